@@ -1,0 +1,301 @@
+//! Turns events into a fragment's rows.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Argument, Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
+};
+
+use super::FORMAT;
+use super::event::Event;
+use crate::decimal::scaled;
+use crate::format::Input;
+use crate::json::{Kind, Value};
+
+/// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
+const EARLIEST_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
+
+const SKIPPED: ProblemKind = ProblemKind {
+    id: "skipped",
+    severity: Severity::Lost,
+    text: "Events were skipped because they lack a phase, a usable time, a duration or an async id.",
+};
+
+const NOT_A_NUMBER: ProblemKind = ProblemKind {
+    id: "counter_not_a_number",
+    severity: Severity::Repaired,
+    text: "Counter values that are not finite numbers were left out of their charts.",
+};
+
+const CPU_SAMPLES: ProblemKind = ProblemKind {
+    id: "unread_cpu_samples",
+    severity: Severity::Unread,
+    text: "JavaScript CPU samples are not read, so time in JavaScript functions shows only as the spans around it. \
+           Chrome DevTools shows the samples.",
+};
+
+const FLOWS: ProblemKind = ProblemKind {
+    id: "unread_flows",
+    severity: Severity::Unread,
+    text: "Flow events, the arrows between spans, are not read. They take no time, so no total is affected.",
+};
+
+const OLD_ASYNC: ProblemKind = ProblemKind {
+    id: "unread_old_async",
+    severity: Severity::Unread,
+    text: "Async events of the old kind (phases S, T, p and F) are not read, so they are not among the async spans.",
+};
+
+const OTHER_PHASES: ProblemKind = ProblemKind {
+    id: "unread_phases",
+    severity: Severity::Unread,
+    text: "Object snapshots, memory dumps, clock marks and events of unknown phases are not read.",
+};
+
+pub struct Recorder {
+    fragment: Fragment,
+    /// The argument keys to keep, with the category that each is kept for.
+    wanted: Vec<(NameId, &'static str)>,
+    /// For each name, the category and label that it had last. Few names ever have a second.
+    labels_by_name: Vec<Option<(NameId, LabelId)>>,
+    /// Threads by their packed ids, which spares interning both on every event.
+    threads: FxHashMap<(u64, u64), TrackId>,
+    /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
+    process_names: FxHashMap<TrackId, [String; 2]>,
+    last_time: Nanos,
+}
+
+impl Recorder {
+    pub fn new(input: &Input<'_>) -> Recorder {
+        let mut fragment = Fragment::new(input.source, FORMAT.id);
+        fragment.empty_spans_are_instants = true;
+        let wanted =
+            input.options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
+        let (labels_by_name, threads, process_names, last_time) = Default::default();
+        Recorder { fragment, wanted, labels_by_name, threads, process_names, last_time }
+    }
+
+    pub fn fragment(&mut self) -> &mut Fragment {
+        &mut self.fragment
+    }
+
+    pub fn problem(&mut self, kind: &ProblemKind, offset: u64, detail: String) {
+        self.fragment.problems.describe(kind, self.fragment.place(offset), detail);
+    }
+
+    pub fn finish(mut self) -> Fragment {
+        for (process, [name, label]) in self.process_names {
+            let separator = if name.is_empty() || label.is_empty() { "" } else { ": " };
+            let name = self.fragment.names.intern(&format!("{name}{separator}{label}"));
+            self.fragment.name_track(process, name);
+        }
+        if self.last_time >= EARLIEST_EPOCH_TIME {
+            self.fragment.source.clock = Clock::Wall(Nanos::ZERO);
+        }
+        self.fragment
+    }
+
+    #[inline]
+    pub fn event(&mut self, event: &Event<'_>, offset: u64) {
+        if !event.has_members {
+            return;
+        }
+        self.fragment.source.events += 1;
+        let place = self.fragment.place(offset);
+        if let Err(kind) = self.record(event, place) {
+            self.fragment.problems.record(kind, place);
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, event: &Event<'_>, place: Place) -> Result<(), &'static ProblemKind> {
+        let phase = match *event.ph.text() {
+            [] => return Err(&SKIPPED),
+            [b'M'] => {
+                self.metadata(event);
+                return Ok(());
+            }
+            [phase] => phase,
+            _ => b'?',
+        };
+        let time = microseconds(event.ts).ok_or(&SKIPPED)?;
+        match phase {
+            b'X' => self.span(event, time, place).ok_or(&SKIPPED)?,
+            b'B' => self.thread_edge(event, EdgeKind::Begin, time, place),
+            b'E' => self.thread_edge(event, EdgeKind::EndOfNameOrAny, time, place),
+            b'b' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
+            b'e' => self.async_edge(event, EdgeKind::EndOfName, time, place).ok_or(&SKIPPED)?,
+            b'n' if async_id(event).is_none() => return Err(&SKIPPED),
+            b'i' | b'I' | b'R' | b'n' => self.instant(event, time, place),
+            b'C' => self.counter(event, time, place),
+            b'P' => return Err(&CPU_SAMPLES),
+            b's' | b't' | b'f' => return Err(&FLOWS),
+            b'S' | b'T' | b'p' | b'F' => return Err(&OLD_ASYNC),
+            _ => return Err(&OTHER_PHASES),
+        }
+        self.last_time = time;
+        Ok(())
+    }
+
+    #[inline]
+    fn span(&mut self, event: &Event<'_>, start: Nanos, place: Place) -> Option<()> {
+        let duration = microseconds(event.dur).filter(|&duration| duration >= Nanos::ZERO)?;
+        Nanos::checked((start + duration).0)?;
+        let (thread, label) = (self.thread(event), self.label(event));
+        self.keep_arguments(event, label, place);
+        self.fragment.span(thread, label, start, duration, microseconds(event.tdur), place);
+        Some(())
+    }
+
+    fn thread_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) {
+        let thread = self.thread(event);
+        let edge = Edge { cpu_clock: microseconds(event.tts), ..self.edge(event, kind, time, place) };
+        self.fragment.edge(thread, edge);
+    }
+
+    fn async_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Option<()> {
+        let (id, pid) = async_id(event)?;
+        let lane = self.fragment.names.intern_bytes(&[&*event.cat.text(), &id.text(), &pid.text()].join(&0));
+        let edge = Edge { lane, ..self.edge(event, kind, time, place) };
+        let track = self.fragment.async_track();
+        self.fragment.edge(track, edge);
+        Some(())
+    }
+
+    fn edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Edge {
+        let label = self.label(event);
+        let is_end = kind != EdgeKind::Begin;
+        let has_arguments = self.keep_arguments(event, label, place) && is_end;
+        let kind = if is_end && event.name.bytes.is_empty() { EdgeKind::End } else { kind };
+        Edge { kind, lane: NameId::default(), label, time, cpu_clock: None, place, has_arguments }
+    }
+
+    fn instant(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+        let on_thread = event.ph.bytes != b"n" && !matches!(event.s.bytes, b"p" | b"g");
+        let track = if on_thread { self.thread(event) } else { self.process(event) };
+        let label = self.label(event);
+        self.keep_arguments(event, label, place);
+        self.fragment.instant(track, label, time, place);
+    }
+
+    fn counter(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+        let process = self.process(event);
+        let mut name = self.name(event);
+        if event.id.is_string() {
+            let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
+            name = self.fragment.names.intern_bytes(&with_id);
+        }
+        for (key, value) in event.args.members() {
+            let series = self.fragment.names.intern_bytes(&key);
+            match value.number() {
+                Some(value) => self.fragment.sample(process, name, series, time, value),
+                None => self.fragment.problems.record(&NOT_A_NUMBER, place),
+            }
+        }
+    }
+
+    fn metadata(&mut self, event: &Event<'_>) {
+        let text = |key| String::from_utf8_lossy(&event.args.member(key).text()).trim().to_owned();
+        let sort_index = event.args.member("sort_index").number().unwrap_or_default() as i64;
+        let (process, thread) = (self.process(event), self.thread(event));
+        match event.name.bytes {
+            b"thread_name" if !text("name").is_empty() => {
+                let name = self.fragment.names.intern_bytes(&event.args.member("name").text());
+                self.fragment.name_track(thread, name);
+            }
+            b"process_name" => self.process_names.entry(process).or_default()[0] = text("name"),
+            b"process_labels" => self.process_names.entry(process).or_default()[1] = text("labels"),
+            b"thread_sort_index" => self.fragment.order_track(thread, sort_index),
+            b"process_sort_index" => self.fragment.order_track(process, sort_index),
+            _ => {}
+        }
+    }
+
+    /// Whether any was kept.
+    #[inline]
+    fn keep_arguments(&mut self, event: &Event<'_>, label: LabelId, place: Place) -> bool {
+        let category = self.fragment.labels[label].category;
+        // An end often omits the category that its begin has.
+        let any_category = event.cat.is_absent() && event.ph.bytes == b"E";
+        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || any_category).peekable();
+        if event.args.is_absent() || wanted.peek().is_none() {
+            return false;
+        }
+        let mut kept = false;
+        for (key, value) in event.args.members().filter(|(_, value)| !value.is_absent()) {
+            let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
+            let argument = match value.number().filter(|_| value.kind == Kind::Word) {
+                Some(number) => Argument::Number(number),
+                None if value.is_string() => Argument::Text(self.fragment.names.intern_bytes(&value.text())),
+                None => Argument::Json(self.fragment.names.intern_bytes(value.bytes)),
+            };
+            self.fragment.arguments.add(key, place, argument);
+            kept = true;
+        }
+        kept
+    }
+
+    #[inline]
+    fn name(&mut self, event: &Event<'_>) -> NameId {
+        let names = &mut self.fragment.names;
+        if event.name.is_absent() { names.intern("[No name]") } else { names.intern_bytes(&event.name.text()) }
+    }
+
+    #[inline]
+    fn label(&mut self, event: &Event<'_>) -> LabelId {
+        let (name, category) = (self.name(event), event.cat.text());
+        if self.labels_by_name.len() <= name.index() {
+            self.labels_by_name.resize(name.index() + 1, None);
+        }
+        let last = &mut self.labels_by_name[name.index()];
+        match *last {
+            Some((known, label)) if *self.fragment.names[known].as_bytes() == *category => label,
+            _ => {
+                let category = self.fragment.names.intern_bytes(&category);
+                last.insert((category, self.fragment.labels.intern(Label { name, category }))).1
+            }
+        }
+    }
+
+    #[inline]
+    fn thread(&mut self, event: &Event<'_>) -> TrackId {
+        let pid = pid(event);
+        let tid = if event.tid.is_absent() { pid } else { event.tid };
+        let fragment = &mut self.fragment;
+        let mut look_up = || {
+            let (pid, tid) = (fragment.names.intern_bytes(&pid.text()), fragment.names.intern_bytes(&tid.text()));
+            fragment.thread(pid, tid)
+        };
+        match packed(pid).zip(packed(tid)) {
+            Some(key) => *self.threads.entry(key).or_insert_with(look_up),
+            None => look_up(),
+        }
+    }
+
+    fn process(&mut self, event: &Event<'_>) -> TrackId {
+        let pid = self.fragment.names.intern_bytes(&pid(event).text());
+        self.fragment.process(pid)
+    }
+}
+
+#[inline]
+fn microseconds(value: Value<'_>) -> Option<Nanos> {
+    if value.is_absent() { None } else { Nanos::checked(scaled(value.bytes, 3)?) }
+}
+
+#[inline]
+fn pid<'a>(event: &Event<'a>) -> Value<'a> {
+    if event.pid.is_absent() { Value { kind: Kind::Word, bytes: b"0" } } else { event.pid }
+}
+
+/// An id of up to seven bytes as one number. The leading 1 keeps ids of different lengths apart.
+#[inline]
+fn packed(id: Value<'_>) -> Option<u64> {
+    (id.bytes.len() < 8).then(|| id.bytes.iter().fold(1, |packed, &byte| packed << 8 | u64::from(byte)))
+}
+
+/// The id, and the process that it is local to, if it is.
+fn async_id<'a>(event: &Event<'a>) -> Option<(Value<'a>, Value<'a>)> {
+    let global = Value::default();
+    let ids = [(event.id, global), (event.id2.member("global"), global), (event.id2.member("local"), pid(event))];
+    ids.into_iter().find(|(id, _)| !id.is_absent())
+}

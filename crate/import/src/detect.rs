@@ -1,0 +1,122 @@
+//! Finds a file's format from its content, however far down the data starts, and hands the bytes on.
+
+use std::sync::Arc;
+
+use tracedrop_trace::{Fragment, SourceId};
+
+use crate::format::{FORMATS, Importer, Input, Start};
+use crate::{HEAD_BYTES, ImportError, Options, near_miss};
+
+/// One unpacked file on its way in.
+pub struct FileImport {
+    pub(crate) name: String,
+    source: SourceId,
+    options: Arc<Options>,
+    /// The importer so far, with its format's id.
+    importer: Option<(&'static str, Box<dyn Importer>)>,
+    /// `None` once the importer is sure.
+    search: Option<Search>,
+    failure: Option<ImportError>,
+}
+
+#[derive(Default)]
+struct Search {
+    /// The file's first bytes, to say what it is if no format claims it.
+    head: Vec<u8>,
+    unsearched: Vec<u8>,
+    /// Where in the file `unsearched` starts.
+    offset: u64,
+    starts_mid_line: bool,
+}
+
+impl FileImport {
+    pub(crate) fn new(name: &str, source: SourceId, options: Arc<Options>) -> FileImport {
+        FileImport {
+            name: name.to_owned(),
+            source,
+            options,
+            importer: None,
+            search: Some(Search::default()),
+            failure: None,
+        }
+    }
+
+    /// Takes the next bytes, cut anywhere.
+    pub fn push(&mut self, chunk: &[u8]) {
+        if !self.has_failed() {
+            self.failure = self.try_push(chunk).err();
+        }
+    }
+
+    /// Whether the file has been refused, so that the rest need not be read.
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// Gives up on the file.
+    pub fn fail(&mut self, cause: ImportError) {
+        self.failure.get_or_insert(cause);
+    }
+
+    fn try_push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
+        if let Some((_, importer)) = &mut self.importer {
+            importer.push(chunk)?;
+            if importer.is_sure() {
+                self.search = None;
+            }
+        }
+        if let Some(search) = &mut self.search {
+            search.head.extend(chunk.iter().take(HEAD_BYTES - search.head.len()));
+            search.unsearched.extend_from_slice(chunk);
+        }
+        self.search_lines(HEAD_BYTES)
+    }
+
+    /// Offers every format each line that has `lookahead` bytes from its start.
+    fn search_lines(&mut self, lookahead: usize) -> Result<(), ImportError> {
+        let Some(mut search) = self.search.take() else { return Ok(()) };
+        let mut position = 0;
+        while search.unsearched.len() - position >= lookahead {
+            let bytes = &search.unsearched[position..];
+            if !search.starts_mid_line && self.offer(bytes, search.offset + position as u64)? {
+                return Ok(());
+            }
+            let line_end = memchr::memchr(b'\n', bytes);
+            search.starts_mid_line = line_end.is_none();
+            position += line_end.map_or(bytes.len(), |end| end + 1);
+        }
+        search.unsearched.drain(..position);
+        search.offset += position as u64;
+        self.search = Some(search);
+        Ok(())
+    }
+
+    /// Whether a format took the file from here on and is sure of it.
+    fn offer(&mut self, bytes: &[u8], offset: u64) -> Result<bool, ImportError> {
+        let start = Start { bytes: &bytes[..bytes.len().min(HEAD_BYTES)] };
+        let trying = self.importer.as_ref().map(|&(id, _)| id);
+        let Some(format) = FORMATS.iter().find(|format| Some(format.id) != trying && (format.starts)(start)) else {
+            return Ok(false);
+        };
+        let mut importer = (format.importer)(Input { source: self.source, offset, options: &self.options });
+        importer.push(bytes)?;
+        let is_sure = importer.is_sure();
+        self.importer = Some((format.id, importer));
+        Ok(is_sure)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Fragment, ImportError> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        self.search_lines(1)?;
+        let head = self.search.map(|search| search.head).unwrap_or_default();
+        let mut fragment = match self.importer {
+            Some((_, importer)) if importer.is_sure() => importer.finish()?,
+            Some((_, importer)) => importer.finish().map_err(|cause| near_miss::known_kind(&head).unwrap_or(cause))?,
+            None => return Err(near_miss::explain(&head)),
+        };
+        fragment.source.name = self.name;
+        Ok(fragment)
+    }
+}

@@ -1,0 +1,51 @@
+//! Why a file, or a whole drop, could not be used.
+
+use thiserror::Error;
+
+/// Why one file gave nothing. Each message continues a sentence that starts with the file's name.
+#[derive(Debug, Error)]
+pub enum ImportError {
+    /// What the file seems to be, and what to do.
+    #[error("{0}")]
+    Unusable(String),
+    /// The file passes a stated limit.
+    #[error("has {what} at byte {offset}, which is past what tracedrop reads; remove that part and try again")]
+    PastLimit {
+        /// The limit that it passes.
+        what: &'static str,
+        /// Where, in decoded bytes.
+        offset: u64,
+    },
+    /// The system could not read it.
+    #[error("could not be read: {0}")]
+    Io(#[from] std::io::Error),
+}
+
+/// Why there is no report, in one sentence.
+#[derive(Debug, Error)]
+pub enum LoadError {
+    /// There was nothing to read.
+    #[error("There are no files to read; choose a trace, or a folder that holds one.")]
+    NoFiles,
+    /// More files than the limit.
+    #[error("There are more than 100,000 files, which is past what tracedrop reads; choose fewer.")]
+    TooManyFiles,
+    /// The only file could not be used.
+    #[error("{name} {cause}.")]
+    File {
+        /// The file.
+        name: String,
+        /// What is wrong with it.
+        cause: ImportError,
+    },
+    /// None of several files could be used.
+    #[error("None of the {count} files could be used: {name}, for one, {cause}.")]
+    AllFiles {
+        /// How many there were.
+        count: usize,
+        /// The first of them.
+        name: String,
+        /// What is wrong with it.
+        cause: ImportError,
+    },
+}

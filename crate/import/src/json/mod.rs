@@ -1,0 +1,190 @@
+//! Forgiving JSON tokens over byte slices. Nothing here copies, recurses, or knows what an event is.
+//!
+//! It forgives what real producers write: `NaN` and other bare words, raw control characters, unknown escapes, bytes
+//! that are not UTF-8, spare commas, and decimal commas in an object's numbers.
+
+mod search;
+mod skip;
+mod text;
+
+use std::borrow::Cow;
+
+pub use skip::Skipper;
+
+/// Why a token could not be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The bytes end first.
+    Incomplete,
+    /// This is not JSON, even to a forgiving reader.
+    Damaged,
+    /// Brackets nest deeper than the limit.
+    TooDeep,
+}
+
+/// A value as it stands in the file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value<'a> {
+    pub kind: Kind,
+    /// Without its quotes, if it is a string.
+    pub bytes: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// No value, or `null`.
+    #[default]
+    Absent,
+    /// A number or another bare word.
+    Word,
+    String,
+    StringWithEscapes,
+    /// An object or an array.
+    Container,
+}
+
+impl<'a> Value<'a> {
+    #[inline]
+    pub fn is_absent(self) -> bool {
+        self.kind == Kind::Absent
+    }
+
+    #[inline]
+    pub fn is_string(self) -> bool {
+        matches!(self.kind, Kind::String | Kind::StringWithEscapes)
+    }
+
+    /// A string's content with escapes decoded, or any other value's own text.
+    #[inline]
+    pub fn text(self) -> Cow<'a, [u8]> {
+        if self.kind == Kind::StringWithEscapes {
+            Cow::Owned(text::unescape(self.bytes))
+        } else {
+            Cow::Borrowed(self.bytes)
+        }
+    }
+
+    /// A finite number, bare or in quotes.
+    pub fn number(self) -> Option<f64> {
+        let text = str::from_utf8(self.bytes).ok()?.trim();
+        let number =
+            if self.kind == Kind::Word && text.contains(',') { text.replace(',', ".").parse() } else { text.parse() };
+        number.ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// An object's keys and values. Any other value has none.
+    pub fn members(self) -> impl Iterator<Item = (Cow<'a, [u8]>, Value<'a>)> {
+        let is_object = self.kind == Kind::Container && self.bytes.starts_with(b"{");
+        let mut cursor = Cursor::at(if is_object { self.bytes } else { &[] }, 1);
+        std::iter::from_fn(move || Some((cursor.key().ok()??.text(), cursor.value(0).ok()?))).fuse()
+    }
+
+    /// The value of an object's key.
+    pub fn member(self, key: &str) -> Value<'a> {
+        self.members()
+            .filter(|(known, _)| **known == *key.as_bytes())
+            .last()
+            .map_or_else(Value::default, |(_, value)| value)
+    }
+}
+
+/// A position among an object's members.
+pub struct Cursor<'a> {
+    bytes: &'a [u8],
+    pub position: usize,
+}
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub fn at(bytes: &'a [u8], position: usize) -> Cursor<'a> {
+        Cursor { bytes, position }
+    }
+
+    /// Reads the next key and stops at the first byte of its value. At the object's end, passes the brace instead.
+    #[inline(always)]
+    pub fn key(&mut self) -> Result<Option<Value<'a>>, Stop> {
+        loop {
+            match self.take()? {
+                b'"' => break,
+                b'}' => return Ok(None),
+                byte if byte == b',' || is_space(byte) => {}
+                _ => return Err(Stop::Damaged),
+            }
+        }
+        let key = self.rest_of_string()?;
+        if self.peek_past_space()? != b':' {
+            return Err(Stop::Damaged);
+        }
+        self.position += 1;
+        self.peek_past_space()?;
+        Ok(Some(key))
+    }
+
+    /// Reads a member's value, which lies inside `depth` brackets.
+    #[inline(always)]
+    pub fn value(&mut self, depth: usize) -> Result<Value<'a>, Stop> {
+        let start = self.position;
+        match self.take()? {
+            b'"' => self.rest_of_string(),
+            b'{' | b'[' => {
+                self.position = start + Skipper::new(depth).skip(&self.bytes[start..])?;
+                Ok(Value { kind: Kind::Container, bytes: &self.bytes[start..self.position] })
+            }
+            _ => self.word(start),
+        }
+    }
+
+    #[inline(always)]
+    fn word(&mut self, start: usize) -> Result<Value<'a>, Stop> {
+        self.position = search::word_end(self.bytes, start).ok_or(Stop::Incomplete)?;
+        // `"ts":12,5` comes from printf under a European locale. A key cannot start with a digit, so it is unambiguous.
+        if self.bytes[self.position] == b','
+            && self.bytes.get(self.position + 1).ok_or(Stop::Incomplete)?.is_ascii_digit()
+        {
+            self.position = search::word_end(self.bytes, self.position + 1).ok_or(Stop::Incomplete)?;
+        }
+        match &self.bytes[start..self.position] {
+            b"" => Err(Stop::Damaged),
+            b"null" => Ok(Value::default()),
+            bytes => Ok(Value { kind: Kind::Word, bytes }),
+        }
+    }
+
+    #[inline(always)]
+    fn rest_of_string(&mut self) -> Result<Value<'a>, Stop> {
+        let start = self.position;
+        let mut kind = Kind::String;
+        loop {
+            let found = search::quote_or_backslash(self.bytes, self.position).ok_or(Stop::Incomplete)?;
+            if self.bytes[found] == b'"' {
+                self.position = found + 1;
+                return Ok(Value { kind, bytes: &self.bytes[start..found] });
+            }
+            kind = Kind::StringWithEscapes;
+            self.position = found + 2;
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> Result<u8, Stop> {
+        let byte = *self.bytes.get(self.position).ok_or(Stop::Incomplete)?;
+        self.position += 1;
+        Ok(byte)
+    }
+
+    #[inline(always)]
+    fn peek_past_space(&mut self) -> Result<u8, Stop> {
+        loop {
+            let byte = *self.bytes.get(self.position).ok_or(Stop::Incomplete)?;
+            if !is_space(byte) {
+                return Ok(byte);
+            }
+            self.position += 1;
+        }
+    }
+}
+
+#[inline(always)]
+pub fn is_space(byte: u8) -> bool {
+    byte <= b' ' && matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}

@@ -1,0 +1,29 @@
+//! From files to fragments: unpacking, format detection, and one module a format.
+//!
+//! ```
+//! use tracedrop_import::{Loader, Options};
+//!
+//! let json = br#"[{"ph":"X","name":"parse","ts":1,"dur":5}]"#;
+//! let mut loader = Loader::new(Options::default());
+//! loader.read("trace.json", &mut std::io::Cursor::new(json));
+//!
+//! let trace = loader.finish()?;
+//! assert_eq!(trace.spans.len(), 1);
+//! # Ok::<(), tracedrop_import::LoadError>(())
+//! ```
+
+mod chrome_json;
+mod decimal;
+mod detect;
+mod error;
+mod format;
+mod json;
+mod loader;
+mod near_miss;
+mod unpack;
+
+pub use detect::FileImport;
+pub use error::{ImportError, LoadError};
+pub use format::{Options, format_title};
+pub use loader::Loader;
+pub use unpack::{HEAD_BYTES, is_packed};

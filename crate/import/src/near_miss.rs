@@ -1,0 +1,49 @@
+//! Says what a file that no format claims seems to be, and what to do.
+
+use itertools::Itertools;
+
+use crate::ImportError;
+use crate::format::FORMATS;
+
+const UNPACK_IT: &str = "is an archive or a compressed file other than gzip; unpack it and open what is inside";
+const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
+
+/// First bytes, in any letter case, and what they mean.
+const SIGNATURES: &[(&[u8], &str)] = &[
+    (b"version https://git-lfs", "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it"),
+    (b"<!doctype html", WEB_PAGE),
+    (b"<html", WEB_PAGE),
+    (b"PK\x03\x04", UNPACK_IT),
+    (b"\x28\xb5\x2f\xfd", UNPACK_IT),
+    (b"\xfd7zXZ", UNPACK_IT),
+    (b"BZh", UNPACK_IT),
+    (b"FLR\0", "is a Java Flight Recorder file, which tracedrop does not read; open it in JDK Mission Control"),
+    (b"%PDF", "is a PDF document, not a trace; choose a trace file"),
+    (b"\x89PNG", "is a picture, not a trace; choose a trace file"),
+    (b"\x7fELF", "is a program, not a trace; choose the trace that it wrote"),
+];
+
+/// The sentence for a file that starts with `head`.
+pub fn explain(head: &[u8]) -> ImportError {
+    known_kind(head).unwrap_or_else(|| {
+        if head.trim_ascii().is_empty() {
+            return ImportError::Unusable("is empty; check that the program had finished writing it".to_owned());
+        }
+        let seems = if head.contains(&0) { "binary data" } else { "text" };
+        let formats = FORMATS.iter().map(|format| format.title).join(", ");
+        ImportError::Unusable(format!(
+            "is {seems} but not a trace that tracedrop knows; choose one of these: {formats}"
+        ))
+    })
+}
+
+/// The sentence for a file whose first bytes give it away.
+pub fn known_kind(head: &[u8]) -> Option<ImportError> {
+    let head = head.trim_ascii_start();
+    let starts_with =
+        |signature: &[u8]| head.get(..signature.len()).is_some_and(|start| start.eq_ignore_ascii_case(signature));
+    SIGNATURES
+        .iter()
+        .find(|(signature, _)| starts_with(signature))
+        .map(|&(_, text)| ImportError::Unusable(text.to_owned()))
+}

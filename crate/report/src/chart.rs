@@ -1,0 +1,131 @@
+//! Charts as data, already reduced to about one point a pixel.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Unit;
+
+/// Series over an axis, or box plots along it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Chart {
+    /// Unique in the report.
+    pub id: String,
+    /// Its heading.
+    pub title: String,
+    /// How to read it.
+    pub description: String,
+    /// The horizontal axis.
+    pub x: Axis,
+    /// The unit of the vertical axis, which reaches from zero to fit the series that are shown.
+    pub y_unit: Unit,
+    /// The series, with every point within `x`.
+    pub series: Vec<Series>,
+    /// The box plots, from the top down.
+    pub boxes: Vec<BoxRow>,
+    /// Marked positions on `x`.
+    pub guides: Vec<Guide>,
+}
+
+/// The extent and meaning of a horizontal axis.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Axis {
+    /// The unit of its values.
+    pub unit: Unit,
+    /// Its left end.
+    pub min: f64,
+    /// Its right end.
+    pub max: f64,
+    /// Whether it is the trace's own time, so that a drag along it chooses a range.
+    pub is_trace_time: bool,
+}
+
+/// Named points, in order of `x`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Series {
+    /// Its name in the legend.
+    pub name: String,
+    /// How the points are drawn.
+    pub mark: Mark,
+    /// A position in the palette. `None` is the grey of "everything else".
+    pub color: Option<usize>,
+    /// Pairs of x and y.
+    pub points: Vec<(f64, f64)>,
+}
+
+/// How a series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// A line on which each value holds until the next point.
+    Steps,
+    /// As steps, where each value describes the interval up to the next point. The last point only ends the series.
+    Intervals,
+    /// As intervals, filled and stacked on the areas before it. All areas of a chart share their x values.
+    Area,
+    /// Separate points.
+    Points,
+}
+
+/// Five numbers that sum up a distribution.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct BoxRow {
+    /// What it describes.
+    pub name: String,
+    /// A position in the palette.
+    pub color: usize,
+    /// Minimum, first quartile, median, third quartile and maximum.
+    pub values: [f64; 5],
+}
+
+/// A labelled vertical line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Guide {
+    /// A few characters.
+    pub label: String,
+    /// Where.
+    pub x: f64,
+}
+
+impl Chart {
+    /// A chart with nothing in it yet.
+    pub fn new(id: &str, title: &str, x: Axis, y_unit: Unit) -> Chart {
+        let (id, title) = (id.to_owned(), title.to_owned());
+        Chart {
+            id,
+            title,
+            description: String::new(),
+            x,
+            y_unit,
+            series: Vec::new(),
+            boxes: Vec::new(),
+            guides: Vec::new(),
+        }
+    }
+
+    /// With a sentence under its heading.
+    pub fn described(self, description: impl Into<String>) -> Chart {
+        Chart { description: description.into(), ..self }
+    }
+
+    /// With these series.
+    pub fn with_series(self, series: impl IntoIterator<Item = Series>) -> Chart {
+        Chart { series: series.into_iter().collect(), ..self }
+    }
+}
+
+impl Series {
+    /// A series in the colour at `color`.
+    pub fn new(
+        name: impl Into<String>,
+        mark: Mark,
+        color: impl Into<Option<usize>>,
+        points: Vec<(f64, f64)>,
+    ) -> Series {
+        Series { name: name.into(), mark, color: color.into(), points }
+    }
+}

@@ -1,0 +1,93 @@
+//! Choices that the user can change. Each is bound, by its id, to an entry of the query's `choices`.
+
+use serde::Serialize;
+
+/// A choice, with its options and its present value.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Control {
+    /// Its key in the query, and what `--set` takes.
+    pub id: String,
+    /// Its label.
+    pub title: String,
+    /// Whether it takes one value or several.
+    pub control: ControlKind,
+    /// What can be chosen, as far as it is listed.
+    pub options: Vec<Choice>,
+    /// How many more options there are. A search, under the key `<id>.search`, reaches them.
+    pub unlisted: usize,
+    /// The values in force.
+    pub chosen: Vec<String>,
+    /// What it means to choose none of several.
+    pub placeholder: String,
+}
+
+/// How many values a control takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum ControlKind {
+    /// Exactly one.
+    One,
+    /// Any number.
+    Several,
+}
+
+/// One option of a control.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Choice {
+    /// What the query holds when it is chosen.
+    pub value: String,
+    /// What the user reads.
+    pub label: String,
+    /// A figure that helps to choose. May be empty.
+    pub hint: String,
+}
+
+/// A list longer than this is no help, and would make the report grow with the trace.
+const MOST_OPTIONS: usize = 200;
+
+impl Choice {
+    /// An option without a hint.
+    pub fn new(value: impl Into<String>, label: impl Into<String>) -> Choice {
+        Choice { value: value.into(), label: label.into(), hint: String::new() }
+    }
+}
+
+impl Control {
+    /// A choice of one. The first option holds unless the query names another.
+    pub fn one(id: &str, title: &str, options: Vec<Choice>, query: &crate::Query) -> Control {
+        let chosen = options.iter().find(|option| Some(option.value.as_str()) == query.choice(id)).or(options.first());
+        let chosen = chosen.map(|option| option.value.clone()).into_iter().collect();
+        let (id, title) = (id.to_owned(), title.to_owned());
+        Control { id, title, control: ControlKind::One, options, unlisted: 0, chosen, placeholder: String::new() }
+    }
+
+    /// A choice of several. It lists the chosen options, and the first of those that match the query's search.
+    pub fn several(
+        id: &str,
+        title: &str,
+        options: impl Iterator<Item = Choice>,
+        chosen: &[String],
+        query: &crate::Query,
+    ) -> Control {
+        let search = query.choice(&format!("{id}.search")).unwrap_or_default().to_lowercase();
+        let (mut listed, mut unlisted) = (Vec::new(), 0);
+        for option in options {
+            let matches = search.is_empty() || option.label.to_lowercase().contains(&search);
+            if chosen.contains(&option.value) || (matches && listed.len() < MOST_OPTIONS) {
+                listed.push(option);
+            } else if matches {
+                unlisted += 1;
+            }
+        }
+        let (id, title, chosen, placeholder) = (id.to_owned(), title.to_owned(), chosen.to_vec(), "All".to_owned());
+        Control { id, title, control: ControlKind::Several, options: listed, unlisted, chosen, placeholder }
+    }
+
+    /// The value of a choice of one.
+    pub fn value(&self) -> &str {
+        self.chosen.first().map_or("", String::as_str)
+    }
+}

@@ -1,0 +1,210 @@
+//! The report: findings, and sections of blocks. Its JSON form is a public interface.
+
+use serde::Serialize;
+
+use crate::{Chart, Control, Link, Range, Table, Unit, counted};
+
+/// An answer to a query.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The version of this layout.
+    pub version: u32,
+    /// What was read.
+    pub source: SourceSummary,
+    /// The chosen range, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// The weightiest first.
+    pub findings: Vec<Finding>,
+    /// The most specific first.
+    pub sections: Vec<Section>,
+}
+
+impl Report {
+    /// The `version` of the reports that this release writes.
+    pub const VERSION: u32 = 1;
+
+    /// Every table, in order.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.sections.iter().flat_map(Section::tables)
+    }
+
+    /// The table with this id.
+    pub fn table(&self, id: &str) -> Option<&Table> {
+        self.tables().find(|table| table.id == id)
+    }
+}
+
+/// What was read.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceSummary {
+    /// The file's name, or what the files have in common.
+    pub name: String,
+    /// The id of the format that most events are in.
+    pub format: String,
+    /// What people call that format.
+    pub format_title: String,
+    /// The program that wrote the trace, if it is a known one.
+    pub producer: Option<String>,
+    /// How many files were read.
+    pub files: usize,
+    /// How many records they hold.
+    pub events: u64,
+    /// The time in the first file that became zero. Text, because it can pass 2^53.
+    pub origin_ns: String,
+    /// From the first event to the last.
+    pub duration_ns: i64,
+    /// What was skipped, repaired or left unread.
+    pub problems: Vec<ProblemSummary>,
+}
+
+impl SourceSummary {
+    /// Format, producer, size and length, as short phrases.
+    pub fn facts(&self) -> Vec<String> {
+        let files = (self.files > 1).then(|| counted(self.files as u64, "file"));
+        let duration = (self.duration_ns > 0).then(|| Unit::Ns.format(self.duration_ns as f64));
+        let facts = [
+            Some(self.format_title.clone()),
+            self.producer.clone(),
+            files,
+            Some(counted(self.events, "event")),
+            duration,
+        ];
+        facts.into_iter().flatten().collect()
+    }
+}
+
+/// All problems of one kind.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProblemSummary {
+    /// A stable id.
+    pub kind: String,
+    /// `lost`, `repaired` or `unread`.
+    pub severity: String,
+    /// How often it was met.
+    pub count: u64,
+    /// Cause, effect, remedy and position.
+    pub message: String,
+    /// The file in which it was first met.
+    pub file: Option<String>,
+    /// Where in that file, in decoded bytes.
+    pub offset: Option<u64>,
+}
+
+/// A sentence with its figures, and the way to its evidence.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Finding {
+    /// The sentence.
+    pub text: String,
+    /// Ranks findings: roughly the share of the trace that this one explains. Doubts about the data weigh over 1.
+    pub weight: f64,
+    /// Whether it warns.
+    pub tone: Tone,
+    /// Leads to the evidence.
+    pub link: Link,
+}
+
+/// Whether a sentence informs or warns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    /// States a fact.
+    Plain,
+    /// Something is wrong with the run or with its trace.
+    Warning,
+}
+
+/// The answer to one question.
+#[derive(Clone, Debug, Serialize)]
+pub struct Section {
+    /// What `--section` takes.
+    pub id: String,
+    /// Its heading.
+    pub title: String,
+    /// Its content, from top to bottom.
+    pub blocks: Vec<Block>,
+}
+
+impl Section {
+    /// Its tables, in order.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+    }
+
+    /// The table that stands for the section: the first that is not a row of headline figures.
+    pub fn main_table(&self) -> Option<&Table> {
+        self.tables().find(|table| table.layout == crate::Layout::Rows).or_else(|| self.tables().next())
+    }
+}
+
+/// One piece of a section.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Block {
+    /// Typed columns of raw values.
+    Table(Table),
+    /// A picture of series or distributions.
+    Chart(Chart),
+    /// A choice that the user can change.
+    Control(Control),
+    /// A sentence.
+    Note(Note),
+    /// Output to copy.
+    Text(Preformatted),
+}
+
+/// A sentence, such as what was not recorded and how to record it.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Note {
+    /// The sentence.
+    pub text: String,
+    /// Whether it warns.
+    pub tone: Tone,
+}
+
+/// Output whose layout matters, such as a replaced tool's.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Preformatted {
+    /// Unique in the report.
+    pub id: String,
+    /// Its heading.
+    pub title: String,
+    /// The name to save it under.
+    pub file_name: String,
+    /// The output.
+    pub text: String,
+}
+
+impl Block {
+    /// A note that informs.
+    pub fn note(text: impl Into<String>) -> Block {
+        Block::Note(Note { text: text.into(), tone: Tone::Plain })
+    }
+
+    /// A note that warns.
+    pub fn warning(text: impl Into<String>) -> Block {
+        Block::Note(Note { text: text.into(), tone: Tone::Warning })
+    }
+}
+
+impl From<Table> for Block {
+    fn from(table: Table) -> Block {
+        Block::Table(table)
+    }
+}
+
+impl From<Chart> for Block {
+    fn from(chart: Chart) -> Block {
+        Block::Chart(chart)
+    }
+}
+
+impl From<Control> for Block {
+    fn from(control: Control) -> Block {
+        Block::Control(control)
+    }
+}

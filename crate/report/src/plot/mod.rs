@@ -1,0 +1,131 @@
+//! Draws a [`Chart`] with plotters, on any back end, and says what lies under the pointer.
+//!
+//! Titles, legends and tooltips are left to the caller. plotters would measure their text, which on a canvas forces a
+//! layout and goes wrong under a content security policy.
+
+mod draw;
+mod hover;
+mod scale;
+mod theme;
+
+use serde::{Deserialize, Serialize};
+
+pub use hover::{Hover, HoverRow};
+use scale::Scale;
+pub use theme::Theme;
+
+use crate::{Chart, Mark, Series, Unit};
+
+const AXIS_HEIGHT: f64 = 24.0;
+const BOX_ROW_HEIGHT: f64 = 28.0;
+const CHARACTER_WIDTH: f64 = 6.8;
+
+/// How a chart is to be shown.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Appearance {
+    /// In CSS pixels.
+    pub width: f64,
+    /// Device pixels to a CSS pixel.
+    pub pixel_ratio: f64,
+    /// The colours.
+    pub theme: Theme,
+    /// Whether it is a low strip without a vertical axis.
+    pub compact: bool,
+    /// The names of the series to leave out.
+    pub hidden: Vec<String>,
+}
+
+/// A chart's height, and the edges of the area inside its axes, in CSS pixels.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct Frame {
+    pub height: f64,
+    pub left: f64,
+    pub right: f64,
+    pub top: f64,
+    pub bottom: f64,
+}
+
+/// A chart, laid out.
+pub struct Plot {
+    chart: Chart,
+    appearance: Appearance,
+    frame: Frame,
+    x: Scale,
+    y: Scale,
+}
+
+impl Plot {
+    /// Lays out the series that are not hidden.
+    pub fn new(mut chart: Chart, appearance: Appearance) -> Plot {
+        chart.series.retain(|series| !appearance.hidden.contains(&series.name));
+        let (y, label_length, height) = if chart.boxes.is_empty() {
+            let (low, high) = extent(&chart.series);
+            let y = if appearance.compact {
+                Scale::exact(chart.y_unit, low, high, 1.0)
+            } else {
+                Scale::rounded(chart.y_unit, low, high, 5.0)
+            };
+            (y, 0, if appearance.compact { 68.0 } else { 260.0 })
+        } else {
+            let rows = chart.boxes.len() as f64;
+            let longest = chart.boxes.iter().map(|row| row.name.chars().count()).max().unwrap_or(0);
+            (Scale::exact(Unit::Number, 0.0, rows, 1.0), longest, rows * BOX_ROW_HEIGHT + AXIS_HEIGHT + 16.0)
+        };
+        // A least width lines up the time axes of charts that stand one above another.
+        let label_length = y.ticks().map(|tick| y.label(tick).chars().count()).fold(label_length.max(9), usize::max);
+        let left = (label_length as f64 * CHARACTER_WIDTH + 12.0).min(appearance.width * 0.4).round();
+        let (left, top, right) = if appearance.compact { (0.0, 2.0, 0.0) } else { (left, 16.0, 12.0) };
+        let frame = Frame {
+            height,
+            left,
+            top,
+            right: (appearance.width - right).max(left + 1.0),
+            bottom: height - AXIS_HEIGHT,
+        };
+        let x = Scale::exact(chart.x.unit, chart.x.min, chart.x.max, (frame.right - frame.left) / 100.0);
+        Plot { chart, appearance, frame, x, y }
+    }
+
+    /// Where its parts lie.
+    pub fn frame(&self) -> Frame {
+        self.frame
+    }
+
+    /// The width and height of the surface to draw on, in device pixels.
+    pub fn device_size(&self) -> (u32, u32) {
+        (self.device(self.appearance.width) as u32, self.device(self.frame.height) as u32)
+    }
+
+    fn device(&self, css_pixels: f64) -> i32 {
+        (css_pixels * self.appearance.pixel_ratio).round() as i32
+    }
+
+    fn x_pixel(&self, value: f64) -> f64 {
+        self.frame.left + self.x.fraction(value) * (self.frame.right - self.frame.left)
+    }
+
+    fn y_pixel(&self, value: f64) -> f64 {
+        self.frame.bottom - self.y.fraction(value) * (self.frame.bottom - self.frame.top)
+    }
+}
+
+/// The areas from the lowest up, each with its upper edge.
+fn stacked(series: &[Series]) -> Vec<(&Series, Vec<(f64, f64)>)> {
+    let mut layers: Vec<(&Series, Vec<(f64, f64)>)> = Vec::new();
+    for area in series.iter().filter(|series| series.mark == Mark::Area) {
+        let below = |index| layers.last().and_then(|(_, edge)| edge.get(index)).map_or(0.0, |&(_, y): &(f64, f64)| y);
+        let edge = area.points.iter().enumerate().map(|(index, &(x, y))| (x, y + below(index))).collect();
+        layers.push((area, edge));
+    }
+    layers
+}
+
+/// The lowest and the highest value drawn, zero included.
+fn extent(series: &[Series]) -> (f64, f64) {
+    let top_edge = stacked(series).pop().map(|(_, edge)| edge).unwrap_or_default();
+    let points = series.iter().flat_map(|series| &series.points).chain(&top_edge);
+    points.fold((0.0, 0.0), |(low, high), &(_, y)| (y.min(low), y.max(high)))
+}

@@ -1,0 +1,52 @@
+//! Chart colours. Neighbours in the palette differ in lightness too, which helps colour-blind readers.
+
+use plotters::style::RGBColor;
+use serde::Deserialize;
+
+/// The page's colour scheme.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    /// Dark marks on white.
+    Light,
+    /// Light marks on near-black.
+    Dark,
+}
+
+const LIGHT: [u32; 10] =
+    [0x2f6fdb, 0xe8930c, 0x11957a, 0xd6455d, 0x6fc2ec, 0x7a4fc9, 0xb5c22e, 0x8c5a34, 0xee9ac8, 0x1d3f73];
+const DARK: [u32; 10] =
+    [0x5b95f5, 0xf2a93b, 0x2fb89a, 0xee6a80, 0x9adcfa, 0xa283ea, 0xcbd65a, 0xb98458, 0xf6b8dc, 0xdfe6f2];
+
+impl Theme {
+    /// The CSS colour of a series.
+    pub fn css_color(self, position: Option<usize>) -> String {
+        let RGBColor(red, green, blue) = self.series(position);
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+
+    pub(super) fn series(self, position: Option<usize>) -> RGBColor {
+        match position {
+            Some(position) => self.pick(LIGHT[position % LIGHT.len()], DARK[position % DARK.len()]),
+            None => self.pick(0xb4bcc8, 0x566070),
+        }
+    }
+
+    pub(super) fn text(self) -> RGBColor {
+        self.pick(0x566070, 0x9aa5b5)
+    }
+
+    pub(super) fn grid(self) -> RGBColor {
+        self.pick(0xe9ecf1, 0x262c36)
+    }
+
+    pub(super) fn axis(self) -> RGBColor {
+        self.pick(0xb4bcc8, 0x4a5362)
+    }
+
+    fn pick(self, light: u32, dark: u32) -> RGBColor {
+        let [_, red, green, blue] = if matches!(self, Theme::Light) { light } else { dark }.to_be_bytes();
+        RGBColor(red, green, blue)
+    }
+}

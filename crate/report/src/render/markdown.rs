@@ -1,0 +1,59 @@
+//! GitHub-flavoured Markdown.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::{Style, printable};
+use crate::{Table, Unit};
+
+/// GitHub-flavoured Markdown.
+pub struct Markdown;
+
+impl Style for Markdown {
+    fn heading(&self, level: usize, text: &str, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{} {}\n", "#".repeat(level), self.escape(text))
+    }
+
+    fn escape<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = printable(text);
+        let mut escaped = String::with_capacity(text.len());
+        for (at, character) in text.char_indices() {
+            let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+            let is_markup = match character {
+                '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => true,
+                '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+                // Web addresses become links unless they are broken up.
+                ':' => after.starts_with("//"),
+                '.' => before.ends_with("www"),
+                _ => false,
+            };
+            match character {
+                '<' => escaped.push_str("&lt;"),
+                '>' => escaped.push_str("&gt;"),
+                '&' => escaped.push_str("&amp;"),
+                _ => escaped.extend(is_markup.then_some('\\').into_iter().chain([character])),
+            }
+        }
+        Cow::Owned(escaped)
+    }
+
+    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let mut line = |cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | "));
+        line(table.columns.iter().map(|column| self.escape(&column.title).into_owned()).collect())?;
+        line(
+            table
+                .columns
+                .iter()
+                .map(|column| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned())
+                .collect(),
+        )?;
+        table.rows.iter().take(most_rows).try_for_each(|row| {
+            line(
+                row.iter()
+                    .zip(&table.columns)
+                    .map(|(cell, column)| self.escape(&cell.format(column.unit)).into_owned())
+                    .collect(),
+            )
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! A report as text, Markdown, CSV or JSON. In each of them, text from a trace stays text.
+
+mod csv;
+mod markdown;
+mod text;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+pub use csv::csv;
+pub use markdown::Markdown;
+pub use text::Text;
+
+use crate::{Block, Layout, Report, Table, grouped};
+
+/// Writes the whole report as one line of JSON.
+pub fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, report)?;
+    writeln!(out)
+}
+
+/// A way to write a report for people. Charts and controls are left to the page.
+pub trait Style {
+    /// A heading. Level 1 is the report's, 2 a section's and 3 a table's.
+    fn heading(&self, level: usize, text: &str, out: &mut dyn Write) -> io::Result<()>;
+
+    /// Makes text safe to write.
+    fn escape<'a>(&self, text: &'a str) -> Cow<'a, str>;
+
+    /// The header and the first `most_rows` rows.
+    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()>;
+
+    /// Writes a report, with at most `most_rows` rows of each table.
+    fn report(&self, report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        self.heading(1, &report.source.name, out)?;
+        writeln!(out, "{}\n", self.escape(&report.source.facts().join(" · ")))?;
+        if let Some(range) = report.range {
+            writeln!(out, "Range: {}\n", range.describe())?;
+        }
+        if !report.findings.is_empty() {
+            self.heading(2, "Findings", out)?;
+            report.findings.iter().try_for_each(|finding| writeln!(out, "- {}", self.escape(&finding.text)))?;
+            writeln!(out)?;
+        }
+        for section in &report.sections {
+            self.heading(2, &section.title, out)?;
+            for block in &section.blocks {
+                match block {
+                    Block::Table(table) if !table.rows.is_empty() => {
+                        self.heading(3, &format!("{} ({})", table.title, table.id), out)?;
+                        self.table(table, most_rows, out)?;
+                        writeln!(out)?;
+                    }
+                    Block::Note(note) => writeln!(out, "{}\n", self.escape(&note.text))?,
+                    Block::Table(_) | Block::Chart(_) | Block::Control(_) | Block::Text(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes at most `most_rows` rows of a table, and says how many more there are.
+    fn table(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        if let (Layout::Figures, Some(row)) = (table.layout, table.rows.first()) {
+            let mut figures = table.columns.iter().zip(row);
+            return figures.try_for_each(|(column, cell)| {
+                writeln!(out, "- {}: {}", column.title, self.escape(&cell.format(column.unit)))
+            });
+        }
+        self.rows(table, most_rows, out)?;
+        match table.rows.len().saturating_sub(most_rows) {
+            0 => Ok(()),
+            more => writeln!(out, "\n… and {} more; `--table {}` prints all.", grouped(more as i64), table.id),
+        }
+    }
+}
+
+/// Spells out control characters, so that text cannot move a terminal's cursor, change its colours or reorder a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_control = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_control) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if is_control(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}

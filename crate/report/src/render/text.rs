@@ -1,0 +1,51 @@
+//! Plain text in aligned columns, for a terminal.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{Style, printable};
+use crate::{Cell, Table, Unit, shortened};
+
+/// Text in any column but the last is cut to this, so that one long name does not push all numbers off the screen.
+const WIDEST_TEXT: usize = 72;
+
+/// Plain text in aligned columns.
+pub struct Text;
+
+impl Style for Text {
+    fn heading(&self, level: usize, text: &str, out: &mut dyn Write) -> io::Result<()> {
+        let text = printable(text);
+        match level {
+            2 => writeln!(out, "{text}\n{}", "=".repeat(text.width())),
+            _ => writeln!(out, "{text}"),
+        }
+    }
+
+    fn escape<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        printable(text)
+    }
+
+    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let last = table.columns.len() - 1;
+        let format = |(index, cell): (usize, &Cell)| {
+            let most = if index == last { usize::MAX } else { WIDEST_TEXT };
+            shortened(&printable(&cell.format(table.columns[index].unit)), most)
+        };
+        let header = table.columns.iter().map(|column| printable(&column.title).into_owned()).collect::<Vec<_>>();
+        let body = table.rows.iter().take(most_rows).map(|row| row.iter().enumerate().map(format).collect());
+        let lines: Vec<Vec<String>> = [header].into_iter().chain(body).collect();
+        let widths: Vec<_> =
+            (0..=last).map(|index| lines.iter().map(|line| line[index].width()).max().unwrap_or(0)).collect();
+        for line in &lines {
+            let mut text = String::new();
+            for ((cell, column), width) in line.iter().zip(&table.columns).zip(&widths) {
+                let padding = " ".repeat(width.saturating_sub(cell.width()).min(2 * WIDEST_TEXT));
+                text.extend(if column.unit == Unit::Text { ["  ", cell, &padding] } else { ["  ", &padding, cell] });
+            }
+            writeln!(out, "{}", text.trim_end())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! What the page receives: one section, with a window of each table, so that its size follows the screen.
+
+use serde::Serialize;
+
+use crate::{
+    Block, Cell, Chart, Column, Control, Finding, Layout, Note, Preformatted, Sort, Table, TableQuery, Unit, shortened,
+};
+
+/// A few screens of rows, so that scrolling seldom waits.
+const WINDOW_ROWS: usize = 100;
+const LONGEST_CELL: usize = 2000;
+
+/// One screen of a report.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct View {
+    /// The trace's name.
+    pub name: String,
+    /// Short phrases about it.
+    pub facts: Vec<String>,
+    /// The findings of the chosen range.
+    pub findings: Vec<Finding>,
+    /// Activity over the whole trace, to choose a range on.
+    pub overview: Option<Chart>,
+    /// The chosen range in words.
+    pub range_text: Option<String>,
+    /// The sections that apply.
+    pub tabs: Vec<Tab>,
+    /// The id of the open section.
+    pub section: String,
+    /// Its content.
+    pub blocks: Vec<BlockView>,
+}
+
+/// A section's entry in the list of sections.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct Tab {
+    /// The section's id.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// A count to show beside it.
+    pub badge: Option<usize>,
+}
+
+/// A [`Block`] for the screen.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the variants are those of Block")]
+pub enum BlockView {
+    Table(TableWindow),
+    Chart(Chart),
+    Control(Control),
+    Note(Note),
+    Text(Preformatted),
+}
+
+/// Some rows of a sorted and filtered table, formatted.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct TableWindow {
+    /// The table's id.
+    pub id: String,
+    /// Its heading.
+    pub title: String,
+    /// The sentence under it.
+    pub description: String,
+    /// How it is best shown.
+    pub layout: Layout,
+    /// Its columns.
+    pub columns: Vec<Column>,
+    /// For each column, about how many characters its cells need.
+    pub widths: Vec<usize>,
+    /// The order in force.
+    pub sort: Option<Sort>,
+    /// How many rows the table has.
+    pub total_rows: usize,
+    /// How many of them pass the filter.
+    pub matching_rows: usize,
+    /// Which of those is the first in `rows`.
+    pub first_row: usize,
+    /// The window.
+    pub rows: Vec<Vec<CellView>>,
+}
+
+/// A formatted cell.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+pub struct CellView {
+    /// Rounded for reading.
+    pub text: String,
+    /// With every digit. `None` if it was not recorded.
+    pub exact: Option<String>,
+    /// In the column that ranks the rows: the value as a share of the largest.
+    pub bar: Option<f64>,
+}
+
+/// A table's rows in a chosen order. Keeping it makes scrolling cost only the window.
+#[derive(Debug)]
+pub struct RowOrder {
+    sort: Option<Sort>,
+    filter: String,
+    rows: Vec<u32>,
+    /// The column with bars, and its largest value.
+    bars: Option<(usize, f64)>,
+}
+
+impl BlockView {
+    /// The view of a block. `window` gives that of a table.
+    pub fn of(block: &Block, window: impl FnOnce(&Table) -> TableWindow) -> BlockView {
+        match block {
+            Block::Table(table) => BlockView::Table(window(table)),
+            Block::Chart(chart) => BlockView::Chart(chart.clone()),
+            Block::Control(control) => BlockView::Control(control.clone()),
+            Block::Note(note) => BlockView::Note(note.clone()),
+            Block::Text(text) => BlockView::Text(text.clone()),
+        }
+    }
+}
+
+impl RowOrder {
+    /// Filters and sorts.
+    pub fn new(table: &Table, query: &TableQuery) -> RowOrder {
+        let filter = query.filter.to_lowercase();
+        let matches = |cell: &Cell| matches!(cell, Cell::Text(text) if text.to_lowercase().contains(&filter));
+        let cell = |row: u32, column: usize| &table.rows[row as usize][column];
+        let mut rows: Vec<_> = (0..table.rows.len() as u32).collect();
+        rows.retain(|&row| filter.is_empty() || table.rows[row as usize].iter().any(matches));
+
+        let column_of = |sort: &Sort| table.column_index(&sort.column);
+        if let Some((sort, column)) = query.sort.as_ref().and_then(|sort| Some((sort, column_of(sort)?))) {
+            rows.sort_by(|&a, &b| {
+                let (a, b) = if sort.descending { (b, a) } else { (a, b) };
+                cell(a, column).compare(cell(b, column))
+            });
+        }
+        let ranked = query.sort.as_ref().or(table.sort.as_ref()).and_then(column_of);
+        let bars =
+            ranked.filter(|&column| !matches!(table.columns[column].unit, Unit::Text | Unit::Id)).map(|column| {
+                (column, table.rows.iter().filter_map(|row| row[column].number()).fold(f64::MIN_POSITIVE, f64::max))
+            });
+        RowOrder { sort: query.sort.clone(), filter: query.filter.clone(), rows, bars }
+    }
+
+    /// Whether this is the order that `query` asks for.
+    pub fn serves(&self, query: &TableQuery) -> bool {
+        self.sort == query.sort && self.filter == query.filter
+    }
+
+    /// The rows from `first_row` on, or the last ones if there are fewer.
+    pub fn window(&self, table: &Table, first_row: usize) -> TableWindow {
+        let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
+        let view = |(index, (cell, column)): (usize, (&Cell, &Column))| CellView {
+            text: shortened(&cell.format(column.unit), LONGEST_CELL),
+            exact: (*cell != Cell::Null).then(|| shortened(&cell.exact(column.unit), LONGEST_CELL)),
+            bar: self
+                .bars
+                .filter(|&(ranked, _)| ranked == index)
+                .and_then(|(_, most)| Some(cell.number()?.max(0.0) / most)),
+        };
+        let row_view = |&row: &u32| table.rows[row as usize].iter().zip(&table.columns).enumerate().map(view).collect();
+        TableWindow {
+            id: table.id.clone(),
+            title: table.title.clone(),
+            description: table.description.clone(),
+            layout: table.layout,
+            columns: table.columns.clone(),
+            widths: (0..table.columns.len()).map(|column| width(table, column)).collect(),
+            sort: self.sort.clone().or_else(|| table.sort.clone()),
+            total_rows: table.rows.len(),
+            matching_rows: self.rows.len(),
+            first_row,
+            rows: self.rows[first_row..].iter().take(WINDOW_ROWS).map(row_view).collect(),
+        }
+    }
+}
+
+/// Judged by the table's own first rows, so that columns stay put while the user scrolls and sorts.
+fn width(table: &Table, column: usize) -> usize {
+    let unit = table.columns[column].unit;
+    let cells = table.rows.iter().take(WINDOW_ROWS).map(|row| row[column].format(unit).chars().count());
+    cells.fold(table.columns[column].title.chars().count() + 1, usize::max)
+}

@@ -1,0 +1,148 @@
+//! Brings fragments into one set of names, labels and tracks, without copying their rows.
+
+use rustc_hash::FxHashMap;
+
+use crate::fragment::{SpanRow, TrackRows};
+use crate::{
+    Column, Counter, Edge, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Trace, Track, TrackId,
+    TrackKey, TrackKind,
+};
+
+/// A track's rows from all fragments, still unsorted and unpaired.
+#[derive(Default)]
+pub struct PendingRows {
+    pub spans: Vec<Vec<SpanRow>>,
+    pub cpu_times: Column<Nanos>,
+    pub edges: Vec<Vec<Edge>>,
+    pub empty_spans_are_instants: bool,
+}
+
+#[derive(Default)]
+struct Merged {
+    trace: Trace,
+    pending: Vec<PendingRows>,
+    track_ids: FxHashMap<(SourceId, TrackKey), TrackId>,
+    counter_indices: FxHashMap<(TrackId, NameId, NameId), usize>,
+}
+
+/// What a fragment's ids are in the trace.
+struct Renaming {
+    names: Vec<NameId>,
+    labels: Vec<LabelId>,
+}
+
+/// The trace without its spans, and the rows to make them from, by track.
+pub fn merge(fragments: Vec<Fragment>) -> (Trace, Vec<PendingRows>) {
+    let mut merged = Merged::default();
+    for fragment in fragments {
+        merged.add(fragment);
+    }
+    merged.inherit_from_processes();
+    (merged.trace, merged.pending)
+}
+
+impl Merged {
+    fn add(&mut self, fragment: Fragment) {
+        let renaming = self.intern(&fragment);
+        let name = |id: NameId| renaming.names[id.index()];
+        let group = fragment.source.group;
+        self.add_source(fragment.source_id, fragment.source);
+        self.trace.problems.merge(fragment.problems);
+        self.trace.arguments.merge(fragment.arguments, name);
+
+        let tracks: Vec<_> = fragment.tracks.into_iter().map(|rows| self.add_track(group, rows, &renaming)).collect();
+        for track in &tracks {
+            self.pending[track.index()].empty_spans_are_instants = fragment.empty_spans_are_instants;
+        }
+        self.trace.instants.extend(fragment.instants.into_rows().map(|instant| Moment {
+            track: tracks[instant.track.index()],
+            label: renaming.labels[instant.label.index()],
+            ..instant
+        }));
+        for counter in fragment.counters {
+            let track = tracks[counter.track.index()];
+            self.add_counter(Counter { track, name: name(counter.name), series: name(counter.series), ..counter });
+        }
+    }
+
+    fn intern(&mut self, fragment: &Fragment) -> Renaming {
+        let names: Vec<_> = fragment.names.iter().map(|text| self.trace.names.intern(text)).collect();
+        let rename = |label: &Label| Label { name: names[label.name.index()], category: names[label.category.index()] };
+        let labels = fragment.labels.all().iter().map(|label| self.trace.labels.intern(rename(label))).collect();
+        Renaming { names, labels }
+    }
+
+    fn add_source(&mut self, id: SourceId, source: Source) {
+        let sources = &mut self.trace.sources;
+        if sources.len() <= id.index() {
+            sources.resize_with(id.index() + 1, Source::default);
+        }
+        let known = &mut sources[id.index()];
+        if known.format.is_empty() {
+            *known = source;
+        } else {
+            known.events += source.events;
+            known.facts.extend(source.facts);
+        }
+    }
+
+    fn add_track(&mut self, source: SourceId, rows: TrackRows, renaming: &Renaming) -> TrackId {
+        let name = |id: NameId| renaming.names[id.index()];
+        let key = TrackKey { pid: name(rows.key.pid), tid: name(rows.key.tid), ..rows.key };
+        let id = *self.track_ids.entry((source, key)).or_insert_with(|| {
+            self.trace.tracks.push(Track {
+                source,
+                key,
+                name: None,
+                process_name: None,
+                sort_index: (0, 0),
+                spans: 0..0,
+            });
+            self.pending.push(PendingRows::default());
+            TrackId::new(self.pending.len() - 1)
+        });
+        let track = &mut self.trace.tracks[id.index()];
+        track.name = rows.name.map(name).or(track.name);
+        track.sort_index.1 = rows.sort_index.unwrap_or(track.sort_index.1);
+
+        let pending = &mut self.pending[id.index()];
+        let earlier_cpu_rows = pending.cpu_times.len() as u32;
+        pending.cpu_times.extend(rows.cpu_times.into_rows());
+        for mut block in rows.spans.into_blocks() {
+            for row in &mut block {
+                row.label = renaming.labels[row.label.index()];
+                row.cpu_row += if row.cpu_row == 0 { 0 } else { earlier_cpu_rows };
+            }
+            pending.spans.push(block);
+        }
+        for mut block in rows.edges.into_blocks() {
+            for edge in &mut block {
+                (edge.label, edge.lane) = (renaming.labels[edge.label.index()], name(edge.lane));
+            }
+            pending.edges.push(block);
+        }
+        id
+    }
+
+    fn add_counter(&mut self, counter: Counter) {
+        let counters = &mut self.trace.counters;
+        let index =
+            *self.counter_indices.entry((counter.track, counter.name, counter.series)).or_insert(counters.len());
+        match counters.get_mut(index) {
+            Some(known) => known.samples.extend(counter.samples),
+            None => counters.push(counter),
+        }
+    }
+
+    fn inherit_from_processes(&mut self) {
+        for index in 0..self.trace.tracks.len() {
+            let Track { source, key, .. } = self.trace.tracks[index];
+            let process_key = TrackKey { kind: TrackKind::Process, tid: NameId::default(), ..key };
+            if let Some(&process) = self.track_ids.get(&(source, process_key)) {
+                let &Track { name, sort_index: (_, process_index), .. } = self.trace.track(process);
+                let track = &mut self.trace.tracks[index];
+                (track.process_name, track.sort_index.0) = (name, process_index);
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! From fragments to a trace: merge, pair, sort, nest, and move to the origin.
+
+mod merge;
+mod nest;
+mod origins;
+mod pair;
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use crate::fragment::SpanRow;
+use crate::{Fragment, Trace, TrackId, TrackKind};
+use merge::{PendingRows, merge};
+use nest::Nester;
+use pair::Pairer;
+
+/// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
+pub fn assemble(fragments: Vec<Fragment>) -> Trace {
+    let (mut trace, pending) = merge(fragments);
+    let mut pairer = Pairer::new(trace.names.count());
+    for (index, rows) in pending.into_iter().enumerate() {
+        let first = trace.spans.len();
+        fill_track(&mut trace, TrackId::new(index), rows, &mut pairer);
+        trace.tracks[index].spans = first..trace.spans.len();
+    }
+    trace.arguments.finish(pairer.into_begins_by_end());
+    for counter in &mut trace.counters {
+        counter.samples.sort_by_key(|&(time, _)| time);
+    }
+    origins::move_to_origin(&mut trace);
+    trace
+}
+
+fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut Pairer) {
+    let PendingRows { mut spans, mut cpu_times, edges, empty_spans_are_instants } = rows;
+    let mut nester = Nester::new(track, empty_spans_are_instants);
+    let lanes = sorted(edges, |edge| (edge.lane, edge.time, edge.place)).chunk_by(|edge| edge.lane);
+    for (_, lane) in &lanes {
+        spans.extend(pairer.pair(lane, &trace.labels, &mut cpu_times, &mut trace.problems).into_blocks());
+        // Async spans nest only within their id, while all lanes of a thread share its stack.
+        if trace.track(track).key.kind == TrackKind::Async {
+            nester.nest(in_nesting_order(std::mem::take(&mut spans)), &cpu_times, trace);
+        }
+    }
+    nester.nest(in_nesting_order(spans), &cpu_times, trace);
+}
+
+fn in_nesting_order(blocks: Vec<Vec<SpanRow>>) -> impl Iterator<Item = SpanRow> {
+    sorted(blocks, |row| (row.start, Reverse(row.end), row.place))
+}
+
+/// Sorts each block, then merges them. A block is freed once it is used up, so no second copy of the rows is held.
+fn sorted<T, K: Ord>(mut blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K + Copy) -> impl Iterator<Item = T> {
+    for block in &mut blocks {
+        block.sort_unstable_by_key(key);
+    }
+    blocks.into_iter().kmerge_by(move |a, b| key(a) < key(b))
+}

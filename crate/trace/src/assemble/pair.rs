@@ -1,0 +1,94 @@
+//! Pairs begins with ends, in constant time an edge however many spans are open.
+
+use crate::fragment::{SpanRow, cpu_row};
+use crate::{Column, Edge, EdgeKind, Labels, Nanos, Place, ProblemKind, Problems, Severity};
+
+const UNMATCHED_END: ProblemKind = ProblemKind {
+    id: "unmatched_end",
+    severity: Severity::Repaired,
+    text: "Ends without a begin were dropped. Their spans began before the recording did, or were overwritten.",
+};
+
+const END_NAME_MISMATCH: ProblemKind = ProblemKind {
+    id: "end_name_mismatch",
+    severity: Severity::Repaired,
+    text: "Ends named no open span, so each closed the innermost span of its thread.",
+};
+
+pub struct Pairer {
+    /// Outermost first. A span that was closed out of turn leaves a `None` until those above it are closed.
+    stack: Vec<Option<Open>>,
+    /// For each name, where on the stack its innermost open span is.
+    innermost: Vec<Option<u32>>,
+    begins_by_end: Vec<(Place, Place)>,
+}
+
+#[derive(Clone, Copy)]
+struct Open {
+    begin: Edge,
+    outer_of_name: Option<u32>,
+}
+
+impl Pairer {
+    pub fn new(name_count: usize) -> Pairer {
+        Pairer { stack: Vec::new(), innermost: vec![None; name_count], begins_by_end: Vec::new() }
+    }
+
+    /// The spans of one lane, unfinished ones included. The edges come in time order.
+    pub fn pair(
+        &mut self,
+        edges: impl Iterator<Item = Edge>,
+        labels: &Labels,
+        cpu_times: &mut Column<Nanos>,
+        problems: &mut Problems,
+    ) -> Column<SpanRow> {
+        let mut spans = Column::default();
+        let row = |begin: Edge, end, cpu_row| SpanRow {
+            start: begin.time,
+            end,
+            place: begin.place,
+            label: begin.label,
+            cpu_row,
+        };
+        for edge in edges {
+            let of_name = &mut self.innermost[labels[edge.label].name.index()];
+            let top = self.stack.len().checked_sub(1);
+            let closed = match (edge.kind, *of_name) {
+                (EdgeKind::Begin, outer_of_name) => {
+                    *of_name = Some(self.stack.len() as u32);
+                    self.stack.push(Some(Open { begin: edge, outer_of_name }));
+                    continue;
+                }
+                (EdgeKind::End, _) => top,
+                (EdgeKind::EndOfName | EdgeKind::EndOfNameOrAny, Some(position)) => Some(position as usize),
+                (EdgeKind::EndOfName, None) => None,
+                (EdgeKind::EndOfNameOrAny, None) => top.inspect(|_| problems.record(&END_NAME_MISMATCH, edge.place)),
+            };
+            let Some(begin) = closed.and_then(|position| self.close(position, labels)) else {
+                problems.record(&UNMATCHED_END, edge.place);
+                continue;
+            };
+            if edge.has_arguments {
+                self.begins_by_end.push((edge.place, begin.place));
+            }
+            let cpu_time = edge.cpu_clock.zip(begin.cpu_clock).map(|(end, start)| end - start);
+            spans.push(row(begin, edge.time, cpu_row(cpu_times, cpu_time)));
+        }
+        while let Some(begin) = self.stack.len().checked_sub(1).and_then(|top| self.close(top, labels)) {
+            spans.push(row(begin, SpanRow::UNFINISHED, 0));
+        }
+        spans
+    }
+
+    fn close(&mut self, position: usize, labels: &Labels) -> Option<Edge> {
+        let Open { begin, outer_of_name } = self.stack[position].take()?;
+        self.innermost[labels[begin.label].name.index()] = outer_of_name;
+        while self.stack.pop_if(|open| open.is_none()).is_some() {}
+        Some(begin)
+    }
+
+    /// For each end that has arguments: its place, and the place of its begin.
+    pub fn into_begins_by_end(self) -> Vec<(Place, Place)> {
+        self.begins_by_end
+    }
+}

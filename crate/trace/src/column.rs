@@ -1,0 +1,120 @@
+//! A list that grows in blocks. A doubling `Vec` needs both copies at once, and wasm never gives memory back.
+
+use std::ops::{Index, Range};
+
+const BLOCK_ROWS: usize = 1 << 14;
+
+/// Rows in blocks. Invariant: every block but the last is full.
+#[derive(Clone, Debug)]
+pub struct Column<T> {
+    full: Vec<Vec<T>>,
+    last: Vec<T>,
+}
+
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Column { full: Vec::new(), last: Vec::new() }
+    }
+}
+
+impl<T> Column<T> {
+    /// Appends a row.
+    #[inline]
+    pub fn push(&mut self, row: T) {
+        if self.last.len() == BLOCK_ROWS {
+            self.start_block();
+        }
+        self.last.push(row);
+    }
+
+    /// The first block grows by doubling, so that 100,000 short columns stay small. Later ones come whole.
+    #[cold]
+    fn start_block(&mut self) {
+        self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(BLOCK_ROWS)));
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.full.len() * BLOCK_ROWS + self.last.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.last.is_empty()
+    }
+
+    /// Every row, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        self.full.iter().flatten().chain(&self.last)
+    }
+
+    /// Every row, in order, to change.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.full.iter_mut().flatten().chain(&mut self.last)
+    }
+
+    /// The rows in `rows`, as the slices that they lie in, each with the index of its first row.
+    pub fn slices(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, &[T])> {
+        (rows.start / BLOCK_ROWS..rows.end.div_ceil(BLOCK_ROWS)).map(move |number| {
+            let base = number * BLOCK_ROWS;
+            let (first, end) = (rows.start.max(base), rows.end.min(base + BLOCK_ROWS));
+            (first, &self.block(number)[first - base..end - base])
+        })
+    }
+
+    #[inline]
+    fn block(&self, number: usize) -> &[T] {
+        self.full.get(number).unwrap_or(&self.last)
+    }
+
+    /// Gives up the blocks, so that each can be freed as soon as it has been read.
+    pub fn into_blocks(self) -> impl Iterator<Item = Vec<T>> {
+        self.full.into_iter().chain([self.last]).filter(|block| !block.is_empty())
+    }
+
+    /// Gives up the rows, freeing each block once it has been read.
+    pub fn into_rows(self) -> impl Iterator<Item = T> {
+        self.into_blocks().flatten()
+    }
+}
+
+impl<T> Index<usize> for Column<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, row: usize) -> &T {
+        match self.full.get(row / BLOCK_ROWS) {
+            Some(block) => &block[row % BLOCK_ROWS],
+            None => &self.last[row - self.full.len() * BLOCK_ROWS],
+        }
+    }
+}
+
+impl<T> Extend<T> for Column<T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, rows: I) {
+        rows.into_iter().for_each(|row| self.push(row));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_like_a_vec_across_block_edges() {
+        for len in [0, 1, BLOCK_ROWS, BLOCK_ROWS + 1, 3 * BLOCK_ROWS - 1] {
+            let mut column = Column::default();
+            column.extend(0..len);
+            assert_eq!((column.len(), column.is_empty()), (len, len == 0));
+            assert!((0..len).all(|row| column[row] == row));
+            for rows in [0..len, len / 2..len, len / 3..len / 2, len..len] {
+                assert!(
+                    column.slices(rows.clone()).all(|(first, slice)| slice.first().is_none_or(|&row| row == first))
+                );
+                assert!(column.slices(rows.clone()).flat_map(|(_, slice)| slice).copied().eq(rows));
+            }
+            assert!(column.into_rows().eq(0..len));
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What an importer records: rows in file order, with begins and ends unpaired and names in a table of its own.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Arguments, Column, Counter, CounterId, Label, LabelId, Labels, Moment, NameId, Names, Nanos, Place, Problems,
+    Source, SourceId, TrackId, TrackKey, TrackKind,
+};
+
+/// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
+#[derive(Debug, Default)]
+pub struct Fragment {
+    /// Fragments with one id are parts of one file.
+    pub source_id: SourceId,
+    /// The file.
+    pub source: Source,
+    /// The strings that this fragment's rows refer to.
+    pub names: Names,
+    /// The labels that this fragment's rows refer to.
+    pub labels: Labels,
+    /// The arguments that were asked for.
+    pub arguments: Arguments,
+    /// What was skipped, repaired or left unread.
+    pub problems: Problems,
+    /// Set by formats in which a span of no length means an instant.
+    pub empty_spans_are_instants: bool,
+    pub(crate) tracks: Vec<TrackRows>,
+    pub(crate) instants: Column<Moment>,
+    pub(crate) counters: Vec<Counter>,
+    track_ids: FxHashMap<TrackKey, TrackId>,
+    counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
+}
+
+/// The begin or the end of a span.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// Which of the two, and what an end may close.
+    pub kind: EdgeKind,
+    /// Edges pair only within one lane of their track, such as an async id. Empty for a thread's own stack.
+    pub lane: NameId,
+    /// The span's label, or the name that an end asks for.
+    pub label: LabelId,
+    /// When.
+    pub time: Nanos,
+    /// The thread's CPU clock, where recorded.
+    pub cpu_clock: Option<Nanos>,
+    /// Where in the file.
+    pub place: Place,
+    /// Whether this is an end with kept arguments, which then go to its begin.
+    pub has_arguments: bool,
+}
+
+/// What an [`Edge`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// Opens a span.
+    Begin,
+    /// Closes the innermost open span.
+    End,
+    /// Closes the innermost open span of its name, and nothing if there is none.
+    EndOfName,
+    /// Closes the innermost open span of its name, or else the innermost of all.
+    EndOfNameOrAny,
+}
+
+#[derive(Debug)]
+pub(crate) struct TrackRows {
+    pub key: TrackKey,
+    pub name: Option<NameId>,
+    pub sort_index: Option<i64>,
+    pub spans: Column<SpanRow>,
+    pub cpu_times: Column<Nanos>,
+    pub edges: Column<Edge>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SpanRow {
+    pub start: Nanos,
+    pub end: Nanos,
+    pub place: Place,
+    pub label: LabelId,
+    /// A row of the track's `cpu_times`, counted from 1, or 0. It fills the padding, so other traces pay nothing.
+    pub cpu_row: u32,
+}
+
+impl SpanRow {
+    /// The `end` of a span that has none. It sorts as the longest.
+    pub const UNFINISHED: Nanos = Nanos(i64::MAX);
+}
+
+/// Stores a CPU time and gives its [`SpanRow::cpu_row`].
+#[inline]
+pub(crate) fn cpu_row(cpu_times: &mut Column<Nanos>, time: Option<Nanos>) -> u32 {
+    time.filter(|&time| time >= Nanos::ZERO).map_or(0, |time| {
+        cpu_times.push(time);
+        cpu_times.len() as u32
+    })
+}
+
+impl Fragment {
+    /// An empty fragment of a file in `format`.
+    pub fn new(source_id: SourceId, format: &'static str) -> Fragment {
+        Fragment { source_id, source: Source { format, group: source_id, ..Source::default() }, ..Fragment::default() }
+    }
+
+    /// The place `offset` bytes into this fragment's file.
+    #[inline]
+    pub fn place(&self, offset: u64) -> Place {
+        Place::new(self.source_id, offset)
+    }
+
+    /// The label with this name and category.
+    pub fn label(&mut self, name: &str, category: &str) -> LabelId {
+        let label = Label { name: self.names.intern(name), category: self.names.intern(category) };
+        self.labels.intern(label)
+    }
+
+    /// The track of a thread.
+    #[inline]
+    pub fn thread(&mut self, pid: NameId, tid: NameId) -> TrackId {
+        self.track(TrackKey { kind: TrackKind::Thread, pid, tid })
+    }
+
+    /// As [`Fragment::thread`], from ids that are not interned yet.
+    pub fn thread_by_text(&mut self, pid: &str, tid: &str) -> TrackId {
+        let (pid, tid) = (self.names.intern(pid), self.names.intern(tid));
+        self.thread(pid, tid)
+    }
+
+    /// The track of a process.
+    pub fn process(&mut self, pid: NameId) -> TrackId {
+        self.track(TrackKey { kind: TrackKind::Process, pid, tid: NameId::default() })
+    }
+
+    /// The track of the spans that are on no thread.
+    pub fn async_track(&mut self) -> TrackId {
+        self.track(TrackKey { kind: TrackKind::Async, pid: NameId::default(), tid: NameId::default() })
+    }
+
+    #[inline]
+    fn track(&mut self, key: TrackKey) -> TrackId {
+        *self.track_ids.entry(key).or_insert_with(|| {
+            let (spans, cpu_times, edges) = Default::default();
+            self.tracks.push(TrackRows { key, name: None, sort_index: None, spans, cpu_times, edges });
+            TrackId::new(self.tracks.len() - 1)
+        })
+    }
+
+    /// Names a thread or a process. The last name holds.
+    pub fn name_track(&mut self, track: TrackId, name: NameId) {
+        self.tracks[track.index()].name = Some(name);
+    }
+
+    /// Says where a thread or a process should be listed.
+    pub fn order_track(&mut self, track: TrackId, sort_index: i64) {
+        self.tracks[track.index()].sort_index = Some(sort_index);
+    }
+
+    /// Records a whole span. Its duration is not negative, and its end is within [`Nanos::LIMIT`].
+    #[inline]
+    pub fn span(
+        &mut self,
+        track: TrackId,
+        label: LabelId,
+        start: Nanos,
+        duration: Nanos,
+        cpu: Option<Nanos>,
+        place: Place,
+    ) {
+        let rows = &mut self.tracks[track.index()];
+        let cpu_row = cpu_row(&mut rows.cpu_times, cpu);
+        rows.spans.push(SpanRow { start, end: start + duration, place, label, cpu_row });
+    }
+
+    /// Records a begin or an end.
+    #[inline]
+    pub fn edge(&mut self, track: TrackId, edge: Edge) {
+        self.tracks[track.index()].edges.push(edge);
+    }
+
+    /// Records an instant.
+    pub fn instant(&mut self, track: TrackId, label: LabelId, time: Nanos, place: Place) {
+        self.instants.push(Moment { time, track, label, place });
+    }
+
+    /// Records a finite value of a counter series.
+    pub fn sample(&mut self, track: TrackId, name: NameId, series: NameId, time: Nanos, value: f64) {
+        let id = *self.counter_ids.entry((track, name, series)).or_insert_with(|| {
+            self.counters.push(Counter { track, name, series, samples: Vec::new() });
+            CounterId::new(self.counters.len() - 1)
+        });
+        self.counters[id.index()].samples.push((time, value));
+    }
+}

@@ -1,0 +1,38 @@
+//! Typed row numbers, so that one table's index cannot be used on another.
+
+macro_rules! id {
+    ($(#[$doc:meta] $name:ident,)*) => {$(
+        #[$doc]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// The id of the row at `index`.
+            #[inline]
+            pub fn new(index: usize) -> Self {
+                Self(u32::try_from(index).expect("memory runs out long before a table has 2^32 rows"))
+            }
+
+            /// The row's position in its table.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+id! {
+    /// A counter series.
+    CounterId,
+    /// A name together with a category.
+    LabelId,
+    /// An interned string. The default is the empty string.
+    NameId,
+    /// A file.
+    SourceId,
+    /// A finished span.
+    SpanId,
+    /// A thread, a process, or a file's async spans.
+    TrackId,
+}

@@ -1,0 +1,44 @@
+//! The trace model: what every importer fills and every analysis reads.
+//!
+//! An importer records rows in a [`Fragment`], as it finds them. [`assemble`] merges any number of fragments, then
+//! sorts, pairs and nests their rows into a [`Trace`].
+//!
+//! ```
+//! use tracedrop_trace::{Fragment, Nanos, Place, SourceId, assemble};
+//!
+//! let mut fragment = Fragment::new(SourceId::new(0), "example");
+//! let thread = fragment.thread_by_text("1", "1");
+//! let label = fragment.label("parse", "");
+//! fragment.span(thread, label, Nanos(1_000), Nanos(250), None, Place::new(SourceId::new(0), 0));
+//!
+//! let trace = assemble(vec![fragment]);
+//! assert_eq!(trace.duration, Nanos(250));
+//! ```
+
+mod arguments;
+mod assemble;
+mod column;
+mod fragment;
+mod ids;
+mod labels;
+mod names;
+mod problems;
+mod source;
+mod spans;
+mod time;
+mod trace;
+mod tracks;
+
+pub use arguments::{Argument, Arguments, WantedArgument};
+pub use assemble::assemble;
+pub use column::Column;
+pub use fragment::{Edge, EdgeKind, Fragment};
+pub use ids::{CounterId, LabelId, NameId, SourceId, SpanId, TrackId};
+pub use labels::{Label, Labels};
+pub use names::Names;
+pub use problems::{Problem, ProblemKind, Problems, Severity};
+pub use source::{Clock, Place, Source};
+pub use spans::{Nesting, Span, Spans};
+pub use time::{Nanos, TimeRange};
+pub use trace::{Counter, Moment, Trace};
+pub use tracks::{Track, TrackKey, TrackKind};

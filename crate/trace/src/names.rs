@@ -1,0 +1,86 @@
+//! Interned strings: each is stored once, in one arena.
+
+use std::hash::Hasher;
+use std::ops::Index;
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+
+use crate::NameId;
+
+/// The strings of a trace. `NameId::default()` is the empty string.
+#[derive(Debug)]
+pub struct Names {
+    arena: String,
+    /// String `n` lies between `bounds[n]` and `bounds[n + 1]`.
+    bounds: Vec<usize>,
+    table: HashTable<NameId>,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        let mut names = Names { arena: String::new(), bounds: vec![0], table: HashTable::new() };
+        names.intern("");
+        names
+    }
+}
+
+impl Names {
+    /// The id of `text`, added if it is new.
+    pub fn intern(&mut self, text: &str) -> NameId {
+        self.find_bytes(text.as_bytes()).unwrap_or_else(|| self.add(text))
+    }
+
+    /// As [`Names::intern`], with U+FFFD for bytes that are not UTF-8. A known string is not validated again.
+    #[inline]
+    pub fn intern_bytes(&mut self, bytes: &[u8]) -> NameId {
+        self.find_bytes(bytes).unwrap_or_else(|| self.intern(&String::from_utf8_lossy(bytes)))
+    }
+
+    /// The id of `text`, if the trace has it.
+    pub fn find(&self, text: &str) -> Option<NameId> {
+        self.find_bytes(text.as_bytes())
+    }
+
+    /// One more than the largest id's index.
+    pub fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|ends| &self.arena[ends[0]..ends[1]])
+    }
+
+    #[inline]
+    fn find_bytes(&self, bytes: &[u8]) -> Option<NameId> {
+        self.table.find(hash(bytes), |&id| stored(&self.arena, &self.bounds, id) == bytes).copied()
+    }
+
+    fn add(&mut self, text: &str) -> NameId {
+        let id = NameId::new(self.count());
+        self.arena.push_str(text);
+        self.bounds.push(self.arena.len());
+        self.table.insert_unique(hash(text.as_bytes()), id, |&id| hash(stored(&self.arena, &self.bounds, id)));
+        id
+    }
+}
+
+impl Index<NameId> for Names {
+    type Output = str;
+
+    fn index(&self, id: NameId) -> &str {
+        &self.arena[self.bounds[id.index()]..self.bounds[id.index() + 1]]
+    }
+}
+
+#[inline]
+fn stored<'a>(arena: &'a str, bounds: &[usize], id: NameId) -> &'a [u8] {
+    &arena.as_bytes()[bounds[id.index()]..bounds[id.index() + 1]]
+}
+
+#[inline]
+fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
+}

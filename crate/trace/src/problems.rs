@@ -1,0 +1,82 @@
+//! What was skipped, repaired or left unread, counted by kind.
+
+use crate::Place;
+
+/// How much a problem matters to the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Data is missing, so totals are too low.
+    Lost,
+    /// The data was odd, and a stated rule dealt with it.
+    Repaired,
+    /// The file holds something that no analysis uses.
+    Unread,
+}
+
+/// A kind of problem. Whoever can meet it declares it as a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProblemKind {
+    /// The `kind` in the report's JSON.
+    pub id: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Cause, effect and remedy, in sentences.
+    pub text: &'static str,
+}
+
+/// All problems of one kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// The kind.
+    pub kind: ProblemKind,
+    /// How often it was met.
+    pub count: u64,
+    /// The earliest place at which it was met.
+    pub first: Option<Place>,
+    /// A sentence about the first instance. May be empty.
+    pub detail: String,
+}
+
+/// The problems of a trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Problems(Vec<Problem>);
+
+impl Problems {
+    /// Counts one instance.
+    pub fn record(&mut self, kind: &ProblemKind, place: Place) {
+        self.add(Problem { kind: *kind, count: 1, first: Some(place), detail: String::new() });
+    }
+
+    /// Counts one instance, with a sentence about it.
+    pub fn describe(&mut self, kind: &ProblemKind, place: impl Into<Option<Place>>, detail: String) {
+        self.add(Problem { kind: *kind, count: 1, first: place.into(), detail });
+    }
+
+    /// Adds a problem to those of its kind.
+    pub fn add(&mut self, problem: Problem) {
+        let Some(known) = self.0.iter_mut().find(|known| known.kind == problem.kind) else {
+            return self.0.push(problem);
+        };
+        known.count = known.count.saturating_add(problem.count);
+        if problem.first < known.first {
+            (known.first, known.detail) = (problem.first, problem.detail);
+        }
+    }
+
+    /// Adds all of `other`.
+    pub fn merge(&mut self, other: Problems) {
+        other.0.into_iter().for_each(|problem| self.add(problem));
+    }
+
+    /// The gravest first, then in file order.
+    pub fn ranked(&self) -> Vec<&Problem> {
+        let mut ranked: Vec<_> = self.0.iter().collect();
+        ranked.sort_by_key(|problem| (problem.kind.severity, problem.first, problem.kind.id));
+        ranked
+    }
+
+    /// How often the kind with this id was met.
+    pub fn count(&self, id: &str) -> u64 {
+        self.0.iter().filter(|problem| problem.kind.id == id).map(|problem| problem.count).sum()
+    }
+}

@@ -1,0 +1,64 @@
+//! Files, their clocks, and places in them.
+
+use crate::{Nanos, SourceId};
+
+/// One file of a trace.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// The file's path as the user gave it.
+    pub name: String,
+    /// The format's id, such as `chrome-json`. Empty for a file that could not be read.
+    pub format: &'static str,
+    /// How many records the file holds, used or not.
+    pub events: u64,
+    /// What the file says about itself, by key. Producers are recognised by these.
+    pub facts: Vec<(String, String)>,
+    /// How the file's times relate to other files'.
+    pub clock: Clock,
+    /// The time, as the file writes it, that became zero in the trace.
+    pub origin: Nanos,
+    /// The source whose tracks and origin this one shares: itself, unless it continues another file.
+    pub group: SourceId,
+}
+
+impl Source {
+    /// The value of a fact.
+    pub fn fact(&self, key: &str) -> Option<&str> {
+        self.facts.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+    }
+}
+
+/// What a file's times count from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clock {
+    /// Something that only this file knows.
+    #[default]
+    Own,
+    /// This long after the Unix epoch.
+    Wall(Nanos),
+}
+
+/// Where a record starts, in decoded bytes. Places order as the records do in their file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place(u64);
+
+/// Leaves 20 bits for the source, and 17 TB for the file.
+const OFFSET_BITS: u32 = 44;
+
+impl Place {
+    /// The place `offset` bytes into `source`.
+    #[inline]
+    pub fn new(source: SourceId, offset: u64) -> Place {
+        Place(u64::from(source.0) << OFFSET_BITS | offset)
+    }
+
+    /// The file.
+    pub fn source(self) -> SourceId {
+        SourceId((self.0 >> OFFSET_BITS) as u32)
+    }
+
+    /// Bytes from the file's start, after unpacking.
+    pub fn offset(self) -> u64 {
+        self.0 & ((1 << OFFSET_BITS) - 1)
+    }
+}

@@ -1,0 +1,97 @@
+//! Time as integer nanoseconds. A float cannot hold epoch microseconds with a fraction.
+
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+/// A duration, or a time counted from some origin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Nanos(pub i64);
+
+impl Nanos {
+    /// No time.
+    pub const ZERO: Nanos = Nanos(0);
+
+    /// Importers keep times within this distance of zero (146 years), so that no difference of two overflows.
+    pub const LIMIT: Nanos = Nanos((1 << 62) - 1);
+
+    /// `None` if the value is past [`Nanos::LIMIT`].
+    #[inline]
+    pub fn checked(nanoseconds: i64) -> Option<Nanos> {
+        (nanoseconds.unsigned_abs() <= Self::LIMIT.0 as u64).then_some(Nanos(nanoseconds))
+    }
+
+    /// For rates and ratios, where rounding does no harm.
+    pub fn as_seconds(self) -> f64 {
+        self.0 as f64 / 1e9
+    }
+}
+
+impl Add for Nanos {
+    type Output = Nanos;
+    #[inline]
+    fn add(self, other: Nanos) -> Nanos {
+        Nanos(self.0 + other.0)
+    }
+}
+
+impl Sub for Nanos {
+    type Output = Nanos;
+    #[inline]
+    fn sub(self, other: Nanos) -> Nanos {
+        Nanos(self.0 - other.0)
+    }
+}
+
+impl AddAssign for Nanos {
+    #[inline]
+    fn add_assign(&mut self, other: Nanos) {
+        self.0 += other.0;
+    }
+}
+
+impl SubAssign for Nanos {
+    #[inline]
+    fn sub_assign(&mut self, other: Nanos) {
+        self.0 -= other.0;
+    }
+}
+
+/// A stretch of time. Invariant: `start <= end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimeRange {
+    /// The first moment.
+    pub start: Nanos,
+    /// The last moment.
+    pub end: Nanos,
+}
+
+impl TimeRange {
+    /// The range of one moment.
+    pub fn at(time: Nanos) -> TimeRange {
+        TimeRange { start: time, end: time }
+    }
+
+    /// How long it lasts.
+    #[inline]
+    pub fn length(self) -> Nanos {
+        self.end - self.start
+    }
+
+    /// Both ends count as inside.
+    #[inline]
+    pub fn contains(self, time: Nanos) -> bool {
+        self.start <= time && time <= self.end
+    }
+
+    /// The part of `other` that lies inside. One that only touches an end is outside, unless it has no length.
+    #[inline]
+    pub fn clip(self, other: TimeRange) -> Option<TimeRange> {
+        let (start, end) = (self.start.max(other.start), self.end.min(other.end));
+        (start < end || (start == end && other.start == other.end)).then_some(TimeRange { start, end })
+    }
+
+    /// The shortest range that holds both.
+    #[inline]
+    pub fn union(self, other: TimeRange) -> TimeRange {
+        TimeRange { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+}

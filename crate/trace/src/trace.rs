@@ -1,0 +1,87 @@
+//! The assembled trace.
+
+use crate::{
+    Arguments, Column, LabelId, Labels, NameId, Names, Nanos, Place, Problems, Source, Spans, TimeRange, Track,
+    TrackId, TrackKind,
+};
+
+/// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// The files, by [`crate::SourceId`].
+    pub sources: Vec<Source>,
+    /// Every string.
+    pub names: Names,
+    /// Every pair of name and category.
+    pub labels: Labels,
+    /// The tracks, by [`TrackId`].
+    pub tracks: Vec<Track>,
+    /// Finished spans.
+    pub spans: Spans,
+    /// Spans that began and never ended.
+    pub unfinished: Column<Moment>,
+    /// Events without a length.
+    pub instants: Column<Moment>,
+    /// Counter series.
+    pub counters: Vec<Counter>,
+    /// The arguments that were asked for.
+    pub arguments: Arguments,
+    /// What was skipped, repaired or left unread.
+    pub problems: Problems,
+    /// From the first event to the last.
+    pub duration: Nanos,
+}
+
+/// An instant, or the begin of a span that never ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    /// When.
+    pub time: Nanos,
+    /// On which track.
+    pub track: TrackId,
+    /// Its name and category.
+    pub label: LabelId,
+    /// Where in the file.
+    pub place: Place,
+}
+
+/// The samples of one counter series.
+#[derive(Clone, Debug)]
+pub struct Counter {
+    /// The process that it belongs to.
+    pub track: TrackId,
+    /// Series with one name belong in one chart.
+    pub name: NameId,
+    /// What this series measures.
+    pub series: NameId,
+    /// Times and finite values. In a trace they are in time order.
+    pub samples: Vec<(Nanos, f64)>,
+}
+
+impl Trace {
+    /// The whole trace.
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: Nanos::ZERO, end: self.duration }
+    }
+
+    /// One track.
+    pub fn track(&self, id: TrackId) -> &Track {
+        &self.tracks[id.index()]
+    }
+
+    /// The tracks of one kind.
+    pub fn tracks_of(&self, kind: TrackKind) -> impl Iterator<Item = (TrackId, &Track)> {
+        let tracks = self.tracks.iter().enumerate().filter(move |(_, track)| track.key.kind == kind);
+        tracks.map(|(index, track)| (TrackId::new(index), track))
+    }
+
+    /// A label's name.
+    pub fn name_of(&self, label: LabelId) -> &str {
+        &self.names[self.labels[label].name]
+    }
+
+    /// A label's category.
+    pub fn category_of(&self, label: LabelId) -> &str {
+        &self.names[self.labels[label].category]
+    }
+}
