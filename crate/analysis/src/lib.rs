@@ -1,1 +1,29 @@
+//! From a trace and a query to findings and sections. An analysis knows no file format.
+//!
+//! ```
+//! use tracedrop_analysis::Analyzer;
+//! use tracedrop_report::Query;
+//! use tracedrop_trace::{Fragment, Nanos, SourceId, assemble};
+//!
+//! let mut fragment = Fragment::new(SourceId::new(0), "example");
+//! let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label("link", ""));
+//! fragment.span(thread, label, Nanos(0), Nanos(3_000_000), None, fragment.place(0));
+//!
+//! let mut analyzer = Analyzer::new(assemble(vec![fragment]));
+//! let findings = analyzer.context(&Query::default()).findings();
+//! assert_eq!(findings[0].text, "“link” takes the most time: 3.00 ms of self time in 1 span, 100% of all work.");
+//! ```
 
+mod analyzer;
+mod busy;
+mod grouping;
+pub mod job;
+mod producers;
+mod sections;
+mod stats;
+mod wording;
+
+pub use analyzer::{Analyzer, Context};
+pub use producers::wanted_arguments;
+pub use sections::{Analysis, problem_summaries};
+pub use stats::Quantiles;

@@ -1,1 +1,33 @@
-fn main() {}
+//! The `tracedrop` command.
+
+mod failure;
+mod load;
+mod report;
+mod slicetrace;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use failure::Failure;
+
+/// Turns a trace into a report: where the time went, and why.
+#[derive(Parser)]
+#[command(name = "tracedrop", version, after_help = EXIT_STATUSES)]
+enum Command {
+    Report(report::Arguments),
+    Slicetrace(slicetrace::Arguments),
+}
+
+const EXIT_STATUSES: &str = "Exit status: 0 a report was made, 1 the input could not be used, 2 wrong usage.";
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match command {
+        Command::Report(arguments) => report::run(arguments, &mut out),
+        Command::Slicetrace(arguments) => slicetrace::run(arguments, &mut out),
+    };
+    outcome.and_then(|()| Ok(out.flush()?)).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
+}

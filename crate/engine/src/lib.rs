@@ -1,1 +1,23 @@
+//! Opens trace files, owns the trace, and answers queries with reports.
+//!
+//! ```
+//! use tracedrop_engine::Engine;
+//! use tracedrop_report::{Cell, Query};
+//!
+//! let json = br#"[{"ph":"X","name":"parse","ts":1,"dur":5}]"#;
+//! let mut loader = Engine::loader();
+//! loader.read("trace.json", &mut std::io::Cursor::new(json));
+//!
+//! let report = Engine::new(loader)?.report(&Query::default());
+//! let spans = report.table("spans.by_name").unwrap();
+//! assert_eq!(spans.rows[0][..3], ["parse".into(), Cell::Integer(1), Cell::Integer(5_000)]);
+//! # Ok::<(), tracedrop_engine::LoadError>(())
+//! ```
 
+mod engine;
+mod screen;
+mod summary;
+
+pub use engine::Engine;
+pub use screen::{Request, Screen};
+pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, is_packed};

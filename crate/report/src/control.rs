@@ -82,8 +82,19 @@ impl Control {
                 unlisted += 1;
             }
         }
+        // A chosen value that the range has none of stays listed, so that it can be unchosen.
+        let missing: Vec<_> =
+            chosen.iter().filter(|&value| listed.iter().all(|option| option.value != *value)).collect();
+        listed.extend(missing.into_iter().map(|value| Choice::new(value, value)));
         let (id, title, chosen, placeholder) = (id.to_owned(), title.to_owned(), chosen.to_vec(), "All".to_owned());
         Control { id, title, control: ControlKind::Several, options: listed, unlisted, chosen, placeholder }
+    }
+
+    /// What the user reads for each value in force.
+    pub fn chosen_labels(&self) -> impl Iterator<Item = &str> {
+        self.chosen.iter().map(|value| {
+            self.options.iter().find(|option| option.value == *value).map_or(value.as_str(), |option| &option.label)
+        })
     }
 
     /// The value of a choice of one.

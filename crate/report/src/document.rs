@@ -135,7 +135,7 @@ impl Section {
 
     /// The table that stands for the section: the first that is not a row of headline figures.
     pub fn main_table(&self) -> Option<&Table> {
-        self.tables().find(|table| table.layout == crate::Layout::Rows).or_else(|| self.tables().next())
+        self.tables().find(|table| table.layout != crate::Layout::Figures).or_else(|| self.tables().next())
     }
 }
 

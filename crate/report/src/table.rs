@@ -32,6 +32,8 @@ pub struct Table {
 pub enum Layout {
     /// As rows under a header.
     Rows,
+    /// As rows that grow to fit their text.
+    Wrapped,
     /// Its one row, as headline figures.
     Figures,
 }
@@ -102,17 +104,29 @@ impl Table {
         self
     }
 
-    /// Without those of the named columns that no row has a value for.
-    pub fn without_unrecorded(mut self, columns: &[&str]) -> Table {
+    /// Shown with its text wrapped, for a few rows of sentences.
+    pub fn wrapped(self) -> Table {
+        Table { layout: Layout::Wrapped, ..self }
+    }
+
+    /// Without the named columns.
+    pub fn without(mut self, columns: &[&str]) -> Table {
         for column in columns {
-            let unrecorded =
-                self.column_index(column).filter(|&index| self.rows.iter().all(|row| row[index] == Cell::Null));
-            if let Some(index) = unrecorded {
+            if let Some(index) = self.column_index(column) {
                 self.columns.remove(index);
                 self.rows.iter_mut().for_each(|row| drop(row.remove(index)));
             }
         }
         self
+    }
+
+    /// Without those of the named columns that no row has a value for.
+    pub fn without_unrecorded(self, columns: &[&str]) -> Table {
+        let is_unrecorded = |column: &&str| {
+            self.column_index(column).is_some_and(|index| self.rows.iter().all(|row| row[index] == Cell::Null))
+        };
+        let unrecorded: Vec<_> = columns.iter().copied().filter(is_unrecorded).collect();
+        self.without(&unrecorded)
     }
 
     /// Where the column with this id is.

@@ -1,0 +1,261 @@
+//! A bigslice job: its invocations, their operations, and every attempt at a task.
+
+use std::collections::BTreeMap;
+
+use tracedrop_trace::{
+    Argument, LabelId, Nanos, Place, ProblemKind, Problems, Severity, SourceId, TimeRange, Trace, TrackId,
+};
+
+use crate::Quantiles;
+use crate::producers::{BIGSLICE, Producer};
+
+pub(crate) const TASK: &str = "task";
+pub(crate) const INVOCATION: &str = "invocation";
+
+const ODD_NAME: ProblemKind = ProblemKind {
+    id: "bigslice_odd_name",
+    severity: Severity::Repaired,
+    text: "Tasks or invocations whose names do not fit bigslice's patterns are left out of the bigslice tables.",
+};
+const SHARD_COUNT: ProblemKind = ProblemKind {
+    id: "bigslice_shard_count",
+    severity: Severity::Repaired,
+    text: "Tasks of one operation disagree on its shard count. The first task's count is shown.",
+};
+const NO_LOCATION: ProblemKind = ProblemKind {
+    id: "bigslice_no_location",
+    severity: Severity::Repaired,
+    text: "Invocations lack their location or their list of arguments.",
+};
+
+/// The invocations of all bigslice files, by file and then by index.
+#[derive(Debug, Default)]
+pub struct Job(pub Vec<Invocation>);
+
+/// One run of a bigslice function.
+#[derive(Debug)]
+pub struct Invocation {
+    /// Its file.
+    pub source: SourceId,
+    /// Its number in that file.
+    pub index: u64,
+    /// `None` if the file has its tasks but no event for it.
+    pub call: Option<Call>,
+    /// By start, then by name.
+    pub operations: Vec<Operation>,
+}
+
+/// Where and how a function was invoked.
+#[derive(Debug)]
+pub struct Call {
+    /// File and line.
+    pub location: Option<String>,
+    /// Each argument in double quotes, with commas between.
+    pub arguments: Option<String>,
+}
+
+/// Pipelined steps that run as one task a shard.
+#[derive(Debug)]
+pub struct Operation {
+    /// Without the `invN_` before it.
+    pub name: String,
+    /// The count in its tasks' names.
+    pub shards: u64,
+    /// In file order. Never empty.
+    pub attempts: Vec<Attempt>,
+}
+
+/// One try at one shard.
+#[derive(Clone, Copy, Debug)]
+pub struct Attempt {
+    /// Which shard, from 0.
+    pub shard: u64,
+    /// When it ran.
+    pub range: TimeRange,
+    /// The lane of the machine that ran it.
+    pub lane: TrackId,
+    /// Where its event is.
+    pub place: Place,
+    /// Time spent reading. Failed attempts do not record it.
+    pub read: Nanos,
+    /// Time spent writing. Failed attempts do not record it.
+    pub write: Nanos,
+    /// How it ended.
+    pub outcome: Outcome,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Without an error.
+    Succeeded,
+    /// Its machine went away, and it may be tried again.
+    Lost,
+    /// With any other error.
+    Failed,
+}
+
+/// The figures of some attempts. Each attempt is one sample, however it ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Figures {
+    /// From the first start to the last end.
+    pub range: TimeRange,
+    /// The sum of their durations, in nanoseconds.
+    pub total: i128,
+    /// The sum of their read times.
+    pub read: i128,
+    /// The sum of their write times.
+    pub write: i128,
+    /// Of their durations.
+    pub quantiles: Quantiles,
+}
+
+impl Figures {
+    /// `None` for no attempts.
+    pub fn of(attempts: &[Attempt]) -> Option<Figures> {
+        let sum = |time: fn(&Attempt) -> Nanos| attempts.iter().map(|attempt| i128::from(time(attempt).0)).sum();
+        Some(Figures {
+            range: attempts.iter().map(|attempt| attempt.range).reduce(TimeRange::union)?,
+            total: sum(|attempt| attempt.range.length()),
+            read: sum(|attempt| attempt.read),
+            write: sum(|attempt| attempt.write),
+            quantiles: Quantiles::of(&mut attempts.iter().map(|attempt| attempt.range.length()).collect::<Vec<_>>())?,
+        })
+    }
+}
+
+/// The parts of a name such as `inv3_cogroup_map@2000:132`.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TaskName<'a> {
+    pub invocation: u64,
+    pub op: &'a str,
+    shards: u64,
+    shard: u64,
+}
+
+impl<'a> TaskName<'a> {
+    /// The first such name anywhere in `text`.
+    pub fn find(text: &'a str) -> Option<TaskName<'a>> {
+        text.split('@').zip(text.split('@').skip(1)).find_map(|(before, after)| {
+            let (shards, rest) = leading_number(after)?;
+            let (shard, _) = leading_number(rest.strip_prefix(':')?)?;
+            before.match_indices("inv").find_map(|(start, marker)| {
+                let (invocation, rest) = leading_number(&before[start + marker.len()..])?;
+                Some(TaskName { invocation, op: rest.strip_prefix('_')?, shards, shard })
+            })
+        })
+    }
+}
+
+/// The number in a name such as `3` or `3[x]`.
+pub(crate) fn invocation_index(name: &str) -> Option<u64> {
+    leading_number(name).map(|(index, _)| index)
+}
+
+fn leading_number(text: &str) -> Option<(u64, &str)> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    Some((digits.parse().ok()?, rest))
+}
+
+#[derive(Clone, Copy)]
+struct Event {
+    place: Place,
+    lane: TrackId,
+    label: LabelId,
+    range: TimeRange,
+}
+
+impl Job {
+    pub(crate) fn find(trace: &Trace, producers: &[Option<&Producer>]) -> (Job, Problems) {
+        let mut problems = Problems::default();
+        let mut found = BTreeMap::<_, (Option<Call>, BTreeMap<&str, Operation>)>::new();
+        for event in events(trace, producers) {
+            let (name, source) = (trace.name_of(event.label), event.place.source());
+            match (trace.category_of(event.label), TaskName::find(name), invocation_index(name)) {
+                (TASK, Some(task), _) => {
+                    let (_, operations) = found.entry((source, task.invocation)).or_default();
+                    let new = || Operation { name: task.op.to_owned(), shards: task.shards, attempts: Vec::new() };
+                    let operation = operations.entry(task.op).or_insert_with(new);
+                    if operation.shards != task.shards {
+                        let detail = format!("{name} has {} shards, not {}.", task.shards, operation.shards);
+                        problems.describe(&SHARD_COUNT, event.place, detail);
+                    }
+                    operation.attempts.push(attempt(trace, event, task.shard));
+                }
+                (INVOCATION, _, Some(index)) => {
+                    let (known, _) = found.entry((source, index)).or_default();
+                    known.get_or_insert_with(|| call(trace, event.place, &mut problems));
+                }
+                (TASK | INVOCATION, ..) => problems.describe(&ODD_NAME, event.place, format!("One is “{name}”.")),
+                _ => {}
+            }
+        }
+        let invocations = found.into_iter().map(|((source, index), (call, operations))| {
+            let mut operations: Vec<_> = operations.into_values().collect();
+            operations.sort_by_cached_key(|operation| operation.attempts.iter().map(|each| each.range.start).min());
+            Invocation { source, index, call, operations }
+        });
+        (Job(invocations.collect()), problems)
+    }
+}
+
+/// The spans and instants of the bigslice files, in file order.
+fn events(trace: &Trace, producers: &[Option<&Producer>]) -> Vec<Event> {
+    let is_bigslice = |lane: TrackId| {
+        producers[trace.track(lane).source.index()].is_some_and(|producer| producer.title == BIGSLICE.title)
+    };
+    let mut events = Vec::new();
+    for lane in (0..trace.tracks.len()).map(TrackId::new).filter(|&lane| is_bigslice(lane)) {
+        for (id, span) in trace.spans.on(trace.track(lane)) {
+            events.push(Event { place: trace.spans.place(id), lane, label: span.label, range: span.range() });
+        }
+    }
+    for moment in trace.instants.iter().filter(|moment| is_bigslice(moment.track)) {
+        let range = TimeRange::at(moment.time);
+        events.push(Event { place: moment.place, lane: moment.track, label: moment.label, range });
+    }
+    events.sort_unstable_by_key(|event| event.place);
+    events
+}
+
+fn attempt(trace: &Trace, Event { place, lane, range, .. }: Event, shard: u64) -> Attempt {
+    let whole_microseconds = |key| match trace.arguments.get(key, place) {
+        Some(Argument::Number(value)) => Nanos((value as i64).saturating_mul(1000)),
+        _ => Nanos::ZERO,
+    };
+    let outcome = match (trace.arguments.get("error", place), trace.arguments.text("error_type", place, &trace.names)) {
+        (_, Some("lost")) => Outcome::Lost,
+        (None, None) => Outcome::Succeeded,
+        _ => Outcome::Failed,
+    };
+    let (read, write) = (whole_microseconds("readDuration"), whole_microseconds("writeDuration"));
+    Attempt { shard, range, lane, place, read, write, outcome }
+}
+
+fn call(trace: &Trace, place: Place, problems: &mut Problems) -> Call {
+    let location = trace.arguments.text("location", place, &trace.names).map(str::to_owned);
+    let arguments = match trace.arguments.get("args", place) {
+        Some(Argument::Json(json)) => serde_json::from_str::<Vec<String>>(&trace.names[json]).ok(),
+        _ => None,
+    };
+    let arguments = arguments.map(|list| list.iter().map(|text| format!("\"{text}\"")).collect::<Vec<_>>().join(", "));
+    if location.is_none() || arguments.is_none() {
+        problems.record(&NO_LOCATION, place);
+    }
+    Call { location, arguments }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_name_is_found_anywhere_in_a_name() {
+        let task = |invocation, op, shards, shard| Some(TaskName { invocation, op, shards, shard });
+        assert_eq!(TaskName::find("inv3_cogroup_map@2000:132"), task(3, "cogroup_map", 2000, 132));
+        assert_eq!(TaskName::find("a@b invert inv12_inv4_x@1:0 tail"), task(12, "inv4_x", 1, 0));
+        for name in ["inv_map@1:0", "inv1_map@1", "inv1_a@b@1:0", "inv1map@1:0", "inv1_map@99999999999999999999:0"] {
+            assert_eq!(TaskName::find(name), None, "{name}");
+        }
+    }
+}

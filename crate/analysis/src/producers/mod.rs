@@ -1,0 +1,117 @@
+//! What is known about the programs that write traces, as one small table each.
+
+mod bazel;
+mod bigslice;
+mod clang;
+mod pytorch;
+
+use std::borrow::Cow;
+
+use tracedrop_trace::{LabelId, Source, Trace, WantedArgument};
+
+pub use bigslice::BIGSLICE;
+
+/// Where two recognise a file, the earlier wins.
+const PRODUCERS: &[Producer] = &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE];
+
+pub struct Producer {
+    pub title: &'static str,
+    /// Any of these gives a file away.
+    signs: &'static [Sign],
+    /// The first match gives a span its role. Without one it is work.
+    roles: &'static [(Pattern, Role)],
+    /// From a name and a category, what spans of one kind have in common.
+    pub subject: for<'a> fn(&'a str, &'a str) -> Cow<'a, str>,
+    wanted: &'static [WantedArgument],
+}
+
+/// The rows that a producer's table need not fill.
+const PLAIN: Producer = Producer { title: "", signs: &[], roles: &[], subject: |name, _| name.into(), wanted: &[] };
+
+/// What a span's time means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// The thread does something.
+    Work,
+    /// The thread waits for something else.
+    Wait,
+    /// It only marks a stretch, so its self time is whatever no other span explains.
+    Wrapper,
+    /// The producer added it to sum up others.
+    Summary,
+}
+
+enum Sign {
+    /// The file states all of these facts.
+    Facts(&'static [&'static str]),
+    /// It has such a span.
+    Span(Pattern),
+}
+
+enum Pattern {
+    Category(&'static str),
+    Name(&'static str),
+    NameStart(&'static str),
+    NameEnd(&'static str),
+    /// A test of the name and the category.
+    Test(fn(&str, &str) -> bool),
+}
+
+impl Pattern {
+    fn matches(&self, name: &str, category: &str) -> bool {
+        match *self {
+            Pattern::Category(text) => category == text,
+            Pattern::Name(text) => name == text,
+            Pattern::NameStart(text) => name.starts_with(text),
+            Pattern::NameEnd(text) => name.ends_with(text),
+            Pattern::Test(test) => test(name, category),
+        }
+    }
+}
+
+impl Producer {
+    pub fn role(&self, name: &str, category: &str) -> Role {
+        self.roles.iter().find(|(pattern, _)| pattern.matches(name, category)).map_or(Role::Work, |&(_, role)| role)
+    }
+}
+
+/// The arguments that any known producer needs, so that one reading of a file is enough.
+pub fn wanted_arguments() -> Vec<WantedArgument> {
+    PRODUCERS.iter().flat_map(|producer| producer.wanted).copied().collect()
+}
+
+/// The producer of each source.
+pub fn recognise(trace: &Trace) -> Vec<Option<&'static Producer>> {
+    let mut found = vec![None; trace.sources.len()];
+    for producer in PRODUCERS {
+        for sign in producer.signs {
+            for (found, _) in found.iter_mut().zip(sources_with(trace, sign)).filter(|&(_, has_sign)| has_sign) {
+                found.get_or_insert(producer);
+            }
+        }
+    }
+    found
+}
+
+fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
+    let pattern = match sign {
+        Sign::Facts(keys) => {
+            let states_all = |source: &Source| keys.iter().all(|key| source.fact(key).is_some());
+            return trace.sources.iter().map(states_all).collect();
+        }
+        Sign::Span(pattern) => pattern,
+    };
+    let labels = (0..trace.labels.all().len()).map(LabelId::new);
+    let matching: Vec<_> =
+        labels.map(|label| pattern.matches(trace.name_of(label), trace.category_of(label))).collect();
+    let mut sources = vec![false; trace.sources.len()];
+    if matching.contains(&true) {
+        for track in &trace.tracks {
+            sources[track.source.index()] |= trace.spans.on(track).any(|(_, span)| matching[span.label.index()]);
+        }
+        for instant in trace.instants.iter() {
+            sources[trace.track(instant.track).source.index()] |= matching[instant.label.index()];
+        }
+    }
+    sources
+}

@@ -1,0 +1,77 @@
+//! The spans that end within the range: what the throughput and cumulative charts count.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use tracedrop_report::{Choice, Control};
+use tracedrop_trace::{Nanos, TrackId, TrackKind};
+
+use crate::Context;
+use crate::producers::Role;
+use crate::wording::{thread_key, thread_label};
+
+/// The completions of either the spans on threads or the async spans.
+pub struct Completions<'a> {
+    context: Context<'a>,
+    /// Offered if the trace has both kinds.
+    pub control: Option<Control>,
+    pub kind: TrackKind,
+    pub count: u64,
+    pub by_name: Vec<Part>,
+    pub by_thread: Vec<Part>,
+}
+
+/// The completions of one name or one thread. Lists of these have the largest first.
+pub struct Part {
+    /// Among the groups, or among the tracks.
+    pub index: usize,
+    pub count: u64,
+}
+
+impl<'a> Completions<'a> {
+    pub fn new(context: Context<'a>) -> Completions<'a> {
+        let kinds = [(TrackKind::Thread, "threads", "On threads"), (TrackKind::Async, "async", "Async")];
+        let present =
+            kinds.iter().filter(|(kind, ..)| context.trace.tracks_of(*kind).any(|(_, on)| !on.spans.is_empty()));
+        let options = present.map(|&(_, value, label)| Choice::new(value, label)).collect();
+        let control = Control::one("completions.of", "Spans", options, context.query);
+        let kind = if control.value() == "async" { TrackKind::Async } else { TrackKind::Thread };
+        let control = (control.options.len() > 1).then_some(control);
+        let empty = Completions { context, control, kind, count: 0, by_name: Vec::new(), by_thread: Vec::new() };
+
+        let mut by_name = vec![0; context.subjects().groups.len()];
+        let mut by_thread = vec![0; context.trace.tracks.len()];
+        empty.for_each(|name, thread, _| {
+            by_name[name] += 1;
+            by_thread[thread] += 1;
+        });
+        Completions { count: by_name.iter().sum(), by_name: ranked(by_name), by_thread: ranked(by_thread), ..empty }
+    }
+
+    /// Visits each completion's name, thread and time.
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize, Nanos)) {
+        let context = self.context;
+        for (id, track) in context.trace.tracks_of(self.kind) {
+            let groups = context.subjects().on(track);
+            context.trace.spans.on(track).for_each(|(_, span)| {
+                if context.range.contains(span.end()) && groups.role(span) != Role::Summary {
+                    visit(groups.index(span), id.index(), span.end());
+                }
+            });
+        }
+    }
+
+    pub fn name(&self, index: usize) -> &'a str {
+        &self.context.subjects().groups[index].name
+    }
+
+    pub fn thread(&self, index: usize) -> Choice {
+        let (trace, thread) = (self.context.trace, self.context.trace.track(TrackId::new(index)));
+        Choice::new(thread_key(trace, thread), thread_label(trace, thread))
+    }
+}
+
+fn ranked(counts: Vec<u64>) -> Vec<Part> {
+    let parts = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
+    parts.map(|(index, count)| Part { index, count }).sorted_by_key(|part| Reverse(part.count)).collect()
+}

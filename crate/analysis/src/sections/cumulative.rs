@@ -1,0 +1,91 @@
+//! How much was done by when?
+
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Guide, Mark, Series, Table, Unit, cells, grouped};
+use tracedrop_trace::{Nanos, TrackKind};
+
+use super::completions::{Completions, Part};
+use super::{Analysis, has_spans};
+use crate::Context;
+use crate::stats::{Buckets, Milestones};
+
+pub const ANALYSIS: Analysis = Analysis::new("cumulative", "Cumulative", has_spans, blocks);
+
+const NAMES: &str = "cumulative.names";
+const THREADS: &str = "cumulative.threads";
+
+/// The names or the threads that the user can choose from.
+struct Picker {
+    control: Control,
+    /// For each name or thread that was chosen, its position among the chosen.
+    positions: FxHashMap<usize, usize>,
+}
+
+impl Picker {
+    fn new(context: Context<'_>, id: &str, title: &str, parts: &[Part], choice: impl Fn(usize) -> Choice) -> Picker {
+        let chosen = context.query.chosen(id).unwrap_or_default();
+        let position = |part: &Part| {
+            let value = choice(part.index).value;
+            Some((part.index, chosen.iter().position(|chosen| *chosen == value)?))
+        };
+        let positions = parts.iter().filter(|_| !chosen.is_empty()).filter_map(position).collect();
+        let options = parts.iter().map(|part| Choice { hint: grouped(part.count as i64), ..choice(part.index) });
+        Picker { control: Control::several(id, title, options, chosen, context.query), positions }
+    }
+
+    /// `None` if others were chosen. Everything is at 0 if nothing was.
+    #[inline]
+    fn position(&self, index: usize) -> Option<usize> {
+        if self.control.chosen.is_empty() { Some(0) } else { self.positions.get(&index).copied() }
+    }
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let completions = Completions::new(context);
+    let name = |index| Choice::new(completions.name(index), completions.name(index));
+    let names = Picker::new(context, NAMES, "Names", &completions.by_name, name);
+    let threads = (completions.kind == TrackKind::Thread)
+        .then(|| Picker::new(context, THREADS, "Threads", &completions.by_thread, |index| completions.thread(index)));
+
+    // A curve a chosen name; without any, a curve a chosen thread; without any of those, one for all.
+    let by_thread = threads.as_ref().filter(|_| names.control.chosen.is_empty());
+    let mut curves: Vec<_> = by_thread.unwrap_or(&names).control.chosen_labels().map(str::to_owned).collect();
+    if curves.is_empty() {
+        curves.push("All spans".to_owned());
+    }
+    let mut ends = vec![Vec::new(); curves.len()];
+    completions.for_each(|name, thread, end| {
+        let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
+        if let (Some(name), Some(thread)) = (names.position(name), thread) {
+            ends[if by_thread.is_some() { thread } else { name }].push(end);
+        }
+    });
+
+    let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
+    controls.into_iter().flatten().map(Block::from).chain(chart_and_table(context, curves, ends)).collect()
+}
+
+fn chart_and_table(context: Context<'_>, curves: Vec<String>, ends: Vec<Vec<Nanos>>) -> [Block; 2] {
+    let mut chart = Chart::new("spans.cumulative", "Completions so far", context.time_axis(), Unit::Count)
+        .described("Spans that have ended since the start of the range. Where the curve is flat, nothing completes.");
+    let columns = [Column::text("name", "Curve"), Column::count("count", "Completions")];
+    let mut table = Table::new("cumulative.milestones", "Milestones", [&columns[..], &milestone_columns()].concat());
+
+    let (buckets, is_alone) = (Buckets::new(context.range, context.pixels()), curves.len() == 1);
+    for (color, (name, mut ends)) in curves.into_iter().zip(ends).enumerate() {
+        chart.series.push(Series::new(&name, Mark::Steps, color, buckets.running_count(&ends)));
+        let Some(Milestones { half, nine_tenths, all }) = Milestones::of(&mut ends) else { continue };
+        table.rows.push(cells![name, ends.len(), half.0, nine_tenths.0, all.0]);
+        if is_alone {
+            let guide = |(label, time): (&str, Nanos)| Guide { label: label.to_owned(), x: time.0 as f64 };
+            chart.guides = [("50%", half), ("90%", nine_tenths), ("100%", all)].map(guide).into();
+        }
+    }
+    [chart.into(), table.into()]
+}
+
+/// The columns for [`Milestones`].
+pub fn milestone_columns() -> [Column; 3] {
+    [("t50", "50% done"), ("t90", "90% done"), ("t100", "All done")]
+        .map(|(id, title)| Column::time(id, title).help("The time since the trace's start, by nearest rank."))
+}

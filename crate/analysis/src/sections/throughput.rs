@@ -1,0 +1,112 @@
+//! How fast did spans complete, and how many ran at once?
+
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
+use tracedrop_trace::TrackKind;
+
+use super::completions::Completions;
+use super::{Analysis, has_spans};
+use crate::Context;
+use crate::busy::for_each_busy_stretch;
+use crate::producers::Role;
+use crate::stats::{Buckets, Occupancy};
+use crate::wording::time;
+
+pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
+
+const MOST_SERIES: usize = 8;
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let completions = Completions::new(context);
+    let on_threads = completions.kind == TrackKind::Thread;
+    let options = vec![Choice::new("name", "Name"), Choice::new("thread", "Thread")];
+    let split = on_threads.then(|| Control::one("throughput.split", "Split by", options, context.query));
+    let by_thread = split.as_ref().is_some_and(|split| split.value() == "thread");
+
+    // With fewer than a few completions to an interval, a rate is only noise.
+    let buckets = Buckets::new(context.range, ((completions.count / 4).max(20) as usize).min(context.pixels() / 5));
+    let counts = counts_by_series(&completions, buckets, by_thread);
+    let series = counts.iter().enumerate().map(|(position, (name, counts))| {
+        let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));
+        Series::new(name, Mark::Area, (position < MOST_SERIES).then_some(position), points)
+    });
+    let width = time(buckets.range(0).length());
+    let rates = Chart::new("spans.throughput", "Completions a second", context.time_axis(), Unit::PerSecond)
+        .described(format!("Spans that end in each interval of {width}, stacked."))
+        .with_series(series);
+
+    let spans = running_spans(context, completions.kind, buckets);
+    let threads = on_threads.then(|| busy_threads(context, buckets));
+    let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
+    let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
+    let running = Chart::new("spans.running", "Running at once", context.time_axis(), Unit::Number)
+        .described("The mean over each interval. A span counts beside those that it is nested in.")
+        .with_series(lines.into_iter().flatten());
+
+    let columns = vec![
+        Column::time("start", "From"),
+        Column::time("end", "To"),
+        Column::count("count", "Completions"),
+        Column::new("rate", "Rate", Unit::PerSecond),
+        Column::new("running", "Spans at once", Unit::Number),
+        Column::new("busy_threads", "Busy threads", Unit::Number),
+    ];
+    let row = |index: usize| {
+        let (range, count) = (buckets.range(index), counts.iter().map(|(_, counts)| counts[index]).sum::<u64>());
+        let threads = threads.as_ref().map(|means| means[index]);
+        cells![range.start.0, range.end.0, count, buckets.per_second(index, count as f64), spans[index], threads]
+    };
+    let table = Table::new("throughput.intervals", "The charts' figures", columns)
+        .with_rows((0..buckets.count).map(row))
+        .without_unrecorded(&["busy_threads"]);
+
+    let controls = [completions.control, split].into_iter().flatten().map(Block::from);
+    controls.chain([rates.into(), running.into(), table.into()]).collect()
+}
+
+/// The commonest names or threads, then all others as one, each with its completions in every bucket.
+fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: bool) -> Vec<(String, Vec<u64>)> {
+    let parts = if by_thread { &completions.by_thread } else { &completions.by_name };
+    let mut positions = vec![MOST_SERIES; parts.iter().map(|part| part.index + 1).max().unwrap_or(0)];
+    let mut series = Vec::new();
+    for part in parts.iter().take(MOST_SERIES) {
+        positions[part.index] = series.len();
+        let name = if by_thread { completions.thread(part.index).label } else { completions.name(part.index).into() };
+        series.push((name, vec![0; buckets.count]));
+    }
+    if parts.len() > MOST_SERIES {
+        let others = tracedrop_report::counted((parts.len() - MOST_SERIES) as u64, "other");
+        series.push((others, vec![0; buckets.count]));
+    }
+    completions.for_each(|name, thread, end| {
+        series[positions[if by_thread { thread } else { name }]].1[buckets.index(end)] += 1;
+    });
+    series
+}
+
+fn running_spans(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<f64> {
+    let mut occupancy = Occupancy::new(buckets);
+    for (_, track) in context.trace.tracks_of(kind) {
+        let groups = context.subjects().on(track);
+        let spans = context.trace.spans.on(track).filter(|(_, span)| groups.role(span) != Role::Summary);
+        spans.for_each(|(_, span)| occupancy.add(span.range()));
+    }
+    occupancy.means()
+}
+
+fn busy_threads(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
+    let mut occupancy = Occupancy::new(buckets);
+    for (_, thread) in context.trace.tracks_of(TrackKind::Thread) {
+        for_each_busy_stretch(context, thread, |stretch| occupancy.add(stretch));
+    }
+    occupancy.means()
+}
+
+fn overview(context: Context<'_>) -> Option<Chart> {
+    let buckets = Buckets::new(context.range, context.pixels() / 2);
+    let (title, means) = match busy_threads(context, buckets) {
+        means if means.iter().any(|&mean| mean > 0.0) => ("Busy threads", means),
+        _ => ("Async spans at once", running_spans(context, TrackKind::Async, buckets)),
+    };
+    let series = Series::new(title, Mark::Area, 0, buckets.points(|index| means[index]));
+    Some(Chart::new("overview", title, context.time_axis(), Unit::Number).with_series([series]))
+}

@@ -1,0 +1,161 @@
+//! A range cut into equal intervals, which bounds a chart by the screen and not by the trace.
+
+use tracedrop_trace::{Nanos, TimeRange};
+
+/// Intervals of one whole number of nanoseconds. The last may be shorter, and holds the range's end.
+#[derive(Clone, Copy, Debug)]
+pub struct Buckets {
+    range: TimeRange,
+    width: u64,
+    pub count: usize,
+}
+
+impl Buckets {
+    pub fn new(range: TimeRange, most: usize) -> Buckets {
+        let length = range.length().0.max(1) as u64;
+        let width = length.div_ceil(most.max(1) as u64);
+        Buckets { range, width, count: length.div_ceil(width) as usize }
+    }
+
+    /// The bucket of a time within the range.
+    #[inline]
+    pub fn index(self, time: Nanos) -> usize {
+        (((time - self.range.start).0 as u64 / self.width) as usize).min(self.count - 1)
+    }
+
+    #[inline]
+    pub fn range(self, index: usize) -> TimeRange {
+        let start = self.range.start + Nanos((self.width * index as u64) as i64);
+        TimeRange { start, end: Nanos(start.0.saturating_add(self.width as i64)).min(self.range.end) }
+    }
+
+    /// A count in one bucket, as a rate.
+    pub fn per_second(self, index: usize, count: f64) -> f64 {
+        count / self.range(index).length().max(Nanos(1)).as_seconds()
+    }
+
+    /// A value for each bucket, as the points of a series of intervals.
+    pub fn points(self, value: impl Fn(usize) -> f64) -> Vec<(f64, f64)> {
+        let starts = (0..self.count).map(|index| (self.range(index).start.0 as f64, value(index)));
+        starts.chain([(self.range.end.0 as f64, value(self.count - 1))]).collect()
+    }
+
+    /// A running count of `times`, which lie within the range. Each point is exact: a bucket's last time, with the
+    /// count by then.
+    pub fn running_count(self, times: &[Nanos]) -> Vec<(f64, f64)> {
+        let mut buckets = vec![(Nanos::ZERO, 0); self.count];
+        for &time in times {
+            let (last, count) = &mut buckets[self.index(time)];
+            (*last, *count) = (time.max(*last), *count + 1);
+        }
+        let mut points = vec![(self.range.start.0 as f64, 0.0)];
+        let mut done = 0u64;
+        for (last, count) in buckets.into_iter().filter(|&(_, count)| count > 0) {
+            done += count;
+            points.push((last.0 as f64, done as f64));
+        }
+        points.push((self.range.end.0 as f64, done as f64));
+        points
+    }
+
+    /// Samples in time order, less those that are neither the lowest, the highest nor the last of their bucket.
+    pub fn peaks(self, samples: &[(Nanos, f64)]) -> Vec<(f64, f64)> {
+        let mut points = Vec::new();
+        for bucket in samples.chunk_by(|a, b| self.index(a.0) == self.index(b.0)) {
+            let by_value = |&a: &usize, &b: &usize| bucket[a].1.total_cmp(&bucket[b].1);
+            let all = || 0..bucket.len();
+            let mut kept: Vec<_> = [all().min_by(by_value), all().max_by(by_value), all().next_back()].into();
+            kept.sort_unstable();
+            kept.dedup();
+            points.extend(kept.into_iter().flatten().map(|index| (bucket[index].0.0 as f64, bucket[index].1)));
+        }
+        points
+    }
+}
+
+/// How many stretches of time run at once, on average in each bucket. Adding one takes constant time.
+pub struct Occupancy {
+    buckets: Buckets,
+    /// Nanoseconds from stretches that start or end in the bucket.
+    partial: Vec<f64>,
+    /// How many more stretches cover this bucket whole than the one before.
+    whole_changes: Vec<i64>,
+}
+
+impl Occupancy {
+    pub fn new(buckets: Buckets) -> Occupancy {
+        Occupancy { buckets, partial: vec![0.0; buckets.count], whole_changes: vec![0; buckets.count] }
+    }
+
+    #[inline]
+    pub fn add(&mut self, stretch: TimeRange) {
+        let Some(TimeRange { start, end }) = self.buckets.range.clip(stretch) else { return };
+        let first = self.buckets.index(start);
+        let first_end = self.buckets.range(first).end;
+        self.partial[first] += (end.min(first_end) - start).0 as f64;
+        if end > first_end {
+            let last = self.buckets.index(end);
+            self.partial[last] += (end - self.buckets.range(last).start).0 as f64;
+            self.whole_changes[first + 1] += 1;
+            self.whole_changes[last] -= 1;
+        }
+    }
+
+    pub fn means(&self) -> Vec<f64> {
+        let mut whole = 0;
+        let mean = |index: usize| {
+            whole += self.whole_changes[index];
+            whole as f64 + self.partial[index] / self.buckets.range(index).length().0.max(1) as f64
+        };
+        (0..self.buckets.count).map(mean).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn range() -> impl Strategy<Value = TimeRange> {
+        (0..300i64, 1..300i64).prop_map(|(start, length)| TimeRange { start: Nanos(start), end: Nanos(start + length) })
+    }
+
+    #[test]
+    fn a_spike_survives_reduction() {
+        let samples: Vec<_> =
+            [5.0, 9.0, 4.0, -2.0, 3.0, 1.0].into_iter().zip(0..).map(|(y, x)| (Nanos(x), y)).collect();
+        let buckets = Buckets::new(TimeRange { start: Nanos(0), end: Nanos(5) }, 1);
+        assert_eq!(buckets.peaks(&samples), [(1.0, 9.0), (3.0, -2.0), (5.0, 1.0)]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn occupancy_agrees_with_counting_each_nanosecond(
+            whole in range(), most in 1..40usize, stretches in prop::collection::vec(range(), 0..20),
+        ) {
+            let buckets = Buckets::new(whole, most);
+            let mut occupancy = Occupancy::new(buckets);
+            stretches.iter().for_each(|&stretch| occupancy.add(stretch));
+            prop_assert!(buckets.count <= most && buckets.range(buckets.count - 1).end == whole.end);
+            for (index, mean) in occupancy.means().into_iter().enumerate() {
+                let TimeRange { start, end } = buckets.range(index);
+                let running = |time| stretches.iter().filter(|stretch| (stretch.start.0..stretch.end.0).contains(&time)).count();
+                let expected = (start.0..end.0).map(running).sum::<usize>() as f64 / (end - start).0 as f64;
+                prop_assert!((mean - expected).abs() < 1e-9);
+            }
+        }
+
+        #[test]
+        fn every_step_of_a_running_count_is_true(most in 1..40usize, times in prop::collection::vec(0..=500i64, 0..90)) {
+            let times: Vec<_> = times.into_iter().map(Nanos).collect();
+            let points = Buckets::new(TimeRange { start: Nanos(0), end: Nanos(500) }, most).running_count(&times);
+            for &(x, count) in &points[1..] {
+                prop_assert_eq!(count as usize, times.iter().filter(|time| time.0 as f64 <= x).count());
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Statistics that several analyses share. All are exact.
+
+mod buckets;
+mod groups;
+mod quantiles;
+
+pub use buckets::{Buckets, Occupancy};
+pub use groups::{GroupStats, group_stats};
+pub use quantiles::{Milestones, Quantiles};

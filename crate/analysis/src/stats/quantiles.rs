@@ -1,0 +1,128 @@
+//! Order statistics, by selection rather than a full sort.
+
+use tracedrop_trace::Nanos;
+
+/// A distribution of durations. The quartiles are Tukey's hinges, and p99 is by nearest rank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct Quantiles {
+    pub min: Nanos,
+    pub q1: Nanos,
+    pub median: Nanos,
+    pub q3: Nanos,
+    pub p99: Nanos,
+    pub max: Nanos,
+}
+
+/// The times by which half, nine tenths and all of some things were done, by nearest rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Milestones {
+    pub half: Nanos,
+    pub nine_tenths: Nanos,
+    pub all: Nanos,
+}
+
+impl Quantiles {
+    /// `None` for no values. Leaves the slowest hundredth, rounded up, at the end of `values`.
+    pub fn of(values: &mut [Nanos]) -> Option<Quantiles> {
+        let (count, last) = (values.len(), values.len().checked_sub(1)?);
+        let middle = |first: usize, count: usize| [first + (count - 1) / 2, first + count / 2];
+        let half = count.div_ceil(2);
+        let [q1, median, q3] = [middle(0, half), middle(0, count), middle(count - half, half)];
+        let (p99, slowest) = (nearest_rank(count, 99), count - count.div_ceil(100));
+        select(values, [0, q1[0], q1[1], median[0], median[1], q3[0], q3[1], p99, slowest, last]);
+
+        let mean = |[low, high]: [usize; 2]| Nanos(values[low].0.midpoint(values[high].0));
+        let (min, p99, max) = (values[0], values[p99], values[last]);
+        Some(Quantiles { min, q1: mean(q1), median: mean(median), q3: mean(q3), p99, max })
+    }
+
+    /// Minimum, quartiles and maximum.
+    pub fn five_numbers(self) -> [Nanos; 5] {
+        [self.min, self.q1, self.median, self.q3, self.max]
+    }
+}
+
+impl Milestones {
+    /// `None` for no times.
+    pub fn of(times: &mut [Nanos]) -> Option<Milestones> {
+        times.first()?;
+        let ranks = [50, 90, 100].map(|percent| nearest_rank(times.len(), percent));
+        select(times, ranks);
+        let [half, nine_tenths, all] = ranks.map(|rank| times[rank]);
+        Some(Milestones { half, nine_tenths, all })
+    }
+}
+
+/// The index, in sorted order, of the first value that has `percent` of all at or below it.
+fn nearest_rank(count: usize, percent: u64) -> usize {
+    (count as u64 * percent).div_ceil(100) as usize - 1
+}
+
+/// Puts at each of `ranks` the value that sorting would put there.
+fn select<const N: usize>(values: &mut [Nanos], mut ranks: [usize; N]) {
+    ranks.sort_unstable();
+    select_between(values, 0, &ranks);
+}
+
+/// `values` starts at rank `first`. Halving the ranks makes all of them cost about two selections.
+fn select_between(values: &mut [Nanos], first: usize, ranks: &[usize]) {
+    let Some(&rank) = ranks.get(ranks.len() / 2) else { return };
+    let (below, _, above) = values.select_nth_unstable(rank - first);
+    select_between(below, first, &ranks[..ranks.partition_point(|&other| other < rank)]);
+    select_between(above, rank + 1, &ranks[ranks.partition_point(|&other| other <= rank)..]);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn nanos(values: &[i64]) -> Vec<Nanos> {
+        values.iter().copied().map(Nanos).collect()
+    }
+
+    #[test]
+    fn quartiles_are_tukeys_hinges() {
+        let cases: [(&[i64], [i64; 3]); 6] = [
+            (&[7], [7, 7, 7]),
+            (&[100, 0], [0, 50, 100]),
+            (&[0, 200, 100], [50, 100, 150]),
+            (&[0, 0, 201], [0, 0, 100]),
+            (&[300, 0, 100, 200], [50, 150, 250]),
+            (&[0, 100, 400, 200, 300], [100, 200, 300]),
+        ];
+        for (values, expected) in cases {
+            let found = Quantiles::of(&mut nanos(values)).unwrap();
+            assert_eq!([found.q1.0, found.median.0, found.q3.0], expected, "{values:?}");
+        }
+        assert_eq!((Quantiles::of(&mut []), Milestones::of(&mut [])), (None, None));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn selection_agrees_with_sorting(values in prop::collection::vec(prop_oneof![0..5i64, 0..i64::MAX], 1..450)) {
+            let (mut sorted, count) = (values.clone(), values.len());
+            sorted.sort();
+            let median = |part: &[i64]| {
+                Nanos(((i128::from(part[(part.len() - 1) / 2]) + i128::from(part[part.len() / 2])) / 2) as i64)
+            };
+            let reaching = |percent| Nanos(sorted[(0..count).find(|rank| (rank + 1) * 100 >= percent * count).unwrap()]);
+            let (q1, q3) = (median(&sorted[..count.div_ceil(2)]), median(&sorted[count / 2..]));
+            let (min, max) = (Nanos(sorted[0]), reaching(100));
+
+            let mut selected = nanos(&values);
+            let expected = Quantiles { min, q1, median: median(&sorted), q3, p99: reaching(99), max };
+            prop_assert_eq!(Quantiles::of(&mut selected), Some(expected));
+            let slowest = count - count.div_ceil(100);
+            selected[slowest..].sort();
+            prop_assert_eq!(&selected[slowest..], nanos(&sorted[slowest..]));
+            let expected = Milestones { half: reaching(50), nine_tenths: reaching(90), all: max };
+            prop_assert_eq!(Milestones::of(&mut nanos(&values)), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! How names and figures read in tables and sentences.
+
+use tracedrop_report::{Cell, Unit, shortened};
+use tracedrop_trace::{Nanos, Trace, Track, TrackKind};
+
+/// The largest id that JavaScript holds exactly.
+const LARGEST_NUMERIC_ID: u64 = (1 << 53) - 1;
+
+/// A name from the trace, inside a sentence.
+pub fn quoted(name: &str) -> String {
+    format!("“{}”", shortened(name, 70))
+}
+
+pub fn time(time: Nanos) -> String {
+    Unit::Ns.format(time.0 as f64)
+}
+
+pub fn percent(share: f64) -> String {
+    Unit::Share.format(share)
+}
+
+/// A process or thread id: a number where it is one.
+pub fn id_cell(id: &str) -> Cell {
+    let is_exact = |number: &i64| number.unsigned_abs() <= LARGEST_NUMERIC_ID && number.to_string() == id;
+    id.parse().ok().filter(is_exact).map_or_else(|| id.into(), Cell::Integer)
+}
+
+/// A thread's name, or its id if it has none.
+pub fn thread_name(trace: &Trace, thread: &Track) -> String {
+    let tid = &trace.names[thread.key.tid];
+    match thread.name {
+        Some(name) => trace.names[name].to_owned(),
+        None if tid.is_empty() || tid.parse::<i128>().is_ok() => format!("Thread {tid}"),
+        None => tid.to_owned(),
+    }
+}
+
+/// A track's process, with its file if the trace has several.
+pub fn process_name(trace: &Trace, track: &Track) -> String {
+    let name = track.process_name.or(track.name.filter(|_| track.key.kind == TrackKind::Process));
+    let name = name.map(|name| &trace.names[name]).filter(|name| !name.is_empty());
+    let name = name.map_or_else(|| format!("Process {}", &trace.names[track.key.pid]), str::to_owned);
+    if trace.sources.len() > 1 { format!("{}: {name}", trace.sources[track.source.index()].name) } else { name }
+}
+
+/// What `--set` and links call a thread: `pid/tid`, after the file's number if the trace has several.
+pub fn thread_key(trace: &Trace, thread: &Track) -> String {
+    let ids = format!("{}/{}", &trace.names[thread.key.pid], &trace.names[thread.key.tid]);
+    if trace.sources.len() > 1 { format!("{}:{ids}", thread.source.index() + 1) } else { ids }
+}
+
+/// A thread in a legend or a list, where no column tells it from its namesakes.
+pub fn thread_label(trace: &Trace, thread: &Track) -> String {
+    format!("{} ({})", thread_name(trace, thread), thread_key(trace, thread))
+}

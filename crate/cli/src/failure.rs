@@ -1,0 +1,52 @@
+//! What goes to standard error, and the exit status that goes with it.
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use tracedrop_engine::LoadError;
+use tracedrop_report::render::printable;
+use tracedrop_report::{ProblemSummary, counted};
+
+pub enum Failure {
+    Input(String),
+    Usage(String),
+    Output(io::Error),
+}
+
+impl Failure {
+    pub fn tell(self) -> ExitCode {
+        let (status, message) = match self {
+            // Whoever reads the output, such as `head`, has had enough.
+            Failure::Output(error) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+            Failure::Output(error) => (1, format!("The report could not be written: {error}.")),
+            Failure::Input(message) => (1, message),
+            Failure::Usage(message) => (2, message),
+        };
+        warn(&message);
+        ExitCode::from(status)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Output(error)
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Failure {
+        Failure::Input(error.to_string())
+    }
+}
+
+pub fn warn(message: &str) {
+    // There is nowhere left to complain if this fails.
+    writeln!(io::stderr(), "tracedrop: {}", printable(message)).ok();
+}
+
+/// For outputs that have no place for problems.
+pub fn warn_of<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
+    problems.for_each(|problem| {
+        warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message))
+    });
+}

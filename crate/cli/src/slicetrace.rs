@@ -1,0 +1,47 @@
+//! `tracedrop slicetrace`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::failure::{Failure, warn, warn_of};
+use crate::load::load;
+
+const COLUMNS: &str = "\
+Each invocation gets four tables. Every attempt at a task is one sample, lost and failed ones too.
+Times are HH:MM:SS, cut down to whole seconds; `tracedrop report` shows finer units.
+
+summary
+  location    the file and line that invoked the function
+  args        its arguments, cut at 80 bytes
+slice
+  op          the operation: pipelined steps, joined by _
+  shards      how many shards its slice has
+  start       when its first task started, from the start of the job
+  duration    from that start to the end of its last task
+task:io
+  total       the sum of its tasks' durations
+  read        their time fetching and decoding input, from other machines too
+  write       their time encoding output and writing it to disk
+task:quartile
+  min, max    the shortest and the longest task
+  q2          the median duration
+  q1, q3      the medians of the shorter and the longer half (Tukey's hinges)";
+
+/// Prints a bigslice trace as slicetrace does
+#[derive(clap::Args)]
+#[command(after_help = COLUMNS)]
+pub struct Arguments {
+    /// A trace that a bigslice program wrote, plain or gzipped
+    trace: PathBuf,
+}
+
+pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+    let engine = load(&[arguments.trace])?;
+    let (source, report) = (engine.source(), engine.slicetrace());
+    // Nesting plays no part in this report.
+    warn_of(source.problems.iter().filter(|problem| problem.kind != "overlapping"));
+    if report.is_empty() && source.events > 0 {
+        warn(&format!("{} has no bigslice invocations; `tracedrop report` shows what it has.", source.name));
+    }
+    Ok(out.write_all(&report)?)
+}

@@ -1,0 +1,67 @@
+//! A loaded trace, and whole reports about it.
+
+use tracedrop_analysis::{Analysis, Analyzer, wanted_arguments};
+use tracedrop_import::{LoadError, Loader, Options};
+use tracedrop_report::{Block, Preformatted, Query, Report, Section, SourceSummary};
+
+use crate::summary::summarise;
+
+/// A loaded trace.
+pub struct Engine {
+    pub(crate) analyzer: Analyzer,
+    source: SourceSummary,
+}
+
+impl Engine {
+    /// A loader that keeps all that the analyses need.
+    pub fn loader() -> Loader {
+        Loader::new(Options { wanted: wanted_arguments() })
+    }
+
+    /// Assembles what `loader` has read.
+    pub fn new(loader: Loader) -> Result<Engine, LoadError> {
+        let analyzer = Analyzer::new(loader.finish()?);
+        Ok(Engine { source: summarise(&analyzer), analyzer })
+    }
+
+    /// What was read.
+    pub fn source(&self) -> &SourceSummary {
+        &self.source
+    }
+
+    /// The ids of the sections that apply to the trace, in order.
+    pub fn section_ids(&self) -> Vec<&'static str> {
+        self.analyzer.analyses().iter().map(|analysis| analysis.id).collect()
+    }
+
+    /// The report with every section that applies.
+    pub fn report(&mut self, query: &Query) -> Report {
+        self.report_of(query, &self.section_ids())
+    }
+
+    /// The report with only the named sections.
+    pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
+        let analyses = self.analyzer.analyses().into_iter().filter(|analysis| sections.contains(&analysis.id));
+        let sections = analyses.map(|analysis| self.section(analysis, query)).collect();
+        let findings = self.analyzer.context(query).findings();
+        Report { version: Report::VERSION, source: self.source.clone(), range: query.range, findings, sections }
+    }
+
+    /// The report of bigslice's `slicetrace`. It is empty for any other trace.
+    pub fn slicetrace(&self) -> Vec<u8> {
+        tracedrop_compat::slicetrace(&self.analyzer)
+    }
+
+    pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {
+        let mut section = self.analyzer.context(query).section(analysis);
+        if analysis.id == "bigslice" {
+            section.blocks.push(Block::Text(Preformatted {
+                id: "bigslice.slicetrace".to_owned(),
+                title: "As slicetrace prints the whole job".to_owned(),
+                file_name: "slicetrace.txt".to_owned(),
+                text: String::from_utf8_lossy(&self.slicetrace()).into_owned(),
+            }));
+        }
+        section
+    }
+}
