@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use crate::{Sort, Unit, grouped};
+use crate::{Link, Sort, Unit, grouped};
 
 /// Typed columns and all their rows.
 #[derive(Clone, Debug, Serialize)]
@@ -50,6 +50,9 @@ pub struct Column {
     pub unit: Unit,
     /// Its definition. May be empty.
     pub help: String,
+    /// Where a click on one of its cells leads: to this link, with this control set to the cell's value.
+    #[serde(skip)]
+    pub link: Option<(Link, String)>,
 }
 
 /// A raw value.
@@ -138,7 +141,7 @@ impl Table {
 impl Column {
     /// A column of values in `unit`.
     pub fn new(id: &str, title: &str, unit: Unit) -> Column {
-        Column { id: id.to_owned(), title: title.to_owned(), unit, help: String::new() }
+        Column { id: id.to_owned(), title: title.to_owned(), unit, help: String::new(), link: None }
     }
 
     /// A column of text.
@@ -154,6 +157,11 @@ impl Column {
     /// A column of nanoseconds.
     pub fn time(id: &str, title: &str) -> Column {
         Column::new(id, title, Unit::Ns)
+    }
+
+    /// With each cell a link that also sets `control` to the cell's value.
+    pub fn linked(self, link: Link, control: &str) -> Column {
+        Column { link: Some((link, control.to_owned())), ..self }
     }
 
     /// With its definition.

@@ -60,6 +60,7 @@ impl Unit {
         let digits = match scaled.abs() * 1.0005 {
             _ if is_whole => 0,
             tiny if tiny < 0.01 && self == Unit::Share => return "<0.01%".to_owned(),
+            _ if self == Unit::Share && (99.95..100.0).contains(&scaled) => return ">99.9%".to_owned(),
             share if share < 10.0 && self == Unit::Share => 1 + usize::from(share < 1.0),
             other => (2.0 - other.log10().floor()).max(0.0) as usize,
         };
@@ -178,6 +179,7 @@ mod tests {
             (Unit::Share, 0.4123, "41.2%"),
             (Unit::Share, 0.0412, "4.1%"),
             (Unit::Share, 1.0, "100%"),
+            (Unit::Share, 0.9997, ">99.9%"),
             (Unit::Share, 0.00001, "<0.01%"),
             (Unit::Count, 1_234_567.0, "1,234,567"),
             (Unit::PerSecond, 0.04567, "0.0457/s"),

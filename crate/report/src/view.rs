@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    Block, Cell, Chart, Column, Control, Finding, Layout, Note, Preformatted, Sort, Table, TableQuery, Unit, shortened,
+    Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Sort, Table, TableQuery, Unit, shortened,
 };
 
 /// A few screens of rows, so that scrolling seldom waits.
@@ -95,6 +95,8 @@ pub struct CellView {
     pub exact: Option<String>,
     /// In the column that ranks the rows: the value as a share of the largest.
     pub bar: Option<f64>,
+    /// Where a click leads.
+    pub link: Option<Link>,
 }
 
 /// A table's rows in a chosen order. Keeping it makes scrolling cost only the window.
@@ -155,6 +157,7 @@ impl RowOrder {
         let view = |(index, (cell, column)): (usize, (&Cell, &Column))| CellView {
             text: shortened(&cell.format(column.unit), LONGEST_CELL),
             exact: (*cell != Cell::Null).then(|| shortened(&cell.exact(column.unit), LONGEST_CELL)),
+            link: column.link.clone().map(|(link, control)| link.choosing(&control, cell.exact(column.unit))),
             bar: self
                 .bars
                 .filter(|&(ranked, _)| ranked == index)

@@ -1,1 +1,20 @@
+//! The WebAssembly boundary of the page. The worker opens files and answers queries; the main thread draws charts.
 
+mod blob;
+mod opening;
+mod plot;
+mod session;
+
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+/// A panic ends in a bare trap, so its message goes to the console first.
+#[wasm_bindgen(start)]
+fn log_panics() {
+    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
+}
+
+/// With plain objects and `null`, as the generated TypeScript types say.
+fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}

@@ -1,0 +1,55 @@
+//! Charts, on the main thread, since plotters-canvas draws only on a page's own canvas.
+
+use plotters_canvas::CanvasBackend;
+use serde_wasm_bindgen::from_value;
+use tracedrop_report::plot::{self, Theme};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlCanvasElement;
+
+use crate::to_js;
+
+/// A chart, laid out.
+#[wasm_bindgen]
+pub struct Plot(plot::Plot);
+
+#[wasm_bindgen]
+impl Plot {
+    /// Lays a chart out.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "Chart")] chart: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Appearance")] appearance: JsValue,
+    ) -> Result<Plot, JsError> {
+        Ok(Plot(plot::Plot::new(from_value(chart)?, from_value(appearance)?)))
+    }
+
+    /// Where its parts lie.
+    #[wasm_bindgen(unchecked_return_type = "Frame")]
+    pub fn frame(&self) -> Result<JsValue, JsError> {
+        to_js(&self.0.frame())
+    }
+
+    /// Sizes the canvas in device pixels, and draws.
+    pub fn draw(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
+        let (width, height) = self.0.device_size();
+        canvas.set_width(width);
+        canvas.set_height(height);
+        let backend = CanvasBackend::with_canvas_object(canvas).ok_or_else(|| JsError::new("no 2D canvas"))?;
+        Ok(self.0.draw(backend)?)
+    }
+
+    /// What lies at a position, given in CSS pixels.
+    #[wasm_bindgen(unchecked_return_type = "Hover | null")]
+    pub fn hover(&self, x: f64, y: f64) -> Result<JsValue, JsError> {
+        to_js(&self.0.hover(x, y))
+    }
+}
+
+/// The CSS colour of a series, for its legend.
+#[wasm_bindgen(js_name = seriesColor)]
+pub fn series_color(
+    #[wasm_bindgen(unchecked_param_type = "Theme")] theme: JsValue,
+    position: Option<usize>,
+) -> Result<String, JsError> {
+    Ok(from_value::<Theme>(theme)?.css_color(position))
+}

@@ -1,0 +1,16 @@
+import { run } from "./lib/run.mjs";
+import { setUpChromium, setUpLinters } from "./lib/set-up.mjs";
+import { buildSite } from "./lib/site.mjs";
+
+// The type check needs the bindings that the build writes.
+await buildSite();
+setUpLinters();
+await setUpChromium();
+
+run("cargo", "fmt", "--all", "--check");
+run("npx", "biome", "ci", "--error-on-warnings");
+run("npx", "tsc");
+run("npx", "tsc", "--project", "scripts");
+run("cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings");
+run("cargo", "test", "--locked", "--workspace", "--exclude", "xtask", "--exclude", "tracedrop-web");
+run("npx", "playwright", "test");

@@ -1,0 +1,28 @@
+import { useContext, useState } from "preact/hooks";
+import { ThemeContext } from "../state/use-theme";
+import { type Chart, type Range, seriesColor } from "../wasm/tracedrop";
+import { Heading } from "./heading";
+import { PlotCanvas } from "./plot-canvas";
+
+export function ChartBlock({ chart, onRange }: { chart: Chart; onRange(range: Range | null): void }) {
+  const theme = useContext(ThemeContext);
+  const [hidden, setHidden] = useState<string[]>([]);
+  const toggle = (name: string) =>
+    setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
+  return (
+    <>
+      <Heading title={chart.title} description={chart.description} />
+      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} />
+      <ul class="legend" aria-label={`Series of ${chart.title}`}>
+        {chart.series.map(({ name, color }, index) => (
+          <li key={index}>
+            <button type="button" aria-pressed={!hidden.includes(name)} title={name} onClick={() => toggle(name)}>
+              <i class="swatch" style={{ color: seriesColor(theme, color) }} />
+              <span>{name}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

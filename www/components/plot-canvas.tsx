@@ -1,0 +1,110 @@
+// The canvas that Rust draws on, and what the pointer does above it.
+
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useSurface } from "../state/use-surface";
+import { ThemeContext } from "../state/use-theme";
+import { type Chart, type Hover, Plot, type Range } from "../wasm/tracedrop";
+
+interface Props {
+  chart: Chart;
+  hidden: string[];
+  compact?: boolean;
+  /** A range to show as chosen. A click then clears it. */
+  marked?: Range | null;
+  onRange(range: Range | null): void;
+}
+
+const LEAST_DRAG_PIXELS = 4;
+
+export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: Props) {
+  const holder = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const theme = useContext(ThemeContext);
+  const { width, pixelRatio } = useSurface(holder);
+  const [pointer, setPointer] = useState<{ x: number; y: number }>();
+  const [anchor, setAnchor] = useState<number>();
+
+  const plot = useMemo(
+    () => new Plot(chart, { width, pixel_ratio: pixelRatio, theme, compact, hidden }),
+    [chart, width, pixelRatio, theme, compact, hidden],
+  );
+  useLayoutEffect(() => {
+    if (canvas.current && width > 0) plot.draw(canvas.current);
+    return () => plot.free();
+  }, [plot]);
+
+  const { left, right, top, bottom, height } = plot.frame();
+  const { min, max, is_trace_time } = chart.x;
+  const inside = (x: number) => Math.min(Math.max(x, left), right);
+  const timeAt = (x: number) => BigInt(Math.round(min + ((inside(x) - left) / (right - left)) * (max - min)));
+  const pixelOf = (time: string) => left + ((Number(time) - min) / (max - min)) * (right - left);
+  const position = (event: PointerEvent) => {
+    const box = canvas.current?.getBoundingClientRect() ?? new DOMRect();
+    return { x: event.clientX - box.left, y: event.clientY - box.top };
+  };
+
+  function press(event: PointerEvent) {
+    if (!is_trace_time || event.button !== 0) return;
+    canvas.current?.setPointerCapture(event.pointerId);
+    setAnchor(position(event).x);
+  }
+
+  function release(event: PointerEvent) {
+    if (anchor === undefined) return;
+    setAnchor(undefined);
+    const { x } = position(event);
+    const [from, to] = [timeAt(Math.min(anchor, x)), timeAt(Math.max(anchor, x))];
+    if (Math.abs(x - anchor) < LEAST_DRAG_PIXELS) marked && onRange(null);
+    else if (from < to) onRange({ from_ns: `${from}`, to_ns: `${to}` });
+  }
+
+  const dragged = anchor !== undefined && pointer && [inside(anchor), inside(pointer.x)];
+  const band = dragged || (marked && [pixelOf(marked.from_ns), pixelOf(marked.to_ns)]);
+  const hover = pointer && plot.hover(pointer.x, pointer.y);
+  const column = (from: number, to: number) => ({
+    left: `${from}px`,
+    width: `${to - from}px`,
+    top: `${top}px`,
+    height: `${bottom - top}px`,
+  });
+
+  return (
+    <div ref={holder} class="plot">
+      <canvas
+        ref={canvas}
+        role="img"
+        aria-label={`${chart.title}. ${chart.description}`}
+        class={is_trace_time ? "draggable" : undefined}
+        style={{ width: `${width}px`, height: `${height}px` }}
+        onPointerDown={press}
+        onPointerMove={(event) => setPointer(position(event))}
+        onPointerUp={release}
+        onPointerCancel={() => setAnchor(undefined)}
+        onPointerLeave={() => setPointer(undefined)}
+      />
+      {band && <div class="band" style={column(Math.min(...band), Math.max(...band))} />}
+      {hover && <div class="crosshair" style={column(hover.x, hover.x + 1)} />}
+      {hover && <Tooltip hover={hover} x={pointer.x} width={width} />}
+    </div>
+  );
+}
+
+/** On the side of the pointer that has more room. */
+function Tooltip({ hover, x, width }: { hover: Hover; x: number; width: number }) {
+  return (
+    <div
+      role="tooltip"
+      class="tooltip"
+      style={x < width / 2 ? { left: `${x + 16}px` } : { right: `${width - x + 16}px` }}
+    >
+      <strong>{hover.heading}</strong>
+      {hover.rows.map(({ color, name, value }, index) => (
+        <div key={index}>
+          {color && <i class="swatch" style={{ color }} />}
+          <span>{name}</span>
+          <b>{value}</b>
+        </div>
+      ))}
+    </div>
+  );
+}

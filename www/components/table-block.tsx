@@ -1,0 +1,52 @@
+import { useState } from "preact/hooks";
+import type { RowsFrom } from "../state/use-rows";
+import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
+import { Heading } from "./heading";
+import { TableGrid } from "./table-grid";
+
+interface Props {
+  table: TableWindow;
+  query: TableQuery;
+  onQuery(query: TableQuery): void;
+  rowsFrom: RowsFrom;
+  onFollow(link: Link): void;
+}
+
+const LEAST_ROWS_TO_FILTER = 9;
+
+export function TableBlock({ table, query, onQuery, rowsFrom, onFollow }: Props) {
+  const [showsHelp, setShowsHelp] = useState(false);
+  const { title, description, columns, total_rows, matching_rows } = table;
+  const explained = columns.filter(({ help }) => help);
+  const canFilter = total_rows >= LEAST_ROWS_TO_FILTER && columns.some(({ unit }) => unit === "text");
+  const [matching, total] = [matching_rows, total_rows].map((count) => count.toLocaleString("en"));
+
+  return (
+    <>
+      <Heading title={title} description={description}>
+        {total_rows > 1 && <span class="hint">{matching === total ? total : `${matching} of ${total}`} rows</span>}
+        {(canFilter || query.filter) && (
+          <input
+            type="search"
+            aria-label={`Filter ${title}`}
+            placeholder="Filter"
+            value={query.filter ?? ""}
+            onInput={(event) => onQuery({ ...query, filter: event.currentTarget.value })}
+          />
+        )}
+        {explained.length > 0 && (
+          <button type="button" aria-expanded={showsHelp} onClick={() => setShowsHelp(!showsHelp)}>
+            Explain
+          </button>
+        )}
+      </Heading>
+      {showsHelp && (
+        <dl class="glossary">
+          {explained.flatMap(({ id, title, help }) => [<dt key={`${id} term`}>{title}</dt>, <dd key={id}>{help}</dd>])}
+        </dl>
+      )}
+      <TableGrid table={table} query={query} onQuery={onQuery} rowsFrom={rowsFrom} onFollow={onFollow} />
+      {matching_rows === 0 && <p class="no-match">No row matches the filter.</p>}
+    </>
+  );
+}

@@ -1,0 +1,105 @@
+// A real <table> that holds only the rows in view. It sticks to the top of a tall box, whose scrolling picks the rows.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type RowsFrom, useRows } from "../state/use-rows";
+import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
+
+interface Props {
+  table: TableWindow;
+  query: TableQuery;
+  onQuery(query: TableQuery): void;
+  rowsFrom: RowsFrom;
+  onFollow(link: Link): void;
+}
+
+const ROW_PIXELS = 28;
+const ROWS_IN_VIEW = 16;
+/** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
+const MOST_SCROLL_PIXELS = 8_000_000;
+
+export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) {
+  const { title, columns, sort, matching_rows, layout } = table;
+  const scroller = useRef<HTMLDivElement>(null);
+  const [scrollTop, setScrollTop] = useState(0);
+  const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, ROWS_IN_VIEW);
+  const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
+  const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MOST_SCROLL_PIXELS);
+  const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);
+  const rows = useRows(table, first, count, rowsFrom);
+  const widths = columnWidths(table);
+
+  useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [query.sort, query.filter]);
+
+  const sortBy = ({ id, unit }: Column) =>
+    onQuery({ ...query, sort: { column: id, descending: sort?.column === id ? !sort.descending : unit !== "text" } });
+
+  return (
+    <div
+      ref={scroller}
+      class={`grid ${layout}`}
+      style={{ height: scrollPixels ? `${(count + 1) * ROW_PIXELS}px` : "auto" }}
+      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+    >
+      <div style={{ minWidth: `${widths.least}px` }}>
+        <table aria-label={title} aria-rowcount={matching_rows + 1}>
+          <thead>
+            <tr aria-rowindex={1}>
+              {columns.map((column, index) => (
+                <th
+                  key={column.id}
+                  class={column.unit}
+                  style={{ width: widths.each[index] }}
+                  aria-sort={sort?.column !== column.id ? undefined : sort.descending ? "descending" : "ascending"}
+                >
+                  <button type="button" title={column.help || undefined} onClick={() => sortBy(column)}>
+                    {column.title}
+                  </button>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((cells, row) => (
+              <tr key={row} aria-rowindex={first + row + 2}>
+                {columns.map((column, index) => (
+                  <Cell key={column.id} cell={cells?.[index]} column={column} onFollow={onFollow} />
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        <div style={{ height: `${scrollPixels}px` }} />
+      </div>
+    </div>
+  );
+}
+
+function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: Column; onFollow(link: Link): void }) {
+  if (!cell) return <td />;
+  const { text, exact, bar, link } = cell;
+  return (
+    <td class={exact === null ? `${column.unit} absent` : column.unit} title={exact ?? undefined}>
+      {bar !== null && <i class="bar" style={{ width: `${bar * 100}%` }} />}
+      {link ? (
+        <button type="button" class="link" onClick={() => onFollow(link)}>
+          {text}
+        </button>
+      ) : (
+        text
+      )}
+    </td>
+  );
+}
+
+/** The widest text column takes the room that the others leave. */
+function columnWidths({ columns, widths }: TableWindow) {
+  const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : -1));
+  const flexible = textWidths.findIndex((width) => width >= 0 && width === Math.max(...textWidths));
+  const pixels = widths.map(
+    (characters, index) => Math.round(Math.min(Math.max(characters, 7), index === flexible ? 26 : 34) * 7.4) + 24,
+  );
+  return {
+    each: pixels.map((width, index) => (index === flexible ? "auto" : `${width}px`)),
+    least: pixels.reduce((sum, width) => sum + width, 0),
+  };
+}

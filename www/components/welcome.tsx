@@ -1,0 +1,52 @@
+import type { NamedFile } from "../files";
+import { samples } from "../samples";
+
+interface Props {
+  error: string | undefined;
+  onPick(): void;
+  onOpen(files: NamedFile[]): void;
+}
+
+export function Welcome({ error, onPick, onOpen }: Props) {
+  return (
+    <main class="welcome">
+      <h1>Drop a trace. See where the time went.</h1>
+      <p class="lead">
+        Exact statistics, charts and findings in seconds, from traces of any size. Your files are read in this tab:
+        nothing is uploaded, and the page works offline.
+      </p>
+      {error && (
+        <p role="alert" class="note warning">
+          {error}
+        </p>
+      )}
+      <button type="button" class="drop-zone" onClick={onPick}>
+        <strong>Drop files or a folder anywhere, or click to choose</strong>
+        <span>{[...new Set(samples.map(({ format }) => format))].join(" · ")} · plain or compressed</span>
+      </button>
+      <h2>Or try a sample</h2>
+      <ul class="samples">
+        {samples.map(({ file, title, format, origin, record, files }) => (
+          <li key={file}>
+            <button type="button" onClick={() => onOpen(files())}>
+              <strong>{title}</strong>
+              <span>
+                {format}, {origin}
+              </span>
+            </button>
+            <code title="How to record your own">{record}</code>
+          </li>
+        ))}
+      </ul>
+      {document.documentElement.dataset.hosted && (
+        <p class="footnote">
+          For a machine with no network, save{" "}
+          <a href="tracedrop.html" download>
+            tracedrop.html
+          </a>
+          : it is the whole product in one file.
+        </p>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,54 @@
+// Lists the files of a pick or a drop, folders included.
+
+export interface NamedFile {
+  /** The path from the folder that was chosen. */
+  name: string;
+  blob: Blob;
+}
+
+type ItemWithHandle = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle | null> };
+
+/** One more than the engine takes, so that a drop of a whole disk is refused without being listed to its end. */
+const MOST_LISTED = 100_001;
+
+export function pickedFiles(files: Iterable<File>): NamedFile[] {
+  return Array.from(files, (file) => ({ name: file.webkitRelativePath || file.name, blob: file }));
+}
+
+export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]> {
+  // The items are gone after the first await.
+  const roots = Array.from(transfer.items, (item: ItemWithHandle) => {
+    const entry = item.webkitGetAsEntry();
+    return entry?.isDirectory ? { entry, handle: item.getAsFileSystemHandle?.() } : { file: item.getAsFile() };
+  });
+  const files = pickedFiles(roots.flatMap(({ file }) => file ?? []));
+  for (const { entry, handle } of roots) {
+    if (!entry) continue;
+    // Chromium cannot list a folder's entries on a page opened from disk, and only Chromium has handles.
+    const folder = await handle;
+    for await (const file of folder ? walkHandle(folder, folder.name) : walkEntry(entry)) {
+      if (files.push(file) >= MOST_LISTED) return files;
+    }
+  }
+  return files;
+}
+
+async function* walkHandle(handle: FileSystemHandle, name: string): AsyncGenerator<NamedFile> {
+  if (handle instanceof FileSystemFileHandle) yield { name, blob: await handle.getFile() };
+  if (handle instanceof FileSystemDirectoryHandle) {
+    for await (const child of handle.values()) yield* walkHandle(child, `${name}/${child.name}`);
+  }
+}
+
+async function* walkEntry(entry: FileSystemEntry): AsyncGenerator<NamedFile> {
+  if (entry.isFile) {
+    const blob = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    yield { name: entry.fullPath.slice(1), blob };
+    return;
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const nextBatch = () => new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+  for (let batch = await nextBatch(); batch.length > 0; batch = await nextBatch()) {
+    for (const child of batch) yield* walkEntry(child);
+  }
+}

@@ -1,0 +1,27 @@
+import type { Link, Range, TableQuery } from "../wasm/tracedrop";
+
+/** All that the user has chosen. */
+export interface Selection {
+  /** Empty for the trace's first section. */
+  section: string;
+  range: Range | null;
+  choices: Record<string, string[]>;
+  tables: Record<string, TableQuery>;
+  /** The block that a link led to. Each visit is a new object, so that following a link again scrolls again. */
+  target: { block: string } | null;
+}
+
+/** Changes the selection. */
+export type Select = (change: (selection: Selection) => Partial<Selection>) => void;
+
+export const NOTHING_CHOSEN: Selection = { section: "", range: null, choices: {}, tables: {}, target: null };
+
+export function following(link: Link) {
+  return ({ range, choices, tables }: Selection): Selection => ({
+    section: link.section,
+    range: link.range ?? range,
+    choices: { ...choices, ...link.choices },
+    tables: link.block ? { ...tables, [link.block]: { ...tables[link.block], filter: link.filter ?? "" } } : tables,
+    target: link.block ? { block: link.block } : null,
+  });
+}
