@@ -106,7 +106,10 @@ impl<'a> Context<'a> {
     pub fn overview(self) -> Option<Chart> {
         let whole = Context { range: self.trace.range(), ..self };
         let mut analyses = self.analyzer.analyses().into_iter().filter(|_| self.trace.duration > Nanos::ZERO);
-        analyses.find_map(|analysis| (analysis.overview)(whole))
+        let chart = analyses.find_map(|analysis| (analysis.overview)(whole))?;
+        // The strip has no vertical axis, so its scale is given in words.
+        let description = format!("up to {}", chart.y_unit.format(chart.peak()));
+        Some(chart.described(description))
     }
 
     pub(crate) fn job(self) -> &'a Job {

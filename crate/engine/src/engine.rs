@@ -3,6 +3,7 @@
 use tracedrop_analysis::{Analysis, Analyzer, wanted_arguments};
 use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Block, Preformatted, Query, Report, Section, SourceSummary};
+use tracedrop_trace::Trace;
 
 use crate::summary::summarise;
 
@@ -27,6 +28,11 @@ impl Engine {
     /// What was read.
     pub fn source(&self) -> &SourceSummary {
         &self.source
+    }
+
+    /// The trace itself, for questions that no analysis answers.
+    pub fn trace(&self) -> &Trace {
+        self.analyzer.trace()
     }
 
     /// The ids of the sections that apply to the trace, in order.

@@ -112,6 +112,11 @@ impl Chart {
         Chart { description: description.into(), ..self }
     }
 
+    /// The highest value drawn, with areas stacked.
+    pub fn peak(&self) -> f64 {
+        crate::plot::extent(&self.series).1
+    }
+
     /// With these series.
     pub fn with_series(self, series: impl IntoIterator<Item = Series>) -> Chart {
         Chart { series: series.into_iter().collect(), ..self }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Sort, Table, TableQuery, Unit, shortened,
+    Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Sort, Table, TableQuery, Unit,
+    shortened,
 };
 
 /// A few screens of rows, so that scrolling seldom waits.

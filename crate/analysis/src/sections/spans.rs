@@ -78,15 +78,18 @@ fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterat
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let groups = context.subjects().groups.iter().zip(context.subject_stats());
-    let work = groups.filter(|(group, stats)| group.role == Role::Work && stats.self_time > 0);
+    let work = groups.clone().filter(|(group, stats)| group.role == Role::Work && stats.self_time > 0);
     let all_work: f64 = work.clone().map(|(_, stats)| stats.self_time as f64).sum();
     let share = |stats: &GroupStats| stats.self_time as f64 / all_work;
     let link = |group: &Group| Link::to(ANALYSIS.id, BY_NAME).filtered(&*group.name);
 
     let costliest = work.clone().max_by_key(|(group, stats)| (stats.self_time, std::cmp::Reverse(&group.name)));
+    let idle = groups.filter(|(group, _)| matches!(group.role, Role::Wait | Role::Wrapper));
+    let most_idle = idle.map(|(_, stats)| stats.self_time).max().unwrap_or(0);
     let costliest = costliest.map(|(group, stats)| Finding {
         text: format!(
-            "{} takes the most time: {} of self time in {}, {} of all work.",
+            "{}{} takes the most time: {} of self time in {}, {} of all work.",
+            if most_idle > stats.self_time { "Waits and wrappers aside, " } else { "" },
             quoted(&group.name),
             Unit::Ns.format(stats.self_time as f64),
             counted(stats.count as u64, "span"),

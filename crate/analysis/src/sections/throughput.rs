@@ -23,7 +23,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let by_thread = split.as_ref().is_some_and(|split| split.value() == "thread");
 
     // With fewer than a few completions to an interval, a rate is only noise.
-    let buckets = Buckets::new(context.range, ((completions.count / 4).max(20) as usize).min(context.pixels() / 5));
+    let buckets = Buckets::new(context.range, ((completions.count / 4).max(20) as usize).min(context.pixels() / 10));
     let counts = counts_by_series(&completions, buckets, by_thread);
     let series = counts.iter().enumerate().map(|(position, (name, counts))| {
         let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));

@@ -124,7 +124,7 @@ fn stacked(series: &[Series]) -> Vec<(&Series, Vec<(f64, f64)>)> {
 }
 
 /// The lowest and the highest value drawn, zero included.
-fn extent(series: &[Series]) -> (f64, f64) {
+pub(crate) fn extent(series: &[Series]) -> (f64, f64) {
     let top_edge = stacked(series).pop().map(|(_, edge)| edge).unwrap_or_default();
     let points = series.iter().flat_map(|series| &series.points).chain(&top_edge);
     points.fold((0.0, 0.0), |(low, high), &(_, y)| (y.min(low), y.max(high)))

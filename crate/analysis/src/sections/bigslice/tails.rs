@@ -17,7 +17,7 @@ const MOST_CURVES: usize = 30;
 
 /// A long tail needs this many tasks, and a last tenth that takes these shares of the operation and of the range.
 const LEAST_TASKS: usize = 10;
-const LEAST_SHARE_OF_OPERATION: f64 = 1.0 / 3.0;
+const LEAST_SHARE_OF_OPERATION: f64 = 0.3;
 const LEAST_SHARE_OF_RANGE: f64 = 0.02;
 
 struct Tail {

@@ -1,0 +1,99 @@
+//! The command, as a shell or a script sees it.
+
+use std::fs;
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+
+fn command(words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tracedrop"));
+    command.args(words.split(' ')).current_dir(FIXTURES).env_remove("MPE_EVENTS");
+    command
+}
+
+/// The exit status, standard output and standard error.
+fn run(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+#[track_caller]
+fn printed(words: &str) -> String {
+    let (status, out, errors) = run(&mut command(words));
+    assert_eq!((status, errors.as_str()), (0, ""));
+    out
+}
+
+fn fixture(name: &str) -> String {
+    fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
+}
+
+#[test]
+fn every_format_has_the_same_figures() {
+    assert!(
+        printed("report build.json").contains("“Link ü” takes the most time: 6.00 s of self time in 1 span, 48.0%")
+    );
+    assert!(printed("report build.json --format markdown").contains("| Compile | 3 | 4.00 s | 4.00 s | 500 ms |"));
+    assert!(printed("report build.json --format csv").contains("\n\"Compile\",3,4000000000,4000000000,500000000,"));
+    let report: Value = serde_json::from_str(&printed("report build.json --format json")).unwrap();
+    assert_eq!((&report["version"], &report["source"]["format"]), (&json!(1), &json!("chrome-json")));
+    assert_eq!(report["sections"][0]["blocks"][0]["rows"][1][2], 4_000_000_000_i64);
+}
+
+#[test]
+fn a_range_a_section_and_a_table_narrow_the_report() {
+    let csv = printed("report build.json --from 2s --to 4.5s --table threads.busy --format csv");
+    assert!(csv.ends_with("\"helper\",\"Process 1\",1,2,1,1000000000,0.4\n"), "{csv}");
+    let text = printed("report build.json --section counters");
+    assert!(text.contains("counters.by_series") && !text.contains("spans.by_name"));
+}
+
+#[test]
+fn failures_have_their_status_and_one_sentence() {
+    for (words, expected, cause) in [
+        ("report missing.json", 1, "missing.json could not be read"),
+        ("report README.md", 1, "README.md is text but not a trace"),
+        ("report", 2, "<PATH>"),
+        ("report build.json --from 5", 2, "a number and a unit"),
+        ("report build.json --from 2s --to 1s", 2, "--to must be later"),
+        ("report build.json --from 11s", 2, "lasts 10.0 s"),
+        ("report build.json --section gc", 2, "it has spans, threads"),
+        ("report build.json --table nope", 2, "it has spans.by_name"),
+    ] {
+        let (status, out, errors) = run(&mut command(words));
+        assert_eq!((status, out.as_str()), (expected, ""), "{words}");
+        assert!(errors.contains(cause), "{words}: {errors}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let events = (0..20_000).map(|n| json!({"ph": "X", "name": format!("name {n}"), "ts": n, "dur": 1}));
+    fs::write(&trace, Value::from_iter(events).to_string()).unwrap();
+    for format in ["text", "json", "csv"] {
+        let mut report = command(&format!("report --table spans.by_name --format {format}"));
+        let mut child = report.arg(trace.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{format}");
+    }
+}
+
+#[test]
+fn slicetrace_prints_the_originals_layout_and_names_a_cut() {
+    assert_eq!(printed("slicetrace bigslice.json"), fixture("bigslice.txt"));
+    assert!(printed("slicetrace --help").contains("Tukey's hinges"));
+
+    let (cut, whole) = (tempfile::NamedTempFile::new().unwrap(), fixture("bigslice.json"));
+    fs::write(&cut, &whole[..whole.len() - 20]).unwrap();
+    let (status, out, errors) = run(command("slicetrace").arg(cut.path()));
+    assert!(status == 0 && out.contains("00:01:10") && errors.contains("cut short"), "{out}{errors}");
+}

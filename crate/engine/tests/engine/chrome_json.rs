@@ -1,0 +1,134 @@
+//! The rules of the Chrome JSON reader, one small input each.
+
+use serde_json::{Value, json};
+
+use crate::support::{Ask, open, open_in_chunks, refusal};
+
+/// Also reads the input in small chunks, and cut at every byte.
+#[track_caller]
+fn check(input: &str, rows: Value, problems: Value) {
+    let answer = open(input).answer();
+    assert_eq!(answer.cells("spans.by_name", "name count total self"), rows);
+    assert_eq!(answer.problems(), problems);
+    for size in [1, 7, 64] {
+        assert_eq!(open_in_chunks(input.as_bytes(), size).unwrap().answer(), answer);
+    }
+    for length in 0..input.len() {
+        if let Ok(engine) = open_in_chunks(&input.as_bytes()[..length], 64) {
+            assert!(engine.source().events <= answer.0["source"]["events"].as_u64().unwrap());
+        }
+    }
+}
+
+const A: &str = r#"{"ph":"X","name":"a","ts":1,"dur":2}"#;
+const B: &str = r#"{"ph":"X","name":"b","ts":5,"dur":1}"#;
+
+fn a_and_b() -> Value {
+    json!([["a", 1, 2000, 2000], ["b", 1, 1000, 1000]])
+}
+
+#[test]
+fn every_outer_shape_is_read() {
+    for input in [
+        format!("[{A},{B}]"),
+        format!("[,{{}},{A},\r\n{B},{{}},]"),
+        format!("{A}\n{B}\n"),
+        format!(r#"{{"meta":{{"traceEvents":[{A}]}},"note":"]}}","traceEvents":[{A},{B}],"after":1}}"#),
+        format!("[{A}]\n[{B}]"),
+    ] {
+        check(&input, a_and_b(), json!({}));
+    }
+    check(&format!("[{A},{B},"), a_and_b(), json!({"unterminated": 1}));
+    check(&format!("$ cat trace.json\n[{A},{B}]"), a_and_b(), json!({"leading_text": 1}));
+    check(r#"{"traceEvents":[]}"#, json!([]), json!({}));
+}
+
+#[test]
+fn a_cut_or_damaged_file_keeps_its_good_part_and_says_where() {
+    let cut = format!(r#"{{"traceEvents":[{A},{B},{{"ph":"X","na"#);
+    check(&cut, a_and_b(), json!({"truncated": 1}));
+    assert_eq!(open(&cut).source().problems[0].offset, Some(cut.rfind('{').unwrap() as u64));
+
+    for damage in ["\0\0\0\0", r#"{"ph":"X","name":"c,"ts":1,"dur":2}"#, r#"{"ph":"X","args":{"k":[1},"ts":1}"#] {
+        let input = format!("[{A},{damage},{B}]");
+        check(&input, a_and_b(), json!({"damaged": 1}));
+        assert_eq!(open(&input).source().problems[0].offset, Some(A.len() as u64 + 2));
+    }
+}
+
+#[test]
+fn self_time_excludes_children_written_before_their_parent() {
+    check(
+        r#"[{"ph":"X","name":"parse","ts":0,"dur":3},{"ph":"X","name":"build","ts":0,"dur":10}]"#,
+        json!([["build", 1, 10000, 7000], ["parse", 1, 3000, 3000]]),
+        json!({}),
+    );
+}
+
+#[test]
+fn crossing_pairs_keep_their_lengths() {
+    check(
+        r#"[{"ph":"B","name":"a","ts":0},{"ph":"B","name":"b","ts":2},
+            {"ph":"E","name":"a","ts":5},{"ph":"E","name":"b","ts":6}]"#,
+        json!([["a", 1, 5000, 5000], ["b", 1, 4000, 4000]]),
+        json!({"overlapping": 1}),
+    );
+}
+
+#[test]
+fn odd_ends_are_counted() {
+    check(
+        r#"[{"ph":"E","ts":0},{"ph":"E","name":"other","ts":4},{"ph":"B","name":"a","ts":1},
+            {"ph":"B","name":"open","ts":9}]"#,
+        json!([["a", 1, 3000, 3000]]),
+        json!({"unmatched_end": 1, "end_name_mismatch": 1, "unfinished": 1}),
+    );
+}
+
+#[test]
+fn epoch_times_keep_their_nanoseconds() {
+    let input = r#"[{"ph":"X","name":"a","ts":1712195498123456.001,"dur":"0.01"},
+                    {"ph":"X","name":"b","ts":1712195498123456.004,"dur":7e-3}]"#;
+    check(input, json!([["b", 1, 7, 7], ["a", 1, 10, 3]]), json!({}));
+    assert_eq!(open(input).source().origin_ns, "1712195498123456001");
+}
+
+#[test]
+fn decimal_commas_and_bare_words_are_forgiven() {
+    check(
+        r#"[{"ph":"X","name":"C:\dir","ts":1,5,"dur":2,25,"args":{"loss":NaN}}]"#,
+        json!([["C:\\dir", 1, 2250, 2250]]),
+        json!({}),
+    );
+}
+
+#[test]
+fn what_is_skipped_or_unread_is_said() {
+    check(
+        r#"{"traceEvents":[{"name":"no phase","ts":1},{"ph":"X","ts":null,"dur":1},{"ph":"X","ts":1,"dur":-1},
+            {"ph":"b","ts":1},{"ph":"P","ts":1},{"ph":"s","ts":1,"id":1}],"systemTraceEvents":"x"}"#,
+        json!([]),
+        json!({"skipped": 4, "unread_cpu_samples": 1, "unread_flows": 1, "unread_system_trace": 1}),
+    );
+}
+
+#[test]
+fn async_spans_pair_across_threads_within_their_category() {
+    let mut engine = open(
+        r#"[{"ph":"b","cat":"net","id":1,"name":"get","ts":0,"tid":1},{"ph":"b","cat":"io","id":1,"name":"get","ts":1},
+            {"ph":"e","cat":"net","id":1,"name":"get","ts":2,"tid":2},{"ph":"e","cat":"io","id":1,"name":"get","ts":9}]"#,
+    );
+    assert_eq!(engine.answer().cells("spans.async", "name count min max"), json!([["get", 2, 2000, 8000]]));
+}
+
+#[test]
+fn limits_are_refused_by_name() {
+    let nested = |depth| format!(r#"[{A},{{"ph":"i","ts":1,"args":{}{}}}]"#, "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(open(nested(254)).source().events, 2);
+    assert!(refusal(nested(255)).contains("more than 256 levels"));
+
+    let long = "x".repeat(65 << 20);
+    assert!(refusal(format!(r#"[{A},{{"ph":"i","ts":1,"name":"{long}"}}]"#)).contains("over 64 MB"));
+    let mut engine = open(format!(r#"[{A},{{"ph":"X","args":{{"k":"{long}"}},"name":"b","ts":5,"dur":1}}]"#));
+    assert_eq!(engine.answer().cells("spans.by_name", "name count total self"), a_and_b());
+}

@@ -1,0 +1,111 @@
+//! The fast scanner against serde_json, on any chunks, any cut and any damage.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use serde_json::{Value, json};
+use tracedrop_engine::Engine;
+
+use crate::support::{Ask, list, open_in_chunks, seeded};
+
+/// Rich in the characters that a scanner could take for structure.
+fn text() -> impl Strategy<Value = String> {
+    let pieces = ["a", "\"", "\\", "{", "}", "[", "]", ",", ":", "\n", " ", "é", "😀", "\u{1}", r#"},{"ph":"X""#];
+    prop::collection::vec(select(pieces.to_vec()), 0..12).prop_map(|pieces| pieces.concat())
+}
+
+fn value() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        text().prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 16, 4, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            prop::collection::vec((text(), inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+/// An event's text, with its members in any order and spaced in any way.
+fn event() -> impl Strategy<Value = String> {
+    let members = (text(), text(), 0..3, 0..1_000_000, 1..1_000, value(), value());
+    let members = members.prop_map(|(name, cat, tid, ts, dur, args, other)| {
+        let event =
+            json!({"ph": "X", "name": name, "cat": cat, "tid": tid, "ts": ts, "dur": dur, "args": args, "t": other});
+        event.as_object().unwrap().clone().into_iter().collect_vec()
+    });
+    (members.prop_shuffle(), select(vec!["", " ", "\r\n\t"]), any::<bool>()).prop_map(|(members, space, escapes)| {
+        let write = |value: &Value| if space.is_empty() { format!("{value}") } else { format!("{value:#}") };
+        let mut members =
+            members.iter().map(|(key, value)| format!("{space}\"{key}\"{space}:{space}{}{space}", write(value)));
+        let text = format!("{{{}}}", members.join(","));
+        if escapes { text.replace('😀', r"\ud83d\ude00").replace("\"ph\"", r#""p\u0068""#) } else { text }
+    })
+}
+
+fn events() -> impl Strategy<Value = Vec<String>> {
+    prop::collection::vec(event(), 1..12)
+}
+
+fn document(events: &[String]) -> String {
+    format!(r#"{{"traceEvents":[{}]}}"#, events.join(","))
+}
+
+fn by_serde(events: &[String]) -> Vec<String> {
+    let document: Value = serde_json::from_str(&document(events)).unwrap();
+    let row = |event: &Value| {
+        let nanoseconds = |key: &str| event[key].as_i64().unwrap() * 1000;
+        json!([event["name"], event["cat"], event["tid"].to_string(), nanoseconds("ts"), nanoseconds("dur")])
+            .to_string()
+    };
+    list(&document["traceEvents"]).iter().map(row).sorted().collect()
+}
+
+fn by_scanner(engine: &Engine) -> Vec<String> {
+    let trace = engine.trace();
+    let spans = trace.tracks.iter().flat_map(|track| trace.spans.on(track).map(move |(_, span)| (track, span)));
+    let rows = spans.map(|(track, span)| {
+        let (tid, start) = (&trace.names[track.key.tid], span.start + trace.sources[0].origin);
+        json!([trace.name_of(span.label), trace.category_of(span.label), tid, start.0, span.duration.0]).to_string()
+    });
+    rows.sorted().collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(256))]
+
+    #[test]
+    fn reads_what_serde_json_reads(events in events(), chunk in 1..600usize) {
+        let engine = open_in_chunks(document(&events).as_bytes(), chunk).unwrap();
+        prop_assert_eq!(by_scanner(&engine), by_serde(&events));
+        prop_assert!(engine.source().problems.iter().all(|problem| problem.kind == "overlapping"));
+    }
+
+    #[test]
+    fn a_cut_keeps_exactly_the_whole_events_before_it(events in events(), cut: Index, chunk in 1..600usize) {
+        let (text, head) = (document(&events), r#"{"traceEvents":["#.len());
+        let cut = head + cut.index(text.len() - head);
+        let whole = (0..=events.len()).rfind(|&count| document(&events[..count]).len() - "]}".len() <= cut).unwrap();
+        let engine = open_in_chunks(&text.as_bytes()[..cut], chunk).unwrap();
+        prop_assert_eq!(by_scanner(&engine), by_serde(&events[..whole]));
+        prop_assert!(engine.source().problems.iter().any(|problem| problem.kind == "truncated"));
+    }
+
+    #[test]
+    fn damage_reads_the_same_in_any_chunks(
+        events in events(),
+        flips in prop::collection::vec((any::<Index>(), select(b"\"\\{}[],:\0\xff9-e".to_vec())), 1..5),
+        chunk in 1..600usize,
+    ) {
+        let mut bytes = document(&events).repeat(3).into_bytes();
+        for (at, byte) in flips {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        let read = |size| open_in_chunks(&bytes, size).map(|mut engine| engine.answer()).map_err(|error| error.to_string());
+        prop_assert_eq!(read(chunk), read(usize::MAX));
+    }
+}

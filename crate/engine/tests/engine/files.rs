@@ -1,0 +1,65 @@
+//! Files as they are packed, saved and dropped together.
+
+use serde_json::json;
+
+use crate::support::{Ask, fixture, gzip, open, refusal, spans, try_open};
+
+#[test]
+fn packing_and_encoding_change_nothing() {
+    let clean = String::from_utf8(fixture("build.json")).unwrap();
+    let marked = format!("\u{feff}{clean}");
+    let (head, tail) = clean.as_bytes().split_at(100);
+    let expected = open(&clean).answer();
+    for saved in [
+        marked.clone().into_bytes(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        clean.replace('\n', "\r\n").into_bytes(),
+        gzip(&gzip(marked.as_bytes())),
+        [gzip(head), gzip(tail), vec![0; 512]].concat(),
+    ] {
+        assert_eq!(open(saved).answer(), expected);
+    }
+}
+
+#[test]
+fn a_cut_gzip_file_gives_its_good_part() {
+    let packed = gzip(spans(&(0..5000).map(|n| format!("1 a {n} 1;")).collect::<String>()).as_bytes());
+    let answer = open(&packed[..packed.len() / 2]).answer();
+    assert!((2000..3000).contains(&answer.sum("spans.by_name", "count")));
+    assert!(answer.findings()[0].starts_with("Data was lost"));
+}
+
+#[test]
+fn unrelated_files_each_start_at_zero_and_keep_their_threads_apart() {
+    let (a, b) = (spans("1 work 100 10"), spans("1 work 9000 4"));
+    let files =
+        [("run/a.json", a.as_bytes()), ("run/b", b.as_bytes()), ("run/notes.txt", b"hello"), ("run/.DS_Store", b"\0")];
+    let answer = try_open(&files).unwrap().answer();
+    assert_eq!(answer.cells("spans.by_name", "count total self"), json!([[2, 14000, 14000]]));
+    assert_eq!((&answer.0["source"]["name"], &answer.0["source"]["duration_ns"]), (&json!("run"), &json!(10000)));
+    assert_eq!(answer.problems(), json!({"unused_file": 1}));
+}
+
+#[test]
+fn files_on_the_wall_clock_share_an_origin() {
+    let (a, b) = (spans("1 work 1712195498000000 10"), spans("1 work 1712195498000050 4"));
+    let answer = try_open(&[("a", a.as_bytes()), ("b", b.as_bytes())]).unwrap().answer();
+    assert_eq!(answer.cells("files.all", "name start"), json!([["a", 0], ["b", 50000]]));
+}
+
+#[test]
+fn a_file_that_is_no_trace_is_named_for_what_it_is() {
+    for (content, expected) in [
+        (&b""[..], "trace is empty"),
+        (b"Dear diary", "trace is text but not a trace"),
+        (b"\x01\x02\0\x03", "trace is binary data but not a trace"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "trace is a Git LFS pointer"),
+        (b"<!DOCTYPE html><html>", "trace is a web page"),
+        (br#"{"name":"package"}"#, "trace looks like JSON but holds no trace events"),
+        (br#"[{"id":1}]"#, "trace looks like JSON but holds no trace events"),
+        (br#"{"nodes":[],"timeDeltas":[]}"#, "trace is a JavaScript CPU profile"),
+    ] {
+        assert!(refusal(content).starts_with(expected), "{}", refusal(content));
+    }
+}

@@ -1,0 +1,182 @@
+//! Loads bytes, and reads reports through their JSON, as a script would.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use tracedrop_engine::{Engine, LoadError};
+use tracedrop_report::{Query, Range};
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn try_open(files: &[(&str, &[u8])]) -> Result<Engine, LoadError> {
+    let mut loader = Engine::loader();
+    for (name, bytes) in files {
+        loader.read(name, &mut Cursor::new(bytes));
+    }
+    Engine::new(loader)
+}
+
+pub fn open(bytes: impl AsRef<[u8]>) -> Engine {
+    try_open(&[("trace", bytes.as_ref())]).unwrap()
+}
+
+pub fn open_in_chunks(bytes: &[u8], size: usize) -> Result<Engine, LoadError> {
+    let mut loader = Engine::loader();
+    let mut file = loader.begin("trace");
+    bytes.chunks(size).for_each(|chunk| file.push(chunk));
+    loader.end(file);
+    Engine::new(loader)
+}
+
+pub fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    try_open(&[("trace", bytes.as_ref())]).err().expect("the file is refused").to_string()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn fixture(name: &str) -> Vec<u8> {
+    fs::read(project_root().join("tests/fixtures").join(name)).unwrap()
+}
+
+fn project_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// A case of the shared corpus: its path without `.expected.json`, and that file's content.
+pub struct Case {
+    pub stem: PathBuf,
+    pub expected: Value,
+}
+
+impl Case {
+    /// Every case in a folder of the corpus. There are none where the corpus is absent.
+    pub fn all(folder: &str) -> Vec<Case> {
+        let corpus = project_root().join("../shared/corpus");
+        if !corpus.exists() {
+            eprintln!("There is no ../shared/corpus, so {folder} is skipped.");
+            return Vec::new();
+        }
+        let case = |path: PathBuf| {
+            let stem = path.to_str()?.strip_suffix(".expected.json")?.into();
+            Some(Case { stem, expected: serde_json::from_slice(&fs::read(&path).unwrap()).unwrap() })
+        };
+        let paths = fs::read_dir(corpus.join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let mut cases: Vec<_> = paths.filter_map(case).collect();
+        cases.sort_by(|a, b| a.stem.cmp(&b.stem));
+        assert!(!cases.is_empty(), "{folder} has no cases");
+        cases
+    }
+
+    pub fn named(folder: &str, name: &str) -> Option<Case> {
+        let cases = Case::all(folder);
+        (!cases.is_empty()).then(|| cases.into_iter().find(|case| case.name() == name).expect("the case exists"))
+    }
+
+    pub fn name(&self) -> &str {
+        self.stem.file_name().unwrap().to_str().unwrap()
+    }
+
+    /// A file beside the case.
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.stem.with_file_name(name)).unwrap()
+    }
+
+    pub fn open(&self) -> Engine {
+        eprintln!("{}", self.name());
+        open(self.read(self.expected["file"].as_str().unwrap()))
+    }
+}
+
+/// A report's JSON.
+#[derive(Debug, PartialEq)]
+pub struct Answer(pub Value);
+
+pub trait Ask {
+    fn ask(&mut self, query: &Query) -> Answer;
+
+    fn answer(&mut self) -> Answer {
+        self.ask(&Query::default())
+    }
+
+    fn between(&mut self, from_ns: i64, to_ns: i64) -> Answer {
+        self.ask(&Query { range: Some(Range { from_ns, to_ns }), ..Query::default() })
+    }
+
+    fn choosing(&mut self, choices: &[(&str, &str)]) -> Answer {
+        let mut query = Query::default();
+        for &(control, value) in choices {
+            query.choices.entry(control.to_owned()).or_default().push(value.to_owned());
+        }
+        self.ask(&query)
+    }
+}
+
+impl Ask for Engine {
+    fn ask(&mut self, query: &Query) -> Answer {
+        Answer(serde_json::to_value(self.report(query)).unwrap())
+    }
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
+}
+
+impl Answer {
+    pub fn blocks(&self) -> impl Iterator<Item = &Value> {
+        list(&self.0["sections"]).iter().flat_map(|section| list(&section["blocks"]))
+    }
+
+    pub fn block(&self, id: &str) -> &Value {
+        self.blocks().find(|block| block["id"] == id).unwrap_or_else(|| panic!("the report has no {id}"))
+    }
+
+    /// A table's rows, as objects by column id.
+    pub fn rows(&self, id: &str) -> Vec<Value> {
+        let table = self.block(id);
+        let ids = || list(&table["columns"]).iter().map(|column| column["id"].as_str().unwrap());
+        list(&table["rows"]).iter().map(|row| ids().zip(list(row).iter().cloned()).collect()).collect()
+    }
+
+    /// A table's rows, as lists of the columns that `columns` names.
+    pub fn cells(&self, id: &str, columns: &str) -> Value {
+        let pick = |row: &Value| -> Value {
+            let cell = |column| row.get(column).unwrap_or_else(|| panic!("{id} has no {column}")).clone();
+            columns.split(' ').map(cell).collect()
+        };
+        self.rows(id).iter().map(pick).collect()
+    }
+
+    pub fn sum(&self, id: &str, column: &str) -> i64 {
+        self.rows(id).iter().map(|row| row[column].as_i64().unwrap()).sum()
+    }
+
+    pub fn findings(&self) -> Vec<&str> {
+        list(&self.0["findings"]).iter().map(|finding| finding["text"].as_str().unwrap()).collect()
+    }
+
+    /// Each kind of problem with its count.
+    pub fn problems(&self) -> Value {
+        let problems = list(&self.0["source"]["problems"]).iter();
+        problems.map(|problem| (problem["kind"].as_str().unwrap(), problem["count"].clone())).collect()
+    }
+}
+
+/// Chrome JSON from lines of `thread name start duration`, in microseconds.
+pub fn spans(lines: &str) -> String {
+    let event = |line: &str| {
+        let [tid, name, ts, dur] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        Some(json!({"ph": "X", "pid": 1, "tid": tid, "name": name, "ts": ts, "dur": dur}))
+    };
+    Value::from_iter(lines.split(['\n', ';']).filter_map(event)).to_string()
+}
