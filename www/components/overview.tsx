@@ -15,7 +15,9 @@ export function Overview({ chart, range, text, onRange }: Props) {
   return (
     <section class="overview" aria-label="Overview">
       <div class="overview-heading">
-        <h2>{chart.title}</h2>
+        <h2>
+          {chart.title} <span class="hint">{chart.description}</span>
+        </h2>
         {range ? (
           <span>
             <output>{text}</output>

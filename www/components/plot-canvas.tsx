@@ -82,7 +82,13 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: 
         onPointerCancel={() => setAnchor(undefined)}
         onPointerLeave={() => setPointer(undefined)}
       />
-      {band && <div class="band" style={column(Math.min(...band), Math.max(...band))} />}
+      {band && (
+        <>
+          <div class="veil" style={column(left, Math.min(...band))} />
+          <div class="veil" style={column(Math.max(...band), right)} />
+          <div class="band" style={column(Math.min(...band), Math.max(...band))} />
+        </>
+      )}
       {hover && <div class="crosshair" style={column(hover.x, hover.x + 1)} />}
       {hover && <Tooltip hover={hover} x={pointer.x} width={width} />}
     </div>

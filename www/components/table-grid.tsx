@@ -14,6 +14,7 @@ interface Props {
 
 const ROW_PIXELS = 28;
 const ROWS_IN_VIEW = 16;
+const LONG_TEXT = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MOST_SCROLL_PIXELS = 8_000_000;
 
@@ -40,7 +41,7 @@ export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) 
       style={{ height: scrollPixels ? `${(count + 1) * ROW_PIXELS}px` : "auto" }}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
     >
-      <div style={{ minWidth: `${widths.least}px` }}>
+      <div style={{ minWidth: widths.least }}>
         <table aria-label={title} aria-rowcount={matching_rows + 1}>
           <thead>
             <tr aria-rowindex={1}>
@@ -91,15 +92,15 @@ function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: 
   );
 }
 
-/** The widest text column takes the room that the others leave. */
+/** In characters. A column of long text takes the room that the others leave; without one, all share it. */
 function columnWidths({ columns, widths }: TableWindow) {
-  const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : -1));
-  const flexible = textWidths.findIndex((width) => width >= 0 && width === Math.max(...textWidths));
-  const pixels = widths.map(
-    (characters, index) => Math.round(Math.min(Math.max(characters, 7), index === flexible ? 26 : 34) * 7.4) + 24,
+  const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : 0));
+  const flexible = textWidths.indexOf(Math.max(LONG_TEXT, ...textWidths));
+  const needed = widths.map(
+    (width, index) => (index === flexible ? 26 : Math.min(Math.max(width, 7), LONG_TEXT)) + 3.5,
   );
   return {
-    each: pixels.map((width, index) => (index === flexible ? "auto" : `${width}px`)),
-    least: pixels.reduce((sum, width) => sum + width, 0),
+    each: needed.map((width, index) => (index === flexible ? "auto" : `${width}ch`)),
+    least: `${needed.reduce((sum, width) => sum + width, 0)}ch`,
   };
 }

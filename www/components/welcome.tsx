@@ -12,8 +12,8 @@ export function Welcome({ error, onPick, onOpen }: Props) {
     <main class="welcome">
       <h1>Drop a trace. See where the time went.</h1>
       <p class="lead">
-        Exact statistics, charts and findings in seconds, from traces of any size. Your files are read in this tab:
-        nothing is uploaded, and the page works offline.
+        Exact statistics, charts and findings in seconds, even from traces of gigabytes. Your files are read in this
+        tab: nothing is uploaded, and the page works offline.
       </p>
       {error && (
         <p role="alert" class="note warning">

@@ -1,0 +1,25 @@
+// Usage: npm run bench [-- SCENARIO...]
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromeJson } from "./bench/chrome-json.mjs";
+import { hasPeers } from "./bench/race.mjs";
+import { stop } from "./lib/run.mjs";
+import { setUpChromium } from "./lib/set-up.mjs";
+import { buildSite } from "./lib/site.mjs";
+
+const SCENARIOS = new Map([["chrome-json", chromeJson]]);
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];
+const chosen = names.map((name) => SCENARIOS.get(name) ?? stop(`Choose from: ${[...SCENARIOS.keys()].join(", ")}`));
+
+await buildSite();
+await setUpChromium();
+console.log(`${cpus().length} × ${cpus()[0]?.model}`);
+if (!hasPeers) console.log("There is no ../shared/bench, so tracedrop is timed alone.");
+
+for (const scenario of chosen) {
+  const folder = mkdtempSync(join(tmpdir(), "tracedrop-"));
+  await scenario(folder).finally(() => rmSync(folder, { recursive: true }));
+}

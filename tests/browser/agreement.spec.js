@@ -1,0 +1,21 @@
+// The page and the command give the same report, on the fixtures and on the shared corpus where it is present.
+
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { commandReport, expect, open, report, test } from "./support.js";
+
+const CORPUS = ["chrome-json", "chrome-json/tiny", "bigslice"].map((folder) => `../shared/corpus/${folder}`);
+
+const isTrace = (entry) => entry.isFile() && !/\.expected\.|\.(md|txt)$/.test(entry.name);
+
+for (const folder of ["tests/fixtures", ...CORPUS.filter(existsSync)]) {
+  test(`page and command agree on ${folder}`, async ({ page }) => {
+    const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
+    expect(traces.length).toBeGreaterThan(0);
+    for (const path of traces.map(({ name }) => join(folder, name))) {
+      await open(page, path);
+      expect(isDeepStrictEqual(await report(page), commandReport(path)), path).toBe(true);
+    }
+  });
+}

@@ -1,0 +1,61 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { serve } from "../../scripts/lib/serve.mjs";
+import { expect, fixture, open, openSection, test } from "./support.js";
+
+const workerIsInControl = (page) =>
+  expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
+
+test("after one visit the site works with its host gone, and a later visit gets a new version", async ({ page }) => {
+  const folder = test.info().outputPath("site");
+  cpSync("dist", folder, { recursive: true });
+  const site = await serve(folder);
+  await page.goto(site.url);
+  await workerIsInControl(page);
+
+  const index = `${folder}/index.html`;
+  writeFileSync(index, readFileSync(index, "utf8").replace("<html ", '<html data-version="next" '));
+  await page.reload();
+  await expect(page.locator("html")).toHaveAttribute("data-version", "next");
+
+  await site.close();
+  await page.reload();
+  await expect(page.locator("html")).toHaveAttribute("data-version", "next");
+  await open(page, fixture("build.json"));
+});
+
+test("the first visit is enough to work offline", async ({ page }) => {
+  const site = await serve("dist");
+  await page.goto(site.url);
+  await workerIsInControl(page);
+  await site.close();
+  await page.reload();
+  await open(page, fixture("build.json"));
+});
+
+test("the one file works from disk, away from the others", async ({ page }) => {
+  const copy = test.info().outputPath("tracedrop.html");
+  cpSync("dist/tracedrop.html", copy);
+  await page.goto(pathToFileURL(copy).href);
+  await open(page, fixture("build.json"));
+  await expect(page.getByRole("img", { name: "Busy threads" })).toBeVisible();
+});
+
+test("analysing a trace makes no request, and the policy would refuse one", async ({ page, context, site }) => {
+  await workerIsInControl(page);
+  const requests = [];
+  context.on("request", (request) => requests.push(request.url()));
+  await open(page, fixture("build.json"));
+  await openSection(page, "Throughput");
+  await expect(page.getByRole("img", { name: "Completions a second" })).toBeVisible();
+  expect(requests.filter((url) => !/^(blob|data):/.test(url))).toEqual([]);
+
+  const tryFetch = (url) =>
+    fetch(url, { mode: "no-cors" }).then(
+      () => "sent",
+      () => "refused",
+    );
+  expect((await page.request.get(site)).ok()).toBe(true);
+  expect(await page.evaluate(tryFetch, site)).toBe("refused");
+  expect(await page.workers()[0].evaluate(tryFetch, site)).toBe("refused");
+});
