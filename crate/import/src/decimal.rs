@@ -12,19 +12,37 @@ fn plain(text: &[u8], scale: u32) -> Option<i64> {
     if text.is_empty() || text.len() > 18 {
         return None;
     }
-    let mut value = 0i64;
-    let mut decimals = None;
-    for (index, &byte) in text.iter().enumerate() {
-        match byte.wrapping_sub(b'0') {
-            digit @ 0..=9 => value = value * 10 + i64::from(digit),
-            _ if byte == b'.' && decimals.is_none() && index > 0 => decimals = Some((text.len() - index - 1) as u32),
+    let (whole, rest) = digits(0, text);
+    let (value, decimals) = match rest {
+        [] => (whole, 0),
+        [b'.', fraction @ ..] if rest.len() < text.len() => match digits(whole, fraction) {
+            (value, []) => (value, fraction.len()),
             _ => return None,
-        }
+        },
+        _ => return None,
+    };
+    let missing = (scale as usize).checked_sub(decimals)?;
+    let power = *POWERS_OF_TEN.get(missing)?;
+    // In WebAssembly a checked product is a slow call, and short numbers need none.
+    if text.len() + missing <= 18 { Some(value * power) } else { value.checked_mul(power) }
+}
+
+const POWERS_OF_TEN: [i64; 19] = {
+    let (mut powers, mut index) = ([1; 19], 1);
+    while index < powers.len() {
+        powers[index] = powers[index - 1] * 10;
+        index += 1;
     }
-    match scale.checked_sub(decimals.unwrap_or(0))? {
-        0 => Some(value),
-        missing => value.checked_mul(10i64.pow(missing)),
+    powers
+};
+
+/// Appends the leading digits of `text` to `value`, and gives what follows them.
+#[inline(always)]
+fn digits(mut value: i64, mut text: &[u8]) -> (i64, &[u8]) {
+    while let [digit @ b'0'..=b'9', rest @ ..] = text {
+        (value, text) = (value * 10 + i64::from(digit - b'0'), rest);
     }
+    (value, text)
 }
 
 fn general(text: &[u8], scale: u32) -> Option<i64> {

@@ -42,6 +42,12 @@ impl Names {
         self.find_bytes(text.as_bytes())
     }
 
+    /// Whether `id` stands for these bytes.
+    #[inline]
+    pub fn is(&self, id: NameId, bytes: &[u8]) -> bool {
+        same(stored(&self.arena, &self.bounds, id), bytes)
+    }
+
     /// One more than the largest id's index.
     pub fn count(&self) -> usize {
         self.bounds.len() - 1
@@ -53,7 +59,7 @@ impl Names {
 
     #[inline]
     fn find_bytes(&self, bytes: &[u8]) -> Option<NameId> {
-        self.table.find(hash(bytes), |&id| stored(&self.arena, &self.bounds, id) == bytes).copied()
+        self.table.find(hash(bytes), |&id| self.is(id, bytes)).copied()
     }
 
     fn add(&mut self, text: &str) -> NameId {
@@ -83,4 +89,17 @@ fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = FxHasher::default();
     hasher.write(bytes);
     hasher.finish()
+}
+
+/// WebAssembly's `memcmp` is a call, and goes byte by byte.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
+    a.len() == b.len()
+        && match a.last_chunk().zip(b.last_chunk()) {
+            Some((x, y)) => {
+                word(x) == word(y) && a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(x, y)| word(x) == word(y))
+            }
+            None => a.iter().zip(b).all(|(x, y)| x == y),
+        }
 }

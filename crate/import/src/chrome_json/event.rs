@@ -1,6 +1,6 @@
 //! One event's fields, borrowed from the file's bytes.
 
-use crate::json::{Cursor, Kind, Stop, Value};
+use crate::json::{Cursor, Literal, Stop, Value};
 
 /// The fields that are read. The names are the format's own.
 #[derive(Default)]
@@ -31,47 +31,91 @@ pub enum Object {
     Document,
 }
 
+/// For each field, the text that led from it to the next value last time. A producer writes its keys in one order, so
+/// one comparison nearly always replaces reading a key.
+#[derive(Default)]
+pub struct KeyGuesses([(Literal, Field); Field::Start as usize + 1]);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Field {
+    Ph,
+    Name,
+    Cat,
+    Pid,
+    Tid,
+    Ts,
+    Dur,
+    Tts,
+    Tdur,
+    Id,
+    Id2,
+    S,
+    Args,
+    #[default]
+    Other,
+    Start,
+}
+
+impl Field {
+    fn named(key: &[u8]) -> Field {
+        match key {
+            b"ph" => Field::Ph,
+            b"name" => Field::Name,
+            b"cat" => Field::Cat,
+            b"pid" => Field::Pid,
+            b"tid" => Field::Tid,
+            b"ts" => Field::Ts,
+            b"dur" => Field::Dur,
+            b"tts" => Field::Tts,
+            b"tdur" => Field::Tdur,
+            b"id" => Field::Id,
+            b"id2" => Field::Id2,
+            b"s" => Field::S,
+            b"args" => Field::Args,
+            _ => Field::Other,
+        }
+    }
+}
+
 impl<'a> Event<'a> {
     /// Fills in the fields of the object that starts `bytes`, and that lies inside `depth` brackets.
     #[inline]
-    pub fn parse(&mut self, bytes: &'a [u8], depth: usize) -> Result<Object, Stop> {
+    pub fn parse(&mut self, bytes: &'a [u8], depth: usize, guesses: &mut KeyGuesses) -> Result<Object, Stop> {
         let mut cursor = Cursor::at(bytes, 1);
-        let mut ignored = Value::default();
-        while let Some(key) = cursor.key()? {
-            self.has_members = true;
-            let decoded;
-            let key = if key.kind == Kind::String {
-                key.bytes
-            } else {
-                decoded = key.text();
-                &decoded
-            };
-            let (field, is_spare) = match key {
-                b"ph" => (&mut self.ph, false),
-                b"name" => (&mut self.name, false),
-                b"cat" => (&mut self.cat, false),
-                b"pid" => (&mut self.pid, false),
-                b"tid" => (&mut self.tid, false),
-                b"ts" => (&mut self.ts, false),
-                b"dur" => (&mut self.dur, false),
-                b"tts" => (&mut self.tts, false),
-                b"tdur" => (&mut self.tdur, false),
-                b"id" => (&mut self.id, false),
-                b"id2" => (&mut self.id2, false),
-                b"s" => (&mut self.s, false),
-                b"args" => (&mut self.args, true),
-                b"traceEvents" => return Ok(Object::Document),
-                _ => (&mut ignored, true),
-            };
-            let start = cursor.position;
-            match cursor.value(depth + 1) {
-                Ok(value) => *field = value,
-                Err(stop) => {
-                    self.spare_value = (is_spare && matches!(bytes[start], b'"' | b'{' | b'[')).then_some(start);
-                    return Err(stop);
+        let mut field = Field::Start;
+        loop {
+            let guess = &mut guesses.0[field as usize];
+            if !cursor.pass(&guess.0) {
+                let from = cursor.position;
+                let Some(key) = cursor.key()? else { return Ok(Object::Event(cursor.position)) };
+                let key = key.text();
+                if *key == *b"traceEvents" {
+                    return Ok(Object::Document);
                 }
+                *guess = (Literal::at(bytes, from..cursor.position), Field::named(&key));
+            }
+            (field, self.has_members) = (guess.1, true);
+            let start = cursor.position;
+            let value = cursor.value(depth + 1).inspect_err(|_| {
+                let is_spare = matches!(field, Field::Args | Field::Other);
+                self.spare_value = (is_spare && matches!(bytes[start], b'"' | b'{' | b'[')).then_some(start);
+            })?;
+            match field {
+                Field::Ph => self.ph = value,
+                Field::Name => self.name = value,
+                Field::Cat => self.cat = value,
+                Field::Pid => self.pid = value,
+                Field::Tid => self.tid = value,
+                Field::Ts => self.ts = value,
+                Field::Dur => self.dur = value,
+                Field::Tts => self.tts = value,
+                Field::Tdur => self.tdur = value,
+                Field::Id => self.id = value,
+                Field::Id2 => self.id2 = value,
+                Field::S => self.s = value,
+                Field::Args => self.args = value,
+                Field::Other | Field::Start => {}
             }
         }
-        Ok(Object::Event(cursor.position))
     }
 }

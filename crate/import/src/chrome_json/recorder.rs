@@ -248,7 +248,7 @@ impl Recorder {
         }
         let last = &mut self.labels_by_name[name.index()];
         match *last {
-            Some((known, label)) if *self.fragment.names[known].as_bytes() == *category => label,
+            Some((known, label)) if self.fragment.names.is(known, &category) => label,
             _ => {
                 let category = self.fragment.names.intern_bytes(&category);
                 last.insert((category, self.fragment.labels.intern(Label { name, category }))).1

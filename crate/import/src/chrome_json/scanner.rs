@@ -6,7 +6,7 @@ use memchr::{memchr, memmem};
 use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
 use super::document;
-use super::event::{Event, Object};
+use super::event::{Event, KeyGuesses, Object};
 use super::recorder::Recorder;
 use crate::ImportError;
 use crate::format::Input;
@@ -47,6 +47,7 @@ const LONG_ARGUMENTS: ProblemKind = ProblemKind {
 
 pub struct Scanner {
     recorder: Recorder,
+    guesses: KeyGuesses,
     /// Where in the file the next unused byte is.
     offset: u64,
     level: Level,
@@ -95,7 +96,16 @@ impl Scanner {
             recorder.problem(&LEADING_TEXT, 0, format!("The JSON starts at byte {}.", input.offset));
         }
         let (level, offset) = (Level::Outside, input.offset);
-        Scanner { recorder, offset, level, detour: None, at_end: false, found_trace: false, clean_array: false }
+        Scanner {
+            recorder,
+            guesses: KeyGuesses::default(),
+            offset,
+            level,
+            detour: None,
+            at_end: false,
+            found_trace: false,
+            clean_array: false,
+        }
     }
 
     pub fn has_found_trace(&self) -> bool {
@@ -156,7 +166,7 @@ impl Scanner {
     fn event(&mut self, bytes: &[u8], start: u64) -> Step {
         let bytes = &bytes[..bytes.len().min(LONGEST_EVENT)];
         let mut event = Event::default();
-        match event.parse(bytes, self.level.depth()) {
+        match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
                 self.found_trace |= event.ph.is_string();
                 self.recorder.event(&event, start);
@@ -174,7 +184,7 @@ impl Scanner {
     fn outer_object(&mut self, bytes: &[u8]) -> Step {
         let head = &bytes[..bytes.len().min(LONGEST_MEMBER)];
         let mut event = Event::default();
-        match event.parse(head, 0) {
+        match event.parse(head, 0, &mut self.guesses) {
             Ok(Object::Document) => self.open_document(),
             Err(Stop::Incomplete) if head.len() < LONGEST_MEMBER && !self.at_end => Ok(None),
             _ if !event.ph.is_absent() => self.event(bytes, self.offset),
@@ -303,7 +313,7 @@ impl Scanner {
         }
         let bytes = &bytes[..bytes.len().min(LONGEST_EVENT)];
         let mut event = Event::default();
-        self.level = match (event.parse(bytes, 2), self.level) {
+        self.level = match (event.parse(bytes, 2, &mut self.guesses), self.level) {
             (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < LONGEST_EVENT => return Ok(None),
             (Ok(Object::Document), _) => Level::Outside,
             (Ok(_), _) if !event.ph.is_string() || (event.ts.is_absent() && event.name.is_absent()) => {

@@ -9,6 +9,7 @@ mod text;
 
 use std::borrow::Cow;
 
+pub use search::Literal;
 pub use skip::Skipper;
 
 /// Why a token could not be read.
@@ -118,6 +119,14 @@ impl<'a> Cursor<'a> {
         self.position += 1;
         self.peek_past_space()?;
         Ok(Some(key))
+    }
+
+    /// Passes `literal` if it comes next, with no space after it.
+    #[inline(always)]
+    pub fn pass(&mut self, literal: &Literal) -> bool {
+        let length = literal.length_at(self.bytes, self.position);
+        self.position += length.unwrap_or(0);
+        length.is_some()
     }
 
     /// Reads a member's value, which lies inside `depth` brackets.

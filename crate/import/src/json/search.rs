@@ -1,8 +1,32 @@
 //! Byte searches, sixteen bytes a step. Tokens are short, so these are inlined where `memchr` would be a call.
 
+use std::ops::Range;
+
 use wide::u8x16;
 
 pub const STEP: usize = 16;
+
+/// A short text that is compared in one step. The default, and one that is too long, match nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Literal {
+    block: u8x16,
+    length: usize,
+}
+
+impl Literal {
+    #[inline]
+    pub fn at(bytes: &[u8], range: Range<usize>) -> Literal {
+        Literal { block: load(bytes, range.start), length: if range.len() < STEP { range.len() } else { 0 } }
+    }
+
+    /// Its length, if it stands at `from` with no space after it.
+    #[inline(always)]
+    pub fn length_at(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        let block = bytes.get(from..)?.first_chunk::<STEP>()?;
+        let equal = u8x16::from_array(*block).simd_eq(self.block).to_bitmask().trailing_ones() as usize;
+        (self.length > 0 && equal >= self.length && block[self.length % STEP] > b' ').then_some(self.length)
+    }
+}
 
 #[inline(always)]
 pub fn quote_or_backslash(bytes: &[u8], from: usize) -> Option<usize> {
