@@ -4,12 +4,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromeJson } from "./bench/chrome-json.mjs";
+import { logs } from "./bench/logs.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { stop } from "./lib/run.mjs";
 import { setUpChromium } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
 
-const SCENARIOS = new Map([["chrome-json", chromeJson]]);
+const SCENARIOS = new Map([
+  ["chrome-json", chromeJson],
+  ["logs", logs],
+]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];
 const chosen = names.map((name) => SCENARIOS.get(name) ?? stop(`Choose from: ${[...SCENARIOS.keys()].join(", ")}`));

@@ -32,7 +32,7 @@ export async function race(trace, runner = "tracedrop") {
   return result;
 }
 
-const isOver = (/** @type {{ dataset: { state: string } }} */ body) => body.dataset.state !== "loading";
+const isOver = () => Reflect.get(globalThis, "document").body.dataset.state !== "loading";
 
 /** @param {Result[]} results */
 function medianOf(results) {
@@ -55,7 +55,7 @@ export async function loadInARow(trace, times) {
     while (results.length < times) {
       const start = performance.now();
       await page.locator("input[type=file]").first().setInputFiles(trace);
-      await page.waitForFunction(isOver, await page.locator("body").elementHandle(), { polling: 10, timeout: 120_000 });
+      await page.waitForFunction(isOver, undefined, { polling: 10, timeout: 120_000 });
       const seconds = (performance.now() - start) / 1000;
       const totals = totalsOf(await page.evaluate("tracedrop.report()"));
       results.push({ seconds, mb_per_s: statSync(trace).size / 1e6 / seconds, ...totals });

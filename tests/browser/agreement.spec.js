@@ -5,9 +5,11 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { commandReport, expect, open, report, test } from "./support.js";
 
-const CORPUS = ["chrome-json", "chrome-json/tiny", "bigslice"].map((folder) => `../shared/corpus/${folder}`);
+const CORPUS = ["chrome-json", "chrome-json/tiny", "bigslice", "ark-gc", "hotspot-gc", "clog2"].map(
+  (folder) => `../shared/corpus/${folder}`,
+);
 
-const isTrace = (entry) => entry.isFile() && !/\.expected\.|\.(md|txt)$/.test(entry.name);
+const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
 
 for (const folder of ["tests/fixtures", ...CORPUS.filter(existsSync)]) {
   test(`page and command agree on ${folder}`, async ({ page }) => {

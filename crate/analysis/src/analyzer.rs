@@ -144,7 +144,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn stats(self, grouping: &Grouping, kind: TrackKind) -> Vec<GroupStats> {
-        group_stats(self.trace, grouping, kind, self.range)
+        group_stats(self.trace, grouping, self.trace.tracks.iter().filter(|track| track.key.kind == kind), self.range)
     }
 
     /// The range as a horizontal axis.

@@ -1,7 +1,8 @@
 //! How names and figures read in tables and sentences.
 
+use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Unit, shortened};
-use tracedrop_trace::{Nanos, Trace, Track, TrackKind};
+use tracedrop_trace::{NameId, Nanos, Trace, Track, TrackKind};
 
 /// The largest id that JavaScript holds exactly.
 const LARGEST_NUMERIC_ID: u64 = (1 << 53) - 1;
@@ -13,6 +14,11 @@ pub fn quoted(name: &str) -> String {
 
 pub fn time(time: Nanos) -> String {
     Unit::Ns.format(time.0 as f64)
+}
+
+/// To four digits, for the one time that a sentence is about.
+pub fn precise_time(time: Nanos) -> String {
+    Unit::Ns.format_to_step(time.0 as f64, time.0 as f64, time.0 as f64 / 1000.0)
 }
 
 pub fn percent(share: f64) -> String {
@@ -52,4 +58,20 @@ pub fn thread_key(trace: &Trace, thread: &Track) -> String {
 /// A thread in a legend or a list, where no column tells it from its namesakes.
 pub fn thread_label(trace: &Trace, thread: &Track) -> String {
     format!("{} ({})", thread_name(trace, thread), thread_key(trace, thread))
+}
+
+/// Lets a million rows share the text of their names.
+pub struct NameCells<'a> {
+    trace: &'a Trace,
+    cells: FxHashMap<NameId, Cell>,
+}
+
+impl<'a> NameCells<'a> {
+    pub fn new(trace: &'a Trace) -> NameCells<'a> {
+        NameCells { trace, cells: FxHashMap::default() }
+    }
+
+    pub fn cell(&mut self, name: NameId) -> Cell {
+        self.cells.entry(name).or_insert_with(|| self.trace.names[name].into()).clone()
+    }
 }

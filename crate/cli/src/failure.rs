@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use tracedrop_engine::LoadError;
 use tracedrop_report::render::printable;
-use tracedrop_report::{ProblemSummary, counted};
+use tracedrop_report::{ProblemSummary, SourceSummary, counted};
 
 pub enum Failure {
     Input(String),
@@ -49,4 +49,8 @@ pub fn warn_of<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
     problems.for_each(|problem| {
         warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message))
     });
+}
+
+pub fn warn_of_losses(source: &SourceSummary) {
+    warn_of(source.problems.iter().filter(|problem| problem.severity == "lost"));
 }

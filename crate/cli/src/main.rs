@@ -1,9 +1,11 @@
 //! The `tracedrop` command.
 
 mod failure;
+mod gc_phases;
 mod load;
 mod report;
 mod slicetrace;
+mod time_counts;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -18,6 +20,8 @@ use failure::Failure;
 enum Command {
     Report(report::Arguments),
     Slicetrace(slicetrace::Arguments),
+    GcPhases(gc_phases::Arguments),
+    TimeCounts(time_counts::Arguments),
 }
 
 const EXIT_STATUSES: &str = "Exit status: 0 a report was made, 1 the input could not be used, 2 wrong usage.";
@@ -28,6 +32,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Report(arguments) => report::run(arguments, &mut out),
         Command::Slicetrace(arguments) => slicetrace::run(arguments, &mut out),
+        Command::GcPhases(arguments) => gc_phases::run(arguments),
+        Command::TimeCounts(arguments) => time_counts::run(arguments, &mut out),
     };
     outcome.and_then(|()| Ok(out.flush()?)).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
 }

@@ -7,7 +7,7 @@ use tracedrop_engine::Engine;
 use tracedrop_report::render::{self, Markdown, Style, Text};
 use tracedrop_report::{Block, Query, Range, Report, Section, Unit, parse_time};
 
-use crate::failure::{Failure, warn_of};
+use crate::failure::{Failure, warn_of_losses};
 use crate::load::load;
 
 const ROWS_IN_A_REPORT: usize = 20;
@@ -86,7 +86,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
         _ => return Ok(style.report(&report, arguments.rows.unwrap_or(ROWS_IN_A_REPORT), out)?),
     }
     out.flush()?;
-    warn_of(report.source.problems.iter().filter(|problem| problem.severity == "lost"));
+    warn_of_losses(&report.source);
     Ok(())
 }
 

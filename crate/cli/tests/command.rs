@@ -1,28 +1,13 @@
 //! The command, as a shell or a script sees it.
 
+mod support;
+
 use std::fs;
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
-
-fn command(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tracedrop"));
-    command.args(words.split(' ')).current_dir(FIXTURES).env_remove("MPE_EVENTS");
-    command
-}
-
-/// The exit status, standard output and standard error.
-fn run(command: &mut Command) -> (i32, String, String) {
-    let output = command.output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
+use support::{FIXTURES, command, run};
 
 #[track_caller]
 fn printed(words: &str) -> String {

@@ -2,9 +2,10 @@
 
 use tracedrop_analysis::{Analysis, Analyzer, wanted_arguments};
 use tracedrop_import::{LoadError, Loader, Options};
-use tracedrop_report::{Block, Preformatted, Query, Report, Section, SourceSummary};
+use tracedrop_report::{Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
 
+use crate::originals::add_original_output;
 use crate::summary::summarise;
 
 /// A loaded trace.
@@ -60,14 +61,7 @@ impl Engine {
 
     pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {
         let mut section = self.analyzer.context(query).section(analysis);
-        if analysis.id == "bigslice" {
-            section.blocks.push(Block::Text(Preformatted {
-                id: "bigslice.slicetrace".to_owned(),
-                title: "As slicetrace prints the whole job".to_owned(),
-                file_name: "slicetrace.txt".to_owned(),
-                text: String::from_utf8_lossy(&self.slicetrace()).into_owned(),
-            }));
-        }
+        add_original_output(&mut section, &self.analyzer);
         section
     }
 }

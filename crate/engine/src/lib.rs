@@ -15,6 +15,7 @@
 //! ```
 
 mod engine;
+mod originals;
 mod screen;
 mod summary;
 

@@ -15,7 +15,7 @@ fn plain(text: &[u8], scale: u32) -> Option<i64> {
     let (whole, rest) = digits(0, text);
     let (value, decimals) = match rest {
         [] => (whole, 0),
-        [b'.', fraction @ ..] if rest.len() < text.len() => match digits(whole, fraction) {
+        [b'.' | b',', fraction @ ..] if rest.len() < text.len() => match digits(whole, fraction) {
             (value, []) => (value, fraction.len()),
             _ => return None,
         },
@@ -27,7 +27,7 @@ fn plain(text: &[u8], scale: u32) -> Option<i64> {
     if text.len() + missing <= 18 { Some(value * power) } else { value.checked_mul(power) }
 }
 
-const POWERS_OF_TEN: [i64; 19] = {
+pub const POWERS_OF_TEN: [i64; 19] = {
     let (mut powers, mut index) = ([1; 19], 1);
     while index < powers.len() {
         powers[index] = powers[index - 1] * 10;

@@ -2,10 +2,19 @@
 
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
-use crate::{ImportError, chrome_json};
+use crate::{ImportError, chrome_json, clog2, gc};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
-pub const FORMATS: &[Format] = &[chrome_json::FORMAT];
+pub const FORMATS: &[Format] = &[
+    chrome_json::FORMAT,
+    clog2::BINARY,
+    clog2::TEXT,
+    gc::hotspot::FORMAT,
+    gc::ark::FORMAT,
+    gc::jdk8::FORMAT,
+    gc::go::FORMAT,
+    gc::node::FORMAT,
+];
 
 /// What the caller wants from every importer.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +37,24 @@ pub struct Format {
 pub struct Start<'a> {
     /// From a line's start onwards: at least [`crate::HEAD_BYTES`], unless the file ends sooner.
     pub bytes: &'a [u8],
+    line: &'a [u8],
+}
+
+impl<'a> Start<'a> {
+    pub fn new(bytes: &'a [u8]) -> Start<'a> {
+        let bytes = &bytes[..bytes.len().min(crate::HEAD_BYTES)];
+        Start { bytes, line: bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())].trim_ascii_end() }
+    }
+
+    /// The first line, without the white space at its end.
+    pub fn line(self) -> &'a [u8] {
+        self.line
+    }
+
+    /// Whether `rest`, the end of the line, is inside a string. A JSON trace may quote another format's record.
+    pub fn is_quoted(self, rest: &[u8]) -> bool {
+        self.line[..self.line.len() - rest.len()].contains(&b'"')
+    }
 }
 
 /// The file that an importer is about to be pushed.

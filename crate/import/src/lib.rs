@@ -12,14 +12,19 @@
 //! # Ok::<(), tracedrop_import::LoadError>(())
 //! ```
 
+mod calendar;
 mod chrome_json;
+mod clog2;
 mod decimal;
 mod detect;
 mod error;
 mod format;
+mod gc;
 mod json;
+mod lines;
 mod loader;
 mod near_miss;
+mod scan;
 mod unpack;
 
 pub use detect::FileImport;

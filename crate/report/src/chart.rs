@@ -107,6 +107,13 @@ impl Chart {
         }
     }
 
+    /// Box plots of nanoseconds.
+    pub fn of_durations(id: &str, title: &str, boxes: Vec<BoxRow>) -> Chart {
+        let longest = boxes.iter().map(|row| row.values[4]).fold(1.0, f64::max);
+        let axis = Axis { unit: Unit::Ns, min: 0.0, max: longest * 1.02, is_trace_time: false };
+        Chart { boxes, ..Chart::new(id, title, axis, Unit::Number) }
+    }
+
     /// With a sentence under its heading.
     pub fn described(self, description: impl Into<String>) -> Chart {
         Chart { description: description.into(), ..self }

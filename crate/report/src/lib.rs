@@ -12,6 +12,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod cell;
 mod chart;
 mod control;
 mod document;
@@ -22,9 +23,10 @@ mod table;
 mod units;
 pub mod view;
 
+pub use cell::Cell;
 pub use chart::{Axis, BoxRow, Chart, Guide, Mark, Series};
 pub use control::{Choice, Control, ControlKind};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
 pub use query::{Link, Query, Range, Sort, TableQuery};
-pub use table::{Cell, Column, Layout, Table};
+pub use table::{Column, ColumnLink, Layout, Table};
 pub use units::{Unit, counted, grouped, parse_time, shortened};

@@ -1,10 +1,8 @@
 //! Tables of raw values. Renderers format each cell by its column's unit.
 
-use std::cmp::Ordering;
-
 use serde::Serialize;
 
-use crate::{Link, Sort, Unit, grouped};
+use crate::{Cell, Link, Sort, Unit};
 
 /// Typed columns and all their rows.
 #[derive(Clone, Debug, Serialize)]
@@ -50,30 +48,24 @@ pub struct Column {
     pub unit: Unit,
     /// Its definition. May be empty.
     pub help: String,
-    /// Where a click on one of its cells leads: to this link, with this control set to the cell's value.
+    /// Whether it is there for scripts alone. JSON and CSV have it; the page, text and Markdown do not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
+    /// Where a click on one of its cells leads.
     #[serde(skip)]
-    pub link: Option<(Link, String)>,
+    pub link: Option<ColumnLink>,
 }
 
-/// A raw value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Cell {
-    /// Not recorded.
-    Null,
-    /// A whole number.
-    Integer(i64),
-    /// A finite number.
-    Float(f64),
-    /// Text, which may come from a trace.
-    Text(Box<str>),
+/// A link that also sets a control to a row's values in some columns, joined by slashes.
+#[derive(Clone, Debug)]
+pub struct ColumnLink {
+    link: Link,
+    control: String,
+    keys: Vec<String>,
 }
 
-/// A row from values of any types that make a [`Cell`].
-#[macro_export]
-macro_rules! cells {
-    ($($value:expr),* $(,)?) => { vec![$($crate::Cell::from($value)),*] };
-}
+/// The id of the column that indents the one before it.
+const DEPTH: &str = "depth";
 
 impl Table {
     /// A table without rows.
@@ -125,11 +117,39 @@ impl Table {
 
     /// Without those of the named columns that no row has a value for.
     pub fn without_unrecorded(self, columns: &[&str]) -> Table {
-        let is_unrecorded = |column: &&str| {
-            self.column_index(column).is_some_and(|index| self.rows.iter().all(|row| row[index] == Cell::Null))
-        };
-        let unrecorded: Vec<_> = columns.iter().copied().filter(is_unrecorded).collect();
+        let unrecorded: Vec<_> = columns.iter().copied().filter(|id| self.is_unrecorded(id)).collect();
         self.without(&unrecorded)
+    }
+
+    /// As [`Table::without_unrecorded`], but scripts still find the columns.
+    pub fn hiding_unrecorded(mut self, columns: &[&str]) -> Table {
+        for index in 0..self.columns.len() {
+            let id = self.columns[index].id.as_str();
+            self.columns[index].hidden |= columns.contains(&id) && self.is_unrecorded(id);
+        }
+        self
+    }
+
+    fn is_unrecorded(&self, column: &str) -> bool {
+        self.column_index(column).is_some_and(|index| self.rows.iter().all(|row| row[index] == Cell::Null))
+    }
+
+    /// The columns that people see, each with its position.
+    pub fn shown_columns(&self) -> impl Iterator<Item = (usize, &Column)> + Clone {
+        self.columns.iter().enumerate().filter(|(_, column)| !column.hidden)
+    }
+
+    /// A row's cell as people read it.
+    pub fn format(&self, row: &[Cell], column: usize) -> String {
+        let depth = self.columns.get(column + 1).filter(|next| next.id == DEPTH).and_then(|_| row[column + 1].number());
+        "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize) + &row[column].format(self.columns[column].unit)
+    }
+
+    /// Where a click on a row's cell leads.
+    pub fn link(&self, row: &[Cell], column: usize) -> Option<Link> {
+        let ColumnLink { link, control, keys } = self.columns[column].link.as_ref()?;
+        let key = |id: &String| self.column_index(id).map(|index| row[index].exact(self.columns[index].unit));
+        Some(link.clone().choosing(control, keys.iter().filter_map(key).collect::<Vec<_>>().join("/")))
     }
 
     /// Where the column with this id is.
@@ -141,7 +161,7 @@ impl Table {
 impl Column {
     /// A column of values in `unit`.
     pub fn new(id: &str, title: &str, unit: Unit) -> Column {
-        Column { id: id.to_owned(), title: title.to_owned(), unit, help: String::new(), link: None }
+        Column { id: id.to_owned(), title: title.to_owned(), unit, help: String::new(), hidden: false, link: None }
     }
 
     /// A column of text.
@@ -159,106 +179,24 @@ impl Column {
         Column::new(id, title, Unit::Ns)
     }
 
-    /// With each cell a link that also sets `control` to the cell's value.
-    pub fn linked(self, link: Link, control: &str) -> Column {
-        Column { link: Some((link, control.to_owned())), ..self }
+    /// How deep each row is nested, which indents the column before this one.
+    pub fn depth() -> Column {
+        Column::count(DEPTH, "Depth").hidden()
+    }
+
+    /// For scripts alone.
+    pub fn hidden(self) -> Column {
+        Column { hidden: true, ..self }
+    }
+
+    /// With each cell a link that also sets `control` to the row's values in the columns `keys`, joined by slashes.
+    pub fn linked(self, link: Link, control: &str, keys: &[&str]) -> Column {
+        let keys = keys.iter().map(|&key| key.to_owned()).collect();
+        Column { link: Some(ColumnLink { link, control: control.to_owned(), keys }), ..self }
     }
 
     /// With its definition.
     pub fn help(self, help: &str) -> Column {
         Column { help: help.to_owned(), ..self }
-    }
-}
-
-impl Cell {
-    /// Its value, if it is a number.
-    pub fn number(&self) -> Option<f64> {
-        match *self {
-            Cell::Integer(value) => Some(value as f64),
-            Cell::Float(value) => Some(value),
-            Cell::Null | Cell::Text(_) => None,
-        }
-    }
-
-    /// Rounded for reading.
-    pub fn format(&self, unit: Unit) -> String {
-        match (self, unit) {
-            (Cell::Null, _) => "not recorded".to_owned(),
-            (Cell::Text(text), _) => text.to_string(),
-            (Cell::Integer(value), Unit::Id | Unit::Text) => value.to_string(),
-            (Cell::Integer(value), Unit::Count) => grouped(*value),
-            (Cell::Integer(value), _) => unit.format(*value as f64),
-            (Cell::Float(value), _) => unit.format(*value),
-        }
-    }
-
-    /// With every digit, for those who check.
-    pub fn exact(&self, unit: Unit) -> String {
-        match (self, unit) {
-            (Cell::Integer(value), Unit::Ns) => format!("{} ns", grouped(*value)),
-            (Cell::Integer(value), Unit::Bytes) => format!("{} bytes", grouped(*value)),
-            (Cell::Float(value), Unit::Number) => value.to_string(),
-            _ => self.format(unit),
-        }
-    }
-
-    /// A total order: unrecorded values, then numbers, then text by its bytes.
-    pub fn compare(&self, other: &Cell) -> Ordering {
-        match (self, other) {
-            (Cell::Integer(a), Cell::Integer(b)) => a.cmp(b),
-            (Cell::Text(a), Cell::Text(b)) => a.cmp(b),
-            (Cell::Text(_), _) => Ordering::Greater,
-            (_, Cell::Text(_)) => Ordering::Less,
-            _ => self.number().partial_cmp(&other.number()).unwrap_or(Ordering::Equal),
-        }
-    }
-}
-
-impl From<i64> for Cell {
-    fn from(value: i64) -> Cell {
-        Cell::Integer(value)
-    }
-}
-
-/// A sum that no integer cell holds becomes a float rather than a wrong number.
-impl From<i128> for Cell {
-    fn from(value: i128) -> Cell {
-        i64::try_from(value).map_or(Cell::Float(value as f64), Cell::Integer)
-    }
-}
-
-impl From<u64> for Cell {
-    fn from(value: u64) -> Cell {
-        i128::from(value).into()
-    }
-}
-
-impl From<usize> for Cell {
-    fn from(value: usize) -> Cell {
-        (value as u64).into()
-    }
-}
-
-impl From<f64> for Cell {
-    fn from(value: f64) -> Cell {
-        if value.is_finite() { Cell::Float(value) } else { Cell::Null }
-    }
-}
-
-impl From<&str> for Cell {
-    fn from(text: &str) -> Cell {
-        Cell::Text(text.into())
-    }
-}
-
-impl From<String> for Cell {
-    fn from(text: String) -> Cell {
-        Cell::Text(text.into())
-    }
-}
-
-impl<T: Into<Cell>> From<Option<T>> for Cell {
-    fn from(value: Option<T>) -> Cell {
-        value.map_or(Cell::Null, Into::into)
     }
 }

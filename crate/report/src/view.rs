@@ -155,23 +155,25 @@ impl RowOrder {
     /// The rows from `first_row` on, or the last ones if there are fewer.
     pub fn window(&self, table: &Table, first_row: usize) -> TableWindow {
         let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
-        let view = |(index, (cell, column)): (usize, (&Cell, &Column))| CellView {
-            text: shortened(&cell.format(column.unit), LONGEST_CELL),
-            exact: (*cell != Cell::Null).then(|| shortened(&cell.exact(column.unit), LONGEST_CELL)),
-            link: column.link.clone().map(|(link, control)| link.choosing(&control, cell.exact(column.unit))),
+        let view = |row: &[Cell], index: usize, column: &Column| CellView {
+            text: shortened(&table.format(row, index), LONGEST_CELL),
+            exact: (row[index] != Cell::Null).then(|| shortened(&row[index].exact(column.unit), LONGEST_CELL)),
+            link: table.link(row, index),
             bar: self
                 .bars
                 .filter(|&(ranked, _)| ranked == index)
-                .and_then(|(_, most)| Some(cell.number()?.max(0.0) / most)),
+                .and_then(|(_, most)| Some(row[index].number()?.max(0.0) / most)),
         };
-        let row_view = |&row: &u32| table.rows[row as usize].iter().zip(&table.columns).enumerate().map(view).collect();
+        let row_view = |&row: &u32| {
+            table.shown_columns().map(|(index, column)| view(&table.rows[row as usize], index, column)).collect()
+        };
         TableWindow {
             id: table.id.clone(),
             title: table.title.clone(),
             description: table.description.clone(),
             layout: table.layout,
-            columns: table.columns.clone(),
-            widths: (0..table.columns.len()).map(|column| width(table, column)).collect(),
+            columns: table.shown_columns().map(|(_, column)| column.clone()).collect(),
+            widths: table.shown_columns().map(|(column, _)| width(table, column)).collect(),
             sort: self.sort.clone().or_else(|| table.sort.clone()),
             total_rows: table.rows.len(),
             matching_rows: self.rows.len(),
@@ -183,7 +185,6 @@ impl RowOrder {
 
 /// Judged by the table's own first rows, so that columns stay put while the user scrolls and sorts.
 fn width(table: &Table, column: usize) -> usize {
-    let unit = table.columns[column].unit;
-    let cells = table.rows.iter().take(WINDOW_ROWS).map(|row| row[column].format(unit).chars().count());
+    let cells = table.rows.iter().take(WINDOW_ROWS).map(|row| table.format(row, column).chars().count());
     cells.fold(table.columns[column].title.chars().count() + 1, usize::max)
 }

@@ -1,6 +1,6 @@
 //! A list that grows in blocks. A doubling `Vec` needs both copies at once, and wasm never gives memory back.
 
-use std::ops::{Index, Range};
+use std::ops::{Index, IndexMut, Range};
 
 const BLOCK_ROWS: usize = 1 << 14;
 
@@ -87,6 +87,17 @@ impl<T> Index<usize> for Column<T> {
         match self.full.get(row / BLOCK_ROWS) {
             Some(block) => &block[row % BLOCK_ROWS],
             None => &self.last[row - self.full.len() * BLOCK_ROWS],
+        }
+    }
+}
+
+impl<T> IndexMut<usize> for Column<T> {
+    #[inline]
+    fn index_mut(&mut self, row: usize) -> &mut T {
+        let in_full_blocks = self.full.len() * BLOCK_ROWS;
+        match self.full.get_mut(row / BLOCK_ROWS) {
+            Some(block) => &mut block[row % BLOCK_ROWS],
+            None => &mut self.last[row - in_full_blocks],
         }
     }
 }

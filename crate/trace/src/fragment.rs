@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Arguments, Column, Counter, CounterId, Label, LabelId, Labels, Moment, NameId, Names, Nanos, Place, Problems,
-    Source, SourceId, TrackId, TrackKey, TrackKind,
+    Arguments, Column, Counter, CounterId, GcRun, Label, LabelId, Labels, Moment, MpiLog, NameId, Names, Nanos, Place,
+    Problems, Source, SourceId, TrackId, TrackKey, TrackKind,
 };
 
 /// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
@@ -22,6 +22,10 @@ pub struct Fragment {
     pub arguments: Arguments,
     /// What was skipped, repaired or left unread.
     pub problems: Problems,
+    /// The runs of a GC log.
+    pub gc: Vec<GcRun>,
+    /// What an MPI log holds beside its spans.
+    pub mpi: Option<MpiLog>,
     /// Set by formats in which a span of no length means an instant.
     pub empty_spans_are_instants: bool,
     pub(crate) tracks: Vec<TrackRows>,
@@ -170,6 +174,11 @@ impl Fragment {
         let rows = &mut self.tracks[track.index()];
         let cpu_row = cpu_row(&mut rows.cpu_times, cpu);
         rows.spans.push(SpanRow { start, end: start + duration, place, label, cpu_row });
+    }
+
+    /// Records a span that is known never to end.
+    pub fn unfinished(&mut self, track: TrackId, label: LabelId, start: Nanos, place: Place) {
+        self.tracks[track.index()].spans.push(SpanRow { start, end: SpanRow::UNFINISHED, place, label, cpu_row: 0 });
     }
 
     /// Records a begin or an end.

@@ -1,6 +1,6 @@
 //! Files, their clocks, and places in them.
 
-use crate::{Nanos, SourceId};
+use crate::{Nanos, SourceId, TimeRange};
 
 /// One file of a trace.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Source {
     pub facts: Vec<(String, String)>,
     /// How the file's times relate to other files'.
     pub clock: Clock,
+    /// From its first record to its last, as the file writes them, where that is more than its rows cover.
+    pub extent: Option<TimeRange>,
     /// The time, as the file writes it, that became zero in the trace.
     pub origin: Nanos,
     /// The source whose tracks and origin this one shares: itself, unless it continues another file.

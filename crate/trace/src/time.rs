@@ -19,6 +19,12 @@ impl Nanos {
         (nanoseconds.unsigned_abs() <= Self::LIMIT.0 as u64).then_some(Nanos(nanoseconds))
     }
 
+    /// The nearest, or `None` if that is past [`Nanos::LIMIT`].
+    #[inline]
+    pub fn from_seconds(seconds: f64) -> Option<Nanos> {
+        Nanos::checked((seconds * 1e9).round_ties_even() as i64).filter(|_| !seconds.is_nan())
+    }
+
     /// For rates and ratios, where rounding does no harm.
     pub fn as_seconds(self) -> f64 {
         self.0 as f64 / 1e9

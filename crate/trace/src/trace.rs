@@ -1,8 +1,8 @@
 //! The assembled trace.
 
 use crate::{
-    Arguments, Column, LabelId, Labels, NameId, Names, Nanos, Place, Problems, Source, Spans, TimeRange, Track,
-    TrackId, TrackKind,
+    Arguments, Column, GcRun, LabelId, Labels, MpiLog, NameId, Names, Nanos, Place, Problems, Source, Spans, TimeRange,
+    Track, TrackId, TrackKind,
 };
 
 /// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
@@ -24,6 +24,10 @@ pub struct Trace {
     pub instants: Column<Moment>,
     /// Counter series.
     pub counters: Vec<Counter>,
+    /// The runs of GC logs.
+    pub gc: Vec<GcRun>,
+    /// The logs of MPI jobs.
+    pub mpi: Vec<MpiLog>,
     /// The arguments that were asked for.
     pub arguments: Arguments,
     /// What was skipped, repaired or left unread.

@@ -3,6 +3,7 @@
 mod bazel;
 mod bigslice;
 mod clang;
+mod mpe;
 mod pytorch;
 
 use std::borrow::Cow;
@@ -12,7 +13,7 @@ use tracedrop_trace::{LabelId, Source, Trace, WantedArgument};
 pub use bigslice::BIGSLICE;
 
 /// Where two recognise a file, the earlier wins.
-const PRODUCERS: &[Producer] = &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE];
+const PRODUCERS: &[Producer] = &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE, mpe::MPE];
 
 pub struct Producer {
     pub title: &'static str,
@@ -39,6 +40,17 @@ pub enum Role {
     Wrapper,
     /// The producer added it to sum up others.
     Summary,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Work => "work",
+            Role::Wait => "wait",
+            Role::Wrapper => "wrapper",
+            Role::Summary => "summary",
+        }
+    }
 }
 
 enum Sign {

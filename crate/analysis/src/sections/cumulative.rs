@@ -62,14 +62,21 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     });
 
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
-    controls.into_iter().flatten().map(Block::from).chain(chart_and_table(context, curves, ends)).collect()
+    let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, ends);
+    controls.into_iter().flatten().map(Block::from).chain([chart.into(), table.into()]).collect()
 }
 
-fn chart_and_table(context: Context<'_>, curves: Vec<String>, ends: Vec<Vec<Nanos>>) -> [Block; 2] {
-    let mut chart = Chart::new("spans.cumulative", "Completions so far", context.time_axis(), Unit::Count)
+/// A running count of each curve's ends, and its milestones.
+pub fn chart_and_table(
+    context: Context<'_>,
+    [chart_id, table_id]: [&str; 2],
+    curves: Vec<String>,
+    ends: Vec<Vec<Nanos>>,
+) -> (Chart, Table) {
+    let mut chart = Chart::new(chart_id, "Completions so far", context.time_axis(), Unit::Count)
         .described("Spans that have ended since the start of the range. Where the curve is flat, nothing completes.");
     let columns = [Column::text("name", "Curve"), Column::count("count", "Completions")];
-    let mut table = Table::new("cumulative.milestones", "Milestones", [&columns[..], &milestone_columns()].concat());
+    let mut table = Table::new(table_id, "Milestones", [&columns[..], &milestone_columns()].concat());
 
     let (buckets, is_alone) = (Buckets::new(context.range, context.pixels()), curves.len() == 1);
     for (color, (name, mut ends)) in curves.into_iter().zip(ends).enumerate() {
@@ -81,7 +88,7 @@ fn chart_and_table(context: Context<'_>, curves: Vec<String>, ends: Vec<Vec<Nano
             chart.guides = [("50%", half), ("90%", nine_tenths), ("100%", all)].map(guide).into();
         }
     }
-    [chart.into(), table.into()]
+    (chart, table)
 }
 
 /// The columns for [`Milestones`].

@@ -5,6 +5,8 @@ mod completions;
 mod counters;
 mod cumulative;
 mod files;
+mod gc;
+mod mpi;
 mod problems;
 mod spans;
 mod threads;
@@ -19,6 +21,10 @@ use crate::{Analyzer, Context};
 /// Every analysis, the most specific first.
 pub const ANALYSES: &[Analysis] = &[
     bigslice::ANALYSIS,
+    gc::ANALYSIS,
+    gc::phases::ANALYSIS,
+    gc::collections::ANALYSIS,
+    mpi::ANALYSIS,
     spans::ANALYSIS,
     threads::ANALYSIS,
     throughput::ANALYSIS,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Finding, Link, Table, Tone, Unit, cells, counted, grouped};
-use tracedrop_trace::{Moment, TrackKind};
+use tracedrop_trace::{GcRun, Moment, TrackKind};
 
 use super::Analysis;
 use crate::Context;
@@ -68,7 +68,7 @@ fn table<'a>(id: &str, title: &str, groups: impl Iterator<Item = (&'a Group, &'a
     Table::new(id, title, columns).with_rows(rows).without_unrecorded(&["cpu"])
 }
 
-fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterator<Item = &'a Moment>) -> Table {
+pub fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterator<Item = &'a Moment>) -> Table {
     let inside = moments.filter(|moment| context.range.contains(moment.time));
     let counts = inside.counts_by(|moment| context.trace.labels[moment.label].name);
     Table::new(id, title, vec![Column::text("name", "Name"), Column::count("count", "Count")])
@@ -77,6 +77,12 @@ fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterat
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
+    // The spans of a GC log are its pauses, which have findings of their own.
+    if context.trace.spans.len()
+        == context.trace.gc.iter().filter(|run| run.range.is_some()).flat_map(GcRun::pauses).count()
+    {
+        return Vec::new();
+    }
     let groups = context.subjects().groups.iter().zip(context.subject_stats());
     let work = groups.clone().filter(|(group, stats)| group.role == Role::Work && stats.self_time > 0);
     let all_work: f64 = work.clone().map(|(_, stats)| stats.self_time as f64).sum();

@@ -1,5 +1,6 @@
 //! A range cut into equal intervals, which bounds a chart by the screen and not by the trace.
 
+use itertools::Itertools;
 use tracedrop_trace::{Nanos, TimeRange};
 
 /// Intervals of one whole number of nanoseconds. The last may be shorter, and holds the range's end.
@@ -43,18 +44,23 @@ impl Buckets {
     /// A running count of `times`, which lie within the range. Each point is exact: a bucket's last time, with the
     /// count by then.
     pub fn running_count(self, times: &[Nanos]) -> Vec<(f64, f64)> {
-        let mut buckets = vec![(Nanos::ZERO, 0); self.count];
-        for &time in times {
-            let (last, count) = &mut buckets[self.index(time)];
-            (*last, *count) = (time.max(*last), *count + 1);
-        }
+        self.running_total(times.iter().map(|&time| (time, 1.0)))
+    }
+
+    /// As [`Buckets::running_count`], with an amount for each time.
+    pub fn running_total(self, amounts: impl Iterator<Item = (Nanos, f64)>) -> Vec<(f64, f64)> {
+        let mut buckets = vec![(None, 0.0); self.count];
+        amounts.for_each(|(time, amount)| {
+            let (last, sum) = &mut buckets[self.index(time)];
+            (*last, *sum) = (Some(time).max(*last), *sum + amount);
+        });
         let mut points = vec![(self.range.start.0 as f64, 0.0)];
-        let mut done = 0u64;
-        for (last, count) in buckets.into_iter().filter(|&(_, count)| count > 0) {
-            done += count;
-            points.push((last.0 as f64, done as f64));
+        let mut total = 0.0;
+        for (last, sum) in buckets.into_iter().filter_map(|(last, sum)| Some((last?, sum))) {
+            total += sum;
+            points.push((last.0 as f64, total));
         }
-        points.push((self.range.end.0 as f64, done as f64));
+        points.push((self.range.end.0 as f64, total));
         points
     }
 
@@ -73,39 +79,86 @@ impl Buckets {
     }
 }
 
+/// The lowest and the highest sample of each bucket, from samples in any order.
+#[derive(Clone)]
+pub struct Extremes {
+    buckets: Buckets,
+    kept: Vec<Option<[(Nanos, f64); 2]>>,
+}
+
+impl Extremes {
+    pub fn new(buckets: Buckets) -> Extremes {
+        Extremes { buckets, kept: vec![None; buckets.count] }
+    }
+
+    #[inline]
+    pub fn add(&mut self, time: Nanos, value: f64) {
+        let [low, high] = self.kept[self.buckets.index(time)].get_or_insert([(time, value); 2]);
+        if value < low.1 {
+            *low = (time, value);
+        } else if value >= high.1 {
+            *high = (time, value);
+        }
+    }
+
+    pub fn points(&self) -> Vec<(f64, f64)> {
+        let in_order = self.kept.iter().flatten().flat_map(|&[a, b]| if a.0 <= b.0 { [a, b] } else { [b, a] });
+        in_order.dedup().map(|(time, value)| (time.0 as f64, value)).collect()
+    }
+}
+
 /// How many stretches of time run at once, on average in each bucket. Adding one takes constant time.
 pub struct Occupancy {
     buckets: Buckets,
-    /// Nanoseconds from stretches that start or end in the bucket.
+    /// Weighted nanoseconds from stretches that start or end in the bucket.
     partial: Vec<f64>,
-    /// How many more stretches cover this bucket whole than the one before.
-    whole_changes: Vec<i64>,
+    /// How many more stretches cover this bucket whole than the one before, and how much more weight.
+    whole_changes: Vec<(i64, f64)>,
 }
 
 impl Occupancy {
     pub fn new(buckets: Buckets) -> Occupancy {
-        Occupancy { buckets, partial: vec![0.0; buckets.count], whole_changes: vec![0; buckets.count] }
+        Occupancy { buckets, partial: vec![0.0; buckets.count], whole_changes: vec![(0, 0.0); buckets.count] }
     }
 
     #[inline]
     pub fn add(&mut self, stretch: TimeRange) {
+        self.add_weighted(stretch, 1.0);
+    }
+
+    /// Spreads an amount evenly over a stretch, so that the means are amounts a nanosecond.
+    #[inline]
+    pub fn spread(&mut self, stretch: TimeRange, amount: f64) {
+        if stretch.start < stretch.end {
+            self.add_weighted(stretch, amount / stretch.length().0 as f64);
+        } else if self.buckets.range.contains(stretch.start) {
+            self.partial[self.buckets.index(stretch.start)] += amount;
+        }
+    }
+
+    #[inline]
+    fn add_weighted(&mut self, stretch: TimeRange, weight: f64) {
         let Some(TimeRange { start, end }) = self.buckets.range.clip(stretch) else { return };
         let first = self.buckets.index(start);
         let first_end = self.buckets.range(first).end;
-        self.partial[first] += (end.min(first_end) - start).0 as f64;
+        self.partial[first] += (end.min(first_end) - start).0 as f64 * weight;
         if end > first_end {
             let last = self.buckets.index(end);
-            self.partial[last] += (end - self.buckets.range(last).start).0 as f64;
-            self.whole_changes[first + 1] += 1;
-            self.whole_changes[last] -= 1;
+            self.partial[last] += (end - self.buckets.range(last).start).0 as f64 * weight;
+            for (index, sign) in [(first + 1, 1), (last, -1)].into_iter().filter(|_| first + 1 < last) {
+                let (count, sum) = &mut self.whole_changes[index];
+                (*count, *sum) = (*count + sign, *sum + sign as f64 * weight);
+            }
         }
     }
 
     pub fn means(&self) -> Vec<f64> {
-        let mut whole = 0;
+        let (mut count, mut whole) = (0, 0.0f64);
         let mean = |index: usize| {
-            whole += self.whole_changes[index];
-            whole as f64 + self.partial[index] / self.buckets.range(index).length().0.max(1) as f64
+            count += self.whole_changes[index].0;
+            // Weights that were added and taken away again leave a rounding error.
+            whole = if count == 0 { 0.0 } else { (whole + self.whole_changes[index].1).max(0.0) };
+            whole + self.partial[index] / self.buckets.range(index).length().0.max(1) as f64
         };
         (0..self.buckets.count).map(mean).collect()
     }

@@ -1,6 +1,6 @@
 //! Count, total, self time and quantiles for each group of spans.
 
-use tracedrop_trace::{Nanos, Nesting, TimeRange, Trace, TrackKind};
+use tracedrop_trace::{Nanos, Nesting, TimeRange, Trace, Track};
 
 use super::Quantiles;
 use crate::grouping::Grouping;
@@ -22,9 +22,14 @@ pub struct GroupStats {
     pub slowest_share: f64,
 }
 
-/// The statistics of the spans on tracks of one kind, by the index of their group.
-pub fn group_stats(trace: &Trace, grouping: &Grouping, kind: TrackKind, range: TimeRange) -> Vec<GroupStats> {
-    let tracks = || trace.tracks_of(kind).map(|(_, track)| (track, grouping.on(track)));
+/// The statistics of the spans on some tracks, by the index of their group.
+pub fn group_stats<'a>(
+    trace: &Trace,
+    grouping: &Grouping,
+    tracks: impl Iterator<Item = &'a Track> + Clone,
+    range: TimeRange,
+) -> Vec<GroupStats> {
+    let tracks = || tracks.clone().map(|track| (track, grouping.on(track)));
     let mut stats = vec![GroupStats::default(); grouping.groups.len()];
     for (track, groups) in tracks() {
         trace.spans.on(track).for_each(|(id, span)| {

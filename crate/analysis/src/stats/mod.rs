@@ -4,6 +4,6 @@ mod buckets;
 mod groups;
 mod quantiles;
 
-pub use buckets::{Buckets, Occupancy};
+pub use buckets::{Buckets, Extremes, Occupancy};
 pub use groups::{GroupStats, group_stats};
 pub use quantiles::{Milestones, Quantiles};

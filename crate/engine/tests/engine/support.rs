@@ -49,6 +49,31 @@ pub fn fixture(name: &str) -> Vec<u8> {
     fs::read(project_root().join("tests/fixtures").join(name)).unwrap()
 }
 
+pub fn fixture_text(name: &str) -> String {
+    String::from_utf8(fixture(name)).unwrap()
+}
+
+/// Numbers may differ by `error`; all else is equal.
+#[track_caller]
+pub fn assert_close(found: &Value, expected: &Value, error: f64, what: &str) {
+    match (found, expected) {
+        (Value::Number(a), Value::Number(b)) => {
+            assert!((a.as_f64().unwrap() - b.as_f64().unwrap()).abs() <= error, "{what}: {a}, not {b}");
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter()
+                .zip(b)
+                .enumerate()
+                .for_each(|(index, (a, b))| assert_close(a, b, error, &format!("{what}[{index}]")));
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            assert_eq!(a.keys().collect::<Vec<_>>(), b.keys().collect::<Vec<_>>(), "{what}");
+            b.iter().for_each(|(key, b)| assert_close(&a[key], b, error, &format!("{what}.{key}")));
+        }
+        _ => assert_eq!(found, expected, "{what}"),
+    }
+}
+
 fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
@@ -90,6 +115,17 @@ impl Case {
     /// A file beside the case.
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.stem.with_file_name(name)).unwrap()
+    }
+
+    pub fn open_folder(&self, folder: &Path) -> Engine {
+        let mut loader = Engine::loader();
+        for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+            if entry.path().is_file() {
+                let name = entry.path().strip_prefix(folder.parent().unwrap()).unwrap();
+                loader.read(name.to_str().unwrap(), &mut fs::File::open(entry.path()).unwrap());
+            }
+        }
+        Engine::new(loader).unwrap()
     }
 
     pub fn open(&self) -> Engine {
@@ -159,6 +195,21 @@ impl Answer {
 
     pub fn sum(&self, id: &str, column: &str) -> i64 {
         self.rows(id).iter().map(|row| row[column].as_i64().unwrap()).sum()
+    }
+
+    /// But for the problems, whose positions move with a file's bytes.
+    pub fn tables(&self) -> Vec<Value> {
+        let tables = self.blocks().filter(|block| block["kind"] == "table" && block["id"] != "problems.all");
+        tables.cloned().chain([self.problems()]).collect()
+    }
+
+    pub fn notes(&self) -> String {
+        self.blocks().filter(|block| block["kind"] == "note").map(|note| note["text"].as_str().unwrap()).collect()
+    }
+
+    /// Where a chart's first series ends.
+    pub fn last_y(&self, id: &str) -> f64 {
+        list(&self.block(id)["series"][0]["points"]).last().unwrap()[1].as_f64().unwrap()
     }
 
     pub fn findings(&self) -> Vec<&str> {

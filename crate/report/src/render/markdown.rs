@@ -39,21 +39,10 @@ impl Style for Markdown {
 
     fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let mut line = |cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | "));
-        line(table.columns.iter().map(|column| self.escape(&column.title).into_owned()).collect())?;
-        line(
-            table
-                .columns
-                .iter()
-                .map(|column| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned())
-                .collect(),
-        )?;
-        table.rows.iter().take(most_rows).try_for_each(|row| {
-            line(
-                row.iter()
-                    .zip(&table.columns)
-                    .map(|(cell, column)| self.escape(&cell.format(column.unit)).into_owned())
-                    .collect(),
-            )
-        })
+        let columns = || table.shown_columns();
+        line(columns().map(|(_, column)| self.escape(&column.title).into_owned()).collect())?;
+        line(columns().map(|(_, column)| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned()).collect())?;
+        let cells = |row| columns().map(|(index, _)| self.escape(&table.format(row, index)).into_owned()).collect();
+        table.rows.iter().take(most_rows).try_for_each(|row| line(cells(row)))
     }
 }

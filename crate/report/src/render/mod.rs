@@ -62,9 +62,8 @@ pub trait Style {
     /// Writes at most `most_rows` rows of a table, and says how many more there are.
     fn table(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         if let (Layout::Figures, Some(row)) = (table.layout, table.rows.first()) {
-            let mut figures = table.columns.iter().zip(row);
-            return figures.try_for_each(|(column, cell)| {
-                writeln!(out, "- {}: {}", column.title, self.escape(&cell.format(column.unit)))
+            return table.shown_columns().try_for_each(|(index, column)| {
+                writeln!(out, "- {}: {}", column.title, self.escape(&table.format(row, index)))
             });
         }
         self.rows(table, most_rows, out)?;

@@ -28,19 +28,20 @@ impl Style for Text {
     }
 
     fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        let last = table.columns.len() - 1;
-        let format = |(index, cell): (usize, &Cell)| {
-            let most = if index == last { usize::MAX } else { WIDEST_TEXT };
-            shortened(&printable(&cell.format(table.columns[index].unit)), most)
+        let last = table.shown_columns().count() - 1;
+        let format = |row: &Vec<Cell>| {
+            let most = |position| if position == last { usize::MAX } else { WIDEST_TEXT };
+            let cells = table.shown_columns().map(|(index, _)| table.format(row, index).replace('\u{a0}', " "));
+            cells.enumerate().map(|(position, text)| shortened(&printable(&text), most(position))).collect()
         };
-        let header = table.columns.iter().map(|column| printable(&column.title).into_owned()).collect::<Vec<_>>();
-        let body = table.rows.iter().take(most_rows).map(|row| row.iter().enumerate().map(format).collect());
+        let header = table.shown_columns().map(|(_, column)| printable(&column.title).into_owned()).collect::<Vec<_>>();
+        let body = table.rows.iter().take(most_rows).map(format);
         let lines: Vec<Vec<String>> = [header].into_iter().chain(body).collect();
         let widths: Vec<_> =
             (0..=last).map(|index| lines.iter().map(|line| line[index].width()).max().unwrap_or(0)).collect();
         for line in &lines {
             let mut text = String::new();
-            for ((cell, column), width) in line.iter().zip(&table.columns).zip(&widths) {
+            for ((cell, (_, column)), width) in line.iter().zip(table.shown_columns()).zip(&widths) {
                 let padding = " ".repeat(width.saturating_sub(cell.width()).min(2 * WIDEST_TEXT));
                 text.extend(if column.unit == Unit::Text { ["  ", cell, &padding] } else { ["  ", &padding, cell] });
             }

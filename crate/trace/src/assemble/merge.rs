@@ -50,6 +50,15 @@ impl Merged {
         self.trace.problems.merge(fragment.problems);
         self.trace.arguments.merge(fragment.arguments, name);
 
+        for mut run in fragment.gc {
+            run.rename(name);
+            self.trace.gc.push(run);
+        }
+        if let Some(mut log) = fragment.mpi {
+            log.rename(name);
+            self.trace.mpi.push(log);
+        }
+
         let tracks: Vec<_> = fragment.tracks.into_iter().map(|rows| self.add_track(group, rows, &renaming)).collect();
         for track in &tracks {
             self.pending[track.index()].empty_spans_are_instants = fragment.empty_spans_are_instants;

@@ -1,5 +1,6 @@
 //! From fragments to a trace: merge, pair, sort, nest, and move to the origin.
 
+mod gc_runs;
 mod merge;
 mod nest;
 mod origins;
@@ -14,10 +15,13 @@ use crate::{Fragment, Trace, TrackId, TrackKind};
 use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
+pub use pair::UNMATCHED_END;
 
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(fragments: Vec<Fragment>) -> Trace {
-    let (mut trace, pending) = merge(fragments);
+    let (mut trace, mut pending) = merge(fragments);
+    gc_runs::join(&mut trace);
+    gc_runs::add_pause_spans(&mut trace, &mut pending);
     let mut pairer = Pairer::new(trace.names.count());
     for (index, rows) in pending.into_iter().enumerate() {
         let first = trace.spans.len();

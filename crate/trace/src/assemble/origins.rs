@@ -24,6 +24,12 @@ pub fn move_to_origin(trace: &mut Trace) {
         let origin = origin_of(&trace.tracks[counter.track.index()]);
         counter.samples.iter_mut().for_each(|(time, _)| *time -= origin);
     }
+    for run in &mut trace.gc {
+        run.shift(Nanos::ZERO - trace.sources[run.source.index()].origin);
+    }
+    for log in &mut trace.mpi {
+        log.messages.iter_mut().for_each(|message| message.time -= trace.sources[log.source.index()].origin);
+    }
 }
 
 fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
@@ -45,6 +51,10 @@ fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
         if let (Some(&(start, _)), Some(&(end, _))) = (counter.samples.first(), counter.samples.last()) {
             cover(source_of(counter.track), TimeRange { start, end });
         }
+    }
+    let runs = trace.gc.iter().map(|run| (&trace.sources[run.source.index()], run.range));
+    for (source, range) in trace.sources.iter().map(|source| (source, source.extent)).chain(runs) {
+        range.into_iter().for_each(|range| cover(source.group, range));
     }
     bounds
 }

@@ -3,7 +3,8 @@
 use crate::fragment::{SpanRow, cpu_row};
 use crate::{Column, Edge, EdgeKind, Labels, Nanos, Place, ProblemKind, Problems, Severity};
 
-const UNMATCHED_END: ProblemKind = ProblemKind {
+/// Also met by formats that pair by rules of their own.
+pub const UNMATCHED_END: ProblemKind = ProblemKind {
     id: "unmatched_end",
     severity: Severity::Repaired,
     text: "Ends without a begin were dropped. Their spans began before the recording did, or were overwritten.",

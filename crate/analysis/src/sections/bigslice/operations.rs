@@ -1,6 +1,6 @@
 //! slicetrace's three tables, and the box plots of the third.
 
-use tracedrop_report::{Axis, BoxRow, Cell, Chart, Column, Table, Unit, cells};
+use tracedrop_report::{BoxRow, Cell, Chart, Column, Table, cells};
 
 use super::{Run, table_by_operation};
 use crate::Context;
@@ -56,13 +56,10 @@ pub fn box_plots(runs: &[Run<'_>]) -> Chart {
         BoxRow { name: run.label.clone(), color, values }
     };
     let boxes: Vec<_> = runs.iter().take(MOST_BOXES).enumerate().map(row).collect();
-    let longest = boxes.iter().map(|row| row.values[4]).fold(1.0, f64::max);
-    let axis = Axis { unit: Unit::Ns, min: 0.0, max: longest * 1.02, is_trace_time: false };
-    let chart = Chart::new("bigslice.durations", "Task durations", axis, Unit::Number).described(format!(
+    Chart::of_durations("bigslice.durations", "Task durations", boxes).described(format!(
         "A box holds the middle half of an operation's attempts; its whiskers reach the shortest and the longest.{}",
         left_out(runs, MOST_BOXES)
-    ));
-    Chart { boxes, ..chart }
+    ))
 }
 
 /// A sentence to append where a chart shows only the first operations.

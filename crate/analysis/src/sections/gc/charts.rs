@@ -1,0 +1,127 @@
+//! Pauses, the heap and allocation over time.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Chart, Mark, Series, Unit};
+use tracedrop_trace::{Heap, NameId, Nanos, Recorded, TimeRange};
+
+use super::scope::{Located, Scope};
+use crate::Context;
+use crate::stats::{Buckets, Extremes, Occupancy};
+use crate::wording::time;
+
+const MOST_KINDS: usize = 7;
+
+fn chart(scope: &Scope<'_>, id: &str, title: &str, unit: Unit) -> Chart {
+    Chart::new(id, title, scope.context.time_axis(), unit)
+}
+
+fn timed_pauses<'a>(scope: &Scope<'a>) -> impl Iterator<Item = (TimeRange, Located<'a>)> + Clone {
+    scope.pauses().filter_map(|pause| Some((pause.inside?, pause)))
+}
+
+pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
+    let mut totals = FxHashMap::<NameId, i128>::default();
+    timed_pauses(scope)
+        .for_each(|(_, it)| *totals.entry(it.event.label.kind).or_default() += i128::from(it.event.duration.0));
+    let kinds = totals.into_iter().sorted_by_key(|&(kind, total)| (Reverse(total), scope.text(kind)));
+    let kinds: Vec<_> = kinds.map(|(kind, _)| kind).take(MOST_KINDS).collect();
+    let mut points =
+        vec![Extremes::new(Buckets::new(scope.context.range, scope.context.pixels() / 2)); kinds.len() + 1];
+    timed_pauses(scope).for_each(|(inside, Located { event, .. })| {
+        let position = kinds.iter().position(|&kind| kind == event.label.kind).unwrap_or(kinds.len());
+        points[position].add(inside.start, event.duration.0 as f64);
+    });
+    let series = points.iter().enumerate().map(|(position, points)| {
+        let name = kinds.get(position).map_or("Others", |&kind| scope.text(kind));
+        Series::new(name, Mark::Points, (position < kinds.len()).then_some(position), points.points())
+    });
+    let chart = chart(scope, "gc.pauses_over_time", "Pauses", Unit::Ns)
+        .described("Each pause's length, at its start. Where they crowd, the longest and the shortest are drawn.");
+    (!kinds.is_empty()).then(|| chart.with_series(series.filter(|series| !series.points.is_empty())))
+}
+
+pub fn heap(scope: &Scope<'_>) -> Option<Chart> {
+    let buckets = Buckets::new(scope.context.range, scope.context.pixels() / 2);
+    let mut sizes = [(); 3].map(|()| Extremes::new(buckets));
+    for &run in scope.runs.iter().filter(|_| !scope.overlaps) {
+        scope.events_of(run).for_each(|Located { event, inside, .. }| {
+            let (Some(inside), Heap { before, after, capacity }) = (inside, event.heap) else { return };
+            let samples: [(Nanos, Recorded); 3] = [(inside.start, before), (inside.end, after), (inside.end, capacity)];
+            for (extremes, (time, size)) in sizes.iter_mut().zip(samples) {
+                size.get().into_iter().for_each(|size| extremes.add(time, size as f64));
+            }
+        });
+    }
+    let looks = [("Before", Mark::Points, Some(1)), ("After", Mark::Steps, Some(0)), ("Capacity", Mark::Steps, None)];
+    let series =
+        looks.into_iter().zip(sizes).map(|((name, mark, color), sizes)| Series::new(name, mark, color, sizes.points()));
+    let chart = chart(scope, "gc.heap", "Heap", Unit::Bytes)
+        .described("Memory in use before and after each collection.")
+        .with_series(series.filter(|series| !series.points.is_empty()));
+    (!chart.series.is_empty()).then_some(chart)
+}
+
+pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {
+    let buckets = Buckets::new(scope.context.range, scope.context.pixels());
+    let curve = |id, title, unit, weight: fn(TimeRange) -> f64| {
+        let points = buckets.running_total(timed_pauses(scope).map(|(inside, _)| (inside.end, weight(inside))));
+        chart(scope, id, title, unit).with_series([Series::new(title, Mark::Steps, 0, points)])
+    };
+    if timed_pauses(scope).next().is_none() {
+        return Vec::new();
+    }
+    vec![
+        curve("gc.cumulative_time", "Time paused so far", Unit::Ns, |pause| pause.length().0 as f64),
+        curve("gc.cumulative_count", "Pauses so far", Unit::Count, |_| 1.0),
+    ]
+}
+
+/// By how many bytes the heap grew from the end of one collection to the start of the next, and when.
+fn growths(scope: &Scope<'_>) -> impl Iterator<Item = (TimeRange, f64)> {
+    let timed = scope.runs.iter().map(|&run| scope.run(run)).filter(|run| run.range.is_some());
+    timed.flat_map(|run| {
+        let sized =
+            run.events.iter().filter_map(|it| Some((it.range().end, it.heap.before.get()?, it.heap.after.get()?)));
+        sized.tuple_windows().map(|((start, _, left), (end, reached, _))| {
+            (TimeRange { start: start.min(end), end }, (reached - left).max(0) as f64)
+        })
+    })
+}
+
+pub fn allocation_rate(scope: &Scope<'_>) -> Option<f64> {
+    let (mut bytes, mut seconds) = (0.0, 0.0);
+    growths(scope).for_each(|(stretch, growth)| {
+        let Some(inside) = scope.context.range.clip(stretch) else { return };
+        bytes += if inside == stretch { growth } else { growth * inside.length().0 as f64 / stretch.length().0 as f64 };
+        seconds += inside.length().as_seconds();
+    });
+    (seconds > 0.0).then_some(bytes / seconds)
+}
+
+pub fn allocation(scope: &Scope<'_>) -> Option<Chart> {
+    let count = growths(scope).filter(|&(stretch, _)| scope.context.range.clip(stretch).is_some()).take(4000).count();
+    let buckets = Buckets::new(scope.context.range, (count / 2).max(20).min(scope.context.pixels() / 10));
+    let mut bytes = Occupancy::new(buckets);
+    growths(scope).for_each(|(stretch, growth)| bytes.spread(stretch, growth));
+    let rates = bytes.means();
+    let series = Series::new("Allocation", Mark::Area, 2, buckets.points(|index| rates[index] * 1e9));
+    let chart = chart(scope, "gc.allocation", "Allocation rate", Unit::BytesPerSecond).described(format!(
+        "The heap's growth between collections, in intervals of {}. It is as coarse as the logged sizes.",
+        time(buckets.range(0).length())
+    ));
+    (count > 0).then(|| chart.with_series([series]))
+}
+
+pub fn overview(context: Context<'_>) -> Option<Chart> {
+    let (scope, buckets) = (Scope::of_every_run(context), Buckets::new(context.range, context.pixels() / 4));
+    let mut paused = Occupancy::new(buckets);
+    if timed_pauses(&scope).map(|(inside, _)| paused.add(inside)).count() == 0 {
+        return heap(&scope).map(|chart| Chart { id: "overview".to_owned(), ..chart });
+    }
+    let (shares, runs) = (paused.means(), if scope.overlaps { scope.runs.len() as f64 } else { 1.0 });
+    let series = Series::new("Time paused", Mark::Area, 0, buckets.points(|index| (shares[index] / runs).min(1.0)));
+    Some(chart(&scope, "overview", "Time paused", Unit::Share).with_series([series]))
+}

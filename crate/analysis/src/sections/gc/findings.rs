@@ -1,0 +1,82 @@
+//! What the pauses come to, in sentences.
+
+use tracedrop_report::{Finding, Link, Tone, Unit, counted};
+use tracedrop_trace::{GcActivity, GcPhase, Nanos};
+
+use super::scope::{Scope, Totals};
+use super::{ANALYSIS, SUMMARY, missing_pauses, tables, worst};
+use crate::Context;
+use crate::wording::{percent, precise_time, quoted, time};
+
+const ALARMING_SHARE: f64 = 0.1;
+
+/// Two shares that differ by less than this are not worth telling apart.
+const NOTABLE_DIFFERENCE: f64 = 0.02;
+
+pub fn findings(context: Context<'_>) -> Vec<Finding> {
+    let scope = Scope::new(context);
+    let totals = scope.totals();
+    let missing = missing_pauses(&scope, &totals).map(|text| finding(text, 1.0, Tone::Warning));
+    let all = [missing, time_paused(&scope, &totals), worst_pause(&scope), off_cpu(&totals), stalls(&scope, &totals)];
+    all.into_iter().flatten().collect()
+}
+
+fn finding(text: String, weight: f64, tone: Tone) -> Finding {
+    Finding { text, weight, tone, link: Link::to(ANALYSIS.id, SUMMARY) }
+}
+
+fn sum(nanoseconds: i128) -> String {
+    Unit::Ns.format(nanoseconds as f64)
+}
+
+fn time_paused(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+    totals.quantiles?;
+    let amount = format!("{} in {}", sum(totals.paused), counted(totals.count as u64, "pause"));
+    let Some(share) = totals.share else {
+        return Some(finding(format!("GC stops the program for {amount}."), 0.99, Tone::Plain));
+    };
+    let between = totals.share_between.filter(|between| between - share >= NOTABLE_DIFFERENCE);
+    let between = between.map(|between| format!(" From the first pause to the last it is {}.", percent(between)));
+    let whole = if scope.context.range == scope.context.trace.range() { "recording" } else { "range" };
+    let text =
+        format!("GC stops the program for {} of the {whole}: {amount}.{}", percent(share), between.unwrap_or_default());
+    Some(finding(text, 0.99, if share >= ALARMING_SHARE { Tone::Warning } else { Tone::Plain }))
+}
+
+fn worst_pause(scope: &Scope<'_>) -> Option<Finding> {
+    let pause = worst::longest(scope.pauses())?;
+    let cpu = pause.event.cpu.get().map(|cpu| format!(", with {} of CPU", time(Nanos(cpu))));
+    let phases = worst::outermost(scope, &worst::phases_of(scope, pause));
+    let phase = phases
+        .into_iter()
+        .max_by_key(|phase| phase.elapsed())
+        .map(|phase| format!(" {} takes {}.", quoted(GcPhase::name_in(scope.text(phase.path))), time(phase.elapsed())));
+    let (title, length) = (worst::title(scope, pause), precise_time(pause.event.duration));
+    let text = format!("The worst pause is {title}: {length}{}.{}", cpu.unwrap_or_default(), phase.unwrap_or_default());
+    let (link, control) = worst::link();
+    Some(Finding { link: link.choosing(control, worst::key(scope, pause)), ..finding(text, 0.98, Tone::Plain) })
+}
+
+fn off_cpu(totals: &Totals) -> Option<Finding> {
+    let cpu = totals.cpu.filter(|cpu| cpu.is_mostly_off_cpu())?;
+    let text = format!(
+        "Pauses are mostly spent off the CPU: {} of them used {} of CPU time. Look for a busy machine, a CPU limit or swapping.",
+        sum(cpu.elapsed),
+        sum(cpu.on_cpu),
+    );
+    Some(finding(text, 0.97, Tone::Warning))
+}
+
+fn stalls(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+    let stalls = scope.events(GcActivity::Stall);
+    let (longest, total) =
+        (worst::longest(stalls.clone())?, stalls.clone().map(|it| i128::from(it.time_inside().0)).sum());
+    let text = format!(
+        "Threads wait for the collector outside its pauses: {} in {}, the longest {}.",
+        sum(total),
+        counted(stalls.count() as u64, "stall"),
+        time(longest.event.duration),
+    );
+    let link = Link::to(ANALYSIS.id, tables::STALLS);
+    (total > totals.paused).then_some(Finding { text, weight: 0.995, tone: Tone::Warning, link })
+}

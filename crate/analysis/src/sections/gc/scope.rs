@@ -1,0 +1,178 @@
+//! The runs that the user has chosen, and their events within the range.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Choice, Column, Control};
+use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, TimeRange};
+
+use crate::Context;
+use crate::stats::Quantiles;
+
+const RUN: &str = "gc.run";
+
+pub struct Scope<'a> {
+    pub context: Context<'a>,
+    control: Option<Control>,
+    /// Positions among the trace's runs.
+    pub runs: Vec<usize>,
+    /// Whether the chosen runs share some time, so that their heaps cannot be one curve.
+    pub overlaps: bool,
+}
+
+/// An event, with the way back to its run and its phases.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub run: usize,
+    pub index: usize,
+    pub event: &'a GcEvent,
+    /// The part of it that is inside the range. `None` in a run without times.
+    pub inside: Option<TimeRange>,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    /// Whether the chosen runs have any pause, in the range or outside it.
+    pub logs_pauses: bool,
+    pub count: usize,
+    pub paused: i128,
+    pub share: Option<f64>,
+    pub share_between: Option<f64>,
+    pub quantiles: Option<Quantiles>,
+    pub cpu: Option<CpuUse>,
+}
+
+/// Over the whole pauses that record a CPU time.
+#[derive(Clone, Copy, Default)]
+pub struct CpuUse {
+    pub on_cpu: i128,
+    pub elapsed: i128,
+    squared_error: f64,
+}
+
+impl CpuUse {
+    pub fn add(&mut self, pause: &GcEvent, runtime: &GcRuntime) -> Option<&mut CpuUse> {
+        self.on_cpu += i128::from(pause.cpu.get()?);
+        self.elapsed += i128::from(pause.duration.0);
+        self.squared_error += (runtime.cpu_error.0 as f64).powi(2);
+        Some(self)
+    }
+
+    /// By more than the coarseness of the CPU clock can explain.
+    pub fn is_mostly_off_cpu(self) -> bool {
+        self.on_cpu as f64 + self.squared_error.sqrt() < self.elapsed as f64 / 2.0
+    }
+}
+
+impl Located<'_> {
+    pub fn time_inside(self) -> Nanos {
+        self.inside.map_or(self.event.duration, TimeRange::length)
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// At first: all runs if they follow each other, and else the one that paused most.
+    pub fn new(context: Context<'a>) -> Scope<'a> {
+        let (all, runs) = (Scope::of_every_run(context), &context.trace.gc);
+        if runs.len() == 1 {
+            return all;
+        }
+        let paused =
+            |&run: &usize| Reverse(runs[run].pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum::<i128>());
+        let order =
+            if all.overlaps { (0..runs.len()).sorted_by_cached_key(paused).collect() } else { all.runs.clone() };
+        let mut options: Vec<_> =
+            order.iter().map(|&run| Choice::new((run + 1).to_string(), all.run_name(run))).collect();
+        options.insert(usize::from(all.overlaps), Choice::new("all", format!("All {} runs", runs.len())));
+        let control = Control::one(RUN, "Run", options, context.query);
+        match control.value().parse::<usize>() {
+            Ok(number) => Scope { control: Some(control), runs: vec![number - 1], overlaps: false, context },
+            Err(_) => Scope { control: Some(control), ..all },
+        }
+    }
+
+    pub fn of_every_run(context: Context<'a>) -> Scope<'a> {
+        let ranges = context.trace.gc.iter().filter_map(|run| run.range).sorted_by_key(|range| range.start);
+        let overlaps = ranges.tuple_windows().any(|(earlier, later)| later.start < earlier.end);
+        Scope { context, control: None, runs: (0..context.trace.gc.len()).collect(), overlaps }
+    }
+
+    pub fn controls(&self) -> Vec<Block> {
+        self.control.clone().into_iter().map(Block::from).collect()
+    }
+
+    pub fn run(&self, run: usize) -> &'a GcRun {
+        &self.context.trace.gc[run]
+    }
+
+    fn run_name(&self, index: usize) -> String {
+        let (run, sources) = (self.run(index), &self.context.trace.sources);
+        let pid = run.pid.map(|pid| format!("pid {pid}")).unwrap_or_default();
+        let file = if sources.len() > 1 { &sources[run.source.index()].name } else { "" };
+        let parts = [run.runtime.title, &run.name, &pid, file].into_iter().filter(|part| !part.is_empty()).join(" · ");
+        format!("{}: {parts}", index + 1)
+    }
+
+    pub fn text(&self, name: NameId) -> &'a str {
+        &self.context.trace.names[name]
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.runs.iter().all(|&run| self.run(run).range.is_some() || self.run(run).events.is_empty())
+    }
+
+    /// What each of the runs' runtimes says.
+    pub fn advice(&self, sentence: impl Fn(&GcRuntime) -> &'static str) -> String {
+        self.runs.iter().map(|&run| sentence(self.run(run).runtime)).filter(|text| !text.is_empty()).unique().join(" ")
+    }
+
+    pub fn cpu_column(&self, id: &str, title: &str) -> Column {
+        Column::time(id, title).help(&format!("Time on a CPU: the {}.", self.advice(|runtime| runtime.cpu_meaning)))
+    }
+
+    /// `None` if the event is outside the range. An event without a time is inside every range.
+    #[inline]
+    pub fn locate(&self, run: usize, index: usize, event: &'a GcEvent) -> Option<Located<'a>> {
+        let inside = match self.run(run).range {
+            Some(_) => Some(self.context.range.clip(event.range())?),
+            None => None,
+        };
+        Some(Located { run, index, event, inside })
+    }
+
+    pub fn events_of(&self, run: usize) -> impl Iterator<Item = Located<'a>> + Clone {
+        self.run(run).events.iter().enumerate().filter_map(move |(index, event)| self.locate(run, index, event))
+    }
+
+    pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located<'a>> + Clone {
+        self.runs.iter().flat_map(|&run| self.events_of(run)).filter(move |found| found.event.activity == activity)
+    }
+
+    pub fn pauses(&self) -> impl Iterator<Item = Located<'a>> + Clone {
+        self.events(GcActivity::Pause)
+    }
+
+    /// How long the runs last within the range.
+    pub fn length(&self) -> f64 {
+        let inside = self.runs.iter().filter_map(|&run| self.context.range.clip(self.run(run).range?));
+        inside.map(|range| range.length().0 as f64).sum()
+    }
+
+    pub fn totals(&self) -> Totals {
+        let (mut totals, mut durations, mut cpu, mut between) = (Totals::default(), Vec::new(), CpuUse::default(), 0.0);
+        for &run in &self.runs {
+            totals.logs_pauses |= self.run(run).pauses().next().is_some();
+            let mut extent = None::<TimeRange>;
+            self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
+                totals.paused += i128::from(pause.time_inside().0);
+                durations.push(pause.event.duration);
+                extent = pause.inside.map(|inside| extent.map_or(inside, |known| known.union(inside)));
+                totals.cpu = cpu.add(pause.event, self.run(run).runtime).copied().or(totals.cpu);
+            });
+            between += extent.map_or(0.0, |extent| extent.length().0 as f64);
+        }
+        let share = |of: f64| (self.has_times() && totals.logs_pauses && of > 0.0).then(|| totals.paused as f64 / of);
+        let (share, share_between) = (share(self.length()), share(between).filter(|_| durations.len() > 1));
+        Totals { count: durations.len(), share, share_between, quantiles: Quantiles::of(&mut durations), ..totals }
+    }
+}

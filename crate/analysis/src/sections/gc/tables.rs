@@ -1,0 +1,69 @@
+//! Pauses by kind and by cause, and the work that is no pause.
+
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Cell, Column, Table, cells};
+use tracedrop_trace::{GcActivity, GcLabel, NameId, Nanos};
+
+use super::scope::Scope;
+use crate::stats::Quantiles;
+
+pub const STALLS: &str = "gc.stalls";
+
+pub fn all(scope: &Scope<'_>) -> [Table; 6] {
+    let by_name =
+        |id, title, activity| table(scope, id, title, activity, ["name", ""], |label| [label.name, NameId::default()]);
+    let by_cause =
+        |id, title, activity| table(scope, id, title, activity, ["kind", "cause"], |label| [label.kind, label.cause]);
+    let by_kind = table(scope, "gc.by_kind", "Pauses by kind", GcActivity::Pause, ["kind", ""], |label| {
+        [label.kind, NameId::default()]
+    });
+    [
+        by_kind,
+        by_cause("gc.by_cause", "Pauses by kind and cause", GcActivity::Pause),
+        by_cause("gc.cycles", "Whole collections", GcActivity::Cycle)
+            .described("From start to end, pauses and concurrent work together."),
+        by_name("gc.concurrent", "Concurrent work", GcActivity::Concurrent)
+            .described("The application keeps running. Steps lie within each other, so do not add them up."),
+        by_name(STALLS, "Stalls", GcActivity::Stall)
+            .described("One thread waits for the collector while the others run. These are in no pause total."),
+        by_name("gc.safepoints", "Safepoints", GcActivity::Safepoint)
+            .described("Stops for any reason. Those for GC cover the pauses again, and are in no pause total."),
+    ]
+}
+
+fn table(
+    scope: &Scope<'_>,
+    id: &str,
+    title: &str,
+    activity: GcActivity,
+    keys: [&str; 2],
+    key: fn(GcLabel) -> [NameId; 2],
+) -> Table {
+    let mut groups = FxHashMap::<_, (i128, Vec<Nanos>)>::default();
+    scope.events(activity).for_each(|found| {
+        let (total, durations) = groups.entry(key(found.event.label)).or_default();
+        *total += i128::from(found.time_inside().0);
+        durations.push(found.event.duration);
+    });
+    let columns = vec![
+        Column::text(keys[0], if keys[0] == "kind" { "Kind" } else { "Name" }),
+        Column::text(keys[1], "Cause"),
+        Column::count("count", "Count"),
+        Column::time("total", "Total").help("The sum of their time in the range."),
+        Column::time("min", "Min"),
+        Column::time("median", "Median"),
+        Column::time("p99", "p99"),
+        Column::time("max", "Max"),
+    ];
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(names, _)| names.map(|name| scope.text(name)));
+    let rows = groups.into_iter().map(|([name, cause], (total, mut durations))| {
+        let Quantiles { min, median, p99, max, .. } = Quantiles::of(&mut durations).unwrap_or_default();
+        // Early ZGC logs its cycles without a duration.
+        let is_timed = activity != GcActivity::Cycle || max > Nanos::ZERO;
+        let times =
+            cells![total, min.0, median.0, p99.0, max.0].into_iter().map(|it| if is_timed { it } else { Cell::Null });
+        cells![scope.text(name), scope.text(cause), durations.len()].into_iter().chain(times).collect()
+    });
+    Table::new(id, title, columns).with_rows(rows).without(&[""]).ranked_by("total")
+}

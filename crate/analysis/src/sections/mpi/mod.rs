@@ -1,0 +1,63 @@
+//! How did an MPI job progress, and which rank held it up?
+
+mod messages;
+mod progress;
+mod ranks;
+mod states;
+
+use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Unit, cells};
+use tracedrop_trace::MpiLog;
+
+use super::Analysis;
+use crate::Context;
+use ranks::Ranks;
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings, ..Analysis::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks) };
+
+const LOG: &str = "mpi.log";
+const RANK: &str = "mpi.rank";
+
+/// The log that the query names, and the control to choose it where there are several.
+fn chosen_log(context: Context<'_>) -> (&MpiLog, Option<Control>) {
+    let logs = &context.trace.mpi;
+    let option = |(index, log): (usize, &MpiLog)| {
+        Choice::new((index + 1).to_string(), &context.trace.sources[log.source.index()].name)
+    };
+    let control = Control::one(LOG, "Log", logs.iter().enumerate().map(option).collect(), context.query);
+    (&logs[control.value().parse().unwrap_or(1) - 1], (logs.len() > 1).then_some(control))
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let (log, log_control) = chosen_log(context);
+    let ranks = Ranks::new(context, log);
+    let options = ranks.all.iter().map(|rank| Choice::new(rank.number.to_string(), format!("Rank {}", rank.number)));
+    let control =
+        Control::one(RANK, "Rank", [Choice::new("all", "All")].into_iter().chain(options).collect(), context.query);
+    let rank = control.value().parse().ok();
+
+    let mut blocks: Vec<Block> = log_control.into_iter().chain([control]).map(Block::from).collect();
+    blocks.extend(progress::blocks(context, log, rank));
+    if log.states.is_empty() {
+        blocks.push(Block::warning(
+            "This log defines no states. A rank's own file has none unless it is rank 0's; open the merged log.",
+        ));
+    }
+    blocks.extend([ranks.table(), states::table(&ranks), states::by_rank(&ranks)].map(Block::from));
+    blocks.extend(states::box_plots(&ranks).map(Block::from));
+    let undefined = Table::new(
+        "mpi.undefined",
+        "Undefined event ids",
+        vec![Column::new("id", "Id", Unit::Id), Column::count("count", "Count")],
+    )
+    .described("In the whole log. No definition names these, so they belong to no state.")
+    .with_rows(log.undefined.iter().map(|&(id, count)| cells![i64::from(id), count]));
+    let tables =
+        [states::longest(&ranks, rank), messages::table(context, log), states::solo_events(context, log), undefined];
+    blocks.extend(tables.map(Block::from));
+    blocks
+}
+
+fn findings(context: Context<'_>) -> Vec<Finding> {
+    Ranks::new(context, chosen_log(context).0).finding().into_iter().collect()
+}

@@ -1,0 +1,69 @@
+//! What holds for the fixture of every format.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::support::{Ask, fixture, fixture_text, gzip, open, open_in_chunks, seeded, try_open};
+
+const LINE_LOGS: [&str; 6] =
+    ["hotspot.log", "ark.log", "go-gc.log", "node-gc.log", "jdk8-gc.log", "straggler.clog2.log"];
+
+fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
+    let binary = [crate::mpi::binary(&[1; 9], true, false)];
+    prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_log_as_people_save_it_gives_the_same_tables() {
+    for name in LINE_LOGS {
+        let text = fixture_text(name);
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let saved = [
+            format!("\u{feff}{text}").into_bytes(),
+            utf16,
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\n\n").into_bytes(),
+            format!("{}$ cat log\n{text}", "Welcome!\n".repeat(2000)).into_bytes(),
+            text.trim_end().into(),
+            gzip(text.as_bytes()),
+        ];
+        let expected = open(&text).answer().tables();
+        for (index, bytes) in saved.iter().enumerate() {
+            assert_eq!(open(bytes).answer().tables(), expected, "{name}, saved in way {index}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    #[test]
+    fn chunks_may_be_cut_anywhere(bytes in any_fixture(), end: Index, size in 1..200usize) {
+        // Detection holds back the first 4 KB, so only the second copy reaches the importer in small chunks.
+        let bytes = &bytes[..=end.index(bytes.len())];
+        let twice = [bytes, &vec![b'\n'; 4096], bytes].concat();
+        let answer = |size| open_in_chunks(&twice, size).map(|mut engine| engine.answer()).map_err(|error| error.to_string());
+        prop_assert_eq!(answer(size), answer(twice.len()));
+    }
+
+    #[test]
+    fn damage_and_extreme_numbers_give_a_report_or_a_sentence(
+        mut bytes in any_fixture(),
+        changes in prop::collection::vec((any::<Index>(), prop_oneof![
+            any::<u8>().prop_map(|byte| vec![byte]),
+            "-?(9{1,20}|4611686018|4294967295|0)".prop_map(String::into_bytes),
+        ], any::<bool>()), 1..6),
+    ) {
+        for (at, new, replaces) in changes {
+            let at = at.index(bytes.len());
+            bytes.splice(at..at + usize::from(replaces), new);
+        }
+        match try_open(&[("log", &bytes)]) {
+            Ok(mut engine) => {
+                let length = engine.source().duration_ns;
+                prop_assert!(engine.between(length / 3, length / 2).sum("spans.by_name", "count") <= engine.answer().sum("spans.by_name", "count"));
+            }
+            Err(error) => prop_assert!(error.to_string().starts_with("log is ")),
+        }
+    }
+}

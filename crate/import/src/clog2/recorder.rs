@@ -1,0 +1,215 @@
+//! Keeps a log's events until its end, since the definitions and communicators that explain them may come last.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Column, Fragment, LabelId, Message, MpiLog, NameId, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange,
+    TrackId, UNMATCHED_END,
+};
+
+const UNDEFINED: ProblemKind = ProblemKind {
+    id: "undefined_event",
+    severity: Severity::Unread,
+    text: "Events have ids that the log does not define, so they belong to no state.",
+};
+
+const BACKWARDS: ProblemKind = ProblemKind {
+    id: "negative_duration",
+    severity: Severity::Repaired,
+    text: "States stop before they start, since the clock was set back. Each was given no length.",
+};
+
+const UNKNOWN_COMMUNICATOR: ProblemKind = ProblemKind {
+    id: "unknown_communicator",
+    severity: Severity::Repaired,
+    text: "Ranks are in a communicator that the log does not describe. They were taken for world ranks.",
+};
+
+/// What every record starts with.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub seconds: f64,
+    pub member: Member,
+    pub thread: i32,
+}
+
+/// A rank within a communicator.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub communicator: i32,
+    pub rank: i32,
+}
+
+pub enum Record<'a> {
+    State { start: i32, stop: i32, name: &'a [u8] },
+    Solo { id: i32, name: &'a [u8] },
+    Event { id: i32 },
+    Send { peer: Member, bytes: i32 },
+    Receive,
+    Communicator { member: Member, world_rank: i32 },
+    Unused,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    pub ranks: i64,
+    meanings: FxHashMap<i32, Meaning>,
+    states: Vec<NameId>,
+    world_ranks: FxHashMap<Member, i32>,
+    /// Each member's thread that logged something, with the place of its first record.
+    loggers: Vec<(Member, i32, Place)>,
+    logger_ids: FxHashMap<(Member, i32), u32>,
+    events: Column<Event>,
+    sends: Column<Send>,
+    receives: u64,
+    extent: Option<TimeRange>,
+}
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Start(LabelId),
+    /// With the id of its start.
+    Stop(LabelId, i32),
+    Solo(LabelId),
+}
+
+struct Event {
+    seconds: f64,
+    place: Place,
+    logger: u32,
+    id: i32,
+}
+
+struct Send {
+    time: Nanos,
+    logger: u32,
+    peer: Member,
+    bytes: i32,
+}
+
+impl Recorder {
+    /// `None` if the record's time is no time.
+    #[inline]
+    pub fn add(&mut self, head: Head, record: Record<'_>, place: Place, fragment: &mut Fragment) -> Option<()> {
+        let time = Nanos::from_seconds(head.seconds)?;
+        self.extent = Some(self.extent.map_or(TimeRange::at(time), |known| known.union(TimeRange::at(time))));
+        let mut label = |name| fragment.label(&String::from_utf8_lossy(name), "");
+        match record {
+            Record::Event { id } => {
+                let logger = self.logger(head, place);
+                self.events.push(Event { seconds: head.seconds, place, logger, id });
+            }
+            Record::Send { peer, bytes } => {
+                let logger = self.logger(head, place);
+                self.sends.push(Send { time, logger, peer, bytes });
+            }
+            Record::State { start, stop, name } => {
+                let label = label(name);
+                self.meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
+                self.states.push(fragment.labels[label].name);
+            }
+            Record::Solo { id, name } => drop(self.meanings.insert(id, Meaning::Solo(label(name)))),
+            Record::Communicator { member, world_rank } => drop(self.world_ranks.insert(member, world_rank)),
+            Record::Receive => self.receives += 1,
+            Record::Unused => {}
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn logger(&mut self, head: Head, place: Place) -> u32 {
+        *self.logger_ids.entry((head.member, head.thread)).or_insert_with(|| {
+            self.loggers.push((head.member, head.thread, place));
+            self.loggers.len() as u32 - 1
+        })
+    }
+
+    fn world_rank(&self, member: Member, place: Option<Place>, fragment: &mut Fragment) -> i32 {
+        // Negative ranks stand for no process or for any.
+        if member.communicator == 0 || member.rank < 0 {
+            return member.rank;
+        }
+        self.world_ranks.get(&member).copied().unwrap_or_else(|| {
+            fragment.problems.describe(&UNKNOWN_COMMUNICATOR, place, String::new());
+            member.rank
+        })
+    }
+
+    pub fn finish(mut self, fragment: &mut Fragment) {
+        let track = |&(member, thread, place): &(Member, i32, Place)| {
+            let rank = self.world_rank(member, Some(place), fragment);
+            (rank, rank_track(rank, thread, fragment))
+        };
+        let loggers: Vec<_> = self.loggers.iter().map(track).collect();
+        let states = self.states.iter().copied().unique().collect();
+        let mut log = MpiLog {
+            source: fragment.source_id,
+            ranks: self.ranks,
+            states,
+            receives: self.receives,
+            ..MpiLog::default()
+        };
+        for Send { time, logger, peer, bytes } in std::mem::take(&mut self.sends).into_rows() {
+            let (sender, receiver) = (loggers[logger as usize].0, self.world_rank(peer, None, fragment));
+            log.messages.push(Message { time, sender, receiver, bytes: bytes.max(0).into() });
+        }
+        fragment.source.extent = self.extent;
+        fragment.source.facts.push(("mpe.version".to_owned(), super::VERSION.to_owned()));
+        self.pair(&loggers, &mut log, fragment);
+        fragment.mpi = Some(log);
+    }
+
+    /// States pair in file order and by their ids, where the shared step would go by time and by name.
+    fn pair(self, loggers: &[(i32, TrackId)], log: &mut MpiLog, fragment: &mut Fragment) {
+        let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
+        let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
+        for Event { seconds, place, logger, id } in self.events.into_rows() {
+            let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
+            match self.meanings.get(&id) {
+                Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, place, label)),
+                Some(&Meaning::Stop(label, start_id)) => {
+                    log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
+                    let Some((start, start_place, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
+                        fragment.problems.record(&UNMATCHED_END, place);
+                        continue;
+                    };
+                    if time < start {
+                        fragment.problems.record(&BACKWARDS, place);
+                    }
+                    fragment.span(track, label, start, time.max(start) - start, None, start_place);
+                }
+                Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, place),
+                None => {
+                    *undefined.entry(id).or_default() += 1;
+                    first_undefined.get_or_insert(place);
+                }
+            }
+        }
+        for ((track, _), starts) in open {
+            starts.into_iter().for_each(|(start, place, label)| fragment.unfinished(track, label, start, place));
+        }
+        if !undefined.is_empty() {
+            let more = if undefined.len() > 10 { ", …" } else { "" };
+            let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
+            fragment.problems.add(Problem {
+                kind: UNDEFINED,
+                count: undefined.values().sum(),
+                first: first_undefined,
+                detail,
+            });
+        }
+        log.undefined = undefined.into_iter().collect();
+    }
+}
+
+fn rank_track(rank: i32, thread: i32, fragment: &mut Fragment) -> TrackId {
+    let (pid, name) = (fragment.names.intern(&rank.to_string()), fragment.names.intern(&format!("Rank {rank}")));
+    let (process, track) = (fragment.process(pid), fragment.thread_by_text(&rank.to_string(), &thread.to_string()));
+    let thread_name = if thread == 0 { name } else { fragment.names.intern(&format!("Rank {rank}, thread {thread}")) };
+    fragment.name_track(process, name);
+    fragment.order_track(process, rank.into());
+    fragment.name_track(track, thread_name);
+    track
+}

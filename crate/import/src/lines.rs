@@ -1,0 +1,129 @@
+//! Cuts pushed chunks into lines, for the formats that are text with a record a line.
+
+use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
+
+use crate::ImportError;
+use crate::format::{Importer, Input};
+
+const LONGEST_LINE: usize = 64 << 20;
+
+const OTHER_OUTPUT: ProblemKind = ProblemKind {
+    id: "other_output",
+    severity: Severity::Unread,
+    text: "Lines of other output, mixed in with the log, were skipped.",
+};
+
+const BROKEN_LINE: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "Lines start like a record but do not end like one, and were skipped.",
+};
+
+const CUT_LINE: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "The file is cut short in its last line, which was skipped. Whatever followed is missing.",
+};
+
+/// A format's part in reading a text file.
+pub trait LineReader {
+    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict;
+
+    fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError>;
+}
+
+/// A line that is not blank, without the white space at its end.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    pub place: Place,
+    /// Whether the file ends without ending this line, so that it may be cut.
+    pub is_open: bool,
+}
+
+/// What a line turned out to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// A record of the format, used or not.
+    Record,
+    /// Part of the format, but no record.
+    Header,
+    /// Something else's output.
+    Other,
+    /// A record that cannot be read.
+    Broken,
+}
+
+impl Verdict {
+    /// For a line that starts like a record.
+    pub fn of(read: Option<()>) -> Verdict {
+        read.map_or(Verdict::Broken, |()| Verdict::Record)
+    }
+}
+
+pub fn importer(format: &'static str, input: &Input<'_>, reader: impl LineReader + 'static) -> Box<dyn Importer> {
+    let fragment = Fragment::new(input.source, format);
+    Box::new(Lines { reader, fragment, carried: Vec::new(), offset: input.offset })
+}
+
+struct Lines<R> {
+    reader: R,
+    fragment: Fragment,
+    /// The start of a line that the last chunk cut.
+    carried: Vec<u8>,
+    /// Where the next line starts.
+    offset: u64,
+}
+
+impl<R: LineReader> Lines<R> {
+    #[inline]
+    fn take(&mut self, bytes: &[u8], is_open: bool) {
+        let line = Line { text: bytes.trim_ascii_end(), place: self.fragment.place(self.offset), is_open };
+        self.offset += bytes.len() as u64 + 1;
+        if line.text.is_empty() {
+            return;
+        }
+        let problem = match self.reader.read(line, &mut self.fragment) {
+            Verdict::Record => return self.fragment.source.events += 1,
+            Verdict::Header => return,
+            Verdict::Other => &OTHER_OUTPUT,
+            Verdict::Broken if is_open => &CUT_LINE,
+            Verdict::Broken => &BROKEN_LINE,
+        };
+        self.fragment.problems.record(problem, line.place);
+    }
+
+    fn check_length(&self, more: usize) -> Result<(), ImportError> {
+        if self.carried.len() + more > LONGEST_LINE {
+            return Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset: self.offset });
+        }
+        Ok(())
+    }
+}
+
+impl<R: LineReader> Importer for Lines<R> {
+    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            self.check_length(end - start)?;
+            if self.carried.is_empty() {
+                self.take(&chunk[start..end], false);
+            } else {
+                let mut line = std::mem::take(&mut self.carried);
+                line.extend_from_slice(&chunk[start..end]);
+                self.take(&line, false);
+            }
+            start = end + 1;
+        }
+        self.check_length(chunk.len() - start)?;
+        self.carried.extend_from_slice(&chunk[start..]);
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Fragment, ImportError> {
+        let last = std::mem::take(&mut self.carried);
+        self.take(&last, true);
+        self.reader.finish(&mut self.fragment)?;
+        Ok(self.fragment)
+    }
+}

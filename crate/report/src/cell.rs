@@ -1,0 +1,127 @@
+//! The raw values of tables.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{Unit, grouped};
+
+/// A raw value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Cell {
+    /// Not recorded.
+    Null,
+    /// A whole number.
+    Integer(i64),
+    /// A finite number.
+    Float(f64),
+    /// Text, which may come from a trace.
+    Text(Arc<str>),
+}
+
+/// A row from values of any types that make a [`Cell`].
+#[macro_export]
+macro_rules! cells {
+    ($($value:expr),* $(,)?) => { vec![$($crate::Cell::from($value)),*] };
+}
+
+impl Cell {
+    /// Its value, if it is a number.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Cell::Integer(value) => Some(value as f64),
+            Cell::Float(value) => Some(value),
+            Cell::Null | Cell::Text(_) => None,
+        }
+    }
+
+    /// Rounded for reading.
+    pub fn format(&self, unit: Unit) -> String {
+        match (self, unit) {
+            (Cell::Null, _) => "not recorded".to_owned(),
+            (Cell::Text(text), _) => text.to_string(),
+            (Cell::Integer(value), Unit::Id | Unit::Text) => value.to_string(),
+            (Cell::Integer(value), Unit::Count) => grouped(*value),
+            (Cell::Integer(value), _) => unit.format(*value as f64),
+            (Cell::Float(value), _) => unit.format(*value),
+        }
+    }
+
+    /// With every digit, for those who check.
+    pub fn exact(&self, unit: Unit) -> String {
+        match (self, unit) {
+            (Cell::Integer(value), Unit::Ns) => format!("{} ns", grouped(*value)),
+            (Cell::Integer(value), Unit::Bytes) => format!("{} bytes", grouped(*value)),
+            (Cell::Float(value), Unit::Number) => value.to_string(),
+            _ => self.format(unit),
+        }
+    }
+
+    /// A total order: unrecorded values, then numbers, then text by its bytes.
+    pub fn compare(&self, other: &Cell) -> Ordering {
+        match (self, other) {
+            (Cell::Integer(a), Cell::Integer(b)) => a.cmp(b),
+            (Cell::Text(a), Cell::Text(b)) => a.cmp(b),
+            (Cell::Text(_), _) => Ordering::Greater,
+            (_, Cell::Text(_)) => Ordering::Less,
+            _ => self.number().partial_cmp(&other.number()).unwrap_or(Ordering::Equal),
+        }
+    }
+}
+
+impl From<i64> for Cell {
+    fn from(value: i64) -> Cell {
+        Cell::Integer(value)
+    }
+}
+
+/// A sum that no integer cell holds becomes a float rather than a wrong number.
+impl From<i128> for Cell {
+    fn from(value: i128) -> Cell {
+        i64::try_from(value).map_or(Cell::Float(value as f64), Cell::Integer)
+    }
+}
+
+impl From<u64> for Cell {
+    fn from(value: u64) -> Cell {
+        i128::from(value).into()
+    }
+}
+
+impl From<u32> for Cell {
+    fn from(value: u32) -> Cell {
+        Cell::Integer(value.into())
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(value: usize) -> Cell {
+        (value as u64).into()
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(value: f64) -> Cell {
+        if value.is_finite() { Cell::Float(value) } else { Cell::Null }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Cell {
+        Cell::Text(text.into())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Cell {
+        Cell::Text(text.into())
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Cell {
+        value.map_or(Cell::Null, Into::into)
+    }
+}

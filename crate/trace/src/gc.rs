@@ -1,0 +1,252 @@
+//! Garbage collection: each run of a program, with its pauses, its other work and their phases.
+
+use crate::{Column, NameId, Nanos, SourceId, TimeRange};
+
+/// One run of one heap.
+#[derive(Debug)]
+pub struct GcRun {
+    /// The file in which it starts.
+    pub source: SourceId,
+    /// What wrote it.
+    pub runtime: &'static GcRuntime,
+    /// The process, where recorded.
+    pub pid: Option<i64>,
+    /// The collector or the process. Empty where the log lacks its header.
+    pub name: String,
+    /// From its first record to its last. `None` if it has no times, and then no event's start means anything.
+    pub range: Option<TimeRange>,
+    /// Whether it is a restart of the run before it, so that it is laid after that one.
+    pub follows: bool,
+    /// How it meets other files of a rotated set. `None` for a log that does not rotate.
+    pub seam: Option<Seam>,
+    /// In the order of the log.
+    pub events: Column<GcEvent>,
+    /// In the order of the log.
+    pub phases: Column<GcPhase>,
+}
+
+/// What a runtime's records mean, and how to get those that are missing.
+#[derive(Debug, PartialEq, Eq)]
+pub struct GcRuntime {
+    /// What people call it.
+    pub title: &'static str,
+    /// Whose time a CPU time is, as a noun phrase.
+    pub cpu_meaning: &'static str,
+    /// By how much a CPU time may be too low.
+    pub cpu_error: Nanos,
+    /// Whether a phase is logged before its pause, so that [`GcPhase::event`] is found in assembling.
+    pub phases_come_first: bool,
+    /// A sentence on how to record pauses.
+    pub to_record_pauses: &'static str,
+    /// A sentence on how to record phases.
+    pub to_record_phases: &'static str,
+    /// A sentence on how to record times.
+    pub to_record_times: &'static str,
+}
+
+/// The two ends of a run within one file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seam {
+    /// The times of its first line and its last.
+    pub lines: Option<TimeRange>,
+    /// The first collection number that it mentions, and the highest.
+    pub numbers: Option<(u32, u32)>,
+    /// The number and CPU time of a pause that the file before logged.
+    pub leading_cpu: Option<(u32, Nanos)>,
+}
+
+/// Something that the collector did.
+#[derive(Clone, Copy, Debug)]
+pub struct GcEvent {
+    /// What it means for the application.
+    pub activity: GcActivity,
+    /// Its collection. Stalls and safepoints have none, and hold 0.
+    pub number: u32,
+    /// What it is called.
+    pub label: GcLabel,
+    /// When it began.
+    pub start: Nanos,
+    /// Never negative.
+    pub duration: Nanos,
+    /// Nanoseconds on a CPU.
+    pub cpu: Recorded,
+    /// The heap around it.
+    pub heap: Heap,
+}
+
+/// What an event means for the application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GcActivity {
+    /// All its threads are stopped.
+    Pause,
+    /// A whole collection, pauses and concurrent work together.
+    Cycle,
+    /// It keeps running.
+    Concurrent,
+    /// One of its threads waits.
+    Stall,
+    /// It is stopped for any reason, so this covers pauses again.
+    Safepoint,
+}
+
+/// An event's name, and the parts of it that group events.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GcLabel {
+    /// As logged.
+    pub name: NameId,
+    /// Without details, such as `Pause Young`.
+    pub kind: NameId,
+    /// Empty where none is logged.
+    pub cause: NameId,
+    /// What is collected.
+    pub mode: Option<GcMode>,
+}
+
+/// What a collection collects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GcMode {
+    /// New objects.
+    Young,
+    /// New objects and some old ones.
+    Mixed,
+    /// Old objects.
+    Tenured,
+    /// Everything.
+    Full,
+}
+
+/// Sizes in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Heap {
+    /// In use before.
+    pub before: Recorded,
+    /// In use after.
+    pub after: Recorded,
+    /// What the heap may hold: committed memory, or the limit.
+    pub capacity: Recorded,
+}
+
+/// An optional amount that is never negative, in half the room of an `Option`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recorded(i64);
+
+/// A timed part of an event. Its times are floats, since Ark's script must be matched to the last digit.
+#[derive(Clone, Copy, Debug)]
+pub struct GcPhase {
+    /// Where its event is among the run's. `None` if that was cut off.
+    pub event: Option<u32>,
+    /// Its collection.
+    pub number: u32,
+    /// The names from the outermost phase to this one, joined by [`GcPhase::SEPARATOR`].
+    pub path: NameId,
+    /// That of its collection.
+    pub mode: Option<GcMode>,
+    /// Wall-clock time.
+    pub elapsed_ms: f64,
+    /// NaN where it is not recorded.
+    pub cpu_ms: f64,
+}
+
+impl GcRun {
+    /// A run with nothing in it yet.
+    pub fn new(source: SourceId, runtime: &'static GcRuntime) -> GcRun {
+        let (name, events, phases) = Default::default();
+        GcRun { source, runtime, pid: None, name, range: None, follows: false, seam: None, events, phases }
+    }
+
+    /// Makes the run reach over `range`.
+    #[inline]
+    pub fn cover(&mut self, range: TimeRange) {
+        self.range = Some(self.range.map_or(range, |known| known.union(range)));
+    }
+
+    /// Adds an event whose start is known.
+    #[inline]
+    pub fn push_timed(&mut self, event: GcEvent) {
+        self.cover(event.range());
+        self.events.push(event);
+    }
+
+    /// The pauses, each with its position among the events.
+    pub fn pauses(&self) -> impl Iterator<Item = (usize, &GcEvent)> + Clone {
+        self.events.iter().enumerate().filter(|(_, event)| event.activity == GcActivity::Pause)
+    }
+
+    pub(crate) fn shift(&mut self, by: Nanos) {
+        let Some(range) = &mut self.range else { return };
+        *range = TimeRange { start: range.start + by, end: range.end + by };
+        self.events.iter_mut().for_each(|event| event.start += by);
+    }
+
+    pub(crate) fn rename(&mut self, rename: impl Fn(NameId) -> NameId) {
+        for GcLabel { name, kind, cause, .. } in self.events.iter_mut().map(|event| &mut event.label) {
+            (*name, *kind, *cause) = (rename(*name), rename(*kind), rename(*cause));
+        }
+        self.phases.iter_mut().for_each(|phase| phase.path = rename(phase.path));
+    }
+}
+
+impl GcEvent {
+    /// An event with no CPU time and no sizes.
+    pub fn new(activity: GcActivity, number: u32, label: GcLabel, start: Nanos, duration: Nanos) -> GcEvent {
+        GcEvent { activity, number, label, start, duration, cpu: Recorded::default(), heap: Heap::default() }
+    }
+
+    /// From start to end.
+    #[inline]
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: self.start, end: self.start + self.duration }
+    }
+}
+
+impl GcMode {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            GcMode::Young => "young",
+            GcMode::Mixed => "mixed",
+            GcMode::Tenured => "tenured",
+            GcMode::Full => "full",
+        }
+    }
+}
+
+impl GcPhase {
+    /// Stands between the names of a path.
+    pub const SEPARATOR: char = '\u{1f}';
+
+    /// The phase's own name in a path.
+    pub fn name_in(path: &str) -> &str {
+        path.rsplit(Self::SEPARATOR).next().unwrap_or(path)
+    }
+
+    /// Its wall-clock time.
+    pub fn elapsed(&self) -> Nanos {
+        Nanos((self.elapsed_ms * 1e6 + 0.5) as i64)
+    }
+
+    /// Its time on a CPU.
+    pub fn cpu(&self) -> Option<Nanos> {
+        (!self.cpu_ms.is_nan()).then_some(Nanos((self.cpu_ms * 1e6 + 0.5) as i64))
+    }
+}
+
+impl Recorded {
+    /// The amount, if it was recorded.
+    #[inline]
+    pub fn get(self) -> Option<i64> {
+        (self.0 >= 0).then_some(self.0)
+    }
+}
+
+impl Default for Recorded {
+    fn default() -> Self {
+        Recorded(-1)
+    }
+}
+
+impl From<i64> for Recorded {
+    fn from(amount: i64) -> Self {
+        Recorded(amount)
+    }
+}

@@ -1,0 +1,53 @@
+//! What the log of an MPI job holds beside its spans. A rank's tracks have the rank as their process id.
+
+use crate::{Column, NameId, Nanos, SourceId};
+
+/// One job. Ranks are those of the world communicator.
+#[derive(Debug, Default)]
+pub struct MpiLog {
+    /// The file.
+    pub source: SourceId,
+    /// How many ranks the job has.
+    pub ranks: i64,
+    /// The names of the states that the log defines, used or not.
+    pub states: Vec<NameId>,
+    /// Every stop of a state, with a start or without, in file order.
+    pub stops: Column<Stop>,
+    /// The sends.
+    pub messages: Column<Message>,
+    /// How many receives were logged.
+    pub receives: u64,
+    /// Event ids that no definition names, each with its count, in order.
+    pub undefined: Vec<(i32, u64)>,
+}
+
+/// The end of a state.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    /// As the file has it, since time-counts must be matched to the last digit.
+    pub seconds: f64,
+    /// On which rank.
+    pub rank: i32,
+    /// Of which state.
+    pub state: NameId,
+}
+
+/// A send.
+#[derive(Clone, Copy, Debug)]
+pub struct Message {
+    /// When it was logged.
+    pub time: Nanos,
+    /// From which rank.
+    pub sender: i32,
+    /// To which rank.
+    pub receiver: i32,
+    /// Its size.
+    pub bytes: i64,
+}
+
+impl MpiLog {
+    pub(crate) fn rename(&mut self, rename: impl Fn(NameId) -> NameId) {
+        let stopped = self.stops.iter_mut().map(|stop| &mut stop.state);
+        self.states.iter_mut().chain(stopped).for_each(|name| *name = rename(*name));
+    }
+}
