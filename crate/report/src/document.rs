@@ -65,7 +65,7 @@ impl SourceSummary {
         let duration = (self.duration_ns > 0).then(|| Unit::Ns.format(self.duration_ns as f64));
         let facts = [
             Some(self.format_title.clone()),
-            self.producer.clone(),
+            self.producer.clone().filter(|producer| !self.format_title.starts_with(producer)),
             files,
             Some(counted(self.events, "event")),
             duration,

@@ -59,7 +59,7 @@ fn the_worst_pause_opens_beside_a_typical_one() {
             ["In no phase", 0, 298 * MS, MS],
         ])
     );
-    assert!(answer.notes().contains("mostly spent off the CPU: 40.0 ms of 400.0 ms"));
+    assert!(answer.notes().contains("mostly spent off the CPU: it used 40.0 ms of 400.0 ms"));
     assert!(
         answer.findings()[1].contains("GC 1, Pause Young (Normal) (G1 Humongous Allocation): 400.0 ms, with 40.0 ms")
     );

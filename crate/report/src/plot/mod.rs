@@ -18,7 +18,7 @@ use crate::{Chart, Mark, Series, Unit};
 
 const AXIS_HEIGHT: f64 = 24.0;
 const BOX_ROW_HEIGHT: f64 = 28.0;
-const CHARACTER_WIDTH: f64 = 6.8;
+const CHARACTER_WIDTH: f64 = 7.2;
 
 /// How a chart is to be shown.
 #[derive(Clone, Debug, Deserialize)]

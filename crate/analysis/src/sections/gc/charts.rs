@@ -116,7 +116,7 @@ pub fn allocation(scope: &Scope<'_>) -> Option<Chart> {
 }
 
 pub fn overview(context: Context<'_>) -> Option<Chart> {
-    let (scope, buckets) = (Scope::of_every_run(context), Buckets::new(context.range, context.pixels() / 4));
+    let (scope, buckets) = (Scope::of_every_run(context), Buckets::new(context.range, context.pixels() / 10));
     let mut paused = Occupancy::new(buckets);
     if timed_pauses(&scope).map(|(inside, _)| paused.add(inside)).count() == 0 {
         return heap(&scope).map(|chart| Chart { id: "overview".to_owned(), ..chart });

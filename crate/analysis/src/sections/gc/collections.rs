@@ -34,7 +34,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         table(&scope, "gc.collections", "Collections", paused)
             .described("Click a number to open its longest pause.")
             .into(),
-        table(&scope, "gc.pauses", "Each pause", every_pause).into(),
+        table(&scope, "gc.pauses", "Each pause", every_pause).without(&["pauses", "cause"]).into(),
         table(&scope, "gc.unpaused", "Collections with no pause in the log", unpaused)
             .without(&["pause", "pauses", "cpu"])
             .into(),

@@ -96,9 +96,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let cpu_columns = ["cpu_total", "cpu_mean", "cpu_median", "cpu_min", "cpu_max"];
         Table::new(id, title, columns).with_rows(rows).hiding_unrecorded(&cpu_columns)
     };
-    let description = "Nested as logged: a phase's time holds that of the phases under it.";
+    let description = "Elapsed time, and CPU time where it says so. A phase's time holds that of the phases under it.";
     blocks.push(table("gc.phases", "Phases", columns(&scope), overall).described(description).into());
-    let columns = [Column::text("mode", "Mode")].into_iter().chain(columns(&scope)).collect();
+    let columns = [Column::text("mode", "Mode")].into_iter().chain(columns(&scope)).map(|it| if it.id == "total" { it.hidden() } else { it }).collect();
     blocks.push(table("gc.phases_by_mode", "Phases by mode", columns, by_mode.into_values().concat()).into());
     blocks.extend(markdown_control(context, with_cpu).map(Block::from));
     blocks
@@ -120,14 +120,10 @@ fn markdown_control(context: Context<'_>, names: Vec<&str>) -> Option<Control> {
 }
 
 fn columns(scope: &Scope<'_>) -> Vec<Column> {
-    let figures = ["total", "mean", "median", "min", "max"];
-    let elapsed = figures.map(|id| {
-        let title = if id == "total" { "Elapsed".to_owned() } else { format!("…{id}") };
-        Column::time(id, &title).help(&format!("The {id} of elapsed, wall-clock time."))
-    });
-    let cpu = figures.map(|id| {
-        scope.cpu_column(&format!("cpu_{id}"), &if id == "total" { "CPU".to_owned() } else { format!("…{id}") })
-    });
+    let figures = [("total", "Total"), ("mean", "Mean"), ("median", "Median"), ("min", "Min"), ("max", "Max")];
+    let elapsed = figures.map(|(id, title)| Column::time(id, title).help("Elapsed, wall-clock time."));
+    let cpu = figures.map(|(id, _)| scope.cpu_column(&format!("cpu_{id}"), &format!("CPU {id}")));
+    let cpu = cpu.map(|column| if column.id == "cpu_total" { column.hidden() } else { column });
     let names = [
         Column::text("name", "Phase"),
         Column::depth(),

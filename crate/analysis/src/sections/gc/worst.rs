@@ -86,7 +86,7 @@ fn off_cpu(scope: &Scope<'_>, pause: Located<'_>) -> Option<String> {
     let runtime = scope.run(pause.run).runtime;
     let cpu = CpuUse::default().add(pause.event, runtime).copied().filter(|cpu| cpu.is_mostly_off_cpu())?;
     Some(format!(
-        "was mostly spent off the CPU: {} of {} ({}) is the {}. Look for a busy machine, a CPU limit, swapping or slow I/O.",
+        "was mostly spent off the CPU: it used {} of {} ({}), counting the {}. Look for a busy machine, a CPU limit, swapping or slow I/O.",
         time(Nanos(cpu.on_cpu as i64)),
         precise_time(pause.event.duration),
         percent(cpu.on_cpu as f64 / cpu.elapsed as f64),

@@ -146,9 +146,8 @@ impl<'a> Ranks<'a> {
                 format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
             Finding { text, weight: 1.0, tone: Tone::Warning, link }
         } else {
-            let text = format!(
-                "No rank holds the job up. The furthest from its peers' median of {usual_text} is rank {number}, which {doing}."
-            );
+            let excess = Unit::Ns.format((own - usual).max(0.0));
+            let text = format!("No rank holds the job up: none is busy for more than {excess} longer than its peers.");
             Finding { text, weight: 0.01, tone: Tone::Plain, link: Link::to(ANALYSIS.id, TABLE) }
         })
     }
