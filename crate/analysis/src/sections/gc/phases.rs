@@ -98,7 +98,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     };
     let description = "Elapsed time, and CPU time where it says so. A phase's time holds that of the phases under it.";
     blocks.push(table("gc.phases", "Phases", columns(&scope), overall).described(description).into());
-    let columns = [Column::text("mode", "Mode")].into_iter().chain(columns(&scope)).map(|it| if it.id == "total" { it.hidden() } else { it }).collect();
+    let columns = [Column::text("mode", "Mode")]
+        .into_iter()
+        .chain(columns(&scope))
+        .map(|it| if it.id == "total" { it.hidden() } else { it })
+        .collect();
     blocks.push(table("gc.phases_by_mode", "Phases by mode", columns, by_mode.into_values().concat()).into());
     blocks.extend(markdown_control(context, with_cpu).map(Block::from));
     blocks
