@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromeJson } from "./bench/chrome-json.mjs";
+import { kernel } from "./bench/kernel.mjs";
 import { logs } from "./bench/logs.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { stop } from "./lib/run.mjs";
@@ -13,6 +14,7 @@ import { buildSite } from "./lib/site.mjs";
 const SCENARIOS = new Map([
   ["chrome-json", chromeJson],
   ["logs", logs],
+  ["kernel", kernel],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];

@@ -5,9 +5,17 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { commandReport, expect, open, report, test } from "./support.js";
 
-const CORPUS = ["chrome-json", "chrome-json/tiny", "bigslice", "ark-gc", "hotspot-gc", "clog2"].map(
-  (folder) => `../shared/corpus/${folder}`,
-);
+const CORPUS = [
+  "chrome-json",
+  "chrome-json/tiny",
+  "bigslice",
+  "ark-gc",
+  "hotspot-gc",
+  "clog2",
+  "ctf/public",
+  "ctf/recorded",
+  "strace",
+].map((folder) => `../shared/corpus/${folder}`);
 
 const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
 

@@ -8,7 +8,7 @@ import { Report } from "./report";
 import { Welcome } from "./welcome";
 
 export function App() {
-  const { phase, open, fail, close } = useTrace();
+  const { phase, open, read, fail, cancel, close } = useTrace();
   const [theme, switchTheme] = useTheme();
   const isDraggedOver = useDrop(open);
   const filePicker = useRef<HTMLInputElement>(null);
@@ -51,8 +51,8 @@ export function App() {
           </button>
         </div>
       </header>
-      {phase.state === "ready" && <Report connection={phase.connection} firstView={phase.firstView} onError={fail} />}
-      {phase.state === "loading" && <Loading progress={phase} onCancel={close} />}
+      {phase.state === "ready" && <Report opened={phase} reread={read} onError={fail} />}
+      {phase.state === "loading" && <Loading progress={phase} onCancel={cancel} />}
       {(phase.state === "idle" || phase.state === "error") && (
         <Welcome
           error={phase.state === "error" ? phase.message : undefined}

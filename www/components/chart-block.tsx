@@ -14,10 +14,10 @@ export function ChartBlock({ chart, onRange }: { chart: Chart; onRange(range: Ra
       <Heading title={chart.title} description={chart.description} />
       <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
-        {chart.series.map(({ name, color }, index) => (
+        {chart.series.map(({ name, color, dashed }, index) => (
           <li key={index}>
             <button type="button" aria-pressed={!hidden.includes(name)} title={name} onClick={() => toggle(name)}>
-              <i class="swatch" style={{ color: seriesColor(theme, color) }} />
+              <i class={dashed ? "swatch dashed" : "swatch"} style={{ color: seriesColor(theme, color) }} />
               <span>{name}</span>
             </button>
           </li>

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import type { Control } from "../wasm/tracedrop";
+import type { Choice, Control } from "../wasm/tracedrop";
 
 interface Props {
   control: Control;
@@ -32,9 +32,37 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
   const { id, title, options, unlisted, placeholder } = control;
   const chosen = choices[id] ?? control.chosen;
   const menu = useRef<HTMLDetailsElement>(null);
-  const toggle = (value: string) =>
-    onChoose(id, chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value]);
-  const only = chosen.length === 1 && options.find(({ value }) => value === chosen[0])?.label;
+  const isChosen = ({ value }: Choice) => chosen.includes(value);
+  /** Chooses all of them, unless all are chosen. */
+  const toggle = (some: Choice[]) => {
+    const others = chosen.filter((value) => !some.some((choice) => choice.value === value));
+    onChoose(id, some.every(isChosen) ? others : [...others, ...some.map(({ value }) => value)]);
+  };
+  const only = chosen.length === 1 && options.find(isChosen);
+  const branches = new Map<string, Choice[]>();
+  for (const option of options) branches.set(option.group, [...(branches.get(option.group) ?? []), option]);
+
+  const leaf = (choice: Choice) => (
+    <label key={choice.value} title={choice.label}>
+      <input type="checkbox" checked={isChosen(choice)} onChange={() => toggle([choice])} />
+      <span>{choice.label}</span>
+      <small>{choice.hint}</small>
+    </label>
+  );
+  const branch = (group: string, leaves: Choice[]) => (
+    <fieldset key={group} class="branch" aria-label={group}>
+      <label title={group}>
+        <input
+          type="checkbox"
+          checked={leaves.every(isChosen)}
+          indeterminate={leaves.some(isChosen) && !leaves.every(isChosen)}
+          onChange={() => toggle(leaves)}
+        />
+        <span>{group}</span>
+      </label>
+      {leaves.map(leaf)}
+    </fieldset>
+  );
 
   useEffect(() => {
     const listeners = new AbortController();
@@ -51,7 +79,10 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
   return (
     <details ref={menu} class="several">
       <summary>
-        {title} <span>{chosen.length === 0 ? placeholder : only || `${chosen.length} chosen`}</span>
+        {title}{" "}
+        <span>
+          {chosen.length === 0 ? placeholder : only ? `${only.group} ${only.label}` : `${chosen.length} chosen`}
+        </span>
       </summary>
       <fieldset aria-label={title}>
         <div class="search">
@@ -67,13 +98,7 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
           </button>
         </div>
         <div class="options">
-          {options.map(({ value, label, hint }) => (
-            <label key={value} title={label}>
-              <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />
-              <span>{label}</span>
-              <small>{hint}</small>
-            </label>
-          ))}
+          {[...branches].map(([group, leaves]) => (group ? branch(group, leaves) : leaves.map(leaf)))}
           {options.length === 0 && <p>Nothing matches.</p>}
           {unlisted > 0 && <p>Search to reach {unlisted.toLocaleString("en")} more.</p>}
         </div>

@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import type { Connection } from "../engine/connection";
 import { following } from "../state/selection";
-import { useView } from "../state/use-view";
-import type { Range, View } from "../wasm/tracedrop";
+import type { Opened } from "../state/use-trace";
+import { type Reread, useView } from "../state/use-view";
+import type { Range } from "../wasm/tracedrop";
 import { Blocks } from "./blocks";
 import { Findings } from "./findings";
 import { Overview } from "./overview";
@@ -17,13 +17,14 @@ const NO_TRACE = { report: () => Promise.reject(new Error("No trace is open.")) 
 window.tracedrop = NO_TRACE;
 
 interface Props {
-  connection: Connection;
-  firstView: View;
+  opened: Opened;
+  reread: Reread;
   onError(error: unknown): void;
 }
 
-export function Report({ connection, firstView, onError }: Props) {
-  const { view, shown, selection, select } = useView(connection, firstView, onError);
+export function Report({ opened, reread, onError }: Props) {
+  const { connection } = opened;
+  const { view, shown, selection, select } = useView(opened, reread, onError);
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
 
   useLayoutEffect(() => {

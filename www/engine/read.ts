@@ -8,12 +8,12 @@ const CHUNK_BYTES = 4 << 20;
 /** Held here because Chromium has collected a reader that only a running async function held, and then hung. */
 let reader: ReadableStreamBYOBReader | undefined;
 
-export async function readFile(opening: Opening, { name, blob }: NamedFile, onProgress: (bytes: number) => void) {
-  reader = await streamIfWorthwhile(blob);
-  if (!reader) return opening.read(name, blob, onProgress);
+export async function readFile(opening: Opening, { name, blob }: NamedFile, onRead: (bytes: number) => void) {
+  reader = await streamIfWorthwhile(name, blob);
+  if (!reader) return opening.read(name, blob, onRead);
 
   opening.begin(name);
-  let [buffer, bytes] = [new ArrayBuffer(CHUNK_BYTES), 0];
+  let buffer = new ArrayBuffer(CHUNK_BYTES);
   for (;;) {
     const chunk = await reader.read(new Uint8Array(buffer)).catch(() => opening.fail());
     if (!chunk || chunk.done) break;
@@ -22,18 +22,17 @@ export async function readFile(opening: Opening, { name, blob }: NamedFile, onPr
       break;
     }
     buffer = chunk.value.buffer;
-    bytes += chunk.value.length;
-    onProgress(bytes);
+    onRead(chunk.value.length);
   }
   opening.end();
 }
 
 /** A stream into one reused buffer is the fastest way to read, but only plain files can be pushed. */
-async function streamIfWorthwhile(blob: Blob): Promise<ReadableStreamBYOBReader | undefined> {
+async function streamIfWorthwhile(name: string, blob: Blob): Promise<ReadableStreamBYOBReader | undefined> {
   if (blob.size <= CHUNK_BYTES) return undefined;
   try {
     const head = new Uint8Array(await blob.slice(0, Opening.headBytes()).arrayBuffer());
-    return Opening.canPush(head) ? blob.stream().getReader({ mode: "byob" }) : undefined;
+    return Opening.canPush(name, head) ? blob.stream().getReader({ mode: "byob" }) : undefined;
   } catch {
     // Safari has no such reader. An unreadable file fails again when it is read, and is reported there.
     return undefined;

@@ -14,19 +14,19 @@ const engine = {
     initSync({ module });
   },
 
-  async open(files: NamedFile[], onProgress: (bytes: number) => void) {
-    const opening = new Opening(files.length);
-    let [finished, lastTold] = [0, 0];
-    const tell = (bytes: number) => {
+  async open(files: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
+    const opening = new Opening(files.length, query);
+    let [done, lastTold] = [0, 0];
+    const onRead = (bytes: number) => {
+      done += bytes;
       if (performance.now() - lastTold < PROGRESS_INTERVAL_MS) return;
       lastTold = performance.now();
-      onProgress(finished + bytes);
+      onProgress(done);
     };
     for (const file of files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)))) {
-      await readFile(opening, file, tell);
-      finished += file.blob.size;
+      await readFile(opening, file, onRead);
     }
-    onProgress(finished);
+    onProgress(done);
     session = opening.finish();
   },
 

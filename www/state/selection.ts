@@ -1,4 +1,4 @@
-import type { Link, Range, TableQuery } from "../wasm/tracedrop";
+import type { Link, Query, Range, TableQuery } from "../wasm/tracedrop";
 
 /** All that the user has chosen. */
 export interface Selection {
@@ -24,4 +24,15 @@ export function following(link: Link) {
     tables: link.block ? { ...tables, [link.block]: { ...tables[link.block], filter: link.filter ?? "" } } : tables,
     target: link.block ? { block: link.block } : null,
   });
+}
+
+const WIDTH_STEP = 400;
+
+/** In steps, so that resizing the window seldom asks for new series. */
+export function chartWidth(): number {
+  return Math.ceil(window.innerWidth / WIDTH_STEP) * WIDTH_STEP;
+}
+
+export function queryOf({ range, choices }: Selection): Query {
+  return { range, choices, width: chartWidth() };
 }

@@ -5,7 +5,7 @@ import { useRef, useState } from "preact/hooks";
 import { Connection } from "../engine/connection";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
-import { chartWidth } from "./use-view";
+import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
 
 export interface Progress {
   name: string;
@@ -13,10 +13,21 @@ export interface Progress {
   totalBytes: number;
 }
 
+/** What to read, and what to show of it. */
+export interface Order {
+  files: NamedFile[];
+  selection: Selection;
+}
+
+export interface Opened extends Order {
+  connection: Connection;
+  firstView: View;
+}
+
 export type Phase =
   | { state: "idle" }
   | ({ state: "loading" } & Progress)
-  | { state: "ready"; connection: Connection; firstView: View }
+  | ({ state: "ready" } & Opened)
   | { state: "error"; message: string };
 
 /** Started ahead of the drop, so that a drop does not wait for it. */
@@ -25,11 +36,23 @@ let spare = new Connection();
 export function useTrace() {
   const [phase, setPhase] = useState<Phase>({ state: "idle" });
   const current = useRef<Connection | undefined>(undefined);
+  /** While files are read again, what Cancel goes back to. */
+  const fallback = useRef<Opened | undefined>(undefined);
+
+  function keepAsFallback(opened: Opened | undefined) {
+    if (fallback.current?.connection !== current.current) fallback.current?.connection.close();
+    fallback.current = opened;
+  }
+
+  function use(connection: Connection | undefined) {
+    if (current.current !== fallback.current?.connection) current.current?.close();
+    current.current = connection;
+  }
 
   function enter(next: Phase) {
-    if (next.state === "idle" || next.state === "error") {
-      current.current?.close();
-      current.current = undefined;
+    if (next.state !== "loading") {
+      if (next.state !== "ready") use(undefined);
+      keepAsFallback(undefined);
     }
     // Scripts wait on this, so it changes at once. The report sets "ready" itself, once it is painted.
     if (next.state !== "ready") document.body.dataset.state = next.state;
@@ -39,16 +62,16 @@ export function useTrace() {
   const fail = (error: unknown) =>
     enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
 
-  async function open(listing: NamedFile[] | Promise<NamedFile[]>) {
+  async function read(coming: Order | Promise<Order>, earlier?: Opened) {
     const connection = spare;
     spare = new Connection();
-    current.current?.close();
-    current.current = connection;
+    keepAsFallback(earlier);
+    use(connection);
     const ifCurrent = (action: () => void) => current.current === connection && action();
-
     enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0 });
     try {
-      const files = await listing;
+      const order = await coming;
+      const { files, selection } = order;
       const name = files.length === 1 ? (files[0]?.name ?? "") : `${files.length.toLocaleString("en")} files`;
       const totalBytes = files.reduce((sum, { blob }) => sum + blob.size, 0);
       let isOpen = false;
@@ -56,14 +79,24 @@ export function useTrace() {
       const onProgress = (bytes: number) =>
         ifCurrent(() => isOpen || enter({ state: "loading", name, bytes, totalBytes }));
       onProgress(0);
-      await connection.call((engine) => engine.open(files, proxy(onProgress)));
-      const firstView = await connection.call((engine) => engine.view({ width: chartWidth() }, "", {}));
+      const query = queryOf(selection);
+      await connection.call((engine) => engine.open(files, query, proxy(onProgress)));
+      const firstView = await connection.call((engine) => engine.view(query, selection.section, selection.tables));
       isOpen = true;
-      ifCurrent(() => enter({ state: "ready", connection, firstView }));
+      ifCurrent(() => enter({ state: "ready", ...order, connection, firstView }));
     } catch (error) {
       ifCurrent(() => fail(error));
     }
   }
 
-  return { phase, open, fail, close: () => enter({ state: "idle" }) };
+  function cancel() {
+    const earlier = fallback.current;
+    if (earlier) use(earlier.connection);
+    enter(earlier ? { state: "ready", ...earlier } : { state: "idle" });
+  }
+
+  const open = (listing: NamedFile[] | Promise<NamedFile[]>) =>
+    read(Promise.resolve(listing).then((files) => ({ files, selection: NOTHING_CHOSEN })));
+
+  return { phase, open, read, fail, cancel, close: () => enter({ state: "idle" }) };
 }

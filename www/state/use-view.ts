@@ -1,20 +1,16 @@
 // Keeps the view in step with the selection.
 
 import { useEffect, useState } from "preact/hooks";
-import type { Connection } from "../engine/connection";
-import type { View } from "../wasm/tracedrop";
-import { NOTHING_CHOSEN, type Select } from "./selection";
+import { chartWidth, queryOf, type Select } from "./selection";
 import { useLatest } from "./use-latest";
+import type { Opened, Order } from "./use-trace";
 
-const WIDTH_STEP = 400;
+/** Reads files again. Cancelling goes back to `earlier`. */
+export type Reread = (order: Order, earlier: Opened) => void;
 
-/** In steps, so that resizing the window seldom asks for new series. */
-export function chartWidth(): number {
-  return Math.ceil(window.innerWidth / WIDTH_STEP) * WIDTH_STEP;
-}
-
-export function useView(connection: Connection, firstView: View, onError: (error: unknown) => void) {
-  const [selection, setSelection] = useState(NOTHING_CHOSEN);
+export function useView(opened: Opened, reread: Reread, onError: (error: unknown) => void) {
+  const { connection, firstView } = opened;
+  const [selection, setSelection] = useState(opened.selection);
   const [width, setWidth] = useState(chartWidth);
   const [shown, setShown] = useState({ view: firstView, selection, width });
   const runLatest = useLatest();
@@ -27,9 +23,13 @@ export function useView(connection: Connection, firstView: View, onError: (error
 
   useEffect(() => {
     if (shown.selection === selection && shown.width === width) return;
-    const { range, choices, section, tables } = selection;
-    const request = () => connection.call((engine) => engine.view({ range, choices, width }, section, tables));
-    runLatest(() => request().then((view) => setShown({ view, selection, width }), onError));
+    runLatest(async () => {
+      const { section, tables } = selection;
+      const view = await connection.call((engine) => engine.view(queryOf(selection), section, tables)).catch(onError);
+      if (view?.needs_reading)
+        reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
+      else if (view) setShown({ view, selection, width });
+    });
   }, [selection, width]);
 
   const select: Select = (change) => setSelection((selection) => ({ ...selection, ...change(selection) }));

@@ -1,6 +1,8 @@
 //! A trace with all that is worked out from it once, and the context in which one query is answered.
 
-use std::cell::OnceCell;
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use itertools::Itertools;
 use tracedrop_report::{Axis, Chart, Finding, Query, Section, Unit};
@@ -32,6 +34,8 @@ struct Memo {
     range: TimeRange,
     names: OnceCell<Vec<GroupStats>>,
     subjects: OnceCell<Vec<GroupStats>>,
+    /// At most one of each type.
+    others: RefCell<Vec<Rc<dyn Any>>>,
 }
 
 /// One query about one trace.
@@ -110,6 +114,26 @@ impl<'a> Context<'a> {
         // The strip has no vertical axis, so its scale is given in words.
         let description = format!("up to {}", chart.y_unit.format(chart.peak()));
         Some(chart.described(description))
+    }
+
+    /// What `compute` gives, worked out once for a range. It must not depend on the query's choices.
+    pub(crate) fn memo<T: 'static>(self, compute: fn(Context<'_>) -> T) -> Rc<T> {
+        let others = &self.analyzer.memo.others;
+        let known = others.borrow().iter().find_map(|known| Rc::clone(known).downcast().ok());
+        known.unwrap_or_else(|| {
+            let value = Rc::new(compute(self));
+            others.borrow_mut().push(value.clone());
+            value
+        })
+    }
+
+    pub(crate) fn analyzer(self) -> &'a Analyzer {
+        self.analyzer
+    }
+
+    /// Whether the range is the whole trace.
+    pub(crate) fn is_whole(self) -> bool {
+        self.range == self.trace.range()
     }
 
     pub(crate) fn job(self) -> &'a Job {

@@ -16,6 +16,7 @@
 
 mod analyzer;
 mod busy;
+mod folding;
 mod grouping;
 pub mod job;
 mod producers;
@@ -25,5 +26,5 @@ mod wording;
 
 pub use analyzer::{Analyzer, Context};
 pub use producers::wanted_arguments;
-pub use sections::{Analysis, problem_summaries};
+pub use sections::{Analysis, chosen_architecture, problem_summaries};
 pub use stats::Quantiles;

@@ -25,10 +25,10 @@ pub fn percent(share: f64) -> String {
     Unit::Share.format(share)
 }
 
-/// A process or thread id: a number where it is one.
+/// A process or thread id: a number where it is one, and not recorded where it is empty.
 pub fn id_cell(id: &str) -> Cell {
     let is_exact = |number: &i64| number.unsigned_abs() <= LARGEST_NUMERIC_ID && number.to_string() == id;
-    id.parse().ok().filter(is_exact).map_or_else(|| id.into(), Cell::Integer)
+    id.parse().ok().filter(is_exact).map_or_else(|| Some(id).filter(|id| !id.is_empty()).into(), Cell::Integer)
 }
 
 /// A thread's name, or its id if it has none.
@@ -36,7 +36,8 @@ pub fn thread_name(trace: &Trace, thread: &Track) -> String {
     let tid = &trace.names[thread.key.tid];
     match thread.name {
         Some(name) => trace.names[name].to_owned(),
-        None if tid.is_empty() || tid.parse::<i128>().is_ok() => format!("Thread {tid}"),
+        None if tid.is_empty() => "The thread".to_owned(),
+        None if tid.parse::<i128>().is_ok() => format!("Thread {tid}"),
         None => tid.to_owned(),
     }
 }
@@ -45,19 +46,32 @@ pub fn thread_name(trace: &Trace, thread: &Track) -> String {
 pub fn process_name(trace: &Trace, track: &Track) -> String {
     let name = track.process_name.or(track.name.filter(|_| track.key.kind == TrackKind::Process));
     let name = name.map(|name| &trace.names[name]).filter(|name| !name.is_empty());
-    let name = name.map_or_else(|| format!("Process {}", &trace.names[track.key.pid]), str::to_owned);
+    let name = match (name, &trace.names[track.key.pid]) {
+        (Some(name), _) => name.to_owned(),
+        (None, "") => "Unknown process".to_owned(),
+        (None, pid) => format!("Process {pid}"),
+    };
     if trace.sources.len() > 1 { format!("{}: {name}", trace.sources[track.source.index()].name) } else { name }
 }
 
 /// What `--set` and links call a thread: `pid/tid`, after the file's number if the trace has several.
 pub fn thread_key(trace: &Trace, thread: &Track) -> String {
-    let ids = format!("{}/{}", &trace.names[thread.key.pid], &trace.names[thread.key.tid]);
+    let ids = match (&trace.names[thread.key.pid], &trace.names[thread.key.tid]) {
+        ("", tid) => tid.to_owned(),
+        (pid, tid) => format!("{pid}/{tid}"),
+    };
     if trace.sources.len() > 1 { format!("{}:{ids}", thread.source.index() + 1) } else { ids }
 }
 
 /// A thread in a legend or a list, where no column tells it from its namesakes.
 pub fn thread_label(trace: &Trace, thread: &Track) -> String {
-    format!("{} ({})", thread_name(trace, thread), thread_key(trace, thread))
+    // A kernel's thread ids are unique, so the process adds nothing.
+    let is_kernel = trace.sources.len() == 1 && !trace.events.is_empty();
+    let (name, ids) = (
+        thread_name(trace, thread),
+        if is_kernel { trace.names[thread.key.tid].to_owned() } else { thread_key(trace, thread) },
+    );
+    if ids.is_empty() || (is_kernel && thread.name.is_none()) { name } else { format!("{name} ({ids})") }
 }
 
 /// Lets a million rows share the text of their names.

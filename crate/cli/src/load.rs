@@ -1,26 +1,55 @@
 //! Reads files and folders, with a progress bar if standard error is a terminal.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tracedrop_engine::{Engine, Loader};
+use tracedrop_engine::{Engine, Loader, Stored};
+use tracedrop_report::Query;
 use walkdir::WalkDir;
 
 use crate::failure::Failure;
 
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
+/// It is opened for each read, because a trace may have more files than a process may hold open.
+struct DiskFile {
+    path: PathBuf,
+    size: u64,
+    progress: ProgressBar,
+}
+
+impl Stored for DiskFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        self.progress.wrap_read(file).read(buffer)
+    }
+}
+
 pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
+    load_for(paths, &Query::default())
+}
+
+pub fn load_for(paths: &[PathBuf], query: &Query) -> Result<Engine, Failure> {
     let files = list(paths)?;
     let size = files.iter().filter_map(|(_, path)| Some(path.metadata().ok()?.len())).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
-    let mut loader = Engine::loader();
-    for (name, path) in &files {
-        match File::open(path) {
-            Ok(file) => loader.read(name, &mut progress.wrap_read(file)),
-            Err(cause) => loader.fail(name, cause),
+    let mut loader = Engine::loader_for(query);
+    for (name, path) in files {
+        match File::open(&path).and_then(|file| Ok((file.metadata()?, file))) {
+            // Files under /proc and /sys state no size.
+            Ok((facts, _)) if facts.is_file() && facts.len() > 0 => {
+                loader.open(&name, Arc::new(DiskFile { path, size: facts.len(), progress: progress.clone() }));
+            }
+            Ok((_, stream)) => loader.read(&name, &mut progress.wrap_read(stream)),
+            Err(cause) => loader.fail(&name, cause),
         }
     }
     let engine = Engine::new(loader);

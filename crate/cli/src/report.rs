@@ -8,7 +8,7 @@ use tracedrop_report::render::{self, Markdown, Style, Text};
 use tracedrop_report::{Block, Query, Range, Report, Section, Unit, parse_time};
 
 use crate::failure::{Failure, warn_of_losses};
-use crate::load::load;
+use crate::load::load_for;
 
 const ROWS_IN_A_REPORT: usize = 20;
 
@@ -66,8 +66,9 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     if arguments.to.is_some_and(|to| to <= arguments.from.unwrap_or(0)) {
         return Err(Failure::Usage("--to must be later than --from, or than 0 without it.".to_owned()));
     }
-    let mut engine = load(&arguments.paths)?;
-    let query = query(&arguments, engine.source().duration_ns)?;
+    let mut query = choices(&arguments);
+    let mut engine = load_for(&arguments.paths, &query)?;
+    query.range = range(&arguments, engine.source().duration_ns)?;
     let mut report = engine.report_of(&query, &sections(&arguments, &engine)?);
     check_settings(&arguments.set, &report)?;
     if let Some(id) = &arguments.table {
@@ -90,17 +91,21 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     Ok(())
 }
 
-fn query(arguments: &Arguments, duration: i64) -> Result<Query, Failure> {
+fn range(arguments: &Arguments, duration: i64) -> Result<Option<Range>, Failure> {
     if arguments.from.is_some_and(|from| from > duration) {
         let length = Unit::Ns.format(duration as f64);
         return Err(Failure::Usage(format!("--from is past the end of the trace, which lasts {length}.")));
     }
     let range = Range { from_ns: arguments.from.unwrap_or(0), to_ns: arguments.to.unwrap_or(duration).min(duration) };
-    let mut query = Query { range: arguments.from.or(arguments.to).map(|_| range), ..Query::default() };
+    Ok(arguments.from.or(arguments.to).map(|_| range))
+}
+
+fn choices(arguments: &Arguments) -> Query {
+    let mut query = Query::default();
     for (control, value) in &arguments.set {
         query.choices.entry(control.clone()).or_default().push(value.clone());
     }
-    Ok(query)
+    query
 }
 
 fn sections<'a>(arguments: &'a Arguments, engine: &Engine) -> Result<Vec<&'a str>, Failure> {

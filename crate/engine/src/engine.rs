@@ -1,6 +1,6 @@
 //! A loaded trace, and whole reports about it.
 
-use tracedrop_analysis::{Analysis, Analyzer, wanted_arguments};
+use tracedrop_analysis::{Analysis, Analyzer, chosen_architecture, wanted_arguments};
 use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
@@ -12,18 +12,31 @@ use crate::summary::summarise;
 pub struct Engine {
     pub(crate) analyzer: Analyzer,
     source: SourceSummary,
+    /// What the files were read with.
+    options: Options,
 }
 
 impl Engine {
     /// A loader that keeps all that the analyses need.
     pub fn loader() -> Loader {
-        Loader::new(Options { wanted: wanted_arguments() })
+        Engine::loader_for(&Query::default())
+    }
+
+    /// A loader that also keeps what `query` asks for.
+    pub fn loader_for(query: &Query) -> Loader {
+        Loader::new(options(query))
+    }
+
+    /// Whether `query` can be answered only after reading the files again, with [`Engine::loader_for`].
+    pub fn needs_reading(&self, query: &Query) -> bool {
+        options(query) != self.options
     }
 
     /// Assembles what `loader` has read.
     pub fn new(loader: Loader) -> Result<Engine, LoadError> {
+        let options = loader.options().clone();
         let analyzer = Analyzer::new(loader.finish()?);
-        Ok(Engine { source: summarise(&analyzer), analyzer })
+        Ok(Engine { source: summarise(&analyzer), analyzer, options })
     }
 
     /// What was read.
@@ -64,4 +77,8 @@ impl Engine {
         add_original_output(&mut section, &self.analyzer);
         section
     }
+}
+
+fn options(query: &Query) -> Options {
+    Options { wanted: wanted_arguments(), architecture: chosen_architecture(query) }
 }

@@ -21,4 +21,4 @@ mod summary;
 
 pub use engine::Engine;
 pub use screen::{Request, Screen};
-pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, is_packed};
+pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, Stored};

@@ -58,6 +58,7 @@ impl Screen {
             badge: (id == "problems").then_some(source.problems.len()),
         };
         View {
+            needs_reading: self.engine.needs_reading(query),
             name: source.name.clone(),
             facts: source.facts(),
             findings,

@@ -111,12 +111,10 @@ impl FileImport {
         }
         self.search_lines(1)?;
         let head = self.search.map(|search| search.head).unwrap_or_default();
-        let mut fragment = match self.importer {
-            Some((_, importer)) if importer.is_sure() => importer.finish()?,
-            Some((_, importer)) => importer.finish().map_err(|cause| near_miss::known_kind(&head).unwrap_or(cause))?,
-            None => return Err(near_miss::explain(&head)),
-        };
-        fragment.source.name = self.name;
-        Ok(fragment)
+        match self.importer {
+            Some((_, importer)) if importer.is_sure() => importer.finish(),
+            Some((_, importer)) => importer.finish().map_err(|cause| near_miss::known_kind(&head).unwrap_or(cause)),
+            None => Err(near_miss::explain(&head)),
+        }
     }
 }

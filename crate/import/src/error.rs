@@ -8,6 +8,12 @@ pub enum ImportError {
     /// What the file seems to be, and what to do.
     #[error("{0}")]
     Unusable(String),
+    /// It is a trace's, and what is wrong with it.
+    #[error("{0}")]
+    Damaged(String),
+    /// Archives are nested too deep.
+    #[error("is an archive inside three others, which is past what tracedrop reads; unpack the outer ones")]
+    Nested,
     /// The file passes a stated limit.
     #[error("has {what} at byte {offset}, which is past what tracedrop reads; remove that part and try again")]
     PastLimit {
@@ -30,6 +36,14 @@ pub enum LoadError {
     /// More files than the limit.
     #[error("There are more than 100,000 files, which is past what tracedrop reads; choose fewer.")]
     TooManyFiles,
+    /// More than the limit would have to be held in memory.
+    #[error(
+        "{name} is binary data that needs more than 2 GB of memory to unpack; unpack it first, and open the result."
+    )]
+    TooMuchToBuffer {
+        /// The file at which the limit was passed.
+        name: String,
+    },
     /// The only file could not be used.
     #[error("{name} {cause}.")]
     File {

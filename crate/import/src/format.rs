@@ -2,7 +2,9 @@
 
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
-use crate::{ImportError, chrome_json, clog2, gc};
+use crate::collected::Collected;
+use crate::unpack::stored::Slice;
+use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, ftrace, gc, strace};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
@@ -14,13 +16,20 @@ pub const FORMATS: &[Format] = &[
     gc::jdk8::FORMAT,
     gc::go::FORMAT,
     gc::node::FORMAT,
+    strace::FORMAT,
+    ftrace::FORMAT,
 ];
 
+/// The formats whose files are read together, once all have been seen.
+pub const SET_FORMATS: &[SetFormat] = &[strace::SET, ctf::SET];
+
 /// What the caller wants from every importer.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The event arguments to keep.
     pub wanted: Vec<WantedArgument>,
+    /// Which of [`tracedrop_trace::ARCHITECTURES`] names the calls that are recorded by number. `None` guesses.
+    pub architecture: Option<&'static str>,
 }
 
 pub struct Format {
@@ -30,6 +39,35 @@ pub struct Format {
     /// Whether the format starts here. Gets the first bytes of a file, and those of each line until one format is sure.
     pub starts: fn(Start<'_>) -> bool,
     pub importer: fn(Input<'_>) -> Box<dyn Importer>,
+}
+
+pub struct SetFormat {
+    pub id: &'static str,
+    pub title: &'static str,
+    /// Whether a file with this name and these first bytes may belong to a set.
+    pub wants: fn(&str, &[u8]) -> bool,
+    /// Takes out the files that are its own, and reads them.
+    pub read: fn(&mut Vec<HeldFile>, &mut Collected),
+}
+
+/// An unpacked file that waits for the rest of its set.
+pub struct HeldFile {
+    pub name: String,
+    pub bytes: Slice,
+}
+
+impl HeldFile {
+    /// Empty if it cannot be read, which reading the whole file then reports.
+    pub fn head(&self) -> Vec<u8> {
+        let mut head = Vec::new();
+        self.bytes.copy(0, HEAD_BYTES, &mut head).map(|()| head).unwrap_or_default()
+    }
+}
+
+/// Whether a format starts within a file's first bytes. In binary data only the very first can be trusted.
+pub fn is_claimed(head: &[u8]) -> bool {
+    let most_lines = if head.contains(&0) { 1 } else { usize::MAX };
+    Start::each_line(head).take(most_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(start)))
 }
 
 /// A place at which a format might start.
@@ -42,8 +80,13 @@ pub struct Start<'a> {
 
 impl<'a> Start<'a> {
     pub fn new(bytes: &'a [u8]) -> Start<'a> {
-        let bytes = &bytes[..bytes.len().min(crate::HEAD_BYTES)];
+        let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
         Start { bytes, line: bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())].trim_ascii_end() }
+    }
+
+    pub fn each_line(bytes: &'a [u8]) -> impl Iterator<Item = Start<'a>> {
+        let later = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1);
+        [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..]))
     }
 
     /// The first line, without the white space at its end.
@@ -79,5 +122,10 @@ pub trait Importer {
 
 /// What people call the format with this id.
 pub fn format_title(id: &str) -> &str {
-    FORMATS.iter().find(|format| format.id == id).map_or(id, |format| format.title)
+    titles().find(|&(known, _)| known == id).map_or(id, |(_, title)| title)
+}
+
+/// Each format's id and title.
+pub fn titles() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FORMATS.iter().map(|it| (it.id, it.title)).chain(SET_FORMATS.iter().map(|it| (it.id, it.title)))
 }

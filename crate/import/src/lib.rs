@@ -15,20 +15,26 @@
 mod calendar;
 mod chrome_json;
 mod clog2;
+mod collected;
+mod ctf;
 mod decimal;
 mod detect;
 mod error;
 mod format;
+mod ftrace;
 mod gc;
 mod json;
 mod lines;
 mod loader;
 mod near_miss;
 mod scan;
+mod strace;
+mod system;
 mod unpack;
 
 pub use detect::FileImport;
 pub use error::{ImportError, LoadError};
 pub use format::{Options, format_title};
 pub use loader::Loader;
-pub use unpack::{HEAD_BYTES, is_packed};
+pub use unpack::HEAD_BYTES;
+pub use unpack::stored::Stored;

@@ -5,7 +5,7 @@ use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
 use crate::ImportError;
 use crate::format::{Importer, Input};
 
-const LONGEST_LINE: usize = 64 << 20;
+pub const LONGEST_LINE: usize = 64 << 20;
 
 const OTHER_OUTPUT: ProblemKind = ProblemKind {
     id: "other_output",
@@ -19,7 +19,7 @@ const BROKEN_LINE: ProblemKind = ProblemKind {
     text: "Lines start like a record but do not end like one, and were skipped.",
 };
 
-const CUT_LINE: ProblemKind = ProblemKind {
+pub const CUT_LINE: ProblemKind = ProblemKind {
     id: "truncated",
     severity: Severity::Lost,
     text: "The file is cut short in its last line, which was skipped. Whatever followed is missing.",
@@ -59,6 +59,19 @@ impl Verdict {
     pub fn of(read: Option<()>) -> Verdict {
         read.map_or(Verdict::Broken, |()| Verdict::Record)
     }
+
+    /// Counts the line as an event or as a problem.
+    #[inline]
+    pub fn count(self, line: Line<'_>, fragment: &mut Fragment) {
+        let problem = match self {
+            Verdict::Record => return fragment.source.events += 1,
+            Verdict::Header => return,
+            Verdict::Other => &OTHER_OUTPUT,
+            Verdict::Broken if line.is_open => &CUT_LINE,
+            Verdict::Broken => &BROKEN_LINE,
+        };
+        fragment.problems.record(problem, line.place);
+    }
 }
 
 pub fn importer(format: &'static str, input: &Input<'_>, reader: impl LineReader + 'static) -> Box<dyn Importer> {
@@ -80,17 +93,9 @@ impl<R: LineReader> Lines<R> {
     fn take(&mut self, bytes: &[u8], is_open: bool) {
         let line = Line { text: bytes.trim_ascii_end(), place: self.fragment.place(self.offset), is_open };
         self.offset += bytes.len() as u64 + 1;
-        if line.text.is_empty() {
-            return;
+        if !line.text.is_empty() {
+            self.reader.read(line, &mut self.fragment).count(line, &mut self.fragment);
         }
-        let problem = match self.reader.read(line, &mut self.fragment) {
-            Verdict::Record => return self.fragment.source.events += 1,
-            Verdict::Header => return,
-            Verdict::Other => &OTHER_OUTPUT,
-            Verdict::Broken if is_open => &CUT_LINE,
-            Verdict::Broken => &BROKEN_LINE,
-        };
-        self.fragment.problems.record(problem, line.place);
     }
 
     fn check_length(&self, more: usize) -> Result<(), ImportError> {

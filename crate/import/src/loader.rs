@@ -1,46 +1,59 @@
-//! Reads any number of files as one trace.
+//! Reads any number of files as one trace: each is unpacked, then imported at once or held for its set.
 
-use std::io::{ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 
-use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId, Trace, assemble};
+use tracedrop_trace::{ProblemKind, Severity, Trace};
 
-use crate::unpack::unpacked;
-use crate::{FileImport, ImportError, LoadError, Options};
+use crate::collected::{Collected, is_system_litter};
+use crate::format::{HeldFile, SET_FORMATS};
+use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
+use crate::unpack::layers::{has_layer, unpacked};
+use crate::unpack::stored::{Buffered, Slice};
+use crate::{FileImport, HEAD_BYTES, ImportError, LoadError, Options, Stored};
 
 const MOST_FILES: usize = 100_000;
+const MOST_NESTED_ARCHIVES: usize = 3;
+const MOST_BUFFERED_BYTES: u64 = 2 << 30;
 const LARGEST_READ: usize = 1 << 20;
-
-const UNUSED_FILE: ProblemKind =
-    ProblemKind { id: "unused_file", severity: Severity::Unread, text: "Files that are not traces were left out." };
-
-const REFUSED_FILE: ProblemKind =
-    ProblemKind { id: "refused_file", severity: Severity::Lost, text: "Files that could not be read were left out." };
 
 const CUT_ARCHIVE: ProblemKind = ProblemKind {
     id: "truncated",
     severity: Severity::Lost,
-    text: "The compressed data is cut short, so what followed is missing. Copy or download the file again.",
+    text: "The packed data is cut short, so what followed is missing. Copy or download the file again.",
 };
 
 const DAMAGED_ARCHIVE: ProblemKind = ProblemKind {
     id: "damaged",
     severity: Severity::Lost,
-    text: "The compressed data is damaged, so what was unpacked may be wrong and what followed is missing. \
+    text: "The packed data is damaged, so what was unpacked may be wrong and what followed is missing. \
            Copy or download the file again.",
 };
 
-/// Collects files, then assembles them. A file that cannot be used is an error only if no other can.
+const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; copy or download it again";
+
+/// Collects files, then assembles them.
 pub struct Loader {
-    options: Arc<Options>,
-    fragments: Vec<Fragment>,
-    failures: Vec<(String, ImportError)>,
+    collected: Collected,
+    held: Vec<HeldFile>,
+    file_count: usize,
+    buffered_bytes: u64,
+    /// How many archives the file at hand is inside.
+    depth: usize,
+    /// A limit that the drop as a whole has passed.
+    refusal: Option<LoadError>,
 }
 
 impl Loader {
     /// A loader with no files yet.
     pub fn new(options: Options) -> Loader {
-        Loader { options: Arc::new(options), fragments: Vec::new(), failures: Vec::new() }
+        let collected = Collected::new(options);
+        Loader { collected, held: Vec::new(), file_count: 0, buffered_bytes: 0, depth: 0, refusal: None }
+    }
+
+    /// What it keeps.
+    pub fn options(&self) -> &Options {
+        &self.collected.options
     }
 
     /// Refuses a drop of too many files, before any is read.
@@ -48,64 +61,138 @@ impl Loader {
         if files > MOST_FILES { Err(LoadError::TooManyFiles) } else { Ok(()) }
     }
 
-    /// Reads a whole file, packed or not.
-    pub fn read(&mut self, name: &str, reader: &mut (impl Read + Seek)) {
-        let mut file = self.begin(name);
-        let mut offset = 0;
-        let outcome = unpacked(Box::new(reader)).and_then(|mut content| pump(&mut content, &mut file, &mut offset));
-        let Err(cause) = outcome else { return self.end(file) };
-        let Some(kind) = packing_problem(&cause) else {
-            file.fail(cause);
-            return self.end(file);
-        };
-        let result = file.finish().map(|mut fragment| {
-            fragment.problems.record(kind, fragment.place(offset));
-            fragment
-        });
-        let too_early = "is compressed, but cut or damaged before its first event; copy or download it again";
-        self.keep(name.to_owned(), result.map_err(|_| ImportError::Unusable(too_early.to_owned())));
+    /// Whether a file that starts with `head` may be [pushed](Loader::begin). Any other is opened or read.
+    pub fn can_push(name: &str, head: &[u8]) -> bool {
+        !has_layer(head) && archive_of(head).is_none() && !is_wanted_by_a_set(name, head)
     }
 
-    /// Starts a file that is not [packed](crate::is_packed), for the caller to push and then [end](Loader::end).
+    /// Reads a file of any kind, in place where it can.
+    pub fn open(&mut self, name: &str, file: Arc<dyn Stored>) {
+        self.take(name, Content::Stored(Slice::whole(file)));
+    }
+
+    /// Reads a file of any kind from a stream. What must be read out of order is buffered.
+    pub fn read(&mut self, name: &str, reader: &mut impl Read) {
+        self.take(name, Content::Stream(reader));
+    }
+
+    /// Starts a file for the caller to push and then [end](Loader::end).
     pub fn begin(&self, name: &str) -> FileImport {
-        FileImport::new(name, SourceId::new(self.fragments.len()), Arc::clone(&self.options))
+        FileImport::new(name, self.collected.next_source(), Arc::clone(&self.collected.options))
     }
 
     /// Ends the file that was begun last.
     pub fn end(&mut self, file: FileImport) {
-        self.keep(file.name.clone(), file.finish());
+        self.collected.keep(&file.name.clone(), file.finish());
     }
 
     /// Notes a file that could not be opened.
-    pub fn fail(&mut self, name: &str, cause: std::io::Error) {
-        self.keep(name.to_owned(), Err(cause.into()));
-    }
-
-    fn keep(&mut self, name: String, result: Result<Fragment, ImportError>) {
-        match result {
-            Ok(fragment) => self.fragments.push(fragment),
-            Err(_) if is_system_litter(&name) => {}
-            Err(cause) => self.failures.push((name, cause)),
-        }
+    pub fn fail(&mut self, name: &str, cause: io::Error) {
+        self.collected.keep(name, Err(cause.into()));
     }
 
     /// The trace of all files that could be used.
     pub fn finish(mut self) -> Result<Trace, LoadError> {
-        if self.fragments.is_empty() {
-            let count = self.failures.len();
-            return Err(match self.failures.drain(..).next() {
-                None => LoadError::NoFiles,
-                Some((name, cause)) if count == 1 => LoadError::File { name, cause },
-                Some((name, cause)) => LoadError::AllFiles { count, name, cause },
-            });
+        if let Some(refusal) = self.refusal {
+            return Err(refusal);
         }
-        let mut trace = assemble(self.fragments);
-        for (name, cause) in self.failures {
-            let kind = if matches!(cause, ImportError::Unusable(_)) { &UNUSED_FILE } else { &REFUSED_FILE };
-            trace.problems.describe(kind, None, format!("{name} {cause}."));
+        SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.collected));
+        for HeldFile { name, bytes } in std::mem::take(&mut self.held) {
+            self.import(&name, &mut bytes.reader());
         }
-        Ok(trace)
+        self.collected.into_trace()
     }
+
+    fn take(&mut self, name: &str, content: Content<'_>) {
+        self.file_count += 1;
+        self.refusal = self.refusal.take().or(Loader::check_count(self.file_count).err());
+        if self.refusal.is_some() || is_system_litter(name) {
+            return;
+        }
+        let before = (self.collected.next_source(), self.held.len());
+        let outcome = match content {
+            Content::Stored(file) => self.take_stored(name, file),
+            Content::Stream(stream) => self.take_stream(name, stream),
+            Content::Unreadable(cause) => Err(cause),
+        };
+        let Err(cause) = outcome else { return };
+        match packing_problem(&cause) {
+            Some(_) if before == (self.collected.next_source(), self.held.len()) => {
+                self.collected.keep(name, Err(ImportError::Unusable(TOO_EARLY.to_owned())));
+            }
+            Some(kind) => self.collected.problems.describe(kind, None, format!("It is in {name}.")),
+            None => self.collected.keep(name, Err(cause)),
+        }
+    }
+
+    fn take_stored(&mut self, name: &str, file: Slice) -> Result<(), ImportError> {
+        let mut head = Vec::new();
+        file.copy(0, HEAD_BYTES, &mut head)?;
+        match archive_of(&head) {
+            Some(Archive::Zip) => self.enter(name, |visit| visit_zip(&file, visit)),
+            Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_stored_tar(&file, visit)?)),
+            None if !has_layer(&head) && is_wanted_by_a_set(name, &head) => {
+                self.held.push(HeldFile { name: name.to_owned(), bytes: file });
+                Ok(())
+            }
+            None => self.take_stream(name, &mut file.reader()),
+        }
+    }
+
+    fn take_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
+        let (head, mut content) = unpacked(Box::new(stream))?;
+        match archive_of(&head) {
+            Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_streamed_tar(&mut content, visit)?)),
+            None if !is_wanted_by_a_set(name, &head) => {
+                self.import(name, &mut content);
+                Ok(())
+            }
+            Some(Archive::Zip) | None => {
+                let mut buffered = Buffered::default();
+                let outcome = buffered.fill(content.take(MOST_BUFFERED_BYTES + 1 - self.buffered_bytes));
+                self.buffered_bytes += buffered.size();
+                if self.buffered_bytes > MOST_BUFFERED_BYTES {
+                    self.refusal = Some(LoadError::TooMuchToBuffer { name: name.to_owned() });
+                } else if outcome.is_ok() || buffered.size() > 0 {
+                    self.take_stored(name, Slice::whole(Arc::new(buffered)))?;
+                }
+                Ok(outcome?)
+            }
+        }
+    }
+
+    /// Takes every file that `list` finds in an archive.
+    fn enter(
+        &mut self,
+        name: &str,
+        list: impl FnOnce(Visit<'_>) -> Result<(), ImportError>,
+    ) -> Result<(), ImportError> {
+        if self.depth == MOST_NESTED_ARCHIVES {
+            return Err(ImportError::Nested);
+        }
+        self.depth += 1;
+        let outcome = list(&mut |path, content| {
+            self.take(&format!("{name}/{path}"), content);
+            self.refusal.is_none()
+        });
+        self.depth -= 1;
+        outcome
+    }
+
+    fn import(&mut self, name: &str, content: &mut dyn Read) {
+        let (mut file, mut offset) = (self.begin(name), 0);
+        let Err(cause) = pump(content, &mut file, &mut offset) else { return self.end(file) };
+        let Some(kind) = packing_problem(&cause) else { return self.collected.keep(name, Err(cause)) };
+        let result = file.finish().map(|mut fragment| {
+            fragment.problems.record(kind, fragment.place(offset));
+            fragment
+        });
+        self.collected.keep(name, result.map_err(|_| ImportError::Unusable(TOO_EARLY.to_owned())));
+    }
+}
+
+fn is_wanted_by_a_set(name: &str, head: &[u8]) -> bool {
+    SET_FORMATS.iter().any(|format| (format.wants)(name, head))
 }
 
 fn pump(content: &mut dyn Read, file: &mut FileImport, offset: &mut u64) -> Result<(), ImportError> {
@@ -131,13 +218,7 @@ fn packing_problem(cause: &ImportError) -> Option<&'static ProblemKind> {
     let ImportError::Io(error) = cause else { return None };
     match error.kind() {
         ErrorKind::UnexpectedEof => Some(&CUT_ARCHIVE),
-        ErrorKind::InvalidInput | ErrorKind::InvalidData => Some(&DAMAGED_ARCHIVE),
+        ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::Other => Some(&DAMAGED_ARCHIVE),
         _ => None,
     }
-}
-
-/// Files that a desktop leaves in folders, which nobody meant to include.
-fn is_system_litter(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || name.starts_with("._")
 }

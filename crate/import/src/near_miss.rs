@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use crate::ImportError;
-use crate::format::FORMATS;
+use crate::format::titles;
 
-const UNPACK_IT: &str = "is an archive or a compressed file other than gzip; unpack it and open what is inside";
+const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
+const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 
 /// First bytes, in any letter case, and what they mean.
@@ -13,9 +14,18 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"version https://git-lfs", "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it"),
     (b"<!doctype html", WEB_PAGE),
     (b"<html", WEB_PAGE),
-    (b"PK\x03\x04", UNPACK_IT),
-    (b"\x28\xb5\x2f\xfd", UNPACK_IT),
-    (b"\xfd7zXZ", UNPACK_IT),
+    (b"\xc1\x1f\xfc\xc1", CTF_PART),
+    (b"\xc1\xfc\x1f\xc1", CTF_PART),
+    (b"\x17\x08\x44tracing", "is trace-cmd's binary file; convert it with `trace-cmd report -i trace.dat > trace.txt`"),
+    (b"PERFILE2", "is perf's binary file; convert it with `perf script -i perf.data > trace.txt`"),
+    (b"# tracer: function", "is from ftrace's function tracer, which tracedrop does not read; record events instead"),
+    (
+        b"cpus=",
+        "is trace-cmd's output in a layout that tracedrop does not read; run `trace-cmd report` without -l or -R",
+    ),
+    (b"7z\xbc\xaf", UNPACK_IT),
+    (b"Rar!", UNPACK_IT),
+    (b"\x04\x22\x4d\x18", UNPACK_IT),
     (b"BZh", UNPACK_IT),
     (b"FLR\0", "is a Java Flight Recorder file, which tracedrop does not read; open it in JDK Mission Control"),
     (b"%PDF", "is a PDF document, not a trace; choose a trace file"),
@@ -30,7 +40,7 @@ pub fn explain(head: &[u8]) -> ImportError {
             return ImportError::Unusable("is empty; check that the program had finished writing it".to_owned());
         }
         let seems = if head.contains(&0) { "binary data" } else { "text" };
-        let formats = FORMATS.iter().map(|format| format.title).join(", ");
+        let formats = titles().map(|(_, title)| title).unique().join(", ");
         ImportError::Unusable(format!(
             "is {seems} but not a trace that tracedrop knows; choose one of these: {formats}"
         ))

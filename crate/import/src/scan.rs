@@ -58,6 +58,25 @@ impl<'a> Scan<'a> {
         self.until_text(literal).map(|_| self)
     }
 
+    /// As [`Scan::past`], but with nothing left if there is no `literal`.
+    pub fn skip_past(&mut self, literal: &str) -> &mut Self {
+        if self.past(literal).is_none() {
+            self.0 = &[];
+        }
+        self
+    }
+
+    /// An [integer](Scan::integer), or 64 bits in hexadecimal after `0x`.
+    #[inline]
+    pub fn c_integer(&mut self) -> Option<i64> {
+        if !self.has("0x") {
+            return self.integer();
+        }
+        let digits = self.take_while(|byte| byte.is_ascii_hexdigit());
+        let value = digits.iter().fold(0, |value, &digit| value << 4 | i64::from((digit & 0xf) + (digit >> 6) * 9));
+        (1..=16).contains(&digits.len()).then_some(value)
+    }
+
     /// Digits, perhaps after a minus sign.
     #[inline(always)]
     pub fn integer<T: TryFrom<i64>>(&mut self) -> Option<T> {

@@ -50,6 +50,9 @@ pub struct Series {
     pub mark: Mark,
     /// A position in the palette. `None` is the grey of "everything else".
     pub color: Option<usize>,
+    /// Whether its line is dashed, which tells it from another of its colour.
+    #[serde(default)]
+    pub dashed: bool,
     /// Pairs of x and y.
     pub points: Vec<(f64, f64)>,
 }
@@ -59,6 +62,8 @@ pub struct Series {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
+    /// A straight line from each point to the next.
+    Line,
     /// A line on which each value holds until the next point.
     Steps,
     /// As steps, where each value describes the interval up to the next point. The last point only ends the series.
@@ -138,6 +143,6 @@ impl Series {
         color: impl Into<Option<usize>>,
         points: Vec<(f64, f64)>,
     ) -> Series {
-        Series { name: name.into(), mark, color: color.into(), points }
+        Series { name: name.into(), mark, color: color.into(), dashed: false, points }
     }
 }

@@ -43,6 +43,8 @@ pub struct Choice {
     pub label: String,
     /// A figure that helps to choose. May be empty.
     pub hint: String,
+    /// In a tree, the label of the branch that it is on. Empty otherwise.
+    pub group: String,
 }
 
 /// A list longer than this is no help, and would make the report grow with the trace.
@@ -51,7 +53,7 @@ const MOST_OPTIONS: usize = 200;
 impl Choice {
     /// An option without a hint.
     pub fn new(value: impl Into<String>, label: impl Into<String>) -> Choice {
-        Choice { value: value.into(), label: label.into(), hint: String::new() }
+        Choice { value: value.into(), label: label.into(), hint: String::new(), group: String::new() }
     }
 }
 
@@ -75,7 +77,8 @@ impl Control {
         let search = query.choice(&format!("{id}.search")).unwrap_or_default().to_lowercase();
         let (mut listed, mut unlisted) = (Vec::new(), 0);
         for option in options {
-            let matches = search.is_empty() || option.label.to_lowercase().contains(&search);
+            let matches = search.is_empty()
+                || [&option.label, &option.group].iter().any(|text| text.to_lowercase().contains(&search));
             if chosen.contains(&option.value) || (matches && listed.len() < MOST_OPTIONS) {
                 listed.push(option);
             } else if matches {

@@ -15,6 +15,8 @@ const LONGEST_CELL: usize = 2000;
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct View {
+    /// Whether the query asks for what was not kept, so that the files must be read again to answer it.
+    pub needs_reading: bool,
     /// The trace's name.
     pub name: String,
     /// Short phrases about it.

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Arguments, Column, Counter, CounterId, GcRun, Label, LabelId, Labels, Moment, MpiLog, NameId, Names, Nanos, Place,
-    Problems, Source, SourceId, TrackId, TrackKey, TrackKind,
+    Arguments, Column, Counter, CounterId, Events, GcRun, IoLog, Label, LabelId, Labels, Moment, MpiLog, NameId, Names,
+    Nanos, Place, Problems, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,
 };
 
 /// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
@@ -26,11 +26,17 @@ pub struct Fragment {
     pub gc: Vec<GcRun>,
     /// What an MPI log holds beside its spans.
     pub mpi: Option<MpiLog>,
+    /// The system calls of a kernel trace.
+    pub io: Option<IoLog>,
+    /// Context switches, in time order on each CPU.
+    pub switches: Column<Switch>,
     /// Set by formats in which a span of no length means an instant.
     pub empty_spans_are_instants: bool,
     pub(crate) tracks: Vec<TrackRows>,
     pub(crate) instants: Column<Moment>,
     pub(crate) counters: Vec<Counter>,
+    /// By the id of their name.
+    pub(crate) events: Vec<Option<Box<Events>>>,
     track_ids: FxHashMap<TrackKey, TrackId>,
     counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
 }
@@ -87,6 +93,14 @@ pub(crate) struct SpanRow {
     pub cpu_row: u32,
 }
 
+impl TrackRows {
+    fn add(tracks: &mut Vec<TrackRows>, key: TrackKey) -> TrackId {
+        let (spans, cpu_times, edges) = Default::default();
+        tracks.push(TrackRows { key, name: None, sort_index: None, spans, cpu_times, edges });
+        TrackId::new(tracks.len() - 1)
+    }
+}
+
 impl SpanRow {
     /// The `end` of a span that has none. It sorts as the longest.
     pub const UNFINISHED: Nanos = Nanos(i64::MAX);
@@ -141,13 +155,40 @@ impl Fragment {
         self.track(TrackKey { kind: TrackKind::Async, pid: NameId::default(), tid: NameId::default() })
     }
 
+    /// A thread whose ids are known only later, if ever.
+    pub fn anonymous_thread(&mut self) -> TrackId {
+        let key = TrackKey { kind: TrackKind::Thread, pid: NameId::default(), tid: NameId::default() };
+        TrackRows::add(&mut self.tracks, key)
+    }
+
+    /// Gives an [anonymous](Fragment::anonymous_thread) thread its ids. An empty one is not known.
+    pub fn identify_thread(&mut self, thread: TrackId, pid: NameId, tid: NameId) {
+        self.tracks[thread.index()].key = TrackKey { kind: TrackKind::Thread, pid, tid };
+    }
+
     #[inline]
     fn track(&mut self, key: TrackKey) -> TrackId {
-        *self.track_ids.entry(key).or_insert_with(|| {
-            let (spans, cpu_times, edges) = Default::default();
-            self.tracks.push(TrackRows { key, name: None, sort_index: None, spans, cpu_times, edges });
-            TrackId::new(self.tracks.len() - 1)
-        })
+        *self.track_ids.entry(key).or_insert_with(|| TrackRows::add(&mut self.tracks, key))
+    }
+
+    /// Makes the file reach to `time`.
+    #[inline]
+    pub fn cover(&mut self, time: Nanos) {
+        let moment = TimeRange::at(time);
+        self.source.extent = Some(self.source.extent.map_or(moment, |known| known.union(moment)));
+    }
+
+    /// Counts an event, in a format whose events are listed by name.
+    #[inline]
+    pub fn event(&mut self, name: NameId, time: Option<Nanos>) {
+        if self.events.len() <= name.index() {
+            self.events.resize_with(name.index() + 1, || None);
+        }
+        let new = || Box::new(Events { source: self.source_id, name, ..Events::default() });
+        let events = self.events[name.index()].get_or_insert_with(new);
+        let Some(time) = time else { return events.untimed += 1 };
+        events.times.push(time);
+        self.cover(time);
     }
 
     /// Names a thread or a process. The last name holds.

@@ -25,6 +25,8 @@ macro_rules! id {
 id! {
     /// A counter series.
     CounterId,
+    /// What a descriptor stood for.
+    FileId,
     /// A name together with a category.
     LabelId,
     /// An interned string. The default is the empty string.

@@ -1,8 +1,8 @@
 //! The assembled trace.
 
 use crate::{
-    Arguments, Column, GcRun, LabelId, Labels, MpiLog, NameId, Names, Nanos, Place, Problems, Source, Spans, TimeRange,
-    Track, TrackId, TrackKind,
+    Arguments, Column, Events, GcRun, IoLog, LabelId, Labels, MpiLog, NameId, Names, Nanos, Place, Problems, Source,
+    Spans, Switch, TimeRange, Track, TrackId, TrackKind,
 };
 
 /// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
@@ -28,6 +28,12 @@ pub struct Trace {
     pub gc: Vec<GcRun>,
     /// The logs of MPI jobs.
     pub mpi: Vec<MpiLog>,
+    /// The events of formats that list them by name.
+    pub events: Vec<Events>,
+    /// The system calls of kernel traces.
+    pub io: Vec<IoLog>,
+    /// Context switches: file by file, and in time order on each CPU.
+    pub switches: Column<Switch>,
     /// The arguments that were asked for.
     pub arguments: Arguments,
     /// What was skipped, repaired or left unread.

@@ -1,13 +1,13 @@
 //! Files on their way in.
 
-use std::io;
+use std::sync::Arc;
 
 use js_sys::{Function, Uint8Array};
-use tracedrop_engine::{Engine, FileImport, HEAD_BYTES, Loader, is_packed};
+use tracedrop_engine::{Engine, FileImport, HEAD_BYTES, Loader};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
-use crate::blob::{BlobReader, UNREADABLE};
+use crate::blob::{StoredBlob, unreadable};
 use crate::session::Session;
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
@@ -25,9 +25,16 @@ pub struct Opening {
 impl Opening {
     /// Throws if there are too many files.
     #[wasm_bindgen(constructor)]
-    pub fn new(file_count: usize) -> Result<Opening, JsError> {
+    pub fn new(
+        file_count: usize,
+        #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
+    ) -> Result<Opening, JsError> {
         Loader::check_count(file_count)?;
-        Ok(Opening { loader: Engine::loader(), pushed: None, part: Vec::new() })
+        Ok(Opening {
+            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?),
+            pushed: None,
+            part: Vec::new(),
+        })
     }
 
     /// How much of a file's start [`Opening::can_push`] needs.
@@ -38,18 +45,18 @@ impl Opening {
 
     /// Whether a file that starts with `head` may be pushed, which is faster than reading it.
     #[wasm_bindgen(js_name = canPush)]
-    pub fn can_push(head: &[u8]) -> bool {
-        !is_packed(head)
+    pub fn can_push(name: &str, head: &[u8]) -> bool {
+        Loader::can_push(name, head)
     }
 
     /// Reads a whole file, packed or not.
     pub fn read(
         &mut self,
         name: &str,
-        file: &Blob,
-        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_progress: &Function,
+        blob: Blob,
+        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
     ) {
-        self.loader.read(name, &mut BlobReader::new(file, on_progress));
+        self.loader.open(name, Arc::new(StoredBlob { blob, on_read }));
     }
 
     /// Starts a file to push.
@@ -72,7 +79,7 @@ impl Opening {
     /// Notes that the browser could not read the file that is being pushed.
     pub fn fail(&mut self) {
         if let Some(file) = &mut self.pushed {
-            file.fail(io::Error::other(UNREADABLE).into());
+            file.fail(unreadable().into());
         }
     }
 

@@ -5,15 +5,18 @@ mod bigslice;
 mod clang;
 mod mpe;
 mod pytorch;
+mod system_calls;
 
 use std::borrow::Cow;
 
 use tracedrop_trace::{LabelId, Source, Trace, WantedArgument};
 
 pub use bigslice::BIGSLICE;
+pub use system_calls::is_tracer;
 
 /// Where two recognise a file, the earlier wins.
-const PRODUCERS: &[Producer] = &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE, mpe::MPE];
+const PRODUCERS: &[Producer] =
+    &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE, mpe::MPE, system_calls::SYSTEM_CALLS];
 
 pub struct Producer {
     pub title: &'static str,
@@ -58,6 +61,7 @@ enum Sign {
     Facts(&'static [&'static str]),
     /// It has such a span.
     Span(Pattern),
+    SystemCalls,
 }
 
 enum Pattern {
@@ -110,6 +114,11 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
         Sign::Facts(keys) => {
             let states_all = |source: &Source| keys.iter().all(|key| source.fact(key).is_some());
             return trace.sources.iter().map(states_all).collect();
+        }
+        Sign::SystemCalls => {
+            let mut sources = vec![false; trace.sources.len()];
+            trace.io.iter().for_each(|log| sources[log.source.index()] = log.has_calls);
+            return sources;
         }
         Sign::Span(pattern) => pattern,
     };

@@ -4,8 +4,10 @@ mod bigslice;
 mod completions;
 mod counters;
 mod cumulative;
+mod events;
 mod files;
 mod gc;
+mod io;
 mod mpi;
 mod problems;
 mod spans;
@@ -14,6 +16,7 @@ mod throughput;
 
 use tracedrop_report::{Block, Chart, Finding};
 
+pub use io::chosen_architecture;
 pub use problems::problem_summaries;
 
 use crate::{Analyzer, Context};
@@ -25,6 +28,8 @@ pub const ANALYSES: &[Analysis] = &[
     gc::phases::ANALYSIS,
     gc::collections::ANALYSIS,
     mpi::ANALYSIS,
+    io::ANALYSIS,
+    events::ANALYSIS,
     spans::ANALYSIS,
     threads::ANALYSIS,
     throughput::ANALYSIS,

@@ -60,12 +60,30 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     vec![table.with_rows(rows).wrapped().into()]
 }
 
+/// A warning for each kind of loss, to stand above the numbers that it spoils.
+pub fn beside_numbers(trace: &Trace) -> Vec<Block> {
+    let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.severity == Severity::Lost);
+    let counts =
+        losses.map(|problem| format!("{}: {}", problem.kind.id.replace('_', " "), grouped(problem.count as i64)));
+    let counts = counts.collect::<Vec<_>>().join(", ");
+    let blame =
+        if trace.switches.is_empty() { "" } else { " After a loss, a call may be put down to the wrong thread." };
+    let text = format!("Data is missing ({counts}), so these numbers are too low.{blame}");
+    (!counts.is_empty()).then(|| Block::warning(text)).into_iter().collect()
+}
+
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let ranked = context.trace.problems.ranked();
     let losses = ranked.into_iter().filter(|problem| problem.kind.severity == Severity::Lost).take(2);
     let finding = |problem: &Problem| {
-        let times = if problem.count > 1 { format!(" {}", counted(problem.count, "time")) } else { String::new() };
-        let text = format!("Data was lost{times}. {}", message(context.trace, problem));
+        let amount = match problem.kind.id.rsplit('_').next() {
+            Some(things @ ("events" | "packets")) => {
+                format!(": {}", counted(problem.count, things.trim_end_matches('s')))
+            }
+            _ if problem.count > 1 => format!(" {}", counted(problem.count, "time")),
+            _ => String::new(),
+        };
+        let text = format!("Data was lost{amount}. {}", message(context.trace, problem));
         Finding { text, weight: 2.0, tone: Tone::Warning, link: Link::to(ANALYSIS.id, TABLE) }
     };
     losses.map(finding).collect()

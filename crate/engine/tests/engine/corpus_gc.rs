@@ -6,11 +6,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tracedrop_engine::Engine;
 
-use crate::support::{Answer, Ask, Case, assert_close, list, open};
+use crate::support::{Answer, Ask, Case, assert_close, list, open, open_path};
 
 fn open_case(case: &Case) -> Engine {
     eprintln!("{}", case.name());
-    if case.stem.is_dir() { case.open_folder(&case.stem) } else { open(case.read(&format!("{}.log", case.name()))) }
+    if case.stem.is_dir() { open_path(&case.stem) } else { open(case.read(&format!("{}.log", case.name()))) }
 }
 
 fn milliseconds(nanoseconds: &Value) -> Value {

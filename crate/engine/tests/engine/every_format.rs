@@ -5,8 +5,18 @@ use proptest::sample::Index;
 
 use crate::support::{Ask, fixture, fixture_text, gzip, open, open_in_chunks, seeded, try_open};
 
-const LINE_LOGS: [&str; 6] =
-    ["hotspot.log", "ark.log", "go-gc.log", "node-gc.log", "jdk8-gc.log", "straggler.clog2.log"];
+const LINE_LOGS: [&str; 10] = [
+    "hotspot.log",
+    "ark.log",
+    "go-gc.log",
+    "node-gc.log",
+    "jdk8-gc.log",
+    "straggler.clog2.log",
+    "tricky.strace",
+    "threads.strace",
+    "tracefs.ftrace",
+    "numbered.ftrace",
+];
 
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
     let binary = [crate::mpi::binary(&[1; 9], true, false)];

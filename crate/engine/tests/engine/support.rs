@@ -49,6 +49,32 @@ pub fn fixture(name: &str) -> Vec<u8> {
     fs::read(project_root().join("tests/fixtures").join(name)).unwrap()
 }
 
+pub fn open_fixture_folder(name: &str) -> Engine {
+    open_path(&project_root().join("tests/fixtures").join(name))
+}
+
+/// A file or a folder.
+pub fn open_path(path: &Path) -> Engine {
+    let mut loader = Engine::loader();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().flatten() {
+        if entry.path().is_file() {
+            let name = entry.path().strip_prefix(path.parent().unwrap()).unwrap();
+            loader.open(name.to_str().unwrap(), std::sync::Arc::new(fs::read(entry.path()).unwrap()));
+        }
+    }
+    Engine::new(loader).unwrap()
+}
+
+pub fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, name, *bytes).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
 pub fn fixture_text(name: &str) -> String {
     String::from_utf8(fixture(name)).unwrap()
 }
@@ -117,15 +143,13 @@ impl Case {
         fs::read(self.stem.with_file_name(name)).unwrap()
     }
 
-    pub fn open_folder(&self, folder: &Path) -> Engine {
-        let mut loader = Engine::loader();
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
-            if entry.path().is_file() {
-                let name = entry.path().strip_prefix(folder.parent().unwrap()).unwrap();
-                loader.read(name.to_str().unwrap(), &mut fs::File::open(entry.path()).unwrap());
-            }
-        }
-        Engine::new(loader).unwrap()
+    /// Every form in which the corpus has the case's input.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let forms = ["", ".tar.gz", ".zip", ".strace", ".txt", ".html"]
+            .map(|ending| format!("{}{ending}", self.stem.display()));
+        let found: Vec<_> = forms.into_iter().map(PathBuf::from).filter(|path| path.exists()).collect();
+        assert!(!found.is_empty(), "{} has no input", self.name());
+        found
     }
 
     pub fn open(&self) -> Engine {

@@ -61,9 +61,18 @@ impl Plot {
             let color = theme.series(series.color);
             match series.mark {
                 Mark::Area => {}
-                Mark::Steps | Mark::Intervals => {
+                Mark::Line | Mark::Steps | Mark::Intervals => {
                     let style = color.stroke_width(self.device(1.5) as u32);
-                    axes.draw_series(LineSeries::new(staircase(&series.points), style))?;
+                    let corners = if series.mark == Mark::Line {
+                        series.points.clone()
+                    } else {
+                        staircase(&series.points).collect()
+                    };
+                    if series.dashed {
+                        axes.draw_series(DashedLineSeries::new(corners, self.device(4.0), self.device(3.0), style))?;
+                    } else {
+                        axes.draw_series(LineSeries::new(corners, style))?;
+                    }
                 }
                 Mark::Points => {
                     let radius = self.device(if series.points.len() > 300 { 2.0 } else { 3.0 });

@@ -76,7 +76,7 @@ impl Plot {
         let mut heading = self.x.fine_label(x);
         let mut values = Vec::new();
         for series in self.chart.series.iter().filter(|series| series.mark != Mark::Points) {
-            let describes_intervals = series.mark != Mark::Steps;
+            let describes_intervals = matches!(series.mark, Mark::Intervals | Mark::Area);
             let starts = &series.points[..series.points.len().saturating_sub(usize::from(describes_intervals))];
             let Some(index) = starts.partition_point(|point| point.0 <= x).checked_sub(1) else { continue };
             if describes_intervals {

@@ -28,7 +28,12 @@ impl Theme {
 
     pub(super) fn series(self, position: Option<usize>) -> RGBColor {
         match position {
-            Some(position) => self.pick(LIGHT[position % LIGHT.len()], DARK[position % DARK.len()]),
+            Some(position) => {
+                // Each further round of the palette is blended with another of its colours.
+                let at = |position: usize| self.pick(LIGHT[position % LIGHT.len()], DARK[position % DARK.len()]);
+                let (own, other) = (at(position), at(position % LIGHT.len() + position / LIGHT.len() * 3));
+                RGBColor(own.0.midpoint(other.0), own.1.midpoint(other.1), own.2.midpoint(other.2))
+            }
             None => self.pick(0xb4bcc8, 0x566070),
         }
     }

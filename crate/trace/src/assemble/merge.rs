@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::fragment::{SpanRow, TrackRows};
 use crate::{
-    Column, Counter, Edge, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Trace, Track, TrackId,
-    TrackKey, TrackKind,
+    Column, Counter, Edge, Events, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Switch, Trace,
+    Track, TrackId, TrackKey, TrackKind,
 };
 
 /// A track's rows from all fragments, still unsorted and unpaired.
@@ -68,6 +68,22 @@ impl Merged {
             label: renaming.labels[instant.label.index()],
             ..instant
         }));
+        let events = fragment.events.into_iter().flatten();
+        self.trace.events.extend(events.map(|events| Events { name: name(events.name), ..*events }));
+        let switches = fragment.switches.into_rows();
+        self.trace.switches.extend(switches.map(|it| Switch {
+            old: tracks[it.old.index()],
+            new: tracks[it.new.index()],
+            ..it
+        }));
+        if let Some(mut log) = fragment.io {
+            log.files.iter_mut().for_each(|file| file.name = name(file.name));
+            for call in log.calls.iter_mut() {
+                (call.thread, call.label) = (tracks[call.thread.index()], renaming.labels[call.label.index()]);
+                call.error = name(call.error);
+            }
+            self.trace.io.push(log);
+        }
         for counter in fragment.counters {
             let track = tracks[counter.track.index()];
             self.add_counter(Counter { track, name: name(counter.name), series: name(counter.series), ..counter });

@@ -27,6 +27,19 @@ pub fn move_to_origin(trace: &mut Trace) {
     for run in &mut trace.gc {
         run.shift(Nanos::ZERO - trace.sources[run.source.index()].origin);
     }
+    for switch in trace.switches.iter_mut() {
+        switch.time -= origin_of(&trace.tracks[switch.new.index()]);
+    }
+    for events in &mut trace.events {
+        let origin = trace.sources[events.source.index()].origin;
+        events.times.iter_mut().for_each(|time| *time -= origin);
+    }
+    for log in trace.io.iter_mut().filter(|log| log.has_times) {
+        let origin = trace.sources[log.source.index()].origin;
+        log.calls
+            .iter_mut()
+            .for_each(|it| it.range = TimeRange { start: it.range.start - origin, end: it.range.end - origin });
+    }
     for log in &mut trace.mpi {
         log.messages.iter_mut().for_each(|message| message.time -= trace.sources[log.source.index()].origin);
     }

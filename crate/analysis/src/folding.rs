@@ -1,0 +1,39 @@
+//! Names that differ only in their numbers.
+
+use itertools::Itertools;
+
+/// Runs of digits, and the runs of other characters between them.
+fn runs(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        let is_number = rest.chars().next()?.is_ascii_digit();
+        let run;
+        (run, rest) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() != is_number).unwrap_or(rest.len()));
+        Some(run)
+    })
+}
+
+/// With `N` for every number.
+pub fn folded(name: &str) -> String {
+    runs(name).map(|run| if run.starts_with(|c: char| c.is_ascii_digit()) { "N" } else { run }).collect()
+}
+
+/// One name for several that fold alike, with `N` only for the numbers in which they differ.
+pub fn shared_name<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let mut shared = runs(names.next().unwrap_or_default()).collect_vec();
+    for name in names {
+        shared.iter_mut().zip(runs(name)).filter(|(known, run)| *known != run).for_each(|(known, _)| *known = "N");
+    }
+    shared.concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_numbers_that_differ_are_lost() {
+        assert_eq!(folded("x86/pärt12.bin3"), "xN/pärtN.binN");
+        assert_eq!(shared_name(["x86/part1.bin", "x86/part12.bin"].into_iter()), "x86/partN.bin");
+    }
+}

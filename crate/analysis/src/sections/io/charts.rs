@@ -1,0 +1,92 @@
+//! Bytes a second and bytes so far, for the series that the tree of threads chooses.
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Chart, Choice, Control, Mark, Series, Unit};
+use tracedrop_trace::{IoCall, TrackId};
+
+use super::tally::{READ, Tally, ThreadIo};
+use super::thread_title;
+use crate::Context;
+use crate::stats::{Buckets, Occupancy};
+use crate::wording::{thread_key, time};
+
+pub const SERIES: &str = "io.series";
+const THREADS_AT_FIRST: usize = 5;
+const DIRECTIONS: [&str; 2] = ["Read", "Write"];
+
+pub fn series_key(context: Context<'_>, thread: TrackId, side: usize) -> String {
+    format!("{}/{}", thread_key(context.trace, context.trace.track(thread)), DIRECTIONS[side].to_lowercase())
+}
+
+fn for_each_timed_call(context: Context<'_>, visit: impl FnMut(&IoCall)) {
+    context.trace.io.iter().filter(|log| log.has_times).flat_map(|log| log.calls.iter()).for_each(visit);
+}
+
+fn tree(context: Context<'_>, tally: &Tally) -> Control {
+    let threads = tally.threads.iter().sorted_by_key(|thread| thread.is_tracer);
+    let has_others = tally.threads.iter().any(|thread| !thread.is_tracer && thread.bytes() > 0);
+    let busiest = threads.clone().filter(|thread| !(thread.is_tracer && has_others)).take(THREADS_AT_FIRST);
+    let active =
+        busiest.flat_map(|thread| [0, 1].map(|side| (thread, side))).filter(|(it, side)| it.flows[*side].bytes > 0);
+    let at_first = active.map(|(thread, side)| series_key(context, thread.id, side)).collect_vec();
+    let leaves = |thread: &ThreadIo| {
+        [0, 1].map(|side| Choice {
+            group: thread_title(context.trace, thread),
+            hint: Unit::Bytes.format(thread.flows[side].bytes as f64),
+            ..Choice::new(series_key(context, thread.id, side), DIRECTIONS[side])
+        })
+    };
+    let chosen = context.query.chosen(SERIES).unwrap_or(&at_first);
+    let control = Control::several(SERIES, "Threads", threads.flat_map(leaves), chosen, context.query);
+    Control { placeholder: "None".to_owned(), ..control }
+}
+
+pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
+    let (control, buckets) = (tree(context, tally), Buckets::new(context.range, context.pixels() / 8));
+    let mut spreads: Vec<[Option<Box<Occupancy>>; 2]> = context.trace.tracks.iter().map(|_| [None, None]).collect();
+    for (thread, side) in tally.threads.iter().cartesian_product([0, 1]) {
+        let is_chosen = control.chosen.contains(&series_key(context, thread.id, side));
+        spreads[thread.id.index()][side] = is_chosen.then(|| Box::new(Occupancy::new(buckets)));
+    }
+    for_each_timed_call(context, |call| {
+        for (spread, file) in spreads[call.thread.index()].iter_mut().zip([call.read, call.written]) {
+            spread.iter_mut().filter(|_| file.is_some()).for_each(|it| it.spread(call.range, call.bytes.into()));
+        }
+    });
+    let width = time(buckets.range(0).length());
+    let mut rates = Chart::new("io.throughput", "Bytes a second", context.time_axis(), Unit::BytesPerSecond).described(format!(
+        "A colour a thread: reads dashed, writes solid. In intervals of {width}, with each call's bytes spread over its \
+         duration, so a read that waits 10 s for 100 B is drawn as 10 B/s."
+    ));
+    let mut totals = Chart::new("io.cumulative", "Bytes so far", context.time_axis(), Unit::Bytes);
+    let shown = tally.threads.iter().filter(|thread| spreads[thread.id.index()].iter().any(Option::is_some));
+    for (color, thread) in shown.enumerate() {
+        for (side, spread) in spreads[thread.id.index()].iter().enumerate() {
+            let Some(means) = spread.as_ref().map(|spread| spread.means()) else { continue };
+            let name = format!("{} {}", thread_title(context.trace, thread), DIRECTIONS[side]);
+            let series = |mark, points| Series { dashed: side == READ, ..Series::new(&name, mark, color, points) };
+            let amounts = (0..buckets.count)
+                .map(|at| (buckets.range(at).end, means[at] * buckets.range(at).length().0.max(1) as f64));
+            let sums = amounts.scan(0.0, |sum, (end, bytes)| Some((end.0 as f64, (*sum += bytes, *sum).1)));
+            totals
+                .series
+                .push(series(Mark::Line, [(context.range.start.0 as f64, 0.0)].into_iter().chain(sums).collect()));
+            rates.series.push(series(Mark::Intervals, buckets.points(|index| means[index] * 1e9)));
+        }
+    }
+    match rates.series.is_empty() {
+        true => vec![control.into(), Block::note("No chosen thread reads or writes here. Choose under Threads.")],
+        false => vec![control.into(), rates.into(), totals.into()],
+    }
+}
+
+pub fn overview(context: Context<'_>) -> Option<Chart> {
+    let buckets = Buckets::new(context.range, context.pixels() / 4);
+    let mut bytes = Occupancy::new(buckets);
+    let sides = |call: &IoCall| f64::from(u8::from(call.read.is_some()) + u8::from(call.written.is_some()));
+    for_each_timed_call(context, |call| bytes.spread(call.range, f64::from(call.bytes) * sides(call)));
+    let (means, title) = (bytes.means(), "Bytes read and written");
+    let series = Series::new(title, Mark::Area, 0, buckets.points(|index| means[index] * 1e9));
+    let chart = Chart::new("overview", title, context.time_axis(), Unit::BytesPerSecond).with_series([series]);
+    (chart.peak() > 0.0).then_some(chart)
+}

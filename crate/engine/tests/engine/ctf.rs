@@ -1,0 +1,106 @@
+//! The CTF decoder, on streams that are laid out bit by bit.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::json;
+
+use crate::support::{Answer, Ask, fixture, seeded, try_open};
+
+fn decode(metadata: &str, stream: &[u8]) -> Result<Answer, String> {
+    let files = [("t/metadata", metadata.as_bytes()), ("t/stream", stream)];
+    try_open(&files).map(|mut engine| engine.answer()).map_err(|error| error.to_string())
+}
+
+fn tsdl(order: &str, header: &str, fields: &str) -> String {
+    format!(
+        "typealias integer {{ size = 8; }} := byte; trace {{ byte_order = {order}; }};
+         stream {{ event.header := struct {{ {header} }}; }}; event {{ name = e; fields := struct {{ {fields} }}; }};"
+    )
+}
+
+#[test]
+fn a_lone_stream_or_metadata_file_asks_for_the_folder() {
+    for name in ["metadata", "channel0_0"] {
+        let message =
+            try_open(&[(name, &fixture(&format!("two-threads-ctf/kernel/{name}")))]).err().unwrap().to_string();
+        assert!(message.contains("drop the whole folder"), "{message}");
+    }
+}
+
+#[test]
+fn ctf_2_optionals_wide_strings_and_paths_that_go_up_are_decoded() {
+    let byte = |roles| json!({"type": "fixed-length-unsigned-integer", "length": 8, "byte-order": "little-endian", "roles": roles});
+    let structure = |members: &[(&str, serde_json::Value)]| json!({"type": "structure", "member-classes": members.iter().map(|(name, class)| json!({"name": name, "field-class": class})).collect::<Vec<_>>()});
+    let blob = json!({"type": "dynamic-length-blob", "length-field-location": {"path": [null, "n"]}});
+    let payload = structure(&[
+        ("n", json!({"type": "variable-length-unsigned-integer"})),
+        ("inner", structure(&[("n", byte(json!([]))), ("blob", blob)])),
+        ("has", json!({"type": "fixed-length-boolean", "length": 8, "byte-order": "little-endian"})),
+        (
+            "text",
+            json!({"type": "optional", "selector-field-location": {"path": ["has"]},
+                        "field-class": {"type": "null-terminated-string", "encoding": "utf-16le"}}),
+        ),
+    ]);
+    let fragments = [
+        json!({"type": "preamble", "version": 2}),
+        json!({"type": "data-stream-class", "event-record-header-field-class": structure(&[("t", byte(json!(["default-clock-timestamp"])))])}),
+        json!({"type": "event-record-class", "name": "e", "payload-field-class": payload}),
+    ];
+    let stream = [&[250, 0x82, 0x01, 9][..], &[7; 130], &[1, b'a', 0, 0, 1, 0, 0], &[4, 0, 9, 0]].concat();
+    let answer = decode(&fragments.map(|fragment| format!("\x1e{fragment}")).concat(), &stream).unwrap();
+    assert_eq!(
+        (answer.sum("events.by_name", "count"), &answer.0["source"]["duration_ns"], answer.problems()),
+        (2, &json!(10), json!({}))
+    );
+}
+
+#[test]
+fn metadata_past_the_limits_is_refused_quickly() {
+    let nested = |depth| tsdl("le", "", &format!("{}byte x;{}", "struct {".repeat(depth), "} x;".repeat(depth)));
+    assert_eq!(decode(&nested(254), &[0]).unwrap().sum("events.by_name", "count"), 1);
+    assert!(decode(&nested(255), &[0]).unwrap_err().contains("nested more than 256 deep"));
+    let doubling: String = (0..60).map(|level| format!("struct s{} {{ struct s{level} a, b; }};", level + 1)).collect();
+    let answer =
+        decode(&format!("struct s0 {{ string x; }}; {doubling} {}", tsdl("le", "", "struct s60 x;")), &[0]).unwrap();
+    assert!(answer.findings()[0].contains("more than a million fields"));
+    let endless =
+        decode(&tsdl("le", "", "integer { size = 64; } n; struct { string s[0]; } empty[n]; byte x[n];"), &[0xff; 9]);
+    assert_eq!(endless.unwrap().problems(), json!({"truncated": 1}));
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn clocks_of_any_width_are_read_at_any_bit_in_both_orders(
+        before in 1..20usize, bits in 2..=64usize, is_big: bool, steps in prop::collection::vec(0..1u64 << 40, 2..900),
+    ) {
+        let (mut stream, mut times) = (Vec::new(), vec![0]);
+        for step in steps {
+            let time = times[times.len() - 1] + step % (1 << bits.min(41));
+            times.push(time);
+            stream.extend((0..before).map(|bit| bit % 3 > 0));
+            stream.extend((0..bits).map(|bit| time >> if is_big { bits - 1 - bit } else { bit } & 1 == 1));
+            stream.extend([true; 8]);
+        }
+        let byte = |bits: &[bool]| bits.iter().zip(0..).map(|(&bit, at)| u8::from(bit) << if is_big { 7 - at } else { at }).sum();
+        let header = format!("integer {{ size = {before}; align = 1; }} x; integer {{ size = {bits}; align = 1; }} timestamp;");
+        let metadata = tsdl(if is_big { "be" } else { "le" }, &header, "integer { size = 8; align = 1; } y;");
+        let answer = decode(&metadata, &stream.chunks(8).map(byte).collect::<Vec<u8>>());
+        let source = &answer.unwrap().0["source"];
+        prop_assert_eq!(json!([source["events"], source["duration_ns"]]), json!([times.len() - 1, times[times.len() - 1] - times[1]]));
+    }
+
+    #[test]
+    fn damage_to_metadata_or_streams_gives_a_report_or_a_sentence(changes in prop::collection::vec((any::<bool>(), any::<Index>(), any::<u8>()), 1..8), end: Index) {
+        let mut files = ["metadata", "channel0_0"].map(|name| fixture(&format!("two-threads-ctf/kernel/{name}")));
+        for (is_stream, at, byte) in changes {
+            *at.get_mut(&mut files[usize::from(is_stream)]) = if is_stream { byte } else { b'0' + byte % 10 };
+        }
+        match try_open(&[("t/metadata", &files[0]), ("t/stream", &files[1][..=end.index(files[1].len())])]) {
+            Ok(mut engine) => prop_assert_eq!(engine.answer().sum("events.by_name", "count") as u64, engine.source().events),
+            Err(error) => prop_assert!(error.to_string().starts_with("t/metadata is not CTF metadata that can be read: ")),
+        }
+    }
+}

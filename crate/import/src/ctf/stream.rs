@@ -1,0 +1,200 @@
+//! Walks the packets and events of one stream file.
+
+use std::io;
+
+use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity};
+
+use super::decode::{Decoder, Stop};
+use super::field::Field;
+use super::losses::Packets;
+use super::program::Program;
+use crate::format::HeldFile;
+
+const MAGIC: u64 = 0xc1fc_1fc1;
+const SMALLEST_WINDOW: usize = 4 << 10;
+const LARGEST_EVENT: usize = 64 << 20;
+
+const CUT: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "Stream files end inside a packet, so their last events are missing.",
+};
+
+const DAMAGED: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "Streams could not be decoded to their end. After a bad event the rest of its packet was skipped, \
+           and after a bad packet the rest of its file.",
+};
+
+const BACKWARDS: ProblemKind = ProblemKind {
+    id: "time_goes_back",
+    severity: Severity::Repaired,
+    text: "Time steps back within a stream. Every event is kept, at the time that it states.",
+};
+
+enum Failure {
+    Stopped(Stop),
+    Undeclared(String),
+    Io(io::Error),
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Failure {
+        Failure::Stopped(stop)
+    }
+}
+
+pub struct Stream {
+    file: HeldFile,
+    /// Its position among all stream files.
+    number: usize,
+    /// Which trace it is of.
+    pub program: usize,
+    /// Holds the fields of the event at hand.
+    pub decoder: Decoder,
+    /// Where the plans of the packet and the event at hand are.
+    pub plan: usize,
+    pub event: usize,
+    pub time: Option<Nanos>,
+    next_packet: u64,
+    is_cut: bool,
+    largest_window: usize,
+}
+
+impl Stream {
+    pub fn new(file: HeldFile, number: usize, program: usize, largest_window: usize) -> Stream {
+        let decoder = Decoder::default();
+        Stream {
+            file,
+            number,
+            program,
+            decoder,
+            plan: 0,
+            event: 0,
+            time: None,
+            next_packet: 0,
+            is_cut: false,
+            largest_window,
+        }
+    }
+
+    /// Decodes the next event. Gives `false` at the end.
+    #[inline]
+    pub fn advance(
+        &mut self,
+        program: &mut Program,
+        packets: &mut Packets,
+        fragment: &mut Fragment,
+    ) -> io::Result<bool> {
+        loop {
+            let is_in_packet = self.decoder.position < self.decoder.content_end;
+            let start = if is_in_packet { self.decoder.position } else { self.next_packet };
+            if start >= self.file.bytes.size * 8 {
+                self.finish(fragment);
+                return Ok(false);
+            }
+            let clock = self.decoder.clock;
+            let outcome =
+                if is_in_packet { self.read_event(program, fragment) } else { self.read_packet(program, packets) };
+            match outcome {
+                Ok(()) if is_in_packet => return Ok(true),
+                Ok(()) => {}
+                Err(failure) => {
+                    self.decoder.clock = clock;
+                    self.recover(failure, start, is_in_packet, fragment)?;
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, fragment: &mut Fragment) {
+        self.decoder.window = Vec::new();
+        if self.is_cut {
+            fragment.problems.describe(&CUT, None, format!("One is {}.", self.file.name));
+        }
+    }
+
+    /// Widens the window to try again, or skips what cannot be read.
+    #[cold]
+    fn recover(&mut self, failure: Failure, start: u64, is_in_packet: bool, fragment: &mut Fragment) -> io::Result<()> {
+        let decoder = &mut self.decoder;
+        let is_same_start = decoder.window_start == start / 8;
+        let cause = match failure {
+            Failure::Io(error) => return Err(error),
+            Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < LARGEST_EVENT => {
+                let most = if is_same_start { LARGEST_EVENT } else { self.largest_window };
+                let size = (decoder.window.len() * 4).min(most).max(SMALLEST_WINDOW);
+                (decoder.window_start, decoder.position) = (start / 8, start);
+                decoder.content_end = if is_in_packet { decoder.content_end } else { 0 };
+                return self.file.bytes.copy(start / 8, size, &mut decoder.window);
+            }
+            Failure::Stopped(Stop::Short) => "an event is larger than 64 MB".to_owned(),
+            Failure::Stopped(Stop::Damaged(cause)) => cause.to_owned(),
+            Failure::Undeclared(cause) => cause,
+        };
+        let file_end = self.file.bytes.size * 8;
+        if decoder.position > file_end {
+            // A stream without packet sizes may end in a few bits of padding.
+            self.is_cut |= file_end - start >= 8;
+        } else {
+            let detail = format!("At byte {} of {}, {cause}.", start / 8, self.file.name);
+            fragment.problems.describe(&DAMAGED, None, detail);
+        }
+        decoder.content_end = 0;
+        self.next_packet = if is_in_packet { self.next_packet } else { file_end };
+        Ok(())
+    }
+
+    fn read_packet(&mut self, program: &mut Program, packets: &mut Packets) -> Result<(), Failure> {
+        let (decoder, start, file_end) = (&mut self.decoder, self.next_packet, self.file.bytes.size * 8);
+        if decoder.window_start > start / 8 {
+            self.file.bytes.copy(start / 8, SMALLEST_WINDOW, &mut decoder.window).map_err(Failure::Io)?;
+            decoder.window_start = start / 8;
+        }
+        (decoder.position, decoder.packet_start, decoder.content_end, decoder.numbers) = (start, start, file_end, 0);
+        decoder.slots.resize(program.slots, 0);
+        decoder.run(&program.packet_header)?;
+        if decoder.number(Field::Magic).is_some_and(|magic| magic != MAGIC) {
+            return Err(Stop::Damaged("a packet lacks its magic number").into());
+        }
+        self.plan = program.stream(decoder.number(Field::StreamClass)).map_err(Failure::Undeclared)?;
+        decoder.slots.resize(program.slots, 0);
+        decoder.run(&program.streams[self.plan].packet_context)?;
+        let (total, content) = (decoder.number(Field::PacketSize), decoder.number(Field::ContentSize));
+        let [total, content] =
+            [total.or(content), content.or(total)].map(|size| size.map_or(file_end, |size| start.saturating_add(size)));
+        if content > total || content < decoder.position || total == start {
+            return Err(Stop::Damaged("a packet's sizes are impossible").into());
+        }
+        (self.next_packet, self.is_cut) = (total.min(file_end).next_multiple_of(8), content > file_end);
+        let is_new = packets.add(program, self.plan, self.number, decoder);
+        decoder.content_end = if is_new { content.min(file_end) } else { 0 };
+        Ok(())
+    }
+
+    #[inline]
+    fn read_event(&mut self, program: &mut Program, fragment: &mut Fragment) -> Result<(), Failure> {
+        let (start, decoder) = (self.decoder.position, &mut self.decoder);
+        (decoder.numbers, decoder.texts) = (decoder.numbers & Field::OF_PACKET, 0);
+        decoder.run(&program.streams[self.plan].event_start)?;
+        self.event =
+            program.event(self.plan, decoder.number(Field::EventClass), fragment).map_err(Failure::Undeclared)?;
+        if decoder.slots.len() < program.slots {
+            decoder.slots.resize(program.slots, 0);
+        }
+        let plan = &program.streams[self.plan];
+        decoder.run(&plan.events[self.event].steps)?;
+        if decoder.position == start {
+            return Err(Stop::Damaged("an event has no bits").into());
+        }
+        if plan.known.has_timestamp {
+            let time = Some(plan.time(decoder.clock).ok_or(Stop::Damaged("a time is out of range"))?);
+            if time < self.time {
+                fragment.problems.describe(&BACKWARDS, None, format!("One is {}.", self.file.name));
+            }
+            self.time = time;
+        }
+        Ok(())
+    }
+}

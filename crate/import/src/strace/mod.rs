@@ -1,0 +1,41 @@
+//! strace's logs, in any spelling.
+//!
+//! ```text
+//! 26202 1798216784.206904 write(20</data/out.bin>, "abc"..., 41) = 41 <0.000018>
+//! [pid 26203] 16:39:43.443579 read(3,  <unfinished ...>
+//! ```
+
+mod arguments;
+mod line;
+mod reader;
+mod set;
+
+use crate::format::{Format, SetFormat, Start};
+use crate::lines;
+use crate::system::is_call;
+use line::{Body, Record};
+
+pub const FORMAT: Format = Format {
+    id: "strace",
+    title: "strace",
+    starts,
+    importer: |input| lines::importer(FORMAT.id, &input, reader::Reader::new()),
+};
+
+/// `strace -ff` writes a file a thread.
+pub const SET: SetFormat = SetFormat { id: FORMAT.id, title: FORMAT.title, wants: set::wants, read: set::read };
+
+/// ltrace's lines look the same, but most of their names are no system calls.
+fn starts(start: Start<'_>) -> bool {
+    let name_of = |line| match Record::parse(line).body {
+        Body::Call(name, rest) if line::ending(rest).is_some() || rest.contains(&b'"') => Some(name),
+        Body::Resumed(name) => Some(name),
+        _ => None,
+    };
+    let names = || start.bytes.split(|&byte| byte == b'\n').filter_map(|line| name_of(line.trim_ascii_end()));
+    let has_results = || memchr::memmem::find(start.bytes, b" = ").is_some() || start.line().ends_with(b"...>");
+    line::is_summary_header(start.line())
+        || (name_of(start.line()).is_some_and(is_call)
+            && has_results()
+            && names().map(|name| if is_call(name) { 1 } else { -2 }).sum::<i32>() > 0)
+}

@@ -1,0 +1,154 @@
+//! Follows descriptors through open, dup, clone, exec and close, to say what each call read or wrote.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{FileId, FileKind, NameId, Names, OpenFile};
+
+use super::{Arguments, CLOSE_ON_EXEC, Effect, Outcome};
+
+const F_DUPFD: u64 = 0;
+const F_SETFD: u64 = 2;
+const F_DUPFD_CLOEXEC: u64 = 1030;
+const CLOSE_RANGE_CLOEXEC: u64 = 4;
+
+/// A table of descriptors, which threads may share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct TableId(usize);
+
+#[derive(Clone, Copy)]
+struct Binding {
+    file: FileId,
+    closes_on_exec: bool,
+}
+
+#[derive(Default)]
+pub struct Descriptors {
+    /// A fork's copy costs nothing until either side changes it.
+    tables: Vec<Rc<FxHashMap<i32, Binding>>>,
+    files: Vec<OpenFile>,
+    by_name: FxHashMap<NameId, FileId>,
+    unknown: FxHashMap<Option<i32>, FileId>,
+    /// How many pipes and sockets have been given a number for a name.
+    numbered: u64,
+    has_seen_an_open: bool,
+}
+
+impl Descriptors {
+    /// A copy of `original`, or an empty table.
+    pub fn new_table(&mut self, original: Option<TableId>) -> TableId {
+        self.tables.push(original.map(|table| Rc::clone(&self.tables[table.0])).unwrap_or_default());
+        TableId(self.tables.len() - 1)
+    }
+
+    /// The file that the kernel, or strace's `-y`, calls `name`.
+    pub fn named(&mut self, name: NameId, names: &Names) -> FileId {
+        *self.by_name.entry(name).or_insert_with(|| {
+            let kind = match names[name].split_once(':').map(|(sort, rest)| (sort, rest.starts_with('['))) {
+                Some(("pipe", _)) => FileKind::Pipe,
+                Some(("anon_inode", _)) => FileKind::Other,
+                Some(("socket", _)) => FileKind::Socket,
+                Some((protocol, true)) if protocol.starts_with(char::is_uppercase) => FileKind::Socket,
+                _ => FileKind::File,
+            };
+            self.files.push(OpenFile { kind, name });
+            FileId::new(self.files.len() - 1)
+        })
+    }
+
+    #[inline]
+    pub fn file(&mut self, table: TableId, descriptor: Option<i32>) -> FileId {
+        if let Some(binding) = descriptor.and_then(|descriptor| self.tables[table.0].get(&descriptor)) {
+            return binding.file;
+        }
+        *self.unknown.entry(descriptor).or_insert_with(|| {
+            self.files.push(OpenFile { kind: FileKind::Unknown, name: NameId::default() });
+            FileId::new(self.files.len() - 1)
+        })
+    }
+
+    pub fn bind(&mut self, table: TableId, descriptor: i32, file: FileId, closes_on_exec: bool) {
+        self.edit(table).insert(descriptor, Binding { file, closes_on_exec });
+    }
+
+    fn edit(&mut self, table: TableId) -> &mut FxHashMap<i32, Binding> {
+        Rc::make_mut(&mut self.tables[table.0])
+    }
+
+    fn by_text(&mut self, text: &str, names: &mut Names) -> FileId {
+        self.named(names.intern(text), names)
+    }
+
+    fn nameless(&mut self, sort: &str, names: &mut Names) -> FileId {
+        self.numbered += 1;
+        self.by_text(&format!("{sort}:#{}", self.numbered), names)
+    }
+
+    /// Does to `table` what a call that succeeded did.
+    pub fn apply(&mut self, table: TableId, effect: Effect, entry: &Arguments, exit: &Outcome, names: &mut Names) {
+        let (first, flags, result) = (entry.descriptors[0], entry.flags.unwrap_or(0), exit.result as i32);
+        let mut closes_on_exec = flags & CLOSE_ON_EXEC != 0;
+        let peer = |address: NameId, names: &Names| format!("socket:{}", &names[address]);
+        let file = match effect {
+            Effect::Open if entry.text != NameId::default() => {
+                self.has_seen_an_open = true;
+                self.named(entry.text, names)
+            }
+            Effect::Open => self.file(table, None),
+            Effect::OpenOther => self.by_text(&format!("anon_inode:{}", &names[entry.text]), names),
+            Effect::Accept if exit.address != NameId::default() => self.by_text(&peer(exit.address, names), names),
+            Effect::Socket | Effect::Accept => self.nameless("socket", names),
+            Effect::Duplicate => self.file(table, first),
+            Effect::Control if matches!(entry.command, F_DUPFD | F_DUPFD_CLOEXEC) => {
+                closes_on_exec = entry.command == F_DUPFD_CLOEXEC;
+                self.file(table, first)
+            }
+            Effect::Connect if entry.text != NameId::default() => {
+                let file = self.by_text(&peer(entry.text, names), names);
+                return self.change(table, first, file, |binding| binding.file = file);
+            }
+            Effect::Control if entry.command == F_SETFD => {
+                let file = self.file(table, first);
+                return self.change(table, first, file, |binding| binding.closes_on_exec = flags & 1 != 0);
+            }
+            Effect::Pipe | Effect::SocketPair => {
+                let file = self.nameless(if effect == Effect::Pipe { "pipe" } else { "socket" }, names);
+                return exit.pair.into_iter().flatten().for_each(|end| self.bind(table, end, file, closes_on_exec));
+            }
+            _ => return self.close(table, effect, entry),
+        };
+        self.bind(table, result, file, closes_on_exec);
+    }
+
+    fn change(&mut self, table: TableId, descriptor: Option<i32>, file: FileId, change: impl FnOnce(&mut Binding)) {
+        if let Some(descriptor) = descriptor {
+            change(self.edit(table).entry(descriptor).or_insert(Binding { file, closes_on_exec: false }));
+        }
+    }
+
+    fn close(&mut self, table: TableId, effect: Effect, entry: &Arguments) {
+        match (effect, entry.descriptors) {
+            (Effect::Close, [Some(descriptor), _]) => drop(self.edit(table).remove(&descriptor)),
+            (Effect::CloseRange, [Some(first), last]) => {
+                let only_on_exec = entry.flags.unwrap_or(0) & CLOSE_RANGE_CLOEXEC != 0;
+                self.edit(table).retain(|&descriptor, binding| {
+                    let is_inside = (first as u32..=last.unwrap_or(-1) as u32).contains(&(descriptor as u32));
+                    binding.closes_on_exec |= is_inside;
+                    only_on_exec || !is_inside
+                });
+            }
+            (Effect::Exec, _) => self.edit(table).retain(|_, binding| !binding.closes_on_exec),
+            _ => {}
+        }
+    }
+
+    pub fn into_files(mut self, names: &mut Names) -> Vec<OpenFile> {
+        // A log that was filtered down to reads and writes lacks the opens that did happen.
+        let reason = if self.has_seen_an_open { "opened before tracing" } else { "name not recorded" };
+        for (descriptor, file) in self.unknown {
+            let name = descriptor.map_or("unknown descriptor".to_owned(), |number| format!("fd {number} ({reason})"));
+            self.files[file.index()].name = names.intern(&name);
+        }
+        self.files
+    }
+}

@@ -1,0 +1,26 @@
+//! What the tracers of Linux have in common. A format parses events, and tells a [`Recorder`] what happened.
+
+mod calls;
+mod descriptors;
+pub mod markers;
+mod numbered;
+mod recorder;
+mod threads;
+
+use tracedrop_trace::{ProblemKind, Severity};
+
+pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effect, Outcome, is_call};
+pub use descriptors::TableId;
+pub use numbered::NumberedCalls;
+pub use recorder::Recorder;
+pub use threads::ThreadId;
+
+pub const LOST_EVENTS: ProblemKind = ProblemKind {
+    id: "lost_events",
+    severity: Severity::Lost,
+    text: "The tracer dropped events because its buffers were full, so counts and totals are too low. \
+           Record again with larger buffers or fewer events.",
+};
+
+/// The bits of a switch's `prev_state` that say how the thread sleeps. Higher ones mark a preemption.
+pub const SLEEPING_STATES: u64 = 0xff;

@@ -1,0 +1,215 @@
+//! Pairs each call's entry with its exit, by thread, and records spans and I/O.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{FileId, Fragment, IoCall, IoLog, NameId, Nanos, Place, SYSTEM_CALL, TimeRange};
+
+use super::calls::error_name;
+use super::descriptors::{Descriptors, TableId};
+use super::threads::{ThreadId, Threads};
+use super::{Arguments, CLONE_FILES, CLONE_THREAD, Call, Effect, Outcome};
+
+/// Linux moves no more in one call, so a larger result is a 32-bit kernel's negative one.
+const MOST_BYTES: i64 = 0x7fff_f000;
+const LONGEST_NAME: usize = 15;
+const EINPROGRESS: i64 = 115;
+
+#[derive(Clone, Copy)]
+pub struct OpenCall {
+    pub call: Call,
+    pub start: Nanos,
+    place: Place,
+    arguments: Arguments,
+    /// Where its span must end, if that is before the call does.
+    cut: Option<Nanos>,
+    /// The thread that it has been seen to create.
+    child: Option<ThreadId>,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    pub threads: Threads,
+    pub descriptors: Descriptors,
+    pub log: IoLog,
+    /// Set by formats that show no paths.
+    pub is_nameless: bool,
+    /// Set once the trace states a fork outright. A clone's result is then not needed, and in a container it misleads.
+    states_forks: bool,
+    /// The threads that are creating another.
+    cloning: Vec<ThreadId>,
+    errors: FxHashMap<u64, NameId>,
+}
+
+impl Recorder {
+    pub fn new(to_record: &'static str) -> Recorder {
+        Recorder {
+            log: IoLog { to_record, has_times: true, has_durations: true, ..IoLog::default() },
+            ..Self::default()
+        }
+    }
+
+    pub fn call(name: &str, fragment: &mut Fragment) -> Call {
+        Call { label: fragment.label(name, SYSTEM_CALL), effect: Effect::of(name) }
+    }
+
+    #[inline]
+    pub fn table(&mut self, thread: ThreadId) -> TableId {
+        *self.threads[thread].table.get_or_insert_with(|| self.descriptors.new_table(None))
+    }
+
+    #[inline]
+    pub fn enter(&mut self, thread: ThreadId, call: Call, start: Nanos, mut arguments: Arguments, place: Place) {
+        self.log.has_calls = true;
+        self.abandon(thread);
+        // Another thread may close the descriptor while this one waits.
+        let sides = if call.effect == Effect::Copy { 2 } else { usize::from(call.effect.moves_bytes()) };
+        for side in 0..sides {
+            if arguments.files[side].is_none() {
+                let table = self.table(thread);
+                arguments.files[side] = Some(self.descriptors.file(table, arguments.descriptors[side]));
+            }
+        }
+        if call.effect == Effect::Clone && self.cloning.len() < 64 {
+            self.cloning.push(thread);
+        }
+        self.threads[thread].open = Some(OpenCall { call, start, place, arguments, cut: None, child: None });
+    }
+
+    #[inline]
+    fn take_open(&mut self, thread: ThreadId) -> Option<OpenCall> {
+        let open = self.threads[thread].open.take()?;
+        if open.call.effect == Effect::Clone {
+            self.cloning.retain(|&other| other != thread);
+        }
+        Some(open)
+    }
+
+    /// Notes that the thread's open call, if it has one, never returns.
+    #[inline]
+    pub fn abandon(&mut self, thread: ThreadId) {
+        if self.threads[thread].open.is_some() {
+            self.log.unfinished_calls +=
+                u64::from(self.take_open(thread).is_some_and(|it| it.call.effect.moves_bytes()));
+        }
+    }
+
+    /// An Android marker is written from inside a call, whose span would otherwise cross the marker's.
+    pub fn cut(&mut self, thread: ThreadId, time: Nanos) {
+        if let Some(open) = &mut self.threads[thread].open {
+            open.cut.get_or_insert(time);
+        }
+    }
+
+    /// An exit that names no `call` closes whatever is open.
+    #[inline]
+    pub fn exit(&mut self, thread: ThreadId, call: Option<Call>, time: Nanos, exit: &Outcome, fragment: &mut Fragment) {
+        self.log.has_calls = true;
+        let matches = |open: &OpenCall| call.is_none_or(|call| call.label == open.call.label);
+        let Some(open) =
+            self.threads[thread].open.as_ref().is_some_and(matches).then(|| self.take_open(thread)).flatten()
+        else {
+            self.abandon(thread);
+            return self.log.unmatched_exits += u64::from(call.is_some_and(|call| call.effect.moves_bytes()));
+        };
+        let (range, track) = (TimeRange { start: open.start, end: time.max(open.start) }, self.threads[thread].track);
+        if self.log.has_times {
+            let end = open.cut.map_or(range.end, |cut| cut.clamp(range.start, range.end));
+            fragment.span(track, open.call.label, range.start, end - range.start, None, open.place);
+        }
+        let [first, second] = open.arguments.files;
+        let (read, written): (Option<FileId>, _) = match open.call.effect {
+            Effect::None => return,
+            Effect::Read => (first, None),
+            Effect::Write => (None, first),
+            Effect::Copy => (first, second),
+            Effect::Sync => (None, None),
+            _ => return self.apply(thread, &open, exit, fragment),
+        };
+        let (bytes, error) = match exit.result {
+            0..=MOST_BYTES => (exit.result as u32, NameId::default()),
+            _ if exit.error != NameId::default() => (0, exit.error),
+            result => {
+                let number = (result as i32).unsigned_abs().min(4096).into();
+                (0, *self.errors.entry(number).or_insert_with(|| fragment.names.intern(&error_name(number))))
+            }
+        };
+        self.log.calls.push(IoCall { range, thread: track, label: open.call.label, bytes, error, read, written });
+    }
+
+    fn apply(&mut self, thread: ThreadId, open: &OpenCall, exit: &Outcome, fragment: &mut Fragment) {
+        let (effect, text) = (open.call.effect, open.arguments.text);
+        let is_pending = exit.result == -EINPROGRESS || &fragment.names[exit.error] == "EINPROGRESS";
+        if !((0..=MOST_BYTES).contains(&exit.result) || (effect == Effect::Connect && is_pending)) {
+            return;
+        }
+        match effect {
+            Effect::Clone if exit.result > 0 && !self.states_forks => {
+                let child = self.threads.with_tid(exit.result, fragment);
+                if open.child != Some(child) {
+                    self.inherit(thread, child, open.arguments.flags.unwrap_or(0));
+                }
+                self.threads[child].name = self.threads[child].name.or(self.threads[thread].name);
+                self.place_in_process(thread, child, open.arguments.flags);
+            }
+            Effect::Exec | Effect::Rename if text != NameId::default() => {
+                let path = &fragment.names[text];
+                let name = if effect == Effect::Exec { path.rsplit('/').next().unwrap_or(path) } else { path };
+                let name = name.bytes().take(LONGEST_NAME).collect::<Vec<_>>();
+                self.threads.name(thread, &name, fragment);
+            }
+            _ => {}
+        }
+        if effect == Effect::Exec {
+            self.threads[thread].leader = Some(thread);
+        }
+        if !self.is_nameless {
+            let table = self.table(thread);
+            self.descriptors.apply(table, effect, &open.arguments, exit, &mut fragment.names);
+        }
+    }
+
+    fn place_in_process(&mut self, parent: ThreadId, child: ThreadId, flags: Option<u64>) {
+        let leader =
+            flags.and_then(|flags| if flags & CLONE_THREAD == 0 { Some(child) } else { self.threads[parent].leader });
+        self.threads[child].leader = self.threads[child].leader.or(leader);
+    }
+
+    fn inherit(&mut self, parent: ThreadId, child: ThreadId, flags: u64) {
+        let table = self.table(parent);
+        self.threads[child].table =
+            Some(if flags & CLONE_FILES != 0 { table } else { self.descriptors.new_table(Some(table)) });
+    }
+
+    /// A child may run before its parent's call returns, so a new thread is taken for the child of one that waits.
+    pub fn adopt(&mut self, child: ThreadId) {
+        let waits = |&parent: &ThreadId| self.threads[parent].open.is_some_and(|open| open.child.is_none());
+        let Some(parent) = self.cloning.iter().copied().find(waits) else { return };
+        let Some(open) = &mut self.threads[parent].open else { return };
+        open.child = Some(child);
+        let flags = open.arguments.flags.unwrap_or(0);
+        self.inherit(parent, child, flags);
+    }
+
+    /// `clone3` hides its flags, and then a child in its parent's process is taken to share its descriptors.
+    pub fn fork(&mut self, parent: ThreadId, child: ThreadId, is_thread: bool) {
+        self.states_forks = true;
+        let open = self.threads[parent].open.filter(|open| open.call.effect == Effect::Clone);
+        let flags = open.and_then(|open| open.arguments.flags);
+        self.inherit(parent, child, flags.unwrap_or(if is_thread { CLONE_FILES } else { 0 }));
+    }
+
+    /// A thread that calls `execve` goes on under the id of its process.
+    pub fn supersede(&mut self, leader: ThreadId, caller: ThreadId) {
+        self.abandon(leader);
+        self.threads[leader].open = self.take_open(caller);
+    }
+
+    pub fn finish(mut self, fragment: &mut Fragment) {
+        let unfinished = self.threads.iter().filter(|it| it.open.is_some_and(|open| open.call.effect.moves_bytes()));
+        self.log.unfinished_calls += unfinished.count() as u64;
+        self.threads.finish(fragment);
+        if !self.is_nameless {
+            self.log.files = self.descriptors.into_files(&mut fragment.names);
+        }
+        fragment.io = Some(IoLog { source: fragment.source_id, ..self.log });
+    }
+}

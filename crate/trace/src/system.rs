@@ -1,0 +1,126 @@
+//! What an operating system's tracer records: events by name, calls that move bytes, and context switches.
+
+use crate::{Column, FileId, LabelId, NameId, Nanos, SourceId, TimeRange, TrackId};
+
+/// The category of the spans that are system calls.
+pub const SYSTEM_CALL: &str = "syscall";
+
+/// The architectures by whose tables system calls can be named.
+pub const ARCHITECTURES: [&str; 4] = ["x86_64", "arm64", "arm", "x86"];
+
+/// The events of one name in one file.
+#[derive(Debug, Default)]
+pub struct Events {
+    /// The file.
+    pub source: SourceId,
+    /// Their name.
+    pub name: NameId,
+    /// The times of those that have one, in no promised order.
+    pub times: Column<Nanos>,
+    /// How many have none.
+    pub untimed: u64,
+}
+
+/// A CPU going from one thread to another. The thread with id 0 is the idle one.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    /// When.
+    pub time: Nanos,
+    /// The thread that stops running.
+    pub old: TrackId,
+    /// The thread that starts.
+    pub new: TrackId,
+    /// Which CPU.
+    pub cpu: u16,
+    /// As the system numbers them.
+    pub old_priority: i16,
+    /// As the system numbers them.
+    pub new_priority: i16,
+    /// Whether the old thread could have gone on.
+    pub is_preemption: bool,
+}
+
+/// The system calls of one machine, as far as they bear on I/O.
+#[derive(Debug, Default)]
+pub struct IoLog {
+    /// The file, or the set of files.
+    pub source: SourceId,
+    /// A command that records all that the analysis can use.
+    pub to_record: &'static str,
+    /// The finished calls that read, write or sync.
+    pub calls: Column<IoCall>,
+    /// What descriptors stood for, by [`FileId`]. Empty where the format cannot tell.
+    pub files: Vec<OpenFile>,
+    /// Whether it has system calls of any kind.
+    pub has_calls: bool,
+    /// Whether it has only a count of the calls.
+    pub is_summary: bool,
+    /// If not, no call's range means anything.
+    pub has_times: bool,
+    /// If not, most calls seem to take no time.
+    pub has_durations: bool,
+    /// Where calls are recorded by number: which of [`ARCHITECTURES`] named them.
+    pub architecture: Option<&'static str>,
+    /// Reads and writes that ended and were not seen to begin.
+    pub unmatched_exits: u64,
+    /// Reads and writes that began and were not seen to end.
+    pub unfinished_calls: u64,
+    /// Begins and ends of reads and writes whose thread is not known.
+    pub unattributed_events: u64,
+}
+
+/// A finished call.
+#[derive(Clone, Copy, Debug)]
+pub struct IoCall {
+    /// From entry to exit.
+    pub range: TimeRange,
+    /// Who called.
+    pub thread: TrackId,
+    /// The call's name.
+    pub label: LabelId,
+    /// Linux moves less than 2 GiB in one call.
+    pub bytes: u32,
+    /// Such as `EAGAIN`. Empty if the call succeeded.
+    pub error: NameId,
+    /// What it read. A sync has neither this nor `written`.
+    pub read: Option<FileId>,
+    /// What it wrote.
+    pub written: Option<FileId>,
+}
+
+/// What a descriptor stood for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OpenFile {
+    /// What sort of thing.
+    pub kind: FileKind,
+    /// Its path or address, as the program gave it.
+    pub name: NameId,
+}
+
+/// A sort of thing that is read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FileKind {
+    /// Anything with a path, devices too.
+    File,
+    /// A pipe.
+    Pipe,
+    /// A socket.
+    Socket,
+    /// An event or timer descriptor, or the like.
+    Other,
+    /// The trace does not show it being opened.
+    Unknown,
+}
+
+impl FileKind {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            FileKind::File => "file",
+            FileKind::Pipe => "pipe",
+            FileKind::Socket => "socket",
+            FileKind::Other => "other",
+            FileKind::Unknown => "unknown",
+        }
+    }
+}
