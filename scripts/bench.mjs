@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromeJson } from "./bench/chrome-json.mjs";
+import { dotnet } from "./bench/dotnet.mjs";
 import { kernel } from "./bench/kernel.mjs";
 import { logs } from "./bench/logs.mjs";
 import { hasPeers } from "./bench/race.mjs";
@@ -15,6 +16,7 @@ const SCENARIOS = new Map([
   ["chrome-json", chromeJson],
   ["logs", logs],
   ["kernel", kernel],
+  ["dotnet", dotnet],
 ]);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];

@@ -15,6 +15,7 @@ const CORPUS = [
   "ctf/public",
   "ctf/recorded",
   "strace",
+  "dotnet",
 ].map((folder) => `../shared/corpus/${folder}`);
 
 const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);

@@ -23,7 +23,13 @@ export function Blocks({ blocks, selection, select, connection, onError }: Props
       case "text":
         return <TextBlock block={block} />;
       case "chart":
-        return <ChartBlock chart={block} onRange={(range) => select(() => ({ range, target: null }))} />;
+        return (
+          <ChartBlock
+            chart={block}
+            onRange={(range) => select(() => ({ range, target: null }))}
+            onFollow={(link) => select(following(link))}
+          />
+        );
       case "control": {
         const choose = (id: string, values: string[]) =>
           select(({ choices }) => ({ choices: { ...choices, [id]: values } }));

@@ -1,10 +1,16 @@
 import { useContext, useState } from "preact/hooks";
 import { ThemeContext } from "../state/use-theme";
-import { type Chart, type Range, seriesColor } from "../wasm/tracedrop";
+import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 import { PlotCanvas } from "./plot-canvas";
 
-export function ChartBlock({ chart, onRange }: { chart: Chart; onRange(range: Range | null): void }) {
+interface Props {
+  chart: Chart;
+  onRange(range: Range | null): void;
+  onFollow(link: Link): void;
+}
+
+export function ChartBlock({ chart, onRange, onFollow }: Props) {
   const theme = useContext(ThemeContext);
   const [hidden, setHidden] = useState<string[]>([]);
   const toggle = (name: string) =>
@@ -12,11 +18,17 @@ export function ChartBlock({ chart, onRange }: { chart: Chart; onRange(range: Ra
   return (
     <>
       <Heading title={chart.title} description={chart.description} />
-      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} />
+      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} onFollow={onFollow} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
-        {chart.series.map(({ name, color, dashed }, index) => (
+        {chart.series.map(({ name, color, dashed, mark }, index) => (
           <li key={index}>
-            <button type="button" aria-pressed={!hidden.includes(name)} title={name} onClick={() => toggle(name)}>
+            <button
+              type="button"
+              aria-pressed={!hidden.includes(name)}
+              title={name}
+              disabled={mark === "key"}
+              onClick={() => toggle(name)}
+            >
               <i class={dashed ? "swatch dashed" : "swatch"} style={{ color: seriesColor(theme, color) }} />
               <span>{name}</span>
             </button>

@@ -9,7 +9,25 @@ interface Props {
 }
 
 export function ControlBlock(props: Props) {
-  return props.control.control === "one" ? <ChooseOne {...props} /> : <ChooseSeveral {...props} />;
+  const Kind = { one: ChooseOne, several: ChooseSeveral, number: Typed, text: Typed }[props.control.control];
+  return <Kind {...props} />;
+}
+
+function Typed({ control: { id, title, control, placeholder }, choices, onChoose }: Props) {
+  return (
+    <>
+      <label for={id}>{title}</label>
+      <input
+        id={id}
+        type="search"
+        inputMode={control === "number" ? "decimal" : undefined}
+        class={control}
+        placeholder={placeholder}
+        value={choices[id]?.[0] ?? ""}
+        onInput={(event) => onChoose(id, [event.currentTarget.value])}
+      />
+    </>
+  );
 }
 
 function ChooseOne({ control: { id, title, options, chosen }, choices, onChoose }: Props) {

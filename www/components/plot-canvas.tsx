@@ -3,7 +3,7 @@
 import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSurface } from "../state/use-surface";
 import { ThemeContext } from "../state/use-theme";
-import { type Chart, type Hover, Plot, type Range } from "../wasm/tracedrop";
+import { type Chart, type Hover, type Link, Plot, type Range } from "../wasm/tracedrop";
 
 interface Props {
   chart: Chart;
@@ -12,11 +12,12 @@ interface Props {
   /** A range to show as chosen. A click then clears it. */
   marked?: Range | null;
   onRange(range: Range | null): void;
+  onFollow?(link: Link): void;
 }
 
 const LEAST_DRAG_PIXELS = 4;
 
-export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: Props) {
+export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, onFollow }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(ThemeContext);
@@ -44,7 +45,7 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: 
   };
 
   function press(event: PointerEvent) {
-    if (!is_trace_time || event.button !== 0) return;
+    if (event.button !== 0) return;
     canvas.current?.setPointerCapture(event.pointerId);
     setAnchor(position(event).x);
   }
@@ -52,13 +53,16 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: 
   function release(event: PointerEvent) {
     if (anchor === undefined) return;
     setAnchor(undefined);
-    const { x } = position(event);
+    const { x, y } = position(event);
     const [from, to] = [timeAt(Math.min(anchor, x)), timeAt(Math.max(anchor, x))];
-    if (Math.abs(x - anchor) < LEAST_DRAG_PIXELS) marked && onRange(null);
-    else if (from < to) onRange({ from_ns: `${from}`, to_ns: `${to}` });
+    const link = plot.hover(x, y)?.link;
+    if (Math.abs(x - anchor) >= LEAST_DRAG_PIXELS)
+      is_trace_time && from < to && onRange({ from_ns: `${from}`, to_ns: `${to}` });
+    else if (link) onFollow?.(link);
+    else if (marked) onRange(null);
   }
 
-  const dragged = anchor !== undefined && pointer && [inside(anchor), inside(pointer.x)];
+  const dragged = is_trace_time && anchor !== undefined && pointer && [inside(anchor), inside(pointer.x)];
   const band = dragged || (marked && [pixelOf(marked.from_ns), pixelOf(marked.to_ns)]);
   const hover = pointer && plot.hover(pointer.x, pointer.y);
   const column = (from: number, to: number) => ({
@@ -74,7 +78,7 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange }: 
         ref={canvas}
         role="img"
         aria-label={`${chart.title}. ${chart.description}`}
-        class={is_trace_time ? "draggable" : undefined}
+        class={hover?.link ? "clickable" : is_trace_time ? "draggable" : undefined}
         style={{ width: `${width}px`, height: `${height}px` }}
         onPointerDown={press}
         onPointerMove={(event) => setPointer(position(event))}

@@ -77,9 +77,12 @@ export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) 
 
 function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: Column; onFollow(link: Link): void }) {
   if (!cell) return <td />;
-  const { text, exact, bar, link } = cell;
+  const { text, exact, bar, link, is_marked } = cell;
   return (
-    <td class={exact === null ? `${column.unit} absent` : column.unit} title={exact ?? undefined}>
+    <td
+      class={[column.unit, exact === null && "absent", is_marked && "marked"].filter(Boolean).join(" ")}
+      title={exact ?? undefined}
+    >
       {bar !== null && <i class="bar" style={{ width: `${bar * 100}%` }} />}
       {link ? (
         <button type="button" class="link" onClick={() => onFollow(link)}>

@@ -118,6 +118,10 @@ impl<'a> Context<'a> {
 
     /// What `compute` gives, worked out once for a range. It must not depend on the query's choices.
     pub(crate) fn memo<T: 'static>(self, compute: fn(Context<'_>) -> T) -> Rc<T> {
+        // The overview is of the whole trace, whatever the range.
+        if self.range != self.analyzer.memo.range {
+            return Rc::new(compute(self));
+        }
         let others = &self.analyzer.memo.others;
         let known = others.borrow().iter().find_map(|known| Rc::clone(known).downcast().ok());
         known.unwrap_or_else(|| {

@@ -19,6 +19,7 @@ mod busy;
 mod folding;
 mod grouping;
 pub mod job;
+pub mod joins;
 mod producers;
 mod sections;
 mod stats;

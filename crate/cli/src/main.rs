@@ -1,8 +1,11 @@
 //! The `tracedrop` command.
 
+mod analyze_joins;
 mod failure;
 mod gc_phases;
 mod load;
+mod output;
+mod process;
 mod report;
 mod slicetrace;
 mod time_counts;
@@ -22,6 +25,8 @@ enum Command {
     Slicetrace(slicetrace::Arguments),
     GcPhases(gc_phases::Arguments),
     TimeCounts(time_counts::Arguments),
+    AnalyzeJoinsAllGcs(analyze_joins::AllGcs),
+    AnalyzeJoinsSingleGc(analyze_joins::SingleGc),
 }
 
 const EXIT_STATUSES: &str = "Exit status: 0 a report was made, 1 the input could not be used, 2 wrong usage.";
@@ -32,6 +37,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Report(arguments) => report::run(arguments, &mut out),
         Command::Slicetrace(arguments) => slicetrace::run(arguments, &mut out),
+        Command::AnalyzeJoinsAllGcs(arguments) => analyze_joins::all_gcs(arguments, &mut out),
+        Command::AnalyzeJoinsSingleGc(arguments) => analyze_joins::single_gc(arguments, &mut out),
         Command::GcPhases(arguments) => gc_phases::run(arguments),
         Command::TimeCounts(arguments) => time_counts::run(arguments, &mut out),
     };

@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use tracedrop_engine::Engine;
-use tracedrop_report::render::{self, Markdown, Style, Text};
+use tracedrop_report::render;
 use tracedrop_report::{Block, Query, Range, Report, Section, Unit, parse_time};
 
 use crate::failure::{Failure, warn_of_losses};
 use crate::load::load_for;
+use crate::output::{Format, Output};
+use crate::process::Process;
 
 const ROWS_IN_A_REPORT: usize = 20;
 
@@ -26,9 +28,11 @@ pub struct Arguments {
     /// Trace files or folders, read as one trace
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// CSV prints one table: --table, or else the main table of the first section
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[command(flatten)]
+    output: Output,
+    /// Whose collections to describe [default: the process that paused most]
+    #[arg(long, value_name = "name:X|id:N")]
+    process: Option<Process>,
     /// Leave out what ends before this time from the trace's start, such as 1.5s or 250ms
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     from: Option<i64>,
@@ -38,7 +42,7 @@ pub struct Arguments {
     /// Print only this section; may be repeated
     #[arg(long, value_name = "ID")]
     section: Vec<String>,
-    /// Print only this table, with all its rows
+    /// Print only this table, with all its rows. Without it, CSV prints the main table of the first section
     #[arg(long, value_name = "ID")]
     table: Option<String>,
     /// The most rows of a table in text and Markdown [default: 20, or all with --table]
@@ -47,14 +51,6 @@ pub struct Arguments {
     /// Set one of the page's controls; may be repeated
     #[arg(long, value_name = "CONTROL=VALUE", value_parser = parse_setting)]
     set: Vec<(String, String)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Markdown,
-    Json,
-    Csv,
 }
 
 fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
@@ -69,15 +65,18 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     let mut query = choices(&arguments);
     let mut engine = load_for(&arguments.paths, &query)?;
     query.range = range(&arguments, engine.source().duration_ns)?;
+    if let Some(process) = &arguments.process {
+        query.choices.insert("gc.run".to_owned(), vec![(process.find(engine.trace())? + 1).to_string()]);
+    }
     let mut report = engine.report_of(&query, &sections(&arguments, &engine)?);
     check_settings(&arguments.set, &report)?;
     if let Some(id) = &arguments.table {
         keep_only_table(&mut report, id)?;
     }
 
-    let style: &dyn Style = if arguments.format == Format::Markdown { &Markdown } else { &Text };
+    let style = arguments.output.style();
     let table = report.sections.iter().find_map(Section::main_table);
-    match (arguments.format, table) {
+    match (arguments.output.format, table) {
         (Format::Json, _) => return Ok(render::json(&report, out)?),
         (Format::Csv, Some(table)) => render::csv(table, out)?,
         (Format::Csv, None) => return Err(Failure::Usage("That section has no table to print as CSV.".to_owned())),

@@ -1,5 +1,6 @@
 //! A loaded trace, and whole reports about it.
 
+use tracedrop_analysis::joins::Joins;
 use tracedrop_analysis::{Analysis, Analyzer, chosen_architecture, wanted_arguments};
 use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Query, Report, Section, SourceSummary};
@@ -65,6 +66,11 @@ impl Engine {
         let sections = analyses.map(|analysis| self.section(analysis, query)).collect();
         let findings = self.analyzer.context(query).findings();
         Report { version: Report::VERSION, source: self.source.clone(), range: query.range, findings, sections }
+    }
+
+    /// The joins of the .NET process that is at `run` among the trace's GC runs.
+    pub fn joins<'a>(&'a mut self, run: usize, query: &'a Query) -> Option<Joins<'a>> {
+        Joins::new(self.analyzer.context(query), run)
     }
 
     /// The report of bigslice's `slicetrace`. It is empty for any other trace.

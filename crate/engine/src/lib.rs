@@ -21,4 +21,5 @@ mod summary;
 
 pub use engine::Engine;
 pub use screen::{Request, Screen};
+pub use tracedrop_analysis::joins;
 pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, Stored};

@@ -27,7 +27,7 @@ pub fn iso_time(scan: &mut Scan<'_>) -> Option<Nanos> {
     Nanos::checked(local.checked_sub(i64::from(zone / 100 * 60 + zone % 100) * 60 * SECOND)?)
 }
 
-fn days_since_epoch(year: i32, month: u8, day: u8) -> Option<i64> {
+pub fn days_since_epoch(year: i32, month: u8, day: u8) -> Option<i64> {
     let date = Date::from_calendar_date(year, Month::try_from(month).ok()?, day).ok()?;
     Some(i64::from(date.to_julian_day() - JULIAN_DAY_OF_EPOCH))
 }

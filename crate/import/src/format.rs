@@ -4,12 +4,14 @@ use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
 use crate::collected::Collected;
 use crate::unpack::stored::Slice;
-use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, ftrace, gc, strace};
+use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, dotnet, ftrace, gc, strace};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
     chrome_json::FORMAT,
     clog2::BINARY,
+    dotnet::nettrace::FORMAT,
+    dotnet::etl::FORMAT,
     clog2::TEXT,
     gc::hotspot::FORMAT,
     gc::ark::FORMAT,

@@ -12,6 +12,7 @@
 //! # Ok::<(), tracedrop_import::LoadError>(())
 //! ```
 
+mod bytes;
 mod calendar;
 mod chrome_json;
 mod clog2;
@@ -19,6 +20,7 @@ mod collected;
 mod ctf;
 mod decimal;
 mod detect;
+mod dotnet;
 mod error;
 mod format;
 mod ftrace;

@@ -7,6 +7,7 @@ use crate::format::titles;
 
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
 const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";
+const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 
 /// First bytes, in any letter case, and what they mean.
@@ -23,6 +24,12 @@ const SIGNATURES: &[(&[u8], &str)] = &[
         b"cpus=",
         "is trace-cmd's output in a layout that tracedrop does not read; run `trace-cmd report` without -l or -R",
     ),
+    (
+        b"\x14\0\0\0!FastSerialization",
+        "is a .netperf file of .NET Core 2, which tracedrop does not read; open it in PerfView",
+    ),
+    (b"Microsoft C/C++ MSF", SYMBOLS),
+    (b"BSJB", SYMBOLS),
     (b"7z\xbc\xaf", UNPACK_IT),
     (b"Rar!", UNPACK_IT),
     (b"\x04\x22\x4d\x18", UNPACK_IT),

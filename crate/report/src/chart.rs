@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Unit;
+use crate::{Lane, Unit};
 
-/// Series over an axis, or box plots along it.
+/// Series over an axis, or box plots or lanes along it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Chart {
@@ -22,6 +22,9 @@ pub struct Chart {
     pub series: Vec<Series>,
     /// The box plots, from the top down.
     pub boxes: Vec<BoxRow>,
+    /// The rows of intervals, from the top down.
+    #[serde(default)]
+    pub lanes: Vec<Lane>,
     /// Marked positions on `x`.
     pub guides: Vec<Guide>,
 }
@@ -70,6 +73,8 @@ pub enum Mark {
     Intervals,
     /// As intervals, filled and stacked on the areas before it. All areas of a chart share their x values.
     Area,
+    /// Not at all: it says what a colour of the lanes means.
+    Key,
     /// Separate points.
     Points,
 }
@@ -108,6 +113,7 @@ impl Chart {
             y_unit,
             series: Vec::new(),
             boxes: Vec::new(),
+            lanes: Vec::new(),
             guides: Vec::new(),
         }
     }
@@ -122,6 +128,11 @@ impl Chart {
     /// With a sentence under its heading.
     pub fn described(self, description: impl Into<String>) -> Chart {
         Chart { description: description.into(), ..self }
+    }
+
+    /// Whether it has named rows in place of a vertical axis.
+    pub(crate) fn has_rows(&self) -> bool {
+        !self.boxes.is_empty() || !self.lanes.is_empty()
     }
 
     /// The highest value drawn, with areas stacked.

@@ -18,7 +18,7 @@ pub struct Control {
     pub unlisted: usize,
     /// The values in force.
     pub chosen: Vec<String>,
-    /// What it means to choose none of several.
+    /// What it means to choose or type nothing.
     pub placeholder: String,
 }
 
@@ -31,6 +31,10 @@ pub enum ControlKind {
     One,
     /// Any number.
     Several,
+    /// A number that is typed.
+    Number,
+    /// Text that is typed.
+    Text,
 }
 
 /// One option of a control.
@@ -64,6 +68,22 @@ impl Control {
         let chosen = chosen.map(|option| option.value.clone()).into_iter().collect();
         let (id, title) = (id.to_owned(), title.to_owned());
         Control { id, title, control: ControlKind::One, options, unlisted: 0, chosen, placeholder: String::new() }
+    }
+
+    /// Text to type.
+    pub fn text(id: &str, title: &str, placeholder: &str, query: &crate::Query) -> Control {
+        let chosen = query.choice(id).map(str::to_owned).into_iter().collect();
+        Control {
+            control: ControlKind::Text,
+            chosen,
+            placeholder: placeholder.to_owned(),
+            ..Control::one(id, title, Vec::new(), query)
+        }
+    }
+
+    /// A number to type.
+    pub fn number(id: &str, title: &str, placeholder: &str, query: &crate::Query) -> Control {
+        Control { control: ControlKind::Number, ..Control::text(id, title, placeholder, query) }
     }
 
     /// A choice of several. It lists the chosen options, and the first of those that match the query's search.

@@ -82,7 +82,7 @@ pub struct Sort {
 }
 
 /// A change to what the user sees. What it leaves out stays as it is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 pub struct Link {
     /// The section to open.

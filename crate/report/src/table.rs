@@ -1,5 +1,7 @@
 //! Tables of raw values. Renderers format each cell by its column's unit.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::{Cell, Link, Sort, Unit};
@@ -21,6 +23,9 @@ pub struct Table {
     pub sort: Option<Sort>,
     /// A cell for each column.
     pub rows: Vec<Vec<Cell>>,
+    /// The row and the column of each cell that stands out.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub marked: BTreeSet<(usize, usize)>,
 }
 
 /// How a table is best shown.
@@ -71,7 +76,16 @@ impl Table {
     /// A table without rows.
     pub fn new(id: &str, title: &str, columns: Vec<Column>) -> Table {
         let (id, title) = (id.to_owned(), title.to_owned());
-        Table { id, title, description: String::new(), layout: Layout::Rows, columns, sort: None, rows: Vec::new() }
+        Table {
+            id,
+            title,
+            description: String::new(),
+            layout: Layout::Rows,
+            columns,
+            sort: None,
+            rows: Vec::new(),
+            marked: BTreeSet::new(),
+        }
     }
 
     /// A table of one row, shown as headline figures.
@@ -139,10 +153,13 @@ impl Table {
         self.columns.iter().enumerate().filter(|(_, column)| !column.hidden)
     }
 
-    /// A row's cell as people read it.
-    pub fn format(&self, row: &[Cell], column: usize) -> String {
+    /// A cell as people read it. A marked one starts with `!`.
+    pub fn format(&self, row: usize, column: usize) -> String {
+        let (mark, row) = (if self.marked.contains(&(row, column)) { "! " } else { "" }, &self.rows[row]);
         let depth = self.columns.get(column + 1).filter(|next| next.id == DEPTH).and_then(|_| row[column + 1].number());
-        "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize) + &row[column].format(self.columns[column].unit)
+        "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize)
+            + mark
+            + &row[column].format(self.columns[column].unit)
     }
 
     /// Where a click on a row's cell leads.

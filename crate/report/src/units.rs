@@ -15,6 +15,8 @@ pub enum Unit {
     Count,
     /// Nanoseconds.
     Ns,
+    /// Milliseconds, which a replaced tool prints without a unit.
+    Ms,
     /// Bytes.
     Bytes,
     /// A fraction, where 1 is the whole.
@@ -53,6 +55,9 @@ impl Unit {
         if matches!(self, Unit::Count | Unit::Id) && value.abs() < 1e18 {
             return grouped(value.round() as i64);
         }
+        if self == Unit::Ms {
+            return format!("{value:.3}");
+        }
         // The multiple is chosen after rounding, so that 999.7 ms is 1.00 s.
         let (_, size, suffix) = self.multiple(value * 1.0005);
         let scaled = value / size;
@@ -88,7 +93,7 @@ impl Unit {
             Unit::Ns => TIMES,
             Unit::Bytes | Unit::BytesPerSecond => SIZES,
             Unit::Share => &[(0.0, 0.01, "%")],
-            Unit::Text | Unit::Id | Unit::Count | Unit::PerSecond | Unit::Number => AMOUNTS,
+            Unit::Text | Unit::Id | Unit::Ms | Unit::Count | Unit::PerSecond | Unit::Number => AMOUNTS,
         };
         *multiples.iter().rfind(|(from, ..)| value.abs() >= *from).unwrap_or(&multiples[0])
     }

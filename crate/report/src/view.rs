@@ -98,6 +98,8 @@ pub struct CellView {
     pub exact: Option<String>,
     /// In the column that ranks the rows: the value as a share of the largest.
     pub bar: Option<f64>,
+    /// Whether it stands out.
+    pub is_marked: bool,
     /// Where a click leads.
     pub link: Option<Link>,
 }
@@ -157,8 +159,9 @@ impl RowOrder {
     /// The rows from `first_row` on, or the last ones if there are fewer.
     pub fn window(&self, table: &Table, first_row: usize) -> TableWindow {
         let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
-        let view = |row: &[Cell], index: usize, column: &Column| CellView {
-            text: shortened(&table.format(row, index), LONGEST_CELL),
+        let view = |number: usize, row: &[Cell], index: usize, column: &Column| CellView {
+            is_marked: table.marked.contains(&(number, index)),
+            text: shortened(&table.format(number, index), LONGEST_CELL),
             exact: (row[index] != Cell::Null).then(|| shortened(&row[index].exact(column.unit), LONGEST_CELL)),
             link: table.link(row, index),
             bar: self
@@ -167,7 +170,10 @@ impl RowOrder {
                 .and_then(|(_, most)| Some(row[index].number()?.max(0.0) / most)),
         };
         let row_view = |&row: &u32| {
-            table.shown_columns().map(|(index, column)| view(&table.rows[row as usize], index, column)).collect()
+            table
+                .shown_columns()
+                .map(|(index, column)| view(row as usize, &table.rows[row as usize], index, column))
+                .collect()
         };
         TableWindow {
             id: table.id.clone(),
@@ -187,6 +193,6 @@ impl RowOrder {
 
 /// Judged by the table's own first rows, so that columns stay put while the user scrolls and sorts.
 fn width(table: &Table, column: usize) -> usize {
-    let cells = table.rows.iter().take(WINDOW_ROWS).map(|row| table.format(row, column).chars().count());
+    let cells = (0..table.rows.len()).take(WINDOW_ROWS).map(|row| table.format(row, column).chars().count());
     cells.fold(table.columns[column].title.chars().count() + 1, usize::max)
 }

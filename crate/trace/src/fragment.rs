@@ -28,7 +28,7 @@ pub struct Fragment {
     pub mpi: Option<MpiLog>,
     /// The system calls of a kernel trace.
     pub io: Option<IoLog>,
-    /// Context switches, in time order on each CPU.
+    /// Context switches.
     pub switches: Column<Switch>,
     /// Set by formats in which a span of no length means an instant.
     pub empty_spans_are_instants: bool,
@@ -77,6 +77,7 @@ pub enum EdgeKind {
 pub(crate) struct TrackRows {
     pub key: TrackKey,
     pub name: Option<NameId>,
+    pub process_name: Option<NameId>,
     pub sort_index: Option<i64>,
     pub spans: Column<SpanRow>,
     pub cpu_times: Column<Nanos>,
@@ -96,7 +97,7 @@ pub(crate) struct SpanRow {
 impl TrackRows {
     fn add(tracks: &mut Vec<TrackRows>, key: TrackKey) -> TrackId {
         let (spans, cpu_times, edges) = Default::default();
-        tracks.push(TrackRows { key, name: None, sort_index: None, spans, cpu_times, edges });
+        tracks.push(TrackRows { key, name: None, process_name: None, sort_index: None, spans, cpu_times, edges });
         TrackId::new(tracks.len() - 1)
     }
 }
@@ -194,6 +195,11 @@ impl Fragment {
     /// Names a thread or a process. The last name holds.
     pub fn name_track(&mut self, track: TrackId, name: NameId) {
         self.tracks[track.index()].name = Some(name);
+    }
+
+    /// Names a thread's process for that thread alone, since the process's id may be reused.
+    pub fn name_process_of(&mut self, thread: TrackId, name: NameId) {
+        self.tracks[thread.index()].process_name = Some(name);
     }
 
     /// Says where a thread or a process should be listed.

@@ -1,6 +1,6 @@
 //! Garbage collection: each run of a program, with its pauses, its other work and their phases.
 
-use crate::{Column, NameId, Nanos, SourceId, TimeRange};
+use crate::{Column, JoinLog, NameId, Nanos, SourceId, TimeRange};
 
 /// One run of one heap.
 #[derive(Debug)]
@@ -23,6 +23,8 @@ pub struct GcRun {
     pub events: Column<GcEvent>,
     /// In the order of the log.
     pub phases: Column<GcPhase>,
+    /// What a .NET process records beside these.
+    pub joins: Option<JoinLog>,
 }
 
 /// What a runtime's records mean, and how to get those that are missing.
@@ -151,7 +153,7 @@ impl GcRun {
     /// A run with nothing in it yet.
     pub fn new(source: SourceId, runtime: &'static GcRuntime) -> GcRun {
         let (name, events, phases) = Default::default();
-        GcRun { source, runtime, pid: None, name, range: None, follows: false, seam: None, events, phases }
+        GcRun { source, runtime, pid: None, name, range: None, follows: false, seam: None, events, phases, joins: None }
     }
 
     /// Makes the run reach over `range`.
@@ -176,10 +178,13 @@ impl GcRun {
         let Some(range) = &mut self.range else { return };
         *range = TimeRange { start: range.start + by, end: range.end + by };
         self.events.iter_mut().for_each(|event| event.start += by);
+        self.joins.iter_mut().flat_map(|log| &mut log.collections).for_each(|collection| collection.shift(by));
     }
 
     pub(crate) fn rename(&mut self, rename: impl Fn(NameId) -> NameId) {
-        for GcLabel { name, kind, cause, .. } in self.events.iter_mut().map(|event| &mut event.label) {
+        let collections = self.joins.iter_mut().flat_map(|log| &mut log.collections).map(|gc| &mut gc.label);
+        for GcLabel { name, kind, cause, .. } in self.events.iter_mut().map(|event| &mut event.label).chain(collections)
+        {
             (*name, *kind, *cause) = (rename(*name), rename(*kind), rename(*cause));
         }
         self.phases.iter_mut().for_each(|phase| phase.path = rename(phase.path));

@@ -25,8 +25,6 @@ macro_rules! id {
 id! {
     /// A counter series.
     CounterId,
-    /// What a descriptor stood for.
-    FileId,
     /// A name together with a category.
     LabelId,
     /// An interned string. The default is the empty string.
@@ -37,4 +35,20 @@ id! {
     SpanId,
     /// A thread, a process, or a file's async spans.
     TrackId,
+}
+
+/// What a descriptor stood for. It counts from 1, so that an optional one takes no more room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(std::num::NonZeroU32);
+
+impl FileId {
+    /// The id of the row at `index`.
+    pub fn new(index: usize) -> FileId {
+        FileId(std::num::NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    /// The row's position in its table.
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }

@@ -31,13 +31,15 @@ impl Source {
 }
 
 /// What a file's times count from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Clock {
     /// Something that only this file knows.
     #[default]
     Own,
     /// This long after the Unix epoch.
     Wall(Nanos),
+    /// When a machine started, this long after the epoch. Files that agree on it share their thread ids.
+    Machine(Nanos),
 }
 
 /// Where a record starts, in decoded bytes. Places order as the records do in their file.

@@ -32,7 +32,7 @@ pub struct Trace {
     pub events: Vec<Events>,
     /// The system calls of kernel traces.
     pub io: Vec<IoLog>,
-    /// Context switches: file by file, and in time order on each CPU.
+    /// Context switches, in the order of their files.
     pub switches: Column<Switch>,
     /// The arguments that were asked for.
     pub arguments: Arguments,

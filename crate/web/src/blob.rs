@@ -27,6 +27,7 @@ pub struct StoredBlob {
 
 impl StoredBlob {
     fn fetch(&self, offset: u64, size: usize) -> io::Result<Uint8Array> {
+        crate::memory::make_room();
         let fetch = || {
             let part = self.blob.slice_with_f64_and_f64(offset as f64, offset as f64 + size as f64)?;
             let bytes = Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&part)?.into());

@@ -67,6 +67,7 @@ impl Opening {
     /// Whether more of the file is wanted.
     pub fn push(&mut self, chunk: &Uint8Array) -> bool {
         let Some(file) = &mut self.pushed else { return false };
+        crate::memory::make_room();
         for start in (0..chunk.length()).step_by(PART_BYTES as usize) {
             let part = chunk.subarray(start, start + PART_BYTES);
             self.part.resize(part.length() as usize, 0);

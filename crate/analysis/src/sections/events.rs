@@ -18,7 +18,8 @@ const BY_NAME: &str = "events.by_name";
 const MOST_SERIES: usize = 8;
 
 fn applies(analyzer: &Analyzer) -> bool {
-    !analyzer.trace().events.is_empty() || !analyzer.trace().io.is_empty()
+    let trace = analyzer.trace();
+    !trace.events.is_empty() || !trace.io.is_empty() || trace.gc.iter().any(|run| run.joins.is_some())
 }
 
 fn times(context: Context<'_>, events: &Events) -> impl Iterator<Item = Nanos> {

@@ -8,6 +8,7 @@ mod events;
 mod files;
 mod gc;
 mod io;
+mod joins;
 mod mpi;
 mod problems;
 mod spans;
@@ -25,6 +26,8 @@ use crate::{Analyzer, Context};
 pub const ANALYSES: &[Analysis] = &[
     bigslice::ANALYSIS,
     gc::ANALYSIS,
+    joins::ANALYSIS,
+    joins::one::ANALYSIS,
     gc::phases::ANALYSIS,
     gc::collections::ANALYSIS,
     mpi::ANALYSIS,

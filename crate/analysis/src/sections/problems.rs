@@ -66,8 +66,11 @@ pub fn beside_numbers(trace: &Trace) -> Vec<Block> {
     let counts =
         losses.map(|problem| format!("{}: {}", problem.kind.id.replace('_', " "), grouped(problem.count as i64)));
     let counts = counts.collect::<Vec<_>>().join(", ");
-    let blame =
-        if trace.switches.is_empty() { "" } else { " After a loss, a call may be put down to the wrong thread." };
+    let blame = if trace.switches.is_empty() || !trace.io.iter().any(|log| log.has_calls) {
+        ""
+    } else {
+        " After a loss, a call may be put down to the wrong thread."
+    };
     let text = format!("Data is missing ({counts}), so these numbers are too low.{blame}");
     (!counts.is_empty()).then(|| Block::warning(text)).into_iter().collect()
 }

@@ -18,7 +18,7 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
 
 #[test]
 fn a_terminal_gets_no_escapes() {
-    let text = written(|out| Text.report(&report_about("\u{1b}[2J\r\u{202e}x"), 9, out));
+    let text = written(|out| Text::default().report(&report_about("\u{1b}[2J\r\u{202e}x"), 9, out));
     assert!(text.contains(r"\u{1b}[2J\r\u{202e}x") && !text.contains(['\u{1b}', '\r', '\u{202e}']));
 }
 

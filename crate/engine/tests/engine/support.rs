@@ -145,8 +145,9 @@ impl Case {
 
     /// Every form in which the corpus has the case's input.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let forms = ["", ".tar.gz", ".zip", ".strace", ".txt", ".html"]
-            .map(|ending| format!("{}{ending}", self.stem.display()));
+        let forms =
+            ["", ".tar.gz", ".zip", ".strace", ".txt", ".html", ".etl", ".etl.zip", ".nettrace", ".nettrace.zip"]
+                .map(|ending| format!("{}{ending}", self.stem.display()));
         let found: Vec<_> = forms.into_iter().map(PathBuf::from).filter(|path| path.exists()).collect();
         assert!(!found.is_empty(), "{} has no input", self.name());
         found

@@ -23,7 +23,7 @@ use crate::calendar::DAY;
 use crate::collected::Collected;
 use crate::format::{HeldFile, SetFormat, is_claimed};
 use crate::unpack::{base_name, folder_of};
-use crate::{HEAD_BYTES, ImportError};
+use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;
 use losses::Packets;
 use program::Program;
@@ -40,7 +40,11 @@ const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams
 /// A stream need not start with a magic number, so any binary or short file that no other format claims may be one.
 fn wants(name: &str, head: &[u8]) -> bool {
     let has_magic = matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
-    has_magic || base_name(name) == "metadata" || ((head.contains(&0) || head.len() < HEAD_BYTES) && !is_claimed(head))
+    has_magic
+        || base_name(name) == "metadata"
+        || ((head.contains(&0) || head.len() < HEAD_BYTES)
+            && !is_claimed(head)
+            && near_miss::known_kind(head).is_none())
 }
 
 /// The traces of one machine, which share its threads.

@@ -8,7 +8,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::{CHARACTER_WIDTH, Plot, stacked};
 use crate::{Mark, shortened};
 
-type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+pub(super) type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 type Axes<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 impl Plot {
@@ -25,13 +25,14 @@ impl Plot {
         self.draw_axes(&root)?;
         self.draw_series(&mut axes)?;
         self.draw_boxes(&root)?;
+        self.draw_lanes(&root)?;
         self.draw_guides(&root)?;
         root.present()
     }
 
     fn draw_axes<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
         let (frame, theme) = (self.frame, self.appearance.theme);
-        if self.chart.boxes.is_empty() && !self.appearance.compact {
+        if !self.chart.has_rows() && !self.appearance.compact {
             for tick in self.y.ticks() {
                 let y = self.y_pixel(tick);
                 self.rule(root, (frame.left, y), (frame.right, y), theme.grid())?;
@@ -40,7 +41,7 @@ impl Plot {
         }
         for tick in self.x.ticks() {
             let (x, text) = (self.x_pixel(tick), self.x.label(tick));
-            if !self.chart.boxes.is_empty() {
+            if self.chart.has_rows() {
                 self.rule(root, (x, frame.top), (x, frame.bottom), theme.grid())?;
             }
             self.rule(root, (x, frame.bottom), (x, frame.bottom + 4.0), theme.axis())?;
@@ -60,7 +61,7 @@ impl Plot {
         for series in self.chart.series.iter().rev() {
             let color = theme.series(series.color);
             match series.mark {
-                Mark::Area => {}
+                Mark::Area | Mark::Key => {}
                 Mark::Line | Mark::Steps | Mark::Intervals => {
                     let style = color.stroke_width(self.device(1.5) as u32);
                     let corners = if series.mark == Mark::Line {
@@ -118,7 +119,7 @@ impl Plot {
     }
 
     /// A horizontal or vertical line, as a rectangle so that it covers whole pixels at any ratio.
-    fn rule<B: DrawingBackend>(
+    pub(super) fn rule<B: DrawingBackend>(
         &self,
         root: &DrawingArea<B, Shift>,
         from: (f64, f64),
@@ -140,22 +141,33 @@ impl Plot {
         self.label(root, text, (x.min(self.appearance.width - half).max(half), y), HPos::Center)
     }
 
-    fn label<B: DrawingBackend>(
+    pub(super) fn label<B: DrawingBackend>(
         &self,
         root: &DrawingArea<B, Shift>,
         text: &str,
         at: (f64, f64),
         anchor: HPos,
     ) -> Drawn<B> {
+        self.text(root, text, at, anchor, self.appearance.theme.text())
+    }
+
+    pub(super) fn text<B: DrawingBackend>(
+        &self,
+        root: &DrawingArea<B, Shift>,
+        text: &str,
+        at: (f64, f64),
+        anchor: HPos,
+        color: RGBColor,
+    ) -> Drawn<B> {
         let font = ("system-ui, sans-serif", 11.5 * self.appearance.pixel_ratio).into_font();
         root.draw_text(
-            text,
-            &font.color(&self.appearance.theme.text()).pos(Pos::new(anchor, VPos::Center)),
+            &crate::render::printable(text),
+            &font.color(&color).pos(Pos::new(anchor, VPos::Center)),
             self.point(at),
         )
     }
 
-    fn point(&self, (x, y): (f64, f64)) -> (i32, i32) {
+    pub(super) fn point(&self, (x, y): (f64, f64)) -> (i32, i32) {
         (self.device(x), self.device(y))
     }
 }

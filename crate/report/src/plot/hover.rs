@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Plot;
-use crate::{Mark, Series, shortened};
+use crate::{Link, Mark, Series, shortened};
 
 const MOST_ROWS: usize = 14;
 
@@ -12,7 +12,7 @@ const REACH: f64 = 40.0;
 
 /// A tooltip's content.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Hover {
     /// The time or the thing described.
     pub heading: String,
@@ -20,6 +20,8 @@ pub struct Hover {
     pub rows: Vec<HoverRow>,
     /// Where that is, in CSS pixels from the left.
     pub x: f64,
+    /// Where a click leads.
+    pub link: Option<Link>,
 }
 
 /// One value in a tooltip.
@@ -40,6 +42,9 @@ impl Plot {
         if !self.chart.boxes.is_empty() {
             return self.box_at(y);
         }
+        if !self.chart.lanes.is_empty() {
+            return self.bar_at(x, y);
+        }
         if x < self.frame.left || x > self.frame.right {
             return None;
         }
@@ -55,7 +60,7 @@ impl Plot {
             value: self.chart.x.unit.format(value),
         };
         let rows = ["Min", "Q1", "Median", "Q3", "Max"].into_iter().zip(row.values).map(line).collect();
-        Some(Hover { heading: row.name.clone(), rows, x: self.x_pixel(row.values[2]) })
+        Some(Hover { heading: row.name.clone(), rows, x: self.x_pixel(row.values[2]), link: None })
     }
 
     fn nearest_point(&self, x: f64, y: f64) -> Option<Hover> {
@@ -68,6 +73,7 @@ impl Plot {
             heading: self.x.fine_label(point.0),
             rows: vec![self.row(series, point.1)],
             x: self.x_pixel(point.0),
+            link: None,
         })
     }
 
@@ -101,7 +107,7 @@ impl Plot {
                 value: self.chart.y_unit.format(areas.iter().sum()),
             });
         }
-        (!rows.is_empty()).then_some(Hover { heading, rows, x: pixel })
+        (!rows.is_empty()).then_some(Hover { heading, rows, x: pixel, link: None })
     }
 
     fn row(&self, series: &Series, value: f64) -> HoverRow {

@@ -5,6 +5,7 @@
 
 mod draw;
 mod hover;
+mod lanes;
 mod scale;
 mod theme;
 
@@ -61,7 +62,7 @@ impl Plot {
     /// Lays out the series that are not hidden.
     pub fn new(mut chart: Chart, appearance: Appearance) -> Plot {
         chart.series.retain(|series| !appearance.hidden.contains(&series.name));
-        let (y, label_length, height) = if chart.boxes.is_empty() {
+        let (y, label_length, height) = if !chart.has_rows() {
             let (low, high) = extent(&chart.series);
             let y = if appearance.compact {
                 Scale::exact(chart.y_unit, low, high, 1.0)
@@ -70,9 +71,11 @@ impl Plot {
             };
             (y, 0, if appearance.compact { 68.0 } else { 260.0 })
         } else {
-            let rows = chart.boxes.len() as f64;
-            let longest = chart.boxes.iter().map(|row| row.name.chars().count()).max().unwrap_or(0);
-            (Scale::exact(Unit::Number, 0.0, rows, 1.0), longest, rows * BOX_ROW_HEIGHT + AXIS_HEIGHT + 16.0)
+            let names = chart.boxes.iter().map(|row| &row.name).chain(chart.lanes.iter().map(|lane| &lane.name));
+            let (longest, rows) = (names.map(|name| name.chars().count()).max().unwrap_or(0), chart.boxes.len() as f64);
+            let height = rows * BOX_ROW_HEIGHT + chart.lanes.len() as f64 * lanes::lane_height(chart.lanes.len());
+            let longest = if chart.lanes.is_empty() { longest } else { longest.min(28) };
+            (Scale::exact(Unit::Number, 0.0, rows, 1.0), longest, height + AXIS_HEIGHT + 16.0)
         };
         // A least width lines up the time axes of charts that stand one above another.
         let label_length = y.ticks().map(|tick| y.label(tick).chars().count()).fold(label_length.max(9), usize::max);

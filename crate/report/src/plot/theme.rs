@@ -42,6 +42,10 @@ impl Theme {
         self.pick(0x566070, 0x9aa5b5)
     }
 
+    pub(super) fn ink(self) -> RGBColor {
+        self.pick(0x1a2230, 0x0b0e13)
+    }
+
     pub(super) fn grid(self) -> RGBColor {
         self.pick(0xe9ecf1, 0x262c36)
     }
@@ -54,4 +58,10 @@ impl Theme {
         let [_, red, green, blue] = if matches!(self, Theme::Light) { light } else { dark }.to_be_bytes();
         RGBColor(red, green, blue)
     }
+}
+
+/// Black or white, whichever reads better.
+pub(super) fn text_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {
+    let lightness = 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue);
+    if lightness > 128_000 { RGBColor(0, 0, 0) } else { RGBColor(255, 255, 255) }
 }

@@ -61,9 +61,9 @@ pub trait Style {
 
     /// Writes at most `most_rows` rows of a table, and says how many more there are.
     fn table(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        if let (Layout::Figures, Some(row)) = (table.layout, table.rows.first()) {
+        if table.layout == Layout::Figures && !table.rows.is_empty() {
             return table.shown_columns().try_for_each(|(index, column)| {
-                writeln!(out, "- {}: {}", column.title, self.escape(&table.format(row, index)))
+                writeln!(out, "- {}: {}", column.title, self.escape(&table.format(0, index)))
             });
         }
         self.rows(table, most_rows, out)?;

@@ -139,7 +139,11 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
             source: trace.sources[run.source.index()].group,
             key: TrackKey { kind: TrackKind::Thread, pid, tid: trace.names.intern(&format!("gc{}", index + 1)) },
             name: Some(name),
-            process_name: Some(trace.names.intern(run.runtime.title)),
+            process_name: Some(trace.names.intern(if run.joins.is_some() && !run.name.is_empty() {
+                &run.name
+            } else {
+                run.runtime.title
+            })),
             sort_index: (0, 0),
             spans: 0..0,
         });

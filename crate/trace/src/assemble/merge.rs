@@ -128,6 +128,7 @@ impl Merged {
         });
         let track = &mut self.trace.tracks[id.index()];
         track.name = rows.name.map(name).or(track.name);
+        track.process_name = rows.process_name.map(name).or(track.process_name);
         track.sort_index.1 = rows.sort_index.unwrap_or(track.sort_index.1);
 
         let pending = &mut self.pending[id.index()];
@@ -166,7 +167,7 @@ impl Merged {
             if let Some(&process) = self.track_ids.get(&(source, process_key)) {
                 let &Track { name, sort_index: (_, process_index), .. } = self.trace.track(process);
                 let track = &mut self.trace.tracks[index];
-                (track.process_name, track.sort_index.0) = (name, process_index);
+                (track.process_name, track.sort_index.0) = (track.process_name.or(name), process_index);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! From fragments to a trace: merge, pair, sort, nest, and move to the origin.
 
 mod gc_runs;
+mod machines;
 mod merge;
 mod nest;
 mod origins;
@@ -20,6 +21,7 @@ pub use pair::UNMATCHED_END;
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(fragments: Vec<Fragment>) -> Trace {
     let (mut trace, mut pending) = merge(fragments);
+    machines::join(&mut trace);
     gc_runs::join(&mut trace);
     gc_runs::add_pause_spans(&mut trace, &mut pending);
     let mut pairer = Pairer::new(trace.names.count());

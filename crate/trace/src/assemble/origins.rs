@@ -76,7 +76,9 @@ fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
 fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> Vec<Nanos> {
     let mut origins: Vec<_> = bounds.iter().map(|bounds| bounds.map_or(Nanos::ZERO, |bounds| bounds.start)).collect();
     let on_wall_clock = |(index, bounds): (usize, &Option<TimeRange>)| {
-        let (Clock::Wall(base), Some(bounds)) = (trace.sources[index].clock, bounds) else { return None };
+        let (Clock::Wall(base) | Clock::Machine(base), Some(bounds)) = (trace.sources[index].clock, bounds) else {
+            return None;
+        };
         let since_epoch = |time: Nanos| Nanos::checked((time + base).0).filter(|&time| time >= Nanos::ZERO);
         Some((since_epoch(bounds.start)?, since_epoch(bounds.end)?, index))
     };

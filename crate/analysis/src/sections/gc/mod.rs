@@ -3,6 +3,7 @@
 mod charts;
 pub mod collections;
 mod findings;
+mod marks;
 pub mod phases;
 mod scope;
 mod tables;
@@ -13,6 +14,7 @@ use tracedrop_trace::{GcActivity, GcRuntime};
 
 use super::Analysis;
 use crate::{Analyzer, Context};
+pub use scope::{RUN, run_name};
 use scope::{Scope, Totals};
 
 pub const ANALYSIS: Analysis = Analysis {

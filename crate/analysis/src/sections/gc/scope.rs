@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control};
-use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, TimeRange};
+use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, TimeRange, Trace};
 
 use crate::Context;
 use crate::stats::Quantiles;
 
-const RUN: &str = "gc.run";
+pub const RUN: &str = "gc.run";
 
 pub struct Scope<'a> {
     pub context: Context<'a>,
@@ -82,9 +82,10 @@ impl<'a> Scope<'a> {
         let order =
             if all.overlaps { (0..runs.len()).sorted_by_cached_key(paused).collect() } else { all.runs.clone() };
         let mut options: Vec<_> =
-            order.iter().map(|&run| Choice::new((run + 1).to_string(), all.run_name(run))).collect();
+            order.iter().map(|&run| Choice::new((run + 1).to_string(), run_name(context.trace, run))).collect();
         options.insert(usize::from(all.overlaps), Choice::new("all", format!("All {} runs", runs.len())));
-        let control = Control::one(RUN, "Run", options, context.query);
+        let control =
+            Control::one(RUN, if runs[0].joins.is_some() { "Process" } else { "Run" }, options, context.query);
         match control.value().parse::<usize>() {
             Ok(number) => Scope { control: Some(control), runs: vec![number - 1], overlaps: false, context },
             Err(_) => Scope { control: Some(control), ..all },
@@ -103,14 +104,6 @@ impl<'a> Scope<'a> {
 
     pub fn run(&self, run: usize) -> &'a GcRun {
         &self.context.trace.gc[run]
-    }
-
-    fn run_name(&self, index: usize) -> String {
-        let (run, sources) = (self.run(index), &self.context.trace.sources);
-        let pid = run.pid.map(|pid| format!("pid {pid}")).unwrap_or_default();
-        let file = if sources.len() > 1 { &sources[run.source.index()].name } else { "" };
-        let parts = [run.runtime.title, &run.name, &pid, file].into_iter().filter(|part| !part.is_empty()).join(" · ");
-        format!("{}: {parts}", index + 1)
     }
 
     pub fn text(&self, name: NameId) -> &'a str {
@@ -175,4 +168,12 @@ impl<'a> Scope<'a> {
         let (share, share_between) = (share(self.length()), share(between).filter(|_| durations.len() > 1));
         Totals { count: durations.len(), share, share_between, quantiles: Quantiles::of(&mut durations), ..totals }
     }
+}
+
+pub fn run_name(trace: &Trace, index: usize) -> String {
+    let (run, sources) = (&trace.gc[index], &trace.sources);
+    let pid = run.pid.map(|pid| format!("pid {pid}")).unwrap_or_default();
+    let file = if sources.len() > 1 { &sources[run.source.index()].name } else { "" };
+    let parts = [run.runtime.title, &run.name, &pid, file].into_iter().filter(|part| !part.is_empty()).join(" · ");
+    format!("{}: {parts}", index + 1)
 }

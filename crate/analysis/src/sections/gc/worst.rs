@@ -9,6 +9,7 @@ use tracedrop_trace::{GcPhase, Nanos};
 use super::ANALYSIS;
 use super::phases::PhaseTree;
 use super::scope::{CpuUse, Located, Scope};
+use crate::sections::joins::gc_column;
 use crate::wording::{percent, precise_time, time};
 
 const PAUSE: &str = "gc.pause";
@@ -78,6 +79,7 @@ pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
             scope.run(pause.run).runtime.to_record_phases
         )),
     });
+    blocks.extend(super::marks::by_heap(scope.run(pause.run), pause.event.number).map(Block::from));
     blocks
 }
 
@@ -95,9 +97,14 @@ fn off_cpu(scope: &Scope<'_>, pause: Located<'_>) -> Option<String> {
 }
 
 fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: Option<Located<'_>>) -> Table {
+    let has_joins = scope.run(pause.run).joins.as_ref().is_some_and(|log| log.join_events > 0);
     let columns = vec![
         Column::text("role", "Pause"),
-        Column::new("number", "GC", Unit::Id),
+        if has_joins {
+            gc_column("number").help("Click it to see each heap.")
+        } else {
+            Column::new("number", "GC", Unit::Id)
+        },
         Column::text("kind", "Kind"),
         Column::text("cause", "Cause"),
         Column::time("start", "Start"),

@@ -84,8 +84,21 @@ pub fn overview(context: Context<'_>) -> Option<Chart> {
     let buckets = Buckets::new(context.range, context.pixels() / 4);
     let mut bytes = Occupancy::new(buckets);
     let sides = |call: &IoCall| f64::from(u8::from(call.read.is_some()) + u8::from(call.written.is_some()));
-    for_each_timed_call(context, |call| bytes.spread(call.range, f64::from(call.bytes) * sides(call)));
-    let (means, title) = (bytes.means(), "Bytes read and written");
+    let (tally, mut is_tracer) = (context.memo(Tally::of), vec![false; context.trace.tracks.len()]);
+    if tally.threads.iter().any(|thread| !thread.is_tracer) {
+        tally.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
+    }
+    for_each_timed_call(context, |call| {
+        if !is_tracer[call.thread.index()] {
+            bytes.spread(call.range, f64::from(call.bytes) * sides(call));
+        }
+    });
+    let title = if is_tracer.contains(&true) {
+        "Bytes read and written, without the tracer's"
+    } else {
+        "Bytes read and written"
+    };
+    let means = bytes.means();
     let series = Series::new(title, Mark::Area, 0, buckets.points(|index| means[index] * 1e9));
     let chart = Chart::new("overview", title, context.time_axis(), Unit::BytesPerSecond).with_series([series]);
     (chart.peak() > 0.0).then_some(chart)

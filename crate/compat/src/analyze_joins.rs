@@ -1,0 +1,128 @@
+//! The documents of analyze_joins.py, with its titles, headers and order of rows.
+
+use tracedrop_analysis::joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, State, Step, Theft, Wanted};
+use tracedrop_report::{Block, Cell, Column, Section, Table, Unit, cells};
+use tracedrop_trace::{Collection, Nanos, TimeRange};
+
+const THEFT_HEADERS: &str = "gc number,start (ms),duration (ms),old TID,new TID,old priority,new priority,new PID,\
+                             new process name,heap,prior state,stage,processor";
+
+/// What `analyze-joins-all-gcs` prints.
+pub fn joins_of_all_gcs(joins: &Joins<'_>, most_thefts: usize, most_joins: usize) -> Vec<Section> {
+    let worst = joins.worst_joins(most_joins);
+    let rows = worst.iter().map(|it| {
+        cells![
+            span(it.stage.range()),
+            ms(it.stage.range().length()),
+            it.stage.name(),
+            it.gc.number,
+            u32::from(it.thread.heap)
+        ]
+    });
+    let title = format!("Top {} worst (foreground) joins:", worst.len());
+    let worst =
+        table("worst_joins", &title, "time span (ms),duration (ms),stage,gc number,heap number").with_rows(rows);
+    vec![thefts(joins, joins.thefts(joins.collections()), most_thefts, &[]), section("joins", "", vec![worst.into()])]
+}
+
+/// What `analyze-joins-single-gc` prints. `gc` has all its joins.
+pub fn joins_of_one_gc<'a>(joins: &Joins<'a>, gc: &'a Collection, wanted: Wanted, most_thefts: usize) -> Vec<Section> {
+    let background =
+        |heap| gc.threads_of(true).iter().find(|it| it.heap == heap).map_or("".into(), |it| Cell::from(it.tid));
+    let threads = table("threads", "", "heap number,foreground TID,background TID")
+        .with_rows(gc.threads_of(false).iter().map(|it| cells![u32::from(it.heap), it.tid, background(it.heap)]));
+    let mut sections = vec![section("threads", "", vec![Block::note(OVERLAP_NOTE), threads.into()])];
+    for (number, chapter) in (1..).zip(joins.break_down(gc, wanted)) {
+        let (title, joint) = match &chapter.phase {
+            Some(phase) => (format!("Stages of {}", step_title(phase, "-- approx.")), "--"),
+            None if chapter.is_background => ("Background stages".to_owned(), "--"),
+            None => ("phases".to_owned(), "-- approx."),
+        };
+        let tables = (1..)
+            .zip(&chapter.steps)
+            .map(|(index, step)| step_table(&format!("step{number}.{index}"), step, joint, joins.has_switches()));
+        sections.push(section(&format!("steps{number}"), &title, tables.map(Block::from).collect()));
+    }
+    sections.push(thefts(joins, joins.thefts([gc].into_iter()), most_thefts, &["gc_number"]));
+    sections
+}
+
+fn section(id: &str, title: &str, blocks: Vec<Block>) -> Section {
+    Section { id: id.to_owned(), title: title.to_owned(), blocks }
+}
+
+fn table(id: &str, title: &str, headers: &str) -> Table {
+    let column = |header: &str| {
+        let unit = match header {
+            "time span (ms)" | "stage" | "new process name" | "prior state" => Unit::Text,
+            _ if header.ends_with("(ms)") => Unit::Ms,
+            _ => Unit::Id,
+        };
+        Column::new(&header.trim_end_matches(" (ms)").replace(' ', "_").to_lowercase(), header, unit)
+    };
+    Table::new(id, title, headers.split(',').map(column).collect())
+}
+
+fn ms(time: Nanos) -> f64 {
+    time.0 as f64 / 1e6
+}
+
+fn span(range: TimeRange) -> String {
+    format!("{:.1} {:.1}", ms(range.start), ms(range.end))
+}
+
+fn step_title(step: &Step, joint: &str) -> String {
+    format!(
+        "{} {joint} {:.3}ms ({:.1}%) (span {})",
+        step.title,
+        ms(step.span.length()),
+        step.share * 100.0,
+        span(step.span)
+    )
+}
+
+fn step_table(id: &str, step: &Step, joint: &str, has_switches: bool) -> Table {
+    let title = format!("{} (EE {}suspended)", step_title(step, joint), if step.is_suspended { "" } else { "not " });
+    let heaps = step.heaps.iter().map(|it| it.heap.to_string()).map(|heap| Column::new(&heap, &heap, Unit::Ms));
+    let mut table = Table::new(id, &title, [Column::text("heap", "heap")].into_iter().chain(heaps).collect());
+    for (at, name) in ["total"].into_iter().chain(State::ALL.map(State::name)).enumerate() {
+        let ((least, most), is_recorded) = (step.extremes(at), has_switches || at <= State::Stolen as usize);
+        let label = if is_recorded { format!("{name} ({:.1}-{:.1})", ms(least), ms(most)) } else { name.to_owned() };
+        let times = step.heaps.iter().map(|heap| Cell::from(is_recorded.then(|| ms(heap.times[at]))));
+        table.rows.push([label.into()].into_iter().chain(times).collect());
+        table.marked.extend((1..).zip(&step.heaps).filter(|(_, heap)| heap.marked[at]).map(|(column, _)| (at, column)));
+    }
+    table
+}
+
+fn thefts(joins: &Joins<'_>, mut thefts: Vec<Theft<'_>>, most: usize, left_out: &[&str]) -> Section {
+    if thefts.is_empty() {
+        let text = if joins.has_switches() { "No stolen time instances found." } else { NO_SWITCHES };
+        return section("stolen", "", vec![Block::note(text)]);
+    }
+    thefts.truncate(most);
+    let row = |theft: &Theft<'_>| {
+        let (Theft { at, range, switch, interrupted }, [pid, name, tid]) = (theft, joins.thief(theft));
+        let ([pid, tid], [old, new]) =
+            ([pid, tid].map(|id| id.parse::<i64>().ok()), [switch.old_priority, switch.new_priority].map(i64::from));
+        let (name, heap, cpu) =
+            (Some(name).filter(|name| !name.is_empty()), u32::from(at.thread.heap), u32::from(switch.cpu));
+        cells![
+            at.gc.number,
+            ms(range.start),
+            ms(range.length()),
+            at.thread.tid,
+            tid,
+            old,
+            new,
+            pid,
+            name,
+            heap,
+            interrupted.name(),
+            at.stage.name(),
+            cpu
+        ]
+    };
+    let table = table("worst_stolen", &format!("Top {} worst stolen time instances:", thefts.len()), THEFT_HEADERS);
+    section("stolen", "", vec![table.with_rows(thefts.iter().map(row)).without(left_out).into()])
+}

@@ -1,0 +1,127 @@
+//! From one process's events, in time order, to its collections and suspensions.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Nanos, RootMark, TimeRange};
+
+use super::events::Event;
+
+#[derive(Default)]
+pub struct Gc {
+    pub number: u32,
+    pub generation: u8,
+    pub reason: u16,
+    pub is_background: bool,
+    pub start: Nanos,
+    pub end: Option<Nanos>,
+    pub pause_start: Nanos,
+    /// Empty until its suspension has ended. Each has the time that stopping the threads took.
+    pub pauses: Vec<(TimeRange, Option<Nanos>)>,
+    pub shares_its_suspension: bool,
+    pub heaps: Option<u32>,
+    pub heap_size: Option<i64>,
+    pub marks: Vec<RootMark>,
+}
+
+pub struct Suspension {
+    pub begin: Nanos,
+    stopped: Option<Nanos>,
+    pub end: Option<Nanos>,
+    /// If not, it is a pause within a background collection.
+    pub is_for_a_gc: bool,
+    /// The collections that started in it, or the background one that it is a pause of.
+    pub gcs: std::ops::Range<usize>,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub gcs: Vec<Gc>,
+    /// By their begins.
+    pub suspensions: Vec<Suspension>,
+    /// By thread. Other threads suspend for other reasons in between.
+    open: FxHashMap<u64, usize>,
+    last_for_a_gc: Option<usize>,
+    last_background: Option<usize>,
+    last_ended: FxHashMap<u64, usize>,
+    last_marks: FxHashMap<u16, Nanos>,
+}
+
+impl History {
+    pub fn of(mut events: Vec<(Nanos, u64, Event)>) -> History {
+        let mut history = History::default();
+        events.sort_by_key(|&(time, ..)| time);
+        for (time, thread, event) in events {
+            history.add(time, thread, event);
+        }
+        history
+    }
+
+    fn add(&mut self, time: Nanos, thread: u64, event: Event) -> Option<()> {
+        let latest = self.gcs.len().checked_sub(1);
+        match event {
+            Event::SuspendBegin { is_for_a_gc } => {
+                let under_way = self.last_background.filter(|&gc| !is_for_a_gc && self.gcs[gc].end.is_none());
+                let gcs = under_way.map_or(self.gcs.len()..self.gcs.len(), |gc| gc..gc + 1);
+                self.open.insert(thread, self.suspensions.len());
+                self.last_for_a_gc = is_for_a_gc.then_some(self.suspensions.len()).or(self.last_for_a_gc);
+                self.suspensions.push(Suspension { begin: time, stopped: None, end: None, is_for_a_gc, gcs });
+            }
+            Event::SuspendEnd => drop(self.suspensions[*self.open.get(&thread)?].stopped.get_or_insert(time)),
+            Event::RestartEnd => self.open.remove(&thread).map(|suspension| self.restart(suspension, time))?,
+            // .NET Framework 4.5.2 logs each start twice.
+            Event::Start { number, .. } if self.gcs.last().is_some_and(|gc| gc.number == number) => {}
+            Event::Start { number, generation, reason, is_background } => {
+                let suspension = Some(&mut self.suspensions[self.last_for_a_gc?]).filter(|it| it.end.is_none())?;
+                let pause_start = if suspension.gcs.is_empty() { suspension.begin } else { time };
+                suspension.gcs.end = self.gcs.len() + 1;
+                self.last_background = is_background.then_some(self.gcs.len()).or(self.last_background);
+                self.gcs.push(Gc {
+                    number,
+                    generation,
+                    reason,
+                    is_background,
+                    start: time,
+                    pause_start,
+                    ..Gc::default()
+                });
+            }
+            Event::End { number } => {
+                let gc =
+                    [latest, self.last_background].into_iter().flatten().find(|&gc| self.gcs[gc].number == number)?;
+                self.gcs[gc].end = Some(time);
+                self.last_ended.insert(thread, gc);
+            }
+            Event::HeapSize(bytes) => self.gcs[*self.last_ended.get(&thread)?].heap_size = Some(bytes),
+            Event::History { heaps, is_concurrent } => {
+                self.gcs[if is_concurrent { self.last_background } else { latest }?].heaps = Some(heaps);
+            }
+            Event::Mark { heap, kind } => {
+                let gc = Some(&mut self.gcs[latest?]).filter(|gc| gc.pauses.is_empty())?;
+                let since = self.last_marks.insert(heap, time).unwrap_or(gc.start).max(gc.start);
+                gc.marks.push(RootMark { heap, kind, duration: time - since });
+            }
+        }
+        Some(())
+    }
+
+    fn restart(&mut self, suspension: usize, time: Nanos) {
+        let suspension = &mut self.suspensions[suspension];
+        suspension.end = Some(time);
+        let gcs = &mut self.gcs[suspension.gcs.clone()];
+        let (stopping, is_shared) = (suspension.stopped.map(|stopped| stopped - suspension.begin), gcs.len() > 1);
+        let later_starts: Vec<_> = gcs.iter().skip(1).map(|gc| gc.start).chain([time]).collect();
+        for (index, (gc, next)) in gcs.iter_mut().zip(later_starts).enumerate() {
+            gc.shares_its_suspension |= is_shared;
+            gc.pauses.push(match index {
+                // A background collection may have a blocking one run first, and is then charged only the stopping.
+                0 => (
+                    TimeRange {
+                        start: suspension.begin,
+                        end: suspension.stopped.filter(|_| is_shared).unwrap_or(next),
+                    },
+                    stopping,
+                ),
+                _ => (TimeRange { start: gc.start, end: next }, None),
+            });
+        }
+    }
+}

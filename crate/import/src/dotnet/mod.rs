@@ -1,0 +1,54 @@
+//! The .NET runtime's GC events, and the two containers that they come in.
+
+mod collections;
+pub mod etl;
+mod events;
+mod machine;
+pub mod nettrace;
+mod nettrace_blocks;
+mod run;
+mod stages;
+mod xpress;
+
+use tracedrop_trace::{Clock, Fragment, Nanos, ProblemKind, Severity};
+
+const CUT: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "The file is cut short, so its last events are missing. \
+           A .nettrace that is written at exit loses whole threads that way.",
+};
+
+const DAMAGED: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "Blocks of events are damaged, and were skipped from the damage on.",
+};
+
+/// Turns a machine's performance counter into nanoseconds, which files of one machine then agree on.
+#[derive(Clone, Copy)]
+struct Ticks {
+    zero: u64,
+    zero_time: f64,
+    nanoseconds_each: f64,
+}
+
+impl Ticks {
+    /// The trace starts at `zero`, which is `wall_time` after the epoch.
+    fn start(zero: u64, frequency: u64, wall_time: Option<i64>, fragment: &mut Fragment) -> Option<Ticks> {
+        let nanoseconds_each = 1e9 / frequency as f64;
+        let ticks = Ticks { zero, zero_time: zero as f64 * nanoseconds_each, nanoseconds_each };
+        let start = ticks.time(zero).filter(|_| frequency > 0)?;
+        fragment.cover(start);
+        if let Some(wall_time) = wall_time.and_then(Nanos::checked).filter(|&time| time > Nanos::ZERO) {
+            fragment.source.clock = Clock::Machine(wall_time - start);
+        }
+        Some(ticks)
+    }
+
+    #[inline]
+    fn time(self, ticks: u64) -> Option<Nanos> {
+        let since_zero = (ticks.wrapping_sub(self.zero) as i64 as f64 * self.nanoseconds_each).round_ties_even();
+        Nanos::checked((self.zero_time as i64).checked_add(since_zero as i64)?).filter(|&time| time >= Nanos::ZERO)
+    }
+}

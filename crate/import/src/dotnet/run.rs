@@ -1,0 +1,132 @@
+//! Records each process as a run of the GC model.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Collection, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, GcThread, Heap, JoinLog,
+    Names, Nanos, ProblemKind, Severity, TimeRange,
+};
+
+use super::collections::{Gc, History};
+use super::events::{Process, Processes};
+use super::stages;
+
+const RUNTIME: GcRuntime = GcRuntime {
+    title: ".NET",
+    cpu_meaning: "",
+    cpu_error: Nanos::ZERO,
+    phases_come_first: false,
+    to_record_pauses: "`dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x1:5` records them.",
+    to_record_phases: "Only server GC has them, and only at level 5 (Verbose).",
+    to_record_times: "",
+};
+
+const REASONS: &str = "small allocation,induced,low memory,empty,large allocation,out of small-object space,\
+    out of large-object space,induced but not forced,internal,induced by low memory,induced compacting,host low on memory,\
+    provisional mode,host low on memory and blocking";
+
+const INCOMPLETE: ProblemKind = ProblemKind {
+    id: "incomplete_collections",
+    severity: Severity::Repaired,
+    text: "Collections lack their end, and are in no table or total.",
+};
+
+const MISSING_JOINS: ProblemKind = ProblemKind {
+    id: "missing_joins",
+    severity: Severity::Repaired,
+    text: "Collections lack some of their join events. Their pauses count, but they are in no table of joins.",
+};
+
+pub fn record_all(processes: Processes, fragment: &mut Fragment) {
+    for (pid, process) in processes {
+        record(pid, process, fragment);
+    }
+    if fragment.gc.is_empty() {
+        let joins = Some(JoinLog::default());
+        fragment.gc.push(GcRun { range: fragment.source.extent, joins, ..GcRun::new(fragment.source_id, &RUNTIME) });
+    }
+}
+
+fn record(pid: u64, process: Process, fragment: &mut Fragment) {
+    let history = History::of(process.events);
+    if history.gcs.is_empty() {
+        return;
+    }
+    let mut threads = history.gcs.iter().map(|_| Vec::new()).collect_vec();
+    process.joins.into_iter().for_each(|(tid, joins)| stages::add_thread(tid, joins, &history, &mut threads));
+    let is_server =
+        process.join_events > 0 || process.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
+    let mut log = JoinLog { is_server, join_events: process.join_events, ..JoinLog::default() };
+    let (name, range, pid) = (process.name, fragment.source.extent, Some(pid as i64));
+    let (mut run, mut labels) =
+        (GcRun { pid, name, range, ..GcRun::new(fragment.source_id, &RUNTIME) }, FxHashMap::default());
+    let mut later_pauses = Vec::new();
+    for (mut gc, mut threads) in history.gcs.into_iter().zip(threads) {
+        let (Some(end), false) = (gc.end, gc.pauses.is_empty()) else {
+            fragment.problems.describe(&INCOMPLETE, None, format!("One is GC {}.", gc.number));
+            log.incomplete.push(gc.number);
+            continue;
+        };
+        let has_all_joins = stages::line_up(&mut threads, gc.heaps);
+        if !has_all_joins && log.join_events > 0 {
+            fragment.problems.describe(&MISSING_JOINS, None, format!("One is GC {}.", gc.number));
+        }
+        let collection = Collection {
+            number: gc.number,
+            label: *labels
+                .entry((gc.generation, gc.reason, gc.is_background))
+                .or_insert_with(|| label(&gc, &mut fragment.names)),
+            range: TimeRange { start: gc.start, end },
+            pause_start: gc.pause_start,
+            pause: Nanos(gc.pauses.iter().fold(0, |sum, (pause, _)| pause.length().0.saturating_add(sum))),
+            heaps: gc.heaps,
+            marks: std::mem::take(&mut gc.marks),
+            threads,
+            has_all_joins,
+        };
+        add_events(&gc, &collection, &mut later_pauses, &mut run, &mut fragment.names);
+        log.collections.push(collection);
+    }
+    run.events.extend(later_pauses);
+    fragment.gc.push(GcRun { joins: Some(log), ..run });
+}
+
+fn label(gc: &Gc, names: &mut Names) -> GcLabel {
+    let kind = names.intern(&format!("gen{}{}", gc.generation, if gc.is_background { " background" } else { "" }));
+    let cause = REASONS.split(',').nth(gc.reason.into()).map_or(format!("reason {}", gc.reason), str::to_owned);
+    GcLabel {
+        name: kind,
+        kind,
+        cause: names.intern(&cause),
+        mode: Some(if gc.generation < 2 { GcMode::Young } else { GcMode::Full }),
+    }
+}
+
+/// A background collection ends after those that ran meanwhile, so what comes later waits in `later` for its turn.
+fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<GcEvent>, run: &mut GcRun, names: &mut Names) {
+    let Collection { number, label, .. } = *collection;
+    let event = |activity, range: TimeRange| GcEvent::new(activity, number, label, range.start, range.length());
+    let (heap, (first, stopping)) =
+        (Heap { after: gc.heap_size.unwrap_or(-1).into(), ..Heap::default() }, gc.pauses[0]);
+    run.events.extend(later.drain(..later.partition_point(|it| it.range().end <= first.start)));
+    let index = Some(run.events.len() as u32);
+    run.events.push(GcEvent {
+        heap: if gc.is_background { Heap::default() } else { heap },
+        ..event(GcActivity::Pause, first)
+    });
+    if gc.is_background {
+        run.events.extend(later.drain(..));
+        later.extend(gc.pauses[1..].iter().map(|&(pause, _)| event(GcActivity::Pause, pause)));
+        later.push(GcEvent { heap, ..event(GcActivity::Cycle, collection.range) });
+    }
+    let has_phases = collection.has_all_joins && !(gc.is_background && gc.shares_its_suspension);
+    let phases = if has_phases { collection.phases() } else { Vec::new() };
+    let suspension =
+        if phases.first().is_some_and(|(name, _)| *name == "init") { "init\u{1f}suspension" } else { "suspension" };
+    let spans =
+        phases.into_iter().map(|(name, stages)| (name, GcThread::span(collection.threads_of(false), stages).length()));
+    for (path, elapsed) in spans.chain(stopping.map(|time| (suspension, time))) {
+        let (path, elapsed_ms) = (names.intern(path), elapsed.0 as f64 / 1e6);
+        run.phases.push(GcPhase { event: index, number, path, mode: label.mode, elapsed_ms, cpu_ms: f64::NAN });
+    }
+}
