@@ -18,7 +18,7 @@ const COLLECTION = [
   ...STAGES.flatMap((stage, index) =>
     Array.from({ length: HEAPS }, (_, heap) => {
       const [thread, start, isLast] = [100 + heap, 10 + index * 1000, heap === index % HEAPS];
-      const join = (/** @type {number[]} */ ...[time, end, type]) => ({
+      const join = (/** @type {[number, number, number]} */ ...[time, end, type]) => ({
         time: start + time,
         thread,
         id: JOIN,
@@ -64,7 +64,7 @@ function writeEtl(path, megabytes) {
     for (const [index, { id, time }] of COLLECTION.entries()) {
       buffer.writeBigUInt64LE(zero + BigInt(copy * PERIOD + time), at + (id === SWITCH ? 8 : 16));
       if (id === 1 || id === 2) buffer.writeUInt32LE(copy + 1, at + 80);
-      at += records[index].length;
+      at += records[index]?.length ?? 0;
     }
     return buffer;
   };
@@ -112,11 +112,12 @@ function writeNettrace(path, megabytes) {
       ...bytes,
     ]);
   };
+  const nth = (/** @type {number} */ index) => /** @type {Event} */ (events[index]);
   const after = (/** @type {number} */ index, /** @type {number} */ copy) =>
-    record(events[index], events[index].time - events[index - 1].time, copy);
+    record(nth(index), nth(index).time - nth(index - 1).time, copy);
   const joins = Buffer.concat(events.slice(2, -2).map((_, index) => after(index + 2, 0)));
   const shifted = (/** @type {number} */ copy) => {
-    const first = record(events[0], copy * PERIOD + 1, copy, varint(copy * events.length));
+    const first = record(nth(0), copy * PERIOD + 1, copy, varint(copy * events.length));
     return block(
       2,
       Buffer.concat([

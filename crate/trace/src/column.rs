@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use crate::batch::Batch;
+
 const BLOCK_ROWS: usize = 1 << 14;
 
 /// Rows in blocks. Invariant: every block but the last is full.
@@ -46,12 +48,12 @@ impl<T> Column<T> {
 
     /// Every row, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
-        self.full.iter().flatten().chain(&self.last)
+        self.full.iter().chain([&self.last]).flat_map(|block| Batch(block.iter()))
     }
 
     /// Every row, in order, to change.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.full.iter_mut().flatten().chain(&mut self.last)
+        self.full.iter_mut().chain([&mut self.last]).flat_map(|block| Batch(block.iter_mut()))
     }
 
     /// The rows in `rows`, as the slices that they lie in, each with the index of its first row.
@@ -75,7 +77,7 @@ impl<T> Column<T> {
 
     /// Gives up the rows, freeing each block once it has been read.
     pub fn into_rows(self) -> impl Iterator<Item = T> {
-        self.into_blocks().flatten()
+        self.into_blocks().flat_map(|block| Batch(block.into_iter()))
     }
 }
 

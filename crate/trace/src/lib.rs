@@ -17,6 +17,7 @@
 
 mod arguments;
 mod assemble;
+mod batch;
 mod column;
 mod fragment;
 mod gc;
@@ -35,6 +36,7 @@ mod tracks;
 
 pub use arguments::{Argument, Arguments, WantedArgument};
 pub use assemble::{UNMATCHED_END, assemble};
+pub use batch::repeat_in_batches;
 pub use column::Column;
 pub use fragment::{Edge, EdgeKind, Fragment};
 pub use gc::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, Recorded, Seam};
@@ -46,7 +48,7 @@ pub use names::Names;
 pub use problems::{Problem, ProblemKind, Problems, Severity};
 pub use source::{Clock, Place, Source};
 pub use spans::{Nesting, Span, Spans};
-pub use system::{ARCHITECTURES, Events, FileKind, IoCall, IoLog, OpenFile, SYSTEM_CALL, Switch};
+pub use system::{ARCHITECTURES, Events, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL, Switch};
 pub use time::{Nanos, TimeRange};
 pub use trace::{Counter, Moment, Trace};
 pub use tracks::{Track, TrackKey, TrackKind};

@@ -1,5 +1,6 @@
 //! The spans table: 32 bytes a span, and 8 more in traces that record CPU time.
 
+use crate::batch::Batch;
 use crate::{Column, LabelId, Nanos, Place, SpanId, TimeRange, Track};
 
 /// The fields of a span that nearly every analysis reads together.
@@ -84,7 +85,7 @@ impl Spans {
     pub fn on(&self, track: &Track) -> impl Iterator<Item = (SpanId, &Span)> {
         self.rows
             .slices(track.spans.clone())
-            .flat_map(|(first, slice)| (first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span)))
+            .flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
     }
 
     /// Where the span's opening event is in its file.

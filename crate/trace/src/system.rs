@@ -49,6 +49,8 @@ pub struct IoLog {
     pub to_record: &'static str,
     /// The finished calls that read, write or sync.
     pub calls: Column<IoCall>,
+    /// What calls have in common, by [`IoCall::route`].
+    pub routes: Vec<IoRoute>,
     /// What descriptors stood for, by [`FileId`]. Empty where the format cannot tell.
     pub files: Vec<OpenFile>,
     /// Whether it has system calls of any kind.
@@ -74,12 +76,19 @@ pub struct IoLog {
 pub struct IoCall {
     /// From entry to exit.
     pub range: TimeRange,
+    /// Linux moves less than 2 GiB in one call.
+    pub bytes: u32,
+    /// Where the rest is among the log's routes.
+    pub route: u32,
+}
+
+/// Who made which call on what, with what outcome. Millions of calls share a few.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IoRoute {
     /// Who called.
     pub thread: TrackId,
     /// The call's name.
     pub label: LabelId,
-    /// Linux moves less than 2 GiB in one call.
-    pub bytes: u32,
     /// Such as `EAGAIN`. Empty if the call succeeded.
     pub error: NameId,
     /// What it read. A sync has neither this nor `written`.

@@ -17,7 +17,7 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use tracedrop_trace::{Clock, Fragment, Nanos};
+use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
 
 use crate::calendar::DAY;
 use crate::collected::Collected;
@@ -152,7 +152,8 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         }
         streams.push(stream);
     }
-    while let Some(mut earliest) = queue.peek_mut() {
+    repeat_in_batches(|| {
+        let Some(mut earliest) = queue.peek_mut() else { return Ok(false) };
         let stream = &mut streams[earliest.0.1];
         let program = &mut programs[stream.program];
         let event = &program.streams[stream.plan].events[stream.event];
@@ -164,7 +165,8 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         } else {
             PeekMut::pop(earliest);
         }
-    }
+        std::io::Result::Ok(true)
+    })?;
     packets.report(&mut fragment.problems);
     kernel.finish(collected.options.architecture, &mut fragment);
     if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {

@@ -1,7 +1,7 @@
 //! Pairs each call's entry with its exit, by thread, and records spans and I/O.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, Fragment, IoCall, IoLog, NameId, Nanos, Place, SYSTEM_CALL, TimeRange};
+use tracedrop_trace::{FileId, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, Place, SYSTEM_CALL, TimeRange};
 
 use super::calls::error_name;
 use super::descriptors::{Descriptors, TableId};
@@ -36,6 +36,7 @@ pub struct Recorder {
     states_forks: bool,
     /// The threads that are creating another.
     cloning: Vec<ThreadId>,
+    routes: FxHashMap<IoRoute, u32>,
     errors: FxHashMap<u64, NameId>,
 }
 
@@ -132,7 +133,12 @@ impl Recorder {
                 (0, *self.errors.entry(number).or_insert_with(|| fragment.names.intern(&error_name(number))))
             }
         };
-        self.log.calls.push(IoCall { range, thread: track, label: open.call.label, bytes, error, read, written });
+        let route = IoRoute { thread: track, label: open.call.label, error, read, written };
+        let route = *self.routes.entry(route).or_insert_with(|| {
+            self.log.routes.push(route);
+            self.log.routes.len() as u32 - 1
+        });
+        self.log.calls.push(IoCall { range, bytes, route });
     }
 
     fn apply(&mut self, thread: ThreadId, open: &OpenCall, exit: &Outcome, fragment: &mut Fragment) {

@@ -78,9 +78,9 @@ impl Merged {
         }));
         if let Some(mut log) = fragment.io {
             log.files.iter_mut().for_each(|file| file.name = name(file.name));
-            for call in log.calls.iter_mut() {
-                (call.thread, call.label) = (tracks[call.thread.index()], renaming.labels[call.label.index()]);
-                call.error = name(call.error);
+            for route in &mut log.routes {
+                (route.thread, route.label) = (tracks[route.thread.index()], renaming.labels[route.label.index()]);
+                route.error = name(route.error);
             }
             self.trace.io.push(log);
         }

@@ -1,5 +1,8 @@
 //! Finds each span's parent, with a stack and no recursion, so spans nest to any depth.
 
+use std::convert::Infallible;
+
+use crate::batch::repeat_in_batches;
 use crate::fragment::SpanRow;
 use crate::{Column, Moment, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
 
@@ -29,9 +32,10 @@ impl Nester {
     }
 
     /// Adds rows that share one stack to the trace. They come by start, then longer first, then in file order.
-    pub fn nest(&mut self, rows: impl Iterator<Item = SpanRow>, cpu_times: &Column<Nanos>, trace: &mut Trace) {
+    pub fn nest(&mut self, mut rows: impl Iterator<Item = SpanRow>, cpu_times: &Column<Nanos>, trace: &mut Trace) {
         self.stack.clear();
-        rows.for_each(|row| self.add(row, cpu_times, trace));
+        let step = || Ok::<_, Infallible>(rows.next().map(|row| self.add(row, cpu_times, trace)).is_some());
+        let Ok(()) = repeat_in_batches(step);
     }
 
     fn add(&mut self, row: SpanRow, cpu_times: &Column<Nanos>, trace: &mut Trace) {

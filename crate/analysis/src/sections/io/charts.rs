@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Choice, Control, Mark, Series, Unit};
-use tracedrop_trace::{IoCall, TrackId};
+use tracedrop_trace::{IoCall, IoRoute, TrackId};
 
 use super::tally::{READ, Tally, ThreadIo};
 use super::thread_title;
@@ -18,8 +18,10 @@ pub fn series_key(context: Context<'_>, thread: TrackId, side: usize) -> String 
     format!("{}/{}", thread_key(context.trace, context.trace.track(thread)), DIRECTIONS[side].to_lowercase())
 }
 
-fn for_each_timed_call(context: Context<'_>, visit: impl FnMut(&IoCall)) {
-    context.trace.io.iter().filter(|log| log.has_times).flat_map(|log| log.calls.iter()).for_each(visit);
+fn for_each_timed_call(context: Context<'_>, mut visit: impl FnMut(&IoCall, &IoRoute)) {
+    for log in context.trace.io.iter().filter(|log| log.has_times) {
+        log.calls.iter().for_each(|call| visit(call, &log.routes[call.route as usize]));
+    }
 }
 
 fn tree(context: Context<'_>, tally: &Tally) -> Control {
@@ -48,8 +50,8 @@ pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
         let is_chosen = control.chosen.contains(&series_key(context, thread.id, side));
         spreads[thread.id.index()][side] = is_chosen.then(|| Box::new(Occupancy::new(buckets)));
     }
-    for_each_timed_call(context, |call| {
-        for (spread, file) in spreads[call.thread.index()].iter_mut().zip([call.read, call.written]) {
+    for_each_timed_call(context, |call, route| {
+        for (spread, file) in spreads[route.thread.index()].iter_mut().zip([route.read, route.written]) {
             spread.iter_mut().filter(|_| file.is_some()).for_each(|it| it.spread(call.range, call.bytes.into()));
         }
     });
@@ -83,14 +85,14 @@ pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
 pub fn overview(context: Context<'_>) -> Option<Chart> {
     let buckets = Buckets::new(context.range, context.pixels() / 4);
     let mut bytes = Occupancy::new(buckets);
-    let sides = |call: &IoCall| f64::from(u8::from(call.read.is_some()) + u8::from(call.written.is_some()));
+    let sides = |route: &IoRoute| f64::from(u8::from(route.read.is_some()) + u8::from(route.written.is_some()));
     let (tally, mut is_tracer) = (context.memo(Tally::of), vec![false; context.trace.tracks.len()]);
     if tally.threads.iter().any(|thread| !thread.is_tracer) {
         tally.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
     }
-    for_each_timed_call(context, |call| {
-        if !is_tracer[call.thread.index()] {
-            bytes.spread(call.range, f64::from(call.bytes) * sides(call));
+    for_each_timed_call(context, |call, route| {
+        if !is_tracer[route.thread.index()] {
+            bytes.spread(call.range, f64::from(call.bytes) * sides(route));
         }
     });
     let title = if is_tracer.contains(&true) {

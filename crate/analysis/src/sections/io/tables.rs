@@ -194,17 +194,18 @@ pub fn slowest(trace: &Trace, tally: &Tally) -> Table {
     ];
     let rows = tally.slowest.iter().map(|&(duration, log, row)| {
         let (log, call) = (&trace.io[log], trace.io[log].calls[row]);
+        let route = log.routes[call.route as usize];
         let name = |file: FileId| log.files.get(file.index()).map(|file| &trace.names[file.name]);
-        let file = Some([call.read, call.written].into_iter().flatten().filter_map(name).join(" → "))
+        let file = Some([route.read, route.written].into_iter().flatten().filter_map(name).join(" → "))
             .filter(|it| !it.is_empty());
         cells![
-            trace.name_of(call.label),
-            label(trace, call.thread),
+            trace.name_of(route.label),
+            label(trace, route.thread),
             file,
             call.range.start.0,
             duration.0,
             call.bytes,
-            &trace.names[call.error]
+            &trace.names[route.error]
         ]
     });
     Table::new("io.slowest", "Slowest calls", columns)

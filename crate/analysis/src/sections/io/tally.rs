@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
+use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
 
 use crate::Context;
 use crate::folding::{folded, shared_name};
@@ -83,25 +83,20 @@ impl Tally {
         let (trace, mut tally, mut slowest) = (context.trace, Tally::default(), BinaryHeap::new());
         let mut threads: Vec<(ThreadIo, [Vec<u32>; 2])> = trace.tracks.iter().map(|_| Default::default()).collect();
         for (number, log) in trace.io.iter().enumerate() {
+            let mut flows = vec![Flow::default(); log.routes.len()];
             log.calls.iter().enumerate().for_each(|(row, call)| {
                 let Some(bytes) = bytes_inside(context, log, call) else { return };
-                let ((thread, sizes), duration) = (&mut threads[call.thread.index()], call.range.length());
-                for (side, file) in [call.read, call.written].into_iter().enumerate() {
-                    let Some(file) = file else { continue };
-                    let flow = &mut tally.files.entry((number, call.thread, file)).or_default()[side];
-                    *flow = Flow { bytes: flow.bytes + bytes, calls: flow.calls + 1 };
-                    sizes[side].extend((call.bytes > 0).then_some(call.bytes));
+                let (route, flow, duration) =
+                    (&log.routes[call.route as usize], &mut flows[call.route as usize], call.range.length());
+                *flow = Flow { bytes: flow.bytes + bytes, calls: flow.calls + 1 };
+                for (sizes, file) in threads[route.thread.index()].1.iter_mut().zip([route.read, route.written]) {
+                    if file.is_some() && call.bytes > 0 {
+                        sizes.push(call.bytes);
+                    }
                 }
-                if call.read.or(call.written).is_some() {
-                    thread.calls += 1;
-                    thread.failed += u64::from(call.error != NameId::default());
-                } else {
-                    let (count, total, longest) = tally.syncs.entry((call.thread, call.label)).or_default();
+                if route.read.or(route.written).is_none() {
+                    let (count, total, longest) = tally.syncs.entry((route.thread, route.label)).or_default();
                     (*count, *total, *longest) = (*count + 1, *total + i128::from(duration.0), duration.max(*longest));
-                    thread.syncs += 1;
-                }
-                if call.error != NameId::default() {
-                    *tally.failures.entry((call.thread, call.label, call.error)).or_default() += 1;
                 }
                 let is_slow = slowest.len() < MOST_SLOW_CALLS
                     || slowest.peek().is_some_and(|&Reverse((least, _, _))| duration > least);
@@ -110,6 +105,9 @@ impl Tally {
                     (slowest.len() > MOST_SLOW_CALLS).then(|| slowest.pop());
                 }
             });
+            for (route, flow) in log.routes.iter().zip(flows).filter(|(_, flow)| flow.calls > 0) {
+                tally.add_route(number, route, flow, &mut threads[route.thread.index()].0);
+            }
         }
         tally.files.iter().for_each(|((_, thread, _), flows)| add(&mut threads[thread.index()].0.flows, flows));
         let active = threads.into_iter().enumerate().filter(|(_, (thread, _))| thread.calls > 0);
@@ -122,6 +120,22 @@ impl Tally {
         tally.threads.sort_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
         tally.slowest = slowest.into_sorted_vec().into_iter().map(|Reverse(call)| call).collect();
         tally
+    }
+
+    fn add_route(&mut self, log: usize, route: &IoRoute, flow: Flow, thread: &mut ThreadIo) {
+        let none = Flow::default();
+        for (file, flows) in [(route.read, [flow, none]), (route.written, [none, flow])] {
+            file.into_iter().for_each(|file| add(self.files.entry((log, route.thread, file)).or_default(), &flows));
+        }
+        let failed = if route.error == NameId::default() { 0 } else { flow.calls };
+        if route.read.or(route.written).is_some() {
+            (thread.calls, thread.failed) = (thread.calls + flow.calls, thread.failed + failed);
+        } else {
+            thread.syncs += flow.calls;
+        }
+        if failed > 0 {
+            *self.failures.entry((route.thread, route.label, route.error)).or_default() += failed;
+        }
     }
 
     /// The files of one thread, or of all.
