@@ -1,5 +1,6 @@
 //! Runs steps over a window of a stream file.
 
+use super::class::Ranges;
 use super::field::Field;
 use super::plan::{Count, Layout, Slot, Step};
 
@@ -52,43 +53,70 @@ impl Decoder {
         &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
     }
 
+    /// The steps that most events consist of are taken in line, without a call.
+    #[inline(always)]
     pub fn run(&mut self, steps: &[Step]) -> Result<(), Stop> {
         for step in steps {
             match *step {
-                Step::Skip { alignment, bits } => self.advance(alignment, bits).map(drop)?,
-                Step::Integer { alignment, layout, slot } => {
-                    let start = self.advance(alignment, layout.bits.into())?;
-                    let value = self.integer(start, layout)?;
-                    self.keep(slot, value, layout.bits);
-                }
-                Step::VariableInteger { is_signed, slot } => self.variable_integer(is_signed, slot)?,
-                Step::String { unit, slot } => self.string(unit, slot)?,
-                Step::Elements { count, stride, bits, slot } => {
-                    let length = self
-                        .count(count)
-                        .checked_sub(1)
-                        .map_or(0, |last| last.saturating_mul(stride).saturating_add(bits));
-                    let start = self.advance(1, length)?;
-                    if let Some(slot) = slot.filter(|_| start % 8 == 0 && length < 1 << 24) {
-                        self.keep_bytes(slot, start, length / 8)?;
-                    }
-                }
-                Step::Repeat { count, ref body } => {
-                    for _ in 0..self.count(count) {
-                        let before = self.position;
-                        self.run(body)?;
-                        if self.position == before {
-                            break;
-                        }
-                    }
-                }
                 Step::Choose { selector, ref options, is_optional } => {
-                    let value = self.slots[selector];
-                    let holds = |&(low, high): &(u64, u64)| value.wrapping_sub(low) <= high.wrapping_sub(low);
-                    match options.iter().find(|(ranges, _)| ranges.iter().any(holds)) {
-                        Some((_, body)) => self.run(body)?,
-                        None if is_optional => {}
-                        None => return Err(Stop::Damaged("a variant's tag chooses no option")),
+                    for step in self.chosen(selector, options, is_optional)? {
+                        self.take(step)?;
+                    }
+                }
+                _ => self.take(step)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take(&mut self, step: &Step) -> Result<(), Stop> {
+        match *step {
+            Step::Skip { alignment, bits } => self.advance(alignment, bits).map(drop),
+            Step::Integer { alignment, layout, slot } => {
+                let start = self.advance(alignment, layout.bits.into())?;
+                self.integer(start, layout).map(|value| self.keep(slot, value, layout.bits))
+            }
+            _ => self.take_rare(step),
+        }
+    }
+
+    #[inline(always)]
+    fn chosen<'a>(
+        &self,
+        selector: Slot,
+        options: &'a [(Ranges, Vec<Step>)],
+        is_optional: bool,
+    ) -> Result<&'a [Step], Stop> {
+        let value = self.slots[selector];
+        let holds = |&(low, high): &(u64, u64)| value.wrapping_sub(low) <= high.wrapping_sub(low);
+        match options.iter().find(|(ranges, _)| ranges.iter().any(holds)) {
+            Some((_, body)) => Ok(body),
+            None if is_optional => Ok(&[]),
+            None => Err(Stop::Damaged("a variant's tag chooses no option")),
+        }
+    }
+
+    #[inline(never)]
+    fn take_rare(&mut self, step: &Step) -> Result<(), Stop> {
+        match *step {
+            Step::Skip { .. } | Step::Integer { .. } | Step::Choose { .. } => self.run(std::slice::from_ref(step))?,
+            Step::VariableInteger { is_signed, slot } => self.variable_integer(is_signed, slot)?,
+            Step::String { unit, slot } => self.string(unit, slot)?,
+            Step::Elements { count, stride, bits, slot } => {
+                let length =
+                    self.count(count).checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(bits));
+                let start = self.advance(1, length)?;
+                if let Some(slot) = slot.filter(|_| start % 8 == 0 && length < 1 << 24) {
+                    self.keep_bytes(slot, start, length / 8)?;
+                }
+            }
+            Step::Repeat { count, ref body } => {
+                for _ in 0..self.count(count) {
+                    let before = self.position;
+                    self.run(body)?;
+                    if self.position == before {
+                        break;
                     }
                 }
             }

@@ -22,6 +22,7 @@ use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
 use crate::calendar::DAY;
 use crate::collected::Collected;
 use crate::format::{HeldFile, SetFormat, is_claimed};
+use crate::unpack::stored::LARGE_READ_BYTES;
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;
@@ -143,12 +144,12 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<Vec<u8>> {
 fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -> Result<Fragment, ImportError> {
     let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
-    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(1 << 20);
+    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGE_READ_BYTES);
     let (mut streams, mut queue) = (Vec::new(), BinaryHeap::new());
     for (number, (program, file)) in files.into_iter().enumerate() {
         let mut stream = Stream::new(file, number, program, window);
         if stream.advance(&mut programs[program], &mut packets, &mut fragment)? {
-            queue.push(Reverse((stream.time, number)));
+            queue.push(Reverse((stream.order(), number)));
         }
         streams.push(stream);
     }
@@ -161,7 +162,7 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         fragment.event(event.name, stream.time);
         kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
         if stream.advance(program, &mut packets, &mut fragment)? {
-            earliest.0.0 = stream.time;
+            earliest.0.0 = stream.order();
         } else {
             PeekMut::pop(earliest);
         }

@@ -79,6 +79,12 @@ impl Stream {
         }
     }
 
+    /// The event's time as a plain number, which is quicker to compare.
+    #[inline]
+    pub fn order(&self) -> i64 {
+        self.time.map_or(i64::MIN, |time| time.0)
+    }
+
     /// Decodes the next event. Gives `false` at the end.
     #[inline]
     pub fn advance(
