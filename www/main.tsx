@@ -8,5 +8,6 @@ import "./styles/legend.css";
 import "./styles/table.css";
 import "./styles/chart.css";
 import "./styles/control.css";
+import "./styles/menu.css";
 
 render(<App />, document.body.appendChild(document.createElement("div")));

@@ -1,29 +1,45 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { pickedFiles } from "../files";
 import { useDrop } from "../state/use-drop";
 import { ThemeContext, useTheme } from "../state/use-theme";
 import { useTrace } from "../state/use-trace";
+import type { View } from "../wasm/tracedrop";
 import { Loading } from "./loading";
+import { Menu } from "./menu";
 import { Report } from "./report";
 import { Welcome } from "./welcome";
 
 export function App() {
-  const { phase, open, read, fail, cancel, close } = useTrace();
+  const { phase, open, compare, read, fail, cancel, close } = useTrace();
   const [theme, switchTheme] = useTheme();
-  const isDraggedOver = useDrop(open);
-  const filePicker = useRef<HTMLInputElement>(null);
-  const folderPicker = useRef<HTMLInputElement>(null);
-  const trace = phase.state === "ready" ? phase.firstView : undefined;
+  const draggedOver = useDrop((files, half) => (half === "right" ? compare : open)(files));
+  const pickers = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
+  const comparing = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
+  const [titled, setTitled] = useState<{ phase: unknown; view: View }>();
+  const trace = phase.state !== "ready" ? undefined : titled?.phase === phase ? titled.view : phase.firstView;
 
   useEffect(() => {
     document.title = trace ? `${trace.name} · tracedrop` : "tracedrop";
   }, [trace]);
 
-  function openPicked({ currentTarget: picker }: { currentTarget: HTMLInputElement }) {
-    if (picker.files?.length) open(pickedFiles(picker.files));
-    // Otherwise picking the same file again would be no change.
-    picker.value = "";
+  function inputs({ file, folder }: typeof pickers, take: typeof open) {
+    function onChange({ currentTarget: picker }: { currentTarget: HTMLInputElement }) {
+      if (picker.files?.length) take(pickedFiles(picker.files));
+      // Otherwise picking the same file again would be no change.
+      picker.value = "";
+    }
+    return (
+      <>
+        <input ref={file} type="file" multiple hidden onChange={onChange} />
+        <input ref={folder} type="file" {...{ webkitdirectory: true }} hidden onChange={onChange} />
+      </>
+    );
   }
+
+  const comparisons = {
+    "With files…": () => void comparing.file.current?.click(),
+    "With a folder…": () => void comparing.folder.current?.click(),
+  };
 
   return (
     <ThemeContext.Provider value={theme}>
@@ -38,12 +54,13 @@ export function App() {
           </div>
         )}
         <div class="actions">
-          <input ref={filePicker} type="file" multiple hidden onChange={openPicked} />
-          <input ref={folderPicker} type="file" {...{ webkitdirectory: true }} hidden onChange={openPicked} />
-          <button type="button" onClick={() => filePicker.current?.click()}>
+          {inputs(pickers, open)}
+          {trace && inputs(comparing, compare)}
+          {trace && <Menu title="Compare" actions={comparisons} />}
+          <button type="button" onClick={() => pickers.file.current?.click()}>
             Open files
           </button>
-          <button type="button" onClick={() => folderPicker.current?.click()}>
+          <button type="button" onClick={() => pickers.folder.current?.click()}>
             Open folder
           </button>
           <button type="button" onClick={switchTheme}>
@@ -51,16 +68,23 @@ export function App() {
           </button>
         </div>
       </header>
-      {phase.state === "ready" && <Report opened={phase} reread={read} onError={fail} />}
+      {phase.state === "ready" && (
+        <Report opened={phase} reread={read} onTitle={(view) => setTitled({ phase, view })} onError={fail} />
+      )}
       {phase.state === "loading" && <Loading progress={phase} onCancel={cancel} />}
       {(phase.state === "idle" || phase.state === "error") && (
         <Welcome
           error={phase.state === "error" ? phase.message : undefined}
-          onPick={() => filePicker.current?.click()}
+          onPick={() => pickers.file.current?.click()}
           onOpen={open}
         />
       )}
-      {isDraggedOver && <div class="drop-cover">Drop to open</div>}
+      {draggedOver && (
+        <div class="drop-cover">
+          <div data-aimed={!trace || draggedOver === "left"}>Drop to open</div>
+          {trace && <div data-aimed={draggedOver === "right"}>Drop to compare</div>}
+        </div>
+      )}
     </ThemeContext.Provider>
   );
 }

@@ -1,24 +1,36 @@
 import type { Connection } from "../engine/connection";
-import { following, type Select, type Selection } from "../state/selection";
+import { following, MOVING, type Select, type Selection } from "../state/selection";
+import { moved } from "../state/zoom";
 import type { BlockView, TableQuery } from "../wasm/tracedrop";
 import { ChartBlock } from "./chart-block";
 import { ControlBlock } from "./control-block";
 import { FiguresBlock } from "./figures-block";
 import { TableBlock } from "./table-block";
+import type { Exported } from "./table-export";
 import { TextBlock } from "./text-block";
 
 interface Props {
   blocks: BlockView[];
+  /** The trace's, in nanoseconds. */
+  duration: number;
   selection: Selection;
   select: Select;
   connection: Connection;
   onError(error: unknown): void;
 }
 
-export function Blocks({ blocks, selection, select, connection, onError }: Props) {
+export function Blocks({ blocks, duration, selection, select, connection, onError }: Props) {
   function draw(block: BlockView) {
     switch (block.kind) {
       case "note":
+        if (block.link) {
+          const follow = following(block.link);
+          return (
+            <button type="button" onClick={() => select(follow)}>
+              {block.text}
+            </button>
+          );
+        }
         return <p class={`note ${block.tone}`}>{block.text}</p>;
       case "text":
         return <TextBlock block={block} />;
@@ -26,19 +38,25 @@ export function Blocks({ blocks, selection, select, connection, onError }: Props
         return (
           <ChartBlock
             chart={block}
+            onMove={(movement) => select(({ range }) => ({ range: moved(range, movement, duration) }), MOVING)}
             onRange={(range) => select(() => ({ range, target: null }))}
             onFollow={(link) => select(following(link))}
           />
         );
       case "control": {
-        const choose = (id: string, values: string[]) =>
-          select(({ choices }) => ({ choices: { ...choices, [id]: values } }));
+        const choose = (id: string, values: string[], isTyped = false) =>
+          select(({ choices }) => ({ choices: { ...choices, [id]: values } }), isTyped ? id : undefined);
         return <ControlBlock control={block} choices={selection.choices} onChoose={choose} />;
       }
       case "table": {
-        if (block.layout === "figures") return <FiguresBlock table={block} />;
         const query = selection.tables[block.id] ?? {};
-        const ask = (query: TableQuery) => select(({ tables }) => ({ tables: { ...tables, [block.id]: query } }));
+        const exported: Exported = (form, mostRows) =>
+          connection
+            .call((engine) => engine.exported(block.id, query, form, mostRows))
+            .catch((error) => void onError(error));
+        if (block.layout === "figures") return <FiguresBlock table={block} exported={exported} />;
+        const ask = (query: TableQuery, isTyped = false) =>
+          select(({ tables }) => ({ tables: { ...tables, [block.id]: query } }), isTyped ? block.id : undefined);
         const rowsFrom = (first_row: number) =>
           connection
             .call((engine) => engine.rows(block.id, { ...query, first_row }))
@@ -49,6 +67,7 @@ export function Blocks({ blocks, selection, select, connection, onError }: Props
             query={query}
             onQuery={ask}
             rowsFrom={rowsFrom}
+            exported={exported}
             onFollow={(link) => select(following(link))}
           />
         );
@@ -61,7 +80,7 @@ export function Blocks({ blocks, selection, select, connection, onError }: Props
   return shown.map((block) => {
     const id = block.kind === "note" ? block.text : block.id;
     return (
-      <div key={id} class={`block ${block.kind}`} data-block={id}>
+      <div key={id} class={`block ${block.kind === "note" && block.link ? "action" : block.kind}`} data-block={id}>
         {draw(block)}
       </div>
     );

@@ -1,5 +1,6 @@
 import { useContext, useState } from "preact/hooks";
 import { ThemeContext } from "../state/use-theme";
+import type { Movement } from "../state/zoom";
 import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 import { PlotCanvas } from "./plot-canvas";
@@ -7,10 +8,11 @@ import { PlotCanvas } from "./plot-canvas";
 interface Props {
   chart: Chart;
   onRange(range: Range | null): void;
+  onMove(movement: Movement): void;
   onFollow(link: Link): void;
 }
 
-export function ChartBlock({ chart, onRange, onFollow }: Props) {
+export function ChartBlock({ chart, onRange, onMove, onFollow }: Props) {
   const theme = useContext(ThemeContext);
   const [hidden, setHidden] = useState<string[]>([]);
   const toggle = (name: string) =>
@@ -18,7 +20,7 @@ export function ChartBlock({ chart, onRange, onFollow }: Props) {
   return (
     <>
       <Heading title={chart.title} description={chart.description} />
-      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} onFollow={onFollow} />
+      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} onMove={onMove} onFollow={onFollow} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
         {chart.series.map(({ name, color, dashed, mark }, index) => (
           <li key={index}>

@@ -1,11 +1,11 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useDismissal } from "../state/use-dismissal";
 import type { Choice, Control } from "../wasm/tracedrop";
 
 interface Props {
   control: Control;
   /** The latest choices, which may be newer than `control`. */
   choices: Record<string, string[]>;
-  onChoose(id: string, values: string[]): void;
+  onChoose(id: string, values: string[], isTyped?: boolean): void;
 }
 
 export function ControlBlock(props: Props) {
@@ -24,7 +24,7 @@ function Typed({ control: { id, title, control, placeholder }, choices, onChoose
         class={control}
         placeholder={placeholder}
         value={choices[id]?.[0] ?? ""}
-        onInput={(event) => onChoose(id, [event.currentTarget.value])}
+        onInput={(event) => onChoose(id, [event.currentTarget.value], true)}
       />
     </>
   );
@@ -49,7 +49,7 @@ function ChooseOne({ control: { id, title, options, chosen }, choices, onChoose 
 function ChooseSeveral({ control, choices, onChoose }: Props) {
   const { id, title, options, unlisted, placeholder } = control;
   const chosen = choices[id] ?? control.chosen;
-  const menu = useRef<HTMLDetailsElement>(null);
+  const menu = useDismissal();
   const isChosen = ({ value }: Choice) => chosen.includes(value);
   /** Chooses all of them, unless all are chosen. */
   const toggle = (some: Choice[]) => {
@@ -82,18 +82,6 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
     </fieldset>
   );
 
-  useEffect(() => {
-    const listeners = new AbortController();
-    const close = () => menu.current?.removeAttribute("open");
-    window.addEventListener(
-      "pointerdown",
-      ({ target }) => menu.current?.contains(target as Node) || close(),
-      listeners,
-    );
-    window.addEventListener("keydown", ({ key }) => key === "Escape" && close(), listeners);
-    return () => listeners.abort();
-  }, []);
-
   return (
     <details ref={menu} class="several">
       <summary>
@@ -109,7 +97,7 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
             aria-label={`Search ${title}`}
             placeholder="Search"
             value={choices[`${id}.search`]?.[0] ?? ""}
-            onInput={(event) => onChoose(`${id}.search`, [event.currentTarget.value])}
+            onInput={(event) => onChoose(`${id}.search`, [event.currentTarget.value], true)}
           />
           <button type="button" disabled={chosen.length === 0} onClick={() => onChoose(id, [])}>
             Clear

@@ -1,8 +1,11 @@
 import type { TableWindow } from "../wasm/tracedrop";
+import { type Exported, TableExport } from "./table-export";
 
-export function FiguresBlock({ table: { title, columns, rows } }: { table: TableWindow }) {
+export function FiguresBlock({ table, exported }: { table: TableWindow; exported: Exported }) {
+  const { title, description, columns, rows } = table;
   return (
-    <section aria-label={title}>
+    <section aria-label={title} class="headline">
+      {description && <h2>{description}</h2>}
       <dl class="figures">
         {columns.map((column, index) => {
           const cell = rows[0]?.[index];
@@ -16,6 +19,7 @@ export function FiguresBlock({ table: { title, columns, rows } }: { table: Table
           );
         })}
       </dl>
+      <TableExport table={table} exported={exported} />
     </section>
   );
 }

@@ -1,4 +1,6 @@
-import type { Finding, Link } from "../wasm/tracedrop";
+import { useEffect, useState } from "preact/hooks";
+import { copy } from "../save";
+import type { Finding, Link, View } from "../wasm/tracedrop";
 
 export function Findings({ findings, onFollow }: { findings: Finding[]; onFollow(link: Link): void }) {
   return (
@@ -11,5 +13,15 @@ export function Findings({ findings, onFollow }: { findings: Finding[]; onFollow
         </li>
       ))}
     </ul>
+  );
+}
+
+export function CopyFindings({ view: { findings_markdown } }: { view: View }) {
+  const [outcome, setOutcome] = useState<string>();
+  useEffect(() => setOutcome(undefined), [findings_markdown]);
+  return (
+    <button type="button" class="aside" onClick={() => copy(findings_markdown).then(setOutcome)}>
+      {outcome ?? "Copy findings"}
+    </button>
   );
 }

@@ -1,8 +1,9 @@
 // The canvas that Rust draws on, and what the pointer does above it.
 
-import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSurface } from "../state/use-surface";
 import { ThemeContext } from "../state/use-theme";
+import { type Movement, movementOfKey, movementOfWheel } from "../state/zoom";
 import { type Chart, type Hover, type Link, Plot, type Range } from "../wasm/tracedrop";
 
 interface Props {
@@ -12,12 +13,13 @@ interface Props {
   /** A range to show as chosen. A click then clears it. */
   marked?: Range | null;
   onRange(range: Range | null): void;
+  onMove?(movement: Movement): void;
   onFollow?(link: Link): void;
 }
 
 const LEAST_DRAG_PIXELS = 4;
 
-export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, onFollow }: Props) {
+export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, onMove, onFollow }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(ThemeContext);
@@ -62,6 +64,23 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
     else if (marked) onRange(null);
   }
 
+  const pointed = pointer ? (inside(pointer.x) - left) / (right - left) : 0.5;
+  function move(event: Event, movement: Movement | undefined) {
+    if (!movement || !onMove || !is_trace_time) return;
+    event.preventDefault();
+    onMove(movement);
+  }
+
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const isAimedAt =
+        document.activeElement === canvas.current || (pointer && !(event.target instanceof HTMLInputElement));
+      if (isAimedAt) move(event, movementOfKey(event, pointed));
+    };
+    window.addEventListener("keydown", onKey);
+    return () => window.removeEventListener("keydown", onKey);
+  });
+
   const dragged = is_trace_time && anchor !== undefined && pointer && [inside(anchor), inside(pointer.x)];
   const band = dragged || (marked && [pixelOf(marked.from_ns), pixelOf(marked.to_ns)]);
   const hover = pointer && plot.hover(pointer.x, pointer.y);
@@ -80,6 +99,8 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
         aria-label={`${chart.title}. ${chart.description}`}
         class={hover?.link ? "clickable" : is_trace_time ? "draggable" : undefined}
         style={{ width: `${width}px`, height: `${height}px` }}
+        tabIndex={onMove && is_trace_time ? 0 : undefined}
+        onWheel={(event) => move(event, movementOfWheel(event, pointed, right - left))}
         onPointerDown={press}
         onPointerMove={(event) => setPointer(position(event))}
         onPointerUp={release}
@@ -94,18 +115,18 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
         </>
       )}
       {hover && <div class="crosshair" style={column(hover.x, hover.x + 1)} />}
-      {hover && <Tooltip hover={hover} x={pointer.x} width={width} />}
+      {hover && <Tooltip hover={hover} x={pointer.x} y={chart.lanes?.length ? pointer.y + 14 : 8} width={width} />}
     </div>
   );
 }
 
 /** On the side of the pointer that has more room. */
-function Tooltip({ hover, x, width }: { hover: Hover; x: number; width: number }) {
+function Tooltip({ hover, x, y, width }: { hover: Hover; x: number; y: number; width: number }) {
   return (
     <div
       role="tooltip"
       class="tooltip"
-      style={x < width / 2 ? { left: `${x + 16}px` } : { right: `${width - x + 16}px` }}
+      style={{ top: `${y}px`, ...(x < width / 2 ? { left: `${x + 16}px` } : { right: `${width - x + 16}px` }) }}
     >
       <strong>{hover.heading}</strong>
       {hover.rows.map(({ color, name, value }, index) => (

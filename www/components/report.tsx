@@ -2,9 +2,9 @@ import { useEffect, useLayoutEffect } from "preact/hooks";
 import { following } from "../state/selection";
 import type { Opened } from "../state/use-trace";
 import { type Reread, useView } from "../state/use-view";
-import type { Range } from "../wasm/tracedrop";
+import type { Range, View } from "../wasm/tracedrop";
 import { Blocks } from "./blocks";
-import { Findings } from "./findings";
+import { CopyFindings, Findings } from "./findings";
 import { Overview } from "./overview";
 
 declare global {
@@ -19,12 +19,15 @@ window.tracedrop = NO_TRACE;
 interface Props {
   opened: Opened;
   reread: Reread;
+  /** Told when the view is of another run. */
+  onTitle(view: View): void;
   onError(error: unknown): void;
 }
 
-export function Report({ opened, reread, onError }: Props) {
+export function Report({ opened, reread, onTitle, onError }: Props) {
   const { connection } = opened;
   const { view, shown, selection, select } = useView(opened, reread, onError);
+  const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
 
   useLayoutEffect(() => {
@@ -41,9 +44,16 @@ export function Report({ opened, reread, onError }: Props) {
   }, []);
 
   useEffect(() => {
-    const block = shown.target && document.querySelector(`[data-block="${CSS.escape(shown.target.block)}"]`);
-    block?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    if (!shown.target) return;
+    const { block } = shown.target;
+    if (block)
+      document
+        .querySelector(`[data-block="${CSS.escape(block)}"]`)
+        ?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    else if (shown.section === "detail") window.scrollTo({ top: 0 });
   }, [shown.target]);
+
+  useEffect(() => onTitle(view), [view.name]);
 
   return (
     <main class="report">
@@ -56,12 +66,13 @@ export function Report({ opened, reread, onError }: Props) {
           <button
             key={id}
             type="button"
-            aria-current={id === (selection.section || view.section) ? "page" : undefined}
+            aria-current={id === current ? "page" : undefined}
             onClick={() => select(() => ({ section: id, target: null }))}
           >
             {title} {badge !== null && <span class="badge">{badge}</span>}
           </button>
         ))}
+        {view.findings.length > 0 && <CopyFindings view={view} />}
       </nav>
       <section
         key={view.section}
@@ -69,7 +80,14 @@ export function Report({ opened, reread, onError }: Props) {
         aria-busy={shown !== selection}
         aria-label={view.tabs.find(({ id }) => id === view.section)?.title}
       >
-        <Blocks blocks={view.blocks} selection={selection} select={select} connection={connection} onError={onError} />
+        <Blocks
+          blocks={view.blocks}
+          duration={view.overview?.x.max ?? 0}
+          selection={selection}
+          select={select}
+          connection={connection}
+          onError={onError}
+        />
       </section>
     </main>
   );

@@ -2,19 +2,21 @@ import { useState } from "preact/hooks";
 import type { RowsFrom } from "../state/use-rows";
 import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 import { Heading } from "./heading";
+import { type Exported, TableExport } from "./table-export";
 import { TableGrid } from "./table-grid";
 
 interface Props {
   table: TableWindow;
   query: TableQuery;
-  onQuery(query: TableQuery): void;
+  onQuery(query: TableQuery, isTyped?: boolean): void;
+  exported: Exported;
   rowsFrom: RowsFrom;
   onFollow(link: Link): void;
 }
 
 const LEAST_ROWS_TO_FILTER = 9;
 
-export function TableBlock({ table, query, onQuery, rowsFrom, onFollow }: Props) {
+export function TableBlock({ table, query, onQuery, rowsFrom, exported, onFollow }: Props) {
   const [showsHelp, setShowsHelp] = useState(false);
   const { title, description, columns, total_rows, matching_rows } = table;
   const explained = columns.filter(({ help }) => help);
@@ -31,7 +33,7 @@ export function TableBlock({ table, query, onQuery, rowsFrom, onFollow }: Props)
             aria-label={`Filter ${title}`}
             placeholder="Filter"
             value={query.filter ?? ""}
-            onInput={(event) => onQuery({ ...query, filter: event.currentTarget.value })}
+            onInput={(event) => onQuery({ ...query, filter: event.currentTarget.value }, true)}
           />
         )}
         {explained.length > 0 && (
@@ -39,6 +41,7 @@ export function TableBlock({ table, query, onQuery, rowsFrom, onFollow }: Props)
             Explain
           </button>
         )}
+        <TableExport table={table} exported={exported} />
       </Heading>
       {showsHelp && (
         <dl class="glossary">

@@ -13,7 +13,6 @@ interface Props {
 }
 
 const ROW_PIXELS = 28;
-const ROWS_IN_VIEW = 16;
 const LONG_TEXT = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MOST_SCROLL_PIXELS = 8_000_000;
@@ -22,7 +21,7 @@ export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) 
   const { title, columns, sort, matching_rows, layout } = table;
   const scroller = useRef<HTMLDivElement>(null);
   const [scrollTop, setScrollTop] = useState(0);
-  const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, ROWS_IN_VIEW);
+  const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, table.rows_in_view);
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
   const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MOST_SCROLL_PIXELS);
   const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);

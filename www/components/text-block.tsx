@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { copy, save } from "../save";
 import type { Preformatted } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 
@@ -9,28 +10,13 @@ export function TextBlock({ block: { title, text, file_name } }: { block: Prefor
   const [copyLabel, setCopyLabel] = useState("Copy");
   useEffect(() => setCopyLabel("Copy"), [text]);
 
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(text);
-      setCopyLabel("Copied");
-    } catch {
-      setCopyLabel("The browser refused; use Save");
-    }
-  }
-
-  function save() {
-    const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-    Object.assign(document.createElement("a"), { href, download: file_name }).click();
-    URL.revokeObjectURL(href);
-  }
-
   return (
     <>
       <Heading title={title}>
-        <button type="button" onClick={copy}>
+        <button type="button" onClick={() => copy(text).then(setCopyLabel)}>
           {copyLabel}
         </button>
-        <button type="button" onClick={save}>
+        <button type="button" onClick={() => save(file_name, text)}>
           Save
         </button>
       </Heading>

@@ -12,7 +12,7 @@ export async function readFile(opening: Opening, { name, blob }: NamedFile, onRe
   reader = await streamIfWorthwhile(name, blob);
   if (!reader) return opening.read(name, blob, onRead);
 
-  opening.begin(name);
+  opening.begin(name, blob, onRead);
   let buffer = new ArrayBuffer(CHUNK_BYTES);
   for (;;) {
     const chunk = await reader.read(new Uint8Array(buffer)).catch(() => opening.fail());

@@ -14,8 +14,7 @@ const engine = {
     initSync({ module });
   },
 
-  async open(files: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
-    const opening = new Opening(files.length, query);
+  async open(files: NamedFile[], second: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
     let [done, lastTold] = [0, 0];
     const onRead = (bytes: number) => {
       done += bytes;
@@ -23,14 +22,25 @@ const engine = {
       lastTold = performance.now();
       onProgress(done);
     };
-    for (const file of files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)))) {
-      await readFile(opening, file, onRead);
-    }
-    onProgress(done);
-    session = opening.finish();
+    const read = async (files: NamedFile[]) => {
+      const opening = new Opening(files.length, query);
+      for (const file of files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)))) {
+        await readFile(opening, file, onRead);
+      }
+      onProgress(done);
+      return opening;
+    };
+    session = (await read(files)).finish();
+    if (second.length > 0) session = session.compareWith(await read(second));
   },
 
-  view: (query: Query, section: string, tables: Record<string, TableQuery>) => session.view(query, section, tables),
+  view: (query: Query, section: string, tables: Record<string, TableQuery>, isMoving: boolean) =>
+    session.view(query, section, tables, isMoving),
+
+  exported(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", mostRows: number) {
+    const text = session.export(table, query, form, mostRows);
+    return transfer(text, [text.buffer]);
+  },
 
   rows: (table: string, query: TableQuery) => session.rows(table, query),
 

@@ -7,22 +7,28 @@ export interface Selection {
   range: Range | null;
   choices: Record<string, string[]>;
   tables: Record<string, TableQuery>;
-  /** The block that a link led to. Each visit is a new object, so that following a link again scrolls again. */
-  target: { block: string } | null;
+  /** The block that a link led to, or none for the top. Each visit is a new object, so that following a link again scrolls again. */
+  target: { block: string | null } | null;
 }
 
-/** Changes the selection. */
-export type Select = (change: (selection: Selection) => Partial<Selection>) => void;
+/**
+ * Changes the selection. Changes in a row that name the same `gesture`, such as the keys typed into one field, are one
+ * step for Back and Forward.
+ */
+export type Select = (change: (selection: Selection) => Partial<Selection>, gesture?: string) => void;
+
+/** The gesture of zooming and panning. */
+export const MOVING = "moving";
 
 export const NOTHING_CHOSEN: Selection = { section: "", range: null, choices: {}, tables: {}, target: null };
 
 export function following(link: Link) {
-  return ({ range, choices, tables }: Selection): Selection => ({
-    section: link.section,
+  return ({ section, range, choices, tables }: Selection): Selection => ({
+    section: link.section || section,
     range: link.range ?? range,
     choices: { ...choices, ...link.choices },
     tables: link.block ? { ...tables, [link.block]: { ...tables[link.block], filter: link.filter ?? "" } } : tables,
-    target: link.block ? { block: link.block } : null,
+    target: { block: link.block },
   });
 }
 

@@ -1,9 +1,13 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { droppedFiles, type NamedFile } from "../files";
 
-/** Takes files that are dropped anywhere on the page. Returns whether some are being dragged over it. */
-export function useDrop(onDrop: (files: Promise<NamedFile[]>) => void): boolean {
-  const [isOver, setOver] = useState(false);
+export type Half = "left" | "right";
+
+/** Takes files that are dropped anywhere on the page. Returns the half that some are being dragged over. */
+export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => void): Half | undefined {
+  const [over, setOver] = useState<Half>();
+  const latest = useRef(onDrop);
+  latest.current = onDrop;
   useEffect(() => {
     const listeners = new AbortController();
     const on = (type: "dragover" | "dragleave" | "drop", handle: (event: DragEvent, files: DataTransfer) => void) => {
@@ -14,13 +18,14 @@ export function useDrop(onDrop: (files: Promise<NamedFile[]>) => void): boolean 
       };
       window.addEventListener(type, listener, listeners);
     };
-    on("dragover", () => setOver(true));
-    on("dragleave", (event) => setOver(event.relatedTarget !== null));
-    on("drop", (_, files) => {
-      setOver(false);
-      onDrop(droppedFiles(files));
+    const halfOf = ({ clientX }: DragEvent): Half => (clientX < window.innerWidth / 2 ? "left" : "right");
+    on("dragover", (event) => setOver(halfOf(event)));
+    on("dragleave", (event) => setOver(event.relatedTarget ? halfOf(event) : undefined));
+    on("drop", (event, files) => {
+      setOver(undefined);
+      latest.current(droppedFiles(files), halfOf(event));
     });
     return () => listeners.abort();
   }, []);
-  return isOver;
+  return over;
 }

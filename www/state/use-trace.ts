@@ -5,6 +5,7 @@ import { useRef, useState } from "preact/hooks";
 import { Connection } from "../engine/connection";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
+import { selectionInAddress, sizeOf } from "./address";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
 
 export interface Progress {
@@ -15,7 +16,11 @@ export interface Progress {
 
 /** What to read, and what to show of it. */
 export interface Order {
+  /** Stays the same when the files are read again. */
+  drop: number;
   files: NamedFile[];
+  /** The run to compare with. Empty if there is none. */
+  second: NamedFile[];
   selection: Selection;
 }
 
@@ -71,17 +76,20 @@ export function useTrace() {
     enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0 });
     try {
       const order = await coming;
-      const { files, selection } = order;
-      const name = files.length === 1 ? (files[0]?.name ?? "") : `${files.length.toLocaleString("en")} files`;
-      const totalBytes = files.reduce((sum, { blob }) => sum + blob.size, 0);
+      const { files, second, selection } = order;
+      const all = [...files, ...second];
+      const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
+      const totalBytes = sizeOf(all);
       let isOpen = false;
       // Progress comes on a channel of its own, so it can arrive after the answer.
       const onProgress = (bytes: number) =>
         ifCurrent(() => isOpen || enter({ state: "loading", name, bytes, totalBytes }));
       onProgress(0);
       const query = queryOf(selection);
-      await connection.call((engine) => engine.open(files, query, proxy(onProgress)));
-      const firstView = await connection.call((engine) => engine.view(query, selection.section, selection.tables));
+      await connection.call((engine) => engine.open(files, second, query, proxy(onProgress)));
+      const firstView = await connection.call((engine) =>
+        engine.view(query, selection.section, selection.tables, false),
+      );
       isOpen = true;
       ifCurrent(() => enter({ state: "ready", ...order, connection, firstView }));
     } catch (error) {
@@ -95,8 +103,24 @@ export function useTrace() {
     enter(earlier ? { state: "ready", ...earlier } : { state: "idle" });
   }
 
-  const open = (listing: NamedFile[] | Promise<NamedFile[]>) =>
-    read(Promise.resolve(listing).then((files) => ({ files, selection: NOTHING_CHOSEN })));
+  type Listing = NamedFile[] | Promise<NamedFile[]>;
+  const order = (files: NamedFile[], second: NamedFile[], selection: Selection) => ({
+    drop: Date.now(),
+    files,
+    second,
+    selection,
+  });
 
-  return { phase, open, read, fail, cancel, close: () => enter({ state: "idle" }) };
+  const open = (listing: Listing) =>
+    read(Promise.resolve(listing).then((files) => order(files, [], selectionInAddress(sizeOf(files)))));
+
+  function compare(listing: Listing) {
+    if (phase.state !== "ready") return open(listing);
+    return read(
+      Promise.resolve(listing).then((second) => order(phase.files, second, NOTHING_CHOSEN)),
+      phase,
+    );
+  }
+
+  return { phase, open, compare, read, fail, cancel, close: () => enter({ state: "idle" }) };
 }

@@ -1,8 +1,9 @@
 // Keeps the view in step with the selection.
 
 import { useEffect, useState } from "preact/hooks";
-import { chartWidth, queryOf, type Select } from "./selection";
+import { chartWidth, queryOf } from "./selection";
 import { useLatest } from "./use-latest";
+import { useSelection } from "./use-selection";
 import type { Opened, Order } from "./use-trace";
 
 /** Reads files again. Cancelling goes back to `earlier`. */
@@ -10,7 +11,7 @@ export type Reread = (order: Order, earlier: Opened) => void;
 
 export function useView(opened: Opened, reread: Reread, onError: (error: unknown) => void) {
   const { connection, firstView } = opened;
-  const [selection, setSelection] = useState(opened.selection);
+  const { selection, isMoving, select } = useSelection(opened);
   const [width, setWidth] = useState(chartWidth);
   const [shown, setShown] = useState({ view: firstView, selection, width });
   const runLatest = useLatest();
@@ -25,13 +26,14 @@ export function useView(opened: Opened, reread: Reread, onError: (error: unknown
     if (shown.selection === selection && shown.width === width) return;
     runLatest(async () => {
       const { section, tables } = selection;
-      const view = await connection.call((engine) => engine.view(queryOf(selection), section, tables)).catch(onError);
+      const view = await connection
+        .call((engine) => engine.view(queryOf(selection), section, tables, isMoving))
+        .catch(onError);
       if (view?.needs_reading)
         reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
       else if (view) setShown({ view, selection, width });
     });
   }, [selection, width]);
 
-  const select: Select = (change) => setSelection((selection) => ({ ...selection, ...change(selection) }));
   return { view: shown.view, shown: shown.selection, selection, select };
 }

@@ -1,21 +1,93 @@
 //! When a thread was busy: while its innermost span was work. No moment counts twice.
 
-use tracedrop_trace::{Nanos, Nesting, TimeRange, Track};
+use itertools::Itertools;
+use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind};
 
 use crate::Context;
-use crate::producers::Role;
+use crate::grouping::Grouping;
+use crate::stats::{Buckets, Occupancy};
+
+const INTERVALS: usize = 800;
+
+/// How busy the threads were, through the lens.
+pub struct Busy {
+    /// Of those that were busy at all.
+    pub threads: Vec<BusyThread>,
+    pub buckets: Buckets,
+    /// The mean number of busy threads in each bucket.
+    pub at_once: Vec<f64>,
+}
+
+pub struct BusyThread {
+    pub id: TrackId,
+    pub time: Nanos,
+    pub last: Nanos,
+}
+
+impl Busy {
+    pub fn of(context: Context<'_>) -> Busy {
+        let buckets = Buckets::new(context.range, INTERVALS);
+        let (mut occupancy, mut threads) = (Occupancy::new(buckets), Vec::new());
+        for (id, thread) in context.trace.tracks_of(TrackKind::Thread) {
+            let mut busy = BusyThread { id, time: Nanos::ZERO, last: Nanos::ZERO };
+            for_each_busy_stretch(context, thread, |stretch| {
+                (busy.time, busy.last) = (busy.time + stretch.length(), stretch.end);
+                occupancy.add(stretch);
+            });
+            threads.extend((busy.time > Nanos::ZERO).then_some(busy));
+        }
+        Busy { threads, buckets, at_once: occupancy.means() }
+    }
+
+    pub fn total(&self) -> i128 {
+        self.threads.iter().map(|thread| i128::from(thread.time.0)).sum()
+    }
+}
+
+/// The time in which some groups are innermost.
+pub struct Covered {
+    /// Summed over the threads.
+    pub on_threads: i128,
+    /// On at least one thread.
+    pub wall: Nanos,
+}
+
+pub fn covered(context: Context<'_>, grouping: &Grouping, counts: impl Fn(usize) -> bool) -> Covered {
+    let of_thread = |(_, thread)| {
+        let mut stretches = Vec::<TimeRange>::new();
+        for_each_stretch(context, grouping, thread, &counts, |stretch| match stretches.last_mut() {
+            Some(last) if last.end == stretch.start => last.end = stretch.end,
+            _ => stretches.push(stretch),
+        });
+        stretches
+    };
+    let (mut covered, mut now) = (Covered { on_threads: 0, wall: Nanos::ZERO }, Nanos::ZERO);
+    for stretch in context.trace.tracks_of(TrackKind::Thread).map(of_thread).kmerge_by(|a, b| a.start < b.start) {
+        covered.on_threads += i128::from(stretch.length().0);
+        covered.wall += stretch.end.max(now) - stretch.start.max(now);
+        now = now.max(stretch.end);
+    }
+    covered
+}
 
 /// Visits the stretches of the range in which `thread` was busy, in order. They do not overlap.
 pub fn for_each_busy_stretch(context: Context<'_>, thread: &Track, visit: impl FnMut(TimeRange)) {
-    for_each_stretch(context, thread, Role::Work, visit);
+    let grouping = context.grouping();
+    for_each_stretch(context, grouping, thread, |group| grouping.groups[group].role.is_busy(), visit);
 }
 
-/// Visits the stretches in which the innermost span of `thread` had `role`.
-pub fn for_each_stretch(context: Context<'_>, thread: &Track, role: Role, visit: impl FnMut(TimeRange)) {
-    let groups = context.subjects().on(thread);
+/// Visits the stretches in which the innermost span of `thread` was of a group that `counts`.
+pub fn for_each_stretch(
+    context: Context<'_>,
+    grouping: &Grouping,
+    thread: &Track,
+    counts: impl Fn(usize) -> bool,
+    visit: impl FnMut(TimeRange),
+) {
+    let groups = grouping.on(thread);
     let mut sweep = Sweep { open: Vec::new(), now: Nanos::ZERO, unvisited: context.range, visit };
-    context.trace.spans.on(thread).for_each(|(_, span)| {
-        let counts = groups.role(span) == role;
+    context.trace.spans.on(thread).for_each(|(id, span)| {
+        let counts = counts(groups.index(id, span));
         sweep.advance_to(span.start);
         match span.nesting() {
             Nesting::Overlapping if counts => sweep.busy(span.start, span.end()),
@@ -27,7 +99,7 @@ pub fn for_each_stretch(context: Context<'_>, thread: &Track, role: Role, visit:
 }
 
 struct Sweep<V> {
-    /// The end of each open span, and whether it has the role.
+    /// The end of each open span, and whether it counts.
     open: Vec<(Nanos, bool)>,
     now: Nanos,
     unvisited: TimeRange,

@@ -1,19 +1,25 @@
-//! Sorts spans into groups by their labels, so that finding a span's group costs one look-up.
+//! Sorts spans into groups, so that finding a span's group costs one look-up.
 
 use std::borrow::Cow;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Span, Trace, Track};
+use tracedrop_trace::{Span, SpanId, Trace, Track, TrackId};
 
+use crate::filter::{Filter, Matches};
 use crate::producers::{Producer, Role};
 
 /// The groups of a trace's spans.
+#[derive(Default)]
 pub struct Grouping {
     pub groups: Vec<Group>,
     /// For each producer, the group of each label. One label can mean different things in two producers' files.
     tables: Vec<Vec<u32>>,
     table_by_source: Vec<usize>,
+    /// Where labels do not decide: each span's group.
+    by_span: Vec<u32>,
+    /// Where only some spans are picked: the group of the nearest one that is the span or holds it.
+    holders: Vec<u32>,
 }
 
 pub struct Group {
@@ -24,65 +30,118 @@ pub struct Group {
 /// The groups of one track's spans.
 #[derive(Clone, Copy)]
 pub struct TrackGroups<'a> {
-    groups: &'a [Group],
+    grouping: &'a Grouping,
     by_label: &'a [u32],
 }
 
+/// Gives each distinct name and role a group.
+struct Builder<'a> {
+    filter: &'a Filter,
+    groups: Vec<Group>,
+    indices: FxHashMap<(Cow<'a, str>, Role, Matches), u32>,
+    /// Spans that the filter matches in different ways can still share a row.
+    filtered: FxHashMap<(Cow<'a, str>, Role), u32>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(filter: &'a Filter) -> Builder<'a> {
+        Builder { filter, groups: Vec::new(), indices: FxHashMap::default(), filtered: FxHashMap::default() }
+    }
+
+    /// `matches` is what the filter makes of the span's own name.
+    fn index(&mut self, name: Cow<'a, str>, role: Role, matches: Matches) -> u32 {
+        *self.indices.entry((name, role, matches)).or_insert_with_key(|(name, ..)| {
+            let mut add = |name: &str, role| {
+                self.groups.push(Group { name: name.into(), role });
+                self.groups.len() as u32 - 1
+            };
+            if self.filter.is_empty() {
+                return add(name, role);
+            }
+            let key =
+                if self.filter.lets_pass(matches, name) { (name.clone(), role) } else { ("".into(), Role::LeftOut) };
+            *self.filtered.entry(key).or_insert_with_key(|(name, role)| add(name, *role))
+        })
+    }
+}
+
 impl Grouping {
-    /// By exact name, with summaries apart and everything else counted as work.
-    pub fn by_name(trace: &Trace, producers: &[Option<&Producer>]) -> Grouping {
-        Grouping::new(trace, producers, |producer, name, category| match producer.role(name, category) {
-            Role::Summary => (name.into(), Role::Summary),
-            Role::Work | Role::Wait | Role::Wrapper => (name.into(), Role::Work),
-        })
-    }
-
-    /// By role, and by the part of the name that spans of one kind share.
-    pub fn by_subject(trace: &Trace, producers: &[Option<&Producer>]) -> Grouping {
-        Grouping::new(trace, producers, |producer, name, category| {
-            ((producer.subject)(name, category), producer.role(name, category))
-        })
-    }
-
-    fn new<'a>(
+    /// By what `key` makes of a producer, a name and a category.
+    pub fn by_label<'a>(
         trace: &'a Trace,
-        producers: &[Option<&Producer>],
+        producers: &[&Producer],
+        filter: &'a Filter,
         key: impl Fn(&Producer, &'a str, &'a str) -> (Cow<'a, str>, Role),
     ) -> Grouping {
-        let title = |producer: &Option<&Producer>| producer.map(|producer| producer.title);
-        let distinct: Vec<_> = producers.iter().unique_by(|producer| title(producer)).collect();
-        let table_of = |producer| distinct.iter().position(|known| title(known) == title(producer)).unwrap_or(0);
+        let distinct = producers.iter().unique_by(|producer| producer.title).collect_vec();
+        let table_of = |own: &&Producer| distinct.iter().position(|known| known.title == own.title).unwrap_or(0);
+        let mut builder = Builder::new(filter);
+        let table = |producer: &&&Producer| {
+            let labels =
+                trace.labels.all().iter().map(|label| (&trace.names[label.name], &trace.names[label.category]));
+            let keys = labels.map(|(name, category)| (key(producer, name, category), filter.matches(name)));
+            keys.map(|((name, role), matches)| builder.index(name, role, matches)).collect()
+        };
+        let (tables, table_by_source) =
+            (distinct.iter().map(table).collect(), producers.iter().map(table_of).collect());
+        Grouping { groups: builder.groups, tables, table_by_source, ..Grouping::default() }
+    }
 
-        let (mut groups, mut indices) = (Vec::new(), FxHashMap::default());
-        let mut index = |producer: Option<&Producer>, name: &'a str, category| {
-            let key = producer.map_or((name.into(), Role::Work), |producer| key(producer, name, category));
-            *indices.entry(key).or_insert_with_key(|(name, role)| {
-                groups.push(Group { name: name.as_ref().into(), role: *role });
-                groups.len() as u32 - 1
-            })
-        };
-        let table = |producer: &&Option<&Producer>| {
-            let labels = trace.labels.all().iter();
-            labels.map(|label| index(**producer, &trace.names[label.name], &trace.names[label.category])).collect()
-        };
-        let tables = distinct.iter().map(table).collect();
-        Grouping { groups, tables, table_by_source: producers.iter().map(table_of).collect() }
+    /// By what `key` makes of each span. Those for which it gives `None` are left out.
+    pub fn by_span<'a>(
+        trace: &'a Trace,
+        filter: &'a Filter,
+        key: impl Fn(TrackId, SpanId, &Span) -> Option<(Cow<'a, str>, Role)>,
+    ) -> Grouping {
+        let matches = trace.labels.all().iter().map(|label| filter.matches(&trace.names[label.name])).collect_vec();
+        let (mut builder, mut by_span) = (Builder::new(filter), Vec::with_capacity(trace.spans.len()));
+        let none = builder.index("".into(), Role::LeftOut, Matches::default());
+        for (index, track) in trace.tracks.iter().enumerate() {
+            trace.spans.on(track).for_each(|(id, span)| {
+                let key = key(TrackId::new(index), id, span);
+                by_span.push(key.map_or(none, |(name, role)| builder.index(name, role, matches[span.label.index()])));
+            });
+        }
+        Grouping { groups: builder.groups, by_span, ..Grouping::default() }
+    }
+
+    /// Only the spans that `name` names. Their self time leaves out no others than those.
+    pub fn picked<'a>(trace: &'a Trace, filter: &'a Filter, name: impl Fn(SpanId) -> Option<Cow<'a, str>>) -> Grouping {
+        let mut grouping = Grouping::by_span(trace, filter, |_, id, _| Some((name(id)?, Role::Work)));
+        for (index, &own) in grouping.by_span.iter().enumerate() {
+            let is_picked = name(SpanId::new(index)).is_some();
+            let outer = trace.spans.get(SpanId::new(index)).parent().filter(|_| !is_picked);
+            grouping.holders.push(outer.map_or(own, |parent| grouping.holders[parent.index()]));
+        }
+        grouping
     }
 
     pub fn on(&self, track: &Track) -> TrackGroups<'_> {
-        TrackGroups { groups: &self.groups, by_label: &self.tables[self.table_by_source[track.source.index()]] }
+        let table = self.table_by_source.get(track.source.index());
+        TrackGroups { grouping: self, by_label: table.map_or(&[], |&table| &self.tables[table]) }
     }
 }
 
 impl TrackGroups<'_> {
     /// Where the span's group is in [`Grouping::groups`].
     #[inline]
-    pub fn index(self, span: &Span) -> usize {
-        self.by_label[span.label.index()] as usize
+    pub fn index(self, id: SpanId, span: &Span) -> usize {
+        *self.by_label.get(span.label.index()).unwrap_or_else(|| &self.grouping.by_span[id.index()]) as usize
     }
 
     #[inline]
-    pub fn role(self, span: &Span) -> Role {
-        self.groups[self.index(span)].role
+    pub fn role(self, id: SpanId, span: &Span) -> Role {
+        self.grouping.groups[self.index(id, span)].role
+    }
+
+    /// The group from whose self time a span's time is taken.
+    #[inline]
+    pub fn holder(self, trace: &Trace, id: SpanId, span: &Span) -> Option<usize> {
+        let parent = span.parent()?;
+        match self.grouping.holders.get(parent.index()) {
+            None => Some(self.index(parent, trace.spans.get(parent))),
+            Some(&outer) => (self.role(id, span) != Role::LeftOut || self.grouping.holders[id.index()] != outer)
+                .then_some(outer as usize),
+        }
     }
 }

@@ -166,7 +166,7 @@ struct Event {
 }
 
 impl Job {
-    pub(crate) fn find(trace: &Trace, producers: &[Option<&Producer>]) -> (Job, Problems) {
+    pub(crate) fn find(trace: &Trace, producers: &[&Producer]) -> (Job, Problems) {
         let mut problems = Problems::default();
         let mut found = BTreeMap::<_, (Option<Call>, BTreeMap<&str, Operation>)>::new();
         for event in events(trace, producers) {
@@ -200,10 +200,8 @@ impl Job {
 }
 
 /// The spans and instants of the bigslice files, in file order.
-fn events(trace: &Trace, producers: &[Option<&Producer>]) -> Vec<Event> {
-    let is_bigslice = |lane: TrackId| {
-        producers[trace.track(lane).source.index()].is_some_and(|producer| producer.title == BIGSLICE.title)
-    };
+fn events(trace: &Trace, producers: &[&Producer]) -> Vec<Event> {
+    let is_bigslice = |lane: TrackId| producers[trace.track(lane).source.index()].title == BIGSLICE.title;
     let mut events = Vec::new();
     for lane in (0..trace.tracks.len()).map(TrackId::new).filter(|&lane| is_bigslice(lane)) {
         for (id, span) in trace.spans.on(trace.track(lane)) {

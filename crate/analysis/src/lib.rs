@@ -16,16 +16,26 @@
 
 mod analyzer;
 mod busy;
+pub mod compare;
+mod context;
+mod family;
+mod filter;
 mod folding;
 mod grouping;
 pub mod job;
 pub mod joins;
+mod lens;
+mod memo;
 mod producers;
 mod sections;
 mod stats;
 mod wording;
 
-pub use analyzer::{Analyzer, Context};
+pub use analyzer::Analyzer;
+pub use context::Context;
+pub use filter::filter_error;
+pub use lens::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 pub use producers::wanted_arguments;
+pub use sections::detail::{chosen_span, has_detail};
 pub use sections::{Analysis, chosen_architecture, problem_summaries};
 pub use stats::Quantiles;

@@ -16,6 +16,16 @@ pub fn time(time: Nanos) -> String {
     Unit::Ns.format(time.0 as f64)
 }
 
+/// A sum of times, which may not fit [`Nanos`].
+pub fn sum(nanoseconds: i128) -> String {
+    Unit::Ns.format(nanoseconds as f64)
+}
+
+/// The same name has the same colour in every chart.
+pub fn color_of(name: &str) -> usize {
+    name.bytes().take(200).fold(0usize, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521) % 9
+}
+
 /// To four digits, for the one time that a sentence is about.
 pub fn precise_time(time: Nanos) -> String {
     Unit::Ns.format_to_step(time.0 as f64, time.0 as f64, time.0 as f64 / 1000.0)

@@ -108,7 +108,6 @@ fn print(
     if let Some(obstacle) = joins.obstacle() {
         return Err(Failure::Input(obstacle + &choices));
     }
-    let report =
-        Report { version: Report::VERSION, sections: write(&joins)?, source, range: None, findings: Vec::new() };
+    let report = Report::new(source, write(&joins)?);
     common.output.write_document(&report, out)
 }

@@ -10,10 +10,19 @@ use tracedrop_report::{ProblemSummary, SourceSummary, counted};
 pub enum Failure {
     Input(String),
     Usage(String),
+    Regression(String),
     Output(io::Error),
 }
 
 impl Failure {
+    pub fn no_such<'a>(thing: &str, id: &str, known: impl Iterator<Item = &'a str>) -> Failure {
+        let known = known.collect::<Vec<_>>().join(", ");
+        Failure::Usage(format!(
+            "This report has no {thing} “{id}”; it has {}.",
+            if known.is_empty() { "none" } else { &known }
+        ))
+    }
+
     pub fn tell(self) -> ExitCode {
         let (status, message) = match self {
             // Whoever reads the output, such as `head`, has had enough.
@@ -21,6 +30,7 @@ impl Failure {
             Failure::Output(error) => (1, format!("The report could not be written: {error}.")),
             Failure::Input(message) => (1, message),
             Failure::Usage(message) => (2, message),
+            Failure::Regression(message) => (3, message),
         };
         warn(&message);
         ExitCode::from(status)

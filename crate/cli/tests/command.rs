@@ -29,13 +29,14 @@ fn every_format_has_the_same_figures() {
     assert!(printed("report build.json --format csv").contains("\n\"Compile\",3,4000000000,4000000000,500000000,"));
     let report: Value = serde_json::from_str(&printed("report build.json --format json")).unwrap();
     assert_eq!((&report["version"], &report["source"]["format"]), (&json!(1), &json!("chrome-json")));
-    assert_eq!(report["sections"][0]["blocks"][0]["rows"][1][2], 4_000_000_000_i64);
+    let table = report["sections"][0]["blocks"].as_array().unwrap().iter().find(|block| block["id"] == "spans.by_name");
+assert_eq!(table.unwrap()["rows"][1][2], 4_000_000_000_i64);
 }
 
 #[test]
 fn a_range_a_section_and_a_table_narrow_the_report() {
     let csv = printed("report build.json --from 2s --to 4.5s --table threads.busy --format csv");
-    assert!(csv.ends_with("\"helper\",\"Process 1\",1,2,1,1000000000,0.4\n"), "{csv}");
+    assert!(csv.ends_with("\"helper\",\"Process 1\",1,2,1,1000000000,0.4,\"1/2\"\n"), "{csv}");
     let text = printed("report build.json --section counters");
     assert!(text.contains("counters.by_series") && !text.contains("spans.by_name"));
 }
@@ -49,7 +50,11 @@ fn failures_have_their_status_and_one_sentence() {
         ("report build.json --from 5", 2, "a number and a unit"),
         ("report build.json --from 2s --to 1s", 2, "--to must be later"),
         ("report build.json --from 11s", 2, "lasts 10.0 s"),
-        ("report build.json --section gc", 2, "it has spans, threads"),
+        ("report build.json --section gc", 2, "it has spans, detail, threads"),
+("report build.json --group-by nope", 2, "no argument “nope”"),
+("report build.json --keep /(/", 2, "not a regular expression"),
+("compare build.json build.json --fail-above 10", 2, "such as 10%"),
+("compare build.json missing.json", 1, "missing.json could not be read"),
         ("report build.json --table nope", 2, "it has spans.by_name"),
     ] {
         let (status, out, errors) = run(&mut command(words));

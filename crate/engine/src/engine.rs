@@ -1,11 +1,13 @@
 //! A loaded trace, and whole reports about it.
 
+use tracedrop_analysis::compare::{Comparison, Total, compare};
 use tracedrop_analysis::joins::Joins;
-use tracedrop_analysis::{Analysis, Analyzer, chosen_architecture, wanted_arguments};
-use tracedrop_import::{LoadError, Loader, Options};
+use tracedrop_analysis::{Analysis, Analyzer, chosen_architecture, chosen_argument, has_detail, wanted_arguments};
+use tracedrop_import::{Files, LoadError, Loader, Options};
 use tracedrop_report::{Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
 
+use crate::arguments::add_arguments;
 use crate::originals::add_original_output;
 use crate::summary::summarise;
 
@@ -15,6 +17,7 @@ pub struct Engine {
     source: SourceSummary,
     /// What the files were read with.
     options: Options,
+    pub(crate) files: Files,
 }
 
 impl Engine {
@@ -30,14 +33,16 @@ impl Engine {
 
     /// Whether `query` can be answered only after reading the files again, with [`Engine::loader_for`].
     pub fn needs_reading(&self, query: &Query) -> bool {
-        options(query) != self.options
+        let wanted = options(query);
+        let lacks_argument = wanted.argument.is_some() && wanted.argument != self.options.argument;
+        lacks_argument || wanted.architecture != self.options.architecture
     }
 
     /// Assembles what `loader` has read.
     pub fn new(loader: Loader) -> Result<Engine, LoadError> {
-        let options = loader.options().clone();
+        let (options, files) = (loader.options().clone(), loader.files().clone());
         let analyzer = Analyzer::new(loader.finish()?);
-        Ok(Engine { source: summarise(&analyzer), analyzer, options })
+        Ok(Engine { source: summarise(&analyzer), analyzer, options, files })
     }
 
     /// What was read.
@@ -55,9 +60,19 @@ impl Engine {
         self.analyzer.analyses().iter().map(|analysis| analysis.id).collect()
     }
 
-    /// The report with every section that applies.
+    /// The analyses that have something to show for a query.
+    pub(crate) fn analyses(&self, query: &Query) -> Vec<&'static Analysis> {
+        self.analyzer.analyses().into_iter().filter(|analysis| analysis.id != "detail" || has_detail(query)).collect()
+    }
+
+    /// The ids of the sections of a whole report: all but those that are only a way to explore.
+    pub fn usual_section_ids(&self) -> Vec<&'static str> {
+        self.analyzer.analyses().iter().filter(|analysis| !analysis.is_on_request).map(|analysis| analysis.id).collect()
+    }
+
+    /// The report with the usual sections.
     pub fn report(&mut self, query: &Query) -> Report {
-        self.report_of(query, &self.section_ids())
+        self.report_of(query, &self.usual_section_ids())
     }
 
     /// The report with only the named sections.
@@ -65,7 +80,22 @@ impl Engine {
         let analyses = self.analyzer.analyses().into_iter().filter(|analysis| sections.contains(&analysis.id));
         let sections = analyses.map(|analysis| self.section(analysis, query)).collect();
         let findings = self.analyzer.context(query).findings();
-        Report { version: Report::VERSION, source: self.source.clone(), range: query.range, findings, sections }
+        Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
+    }
+
+    /// This run against a baseline, with the totals that a limit on growth applies to.
+    pub fn compared_with(&mut self, baseline: &mut Engine, query: &Query) -> (Report, Vec<Total>) {
+        let query = &Query { range: None, ..query.clone() };
+        let Comparison { findings, section, totals } =
+            compare([baseline.analyzer.context(query), self.analyzer.context(query)]);
+        (
+            Report {
+                baseline: Some(baseline.source.clone()),
+                findings,
+                ..Report::new(self.source.clone(), vec![section])
+            },
+            totals,
+        )
     }
 
     /// The joins of the .NET process that is at `run` among the trace's GC runs.
@@ -80,11 +110,16 @@ impl Engine {
 
     pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {
         let mut section = self.analyzer.context(query).section(analysis);
+        add_arguments(&mut section, self, query);
         add_original_output(&mut section, &self.analyzer);
         section
     }
 }
 
 fn options(query: &Query) -> Options {
-    Options { wanted: wanted_arguments(), architecture: chosen_architecture(query) }
+    Options {
+        wanted: wanted_arguments(),
+        argument: chosen_argument(query).map(str::to_owned),
+        architecture: chosen_architecture(query),
+    }
 }

@@ -14,12 +14,15 @@
 //! # Ok::<(), tracedrop_engine::LoadError>(())
 //! ```
 
+mod arguments;
 mod engine;
+mod export;
 mod originals;
 mod screen;
 mod summary;
 
 pub use engine::Engine;
+pub use export::Export;
 pub use screen::{Request, Screen};
-pub use tracedrop_analysis::joins;
+pub use tracedrop_analysis::{GROUP_BY, KEEP, LEAVE_OUT, compare, filter_error, grouping_named, joins};
 pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, Stored};

@@ -25,11 +25,18 @@ pub const FORMATS: &[Format] = &[
 /// The formats whose files are read together, once all have been seen.
 pub const SET_FORMATS: &[SetFormat] = &[strace::SET, ctf::SET];
 
+/// For the formats whose events have arguments: the keys and values of the event that starts some bytes.
+pub const ARGUMENT_READERS: &[(&str, ArgumentReader)] = &[(chrome_json::FORMAT.id, chrome_json::arguments::of_event)];
+
+pub type ArgumentReader = fn(&[u8]) -> Option<Vec<(String, String)>>;
+
 /// What the caller wants from every importer.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The event arguments to keep.
     pub wanted: Vec<WantedArgument>,
+    /// One more to keep, on every event. The keys of nested objects are joined by dots.
+    pub argument: Option<String>,
     /// Which of [`tracedrop_trace::ARCHITECTURES`] names the calls that are recorded by number. `None` guesses.
     pub architecture: Option<&'static str>,
 }

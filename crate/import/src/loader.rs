@@ -10,7 +10,7 @@ use crate::format::{HeldFile, SET_FORMATS};
 use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
-use crate::{FileImport, HEAD_BYTES, ImportError, LoadError, Options, Stored};
+use crate::{FileImport, Files, HEAD_BYTES, ImportError, LoadError, Options, Stored};
 
 const MOST_FILES: usize = 100_000;
 const MOST_NESTED_ARCHIVES: usize = 3;
@@ -36,6 +36,7 @@ const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; c
 pub struct Loader {
     collected: Collected,
     held: Vec<HeldFile>,
+    files: Files,
     file_count: usize,
     buffered_bytes: u64,
     /// How many archives the file at hand is inside.
@@ -48,7 +49,15 @@ impl Loader {
     /// A loader with no files yet.
     pub fn new(options: Options) -> Loader {
         let collected = Collected::new(options);
-        Loader { collected, held: Vec::new(), file_count: 0, buffered_bytes: 0, depth: 0, refusal: None }
+        Loader {
+            collected,
+            held: Vec::new(),
+            files: Files::default(),
+            file_count: 0,
+            buffered_bytes: 0,
+            depth: 0,
+            refusal: None,
+        }
     }
 
     /// What it keeps.
@@ -68,7 +77,18 @@ impl Loader {
 
     /// Reads a file of any kind, in place where it can.
     pub fn open(&mut self, name: &str, file: Arc<dyn Stored>) {
+        self.remember(name, Arc::clone(&file));
         self.take(name, Content::Stored(Slice::whole(file)));
+    }
+
+    /// Says where a file that is pushed can be read again.
+    pub fn remember(&mut self, name: &str, file: Arc<dyn Stored>) {
+        self.files.0.push((name.to_owned(), Slice::whole(file)));
+    }
+
+    /// The files that were opened or remembered.
+    pub fn files(&self) -> &Files {
+        &self.files
     }
 
     /// Reads a file of any kind from a stream. What must be read out of order is buffered.

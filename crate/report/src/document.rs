@@ -11,6 +11,9 @@ pub struct Report {
     pub version: u32,
     /// What was read.
     pub source: SourceSummary,
+    /// In a comparison, the run that `source` is compared with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<SourceSummary>,
     /// The chosen range, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
@@ -23,6 +26,11 @@ pub struct Report {
 impl Report {
     /// The `version` of the reports that this release writes.
     pub const VERSION: u32 = 1;
+
+    /// Of a whole trace, without findings.
+    pub fn new(source: SourceSummary, sections: Vec<Section>) -> Report {
+        Report { version: Report::VERSION, source, baseline: None, range: None, findings: Vec::new(), sections }
+    }
 
     /// Every table, in order.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -163,6 +171,9 @@ pub struct Note {
     pub text: String,
     /// Whether it warns.
     pub tone: Tone,
+    /// With this, it is a button, which only the page shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
 }
 
 /// Output whose layout matters, such as a replaced tool's.
@@ -182,12 +193,17 @@ pub struct Preformatted {
 impl Block {
     /// A note that informs.
     pub fn note(text: impl Into<String>) -> Block {
-        Block::Note(Note { text: text.into(), tone: Tone::Plain })
+        Block::Note(Note { text: text.into(), tone: Tone::Plain, link: None })
+    }
+
+    /// A button.
+    pub fn action(text: impl Into<String>, link: Link) -> Block {
+        Block::Note(Note { text: text.into(), tone: Tone::Plain, link: Some(link) })
     }
 
     /// A note that warns.
     pub fn warning(text: impl Into<String>) -> Block {
-        Block::Note(Note { text: text.into(), tone: Tone::Warning })
+        Block::Note(Note { text: text.into(), tone: Tone::Warning, link: None })
     }
 }
 

@@ -85,7 +85,7 @@ pub struct Sort {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 pub struct Link {
-    /// The section to open.
+    /// The section to open. Empty for the one that is open.
     pub section: String,
     /// The id of the block to bring into view.
     pub block: Option<String>,

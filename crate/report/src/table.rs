@@ -17,6 +17,9 @@ pub struct Table {
     pub description: String,
     /// How it is best shown.
     pub layout: Layout,
+    /// How many rows the page shows without scrolling.
+    #[serde(skip)]
+    pub rows_in_view: usize,
     /// Its columns.
     pub columns: Vec<Column>,
     /// The order that the rows are in, if it is a column's.
@@ -56,6 +59,15 @@ pub struct Column {
     /// Whether it is there for scripts alone. JSON and CSV have it; the page, text and Markdown do not.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
+    /// Whether its numbers are changes, which show their sign.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_signed: bool,
+    /// Whether its cells are paths, which lose their start where they are too long.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_path: bool,
+    /// What a cell without a value reads as.
+    #[serde(skip)]
+    pub absent: &'static str,
     /// Where a click on one of its cells leads.
     #[serde(skip)]
     pub link: Option<ColumnLink>,
@@ -71,6 +83,7 @@ pub struct ColumnLink {
 
 /// The id of the column that indents the one before it.
 const DEPTH: &str = "depth";
+const LONGEST_PATH: usize = 48;
 
 impl Table {
     /// A table without rows.
@@ -81,6 +94,7 @@ impl Table {
             title,
             description: String::new(),
             layout: Layout::Rows,
+            rows_in_view: 16,
             columns,
             sort: None,
             rows: Vec::new(),
@@ -157,9 +171,7 @@ impl Table {
     pub fn format(&self, row: usize, column: usize) -> String {
         let (mark, row) = (if self.marked.contains(&(row, column)) { "! " } else { "" }, &self.rows[row]);
         let depth = self.columns.get(column + 1).filter(|next| next.id == DEPTH).and_then(|_| row[column + 1].number());
-        "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize)
-            + mark
-            + &row[column].format(self.columns[column].unit)
+        "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize) + mark + &self.columns[column].format(&row[column])
     }
 
     /// Where a click on a row's cell leads.
@@ -178,7 +190,17 @@ impl Table {
 impl Column {
     /// A column of values in `unit`.
     pub fn new(id: &str, title: &str, unit: Unit) -> Column {
-        Column { id: id.to_owned(), title: title.to_owned(), unit, help: String::new(), hidden: false, link: None }
+        Column {
+            id: id.to_owned(),
+            title: title.to_owned(),
+            unit,
+            help: String::new(),
+            hidden: false,
+            is_signed: false,
+            is_path: false,
+            absent: "not recorded",
+            link: None,
+        }
     }
 
     /// A column of text.
@@ -199,6 +221,20 @@ impl Column {
     /// How deep each row is nested, which indents the column before this one.
     pub fn depth() -> Column {
         Column::count(DEPTH, "Depth").hidden()
+    }
+
+    /// With a sign before each number.
+    pub fn signed(self) -> Column {
+        Column { is_signed: true, ..self }
+    }
+
+    fn format(&self, cell: &Cell) -> String {
+        match cell {
+            Cell::Null => self.absent.to_owned(),
+            Cell::Text(path) if self.is_path => crate::units::shortened_from_left(path, LONGEST_PATH),
+            _ if self.is_signed && cell.number() > Some(0.0) => format!("+{}", cell.format(self.unit)),
+            _ => cell.format(self.unit),
+        }
     }
 
     /// For scripts alone.

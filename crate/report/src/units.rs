@@ -140,6 +140,16 @@ pub fn shortened(text: &str, most: usize) -> String {
     text.chars().take(most.saturating_sub(tail + 1)).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }
 
+/// At most `most` characters of a path's end, from a folder on if one is left.
+pub fn shortened_from_left(path: &str, most: usize) -> String {
+    let Some((cut, _)) =
+        path.char_indices().rev().nth(most - 2).filter(|&(cut, _)| path[..cut].chars().nth(1).is_some())
+    else {
+        return path.to_owned();
+    };
+    format!("…{}", &path[cut + path[cut..].find('/').unwrap_or(0)..])
+}
+
 /// Reads a time such as `1.5s`, `250ms` or `2min` as nanoseconds, exactly.
 pub fn parse_time(text: &str) -> Result<i64, String> {
     let text = text.trim();
@@ -214,5 +224,9 @@ mod tests {
     #[test]
     fn long_names_lose_their_middle() {
         assert_eq!(shortened("ärger-with-a-long-name.h", 12), "ärger-w…me.h");
+        assert_eq!(
+            ["/usr/include/c++/map", "c++/bits/map"].map(|path| shortened_from_left(path, 12)),
+            ["…/c++/map", "c++/bits/map"]
+        );
     }
 }

@@ -23,6 +23,8 @@ pub struct View {
     pub facts: Vec<String>,
     /// The findings of the chosen range.
     pub findings: Vec<Finding>,
+    /// The same, to paste into a ticket.
+    pub findings_markdown: String,
     /// Activity over the whole trace, to choose a range on.
     pub overview: Option<Chart>,
     /// The chosen range in words.
@@ -72,6 +74,8 @@ pub struct TableWindow {
     pub description: String,
     /// How it is best shown.
     pub layout: Layout,
+    /// How many rows to show without scrolling.
+    pub rows_in_view: usize,
     /// Its columns.
     pub columns: Vec<Column>,
     /// For each column, about how many characters its cells need.
@@ -156,6 +160,15 @@ impl RowOrder {
         self.sort == query.sort && self.filter == query.filter
     }
 
+    /// A copy of the table with its first rows in this order.
+    pub fn apply(&self, table: &Table, most_rows: usize) -> Table {
+        let kept = || self.rows.iter().take(most_rows).map(|&row| row as usize);
+        let marks = |(new, old)| table.marked.range((old, 0)..(old + 1, 0)).map(move |&(_, column)| (new, column));
+        let copy = Table::new(&table.id, &table.title, table.columns.clone())
+            .with_rows(kept().map(|row| table.rows[row].clone()));
+        Table { marked: kept().enumerate().flat_map(marks).collect(), ..copy }
+    }
+
     /// The rows from `first_row` on, or the last ones if there are fewer.
     pub fn window(&self, table: &Table, first_row: usize) -> TableWindow {
         let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
@@ -180,6 +193,7 @@ impl RowOrder {
             title: table.title.clone(),
             description: table.description.clone(),
             layout: table.layout,
+            rows_in_view: table.rows_in_view,
             columns: table.shown_columns().map(|(_, column)| column.clone()).collect(),
             widths: table.shown_columns().map(|(column, _)| width(table, column)).collect(),
             sort: self.sort.clone().or_else(|| table.sort.clone()),

@@ -22,6 +22,11 @@ pub enum Argument {
     Json(NameId),
 }
 
+impl Argument {
+    /// The key under which the argument that the user groups by is kept, always as text.
+    pub const CHOSEN: &str = "";
+}
+
 /// Arguments by key and by the place of their event.
 #[derive(Debug, Default)]
 pub struct Arguments {
@@ -36,6 +41,11 @@ impl Arguments {
             self.columns.len() - 1
         });
         self.columns[index].1.push((place, value));
+    }
+
+    /// Whether any event has a value of `key`.
+    pub fn has(&self, key: &str) -> bool {
+        self.columns.iter().any(|(known, _)| known == key)
     }
 
     /// The value of `key` on the event at `place`.

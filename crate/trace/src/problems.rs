@@ -75,6 +75,11 @@ impl Problems {
         ranked
     }
 
+    /// Whether data is missing.
+    pub fn has_losses(&self) -> bool {
+        self.0.iter().any(|problem| problem.kind.severity == Severity::Lost)
+    }
+
     /// How often the kind with this id was met.
     pub fn count(&self, id: &str) -> u64 {
         self.0.iter().filter(|problem| problem.kind.id == id).map(|problem| problem.count).sum()

@@ -13,6 +13,8 @@ pub struct Source {
     pub events: u64,
     /// What the file says about itself, by key. Producers are recognised by these.
     pub facts: Vec<(String, String)>,
+    /// The keys of a sample of its events' arguments. Those of nested objects are joined by dots.
+    pub argument_keys: std::collections::BTreeSet<String>,
     /// How the file's times relate to other files'.
     pub clock: Clock,
     /// From its first record to its last, as the file writes them, where that is more than its rows cover.

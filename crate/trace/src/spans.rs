@@ -43,6 +43,12 @@ impl Span {
         TimeRange { start: self.start, end: self.end() }
     }
 
+    /// The span that it is directly inside.
+    #[inline]
+    pub fn parent(&self) -> Option<SpanId> {
+        (self.parent < OVERLAPPING).then_some(SpanId(self.parent))
+    }
+
     /// How it lies among the others of its track.
     #[inline]
     pub fn nesting(&self) -> Nesting {
@@ -86,6 +92,20 @@ impl Spans {
         self.rows
             .slices(track.spans.clone())
             .flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
+    }
+
+    /// The first of `rows`, which are a thread's, that starts at `time` or later. Without one, their end.
+    pub fn first_from(&self, mut rows: std::ops::Range<usize>, time: Nanos) -> usize {
+        while !rows.is_empty() {
+            let middle = rows.start.midpoint(rows.end);
+            rows = if self.rows[middle].start < time { middle + 1..rows.end } else { rows.start..middle };
+        }
+        rows.start
+    }
+
+    /// A span, its parent, and so on outwards.
+    pub fn ancestry(&self, id: SpanId) -> impl Iterator<Item = SpanId> {
+        std::iter::successors(Some(id), |&id| self.get(id).parent())
     }
 
     /// Where the span's opening event is in its file.

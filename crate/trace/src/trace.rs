@@ -2,7 +2,7 @@
 
 use crate::{
     Arguments, Column, Events, GcRun, IoLog, LabelId, Labels, MpiLog, NameId, Names, Nanos, Place, Problems, Source,
-    Spans, Switch, TimeRange, Track, TrackId, TrackKind,
+    SpanId, Spans, Switch, TimeRange, Track, TrackId, TrackKind,
 };
 
 /// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
@@ -77,6 +77,11 @@ impl Trace {
     /// One track.
     pub fn track(&self, id: TrackId) -> &Track {
         &self.tracks[id.index()]
+    }
+
+    /// The track that a span is on.
+    pub fn track_of(&self, span: SpanId) -> &Track {
+        &self.tracks[self.tracks.partition_point(|track| track.spans.end <= span.index())]
     }
 
     /// The tracks of one kind.

@@ -60,7 +60,13 @@ impl Opening {
     }
 
     /// Starts a file to push.
-    pub fn begin(&mut self, name: &str) {
+    pub fn begin(
+        &mut self,
+        name: &str,
+        blob: Blob,
+        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
+    ) {
+        self.loader.remember(name, Arc::new(StoredBlob { blob, on_read }));
         self.pushed = Some(self.loader.begin(name));
     }
 
@@ -93,6 +99,12 @@ impl Opening {
 
     /// Throws one sentence if no file could be used.
     pub fn finish(self) -> Result<Session, JsError> {
-        Ok(Session::new(Engine::new(self.loader)?))
+        Ok(Session::new(self.into_engine()?))
+    }
+}
+
+impl Opening {
+    pub fn into_engine(self) -> Result<Engine, JsError> {
+        Ok(Engine::new(self.loader)?)
     }
 }

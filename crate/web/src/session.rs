@@ -1,7 +1,7 @@
 //! A loaded trace, in the worker.
 
 use serde_wasm_bindgen::from_value;
-use tracedrop_engine::{Engine, Request, Screen};
+use tracedrop_engine::{Engine, Export, Request, Screen};
 use tracedrop_report::render;
 use wasm_bindgen::prelude::*;
 
@@ -26,8 +26,9 @@ impl Session {
         #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
         section: &str,
         #[wasm_bindgen(unchecked_param_type = "Record<string, TableQuery>")] tables: JsValue,
+        is_moving: bool,
     ) -> Result<JsValue, JsError> {
-        to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)? }))
+        to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)?, is_moving }))
     }
 
     /// Another window of a table on that screen.
@@ -40,13 +41,35 @@ impl Session {
         to_js(&self.0.rows(table, &from_value(query)?))
     }
 
+    /// A table on that screen, as UTF-8. Markdown has at most `most_rows`.
+    pub fn export(
+        &mut self,
+        table: &str,
+        #[wasm_bindgen(unchecked_param_type = "TableQuery")] query: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "'markdown' | 'cells' | 'csv'")] form: &str,
+        most_rows: usize,
+    ) -> Result<Vec<u8>, JsError> {
+        let form = match form {
+            "markdown" => Export::Markdown(most_rows),
+            "cells" => Export::Cells,
+            _ => Export::Csv,
+        };
+        Ok(self.0.export(table, &from_value(query)?, form).unwrap_or_default())
+    }
+
+    /// Makes this trace the baseline of another.
+    #[wasm_bindgen(js_name = compareWith)]
+    pub fn compare_with(self, other: crate::opening::Opening) -> Result<Session, JsError> {
+        Ok(Session(self.0.compare_with(other.into_engine()?)))
+    }
+
     /// The whole report, as the bytes of the command's JSON.
     pub fn report(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Pick<Query, 'range' | 'choices'>")] query: JsValue,
     ) -> Result<Vec<u8>, JsError> {
         let mut json = Vec::new();
-        render::json(&self.0.engine.report(&from_value(query)?), &mut json)?;
+        render::json(&self.0.report(&from_value(query)?), &mut json)?;
         Ok(json)
     }
 }

@@ -1,25 +1,53 @@
 //! `bazel build --profile`.
 
+use std::borrow::Cow;
+
 use tracedrop_trace::WantedArgument;
 
-use super::{PLAIN, Pattern, Producer, Role, Sign};
+use super::{PLAIN, Pattern, Producer, Role, Sign, first_word};
 
-const CRITICAL_PATH: Pattern = Pattern::Category("critical path component");
+pub const ACTION: &str = "action processing";
+pub const CRITICAL_PATH: &str = "critical path component";
+pub const PHASE: &str = "build phase marker";
+
+const WRAPPERS: &[&str] = &[
+    "ActionContinuation.execute",
+    "ParallelEvaluator.eval",
+    "buildTargets",
+    "runAnalysisPhase",
+    "evaluateTargetPatterns",
+    "skyframeExecutor.configureTargets",
+];
 
 pub const BAZEL: Producer = Producer {
     title: "Bazel",
-    signs: &[Sign::Facts(&["otherData.build_id", "otherData.output_base"]), Sign::Span(CRITICAL_PATH)],
+    signs: &[
+        Sign::Facts(&["otherData.build_id", "otherData.output_base"]),
+        Sign::Span(Pattern::Category(CRITICAL_PATH)),
+    ],
     roles: &[
-        (CRITICAL_PATH, Role::Summary),
+        (Pattern::Category(CRITICAL_PATH), Role::Summary),
         (Pattern::Category("skyframe evaluator"), Role::Wrapper),
-        (Pattern::Name("ActionContinuation.execute"), Role::Wrapper),
+        (Pattern::Names(WRAPPERS), Role::Wrapper),
         (Pattern::Category("waiting for response from worker"), Role::Wait),
         (Pattern::Category("borrowing a worker"), Role::Wait),
         (Pattern::Category("Remote execution queuing time"), Role::Wait),
+        (Pattern::Category("action resource lock"), Role::Wait),
     ],
-    wanted: &[
-        WantedArgument { category: "action processing", key: "mnemonic" },
-        WantedArgument { category: "action processing", key: "target" },
-    ],
+    subject,
+    wanted: &[WantedArgument { category: ACTION, key: "target" }, WantedArgument { category: ACTION, key: "mnemonic" }],
+    shares_work: true,
     ..PLAIN
 };
+
+/// Most names hold their subject, as in `Compiling a/b.cc` or `fetching: //external:go_sdk`.
+fn subject<'a>(name: &'a str, category: &'a str) -> Cow<'a, str> {
+    match category {
+        ACTION => format!("{} …", first_word(name)).into(),
+        "general information" if name.contains('/') => format!("{} …", first_word(name)).into(),
+        "general information" | "" | PHASE => name.into(),
+        "Starlark user function call" | "Starlark builtin function call" => format!("Starlark {name}").into(),
+        "Unknown event" if name.starts_with("merged ") => "merged short events".into(),
+        _ => category.into(),
+    }
+}

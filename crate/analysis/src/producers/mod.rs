@@ -2,21 +2,41 @@
 
 mod bazel;
 mod bigslice;
+mod chromium;
 mod clang;
+mod cmake;
+mod go;
 mod mpe;
+mod node;
 mod pytorch;
 mod system_calls;
+mod tsc;
+mod viztracer;
 
 use std::borrow::Cow;
 
-use tracedrop_trace::{LabelId, Source, Trace, WantedArgument};
+use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 
+pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE};
 pub use bigslice::BIGSLICE;
+pub use clang::CLANG;
 pub use system_calls::is_tracer;
 
 /// Where two recognise a file, the earlier wins.
-const PRODUCERS: &[Producer] =
-    &[clang::CLANG, bazel::BAZEL, pytorch::PYTORCH, BIGSLICE, mpe::MPE, system_calls::SYSTEM_CALLS];
+const PRODUCERS: &[Producer] = &[
+    CLANG,
+    BAZEL,
+    pytorch::PYTORCH,
+    BIGSLICE,
+    go::GO,
+    cmake::CMAKE,
+    tsc::TSC,
+    viztracer::VIZTRACER,
+    chromium::CHROMIUM,
+    node::NODE,
+    mpe::MPE,
+    system_calls::SYSTEM_CALLS,
+];
 
 pub struct Producer {
     pub title: &'static str,
@@ -26,23 +46,42 @@ pub struct Producer {
     roles: &'static [(Pattern, Role)],
     /// From a name and a category, what spans of one kind have in common.
     pub subject: for<'a> fn(&'a str, &'a str) -> Cow<'a, str>,
+    /// The first of these that a span has says what the span is about.
     wanted: &'static [WantedArgument],
+    /// Whether its threads share one job, so that an idle one is a waste.
+    pub shares_work: bool,
+    /// What to try next. May be empty.
+    pub advice: &'static str,
 }
 
-/// The rows that a producer's table need not fill.
-const PLAIN: Producer = Producer { title: "", signs: &[], roles: &[], subject: |name, _| name.into(), wanted: &[] };
+/// An unknown producer, and the rows that a known one's table need not fill.
+pub const PLAIN: Producer = Producer {
+    title: "",
+    signs: &[],
+    roles: &[],
+    subject: |name, _| name.into(),
+    wanted: &[],
+    shares_work: false,
+    advice: "",
+};
 
 /// What a span's time means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// The thread does something.
     Work,
+    /// A GPU does something.
+    Gpu,
+    /// The thread does something, but the name only says that it was asked to.
+    Task,
     /// The thread waits for something else.
     Wait,
     /// It only marks a stretch, so its self time is whatever no other span explains.
     Wrapper,
     /// The producer added it to sum up others.
     Summary,
+    /// The user does not want to see it.
+    LeftOut,
 }
 
 impl Role {
@@ -52,7 +91,25 @@ impl Role {
             Role::Wait => "wait",
             Role::Wrapper => "wrapper",
             Role::Summary => "summary",
+            Role::Gpu => "GPU work",
+            Role::Task => "task wrapper",
+            Role::LeftOut => "left out",
         }
+    }
+
+    #[inline]
+    pub fn is_busy(self) -> bool {
+        matches!(self, Role::Work | Role::Gpu | Role::Task)
+    }
+
+    #[inline]
+    pub fn is_shown(self) -> bool {
+        !matches!(self, Role::Summary | Role::LeftOut)
+    }
+
+    /// With nothing taken for granted but the summaries, which would count everything twice.
+    pub fn plain(self) -> Role {
+        if self == Role::Summary { self } else { Role::Work }
     }
 }
 
@@ -61,12 +118,15 @@ enum Sign {
     Facts(&'static [&'static str]),
     /// It has such a span.
     Span(Pattern),
+    /// It has a thread of one of these names.
+    Thread(&'static [&'static str]),
     SystemCalls,
 }
 
 enum Pattern {
     Category(&'static str),
     Name(&'static str),
+    Names(&'static [&'static str]),
     NameStart(&'static str),
     NameEnd(&'static str),
     /// A test of the name and the category.
@@ -78,6 +138,7 @@ impl Pattern {
         match *self {
             Pattern::Category(text) => category == text,
             Pattern::Name(text) => name == text,
+            Pattern::Names(texts) => texts.contains(&name),
             Pattern::NameStart(text) => name.starts_with(text),
             Pattern::NameEnd(text) => name.ends_with(text),
             Pattern::Test(test) => test(name, category),
@@ -89,6 +150,11 @@ impl Producer {
     pub fn role(&self, name: &str, category: &str) -> Role {
         self.roles.iter().find(|(pattern, _)| pattern.matches(name, category)).map_or(Role::Work, |&(_, role)| role)
     }
+
+    /// Such as the file that a span reads.
+    pub fn about<'a>(&self, trace: &'a Trace, span: SpanId) -> Option<&'a str> {
+        self.wanted.iter().find_map(|wanted| trace.arguments.text(wanted.key, trace.spans.place(span), &trace.names))
+    }
 }
 
 /// The arguments that any known producer needs, so that one reading of a file is enough.
@@ -97,7 +163,7 @@ pub fn wanted_arguments() -> Vec<WantedArgument> {
 }
 
 /// The producer of each source.
-pub fn recognise(trace: &Trace) -> Vec<Option<&'static Producer>> {
+pub fn recognise(trace: &Trace) -> Vec<&'static Producer> {
     let mut found = vec![None; trace.sources.len()];
     for producer in PRODUCERS {
         for sign in producer.signs {
@@ -106,7 +172,7 @@ pub fn recognise(trace: &Trace) -> Vec<Option<&'static Producer>> {
             }
         }
     }
-    found
+    found.into_iter().map(|producer| producer.unwrap_or(&PLAIN)).collect()
 }
 
 fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
@@ -118,6 +184,13 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
         Sign::SystemCalls => {
             let mut sources = vec![false; trace.sources.len()];
             trace.io.iter().for_each(|log| sources[log.source.index()] = log.has_calls);
+            return sources;
+        }
+        Sign::Thread(names) => {
+            let mut sources = vec![false; trace.sources.len()];
+            for track in &trace.tracks {
+                sources[track.source.index()] |= track.name.is_some_and(|name| names.contains(&&trace.names[name]));
+            }
             return sources;
         }
         Sign::Span(pattern) => pattern,
@@ -135,4 +208,8 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
         }
     }
     sources
+}
+
+fn first_word(name: &str) -> &str {
+    name.split(' ').next().unwrap_or(name)
 }

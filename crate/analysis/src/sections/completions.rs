@@ -7,7 +7,6 @@ use tracedrop_report::{Choice, Control};
 use tracedrop_trace::{Nanos, TrackId, TrackKind};
 
 use crate::Context;
-use crate::producers::Role;
 use crate::wording::{thread_key, thread_label};
 
 /// The completions of either the spans on threads or the async spans.
@@ -39,7 +38,7 @@ impl<'a> Completions<'a> {
         let control = (control.options.len() > 1).then_some(control);
         let empty = Completions { context, control, kind, count: 0, by_name: Vec::new(), by_thread: Vec::new() };
 
-        let mut by_name = vec![0; context.subjects().groups.len()];
+        let mut by_name = vec![0; context.grouping().groups.len()];
         let mut by_thread = vec![0; context.trace.tracks.len()];
         empty.for_each(|name, thread, _| {
             by_name[name] += 1;
@@ -52,17 +51,17 @@ impl<'a> Completions<'a> {
     pub fn for_each(&self, mut visit: impl FnMut(usize, usize, Nanos)) {
         let context = self.context;
         for (id, track) in context.trace.tracks_of(self.kind) {
-            let groups = context.subjects().on(track);
-            context.trace.spans.on(track).for_each(|(_, span)| {
-                if context.range.contains(span.end()) && groups.role(span) != Role::Summary {
-                    visit(groups.index(span), id.index(), span.end());
+            let groups = context.grouping().on(track);
+            context.trace.spans.on(track).for_each(|(span_id, span)| {
+                if context.range.contains(span.end()) && groups.role(span_id, span).is_shown() {
+                    visit(groups.index(span_id, span), id.index(), span.end());
                 }
             });
         }
     }
 
     pub fn name(&self, index: usize) -> &'a str {
-        &self.context.subjects().groups[index].name
+        &self.context.grouping().groups[index].name
     }
 
     pub fn thread(&self, index: usize) -> Choice {
@@ -74,4 +73,13 @@ impl<'a> Completions<'a> {
 fn ranked(counts: Vec<u64>) -> Vec<Part> {
     let parts = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
     parts.map(|(index, count)| Part { index, count }).sorted_by_key(|part| Reverse(part.count)).collect()
+}
+
+/// When the spans on threads end, in no order.
+pub fn completion_times(context: Context<'_>) -> impl Iterator<Item = Nanos> {
+    context.trace.tracks_of(TrackKind::Thread).flat_map(move |(_, thread)| {
+        let groups = context.grouping().on(thread);
+        let shown = context.trace.spans.on(thread).filter(move |&(id, span)| groups.role(id, span).is_shown());
+        shown.map(|(_, span)| span.end()).filter(move |&end| context.range.contains(end))
+    })
 }

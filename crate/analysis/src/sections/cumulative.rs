@@ -63,7 +63,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
     let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, ends);
-    controls.into_iter().flatten().map(Block::from).chain([chart.into(), table.into()]).collect()
+    let controls = controls.into_iter().flatten().map(Block::from);
+    crate::lens::reminder(context).into_iter().chain(controls).chain([chart.into(), table.into()]).collect()
 }
 
 /// A running count of each curve's ends, and its milestones.

@@ -27,7 +27,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     ];
     let rows = trace.sources.iter().zip(context.producers()).zip(extents).map(|((source, producer), extent)| {
         let (start, duration) = extent.map(|extent| (extent.start.0, extent.length().0)).unzip();
-        cells![&*source.name, source.format, producer.map(|known| known.title), source.events, start, duration]
+        cells![
+            &*source.name,
+            source.format,
+            Some(producer.title).filter(|title| !title.is_empty()),
+            source.events,
+            start,
+            duration
+        ]
     });
     let table = Table::new("files.all", "Files", columns)
         .described(

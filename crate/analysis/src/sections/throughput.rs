@@ -6,8 +6,7 @@ use tracedrop_trace::TrackKind;
 use super::completions::Completions;
 use super::{Analysis, has_spans};
 use crate::Context;
-use crate::busy::for_each_busy_stretch;
-use crate::producers::Role;
+use crate::busy::{Busy, for_each_busy_stretch};
 use crate::stats::{Buckets, Occupancy};
 use crate::wording::time;
 
@@ -60,7 +59,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .without_unrecorded(&["busy_threads"]);
 
     let controls = [completions.control, split].into_iter().flatten().map(Block::from);
-    controls.chain([rates.into(), running.into(), table.into()]).collect()
+    crate::lens::reminder(context)
+        .into_iter()
+        .chain(controls)
+        .chain([rates.into(), running.into(), table.into()])
+        .collect()
 }
 
 /// The commonest names or threads, then all others as one, each with its completions in every bucket.
@@ -86,8 +89,8 @@ fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: 
 fn running_spans(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<f64> {
     let mut occupancy = Occupancy::new(buckets);
     for (_, track) in context.trace.tracks_of(kind) {
-        let groups = context.subjects().on(track);
-        let spans = context.trace.spans.on(track).filter(|(_, span)| groups.role(span) != Role::Summary);
+        let groups = context.grouping().on(track);
+        let spans = context.trace.spans.on(track).filter(|&(id, span)| groups.role(id, span).is_shown());
         spans.for_each(|(_, span)| occupancy.add(span.range()));
     }
     occupancy.means()
@@ -102,8 +105,9 @@ fn busy_threads(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {
-    let buckets = Buckets::new(context.range, context.pixels() / 2);
-    let (title, means) = match busy_threads(context, buckets) {
+    let busy = context.memo(Busy::of);
+    let buckets = busy.buckets;
+    let (title, means) = match busy.at_once.clone() {
         means if means.iter().any(|&mean| mean > 0.0) => ("Busy threads", means),
         _ => ("Async spans at once", running_spans(context, TrackKind::Async, buckets)),
     };

@@ -1,6 +1,6 @@
 //! Count, total, self time and quantiles for each group of spans.
 
-use tracedrop_trace::{Nanos, Nesting, TimeRange, Trace, Track};
+use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use super::Quantiles;
 use crate::grouping::Grouping;
@@ -16,53 +16,71 @@ pub struct GroupStats {
     pub self_time: i128,
     /// Over those whole spans that record it.
     pub cpu: Option<i128>,
-    /// Over whole spans.
+    /// The first of the longest.
+    pub slowest: SpanId,
+    /// Over whole spans. Only `max` is known before [`Spread::add_distributions`].
     pub quantiles: Quantiles,
     /// The share of the whole spans' time that the slowest hundredth of them takes.
     pub slowest_share: f64,
 }
 
-/// The statistics of the spans on some tracks, by the index of their group.
-pub fn group_stats<'a>(
-    trace: &Trace,
-    grouping: &Grouping,
-    tracks: impl Iterator<Item = &'a Track> + Clone,
-    range: TimeRange,
-) -> Vec<GroupStats> {
-    let tracks = || tracks.clone().map(|track| (track, grouping.on(track)));
-    let mut stats = vec![GroupStats::default(); grouping.groups.len()];
-    for (track, groups) in tracks() {
-        trace.spans.on(track).for_each(|(id, span)| {
-            let Some(inside) = range.clip(span.range()) else { return };
-            let (group, length) = (&mut stats[groups.index(span)], i128::from(inside.length().0));
-            group.count += 1;
-            group.total += length;
-            group.self_time += length;
-            if let Some(time) = trace.spans.cpu_time(id) {
-                *group.cpu.get_or_insert(0) += i128::from(time.0);
-            }
-            if let Nesting::Inside(parent) = span.nesting() {
-                stats[groups.index(trace.spans.get(parent))].self_time -= length;
-            }
-        });
+/// The spans of some tracks that overlap a range, by group.
+pub struct Spread<'a, T> {
+    pub trace: &'a Trace,
+    pub grouping: &'a Grouping,
+    pub tracks: T,
+    pub range: TimeRange,
+}
+
+impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
+    /// By the index of each group.
+    pub fn sums(&self) -> Vec<GroupStats> {
+        let (trace, range) = (self.trace, self.range);
+        let mut stats = vec![GroupStats::default(); self.grouping.groups.len()];
+        for track in self.tracks.clone() {
+            let groups = self.grouping.on(track);
+            trace.spans.on(track).for_each(|(id, span)| {
+                let Some(inside) = range.clip(span.range()) else { return };
+                let (group, length) = (&mut stats[groups.index(id, span)], i128::from(inside.length().0));
+                if span.duration > group.quantiles.max || group.count == 0 {
+                    (group.quantiles.max, group.slowest) = (span.duration, id);
+                }
+                group.count += 1;
+                group.total += length;
+                group.self_time += length;
+                if let Some(time) = trace.spans.cpu_time(id) {
+                    *group.cpu.get_or_insert(0) += i128::from(time.0);
+                }
+                if let Some(holder) = groups.holder(trace, id, span) {
+                    stats[holder].self_time -= length;
+                }
+            });
+        }
+        stats
     }
 
-    // A counting sort lays each group's durations side by side.
-    let mut count = 0;
-    let mut next: Vec<_> = stats.iter().map(|group| (count, count += group.count).0).collect();
-    let mut durations = vec![Nanos::ZERO; count];
-    for (track, groups) in tracks() {
-        trace.spans.on(track).filter(|(_, span)| range.clip(span.range()).is_some()).for_each(|(_, span)| {
-            let next = &mut next[groups.index(span)];
-            durations[*next] = span.duration;
-            *next += 1;
-        });
+    /// Completes sums. Groups whose count was set to 0 are passed over.
+    pub fn add_distributions(&self, mut stats: Vec<GroupStats>) -> Vec<GroupStats> {
+        // A counting sort lays each group's durations side by side.
+        let mut count = 0;
+        let mut next: Vec<_> =
+            stats.iter().map(|group| (group.count > 0).then_some((count, count += group.count).0)).collect();
+        let mut durations = vec![Nanos::ZERO; count];
+        for track in self.tracks.clone().filter(|_| count > 0) {
+            let groups = self.grouping.on(track);
+            self.trace.spans.on(track).for_each(|(id, span)| {
+                if let (Some(next), Some(_)) = (&mut next[groups.index(id, span)], self.range.clip(span.range())) {
+                    durations[*next] = span.duration;
+                    *next += 1;
+                }
+            });
+        }
+        for (group, end) in stats.iter_mut().zip(next).filter_map(|(group, end)| Some((group, end?))) {
+            let durations = &mut durations[end - group.count..end];
+            group.quantiles = Quantiles::of(durations).unwrap_or_default();
+            let sum = |part: &[Nanos]| part.iter().map(|time| time.0 as f64).sum::<f64>();
+            group.slowest_share = sum(&durations[group.count - group.count.div_ceil(100)..]) / sum(durations).max(1.0);
+        }
+        stats
     }
-    for (group, end) in stats.iter_mut().zip(next) {
-        let durations = &mut durations[end - group.count..end];
-        group.quantiles = Quantiles::of(durations).unwrap_or_default();
-        let sum = |part: &[Nanos]| part.iter().map(|time| time.0 as f64).sum::<f64>();
-        group.slowest_share = sum(&durations[group.count - group.count.div_ceil(100)..]) / sum(durations).max(1.0);
-    }
-    stats
 }

@@ -5,5 +5,5 @@ mod groups;
 mod quantiles;
 
 pub use buckets::{Buckets, Extremes, Occupancy};
-pub use groups::{GroupStats, group_stats};
+pub use groups::{GroupStats, Spread};
 pub use quantiles::{Milestones, Quantiles};

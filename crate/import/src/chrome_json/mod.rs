@@ -1,7 +1,9 @@
 //! Chrome Trace Event JSON: an array of events, an object that holds one, or one event after another.
 
+pub mod arguments;
 mod document;
 mod event;
+mod keeper;
 mod recorder;
 mod scanner;
 mod stream;

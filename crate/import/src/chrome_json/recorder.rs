@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Argument, Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
+    Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
 };
 
 use super::FORMAT;
 use super::event::Event;
+use super::keeper::Keeper;
 use crate::decimal::scaled;
 use crate::format::Input;
 use crate::json::{Kind, Value};
@@ -53,8 +54,7 @@ const OTHER_PHASES: ProblemKind = ProblemKind {
 
 pub struct Recorder {
     fragment: Fragment,
-    /// The argument keys to keep, with the category that each is kept for.
-    wanted: Vec<(NameId, &'static str)>,
+    keeper: Keeper,
     /// For each name, the category and label that it had last. Few names ever have a second.
     labels_by_name: Vec<Option<(NameId, LabelId)>>,
     /// Threads by their packed ids, which spares interning both on every event.
@@ -68,10 +68,9 @@ impl Recorder {
     pub fn new(input: &Input<'_>) -> Recorder {
         let mut fragment = Fragment::new(input.source, FORMAT.id);
         fragment.empty_spans_are_instants = true;
-        let wanted =
-            input.options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
+        let keeper = Keeper::new(input.options, &mut fragment);
         let (labels_by_name, threads, process_names, last_time) = Default::default();
-        Recorder { fragment, wanted, labels_by_name, threads, process_names, last_time }
+        Recorder { fragment, keeper, labels_by_name, threads, process_names, last_time }
     }
 
     pub fn fragment(&mut self) -> &mut Fragment {
@@ -141,7 +140,7 @@ impl Recorder {
         let duration = microseconds(event.dur).filter(|&duration| duration >= Nanos::ZERO)?;
         Nanos::checked((start + duration).0)?;
         let (thread, label) = (self.thread(event), self.label(event));
-        self.keep_arguments(event, label, place);
+        self.keeper.keep(event, label, place, &mut self.fragment);
         self.fragment.span(thread, label, start, duration, microseconds(event.tdur), place);
         Some(())
     }
@@ -164,7 +163,7 @@ impl Recorder {
     fn edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Edge {
         let label = self.label(event);
         let is_end = kind != EdgeKind::Begin;
-        let has_arguments = self.keep_arguments(event, label, place) && is_end;
+        let has_arguments = self.keeper.keep(event, label, place, &mut self.fragment) && is_end;
         let kind = if is_end && event.name.bytes.is_empty() { EdgeKind::End } else { kind };
         Edge { kind, lane: NameId::default(), label, time, cpu_clock: None, place, has_arguments }
     }
@@ -173,7 +172,7 @@ impl Recorder {
         let on_thread = event.ph.bytes != b"n" && !matches!(event.s.bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
-        self.keep_arguments(event, label, place);
+        self.keeper.keep(event, label, place, &mut self.fragment);
         self.fragment.instant(track, label, time, place);
     }
 
@@ -208,30 +207,6 @@ impl Recorder {
             b"process_sort_index" => self.fragment.order_track(process, sort_index),
             _ => {}
         }
-    }
-
-    /// Whether any was kept.
-    #[inline]
-    fn keep_arguments(&mut self, event: &Event<'_>, label: LabelId, place: Place) -> bool {
-        let category = self.fragment.labels[label].category;
-        // An end often omits the category that its begin has.
-        let any_category = event.cat.is_absent() && event.ph.bytes == b"E";
-        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || any_category).peekable();
-        if event.args.is_absent() || wanted.peek().is_none() {
-            return false;
-        }
-        let mut kept = false;
-        for (key, value) in event.args.members().filter(|(_, value)| !value.is_absent()) {
-            let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
-            let argument = match value.number().filter(|_| value.kind == Kind::Word) {
-                Some(number) => Argument::Number(number),
-                None if value.is_string() => Argument::Text(self.fragment.names.intern_bytes(&value.text())),
-                None => Argument::Json(self.fragment.names.intern_bytes(value.bytes)),
-            };
-            self.fragment.arguments.add(key, place, argument);
-            kept = true;
-        }
-        kept
     }
 
     #[inline]

@@ -80,6 +80,8 @@ impl Plot {
         // A least width lines up the time axes of charts that stand one above another.
         let label_length = y.ticks().map(|tick| y.label(tick).chars().count()).fold(label_length.max(9), usize::max);
         let left = (label_length as f64 * CHARACTER_WIDTH + 12.0).min(appearance.width * 0.4).round();
+        let is_unnamed = !chart.lanes.is_empty() && chart.lanes.iter().all(|lane| lane.name.is_empty());
+        let left = if is_unnamed { 8.0 } else { left };
         let (left, top, right) = if appearance.compact { (0.0, 2.0, 0.0) } else { (left, 16.0, 12.0) };
         let frame = Frame {
             height,

@@ -7,7 +7,16 @@ use crate::{Cell, Column, Table, Unit};
 
 /// Writes a table with its column ids as the header. The ids of times and sizes gain their unit.
 pub fn csv(table: &Table, out: &mut dyn Write) -> io::Result<()> {
-    let mut line = |fields: Vec<String>| writeln!(out, "{}", fields.join(","));
+    separated(table, ",", out)
+}
+
+/// Writes a table as a spreadsheet takes it from the clipboard: the same fields, between tabs.
+pub fn cells(table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    separated(table, "\t", out)
+}
+
+fn separated(table: &Table, separator: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut line = |fields: Vec<String>| writeln!(out, "{}", fields.join(separator));
     line(table.columns.iter().map(header).collect())?;
     table.rows.iter().try_for_each(|row| line(row.iter().map(field).collect()))
 }

@@ -7,7 +7,7 @@ mod text;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-pub use csv::csv;
+pub use csv::{cells, csv};
 pub use markdown::Markdown;
 pub use text::Text;
 
@@ -32,7 +32,13 @@ pub trait Style {
 
     /// Writes a report, with at most `most_rows` rows of each table.
     fn report(&self, report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        self.heading(1, &report.source.name, out)?;
+        if let Some(baseline) = &report.baseline {
+            self.heading(1, &format!("{} → {}", baseline.name, report.source.name), out)?;
+            writeln!(out, "Before: {}\n", self.escape(&baseline.facts().join(" · ")))?;
+            write!(out, "After: ")?;
+        } else {
+            self.heading(1, &report.source.name, out)?;
+        }
         writeln!(out, "{}\n", self.escape(&report.source.facts().join(" · ")))?;
         if let Some(range) = report.range {
             writeln!(out, "Range: {}\n", range.describe())?;
@@ -48,11 +54,14 @@ pub trait Style {
                 match block {
                     Block::Table(table) if !table.rows.is_empty() => {
                         self.heading(3, &format!("{} ({})", table.title, table.id), out)?;
+                        if !table.description.is_empty() {
+                            writeln!(out, "{}\n", self.escape(&table.description))?;
+                        }
                         self.table(table, most_rows, out)?;
                         writeln!(out)?;
                     }
-                    Block::Note(note) => writeln!(out, "{}\n", self.escape(&note.text))?,
-                    Block::Table(_) | Block::Chart(_) | Block::Control(_) | Block::Text(_) => {}
+                    Block::Note(note) if note.link.is_none() => writeln!(out, "{}\n", self.escape(&note.text))?,
+                    _ => {}
                 }
             }
         }

@@ -108,6 +108,7 @@ impl Merged {
         } else {
             known.events += source.events;
             known.facts.extend(source.facts);
+            known.argument_keys.extend(source.argument_keys);
         }
     }
 

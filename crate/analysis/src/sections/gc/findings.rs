@@ -1,12 +1,12 @@
 //! What the pauses come to, in sentences.
 
-use tracedrop_report::{Finding, Link, Tone, Unit, counted};
+use tracedrop_report::{Finding, Link, Tone, counted};
 use tracedrop_trace::{GcActivity, GcPhase, Nanos};
 
 use super::scope::{Scope, Totals};
 use super::{ANALYSIS, SUMMARY, missing_pauses, tables, worst};
 use crate::Context;
-use crate::wording::{percent, precise_time, quoted, time};
+use crate::wording::{percent, precise_time, quoted, sum, time};
 
 const ALARMING_SHARE: f64 = 0.1;
 
@@ -23,10 +23,6 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
 
 fn finding(text: String, weight: f64, tone: Tone) -> Finding {
     Finding { text, weight, tone, link: Link::to(ANALYSIS.id, SUMMARY) }
-}
-
-fn sum(nanoseconds: i128) -> String {
-    Unit::Ns.format(nanoseconds as f64)
 }
 
 fn time_paused(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {

@@ -13,6 +13,7 @@ use tracedrop_report::{Block, Column, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
 use super::Analysis;
+use crate::compare::{Ranked, Ranking};
 use crate::{Analyzer, Context};
 pub use scope::{RUN, run_name};
 use scope::{Scope, Totals};
@@ -20,6 +21,7 @@ use scope::{Scope, Totals};
 pub const ANALYSIS: Analysis = Analysis {
     findings: findings::findings,
     overview: charts::overview,
+    rankings,
     ..Analysis::new("gc", "GC pauses", applies, blocks)
 };
 
@@ -84,4 +86,21 @@ fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
         (rate, charts::allocation_rate(scope).into()),
     ];
     Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
+}
+
+/// Of the runs that the GC sections show at first.
+pub fn paused_time(context: Context<'_>) -> i128 {
+    if context.trace.gc.is_empty() { 0 } else { Scope::new(context).totals().paused }
+}
+
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let scope = Scope::new(context);
+    let kinds = Ranked::sums(scope.pauses().map(|pause| (scope.text(pause.event.label.kind), pause.event.duration)));
+    let phases = scope.runs.iter().flat_map(|&run| scope.run(run).phases.iter());
+    let mut phases = Ranked::sums(phases.map(|phase| (scope.text(phase.path), phase.elapsed())));
+    phases.iter_mut().for_each(|row| row.name = row.name.replace(tracedrop_trace::GcPhase::SEPARATOR, " > "));
+    vec![
+        Ranking::of_times("gc.by_kind", "Pauses by kind", "Kind", kinds),
+        Ranking::of_times("gc.phases", "GC phases", "Phase", phases),
+    ]
 }

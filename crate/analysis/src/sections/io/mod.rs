@@ -6,17 +6,20 @@ pub mod tables;
 pub mod tally;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Choice, Control, Query};
+use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
 use super::{Analysis, problems};
-use crate::wording::thread_label;
+use crate::compare::{Ranked, Ranking};
+use crate::folding::folded;
+use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
 use tally::{Tally, ThreadIo};
 
 pub const ANALYSIS: Analysis = Analysis {
     findings: findings::findings,
     overview: charts::overview,
+    rankings,
     ..Analysis::new("io", "I/O", applies, blocks)
 };
 
@@ -116,4 +119,29 @@ fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
         () => return None,
     };
     Some(format!("{text} To record more: {}", advice(trace)))
+}
+
+/// Ids differ from run to run, so threads go by their names and files by their folded paths.
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let (trace, tally) = (context.trace, context.memo(Tally::of));
+    let row = |name, [read, write]: [tally::Flow; 2], median| Ranked {
+        name,
+        count: read.calls + write.calls,
+        amount: (read.bytes + write.bytes).into(),
+        median,
+    };
+    let threads = tally.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
+        let (track, main_side) = (trace.track(thread.id), usize::from(thread.flows[1].bytes > thread.flows[0].bytes));
+        let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
+        row(name, thread.flows, thread.usual_sizes[main_side].map(i64::from))
+    });
+    let files = tally.file_rows(trace, None).into_iter().map(|file| row(folded(&file.name), file.flows, None));
+    let ranking = |id, title, noun, rows| Ranking {
+        amount: Column::new("bytes", "Bytes", Unit::Bytes),
+        ..Ranking::of_times(id, title, noun, rows)
+    };
+    vec![
+        ranking("io.by_thread", "I/O by thread", "Thread", threads.collect()),
+        ranking("io.files", "I/O by file", "File", files.collect()),
+    ]
 }

@@ -45,11 +45,11 @@ impl<'a> Ranks<'a> {
             let number = context.trace.names[thread.key.pid].parse().unwrap_or_default();
             let rank = ranks.entry(number).or_insert_with(|| Rank { number, ..Rank::default() });
             let (groups, mut extent, mut seen) = (context.subjects().on(thread), None::<TimeRange>, Vec::new());
-            context.trace.spans.on(thread).for_each(|(_, span)| {
+            context.trace.spans.on(thread).for_each(|(id, span)| {
                 extent = Some(extent.map_or(span.range(), |known| known.union(span.range())));
                 let Some(inside) = context.range.clip(span.range()) else { return };
-                let (count, total) = &mut states[groups.index(span)];
-                seen.extend((*count == 0).then_some(groups.index(span)));
+                let (count, total) = &mut states[groups.index(id, span)];
+                seen.extend((*count == 0).then_some(groups.index(id, span)));
                 (*count, *total) = (*count + 1, *total + i128::from(inside.length().0));
             });
             for index in seen {
@@ -59,7 +59,10 @@ impl<'a> Ranks<'a> {
             }
             let time_in = |role| {
                 let mut time = 0;
-                for_each_stretch(context, thread, role, |stretch| time += i128::from(stretch.length().0));
+                let has_role = |group: usize| context.subjects().groups[group].role == role;
+                for_each_stretch(context, context.subjects(), thread, has_role, |stretch| {
+                    time += i128::from(stretch.length().0)
+                });
                 time
             };
             let (busy, waiting) = (time_in(Role::Work), time_in(Role::Wait));

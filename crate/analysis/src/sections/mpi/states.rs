@@ -8,7 +8,7 @@ use tracedrop_trace::{MpiLog, TrackKind};
 
 use super::ranks::Ranks;
 use crate::Context;
-use crate::stats::group_stats;
+use crate::stats::Spread;
 
 pub const LONGEST: &str = "mpi.longest";
 
@@ -69,13 +69,12 @@ pub fn by_rank(ranks: &Ranks<'_>) -> Table {
 
 pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
     let context = ranks.context;
-    let of_log;
     let stats = if context.trace.sources.len() == 1 {
-        context.subject_stats()
+        context.stats(context.subjects(), Some(TrackKind::Thread))
     } else {
-        let threads = ranks.all.iter().flat_map(|rank| rank.threads.iter().copied());
-        of_log = group_stats(context.trace, context.subjects(), threads, context.range);
-        &of_log
+        let tracks = ranks.all.iter().flat_map(|rank| rank.threads.iter().copied());
+        let spread = Spread { trace: context.trace, grouping: context.subjects(), tracks, range: context.range };
+        spread.add_distributions(spread.sums()).into()
     };
     let used = stats.iter().enumerate().filter(|(_, stats)| stats.count > 0);
     let largest = used.k_smallest_by_key(MOST_BOXES, |&(state, stats)| (Reverse(stats.total), state));

@@ -1,0 +1,161 @@
+//! Which header, template or file costs a C++ build most?
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Finding, Link, Table, Tone, counted};
+use tracedrop_trace::{SpanId, Trace};
+
+use super::Analysis;
+use crate::compare::Ranking;
+use crate::family::{By, Family, NAMES};
+use crate::producers::CLANG;
+use crate::wording::{quoted, sum};
+use crate::{Context, lens};
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings, rankings, ..Analysis::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks) };
+
+pub const HEADERS: Family = Family {
+    id: "clang.headers",
+    title: "Headers",
+    noun: "Header",
+    by: By::Picking(&CLANG, header),
+    tracks: None,
+    measure: "total",
+    ..NAMES
+};
+pub const TEMPLATES: Family = Family {
+    id: "clang.templates",
+    title: "Templates",
+    noun: "Template",
+    by: By::Picking(&CLANG, template),
+    measure: "self",
+    ..HEADERS
+};
+pub const FILES: Family =
+    Family { id: "clang.files", title: "Files", noun: "File", by: By::Picking(&CLANG, file), ..HEADERS };
+
+fn detail<'a>(trace: &'a Trace, span: SpanId, names: &[&str]) -> Option<&'a str> {
+    names.contains(&trace.name_of(trace.spans.get(span).label)).then(|| CLANG.about(trace, span))?
+}
+
+/// Up to clang 18 these spans are on the thread, and later they are async.
+fn header(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
+    detail(trace, span, &["Source"]).map(|path| normalised(path).into())
+}
+
+fn template(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
+    detail(trace, span, &["InstantiateClass", "InstantiateFunction"])?.split('<').next().map(Cow::from)
+}
+
+/// Only the optimiser names the source file. Without it, the trace's own name stands in.
+fn file(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
+    (trace.name_of(trace.spans.get(span).label) == "ExecuteCompiler").then_some(())?;
+    let thread = trace.track_of(span);
+    let module = trace.spans.on(thread).find_map(|(id, _)| detail(trace, id, &["OptModule"]));
+    let own = trace.sources[thread.source.index()].name.as_str();
+    Some(module.map_or(own.split_once('/').map_or(own, |(_, inside)| inside).into(), |path| normalised(path).into()))
+}
+
+/// Without `.` and `..`, so that one header has one name.
+fn normalised(path: &str) -> String {
+    let mut parts = Vec::new();
+    for (index, part) in path.split(['/', '\\']).enumerate() {
+        match (part, parts.last()) {
+            (".", _) => {}
+            ("", _) if index > 0 => {}
+            ("..", Some(&last)) if !matches!(last, ".." | "") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let of_paths = |family: &Family| {
+        let mut table: Table = family.table(context);
+        table.columns[0].is_path = true;
+        table
+    };
+    let headers = of_paths(&HEADERS)
+        .described("Total holds the headers that one includes, and self does not. Count is how often it was parsed.");
+    let templates =
+        TEMPLATES.table(context).described("Instantiations, folded at the first <. Self leaves out those inside them.");
+    let files = of_paths(&FILES).without(&["self", "min", "q1", "median", "q3", "p99", "max"]);
+    let absence = headers.rows.is_empty().then(|| {
+        Block::note(
+            "No header is in these numbers. clang records those that take longer than -ftime-trace-granularity.",
+        )
+    });
+    lens::reminder(context).into_iter().chain(absence).chain([headers, templates, files].map(Block::from)).collect()
+}
+
+fn findings(context: Context<'_>) -> Vec<Finding> {
+    let (headers, templates, files) = (HEADERS.sums(context), TEMPLATES.sums(context), FILES.sums(context));
+    let name = |path: &str| quoted(path.rsplit('/').next().unwrap_or(path));
+    let finding = |family: &Family, weight, text| Finding {
+        text,
+        weight,
+        tone: Tone::Plain,
+        link: Link::to(ANALYSIS.id, family.id),
+    };
+    let header = headers.top(|it| it.self_time).map(|(_, own, own_stats)| {
+        let costliest = headers.iter().k_smallest_by_key(2, |(_, group, stats)| (-stats.total, &group.name));
+        let costliest =
+            costliest.map(|(_, group, stats)| format!("{} {}", name(&group.name), sum(stats.total))).join(", ");
+        let (all, whole) = (headers.iter().map(|it| it.2.self_time).sum(), files.iter().map(|it| it.2.total).sum());
+        let whole = if whole > 0 { format!(" of the {} of compiling", sum(whole)) } else { String::new() };
+        let text = format!(
+            "Headers take {}{whole}. With what they include: {costliest}. By self time: {} {}.",
+            sum(all),
+            name(&own.name),
+            sum(own_stats.self_time)
+        );
+        finding(&HEADERS, 0.99, text)
+    });
+    let template = templates.top(|it| it.self_time).map(|(_, group, stats)| {
+        let (all, count) =
+            (sum(templates.iter().map(|it| it.2.self_time).sum()), counted(stats.count as u64, "instantiation"));
+        finding(
+            &TEMPLATES,
+            0.97,
+            format!(
+                "Templates take {all}, most of all {}: {} of self time in {count}.",
+                quoted(&group.name),
+                sum(stats.self_time)
+            ),
+        )
+    });
+    let file = files.top(|it| it.total).filter(|_| files.iter().count() > 1).map(|(_, group, stats)| {
+        finding(
+            &FILES,
+            0.98,
+            format!(
+                "Of {}, {} compiles longest: {}.",
+                counted(files.iter().count() as u64, "file"),
+                name(&group.name),
+                sum(stats.total)
+            ),
+        )
+    });
+    [header, template, file].into_iter().flatten().collect()
+}
+
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let mut rankings = Ranking::of_families(context, &[&HEADERS, &FILES, &TEMPLATES]);
+    rankings[..2].iter_mut().for_each(|ranking| ranking.name.is_path = true);
+    rankings
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_header_has_one_name() {
+        for (path, expected) in
+            [("/usr/lib/gcc/../../include//map", "/usr/include/map"), ("./a.h", "a.h"), ("../../a\\b.h", "../../a/b.h")]
+        {
+            assert_eq!(super::normalised(path), expected);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The options that set the page's controls.
+
+use tracedrop_engine::{Engine, GROUP_BY, KEEP, LEAVE_OUT, grouping_named};
+use tracedrop_report::{Block, Query, Report};
+use tracedrop_trace::Argument;
+
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub struct Choices {
+    /// Group spans by kind, name, folded, category, thread, process, file, or an argument's key such as data.url
+    #[arg(long, value_name = "KEY", value_parser = |word: &str| Ok::<_, String>(grouping_named(word)))]
+    pub group_by: Option<String>,
+    /// Keep only the spans whose name or group has this text, or matches this /regular expression/
+    #[arg(long, value_name = "TEXT", value_parser = parse_filter)]
+    keep: Option<String>,
+    /// Leave such spans out
+    #[arg(long, value_name = "TEXT", value_parser = parse_filter)]
+    leave_out: Option<String>,
+    /// Set one of the page's controls; may be repeated
+    #[arg(long, value_name = "CONTROL=VALUE", value_parser = parse_setting)]
+    set: Vec<(String, String)>,
+}
+
+fn parse_filter(text: &str) -> Result<String, String> {
+    tracedrop_engine::filter_error(text).map_or_else(|| Ok(text.to_owned()), Err)
+}
+
+fn parse_setting(text: &str) -> Result<(String, String), &'static str> {
+    let (control, value) = text.split_once('=').ok_or("expected a control's id, =, and a value")?;
+    Ok((control.to_owned(), value.to_owned()))
+}
+
+impl Choices {
+    pub fn query(&self) -> Query {
+        let named = [(GROUP_BY, &self.group_by), (KEEP, &self.keep), (LEAVE_OUT, &self.leave_out)];
+        let named = named.into_iter().filter_map(|(control, value)| Some((control.to_owned(), value.clone()?)));
+        let mut query = Query::default();
+        named
+            .chain(self.set.clone())
+            .for_each(|(control, value)| query.choices.entry(control).or_default().push(value));
+        query
+    }
+
+    /// Whether the spans are grouped or filtered, so that their table is the one that is wanted.
+    pub fn has_lens(&self) -> bool {
+        self.group_by.is_some() || self.keep.is_some() || self.leave_out.is_some()
+    }
+
+    /// Refuses choices that took no effect.
+    pub fn check(&self, engines: &[&Engine], report: &Report) -> Result<(), Failure> {
+        let traces = engines.iter().map(|engine| engine.trace());
+        let argument = self.group_by.as_ref().and_then(|key| key.strip_prefix("arg:"));
+        if let Some(key) = argument.filter(|_| !traces.clone().any(|trace| trace.arguments.has(Argument::CHOSEN))) {
+            let keys: std::collections::BTreeSet<_> =
+                traces.flat_map(|trace| &trace.sources).flat_map(|source| &source.argument_keys).collect();
+            return Err(Failure::no_such("argument", key, keys.into_iter().map(String::as_str)));
+        }
+        let blocks = report.sections.iter().flat_map(|section| &section.blocks);
+        let controls =
+            blocks.filter_map(|block| if let Block::Control(control) = block { Some(control) } else { None });
+        // A detail is opened by links, and has no controls.
+        for (id, value) in self.set.iter().filter(|(id, _)| !id.starts_with("detail.")) {
+            let Some(control) = controls.clone().find(|control| control.id == *id) else {
+                return Err(Failure::no_such("control", id, controls.map(|control| control.id.as_str())));
+            };
+            if !control.chosen.contains(value) {
+                return Err(Failure::no_such(
+                    "choice",
+                    value,
+                    control.options.iter().map(|option| option.value.as_str()),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

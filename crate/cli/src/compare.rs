@@ -1,0 +1,59 @@
+//! `tracedrop compare`.
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use crate::choices::Choices;
+use crate::failure::Failure;
+use crate::load::load_for;
+use crate::printing::Printing;
+
+const ROWS_IN_A_COMPARISON: usize = 10;
+
+const EXAMPLES: &str = "\
+Examples:
+  tracedrop compare before.json after.json
+  tracedrop compare main/ branch/ --format markdown --fail-above 10%";
+
+/// Prints what changed between two runs
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The baseline: a trace file or a folder
+    before: PathBuf,
+    /// The run to compare with it
+    after: PathBuf,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    choices: Choices,
+    /// Exit with 3 if wall time or work time (pause time, for a GC log) grew by more than this, such as 10%
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above: Option<f64>,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    number.filter(|number| number.is_finite() && *number >= 0.0).ok_or("expected a number and %, such as 10%")
+}
+
+pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+    let query = arguments.choices.query();
+    let (mut before, mut after) = (load_for(&[arguments.before], &query)?, load_for(&[arguments.after], &query)?);
+    let (report, totals) = after.compared_with(&mut before, &query);
+    arguments.choices.check(&[&before, &after], &report)?;
+    let main =
+        if arguments.choices.has_lens() { "compare.work" } else { report.tables().nth(1).map_or("", |it| &it.id) }
+            .to_owned();
+    match arguments.printing.print(report, &main, ROWS_IN_A_COMPARISON, out).and_then(|()| Ok(out.flush()?)) {
+        // A pipeline still needs the verdict if its reader has had enough.
+        Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
+        other => other?,
+    }
+    let Some(limit) = arguments.fail_above else { return Ok(()) };
+    let grown = totals.iter().filter(|it| (it.sides[1] - it.sides[0]) as f64 * 100.0 > it.sides[0] as f64 * limit);
+    let grown = grown.map(|total| total.sentence()).join(" ");
+    if grown.is_empty() { Ok(()) } else { Err(Failure::Regression(format!("Past the limit of {limit}%. {grown}"))) }
+}

@@ -1,0 +1,33 @@
+import { useState } from "preact/hooks";
+import { useDismissal } from "../state/use-dismissal";
+
+/** Each action may give a few words on how it went. */
+export type Actions = Record<string, () => Promise<string | undefined> | undefined>;
+
+const OUTCOME_MS = 2000;
+
+export function Menu({ title, label = title, actions }: { title: string; label?: string; actions: Actions }) {
+  const menu = useDismissal();
+  const [outcome, setOutcome] = useState<string>();
+
+  async function take(action: Actions[string]) {
+    menu.current?.removeAttribute("open");
+    setOutcome(await action());
+    setTimeout(() => setOutcome(undefined), OUTCOME_MS);
+  }
+
+  return (
+    <details ref={menu} class="menu">
+      <summary aria-label={label}>
+        <span role="status">{outcome ?? title}</span>
+      </summary>
+      <div>
+        {Object.entries(actions).map(([name, action]) => (
+          <button key={name} type="button" onClick={() => take(action)}>
+            {name}
+          </button>
+        ))}
+      </div>
+    </details>
+  );
+}

@@ -1,0 +1,38 @@
+// The URL's hash: the range, the section and the sorts. It holds no text from the trace, so a link leaks no name.
+
+import type { NamedFile } from "../files";
+import { NOTHING_CHOSEN, type Selection } from "./selection";
+
+const TIME = /^\d{1,18}$/;
+
+/** Tells one trace from another without naming it. */
+export const sizeOf = (files: NamedFile[]) => files.reduce((sum, { blob }) => sum + blob.size, 0);
+
+export function addressOf({ section, range, tables }: Selection, size: number): string {
+  const fields = new URLSearchParams({
+    ...(section && { section }),
+    ...(range && { from: range.from_ns, to: range.to_ns }),
+  });
+  for (const [table, { sort }] of Object.entries(tables)) {
+    if (sort) fields.append("sort", [table, sort.column, sort.descending ? "down" : "up"].join("-"));
+  }
+  const hash = `${fields}` && `#size=${size}&${fields}`;
+  return location.href.replace(/(#.*)?$/, hash);
+}
+
+/** What the hash chooses, if it was made for a trace of this size. */
+export function selectionInAddress(size: number): Selection {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  if (fields.get("size") !== `${size}`) return NOTHING_CHOSEN;
+  const [from_ns, to_ns] = [fields.get("from") ?? "", fields.get("to") ?? ""];
+  const sorts = fields.getAll("sort").map((sort) => {
+    const [table, column = "", direction] = sort.split("-");
+    return [table, { sort: { column, descending: direction === "down" } }];
+  });
+  return {
+    ...NOTHING_CHOSEN,
+    section: fields.get("section") ?? "",
+    range: TIME.test(from_ns) && TIME.test(to_ns) && Number(from_ns) < Number(to_ns) ? { from_ns, to_ns } : null,
+    tables: Object.fromEntries(sorts),
+  };
+}

@@ -1,0 +1,44 @@
+// What the user has chosen, with each step in the browser's history.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { addressOf, sizeOf } from "./address";
+import { MOVING, type Select, type Selection } from "./selection";
+import type { Order } from "./use-trace";
+
+const SETTLING_MS = 250;
+
+export function useSelection({ drop, files, selection: first }: Order) {
+  const [state, setState] = useState({ selection: first, isMoving: false });
+  const latest = useRef<{ selection: Selection; gesture?: string | undefined; settling?: number }>({
+    selection: first,
+  }).current;
+
+  const record = (how: "pushState" | "replaceState") =>
+    history[how]({ drop, selection: latest.selection }, "", addressOf(latest.selection, sizeOf(files)));
+
+  function show(selection: Selection, gesture?: string) {
+    clearTimeout(latest.settling);
+    Object.assign(latest, { selection, gesture });
+    setState({ selection, isMoving: gesture === MOVING });
+  }
+
+  useEffect(() => {
+    record("replaceState");
+    const restore = ({ state }: PopStateEvent) => state?.drop === drop && show(state.selection);
+    window.addEventListener("popstate", restore);
+    return () => {
+      window.removeEventListener("popstate", restore);
+      clearTimeout(latest.settling);
+    };
+  }, []);
+
+  const select: Select = (change, gesture) => {
+    const goesOn = gesture !== undefined && gesture === latest.gesture;
+    show({ ...latest.selection, ...change(latest.selection) }, gesture);
+    // Browsers limit how often the history may change, so a movement is recorded once it stops.
+    if (gesture === MOVING) latest.settling = window.setTimeout(() => select(() => ({})), SETTLING_MS);
+    else record(goesOn ? "replaceState" : "pushState");
+  };
+
+  return { ...state, select };
+}
