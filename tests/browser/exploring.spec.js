@@ -72,7 +72,7 @@ test("a table of a million rows scrolls, sorts and filters, with few rows in the
 test("slicetrace's text can be copied", async ({ page, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await open(page, fixture("bigslice.json"));
-  await page.getByRole("button", { name: "Copy" }).click();
+  await page.getByRole("button", { name: "Copy", exact: true }).click();
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(readFileSync(fixture("bigslice.txt"), "utf8"));
 });

@@ -37,12 +37,12 @@ export async function open(page, files) {
 }
 
 /** A real drop, with paths from the disk, as the desktop would make it. */
-export async function drop(page, files) {
+export async function drop(page, files, x = 30) {
   const devtools = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
     await devtools.send("Input.dispatchDragEvent", {
       type,
-      x: 30,
+      x,
       y: 600,
       data: { items: [], files, dragOperationsMask: 1 },
     });
@@ -82,3 +82,21 @@ export async function drag(page, chart, from, to) {
   await page.mouse.move(x + width * to, y + height / 3, { steps: 3 });
   await page.mouse.up();
 }
+
+export const finding = (page, name) => page.getByRole("list", { name: "Findings" }).getByRole("button", { name });
+
+/** Gives paths to the chooser that a click opens. */
+export async function choose(page, button, paths) {
+  const [chooser] = await Promise.all([
+    page.waitForEvent("filechooser"),
+    page.getByRole("button", { name: button }).click(),
+  ]);
+  await chooser.setFiles(paths);
+}
+
+export async function exportTable(page, title, how) {
+  await page.getByLabel(`Export ${title}`, { exact: true }).click();
+  await page.getByRole("button", { name: how }).click();
+}
+
+export const expectClipboard = (page) => expect.poll(() => page.evaluate(() => navigator.clipboard.readText()));

@@ -4,9 +4,9 @@ import { moved } from "../state/zoom";
 import type { BlockView, TableQuery } from "../wasm/tracedrop";
 import { ChartBlock } from "./chart-block";
 import { ControlBlock } from "./control-block";
+import type { Exported } from "./export-menu";
 import { FiguresBlock } from "./figures-block";
 import { TableBlock } from "./table-block";
-import type { Exported } from "./table-export";
 import { TextBlock } from "./text-block";
 
 interface Props {
@@ -20,6 +20,13 @@ interface Props {
 }
 
 export function Blocks({ blocks, duration, selection, select, connection, onError }: Props) {
+  const exporting =
+    (id: string): Exported =>
+    (form, mostRows) =>
+      connection
+        .call((engine) => engine.exported(id, selection.tables[id] ?? {}, form, mostRows))
+        .catch((error) => void onError(error));
+
   function draw(block: BlockView) {
     switch (block.kind) {
       case "note":
@@ -38,6 +45,7 @@ export function Blocks({ blocks, duration, selection, select, connection, onErro
         return (
           <ChartBlock
             chart={block}
+            exported={exporting(block.id)}
             onMove={(movement) => select(({ range }) => ({ range: moved(range, movement, duration) }), MOVING)}
             onRange={(range) => select(() => ({ range, target: null }))}
             onFollow={(link) => select(following(link))}
@@ -50,11 +58,7 @@ export function Blocks({ blocks, duration, selection, select, connection, onErro
       }
       case "table": {
         const query = selection.tables[block.id] ?? {};
-        const exported: Exported = (form, mostRows) =>
-          connection
-            .call((engine) => engine.exported(block.id, query, form, mostRows))
-            .catch((error) => void onError(error));
-        if (block.layout === "figures") return <FiguresBlock table={block} exported={exported} />;
+        if (block.layout === "figures") return <FiguresBlock table={block} exported={exporting(block.id)} />;
         const ask = (query: TableQuery, isTyped = false) =>
           select(({ tables }) => ({ tables: { ...tables, [block.id]: query } }), isTyped ? block.id : undefined);
         const rowsFrom = (first_row: number) =>
@@ -67,7 +71,7 @@ export function Blocks({ blocks, duration, selection, select, connection, onErro
             query={query}
             onQuery={ask}
             rowsFrom={rowsFrom}
-            exported={exported}
+            exported={exporting(block.id)}
             onFollow={(link) => select(following(link))}
           />
         );

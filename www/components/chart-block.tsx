@@ -2,24 +2,28 @@ import { useContext, useState } from "preact/hooks";
 import { ThemeContext } from "../state/use-theme";
 import type { Movement } from "../state/zoom";
 import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";
+import { ChartExport, type Exported } from "./export-menu";
 import { Heading } from "./heading";
 import { PlotCanvas } from "./plot-canvas";
 
 interface Props {
   chart: Chart;
+  exported: Exported;
   onRange(range: Range | null): void;
   onMove(movement: Movement): void;
   onFollow(link: Link): void;
 }
 
-export function ChartBlock({ chart, onRange, onMove, onFollow }: Props) {
+export function ChartBlock({ chart, exported, onRange, onMove, onFollow }: Props) {
   const theme = useContext(ThemeContext);
   const [hidden, setHidden] = useState<string[]>([]);
   const toggle = (name: string) =>
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
   return (
     <>
-      <Heading title={chart.title} description={chart.description} />
+      <Heading title={chart.title} description={chart.description}>
+        <ChartExport chart={chart} exported={exported} />
+      </Heading>
       <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} onMove={onMove} onFollow={onFollow} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
         {chart.series.map(({ name, color, dashed, mark }, index) => (

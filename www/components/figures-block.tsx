@@ -1,5 +1,5 @@
 import type { TableWindow } from "../wasm/tracedrop";
-import { type Exported, TableExport } from "./table-export";
+import { type Exported, TableExport } from "./export-menu";
 
 export function FiguresBlock({ table, exported }: { table: TableWindow; exported: Exported }) {
   const { title, description, columns, rows } = table;

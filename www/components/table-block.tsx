@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { RowsFrom } from "../state/use-rows";
 import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
+import { type Exported, TableExport } from "./export-menu";
 import { Heading } from "./heading";
-import { type Exported, TableExport } from "./table-export";
 import { TableGrid } from "./table-grid";
 
 interface Props {

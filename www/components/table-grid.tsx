@@ -79,16 +79,18 @@ function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: 
   const { text, exact, bar, link, is_marked } = cell;
   return (
     <td
-      class={[column.unit, exact === null && "absent", is_marked && "marked"].filter(Boolean).join(" ")}
+      class={[column.unit, column.is_path && "path", exact === null && "absent", is_marked && "marked"]
+        .filter(Boolean)
+        .join(" ")}
       title={exact ?? undefined}
     >
       {bar !== null && <i class="bar" style={{ width: `${bar * 100}%` }} />}
       {link ? (
         <button type="button" class="link" onClick={() => onFollow(link)}>
-          {text}
+          <bdi>{text}</bdi>
         </button>
       ) : (
-        text
+        <bdi>{text}</bdi>
       )}
     </td>
   );

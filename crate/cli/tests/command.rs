@@ -30,7 +30,7 @@ fn every_format_has_the_same_figures() {
     let report: Value = serde_json::from_str(&printed("report build.json --format json")).unwrap();
     assert_eq!((&report["version"], &report["source"]["format"]), (&json!(1), &json!("chrome-json")));
     let table = report["sections"][0]["blocks"].as_array().unwrap().iter().find(|block| block["id"] == "spans.by_name");
-assert_eq!(table.unwrap()["rows"][1][2], 4_000_000_000_i64);
+    assert_eq!(table.unwrap()["rows"][1][2], 4_000_000_000_i64);
 }
 
 #[test]
@@ -51,10 +51,10 @@ fn failures_have_their_status_and_one_sentence() {
         ("report build.json --from 2s --to 1s", 2, "--to must be later"),
         ("report build.json --from 11s", 2, "lasts 10.0 s"),
         ("report build.json --section gc", 2, "it has spans, detail, threads"),
-("report build.json --group-by nope", 2, "no argument “nope”"),
-("report build.json --keep /(/", 2, "not a regular expression"),
-("compare build.json build.json --fail-above 10", 2, "such as 10%"),
-("compare build.json missing.json", 1, "missing.json could not be read"),
+        ("report build.json --group-by nope", 2, "no argument “nope”"),
+        ("report build.json --keep /(/", 2, "not a regular expression"),
+        ("compare build.json build.json --fail-above 10", 2, "such as 10%"),
+        ("compare build.json missing.json", 1, "missing.json could not be read"),
         ("report build.json --table nope", 2, "it has spans.by_name"),
     ] {
         let (status, out, errors) = run(&mut command(words));
@@ -86,4 +86,26 @@ fn slicetrace_prints_the_originals_layout_and_names_a_cut() {
     fs::write(&cut, &whole[..whole.len() - 20]).unwrap();
     let (status, out, errors) = run(command("slicetrace").arg(cut.path()));
     assert!(status == 0 && out.contains("00:01:10") && errors.contains("cut short"), "{out}{errors}");
+}
+
+#[test]
+fn a_comparison_fails_only_above_its_limit_and_says_why() {
+    let compare = |words: &str| run(&mut command(&format!("compare {words}")));
+    let (status, out, errors) = compare("build.json build-slower.json --fail-above 18% --format markdown");
+    assert_eq!(
+        (status, errors.trim()),
+        (3, "tracedrop: Past the limit of 18%. Wall time went from 10.0 s to 12.0 s (+20.0%).")
+    );
+    assert!(out.contains("| Link ü | +2.00 s | slower | 6.00 s | 8.00 s |"), "{out}");
+    assert!(
+        compare("build.json build-slower.json --fail-above 15%").2.contains("Work time went from 12.5 s to 14.5 s")
+    );
+    assert_eq!(compare("build.json build-slower.json --fail-above 20%").0, 0);
+    assert_eq!(compare("build-slower.json build.json --fail-above 0%").0, 0);
+    assert!(compare("build.json build-slower.json --format csv").1.contains("\n\"Link ü\",2000000000,"));
+}
+
+#[test]
+fn a_grouping_is_the_main_table() {
+    assert!(printed("report build-slower.json --group-by out.file --format csv").contains("\n\"app\",1,8000000000,"));
 }

@@ -133,7 +133,7 @@ impl Screen {
             .choosing(BASELINE, if self.is_swapped { "first" } else { "second" })
             .choosing("detail.table", "");
         let sides = format!(
-            "Before is the baseline, {}. After is {}, which the other sections describe.",
+            "Before: “{}”, the baseline. After: “{}”, which the other sections describe.",
             baseline?.name, source.name
         );
         let mut section = sections.pop()?;
@@ -157,10 +157,16 @@ impl Screen {
         Some(order(&mut self.orders, table, query).window(table, query.first_row))
     }
 
-    /// A table of the open section, sorted and filtered as it is shown.
+    /// A table of the open section, sorted and filtered as it is shown, or the points of a chart.
     pub fn export(&mut self, id: &str, query: &TableQuery, form: Export) -> Option<Vec<u8>> {
-        let table = self.open.as_ref()?.1.tables().find(|table| table.id == id)?;
-        form.write(table, order(&mut self.orders, table, query)).ok()
+        self.open.as_ref()?.1.blocks.iter().find_map(|block| match block {
+            Block::Table(table) if table.id == id => form.write(table, order(&mut self.orders, table, query)).ok(),
+            Block::Chart(chart) if chart.id == id => {
+                let points = chart.table();
+                form.write(&points, &RowOrder::new(&points, query)).ok()
+            }
+            _ => None,
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Lane, Unit};
+use crate::{Column, Lane, Table, Unit, cells};
 
 /// Series over an axis, or box plots or lanes along it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +138,15 @@ impl Chart {
     /// The highest value drawn, with areas stacked.
     pub fn peak(&self) -> f64 {
         crate::plot::extent(&self.series).1
+    }
+
+    /// The points of its series, as a table.
+    pub fn table(&self) -> Table {
+        let x = Column::new(if self.x.is_trace_time { "time" } else { "x" }, "X", self.x.unit);
+        let columns = vec![Column::text("series", "Series"), x, Column::new("value", "Value", self.y_unit)];
+        let rows =
+            self.series.iter().flat_map(|series| series.points.iter().map(|&(x, y)| cells![&*series.name, x, y]));
+        Table::new(&self.id, &self.title, columns).with_rows(rows)
     }
 
     /// With these series.

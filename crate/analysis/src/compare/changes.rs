@@ -82,13 +82,18 @@ impl Changes {
 
     pub fn table(&self) -> Table {
         let Column { id, title, unit, .. } = &self.ranking.amount;
-        let pair = |id: &str, title: &str, unit| {
-            ["before", "after"].map(|side| Column::new(&format!("{id}_{side}"), &format!("{title} {side}"), unit))
+        let pair = |id: &str, titles: [&str; 2], unit| {
+            [0, 1].map(|side| Column::new(&format!("{id}_{}", ["before", "after"][side]), titles[side], unit))
         };
         let cause = Column::text("cause", "How").help("Whether the count, or the mean of each, changed by over 20%.");
         let change = Column::new(&format!("{id}_change"), "Change", *unit).signed();
-        let columns = [self.ranking.name.clone(), change, cause].into_iter().chain(pair(id, title, *unit));
-        let columns = columns.chain(pair("count", "Count", Unit::Count)).chain(pair("median", "Median", *unit));
+        let columns =
+            [self.ranking.name.clone(), change, cause].into_iter().chain(pair(id, ["Before", "After"], *unit));
+        let columns = columns.chain(pair("count", ["Count before", "after"], Unit::Count)).chain(pair(
+            "median",
+            ["Median before", "after"],
+            *unit,
+        ));
         let rows = self.rows.iter().map(|change| {
             let [a, b] = &change.sides;
             cells![
@@ -103,7 +108,12 @@ impl Changes {
                 b.median
             ]
         });
-        let mut table = Table::new(&self.id(), self.ranking.title, columns.collect()).with_rows(rows);
+        let mut table = Table::new(&self.id(), self.ranking.title, columns.collect())
+            .described(format!(
+                "{title}{}, with the largest change first.",
+                if *unit == Unit::Ns { " time" } else { "" }
+            ))
+            .with_rows(rows);
         table.columns.iter_mut().for_each(|column| column.absent = "–");
         Table { rows_in_view: 8, ..table.without_unrecorded(&["median_before", "median_after"]) }
     }

@@ -1,24 +1,68 @@
 //! Each finding, on a trace that earns it and on one that does not.
 
+use serde_json::json;
+
 use crate::support::{Ask, open, spans};
 
 #[test]
 fn the_top_cost_goes_by_self_time() {
     let answer = open(spans("1 build 0 10000; 1 link 1000 6000")).answer();
     assert_eq!(answer.findings(), ["“link” takes the most time: 6.00 ms of self time in 1 span, 60.0% of all work."]);
-    assert_eq!(answer.0["findings"][0]["link"]["block"], "spans.by_name");
+    assert_eq!(answer.0["findings"][0]["link"]["choices"]["detail.row"][0], "link");
 }
 
 #[test]
 fn a_long_tail_needs_a_few_spans_to_take_half_the_time() {
-    let trace = |slowest| {
-        spans(&((0..49).map(|n| format!("1 get {n} 1;")).collect::<String>() + &format!("1 get 50 {slowest}")))
+    let fast: String = (0..198).map(|n| format!("1 get {n} 1;")).collect();
+    let answer = |slow| open(spans(&format!("{fast} 1 get 200 {slow}; 1 get 400 {slow}"))).answer();
+    answer(101)
+        .assert_finds("“get” has a long tail: 50.5% of its time goes to 2 of its 200 spans. The longest lasts 101 µs");
+    assert_eq!(answer(98).findings().len(), 1);
+}
+
+#[test]
+fn one_slow_span_is_told_from_its_fast_namesakes() {
+    let answer = |slow| open(spans(&format!("1 get 0 2; 1 get 2 2; 1 get 4 2; 1 get 6 2; 1 get 8 {slow}"))).answer();
+    answer(20).assert_finds("One “get” lasts 20.0 µs of the 28.0 µs. The median of its 5 is 2.00 µs.");
+    assert_eq!(answer(19).findings().len(), 1);
+}
+
+#[test]
+fn parallel_and_overlapping_time_is_given_by_the_wall_clock() {
+    open(spans("1 a 0 60; 2 a 20 60; 2 b 90 10"))
+        .answer()
+        .assert_finds("120 µs of self time in 2 spans, 92.3% of all work. That covers 80.0 µs of the 100 µs");
+    // The three crossing spans sum to 120 µs, but last 60.
+    open(spans("1 a 0 40; 1 a 10 40; 1 a 20 40; 1 b 60 70")).answer().assert_finds("“b” takes the most time: 70.0 µs");
+}
+
+#[test]
+fn a_straggler_outlasts_its_peers_and_an_even_pool_raises_no_alarm() {
+    let answer = |last| open(spans(&format!("1 job 0 100; 2 job 0 100; 3 job 0 110; 4 job 0 {last}"))).answer();
+    answer(200).assert_finds("“Thread 4” is a straggler: it ends 90.0 µs after its 3 peers, and is busy for 200 µs");
+    assert_eq!(answer(120).alarms(), [""; 0]);
+}
+
+#[test]
+fn a_build_that_is_mostly_serial_has_low_parallelism() {
+    let answer = |link: i32| {
+        let action = |tid, ts, dur| json!({"ph": "X", "cat": "action processing", "name": "Do", "tid": tid, "ts": ts, "dur": dur});
+        let events = [action(1, 0, 100), action(2, 0, 100), action(3, 0, 100), action(4, 0, 100), action(1, 100, link)];
+        open(json!({"otherData": {"build_id": "", "output_base": ""}, "traceEvents": events}).to_string()).answer()
     };
-    assert_eq!(
-        open(trace(51)).answer().findings()[1],
-        "“get” has a long tail: 51.0% of its time goes to 1 of its 50 spans. The longest lasts 51.0 µs, the median 1.00 µs."
-    );
-    assert_eq!(open(trace(48)).answer().findings().len(), 1);
+    answer(300).assert_finds("Parallelism is low: 1.75 threads are busy on average, and 4 at the peak. For 75.0%");
+    assert_eq!(answer(10).alarms(), [""; 0]);
+}
+
+#[test]
+fn time_off_the_cpu_counts_outermost_spans_once() {
+    let answer = |cpu| {
+        let span = |name, dur, tdur| json!({"ph": "X", "name": name, "ts": 0, "dur": dur, "tdur": tdur});
+        open(json!([span("outer", 100, cpu), span("inner", 90, 10)]).to_string()).answer()
+    };
+    answer(20).assert_finds("mostly off the CPU: 100 µs of spans used 20.0 µs of CPU time");
+    assert_eq!(answer(20).cells("threads.busy", "elapsed cpu"), json!([[100_000, 20_000]]));
+    assert_eq!(answer(60).alarms(), [""; 0]);
 }
 
 #[test]

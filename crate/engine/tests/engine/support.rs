@@ -104,6 +104,12 @@ fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+/// A file or a folder of the shared corpus, where that is present.
+pub fn open_in_corpus(path: &str) -> Option<Engine> {
+    let corpus = project_root().join("../shared/corpus");
+    corpus.exists().then(|| open_path(&corpus.join(path)))
+}
+
 /// A case of the shared corpus: its path without `.expected.json`, and that file's content.
 pub struct Case {
     pub stem: PathBuf,
@@ -175,12 +181,25 @@ pub trait Ask {
     }
 
     fn choosing(&mut self, choices: &[(&str, &str)]) -> Answer {
-        let mut query = Query::default();
-        for &(control, value) in choices {
-            query.choices.entry(control.to_owned()).or_default().push(value.to_owned());
-        }
-        self.ask(&query)
+        self.ask(&query(choices))
     }
+}
+
+pub fn query(choices: &[(&str, &str)]) -> Query {
+    let mut query = Query::default();
+    for &(control, value) in choices {
+        query.choices.entry(control.to_owned()).or_default().push(value.to_owned());
+    }
+    query
+}
+
+/// One section, which need not be of a whole report.
+pub fn section(engine: &mut Engine, id: &str, query: &Query) -> Answer {
+    Answer(serde_json::to_value(engine.report_of(query, &[id])).unwrap())
+}
+
+pub fn compared(mut before: Engine, mut after: Engine, choices: &[(&str, &str)]) -> Answer {
+    Answer(serde_json::to_value(after.compared_with(&mut before, &query(choices)).0).unwrap())
 }
 
 impl Ask for Engine {
@@ -239,6 +258,15 @@ impl Answer {
 
     pub fn findings(&self) -> Vec<&str> {
         list(&self.0["findings"]).iter().map(|finding| finding["text"].as_str().unwrap()).collect()
+    }
+
+    pub fn alarms(&self) -> Vec<&Value> {
+        list(&self.0["findings"]).iter().filter(|finding| finding["tone"] == "warning").map(|it| &it["text"]).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_finds(&self, words: &str) {
+        assert!(self.findings().iter().any(|text| text.contains(words)), "{words} is not in {:#?}", self.findings());
     }
 
     /// Each kind of problem with its count.

@@ -113,15 +113,26 @@ fn gpu(context: Context<'_>) -> Option<Finding> {
     let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
     let share = context.share(wall.0);
     let text = format!(
-        "The GPU works {} of the {} ({}){}. {} leads, with {} in {}.",
+        "The GPU works {} of the {} ({}){}. Kernels take {}. {} leads, with {} in {}.",
         time(wall),
         time(context.range.length()),
         percent(share),
         if share < 0.5 { ", so it mostly waits" } else { "" },
+        sum(kernel_time(context)),
         quoted(&top.name),
         sum(stats.self_time),
         counted(stats.count as u64, "span"),
     );
     let link = tracedrop_report::Link::to(super::ANALYSIS.id, GPU.id);
     Some(Finding { text, weight: share.max(0.5), tone: if share < 0.5 { Tone::Warning } else { Tone::Plain }, link })
+}
+
+fn kernel_time(context: Context<'_>) -> i128 {
+    let kernels = context.trace.tracks.iter().flat_map(|track| {
+        let groups = context.grouping().on(track);
+        context.trace.spans.on(track).filter(move |&(id, span)| {
+            groups.role(id, span) == Role::Gpu && context.trace.category_of(span.label).eq_ignore_ascii_case("kernel")
+        })
+    });
+    kernels.filter_map(|(_, span)| context.range.clip(span.range())).map(|inside| i128::from(inside.length().0)).sum()
 }

@@ -22,6 +22,7 @@ pub const ANALYSIS: Analysis =
 pub const THREADS: &str = "timeline.threads";
 const SEARCH: &str = "timeline.find";
 const CHART: &str = "timeline.lanes";
+const PROBES: usize = 16;
 const THREADS_AT_FIRST: usize = 12;
 /// Shared among the threads, as a canvas has a largest height.
 const MOST_ROWS: usize = 120;
@@ -40,30 +41,35 @@ fn choice(context: Context<'_>, track: &Track) -> Choice {
     }
 }
 
-/// How many spans start in the range, and one more if an earlier one reaches into it.
-fn activity(context: Context<'_>, track: &Track) -> usize {
+/// At how many of a few moments a track is in a span, and how many of its spans start in the range.
+fn activity(context: Context<'_>, track: &Track) -> (usize, usize) {
     if track.key.kind == TrackKind::Async {
-        return 1;
+        return (1, track.spans.len());
     }
-    let spans = &context.trace.spans;
-    let [first, end] = [context.range.start, context.range.end].map(|time| spans.first_from(track.spans.clone(), time));
-    let earlier = (first > track.spans.start).then(|| spans.ancestry(SpanId::new(first - 1)).last()).flatten();
-    end - first + usize::from(earlier.is_some_and(|id| spans.get(id).end() > context.range.start))
+    let (spans, probes) = (&context.trace.spans, Buckets::new(context.range, PROBES));
+    let first_from = |time| spans.first_from(track.spans.clone(), time);
+    let is_open = |time| {
+        let last = Some(first_from(time)).filter(|&next| next > track.spans.start).map(|next| SpanId::new(next - 1));
+        last.is_some_and(|last| spans.ancestry(last).any(|id| spans.get(id).end() >= time))
+    };
+    let open = (0..probes.count).filter(|&probe| is_open(probes.range(probe).end)).count();
+    (open + usize::from(is_open(context.range.start)), first_from(context.range.end) - first_from(context.range.start))
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let (trace, query) = (context.trace, context.query);
     let tracks =
         trace.tracks.iter().filter(|track| !track.spans.is_empty()).map(|track| (track, activity(context, track)));
-    let tracks = tracks.sorted_by_key(|&(_, count)| Reverse(count)).collect_vec();
+    let tracks = tracks.sorted_by_key(|&(_, activity)| Reverse(activity)).collect_vec();
     let chosen = query.chosen(THREADS).unwrap_or_default();
-    let options = tracks.iter().map(|&(track, count)| Choice { hint: grouped(count as i64), ..choice(context, track) });
+    let options =
+        tracks.iter().map(|&(track, (_, count))| Choice { hint: grouped(count as i64), ..choice(context, track) });
     let threads = Control {
         placeholder: "The most active".to_owned(),
         ..Control::several(THREADS, "Threads", options, chosen, query)
     };
-    let is_shown = |&&(track, count): &&(&Track, usize)| {
-        if chosen.is_empty() { count > 0 } else { chosen.contains(&choice(context, track).value) }
+    let is_shown = |&&(track, activity): &&(&Track, _)| {
+        if chosen.is_empty() { activity > (0, 0) } else { chosen.contains(&choice(context, track).value) }
     };
     let shown = tracks.iter().filter(is_shown).map(|&(track, _)| track).take(if chosen.is_empty() {
         THREADS_AT_FIRST

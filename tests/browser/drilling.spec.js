@@ -1,0 +1,115 @@
+// The next question: grouping, details, the timeline, the history, and a second run.
+
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import {
+  drag,
+  drop,
+  expect,
+  expectClipboard,
+  exportTable,
+  finding,
+  firstCells,
+  fixture,
+  open,
+  openSection,
+  report,
+  table,
+  test,
+  written,
+} from "./support.js";
+
+test.use({ permissions: ["clipboard-read", "clipboard-write"] });
+
+test("grouping by an argument reads the file again, and Back undoes it", async ({ page }) => {
+  await open(page, fixture("build-slower.json"));
+  await page.getByLabel("Group by").selectOption("Argument: out.file");
+  await expect(firstCells(page, "Work")).toHaveText(["app", "(without it)"]);
+  await page.getByLabel("Leave out").pressSequentially("link");
+  await expect(firstCells(page, "Work")).toHaveText(["(without it)"]);
+  await page.goBack();
+  await expect(firstCells(page, "Work")).toHaveText(["app", "(without it)"]);
+  await page.goBack();
+  await expect(table(page, "Work")).toHaveCount(0);
+  await page.goForward();
+  await expect(firstCells(page, "Work")).toHaveText(["app", "(without it)"]);
+});
+
+test("a max opens its span, with arguments from a file that was streamed, and becomes the range", async ({ page }) => {
+  await open(
+    page,
+    written("padded.json", readFileSync(fixture("build-slower.json"), "utf8").replace("\n", " ".repeat(5e6))),
+  );
+  await table(page, "Spans by name").getByRole("button", { name: "8.00 s" }).click();
+  await expect(table(page, "Arguments").getByRole("cell")).toHaveText(["out.file", "app"]);
+  await expect(firstCells(page, "Callers")).toHaveText(["Build"]);
+  await page.getByRole("button", { name: "Make it the range" }).click();
+  expect((await report(page)).range).toEqual({ from_ns: "4000000000", to_ns: "12000000000" });
+});
+
+test("the timeline zooms, pans, finds, and opens a span", async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await openSection(page, "Timeline");
+  const timeline = page.getByRole("img", { name: "Spans over time" });
+  await timeline.press("w");
+  await timeline.press("d");
+  await expect.poll(() => page.url()).toContain("from=3000000000&to=9666666666");
+  await timeline.hover();
+  await page.keyboard.down("Control");
+  await page.mouse.wheel(0, 500);
+  await page.mouse.wheel(0, 500);
+  await page.keyboard.up("Control");
+  await expect(page.getByRole("button", { name: "Clear range" })).toHaveCount(0);
+  await page.getByLabel("Find", { exact: true }).fill("compile");
+  await expect(firstCells(page, "Found")).toHaveCount(3);
+  await timeline.click({ position: { x: 800, y: 48 } });
+  await expect(page.getByRole("heading", { name: "One span: “Link ü”" })).toBeVisible();
+});
+
+test("the hash restores range, section and sort for the same file alone, and holds no name", async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await drag(page, page.getByRole("img", { name: "Busy threads" }), 0.1, 0.5);
+  await page.getByLabel("Keep").fill("Compile");
+  await openSection(page, "Threads");
+  await page.getByRole("button", { name: "Thread", exact: true }).click();
+  const { range } = await report(page);
+  expect(new URL(page.url()).hash).toMatch(/^#size=\d+&section=threads&from=\d+&to=\d+&sort=threads.busy-name-up$/);
+  await page.reload();
+  await open(page, fixture("build.json"));
+  await expect(firstCells(page, "Threads by busy time")).toHaveText(["helper", "main"]);
+  expect((await report(page)).range).toEqual(range);
+  await open(page, fixture("build-slower.json"));
+  expect((await report(page)).range).toBeUndefined();
+});
+
+test("a drop on the right compares, and the baseline swaps", async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await drop(page, [resolve(fixture("build-slower.json"))], 1000);
+  await expect(finding(page, "“Link ü” went from 6.00 s to 8.00 s")).toBeVisible();
+  await page.getByRole("button", { name: "Swap the baseline" }).click();
+  await expect(finding(page, "“Link ü” went from 8.00 s to 6.00 s")).toBeVisible();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("build-slower.json → build.json");
+});
+
+test("a table leaves as it is sorted, and a name stays text in each form", async ({ page }) => {
+  await open(
+    page,
+    written(
+      "names.json",
+      JSON.stringify([
+        { ph: "X", name: "=a|b", ts: 0, dur: 1 },
+        { ph: "X", name: "z", ts: 1, dur: 2 },
+      ]),
+    ),
+  );
+  await page.getByRole("button", { name: "Name", exact: true }).click();
+  await exportTable(page, "Spans by name", "Copy as Markdown");
+  await expectClipboard(page).toMatch(/\| =a\\\|b \| 1 \| 1\.00 µs .*\n\| z /);
+  await exportTable(page, "Spans by name", "Copy for a spreadsheet");
+  await expectClipboard(page).toContain(`\n"'=a|b"\t1\t1000\t`);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    exportTable(page, "Spans by name", "Save as CSV"),
+  ]);
+  expect(readFileSync(await download.path(), "utf8")).toContain(`\n"'=a|b",1,1000,`);
+});
