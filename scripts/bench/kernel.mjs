@@ -36,36 +36,56 @@ const EVENTS = {
   sched_switch: `${NAME} _prev_comm[16]; ${INT} _prev_tid; ${INT} _prev_prio; ${LONG} _prev_state;
     ${NAME} _next_comm[16]; ${INT} _next_tid; ${INT} _next_prio;`,
 };
-const METADATA = `/* CTF 1.8 */ trace { byte_order = le; packet.header := struct { ${integer(32)} magic; }; };
+
+/** @typedef {{ idBits: number, timeBits: number, hasTid: boolean }} Layout */
+
+/** @type {Layout} What the manual's commands record. */
+const USUAL = { idBits: 16, timeBits: 32, hasTid: true };
+/** @type {Layout} The fewest bytes in which LTTng can write these events. */
+const DENSEST = { idBits: 5, timeBits: 27, hasTid: false };
+
+const metadata = (/** @type {Layout} */ { idBits, timeBits, hasTid }) => `/* CTF 1.8 */
+trace { byte_order = le; packet.header := struct { ${integer(32)} magic; }; };
 stream {
   packet.context := struct { ${LONG} timestamp_begin; ${LONG} packet_size; ${INT} cpu_id; };
   event.header := struct {
-    enum : ${integer(5)} { compact = 0 ... 30, extended = 31 } id;
-    variant <id> { struct { ${integer(27)} timestamp; } compact; struct { ${INT} id; ${LONG} timestamp; } extended; } v;
+    enum : ${integer(idBits)} { compact = 0 ... ${2 ** idBits - 2}, extended = ${2 ** idBits - 1} } id;
+    variant <id> { struct { ${integer(timeBits)} timestamp; } compact; struct { ${INT} id; ${LONG} timestamp; } extended; } v;
   } align(8);
+  ${hasTid ? `event.context := struct { ${INT} _tid; };` : ""}
 };
 ${Object.entries(EVENTS)
   .map(([name, fields], id) => `event { name = ${name}; id = ${id}; fields := struct { ${fields} }; };`)
   .join("\n")}`;
 
-/** LTTng's layout on four CPUs, as a plain tar. A switch follows every eight calls. @type {import("./rates.mjs").Writer} */
-function writeCtf(path, megabytes) {
+/**
+ * LTTng's layout on four CPUs, as a plain tar. A switch follows every eight calls.
+ * @param {Layout} layout
+ * @param {string} path
+ * @param {number} megabytes
+ */
+function writeCtf(layout, path, megabytes) {
+  const headerBytes = (layout.idBits + layout.timeBits) / 8;
+  const leadBytes = headerBytes + (layout.hasTid ? 4 : 0);
   const [folder, rounds] = [`${path}.folder`, 1000];
   mkdirSync(folder);
-  writeFileSync(join(folder, "metadata"), METADATA);
+  writeFileSync(join(folder, "metadata"), metadata(layout));
   let packets = 0;
   for (const cpu of [0, 1, 2, 3]) {
-    const packet = Buffer.alloc(24 + rounds * (60 + 4 * 72));
-    let at = 24;
+    const packet = Buffer.alloc(24 + rounds * (5 * 56 + 17 * leadBytes));
+    let [at, tid] = [24, 0];
     const event = (/** @type {number} */ id, /** @type {number} */ size, /** @type {number} */ first) => {
-      packet.writeUInt32LE(((at * 100 + ((at * 7919 + cpu) % 997)) * 32 + id) >>> 0, at);
-      packet.writeUInt32LE(first, at + 4);
-      at += 4 + size;
+      const time = at * 100 + ((at * 7919 + cpu) % 997);
+      packet.writeUIntLE(time * 2 ** layout.idBits + id, at, headerBytes);
+      if (layout.hasTid) packet.writeUInt32LE(tid, at + headerBytes);
+      packet.writeUInt32LE(first, at + leadBytes);
+      at += leadBytes + size;
     };
     for (let round = 0; round < rounds; round++) {
       event(4, 56, 0);
+      tid = 100 + cpu * 4 + (round % 4);
       packet.write(`worker ${round % 4}`, at - 24);
-      packet.writeUInt32LE(100 + cpu * 4 + (round % 4), at - 8);
+      packet.writeUInt32LE(tid, at - 8);
       for (const fd of [3, 4, 5, 6]) {
         event(0, 12, fd);
         event(1, 16, 4096);
@@ -77,7 +97,7 @@ function writeCtf(path, megabytes) {
     packet.writeBigUInt64LE(BigInt(packet.length * 8), 12);
     packet.writeUInt32LE(cpu, 20);
     const shifted = (/** @type {number} */ copy) => {
-      packet.writeBigUInt64LE(BigInt(copy) << 27n, 4);
+      packet.writeBigUInt64LE(BigInt(copy) << BigInt(layout.timeBits), 4);
       return packet;
     };
     packets += writeRepeated(join(folder, `channel0_${cpu}`), megabytes / 4, shifted);
@@ -94,12 +114,12 @@ export const KERNEL_WRITERS = {
     /^.*-(\d+) +\[.*sys_(read|write)\(.*\n.*-\1 +\[.*sys_\2 -> .*\n/gm,
     /\d+(?=\.\d{6}:)/g,
   ),
-  ctf: writeCtf,
+  ctf: writeCtf.bind(null, USUAL),
 };
 
 /** @param {string} folder */
 export async function kernel(folder) {
-  await againstJsonParse(KERNEL_WRITERS)(folder);
+  await againstJsonParse(KERNEL_WRITERS, { "ctf-densest": writeCtf.bind(null, DENSEST) })(folder);
   if (!existsSync(MANY_THREADS) || spawnSync("babeltrace2", ["--version"]).error) {
     return console.log("The race with babeltrace2 needs that program and ../shared/corpus.");
   }
