@@ -1,6 +1,7 @@
 //! A browser's file, read at any position. It works only in a worker.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::sync::Mutex;
 
 use js_sys::{Function, Uint8Array};
@@ -8,12 +9,25 @@ use tracedrop_engine::Stored;
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
 
-/// Each read is a round trip to the browser's own process, so small ones are served from a larger one.
-const SMALL_READ_BYTES: usize = 64 << 10;
-const READ_AHEAD_BYTES: usize = 256 << 10;
+/// Each read waits milliseconds for the browser's own process, so small ones are served from larger ones. Those grow
+/// where reading goes on in order, which it does at one place for each stream of a CTF trace.
+const FIRST_READ_BYTES: usize = 512 << 10;
+const LARGEST_READ_BYTES: usize = 16 << 20;
+const MOST_HELD_BYTES: usize = 128 << 20;
+const MOST_HELD: usize = 128;
 
-/// The last read ahead, with its file and its position.
-static AHEAD: Mutex<Option<(Blob, u64, Vec<u8>)>> = Mutex::new(None);
+struct Held {
+    blob: Blob,
+    range: Range<u64>,
+    bytes: Uint8Array,
+}
+
+/// The oldest first.
+static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
+
+pub fn drop_what_was_read_ahead() {
+    HELD.lock().into_iter().for_each(|mut held| held.clear());
+}
 
 pub fn unreadable() -> io::Error {
     io::Error::new(ErrorKind::NotFound, "it changed or moved after it was chosen; drop it again, or copy it first")
@@ -43,16 +57,30 @@ impl Stored for StoredBlob {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        if buffer.len() >= SMALL_READ_BYTES {
-            let bytes = self.fetch(offset, buffer.len())?;
-            bytes.copy_to(&mut buffer[..bytes.length() as usize]);
-            return Ok(bytes.length() as usize);
-        }
-        let mut ahead = AHEAD.lock().map_err(|_| unreadable())?;
-        let (_, start, bytes) = match &mut *ahead {
-            Some(held) if held.0 == self.blob && (held.1..held.1 + held.2.len() as u64).contains(&offset) => held,
-            other => other.insert((self.blob.clone(), offset, self.fetch(offset, READ_AHEAD_BYTES)?.to_vec())),
+        let mut all = HELD.lock().map_err(|_| unreadable())?;
+        let index = match all.iter().rposition(|held| held.range.contains(&offset) && held.blob == self.blob) {
+            Some(index) => index,
+            None => {
+                let continued = all.iter().position(|held| held.range.end == offset && held.blob == self.blob);
+                let most = (MOST_HELD_BYTES / all.len().max(1)).min(LARGEST_READ_BYTES);
+                let size = continued
+                    .map_or(FIRST_READ_BYTES, |index| (all.remove(index).bytes.length() as usize * 8).min(most));
+                if all.len() == MOST_HELD {
+                    all.remove(0);
+                }
+                let bytes = self.fetch(offset, size)?;
+                all.push(Held { blob: self.blob.clone(), range: offset..offset + u64::from(bytes.length()), bytes });
+                all.len() - 1
+            }
         };
-        (&bytes[(offset - *start) as usize..]).read(buffer)
+        let first = (offset - all[index].range.start) as u32;
+        let part = all[index].bytes.subarray(first, first.saturating_add(buffer.len() as u32));
+        let count = part.length() as usize;
+        part.copy_to(&mut buffer[..count]);
+        // Nothing can follow the end of a file, and a folder may have many.
+        if offset + count as u64 == self.size() && all[index].range.start > 0 {
+            all.remove(index);
+        }
+        Ok(count)
     }
 }

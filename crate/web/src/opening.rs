@@ -105,6 +105,8 @@ impl Opening {
 
 impl Opening {
     pub fn into_engine(self) -> Result<Engine, JsError> {
-        Ok(Engine::new(self.loader)?)
+        let engine = Engine::new(self.loader);
+        crate::blob::drop_what_was_read_ahead();
+        Ok(engine?)
     }
 }

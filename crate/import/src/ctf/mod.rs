@@ -22,7 +22,6 @@ use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
 use crate::calendar::DAY;
 use crate::collected::Collected;
 use crate::format::{HeldFile, SetFormat, is_claimed};
-use crate::unpack::stored::LARGE_READ_BYTES;
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;
@@ -34,6 +33,8 @@ pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
 
 const LONGEST_METADATA: u64 = 64 << 20;
 const ALL_WINDOWS_BYTES: usize = 64 << 20;
+/// Small enough to stay in the processor's cache.
+const LARGEST_WINDOW_BYTES: usize = 64 << 10;
 const METADATA_HEADER_BYTES: usize = 37;
 const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
 const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
@@ -144,7 +145,7 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<Vec<u8>> {
 fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -> Result<Fragment, ImportError> {
     let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
-    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGE_READ_BYTES);
+    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGEST_WINDOW_BYTES);
     let (mut streams, mut queue) = (Vec::new(), BinaryHeap::new());
     for (number, (program, file)) in files.into_iter().enumerate() {
         let mut stream = Stream::new(file, number, program, window);

@@ -4,8 +4,6 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 const BLOCK_BYTES: usize = 1 << 20;
-/// In a browser each read waits for milliseconds, whatever its size.
-pub const LARGE_READ_BYTES: usize = 16 << 20;
 
 /// A file that stays where it is while it is read.
 pub trait Stored: Send + Sync {
@@ -84,7 +82,7 @@ impl Slice {
     }
 
     pub fn reader(&self) -> BufReader<Slice> {
-        self.reader_with(LARGE_READ_BYTES)
+        self.reader_with(BLOCK_BYTES)
     }
 
     pub fn reader_with(&self, buffer_bytes: usize) -> BufReader<Slice> {
