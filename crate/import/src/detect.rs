@@ -81,7 +81,7 @@ impl FileImport {
             if !search.starts_mid_line && self.offer(bytes, search.offset + position as u64)? {
                 return Ok(());
             }
-            let line_end = memchr::memchr(b'\n', bytes);
+            let line_end = crate::lines::line_ends(bytes).next();
             search.starts_mid_line = line_end.is_none();
             position += line_end.map_or(bytes.len(), |end| end + 1);
         }

@@ -3,6 +3,7 @@
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
 use crate::collected::Collected;
+use crate::lines::line_ends;
 use crate::unpack::stored::Slice;
 use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, dotnet, ftrace, gc, strace};
 
@@ -90,11 +91,11 @@ pub struct Start<'a> {
 impl<'a> Start<'a> {
     pub fn new(bytes: &'a [u8]) -> Start<'a> {
         let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
-        Start { bytes, line: bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())].trim_ascii_end() }
+        Start { bytes, line: bytes[..line_ends(bytes).next().unwrap_or(bytes.len())].trim_ascii_end() }
     }
 
     pub fn each_line(bytes: &'a [u8]) -> impl Iterator<Item = Start<'a>> {
-        let later = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1);
+        let later = line_ends(bytes).map(|end| end + 1);
         [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..]))
     }
 

@@ -25,6 +25,7 @@ mod error;
 mod format;
 mod ftrace;
 mod gc;
+mod id_map;
 mod json;
 mod lines;
 mod loader;

@@ -74,6 +74,11 @@ impl Verdict {
     }
 }
 
+/// Where lines end. A CRLF ends a line and then a blank one.
+pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+}
+
 pub fn importer(format: &'static str, input: &Input<'_>, reader: impl LineReader + 'static) -> Box<dyn Importer> {
     let fragment = Fragment::new(input.source, format);
     Box::new(Lines { reader, fragment, carried: Vec::new(), offset: input.offset })
@@ -109,7 +114,7 @@ impl<R: LineReader> Lines<R> {
 impl<R: LineReader> Importer for Lines<R> {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
+        for end in line_ends(chunk) {
             self.check_length(end - start)?;
             if self.carried.is_empty() {
                 self.take(&chunk[start..end], false);

@@ -180,16 +180,21 @@ impl Fragment {
     }
 
     /// Counts an event, in a format whose events are listed by name.
-    #[inline]
+    #[inline(always)]
     pub fn event(&mut self, name: NameId, time: Option<Nanos>) {
-        if self.events.len() <= name.index() {
-            self.events.resize_with(name.index() + 1, || None);
-        }
-        let new = || Box::new(Events { source: self.source_id, name, ..Events::default() });
-        let events = self.events[name.index()].get_or_insert_with(new);
+        let events = match self.events.get_mut(name.index()) {
+            Some(Some(events)) => events,
+            _ => self.add_events(name),
+        };
         let Some(time) = time else { return events.untimed += 1 };
         events.times.push(time);
         self.cover(time);
+    }
+
+    #[cold]
+    fn add_events(&mut self, name: NameId) -> &mut Box<Events> {
+        self.events.resize_with(self.events.len().max(name.index() + 1), || None);
+        self.events[name.index()].insert(Box::new(Events { source: self.source_id, name, ..Events::default() }))
     }
 
     /// Names a thread or a process. The last name holds.

@@ -32,6 +32,7 @@ fn a_log_as_people_save_it_gives_the_same_tables() {
             format!("\u{feff}{text}").into_bytes(),
             utf16,
             text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
             text.replace('\n', "\n\n").into_bytes(),
             format!("{}$ cat log\n{text}", "Welcome!\n".repeat(2000)).into_bytes(),
             text.trim_end().into(),

@@ -10,12 +10,11 @@ mod plan;
 mod program;
 mod stream;
 mod tokens;
+mod tournament;
 mod tsdl;
 mod tsdl_types;
 
-use std::cmp::Reverse;
-use std::collections::binary_heap::PeekMut;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
 
@@ -28,6 +27,7 @@ use kernel::Kernel;
 use losses::Packets;
 use program::Program;
 use stream::Stream;
+use tournament::{NEVER, Tournament};
 
 pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
 
@@ -146,27 +146,24 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
     let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
     let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGEST_WINDOW_BYTES);
-    let (mut streams, mut queue) = (Vec::new(), BinaryHeap::new());
+    let (mut streams, mut queue) = (Vec::new(), Tournament::new(files.len()));
     for (number, (program, file)) in files.into_iter().enumerate() {
         let mut stream = Stream::new(file, number, program, window);
         if stream.advance(&mut programs[program], &mut packets, &mut fragment)? {
-            queue.push(Reverse((stream.order(), number)));
+            queue.set(number, stream.order());
         }
         streams.push(stream);
     }
     repeat_in_batches(|| {
-        let Some(mut earliest) = queue.peek_mut() else { return Ok(false) };
-        let stream = &mut streams[earliest.0.1];
+        let Some(earliest) = queue.earliest() else { return Ok(false) };
+        let stream = &mut streams[earliest];
         let program = &mut programs[stream.program];
         let event = &program.streams[stream.plan].events[stream.event];
         fragment.source.events += 1;
         fragment.event(event.name, stream.time);
         kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
-        if stream.advance(program, &mut packets, &mut fragment)? {
-            earliest.0.0 = stream.order();
-        } else {
-            PeekMut::pop(earliest);
-        }
+        let goes_on = stream.advance(program, &mut packets, &mut fragment)?;
+        queue.set(earliest, if goes_on { stream.order() } else { NEVER });
         std::io::Result::Ok(true)
     })?;
     packets.report(&mut fragment.problems);

@@ -1,12 +1,12 @@
 //! One trace's steps. Kernels declare over a thousand events, so each is compiled when it first occurs.
 
-use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Nanos};
 
 use super::class::{Clock, Metadata, Parsed, Scope};
 use super::field::Field;
 use super::kernel::Meaning;
 use super::plan::{Compiler, Known, Step};
+use crate::id_map::IdMap;
 
 pub struct Program {
     pub metadata: Metadata,
@@ -30,7 +30,7 @@ pub struct StreamPlan {
     clock: Clock,
     /// When the clock reads 0, if it counts nanoseconds.
     zero: Option<i64>,
-    indices: FxHashMap<u64, usize>,
+    indices: IdMap<usize>,
 }
 
 pub struct EventPlan {
@@ -76,8 +76,8 @@ impl Program {
     /// Where the plan of an event class is, among those of its stream.
     #[inline]
     pub fn event(&mut self, stream: usize, id: Option<u64>, fragment: &mut Fragment) -> Parsed<usize> {
-        match self.streams[stream].indices.get(&id.unwrap_or(0)) {
-            Some(&index) => Ok(index),
+        match self.streams[stream].indices.get(id.unwrap_or(0)) {
+            Some(index) => Ok(index),
             None => self.compile_event(stream, id, fragment),
         }
     }

@@ -86,7 +86,7 @@ impl Stream {
     }
 
     /// Decodes the next event. Gives `false` at the end.
-    #[inline]
+    #[inline(always)]
     pub fn advance(
         &mut self,
         program: &mut Program,

@@ -57,7 +57,7 @@ impl Recorder {
         *self.threads[thread].table.get_or_insert_with(|| self.descriptors.new_table(None))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, thread: ThreadId, call: Call, start: Nanos, mut arguments: Arguments, place: Place) {
         self.log.has_calls = true;
         self.abandon(thread);

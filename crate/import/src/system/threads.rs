@@ -2,11 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, TrackId};
 
 use super::descriptors::TableId;
 use super::recorder::OpenCall;
+use crate::id_map::IdMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadId(u32);
@@ -24,16 +24,16 @@ pub struct Thread {
 #[derive(Default)]
 pub struct Threads {
     all: Vec<Thread>,
-    by_tid: FxHashMap<i64, ThreadId>,
+    by_tid: IdMap<ThreadId>,
 }
 
 impl Threads {
     #[inline]
     pub fn find(&self, tid: i64) -> Option<ThreadId> {
-        self.by_tid.get(&tid).copied()
+        self.by_tid.get(tid as u64)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_tid(&mut self, tid: i64, fragment: &mut Fragment) -> ThreadId {
         self.find(tid).unwrap_or_else(|| {
             let thread = self.add(fragment);
@@ -43,6 +43,7 @@ impl Threads {
     }
 
     /// A thread whose id is not known yet.
+    #[cold]
     pub fn add(&mut self, fragment: &mut Fragment) -> ThreadId {
         let track = fragment.anonymous_thread();
         self.all.push(Thread { track, tid: None, name: None, leader: None, table: None, open: None });
@@ -51,7 +52,7 @@ impl Threads {
 
     pub fn identify(&mut self, thread: ThreadId, tid: i64) {
         self[thread].tid = Some(tid);
-        self.by_tid.insert(tid, thread);
+        self.by_tid.insert(tid as u64, thread);
     }
 
     #[inline]
