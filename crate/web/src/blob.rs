@@ -25,6 +25,12 @@ struct Held {
 /// The oldest first.
 static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
+/// Takes a part that the page has read ahead.
+pub fn hold(blob: Blob, start: u64, bytes: Uint8Array) {
+    let held = Held { blob, range: start..start + u64::from(bytes.length()), bytes };
+    HELD.lock().map(|mut all| all.push(held)).ok();
+}
+
 pub fn drop_what_was_read_ahead() {
     HELD.lock().into_iter().for_each(|mut held| held.clear());
 }
@@ -44,8 +50,7 @@ impl StoredBlob {
         crate::memory::make_room();
         let fetch = || {
             let part = self.blob.slice_with_f64_and_f64(offset as f64, offset as f64 + size as f64)?;
-            let bytes = Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&part)?.into());
-            self.on_read.call1(&JsValue::NULL, &bytes.length().into()).map(|_| bytes)
+            FileReaderSync::new()?.read_as_array_buffer(&part).map(|bytes| Uint8Array::new(&bytes))
         };
         fetch().map_err(|_| unreadable())
     }
@@ -65,7 +70,7 @@ impl Stored for StoredBlob {
                 let most = (MOST_HELD_BYTES / all.len().max(1)).min(LARGEST_READ_BYTES);
                 let size = continued
                     .map_or(FIRST_READ_BYTES, |index| (all.remove(index).bytes.length() as usize * 8).min(most));
-                if all.len() == MOST_HELD {
+                if all.len() >= MOST_HELD {
                     all.remove(0);
                 }
                 let bytes = self.fetch(offset, size)?;
@@ -81,6 +86,7 @@ impl Stored for StoredBlob {
         if offset + count as u64 == self.size() && all[index].range.start > 0 {
             all.remove(index);
         }
+        self.on_read.call1(&JsValue::NULL, &count.into()).map_err(|_| unreadable())?;
         Ok(count)
     }
 }

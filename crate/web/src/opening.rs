@@ -49,6 +49,11 @@ impl Opening {
         Loader::can_push(name, head)
     }
 
+    /// Hands over a part of a file that is about to be read.
+    pub fn hold(blob: Blob, start: f64, bytes: Uint8Array) {
+        crate::blob::hold(blob, start as u64, bytes);
+    }
+
     /// Reads a whole file, packed or not.
     pub fn read(
         &mut self,
