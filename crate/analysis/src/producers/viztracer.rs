@@ -1,5 +1,7 @@
 //! viztracer's traces of Python.
 
+use std::borrow::Cow;
+
 use super::{PLAIN, Pattern, Producer, Role, Sign};
 
 const WAITS: &[&str] = &[
@@ -26,6 +28,13 @@ pub const VIZTRACER: Producer = Producer {
         (Pattern::NameEnd("Lock.acquire"), Role::Wait),
         (Pattern::Name("builtins.exec"), Role::Wrapper),
     ],
+    subject,
     shares_work: true,
     ..PLAIN
 };
+
+/// Without the folders of `f (/a/b/c.py:12)`.
+fn subject<'a>(name: &'a str, _: &'a str) -> Cow<'a, str> {
+    let parts = name.split_once(" (").and_then(|(function, place)| Some((function, place.rsplit_once(['/', '\\'])?.1)));
+    parts.map_or(name.into(), |(function, file)| format!("{function} ({file}").into())
+}

@@ -139,7 +139,21 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
             ),
         )
     });
-    [header, template, file].into_iter().flatten().collect()
+    [header, template, file, halves(context)].into_iter().flatten().collect()
+}
+
+/// It comes first where the back end, which no header explains, takes longer.
+fn halves(context: Context<'_>) -> Option<Finding> {
+    let rows = NAMES.sums(context);
+    let total = |name: &str| rows.iter().find(|(_, group, _)| *group.name == *name).map(|(.., stats)| stats.total);
+    let (front, back) = (total("Frontend")?, total("Backend")?);
+    let text = format!("The front end takes {}, and optimising and generating code {}.", sum(front), sum(back));
+    Some(Finding {
+        text,
+        weight: if back > front { 0.995 } else { 0.96 },
+        tone: Tone::Plain,
+        link: Link::to("flame", "flame.graph"),
+    })
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

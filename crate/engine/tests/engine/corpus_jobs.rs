@@ -33,6 +33,7 @@ fn which_header_or_template_costs_most() {
     assert_eq!(leaders(&clang, "clang.headers", "self", 1), [("basic_string.h".into(), 556)]);
     assert_eq!((clang.sum("clang.headers", "self") + 50_000_000) / 100_000_000, 37);
     clang.assert_finds("“map” 1.56 s, “string” 1.54 s. By self time: “basic_string.h” 556 ms");
+    clang.assert_finds("The front end takes 4.61 s, and optimising and generating code 1.12 s");
     clang.assert_finds("most of all “std::basic_string”");
 }
 

@@ -78,3 +78,16 @@ fn waits_wrappers_and_summaries_top_no_finding() {
     assert_eq!(answer.sum("threads.busy", "busy"), 100_000);
     assert_eq!((answer.sum("spans.by_name", "count"), answer.sum("spans.summaries", "count")), (3, 1));
 }
+
+#[test]
+fn a_run_that_mostly_waits_says_for_what() {
+    let answer = |work| {
+        let span = |name, ts, dur| json!({"ph": "X", "cat": "fee", "name": name, "ts": ts, "dur": dur});
+        open(json!([span("f (/a/b.py:1)", 0, work), span("time.sleep", work, 80)]).to_string()).answer()
+    };
+    answer(20).assert_finds("No thread works for 80.0 µs of the 100 µs. The longest waits: “time.sleep” 80.0 µs.");
+    assert_eq!(
+        answer(90).findings(),
+        ["“f (b.py:1)” takes the most time: 90.0 µs of self time in 1 span, 100% of all work."]
+    );
+}

@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Tone, counted, grouped};
+use tracedrop_trace::SpanId;
 
 use crate::Context;
 use crate::busy::{Busy, covered};
 use crate::family::{Family, GPU, IDLE, Rows};
+use crate::grouping::Group;
 use crate::producers::Role;
 use crate::sections::detail;
 use crate::stats::GroupStats;
@@ -35,11 +37,14 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     let (rows, tasks) = (family.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
     let total = rows.iter().chain(tasks).map(|(.., stats)| stats.self_time as f64).sum();
     let work = Work { context, family, rows, total };
-    [work.costliest(), work.uneven(), gpu(context)].into_iter().flatten().collect()
+    let uneven = work.uneven();
+    let costliest = work.costliest(uneven.as_ref().map(|&(span, _)| span));
+    [costliest, uneven.map(|(_, finding)| finding), gpu(context)].into_iter().flatten().collect()
 }
 
 impl Work<'_> {
-    fn costliest(&self) -> Option<Finding> {
+    /// `told` is a span that another finding names.
+    fn costliest(&self, told: Option<SpanId>) -> Option<Finding> {
         let (context, overlaps) = (self.context, self.context.trace.problems.count("overlapping") > 0);
         let ranked = self.rows.iter().filter(|(.., stats)| stats.self_time > 0);
         let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
@@ -58,9 +63,11 @@ impl Work<'_> {
         let wall = wall.map(|wall| {
             format!(" That covers {} of the {} on the wall clock.", time(wall), time(context.range.length()))
         });
+        let longest = self.subject(group, stats).filter(|_| stats.count > 1 && told != Some(stats.slowest));
+        let longest = longest.map(|subject| format!(" The longest is {subject}, with {}.", time(stats.quantiles.max)));
         let most_idle = IDLE.sums(context).top(|it| it.self_time).map_or(0, |(.., idle)| idle.self_time);
         let text = format!(
-            "{}{} takes the most time: {} of self time in {}{}, {} of all work.{}",
+            "{}{} takes the most time: {} of self time in {}{}, {} of all work.{}{}",
             if most_idle > stats.self_time { "Waits and wrappers aside, " } else { "" },
             quoted(&group.name),
             sum(own),
@@ -68,12 +75,21 @@ impl Work<'_> {
             if counts_twice { " (overlap counted once)" } else { "" },
             percent(share.min(1.0)),
             wall.unwrap_or_default(),
+            longest.unwrap_or_default(),
         );
         Some(Finding { text, weight: share.min(1.0), tone: Tone::Plain, link: self.family.link(group) })
     }
 
+    /// What tells a group's slowest span from the others.
+    fn subject(&self, group: &Group, stats: &GroupStats) -> Option<String> {
+        let trace = self.context.trace;
+        let name = Some(trace.name_of(trace.spans.get(stats.slowest).label))
+            .filter(|&name| name.split(" (").next() != group.name.split(" (").next());
+        self.context.about(stats.slowest).or(name).map(quoted)
+    }
+
     /// One slow span among fast ones, or else a long tail.
-    fn uneven(&self) -> Option<Finding> {
+    fn uneven(&self) -> Option<(SpanId, Finding)> {
         let (context, grouping) = (self.context, self.rows.grouping);
         let share = |stats: &GroupStats| stats.self_time as f64 / self.total;
         let may_be = |stats: &GroupStats| {
@@ -90,7 +106,7 @@ impl Work<'_> {
         let weighed = weighed.map(|(group, stats)| (group, stats, share(stats) * stats.slowest_share));
         let (group, stats, weight) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= LEAST_WEIGHT)?;
         let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
-        let about = context.about(stats.slowest).map(|about| format!(", for {},", quoted(about))).unwrap_or_default();
+        let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
         let text = if is_outlier(stats) {
             let (whole, count) = (time(context.range.length()), grouped(stats.count as i64));
             format!("One {name}{about} lasts {longest} of the {whole}. The median of its {count} is {median}.")
@@ -103,7 +119,7 @@ impl Work<'_> {
             )
         };
         let link = self.family.link(group).choosing(detail::SPAN, detail::SLOWEST);
-        Some(Finding { text, weight: weight * 0.999, tone: Tone::Plain, link })
+        Some((stats.slowest, Finding { text, weight: weight * 0.999, tone: Tone::Plain, link }))
     }
 }
 

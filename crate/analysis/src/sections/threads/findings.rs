@@ -1,4 +1,4 @@
-//! A straggler, low parallelism, and time off the CPU.
+//! A straggler, low parallelism, waiting, and time off the CPU.
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, Tone, Unit, counted};
@@ -6,8 +6,10 @@ use tracedrop_trace::TrackKind;
 
 use super::{ANALYSIS, TABLE, cpu_use};
 use crate::Context;
-use crate::busy::{Busy, BusyThread};
+use crate::busy::{Busy, BusyThread, covered};
+use crate::family::IDLE;
 use crate::folding::folded;
+use crate::producers::{Producer, Role};
 use crate::sections::timeline;
 use crate::wording::{percent, quoted, sum, thread_key, thread_name, time};
 
@@ -20,13 +22,15 @@ const LEAST_PEAK: f64 = 4.0;
 const LEAST_SHARE_OFF_CPU: f64 = 0.1;
 
 pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    let all = |test: fn(&crate::producers::Producer) -> bool| context.producers().iter().all(|producer| test(producer));
+    let all = |test: fn(&Producer) -> bool| context.producers().iter().all(|producer| test(producer));
     let mut findings = Vec::from_iter(off_cpu(context));
     // Threads with one name are a pool in any program, but only a known one is meant to keep all its threads busy.
     if all(|it| it.shares_work || it.title.is_empty()) {
         let busy = context.memo(Busy::of);
         findings.extend(straggler(context, &busy));
-        findings.extend(low_parallelism(context, &busy).filter(|_| all(|it| it.shares_work)));
+        if all(|it| it.shares_work) {
+            findings.extend(low_parallelism(context, &busy).into_iter().chain(waiting(context, &busy)));
+        }
     }
     findings
 }
@@ -82,6 +86,26 @@ fn low_parallelism(context: Context<'_>, busy: &Busy) -> Option<Finding> {
     );
     let link = Link::to("throughput", "spans.running");
     (peak >= LEAST_PEAK && serial >= 0.5).then_some(Finding { text, weight: serial / 4.0, tone: Tone::Warning, link })
+}
+
+fn waiting(context: Context<'_>, busy: &Busy) -> Option<Finding> {
+    let rows = (context.share(busy.total()) < 0.5).then(|| IDLE.sums(context))?;
+    let waits = rows
+        .iter()
+        .filter(|(_, group, _)| group.role == Role::Wait)
+        .k_largest_by_key(2, |(.., stats)| stats.self_time)
+        .collect_vec();
+    let link = IDLE.link(waits.first()?.1);
+    let idle = context.range.length()
+        - covered(context, rows.grouping, |group| rows.grouping.groups[group].role.is_busy()).wall;
+    let waits =
+        waits.iter().map(|(_, group, stats)| format!("{} {}", quoted(&group.name), sum(stats.self_time))).join(", ");
+    let text = format!(
+        "No thread works for {} of the {}. The longest waits: {waits}.",
+        time(idle),
+        time(context.range.length())
+    );
+    Some(Finding { text, weight: context.share(idle.0), tone: Tone::Plain, link })
 }
 
 fn off_cpu(context: Context<'_>) -> Option<Finding> {
