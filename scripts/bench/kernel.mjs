@@ -115,11 +115,12 @@ export const KERNEL_WRITERS = {
     /\d+(?=\.\d{6}:)/g,
   ),
   ctf: writeCtf.bind(null, USUAL),
+  "ctf-densest": writeCtf.bind(null, DENSEST),
 };
 
 /** @param {string} folder */
 export async function kernel(folder) {
-  await againstJsonParse(KERNEL_WRITERS, { "ctf-densest": writeCtf.bind(null, DENSEST) })(folder);
+  await againstJsonParse(KERNEL_WRITERS)(folder);
   if (!existsSync(MANY_THREADS) || spawnSync("babeltrace2", ["--version"]).error) {
     return console.log("The race with babeltrace2 needs that program and ../shared/corpus.");
   }

@@ -12,25 +12,21 @@ const MEGABYTES = 200;
  * @typedef {(path: string, megabytes: number) => number} Writer
  */
 
-/**
- * @param {Record<string, Writer>} writers
- * @param {Record<string, Writer>} extremes shapes that are measured, and held to no rate
- */
-export function againstJsonParse(writers, extremes = {}) {
+/** @param {Record<string, Writer>} writers */
+export function againstJsonParse(writers) {
   return async (/** @type {string} */ folder) => {
     const reference = join(folder, "args.json");
     console.log(`${MEGABYTES} MB of each format`);
     if (hasPeers) writeTrace(reference, MEGABYTES);
     const least = hasPeers ? (await race(reference, "json-parse")).mb_per_s : 0;
-    for (const [name, write] of Object.entries({ ...writers, ...extremes })) {
+    for (const [name, write] of Object.entries(writers)) {
       const [own, path] = [join(folder, name), join(folder, name, "trace")];
       mkdirSync(own);
       const spans = write(path, MEGABYTES);
       const found = await race(path);
       judge(found.spans === spans, `${name}: the generator's ${spans} spans`);
-      const rate = `${name}: ${(found.mb_per_s / least).toFixed(2)}× JSON.parse's rate`;
-      if (hasPeers && name in extremes) console.log(`       ${rate}`);
-      else if (hasPeers) judge(found.mb_per_s >= least, rate);
+      if (hasPeers)
+        judge(found.mb_per_s >= least, `${name}: ${(found.mb_per_s / least).toFixed(2)}× JSON.parse's rate`);
       rmSync(own, { recursive: true });
     }
   };
