@@ -1,55 +1,70 @@
-// Hands one file's bytes to the importers, in the worker.
+// Hands files to the importers, each in the fastest way that it allows.
 
 import type { NamedFile } from "../files";
 import { Opening } from "../wasm/tracedrop";
+import type { Crew } from "./crew";
+import { pushAll } from "./pushing";
+import { streamed, unpacked } from "./sources";
 
-const CHUNK_BYTES = 4 << 20;
-
+const FILES_AHEAD_A_HELPER = 8;
 const PART_BYTES = 32 << 20;
 
 /** How much more of this drop may be read ahead. */
 let roomAhead = 256 << 20;
 
-/** Held here because Chromium has collected a reader that only a running async function held, and then hung. */
-let reader: ReadableStreamBYOBReader | undefined;
+type OnRead = (bytes: number) => void;
 
-export async function readFile(opening: Opening, { name, blob }: NamedFile, onRead: (bytes: number) => void) {
-  reader = await streamIfWorthwhile(name, blob);
-  if (!reader) {
-    await readAhead(blob);
-    return opening.read(name, blob, onRead);
-  }
+export async function readFiles(opening: Opening, files: NamedFile[], crew: Crew, onRead: OnRead) {
+  const { helpers } = crew;
+  const isSmall = ({ blob }: NamedFile) => blob.size <= Opening.largestSmallFile();
+  const ask = (file: NamedFile | undefined, index: number) =>
+    file && isSmall(file) && files.length > 1
+      ? helpers[index % helpers.length]?.digestSmall(crew.newGeneration(), file.name, file.blob)
+      : undefined;
+  const lead = Math.max(1, helpers.length * FILES_AHEAD_A_HELPER);
+  const ahead = Array.from({ length: lead }, (_, index) => ask(files[index], index));
 
-  opening.begin(name, blob, onRead);
-  let buffer = new ArrayBuffer(CHUNK_BYTES);
-  for (;;) {
-    const chunk = await reader.read(new Uint8Array(buffer)).catch(() => opening.fail());
-    if (!chunk || chunk.done) break;
-    if (!opening.push(chunk.value)) {
-      await reader.cancel();
-      break;
+  for (const [index, file] of files.entries()) {
+    ahead.push(ask(files[index + lead], index + lead));
+    const digested = await ahead.shift();
+    if (index > 0 && !opening.admits(file.name)) return;
+    if (digested) {
+      opening.begin(file.name, file.blob, onRead);
+      opening.push(digested.chunk, 0, digested.digest);
+      opening.end();
+      onRead(file.blob.size);
+    } else if (isSmall(file)) {
+      opening.read(file.name, file.blob, onRead);
+    } else if (!(await pushLarge(opening, file, crew, onRead))) {
+      await readAhead(file.blob);
+      opening.read(file.name, file.blob, onRead);
     }
-    buffer = chunk.value.buffer;
-    onRead(chunk.value.length);
   }
-  opening.end();
 }
 
-/** A stream into one reused buffer is the fastest way to read, but only plain files can be pushed. */
-async function streamIfWorthwhile(name: string, blob: Blob): Promise<ReadableStreamBYOBReader | undefined> {
-  if (blob.size <= CHUNK_BYTES) return undefined;
-  try {
-    const head = new Uint8Array(await blob.slice(0, Opening.headBytes()).arrayBuffer());
-    return Opening.canPush(name, head) ? blob.stream().getReader({ mode: "byob" }) : undefined;
-  } catch {
-    // Safari has no such reader. An unreadable file fails again when it is read, and is reported there.
-    return undefined;
+/** Gives `false` for an archive, and for a file that turns out to be damaged. The loader knows what to save of those. */
+async function pushLarge(opening: Opening, file: NamedFile, crew: Crew, onRead: OnRead): Promise<boolean> {
+  const [first, ...others] = crew.helpers;
+  const plain = await streamed(file);
+  const source = plain ?? (first && (await unpacked(file, first)));
+  if (!source) return false;
+  let told = 0;
+  opening.begin(file.name, file.blob, onRead);
+  const isWhole = await pushAll(opening, source, crew, plain ? crew.helpers : others, (bytes) => {
+    told += bytes;
+    onRead(bytes);
+  });
+  if (isWhole) opening.end();
+  else {
+    opening.abandon();
+    onRead(-told);
   }
+  return isWhole;
 }
 
 /** Decoders wait for each of their reads in turn, while these run side by side. A failure shows when they read. */
 async function readAhead(blob: Blob) {
-  const size = blob.size > CHUNK_BYTES ? Math.min(blob.size, roomAhead) : 0;
+  const size = Math.min(blob.size, roomAhead);
   roomAhead -= size;
   const starts = Array.from({ length: Math.ceil(size / PART_BYTES) }, (_, part) => part * PART_BYTES);
   const read = async (start: number) =>

@@ -3,15 +3,18 @@
 import { expose, transfer } from "comlink";
 import type { NamedFile } from "../files";
 import { initSync, Opening, type Query, type Session, type TableQuery } from "../wasm/tracedrop";
-import { readFile } from "./read";
+import { Crew } from "./crew";
+import { readFiles } from "./read";
 
 const PROGRESS_INTERVAL_MS = 80;
 
+const crew = new Crew();
 let session: Session;
 
 const engine = {
   start(module: WebAssembly.Module) {
     initSync({ module });
+    return crew.start(module);
   },
 
   async open(files: NamedFile[], second: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
@@ -24,14 +27,15 @@ const engine = {
     };
     const read = async (files: NamedFile[]) => {
       const opening = new Opening(files.length, query);
-      for (const file of files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)))) {
-        await readFile(opening, file, onRead);
-      }
+      const inOrder = files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+      await readFiles(opening, inOrder, crew, onRead);
       onProgress(done);
       return opening;
     };
+    await Promise.all(crew.helpers.map((helper) => helper.prepare(query)));
     session = (await read(files)).finish();
     if (second.length > 0) session = session.compareWith(await read(second));
+    crew.dismiss();
   },
 
   view: (query: Query, section: string, tables: Record<string, TableQuery>, isMoving: boolean) =>

@@ -12,6 +12,7 @@ export interface Progress {
   name: string;
   bytes: number;
   totalBytes: number;
+  seconds: number;
 }
 
 /** What to read, and what to show of it. */
@@ -35,8 +36,10 @@ export type Phase =
   | ({ state: "ready" } & Opened)
   | { state: "error"; message: string };
 
+const SPARE_DELAY_MS = 300;
+
 /** Started ahead of the drop, so that a drop does not wait for it. */
-let spare = new Connection();
+let spare: Connection | undefined = new Connection();
 
 export function useTrace() {
   const [phase, setPhase] = useState<Phase>({ state: "idle" });
@@ -58,6 +61,10 @@ export function useTrace() {
     if (next.state !== "loading") {
       if (next.state !== "ready") use(undefined);
       keepAsFallback(undefined);
+      // Not sooner, since starting it would slow the load and the first painting.
+      setTimeout(() => {
+        spare ??= document.body.dataset.state === "loading" ? undefined : new Connection();
+      }, SPARE_DELAY_MS);
     }
     // Scripts wait on this, so it changes at once. The report sets "ready" itself, once it is painted.
     if (next.state !== "ready") document.body.dataset.state = next.state;
@@ -68,22 +75,26 @@ export function useTrace() {
     enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
 
   async function read(coming: Order | Promise<Order>, earlier?: Opened) {
-    const connection = spare;
-    spare = new Connection();
+    const connection = spare ?? new Connection();
+    spare = undefined;
     keepAsFallback(earlier);
     use(connection);
     const ifCurrent = (action: () => void) => current.current === connection && action();
-    enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0 });
+    enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0, seconds: 0 });
     try {
       const order = await coming;
       const { files, second, selection } = order;
       const all = [...files, ...second];
       const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
       const totalBytes = sizeOf(all);
+      const start = performance.now();
       let isOpen = false;
       // Progress comes on a channel of its own, so it can arrive after the answer.
       const onProgress = (bytes: number) =>
-        ifCurrent(() => isOpen || enter({ state: "loading", name, bytes, totalBytes }));
+        ifCurrent(
+          () =>
+            isOpen || enter({ state: "loading", name, bytes, totalBytes, seconds: (performance.now() - start) / 1000 }),
+        );
       onProgress(0);
       const query = queryOf(selection);
       await connection.call((engine) => engine.open(files, second, query, proxy(onProgress)));

@@ -86,8 +86,14 @@ pub fn for_each_stretch(
 ) {
     let groups = grouping.on(thread);
     let mut sweep = Sweep { open: Vec::new(), now: Nanos::ZERO, unvisited: context.range, visit };
-    context.trace.spans.on(thread).for_each(|(id, span)| {
+    context.trace.spans.around(thread, context.range).for_each(|(id, span)| {
         let counts = counts(groups.index(id, span));
+        // A span that counts as the one around it does changes nothing.
+        let is_alike =
+            sweep.open.last().map_or(!counts, |&(end, outer)| outer == counts && span.end() <= end && span.start < end);
+        if is_alike && span.nesting() != Nesting::Overlapping {
+            return;
+        }
         sweep.advance_to(span.start);
         match span.nesting() {
             Nesting::Overlapping if counts => sweep.busy(span.start, span.end()),

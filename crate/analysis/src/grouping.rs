@@ -135,7 +135,7 @@ impl TrackGroups<'_> {
     }
 
     /// The group from whose self time a span's time is taken.
-    #[inline]
+    #[inline(always)]
     pub fn holder(self, trace: &Trace, id: SpanId, span: &Span) -> Option<usize> {
         let parent = span.parent()?;
         match self.grouping.holders.get(parent.index()) {

@@ -6,12 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tracedrop_engine::{Engine, Loader, Stored};
+use rayon::prelude::*;
+use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, Loader, Stored, small_content};
 use tracedrop_report::Query;
 use walkdir::WalkDir;
 
 use crate::failure::Failure;
 
+/// One thread records what the others parse, and keeps up with about this many.
+const MOST_THREADS: usize = 8;
+const FILES_A_THREAD: usize = 4;
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
 /// It is opened for each read, because a trace may have more files than a process may hold open.
@@ -41,20 +45,45 @@ pub fn load_for(paths: &[PathBuf], query: &Query) -> Result<Engine, Failure> {
     let files = list(paths)?;
     let size = files.iter().filter_map(|(_, path)| Some(path.metadata().ok()?.len())).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
-    let mut loader = Engine::loader_for(query);
-    for (name, path) in files {
-        match File::open(&path).and_then(|file| Ok((file.metadata()?, file))) {
-            // Files under /proc and /sys state no size.
-            Ok((facts, _)) if facts.is_file() && facts.len() > 0 => {
-                loader.open(&name, Arc::new(DiskFile { path, size: facts.len(), progress: progress.clone() }));
-            }
-            Ok((_, stream)) => loader.read(&name, &mut progress.wrap_read(stream)),
-            Err(cause) => loader.fail(&name, cause),
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let mut loader = Engine::loader_for(query).with_threads(threads);
+    let options = loader.options().clone();
+    for batch in files.chunks(threads * FILES_A_THREAD) {
+        let digested = |(name, path): &(String, PathBuf)| {
+            let size = path.metadata().ok().filter(|facts| facts.is_file() && files.len() > 1)?.len();
+            let content =
+                small_content(name, (1..=LARGEST_SMALL_FILE).contains(&size).then(|| std::fs::read(path).ok())??)?;
+            Some((size, Digester::new(&options).digest(&content, 0), content))
+        };
+        for ((name, path), digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
+            let Some((size, digest, content)) = digested else {
+                read(name, path, &mut loader, &progress);
+                continue;
+            };
+            loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
+            let mut file = loader.begin(name);
+            file.push_digested(&content, 0, &digest);
+            loader.end(file);
+            progress.inc(size);
         }
     }
     let engine = Engine::new(loader);
     progress.finish_and_clear();
     Ok(engine?)
+}
+
+fn read(name: &str, path: &Path, loader: &mut Loader, progress: &ProgressBar) {
+    match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
+        // Files under /proc and /sys state no size.
+        Ok((facts, _)) if facts.is_file() && facts.len() > 0 => {
+            loader.open(
+                name,
+                Arc::new(DiskFile { path: path.to_owned(), size: facts.len(), progress: progress.clone() }),
+            );
+        }
+        Ok((_, stream)) => loader.read(name, &mut progress.wrap_read(stream)),
+        Err(cause) => loader.fail(name, cause),
+    }
 }
 
 /// Every file with the name that the page would give it, and in the page's order, so that both report the same.

@@ -25,4 +25,6 @@ pub use engine::Engine;
 pub use export::Export;
 pub use screen::{Request, Screen};
 pub use tracedrop_analysis::{GROUP_BY, KEEP, LEAVE_OUT, compare, filter_error, grouping_named, joins};
-pub use tracedrop_import::{FileImport, HEAD_BYTES, LoadError, Loader, Stored};
+pub use tracedrop_import::{
+    Digester, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, LoadError, Loader, Stored, pushable_content, small_content,
+};

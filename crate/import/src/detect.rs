@@ -5,13 +5,13 @@ use std::sync::Arc;
 use tracedrop_trace::{Fragment, SourceId};
 
 use crate::format::{FORMATS, Importer, Input, Start};
-use crate::{HEAD_BYTES, ImportError, Options, near_miss};
+use crate::{Digester, HEAD_BYTES, ImportError, Options, chrome_json, near_miss};
 
 /// One unpacked file on its way in.
 pub struct FileImport {
     pub(crate) name: String,
     source: SourceId,
-    options: Arc<Options>,
+    pub(crate) options: Arc<Options>,
     /// The importer so far, with its format's id.
     importer: Option<(&'static str, Box<dyn Importer>)>,
     /// `None` once the importer is sure.
@@ -46,6 +46,28 @@ impl FileImport {
         if !self.has_failed() {
             self.failure = self.try_push(chunk).err();
         }
+    }
+
+    /// Whether its format is one that a [`Digester`] helps with.
+    pub fn takes_digests(&self) -> bool {
+        self.search.is_none() && self.importer.as_ref().is_some_and(|&(id, _)| id == chrome_json::FORMAT.id)
+    }
+
+    /// Takes a digest in place of the bytes within its bounds, once all before them have been pushed.
+    /// If it gives `false`, those bytes must be pushed too.
+    pub fn adopt(&mut self, helper: usize, digest: &[u8]) -> bool {
+        let is_ready = self.takes_digests() && !self.has_failed() && !digest.is_empty();
+        let Some((_, importer)) = self.importer.as_mut().filter(|_| is_ready) else { return false };
+        importer.adopt(helper, digest).unwrap_or_else(|cause| self.failure.replace(cause).is_some())
+    }
+
+    /// Takes the next bytes together with their digest. Gives `false` if that helper's digester must be replaced.
+    pub fn push_digested(&mut self, chunk: &[u8], helper: usize, digest: &[u8]) -> bool {
+        let bounds = Digester::bounds(digest);
+        self.push(&chunk[..bounds.start]);
+        let is_adopted = self.adopt(helper, digest);
+        self.push(&chunk[if is_adopted { bounds.end } else { bounds.start }..]);
+        is_adopted || digest.is_empty()
     }
 
     /// Whether the file has been refused, so that the rest need not be read.

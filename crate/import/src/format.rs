@@ -122,6 +122,11 @@ pub struct Input<'a> {
 pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
 
+    /// Takes a helper's digest in place of the next bytes, if it can.
+    fn adopt(&mut self, _helper: usize, _digest: &[u8]) -> Result<bool, ImportError> {
+        Ok(false)
+    }
+
     /// Whether the file has proved to be of this format. Until then, other formats may still claim a later line.
     fn is_sure(&self) -> bool {
         true

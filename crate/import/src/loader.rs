@@ -7,6 +7,7 @@ use tracedrop_trace::{ProblemKind, Severity, Trace};
 
 use crate::collected::{Collected, is_system_litter};
 use crate::format::{HeldFile, SET_FORMATS};
+use crate::pump::pump;
 use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
@@ -15,7 +16,6 @@ use crate::{FileImport, Files, HEAD_BYTES, ImportError, LoadError, Options, Stor
 const MOST_FILES: usize = 100_000;
 const MOST_NESTED_ARCHIVES: usize = 3;
 const MOST_BUFFERED_BYTES: u64 = 2 << 30;
-const LARGEST_READ: usize = 1 << 20;
 
 const CUT_ARCHIVE: ProblemKind = ProblemKind {
     id: "truncated",
@@ -30,6 +30,13 @@ const DAMAGED_ARCHIVE: ProblemKind = ProblemKind {
            Copy or download the file again.",
 };
 
+pub(crate) const OUT_OF_MEMORY: ProblemKind = ProblemKind {
+    id: "partial",
+    severity: Severity::Lost,
+    text: "This report is partial: the tab's memory ran out, so the rest of the trace was not read. \
+           The tracedrop command has no such limit.",
+};
+
 const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; copy or download it again";
 
 /// Collects files, then assembles them.
@@ -37,6 +44,7 @@ pub struct Loader {
     collected: Collected,
     held: Vec<HeldFile>,
     files: Files,
+    threads: usize,
     file_count: usize,
     buffered_bytes: u64,
     /// How many archives the file at hand is inside.
@@ -53,11 +61,17 @@ impl Loader {
             collected,
             held: Vec::new(),
             files: Files::default(),
+            threads: 1,
             file_count: 0,
             buffered_bytes: 0,
             depth: 0,
             refusal: None,
         }
+    }
+
+    /// Parses large files on this many threads, where their format allows.
+    pub fn with_threads(self, threads: usize) -> Loader {
+        Loader { threads, ..self }
     }
 
     /// What it keeps.
@@ -106,6 +120,16 @@ impl Loader {
         self.collected.keep(&file.name.clone(), file.finish());
     }
 
+    /// Ends a file of which only `bytes` were pushed, because memory is running out.
+    pub fn end_early(&mut self, file: FileImport, bytes: u64) {
+        self.end_at(file, &OUT_OF_MEMORY, bytes);
+    }
+
+    /// Notes that files are left unread, because memory is running out.
+    pub fn give_up(&mut self, next: &str) {
+        self.collected.problems.describe(&OUT_OF_MEMORY, None, format!("The first file left out is {next}."));
+    }
+
     /// Notes a file that could not be opened.
     pub fn fail(&mut self, name: &str, cause: io::Error) {
         self.collected.keep(name, Err(cause.into()));
@@ -137,6 +161,7 @@ impl Loader {
         };
         let Err(cause) = outcome else { return };
         match packing_problem(&cause) {
+            Some(kind) if *kind == OUT_OF_MEMORY => self.give_up(name),
             Some(_) if before == (self.collected.next_source(), self.held.len()) => {
                 self.collected.keep(name, Err(ImportError::Unusable(TOO_EARLY.to_owned())));
             }
@@ -201,9 +226,20 @@ impl Loader {
 
     fn import(&mut self, name: &str, content: &mut dyn Read) {
         let (mut file, mut offset) = (self.begin(name), 0);
-        let Err(cause) = pump(content, &mut file, &mut offset) else { return self.end(file) };
+        let Err(cause) = pump(content, &mut file, &mut offset, self.threads).map_err(ImportError::from) else {
+            return self.end(file);
+        };
         let Some(kind) = packing_problem(&cause) else { return self.collected.keep(name, Err(cause)) };
+        self.end_at(file, kind, offset);
+    }
+
+    fn end_at(&mut self, file: FileImport, kind: &ProblemKind, offset: u64) {
+        let name = &file.name.clone();
         let result = file.finish().map(|mut fragment| {
+            if *kind == OUT_OF_MEMORY {
+                // The file itself is whole.
+                fragment.problems.remove(&["truncated", "unterminated"]);
+            }
             fragment.problems.record(kind, fragment.place(offset));
             fragment
         });
@@ -215,28 +251,11 @@ fn is_wanted_by_a_set(name: &str, head: &[u8]) -> bool {
     SET_FORMATS.iter().any(|format| (format.wants)(name, head))
 }
 
-fn pump(content: &mut dyn Read, file: &mut FileImport, offset: &mut u64) -> Result<(), ImportError> {
-    let mut buffer = Vec::new();
-    while !file.has_failed() {
-        // A decoder that meets damage drops what it made in that read, so reads stay small beside what came before.
-        buffer.resize((*offset / 16).clamp(512, LARGEST_READ as u64) as usize, 0);
-        match content.read(&mut buffer) {
-            Ok(0) => break,
-            Ok(count) => {
-                file.push(&buffer[..count]);
-                *offset += count as u64;
-            }
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(())
-}
-
 /// Tells a decoder's complaint about its data from a failure to read at all.
 fn packing_problem(cause: &ImportError) -> Option<&'static ProblemKind> {
     let ImportError::Io(error) = cause else { return None };
     match error.kind() {
+        ErrorKind::OutOfMemory => Some(&OUT_OF_MEMORY),
         ErrorKind::UnexpectedEof => Some(&CUT_ARCHIVE),
         ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::Other => Some(&DAMAGED_ARCHIVE),
         _ => None,

@@ -75,6 +75,11 @@ impl Problems {
         ranked
     }
 
+    /// Forgets the kinds with these ids.
+    pub fn remove(&mut self, ids: &[&str]) {
+        self.0.retain(|problem| !ids.contains(&problem.kind.id));
+    }
+
     /// Whether data is missing.
     pub fn has_losses(&self) -> bool {
         self.0.iter().any(|problem| problem.kind.severity == Severity::Lost)

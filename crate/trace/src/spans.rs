@@ -89,8 +89,29 @@ impl Spans {
     /// The spans of a track. Prefer `for_each` on this to a `for` loop: it compiles to plain loops over slices.
     #[inline]
     pub fn on(&self, track: &Track) -> impl Iterator<Item = (SpanId, &Span)> {
+        self.among(track.spans.clone())
+    }
+
+    /// In the same order, those that overlap `range`, and few others.
+    #[inline]
+    pub fn around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (SpanId, &Span)> {
+        let (mut rows, mut open) = (track.spans.clone(), Vec::new());
+        if track.is_nested {
+            rows = self.first_from(rows.clone(), range.start)..self.first_from(rows, range.end + Nanos(1));
+            open.extend(
+                (track.spans.start..rows.start)
+                    .next_back()
+                    .into_iter()
+                    .flat_map(|last| self.ancestry(SpanId::new(last))),
+            );
+        }
+        open.into_iter().rev().map(|id| (id, self.get(id))).chain(self.among(rows))
+    }
+
+    #[inline]
+    fn among(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
         self.rows
-            .slices(track.spans.clone())
+            .slices(rows)
             .flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
     }
 

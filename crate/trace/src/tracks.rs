@@ -39,6 +39,8 @@ pub struct Track {
     pub process_name: Option<NameId>,
     /// Where the file wants it listed: its process's index, then its own.
     pub sort_index: (i64, i64),
+    /// Whether its spans are in order of their starts, and none crosses the end of another.
+    pub is_nested: bool,
     /// Its rows of the spans table.
     pub spans: Range<usize>,
 }

@@ -35,7 +35,7 @@ pub fn drop_what_was_read_ahead() {
     HELD.lock().into_iter().for_each(|mut held| held.clear());
 }
 
-pub fn unreadable() -> io::Error {
+fn unreadable() -> io::Error {
     io::Error::new(ErrorKind::NotFound, "it changed or moved after it was chosen; drop it again, or copy it first")
 }
 
@@ -47,7 +47,6 @@ pub struct StoredBlob {
 
 impl StoredBlob {
     fn fetch(&self, offset: u64, size: usize) -> io::Result<Uint8Array> {
-        crate::memory::make_room();
         let fetch = || {
             let part = self.blob.slice_with_f64_and_f64(offset as f64, offset as f64 + size as f64)?;
             FileReaderSync::new()?.read_as_array_buffer(&part).map(|bytes| Uint8Array::new(&bytes))
@@ -62,6 +61,9 @@ impl Stored for StoredBlob {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        if !crate::memory::has_room() {
+            return Err(ErrorKind::OutOfMemory.into());
+        }
         let mut all = HELD.lock().map_err(|_| unreadable())?;
         let index = match all.iter().rposition(|held| held.range.contains(&offset) && held.blob == self.blob) {
             Some(index) => index,

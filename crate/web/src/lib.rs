@@ -1,6 +1,7 @@
 //! The WebAssembly boundary of the page. The worker opens files and answers queries; the main thread draws charts.
 
 mod blob;
+mod helper;
 mod memory;
 mod opening;
 mod plot;

@@ -1,12 +1,27 @@
-//! Grows WebAssembly's memory in large steps. The allocator grows it by just what it lacks, and each growth makes the
-//! browser collect garbage, which took a third of a load.
+//! Grows WebAssembly's memory ahead of need. The allocator grows it by just what it lacks, and each growth makes the
+//! browser collect garbage, which took a third of a load. Pages cost the machine nothing until they are written.
 
-const STEP_BYTES: usize = 192 << 20;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Whether that much is now free. Pages cost the machine nothing until they are written.
-pub fn make_room() -> bool {
-    let mut room = Vec::<u8>::new();
-    let is_free = room.try_reserve_exact(STEP_BYTES).is_ok();
-    std::hint::black_box(&room);
-    is_free
+const PIECE_BYTES: usize = 64 << 20;
+const LEAST_PIECES: usize = 3;
+
+static IS_LOADING: AtomicBool = AtomicBool::new(false);
+
+/// The analyses may use the room that was kept for them.
+pub fn set_loading(is_loading: bool) {
+    IS_LOADING.store(is_loading, Ordering::Relaxed);
+}
+
+/// Whether reading may go on. The analyses need about a quarter of all memory, so that much is kept free.
+pub fn has_room() -> bool {
+    let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
+    let size = js_sys::Reflect::get(&memory.buffer(), &"byteLength".into()).ok().and_then(|size| size.as_f64());
+    let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(LEAST_PIECES);
+    let reserve = |_| {
+        let mut piece = Vec::<u8>::new();
+        piece.try_reserve_exact(PIECE_BYTES).ok().map(|()| piece)
+    };
+    !IS_LOADING.load(Ordering::Relaxed)
+        || std::hint::black_box((0..wanted).map(reserve).collect::<Option<Vec<_>>>()).is_some()
 }

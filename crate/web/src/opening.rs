@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use js_sys::{Function, Uint8Array};
-use tracedrop_engine::{Engine, FileImport, HEAD_BYTES, Loader};
+use tracedrop_engine::{Digester, Engine, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, Loader};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
-use crate::blob::{StoredBlob, unreadable};
+use crate::blob::StoredBlob;
+use crate::memory;
 use crate::session::Session;
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
-const PART_BYTES: u32 = 256 << 10;
+pub const PART_BYTES: u32 = 256 << 10;
 
 /// Takes files one after another: each is either read, or begun, pushed and ended.
 #[wasm_bindgen]
 pub struct Opening {
     loader: Loader,
     pushed: Option<FileImport>,
+    pushed_bytes: u64,
     part: Vec<u8>,
 }
 
@@ -30,9 +32,11 @@ impl Opening {
         #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
     ) -> Result<Opening, JsError> {
         Loader::check_count(file_count)?;
+        memory::set_loading(true);
         Ok(Opening {
             loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?),
             pushed: None,
+            pushed_bytes: 0,
             part: Vec::new(),
         })
     }
@@ -72,27 +76,61 @@ impl Opening {
         #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
     ) {
         self.loader.remember(name, Arc::new(StoredBlob { blob, on_read }));
-        self.pushed = Some(self.loader.begin(name));
+        (self.pushed, self.pushed_bytes) = (Some(self.loader.begin(name)), 0);
     }
 
-    /// Whether more of the file is wanted.
-    pub fn push(&mut self, chunk: &Uint8Array) -> bool {
+    /// Up to this size, a file among others is unpacked and parsed whole.
+    #[wasm_bindgen(js_name = largestSmallFile)]
+    pub fn largest_small_file() -> usize {
+        LARGEST_SMALL_FILE as usize
+    }
+
+    /// Takes the next bytes, with a helper's digest of them or an empty one. Gives whether a digest was of no use.
+    pub fn push(&mut self, chunk: &Uint8Array, helper: usize, digest: &[u8]) -> bool {
         let Some(file) = &mut self.pushed else { return false };
-        crate::memory::make_room();
-        for start in (0..chunk.length()).step_by(PART_BYTES as usize) {
-            let part = chunk.subarray(start, start + PART_BYTES);
-            self.part.resize(part.length() as usize, 0);
-            part.copy_to(&mut self.part);
-            file.push(&self.part);
-        }
-        !file.has_failed()
+        let (bounds, part) = (Digester::bounds(digest), &mut self.part);
+        let mut push = |file: &mut FileImport, from: usize, to: usize| {
+            for start in (from as u32..to as u32).step_by(PART_BYTES as usize) {
+                let bytes = chunk.subarray(start, (start + PART_BYTES).min(to as u32));
+                part.resize(bytes.length() as usize, 0);
+                bytes.copy_to(part);
+                file.push(part);
+            }
+        };
+        push(file, 0, bounds.start);
+        let is_adopted = file.adopt(helper, digest);
+        push(file, if is_adopted { bounds.end } else { bounds.start }, chunk.length() as usize);
+        self.pushed_bytes += u64::from(chunk.length());
+        !is_adopted && !digest.is_empty()
     }
 
-    /// Notes that the browser could not read the file that is being pushed.
-    pub fn fail(&mut self) {
-        if let Some(file) = &mut self.pushed {
-            file.fail(unreadable().into());
+    /// Whether to push more. If memory is running out, this ends the file.
+    #[wasm_bindgen(js_name = wantsMore)]
+    pub fn wants_more(&mut self) -> bool {
+        if let Some(file) = self.pushed.take_if(|_| !memory::has_room()) {
+            self.loader.end_early(file, self.pushed_bytes);
         }
+        self.pushed.as_ref().is_some_and(|file| !file.has_failed())
+    }
+
+    /// Whether helpers' digests are of use for the file that is being pushed.
+    #[wasm_bindgen(js_name = takesDigests)]
+    pub fn takes_digests(&self) -> bool {
+        self.pushed.as_ref().is_some_and(FileImport::takes_digests)
+    }
+
+    /// Whether there is memory for this file. If not, no later one should be read either.
+    pub fn admits(&mut self, name: &str) -> bool {
+        let has_room = memory::has_room();
+        if !has_room {
+            self.loader.give_up(name);
+        }
+        has_room
+    }
+
+    /// Forgets the file that is being pushed.
+    pub fn abandon(&mut self) {
+        self.pushed = None;
     }
 
     /// Ends the file that is being pushed.
@@ -111,6 +149,7 @@ impl Opening {
 impl Opening {
     pub fn into_engine(self) -> Result<Engine, JsError> {
         let engine = Engine::new(self.loader);
+        memory::set_loading(false);
         crate::blob::drop_what_was_read_ahead();
         Ok(engine?)
     }

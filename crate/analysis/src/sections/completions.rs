@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{Choice, Control};
-use tracedrop_trace::{Nanos, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, TimeRange, TrackId, TrackKind};
 
 use crate::Context;
 use crate::wording::{thread_key, thread_label};
@@ -52,11 +52,15 @@ impl<'a> Completions<'a> {
         let context = self.context;
         for (id, track) in context.trace.tracks_of(self.kind) {
             let groups = context.grouping().on(track);
-            context.trace.spans.on(track).for_each(|(span_id, span)| {
-                if context.range.contains(span.end()) && groups.role(span_id, span).is_shown() {
-                    visit(groups.index(span_id, span), id.index(), span.end());
-                }
-            });
+            context
+                .trace
+                .spans
+                .around(track, TimeRange { start: context.range.start - Nanos(1), ..context.range })
+                .for_each(|(span_id, span)| {
+                    if context.range.contains(span.end()) && groups.role(span_id, span).is_shown() {
+                        visit(groups.index(span_id, span), id.index(), span.end());
+                    }
+                });
         }
     }
 

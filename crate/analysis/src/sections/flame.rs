@@ -56,7 +56,7 @@ impl Tree {
         let mut tree = Tree::new();
         for (_, thread) in context.trace.tracks_of(TrackKind::Thread) {
             let (groups, mut open) = (context.grouping().on(thread), Vec::<(SpanId, usize, bool)>::new());
-            context.trace.spans.on(thread).for_each(|(id, span)| {
+            context.trace.spans.around(thread, context.range).for_each(|(id, span)| {
                 let Some(inside) = context.range.clip(span.range()).map(|inside| i128::from(inside.length().0)) else {
                     return;
                 };

@@ -86,7 +86,8 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
             _ if problem.count > 1 => format!(" {}", counted(problem.count, "time")),
             _ => String::new(),
         };
-        let text = format!("Data was lost{amount}. {}", message(context.trace, problem));
+        let lead = if problem.kind.id == "partial" { String::new() } else { format!("Data was lost{amount}. ") };
+        let text = lead + &message(context.trace, problem);
         Finding { text, weight: 2.0, tone: Tone::Warning, link: Link::to(ANALYSIS.id, TABLE) }
     };
     losses.map(finding).collect()

@@ -90,7 +90,8 @@ fn running_spans(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec
     let mut occupancy = Occupancy::new(buckets);
     for (_, track) in context.trace.tracks_of(kind) {
         let groups = context.grouping().on(track);
-        let spans = context.trace.spans.on(track).filter(|&(id, span)| groups.role(id, span).is_shown());
+        let spans =
+            context.trace.spans.around(track, context.range).filter(|&(id, span)| groups.role(id, span).is_shown());
         spans.for_each(|(_, span)| occupancy.add(span.range()));
     }
     occupancy.means()

@@ -39,7 +39,7 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
         let mut stats = vec![GroupStats::default(); self.grouping.groups.len()];
         for track in self.tracks.clone() {
             let groups = self.grouping.on(track);
-            trace.spans.on(track).for_each(|(id, span)| {
+            trace.spans.around(track, range).for_each(|(id, span)| {
                 let Some(inside) = range.clip(span.range()) else { return };
                 let (group, length) = (&mut stats[groups.index(id, span)], i128::from(inside.length().0));
                 if span.duration > group.quantiles.max || group.count == 0 {
@@ -68,7 +68,7 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
         let mut durations = vec![Nanos::ZERO; count];
         for track in self.tracks.clone().filter(|_| count > 0) {
             let groups = self.grouping.on(track);
-            self.trace.spans.on(track).for_each(|(id, span)| {
+            self.trace.spans.around(track, self.range).for_each(|(id, span)| {
                 if let (Some(next), Some(_)) = (&mut next[groups.index(id, span)], self.range.clip(span.range())) {
                     durations[*next] = span.duration;
                     *next += 1;

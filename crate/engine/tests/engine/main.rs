@@ -19,6 +19,7 @@ mod files;
 mod findings;
 mod gc;
 mod grouping;
+mod helpers;
 mod io;
 mod joins;
 mod mpi;

@@ -3,11 +3,10 @@
 use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Place};
 
 use super::arguments;
-use super::event::Event;
 use crate::Options;
-use crate::json::Kind;
+use crate::json::{Kind, Value};
 
-/// Keys are noted from the first event of each label, and from one in this many others.
+/// Keys are noted from the first event of each label, and from those whose offset is a multiple of this.
 const SAMPLE_INTERVAL: u64 = 1021;
 const MOST_SAMPLED_LABELS: usize = 10_000;
 const MOST_KEYS: usize = 200;
@@ -17,55 +16,82 @@ pub struct Keeper {
     /// Each key with the category that it is kept for.
     wanted: Vec<(NameId, &'static str)>,
     chosen: Option<String>,
-    sampled_labels: usize,
-    until_sample: u64,
+    /// For each label that has had arguments, whether any of them is wanted.
+    labels: Vec<Option<bool>>,
+}
+
+/// The event that arguments are of.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub label: LabelId,
+    pub place: Place,
+    /// An end often omits the category that its begin has.
+    pub any_category: bool,
 }
 
 impl Keeper {
     pub fn new(options: &Options, fragment: &mut Fragment) -> Keeper {
         let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
-        Keeper { wanted, chosen: options.argument.clone(), sampled_labels: 0, until_sample: SAMPLE_INTERVAL }
+        Keeper { wanted, chosen: options.argument.clone(), labels: Vec::new() }
+    }
+
+    /// If not, [`Keeper::keep`] would do nothing.
+    #[inline]
+    pub fn is_interested(&self, arguments: Value<'_>, owner: Owner) -> bool {
+        let is_unwanted = self.labels.get(owner.label.index()) == Some(&Some(false));
+        !arguments.is_absent()
+            && (!is_unwanted || owner.any_category || owner.place.offset().is_multiple_of(SAMPLE_INTERVAL))
+    }
+
+    /// Whether these are the label's first arguments.
+    pub fn meet(&mut self, label: LabelId, fragment: &Fragment) -> bool {
+        self.labels.resize(self.labels.len().max(label.index() + 1), None);
+        let (known, category) = (&mut self.labels[label.index()], fragment.labels[label].category);
+        let is_first = known.is_none();
+        known.get_or_insert_with(|| self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category));
+        is_first
     }
 
     /// Whether any was kept.
     #[inline]
-    pub fn keep(&mut self, event: &Event<'_>, label: LabelId, place: Place, fragment: &mut Fragment) -> bool {
-        if event.args.is_absent() {
-            return false;
-        }
-        self.until_sample -= 1;
-        if self.until_sample == 0 || (self.sampled_labels..MOST_SAMPLED_LABELS).contains(&label.index()) {
-            self.sample(event, label, fragment);
-        }
-        let chosen = self.chosen.as_ref().and_then(|path| arguments::find(event.args, path.as_bytes()));
-        if let Some(value) = chosen {
-            fragment.arguments.add(Argument::CHOSEN, place, Argument::Text(fragment.names.intern_bytes(&value.text())));
-        }
-        self.keep_wanted(event, label, place, fragment) || chosen.is_some()
+    pub fn keep(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
+        self.is_interested(arguments, owner) && self.look_into(arguments, owner, fragment)
     }
 
-    #[cold]
-    fn sample(&mut self, event: &Event<'_>, label: LabelId, fragment: &mut Fragment) {
-        (self.until_sample, self.sampled_labels) = (SAMPLE_INTERVAL, self.sampled_labels.max(label.index() + 1));
-        let keys = &mut fragment.source.argument_keys;
-        arguments::for_each(event.args, &mut |key, _| {
-            if keys.len() < MOST_KEYS && key.len() <= LONGEST_KEY {
-                keys.insert(key);
-            }
-        });
+    #[inline(never)]
+    fn look_into(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
+        let is_first = self.meet(owner.label, fragment) && owner.label.index() < MOST_SAMPLED_LABELS;
+        if is_first || owner.place.offset().is_multiple_of(SAMPLE_INTERVAL) {
+            let keys = &mut fragment.source.argument_keys;
+            arguments::for_each(arguments, &mut |key, _| {
+                keys.extend((keys.len() < MOST_KEYS && key.len() <= LONGEST_KEY).then_some(key))
+            });
+        }
+        let chosen = self.chosen.as_ref().and_then(|path| arguments::find(arguments, path.as_bytes()));
+        if let Some(value) = chosen {
+            fragment.arguments.add(
+                Argument::CHOSEN,
+                owner.place,
+                Argument::Text(fragment.names.intern_bytes(&value.text())),
+            );
+        }
+        self.keep_wanted(arguments, owner, fragment) || chosen.is_some()
     }
 
     #[inline]
-    fn keep_wanted(&self, event: &Event<'_>, label: LabelId, place: Place, fragment: &mut Fragment) -> bool {
+    fn keep_wanted(
+        &self,
+        arguments: Value<'_>,
+        Owner { label, place, any_category }: Owner,
+        fragment: &mut Fragment,
+    ) -> bool {
         let category = fragment.labels[label].category;
-        // An end often omits the category that its begin has.
-        let any_category = event.cat.is_absent() && event.ph.bytes == b"E";
         let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || any_category).peekable();
         if wanted.peek().is_none() {
             return false;
         }
         let mut kept = false;
-        for (key, value) in event.args.members().filter(|(_, value)| !value.is_absent()) {
+        for (key, value) in arguments.members().filter(|(_, value)| !value.is_absent()) {
             let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
             let argument = match value.number().filter(|_| value.kind == Kind::Word) {
                 Some(number) => Argument::Number(number),

@@ -1,6 +1,7 @@
 //! Chrome Trace Event JSON: an array of events, an object that holds one, or one event after another.
 
 pub mod arguments;
+pub mod digest;
 mod document;
 mod event;
 mod keeper;

@@ -7,7 +7,7 @@ use tracedrop_trace::{
 
 use super::FORMAT;
 use super::event::Event;
-use super::keeper::Keeper;
+use super::keeper::{Keeper, Owner};
 use crate::decimal::scaled;
 use crate::format::Input;
 use crate::json::{Kind, Value};
@@ -64,6 +64,23 @@ pub struct Recorder {
     last_time: Nanos,
 }
 
+/// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
+#[derive(Clone, Copy)]
+pub struct Timed {
+    pub shape: Shape,
+    pub time: Nanos,
+    /// A span's CPU time, or an edge's CPU clock.
+    pub cpu: Option<Nanos>,
+    pub thread: TrackId,
+    pub owner: Owner,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Span(Nanos),
+    Edge(EdgeKind),
+}
+
 impl Recorder {
     pub fn new(input: &Input<'_>) -> Recorder {
         let mut fragment = Fragment::new(input.source, FORMAT.id);
@@ -93,19 +110,63 @@ impl Recorder {
         self.fragment
     }
 
+    /// Gives what it has made of a timed event.
     #[inline]
-    pub fn event(&mut self, event: &Event<'_>, offset: u64) {
-        if !event.has_members {
-            return;
+    pub fn event(&mut self, event: &Event<'_>, offset: u64) -> Option<Timed> {
+        let timed = self.timed(event, offset);
+        match timed {
+            Some(timed) => self.record_timed(timed, event.args),
+            None if event.has_members => {
+                self.fragment.source.events += 1;
+                let place = self.fragment.place(offset);
+                self.record(event, place).unwrap_or_else(|kind| self.fragment.problems.record(kind, place));
+            }
+            None => {}
         }
-        self.fragment.source.events += 1;
-        let place = self.fragment.place(offset);
-        if let Err(kind) = self.record(event, place) {
-            self.fragment.problems.record(kind, place);
+        timed
+    }
+
+    #[inline(always)]
+    pub fn timed(&mut self, event: &Event<'_>, offset: u64) -> Option<Timed> {
+        let (shape, cpu) = match *event.ph.text() {
+            [b'X'] => (Shape::Span(microseconds(event.dur).filter(|&duration| duration >= Nanos::ZERO)?), event.tdur),
+            [b'B'] => (Shape::Edge(EdgeKind::Begin), event.tts),
+            [b'E'] => (Shape::Edge(end_kind(event, EdgeKind::EndOfNameOrAny)), event.tts),
+            _ => return None,
+        };
+        let time = microseconds(event.ts)?;
+        if let Shape::Span(duration) = shape {
+            Nanos::checked((time + duration).0)?;
+        }
+        let (thread, label, place) = (self.thread(event), self.label(event), self.fragment.place(offset));
+        let owner = Owner { label, place, any_category: event.cat.is_absent() && event.ph.bytes == b"E" };
+        Some(Timed { shape, time, cpu: microseconds(cpu), thread, owner })
+    }
+
+    #[inline(always)]
+    pub fn record_timed(&mut self, Timed { shape, time, cpu, thread, owner }: Timed, arguments: Value<'_>) {
+        (self.fragment.source.events, self.last_time) = (self.fragment.source.events + 1, time);
+        let (is_kept, Owner { label, place, .. }) = (self.keeper.keep(arguments, owner, &mut self.fragment), owner);
+        match shape {
+            Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, place),
+            Shape::Edge(kind) => {
+                let (lane, has_arguments) = (NameId::default(), is_kept && kind != EdgeKind::Begin);
+                self.fragment.edge(thread, Edge { kind, lane, label, time, cpu_clock: cpu, place, has_arguments });
+            }
         }
     }
 
+    /// Whether recording would look at these arguments. Afterwards it is as if it had.
     #[inline]
+    pub fn needs(&mut self, arguments: Value<'_>, owner: Owner) -> bool {
+        let is_interested = self.keeper.is_interested(arguments, owner);
+        if is_interested {
+            self.keeper.meet(owner.label, &self.fragment);
+        }
+        is_interested
+    }
+
+    #[inline(never)]
     fn record(&mut self, event: &Event<'_>, place: Place) -> Result<(), &'static ProblemKind> {
         let phase = match *event.ph.text() {
             [] => return Err(&SKIPPED),
@@ -118,11 +179,9 @@ impl Recorder {
         };
         let time = microseconds(event.ts).ok_or(&SKIPPED)?;
         match phase {
-            b'X' => self.span(event, time, place).ok_or(&SKIPPED)?,
-            b'B' => self.thread_edge(event, EdgeKind::Begin, time, place),
-            b'E' => self.thread_edge(event, EdgeKind::EndOfNameOrAny, time, place),
+            b'X' => return Err(&SKIPPED),
             b'b' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
-            b'e' => self.async_edge(event, EdgeKind::EndOfName, time, place).ok_or(&SKIPPED)?,
+            b'e' => self.async_edge(event, end_kind(event, EdgeKind::EndOfName), time, place).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
             b'i' | b'I' | b'R' | b'n' => self.instant(event, time, place),
             b'C' => self.counter(event, time, place),
@@ -135,44 +194,26 @@ impl Recorder {
         Ok(())
     }
 
-    #[inline]
-    fn span(&mut self, event: &Event<'_>, start: Nanos, place: Place) -> Option<()> {
-        let duration = microseconds(event.dur).filter(|&duration| duration >= Nanos::ZERO)?;
-        Nanos::checked((start + duration).0)?;
-        let (thread, label) = (self.thread(event), self.label(event));
-        self.keeper.keep(event, label, place, &mut self.fragment);
-        self.fragment.span(thread, label, start, duration, microseconds(event.tdur), place);
-        Some(())
-    }
-
-    fn thread_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) {
-        let thread = self.thread(event);
-        let edge = Edge { cpu_clock: microseconds(event.tts), ..self.edge(event, kind, time, place) };
-        self.fragment.edge(thread, edge);
-    }
-
     fn async_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Option<()> {
         let (id, pid) = async_id(event)?;
         let lane = self.fragment.names.intern_bytes(&[&*event.cat.text(), &id.text(), &pid.text()].join(&0));
-        let edge = Edge { lane, ..self.edge(event, kind, time, place) };
+        let label = self.label(event);
+        let has_arguments = self.keep(event, label, place) && kind != EdgeKind::Begin;
+        let edge = Edge { kind, lane, label, time, cpu_clock: None, place, has_arguments };
         let track = self.fragment.async_track();
         self.fragment.edge(track, edge);
         Some(())
     }
 
-    fn edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Edge {
-        let label = self.label(event);
-        let is_end = kind != EdgeKind::Begin;
-        let has_arguments = self.keeper.keep(event, label, place, &mut self.fragment) && is_end;
-        let kind = if is_end && event.name.bytes.is_empty() { EdgeKind::End } else { kind };
-        Edge { kind, lane: NameId::default(), label, time, cpu_clock: None, place, has_arguments }
+    fn keep(&mut self, event: &Event<'_>, label: LabelId, place: Place) -> bool {
+        self.keeper.keep(event.args, Owner { label, place, any_category: false }, &mut self.fragment)
     }
 
     fn instant(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
         let on_thread = event.ph.bytes != b"n" && !matches!(event.s.bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
-        self.keeper.keep(event, label, place, &mut self.fragment);
+        self.keep(event, label, place);
         self.fragment.instant(track, label, time, place);
     }
 
@@ -252,7 +293,13 @@ impl Recorder {
     }
 }
 
+/// An end without a name closes whatever is innermost.
 #[inline]
+fn end_kind(event: &Event<'_>, named: EdgeKind) -> EdgeKind {
+    if event.name.bytes.is_empty() { EdgeKind::End } else { named }
+}
+
+#[inline(always)]
 fn microseconds(value: Value<'_>) -> Option<Nanos> {
     if value.is_absent() { None } else { Nanos::checked(scaled(value.bytes, 3)?) }
 }

@@ -5,6 +5,7 @@
 use memchr::{memchr, memmem};
 use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
+use super::digest::{Dictionary, Digester};
 use super::document;
 use super::event::{Event, KeyGuesses, Object};
 use super::recorder::Recorder;
@@ -48,6 +49,8 @@ const LONG_ARGUMENTS: ProblemKind = ProblemKind {
 pub struct Scanner {
     recorder: Recorder,
     guesses: KeyGuesses,
+    /// By helper.
+    dictionaries: Vec<Dictionary>,
     /// Where in the file the next unused byte is.
     offset: u64,
     level: Level,
@@ -99,6 +102,7 @@ impl Scanner {
         Scanner {
             recorder,
             guesses: KeyGuesses::default(),
+            dictionaries: Vec::new(),
             offset,
             level,
             detour: None,
@@ -121,6 +125,19 @@ impl Scanner {
             self.offset += used as u64;
         }
         Ok(position)
+    }
+
+    /// Replays a digest if the scanner is between events. `is_up_to_date` says that it has used all bytes before it.
+    pub fn adopt(&mut self, helper: usize, digest: &[u8], is_up_to_date: bool) -> Result<bool, ImportError> {
+        self.dictionaries.resize_with(self.dictionaries.len().max(helper + 1), Dictionary::default);
+        let is_between_events =
+            is_up_to_date && self.found_trace && self.detour.is_none() && self.level != Level::Document;
+        if !self.dictionaries[helper].accepts(digest, is_between_events) {
+            return Ok(false);
+        }
+        let replayed = self.dictionaries[helper].replay(digest, self.offset, &mut self.recorder, &mut self.guesses);
+        self.offset += Digester::bounds(digest).len() as u64;
+        replayed.map(|()| true).ok_or_else(|| ImportError::Damaged("was garbled on its way between threads".to_owned()))
     }
 
     pub fn finish(mut self, last_bytes: &[u8]) -> Result<Fragment, ImportError> {

@@ -8,6 +8,7 @@ use crate::format::{Importer, Input};
 
 /// How much of a chunk is first joined to the record that the last one cut.
 const FIRST_JOIN: usize = 256;
+const LONGEST_RESCAN: usize = 256 << 10;
 
 pub struct Stream {
     scanner: Scanner,
@@ -53,6 +54,16 @@ impl Importer for Stream {
         self.carried.extend_from_slice(&chunk[position + used..]);
         self.plan_next_scan();
         Ok(())
+    }
+
+    fn adopt(&mut self, helper: usize, digest: &[u8]) -> Result<bool, ImportError> {
+        // Scanning a long record again for each chunk would take quadratic time.
+        if self.carried.len() <= LONGEST_RESCAN {
+            let used = self.scanner.scan(&self.carried)?;
+            self.carried.drain(..used);
+            self.plan_next_scan();
+        }
+        self.scanner.adopt(helper, digest, self.carried.is_empty())
     }
 
     fn is_sure(&self) -> bool {

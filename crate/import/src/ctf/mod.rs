@@ -21,6 +21,7 @@ use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
 use crate::calendar::DAY;
 use crate::collected::Collected;
 use crate::format::{HeldFile, SetFormat, is_claimed};
+use crate::loader::OUT_OF_MEMORY;
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;
@@ -154,7 +155,7 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         }
         streams.push(stream);
     }
-    repeat_in_batches(|| {
+    let outcome = repeat_in_batches(|| {
         let Some(earliest) = queue.earliest() else { return Ok(false) };
         let stream = &mut streams[earliest];
         let program = &mut programs[stream.program];
@@ -165,7 +166,13 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         let goes_on = stream.advance(program, &mut packets, &mut fragment)?;
         queue.set(earliest, if goes_on { stream.order() } else { NEVER });
         std::io::Result::Ok(true)
-    })?;
+    });
+    match outcome {
+        Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => {
+            fragment.problems.describe(&OUT_OF_MEMORY, None, String::new())
+        }
+        other => other?,
+    }
     packets.report(&mut fragment.problems);
     kernel.finish(collected.options.architecture, &mut fragment);
     if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {

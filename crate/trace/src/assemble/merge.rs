@@ -122,6 +122,7 @@ impl Merged {
                 name: None,
                 process_name: None,
                 sort_index: (0, 0),
+                is_nested: key.kind == TrackKind::Thread,
                 spans: 0..0,
             });
             self.pending.push(PendingRows::default());

@@ -50,6 +50,7 @@ impl Nester {
             Some(_) => Nesting::Overlapping,
         };
         if nesting == Nesting::Overlapping && trace.track(self.track).key.kind == TrackKind::Thread {
+            trace.tracks[self.track.index()].is_nested = false;
             trace.problems.record(&OVERLAPPING, row.place);
         }
         let inside = if row.end == SpanRow::UNFINISHED {

@@ -101,7 +101,7 @@ fn neighbours(row: &Row<'_>) -> [Table; 2] {
     let mut sums = [(); 2].map(|()| FxHashMap::<&str, (u64, i128)>::default());
     for track in row.family.tracks(trace) {
         let groups = row.grouping.on(track);
-        trace.spans.on(track).for_each(|(id, span)| {
+        trace.spans.around(track, context.range).for_each(|(id, span)| {
             let Some((parent, inside)) = span.parent().zip(context.range.clip(span.range())) else { return };
             let pair = [(id, span), (parent, trace.spans.get(parent))];
             for (side, sums) in

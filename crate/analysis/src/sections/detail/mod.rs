@@ -68,7 +68,7 @@ impl<'a> Row<'a> {
             let groups = self.grouping.on(track);
             trace
                 .spans
-                .on(track)
+                .around(track, range)
                 .filter(move |&(id, span)| groups.index(id, span) == self.index && range.clip(span.range()).is_some())
         })
     }

@@ -39,7 +39,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let busy = context.memo(Busy::of);
     let row = |(id, thread): (TrackId, &Track)| {
         let (groups, mut count, mut is_stream) = (context.grouping().on(thread), 0usize, false);
-        trace.spans.on(thread).for_each(|(id, span)| {
+        trace.spans.around(thread, context.range).for_each(|(id, span)| {
             let role = groups.role(id, span);
             count += usize::from(role.is_shown() && context.range.clip(span.range()).is_some());
             is_stream |= role == Role::Gpu;
@@ -66,7 +66,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 fn cpu_use(context: Context<'_>, thread: &Track) -> Option<(i128, i128)> {
     let (spans, groups, mut sums, mut until) = (&context.trace.spans, context.grouping().on(thread), None, Nanos::ZERO);
     spans.has_cpu_times().then_some(())?;
-    spans.on(thread).for_each(|(id, span)| {
+    spans.around(thread, context.range).for_each(|(id, span)| {
         let counts =
             span.start >= until && groups.role(id, span).is_busy() && context.range.clip(span.range()).is_some();
         if let Some(time) = spans.cpu_time(id).filter(|_| counts) {

@@ -87,7 +87,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let matching = if search.is_empty() { Vec::new() } else { trace.labels.all().iter().map(name_matches).collect() };
     let is_lit = |_, span: &Span| matching.get(span.label.index()).is_none_or(|&matches| matches);
     let found = |track| {
-        trace.spans.on(track).filter(|&(id, span)| is_lit(id, span) && context.range.clip(span.range()).is_some())
+        trace
+            .spans
+            .around(track, context.range)
+            .filter(|&(id, span)| is_lit(id, span) && context.range.clip(span.range()).is_some())
     };
 
     let (painter, buckets) = (Painter::new(context, &is_lit), Buckets::new(context.range, context.pixels()));

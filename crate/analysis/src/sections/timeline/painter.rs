@@ -21,7 +21,7 @@ struct Loose(Vec<SpanId>);
 
 impl Loose {
     fn of(trace: &Trace) -> Loose {
-        let may_have = |track: &&Track| track.key.kind == TrackKind::Async || trace.problems.count("overlapping") > 0;
+        let may_have = |track: &&Track| !track.is_nested;
         let of_track = |track: &Track| {
             let loose = trace
                 .spans

@@ -1,0 +1,121 @@
+//! The report does not depend on how many helpers parse a file, or on where its chunks are cut.
+
+use std::io::Cursor;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+use tracedrop_engine::{Digester, Engine};
+
+use crate::support::{Answer, Ask, gzip, query, seeded};
+
+const BY_ARGUMENT: &[(&str, &str)] = &[("spans.group_by", "arg:detail")];
+
+/// With how many bytes were left to the helpers.
+fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)]) -> (Result<Answer, String>, usize) {
+    let mut loader = Engine::loader_for(&query(choices));
+    let options = loader.options().clone();
+    let (mut file, mut adopted) = (loader.begin("trace"), 0);
+    let mut digesters: Vec<_> = (0..helpers).map(|_| Digester::new(&options)).collect();
+    // Two rounds are digested before any is pushed, as happens when helpers work ahead.
+    for round in bytes.chunks(size).enumerate().collect::<Vec<_>>().chunks(2 * helpers.max(1)) {
+        let mut digest = |number: usize, chunk| {
+            digesters.get_mut(number % helpers.max(1)).map(|it| it.digest(chunk, (number * size) as u64))
+        };
+        let digests: Vec<_> = round.iter().map(|&(number, chunk)| digest(number, chunk).unwrap_or_default()).collect();
+        for (&(number, chunk), digest) in round.iter().zip(digests) {
+            let helper = number % helpers.max(1);
+            if file.push_digested(chunk, helper, &digest) {
+                adopted += Digester::bounds(&digest).len();
+            } else {
+                digesters[helper] = Digester::new(&options);
+            }
+        }
+    }
+    loader.end(file);
+    (Engine::new(loader).map(|mut engine| engine.choosing(choices)).map_err(|error| error.to_string()), adopted)
+}
+
+fn event() -> impl Strategy<Value = Value> {
+    let lookalike = json!({"ph": "X", "name": "decoy", "ts": 1, "dur": 1});
+    let arguments = prop::sample::select(vec![
+        Value::Null,
+        json!(7),
+        json!({"detail": "a.h"}),
+        json!({"name": "main", "other": {"key": 1}}),
+        json!({"list": [lookalike, lookalike, lookalike, lookalike]}),
+        json!({"detail": format!(",{lookalike},{lookalike},")}),
+    ]);
+    let names = prop::sample::select(vec![
+        json!("a"),
+        json!("b\"ü"),
+        json!("Source"),
+        json!("thread_name"),
+        json!("process_name"),
+        Value::Null,
+    ]);
+    ("X|X|X|X|B|B|E|E|i|b|e|C|M|s|", names, prop::option::of("app|Source"), 0..3, -9..300, prop::option::weighted(0.9, -1..40), arguments).prop_map(
+        |(ph, name, cat, tid, ts, dur, args)| {
+            json!({"ph": ph, "name": name, "cat": cat, "pid": tid / 2, "tid": tid, "id": 1, "ts": ts, "dur": dur, "tdur": dur.map(|dur| dur / 2), "tts": ts, "args": args})
+        },
+    )
+}
+
+fn plain(count: usize) -> String {
+    let event = |n| {
+        format!(
+            r#"{{"ph":"X","cat":"app","name":"n{}","tid":{},"ts":{n},"dur":3,"args":{{"k{}":1}}}}"#,
+            n % 50,
+            n % 7,
+            n / 999
+        )
+    };
+    format!("[{}]", (0..count).map(event).collect::<Vec<_>>().join(",\n"))
+}
+
+#[test]
+fn helpers_take_nearly_all_of_an_ordinary_file() {
+    let text = plain(5000);
+    let (answer, adopted) = read(text.as_bytes(), 20_000, 3, &[]);
+    assert_eq!(answer.unwrap().sum("spans.by_name", "total"), 5000 * 3000);
+    assert!(adopted > text.len() / 100 * 98, "{adopted} of {}", text.len());
+}
+
+#[test]
+fn threads_give_the_same_report_of_a_whole_a_cut_and_a_damaged_file() {
+    let (text, packed) = (plain(40_000), gzip(plain(40_000).as_bytes()));
+    for bytes in [
+        text.as_bytes(),
+        &text.as_bytes()[..2_000_003],
+        text.replace(r#"00,"dur""#, r#"00,dur""#).as_bytes(),
+        &packed[..packed.len() - 999],
+    ] {
+        let answer = |threads| {
+            let mut loader = Engine::loader().with_threads(threads);
+            loader.read("trace", &mut Cursor::new(bytes));
+            Engine::new(loader).unwrap().answer()
+        };
+        assert!(answer(1) == answer(3));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn any_number_of_helpers_gives_the_same_report(
+        events in prop::collection::vec(event(), 60..140),
+        (head, separator, tail) in prop::sample::select(&[("[", ",", "]"), ("", "\n", ""), ("{\"traceEvents\":[", ",\n", "],\"beginningOfTime\":0,\"more\":[{\"ph\":\"X\"}]}")]),
+        damage in prop::collection::vec((any::<Index>(), prop::sample::select(b"\"{}[],:x".as_slice())), 0..3),
+        cut in prop::option::of(any::<Index>()),
+        (size, helpers, groups) in (150..3000usize, 1..5usize, any::<bool>()),
+    ) {
+        let mut bytes = format!("{head}{}{tail}", events.iter().map(Value::to_string).collect::<Vec<_>>().join(separator)).into_bytes();
+        for (at, byte) in damage {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        let choices = if groups { BY_ARGUMENT } else { &[] };
+        prop_assert_eq!(read(&bytes, size, helpers, choices).0, read(&bytes, usize::MAX, 0, choices).0);
+    }
+}

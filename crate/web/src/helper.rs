@@ -1,0 +1,71 @@
+//! What the workers do that help the one which owns the trace.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use js_sys::{Function, Uint8Array};
+use tracedrop_engine::{Digester, Engine, Loader, pushable_content, small_content};
+use wasm_bindgen::prelude::*;
+use web_sys::Blob;
+
+use crate::blob::StoredBlob;
+
+/// Parses chunks, and unpacks files.
+#[wasm_bindgen]
+pub struct Helper {
+    /// Only for its options.
+    loader: Loader,
+    digester: Option<(f64, Digester)>,
+    content: Option<Box<dyn Read>>,
+    buffer: Vec<u8>,
+}
+
+#[wasm_bindgen]
+impl Helper {
+    /// For files that are read for this query.
+    #[wasm_bindgen(constructor)]
+    pub fn new(#[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue) -> Result<Helper, JsError> {
+        let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query)?);
+        Ok(Helper { loader, digester: None, content: None, buffer: Vec::new() })
+    }
+
+    /// A new `generation` starts with a new digester.
+    pub fn digest(&mut self, generation: f64, chunk: &[u8], offset: f64) -> Vec<u8> {
+        self.digester.take_if(|(known, _)| *known != generation);
+        let (_, digester) = self.digester.get_or_insert_with(|| (generation, Digester::new(self.loader.options())));
+        digester.digest(chunk, offset as u64)
+    }
+
+    /// A small file's whole content, if that can be pushed.
+    #[wasm_bindgen(js_name = unpackSmall)]
+    pub fn unpack_small(name: &str, bytes: Vec<u8>) -> Option<Vec<u8>> {
+        small_content(name, bytes)
+    }
+
+    /// Starts to unpack a file. Gives whether its content can be pushed.
+    pub fn open(
+        &mut self,
+        name: &str,
+        blob: Blob,
+        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
+    ) -> bool {
+        self.content = pushable_content(name, Arc::new(StoredBlob { blob, on_read }));
+        self.content.is_some()
+    }
+
+    /// Fills `chunk` as far as the content goes, and gives that count. Gives nothing for damaged data.
+    pub fn unpack(&mut self, chunk: &Uint8Array) -> Option<u32> {
+        self.buffer.resize(crate::opening::PART_BYTES as usize, 0);
+        let mut filled = 0;
+        while filled < chunk.length() {
+            let room = self.buffer.len().min((chunk.length() - filled) as usize);
+            let count = self.content.as_mut()?.read(&mut self.buffer[..room]).ok()?;
+            chunk.subarray(filled, filled + count as u32).copy_from(&self.buffer[..count]);
+            filled += count as u32;
+            if count == 0 {
+                break;
+            }
+        }
+        Some(filled)
+    }
+}

@@ -1,0 +1,39 @@
+// The helpers of the worker that owns the trace.
+
+import { type Remote, wrap } from "comlink";
+import type { Service } from "./helper";
+import HelperWorker from "./helper?worker&inline";
+
+/** The owner records what its helpers parse, and keeps up with about this many. */
+const MOST_HELPERS = 7;
+
+export class Crew {
+  private readonly workers = Array.from(
+    { length: Math.min(navigator.hardwareConcurrency - 1, MOST_HELPERS) || 0 },
+    () => new HelperWorker(),
+  );
+  private generations = 0;
+  helpers: Remote<Service>[] = [];
+
+  /** A helper that cannot start is done without. */
+  async start(module: WebAssembly.Module) {
+    const started = this.workers.map(async (worker) => {
+      const helper = wrap<Service>(worker);
+      await Promise.race([helper.start(module), new Promise((_, reject) => worker.addEventListener("error", reject))]);
+      return helper;
+    });
+    this.helpers = (await Promise.allSettled(started)).flatMap((outcome) =>
+      outcome.status === "fulfilled" ? [outcome.value] : [],
+    );
+  }
+
+  /** A number that tells a helper to forget the names that it has met. */
+  newGeneration(): number {
+    return ++this.generations;
+  }
+
+  /** Gives their memory back. */
+  dismiss() {
+    for (const worker of this.workers) worker.terminate();
+  }
+}
