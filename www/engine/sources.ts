@@ -27,7 +27,7 @@ export async function streamed({ name, blob }: NamedFile): Promise<Source | unde
     return undefined;
   }
   const next = (buffer: ArrayBuffer) =>
-    reader.read(new Uint8Array(buffer)).then(
+    reader.read(new Uint8Array(buffer), { min: buffer.byteLength }).then(
       ({ value: chunk = new Uint8Array() }) => ({ chunk, size: chunk.length }),
       () => undefined,
     );

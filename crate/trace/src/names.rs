@@ -43,7 +43,7 @@ impl Names {
     }
 
     /// Whether `id` stands for these bytes.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, id: NameId, bytes: &[u8]) -> bool {
         same(stored(&self.arena, &self.bounds, id), bytes)
     }
@@ -95,11 +95,13 @@ fn hash(bytes: &[u8]) -> u64 {
 #[inline(always)]
 fn same(a: &[u8], b: &[u8]) -> bool {
     let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
+    let half = |bytes: &[u8; 16]| u128::from_ne_bytes(*bytes);
     a.len() == b.len()
-        && match a.last_chunk().zip(b.last_chunk()) {
-            Some((x, y)) => {
-                word(x) == word(y) && a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(x, y)| word(x) == word(y))
-            }
-            None => a.iter().zip(b).all(|(x, y)| x == y),
+        && if let Some((x, y)) = a.last_chunk().zip(b.last_chunk()) {
+            half(x) == half(y) && a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(x, y)| half(x) == half(y))
+        } else if let Some((x, y)) = a.last_chunk().zip(b.last_chunk()) {
+            word(x) == word(y) && a.first_chunk().map(word) == b.first_chunk().map(word)
+        } else {
+            a.iter().zip(b).all(|(x, y)| x == y)
         }
 }

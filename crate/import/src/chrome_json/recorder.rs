@@ -1,13 +1,12 @@
 //! Turns events into a fragment's rows.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{
-    Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
-};
+use tracedrop_trace::{Clock, Edge, EdgeKind, Fragment, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId};
 
 use super::FORMAT;
 use super::event::Event;
 use super::keeper::{Keeper, Owner};
+use super::recent::Recent;
 use crate::decimal::scaled;
 use crate::format::Input;
 use crate::json::{Kind, Value};
@@ -55,10 +54,7 @@ const OTHER_PHASES: ProblemKind = ProblemKind {
 pub struct Recorder {
     fragment: Fragment,
     keeper: Keeper,
-    /// For each name, the category and label that it had last. Few names ever have a second.
-    labels_by_name: Vec<Option<(NameId, LabelId)>>,
-    /// Threads by their packed ids, which spares interning both on every event.
-    threads: FxHashMap<(u64, u64), TrackId>,
+    recent: Recent,
     /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
     process_names: FxHashMap<TrackId, [String; 2]>,
     last_time: Nanos,
@@ -86,8 +82,8 @@ impl Recorder {
         let mut fragment = Fragment::new(input.source, FORMAT.id);
         fragment.empty_spans_are_instants = true;
         let keeper = Keeper::new(input.options, &mut fragment);
-        let (labels_by_name, threads, process_names, last_time) = Default::default();
-        Recorder { fragment, keeper, labels_by_name, threads, process_names, last_time }
+        let (recent, process_names, last_time) = Default::default();
+        Recorder { fragment, keeper, recent, process_names, last_time }
     }
 
     pub fn fragment(&mut self) -> &mut Fragment {
@@ -219,7 +215,7 @@ impl Recorder {
 
     fn counter(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
         let process = self.process(event);
-        let mut name = self.name(event);
+        let mut name = self.fragment.names.intern_bytes(&name(event));
         if event.id.is_string() {
             let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
             name = self.fragment.names.intern_bytes(&with_id);
@@ -250,41 +246,16 @@ impl Recorder {
         }
     }
 
-    #[inline]
-    fn name(&mut self, event: &Event<'_>) -> NameId {
-        let names = &mut self.fragment.names;
-        if event.name.is_absent() { names.intern("[No name]") } else { names.intern_bytes(&event.name.text()) }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn label(&mut self, event: &Event<'_>) -> LabelId {
-        let (name, category) = (self.name(event), event.cat.text());
-        if self.labels_by_name.len() <= name.index() {
-            self.labels_by_name.resize(name.index() + 1, None);
-        }
-        let last = &mut self.labels_by_name[name.index()];
-        match *last {
-            Some((known, label)) if self.fragment.names.is(known, &category) => label,
-            _ => {
-                let category = self.fragment.names.intern_bytes(&category);
-                last.insert((category, self.fragment.labels.intern(Label { name, category }))).1
-            }
-        }
+        self.recent.label(&name(event), &event.cat.text(), &mut self.fragment)
     }
 
-    #[inline]
+    #[inline(always)]
     fn thread(&mut self, event: &Event<'_>) -> TrackId {
         let pid = pid(event);
         let tid = if event.tid.is_absent() { pid } else { event.tid };
-        let fragment = &mut self.fragment;
-        let mut look_up = || {
-            let (pid, tid) = (fragment.names.intern_bytes(&pid.text()), fragment.names.intern_bytes(&tid.text()));
-            fragment.thread(pid, tid)
-        };
-        match packed(pid).zip(packed(tid)) {
-            Some(key) => *self.threads.entry(key).or_insert_with(look_up),
-            None => look_up(),
-        }
+        self.recent.thread(&pid.text(), &tid.text(), &mut self.fragment)
     }
 
     fn process(&mut self, event: &Event<'_>) -> TrackId {
@@ -309,10 +280,9 @@ fn pid<'a>(event: &Event<'a>) -> Value<'a> {
     if event.pid.is_absent() { Value { kind: Kind::Word, bytes: b"0" } } else { event.pid }
 }
 
-/// An id of up to seven bytes as one number. The leading 1 keeps ids of different lengths apart.
-#[inline]
-fn packed(id: Value<'_>) -> Option<u64> {
-    (id.bytes.len() < 8).then(|| id.bytes.iter().fold(1, |packed, &byte| packed << 8 | u64::from(byte)))
+#[inline(always)]
+fn name<'a>(event: &Event<'a>) -> std::borrow::Cow<'a, [u8]> {
+    if event.name.is_absent() { b"[No name]".into() } else { event.name.text() }
 }
 
 /// The id, and the process that it is local to, if it is.
