@@ -3,21 +3,34 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromeJson } from "./bench/chrome-json.mjs";
+import { chromeJson, gzip, recorded } from "./bench/chrome-json.mjs";
 import { dotnet } from "./bench/dotnet.mjs";
+import { command } from "./bench/duckdb.mjs";
+import { interaction } from "./bench/interaction.mjs";
 import { kernel } from "./bench/kernel.mjs";
 import { logs } from "./bench/logs.mjs";
 import { hasPeers } from "./bench/race.mjs";
+import { gigabytes, tenfold } from "./bench/scale.mjs";
+import { shapes } from "./bench/shapes.mjs";
 import { stop } from "./lib/run.mjs";
 import { setUpChromium } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
 
-const SCENARIOS = new Map([
-  ["chrome-json", chromeJson],
-  ["logs", logs],
-  ["kernel", kernel],
-  ["dotnet", dotnet],
-]);
+const SCENARIOS = new Map(
+  Object.entries({
+    "chrome-json": chromeJson,
+    gzip,
+    recorded,
+    command,
+    interaction,
+    shapes,
+    gigabytes,
+    logs,
+    kernel,
+    dotnet,
+    tenfold,
+  }),
+);
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];
 const chosen = names.map((name) => SCENARIOS.get(name) ?? stop(`Choose from: ${[...SCENARIOS.keys()].join(", ")}`));

@@ -22,3 +22,14 @@ export function fastestRun(program, ...words) {
   };
   return Math.min(...Array.from({ length: 5 }, once));
 }
+
+/**
+ * The path of a Python that has this package.
+ * @param {string} folder
+ * @param {string} name
+ */
+export function pythonWith(folder, name) {
+  run("python3", "-m", "venv", `${folder}/python`);
+  run(`${folder}/python/bin/pip`, "install", "--quiet", "--disable-pip-version-check", name);
+  return `${folder}/python/bin/python`;
+}

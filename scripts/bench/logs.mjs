@@ -93,7 +93,7 @@ function clog2Text(path, megabytes) {
   );
 }
 
-export const logs = againstJsonParse({
+export const LOG_WRITERS = {
   hotspot: repeated("hotspot.log", /GC\(/, /Pause.*ms$/gm, shiftHotspot),
   "hotspot-pauses-only": repeated("hotspot.log", /Pause.*ms$/, /Pause.*ms$/gm, shiftHotspot),
   ark: repeated("ark.log", /./, /paused:/g, shiftArk),
@@ -104,4 +104,6 @@ export const logs = againstJsonParse({
   node: repeated("node.log", /ms: /, /ms: /g, (text, copy) => text.replace(/\d+(?= ms: )/g, plus(copy * 3000))),
   clog2,
   "clog2-text": clog2Text,
-});
+};
+
+export const logs = againstJsonParse(LOG_WRITERS);

@@ -20,13 +20,15 @@ export function shared(script, ...words) {
 }
 
 /**
- * The median of three loads.
+ * The median of some loads, each in a new browser.
  * @param {string} trace
  * @param {string} runner
  * @returns {Promise<Result>}
  */
-export async function race(trace, runner = "tracedrop") {
-  const result = hasPeers ? shared("race.mjs", trace, runner) : medianOf(await loadInARow(trace, 3));
+export async function race(trace, runner = "tracedrop", runs = 3) {
+  const result = hasPeers
+    ? shared("race.mjs", trace, "--runs", `${runs}`, runner)
+    : medianOf(await loadInARow(trace, runs));
   if (result.failed) throw new Error(`${runner} failed: ${result.failed}`);
   console.log(`  ${JSON.stringify(result)}`);
   return result;
@@ -34,9 +36,44 @@ export async function race(trace, runner = "tracedrop") {
 
 const isOver = () => Reflect.get(globalThis, "document").body.dataset.state !== "loading";
 
-/** @param {Result[]} results */
-function medianOf(results) {
-  return results.toSorted((a, b) => a.seconds - b.seconds)[results.length >> 1];
+/**
+ * @template {{ seconds: number }} T
+ * @param {T[]} results
+ */
+export function medianOf(results) {
+  return /** @type {T} */ (results.toSorted((a, b) => a.seconds - b.seconds)[results.length >> 1]);
+}
+
+/**
+ * @template T
+ * @param {(page: import("@playwright/test").Page) => Promise<T>} use
+ */
+export async function withPage(use) {
+  const [{ chromium }, { serve }] = await Promise.all([import("@playwright/test"), import("../lib/serve.mjs")]);
+  const [site, browser] = await Promise.all([serve("dist"), chromium.launch({ executablePath: process.env.CHROMIUM })]);
+  try {
+    const page = await browser.newPage();
+    await page.goto(site.url);
+    await page.waitForTimeout(1000);
+    return await use(page);
+  } finally {
+    await Promise.all([browser.close(), site.close()]);
+  }
+}
+
+/**
+ * Seconds from choosing a file or a folder to its report.
+ * @param {import("@playwright/test").Page} page
+ * @param {string} trace
+ */
+export async function load(page, trace) {
+  const start = performance.now();
+  await page
+    .locator("input[type=file]")
+    .nth(Number(statSync(trace).isDirectory()))
+    .setInputFiles(trace, { timeout: 0 });
+  await page.waitForFunction(isOver, undefined, { polling: 10, timeout: 600_000 });
+  return (performance.now() - start) / 1000;
 }
 
 /**
@@ -45,25 +82,16 @@ function medianOf(results) {
  * @param {number} times
  * @returns {Promise<Result[]>}
  */
-export async function loadInARow(trace, times) {
-  const [{ chromium }, { serve }] = await Promise.all([import("@playwright/test"), import("../lib/serve.mjs")]);
-  const [site, browser] = await Promise.all([serve("dist"), chromium.launch({ executablePath: process.env.CHROMIUM })]);
-  try {
-    const page = await browser.newPage();
-    await page.goto(site.url);
+export function loadInARow(trace, times) {
+  return withPage(async (page) => {
     const results = [];
     while (results.length < times) {
-      const start = performance.now();
-      await page.locator("input[type=file]").first().setInputFiles(trace);
-      await page.waitForFunction(isOver, undefined, { polling: 10, timeout: 120_000 });
-      const seconds = (performance.now() - start) / 1000;
+      const seconds = await load(page, trace);
       const totals = totalsOf(await page.evaluate("tracedrop.report()"));
       results.push({ seconds, mb_per_s: statSync(trace).size / 1e6 / seconds, ...totals });
     }
     return results;
-  } finally {
-    await Promise.all([browser.close(), site.close()]);
-  }
+  });
 }
 
 /** @param {{ sections: { blocks: { id: string, columns: { id: string }[], rows: number[][] }[] }[] }} report */

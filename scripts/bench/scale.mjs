@@ -1,0 +1,46 @@
+// How time and memory grow with a trace.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { isExact, writeTrace } from "./chrome-json.mjs";
+import { DOTNET_WRITERS } from "./dotnet.mjs";
+import { KERNEL_WRITERS } from "./kernel.mjs";
+import { LOG_WRITERS } from "./logs.mjs";
+import { hasPeers, judge, race } from "./race.mjs";
+
+/** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
+const FACTORS_THAT_FIT = { go: 4, ctf: 6, "ctf-densest": 5 };
+
+/** @param {string} folder */
+export async function gigabytes(folder) {
+  const trace = join(folder, "args.json");
+  const measure = async (/** @type {number} */ megabytes, /** @type {number} */ runs) => {
+    const expected = writeTrace(trace, megabytes);
+    const found = await race(trace, "tracedrop", runs);
+    judge(isExact(found, expected), `${megabytes} MB opens whole, with the generator's totals`);
+    return { ...found, spans: expected.spans, bytes: (found.memory_mb ?? 0) * 1e6 };
+  };
+  const [small, large] = [await measure(300, 3), await measure(3000, 3)];
+  const [growth, perSpan] = [large.seconds / small.seconds, (large.bytes - small.bytes) / (large.spans - small.spans)];
+  judge(growth <= 11, `3 GB takes ${growth.toFixed(1)}× the time of 300 MB (at most 11×)`);
+  if (hasPeers) judge(perSpan <= 48, `each added span takes ${perSpan.toFixed(1)} bytes (at most 48)`);
+  await measure(10_000, 1);
+}
+
+/** @param {string} folder */
+export async function tenfold(folder) {
+  const trace = join(folder, "trace");
+  for (const [name, write] of Object.entries({ ...LOG_WRITERS, ...KERNEL_WRITERS, ...DOTNET_WRITERS })) {
+    const measure = async (/** @type {number} */ megabytes) => {
+      const spans = write(trace, megabytes);
+      const found = await race(trace, "tracedrop", 1);
+      rmSync(trace);
+      return { ...found, isWhole: found.spans === spans };
+    };
+    const factor = FACTORS_THAT_FIT[name] ?? 10;
+    const [small, large] = [await measure(200), await measure(200 * factor)];
+    const [time, memory] = [large.seconds / small.seconds, (large.memory_mb ?? 0) / (small.memory_mb ?? 1)];
+    const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
+    judge(large.isWhole && Math.max(time, memory) <= 1.1 * factor, `${name}: ${factor}× the size takes ${figures}`);
+  }
+}

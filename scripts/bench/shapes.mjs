@@ -1,0 +1,72 @@
+// Awkward traces, each at a quarter of its size and in full. Quadratic work would take 16 times as long.
+
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { judge, load, withPage } from "./race.mjs";
+import { writeRepeated } from "./repeat.mjs";
+
+const MOST_GROWTH = 8;
+
+const span = (/** @type {number[]} */ ...[name, tid, ts, dur]) =>
+  `{"ph":"X","name":"name ${name}","pid":1,"tid":${tid},"ts":${ts},"dur":${dur}}`;
+
+/** @param {(index: number, count: number) => string} event */
+const listOf = (event) => (/** @type {string} */ path, /** @type {number} */ count) =>
+  writeFileSync(path, `[${Array.from({ length: count }, (_, index) => event(index, count))}]`);
+
+/** @type {Record<string, [number, (path: string, size: number) => void]>} */
+const SHAPES = {
+  "distinct names": [1e6, listOf((n) => span(n, 1, n * 10, 5))],
+  threads: [1e5, listOf((n) => span(n % 9, n, n, 500))],
+  "levels of nesting": [1e5, listOf((n, count) => span(n % 9, 1, n, 2 * (count - n)))],
+  "events in reverse order": [2e6, listOf((n, count) => span(n % 9, 1, (count - n) * 10, 5))],
+  "MB in one argument": [
+    1000,
+    (path, megabytes) => {
+      const piece = String.raw`{\"ph\":\"X\"}, text `.repeat(50_000);
+      writeRepeated(path, megabytes, () => piece, {
+        head: `[${span(1, 1, 0, 5).slice(0, -1)},"args":{"a":"`,
+        tail: '"}}]',
+      });
+    },
+  ],
+  "small files": [
+    5000,
+    (path, count) => {
+      mkdirSync(path);
+      for (let file = 0; file < count; file++)
+        listOf((n) => span(n % 9, 1, n * 10, 5))(join(path, `${file}.json`), 200);
+    },
+  ],
+};
+
+/** The load, and then every section. @param {string} trace */
+const visitAll = (trace) =>
+  withPage(async (page) => {
+    const first = await load(page, trace);
+    const start = performance.now();
+    await page.locator("body[data-state=ready]").waitFor();
+    for (const tab of await page.locator("nav button:not(.aside)").all()) {
+      await tab.click();
+      await page
+        .getByRole("region", { name: (await tab.innerText()).split("\n")[0] ?? "", exact: true })
+        .first()
+        .waitFor({ timeout: 300_000 });
+    }
+    return { first, all: first + (performance.now() - start) / 1000 };
+  });
+
+/** @param {string} folder */
+export async function shapes(folder) {
+  const trace = join(folder, "trace");
+  for (const [name, [size, write]] of Object.entries(SHAPES)) {
+    const measure = (/** @type {number} */ size) => {
+      write(trace, size);
+      return visitAll(trace).finally(() => rmSync(trace, { recursive: true }));
+    };
+    const [quarter, full] = [await measure(size / 4), await measure(size)];
+    const growth = Math.max(full.first / quarter.first, full.all / quarter.all);
+    const times = `${full.first.toFixed(1)} s to the report and ${full.all.toFixed(1)} s through every section`;
+    judge(growth <= MOST_GROWTH, `${size} ${name}: ${times}, ${growth.toFixed(1)}× a quarter's`);
+  }
+}
