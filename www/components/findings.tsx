@@ -2,9 +2,17 @@ import { useEffect, useState } from "preact/hooks";
 import { copy } from "../save";
 import type { Finding, Link, View } from "../wasm/tracedrop";
 
-export function Findings({ findings, onFollow }: { findings: Finding[]; onFollow(link: Link): void }) {
+export function Findings({
+  findings,
+  isStale,
+  onFollow,
+}: {
+  findings: Finding[];
+  isStale: boolean;
+  onFollow(link: Link): void;
+}) {
   return (
-    <ul class="findings" aria-label="Findings">
+    <ul class="findings" aria-label="Findings" aria-busy={isStale}>
       {findings.map(({ text, tone, link }) => (
         <li key={text}>
           <button type="button" class={tone} title="Show the evidence" onClick={() => onFollow(link)}>
@@ -16,11 +24,11 @@ export function Findings({ findings, onFollow }: { findings: Finding[]; onFollow
   );
 }
 
-export function CopyFindings({ view: { findings_markdown } }: { view: View }) {
+export function CopyFindings({ view: { findings_markdown }, isStale }: { view: View; isStale: boolean }) {
   const [outcome, setOutcome] = useState<string>();
   useEffect(() => setOutcome(undefined), [findings_markdown]);
   return (
-    <button type="button" class="aside" onClick={() => copy(findings_markdown).then(setOutcome)}>
+    <button type="button" class="aside" disabled={isStale} onClick={() => copy(findings_markdown).then(setOutcome)}>
       {outcome ?? "Copy findings"}
     </button>
   );

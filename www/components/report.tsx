@@ -26,7 +26,7 @@ interface Props {
 
 export function Report({ opened, reread, onTitle, onError }: Props) {
   const { connection } = opened;
-  const { view, shown, selection, select } = useView(opened, reread, onError);
+  const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
   const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
 
@@ -57,7 +57,7 @@ export function Report({ opened, reread, onTitle, onError }: Props) {
 
   return (
     <main class="report">
-      <Findings findings={view.findings} onFollow={(link) => select(following(link))} />
+      <Findings findings={view.findings} isStale={areFindingsStale} onFollow={(link) => select(following(link))} />
       {view.overview && (
         <Overview chart={view.overview} range={selection.range} text={view.range_text} onRange={setRange} />
       )}
@@ -72,7 +72,7 @@ export function Report({ opened, reread, onTitle, onError }: Props) {
             {title} {badge !== null && <span class="badge">{badge}</span>}
           </button>
         ))}
-        {view.findings.length > 0 && <CopyFindings view={view} />}
+        {view.findings.length > 0 && <CopyFindings view={view} isStale={areFindingsStale} />}
       </nav>
       <section
         key={view.section}

@@ -4,13 +4,10 @@ import type { NamedFile } from "../files";
 import { Opening } from "../wasm/tracedrop";
 import type { Crew } from "./crew";
 import { pushAll } from "./pushing";
+import { readAhead } from "./read-ahead";
 import { streamed, unpacked } from "./sources";
 
 const FILES_AHEAD_A_HELPER = 8;
-const PART_BYTES = 32 << 20;
-
-/** How much more of this drop may be read ahead. */
-let roomAhead = 256 << 20;
 
 type OnRead = (bytes: number) => void;
 
@@ -60,18 +57,4 @@ async function pushLarge(opening: Opening, file: NamedFile, crew: Crew, onRead: 
     onRead(-told);
   }
   return isWhole;
-}
-
-/** Decoders wait for each of their reads in turn, while these run side by side. A failure shows when they read. */
-async function readAhead(blob: Blob) {
-  const size = Math.min(blob.size, roomAhead);
-  roomAhead -= size;
-  const starts = Array.from({ length: Math.ceil(size / PART_BYTES) }, (_, part) => part * PART_BYTES);
-  const read = async (start: number) =>
-    Opening.hold(
-      blob,
-      start,
-      new Uint8Array(await blob.slice(start, Math.min(start + PART_BYTES, size)).arrayBuffer()),
-    );
-  await Promise.allSettled(starts.map(read));
 }

@@ -38,8 +38,8 @@ const engine = {
     crew.dismiss();
   },
 
-  view: (query: Query, section: string, tables: Record<string, TableQuery>, isMoving: boolean) =>
-    session.view(query, section, tables, isMoving),
+  view: (query: Query, section: string, tables: Record<string, TableQuery>, isHurried: boolean) =>
+    session.view(query, section, tables, isHurried),
 
   exported(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", mostRows: number) {
     const text = session.export(table, query, form, mostRows);

@@ -13,7 +13,7 @@ export function useView(opened: Opened, reread: Reread, onError: (error: unknown
   const { connection, firstView } = opened;
   const { selection, isMoving, select } = useSelection(opened);
   const [width, setWidth] = useState(chartWidth);
-  const [shown, setShown] = useState({ view: firstView, selection, width });
+  const [shown, setShown] = useState({ view: firstView, selection, width, isHurried: false });
   const runLatest = useLatest();
 
   useEffect(() => {
@@ -26,14 +26,18 @@ export function useView(opened: Opened, reread: Reread, onError: (error: unknown
     if (shown.selection === selection && shown.width === width) return;
     runLatest(async () => {
       const { section, tables } = selection;
-      const view = await connection
-        .call((engine) => engine.view(queryOf(selection), section, tables, isMoving))
-        .catch(onError);
+      const ask = (isHurried: boolean) =>
+        connection.call((engine) => engine.view(queryOf(selection), section, tables, isHurried)).catch(onError);
+      // A new range shows its section first, since the findings take passes of their own.
+      const isHurried = isMoving || selection.range !== shown.selection.range;
+      const view = await ask(isHurried);
       if (view?.needs_reading)
-        reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
-      else if (view) setShown({ view, selection, width });
+        return reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
+      if (view) setShown({ view, selection, width, isHurried });
+      const whole = isHurried && !isMoving && (await ask(false));
+      if (view && whole) setShown({ view: { ...whole, blocks: view.blocks }, selection, width, isHurried: false });
     });
   }, [selection, width]);
 
-  return { view: shown.view, shown: shown.selection, selection, select };
+  return { view: shown.view, shown: shown.selection, areFindingsStale: shown.isHurried, selection, select };
 }

@@ -21,8 +21,8 @@ pub struct Request<'a> {
     pub section: &'a str,
     /// How each table is looked at, by its id.
     pub tables: &'a BTreeMap<String, TableQuery>,
-    /// Whether the user is zooming or panning, so that the findings can wait.
-    pub is_moving: bool,
+    /// Whether the findings can wait. Those of the last request are then given again.
+    pub is_hurried: bool,
 }
 
 /// An engine with one section open.
@@ -52,7 +52,7 @@ impl Screen {
     }
 
     /// Opens a section. Only that one is computed.
-    pub fn view(&mut self, Request { query, section, tables, is_moving }: Request<'_>) -> View {
+    pub fn view(&mut self, Request { query, section, tables, is_hurried }: Request<'_>) -> View {
         self.follow_swap(query);
         let (analyses, problems) = (self.engine.analyses(query), self.engine.source().problems.len());
         let comparison = self.baseline.is_some().then_some((compare::SECTION, "Comparison"));
@@ -85,7 +85,7 @@ impl Screen {
         if analysis.is_some() {
             self.overview.take_if(|(width, _)| *width != query.width);
             overview = self.overview.get_or_insert_with(|| (query.width, context.overview())).1.clone();
-            if !is_moving {
+            if !is_hurried {
                 self.findings = context.findings();
             }
         }

@@ -45,6 +45,7 @@ pub struct Loader {
     held: Vec<HeldFile>,
     files: Files,
     threads: usize,
+    has_room: fn() -> bool,
     file_count: usize,
     buffered_bytes: u64,
     /// How many archives the file at hand is inside.
@@ -62,6 +63,7 @@ impl Loader {
             held: Vec::new(),
             files: Files::default(),
             threads: 1,
+            has_room: || true,
             file_count: 0,
             buffered_bytes: 0,
             depth: 0,
@@ -72,6 +74,11 @@ impl Loader {
     /// Parses large files on this many threads, where their format allows.
     pub fn with_threads(self, threads: usize) -> Loader {
         Loader { threads, ..self }
+    }
+
+    /// Stops reading, and marks the trace as partial, once `has_room` says that memory is running out.
+    pub fn within_memory(self, has_room: fn() -> bool) -> Loader {
+        Loader { has_room, ..self }
     }
 
     /// What it keeps.
@@ -185,7 +192,8 @@ impl Loader {
     }
 
     fn take_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, mut content) = unpacked(Box::new(stream))?;
+        let (head, content) = unpacked(Box::new(stream))?;
+        let mut content = Guarded(content, self.has_room);
         match archive_of(&head) {
             Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_streamed_tar(&mut content, visit)?)),
             None if !is_wanted_by_a_set(name, &head) => {
@@ -244,6 +252,15 @@ impl Loader {
             fragment
         });
         self.collected.keep(name, result.map_err(|_| ImportError::Unusable(TOO_EARLY.to_owned())));
+    }
+}
+
+/// Asks after unpacking, since one read of a file can become a thousand times as much.
+struct Guarded<R>(R, fn() -> bool);
+
+impl<R: Read> Read for Guarded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1() { self.0.read(buffer) } else { Err(ErrorKind::OutOfMemory.into()) }
     }
 }
 

@@ -34,7 +34,7 @@ impl Opening {
         Loader::check_count(file_count)?;
         memory::set_loading(true);
         Ok(Opening {
-            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?),
+            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?).within_memory(memory::has_room),
             pushed: None,
             pushed_bytes: 0,
             part: Vec::new(),

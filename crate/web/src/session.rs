@@ -26,9 +26,9 @@ impl Session {
         #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
         section: &str,
         #[wasm_bindgen(unchecked_param_type = "Record<string, TableQuery>")] tables: JsValue,
-        is_moving: bool,
+        is_hurried: bool,
     ) -> Result<JsValue, JsError> {
-        to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)?, is_moving }))
+        to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)?, is_hurried }))
     }
 
     /// Another window of a table on that screen.

@@ -7,7 +7,7 @@ use super::completions::Completions;
 use super::{Analysis, has_spans};
 use crate::Context;
 use crate::busy::{Busy, for_each_busy_stretch};
-use crate::stats::{Buckets, Occupancy};
+use crate::stats::{Buckets, Cursor, Occupancy};
 use crate::wording::time;
 
 pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
@@ -74,16 +74,20 @@ fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: 
     for part in parts.iter().take(MOST_SERIES) {
         positions[part.index] = series.len();
         let name = if by_thread { completions.thread(part.index).label } else { completions.name(part.index).into() };
-        series.push((name, vec![0; buckets.count]));
+        series.push(name);
     }
     if parts.len() > MOST_SERIES {
         let others = tracedrop_report::counted((parts.len() - MOST_SERIES) as u64, "other");
-        series.push((others, vec![0; buckets.count]));
+        series.push(others);
     }
-    completions.for_each(|name, thread, end| {
-        series[positions[if by_thread { thread } else { name }]].1[buckets.index(end)] += 1;
-    });
+    let (mut counts, mut cursor) = (vec![[0; MOST_SERIES + 1]; buckets.count], Cursor::new(buckets));
+    completions
+        .for_each(|name, thread, end| counts[cursor.index(end)][positions[if by_thread { thread } else { name }]] += 1);
     series
+        .into_iter()
+        .enumerate()
+        .map(|(position, name)| (name, counts.iter().map(|counts| counts[position]).collect()))
+        .collect()
 }
 
 fn running_spans(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<f64> {

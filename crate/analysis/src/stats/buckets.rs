@@ -50,8 +50,9 @@ impl Buckets {
     /// As [`Buckets::running_count`], with an amount for each time.
     pub fn running_total(self, amounts: impl Iterator<Item = (Nanos, f64)>) -> Vec<(f64, f64)> {
         let mut buckets = vec![(None, 0.0); self.count];
+        let mut cursor = Cursor::new(self);
         amounts.for_each(|(time, amount)| {
-            let (last, sum) = &mut buckets[self.index(time)];
+            let (last, sum) = &mut buckets[cursor.index(time)];
             (*last, *sum) = (Some(time).max(*last), *sum + amount);
         });
         let mut points = vec![(self.range.start.0 as f64, 0.0)];
@@ -76,6 +77,35 @@ impl Buckets {
             points.extend(kept.into_iter().flatten().map(|index| (bucket[index].0.0 as f64, bucket[index].1)));
         }
         points
+    }
+}
+
+/// Finds the buckets of times that come nearly in order, seldom dividing.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    buckets: Buckets,
+    index: usize,
+    /// Of the bucket at `index`.
+    range: TimeRange,
+}
+
+impl Cursor {
+    pub fn new(buckets: Buckets) -> Cursor {
+        Cursor { buckets, index: 0, range: buckets.range(0) }
+    }
+
+    #[inline(always)]
+    pub fn index(&mut self, time: Nanos) -> usize {
+        if time < self.range.start || time >= self.range.end {
+            self.move_to(time);
+        }
+        self.index
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, time: Nanos) {
+        self.index = self.buckets.index(time);
+        self.range = self.buckets.range(self.index);
     }
 }
 
@@ -110,6 +140,7 @@ impl Extremes {
 /// How many stretches of time run at once, on average in each bucket. Adding one takes constant time.
 pub struct Occupancy {
     buckets: Buckets,
+    cursor: Cursor,
     /// Weighted nanoseconds from stretches that start or end in the bucket.
     partial: Vec<f64>,
     /// How many more stretches cover this bucket whole than the one before, and how much more weight.
@@ -118,7 +149,12 @@ pub struct Occupancy {
 
 impl Occupancy {
     pub fn new(buckets: Buckets) -> Occupancy {
-        Occupancy { buckets, partial: vec![0.0; buckets.count], whole_changes: vec![(0, 0.0); buckets.count] }
+        Occupancy {
+            buckets,
+            cursor: Cursor::new(buckets),
+            partial: vec![0.0; buckets.count],
+            whole_changes: vec![(0, 0.0); buckets.count],
+        }
     }
 
     #[inline]
@@ -136,10 +172,19 @@ impl Occupancy {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_weighted(&mut self, stretch: TimeRange, weight: f64) {
+        if self.cursor.range.start <= stretch.start && stretch.end <= self.cursor.range.end {
+            self.partial[self.cursor.index] += stretch.length().0 as f64 * weight;
+        } else {
+            self.add_elsewhere(stretch, weight);
+        }
+    }
+
+    #[inline(never)]
+    fn add_elsewhere(&mut self, stretch: TimeRange, weight: f64) {
         let Some(TimeRange { start, end }) = self.buckets.range.clip(stretch) else { return };
-        let first = self.buckets.index(start);
+        let first = self.cursor.index(start);
         let first_end = self.buckets.range(first).end;
         self.partial[first] += (end.min(first_end) - start).0 as f64 * weight;
         if end > first_end {

@@ -4,6 +4,6 @@ mod buckets;
 mod groups;
 mod quantiles;
 
-pub use buckets::{Buckets, Extremes, Occupancy};
+pub use buckets::{Buckets, Cursor, Extremes, Occupancy};
 pub use groups::{GroupStats, Spread};
 pub use quantiles::{Milestones, Quantiles};

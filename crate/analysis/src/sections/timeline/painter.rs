@@ -9,8 +9,12 @@ use crate::Context;
 use crate::producers::Role;
 use crate::wording::{color_of, thread_label, time};
 
+/// In a lane with more bars, a narrow one has no name and no link, which would be most of what the page is sent.
+const MOST_NARROW_BARS: usize = 20;
+
 pub struct Painter<'a> {
     context: Context<'a>,
+    /// Two of the screen's.
     pixel: Nanos,
     /// Other spans are grey.
     is_lit: &'a dyn Fn(SpanId, &Span) -> bool,
@@ -43,7 +47,7 @@ pub fn title(trace: &Trace, track: &Track) -> String {
 
 impl<'a> Painter<'a> {
     pub fn new(context: Context<'a>, is_lit: &'a dyn Fn(SpanId, &Span) -> bool) -> Painter<'a> {
-        Painter { context, pixel: Nanos((context.range.length().0 / context.pixels() as i64).max(1)), is_lit }
+        Painter { context, pixel: Nanos((context.range.length().0 / (context.pixels() / 2) as i64).max(1)), is_lit }
     }
 
     /// At least one lane. The first has the track's name.
@@ -121,15 +125,18 @@ impl<'a> Painter<'a> {
         let (start, end, pixel) = (span.start.0 as f64, span.end().0 as f64, self.pixel.0 as f64);
         let is_idle = matches!(group.role, Role::Wait | Role::Summary);
         let color = ((self.is_lit)(id, span) && !is_idle).then(|| color_of(&group.name));
+        let is_narrow = end - start < 1.5 * pixel;
+        let is_crowded = is_narrow && lane.bars.len() >= MOST_NARROW_BARS;
+        let crowd = |start, end, color| Bar::new(start, end, color, "", "Too short to tell apart: zoom in".to_owned());
         match lane.bars.last_mut() {
             Some(last)
-                if end - last.end < 3.0 * pixel
-                    && start - last.end < 1.5 * pixel
-                    && (last.link.is_none() || last.end - last.start < 3.0 * pixel) =>
+                if is_narrow
+                    && start - last.end < if is_crowded { 2.0 } else { 1.0 } * pixel
+                    && (last.link.is_none() || last.end - last.start < 1.5 * pixel) =>
             {
-                let detail = "Spans too short to tell apart. Zoom in to see them.".to_owned();
-                *last = Bar::new(last.start, end.max(last.end), last.color.or(color), "", detail);
+                *last = crowd(last.start, end.max(last.end), last.color.or(color));
             }
+            _ if is_crowded => lane.bars.push(crowd(start, end, color)),
             _ => {
                 let detail = format!("{}, from {}", time(span.duration), time(span.start));
                 let label = shortened(context.trace.name_of(span.label), 160);

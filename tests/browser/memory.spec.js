@@ -1,0 +1,24 @@
+// A tab that grants 512 MB.
+
+import { gzipSync } from "node:zlib";
+import { expect, finding, fixture, open, report, test, written } from "./support.js";
+
+test.use({ launchOptions: { executablePath: process.env.CHROMIUM, args: ["--js-flags=--wasm-max-mem-pages=8192"] } });
+
+const MEMBERS = 100;
+const SPANS = 200_000;
+
+for (const level of [1, 9]) {
+  test(`a trace that does not fit gives the report of what did, at gzip level ${level}`, async ({ page }) => {
+    // The smaller file is unpacked by the worker that owns the trace, and the larger by a helper.
+    const event = (_, n) => `{"ph":"X","name":"a","ts":${level === 1 ? n : 0},"dur":1},`;
+    const member = gzipSync(Array.from({ length: SPANS }, event).join(""), { level });
+    await open(page, written("huge.gz", Buffer.concat([gzipSync("["), ...Array(MEMBERS).fill(member)])));
+    await expect(finding(page, /^This report is partial.*The tracedrop command has no such limit/)).toBeVisible();
+    const { source } = await report(page);
+    expect(source.problems.map(({ kind }) => kind)).toEqual(["partial"]);
+    expect(source.events).toBeGreaterThan(1e6);
+    expect(source.events).toBeLessThan(MEMBERS * SPANS);
+    await open(page, fixture("build.json"));
+  });
+}
