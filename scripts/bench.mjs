@@ -9,6 +9,7 @@ import { command } from "./bench/duckdb.mjs";
 import { interaction } from "./bench/interaction.mjs";
 import { kernel } from "./bench/kernel.mjs";
 import { logs } from "./bench/logs.mjs";
+import { perfetto } from "./bench/perfetto.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
 import { shapes } from "./bench/shapes.mjs";
@@ -28,6 +29,7 @@ const SCENARIOS = new Map(
     logs,
     kernel,
     dotnet,
+    perfetto,
     tenfold,
   }),
 );

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { againstJsonParse } from "./rates.mjs";
 import { writeRepeated } from "./repeat.mjs";
+import { varint } from "./varint.mjs";
 
 const HEAPS = 8;
 const STAGES = [2, 3, 28, 4, 7, 8, 4, 9, 10, 11, 15, 16, 13, 1];
@@ -38,9 +39,6 @@ const COLLECTION = [
 ];
 
 const u32 = (/** @type {number[]} */ ...words) => Buffer.from(Uint32Array.from(words).buffer);
-
-/** @type {(value: number) => number[]} */
-const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
 
 const payload = (/** @type {Event} */ { id, words }, /** @type {number} */ copy) =>
   u32(...(id === 1 || id === 2 ? words.with(0, copy + 1) : words));

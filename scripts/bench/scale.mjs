@@ -33,7 +33,11 @@ export async function tenfold(folder) {
   for (const [name, write] of Object.entries({ ...LOG_WRITERS, ...KERNEL_WRITERS, ...DOTNET_WRITERS })) {
     const measure = async (/** @type {number} */ megabytes) => {
       const spans = write(trace, megabytes);
-      const found = await race(trace, "tracedrop", 1);
+      /** @type {import("./race.mjs").Result} */
+      const found = await race(trace, "tracedrop", 1).catch((error) => {
+        console.log(`  ${error.message}`);
+        return { seconds: Number.NaN, mb_per_s: 0 };
+      });
       rmSync(trace);
       return { ...found, isWhole: found.spans === spans };
     };

@@ -16,6 +16,7 @@ const CORPUS = [
   "ctf/recorded",
   "strace",
   "dotnet",
+  "perfetto",
 ].map((folder) => `../shared/corpus/${folder}`);
 
 const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);

@@ -69,8 +69,8 @@ impl<'a> Context<'a> {
     }
 
     /// What `compute` gives, worked out once.
-    pub(crate) fn lasting<T: 'static>(self, compute: fn(&Trace) -> T) -> Rc<T> {
-        self.analyzer.lasting.get(Key::default(), || compute(self.trace))
+    pub(crate) fn lasting<T: 'static>(self, compute: fn(Context<'_>) -> T) -> Rc<T> {
+        self.analyzer.lasting.get(Key::default(), || compute(self))
     }
 
     pub(crate) fn analyzer(self) -> &'a Analyzer {

@@ -27,6 +27,7 @@ pub mod joins;
 mod lens;
 mod memo;
 mod producers;
+mod schedule;
 mod sections;
 mod stats;
 mod wording;

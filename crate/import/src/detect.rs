@@ -115,7 +115,7 @@ impl FileImport {
 
     /// Whether a format took the file from here on and is sure of it.
     fn offer(&mut self, bytes: &[u8], offset: u64) -> Result<bool, ImportError> {
-        let start = Start::new(bytes);
+        let start = Start::new(bytes, offset == 0);
         let trying = self.importer.as_ref().map(|&(id, _)| id);
         let Some(format) = FORMATS.iter().find(|format| Some(format.id) != trying && (format.starts)(start)) else {
             return Ok(false);

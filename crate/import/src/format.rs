@@ -5,10 +5,11 @@ use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 use crate::collected::Collected;
 use crate::lines::line_ends;
 use crate::unpack::stored::Slice;
-use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, dotnet, ftrace, gc, strace};
+use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, dotnet, ftrace, gc, perfetto, strace};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
+    perfetto::FORMAT,
     chrome_json::FORMAT,
     clog2::BINARY,
     dotnet::nettrace::FORMAT,
@@ -26,10 +27,25 @@ pub const FORMATS: &[Format] = &[
 /// The formats whose files are read together, once all have been seen.
 pub const SET_FORMATS: &[SetFormat] = &[strace::SET, ctf::SET];
 
-/// For the formats whose events have arguments: the keys and values of the event that starts some bytes.
-pub const ARGUMENT_READERS: &[(&str, ArgumentReader)] = &[(chrome_json::FORMAT.id, chrome_json::arguments::of_event)];
+/// The formats whose events have arguments.
+pub const ARGUMENT_READERS: &[ArgumentReader] = &[
+    ArgumentReader {
+        format: chrome_json::FORMAT.id,
+        needs_all: false,
+        read: |event, _| chrome_json::arguments::of_event(event),
+    },
+    ArgumentReader { format: perfetto::FORMAT.id, needs_all: true, read: perfetto::arguments },
+];
 
-pub type ArgumentReader = fn(&[u8]) -> Option<Vec<(String, String)>>;
+pub struct ArgumentReader {
+    pub format: &'static str,
+    /// Whether it reads from the file's start, and not from the event's.
+    pub needs_all: bool,
+    /// The keys and values of the event at an offset.
+    pub read: fn(&mut dyn std::io::Read, u64) -> Option<Pairs>,
+}
+
+pub type Pairs = Vec<(String, String)>;
 
 /// What the caller wants from every importer.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,18 +101,20 @@ pub fn is_claimed(head: &[u8]) -> bool {
 pub struct Start<'a> {
     /// From a line's start onwards: at least [`crate::HEAD_BYTES`], unless the file ends sooner.
     pub bytes: &'a [u8],
+    /// Whether it is the start of the file.
+    pub is_first: bool,
     line: &'a [u8],
 }
 
 impl<'a> Start<'a> {
-    pub fn new(bytes: &'a [u8]) -> Start<'a> {
+    pub fn new(bytes: &'a [u8], is_first: bool) -> Start<'a> {
         let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
-        Start { bytes, line: bytes[..line_ends(bytes).next().unwrap_or(bytes.len())].trim_ascii_end() }
+        Start { bytes, is_first, line: bytes[..line_ends(bytes).next().unwrap_or(bytes.len())].trim_ascii_end() }
     }
 
     pub fn each_line(bytes: &'a [u8]) -> impl Iterator<Item = Start<'a>> {
         let later = line_ends(bytes).map(|end| end + 1);
-        [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..]))
+        [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..], at == 0))
     }
 
     /// The first line, without the white space at its end.

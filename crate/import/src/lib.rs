@@ -12,6 +12,7 @@
 //! # Ok::<(), tracedrop_import::LoadError>(())
 //! ```
 
+mod argument_keys;
 mod bytes;
 mod calendar;
 mod chrome_json;
@@ -30,6 +31,7 @@ mod json;
 mod lines;
 mod loader;
 mod near_miss;
+mod perfetto;
 mod pump;
 mod reread;
 mod scan;

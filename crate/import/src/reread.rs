@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use tracedrop_trace::Source;
 
-use crate::format::ARGUMENT_READERS;
+use crate::format::{ARGUMENT_READERS, ArgumentReader, Pairs};
 use crate::unpack::archive::{Archive, Content, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
 use crate::{HEAD_BYTES, ImportError};
-
-const LONGEST_EVENT: usize = 1 << 20;
 
 /// The files of a trace that can be read again.
 #[derive(Clone, Default)]
@@ -20,35 +18,36 @@ pub struct Files(pub(crate) Vec<(String, Slice)>);
 struct Search<'a> {
     path: &'a str,
     offset: u64,
-    found: Vec<u8>,
+    reader: &'a ArgumentReader,
+    found: Option<Pairs>,
 }
 
 impl Files {
     /// The keys and values of the event at `offset`, or a sentence about why they cannot be had.
     pub fn arguments(&self, source: &Source, offset: u64) -> Result<Vec<(String, String)>, &'static str> {
-        let Some((_, read)) = ARGUMENT_READERS.iter().find(|(id, _)| *id == source.format) else {
+        let Some(reader) = ARGUMENT_READERS.iter().find(|reader| reader.format == source.format) else {
             return Ok(Vec::new());
         };
-        let mut search = Search { path: &source.name, offset, found: Vec::new() };
+        let mut search = Search { path: &source.name, offset, reader, found: None };
         for (name, file) in &self.0 {
             search.visit(name, Content::Stored(file.clone()));
         }
-        read(&search.found).ok_or(match search.found.len() {
-            LONGEST_EVENT => "The arguments are over 1 MB long, so they are not shown.",
-            _ => "The arguments are not shown, because the file cannot be read again or has changed.",
-        })
+        search.found.ok_or("The arguments are not shown: they are over 1 MB long, or the file cannot be read again.")
     }
 }
 
 impl Search<'_> {
+    fn start(&self) -> u64 {
+        if self.reader.needs_all { 0 } else { self.offset }
+    }
+
     /// Whether to go on.
     fn visit(&mut self, name: &str, content: Content<'_>) -> bool {
         let leads_there = self.path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        if leads_there && self.found.is_empty() {
-            // Whatever was read before a failure may still hold the event.
+        if leads_there && self.found.is_none() {
             self.enter(name, content).ok();
         }
-        self.found.is_empty()
+        self.found.is_none()
     }
 
     fn enter(&mut self, name: &str, content: Content<'_>) -> Result<(), ImportError> {
@@ -64,7 +63,10 @@ impl Search<'_> {
             Some(Archive::Zip) => visit_zip(&file, visit),
             Some(Archive::Tar) => Ok(visit_stored_tar(&file, visit)?),
             None if has_layer(&head) => self.enter_stream(name, &mut file.reader()),
-            None => Ok(file.copy(self.offset, LONGEST_EVENT, &mut self.found)?),
+            None => {
+                self.found = (self.reader.read)(&mut file.part(self.start(), file.size).reader(), self.offset);
+                Ok(())
+            }
         }
     }
 
@@ -80,8 +82,8 @@ impl Search<'_> {
                 self.enter(name, Content::Stored(Slice::whole(Arc::new(buffered))))?;
             }
             None => {
-                io::copy(&mut content.by_ref().take(self.offset), &mut io::sink())?;
-                content.take(LONGEST_EVENT as u64).read_to_end(&mut self.found)?;
+                io::copy(&mut content.by_ref().take(self.start()), &mut io::sink())?;
+                self.found = (self.reader.read)(&mut content, self.offset);
             }
         }
         Ok(())

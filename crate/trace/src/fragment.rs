@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Arguments, Column, Counter, CounterId, Events, GcRun, IoLog, Label, LabelId, Labels, Moment, MpiLog, NameId, Names,
-    Nanos, Place, Problems, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,
+    Nanos, Place, Problems, Recorded, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,
 };
 
 /// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
@@ -53,7 +53,7 @@ pub struct Edge {
     /// When.
     pub time: Nanos,
     /// The thread's CPU clock, where recorded.
-    pub cpu_clock: Option<Nanos>,
+    pub cpu_clock: Recorded,
     /// Where in the file.
     pub place: Place,
     /// Whether this is an end with kept arguments, which then go to its begin.

@@ -1,6 +1,6 @@
 //! Garbage collection: each run of a program, with its pauses, its other work and their phases.
 
-use crate::{Column, JoinLog, NameId, Nanos, SourceId, TimeRange};
+use crate::{Column, JoinLog, NameId, Nanos, Recorded, SourceId, TimeRange};
 
 /// One run of one heap.
 #[derive(Debug)]
@@ -128,10 +128,6 @@ pub struct Heap {
     pub capacity: Recorded,
 }
 
-/// An optional amount that is never negative, in half the room of an `Option`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recorded(i64);
-
 /// A timed part of an event. Its times are floats, since Ark's script must be matched to the last digit.
 #[derive(Clone, Copy, Debug)]
 pub struct GcPhase {
@@ -233,25 +229,5 @@ impl GcPhase {
     /// Its time on a CPU.
     pub fn cpu(&self) -> Option<Nanos> {
         (!self.cpu_ms.is_nan()).then_some(Nanos((self.cpu_ms * 1e6 + 0.5) as i64))
-    }
-}
-
-impl Recorded {
-    /// The amount, if it was recorded.
-    #[inline]
-    pub fn get(self) -> Option<i64> {
-        (self.0 >= 0).then_some(self.0)
-    }
-}
-
-impl Default for Recorded {
-    fn default() -> Self {
-        Recorded(-1)
-    }
-}
-
-impl From<i64> for Recorded {
-    fn from(amount: i64) -> Self {
-        Recorded(amount)
     }
 }

@@ -189,7 +189,8 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
         Sign::Thread(names) => {
             let mut sources = vec![false; trace.sources.len()];
             for track in &trace.tracks {
-                sources[track.source.index()] |= track.name.is_some_and(|name| names.contains(&&trace.names[name]));
+                sources[track.source.index()] |=
+                    !track.spans.is_empty() && track.name.is_some_and(|name| names.contains(&&trace.names[name]));
             }
             return sources;
         }

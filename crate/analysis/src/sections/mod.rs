@@ -5,6 +5,7 @@ mod bigslice;
 pub mod clang;
 mod completions;
 mod counters;
+mod cpu;
 mod cumulative;
 pub mod detail;
 mod events;
@@ -42,6 +43,7 @@ pub const ANALYSES: &[Analysis] = &[
     gc::collections::ANALYSIS,
     mpi::ANALYSIS,
     io::ANALYSIS,
+    cpu::ANALYSIS,
     events::ANALYSIS,
     spans::ANALYSIS,
     detail::ANALYSIS,

@@ -59,9 +59,8 @@ fn side(answer: &Answer, tables: &[&str], slices: &[&Slice<'_>]) -> Value {
     side
 }
 
-fn check(case: &Case) {
-    let mut engine = case.open();
-    let (answer, trace) = (engine.answer(), engine.trace());
+/// What the corpus expects of slices and counters, and each slice as text.
+pub fn figures(answer: &Answer, trace: &Trace) -> (Value, Vec<Value>) {
     let slices = slices(trace);
     let is_on_thread = |slice: &Slice<'_>| trace.track(slice.track).key.kind == TrackKind::Thread;
     let (on, off): (Vec<_>, Vec<_>) = slices.iter().partition(|slice| is_on_thread(slice));
@@ -77,32 +76,39 @@ fn check(case: &Case) {
         "threads": threads.len(),
         "first_ns": slices.iter().map(|slice| slice.start).min().map(absolute),
         "last_ns": slices.iter().map(|slice| slice.start + slice.duration.unwrap_or_default()).max().map(absolute),
-        "on_threads": side(&answer, &["spans.by_name", "spans.summaries"], &on),
-        "off_threads": side(&answer, &["spans.async"], &off),
+        "on_threads": side(answer, &["spans.by_name", "spans.summaries"], &on),
+        "off_threads": side(answer, &["spans.async"], &off),
         "counters": {
             "series": trace.counters.len(),
             "samples": trace.counters.iter().map(|counter| counter.samples.len()).sum::<usize>(),
         },
         "thread_names": thread_names.sorted().collect_vec(),
     });
+    let describe = |slice: &Slice<'_>| {
+        let key = trace.track(slice.track).key;
+        let thread = is_on_thread(slice).then(|| format!("{}/{}", &trace.names[key.pid], &trace.names[key.tid]));
+        let self_time = thread.as_ref().and(slice.duration).map(|_| slice.self_time.0);
+        json!([slice.name, thread, absolute(slice.start), slice.duration.map(|time| time.0), self_time])
+    };
+    (found, slices.iter().map(describe).collect())
+}
+
+fn check(case: &Case) {
+    let mut engine = case.open();
+    let answer = engine.answer();
+    let (found, slices) = figures(&answer, engine.trace());
     for (key, expected) in case.expected["expect"].as_object().unwrap() {
         assert_eq!(&found[key], expected, "{} {key}", case.name());
     }
     for kind in ["skipped", "unmatched_end", "end_name_mismatch", "overlapping"] {
         assert_eq!(answer.problems()[kind], case.expected["problems"][kind], "{} {kind}", case.name());
     }
-
     let Some(expected) = case.expected.get("all_slices") else { return };
-    let describe = |slice: &Slice<'_>| {
-        let key = trace.track(slice.track).key;
-        let thread = is_on_thread(slice).then(|| format!("{}/{}", &trace.names[key.pid], &trace.names[key.tid]));
-        let self_time = thread.as_ref().and(slice.duration).map(|_| slice.self_time.0);
-        json!([slice.name, thread, absolute(slice.start), slice.duration.map(|time| time.0), self_time]).to_string()
-    };
+
     let fields =
         |slice: &Value| json!(["name", "thread", "ts_ns", "dur_ns", "self_ns"].map(|key| &slice[key])).to_string();
     let expected = list(expected).iter().map(fields).sorted().collect_vec();
-    assert_eq!(slices.iter().map(describe).sorted().collect_vec(), expected, "{}", case.name());
+    assert_eq!(slices.iter().map(Value::to_string).sorted().collect_vec(), expected, "{}", case.name());
 }
 
 #[test]

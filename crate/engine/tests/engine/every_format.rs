@@ -20,7 +20,8 @@ const LINE_LOGS: [&str; 10] = [
 
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
     let binary = [crate::mpi::binary(&[1; 9], true, false), fixture("two-heaps.etl"), fixture("four-heaps.nettrace")];
-    prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).collect::<Vec<_>>())
+    let protobuf = ["tracks", "clocks", "compact-sched", "legacy"].map(|name| fixture(&format!("{name}.pftrace")));
+    prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).chain(protobuf).collect::<Vec<_>>())
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! An event's arguments, with the keys of nested objects joined by dots.
 
+use std::io::Read;
+
 use super::event::{Event, KeyGuesses};
 use crate::json::Value;
 
+const LONGEST_EVENT: u64 = 1 << 20;
 const DEEPEST: usize = 6;
 
 /// Visits every value that is not an object with members.
@@ -31,9 +34,12 @@ pub fn find<'a>(object: Value<'a>, path: &[u8]) -> Option<Value<'a>> {
     object.members().filter_map(within).last()
 }
 
-pub fn of_event(bytes: &[u8]) -> Option<Vec<(String, String)>> {
+pub fn of_event(file: &mut dyn Read) -> Option<Vec<(String, String)>> {
+    let mut bytes = Vec::new();
+    // What was read before a failure may still hold the event.
+    file.take(LONGEST_EVENT).read_to_end(&mut bytes).ok();
     let (mut event, mut arguments) = (Event::default(), Vec::new());
-    bytes.starts_with(b"{").then(|| event.parse(bytes, 0, &mut KeyGuesses::default()).ok())??;
+    bytes.starts_with(b"{").then(|| event.parse(&bytes, 0, &mut KeyGuesses::default()).ok())??;
     for_each(event.args, &mut |key, value| arguments.push((key, String::from_utf8_lossy(&value.text()).into_owned())));
     Some(arguments)
 }

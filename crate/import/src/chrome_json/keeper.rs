@@ -4,18 +4,14 @@ use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Place};
 
 use super::arguments;
 use crate::Options;
+use crate::argument_keys::KeySampler;
 use crate::json::{Kind, Value};
-
-/// Keys are noted from the first event of each label, and from those whose offset is a multiple of this.
-const SAMPLE_INTERVAL: u64 = 1021;
-const MOST_SAMPLED_LABELS: usize = 10_000;
-const MOST_KEYS: usize = 200;
-const LONGEST_KEY: usize = 200;
 
 pub struct Keeper {
     /// Each key with the category that it is kept for.
     wanted: Vec<(NameId, &'static str)>,
     chosen: Option<String>,
+    keys: KeySampler,
     /// For each label that has had arguments, whether any of them is wanted.
     labels: Vec<Option<bool>>,
 }
@@ -32,24 +28,21 @@ pub struct Owner {
 impl Keeper {
     pub fn new(options: &Options, fragment: &mut Fragment) -> Keeper {
         let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
-        Keeper { wanted, chosen: options.argument.clone(), labels: Vec::new() }
+        Keeper { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
     }
 
     /// If not, [`Keeper::keep`] would do nothing.
     #[inline]
     pub fn is_interested(&self, arguments: Value<'_>, owner: Owner) -> bool {
         let is_unwanted = self.labels.get(owner.label.index()) == Some(&Some(false));
-        !arguments.is_absent()
-            && (!is_unwanted || owner.any_category || owner.place.offset().is_multiple_of(SAMPLE_INTERVAL))
+        !arguments.is_absent() && (!is_unwanted || owner.any_category || KeySampler::is_due(owner.place))
     }
 
-    /// Whether these are the label's first arguments.
-    pub fn meet(&mut self, label: LabelId, fragment: &Fragment) -> bool {
+    /// Notes that the label has had arguments.
+    pub fn meet(&mut self, label: LabelId, fragment: &Fragment) {
         self.labels.resize(self.labels.len().max(label.index() + 1), None);
         let (known, category) = (&mut self.labels[label.index()], fragment.labels[label].category);
-        let is_first = known.is_none();
         known.get_or_insert_with(|| self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category));
-        is_first
     }
 
     /// Whether any was kept.
@@ -60,12 +53,9 @@ impl Keeper {
 
     #[inline(never)]
     fn look_into(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
-        let is_first = self.meet(owner.label, fragment) && owner.label.index() < MOST_SAMPLED_LABELS;
-        if is_first || owner.place.offset().is_multiple_of(SAMPLE_INTERVAL) {
-            let keys = &mut fragment.source.argument_keys;
-            arguments::for_each(arguments, &mut |key, _| {
-                keys.extend((keys.len() < MOST_KEYS && key.len() <= LONGEST_KEY).then_some(key))
-            });
+        self.meet(owner.label, fragment);
+        if self.keys.takes(owner.label, owner.place) {
+            arguments::for_each(arguments, &mut |key, _| KeySampler::note(key, fragment));
         }
         let chosen = self.chosen.as_ref().and_then(|path| arguments::find(arguments, path.as_bytes()));
         if let Some(value) = chosen {

@@ -147,7 +147,8 @@ impl Recorder {
             Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, place),
             Shape::Edge(kind) => {
                 let (lane, has_arguments) = (NameId::default(), is_kept && kind != EdgeKind::Begin);
-                self.fragment.edge(thread, Edge { kind, lane, label, time, cpu_clock: cpu, place, has_arguments });
+                self.fragment
+                    .edge(thread, Edge { kind, lane, label, time, cpu_clock: cpu.into(), place, has_arguments });
             }
         }
     }
@@ -195,7 +196,7 @@ impl Recorder {
         let lane = self.fragment.names.intern_bytes(&[&*event.cat.text(), &id.text(), &pid.text()].join(&0));
         let label = self.label(event);
         let has_arguments = self.keep(event, label, place) && kind != EdgeKind::Begin;
-        let edge = Edge { kind, lane, label, time, cpu_clock: None, place, has_arguments };
+        let edge = Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments };
         let track = self.fragment.async_track();
         self.fragment.edge(track, edge);
         Some(())

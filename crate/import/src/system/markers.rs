@@ -42,6 +42,6 @@ pub fn record(
     };
     let label = Label { name: fragment.names.intern_bytes(name), category: NameId::default() };
     let label = fragment.labels.intern(label);
-    fragment.edge(track, Edge { kind, lane, label, time, cpu_clock: None, place, has_arguments: false });
+    fragment.edge(track, Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments: false });
     lane == NameId::default()
 }

@@ -13,7 +13,7 @@ pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effec
 pub use descriptors::TableId;
 pub use numbered::NumberedCalls;
 pub use recorder::Recorder;
-pub use threads::ThreadId;
+pub use threads::{ThreadId, Threads};
 
 pub const LOST_EVENTS: ProblemKind = ProblemKind {
     id: "lost_events",

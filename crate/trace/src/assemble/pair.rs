@@ -72,7 +72,7 @@ impl Pairer {
             if edge.has_arguments {
                 self.begins_by_end.push((edge.place, begin.place));
             }
-            let cpu_time = edge.cpu_clock.zip(begin.cpu_clock).map(|(end, start)| end - start);
+            let cpu_time = edge.cpu_clock.get().zip(begin.cpu_clock.get()).map(|(end, start)| Nanos(end - start));
             spans.push(row(begin, edge.time, cpu_row(cpu_times, cpu_time)));
         }
         while let Some(begin) = self.stack.len().checked_sub(1).and_then(|top| self.close(top, labels)) {

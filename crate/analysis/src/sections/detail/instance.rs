@@ -52,7 +52,7 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let from_here = TimeRange { start: span.start, end: trace.duration };
     let to_spans = |chosen| Link { section: "spans".to_owned(), range: range(chosen), ..Link::default() };
     let to_timeline = Link { range: range(around.range), ..timeline::link() };
-    vec![
+    let blocks = vec![
         figures.into(),
         Block::action("Make it the range", to_spans(span.range())),
         Block::action("Leave out all before it", to_spans(from_here)),
@@ -61,5 +61,6 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
             if on_thread { to_timeline.choosing(timeline::THREADS, thread_key(trace, track)) } else { to_timeline },
         ),
         chart.into(),
-    ]
+    ];
+    [blocks, crate::sections::cpu::moments::during(context, id)].concat()
 }

@@ -9,15 +9,17 @@ pub use painter::Painter;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Span, SpanId, Track, TrackKind};
 
-use super::{Analysis, detail, has_spans};
+use super::{Analysis, cpu, detail, has_spans};
 use crate::family::{ASYNC, NAMES};
 use crate::filter::Filter;
 use crate::stats::Buckets;
 use crate::wording::{thread_key, thread_label};
 use crate::{Context, lens};
 
-pub const ANALYSIS: Analysis =
-    Analysis { is_on_request: true, ..Analysis::new("timeline", "Timeline", has_spans, blocks) };
+pub const ANALYSIS: Analysis = Analysis {
+    is_on_request: true,
+    ..Analysis::new("timeline", "Timeline", |analyzer| has_spans(analyzer) || cpu::applies(analyzer), blocks)
+};
 
 pub const THREADS: &str = "timeline.threads";
 const SEARCH: &str = "timeline.find";
@@ -103,6 +105,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         }
         lanes
     });
+    let lanes = cpu::moments::lanes(context).into_iter().chain(lanes).collect_vec();
     let others = tracks.len() - shown.len();
     let others = if others > 0 {
         format!(" Choose under Threads to see {} more.", grouped(others as i64))
@@ -117,10 +120,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     if !search.is_empty() {
         blocks.push(matches(context, tracks.iter().flat_map(|&(track, _)| found(track))));
     }
-    blocks.push(if shown.is_empty() {
+    blocks.push(if lanes.is_empty() {
         Block::note("No span is in this range.")
     } else {
-        Chart { lanes: lanes.collect(), ..chart }.into()
+        Chart { lanes, ..chart }.into()
     });
     blocks
 }

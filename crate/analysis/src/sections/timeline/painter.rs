@@ -24,7 +24,7 @@ pub struct Painter<'a> {
 struct Loose(Vec<SpanId>);
 
 impl Loose {
-    fn of(trace: &Trace) -> Loose {
+    fn of(Context { trace, .. }: Context<'_>) -> Loose {
         let may_have = |track: &&Track| !track.is_nested;
         let of_track = |track: &Track| {
             let loose = trace

@@ -1,0 +1,132 @@
+//! Who ran on each CPU, from the trace's context switches.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Nanos, SourceId, TimeRange, Trace, TrackId};
+
+use crate::Context;
+
+pub struct Schedule {
+    pub cpus: Vec<Cpu>,
+    /// By track.
+    is_idle: Vec<bool>,
+}
+
+pub struct Cpu {
+    source: SourceId,
+    pub number: u16,
+    /// In order: each switch's time, its new thread, and whether the old one could have gone on.
+    pub switches: Vec<(Nanos, TrackId, bool)>,
+}
+
+/// From a switch to the next on its CPU. A CPU's last one has no length.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub range: TimeRange,
+    pub thread: TrackId,
+    pub is_preempted: bool,
+}
+
+impl Schedule {
+    pub fn of(Context { trace, .. }: Context<'_>) -> Schedule {
+        let mut cpus = BTreeMap::<_, Vec<_>>::new();
+        trace.switches.iter().for_each(|it| {
+            cpus.entry((trace.track(it.new).source, it.cpu)).or_default().push((it.time, it.new, it.is_preemption))
+        });
+        cpus.values_mut()
+            .filter(|switches| !switches.is_sorted_by_key(|it| it.0))
+            .for_each(|switches| switches.sort_by_key(|it| it.0));
+        let cpus = cpus.into_iter().map(|((source, number), switches)| Cpu { source, number, switches }).collect();
+        Schedule { cpus, is_idle: trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect() }
+    }
+
+    #[inline]
+    pub fn is_idle(&self, thread: TrackId) -> bool {
+        self.is_idle[thread.index()]
+    }
+}
+
+impl Cpu {
+    pub fn name(&self, trace: &Trace) -> String {
+        if trace.sources.len() > 1 {
+            format!("CPU {} (file {})", self.number, self.source.index() + 1)
+        } else {
+            format!("CPU {}", self.number)
+        }
+    }
+
+    #[inline]
+    pub fn run(&self, index: usize) -> Run {
+        let (start, thread, _) = self.switches[index];
+        let (end, _, is_preempted) = self.switches.get(index + 1).copied().unwrap_or((start, thread, false));
+        Run { range: TimeRange { start, end }, thread, is_preempted }
+    }
+
+    /// Where the run at that time is, or the first.
+    pub fn index_at(&self, time: Nanos) -> usize {
+        self.switches.partition_point(|switch| switch.0 <= time).saturating_sub(1)
+    }
+
+    /// Those with some length inside the range, cut to it.
+    pub fn runs(&self, range: TimeRange) -> impl Iterator<Item = Run> {
+        let runs = (self.index_at(range.start)..=self.index_at(range.end)).map(|index| self.run(index));
+        runs.filter_map(move |run| {
+            Some(Run { range: range.clip(run.range).filter(|inside| inside.start < inside.end)?, ..run })
+        })
+    }
+}
+
+/// The times between each thread's runs, in order.
+pub struct Absences(FxHashMap<TrackId, Vec<Absence>>);
+
+#[derive(Clone, Copy)]
+pub struct Absence {
+    pub range: TimeRange,
+    pub is_preemption: bool,
+    /// Where the CPU that it left is in the schedule.
+    pub cpu: u32,
+}
+
+impl Absences {
+    pub fn of(context: Context<'_>) -> Absences {
+        let (schedule, mut threads) = (context.lasting(Schedule::of), FxHashMap::<TrackId, Vec<Absence>>::default());
+        for (cpu, number) in schedule.cpus.iter().zip(0..) {
+            for run in (0..cpu.switches.len()).map(|index| cpu.run(index)).filter(|run| !schedule.is_idle(run.thread)) {
+                threads.entry(run.thread).or_default().push(Absence {
+                    range: run.range,
+                    is_preemption: run.is_preempted,
+                    cpu: number,
+                });
+            }
+        }
+        // Each run becomes the absence that follows it.
+        for runs in threads.values_mut() {
+            runs.sort_by_key(|run| run.range.start);
+            for index in 1..runs.len() {
+                let (end, back) = (runs[index - 1].range.end, runs[index].range.start);
+                runs[index - 1].range = TimeRange { start: end.min(back), end: back };
+            }
+            runs.pop();
+        }
+        Absences(threads)
+    }
+
+    /// Cut to the range. `None` if the thread was never seen to run.
+    pub fn of_thread(&self, thread: TrackId, range: TimeRange) -> Option<impl Iterator<Item = Absence> + Clone> {
+        let all = self.0.get(&thread)?;
+        let later = all[all.partition_point(|it| it.range.end <= range.start)..].iter();
+        Some(
+            later
+                .take_while(move |it| it.range.start < range.end)
+                .filter_map(move |&it| Some(Absence { range: range.clip(it.range)?, ..it })),
+        )
+    }
+}
+
+/// The time preempted, and the time otherwise off the CPU.
+pub fn times_away(absences: impl Iterator<Item = Absence>) -> [i64; 2] {
+    let mut times = [0; 2];
+    absences.for_each(|absence| times[usize::from(!absence.is_preemption)] += absence.range.length().0);
+    times
+}

@@ -1,0 +1,47 @@
+//! The Perfetto corpus, against the answers of Perfetto's own trace processor.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::corpus_chrome_json::figures;
+use crate::support::{Ask, Case, compared, list};
+
+#[test]
+fn every_case_gives_its_expected_values() {
+    for case in Case::all("perfetto") {
+        let mut engine = case.open();
+        let answer = engine.answer();
+        let (mut found, slices) = figures(&answer, engine.trace());
+        let expected: Value =
+            serde_json::from_str(&case.expected.to_string().replace(r#""name":null"#, r#""name":"[No name]""#))
+                .unwrap();
+        let mut expect = expected["expect"].clone();
+        if let Some(top) = expect.get_mut("top_running") {
+            *top = list(top).iter().map(|it| json!([it["tid"], it["runs"], it["running_ns"]])).collect();
+            found["top_running"] =
+                list(&answer.cells("cpu.by_thread", "tid runs running")).iter().take(10).cloned().collect();
+            let cpu = |it: &Value| json!({"cpu": it["cpu"], "switches": it["switches"], "busy_ns": it["busy"]});
+            found["cpus"] = answer.rows("cpu.by_cpu").iter().map(cpu).collect();
+        }
+        for (key, expected) in expect.as_object().unwrap() {
+            assert_eq!(&found[key], expected, "{} {key}", case.name());
+        }
+        if let Some(all) = expected.get("all_slices") {
+            let all = list(all)
+                .iter()
+                .map(|slice| json!(["name", "thread", "ts_ns", "dur_ns"].map(|key| &slice[key])).to_string());
+            let found = slices.iter().map(|slice| json!(list(slice)[..4]).to_string());
+            assert_eq!(found.sorted().collect_vec(), all.sorted().collect_vec(), "{}", case.name());
+        }
+    }
+}
+
+#[test]
+fn a_json_trace_compares_with_a_protobuf_one() {
+    let Some(json) = Case::named("chrome-json", "chromium-toplevel") else { return };
+    let answer = compared(json.open(), Case::named("perfetto", "chromium-toplevel").unwrap().open(), &[]);
+    let rows = answer.rows("compare.by_name");
+    let tasks = rows.iter().find(|row| row["name"] == "ThreadControllerImpl::RunTask").unwrap();
+    assert!(tasks["count_before"] == 5404 && tasks["count_after"].as_i64() > Some(0));
+    assert!(!answer.findings().concat().contains("unrelated"));
+}

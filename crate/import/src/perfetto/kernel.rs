@@ -1,0 +1,150 @@
+//! The process tree, context switches in both forms, and Android's markers.
+
+use std::collections::BTreeMap;
+
+use itertools::izip;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, Nanos, Switch, TrackId};
+
+use super::clocks::{BOOTTIME, Clocks};
+use super::wire::Field;
+use crate::system::{LOST_EVENTS, SLEEPING_STATES, Threads, markers};
+
+#[derive(Default)]
+pub struct Kernel {
+    threads: Threads,
+    /// By CPU, each with whether it is compact, so that only the switch before it knows its old thread.
+    switches: BTreeMap<u16, Vec<(Switch, bool)>>,
+    process_names: BTreeMap<i64, Vec<u8>>,
+}
+
+fn id(message: Field<'_>, number: u64) -> i64 {
+    message.fields().value(number).unwrap_or(0) as i64
+}
+
+impl Kernel {
+    fn track(&mut self, tid: u64, name: &[u8], fragment: &mut Fragment) -> TrackId {
+        let thread = self.threads.with_tid(tid as i64, fragment);
+        self.threads.name(thread, name, fragment);
+        self.threads[thread].track
+    }
+
+    pub fn take_tree(&mut self, tree: Field<'_>, fragment: &mut Fragment) {
+        for entry in tree.fields().filter(|entry| matches!(entry.number, 1 | 2)) {
+            let thread = self.threads.with_tid(id(entry, 1), fragment);
+            if entry.number == 1 {
+                self.threads.join(thread, id(entry, 1), fragment);
+                let name =
+                    entry.fields().all(3).next().map(|first| first.text().to_vec()).filter(|name| !name.is_empty());
+                self.process_names.extend(name.map(|name| (id(entry, 1), name)));
+            } else {
+                self.threads.name(thread, entry.fields().bytes(2), fragment);
+                entry.fields().value(3).into_iter().for_each(|pid| self.threads.join(thread, pid as i64, fragment));
+            }
+        }
+    }
+
+    /// Gives how many of its events are not read, or `None` at a time that is out of range.
+    pub fn take_bundle(
+        &mut self,
+        bundle: Field<'_>,
+        clocks: &mut Clocks,
+        offset: u64,
+        fragment: &mut Fragment,
+    ) -> Option<u64> {
+        let (cpu, mut unread) = (id(bundle, 1) as u16, 0);
+        let mut time = |time| clocks.time(0, Some(BOOTTIME), time);
+        for (field, number) in bundle.fields().zip(0..) {
+            let place = fragment.place(offset + number);
+            match field.number {
+                2 => {
+                    let (mut timestamp, mut tid, mut content) = (0, 0, field);
+                    field.fields().for_each(|part| match part.number {
+                        1 => timestamp = part.value,
+                        2 => tid = part.value,
+                        _ if part.bytes.is_some() => content = part,
+                        _ => {}
+                    });
+                    fragment.source.events += 1;
+                    match content.number {
+                        3 => {
+                            let thread = self.threads.with_tid(tid as i64, fragment);
+                            markers::record(
+                                content.fields().bytes(2),
+                                thread,
+                                time(timestamp)?,
+                                place,
+                                &mut self.threads,
+                                fragment,
+                            );
+                        }
+                        4 => self.take_switch(content, cpu, time(timestamp)?, fragment),
+                        _ => unread += 1,
+                    }
+                }
+                3 if field.value != 0 => fragment.problems.record(&LOST_EVENTS, place),
+                4 => {
+                    let (names, mut timestamp): (Vec<_>, _) = (field.fields().all(5).map(Field::text).collect(), 0u64);
+                    let [steps, states, tids, priorities, indices] =
+                        [1, 2, 3, 4, 6].map(|number| field.fields().values(number));
+                    for (step, state, tid, priority, name) in izip!(steps, states, tids, priorities, indices) {
+                        timestamp = timestamp.wrapping_add(step);
+                        let new = self.track(tid, names.get(name as usize).copied().unwrap_or_default(), fragment);
+                        let (time, new_priority, is_preemption) =
+                            (time(timestamp)?, priority as i16, state & SLEEPING_STATES == 0);
+                        let switch = Switch { time, old: new, new, cpu, old_priority: 0, new_priority, is_preemption };
+                        self.switches.entry(cpu).or_default().push((switch, true));
+                        fragment.source.events += 1;
+                    }
+                    unread += field.fields().values(7).count() as u64;
+                }
+                _ => {}
+            }
+        }
+        Some(unread)
+    }
+
+    fn take_switch(&mut self, message: Field<'_>, cpu: u16, time: Nanos, fragment: &mut Fragment) {
+        let mut parts = [(0, &[][..]); 8];
+        message
+            .fields()
+            .filter(|part| part.number < 8)
+            .for_each(|part| parts[part.number as usize] = (part.value, part.text()));
+        let [old, new] = [(2, 1), (6, 5)].map(|(tid, name)| self.track(parts[tid].0, parts[name].1, fragment));
+        let (old_priority, new_priority, is_preemption) =
+            (parts[3].0 as i16, parts[7].0 as i16, parts[4].0 & SLEEPING_STATES == 0);
+        self.switches
+            .entry(cpu)
+            .or_default()
+            .push((Switch { time, old, new, cpu, old_priority, new_priority, is_preemption }, false));
+    }
+
+    /// `described` gives the processes of the threads that track descriptors know.
+    pub fn finish(mut self, described: &FxHashMap<i64, i64>, fragment: &mut Fragment) {
+        for mut switches in self.switches.into_values() {
+            switches.sort_by_key(|(switch, _)| switch.time);
+            let mut before = None::<Switch>;
+            for (switch, is_compact) in switches {
+                // As in Perfetto, a CPU's first switch is dropped if nothing says whom it took the CPU from.
+                let completed = before.replace(switch).map(|before| Switch {
+                    old: before.new,
+                    old_priority: before.new_priority,
+                    ..switch
+                });
+                fragment.switches.extend(if is_compact { completed } else { Some(switch) });
+                fragment.cover(switch.time);
+            }
+        }
+        for (&tid, &pid) in itertools::sorted(described) {
+            if let Some(thread) = self.threads.find(tid).filter(|&thread| self.threads[thread].leader.is_none()) {
+                self.threads.join(thread, pid, fragment);
+            }
+        }
+        self.threads.finish(fragment);
+        for (pid, name) in self.process_names {
+            let (pid, name) = (fragment.names.intern(&pid.to_string()), fragment.names.intern_bytes(&name));
+            let process = fragment.process(pid);
+            fragment.name_track(process, name);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What each track's uuid stands for.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, NameId, TrackId};
+
+use super::wire::Field;
+
+const THREAD_TIME: u64 = 1;
+const MOST_ANCESTORS: usize = 64;
+
+#[derive(Default)]
+pub struct Tracks {
+    pub by_uuid: FxHashMap<u64, Track>,
+    /// Each described thread's id, and its process's.
+    pub threads: FxHashMap<i64, i64>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Track {
+    pub thread: Option<TrackId>,
+    pub counter: Option<Counter>,
+    pub name: NameId,
+    pid: Option<NameId>,
+    parent: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub multiplier: f64,
+    pub is_incremental: bool,
+    pub is_cpu_time: bool,
+}
+
+fn id(descriptor: Field<'_>, number: u64) -> i64 {
+    descriptor.fields().value(number).unwrap_or(0) as i64
+}
+
+impl Tracks {
+    pub fn describe(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) {
+        let uuid = id(descriptor, 1) as u64;
+        let mut track = self.by_uuid.get(&uuid).copied().unwrap_or_default();
+        for field in descriptor.fields() {
+            match field.number {
+                5 => track.parent = Some(field.value),
+                2 | 10 | 13 => track.name = fragment.names.intern_bytes(field.text()),
+                3 => track.pid = Some(self.process(field, fragment)),
+                4 => {
+                    (track.thread, track.pid) =
+                        (Some(self.thread(field, fragment)), Some(fragment.names.intern(&id(field, 1).to_string())))
+                }
+                8 => {
+                    let (multiplier, is_incremental) = (id(field, 4).max(1) as f64, id(field, 5) != 0);
+                    track.counter =
+                        Some(Counter { multiplier, is_incremental, is_cpu_time: id(field, 1) as u64 == THREAD_TIME });
+                }
+                _ => {}
+            }
+        }
+        self.by_uuid.insert(uuid, track);
+    }
+
+    /// Gives its id.
+    pub fn process(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) -> NameId {
+        let pid = fragment.names.intern(&id(descriptor, 1).to_string());
+        if let Some(name) =
+            descriptor.fields().get(6).or(descriptor.fields().all(2).next()).filter(|name| !name.text().is_empty())
+        {
+            let (process, name) = (fragment.process(pid), fragment.names.intern_bytes(name.text()));
+            fragment.name_track(process, name);
+        }
+        pid
+    }
+
+    pub fn thread(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) -> TrackId {
+        let (pid, tid) = (id(descriptor, 1), id(descriptor, 2));
+        let (thread, name) =
+            (fragment.thread_by_text(&pid.to_string(), &tid.to_string()), descriptor.fields().bytes(5));
+        if !name.is_empty() {
+            let name = fragment.names.intern_bytes(name);
+            fragment.name_track(thread, name);
+        }
+        self.threads.insert(tid, pid);
+        thread
+    }
+
+    /// The nearest that its parents lead to. Empty if there is none.
+    pub fn pid(&self, uuid: u64) -> NameId {
+        let ancestry = std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?));
+        ancestry.take(MOST_ANCESTORS).find_map(|track| track.pid).unwrap_or_default()
+    }
+}
