@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::corpus_chrome_json::figures;
-use crate::support::{Ask, Case, compared, list};
+use crate::support::{Ask, Case, compared, list, query, section};
 
 #[test]
 fn every_case_gives_its_expected_values() {
@@ -44,4 +44,24 @@ fn a_json_trace_compares_with_a_protobuf_one() {
     let tasks = rows.iter().find(|row| row["name"] == "ThreadControllerImpl::RunTask").unwrap();
     assert!(tasks["count_before"] == 5404 && tasks["count_after"].as_i64() > Some(0));
     assert!(!answer.findings().concat().contains("unrelated"));
+}
+
+#[test]
+fn every_grouping_and_section_works_on_every_case() {
+    for case in Case::all("perfetto") {
+        let mut engine = case.open();
+        let whole = engine.answer().sum("spans.by_name", "self");
+        if engine.trace().spans.is_empty() {
+            continue;
+        }
+        for key in ["folded", "category", "thread", "process", "file"] {
+            let answer = engine.choosing(&[("spans.group_by", key), ("spans.view", "plain")]);
+            assert_eq!(answer.sum("spans.work", "self"), whole, "{} {key}", case.name());
+        }
+        assert!(!list(&section(&mut engine, "timeline", &query(&[])).block("timeline.lanes")["lanes"]).is_empty());
+        assert_eq!(section(&mut engine, "detail", &query(&[("detail.span", "0")])).rows("detail.span").len(), 1);
+        if whole > 0 {
+            assert_eq!(section(&mut engine, "flame", &query(&[])).block("flame.graph")["x"]["max"], whole as f64);
+        }
+    }
 }

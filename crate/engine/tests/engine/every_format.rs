@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::support::{Ask, fixture, fixture_text, gzip, open, open_in_chunks, seeded, try_open};
+use crate::support::{Ask, fixture, fixture_text, gzip, open, open_in_chunks, query, seeded, try_open};
 
 const LINE_LOGS: [&str; 10] = [
     "hotspot.log",
@@ -73,6 +73,8 @@ proptest! {
         match try_open(&[("log", &bytes)]) {
             Ok(mut engine) => {
                 let length = engine.source().duration_ns;
+                let explored = engine.report_of(&query(&[("detail.span", "0")]), &["detail", "timeline", "flame"]);
+                prop_assert!(engine.trace().spans.is_empty() || explored.table("detail.span").is_some());
                 prop_assert!(engine.between(length / 3, length / 2).sum("spans.by_name", "count") <= engine.answer().sum("spans.by_name", "count"));
             }
             Err(error) => prop_assert!(error.to_string().starts_with("log is ")),
