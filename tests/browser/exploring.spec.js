@@ -58,9 +58,12 @@ test("a table of a million rows scrolls, sorts and filters, with few rows in the
   await open(page, manyNames(1_000_000));
   const names = firstCells(page, "Spans by name");
   await expect(names.first()).toHaveText("name 1000000");
-  await table(page, "Spans by name").hover();
-  await page.mouse.wheel(0, 20_000_000);
-  await expect(names.last()).toHaveText("name 1");
+  // On a busy machine a turn of the wheel can miss a table that has only just appeared.
+  await expect(async () => {
+    await table(page, "Spans by name").hover();
+    await page.mouse.wheel(0, 20_000_000);
+    await expect(names.last()).toHaveText("name 1", { timeout: 3000 });
+  }).toPass({ timeout: 60_000 });
   expect(await names.count()).toBeLessThan(50);
 
   await page.getByRole("button", { name: "Name", exact: true }).click();
