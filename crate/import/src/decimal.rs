@@ -1,30 +1,67 @@
 //! Decimal text to scaled integers, without a float between.
 
 /// `text` times ten to the `scale`, rounded half away from zero. Takes a sign, a point or a comma, and an exponent.
-#[inline]
+#[inline(always)]
 pub fn scaled(text: &[u8], scale: u32) -> Option<i64> {
     plain(text, scale).or_else(|| general(text, scale))
 }
 
-/// Digits with perhaps a point, too few to overflow and none to round: nearly every number in a trace.
-#[inline]
+/// Digits with perhaps a point among the last eight, and none to round: nearly every number in a trace. They are read
+/// eight at a time, since a loop over so few mispredicts its end.
+#[inline(always)]
 fn plain(text: &[u8], scale: u32) -> Option<i64> {
-    if text.is_empty() || text.len() > 18 {
-        return None;
+    let (head, tail) = text.split_at(text.len().saturating_sub(8));
+    let mut word = right_aligned(tail)?;
+    // Of digits and points, only points lack this bit.
+    let points = !word & 0x1010_1010_1010_1010;
+    let (mut decimals, mut tail_digits) = (0, 8);
+    if points != 0 {
+        let shift = points.trailing_zeros() - 4;
+        (text.len() > 1 && matches!((word >> shift) as u8, b'.' | b',')).then_some(())?;
+        let before = (1 << shift) - 1;
+        word = (word & before) << 8 | word & !before << 8 | u64::from(b'0');
+        (decimals, tail_digits) = (7 - shift / 8, 7);
     }
-    let (whole, rest) = digits(0, text);
-    let (value, decimals) = match rest {
-        [] => (whole, 0),
-        [b'.' | b',', fraction @ ..] if rest.len() < text.len() => match digits(whole, fraction) {
-            (value, []) => (value, fraction.len()),
-            _ => return None,
-        },
-        _ => return None,
-    };
-    let missing = (scale as usize).checked_sub(decimals)?;
+    let mut value = eight_digits(word)?;
+    if !head.is_empty() {
+        let (upper, lower) = head.split_at(head.len().saturating_sub(8));
+        let upper = if upper.is_empty() { 0 } else { eight_digits(right_aligned(upper)?).filter(|&it| it < 900)? };
+        value += (upper * POWERS_OF_TEN[8] + eight_digits(right_aligned(lower)?)?) * POWERS_OF_TEN[tail_digits];
+    }
+    let missing = scale.checked_sub(decimals)? as usize;
     let power = *POWERS_OF_TEN.get(missing)?;
     // In WebAssembly a checked product is a slow call, and short numbers need none.
-    if text.len() + missing <= 18 { Some(value * power) } else { value.checked_mul(power) }
+    if missing == 0 || text.len() + missing <= 18 { Some(value * power) } else { value.checked_mul(power) }
+}
+
+const ZEROS: u64 = 0x3030_3030_3030_3030;
+
+/// One to eight bytes, after as many zeros as make eight.
+#[inline(always)]
+fn right_aligned(text: &[u8]) -> Option<u64> {
+    let spare = 8 * 8u32.checked_sub(text.len() as u32)?;
+    let word = match text.first_chunk().zip(text.last_chunk()) {
+        Some((first, last)) => {
+            u64::from(u32::from_le_bytes(*first)) << spare | u64::from(u32::from_le_bytes(*last)) << 32
+        }
+        None => {
+            let (first, middle, last) = (*text.first()?, text[text.len() / 2], *text.last()?);
+            u64::from(first) << spare
+                | u64::from(middle) << (spare + 8 * (text.len() as u32 / 2))
+                | u64::from(last) << 56
+        }
+    };
+    Some(word | ZEROS & ((1 << spare) - 1))
+}
+
+/// The first is in the lowest byte. Neighbours are joined in pairs, three times over.
+#[inline(always)]
+fn eight_digits(word: u64) -> Option<i64> {
+    let digits = word ^ ZEROS;
+    ((digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 == 0).then_some(())?;
+    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff) as i64)
 }
 
 pub const POWERS_OF_TEN: [i64; 19] = {
@@ -36,15 +73,7 @@ pub const POWERS_OF_TEN: [i64; 19] = {
     powers
 };
 
-/// Appends the leading digits of `text` to `value`, and gives what follows them.
-#[inline(always)]
-fn digits(mut value: i64, mut text: &[u8]) -> (i64, &[u8]) {
-    while let [digit @ b'0'..=b'9', rest @ ..] = text {
-        (value, text) = (value * 10 + i64::from(digit - b'0'), rest);
-    }
-    (value, text)
-}
-
+#[inline(never)]
 fn general(text: &[u8], scale: u32) -> Option<i64> {
     let (negative, text) = split_sign(text.trim_ascii());
     let (mantissa, exponent) = split_at_any(text, b"eE");
@@ -130,6 +159,12 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_quick_way_agrees_with_the_general_one(text in "[0-9]{0,21}[.,/:e ]?[0-9]{0,9}", scale in 0u32..10) {
+            let quick = super::plain(text.as_bytes(), scale);
+            prop_assert!(quick.is_none() || quick == super::general(text.as_bytes(), scale));
+        }
 
         #[test]
         fn agrees_with_integer_arithmetic(digits: i64, shift in 0u32..64, decimals in 0u32..12, as_exponent: bool) {

@@ -10,10 +10,11 @@ use tracedrop_trace::{EdgeKind, LabelId, Nanos, SourceId, TrackId};
 
 use super::event::{Event, KeyGuesses, Object};
 use super::keeper::Owner;
+use super::layouts::Layouts;
 use super::recorder::{Recorder, Shape, Timed};
 use crate::bytes::Bytes;
 use crate::format::Input;
-use crate::json::{Kind, Value, is_space};
+use crate::json::{Kind, Value, separator_length};
 use crate::{HEAD_BYTES, Options};
 
 /// Longer events, and those without a phase, mean different things at different places in a file.
@@ -22,7 +23,8 @@ const MOST_GUESSES: usize = 256;
 /// That of the events in a document's list, where the limit on nesting is nearest.
 const DEPTH: usize = 2;
 
-/// A digest is its number, its start and its end, then a step for each event: one of these, and flags.
+/// A digest is its number, its start and its end, then a [`Step`] for each event. A step's kind is one of these, and
+/// flags.
 const TEXT: u8 = 0;
 /// The text of the first event with some label or thread, and the helper's ids for them.
 const INTRODUCTION: u8 = 1;
@@ -33,12 +35,25 @@ const HAS_CPU: u8 = 8;
 const HAS_ARGUMENTS: u8 = 16;
 const ANY_CATEGORY: u8 = 32;
 
+/// Of a fixed size, since the lengths of varints cannot be predicted. A CPU time and a text follow where there is one.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    kind: u8,
+    /// From the digest's start.
+    position: u32,
+    label: u32,
+    thread: u32,
+    time: Nanos,
+    duration: Nanos,
+}
+
 /// A helper's side of one file. If one of its digests is not adopted, no later one is, and it must be replaced.
 pub struct Digester {
     /// Only numbers the labels and the threads.
     recorder: Recorder,
     guesses: KeyGuesses,
-    introduced: (usize, usize),
+    layouts: Layouts,
+    introduced: (u32, u32),
     count: u32,
 }
 
@@ -55,7 +70,7 @@ impl Digester {
     /// One that knows no names yet.
     pub fn new(options: &Options) -> Digester {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
-        Digester { recorder, guesses: KeyGuesses::default(), introduced: (0, 0), count: 0 }
+        Digester { recorder, guesses: KeyGuesses::default(), layouts: Layouts::default(), introduced: (0, 0), count: 0 }
     }
 
     /// The part of its chunk that a digest stands for.
@@ -74,63 +89,66 @@ impl Digester {
         else {
             return Vec::new();
         };
-        let mut digest = Vec::with_capacity(chunk.len() / 4);
+        let mut digest = Vec::with_capacity(chunk.len() / 3);
         digest.resize(12, 0);
-        let (mut position, mut last) = (start, (start, Nanos::ZERO));
-        while let Some(length) = self.add(&chunk[position..], offset, position, &mut last, &mut digest) {
-            position += length;
-            position += chunk[position..].iter().take_while(|&&byte| byte == b',' || is_space(byte)).count();
+        let mut position = start;
+        while let Some(length) = self.add(&chunk[position..], offset + position as u64, position - start, &mut digest) {
+            position += length + separator_length(&chunk[position + length..]);
         }
         digest[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
         self.count += 1;
         digest
     }
 
-    /// `last` is the position and the time that the next ones are counted from.
+    /// Gives the length of the event that starts `bytes`.
     #[inline(never)]
-    fn add(
-        &mut self,
-        bytes: &[u8],
-        offset: u64,
-        position: usize,
-        last: &mut (usize, Nanos),
-        out: &mut Vec<u8>,
-    ) -> Option<usize> {
-        let mut event = Event::default();
-        let length = parse(&mut event, bytes, &mut self.guesses)?;
-        put(out, (position - std::mem::replace(&mut last.0, position)) as u64);
-        let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(&event, offset + position as u64)
-        else {
-            out.push(TEXT);
-            put_text(out, &bytes[..length]);
-            return Some(length);
+    fn add(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
+        let Some((event, length)) = self.layouts.read(bytes) else {
+            return self.add_unusual(bytes, offset, position, out);
         };
-        let (label, thread) = (owner.label.index(), thread.index());
+        self.add_event(&event, &bytes[..length], offset, position, out);
+        Some(length)
+    }
+
+    #[inline(never)]
+    fn add_unusual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
+        let mut event = Event::default();
+        let text = &bytes[..parse(&mut event, bytes, &mut self.guesses)?];
+        if self.add_event(&event, text, offset, position, out) {
+            self.layouts.offer(&event, text);
+        }
+        Some(text.len())
+    }
+
+    /// Whether the event is a timed one.
+    #[inline(always)]
+    fn add_event(&mut self, event: &Event<'_>, text: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> bool {
+        let position = position as u32;
+        let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(event, offset) else {
+            Step { kind: TEXT, position, ..Step::default() }.write(out);
+            put_text(out, text);
+            return false;
+        };
+        let (label, thread) = (owner.label.index() as u32, thread.index() as u32);
         let has_arguments = self.recorder.needs(event.args, owner);
-        let is_new = label >= self.introduced.0 || thread >= self.introduced.1;
-        let kind = match shape {
-            _ if is_new => INTRODUCTION,
-            Shape::Span(_) => SPAN,
-            Shape::Edge(kind) => FIRST_EDGE + EDGES.iter().position(|&known| known == kind).unwrap_or(0) as u8,
+        if label >= self.introduced.0 || thread >= self.introduced.1 {
+            self.introduced = (self.introduced.0.max(label + 1), self.introduced.1.max(thread + 1));
+            Step { kind: INTRODUCTION, position, label, thread, ..Step::default() }.write(out);
+            put_text(out, text);
+            return true;
+        }
+        let (kind, duration) = match shape {
+            Shape::Span(duration) => (SPAN, duration),
+            Shape::Edge(kind) => (FIRST_EDGE + EDGES.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO),
         };
         let flags = [(cpu.is_some(), HAS_CPU), (has_arguments, HAS_ARGUMENTS), (owner.any_category, ANY_CATEGORY)];
-        out.push(flags.into_iter().fold(kind, |step, (is_set, flag)| step | if is_set { flag } else { 0 }));
-        put(out, label as u64);
-        put(out, thread as u64);
-        if is_new {
-            self.introduced = (self.introduced.0.max(label + 1), self.introduced.1.max(thread + 1));
-            put_text(out, &bytes[..length]);
-            return Some(length);
-        }
-        put_signed(out, time - std::mem::replace(&mut last.1, time));
-        if let Shape::Span(duration) = shape {
-            put(out, duration.0 as u64);
-        }
-        cpu.into_iter().for_each(|cpu| put_signed(out, cpu));
+        let kind = flags.into_iter().fold(kind, |kind, (is_set, flag)| kind | if is_set { flag } else { 0 });
+        Step { kind, position, label, thread, time, duration }.write(out);
+        cpu.into_iter().for_each(|cpu| out.extend_from_slice(&cpu.0.to_le_bytes()));
         if has_arguments {
             put_text(out, if event.args.kind == Kind::Container { event.args.bytes } else { b"" });
         }
-        Some(length)
+        true
     }
 }
 
@@ -159,42 +177,37 @@ impl Dictionary {
     pub fn replay(
         &mut self,
         digest: &[u8],
-        mut offset: u64,
+        offset: u64,
         recorder: &mut Recorder,
         guesses: &mut KeyGuesses,
     ) -> Option<()> {
-        let (mut steps, mut time) = (Bytes(digest).at(12), Nanos::ZERO);
+        let mut steps = Bytes(digest).at(12);
         while !steps.0.is_empty() {
-            offset += steps.varint()?;
-            let step = steps.u8()?;
-            let (label, thread) =
-                if step == TEXT { (0, 0) } else { (steps.varint()? as usize, steps.varint()? as usize) };
-            let kind = step % HAS_CPU;
-            if kind < SPAN {
-                let mut event = Event::default();
-                parse(&mut event, steps.counted()?.0, guesses)?;
-                if let Some(timed) = recorder.event(&event, offset) {
-                    self.labels.extend((label == self.labels.len()).then_some(timed.owner.label));
-                    self.threads.extend((thread == self.threads.len()).then_some(timed.thread));
+            let Step { kind, position, label, thread, time, duration } = Step::read(&mut steps)?;
+            let (offset, label, thread) = (offset + u64::from(position), label as usize, thread as usize);
+            let shape = match kind % HAS_CPU {
+                TEXT | INTRODUCTION => {
+                    let mut event = Event::default();
+                    parse(&mut event, text(&mut steps)?, guesses)?;
+                    if let Some(timed) = recorder.event(&event, offset) {
+                        self.labels.extend((label == self.labels.len()).then_some(timed.owner.label));
+                        self.threads.extend((thread == self.threads.len()).then_some(timed.thread));
+                    }
+                    continue;
                 }
-                continue;
-            }
-            time += signed(&mut steps)?;
-            let shape = if kind == SPAN {
-                Shape::Span(Nanos(steps.varint()? as i64))
-            } else {
-                Shape::Edge(*EDGES.get(usize::from(kind - FIRST_EDGE))?)
+                SPAN => Shape::Span(duration),
+                edge => Shape::Edge(*EDGES.get(usize::from(edge - FIRST_EDGE))?),
             };
-            let cpu = if step & HAS_CPU == 0 { None } else { Some(signed(&mut steps)?) };
-            let arguments = if step & HAS_ARGUMENTS == 0 {
+            let cpu = if kind & HAS_CPU == 0 { None } else { Some(Nanos(steps.u64()? as i64)) };
+            let arguments = if kind & HAS_ARGUMENTS == 0 {
                 Value::default()
             } else {
-                Value { kind: Kind::Container, bytes: steps.counted()?.0 }
+                Value { kind: Kind::Container, bytes: text(&mut steps)? }
             };
             let owner = Owner {
                 label: *self.labels.get(label)?,
                 place: recorder.fragment().place(offset),
-                any_category: step & ANY_CATEGORY != 0,
+                any_category: kind & ANY_CATEGORY != 0,
             };
             recorder.record_timed(Timed { shape, time, cpu, thread: *self.threads.get(thread)?, owner }, arguments);
         }
@@ -202,27 +215,39 @@ impl Dictionary {
     }
 }
 
-/// LEB128.
-#[inline(always)]
-fn put(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
+impl Step {
+    #[inline(always)]
+    fn write(self, out: &mut Vec<u8>) {
+        let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+        let words = [
+            pair(self.kind.into(), self.position),
+            pair(self.label, self.thread),
+            self.time.0 as u64,
+            self.duration.0 as u64,
+        ];
+        out.extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
     }
-    out.push(value as u8);
-}
 
-#[inline(always)]
-fn put_signed(out: &mut Vec<u8>, Nanos(value): Nanos) {
-    put(out, ((value << 1) ^ (value >> 63)) as u64);
-}
-
-#[inline(always)]
-fn signed(bytes: &mut Bytes<'_>) -> Option<Nanos> {
-    bytes.varint().map(|value| Nanos((value >> 1) as i64 ^ -((value & 1) as i64)))
+    #[inline(always)]
+    fn read(bytes: &mut Bytes<'_>) -> Option<Step> {
+        let (kind, position, label, thread) = (bytes.u32()? as u8, bytes.u32()?, bytes.u32()?, bytes.u32()?);
+        Some(Step {
+            kind,
+            position,
+            label,
+            thread,
+            time: Nanos(bytes.u64()? as i64),
+            duration: Nanos(bytes.u64()? as i64),
+        })
+    }
 }
 
 fn put_text(out: &mut Vec<u8>, text: &[u8]) {
-    put(out, text.len() as u64);
+    out.extend_from_slice(&(text.len() as u32).to_le_bytes());
     out.extend_from_slice(text);
+}
+
+fn text<'a>(bytes: &mut Bytes<'a>) -> Option<&'a [u8]> {
+    let length = bytes.u32()?;
+    Some(bytes.take(length.into())?.0)
 }

@@ -78,6 +78,19 @@ impl Field {
 }
 
 impl<'a> Event<'a> {
+    pub fn fields(&self) -> [Value<'a>; 13] {
+        let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args, .. } = self;
+        [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args]
+    }
+
+    /// From each field's position among [`Event::fields`].
+    #[inline(always)]
+    pub fn from_fields(field: impl Fn(usize) -> Value<'a>) -> Event<'a> {
+        let (ph, name, cat, pid, tid, ts, dur) = (field(0), field(1), field(2), field(3), field(4), field(5), field(6));
+        let (tts, tdur, id, id2, s, args) = (field(7), field(8), field(9), field(10), field(11), field(12));
+        Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args, has_members: true, spare_value: None }
+    }
+
     /// Fills in the fields of the object that starts `bytes`, and that lies inside `depth` brackets.
     #[inline]
     pub fn parse(&mut self, bytes: &'a [u8], depth: usize, guesses: &mut KeyGuesses) -> Result<Object, Stop> {

@@ -5,6 +5,7 @@ pub mod digest;
 mod document;
 mod event;
 mod keeper;
+mod layouts;
 mod recent;
 mod recorder;
 mod scanner;

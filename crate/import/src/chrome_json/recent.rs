@@ -19,9 +19,8 @@ pub struct Recent {
 impl Recent {
     #[inline(always)]
     pub fn label(&mut self, name: &[u8], category: &[u8], fragment: &mut Fragment) -> LabelId {
-        let middle = &name[name.len() / 2..];
-        let ends =
-            last_word(name) ^ last_word(&name[..name.len() - middle.len()]).rotate_left(29) ^ category.len() as u64;
+        let first_half = &name[..name.len() / 2];
+        let ends = last_word(name) ^ last_word(first_half).rotate_left(29) ^ category.len() as u64;
         let slot = ((ends ^ (ends >> 32)).wrapping_mul(MIXER) >> (64 - LABEL_BITS)) as usize;
         match self.labels.get(slot) {
             Some(&Some((known, id)))

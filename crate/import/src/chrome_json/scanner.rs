@@ -8,10 +8,11 @@ use tracedrop_trace::{Fragment, ProblemKind, Severity};
 use super::digest::{Dictionary, Digester};
 use super::document;
 use super::event::{Event, KeyGuesses, Object};
+use super::layouts::Layouts;
 use super::recorder::Recorder;
 use crate::ImportError;
 use crate::format::Input;
-use crate::json::{Cursor, Skipper, Stop, is_space};
+use crate::json::{Cursor, Skipper, Stop, is_space, separator_length};
 
 /// The most of one event that is held in memory. Past it, its arguments are skipped as they stream by.
 pub const LONGEST_EVENT: usize = 64 << 20;
@@ -49,6 +50,7 @@ const LONG_ARGUMENTS: ProblemKind = ProblemKind {
 pub struct Scanner {
     recorder: Recorder,
     guesses: KeyGuesses,
+    layouts: Layouts,
     /// By helper.
     dictionaries: Vec<Dictionary>,
     /// Where in the file the next unused byte is.
@@ -102,6 +104,7 @@ impl Scanner {
         Scanner {
             recorder,
             guesses: KeyGuesses::default(),
+            layouts: Layouts::default(),
             dictionaries: Vec::new(),
             offset,
             level,
@@ -125,6 +128,15 @@ impl Scanner {
             self.offset += used as u64;
         }
         Ok(position)
+    }
+
+    /// Reads an event of a known layout, and the separator after it.
+    #[inline(never)]
+    fn usual_event(&mut self, bytes: &[u8]) -> Option<usize> {
+        let (event, length) = self.layouts.read(bytes)?;
+        let timed = self.recorder.timed(&event, self.offset)?;
+        self.recorder.record_timed(timed, event.args);
+        Some(length + separator_length(&bytes[length..]))
     }
 
     /// Replays a digest if the scanner is between events. `is_up_to_date` says that it has used all bytes before it.
@@ -165,6 +177,7 @@ impl Scanner {
         self.level = match (self.level, bytes[0]) {
             (level, byte) if byte == b',' || is_space(byte) => level,
             (Level::Document, _) => return self.member(bytes),
+            (_, b'{') if let Some(used) = self.usual_event(bytes) => return Ok(Some(used)),
             (Level::Outside, b'{') => return self.outer_object(bytes),
             (_, b'{') => return self.event(bytes, self.offset),
             (Level::Outside, b'[') => {
@@ -186,7 +199,9 @@ impl Scanner {
         match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
                 self.found_trace |= event.ph.is_string();
-                self.recorder.event(&event, start);
+                if self.recorder.event(&event, start).is_some() {
+                    self.layouts.offer(&event, &bytes[..length]);
+                }
                 Ok(Some(length))
             }
             Ok(Object::Document) => self.open_document(),

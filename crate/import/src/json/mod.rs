@@ -3,6 +3,7 @@
 //! It forgives what real producers write: `NaN` and other bare words, raw control characters, unknown escapes, bytes
 //! that are not UTF-8, spare commas, and decimal commas in an object's numbers.
 
+pub mod pattern;
 mod search;
 mod skip;
 mod text;
@@ -196,4 +197,10 @@ impl<'a> Cursor<'a> {
 #[inline(always)]
 pub fn is_space(byte: u8) -> bool {
     byte <= b' ' && matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}
+
+/// How many commas and spaces `bytes` start with.
+#[inline(always)]
+pub fn separator_length(bytes: &[u8]) -> usize {
+    bytes.iter().take_while(|&&byte| byte == b',' || is_space(byte)).count()
 }

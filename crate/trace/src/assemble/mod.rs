@@ -6,6 +6,7 @@ mod merge;
 mod nest;
 mod origins;
 mod pair;
+mod sort;
 
 use std::cmp::Reverse;
 
@@ -17,6 +18,7 @@ use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
 pub use pair::UNMATCHED_END;
+use sort::sorted;
 
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(fragments: Vec<Fragment>) -> Trace {
@@ -54,30 +56,4 @@ fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut
 
 fn in_nesting_order(blocks: Vec<Vec<SpanRow>>) -> impl Iterator<Item = SpanRow> {
     sorted(blocks, |row| (row.start, Reverse(row.end), row.place))
-}
-
-/// Sorts each block, then merges them. A block is freed once it is used up, so no second copy of the rows is held.
-fn sorted<T: Copy, K: Ord>(mut blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K + Copy) -> impl Iterator<Item = T> {
-    for block in &mut blocks {
-        sort_nearly_sorted(block, key);
-    }
-    blocks.into_iter().kmerge_by(move |a, b| key(a) < key(b))
-}
-
-/// Tracers write a span when it ends, so each row is out of place only by the few that it holds. Insertion is several
-/// times faster for that, and gives way to a general sort where it is not.
-#[inline(never)]
-fn sort_nearly_sorted<T: Copy, K: Ord>(rows: &mut [T], key: impl Fn(&T) -> K) {
-    let mut moves_left = rows.len() * 12;
-    for next in 1..rows.len() {
-        let (row, mut gap) = (rows[next], next);
-        while gap > 0 && key(&row) < key(&rows[gap - 1]) {
-            (rows[gap], gap) = (rows[gap - 1], gap - 1);
-        }
-        rows[gap] = row;
-        match moves_left.checked_sub(next - gap) {
-            Some(left) => moves_left = left,
-            None => return rows.sort_unstable_by_key(key),
-        }
-    }
 }
