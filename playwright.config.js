@@ -1,7 +1,7 @@
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
-  testDir: "tests/browser",
+  testDir: "tests",
   fullyParallel: true,
   forbidOnly: true,
   workers: 2,

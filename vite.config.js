@@ -6,6 +6,8 @@ export default defineConfig({
   plugins: [viteSingleFile()],
   // Chromium runs no module worker on a page that was opened from disk.
   worker: { format: "iife" },
-  build: { modulePreload: false, reportCompressedSize: false },
+  assetsInclude: ["**/*.xz"],
+  // index.html turns older browsers away.
+  build: { target: ["chrome111", "firefox127", "safari16.4"], modulePreload: false, reportCompressedSize: false },
   logLevel: "warn",
 });

@@ -1,11 +1,12 @@
 import { run } from "./lib/run.mjs";
-import { setUpChromium, setUpLinters } from "./lib/set-up.mjs";
+import { setUpChromium, setUpFirefox, setUpLinters } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
 
 // The type check needs the bindings that the build writes.
 await buildSite();
 setUpLinters();
 await setUpChromium();
+setUpFirefox();
 
 run("cargo", "fmt", "--all", "--check");
 run("npx", "biome", "ci", "--error-on-warnings");

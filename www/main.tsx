@@ -3,11 +3,14 @@ import { App } from "./components/app";
 import "./styles/base.css";
 import "./styles/welcome.css";
 import "./styles/report.css";
+import "./styles/overview.css";
 import "./styles/findings.css";
 import "./styles/legend.css";
 import "./styles/table.css";
 import "./styles/chart.css";
 import "./styles/control.css";
 import "./styles/menu.css";
+import "./styles/print.css";
 
-render(<App />, document.body.appendChild(document.createElement("div")));
+// index.html has said so if the browser is too old.
+if (document.body.dataset.state !== "error") render(<App />, document.body.appendChild(document.createElement("div")));

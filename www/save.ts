@@ -1,15 +1,19 @@
 // The ways in which text leaves the page. Both stay on this machine.
 
+/** Safari reads a download's address some time after the click. */
+const ADDRESS_LIFE_MS = 30_000;
+
 export function save(name: string, content: BlobPart) {
-  const href = URL.createObjectURL(new Blob([content], { type: "text/plain" }));
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+  setTimeout(() => URL.revokeObjectURL(href), ADDRESS_LIFE_MS);
 }
 
-/** Gives the words that say how it went. */
-export async function copy(text: string): Promise<string> {
+/** Gives the words that say how it went. Safari copies only during the click, so text that takes time is a promise. */
+export async function copy(text: string | Promise<string>): Promise<string> {
   try {
-    await navigator.clipboard.writeText(text);
+    const blob = Promise.resolve(text).then((text) => new Blob([text], { type: "text/plain" }));
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
     return "Copied";
   } catch {
     return "The browser refused to copy";

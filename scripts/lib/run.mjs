@@ -33,7 +33,13 @@ export function run(program, ...words) {
  * @param {string[]} words
  */
 export function output(program, ...words) {
-  return spawnSync(program, words, { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] }).stdout?.trim() ?? "";
+  return (
+    spawnSync(program, words, {
+      encoding: "utf8",
+      maxBuffer: 1 << 28,
+      stdio: ["ignore", "pipe", "ignore"],
+    }).stdout?.trim() ?? ""
+  );
 }
 
 /** @param {string} program */

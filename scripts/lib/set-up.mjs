@@ -13,7 +13,7 @@ const CONDA_FOLDER = resolve("target/toolchain");
 export function setUpPackages() {
   const installed = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false });
   if (!installed || installed.mtimeMs < statSync("package-lock.json").mtimeMs)
-    run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
+    run("npm", "ci", "--include=dev", "--ignore-scripts", "--global=false", "--no-audit", "--no-fund");
 }
 
 export function setUpRust() {
@@ -43,15 +43,30 @@ export function setUpLinters() {
   }
 }
 
-/** Leaves the browser's path in `CHROMIUM`. */
-export async function setUpChromium() {
-  const find = () =>
-    process.env.CHROMIUM || ["chromium", "google-chrome", "chromium-browser"].map(onPath).find(Boolean);
+/**
+ * The first of these programs on the path. Root gets it from the system's packages if there is none.
+ * @param {string[]} programs
+ * @param {string[]} packages
+ */
+function systemBrowser(programs, packages) {
+  const find = () => programs.map(onPath).find(Boolean);
   if (!find() && process.getuid?.() === 0 && onPath("apt-get")) {
     process.env.DEBIAN_FRONTEND = "noninteractive";
     attempt("apt-get", "update", "-qq");
-    attempt("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core");
+    attempt("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "fonts-dejavu-core", ...packages);
   }
-  if (!find()) run("npx", "playwright", "install", "chromium");
-  process.env.CHROMIUM = find() ?? (await import("@playwright/test")).chromium.executablePath();
+  return find();
+}
+
+/** Leaves the browser's path in `CHROMIUM`. */
+export async function setUpChromium() {
+  const found = process.env.CHROMIUM || systemBrowser(["chromium", "google-chrome", "chromium-browser"], ["chromium"]);
+  if (!found) run("npx", "playwright", "install", "chromium");
+  process.env.CHROMIUM = found ?? (await import("@playwright/test")).chromium.executablePath();
+}
+
+/** Leaves the browser's path in `FIREFOX`, which stays empty if there is none. */
+export function setUpFirefox() {
+  process.env.FIREFOX ||= systemBrowser(["firefox-esr", "firefox"], ["firefox-esr"]) ?? "";
+  if (!process.env.FIREFOX) console.error("Firefox is not tested: install it, or name it in FIREFOX.");
 }

@@ -2,8 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { noticesOf } from "./notices.mjs";
 import { run } from "./run.mjs";
 import { setUpPackages, setUpRust, WASM_TARGET } from "./set-up.mjs";
+
+const BUNDLED_PACKAGES = ["comlink", "preact", "xz-decompress"];
 
 /** Only the hosted page has this. Without a secure origin there is no service worker, and the page still works. */
 const HOSTED_SCRIPT = `document.documentElement.dataset.hosted = "yes";
@@ -12,16 +15,20 @@ navigator.serviceWorker?.register("service-worker.js").catch(() => {});`;
 export async function buildSite() {
   setUpPackages();
   setUpRust();
-  run("cargo", "build", "--locked", "--release", "--target", WASM_TARGET, "--package", "tracedrop-web");
-  const built = `${process.env.CARGO_TARGET_DIR ?? "target"}/${WASM_TARGET}/release/tracedrop_web.wasm`;
+  run("cargo", "build", "--locked", "--profile", "web", "--target", WASM_TARGET, "--package", "tracedrop-web");
+  const built = `${process.env.CARGO_TARGET_DIR ?? "target"}/${WASM_TARGET}/web/tracedrop_web.wasm`;
   run("cargo", "xtask", "bindgen", built, "www/wasm");
+  const notices = noticesOf("tracedrop-web", WASM_TARGET, BUNDLED_PACKAGES);
   await (await import("vite")).build();
 
-  const page = readFileSync("dist/index.html", "utf8");
+  // Some licences ask that their text goes with every copy, and the one file is copied by itself.
+  const page = `${readFileSync("dist/index.html", "utf8")}<!--\n${notices.replace(/--!?>|<!--/g, "")}-->\n`;
   const end = page.lastIndexOf("</body>");
   const hosted = `${page.slice(0, end)}<script>${HOSTED_SCRIPT}</script>${page.slice(end)}`;
   writeFileSync("dist/tracedrop.html", withPolicy(page, "blob:"));
   writeFileSync("dist/index.html", withPolicy(hosted, "blob: 'self'"));
+  writeFileSync("dist/NOTICES.txt", notices);
+  copyFileSync("docs/report.schema.json", "dist/report.schema.json");
   copyFileSync("www/service-worker.js", "dist/service-worker.js");
 }
 

@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { serve } from "../../scripts/lib/serve.mjs";
 import { expect, fixture, open, openSection, test } from "./support.js";
 
@@ -57,5 +58,12 @@ test("analysing a trace makes no request, and the policy would refuse one", asyn
     );
   expect((await page.request.get(site)).ok()).toBe(true);
   expect(await page.evaluate(tryFetch, site)).toBe("refused");
-  expect(await page.workers()[0].evaluate(tryFetch, site)).toBe("refused");
+  // A worker may end while it is asked.
+  await expect(async () => expect(await page.workers()[0].evaluate(tryFetch, site)).toBe("refused")).toPass();
+});
+
+test("the one file is at most 4 MB, and 1.5 MB gzipped", () => {
+  const page = readFileSync("dist/tracedrop.html");
+  expect(page.length).toBeLessThanOrEqual(4e6);
+  expect(gzipSync(page).length).toBeLessThanOrEqual(1.5e6);
 });

@@ -1,7 +1,18 @@
 // The six jobs of the shared notes, on their own traces: from the drop to something to paste into a ticket.
 
 import { existsSync, readFileSync } from "node:fs";
-import { choose, expect, expectClipboard, exportTable, finding, firstCells, open, table, test } from "./support.js";
+import {
+  choose,
+  expect,
+  expectClipboard,
+  exportTable,
+  finding,
+  firstCells,
+  open,
+  saved,
+  table,
+  test,
+} from "./support.js";
 
 const corpus = (path) => `../shared/corpus/${path}`;
 
@@ -68,11 +79,8 @@ test("who is the straggler?", async ({ page }) => {
   await open(page, corpus("bigslice/syn-multi-hour.json.gz"));
   await finding(page, "“inv1_reader_map” has a long tail").click();
   await expect(page.getByRole("img", { name: /^Completion\./ })).toBeInViewport();
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    exportTable(page, "Completion", "Save its points as CSV"),
-  ]);
-  expect(readFileSync(await download.path(), "utf8")).toMatch(/^"inv1_reader_map",927\d{10},1$/m);
+  const curve = await saved(page, () => exportTable(page, "Completion", "Save its data as CSV"));
+  expect(readFileSync(curve, "utf8")).toMatch(/^"inv1_reader_map",927\d{10},1$/m);
   await open(page, corpus("clog2/public-swift-t-adlb.clog2"));
   await expect(finding(page, "No rank holds the job up")).toBeVisible();
 });

@@ -12,6 +12,7 @@ import {
   open,
   pick,
   report,
+  slowTrace,
   test,
   written,
 } from "./support.js";
@@ -42,9 +43,7 @@ test("after an error the next file opens", async ({ page }) => {
 });
 
 test("Cancel stops a load that would take minutes, and the next file opens", async ({ page }) => {
-  // Gzip members can be joined, so these few megabytes unpack to 20 GB.
-  const member = gzipSync(Buffer.alloc(20_000_000, " "));
-  await pick(page, written("endless.gz", Buffer.concat([gzipSync('{"traceEvents":['), ...Array(1000).fill(member)])));
+  await pick(page, slowTrace());
   await expect(page.getByRole("progressbar")).toBeVisible();
   const workers = page.workers();
   await page.getByRole("button", { name: "Cancel" }).click();

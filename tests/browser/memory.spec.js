@@ -1,7 +1,7 @@
 // A tab that grants 512 MB.
 
 import { gzipSync } from "node:zlib";
-import { expect, finding, fixture, open, report, test, written } from "./support.js";
+import { expect, finding, fixture, open, pick, report, test, written } from "./support.js";
 
 test.use({ launchOptions: { executablePath: process.env.CHROMIUM, args: ["--js-flags=--wasm-max-mem-pages=8192"] } });
 
@@ -22,3 +22,17 @@ for (const level of [1, 9]) {
     await open(page, fixture("build.json"));
   });
 }
+
+test("a saved report that does not fit ends in a message, and the next file opens", async ({ page }) => {
+  const padded = (start, filling, members, end) =>
+    written(
+      "huge.gz",
+      Buffer.concat([gzipSync(start), ...Array(members).fill(gzipSync(filling.repeat(1e7))), gzipSync(end)]),
+    );
+  await pick(page, padded('{"version":1,"findings":[', "  ", 40, "]}"));
+  await expect(page.getByRole("alert")).toContainText("huge.gz needs more memory than the tab has");
+  // This one's text fits, and the allocation for its cells fails.
+  await pick(page, padded('{"version":1,"findings":[],"sections":[{"blocks":[{"rows":[[', "0,", 2, "0]]}]}]}"));
+  await expect(page.getByRole("alert")).toContainText("most likely because the tab ran out of memory");
+  await open(page, fixture("build.json"));
+});

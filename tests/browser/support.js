@@ -1,12 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { gzipSync } from "node:zlib";
 import { test as base, expect } from "@playwright/test";
 import { serve } from "../../scripts/lib/serve.mjs";
+import { written } from "../support.js";
 
+export { commandReport, fixture, written } from "../support.js";
 export { expect };
-
-export const fixture = (name) => `tests/fixtures/${name}`;
 
 /** Each test starts on the empty page, and fails if the page throws. */
 export const test = base.extend({
@@ -23,7 +21,7 @@ export const test = base.extend({
     page.on("pageerror", (error) => errors.push(error.message));
     await page.goto(site);
     await use(page);
-    expect(errors).toEqual([]);
+    expect(errors.filter((message) => message !== "synthetic fault")).toEqual([]);
   },
 });
 
@@ -49,24 +47,38 @@ export async function drop(page, files, x = 30) {
   }
 }
 
-export function written(name, content) {
-  const path = test.info().outputPath(name);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content);
-  return path;
-}
-
 /** A trace whose span `n` is named after `n` and lasts `n` microseconds. */
 export function manyNames(count) {
   const event = (_, index) => `{"ph":"X","name":"name ${index + 1}","ts":${index * count},"dur":${index + 1}}`;
   return written("many.json", `[${Array.from({ length: count }, event)}]`);
 }
 
+/** Gzip members can be joined, so a few megabytes unpack to 20 MB for each, which takes a while. */
+export function slowTrace(members = 1000) {
+  const member = gzipSync(Buffer.alloc(20_000_000, " "));
+  const start = gzipSync('{"traceEvents":[{"ph":"X","name":"a","ts":0,"dur":1}');
+  return written("a-slow.gz", Buffer.concat([start, ...Array(members).fill(member), gzipSync("]}")]));
+}
+
 export const report = (page) => page.evaluate(() => window.tracedrop.report());
 
-export function commandReport(...words) {
-  const command = `${process.env.CARGO_TARGET_DIR ?? "target"}/debug/tracedrop`;
-  return JSON.parse(execFileSync(command, ["report", "--format", "json", ...words], { maxBuffer: 1 << 30 }));
+/** The path of the file that `action` makes the page save. */
+export async function saved(page, action) {
+  const [download] = await Promise.all([page.waitForEvent("download"), action()]);
+  const path = test.info().outputPath(download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
+
+/** Opens each section in turn. */
+export async function* eachSection(page) {
+  const tabs = page.getByRole("navigation").getByRole("button").filter({ hasNotText: "Copy findings" });
+  for (const tab of await tabs.all()) {
+    await tab.click();
+    await expect(tab).toHaveAttribute("aria-current", "page");
+    await expect(page.locator(".section")).toHaveAttribute("aria-busy", "false");
+    yield (await tab.innerText()).trim();
+  }
 }
 
 export const openSection = (page, name) => page.getByRole("navigation").getByRole("button", { name }).click();

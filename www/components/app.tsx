@@ -1,12 +1,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pickedFiles } from "../files";
+import { save } from "../save";
 import { useDrop } from "../state/use-drop";
 import { ThemeContext, useTheme } from "../state/use-theme";
 import { useTrace } from "../state/use-trace";
 import type { View } from "../wasm/tracedrop";
+import { Keys } from "./keys";
 import { Loading } from "./loading";
 import { Menu } from "./menu";
-import { Report } from "./report";
+import { Report, type ReportForm, type Written } from "./report";
 import { Welcome } from "./welcome";
 
 export function App() {
@@ -15,8 +17,10 @@ export function App() {
   const draggedOver = useDrop((files, half) => (half === "right" ? compare : open)(files));
   const pickers = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
   const comparing = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
+  const written = useRef<Written>(null);
   const [titled, setTitled] = useState<{ phase: unknown; view: View }>();
   const trace = phase.state !== "ready" ? undefined : titled?.phase === phase ? titled.view : phase.firstView;
+  const canCompare = trace && !trace.is_saved;
 
   useEffect(() => {
     document.title = trace ? `${trace.name} · tracedrop` : "tracedrop";
@@ -41,6 +45,16 @@ export function App() {
     "With a folder…": () => void comparing.folder.current?.click(),
   };
 
+  const saving = (form: ReportForm, ending: string) => async () => {
+    const text = await written.current?.(form).catch(fail);
+    return text ? void save(`${trace?.name.split("/").at(-1)}.report.${ending}`, new Uint8Array(text)) : undefined;
+  };
+  const savings = {
+    "As HTML, with charts": saving("html", "html"),
+    "As Markdown": saving("markdown", "md"),
+    "As JSON, to open again": saving("json", "json"),
+  };
+
   return (
     <ThemeContext.Provider value={theme}>
       <header class="top">
@@ -55,8 +69,9 @@ export function App() {
         )}
         <div class="actions">
           {inputs(pickers, open)}
-          {trace && inputs(comparing, compare)}
-          {trace && <Menu title="Compare" actions={comparisons} />}
+          {canCompare && inputs(comparing, compare)}
+          {trace && <Menu title="Save" label="Save the report" actions={savings} />}
+          {canCompare && <Menu title="Compare" actions={comparisons} />}
           <button type="button" onClick={() => pickers.file.current?.click()}>
             Open files
           </button>
@@ -66,10 +81,17 @@ export function App() {
           <button type="button" onClick={switchTheme}>
             {theme === "dark" ? "Light" : "Dark"}
           </button>
+          <Keys />
         </div>
       </header>
       {phase.state === "ready" && (
-        <Report opened={phase} reread={read} onTitle={(view) => setTitled({ phase, view })} onError={fail} />
+        <Report
+          written={written}
+          opened={phase}
+          reread={read}
+          onTitle={(view) => setTitled({ phase, view })}
+          onError={fail}
+        />
       )}
       {phase.state === "loading" && <Loading progress={phase} onCancel={cancel} />}
       {(phase.state === "idle" || phase.state === "error") && (
@@ -81,8 +103,8 @@ export function App() {
       )}
       {draggedOver && (
         <div class="drop-cover">
-          <div data-aimed={!trace || draggedOver === "left"}>Drop to open</div>
-          {trace && <div data-aimed={draggedOver === "right"}>Drop to compare</div>}
+          <div data-aimed={!canCompare || draggedOver === "left"}>Drop to open</div>
+          {canCompare && <div data-aimed={draggedOver === "right"}>Drop to compare</div>}
         </div>
       )}
     </ThemeContext.Provider>

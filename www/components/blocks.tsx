@@ -1,32 +1,22 @@
-import type { Connection } from "../engine/connection";
-import { following, MOVING, type Select, type Selection } from "../state/selection";
-import { moved } from "../state/zoom";
+import { following, type Select, type Selection } from "../state/selection";
+import type { TableSource } from "../state/tables";
+import type { Movement } from "../state/zoom";
 import type { BlockView, TableQuery } from "../wasm/tracedrop";
 import { ChartBlock } from "./chart-block";
 import { ControlBlock } from "./control-block";
-import type { Exported } from "./export-menu";
 import { FiguresBlock } from "./figures-block";
 import { TableBlock } from "./table-block";
 import { TextBlock } from "./text-block";
 
 interface Props {
   blocks: BlockView[];
-  /** The trace's, in nanoseconds. */
-  duration: number;
   selection: Selection;
   select: Select;
-  connection: Connection;
-  onError(error: unknown): void;
+  onMove(movement: Movement): void;
+  sourceOf(id: string): TableSource;
 }
 
-export function Blocks({ blocks, duration, selection, select, connection, onError }: Props) {
-  const exporting =
-    (id: string): Exported =>
-    (form, mostRows) =>
-      connection
-        .call((engine) => engine.exported(id, selection.tables[id] ?? {}, form, mostRows))
-        .catch((error) => void onError(error));
-
+export function Blocks({ blocks, selection, select, onMove, sourceOf }: Props) {
   function draw(block: BlockView) {
     switch (block.kind) {
       case "note":
@@ -45,8 +35,8 @@ export function Blocks({ blocks, duration, selection, select, connection, onErro
         return (
           <ChartBlock
             chart={block}
-            exported={exporting(block.id)}
-            onMove={(movement) => select(({ range }) => ({ range: moved(range, movement, duration) }), MOVING)}
+            source={sourceOf(block.id)}
+            onMove={onMove}
             onRange={(range) => select(() => ({ range, target: null }))}
             onFollow={(link) => select(following(link))}
           />
@@ -57,21 +47,17 @@ export function Blocks({ blocks, duration, selection, select, connection, onErro
         return <ControlBlock control={block} choices={selection.choices} onChoose={choose} />;
       }
       case "table": {
-        const query = selection.tables[block.id] ?? {};
-        if (block.layout === "figures") return <FiguresBlock table={block} exported={exporting(block.id)} />;
+        const [query, { rows, exported }] = [selection.tables[block.id] ?? {}, sourceOf(block.id)];
+        if (block.layout === "figures") return <FiguresBlock table={block} exported={exported} />;
         const ask = (query: TableQuery, isTyped = false) =>
           select(({ tables }) => ({ tables: { ...tables, [block.id]: query } }), isTyped ? block.id : undefined);
-        const rowsFrom = (first_row: number) =>
-          connection
-            .call((engine) => engine.rows(block.id, { ...query, first_row }))
-            .catch((error) => void onError(error));
         return (
           <TableBlock
             table={block}
             query={query}
             onQuery={ask}
-            rowsFrom={rowsFrom}
-            exported={exporting(block.id)}
+            rowsFrom={(first_row) => rows({ first_row })}
+            exported={exported}
             onFollow={(link) => select(following(link))}
           />
         );

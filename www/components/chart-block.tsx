@@ -1,30 +1,41 @@
 import { useContext, useState } from "preact/hooks";
+import type { TableSource } from "../state/tables";
 import { ThemeContext } from "../state/use-theme";
 import type { Movement } from "../state/zoom";
 import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";
-import { ChartExport, type Exported } from "./export-menu";
+import { ChartData, DataButton } from "./chart-data";
+import { ChartExport } from "./export-menu";
 import { Heading } from "./heading";
 import { PlotCanvas } from "./plot-canvas";
 
 interface Props {
   chart: Chart;
-  exported: Exported;
+  source: TableSource;
   onRange(range: Range | null): void;
   onMove(movement: Movement): void;
   onFollow(link: Link): void;
 }
 
-export function ChartBlock({ chart, exported, onRange, onMove, onFollow }: Props) {
+export function ChartBlock({ chart, source, onRange, onMove, onFollow }: Props) {
   const theme = useContext(ThemeContext);
   const [hidden, setHidden] = useState<string[]>([]);
+  const [showsData, setShowsData] = useState(false);
   const toggle = (name: string) =>
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
   return (
     <>
       <Heading title={chart.title} description={chart.description}>
-        <ChartExport chart={chart} exported={exported} />
+        <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
+        <ChartExport chart={chart} hidden={hidden} exported={source.exported} />
       </Heading>
-      <PlotCanvas chart={chart} hidden={hidden} onRange={onRange} onMove={onMove} onFollow={onFollow} />
+      <PlotCanvas
+        chart={chart}
+        hidden={hidden}
+        showsSummary={showsData}
+        onRange={onRange}
+        onMove={onMove}
+        onFollow={onFollow}
+      />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
         {chart.series.map(({ name, color, dashed, mark }, index) => (
           <li key={index}>
@@ -41,6 +52,7 @@ export function ChartBlock({ chart, exported, onRange, onMove, onFollow }: Props
           </li>
         ))}
       </ul>
+      {showsData && <ChartData chart={chart} source={source} />}
     </>
   );
 }

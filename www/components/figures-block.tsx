@@ -4,7 +4,7 @@ import { type Exported, TableExport } from "./export-menu";
 export function FiguresBlock({ table, exported }: { table: TableWindow; exported: Exported }) {
   const { title, description, columns, rows } = table;
   return (
-    <section aria-label={title} class="headline">
+    <section aria-label={`Figures of ${title}`} class="headline">
       {description && <h2>{description}</h2>}
       <dl class="figures">
         {columns.map((column, index) => {

@@ -12,6 +12,7 @@ export function Menu({ title, label = title, actions }: { title: string; label?:
 
   async function take(action: Actions[string]) {
     menu.current?.removeAttribute("open");
+    menu.current?.querySelector("summary")?.focus();
     setOutcome(await action());
     setTimeout(() => setOutcome(undefined), OUTCOME_MS);
   }

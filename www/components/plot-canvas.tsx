@@ -1,6 +1,6 @@
-// The canvas that Rust draws on, and what the pointer does above it.
+// The canvas that Rust draws on, and what the pointer does above it. The arrow keys move a pointer too.
 
-import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSurface } from "../state/use-surface";
 import { ThemeContext } from "../state/use-theme";
 import { type Movement, movementOfKey, movementOfWheel } from "../state/zoom";
@@ -10,6 +10,8 @@ interface Props {
   chart: Chart;
   hidden: string[];
   compact?: boolean;
+  /** Otherwise only screen readers get it. */
+  showsSummary: boolean;
   /** A range to show as chosen. A click then clears it. */
   marked?: Range | null;
   onRange(range: Range | null): void;
@@ -18,8 +20,15 @@ interface Props {
 }
 
 const LEAST_DRAG_PIXELS = 4;
+const STEPS_ACROSS = 50;
+const ARROWS: Record<string, [number, number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
 
-export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, onMove, onFollow }: Props) {
+export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marked, onRange, onMove, onFollow }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(ThemeContext);
@@ -36,6 +45,7 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
     return () => plot.free();
   }, [plot]);
 
+  const [summary, summaryId] = [useMemo(() => plot.summary(), [plot]), useId()];
   const { left, right, top, bottom, height } = plot.frame();
   const { min, max, is_trace_time } = chart.x;
   const inside = (x: number) => Math.min(Math.max(x, left), right);
@@ -52,10 +62,8 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
     setAnchor(position(event).x);
   }
 
-  function release(event: PointerEvent) {
-    if (anchor === undefined) return;
+  function release({ x, y }: { x: number; y: number }, anchor: number) {
     setAnchor(undefined);
-    const { x, y } = position(event);
     const [from, to] = [timeAt(Math.min(anchor, x)), timeAt(Math.max(anchor, x))];
     const link = plot.hover(x, y)?.link;
     if (Math.abs(x - anchor) >= LEAST_DRAG_PIXELS)
@@ -64,7 +72,25 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
     else if (marked) onRange(null);
   }
 
-  const pointed = pointer ? (inside(pointer.x) - left) / (right - left) : 0.5;
+  function steer(event: KeyboardEvent) {
+    const rows = chart.boxes.length || chart.lanes?.length || 10;
+    const [across, down] = [(right - left) / STEPS_ACROSS, (bottom - top) / rows];
+    const { x, y } = pointer ?? { x: left, y: top + down / 2 };
+    const [dx, dy] = ARROWS[event.key] ?? [];
+    if (event.key === "Escape") return leave();
+    if (event.key === "Enter") return release({ x, y }, anchor ?? x);
+    if (dx === undefined || dy === undefined || event.altKey) return;
+    event.preventDefault();
+    setAnchor(event.shiftKey ? (anchor ?? x) : undefined);
+    setPointer({ x: inside(x + dx * across), y: Math.min(Math.max(y + dy * down, top + down / 2), bottom - down / 2) });
+  }
+
+  function leave() {
+    setPointer(undefined);
+    setAnchor(undefined);
+  }
+
+  const pointed = pointer && !compact ? (inside(pointer.x) - left) / (right - left) : 0.5;
   function move(event: Event, movement: Movement | undefined) {
     if (!movement || !onMove || !is_trace_time) return;
     event.preventDefault();
@@ -99,14 +125,20 @@ export function PlotCanvas({ chart, hidden, compact = false, marked, onRange, on
         aria-label={`${chart.title}. ${chart.description}`}
         class={hover?.link ? "clickable" : is_trace_time ? "draggable" : undefined}
         style={{ width: `${width}px`, height: `${height}px` }}
-        tabIndex={onMove && is_trace_time ? 0 : undefined}
+        tabIndex={0}
+        aria-describedby={summaryId}
+        onKeyDown={steer}
+        onBlur={leave}
         onWheel={(event) => move(event, movementOfWheel(event, pointed, right - left))}
         onPointerDown={press}
         onPointerMove={(event) => setPointer(position(event))}
-        onPointerUp={release}
+        onPointerUp={(event) => anchor !== undefined && release(position(event), anchor)}
         onPointerCancel={() => setAnchor(undefined)}
         onPointerLeave={() => setPointer(undefined)}
       />
+      <p id={summaryId} class="summary" hidden={!showsSummary}>
+        {summary}
+      </p>
       {band && (
         <>
           <div class="veil" style={column(left, Math.min(...band))} />

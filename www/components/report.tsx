@@ -1,7 +1,11 @@
+import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import { following } from "../state/selection";
+import type { Engine } from "../engine/worker";
+import { following, MOVING } from "../state/selection";
+import { tableSource } from "../state/tables";
 import type { Opened } from "../state/use-trace";
 import { type Reread, useView } from "../state/use-view";
+import { type Movement, moved } from "../state/zoom";
 import type { Range, View } from "../wasm/tracedrop";
 import { Blocks } from "./blocks";
 import { CopyFindings, Findings } from "./findings";
@@ -16,7 +20,13 @@ declare global {
 const NO_TRACE = { report: () => Promise.reject(new Error("No trace is open.")) };
 window.tracedrop = NO_TRACE;
 
+export type ReportForm = Parameters<Engine["report"]>[2];
+
+/** The whole report as it is chosen now, in UTF-8. */
+export type Written = (form: ReportForm) => Promise<Uint8Array>;
+
 interface Props {
+  written: RefObject<Written | null>;
   opened: Opened;
   reread: Reread;
   /** Told when the view is of another run. */
@@ -24,16 +34,21 @@ interface Props {
   onError(error: unknown): void;
 }
 
-export function Report({ opened, reread, onTitle, onError }: Props) {
+export function Report({ written, opened, reread, onTitle, onError }: Props) {
   const { connection } = opened;
   const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
   const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
+  const move = (movement: Movement) =>
+    select(({ range }) => ({ range: moved(range, movement, view.overview?.x.max ?? 0) }), MOVING);
+  const sourceOf = (id: string) => tableSource(connection, id, selection.tables[id] ?? {}, onError);
 
   useLayoutEffect(() => {
     const { range, choices } = selection;
-    const json = () => connection.call((engine) => engine.report({ range, choices }));
-    window.tracedrop = { report: async () => JSON.parse(new TextDecoder().decode(await json())) };
+    const report = (section: string, form: ReportForm) =>
+      connection.call((engine) => engine.report({ range, choices }, section, form));
+    written.current = (form) => report(current, form);
+    window.tracedrop = { report: async () => JSON.parse(new TextDecoder().decode(await report("", "json"))) };
     return () => {
       window.tracedrop = NO_TRACE;
     };
@@ -59,7 +74,14 @@ export function Report({ opened, reread, onTitle, onError }: Props) {
     <main class="report">
       <Findings findings={view.findings} isStale={areFindingsStale} onFollow={(link) => select(following(link))} />
       {view.overview && (
-        <Overview chart={view.overview} range={selection.range} text={view.range_text} onRange={setRange} />
+        <Overview
+          chart={view.overview}
+          source={sourceOf(view.overview.id)}
+          onMove={move}
+          range={selection.range}
+          text={view.range_text}
+          onRange={setRange}
+        />
       )}
       <nav aria-label="Sections">
         {view.tabs.map(({ id, title, badge }) => (
@@ -80,14 +102,7 @@ export function Report({ opened, reread, onTitle, onError }: Props) {
         aria-busy={shown !== selection}
         aria-label={view.tabs.find(({ id }) => id === view.section)?.title}
       >
-        <Blocks
-          blocks={view.blocks}
-          duration={view.overview?.x.max ?? 0}
-          selection={selection}
-          select={select}
-          connection={connection}
-          onError={onError}
-        />
+        <Blocks blocks={view.blocks} selection={selection} select={select} onMove={move} sourceOf={sourceOf} />
       </section>
     </main>
   );

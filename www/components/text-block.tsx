@@ -20,7 +20,8 @@ export function TextBlock({ block: { title, text, file_name } }: { block: Prefor
           Save
         </button>
       </Heading>
-      <pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre tabIndex={0}>
         {text.slice(0, MOST_SHOWN_CHARACTERS)}
         {text.length > MOST_SHOWN_CHARACTERS && "\n… Copy or save to get all of it."}
       </pre>

@@ -1,10 +1,12 @@
+import { XzReadableStream } from "xz-decompress";
 import { bytesOf } from "../data-url";
 import init from "../wasm/tracedrop";
-import inlined from "../wasm/tracedrop_bg.wasm?url&inline";
+import inlined from "../wasm/tracedrop_bg.wasm.xz?url&inline";
 
 /** Compiled once for all workers. Once it resolves, the main thread can draw charts. */
 export const compiled: Promise<WebAssembly.Module> = (async () => {
-  const module = await WebAssembly.compile(bytesOf(inlined));
+  const unpacked = new Response(new XzReadableStream(new Blob([bytesOf(inlined)]).stream()));
+  const module = await WebAssembly.compile(await unpacked.arrayBuffer());
   await init({ module_or_path: module });
   return module;
 })();

@@ -5,8 +5,9 @@ import type { NamedFile } from "../files";
 import { initSync, Opening, type Query, type Session, type TableQuery } from "../wasm/tracedrop";
 import { Crew } from "./crew";
 import { readFiles } from "./read";
+import { rehearsalTrace } from "./rehearsal";
 
-const PROGRESS_INTERVAL_MS = 80;
+const PROGRESS_INTERVAL_MS = 160;
 
 const crew = new Crew();
 let session: Session;
@@ -33,9 +34,20 @@ const engine = {
       return opening;
     };
     await Promise.all(crew.helpers.map((helper) => helper.prepare(query)));
-    session = (await read(files)).finish();
-    if (second.length > 0) session = session.compareWith(await read(second));
+    const first = await read(files);
+    if (second.length > 0) {
+      const baseline = first.finishBaseline();
+      session = (await read(second)).finishComparison(baseline);
+    } else {
+      session = first.finish();
+    }
     crew.dismiss();
+  },
+
+  async rehearse(): Promise<void> {
+    const query = { range: null, choices: {}, width: 1000 };
+    await engine.open([rehearsalTrace()], [], query, () => {});
+    session.view(query, "", {}, false);
   },
 
   view: (query: Query, section: string, tables: Record<string, TableQuery>, isHurried: boolean) =>
@@ -48,9 +60,9 @@ const engine = {
 
   rows: (table: string, query: TableQuery) => session.rows(table, query),
 
-  report(query: Pick<Query, "range" | "choices">) {
-    const json = session.report(query);
-    return transfer(json, [json.buffer]);
+  report(query: Pick<Query, "range" | "choices">, section: string, form: "html" | "markdown" | "json") {
+    const text = session.report(query, section, form);
+    return transfer(text, [text.buffer]);
   },
 };
 

@@ -7,16 +7,20 @@ export const ThemeContext = createContext<Theme>("light");
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const systemTheme = (): Theme => (prefersDark.matches ? "dark" : "light");
 
-/** The system's theme, until the user switches. */
+/** The system's theme, until the user switches. Paper is white, so printing is light. */
 export function useTheme(): [Theme, () => void] {
-  const [theme, setTheme] = useState(systemTheme);
+  const [chosen, setChosen] = useState(systemTheme);
+  const [isPrinting, setIsPrinting] = useState(false);
+  const theme = isPrinting ? "light" : chosen;
   useEffect(() => {
-    const follow = () => setTheme(systemTheme());
-    prefersDark.addEventListener("change", follow);
-    return () => prefersDark.removeEventListener("change", follow);
+    const listeners = new AbortController();
+    prefersDark.addEventListener("change", () => matchMedia("print").matches || setChosen(systemTheme()), listeners);
+    window.addEventListener("beforeprint", () => setIsPrinting(true), listeners);
+    window.addEventListener("afterprint", () => setIsPrinting(false), listeners);
+    return () => listeners.abort();
   }, []);
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
   }, [theme]);
-  return [theme, () => setTheme(theme === "dark" ? "light" : "dark")];
+  return [theme, () => setChosen(theme === "dark" ? "light" : "dark")];
 }

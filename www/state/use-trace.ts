@@ -1,8 +1,9 @@
 // The life of a trace on the page: from a drop to a report or an error.
 
 import { proxy } from "comlink";
-import { useRef, useState } from "preact/hooks";
-import { Connection } from "../engine/connection";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Connection } from "../engine/connection";
+import { getReady, renewSpare, takeSpare } from "../engine/spare";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
 import { selectionInAddress, sizeOf } from "./address";
@@ -36,16 +37,13 @@ export type Phase =
   | ({ state: "ready" } & Opened)
   | { state: "error"; message: string };
 
-const SPARE_DELAY_MS = 300;
-
-/** Started ahead of the drop, so that a drop does not wait for it. */
-let spare: Connection | undefined = new Connection();
-
 export function useTrace() {
   const [phase, setPhase] = useState<Phase>({ state: "idle" });
   const current = useRef<Connection | undefined>(undefined);
   /** While files are read again, what Cancel goes back to. */
   const fallback = useRef<Opened | undefined>(undefined);
+
+  useLayoutEffect(getReady, []);
 
   function keepAsFallback(opened: Opened | undefined) {
     if (fallback.current?.connection !== current.current) fallback.current?.connection.close();
@@ -61,10 +59,7 @@ export function useTrace() {
     if (next.state !== "loading") {
       if (next.state !== "ready") use(undefined);
       keepAsFallback(undefined);
-      // Not sooner, since starting it would slow the load and the first painting.
-      setTimeout(() => {
-        spare ??= document.body.dataset.state === "loading" ? undefined : new Connection();
-      }, SPARE_DELAY_MS);
+      renewSpare();
     }
     // Scripts wait on this, so it changes at once. The report sets "ready" itself, once it is painted.
     if (next.state !== "ready") document.body.dataset.state = next.state;
@@ -75,11 +70,11 @@ export function useTrace() {
     enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
 
   async function read(coming: Order | Promise<Order>, earlier?: Opened) {
-    const connection = spare ?? new Connection();
-    spare = undefined;
+    const connection = takeSpare();
     keepAsFallback(earlier);
     use(connection);
     const ifCurrent = (action: () => void) => current.current === connection && action();
+    connection.died.catch((error) => ifCurrent(() => fail(error)));
     enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0, seconds: 0 });
     try {
       const order = await coming;
@@ -126,7 +121,7 @@ export function useTrace() {
     read(Promise.resolve(listing).then((files) => order(files, [], selectionInAddress(sizeOf(files)))));
 
   function compare(listing: Listing) {
-    if (phase.state !== "ready") return open(listing);
+    if (phase.state !== "ready" || phase.firstView.is_saved) return open(listing);
     return read(
       Promise.resolve(listing).then((second) => order(phase.files, second, NOTHING_CHOSEN)),
       phase,

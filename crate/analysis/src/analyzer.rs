@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::Query;
-use tracedrop_trace::{Nanos, TimeRange, Trace};
+use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use crate::Context;
 use crate::filter::Filter;
@@ -10,7 +10,7 @@ use crate::grouping::Grouping;
 use crate::job::Job;
 use crate::lens::Lens;
 use crate::memo::Memo;
-use crate::producers::{self, Producer};
+use crate::producers::{self, Producer, Role};
 use crate::sections::{ANALYSES, Analysis};
 
 /// Owns a trace, and answers queries about it.
@@ -61,6 +61,11 @@ impl Analyzer {
     pub fn producer(&self) -> Option<String> {
         let titles = self.producers.iter().map(|producer| producer.title).filter(|title| !title.is_empty());
         Some(titles.unique().join(", ")).filter(|titles| !titles.is_empty())
+    }
+
+    /// Whether its producer adds the span only to sum up others.
+    pub fn is_summary(&self, track: &Track, span: SpanId) -> bool {
+        self.names.on(track).role(span, self.trace.spans.get(span)) == Role::Summary
     }
 
     pub(crate) fn has(&self, producer: &Producer) -> bool {

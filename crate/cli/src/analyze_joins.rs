@@ -1,6 +1,5 @@
 //! `tracedrop analyze-joins-all-gcs` and `tracedrop analyze-joins-single-gc`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -59,17 +58,15 @@ pub struct SingleGc {
     max_heaps: Option<std::num::NonZeroUsize>,
 }
 
-pub fn all_gcs(AllGcs { common, show_n_worst_joins }: AllGcs, out: &mut dyn Write) -> Result<(), Failure> {
-    print(&common, out, |joins| {
-        Ok(joins_of_all_gcs(joins, common.show_n_worst_stolen_time_instances, show_n_worst_joins))
-    })
+pub fn all_gcs(AllGcs { common, show_n_worst_joins }: AllGcs) -> Result<(), Failure> {
+    print(&common, |joins| Ok(joins_of_all_gcs(joins, common.show_n_worst_stolen_time_instances, show_n_worst_joins)))
 }
 
-pub fn single_gc(arguments: SingleGc, out: &mut dyn Write) -> Result<(), Failure> {
+pub fn single_gc(arguments: SingleGc) -> Result<(), Failure> {
     let SingleGc { common, gc_number, kind, only_stages_with_percent_time: least_percent, max_heaps } = arguments;
     let most_heaps = max_heaps.map_or(usize::MAX, usize::from);
     let wanted = Wanted { stages: kind != "phases", phases: kind != "stages", least_percent, most_heaps };
-    print(&common, out, |joins| {
+    print(&common, |joins| {
         let Some(gc) = joins.collections().find(|gc| gc.number == gc_number) else {
             let is_partial = joins.log.incomplete.contains(&gc_number)
                 || joins.log.collections.iter().any(|gc| gc.number == gc_number);
@@ -91,11 +88,8 @@ fn in_runs(numbers: impl Iterator<Item = u32>) -> String {
     runs.map(|(first, last)| if first == last { first.to_string() } else { format!("{first}-{last}") }).join(", ")
 }
 
-fn print(
-    common: &Common,
-    out: &mut dyn Write,
-    write: impl FnOnce(&Joins<'_>) -> Result<Vec<Section>, Failure>,
-) -> Result<(), Failure> {
+fn print(common: &Common, write: impl FnOnce(&Joins<'_>) -> Result<Vec<Section>, Failure>) -> Result<(), Failure> {
+    common.output.destination.check(&common.paths)?;
     let (mut engine, query) = (load(&common.paths)?, Query::default());
     let (source, ranked) = (engine.source().clone(), ranked_processes(&engine.trace().gc));
     let run =
@@ -109,5 +103,5 @@ fn print(
         return Err(Failure::Input(obstacle + &choices));
     }
     let report = Report::new(source, write(&joins)?);
-    common.output.write_document(&report, out)
+    common.output.write_document(&report)
 }

@@ -1,6 +1,6 @@
 //! The options that set the page's controls.
 
-use tracedrop_engine::{Engine, GROUP_BY, KEEP, LEAVE_OUT, grouping_named};
+use tracedrop_engine::{Engine, GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 use tracedrop_report::{Block, Query, Report};
 use tracedrop_trace::Argument;
 
@@ -50,7 +50,8 @@ impl Choices {
     /// Refuses choices that took no effect.
     pub fn check(&self, engines: &[&Engine], report: &Report) -> Result<(), Failure> {
         let traces = engines.iter().map(|engine| engine.trace());
-        let argument = self.group_by.as_ref().and_then(|key| key.strip_prefix("arg:"));
+        let query = self.query();
+        let argument = chosen_argument(&query);
         if let Some(key) = argument.filter(|_| !traces.clone().any(|trace| trace.arguments.has(Argument::CHOSEN))) {
             let keys: std::collections::BTreeSet<_> =
                 traces.flat_map(|trace| &trace.sources).flat_map(|source| &source.argument_keys).collect();

@@ -1,13 +1,14 @@
 //! `tracedrop compare`.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use itertools::Itertools;
+use tracedrop_engine::Engine;
 
 use crate::choices::Choices;
 use crate::failure::Failure;
-use crate::load::load_for;
+use crate::load::{check_standard_input, read};
 use crate::printing::Printing;
 
 const ROWS_IN_A_COMPARISON: usize = 10;
@@ -15,13 +16,14 @@ const ROWS_IN_A_COMPARISON: usize = 10;
 const EXAMPLES: &str = "\
 Examples:
   tracedrop compare before.json after.json
-  tracedrop compare main/ branch/ --format markdown --fail-above 10%";
+  tracedrop compare before/ after/ --format markdown --fail-above 25%
+  tracedrop compare before.json after.json --output changes.html";
 
 /// Prints what changed between two runs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The baseline: a trace file or a folder
+    /// The baseline: a trace file, a folder, or - for standard input
     before: PathBuf,
     /// The run to compare with it
     after: PathBuf,
@@ -39,15 +41,17 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
     number.filter(|number| number.is_finite() && *number >= 0.0).ok_or("expected a number and %, such as 10%")
 }
 
-pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
-    let query = arguments.choices.query();
-    let (mut before, mut after) = (load_for(&[arguments.before], &query)?, load_for(&[arguments.after], &query)?);
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let (query, paths) = (arguments.choices.query(), [arguments.before, arguments.after]);
+    check_standard_input(&paths)?;
+    arguments.printing.output.destination.check(&paths)?;
+    let (mut before, mut after) = (read(&paths[..1], &query, Engine::new)?, read(&paths[1..], &query, Engine::new)?);
     let (report, totals) = after.compared_with(&mut before, &query);
     arguments.choices.check(&[&before, &after], &report)?;
     let main =
         if arguments.choices.has_lens() { "compare.work" } else { report.tables().nth(1).map_or("", |it| &it.id) }
             .to_owned();
-    match arguments.printing.print(report, &main, ROWS_IN_A_COMPARISON, out).and_then(|()| Ok(out.flush()?)) {
+    match arguments.printing.print(report, &main, ROWS_IN_A_COMPARISON) {
         // A pipeline still needs the verdict if its reader has had enough.
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
         other => other?,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use tracedrop_compat::{gc_phases, phase_names};
 
+use crate::destination::check_apart;
 use crate::failure::{Failure, warn, warn_of_losses};
 use crate::load::load;
 
@@ -29,9 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { log, result, phase }: Arguments) -> Result<(), Failure> {
-    if log.canonicalize().is_ok_and(|log| result.canonicalize().is_ok_and(|result| log == result)) {
-        return Err(Failure::Usage("The result would overwrite the log; name another file.".to_owned()));
-    }
+    check_apart(&result, std::slice::from_ref(&log))?;
     // The script gives an empty table for any file that exists.
     let (loaded, nothing) = (load(std::slice::from_ref(&log)), Default::default());
     let trace = match &loaded {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, Loader, Stored, small_content};
+use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, LoadError, Loader, Stored, small_content};
 use tracedrop_report::Query;
 use walkdir::WalkDir;
 
@@ -15,6 +15,7 @@ use crate::failure::Failure;
 
 /// One thread records what the others parse, and keeps up with about this many.
 const MOST_THREADS: usize = 8;
+const STANDARD_INPUT: &str = "-";
 const FILES_A_THREAD: usize = 4;
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
@@ -38,10 +39,12 @@ impl Stored for DiskFile {
 }
 
 pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
-    load_for(paths, &Query::default())
+    read(paths, &Query::default(), Engine::new)
 }
 
-pub fn load_for(paths: &[PathBuf], query: &Query) -> Result<Engine, Failure> {
+/// Reads all that `query` needs, and gives what `finish` makes of it.
+pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T, LoadError>) -> Result<T, Failure> {
+    check_standard_input(paths)?;
     let files = list(paths)?;
     let size = files.iter().filter_map(|(_, path)| Some(path.metadata().ok()?.len())).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
@@ -50,14 +53,18 @@ pub fn load_for(paths: &[PathBuf], query: &Query) -> Result<Engine, Failure> {
     let options = loader.options().clone();
     for batch in files.chunks(threads * FILES_A_THREAD) {
         let digested = |(name, path): &(String, PathBuf)| {
-            let size = path.metadata().ok().filter(|facts| facts.is_file() && files.len() > 1)?.len();
+            let size = path
+                .metadata()
+                .ok()
+                .filter(|facts| facts.is_file() && files.len() > 1 && path != STANDARD_INPUT)?
+                .len();
             let content =
                 small_content(name, (1..=LARGEST_SMALL_FILE).contains(&size).then(|| std::fs::read(path).ok())??)?;
             Some((size, Digester::new(&options).digest(&content, 0), content))
         };
         for ((name, path), digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
             let Some((size, digest, content)) = digested else {
-                read(name, path, &mut loader, &progress);
+                read_file(name, path, &mut loader, &progress);
                 continue;
             };
             loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
@@ -67,12 +74,22 @@ pub fn load_for(paths: &[PathBuf], query: &Query) -> Result<Engine, Failure> {
             progress.inc(size);
         }
     }
-    let engine = Engine::new(loader);
+    let made = finish(loader);
     progress.finish_and_clear();
-    Ok(engine?)
+    Ok(made?)
 }
 
-fn read(name: &str, path: &Path, loader: &mut Loader, progress: &ProgressBar) {
+pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {
+    match paths.iter().filter(|&path| path == STANDARD_INPUT).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Failure::Usage("Standard input can be read only once; give - once.".to_owned())),
+    }
+}
+
+fn read_file(name: &str, path: &Path, loader: &mut Loader, progress: &ProgressBar) {
+    if path == STANDARD_INPUT {
+        return loader.read(name, &mut progress.wrap_read(io::stdin().lock()));
+    }
     match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
         // Files under /proc and /sys state no size.
         Ok((facts, _)) if facts.is_file() && facts.len() > 0 => {
@@ -90,6 +107,10 @@ fn read(name: &str, path: &Path, loader: &mut Loader, progress: &ProgressBar) {
 fn list(paths: &[PathBuf]) -> Result<Vec<(String, PathBuf)>, Failure> {
     let mut files = Vec::new();
     for root in paths {
+        if root == STANDARD_INPUT {
+            files.push(("standard input".to_owned(), root.clone()));
+            continue;
+        }
         root.metadata().map_err(|cause| unreadable(root, &cause))?;
         for entry in WalkDir::new(root) {
             let entry = entry.map_err(|cause| unreadable(root, &cause.into()))?;

@@ -1,17 +1,20 @@
-//! `--format`.
+//! `--format`, and where the output goes.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use tracedrop_report::render::{self, Markdown, Style, Text};
 use tracedrop_report::{Block, Report};
 
+use crate::destination::Destination;
 use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub struct Output {
-    /// How to print
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
+    /// How to print [default: by the ending of --output, or else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -20,42 +23,53 @@ pub enum Format {
     Markdown,
     Json,
     Csv,
+    Html,
 }
 
 impl Output {
-    pub fn style(&self) -> Box<dyn Style> {
-        let has_color = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        if self.format == Format::Markdown { Box::new(Markdown) } else { Box::new(Text { has_color }) }
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or_else(|| match self.destination.extension().as_deref() {
+            Some("md") => Format::Markdown,
+            Some("json") => Format::Json,
+            Some("csv") => Format::Csv,
+            Some("html" | "htm") => Format::Html,
+            _ => Format::Text,
+        })
     }
 
-    /// Writes every table whole, under its own title and with nothing around it.
-    pub fn write_document(&self, report: &Report, out: &mut dyn Write) -> Result<(), Failure> {
-        let style = self.style();
-        match self.format {
-            Format::Json => return Ok(render::json(report, out)?),
-            Format::Csv => {
-                return Ok(report
-                    .tables()
-                    .try_for_each(|table| render::csv(table, out).and_then(|()| writeln!(out)))?);
-            }
-            Format::Text | Format::Markdown => {}
-        }
-        let heading = |level, title: &str, out: &mut dyn Write| {
-            if title.is_empty() { Ok(()) } else { style.heading(level, title, out) }
-        };
-        for section in &report.sections {
-            heading(2, &section.title, out)?;
-            for block in &section.blocks {
-                match block {
-                    Block::Table(table) => {
-                        heading(3, &table.title, out).and_then(|()| style.rows(table, usize::MAX, out))?
-                    }
-                    Block::Note(note) => writeln!(out, "{}", style.escape(&note.text))?,
-                    _ => {}
-                }
-                writeln!(out)?;
-            }
-        }
-        Ok(())
+    pub fn style(&self) -> Box<dyn Style> {
+        let has_color = self.destination.takes_color();
+        if self.format() == Format::Markdown { Box::new(Markdown) } else { Box::new(Text { has_color }) }
     }
+
+    /// Writes every table whole.
+    pub fn write_document(&self, report: &Report) -> Result<(), Failure> {
+        self.destination.write(|out| match self.format() {
+            Format::Json => render::json(report, out),
+            Format::Html => render::html(report, usize::MAX, out),
+            Format::Csv => report.tables().try_for_each(|table| render::csv(table, out).and_then(|()| writeln!(out))),
+            Format::Text | Format::Markdown => bare_tables(report, &*self.style(), out),
+        })
+    }
+}
+
+/// Each under its own title, and with nothing around it.
+fn bare_tables(report: &Report, style: &dyn Style, out: &mut dyn Write) -> io::Result<()> {
+    let heading = |level, title: &str, out: &mut dyn Write| {
+        if title.is_empty() { Ok(()) } else { style.heading(level, title, out) }
+    };
+    for section in &report.sections {
+        heading(2, &section.title, out)?;
+        for block in &section.blocks {
+            match block {
+                Block::Table(table) => {
+                    heading(3, &table.title, out).and_then(|()| style.rows(table, usize::MAX, out))?
+                }
+                Block::Note(note) => writeln!(out, "{}", style.escape(&note.text))?,
+                _ => {}
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
 }

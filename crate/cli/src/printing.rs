@@ -1,7 +1,5 @@
 //! Prints a report, or one table of it.
 
-use std::io::Write;
-
 use tracedrop_report::{Block, Report, Section, render};
 
 use crate::failure::{Failure, warn_of_losses};
@@ -10,31 +8,36 @@ use crate::output::{Format, Output};
 #[derive(clap::Args)]
 pub struct Printing {
     #[command(flatten)]
-    output: Output,
+    pub output: Output,
     /// Print only this table, with all its rows. Without it, CSV prints the main table
     #[arg(long, value_name = "ID")]
     table: Option<String>,
-    /// The most rows of a table in text and Markdown [default: 20 in a report, 10 in a comparison, all with --table]
+    /// The most rows of a table in text, Markdown and HTML [default: 20, 10 in a comparison, 1000 in HTML, all with --table]
     #[arg(long, value_name = "COUNT")]
     rows: Option<usize>,
 }
 
 impl Printing {
     /// `main` is the table for CSV, where the report has it. Otherwise that is the first section's main table.
-    pub fn print(&self, mut report: Report, main: &str, usual_rows: usize, out: &mut dyn Write) -> Result<(), Failure> {
+    pub fn print(&self, mut report: Report, main: &str, usual_rows: usize) -> Result<(), Failure> {
         if let Some(id) = &self.table {
             keep_only_table(&mut report, id)?;
         }
-        let style = self.output.style();
+        let (style, destination) = (self.output.style(), &self.output.destination);
+        let rows = |usual| self.rows.unwrap_or(if self.table.is_some() { usize::MAX } else { usual });
         let table = report.table(main).or_else(|| report.sections.iter().find_map(Section::main_table));
-        match (self.output.format, table) {
-            (Format::Json, _) => return Ok(render::json(&report, out)?),
-            (Format::Csv, Some(table)) => render::csv(table, out)?,
+        match (self.output.format(), table) {
+            (Format::Json, _) => return destination.write(|out| render::json(&report, out)),
+            (Format::Html, _) => {
+                return destination.write(|out| render::html(&report, rows(render::USUAL_HTML_ROWS), out));
+            }
+            (Format::Csv, Some(table)) => destination.write(|out| render::csv(table, out))?,
             (Format::Csv, None) => return Err(Failure::Usage("That section has no table to print as CSV.".to_owned())),
-            (_, Some(table)) if self.table.is_some() => style.table(table, self.rows.unwrap_or(usize::MAX), out)?,
-            _ => return Ok(style.report(&report, self.rows.unwrap_or(usual_rows), out)?),
+            (_, Some(table)) if self.table.is_some() => {
+                destination.write(|out| style.table(table, rows(usual_rows), out))?
+            }
+            _ => return destination.write(|out| style.report(&report, rows(usual_rows), out)),
         }
-        out.flush()?;
         report.baseline.iter().chain([&report.source]).for_each(warn_of_losses);
         Ok(())
     }

@@ -1,22 +1,22 @@
 //! `tracedrop report`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use tracedrop_engine::Engine;
-use tracedrop_report::{Range, Unit, parse_time};
+use tracedrop_engine::{Engine, Opened};
+use tracedrop_report::render::USUAL_ROWS;
+use tracedrop_report::{Query, Range, Report, Unit, parse_time};
 
 use crate::choices::Choices;
 use crate::failure::Failure;
-use crate::load::load_for;
+use crate::load::read;
 use crate::printing::Printing;
 use crate::process::Process;
-
-const ROWS_IN_A_REPORT: usize = 20;
 
 const EXAMPLES: &str = "\
 Examples:
   tracedrop report build.json.gz
+  tracedrop report gc.log --output gc.html
+  gzip -dc build.json.gz | tracedrop report - --format json
   tracedrop report traces/ --section spans --format markdown
   tracedrop report run.json --from 1.5s --to 2s --table threads.busy --format csv
   tracedrop report run.json --group-by thread --leave-out '/^wait/' --table spans.work
@@ -26,7 +26,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Trace files or folders, read as one trace
+    /// Trace files or folders, read as one trace; a report that was saved as JSON; or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -47,24 +47,41 @@ pub struct Arguments {
     section: Vec<String>,
 }
 
-pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.to.is_some_and(|to| to <= arguments.from.unwrap_or(0)) {
         return Err(Failure::Usage("--to must be later than --from, or than 0 without it.".to_owned()));
     }
-    let mut query = arguments.choices.query();
-    let mut engine = load_for(&arguments.paths, &query)?;
-    query.range = range(&arguments, engine.source().duration_ns)?;
+    arguments.printing.output.destination.check(&arguments.paths)?;
+    let query = arguments.choices.query();
+    let report = match read(&arguments.paths, &query, Opened::new)? {
+        Opened::Trace(mut engine) => of_trace(&arguments, &mut engine, query)?,
+        Opened::Saved(report) => of_saved(&arguments, *report, &query)?,
+    };
+    arguments.printing.print(report, if arguments.choices.has_lens() { "spans.work" } else { "" }, USUAL_ROWS)
+}
+
+fn of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query) -> Result<Report, Failure> {
+    query.range = range(arguments, engine.source().duration_ns)?;
     if let Some(process) = &arguments.process {
         query.choices.insert("gc.run".to_owned(), vec![(process.find(engine.trace())? + 1).to_string()]);
     }
-    let report = engine.report_of(&query, &sections(&arguments, &engine)?);
-    arguments.choices.check(&[&engine], &report)?;
-    arguments.printing.print(
-        report,
-        if arguments.choices.has_lens() { "spans.work" } else { "" },
-        ROWS_IN_A_REPORT,
-        out,
-    )
+    let sections = asked_sections(arguments, &engine.section_ids())?.unwrap_or_else(|| engine.usual_section_ids());
+    let report = engine.report_of(&query, &sections);
+    arguments.choices.check(&[engine], &report)?;
+    Ok(report)
+}
+
+fn of_saved(arguments: &Arguments, mut report: Report, query: &Query) -> Result<Report, Failure> {
+    if arguments.from.or(arguments.to).is_some() || arguments.process.is_some() || !query.choices.is_empty() {
+        let text =
+            "A saved report holds no trace, so no range, process, grouping or control can be chosen; give the trace.";
+        return Err(Failure::Usage(text.to_owned()));
+    }
+    let known: Vec<_> = report.sections.iter().map(|section| &*section.id).collect();
+    if let Some(asked) = asked_sections(arguments, &known)? {
+        report.sections.retain(|section| asked.contains(&&*section.id));
+    }
+    Ok(report)
 }
 
 fn range(arguments: &Arguments, duration: i64) -> Result<Option<Range>, Failure> {
@@ -76,11 +93,10 @@ fn range(arguments: &Arguments, duration: i64) -> Result<Option<Range>, Failure>
     Ok(arguments.from.or(arguments.to).map(|_| range))
 }
 
-fn sections<'a>(arguments: &'a Arguments, engine: &Engine) -> Result<Vec<&'a str>, Failure> {
-    let (known, asked) = (engine.section_ids(), arguments.section.iter().map(String::as_str));
-    match asked.clone().find(|id| !known.contains(id)) {
-        Some(id) => Err(Failure::no_such("section", id, known.into_iter())),
-        None if arguments.section.is_empty() => Ok(engine.usual_section_ids()),
-        None => Ok(asked.collect()),
+fn asked_sections<'a>(arguments: &'a Arguments, known: &[&str]) -> Result<Option<Vec<&'a str>>, Failure> {
+    let asked: Vec<_> = arguments.section.iter().map(String::as_str).collect();
+    match asked.iter().find(|id| !known.contains(id)) {
+        Some(id) => Err(Failure::no_such("section", id, known.iter().copied())),
+        None => Ok(Some(asked).filter(|asked| !asked.is_empty())),
     }
 }

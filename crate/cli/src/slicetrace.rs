@@ -1,8 +1,8 @@
 //! `tracedrop slicetrace`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
+use crate::destination::Destination;
 use crate::failure::{Failure, warn, warn_of};
 use crate::load::load;
 
@@ -25,7 +25,10 @@ task:io
 task:quartile
   min, max    the shortest and the longest task
   q2          the median duration
-  q1, q3      the medians of the shorter and the longer half (Tukey's hinges)";
+  q1, q3      the medians of the shorter and the longer half (Tukey's hinges)
+
+Example:
+  tracedrop slicetrace bigslice.json";
 
 /// Prints a bigslice trace as slicetrace does
 #[derive(clap::Args)]
@@ -33,15 +36,19 @@ task:quartile
 pub struct Arguments {
     /// A trace that a bigslice program wrote, plain or gzipped
     trace: PathBuf,
+    #[command(flatten)]
+    destination: Destination,
 }
 
-pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
-    let engine = load(&[arguments.trace])?;
-    let (source, report) = (engine.source(), engine.slicetrace());
+pub fn run(Arguments { trace, destination }: Arguments) -> Result<(), Failure> {
+    let paths = [trace];
+    destination.check(&paths)?;
+    let engine = load(&paths)?;
+    let (source, report) = (engine.source(), tracedrop_compat::slicetrace(engine.analyzer()));
     // Nesting plays no part in this report.
     warn_of(source.problems.iter().filter(|problem| problem.kind != "overlapping"));
     if report.is_empty() && source.events > 0 {
         warn(&format!("{} has no bigslice invocations; `tracedrop report` shows what it has.", source.name));
     }
-    Ok(out.write_all(&report)?)
+    destination.write(|out| out.write_all(&report))
 }

@@ -1,11 +1,11 @@
 //! `tracedrop time-counts`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 use tracedrop_compat::{stop_times, time_counts};
 
+use crate::destination::Destination;
 use crate::failure::{Failure, warn, warn_of_losses};
 use crate::load::load;
 
@@ -30,11 +30,14 @@ pub struct Arguments {
     /// Count this state too; may be repeated
     #[arg(long, value_name = "NAME")]
     event: Vec<String>,
+    #[command(flatten)]
+    destination: Destination,
 }
 
-pub fn run(Arguments { log, rank, event }: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+pub fn run(Arguments { log, rank, event, destination }: Arguments) -> Result<(), Failure> {
     let missing = |text: &str| Failure::Input(format!("{text}; see `tracedrop time-counts --help`."));
-    let path = log.ok_or_else(|| missing("Not given: the log"))?;
+    let paths = [log.ok_or_else(|| missing("Not given: the log"))?];
+    destination.check(&paths)?;
     let rank = Some(rank.ok_or_else(|| missing("Not given: the MPI rank, or -1 for all"))?).filter(|&rank| rank != -1);
     let listed = std::env::var_os("MPE_EVENTS").map(|list| split_list(&list.to_string_lossy()));
     if listed.is_none() && event.is_empty() {
@@ -42,7 +45,7 @@ pub fn run(Arguments { log, rank, event }: Arguments, out: &mut dyn Write) -> Re
     }
     let states = [listed.unwrap_or_default(), event].concat();
 
-    let engine = load(&[path])?;
+    let engine = load(&paths)?;
     let (trace, source) = (engine.trace(), engine.source());
     let [log] = &trace.mpi[..] else { return Err(Failure::Input(format!("{} is not one MPE log.", source.name))) };
     warn_of_losses(source);
@@ -56,7 +59,7 @@ pub fn run(Arguments { log, rank, event }: Arguments, out: &mut dyn Write) -> Re
     if let Some(rank) = rank.filter(|&rank| rank < 0 || (log.ranks > 0 && i64::from(rank) >= log.ranks)) {
         warn(&format!("The job has no rank {rank}; it has {}, counted from 0.", log.ranks));
     }
-    Ok(time_counts(&stop_times(trace, log, rank, &states), out)?)
+    destination.write(|out| time_counts(&stop_times(trace, log, rank, &states), out))
 }
 
 /// The script reads the variable as a Tcl list, in which quotes and braces group words.

@@ -7,18 +7,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
-use support::{FIXTURES, command, run};
-
-#[track_caller]
-fn printed(words: &str) -> String {
-    let (status, out, errors) = run(&mut command(words));
-    assert_eq!((status, errors.as_str()), (0, ""));
-    out
-}
-
-fn fixture(name: &str) -> String {
-    fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
-}
+use support::{command, fixture, printed, run};
 
 #[test]
 fn every_format_has_the_same_figures() {

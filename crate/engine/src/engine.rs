@@ -55,6 +55,11 @@ impl Engine {
         self.analyzer.trace()
     }
 
+    /// The trace with what is known of its producers.
+    pub fn analyzer(&self) -> &Analyzer {
+        &self.analyzer
+    }
+
     /// The ids of the sections that apply to the trace, in order.
     pub fn section_ids(&self) -> Vec<&'static str> {
         self.analyzer.analyses().iter().map(|analysis| analysis.id).collect()
@@ -101,11 +106,6 @@ impl Engine {
     /// The joins of the .NET process that is at `run` among the trace's GC runs.
     pub fn joins<'a>(&'a mut self, run: usize, query: &'a Query) -> Option<Joins<'a>> {
         Joins::new(self.analyzer.context(query), run)
-    }
-
-    /// The report of bigslice's `slicetrace`. It is empty for any other trace.
-    pub fn slicetrace(&self) -> Vec<u8> {
-        tracedrop_compat::slicetrace(&self.analyzer)
     }
 
     pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {

@@ -16,15 +16,17 @@
 
 mod arguments;
 mod engine;
-mod export;
+mod opened;
 mod originals;
 mod screen;
 mod summary;
 
 pub use engine::Engine;
-pub use export::Export;
-pub use screen::{Request, Screen};
-pub use tracedrop_analysis::{GROUP_BY, KEEP, LEAVE_OUT, compare, filter_error, grouping_named, joins};
+pub use opened::Opened;
+pub use screen::{ReportForm, Request, Screen, TableForm};
+pub use tracedrop_analysis::{
+    GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, compare, filter_error, grouping_named, joins,
+};
 pub use tracedrop_import::{
     Digester, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, LoadError, Loader, Stored, pushable_content, small_content,
 };

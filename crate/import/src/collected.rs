@@ -55,7 +55,11 @@ impl Collected {
         let mut trace = assemble(self.fragments);
         trace.problems.merge(self.problems);
         for (name, cause) in self.failures {
-            let kind = if matches!(cause, ImportError::Unusable(_)) { &UNUSED_FILE } else { &REFUSED_FILE };
+            let kind = if matches!(cause, ImportError::Unusable(_) | ImportError::SavedReport(_)) {
+                &UNUSED_FILE
+            } else {
+                &REFUSED_FILE
+            };
             trace.problems.describe(kind, None, format!("{name} {cause}."));
         }
         Ok(trace)

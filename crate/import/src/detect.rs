@@ -75,11 +75,6 @@ impl FileImport {
         self.failure.is_some()
     }
 
-    /// Gives up on the file.
-    pub fn fail(&mut self, cause: ImportError) {
-        self.failure.get_or_insert(cause);
-    }
-
     fn try_push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
         if let Some((_, importer)) = &mut self.importer {
             importer.push(chunk)?;
@@ -117,7 +112,7 @@ impl FileImport {
     fn offer(&mut self, bytes: &[u8], offset: u64) -> Result<bool, ImportError> {
         let start = Start::new(bytes, offset == 0);
         let trying = self.importer.as_ref().map(|&(id, _)| id);
-        let Some(format) = FORMATS.iter().find(|format| Some(format.id) != trying && (format.starts)(start)) else {
+        let Some(format) = FORMATS.iter().find(|format| Some(format.id) != trying && (format.starts)(&start)) else {
             return Ok(false);
         };
         let mut importer = (format.importer)(Input { source: self.source, offset, options: &self.options });

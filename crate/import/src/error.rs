@@ -11,6 +11,9 @@ pub enum ImportError {
     /// It is a trace's, and what is wrong with it.
     #[error("{0}")]
     Damaged(String),
+    /// It is a report as JSON, with this text.
+    #[error("is a saved report, which holds no trace; open it by itself, or use the trace that it was made from")]
+    SavedReport(Vec<u8>),
     /// Archives are nested too deep.
     #[error("is an archive inside three others, which is past what tracedrop reads; unpack the outer ones")]
     Nested,
@@ -41,6 +44,15 @@ pub enum LoadError {
         "{name} is binary data that needs more than 2 GB of memory to unpack; unpack it first, and open the result."
     )]
     TooMuchToBuffer {
+        /// The file at which the limit was passed.
+        name: String,
+    },
+    /// It unpacks to far more than any trace does.
+    #[error(
+        "{name} unpacks to over 1 GB and over 2,000 times its size, which is past what tracedrop reads; \
+         if it is a trace, unpack it first."
+    )]
+    Inflates {
         /// The file at which the limit was passed.
         name: String,
     },

@@ -1,40 +1,44 @@
 //! What a format provides, and the list of formats.
 
+use std::borrow::Cow;
+
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
 use crate::collected::Collected;
+use crate::decoration::undecorated;
 use crate::lines::line_ends;
 use crate::unpack::stored::Slice;
-use crate::{HEAD_BYTES, ImportError, chrome_json, clog2, ctf, dotnet, ftrace, gc, perfetto, strace};
+use crate::{HEAD_BYTES, ImportError};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
-    perfetto::FORMAT,
-    chrome_json::FORMAT,
-    clog2::BINARY,
-    dotnet::nettrace::FORMAT,
-    dotnet::etl::FORMAT,
-    clog2::TEXT,
-    gc::hotspot::FORMAT,
-    gc::ark::FORMAT,
-    gc::jdk8::FORMAT,
-    gc::go::FORMAT,
-    gc::node::FORMAT,
-    strace::FORMAT,
-    ftrace::FORMAT,
+    crate::perfetto::FORMAT,
+    crate::saved_report::FORMAT,
+    crate::chrome_json::FORMAT,
+    crate::clog2::BINARY,
+    crate::dotnet::nettrace::FORMAT,
+    crate::dotnet::etl::FORMAT,
+    crate::clog2::TEXT,
+    crate::gc::hotspot::FORMAT,
+    crate::gc::ark::FORMAT,
+    crate::gc::jdk8::FORMAT,
+    crate::gc::go::FORMAT,
+    crate::gc::node::FORMAT,
+    crate::strace::FORMAT,
+    crate::ftrace::FORMAT,
 ];
 
 /// The formats whose files are read together, once all have been seen.
-pub const SET_FORMATS: &[SetFormat] = &[strace::SET, ctf::SET];
+pub const SET_FORMATS: &[SetFormat] = &[crate::strace::SET, crate::ctf::SET];
 
 /// The formats whose events have arguments.
 pub const ARGUMENT_READERS: &[ArgumentReader] = &[
     ArgumentReader {
-        format: chrome_json::FORMAT.id,
+        format: crate::chrome_json::FORMAT.id,
         needs_all: false,
-        read: |event, _| chrome_json::arguments::of_event(event),
+        read: |event, _| crate::chrome_json::arguments::of_event(event),
     },
-    ArgumentReader { format: perfetto::FORMAT.id, needs_all: true, read: perfetto::arguments },
+    ArgumentReader { format: crate::perfetto::FORMAT.id, needs_all: true, read: crate::perfetto::arguments },
 ];
 
 pub struct ArgumentReader {
@@ -63,7 +67,7 @@ pub struct Format {
     pub id: &'static str,
     pub title: &'static str,
     /// Whether the format starts here. Gets the first bytes of a file, and those of each line until one format is sure.
-    pub starts: fn(Start<'_>) -> bool,
+    pub starts: fn(&Start<'_>) -> bool,
     pub importer: fn(Input<'_>) -> Box<dyn Importer>,
 }
 
@@ -93,23 +97,22 @@ impl HeldFile {
 /// Whether a format starts within a file's first bytes. In binary data only the very first can be trusted.
 pub fn is_claimed(head: &[u8]) -> bool {
     let most_lines = if head.contains(&0) { 1 } else { usize::MAX };
-    Start::each_line(head).take(most_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(start)))
+    Start::each_line(head).take(most_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(&start)))
 }
 
 /// A place at which a format might start.
-#[derive(Clone, Copy)]
 pub struct Start<'a> {
     /// From a line's start onwards: at least [`crate::HEAD_BYTES`], unless the file ends sooner.
     pub bytes: &'a [u8],
     /// Whether it is the start of the file.
     pub is_first: bool,
-    line: &'a [u8],
+    line: Cow<'a, [u8]>,
 }
 
 impl<'a> Start<'a> {
     pub fn new(bytes: &'a [u8], is_first: bool) -> Start<'a> {
         let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
-        Start { bytes, is_first, line: bytes[..line_ends(bytes).next().unwrap_or(bytes.len())].trim_ascii_end() }
+        Start { bytes, is_first, line: undecorated(&bytes[..line_ends(bytes).next().unwrap_or(bytes.len())]) }
     }
 
     pub fn each_line(bytes: &'a [u8]) -> impl Iterator<Item = Start<'a>> {
@@ -117,13 +120,13 @@ impl<'a> Start<'a> {
         [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..], at == 0))
     }
 
-    /// The first line, without the white space at its end.
-    pub fn line(self) -> &'a [u8] {
-        self.line
+    /// The first line, [`undecorated`].
+    pub fn line(&self) -> &[u8] {
+        &self.line
     }
 
     /// Whether `rest`, the end of the line, is inside a string. A JSON trace may quote another format's record.
-    pub fn is_quoted(self, rest: &[u8]) -> bool {
+    pub fn is_quoted(&self, rest: &[u8]) -> bool {
         self.line[..self.line.len() - rest.len()].contains(&b'"')
     }
 }

@@ -3,9 +3,10 @@
 use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
 
 use crate::ImportError;
+use crate::decoration::{ESCAPE, undecorated, without_prefix};
 use crate::format::{Importer, Input};
 
-pub const LONGEST_LINE: usize = 64 << 20;
+const LONGEST_LINE: usize = 64 << 20;
 
 const OTHER_OUTPUT: ProblemKind = ProblemKind {
     id: "other_output",
@@ -26,13 +27,15 @@ pub const CUT_LINE: ProblemKind = ProblemKind {
 };
 
 /// A format's part in reading a text file.
-pub trait LineReader {
+pub trait LineReader: Sized {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict;
 
-    fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError>;
+    fn finish(self, _: &mut Fragment) -> Result<(), ImportError> {
+        Ok(())
+    }
 }
 
-/// A line that is not blank, without the white space at its end.
+/// A line that is not blank, [`undecorated`].
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub text: &'a [u8],
@@ -79,6 +82,15 @@ pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memchr2_iter(b'\n', b'\r', bytes)
 }
 
+#[inline]
+pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
+    if line_bytes > LONGEST_LINE {
+        Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset })
+    } else {
+        Ok(())
+    }
+}
+
 pub fn importer(format: &'static str, input: &Input<'_>, reader: impl LineReader + 'static) -> Box<dyn Importer> {
     let fragment = Fragment::new(input.source, format);
     Box::new(Lines { reader, fragment, carried: Vec::new(), offset: input.offset })
@@ -95,44 +107,37 @@ struct Lines<R> {
 
 impl<R: LineReader> Lines<R> {
     #[inline]
-    fn take(&mut self, bytes: &[u8], is_open: bool) {
-        let line = Line { text: bytes.trim_ascii_end(), place: self.fragment.place(self.offset), is_open };
-        self.offset += bytes.len() as u64 + 1;
+    fn take(&mut self, text: &[u8], length: usize, is_open: bool) {
+        let line = Line { text, place: self.fragment.place(self.offset), is_open };
+        self.offset += length as u64 + 1;
         if !line.text.is_empty() {
             self.reader.read(line, &mut self.fragment).count(line, &mut self.fragment);
         }
-    }
-
-    fn check_length(&self, more: usize) -> Result<(), ImportError> {
-        if self.carried.len() + more > LONGEST_LINE {
-            return Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset: self.offset });
-        }
-        Ok(())
     }
 }
 
 impl<R: LineReader> Importer for Lines<R> {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        let mut start = 0;
+        let (mut start, is_plain) = (0, memchr::memchr(ESCAPE, chunk).is_none());
         for end in line_ends(chunk) {
-            self.check_length(end - start)?;
-            if self.carried.is_empty() {
-                self.take(&chunk[start..end], false);
+            check_length(self.carried.len() + end - start, self.offset)?;
+            if self.carried.is_empty() && is_plain {
+                self.take(without_prefix(&chunk[start..end]), end - start, false);
             } else {
                 let mut line = std::mem::take(&mut self.carried);
                 line.extend_from_slice(&chunk[start..end]);
-                self.take(&line, false);
+                self.take(&undecorated(&line), line.len(), false);
             }
             start = end + 1;
         }
-        self.check_length(chunk.len() - start)?;
+        check_length(self.carried.len() + chunk.len() - start, self.offset)?;
         self.carried.extend_from_slice(&chunk[start..]);
         Ok(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Fragment, ImportError> {
         let last = std::mem::take(&mut self.carried);
-        self.take(&last, true);
+        self.take(&undecorated(&last), last.len(), true);
         self.reader.finish(&mut self.fragment)?;
         Ok(self.fragment)
     }

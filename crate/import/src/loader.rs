@@ -3,11 +3,12 @@
 use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 
-use tracedrop_trace::{ProblemKind, Severity, Trace};
+use tracedrop_trace::{OUT_OF_MEMORY, ProblemKind, Severity, Trace};
 
 use crate::collected::{Collected, is_system_litter};
 use crate::format::{HeldFile, SET_FORMATS};
 use crate::pump::pump;
+use crate::unpack::allowance::Allowance;
 use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
@@ -30,13 +31,7 @@ const DAMAGED_ARCHIVE: ProblemKind = ProblemKind {
            Copy or download the file again.",
 };
 
-pub(crate) const OUT_OF_MEMORY: ProblemKind = ProblemKind {
-    id: "partial",
-    severity: Severity::Lost,
-    text: "This report is partial: the tab's memory ran out, so the rest of the trace was not read. \
-           The tracedrop command has no such limit.",
-};
-
+const TOO_LARGE: &str = "needs more memory than the tab has; the tracedrop command has no such limit";
 const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; copy or download it again";
 
 /// Collects files, then assembles them.
@@ -48,6 +43,7 @@ pub struct Loader {
     has_room: fn() -> bool,
     file_count: usize,
     buffered_bytes: u64,
+    allowance: Allowance,
     /// How many archives the file at hand is inside.
     depth: usize,
     /// A limit that the drop as a whole has passed.
@@ -66,6 +62,7 @@ impl Loader {
             has_room: || true,
             file_count: 0,
             buffered_bytes: 0,
+            allowance: Allowance::new(),
             depth: 0,
             refusal: None,
         }
@@ -99,6 +96,7 @@ impl Loader {
     /// Reads a file of any kind, in place where it can.
     pub fn open(&mut self, name: &str, file: Arc<dyn Stored>) {
         self.remember(name, Arc::clone(&file));
+        self.allowance.earn(file.size());
         self.take(name, Content::Stored(Slice::whole(file)));
     }
 
@@ -114,7 +112,7 @@ impl Loader {
 
     /// Reads a file of any kind from a stream. What must be read out of order is buffered.
     pub fn read(&mut self, name: &str, reader: &mut impl Read) {
-        self.take(name, Content::Stream(reader));
+        self.take(name, Content::Stream(&mut self.allowance.earning(reader)));
     }
 
     /// Starts a file for the caller to push and then [end](Loader::end).
@@ -166,6 +164,9 @@ impl Loader {
             Content::Stream(stream) => self.take_stream(name, stream),
             Content::Unreadable(cause) => Err(cause),
         };
+        if self.allowance.is_spent() {
+            self.refusal = Some(LoadError::Inflates { name: name.to_owned() });
+        }
         let Err(cause) = outcome else { return };
         match packing_problem(&cause) {
             Some(kind) if *kind == OUT_OF_MEMORY => self.give_up(name),
@@ -192,7 +193,7 @@ impl Loader {
     }
 
     fn take_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, content) = unpacked(Box::new(stream))?;
+        let (head, content) = unpacked(Box::new(stream), &self.allowance)?;
         let mut content = Guarded(content, self.has_room);
         match archive_of(&head) {
             Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_streamed_tar(&mut content, visit)?)),
@@ -251,7 +252,8 @@ impl Loader {
             fragment.problems.record(kind, fragment.place(offset));
             fragment
         });
-        self.collected.keep(name, result.map_err(|_| ImportError::Unusable(TOO_EARLY.to_owned())));
+        let fault = if *kind == OUT_OF_MEMORY { TOO_LARGE } else { TOO_EARLY };
+        self.collected.keep(name, result.map_err(|_| ImportError::Unusable(fault.to_owned())));
     }
 }
 

@@ -8,6 +8,7 @@ use crate::format::titles;
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
 const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";
 const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
+const PPROF: &str = "is a pprof profile, which holds samples and no trace events; open it with `go tool pprof`";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 
 /// First bytes, in any letter case, and what they mean.
@@ -35,6 +36,11 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"\x04\x22\x4d\x18", UNPACK_IT),
     (b"BZh", UNPACK_IT),
     (b"FLR\0", "is a Java Flight Recorder file, which tracedrop does not read; open it in JDK Mission Control"),
+    (
+        b"\0\x0aSLOG 2",
+        "is Jumpshot's SLOG-2 file, which tracedrop does not read; open the .clog2 that it was made from",
+    ),
+    (b"PAR1", "is a Parquet table, not a trace; query it with DuckDB, or open the trace that it was exported from"),
     (b"%PDF", "is a PDF document, not a trace; choose a trace file"),
     (b"\x89PNG", "is a picture, not a trace; choose a trace file"),
     (b"\x7fELF", "is a program, not a trace; choose the trace that it wrote"),
@@ -56,6 +62,9 @@ pub fn explain(head: &[u8]) -> ImportError {
 
 /// The sentence for a file whose first bytes give it away.
 pub fn known_kind(head: &[u8]) -> Option<ImportError> {
+    if is_pprof(head) {
+        return Some(ImportError::Unusable(PPROF.to_owned()));
+    }
     let head = head.trim_ascii_start();
     let starts_with =
         |signature: &[u8]| head.get(..signature.len()).is_some_and(|start| start.eq_ignore_ascii_case(signature));
@@ -63,4 +72,9 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
         .iter()
         .find(|(signature, _)| starts_with(signature))
         .map(|&(_, text)| ImportError::Unusable(text.to_owned()))
+}
+
+/// It has no magic number, but starts with a type of sample or of period: two small indices into its strings.
+fn is_pprof(head: &[u8]) -> bool {
+    head.windows(6).take(16).any(|field| matches!(field, [0x0a | 0x5a, 4, 0x08, 1..=32, 0x10, 1..=32]))
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tracedrop_trace::Source;
 
 use crate::format::{ARGUMENT_READERS, ArgumentReader, Pairs};
+use crate::unpack::allowance::Allowance;
 use crate::unpack::archive::{Archive, Content, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
@@ -19,6 +20,7 @@ struct Search<'a> {
     path: &'a str,
     offset: u64,
     reader: &'a ArgumentReader,
+    allowance: Allowance,
     found: Option<Pairs>,
 }
 
@@ -28,11 +30,12 @@ impl Files {
         let Some(reader) = ARGUMENT_READERS.iter().find(|reader| reader.format == source.format) else {
             return Ok(Vec::new());
         };
-        let mut search = Search { path: &source.name, offset, reader, found: None };
+        let mut search = Search { path: &source.name, offset, reader, allowance: Allowance::new(), found: None };
         for (name, file) in &self.0 {
+            search.allowance.earn(file.size);
             search.visit(name, Content::Stored(file.clone()));
         }
-        search.found.ok_or("The arguments are not shown: they are over 1 MB long, or the file cannot be read again.")
+        search.found.ok_or("The arguments are not shown: they are over 1 MB long, or the file has changed or moved.")
     }
 }
 
@@ -71,7 +74,7 @@ impl Search<'_> {
     }
 
     fn enter_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, mut content) = unpacked(Box::new(stream))?;
+        let (head, mut content) = unpacked(Box::new(stream), &self.allowance)?;
         match archive_of(&head) {
             Some(Archive::Tar) => {
                 visit_streamed_tar(&mut content, &mut |path, content| self.visit(&format!("{name}/{path}"), content))?

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use crate::collected::is_system_litter;
+use crate::unpack::allowance::Allowance;
 use crate::unpack::layers::unpacked;
 use crate::unpack::stored::Slice;
 use crate::{Loader, Stored};
@@ -14,7 +15,9 @@ const MOST_UNPACKED_BYTES: u64 = 64 << 20;
 
 /// A file's content without its compression, if that can be [pushed](Loader::begin).
 pub fn pushable_content(name: &str, file: Arc<dyn Stored>) -> Option<Box<dyn Read>> {
-    let (head, content) = unpacked(Box::new(Slice::whole(file).reader())).ok()?;
+    let allowance = Allowance::new();
+    allowance.earn(file.size());
+    let (head, content) = unpacked(Box::new(Slice::whole(file).reader()), &allowance).ok()?;
     (Loader::can_push(name, &head) && !is_system_litter(name)).then_some(content)
 }
 

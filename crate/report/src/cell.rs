@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Unit, grouped};
 
 /// A raw value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Cell {
     /// Not recorded.
@@ -28,6 +29,11 @@ macro_rules! cells {
 }
 
 impl Cell {
+    /// A number that is whole as a whole number, so that it keeps every digit in CSV.
+    pub(crate) fn plotted(value: f64) -> Cell {
+        if value.fract() == 0.0 && value.abs() < 1e18 { Cell::Integer(value as i64) } else { value.into() }
+    }
+
     /// Its value, if it is a number.
     pub fn number(&self) -> Option<f64> {
         match *self {

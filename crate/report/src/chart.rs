@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Lane, Table, Unit, cells};
+use crate::{Lane, Unit};
 
 /// Series over an axis, or box plots or lanes along it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Chart {
     /// Unique in the report.
@@ -31,6 +32,7 @@ pub struct Chart {
 
 /// The extent and meaning of a horizontal axis.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Axis {
     /// The unit of its values.
@@ -45,6 +47,7 @@ pub struct Axis {
 
 /// Named points, in order of `x`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Series {
     /// Its name in the legend.
@@ -62,6 +65,7 @@ pub struct Series {
 
 /// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
@@ -81,6 +85,7 @@ pub enum Mark {
 
 /// Five numbers that sum up a distribution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct BoxRow {
     /// What it describes.
@@ -93,6 +98,7 @@ pub struct BoxRow {
 
 /// A labelled vertical line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Guide {
     /// A few characters.
@@ -138,15 +144,6 @@ impl Chart {
     /// The highest value drawn, with areas stacked.
     pub fn peak(&self) -> f64 {
         crate::plot::extent(&self.series).1
-    }
-
-    /// The points of its series, as a table.
-    pub fn table(&self) -> Table {
-        let x = Column::new(if self.x.is_trace_time { "time" } else { "x" }, "X", self.x.unit);
-        let columns = vec![Column::text("series", "Series"), x, Column::new("value", "Value", self.y_unit)];
-        let rows =
-            self.series.iter().flat_map(|series| series.points.iter().map(|&(x, y)| cells![&*series.name, x, y]));
-        Table::new(&self.id, &self.title, columns).with_rows(rows)
     }
 
     /// With these series.

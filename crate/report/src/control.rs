@@ -1,9 +1,10 @@
 //! Choices that the user can change. Each is bound, by its id, to an entry of the query's `choices`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A choice, with its options and its present value.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Control {
     /// Its key in the query, and what `--set` takes.
@@ -23,7 +24,8 @@ pub struct Control {
 }
 
 /// How many values a control takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum ControlKind {
@@ -38,7 +40,8 @@ pub enum ControlKind {
 }
 
 /// One option of a control.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Choice {
     /// What the query holds when it is chosen.
@@ -118,6 +121,12 @@ impl Control {
         self.chosen.iter().map(|value| {
             self.options.iter().find(|option| option.value == *value).map_or(value.as_str(), |option| &option.label)
         })
+    }
+
+    /// Its title and its values, for where it cannot be changed. `None` if nothing is chosen.
+    pub fn in_words(&self) -> Option<String> {
+        let labels = self.chosen_labels().collect::<Vec<_>>().join(", ");
+        (!labels.is_empty()).then(|| format!("{}: {labels}", self.title))
     }
 
     /// The value of a choice of one.

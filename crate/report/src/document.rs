@@ -1,11 +1,12 @@
 //! The report: findings, and sections of blocks. Its JSON form is a public interface.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Chart, Control, Link, Range, Table, Unit, counted};
 
 /// An answer to a query.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     /// The version of this layout.
     pub version: u32,
@@ -32,6 +33,21 @@ impl Report {
         Report { version: Report::VERSION, source, baseline: None, range: None, findings: Vec::new(), sections }
     }
 
+    /// The trace's name, or those of both runs of a comparison.
+    pub fn title(&self) -> String {
+        self.baseline.iter().map(|baseline| format!("{} → ", baseline.name)).collect::<String>() + &self.source.name
+    }
+
+    /// Lines on what was read, and on the range.
+    pub fn subtitles(&self) -> Vec<String> {
+        let facts = |source: &SourceSummary| source.facts().join(" · ");
+        let sources = match &self.baseline {
+            Some(baseline) => vec![format!("Before: {}", facts(baseline)), format!("After: {}", facts(&self.source))],
+            None => vec![facts(&self.source)],
+        };
+        sources.into_iter().chain(self.range.map(|range| format!("Range: {}", range.describe()))).collect()
+    }
+
     /// Every table, in order.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.sections.iter().flat_map(Section::tables)
@@ -44,7 +60,8 @@ impl Report {
 }
 
 /// What was read.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SourceSummary {
     /// The file's name, or what the files have in common.
     pub name: String,
@@ -83,7 +100,8 @@ impl SourceSummary {
 }
 
 /// All problems of one kind.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ProblemSummary {
     /// A stable id.
     pub kind: String,
@@ -100,7 +118,8 @@ pub struct ProblemSummary {
 }
 
 /// A sentence with its figures, and the way to its evidence.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Finding {
     /// The sentence.
@@ -114,7 +133,8 @@ pub struct Finding {
 }
 
 /// Whether a sentence informs or warns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
@@ -125,7 +145,8 @@ pub enum Tone {
 }
 
 /// The answer to one question.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Section {
     /// What `--section` takes.
     pub id: String,
@@ -148,7 +169,8 @@ impl Section {
 }
 
 /// One piece of a section.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Block {
     /// Typed columns of raw values.
@@ -164,7 +186,8 @@ pub enum Block {
 }
 
 /// A sentence, such as what was not recorded and how to record it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Note {
     /// The sentence.
@@ -177,7 +200,8 @@ pub struct Note {
 }
 
 /// Output whose layout matters, such as a replaced tool's.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Preformatted {
     /// Unique in the report.

@@ -6,6 +6,7 @@ use crate::Link;
 
 /// One row of a chart.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Lane {
     /// Empty for a row that continues the one above.
@@ -18,6 +19,7 @@ pub struct Lane {
 
 /// One interval of a lane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Bar {
     /// Its left end.

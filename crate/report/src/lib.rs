@@ -14,12 +14,14 @@
 
 mod cell;
 mod chart;
+mod chart_data;
 mod control;
 mod document;
 mod lanes;
 pub mod plot;
 mod query;
 pub mod render;
+mod saved;
 mod table;
 mod units;
 pub mod view;

@@ -37,14 +37,17 @@ impl Query {
 
 /// A stretch of time, in nanoseconds from the trace's origin. It is written as text, because it can pass 2^53.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Range {
     /// Its start.
     #[serde(with = "as_text")]
+    #[cfg_attr(test, schemars(with = "String"))]
     #[cfg_attr(feature = "typescript", tsify(type = "string"))]
     pub from_ns: i64,
     /// Its end.
     #[serde(with = "as_text")]
+    #[cfg_attr(test, schemars(with = "String"))]
     #[cfg_attr(feature = "typescript", tsify(type = "string"))]
     pub to_ns: i64,
 }
@@ -73,6 +76,7 @@ pub struct TableQuery {
 
 /// An order of rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Sort {
     /// The column's id.
@@ -83,6 +87,7 @@ pub struct Sort {
 
 /// A change to what the user sees. What it leaves out stays as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 pub struct Link {
     /// The section to open. Empty for the one that is open.

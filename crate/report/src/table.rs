@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Cell, Link, Sort, Unit};
 
 /// Typed columns and all their rows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table {
     /// What `--table` takes.
     pub id: String,
@@ -18,7 +19,7 @@ pub struct Table {
     /// How it is best shown.
     pub layout: Layout,
     /// How many rows the page shows without scrolling.
-    #[serde(skip)]
+    #[serde(skip, default = "usual_rows_in_view")]
     pub rows_in_view: usize,
     /// Its columns.
     pub columns: Vec<Column>,
@@ -27,12 +28,13 @@ pub struct Table {
     /// A cell for each column.
     pub rows: Vec<Vec<Cell>>,
     /// The row and the column of each cell that stands out.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub marked: BTreeSet<(usize, usize)>,
 }
 
 /// How a table is best shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
@@ -45,7 +47,8 @@ pub enum Layout {
 }
 
 /// A table's column.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Column {
     /// Stable, for scripts.
@@ -57,17 +60,17 @@ pub struct Column {
     /// Its definition. May be empty.
     pub help: String,
     /// Whether it is there for scripts alone. JSON and CSV have it; the page, text and Markdown do not.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
     /// Whether its numbers are changes, which show their sign.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_signed: bool,
     /// Whether its cells are paths, which lose their start where they are too long.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_path: bool,
-    /// What a cell without a value reads as.
-    #[serde(skip)]
-    pub absent: &'static str,
+    /// What a cell without a value reads as, if not "not recorded".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absent: Option<String>,
     /// Where a click on one of its cells leads.
     #[serde(skip)]
     pub link: Option<ColumnLink>,
@@ -85,6 +88,10 @@ pub struct ColumnLink {
 const DEPTH: &str = "depth";
 const LONGEST_PATH: usize = 48;
 
+fn usual_rows_in_view() -> usize {
+    16
+}
+
 impl Table {
     /// A table without rows.
     pub fn new(id: &str, title: &str, columns: Vec<Column>) -> Table {
@@ -94,7 +101,7 @@ impl Table {
             title,
             description: String::new(),
             layout: Layout::Rows,
-            rows_in_view: 16,
+            rows_in_view: usual_rows_in_view(),
             columns,
             sort: None,
             rows: Vec::new(),
@@ -198,7 +205,7 @@ impl Column {
             hidden: false,
             is_signed: false,
             is_path: false,
-            absent: "not recorded",
+            absent: None,
             link: None,
         }
     }
@@ -230,7 +237,7 @@ impl Column {
 
     fn format(&self, cell: &Cell) -> String {
         match cell {
-            Cell::Null => self.absent.to_owned(),
+            Cell::Null if let Some(absent) = &self.absent => absent.clone(),
             Cell::Text(path) if self.is_path => crate::units::shortened_from_left(path, LONGEST_PATH),
             _ if self.is_signed && cell.number() > Some(0.0) => format!("+{}", cell.format(self.unit)),
             _ => cell.format(self.unit),

@@ -12,11 +12,13 @@ const WINDOW_ROWS: usize = 100;
 const LONGEST_CELL: usize = 2000;
 
 /// One screen of a report.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct View {
     /// Whether the query asks for what was not kept, so that the files must be read again to answer it.
     pub needs_reading: bool,
+    /// Whether it is of a saved report, so that nothing can be chosen or compared.
+    pub is_saved: bool,
     /// The trace's name.
     pub name: String,
     /// Short phrases about it.
@@ -116,6 +118,13 @@ pub struct RowOrder {
     rows: Vec<u32>,
     /// The column with bars, and its largest value.
     bars: Option<(usize, f64)>,
+}
+
+impl Tab {
+    /// That of a section of a report on `source`.
+    pub fn new(id: &str, title: &str, source: &crate::SourceSummary) -> Tab {
+        Tab { id: id.to_owned(), title: title.to_owned(), badge: (id == "problems").then_some(source.problems.len()) }
+    }
 }
 
 impl BlockView {

@@ -24,6 +24,14 @@ pub struct ProblemKind {
     pub text: &'static str,
 }
 
+/// Reading stopped early, though nothing is wrong with the files.
+pub const OUT_OF_MEMORY: ProblemKind = ProblemKind {
+    id: "partial",
+    severity: Severity::Lost,
+    text: "This report is partial: the tab's memory ran out, so the rest of the trace was not read. \
+           The tracedrop command has no such limit.",
+};
+
 /// All problems of one kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {

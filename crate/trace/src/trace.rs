@@ -81,7 +81,12 @@ impl Trace {
 
     /// The track that a span is on.
     pub fn track_of(&self, span: SpanId) -> &Track {
-        &self.tracks[self.tracks.partition_point(|track| track.spans.end <= span.index())]
+        self.track(self.track_id_of(span))
+    }
+
+    /// The id of that track.
+    pub fn track_id_of(&self, span: SpanId) -> TrackId {
+        TrackId::new(self.tracks.partition_point(|track| track.spans.end <= span.index()))
     }
 
     /// The tracks of one kind.

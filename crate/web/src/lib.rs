@@ -20,3 +20,9 @@ fn log_panics() {
 fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
     Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
+
+/// A time that the user has typed, in nanoseconds. Throws what it expected.
+#[wasm_bindgen(js_name = parseTime)]
+pub fn parse_time(text: &str) -> Result<i64, JsError> {
+    tracedrop_report::parse_time(text).map_err(|expected| JsError::new(&expected))
+}

@@ -15,6 +15,9 @@ pub fn set_loading(is_loading: bool) {
 
 /// Whether reading may go on. The analyses need about a quarter of all memory, so that much is kept free.
 pub fn has_room() -> bool {
+    if !IS_LOADING.load(Ordering::Relaxed) {
+        return true;
+    }
     let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
     let size = js_sys::Reflect::get(&memory.buffer(), &"byteLength".into()).ok().and_then(|size| size.as_f64());
     let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(LEAST_PIECES);
@@ -22,6 +25,5 @@ pub fn has_room() -> bool {
         let mut piece = Vec::<u8>::new();
         piece.try_reserve_exact(PIECE_BYTES).ok().map(|()| piece)
     };
-    !IS_LOADING.load(Ordering::Relaxed)
-        || std::hint::black_box((0..wanted).map(reserve).collect::<Option<Vec<_>>>()).is_some()
+    std::hint::black_box((0..wanted).map(reserve).collect::<Option<Vec<_>>>()).is_some()
 }

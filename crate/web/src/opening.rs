@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use js_sys::{Function, Uint8Array};
-use tracedrop_engine::{Digester, Engine, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, Loader};
+use tracedrop_engine::{Digester, Engine, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, Loader, Opened, Screen};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
@@ -142,15 +142,29 @@ impl Opening {
 
     /// Throws one sentence if no file could be used.
     pub fn finish(self) -> Result<Session, JsError> {
-        Ok(Session::new(self.into_engine()?))
+        Ok(Session(Screen::new(self.assemble(Opened::new)?)))
+    }
+
+    /// As [`Opening::finish`], for the first run of a comparison.
+    #[wasm_bindgen(js_name = finishBaseline)]
+    pub fn finish_baseline(self) -> Result<Baseline, JsError> {
+        Ok(Baseline(self.assemble(Engine::new)?))
+    }
+
+    /// The same for its second run.
+    #[wasm_bindgen(js_name = finishComparison)]
+    pub fn finish_comparison(self, baseline: Baseline) -> Result<Session, JsError> {
+        Ok(Session(Screen::comparing(baseline.0, self.assemble(Engine::new)?)))
+    }
+
+    fn assemble<T>(self, make: fn(Loader) -> T) -> T {
+        let made = make(self.loader);
+        memory::set_loading(false);
+        crate::blob::drop_what_was_read_ahead();
+        made
     }
 }
 
-impl Opening {
-    pub fn into_engine(self) -> Result<Engine, JsError> {
-        let engine = Engine::new(self.loader);
-        memory::set_loading(false);
-        crate::blob::drop_what_was_read_ahead();
-        Ok(engine?)
-    }
-}
+/// A run that waits for the one to compare it with.
+#[wasm_bindgen]
+pub struct Baseline(Engine);

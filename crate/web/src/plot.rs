@@ -31,11 +31,23 @@ impl Plot {
 
     /// Sizes the canvas in device pixels, and draws.
     pub fn draw(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
-        let (width, height) = self.0.device_size();
-        canvas.set_width(width);
-        canvas.set_height(height);
-        let backend = CanvasBackend::with_canvas_object(canvas).ok_or_else(|| JsError::new("no 2D canvas"))?;
-        Ok(self.0.draw(backend)?)
+        Ok(self.0.draw(sized(canvas, self.0.device_size())?)?)
+    }
+
+    /// The same, with its title and its legend.
+    #[wasm_bindgen(js_name = drawFigure)]
+    pub fn draw_figure(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
+        Ok(self.0.draw_figure(sized(canvas, self.0.figure_size())?)?)
+    }
+
+    /// That figure as SVG.
+    pub fn svg(&self) -> Result<String, JsError> {
+        self.0.figure_as_svg().map_err(|cause| JsError::new(&cause))
+    }
+
+    /// The chart in words.
+    pub fn summary(&self) -> String {
+        self.0.summary()
     }
 
     /// What lies at a position, given in CSS pixels.
@@ -52,4 +64,10 @@ pub fn series_color(
     position: Option<usize>,
 ) -> Result<String, JsError> {
     Ok(from_value::<Theme>(theme)?.css_color(position))
+}
+
+fn sized(canvas: HtmlCanvasElement, (width, height): (u32, u32)) -> Result<CanvasBackend, JsError> {
+    canvas.set_width(width);
+    canvas.set_height(height);
+    CanvasBackend::with_canvas_object(canvas).ok_or_else(|| JsError::new("no 2D canvas"))
 }

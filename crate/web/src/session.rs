@@ -1,21 +1,14 @@
 //! A loaded trace, in the worker.
 
 use serde_wasm_bindgen::from_value;
-use tracedrop_engine::{Engine, Export, Request, Screen};
-use tracedrop_report::render;
+use tracedrop_engine::{ReportForm, Request, Screen, TableForm};
 use wasm_bindgen::prelude::*;
 
 use crate::to_js;
 
 /// Answers the page's queries.
 #[wasm_bindgen]
-pub struct Session(Screen);
-
-impl Session {
-    pub fn new(engine: Engine) -> Session {
-        Session(Screen::new(engine))
-    }
-}
+pub struct Session(pub(crate) Screen);
 
 #[wasm_bindgen]
 impl Session {
@@ -31,7 +24,7 @@ impl Session {
         to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)?, is_hurried }))
     }
 
-    /// Another window of a table on that screen.
+    /// Another window of a table on that screen, or of a chart's data.
     #[wasm_bindgen(unchecked_return_type = "TableWindow | null")]
     pub fn rows(
         &mut self,
@@ -50,26 +43,25 @@ impl Session {
         most_rows: usize,
     ) -> Result<Vec<u8>, JsError> {
         let form = match form {
-            "markdown" => Export::Markdown(most_rows),
-            "cells" => Export::Cells,
-            _ => Export::Csv,
+            "markdown" => TableForm::Markdown(most_rows),
+            "cells" => TableForm::Cells,
+            _ => TableForm::Csv,
         };
         Ok(self.0.export(table, &from_value(query)?, form).unwrap_or_default())
     }
 
-    /// Makes this trace the baseline of another.
-    #[wasm_bindgen(js_name = compareWith)]
-    pub fn compare_with(self, other: crate::opening::Opening) -> Result<Session, JsError> {
-        Ok(Session(self.0.compare_with(other.into_engine()?)))
-    }
-
-    /// The whole report, as the bytes of the command's JSON.
+    /// The whole report, as UTF-8. It also has `section`, if a whole report would leave that out.
     pub fn report(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Pick<Query, 'range' | 'choices'>")] query: JsValue,
+        section: &str,
+        #[wasm_bindgen(unchecked_param_type = "'html' | 'markdown' | 'json'")] form: &str,
     ) -> Result<Vec<u8>, JsError> {
-        let mut json = Vec::new();
-        render::json(&self.0.report(&from_value(query)?), &mut json)?;
-        Ok(json)
+        let form = match form {
+            "html" => ReportForm::Html,
+            "markdown" => ReportForm::Markdown,
+            _ => ReportForm::Json,
+        };
+        Ok(form.write(&self.0.report(&from_value(query)?, section))?)
     }
 }

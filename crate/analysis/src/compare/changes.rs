@@ -114,7 +114,7 @@ impl Changes {
                 if *unit == Unit::Ns { " time" } else { "" }
             ))
             .with_rows(rows);
-        table.columns.iter_mut().for_each(|column| column.absent = "–");
+        table.columns.iter_mut().for_each(|column| column.absent = Some("–".to_owned()));
         Table { rows_in_view: 8, ..table.without_unrecorded(&["median_before", "median_after"]) }
     }
 

@@ -6,11 +6,11 @@ mod ranking;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Tone, Unit, cells};
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, TrackKind};
 
 use crate::busy::Busy;
 use crate::folding::folded;
-use crate::sections::{completion_times, paused_time};
+use crate::sections::{are_only_pauses, completions, paused_time};
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};
 use crate::{Context, lens};
@@ -100,7 +100,7 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
         .map(|(rank, (text, tone, link))| Finding { text, weight: 1.0 / (rank + 1) as f64, tone, link })
         .collect();
 
-    let mut blocks = if crate::sections::has_own_spans(sides[1].trace) { lens::controls(sides[1]) } else { Vec::new() };
+    let mut blocks = if are_only_pauses(sides[1].trace) { Vec::new() } else { lens::controls(sides[1]) };
     blocks.push(totals_table(&totals).into());
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
     blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
@@ -155,7 +155,8 @@ fn curves(sides: [Context<'_>; 2]) -> Option<Chart> {
             name,
             Mark::Steps,
             color,
-            Buckets::new(side.range, side.pixels()).running_total(completion_times(side).map(|time| (time, 1.0))),
+            Buckets::new(side.range, side.pixels())
+                .running_total(completions(side, TrackKind::Thread).map(|(.., time)| (time, 1.0))),
         )
     };
     let axis = Axis { unit: Unit::Ns, min: 0.0, max: longest.0 as f64, is_trace_time: false };

@@ -211,6 +211,6 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
     sources
 }
 
-fn first_word(name: &str) -> &str {
+pub fn first_word(name: &str) -> &str {
     name.split(' ').next().unwrap_or(name)
 }

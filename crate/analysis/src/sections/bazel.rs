@@ -42,7 +42,7 @@ fn argument<'a>(trace: &'a Trace, span: SpanId, key: &str) -> Option<&'a str> {
 /// Older versions record none, and then the first word of the name stands in.
 fn mnemonic(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
     let label = Some(trace.spans.get(span).label).filter(|&label| trace.category_of(label) == ACTION)?;
-    argument(trace, span, "mnemonic").or(trace.name_of(label).split(' ').next()).map(Cow::from)
+    Some(argument(trace, span, "mnemonic").unwrap_or(crate::producers::first_word(trace.name_of(label))).into())
 }
 
 fn target(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {

@@ -49,19 +49,7 @@ impl<'a> Completions<'a> {
 
     /// Visits each completion's name, thread and time.
     pub fn for_each(&self, mut visit: impl FnMut(usize, usize, Nanos)) {
-        let context = self.context;
-        for (id, track) in context.trace.tracks_of(self.kind) {
-            let groups = context.grouping().on(track);
-            context
-                .trace
-                .spans
-                .around(track, TimeRange { start: context.range.start - Nanos(1), ..context.range })
-                .for_each(|(span_id, span)| {
-                    if context.range.contains(span.end()) && groups.role(span_id, span).is_shown() {
-                        visit(groups.index(span_id, span), id.index(), span.end());
-                    }
-                });
-        }
+        completions(self.context, self.kind).for_each(|(name, thread, time)| visit(name, thread, time));
     }
 
     pub fn name(&self, index: usize) -> &'a str {
@@ -79,11 +67,14 @@ fn ranked(counts: Vec<u64>) -> Vec<Part> {
     parts.map(|(index, count)| Part { index, count }).sorted_by_key(|part| Reverse(part.count)).collect()
 }
 
-/// When the spans on threads end, in no order.
-pub fn completion_times(context: Context<'_>) -> impl Iterator<Item = Nanos> {
-    context.trace.tracks_of(TrackKind::Thread).flat_map(move |(_, thread)| {
-        let groups = context.grouping().on(thread);
-        let shown = context.trace.spans.on(thread).filter(move |&(id, span)| groups.role(id, span).is_shown());
-        shown.map(|(_, span)| span.end()).filter(move |&end| context.range.contains(end))
+/// Each one's name, thread and time, in no order.
+pub fn completions(context: Context<'_>, kind: TrackKind) -> impl Iterator<Item = (usize, usize, Nanos)> {
+    let near = TimeRange { start: context.range.start - Nanos(1), ..context.range };
+    context.trace.tracks_of(kind).flat_map(move |(thread, track)| {
+        let groups = context.grouping().on(track);
+        context.trace.spans.around(track, near).filter_map(move |(id, span)| {
+            let counts = context.range.contains(span.end()) && groups.role(id, span).is_shown();
+            counts.then(|| (groups.index(id, span), thread.index(), span.end()))
+        })
     })
 }

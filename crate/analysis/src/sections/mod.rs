@@ -23,10 +23,11 @@ mod timeline;
 
 use tracedrop_report::{Block, Chart, Finding};
 
-pub use completions::completion_times;
+pub use completions::completions;
 pub use gc::paused_time;
 pub use io::chosen_architecture;
 pub use problems::problem_summaries;
+pub use spans::are_only_pauses;
 
 use crate::compare::Ranking;
 use crate::{Analyzer, Context};
@@ -96,9 +97,4 @@ impl Analysis {
 
 fn has_spans(analyzer: &Analyzer) -> bool {
     !analyzer.trace().spans.is_empty()
-}
-
-/// Spans other than the pauses of a GC log.
-pub fn has_own_spans(trace: &tracedrop_trace::Trace) -> bool {
-    !spans::are_only_pauses(trace)
 }

@@ -1,7 +1,7 @@
 //! What was lost, repaired or left unread?
 
 use tracedrop_report::{Block, Column, Finding, Link, ProblemSummary, Table, Tone, cells, counted, grouped, shortened};
-use tracedrop_trace::{Problem, Severity, Trace};
+use tracedrop_trace::{OUT_OF_MEMORY, Problem, Severity, Trace};
 
 use super::Analysis;
 use crate::{Analyzer, Context};
@@ -86,7 +86,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
             _ if problem.count > 1 => format!(" {}", counted(problem.count, "time")),
             _ => String::new(),
         };
-        let lead = if problem.kind.id == "partial" { String::new() } else { format!("Data was lost{amount}. ") };
+        let lead = if problem.kind == OUT_OF_MEMORY { String::new() } else { format!("Data was lost{amount}. ") };
         let text = lead + &message(context.trace, problem);
         Finding { text, weight: 2.0, tone: Tone::Warning, link: Link::to(ANALYSIS.id, TABLE) }
     };

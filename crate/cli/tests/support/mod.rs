@@ -1,5 +1,7 @@
 //! Runs the command among the fixtures.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::process::Command;
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
@@ -18,4 +20,15 @@ pub fn run(command: &mut Command) -> (i32, String, String) {
         String::from_utf8(output.stdout).unwrap(),
         String::from_utf8(output.stderr).unwrap(),
     )
+}
+
+#[track_caller]
+pub fn printed(words: &str) -> String {
+    let (status, out, errors) = run(&mut command(words));
+    assert_eq!((status, errors.as_str()), (0, ""));
+    out
+}
+
+pub fn fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
 }

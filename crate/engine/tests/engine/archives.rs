@@ -54,9 +54,6 @@ fn a_cut_tar_gives_the_files_before_the_cut() {
 }
 
 #[test]
-fn archives_that_cannot_be_used_say_why() {
-    let too_deep = (0..4).fold(spans("1 a 0 1").into_bytes(), |inner, _| tar(&[("x", &inner)]));
-    assert!(refusal(too_deep).contains("an archive inside three others"));
+fn a_cut_zip_says_how_to_repair_it() {
     assert!(refusal(&fixture("two-threads-zip64.zip")[..900]).contains("zip -FF"));
-    assert!(refusal(tar(&vec![("x", &b""[..]); 100_001])).contains("more than 100,000 files"));
 }

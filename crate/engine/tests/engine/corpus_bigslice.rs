@@ -8,7 +8,12 @@ use crate::support::{Ask, Case, list};
 fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
     for case in Case::all("bigslice").iter().filter(|case| !case.name().starts_with("bad-")) {
         let mut engine = case.open();
-        assert_eq!(engine.slicetrace(), case.read(&format!("{}.expected.txt", case.name())), "{}", case.name());
+        assert_eq!(
+            tracedrop_compat::slicetrace(engine.analyzer()),
+            case.read(&format!("{}.expected.txt", case.name())),
+            "{}",
+            case.name()
+        );
 
         let (answer, invocations) = (engine.answer(), list(&case.expected["invocations"]));
         if invocations.is_empty() {
@@ -49,7 +54,12 @@ fn files_that_slicetrace_refuses_print_what_they_can() {
     ] {
         let Some(case) = Case::named("bigslice", name) else { return };
         let engine = case.open();
-        assert!(String::from_utf8(engine.slicetrace()).unwrap().contains("# inv1:task:quartile"), "{name}");
+        assert!(
+            String::from_utf8(tracedrop_compat::slicetrace(engine.analyzer()))
+                .unwrap()
+                .contains("# inv1:task:quartile"),
+            "{name}"
+        );
         assert_eq!(engine.source().problems.first().map(|problem| problem.kind.as_str()), problem, "{name}");
     }
 }

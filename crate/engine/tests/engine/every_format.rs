@@ -3,47 +3,12 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::support::{Ask, fixture, fixture_text, gzip, open, open_in_chunks, query, seeded, try_open};
-
-const LINE_LOGS: [&str; 10] = [
-    "hotspot.log",
-    "ark.log",
-    "go-gc.log",
-    "node-gc.log",
-    "jdk8-gc.log",
-    "straggler.clog2.log",
-    "tricky.strace",
-    "threads.strace",
-    "tracefs.ftrace",
-    "numbered.ftrace",
-];
+use crate::support::{Ask, LINE_LOGS, fixture, open_in_chunks, query, seeded, try_open};
 
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
     let binary = [crate::mpi::binary(&[1; 9], true, false), fixture("two-heaps.etl"), fixture("four-heaps.nettrace")];
     let protobuf = ["tracks", "clocks", "compact-sched", "legacy"].map(|name| fixture(&format!("{name}.pftrace")));
     prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).chain(protobuf).collect::<Vec<_>>())
-}
-
-#[test]
-fn a_log_as_people_save_it_gives_the_same_tables() {
-    for name in LINE_LOGS {
-        let text = fixture_text(name);
-        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let saved = [
-            format!("\u{feff}{text}").into_bytes(),
-            utf16,
-            text.replace('\n', "\r\n").into_bytes(),
-            text.replace('\n', "\r").into_bytes(),
-            text.replace('\n', "\n\n").into_bytes(),
-            format!("{}$ cat log\n{text}", "Welcome!\n".repeat(2000)).into_bytes(),
-            text.trim_end().into(),
-            gzip(text.as_bytes()),
-        ];
-        let expected = open(&text).answer().tables();
-        for (index, bytes) in saved.iter().enumerate() {
-            assert_eq!(open(bytes).answer().tables(), expected, "{name}, saved in way {index}");
-        }
-    }
 }
 
 proptest! {

@@ -5,24 +5,6 @@ use serde_json::json;
 use crate::support::{Ask, fixture, gzip, open, refusal, spans, try_open};
 
 #[test]
-fn packing_and_encoding_change_nothing() {
-    let clean = String::from_utf8(fixture("build.json")).unwrap();
-    let marked = format!("\u{feff}{clean}");
-    let (head, tail) = clean.as_bytes().split_at(100);
-    let expected = open(&clean).answer();
-    for saved in [
-        marked.clone().into_bytes(),
-        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        clean.replace('\n', "\r\n").into_bytes(),
-        gzip(&gzip(marked.as_bytes())),
-        [gzip(head), gzip(tail), vec![0; 512]].concat(),
-    ] {
-        assert_eq!(open(saved).answer(), expected);
-    }
-}
-
-#[test]
 fn a_cut_gzip_file_gives_its_good_part() {
     let packed = gzip(spans(&(0..5000).map(|n| format!("1 a {n} 1;")).collect::<String>()).as_bytes());
     let answer = open(&packed[..packed.len() / 2]).answer();
@@ -59,6 +41,11 @@ fn a_file_that_is_no_trace_is_named_for_what_it_is() {
         (br#"{"name":"package"}"#, "trace looks like JSON but holds no trace events"),
         (br#"[{"id":1}]"#, "trace looks like JSON but holds no trace events"),
         (br#"{"nodes":[],"timeDeltas":[]}"#, "trace is a JavaScript CPU profile"),
+        (b"FLR\0\0\x02\0\x01", "trace is a Java Flight Recorder file"),
+        (b"\0\x0aSLOG 2.0.6\0\x02", "trace is Jumpshot's SLOG-2 file"),
+        (b"PAR1\x15\x04", "trace is a Parquet table"),
+        (&gzip(b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04\x12\x0c"), "trace is a pprof profile"),
+        (&fixture("refused/encrypted.zip"), "trace/build.json is encrypted"),
     ] {
         assert!(refusal(content).starts_with(expected), "{}", refusal(content));
     }

@@ -1,6 +1,7 @@
 //! From bytes to reports. The `corpus_*` modules also run the shared corpus, where it is present.
 
 mod archives;
+mod as_people_save;
 mod bigslice;
 mod chrome_json;
 mod chrome_json_properties;
@@ -13,6 +14,7 @@ mod corpus_gc;
 mod corpus_io;
 mod corpus_jobs;
 mod corpus_perfetto;
+mod crate_graph;
 mod ctf;
 mod detail;
 mod every_format;
@@ -23,10 +25,12 @@ mod grouping;
 mod helpers;
 mod io;
 mod joins;
+mod limits;
 mod mpi;
 mod perfetto;
 mod producers;
 mod rendering;
+mod saved_reports;
 mod sections;
 mod support;
 mod timeline;

@@ -11,6 +11,19 @@ use serde_json::{Value, json};
 use tracedrop_engine::{Engine, LoadError};
 use tracedrop_report::{Query, Range};
 
+pub const LINE_LOGS: [&str; 10] = [
+    "hotspot.log",
+    "ark.log",
+    "go-gc.log",
+    "node-gc.log",
+    "jdk8-gc.log",
+    "straggler.clog2.log",
+    "tricky.strace",
+    "threads.strace",
+    "tracefs.ftrace",
+    "numbered.ftrace",
+];
+
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
@@ -100,7 +113,7 @@ pub fn assert_close(found: &Value, expected: &Value, error: f64, what: &str) {
     }
 }
 
-fn project_root() -> &'static Path {
+pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 

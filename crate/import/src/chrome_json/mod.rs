@@ -18,7 +18,7 @@ pub const FORMAT: Format =
     Format { id: "chrome-json", title: "Chrome JSON", starts, importer: |input| Box::new(stream::Stream::new(&input)) };
 
 /// Any JSON object or array of objects may be a trace, since `traceEvents` can come after values of any size.
-fn starts(start: Start<'_>) -> bool {
+fn starts(start: &Start<'_>) -> bool {
     let mut tokens = start.bytes.iter().copied().filter(|&byte| !is_space(byte) && byte != b',');
     matches!((tokens.next(), tokens.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']') | None))
 }

@@ -16,12 +16,11 @@ mod tsdl_types;
 
 use std::collections::BTreeMap;
 
-use tracedrop_trace::{Clock, Fragment, Nanos, repeat_in_batches};
+use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, repeat_in_batches};
 
 use crate::calendar::DAY;
 use crate::collected::Collected;
 use crate::format::{HeldFile, SetFormat, is_claimed};
-use crate::loader::OUT_OF_MEMORY;
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;

@@ -40,7 +40,7 @@ const OVERWRITTEN: ProblemKind = ProblemKind {
     text: "The ring buffer overwrote its oldest events, so CPUs start at different times. Raise buffer_size_kb.",
 };
 
-fn is_start(start: Start<'_>) -> bool {
+fn is_start(start: &Start<'_>) -> bool {
     let is_event =
         |event: Event<'_>| !matches!(event.thread_name, [b'{' | b'"', ..]) && !event.thread_name.contains(&b'"');
     start.line() == b"# tracer: nop"

@@ -42,7 +42,7 @@ const JITTER: Nanos = Nanos(50_000_000);
 
 const MOST_ANNOUNCED: usize = 8;
 
-fn starts_here(start: Start<'_>) -> bool {
+fn starts_here(start: &Start<'_>) -> bool {
     let line = Decorated::of(start.line());
     let is_stop = || grammar::stop_outside_collections(line.message).is_some() && line.fields > 0;
     (line.is_certain() && !start.is_quoted(line.message)) || line.collector().is_some() || is_stop()

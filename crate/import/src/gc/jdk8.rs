@@ -47,7 +47,7 @@ const HEADERS: [&str; 8] = [
     "Java HotSpot",
 ];
 
-fn starts_here(start: Start<'_>) -> bool {
+fn starts_here(start: &Start<'_>) -> bool {
     let opens_record =
         |text: &[u8]| ["(", "pause ", "concurrent-", "remark ", "cleanup "].iter().any(|it| starts(text, it));
     split(start.line()).is_some_and(|(_, text)| {

@@ -17,8 +17,8 @@ pub struct Clocks {
     indices: FxHashMap<(Option<usize>, u64), usize>,
     /// For two clocks, their simultaneous readings.
     readings: FxHashMap<(usize, usize), Vec<(i64, i64)>>,
-    /// The clock of trace time, once a snapshot has named it.
-    primary: Option<usize>,
+    /// Whether a snapshot has named the clock of trace time.
+    has_named_primary: bool,
 }
 
 #[derive(Default)]
@@ -44,11 +44,11 @@ impl Clocks {
     }
 
     pub fn add_snapshot(&mut self, sequence: usize, snapshot: Field<'_>) {
-        let named = snapshot.fields().value(2).filter(|&id| id != 0 && self.primary.is_none());
+        let named = snapshot.fields().value(2).filter(|&id| id != 0 && !self.has_named_primary);
         if named.is_some() || self.all.is_empty() {
             let primary = self.index(sequence, named.unwrap_or(BOOTTIME));
             self.all.iter_mut().for_each(|clock| clock.route = None);
-            (self.all[primary].route, self.primary) = (Some((0, primary)), named.map(|_| primary));
+            (self.all[primary].route, self.has_named_primary) = (Some((0, primary)), named.is_some());
             self.spread_routes(primary);
         }
         let mut now = Vec::new();

@@ -18,10 +18,6 @@ pub struct Kernel {
     process_names: BTreeMap<i64, Vec<u8>>,
 }
 
-fn id(message: Field<'_>, number: u64) -> i64 {
-    message.fields().value(number).unwrap_or(0) as i64
-}
-
 impl Kernel {
     fn track(&mut self, tid: u64, name: &[u8], fragment: &mut Fragment) -> TrackId {
         let thread = self.threads.with_tid(tid as i64, fragment);
@@ -31,12 +27,12 @@ impl Kernel {
 
     pub fn take_tree(&mut self, tree: Field<'_>, fragment: &mut Fragment) {
         for entry in tree.fields().filter(|entry| matches!(entry.number, 1 | 2)) {
-            let thread = self.threads.with_tid(id(entry, 1), fragment);
+            let thread = self.threads.with_tid(entry.id(1), fragment);
             if entry.number == 1 {
-                self.threads.join(thread, id(entry, 1), fragment);
+                self.threads.join(thread, entry.id(1), fragment);
                 let name =
                     entry.fields().all(3).next().map(|first| first.text().to_vec()).filter(|name| !name.is_empty());
-                self.process_names.extend(name.map(|name| (id(entry, 1), name)));
+                self.process_names.extend(name.map(|name| (entry.id(1), name)));
             } else {
                 self.threads.name(thread, entry.fields().bytes(2), fragment);
                 entry.fields().value(3).into_iter().for_each(|pid| self.threads.join(thread, pid as i64, fragment));
@@ -52,7 +48,7 @@ impl Kernel {
         offset: u64,
         fragment: &mut Fragment,
     ) -> Option<u64> {
-        let (cpu, mut unread) = (id(bundle, 1) as u16, 0);
+        let (cpu, mut unread) = (bundle.id(1) as u16, 0);
         let mut time = |time| clocks.time(0, Some(BOOTTIME), time);
         for (field, number) in bundle.fields().zip(0..) {
             let place = fragment.place(offset + number);

@@ -36,7 +36,7 @@ const NO_PACKET: ProblemKind = ProblemKind {
 };
 
 /// There is no magic number, and a packet starts with a newline. So the first ones must parse, and not be text.
-fn starts(start: Start<'_>) -> bool {
+fn starts(start: &Start<'_>) -> bool {
     if !start.is_first || start.bytes.first() != Some(&PACKET) {
         return false;
     }

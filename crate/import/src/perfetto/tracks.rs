@@ -31,13 +31,9 @@ pub struct Counter {
     pub is_cpu_time: bool,
 }
 
-fn id(descriptor: Field<'_>, number: u64) -> i64 {
-    descriptor.fields().value(number).unwrap_or(0) as i64
-}
-
 impl Tracks {
     pub fn describe(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) {
-        let uuid = id(descriptor, 1) as u64;
+        let uuid = descriptor.id(1) as u64;
         let mut track = self.by_uuid.get(&uuid).copied().unwrap_or_default();
         for field in descriptor.fields() {
             match field.number {
@@ -46,12 +42,12 @@ impl Tracks {
                 3 => track.pid = Some(self.process(field, fragment)),
                 4 => {
                     (track.thread, track.pid) =
-                        (Some(self.thread(field, fragment)), Some(fragment.names.intern(&id(field, 1).to_string())))
+                        (Some(self.thread(field, fragment)), Some(fragment.names.intern(&field.id(1).to_string())))
                 }
                 8 => {
-                    let (multiplier, is_incremental) = (id(field, 4).max(1) as f64, id(field, 5) != 0);
+                    let (multiplier, is_incremental) = (field.id(4).max(1) as f64, field.id(5) != 0);
                     track.counter =
-                        Some(Counter { multiplier, is_incremental, is_cpu_time: id(field, 1) as u64 == THREAD_TIME });
+                        Some(Counter { multiplier, is_incremental, is_cpu_time: field.id(1) as u64 == THREAD_TIME });
                 }
                 _ => {}
             }
@@ -61,7 +57,7 @@ impl Tracks {
 
     /// Gives its id.
     pub fn process(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) -> NameId {
-        let pid = fragment.names.intern(&id(descriptor, 1).to_string());
+        let pid = fragment.names.intern(&descriptor.id(1).to_string());
         if let Some(name) =
             descriptor.fields().get(6).or(descriptor.fields().all(2).next()).filter(|name| !name.text().is_empty())
         {
@@ -72,7 +68,7 @@ impl Tracks {
     }
 
     pub fn thread(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) -> TrackId {
-        let (pid, tid) = (id(descriptor, 1), id(descriptor, 2));
+        let (pid, tid) = (descriptor.id(1), descriptor.id(2));
         let (thread, name) =
             (fragment.thread_by_text(&pid.to_string(), &tid.to_string()), descriptor.fields().bytes(5));
         if !name.is_empty() {

@@ -78,6 +78,11 @@ impl<'a> Field<'a> {
         fields(self.text())
     }
 
+    /// A process's or a thread's id in a message, or 0.
+    pub fn id(self, number: u64) -> i64 {
+        self.fields().value(number).unwrap_or(0) as i64
+    }
+
     #[inline]
     pub fn values(self) -> impl Iterator<Item = u64> {
         let mut packed = Bytes(self.text());

@@ -26,16 +26,16 @@ pub const FORMAT: Format = Format {
 pub const SET: SetFormat = SetFormat { id: FORMAT.id, title: FORMAT.title, wants: set::wants, read: set::read };
 
 /// ltrace's lines look the same, but most of their names are no system calls.
-fn starts(start: Start<'_>) -> bool {
-    let name_of = |line| match Record::parse(line).body {
-        Body::Call(name, rest) if line::ending(rest).is_some() || rest.contains(&b'"') => Some(name),
-        Body::Resumed(name) => Some(name),
+fn starts(start: &Start<'_>) -> bool {
+    let is_a_call = |start: &Start<'_>| match Record::parse(start.line()).body {
+        Body::Call(name, rest) if line::ending(rest).is_some() || rest.contains(&b'"') => Some(is_call(name)),
+        Body::Resumed(name) => Some(is_call(name)),
         _ => None,
     };
-    let names = || start.bytes.split(|&byte| byte == b'\n').filter_map(|line| name_of(line.trim_ascii_end()));
+    let calls = Start::each_line(start.bytes).filter_map(|line| is_a_call(&line));
     let has_results = || memchr::memmem::find(start.bytes, b" = ").is_some() || start.line().ends_with(b"...>");
     line::is_summary_header(start.line())
-        || (name_of(start.line()).is_some_and(is_call)
+        || (is_a_call(start) == Some(true)
             && has_results()
-            && names().map(|name| if is_call(name) { 1 } else { -2 }).sum::<i32>() > 0)
+            && calls.map(|is_known| if is_known { 1 } else { -2 }).sum::<i32>() > 0)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 
 use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, SourceId};
 
@@ -10,8 +10,9 @@ use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
 use crate::collected::Collected;
+use crate::decoration::undecorated;
 use crate::format::{HeldFile, Start};
-use crate::lines::{LONGEST_LINE, Line, LineReader};
+use crate::lines::{Line, LineReader, check_length, line_ends};
 use crate::unpack::stored::Slice;
 use crate::unpack::{base_name, folder_of};
 
@@ -32,7 +33,7 @@ fn split_name(path: &str) -> Option<(String, u32)> {
 pub fn wants(name: &str, head: &[u8]) -> bool {
     let is_first_line = |start: Start<'_>| {
         let Record { tid, body, .. } = Record::parse(start.line());
-        tid.is_none() && (matches!(body, Body::Gone | Body::Signal) || super::starts(start))
+        tid.is_none() && (matches!(body, Body::Gone | Body::Signal) || super::starts(&start))
     };
     split_name(name).is_some() && Start::each_line(head).any(is_first_line) && !head.windows(5).any(|it| it == b"[pid ")
 }
@@ -65,12 +66,23 @@ impl Cursor {
     fn advance(&mut self) -> Result<bool, ImportError> {
         self.offset += self.line.len() as u64;
         self.line.clear();
-        if self.lines.by_ref().take(LONGEST_LINE as u64 + 2).read_until(b'\n', &mut self.line)? > LONGEST_LINE + 1 {
-            return Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset: self.offset });
+        while !self.is_ended() {
+            let bytes = self.lines.fill_buf()?;
+            let length = line_ends(bytes).next().map_or(bytes.len(), |end| end + 1);
+            if length == 0 {
+                break;
+            }
+            self.line.extend_from_slice(&bytes[..length]);
+            self.lines.consume(length);
+            check_length(self.line.len() - usize::from(self.is_ended()), self.offset)?;
         }
-        self.stamp = Record::parse(&self.line).stamp;
+        self.stamp = Record::parse(&undecorated(&self.line)).stamp;
         self.time = self.stamp.and_then(|stamp| self.clock.time(stamp));
         Ok(!self.line.is_empty())
+    }
+
+    fn is_ended(&self) -> bool {
+        matches!(self.line.last(), Some(b'\n' | b'\r'))
     }
 }
 
@@ -90,7 +102,7 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
         cursors.iter().enumerate().map(|(index, it)| Reverse((it.clock.last, index))).collect();
     while let Some(Reverse((_, index))) = queue.pop() {
         let cursor = &mut cursors[index];
-        let (text, is_open) = (cursor.line.trim_ascii_end(), !cursor.line.ends_with(b"\n"));
+        let (text, is_open) = (&*undecorated(&cursor.line), !cursor.is_ended());
         let line = Line { text, place: fragment.place(cursor.offset), is_open };
         if !text.is_empty() {
             let record = Record { tid: Some(cursor.tid.into()), ..Record::parse(text) };

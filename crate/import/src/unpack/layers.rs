@@ -9,6 +9,7 @@ use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::HEAD_BYTES;
+use super::allowance::Allowance;
 use crate::ImportError;
 
 const MOST_LAYERS: usize = 4;
@@ -37,8 +38,13 @@ pub fn has_layer(head: &[u8]) -> bool {
 }
 
 /// A file's content with every layer taken off, and a copy of its first bytes.
-pub fn unpacked<'a>(mut reader: Box<dyn Read + 'a>) -> Result<(Vec<u8>, Box<dyn Read + 'a>), ImportError> {
+pub fn unpacked<'a>(
+    mut reader: Box<dyn Read + 'a>,
+    allowance: &Allowance,
+) -> Result<(Vec<u8>, Box<dyn Read + 'a>), ImportError> {
     for _ in 0..=MOST_LAYERS {
+        // Each layer is metered, since an inner one may take any amount and give nothing.
+        reader = Box::new(allowance.spending(reader));
         let mut head = Vec::new();
         // An error waits its turn, so that the bytes before it are still read.
         if let Err(error) = reader.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head) {

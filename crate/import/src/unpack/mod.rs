@@ -1,5 +1,6 @@
 //! Takes archives, compression and text encodings off a file. Unlike importers, unpacking pulls its bytes.
 
+pub mod allowance;
 pub mod archive;
 pub mod layers;
 pub mod stored;

@@ -15,19 +15,23 @@ impl Plot {
     /// Draws on a back end of [`Plot::device_size`].
     pub fn draw<B: DrawingBackend>(&self, backend: B) -> Drawn<B> {
         let root = backend.into_drawing_area();
+        self.draw_on(&root)?;
+        root.present()
+    }
+
+    pub(super) fn draw_on<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
         let (frame, (width, height)) = (self.frame, self.device_size());
-        let mut axes = ChartBuilder::on(&root)
+        let mut axes = ChartBuilder::on(root)
             .margin_left(self.device(frame.left))
             .margin_top(self.device(frame.top))
             .margin_right((width as i32 - self.device(frame.right) - 1).max(0))
             .margin_bottom(height as i32 - self.device(frame.bottom) - 1)
             .build_cartesian_2d(self.x.min..self.x.max, self.y.min..self.y.max)?;
-        self.draw_axes(&root)?;
+        self.draw_axes(root)?;
         self.draw_series(&mut axes)?;
-        self.draw_boxes(&root)?;
-        self.draw_lanes(&root)?;
-        self.draw_guides(&root)?;
-        root.present()
+        self.draw_boxes(root)?;
+        self.draw_lanes(root)?;
+        self.draw_guides(root)
     }
 
     fn draw_axes<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
@@ -159,12 +163,15 @@ impl Plot {
         anchor: HPos,
         color: RGBColor,
     ) -> Drawn<B> {
-        let font = ("system-ui, sans-serif", 11.5 * self.appearance.pixel_ratio).into_font();
         root.draw_text(
             &crate::render::printable(text),
-            &font.color(&color).pos(Pos::new(anchor, VPos::Center)),
+            &self.font(11.5).color(&color).pos(Pos::new(anchor, VPos::Center)),
             self.point(at),
         )
+    }
+
+    pub(super) fn font(&self, size: f64) -> FontDesc<'static> {
+        ("system-ui, sans-serif", size * self.font_factor * self.appearance.pixel_ratio).into_font()
     }
 
     pub(super) fn point(&self, (x, y): (f64, f64)) -> (i32, i32) {

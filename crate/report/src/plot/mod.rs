@@ -1,9 +1,10 @@
 //! Draws a [`Chart`] with plotters, on any back end, and says what lies under the pointer.
 //!
-//! Titles, legends and tooltips are left to the caller. plotters would measure their text, which on a canvas forces a
-//! layout and goes wrong under a content security policy.
+//! No text is measured, since on a canvas that forces a layout and goes wrong under a content security policy. The page
+//! has its titles, legends and tooltips as HTML; a figure to save gets them by counting characters.
 
 mod draw;
+mod figure;
 mod hover;
 mod lanes;
 mod scale;
@@ -50,12 +51,15 @@ pub struct Frame {
 }
 
 /// A chart, laid out.
+#[derive(Clone)]
 pub struct Plot {
     chart: Chart,
     appearance: Appearance,
     frame: Frame,
     x: Scale,
     y: Scale,
+    /// Makes up for a back end that draws text smaller than it is asked to.
+    font_factor: f64,
 }
 
 impl Plot {
@@ -91,12 +95,17 @@ impl Plot {
             bottom: height - AXIS_HEIGHT,
         };
         let x = Scale::exact(chart.x.unit, chart.x.min, chart.x.max, (frame.right - frame.left) / 100.0);
-        Plot { chart, appearance, frame, x, y }
+        Plot { chart, appearance, frame, x, y, font_factor: 1.0 }
     }
 
     /// Where its parts lie.
     pub fn frame(&self) -> Frame {
         self.frame
+    }
+
+    /// The chart in words.
+    pub fn summary(&self) -> String {
+        self.chart.summary()
     }
 
     /// The width and height of the surface to draw on, in device pixels.
@@ -105,7 +114,7 @@ impl Plot {
     }
 
     fn device(&self, css_pixels: f64) -> i32 {
-        (css_pixels * self.appearance.pixel_ratio).round() as i32
+        (css_pixels * self.appearance.pixel_ratio).round().clamp(-1e9, 1e9) as i32
     }
 
     fn x_pixel(&self, value: f64) -> f64 {

@@ -1,4 +1,4 @@
-//! Chart colours. Neighbours in the palette differ in lightness too, which helps colour-blind readers.
+//! Chart colours. Any two of a palette stay apart under each kind of colour blindness, which a test holds.
 
 use plotters::style::RGBColor;
 use serde::Deserialize;
@@ -15,9 +15,9 @@ pub enum Theme {
 }
 
 const LIGHT: [u32; 10] =
-    [0x2f6fdb, 0xe8930c, 0x11957a, 0xd6455d, 0x6fc2ec, 0x7a4fc9, 0xb5c22e, 0x8c5a34, 0xee9ac8, 0x1d3f73];
+    [0x4378eb, 0xd6903a, 0x129579, 0xd63c5e, 0x6ac4f3, 0x6c36c9, 0xbecd04, 0x8c5a30, 0xbe81b0, 0x1b3e73];
 const DARK: [u32; 10] =
-    [0x5b95f5, 0xf2a93b, 0x2fb89a, 0xee6a80, 0x9adcfa, 0xa283ea, 0xcbd65a, 0xb98458, 0xf6b8dc, 0xdfe6f2];
+    [0x578ab9, 0xe7a21d, 0x31b599, 0xff2363, 0xa7e0ff, 0xb69aff, 0xdce67a, 0xba855a, 0xe3a6c2, 0xeff1f5];
 
 impl Theme {
     /// The CSS colour of a series.
@@ -40,6 +40,14 @@ impl Theme {
 
     pub(super) fn text(self) -> RGBColor {
         self.pick(0x566070, 0x9aa5b5)
+    }
+
+    pub(super) fn title(self) -> RGBColor {
+        self.pick(0x1a212c, 0xe4e8ef)
+    }
+
+    pub(super) fn background(self) -> RGBColor {
+        self.pick(0xffffff, 0x171b22)
     }
 
     pub(super) fn ink(self) -> RGBColor {

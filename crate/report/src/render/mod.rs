@@ -1,6 +1,7 @@
-//! A report as text, Markdown, CSV or JSON. In each of them, text from a trace stays text.
+//! A report as text, Markdown, HTML, CSV or JSON. In each of them, text from a trace stays text.
 
 mod csv;
+mod html;
 mod markdown;
 mod text;
 
@@ -8,10 +9,16 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 pub use csv::{cells, csv};
+pub use html::html;
 pub use markdown::Markdown;
 pub use text::Text;
 
 use crate::{Block, Layout, Report, Table, grouped};
+
+/// How many rows of a table a report has in text and Markdown, unless the user says.
+pub const USUAL_ROWS: usize = 20;
+/// The same in HTML, where a table scrolls.
+pub const USUAL_HTML_ROWS: usize = 1000;
 
 /// Writes the whole report as one line of JSON.
 pub fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -32,17 +39,8 @@ pub trait Style {
 
     /// Writes a report, with at most `most_rows` rows of each table.
     fn report(&self, report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        if let Some(baseline) = &report.baseline {
-            self.heading(1, &format!("{} → {}", baseline.name, report.source.name), out)?;
-            writeln!(out, "Before: {}\n", self.escape(&baseline.facts().join(" · ")))?;
-            write!(out, "After: ")?;
-        } else {
-            self.heading(1, &report.source.name, out)?;
-        }
-        writeln!(out, "{}\n", self.escape(&report.source.facts().join(" · ")))?;
-        if let Some(range) = report.range {
-            writeln!(out, "Range: {}\n", range.describe())?;
-        }
+        self.heading(1, &report.title(), out)?;
+        report.subtitles().iter().try_for_each(|line| writeln!(out, "{}\n", self.escape(line)))?;
         if !report.findings.is_empty() {
             self.heading(2, "Findings", out)?;
             report.findings.iter().try_for_each(|finding| writeln!(out, "- {}", self.escape(&finding.text)))?;
@@ -72,20 +70,24 @@ pub trait Style {
     fn table(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         if table.layout == Layout::Figures && !table.rows.is_empty() {
             return table.shown_columns().try_for_each(|(index, column)| {
-                writeln!(out, "- {}: {}", column.title, self.escape(&table.format(0, index)))
+                writeln!(out, "- {}: {}", self.escape(&column.title), self.escape(&table.format(0, index)))
             });
         }
         self.rows(table, most_rows, out)?;
         match table.rows.len().saturating_sub(most_rows) {
             0 => Ok(()),
-            more => writeln!(out, "\n… and {} more; `--table {}` prints all.", grouped(more as i64), table.id),
+            more => {
+                writeln!(out, "\n… and {} more; `--table {}` prints all.", grouped(more as i64), self.escape(&table.id))
+            }
         }
     }
 }
 
 /// Spells out control characters, so that text cannot move a terminal's cursor, change its colours or reorder a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_control = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     if !text.contains(is_control) {
         return Cow::Borrowed(text);
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Bar, Block, Column, Lane, Table, cells};
-use tracedrop_trace::{Nanos, SpanId, TrackId};
+use tracedrop_trace::{Nanos, SpanId};
 
 use crate::Context;
 use crate::schedule::{Absences, Cpu, Schedule, times_away};
@@ -45,7 +45,7 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
 /// How much of a span was on a CPU, and who ran instead.
 pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, range) = (context.trace, context.trace.spans.get(id).range());
-    let thread = TrackId::new(trace.tracks.partition_point(|track| track.spans.end <= id.index()));
+    let thread = trace.track_id_of(id);
     let (schedule, absences) = (context.lasting(Schedule::of), context.lasting(Absences::of));
     let Some(away) = absences.of_thread(thread, range) else { return Vec::new() };
     let running: i64 = schedule

@@ -1,0 +1,130 @@
+//! Answers the page one screen at a time, and keeps what the next screen is likely to need again.
+
+mod forms;
+mod runs;
+mod saved;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use tracedrop_report::render::{Markdown, Style};
+use tracedrop_report::view::{BlockView, RowOrder, Tab, TableWindow, View};
+use tracedrop_report::{Block, Chart, Query, Report, Section, Table, TableQuery};
+
+use crate::{Engine, Opened};
+pub use forms::{ReportForm, TableForm};
+use runs::Runs;
+
+/// What the page shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// What the user has chosen.
+    pub query: &'a Query,
+    /// The open section. If the trace has no such section, its first one opens.
+    pub section: &'a str,
+    /// How each table is looked at, by its id.
+    pub tables: &'a BTreeMap<String, TableQuery>,
+    /// Whether the findings can wait. Those of the last request are then given again.
+    pub is_hurried: bool,
+}
+
+/// Where sections come from: one or two traces, or a saved report.
+trait Subject {
+    /// At least one.
+    fn tabs(&mut self, query: &Query) -> Vec<Tab>;
+
+    /// That of a tab.
+    fn section(&mut self, id: &str, query: &Query) -> Option<Section>;
+
+    /// What stands around the section that was made last.
+    fn surroundings(&mut self, request: Request<'_>) -> View;
+
+    /// The whole report, with this section even if it is only a way to explore.
+    fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report>;
+}
+
+/// A subject with one section open.
+pub struct Screen {
+    subject: Box<dyn Subject>,
+    open: Option<(Query, Section)>,
+    overview: Option<Chart>,
+    /// The orders of the open section's tables, by their ids.
+    orders: BTreeMap<String, RowOrder>,
+}
+
+impl Screen {
+    /// Nothing is computed until it is asked for.
+    pub fn new(opened: Opened) -> Screen {
+        Screen::of(match opened {
+            Opened::Trace(engine) => Box::new(Runs::new(*engine, None)),
+            Opened::Saved(report) => report,
+        })
+    }
+
+    /// Starts with the comparison of two runs.
+    pub fn comparing(baseline: Engine, other: Engine) -> Screen {
+        Screen::of(Box::new(Runs::new(other, Some(baseline))))
+    }
+
+    fn of(subject: Box<dyn Subject>) -> Screen {
+        Screen { subject, open: None, overview: None, orders: BTreeMap::new() }
+    }
+
+    /// Opens a section. Only that one is computed.
+    pub fn view(&mut self, request: Request<'_>) -> View {
+        let Request { query, tables, .. } = request;
+        let tabs = self.subject.tabs(query);
+        let id = tabs.iter().find(|tab| tab.id == request.section).unwrap_or(&tabs[0]).id.clone();
+        if self.open.as_ref().is_none_or(|(known, open)| known != query || open.id != id) {
+            // The old section goes first, so that two tables of a million rows are never held at once.
+            (self.open, self.orders) = Default::default();
+            self.open = self.subject.section(&id, query).map(|section| (query.clone(), section));
+        }
+        let mut window = |table: &Table| {
+            let query = tables.get(&table.id).cloned().unwrap_or_default();
+            order(&mut self.orders, table, &query).window(table, query.first_row)
+        };
+        let blocks = self.open.iter().flat_map(|(_, open)| &open.blocks);
+        let blocks = blocks.map(|block| BlockView::of(block, &mut window)).collect();
+        let view = self.subject.surroundings(Request { section: &id, ..request });
+        self.overview.clone_from(&view.overview);
+        View { findings_markdown: findings_as_markdown(&view), tabs, section: id, blocks, ..view }
+    }
+
+    /// The whole report or comparison. It also has `section`, if that is one which a whole report leaves out.
+    pub fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report> {
+        self.subject.report(query, section)
+    }
+
+    /// A window of a table on the screen, or of a chart's data.
+    pub fn rows(&mut self, id: &str, query: &TableQuery) -> Option<TableWindow> {
+        self.with_table(id, query, |table, order| order.window(table, query.first_row))
+    }
+
+    /// The same table, sorted and filtered as it is shown.
+    pub fn export(&mut self, id: &str, query: &TableQuery, form: TableForm) -> Option<Vec<u8>> {
+        self.with_table(id, query, |table, order| form.write(table, order).ok())?
+    }
+
+    fn with_table<T>(&mut self, id: &str, query: &TableQuery, read: impl FnOnce(&Table, &RowOrder) -> T) -> Option<T> {
+        let (_, section) = self.open.as_ref()?;
+        if let Some(table) = section.tables().find(|table| table.id == id) {
+            return Some(read(table, order(&mut self.orders, table, query)));
+        }
+        let charts =
+            section.blocks.iter().filter_map(|block| if let Block::Chart(chart) = block { Some(chart) } else { None });
+        let data = charts.chain(&self.overview).find(|chart| chart.id == id)?.table();
+        Some(read(&data, &RowOrder::new(&data, query)))
+    }
+}
+
+fn order<'a>(orders: &'a mut BTreeMap<String, RowOrder>, table: &Table, query: &TableQuery) -> &'a RowOrder {
+    orders.retain(|id, order| *id != table.id || order.serves(query));
+    orders.entry(table.id.clone()).or_insert_with(|| RowOrder::new(table, query))
+}
+
+fn findings_as_markdown(view: &View) -> String {
+    let range = view.range_text.iter().map(|range| format!(", {range}")).collect::<String>();
+    let lines = view.findings.iter().map(|finding| format!("- {}\n", Markdown.escape(&finding.text)));
+    format!("**{}**\n\n{}", Markdown.escape(&(view.name.clone() + &range)), lines.collect::<String>())
+}

@@ -1,0 +1,143 @@
+//! Takes rows one at a time, and writes them in row groups, so that memory does not grow with the table.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use parquet::basic::Compression;
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
+use parquet::errors::Result;
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+
+const GROUP_ROWS: usize = 1 << 17;
+const GROUP_TEXT_BYTES: usize = 64 << 20;
+
+/// Whole numbers are all signed, since Spark reads unsigned ones as decimals.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Null,
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    Text(&'a str),
+}
+
+pub struct Writer<'a> {
+    file: SerializedFileWriter<&'a File>,
+    columns: Vec<Column>,
+    text_bytes: usize,
+}
+
+struct Column {
+    /// For each row: 1 if it has a value, else 0.
+    levels: Vec<i16>,
+    values: Values,
+}
+
+enum Values {
+    Int(Vec<i64>),
+    Float(Vec<f64>),
+    Bool(Vec<bool>),
+    Text(Vec<ByteArray>),
+}
+
+impl<'a> Writer<'a> {
+    /// `columns` has a word for each: its name, then `:int`, `:float` or `:bool` unless it is text.
+    pub fn new(file: &'a File, name: &str, columns: &str) -> Result<Writer<'a>> {
+        let column = |word: &str| match word.split_once(':') {
+            Some((name, "int")) => (format!("optional int64 {name};"), Values::Int(Vec::new())),
+            Some((name, "float")) => (format!("optional double {name};"), Values::Float(Vec::new())),
+            Some((name, _)) => (format!("optional boolean {name};"), Values::Bool(Vec::new())),
+            None => (format!("optional binary {word} (STRING);"), Values::Text(Vec::new())),
+        };
+        let (fields, values): (String, Vec<_>) = columns.split_whitespace().map(column).unzip();
+        let schema = parse_message_type(&format!("message {name} {{ {fields} }}"))?;
+        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let columns = values.into_iter().map(|values| Column { levels: Vec::new(), values }).collect();
+        Ok(Writer {
+            file: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?,
+            columns,
+            text_bytes: 0,
+        })
+    }
+
+    /// The two parts together have a value for each column.
+    pub fn row(&mut self, first: &[Value<'_>], rest: &[Value<'_>]) -> Result<()> {
+        assert_eq!(first.len() + rest.len(), self.columns.len());
+        for (column, &value) in self.columns.iter_mut().zip(first.iter().chain(rest)) {
+            column.levels.push(i16::from(!matches!(value, Value::Null)));
+            match (&mut column.values, value) {
+                (_, Value::Null) => {}
+                (Values::Int(values), Value::Int(value)) => values.push(value),
+                (Values::Float(values), Value::Float(value)) => values.push(value),
+                (Values::Bool(values), Value::Bool(value)) => values.push(value),
+                (Values::Text(values), Value::Text(text)) => {
+                    // Most text repeats the row above, whose bytes can be shared.
+                    let above = values.last().filter(|above| above.data() == text.as_bytes()).cloned();
+                    self.text_bytes += if above.is_none() { text.len() } else { 0 };
+                    values.push(above.unwrap_or_else(|| text.into()));
+                }
+                _ => unreachable!("a table's values have its columns' types"),
+            }
+        }
+        let is_full = self.columns[0].levels.len() == GROUP_ROWS || self.text_bytes > GROUP_TEXT_BYTES;
+        if is_full { self.write_group() } else { Ok(()) }
+    }
+
+    pub fn close(mut self) -> Result<()> {
+        if !self.columns[0].levels.is_empty() {
+            self.write_group()?;
+        }
+        self.file.close().map(drop)
+    }
+
+    fn write_group(&mut self) -> Result<()> {
+        use std::mem::take;
+        let mut group = self.file.next_row_group()?;
+        for Column { levels, values } in &mut self.columns {
+            let Some(mut chunk) = group.next_column()? else { break };
+            let levels = take(levels);
+            let levels = Some(&levels[..]);
+            match values {
+                Values::Int(values) => chunk.typed::<Int64Type>().write_batch(&take(values), levels, None),
+                Values::Float(values) => chunk.typed::<DoubleType>().write_batch(&take(values), levels, None),
+                Values::Bool(values) => chunk.typed::<BoolType>().write_batch(&take(values), levels, None),
+                Values::Text(values) => chunk.typed::<ByteArrayType>().write_batch(&take(values), levels, None),
+            }?;
+            chunk.close()?;
+        }
+        self.text_bytes = 0;
+        group.close().map(drop)
+    }
+}
+
+macro_rules! conversions {
+    ($($type:ty: $value:ident => $made:expr,)*) => {$(
+        impl<'a> From<$type> for Value<'a> {
+            fn from($value: $type) -> Self {
+                $made
+            }
+        }
+    )*};
+}
+
+conversions! {
+    &'a str: text => if text.is_empty() { Value::Null } else { Value::Text(text) },
+    bool: value => Value::Bool(value),
+    f64: value => Value::Float(value),
+    i64: value => Value::Int(value),
+    i32: value => Value::Int(value.into()),
+    i16: value => Value::Int(value.into()),
+    u16: value => Value::Int(value.into()),
+    u32: value => Value::Int(value.into()),
+    u64: value => i64::try_from(value).map_or(Value::Null, Value::Int),
+    usize: value => (value as u64).into(),
+    tracedrop_trace::Nanos: time => Value::Int(time.0),
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Value::Null, Into::into)
+    }
+}

@@ -1,0 +1,54 @@
+//! How much may be unpacked, so that a small file that inflates without end is refused in seconds.
+
+use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+const FREE_BYTES: i64 = 1 << 30;
+/// Twice what one layer of gzip can reach.
+const MOST_GROWTH: i64 = 2000;
+
+/// In unpacked bytes. Copies share one amount.
+#[derive(Clone)]
+pub struct Allowance(Arc<AtomicI64>);
+
+struct Metered<R> {
+    reader: R,
+    allowance: Allowance,
+    /// What each byte adds.
+    rate: i64,
+}
+
+impl Allowance {
+    pub fn new() -> Allowance {
+        Allowance(Arc::new(FREE_BYTES.into()))
+    }
+
+    /// Adds what a packed file of this size may unpack to.
+    pub fn earn(&self, bytes: u64) {
+        self.0.fetch_add(bytes.min(1 << 44) as i64 * MOST_GROWTH, Relaxed);
+    }
+
+    /// The same for a file whose size is not known.
+    pub fn earning<R: Read>(&self, reader: R) -> impl Read + use<R> {
+        Metered { reader, allowance: self.clone(), rate: MOST_GROWTH }
+    }
+
+    /// A reader that fails once the allowance is spent.
+    pub fn spending<R: Read>(&self, reader: R) -> impl Read + use<R> {
+        Metered { reader, allowance: self.clone(), rate: -1 }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) < 0
+    }
+}
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.allowance.is_spent() {
+            return Err(ErrorKind::QuotaExceeded.into());
+        }
+        self.reader.read(buffer).inspect(|&count| _ = self.allowance.0.fetch_add(count as i64 * self.rate, Relaxed))
+    }
+}

@@ -1,0 +1,97 @@
+// Each fault ends in a report or a message, and the next drop works.
+
+import { appendFileSync, rmSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import {
+  drop,
+  expect,
+  expectState,
+  firstCells,
+  fixture,
+  manyNames,
+  open,
+  openSection,
+  pick,
+  slowTrace,
+  table,
+  test,
+  written,
+} from "./support.js";
+
+const die = (worker) =>
+  worker.evaluate(() =>
+    setTimeout(() => {
+      throw new Error("synthetic fault");
+    }),
+  );
+
+test.afterEach(async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü", "Compile", "Build"]);
+});
+
+test("a worker dies during a load", async ({ page }) => {
+  await pick(page, slowTrace());
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await expect(async () => {
+    for (const worker of page.workers()) die(worker).catch(() => {});
+    await expect(page.getByRole("alert")).toContainText("tracedrop stopped", { timeout: 1000 });
+  }).toPass();
+});
+
+test("a worker dies under a report", async ({ page }) => {
+  await open(page, fixture("hotspot.log"));
+  await expect(async () => {
+    for (const worker of page.workers()) die(worker).catch(() => {});
+    await expect(page.getByRole("alert")).toContainText("tracedrop stopped", { timeout: 1000 });
+  }).toPass();
+});
+
+for (const [fault, cause] of Object.entries({ vanishes: rmSync, changes: (path) => appendFileSync(path, " ") })) {
+  test(`a file ${fault} while another is read`, async ({ page }) => {
+    const [slow, last] = [slowTrace(40), manyNames(100)];
+    await pick(page, [slow, last]);
+    cause(last);
+    await expectState(page, "ready");
+    await openSection(page, "Problems");
+    await expect(page.getByRole("table")).toContainText(/many\.json.*changed or moved/);
+  });
+
+  test(`a file ${fault} while it is read`, async ({ page }) => {
+    const path = slowTrace(300);
+    await pick(page, path);
+    await expect(page.getByRole("progressbar")).toBeVisible();
+    cause(path);
+    await expect(page.getByText(/slow\.gz.*changed or moved/).first()).toBeVisible();
+  });
+
+  test(`a file ${fault} before a span's arguments are read from it`, async ({ page }) => {
+    const path = manyNames(3);
+    await open(page, path);
+    cause(path);
+    await table(page, "Spans by name").getByRole("row").nth(1).getByRole("button").last().click();
+    await expect(page.getByText(/arguments.*(changed|moved)/i)).toBeVisible();
+  });
+}
+
+test("a drop during a load takes its place", async ({ page }) => {
+  await pick(page, slowTrace());
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await drop(page, [written("next.gz", gzipSync('[{"ph":"X","name":"next","ts":0,"dur":1}]'))]);
+  await expect(firstCells(page, "Spans by name")).toHaveText(["next"]);
+});
+
+test("fifty loads leave no more workers or memory than five", async ({ page }) => {
+  const devtools = await page.context().newCDPSession(page);
+  async function after(loads) {
+    for (let load = 0; load < loads; load++) await open(page, fixture(load % 2 ? "hotspot.log" : "bigslice.json"));
+    // The owner of the trace, and the spare with its helpers.
+    const most = 1 + (await page.evaluate(() => Math.min(navigator.hardwareConcurrency, 8)));
+    await expect.poll(() => page.workers().length).toBeLessThanOrEqual(most);
+    await devtools.send("HeapProfiler.collectGarbage");
+    const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
+    return usedSize + backingStorageSize;
+  }
+  const [early, late] = [await after(5), await after(45)];
+  expect(late - early).toBeLessThan(2e6);
+});

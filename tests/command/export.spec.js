@@ -1,0 +1,60 @@
+// DuckDB reads the export, and arrives at the report's figures by itself.
+
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { expect, test } from "@playwright/test";
+import { command, commandReport, fixture, written } from "../support.js";
+
+const CORPUS = ["chrome-json", "perfetto", "clog2"].map((folder) => `../shared/corpus/${folder}`);
+const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
+
+async function exported(path) {
+  const folder = test.info().outputPath("tables", basename(path));
+  command("export", path, "--out", folder);
+  const database = await (await DuckDBInstance.create(":memory:", { file_search_path: folder })).connect();
+  const plain = (cell) => (typeof cell === "bigint" ? Number(cell) : cell);
+  return async (sql) => (await database.runAndReadAll(sql)).getRows().map((row) => row.map(plain));
+}
+
+function reported(path, id, columns) {
+  const [table] = commandReport(path, "--table", id).sections[0].blocks;
+  const positions = columns.split(" ").map((wanted) => table.columns.findIndex((column) => column.id === wanted));
+  return table.rows.map((row) => positions.map((position) => row[position])).sort();
+}
+
+for (const folder of ["tests/fixtures", ...CORPUS.filter(existsSync)]) {
+  test(`spans.by_name of ${folder}`, async () => {
+    const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
+    expect(traces.length).toBeGreaterThan(0);
+    for (const path of traces.map(({ name }) => join(folder, name))) {
+      const ask = await exported(path);
+      const rows = await ask(`SELECT name, count(*), sum(duration_ns), sum(self_ns) FROM 'spans.parquet'
+                              WHERE NOT is_async AND NOT is_summary GROUP BY name`);
+      expect(rows.sort(), path).toEqual(reported(path, "spans.by_name", "name count total self"));
+    }
+  });
+}
+
+test("the other tables hold the fixtures' known figures", async () => {
+  for (const [name, sql, expected] of [
+    [
+      "threads.strace",
+      "SELECT sum(bytes) FROM 'io.parquet' GROUP BY direction ORDER BY 1 LIMIT 2",
+      [[121_200], [121_845]],
+    ],
+    ["hotspot.log", "SELECT count(*), sum(duration_ns) FROM 'gc_events.parquet' WHERE activity = 'pause'", [[5, 5e8]]],
+    ["build.json", "SELECT source, time_ns, value FROM 'counters.parquet' WHERE value > 10", [["build.json", 5e9, 30]]],
+    ["two-heaps.etl", "SELECT count(DISTINCT heap), max(number) FROM 'gc_joins.parquet'", [[2, 7]]],
+    ["straggler.clog2.log", "SELECT sender, receiver, bytes FROM 'messages.parquet'", [[1, 2, 64]]],
+  ]) {
+    expect(await (await exported(fixture(name)))(sql), name).toEqual(expected);
+  }
+});
+
+test("a long table is written in row groups, and markup is only text", async () => {
+  const events = Array.from({ length: 300_000 }, (_, ts) => `{"ph":"X","name":"=<b>\\u001b'","ts":${ts},"dur":1}`);
+  const ask = await exported(written("long.json", `[${events}]`));
+  expect(await ask("SELECT num_row_groups FROM parquet_file_metadata('spans.parquet')")).toEqual([[3]]);
+  expect(await ask("SELECT name, count(*) FROM 'spans.parquet' GROUP BY name")).toEqual([["=<b>\u001b'", 300_000]]);
+});

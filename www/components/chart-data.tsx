@@ -1,0 +1,21 @@
+import { useEffect, useState } from "preact/hooks";
+import type { TableSource } from "../state/tables";
+import type { Chart, TableQuery, TableWindow } from "../wasm/tracedrop";
+import { TableGrid } from "./table-grid";
+
+export function DataButton({ chart, isShown, onClick }: { chart: Chart; isShown: boolean; onClick(): void }) {
+  return (
+    <button type="button" aria-label={`Data of ${chart.title}`} aria-expanded={isShown} onClick={onClick}>
+      Data
+    </button>
+  );
+}
+
+/** What a chart draws, as a table. */
+export function ChartData({ chart, source }: { chart: Chart; source: TableSource }) {
+  const [query, setQuery] = useState<TableQuery>({});
+  const [table, setTable] = useState<TableWindow | null>();
+  useEffect(() => void source.rows(query).then(setTable), [chart, query]);
+  const rowsFrom = (first_row: number) => source.rows({ ...query, first_row });
+  return table && <TableGrid table={table} query={query} onQuery={setQuery} rowsFrom={rowsFrom} onFollow={() => {}} />;
+}

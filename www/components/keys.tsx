@@ -1,0 +1,46 @@
+import { useEffect, useRef } from "preact/hooks";
+
+const KEYS = [
+  ["Tab, Shift+Tab", "Go to the next or the previous control, table or chart"],
+  ["Enter, Space", "Press it"],
+  ["Arrows, Page Up, Page Down", "In a table: scroll"],
+  ["Arrows", "On a chart: move the pointer, and show its values"],
+  ["Shift+←, Shift+→", "On a chart: mark a range"],
+  ["Enter", "On a chart: choose that range, or open the bar under the pointer"],
+  ["W, S", "On a chart: zoom in, zoom out"],
+  ["A, D", "On a chart: go earlier, go later"],
+  ["Escape", "Close a menu or this list"],
+  ["?", "Show this list"],
+];
+
+export function Keys() {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const show = () => dialog.current?.open || dialog.current?.showModal();
+
+  useEffect(() => {
+    const onKey = ({ key, target }: KeyboardEvent) => key === "?" && !(target instanceof HTMLInputElement) && show();
+    window.addEventListener("keydown", onKey);
+    return () => window.removeEventListener("keydown", onKey);
+  }, []);
+
+  return (
+    <>
+      <button type="button" aria-label="List of keys" title="List of keys" onClick={show}>
+        ?
+      </button>
+      <dialog ref={dialog} aria-label="Keys">
+        <div class="heading">
+          <div>
+            <h2>Keys</h2>
+          </div>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+        </div>
+        <dl class="glossary">
+          {KEYS.flatMap(([keys, effect]) => [<dt key={keys}>{keys}</dt>, <dd key={effect}>{effect}</dd>])}
+        </dl>
+      </dialog>
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { useDismissal } from "../state/use-dismissal";
+import { parseTime, type Range } from "../wasm/tracedrop";
+
+interface Props {
+  /** The trace's, in nanoseconds. */
+  duration: number;
+  onRange(range: Range): void;
+}
+
+/** A range that is typed. An empty end is the trace's own. */
+export function RangeForm({ duration, onRange }: Props) {
+  const menu = useDismissal();
+  const end = BigInt(Math.ceil(duration));
+
+  function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
+    event.preventDefault();
+    const [from, to] = event.currentTarget.querySelectorAll("input");
+    if (!from || !to) return;
+    const [first, last] = [timeIn(from, 0n), timeIn(to, end)];
+    if (first === undefined || last === undefined) return;
+    if (first >= end) return refuse(from, "This is past the end of the trace.");
+    if (first >= last) return refuse(to, "This must be later than From.");
+    onRange({ from_ns: `${first}`, to_ns: `${last < end ? last : end}` });
+    menu.current?.removeAttribute("open");
+    menu.current?.querySelector("summary")?.focus();
+  }
+
+  const forget = ({ currentTarget }: { currentTarget: HTMLFormElement }) => {
+    for (const field of currentTarget.querySelectorAll("input")) field.setCustomValidity("");
+  };
+
+  return (
+    <details ref={menu} class="menu">
+      <summary>Type a range</summary>
+      <form onSubmit={submit} onInput={forget}>
+        <label>
+          From <input placeholder="the start, or 1.5s" />
+        </label>
+        <label>
+          To <input placeholder="the end, or 250ms" />
+        </label>
+        <button type="submit">Choose</button>
+      </form>
+    </details>
+  );
+}
+
+function timeIn(field: HTMLInputElement, ifEmpty: bigint): bigint | undefined {
+  try {
+    return field.value.trim() ? parseTime(field.value) : ifEmpty;
+  } catch (error) {
+    return refuse(field, `This is no time: ${(error as Error).message}.`);
+  }
+}
+
+function refuse(field: HTMLInputElement, cause: string): undefined {
+  field.setCustomValidity(cause);
+  field.reportValidity();
+}

@@ -1,0 +1,47 @@
+// What is made ready before a drop, so that the drop does not wait for it.
+
+import { Connection } from "./connection";
+
+const DELAY_MS = 300;
+
+let spare: Connection | undefined;
+let rehearsal: Connection | undefined;
+let timer: number | undefined;
+
+function makeSpare() {
+  if (spare) return;
+  const made = new Connection();
+  made.died.catch(() => {
+    if (spare !== made) return;
+    made.close();
+    spare = undefined;
+  });
+  spare = made;
+}
+
+export function takeSpare(): Connection {
+  clearTimeout(timer);
+  rehearsal?.close();
+  const connection = spare ?? new Connection();
+  spare = undefined;
+  return connection;
+}
+
+/** Not at once, since starting a worker would slow the first painting of a report. */
+export function renewSpare() {
+  clearTimeout(timer);
+  timer = window.setTimeout(makeSpare, DELAY_MS);
+}
+
+/**
+ * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
+ * the result, so one that reads a synthetic trace while the page is idle spares the first real load that work.
+ */
+export function getReady() {
+  makeSpare();
+  rehearsal = new Connection();
+  rehearsal
+    .call((engine) => engine.rehearse())
+    .catch(() => {})
+    .then(() => rehearsal?.close());
+}

@@ -1,0 +1,27 @@
+// The worker's side of a table, or of a chart's data.
+
+import type { Connection } from "../engine/connection";
+import type { Engine } from "../engine/worker";
+import type { TableQuery, TableWindow } from "../wasm/tracedrop";
+
+export type TableForm = Parameters<Engine["exported"]>[2];
+
+/** Each gives nothing if the worker has failed. */
+export interface TableSource {
+  rows(query: TableQuery): Promise<TableWindow | null | undefined>;
+  /** As it is sorted and filtered, in UTF-8. */
+  exported(form: TableForm, mostRows: number): Promise<Uint8Array | undefined>;
+}
+
+export function tableSource(
+  connection: Connection,
+  id: string,
+  query: TableQuery,
+  onError: (error: unknown) => void,
+): TableSource {
+  const fail = (error: unknown) => void onError(error);
+  return {
+    rows: (change) => connection.call((engine) => engine.rows(id, { ...query, ...change })).catch(fail),
+    exported: (form, mostRows) => connection.call((engine) => engine.exported(id, query, form, mostRows)).catch(fail),
+  };
+}
