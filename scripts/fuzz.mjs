@@ -31,7 +31,9 @@ const targets = new Set();
 function seed(target, path, bytes) {
   targets.add(target);
   mkdirSync(`fuzz/corpus/${target}`, { recursive: true });
-  writeFileSync(`fuzz/corpus/${target}/${path.replace(/\W/g, "-")}`, bytes.subarray(0, LONGEST_INPUT));
+  // Short inputs run faster, and only long ones are read in chunks.
+  for (const length of [1000, LONGEST_INPUT])
+    writeFileSync(`fuzz/corpus/${target}/${path.replace(/\W/g, "-")}-${length}`, bytes.subarray(0, length));
 }
 
 /** @param {Buffer[]} files */
@@ -89,6 +91,7 @@ async function fuzzInTurn() {
     const limits = [
       `-max_total_time=${60 * Number(values.minutes)}`,
       `-max_len=${LONGEST_INPUT}`,
+      "-entropic_scale_per_exec_time=1",
       "-timeout=60",
       "-malloc_limit_mb=600",
     ];

@@ -6,7 +6,7 @@ use tracedrop_trace::{Nanos, TimeRange};
 /// Intervals of one whole number of nanoseconds. The last may be shorter, and holds the range's end.
 #[derive(Clone, Copy, Debug)]
 pub struct Buckets {
-    range: TimeRange,
+    pub(super) range: TimeRange,
     width: u64,
     pub count: usize,
 }
@@ -84,9 +84,9 @@ impl Buckets {
 #[derive(Clone, Copy)]
 pub struct Cursor {
     buckets: Buckets,
-    index: usize,
+    pub(super) index: usize,
     /// Of the bucket at `index`.
-    range: TimeRange,
+    pub(super) range: TimeRange,
 }
 
 impl Cursor {
@@ -137,88 +137,12 @@ impl Extremes {
     }
 }
 
-/// How many stretches of time run at once, on average in each bucket. Adding one takes constant time.
-pub struct Occupancy {
-    buckets: Buckets,
-    cursor: Cursor,
-    /// Weighted nanoseconds from stretches that start or end in the bucket.
-    partial: Vec<f64>,
-    /// How many more stretches cover this bucket whole than the one before, and how much more weight.
-    whole_changes: Vec<(i64, f64)>,
-}
-
-impl Occupancy {
-    pub fn new(buckets: Buckets) -> Occupancy {
-        Occupancy {
-            buckets,
-            cursor: Cursor::new(buckets),
-            partial: vec![0.0; buckets.count],
-            whole_changes: vec![(0, 0.0); buckets.count],
-        }
-    }
-
-    #[inline]
-    pub fn add(&mut self, stretch: TimeRange) {
-        self.add_weighted(stretch, 1.0);
-    }
-
-    /// Spreads an amount evenly over a stretch, so that the means are amounts a nanosecond.
-    #[inline]
-    pub fn spread(&mut self, stretch: TimeRange, amount: f64) {
-        if stretch.start < stretch.end {
-            self.add_weighted(stretch, amount / stretch.length().0 as f64);
-        } else if self.buckets.range.contains(stretch.start) {
-            self.partial[self.buckets.index(stretch.start)] += amount;
-        }
-    }
-
-    #[inline(always)]
-    fn add_weighted(&mut self, stretch: TimeRange, weight: f64) {
-        if self.cursor.range.start <= stretch.start && stretch.end <= self.cursor.range.end {
-            self.partial[self.cursor.index] += stretch.length().0 as f64 * weight;
-        } else {
-            self.add_elsewhere(stretch, weight);
-        }
-    }
-
-    #[inline(never)]
-    fn add_elsewhere(&mut self, stretch: TimeRange, weight: f64) {
-        let Some(TimeRange { start, end }) = self.buckets.range.clip(stretch) else { return };
-        let first = self.cursor.index(start);
-        let first_end = self.buckets.range(first).end;
-        self.partial[first] += (end.min(first_end) - start).0 as f64 * weight;
-        if end > first_end {
-            let last = self.buckets.index(end);
-            self.partial[last] += (end - self.buckets.range(last).start).0 as f64 * weight;
-            for (index, sign) in [(first + 1, 1), (last, -1)].into_iter().filter(|_| first + 1 < last) {
-                let (count, sum) = &mut self.whole_changes[index];
-                (*count, *sum) = (*count + sign, *sum + sign as f64 * weight);
-            }
-        }
-    }
-
-    pub fn means(&self) -> Vec<f64> {
-        let (mut count, mut whole) = (0, 0.0f64);
-        let mean = |index: usize| {
-            count += self.whole_changes[index].0;
-            // Weights that were added and taken away again leave a rounding error.
-            whole = if count == 0 { 0.0 } else { (whole + self.whole_changes[index].1).max(0.0) };
-            whole + self.partial[index] / self.buckets.range(index).length().0.max(1) as f64
-        };
-        (0..self.buckets.count).map(mean).collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
-
-    fn range() -> impl Strategy<Value = TimeRange> {
-        (0..300i64, 1..300i64).prop_map(|(start, length)| TimeRange { start: Nanos(start), end: Nanos(start + length) })
-    }
 
     #[test]
     fn a_spike_survives_reduction() {
@@ -228,29 +152,33 @@ mod tests {
         assert_eq!(buckets.peaks(&samples), [(1.0, 9.0), (3.0, -2.0), (5.0, 1.0)]);
     }
 
+    #[test]
+    fn the_last_bucket_may_be_shorter() {
+        let buckets = Buckets::new(TimeRange { start: Nanos(10), end: Nanos(20) }, 3);
+        assert_eq!([10, 13, 14, 18, 20].map(|time| buckets.index(Nanos(time))), [0, 0, 1, 2, 2]);
+        assert_eq!(buckets.points(|index| index as f64), [(10.0, 0.0), (14.0, 1.0), (18.0, 2.0), (20.0, 2.0)]);
+        assert_eq!(buckets.per_second(2, 3.0).round(), 1.5e9);
+        assert_eq!(buckets.running_count(&[Nanos(12), Nanos(11)]), [(10.0, 0.0), (12.0, 2.0), (20.0, 2.0)]);
+    }
+
+    #[test]
+    fn extremes_are_the_first_lowest_and_the_last_highest_in_the_order_of_time() {
+        let mut extremes = Extremes::new(Buckets::new(TimeRange { start: Nanos(0), end: Nanos(30) }, 3));
+        for (time, value) in [(5, 4.0), (7, 1.0), (8, 1.0), (2, 4.0), (3, 2.0), (15, 6.0), (21, 0.0), (22, 9.0)] {
+            extremes.add(Nanos(time), value);
+        }
+        assert_eq!(extremes.points(), [(2.0, 4.0), (7.0, 1.0), (15.0, 6.0), (21.0, 0.0), (22.0, 9.0)]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn occupancy_agrees_with_counting_each_nanosecond(
-            whole in range(), most in 1..40usize, stretches in prop::collection::vec(range(), 0..20),
-        ) {
-            let buckets = Buckets::new(whole, most);
-            let mut occupancy = Occupancy::new(buckets);
-            stretches.iter().for_each(|&stretch| occupancy.add(stretch));
-            prop_assert!(buckets.count <= most && buckets.range(buckets.count - 1).end == whole.end);
-            for (index, mean) in occupancy.means().into_iter().enumerate() {
-                let TimeRange { start, end } = buckets.range(index);
-                let running = |time| stretches.iter().filter(|stretch| (stretch.start.0..stretch.end.0).contains(&time)).count();
-                let expected = (start.0..end.0).map(running).sum::<usize>() as f64 / (end - start).0 as f64;
-                prop_assert!((mean - expected).abs() < 1e-9);
-            }
-        }
 
         #[test]
         fn every_step_of_a_running_count_is_true(most in 1..40usize, times in prop::collection::vec(0..=500i64, 0..90)) {
             let times: Vec<_> = times.into_iter().map(Nanos).collect();
             let points = Buckets::new(TimeRange { start: Nanos(0), end: Nanos(500) }, most).running_count(&times);
+            let filled = times.iter().map(|time| time.0.min(499) / 500_usize.div_ceil(most) as i64).unique().count();
+            prop_assert_eq!(points.len(), filled + 2);
             for &(x, count) in &points[1..] {
                 prop_assert_eq!(count as usize, times.iter().filter(|time| time.0 as f64 <= x).count());
             }

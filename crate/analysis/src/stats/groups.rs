@@ -84,3 +84,37 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
         stats
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tracedrop_report::Query;
+    use tracedrop_trace::{Fragment, SourceId, assemble};
+
+    use super::*;
+    use crate::Analyzer;
+
+    #[test]
+    fn sums_take_the_part_in_the_range_and_distributions_take_whole_spans() {
+        let mut fragment = Fragment::new(SourceId::new(0), "test");
+        let thread = fragment.thread_by_text("1", "1");
+        let spans = [("a", 0, 100), ("b", 0, 4), ("b", 5, 20), ("b", 30, 20), ("b", 60, 10), ("c", 80, 0)];
+        for ((name, start, length), at) in spans.into_iter().zip(0..) {
+            let label = fragment.label(name, "");
+            fragment.span(thread, label, Nanos(start), Nanos(length), Some(Nanos(length / 2)), fragment.place(at));
+        }
+        let (mut analyzer, query) = (Analyzer::new(assemble(vec![fragment])), Query::default());
+        let context = analyzer.context(&query);
+        let (trace, grouping, range) =
+            (context.trace, context.grouping(), TimeRange { start: Nanos(10), end: Nanos(90) });
+        let spread = Spread { trace, grouping, tracks: trace.tracks.iter(), range };
+
+        let stats = spread.add_distributions(spread.sums());
+        let of = |name: &str| {
+            let it = stats[grouping.groups.iter().position(|group| &*group.name == name).unwrap()];
+            (it.count, it.total, it.self_time, it.cpu, it.slowest.index(), it.quantiles.min.0, it.slowest_share)
+        };
+        assert_eq!(of("a"), (1, 80, 35, Some(50), 0, 100, 1.0));
+        assert_eq!(of("b"), (3, 45, 45, Some(25), 2, 10, 0.4));
+        assert_eq!(of("c"), (1, 0, 0, Some(0), 5, 0, 0.0));
+    }
+}

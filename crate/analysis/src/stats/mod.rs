@@ -2,8 +2,10 @@
 
 mod buckets;
 mod groups;
+mod occupancy;
 mod quantiles;
 
-pub use buckets::{Buckets, Cursor, Extremes, Occupancy};
+pub use buckets::{Buckets, Cursor, Extremes};
 pub use groups::{GroupStats, Spread};
+pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles};

@@ -98,6 +98,7 @@ mod tests {
             let found = Quantiles::of(&mut nanos(values)).unwrap();
             assert_eq!([found.q1.0, found.median.0, found.q3.0], expected, "{values:?}");
         }
+        assert_eq!(Quantiles::of(&mut nanos(&[5, 1, 4, 2, 3])).unwrap().five_numbers()[..], nanos(&[1, 2, 3, 4, 5]));
         assert_eq!((Quantiles::of(&mut []), Milestones::of(&mut [])), (None, None));
     }
 

@@ -20,6 +20,7 @@ mod detail;
 mod every_format;
 mod files;
 mod findings;
+mod fuzzed;
 mod gc;
 mod grouping;
 mod helpers;

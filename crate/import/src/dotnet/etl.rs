@@ -71,8 +71,9 @@ fn provider_name(guid: [u8; 16]) -> String {
 
 impl Reader {
     fn read_buffer(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
+        let header = Bytes(bytes.0.get(..BUFFER_HEADER_BYTES).unwrap_or_default());
         let (Some(size), Some(cpu), Some(filled), Some(flags)) =
-            (bytes.at(0).u32(), bytes.at(40).u16(), bytes.at(48).u32(), bytes.at(52).u16())
+            (header.at(0).u32(), header.at(40).u16(), header.at(48).u32(), header.at(52).u16())
         else {
             return Framed::Needs(BUFFER_HEADER_BYTES as u64);
         };

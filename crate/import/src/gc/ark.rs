@@ -114,7 +114,7 @@ impl LineReader for Reader {
         }
         // A cut can turn milliseconds into minutes.
         let summary = summary(message, &mut self.clock).filter(|_| !(line.is_open && message.ends_with(b"m")));
-        (process.cycle, process.pauses) = Default::default();
+        (process.cycle, process.pauses, process.owner) = Default::default();
         Verdict::of(summary.map(|summary| process.collection(&summary, fragment)))
     }
 
@@ -187,7 +187,7 @@ impl Process {
             1 => self.owner = self.add_to_pause(name, &phase).or(self.cycle),
             _ => {}
         }
-        phase.event = self.cycle.and(self.owner.max(self.cycle));
+        phase.event = self.owner.or(self.cycle);
         self.run.phases.push(phase);
         Some(())
     }
