@@ -20,7 +20,7 @@ export function Menu({ title, label = title, actions }: { title: string; label?:
   return (
     <details ref={menu} class="menu">
       <summary aria-label={label}>
-        <span role="status">{outcome ?? title}</span>
+        <span aria-live="polite">{outcome ?? title}</span>
       </summary>
       <div>
         {Object.entries(actions).map(([name, action]) => (

@@ -1,4 +1,4 @@
-//! What CI systems and container tools add to each line of a log.
+//! What CI systems, their web pages and container tools add to each line of a log.
 //!
 //! ```text
 //! 2026-03-01T09:15:02.1234567Z [0.012s][info][gc] Using G1
@@ -9,17 +9,28 @@ use std::borrow::Cow;
 
 use crate::scan::Scan;
 
-pub const ESCAPE: u8 = 0x1b;
+const ESCAPE: u8 = 0x1b;
+/// Web pages keep a log's columns apart with it.
+const NO_BREAK_SPACE: [u8; 2] = [0xc2, 0xa0];
 
-/// Without colour codes, a prefix, and the white space at its end.
-pub fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(ESCAPE, line).is_none() {
-        return without_prefix(line).into();
-    }
-    without_prefix(&anstream::adapter::strip_bytes(line).into_vec()).to_vec().into()
+/// Whether there is surely no colour code or no-break space.
+#[inline]
+pub fn is_plain(bytes: &[u8]) -> bool {
+    memchr::memchr2(ESCAPE, NO_BREAK_SPACE[1], bytes).is_none()
 }
 
-/// As [`undecorated`], for a line that has no colour codes.
+/// With plain spaces, and without colour codes, a prefix, and the white space at its end.
+pub fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
+    if is_plain(line) {
+        return without_prefix(line).into();
+    }
+    let mut plain =
+        if line.contains(&ESCAPE) { anstream::adapter::strip_bytes(line).into_vec() } else { line.to_vec() };
+    plain.dedup_by(|second, first| ([*first, *second] == NO_BREAK_SPACE).then(|| *first = b' ').is_some());
+    without_prefix(&plain).to_vec().into()
+}
+
+/// As [`undecorated`], for a line that [`is_plain`].
 #[inline]
 pub fn without_prefix(line: &[u8]) -> &[u8] {
     let may_have_one = matches!(

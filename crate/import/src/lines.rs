@@ -3,7 +3,7 @@
 use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
 
 use crate::ImportError;
-use crate::decoration::{ESCAPE, undecorated, without_prefix};
+use crate::decoration::{is_plain, undecorated, without_prefix};
 use crate::format::{Importer, Input};
 
 const LONGEST_LINE: usize = 64 << 20;
@@ -118,7 +118,7 @@ impl<R: LineReader> Lines<R> {
 
 impl<R: LineReader> Importer for Lines<R> {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        let (mut start, is_plain) = (0, memchr::memchr(ESCAPE, chunk).is_none());
+        let (mut start, is_plain) = (0, is_plain(chunk));
         for end in line_ends(chunk) {
             check_length(self.carried.len() + end - start, self.offset)?;
             if self.carried.is_empty() && is_plain {

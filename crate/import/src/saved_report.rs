@@ -10,11 +10,12 @@ use crate::json::Cursor;
 pub const FORMAT: Format =
     Format { id: "report", title: "a saved report", starts, importer: |_| Box::new(Text(Vec::new())) };
 
-/// Tools such as `jq` may have indented it and sorted its keys.
+/// Tools such as `jq` may have indented it and moved its keys.
 fn starts(start: &Start<'_>) -> bool {
     let first_key = start.bytes.strip_prefix(b"{").and_then(|members| Cursor::at(members, 0).key().ok()?);
-    first_key.is_some_and(|key| matches!(key.bytes, b"version" | b"baseline" | b"findings"))
-        && [&b"\"origin_ns\""[..], b"\"findings\""].iter().any(|key| find(start.bytes, key).is_some())
+    first_key.is_some_and(|key| {
+        matches!(key.bytes, b"version" | b"source" | b"baseline" | b"range" | b"findings" | b"sections")
+    }) && [&b"\"origin_ns\""[..], b"\"findings\"", b"\"blocks\""].iter().any(|key| find(start.bytes, key).is_some())
         && find(start.bytes, b"\"traceEvents\"").is_none()
 }
 

@@ -65,6 +65,7 @@ fn ctf_metadata_may_have_been_through_an_editor() {
 fn a_log_from_ci_or_kubectl_is_the_same() {
     for name in LINE_LOGS {
         let (text, expected) = (fixture_text(name), open(fixture(name)).answer().tables());
+        assert_eq!(open(text.replace(' ', "\u{a0}")).answer().tables(), expected, "{name} with no-break spaces");
         for (before, after) in [
             ("2026-03-01T09:15:02.1234567Z ", ""),
             ("2026-03-01T09:15:02.123456789+01:00 ", ""),

@@ -1,6 +1,6 @@
 //! The limits that hold for every format, just below and just above. A format's own are among its tests.
 
-use crate::support::{fixture_text, gzip, open, refusal, spans, tar};
+use crate::support::{fixture, fixture_text, gzip, open, refusal, spans, tar};
 
 #[test]
 fn three_archives_may_lie_inside_each_other() {
@@ -38,4 +38,10 @@ fn a_small_file_may_unpack_to_1_gb() {
     let padded = |megabytes| gzip(&[gzip(br#"[{"ph":"i","ts":1}"#), megabyte.repeat(megabytes), gzip(b"]")].concat());
     assert_eq!(open(padded(1000)).source().events, 1);
     assert!(refusal(padded(5000)).contains("unpacks to over 1 GB and over 2,000 times its size"));
+}
+
+#[test]
+fn a_window_past_the_limit_is_not_called_damage() {
+    assert!(refusal(fixture("refused/long-window.zst")).contains("zstd window is past the limit of 128 MB"));
+    assert!(refusal(fixture("refused/large-dictionary.xz")).contains("xz window is past the limit of 512 MB"));
 }

@@ -70,9 +70,16 @@ fn the_reports_of_version_1_open_whole() {
 fn it_may_have_been_sorted_indented_packed_or_redirected() {
     let stored = fixture_text("version-1/build.json");
     let sorted = serde_json::to_string_pretty(&serde_json::from_str::<Value>(&stored).unwrap()).unwrap();
+    let (head, sections) = stored.trim_end().split_once(r#","sections":"#).unwrap();
+    let sections_first = format!(r#"{{"sections":{},{}}}"#, &sections[..sections.len() - 1], &head[1..]);
     let utf16 = format!("\u{feff}{stored}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for saved in [sorted.into(), utf16, gzip(stored.as_bytes()), format!("$ tracedrop report a.json\n{stored}").into()]
-    {
+    for saved in [
+        sorted.into(),
+        sections_first.into(),
+        utf16,
+        gzip(stored.as_bytes()),
+        format!("$ tracedrop report a.json\n{stored}").into(),
+    ] {
         assert_eq!(reopen(&saved).unwrap().table("spans.by_name").unwrap().rows[0][0], "Link ü".into());
     }
 }

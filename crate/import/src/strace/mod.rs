@@ -12,6 +12,7 @@ mod set;
 
 use crate::format::{Format, SetFormat, Start};
 use crate::lines;
+use crate::scan::find;
 use crate::system::is_call;
 use line::{Body, Record};
 
@@ -33,7 +34,8 @@ fn starts(start: &Start<'_>) -> bool {
         _ => None,
     };
     let calls = Start::each_line(start.bytes).filter_map(|line| is_a_call(&line));
-    let has_results = || memchr::memmem::find(start.bytes, b" = ").is_some() || start.line().ends_with(b"...>");
+    let has_results =
+        || Start::each_line(start.bytes).any(|it| find(it.line(), " = ").is_some()) || start.line().ends_with(b"...>");
     line::is_summary_header(start.line())
         || (is_a_call(start) == Some(true)
             && has_results()

@@ -56,7 +56,7 @@ pub fn unpacked<'a>(
             None => return Ok((head, Box::new(whole))),
             Some(Layer::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(buffered(whole))))),
             Some(Layer::Zstd) => Box::new(zstd(buffered(whole))),
-            Some(Layer::Xz) => Box::new(XzReader::new_mem_limit(buffered(whole), true, LARGEST_XZ_DICTIONARY_KB)),
+            Some(Layer::Xz) => Box::new(Xz(XzReader::new_mem_limit(buffered(whole), true, LARGEST_XZ_DICTIONARY_KB))),
             Some(Layer::ByteOrderMark) => {
                 Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole))
             }
@@ -102,6 +102,23 @@ fn skip_zeros(reader: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
+/// Tells its own limit on memory from the tab's, which has the same kind of error.
+struct Xz<R: Read>(XzReader<R>);
+
+impl<R: Read> Read for Xz<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            if error.to_string().contains("mem_limit") { too_wide("xz", "512 MB", "xz -d") } else { error }
+        })
+    }
+}
+
+fn too_wide(method: &str, limit: &str, command: &str) -> io::Error {
+    let text =
+        format!("its {method} window is past the limit of {limit}; unpack it with `{command}`, and open the result");
+    io::Error::new(ErrorKind::Unsupported, text)
+}
+
 /// Reads frame after frame, where ruzstd's own reader stops at the first.
 pub fn zstd(source: impl BufRead) -> impl Read {
     ZstdFrames { source, frame: FrameDecoder::new(), failure: None }
@@ -143,7 +160,10 @@ impl<R: BufRead> Read for ZstdFrames<R> {
                     return Ok(0);
                 }
             }
-            if self.decode_more().is_err() {
+            if let Err(error) = self.decode_more() {
+                if matches!(error, FrameDecoderError::WindowSizeTooBig { .. }) {
+                    return Err(too_wide("zstd", "128 MB", "zstd -d --long=31"));
+                }
                 let is_cut = self.source.fill_buf()?.is_empty();
                 self.failure = Some(if is_cut { ErrorKind::UnexpectedEof } else { ErrorKind::InvalidData });
                 // The decoder holds back a window of good bytes until the frame ends, so end it with an empty block.
