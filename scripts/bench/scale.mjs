@@ -9,7 +9,7 @@ import { LOG_WRITERS } from "./logs.mjs";
 import { hasPeers, judge, race } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
-const FACTORS_THAT_FIT = { go: 4, ctf: 6, "ctf-densest": 5 };
+const FACTORS_THAT_FIT = { "hotspot-pauses-only": 5, go: 4, ctf: 6, "ctf-densest": 5 };
 
 /** @param {string} folder */
 export async function gigabytes(folder) {

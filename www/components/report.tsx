@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Engine } from "../engine/worker";
 import { following, MOVING } from "../state/selection";
 import { tableSource } from "../state/tables";
@@ -36,6 +36,7 @@ interface Props {
 
 export function Report({ written, opened, reread, onTitle, onError }: Props) {
   const { connection } = opened;
+  const section = useRef<HTMLElement>(null);
   const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
   const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
@@ -68,6 +69,11 @@ export function Report({ written, opened, reread, onTitle, onError }: Props) {
     else if (shown.section === "detail") window.scrollTo({ top: 0 });
   }, [shown.target]);
 
+  // A link's own section is gone once it is followed, and the keyboard's place with it.
+  useEffect(() => {
+    if (shown.target && document.activeElement === document.body) section.current?.focus({ preventScroll: true });
+  }, [view.section]);
+
   useEffect(() => onTitle(view), [view.name]);
 
   return (
@@ -98,6 +104,8 @@ export function Report({ written, opened, reread, onTitle, onError }: Props) {
       </nav>
       <section
         key={view.section}
+        ref={section}
+        tabIndex={-1}
         class="section"
         aria-busy={shown !== selection}
         aria-label={view.tabs.find(({ id }) => id === view.section)?.title}

@@ -89,7 +89,7 @@ fn in_runs(numbers: impl Iterator<Item = u32>) -> String {
 }
 
 fn print(common: &Common, write: impl FnOnce(&Joins<'_>) -> Result<Vec<Section>, Failure>) -> Result<(), Failure> {
-    common.output.destination.check(&common.paths)?;
+    common.output.check(&common.paths)?;
     let (mut engine, query) = (load(&common.paths)?, Query::default());
     let (source, ranked) = (engine.source().clone(), ranked_processes(&engine.trace().gc));
     let run =

@@ -11,8 +11,6 @@ use crate::failure::Failure;
 use crate::load::{check_standard_input, read};
 use crate::printing::Printing;
 
-const ROWS_IN_A_COMPARISON: usize = 10;
-
 const EXAMPLES: &str = "\
 Examples:
   tracedrop compare before.json after.json
@@ -44,14 +42,11 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let (query, paths) = (arguments.choices.query(), [arguments.before, arguments.after]);
     check_standard_input(&paths)?;
-    arguments.printing.output.destination.check(&paths)?;
+    arguments.printing.output.check(&paths)?;
     let (mut before, mut after) = (read(&paths[..1], &query, Engine::new)?, read(&paths[1..], &query, Engine::new)?);
     let (report, totals) = after.compared_with(&mut before, &query);
     arguments.choices.check(&[&before, &after], &report)?;
-    let main =
-        if arguments.choices.has_lens() { "compare.work" } else { report.tables().nth(1).map_or("", |it| &it.id) }
-            .to_owned();
-    match arguments.printing.print(report, &main, ROWS_IN_A_COMPARISON) {
+    match arguments.printing.print(report, arguments.choices.has_lens()) {
         // A pipeline still needs the verdict if its reader has had enough.
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
         other => other?,

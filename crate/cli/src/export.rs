@@ -18,7 +18,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Where to write; it is made if it is missing, and nothing in it is overwritten
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, short, alias = "output", value_name = "FOLDER")]
     out: PathBuf,
 }
 

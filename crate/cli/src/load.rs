@@ -34,7 +34,9 @@ impl Stored for DiskFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(offset))?;
-        self.progress.wrap_read(file).read(buffer)
+        // Some parts are read twice.
+        let room = self.progress.length().unwrap_or(0).saturating_sub(self.progress.position());
+        file.read(buffer).inspect(|&count| self.progress.inc(room.min(count as u64)))
     }
 }
 

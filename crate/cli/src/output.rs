@@ -1,6 +1,7 @@
 //! `--format`, and where the output goes.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use tracedrop_report::render::{self, Markdown, Style, Text};
 use tracedrop_report::{Block, Report};
@@ -27,6 +28,16 @@ pub enum Format {
 }
 
 impl Output {
+    /// Refuses an output that is an input, or whose ending promises what it will not hold.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<(), Failure> {
+        match (self.format, self.destination.extension().as_deref()) {
+            (None, Some(ending @ ("pdf" | "png" | "svg" | "xlsx" | "parquet" | "gz" | "zip"))) => Err(Failure::Usage(
+                format!("A report cannot be written as .{ending}; end the name with .html, .md, .json, .csv or .txt."),
+            )),
+            _ => self.destination.check(inputs),
+        }
+    }
+
     pub fn format(&self) -> Format {
         self.format.unwrap_or_else(|| match self.destination.extension().as_deref() {
             Some("md") => Format::Markdown,

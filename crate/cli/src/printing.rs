@@ -5,6 +5,8 @@ use tracedrop_report::{Block, Report, Section, render};
 use crate::failure::{Failure, warn_of_losses};
 use crate::output::{Format, Output};
 
+const ROWS_IN_A_COMPARISON: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Printing {
     #[command(flatten)]
@@ -18,14 +20,20 @@ pub struct Printing {
 }
 
 impl Printing {
-    /// `main` is the table for CSV, where the report has it. Otherwise that is the first section's main table.
-    pub fn print(&self, mut report: Report, main: &str, usual_rows: usize) -> Result<(), Failure> {
+    /// `is_grouped` says that the user has grouped or filtered the spans, so that theirs is the main table.
+    pub fn print(&self, mut report: Report, is_grouped: bool) -> Result<(), Failure> {
         if let Some(id) = &self.table {
             keep_only_table(&mut report, id)?;
         }
         let (style, destination) = (self.output.style(), &self.output.destination);
         let rows = |usual| self.rows.unwrap_or(if self.table.is_some() { usize::MAX } else { usual });
-        let table = report.table(main).or_else(|| report.sections.iter().find_map(Section::main_table));
+        let (main, usual_rows) = match (&report.baseline, is_grouped) {
+            (None, _) => (report.table("spans.work").filter(|_| is_grouped), render::USUAL_ROWS),
+            (Some(_), true) => (report.table("compare.work"), ROWS_IN_A_COMPARISON),
+            // The first has only the totals.
+            (Some(_), false) => (report.tables().nth(1), ROWS_IN_A_COMPARISON),
+        };
+        let table = main.or_else(|| report.sections.iter().find_map(Section::main_table));
         match (self.output.format(), table) {
             (Format::Json, _) => return destination.write(|out| render::json(&report, out)),
             (Format::Html, _) => {

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use tracedrop_engine::{Engine, Opened};
-use tracedrop_report::render::USUAL_ROWS;
 use tracedrop_report::{Query, Range, Report, Unit, parse_time};
 
 use crate::choices::Choices;
@@ -51,13 +50,13 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.to.is_some_and(|to| to <= arguments.from.unwrap_or(0)) {
         return Err(Failure::Usage("--to must be later than --from, or than 0 without it.".to_owned()));
     }
-    arguments.printing.output.destination.check(&arguments.paths)?;
+    arguments.printing.output.check(&arguments.paths)?;
     let query = arguments.choices.query();
     let report = match read(&arguments.paths, &query, Opened::new)? {
         Opened::Trace(mut engine) => of_trace(&arguments, &mut engine, query)?,
         Opened::Saved(report) => of_saved(&arguments, *report, &query)?,
     };
-    arguments.printing.print(report, if arguments.choices.has_lens() { "spans.work" } else { "" }, USUAL_ROWS)
+    arguments.printing.print(report, arguments.choices.has_lens())
 }
 
 fn of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query) -> Result<Report, Failure> {

@@ -44,6 +44,7 @@ fn failures_have_their_status_and_one_sentence() {
         ("report build.json --keep /(/", 2, "not a regular expression"),
         ("compare build.json build.json --fail-above 10", 2, "such as 10%"),
         ("compare build.json missing.json", 1, "missing.json could not be read"),
+        ("report build.json -o a.pdf", 2, "cannot be written as .pdf"),
         ("report build.json --table nope", 2, "it has spans.by_name"),
     ] {
         let (status, out, errors) = run(&mut command(words));

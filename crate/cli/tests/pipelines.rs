@@ -50,6 +50,7 @@ fn a_saved_report_prints_again_but_answers_nothing_new() {
     assert!(
         printed("report version-1/build.json --table spans.by_name --format csv").contains("\"Compile\",3,4000000000")
     );
+    assert!(printed("report version-1/comparison.json --format csv").contains("\n\"Link ü\",2000000000,"));
     for (words, status) in
         [("report version-1/build.json --from 1s", 2), ("compare version-1/build.json build.json", 1)]
     {

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! 2026-03-01T09:15:02.1234567Z [0.012s][info][gc] Using G1
+//! app-1  | [0.012s][info][gc] Using G1
 //! [pod/api-7d9/app] 2026-03-01T09:15:02.123456789+01:00 gc 1 @0.012s 2%: …
 //! ```
 
@@ -13,10 +14,10 @@ const ESCAPE: u8 = 0x1b;
 /// Web pages keep a log's columns apart with it.
 const NO_BREAK_SPACE: [u8; 2] = [0xc2, 0xa0];
 
-/// Whether there is surely no colour code or no-break space.
+/// Whether there is surely no colour code, no-break space or tab.
 #[inline]
 pub fn is_plain(bytes: &[u8]) -> bool {
-    memchr::memchr2(ESCAPE, NO_BREAK_SPACE[1], bytes).is_none()
+    memchr::memchr3(ESCAPE, NO_BREAK_SPACE[1], b'\t', bytes).is_none()
 }
 
 /// With plain spaces, and without colour codes, a prefix, and the white space at its end.
@@ -27,17 +28,35 @@ pub fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
     let mut plain =
         if line.contains(&ESCAPE) { anstream::adapter::strip_bytes(line).into_vec() } else { line.to_vec() };
     plain.dedup_by(|second, first| ([*first, *second] == NO_BREAK_SPACE).then(|| *first = b' ').is_some());
-    without_prefix(&plain).to_vec().into()
+    without_prefix(after_step(&plain)).to_vec().into()
 }
 
 /// As [`undecorated`], for a line that [`is_plain`].
 #[inline]
 pub fn without_prefix(line: &[u8]) -> &[u8] {
+    let line = after_service(line);
     let may_have_one = matches!(
         line,
         [_, _, _, _, b'-', ..] | [b'[', _, _, b':', ..] | [b'[', _, _, _, b'/', ..] | [b'[', _, _, _, _, b'-', ..]
     );
     if may_have_one { after_time(after_pod(line)) } else { line }.trim_ascii_end()
+}
+
+/// `gh run view --log` names the job and the step, each with a tab, before the time.
+fn after_step(line: &[u8]) -> &[u8] {
+    line.splitn(3, |&byte| byte == b'\t').nth(2).filter(|rest| after_time(rest).len() < rest.len()).unwrap_or(line)
+}
+
+/// `docker compose logs` names the service and numbers its container.
+#[inline]
+fn after_service(line: &[u8]) -> &[u8] {
+    if !line.first().is_some_and(u8::is_ascii_alphabetic) {
+        return line;
+    }
+    let mut rest = Scan(line);
+    let name = rest.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'));
+    let is_service = name.last().is_some_and(u8::is_ascii_digit) && rest.has(" ") && rest.spaces().has("|");
+    if is_service { rest.0.strip_prefix(b" ").unwrap_or(rest.0) } else { line }
 }
 
 /// `kubectl logs --prefix` names the pod and the container.

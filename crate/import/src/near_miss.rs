@@ -9,6 +9,7 @@ const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or ta
 const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";
 const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
 const PPROF: &str = "is a pprof profile, which holds samples and no trace events; open it with `go tool pprof`";
+const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 
 /// First bytes, in any letter case, and what they mean.
@@ -64,6 +65,9 @@ pub fn explain(head: &[u8]) -> ImportError {
 pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     if is_pprof(head) {
         return Some(ImportError::Unusable(PPROF.to_owned()));
+    }
+    if memchr::memmem::find(head, " · tracedrop</title>".as_bytes()).is_some() {
+        return Some(ImportError::Unusable(SAVED_PAGE.to_owned()));
     }
     let head = head.trim_ascii_start();
     let starts_with =

@@ -16,14 +16,15 @@ impl Chart {
             return table([Column::text("name", "Name")].into_iter().chain(numbers).collect()).with_rows(rows);
         }
         if !self.lanes.is_empty() {
-            let rows = self.named_lanes().flat_map(|(name, lane)| {
+            let rows = self.named_lanes().zip(1u32..).flat_map(|((name, lane), row)| {
                 lane.bars.iter().map(move |it| {
-                    cells![name, &*it.label, Cell::plotted(it.start), Cell::plotted(it.end), &*it.detail]
+                    cells![row, name, &*it.label, Cell::plotted(it.start), Cell::plotted(it.end), &*it.detail]
                 })
             });
             let [lane, name, detail] =
                 [("lane", "Lane"), ("name", "Name"), ("detail", "Detail")].map(|(id, title)| Column::text(id, title));
-            return table(vec![lane, name, x("start", "From"), x("end", "To"), detail]).with_rows(rows);
+            return table(vec![Column::count("row", "Row"), lane, name, x("start", "From"), x("end", "To"), detail])
+                .with_rows(rows);
         }
         let x = if self.x.is_trace_time { x("time", "Time") } else { x("x", "X") };
         let rows = self.series.iter().flat_map(|series| {
@@ -53,7 +54,7 @@ impl Chart {
         for (name, words) in parts.by_ref().take(MOST_DESCRIBED) {
             text += &format!(
                 " {}: {words}.",
-                if name.is_empty() { "A row".to_owned() } else { shortened(name, LONGEST_NAME) }
+                if name.is_empty() { "Next row".to_owned() } else { shortened(name, LONGEST_NAME) }
             );
         }
         match parts.count() {
@@ -95,7 +96,7 @@ mod tests {
         let empty = Chart { boxes: Vec::new(), ..boxes };
         let below = Lane { bars: vec![Bar::new(5.0, 9.0, None, "parse", "4 ns".to_owned())], ..Lane::default() };
         let lanes = Chart { lanes: vec![Lane { name: "main".to_owned(), ..Lane::default() }, below], ..empty.clone() };
-        assert_eq!(lanes.table().rows, [cells!["main", "parse", 5u32, 9u32, "4 ns"]]);
+        assert_eq!(lanes.table().rows, [cells![2u32, "main", "parse", 5u32, 9u32, "4 ns"]]);
         assert_eq!(lanes.summary(), "From 0 ns to 102 ns. main: 1 bar; the widest is parse 4 ns.");
 
         let series = empty.with_series([Series::new("busy", Mark::Line, 0, vec![(0.0, 0.5), (7.0, 3.0), (9.0, 3.0)])]);

@@ -96,3 +96,9 @@ fn one_that_cannot_be_opened_says_why() {
     assert!(reopen(&stored.as_bytes()[..2000]).unwrap_err().contains("cut short or damaged"));
     assert!(reopen(stored.replace(r#"["Compile",3,"#, "[").as_bytes()).unwrap_err().contains("do not fit its columns"));
 }
+
+#[test]
+fn one_that_was_saved_as_html_points_to_json() {
+    let html = ReportForm::Html.write(&open(fixture("build.json")).report(&Query::default())).unwrap();
+    assert!(reopen(&html).unwrap_err().starts_with("saved is a report saved as HTML"));
+}
