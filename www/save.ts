@@ -3,6 +3,11 @@
 /** Safari reads a download's address some time after the click. */
 const ADDRESS_LIFE_MS = 30_000;
 
+/** The file is named after the trace, so that those of two traces can lie side by side. */
+export function saveFor(trace: string, ending: string, content: BlobPart) {
+  save(`${trace.split("/").at(-1)}.${ending}`, content);
+}
+
 export function save(name: string, content: BlobPart) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();

@@ -73,6 +73,15 @@ test("a chart is saved with its title and legend", async ({ page }) => {
   expect(Math.abs(png.readUInt32BE(20) - 2 * size[1])).toBeLessThan(8);
 });
 
+test("a saved picture is named after its trace, and tells of no clicks", async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await openSection(page, "Timeline");
+  await expect(page.getByText("Click a span")).toBeVisible();
+  const path = await saved(page, () => exportTable(page, "Spans over time", "Save as SVG"));
+  expect(path).toMatch(/build\.json\.timeline\..*svg$/);
+  expect(readFileSync(path, "utf8")).not.toContain("Click");
+});
+
 test("markup in names stays text in the page, its HTML and its SVG", async ({ page }) => {
   await open(page, traceOfMarkup());
   const html = await saveReport(page, "As HTML");

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pickedFiles } from "../files";
-import { save } from "../save";
+import { saveFor } from "../save";
 import { useDrop } from "../state/use-drop";
 import { ThemeContext, useTheme } from "../state/use-theme";
 import { useTrace } from "../state/use-trace";
@@ -47,7 +47,7 @@ export function App() {
 
   const saving = (form: ReportForm, ending: string) => async () => {
     const text = await written.current?.(form).catch(fail);
-    return text ? void save(`${trace?.name.split("/").at(-1)}.report.${ending}`, new Uint8Array(text)) : undefined;
+    return text && trace ? void saveFor(trace.name, `report.${ending}`, new Uint8Array(text)) : undefined;
   };
   const savings = {
     "As HTML, with charts": saving("html", "html"),

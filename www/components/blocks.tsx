@@ -47,8 +47,8 @@ export function Blocks({ blocks, selection, select, onMove, sourceOf }: Props) {
         return <ControlBlock control={block} choices={selection.choices} onChoose={choose} />;
       }
       case "table": {
-        const [query, { rows, exported }] = [selection.tables[block.id] ?? {}, sourceOf(block.id)];
-        if (block.layout === "figures") return <FiguresBlock table={block} exported={exported} />;
+        const [query, source] = [selection.tables[block.id] ?? {}, sourceOf(block.id)];
+        if (block.layout === "figures") return <FiguresBlock table={block} source={source} />;
         const ask = (query: TableQuery, isTyped = false) =>
           select(({ tables }) => ({ tables: { ...tables, [block.id]: query } }), isTyped ? block.id : undefined);
         return (
@@ -56,8 +56,7 @@ export function Blocks({ blocks, selection, select, onMove, sourceOf }: Props) {
             table={block}
             query={query}
             onQuery={ask}
-            rowsFrom={(first_row) => rows({ first_row })}
-            exported={exported}
+            source={source}
             onFollow={(link) => select(following(link))}
           />
         );

@@ -24,9 +24,9 @@ export function ChartBlock({ chart, source, onRange, onMove, onFollow }: Props) 
     setHidden(hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name]);
   return (
     <>
-      <Heading title={chart.title} description={chart.description}>
+      <Heading title={chart.title} description={`${chart.description} ${chart.hint ?? ""}`.trim()}>
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={hidden} exported={source.exported} />
+        <ChartExport chart={chart} hidden={hidden} source={source} />
       </Heading>
       <PlotCanvas
         chart={chart}

@@ -16,6 +16,5 @@ export function ChartData({ chart, source }: { chart: Chart; source: TableSource
   const [query, setQuery] = useState<TableQuery>({});
   const [table, setTable] = useState<TableWindow | null>();
   useEffect(() => void source.rows(query).then(setTable), [chart, query]);
-  const rowsFrom = (first_row: number) => source.rows({ ...query, first_row });
-  return table && <TableGrid table={table} query={query} onQuery={setQuery} rowsFrom={rowsFrom} onFollow={() => {}} />;
+  return table && <TableGrid table={table} query={query} onQuery={setQuery} source={source} onFollow={() => {}} />;
 }

@@ -1,7 +1,8 @@
+import type { TableSource } from "../state/tables";
 import type { TableWindow } from "../wasm/tracedrop";
-import { type Exported, TableExport } from "./export-menu";
+import { TableExport } from "./export-menu";
 
-export function FiguresBlock({ table, exported }: { table: TableWindow; exported: Exported }) {
+export function FiguresBlock({ table, source }: { table: TableWindow; source: TableSource }) {
   const { title, description, columns, rows } = table;
   return (
     <section aria-label={`Figures of ${title}`} class="headline">
@@ -19,7 +20,7 @@ export function FiguresBlock({ table, exported }: { table: TableWindow; exported
           );
         })}
       </dl>
-      <TableExport table={table} exported={exported} />
+      <TableExport table={table} source={source} />
     </section>
   );
 }

@@ -35,7 +35,7 @@ export function Overview({ chart, source, range, text, onRange, onMove }: Props)
         )}
         <RangeForm duration={chart.x.max} onRange={onRange} />
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={NONE_HIDDEN} exported={source.exported} />
+        <ChartExport chart={chart} hidden={NONE_HIDDEN} source={source} />
       </div>
       <PlotCanvas
         chart={chart}

@@ -42,7 +42,7 @@ export function Report({ written, opened, reread, onTitle, onError }: Props) {
   const setRange = (range: Range | null) => select(() => ({ range, target: null }));
   const move = (movement: Movement) =>
     select(({ range }) => ({ range: moved(range, movement, view.overview?.x.max ?? 0) }), MOVING);
-  const sourceOf = (id: string) => tableSource(connection, id, selection.tables[id] ?? {}, onError);
+  const sourceOf = (id: string) => tableSource(connection, view.name, id, selection.tables[id] ?? {}, onError);
 
   useLayoutEffect(() => {
     const { range, choices } = selection;

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import type { RowsFrom } from "../state/use-rows";
+import type { TableSource } from "../state/tables";
 import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
-import { type Exported, TableExport } from "./export-menu";
+import { TableExport } from "./export-menu";
 import { Heading } from "./heading";
 import { TableGrid } from "./table-grid";
 
@@ -9,14 +9,13 @@ interface Props {
   table: TableWindow;
   query: TableQuery;
   onQuery(query: TableQuery, isTyped?: boolean): void;
-  exported: Exported;
-  rowsFrom: RowsFrom;
+  source: TableSource;
   onFollow(link: Link): void;
 }
 
 const LEAST_ROWS_TO_FILTER = 9;
 
-export function TableBlock({ table, query, onQuery, rowsFrom, exported, onFollow }: Props) {
+export function TableBlock({ table, query, onQuery, source, onFollow }: Props) {
   const [showsHelp, setShowsHelp] = useState(false);
   const { title, description, columns, total_rows, matching_rows } = table;
   const explained = columns.filter(({ help }) => help);
@@ -41,14 +40,14 @@ export function TableBlock({ table, query, onQuery, rowsFrom, exported, onFollow
             Explain
           </button>
         )}
-        <TableExport table={table} exported={exported} />
+        <TableExport table={table} source={source} />
       </Heading>
       {showsHelp && (
         <dl class="glossary">
           {explained.flatMap(({ id, title, help }) => [<dt key={`${id} term`}>{title}</dt>, <dd key={id}>{help}</dd>])}
         </dl>
       )}
-      <TableGrid table={table} query={query} onQuery={onQuery} rowsFrom={rowsFrom} onFollow={onFollow} />
+      <TableGrid table={table} query={query} onQuery={onQuery} source={source} onFollow={onFollow} />
       {matching_rows === 0 && <p class="no-match">No row matches the filter.</p>}
     </>
   );

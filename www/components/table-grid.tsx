@@ -1,14 +1,15 @@
 // A real <table> that holds only the rows in view. It sticks to the top of a tall box, whose scrolling picks the rows.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type RowsFrom, useRows } from "../state/use-rows";
+import type { TableSource } from "../state/tables";
+import { useRows } from "../state/use-rows";
 import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 
 interface Props {
   table: TableWindow;
   query: TableQuery;
   onQuery(query: TableQuery): void;
-  rowsFrom: RowsFrom;
+  source: TableSource;
   onFollow(link: Link): void;
 }
 
@@ -17,7 +18,7 @@ const LONG_TEXT = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MOST_SCROLL_PIXELS = 8_000_000;
 
-export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) {
+export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
   const { title, columns, sort, matching_rows, layout } = table;
   const scroller = useRef<HTMLDivElement>(null);
   const [scrollTop, setScrollTop] = useState(0);
@@ -25,7 +26,7 @@ export function TableGrid({ table, query, onQuery, rowsFrom, onFollow }: Props) 
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
   const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MOST_SCROLL_PIXELS);
   const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);
-  const rows = useRows(table, first, count, rowsFrom);
+  const rows = useRows(table, first, count, (first_row) => source.rows({ ...query, first_row }));
   const widths = columnWidths(table);
 
   useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [query.sort, query.filter]);

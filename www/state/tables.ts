@@ -2,6 +2,7 @@
 
 import type { Connection } from "../engine/connection";
 import type { Engine } from "../engine/worker";
+import { saveFor } from "../save";
 import type { TableQuery, TableWindow } from "../wasm/tracedrop";
 
 export type TableForm = Parameters<Engine["exported"]>[2];
@@ -11,10 +12,13 @@ export interface TableSource {
   rows(query: TableQuery): Promise<TableWindow | null | undefined>;
   /** As it is sorted and filtered, in UTF-8. */
   exported(form: TableForm, mostRows: number): Promise<Uint8Array | undefined>;
+  /** Saves a file that is named after the trace and the block. */
+  save(ending: string, content: BlobPart): void;
 }
 
 export function tableSource(
   connection: Connection,
+  trace: string,
   id: string,
   query: TableQuery,
   onError: (error: unknown) => void,
@@ -23,5 +27,6 @@ export function tableSource(
   return {
     rows: (change) => connection.call((engine) => engine.rows(id, { ...query, ...change })).catch(fail),
     exported: (form, mostRows) => connection.call((engine) => engine.exported(id, query, form, mostRows)).catch(fail),
+    save: (ending, content) => saveFor(trace, `${id}.${ending}`, content),
   };
 }

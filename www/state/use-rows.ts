@@ -7,7 +7,7 @@ import { useLatest } from "./use-latest";
 /** How far before the first row in view a new window starts, so that scrolling back seldom waits. */
 const ROWS_BEHIND = 40;
 
-export type RowsFrom = (firstRow: number) => Promise<TableWindow | null | undefined>;
+type RowsFrom = (firstRow: number) => Promise<TableWindow | null | undefined>;
 
 /** A row is `undefined` until its window has come. */
 export function useRows(

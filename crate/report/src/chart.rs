@@ -15,6 +15,9 @@ pub struct Chart {
     pub title: String,
     /// How to read it.
     pub description: String,
+    /// What the pointer and the keys do in it, which a picture of it leaves out.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hint: String,
     /// The horizontal axis.
     pub x: Axis,
     /// The unit of the vertical axis, which reaches from zero to fit the series that are shown.
@@ -115,6 +118,7 @@ impl Chart {
             id,
             title,
             description: String::new(),
+            hint: String::new(),
             x,
             y_unit,
             series: Vec::new(),

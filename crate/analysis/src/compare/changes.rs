@@ -89,9 +89,9 @@ impl Changes {
         let change = Column::new(&format!("{id}_change"), "Change", *unit).signed();
         let columns =
             [self.ranking.name.clone(), change, cause].into_iter().chain(pair(id, ["Before", "After"], *unit));
-        let columns = columns.chain(pair("count", ["Count before", "after"], Unit::Count)).chain(pair(
+        let columns = columns.chain(pair("count", ["Count before", "Count after"], Unit::Count)).chain(pair(
             "median",
-            ["Median before", "after"],
+            ["Median before", "Median after"],
             *unit,
         ));
         let rows = self.rows.iter().map(|change| {

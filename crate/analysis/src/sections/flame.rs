@@ -178,9 +178,8 @@ fn graph(context: Context<'_>, tree: &Tree, direction: &str) -> Chart {
     let chart = Chart::new(CHART, "Time by call path", axis, Unit::Number);
     Chart {
         lanes,
-        ..chart.described(format!(
-            "{meaning}, over all threads. Waits are grey. Click a bar to widen it, and the top one to go back."
-        ))
+        hint: "Click a bar to widen it, and the top one to go back.".to_owned(),
+        ..chart.described(format!("{meaning}, over all threads. Waits are grey."))
     }
 }
 

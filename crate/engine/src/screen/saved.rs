@@ -42,6 +42,7 @@ fn read_only(block: Block) -> Option<Block> {
         Block::Note(note) => note.link.is_none().then_some(Block::Note(note)),
         Block::Chart(mut chart) => {
             chart.x.is_trace_time = false;
+            chart.hint.clear();
             chart.lanes.iter_mut().flat_map(|lane| &mut lane.bars).for_each(|bar| bar.link = None);
             Some(chart.into())
         }

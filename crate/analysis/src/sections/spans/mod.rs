@@ -21,6 +21,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let place = if context.is_whole() { "trace" } else { "range" };
         blocks.push(Block::note(format!("This {place} has no finished spans on threads.")));
     }
+    if !context.is_whole() && !by_name.rows.is_empty() {
+        blocks.push(Block::note("Total and Self count the time inside the range; Min to Max describe whole spans."));
+    }
     let by_name = if WORK.applies(context) {
         let [work, gpu, idle] = [&WORK, &GPU, &IDLE].map(|family| family.table(context));
         if !by_name.rows.is_empty() && [&work, &gpu, &idle].iter().all(|table| table.rows.is_empty()) {

@@ -23,6 +23,7 @@ pub const ANALYSIS: Analysis = Analysis {
 
 pub const THREADS: &str = "timeline.threads";
 const SEARCH: &str = "timeline.find";
+const HINT: &str = "Click a span to open it. Drag or Ctrl+scroll to zoom, Shift+scroll to pan; or use W, A, S and D.";
 const CHART: &str = "timeline.lanes";
 const PROBES: usize = 16;
 const THREADS_AT_FIRST: usize = 12;
@@ -107,14 +108,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     });
     let lanes = cpu::moments::lanes(context).into_iter().chain(lanes).collect_vec();
     let others = tracks.len() - shown.len();
-    let others = if others > 0 {
-        format!(" Choose under Threads to see {} more.", grouped(others as i64))
-    } else {
-        String::new()
-    };
-    let chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number).described(format!(
-        "Click a span to open it. Drag or Ctrl+scroll to zoom, Shift+scroll to pan; or use W, A, S and D.{others}"
-    ));
+    let mut chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number);
+    chart.hint = HINT.to_owned();
+    if others > 0 {
+        chart.description = format!("Threads not shown: {}.", grouped(others as i64));
+        chart.hint.insert_str(0, "Choose them under Threads. ");
+    }
     let mut blocks = vec![threads.into(), Control::text(SEARCH, "Find", "text or /regex/", query).into()];
     blocks.extend(lens::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
     if !search.is_empty() {
