@@ -81,17 +81,21 @@ test("a drop during a load takes its place", async ({ page }) => {
   await expect(firstCells(page, "Spans by name")).toHaveText(["next"]);
 });
 
-test("fifty loads leave no more workers or memory than five", async ({ page }) => {
+async function heldBytes(page) {
   const devtools = await page.context().newCDPSession(page);
+  await devtools.send("HeapProfiler.collectGarbage");
+  const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
+  return usedSize + backingStorageSize;
+}
+
+test("fifty loads leave no more workers or memory than five", async ({ page }) => {
   async function after(loads) {
     for (let load = 0; load < loads; load++) await open(page, fixture(load % 2 ? "hotspot.log" : "bigslice.json"));
     // The owner of the trace, and the spare with its helpers.
     const most = 1 + (await page.evaluate(() => Math.min(navigator.hardwareConcurrency, 8)));
     await expect.poll(() => page.workers().length).toBeLessThanOrEqual(most);
-    await devtools.send("HeapProfiler.collectGarbage");
-    const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
-    return usedSize + backingStorageSize;
+    return heldBytes(page);
   }
   const [early, late] = [await after(5), await after(45)];
-  expect(late - early).toBeLessThan(2e6);
+  expect(late - early).toBeLessThan(1.2e6);
 });

@@ -11,19 +11,23 @@ const CRASHED =
 export class Connection {
   private readonly worker = new EngineWorker();
   private readonly engine = wrap<Engine>(this.worker);
-  /** Rejects with a sentence for the user. */
-  readonly died = new Promise<never>((_, reject) => {
+  private readonly closing = new AbortController();
+  private readonly died = new Promise<never>((_, reject) => {
     // A helper's error comes up through its owner.
-    this.worker.addEventListener("error", (event) => {
+    const onError = (event: Event) => {
       event.preventDefault();
       reject(new Error(CRASHED));
-    });
+    };
+    this.worker.addEventListener("error", onError, { signal: this.closing.signal });
   });
   private readonly started = compiled.then((module) => this.engine.start(module));
+  /** Gets a sentence for the user. */
+  onDeath: ((error: Error) => void) | undefined;
 
   constructor() {
     // A failure is told by the next call, if there is one.
-    Promise.allSettled([this.started, this.died]);
+    this.started.catch(() => {});
+    this.died.catch((error) => this.onDeath?.(error));
   }
 
   /** Rejects with a sentence for the user. */
@@ -38,5 +42,8 @@ export class Connection {
 
   close() {
     this.worker.terminate();
+    // Comlink holds the worker, and through it these would hold every earlier trace's files and view.
+    this.closing.abort("closed");
+    this.onDeath = undefined;
   }
 }

@@ -11,11 +11,10 @@ let timer: number | undefined;
 function makeSpare() {
   if (spare) return;
   const made = new Connection();
-  made.died.catch(() => {
-    if (spare !== made) return;
+  made.onDeath = () => {
     made.close();
     spare = undefined;
-  });
+  };
   spare = made;
 }
 

@@ -74,7 +74,7 @@ export function useTrace() {
     keepAsFallback(earlier);
     use(connection);
     const ifCurrent = (action: () => void) => current.current === connection && action();
-    connection.died.catch((error) => ifCurrent(() => fail(error)));
+    connection.onDeath = (error) => ifCurrent(() => fail(error));
     enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0, seconds: 0 });
     try {
       const order = await coming;
