@@ -2,6 +2,7 @@
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fastestRun, releaseCommand } from "./command.mjs";
 import { judge, load, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
@@ -13,6 +14,11 @@ const span = (/** @type {number[]} */ ...[name, tid, ts, dur]) =>
 /** @param {(index: number, count: number) => string} event */
 const listOf = (event) => (/** @type {string} */ path, /** @type {number} */ count) =>
   writeFileSync(path, `[${Array.from({ length: count }, (_, index) => event(index, count))}]`);
+
+const filesOf = (/** @type {number} */ spans) => (/** @type {string} */ path, /** @type {number} */ count) => {
+  mkdirSync(path);
+  for (let file = 0; file < count; file++) listOf((n) => span(n % 9, 1, n * 10, 5))(join(path, `${file}.json`), spans);
+};
 
 /** @type {Record<string, [number, (path: string, size: number) => void]>} */
 const SHAPES = {
@@ -30,14 +36,7 @@ const SHAPES = {
       });
     },
   ],
-  "small files": [
-    5000,
-    (path, count) => {
-      mkdirSync(path);
-      for (let file = 0; file < count; file++)
-        listOf((n) => span(n % 9, 1, n * 10, 5))(join(path, `${file}.json`), 200);
-    },
-  ],
+  "small files": [5000, filesOf(200)],
 };
 
 /** The load, and then every section. @param {string} trace */
@@ -69,4 +68,11 @@ export async function shapes(folder) {
     const times = `${full.first.toFixed(1)} s to the report and ${full.all.toFixed(1)} s through every section`;
     judge(growth <= MOST_GROWTH, `${size} ${name}: ${times}, ${growth.toFixed(1)}× a quarter's`);
   }
+
+  const [quarter = 0, full = 0] = [25_000, 100_000].map((count) => {
+    filesOf(1)(`${trace}-${count}`, count);
+    return fastestRun(releaseCommand(), "report", `${trace}-${count}`);
+  });
+  const figures = `${full.toFixed(1)} s, ${(full / quarter).toFixed(1)}× a quarter's`;
+  judge(full / quarter <= MOST_GROWTH, `100000 files in the command: ${figures}`);
 }

@@ -43,7 +43,7 @@ impl Analyzer {
         });
         let (job, problems) = Job::find(&trace, &producers);
         trace.problems.merge(problems);
-        let (lens, lasting, recent) = Default::default();
+        let (lens, (lasting, recent)) = (Lens::new(subjects.is_some()), Default::default());
         Analyzer { trace, producers, names, subjects, job, lens, lasting, recent }
     }
 

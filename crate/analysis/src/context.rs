@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
     /// Spans as the user looks at them.
     pub(crate) fn grouping(self) -> &'a Grouping {
         let (lens, producers) = (self.lens(), self.producers());
-        if lens.is_clear(producers) {
+        if lens.is_clear() {
             return self.names();
         }
         lens.chosen.get_or_init(|| lens.group(self.trace, producers)).as_ref().unwrap_or(self.subjects())

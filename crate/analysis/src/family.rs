@@ -100,7 +100,7 @@ impl Family {
     pub fn applies(&self, context: Context<'_>) -> bool {
         match self.by {
             By::Name => true,
-            By::Lens => !context.lens().is_clear(context.producers()),
+            By::Lens => !context.lens().is_clear(),
             By::Picking(producer, _) => context.analyzer().has(producer),
         }
     }
@@ -134,7 +134,7 @@ impl Family {
     }
 
     pub fn noun<'a>(&self, context: Context<'a>) -> &'a str {
-        if self.noun.is_empty() { context.lens().noun(context.producers()) } else { self.noun }
+        if self.noun.is_empty() { context.lens().noun() } else { self.noun }
     }
 
     /// The family that findings about work link to.

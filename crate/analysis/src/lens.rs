@@ -36,6 +36,8 @@ const KEYS: [(&str, &str); 7] = [
 
 #[derive(Default)]
 pub struct Lens {
+    /// Whether the producer of any file is known.
+    has_producer: bool,
     choices: [String; 4],
     pub filter: Filter,
     /// `None` where the default grouping serves.
@@ -56,12 +58,16 @@ pub fn grouping_named(word: &str) -> String {
 }
 
 impl Lens {
+    pub fn new(has_producer: bool) -> Lens {
+        Lens { has_producer, ..Lens::default() }
+    }
+
     /// Whether the query's choices were new.
     pub fn follow(&mut self, query: &Query) -> bool {
         let choices = [GROUP_BY, VIEW, KEEP, LEAVE_OUT].map(|id| query.choice(id).unwrap_or_default().to_owned());
         let is_new = choices != self.choices;
         if is_new {
-            *self = Lens { filter: Filter::new(&choices[2], &choices[3]), choices, ..Lens::default() };
+            *self = Lens { filter: Filter::new(&choices[2], &choices[3]), choices, ..Lens::new(self.has_producer) };
         }
         is_new
     }
@@ -70,29 +76,32 @@ impl Lens {
         self.choices[1] == "plain"
     }
 
-    fn key(&self, producers: &[&Producer]) -> &str {
+    fn has_kinds(&self) -> bool {
+        self.has_producer && !self.is_plain()
+    }
+
+    fn key(&self) -> &str {
         match self.choices[0].as_str() {
             key if key.starts_with(ARGUMENT) || KEYS[1..].iter().any(|&(known, _)| known == key) => key,
-            _ if self.is_plain() || producers.iter().all(|producer| producer.title.is_empty()) => "name",
-            _ => "kind",
+            _ if self.has_kinds() => "kind",
+            _ => "name",
         }
     }
 
     /// What a group is, as the title of a column.
-    pub fn noun(&self, producers: &[&Producer]) -> &str {
-        let key = self.key(producers);
+    pub fn noun(&self) -> &str {
+        let key = self.key();
         KEYS.iter().find(|&&(known, _)| known == key).map_or_else(|| &key[ARGUMENT.len()..], |&(_, title)| title)
     }
 
     /// Whether it changes nothing about the spans by exact name.
-    pub fn is_clear(&self, producers: &[&Producer]) -> bool {
-        let has_roles = !self.is_plain() && producers.iter().any(|producer| !producer.title.is_empty());
-        self.key(producers) == "name" && self.filter.is_empty() && !has_roles
+    pub fn is_clear(&self) -> bool {
+        self.key() == "name" && self.filter.is_empty() && !self.has_kinds()
     }
 
     /// `None` where that is the producers' own grouping.
     pub fn group(&self, trace: &Trace, producers: &[&Producer]) -> Option<Grouping> {
-        let key = self.key(producers);
+        let key = self.key();
         if key == "kind" && self.filter.is_empty() {
             return None;
         }
@@ -130,10 +139,9 @@ impl Lens {
 /// The controls of the lens, for every section that follows it.
 pub fn controls(context: Context<'_>) -> Vec<Block> {
     let (lens, query, sources) = (context.lens(), context.query, &context.trace.sources);
-    let (producer, key) = (context.analyzer().producer(), lens.key(context.producers()));
-    let has_kinds = producer.is_some() && !lens.is_plain();
+    let (producer, key) = (context.analyzer().producer(), lens.key());
     let fixed =
-        KEYS.iter().filter(|&&(key, _)| key != "kind" || has_kinds).map(|&(key, title)| Choice::new(key, title));
+        KEYS.iter().filter(|&&(key, _)| key != "kind" || lens.has_kinds()).map(|&(key, title)| Choice::new(key, title));
     let offered = sources.iter().flat_map(|source| &source.argument_keys).map(String::as_str);
     let keys = offered.chain(chosen_argument(query)).sorted_by_key(|key| (key.to_lowercase(), *key)).dedup();
     let options = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
