@@ -102,7 +102,7 @@ function columnWidths({ columns, widths }: TableWindow) {
   const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : 0));
   const flexible = textWidths.indexOf(Math.max(LONG_TEXT, ...textWidths));
   const needed = widths.map(
-    (width, index) => (index === flexible ? 18 : Math.min(Math.max(width, 7), LONG_TEXT)) + 3.5,
+    (width, index) => (index === flexible ? 18 : Math.min(Math.max(width, 7), LONG_TEXT)) + 3.25,
   );
   return {
     each: needed.map((width, index) => (index === flexible ? "auto" : `${width}ch`)),
