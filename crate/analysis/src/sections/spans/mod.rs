@@ -22,7 +22,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         blocks.push(Block::note(format!("This {place} has no finished spans on threads.")));
     }
     if !context.is_whole() && !by_name.rows.is_empty() {
-        blocks.push(Block::note("Total and Self count the time inside the range; Min to Max describe whole spans."));
+        blocks.push(Block::note("Total and Self count the time inside the range; other times are of whole spans."));
     }
     let by_name = if WORK.applies(context) {
         let [work, gpu, idle] = [&WORK, &GPU, &IDLE].map(|family| family.table(context));
