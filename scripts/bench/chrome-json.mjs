@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { pythonWith } from "./command.mjs";
+import { growthFromRest } from "./memory.mjs";
 import { hasPeers, judge, loadInARow, medianOf, race, shared, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
@@ -60,8 +61,9 @@ export async function chromeJson(folder) {
     judge(isExact(ours, expected), `the generator's totals: ${expected.spans} spans, ${expected.total_ns} ns`);
     if (hasPeers) {
       await againstPerfetto(trace, ours.seconds, lead);
-      const growth = (ours.memory_mb ?? Number.NaN) / MEGABYTES;
-      judge(growth <= mostGrowth, `memory grows by ${growth.toFixed(2)}× the file (at most ${mostGrowth}×)`);
+      const megabytes = await growthFromRest(trace);
+      const figures = `${Math.round(megabytes)} MB, ${(megabytes / MEGABYTES).toFixed(2)}× the file`;
+      judge(megabytes <= mostGrowth * MEGABYTES, `memory grows from rest by ${figures} (at most ${mostGrowth}×)`);
     }
     if (shape === "lean") continue;
     const finished = (await loadInARow(trace, LOADS)).filter((found) => isExact(found, expected)).length;
