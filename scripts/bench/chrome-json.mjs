@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { pythonWith } from "./command.mjs";
-import { growthFromRest } from "./memory.mjs";
+import { loadFromRest } from "./memory.mjs";
 import { hasPeers, judge, loadInARow, medianOf, race, shared, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
@@ -61,7 +61,7 @@ export async function chromeJson(folder) {
     judge(isExact(ours, expected), `the generator's totals: ${expected.spans} spans, ${expected.total_ns} ns`);
     if (hasPeers) {
       await againstPerfetto(trace, ours.seconds, lead);
-      const megabytes = await growthFromRest(trace);
+      const { megabytes } = await withPage((page) => loadFromRest(page, trace));
       const figures = `${Math.round(megabytes)} MB, ${(megabytes / MEGABYTES).toFixed(2)}× the file`;
       judge(megabytes <= mostGrowth * MEGABYTES, `memory grows from rest by ${figures} (at most ${mostGrowth}×)`);
     }

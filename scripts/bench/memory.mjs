@@ -1,7 +1,7 @@
 // Memory above the page at rest. The shared race counts from the idle page's peak, which the rehearsal has raised.
 
 import { readFileSync } from "node:fs";
-import { load, withPage } from "./race.mjs";
+import { load } from "./race.mjs";
 
 /**
  * @param {number} process
@@ -13,16 +13,16 @@ function megabytesOf(process, field) {
 }
 
 /**
- * In MB, for the renderer that grew most. Linux only.
+ * Opens a trace in an idle page. The growth is that of the renderer that grew most. Linux only.
+ * @param {import("@playwright/test").Page} page
  * @param {string} trace
  */
-export const growthFromRest = (trace) =>
-  withPage(async (page) => {
-    await page.waitForTimeout(2000);
-    const devtools = await page.context().browser()?.newBrowserCDPSession();
-    const processes = (await devtools?.send("SystemInfo.getProcessInfo"))?.processInfo ?? [];
-    const renderers = processes.filter(({ type }) => type === "renderer");
-    const atRest = renderers.map(({ id }) => ({ id, rest: megabytesOf(id, "VmRSS") }));
-    await load(page, trace);
-    return Math.max(...atRest.map(({ id, rest }) => megabytesOf(id, "VmHWM") - rest));
-  });
+export async function loadFromRest(page, trace) {
+  await page.waitForTimeout(2000);
+  const devtools = await page.context().browser()?.newBrowserCDPSession();
+  const processes = (await devtools?.send("SystemInfo.getProcessInfo"))?.processInfo ?? [];
+  const renderers = processes.filter(({ type }) => type === "renderer");
+  const atRest = renderers.map(({ id }) => ({ id, rest: megabytesOf(id, "VmRSS") }));
+  const seconds = await load(page, trace);
+  return { seconds, megabytes: Math.max(...atRest.map(({ id, rest }) => megabytesOf(id, "VmHWM") - rest)) };
+}

@@ -87,12 +87,19 @@ export function loadInARow(trace, times) {
     const results = [];
     while (results.length < times) {
       const seconds = await load(page, trace);
-      const totals = totalsOf(await page.evaluate("tracedrop.report()"));
+      const totals = await totalsIn(page);
       results.push({ seconds, mb_per_s: statSync(trace).size / 1e6 / seconds, ...totals });
     }
     return results;
   });
 }
+
+/**
+ * Summed in the page, since a whole report can be too large to hand over.
+ * @param {import("@playwright/test").Page} page
+ * @returns {Promise<ReturnType<typeof totalsOf>>}
+ */
+export const totalsIn = (page) => page.evaluate(`tracedrop.report().then(${totalsOf})`);
 
 /** @param {{ sections: { blocks: { id: string, columns: { id: string }[], rows: number[][] }[] }[] }} report */
 function totalsOf(report) {

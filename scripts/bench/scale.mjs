@@ -6,7 +6,8 @@ import { isExact, writeTrace } from "./chrome-json.mjs";
 import { DOTNET_WRITERS } from "./dotnet.mjs";
 import { KERNEL_WRITERS } from "./kernel.mjs";
 import { LOG_WRITERS } from "./logs.mjs";
-import { hasPeers, judge, race } from "./race.mjs";
+import { loadFromRest } from "./memory.mjs";
+import { hasPeers, judge, race, totalsIn, withPage } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
 const FACTORS_THAT_FIT = { "hotspot-pauses-only": 5, go: 4, ctf: 6, "ctf-densest": 5 };
@@ -27,23 +28,30 @@ export async function gigabytes(folder) {
   await measure(10_000, 1);
 }
 
+/**
+ * A whole report has a row for each GC pause, so it may not fit where the trace does. Then the spans go uncounted.
+ * @param {string} trace
+ * @param {number} spans
+ */
+const openWhole = (trace, spans) =>
+  withPage(async (page) => {
+    const { seconds, megabytes } = await loadFromRest(page, trace);
+    const isOpen = await page.locator("body[data-state=ready]", { hasNotText: "This report is partial" }).isVisible();
+    const counted = await totalsIn(page).catch(() => undefined);
+    const outcome = counted ? `${counted.spans} of ${spans} spans` : "the whole report does not fit";
+    console.log(`  ${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB; ${outcome}`);
+    return { seconds, megabytes, isWhole: isOpen && (!counted || counted.spans === spans) };
+  });
+
 /** @param {string} folder */
 export async function tenfold(folder) {
   const trace = join(folder, "trace");
   for (const [name, write] of Object.entries({ ...LOG_WRITERS, ...KERNEL_WRITERS, ...DOTNET_WRITERS })) {
-    const measure = async (/** @type {number} */ megabytes) => {
-      const spans = write(trace, megabytes);
-      /** @type {import("./race.mjs").Result} */
-      const found = await race(trace, "tracedrop", 1).catch((error) => {
-        console.log(`  ${error.message}`);
-        return { seconds: Number.NaN, mb_per_s: 0 };
-      });
-      rmSync(trace);
-      return { ...found, isWhole: found.spans === spans };
-    };
+    const measure = (/** @type {number} */ megabytes) =>
+      openWhole(trace, write(trace, megabytes)).finally(() => rmSync(trace));
     const factor = FACTORS_THAT_FIT[name] ?? 10;
     const [small, large] = [await measure(200), await measure(200 * factor)];
-    const [time, memory] = [large.seconds / small.seconds, (large.memory_mb ?? 0) / (small.memory_mb ?? 1)];
+    const [time, memory] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
     const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
     judge(large.isWhole && Math.max(time, memory) <= 1.1 * factor, `${name}: ${factor}× the size takes ${figures}`);
   }
