@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { isExact } from "./chrome-json.mjs";
-import { hasPeers, judge, race } from "./race.mjs";
+import { loadFromRest } from "./memory.mjs";
+import { hasPeers, judge, race, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 import { varint } from "./varint.mjs";
 
@@ -67,7 +68,8 @@ export async function perfetto(folder) {
   );
   if (!hasPeers) return;
   const theirs = await race(trace, "perfetto");
-  const [lead, share] = [theirs.seconds / ours.seconds, (ours.memory_mb ?? Number.NaN) / (theirs.memory_mb ?? 0)];
+  const { megabytes } = await withPage((page) => loadFromRest(page, trace));
+  const [lead, share] = [theirs.seconds / ours.seconds, megabytes / (theirs.memory_mb ?? 0)];
   judge(lead >= 4, `${lead.toFixed(1)}× sooner than Perfetto UI (at least 4×)`);
-  judge(share <= 1 / 3, `in ${share.toFixed(2)} of its memory (at most a third)`);
+  judge(share <= 1 / 3, `in ${Math.round(megabytes)} MB, ${share.toFixed(2)} of its memory (at most a third)`);
 }
