@@ -13,6 +13,7 @@ import {
   fixture,
   open,
   openSection,
+  pick,
   report,
   table,
   test,
@@ -75,6 +76,8 @@ test("the hash restores range, section and sort for the same file alone, and hol
   const { range } = await report(page);
   expect(new URL(page.url()).hash).toMatch(/^#size=\d+&section=threads&from=\d+&to=\d+&sort=threads.busy-name-up$/);
   await page.reload();
+  await pick(page, written("wrong.txt", "not a trace"));
+  await expect(page.getByRole("alert")).toBeVisible();
   await open(page, fixture("build.json"));
   await expect(firstCells(page, "Threads by busy time")).toHaveText(["helper", "main"]);
   expect((await report(page)).range).toEqual(range);

@@ -1,7 +1,7 @@
 // A tab that grants 512 MB.
 
 import { gzipSync } from "node:zlib";
-import { expect, finding, fixture, open, pick, report, test, written } from "./support.js";
+import { expect, finding, fixture, open, openSection, pick, report, test, written } from "./support.js";
 
 test.use({ launchOptions: { executablePath: process.env.CHROMIUM, args: ["--js-flags=--wasm-max-mem-pages=8192"] } });
 
@@ -35,4 +35,15 @@ test("a saved report that does not fit ends in a message, and the next file open
   await pick(page, padded('{"version":1,"findings":[],"sections":[{"blocks":[{"rows":[[', "0,", 2, "0]]}]}]}"));
   await expect(page.getByRole("alert")).toContainText("most likely because the tab ran out of memory");
   await open(page, fixture("build.json"));
+});
+
+test("a section that does not fit ends in a message, and the same file opens again", async ({ page }) => {
+  const pause = (_, n) =>
+    `[${n}.000s][info][gc] GC(${n}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(16M) 1.000ms\n`;
+  const log = written("pauses.log", Array.from({ length: 1_900_000 }, pause).join(""));
+  await open(page, log);
+  await openSection(page, "Collections");
+  await expect(page.getByRole("alert")).toContainText("most likely because the tab ran out of memory");
+  await open(page, log);
+  await expect(page.getByRole("region", { name: "GC pauses", exact: true })).toBeVisible();
 });

@@ -20,10 +20,19 @@ export function addressOf({ section, range, tables }: Selection, size: number): 
   return location.href.replace(/(#.*)?$/, hash);
 }
 
-/** What the hash chooses, if it was made for a trace of this size. */
-export function selectionInAddress(size: number): Selection {
+/** The hash's fields, if it was made for a trace of this size. */
+function fieldsFor(size: number) {
   const fields = new URLSearchParams(location.hash.slice(1));
-  if (fields.get("size") !== `${size}`) return NOTHING_CHOSEN;
+  return fields.get("size") === `${size}` ? fields : undefined;
+}
+
+export function forgetAddress(size: number) {
+  if (fieldsFor(size)) history.replaceState(null, "", addressOf(NOTHING_CHOSEN, size));
+}
+
+export function selectionInAddress(size: number): Selection {
+  const fields = fieldsFor(size);
+  if (!fields) return NOTHING_CHOSEN;
   const [from_ns, to_ns] = [fields.get("from") ?? "", fields.get("to") ?? ""];
   const sorts = fields.getAll("sort").map((sort) => {
     const [table, column = "", direction] = sort.split("-");

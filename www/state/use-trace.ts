@@ -6,7 +6,7 @@ import type { Connection } from "../engine/connection";
 import { getReady, renewSpare, takeSpare } from "../engine/spare";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
-import { selectionInAddress, sizeOf } from "./address";
+import { forgetAddress, selectionInAddress, sizeOf } from "./address";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
 
 export interface Progress {
@@ -42,6 +42,7 @@ export function useTrace() {
   const current = useRef<Connection | undefined>(undefined);
   /** While files are read again, what Cancel goes back to. */
   const fallback = useRef<Opened | undefined>(undefined);
+  const latestSize = useRef(0);
 
   useLayoutEffect(getReady, []);
 
@@ -66,8 +67,11 @@ export function useTrace() {
     setPhase(next);
   }
 
-  const fail = (error: unknown) =>
+  function fail(error: unknown) {
+    // The next drop of these files would go straight back to the section that failed.
+    forgetAddress(latestSize.current);
     enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
+  }
 
   async function read(coming: Order | Promise<Order>, earlier?: Opened) {
     const connection = takeSpare();
@@ -79,6 +83,7 @@ export function useTrace() {
     try {
       const order = await coming;
       const { files, second, selection } = order;
+      latestSize.current = sizeOf(files);
       const all = [...files, ...second];
       const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
       const totalBytes = sizeOf(all);
