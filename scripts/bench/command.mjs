@@ -15,12 +15,29 @@ export function releaseCommand() {
  * @param {string[]} words
  */
 export function fastestRun(program, ...words) {
-  const once = () => {
-    const start = performance.now();
-    execFileSync(program, words, { stdio: "ignore" });
-    return (performance.now() - start) / 1000;
+  return Math.min(...Array.from({ length: 5 }, () => secondsOf([program, ...words])));
+}
+
+/** @typedef {[program: string, ...words: string[]]} Command */
+
+/**
+ * The fastest run of each. They take turns, since a slow moment of the machine outlasts five short runs.
+ * @param {Command} ours
+ * @param {Command} theirs
+ */
+export function fastestInTurns(ours, theirs) {
+  const rounds = Array.from({ length: 25 }, () => ({ ours: secondsOf(ours), theirs: secondsOf(theirs) }));
+  return {
+    ours: Math.min(...rounds.map((round) => round.ours)),
+    theirs: Math.min(...rounds.map((round) => round.theirs)),
   };
-  return Math.min(...Array.from({ length: 5 }, once));
+}
+
+/** @param {Command} command */
+function secondsOf([program, ...words]) {
+  const start = performance.now();
+  execFileSync(program, words, { stdio: "ignore" });
+  return (performance.now() - start) / 1000;
 }
 
 /**

@@ -3,7 +3,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fastestRun, releaseCommand } from "./command.mjs";
+import { fastestInTurns, releaseCommand } from "./command.mjs";
 import { judge } from "./race.mjs";
 import { againstJsonParse } from "./rates.mjs";
 import { writeRepeated } from "./repeat.mjs";
@@ -127,10 +127,7 @@ export async function kernel(folder) {
   const trace = join(folder, "many-threads");
   mkdirSync(trace);
   execFileSync("tar", ["-xf", MANY_THREADS, "-C", trace]);
-  const [ours, theirs] = [
-    fastestRun(releaseCommand(), "report", trace),
-    fastestRun("babeltrace2", "-o", "dummy", trace),
-  ];
+  const { ours, theirs } = fastestInTurns([releaseCommand(), "report", trace], ["babeltrace2", "-o", "dummy", trace]);
   const times = `${ours.toFixed(3)} s against ${theirs.toFixed(3)} s`;
   judge(
     theirs / ours >= 2,
