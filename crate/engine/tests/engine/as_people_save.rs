@@ -17,6 +17,7 @@ fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("CR", text.replace('\n', "\r").into()),
         ("blank lines", format!("\n{text}").replace('\n', "\n\n").into()),
         ("a long banner", format!("{}$ cat log\n{text}", "Welcome!\n".repeat(2000)).into()),
+        ("a long gap below a prompt", format!("$ cat log\n{}{text}", " \n".repeat(5000)).into()),
         ("a coloured prompt", format!("\x1b[1;32mme@box\x1b[0m:~$ cat log\n{text}").into()),
         ("no final newline", text.trim_end().into()),
         ("gzip twice", gzip(&gzip(marked.as_bytes()))),
@@ -43,7 +44,7 @@ fn one_file_is_the_same_in_every_form() {
 fn a_set_of_strace_files_is_the_same_in_every_form() {
     let text = "1700000000.000001 write(1, \"abc\", 3) = 3 <0.000010>\n".repeat(3);
     for (form, bytes) in
-        saved_forms(&text).into_iter().filter(|(form, _)| !["a Mac's archive", "a long banner"].contains(form))
+        saved_forms(&text).into_iter().filter(|(form, _)| *form != "a Mac's archive" && !form.starts_with("a long"))
     {
         let answer = try_open(&[("log.7", &bytes), ("log.8", &bytes)]).unwrap().answer();
         assert_eq!(answer.cells("io.by_thread", "tid written"), json!([[7, 9], [8, 9]]), "{form}");

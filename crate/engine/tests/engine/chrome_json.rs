@@ -132,3 +132,9 @@ fn limits_are_refused_by_name() {
     let mut engine = open(format!(r#"[{A},{{"ph":"X","args":{{"k":"{long}"}},"name":"b","ts":5,"dur":1}}]"#));
     assert_eq!(engine.answer().cells("spans.by_name", "name count total self"), a_and_b());
 }
+
+#[test]
+fn blank_lines_below_other_text_are_not_where_the_json_starts() {
+    let answer = open(format!("title\n\n \n[{A}]")).answer();
+    assert!(answer.0["source"]["problems"].to_string().contains("The JSON starts at byte 9."));
+}

@@ -19,6 +19,11 @@ pub const FORMAT: Format =
 
 /// Any JSON object or array of objects may be a trace, since `traceEvents` can come after values of any size.
 fn starts(start: &Start<'_>) -> bool {
-    let mut tokens = start.bytes.iter().copied().filter(|&byte| !is_space(byte) && byte != b',');
+    let is_token = |byte: &u8| !is_space(*byte) && *byte != b',';
+    // The next line gets its own turn, so a run of blank lines is not scanned again for each of them.
+    if !start.is_first && !start.line().iter().any(is_token) {
+        return false;
+    }
+    let mut tokens = start.bytes.iter().copied().filter(is_token);
     matches!((tokens.next(), tokens.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']') | None))
 }

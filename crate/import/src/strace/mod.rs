@@ -26,6 +26,9 @@ pub const FORMAT: Format = Format {
 /// `strace -ff` writes a file a thread.
 pub const SET: SetFormat = SetFormat { id: FORMAT.id, title: FORMAT.title, wants: set::wants, read: set::read };
 
+/// Every call in a file that is refused looks this far ahead, however short the lines are.
+const LINES_AHEAD: usize = 64;
+
 /// ltrace's lines look the same, but most of their names are no system calls.
 fn starts(start: &Start<'_>) -> bool {
     let is_a_call = |start: &Start<'_>| match Record::parse(start.line()).body {
@@ -33,9 +36,9 @@ fn starts(start: &Start<'_>) -> bool {
         Body::Resumed(name) => Some(is_call(name)),
         _ => None,
     };
-    let calls = Start::each_line(start.bytes).filter_map(|line| is_a_call(&line));
-    let has_results =
-        || Start::each_line(start.bytes).any(|it| find(it.line(), " = ").is_some()) || start.line().ends_with(b"...>");
+    let lines = || Start::each_line(start.bytes).take(LINES_AHEAD);
+    let calls = lines().filter_map(|line| is_a_call(&line));
+    let has_results = || lines().any(|it| find(it.line(), " = ").is_some()) || start.line().ends_with(b"...>");
     line::is_summary_header(start.line())
         || (is_a_call(start) == Some(true)
             && has_results()
