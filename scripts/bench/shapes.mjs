@@ -7,6 +7,7 @@ import { judge, load, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const MOST_GROWTH = 8;
+const MOST_COST_OF_BLANKS = 2;
 
 const span = (/** @type {number[]} */ ...[name, tid, ts, dur]) =>
   `{"ph":"X","name":"name ${name}","pid":1,"tid":${tid},"ts":${ts},"dur":${dur}}`;
@@ -75,4 +76,11 @@ export async function shapes(folder) {
   });
   const figures = `${full.toFixed(1)} s, ${(full / quarter).toFixed(1)}× a quarter's`;
   judge(full / quarter <= MOST_GROWTH, `100000 files in the command: ${figures}`);
+
+  const below = (/** @type {string} */ line) => {
+    writeFileSync(trace, `title\n${line.repeat(1e6)}[${span(1, 1, 0, 5)}]`);
+    return fastestRun(releaseCommand(), "report", trace);
+  };
+  const cost = below("\n") / below("x\n");
+  judge(cost <= MOST_COST_OF_BLANKS, `a million blank lines above a trace: ${cost.toFixed(1)}× as many lines of text`);
 }
