@@ -2,7 +2,7 @@
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fastestRun, releaseCommand } from "./command.mjs";
+import { fastestInTurns, fastestRun, releaseCommand } from "./command.mjs";
 import { judge, load, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
@@ -70,17 +70,23 @@ export async function shapes(folder) {
     judge(growth <= MOST_GROWTH, `${size} ${name}: ${times}, ${growth.toFixed(1)}× a quarter's`);
   }
 
+  const command = releaseCommand();
   const [quarter = 0, full = 0] = [25_000, 100_000].map((count) => {
     filesOf(1)(`${trace}-${count}`, count);
-    return fastestRun(releaseCommand(), "report", `${trace}-${count}`);
+    return fastestRun(command, "report", `${trace}-${count}`);
   });
   const figures = `${full.toFixed(1)} s, ${(full / quarter).toFixed(1)}× a quarter's`;
   judge(full / quarter <= MOST_GROWTH, `100000 files in the command: ${figures}`);
 
-  const below = (/** @type {string} */ line) => {
-    writeFileSync(trace, `title\n${line.repeat(1e6)}[${span(1, 1, 0, 5)}]`);
-    return fastestRun(releaseCommand(), "report", trace);
+  const below = (/** @type {string} */ name, /** @type {string} */ line) => {
+    const path = join(folder, name);
+    writeFileSync(path, `title\n${line.repeat(1e6)}[${span(1, 1, 0, 5)}]`);
+    return path;
   };
-  const cost = below("\n") / below("x\n");
+  const { ours: blanks, theirs: text } = fastestInTurns(
+    [command, "report", below("blanks", "\n")],
+    [command, "report", below("text", "x\n")],
+  );
+  const cost = blanks / text;
   judge(cost <= MOST_COST_OF_BLANKS, `a million blank lines above a trace: ${cost.toFixed(1)}× as many lines of text`);
 }

@@ -43,9 +43,8 @@ fn one_file_is_the_same_in_every_form() {
 #[test]
 fn a_set_of_strace_files_is_the_same_in_every_form() {
     let text = "1700000000.000001 write(1, \"abc\", 3) = 3 <0.000010>\n".repeat(3);
-    for (form, bytes) in
-        saved_forms(&text).into_iter().filter(|(form, _)| *form != "a Mac's archive" && !form.starts_with("a long"))
-    {
+    let left_out = ["a Mac's archive", "a long banner", "a long gap below a prompt"];
+    for (form, bytes) in saved_forms(&text).into_iter().filter(|(form, _)| !left_out.contains(form)) {
         let answer = try_open(&[("log.7", &bytes), ("log.8", &bytes)]).unwrap().answer();
         assert_eq!(answer.cells("io.by_thread", "tid written"), json!([[7, 9], [8, 9]]), "{form}");
     }
