@@ -51,6 +51,21 @@ fn events() -> impl Strategy<Value = Vec<String>> {
     prop::collection::vec(event(), 1..12)
 }
 
+/// Enough events from one format string for its layout to be learnt, and for their names to be remembered.
+fn alike_events() -> impl Strategy<Value = Vec<String>> {
+    let keys = Just(vec!["ph", "name", "cat", "tid", "ts", "dur", "args"]).prop_shuffle();
+    let numbers = prop::collection::vec((any::<[u8; 3]>(), 0..16u32, 1..100_000i64), 900);
+    (keys, prop::collection::vec(text(), 40), numbers).prop_map(|(keys, texts, numbers)| {
+        let write = |(picks, digits, dur): ([u8; 3], u32, i64)| {
+            let [name, cat, about] = picks.map(|pick| &texts[usize::from(pick) % texts.len()]);
+            let (ts, args) = (987_654_321_987_654 % 10i64.pow(digits), json!({"about": about, "sizes": [dur]}));
+            let event = json!({"ph": "X", "name": name, "cat": cat, "tid": digits, "ts": ts, "dur": dur, "args": args});
+            format!("{{{}}}", keys.iter().map(|key| format!("\"{key}\":{}", event[key])).join(","))
+        };
+        numbers.into_iter().map(write).collect()
+    })
+}
+
 fn document(events: &[String]) -> String {
     format!(r#"{{"traceEvents":[{}]}}"#, events.join(","))
 }
@@ -107,5 +122,15 @@ proptest! {
         }
         let read = |size| open_in_chunks(&bytes, size).map(|mut engine| engine.answer()).map_err(|error| error.to_string());
         prop_assert_eq!(read(chunk), read(usize::MAX));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn reads_what_serde_json_reads_among_events_that_are_alike(events in alike_events(), chunk in 2000..90_000usize) {
+        let engine = open_in_chunks(document(&events).as_bytes(), chunk).unwrap();
+        prop_assert_eq!(by_scanner(&engine), by_serde(&events));
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use tracedrop_trace::{EdgeKind, LabelId, Nanos, SourceId, TrackId};
 
-use super::event::{Event, KeyGuesses, Object};
+use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::keeper::Owner;
 use super::layouts::Layouts;
 use super::recorder::{Recorder, Shape, Timed};
@@ -49,12 +49,17 @@ struct Step {
 
 /// A helper's side of one file. If one of its digests is not adopted, no later one is, and it must be replaced.
 pub struct Digester {
-    /// Only numbers the labels and the threads.
-    recorder: Recorder,
+    writer: Writer,
     guesses: KeyGuesses,
     layouts: Layouts,
-    introduced: (u32, u32),
     count: u32,
+}
+
+/// Turns events into steps.
+struct Writer {
+    /// Only numbers the labels and the threads.
+    recorder: Recorder,
+    introduced: (u32, u32),
 }
 
 /// The importer's side of one helper.
@@ -70,7 +75,8 @@ impl Digester {
     /// One that knows no names yet.
     pub fn new(options: &Options) -> Digester {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
-        Digester { recorder, guesses: KeyGuesses::default(), layouts: Layouts::default(), introduced: (0, 0), count: 0 }
+        let writer = Writer { recorder, introduced: (0, 0) };
+        Digester { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
     }
 
     /// The part of its chunk that a digest stands for.
@@ -92,7 +98,10 @@ impl Digester {
         let mut digest = Vec::with_capacity(chunk.len() / 3);
         digest.resize(12, 0);
         let mut position = start;
-        while let Some(length) = self.add(&chunk[position..], offset + position as u64, position - start, &mut digest) {
+        loop {
+            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, &mut digest);
+            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, &mut digest);
+            let Some(length) = length else { break };
             position += length + separator_length(&chunk[position + length..]);
         }
         digest[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
@@ -100,29 +109,40 @@ impl Digester {
         digest
     }
 
-    /// Gives the length of the event that starts `bytes`.
+    /// Adds the events of known layouts that start `bytes`, and gives their length with the separators after them.
     #[inline(never)]
-    fn add(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
-        let Some((event, length)) = self.layouts.read(bytes) else {
-            return self.add_unusual(bytes, offset, position, out);
-        };
-        self.add_event(&event, &bytes[..length], offset, position, out);
-        Some(length)
+    fn add_usual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> usize {
+        let mut used = 0;
+        while let Some((event, length)) = self.layouts.read(&bytes[used..]) {
+            self.writer.add(&event, &bytes[used..][..length], offset + used as u64, position + used, out);
+            used += length;
+        }
+        used + separator_length(&bytes[used..])
     }
 
+    /// Gives the length of the event that starts `bytes`.
     #[inline(never)]
     fn add_unusual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
         let mut event = Event::default();
         let text = &bytes[..parse(&mut event, bytes, &mut self.guesses)?];
-        if self.add_event(&event, text, offset, position, out) {
-            self.layouts.offer(&event, text);
+        if self.writer.add(&event, text, offset, position, out) {
+            self.layouts.offer(&event, bytes, text.len(), offset);
         }
         Some(text.len())
     }
+}
 
+impl Writer {
     /// Whether the event is a timed one.
     #[inline(always)]
-    fn add_event(&mut self, event: &Event<'_>, text: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> bool {
+    fn add<'a>(
+        &mut self,
+        event: &impl Fields<'a>,
+        text: &[u8],
+        offset: u64,
+        position: usize,
+        out: &mut Vec<u8>,
+    ) -> bool {
         let position = position as u32;
         let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(event, offset) else {
             Step { kind: TEXT, position, ..Step::default() }.write(out);
@@ -130,7 +150,8 @@ impl Digester {
             return false;
         };
         let (label, thread) = (owner.label.index() as u32, thread.index() as u32);
-        let has_arguments = self.recorder.needs(event.args, owner);
+        let arguments = event.get(Field::Args);
+        let has_arguments = self.recorder.needs(arguments, owner);
         if label >= self.introduced.0 || thread >= self.introduced.1 {
             self.introduced = (self.introduced.0.max(label + 1), self.introduced.1.max(thread + 1));
             Step { kind: INTRODUCTION, position, label, thread, ..Step::default() }.write(out);
@@ -146,7 +167,7 @@ impl Digester {
         Step { kind, position, label, thread, time, duration }.write(out);
         cpu.into_iter().for_each(|cpu| out.extend_from_slice(&cpu.0.to_le_bytes()));
         if has_arguments {
-            put_text(out, if event.args.kind == Kind::Container { event.args.bytes } else { b"" });
+            put_text(out, if arguments.kind == Kind::Container { arguments.bytes } else { b"" });
         }
         true
     }

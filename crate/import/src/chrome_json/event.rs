@@ -1,6 +1,10 @@
 //! One event's fields, borrowed from the file's bytes.
 
-use crate::json::{Cursor, Literal, Stop, Value};
+use tracedrop_trace::Nanos;
+
+use super::microseconds;
+use super::recent::Padded;
+use crate::json::{Cursor, Kind, Literal, Stop, Value};
 
 /// The fields that are read. The names are the format's own.
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub struct Event<'a> {
     pub s: Value<'a>,
     pub args: Value<'a>,
     pub has_members: bool,
+    /// The event's text, and what follows it.
+    onward: &'a [u8],
     /// If parsing stopped in a value that can be done without, where that value starts.
     pub spare_value: Option<usize>,
 }
@@ -36,8 +42,28 @@ pub enum Object {
 #[derive(Default)]
 pub struct KeyGuesses([(Literal, Field); Field::Start as usize + 1]);
 
+/// An event's fields, however it was read.
+pub trait Fields<'a> {
+    fn get(&self, field: Field) -> Value<'a>;
+
+    fn padded(&self, field: Field) -> Padded<'a>;
+
+    /// Unless it is no single letter.
+    #[inline(always)]
+    fn phase(&self) -> Option<u8> {
+        <[u8; 1]>::try_from(&*self.get(Field::Ph).text()).ok().map(|[phase]| phase)
+    }
+
+    #[inline(always)]
+    fn microseconds(&self, field: Field) -> Option<Nanos> {
+        let value = self.get(field);
+        if value.is_absent() { None } else { microseconds::of(value.bytes) }
+    }
+}
+
+/// In the order of [`Event::fields`].
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Field {
+pub enum Field {
     Ph,
     Name,
     Cat,
@@ -77,18 +103,25 @@ impl Field {
     }
 }
 
+impl<'a> Fields<'a> for Event<'a> {
+    #[inline(always)]
+    fn get(&self, field: Field) -> Value<'a> {
+        self.fields()[field as usize]
+    }
+
+    #[inline(always)]
+    fn padded(&self, field: Field) -> Padded<'a> {
+        let Value { kind, bytes } = self.get(field);
+        let start = if kind == Kind::Absent { 0 } else { bytes.as_ptr().addr() - self.onward.as_ptr().addr() };
+        Padded { kind, length: bytes.len(), onward: &self.onward[start..] }
+    }
+}
+
 impl<'a> Event<'a> {
+    #[inline(always)]
     pub fn fields(&self) -> [Value<'a>; 13] {
         let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args, .. } = self;
         [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args]
-    }
-
-    /// From each field's position among [`Event::fields`].
-    #[inline(always)]
-    pub fn from_fields(field: impl Fn(usize) -> Value<'a>) -> Event<'a> {
-        let (ph, name, cat, pid, tid, ts, dur) = (field(0), field(1), field(2), field(3), field(4), field(5), field(6));
-        let (tts, tdur, id, id2, s, args) = (field(7), field(8), field(9), field(10), field(11), field(12));
-        Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args, has_members: true, spare_value: None }
     }
 
     /// Fills in the fields of the object that starts `bytes`, and that lies inside `depth` brackets.
@@ -96,6 +129,7 @@ impl<'a> Event<'a> {
     pub fn parse(&mut self, bytes: &'a [u8], depth: usize, guesses: &mut KeyGuesses) -> Result<Object, Stop> {
         let mut cursor = Cursor::at(bytes, 1);
         let mut field = Field::Start;
+        self.onward = bytes;
         loop {
             let guess = &mut guesses.0[field as usize];
             if !cursor.pass(&guess.0) {

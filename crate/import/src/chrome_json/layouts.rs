@@ -2,49 +2,59 @@
 
 use std::ops::Range;
 
-use super::event::Event;
-use crate::json::pattern::{Anchor, Hole, Pattern, Starts, Window};
-use crate::json::{Cursor, Kind, Value};
+use tracedrop_trace::Nanos;
+
+use super::event::{Event, Field, Fields};
+use super::microseconds;
+use super::recent::Padded;
+use crate::json::pattern::{Anchor, Hole, LONGEST, Pattern, Starts, Window};
+use crate::json::{Cursor, Kind, Value, separator_length};
 
 const MOST_LAYOUTS: usize = 4;
-/// Learning a layout costs about as much as this many matches save.
-const PRICE: u32 = 64;
-const MOST_CREDIT: u32 = PRICE * MOST_LAYOUTS as u32;
+/// Learning a layout costs about as much as matching this many bytes saves.
+const PRICE: u64 = 8 << 10;
 /// So deep that the limit on nesting could matter.
 const MOST_BRACKETS: usize = 100;
 
-#[derive(Default)]
 pub struct Layouts {
     known: Vec<Layout>,
     /// The one that matched last.
     current: usize,
     /// The one to replace next.
     oldest: usize,
-    /// Grows with each event, and pays for learning. A file whose events all differ then loses little.
-    credit: u32,
+    /// The offset up to which the file's bytes have paid for learning. One whose events all differ then loses little.
+    spent: u64,
     starts: Starts,
 }
 
 struct Layout {
     pattern: Pattern,
+    phase: Option<u8>,
     /// In the order of [`Event::fields`].
     fields: [(Kind, Anchor, Anchor); 13],
 }
 
+/// An event that a layout matched. Its fields are found only when they are asked for.
+pub struct Match<'a, 'b> {
+    window: &'a Window,
+    layout: &'b Layout,
+    starts: &'b Starts,
+}
+
+impl Default for Layouts {
+    fn default() -> Layouts {
+        Layouts { known: Vec::new(), current: 0, oldest: 0, spent: 0, starts: [0; _] }
+    }
+}
+
 impl Layouts {
-    /// The event that starts `bytes`, and its length.
+    /// The event that starts `bytes`, and its length with the separator after it.
     #[inline(always)]
-    pub fn read<'a>(&mut self, bytes: &'a [u8]) -> Option<(Event<'a>, usize)> {
+    pub fn read<'a>(&mut self, bytes: &'a [u8]) -> Option<(Match<'a, '_>, usize)> {
         let window: &Window = bytes.first_chunk()?;
-        self.credit += u32::from(self.credit < MOST_CREDIT);
         let length = self.known.get(self.current)?.pattern.length_in(window, &mut self.starts);
         let length = length.or_else(|| self.try_others(window))?;
-        let (fields, starts) = (&self.known[self.current].fields, &self.starts);
-        let field = |index: usize| {
-            let (kind, start, end) = fields[index];
-            Value { kind, bytes: window.get(start.position(starts)..end.position(starts)).unwrap_or_default() }
-        };
-        Some((Event::from_fields(field), length))
+        Some((Match { window, layout: &self.known[self.current], starts: &self.starts }, length))
     }
 
     #[inline(never)]
@@ -55,19 +65,54 @@ impl Layouts {
         Some(found.1)
     }
 
-    /// Takes an event that no layout matched, with its text.
+    /// Takes an event of this length that no layout matched. It starts `bytes`, which lie at `offset`.
     #[inline]
-    pub fn offer(&mut self, event: &Event<'_>, text: &[u8]) {
-        if self.credit < PRICE || !event.ph.is_string() {
+    pub fn offer(&mut self, event: &Event<'_>, bytes: &[u8], length: usize, offset: u64) {
+        let was_tried = bytes.len() >= size_of::<Window>();
+        if offset < self.spent + PRICE || !was_tried || !event.ph.is_string() {
             return;
         }
-        self.credit -= PRICE;
+        self.spent = self.spent.max(offset.saturating_sub(PRICE * MOST_LAYOUTS as u64)) + PRICE;
+        let text = &bytes[..length + separator_length(&bytes[length..bytes.len().min(length + LONGEST)])];
         let Some(layout) = Layout::new(event, text) else { return };
         (self.current, self.oldest) = (self.oldest, (self.oldest + 1) % MOST_LAYOUTS);
         match self.known.get_mut(self.current) {
             Some(known) => *known = layout,
             None => self.known.push(layout),
         }
+    }
+}
+
+impl Match<'_, '_> {
+    #[inline(always)]
+    fn find(&self, field: Field) -> (Kind, Range<usize>) {
+        let (kind, start, end) = self.layout.fields[field as usize];
+        (kind, start.position(self.starts)..end.position(self.starts))
+    }
+}
+
+impl<'a> Fields<'a> for Match<'a, '_> {
+    #[inline(always)]
+    fn get(&self, field: Field) -> Value<'a> {
+        let (kind, range) = self.find(field);
+        Value { kind, bytes: self.window.get(range).unwrap_or_default() }
+    }
+
+    #[inline(always)]
+    fn padded(&self, field: Field) -> Padded<'a> {
+        let (kind, Range { start, end }) = self.find(field);
+        Padded { kind, length: end - start, onward: &self.window[start % LONGEST..] }
+    }
+
+    #[inline(always)]
+    fn phase(&self) -> Option<u8> {
+        self.layout.phase
+    }
+
+    #[inline(always)]
+    fn microseconds(&self, field: Field) -> Option<Nanos> {
+        (self.layout.fields[field as usize].0 != Kind::Absent).then_some(())?;
+        microseconds::within(self.window, self.find(field).1)
     }
 }
 
@@ -97,9 +142,9 @@ impl Layout {
             let is_hole = holes.contains(&(range.clone(), Hole::Text));
             // An empty hole ends where the next piece starts, so its start is found from the quote before it.
             let start = if is_hole { pattern.anchor(range.start - 1).next() } else { pattern.anchor(range.start) };
-            (if is_hole { Kind::String } else { value.kind }, start, pattern.anchor(range.end))
+            (if is_hole { Kind::StringWithEscapes } else { value.kind }, start, pattern.anchor(range.end))
         };
-        Some(Layout { fields: event.fields().map(field), pattern })
+        Some(Layout { fields: event.fields().map(field), phase: event.phase(), pattern })
     }
 }
 
@@ -134,10 +179,10 @@ mod tests {
     use super::*;
 
     const EVENTS: [&str; 5] = [
-        r#"{"ph":"X","cat":"app","name":"a long name, of many bytes","pid":1,"tid":3,"ts":1002.046,"dur":3.7}"#,
-        r#"{"name": "", "ph": "B", "ts": -5, "tts": 1e3, "a key of more than sixteen bytes": true, "args": {}}"#,
-        r#"{"ph":"X","ts":12,5,"dur":"7","args":{"id":0,"src":"a\"b","dims":[[396,-2.5e7],[]],"x" :null},"s":"t"}"#,
-        r#"{"ph":"b","id":"0x1","id2":{"local":"7"},"name":"é\u00e9","name":null,"cat":"c\\","tdur":4}"#,
+        r#"{"ph":"X","cat":"app","name":"a long name, of more bytes than are checked at once","pid":1,"tid":3,"ts":1002.046,"dur":3.7}"#,
+        r#"{"name": "", "ph": "B", "ts": -5, "tts": 1e3, "a key of more bytes than are checked at once": true, "args": {}}"#,
+        r#"{"ph":"X","ts":12,5,"dur":"7","args":{"id":0,"s\"rc":"a\\b","dims":[[396,-2.5e7],[]],"x" :null},"s":"t"}"#,
+        r#"{"ph":"b","id":"0x1","id2":{"local":"7"},"name":"é\u00e9","name":null,"cat":"\\c","tdur":4}"#,
         r#"{"args":"text","ph":"\u0058","pid":"","tid":""}"#,
     ];
 
@@ -150,13 +195,33 @@ mod tests {
     }
 
     fn having_learnt(text: &str) -> Layouts {
-        let mut layouts = Layouts { credit: PRICE, ..Layouts::default() };
-        layouts.offer(&parsed(text.as_bytes()).unwrap().0, text.as_bytes());
+        let mut layouts = Layouts::default();
+        let bytes = padded(text);
+        layouts.offer(&parsed(&bytes).unwrap().0, &bytes, text.len(), PRICE);
         layouts
     }
 
     fn padded(text: impl AsRef<[u8]>) -> Vec<u8> {
-        [text.as_ref(), &[b' '; size_of::<Window>()]].concat()
+        [text.as_ref(), &[b'{'; size_of::<Window>()]].concat()
+    }
+
+    fn meaning<'a>(event: &impl Fields<'a>) -> String {
+        use Field::*;
+        let of = |field| {
+            let (value, Padded { length, onward, .. }) = (event.get(field), event.padded(field));
+            let kind = (value.is_absent(), value.is_string());
+            (kind, value.text().to_vec(), onward[..length].to_vec(), event.microseconds(field))
+        };
+        format!("{:?}", (event.phase(), [Ph, Name, Cat, Pid, Tid, Ts, Dur, Tts, Tdur, Id, Id2, S, Args].map(of)))
+    }
+
+    #[test]
+    fn every_example_matches_itself_with_its_separator() {
+        for event in EVENTS {
+            let (mut layouts, text) = (Layouts::default(), padded(format!("{event},\n")));
+            layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), PRICE);
+            assert_eq!(layouts.read(&text).map(|(_, length)| length), Some(event.len() + 2), "{event}");
+        }
     }
 
     #[test]
@@ -164,8 +229,11 @@ mod tests {
         let mut layouts = having_learnt(r#"{"ph":"X","name":"","ts":1,"args":{"dims":[1,"a"]}}"#);
         let text = padded(r#"{"ph":"X","name":"link","ts":20.5,"args":{"dims":[-300,"}]"]}}"#);
         let (event, length) = layouts.read(&text).unwrap();
-        assert_eq!((event.name.bytes, event.ts.bytes, length), (&b"link"[..], &b"20.5"[..], 62));
-        assert_eq!(event.args.bytes, br#"{"dims":[-300,"}]"]}"#);
+        assert_eq!(
+            (event.get(Field::Name).bytes, event.microseconds(Field::Ts), length),
+            (&b"link"[..], Some(Nanos(20_500)), 62)
+        );
+        assert_eq!(event.get(Field::Args).bytes, br#"{"dims":[-300,"}]"]}"#);
         assert!(layouts.read(&padded(r#"{"ph":"X","name":"","id":1,"args":{"dims":[1,"a"]}}"#)).is_none());
     }
 
@@ -184,8 +252,7 @@ mod tests {
             }
             let text = padded(text);
             if let Some((found, length)) = having_learnt(event).read(&text) {
-                let fields = |event: Event<'_>| event.fields().map(|value| (value.kind, value.bytes.to_vec()));
-                prop_assert_eq!(Some((fields(found), length)), parsed(&text).map(|(event, length)| (fields(event), length)));
+                prop_assert_eq!(Some((meaning(&found), length)), parsed(&text).map(|(event, length)| (meaning(&event), length)));
             }
         }
     }

@@ -6,6 +6,7 @@ mod document;
 mod event;
 mod keeper;
 mod layouts;
+mod microseconds;
 mod recent;
 mod recorder;
 mod scanner;

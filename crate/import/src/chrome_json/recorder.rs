@@ -1,13 +1,14 @@
 //! Turns events into a fragment's rows.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Clock, Edge, EdgeKind, Fragment, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId};
+use tracedrop_trace::{
+    Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
+};
 
 use super::FORMAT;
-use super::event::Event;
+use super::event::{Event, Field, Fields};
 use super::keeper::{Keeper, Owner};
 use super::recent::Recent;
-use crate::decimal::scaled;
 use crate::format::Input;
 use crate::json::{Kind, Value};
 
@@ -123,20 +124,27 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub fn timed(&mut self, event: &Event<'_>, offset: u64) -> Option<Timed> {
-        let (shape, cpu) = match *event.ph.text() {
-            [b'X'] => (Shape::Span(microseconds(event.dur).filter(|&duration| duration >= Nanos::ZERO)?), event.tdur),
-            [b'B'] => (Shape::Edge(EdgeKind::Begin), event.tts),
-            [b'E'] => (Shape::Edge(end_kind(event, EdgeKind::EndOfNameOrAny)), event.tts),
-            _ => return None,
+    pub fn timed<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
+        let phase = event.phase()?;
+        let (shape, cpu) = if phase == b'X' {
+            let duration = event.microseconds(Field::Dur).filter(|&duration| duration >= Nanos::ZERO)?;
+            (Shape::Span(duration), event.microseconds(Field::Tdur))
+        } else {
+            let kind = match phase {
+                b'B' => EdgeKind::Begin,
+                b'E' => end_kind(event, EdgeKind::EndOfNameOrAny),
+                _ => return None,
+            };
+            (Shape::Edge(kind), event.microseconds(Field::Tts))
         };
-        let time = microseconds(event.ts)?;
+        let time = event.microseconds(Field::Ts)?;
         if let Shape::Span(duration) = shape {
             Nanos::checked((time + duration).0)?;
         }
         let (thread, label, place) = (self.thread(event), self.label(event), self.fragment.place(offset));
-        let owner = Owner { label, place, any_category: event.cat.is_absent() && event.ph.bytes == b"E" };
-        Some(Timed { shape, time, cpu: microseconds(cpu), thread, owner })
+        let owner =
+            Owner { label, place, any_category: phase == b'E' && event.padded(Field::Cat).kind == Kind::Absent };
+        Some(Timed { shape, time, cpu, thread, owner })
     }
 
     #[inline(always)]
@@ -174,7 +182,7 @@ impl Recorder {
             [phase] => phase,
             _ => b'?',
         };
-        let time = microseconds(event.ts).ok_or(&SKIPPED)?;
+        let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
         match phase {
             b'X' => return Err(&SKIPPED),
             b'b' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
@@ -216,7 +224,7 @@ impl Recorder {
 
     fn counter(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
         let process = self.process(event);
-        let mut name = self.fragment.names.intern_bytes(&name(event));
+        let mut name = self.fragment.names.intern_bytes(&name(event).text());
         if event.id.is_string() {
             let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
             name = self.fragment.names.intern_bytes(&with_id);
@@ -248,15 +256,15 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn label(&mut self, event: &Event<'_>) -> LabelId {
-        self.recent.label(&name(event), &event.cat.text(), &mut self.fragment)
+    fn label<'a>(&mut self, event: &impl Fields<'a>) -> LabelId {
+        let intern = || intern_label(name(event), event.get(Field::Cat), &mut self.fragment);
+        self.recent.label(event.padded(Field::Name), event.padded(Field::Cat), intern)
     }
 
     #[inline(always)]
-    fn thread(&mut self, event: &Event<'_>) -> TrackId {
-        let pid = pid(event);
-        let tid = if event.tid.is_absent() { pid } else { event.tid };
-        self.recent.thread(&pid.text(), &tid.text(), &mut self.fragment)
+    fn thread<'a>(&mut self, event: &impl Fields<'a>) -> TrackId {
+        let intern = || intern_thread(pid(event), event.get(Field::Tid), &mut self.fragment);
+        self.recent.thread(event.padded(Field::Pid), event.padded(Field::Tid), intern)
     }
 
     fn process(&mut self, event: &Event<'_>) -> TrackId {
@@ -265,25 +273,33 @@ impl Recorder {
     }
 }
 
+#[inline(never)]
+fn intern_label(name: Value<'_>, category: Value<'_>, fragment: &mut Fragment) -> LabelId {
+    let [name, category] = [name, category].map(|value| fragment.names.intern_bytes(&value.text()));
+    fragment.labels.intern(Label { name, category })
+}
+
+#[inline(never)]
+fn intern_thread(pid: Value<'_>, tid: Value<'_>, fragment: &mut Fragment) -> TrackId {
+    let [pid, tid] = [pid, if tid.is_absent() { pid } else { tid }].map(|id| fragment.names.intern_bytes(&id.text()));
+    fragment.thread(pid, tid)
+}
+
 /// An end without a name closes whatever is innermost.
-#[inline]
-fn end_kind(event: &Event<'_>, named: EdgeKind) -> EdgeKind {
-    if event.name.bytes.is_empty() { EdgeKind::End } else { named }
+#[inline(always)]
+fn end_kind<'a>(event: &impl Fields<'a>, named: EdgeKind) -> EdgeKind {
+    if event.padded(Field::Name).length == 0 { EdgeKind::End } else { named }
 }
 
 #[inline(always)]
-fn microseconds(value: Value<'_>) -> Option<Nanos> {
-    if value.is_absent() { None } else { Nanos::checked(scaled(value.bytes, 3)?) }
-}
-
-#[inline]
-fn pid<'a>(event: &Event<'a>) -> Value<'a> {
-    if event.pid.is_absent() { Value { kind: Kind::Word, bytes: b"0" } } else { event.pid }
+fn pid<'a>(event: &impl Fields<'a>) -> Value<'a> {
+    Some(event.get(Field::Pid)).filter(|pid| !pid.is_absent()).unwrap_or(Value { kind: Kind::Word, bytes: b"0" })
 }
 
 #[inline(always)]
-fn name<'a>(event: &Event<'a>) -> std::borrow::Cow<'a, [u8]> {
-    if event.name.is_absent() { b"[No name]".into() } else { event.name.text() }
+fn name<'a>(event: &impl Fields<'a>) -> Value<'a> {
+    let nameless = Value { kind: Kind::String, bytes: b"[No name]" };
+    Some(event.get(Field::Name)).filter(|name| !name.is_absent()).unwrap_or(nameless)
 }
 
 /// The id, and the process that it is local to, if it is.

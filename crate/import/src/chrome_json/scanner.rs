@@ -7,12 +7,12 @@ use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
 use super::digest::{Dictionary, Digester};
 use super::document;
-use super::event::{Event, KeyGuesses, Object};
+use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::layouts::Layouts;
 use super::recorder::Recorder;
 use crate::ImportError;
 use crate::format::Input;
-use crate::json::{Cursor, Skipper, Stop, is_space, separator_length};
+use crate::json::{Cursor, Skipper, Stop, is_space};
 
 /// The most of one event that is held in memory. Past it, its arguments are skipped as they stream by.
 pub const LONGEST_EVENT: usize = 64 << 20;
@@ -130,13 +130,17 @@ impl Scanner {
         Ok(position)
     }
 
-    /// Reads an event of a known layout, and the separator after it.
+    /// Reads the events of known layouts that start `bytes`, and the separators after them.
     #[inline(never)]
-    fn usual_event(&mut self, bytes: &[u8]) -> Option<usize> {
-        let (event, length) = self.layouts.read(bytes)?;
-        let timed = self.recorder.timed(&event, self.offset)?;
-        self.recorder.record_timed(timed, event.args);
-        Some(length + separator_length(&bytes[length..]))
+    fn usual_events(&mut self, bytes: &[u8]) -> usize {
+        let mut position = 0;
+        while let Some((event, length)) = self.layouts.read(&bytes[position..])
+            && let Some(timed) = self.recorder.timed(&event, self.offset + position as u64)
+        {
+            self.recorder.record_timed(timed, event.get(Field::Args));
+            position += length;
+        }
+        position
     }
 
     /// Replays a digest if the scanner is between events. `is_up_to_date` says that it has used all bytes before it.
@@ -177,7 +181,7 @@ impl Scanner {
         self.level = match (self.level, bytes[0]) {
             (level, byte) if byte == b',' || is_space(byte) => level,
             (Level::Document, _) => return self.member(bytes),
-            (_, b'{') if let Some(used) = self.usual_event(bytes) => return Ok(Some(used)),
+            (_, b'{') if let used @ 1.. = self.usual_events(bytes) => return Ok(Some(used)),
             (Level::Outside, b'{') => return self.outer_object(bytes),
             (_, b'{') => return self.event(bytes, self.offset),
             (Level::Outside, b'[') => {
@@ -200,7 +204,7 @@ impl Scanner {
             Ok(Object::Event(length)) => {
                 self.found_trace |= event.ph.is_string();
                 if self.recorder.event(&event, start).is_some() {
-                    self.layouts.offer(&event, &bytes[..length]);
+                    self.layouts.offer(&event, bytes, length, start);
                 }
                 Ok(Some(length))
             }

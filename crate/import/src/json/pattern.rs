@@ -7,25 +7,25 @@
 
 use std::ops::Range;
 
-use wide::u8x16;
-
-use super::search::STEP;
+use wide::i8x16;
 
 /// The longest text that a pattern matches.
-const LONGEST: usize = 1024;
+pub const LONGEST: usize = 1024;
 const MOST_PIECES: usize = 32;
+/// The bytes that are checked at once.
+const STRIDE: usize = 32;
 
 /// Bytes that every match can be read from without a test of bounds.
-pub type Window = [u8; LONGEST + 2 * STEP];
+pub type Window = [u8; LONGEST + 2 * STRIDE];
 
 /// Where each piece of a match starts.
-pub type Starts = [u16; MOST_PIECES];
+pub type Starts = [u16; 256];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hole {
     /// Digits, points and minus signs, and at least one.
     Number,
-    /// A string's content, without escapes.
+    /// A string's content, without a quote and with no backslash at its end.
     Text,
 }
 
@@ -39,18 +39,26 @@ pub struct Anchor {
 #[derive(Clone, Default)]
 pub struct Pattern(Vec<Piece>);
 
-/// Up to [`STEP`] fixed bytes, then a run of bytes from `lowest` to `lowest + width` with no quote or backslash.
+/// Fixed bytes, then perhaps a hole. Pieces overlap by one byte, so that each can check that the hole before it did not
+/// end at an escaped quote.
 #[derive(Clone, Copy)]
 struct Piece {
-    fixed: u8x16,
-    lowest: u8x16,
-    width: u8x16,
-    /// A bit for each fixed byte.
-    mask: u32,
-    length: u16,
-    least_run: u16,
+    head: [Allowed; 2],
+    /// For a hole that goes on past the head.
+    hole: Allowed,
+    /// Without a hole, a bit at the piece's end.
+    end: u32,
+    /// A bit for each byte that must be allowed.
+    needed: u32,
     /// In the text that it was made from.
     start: u16,
+}
+
+/// For each of 16 bytes, a range of values that may wrap around. The bias moves its lowest to `i8::MIN`.
+#[derive(Clone, Copy)]
+struct Allowed {
+    bias: i8x16,
+    limit: i8x16,
 }
 
 impl Hole {
@@ -65,75 +73,78 @@ impl Pattern {
         let (mut pieces, mut start) = (Vec::new(), 0);
         let gaps = holes.iter().map(|(range, hole)| (range.clone(), Some(*hole)));
         for (range, hole) in gaps.chain([(text.len()..text.len(), None)]) {
-            while range.start - start > STEP {
-                pieces.push(Piece::new(text, start..start + STEP, None));
-                start += STEP;
+            while range.start - start >= STRIDE {
+                pieces.push(Piece::new(text, start..start + STRIDE - 1, None));
+                start += STRIDE - 2;
             }
             pieces.push(Piece::new(text, start..range.start, hole));
-            start = range.end;
+            start = range.end - 1;
         }
         (text.len() < LONGEST && pieces.len() <= MOST_PIECES).then_some(Pattern(pieces))
     }
 
     /// For a position in the pattern's own text that is not inside a hole.
     pub fn anchor(&self, position: usize) -> Anchor {
-        let piece = self.0.partition_point(|piece| usize::from(piece.start) <= position) - 1;
+        let piece = self.0.partition_point(|piece| usize::from(piece.start) < position).saturating_sub(1);
         Anchor { piece: piece as u8, offset: (position - usize::from(self.0[piece].start)) as u8 }
     }
 
     /// The length of the match at the window's start.
     #[inline(always)]
     pub fn length_in(&self, window: &Window, starts: &mut Starts) -> Option<usize> {
-        let load = |at: usize| u8x16::from_array(window[at..].first_chunk().copied().unwrap_or_default());
         let mut at = 0;
         for (piece, start) in self.0.iter().zip(starts) {
             *start = at as u16;
-            if at >= LONGEST || !load(at).simd_eq(piece.fixed).to_bitmask() & piece.mask != 0 {
+            let mut stops = refused(piece.head, window, at)? | piece.end;
+            if stops & piece.needed != 0 {
                 return None;
             }
-            at += usize::from(piece.length);
-            let least = at + usize::from(piece.least_run);
-            loop {
-                if at >= LONGEST {
-                    return None;
-                }
-                let run = piece.run_in(load(at));
-                if run < STEP {
-                    at += run;
-                    break;
-                }
-                at += STEP;
+            while stops == 0 {
+                at += STRIDE;
+                stops = refused([piece.hole; 2], window, at)?;
             }
-            if at < least {
-                return None;
-            }
+            at = at + stops.trailing_zeros() as usize - 1;
         }
-        Some(at).filter(|&length| length > 0)
+        (at < LONGEST).then_some(at + 1)
     }
+}
+
+/// A bit for each byte of the stride at `at` that is not allowed.
+#[inline(always)]
+fn refused([low, high]: [Allowed; 2], window: &Window, at: usize) -> Option<u32> {
+    (at < LONGEST).then_some(())?;
+    let bits = |allowed: Allowed, at: usize| {
+        let bytes: i8x16 = wide::bytemuck::cast(window[at..].first_chunk::<16>().copied().unwrap_or_default());
+        (bytes + allowed.bias).simd_gt(allowed.limit).to_bitmask()
+    };
+    Some(bits(low, at) | bits(high, at + 16) << 16)
 }
 
 impl Piece {
     fn new(text: &[u8], fixed: Range<usize>, hole: Option<Hole>) -> Piece {
-        let (lowest, highest) = match hole {
-            Some(Hole::Number) => (b'-', b'9'),
-            Some(Hole::Text) => (0, u8::MAX),
-            None => (b'"', b'"'),
+        let all_but = |byte: u8| (byte + 1, byte - 1);
+        let in_hole = if hole == Some(Hole::Number) { (b'-', b'9') } else { all_but(b'"') };
+        let at = |index: usize| match text[fixed.clone()].get(index) {
+            Some(_) if index == 0 && fixed.start > 0 => all_but(b'\\'),
+            Some(&byte) => (byte, byte),
+            None => in_hole,
         };
         Piece {
-            fixed: u8x16::from_array(std::array::from_fn(|index| *text.get(fixed.start + index).unwrap_or(&0))),
-            lowest: u8x16::splat(lowest),
-            width: u8x16::splat(highest - lowest),
-            mask: (1 << fixed.len()) - 1,
-            length: fixed.len() as u16,
-            least_run: u16::from(hole == Some(Hole::Number)),
+            head: [0, 16].map(|first| Allowed::new(|index| at(first + index))),
+            hole: Allowed::new(|_| in_hole),
+            end: u32::from(hole.is_none()) << fixed.len(),
+            needed: u32::MAX >> (STRIDE - fixed.len() - usize::from(hole == Some(Hole::Number))),
             start: fixed.start as u16,
         }
     }
+}
 
-    #[inline(always)]
-    fn run_in(&self, block: u8x16) -> usize {
-        let (shifted, is) = (block - self.lowest, |byte| block.simd_eq(u8x16::splat(byte)));
-        (shifted.min(self.width).simd_eq(shifted) & !(is(b'"') | is(b'\\'))).to_bitmask().trailing_ones() as usize
+impl Allowed {
+    /// From the lowest and the highest value at each index.
+    fn new(range: impl Fn(usize) -> (u8, u8)) -> Allowed {
+        let bias = |index| i8::MIN.wrapping_sub(range(index).0 as i8);
+        let limit = |index| bias(index).wrapping_add(range(index).1 as i8);
+        Allowed { bias: std::array::from_fn(bias).into(), limit: std::array::from_fn(limit).into() }
     }
 }
 
@@ -145,6 +156,6 @@ impl Anchor {
 
     #[inline(always)]
     pub fn position(self, starts: &Starts) -> usize {
-        usize::from(starts[usize::from(self.piece) % MOST_PIECES] + u16::from(self.offset))
+        usize::from(starts[usize::from(self.piece)]) + usize::from(self.offset)
     }
 }
