@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut, Range};
 
 use crate::batch::Batch;
 
-const BLOCK_ROWS: usize = 1 << 14;
+/// Few enough that glibc uses a freed block again, where it would give a larger one back to the system.
+const BLOCK_ROWS: usize = 1 << 11;
 
 /// Rows in blocks. Invariant: every block but the last is full.
 #[derive(Clone, Debug)]
@@ -23,10 +24,19 @@ impl<T> Column<T> {
     /// Appends a row.
     #[inline]
     pub fn push(&mut self, row: T) {
-        if self.last.len() == BLOCK_ROWS {
+        if self.is_at_block_end() {
             self.start_block();
         }
         self.last.push(row);
+    }
+
+    #[inline]
+    pub(crate) fn is_at_block_end(&self) -> bool {
+        self.last.len() == BLOCK_ROWS
+    }
+
+    pub(crate) fn last_block_mut(&mut self) -> &mut [T] {
+        &mut self.last
     }
 
     /// The first block grows by doubling, so that 100,000 short columns stay small. Later ones come whole.
@@ -62,6 +72,15 @@ impl<T> Column<T> {
             let base = number * BLOCK_ROWS;
             let (first, end) = (rows.start.max(base), rows.end.min(base + BLOCK_ROWS));
             (first, &self.block(number)[first - base..end - base])
+        })
+    }
+
+    /// The rows in `rows`, to change.
+    pub(crate) fn range_mut(&mut self, rows: Range<usize>) -> impl Iterator<Item = &mut T> {
+        let first_block = rows.start / BLOCK_ROWS;
+        let blocks = self.full.iter_mut().skip(first_block).chain([&mut self.last]);
+        blocks.zip((first_block * BLOCK_ROWS..rows.end).step_by(BLOCK_ROWS)).flat_map(move |(block, base)| {
+            Batch(block[rows.start.saturating_sub(base)..BLOCK_ROWS.min(rows.end - base)].iter_mut())
         })
     }
 
@@ -125,6 +144,7 @@ mod tests {
                 assert!(
                     column.slices(rows.clone()).all(|(first, slice)| slice.first().is_none_or(|&row| row == first))
                 );
+                assert!(column.range_mut(rows.clone()).map(|row| *row).eq(rows.clone()));
                 assert!(column.slices(rows.clone()).flat_map(|(_, slice)| slice).copied().eq(rows));
             }
             assert!(column.into_rows().eq(0..len));

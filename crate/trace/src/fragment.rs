@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{
     Arguments, Column, Counter, CounterId, Events, GcRun, IoLog, Label, LabelId, Labels, Moment, MpiLog, NameId, Names,
     Nanos, Place, Problems, Recorded, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,
@@ -79,19 +80,9 @@ pub(crate) struct TrackRows {
     pub name: Option<NameId>,
     pub process_name: Option<NameId>,
     pub sort_index: Option<i64>,
-    pub spans: Column<SpanRow>,
+    pub spans: SpanRows,
     pub cpu_times: Column<Nanos>,
     pub edges: Column<Edge>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SpanRow {
-    pub start: Nanos,
-    pub end: Nanos,
-    pub place: Place,
-    pub label: LabelId,
-    /// A row of the track's `cpu_times`, counted from 1, or 0. It fills the padding, so other traces pay nothing.
-    pub cpu_row: u32,
 }
 
 impl TrackRows {
@@ -100,20 +91,6 @@ impl TrackRows {
         tracks.push(TrackRows { key, name: None, process_name: None, sort_index: None, spans, cpu_times, edges });
         TrackId::new(tracks.len() - 1)
     }
-}
-
-impl SpanRow {
-    /// The `end` of a span that has none. It sorts as the longest.
-    pub const UNFINISHED: Nanos = Nanos(i64::MAX);
-}
-
-/// Stores a CPU time and gives its [`SpanRow::cpu_row`].
-#[inline]
-pub(crate) fn cpu_row(cpu_times: &mut Column<Nanos>, time: Option<Nanos>) -> u32 {
-    time.filter(|&time| time >= Nanos::ZERO).map_or(0, |time| {
-        cpu_times.push(time);
-        cpu_times.len() as u32
-    })
 }
 
 impl Fragment {

@@ -89,7 +89,7 @@ impl Spans {
     /// The spans of a track. Prefer `for_each` on this to a `for` loop: it compiles to plain loops over slices.
     #[inline]
     pub fn on(&self, track: &Track) -> impl Iterator<Item = (SpanId, &Span)> {
-        self.among(track.spans.clone())
+        numbered(self.rows.slices(track.spans.clone()))
     }
 
     /// In the same order, those that overlap `range`, and few others.
@@ -105,14 +105,17 @@ impl Spans {
                     .flat_map(|last| self.ancestry(SpanId::new(last))),
             );
         }
-        open.into_iter().rev().map(|id| (id, self.get(id))).chain(self.among(rows))
+        let open = open.into_iter().rev().map(|id| (id.index(), std::slice::from_ref(self.get(id))));
+        numbered(open.chain(self.rows.slices(rows)))
     }
 
-    #[inline]
-    fn among(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
-        self.rows
-            .slices(rows)
-            .flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
+    /// From the first start to the last end of a track's spans.
+    pub(crate) fn extent(&self, track: &Track) -> Option<TimeRange> {
+        if !track.is_nested {
+            return self.on(track).map(|(_, span)| span.range()).reduce(TimeRange::union);
+        }
+        let last_outermost = self.ancestry(SpanId::new(track.spans.clone().next_back()?)).last()?;
+        Some(self.rows[track.spans.start].range().union(self.get(last_outermost).range()))
     }
 
     /// The first of `rows`, which are a thread's, that starts at `time` or later. Without one, their end.
@@ -165,10 +168,15 @@ impl Spans {
 
     /// Subtracts from each track's times its origin.
     pub(crate) fn shift(&mut self, tracks: &[Track], origin: impl Fn(&Track) -> Nanos) {
-        let mut rows = self.rows.iter_mut();
         for track in tracks {
             let origin = origin(track);
-            rows.by_ref().take(track.spans.len()).for_each(|span| span.start -= origin);
+            self.rows.range_mut(track.spans.clone()).for_each(move |span| span.start -= origin);
         }
     }
+}
+
+/// Takes slices, each with the index of its first span. All go through one loop, so that its body is inlined.
+#[inline]
+fn numbered<'a>(slices: impl Iterator<Item = (usize, &'a [Span])>) -> impl Iterator<Item = (SpanId, &'a Span)> {
+    slices.flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
 }

@@ -15,6 +15,26 @@ fn position(trace: &Trace, span: SpanId) -> usize {
     trace.spans.place(span).offset() as usize
 }
 
+#[test]
+fn spans_are_ordered_across_blocks_and_files() {
+    const SPANS: i64 = 10_007;
+    let fragment = |source| {
+        let mut fragment = Fragment::new(SourceId::new(source), "test");
+        let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label(&format!("of {source}"), ""));
+        for at in 0..SPANS {
+            let start = Nanos(1000 * (source as i64 + 1) + at * 7919 % SPANS);
+            fragment.span(thread, label, start, Nanos(1), None, fragment.place(at as u64));
+        }
+        fragment
+    };
+    let trace = assemble(vec![fragment(0), fragment(1)]);
+    assert_eq!(trace.tracks.len(), 2);
+    for (track, name) in trace.tracks.iter().zip(["of 0", "of 1"]) {
+        let found = trace.spans.on(track).map(|(_, span)| (span.start.0, trace.name_of(span.label)));
+        assert!(found.eq((0..SPANS).map(|start| (start, name))));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -82,5 +102,7 @@ proptest! {
         prop_assert_eq!(&found.collect::<Vec<_>>(), &expected);
         let crossing = expected.iter().filter(|(_, nesting)| *nesting == Nesting::Overlapping).count() as u64;
         prop_assert_eq!((count_of(&trace, "overlapping"), trace.instants.len()), (crossing, spans.len() - expected.len()));
+        let first_start = spans.iter().map(|span| span.0).min().unwrap();
+        prop_assert_eq!(trace.duration.0, (0..spans.len()).map(end).max().unwrap() - first_start);
     }
 }

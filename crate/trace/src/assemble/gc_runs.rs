@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::merge::PendingRows;
-use crate::fragment::SpanRow;
+use crate::span_rows::{SpanRow, SpanRows};
 use crate::{
-    Column, GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Seam, Severity, TimeRange, Trace, Track,
-    TrackKey, TrackKind,
+    GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Seam, Severity, TimeRange, Trace, Track, TrackKey,
+    TrackKind,
 };
 
 const ENCLOSED_PAUSE: ProblemKind = ProblemKind {
@@ -117,7 +117,7 @@ fn give_phases_to_pauses(run: &mut GcRun) {
 pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
-        let (mut rows, mut previous) = (Column::default(), None::<TimeRange>);
+        let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
         for (_, pause) in run.pauses() {
             let mut range = pause.range();
             match previous.filter(|previous| range.start < previous.end) {
@@ -148,6 +148,6 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
             sort_index: (0, 0),
             spans: 0..0,
         });
-        pending.push(PendingRows { spans: rows.into_blocks().collect(), ..PendingRows::default() });
+        pending.push(PendingRows { spans: rows.into_sorted_blocks().collect(), ..PendingRows::default() });
     }
 }

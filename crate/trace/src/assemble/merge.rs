@@ -2,15 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fragment::{SpanRow, TrackRows};
+use crate::fragment::TrackRows;
+use crate::span_rows::SpanRow;
 use crate::{
     Column, Counter, Edge, Events, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Switch, Trace,
     Track, TrackId, TrackKey, TrackKind,
 };
 
-/// A track's rows from all fragments, still unsorted and unpaired.
+/// A track's rows from all fragments, still unmerged and unpaired.
 #[derive(Default)]
 pub struct PendingRows {
+    /// Each block is sorted.
     pub spans: Vec<Vec<SpanRow>>,
     pub cpu_times: Column<Nanos>,
     pub edges: Vec<Vec<Edge>>,
@@ -29,6 +31,8 @@ struct Merged {
 struct Renaming {
     names: Vec<NameId>,
     labels: Vec<LabelId>,
+    /// As for the first fragment, whose spans then need no visit.
+    keeps_labels: bool,
 }
 
 /// The trace without its spans, and the rows to make them from, by track.
@@ -93,8 +97,10 @@ impl Merged {
     fn intern(&mut self, fragment: &Fragment) -> Renaming {
         let names: Vec<_> = fragment.names.iter().map(|text| self.trace.names.intern(text)).collect();
         let rename = |label: &Label| Label { name: names[label.name.index()], category: names[label.category.index()] };
-        let labels = fragment.labels.all().iter().map(|label| self.trace.labels.intern(rename(label))).collect();
-        Renaming { names, labels }
+        let labels: Vec<_> =
+            fragment.labels.all().iter().map(|label| self.trace.labels.intern(rename(label))).collect();
+        let keeps_labels = labels.iter().enumerate().all(|(index, label)| label.index() == index);
+        Renaming { names, labels, keeps_labels }
     }
 
     fn add_source(&mut self, id: SourceId, source: Source) {
@@ -136,8 +142,8 @@ impl Merged {
         let pending = &mut self.pending[id.index()];
         let earlier_cpu_rows = pending.cpu_times.len() as u32;
         pending.cpu_times.extend(rows.cpu_times.into_rows());
-        for mut block in rows.spans.into_blocks() {
-            for row in &mut block {
+        for mut block in rows.spans.into_sorted_blocks() {
+            for row in block.iter_mut().take_while(|_| !renaming.keeps_labels || earlier_cpu_rows > 0) {
                 row.label = renaming.labels[row.label.index()];
                 row.cpu_row += if row.cpu_row == 0 { 0 } else { earlier_cpu_rows };
             }

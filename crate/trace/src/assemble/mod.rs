@@ -6,19 +6,16 @@ mod merge;
 mod nest;
 mod origins;
 mod pair;
-mod sort;
-
-use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::fragment::SpanRow;
+use crate::sort::sorted;
+use crate::span_rows::in_nesting_order;
 use crate::{Fragment, Trace, TrackId, TrackKind};
 use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
 pub use pair::UNMATCHED_END;
-use sort::sorted;
 
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(fragments: Vec<Fragment>) -> Trace {
@@ -40,20 +37,17 @@ pub fn assemble(fragments: Vec<Fragment>) -> Trace {
     trace
 }
 
+#[inline(never)]
 fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut Pairer) {
     let PendingRows { mut spans, mut cpu_times, edges, empty_spans_are_instants } = rows;
     let mut nester = Nester::new(track, empty_spans_are_instants);
     let lanes = sorted(edges, |edge| (edge.lane, edge.time, edge.place)).chunk_by(|edge| edge.lane);
     for (_, lane) in &lanes {
-        spans.extend(pairer.pair(lane, &trace.labels, &mut cpu_times, &mut trace.problems).into_blocks());
+        spans.extend(pairer.pair(lane, &trace.labels, &mut cpu_times, &mut trace.problems).into_sorted_blocks());
         // Async spans nest only within their id, while all lanes of a thread share its stack.
         if trace.track(track).key.kind == TrackKind::Async {
             nester.nest(in_nesting_order(std::mem::take(&mut spans)), &cpu_times, trace);
         }
     }
     nester.nest(in_nesting_order(spans), &cpu_times, trace);
-}
-
-fn in_nesting_order(blocks: Vec<Vec<SpanRow>>) -> impl Iterator<Item = SpanRow> {
-    sorted(blocks, |row| (row.start, Reverse(row.end), row.place))
 }

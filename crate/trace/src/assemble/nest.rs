@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use crate::batch::repeat_in_batches;
-use crate::fragment::SpanRow;
+use crate::span_rows::SpanRow;
 use crate::{Column, Moment, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
 
 const OVERLAPPING: ProblemKind = ProblemKind {

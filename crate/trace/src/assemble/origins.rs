@@ -53,7 +53,7 @@ fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
     };
     let source_of = |track: TrackId| trace.track(track).source;
     for track in &trace.tracks {
-        if let Some(range) = trace.spans.on(track).map(|(_, span)| span.range()).reduce(TimeRange::union) {
+        if let Some(range) = trace.spans.extent(track) {
             cover(track.source, range);
         }
     }

@@ -1,6 +1,6 @@
 //! Pairs begins with ends, in constant time an edge however many spans are open.
 
-use crate::fragment::{SpanRow, cpu_row};
+use crate::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{Column, Edge, EdgeKind, Labels, Nanos, Place, ProblemKind, Problems, Severity};
 
 /// Also met by formats that pair by rules of their own.
@@ -42,8 +42,8 @@ impl Pairer {
         labels: &Labels,
         cpu_times: &mut Column<Nanos>,
         problems: &mut Problems,
-    ) -> Column<SpanRow> {
-        let mut spans = Column::default();
+    ) -> SpanRows {
+        let mut spans = SpanRows::default();
         let row = |begin: Edge, end, cpu_row| SpanRow {
             start: begin.time,
             end,

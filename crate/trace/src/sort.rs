@@ -4,9 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::vec::IntoIter;
 
-/// Sorts each block, then merges them a run at a time, since blocks seldom overlap by more than a few rows.
 pub fn sorted<T: Copy, K: Ord>(mut blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K + Copy) -> impl Iterator<Item = T> {
     blocks.iter_mut().for_each(|block| sort_nearly_sorted(block, key));
+    merged(blocks, key)
+}
+
+/// Takes sorted blocks, a run at a time, since they seldom overlap by more than a few rows.
+pub fn merged<T, K: Ord>(blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
     let heads = blocks.iter().enumerate().filter_map(|(index, block)| Some(Reverse((key(block.first()?), index))));
     let (heads, blocks) = (heads.collect(), blocks.into_iter().map(Vec::into_iter).collect());
     Merge { blocks, heads, current: (0, IntoIter::default()), left_in_run: 0, key }
@@ -57,7 +61,7 @@ impl<T, K: Ord, F: Fn(&T) -> K> Iterator for Merge<T, K, F> {
 /// Tracers write a span when it ends, so each row is out of place only by the few that it holds. Insertion is several
 /// times faster for that, and gives way to a general sort where it is not.
 #[inline(never)]
-fn sort_nearly_sorted<T: Copy, K: Ord>(rows: &mut [T], key: impl Fn(&T) -> K) {
+pub fn sort_nearly_sorted<T: Copy, K: Ord>(rows: &mut [T], key: impl Fn(&T) -> K) {
     let mut moves_left = rows.len() * 12;
     for next in 1..rows.len() {
         let (row, mut gap) = (rows[next], next);
