@@ -1,7 +1,9 @@
 //! When a thread was busy: while its innermost span was work. No moment counts twice.
 
+use std::convert::Infallible;
+
 use itertools::Itertools;
-use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind, repeat_in_batches};
 
 use crate::Context;
 use crate::grouping::Grouping;
@@ -62,11 +64,14 @@ pub fn covered(context: Context<'_>, grouping: &Grouping, counts: impl Fn(usize)
         stretches
     };
     let (mut covered, mut now) = (Covered { on_threads: 0, wall: Nanos::ZERO }, Nanos::ZERO);
-    for stretch in context.trace.tracks_of(TrackKind::Thread).map(of_thread).kmerge_by(|a, b| a.start < b.start) {
+    let mut stretches = context.trace.tracks_of(TrackKind::Thread).map(of_thread).kmerge_by(|a, b| a.start < b.start);
+    let Ok(()) = repeat_in_batches(|| {
+        let Some(stretch) = stretches.next() else { return Ok::<_, Infallible>(false) };
         covered.on_threads += i128::from(stretch.length().0);
         covered.wall += stretch.end.max(now) - stretch.start.max(now);
         now = now.max(stretch.end);
-    }
+        Ok(true)
+    });
     covered
 }
 

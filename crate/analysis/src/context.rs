@@ -1,6 +1,6 @@
 //! The context in which one query is answered.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Axis, Chart, Finding, Query, Section, Unit};
@@ -10,10 +10,10 @@ use crate::Analyzer;
 use crate::grouping::Grouping;
 use crate::job::Job;
 use crate::lens::Lens;
-use crate::memo::Key;
+use crate::memo::{Key, Shared};
 use crate::producers::Producer;
 use crate::sections::Analysis;
-use crate::stats::{GroupStats, Spread};
+use crate::stats::{GroupStats, Merging, Spread};
 
 const MOST_FINDINGS: usize = 6;
 
@@ -59,17 +59,17 @@ impl<'a> Context<'a> {
     }
 
     /// What `compute` gives, worked out once for a range and a lens. It must depend on no other choice.
-    pub(crate) fn memo<T: 'static>(self, compute: fn(Context<'_>) -> T) -> Rc<T> {
+    pub(crate) fn memo<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
         self.keyed(Key::default(), || compute(self))
     }
 
-    fn keyed<T: 'static>(self, key: Key, compute: impl FnOnce() -> T) -> Rc<T> {
+    fn keyed<T: Shared>(self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
         let (range, memo) = &self.analyzer.recent;
-        if self.range == *range { memo.get(key, compute) } else { Rc::new(compute()) }
+        if self.range == *range { memo.get(key, compute) } else { Arc::new(compute()) }
     }
 
     /// What `compute` gives, worked out once.
-    pub(crate) fn lasting<T: 'static>(self, compute: fn(Context<'_>) -> T) -> Rc<T> {
+    pub(crate) fn lasting<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
         self.analyzer.lasting.get(Key::default(), || compute(self))
     }
 
@@ -134,14 +134,32 @@ impl<'a> Context<'a> {
         Spread { trace: self.trace, grouping, tracks, range: self.range }
     }
 
-    pub(crate) fn sums(self, grouping: &'a Grouping, kind: Option<TrackKind>) -> Rc<Vec<GroupStats>> {
-        self.keyed(stats_key(grouping, kind, false), || self.spread(grouping, kind).sums())
+    pub(crate) fn sums(self, grouping: &'a Grouping, kind: Option<TrackKind>) -> Arc<Vec<GroupStats>> {
+        self.keyed(stats_key(grouping, kind, false), || match self.merging_into(grouping) {
+            Some(merging) => merging.sums(&self.sums(self.names(), kind)),
+            None => self.spread(grouping, kind).sums(),
+        })
     }
 
     /// Sums with distributions.
-    pub(crate) fn stats(self, grouping: &'a Grouping, kind: Option<TrackKind>) -> Rc<Vec<GroupStats>> {
-        let compute = || self.spread(grouping, kind).add_distributions(self.sums(grouping, kind).to_vec());
-        self.keyed(stats_key(grouping, kind, true), compute)
+    pub(crate) fn stats(self, grouping: &'a Grouping, kind: Option<TrackKind>) -> Arc<Vec<GroupStats>> {
+        // Spans are shown both by name and through the lens, and one pass can often serve the two.
+        let pair = [self.names(), self.grouping()];
+        let both = || {
+            let merging = self.merging_into(pair[1])?;
+            Some(
+                merging.add_distributions(&self.spread(pair[0], kind), self.sums(pair[0], kind).to_vec()).map(Arc::new),
+            )
+        };
+        let of_pair = pair.iter().position(|&it| std::ptr::eq(it, grouping)).and_then(|index| {
+            Some(Arc::clone(&Option::as_ref(&self.keyed(stats_key(pair[1], kind, true), both))?[index]))
+        });
+        let alone = || self.spread(grouping, kind).add_distributions(self.sums(grouping, kind).to_vec());
+        of_pair.unwrap_or_else(|| self.keyed(stats_key(grouping, kind, true), alone))
+    }
+
+    fn merging_into(self, grouping: &Grouping) -> Option<Merging> {
+        (!std::ptr::eq(grouping, self.names())).then(|| Merging::new(self.names(), grouping))?
     }
 
     /// The range as a horizontal axis.

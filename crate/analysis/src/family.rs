@@ -1,7 +1,7 @@
 //! The kinds of table that rank groups of spans. Each gets links to a detail, and a place in a comparison.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tracedrop_report::{Column, Link, Table, cells};
 use tracedrop_trace::{SpanId, Trace, Track, TrackKind};
@@ -78,7 +78,7 @@ pub const IDLE: Family = Family {
 pub struct Rows<'a> {
     family: &'a Family,
     pub grouping: &'a Grouping,
-    stats: Rc<Vec<GroupStats>>,
+    stats: Arc<Vec<GroupStats>>,
 }
 
 impl Rows<'_> {

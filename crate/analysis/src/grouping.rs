@@ -116,6 +116,11 @@ impl Grouping {
         grouping
     }
 
+    /// The group of each label for each producer, if labels decide.
+    pub fn of_labels(&self) -> Option<impl Iterator<Item = usize>> {
+        (!self.tables.is_empty()).then(|| self.tables.iter().flatten().map(|&group| group as usize))
+    }
+
     pub fn on(&self, track: &Track) -> TrackGroups<'_> {
         let table = self.table_by_source.get(track.source.index());
         TrackGroups { grouping: self, by_label: table.map_or(&[], |&table| &self.tables[table]) }

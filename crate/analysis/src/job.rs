@@ -166,6 +166,7 @@ struct Event {
 }
 
 impl Job {
+    #[inline(never)]
     pub(crate) fn find(trace: &Trace, producers: &[&Producer]) -> (Job, Problems) {
         let mut problems = Problems::default();
         let mut found = BTreeMap::<_, (Option<Call>, BTreeMap<&str, Operation>)>::new();

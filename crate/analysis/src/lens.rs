@@ -1,7 +1,7 @@
 //! How the user looks at spans: grouped by what, which of them, and with or without their producer's table.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Control, Query};
@@ -41,9 +41,9 @@ pub struct Lens {
     choices: [String; 4],
     pub filter: Filter,
     /// `None` where the default grouping serves.
-    pub chosen: OnceCell<Option<Grouping>>,
+    pub chosen: OnceLock<Option<Grouping>>,
     /// For the families that pick their spans.
-    pub picked: [OnceCell<Grouping>; FAMILIES.len()],
+    pub picked: [OnceLock<Grouping>; FAMILIES.len()],
 }
 
 /// The argument that the user groups by. The files must be read with it.

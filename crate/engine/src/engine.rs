@@ -2,9 +2,11 @@
 
 use tracedrop_analysis::compare::{Comparison, Total, compare};
 use tracedrop_analysis::joins::Joins;
-use tracedrop_analysis::{Analysis, Analyzer, chosen_architecture, chosen_argument, has_detail, wanted_arguments};
+use tracedrop_analysis::{
+    Analysis, Analyzer, Context, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
+};
 use tracedrop_import::{Files, LoadError, Loader, Options};
-use tracedrop_report::{Query, Report, Section, SourceSummary};
+use tracedrop_report::{Finding, Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
 
 use crate::arguments::add_arguments;
@@ -82,9 +84,10 @@ impl Engine {
 
     /// The report with only the named sections.
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
-        let analyses = self.analyzer.analyses().into_iter().filter(|analysis| sections.contains(&analysis.id));
-        let sections = analyses.map(|analysis| self.section(analysis, query)).collect();
-        let findings = self.analyzer.context(query).findings();
+        let mut analyses = self.analyzer.analyses();
+        analyses.retain(|analysis| sections.contains(&analysis.id));
+        let (mut sections, findings) = sections_and_findings(self.analyzer.context(query), &analyses);
+        sections.iter_mut().for_each(|section| self.complete(section, query));
         Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
     }
 
@@ -110,10 +113,26 @@ impl Engine {
 
     pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {
         let mut section = self.analyzer.context(query).section(analysis);
-        add_arguments(&mut section, self, query);
-        add_original_output(&mut section, &self.analyzer);
+        self.complete(&mut section, query);
         section
     }
+
+    fn complete(&mut self, section: &mut Section, query: &Query) {
+        add_arguments(section, self, query);
+        add_original_output(section, &self.analyzer);
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn sections_and_findings(context: Context<'_>, analyses: &[&Analysis]) -> (Vec<Section>, Vec<Finding>) {
+    use rayon::prelude::*;
+    let sections = || analyses.par_iter().with_max_len(1).map(|analysis| context.section(analysis)).collect();
+    rayon::join(sections, || context.findings())
+}
+
+#[cfg(target_family = "wasm")]
+fn sections_and_findings(context: Context<'_>, analyses: &[&Analysis]) -> (Vec<Section>, Vec<Finding>) {
+    (analyses.iter().map(|analysis| context.section(analysis)).collect(), context.findings())
 }
 
 fn options(query: &Query) -> Options {

@@ -4,7 +4,7 @@ mod absences;
 mod breakdown;
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch, TimeRange};
@@ -84,7 +84,7 @@ pub struct Joins<'a> {
     pub run: &'a GcRun,
     /// Its collections.
     pub log: &'a JoinLog,
-    absences: Rc<Absences>,
+    absences: Arc<Absences>,
 }
 
 /// The positions of a trace's .NET processes among its runs: those with joins first, then by time paused.

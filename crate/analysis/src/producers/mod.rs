@@ -175,6 +175,7 @@ pub fn recognise(trace: &Trace) -> Vec<&'static Producer> {
     found.into_iter().map(|producer| producer.unwrap_or(&PLAIN)).collect()
 }
 
+#[inline(never)]
 fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
     let pattern = match sign {
         Sign::Facts(keys) => {

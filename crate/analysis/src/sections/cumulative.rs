@@ -54,6 +54,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         curves.push("All spans".to_owned());
     }
     let mut ends = vec![Vec::new(); curves.len()];
+    if let [all] = &mut ends[..] {
+        all.reserve_exact(completions.count as usize);
+    }
     completions.for_each(|name, thread, end| {
         let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
         if let (Some(name), Some(thread)) = (names.position(name), thread) {

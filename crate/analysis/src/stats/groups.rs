@@ -6,7 +6,7 @@ use super::Quantiles;
 use crate::grouping::Grouping;
 
 /// Sums are 128 bits wide, because a hundred threads that run for three years pass 64.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GroupStats {
     /// The spans that overlap the range.
     pub count: usize,
@@ -24,6 +24,16 @@ pub struct GroupStats {
     pub slowest_share: f64,
 }
 
+/// What each span adds to. It is small, so that those of thousands of groups stay in the processor's cache.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    count: u32,
+    slowest: SpanId,
+    longest: Nanos,
+    total: u128,
+    in_children: u128,
+}
+
 /// The spans of some tracks that overlap a range, by group.
 pub struct Spread<'a, T> {
     pub trace: &'a Trace,
@@ -36,52 +46,80 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
     /// By the index of each group.
     pub fn sums(&self) -> Vec<GroupStats> {
         let (trace, range) = (self.trace, self.range);
-        let mut stats = vec![GroupStats::default(); self.grouping.groups.len()];
+        let mut tallies = vec![Tally::default(); self.grouping.groups.len()];
+        let mut cpu = vec![None; tallies.len()];
         for track in self.tracks.clone() {
-            let groups = self.grouping.on(track);
-            trace.spans.around(track, range).for_each(|(id, span)| {
+            let (groups, tallies) = (self.grouping.on(track), &mut tallies[..]);
+            trace.spans.around(track, range).for_each(move |(id, span)| {
                 let Some(inside) = range.clip(span.range()) else { return };
-                let (group, length) = (&mut stats[groups.index(id, span)], i128::from(inside.length().0));
-                if span.duration > group.quantiles.max || group.count == 0 {
-                    (group.quantiles.max, group.slowest) = (span.duration, id);
+                let (tally, length) = (&mut tallies[groups.index(id, span)], inside.length().0 as u64);
+                if span.duration > tally.longest || tally.count == 0 {
+                    (tally.longest, tally.slowest) = (span.duration, id);
                 }
-                group.count += 1;
-                group.total += length;
-                group.self_time += length;
-                if let Some(time) = trace.spans.cpu_time(id) {
-                    *group.cpu.get_or_insert(0) += i128::from(time.0);
-                }
+                tally.count += 1;
+                tally.total += u128::from(length);
                 if let Some(holder) = groups.holder(trace, id, span) {
-                    stats[holder].self_time -= length;
+                    tallies[holder].in_children += u128::from(length);
                 }
             });
+            if trace.spans.has_cpu_times() {
+                trace.spans.around(track, range).for_each(|(id, span)| {
+                    if let (Some(time), Some(_)) = (trace.spans.cpu_time(id), range.clip(span.range())) {
+                        *cpu[groups.index(id, span)].get_or_insert(0) += i128::from(time.0);
+                    }
+                });
+            }
         }
-        stats
+        let stats = |(Tally { count, slowest, longest, total, in_children }, cpu)| GroupStats {
+            count: count as usize,
+            total: total as i128,
+            self_time: total as i128 - in_children as i128,
+            cpu,
+            slowest,
+            quantiles: Quantiles { max: longest, ..Quantiles::default() },
+            slowest_share: 0.0,
+        };
+        tallies.into_iter().zip(cpu).map(stats).collect()
     }
 
     /// Completes sums. Groups whose count was set to 0 are passed over.
     pub fn add_distributions(&self, mut stats: Vec<GroupStats>) -> Vec<GroupStats> {
-        // A counting sort lays each group's durations side by side.
-        let mut count = 0;
-        let mut next: Vec<_> =
-            stats.iter().map(|group| (group.count > 0).then_some((count, count += group.count).0)).collect();
+        let order: Vec<_> = (0..stats.len()).filter(|&group| stats[group].count > 0).collect();
+        let mut rest = &mut self.durations(&stats, &order)[..];
+        for group in stats.iter_mut().filter(|group| group.count > 0) {
+            group.describe(rest.split_off_mut(..group.count).unwrap_or_default());
+        }
+        stats
+    }
+
+    /// Those of the spans of some groups, one group after another.
+    pub(super) fn durations(&self, stats: &[GroupStats], groups: &[usize]) -> Vec<Nanos> {
+        let (mut next, mut count) = (vec![None; stats.len()], 0);
+        for &group in groups {
+            (next[group], count) = (Some(count), count + stats[group].count);
+        }
         let mut durations = vec![Nanos::ZERO; count];
         for track in self.tracks.clone().filter(|_| count > 0) {
-            let groups = self.grouping.on(track);
-            self.trace.spans.around(track, self.range).for_each(|(id, span)| {
-                if let (Some(next), Some(_)) = (&mut next[groups.index(id, span)], self.range.clip(span.range())) {
+            let (groups, range, next, durations) =
+                (self.grouping.on(track), self.range, &mut next[..], &mut durations[..]);
+            self.trace.spans.around(track, range).for_each(move |(id, span)| {
+                if let (Some(next), Some(_)) = (&mut next[groups.index(id, span)], range.clip(span.range())) {
                     durations[*next] = span.duration;
                     *next += 1;
                 }
             });
         }
-        for (group, end) in stats.iter_mut().zip(next).filter_map(|(group, end)| Some((group, end?))) {
-            let durations = &mut durations[end - group.count..end];
-            group.quantiles = Quantiles::of(durations).unwrap_or_default();
-            let sum = |part: &[Nanos]| part.iter().map(|time| time.0 as f64).sum::<f64>();
-            group.slowest_share = sum(&durations[group.count - group.count.div_ceil(100)..]) / sum(durations).max(1.0);
-        }
-        stats
+        durations
+    }
+}
+
+impl GroupStats {
+    /// Takes the durations of all its spans, in any order.
+    #[inline(never)]
+    pub(super) fn describe(&mut self, durations: &mut [Nanos]) {
+        self.quantiles = Quantiles::of(durations).unwrap_or_default();
+        let sum = |part: &[Nanos]| part.iter().map(|time| time.0 as f64).sum::<f64>();
+        self.slowest_share = sum(&durations[self.count - self.count.div_ceil(100)..]) / sum(durations).max(1.0);
     }
 }
 

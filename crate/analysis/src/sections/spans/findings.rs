@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Tone, counted, grouped};
-use tracedrop_trace::SpanId;
+use tracedrop_trace::{SpanId, TrackKind};
 
 use crate::Context;
 use crate::busy::{Busy, covered};
@@ -50,9 +50,10 @@ impl Work<'_> {
         let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
             (-stats.self_time, &group.name)
         });
+        let threads = context.trace.tracks_of(TrackKind::Thread).filter(|(_, thread)| !thread.spans.is_empty());
         // System calls come by the million, and their overlap answers nothing.
-        let cover =
-            |index| context.trace.io.is_empty().then(|| covered(context, self.rows.grouping, |other| other == index));
+        let may_coincide = context.trace.io.is_empty() && (overlaps || threads.count() > 1);
+        let cover = |index| may_coincide.then(|| covered(context, self.rows.grouping, |other| other == index));
         let measured = candidates.map(|(index, group, stats)| (group, stats, cover(index)));
         let (group, stats, cover) = measured.rev().max_by_key(|(.., cover)| cover.as_ref().map(|it| it.on_threads))?;
         let own = cover.as_ref().map_or(stats.self_time, |it| it.on_threads.min(stats.self_time));
