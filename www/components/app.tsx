@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { getReady } from "../engine/spare";
 import { pickedFiles } from "../files";
 import { saveFor } from "../save";
 import { useDrop } from "../state/use-drop";
@@ -8,6 +9,7 @@ import type { View } from "../wasm/tracedrop";
 import { Keys } from "./keys";
 import { Loading } from "./loading";
 import { Menu } from "./menu";
+import { rehearseView } from "./rehearsal";
 import { Report, type ReportForm, type Written } from "./report";
 import { Welcome } from "./welcome";
 
@@ -21,6 +23,8 @@ export function App() {
   const [titled, setTitled] = useState<{ phase: unknown; view: View }>();
   const trace = phase.state !== "ready" ? undefined : titled?.phase === phase ? titled.view : phase.firstView;
   const canCompare = trace && !trace.is_saved;
+
+  useLayoutEffect(() => getReady(rehearseView), []);
 
   useEffect(() => {
     document.title = trace ? `${trace.name} · tracedrop` : "tracedrop";
@@ -89,7 +93,7 @@ export function App() {
           written={written}
           opened={phase}
           reread={read}
-          onTitle={(view) => setTitled({ phase, view })}
+          onTitle={(view) => view !== trace && setTitled({ phase, view })}
           onError={fail}
         />
       )}

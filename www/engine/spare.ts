@@ -1,5 +1,6 @@
 // What is made ready before a drop, so that the drop does not wait for it.
 
+import type { View } from "../wasm/tracedrop";
 import { Connection } from "./connection";
 
 const DELAY_MS = 300;
@@ -36,11 +37,13 @@ export function renewSpare() {
  * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
  * the result, so one that reads a synthetic trace while the page is idle spares the first real load that work.
  */
-export function getReady() {
+export function getReady(onView: (view: View, connection: Connection) => void) {
   makeSpare();
-  rehearsal = new Connection();
-  rehearsal
+  const connection = new Connection();
+  rehearsal = connection;
+  connection
     .call((engine) => engine.rehearse())
+    .then((view) => onView(view, connection))
     .catch(() => {})
-    .then(() => rehearsal?.close());
+    .then(() => connection.close());
 }

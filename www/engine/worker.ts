@@ -2,7 +2,7 @@
 
 import { expose, transfer } from "comlink";
 import type { NamedFile } from "../files";
-import { initSync, Opening, type Query, type Session, type TableQuery } from "../wasm/tracedrop";
+import { initSync, Opening, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
 import { Crew } from "./crew";
 import { readFiles } from "./read";
 import { rehearsalTrace } from "./rehearsal";
@@ -35,19 +35,16 @@ const engine = {
     };
     await Promise.all(crew.helpers.map((helper) => helper.prepare(query)));
     const first = await read(files);
-    if (second.length > 0) {
-      const baseline = first.finishBaseline();
-      session = (await read(second)).finishComparison(baseline);
-    } else {
-      session = first.finish();
-    }
+    const baseline = second.length > 0 ? first.finishBaseline() : undefined;
+    const last = baseline ? await read(second) : first;
     crew.dismiss();
+    session = baseline ? last.finishComparison(baseline) : last.finish();
   },
 
-  async rehearse(): Promise<void> {
+  async rehearse(): Promise<View> {
     const query = { range: null, choices: {}, width: 1000 };
     await engine.open([rehearsalTrace()], [], query, () => {});
-    session.view(query, "", {}, false);
+    return session.view(query, "", {}, false);
   },
 
   view: (query: Query, section: string, tables: Record<string, TableQuery>, isHurried: boolean) =>

@@ -1,9 +1,9 @@
 // The life of a trace on the page: from a drop to a report or an error.
 
 import { proxy } from "comlink";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Connection } from "../engine/connection";
-import { getReady, renewSpare, takeSpare } from "../engine/spare";
+import { renewSpare, takeSpare } from "../engine/spare";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
 import { forgetAddress, selectionInAddress, sizeOf } from "./address";
@@ -43,8 +43,6 @@ export function useTrace() {
   /** While files are read again, what Cancel goes back to. */
   const fallback = useRef<Opened | undefined>(undefined);
   const latestSize = useRef(0);
-
-  useLayoutEffect(getReady, []);
 
   function keepAsFallback(opened: Opened | undefined) {
     if (fallback.current?.connection !== current.current) fallback.current?.connection.close();
