@@ -92,7 +92,7 @@ test("fifty loads leave no more workers or memory than five", async ({ page }) =
   async function after(loads) {
     for (let load = 0; load < loads; load++) await open(page, fixture(load % 2 ? "hotspot.log" : "bigslice.json"));
     // The owner of the trace, and the spare with its helpers.
-    const most = 1 + (await page.evaluate(() => Math.min(navigator.hardwareConcurrency, 8)));
+    const most = 2 + (await page.evaluate(() => Math.min(navigator.hardwareConcurrency, 7)));
     await expect.poll(() => page.workers().length).toBeLessThanOrEqual(most);
     return heldBytes(page);
   }

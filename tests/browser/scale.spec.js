@@ -19,6 +19,19 @@ test("page and command agree on a large file: whole, damaged, packed, and packed
   }
 });
 
+test("they also agree where helpers take arguments for events", async ({ page }) => {
+  const decoys = JSON.stringify(Array(30_000).fill({ ph: "X", name: "decoy", ts: 0, dur: 1 }));
+  const event = (_, n) =>
+    `{"ph":"X","name":"step ${n >> 12}","tid":${n % 3},"ts":${n}.5,"dur":2,"args":{"list":${n % 20_000 ? n : decoys}}}`;
+  const text = `[${Array.from({ length: 300_000 }, event)}]`;
+  for (const path of [written("long.json", text), written("long.json.gz", gzipSync(text, { level: 1 }))]) {
+    await open(page, path);
+    const found = await report(page);
+    expect(found.source.events).toBe(300_000);
+    expect(JSON.stringify(found)).toBe(JSON.stringify(commandReport(path)));
+  }
+});
+
 test("progress gives bytes, rate and time left", async ({ page }) => {
   await pick(page, huge());
   await expect(page.getByRole("main")).toContainText(/\d+ MB of \d+ MB · \d+ MB\/s · \d+ (s|min) left/);

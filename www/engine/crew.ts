@@ -9,7 +9,7 @@ const MOST_HELPERS = 7;
 
 export class Crew {
   private readonly workers = Array.from(
-    { length: Math.min(navigator.hardwareConcurrency - 1, MOST_HELPERS) || 0 },
+    { length: Math.min(navigator.hardwareConcurrency, MOST_HELPERS) || 1 },
     () => new HelperWorker(),
   );
   private generations = 0;

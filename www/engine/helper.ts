@@ -1,12 +1,23 @@
-// A worker that parses and unpacks for the one which owns the trace.
+// A worker that reads, unpacks and parses for the one which owns the trace.
 
 import { expose, transfer } from "comlink";
 import { Helper, initSync, type Query } from "../wasm/tracedrop";
-
-export type Bytes = Uint8Array<ArrayBuffer>;
+import { type Bytes, Comb, type Teeth } from "./comb";
+import type { Piece } from "./sources";
 
 let helper: Helper;
+let comb: Comb | undefined;
 let readBytes = 0;
+
+/** The digest lies behind the chunk where it fits, since fresh memory is slow. */
+function digested(generation: number, chunk: Bytes, offset: number) {
+  return { chunk, digest: helper.digest(generation, chunk, offset, new Uint8Array(chunk.buffer, chunk.length)) };
+}
+
+/** The chunk goes back too, since its owner may need its bytes and will use its buffer again. */
+function handedOver<T extends Omit<Piece, "size">>(piece: T): T {
+  return transfer(piece, [...new Set([piece.chunk.buffer, (piece.digest ?? piece.chunk).buffer])]);
+}
 
 const service = {
   start(module: WebAssembly.Module) {
@@ -17,11 +28,7 @@ const service = {
     helper = new Helper(query);
   },
 
-  /** The chunk goes back too, since its owner may need its bytes and will use its buffer again. */
-  digest(generation: number, chunk: Bytes, offset: number) {
-    const digest = helper.digest(generation, chunk, offset);
-    return transfer({ chunk, digest }, [chunk.buffer, digest.buffer]);
-  },
+  digest: (generation: number, chunk: Bytes, offset: number) => handedOver(digested(generation, chunk, offset)),
 
   async digestSmall(generation: number, name: string, blob: Blob) {
     const bytes = await blob.arrayBuffer().catch(() => undefined);
@@ -29,16 +36,28 @@ const service = {
     return content && service.digest(generation, content as Bytes, 0);
   },
 
-  open: (name: string, blob: Blob) =>
+  openPlain(blob: Blob, teeth: Teeth) {
+    comb?.close();
+    comb = new Comb(blob, teeth);
+  },
+
+  async readPlain(generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined> {
+    const read = await comb?.next(buffer).catch(() => undefined);
+    if (!read) return undefined;
+    const { chunk, offset } = read;
+    return handedOver({ size: chunk.length, ...(generation ? digested(generation, chunk, offset) : { chunk }) });
+  },
+
+  openPacked: (name: string, blob: Blob) =>
     helper.open(name, blob, (bytes) => {
       readBytes += bytes;
     }),
 
-  /** Nothing, if the data is damaged. `size` is how much of the file was read for it. */
-  unpack(buffer: ArrayBuffer) {
-    const [count, size] = [helper.unpack(new Uint8Array(buffer)), readBytes];
+  /** Nothing, if the data is damaged. */
+  unpack(buffer: ArrayBuffer, width: number): Piece | undefined {
+    const [count, size] = [helper.unpack(new Uint8Array(buffer, 0, width)), readBytes];
     readBytes = 0;
-    return count === undefined ? undefined : transfer({ chunk: new Uint8Array(buffer, 0, count), size }, [buffer]);
+    return count === undefined ? undefined : handedOver({ chunk: new Uint8Array(buffer, 0, count), size });
   },
 };
 

@@ -5,7 +5,7 @@ import { Opening } from "../wasm/tracedrop";
 import type { Crew } from "./crew";
 import { pushAll } from "./pushing";
 import { readAhead } from "./read-ahead";
-import { streamed, unpacked } from "./sources";
+import { packed, plain } from "./sources";
 
 const FILES_AHEAD_A_HELPER = 8;
 
@@ -41,13 +41,11 @@ export async function readFiles(opening: Opening, files: NamedFile[], crew: Crew
 
 /** Gives `false` for an archive, and for a file that turns out to be damaged. The loader knows what to save of those. */
 async function pushLarge(opening: Opening, file: NamedFile, crew: Crew, onRead: OnRead): Promise<boolean> {
-  const [first, ...others] = crew.helpers;
-  const plain = await streamed(file);
-  const source = plain ?? (first && (await unpacked(file, first)));
+  const source = (await plain(file, crew.helpers)) ?? (await packed(file, crew.helpers));
   if (!source) return false;
   let told = 0;
   opening.begin(file.name, file.blob, onRead);
-  const isWhole = await pushAll(opening, source, crew, plain ? crew.helpers : others, (bytes) => {
+  const isWhole = await pushAll(opening, source, crew, (bytes) => {
     told += bytes;
     onRead(bytes);
   });

@@ -3,47 +3,63 @@
 import { type Remote, transfer } from "comlink";
 import type { NamedFile } from "../files";
 import { Opening } from "../wasm/tracedrop";
-import type { Bytes, Service } from "./helper";
+import type { Bytes } from "./comb";
+import type { Service } from "./helper";
 
-export const CHUNK_BYTES = 2 << 20;
+const PLAIN_CHUNK_BYTES = 4 << 20;
+const UNPACKED_CHUNK_BYTES = 2 << 20;
+/** With more helpers than this, recording their digests is enough work for the owner. */
+const MOST_HELPERS_TO_SHARE_WITH = 2;
+
+export interface Piece {
+  /** Empty at the end. */
+  chunk: Bytes;
+  digest?: Uint8Array;
+  /** How much of the file it took. */
+  size: number;
+}
 
 export interface Source {
-  /** Reads into `buffer`. The chunk is empty at the end, and `size` is how much of the file it took. */
-  next(buffer: ArrayBuffer): Promise<{ chunk: Bytes; size: number } | undefined>;
-  close(): void;
+  /** What comes before the first chunk. */
+  head: Bytes;
+  chunkBytes: number;
+  /** Chunks go to this many parsers in turn. */
+  seats: number;
+  /** How many chunks are under way at once. */
+  lead: number;
+  /** Reads into `buffer`, and digests if there is a generation. Gives nothing if the file cannot be read this way. */
+  next(seat: number, generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined>;
 }
 
-/** Held here because Chromium has collected a reader that only a running async function held, and then hung. */
-let reader: ReadableStreamBYOBReader;
-
-/** A stream into reused buffers is the fastest way to read, but only plain files can be pushed. */
-export async function streamed({ name, blob }: NamedFile): Promise<Source | undefined> {
-  try {
-    if (!Opening.canPush(name, new Uint8Array(await blob.slice(0, Opening.headBytes()).arrayBuffer())))
-      return undefined;
-    reader = blob.stream().getReader({ mode: "byob" });
-  } catch {
-    // Safari has no such reader. An unreadable file fails again when it is read, and is reported there.
-    return undefined;
-  }
-  const next = (buffer: ArrayBuffer) =>
-    reader.read(new Uint8Array(buffer), { min: buffer.byteLength }).then(
-      ({ value: chunk = new Uint8Array() }) => ({ chunk, size: chunk.length }),
-      () => undefined,
-    );
-  return { next, close: () => void reader.cancel().catch(() => {}) };
+/** Each helper reads its own share, since one stream cannot keep two cores busy. Only plain files can be pushed. */
+export async function plain({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
+  // An unreadable file fails again when it is read, and is reported there.
+  const start = await blob
+    .slice(0, Opening.headBytes())
+    .arrayBuffer()
+    .catch(() => undefined);
+  const head = start && new Uint8Array(start);
+  if (!head || !Opening.canPush(name, head) || helpers.length === 0) return undefined;
+  const [width, seats] = [PLAIN_CHUNK_BYTES, helpers.length];
+  for (const [seat, helper] of helpers.entries())
+    void helper.openPlain(blob, { first: head.length + seat * width, width, pitch: seats * width });
+  const next: Source["next"] = async (seat, generation, buffer) =>
+    helpers[seat]?.readPlain(generation, transfer(buffer, [buffer]));
+  return { head, chunkBytes: width, seats, lead: 2 * seats, next };
 }
 
-/** A helper inflates, and is kept two chunks ahead. */
-export async function unpacked({ name, blob }: NamedFile, helper: Remote<Service>): Promise<Source | undefined> {
-  if (!(await helper.open(name, blob))) return undefined;
-  const ask = (buffer: ArrayBuffer) => helper.unpack(transfer(buffer, [buffer]));
-  const ahead = [ask(new ArrayBuffer(CHUNK_BYTES)), ask(new ArrayBuffer(CHUNK_BYTES))];
-  return {
-    async next(buffer) {
-      ahead.push(ask(buffer));
-      return ahead.shift();
-    },
-    close() {},
+/** One helper inflates. It needs a core to itself, so one fewer of the others parse. */
+export async function packed({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
+  const [inflater, , ...parsers] = helpers;
+  if (!inflater || !(await inflater.openPacked(name, blob))) return undefined;
+  const seats = parsers.length + Number(parsers.length <= MOST_HELPERS_TO_SHARE_WITH);
+  let end = 0;
+  const next: Source["next"] = async (seat, generation, buffer) => {
+    const [piece, parser] = [await inflater.unpack(transfer(buffer, [buffer]), UNPACKED_CHUNK_BYTES), parsers[seat]];
+    const offset = end;
+    end += piece?.chunk.length ?? 0;
+    if (!piece || !parser || generation === undefined) return piece;
+    return { ...piece, ...(await parser.digest(generation, transfer(piece.chunk, [piece.chunk.buffer]), offset)) };
   };
+  return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, seats, lead: 2 + 2 * seats, next };
 }

@@ -29,11 +29,15 @@ impl Helper {
         Ok(Helper { loader, digester: None, content: None, buffer: Vec::new() })
     }
 
-    /// A new `generation` starts with a new digester.
-    pub fn digest(&mut self, generation: f64, chunk: &[u8], offset: f64) -> Vec<u8> {
+    /// A new `generation` starts with a new digester. The digest is put into `room` if it fits there.
+    pub fn digest(&mut self, generation: f64, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
         self.digester.take_if(|(known, _)| *known != generation);
         let (_, digester) = self.digester.get_or_insert_with(|| (generation, Digester::new(self.loader.options())));
-        digester.digest(chunk, offset as u64)
+        let digest = digester.digest(chunk, offset as u64);
+        let length = digest.len() as u32;
+        let copy = if length <= room.length() { room.subarray(0, length) } else { Uint8Array::new_with_length(length) };
+        copy.copy_from(&digest);
+        copy
     }
 
     /// A small file's whole content, if that can be pushed.
