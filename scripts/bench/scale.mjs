@@ -29,7 +29,6 @@ export async function gigabytes(folder) {
 }
 
 /**
- * A whole report has a row for each GC pause, so it may not fit where the trace does. Then the spans go uncounted.
  * @param {string} trace
  * @param {number} spans
  */
@@ -37,10 +36,9 @@ const openWhole = (trace, spans) =>
   withPage(async (page) => {
     const { seconds, megabytes } = await loadFromRest(page, trace);
     const isOpen = await page.locator("body[data-state=ready]", { hasNotText: "This report is partial" }).isVisible();
-    const counted = await totalsIn(page).catch(() => undefined);
-    const outcome = counted ? `${counted.spans} of ${spans} spans` : "the whole report does not fit";
-    console.log(`  ${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB; ${outcome}`);
-    return { seconds, megabytes, isWhole: isOpen && (!counted || counted.spans === spans) };
+    const counted = (await totalsIn(page)).spans;
+    console.log(`  ${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB; ${counted} of ${spans} spans`);
+    return { seconds, megabytes, isWhole: isOpen && counted === spans };
   });
 
 /** @param {string} folder */

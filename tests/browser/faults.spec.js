@@ -39,12 +39,15 @@ test("a worker dies during a load", async ({ page }) => {
   }).toPass();
 });
 
-test("a worker dies under a report", async ({ page }) => {
+test("a worker dies under a section, and the same file does not open there again", async ({ page }) => {
   await open(page, fixture("hotspot.log"));
+  await openSection(page, "Collections");
   await expect(async () => {
     for (const worker of page.workers()) die(worker).catch(() => {});
     await expect(page.getByRole("alert")).toContainText("tracedrop stopped", { timeout: 1000 });
   }).toPass();
+  await open(page, fixture("hotspot.log"));
+  await expect(page.getByRole("region", { name: "GC pauses", exact: true })).toBeVisible();
 });
 
 for (const [fault, cause] of Object.entries({ vanishes: rmSync, changes: (path) => appendFileSync(path, " ") })) {

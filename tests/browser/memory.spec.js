@@ -37,13 +37,18 @@ test("a saved report that does not fit ends in a message, and the next file open
   await open(page, fixture("build.json"));
 });
 
-test("a section that does not fit ends in a message, and the same file opens again", async ({ page }) => {
+test("a table that does not fit is cut and marked, also in the whole report", async ({ page }) => {
   const pause = (_, n) =>
     `[${n}.000s][info][gc] GC(${n}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(16M) 1.000ms\n`;
   const log = written("pauses.log", Array.from({ length: 1_900_000 }, pause).join(""));
   await open(page, log);
   await openSection(page, "Collections");
-  await expect(page.getByRole("alert")).toContainText("most likely because the tab ran out of memory");
-  await open(page, log);
-  await expect(page.getByRole("region", { name: "GC pauses", exact: true })).toBeVisible();
+  await expect(page.getByText(/^These tables are partial.*tracedrop command/)).toBeVisible();
+  const [count, rows] = await page.evaluate(async () => {
+    const blocks = (await window.tracedrop.report()).sections.flatMap(({ blocks }) => blocks);
+    const [summary, collections] = ["gc.summary", "gc.collections"].map((id) => blocks.find((it) => it.id === id));
+    return [summary.rows[0][summary.columns.findIndex(({ id }) => id === "count")], collections.rows.length];
+  });
+  expect(count).toBe(1_900_000);
+  expect(rows).toBeGreaterThan(20_000);
 });

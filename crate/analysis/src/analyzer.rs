@@ -23,6 +23,7 @@ pub struct Analyzer {
     pub(crate) subjects: Option<Grouping>,
     job: Job,
     pub(crate) lens: Lens,
+    pub(crate) grant: fn(usize) -> usize,
     /// What holds for any query.
     pub(crate) lasting: Memo,
     /// What holds for the range and the lens that were asked about last.
@@ -44,7 +45,12 @@ impl Analyzer {
         let (job, problems) = Job::find(&trace, &producers);
         trace.problems.merge(problems);
         let (lens, (lasting, recent)) = (Lens::new(subjects.is_some()), Default::default());
-        Analyzer { trace, producers, names, subjects, job, lens, lasting, recent }
+        Analyzer { trace, producers, names, subjects, job, lens, grant: |bytes| bytes, lasting, recent }
+    }
+
+    /// `grant` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
+    pub fn within_memory(self, grant: fn(usize) -> usize) -> Analyzer {
+        Analyzer { grant, ..self }
     }
 
     /// The trace.

@@ -47,6 +47,11 @@ impl Engine {
         Ok(Engine { source: summarise(&analyzer), analyzer, options, files })
     }
 
+    /// `grant` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
+    pub fn within_memory(self, grant: fn(usize) -> usize) -> Engine {
+        Engine { analyzer: self.analyzer.within_memory(grant), ..self }
+    }
+
     /// What was read.
     pub fn source(&self) -> &SourceSummary {
         &self.source

@@ -21,9 +21,18 @@ pub fn has_room() -> bool {
     let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
     let size = js_sys::Reflect::get(&memory.buffer(), &"byteLength".into()).ok().and_then(|size| size.as_f64());
     let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(LEAST_PIECES);
+    free_pieces(wanted) == wanted
+}
+
+/// As many of these bytes as the tab still has, to within a piece.
+pub fn grant(bytes: usize) -> usize {
+    bytes.min(free_pieces(bytes.div_ceil(PIECE_BYTES)).saturating_mul(PIECE_BYTES))
+}
+
+fn free_pieces(most: usize) -> usize {
     let reserve = |_| {
         let mut piece = Vec::<u8>::new();
         piece.try_reserve_exact(PIECE_BYTES).ok().map(|()| piece)
     };
-    std::hint::black_box((0..wanted).map(reserve).collect::<Option<Vec<_>>>()).is_some()
+    std::hint::black_box((0..most).map_while(reserve).collect::<Vec<_>>()).len()
 }

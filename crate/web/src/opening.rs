@@ -142,19 +142,26 @@ impl Opening {
 
     /// Throws one sentence if no file could be used.
     pub fn finish(self) -> Result<Session, JsError> {
-        Ok(Session(Screen::new(self.assemble(Opened::new)?)))
+        Ok(Session(Screen::new(match self.assemble(Opened::new)? {
+            Opened::Trace(engine) => Opened::Trace(engine.within_memory(memory::grant).into()),
+            saved => saved,
+        })))
     }
 
     /// As [`Opening::finish`], for the first run of a comparison.
     #[wasm_bindgen(js_name = finishBaseline)]
     pub fn finish_baseline(self) -> Result<Baseline, JsError> {
-        Ok(Baseline(self.assemble(Engine::new)?))
+        Ok(Baseline(self.engine()?))
     }
 
     /// The same for its second run.
     #[wasm_bindgen(js_name = finishComparison)]
     pub fn finish_comparison(self, baseline: Baseline) -> Result<Session, JsError> {
-        Ok(Session(Screen::comparing(baseline.0, self.assemble(Engine::new)?)))
+        Ok(Session(Screen::comparing(baseline.0, self.engine()?)))
+    }
+
+    fn engine(self) -> Result<Engine, JsError> {
+        Ok(self.assemble(Engine::new)?.within_memory(memory::grant))
     }
 
     fn assemble<T>(self, make: fn(Loader) -> T) -> T {

@@ -1,7 +1,7 @@
 //! Every collection, of every process.
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Cell, Column, Table, Unit, cells};
+use tracedrop_report::{Block, Cell, Column, Table, Unit, cells, grouped};
 use tracedrop_trace::{GcActivity, GcEvent, Heap};
 
 use super::scope::{Located, Scope};
@@ -12,13 +12,26 @@ use crate::wording::NameCells;
 
 pub const ANALYSIS: Analysis = Analysis::new("collections", "Collections", super::applies, blocks);
 
+/// With its share of a saved report, whose text grows by doubling.
+const BYTES_A_ROW: usize = 800;
+/// So many fit in the room that a load leaves.
+const SURE_ROWS: usize = 20_000;
+
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let (scope, mut names) = (Scope::of_every_run(context), NameCells::new(context.trace));
     let (mut paused, mut unpaused, mut has_several_pauses) = (Vec::new(), Vec::new(), false);
+    let events: usize = scope.runs.iter().map(|&run| scope.run(run).events.len()).sum();
+    // An event can have a row in two tables.
+    let granted = (context.analyzer().grant)(events.saturating_mul(2 * BYTES_A_ROW));
+    let (most_rows, mut is_cut) = (SURE_ROWS.max(granted / BYTES_A_ROW), false);
     for &run in &scope.runs {
         let of_collections = |it: &Located<'_>| !matches!(it.event.activity, GcActivity::Stall | GcActivity::Safepoint);
         let events = scope.events_of(run).filter(of_collections).map(|it| (it.event.number, it.index as u32));
         for (_, parts) in &events.sorted_unstable().chunk_by(|&(number, _)| number) {
+            is_cut |= paused.len() + unpaused.len() == most_rows;
+            if is_cut {
+                break;
+            }
             let parts: Vec<_> = parts
                 .filter_map(|(_, at)| scope.locate(run, at as usize, &scope.run(run).events[at as usize]))
                 .collect();
@@ -29,8 +42,16 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         }
     }
     let pause = |it: Located<'_>| row(&scope, it, names.cell(it.event.label.name), &[it], it.event.heap, &mut names);
-    let every_pause = scope.pauses().take_while(|_| has_several_pauses).map(pause).collect();
-    vec![
+    let mut pauses = scope.pauses().take_while(|_| has_several_pauses);
+    let every_pause = pauses.by_ref().take(most_rows - paused.len() - unpaused.len()).map(pause).collect();
+    let warning = (is_cut || pauses.next().is_some()).then(|| {
+        Block::warning(format!(
+            "These tables are partial: they end after {} rows, since the tab has no memory for more. Choose a range, \
+             or use the tracedrop command. The other sections count every pause.",
+            grouped(most_rows as i64)
+        ))
+    });
+    let tables = [
         table(&scope, "gc.collections", "Collections", paused)
             .described("Click a number to open its longest pause.")
             .into(),
@@ -38,7 +59,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         table(&scope, "gc.unpaused", "Collections with no pause in the log", unpaused)
             .without(&["pause", "pauses", "cpu"])
             .into(),
-    ]
+    ];
+    warning.into_iter().chain(tables).collect()
 }
 
 fn collection(scope: &Scope<'_>, parts: &[Located<'_>], names: &mut NameCells<'_>) -> Option<Vec<Cell>> {
