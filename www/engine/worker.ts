@@ -7,7 +7,7 @@ import { Crew } from "./crew";
 import { readFiles } from "./read";
 import { rehearsalTrace } from "./rehearsal";
 
-const PROGRESS_INTERVAL_MS = 160;
+const PROGRESS_INTERVAL_MS = 250;
 
 const crew = new Crew();
 let session: Session;

@@ -90,8 +90,13 @@ pub fn for_each_stretch(
     visit: impl FnMut(TimeRange),
 ) {
     let groups = grouping.on(thread);
+    // Asking pays only where it takes fewer steps than the spans do.
+    let all_count = grouping.groups.len() < thread.spans.len() && (0..grouping.groups.len()).all(&counts);
     let mut sweep = Sweep { open: Vec::new(), now: Nanos::ZERO, unvisited: context.range, visit };
     context.trace.spans.around(thread, context.range).for_each(|(id, span)| {
+        if all_count && span.parent().is_some() {
+            return;
+        }
         let counts = counts(groups.index(id, span));
         // A span that counts as the one around it does changes nothing.
         let is_alike =

@@ -63,7 +63,8 @@ impl<'a> Context<'a> {
         self.keyed(Key::default(), || compute(self))
     }
 
-    fn keyed<T: Shared>(self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
+    /// The same for what also depends on a key.
+    pub(crate) fn keyed<T: Shared>(self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
         let (range, memo) = &self.analyzer.recent;
         if self.range == *range { memo.get(key, compute) } else { Arc::new(compute()) }
     }

@@ -53,7 +53,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     arguments.printing.output.check(&arguments.paths)?;
     let query = arguments.choices.query();
     let report = match read(&arguments.paths, &query, Opened::new)? {
-        Opened::Trace(mut engine) => of_trace(&arguments, &mut engine, query)?,
+        // The system frees it faster at the exit.
+        Opened::Trace(engine) => of_trace(&arguments, Box::leak(engine), query)?,
         Opened::Saved(report) => of_saved(&arguments, *report, &query)?,
     };
     arguments.printing.print(report, arguments.choices.has_lens())

@@ -190,7 +190,7 @@ impl Fragment {
     }
 
     /// Records a whole span. Its duration is not negative, and its end is within [`Nanos::LIMIT`].
-    #[inline]
+    #[inline(always)]
     pub fn span(
         &mut self,
         track: TrackId,

@@ -4,13 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::vec::IntoIter;
 
+use crate::batch::Batch;
+
 pub fn sorted<T: Copy, K: Ord>(mut blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K + Copy) -> impl Iterator<Item = T> {
     blocks.iter_mut().for_each(|block| sort_nearly_sorted(block, key));
     merged(blocks, key)
 }
 
 /// Takes sorted blocks, a run at a time, since they seldom overlap by more than a few rows.
-pub fn merged<T, K: Ord>(blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
+pub fn merged<T: Copy, K: Ord>(blocks: Vec<Vec<T>>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
     let heads = blocks.iter().enumerate().filter_map(|(index, block)| Some(Reverse((key(block.first()?), index))));
     let (heads, blocks) = (heads.collect(), blocks.into_iter().map(Vec::into_iter).collect());
     Merge { blocks, heads, current: (0, IntoIter::default()), left_in_run: 0, key }
@@ -45,7 +47,7 @@ impl<T, K: Ord, F: Fn(&T) -> K> Merge<T, K, F> {
     }
 }
 
-impl<T, K: Ord, F: Fn(&T) -> K> Iterator for Merge<T, K, F> {
+impl<T: Copy, K: Ord, F: Fn(&T) -> K> Iterator for Merge<T, K, F> {
     type Item = T;
 
     #[inline(always)]
@@ -55,6 +57,15 @@ impl<T, K: Ord, F: Fn(&T) -> K> Iterator for Merge<T, K, F> {
         }
         self.left_in_run -= 1;
         self.current.1.next()
+    }
+
+    fn fold<B, G: FnMut(B, T) -> B>(mut self, mut sum: B, mut step: G) -> B {
+        while self.left_in_run > 0 || self.start_run().is_some() {
+            let count = std::mem::take(&mut self.left_in_run);
+            sum = Batch(self.current.1.as_slice()[..count].iter().copied()).fold(sum, &mut step);
+            self.current.1.nth(count - 1);
+        }
+        sum
     }
 }
 
@@ -86,12 +97,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn agrees_with_one_sort_of_all_rows(blocks in vec((0..200u32, vec(0..100u32, 0..90)), 0..6)) {
+        fn agrees_with_one_sort_of_all_rows(blocks in vec((0..200u32, vec(0..100u32, 0..90)), 0..6), stepped in 0..300usize) {
             let shifted = |(base, rows): (u32, Vec<u32>)| rows.iter().map(|row| base + row).collect();
             let blocks: Vec<Vec<_>> = blocks.into_iter().map(shifted).collect();
             let mut expected = blocks.concat();
             expected.sort_unstable();
-            prop_assert_eq!(super::sorted(blocks, |&row| row).collect::<Vec<_>>(), expected);
+            let mut rows = super::sorted(blocks, |&row| row);
+            let mut found: Vec<_> = std::iter::from_fn(|| rows.next()).take(stepped).collect();
+            rows.for_each(|row| found.push(row));
+            prop_assert_eq!(found, expected);
         }
     }
 }

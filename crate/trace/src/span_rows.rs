@@ -30,7 +30,7 @@ impl SpanRow {
 }
 
 impl SpanRows {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: SpanRow) {
         if self.0.is_at_block_end() {
             self.sort_last_block();

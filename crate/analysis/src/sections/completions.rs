@@ -1,6 +1,7 @@
 //! The spans that end within the range: what the throughput and cumulative charts count.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Choice, Control};
@@ -15,7 +16,11 @@ pub struct Completions<'a> {
     /// Offered if the trace has both kinds.
     pub control: Option<Control>,
     pub kind: TrackKind,
-    pub count: u64,
+    pub counts: Arc<Counts>,
+}
+
+pub struct Counts {
+    pub all: u64,
     pub by_name: Vec<Part>,
     pub by_thread: Vec<Part>,
 }
@@ -36,15 +41,12 @@ impl<'a> Completions<'a> {
         let control = Control::one("completions.of", "Spans", options, context.query);
         let kind = if control.value() == "async" { TrackKind::Async } else { TrackKind::Thread };
         let control = (control.options.len() > 1).then_some(control);
-        let empty = Completions { context, control, kind, count: 0, by_name: Vec::new(), by_thread: Vec::new() };
-
-        let mut by_name = vec![0; context.grouping().groups.len()];
-        let mut by_thread = vec![0; context.trace.tracks.len()];
-        empty.for_each(|name, thread, _| {
-            by_name[name] += 1;
-            by_thread[thread] += 1;
-        });
-        Completions { count: by_name.iter().sum(), by_name: ranked(by_name), by_thread: ranked(by_thread), ..empty }
+        Completions {
+            context,
+            control,
+            kind,
+            counts: context.keyed([kind as usize, 0, 0], || Counts::of(context, kind)),
+        }
     }
 
     /// Visits each completion's name, thread and time.
@@ -59,6 +61,18 @@ impl<'a> Completions<'a> {
     pub fn thread(&self, index: usize) -> Choice {
         let (trace, thread) = (self.context.trace, self.context.trace.track(TrackId::new(index)));
         Choice::new(thread_key(trace, thread), thread_label(trace, thread))
+    }
+}
+
+impl Counts {
+    fn of(context: Context<'_>, kind: TrackKind) -> Counts {
+        let mut by_name = vec![0; context.grouping().groups.len()];
+        let mut by_thread = vec![0; context.trace.tracks.len()];
+        completions(context, kind).for_each(|(name, thread, _)| {
+            by_name[name] += 1;
+            by_thread[thread] += 1;
+        });
+        Counts { all: by_name.iter().sum(), by_name: ranked(by_name), by_thread: ranked(by_thread) }
     }
 }
 

@@ -43,9 +43,10 @@ impl Picker {
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let completions = Completions::new(context);
     let name = |index| Choice::new(completions.name(index), completions.name(index));
-    let names = Picker::new(context, NAMES, "Names", &completions.by_name, name);
-    let threads = (completions.kind == TrackKind::Thread)
-        .then(|| Picker::new(context, THREADS, "Threads", &completions.by_thread, |index| completions.thread(index)));
+    let names = Picker::new(context, NAMES, "Names", &completions.counts.by_name, name);
+    let threads = (completions.kind == TrackKind::Thread).then(|| {
+        Picker::new(context, THREADS, "Threads", &completions.counts.by_thread, |index| completions.thread(index))
+    });
 
     // A curve a chosen name; without any, a curve a chosen thread; without any of those, one for all.
     let by_thread = threads.as_ref().filter(|_| names.control.chosen.is_empty());
@@ -54,15 +55,19 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         curves.push("All spans".to_owned());
     }
     let mut ends = vec![Vec::new(); curves.len()];
-    if let [all] = &mut ends[..] {
-        all.reserve_exact(completions.count as usize);
+    if let [all] = &mut ends[..]
+        && threads.iter().chain([&names]).all(|picker| picker.control.chosen.is_empty())
+    {
+        all.reserve_exact(completions.counts.all as usize);
+        completions.for_each(|_, _, end| all.push(end));
+    } else {
+        completions.for_each(|name, thread, end| {
+            let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
+            if let (Some(name), Some(thread)) = (names.position(name), thread) {
+                ends[if by_thread.is_some() { thread } else { name }].push(end);
+            }
+        });
     }
-    completions.for_each(|name, thread, end| {
-        let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
-        if let (Some(name), Some(thread)) = (names.position(name), thread) {
-            ends[if by_thread.is_some() { thread } else { name }].push(end);
-        }
-    });
 
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
     let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, ends);

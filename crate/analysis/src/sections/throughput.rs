@@ -22,7 +22,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let by_thread = split.as_ref().is_some_and(|split| split.value() == "thread");
 
     // With fewer than a few completions to an interval, a rate is only noise.
-    let buckets = Buckets::new(context.range, ((completions.count / 4).max(20) as usize).min(context.pixels() / 10));
+    let buckets =
+        Buckets::new(context.range, ((completions.counts.all / 4).max(20) as usize).min(context.pixels() / 10));
     let counts = counts_by_series(&completions, buckets, by_thread);
     let series = counts.iter().enumerate().map(|(position, (name, counts))| {
         let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));
@@ -68,7 +69,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 /// The commonest names or threads, then all others as one, each with its completions in every bucket.
 fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: bool) -> Vec<(String, Vec<u64>)> {
-    let parts = if by_thread { &completions.by_thread } else { &completions.by_name };
+    let parts = if by_thread { &completions.counts.by_thread } else { &completions.counts.by_name };
     let mut positions = vec![MOST_SERIES; parts.iter().map(|part| part.index + 1).max().unwrap_or(0)];
     let mut series = Vec::new();
     for part in parts.iter().take(MOST_SERIES) {

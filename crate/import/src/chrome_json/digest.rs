@@ -251,6 +251,7 @@ impl Step {
 
     #[inline(always)]
     fn read(bytes: &mut Bytes<'_>) -> Option<Step> {
+        let mut bytes = bytes.take(32)?;
         let (kind, position, label, thread) = (bytes.u32()? as u8, bytes.u32()?, bytes.u32()?, bytes.u32()?);
         Some(Step {
             kind,

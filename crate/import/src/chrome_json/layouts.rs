@@ -158,7 +158,11 @@ fn add_holes_within(text: &[u8], container: Range<usize>, holes: &mut Vec<(Range
     let mut at = container.start;
     while at < container.end {
         let digits = text[at..].iter().take_while(|&&byte| Hole::is_in_number(byte)).count();
-        if text[at] == b'"' {
+        let list = text[at..].iter().take_while(|&&byte| byte == b',' || Hole::is_in_number(byte)).count();
+        if list > 0 && text[at + list] == b']' {
+            holes.push((at..at + list, Hole::Numbers));
+            at += list;
+        } else if text[at] == b'"' {
             let string = range_in(text, Cursor::at(text, at).value(0).ok()?);
             at = string.end + 1;
             holes.extend((text[at] != b':').then_some((string, Hole::Text)));
@@ -181,7 +185,7 @@ mod tests {
     const EVENTS: [&str; 5] = [
         r#"{"ph":"X","cat":"app","name":"a long name, of more bytes than are checked at once","pid":1,"tid":3,"ts":1002.046,"dur":3.7}"#,
         r#"{"name": "", "ph": "B", "ts": -5, "tts": 1e3, "a key of more bytes than are checked at once": true, "args": {}}"#,
-        r#"{"ph":"X","ts":12,5,"dur":"7","args":{"id":0,"s\"rc":"a\\b","dims":[[396,-2.5e7],[]],"x" :null},"s":"t"}"#,
+        r#"{"ph":"X","ts":12,5,"dur":"7","args":{"id":0,"s\"rc":"a\\b","dims":[[396,-2.5e7],[],[1,2],["a",3]],"x" :null},"s":"t"}"#,
         r#"{"ph":"b","id":"0x1","id2":{"local":"7"},"name":"é\u00e9","name":null,"cat":"\\c","tdur":4}"#,
         r#"{"args":"text","ph":"\u0058","pid":"","tid":""}"#,
     ];
@@ -234,6 +238,7 @@ mod tests {
             (&b"link"[..], Some(Nanos(20_500)), 62)
         );
         assert_eq!(event.get(Field::Args).bytes, br#"{"dims":[-300,"}]"]}"#);
+        assert!(having_learnt(r#"{"ph":"X","args":[1]}"#).read(&padded(r#"{"ph":"X","args":[1,2,3]}"#)).is_some());
         assert!(layouts.read(&padded(r#"{"ph":"X","name":"","id":1,"args":{"dims":[1,"a"]}}"#)).is_none());
     }
 

@@ -2,7 +2,7 @@
 //! checking the text between the holes replaces reading keys and following brackets.
 //!
 //! ```text
-//! {"ph":"X","name":"▢","ts":▢,"args":{"dims":[[▢,▢],[]]}}
+//! {"ph":"X","name":"▢","ts":▢,"args":{"dims":[[▢],[]]}}
 //! ```
 
 use std::ops::Range;
@@ -25,6 +25,8 @@ pub type Starts = [u16; 256];
 pub enum Hole {
     /// Digits, points and minus signs, and at least one.
     Number,
+    /// Numbers and commas, at the end of an array.
+    Numbers,
     /// A string's content, without a quote and with no backslash at its end.
     Text,
 }
@@ -123,7 +125,11 @@ fn refused([low, high]: [Allowed; 2], window: &Window, at: usize) -> Option<u32>
 impl Piece {
     fn new(text: &[u8], fixed: Range<usize>, hole: Option<Hole>) -> Piece {
         let all_but = |byte: u8| (byte + 1, byte - 1);
-        let in_hole = if hole == Some(Hole::Number) { (b'-', b'9') } else { all_but(b'"') };
+        let in_hole = match hole {
+            Some(Hole::Number) => (b'-', b'9'),
+            Some(Hole::Numbers) => (b',', b'9'),
+            Some(Hole::Text) | None => all_but(b'"'),
+        };
         let at = |index: usize| match text[fixed.clone()].get(index) {
             Some(_) if index == 0 && fixed.start > 0 => all_but(b'\\'),
             Some(&byte) => (byte, byte),

@@ -1,8 +1,5 @@
 //! Finds each span's parent, with a stack and no recursion, so spans nest to any depth.
 
-use std::convert::Infallible;
-
-use crate::batch::repeat_in_batches;
 use crate::span_rows::SpanRow;
 use crate::{Column, Moment, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
 
@@ -32,12 +29,12 @@ impl Nester {
     }
 
     /// Adds rows that share one stack to the trace. They come by start, then longer first, then in file order.
-    pub fn nest(&mut self, mut rows: impl Iterator<Item = SpanRow>, cpu_times: &Column<Nanos>, trace: &mut Trace) {
+    pub fn nest(&mut self, rows: impl Iterator<Item = SpanRow>, cpu_times: &Column<Nanos>, trace: &mut Trace) {
         self.stack.clear();
-        let step = || Ok::<_, Infallible>(rows.next().map(|row| self.add(row, cpu_times, trace)).is_some());
-        let Ok(()) = repeat_in_batches(step);
+        rows.for_each(|row| self.add(row, cpu_times, trace));
     }
 
+    #[inline(always)]
     fn add(&mut self, row: SpanRow, cpu_times: &Column<Nanos>, trace: &mut Trace) {
         let moment = Moment { time: row.start, track: self.track, label: row.label, place: row.place };
         if row.start == row.end && self.empty_spans_are_instants {
