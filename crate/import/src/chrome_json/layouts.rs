@@ -52,14 +52,14 @@ impl Layouts {
     #[inline(always)]
     pub fn read<'a>(&mut self, bytes: &'a [u8]) -> Option<(Match<'a, '_>, usize)> {
         let window: &Window = bytes.first_chunk()?;
-        let length = self.known.get(self.current)?.pattern.length_in(window, &mut self.starts);
+        let length = self.known.get_mut(self.current)?.pattern.length_in(window, &mut self.starts);
         let length = length.or_else(|| self.try_others(window))?;
         Some((Match { window, layout: &self.known[self.current], starts: &self.starts }, length))
     }
 
     #[inline(never)]
     fn try_others(&mut self, window: &Window) -> Option<usize> {
-        let mut others = self.known.iter().enumerate().filter(|&(index, _)| index != self.current);
+        let mut others = self.known.iter_mut().enumerate().filter(|(index, _)| *index != self.current);
         let found = others.find_map(|(index, it)| Some((index, it.pattern.length_in(window, &mut self.starts)?)))?;
         self.current = found.0;
         Some(found.1)
@@ -248,6 +248,7 @@ mod tests {
         #[test]
         fn a_match_is_what_parsing_gives(
             event in prop::sample::select(&EVENTS[..]),
+            has_guesses: bool,
             edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3usize, r#"[-0-9./e"\\,:{}\[\] a]{0,2}|1{20}"#), 0..3),
         ) {
             let mut text = event.as_bytes().to_vec();
@@ -256,7 +257,9 @@ mod tests {
                 text.splice(at..(at + removed).min(text.len()), added.bytes());
             }
             let text = padded(text);
-            if let Some((found, length)) = having_learnt(event).read(&text) {
+            let mut layouts = having_learnt(event);
+            prop_assert!(!has_guesses || layouts.read(&padded(event)).is_some());
+            if let Some((found, length)) = layouts.read(&text) {
                 prop_assert_eq!(Some((meaning(&found), length)), parsed(&text).map(|(event, length)| (meaning(&event), length)));
             }
         }

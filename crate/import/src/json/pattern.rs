@@ -14,6 +14,8 @@ pub const LONGEST: usize = 1024;
 const MOST_PIECES: usize = 32;
 /// The bytes that are checked at once.
 const STRIDE: usize = 32;
+/// A piece whose length has changed so often is measured every time.
+const MOST_GUESSES: u16 = 32;
 
 /// Bytes that every match can be read from without a test of bounds.
 pub type Window = [u8; LONGEST + 2 * STRIDE];
@@ -52,8 +54,19 @@ struct Piece {
     end: u32,
     /// A bit for each byte that must be allowed.
     needed: u32,
+    guess: Guess,
     /// In the text that it was made from.
     start: u16,
+}
+
+/// That a piece is as long as last time, as most are. The processor then starts on the next without waiting for it.
+#[derive(Clone, Copy)]
+struct Guess {
+    /// A bit for each byte up to the first that is refused, and one for that alone.
+    bytes: u32,
+    stop: u32,
+    advance: u16,
+    tries_left: u16,
 }
 
 /// For each of 16 bytes, a range of values that may wrap around. The bias moves its lowest to `i8::MIN`.
@@ -93,13 +106,20 @@ impl Pattern {
 
     /// The length of the match at the window's start.
     #[inline(always)]
-    pub fn length_in(&self, window: &Window, starts: &mut Starts) -> Option<usize> {
+    pub fn length_in(&mut self, window: &Window, starts: &mut Starts) -> Option<usize> {
         let mut at = 0;
-        for (piece, start) in self.0.iter().zip(starts) {
+        for (piece, start) in self.0.iter_mut().zip(starts) {
             *start = at as u16;
             let mut stops = refused(piece.head, window, at)? | piece.end;
+            if stops & piece.guess.bytes == piece.guess.stop {
+                at += usize::from(piece.guess.advance);
+                continue;
+            }
             if stops & piece.needed != 0 {
                 return None;
+            }
+            if piece.guess.tries_left > 0 {
+                piece.guess.renew(stops);
             }
             while stops == 0 {
                 at += STRIDE;
@@ -140,8 +160,23 @@ impl Piece {
             hole: Allowed::new(|_| in_hole),
             end: u32::from(hole.is_none()) << fixed.len(),
             needed: u32::MAX >> (STRIDE - fixed.len() - usize::from(hole == Some(Hole::Number))),
+            guess: Guess { tries_left: MOST_GUESSES, ..Guess::NONE },
             start: fixed.start as u16,
         }
+    }
+}
+
+impl Guess {
+    const NONE: Guess = Guess { bytes: 0, stop: 1, advance: 0, tries_left: 0 };
+
+    #[cold]
+    fn renew(&mut self, stops: u32) {
+        let (stop, tries_left) = (stops & stops.wrapping_neg(), self.tries_left - 1);
+        *self = if stop == 0 || tries_left == 0 {
+            Guess::NONE
+        } else {
+            Guess { bytes: stop | (stop - 1), stop, advance: stop.trailing_zeros() as u16 - 1, tries_left }
+        };
     }
 }
 
