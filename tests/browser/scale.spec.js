@@ -19,18 +19,25 @@ test("page and command agree on a large file: whole, damaged, packed, and packed
   }
 });
 
-test("they also agree where helpers take arguments for events", async ({ page }) => {
-  const decoys = JSON.stringify(Array(30_000).fill({ ph: "X", name: "decoy", ts: 0, dur: 1 }));
-  const event = (_, n) =>
-    `{"ph":"X","name":"step ${n >> 12}","tid":${n % 3},"ts":${n}.5,"dur":2,"args":{"list":${n % 20_000 ? n : decoys}}}`;
-  const text = `[${Array.from({ length: 300_000 }, event)}]`;
-  for (const path of [written("long.json", text), written("long.json.gz", gzipSync(text, { level: 1 }))]) {
-    await open(page, path);
-    const found = await report(page);
-    expect(found.source.events).toBe(300_000);
-    expect(JSON.stringify(found)).toBe(JSON.stringify(commandReport(path)));
-  }
-});
+for (const cores of [1, 3, 6]) {
+  test(`they agree on ${cores} cores where helpers take arguments for events`, async ({ page }) => {
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Emulation.setHardwareConcurrencyOverride", { hardwareConcurrency: cores });
+    await page.reload();
+    // The spare worker and its helpers, once the rehearsal is over.
+    await expect.poll(() => page.workers().length).toBe(1 + cores);
+    const decoys = JSON.stringify(Array(30_000).fill({ ph: "X", name: "decoy", ts: 0, dur: 1 }));
+    const event = (_, n) =>
+      `{"ph":"X","name":"step ${n >> 12}","tid":${n % 3},"ts":${n}.5,"dur":2,"args":{"list":${n % 20_000 ? n : decoys}}}`;
+    const text = `[${Array.from({ length: 300_000 }, event)}]`;
+    for (const path of [written("long.json", text), written("long.json.gz", gzipSync(text, { level: 1 }))]) {
+      await open(page, path);
+      const found = await report(page);
+      expect(found.source.events).toBe(300_000);
+      expect(JSON.stringify(found)).toBe(JSON.stringify(commandReport(path)));
+    }
+  });
+}
 
 test("progress gives bytes, rate and time left", async ({ page }) => {
   await pick(page, huge());

@@ -20,7 +20,7 @@ export class Connection {
     };
     this.worker.addEventListener("error", onError, { signal: this.closing.signal });
   });
-  private readonly started = compiled.then((module) => this.engine.start(module));
+  private readonly started = compiled.then((module) => this.engine.start(module, navigator.hardwareConcurrency));
   /** Gets a sentence for the user. */
   onDeath: ((error: Error) => void) | undefined;
 

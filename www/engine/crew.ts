@@ -8,15 +8,13 @@ import HelperWorker from "./helper?worker&inline";
 const MOST_HELPERS = 7;
 
 export class Crew {
-  private readonly workers = Array.from(
-    { length: Math.min(navigator.hardwareConcurrency, MOST_HELPERS) || 1 },
-    () => new HelperWorker(),
-  );
+  private workers: Worker[] = [];
   private generations = 0;
   helpers: Remote<Service>[] = [];
 
   /** A helper that cannot start is done without. */
-  async start(module: WebAssembly.Module) {
+  async start(module: WebAssembly.Module, cores: number) {
+    this.workers = Array.from({ length: Math.min(cores, MOST_HELPERS) || 1 }, () => new HelperWorker());
     const started = this.workers.map(async (worker) => {
       const helper = wrap<Service>(worker);
       await Promise.race([helper.start(module), new Promise((_, reject) => worker.addEventListener("error", reject))]);

@@ -8,6 +8,8 @@ import type { Service } from "./helper";
 
 const PLAIN_CHUNK_BYTES = 4 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
+/** Beside the one that each parser has, so that none waits while the owner records. */
+const SPARE_CHUNKS = 4;
 /** With more helpers than this, recording their digests is enough work for the owner. */
 const MOST_HELPERS_TO_SHARE_WITH = 2;
 
@@ -45,7 +47,7 @@ export async function plain({ name, blob }: NamedFile, helpers: Remote<Service>[
     void helper.openPlain(blob, { first: head.length + seat * width, width, pitch: seats * width });
   const next: Source["next"] = async (seat, generation, buffer) =>
     helpers[seat]?.readPlain(generation, transfer(buffer, [buffer]));
-  return { head, chunkBytes: width, seats, lead: 2 * seats, next };
+  return { head, chunkBytes: width, seats, lead: seats + SPARE_CHUNKS, next };
 }
 
 /** One helper inflates. It needs a core to itself, so one fewer of the others parse. */
@@ -61,5 +63,5 @@ export async function packed({ name, blob }: NamedFile, helpers: Remote<Service>
     if (!piece || !parser || generation === undefined) return piece;
     return { ...piece, ...(await parser.digest(generation, transfer(piece.chunk, [piece.chunk.buffer]), offset)) };
   };
-  return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, seats, lead: 2 + 2 * seats, next };
+  return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, seats, lead: seats + SPARE_CHUNKS, next };
 }

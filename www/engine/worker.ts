@@ -13,9 +13,9 @@ const crew = new Crew();
 let session: Session;
 
 const engine = {
-  start(module: WebAssembly.Module) {
+  start(module: WebAssembly.Module, cores: number) {
     initSync({ module });
-    return crew.start(module);
+    return crew.start(module, cores);
   },
 
   async open(files: NamedFile[], second: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
