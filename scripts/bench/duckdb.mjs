@@ -4,13 +4,15 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeTrace } from "./chrome-json.mjs";
-import { fastestRun, pythonWith, releaseCommand } from "./command.mjs";
+import { pythonWith, releaseCommand } from "./command.mjs";
 import { judge, race } from "./race.mjs";
 
-/** The best of five, without the time that Python takes to start. */
-const SUMS = `import duckdb, sys, timeit
+/** The fastest of 15 runs each, in turns. DuckDB's time leaves out Python's start, and the command's includes its own. */
+const RACE = `import duckdb, json, subprocess, sys, timeit
 sql = "select name, count(*), sum(dur) from read_json(?, format='newline_delimited', columns={name:'varchar', dur:'double'}) group by name"
-print(min(timeit.repeat(lambda: duckdb.execute(sql, [sys.argv[1]]).fetchall(), number=1, repeat=5)))`;
+runs = [lambda: subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL, check=True), lambda: duckdb.execute(sql, [sys.argv[1]]).fetchall()]
+rounds = [[timeit.timeit(run, number=1) for run in runs] for _ in range(15)]
+print(json.dumps([min(times) for times in zip(*rounds)]))`;
 
 /** @param {string} folder */
 export async function command(folder) {
@@ -23,8 +25,7 @@ export async function command(folder) {
       ?.join("\n") ?? "",
   );
   const [python, tracedrop] = [pythonWith(folder, "duckdb"), releaseCommand()];
-  const ours = fastestRun(tracedrop, "report", trace);
-  const duckdb = Number(execFileSync(python, ["-c", SUMS, lines]));
+  const [ours, duckdb] = JSON.parse(`${execFileSync(python, ["-c", RACE, lines, tracedrop, "report", trace])}`);
   const page = (await race(trace)).seconds;
   judge(ours < page, `the command takes ${ours.toFixed(2)} s, and the page ${page.toFixed(2)} s`);
   judge(ours <= duckdb, `DuckDB takes ${duckdb.toFixed(2)} s, ${(duckdb / ours).toFixed(2)}× as long (at least 1×)`);
