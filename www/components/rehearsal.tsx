@@ -10,24 +10,36 @@ import { Overview } from "./overview";
 
 const ignore = () => {};
 
-/** Lays a view out and drops it unpainted. The first real one then finds its code compiled and its fonts loaded. */
-export function rehearseView({ findings, overview, blocks }: View, connection: Connection) {
+/**
+ * Lays a view out and drops it unpainted, so that the first real one finds its code compiled and its fonts loaded.
+ * It goes a part a task, to keep the page responsive.
+ */
+export async function rehearseView({ findings, overview, blocks }: View, connection: Connection) {
   const source = tableSource(connection, "", "", {}, ignore);
-  const stage = document.body.appendChild(document.createElement("div"));
-  render(
-    <main class="report">
-      <Loading progress={{ name: "", bytes: 1, totalBytes: 2, seconds: 1 }} onCancel={ignore} />
-      <Findings findings={findings} isStale={false} onFollow={ignore} />
-      {overview && (
-        <Overview chart={overview} source={source} range={null} text={null} onRange={ignore} onMove={ignore} />
-      )}
-      <section class="section">
-        <Blocks blocks={blocks} selection={NOTHING_CHOSEN} select={ignore} onMove={ignore} sourceOf={() => source} />
-      </section>
-    </main>,
-    stage,
-  );
-  stage.getBoundingClientRect();
-  render(null, stage);
-  stage.remove();
+  const parts = [
+    <Loading key="" progress={{ name: "", bytes: 1, totalBytes: 2, seconds: 1 }} onCancel={ignore} />,
+    <Findings key="" findings={findings} isStale={false} onFollow={ignore} />,
+    overview && (
+      <Overview key="" chart={overview} source={source} range={null} text={null} onRange={ignore} onMove={ignore} />
+    ),
+    ...blocks.map((block) => (
+      <Blocks
+        key=""
+        blocks={[block]}
+        selection={NOTHING_CHOSEN}
+        select={ignore}
+        onMove={ignore}
+        sourceOf={() => source}
+      />
+    )),
+  ];
+  for (const part of parts) {
+    await new Promise((resolve) => setTimeout(resolve));
+    if (document.body.dataset.state !== "idle") return;
+    const stage = document.body.appendChild(document.createElement("div"));
+    render(<div class="report">{part}</div>, stage);
+    stage.getBoundingClientRect();
+    render(null, stage);
+    stage.remove();
+  }
 }

@@ -160,7 +160,9 @@ impl<'a> Context<'a> {
     }
 
     fn merging_into(self, grouping: &Grouping) -> Option<Merging> {
-        (!std::ptr::eq(grouping, self.names())).then(|| Merging::new(self.names(), grouping))?
+        // Groupings without any group share a key too, and a result must not wait for itself.
+        (stats_key(grouping, None, false) != stats_key(self.names(), None, false))
+            .then(|| Merging::new(self.names(), grouping))?
     }
 
     /// The range as a horizontal axis.

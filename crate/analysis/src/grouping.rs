@@ -121,6 +121,11 @@ impl Grouping {
         (!self.tables.is_empty()).then(|| self.tables.iter().flatten().map(|&group| group as usize))
     }
 
+    /// For each group, whether charts count it.
+    pub fn shown(&self) -> Vec<bool> {
+        self.groups.iter().map(|group| group.role.is_shown()).collect()
+    }
+
     pub fn on(&self, track: &Track) -> TrackGroups<'_> {
         let table = self.table_by_source.get(track.source.index());
         TrackGroups { grouping: self, by_label: table.map_or(&[], |&table| &self.tables[table]) }

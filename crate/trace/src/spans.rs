@@ -95,6 +95,12 @@ impl Spans {
     /// In the same order, those that overlap `range`, and few others.
     #[inline]
     pub fn around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (SpanId, &Span)> {
+        numbered(self.slices_around(track, range))
+    }
+
+    /// The same as slices, each with the index of its first span.
+    #[inline]
+    pub fn slices_around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (usize, &[Span])> {
         let (mut rows, mut open) = (track.spans.clone(), Vec::new());
         if track.is_nested {
             rows = self.first_from(rows.clone(), range.start)..self.first_from(rows, range.end + Nanos(1));
@@ -106,7 +112,7 @@ impl Spans {
             );
         }
         let open = open.into_iter().rev().map(|id| (id.index(), std::slice::from_ref(self.get(id))));
-        numbered(open.chain(self.rows.slices(rows)))
+        open.chain(self.rows.slices(rows))
     }
 
     /// From the first start to the last end of a track's spans.

@@ -5,9 +5,10 @@ use tracedrop_report::{Block, Chart, Choice, Column, Control, Guide, Mark, Serie
 use tracedrop_trace::{Nanos, TrackKind};
 
 use super::completions::{Completions, Part};
+use super::curve::Curve;
 use super::{Analysis, has_spans};
 use crate::Context;
-use crate::stats::{Buckets, Milestones};
+use crate::stats::Milestones;
 
 pub const ANALYSIS: Analysis = Analysis::new("cumulative", "Cumulative", has_spans, blocks);
 
@@ -54,44 +55,42 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     if curves.is_empty() {
         curves.push("All spans".to_owned());
     }
-    let mut ends = vec![Vec::new(); curves.len()];
-    if let [all] = &mut ends[..]
-        && threads.iter().chain([&names]).all(|picker| picker.control.chosen.is_empty())
-    {
-        all.reserve_exact(completions.counts.all as usize);
-        completions.for_each(|_, _, end| all.push(end));
+    let counted = if threads.iter().chain([&names]).all(|picker| picker.control.chosen.is_empty()) {
+        vec![Curve::of_all(context, completions.kind)]
     } else {
+        let mut ends = vec![Vec::new(); curves.len()];
         completions.for_each(|name, thread, end| {
             let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
             if let (Some(name), Some(thread)) = (names.position(name), thread) {
                 ends[if by_thread.is_some() { thread } else { name }].push(end);
             }
         });
-    }
+        ends.into_iter().map(|ends| Curve::of(context, ends)).collect()
+    };
 
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
-    let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, ends);
+    let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, counted);
     let controls = controls.into_iter().flatten().map(Block::from);
     crate::lens::reminder(context).into_iter().chain(controls).chain([chart.into(), table.into()]).collect()
 }
 
-/// A running count of each curve's ends, and its milestones.
+/// Of curves with these names.
 pub fn chart_and_table(
     context: Context<'_>,
     [chart_id, table_id]: [&str; 2],
-    curves: Vec<String>,
-    ends: Vec<Vec<Nanos>>,
+    names: Vec<String>,
+    curves: Vec<Curve>,
 ) -> (Chart, Table) {
     let mut chart = Chart::new(chart_id, "Completions so far", context.time_axis(), Unit::Count)
         .described("Spans that have ended since the start of the range. Where the curve is flat, nothing completes.");
     let columns = [Column::text("name", "Curve"), Column::count("count", "Completions")];
     let mut table = Table::new(table_id, "Milestones", [&columns[..], &milestone_columns()].concat());
 
-    let (buckets, is_alone) = (Buckets::new(context.range, context.pixels()), curves.len() == 1);
-    for (color, (name, mut ends)) in curves.into_iter().zip(ends).enumerate() {
-        chart.series.push(Series::new(&name, Mark::Steps, color, buckets.running_count(&ends)));
-        let Some(Milestones { half, nine_tenths, all }) = Milestones::of(&mut ends) else { continue };
-        table.rows.push(cells![name, ends.len(), half.0, nine_tenths.0, all.0]);
+    let is_alone = curves.len() == 1;
+    for (color, (name, curve)) in names.into_iter().zip(curves).enumerate() {
+        chart.series.push(Series::new(&name, Mark::Steps, color, curve.points));
+        let Some(Milestones { half, nine_tenths, all }) = curve.milestones else { continue };
+        table.rows.push(cells![name, curve.count, half.0, nine_tenths.0, all.0]);
         if is_alone {
             let guide = |(label, time): (&str, Nanos)| Guide { label: label.to_owned(), x: time.0 as f64 };
             chart.guides = [("50%", half), ("90%", nine_tenths), ("100%", all)].map(guide).into();

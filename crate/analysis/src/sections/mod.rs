@@ -7,6 +7,7 @@ mod completions;
 mod counters;
 mod cpu;
 mod cumulative;
+mod curve;
 pub mod detail;
 mod events;
 mod files;

@@ -1,13 +1,13 @@
 //! How fast did spans complete, and how many ran at once?
 
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::TrackKind;
+use tracedrop_trace::{TimeRange, TrackKind};
 
 use super::completions::Completions;
 use super::{Analysis, has_spans};
 use crate::Context;
 use crate::busy::{Busy, for_each_busy_stretch};
-use crate::stats::{Buckets, Cursor, Occupancy};
+use crate::stats::{Buckets, Occupancy, for_each_run};
 use crate::wording::time;
 
 pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
@@ -24,7 +24,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     // With fewer than a few completions to an interval, a rate is only noise.
     let buckets =
         Buckets::new(context.range, ((completions.counts.all / 4).max(20) as usize).min(context.pixels() / 10));
-    let counts = counts_by_series(&completions, buckets, by_thread);
+    let (counts, spans) = counts_and_running(context, &completions, buckets, by_thread);
     let series = counts.iter().enumerate().map(|(position, (name, counts))| {
         let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));
         Series::new(name, Mark::Area, (position < MOST_SERIES).then_some(position), points)
@@ -34,7 +34,6 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 
-    let spans = running_spans(context, completions.kind, buckets);
     let threads = on_threads.then(|| busy_threads(context, buckets));
     let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
     let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
@@ -67,10 +66,17 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .collect()
 }
 
-/// The commonest names or threads, then all others as one, each with its completions in every bucket.
-fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: bool) -> Vec<(String, Vec<u64>)> {
+/// The commonest names or threads, then all others as one, each with its completions in every bucket. The same pass
+/// gives the mean number of spans that run in each.
+fn counts_and_running(
+    context: Context<'_>,
+    completions: &Completions<'_>,
+    buckets: Buckets,
+    by_thread: bool,
+) -> (Vec<(String, Vec<u64>)>, Vec<f64>) {
     let parts = if by_thread { &completions.counts.by_thread } else { &completions.counts.by_name };
-    let mut positions = vec![MOST_SERIES; parts.iter().map(|part| part.index + 1).max().unwrap_or(0)];
+    let mut positions =
+        vec![MOST_SERIES; if by_thread { context.trace.tracks.len() } else { context.grouping().groups.len() }];
     let mut series = Vec::new();
     for part in parts.iter().take(MOST_SERIES) {
         positions[part.index] = series.len();
@@ -81,19 +87,32 @@ fn counts_by_series(completions: &Completions<'_>, buckets: Buckets, by_thread: 
         let others = tracedrop_report::counted((parts.len() - MOST_SERIES) as u64, "other");
         series.push(others);
     }
-    let (mut counts, mut cursor) = (vec![[0; MOST_SERIES + 1]; buckets.count], Cursor::new(buckets));
-    completions
-        .for_each(|name, thread, end| counts[cursor.index(end)][positions[if by_thread { thread } else { name }]] += 1);
-    series
-        .into_iter()
-        .enumerate()
-        .map(|(position, name)| (name, counts.iter().map(|counts| counts[position]).collect()))
-        .collect()
+    let (mut counts, mut occupancy) = (vec![[0; MOST_SERIES + 1]; buckets.count], Occupancy::new(buckets));
+    let shown = context.grouping().shown();
+    for_each_run(context, completions.kind, buckets, &mut |run| {
+        let (shown, positions) = (&shown[..], &positions[..]);
+        let spans = run.spans().filter(|&(group, _)| shown[group]);
+        let position = |group| positions[if by_thread { run.track } else { group }];
+        if let Some(bucket) = run.bucket {
+            let (counts, mut time) = (&mut counts[bucket], 0.0);
+            for (group, span) in spans {
+                counts[position(group)] += 1;
+                time += span.duration.0 as f64;
+            }
+            return occupancy.spread(TimeRange::at(buckets.range(bucket).start), time);
+        }
+        for (group, span) in spans {
+            run.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
+            occupancy.add(span.range());
+        }
+    });
+    let of_series = |(position, name)| (name, counts.iter().map(|counts: &[u64; _]| counts[position]).collect());
+    (series.into_iter().enumerate().map(of_series).collect(), occupancy.means())
 }
 
-fn running_spans(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<f64> {
+fn running_async_spans(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
     let mut occupancy = Occupancy::new(buckets);
-    for (_, track) in context.trace.tracks_of(kind) {
+    for (_, track) in context.trace.tracks_of(TrackKind::Async) {
         let groups = context.grouping().on(track);
         let spans =
             context.trace.spans.around(track, context.range).filter(|&(id, span)| groups.role(id, span).is_shown());
@@ -115,7 +134,7 @@ fn overview(context: Context<'_>) -> Option<Chart> {
     let buckets = busy.buckets;
     let (title, means) = match busy.at_once.clone() {
         means if means.iter().any(|&mean| mean > 0.0) => ("Busy threads", means),
-        _ => ("Async spans at once", running_spans(context, TrackKind::Async, buckets)),
+        _ => ("Async spans at once", running_async_spans(context, buckets)),
     };
     let series = Series::new(title, Mark::Area, 0, buckets.points(|index| means[index]));
     Some(Chart::new("overview", title, context.time_axis(), Unit::Number).with_series([series]))

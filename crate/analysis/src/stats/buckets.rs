@@ -55,9 +55,14 @@ impl Buckets {
             let (last, sum) = &mut buckets[cursor.index(time)];
             (*last, *sum) = (Some(time).max(*last), *sum + amount);
         });
+        self.steps(buckets.into_iter().filter_map(|(last, sum)| Some((last?, sum))))
+    }
+
+    /// A running total, from the last time and the sum of each bucket that has any.
+    pub fn steps(self, sums: impl Iterator<Item = (Nanos, f64)>) -> Vec<(f64, f64)> {
         let mut points = vec![(self.range.start.0 as f64, 0.0)];
         let mut total = 0.0;
-        for (last, sum) in buckets.into_iter().filter_map(|(last, sum)| Some((last?, sum))) {
+        for (last, sum) in sums {
             total += sum;
             points.push((last.0 as f64, total));
         }

@@ -5,9 +5,11 @@ mod groups;
 mod merging;
 mod occupancy;
 mod quantiles;
+mod runs;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use groups::{GroupStats, Spread};
 pub use merging::Merging;
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles};
+pub use runs::for_each_run;

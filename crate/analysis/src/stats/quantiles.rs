@@ -47,10 +47,15 @@ impl Milestones {
     /// `None` for no times.
     pub fn of(times: &mut [Nanos]) -> Option<Milestones> {
         times.first()?;
-        let ranks = [50, 90, 100].map(|percent| nearest_rank(times.len(), percent));
+        let ranks = Milestones::ranks(times.len());
         select(times, ranks);
         let [half, nine_tenths, all] = ranks.map(|rank| times[rank]);
         Some(Milestones { half, nine_tenths, all })
+    }
+
+    /// Where they are among so many sorted times, which are at least one.
+    pub fn ranks(count: usize) -> [usize; 3] {
+        [50, 90, 100].map(|percent| nearest_rank(count, percent))
     }
 }
 

@@ -41,6 +41,12 @@ fn milestones_follow_the_chosen_names_and_threads() {
 }
 
 #[test]
+fn a_trace_without_any_name_can_be_filtered() {
+    let answer = open("[]").choosing(&[("spans.keep", "a")]);
+    assert_eq!(answer.cells("spans.by_name", "name"), json!([]));
+}
+
+#[test]
 fn a_counter_holds_its_value_into_a_range() {
     let sample = |(ts, used)| json!({"ph": "C", "name": "heap", "ts": ts, "args": {"used": used}});
     let answer = open(json!([(0, 5), (10, 9), (20, 2)].map(sample)).to_string()).between(4_000, 15_000);
@@ -71,5 +77,17 @@ proptest! {
         prop_assert_eq!(answer.sum("throughput.intervals", "count"), completed as i64);
         let curve = list(&answer.block("spans.cumulative")["series"][0]["points"]);
         prop_assert_eq!(&curve[curve.len() - 1][1], completed as f64);
+
+        let (first, last) = (from * 1000, (from + length) * 1000);
+        let ends = rows.iter().map(|(_, _, ts, dur)| (ts + dur) * 1000).filter(|end| (first..=last).contains(end)).sorted().collect_vec();
+        let milestones = ends.first().map(|_| [50, 90, 100].map(|percent| ends[(completed * percent).div_ceil(100) - 1]));
+        prop_assert_eq!(answer.cells("cumulative.milestones", "t50 t90 t100"), json!(Vec::from_iter(milestones)));
+        for row in answer.rows("throughput.intervals") {
+            let [start, end, count] = ["start", "end", "count"].map(|id| row[id].as_i64().unwrap());
+            let ending = ends.iter().filter(|&&time| start <= time && (time < end || end == last)).count();
+            let time: i64 = rows.iter().map(|(_, _, ts, dur)| (((ts + dur) * 1000).min(end) - (ts * 1000).max(start)).max(0)).sum();
+            prop_assert_eq!(count, ending as i64);
+            prop_assert!((row["running"].as_f64().unwrap() - time as f64 / (end - start) as f64).abs() < 1e-9);
+        }
     }
 }

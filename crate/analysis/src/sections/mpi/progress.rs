@@ -7,6 +7,7 @@ use tracedrop_trace::{MpiLog, NameId, Nanos};
 
 use crate::Context;
 use crate::sections::cumulative::chart_and_table;
+use crate::sections::curve::Curve;
 
 const STATES: &str = "mpi.states";
 
@@ -28,7 +29,8 @@ pub fn blocks(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Vec<Bloc
     let control = Control::several(STATES, "States", options, chosen, context.query);
 
     let name = if chosen.is_empty() { "All states".to_owned() } else { chosen.join(" + ") };
-    let (chart, table) = chart_and_table(context, ["mpi.cumulative", "mpi.milestones"], vec![name], vec![ends]);
+    let (chart, table) =
+        chart_and_table(context, ["mpi.cumulative", "mpi.milestones"], vec![name], vec![Curve::of(context, ends)]);
     let chart =
         chart.described("Stops of the chosen states, as one running count. Where it is flat, nothing completes.");
     vec![control.into(), chart.into(), table.into()]

@@ -1,0 +1,57 @@
+//! Spans in runs that share a bucket. A chart then does little for each span, and the rest once a run.
+
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, TrackKind};
+
+use super::{Buckets, Cursor};
+use crate::Context;
+use crate::grouping::TrackGroups;
+
+/// Spans that follow one another on a track.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    /// Among the tracks.
+    pub track: usize,
+    /// The one that holds them all whole. Without one, the run is a single span, which may lie outside the range.
+    pub bucket: Option<usize>,
+    groups: TrackGroups<'a>,
+    first: usize,
+    spans: &'a [Span],
+}
+
+impl<'a> Run<'a> {
+    /// Each span with its group, through the lens.
+    #[inline(always)]
+    pub fn spans(self) -> impl Iterator<Item = (usize, &'a Span)> {
+        (self.first..).zip(self.spans).map(move |(row, span)| (self.groups.index(SpanId::new(row), span), span))
+    }
+
+    /// The bucket in which its spans end, if they end in the range.
+    #[inline]
+    pub fn ending_in(self, buckets: Buckets) -> Option<usize> {
+        let end = self.spans[0].end();
+        self.bucket.or_else(|| buckets.range.contains(end).then(|| buckets.index(end)))
+    }
+}
+
+/// Visits all spans on tracks of one kind that touch the buckets' range, and few others.
+pub fn for_each_run(context: Context<'_>, kind: TrackKind, buckets: Buckets, visit: &mut dyn FnMut(Run<'_>)) {
+    let (range, mut cursor) = (buckets.range, Cursor::new(buckets));
+    let near = TimeRange { start: range.start - Nanos(1), ..range };
+    for (id, track) in context.trace.tracks_of(kind) {
+        let groups = context.grouping().on(track);
+        for (first, spans) in context.trace.spans.slices_around(track, near) {
+            split(Run { track: id.index(), bucket: None, groups, first, spans }, range, &mut cursor, visit);
+        }
+    }
+}
+
+#[inline(never)]
+fn split(mut rest: Run<'_>, range: TimeRange, cursor: &mut Cursor, visit: &mut dyn FnMut(Run<'_>)) {
+    while let Some(head) = rest.spans.first() {
+        let (index, TimeRange { start, end }) = (cursor.index(head.start.clamp(range.start, range.end)), cursor.range);
+        let inside = rest.spans.iter().take_while(|span| start <= span.start && span.end() < end).count();
+        let (spans, later) = rest.spans.split_at(inside.max(1));
+        visit(Run { bucket: (inside > 0).then_some(index), spans, ..rest });
+        (rest.first, rest.spans) = (rest.first + spans.len(), later);
+    }
+}
