@@ -12,6 +12,7 @@ use crate::family::FAMILIES;
 use crate::filter::Filter;
 use crate::folding::folded;
 use crate::grouping::Grouping;
+use crate::memo::Memo;
 use crate::producers::{Producer, Role};
 use crate::wording::{process_name, thread_label};
 
@@ -44,6 +45,8 @@ pub struct Lens {
     pub chosen: OnceLock<Option<Grouping>>,
     /// For the families that pick their spans.
     pub picked: [OnceLock<Grouping>; FAMILIES.len()],
+    /// What holds for any range.
+    pub lasting: Memo,
 }
 
 /// The argument that the user groups by. The files must be read with it.

@@ -8,7 +8,7 @@ use tracedrop_report::{Choice, Control};
 use tracedrop_trace::{Nanos, TimeRange, TrackId, TrackKind};
 
 use crate::Context;
-use crate::stats::{Buckets, for_each_run};
+use crate::stats::{Census, Ends};
 use crate::wording::{thread_key, thread_label};
 
 /// The completions of either the spans on threads or the async spans.
@@ -67,20 +67,9 @@ impl<'a> Completions<'a> {
 
 impl Counts {
     fn of(context: Context<'_>, kind: TrackKind) -> Counts {
-        let mut by_name = vec![0; context.grouping().groups.len()];
-        let mut by_thread = vec![0; context.trace.tracks.len()];
-        let (shown, whole) = (context.grouping().shown(), Buckets::new(context.range, 1));
-        for_each_run(context, kind, whole, &mut |run| {
-            let (by_name, shown, mut count) = (&mut by_name[..], &shown[..], 0);
-            if run.ending_in(whole).is_some() {
-                for (group, _) in run.spans().filter(|&(group, _)| shown[group]) {
-                    by_name[group] += 1;
-                    count += 1;
-                }
-            }
-            by_thread[run.track] += count;
-        });
-        Counts { all: by_name.iter().sum(), by_name: ranked(by_name), by_thread: ranked(by_thread) }
+        let census = context.lens().lasting.get([kind as usize, 0, 0], || Census::new(context, kind));
+        let Ends { by_group, by_track } = census.ends(context);
+        Counts { all: by_group.iter().sum(), by_name: ranked(by_group), by_thread: ranked(by_track) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Statistics that several analyses share. All are exact.
 
 mod buckets;
+mod census;
 mod groups;
 mod merging;
 mod occupancy;
@@ -8,6 +9,7 @@ mod quantiles;
 mod runs;
 
 pub use buckets::{Buckets, Cursor, Extremes};
+pub use census::{Census, Ends};
 pub use groups::{GroupStats, Spread};
 pub use merging::Merging;
 pub use occupancy::Occupancy;

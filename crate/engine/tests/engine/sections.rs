@@ -53,6 +53,11 @@ fn a_counter_holds_its_value_into_a_range() {
     assert_eq!(answer.block("counters.chart0")["series"][0]["points"], json!([[4e3, 5.0], [1e4, 9.0], [1.5e4, 9.0]]));
 }
 
+fn counted_in_picker(answer: &crate::support::Answer) -> usize {
+    let options = list(&answer.block("cumulative.names")["options"]);
+    options.iter().map(|option| option["hint"].as_str().unwrap().parse::<usize>().unwrap()).sum()
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
 
@@ -80,6 +85,7 @@ proptest! {
 
         let (first, last) = (from * 1000, (from + length) * 1000);
         let ends = rows.iter().map(|(_, _, ts, dur)| (ts + dur) * 1000).filter(|end| (first..=last).contains(end)).sorted().collect_vec();
+        prop_assert_eq!(counted_in_picker(&answer), completed);
         let milestones = ends.first().map(|_| [50, 90, 100].map(|percent| ends[(completed * percent).div_ceil(100) - 1]));
         prop_assert_eq!(answer.cells("cumulative.milestones", "t50 t90 t100"), json!(Vec::from_iter(milestones)));
         for row in answer.rows("throughput.intervals") {
