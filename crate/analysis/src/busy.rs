@@ -7,7 +7,7 @@ use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind, repe
 
 use crate::Context;
 use crate::grouping::Grouping;
-use crate::stats::{Buckets, Occupancy};
+use crate::stats::{Buckets, Occupancy, Summaries, Summary};
 
 const INTERVALS: usize = 800;
 
@@ -28,14 +28,26 @@ pub struct BusyThread {
 
 impl Busy {
     pub fn of(context: Context<'_>) -> Busy {
-        let buckets = Buckets::new(context.range, INTERVALS);
+        // The first report needs the whole trace, and would come later if it made summaries.
+        let summaries = (!context.is_whole()).then(|| Summaries::of(context));
+        Busy::in_buckets(context, Buckets::new(context.range, INTERVALS), summaries.as_deref())
+    }
+
+    pub fn in_buckets(context: Context<'_>, buckets: Buckets, summaries: Option<&Summaries>) -> Busy {
         let (mut occupancy, mut threads) = (Occupancy::new(buckets), Vec::new());
         for (id, thread) in context.trace.tracks_of(TrackKind::Thread) {
             let mut busy = BusyThread { id, time: Nanos::ZERO, last: Nanos::ZERO };
-            for_each_busy_stretch(context, thread, |stretch| {
-                (busy.time, busy.last) = (busy.time + stretch.length(), stretch.end);
-                occupancy.add(stretch);
-            });
+            match summaries.and_then(|summaries| summaries.on(context, id, buckets)) {
+                Some(summary) => {
+                    let last_bucket = add_up(summary, &mut busy.time, &mut occupancy);
+                    let tail = context.within(buckets.range(last_bucket));
+                    for_each_busy_stretch(tail, thread, |stretch| busy.last = stretch.end);
+                }
+                None => for_each_busy_stretch(context, thread, |stretch| {
+                    (busy.time, busy.last) = (busy.time + stretch.length(), stretch.end);
+                    occupancy.add(stretch);
+                }),
+            }
             threads.extend((busy.time > Nanos::ZERO).then_some(busy));
         }
         Busy { threads, buckets, at_once: occupancy.means() }
@@ -44,6 +56,18 @@ impl Busy {
     pub fn total(&self) -> i128 {
         self.threads.iter().map(|thread| i128::from(thread.time.0)).sum()
     }
+}
+
+/// Gives the last bucket in which the thread was busy.
+fn add_up(summary: Summary<'_>, time: &mut Nanos, occupancy: &mut Occupancy) -> usize {
+    let mut last = 0;
+    summary.for_each_bucket(&mut |bucket, totals| {
+        if totals.busy > 0 {
+            (*time, last) = (*time + Nanos(totals.busy as i64), bucket);
+            occupancy.add_to(bucket, totals.busy as f64);
+        }
+    });
+    last
 }
 
 /// The time in which some groups are innermost.
@@ -76,7 +100,7 @@ pub fn covered(context: Context<'_>, grouping: &Grouping, counts: impl Fn(usize)
 }
 
 /// Visits the stretches of the range in which `thread` was busy, in order. They do not overlap.
-pub fn for_each_busy_stretch(context: Context<'_>, thread: &Track, visit: impl FnMut(TimeRange)) {
+fn for_each_busy_stretch(context: Context<'_>, thread: &Track, visit: impl FnMut(TimeRange)) {
     let grouping = context.grouping();
     for_each_stretch(context, grouping, thread, |group| grouping.groups[group].role.is_busy(), visit);
 }

@@ -89,7 +89,13 @@ impl Spans {
     /// The spans of a track. Prefer `for_each` on this to a `for` loop: it compiles to plain loops over slices.
     #[inline]
     pub fn on(&self, track: &Track) -> impl Iterator<Item = (SpanId, &Span)> {
-        numbered(self.rows.slices(track.spans.clone()))
+        self.rows(track.spans.clone())
+    }
+
+    /// The same for some rows.
+    #[inline]
+    pub fn rows(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
+        numbered(self.rows.slices(rows))
     }
 
     /// In the same order, those that overlap `range`, and few others.

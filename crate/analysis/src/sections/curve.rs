@@ -5,7 +5,7 @@ use tracedrop_trace::{Nanos, TrackKind};
 
 use super::completions::completions;
 use crate::Context;
-use crate::stats::{Buckets, Milestones, for_each_run};
+use crate::stats::{Buckets, Milestones, Summaries, for_each_run};
 
 pub struct Curve {
     pub points: Vec<(f64, f64)>,
@@ -24,15 +24,8 @@ impl Curve {
 
     /// Of all completions. It holds only the times of the buckets that the milestones lie in.
     pub fn of_all(context: Context<'_>, kind: TrackKind) -> Curve {
-        let (buckets, shown) = (buckets(context), context.grouping().shown());
-        let mut tallies = vec![(Nanos::ZERO, 0); buckets.count];
-        for_each_run(context, kind, buckets, &mut |run| {
-            if let Some(bucket) = run.ending_in(buckets) {
-                let shown = &shown[..];
-                let ends = run.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
-                tallies[bucket] = ends.fold(tallies[bucket], |(last, count), end| (last.max(end), count + 1));
-            }
-        });
+        let buckets = buckets(context);
+        let tallies = tallies(context, kind, buckets);
         let time_at = |mut rank: usize| {
             let mut bucket = 0;
             while let Some(later) = rank.checked_sub(tallies[bucket].1) {
@@ -50,6 +43,30 @@ impl Curve {
             milestones: milestones.map(|[half, nine_tenths, all]| Milestones { half, nine_tenths, all }),
         }
     }
+}
+
+/// For each bucket, a time by which all its completions have happened, and their number.
+fn tallies(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<(Nanos, usize)> {
+    let (summaries, shown) = (Summaries::of(context), context.grouping().shown());
+    let mut tallies = vec![(Nanos::ZERO, 0); buckets.count];
+    for (id, track) in context.trace.tracks_of(kind) {
+        if let Some(summary) = summaries.on(context, id, buckets) {
+            summary.for_each_bucket(&mut |bucket, totals| {
+                if let ends @ 1.. = totals.all_ends() {
+                    tallies[bucket] = (buckets.last_moment(bucket), tallies[bucket].1 + ends);
+                }
+            });
+            continue;
+        }
+        for_each_run(context, track, buckets, &mut |run| {
+            if let Some(bucket) = run.ending_in(buckets) {
+                let shown = &shown[..];
+                let ends = run.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
+                tallies[bucket] = ends.fold(tallies[bucket], |(last, count), end| (last.max(end), count + 1));
+            }
+        });
+    }
+    tallies
 }
 
 fn buckets(context: Context<'_>) -> Buckets {

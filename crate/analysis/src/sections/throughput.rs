@@ -1,13 +1,13 @@
 //! How fast did spans complete, and how many ran at once?
 
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{TimeRange, TrackKind};
+use tracedrop_trace::TrackKind;
 
 use super::completions::Completions;
 use super::{Analysis, has_spans};
 use crate::Context;
-use crate::busy::{Busy, for_each_busy_stretch};
-use crate::stats::{Buckets, Occupancy, for_each_run};
+use crate::busy::Busy;
+use crate::stats::{Buckets, Occupancy, Summaries, for_each_run};
 use crate::wording::time;
 
 pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
@@ -34,7 +34,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 
-    let threads = on_threads.then(|| busy_threads(context, buckets));
+    let threads = on_threads.then(|| Busy::in_buckets(context, buckets, Some(&Summaries::of(context))).at_once);
     let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
     let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
     let running = Chart::new("spans.running", "Running at once", context.time_axis(), Unit::Number)
@@ -88,24 +88,41 @@ fn counts_and_running(
         series.push(others);
     }
     let (mut counts, mut occupancy) = (vec![[0; MOST_SERIES + 1]; buckets.count], Occupancy::new(buckets));
-    let shown = context.grouping().shown();
-    for_each_run(context, completions.kind, buckets, &mut |run| {
-        let (shown, positions) = (&shown[..], &positions[..]);
-        let spans = run.spans().filter(|&(group, _)| shown[group]);
-        let position = |group| positions[if by_thread { run.track } else { group }];
-        if let Some(bucket) = run.bucket {
-            let (counts, mut time) = (&mut counts[bucket], 0.0);
-            for (group, span) in spans {
-                counts[position(group)] += 1;
-                time += span.duration.0 as f64;
+    let (summaries, shown) = (Summaries::of(context), context.grouping().shown());
+    // Summaries serve unless a name in the chart is rare in the trace as a whole.
+    let names = parts.iter().take(if by_thread { 0 } else { MOST_SERIES });
+    let slots: Option<Vec<_>> = names.map(|name| summaries.slot(name.index)).collect();
+    for (id, track) in context.trace.tracks_of(completions.kind) {
+        if let Some((slots, summary)) = slots.as_ref().and_then(|it| Some((it, summaries.on(context, id, buckets)?))) {
+            let rest = if by_thread { positions[id.index()] } else { MOST_SERIES };
+            summary.for_each_bucket(&mut |bucket, totals| {
+                counts[bucket][rest] += totals.all_ends() as u64;
+                for (position, &slot) in slots.iter().enumerate() {
+                    counts[bucket][position] += u64::from(totals.ends[slot]);
+                    counts[bucket][rest] -= u64::from(totals.ends[slot]);
+                }
+                occupancy.add_to(bucket, totals.running as f64);
+            });
+            continue;
+        }
+        for_each_run(context, track, buckets, &mut |run| {
+            let (shown, positions) = (&shown[..], &positions[..]);
+            let spans = run.spans().filter(|&(group, _)| shown[group]);
+            let position = |group| positions[if by_thread { id.index() } else { group }];
+            if let Some(bucket) = run.bucket {
+                let (counts, mut time) = (&mut counts[bucket], 0.0);
+                for (group, span) in spans {
+                    counts[position(group)] += 1;
+                    time += span.duration.0 as f64;
+                }
+                return occupancy.add_to(bucket, time);
             }
-            return occupancy.spread(TimeRange::at(buckets.range(bucket).start), time);
-        }
-        for (group, span) in spans {
-            run.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
-            occupancy.add(span.range());
-        }
-    });
+            for (group, span) in spans {
+                run.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
+                occupancy.add(span.range());
+            }
+        });
+    }
     let of_series = |(position, name)| (name, counts.iter().map(|counts: &[u64; _]| counts[position]).collect());
     (series.into_iter().enumerate().map(of_series).collect(), occupancy.means())
 }
@@ -117,14 +134,6 @@ fn running_async_spans(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
         let spans =
             context.trace.spans.around(track, context.range).filter(|&(id, span)| groups.role(id, span).is_shown());
         spans.for_each(|(_, span)| occupancy.add(span.range()));
-    }
-    occupancy.means()
-}
-
-fn busy_threads(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
-    let mut occupancy = Occupancy::new(buckets);
-    for (_, thread) in context.trace.tracks_of(TrackKind::Thread) {
-        for_each_busy_stretch(context, thread, |stretch| occupancy.add(stretch));
     }
     occupancy.means()
 }

@@ -30,6 +30,11 @@ impl Buckets {
         TimeRange { start, end: Nanos(start.0.saturating_add(self.width as i64)).min(self.range.end) }
     }
 
+    /// The latest time that belongs to a bucket.
+    pub fn last_moment(self, index: usize) -> Nanos {
+        self.range(index).end - Nanos((index + 1 < self.count).into())
+    }
+
     /// A count in one bucket, as a rate.
     pub fn per_second(self, index: usize, count: f64) -> f64 {
         count / self.range(index).length().max(Nanos(1)).as_seconds()

@@ -5,7 +5,7 @@ use tracedrop_trace::{Nanos, TimeRange, TrackKind};
 use super::{Buckets, for_each_run};
 use crate::Context;
 
-const MOST_SLICES: usize = 64;
+const MOST_SLICES: usize = 256;
 const MOST_CELLS: usize = 1 << 20;
 
 /// Counts for equal slices of the trace, through a lens. A range needs only its two edges counted anew.
@@ -50,16 +50,18 @@ fn count(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<Ends> {
     let shown = context.grouping().shown();
     let none = Ends { by_group: vec![0; shown.len()], by_track: vec![0; context.trace.tracks.len()] };
     let mut counts = vec![none; buckets.count];
-    for_each_run(context, kind, buckets, &mut |run| {
-        let Some(Ends { by_group, by_track }) = run.ending_in(buckets).map(|bucket| &mut counts[bucket]) else {
-            return;
-        };
-        let (by_group, shown, mut count) = (&mut by_group[..], &shown[..], 0);
-        for (group, _) in run.spans().filter(|&(group, _)| shown[group]) {
-            by_group[group] += 1;
-            count += 1;
-        }
-        by_track[run.track] += count;
-    });
+    for (id, track) in context.trace.tracks_of(kind) {
+        for_each_run(context, track, buckets, &mut |run| {
+            let Some(Ends { by_group, by_track }) = run.ending_in(buckets).map(|bucket| &mut counts[bucket]) else {
+                return;
+            };
+            let (by_group, shown, mut count) = (&mut by_group[..], &shown[..], 0);
+            for (group, _) in run.spans().filter(|&(group, _)| shown[group]) {
+                by_group[group] += 1;
+                count += 1;
+            }
+            by_track[id.index()] += count;
+        });
+    }
     counts
 }

@@ -7,6 +7,7 @@ mod merging;
 mod occupancy;
 mod quantiles;
 mod runs;
+mod summary;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use census::{Census, Ends};
@@ -15,3 +16,4 @@ pub use merging::Merging;
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles};
 pub use runs::for_each_run;
+pub use summary::{Summaries, Summary};

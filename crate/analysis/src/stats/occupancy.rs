@@ -29,6 +29,11 @@ impl Occupancy {
         self.add_weighted(stretch, 1.0);
     }
 
+    /// Adds the summed lengths of stretches that lie in one bucket.
+    pub fn add_to(&mut self, bucket: usize, time: f64) {
+        self.partial[bucket] += time;
+    }
+
     /// Spreads an amount evenly over a stretch, so that the means are amounts a nanosecond.
     #[inline]
     pub fn spread(&mut self, stretch: TimeRange, amount: f64) {

@@ -1,6 +1,6 @@
 //! Spans in runs that share a bucket. A chart then does little for each span, and the rest once a run.
 
-use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, TrackKind};
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track};
 
 use super::{Buckets, Cursor};
 use crate::Context;
@@ -9,8 +9,6 @@ use crate::grouping::TrackGroups;
 /// Spans that follow one another on a track.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
-    /// Among the tracks.
-    pub track: usize,
     /// The one that holds them all whole. Without one, the run is a single span, which may lie outside the range.
     pub bucket: Option<usize>,
     groups: TrackGroups<'a>,
@@ -33,15 +31,12 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Visits all spans on tracks of one kind that touch the buckets' range, and few others.
-pub fn for_each_run(context: Context<'_>, kind: TrackKind, buckets: Buckets, visit: &mut dyn FnMut(Run<'_>)) {
-    let (range, mut cursor) = (buckets.range, Cursor::new(buckets));
+/// Visits all spans of a track that touch the buckets' range, and few others.
+pub fn for_each_run(context: Context<'_>, track: &Track, buckets: Buckets, visit: &mut dyn FnMut(Run<'_>)) {
+    let (range, groups, mut cursor) = (buckets.range, context.grouping().on(track), Cursor::new(buckets));
     let near = TimeRange { start: range.start - Nanos(1), ..range };
-    for (id, track) in context.trace.tracks_of(kind) {
-        let groups = context.grouping().on(track);
-        for (first, spans) in context.trace.spans.slices_around(track, near) {
-            split(Run { track: id.index(), bucket: None, groups, first, spans }, range, &mut cursor, visit);
-        }
+    for (first, spans) in context.trace.spans.slices_around(track, near) {
+        split(Run { bucket: None, groups, first, spans }, range, &mut cursor, visit);
     }
 }
 

@@ -33,5 +33,6 @@ mod producers;
 mod rendering;
 mod saved_reports;
 mod sections;
+mod summaries;
 mod support;
 mod timeline;

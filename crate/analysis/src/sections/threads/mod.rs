@@ -4,11 +4,12 @@ mod findings;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, Unit, cells};
-use tracedrop_trace::{Nanos, Track, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
 use super::{Analysis, timeline};
 use crate::busy::Busy;
 use crate::producers::Role;
+use crate::stats::{Buckets, Summaries};
 use crate::wording::{id_cell, process_name, thread_key, thread_name};
 use crate::{Analyzer, Context, lens};
 
@@ -36,14 +37,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
     ];
-    let busy = context.memo(Busy::of);
+    let (busy, summaries) = (context.memo(Busy::of), Summaries::of(context));
+    let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
-        let (groups, mut count, mut is_stream) = (context.grouping().on(thread), 0usize, false);
-        trace.spans.around(thread, context.range).for_each(|(id, span)| {
-            let role = groups.role(id, span);
-            count += usize::from(role.is_shown() && context.range.clip(span.range()).is_some());
-            is_stream |= role == Role::Gpu;
-        });
+        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &summaries, id));
+        let is_stream = has_gpu_work
+            && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
         let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
         let [pid, tid] = [thread.key.pid, thread.key.tid].map(|id| id_cell(&trace.names[id]));
         let (elapsed, cpu) = cpu_use(context, thread).unzip();
@@ -60,6 +59,17 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let tables =
         [table(TABLE, "Threads by busy time", false), table("threads.streams", "GPU streams by busy time", true)];
     lens::reminder(context).into_iter().chain(tables).collect()
+}
+
+fn spans_in_range(context: Context<'_>, summaries: &Summaries, id: TrackId) -> usize {
+    let (thread, range) = (context.trace.track(id), context.range);
+    let groups = context.grouping().on(thread);
+    let counts = |&(id, span): &(SpanId, &Span)| groups.role(id, span).is_shown() && range.clip(span.range()).is_some();
+    let around = |range| context.trace.spans.around(thread, range).filter(counts);
+    let Some(summary) = summaries.on(context, id, Buckets::new(range, 1)) else { return around(range).count() };
+    let ending_at_start = around(TimeRange::at(range.start)).filter(|(_, span)| span.end() == range.start);
+    let ending_later = around(TimeRange::at(range.end)).filter(|(_, span)| span.end() >= range.end);
+    ending_at_start.count() + summary.ends_inside() + ending_later.count()
 }
 
 /// The elapsed time and the CPU time of a thread's outermost busy spans that record both.
