@@ -7,6 +7,7 @@ import { hasPeers, judge, race, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 import { varint } from "./varint.mjs";
 
+export const PROTOBUF_MEGABYTES = 100;
 const [THREADS, NAMES, TASKS] = [8, 200, 500];
 
 const number = (/** @type {number} */ field, /** @type {number} */ value) => [...varint(field * 8), ...varint(value)];
@@ -55,16 +56,21 @@ function tasks(/** @type {number} */ thread) {
   return Array.from({ length: TASKS }, task).flat();
 }
 
+/** @type {import("./rates.mjs").Writer} */
+export function writeProtobuf(path, megabytes) {
+  const threads = Array.from({ length: THREADS }, (_, n) => n + 1);
+  const [head, piece] = [Buffer.from(threads.flatMap(opening)), Buffer.from(threads.flatMap(tasks))];
+  return 2 * THREADS * TASKS * writeRepeated(path, megabytes, () => piece, { head });
+}
+
 /** @param {string} folder */
 export async function perfetto(folder) {
-  const [trace, threads] = [join(folder, "trace.pftrace"), Array.from({ length: THREADS }, (_, n) => n + 1)];
-  const piece = Buffer.from(threads.flatMap(tasks));
-  const count =
-    THREADS * TASKS * writeRepeated(trace, 100, () => piece, { head: Buffer.from(threads.flatMap(opening)) });
+  const trace = join(folder, "trace.pftrace");
+  const spans = writeProtobuf(trace, PROTOBUF_MEGABYTES);
   const ours = await race(trace);
   judge(
-    isExact(ours, { spans: 2 * count, total_ns: 12_000 * count }),
-    `100 MB of protobuf gives the generator's totals`,
+    isExact(ours, { spans, total_ns: 6000 * spans }),
+    `${PROTOBUF_MEGABYTES} MB of protobuf gives the generator's totals`,
   );
   if (!hasPeers) return;
   const theirs = await race(trace, "perfetto");

@@ -7,7 +7,8 @@ import { DOTNET_WRITERS } from "./dotnet.mjs";
 import { KERNEL_WRITERS } from "./kernel.mjs";
 import { LOG_WRITERS } from "./logs.mjs";
 import { loadFromRest } from "./memory.mjs";
-import { hasPeers, judge, race, totalsIn, withPage } from "./race.mjs";
+import { PROTOBUF_MEGABYTES, writeProtobuf } from "./perfetto.mjs";
+import { hasPeers, judge, medianOf, race, totalsIn, withPage } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
 const FACTORS_THAT_FIT = { "hotspot-pauses-only": 5, go: 4, ctf: 6, "ctf-densest": 5 };
@@ -44,11 +45,17 @@ const openWhole = (trace, spans) =>
 /** @param {string} folder */
 export async function tenfold(folder) {
   const trace = join(folder, "trace");
-  for (const [name, write] of Object.entries({ ...LOG_WRITERS, ...KERNEL_WRITERS, ...DOTNET_WRITERS })) {
-    const measure = (/** @type {number} */ megabytes) =>
-      openWhole(trace, write(trace, megabytes)).finally(() => rmSync(trace));
-    const factor = FACTORS_THAT_FIT[name] ?? 10;
-    const [small, large] = [await measure(200), await measure(200 * factor)];
+  const writers = { protobuf: writeProtobuf, ...LOG_WRITERS, ...KERNEL_WRITERS, ...DOTNET_WRITERS };
+  for (const [name, write] of Object.entries(writers)) {
+    const measure = async (/** @type {number} */ megabytes) => {
+      const spans = write(trace, megabytes);
+      const loads = [];
+      while (loads.length < 3) loads.push(await openWhole(trace, spans));
+      rmSync(trace);
+      return { ...medianOf(loads), isWhole: loads.every(({ isWhole }) => isWhole) };
+    };
+    const [size, factor] = [name === "protobuf" ? PROTOBUF_MEGABYTES : 200, FACTORS_THAT_FIT[name] ?? 10];
+    const [small, large] = [await measure(size), await measure(size * factor)];
     const [time, memory] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
     const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
     judge(large.isWhole && Math.max(time, memory) <= 1.1 * factor, `${name}: ${factor}× the size takes ${figures}`);
