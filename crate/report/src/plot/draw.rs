@@ -141,7 +141,8 @@ impl Plot {
         text: &str,
         (x, y): (f64, f64),
     ) -> Drawn<B> {
-        let half = text.chars().count() as f64 * CHARACTER_WIDTH / 2.0;
+        // One more, since digits and signs are wider than the mean character.
+        let half = (text.chars().count() + 1) as f64 * CHARACTER_WIDTH / 2.0;
         self.label(root, text, (x.min(self.appearance.width - half).max(half), y), HPos::Center)
     }
 
