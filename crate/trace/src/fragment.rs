@@ -42,8 +42,9 @@ pub struct Fragment {
     counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
 }
 
-/// The begin or the end of a span.
+/// The begin or the end of a span. Packed, since all of a trace's edges are held until they are paired.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
 pub struct Edge {
     /// Which of the two, and what an end may close.
     pub kind: EdgeKind,
