@@ -54,13 +54,22 @@ impl Buckets {
 
     /// As [`Buckets::running_count`], with an amount for each time.
     pub fn running_total(self, amounts: impl Iterator<Item = (Nanos, f64)>) -> Vec<(f64, f64)> {
-        let mut buckets = vec![(None, 0.0); self.count];
+        let [points] = self.running_totals(amounts.map(|(time, amount)| (time, [amount])));
+        points
+    }
+
+    /// The same for several amounts at each time, in one pass.
+    pub fn running_totals<const N: usize>(
+        self,
+        amounts: impl Iterator<Item = (Nanos, [f64; N])>,
+    ) -> [Vec<(f64, f64)>; N] {
+        let mut buckets = vec![(None, [0.0; N]); self.count];
         let mut cursor = Cursor::new(self);
-        amounts.for_each(|(time, amount)| {
-            let (last, sum) = &mut buckets[cursor.index(time)];
-            (*last, *sum) = (Some(time).max(*last), *sum + amount);
+        amounts.for_each(|(time, amounts)| {
+            let (last, sums) = &mut buckets[cursor.index(time)];
+            (*last, *sums) = (Some(time).max(*last), std::array::from_fn(|at| sums[at] + amounts[at]));
         });
-        self.steps(buckets.into_iter().filter_map(|(last, sum)| Some((last?, sum))))
+        std::array::from_fn(|at| self.steps(buckets.iter().filter_map(|&(last, sums)| Some((last?, sums[at])))))
     }
 
     /// A running total, from the last time and the sum of each bucket that has any.

@@ -66,17 +66,13 @@ pub fn heap(scope: &Scope<'_>) -> Option<Chart> {
 
 pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {
     let buckets = Buckets::new(scope.context.range, scope.context.pixels());
-    let curve = |id, title, unit, weight: fn(TimeRange) -> f64| {
-        let points = buckets.running_total(timed_pauses(scope).map(|(inside, _)| (inside.end, weight(inside))));
+    let totals = buckets.running_totals(timed_pauses(scope).map(|(it, _)| (it.end, [it.length().0 as f64, 1.0])));
+    let looks =
+        [("gc.cumulative_time", "Time paused so far", Unit::Ns), ("gc.cumulative_count", "Pauses so far", Unit::Count)];
+    let curve = |((id, title, unit), points)| {
         chart(scope, id, title, unit).with_series([Series::new(title, Mark::Steps, 0, points)])
     };
-    if timed_pauses(scope).next().is_none() {
-        return Vec::new();
-    }
-    vec![
-        curve("gc.cumulative_time", "Time paused so far", Unit::Ns, |pause| pause.length().0 as f64),
-        curve("gc.cumulative_count", "Pauses so far", Unit::Count, |_| 1.0),
-    ]
+    if timed_pauses(scope).next().is_none() { Vec::new() } else { looks.into_iter().zip(totals).map(curve).collect() }
 }
 
 /// By how many bytes the heap grew from the end of one collection to the start of the next, and when.

@@ -17,7 +17,13 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     let scope = Scope::new(context);
     let totals = scope.totals();
     let missing = missing_pauses(&scope, &totals).map(|text| finding(text, 1.0, Tone::Warning));
-    let all = [missing, time_paused(&scope, &totals), worst_pause(&scope), off_cpu(&totals), stalls(&scope, &totals)];
+    let all = [
+        missing,
+        time_paused(&scope, &totals),
+        worst_pause(&scope, &totals),
+        off_cpu(&totals),
+        stalls(&scope, &totals),
+    ];
     all.into_iter().flatten().collect()
 }
 
@@ -39,8 +45,8 @@ fn time_paused(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
     Some(finding(text, 0.99, if share >= ALARMING_SHARE { Tone::Warning } else { Tone::Plain }))
 }
 
-fn worst_pause(scope: &Scope<'_>) -> Option<Finding> {
-    let pause = worst::longest(scope.pauses())?;
+fn worst_pause(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+    let pause = scope.event_at(totals.worst?)?;
     let cpu = pause.event.cpu.get().map(|cpu| format!(", with {} of CPU", time(Nanos(cpu))));
     let phases = worst::outermost(scope, &worst::phases_of(scope, pause));
     let phase = phases
@@ -64,7 +70,7 @@ fn off_cpu(totals: &Totals) -> Option<Finding> {
 }
 
 fn stalls(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
-    let stalls = scope.events(GcActivity::Stall);
+    let stalls = totals.has_stalls.then(|| scope.events(GcActivity::Stall))?;
     let (longest, total) =
         (worst::longest(stalls.clone())?, stalls.clone().map(|it| i128::from(it.time_inside().0)).sum());
     let text = format!(

@@ -1,6 +1,7 @@
 //! The runs that the user has chosen, and their events within the range.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control};
@@ -40,6 +41,9 @@ pub struct Totals {
     pub share_between: Option<f64>,
     pub quantiles: Option<Quantiles>,
     pub cpu: Option<CpuUse>,
+    /// The run of the first of the longest pauses, and its position there.
+    pub worst: Option<(usize, usize)>,
+    pub has_stalls: bool,
 }
 
 /// Over the whole pauses that record a CPU time.
@@ -133,12 +137,20 @@ impl<'a> Scope<'a> {
         Some(Located { run, index, event, inside })
     }
 
+    pub fn event_at(&self, (run, index): (usize, usize)) -> Option<Located<'a>> {
+        self.locate(run, index, &self.run(run).events[index])
+    }
+
     pub fn events_of(&self, run: usize) -> impl Iterator<Item = Located<'a>> + Clone {
         self.run(run).events.iter().enumerate().filter_map(move |(index, event)| self.locate(run, index, event))
     }
 
+    pub fn all_events(&self) -> impl Iterator<Item = Located<'a>> + Clone {
+        self.runs.iter().flat_map(|&run| self.events_of(run))
+    }
+
     pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located<'a>> + Clone {
-        self.runs.iter().flat_map(|&run| self.events_of(run)).filter(move |found| found.event.activity == activity)
+        self.all_events().filter(move |found| found.event.activity == activity)
     }
 
     pub fn pauses(&self) -> impl Iterator<Item = Located<'a>> + Clone {
@@ -151,12 +163,23 @@ impl<'a> Scope<'a> {
         inside.map(|range| range.length().0 as f64).sum()
     }
 
-    pub fn totals(&self) -> Totals {
+    pub fn totals(&self) -> Arc<Totals> {
+        // A scope has one run or all, so these two tell it from any other.
+        let first = self.runs.first().copied().unwrap_or_default();
+        self.context.keyed([first, self.runs.len(), 0], || self.add_up())
+    }
+
+    fn add_up(&self) -> Totals {
         let (mut totals, mut durations, mut cpu, mut between) = (Totals::default(), Vec::new(), CpuUse::default(), 0.0);
+        let mut longest = None;
         for &run in &self.runs {
             totals.logs_pauses |= self.run(run).pauses().next().is_some();
             let mut extent = None::<TimeRange>;
-            self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
+            let events = self.events_of(run).inspect(|it| totals.has_stalls |= it.event.activity == GcActivity::Stall);
+            events.filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
+                if Some(pause.event.duration) > longest {
+                    (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
+                }
                 totals.paused += i128::from(pause.time_inside().0);
                 durations.push(pause.event.duration);
                 extent = pause.inside.map(|inside| extent.map_or(inside, |known| known.union(inside)));

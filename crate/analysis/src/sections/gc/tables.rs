@@ -9,12 +9,24 @@ use crate::stats::Quantiles;
 
 pub const STALLS: &str = "gc.stalls";
 
+/// The time inside the range, and each event's whole length.
+type Times = (i128, Vec<Nanos>);
+type ByLabel = FxHashMap<(GcActivity, GcLabel), Times>;
+
 pub fn all(scope: &Scope<'_>) -> [Table; 6] {
+    // One pass serves every table, since a pass over millions of events costs more than their sums.
+    let mut by_label = ByLabel::default();
+    scope.all_events().for_each(|found| {
+        let (total, durations) = by_label.entry((found.event.activity, found.event.label)).or_default();
+        *total += i128::from(found.time_inside().0);
+        durations.push(found.event.duration);
+    });
+    let source = (scope, &by_label);
     let by_name =
-        |id, title, activity| table(scope, id, title, activity, ["name", ""], |label| [label.name, NameId::default()]);
+        |id, title, activity| table(source, id, title, activity, ["name", ""], |label| [label.name, NameId::default()]);
     let by_cause =
-        |id, title, activity| table(scope, id, title, activity, ["kind", "cause"], |label| [label.kind, label.cause]);
-    let by_kind = table(scope, "gc.by_kind", "Pauses by kind", GcActivity::Pause, ["kind", ""], |label| {
+        |id, title, activity| table(source, id, title, activity, ["kind", "cause"], |label| [label.kind, label.cause]);
+    let by_kind = table(source, "gc.by_kind", "Pauses by kind", GcActivity::Pause, ["kind", ""], |label| {
         [label.kind, NameId::default()]
     });
     [
@@ -32,19 +44,19 @@ pub fn all(scope: &Scope<'_>) -> [Table; 6] {
 }
 
 fn table(
-    scope: &Scope<'_>,
+    (scope, by_label): (&Scope<'_>, &ByLabel),
     id: &str,
     title: &str,
     activity: GcActivity,
     keys: [&str; 2],
     key: fn(GcLabel) -> [NameId; 2],
 ) -> Table {
-    let mut groups = FxHashMap::<_, (i128, Vec<Nanos>)>::default();
-    scope.events(activity).for_each(|found| {
-        let (total, durations) = groups.entry(key(found.event.label)).or_default();
-        *total += i128::from(found.time_inside().0);
-        durations.push(found.event.duration);
-    });
+    let mut groups = FxHashMap::<_, Times>::default();
+    for ((_, label), (time, lengths)) in by_label.iter().filter(|((of, _), _)| *of == activity) {
+        let (total, durations) = groups.entry(key(*label)).or_default();
+        *total += time;
+        durations.extend(lengths);
+    }
     let columns = vec![
         Column::text(keys[0], if keys[0] == "kind" { "Kind" } else { "Name" }),
         Column::text(keys[1], "Cause"),

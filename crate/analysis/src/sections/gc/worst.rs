@@ -55,7 +55,7 @@ fn typical<'a>(scope: &Scope<'a>, pause: Located<'a>) -> Option<Located<'a>> {
     let mut others: Vec<_> = others.map(|other| (other.event.duration, other.run as u32, other.index as u32)).collect();
     let middle = others.len().checked_sub(1)? / 2;
     let (_, &mut (_, run, index), _) = others.select_nth_unstable(middle);
-    scope.locate(run as usize, index as usize, &scope.run(run as usize).events[index as usize])
+    scope.event_at((run as usize, index as usize))
 }
 
 pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
