@@ -94,7 +94,7 @@ export async function gzip(folder) {
     medianOf([await inflate(), await inflate(), await inflate()]),
   ];
   judge(isExact(ours, expected), "the generator's totals");
-  const share = Math.round((100 * seconds) / ours.seconds);
+  const share = Math.floor((100 * seconds) / ours.seconds);
   judge(
     share >= 85,
     `${share}% of the rate of DecompressionStream, which takes ${seconds.toFixed(2)} s (at least 85%)`,
