@@ -32,11 +32,13 @@ impl Collected {
         SourceId::new(self.fragments.len())
     }
 
-    pub fn keep(&mut self, name: &str, result: Result<Fragment, ImportError>) {
+    pub fn keep(&mut self, name: &str, result: Result<Vec<Fragment>, ImportError>) {
         match result {
-            Ok(mut fragment) => {
-                fragment.source.name = name.to_owned();
-                self.fragments.push(fragment);
+            Ok(fragments) => {
+                for mut fragment in fragments {
+                    fragment.source.name = name.to_owned();
+                    self.fragments.push(fragment);
+                }
             }
             Err(_) if is_system_litter(name) => {}
             Err(cause) => self.failures.push((name.to_owned(), cause)),

@@ -122,7 +122,7 @@ impl FileImport {
         Ok(is_sure)
     }
 
-    pub(crate) fn finish(mut self) -> Result<Fragment, ImportError> {
+    pub(crate) fn finish(mut self) -> Result<Vec<Fragment>, ImportError> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
-use crate::collected::Collected;
 use crate::decoration::undecorated;
 use crate::lines::line_ends;
-use crate::unpack::stored::Slice;
+use crate::set_format::SET_FORMATS;
 use crate::{HEAD_BYTES, ImportError};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
@@ -27,9 +26,6 @@ pub const FORMATS: &[Format] = &[
     crate::strace::FORMAT,
     crate::ftrace::FORMAT,
 ];
-
-/// The formats whose files are read together, once all have been seen.
-pub const SET_FORMATS: &[SetFormat] = &[crate::strace::SET, crate::ctf::SET];
 
 /// The formats whose events have arguments.
 pub const ARGUMENT_READERS: &[ArgumentReader] = &[
@@ -69,29 +65,6 @@ pub struct Format {
     /// Whether the format starts here. Gets the first bytes of a file, and those of each line until one format is sure.
     pub starts: fn(&Start<'_>) -> bool,
     pub importer: fn(Input<'_>) -> Box<dyn Importer>,
-}
-
-pub struct SetFormat {
-    pub id: &'static str,
-    pub title: &'static str,
-    /// Whether a file with this name and these first bytes may belong to a set.
-    pub wants: fn(&str, &[u8]) -> bool,
-    /// Takes out the files that are its own, and reads them.
-    pub read: fn(&mut Vec<HeldFile>, &mut Collected),
-}
-
-/// An unpacked file that waits for the rest of its set.
-pub struct HeldFile {
-    pub name: String,
-    pub bytes: Slice,
-}
-
-impl HeldFile {
-    /// Empty if it cannot be read, which reading the whole file then reports.
-    pub fn head(&self) -> Vec<u8> {
-        let mut head = Vec::new();
-        self.bytes.copy(0, HEAD_BYTES, &mut head).map(|()| head).unwrap_or_default()
-    }
 }
 
 /// Whether a format starts within a file's first bytes. In binary data only the very first can be trusted.
@@ -153,7 +126,9 @@ pub trait Importer {
         true
     }
 
-    fn finish(self: Box<Self>) -> Result<Fragment, ImportError>;
+    /// One fragment per process that wrote to the file, where the file tells its writers apart. The fragments have
+    /// consecutive source ids, starting with [`Input::source`].
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError>;
 }
 
 /// What people call the format with this id.

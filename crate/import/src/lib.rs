@@ -37,6 +37,7 @@ mod pump;
 mod reread;
 mod saved_report;
 mod scan;
+mod set_format;
 mod strace;
 mod system;
 mod unpack;

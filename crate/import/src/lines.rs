@@ -1,6 +1,6 @@
 //! Cuts pushed chunks into lines, for the formats that are text with a record a line.
 
-use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, Place, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
 
 use crate::ImportError;
 use crate::decoration::{is_plain, undecorated, without_prefix};
@@ -19,8 +19,7 @@ const BROKEN_LINE: ProblemKind = ProblemKind {
     severity: Severity::Lost,
     text: "Lines start like a record but do not end like one, and were skipped.",
 };
-
-pub const CUT_LINE: ProblemKind = ProblemKind {
+const CUT_LINE: ProblemKind = ProblemKind {
     id: "truncated",
     severity: Severity::Lost,
     text: "The file is cut short in its last line, which was skipped. Whatever followed is missing.",
@@ -29,6 +28,12 @@ pub const CUT_LINE: ProblemKind = ProblemKind {
 /// A format's part in reading a text file.
 pub trait LineReader: Sized {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict;
+
+    /// Whether a last line that has no line end may be the first part of a longer record. Such a line is reported
+    /// as cut and is never read. Editors drop the final line end, so a line that is surely whole must give `false`.
+    fn may_be_cut(&self, _text: &[u8]) -> bool {
+        true
+    }
 
     fn finish(self, _: &mut Fragment) -> Result<(), ImportError> {
         Ok(())
@@ -40,21 +45,24 @@ pub trait LineReader: Sized {
 pub struct Line<'a> {
     pub text: &'a [u8],
     pub place: Place,
-    /// Whether the file ends without ending this line, so that it may be cut.
+    /// Whether the file ends without ending this line.
     pub is_open: bool,
 }
 
-/// What a line turned out to be.
+/// What a line turned out to be. Every line gets a verdict, so that no line is dropped uncounted.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[must_use]
 pub enum Verdict {
-    /// A record of the format, used or not.
+    /// A record that the reader knows. It was used, or it holds nothing that an analysis needs.
     Record,
-    /// Part of the format, but no record.
+    /// A known part of the format that is no record, such as a header or the continuation of a record.
     Header,
-    /// Something else's output.
+    /// Output of another program.
     Other,
-    /// A record that cannot be read.
+    /// A record of a known kind whose fields cannot be read.
     Broken,
+    /// A record of this format whose kind the reader does not know, so that a total may lack it.
+    Unknown,
 }
 
 impl Verdict {
@@ -63,7 +71,7 @@ impl Verdict {
         read.map_or(Verdict::Broken, |()| Verdict::Record)
     }
 
-    /// Counts the line as an event or as a problem.
+    /// Counts the line as an event, or as a problem with the line as its example.
     #[inline]
     pub fn count(self, line: Line<'_>, fragment: &mut Fragment) {
         let problem = match self {
@@ -72,9 +80,23 @@ impl Verdict {
             Verdict::Other => &OTHER_OUTPUT,
             Verdict::Broken if line.is_open => &CUT_LINE,
             Verdict::Broken => &BROKEN_LINE,
+            Verdict::Unknown => &UNKNOWN_RECORD,
         };
-        fragment.problems.record(problem, line.place);
+        fragment.problems.quote(problem, line.place, line.text);
     }
+}
+
+/// Has `read` give the line's verdict, unless the line may be cut, and counts that verdict.
+#[inline]
+pub fn account_for<R: LineReader>(
+    line: Line<'_>,
+    reader: &mut R,
+    fragment: &mut Fragment,
+    read: impl FnOnce(&mut R, &mut Fragment) -> Verdict,
+) {
+    let is_cut = line.is_open && reader.may_be_cut(line.text);
+    let verdict = if is_cut { Verdict::Broken } else { read(reader, fragment) };
+    verdict.count(line, fragment);
 }
 
 /// Where lines end. A CRLF ends a line and then a blank one.
@@ -91,8 +113,13 @@ pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
     }
 }
 
-pub fn importer(format: &'static str, input: &Input<'_>, reader: impl LineReader + 'static) -> Box<dyn Importer> {
-    let fragment = Fragment::new(input.source, format);
+/// `new_reader` makes a reader for each container whose lines the file holds.
+pub fn importer<R: LineReader + 'static>(
+    format: &'static str,
+    input: &Input<'_>,
+    new_reader: impl Fn(SourceId) -> R + 'static,
+) -> Box<dyn Importer> {
+    let (reader, fragment) = (new_reader(input.source), Fragment::new(input.source, format));
     Box::new(Lines { reader, fragment, carried: Vec::new(), offset: input.offset })
 }
 
@@ -111,7 +138,7 @@ impl<R: LineReader> Lines<R> {
         let line = Line { text, place: self.fragment.place(self.offset), is_open };
         self.offset += length as u64 + 1;
         if !line.text.is_empty() {
-            self.reader.read(line, &mut self.fragment).count(line, &mut self.fragment);
+            account_for(line, &mut self.reader, &mut self.fragment, |reader, fragment| reader.read(line, fragment));
         }
     }
 }
@@ -135,10 +162,10 @@ impl<R: LineReader> Importer for Lines<R> {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         let last = std::mem::take(&mut self.carried);
         self.take(&undecorated(&last), last.len(), true);
         self.reader.finish(&mut self.fragment)?;
-        Ok(self.fragment)
+        Ok(vec![self.fragment])
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tracedrop_trace::{OUT_OF_MEMORY, ProblemKind, Severity, Trace};
 
 use crate::collected::{Collected, is_system_litter};
-use crate::format::{HeldFile, SET_FORMATS};
 use crate::pump::pump;
+use crate::set_format::{HeldFile, SET_FORMATS};
 use crate::unpack::allowance::Allowance;
 use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
 use crate::unpack::layers::{has_layer, unpacked};
@@ -244,13 +244,14 @@ impl Loader {
 
     fn end_at(&mut self, file: FileImport, kind: &ProblemKind, offset: u64) {
         let name = &file.name.clone();
-        let result = file.finish().map(|mut fragment| {
+        let result = file.finish().map(|mut fragments| {
             if *kind == OUT_OF_MEMORY {
                 // The file itself is whole.
-                fragment.problems.remove(&["truncated", "unterminated"]);
+                fragments.iter_mut().for_each(|fragment| fragment.problems.remove(&["truncated", "unterminated"]));
             }
-            fragment.problems.record(kind, fragment.place(offset));
-            fragment
+            let place = fragments[0].place(offset);
+            fragments[0].problems.record(kind, place);
+            fragments
         });
         let fault = if *kind == OUT_OF_MEMORY { TOO_LARGE } else { TOO_EARLY };
         self.collected.keep(name, result.map_err(|_| ImportError::Unusable(fault.to_owned())));

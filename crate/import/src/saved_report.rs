@@ -27,7 +27,7 @@ impl Importer for Text {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         Err(ImportError::SavedReport(self.0))
     }
 }

@@ -48,7 +48,7 @@ pub use joins::{Collection, GcThread, JoinLog, RootMark, Stage};
 pub use labels::{Label, Labels};
 pub use mpi::{Message, MpiLog, Stop};
 pub use names::Names;
-pub use problems::{OUT_OF_MEMORY, Problem, ProblemKind, Problems, Severity};
+pub use problems::{OUT_OF_MEMORY, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD};
 pub use recorded::Recorded;
 pub use source::{Clock, Place, Source};
 pub use spans::{Nesting, Span, Spans};

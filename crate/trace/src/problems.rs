@@ -32,6 +32,16 @@ pub const OUT_OF_MEMORY: ProblemKind = ProblemKind {
            The tracedrop command has no such limit.",
 };
 
+/// A producer wrote something that its importer recognises as a record, but cannot interpret.
+pub const UNKNOWN_RECORD: ProblemKind = ProblemKind {
+    id: "unknown_record",
+    severity: Severity::Lost,
+    text: "Records of a kind that tracedrop does not understand were left out, so totals may be too low.",
+};
+
+/// The most bytes of a record that a problem quotes.
+const MAX_QUOTED_BYTES: usize = 160;
+
 /// All problems of one kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -58,6 +68,17 @@ impl Problems {
     /// Counts one instance, with a sentence about it.
     pub fn describe(&mut self, kind: &ProblemKind, place: impl Into<Option<Place>>, detail: String) {
         self.add(Problem { kind: *kind, count: 1, first: place.into(), detail });
+    }
+
+    /// Counts one instance, and quotes the start of `record` as the example if it is the earliest instance.
+    pub fn quote(&mut self, kind: &ProblemKind, place: Place, record: &[u8]) {
+        let is_earliest = !self.0.iter().any(|known| known.kind == *kind && known.first <= Some(place));
+        if !is_earliest {
+            return self.record(kind, place);
+        }
+        let start = String::from_utf8_lossy(&record[..record.len().min(MAX_QUOTED_BYTES)]);
+        let ellipsis = if record.len() > MAX_QUOTED_BYTES { "…" } else { "" };
+        self.describe(kind, place, format!("Example: “{}{ellipsis}”.", start.trim()));
     }
 
     /// Adds a problem to those of its kind.

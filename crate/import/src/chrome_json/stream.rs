@@ -70,7 +70,7 @@ impl Importer for Stream {
         self.scanner.has_found_trace()
     }
 
-    fn finish(self: Box<Self>) -> Result<Fragment, ImportError> {
-        self.scanner.finish(&self.carried)
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
+        Ok(vec![self.scanner.finish(&self.carried)?])
     }
 }

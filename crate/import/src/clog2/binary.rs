@@ -145,7 +145,7 @@ impl Importer for Blocks {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         if self.layout.is_none() {
             check_version(Scan(&self.carried).take_while(|byte| byte != 0))?;
             return Err(ImportError::Unusable(
@@ -156,7 +156,7 @@ impl Importer for Blocks {
             self.fragment.problems.record(&TRUNCATED, self.fragment.place(self.offset));
         }
         self.recorder.finish(&mut self.fragment);
-        Ok(self.fragment)
+        Ok(vec![self.fragment])
     }
 }
 

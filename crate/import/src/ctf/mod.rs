@@ -20,7 +20,8 @@ use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, repeat_in_batches};
 
 use crate::calendar::DAY;
 use crate::collected::Collected;
-use crate::format::{HeldFile, SetFormat, is_claimed};
+use crate::format::is_claimed;
+use crate::set_format::{HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
 use kernel::Kernel;
@@ -96,7 +97,7 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
             name = folder_of(name);
         }
         let name = if name.is_empty() { "CTF trace" } else { name }.to_owned();
-        collected.keep(&name, decode(machine, collected));
+        collected.keep(&name, decode(machine, collected).map(|fragment| vec![fragment]));
     }
 }
 

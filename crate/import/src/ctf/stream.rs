@@ -8,7 +8,7 @@ use super::decode::{Decoder, Stop};
 use super::field::Field;
 use super::losses::Packets;
 use super::program::Program;
-use crate::format::HeldFile;
+use crate::set_format::HeldFile;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
 const SMALLEST_WINDOW: usize = 4 << 10;

@@ -199,13 +199,13 @@ impl Importer for Etl {
         self.records.push(chunk, |bytes, offset| self.reader.read_buffer(bytes, offset))
     }
 
-    fn finish(self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         let Reader { mut fragment, mut processes, machine, .. } = self.reader;
         if self.records.is_inside_a_record() {
             fragment.problems.record(&CUT, fragment.place(self.records.offset));
         }
         machine.finish(&mut processes, &mut fragment);
         run::record_all(processes, &mut fragment);
-        Ok(fragment)
+        Ok(vec![fragment])
     }
 }

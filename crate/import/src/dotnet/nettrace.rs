@@ -87,7 +87,7 @@ impl Importer for Nettrace {
         })
     }
 
-    fn finish(self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         if self.reader.version > NEWEST_VERSION {
             let version = self.reader.version;
             return Err(ImportError::Unusable(format!(
@@ -98,6 +98,6 @@ impl Importer for Nettrace {
         if !self.records.is_done {
             fragment.problems.record(&CUT, fragment.place(self.records.offset));
         }
-        Ok(fragment)
+        Ok(vec![fragment])
     }
 }

@@ -24,13 +24,12 @@ pub const FORMAT: Format = Format {
     title: "ftrace text",
     starts: is_start,
     importer: |input| {
-        let mut recorder = Recorder::new("trace-cmd record -e syscalls -e sched:sched_switch COMMAND");
-        recorder.is_nameless = true;
-        lines::importer(
-            FORMAT.id,
-            &input,
-            Reader { recorder, architecture: input.options.architecture, ..Reader::default() },
-        )
+        let architecture = input.options.architecture;
+        lines::importer(FORMAT.id, &input, move |_| {
+            let mut recorder = Recorder::new("trace-cmd record -e syscalls -e sched:sched_switch COMMAND");
+            recorder.is_nameless = true;
+            Reader { recorder, architecture, ..Reader::default() }
+        })
     },
 };
 

@@ -16,7 +16,7 @@ pub const FORMAT: Format = Format {
     id: "go-gc",
     title: "Go GC trace",
     starts: |start| head(start.line()).is_some_and(|(.., rest)| !start.is_quoted(rest.0) && body(rest).is_some()),
-    importer: |input| lines::importer(FORMAT.id, &input, Reader::default()),
+    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

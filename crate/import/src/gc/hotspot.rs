@@ -18,8 +18,11 @@ pub const FORMAT: Format = Format {
     title: "HotSpot GC log",
     starts: starts_here,
     importer: |input| {
-        let run = RunReader::new(GcRun::new(input.source, &RUNTIME));
-        lines::importer(FORMAT.id, &input, Reader { run, labels: LabelCache::default(), paths: PhasePaths::default() })
+        lines::importer(FORMAT.id, &input, |source| Reader {
+            run: RunReader::new(GcRun::new(source, &RUNTIME)),
+            labels: LabelCache::default(),
+            paths: PhasePaths::default(),
+        })
     },
 };
 

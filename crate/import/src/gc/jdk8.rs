@@ -17,7 +17,7 @@ pub const FORMAT: Format = Format {
     id: "jdk8-gc",
     title: "JDK 8 GC log",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, Reader::default()),
+    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

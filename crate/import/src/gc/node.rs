@@ -19,7 +19,7 @@ pub const FORMAT: Format = Format {
     id: "node-gc",
     title: "Node GC trace",
     starts: |start| head(start.line()).is_some_and(|head| !start.is_quoted(head.rest.0) && body(head.rest).is_some()),
-    importer: |input| lines::importer(FORMAT.id, &input, Reader::default()),
+    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

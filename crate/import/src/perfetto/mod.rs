@@ -94,11 +94,11 @@ impl Importer for Stream {
         })
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Fragment, ImportError> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
         if self.records.is_inside_a_record() {
             self.reader.problem(&TRUNCATED);
         }
-        Ok(self.reader.finish())
+        Ok(vec![self.reader.finish()])
     }
 }
 

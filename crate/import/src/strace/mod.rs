@@ -10,9 +10,10 @@ mod line;
 mod reader;
 mod set;
 
-use crate::format::{Format, SetFormat, Start};
+use crate::format::{Format, Start};
 use crate::lines;
 use crate::scan::find;
+use crate::set_format::SetFormat;
 use crate::system::is_call;
 use line::{Body, Record};
 
@@ -20,7 +21,7 @@ pub const FORMAT: Format = Format {
     id: "strace",
     title: "strace",
     starts,
-    importer: |input| lines::importer(FORMAT.id, &input, reader::Reader::new()),
+    importer: |input| lines::importer(FORMAT.id, &input, |_| reader::Reader::new()),
 };
 
 /// `strace -ff` writes a file a thread.

@@ -6,7 +6,7 @@ use tracedrop_trace::{Fragment, NameId, Nanos, ProblemKind, Severity};
 use super::arguments;
 use super::line::{self, Body, Clock, Ending, Record, Stamp};
 use crate::ImportError;
-use crate::lines::{CUT_LINE, Line, LineReader, Verdict};
+use crate::lines::{Line, LineReader, Verdict};
 use crate::scan::{find, starts};
 use crate::system::{Call, Outcome, Recorder, ThreadId, is_call};
 
@@ -165,7 +165,7 @@ impl Reader {
                 self.take_message(line.text, fragment);
                 self.interrupted = Some(thread);
                 if line.is_open {
-                    fragment.problems.record(&CUT_LINE, line.place);
+                    Verdict::Broken.count(line, fragment);
                 }
             }
         }

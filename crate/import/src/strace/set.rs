@@ -11,8 +11,9 @@ use super::reader::Reader;
 use crate::ImportError;
 use crate::collected::Collected;
 use crate::decoration::undecorated;
-use crate::format::{HeldFile, Start};
-use crate::lines::{Line, LineReader, check_length, line_ends};
+use crate::format::Start;
+use crate::lines::{Line, LineReader, account_for, check_length, line_ends};
+use crate::set_format::HeldFile;
 use crate::unpack::stored::Slice;
 use crate::unpack::{base_name, folder_of};
 
@@ -46,7 +47,7 @@ pub fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
         }
     }
     for (name, files) in sets {
-        collected.keep(&name, read_set(files, collected.next_source()));
+        collected.keep(&name, read_set(files, collected.next_source()).map(|fragment| vec![fragment]));
     }
 }
 
@@ -106,7 +107,9 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
         let line = Line { text, place: fragment.place(cursor.offset), is_open };
         if !text.is_empty() {
             let record = Record { tid: Some(cursor.tid.into()), ..Record::parse(text) };
-            reader.take(line, &record, cursor.time, &mut fragment).count(line, &mut fragment);
+            account_for(line, &mut reader, &mut fragment, |reader, fragment| {
+                reader.take(line, &record, cursor.time, fragment)
+            });
         }
         if cursor.advance()? {
             queue.push(Reverse((cursor.clock.last, index)));

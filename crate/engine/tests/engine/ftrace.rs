@@ -1,0 +1,1 @@
+//! ftrace text, atrace markers and the time that threads run.

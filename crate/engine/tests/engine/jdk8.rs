@@ -1,0 +1,1 @@
+//! The GC logs of JDK 8, for every collector.

@@ -1,0 +1,1 @@
+//! Which files of a drop are read, left out or reported.

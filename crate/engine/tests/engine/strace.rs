@@ -1,0 +1,1 @@
+//! strace's logs, in the spellings that its options give.

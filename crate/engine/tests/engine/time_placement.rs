@@ -1,0 +1,1 @@
+//! Where files and stray events are placed in time.

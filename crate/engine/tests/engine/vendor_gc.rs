@@ -1,0 +1,1 @@
+//! The GC logs of OpenJ9, Android's ART and GraalVM.
