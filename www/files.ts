@@ -24,8 +24,9 @@ export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]>
   const files = pickedFiles(roots.flatMap(({ file }) => file ?? []));
   for (const { entry, handle } of roots) {
     if (!entry) continue;
-    // Chromium cannot list a folder's entries on a page opened from disk, and only Chromium has handles.
-    const folder = await handle;
+    // A handle hides files whose names have a colon or a final tilde. But on a page that was opened from disk,
+    // Chromium can list a folder only through its handle.
+    const folder = location.protocol === "file:" ? await handle : undefined;
     for await (const file of folder ? walkHandle(folder, folder.name) : walkEntry(entry)) {
       if (files.push(file) >= MOST_LISTED) return files;
     }

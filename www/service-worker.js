@@ -4,8 +4,10 @@ const PAGE = self.registration.scope;
 const SLOW_NETWORK_MS = 3000;
 
 async function refresh() {
-  const response = await fetch(PAGE, { cache: "no-cache" });
-  if (!response.ok) throw new Error(`the host answered ${response.status}`);
+  const answer = await fetch(PAGE, { cache: "no-cache" });
+  if (!answer.ok) throw new Error(`the host answered ${answer.status}`);
+  // A navigation fails on a response that was redirected, as by a host that sends a folder to its index.html.
+  const response = new Response(answer.body, answer);
   await (await caches.open(PAGE)).put(PAGE, response.clone());
   return response;
 }

@@ -158,8 +158,11 @@ impl Family {
             Column::text("name", self.noun(context)).linked(to_group, detail::GROUP, &["name"]),
             Column::text("role", "Role"),
             Column::count("count", "Count").help("Finished spans that overlap the range."),
-            Column::time("total", "Total")
-                .help("The sum of their time in the range. A name inside itself counts twice."),
+            Column::time("total", "Total").help(if is_picked {
+                "The sum of their time in the range. A span inside another of the same row counts once."
+            } else {
+                "The sum of their time in the range. A name inside itself counts twice."
+            }),
             Column::time("self", "Self").help(own),
             Column::time("cpu", "CPU").help("Time on a CPU, children included, over the whole spans that record it."),
             Column::time("min", "Min").help("The shortest whole span."),

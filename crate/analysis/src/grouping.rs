@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Span, SpanId, Trace, Track, TrackId};
+use tracedrop_trace::{Nesting, Span, SpanId, Trace, Track, TrackId};
 
 use crate::filter::{Filter, Matches};
 use crate::producers::{Producer, Role};
@@ -20,6 +20,8 @@ pub struct Grouping {
     by_span: Vec<u32>,
     /// Where only some spans are picked: the group of the nearest one that is the span or holds it.
     holders: Vec<u32>,
+    /// Where only some spans are picked: whether each span lies inside another span of its own group.
+    repeats: Vec<bool>,
 }
 
 pub struct Group {
@@ -113,12 +115,36 @@ impl Grouping {
             let outer = trace.spans.get(SpanId::new(index)).parent().filter(|_| !is_picked);
             grouping.holders.push(outer.map_or(own, |parent| grouping.holders[parent.index()]));
         }
+        grouping.repeats = grouping.find_repeats(trace);
         grouping
+    }
+
+    fn find_repeats(&self, trace: &Trace) -> Vec<bool> {
+        let (mut open, mut open_by_group) = (Vec::<SpanId>::new(), vec![0u32; self.groups.len()]);
+        let is_repeat = |(id, span): (SpanId, &Span)| {
+            if span.nesting() == Nesting::Overlapping {
+                return false;
+            }
+            while let Some(closed) = open.pop_if(|outer| Some(*outer) != span.parent()) {
+                open_by_group[self.by_span[closed.index()] as usize] -= 1;
+            }
+            let count = &mut open_by_group[self.by_span[id.index()] as usize];
+            open.push(id);
+            *count += 1;
+            *count > 1
+        };
+        trace.spans.rows(0..trace.spans.len()).map(is_repeat).collect()
     }
 
     /// The group of each label for each producer, if labels decide.
     pub fn of_labels(&self) -> Option<impl Iterator<Item = usize>> {
         (!self.tables.is_empty()).then(|| self.tables.iter().flatten().map(|&group| group as usize))
+    }
+
+    /// The spans whose time is already in the total of their group, through a span around them.
+    pub fn repeats(&self, track: &Track) -> impl Iterator<Item = SpanId> {
+        let rows = if self.repeats.is_empty() { 0..0 } else { track.spans.clone() };
+        rows.filter(|&row| self.repeats[row]).map(SpanId::new)
     }
 
     /// For each group, whether charts count it.

@@ -32,8 +32,19 @@ pub fn phase_names(trace: &Trace) -> Vec<&str> {
 
 /// The table of the named phases, over the whole log. `escape` is applied to `log_name` and to each name.
 pub fn gc_phases(trace: &Trace, log_name: &str, names: &[String], escape: impl Fn(&str) -> Cow<'_, str>) -> String {
+    gc_phases_of_runs(trace, &trace.gc, log_name, names, escape)
+}
+
+/// The table that [`gc_phases`] gives, for only some of the trace's runs.
+pub fn gc_phases_of_runs(
+    trace: &Trace,
+    runs: &[GcRun],
+    log_name: &str,
+    names: &[String],
+    escape: impl Fn(&str) -> Cow<'_, str>,
+) -> String {
     let mut by_path = FxHashMap::default();
-    for phase in timed_phases(&trace.gc) {
+    for phase in timed_phases(runs) {
         let times = by_path.entry((phase.path, phase.mode)).or_insert_with(|| {
             names.iter().any(|name| name == GcPhase::name_in(&trace.names[phase.path])).then(Vec::new)
         });

@@ -18,8 +18,12 @@ pub fn add_original_output(section: &mut Section, analyzer: &Analyzer) {
         )),
         "phases" => control(section, "gc.markdown_phases").map(|phases| {
             let trace = analyzer.trace();
+            let chosen = control(section, "gc.run").and_then(|run| run.value().parse::<usize>().ok());
+            let runs = chosen.map_or(&trace.gc[..], |number| &trace.gc[number - 1..number]);
+            let mut files: Vec<_> = runs.iter().map(|run| trace.sources[run.source.index()].name.as_str()).collect();
+            files.dedup();
             let markdown =
-                compat::gc_phases(trace, &trace.sources[0].name, &phases.chosen, |text| Markdown.escape(text));
+                compat::gc_phases_of_runs(trace, runs, &files.join(", "), &phases.chosen, |text| Markdown.escape(text));
             let title = "As Ark's script prints the whole log: CPU / elapsed, in milliseconds";
             text("gc.markdown", title, "gc-phases.md", markdown.as_bytes())
         }),

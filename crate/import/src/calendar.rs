@@ -9,7 +9,7 @@ pub const SECOND: i64 = 1_000_000_000;
 pub const DAY: i64 = 86_400 * SECOND;
 
 const JULIAN_DAY_OF_EPOCH: i32 = 2_440_588;
-const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+pub const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 /// `23:59:52.241`, as the time since midnight.
 #[inline]
@@ -21,10 +21,16 @@ pub fn time_of_day(scan: &mut Scan<'_>) -> Option<i64> {
 
 /// `2026-12-25T17:38:09.135+0100`, as the time since the epoch.
 pub fn iso_time(scan: &mut Scan<'_>) -> Option<Nanos> {
+    iso_time_and_zone(scan).map(|(time, _)| time)
+}
+
+/// An [`iso_time`], and how many minutes its zone is ahead of UTC.
+pub fn iso_time_and_zone(scan: &mut Scan<'_>) -> Option<(Nanos, i16)> {
     let (year, month, day) = (scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?);
     let local = days_since_epoch(year, month, day)?.checked_mul(DAY)?.checked_add(time_of_day(scan.expect("T")?)?)?;
     let zone: i16 = if scan.has("Z") { 0 } else { (scan.has("+"), scan.integer()?).1 };
-    Nanos::checked(local.checked_sub(i64::from(zone / 100 * 60 + zone % 100) * 60 * SECOND)?)
+    let minutes = zone / 100 * 60 + zone % 100;
+    Some((Nanos::checked(local.checked_sub(i64::from(minutes) * 60 * SECOND)?)?, minutes))
 }
 
 pub fn days_since_epoch(year: i32, month: u8, day: u8) -> Option<i64> {
@@ -40,6 +46,8 @@ pub struct YearlessClock {
     extra_days: i64,
     /// A year is known to be a leap year only from a line on 29 February.
     on_leap_day: bool,
+    /// The time that was read last, as the time since the epoch on that date of 1972, which has every date.
+    pub last_date: Nanos,
 }
 
 impl YearlessClock {
@@ -51,6 +59,7 @@ impl YearlessClock {
         let is_leap_day = (month, day) == (2, 29);
         self.extra_days += i64::from(self.on_leap_day && month != 2) + if month + 6 < self.month { 365 } else { 0 };
         (self.month, self.on_leap_day) = (month, is_leap_day || (self.on_leap_day && month == 2));
+        self.last_date = Nanos((days_since_epoch(1972, month, 1)? + i64::from(day) - 1) * DAY + time);
         let days = self.extra_days + days_since_epoch(1970, month, 1)? + i64::from(day) - 1;
         Nanos::checked(days.checked_mul(DAY)?.checked_add(time)?)
     }

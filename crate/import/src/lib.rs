@@ -28,6 +28,7 @@ mod format;
 mod ftrace;
 mod gc;
 mod id_map;
+mod interleaved_runs;
 mod json;
 mod lines;
 mod loader;

@@ -33,4 +33,4 @@ pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, S
 pub use lanes::{Bar, Lane};
 pub use query::{Link, Query, Range, Sort, TableQuery};
 pub use table::{Column, ColumnLink, Layout, Table};
-pub use units::{Unit, counted, grouped, parse_time, shortened};
+pub use units::{Unit, counted, grouped, parse_time, seconds, shortened};

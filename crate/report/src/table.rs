@@ -68,6 +68,9 @@ pub struct Column {
     /// Whether its cells are paths, which lose their start where they are too long.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_path: bool,
+    /// Whether its times read as seconds with three decimals, as a log prints them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_seconds: bool,
     /// What a cell without a value reads as, if not "not recorded".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub absent: Option<String>,
@@ -205,6 +208,7 @@ impl Column {
             hidden: false,
             is_signed: false,
             is_path: false,
+            is_in_seconds: false,
             absent: None,
             link: None,
         }
@@ -235,10 +239,16 @@ impl Column {
         Column { is_signed: true, ..self }
     }
 
+    /// With its times as seconds with three decimals.
+    pub fn in_seconds(self) -> Column {
+        Column { is_in_seconds: true, ..self }
+    }
+
     fn format(&self, cell: &Cell) -> String {
         match cell {
             Cell::Null if let Some(absent) = &self.absent => absent.clone(),
             Cell::Text(path) if self.is_path => crate::units::shortened_from_left(path, LONGEST_PATH),
+            Cell::Integer(time) if self.is_in_seconds => crate::seconds(*time),
             _ if self.is_signed && cell.number() > Some(0.0) => format!("+{}", cell.format(self.unit)),
             _ => cell.format(self.unit),
         }

@@ -126,6 +126,12 @@ pub fn grouped(value: i64) -> String {
     text
 }
 
+/// Nanoseconds as seconds, cut to whole milliseconds, which is how logs print a time.
+pub fn seconds(nanoseconds: i64) -> String {
+    let milliseconds = nanoseconds.max(0) / 1_000_000;
+    format!("{}.{:03} s", milliseconds / 1000, milliseconds % 1000)
+}
+
 /// A count with its noun, which takes an `s` unless there is one.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })

@@ -1,6 +1,13 @@
 //! Garbage collection: each run of a program, with its pauses, its other work and their phases.
 
+mod clocks;
+
+use clocks::LogClocks;
+
 use crate::{Column, JoinLog, NameId, Nanos, Recorded, SourceId, TimeRange};
+
+/// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
+const MAX_EVENTS_INSIDE_PAUSE: usize = 4;
 
 /// One run of one heap.
 #[derive(Debug)]
@@ -13,12 +20,20 @@ pub struct GcRun {
     pub pid: Option<i64>,
     /// The collector or the process. Empty where the log lacks its header.
     pub name: String,
+    /// The container, pod or service that the prefix of its lines names. May be empty.
+    pub label: String,
     /// From its first record to its last. `None` if it has no times, and then no event's start means anything.
     pub range: Option<TimeRange>,
     /// Whether it is a restart of the run before it, so that it is laid after that one.
     pub follows: bool,
     /// How it meets other files of a rotated set. `None` for a log that does not rotate.
     pub seam: Option<Seam>,
+    /// How its times relate to those that the log prints.
+    pub clocks: LogClocks,
+    /// The stretches for which a file of its rotated set is missing.
+    pub gaps: Vec<TimeRange>,
+    /// Each later file of its rotated set, with the position of that file's first event.
+    pub later_files: Vec<(usize, SourceId)>,
     /// In the order of the log.
     pub events: Column<GcEvent>,
     /// In the order of the log.
@@ -49,6 +64,8 @@ pub struct GcRuntime {
 /// The two ends of a run within one file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seam {
+    /// Whether the file shows the process starting, so that the run continues no other file.
+    pub has_start: bool,
     /// The times of its first line and its last.
     pub lines: Option<TimeRange>,
     /// The first collection number that it mentions, and the highest.
@@ -148,8 +165,23 @@ pub struct GcPhase {
 impl GcRun {
     /// A run with nothing in it yet.
     pub fn new(source: SourceId, runtime: &'static GcRuntime) -> GcRun {
-        let (name, events, phases) = Default::default();
-        GcRun { source, runtime, pid: None, name, range: None, follows: false, seam: None, events, phases, joins: None }
+        let (name, label, clocks, gaps, later_files, events, phases) = Default::default();
+        GcRun {
+            source,
+            runtime,
+            pid: None,
+            name,
+            label,
+            range: None,
+            follows: false,
+            seam: None,
+            clocks,
+            gaps,
+            later_files,
+            events,
+            phases,
+            joins: None,
+        }
     }
 
     /// Makes the run reach over `range`.
@@ -170,9 +202,93 @@ impl GcRun {
         self.events.iter().enumerate().filter(|(_, event)| event.activity == GcActivity::Pause)
     }
 
+    /// How much of `range` the run's files cover.
+    pub fn recorded_within(&self, range: TimeRange) -> Nanos {
+        let inside = |part: TimeRange| range.clip(part).map_or(Nanos::ZERO, TimeRange::length);
+        self.gaps.iter().fold(self.range.map_or(Nanos::ZERO, inside), |time, &gap| time - inside(gap))
+    }
+
+    /// CMS and Serial log a full collection inside the young collection that failed, which ends last. If `young` is
+    /// such a pause, the full pause takes its place and its length, and this gives `true`.
+    pub fn absorb_enclosing_pause(&mut self, young: &GcEvent) -> bool {
+        let recent = (0..self.events.len()).rev().take(MAX_EVENTS_INSIDE_PAUSE);
+        let Some(index) = recent.into_iter().find(|&index| self.events[index].activity == GcActivity::Pause) else {
+            return false;
+        };
+        let full = &mut self.events[index];
+        let is_enclosed = (young.activity, young.label.mode, full.label.mode)
+            == (GcActivity::Pause, Some(GcMode::Young), Some(GcMode::Full))
+            && young.number.checked_add(1) == Some(full.number)
+            && young.duration >= full.duration;
+        if is_enclosed {
+            *full = GcEvent { number: full.number, label: full.label, ..*young };
+            if self.range.is_some() {
+                self.cover(young.range());
+            }
+        }
+        is_enclosed
+    }
+
+    /// Adds the next part of the same run.
+    pub fn append(&mut self, next: GcRun) {
+        let (before, after) = (self.seam.unwrap_or_default(), next.seam.unwrap_or_default());
+        let numbers = before.numbers.zip(after.numbers).map(|((first, _), (_, highest))| (first, highest));
+        let lines = before.lines.into_iter().chain(after.lines).reduce(TimeRange::union);
+        self.seam = Some(Seam { lines, numbers: numbers.or(before.numbers).or(after.numbers), ..before });
+        if let Some((number, cpu)) = after.leading_cpu {
+            self.add_cpu_time(number, cpu);
+        }
+        if let Some(range) = next.range {
+            self.cover(range);
+        }
+        self.clocks.append(next.clocks);
+        if self.name.is_empty() {
+            self.name = next.name;
+        }
+        if next.source != self.source {
+            self.later_files.push((self.events.len(), next.source));
+        }
+
+        // A runtime that numbers no collections has them counted from 1 in each file.
+        let last_number = || self.events.iter().rev().find(|event| event.number > 0).map(|event| event.number);
+        let counted = if after.numbers.is_none() { last_number().unwrap_or(0) } else { 0 };
+        let renumber = |number: u32| if number == 0 { 0 } else { number.saturating_add(counted) };
+        let absorbed = usize::from(!next.events.is_empty() && self.absorb_enclosing_pause(&next.events[0]));
+        let earlier = (self.events.len() - absorbed) as u32;
+        self.events.extend(
+            next.events.into_rows().skip(absorbed).map(|event| GcEvent { number: renumber(event.number), ..event }),
+        );
+        let moved = |phase: GcPhase| GcPhase {
+            event: phase.event.map(|event| event + earlier),
+            number: renumber(phase.number),
+            ..phase
+        };
+        self.phases.extend(next.phases.into_rows().map(moved));
+    }
+
+    /// Gives a CPU time to the last event, if that is the pause of collection `number` or absorbed that pause.
+    pub fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {
+        let Some(last) = self.events.len().checked_sub(1).map(|index| &mut self.events[index]) else { return };
+        let is_absorbed = last.label.mode == Some(GcMode::Full) && number.checked_add(1) == Some(last.number);
+        if last.activity == GcActivity::Pause && (last.number == number || is_absorbed) && last.cpu.get().is_none() {
+            last.cpu = cpu.0.into();
+        }
+    }
+
+    /// The file that holds the event at `index`.
+    pub(crate) fn source_of(&self, index: usize) -> SourceId {
+        let later = self.later_files.partition_point(|&(first, _)| first <= index);
+        later.checked_sub(1).map_or(self.source, |file| self.later_files[file].1)
+    }
+
     pub(crate) fn shift(&mut self, by: Nanos) {
-        let Some(range) = &mut self.range else { return };
-        *range = TimeRange { start: range.start + by, end: range.end + by };
+        if self.range.is_none() {
+            return;
+        }
+        for range in self.range.iter_mut().chain(&mut self.gaps) {
+            *range = TimeRange { start: range.start + by, end: range.end + by };
+        }
+        self.clocks.shift(by);
         self.events.iter_mut().for_each(|event| event.start += by);
         self.joins.iter_mut().flat_map(|log| &mut log.collections).for_each(|collection| collection.shift(by));
     }

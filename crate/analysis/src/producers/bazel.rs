@@ -10,6 +10,8 @@ pub const ACTION: &str = "action processing";
 pub const CRITICAL_PATH: &str = "critical path component";
 pub const PHASE: &str = "build phase marker";
 
+/// An action waits in such a span for a free CPU or for memory.
+pub const RESOURCE_LOCK: &str = "action resource lock";
 const WRAPPERS: &[&str] = &[
     "ActionContinuation.execute",
     "ParallelEvaluator.eval",
@@ -32,7 +34,7 @@ pub const BAZEL: Producer = Producer {
         (Pattern::Category("waiting for response from worker"), Role::Wait),
         (Pattern::Category("borrowing a worker"), Role::Wait),
         (Pattern::Category("Remote execution queuing time"), Role::Wait),
-        (Pattern::Category("action resource lock"), Role::Wait),
+        (Pattern::Category(RESOURCE_LOCK), Role::Wait),
     ],
     subject,
     wanted: &[WantedArgument { category: ACTION, key: "target" }, WantedArgument { category: ACTION, key: "mnemonic" }],

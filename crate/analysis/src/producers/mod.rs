@@ -17,7 +17,7 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 
-pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE};
+pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
 pub use system_calls::is_tracer;

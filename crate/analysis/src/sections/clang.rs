@@ -46,7 +46,20 @@ fn header(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
 }
 
 fn template(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
-    detail(trace, span, &["InstantiateClass", "InstantiateFunction"])?.split('<').next().map(Cow::from)
+    detail(trace, span, &["InstantiateClass", "InstantiateFunction"]).map(|instance| without_arguments(instance).into())
+}
+
+/// clang writes a template's arguments straight after an operator, so `operator<<char>` is an instance of `operator<`.
+fn without_arguments(instance: &str) -> &str {
+    let Some((name, _)) = instance.split_once('<') else { return instance };
+    let is_operator = name.strip_suffix("operator").is_some_and(|scope| scope.is_empty() || scope.ends_with("::"));
+    let is_followed_by_arguments = |symbol: &&str| {
+        instance[name.len()..]
+            .strip_prefix(symbol)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['<', ' ', '(']))
+    };
+    let symbol = ["<=>", "<<=", "<<", "<=", "<"].into_iter().filter(|_| is_operator).find(is_followed_by_arguments);
+    &instance[..name.len() + symbol.map_or(0, str::len)]
 }
 
 /// Only the optimiser names the source file. Without it, the trace's own name stands in.
@@ -78,10 +91,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         table.columns[0].is_path = true;
         table
     };
-    let headers = of_paths(&HEADERS)
-        .described("Total holds the headers that one includes, and self does not. Count is how often it was parsed.");
-    let templates =
-        TEMPLATES.table(context).described("Instantiations, folded at the first <. Self leaves out those inside them.");
+    let headers = of_paths(&HEADERS).described(
+        "Total includes the time spent in nested headers. Self excludes it. Count is how often the header was parsed.",
+    );
+    let templates = TEMPLATES.table(context).described(
+        "Each row holds all instantiations of one template. Self excludes the instantiations nested in them.",
+    );
     let files = of_paths(&FILES).without(&["self", "min", "q1", "median", "q3", "p99", "max"]);
     let absence = headers.rows.is_empty().then(|| {
         Block::note(
@@ -164,6 +179,21 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn operators_that_start_like_arguments_are_separate_templates() {
+        for (instance, expected) in [
+            ("std::operator<<<std::char_traits<char>>", "std::operator<<"),
+            ("std::operator<<int, long>", "std::operator<"),
+            ("std::operator<=<int>", "std::operator<="),
+            ("std::operator<=><int>", "std::operator<=>"),
+            ("operator<<", "operator<<"),
+            ("std::vector<int>::operator<", "std::vector"),
+            ("my_operator<<int>", "my_operator"),
+        ] {
+            assert_eq!(super::without_arguments(instance), expected);
+        }
+    }
+
     #[test]
     fn one_header_has_one_name() {
         for (path, expected) in

@@ -63,8 +63,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 /// A warning for each kind of loss, to stand above the numbers that it spoils.
 pub fn beside_numbers(trace: &Trace) -> Vec<Block> {
     let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.severity == Severity::Lost);
-    let counts =
-        losses.map(|problem| format!("{}: {}", problem.kind.id.replace('_', " "), grouped(problem.count as i64)));
+    let counts = losses.map(|problem| match problem.kind {
+        OUT_OF_MEMORY => "the tab's memory ran out".to_owned(),
+        kind => format!("{}: {}", kind.id.replace('_', " "), grouped(problem.count as i64)),
+    });
     let counts = counts.collect::<Vec<_>>().join(", ");
     let blame = if trace.switches.is_empty() || !trace.io.iter().any(|log| log.has_calls) {
         ""
@@ -80,7 +82,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
     let losses = ranked.into_iter().filter(|problem| problem.kind.severity == Severity::Lost).take(2);
     let finding = |problem: &Problem| {
         let amount = match problem.kind.id.rsplit('_').next() {
-            Some(things @ ("events" | "packets")) => {
+            Some(things @ ("events" | "packets" | "lines" | "collections")) => {
                 format!(": {}", counted(problem.count, things.trim_end_matches('s')))
             }
             _ if problem.count > 1 => format!(" {}", counted(problem.count, "time")),

@@ -49,19 +49,26 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
         let mut tallies = vec![Tally::default(); self.grouping.groups.len()];
         let mut cpu = vec![None; tallies.len()];
         for track in self.tracks.clone() {
-            let (groups, tallies) = (self.grouping.on(track), &mut tallies[..]);
+            let (groups, own) = (self.grouping.on(track), &mut tallies[..]);
             trace.spans.around(track, range).for_each(move |(id, span)| {
                 let Some(inside) = range.clip(span.range()) else { return };
-                let (tally, length) = (&mut tallies[groups.index(id, span)], inside.length().0 as u64);
+                let (tally, length) = (&mut own[groups.index(id, span)], inside.length().0 as u64);
                 if span.duration > tally.longest || tally.count == 0 {
                     (tally.longest, tally.slowest) = (span.duration, id);
                 }
                 tally.count += 1;
                 tally.total += u128::from(length);
                 if let Some(holder) = groups.holder(trace, id, span) {
-                    tallies[holder].in_children += u128::from(length);
+                    own[holder].in_children += u128::from(length);
                 }
             });
+            for id in self.grouping.repeats(track) {
+                let span = trace.spans.get(id);
+                let length = range.clip(span.range()).map_or(0, |inside| inside.length().0 as u128);
+                let tally = &mut tallies[groups.index(id, span)];
+                // Both fall by the same amount, so self time stays as it is.
+                (tally.total, tally.in_children) = (tally.total - length, tally.in_children - length);
+            }
             if trace.spans.has_cpu_times() {
                 trace.spans.around(track, range).for_each(|(id, span)| {
                     if let (Some(time), Some(_)) = (trace.spans.cpu_time(id), range.clip(span.range())) {

@@ -3,12 +3,24 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::support::{Ask, LINE_LOGS, fixture, open_in_chunks, query, seeded, try_open};
+use crate::support::{Answer, Ask, LINE_LOGS, fixture, open_in_chunks, query, seeded, try_open};
 
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
     let binary = [crate::mpi::binary(&[1; 9], true, false), fixture("two-heaps.etl"), fixture("four-heaps.nettrace")];
     let protobuf = ["tracks", "clocks", "compact-sched", "legacy"].map(|name| fixture(&format!("{name}.pftrace")));
     prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).chain(protobuf).collect::<Vec<_>>())
+}
+
+/// How many records, and how much time and data they hold.
+fn figures(answer: &Answer) -> [i64; 4] {
+    let sum =
+        |table, column| if answer.blocks().any(|block| block["id"] == table) { answer.sum(table, column) } else { 0 };
+    [
+        answer.0["source"]["events"].as_i64().unwrap(),
+        sum("spans.by_name", "total"),
+        sum("io.by_thread", "read"),
+        sum("io.by_thread", "written"),
+    ]
 }
 
 proptest! {
@@ -21,6 +33,24 @@ proptest! {
         let twice = [bytes, &vec![b'\n'; 4096], bytes].concat();
         let answer = |size| open_in_chunks(&twice, size).map(|mut engine| engine.answer()).map_err(|error| error.to_string());
         prop_assert_eq!(answer(size), answer(twice.len()));
+    }
+
+    #[test]
+    fn any_cut_inside_a_record_of_a_text_format_is_reported(name in prop::sample::select(&LINE_LOGS[..]), at: Index) {
+        let text = fixture(name);
+        let end = at.index(text.len());
+        let start = text[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |line_end| line_end + 1);
+        let line_end = text[end..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |length| end + length + 1);
+        prop_assume!(!text[start..end].trim_ascii().is_empty() && !text[end..line_end].trim_ascii().is_empty());
+        // A file that is cut inside its first record is refused.
+        let Ok(mut cut) = try_open(&[("log", &text[..end])]) else { return Ok(()) };
+        let (cut, figures) = (cut.answer(), |end| try_open(&[("log", &text[..end])]).ok().map(|mut it| figures(&it.answer())));
+        if cut.problems().get("truncated").is_some() {
+            prop_assert!(figures(start).is_none_or(|before| before == self::figures(&cut)), "the half record is used");
+        } else {
+            // What is left is a whole record, such as Go's without its `(forced)`, or a line of other output.
+            prop_assert_eq!(Some(self::figures(&cut)), figures(line_end), "{}", String::from_utf8_lossy(&text[start..end]));
+        }
     }
 
     #[test]

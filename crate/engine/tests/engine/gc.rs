@@ -18,8 +18,8 @@ fn collections_that_do_not_fit_are_cut_and_marked() {
     let pause =
         |n| format!("[{n}.000s][info][gc] GC({n}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(16M) 1.000ms\n");
     let log = (0..25_000).map(pause).join("");
-    let mut tight = open(&log).within_memory(|_| 21_000 * 800);
-    let (cut, whole) = (tight.answer(), open(&log).within_memory(|_| 25_000 * 800).answer());
+    let mut tight = open(&log).within_memory(|_| 21_000 * 1000);
+    let (cut, whole) = (tight.answer(), open(&log).within_memory(|_| 25_000 * 1000).answer());
     assert_eq!([&cut, &whole].map(|it| it.sum("gc.collections", "pause")), [21_000 * MS, 25_000 * MS]);
     assert!(cut.notes().contains("partial: they end after 21,000 rows"));
     assert!(!whole.notes().contains("partial") && cut.sum("gc.summary", "count") == 25_000);

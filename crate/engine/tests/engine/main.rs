@@ -23,6 +23,8 @@ mod findings;
 mod ftrace;
 mod fuzzed;
 mod gc;
+mod gc_lines;
+mod gc_runs;
 mod grouping;
 mod helpers;
 mod io;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, Names, Nanos};
 
 use super::phase_paths::{LONGEST_NAME, PhasePaths};
-use super::{LONGEST_EVENT, PLAIN, checked_duration, checked_time, size};
+use super::{LONGEST_EVENT, PLAIN, checked_duration, checked_time, mark_line, size};
 use crate::ImportError;
 use crate::calendar::{DAY, SECOND, YearlessClock};
 use crate::format::Format;
@@ -91,6 +91,8 @@ struct Summary<'a> {
     mode: Option<(&'static str, GcMode)>,
     cause: &'a [u8],
     end: Nanos,
+    /// The end as the log prints it.
+    date: Nanos,
     collector: &'a [u8],
     heap: Heap,
     pauses: [Option<Nanos>; 3],
@@ -110,12 +112,22 @@ impl LineReader for Reader {
             return Verdict::Record;
         }
         if find(message, " GC freed ").is_none() {
-            return if starts(message, "    ") && line.is_open { Verdict::Broken } else { Verdict::Record };
+            return match message {
+                _ if find(message, " paused").is_some() => Verdict::Unknown,
+                [b' ', b' ', b' ', b' ', ..] if find(message, "s/").is_some() => Verdict::Broken,
+                // The other lines count objects, or are blank.
+                _ => Verdict::Record,
+            };
         }
-        // A cut can turn milliseconds into minutes.
-        let summary = summary(message, &mut self.clock).filter(|_| !(line.is_open && message.ends_with(b"m")));
+        let summary = summary(message, &mut self.clock);
         (process.cycle, process.pauses, process.owner) = Default::default();
         Verdict::of(summary.map(|summary| process.collection(&summary, fragment)))
+    }
+
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        let last_word = text.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+        let is_last_time = last_word.contains(&b'/') || find(text, " total").is_some();
+        !(is_last_time && text.ends_with(b"s") && last_word.first().is_some_and(u8::is_ascii_digit))
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
@@ -136,6 +148,9 @@ impl Process {
             let next = GcRun { pid: self.run.pid, follows: true, ..GcRun::new(fragment.source_id, &RUNTIME) };
             fragment.gc.push(std::mem::replace(&mut self.run, next));
         }
+        mark_line(&mut self.run, Some(summary.end), summary.number);
+        self.run.seam.get_or_insert_default().has_start |= summary.number == Some(1);
+        self.run.clocks.note_wall_time(summary.end, summary.date, None);
         if self.run.name.is_empty() {
             self.run.name = String::from_utf8_lossy(summary.collector).into_owned();
         }
@@ -247,7 +262,17 @@ fn summary<'a>(message: &'a [u8], clock: &mut YearlessClock) -> Option<Summary<'
         pauses[index] = Some(summary_time(scan.expect(" paused: ")?)?);
     }
     scan.expect("total")?.has(":");
-    Some(Summary { number, mode, cause, end, collector, heap, pauses, total: summary_time(scan.spaces())? })
+    Some(Summary {
+        number,
+        mode,
+        cause,
+        end,
+        date: clock.last_date,
+        collector,
+        heap,
+        pauses,
+        total: summary_time(scan.spaces())?,
+    })
 }
 
 fn summary_time(scan: &mut Scan<'_>) -> Option<Nanos> {

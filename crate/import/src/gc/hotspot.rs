@@ -1,29 +1,41 @@
 //! HotSpot's unified log, `-Xlog:gc*`, from JDK 9 on.
 
+mod run;
+
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use tracedrop_trace::{
+    Fragment, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, Problem, ProblemKind, Severity, SourceId,
+};
 
+use super::LabelCache;
 use super::hotspot_line::{self as grammar, Decorated, split_duration, split_heap, without_generation};
 use super::phase_paths::{LONGEST_NAME, PhasePaths};
-use super::{LabelCache, mark_line};
 use crate::ImportError;
 use crate::format::{Format, Start};
+use crate::interleaved_runs::{Fit, InterleavedRuns};
 use crate::lines::{self, Line, LineReader, Verdict};
-use crate::scan::{Scan, find, starts};
+use crate::scan::{find, starts};
+use run::{Opening, RunReader};
 
 pub const FORMAT: Format = Format {
     id: "hotspot-gc",
     title: "HotSpot GC log",
     starts: starts_here,
     importer: |input| {
-        lines::importer(FORMAT.id, &input, |source| Reader {
-            run: RunReader::new(GcRun::new(source, &RUNTIME)),
-            labels: LabelCache::default(),
-            paths: PhasePaths::default(),
+        lines::importer(FORMAT.id, &input, |source| {
+            let (positions, labels, paths) = Default::default();
+            Reader { runs: InterleavedRuns::new(RunReader::new(source)), positions, fields: None, labels, paths }
         })
     },
+};
+
+const DROPPED_LINES: ProblemKind = ProblemKind {
+    id: "dropped_lines",
+    severity: Severity::Lost,
+    text: "The JVM dropped log lines because its buffer for -Xlog:async was full, so pauses may be missing. Raise \
+           -XX:AsyncLogBufferSize.",
 };
 
 pub(super) const RUNTIME: GcRuntime = GcRuntime {
@@ -40,9 +52,10 @@ pub(super) const RUNTIME: GcRuntime = GcRuntime {
 /// The pauses that only a new collection starts with, so that their numbers rise.
 const OPENING_PAUSES: [&str; 4] = ["Young", "Full", "Init Mark", "Mark Start"];
 
-/// Threads take the time before they write, so lines can be this far out of order.
-const JITTER: Nanos = Nanos(50_000_000);
-
+/// ZGC logs the steps inside its pauses under these names, once per worker thread. Their level is below `info`.
+const SUB_PAUSES: [&str; 4] = ["Mark Try Complete", "Mark Roots", "Roots", "Weak Roots"];
+/// How the lines start that [`grammar::stop_outside_collections`] reads.
+const STOPS: [&str; 4] = ["Safepoint \"", "Total time for which", "Allocation Stall (", "Relocation Stall ("];
 const MOST_ANNOUNCED: usize = 8;
 
 fn starts_here(start: &Start<'_>) -> bool {
@@ -52,155 +65,139 @@ fn starts_here(start: &Start<'_>) -> bool {
 }
 
 struct Reader {
-    run: RunReader,
+    runs: InterleavedRuns<RunReader>,
+    /// The position of the run in which each process or thread id was last seen.
+    positions: FxHashMap<i64, usize>,
+    /// How many decorations the JVM's lines have, which tells them from the program's.
+    fields: Option<usize>,
     labels: LabelCache,
     paths: PhasePaths,
 }
 
-struct RunReader {
-    rows: GcRun,
-    /// How many decorations the JVM's lines have, which tells them from the program's.
-    fields: Option<usize>,
-    time: Option<Nanos>,
-    /// A lone id that varies is the thread's.
-    id_varies: bool,
-    last_opening: u32,
-    last_pause: Option<usize>,
-    /// The hash of each line that may have announced a phase, and how many phases there were by then.
-    announced: Vec<(u64, usize)>,
-}
-
-impl RunReader {
-    fn new(rows: GcRun) -> RunReader {
-        let announced = Vec::new();
-        RunReader { rows, fields: None, time: None, id_varies: false, last_opening: 0, last_pause: None, announced }
-    }
-
-    fn is_ended_by(&self, line: &Decorated<'_>, opening: Option<u32>) -> bool {
-        let has_content = !self.rows.events.is_empty() || !self.rows.name.is_empty();
-        let uptime_falls =
-            line.time.zip(self.time).is_some_and(|(now, last)| now.0 < last.0 / 2 && now + JITTER < last);
-        // CMS logs a young collection after the full one that it led to.
-        let number_falls = opening.is_some_and(|number| number.saturating_add(1) < self.last_opening);
-        uptime_falls || number_falls || (has_content && line.collector().is_some())
-    }
-
-    #[inline]
-    fn note(&mut self, line: &Decorated<'_>, opening: Option<u32>) {
-        if let (None, Some(first)) = (self.time, line.time) {
-            // What came before is a line whose decorations were cut off.
-            for event in std::mem::take(&mut self.rows.events).into_rows() {
-                self.rows.push_timed(GcEvent { start: first - event.duration, ..event });
-            }
-        }
-        mark_line(&mut self.rows, line.time, line.number);
-        self.time = line.time.or(self.time);
-        self.last_opening = opening.unwrap_or(self.last_opening);
-        self.id_varies |= line.id.zip(self.rows.pid).is_some_and(|(id, known)| id != known);
-        self.rows.pid = line.id.or(self.rows.pid).filter(|_| !self.id_varies);
-        if let Some(collector) = line.collector() {
-            self.rows.name = collector.to_owned();
-        }
-    }
-
-    /// A line is written when its event ends.
-    #[inline]
-    fn push(&mut self, activity: GcActivity, number: u32, label: GcLabel, duration: Nanos, heap: Heap) {
-        let event = |start| GcEvent { heap, ..GcEvent::new(activity, number, label, start, duration) };
-        match self.time {
-            Some(end) => self.rows.push_timed(event(end - duration)),
-            None => self.rows.events.push(event(Nanos::ZERO)),
-        }
-    }
-
-    fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {
-        let is_first = self.rows.events.is_empty();
-        match self.last_pause.map(|index| &mut self.rows.events[index]) {
-            // CMS also logs the CPU time of concurrent steps under the number of its pauses.
-            Some(pause) if pause.number == number && pause.cpu.get().is_none() => pause.cpu = cpu.0.into(),
-            None if is_first => {
-                self.rows.seam.get_or_insert_default().leading_cpu = Some((number, cpu));
-            }
-            _ => {}
-        }
-    }
-}
-
 impl LineReader for Reader {
-    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let line = Decorated::of(line.text);
+    fn read(&mut self, whole: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let line = Decorated::of(whole.text);
         let stop = if line.number.is_none() { grammar::stop_outside_collections(line.message) } else { None };
         if line.is_certain() || line.collector().is_some() || stop.is_some() {
-            self.run.fields = Some(line.fields);
-        } else if self.run.fields != Some(line.fields) || (line.time.is_none() && self.run.time.is_some()) {
+            self.fields = Some(line.fields);
+        } else if let Some(count) = grammar::dropped_messages(line.message) {
+            fragment.problems.add(Problem {
+                kind: DROPPED_LINES,
+                count,
+                first: Some(whole.place),
+                detail: String::new(),
+            });
+            return Verdict::Header;
+        } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
             return Verdict::Other;
         }
-        let mut pause = Scan(without_generation(line.message));
-        let is_pause = pause.has("Pause ");
-        let opening = line.number.filter(|_| is_pause && OPENING_PAUSES.iter().any(|kind| starts(pause.0, kind)));
-        if self.run.is_ended_by(&line, opening) {
-            let next = RunReader::new(GcRun { follows: true, ..GcRun::new(fragment.source_id, &RUNTIME) });
-            let next = RunReader { fields: self.run.fields, ..next };
-            fragment.gc.push(std::mem::replace(&mut self.run, next).rows);
-        }
-        self.run.note(&line, opening);
-        match (line.number, stop) {
-            (Some(number), _) if is_pause => return self.pause(number, line.message, fragment),
-            (Some(number), _) => self.other_work(number, line.message, fragment),
-            (None, Some((activity, name, duration))) => {
-                let label = self.labels.get(&mut fragment.names, name, grammar::label);
-                self.run.push(activity, 0, label, duration, Heap::default());
+        let bare = without_generation(line.message);
+        let pause = bare.strip_prefix(b"Pause ");
+        let opening = line.number.zip(pause).and_then(|(number, pause)| {
+            let kind = OPENING_PAUSES.into_iter().find(|kind| starts(pause, kind))?;
+            Some(Opening {
+                number,
+                kind,
+                generation: if bare.len() < line.message.len() { line.message[0] } else { 0 },
+            })
+        });
+        self.choose_run(&line, opening, fragment.source_id);
+        self.run().note(&line, opening);
+        match (line.number, pause, stop) {
+            (Some(_), Some(name), _) if line.is_detail || SUB_PAUSES.iter().any(|sub| starts(name, sub)) => {
+                Verdict::Record
             }
-            (None, None) => {}
+            (Some(number), Some(_), _) => self.pause(number, line.message, fragment),
+            (Some(number), None, _) => self.other_work(number, line.message, fragment),
+            (None, _, Some((activity, name, duration))) => {
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(activity, 0, label, duration, Heap::default());
+                Verdict::Record
+            }
+            (None, _, None) if STOPS.iter().any(|stop| starts(line.message, stop)) => Verdict::Broken,
+            // These are headers, the collectors' statistics, and the lines of other subsystems.
+            (None, _, None) => Verdict::Record,
         }
-        Verdict::Record
+    }
+
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        let line = Decorated::of(text);
+        let is_other_output = self.fields.is_some_and(|fields| fields > 0) && !text.contains(&b'[');
+        !is_other_output && line.collector().is_none() && !grammar::is_whole(line.message)
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
-        fragment.gc.push(self.run.rows);
+        // Numbers also skip in a log that was filtered or that logs few tags, so a skip alone is no loss.
+        self.runs.finish(fragment, |run| run.rows, |_, _, _| {});
         Ok(())
     }
 }
 
 impl Reader {
+    #[inline]
+    fn run(&mut self) -> &mut RunReader {
+        self.runs.current().1
+    }
+
+    #[inline]
+    fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<Opening>, source: SourceId) {
+        let Some(id) = line.id else { return self.runs.route(|run| run.fit(line, opening), || RunReader::new(source)) };
+        if let Some(&position) = self.positions.get(&id) {
+            self.runs.resume(position);
+        }
+        if self.run().fit(line, opening) == Fit::Breaks {
+            self.runs.start(RunReader::new(source));
+        }
+        // A new id may be another thread of this JVM or another JVM. Only a header or an opening pause tells.
+        if opening.is_some() || line.collector().is_some() || self.positions.contains_key(&id) {
+            self.positions.insert(id, self.runs.current().0);
+        }
+    }
+
     fn pause(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
         let Some((text, duration)) = split_duration(message) else {
             // Without sizes or a number at its end, the line announces the pause.
-            let is_cut =
-                find(message, "->").is_some() || message.last().is_some_and(|last| b"0123456789.,m".contains(last));
-            return if is_cut { Verdict::Broken } else { Verdict::Record };
+            let is_announcement =
+                find(message, "->").is_none() && !message.last().is_some_and(|last| b"0123456789.,m".contains(last));
+            return if is_announcement { Verdict::Record } else { Verdict::Broken };
         };
         let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
         let label = self.labels.get(&mut fragment.names, name, grammar::label);
-        self.run.last_pause = Some(self.run.rows.events.len());
-        self.run.push(GcActivity::Pause, number, label, duration, heap);
-        self.run.announced.clear();
+        self.run().push(GcActivity::Pause, number, label, duration, heap);
+        self.run().announced.clear();
         self.paths.leave_all();
         Verdict::Record
     }
 
-    fn other_work(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) {
-        let bare = without_generation(message);
+    fn other_work(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
+        let (bare, timed) = (without_generation(message), split_duration(message));
+        let (text, duration) = timed.unwrap_or((message, Nanos::ZERO));
         if let Some(cpu) = grammar::cpu_time(message) {
-            self.run.add_cpu_time(number, cpu);
+            self.run().add_cpu_time(number, cpu);
         } else if starts(bare, "Concurrent ") || starts(bare, "Coalescing ") {
-            let Some((text, duration)) = split_duration(message) else { return };
-            let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
-            // JDK 11 writes `Concurrent Mark (3.871s, 3.928s) 57.166ms`.
-            let times = name.ends_with(b"s)").then(|| memchr::memrchr(b'(', name)).flatten();
-            let name = times.filter(|&at| name[at + 1].is_ascii_digit()).map_or(name, |at| name[..at].trim_ascii_end());
-            let label = self.labels.get(&mut fragment.names, name, grammar::label);
-            self.run.push(GcActivity::Concurrent, number, label, duration, heap);
-            self.run.last_pause = None;
+            if timed.is_some() {
+                let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
+                // JDK 11 writes `Concurrent Mark (3.871s, 3.928s) 57.166ms`.
+                let times = name.ends_with(b"s)").then(|| memchr::memrchr(b'(', name)).flatten();
+                let name =
+                    times.filter(|&at| name[at + 1].is_ascii_digit()).map_or(name, |at| name[..at].trim_ascii_end());
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(GcActivity::Concurrent, number, label, duration, heap);
+            }
         } else if ["Garbage Collection (", "Major Collection (", "Minor Collection ("].iter().any(|it| starts(bare, it))
         {
-            let (text, duration) = split_duration(message).unwrap_or((message, Nanos::ZERO));
-            let Some((name, heap)) = split_heap(text) else { return };
-            let label = self.labels.get(&mut fragment.names, name, grammar::label);
-            self.run.push(GcActivity::Cycle, number, label, duration, heap);
+            if let Some((name, heap)) = split_heap(text) {
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(GcActivity::Cycle, number, label, duration, heap);
+            }
         } else if bare.len() == message.len() {
+            // Only a whole collection has both the heap's sizes and a duration.
+            if timed.is_some() && split_heap(text).is_some() {
+                return Verdict::Unknown;
+            }
             self.phase(number, message, fragment);
         }
+        Verdict::Record
     }
 
     fn phase(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) {
@@ -220,23 +217,25 @@ impl Reader {
                 (self.paths.enter(&mut fragment.names, depth, &[name, b" (slowest worker)"].concat()), duration)
             }
         };
-        let (event, elapsed_ms) = (Some(self.run.rows.events.len() as u32), duration.0 as f64 / 1e6);
-        self.run.rows.phases.push(GcPhase { event, number, path, mode: None, elapsed_ms, cpu_ms: f64::NAN });
+        let (event, elapsed_ms) = (Some(self.run().rows.events.len() as u32), duration.0 as f64 / 1e6);
+        self.run().rows.phases.push(GcPhase { event, number, path, mode: None, elapsed_ms, cpu_ms: f64::NAN });
     }
 
     fn announce(&mut self, text: &[u8]) {
-        if text.last().is_some_and(u8::is_ascii_alphabetic) && self.run.announced.len() < MOST_ANNOUNCED {
-            self.run.announced.push((FxBuildHasher.hash_one(text), self.run.rows.phases.len()));
+        if text.last().is_some_and(u8::is_ascii_alphabetic) && self.run().announced.len() < MOST_ANNOUNCED {
+            let run = self.run();
+            run.announced.push((FxBuildHasher.hash_one(text), run.rows.phases.len()));
         }
     }
 
     /// The steps of a full collection's phase are not indented. They lie between its announcement and its end.
     fn adopt_inner_phases(&mut self, name: &[u8], path: NameId, fragment: &mut Fragment) {
-        let (hash, phases) = (FxBuildHasher.hash_one(name), &mut self.run.rows.phases);
-        let Some(position) = self.run.announced.iter().rposition(|&(known, _)| known == hash) else { return };
-        for inner in self.run.announced[position].1..phases.len() {
+        let (hash, run) = (FxBuildHasher.hash_one(name), self.runs.current().1);
+        let Some(position) = run.announced.iter().rposition(|&(known, _)| known == hash) else { return };
+        let phases = &mut run.rows.phases;
+        for inner in run.announced[position].1..phases.len() {
             phases[inner].path = self.paths.join(&mut fragment.names, path, phases[inner].path);
         }
-        self.run.announced.truncate(position);
+        run.announced.truncate(position);
     }
 }

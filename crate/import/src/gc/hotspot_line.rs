@@ -7,7 +7,7 @@
 use tracedrop_trace::{GcActivity, GcLabel, GcMode, Heap, Names, Nanos};
 
 use super::{checked_duration, checked_time, size};
-use crate::calendar::iso_time;
+use crate::calendar::{iso_time, iso_time_and_zone};
 use crate::decimal::scaled;
 use crate::scan::{Scan, find, starts};
 
@@ -17,6 +17,12 @@ pub struct Decorated<'a> {
     /// How many decorations it has.
     pub fields: usize,
     pub time: Option<Nanos>,
+    /// Whether `time` is the uptime.
+    pub has_uptime: bool,
+    /// The first decoration that is a time on the wall clock, still unread since few lines need it.
+    wall_clock: &'a [u8],
+    /// Whether its level is below `info`.
+    pub is_detail: bool,
     /// The first whole number: the process, or else the thread.
     pub id: Option<i64>,
     pub has_gc_tag: bool,
@@ -50,15 +56,23 @@ impl<'a> Decorated<'a> {
             (scan, line.fields) = (inside, line.fields + 1);
             match field.trim_ascii_end() {
                 [b'g', b'c'] | [b'g', b'c', b',', ..] => line.has_gc_tag = true,
-                field @ [b'0'..=b'9', ..] => match rank_as_time(field) {
-                    Some(rank) if best.is_none_or(|(known, _)| rank <= known) => best = Some((rank, field)),
-                    Some(_) => {}
+                b"debug" | b"trace" => line.is_detail = true,
+                field @ [b'0'..=b'9', ..] => match clock_of(field) {
+                    Some(clock) => {
+                        if clock >= Clock::Date && line.wall_clock.is_empty() {
+                            line.wall_clock = field;
+                        }
+                        if best.is_none_or(|(known, _)| clock <= known) {
+                            best = Some((clock, field));
+                        }
+                    }
                     None => line.id = line.id.or_else(|| scaled(field, 0).filter(|_| !field.contains(&b'.'))),
                 },
                 _ => {}
             }
         }
         line.time = best.and_then(|(_, field)| time(field));
+        line.has_uptime = best.is_some_and(|(clock, _)| clock <= Clock::UptimeMilliseconds);
         if line.fields > 0 {
             scan.has(" ");
         }
@@ -67,6 +81,11 @@ impl<'a> Decorated<'a> {
             (line.number, line.message) = (Some(number), scan.0);
         }
         line
+    }
+
+    /// The time since the epoch, and how many minutes the log's zone is ahead of UTC.
+    pub fn wall_time(&self) -> Option<(Nanos, i16)> {
+        iso_time_and_zone(&mut Scan(self.wall_clock)).or_else(|| Some((time(self.wall_clock)?, 0)))
     }
 
     /// Whether only a JVM can have written it.
@@ -89,14 +108,25 @@ impl<'a> Decorated<'a> {
     }
 }
 
-/// Lower is better. Uptime comes first, since no clock change moves it; of two alike, the later is uptime.
+/// The decorations that are times, best first. No clock change moves the uptime.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Clock {
+    UptimeSeconds,
+    UptimeMilliseconds,
+    /// Either the uptime or a clock with an arbitrary origin. If a line has both, the later one is the uptime.
+    Nanoseconds,
+    Date,
+    EpochMilliseconds,
+}
+
 #[inline]
-fn rank_as_time(field: &[u8]) -> Option<u8> {
+fn clock_of(field: &[u8]) -> Option<Clock> {
     match field {
-        [.., b'0'..=b'9', b's'] => Some(0),
-        [digits @ .., b'm', b's'] => Some(if digits.len() < 13 { 1 } else { 4 }),
-        [.., b'n', b's'] => Some(2),
-        [_, _, _, _, b'-', _, _, b'-', _, _, b'T', ..] => Some(3),
+        [.., b'0'..=b'9', b's'] => Some(Clock::UptimeSeconds),
+        [digits @ .., b'm', b's'] if digits.len() < 13 => Some(Clock::UptimeMilliseconds),
+        [.., b'm', b's'] => Some(Clock::EpochMilliseconds),
+        [.., b'n', b's'] => Some(Clock::Nanoseconds),
+        [_, _, _, _, b'-', _, _, b'-', _, _, b'T', ..] => Some(Clock::Date),
         _ => None,
     }
 }
@@ -204,4 +234,25 @@ pub fn stop_outside_collections(message: &[u8]) -> Option<(GcActivity, &[u8], Na
     } else {
         None
     }
+}
+
+/// The count in `    40 messages dropped due to async logging`.
+pub fn dropped_messages(message: &[u8]) -> Option<u64> {
+    let mut scan = Scan(message);
+    scan.spaces().integer().filter(|_| scan.has(" messages dropped due to async logging"))
+}
+
+/// Whether a message ends in a way that no longer message has in its middle.
+pub fn is_whole(message: &[u8]) -> bool {
+    let is_timed =
+        split_duration(message).is_some_and(|(text, _)| message[text.len()..].iter().any(|byte| b".,".contains(byte)));
+    let ends_after = |start: &str, end: &[u8]| find(message, start).is_some() && message.ends_with(end);
+    (is_timed && (message.ends_with(b"ms") || find(message, "Collection (").is_some()))
+        || (starts(message, "Garbage Collection (") && split_heap(message).is_some())
+        || ends_after("Real=", b"s")
+        || ends_after("Total: ", b" ns")
+        || ends_after("threads took: ", b" seconds")
+        // The summary of the heap that a JVM prints when it exits.
+        || ends_after("reserved ", b"K")
+        || message == b"Heap"
 }

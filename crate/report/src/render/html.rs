@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::printable;
+use super::{bounded, printable};
 use crate::plot::{Appearance, Plot, Theme};
 use crate::{Block, Cell, Chart, Layout, Report, Table, Tone, Unit, grouped};
 
@@ -110,5 +110,5 @@ fn class_of(tone: Tone) -> &'static str {
 }
 
 fn escape(text: &str) -> String {
-    html_escape::encode_double_quoted_attribute(&printable(text)).into_owned()
+    html_escape::encode_double_quoted_attribute(&printable(&bounded(text))).into_owned()
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::{Style, printable};
+use super::{Style, bounded, printable};
 use crate::{Table, Unit};
 
 /// GitHub-flavoured Markdown.
@@ -15,7 +15,8 @@ impl Style for Markdown {
     }
 
     fn escape<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = printable(text);
+        let text = bounded(text);
+        let text = printable(&text);
         let mut escaped = String::with_capacity(text.len());
         for (at, character) in text.char_indices() {
             let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);

@@ -83,6 +83,12 @@ pub trait Style {
     }
 }
 
+/// Shortens text that nobody could read, since a report repeats a name in many places. JSON and CSV keep it whole.
+pub(crate) fn bounded(text: &str) -> Cow<'_, str> {
+    const MAX_CHARACTERS: usize = 4000;
+    if text.len() > MAX_CHARACTERS { crate::shortened(text, MAX_CHARACTERS).into() } else { text.into() }
+}
+
 /// Spells out control characters, so that text cannot move a terminal's cursor, change its colours or reorder a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_control = |c: char| {

@@ -1,105 +1,148 @@
 //! Joins the files of rotated GC logs, lays restarts end to end, and gives each pause a span.
 
+mod copies;
+mod rotation;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::merge::PendingRows;
 use crate::span_rows::{SpanRow, SpanRows};
 use crate::{
-    GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Seam, Severity, TimeRange, Trace, Track, TrackKey,
+    GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Severity, SourceId, TimeRange, Trace, Track, TrackKey,
     TrackKind,
 };
 
-const ENCLOSED_PAUSE: ProblemKind = ProblemKind {
-    id: "enclosed_pause",
-    severity: Severity::Repaired,
-    text: "Pauses were logged inside another, as CMS logs a full collection inside the young one that failed. \
-           Pause totals count both, as logged; self time under Spans counts the shared time once.",
+const MISSING_FILE: ProblemKind = ProblemKind {
+    id: "missing_file",
+    severity: Severity::Lost,
+    text: "A file of a rotated log is missing. Its pauses are in no total, and its time is in no share.",
 };
-
-/// Log lines carry whole milliseconds, so pauses that follow each other can seem to overlap by this much.
-const ROUNDING: Nanos = Nanos(2_000_000);
-
-/// A file is tried against this many sets, which bounds the work for a folder of unrelated logs.
-const MOST_OPEN_SETS: usize = 256;
+const INTERLEAVED_RUNS: ProblemKind = ProblemKind {
+    id: "interleaved_runs",
+    severity: Severity::Lost,
+    text: "Several processes seem to write to one log, and nothing tells their lines apart, so shares and rates are \
+           wrong. Give each process a log of its own.",
+};
+/// Fewer restarts can rise in step by chance.
+const MIN_ALTERNATING_RESTARTS: usize = 4;
 
 pub fn join(trace: &mut Trace) {
-    let by_file = std::mem::take(&mut trace.gc).into_iter().chunk_by(|run| run.source);
-    let mut files: Vec<Vec<GcRun>> = by_file.into_iter().map(|(_, runs)| runs.collect()).collect();
-    // A ring reuses its names, so they say nothing of the order. A file that holds a restart ends one run and starts
-    // another, so a second pass joins what the first met too early.
-    files.sort_by_key(|runs| runs[0].seam.map(|seam| (seam.lines.map(|lines| lines.start), seam.numbers)));
-    let mut sets = chain(files);
-    sets.reverse();
-    let mut sets = chain(sets);
-    sets.sort_by_key(|runs| runs[0].source);
+    copies::remove(trace);
+    report_alternating_restarts(trace);
+    let restarted = restarted_runs(&trace.gc);
+    let links = rotation::links(&trace.gc, &restarted, &trace.sources);
 
-    for runs in sets {
-        let (group, mut end) = (trace.sources[runs[0].source.index()].group, None);
-        let mut joined: Vec<GcRun> = Vec::new();
-        for run in runs {
-            trace.sources[run.source.index()].group = group;
-            match joined.last_mut() {
-                Some(last) if last.source != run.source && !run.follows && continues(last, &run) => append(last, run),
-                _ => joined.push(run),
-            }
+    let (mut restarts, mut is_root) = (vec![Vec::new(); links.len()], vec![true; links.len()]);
+    for index in 0..links.len() {
+        if let Some(earlier) = restarted[index] {
+            restarts[earlier].push(index);
+            is_root[index] = false;
         }
-        for mut run in joined {
-            if let (true, Some(end), Some(range)) = (run.follows, end, run.range) {
-                let fits = |by: &Nanos| range.end.0.checked_add(by.0).and_then(Nanos::checked).is_some();
-                run.shift(Some(Nanos::ZERO.max(end - range.start)).filter(fits).unwrap_or_default());
-            }
-            end = end.max(run.range.map(|range| range.end));
-            if run.runtime.phases_come_first {
-                give_phases_to_pauses(&mut run);
-            }
-            trace.gc.push(run);
+        if let Some(link) = &links[index] {
+            is_root[link.next] = false;
         }
+    }
+
+    // A series is a run with all that continues it, and then its restarts.
+    let mut parts = std::mem::take(&mut trace.gc).into_iter().map(Some).collect_vec();
+    let mut all_series = Vec::new();
+    for root in (0..parts.len()).filter(|&index| is_root[index]) {
+        let (mut series, mut waiting) = (Vec::new(), vec![root]);
+        while let Some(mut index) = waiting.pop() {
+            let Some(mut run) = parts[index].take() else { continue };
+            waiting.extend(&restarts[index]);
+            while let Some((link, next)) = links[index].and_then(|link| Some((link, parts[link.next].take()?))) {
+                if link.has_gap {
+                    note_gap(trace, &mut run, &next);
+                }
+                run.append(next);
+                index = link.next;
+                waiting.extend(&restarts[index]);
+            }
+            series.push(run);
+        }
+        all_series.push(series);
+    }
+    for series in in_order_of_dates(all_series) {
+        lay_end_to_end(trace, series);
+    }
+    // A file of several processes may have joined a group after other files joined it.
+    for index in 0..trace.sources.len() {
+        trace.sources[index].group = group_of(trace, trace.sources[index].group);
     }
 }
 
-fn chain(files: Vec<Vec<GcRun>>) -> Vec<Vec<GcRun>> {
-    let mut sets: Vec<Vec<GcRun>> = Vec::new();
-    for runs in files {
-        let mut open = sets.iter_mut().rev().take(MOST_OPEN_SETS);
-        match open.find(|set| set.last().is_some_and(|last| continues(last, &runs[0]))) {
-            Some(set) => set.extend(runs),
-            None => sets.push(runs),
-        }
-    }
-    sets
-}
-
-/// Whether `next` takes up where `last` stops. After a missing file it does not, so the gap dilutes no share.
-fn continues(last: &GcRun, next: &GcRun) -> bool {
-    let (Some(before), Some(after)) = (last.seam, next.seam) else { return false };
-    let same_process = last.runtime == next.runtime && last.pid.zip(next.pid).is_none_or(|(a, b)| a == b);
-    let numbers = before.numbers.zip(after.numbers);
-    let numbers_go_on = numbers.is_none_or(|((_, high), (first, next_high))| {
-        first <= high.saturating_add(1) && high <= next_high.saturating_add(1)
-    });
-    let comes_after = match (before.lines, after.lines) {
-        (Some(before), Some(after)) => before.end <= after.start + ROUNDING && before.start < after.start,
-        (None, None) => numbers.is_some_and(|((low, high), (first, _))| low < first && high <= first.saturating_add(1)),
-        _ => false,
+/// For each run that is a restart within its file, the run before it.
+fn restarted_runs(runs: &[GcRun]) -> Vec<Option<usize>> {
+    let mut last_of_process = FxHashMap::default();
+    let earlier = |(index, run): (usize, &GcRun)| {
+        let of_process = run.pid.and_then(|pid| last_of_process.insert((run.source, pid, run.name.clone()), index));
+        let previous = index.checked_sub(1).filter(|&previous| runs[previous].source == run.source);
+        of_process.or(previous).filter(|_| run.follows)
     };
-    next.name.is_empty() && same_process && numbers_go_on && comes_after
+    runs.iter().enumerate().map(earlier).collect()
 }
 
-fn append(run: &mut GcRun, next: GcRun) {
-    let (before, after) = (run.seam.unwrap_or_default(), next.seam.unwrap_or_default());
-    run.seam = Some(Seam { lines: after.lines, numbers: after.numbers.or(before.numbers), ..before });
-    let last_pause = (0..run.events.len()).rfind(|&index| run.events[index].activity == GcActivity::Pause);
-    if let (Some((number, cpu)), Some(index)) = (after.leading_cpu, last_pause)
-        && run.events[index].number == number
-    {
-        run.events[index].cpu = cpu.0.into();
+/// A real restart starts near zero again. Where each one starts later than the one before, two processes take turns.
+fn report_alternating_restarts(trace: &mut Trace) {
+    for runs in trace.gc.chunk_by(|a, b| a.source == b.source) {
+        let ranges = runs.iter().filter(|run| run.follows).filter_map(|run| run.range).collect_vec();
+        let rising =
+            ranges.windows(2).filter(|pair| pair[0].start < pair[1].start && pair[1].start < pair[0].end).count();
+        if rising >= MIN_ALTERNATING_RESTARTS && rising * 10 >= (ranges.len() - 1) * 9 {
+            trace.problems.record(&INTERLEAVED_RUNS, Place::new(runs[0].source, 0));
+        }
     }
-    next.range.into_iter().for_each(|range| run.cover(range));
-    let earlier = run.events.len() as u32;
-    run.events.extend(next.events.into_rows());
-    for mut phase in next.phases.into_rows() {
-        phase.event = phase.event.map(|event| event + earlier);
-        run.phases.push(phase);
+}
+
+fn note_gap(trace: &mut Trace, run: &mut GcRun, next: &GcRun) {
+    if let Some((before, after)) = run.range.zip(next.range).filter(|(before, after)| before.end < after.start) {
+        run.gaps.push(TimeRange { start: before.end, end: after.start });
+    }
+    let [before, after] = [run.source_of(usize::MAX), next.source].map(|source| &trace.sources[source.index()].name);
+    trace.problems.describe(&MISSING_FILE, None, format!("The gap is between {before} and {after}."));
+}
+
+/// Logs whose dates show that they never ran at the same time, such as those of several days, become one series.
+fn in_order_of_dates(all_series: Vec<Vec<GcRun>>) -> Vec<Vec<GcRun>> {
+    let dates = |series: &Vec<GcRun>| {
+        let (first, last) = (series.first()?, series.last()?);
+        Some((first.clocks.date(first.range?.start)?, last.clocks.date(last.range?.end)?))
+    };
+    let sorted_dates: Option<Vec<_>> = all_series.iter().map(dates).sorted().collect();
+    if !sorted_dates.is_some_and(|dates| dates.windows(2).all(|pair| pair[0].1 < pair[1].0)) || all_series.len() < 2 {
+        return all_series;
+    }
+    vec![all_series.into_iter().sorted_by_key(dates).flatten().collect()]
+}
+
+fn group_of(trace: &Trace, mut source: SourceId) -> SourceId {
+    while trace.sources[source.index()].group != source {
+        source = trace.sources[source.index()].group;
+    }
+    source
+}
+
+fn lay_end_to_end(trace: &mut Trace, series: Vec<GcRun>) {
+    let (group, mut end) = (group_of(trace, series[0].source), None);
+    for (position, mut run) in series.into_iter().enumerate() {
+        for source in run.later_files.iter().map(|&(_, source)| source).chain([run.source]) {
+            let old = group_of(trace, source);
+            trace.sources[old.index()].group = group;
+        }
+        run.follows = position > 0;
+        if let Some((end, range)) = end.zip(run.range) {
+            let by: Nanos = end - range.start;
+            if range.end.0.checked_add(by.0).and_then(Nanos::checked).is_some() {
+                run.shift(by);
+            }
+        }
+        end = end.max(run.range.map(|range| range.end));
+        if run.runtime.phases_come_first {
+            give_phases_to_pauses(&mut run);
+        }
+        trace.gc.push(run);
     }
 }
 
@@ -118,20 +161,18 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
         let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
-        for (_, pause) in run.pauses() {
+        for (position, pause) in run.pauses() {
             let mut range = pause.range();
-            match previous.filter(|previous| range.start < previous.end) {
-                Some(inner) if inner.length() > ROUNDING && range.start <= inner.start => {
-                    trace.problems.describe(&ENCLOSED_PAUSE, None, format!("The first is in GC {}.", pause.number));
-                }
-                Some(TimeRange { end, .. }) if end + pause.duration <= Nanos::LIMIT => {
-                    range = TimeRange { start: end, end: end + pause.duration };
-                }
-                _ => {}
+            // Log times are rounded, so a pause can seem to start before the last one has ended.
+            if let Some(TimeRange { end, .. }) = previous
+                && range.start < end
+                && end + pause.duration <= Nanos::LIMIT
+            {
+                range = TimeRange { start: end, end: end + pause.duration };
             }
             previous = Some(range);
             let label = trace.labels.intern(Label { name: pause.label.kind, category });
-            let place = Place::new(run.source, 0);
+            let place = Place::new(run.source_of(position), 0);
             rows.push(SpanRow { start: range.start, end: range.end, place, label, cpu_row: 0 });
         }
         let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));

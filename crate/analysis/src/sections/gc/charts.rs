@@ -81,9 +81,10 @@ fn growths(scope: &Scope<'_>) -> impl Iterator<Item = (TimeRange, f64)> {
     timed.flat_map(|run| {
         let sized =
             run.events.iter().filter_map(|it| Some((it.range().end, it.heap.before.get()?, it.heap.after.get()?)));
-        sized.tuple_windows().map(|((start, _, left), (end, reached, _))| {
+        let growths = sized.tuple_windows().map(|((start, _, left), (end, reached, _))| {
             (TimeRange { start: start.min(end), end }, (reached - left).max(0) as f64)
-        })
+        });
+        growths.filter(|&(stretch, _)| run.gaps.iter().all(|&gap| stretch.clip(gap).is_none()))
     })
 }
 

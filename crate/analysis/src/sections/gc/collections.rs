@@ -5,7 +5,7 @@ use tracedrop_report::{Block, Cell, Column, Table, Unit, cells, grouped};
 use tracedrop_trace::{GcActivity, GcEvent, Heap};
 
 use super::scope::{Located, Scope};
-use super::worst;
+use super::{log_times, worst};
 use crate::Context;
 use crate::sections::Analysis;
 use crate::wording::NameCells;
@@ -13,7 +13,7 @@ use crate::wording::NameCells;
 pub const ANALYSIS: Analysis = Analysis::new("collections", "Collections", super::applies, blocks);
 
 /// With its share of a saved report, whose text grows by doubling.
-const BYTES_A_ROW: usize = 800;
+const BYTES_A_ROW: usize = 1000;
 /// So many fit in the room that a load leaves.
 const SURE_ROWS: usize = 20_000;
 
@@ -83,14 +83,31 @@ fn row(
     heap: Heap,
     names: &mut NameCells<'_>,
 ) -> Vec<Cell> {
-    let GcEvent { number, label, start, .. } = *head.event;
-    let start = head.inside.map(|_| pauses.iter().map(|pause| pause.event.start).min().unwrap_or(start).0);
+    let GcEvent { number, label, .. } = *head.event;
+    let first = pauses.iter().map(|pause| pause.event).min_by_key(|pause| pause.start).unwrap_or(head.event);
+    let (start, [uptime, wall_clock]) =
+        (head.inside.map(|_| first.start.0), log_times::cells(scope.run(head.run), first));
     let paused: i128 = pauses.iter().map(|pause| i128::from(pause.time_inside().0)).sum();
     let cpu: Option<i128> = pauses.iter().map(|pause| pause.event.cpu.get().map(i128::from)).sum();
     let (pid, cause, sizes) =
         (scope.run(head.run).pid, names.cell(label.cause), [heap.before, heap.after, heap.capacity]);
     let [before, after, capacity] = sizes.map(|size| size.get());
-    cells![head.run + 1, pid, number, kind, cause, start, paused, pauses.len(), cpu, before, after, capacity]
+    cells![
+        head.run + 1,
+        pid,
+        number,
+        kind,
+        cause,
+        start,
+        paused,
+        pauses.len(),
+        cpu,
+        before,
+        after,
+        capacity,
+        uptime,
+        wall_clock
+    ]
 }
 
 fn table(scope: &Scope<'_>, id: &str, title: &str, rows: Vec<Vec<Cell>>) -> Table {
@@ -112,5 +129,6 @@ fn table(scope: &Scope<'_>, id: &str, title: &str, rows: Vec<Vec<Cell>>) -> Tabl
         Column::new("heap_capacity", "Capacity", Unit::Bytes),
     ];
     let optional = ["pid", "start", "cpu", "heap_before", "heap_after", "heap_capacity"];
-    Table::new(id, title, columns).with_rows(rows).hiding_unrecorded(&optional)
+    let table = Table::new(id, title, [columns, log_times::columns().into()].concat()).with_rows(rows);
+    table.hiding_unrecorded(&optional).hiding_unrecorded(&log_times::COLUMN_IDS)
 }

@@ -3,6 +3,7 @@
 mod charts;
 pub mod collections;
 mod findings;
+mod log_times;
 mod marks;
 pub mod phases;
 mod scope;
@@ -68,7 +69,10 @@ fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
     let rate = Column::new("allocation_rate", "Allocation", Unit::BytesPerSecond)
         .help("The heap's growth between collections, over time. What is allocated during one is not seen.");
     let figures = vec![
-        (share("share", "Time paused").help("Of the log, from its first line to its last."), totals.share.into()),
+        (
+            share("share", "Time paused").help("Of the log, from its first line to its last, less any missing file."),
+            totals.share.into(),
+        ),
         (
             share("share_between", "First to last pause")
                 .help("The share paused from the first pause's start to the last one's end."),
@@ -88,13 +92,13 @@ fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
     Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
 }
 
-/// Of the runs that the GC sections show at first.
+/// The pauses of all runs together.
 pub fn paused_time(context: Context<'_>) -> i128 {
-    if context.trace.gc.is_empty() { 0 } else { Scope::new(context).totals().paused }
+    if context.trace.gc.is_empty() { 0 } else { Scope::of_every_run(context).totals().paused }
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let scope = Scope::new(context);
+    let scope = Scope::of_every_run(context);
     let kinds = Ranked::sums(scope.pauses().map(|pause| (scope.text(pause.event.label.kind), pause.event.duration)));
     let phases = scope.runs.iter().flat_map(|&run| scope.run(run).phases.iter());
     let mut phases = Ranked::sums(phases.map(|phase| (scope.text(phase.path), phase.elapsed())));

@@ -81,8 +81,7 @@ impl<'a> Scope<'a> {
         if runs.len() == 1 {
             return all;
         }
-        let paused =
-            |&run: &usize| Reverse(runs[run].pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum::<i128>());
+        let paused = |&run: &usize| Reverse(time_paused(&runs[run]));
         let order =
             if all.overlaps { (0..runs.len()).sorted_by_cached_key(paused).collect() } else { all.runs.clone() };
         let mut options: Vec<_> =
@@ -102,8 +101,28 @@ impl<'a> Scope<'a> {
         Scope { context, control: None, runs: (0..context.trace.gc.len()).collect(), overlaps }
     }
 
+    /// The runs that findings are about: all of them, unless the user has chosen one.
+    pub fn of_findings(context: Context<'a>) -> Scope<'a> {
+        if context.query.choice(RUN).is_some() { Scope::new(context) } else { Scope::of_every_run(context) }
+    }
+
+    pub fn of_run(context: Context<'a>, run: usize) -> Scope<'a> {
+        Scope { context, control: None, runs: vec![run], overlaps: false }
+    }
+
+    /// Such as `run 1 of 2`, if the scope leaves out other runs.
+    pub fn which_run(&self) -> Option<String> {
+        let count = self.context.trace.gc.len();
+        (self.runs.len() < count).then(|| format!("run {} of {count}", self.runs[0] + 1))
+    }
+
+    /// The choice of runs, and a note if it leaves some out.
     pub fn controls(&self) -> Vec<Block> {
-        self.control.clone().into_iter().map(Block::from).collect()
+        let note = self.which_run().map(|which| {
+            let name = run_description(self.context.trace, self.runs[0]);
+            Block::note(format!("This section shows only {which} ({name}). To see all runs, choose them in the page or pass --set gc.run=all."))
+        });
+        self.control.clone().map(Block::from).into_iter().chain(note).collect()
     }
 
     pub fn run(&self, run: usize) -> &'a GcRun {
@@ -159,8 +178,7 @@ impl<'a> Scope<'a> {
 
     /// How long the runs last within the range.
     pub fn length(&self) -> f64 {
-        let inside = self.runs.iter().filter_map(|&run| self.context.range.clip(self.run(run).range?));
-        inside.map(|range| range.length().0 as f64).sum()
+        self.runs.iter().map(|&run| self.run(run).recorded_within(self.context.range).0 as f64).sum()
     }
 
     pub fn totals(&self) -> Arc<Totals> {
@@ -185,7 +203,7 @@ impl<'a> Scope<'a> {
                 extent = pause.inside.map(|inside| extent.map_or(inside, |known| known.union(inside)));
                 totals.cpu = cpu.add(pause.event, self.run(run).runtime).copied().or(totals.cpu);
             });
-            between += extent.map_or(0.0, |extent| extent.length().0 as f64);
+            between += extent.map_or(0.0, |extent| self.run(run).recorded_within(extent).0 as f64);
         }
         let share = |of: f64| (self.has_times() && totals.logs_pauses && of > 0.0).then(|| totals.paused as f64 / of);
         let (share, share_between) = (share(self.length()), share(between).filter(|_| durations.len() > 1));
@@ -193,10 +211,18 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// In the whole run, whatever the range.
+pub fn time_paused(run: &GcRun) -> i128 {
+    run.pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum()
+}
+
 pub fn run_name(trace: &Trace, index: usize) -> String {
+    format!("{}: {}", index + 1, run_description(trace, index))
+}
+
+pub fn run_description(trace: &Trace, index: usize) -> String {
     let (run, sources) = (&trace.gc[index], &trace.sources);
     let pid = run.pid.map(|pid| format!("pid {pid}")).unwrap_or_default();
     let file = if sources.len() > 1 { &sources[run.source.index()].name } else { "" };
-    let parts = [run.runtime.title, &run.name, &pid, file].into_iter().filter(|part| !part.is_empty()).join(" · ");
-    format!("{}: {parts}", index + 1)
+    [run.runtime.title, &run.name, &pid, file].into_iter().filter(|part| !part.is_empty()).join(" · ")
 }

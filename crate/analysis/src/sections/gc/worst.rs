@@ -6,9 +6,9 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
 use tracedrop_trace::{GcPhase, Nanos};
 
-use super::ANALYSIS;
 use super::phases::PhaseTree;
 use super::scope::{CpuUse, Located, Scope};
+use super::{ANALYSIS, log_times};
 use crate::sections::joins::gc_column;
 use crate::wording::{percent, precise_time, time};
 
@@ -118,6 +118,7 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
         let heap = [event].into_iter().chain(of_collection).map(|it| it.heap).find(|heap| heap.after.get().is_some());
         let (heap, start) = (heap.unwrap_or_default(), inside.map(|_| event.start.0));
         let [kind, cause] = [event.label.kind, event.label.cause].map(|name| scope.text(name));
+        let [uptime, wall_clock] = log_times::cells(scope.run(run), event);
         cells![
             role,
             event.number,
@@ -127,17 +128,24 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
             event.duration.0,
             event.cpu.get(),
             heap.before.get(),
-            heap.after.get()
+            heap.after.get(),
+            uptime,
+            wall_clock
         ]
     };
     let description = match typical {
         Some(_) => "The typical one is the median of the other pauses of its kind.",
         None => "It is the only pause of its kind, so there is no typical one to set beside it.",
     };
-    Table::new("gc.compared", &format!("The {} pause", role.to_lowercase()), columns)
-        .described(description)
-        .with_rows([(role, pause)].into_iter().chain(typical.map(|typical| ("Typical", typical))).map(row))
-        .hiding_unrecorded(&["start", "cpu", "heap_before", "heap_after"])
+    Table::new(
+        "gc.compared",
+        &format!("The {} pause", role.to_lowercase()),
+        [columns, log_times::columns().into()].concat(),
+    )
+    .described(description)
+    .with_rows([(role, pause)].into_iter().chain(typical.map(|typical| ("Typical", typical))).map(row))
+    .hiding_unrecorded(&["start", "cpu", "heap_before", "heap_after"])
+    .hiding_unrecorded(&log_times::COLUMN_IDS)
 }
 
 pub fn phases_of<'a>(scope: &Scope<'a>, pause: Located<'_>) -> Vec<&'a GcPhase> {

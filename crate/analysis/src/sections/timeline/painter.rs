@@ -12,6 +12,8 @@ use crate::wording::{color_of, thread_label, time};
 /// In a lane with more bars, a narrow one has no name and no link, which would be most of what the page is sent.
 const MOST_NARROW_BARS: usize = 20;
 
+const TOO_MANY: &str = "More spans overlap here than there are lanes";
+
 pub struct Painter<'a> {
     context: Context<'a>,
     /// Two of the screen's.
@@ -94,7 +96,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Each loose span goes in the first lane that has room, or else over the last.
+    /// Each loose span goes in the first lane that has room, or else into one bar with the spans of the last lane.
     fn pack(&self, track: &Track, most: usize) -> Vec<Lane> {
         let (loose, spans) = (self.context.lasting(Loose::of), &self.context.trace.spans);
         let [first, end] =
@@ -106,10 +108,15 @@ impl<'a> Painter<'a> {
                     lanes.iter().position(|&(end, _)| end <= span.start).unwrap_or(lanes.len().min(most.max(1) - 1));
                 lanes.resize_with(lanes.len().max(free + 1), Default::default);
                 let (end, lane) = &mut lanes[free];
-                if span.end() >= *end {
-                    self.add(lane, track, id);
-                    *end = span.end();
+                match lane.bars.last_mut().filter(|_| span.start < *end) {
+                    Some(last) if last.link.is_none() => last.end = last.end.max(span.end().0 as f64),
+                    Some(last) => {
+                        *last =
+                            Bar::new(last.start, last.end.max(span.end().0 as f64), last.color, "", TOO_MANY.to_owned())
+                    }
+                    None => self.add(lane, track, id),
                 }
+                *end = span.end().max(*end);
             }
         }
         lanes.into_iter().map(|(_, lane)| lane).filter(|lane| !lane.bars.is_empty()).collect()

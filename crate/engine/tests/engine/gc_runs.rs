@@ -1,0 +1,239 @@
+//! How GC logs are split into runs and joined across files.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::support::{Answer, Ask, compared, fixture_text, open, seeded, try_open};
+
+const MS: i64 = 1_000_000;
+const SECOND: i64 = 1000 * MS;
+const HEADER: &str = "[0.003s][info][gc] Using G1\n";
+
+/// A young pause that ends at `second`.
+fn pause(second: u32, number: u32, ms: u32) -> String {
+    format!(
+        "[{second}.000s][info][gc] GC({number}) Pause Young (Normal) (G1 Evacuation Pause) 30M->10M(64M) {ms}.000ms\n"
+    )
+}
+
+fn jvm(ms: u32) -> String {
+    HEADER.to_owned() + &(0..100).map(|index| pause(index + 1, index, ms)).join("")
+}
+
+/// Collection `index` of each runtime, which pauses for 10 ms at about `index + 1` seconds.
+const RUNTIMES: [fn(u32) -> String; 6] = [
+    |index| pause(index + 1, index, 10),
+    |index| {
+        pause(0, index, 10).replace("0.000s", &format!("2026-03-01T09:{:02}:{:02}.000+0100", index / 60, index % 60))
+    },
+    |index| {
+        format!(
+            "{}.000: [GC (Allocation Failure) [PSYoungGen: 2048K->512K(4096K)] 3072K->2048K(8192K), 0.0100000 secs] [Times: user=0.01 sys=0.01, real=0.01 secs]\n",
+            index + 1
+        )
+    },
+    |index| {
+        format!("gc {0} @{0}.000s 1%: 4.0+1.0+6.0 ms clock, 1+0/0/0+1 ms cpu, 4->4->1 MB, 4 MB goal, 2 P\n", index + 1)
+    },
+    |index| {
+        format!(
+            "[7:0x10] {}000 ms: Scavenge 6.0 (8.0) -> 4.5 (8.0) MB, 10.00 / 0.00 ms  (average mu = 1.000, current mu = 1.000) task;\n",
+            index + 1
+        )
+    },
+    |index| {
+        format!(
+            "[TID 1] I/gc: [{}] [YOUNG (Young)] Mar 01 09:{:02}:{:02}.000 G1 GC freed 4MB, 0B LOS objects, 90% free, 20MB/256MB,  phase: COMMON_PAUSE paused: 10.000ms total: 10.000ms\n",
+            index + 1,
+            index / 60,
+            index % 60
+        )
+    },
+];
+
+fn open_files(files: &[(String, String)]) -> Answer {
+    try_open(&files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect_vec()).unwrap().answer()
+}
+
+fn paused_by_run(answer: &Answer) -> Vec<i64> {
+    let rows =
+        answer.rows("gc.collections").into_iter().map(|row| (row["run"].as_i64(), row["pause"].as_i64().unwrap()));
+    rows.into_grouping_map().sum().into_values().sorted().collect()
+}
+
+fn share(answer: &Answer) -> f64 {
+    answer.rows("gc.summary")[0]["share"].as_f64().unwrap()
+}
+
+#[test]
+fn rotated_files_of_every_runtime_are_one_run() {
+    for line in RUNTIMES {
+        // A ring has wrapped around, so the names are in another order than the times.
+        let file =
+            |(name, part): (u32, u32)| (format!("gc.log.{name}"), (part * 100..part * 100 + 100).map(line).join(""));
+        let (whole, answer) =
+            (open((0..300).map(line).join("")).answer(), open_files(&[(0, 2), (1, 0), (2, 1)].map(file)));
+        assert_eq!((paused_by_run(&answer), answer.problems()), (vec![3 * SECOND], json!({})), "{}", line(0));
+        assert_eq!(answer.rows("gc.collections"), whole.rows("gc.collections"));
+        let lengths = answer.rows("files.all").into_iter().map(|row| row["duration"].as_i64().unwrap() / SECOND);
+        assert_eq!(lengths.collect_vec(), [99; 3]);
+    }
+}
+
+#[test]
+fn a_missing_file_is_named_and_dilutes_no_share() {
+    for line in RUNTIMES {
+        let answer = open_files(
+            &[0, 1, 3].map(|part| (format!("gc.log.{part}"), (part * 100..part * 100 + 100).map(line).join(""))),
+        );
+        assert_eq!(
+            (paused_by_run(&answer), answer.problems()),
+            (vec![3 * SECOND], json!({"missing_file": 1})),
+            "{}",
+            line(0)
+        );
+        // The three files cover 199 s and 99 s.
+        assert!((share(&answer) - 3.0 / 298.0).abs() < 1e-5, "{}", share(&answer));
+        answer.assert_finds("between gc.log.1 and gc.log.3");
+    }
+}
+
+#[test]
+fn logs_of_other_processes_are_not_joined() {
+    let log = |first: u32| (first..first + 100).map(RUNTIMES[0]).join("");
+    assert_eq!(
+        paused_by_run(&open_files(&[("shop.log".into(), log(0)), ("search.log".into(), log(500))])),
+        [SECOND; 2]
+    );
+    let with_pid = |pid: u32, first| (format!("gc.{pid}.log"), log(first).replace("[info]", &format!("[{pid}][info]")));
+    assert_eq!(paused_by_run(&open_files(&[with_pid(11, 0), with_pid(12, 100)])), [SECOND; 2]);
+}
+
+#[test]
+fn logs_of_several_days_are_laid_end_to_end() {
+    let day = |day: u32| {
+        (format!("gc-{day}.log"), (0..100).map(RUNTIMES[1]).join("").replace("03-01", &format!("03-0{day}")))
+    };
+    let answer = open_files(&[3, 1, 2].map(day));
+    assert_eq!(answer.cells("gc.summary", "total count"), json!([[3 * SECOND, 300]]));
+    assert_eq!(answer.0["source"]["duration_ns"], 3 * (99 * SECOND + 10 * MS));
+    assert_eq!(answer.rows("gc.collections")[100]["wall_clock"], "2026-03-02T08:59:59.990+0100");
+}
+
+#[test]
+fn an_earlier_copy_of_a_log_counts_once() {
+    let start = jvm(10).lines().take(40).join("\n") + "\n";
+    let answer = open_files(&[("a.log".into(), start), ("b.log".into(), jvm(10))]);
+    assert_eq!((paused_by_run(&answer), answer.problems()), (vec![SECOND], json!({"repeated_run": 1})));
+}
+
+#[test]
+fn interleaved_jvms_are_told_apart() {
+    let decorations: [fn(String, u32) -> String; 7] = [
+        |line, _| line,
+        |line, process| line.replace("[info]", &format!("[{process}][info]")),
+        |line, process| line.replace("[info]", &format!("[{process}][9{process}][info]")),
+        |line, process| format!("api-{process}  | {line}"),
+        |line, process| format!("{}  | {line}", ["shop", "search"][process as usize - 1]),
+        |line, process| format!("[pod/api-{process}/app] {line}"),
+        |line, process| format!("Mar  4 10:11:00 host java[{process}]: {line}"),
+    ];
+    for decorate in decorations {
+        let old = |index| decorate(pause(1000 + index, 500 + index, 200), 1);
+        let new = |index| decorate(pause(1 + index, index, 100), 2);
+        for log in [
+            (0..100).map(|index| old(index) + &new(index)).join(""),
+            (0..100).map(|index| new(index) + &old(index)).join(""),
+        ] {
+            let mut engine = open(&log);
+            assert_eq!(paused_by_run(&engine.answer()), [10 * SECOND, 20 * SECOND], "{}", old(0));
+            let shares = ["1", "2"].map(|run| (share(&engine.choosing(&[("gc.run", run)])) * 100.0).round() as i64);
+            assert_eq!(shares.into_iter().sorted().collect_vec(), [10, 20]);
+        }
+    }
+}
+
+#[test]
+fn thread_ids_do_not_split_a_jvm() {
+    let with_tid = |line: &str| {
+        let tid = if line.contains("Using") {
+            10
+        } else if line.contains("Concurrent") {
+            12
+        } else {
+            11
+        };
+        line.replacen("s]", &format!("s][{tid}]"), 1) + "\n"
+    };
+    let answer = open(fixture_text("hotspot.log").lines().map(with_tid).join("")).answer();
+    assert_eq!((paused_by_run(&answer), answer.problems()), (vec![500 * MS], json!({})));
+}
+
+#[test]
+fn processes_that_cannot_be_told_apart_get_a_warning() {
+    let log = (0..100).map(|index| RUNTIMES[2](1000 + index) + &RUNTIMES[2](index)).join("");
+    assert_eq!(open(log).answer().problems(), json!({"interleaved_runs": 1}));
+    let restarts = [3, 1, 4, 1, 5, 2, 6, 0].map(|first| (first..20).map(RUNTIMES[2]).join("")).join("");
+    assert_eq!(open(restarts).answer().problems(), json!({}));
+}
+
+#[test]
+fn findings_and_comparisons_cover_all_runs() {
+    let files = |second: &str| try_open(&[("a.log", jvm(100).as_bytes()), ("b.log", second.as_bytes())]).unwrap();
+    let answer = files(&(HEADER.to_owned() + &pause(50, 0, 8000))).answer();
+    answer.assert_finds("GC stops run 1 of 2 (HotSpot · G1 · a.log) for 10.0%");
+    answer.assert_finds("All 2 runs together pause for 18.0 s in 101 pauses");
+    answer.assert_finds("GC 0 of run 2, Pause Young (Normal) (G1 Evacuation Pause): 8.000 s, at uptime 42.000 s");
+    assert!(answer.notes().contains("shows only run 1 of 2") && answer.notes().contains("--set gc.run=all"));
+
+    let totals = compared(files(&jvm(10)), files(&jvm(90)), &[]).cells("compare.totals", "name before after");
+    assert_eq!(totals[1], json!(["Pause time", 11 * SECOND, 19 * SECOND]));
+}
+
+#[test]
+fn tables_show_the_logs_own_clocks() {
+    let dated = |date: &str, line: String| format!("[2026-10-25T{date}]{line}");
+    // The clocks go back between the second pause and the third, and the machine sleeps for an hour before the fourth.
+    let log =
+        [("02:59:58.000+0200", 11), ("02:59:59.000+0200", 12), ("02:00:01.000+0100", 14), ("03:00:02.000+0100", 15)];
+    let log = log.into_iter().zip(0..).map(|((date, second), number)| dated(date, pause(second, number, 250))).join("");
+    assert_eq!(
+        open(log).answer().cells("gc.collections", "start uptime wall_clock"),
+        json!([
+            [0, 10_750 * MS, "2026-10-25T02:59:57.750+0200"],
+            [SECOND, 11_750 * MS, "2026-10-25T02:59:58.750+0200"],
+            [3 * SECOND, 13_750 * MS, "2026-10-25T02:00:00.750+0100"],
+            [4 * SECOND, 14_750 * MS, "2026-10-25T03:00:01.750+0100"],
+        ])
+    );
+    let restarted = open(jvm(10) + &jvm(20)).answer().rows("gc.collections");
+    assert_eq!([&restarted[0]["uptime"], &restarted[100]["uptime"]], [990 * MS, 980 * MS]);
+    let ark = open(fixture_text("ark.log")).answer().cells("gc.collections", "uptime wall_clock");
+    assert_eq!(ark, json!([[null, "Dec 31 23:59:59.000"], [null, "Jan 01 00:00:00.970"]]));
+}
+
+#[test]
+fn arks_markdown_covers_the_chosen_run() {
+    let (short, long) =
+        (fixture_text("ark.log"), fixture_text("ark.log").replace("paused: 4.000ms", "paused: 9.000ms"));
+    let answer = try_open(&[("short.log", short.as_bytes()), ("long.log", long.as_bytes())]).unwrap().answer();
+    let markdown = answer.block("gc.markdown")["text"].as_str().unwrap();
+    assert!(markdown.contains("<summary>long.log</summary>") && markdown.contains("| count | 2 / 2 |"), "{markdown}");
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn go_processes_may_take_turns_in_any_order(turns in prop::collection::vec(0..3u32, 1..60)) {
+        let mut counts = [0; 3];
+        let log = turns.iter().map(|&process| {
+            counts[process as usize] += 1;
+            RUNTIMES[3](process * 1000 + counts[process as usize])
+        }).join("");
+        let answer = open(log).answer();
+        prop_assert_eq!(answer.sum("gc.collections", "pause"), turns.len() as i64 * 10 * MS);
+        prop_assert!(paused_by_run(&answer).len() <= 3);
+    }
+}
