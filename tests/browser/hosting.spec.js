@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { serve } from "../../scripts/lib/serve.mjs";
@@ -66,4 +68,21 @@ test("the one file is at most 4 MB, and 1.5 MB gzipped", () => {
   const page = readFileSync("dist/tracedrop.html");
   expect(page.length).toBeLessThanOrEqual(4e6);
   expect(gzipSync(page).length).toBeLessThanOrEqual(1.5e6);
+});
+
+test("a host may send the folder's address on to index.html", async ({ page }) => {
+  const host = createServer((request, response) => {
+    if (request.url === "/path/") return response.writeHead(302, { location: "/path/index.html" }).end();
+    const isScript = request.url.endsWith(".js");
+    response.writeHead(200, { "content-type": isScript ? "text/javascript" : "text/html" });
+    response.end(readFileSync(isScript ? "dist/service-worker.js" : "dist/index.html"));
+  });
+  await once(host.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${host.address().port}/path/`;
+  await page.goto(url);
+  await workerIsInControl(page);
+  await page.goto(url);
+  await open(page, fixture("build.json"));
+  host.closeAllConnections();
+  host.close();
 });

@@ -26,11 +26,12 @@ test("a picked trace gives its finding and its table", async ({ page }) => {
 
 test("a folder dropped anywhere opens as one trace", async ({ page }) => {
   const trace = readFileSync(fixture("build.json"));
-  written("run/deeper/b", gzipSync(trace));
+  written("run/deeper/b~", gzipSync(readFileSync(fixture("build-slower.json"))));
+  written("run/gc-09:15:02.log", readFileSync(fixture("go-gc.log")));
   const folder = dirname(written("run/a.json", trace));
   await drop(page, [folder]);
   await expectState(page, "ready");
-  await expect(page.getByRole("banner")).toContainText("2 files");
+  await expect(page.getByRole("banner")).toContainText("3 files");
   expect(await report(page)).toEqual(commandReport(folder));
 });
 

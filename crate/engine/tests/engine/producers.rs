@@ -55,7 +55,7 @@ fn clang_ranks_headers_templates_and_files_over_a_folder() {
         answer.cells("clang.headers", "name count total self"),
         json!([["a.h", 1, 50_000, 30_000], ["/inc/b.h", 2, 27_000, 27_000]])
     );
-    assert_eq!(answer.cells("clang.templates", "name count self"), json!([["std::vector", 2, 20_000]]));
+    assert_eq!(answer.cells("clang.templates", "name count total self"), json!([["std::vector", 2, 20_000, 20_000]]));
     assert_eq!(answer.cells("clang.files", "name total"), json!([["old.cc", 100_000], ["new.json", 40_000]]));
 }
 
@@ -77,6 +77,27 @@ fn bazel_has_phases_a_critical_path_and_actions() {
     assert_eq!(answer.cells("bazel.mnemonics", "name total"), json!([["Linking", 70_000], ["CppCompile", 20_000]]));
     assert_eq!(answer.cells("bazel.targets", "name count"), json!([["//a", 2]]));
     assert!(answer.findings()[0].ends_with("“Linking a” leads it with 70.0 µs."));
+}
+
+#[test]
+fn bazels_queueing_is_told_from_its_work() {
+    let on = |tid: i32, mut event: Value| {
+        event["tid"] = tid.into();
+        event
+    };
+    let compile = |name, dur| span("action processing", name, 0, dur, json!({"mnemonic": "CppCompile"}));
+    let events = [
+        on(2, compile("Compiling a.cc", 10)),
+        on(3, compile("Compiling b.cc", 20)),
+        on(3, span("action resource lock", "Acquiring resources for: Compiling b.cc", 0, 10, json!({}))),
+        on(0, span("critical path component", "action 'Compiling b.cc'", 0, 20, json!({}))),
+        json!({"ph": "i", "pid": 1, "cat": "build phase marker", "name": "Build artifacts", "ts": 0}),
+    ];
+    let answer = open(json!(events).to_string()).answer();
+    assert_eq!(answer.cells("bazel.critical_path", "duration queued"), json!([[20_000, 10_000]]));
+    assert_eq!(answer.cells("bazel.mnemonics", "total running queued"), json!([[30_000, 20_000, 10_000]]));
+    // The build stopped before it wrote another marker.
+    assert_eq!(answer.cells("bazel.phases", "name duration"), json!([["Build artifacts", 20_000]]));
 }
 
 #[test]

@@ -88,3 +88,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn overlapping_spans_cost_by_the_screen() {
+    let edge = |index: usize| json!({"ph": if index < 5000 { "b" } else { "e" }, "cat": "c", "name": "r", "id": index % 5000, "ts": index});
+    let crossing: String = (0..5000).map(|start| format!("1 r {start} 5000;")).collect();
+    for trace in [Value::from_iter((0..10_000).map(edge)).to_string(), spans(&crossing)] {
+        let lanes = bars(&section(&mut open(trace), "timeline", &Query::default()), "timeline.lanes");
+        assert!(lanes.concat().len() <= 40, "{} bars", lanes.concat().len());
+        assert_eq!(lanes.last().unwrap().last().unwrap().2, 9999.0);
+    }
+}

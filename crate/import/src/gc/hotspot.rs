@@ -141,15 +141,18 @@ impl Reader {
 
     #[inline]
     fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<Opening>, source: SourceId) {
-        let Some(id) = line.id else { return self.runs.route(|run| run.fit(line, opening), || RunReader::new(source)) };
-        if let Some(&position) = self.positions.get(&id) {
-            self.runs.resume(position);
-        }
-        if self.run().fit(line, opening) == Fit::Breaks {
-            self.runs.start(RunReader::new(source));
+        match line.id.and_then(|id| self.positions.get(&id)) {
+            Some(&position) => {
+                self.runs.resume(position);
+                if self.run().fit(line, opening) == Fit::Breaks {
+                    self.runs.start(RunReader::new(source));
+                }
+            }
+            None => self.runs.route(|run| run.fit(line, opening), || RunReader::new(source)),
         }
         // A new id may be another thread of this JVM or another JVM. Only a header or an opening pause tells.
-        if opening.is_some() || line.collector().is_some() || self.positions.contains_key(&id) {
+        let tells = |id: &i64| opening.is_some() || line.collector().is_some() || self.positions.contains_key(id);
+        if let Some(id) = line.id.filter(tells) {
             self.positions.insert(id, self.runs.current().0);
         }
     }
