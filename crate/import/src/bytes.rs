@@ -1,8 +1,23 @@
 //! Reads little-endian binary records, and cuts pushed chunks into whole ones.
 
+use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
+
 use crate::ImportError;
+use crate::format::Importer;
 
 pub const LARGEST_RECORD: usize = 64 << 20;
+
+const UNFRAMED: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "The file is damaged where a record should start, so the rest of the file was not read.",
+};
+const PAST_THE_END: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "The file goes on after the end of its trace, and that data was not read. \
+           If traces were joined into one file, open them as separate files.",
+};
 
 /// What is left of a record. A read past its end gives `None`.
 #[derive(Clone, Copy)]
@@ -83,34 +98,62 @@ impl<'a> Bytes<'a> {
     }
 }
 
+/// A format's part in reading a file of binary records. [`Records`] reports the bytes that make no record.
+pub trait RecordReader {
+    /// What a cut means in this format.
+    const CUT: ProblemKind;
+
+    /// `bytes` start at a record, which is `offset` bytes into the file.
+    fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed;
+
+    /// Whether the records so far promise more, as in a format that ends with a marker or states its length.
+    fn expects_more(&self) -> bool;
+
+    /// Gives at least one fragment.
+    fn finish(self) -> Result<Vec<Fragment>, ImportError>;
+}
+
 /// What a reader makes of the bytes at a record's start.
 pub enum Framed {
     /// It has read a record of this many bytes.
     Read(usize),
     /// It needs at least this many bytes, which is more than it got.
     Needs(u64),
-    /// Nothing further can be read.
-    Done,
+    /// The trace ends after this many bytes. Only zeros may follow.
+    Last(usize),
+    /// No record starts here, so the next record cannot be found either.
+    Broken,
 }
 
-/// Holds the part of a record that a chunk cut.
-#[derive(Default)]
-pub struct Records {
+enum Progress {
+    Reading,
+    Ended,
+    /// The rest of the file is skipped, for this reason.
+    Stopped(&'static ProblemKind),
+}
+
+/// Cuts pushed chunks into records for a reader.
+pub struct Records<R> {
+    pub reader: R,
+    /// The part of a record that a chunk cut.
     carried: Vec<u8>,
     needed: usize,
     /// Where the next record starts.
-    pub offset: u64,
-    pub is_done: bool,
+    offset: u64,
+    progress: Progress,
 }
 
-impl Records {
-    /// `read` also gets the record's offset.
-    pub fn push(
-        &mut self,
-        mut chunk: &[u8],
-        mut read: impl FnMut(Bytes<'_>, u64) -> Framed,
-    ) -> Result<(), ImportError> {
-        while !self.is_done && (!chunk.is_empty() || self.needed == 0 && !self.carried.is_empty()) {
+impl<R> Records<R> {
+    pub fn new(reader: R) -> Records<R> {
+        Records { reader, carried: Vec::new(), needed: 0, offset: 0, progress: Progress::Reading }
+    }
+}
+
+impl<R: RecordReader> Importer for Records<R> {
+    fn push(&mut self, mut chunk: &[u8]) -> Result<(), ImportError> {
+        while matches!(self.progress, Progress::Reading)
+            && (!chunk.is_empty() || self.needed == 0 && !self.carried.is_empty())
+        {
             let is_carried = !self.carried.is_empty() || self.needed > 0;
             if is_carried {
                 let taken;
@@ -121,22 +164,38 @@ impl Records {
                 }
             }
             let bytes = if is_carried { &self.carried } else { chunk };
-            match read(Bytes(bytes), self.offset) {
-                Framed::Read(length) => {
+            match self.reader.read(Bytes(bytes), self.offset) {
+                framed @ (Framed::Read(length) | Framed::Last(length)) => {
                     (self.offset, self.needed) = (self.offset + length as u64, 0);
                     if is_carried { drop(self.carried.drain(..length)) } else { chunk = &chunk[length..] }
+                    if matches!(framed, Framed::Last(_)) {
+                        self.progress = Progress::Ended;
+                    }
                 }
                 Framed::Needs(length) if length > LARGEST_RECORD as u64 + 64 => {
                     return Err(ImportError::PastLimit { what: "a record larger than 64 MB", offset: self.offset });
                 }
                 Framed::Needs(length) => self.needed = (length as usize).max(bytes.len() + 1),
-                Framed::Done => self.is_done = true,
+                Framed::Broken => self.progress = Progress::Stopped(&UNFRAMED),
             }
+        }
+        if matches!(self.progress, Progress::Ended) && self.carried.iter().chain(chunk).any(|&byte| byte != 0) {
+            self.progress = Progress::Stopped(&PAST_THE_END);
         }
         Ok(())
     }
 
-    pub fn is_inside_a_record(&self) -> bool {
-        !self.is_done && !self.carried.is_empty()
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
+        let problem = match self.progress {
+            Progress::Stopped(kind) => Some(*kind),
+            _ if self.reader.expects_more() => Some(R::CUT),
+            Progress::Reading if !self.carried.is_empty() => Some(R::CUT),
+            _ => None,
+        };
+        let mut fragments = self.reader.finish()?;
+        if let (Some(kind), Some(first)) = (problem, fragments.first_mut()) {
+            first.problems.record(&kind, Place::new(first.source_id, self.offset));
+        }
+        Ok(fragments)
     }
 }

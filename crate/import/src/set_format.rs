@@ -5,7 +5,7 @@ use crate::collected::Collected;
 use crate::unpack::stored::Slice;
 
 /// The formats whose files are read together, once all have been seen.
-pub const SET_FORMATS: &[SetFormat] = &[crate::strace::SET, crate::ctf::SET];
+pub const SET_FORMATS: &[SetFormat] = &[crate::clog2::SET, crate::strace::SET, crate::ctf::SET];
 
 pub struct SetFormat {
     pub id: &'static str,

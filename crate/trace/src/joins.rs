@@ -60,6 +60,11 @@ pub struct JoinLog {
     pub incomplete: Vec<u32>,
 }
 
+impl JoinLog {
+    /// With a reused process id such as `10#2` appended, the key of the fact that says when that process started.
+    pub const PROCESS_START_FACT: &str = "process.start.";
+}
+
 /// One complete collection.
 #[derive(Debug, Default)]
 pub struct Collection {

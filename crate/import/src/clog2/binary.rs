@@ -2,6 +2,7 @@
 
 use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
+use super::rank_files::Waiting;
 use super::recorder::{Head, Member, Record, Recorder};
 use super::{BINARY, check_version};
 use crate::ImportError;
@@ -14,6 +15,7 @@ const HEAD_BYTES: usize = 24;
 /// The size of a record of each type, with its head.
 const RECORD_BYTES: [usize; 12] = [24, 24, 136, 128, 64, 32, 64, 48, 40, 72, 72, 32];
 const SEND: i32 = -101;
+const RECEIVE: i32 = -102;
 
 const TRUNCATED: ProblemKind = ProblemKind {
     id: "truncated",
@@ -51,8 +53,8 @@ struct Layout {
 }
 
 impl Blocks {
-    pub fn new(input: &Input<'_>) -> Blocks {
-        let (fragment, recorder) = (Fragment::new(input.source, BINARY.id), Recorder::default());
+    pub fn new(input: &Input<'_>, waiting: Option<Waiting>) -> Blocks {
+        let (fragment, recorder) = (Fragment::new(input.source, BINARY.id), Recorder::new(waiting));
         Blocks { fragment, recorder, layout: None, carried: Vec::new(), offset: input.offset, next: None, shift: 0.0 }
     }
 
@@ -78,6 +80,7 @@ impl Blocks {
             (None, None) => return Ok(0),
             (None, Some(preamble)) => {
                 let (layout, first) = (self.preamble(preamble)?, self.offset + PREAMBLE_BYTES as u64);
+                self.recorder.is_unmerged = !layout.is_finalized;
                 (self.layout, self.next) = (Some(layout), Some((first, first + layout.block_bytes)));
                 layout
             }
@@ -115,12 +118,14 @@ impl Blocks {
             2 => Record::State { start: body(1), stop: body(2), name: fields.name(HEAD_BYTES + 40) },
             3 => Record::Solo { id: body(0), name: fields.name(HEAD_BYTES + 32) },
             5 | 6 => Record::Event { id: body(0) },
-            7 if body(0) == SEND => {
-                let communicator = if layout.is_finalized { body(1) } else { member.communicator };
-                Record::Send { peer: Member { communicator, rank: body(2) }, bytes: body(4) }
-            }
-            7 => Record::Receive,
-            9 => Record::Communicator { member: Member { communicator: body(1), rank: body(2) }, world_rank: body(3) },
+            7 if body(0) == SEND => Record::Send { peer: Member { communicator: body(1), rank: body(2) }, bytes: body(4) },
+            7 if body(0) == RECEIVE => Record::Receive,
+            7 => return None,
+            9 => Record::Communicator {
+                member: Member { communicator: body(1), rank: body(2) },
+                world_rank: body(3),
+                uuid: fields.uuid(HEAD_BYTES + 16),
+            },
             11 if !layout.is_finalized => {
                 self.shift = Some(fields.float(HEAD_BYTES)).filter(|shift| shift.is_finite())?;
                 Record::Unused
@@ -128,7 +133,7 @@ impl Blocks {
             _ => Record::Unused,
         };
         let head = Head { seconds: fields.float(0) + self.shift, member, thread: fields.integer(16) };
-        self.recorder.add(head, record, self.fragment.place(offset), &mut self.fragment)?;
+        self.recorder.add(head, record, self.fragment.place(offset))?;
         self.fragment.source.events += 1;
         Some(())
     }
@@ -155,7 +160,7 @@ impl Importer for Blocks {
         if self.next.is_some() {
             self.fragment.problems.record(&TRUNCATED, self.fragment.place(self.offset));
         }
-        self.recorder.finish(&mut self.fragment);
+        self.recorder.end_file(&mut self.fragment);
         Ok(vec![self.fragment])
     }
 }
@@ -178,6 +183,12 @@ impl<'a> Fields<'a> {
     fn float(self, at: usize) -> f64 {
         let bytes = self.bytes[at..].first_chunk().copied().unwrap_or_default();
         if self.is_big_endian { f64::from_be_bytes(bytes) } else { f64::from_le_bytes(bytes) }
+    }
+
+    /// As `clog2_print` writes it.
+    fn uuid(self, at: usize) -> String {
+        let host = String::from_utf8_lossy(Scan(&self.bytes[at + 12..at + 32]).take_while(|byte| byte != 0));
+        format!("{}-{:.6}-{host}", self.integer(at), self.float(at + 4))
     }
 
     fn name(self, at: usize) -> &'a [u8] {

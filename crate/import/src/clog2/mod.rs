@@ -1,6 +1,7 @@
 //! MPE's CLOG2 logs of MPI jobs: the binary file, and the text that `clog2_print` makes of it.
 
 mod binary;
+mod rank_files;
 mod recorder;
 mod text;
 
@@ -8,12 +9,13 @@ use crate::ImportError;
 use crate::format::Format;
 use crate::lines;
 use crate::scan::starts;
+pub use rank_files::SET;
 
 pub const BINARY: Format = Format {
     id: "clog2",
     title: "MPE log",
     starts: |start| starts(start.bytes, SIGNATURE) && start.bytes.get(VERSION.len()) == Some(&0),
-    importer: |input| Box::new(binary::Blocks::new(&input)),
+    importer: |input| Box::new(binary::Blocks::new(&input, None)),
 };
 
 pub const TEXT: Format = Format {

@@ -5,8 +5,20 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Column, Fragment, LabelId, Message, MpiLog, NameId, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange,
+    Column, Fragment, LabelId, Message, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange,
     TrackId, UNMATCHED_END,
+};
+
+use super::rank_files::Waiting;
+
+/// What a rank's own file has in place of a peer's communicator, which is then the sender's.
+const NO_COMMUNICATOR: i32 = -999_999_999;
+
+const NO_DEFINITIONS: ProblemKind = ProblemKind {
+    id: "undefined_event",
+    severity: Severity::Lost,
+    text: "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
+           Open the files of all ranks together, or open the merged log.",
 };
 
 const UNDEFINED: ProblemKind = ProblemKind {
@@ -48,15 +60,23 @@ pub enum Record<'a> {
     Event { id: i32 },
     Send { peer: Member, bytes: i32 },
     Receive,
-    Communicator { member: Member, world_rank: i32 },
+    Communicator { member: Member, world_rank: i32, uuid: String },
+    /// A constant, a source location, a clock shift that is already applied, or a collective, which has its own state.
     Unused,
 }
 
 #[derive(Default)]
 pub struct Recorder {
     pub ranks: i64,
-    meanings: FxHashMap<i32, Meaning>,
-    states: Vec<NameId>,
+    /// Whether the header says that the file is one rank's own.
+    pub is_unmerged: bool,
+    /// Where the recorder goes at the end of its file, if that file may be one of several.
+    waiting: Option<Waiting>,
+    definitions: Vec<Definition>,
+    /// The least and the greatest rank that logged anything in the world communicator.
+    writers: Option<(i32, i32)>,
+    /// Each rank numbers communicators in its own way, and only their uuids hold for the job.
+    communicators: FxHashMap<String, i32>,
     world_ranks: FxHashMap<Member, i32>,
     /// Each member's thread that logged something, with the place of its first record.
     loggers: Vec<(Member, i32, Place)>,
@@ -65,6 +85,13 @@ pub struct Recorder {
     sends: Column<Send>,
     receives: u64,
     extent: Option<TimeRange>,
+}
+
+struct Definition {
+    name: String,
+    start: i32,
+    /// `None` for a solo event.
+    stop: Option<i32>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,28 +117,39 @@ struct Send {
 }
 
 impl Recorder {
+    pub fn new(waiting: Option<Waiting>) -> Recorder {
+        Recorder { waiting, ..Recorder::default() }
+    }
+
     /// `None` if the record's time is no time.
     #[inline]
-    pub fn add(&mut self, head: Head, record: Record<'_>, place: Place, fragment: &mut Fragment) -> Option<()> {
+    pub fn add(&mut self, head: Head, record: Record<'_>, place: Place) -> Option<()> {
         let time = Nanos::from_seconds(head.seconds)?;
         self.extent = Some(self.extent.map_or(TimeRange::at(time), |known| known.union(TimeRange::at(time))));
-        let mut label = |name| fragment.label(&String::from_utf8_lossy(name), "");
+        if let Member { communicator: 0, rank } = head.member {
+            self.writers = Some(self.writers.map_or((rank, rank), |(least, most)| (least.min(rank), most.max(rank))));
+        }
+        let definition = |name, start, stop| Definition { name: String::from_utf8_lossy(name).into_owned(), start, stop };
         match record {
             Record::Event { id } => {
-                let logger = self.logger(head, place);
+                let logger = self.logger(head.member, head.thread, place);
                 self.events.push(Event { seconds: head.seconds, place, logger, id });
             }
-            Record::Send { peer, bytes } => {
-                let logger = self.logger(head, place);
+            Record::Send { mut peer, bytes } => {
+                if peer.communicator == NO_COMMUNICATOR {
+                    peer.communicator = head.member.communicator;
+                }
+                let logger = self.logger(head.member, head.thread, place);
                 self.sends.push(Send { time, logger, peer, bytes });
             }
-            Record::State { start, stop, name } => {
-                let label = label(name);
-                self.meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
-                self.states.push(fragment.labels[label].name);
+            Record::State { start, stop, name } => self.definitions.push(definition(name, start, Some(stop))),
+            Record::Solo { id, name } => self.definitions.push(definition(name, id, None)),
+            Record::Communicator { member, world_rank, uuid } => {
+                self.world_ranks.insert(member, world_rank);
+                if !uuid.is_empty() {
+                    self.communicators.insert(uuid, member.communicator);
+                }
             }
-            Record::Solo { id, name } => drop(self.meanings.insert(id, Meaning::Solo(label(name)))),
-            Record::Communicator { member, world_rank } => drop(self.world_ranks.insert(member, world_rank)),
             Record::Receive => self.receives += 1,
             Record::Unused => {}
         }
@@ -119,9 +157,9 @@ impl Recorder {
     }
 
     #[inline]
-    fn logger(&mut self, head: Head, place: Place) -> u32 {
-        *self.logger_ids.entry((head.member, head.thread)).or_insert_with(|| {
-            self.loggers.push((head.member, head.thread, place));
+    fn logger(&mut self, member: Member, thread: i32, place: Place) -> u32 {
+        *self.logger_ids.entry((member, thread)).or_insert_with(|| {
+            self.loggers.push((member, thread, place));
             self.loggers.len() as u32 - 1
         })
     }
@@ -137,13 +175,66 @@ impl Recorder {
         })
     }
 
+    /// The rank that wrote the log, if only one did.
+    pub fn only_rank(&self) -> Option<i32> {
+        self.writers.filter(|(least, most)| least == most).map(|(rank, _)| rank)
+    }
+
+    /// The uuid of the world communicator, which all ranks of a job share.
+    pub fn job(&self) -> Option<String> {
+        self.communicators.iter().filter(|&(_, &id)| id == 0).map(|(uuid, _)| uuid).min().cloned()
+    }
+
+    /// Adds the log of another rank. The ids below `free_id` are not in use for communicators.
+    pub fn absorb(&mut self, other: Recorder, free_id: &mut i32) {
+        let mut new_id = || {
+            *free_id = free_id.saturating_sub(1);
+            *free_id
+        };
+        let mut ids = FxHashMap::from_iter([(0, 0)]);
+        for (uuid, id) in other.communicators.into_iter().filter(|&(_, id)| id != 0) {
+            ids.insert(id, *self.communicators.entry(uuid).or_insert_with(&mut new_id));
+        }
+        // A communicator without a uuid can only be matched by its id.
+        let in_job = |member: Member| Member { communicator: *ids.get(&member.communicator).unwrap_or(&member.communicator), ..member };
+        self.world_ranks.extend(other.world_ranks.into_iter().map(|(member, rank)| (in_job(member), rank)));
+        let loggers = other.loggers.iter().map(|&(member, thread, place)| self.logger(in_job(member), thread, place));
+        let loggers = loggers.collect_vec();
+        self.events.extend(other.events.into_rows().map(|it| Event { logger: loggers[it.logger as usize], ..it }));
+        let sends = other.sends.into_rows();
+        self.sends.extend(sends.map(|it| Send { logger: loggers[it.logger as usize], peer: in_job(it.peer), ..it }));
+        self.definitions.extend(other.definitions);
+        self.receives += other.receives;
+        self.extent = self.extent.into_iter().chain(other.extent).reduce(TimeRange::union);
+    }
+
+    pub fn end_file(mut self, fragment: &mut Fragment) {
+        fragment.source.extent = self.extent;
+        fragment.source.facts.push(("mpe.version".to_owned(), super::VERSION.to_owned()));
+        match self.waiting.take() {
+            Some(waiting) => waiting.borrow_mut().push((fragment.source_id, self)),
+            None => self.finish(fragment),
+        }
+    }
+
+    /// Records the whole job.
     pub fn finish(mut self, fragment: &mut Fragment) {
         let track = |&(member, thread, place): &(Member, i32, Place)| {
             let rank = self.world_rank(member, Some(place), fragment);
             (rank, rank_track(rank, thread, fragment))
         };
         let loggers: Vec<_> = self.loggers.iter().map(track).collect();
-        let states = self.states.iter().copied().unique().collect();
+        let (mut meanings, mut states) = (FxHashMap::default(), Vec::new());
+        for &Definition { ref name, start, stop } in &self.definitions {
+            let label = fragment.label(name, "");
+            if let Some(stop) = stop {
+                meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
+                states.push(fragment.labels[label].name);
+            } else {
+                meanings.insert(start, Meaning::Solo(label));
+            }
+        }
+        let states = states.into_iter().unique().collect();
         let mut log = MpiLog {
             source: fragment.source_id,
             ranks: self.ranks,
@@ -155,19 +246,17 @@ impl Recorder {
             let (sender, receiver) = (loggers[logger as usize].0, self.world_rank(peer, None, fragment));
             log.messages.push(Message { time, sender, receiver, bytes: bytes.max(0).into() });
         }
-        fragment.source.extent = self.extent;
-        fragment.source.facts.push(("mpe.version".to_owned(), super::VERSION.to_owned()));
-        self.pair(&loggers, &mut log, fragment);
+        self.pair(&meanings, &loggers, &mut log, fragment);
         fragment.mpi = Some(log);
     }
 
     /// States pair in file order and by their ids, where the shared step would go by time and by name.
-    fn pair(self, loggers: &[(i32, TrackId)], log: &mut MpiLog, fragment: &mut Fragment) {
+    fn pair(self, meanings: &FxHashMap<i32, Meaning>, loggers: &[(i32, TrackId)], log: &mut MpiLog, fragment: &mut Fragment) {
         let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
         let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
         for Event { seconds, place, logger, id } in self.events.into_rows() {
             let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
-            match self.meanings.get(&id) {
+            match meanings.get(&id) {
                 Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, place, label)),
                 Some(&Meaning::Stop(label, start_id)) => {
                     log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
@@ -194,7 +283,7 @@ impl Recorder {
             let more = if undefined.len() > 10 { ", …" } else { "" };
             let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
             fragment.problems.add(Problem {
-                kind: UNDEFINED,
+                kind: if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED },
                 count: undefined.values().sum(),
                 first: first_undefined,
                 detail,

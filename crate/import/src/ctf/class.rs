@@ -9,6 +9,8 @@ use super::field::Field;
 pub const DEEPEST: usize = 256;
 pub const TOO_DEEP: &str = "types are nested more than 256 deep";
 
+pub const CUT_SHORT: &str = "it is cut short; copy the trace again";
+
 /// What is wrong with the metadata.
 pub type Parsed<T> = Result<T, String>;
 

@@ -18,6 +18,8 @@ pub enum Field {
     Tid,
     VirtualTid,
     Pid,
+    VirtualPid,
+    PidNamespace,
     ProcessName,
     Result,
     /// The field after this is the second of a pair.
@@ -39,6 +41,12 @@ pub enum Field {
     NewPid,
     NewName,
     NewPriority,
+    /// The integers of a .NET event, or its whole payload as bytes.
+    FirstWord,
+    SecondWord,
+    ThirdWord,
+    FourthWord,
+    Packed,
     Table,
 }
 
@@ -84,6 +92,8 @@ impl Field {
             (Scope::CommonContext, "tid") | (Scope::Payload, "perf_tid") => Field::Tid,
             (Scope::CommonContext, "pid") | (Scope::Payload, "perf_pid") => Field::Pid,
             (Scope::CommonContext, "vtid") => Field::VirtualTid,
+            (Scope::CommonContext, "vpid") => Field::VirtualPid,
+            (Scope::CommonContext, "pid_ns") => Field::PidNamespace,
             (Scope::CommonContext, "procname") => Field::ProcessName,
             _ => return None,
         })

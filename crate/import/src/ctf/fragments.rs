@@ -19,8 +19,12 @@ struct Parser {
 pub fn parse(text: &str) -> Parsed<Metadata> {
     let mut parser = Parser::default();
     for (index, json) in text.split(SEPARATOR).filter(|json| !json.trim().is_empty()).enumerate() {
-        let fragment = serde_json::from_str(json).map_err(|error| error.to_string());
+        let fragment = serde_json::from_str(json);
+        if fragment.as_ref().is_err_and(serde_json::Error::is_eof) && text.ends_with(json) {
+            return Err(super::class::CUT_SHORT.to_owned());
+        }
         fragment
+            .map_err(|error| error.to_string())
             .and_then(|fragment| parser.add(&fragment))
             .map_err(|cause| format!("{cause} in fragment {}", index + 1))?;
     }

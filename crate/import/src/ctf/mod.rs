@@ -2,6 +2,7 @@
 
 mod class;
 mod decode;
+mod dotnet;
 mod field;
 mod fragments;
 mod kernel;
@@ -16,7 +17,7 @@ mod tsdl_types;
 
 use std::collections::BTreeMap;
 
-use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, repeat_in_batches};
+use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severity, repeat_in_batches};
 
 use crate::calendar::DAY;
 use crate::collected::Collected;
@@ -24,6 +25,7 @@ use crate::format::is_claimed;
 use crate::set_format::{HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError, near_miss};
+use dotnet::Runtimes;
 use kernel::Kernel;
 use losses::Packets;
 use program::Program;
@@ -40,6 +42,13 @@ const METADATA_HEADER_BYTES: usize = 37;
 const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
 const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
 
+const CUT_METADATA: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "A metadata file is cut short, so the events that it no longer describes cannot be decoded. \
+           Copy the trace again.",
+};
+
 /// A stream need not start with a magic number, so any binary or short file that no other format claims may be one.
 fn wants(name: &str, head: &[u8]) -> bool {
     let has_magic = matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
@@ -55,6 +64,8 @@ fn wants(name: &str, head: &[u8]) -> bool {
 struct Machine {
     folders: Vec<String>,
     programs: Vec<Program>,
+    /// The names of the metadata files that end inside a packet.
+    cut_metadata: Vec<String>,
     files: Vec<(usize, HeldFile)>,
 }
 
@@ -80,12 +91,15 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
             Ok(_) if files.is_empty() && folder.is_empty() => {
                 collected.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
             }
-            Ok(program) => {
+            Ok((program, is_cut)) => {
                 let machine = machines
                     .entry(program.metadata.environment.get("hostname").cloned().unwrap_or_default())
                     .or_default();
                 machine.files.extend(files.into_iter().map(|file| (machine.programs.len(), file)));
                 machine.programs.push(program);
+                if is_cut {
+                    machine.cut_metadata.push(metadata.name.clone());
+                }
                 machine.folders.push(folder.to_owned());
             }
             Err(cause) => collected.keep(&metadata.name, Err(cause)),
@@ -101,26 +115,28 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
     }
 }
 
-fn compile(file: &HeldFile) -> Result<Program, ImportError> {
+/// Also gives whether the file ends inside a packet.
+fn compile(file: &HeldFile) -> Result<(Program, bool), ImportError> {
     if file.bytes.size > LONGEST_METADATA {
         return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: LONGEST_METADATA });
     }
     let mut bytes = Vec::new();
     file.bytes.copy(0, file.bytes.size as usize, &mut bytes)?;
-    let bytes = out_of_packets(&bytes).unwrap_or(bytes);
+    let (bytes, is_cut) = out_of_packets(&bytes).unwrap_or((bytes, false));
     let text = String::from_utf8_lossy(&bytes);
     let metadata = if text.trim_ascii_start().starts_with(fragments::SEPARATOR) {
         fragments::parse(&text)
     } else {
         tsdl::parse(&text)
     };
-    metadata
-        .and_then(Program::new)
-        .map_err(|cause| ImportError::Damaged(format!("is not CTF metadata that can be read: {cause}")))
+    metadata.and_then(Program::new).map(|program| (program, is_cut)).map_err(|cause| {
+        let cause = if is_cut { class::CUT_SHORT } else { &cause };
+        ImportError::Damaged(format!("is not CTF metadata that can be read: {cause}"))
+    })
 }
 
-/// The text of metadata that comes in packets.
-fn out_of_packets(mut bytes: &[u8]) -> Option<Vec<u8>> {
+/// The text of metadata that comes in packets, and whether the last packet is cut.
+fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
     let read: fn([u8; 4]) -> u32 = match bytes {
         [0x57, 0x1d, 0xd1, 0x75, ..] => u32::from_le_bytes,
         [0x75, 0xd1, 0x1d, 0x57, ..] => u32::from_be_bytes,
@@ -137,15 +153,22 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<Vec<u8>> {
             .and_then(|it| it.try_into().ok())
             .map_or(header.len(), |it| read(it) as usize / 8);
         text.extend(bytes.get(start..content.min(bytes.len())).unwrap_or_default());
+        if content > bytes.len() {
+            return Some((text, true));
+        }
         bytes = bytes.get(total.max(content).max(header.len())..).unwrap_or_default();
     }
-    Some(text)
+    Some((text, !bytes.is_empty()))
 }
 
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
-fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -> Result<Fragment, ImportError> {
+fn decode(Machine { mut programs, files, cut_metadata, .. }: Machine, collected: &Collected) -> Result<Fragment, ImportError> {
     let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
+    let mut runtimes = Runtimes::default();
+    for name in cut_metadata {
+        fragment.problems.describe(&CUT_METADATA, None, format!("One is {name}."));
+    }
     let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGEST_WINDOW_BYTES);
     let (mut streams, mut queue) = (Vec::new(), Tournament::new(files.len()));
     for (number, (program, file)) in files.into_iter().enumerate() {
@@ -163,6 +186,9 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
         fragment.source.events += 1;
         fragment.event(event.name, stream.time);
         kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
+        if let Some(kind) = event.runtime_event {
+            runtimes.take((kind, event.name), &stream.decoder, stream.time, &program.metadata, &mut fragment);
+        }
         let goes_on = stream.advance(program, &mut packets, &mut fragment)?;
         queue.set(earliest, if goes_on { stream.order() } else { NEVER });
         std::io::Result::Ok(true)
@@ -175,6 +201,7 @@ fn decode(Machine { mut programs, files, .. }: Machine, collected: &Collected) -
     }
     packets.report(&mut fragment.problems);
     kernel.finish(collected.options.architecture, &mut fragment);
+    runtimes.finish(&mut fragment);
     if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {
         fragment.source.clock = Clock::Wall(Nanos::ZERO);
     }

@@ -3,6 +3,7 @@
 use tracedrop_trace::{Fragment, NameId, Nanos};
 
 use super::class::{Clock, Metadata, Parsed, Scope};
+use super::dotnet::RuntimeEvent;
 use super::field::Field;
 use super::kernel::Meaning;
 use super::plan::{Compiler, Known, Step};
@@ -36,6 +37,7 @@ pub struct StreamPlan {
 pub struct EventPlan {
     pub name: NameId,
     pub meaning: Meaning,
+    pub runtime_event: Option<RuntimeEvent>,
     pub steps: Vec<Step>,
 }
 
@@ -88,14 +90,15 @@ impl Program {
         let only = || metadata.events.keys().filter(|(stream, _)| *stream == plan.id).map(|&(_, id)| id).min();
         let declared = id.or_else(only).unwrap_or(0);
         let class =
-            metadata.events.get(&(plan.id, declared)).ok_or_else(|| format!("the metadata has no event {declared}"))?;
+            metadata.events.get(&(plan.id, declared)).ok_or_else(|| format!("the metadata has no event {declared}, so the metadata may be cut short"))?;
         let (meaning, mut known) = (Meaning::of(&class.name, self.has_old_names, fragment), plan.known.clone());
-        let mut compiler =
-            Compiler { metadata, known: &mut known, spent: &mut self.spent, wanted: &|name| meaning.wants(name) };
+        let runtime_event = RuntimeEvent::of(&class.name);
+        let wanted = &|name: &str| runtime_event.map_or_else(|| meaning.wants(name), |event| event.wants(name));
+        let mut compiler = Compiler { metadata, known: &mut known, spent: &mut self.spent, wanted };
         let steps = compiler.compile(&[(Scope::SpecificContext, &class.context), (Scope::Payload, &class.payload)])?;
         self.slots = self.slots.max(Field::COUNT + known.extra_slots);
         plan.indices.insert(id.unwrap_or(0), plan.events.len());
-        plan.events.push(EventPlan { name: fragment.names.intern(&class.name), meaning, steps });
+        plan.events.push(EventPlan { name: fragment.names.intern(&class.name), meaning, runtime_event, steps });
         Ok(plan.events.len() - 1)
     }
 }

@@ -173,7 +173,7 @@ impl Stream {
         if content > total || content < decoder.position || total == start {
             return Err(Stop::Damaged("a packet's sizes are impossible").into());
         }
-        (self.next_packet, self.is_cut) = (total.min(file_end).next_multiple_of(8), content > file_end);
+        (self.next_packet, self.is_cut) = (total.min(file_end).next_multiple_of(8), total > file_end);
         let is_new = packets.add(program, self.plan, self.number, decoder);
         decoder.content_end = if is_new { content.min(file_end) } else { 0 };
         Ok(())

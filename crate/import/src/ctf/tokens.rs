@@ -97,6 +97,11 @@ impl<'a> Tokens<'a> {
         if let Token::Number(number) = self.take() { Ok(number) } else { Err("a number is missing".to_owned()) }
     }
 
+    /// Whether no further line and no end of a block follows.
+    pub fn is_at_the_last(&self) -> bool {
+        !self.rest.trim_end().contains('\n') && !self.rest.contains("};")
+    }
+
     pub fn line_number(&self) -> usize {
         self.all[..self.all.len() - self.rest.len()].matches('\n').count() + 1
     }

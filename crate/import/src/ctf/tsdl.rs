@@ -2,14 +2,26 @@
 
 use rustc_hash::FxHashMap;
 
-use super::class::{Class, Clock, EventClass, Metadata, Parsed, StreamClass};
+use super::class::{CUT_SHORT, Class, Clock, EventClass, Metadata, Parsed, StreamClass};
 use super::tokens::{Token, Tokens};
 use super::tsdl_types::{Attributes, Parser};
 
 pub fn parse(text: &str) -> Parsed<Metadata> {
     let mut parser = Parser::new(Tokens::new(text));
-    parse_all(&mut parser).map_err(|cause| format!("{cause} at line {}", parser.tokens.line_number()))?;
-    Ok(parser.metadata)
+    match parse_all(&mut parser) {
+        Ok(()) => Ok(parser.metadata),
+        Err(_) if parser.tokens.is_at_the_last() && ends_inside_a_declaration(text) => Err(CUT_SHORT.to_owned()),
+        Err(cause) => Err(format!("{cause} at line {}", parser.tokens.line_number())),
+    }
+}
+
+fn ends_inside_a_declaration(text: &str) -> bool {
+    let (mut tokens, mut depth, mut last) = (Tokens::new(text), 0i64, Token::Sign(";"));
+    while tokens.next != Token::End {
+        last = tokens.take();
+        depth += i64::from(last == Token::Sign("{")) - i64::from(last == Token::Sign("}"));
+    }
+    depth > 0 || last != Token::Sign(";")
 }
 
 fn parse_all(parser: &mut Parser<'_>) -> Parsed<()> {
@@ -66,7 +78,7 @@ fn parse_all(parser: &mut Parser<'_>) -> Parsed<()> {
     metadata
         .events
         .extend(events.into_iter().map(|(stream, id, event)| ((stream.map_or(only, |it| it as u64), id), event)));
-    if has_trace { Ok(()) } else { Err("the trace block is missing".to_owned()) }
+    if has_trace { Ok(()) } else { Err("the trace block is missing, perhaps because the file is cut short".to_owned()) }
 }
 
 /// The values and the types that a block assigns.

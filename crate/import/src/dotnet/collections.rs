@@ -37,6 +37,9 @@ pub struct History {
     pub gcs: Vec<Gc>,
     /// By their begins.
     pub suspensions: Vec<Suspension>,
+    pub adapts_heap_count: bool,
+    /// The numbers of the collections that start outside any recorded suspension.
+    pub unsuspended: Vec<u32>,
     /// By thread. Other threads suspend for other reasons in between.
     open: FxHashMap<u64, usize>,
     last_for_a_gc: Option<usize>,
@@ -46,15 +49,15 @@ pub struct History {
 }
 
 impl History {
-    pub fn of(mut events: Vec<(Nanos, u64, Event)>) -> History {
+    pub fn of(events: Vec<(Nanos, u64, Event)>) -> History {
         let mut history = History::default();
-        events.sort_by_key(|&(time, ..)| time);
         for (time, thread, event) in events {
             history.add(time, thread, event);
         }
         history
     }
 
+    /// `None` for an event of a collection or a suspension whose start was not recorded, or is of no interest.
     fn add(&mut self, time: Nanos, thread: u64, event: Event) -> Option<()> {
         let latest = self.gcs.len().checked_sub(1);
         match event {
@@ -70,7 +73,11 @@ impl History {
             // .NET Framework 4.5.2 logs each start twice.
             Event::Start { number, .. } if self.gcs.last().is_some_and(|gc| gc.number == number) => {}
             Event::Start { number, generation, reason, is_background } => {
-                let suspension = Some(&mut self.suspensions[self.last_for_a_gc?]).filter(|it| it.end.is_none())?;
+                let suspension = self.last_for_a_gc.map(|index| &mut self.suspensions[index]);
+                let Some(suspension) = suspension.filter(|it| it.end.is_none()) else {
+                    self.unsuspended.push(number);
+                    return None;
+                };
                 let pause_start = if suspension.gcs.is_empty() { suspension.begin } else { time };
                 suspension.gcs.end = self.gcs.len() + 1;
                 self.last_background = is_background.then_some(self.gcs.len()).or(self.last_background);
@@ -94,6 +101,7 @@ impl History {
             Event::History { heaps, is_concurrent } => {
                 self.gcs[if is_concurrent { self.last_background } else { latest }?].heaps = Some(heaps);
             }
+            Event::SizeAdaptation => self.adapts_heap_count = true,
             Event::Mark { heap, kind } => {
                 let gc = Some(&mut self.gcs[latest?]).filter(|gc| gc.pauses.is_empty())?;
                 let since = self.last_marks.insert(heap, time).unwrap_or(gc.start).max(gc.start);

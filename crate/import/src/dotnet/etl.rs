@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity};
 
-use super::events::{PRIVATE_PROVIDER, Processes, RUNTIME_PROVIDER, gc_event_id};
+use super::events::{PRIVATE_PROVIDER, ProcessKey, Processes, RUNTIME_PROVIDER, gc_event_id};
 use super::machine::Machine;
-use super::{CUT, DAMAGED, Ticks, run, xpress};
+use super::{DAMAGED, Ticks, run, unknown_layout, xpress};
 use crate::ImportError;
-use crate::bytes::{Bytes, Framed, Records};
-use crate::format::{Format, Importer};
+use crate::bytes::{Bytes, Framed, RecordReader, Records};
+use crate::format::Format;
 use crate::system::LOST_EVENTS;
 
 pub const FORMAT: Format = Format {
@@ -16,15 +16,13 @@ pub const FORMAT: Format = Format {
     title: "Windows ETL",
     starts: |start| matches!(start.bytes.get(74..80), Some([1 | 2, 0xc0, _, _, 0, 0])),
     importer: |input| {
-        Box::new(Etl {
-            records: Records::default(),
-            reader: Reader { fragment: Fragment::new(input.source, FORMAT.id), ..Reader::default() },
-        })
+        Box::new(Records::new(Reader { fragment: Fragment::new(input.source, FORMAT.id), ..Reader::default() }))
     },
 };
 
 const BUFFER_HEADER_BYTES: usize = 72;
 const LARGEST_BUFFER: usize = 16 << 20;
+const CIRCULAR_MODE: u32 = 2;
 const EPOCH_IN_FILE_TIME: i64 = 116_444_736_000_000_000;
 
 const LOST_BUFFERS: ProblemKind = ProblemKind {
@@ -42,11 +40,6 @@ enum Kind {
     Other,
 }
 
-struct Etl {
-    records: Records,
-    reader: Reader,
-}
-
 #[derive(Default)]
 struct Reader {
     fragment: Fragment,
@@ -57,6 +50,8 @@ struct Reader {
     processes: Processes,
     machine: Machine,
     unpacked: Vec<u8>,
+    /// How many more buffers the file header promises.
+    missing_buffers: u32,
 }
 
 fn provider_name(guid: [u8; 16]) -> String {
@@ -80,8 +75,7 @@ impl Reader {
         let (size, filled) = (size as usize, filled as usize);
         if !(BUFFER_HEADER_BYTES..=LARGEST_BUFFER).contains(&size) {
             // A file that was made at its full size ends in zeros.
-            (size > 0 || filled > 0).then(|| self.fragment.problems.record(&DAMAGED, self.fragment.place(offset)));
-            return Framed::Done;
+            return if size == 0 && filled == 0 { Framed::Last(0) } else { Framed::Broken };
         }
         let Some(buffer) = bytes.0.get(BUFFER_HEADER_BYTES..size) else { return Framed::Needs(size as u64) };
         let length = filled.min(LARGEST_BUFFER).saturating_sub(BUFFER_HEADER_BYTES);
@@ -96,6 +90,7 @@ impl Reader {
             outcome
         };
         outcome.unwrap_or_else(|| self.fragment.problems.record(&DAMAGED, self.fragment.place(offset)));
+        self.missing_buffers = self.missing_buffers.saturating_sub(1);
         Framed::Read(size)
     }
 
@@ -124,20 +119,21 @@ impl Reader {
                 (self.ticks?.time(record.at(time_at).u64()?).filter(|_| time_at > 0), self.look_up(kind));
             self.fragment.source.events += 1;
             self.fragment.event(name, time);
-            match (kind, gc_event, time) {
+            let outcome = match (kind, gc_event, time) {
                 (Kind::Kernel { group, opcode }, _, Some(time)) => {
-                    self.machine.add([group, opcode], u16::from_le_bytes([a, b]), payload, pointer_bytes, time, cpu);
+                    self.machine.add([group, opcode], u16::from_le_bytes([a, b]), payload, pointer_bytes, time, cpu)
                 }
                 (_, Some(id), Some(time)) => {
                     let payload = if c & 1 == 0 { payload } else { past_extensions(payload)? };
-                    self.processes.entry(record.at(12).u32()?.into()).or_default().add(
-                        id,
-                        payload,
-                        time,
-                        record.at(8).u32()?.into(),
-                    );
+                    let process = self.processes.entry(ProcessKey::of(record.at(12).u32()?.into())).or_default();
+                    process.add(id, payload, time, record.at(8).u32()?.into())
                 }
-                _ => {}
+                (_, Some(_), None) => None,
+                // Every other record is counted by name, and has no further use.
+                _ => Some(()),
+            };
+            if outcome.is_none() {
+                unknown_layout(name, &mut self.fragment);
             }
         }
         Some(())
@@ -157,6 +153,10 @@ impl Reader {
             Some(ticks) => ticks,
             None => Ticks { zero, ..Ticks::start(0, frequency, wall_time, &mut self.fragment)? },
         });
+        // A circular file holds fewer buffers than were written.
+        if payload.at(32).u32()? & CIRCULAR_MODE == 0 {
+            self.missing_buffers = payload.at(36).u32()?;
+        }
         for (kind, count) in [(LOST_EVENTS, payload.at(48).u32()?), (LOST_BUFFERS, late(276).u32()?)] {
             (count > 0).then(|| {
                 self.fragment.problems.add(Problem { kind, count: count.into(), first: None, detail: String::new() })
@@ -194,16 +194,24 @@ fn past_extensions(mut payload: Bytes<'_>) -> Option<Bytes<'_>> {
     }
 }
 
-impl Importer for Etl {
-    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        self.records.push(chunk, |bytes, offset| self.reader.read_buffer(bytes, offset))
+impl RecordReader for Reader {
+    const CUT: ProblemKind = ProblemKind {
+        id: "truncated",
+        severity: Severity::Lost,
+        text: "The ETL file is cut short. Each buffer holds one processor's events, so events may be missing at any \
+               time. Stop the recording before you copy the file, or copy the file again.",
+    };
+
+    fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
+        self.read_buffer(bytes, offset)
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        let Reader { mut fragment, mut processes, machine, .. } = self.reader;
-        if self.records.is_inside_a_record() {
-            fragment.problems.record(&CUT, fragment.place(self.records.offset));
-        }
+    fn expects_more(&self) -> bool {
+        self.missing_buffers > 0
+    }
+
+    fn finish(self) -> Result<Vec<Fragment>, ImportError> {
+        let Reader { mut fragment, mut processes, machine, .. } = self;
         machine.finish(&mut processes, &mut fragment);
         run::record_all(processes, &mut fragment);
         Ok(vec![fragment])

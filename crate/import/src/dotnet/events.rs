@@ -10,7 +10,7 @@ use crate::bytes::Bytes;
 pub const RUNTIME_PROVIDER: &str = "Microsoft-Windows-DotNETRuntime";
 pub const PRIVATE_PROVIDER: &str = "Microsoft-Windows-DotNETRuntimePrivate";
 
-const JOIN: u16 = 203;
+pub const JOIN: u16 = 203;
 
 /// The id of a GC event, as the public provider numbers it.
 pub fn gc_event_id(provider: &str, id: u32) -> Option<u16> {
@@ -32,6 +32,8 @@ pub enum Event {
     HeapSize(i64),
     History { heaps: u32, is_concurrent: bool },
     Mark { heap: u16, kind: u16 },
+    /// The number of heaps adapts, which only server GC does.
+    SizeAdaptation,
 }
 
 #[derive(Clone, Copy)]
@@ -58,21 +60,33 @@ pub struct Process {
     pub events: Vec<(Nanos, u64, Event)>,
     /// By thread.
     pub joins: FxHashMap<u64, Column<Join>>,
-    pub join_events: u64,
-    pub adapts_heap_count: bool,
+    /// When each process with this id started and what it was called, in order, where the kernel says so.
+    pub starts: Vec<(Nanos, String)>,
 }
 
-/// By process id.
-pub type Processes = BTreeMap<u64, Process>;
+/// What tells processes apart at one time.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ProcessKey {
+    pub pid: Option<u64>,
+    /// The container in which the id holds, where that is recorded.
+    pub namespace: Option<u64>,
+}
+
+impl ProcessKey {
+    pub fn of(pid: u64) -> ProcessKey {
+        ProcessKey { pid: Some(pid), namespace: None }
+    }
+}
+
+pub type Processes = BTreeMap<ProcessKey, Process>;
 
 impl Process {
-    /// `None` for an event that is too short, or of no use.
+    /// `None` for an event that is too short.
     #[inline]
     pub fn add(&mut self, id: u16, payload: Bytes<'_>, time: Nanos, thread: u64) -> Option<()> {
         let word = |offset| payload.at(offset).u32();
         let event = match id {
             JOIN => {
-                self.join_events += 1;
                 let step = match (word(4)?, word(8)?) {
                     (1, _) => JoinStep::Leave,
                     (_, 1) => JoinStep::Wait,
@@ -90,7 +104,11 @@ impl Process {
                 is_background: word(12)? == 1,
             },
             2 => Event::End { number: word(0)? },
-            9 => Event::SuspendBegin { is_for_a_gc: word(0).filter(|reason| matches!(reason, 1 | 6))? == 1 },
+            9 => match word(0)? {
+                reason @ (1 | 6) => Event::SuspendBegin { is_for_a_gc: reason == 1 },
+                // The runtime also suspends for debuggers, profilers and its own shutdown.
+                _ => return Some(()),
+            },
             8 => Event::SuspendEnd,
             3 => Event::RestartEnd,
             4 => {
@@ -99,10 +117,9 @@ impl Process {
             }
             205 => Event::History { heaps: word(8)?, is_concurrent: word(24)? & 1 != 0 },
             202 => Event::Mark { heap: word(0)? as u16, kind: word(6)? as u16 },
-            _ => {
-                self.adapts_heap_count |= { payload }.wide_text()?.starts_with("SizeAdaptation");
-                return None;
-            }
+            _ if { payload }.wide_text()?.starts_with("SizeAdaptation") => Event::SizeAdaptation,
+            // The other dynamic events describe committed memory, which no table shows.
+            _ => return Some(()),
         };
         self.events.push((time, thread, event));
         Some(())

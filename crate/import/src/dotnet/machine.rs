@@ -1,7 +1,7 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, Nanos, ProblemKind, Severity, Switch, TrackId};
+use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Severity, Switch, TrackId};
 
 use super::events::Processes;
 use crate::bytes::Bytes;
@@ -36,14 +36,26 @@ impl<T> Lives<T> {
     }
 
     fn sort(&mut self) {
-        self.0.values_mut().for_each(|lives| lives.sort_by_key(|&(since, _)| since));
+        for lives in self.0.values_mut() {
+            lives.sort_by_key(|&(since, _)| since);
+            // Each user is listed again when it ends or the trace does, and only a start makes a new user.
+            let listings = lives.partition_point(|&(since, _)| since < Nanos::ZERO);
+            let ran_at_first = lives[..listings].last().is_some_and(|&(since, _)| since == Nanos(-1));
+            lives.drain(..if ran_at_first || listings == lives.len() { listings - 1 } else { listings });
+        }
     }
 
-    fn at(&mut self, id: u32, time: Nanos) -> Option<&mut T> {
+    /// Which of the id's users had it at that time, counted from 0, and what is known of that user.
+    fn at(&mut self, id: u32, time: Nanos) -> Option<(usize, &mut T)> {
         let lives = self.0.get_mut(&id)?;
         let index = lives.partition_point(|&(since, _)| since <= time).saturating_sub(1);
-        Some(&mut lives[index].1)
+        Some((index, &mut lives[index].1))
     }
+}
+
+/// The text of a process's id: `10` for the first process that has the id, and then `10#2`.
+fn process_id(pid: u32, life: usize) -> String {
+    if life == 0 { pid.to_string() } else { format!("{pid}#{}", life + 1) }
 }
 
 #[derive(Default)]
@@ -58,6 +70,7 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// `None` for a record that is too short. Kinds that are not read here are still counted by name.
     #[inline]
     pub fn add(
         &mut self,
@@ -99,23 +112,26 @@ impl Machine {
     #[inline]
     fn track(&mut self, tid: u32, time: Nanos, fragment: &mut Fragment) -> TrackId {
         let pid = match self.threads.at(tid, time) {
-            Some(&mut (_, Some(track))) => return track,
-            Some(&mut (pid, None)) => pid,
+            Some((_, &mut (_, Some(track)))) => return track,
+            Some((_, &mut (pid, None))) => pid,
             None => (self.threads.add(tid, 3, time, (None, None)), None).1,
         };
         let pid = if tid == 0 { Some(0) } else { pid };
-        let track = fragment.thread_by_text(&pid.map(|pid| pid.to_string()).unwrap_or_default(), &tid.to_string());
+        let process = pid.and_then(|pid| self.processes.at(pid, time));
+        let pid_text = pid.map(|pid| process_id(pid, process.as_ref().map_or(0, |&(life, _)| life)));
+        let track = fragment.thread_by_text(&pid_text.unwrap_or_default(), &tid.to_string());
         if let Some(name) =
             pid.and_then(|pid| self.thread_names.get(&(pid, tid))).map(|name| fragment.names.intern(name))
         {
             fragment.name_track(track, name);
         }
-        let process =
-            pid.and_then(|pid| self.processes.at(pid, time)).map(|name| name.as_str()).or((tid == 0).then_some("Idle"));
+        let process = process.map(|(_, name)| name.as_str()).or((tid == 0).then_some("Idle"));
         if let Some(name) = process.map(|name| fragment.names.intern(name)) {
             fragment.name_process_of(track, name);
         }
-        self.threads.at(tid, time).into_iter().for_each(|(_, known)| *known = Some(track));
+        if let Some((_, (_, known))) = self.threads.at(tid, time) {
+            *known = Some(track);
+        }
         track
     }
 
@@ -126,16 +142,20 @@ impl Machine {
             let [old, new] = ids.map(|tid| self.track(tid, switch.time, fragment));
             fragment.switches.push(Switch { old, new, ..switch });
         }
-        for (&pid, runtime) in runtimes {
-            let name = runtime.events.first().and_then(|&(time, ..)| self.processes.at(pid as u32, time));
-            runtime.name = name.cloned().unwrap_or_default();
+        for (key, runtime) in runtimes {
+            runtime.starts = key.pid.and_then(|pid| self.processes.0.get(&(pid as u32))).cloned().unwrap_or_default();
         }
         // The runtime's events may be in another part of the recording.
         for (pid, lives) in itertools::sorted(self.processes.0) {
-            let (pid, name) =
-                (fragment.names.intern(&pid.to_string()), fragment.names.intern(&lives[lives.len() - 1].1));
-            let process = fragment.process(pid);
-            fragment.name_track(process, name);
+            for (life, (since, name)) in lives.iter().enumerate() {
+                let (id, name) = (process_id(pid, life), fragment.names.intern(name));
+                let pid = fragment.names.intern(&id);
+                let process = fragment.process(pid);
+                fragment.name_track(process, name);
+                if life > 0 {
+                    fragment.source.facts.push((format!("{}{id}", JoinLog::PROCESS_START_FACT), since.0.to_string()));
+                }
+            }
         }
         if self.has_packed_switches {
             fragment.problems.describe(&PACKED_SWITCHES, None, String::new());

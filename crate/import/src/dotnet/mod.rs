@@ -1,29 +1,30 @@
-//! The .NET runtime's GC events, and the two containers that they come in.
+//! The .NET runtime's GC events, and two of the containers that they come in. The third is CTF.
 
 mod collections;
 pub mod etl;
-mod events;
+pub mod events;
+mod lives;
 mod machine;
 pub mod nettrace;
 mod nettrace_blocks;
-mod run;
+pub mod run;
 mod stages;
 mod xpress;
 
-use tracedrop_trace::{Clock, Fragment, Nanos, ProblemKind, Severity};
-
-const CUT: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The file is cut short, so its last events are missing. \
-           A .nettrace that is written at exit loses whole threads that way.",
-};
+use tracedrop_trace::{Clock, Fragment, NameId, Nanos, ProblemKind, Severity, UNKNOWN_RECORD};
 
 const DAMAGED: ProblemKind = ProblemKind {
     id: "damaged",
     severity: Severity::Lost,
     text: "Blocks of events are damaged, and were skipped from the damage on.",
 };
+
+/// Counts an event that an analysis needs, but whose fields are not those of any known version.
+#[cold]
+pub fn unknown_layout(name: NameId, fragment: &mut Fragment) {
+    let detail = format!("One is {}, which lacks fields that are needed.", &fragment.names[name]);
+    fragment.problems.describe(&UNKNOWN_RECORD, None, detail);
+}
 
 /// Turns a machine's performance counter into nanoseconds, which files of one machine then agree on.
 #[derive(Clone, Copy)]

@@ -1,12 +1,12 @@
 //! EventPipe's container. Versions 4 and 5 are a list of named objects, and version 6 is one of numbered blocks.
 
-use tracedrop_trace::Fragment;
+use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
 use super::nettrace_blocks::Blocks;
-use super::{CUT, DAMAGED};
+use super::DAMAGED;
 use crate::ImportError;
-use crate::bytes::{Bytes, Framed, LARGEST_RECORD, Records};
-use crate::format::{Format, Importer};
+use crate::bytes::{Bytes, Framed, LARGEST_RECORD, RecordReader, Records};
+use crate::format::Format;
 
 pub const FORMAT: Format = Format {
     id: "nettrace",
@@ -14,33 +14,36 @@ pub const FORMAT: Format = Format {
     starts: |start| matches!(start.bytes.strip_prefix(b"Nettrace"), Some([20 | 0, 0, 0, 0, ..])),
     importer: |input| {
         let blocks = Blocks::new(Fragment::new(input.source, FORMAT.id));
-        Box::new(Nettrace { records: Records::default(), reader: Reader { blocks, version: 0 } })
+        Box::new(Records::new(Reader { blocks, version: 0, has_ended: false }))
     },
 };
 
 const NEWEST_VERSION: u32 = 6;
+const LAST_KNOWN_BLOCK: u8 = 8;
 const TRACE_OBJECT_BYTES: usize = 48;
 
-struct Nettrace {
-    records: Records,
-    reader: Reader,
-}
+const UNKNOWN_BLOCKS: ProblemKind = ProblemKind {
+    id: "unknown_blocks",
+    severity: Severity::Unread,
+    text: "Blocks of a kind that tracedrop does not know were skipped, as the format asks of its readers.",
+};
 
 struct Reader {
     blocks: Blocks,
     version: u32,
+    has_ended: bool,
 }
 
 impl Reader {
     /// `None` if the framing is broken.
-    fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Option<Framed> {
+    fn read_block(&mut self, bytes: Bytes<'_>, offset: u64) -> Option<Framed> {
         let whole =
             |length: usize| if bytes.0.len() < length { Framed::Needs(length as u64) } else { Framed::Read(length) };
         if offset == 0 {
             let Some(major) = bytes.at(12).u32() else { return Some(Framed::Needs(16)) };
             self.version = if bytes.0[8] == 0 { major.max(NEWEST_VERSION) } else { 4 };
             return Some(if self.version > NEWEST_VERSION {
-                Framed::Done
+                Framed::Broken
             } else {
                 whole(if self.version == 4 { 32 } else { 20 })
             });
@@ -49,7 +52,7 @@ impl Reader {
             let Some(header) = bytes.at(0).u32() else { return Some(Framed::Needs(4)) };
             ((header >> 24) as u8, 4, header as usize & 0xff_ffff, 0)
         } else if bytes.0[0] == 1 {
-            return Some(Framed::Done);
+            return Some(Framed::Last(1));
         } else {
             let Some(length) = bytes.at(11).u32() else { return Some(Framed::Needs(15)) };
             let body = (bytes.0.starts_with(&[5, 5, 1]) && length < 256).then(|| 16 + length as usize)?;
@@ -61,43 +64,51 @@ impl Reader {
                 b"EventBlock" => (2, start, size as usize, 1),
                 b"MetadataBlock" => (3, start, size as usize, 1),
                 b"SPBlock" => (4, start, size as usize, 1),
+                b"StackBlock" => (5, start, size as usize, 1),
                 _ => (u8::MAX, start, size as usize, 1),
             }
         };
-        let framed = if kind == 0 { Framed::Done } else { whole(start + size + trailer) };
-        if matches!(framed, Framed::Read(_))
-            && self.blocks.read(kind, Bytes(&bytes.0[start..start + size]), self.version).is_none()
-        {
-            self.damage(offset);
+        if kind == 0 {
+            return Some(Framed::Last(start));
+        }
+        let framed = whole(start + size + trailer);
+        if matches!(framed, Framed::Read(_)) {
+            let place = self.blocks.fragment.place(offset);
+            if kind > LAST_KNOWN_BLOCK {
+                self.blocks.fragment.problems.record(&UNKNOWN_BLOCKS, place);
+            } else if self.blocks.read(kind, Bytes(&bytes.0[start..start + size]), self.version).is_none() {
+                self.blocks.fragment.problems.record(&DAMAGED, place);
+            }
         }
         Some(framed)
     }
-
-    fn damage(&mut self, offset: u64) {
-        let fragment = &mut self.blocks.fragment;
-        fragment.problems.record(&DAMAGED, fragment.place(offset));
-    }
 }
 
-impl Importer for Nettrace {
-    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        let reader = &mut self.reader;
-        self.records.push(chunk, |bytes, offset| {
-            reader.read(bytes, offset).unwrap_or_else(|| (reader.damage(offset), Framed::Done).1)
-        })
+impl RecordReader for Reader {
+    const CUT: ProblemKind = ProblemKind {
+        id: "truncated",
+        severity: Severity::Lost,
+        text: "The file is cut short, so its last events are missing. \
+               A .nettrace that is written at exit loses whole threads that way.",
+    };
+
+    fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
+        let framed = self.read_block(bytes, offset).unwrap_or(Framed::Broken);
+        self.has_ended = matches!(framed, Framed::Last(_));
+        framed
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        if self.reader.version > NEWEST_VERSION {
-            let version = self.reader.version;
+    fn expects_more(&self) -> bool {
+        !self.has_ended
+    }
+
+    fn finish(self) -> Result<Vec<Fragment>, ImportError> {
+        if self.version > NEWEST_VERSION {
+            let version = self.version;
             return Err(ImportError::Unusable(format!(
                 "is a nettrace of version {version}, and tracedrop reads 4 to 6"
             )));
         }
-        let mut fragment = self.reader.blocks.finish();
-        if !self.records.is_done {
-            fragment.problems.record(&CUT, fragment.place(self.records.offset));
-        }
-        Ok(vec![fragment])
+        Ok(vec![self.blocks.finish()])
     }
 }

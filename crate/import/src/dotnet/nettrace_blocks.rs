@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Problem};
 
-use super::events::{Processes, gc_event_id};
-use super::{Ticks, run};
+use super::events::{ProcessKey, Processes, gc_event_id};
+use super::{Ticks, run, unknown_layout};
 use crate::bytes::Bytes;
 use crate::calendar::{DAY, SECOND, days_since_epoch};
 use crate::system::LOST_EVENTS;
@@ -82,6 +82,7 @@ impl Blocks {
                     self.add_thread(sized(&mut block)?)?;
                 }
             }
+            // Stacks (5) and labels (8) are not needed for any figure.
             _ => {}
         }
         Some(())
@@ -162,9 +163,9 @@ impl Blocks {
         self.fragment.event(event.name, Some(time));
         if event.gc_event.is_some() || event.is_process_info {
             let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
-            let process = self.processes.entry(pid.unwrap_or(self.pid)).or_default();
+            let process = self.processes.entry(ProcessKey::of(pid.unwrap_or(self.pid))).or_default();
             match event.gc_event {
-                Some(id) => drop(process.add(id, payload, time, tid)),
+                Some(id) => process.add(id, payload, time, tid).unwrap_or_else(|| unknown_layout(event.name, &mut self.fragment)),
                 None => process.name = program_name(&payload.wide_text().unwrap_or_default()),
             }
         }

@@ -9,7 +9,7 @@ use tracedrop_trace::{
 
 use super::collections::{Gc, History};
 use super::events::{Process, Processes};
-use super::stages;
+use super::{lives, stages};
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: ".NET",
@@ -31,6 +31,19 @@ const INCOMPLETE: ProblemKind = ProblemKind {
     text: "Collections lack their end, and are in no table or total.",
 };
 
+const UNSUSPENDED: ProblemKind = ProblemKind {
+    id: "incomplete_collections",
+    severity: Severity::Repaired,
+    text: "Collections lack the start of their suspension, and are in no table or total.",
+};
+
+const NO_PID: ProblemKind = ProblemKind {
+    id: "mixed_processes",
+    severity: Severity::Lost,
+    text: "Collections are from several processes, but the events have no process id, so pauses may be missing or \
+           wrong. Record again after `lttng add-context -u -t vpid -t vtid`.",
+};
+
 const MISSING_JOINS: ProblemKind = ProblemKind {
     id: "missing_joins",
     severity: Severity::Repaired,
@@ -38,8 +51,19 @@ const MISSING_JOINS: ProblemKind = ProblemKind {
 };
 
 pub fn record_all(processes: Processes, fragment: &mut Fragment) {
-    for (pid, process) in processes {
-        record(pid, process, fragment);
+    for (key, process) in processes {
+        let mut lives = lives::split(process).into_iter().peekable();
+        if key.pid.is_none() && lives.len() > 1 {
+            fragment.problems.describe(&NO_PID, None, String::new());
+        }
+        while let Some((since, process)) = lives.next() {
+            let until = lives.peek().and_then(|&(since, _)| since);
+            let range = fragment.source.extent.map(|all| TimeRange {
+                start: since.unwrap_or(all.start),
+                end: until.unwrap_or(all.end),
+            });
+            record(key.pid, range, process, fragment);
+        }
     }
     if fragment.gc.is_empty() {
         let joins = Some(JoinLog::default());
@@ -47,17 +71,21 @@ pub fn record_all(processes: Processes, fragment: &mut Fragment) {
     }
 }
 
-fn record(pid: u64, process: Process, fragment: &mut Fragment) {
+fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment: &mut Fragment) {
     let history = History::of(process.events);
+    for number in &history.unsuspended {
+        fragment.problems.describe(&UNSUSPENDED, None, format!("One is GC {number}."));
+    }
     if history.gcs.is_empty() {
         return;
     }
     let mut threads = history.gcs.iter().map(|_| Vec::new()).collect_vec();
+    let join_events = process.joins.values().map(|joins| joins.len() as u64).sum();
     process.joins.into_iter().for_each(|(tid, joins)| stages::add_thread(tid, joins, &history, &mut threads));
     let is_server =
-        process.join_events > 0 || process.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
-    let mut log = JoinLog { is_server, join_events: process.join_events, ..JoinLog::default() };
-    let (name, range, pid) = (process.name, fragment.source.extent, Some(pid as i64));
+        join_events > 0 || history.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
+    let mut log = JoinLog { is_server, join_events, ..JoinLog::default() };
+    let (name, pid) = (process.name, pid.map(|pid| pid as i64));
     let (mut run, mut labels) =
         (GcRun { pid, name, range, ..GcRun::new(fragment.source_id, &RUNTIME) }, FxHashMap::default());
     let mut later_pauses = Vec::new();

@@ -16,13 +16,13 @@ pub struct Annotations {
     chosen: Option<String>,
     keys: KeySampler,
     /// The offset of an event whose arguments are all wanted, and those once it has come.
-    pub asked: Option<u64>,
+    asked: Option<u64>,
     pub answer: Option<Vec<(String, String)>>,
 }
 
 impl Annotations {
-    pub fn new(options: &Options) -> Annotations {
-        Annotations { chosen: options.argument.clone(), keys: KeySampler::default(), asked: None, answer: None }
+    pub fn new(options: &Options, asked: Option<u64>) -> Annotations {
+        Annotations { chosen: options.argument.clone(), keys: KeySampler::default(), asked, answer: None }
     }
 
     /// Whether one was kept.
@@ -36,8 +36,8 @@ impl Annotations {
         place: Place,
         fragment: &mut Fragment,
     ) -> bool {
-        if self.answer.is_none() && self.asked.is_some_and(|asked| asked <= place.offset()) {
-            self.answer = Some(if self.asked == Some(place.offset()) { of_event(event, sequence) } else { Vec::new() });
+        if self.asked == Some(place.offset()) {
+            self.answer = Some(of_event(event, sequence));
         }
         let is_sampled = has_any && self.keys.takes(label, place);
         if !(is_sampled || has_any && self.chosen.is_some()) {

@@ -1,11 +1,13 @@
 //! From a timestamp on any clock to trace time, by the snapshots so far.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, TimeRange};
 
 use super::wire::Field;
 
+pub const REALTIME: u64 = 1;
 pub const MONOTONIC: u64 = 3;
+pub const MONOTONIC_RAW: u64 = 5;
 pub const BOOTTIME: u64 = 6;
 const PRIVATE: std::ops::Range<u64> = 64..128;
 const MOST_IN_A_SNAPSHOT: usize = 16;
@@ -19,6 +21,8 @@ pub struct Clocks {
     readings: FxHashMap<(usize, usize), Vec<(i64, i64)>>,
     /// Whether a snapshot has named the clock of trace time.
     has_named_primary: bool,
+    /// From the earliest event that was [noted](Clocks::note) to the latest.
+    pub extent: Option<TimeRange>,
 }
 
 #[derive(Default)]
@@ -84,6 +88,21 @@ impl Clocks {
                 self.all[through].neighbours.clone().into_iter().filter(|&clock| self.offer_route(through, clock)),
             );
         }
+    }
+
+    /// Notes the time of an event that is recorded.
+    #[inline]
+    pub fn note(&mut self, time: Nanos) -> Nanos {
+        self.extent = Some(self.extent.map_or(TimeRange::at(time), |known| known.union(TimeRange::at(time))));
+        time
+    }
+
+    /// What a built-in clock read in the first snapshot that ties the clock to trace time.
+    pub fn first_reading(&self, id: u64) -> Option<u64> {
+        let index = *self.indices.get(&key(0, id))?;
+        let (steps, next) = self.all[index].route?;
+        let next = if steps == 0 { *self.all[index].neighbours.first()? } else { next };
+        Some(self.readings.get(&(index, next))?.first()?.0 as u64)
     }
 
     /// Without a clock, or without a snapshot of a clock that is not private, it is taken as trace time.

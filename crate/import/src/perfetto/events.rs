@@ -2,14 +2,18 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId};
+use tracedrop_trace::{Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId, UNKNOWN_RECORD};
 
 use super::annotations::Annotations;
 use super::clocks::{Clocks, MONOTONIC};
+use super::counters::{Carrier, Counters};
+use super::packets::DAMAGED;
 use super::sequence::Sequence;
 use super::tracks::Tracks;
 use super::wire::Field;
 use crate::Options;
+
+const FIRST_UNKNOWN_TYPE: u64 = 6;
 
 pub const NO_TIME: ProblemKind = ProblemKind {
     id: "skipped",
@@ -21,7 +25,7 @@ const NO_NAME: ProblemKind = ProblemKind {
     severity: Severity::Repaired,
     text: "Spans are called [No name]. The packets that define their names are missing, or come on a sequence whose state was never cleared.",
 };
-const NO_TRACK: ProblemKind = ProblemKind {
+pub const NO_TRACK: ProblemKind = ProblemKind {
     id: "missing_tracks",
     severity: Severity::Repaired,
     text: "Events are on tracks that nothing describes, so their spans count as async.",
@@ -29,12 +33,13 @@ const NO_TRACK: ProblemKind = ProblemKind {
 const OTHER_KIND: ProblemKind = ProblemKind {
     id: "unread_phases",
     severity: Severity::Unread,
-    text: "Track events that are no span, instant or counter, such as CPU samples and old flows, are not read.",
+    text: "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
 };
 
 pub struct Events {
     pub tracks: Tracks,
     pub annotations: Annotations,
+    counters: Counters,
     /// Of ends, which need no name.
     unnamed: LabelId,
     lanes: FxHashMap<u64, NameId>,
@@ -57,7 +62,6 @@ enum Shape {
     Edge(EdgeKind),
     Span(Nanos, Option<Nanos>),
     Instant,
-    Sample(f64),
 }
 
 #[derive(Default)]
@@ -69,7 +73,8 @@ struct Event<'a> {
     has_more_categories: bool,
     value: f64,
     extra_value: Option<Field<'a>>,
-    has_own_extra_tracks: bool,
+    /// Whether there is more than one integer for the first default track.
+    has_other_extras: bool,
     has_annotations: bool,
     old_time: Option<Field<'a>>,
     legacy: Option<Field<'a>>,
@@ -77,9 +82,9 @@ struct Event<'a> {
 
 impl<'a> Event<'a> {
     #[inline]
-    fn parse(message: Field<'a>) -> Event<'a> {
-        let mut event = Event::default();
-        for field in message.fields() {
+    fn parse(message: Field<'a>) -> Option<Event<'a>> {
+        let (mut event, mut all) = (Event::default(), message.fields());
+        for field in all.by_ref() {
             match field.number {
                 9 => event.kind = field.value,
                 11 => event.track = Some(field.value),
@@ -90,15 +95,16 @@ impl<'a> Event<'a> {
                 }
                 30 => event.value = field.value as i64 as f64,
                 44 => event.value = f64::from_bits(field.value),
-                12 => event.extra_value = event.extra_value.or(Some(field)),
-                31 => event.has_own_extra_tracks = true,
+                12 => event.has_other_extras |= event.extra_value.replace(field).is_some() || field.bytes.is_some(),
+                31 | 46 => event.has_other_extras = true,
                 4 | 5 => event.has_annotations = true,
                 1 | 16 => event.old_time = Some(field),
                 6 => event.legacy = Some(field),
+                // The other fields are flows, call stacks and typed arguments, which change no time or count.
                 _ => {}
             }
         }
-        event
+        all.is_whole().then_some(event)
     }
 }
 
@@ -107,9 +113,9 @@ fn microseconds(value: u64) -> Option<Nanos> {
 }
 
 impl Events {
-    pub fn new(options: &Options, fragment: &mut Fragment) -> Events {
-        let (tracks, lanes, early) = Default::default();
-        Events { tracks, annotations: Annotations::new(options), unnamed: fragment.label("", ""), lanes, early }
+    pub fn new(options: &Options, asked: Option<u64>, fragment: &mut Fragment) -> Events {
+        let (annotations, (tracks, counters, lanes, early)) = (Annotations::new(options, asked), Default::default());
+        Events { tracks, annotations, counters, unnamed: fragment.label("", ""), lanes, early }
     }
 
     #[inline]
@@ -122,16 +128,25 @@ impl Events {
         place: Place,
         fragment: &mut Fragment,
     ) -> Result<(), &'static ProblemKind> {
-        let mut event = Event::parse(message);
-        let cpu_clock =
-            event.extra_value.and_then(|first| self.cpu_clock(message, first, event.has_own_extra_tracks, sequence));
-        let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks)).ok_or(&NO_TIME)?;
+        let mut event = Event::parse(message).ok_or(&DAMAGED)?;
+        let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks));
+        let only_extra = event.extra_value.zip(sequence.extra_counters[0].first().copied());
+        let mut carrier = Carrier { time, place, tracks: &self.tracks, sequence };
+        // Chromium attaches its thread's CPU clock to nearly every event, and nothing else.
+        let cpu_clock = match only_extra {
+            Some((field, uuid)) if !event.has_other_extras => {
+                self.counters.take((uuid, field.value as i64 as f64), true, &mut carrier, fragment)
+            }
+            None if event.extra_value.is_none() && !event.has_other_extras => None,
+            _ => self.counters.take_extras(message, &mut carrier, fragment),
+        };
+        let time = time.ok_or(&NO_TIME)?;
         let legacy = |number| event.legacy?.fields().value(number);
         let phase = legacy(2).filter(|&phase| phase != 0).map(|phase| phase as u8);
         event.name = event.name.or(event.legacy.and_then(|legacy| legacy.fields().get(1)));
         let named_end = |kind| Shape::Edge(if event.name.is_some() { kind } else { EdgeKind::End });
         // Chromium writes its marks with track 0, which means the thread there and the whole trace elsewhere.
-        let uuid = event.track.filter(|&uuid| uuid != 0 || phase.is_none()).or(sequence.track);
+        let uuid = event.track.filter(|&uuid| uuid != 0 || phase.is_none()).or(carrier.sequence.track);
         let shape = match (phase, event.kind) {
             (Some(b'B' | b'b' | b'S'), _) | (None, 1) => Shape::Edge(EdgeKind::Begin),
             (None, 2) => Shape::Edge(EdgeKind::End),
@@ -145,10 +160,19 @@ impl Events {
                 )
             }
             (Some(b'i' | b'I' | b'R' | b'n'), _) | (None, 3) => Shape::Instant,
-            (None, 4) => Shape::Sample(self.count(uuid.unwrap_or(0), event.value, sequence)),
+            (None, 4) => {
+                self.counters.take((uuid.unwrap_or(0), event.value), false, &mut carrier, fragment);
+                clocks.note(time);
+                return Ok(());
+            }
+            (None, kind @ FIRST_UNKNOWN_TYPE..) => {
+                fragment.problems.describe(&UNKNOWN_RECORD, place, format!("One is a track event of type {kind}."));
+                return Ok(());
+            }
             _ => return Err(&OTHER_KIND),
         };
-        let needs_name = !matches!(shape, Shape::Edge(EdgeKind::End) | Shape::Sample(_));
+        clocks.note(time);
+        let needs_name = shape != Shape::Edge(EdgeKind::End);
         let label = if needs_name || phase.is_some() {
             label(message, &event, needs_name, sequence, place, fragment)
         } else {
@@ -186,7 +210,7 @@ impl Events {
                 let tid = fragment.names.intern(&(legacy(19).unwrap_or(0) as i64).to_string());
                 put(record, fragment.thread(pid, tid), NameId::default(), fragment);
             }
-            _ => match (own().filter(|_| !matches!(shape, Shape::Sample(_))), uuid.unwrap_or(0)) {
+            _ => match (own(), uuid.unwrap_or(0)) {
                 (Some(thread), _) => put(record, thread, NameId::default(), fragment),
                 (None, uuid) if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) => {
                     self.place(uuid, record, fragment)
@@ -197,48 +221,12 @@ impl Events {
         Ok(())
     }
 
-    /// A counter's value after a sample.
-    #[inline]
-    fn count(&self, uuid: u64, value: f64, sequence: &mut Sequence) -> f64 {
-        let Some(counter) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.counter) else { return value };
-        let mut add = || *sequence.sums.entry(uuid).and_modify(|sum| *sum += value).or_insert(value);
-        counter.multiplier * if counter.is_incremental { add() } else { value }
-    }
-
-    /// Chromium attaches its thread's CPU time to an event, as the first extra counter.
-    #[inline]
-    fn cpu_clock(
-        &self,
-        message: Field<'_>,
-        first: Field<'_>,
-        has_own_tracks: bool,
-        sequence: &mut Sequence,
-    ) -> Option<Nanos> {
-        let uuid =
-            if has_own_tracks { message.fields().values(31).next()? } else { *sequence.extra_counters.first()? };
-        self.tracks.by_uuid.get(&uuid)?.counter.filter(|counter| counter.is_cpu_time)?;
-        Nanos::checked(self.count(uuid, first.values().next()? as i64 as f64, sequence) as i64)
-    }
-
     fn place(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
-        let track = self.tracks.by_uuid.get(&uuid).copied().unwrap_or_default();
-        match (record.shape, track.thread) {
-            (Shape::Sample(value), _) if !value.is_finite() => {}
-            (Shape::Sample(value), _) => {
-                let process = fragment.process(self.tracks.pid(uuid));
-                let name = if track.name == NameId::default() {
-                    fragment.names.intern(&format!("Counter {uuid}"))
-                } else {
-                    track.name
-                };
-                fragment.sample(process, name, name, record.time, value);
-            }
-            (_, Some(thread)) => put(record, thread, NameId::default(), fragment),
-            (_, None) => {
-                let lane = *self.lanes.entry(uuid).or_insert_with(|| fragment.names.intern(&uuid.to_string()));
-                put(record, fragment.async_track(), lane, fragment);
-            }
+        if let Some(thread) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.thread) {
+            return put(record, thread, NameId::default(), fragment);
         }
+        let lane = *self.lanes.entry(uuid).or_insert_with(|| fragment.names.intern(&uuid.to_string()));
+        put(record, fragment.async_track(), lane, fragment);
     }
 
     pub fn finish(mut self, fragment: &mut Fragment) {
@@ -248,6 +236,7 @@ impl Events {
             }
             self.place(uuid, record, fragment);
         }
+        self.counters.finish(&self.tracks, fragment);
     }
 }
 
@@ -272,7 +261,7 @@ fn put(
             },
         ),
         Shape::Span(duration, cpu) => fragment.span(track, label, time, duration, cpu, place),
-        Shape::Instant | Shape::Sample(_) => fragment.instant(track, label, time, place),
+        Shape::Instant => fragment.instant(track, label, time, place),
     }
 }
 

@@ -4,14 +4,30 @@ use std::collections::BTreeMap;
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, Nanos, Switch, TrackId};
+use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, Switch, TrackId};
 
-use super::clocks::{BOOTTIME, Clocks};
+use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
+use super::kinds::unknown_field;
+use super::packets::DAMAGED;
 use super::wire::Field;
 use crate::system::{LOST_EVENTS, SLEEPING_STATES, Threads, markers};
 
+const UNPARSED_EVENTS: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "The tracer could not parse pages of the kernel's events, so counts and totals are too low.",
+};
+const UNRELATED_CLOCK: ProblemKind = ProblemKind {
+    id: "unrelated_clock",
+    severity: Severity::Repaired,
+    text: "Kernel events are on a clock that no snapshot relates to the trace's clock. Their times were taken \
+           as written, so kernel events may be shifted against track events.",
+};
+
 #[derive(Default)]
 pub struct Kernel {
+    /// Simultaneous readings of ftrace's clock and of the boot clock, in order.
+    readings: Vec<(u64, u64)>,
     threads: Threads,
     /// By CPU, each with whether it is compact, so that only the switch before it knows its old thread.
     switches: BTreeMap<u16, Vec<(Switch, bool)>>,
@@ -40,6 +56,24 @@ impl Kernel {
         }
     }
 
+    /// The clock to read a bundle's times on, and whether they first go to that clock by [`Kernel::readings`].
+    fn clock_of(&mut self, bundle: Field<'_>, kind: u64, clocks: &Clocks) -> Option<(u64, bool)> {
+        let stated = match kind {
+            0 => return Some((BOOTTIME, false)),
+            // Perfetto takes ftrace's `global` clock for the monotonic clock.
+            2 => Some(MONOTONIC),
+            4 => Some(MONOTONIC_RAW),
+            _ => None,
+        };
+        let reading = bundle.fields().value(6).zip(bundle.fields().value(7));
+        self.readings.extend(reading.filter(|now| self.readings.last().is_none_or(|last| last.0 < now.0)));
+        if self.readings.is_empty() {
+            stated.filter(|&clock| clocks.first_reading(clock).is_some()).map(|clock| (clock, false))
+        } else {
+            Some((BOOTTIME, true))
+        }
+    }
+
     /// Gives how many of its events are not read, or `None` at a time that is out of range.
     pub fn take_bundle(
         &mut self,
@@ -48,8 +82,28 @@ impl Kernel {
         offset: u64,
         fragment: &mut Fragment,
     ) -> Option<u64> {
-        let (cpu, mut unread) = (bundle.id(1) as u16, 0);
-        let mut time = |time| clocks.time(0, Some(BOOTTIME), time);
+        let (mut cpu, mut kind, mut unread, mut all) = (0, 0, 0, bundle.fields());
+        for field in all.by_ref() {
+            match field.number {
+                1 => cpu = field.value as u16,
+                5 => kind = field.value,
+                _ => {}
+            }
+        }
+        if !all.is_whole() {
+            fragment.problems.record(&DAMAGED, fragment.place(offset));
+        }
+        let (clock, has_readings) = self.clock_of(bundle, kind, clocks).unwrap_or_else(|| {
+            fragment.problems.record(&UNRELATED_CLOCK, fragment.place(offset));
+            (BOOTTIME, false)
+        });
+        let mut time = |readings: &[(u64, u64)], mut time: u64| {
+            if has_readings {
+                let (from, to) = readings[readings.partition_point(|&(from, _)| from <= time).saturating_sub(1)];
+                time = time.wrapping_sub(from).wrapping_add(to);
+            }
+            clocks.time(0, Some(clock), time).map(|time| clocks.note(time))
+        };
         for (field, number) in bundle.fields().zip(0..) {
             let place = fragment.place(offset + number);
             match field.number {
@@ -68,13 +122,13 @@ impl Kernel {
                             markers::record(
                                 content.fields().bytes(2),
                                 thread,
-                                time(timestamp)?,
+                                time(&self.readings, timestamp)?,
                                 place,
                                 &mut self.threads,
                                 fragment,
                             );
                         }
-                        4 => self.take_switch(content, cpu, time(timestamp)?, fragment),
+                        4 => self.take_switch(content, cpu, time(&self.readings, timestamp)?, fragment),
                         _ => unread += 1,
                     }
                 }
@@ -87,14 +141,17 @@ impl Kernel {
                         timestamp = timestamp.wrapping_add(step);
                         let new = self.track(tid, names.get(name as usize).copied().unwrap_or_default(), fragment);
                         let (time, new_priority, is_preemption) =
-                            (time(timestamp)?, priority as i16, state & SLEEPING_STATES == 0);
+                            (time(&self.readings, timestamp)?, priority as i16, state & SLEEPING_STATES == 0);
                         let switch = Switch { time, old: new, new, cpu, old_priority: 0, new_priority, is_preemption };
                         self.switches.entry(cpu).or_default().push((switch, true));
                         fragment.source.events += 1;
                     }
                     unread += field.fields().values(7).count() as u64;
                 }
-                _ => {}
+                8 | 512 => fragment.problems.record(&UNPARSED_EVENTS, place),
+                // Fields 9 and 10 say when the bundle before ended, and 11 describes events that are not read.
+                1 | 3 | 5..=7 | 9..=11 => {}
+                number => unknown_field("FtraceEventBundle", number, place, &mut fragment.problems),
             }
         }
         Some(unread)

@@ -14,7 +14,8 @@ pub struct Sequence {
     pub is_valid: bool,
     pub clock: Option<u64>,
     pub track: Option<u64>,
-    pub extra_counters: Vec<u64>,
+    /// The tracks of the integers, and of the doubles, that events carry without naming tracks.
+    pub extra_counters: [Vec<u64>; 2],
     pub categories: FxHashMap<u64, NameId>,
     pub event_names: FxHashMap<u64, NameId>,
     /// By the field of `InternedData` and the id: the whole entry.
@@ -42,7 +43,7 @@ impl Sequence {
     pub fn set_defaults(&mut self, defaults: Field<'_>) {
         let of_events = || super::wire::fields(defaults.fields().bytes(11));
         (self.clock, self.track, self.extra_counters) =
-            (defaults.fields().value(58), of_events().value(11), of_events().values(31).collect());
+            (defaults.fields().value(58), of_events().value(11), [31, 45].map(|number| of_events().values(number).collect()));
     }
 
     pub fn set_thread(&mut self, thread: TrackId, microseconds: Option<u64>) {

@@ -1,7 +1,7 @@
 //! What each track's uuid stands for.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, TrackId};
+use tracedrop_trace::{Fragment, NameId, Names, TrackId};
 
 use super::wire::Field;
 
@@ -21,6 +21,8 @@ pub struct Track {
     pub counter: Option<Counter>,
     pub name: NameId,
     pid: Option<NameId>,
+    /// Of a thread: its id, and its name if it has one.
+    thread_title: Option<(i64, NameId)>,
     parent: Option<u64>,
 }
 
@@ -42,7 +44,10 @@ impl Tracks {
                 3 => track.pid = Some(self.process(field, fragment)),
                 4 => {
                     (track.thread, track.pid) =
-                        (Some(self.thread(field, fragment)), Some(fragment.names.intern(&field.id(1).to_string())))
+                        (Some(self.thread(field, fragment)), Some(fragment.names.intern(&field.id(1).to_string())));
+                    let name = Some(fragment.names.intern_bytes(field.fields().bytes(5)));
+                    let name = name.filter(|&name| name != NameId::default()).or(track.thread_title.map(|it| it.1));
+                    track.thread_title = Some((field.id(2), name.unwrap_or_default()));
                 }
                 8 => {
                     let (multiplier, is_incremental) = (field.id(4).max(1) as f64, field.id(5) != 0);
@@ -79,9 +84,22 @@ impl Tracks {
         thread
     }
 
+    fn ancestry(&self, uuid: u64) -> impl Iterator<Item = &Track> {
+        std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?)).take(MOST_ANCESTORS)
+    }
+
     /// The nearest that its parents lead to. Empty if there is none.
     pub fn pid(&self, uuid: u64) -> NameId {
-        let ancestry = std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?));
-        ancestry.take(MOST_ANCESTORS).find_map(|track| track.pid).unwrap_or_default()
+        self.ancestry(uuid).find_map(|track| track.pid).unwrap_or_default()
+    }
+
+    /// What the nearest parent below the process is called, such as `main (101)` for a thread.
+    pub fn owner(&self, uuid: u64, names: &Names) -> Option<String> {
+        let mut parents = self.ancestry(uuid).skip(1).take_while(|it| it.pid.is_none() || it.thread.is_some());
+        parents.find_map(|track| match track.thread_title {
+            Some((tid, name)) if name == NameId::default() => Some(format!("thread {tid}")),
+            Some((tid, name)) => Some(format!("{} ({tid})", &names[name])),
+            None => (track.name != NameId::default()).then(|| names[track.name].to_owned()),
+        })
     }
 }

@@ -78,6 +78,19 @@ impl<'a> Field<'a> {
         fields(self.text())
     }
 
+    /// Whether it is a message whose fields all parse.
+    pub fn is_whole(self) -> bool {
+        let mut all = self.fields();
+        all.by_ref().for_each(drop);
+        self.bytes.is_some() && all.is_whole()
+    }
+
+    /// A repeated double, packed or not.
+    pub fn doubles(self) -> impl Iterator<Item = f64> {
+        let packed = self.text().as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+        packed.chain(self.bytes.is_none().then_some(self.value)).map(f64::from_bits)
+    }
+
     /// A process's or a thread's id in a message, or 0.
     pub fn id(self, number: u64) -> i64 {
         self.fields().value(number).unwrap_or(0) as i64

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Clock, Nanos, Trace, TrackKind};
+use crate::{Clock, JoinLog, Nanos, Trace, TrackKind};
 
 /// Each file reads the wall clock on its own, while the counter that they share is exact.
 const WALL_CLOCK_ERROR: i64 = 1_000_000_000;
@@ -27,8 +27,19 @@ pub fn join(trace: &mut Trace) {
     let names: FxHashMap<_, _> = processes
         .filter_map(|it| Some(((trace.sources[it.source.index()].clock, &trace.names[it.key.pid]), it.name?)))
         .collect();
+    let mut reuses = FxHashMap::<_, Vec<_>>::default();
+    for (source, (key, value)) in trace.sources.iter().flat_map(|it| it.facts.iter().map(move |fact| (it, fact))) {
+        if let (Some(id), Ok(start)) = (key.strip_prefix(JoinLog::PROCESS_START_FACT), value.parse()) {
+            reuses.entry((source.clock, id.split('#').next().unwrap_or(id))).or_default().push((Nanos(start), id));
+        }
+    }
+    reuses.values_mut().for_each(|starts| starts.sort_unstable());
     for run in trace.gc.iter_mut().filter(|run| run.joins.is_some() && run.name.is_empty()) {
         let (clock, pid) = (trace.sources[run.source.index()].clock, run.pid.unwrap_or(-1).to_string());
-        run.name = names.get(&(clock, pid.as_str())).map_or("", |&name| &trace.names[name]).to_owned();
+        let starts = reuses.get(&(clock, pid.as_str())).map_or(&[][..], Vec::as_slice);
+        let first_pause = run.events.iter().next().map(|event| event.start);
+        let earlier = &starts[..starts.partition_point(|&(start, _)| Some(start) <= first_pause)];
+        let id = earlier.last().map_or(pid.as_str(), |&(_, id)| id);
+        run.name = names.get(&(clock, id)).map_or("", |&name| &trace.names[name]).to_owned();
     }
 }
