@@ -167,7 +167,11 @@ impl<R: RecordReader> Importer for Records<R> {
             match self.reader.read(Bytes(bytes), self.offset) {
                 framed @ (Framed::Read(length) | Framed::Last(length)) => {
                     (self.offset, self.needed) = (self.offset + length as u64, 0);
-                    if is_carried { drop(self.carried.drain(..length)) } else { chunk = &chunk[length..] }
+                    if is_carried {
+                        drop(self.carried.drain(..length))
+                    } else {
+                        chunk = &chunk[length..]
+                    }
                     if matches!(framed, Framed::Last(_)) {
                         self.progress = Progress::Ended;
                     }

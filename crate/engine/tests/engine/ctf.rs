@@ -1,5 +1,7 @@
 //! The CTF decoder, on streams that are laid out bit by bit.
 
+mod dotnet;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
@@ -67,6 +69,34 @@ fn metadata_past_the_limits_is_refused_quickly() {
     let endless =
         decode(&tsdl("le", "", "integer { size = 64; } n; struct { string s[0]; } empty[n]; byte x[n];"), &[0xff; 9]);
     assert_eq!(endless.unwrap().problems(), json!({"truncated": 1}));
+}
+
+#[test]
+fn metadata_that_is_cut_inside_a_declaration_is_said_to_be_cut() {
+    let whole = tsdl("le", "byte id;", "struct { byte x; } inner; string text;");
+    let ends_a_declaration = |text: &str| text.ends_with(';') && text.matches('{').count() == text.matches('}').count();
+    for end in (1..whole.len()).filter(|&end| !ends_a_declaration(whole[..end].trim_end())) {
+        let message = decode(&whole[..end], &[0, 0, 0]).unwrap_err();
+        assert!(message.ends_with("it is cut short; copy the trace again."), "{end}: {message}");
+    }
+    assert!(decode(&whole.replace("byte id;", "byte id"), &[0]).unwrap_err().contains("at line 2"));
+    let message = decode("\x1e{\"type\": \"preamble\", \"version\": 2}\x1e{\"type\": \"tra", &[0]).unwrap_err();
+    assert!(message.contains("cut short"), "{message}");
+}
+
+#[test]
+fn a_cut_inside_a_packet_is_reported_and_a_stream_of_another_layout_is_lost() {
+    let metadata = "typealias integer { size = 8; } := byte; trace { byte_order = le; };
+        stream { packet.context := struct { byte packet_size, content_size; }; event.header := struct { byte id; }; };
+        event { name = e; fields := struct { string text; }; };";
+    // Each packet has two events and two bytes of padding.
+    let stream = [80, 64, 0, b'a', 0, 0, b'b', 0, 0, 0].repeat(2);
+    for end in 1..=stream.len() {
+        let problems = decode(metadata, &stream[..end]).unwrap().problems();
+        assert_eq!(problems["truncated"].is_null(), end % 10 == 0, "{end}: {problems}");
+    }
+    let problem = &decode(metadata, &[8, 200, 0, 1, 2, 3]).unwrap().0["source"]["problems"][0];
+    assert_eq!((&problem["kind"], &problem["severity"]), (&json!("damaged"), &json!("lost")));
 }
 
 proptest! {

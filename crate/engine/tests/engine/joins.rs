@@ -1,5 +1,7 @@
 //! .NET's joins, on the worked example of two heaps and on ETL files that are built here.
 
+mod processes;
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

@@ -1,5 +1,7 @@
 //! MPE logs, as text and as binary files that the tests lay out themselves.
 
+mod rank_files;
+
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -108,8 +110,33 @@ fn another_version_is_refused_by_name() {
     }
 }
 
+#[test]
+fn a_last_line_counts_only_if_no_cut_could_change_it() {
+    let whole = straggler();
+    assert_eq!(open(whole.trim_end()).answer().tables(), open(&whole).answer().tables());
+    for end in whole.find("ts=1.").unwrap()..whole.len() {
+        let line_end = end + whole[end..].find('\n').unwrap();
+        let answer = open(&whole[..end]).answer();
+        if !whole[..end].ends_with('\n') && answer.problems()["truncated"].is_null() {
+            assert_eq!(answer.tables(), open(&whole[..=line_end]).answer().tables(), "{end}");
+        }
+    }
+}
+
+#[test]
+fn a_record_of_a_new_type_is_counted() {
+    let answer = open(straggler() + "ts=10.000000 icomm=0 rank=0 thd=0 type=rma  et=1\n").answer();
+    assert_eq!(answer.problems()["unknown_record"], 1);
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
+
+    #[test]
+    fn any_cut_of_a_binary_log_is_reported(is_finalized: bool, end: prop::sample::Index) {
+        let log = binary(&[1; 9], true, is_finalized);
+        prop_assert_eq!(&open(&log[..1024 + end.index(log.len() - 1024)]).answer().problems()["truncated"], 1);
+    }
 
     #[test]
     fn states_come_back_in_either_byte_order(

@@ -24,6 +24,9 @@ macro_rules! message {
     ($field:expr; $($part:expr),*) => { bytes($field, [$($part),*].concat()) };
 }
 
+mod accounting;
+mod machines;
+
 /// One span of 300 ns with 70 ns of CPU time and annotations, on a track that is described last.
 fn annotated() -> Vec<u8> {
     let entry = |table, id, text| message!(table; number(1, id), bytes(2, text));

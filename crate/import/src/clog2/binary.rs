@@ -118,7 +118,9 @@ impl Blocks {
             2 => Record::State { start: body(1), stop: body(2), name: fields.name(HEAD_BYTES + 40) },
             3 => Record::Solo { id: body(0), name: fields.name(HEAD_BYTES + 32) },
             5 | 6 => Record::Event { id: body(0) },
-            7 if body(0) == SEND => Record::Send { peer: Member { communicator: body(1), rank: body(2) }, bytes: body(4) },
+            7 if body(0) == SEND => {
+                Record::Send { peer: Member { communicator: body(1), rank: body(2) }, bytes: body(4) }
+            }
             7 if body(0) == RECEIVE => Record::Receive,
             7 => return None,
             9 => Record::Communicator {

@@ -110,14 +110,15 @@ fn record(job: Vec<(SourceId, Recorder)>, fragments: &mut [Fragment], first: usi
     let files = job.len();
     let mut logs = job.into_iter();
     let Some((leader, mut whole)) = logs.next() else { return };
-    // Communicators that the first file does not know get ids that no file uses.
+    let is_by_rank = (whole.is_unmerged || files > 1) && whole.only_rank().is_some();
+    // Communicators that the first file does not know get negative ids, which no file uses.
     let mut free_id = 0;
     for (source, log) in logs {
         fragments[source.index() - first].source.group = leader;
         whole.absorb(log, &mut free_id);
     }
     let fragment = &mut fragments[leader.index() - first];
-    if (whole.is_unmerged || files > 1) && whole.only_rank().is_some() && (files as i64) < whole.ranks {
+    if is_by_rank && (files as i64) < whole.ranks {
         fragment.problems.describe(&MISSING_RANKS, None, format!("Ranks with a file: {files} of {}.", whole.ranks));
     }
     whole.finish(fragment);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Column, Fragment, LabelId, Message, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange,
-    TrackId, UNMATCHED_END,
+    Column, Fragment, LabelId, Message, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange, TrackId,
+    UNMATCHED_END,
 };
 
 use super::rank_files::Waiting;
@@ -55,12 +55,28 @@ pub struct Member {
 }
 
 pub enum Record<'a> {
-    State { start: i32, stop: i32, name: &'a [u8] },
-    Solo { id: i32, name: &'a [u8] },
-    Event { id: i32 },
-    Send { peer: Member, bytes: i32 },
+    State {
+        start: i32,
+        stop: i32,
+        name: &'a [u8],
+    },
+    Solo {
+        id: i32,
+        name: &'a [u8],
+    },
+    Event {
+        id: i32,
+    },
+    Send {
+        peer: Member,
+        bytes: i32,
+    },
     Receive,
-    Communicator { member: Member, world_rank: i32, uuid: String },
+    Communicator {
+        member: Member,
+        world_rank: i32,
+        uuid: String,
+    },
     /// A constant, a source location, a clock shift that is already applied, or a collective, which has its own state.
     Unused,
 }
@@ -129,7 +145,8 @@ impl Recorder {
         if let Member { communicator: 0, rank } = head.member {
             self.writers = Some(self.writers.map_or((rank, rank), |(least, most)| (least.min(rank), most.max(rank))));
         }
-        let definition = |name, start, stop| Definition { name: String::from_utf8_lossy(name).into_owned(), start, stop };
+        let definition =
+            |name, start, stop| Definition { name: String::from_utf8_lossy(name).into_owned(), start, stop };
         match record {
             Record::Event { id } => {
                 let logger = self.logger(head.member, head.thread, place);
@@ -196,7 +213,10 @@ impl Recorder {
             ids.insert(id, *self.communicators.entry(uuid).or_insert_with(&mut new_id));
         }
         // A communicator without a uuid can only be matched by its id.
-        let in_job = |member: Member| Member { communicator: *ids.get(&member.communicator).unwrap_or(&member.communicator), ..member };
+        let in_job = |member: Member| Member {
+            communicator: *ids.get(&member.communicator).unwrap_or(&member.communicator),
+            ..member
+        };
         self.world_ranks.extend(other.world_ranks.into_iter().map(|(member, rank)| (in_job(member), rank)));
         let loggers = other.loggers.iter().map(|&(member, thread, place)| self.logger(in_job(member), thread, place));
         let loggers = loggers.collect_vec();
@@ -251,7 +271,13 @@ impl Recorder {
     }
 
     /// States pair in file order and by their ids, where the shared step would go by time and by name.
-    fn pair(self, meanings: &FxHashMap<i32, Meaning>, loggers: &[(i32, TrackId)], log: &mut MpiLog, fragment: &mut Fragment) {
+    fn pair(
+        self,
+        meanings: &FxHashMap<i32, Meaning>,
+        loggers: &[(i32, TrackId)],
+        log: &mut MpiLog,
+        fragment: &mut Fragment,
+    ) {
         let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
         let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
         for Event { seconds, place, logger, id } in self.events.into_rows() {

@@ -54,7 +54,7 @@ fn wants(name: &str, head: &[u8]) -> bool {
     let has_magic = matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
     has_magic
         || base_name(name) == "metadata"
-        || ((head.contains(&0) || head.len() < HEAD_BYTES)
+        || ((head.iter().any(|&byte| byte < 7) || head.len() < HEAD_BYTES)
             && !is_claimed(head)
             && near_miss::known_kind(head).is_none())
 }
@@ -162,7 +162,10 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
 }
 
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
-fn decode(Machine { mut programs, files, cut_metadata, .. }: Machine, collected: &Collected) -> Result<Fragment, ImportError> {
+fn decode(
+    Machine { mut programs, files, cut_metadata, .. }: Machine,
+    collected: &Collected,
+) -> Result<Fragment, ImportError> {
     let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
     let mut runtimes = Runtimes::default();

@@ -89,8 +89,10 @@ impl Program {
         let (metadata, plan) = (&self.metadata, &mut self.streams[stream]);
         let only = || metadata.events.keys().filter(|(stream, _)| *stream == plan.id).map(|&(_, id)| id).min();
         let declared = id.or_else(only).unwrap_or(0);
-        let class =
-            metadata.events.get(&(plan.id, declared)).ok_or_else(|| format!("the metadata has no event {declared}, so the metadata may be cut short"))?;
+        let class = metadata
+            .events
+            .get(&(plan.id, declared))
+            .ok_or_else(|| format!("the metadata has no event {declared}, so the metadata may be cut short"))?;
         let (meaning, mut known) = (Meaning::of(&class.name, self.has_old_names, fragment), plan.known.clone());
         let runtime_event = RuntimeEvent::of(&class.name);
         let wanted = &|name: &str| runtime_event.map_or_else(|| meaning.wants(name), |event| event.wants(name));

@@ -18,7 +18,8 @@ pub fn split(mut all: Process) -> Vec<(Option<Nanos>, Process)> {
         return vec![(None, Process { name: name.clone(), ..all })];
     }
     let since = [None].into_iter().chain(takeovers.iter().copied().map(Some));
-    let mut lives: Vec<_> = since.zip(names).map(|(since, name)| (since, Process { name, ..Process::default() })).collect();
+    let mut lives: Vec<_> =
+        since.zip(names).map(|(since, name)| (since, Process { name, ..Process::default() })).collect();
     let life_at = |time: Nanos| takeovers.partition_point(|&since| since <= time);
     for event in all.events {
         lives[life_at(event.0)].1.events.push(event);

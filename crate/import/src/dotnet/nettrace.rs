@@ -2,8 +2,8 @@
 
 use tracedrop_trace::{Fragment, ProblemKind, Severity};
 
-use super::nettrace_blocks::Blocks;
 use super::DAMAGED;
+use super::nettrace_blocks::Blocks;
 use crate::ImportError;
 use crate::bytes::{Bytes, Framed, LARGEST_RECORD, RecordReader, Records};
 use crate::format::Format;

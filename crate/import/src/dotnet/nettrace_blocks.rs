@@ -165,7 +165,9 @@ impl Blocks {
             let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
             let process = self.processes.entry(ProcessKey::of(pid.unwrap_or(self.pid))).or_default();
             match event.gc_event {
-                Some(id) => process.add(id, payload, time, tid).unwrap_or_else(|| unknown_layout(event.name, &mut self.fragment)),
+                Some(id) => process
+                    .add(id, payload, time, tid)
+                    .unwrap_or_else(|| unknown_layout(event.name, &mut self.fragment)),
                 None => process.name = program_name(&payload.wide_text().unwrap_or_default()),
             }
         }

@@ -58,10 +58,10 @@ pub fn record_all(processes: Processes, fragment: &mut Fragment) {
         }
         while let Some((since, process)) = lives.next() {
             let until = lives.peek().and_then(|&(since, _)| since);
-            let range = fragment.source.extent.map(|all| TimeRange {
-                start: since.unwrap_or(all.start),
-                end: until.unwrap_or(all.end),
-            });
+            let range = fragment
+                .source
+                .extent
+                .map(|all| TimeRange { start: since.unwrap_or(all.start), end: until.unwrap_or(all.end) });
             record(key.pid, range, process, fragment);
         }
     }
@@ -82,8 +82,7 @@ fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment
     let mut threads = history.gcs.iter().map(|_| Vec::new()).collect_vec();
     let join_events = process.joins.values().map(|joins| joins.len() as u64).sum();
     process.joins.into_iter().for_each(|(tid, joins)| stages::add_thread(tid, joins, &history, &mut threads));
-    let is_server =
-        join_events > 0 || history.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
+    let is_server = join_events > 0 || history.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
     let mut log = JoinLog { is_server, join_events, ..JoinLog::default() };
     let (name, pid) = (process.name, pid.map(|pid| pid as i64));
     let (mut run, mut labels) =

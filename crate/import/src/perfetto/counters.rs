@@ -76,7 +76,12 @@ impl Counters {
     }
 
     /// Takes the values that are attached to an event, and gives its thread's CPU clock if that is among them.
-    pub fn take_extras(&mut self, event: Field<'_>, carrier: &mut Carrier<'_>, fragment: &mut Fragment) -> Option<Nanos> {
+    pub fn take_extras(
+        &mut self,
+        event: Field<'_>,
+        carrier: &mut Carrier<'_>,
+        fragment: &mut Fragment,
+    ) -> Option<Nanos> {
         let mut integers = event.fields().values(12).map(|value| value as i64 as f64);
         let mut doubles = event.fields().all(46).flat_map(Field::doubles);
         let lists: [(&mut dyn Iterator<Item = f64>, u64); 2] = [(&mut integers, 31), (&mut doubles, 45)];

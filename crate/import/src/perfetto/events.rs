@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId, UNKNOWN_RECORD};
+use tracedrop_trace::{
+    Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId, UNKNOWN_RECORD,
+};
 
 use super::annotations::Annotations;
 use super::clocks::{Clocks, MONOTONIC};

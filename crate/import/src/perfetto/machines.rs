@@ -97,6 +97,7 @@ fn lead(machines: &mut [Machine], guest: usize, host: usize) -> i128 {
             (REALTIME, guest_reading.and(host_reading).map(|reading| [reading; 2]))
         }
     };
-    let mut time = |machine: usize, reading| Some(i128::from(machines[machine].clocks.time(0, Some(clock), reading)?.0));
+    let mut time =
+        |machine: usize, reading| Some(i128::from(machines[machine].clocks.time(0, Some(clock), reading)?.0));
     readings.and_then(|[on_guest, on_host]| Some(time(guest, on_guest)? - time(host, on_host)?)).unwrap_or(0)
 }

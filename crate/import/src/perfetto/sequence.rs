@@ -42,8 +42,11 @@ impl Sequence {
 
     pub fn set_defaults(&mut self, defaults: Field<'_>) {
         let of_events = || super::wire::fields(defaults.fields().bytes(11));
-        (self.clock, self.track, self.extra_counters) =
-            (defaults.fields().value(58), of_events().value(11), [31, 45].map(|number| of_events().values(number).collect()));
+        (self.clock, self.track, self.extra_counters) = (
+            defaults.fields().value(58),
+            of_events().value(11),
+            [31, 45].map(|number| of_events().values(number).collect()),
+        );
     }
 
     pub fn set_thread(&mut self, thread: TrackId, microseconds: Option<u64>) {

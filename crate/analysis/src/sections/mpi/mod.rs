@@ -40,7 +40,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks.extend(progress::blocks(context, log, rank));
     if log.states.is_empty() {
         blocks.push(Block::warning(
-            "This log defines no states. A rank's own file has none unless it is rank 0's; open the merged log.",
+            "This log defines no states. Open it together with the file of rank 0, or open the merged log.",
         ));
     }
     blocks.extend([ranks.table(), states::table(&ranks), states::by_rank(&ranks)].map(Block::from));
