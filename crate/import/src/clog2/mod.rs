@@ -3,6 +3,7 @@
 mod binary;
 mod rank_files;
 mod recorder;
+mod states;
 mod text;
 
 use crate::ImportError;

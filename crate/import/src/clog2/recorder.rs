@@ -1,37 +1,14 @@
 //! Keeps a log's events until its end, since the definitions and communicators that explain them may come last.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{
-    Column, Fragment, LabelId, Message, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TimeRange, TrackId,
-    UNMATCHED_END,
-};
+use tracedrop_trace::{Column, Fragment, Message, MpiLog, Nanos, Place, ProblemKind, Severity, TimeRange, TrackId};
 
 use super::rank_files::Waiting;
+use super::states::{self, Definition, Event};
 
 /// What a rank's own file has in place of a peer's communicator, which is then the sender's.
 const NO_COMMUNICATOR: i32 = -999_999_999;
-
-const NO_DEFINITIONS: ProblemKind = ProblemKind {
-    id: "undefined_event",
-    severity: Severity::Lost,
-    text: "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
-           Open the files of all ranks together, or open the merged log.",
-};
-
-const UNDEFINED: ProblemKind = ProblemKind {
-    id: "undefined_event",
-    severity: Severity::Unread,
-    text: "Events have ids that the log does not define, so they belong to no state.",
-};
-
-const BACKWARDS: ProblemKind = ProblemKind {
-    id: "negative_duration",
-    severity: Severity::Repaired,
-    text: "States stop before they start, since the clock was set back. Each was given no length.",
-};
 
 const UNKNOWN_COMMUNICATOR: ProblemKind = ProblemKind {
     id: "unknown_communicator",
@@ -101,28 +78,6 @@ pub struct Recorder {
     sends: Column<Send>,
     receives: u64,
     extent: Option<TimeRange>,
-}
-
-struct Definition {
-    name: String,
-    start: i32,
-    /// `None` for a solo event.
-    stop: Option<i32>,
-}
-
-#[derive(Clone, Copy)]
-enum Meaning {
-    Start(LabelId),
-    /// With the id of its start.
-    Stop(LabelId, i32),
-    Solo(LabelId),
-}
-
-struct Event {
-    seconds: f64,
-    place: Place,
-    logger: u32,
-    id: i32,
 }
 
 struct Send {
@@ -244,78 +199,14 @@ impl Recorder {
             (rank, rank_track(rank, thread, fragment))
         };
         let loggers: Vec<_> = self.loggers.iter().map(track).collect();
-        let (mut meanings, mut states) = (FxHashMap::default(), Vec::new());
-        for &Definition { ref name, start, stop } in &self.definitions {
-            let label = fragment.label(name, "");
-            if let Some(stop) = stop {
-                meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
-                states.push(fragment.labels[label].name);
-            } else {
-                meanings.insert(start, Meaning::Solo(label));
-            }
-        }
-        let states = states.into_iter().unique().collect();
-        let mut log = MpiLog {
-            source: fragment.source_id,
-            ranks: self.ranks,
-            states,
-            receives: self.receives,
-            ..MpiLog::default()
-        };
+        let mut log =
+            MpiLog { source: fragment.source_id, ranks: self.ranks, receives: self.receives, ..MpiLog::default() };
         for Send { time, logger, peer, bytes } in std::mem::take(&mut self.sends).into_rows() {
             let (sender, receiver) = (loggers[logger as usize].0, self.world_rank(peer, None, fragment));
             log.messages.push(Message { time, sender, receiver, bytes: bytes.max(0).into() });
         }
-        self.pair(&meanings, &loggers, &mut log, fragment);
+        states::pair(&self.definitions, self.events, &loggers, &mut log, fragment);
         fragment.mpi = Some(log);
-    }
-
-    /// States pair in file order and by their ids, where the shared step would go by time and by name.
-    fn pair(
-        self,
-        meanings: &FxHashMap<i32, Meaning>,
-        loggers: &[(i32, TrackId)],
-        log: &mut MpiLog,
-        fragment: &mut Fragment,
-    ) {
-        let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
-        let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
-        for Event { seconds, place, logger, id } in self.events.into_rows() {
-            let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
-            match meanings.get(&id) {
-                Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, place, label)),
-                Some(&Meaning::Stop(label, start_id)) => {
-                    log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
-                    let Some((start, start_place, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
-                        fragment.problems.record(&UNMATCHED_END, place);
-                        continue;
-                    };
-                    if time < start {
-                        fragment.problems.record(&BACKWARDS, place);
-                    }
-                    fragment.span(track, label, start, time.max(start) - start, None, start_place);
-                }
-                Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, place),
-                None => {
-                    *undefined.entry(id).or_default() += 1;
-                    first_undefined.get_or_insert(place);
-                }
-            }
-        }
-        for ((track, _), starts) in open {
-            starts.into_iter().for_each(|(start, place, label)| fragment.unfinished(track, label, start, place));
-        }
-        if !undefined.is_empty() {
-            let more = if undefined.len() > 10 { ", …" } else { "" };
-            let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
-            fragment.problems.add(Problem {
-                kind: if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED },
-                count: undefined.values().sum(),
-                first: first_undefined,
-                detail,
-            });
-        }
-        log.undefined = undefined.into_iter().collect();
     }
 }
 

@@ -57,13 +57,13 @@ fn processes_that_collect_at_once_are_separate_runs() {
 fn joins_give_each_heaps_time() {
     let join = |time, heap, is_end, kind, stage| vec![5, time, 10, 11 + heap, heap, is_end, kind, 0, stage];
     let joins = [
-        join(110, 0, 0, 1, 1),
-        join(150, 1, 0, 0, 1),
+        join(110, 0, 0, 1, 2),
+        join(150, 1, 0, 0, 2),
         join(155, 1, 0, 2, 255),
         join(160, 1, 1, 2, 255),
-        join(160, 0, 1, 1, 1),
+        join(160, 0, 1, 1, 2),
     ];
-    let records = [&collection(10, 1, 99, 200)[..], &joins, &[vec![6, 170, 10, 11, 2, 0]]].concat();
+    let records = [&collection(10, 1, 100, 200)[..], &joins, &[vec![6, 170, 10, 11, 2, 0]]].concat();
     let answer = open("_vpid, _vtid", &records).choosing(&[("joins.kind", "stages")]);
     assert_eq!(answer.cells("joins.stage1", "working waiting_in_join"), json!([[10, 50], [50, 0]]));
 }

@@ -1,0 +1,109 @@
+//! Gives a job's events their meanings, and pairs the starts and stops of states.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Column, Fragment, LabelId, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TrackId, UNMATCHED_END,
+};
+
+const NO_DEFINITIONS: ProblemKind = ProblemKind {
+    id: "undefined_event",
+    severity: Severity::Lost,
+    text: "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
+           Open the files of all ranks together, or open the merged log.",
+};
+
+const UNDEFINED: ProblemKind = ProblemKind {
+    id: "undefined_event",
+    severity: Severity::Unread,
+    text: "Events have ids that the log does not define, so they belong to no state.",
+};
+
+const BACKWARDS: ProblemKind = ProblemKind {
+    id: "negative_duration",
+    severity: Severity::Repaired,
+    text: "States stop before they start, since the clock was set back. Each was given no length.",
+};
+
+pub struct Definition {
+    pub name: String,
+    pub start: i32,
+    /// `None` for a solo event.
+    pub stop: Option<i32>,
+}
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Start(LabelId),
+    /// With the id of its start.
+    Stop(LabelId, i32),
+    Solo(LabelId),
+}
+
+pub struct Event {
+    pub seconds: f64,
+    pub place: Place,
+    pub logger: u32,
+    pub id: i32,
+}
+
+/// States pair in file order and by their ids, where the shared step would go by time and by name.
+pub fn pair(
+    definitions: &[Definition],
+    events: Column<Event>,
+    loggers: &[(i32, TrackId)],
+    log: &mut MpiLog,
+    fragment: &mut Fragment,
+) {
+    let (mut meanings, mut states) = (FxHashMap::default(), Vec::new());
+    for &Definition { ref name, start, stop } in definitions {
+        let label = fragment.label(name, "");
+        if let Some(stop) = stop {
+            meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
+            states.push(fragment.labels[label].name);
+        } else {
+            meanings.insert(start, Meaning::Solo(label));
+        }
+    }
+    log.states = states.into_iter().unique().collect();
+    let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
+    let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
+    for Event { seconds, place, logger, id } in events.into_rows() {
+        let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
+        match meanings.get(&id) {
+            Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, place, label)),
+            Some(&Meaning::Stop(label, start_id)) => {
+                log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
+                let Some((start, start_place, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
+                    fragment.problems.record(&UNMATCHED_END, place);
+                    continue;
+                };
+                if time < start {
+                    fragment.problems.record(&BACKWARDS, place);
+                }
+                fragment.span(track, label, start, time.max(start) - start, None, start_place);
+            }
+            Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, place),
+            None => {
+                *undefined.entry(id).or_default() += 1;
+                first_undefined.get_or_insert(place);
+            }
+        }
+    }
+    for ((track, _), starts) in open {
+        starts.into_iter().for_each(|(start, place, label)| fragment.unfinished(track, label, start, place));
+    }
+    if !undefined.is_empty() {
+        let more = if undefined.len() > 10 { ", …" } else { "" };
+        let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
+        fragment.problems.add(Problem {
+            kind: if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED },
+            count: undefined.values().sum(),
+            first: first_undefined,
+            detail,
+        });
+    }
+    log.undefined = undefined.into_iter().collect();
+}
