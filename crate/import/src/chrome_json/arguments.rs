@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::event::{Event, KeyGuesses};
 use crate::json::Value;
+use crate::json::quotes::escape_inner_quotes;
 
 const LONGEST_EVENT: u64 = 1 << 20;
 const DEEPEST: usize = 6;
@@ -38,8 +39,13 @@ pub fn of_event(file: &mut dyn Read) -> Option<Vec<(String, String)>> {
     let mut bytes = Vec::new();
     // What was read before a failure may still hold the event.
     file.take(LONGEST_EVENT).read_to_end(&mut bytes).ok();
+    bytes.starts_with(b"{").then_some(())?;
+    of_text(&bytes).or_else(|| of_text(&escape_inner_quotes(&bytes).ok()?.text))
+}
+
+fn of_text(text: &[u8]) -> Option<Vec<(String, String)>> {
     let (mut event, mut arguments) = (Event::default(), Vec::new());
-    bytes.starts_with(b"{").then(|| event.parse(&bytes, 0, &mut KeyGuesses::default()).ok())??;
+    event.parse(text, 0, &mut KeyGuesses::default()).ok()?;
     for_each(event.args, &mut |key, value| arguments.push((key, String::from_utf8_lossy(&value.text()).into_owned())));
     Some(arguments)
 }

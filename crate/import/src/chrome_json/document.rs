@@ -1,31 +1,16 @@
 //! The members of the outer object other than `traceEvents`.
 
-use tracedrop_trace::{Clock, Fragment, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{Clock, Fragment, Nanos};
 
-use crate::ImportError;
+use super::problems::{OVERFLOW, SAMPLED_STACKS, UNREAD_SYSTEM_TRACE};
 use crate::decimal::scaled;
 use crate::json::{Kind, Value};
+use crate::{ImportError, LoadError};
 
 const MOST_FACTS: usize = 64;
 
-const SYSTEM_TRACE: ProblemKind = ProblemKind {
-    id: "unread_system_trace",
-    severity: Severity::Unread,
-    text: "The file also holds a Linux kernel trace under systemTraceEvents, which is in none of these numbers.",
-};
-
-const SAMPLED_STACKS: ProblemKind = ProblemKind {
-    id: "unread_samples",
-    severity: Severity::Unread,
-    text: "The file also holds sampled stacks under samples, which are in none of these numbers.",
-};
-
-const OVERFLOW: ProblemKind = ProblemKind {
-    id: "buffer_overflow",
-    severity: Severity::Lost,
-    text: "The tracer's buffer filled up, so its oldest events are missing. Record again with a larger \
-           --tracer_entries.",
-};
+const EMPTY_LIST: &str = "is a trace without any events; check that tracing was on for the right categories, and that \
+                          the program had finished writing the file";
 
 /// Records what a member says about the file. A `value` of `None` was too long to hold.
 pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_>>, offset: u64) {
@@ -33,7 +18,7 @@ pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_
     let has_content = value.is_none_or(|value| value.bytes.iter().any(u8::is_ascii_alphanumeric));
     let value = value.unwrap_or_default();
     match key {
-        b"systemTraceEvents" if has_content => fragment.problems.record(&SYSTEM_TRACE, place),
+        b"systemTraceEvents" if has_content => fragment.problems.record(&UNREAD_SYSTEM_TRACE, place),
         b"samples" if has_content => fragment.problems.record(&SAMPLED_STACKS, place),
         b"baseTimeNanoseconds" => set_wall_clock(fragment, value, 0),
         b"beginningOfTime" => set_wall_clock(fragment, value, 3),
@@ -67,7 +52,26 @@ fn set_wall_clock(fragment: &mut Fragment, base: Value<'_>, scale: u32) {
     }
 }
 
-/// Says what JSON without events seems to be.
+impl LoadError {
+    /// Whether the only file is a whole Chrome JSON trace whose list of events is empty.
+    pub fn is_empty_trace(&self) -> bool {
+        matches!(self, LoadError::File { cause: ImportError::Damaged(text), .. } if text == EMPTY_LIST)
+    }
+}
+
+/// Says why a list of events gave none.
+pub fn without_events(fragment: &Fragment) -> ImportError {
+    let text = if fragment.problems.count("truncated") + fragment.problems.count("unterminated") > 0 {
+        "is JSON that is cut short before any trace event; copy or record it again"
+    } else if fragment.problems.count("damaged") > 0 {
+        "is JSON that is too damaged to give any trace event; copy or record it again"
+    } else {
+        EMPTY_LIST
+    };
+    ImportError::Damaged(text.to_owned())
+}
+
+/// Says what JSON without a list of events seems to be.
 pub fn not_a_trace(fragment: &Fragment) -> ImportError {
     let has = |key| fragment.source.fact(key).is_some();
     let text = if has("nodes") && has("timeDeltas") {
@@ -75,7 +79,7 @@ pub fn not_a_trace(fragment: &Fragment) -> ImportError {
     } else if has("$schema") && has("profiles") {
         "is a speedscope profile, not a trace; open the trace that it was made from"
     } else if fragment.problems.count("truncated") > 0 {
-        "is JSON that is cut short before any trace event; copy or record it again"
+        return without_events(fragment);
     } else {
         "looks like JSON but holds no trace events; choose a file with a \"traceEvents\" list, or a list of events \
          that each have a \"ph\""

@@ -20,6 +20,7 @@ pub struct Event<'a> {
     pub tdur: Value<'a>,
     pub id: Value<'a>,
     pub id2: Value<'a>,
+    pub scope: Value<'a>,
     pub s: Value<'a>,
     pub args: Value<'a>,
     pub has_members: bool,
@@ -75,6 +76,7 @@ pub enum Field {
     Tdur,
     Id,
     Id2,
+    Scope,
     S,
     Args,
     #[default]
@@ -96,6 +98,7 @@ impl Field {
             b"tdur" => Field::Tdur,
             b"id" => Field::Id,
             b"id2" => Field::Id2,
+            b"scope" => Field::Scope,
             b"s" => Field::S,
             b"args" => Field::Args,
             _ => Field::Other,
@@ -119,9 +122,17 @@ impl<'a> Fields<'a> for Event<'a> {
 
 impl<'a> Event<'a> {
     #[inline(always)]
-    pub fn fields(&self) -> [Value<'a>; 13] {
-        let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args, .. } = self;
-        [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, s, args]
+    pub fn fields(&self) -> [Value<'a>; 14] {
+        let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args, .. } = self;
+        [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args]
+    }
+
+    /// The text of an event that was parsed whole.
+    #[cold]
+    pub fn text(&self) -> &'a [u8] {
+        let mut cursor = Cursor::at(self.onward, 1);
+        while matches!(cursor.key(), Ok(Some(_))) && cursor.value(0).is_ok() {}
+        &self.onward[..cursor.position.min(self.onward.len())]
     }
 
     /// Fills in the fields of the object that starts `bytes`, and that lies inside `depth` brackets.
@@ -159,6 +170,7 @@ impl<'a> Event<'a> {
                 Field::Tdur => self.tdur = value,
                 Field::Id => self.id = value,
                 Field::Id2 => self.id2 = value,
+                Field::Scope => self.scope = value,
                 Field::S => self.s = value,
                 Field::Args => self.args = value,
                 Field::Other | Field::Start => {}

@@ -31,7 +31,7 @@ struct Layout {
     pattern: Pattern,
     phase: Option<u8>,
     /// In the order of [`Event::fields`].
-    fields: [(Kind, Anchor, Anchor); 13],
+    fields: [(Kind, Anchor, Anchor); 14],
 }
 
 /// An event that a layout matched. Its fields are found only when they are asked for.
@@ -216,7 +216,7 @@ mod tests {
             let kind = (value.is_absent(), value.is_string());
             (kind, value.text().to_vec(), onward[..length].to_vec(), event.microseconds(field))
         };
-        format!("{:?}", (event.phase(), [Ph, Name, Cat, Pid, Tid, Ts, Dur, Tts, Tdur, Id, Id2, S, Args].map(of)))
+        format!("{:?}", (event.phase(), [Ph, Name, Cat, Pid, Tid, Ts, Dur, Tts, Tdur, Id, Id2, Scope, S, Args].map(of)))
     }
 
     #[test]

@@ -7,10 +7,12 @@ mod event;
 mod keeper;
 mod layouts;
 mod microseconds;
+mod problems;
 mod recent;
 mod recorder;
 mod scanner;
 mod stream;
+mod system_trace;
 
 use crate::format::{Format, Start};
 use crate::json::is_space;

@@ -1,13 +1,12 @@
 //! Turns events into a fragment's rows.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{
-    Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId,
-};
+use tracedrop_trace::{Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, TrackId};
 
 use super::FORMAT;
 use super::event::{Event, Field, Fields};
 use super::keeper::{Keeper, Owner};
+use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
 use super::recent::Recent;
 use crate::format::Input;
 use crate::json::{Kind, Value};
@@ -15,50 +14,14 @@ use crate::json::{Kind, Value};
 /// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
 const EARLIEST_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 
-const SKIPPED: ProblemKind = ProblemKind {
-    id: "skipped",
-    severity: Severity::Lost,
-    text: "Events were skipped because they lack a phase, a usable time, a duration or an async id.",
-};
-
-const NOT_A_NUMBER: ProblemKind = ProblemKind {
-    id: "counter_not_a_number",
-    severity: Severity::Repaired,
-    text: "Counter values that are not finite numbers were left out of their charts.",
-};
-
-const CPU_SAMPLES: ProblemKind = ProblemKind {
-    id: "unread_cpu_samples",
-    severity: Severity::Unread,
-    text: "JavaScript CPU samples are not read, so time in JavaScript functions shows only as the spans around it. \
-           Chrome DevTools shows the samples.",
-};
-
-const FLOWS: ProblemKind = ProblemKind {
-    id: "unread_flows",
-    severity: Severity::Unread,
-    text: "Flow events, the arrows between spans, are not read. They take no time, so no total is affected.",
-};
-
-const OLD_ASYNC: ProblemKind = ProblemKind {
-    id: "unread_old_async",
-    severity: Severity::Unread,
-    text: "Async events of the old kind (phases S, T, p and F) are not read, so they are not among the async spans.",
-};
-
-const OTHER_PHASES: ProblemKind = ProblemKind {
-    id: "unread_phases",
-    severity: Severity::Unread,
-    text: "Object snapshots, memory dumps, clock marks and events of unknown phases are not read.",
-};
-
 pub struct Recorder {
     fragment: Fragment,
     keeper: Keeper,
     recent: Recent,
     /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
     process_names: FxHashMap<TrackId, [String; 2]>,
-    last_time: Nanos,
+    /// How many more events count from the epoch than do not. A majority decides, since a time may be stray.
+    epoch_majority: i64,
 }
 
 /// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
@@ -82,9 +45,10 @@ impl Recorder {
     pub fn new(input: &Input<'_>) -> Recorder {
         let mut fragment = Fragment::new(input.source, FORMAT.id);
         fragment.empty_spans_are_instants = true;
+        fragment.source.may_be_rotated = true;
         let keeper = Keeper::new(input.options, &mut fragment);
-        let (recent, process_names, last_time) = Default::default();
-        Recorder { fragment, keeper, recent, process_names, last_time }
+        let (recent, process_names, epoch_majority) = Default::default();
+        Recorder { fragment, keeper, recent, process_names, epoch_majority }
     }
 
     pub fn fragment(&mut self) -> &mut Fragment {
@@ -101,7 +65,7 @@ impl Recorder {
             let name = self.fragment.names.intern(&format!("{name}{separator}{label}"));
             self.fragment.name_track(process, name);
         }
-        if self.last_time >= EARLIEST_EPOCH_TIME {
+        if self.epoch_majority > 0 {
             self.fragment.source.clock = Clock::Wall(Nanos::ZERO);
         }
         self.fragment
@@ -116,11 +80,26 @@ impl Recorder {
             None if event.has_members => {
                 self.fragment.source.events += 1;
                 let place = self.fragment.place(offset);
-                self.record(event, place).unwrap_or_else(|kind| self.fragment.problems.record(kind, place));
+                self.record(event, place).unwrap_or_else(|kind| self.quote(kind, event, place));
             }
             None => {}
         }
         timed
+    }
+
+    /// Counts a problem. The first event that has it is its example, on one line.
+    pub fn quote(&mut self, kind: &ProblemKind, event: &Event<'_>, place: Place) {
+        if self.fragment.problems.count(kind.id) > 0 {
+            return self.fragment.problems.record(kind, place);
+        }
+        let lines = event.text().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        self.fragment.problems.quote(kind, place, &lines.collect::<Vec<_>>().join(&b' '));
+    }
+
+    /// A time of zero is no sign of either clock.
+    #[inline(always)]
+    fn note_time(&mut self, time: Nanos) {
+        self.epoch_majority += 2 * i64::from(time >= EARLIEST_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
     }
 
     #[inline(always)]
@@ -149,7 +128,8 @@ impl Recorder {
 
     #[inline(always)]
     pub fn record_timed(&mut self, Timed { shape, time, cpu, thread, owner }: Timed, arguments: Value<'_>) {
-        (self.fragment.source.events, self.last_time) = (self.fragment.source.events + 1, time);
+        self.fragment.source.events += 1;
+        self.note_time(time);
         let (is_kept, Owner { label, place, .. }) = (self.keeper.keep(arguments, owner, &mut self.fragment), owner);
         match shape {
             Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, place),
@@ -175,33 +155,31 @@ impl Recorder {
     fn record(&mut self, event: &Event<'_>, place: Place) -> Result<(), &'static ProblemKind> {
         let phase = match *event.ph.text() {
             [] => return Err(&SKIPPED),
-            [b'M'] => {
-                self.metadata(event);
-                return Ok(());
-            }
-            [phase] => phase,
-            _ => b'?',
+            [b'M'] => return self.metadata(event),
+            [b'P'] => return Err(&CPU_SAMPLES),
+            [b's' | b't' | b'f'] => return Err(&FLOWS),
+            [phase] if b"XBEbenSTpFiIRC".contains(&phase) => phase,
+            _ => return Err(&OTHER_PHASES),
         };
         let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
         match phase {
-            b'X' => return Err(&SKIPPED),
-            b'b' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
-            b'e' => self.async_edge(event, end_kind(event, EdgeKind::EndOfName), time, place).ok_or(&SKIPPED)?,
+            b'b' | b'S' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
+            b'e' | b'F' => self.async_edge(event, end_kind(event, EdgeKind::EndOfName), time, place).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
-            b'i' | b'I' | b'R' | b'n' => self.instant(event, time, place),
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, place),
             b'C' => self.counter(event, time, place),
-            b'P' => return Err(&CPU_SAMPLES),
-            b's' | b't' | b'f' => return Err(&FLOWS),
-            b'S' | b'T' | b'p' | b'F' => return Err(&OLD_ASYNC),
-            _ => return Err(&OTHER_PHASES),
+            _ => return Err(&SKIPPED),
         }
-        self.last_time = time;
+        self.note_time(time);
         Ok(())
     }
 
     fn async_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Option<()> {
         let (id, pid) = async_id(event)?;
-        let lane = self.fragment.names.intern_bytes(&[&*event.cat.text(), &id.text(), &pid.text()].join(&0));
+        // Async spans of the old kind do not nest, so the name is part of what pairs them.
+        let name = if matches!(event.ph.bytes, b"S" | b"F") { event.name } else { Value::default() };
+        let lane = [event.cat, event.scope, id, pid, name].map(Value::text).join(&0);
+        let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
         let has_arguments = self.keep(event, label, place) && kind != EdgeKind::Begin;
         let edge = Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments };
@@ -215,7 +193,7 @@ impl Recorder {
     }
 
     fn instant(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
-        let on_thread = event.ph.bytes != b"n" && !matches!(event.s.bytes, b"p" | b"g");
+        let on_thread = !matches!(event.ph.bytes, b"n" | b"T" | b"p") && !matches!(event.s.bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
         self.keep(event, label, place);
@@ -229,16 +207,20 @@ impl Recorder {
             let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
             name = self.fragment.names.intern_bytes(&with_id);
         }
-        for (key, value) in event.args.members() {
+        let mut values = event.args.members().peekable();
+        if values.peek().is_none() {
+            self.quote(&NOT_A_NUMBER, event, place);
+        }
+        for (key, value) in values {
             let series = self.fragment.names.intern_bytes(&key);
             match value.number() {
                 Some(value) => self.fragment.sample(process, name, series, time, value),
-                None => self.fragment.problems.record(&NOT_A_NUMBER, place),
+                None => self.quote(&NOT_A_NUMBER, event, place),
             }
         }
     }
 
-    fn metadata(&mut self, event: &Event<'_>) {
+    fn metadata(&mut self, event: &Event<'_>) -> Result<(), &'static ProblemKind> {
         let text = |key| String::from_utf8_lossy(&event.args.member(key).text()).trim().to_owned();
         let sort_index = event.args.member("sort_index").number().unwrap_or_default() as i64;
         let (process, thread) = (self.process(event), self.thread(event));
@@ -251,8 +233,11 @@ impl Recorder {
             b"process_labels" => self.process_names.entry(process).or_default()[1] = text("labels"),
             b"thread_sort_index" => self.fragment.order_track(thread, sort_index),
             b"process_sort_index" => self.fragment.order_track(process, sort_index),
+            b"trace_buffer_overflowed" => return Err(&CHROMIUM_OVERFLOW),
+            // Other metadata, such as a version or a count of CPUs, holds no time and no name.
             _ => {}
         }
+        Ok(())
     }
 
     #[inline(always)]

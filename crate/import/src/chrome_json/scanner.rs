@@ -3,16 +3,19 @@
 //! Each step either uses a whole record or waits for more bytes, so the result does not depend on the chunks.
 
 use memchr::{memchr, memmem};
-use tracedrop_trace::{Fragment, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, ProblemKind};
 
 use super::digest::{Dictionary, Digester};
 use super::document;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::layouts::Layouts;
+use super::problems::{DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED};
 use super::recorder::Recorder;
-use crate::ImportError;
+use super::system_trace::SystemTrace;
 use crate::format::Input;
+use crate::json::quotes::escape_inner_quotes;
 use crate::json::{Cursor, Skipper, Stop, is_space};
+use crate::{ImportError, Options};
 
 /// The most of one event that is held in memory. Past it, its arguments are skipped as they stream by.
 pub const LONGEST_EVENT: usize = 64 << 20;
@@ -20,35 +23,13 @@ pub const LONGEST_EVENT: usize = 64 << 20;
 /// A document's other members are kept up to this size, and an outer object without a `ph` by then is a document.
 const LONGEST_MEMBER: usize = 64 << 10;
 
-const TRUNCATED: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The file is cut short. Every whole event before the cut was read; whatever followed is missing.",
-};
-
-const UNTERMINATED: ProblemKind = ProblemKind {
-    id: "unterminated",
-    severity: Severity::Repaired,
-    text: "The list of events is never closed. The format allows that, but the file may also have been cut there.",
-};
-
-const DAMAGED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Stretches of the file are not valid JSON. Each was skipped up to the next whole event.",
-};
-
-const LEADING_TEXT: ProblemKind =
-    ProblemKind { id: "leading_text", severity: Severity::Unread, text: "Text above the JSON was skipped." };
-
-const LONG_ARGUMENTS: ProblemKind = ProblemKind {
-    id: "long_arguments",
-    severity: Severity::Unread,
-    text: "Events have arguments of over 64 MB. The events count, without those arguments.",
-};
+/// The longest event whose quotes are repaired.
+const MAX_REPAIRED_BYTES: usize = 1 << 20;
 
 pub struct Scanner {
     recorder: Recorder,
+    options: Options,
+    system_trace: Option<SystemTrace>,
     guesses: KeyGuesses,
     layouts: Layouts,
     /// By helper.
@@ -75,6 +56,8 @@ enum Level {
 enum Detour {
     /// Inside a long member of the document.
     Member(Skipper),
+    /// Inside the string that holds ftrace text.
+    SystemTrace,
     /// Inside an event that is too long to hold. `head` is its text so far, with `null` for the value being skipped.
     LongEvent { start: u64, head: Vec<u8>, skipper: Option<Skipper> },
     /// Looking for the next event. If there is none, the file ends in `cause`.
@@ -103,6 +86,8 @@ impl Scanner {
         let (level, offset) = (Level::Outside, input.offset);
         Scanner {
             recorder,
+            options: input.options.clone(),
+            system_trace: None,
             guesses: KeyGuesses::default(),
             layouts: Layouts::default(),
             dictionaries: Vec::new(),
@@ -156,7 +141,7 @@ impl Scanner {
         replayed.map(|()| true).ok_or_else(|| ImportError::Damaged("was garbled on its way between threads".to_owned()))
     }
 
-    pub fn finish(mut self, last_bytes: &[u8]) -> Result<Fragment, ImportError> {
+    pub fn finish(mut self, last_bytes: &[u8]) -> Result<Vec<Fragment>, ImportError> {
         self.at_end = true;
         self.scan(last_bytes)?;
         match (self.detour.take(), self.level) {
@@ -168,9 +153,16 @@ impl Scanner {
             (_, Level::BareArray) => self.recorder.problem(&UNTERMINATED, self.offset, String::new()),
             (_, Level::Outside) => {}
         }
-        let fragment = self.recorder.finish();
+        let mut fragment = self.recorder.finish();
+        let system_fragments = self.system_trace.map(|text| text.finish(&mut fragment)).unwrap_or_default();
         let is_empty_array = self.clean_array && fragment.source.events == 0 && fragment.source.facts.is_empty();
-        if self.found_trace || is_empty_array { Ok(fragment) } else { Err(document::not_a_trace(&fragment)) }
+        if !self.found_trace && !is_empty_array {
+            return Err(document::not_a_trace(&fragment));
+        }
+        if fragment.source.events == 0 && system_fragments.is_empty() {
+            return Err(document::without_events(&fragment));
+        }
+        Ok([fragment].into_iter().chain(system_fragments).collect())
     }
 
     #[inline]
@@ -212,8 +204,30 @@ impl Scanner {
             Err(Stop::Incomplete) if bytes.len() == LONGEST_EVENT => {
                 self.shorten_event(bytes, event.spare_value, start)
             }
+            Err(Stop::Damaged) => self.repair_event(bytes, start),
             Err(stop) => self.stopped(stop, start),
         }
+    }
+
+    /// Reads an event whose only damage is quotes that are not escaped.
+    #[cold]
+    fn repair_event(&mut self, bytes: &[u8], start: u64) -> Step {
+        let repaired = match escape_inner_quotes(&bytes[..bytes.len().min(MAX_REPAIRED_BYTES)]) {
+            Ok(repaired) => repaired,
+            Err(stop) => {
+                return self.stopped(if bytes.len() < MAX_REPAIRED_BYTES { stop } else { Stop::Damaged }, start);
+            }
+        };
+        let mut event = Event::default();
+        let parsed = event.parse(&repaired.text, self.level.depth(), &mut self.guesses);
+        if !matches!(parsed, Ok(Object::Event(length)) if length == repaired.text.len()) || event.phase().is_none() {
+            return self.recover(&DAMAGED, start);
+        }
+        self.found_trace = true;
+        let place = self.recorder.fragment().place(start);
+        self.recorder.quote(&UNESCAPED_QUOTES, &event, place);
+        self.recorder.event(&event, start);
+        Ok(Some(repaired.original_length))
     }
 
     /// An object outside any array is a document, or an event of a file that has one a line.
@@ -249,6 +263,12 @@ impl Scanner {
         let value_start = cursor.position;
         if *key == *b"traceEvents" && bytes[value_start] == b'[' {
             (self.level, self.found_trace) = (Level::DocumentArray, true);
+            return Ok(Some(value_start + 1));
+        }
+        if *key == *b"systemTraceEvents" && bytes[value_start] == b'"' {
+            let (document, offset) = (self.recorder.fragment().source_id, self.offset + value_start as u64 + 1);
+            self.system_trace.get_or_insert_with(|| SystemTrace::new(document, offset, &self.options));
+            (self.detour, self.found_trace) = (Some(Detour::SystemTrace), true);
             return Ok(Some(value_start + 1));
         }
         let (value, used) = match cursor.value(1) {
@@ -310,6 +330,12 @@ impl Scanner {
         match self.detour.take() {
             None => Ok(Some(0)),
             Some(Detour::Recovery { start, cause }) => self.seek_event(bytes, start, cause),
+            Some(Detour::SystemTrace) => {
+                let Some(text) = &mut self.system_trace else { return Ok(Some(0)) };
+                let (used, is_closed) = text.read(bytes, self.at_end)?;
+                self.detour = (!is_closed).then_some(Detour::SystemTrace);
+                Ok((used > 0).then_some(used))
+            }
             Some(Detour::Member(skipper)) => self.skip(skipper, bytes, |skipper| skipper.map(Detour::Member)),
             Some(Detour::LongEvent { start, head, skipper: Some(skipper) }) => {
                 self.skip(skipper, bytes, |skipper| Some(Detour::LongEvent { start, head, skipper }))

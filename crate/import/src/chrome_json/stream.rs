@@ -71,6 +71,6 @@ impl Importer for Stream {
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        Ok(vec![self.scanner.finish(&self.carried)?])
+        self.scanner.finish(&self.carried)
     }
 }

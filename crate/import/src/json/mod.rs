@@ -4,6 +4,7 @@
 //! that are not UTF-8, spare commas, and decimal commas in an object's numbers.
 
 pub mod pattern;
+pub mod quotes;
 mod search;
 mod skip;
 mod text;
