@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ask, open, open_in_chunks, refusal};
+use crate::support::{Ask, open, open_in_chunks, refusal, try_open};
 
 /// Also reads the input in small chunks, and cut at every byte.
 #[track_caller]
@@ -40,7 +40,93 @@ fn every_outer_shape_is_read() {
     }
     check(&format!("[{A},{B},"), a_and_b(), json!({"unterminated": 1}));
     check(&format!("$ cat trace.json\n[{A},{B}]"), a_and_b(), json!({"leading_text": 1}));
-    check(r#"{"traceEvents":[]}"#, json!([]), json!({}));
+}
+
+#[test]
+fn a_trace_without_events_gets_advice_and_is_lost_data_in_a_folder() {
+    let whole = format!("[{A}]");
+    for (input, expected) in [
+        ("[]", "is a trace without any events; check that"),
+        (r#"{"traceEvents":[]}"#, "is a trace without any events"),
+        (r#"{"traceEvents":null,"systemTraceEvents":""}"#, "is a trace without any events"),
+        ("[", "is JSON that is cut short before any trace event"),
+        (r#"[{"name":"a","p"#, "is JSON that is cut short before any trace event"),
+        (r#"{"traceEvents":[{"ph":"X","#, "is JSON that is cut short before any trace event"),
+        (r#"{"traceEvents":[?]}"#, "is JSON that is too damaged"),
+    ] {
+        assert!(refusal(input).contains(expected), "{}", refusal(input));
+        let mut folder = try_open(&[("a.json", whole.as_bytes()), ("b.json", input.as_bytes())]).unwrap();
+        folder.answer().assert_finds(&format!("b.json {expected}"));
+    }
+}
+
+#[test]
+fn quotes_that_are_not_escaped_belong_to_their_string() {
+    for name in [r#""""Helpers."""(1): <module>"#, "lib = Library(\"demo\", \"IMPL\")\n(1)", r#"5" wide"#, r#"x["k"]"#]
+    {
+        let event = format!(r#"{{"ph": "X", "name": "{name}", "ts": 9, "dur": 4}}"#);
+        let rows = json!([[name, 1, 4000, 4000], ["a", 1, 2000, 2000], ["b", 1, 1000, 1000]]);
+        for input in [format!("[{event},{A},{B}]"), format!("{A}\n{event}\n{B}"), format!("[{A},{B},{event}]")] {
+            check(&input, rows.clone(), json!({"unescaped_quotes": 1}));
+        }
+    }
+    let event = r#"{"ph":"X","args":{"inputs":["", ""ij,jk->ik""], "id":1},"name":"b","ts":5,"dur":1}"#;
+    check(&format!("[{A},{event}]"), a_and_b(), json!({"unescaped_quotes": 1}));
+}
+
+#[test]
+fn a_half_written_event_is_not_repaired_with_the_next_one() {
+    for half in [r#"{"ph":"X","ts":1,"dur":9,"name":"c"#, r#"{"ph":"X","ts":1,"dur":9,"args":{"k":["c"#] {
+        check(&format!("[{A},{half}{B}]"), a_and_b(), json!({"damaged": 1}));
+    }
+}
+
+#[test]
+fn old_async_spans_pair_by_name_and_id_and_their_steps_are_instants() {
+    let mut engine = open(
+        r#"[{"ph":"S","cat":"net","id":1,"name":"get","ts":0},{"ph":"S","cat":"net","id":1,"name":"put","ts":1},
+            {"ph":"T","cat":"net","id":1,"name":"get","ts":2},{"ph":"p","cat":"net","id":1,"name":"put","ts":3},
+            {"ph":"F","cat":"net","id":1,"name":"put","ts":4},{"ph":"F","cat":"net","id":1,"name":"get","ts":9}]"#,
+    );
+    let answer = engine.answer();
+    assert_eq!(answer.cells("spans.async", "name total"), json!([["get", 9000], ["put", 3000]]));
+    assert_eq!((answer.problems(), engine.trace().instants.len()), (json!({}), 2));
+}
+
+#[test]
+fn one_id_in_two_scopes_is_two_async_spans() {
+    let edge = |(ph, scope, ts)| json!({"ph": ph, "name": "load", "id": 1, "scope": scope, "ts": ts});
+    let events = json!([("b", "a", 0), ("b", "b", 900), ("e", "a", 1000), ("e", "b", 1900)].map(edge));
+    assert_eq!(
+        open(events.to_string()).answer().cells("spans.async", "count min max"),
+        json!([[2, 1_000_000, 1_000_000]])
+    );
+}
+
+#[test]
+fn a_system_trace_shares_the_clock_of_the_events() {
+    let marker = |time, text| format!(" app-20 (20) [000] ...1 0.0000{time}: tracing_mark_write: {text}");
+    let text = ["# tracer: nop".to_owned(), marker(11, r#"B|20|\"\ud83d\ude00\""#), marker(14, "E|20")].join(r"\n");
+    let (system, name) = (format!(r#""systemTraceEvents":"{text}""#), "\"😀\"");
+    for input in [format!(r#"{{"traceEvents":[{A}],{system}}}"#), format!(r#"{{{system},"traceEvents":[{A}]}}"#)] {
+        check(&input, json!([[name, 1, 3000, 3000], ["a", 1, 2000, 2000]]), json!({}));
+        assert_eq!(open(&input).source().duration_ns, 13_000);
+    }
+    let alone = format!(r#"{{"traceEvents":[],{system}}}"#);
+    check(&alone, json!([[name, 1, 3000, 3000]]), json!({}));
+    assert_eq!(open(&alone[..alone.len() - 4]).answer().problems()["truncated"], 1);
+}
+
+#[test]
+fn a_problem_quotes_its_first_event() {
+    let mut engine = open(format!("[{A},{{\"ph\":\"X\",\n  \"ts\":7}},{{\"ph\":\"X\"}}]"));
+    engine.answer().assert_finds(r#"Example: “{"ph":"X", "ts":7}”."#);
+}
+
+#[test]
+fn a_full_buffer_in_chromium_is_a_loss() {
+    let overflow = r#"{"ph":"M","name":"trace_buffer_overflowed","args":{"overflowed_at_ts":9}}"#;
+    check(&format!("[{A},{B},{overflow}]"), a_and_b(), json!({"buffer_overflow": 1}));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
-use tracedrop_engine::Engine;
+use tracedrop_engine::{Engine, LoadError};
 
 use crate::support::{Ask, list, open_in_chunks, seeded};
 
@@ -54,11 +54,12 @@ fn events() -> impl Strategy<Value = Vec<String>> {
 /// Enough events from one format string for its layout to be learnt, and for their names to be remembered.
 fn alike_events() -> impl Strategy<Value = Vec<String>> {
     let keys = Just(vec!["ph", "name", "cat", "tid", "ts", "dur", "args"]).prop_shuffle();
-    let numbers = prop::collection::vec((any::<[u8; 3]>(), 0..16u32, 1..100_000i64), 900);
-    (keys, prop::collection::vec(text(), 40), numbers).prop_map(|(keys, texts, numbers)| {
+    let numbers = prop::collection::vec((any::<[u8; 3]>(), 0..14u32, 1..100_000i64), 900);
+    let start = select(vec![0, 900_000_000_000_000]);
+    (keys, prop::collection::vec(text(), 40), numbers, start).prop_map(|(keys, texts, numbers, start)| {
         let write = |(picks, digits, dur): ([u8; 3], u32, i64)| {
             let [name, cat, about] = picks.map(|pick| &texts[usize::from(pick) % texts.len()]);
-            let (ts, args) = (987_654_321_987_654 % 10i64.pow(digits), json!({"about": about, "sizes": [dur]}));
+            let (ts, args) = (start + 987_654_321_987_654 % 10i64.pow(digits), json!({"about": about, "sizes": [dur]}));
             let event = json!({"ph": "X", "name": name, "cat": cat, "tid": digits, "ts": ts, "dur": dur, "args": args});
             format!("{{{}}}", keys.iter().map(|key| format!("\"{key}\":{}", event[key])).join(","))
         };
@@ -90,6 +91,13 @@ fn by_scanner(engine: &Engine) -> Vec<String> {
     rows.sorted().collect()
 }
 
+fn reports_a_cut(opened: &Result<Engine, LoadError>) -> bool {
+    match opened {
+        Ok(engine) => engine.source().problems.iter().any(|problem| problem.kind == "truncated"),
+        Err(error) => error.to_string().contains("cut short"),
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 
@@ -105,9 +113,23 @@ proptest! {
         let (text, head) = (document(&events), r#"{"traceEvents":["#.len());
         let cut = head + cut.index(text.len() - head);
         let whole = (0..=events.len()).rfind(|&count| document(&events[..count]).len() - "]}".len() <= cut).unwrap();
-        let engine = open_in_chunks(&text.as_bytes()[..cut], chunk).unwrap();
-        prop_assert_eq!(by_scanner(&engine), by_serde(&events[..whole]));
-        prop_assert!(engine.source().problems.iter().any(|problem| problem.kind == "truncated"));
+        let opened = open_in_chunks(&text.as_bytes()[..cut], chunk);
+        prop_assert_eq!(opened.as_ref().map(by_scanner).unwrap_or_default(), by_serde(&events[..whole]));
+        prop_assert!(reports_a_cut(&opened));
+    }
+
+    #[test]
+    fn any_cut_inside_an_event_is_reported_in_every_outer_shape(
+        events in events(),
+        (head, separator) in select(vec![("[", ","), ("", "\n"), (r#"{"traceEvents":["#, ",\n")]),
+        last in prop_oneof![event(), Just(r#"{"ph":"X","name":"f("a", "b")","args":{"k":[""c""]},"ts":1,"dur":2}"#.to_owned())],
+        cut: Index,
+        chunk in 1..600usize,
+    ) {
+        let text = format!("{head}{}{separator}{last}", events.join(separator));
+        let opened = open_in_chunks(&text.as_bytes()[..text.len() - 1 - cut.index(last.len() - 1)], chunk);
+        prop_assert!(reports_a_cut(&opened));
+        prop_assert_eq!(by_scanner(&opened.unwrap()), by_serde(&events));
     }
 
     #[test]

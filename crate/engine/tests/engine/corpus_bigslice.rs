@@ -2,18 +2,17 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ask, Case, list};
+use crate::support::{Ask, Case, list, try_open};
 
 #[test]
 fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
     for case in Case::all("bigslice").iter().filter(|case| !case.name().starts_with("bad-")) {
-        let mut engine = case.open();
-        assert_eq!(
-            tracedrop_compat::slicetrace(engine.analyzer()),
-            case.read(&format!("{}.expected.txt", case.name())),
-            "{}",
-            case.name()
-        );
+        let expected = case.read(&format!("{}.expected.txt", case.name()));
+        let mut engine = match try_open(&[("trace", &case.read(case.expected["file"].as_str().unwrap()))]) {
+            Err(error) if error.is_empty_trace() && expected.is_empty() => continue,
+            opened => opened.unwrap(),
+        };
+        assert_eq!(tracedrop_compat::slicetrace(engine.analyzer()), expected, "{}", case.name());
 
         let (answer, invocations) = (engine.answer(), list(&case.expected["invocations"]));
         if invocations.is_empty() {

@@ -1,12 +1,14 @@
 //! The Chrome JSON corpus, against Perfetto's answers and the format note's.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 
+use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tracedrop_trace::{Nanos, Nesting, Trace, TrackId, TrackKind};
 
-use crate::support::{Answer, Ask, Case, list};
+use crate::support::{Answer, Ask, Case, list, open, open_in_corpus, try_open};
 
 struct Slice<'a> {
     name: &'a str,
@@ -93,8 +95,37 @@ pub fn figures(answer: &Answer, trace: &Trace) -> (Value, Vec<Value>) {
     (found, slices.iter().map(describe).collect())
 }
 
+/// Perfetto ignores old async events, and the expected values leave a system trace out. This hides both, and
+/// [`what_the_expected_values_leave_out_is_read`] accounts for them.
+fn as_perfetto_reads(bytes: Vec<u8>) -> Vec<u8> {
+    let mut text = String::new();
+    if MultiGzDecoder::new(&bytes[..]).read_to_string(&mut text).is_err() {
+        let Ok(plain) = str::from_utf8(&bytes) else { return bytes };
+        text = plain.to_owned();
+    }
+    let hide = |text: String, phase| text.replace(&format!(r#""ph":"{phase}""#), r#""ph":"?""#);
+    ["S", "T", "p", "F"].into_iter().fold(text.replace("systemTraceEvents", "hidden"), hide).into_bytes()
+}
+
+#[test]
+fn what_the_expected_values_leave_out_is_read() {
+    // Each total is the sum of F less S, or of the E markers less the B markers, in the file.
+    for (path, table, name, total) in [
+        ("chrome-json/tiny/other-phases.json", "spans.async", "legacy", 6_000),
+        ("chrome-json/tiny/system-trace.json", "spans.by_name", "frame", 300_000),
+        ("reported/old-async.json", "spans.async", "request", 22_989_000),
+    ] {
+        let Some(mut engine) = open_in_corpus(path) else { return };
+        assert!(list(&engine.answer().cells(table, "name total")).contains(&json!([name, total])), "{path}");
+    }
+}
+
 fn check(case: &Case) {
-    let mut engine = case.open();
+    let original = case.read(case.expected["file"].as_str().unwrap());
+    if try_open(&[("trace", &original)]).is_err_and(|error| error.is_empty_trace()) {
+        return assert_eq!(case.expected["expect"]["slices"], 0, "{}", case.name());
+    }
+    let mut engine = open(as_perfetto_reads(original));
     let answer = engine.answer();
     let (found, slices) = figures(&answer, engine.trace());
     for (key, expected) in case.expected["expect"].as_object().unwrap() {

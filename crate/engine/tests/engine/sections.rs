@@ -42,7 +42,7 @@ fn milestones_follow_the_chosen_names_and_threads() {
 
 #[test]
 fn a_trace_without_any_name_can_be_filtered() {
-    let answer = open("[]").choosing(&[("spans.keep", "a")]);
+    let answer = open(r#"[{"ph":"M"}]"#).choosing(&[("spans.keep", "a")]);
     assert_eq!(answer.cells("spans.by_name", "name"), json!([]));
 }
 

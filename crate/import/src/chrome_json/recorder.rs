@@ -80,7 +80,7 @@ impl Recorder {
             None if event.has_members => {
                 self.fragment.source.events += 1;
                 let place = self.fragment.place(offset);
-                self.record(event, place).unwrap_or_else(|kind| self.quote(kind, event, place));
+                self.record(event, place).unwrap_or_else(|kind| self.quote(kind, place, || event.text()));
             }
             None => {}
         }
@@ -88,11 +88,11 @@ impl Recorder {
     }
 
     /// Counts a problem. The first event that has it is its example, on one line.
-    pub fn quote(&mut self, kind: &ProblemKind, event: &Event<'_>, place: Place) {
+    pub fn quote<'a>(&mut self, kind: &ProblemKind, place: Place, text: impl FnOnce() -> &'a [u8]) {
         if self.fragment.problems.count(kind.id) > 0 {
             return self.fragment.problems.record(kind, place);
         }
-        let lines = event.text().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let lines = text().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
         self.fragment.problems.quote(kind, place, &lines.collect::<Vec<_>>().join(&b' '));
     }
 
@@ -209,13 +209,13 @@ impl Recorder {
         }
         let mut values = event.args.members().peekable();
         if values.peek().is_none() {
-            self.quote(&NOT_A_NUMBER, event, place);
+            self.quote(&NOT_A_NUMBER, place, || event.text());
         }
         for (key, value) in values {
             let series = self.fragment.names.intern_bytes(&key);
             match value.number() {
                 Some(value) => self.fragment.sample(process, name, series, time, value),
-                None => self.quote(&NOT_A_NUMBER, event, place),
+                None => self.quote(&NOT_A_NUMBER, place, || event.text()),
             }
         }
     }

@@ -225,7 +225,7 @@ impl Scanner {
         }
         self.found_trace = true;
         let place = self.recorder.fragment().place(start);
-        self.recorder.quote(&UNESCAPED_QUOTES, &event, place);
+        self.recorder.quote(&UNESCAPED_QUOTES, place, || &bytes[..repaired.original_length]);
         self.recorder.event(&event, start);
         Ok(Some(repaired.original_length))
     }
