@@ -35,6 +35,10 @@ impl<T> Column<T> {
         self.last.len() == BLOCK_ROWS
     }
 
+    pub(crate) fn last_block(&self) -> &[T] {
+        &self.last
+    }
+
     pub(crate) fn last_block_mut(&mut self) -> &mut [T] {
         &mut self.last
     }
@@ -87,6 +91,12 @@ impl<T> Column<T> {
     #[inline]
     fn block(&self, number: usize) -> &[T] {
         self.full.get(number).unwrap_or(&self.last)
+    }
+
+    /// Keeps only the rows that `keep` accepts, in order.
+    pub(crate) fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
+        let rows = std::mem::take(self).into_rows();
+        self.extend(rows.filter(keep));
     }
 
     /// Gives up the blocks, so that each can be freed as soon as it has been read.

@@ -23,6 +23,8 @@ pub struct Source {
     pub origin: Nanos,
     /// The source whose tracks and origin this one shares: itself, unless it continues another file.
     pub group: SourceId,
+    /// Whether a process may go on in another file of this format, with nothing but ids and times to show it.
+    pub may_be_rotated: bool,
 }
 
 impl Source {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::sort::{merged, sort_nearly_sorted};
-use crate::{Column, LabelId, Nanos, Place};
+use crate::{Column, LabelId, Nanos, Place, TimeRange};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpanRow {
@@ -17,11 +17,21 @@ pub struct SpanRow {
 
 /// Each block is sorted as soon as it is full, while other cores are still busy with the file.
 #[derive(Debug, Default)]
-pub struct SpanRows(Column<SpanRow>);
+pub struct SpanRows {
+    rows: Column<SpanRow>,
+    /// That of the full blocks, each measured while it was still in the cache.
+    extent: Option<TimeRange>,
+}
 
 impl SpanRow {
     /// The `end` of a span that has none. It sorts as the longest.
     pub const UNFINISHED: Nanos = Nanos(i64::MAX);
+
+    /// An unfinished span covers only its start.
+    #[inline(always)]
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: self.start, end: if self.end == SpanRow::UNFINISHED { self.start } else { self.end } }
+    }
 
     #[inline(always)]
     fn nesting_order(&self) -> impl Ord + use<> {
@@ -32,20 +42,39 @@ impl SpanRow {
 impl SpanRows {
     #[inline(always)]
     pub fn push(&mut self, row: SpanRow) {
-        if self.0.is_at_block_end() {
-            self.sort_last_block();
+        if self.rows.is_at_block_end() {
+            self.close_block();
         }
-        self.0.push(row);
+        self.rows.push(row);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &SpanRow> + Clone {
+        self.rows.iter()
+    }
+
+    /// From the first start to the last end.
+    pub fn extent(&self) -> Option<TimeRange> {
+        self.rows.last_block().iter().map(SpanRow::range).chain(self.extent).reduce(TimeRange::union)
+    }
+
+    pub fn retain(&mut self, keep: impl FnMut(&SpanRow) -> bool) {
+        std::mem::take(self).rows.into_rows().filter(keep).for_each(|row| self.push(row));
+    }
+
+    #[cold]
+    fn close_block(&mut self) {
+        self.sort_last_block();
+        self.extent = self.extent();
     }
 
     pub fn into_sorted_blocks(mut self) -> impl Iterator<Item = Vec<SpanRow>> {
         self.sort_last_block();
-        self.0.into_blocks()
+        self.rows.into_blocks()
     }
 
     #[cold]
     fn sort_last_block(&mut self) {
-        sort_nearly_sorted(self.0.last_block_mut(), SpanRow::nesting_order);
+        sort_nearly_sorted(self.rows.last_block_mut(), SpanRow::nesting_order);
     }
 }
 

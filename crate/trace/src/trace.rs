@@ -40,6 +40,8 @@ pub struct Trace {
     pub problems: Problems,
     /// From the first event to the last.
     pub duration: Nanos,
+    /// Whether some files share no clock and were each made to start at zero. The duration is then no wall time.
+    pub is_placed_by_guess: bool,
 }
 
 /// An instant, or the begin of a span that never ended.

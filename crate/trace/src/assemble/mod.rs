@@ -1,4 +1,4 @@
-//! From fragments to a trace: merge, pair, sort, nest, and move to the origin.
+//! From fragments to a trace: set stray times aside, merge, pair, sort, nest, and move to the origin.
 
 mod gc_runs;
 mod machines;
@@ -6,6 +6,10 @@ mod merge;
 mod nest;
 mod origins;
 mod pair;
+mod rotation;
+mod strays;
+mod times;
+mod usual_times;
 
 use itertools::Itertools;
 
@@ -18,7 +22,9 @@ use pair::Pairer;
 pub use pair::UNMATCHED_END;
 
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
-pub fn assemble(fragments: Vec<Fragment>) -> Trace {
+pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
+    fragments.iter_mut().for_each(strays::set_aside);
+    rotation::join(&mut fragments);
     let (mut trace, mut pending) = merge(fragments);
     machines::join(&mut trace);
     gc_runs::join(&mut trace);

@@ -8,7 +8,8 @@ const LONGEST_GAP: Nanos = Nanos(600_000_000_000);
 
 pub fn move_to_origin(trace: &mut Trace) {
     let bounds = bounds_by_source(trace);
-    let origins = origins(trace, &bounds);
+    let (origins, timelines) = origins(trace, &bounds);
+    trace.is_placed_by_guess = timelines > 1;
     for source in &mut trace.sources {
         source.origin = origins[source.group.index()];
     }
@@ -72,8 +73,9 @@ fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
     bounds
 }
 
-/// Each file starts at zero, unless the wall clock places it during or soon after another.
-fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> Vec<Nanos> {
+/// Each file starts at zero, unless the wall clock places it during or soon after another. Also gives how many
+/// unrelated timelines start at zero.
+fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> (Vec<Nanos>, usize) {
     let mut origins: Vec<_> = bounds.iter().map(|bounds| bounds.map_or(Nanos::ZERO, |bounds| bounds.start)).collect();
     let on_wall_clock = |(index, bounds): (usize, &Option<TimeRange>)| {
         let (Clock::Wall(base) | Clock::Machine(base), Some(bounds)) = (trace.sources[index].clock, bounds) else {
@@ -85,12 +87,15 @@ fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> Vec<Nanos> {
     let mut files: Vec<_> = bounds.iter().enumerate().filter_map(on_wall_clock).collect();
     files.sort_unstable();
 
+    let mut timelines = bounds.iter().flatten().count();
     let mut run: Option<TimeRange> = None;
     for (start, end, index) in files {
         let file = TimeRange { start, end };
-        let joined = run.filter(|run| start - run.end <= LONGEST_GAP).map_or(file, |run| run.union(file));
+        let earlier = run.filter(|run| start - run.end <= LONGEST_GAP);
+        timelines -= usize::from(earlier.is_some());
+        let joined = earlier.map_or(file, |run| run.union(file));
         origins[index] -= start - joined.start;
         run = Some(joined);
     }
-    origins
+    (origins, timelines)
 }

@@ -61,6 +61,7 @@ impl Work<'_> {
         let share =
             own as f64 / if overlaps { (context.memo(Busy::of).total() as f64).min(self.total) } else { self.total };
         let wall = cover.map(|it| it.wall).filter(|wall| (wall.0 as f64) < 0.95 * own as f64);
+        let wall = wall.filter(|_| !context.trace.is_placed_by_guess);
         let wall = wall.map(|wall| {
             format!(" That covers {} of the {} on the wall clock.", time(wall), time(context.range.length()))
         });
@@ -109,8 +110,13 @@ impl Work<'_> {
         let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
         let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
         let text = if is_outlier(stats) {
-            let (whole, count) = (time(context.range.length()), grouped(stats.count as i64));
-            format!("One {name}{about} lasts {longest} of the {whole}. The median of its {count} is {median}.")
+            let whole = if context.trace.is_placed_by_guess {
+                String::new()
+            } else {
+                format!(" of the {}", time(context.range.length()))
+            };
+            let count = grouped(stats.count as i64);
+            format!("One {name}{about} lasts {longest}{whole}. The median of its {count} is {median}.")
         } else {
             format!(
                 "{name} has a long tail: {} of its time goes to {} of its {}. The longest{about} lasts {longest}, the median {median}.",
@@ -127,20 +133,26 @@ impl Work<'_> {
 fn gpu(context: Context<'_>) -> Option<Finding> {
     let rows = GPU.sums(context);
     let (_, top, stats) = rows.top(|it| it.self_time)?;
-    let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
-    let share = context.share(wall.0);
-    let text = format!(
-        "The GPU works {} of the {} ({}){}. Kernels take {}. {} leads, with {} in {}.",
-        time(wall),
-        time(context.range.length()),
-        percent(share),
-        if share < 0.5 { ", so it mostly waits" } else { "" },
+    let kernels = format!(
+        "Kernels take {}. {} leads, with {} in {}.",
         sum(kernel_time(context)),
         quoted(&top.name),
         sum(stats.self_time),
         counted(stats.count as u64, "span"),
     );
     let link = tracedrop_report::Link::to(super::ANALYSIS.id, GPU.id);
+    if context.trace.is_placed_by_guess {
+        return Some(Finding { text: kernels, weight: 0.5, tone: Tone::Plain, link });
+    }
+    let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
+    let share = context.share(wall.0);
+    let text = format!(
+        "The GPU works {} of the {} ({}){}. {kernels}",
+        time(wall),
+        time(context.range.length()),
+        percent(share),
+        if share < 0.5 { ", so it mostly waits" } else { "" },
+    );
     Some(Finding { text, weight: share.max(0.5), tone: if share < 0.5 { Tone::Warning } else { Tone::Plain }, link })
 }
 

@@ -28,7 +28,8 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     if all(|it| it.shares_work || it.title.is_empty()) {
         let busy = context.memo(Busy::of);
         findings.extend(straggler(context, &busy));
-        if all(|it| it.shares_work) {
+        // What ran at the same time is not known for files that share no clock.
+        if all(|it| it.shares_work) && !context.trace.is_placed_by_guess {
             findings.extend(low_parallelism(context, &busy).into_iter().chain(waiting(context, &busy)));
         }
     }

@@ -1,0 +1,80 @@
+//! Tells the times at which a recording really ran from stray ones. In doubt, a time is real.
+
+use std::collections::BTreeMap;
+
+use crate::{Fragment, Nanos, TimeRange};
+
+/// No recording is silent for a year.
+const MAX_SILENCE: Nanos = Nanos(365 * 86_400 * 1_000_000_000);
+/// A longer silence is still real if the rest of the recording is at least a tenth as long.
+const MAX_SILENCE_PER_LENGTH: i64 = 10;
+
+/// A time of zero is taken for "not set" only if all other times lie in the last hundredth of a minute or more.
+const MIN_TIME_AFTER_UNSET: Nanos = Nanos(60_000_000_000);
+const MIN_GAP_PER_LENGTH_AFTER_UNSET: i64 = 100;
+
+/// The range of most `records`, if the others lie over a year from it. `extent` is the range of all.
+pub fn without_distant(extent: TimeRange, records: impl Iterator<Item = TimeRange> + Clone) -> Option<TimeRange> {
+    if extent.length() <= MAX_SILENCE {
+        return None;
+    }
+    // Producers write zero for a time that they lack, so zeros have no vote however many there are.
+    let records = records.filter(|&record| record != TimeRange::at(Nanos::ZERO));
+    let mut years = BTreeMap::<i64, (u64, TimeRange)>::new();
+    for time in records.clone().flat_map(|record| [record.start, record.end]) {
+        let (count, range) = years.entry(time.0.div_euclid(MAX_SILENCE.0)).or_insert((0, TimeRange::at(time)));
+        (*count, *range) = (*count + 1, range.union(TimeRange::at(time)));
+    }
+    let &(_, mut usual) = years.values().max_by_key(|&&(count, _)| count)?;
+    let others: Vec<_> = years.into_values().map(|(_, range)| range).collect();
+    let ends = [TimeRange::at(extent.start), TimeRange::at(extent.end)];
+    while let Some(&near) = others.iter().chain(&ends).find(|&&other| extends(usual, other)) {
+        usual = usual.union(near);
+    }
+    let (inside, outside) = records.fold((0u64, 0u64), |(inside, outside), record| {
+        if usual.union(record) == usual { (inside + 1, outside) } else { (inside, outside + 1) }
+    });
+    (usual != extent && outside < inside).then_some(usual)
+}
+
+fn extends(usual: TimeRange, other: TimeRange) -> bool {
+    let silence = (other.start - usual.end).max(usual.start - other.end);
+    let is_near = silence <= MAX_SILENCE || silence.0 / MAX_SILENCE_PER_LENGTH <= usual.length().0;
+    is_near && usual.union(other) != usual
+}
+
+/// The range of all `records` but those at zero, if zero stands for a time that was not set.
+///
+/// This finds strays on a clock that counts from a machine's start. A recording may also really start at zero and
+/// then idle, but its first event is then written first.
+pub fn without_unset(
+    fragment: &Fragment,
+    extent: TimeRange,
+    records: impl Iterator<Item = TimeRange> + Clone,
+) -> Option<TimeRange> {
+    if extent.start != Nanos::ZERO || extent.end < MIN_TIME_AFTER_UNSET {
+        return None;
+    }
+    let earliest = Nanos(extent.end.0 - extent.end.0 / MIN_GAP_PER_LENGTH_AFTER_UNSET);
+    let others = records.filter(|&record| record != TimeRange::at(Nanos::ZERO));
+    let mut edges = fragment.tracks.iter().flat_map(|track| track.edges.iter());
+    if others.clone().any(|record| record.start < earliest) || edges.any(|edge| { edge.time } == Nanos::ZERO) {
+        return None;
+    }
+    has_late_zero(fragment).then(|| others.reduce(TimeRange::union))?
+}
+
+/// Whether a row at zero was written after a row with a later time.
+fn has_late_zero(fragment: &Fragment) -> bool {
+    let spans = fragment.tracks.iter().flat_map(|track| track.spans.iter()).map(|row| (row.start, row.place));
+    let edges = fragment.tracks.iter().flat_map(|track| track.edges.iter()).map(|edge| (edge.time, edge.place));
+    let rows = spans.chain(edges).chain(fragment.instants.iter().map(|instant| (instant.time, instant.place)));
+    let places = |at_zero| rows.clone().filter(move |row| (row.0 == Nanos::ZERO) == at_zero).map(|row| row.1);
+    places(true).max().zip(places(false).min()).is_some_and(|(zero, other)| other < zero)
+        || fragment.counters.iter().any(|counter| returns_to_zero(counter.samples.iter().map(|&(time, _)| time)))
+        || fragment.events.iter().flatten().any(|events| returns_to_zero(events.times.iter().copied()))
+}
+
+fn returns_to_zero(times: impl Iterator<Item = Nanos>) -> bool {
+    times.skip_while(|&time| time == Nanos::ZERO).any(|time| time == Nanos::ZERO)
+}
