@@ -3,11 +3,11 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use itertools::Itertools;
 use tracedrop_engine::Engine;
+use tracedrop_engine::compare::{Outcome, Verdict, judge};
 
 use crate::choices::Choices;
-use crate::failure::Failure;
+use crate::failure::{Failure, warn};
 use crate::load::{check_standard_input, read};
 use crate::printing::Printing;
 
@@ -29,7 +29,8 @@ pub struct Arguments {
     printing: Printing,
     #[command(flatten)]
     choices: Choices,
-    /// Exit with 3 if wall time or work time (pause time, for a GC log) grew by more than this, such as 10%
+    /// Exit with 3 if wall time or work time (pause time, for a GC log) grew by more than this, such as 10%.
+    /// Exit with 1 if a run is cut short, has lost data that could matter, or has nothing to measure
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
 }
@@ -52,7 +53,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         other => other?,
     }
     let Some(limit) = arguments.fail_above else { return Ok(()) };
-    let grown = totals.iter().filter(|it| (it.sides[1] - it.sides[0]) as f64 * 100.0 > it.sides[0] as f64 * limit);
-    let grown = grown.map(|total| total.sentence()).join(" ");
-    if grown.is_empty() { Ok(()) } else { Err(Failure::Regression(format!("Past the limit of {limit}%. {grown}"))) }
+    let Verdict { outcome, warnings } = judge([before.trace(), after.trace()], &totals, limit);
+    warnings.iter().for_each(|warning| warn(warning));
+    match outcome {
+        Outcome::Passed => Ok(()),
+        Outcome::Grown(totals) => Err(Failure::Regression(format!("Past the limit of {limit}%. {totals}"))),
+        Outcome::Undecided(reasons) => Err(Failure::Input(format!("The limit cannot be checked. {reasons}"))),
+    }
 }

@@ -1,11 +1,15 @@
 //! What changed between two runs?
 
 mod changes;
+mod crash;
+mod gate;
 mod ranking;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Tone, Unit, cells};
+use tracedrop_report::{
+    Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Tone, Unit, cells, counted,
+};
 use tracedrop_trace::{Nanos, TrackKind};
 
 use crate::busy::Busy;
@@ -15,11 +19,15 @@ use crate::stats::Buckets;
 use crate::wording::{percent, sum};
 use crate::{Context, lens};
 use changes::Changes;
+pub use gate::{Outcome, Verdict, judge};
 pub(crate) use ranking::{Ranked, Ranking};
 
 /// The section's id.
 pub const SECTION: &str = "compare";
 const TOTALS: &str = "compare.totals";
+const WALL_TIME: &str = "Wall time";
+const PAUSE_TIME: &str = "Pause time";
+const SIDES: [&str; 2] = ["The baseline", "The other run"];
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const LEAST_SHARED: f64 = 0.25;
 /// A row is named in a finding if it changed by this share of its table's larger side.
@@ -91,11 +99,13 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
     });
     let named = named.unique_by(|(_, top)| top.name.clone()).take(MOST_NAMED);
     let named = named.map(|(changes, top)| (changes.sentence(top), Tone::Plain, link(&changes.id())));
-    let losses =
-        sides.iter().zip(["The baseline", "The other run"]).filter(|(side, _)| side.trace.problems.has_losses());
-    let losses = losses.map(|(_, side)| format!("{side} has lost data, so its numbers are too low."));
-    let warnings = unrelated.into_iter().chain(losses).map(|text| (text, Tone::Warning, link(TOTALS)));
-    let findings = warnings.chain([overall].into_iter().filter(|it| !it.0.is_empty())).chain(named).enumerate();
+    let warnings = unrelated.into_iter().chain(cautions(sides)).map(|text| (text, Tone::Warning, link(TOTALS)));
+    let guess = sides.iter().any(|side| side.trace.is_placed_by_guess).then(|| {
+        let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
+        (text.to_owned(), Tone::Plain, link(TOTALS))
+    });
+    let findings =
+        warnings.chain([overall].into_iter().filter(|it| !it.0.is_empty())).chain(named).chain(guess).enumerate();
     let findings = findings
         .map(|(rank, (text, tone, link))| Finding { text, weight: 1.0 / (rank + 1) as f64, tone, link })
         .collect();
@@ -107,14 +117,30 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
 }
 
+fn cautions(sides: [Context<'_>; 2]) -> Vec<String> {
+    let mut cautions = Vec::new();
+    for (side, title) in sides.iter().zip(SIDES) {
+        if side.trace.problems.has_losses() {
+            cautions.push(format!("{title} has lost data, so its numbers are too low."));
+        }
+        if let count @ 1.. = side.trace.problems.count("stray_time") {
+            let strays = counted(count, "timestamp");
+            cautions.push(format!("{title} has {strays} far from all the others, which its wall time leaves out."));
+        }
+    }
+    cautions
+}
+
 fn totals(sides: [Context<'_>; 2]) -> Vec<Total> {
-    let wall = Total { title: "Wall time", sides: sides.map(|side| side.trace.duration.0.into()) };
+    let wall = Total { title: WALL_TIME, sides: sides.map(|side| side.trace.duration.0.into()) };
     let effort = if sides.iter().any(|side| !side.trace.gc.is_empty()) {
-        Total { title: "Pause time", sides: sides.map(paused_time) }
+        Total { title: PAUSE_TIME, sides: sides.map(paused_time) }
     } else {
         Total { title: "Work time", sides: sides.map(|side| side.memo(Busy::of).total()) }
     };
-    [wall, effort].into_iter().filter(|total| total.sides != [0, 0]).collect()
+    let has_wall_time = sides.iter().all(|side| !side.trace.is_placed_by_guess);
+    let totals = if has_wall_time { vec![wall, effort] } else { vec![effort] };
+    totals.into_iter().filter(|total| total.sides != [0, 0]).collect()
 }
 
 fn totals_table(totals: &[Total]) -> Table {
