@@ -9,6 +9,8 @@ use crate::Context;
 
 pub struct Schedule {
     pub cpus: Vec<Cpu>,
+    /// Whether most switches take the CPU from a thread that was not seen to get it, as when one process is recorded.
+    pub lacks_switches: bool,
     /// By track.
     is_idle: Vec<bool>,
 }
@@ -18,9 +20,11 @@ pub struct Cpu {
     pub number: u16,
     /// In order: each switch's time, its new thread, and whether the old one could have gone on.
     pub switches: Vec<(Nanos, TrackId, bool)>,
+    /// When the last run ends.
+    end: Nanos,
 }
 
-/// From a switch to the next on its CPU. A CPU's last one has no length.
+/// From a switch to the next on its CPU. A CPU's last run lasts until the recording of that CPU ends.
 #[derive(Clone, Copy)]
 pub struct Run {
     pub range: TimeRange,
@@ -30,15 +34,34 @@ pub struct Run {
 
 impl Schedule {
     pub fn of(Context { trace, .. }: Context<'_>) -> Schedule {
-        let mut cpus = BTreeMap::<_, Vec<_>>::new();
+        let (mut cpus, mut last_seen) = (BTreeMap::<_, Vec<_>>::new(), vec![Nanos::ZERO; trace.tracks.len()]);
+        let mut recording_ends: Vec<_> = (trace.sources.iter())
+            .map(|source| source.extent.map_or(Nanos::ZERO, |extent| (extent.end - source.origin).min(trace.duration)))
+            .collect();
+        let mut gaps = 0;
         trace.switches.iter().for_each(|it| {
-            cpus.entry((trace.track(it.new).source, it.cpu)).or_default().push((it.time, it.new, it.is_preemption))
+            let source = trace.track(it.new).source;
+            let switches = cpus.entry((source, it.cpu)).or_default();
+            gaps += usize::from(switches.last().is_some_and(|&(_, running, _)| running != it.old));
+            switches.push((it.time, it.new, it.is_preemption));
+            recording_ends[source.index()] = it.time.max(recording_ends[source.index()]);
+            for thread in [it.old, it.new] {
+                last_seen[thread.index()] = it.time.max(last_seen[thread.index()]);
+            }
         });
-        cpus.values_mut()
-            .filter(|switches| !switches.is_sorted_by_key(|it| it.0))
-            .for_each(|switches| switches.sort_by_key(|it| it.0));
-        let cpus = cpus.into_iter().map(|((source, number), switches)| Cpu { source, number, switches }).collect();
-        Schedule { cpus, is_idle: trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect() }
+        let lacks_switches = 2 * gaps > trace.switches.len() - cpus.len();
+        let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
+        let cpus = cpus.into_iter().filter_map(|((source, number), mut switches)| {
+            if !switches.is_sorted_by_key(|it| it.0) {
+                switches.sort_by_key(|it| it.0);
+            }
+            let &(start, thread, _) = switches.last()?;
+            // A thread that turns up on another CPU has left this CPU unseen, so this CPU's recording had ended.
+            let has_left = last_seen[thread.index()] > start && !is_idle[thread.index()];
+            let end = if has_left || lacks_switches { start } else { recording_ends[source.index()] };
+            Some(Cpu { source, number, switches, end })
+        });
+        Schedule { cpus: cpus.collect(), lacks_switches, is_idle }
     }
 
     #[inline]
@@ -59,7 +82,7 @@ impl Cpu {
     #[inline]
     pub fn run(&self, index: usize) -> Run {
         let (start, thread, _) = self.switches[index];
-        let (end, _, is_preempted) = self.switches.get(index + 1).copied().unwrap_or((start, thread, false));
+        let (end, _, is_preempted) = self.switches.get(index + 1).copied().unwrap_or((self.end, thread, false));
         Run { range: TimeRange { start, end }, thread, is_preempted }
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Unit, shortened};
-use tracedrop_trace::{NameId, Nanos, Trace, Track, TrackKind};
+use tracedrop_trace::{NameId, Nanos, Trace, Track, TrackKind, system_id};
 
 /// The largest id that JavaScript holds exactly.
 const LARGEST_NUMERIC_ID: u64 = (1 << 53) - 1;
@@ -37,6 +37,7 @@ pub fn percent(share: f64) -> String {
 
 /// A process or thread id: a number where it is one, and not recorded where it is empty.
 pub fn id_cell(id: &str) -> Cell {
+    let id = system_id(id);
     let is_exact = |number: &i64| number.unsigned_abs() <= LARGEST_NUMERIC_ID && number.to_string() == id;
     id.parse().ok().filter(is_exact).map_or_else(|| Some(id).filter(|id| !id.is_empty()).into(), Cell::Integer)
 }
@@ -47,7 +48,7 @@ pub fn thread_name(trace: &Trace, thread: &Track) -> String {
     match thread.name {
         Some(name) => trace.names[name].to_owned(),
         None if tid.is_empty() => "The thread".to_owned(),
-        None if tid.parse::<i128>().is_ok() => format!("Thread {tid}"),
+        None if system_id(tid).parse::<i128>().is_ok() => format!("Thread {tid}"),
         None => tid.to_owned(),
     }
 }

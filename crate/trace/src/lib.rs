@@ -55,4 +55,4 @@ pub use spans::{Nesting, Span, Spans};
 pub use system::{ARCHITECTURES, Events, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL, Switch};
 pub use time::{Nanos, TimeRange};
 pub use trace::{Counter, Moment, Trace};
-pub use tracks::{Track, TrackKey, TrackKind};
+pub use tracks::{Track, TrackKey, TrackKind, reused_id, system_id};

@@ -44,3 +44,14 @@ pub struct Track {
     /// Its rows of the spans table.
     pub spans: Range<usize>,
 }
+
+/// The id of the thread or process that is the `user`th to have the system's `id`: `10`, then `10#2`, then `10#3`.
+pub fn reused_id(id: i64, user: u32) -> String {
+    if user > 1 { format!("{id}#{user}") } else { id.to_string() }
+}
+
+/// The system's own id within a [`reused_id`]. Any other id is returned whole.
+pub fn system_id(id: &str) -> &str {
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    id.split_once('#').filter(|&(id, user)| is_number(id) && is_number(user)).map_or(id, |(id, _)| id)
+}

@@ -6,17 +6,33 @@ use crate::scan::{Scan, find, starts};
 
 /// Names have at most 15 bytes, but Android prints a process's whole name.
 const LONGEST_PREFIX: usize = 256;
+/// trace-cmd pads a thread's name on the left to this width.
+const NAME_COLUMN_BYTES: usize = 16;
 
 pub struct Event<'a> {
     /// Empty where it is not known.
     pub thread_name: &'a [u8],
-    pub tid: i64,
+    /// `None` where perf writes `-1`, for a thread that has exited.
+    pub tid: Option<i64>,
     pub pid: Option<i64>,
     pub cpu: Option<u16>,
     pub time: Nanos,
+    /// Empty if what follows the time is no event's name.
     pub name: &'a [u8],
+    pub form: Form,
     /// What follows the name.
     pub fields: &'a [u8],
+}
+
+/// What stands between an event's name and its fields.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// `sched_switch: …`
+    Plain,
+    /// `sys_read(…)`
+    Entry,
+    /// `sys_read -> …`
+    Exit,
 }
 
 impl<'a> Event<'a> {
@@ -34,7 +50,7 @@ impl<'a> Event<'a> {
         // perf leaves out the CPU when it records one process.
         let without_cpu = |colon: usize| {
             let at = memchr::memrchr(b' ', &line[..colon])?;
-            let event = Event::read(&line[..at], None, Scan(&line[at + 1..]))?;
+            let event = Event::read(&line[..at], None, Scan(&line[at + 1..])).filter(|it| !it.name.is_empty())?;
             line[colon + 1..]
                 .trim_ascii_start()
                 .split(|&byte| byte == b' ')
@@ -55,23 +71,43 @@ impl<'a> Event<'a> {
             return None;
         }
         let time = Nanos::checked(crate::decimal::scaled(seconds, 9)?)?;
-        let (name, fields) = name_and_fields(*scan.expect(":")?.spaces())?;
+        // `trace-cmd report --ts-diff` adds the time since the line before.
+        if scan.expect(":")?.spaces().has("(+") {
+            scan.past(")")?.spaces();
+        }
+        let (name, form, fields) = name_and_fields(scan).unwrap_or((&[], Form::Plain, scan.0));
         let (mut ids, mut pid) = (ids.trim_ascii_end(), None);
         if ids.ends_with(b")") {
             let open = ids.iter().rposition(|&byte| byte == b'(')?;
             (ids, pid) = (ids[..open].trim_ascii_end(), Scan(&ids[open + 1..]).spaces().integer());
+        }
+        if ids.ends_with(b"-1") && starts(ids.trim_ascii_start(), ":-1 ") {
+            return Some(Event { thread_name: &[], tid: None, pid: None, cpu, time, name, form, fields });
         }
         let (mut rest, tid) = last_number(ids)?;
         if let Some((before, number)) = rest.strip_suffix(b"/").and_then(last_number) {
             (rest, pid) = (before, Some(number));
         }
         let thread_name = match rest {
-            [name @ .., b'-' | b' '] => name.trim_ascii(),
+            [name @ .., b'-'] => without_instance(name).trim_ascii(),
+            [name @ .., b' '] => name.trim_ascii(),
             _ => return None,
         };
-        let thread_name = if matches!(thread_name, [b'<', .., b'>']) { &[] } else { thread_name };
-        Some(Event { thread_name, tid, pid, cpu, time, name, fields })
+        // perf calls a thread whose name it does not know `:tid`.
+        let thread_name = match thread_name {
+            [b'<', .., b'>'] => &[],
+            [b':', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => &[][..],
+            name => name,
+        };
+        Some(Event { thread_name, tid: Some(tid), pid, cpu, time, name, form, fields })
     }
+}
+
+/// trace-cmd writes the name of a buffer instance or of a file, with a colon, before the column of threads' names.
+#[inline]
+fn without_instance(text: &[u8]) -> &[u8] {
+    let (before, column) = text.split_at(text.len().saturating_sub(NAME_COLUMN_BYTES));
+    if starts(column, " ") && before.trim_ascii_end().ends_with(b":") { column } else { text }
 }
 
 #[inline]
@@ -82,21 +118,72 @@ fn last_number(text: &[u8]) -> Option<(&[u8], i64)> {
 
 /// `sched_switch: …`, perf's `1 sched:sched_switch: …`, `sys_read(…)` and `sys_read -> …`.
 #[inline]
-fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], &[u8])> {
+fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], Form, &[u8])> {
     let is_name = |byte: u8| !matches!(byte, b' ' | b':' | b'(');
     let mut name = scan.take_while(is_name);
     if name.iter().all(u8::is_ascii_digit) && starts(scan.0, " ") {
         name = scan.spaces().take_while(is_name);
     }
-    if starts(name, "sys_") && (starts(scan.0, "(") || starts(scan.0, " -> ")) {
-        return Some((name, scan.0));
+    if starts(name, "sys_") && scan.has("(") {
+        return Some((name, Form::Entry, scan.0));
+    }
+    if starts(name, "sys_") && scan.has(" -> ") {
+        return Some((name, Form::Exit, scan.0));
     }
     let second = scan.expect(":")?.take_while(is_name);
     // What follows a counter's name, as in `cycles:ppp:`, is no name.
     if scan.has(":") && !second.iter().all(|byte| b"ukhpPGH".contains(byte)) {
         name = second;
     }
-    (!name.is_empty()).then_some((name, scan.spaces().0))
+    (!name.is_empty()).then_some((name, Form::Plain, scan.spaces().0))
+}
+
+/// `CPU:0 [LOST 42 EVENTS]` or `CPU:2 [42 EVENTS DROPPED]`. Without a number, at least one is lost.
+pub fn lost_events(line: &[u8]) -> Option<u64> {
+    let mut scan = Scan(line.trim_ascii_start());
+    // trace-cmd names the buffer instance first.
+    let mut after_instance = scan;
+    if !after_instance.take_while(|byte| !matches!(byte, b':' | b' ')).is_empty() && after_instance.has(": ") {
+        scan = after_instance;
+    }
+    scan.expect("CPU:")?.past(" [")?.has("LOST ");
+    find(scan.0, "EVENTS").map(|_| scan.integer().unwrap_or(1))
+}
+
+/// The text of a marker. trace-cmd and perf put the name of the function that wrote the marker before the text.
+#[inline]
+pub fn marker(fields: &[u8]) -> &[u8] {
+    let mut scan = Scan(fields);
+    let function = scan.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'));
+    let is_function = starts(function, "tracing_mark_write") || function.first() == Some(&b'0');
+    if is_function && scan.has(": ") { scan.0 } else { fields }
+}
+
+/// The `count` of a read or a write, which is hexadecimal with or without `0x`.
+#[inline]
+pub fn count_argument(fields: &[u8]) -> Option<i64> {
+    let mut scan = Scan(fields);
+    scan.past("count: ")?.has("0x");
+    hexadecimal(scan.take_while(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// From ` (3, a508c6c1, 4, 0, 0, 0)`: whether any argument needs 64 bits, and the third argument.
+#[inline]
+pub fn numbered_arguments(text: &[u8]) -> (bool, Option<i64>) {
+    let (mut is_wide, mut third) = (false, None);
+    let arguments = text.split(|byte| !byte.is_ascii_hexdigit()).filter(|digits| !digits.is_empty());
+    for (index, digits) in arguments.enumerate() {
+        is_wide |= digits.len() > 8;
+        if index == 2 {
+            third = hexadecimal(digits);
+        }
+    }
+    (is_wide, third)
+}
+
+#[inline]
+fn hexadecimal(digits: &[u8]) -> Option<i64> {
+    i64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
 }
 
 /// One side of a context switch.

@@ -1,20 +1,24 @@
-//! Takes a line apart: `[PID] [TIME] [NUMBER] [ADDRESS] BODY`.
+//! Takes a line apart: `[PID] [CONTEXT] [TIME] [NUMBER] [ADDRESS] BODY`.
 
 use tracedrop_trace::Nanos;
 
 use crate::calendar::{DAY, SECOND, time_of_day};
 use crate::scan::{Scan, starts};
+use crate::system::is_call;
 
 /// A number above this is no thread id, but a time in whole seconds.
 const LARGEST_TID: i64 = 1 << 22;
 /// A smaller time counts from the line before.
 const EARLIEST_EPOCH_TIME: i64 = 100_000_000 * SECOND;
+const MAX_CALL_NAME_BYTES: usize = 32;
 
 pub struct Record<'a> {
     pub tid: Option<i64>,
     /// From `-Y`.
     pub name: &'a [u8],
     pub stamp: Option<Stamp>,
+    /// How many bytes lie between the thread's id and the body. They are the same for most lines of a log.
+    pub stamp_width: usize,
     pub body: Body<'a>,
 }
 
@@ -34,6 +38,8 @@ pub enum Body<'a> {
     Gone,
     /// By an `execve` in this thread.
     Superseded(i64),
+    /// A change between 32-bit and 64-bit mode, or a call that its thread died in before strace could name the call.
+    Note,
     Other,
 }
 
@@ -49,14 +55,44 @@ impl<'a> Record<'a> {
     pub fn parse(line: &'a [u8]) -> Record<'a> {
         let mut scan = Scan(line);
         let (tid, name) = attempt(&mut scan, thread).unzip();
-        let stamp = attempt(scan.spaces(), stamp);
-        while let [open @ (b'(' | b'['), ..] = scan.spaces().0 {
-            if scan.until(if *open == b'(' { b')' } else { b']' }).is_none() {
-                break;
-            }
-        }
-        Record { tid, name: name.unwrap_or_default(), stamp, body: body(scan).unwrap_or(Body::Other) }
+        let after_thread = scan.0.len();
+        let stamp = attempt(skip_columns(&mut scan), stamp);
+        let body = body(*skip_columns(&mut scan)).unwrap_or(Body::Other);
+        Record { tid, name: name.unwrap_or_default(), stamp, stamp_width: after_thread - scan.0.len(), body }
     }
+}
+
+/// Skips the columns of `--secontext`, `-r`, `-n` and `-i`, which are in brackets or parentheses.
+#[inline(always)]
+fn skip_columns<'a, 'b>(scan: &'b mut Scan<'a>) -> &'b mut Scan<'a> {
+    while let [open @ (b'(' | b'['), ..] = scan.spaces().0 {
+        let is_column = !starts(scan.0, "[pid ") && !starts(scan.0, "[ Process ");
+        if !is_column || scan.until(if *open == b'(' { b')' } else { b']' }).is_none() {
+            break;
+        }
+    }
+    scan
+}
+
+#[inline(always)]
+pub fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Where a record's body could start in a line that starts with other output.
+pub fn body_starts(line: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr3_iter(b'(', b'+', b'-', line).filter_map(|at| {
+        if line[at] != b'(' {
+            return ["+++ exited ", "+++ killed ", "--- SIG"].iter().any(|it| starts(&line[at..], it)).then_some(at);
+        }
+        let length = line[..at].iter().rev().take(MAX_CALL_NAME_BYTES).take_while(|&&byte| is_in_name(byte)).count();
+        (at - length..at).find(|&start| is_call(&line[start..at]))
+    })
+}
+
+/// The lines that `-e read=`, `-e write=` and `-k` add below a call.
+pub fn is_dump(line: &[u8]) -> bool {
+    starts(line, " | ") || starts(line, " > ") || starts(line, " * ")
 }
 
 #[inline(always)]
@@ -86,13 +122,14 @@ fn stamp(scan: &mut Scan<'_>) -> Option<Stamp> {
 #[inline]
 fn body(mut scan: Scan<'_>) -> Option<Body<'_>> {
     let is_resumed = scan.has("<... ");
-    let name = scan.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let name = scan.take_while(is_in_name);
     Some(match name {
+        [] if starts(scan.0, "???") || starts(scan.0, "[ Process PID=") => Body::Note,
         _ if is_resumed => scan.expect(" resumed>").map(|_| Body::Resumed(name))?,
         [b'a'..=b'z' | b'_', ..] => Body::Call(name, scan.expect("(")?.0),
-        [] if scan.has("--- ") => Body::Signal,
+        [] if ["--- SIG", "--- stopped ", "--- {si_"].iter().any(|start| scan.has(start)) => Body::Signal,
         [] if scan.has("+++ superseded by execve in pid ") => Body::Superseded(scan.integer()?),
-        [] if scan.has("+++ ") => Body::Gone,
+        [] if scan.has("+++ exited ") || scan.has("+++ killed ") => Body::Gone,
         _ => return None,
     })
 }
@@ -127,11 +164,18 @@ fn split_duration(text: &[u8]) -> (&[u8], Option<Nanos>) {
 
 fn result(mut scan: Scan<'_>, duration: Option<Nanos>) -> Option<Ending<'_>> {
     let result = if scan.expect(" ")?.has("?") { None } else { Some(scan.c_integer()?) };
-    let is_error = matches!(scan.0, [b' ', b'E', ..]);
-    let error = if is_error { scan.spaces().take_while(|byte| byte != b' ') } else { &[] };
-    if !matches!(scan.0, [] | [b'<', .., b'>' | b')'] | [b' ', b'(', .., b')'] | b" <unavailable>") {
+    let error = match scan.0 {
+        [b' ', b'E', ..] => scan.spaces().take_while(|byte| byte != b' '),
+        // An error that has no name is `(errno 600)`.
+        rest if starts(rest, " (errno ") => Scan(&rest[2..]).until(b')')?,
+        _ => &[],
+    };
+    // What follows is a label, an explanation, an SELinux context, or a comment with a translated pid.
+    let is_note = matches!(scan.0, [b'<', .., b'>' | b')' | b']' | b'/'] | [b' ', b'(' | b'[' | b'/', .., b')' | b']' | b'/']);
+    if !scan.0.is_empty() && !is_note && scan.0 != b" <unavailable>" {
         return None;
     }
+    let is_error = !error.is_empty();
     Some(match (result, is_error) {
         (None, false) => Ending::NeverReturned,
         (Some(result), false) => Ending::Returned { result, error, duration },
@@ -144,6 +188,13 @@ pub fn message(line: &[u8]) -> Option<(i64, bool)> {
     let mut scan = Scan(&line[memchr::memmem::rfind(line, b"Process ")?..]);
     let tid = scan.expect("Process ")?.integer()?;
     (starts(scan.0, " attached") || scan.0 == b" detached").then(|| (tid, scan.0 != b" detached"))
+}
+
+/// The pid in `= 2 /* 501 in strace's PID NS */`, which is the one that the log's lines start with.
+pub fn translated_pid(line: &[u8]) -> Option<i64> {
+    let before = &line[..memchr::memmem::rfind(line, b" in strace's PID NS */")?];
+    let mut comment = Scan(&line[memchr::memmem::rfind(before, b"/* ")? + 3..]);
+    comment.integer().filter(|_| !comment.0.contains(&b'='))
 }
 
 pub fn is_summary_header(line: &[u8]) -> bool {

@@ -6,7 +6,9 @@
 //! ```
 
 mod arguments;
+mod cut;
 mod line;
+mod mixed;
 mod reader;
 mod set;
 
@@ -21,7 +23,7 @@ pub const FORMAT: Format = Format {
     id: "strace",
     title: "strace",
     starts,
-    importer: |input| lines::importer(FORMAT.id, &input, |_| reader::Reader::new()),
+    importer: |input| lines::importer(FORMAT.id, &input, |_| reader::Reader::for_one_file()),
 };
 
 /// `strace -ff` writes a file a thread.

@@ -1,31 +1,40 @@
 //! Follows descriptors through open, dup, clone, exec and close, to say what each call read or wrote.
 
-use std::rc::Rc;
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileId, FileKind, NameId, Names, OpenFile};
 
+use super::descriptor_map::DescriptorMap;
 use super::{Arguments, CLOSE_ON_EXEC, Effect, Outcome};
 
-const F_DUPFD: u64 = 0;
-const F_SETFD: u64 = 2;
-const F_DUPFD_CLOEXEC: u64 = 1030;
-const CLOSE_RANGE_CLOEXEC: u64 = 4;
+pub const F_DUPFD: u64 = 0;
+pub const F_SETFD: u64 = 2;
+pub const F_DUPFD_CLOEXEC: u64 = 1030;
+pub const FD_CLOEXEC: u64 = 1;
+pub const CLOSE_RANGE_CLOEXEC: u64 = 4;
 
 /// A table of descriptors, which threads may share.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TableId(usize);
 
-#[derive(Clone, Copy)]
-struct Binding {
-    file: FileId,
-    closes_on_exec: bool,
+#[derive(Clone, Default)]
+struct Table {
+    open: DescriptorMap,
+    /// The descriptors that an exec leaves open. Keeping them apart spares each exec a pass over the table.
+    inherited: DescriptorMap,
+}
+
+impl Table {
+    fn close(&mut self, range: &RangeInclusive<u32>) {
+        self.open.remove(range);
+        self.inherited.remove(range);
+    }
 }
 
 #[derive(Default)]
 pub struct Descriptors {
-    /// A fork's copy costs nothing until either side changes it.
-    tables: Vec<Rc<FxHashMap<i32, Binding>>>,
+    tables: Vec<Table>,
     files: Vec<OpenFile>,
     by_name: FxHashMap<NameId, FileId>,
     unknown: FxHashMap<Option<i32>, FileId>,
@@ -37,7 +46,7 @@ pub struct Descriptors {
 impl Descriptors {
     /// A copy of `original`, or an empty table.
     pub fn new_table(&mut self, original: Option<TableId>) -> TableId {
-        self.tables.push(original.map(|table| Rc::clone(&self.tables[table.0])).unwrap_or_default());
+        self.tables.push(original.map(|table| self.tables[table.0].clone()).unwrap_or_default());
         TableId(self.tables.len() - 1)
     }
 
@@ -46,7 +55,7 @@ impl Descriptors {
         *self.by_name.entry(name).or_insert_with(|| {
             let kind = match names[name].split_once(':').map(|(sort, rest)| (sort, rest.starts_with('['))) {
                 Some(("pipe", _)) => FileKind::Pipe,
-                Some(("anon_inode", _)) => FileKind::Other,
+                Some(("anon_inode" | "pid", _) | ("eventfd" | "signalfd", true)) => FileKind::Other,
                 Some(("socket", _)) => FileKind::Socket,
                 Some((protocol, true)) if protocol.starts_with(char::is_uppercase) => FileKind::Socket,
                 _ => FileKind::File,
@@ -58,8 +67,8 @@ impl Descriptors {
 
     #[inline]
     pub fn file(&mut self, table: TableId, descriptor: Option<i32>) -> FileId {
-        if let Some(binding) = descriptor.and_then(|descriptor| self.tables[table.0].get(&descriptor)) {
-            return binding.file;
+        if let Some(file) = descriptor.and_then(|descriptor| self.tables[table.0].open.get(descriptor as u32)) {
+            return file;
         }
         *self.unknown.entry(descriptor).or_insert_with(|| {
             self.files.push(OpenFile { kind: FileKind::Unknown, name: NameId::default() });
@@ -68,11 +77,13 @@ impl Descriptors {
     }
 
     pub fn bind(&mut self, table: TableId, descriptor: i32, file: FileId, closes_on_exec: bool) {
-        self.edit(table).insert(descriptor, Binding { file, closes_on_exec });
-    }
-
-    fn edit(&mut self, table: TableId) -> &mut FxHashMap<i32, Binding> {
-        Rc::make_mut(&mut self.tables[table.0])
+        let (table, descriptor) = (&mut self.tables[table.0], descriptor as u32);
+        table.open.insert(descriptor, file);
+        if closes_on_exec {
+            table.inherited.remove(&(descriptor..=descriptor));
+        } else {
+            table.inherited.insert(descriptor, file);
+        }
     }
 
     fn by_text(&mut self, text: &str, names: &mut Names) -> FileId {
@@ -104,12 +115,15 @@ impl Descriptors {
                 self.file(table, first)
             }
             Effect::Connect if entry.text != NameId::default() => {
+                let (Some(descriptor), Table { open, inherited }) = (first, &self.tables[table.0]) else { return };
+                closes_on_exec = open.get(descriptor as u32).is_some() && inherited.get(descriptor as u32).is_none();
                 let file = self.by_text(&peer(entry.text, names), names);
-                return self.change(table, first, file, |binding| binding.file = file);
+                return self.bind(table, descriptor, file, closes_on_exec);
             }
             Effect::Control if entry.command == F_SETFD => {
+                let Some(descriptor) = first else { return };
                 let file = self.file(table, first);
-                return self.change(table, first, file, |binding| binding.closes_on_exec = flags & 1 != 0);
+                return self.bind(table, descriptor, file, flags & FD_CLOEXEC != 0);
             }
             Effect::Pipe | Effect::SocketPair => {
                 let file = self.nameless(if effect == Effect::Pipe { "pipe" } else { "socket" }, names);
@@ -120,24 +134,19 @@ impl Descriptors {
         self.bind(table, result, file, closes_on_exec);
     }
 
-    fn change(&mut self, table: TableId, descriptor: Option<i32>, file: FileId, change: impl FnOnce(&mut Binding)) {
-        if let Some(descriptor) = descriptor {
-            change(self.edit(table).entry(descriptor).or_insert(Binding { file, closes_on_exec: false }));
-        }
-    }
-
     fn close(&mut self, table: TableId, effect: Effect, entry: &Arguments) {
+        let table = &mut self.tables[table.0];
         match (effect, entry.descriptors) {
-            (Effect::Close, [Some(descriptor), _]) => drop(self.edit(table).remove(&descriptor)),
+            (Effect::Close, [Some(descriptor), _]) => table.close(&(descriptor as u32..=descriptor as u32)),
             (Effect::CloseRange, [Some(first), last]) => {
-                let only_on_exec = entry.flags.unwrap_or(0) & CLOSE_RANGE_CLOEXEC != 0;
-                self.edit(table).retain(|&descriptor, binding| {
-                    let is_inside = (first as u32..=last.unwrap_or(-1) as u32).contains(&(descriptor as u32));
-                    binding.closes_on_exec |= is_inside;
-                    only_on_exec || !is_inside
-                });
+                let range = first as u32..=last.unwrap_or(-1) as u32;
+                if entry.flags.unwrap_or(0) & CLOSE_RANGE_CLOEXEC != 0 {
+                    table.inherited.remove(&range);
+                } else {
+                    table.close(&range);
+                }
             }
-            (Effect::Exec, _) => self.edit(table).retain(|_, binding| !binding.closes_on_exec),
+            (Effect::Exec, _) => table.open = table.inherited.clone(),
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! What the tracers of Linux have in common. A format parses events, and tells a [`Recorder`] what happened.
 
 mod calls;
+mod descriptor_map;
 mod descriptors;
 pub mod markers;
 mod numbered;
@@ -10,7 +11,7 @@ mod threads;
 use tracedrop_trace::{ProblemKind, Severity};
 
 pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effect, Outcome, is_call};
-pub use descriptors::TableId;
+pub use descriptors::{CLOSE_RANGE_CLOEXEC, F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, TableId};
 pub use numbered::NumberedCalls;
 pub use recorder::Recorder;
 pub use threads::{ThreadId, Threads};

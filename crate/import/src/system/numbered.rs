@@ -69,12 +69,22 @@ impl NumberedCalls {
         (0..if self.is_wide { 2 } else { TABLES.len() }).rev().max_by_key(votes).unwrap_or(0)
     }
 
+    fn table(&self, chosen: Option<&str>) -> usize {
+        ARCHITECTURES.iter().position(|&name| Some(name) == chosen).unwrap_or_else(|| self.guess())
+    }
+
+    /// Whether the call's third argument is the most bytes that the call can move.
+    pub fn has_count_argument(&self, number: i32, chosen: Option<&str>) -> bool {
+        let name = TABLES[self.table(chosen)](number as c_long);
+        matches!(name, Some("read" | "write" | "pread64" | "pwrite64" | "send" | "sendto"))
+    }
+
     /// A file that also has calls by name has each call twice, and then these are dropped.
     pub fn replay(self, chosen: Option<&str>, recorder: &mut Recorder, fragment: &mut Fragment) {
         if recorder.log.has_calls || self.rows.is_empty() {
             return;
         }
-        let table = ARCHITECTURES.iter().position(|&name| Some(name) == chosen).unwrap_or_else(|| self.guess());
+        let table = self.table(chosen);
         (recorder.log.architecture, recorder.is_nameless) = (Some(ARCHITECTURES[table]), true);
         let mut calls = FxHashMap::default();
         for Row { time, value, thread, step } in self.rows.into_rows() {

@@ -23,6 +23,8 @@ pub struct OpenCall {
     cut: Option<Nanos>,
     /// The thread that it has been seen to create.
     child: Option<ThreadId>,
+    /// The threads from this one on were first seen during the call.
+    first_new_thread: ThreadId,
 }
 
 #[derive(Default)]
@@ -32,6 +34,8 @@ pub struct Recorder {
     pub log: IoLog,
     /// Set by formats that show no paths.
     pub is_nameless: bool,
+    /// Set by formats whose clones return the ids that the trace uses, in the order in which the clones happened.
+    pub clones_show_reuse: bool,
     /// Set once the trace states a fork outright. A clone's result is then not needed, and in a container it misleads.
     states_forks: bool,
     /// The threads that are creating another.
@@ -72,7 +76,8 @@ impl Recorder {
         if call.effect == Effect::Clone && self.cloning.len() < 64 {
             self.cloning.push(thread);
         }
-        self.threads[thread].open = Some(OpenCall { call, start, place, arguments, cut: None, child: None });
+        let first_new_thread = self.threads.next_id();
+        self.threads[thread].open = Some(OpenCall { call, start, place, arguments, cut: None, child: None, first_new_thread });
     }
 
     #[inline]
@@ -149,7 +154,7 @@ impl Recorder {
         }
         match effect {
             Effect::Clone if exit.result > 0 && !self.states_forks => {
-                let child = self.threads.with_tid(exit.result, fragment);
+                let child = self.cloned(exit.result, open, fragment);
                 if open.child != Some(child) {
                     self.inherit(thread, child, open.arguments.flags.unwrap_or(0));
                 }
@@ -171,6 +176,18 @@ impl Recorder {
             let table = self.table(thread);
             self.descriptors.apply(table, effect, &open.arguments, exit, &mut fragment.names);
         }
+    }
+
+    /// The thread whose id a clone returned. That thread may have run, and even exited, before the clone returned.
+    fn cloned(&mut self, tid: i64, clone: &OpenCall, fragment: &mut Fragment) -> ThreadId {
+        let mut child = self.threads.with_tid(tid, fragment);
+        let known = &self.threads[child];
+        let is_another = known.is_cloned || known.exit.is_some_and(|exit| exit <= clone.start);
+        if self.clones_show_reuse && child < clone.first_new_thread && is_another {
+            child = self.threads.create(tid, fragment);
+        }
+        self.threads[child].is_cloned = true;
+        child
     }
 
     fn place_in_process(&mut self, parent: ThreadId, child: ThreadId, flags: Option<u64>) {
@@ -206,6 +223,7 @@ impl Recorder {
     /// A thread that calls `execve` goes on under the id of its process.
     pub fn supersede(&mut self, leader: ThreadId, caller: ThreadId) {
         self.abandon(leader);
+        self.threads[leader].exit = None;
         self.threads[leader].open = self.take_open(caller);
     }
 

@@ -20,6 +20,8 @@ pub const ANALYSIS: Analysis =
 const PROCESSES: &str = "cpu.by_process";
 /// A machine whose CPUs are busy for less than this share was idle.
 const MOST_WHEN_IDLE: f64 = 0.05;
+const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
+    times are wrong. Record all processes, for example with perf record -a.";
 
 pub fn applies(analyzer: &Analyzer) -> bool {
     !analyzer.trace().switches.is_empty()
@@ -87,7 +89,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described("The share of each interval in which a CPU was not idle, stacked.");
     let (running, runs) = (
         Column::time("running", "Running"),
-        Column::count("runs", "Runs").help("Times on a CPU. A CPU's last one has no end, and adds nothing."),
+        Column::count("runs", "Runs").help("Times on a CPU. A CPU's last run lasts until the recording ends."),
     );
     let id = |id| Column::new(id, id, Unit::Id);
     let pid = |thread: TrackId| id_cell(&trace.names[trace.track(thread).key.pid]);
@@ -136,10 +138,18 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     });
     let ranked = [processes, threads].map(|table| table.hiding_unrecorded(&["pid"]).ranked_by("running").into());
     let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
-    problems::beside_numbers(trace).into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
+    let mut warnings = problems::beside_numbers(trace);
+    if schedule.lacks_switches {
+        warnings.push(Block::warning(LACKS_SWITCHES));
+    }
+    warnings.into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
+    let link = Link::to(ANALYSIS.id, PROCESSES);
+    if context.lasting(Schedule::of).lacks_switches {
+        return vec![Finding { text: LACKS_SWITCHES.to_owned(), weight: 0.9, tone: Tone::Warning, link }];
+    }
     let usage = context.memo(Usage::of);
     let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
     let (share, cpus) = (context.share(busy) / usage.by_cpu.len() as f64, counted(usage.by_cpu.len() as u64, "CPU"));
@@ -161,7 +171,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
         text: text.trim_end().to_owned(),
         weight: 0.9,
         tone: Tone::Plain,
-        link: Link::to(ANALYSIS.id, PROCESSES),
+        link,
     }]
 }
 

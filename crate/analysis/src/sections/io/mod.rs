@@ -1,6 +1,7 @@
 //! Who did the I/O?
 
 mod charts;
+mod families;
 mod findings;
 pub mod tables;
 pub mod tally;
@@ -76,13 +77,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             blocks.extend(charts::blocks(context, &tally));
         }
     }
-    let mut all = vec![tables::by_thread(trace, &tally)];
-    all.extend(tables::by_file(trace, &tally));
-    all.extend(
+    blocks.push(tables::by_thread(trace, &tally).into());
+    blocks.extend(tables::by_file(context, &tally));
+    blocks.extend(
         [tables::by_calls, tables::by_process, tables::failures, tables::syncs, tables::slowest]
-            .map(|table| table(trace, &tally)),
+            .map(|table| Block::from(table(trace, &tally))),
     );
-    blocks.extend(all.into_iter().map(Block::from));
     if trace.io.iter().any(|log| !log.calls.is_empty() && log.files.is_empty()) {
         blocks.push(Block::note(
             "This tracer records no paths, so there is no table of files. strace -y and LTTng record them.",

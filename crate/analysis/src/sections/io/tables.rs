@@ -1,15 +1,19 @@
 //! Threads, processes, files, failures, syncs and the slowest calls.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_report::{Cell, Column, Table, Unit, cells};
+use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, cells, counted};
 use tracedrop_trace::{FileId, FileKind, IoLog, Trace, TrackId};
 
 use super::tally::{Flow, READ, Tally, ThreadIo, WRITE, add};
+use crate::Context;
 use crate::wording::{id_cell, process_name, thread_label};
 
 pub const BY_THREAD: &str = "io.by_thread";
+const EXPAND: &str = "io.expand";
+const EXPAND_ALL: &str = "all";
 
 fn bytes(id: &str, title: &str) -> Column {
     Column::new(id, title, Unit::Bytes)
@@ -129,25 +133,42 @@ pub fn by_process(trace: &Trace, tally: &Tally) -> Table {
     Table::new("io.by_process", "Processes", [ids, flow_columns()].concat()).with_rows(rows).ranked_by("bytes")
 }
 
-pub fn by_file(trace: &Trace, tally: &Tally) -> [Table; 4] {
-    let rows = tally.file_rows(trace, None);
+/// The tables of files, below the control that expands their merged rows.
+pub fn by_file(context: Context<'_>, tally: &Tally) -> Vec<Block> {
+    let (trace, chosen) = (context.trace, context.query.chosen(EXPAND).unwrap_or_default());
+    let mut rows = tally.file_rows(trace, None);
+    let merged = rows.iter().filter(|row| row.count > 1);
+    let merged = merged.sorted_by_key(|row| Reverse(row.flows[READ].bytes + row.flows[WRITE].bytes));
+    let mut blocks = Vec::new();
+    if merged.len() > 0 || !chosen.is_empty() {
+        let options = merged
+            .map(|row| Choice { hint: counted(row.count as u64, "name"), ..Choice::new(&row.family, &row.name) });
+        let options = [Choice::new(EXPAND_ALL, "All merged rows")].into_iter().chain(options);
+        let control = Control::several(EXPAND, "Expand", options, chosen, context.query);
+        blocks.push(Control { placeholder: "None".to_owned(), ..control }.into());
+    }
+    if !chosen.is_empty() {
+        rows = tally.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
+    }
     let table = |id, title, kinds: &[FileKind]| {
         let rows = rows.iter().filter(|row| kinds.contains(&row.kind));
         let rows = rows.map(|it| {
-            [cells![&*it.name, it.count], flow_cells(it.flows), cells![label(trace, it.top_thread)]].concat()
+            [cells![&*it.name, it.count], flow_cells(it.flows), cells![label(trace, it.top_thread), &*it.family]].concat()
         });
         let count = Column::count("count", "Names")
-            .help("Names that differ only in numbers are one row, with N for those numbers.");
-        let columns =
-            [vec![Column::text("name", "Name"), count], flow_columns(), vec![Column::text("thread", "Mostly by")]];
-        Table::new(id, title, columns.concat()).with_rows(rows).ranked_by("bytes")
+            .help("Numbered names share a row, with N for their numbers. Click the count to list each name.")
+            .linked(Link::to(super::ANALYSIS.id, id), EXPAND, &["family"]);
+        let more = vec![Column::text("thread", "Mostly by"), Column::text("family", "Family").hidden()];
+        let columns = [vec![Column::text("name", "Name"), count], flow_columns(), more];
+        Block::from(Table::new(id, title, columns.concat()).with_rows(rows).ranked_by("bytes"))
     };
-    [
+    blocks.extend([
         table("io.files", "Files", &[FileKind::File]),
         table("io.pipes", "Pipes", &[FileKind::Pipe]),
         table("io.sockets", "Sockets", &[FileKind::Socket]),
         table("io.other_descriptors", "Other descriptors", &[FileKind::Other, FileKind::Unknown]),
-    ]
+    ]);
+    blocks
 }
 
 pub fn failures(trace: &Trace, tally: &Tally) -> Table {

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
 
+use super::families::family;
 use crate::Context;
-use crate::folding::{folded, shared_name};
+use crate::folding::shared_name;
 use crate::producers::is_tracer;
 
 const MOST_SLOW_CALLS: usize = 20;
@@ -48,9 +49,10 @@ pub struct ThreadIo {
     pub syncs: u64,
 }
 
-/// Files whose names differ only in numbers.
+/// The files of one [`family`], or one file of a family that is expanded.
 pub struct FileRow {
     pub kind: FileKind,
+    pub family: String,
     pub name: String,
     pub count: usize,
     pub flows: [Flow; 2],
@@ -140,14 +142,21 @@ impl Tally {
 
     /// The files of one thread, or of all.
     pub fn file_rows(&self, trace: &Trace, of: Option<TrackId>) -> Vec<FileRow> {
+        self.expanded_file_rows(trace, of, &|_| false)
+    }
+
+    /// As [`Tally::file_rows`], with a row for each file of the families that are expanded.
+    pub fn expanded_file_rows(&self, trace: &Trace, of: Option<TrackId>, is_expanded: &dyn Fn(&str) -> bool) -> Vec<FileRow> {
         let wanted = self.files.iter().filter(|((_, thread, _), _)| of.is_none_or(|of| of == *thread));
         let named = wanted
             .filter_map(|(&(log, thread, file), flows)| Some((*trace.io[log].files.get(file.index())?, thread, flows)));
         let key = |&OpenFile { kind, name }: &OpenFile| {
-            (kind, if kind == FileKind::Unknown { trace.names[name].to_owned() } else { folded(&trace.names[name]) })
+            let family = family(kind, &trace.names[name]);
+            let own_name = is_expanded(&family).then_some(name);
+            (kind, family, own_name)
         };
         let groups = named.into_group_map_by(|(file, ..)| key(file)).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
-        let row = |((kind, _), uses): (_, Vec<(OpenFile, TrackId, &[Flow; 2])>)| {
+        let row = |((kind, family, _), uses): (_, Vec<(OpenFile, TrackId, &[Flow; 2])>)| {
             let names = uses.iter().map(|(file, ..)| file.name).unique().map(|name| &trace.names[name]).collect_vec();
             let (mut flows, mut by_thread) = ([Flow::default(); 2], FxHashMap::<TrackId, u64>::default());
             for (_, thread, more) in &uses {
@@ -156,7 +165,7 @@ impl Tally {
             }
             let top_thread =
                 by_thread.into_iter().max_by_key(|&(thread, bytes)| (bytes, Reverse(thread))).unwrap_or_default().0;
-            FileRow { kind, count: names.len(), name: shared_name(names.into_iter()), flows, top_thread }
+            FileRow { kind, family, count: names.len(), name: shared_name(names.into_iter()), flows, top_thread }
         };
         groups.map(row).collect()
     }
