@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tracedrop_engine::Engine;
 use tracedrop_report::{Query, Range};
 
-use crate::support::{Answer, Ask, Case, assert_close, list, open_path};
+use crate::support::{Answer, Ask, Case, assert_close, list, open, open_path};
 
 const FOLDERS: [&str; 8] = [
     "ctf/synthetic",
@@ -26,7 +26,18 @@ fn every_case_gives_its_expected_values() {
     for case in FOLDERS.into_iter().flat_map(Case::all) {
         for path in case.inputs() {
             eprintln!("{}", path.display());
-            check(&mut open_path(&path), &case.expected);
+            let mut engine = open_path(&path);
+            if path.is_file() && case.expected["format"] == "strace" && engine.answer().problems()["truncated"] == 1 {
+                // The reference reader counts a half-written last line as a call. tracedrop does so only once the line
+                // is ended, and the half line adds no bytes either way.
+                let (cut, bytes) = (engine.answer(), std::fs::read(&path).unwrap());
+                engine = open([&bytes[..], b"\n"].concat());
+                assert_eq!(cut.0["source"]["events"], case.expected["events"].as_u64().unwrap() - 1);
+                assert_eq!(cut.rows("io.by_thread"), engine.answer().rows("io.by_thread"));
+            } else if case.expected["format"] == "strace" {
+                assert_eq!(engine.answer().alarms(), [] as [&Value; 0]);
+            }
+            check(&mut engine, &case.expected);
         }
     }
 }

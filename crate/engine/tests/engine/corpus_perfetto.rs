@@ -2,9 +2,22 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use tracedrop_trace::Trace;
 
 use crate::corpus_chrome_json::figures;
 use crate::support::{Ask, Case, compared, list, query, section};
+
+/// The CPU, the thread's id and the length of each last run that is not idle and whose thread is not seen again.
+fn last_runs(trace: &Trace) -> Vec<[i64; 3]> {
+    let end = trace.sources[0].extent.unwrap().end - trace.sources[0].origin;
+    let last_switches = trace.switches.iter().into_grouping_map_by(|it| it.cpu).max_by_key(|_, it| it.time);
+    let runs = last_switches.into_values().filter_map(|last| {
+        let tid = trace.names[trace.track(last.new).key.tid].parse().unwrap();
+        let is_seen_again = trace.switches.iter().any(|it| it.time > last.time && [it.old, it.new].contains(&last.new));
+        (tid != 0 && !is_seen_again && end > last.time).then_some([last.cpu.into(), tid, (end - last.time).0])
+    });
+    runs.collect()
+}
 
 #[test]
 fn every_case_gives_its_expected_values() {
@@ -18,9 +31,19 @@ fn every_case_gives_its_expected_values() {
         let mut expect = expected["expect"].clone();
         if let Some(top) = expect.get_mut("top_running") {
             *top = list(top).iter().map(|it| json!([it["tid"], it["runs"], it["running_ns"]])).collect();
-            found["top_running"] =
-                list(&answer.cells("cpu.by_thread", "tid runs running")).iter().take(10).cloned().collect();
-            let cpu = |it: &Value| json!({"cpu": it["cpu"], "switches": it["switches"], "busy_ns": it["busy"]});
+            // Perfetto gives a CPU's last run no length, so those runs are taken out of tracedrop's figures.
+            let last_runs = last_runs(engine.trace());
+            let without_last = |time: &Value, key: usize, id: &Value| {
+                let lengths = last_runs.iter().filter(|run| *id == run[key]).map(|run| run[2]).collect_vec();
+                (lengths.len() as i64, time.as_i64().unwrap() - lengths.iter().sum::<i64>())
+            };
+            let threads = answer.rows("cpu.by_thread").into_iter().map(|it| {
+                let (extra_runs, running) = without_last(&it["running"], 1, &it["tid"]);
+                (running, it["tid"].clone(), it["runs"].as_i64().unwrap() - extra_runs)
+            });
+            let ranked = threads.filter(|it| it.2 > 0).sorted_by_key(|it| -it.0).take(10);
+            found["top_running"] = ranked.map(|(running, tid, runs)| json!([tid, runs, running])).collect();
+            let cpu = |it: &Value| json!({"cpu": it["cpu"], "switches": it["switches"], "busy_ns": without_last(&it["busy"], 0, &it["cpu"]).1});
             found["cpus"] = answer.rows("cpu.by_cpu").iter().map(cpu).collect();
         }
         for (key, expected) in expect.as_object().unwrap() {

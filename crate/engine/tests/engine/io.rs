@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use tracedrop_engine::Engine;
 use tracedrop_report::{Query, Range};
 
-use crate::support::{Answer, Ask, assert_close, fixture, list, open, open_fixture_folder, refusal, seeded, try_open};
+use crate::strace::{strace, timed};
+use crate::support::{Ask, assert_close, fixture, list, open, open_fixture_folder, refusal, seeded, try_open};
 
 /// The bytes under a series of the rate chart, within a range.
 fn area(engine: &mut Engine, series: &str, from_ns: i64, to_ns: i64, width: u32) -> f64 {
@@ -49,15 +50,6 @@ fn trace_compass_s_unit_test_holds() {
             }
         }
     }
-}
-
-/// An strace log from lines of `tid call`, one a second.
-fn strace(lines: &str) -> Answer {
-    let line = |(second, line): (usize, &str)| {
-        let (tid, call) = line.trim().split_once(' ').unwrap();
-        format!("{tid} {}.000000 {call}\n", 1_700_000_000 + second)
-    };
-    open(lines.trim().lines().enumerate().map(line).collect::<String>()).answer()
 }
 
 #[test]
@@ -113,6 +105,41 @@ fn findings_look_past_the_tracer_and_fold_numbered_files() {
     );
     assert!(answer.findings().iter().any(|text| text.starts_with("The tracer itself (“lttng-consumerd”) moves 90.0%")));
     assert_eq!(answer.block("io.series")["chosen"], json!(["8/write", "9/write"]));
+}
+
+#[test]
+fn disks_and_peers_keep_their_rows_and_a_merged_row_expands() {
+    let names = [
+        "/mnt/disk1/part1",
+        "/mnt/disk1/part2",
+        "/mnt/disk2/part1",
+        "/dev/nvme0n1",
+        "/dev/nvme1n1",
+        "TCP:[10.0.0.5:40001->10.0.0.9:5432]",
+        "TCP:[10.0.0.5:40002->10.0.0.9:5432]",
+        "TCP:[10.0.0.5:40003->10.0.0.9:6379]",
+        "TCP:[10.0.0.5:40004->10.0.0.8:5432]",
+        "TCP:[10.0.0.5:40005->10.0.0.8:50051]",
+        "TCP:[10.0.0.5:40005->10.0.0.8:50052]",
+    ];
+    let write = |(index, name)| format!("1 write(3<{name}>, \"\", 99) = {}\n", 20 - index);
+    let mut engine = open(timed(&names.iter().enumerate().map(write).collect::<String>()));
+    let answer = engine.answer();
+    assert_eq!(
+        answer.cells("io.files", "name written"),
+        json!([["/mnt/disk1/partN", 39], [names[2], 18], [names[3], 17], [names[4], 16]])
+    );
+    assert_eq!(
+        answer.cells("io.sockets", "name"),
+        json!([["TCP:[10.0.0.5:N->10.0.0.9:5432]"], [names[7]], [names[8]], [names[9]], [names[10]]])
+    );
+    let report = engine.report(&Query::default());
+    let files = report.table("io.files").unwrap();
+    let link = files.link(&files.rows[0], files.column_index("count").unwrap()).unwrap();
+    let expanded = engine.ask(&Query { choices: link.choices, ..Query::default() });
+    assert_eq!(expanded.cells("io.files", "name"), json!(names[..5].chunks(1).collect::<Vec<_>>()));
+    assert_eq!(expanded.rows("io.sockets").len(), 5);
+    assert_eq!(engine.choosing(&[("io.expand", "all")]).rows("io.sockets").len(), 6);
 }
 
 #[test]

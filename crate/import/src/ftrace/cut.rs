@@ -42,6 +42,8 @@ pub fn is_whole_other_line(text: &[u8]) -> bool {
         [b'#', ..] | [b'\t', .., b')'] | [.., b'<', b'/', b'h', b't', b'm', b'l', b'>'] => true,
         // These are the ends of a shell's prompt.
         [first, ..] if *first != b' ' && matches!(text, [.., b'$' | b'#']) => true,
-        _ => text.ends_with(b"</script>") || (starts(text, "CPU") && (text.ends_with(b"]") || text.ends_with(b"empty"))),
+        _ => {
+            text.ends_with(b"</script>") || (starts(text, "CPU") && (text.ends_with(b"]") || text.ends_with(b"empty")))
+        }
     }
 }

@@ -67,7 +67,8 @@ impl Reader {
             (Meaning::Entry(call) | Meaning::LastEntry(call), Some(thread)) => {
                 self.recorder.enter(thread, call, time, Arguments::default(), line.place);
                 let state = &mut self.recorder.threads[thread];
-                state.count_argument = if call.effect.moves_bytes() { line::count_argument(event.fields) } else { None };
+                state.count_argument =
+                    if call.effect.moves_bytes() { line::count_argument(event.fields) } else { None };
                 state.exit = matches!(meaning, Meaning::LastEntry(_)).then_some(time);
             }
             (Meaning::Exit(call), Some(thread)) => {
@@ -102,7 +103,8 @@ impl Reader {
     #[inline]
     fn current_thread(&mut self, tid: i64, event: &Event<'_>, meaning: Meaning, fragment: &mut Fragment) -> ThreadId {
         let threads = &mut self.recorder.threads;
-        let thread = if meaning.is_by_program() { threads.living(tid, fragment) } else { threads.with_tid(tid, fragment) };
+        let thread =
+            if meaning.is_by_program() { threads.living(tid, fragment) } else { threads.with_tid(tid, fragment) };
         // The name at the start of a line is looked up when the trace is printed, so it may be that of a later thread.
         if threads[thread].exit.is_none() {
             threads.name(thread, event.thread_name, fragment);
@@ -146,12 +148,14 @@ impl Reader {
         };
         if let Some(count) = line::lost_events(line.text) {
             add_loss(LOST_EVENTS, count, line, fragment);
-        } else if let Some(count) = overwritten() {
+            return Verdict::Header;
+        }
+        if let Some(count) = overwritten() {
             add_loss(OVERWRITTEN, count, line, fragment);
         }
         self.is_in_page |= line.text.ends_with(b"</script>");
-        let is_known = ["#", "\t", "CPU", "cpus=", "version = ", "TRACE:", "=> "];
-        let is_known = is_known.iter().any(|start| starts(line.text, start) || starts(line.text.trim_ascii_start(), start));
+        let is_known =
+            ["#", "\t", "CPU", "cpus=", "version = ", "TRACE:", " => "].iter().any(|it| starts(line.text, it));
         if is_known || self.is_in_page { Verdict::Header } else { Verdict::Other }
     }
 

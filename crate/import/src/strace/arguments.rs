@@ -7,7 +7,10 @@ use tracedrop_trace::{NameId, Names};
 
 use super::line::{is_in_name, translated_pid};
 use crate::scan::{Scan, find, starts};
-use crate::system::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, CLOSE_RANGE_CLOEXEC, Effect, F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, Outcome, Recorder};
+use crate::system::{
+    Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, CLOSE_RANGE_CLOEXEC, Effect, F_DUPFD, F_DUPFD_CLOEXEC,
+    F_SETFD, FD_CLOEXEC, Outcome, Recorder,
+};
 
 const PR_SET_NAME: i32 = 15;
 /// A line has at most four columns in brackets.
@@ -54,7 +57,9 @@ fn read_details(name: &[u8], effect: Effect, mut scan: Scan<'_>, arguments: &mut
     }
     arguments.text = match effect {
         Effect::Open | Effect::Exec => string(&mut scan, names),
-        Effect::Rename if scan.has("PR_SET_NAME") || arguments.descriptors[0] == Some(PR_SET_NAME) => string(&mut scan, names),
+        Effect::Rename if scan.has("PR_SET_NAME") || arguments.descriptors[0] == Some(PR_SET_NAME) => {
+            string(&mut scan, names)
+        }
         Effect::Connect => address(scan, names),
         Effect::OpenOther => names.intern_bytes(name),
         _ => NameId::default(),
@@ -92,7 +97,8 @@ fn numeric_flags(effect: Effect, mut scan: Scan<'_>) -> Option<u64> {
 #[inline]
 fn skip_argument_name<'a, 'b>(scan: &'b mut Scan<'a>) -> &'b mut Scan<'a> {
     let mut ahead = *scan;
-    if scan.0.first().is_some_and(u8::is_ascii_lowercase) && !ahead.take_while(is_in_name).is_empty() && ahead.has("=") {
+    if scan.0.first().is_some_and(u8::is_ascii_lowercase) && !ahead.take_while(is_in_name).is_empty() && ahead.has("=")
+    {
         *scan = ahead;
     }
     scan
@@ -123,7 +129,9 @@ pub fn exit(effect: Effect, text: &[u8], outcome: &mut Outcome, names: &mut Name
         Some([first, descriptor(scan.expect(", ")?)?.0])
     };
     match effect {
-        Effect::Pipe | Effect::SocketPair => outcome.pair = memchr::memchr_iter(b'[', text).take(MAX_BRACKETS_TO_PAIR).find_map(pair),
+        Effect::Pipe | Effect::SocketPair => {
+            outcome.pair = memchr::memchr_iter(b'[', text).take(MAX_BRACKETS_TO_PAIR).find_map(pair)
+        }
         Effect::Clone => outcome.result = translated_pid(text).unwrap_or(outcome.result),
         Effect::Accept => outcome.address = address(Scan(text), names),
         _ => {}

@@ -171,7 +171,8 @@ fn result(mut scan: Scan<'_>, duration: Option<Nanos>) -> Option<Ending<'_>> {
         _ => &[],
     };
     // What follows is a label, an explanation, an SELinux context, or a comment with a translated pid.
-    let is_note = matches!(scan.0, [b'<', .., b'>' | b')' | b']' | b'/'] | [b' ', b'(' | b'[' | b'/', .., b')' | b']' | b'/']);
+    let is_note =
+        matches!(scan.0, [b'<', .., b'>' | b')' | b']' | b'/'] | [b' ', b'(' | b'[' | b'/', .., b')' | b']' | b'/']);
     if !scan.0.is_empty() && !is_note && scan.0 != b" <unavailable>" {
         return None;
     }

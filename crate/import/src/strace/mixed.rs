@@ -24,12 +24,15 @@ pub struct MixedOutput {
 impl MixedOutput {
     #[inline]
     pub fn learn(&mut self, line: &[u8], record: &Record<'_>) {
+        // Output in brackets passes for a column, so the narrowest record shows the log's own width.
+        let is_comparable = self.other_records > 0 && self.has_stamps == record.stamp.is_some();
+        self.stamp_width = if is_comparable { self.stamp_width.min(record.stamp_width) } else { record.stamp_width };
+        self.has_stamps = record.stamp.is_some();
         if is_numbered(line, record) {
             self.numbered_records += 1;
         } else {
             self.other_records += 1;
         }
-        (self.has_stamps, self.stamp_width) = (record.stamp.is_some(), record.stamp_width);
     }
 
     /// Whether what looks like a record's id or time is more likely the program's output.

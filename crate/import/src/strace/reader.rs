@@ -5,8 +5,8 @@ use tracedrop_trace::{Fragment, NameId, Nanos, Place, ProblemKind, Severity};
 
 use super::arguments;
 use super::cut::{self, Earlier};
-use super::mixed::MixedOutput;
 use super::line::{self, Body, Clock, Ending, Record, Stamp};
+use super::mixed::MixedOutput;
 use crate::ImportError;
 use crate::lines::{Line, LineReader, Verdict};
 use crate::scan::{find, starts};
@@ -43,7 +43,17 @@ impl Reader {
         let mut recorder = Recorder::new("strace -f -ttt -T -y -o app.strace COMMAND");
         (recorder.log.has_times, recorder.log.has_durations) = (false, false);
         let (clock, calls, live, mixed) = Default::default();
-        Reader { recorder, clock, calls, bare: None, live, interrupted: None, mixed, has_results: false, is_in_summary: false }
+        Reader {
+            recorder,
+            clock,
+            calls,
+            bare: None,
+            live,
+            interrupted: None,
+            mixed,
+            has_results: false,
+            is_in_summary: false,
+        }
     }
 
     /// The lines of one file are in the order in which things happened, which the files of `-ff` may not be.
@@ -56,7 +66,8 @@ impl Reader {
     /// Whether the line is no record, though a program's output such as `open(x) failed` may look like one.
     #[inline]
     fn is_other(&self, line: Line<'_>, record: &Record<'_>) -> bool {
-        let is_unmarked = record.stamp.is_none() && (record.tid.is_none() || self.bare.is_some() && !starts(line.text, "[pid"));
+        let is_unmarked =
+            record.stamp.is_none() && (record.tid.is_none() || self.bare.is_some() && !starts(line.text, "[pid"));
         match record.body {
             Body::Other => true,
             Body::Call(name, _) if is_unmarked => {
@@ -84,7 +95,13 @@ impl Reader {
     }
 
     #[inline]
-    fn take_record(&mut self, line: Line<'_>, record: &Record<'_>, time: Option<Nanos>, fragment: &mut Fragment) -> Verdict {
+    fn take_record(
+        &mut self,
+        line: Line<'_>,
+        record: &Record<'_>,
+        time: Option<Nanos>,
+        fragment: &mut Fragment,
+    ) -> Verdict {
         self.give_up_interrupted(fragment);
         if matches!(record.body, Body::Note) {
             return Verdict::Header;
@@ -247,7 +264,8 @@ impl Reader {
             return Verdict::Header;
         }
         // `-U` chooses other columns for the summary, but a rule always stands below their titles.
-        let is_summary = line::is_summary_header(line.text) || (self.recorder.log.has_calls && starts(line.text, "------ -"));
+        let is_summary =
+            line::is_summary_header(line.text) || (self.recorder.log.has_calls && starts(line.text, "------ -"));
         self.is_in_summary |= is_summary;
         self.recorder.log.is_summary |= self.is_in_summary;
         let is_own = self.take_message(line.text, fragment) || find(line.text, "strace: ").is_some();
@@ -257,7 +275,11 @@ impl Reader {
         // Only strace starts a line with a traced thread's id, followed by a time if the other lines have one.
         let has_id = Record::parse(line.text).tid.is_some() || record.stamp.is_some();
         let is_traced = record.tid.is_some_and(|tid| has_id && self.recorder.threads.find(tid).is_some());
-        if is_traced && record.stamp.is_some() == self.recorder.log.has_times { Verdict::Unknown } else { Verdict::Other }
+        if is_traced && record.stamp.is_some() == self.recorder.log.has_times {
+            Verdict::Unknown
+        } else {
+            Verdict::Other
+        }
     }
 }
 

@@ -77,7 +77,8 @@ impl Recorder {
             self.cloning.push(thread);
         }
         let first_new_thread = self.threads.next_id();
-        self.threads[thread].open = Some(OpenCall { call, start, place, arguments, cut: None, child: None, first_new_thread });
+        self.threads[thread].open =
+            Some(OpenCall { call, start, place, arguments, cut: None, child: None, first_new_thread });
     }
 
     #[inline]

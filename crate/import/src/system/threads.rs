@@ -89,7 +89,18 @@ impl Threads {
     #[cold]
     pub fn add(&mut self, fragment: &mut Fragment) -> ThreadId {
         let track = fragment.anonymous_thread();
-        self.all.push(Thread { track, tid: None, user: 1, exit: None, is_cloned: false, name: None, leader: None, table: None, open: None, count_argument: None });
+        self.all.push(Thread {
+            track,
+            tid: None,
+            user: 1,
+            exit: None,
+            is_cloned: false,
+            name: None,
+            leader: None,
+            table: None,
+            open: None,
+            count_argument: None,
+        });
         ThreadId(self.all.len() as u32 - 1)
     }
 

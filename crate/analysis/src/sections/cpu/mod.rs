@@ -167,12 +167,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
         }
         top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
     };
-    vec![Finding {
-        text: text.trim_end().to_owned(),
-        weight: 0.9,
-        tone: Tone::Plain,
-        link,
-    }]
+    vec![Finding { text: text.trim_end().to_owned(), weight: 0.9, tone: Tone::Plain, link }]
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -141,19 +141,21 @@ pub fn by_file(context: Context<'_>, tally: &Tally) -> Vec<Block> {
     let merged = merged.sorted_by_key(|row| Reverse(row.flows[READ].bytes + row.flows[WRITE].bytes));
     let mut blocks = Vec::new();
     if merged.len() > 0 || !chosen.is_empty() {
-        let options = merged
-            .map(|row| Choice { hint: counted(row.count as u64, "name"), ..Choice::new(&row.family, &row.name) });
+        let options =
+            merged.map(|row| Choice { hint: counted(row.count as u64, "name"), ..Choice::new(&row.family, &row.name) });
         let options = [Choice::new(EXPAND_ALL, "All merged rows")].into_iter().chain(options);
         let control = Control::several(EXPAND, "Expand", options, chosen, context.query);
         blocks.push(Control { placeholder: "None".to_owned(), ..control }.into());
     }
     if !chosen.is_empty() {
-        rows = tally.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
+        rows =
+            tally.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
     }
     let table = |id, title, kinds: &[FileKind]| {
         let rows = rows.iter().filter(|row| kinds.contains(&row.kind));
         let rows = rows.map(|it| {
-            [cells![&*it.name, it.count], flow_cells(it.flows), cells![label(trace, it.top_thread), &*it.family]].concat()
+            [cells![&*it.name, it.count], flow_cells(it.flows), cells![label(trace, it.top_thread), &*it.family]]
+                .concat()
         });
         let count = Column::count("count", "Names")
             .help("Numbered names share a row, with N for their numbers. Click the count to list each name.")

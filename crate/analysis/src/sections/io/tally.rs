@@ -146,7 +146,12 @@ impl Tally {
     }
 
     /// As [`Tally::file_rows`], with a row for each file of the families that are expanded.
-    pub fn expanded_file_rows(&self, trace: &Trace, of: Option<TrackId>, is_expanded: &dyn Fn(&str) -> bool) -> Vec<FileRow> {
+    pub fn expanded_file_rows(
+        &self,
+        trace: &Trace,
+        of: Option<TrackId>,
+        is_expanded: &dyn Fn(&str) -> bool,
+    ) -> Vec<FileRow> {
         let wanted = self.files.iter().filter(|((_, thread, _), _)| of.is_none_or(|of| of == *thread));
         let named = wanted
             .filter_map(|(&(log, thread, file), flows)| Some((*trace.io[log].files.get(file.index())?, thread, flows)));
