@@ -9,7 +9,15 @@ use crate::problem_summaries;
 use crate::stats::Quantiles;
 
 /// The kinds of loss whose count is a number of records. Any other loss is of unknown size.
-const COUNTED_LOSSES: [&str; 5] = ["skipped", "unknown_record", "lost_events", "overwritten_events", "stray_span"];
+const COUNTED_LOSSES: [&str; 7] = [
+    "dropped_lines",
+    "missing_collections",
+    "skipped",
+    "unknown_record",
+    "lost_events",
+    "overwritten_events",
+    "stray_span",
+];
 
 /// A loss of more than this share of a run's records is never small.
 const MAX_LOST_SHARE: f64 = 0.05;

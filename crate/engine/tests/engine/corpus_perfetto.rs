@@ -19,6 +19,18 @@ fn last_runs(trace: &Trace) -> Vec<[i64; 3]> {
     runs.collect()
 }
 
+/// The same for each CPU's first run, if it starts at a compact switch, which names no old thread.
+fn first_compact_runs(trace: &Trace) -> Vec<[i64; 3]> {
+    let tid = |thread| trace.names[trace.track(thread).key.tid].parse::<i64>();
+    let firsts = trace.switches.iter().filter(|it| tid(it.old).is_err()).map(|first| {
+        let later = trace.switches.iter().filter(|it| it.cpu == first.cpu && it.time > first.time);
+        let length = later.map(|it| (it.time - first.time).0).min().unwrap();
+        let tid = tid(first.new).unwrap();
+        [first.cpu.into(), tid, if tid == 0 { 0 } else { length }]
+    });
+    firsts.collect()
+}
+
 #[test]
 fn every_case_gives_its_expected_values() {
     for case in Case::all("perfetto") {
@@ -31,8 +43,13 @@ fn every_case_gives_its_expected_values() {
         let mut expect = expected["expect"].clone();
         if let Some(top) = expect.get_mut("top_running") {
             *top = list(top).iter().map(|it| json!([it["tid"], it["runs"], it["running_ns"]])).collect();
-            // Perfetto gives a CPU's last run no length, so those runs are taken out of tracedrop's figures.
-            let last_runs = last_runs(engine.trace());
+            // Perfetto gives a CPU's last run no length and drops its first compact switch, so those runs are taken out
+            // of tracedrop's figures.
+            let first_runs = first_compact_runs(engine.trace());
+            let last_runs = [last_runs(engine.trace()), first_runs.clone()].concat();
+            let switches = |it: &Value| {
+                it["switches"].as_i64().unwrap() - first_runs.iter().filter(|run| it["cpu"] == run[0]).count() as i64
+            };
             let without_last = |time: &Value, key: usize, id: &Value| {
                 let lengths = last_runs.iter().filter(|run| *id == run[key]).map(|run| run[2]).collect_vec();
                 (lengths.len() as i64, time.as_i64().unwrap() - lengths.iter().sum::<i64>())
@@ -43,7 +60,7 @@ fn every_case_gives_its_expected_values() {
             });
             let ranked = threads.filter(|it| it.2 > 0).sorted_by_key(|it| -it.0).take(10);
             found["top_running"] = ranked.map(|(running, tid, runs)| json!([tid, runs, running])).collect();
-            let cpu = |it: &Value| json!({"cpu": it["cpu"], "switches": it["switches"], "busy_ns": without_last(&it["busy"], 0, &it["cpu"]).1});
+            let cpu = |it: &Value| json!({"cpu": it["cpu"], "switches": switches(it), "busy_ns": without_last(&it["busy"], 0, &it["cpu"]).1});
             found["cpus"] = answer.rows("cpu.by_cpu").iter().map(cpu).collect();
         }
         for (key, expected) in expect.as_object().unwrap() {

@@ -134,3 +134,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_reused_id_is_a_new_thread_after_a_fork_or_an_exit() {
+    let metadata = "/* CTF 1.8 */ typealias integer { size = 8; } := byte; trace { byte_order = le; };
+        clock { name = c; }; typealias integer { size = 8; map = clock.c.value; } := time;
+        stream { event.header := struct { byte id; time timestamp; }; };
+        event { name = sched_switch; id = 0; fields := struct { byte prev_tid; byte next_tid; string next_comm; }; };
+        event { name = sched_process_fork; id = 1; fields := struct { byte parent_tid; byte child_tid; }; };
+        event { name = sched_process_exit; id = 2; fields := struct { byte tid; }; };
+        event { name = tick; id = 3; fields := struct { byte n; }; };";
+    let switch = |time, old, new, name| vec![0, time, old, new, name, 0];
+    for between in [vec![1, 3, 9, 7], vec![2, 3, 7]] {
+        let stream = [switch(1, 0, 7, b'a'), switch(2, 7, 0, b'i'), between, switch(4, 0, 7, b'b'), vec![3, 9, 0]];
+        let files = [("t/metadata", metadata.as_bytes()), ("t/0", &stream.concat())];
+        let threads = try_open(&files).unwrap().answer().cells("cpu.by_thread", "name tid running");
+        assert_eq!(threads, json!([["b", 7, 5], ["a", 7, 1]]));
+    }
+}

@@ -23,6 +23,7 @@ pub enum Meaning {
     NumberedEntry,
     NumberedExit,
     Fork,
+    ThreadExit,
     ThreadState,
     DescriptorState,
 }
@@ -40,6 +41,7 @@ impl Meaning {
             ("raw_syscalls:sys_exit", ..) => Meaning::NumberedExit,
             ("sched_switch" | "sched:sched_switch", ..) => Meaning::Switch,
             ("sched_process_fork", ..) => Meaning::Fork,
+            ("sched_process_exit", ..) => Meaning::ThreadExit,
             ("lttng_statedump_process_state", ..) => Meaning::ThreadState,
             ("lttng_statedump_file_descriptor", ..) => Meaning::DescriptorState,
             _ => Meaning::None,
@@ -64,7 +66,9 @@ impl Meaning {
             (Exit(_) | NumberedExit, "ret") => Field::Result,
             (NumberedEntry | NumberedExit, "id") => Field::Number,
             (Switch, "prev_tid" | "prev_pid") | (Fork, "parent_tid") => Field::OldTid,
-            (Switch, "next_tid" | "next_pid") | (Fork, "child_tid") | (ThreadState, "tid") => Field::NewTid,
+            (Switch, "next_tid" | "next_pid") | (Fork, "child_tid") | (ThreadState | ThreadExit, "tid") => {
+                Field::NewTid
+            }
             (Switch, "prev_comm") => Field::OldName,
             (Switch, "next_comm") | (Fork, "child_comm") | (ThreadState, "name") => Field::NewName,
             (Switch, "prev_prio") => Field::OldPriority,
@@ -146,6 +150,11 @@ impl Kernel {
             }
             (Meaning::Switch, _) => drop(self.switch(event, time, fragment)),
             (Meaning::Fork, _) => drop(self.fork(event, fragment)),
+            (Meaning::ThreadExit, _) => {
+                if let Some(thread) = self.thread(event, Field::NewTid, fragment) {
+                    self.recorder.threads[thread].exit = Some(time);
+                }
+            }
             (Meaning::ThreadState, _) => drop(self.thread_state(event, fragment)),
             (Meaning::DescriptorState, _) => drop(self.descriptor_state(event, fragment)),
             _ => {}
@@ -170,10 +179,10 @@ impl Kernel {
     }
 
     fn switch(&mut self, event: &Decoder, time: Nanos, fragment: &mut Fragment) -> Option<()> {
-        let (old, new) = (self.thread(event, Field::OldTid, fragment)?, self.thread(event, Field::NewTid, fragment)?);
+        let (old, new_tid) = (self.thread(event, Field::OldTid, fragment)?, event.number(Field::NewTid)? as i64);
         let (threads, number) = (&mut self.recorder.threads, |field| event.number(field).unwrap_or(0));
         threads.name(old, event.text(Field::OldName), fragment);
-        threads.name(new, event.text(Field::NewName), fragment);
+        let new = threads.switched_in(new_tid, event.text(Field::NewName), fragment);
         let cpu = number(Field::Cpu) as u16;
         self.running.insert(cpu, new);
         let [old_priority, new_priority] = [Field::OldPriority, Field::NewPriority].map(|field| number(field) as i16);
@@ -186,8 +195,9 @@ impl Kernel {
     }
 
     fn fork(&mut self, event: &Decoder, fragment: &mut Fragment) -> Option<()> {
-        let (parent, child) =
-            (self.thread(event, Field::OldTid, fragment)?, self.thread(event, Field::NewTid, fragment)?);
+        let parent = self.thread(event, Field::OldTid, fragment)?;
+        // The child is a new thread, even if an earlier thread had its id.
+        let child = self.recorder.threads.create(event.number(Field::NewTid)? as i64, fragment);
         let pids = event.number(Field::OldPid).zip(event.number(Field::NewPid));
         self.recorder.threads.name(child, event.text(Field::NewName), fragment);
         self.recorder.fork(parent, child, pids.is_some_and(|(old, new)| old == new));

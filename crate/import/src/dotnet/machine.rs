@@ -1,7 +1,7 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Severity, Switch, TrackId};
+use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Severity, Switch, TrackId, reused_id};
 
 use super::events::Processes;
 use crate::bytes::Bytes;
@@ -51,11 +51,6 @@ impl<T> Lives<T> {
         let index = lives.partition_point(|&(since, _)| since <= time).saturating_sub(1);
         Some((index, &mut lives[index].1))
     }
-}
-
-/// The text of a process's id: `10` for the first process that has the id, and then `10#2`.
-fn process_id(pid: u32, life: usize) -> String {
-    if life == 0 { pid.to_string() } else { format!("{pid}#{}", life + 1) }
 }
 
 #[derive(Default)]
@@ -118,7 +113,7 @@ impl Machine {
         };
         let pid = if tid == 0 { Some(0) } else { pid };
         let process = pid.and_then(|pid| self.processes.at(pid, time));
-        let pid_text = pid.map(|pid| process_id(pid, process.as_ref().map_or(0, |&(life, _)| life)));
+        let pid_text = pid.map(|pid| reused_id(pid.into(), process.as_ref().map_or(1, |&(life, _)| life as u32 + 1)));
         let track = fragment.thread_by_text(&pid_text.unwrap_or_default(), &tid.to_string());
         if let Some(name) =
             pid.and_then(|pid| self.thread_names.get(&(pid, tid))).map(|name| fragment.names.intern(name))
@@ -148,7 +143,7 @@ impl Machine {
         // The runtime's events may be in another part of the recording.
         for (pid, lives) in itertools::sorted(self.processes.0) {
             for (life, (since, name)) in lives.iter().enumerate() {
-                let (id, name) = (process_id(pid, life), fragment.names.intern(name));
+                let (id, name) = (reused_id(pid.into(), life as u32 + 1), fragment.names.intern(name));
                 let pid = fragment.names.intern(&id);
                 let process = fragment.process(pid);
                 fragment.name_track(process, name);

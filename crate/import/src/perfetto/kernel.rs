@@ -178,13 +178,13 @@ impl Kernel {
             switches.sort_by_key(|(switch, _)| switch.time);
             let mut before = None::<Switch>;
             for (switch, is_compact) in switches {
-                // As in Perfetto, a CPU's first switch is dropped if nothing says whom it took the CPU from.
-                let completed = before.replace(switch).map(|before| Switch {
-                    old: before.new,
-                    old_priority: before.new_priority,
-                    ..switch
-                });
-                fragment.switches.extend(if is_compact { completed } else { Some(switch) });
+                // Nothing says whom a CPU's first compact switch took the CPU from.
+                let (old, old_priority) = match before.replace(switch) {
+                    _ if !is_compact => (switch.old, switch.old_priority),
+                    Some(before) => (before.new, before.new_priority),
+                    None => (fragment.thread_by_text("", ""), 0),
+                };
+                fragment.switches.push(Switch { old, old_priority, ..switch });
                 fragment.cover(switch.time);
             }
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Clock, JoinLog, Nanos, Trace, TrackKind};
+use crate::{Clock, JoinLog, Nanos, Trace, TrackKind, system_id};
 
 /// Each file reads the wall clock on its own, while the counter that they share is exact.
 const WALL_CLOCK_ERROR: i64 = 1_000_000_000;
@@ -30,7 +30,7 @@ pub fn join(trace: &mut Trace) {
     let mut reuses = FxHashMap::<_, Vec<_>>::default();
     for (source, (key, value)) in trace.sources.iter().flat_map(|it| it.facts.iter().map(move |fact| (it, fact))) {
         if let (Some(id), Ok(start)) = (key.strip_prefix(JoinLog::PROCESS_START_FACT), value.parse()) {
-            reuses.entry((source.clock, id.split('#').next().unwrap_or(id))).or_default().push((Nanos(start), id));
+            reuses.entry((source.clock, system_id(id))).or_default().push((Nanos(start), id));
         }
     }
     reuses.values_mut().for_each(|starts| starts.sort_unstable());

@@ -37,7 +37,14 @@ fn chosen(context: Context<'_>) -> Option<(Joins<'_>, Option<Control>)> {
 /// The blocks that both sections start with, then those of `body` unless there is nothing to analyse.
 fn with_process(context: Context<'_>, body: fn(&Joins<'_>) -> Vec<Block>) -> Vec<Block> {
     let Some((joins, control)) = chosen(context) else { return Vec::new() };
-    let mut blocks = control.into_iter().map(Block::from).collect_vec();
+    let mut blocks = Vec::new();
+    if let Some(control) = control {
+        let (count, name) = (control.options.len(), control.chosen_labels().join(""));
+        let note = format!(
+            "This section shows only one of {count} processes ({name}). Choose another in the page, or pass --set gc.run=NUMBER."
+        );
+        blocks.extend([control.into(), Block::note(note)]);
+    }
     blocks.extend(problems::beside_numbers(context.trace));
     match joins.obstacle() {
         Some(text) => blocks.push(Block::warning(text)),

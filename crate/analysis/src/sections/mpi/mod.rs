@@ -37,6 +37,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let rank = control.value().parse().ok();
 
     let mut blocks: Vec<Block> = log_control.into_iter().chain([control]).map(Block::from).collect();
+    if let count @ 2.. = context.trace.mpi.len() {
+        let file = &context.trace.sources[log.source.index()].name;
+        blocks.push(Block::note(format!("This section shows only one of {count} jobs ({file}). Choose another in the page, or pass --set mpi.log=NUMBER.")));
+    }
     blocks.extend(progress::blocks(context, log, rank));
     if log.states.is_empty() {
         blocks.push(Block::warning(
@@ -59,5 +63,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
-    Ranks::new(context, chosen_log(context).0).finding().into_iter().collect()
+    let logs = &context.trace.mpi;
+    let findings = logs.iter().zip(1..).filter_map(|(log, number): (_, usize)| {
+        let finding = Ranks::new(context, log).finding()?;
+        if logs.len() == 1 {
+            return Some(finding);
+        }
+        let text = format!("{}: {}", context.trace.sources[log.source.index()].name, finding.text);
+        Some(Finding { text, link: finding.link.choosing(LOG, number.to_string()), ..finding })
+    });
+    findings.collect()
 }
