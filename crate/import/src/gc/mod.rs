@@ -1,15 +1,20 @@
 //! The logs of garbage collectors, one module a runtime, and what their readers share.
 
 pub mod ark;
+pub mod art;
 pub mod go;
+pub mod graal;
 pub mod hotspot;
 mod hotspot_line;
 pub mod jdk8;
 pub mod node;
+pub mod openj9;
 mod phase_paths;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, Seam, TimeRange};
+use tracedrop_trace::{
+    Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, Place, ProblemKind, Seam, Severity, TimeRange,
+};
 
 use crate::scan::Scan;
 
@@ -26,6 +31,24 @@ const PLAIN: GcRuntime = GcRuntime {
     to_record_phases: "",
     to_record_times: "",
 };
+
+const UNCLOSED_RECORD: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "GC records lack their start or their end, and were skipped.",
+};
+const CUT_RECORD: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "The file is cut short in its last GC record. Whatever followed is missing.",
+};
+
+/// Reports a record of several lines that the file ends in, unless its last line has been reported as cut.
+fn report_cut_record(fragment: &mut Fragment, place: Place, example: &[u8]) {
+    if fragment.problems.count(CUT_RECORD.id) == 0 {
+        fragment.problems.quote(&CUT_RECORD, place, example);
+    }
+}
 
 fn checked_duration(nanoseconds: i64) -> Option<Nanos> {
     (0..=LONGEST_EVENT).contains(&nanoseconds).then_some(Nanos(nanoseconds))
@@ -46,6 +69,14 @@ fn size(scan: &mut Scan<'_>) -> Option<i64> {
     let power = ["B", "K", "M", "G", "T"].iter().position(|unit| scan.has(unit))?;
     scan.has("B");
     (amount.leading_zeros() as usize > 10 * power + 2).then(|| amount << (10 * power))
+}
+
+/// `337.5M`, `0.0B` or `3056K`, in bytes.
+#[inline]
+fn decimal_size(scan: &mut Scan<'_>) -> Option<i64> {
+    let hundredths = scan.scaled(2)?;
+    let power = ["B", "K", "M", "G"].iter().position(|unit| scan.has(unit))?;
+    (hundredths.leading_zeros() as usize > 10 * power + 2).then(|| ((hundredths << (10 * power)) + 50) / 100)
 }
 
 /// Notes that a line of the run has this time and mentions this collection.
