@@ -96,3 +96,9 @@ impl Bracket {
         }
     }
 }
+
+/// The inside of the bracket that `text` starts in, if it closes before another opens.
+#[inline]
+pub fn whole_bracket(text: &[u8]) -> Option<&[u8]> {
+    memchr::memchr2(b'[', b']', text).filter(|&end| text[end] == b']').map(|end| &text[..end])
+}

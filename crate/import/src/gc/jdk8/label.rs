@@ -10,7 +10,7 @@ pub const INITIAL_MARK: &str = " (CMS Initial Mark)";
 pub const REMARK: &str = " (CMS Final Remark)";
 /// Plain -XX:+PrintGC with no causes does not say which of the two it is.
 pub const EITHER_MARK: &str = " (CMS Mark)";
-/// The old generation was collected within what began as a young pause.
+/// Marks a pause that began as a young one and also collected the old generation. No report shows these words.
 pub const WITH_OLD: &str = " (with old generation)";
 
 /// The remarks that are no causes. They can come anywhere in a record.
@@ -111,5 +111,5 @@ pub fn split(names: &mut Names, name: &str) -> GcLabel {
         "GC remark" | "GC cleanup" => (kind, Some(GcMode::Tenured)),
         _ => (kind, None),
     };
-    label(names, name, kind, cause.map_or("", |cause| &cause[2..cause.len() - 1]), mode)
+    label(names, &name.replace(WITH_OLD, ""), kind, cause.map_or("", |cause| &cause[2..cause.len() - 1]), mode)
 }

@@ -14,6 +14,7 @@ mod plain_lines;
 mod reader;
 mod runs;
 mod stamp;
+mod trailers;
 
 use tracedrop_trace::GcRuntime;
 
@@ -53,8 +54,8 @@ fn starts_here(start: &Start<'_>) -> bool {
         is_sure && !start.is_quoted(&line[at..])
     };
     if let Some(at) = find(line, fields::STOPPED) {
-        // Later JDKs write this sentence too, but never after such a stamp.
-        let is_old = Stamp::before(&line[..at]).has_time() || (at == 0 && find(start.bytes, " secs]").is_some());
+        // Later JDKs write this sentence too, but never after such a stamp, and their collections have a `GC(n)`.
+        let is_old = Stamp::before(&line[..at]).has_time() || (at == 0 && find(start.bytes, "GC(").is_none());
         if is_old && !start.is_quoted(&line[at..]) {
             return true;
         }

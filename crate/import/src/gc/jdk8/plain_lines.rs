@@ -1,5 +1,7 @@
 //! The lines of the log that hold no part of a timed record.
 
+use super::fields::STOPPED;
+use super::stamp::is_stamp_byte;
 use crate::scan::{Scan, find, starts};
 
 pub const FLAGS: &str = "CommandLine flags: ";
@@ -69,8 +71,13 @@ pub fn is_ignored(line: &[u8]) -> bool {
         || starts(text, "GC log ")
 }
 
+/// Whether `text` is no more than stamps, or the first words of a safepoint.
+pub fn may_start_record(text: &[u8]) -> bool {
+    text.iter().copied().all(is_stamp_byte) || STOPPED.as_bytes().starts_with(after_stamps(text))
+}
+
 fn after_stamps(line: &[u8]) -> &[u8] {
-    let stamps = Scan(line).take_while(|byte| byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte));
+    let stamps = Scan(line).take_while(is_stamp_byte);
     &line[stamps.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1)..]
 }
 

@@ -1,15 +1,15 @@
 //! Follows the brackets from line to line. A pause is the time that closes an outermost bracket.
 
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcPhase, Heap, Nanos, Place, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{Fragment, GcActivity, GcEvent, Heap, Nanos, Place, ProblemKind, Severity, SourceId};
 
-use super::bracket::Bracket;
-use super::fields::{self, Phase, STOPPED};
+use super::bracket::{Bracket, whole_bracket};
+use super::fields::{self, STOPPED};
 use super::label::{self, Role};
 use super::plain_lines;
 use super::runs::Run;
 use super::stamp::Stamp;
+use super::trailers::Trailers;
 use crate::ImportError;
-use crate::gc::phase_paths::{LONGEST_NAME, PhasePaths};
 use crate::gc::{LabelCache, UNCLOSED_RECORD, checked_duration, report_cut_record};
 use crate::lines::{Line, LineReader, Verdict};
 use crate::scan::{Scan, find, starts};
@@ -29,6 +29,8 @@ struct Record {
     id: Option<u32>,
     heap: Option<Heap>,
     open_steps: usize,
+    /// Whether it holds the brackets of -XX:+PrintGCDetails.
+    has_details: bool,
     /// Whether Shenandoah has only announced it, with `, start]`, and will name it again.
     is_announced: bool,
     /// The position of a pause that began and ended within it.
@@ -38,19 +40,13 @@ struct Record {
 pub struct Reader {
     run: Run,
     labels: LabelCache,
-    paths: PhasePaths,
+    trailers: Trailers,
     record: Option<Record>,
     /// The record that `record` began in. -XX:+CMSScavengeBeforeRemark puts a young pause inside the remark.
     outer_record: Option<Record>,
     /// The open steps that belong to no record.
     loose_steps: usize,
     is_precleaning: bool,
-    /// The pause that G1's phases, heap sizes and CPU times follow, with its place, until the CPU times have come.
-    last_pause: Option<(usize, Place)>,
-    /// The phase of CMS whose CPU times have not come yet.
-    last_concurrent: Option<usize>,
-    /// Whether CPU times follow each pause. `None` until that has shown.
-    has_cpu_times: Option<bool>,
     /// A stamp that the program's output has parted from its record.
     parted_stamp: Stamp,
     is_in_rotated_banner: bool,
@@ -65,7 +61,7 @@ impl LineReader for Reader {
         let (text, mut position) = (line.text, 0);
         self.verdict = Verdict::Other;
         if let Some(phase) = fields::g1_phase(text) {
-            self.add_phase(&phase, fragment);
+            self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
         }
         while let Some(length) = memchr::memchr2(b'[', b']', &text[position..]) {
             let (piece, bracket) = (&text[position..position + length], position + length);
@@ -84,37 +80,21 @@ impl LineReader for Reader {
         if self.verdict == Verdict::Other { self.read_plain_line(text, fragment) } else { self.verdict }
     }
 
+    /// A line that ends with a closing bracket has whole figures. `finish` reports what that line leaves open.
     fn may_be_cut(&self, text: &[u8]) -> bool {
-        let Some(last) = memchr::memrchr(b'[', text).filter(|_| !text.ends_with(b" seconds")) else {
-            let may_be_record = matches!(text, [b'0'..=b'9' | b'#', ..]) || STOPPED.as_bytes().starts_with(text);
-            let is_whole = text.ends_with(b" seconds") || find(text, "GC log file ").is_some();
-            let ends_plain_record = self.has_cpu_times == Some(false) && text.ends_with(b" secs]");
-            let is_in_record = self.record.is_some() && !ends_plain_record && !text.ends_with(b" ms]");
-            return is_in_record || (!is_whole && (may_be_record || starts(text, STOPPED)));
-        };
-        let bracket = Bracket::of(&text[last + 1..], || true);
-        let is_closed = text[last..].contains(&b']');
-        match bracket {
-            // The summary at exit gives the addresses of each space as `[0x…, 0x…)`.
-            Bracket::Other if starts(&text[last..], "[0x") => false,
-            Bracket::Other if is_closed && find(text, "[GC").is_none() && find(text, "[Full GC").is_none() => {
-                self.record.is_some() && !(self.has_cpu_times == Some(false) && text.ends_with(b" secs]"))
-            }
-            _ if !text.ends_with(b"]") => true,
-            Bracket::CpuTimes | Bracket::Shenandoah => false,
-            Bracket::Concurrent => self.has_cpu_times == Some(true) && text[last..].contains(&b'/'),
-            // A record with no details has its sizes in its only bracket, and no CPU times.
-            Bracket::Record => {
-                self.has_cpu_times.unwrap_or(!text[last..].contains(&b'>') && !starts(&text[last..], "[GC remark"))
-            }
-            _ => self.has_cpu_times != Some(false),
+        let tail = &text[memchr::memrchr(b']', text).map_or(0, |bracket| bracket + 1)..];
+        match memchr::memchr(b'[', tail) {
+            // A summary of the heap gives the addresses of each space as `[0x…, 0x…)`.
+            Some(bracket) => !starts(&tail[bracket..], "[0x"),
+            None if tail.is_empty() || tail.ends_with(b" seconds") => false,
+            None => plain_lines::may_start_record(tail) || find(tail, STOPPED).is_some(),
         }
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
         if let Some(record) = &self.record {
             report_cut_record(fragment, record.place, &record.name);
-        } else if let Some((index, place)) = self.last_pause.filter(|_| self.has_cpu_times == Some(true)) {
+        } else if let Some((index, place)) = self.trailers.unfinished_event() {
             let name = fragment.names[self.run.rows.events[index].label.name].to_owned();
             report_cut_record(fragment, place, name.as_bytes());
         }
@@ -130,14 +110,11 @@ impl Reader {
         Reader {
             run: Run::new(source),
             labels: LabelCache::default(),
-            paths: PhasePaths::default(),
+            trailers: Trailers::default(),
             record: None,
             outer_record: None,
             loose_steps: 0,
             is_precleaning: false,
-            last_pause: None,
-            last_concurrent: None,
-            has_cpu_times: None,
             parted_stamp: Stamp::default(),
             is_in_rotated_banner: false,
             verdict: Verdict::Other,
@@ -181,7 +158,7 @@ impl Reader {
     fn restart(&mut self, fragment: &mut Fragment) {
         self.abandon_records(fragment);
         self.run.restart(fragment);
-        (self.last_pause, self.last_concurrent, self.has_cpu_times) = (None, None, None);
+        self.trailers = Trailers::default();
     }
 
     fn abandon_records(&mut self, fragment: &mut Fragment) {
@@ -232,6 +209,9 @@ impl Reader {
     #[inline]
     fn open_bracket(&mut self, before: &[u8], text: &[u8], place: Place, fragment: &mut Fragment) -> usize {
         let bracket = Bracket::of(text, || Stamp::before(before).has_time());
+        if let Some(record) = &mut self.record {
+            record.has_details |= !matches!(bracket, Bracket::Record | Bracket::Shenandoah | Bracket::Concurrent);
+        }
         match bracket {
             Bracket::Record | Bracket::Shenandoah => self.open_record(Stamp::before(before), text, place, fragment),
             Bracket::Step | Bracket::OldStep => {
@@ -251,7 +231,7 @@ impl Reader {
                     }
                     return 0;
                 };
-                self.read_whole_bracket(bracket, before, inside, fragment);
+                self.read_whole_bracket(bracket, before, inside, place, fragment);
                 inside.len() + 1
             }
         }
@@ -283,8 +263,18 @@ impl Reader {
         name.clear();
         name.extend_from_slice(head);
         let id = stamp.id;
-        let record =
-            Record { name, place, activity, start, id, heap: None, open_steps: 0, is_announced, inner_pause: None };
+        let record = Record {
+            name,
+            place,
+            activity,
+            start,
+            id,
+            heap: None,
+            open_steps: 0,
+            has_details: false,
+            is_announced,
+            inner_pause: None,
+        };
         (self.outer_record, self.loose_steps) = (self.record.replace(record), 0);
         head.len()
     }
@@ -305,6 +295,11 @@ impl Reader {
         if let Some(record) = self.record.as_mut().filter(|record| record.open_steps > 0) {
             record.open_steps -= 1;
         } else if let Some(record) = self.record.take() {
+            // A JVM that is new enough to log causes ends each detailed record with CPU times.
+            let is_detailed = record.has_details || (record.heap.is_none() && starts(&record.name, "GC pause"));
+            if line.is_open && is_detailed && record.name.contains(&b'(') {
+                self.trailers.expect_cpu_times();
+            }
             self.close_record(record, piece, duration, fragment);
         } else if self.loose_steps > 0 {
             self.loose_steps -= 1;
@@ -329,10 +324,7 @@ impl Reader {
         let event = GcEvent::new(record.activity, number, label, start, duration);
         let index = self.run.put(GcEvent { heap: record.heap.unwrap_or_default(), ..event }, record.inner_pause);
         if record.activity == GcActivity::Pause {
-            if self.last_pause.replace((index, record.place)).is_some() {
-                self.has_cpu_times = Some(false);
-            }
-            self.paths.leave_all();
+            self.trailers.follow_pause(index, record.place);
         }
         self.record = self.outer_record.take().map(|outer| Record { inner_pause: Some(index), ..outer });
         self.spare_name = record.name;
@@ -340,12 +332,19 @@ impl Reader {
 
     /// Reads a bracket that holds no other bracket and ends on its line.
     #[inline]
-    fn read_whole_bracket(&mut self, bracket: Bracket, before: &[u8], inside: &[u8], fragment: &mut Fragment) {
+    fn read_whole_bracket(
+        &mut self,
+        bracket: Bracket,
+        before: &[u8],
+        inside: &[u8],
+        place: Place,
+        fragment: &mut Fragment,
+    ) {
         match (bracket, &mut self.record) {
-            (Bracket::Concurrent, _) => return self.add_concurrent(Stamp::before(before), inside, fragment),
-            (Bracket::CpuTimes, _) => self.add_cpu_time(inside),
+            (Bracket::Concurrent, _) => return self.add_concurrent(Stamp::before(before), inside, place, fragment),
+            (Bracket::CpuTimes, _) => self.trailers.add_cpu_time(inside, &mut self.run.rows),
             (Bracket::G1Heap, _) => {
-                let Some((heap, (index, _))) = fields::g1_heap(inside).zip(self.last_pause) else { return };
+                let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
                 self.run.rows.events[index].heap = heap;
             }
             (Bracket::InitialMark, Some(record)) if record.name == b"GC" => {
@@ -360,7 +359,7 @@ impl Reader {
         self.judge(Verdict::Header);
     }
 
-    fn add_concurrent(&mut self, stamp: Stamp, inside: &[u8], fragment: &mut Fragment) {
+    fn add_concurrent(&mut self, stamp: Stamp, inside: &[u8], place: Place, fragment: &mut Fragment) {
         let end = self.note(stamp, false, fragment);
         // The start of a phase, its abortion and its overflow have nothing but a name.
         if !inside.iter().any(|byte| b":,".contains(byte)) {
@@ -372,46 +371,7 @@ impl Reader {
         let start = self.run.start_before(end, duration);
         let index = self.run.put(GcEvent::new(GcActivity::Concurrent, number, label, start, duration), None);
         if !starts(name, "GC ") {
-            self.last_concurrent = Some(index);
+            self.trailers.follow_concurrent_phase(index, place);
         }
     }
-
-    fn add_cpu_time(&mut self, inside: &[u8]) {
-        let times = fields::cpu_times(inside);
-        // A pause and a phase of CMS can end together. The elapsed time tells whose CPU time this is.
-        let events = &mut self.run.rows.events;
-        let error = |index: usize| times.map(|(_, real)| events[index].duration.0.abs_diff(real.0));
-        let index = match (self.last_pause, self.last_concurrent) {
-            (Some((pause, _)), concurrent) if concurrent.is_none_or(|it| error(pause) <= error(it)) => {
-                (self.last_pause, self.has_cpu_times) = (None, Some(true));
-                Some(pause)
-            }
-            _ => self.last_concurrent.take(),
-        };
-        if let Some((index, (cpu, _))) = index.zip(times) {
-            events[index].cpu = cpu.0.into();
-        }
-    }
-
-    #[inline]
-    fn add_phase(&mut self, phase: &Phase<'_>, fragment: &mut Fragment) {
-        let Some((index, _)) = self.last_pause.filter(|_| phase.name.len() <= LONGEST_NAME) else { return };
-        self.has_cpu_times.get_or_insert(true);
-        self.verdict = Verdict::Header;
-        self.spare_name.clear();
-        self.spare_name.extend_from_slice(phase.name);
-        if phase.is_by_worker {
-            self.spare_name.extend_from_slice(b" (slowest worker)");
-        }
-        let path = self.paths.enter(&mut fragment.names, phase.depth, &self.spare_name);
-        let GcEvent { number, label, .. } = self.run.rows.events[index];
-        let (event, elapsed_ms) = (Some(index as u32), phase.duration.0 as f64 / 1e6);
-        self.run.rows.phases.push(GcPhase { event, number, path, mode: label.mode, elapsed_ms, cpu_ms: f64::NAN });
-    }
-}
-
-/// The inside of the bracket that `text` starts in, if it closes before another opens.
-#[inline]
-fn whole_bracket(text: &[u8]) -> Option<&[u8]> {
-    memchr::memchr2(b'[', b']', text).filter(|&end| text[end] == b']').map(|end| &text[..end])
 }

@@ -62,8 +62,7 @@ impl Stamp {
 
     /// The stamp that `line` starts with.
     pub fn leading(line: &[u8]) -> Stamp {
-        let head = Scan(&line[..line.len().min(MAX_STAMP_LENGTH)])
-            .take_while(|byte| byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte));
+        let head = Scan(&line[..line.len().min(MAX_STAMP_LENGTH)]).take_while(is_stamp_byte);
         let end = head.windows(2).rposition(|pair| pair == b": ");
         end.map_or_else(Stamp::default, |end| Stamp::before(&head[..end + 2]))
     }
@@ -71,6 +70,10 @@ impl Stamp {
     pub fn has_time(&self) -> bool {
         self.uptime.is_some() || self.date.is_some()
     }
+}
+
+pub fn is_stamp_byte(byte: u8) -> bool {
+    byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte)
 }
 
 /// Takes the digits off the end.
