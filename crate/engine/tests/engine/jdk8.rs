@@ -164,6 +164,14 @@ fn records_that_are_not_understood_are_losses() {
 }
 
 #[test]
+fn a_file_that_starts_within_a_record_has_lost_a_pause() {
+    let log = ": 9K->1K(9K), 0.0100000 secs] 30K->10K(90K), 0.0200000 secs]\n".to_owned() + &young("3.000: ");
+    let answer = open(log).answer();
+    assert_eq!(answer.sum("gc.collections", "pause"), 10 * MS);
+    assert!(answer.problems()["damaged"].is_number());
+}
+
+#[test]
 fn every_cut_within_a_pause_is_reported() {
     for name in ["jdk8-cms.log", "jdk8-g1.log", "jdk8-gc.log"] {
         let text = fixture_text(name);

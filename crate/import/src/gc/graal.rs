@@ -123,7 +123,9 @@ impl LineReader for Reader {
     fn may_be_cut(&self, text: &[u8]) -> bool {
         match head(text) {
             Some(head) => summary(head.rest).is_none(),
-            None => self.verbose.is_some() != text.ends_with(b"]]") && (self.verbose.is_some() || text.contains(&b'[')),
+            None if self.verbose.is_some() => !text.ends_with(b"]]"),
+            None => memchr::memrchr(b'[', text)
+                .is_some_and(|at| !text[at..].contains(&b']') || text.get(at + 1).is_some_and(u8::is_ascii_digit)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Tells the kinds of bracket apart by their first words.
 
+use super::fields::closing_time;
 use crate::scan::{Scan, starts};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +68,9 @@ impl Bracket {
                 rest if starts(rest, "ref-proc") => Bracket::Step,
                 rest if starts(rest, "Worker ") => Bracket::Other,
                 [] | [b'0'..=b'9' | b'[' | b'#', ..] => Bracket::Record,
-                rest if AFTER_NAME.iter().any(|word| starts(rest, word)) || is_stamped() => Bracket::Record,
+                rest if AFTER_NAME.iter().any(|word| starts(rest, word)) => Bracket::Record,
+                // The program's output can follow the name.
+                _ if !is_untimed(text) && is_stamped() => Bracket::Record,
                 _ => Bracket::Other,
             };
         }
@@ -87,7 +90,7 @@ impl Bracket {
             [b' ', b'0'..=b'9', ..] => Bracket::G1Heap,
             _ if starts(text, "Tenured") => Bracket::OldStep,
             _ if starts(text, "Preclean ") => Bracket::Preclean,
-            _ if starts(text, "Pause ") || starts(text, "Concurrent ") => Bracket::Shenandoah,
+            _ if (starts(text, "Pause ") || starts(text, "Concurrent ")) && !is_untimed(text) => Bracket::Shenandoah,
             // Plain -XX:+PrintGC of Java 6 names a young pause after its collector.
             _ if scan.has("ParNew ") && scan.0.first().is_some_and(u8::is_ascii_digit) => Bracket::Record,
             _ if starts(text, "Unloading") && !starts(text, "Unloading class") => Bracket::Step,
@@ -95,6 +98,11 @@ impl Bracket {
             _ => Bracket::Other,
         }
     }
+}
+
+/// Whether the bracket closes as no record does, like the name of a thread in the program's own log.
+fn is_untimed(text: &[u8]) -> bool {
+    whole_bracket(text).is_some_and(|inside| closing_time(inside).is_none() && !inside.ends_with(b", start"))
 }
 
 /// The inside of the bracket that `text` starts in, if it closes before another opens.

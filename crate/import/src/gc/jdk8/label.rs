@@ -61,6 +61,11 @@ fn parenthesis(text: &[u8]) -> Option<usize> {
     Some(text.strip_prefix(b" (")?.iter().position(closes)? + 3)
 }
 
+/// Causes start with a capital, and remarks do not.
+pub fn has_cause(name: &[u8]) -> bool {
+    name.windows(2).any(|pair| pair[0] == b'(' && pair[1].is_ascii_uppercase())
+}
+
 pub fn add_once(name: &mut Vec<u8>, remark: &str) {
     if find(name, remark).is_none() {
         name.extend_from_slice(remark.as_bytes());

@@ -62,5 +62,12 @@ fn starts_here(start: &Start<'_>) -> bool {
     }
     // `java -Xinternalversion` prints the banner's first line alone.
     let is_header = plain_lines::is_banner(line) || plain_lines::opens_rotated_file(line);
-    (is_header && find(start.bytes, plain_lines::FLAGS).is_some()) || memchr::memchr_iter(b'[', line).any(is_record)
+    // A file can start in the middle of a record, whose pause is then lost.
+    let ends_record = find(line, " secs]").is_some_and(|at| {
+        let text = &line[..at + " secs".len()];
+        fields::closing_time(text).is_some() && fields::heap_change(text).is_some() && !start.is_quoted(&line[at..])
+    });
+    (is_header && find(start.bytes, plain_lines::FLAGS).is_some())
+        || ends_record
+        || memchr::memchr_iter(b'[', line).any(is_record)
 }

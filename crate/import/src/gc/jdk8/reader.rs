@@ -241,11 +241,6 @@ impl Reader {
         let head = label::head(text);
         let is_announced = starts(&text[head.len()..], ", start]");
         let is_by_shenandoah = starts(head, "Pause ") || starts(head, "Concurrent ");
-        let is_untimed = || whole_bracket(text).is_some_and(|inside| fields::closing_time(inside).is_none());
-        if is_by_shenandoah && !is_announced && !stamp.has_time() && is_untimed() {
-            // The program has named one of its threads so.
-            return 0;
-        }
         if let Some(record) = self.record.as_mut().filter(|it| it.is_announced && !is_announced && it.name == head) {
             record.is_announced = false;
             self.judge(Verdict::Header);
@@ -297,7 +292,7 @@ impl Reader {
         } else if let Some(record) = self.record.take() {
             // A JVM that is new enough to log causes ends each detailed record with CPU times.
             let is_detailed = record.has_details || (record.heap.is_none() && starts(&record.name, "GC pause"));
-            if line.is_open && is_detailed && record.name.contains(&b'(') {
+            if line.is_open && is_detailed && label::has_cause(&record.name) {
                 self.trailers.expect_cpu_times();
             }
             self.close_record(record, piece, duration, fragment);
