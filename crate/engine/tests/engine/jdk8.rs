@@ -198,7 +198,7 @@ proptest! {
     #[test]
     fn output_between_any_pieces_changes_no_figure(
         outputs in prop::collection::vec(prop::sample::select(vec![
-            "", "", "", "INFO [main] ready\n", "list [1, 2\n", "] done, 3 secs\n", "[GC Monitor] ok\n", "[Pause Timer] x\n",
+            "", "", "", "INFO [main] ready\n", "list [1, 2\n", "done] in 3 secs\n", "[GC Monitor] ok\n", "[Pause Timer] x\n",
         ]), 9),
     ) {
         let pieces = [

@@ -64,8 +64,8 @@ fn starts_here(start: &Start<'_>) -> bool {
     let is_header = plain_lines::is_banner(line) || plain_lines::opens_rotated_file(line);
     // A file can start in the middle of a record, whose pause is then lost.
     let ends_record = find(line, " secs]").is_some_and(|at| {
-        let text = &line[..at + " secs".len()];
-        fields::closing_time(text).is_some() && fields::heap_change(text).is_some() && !start.is_quoted(&line[at..])
+        let rest = fields::closing_time(&line[..at + " secs".len()]).map(|(rest, _)| rest);
+        rest.is_some_and(|rest| rest.is_empty() || fields::heap_change(rest).is_some()) && !start.is_quoted(&line[at..])
     });
     (is_header && find(start.bytes, plain_lines::FLAGS).is_some())
         || ends_record

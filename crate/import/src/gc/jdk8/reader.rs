@@ -72,8 +72,11 @@ impl LineReader for Reader {
             } else if let Some((piece, duration)) = fields::closing_time(piece) {
                 self.read_piece(piece, fragment);
                 self.close_bracket(piece, duration, line, fragment);
-            } else {
+            } else if piece.ends_with(b")") {
+                // These are the sizes of one generation, whose bracket was opened on an earlier line.
                 self.read_safepoint(piece, fragment);
+            } else {
+                self.read_piece(piece, fragment);
             }
         }
         self.read_piece(&text[position..], fragment);
