@@ -199,7 +199,7 @@ impl Reader {
         let length = total.max(to_end);
         for (index, &pause) in pauses.iter().enumerate() {
             push(run, end, if index == 0 { length } else { to_end }, event(GcActivity::Pause, Nanos::ZERO, pause));
-            to_end = to_end - pause;
+            to_end -= pause;
         }
         push(run, end, total, GcEvent { heap, ..event(GcActivity::Cycle, Nanos::ZERO, total) });
         Some(())

@@ -85,6 +85,8 @@ impl Bracket {
             return if scan.has("remark") { Bracket::Remark } else { Bracket::InitialMark };
         }
         match text {
+            // `[PSYoungGen` and `[Metaspace` are the most common, and need not be compared with all the rest.
+            [b'P', b'S', ..] | [b'M', ..] => Bracket::Other,
             _ if starts(text, "Times: ") => Bracket::CpuTimes,
             _ if starts(text, "Eden: ") => Bracket::G1Heap,
             [b' ', b'0'..=b'9', ..] => Bracket::G1Heap,

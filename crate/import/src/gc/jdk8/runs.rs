@@ -15,7 +15,7 @@ pub struct Run {
     pub rows: GcRun,
     /// Whether its times are uptimes rather than dates. The first stamp decides.
     uses_uptime: bool,
-    /// The date less the uptime, at the last stamp that had both.
+    /// The date less the uptime, at the first stamp that had both.
     boot_date: Option<Nanos>,
     /// The time that the log has reached. `None` until there is a stamp.
     now: Option<Nanos>,
@@ -64,16 +64,16 @@ impl Run {
     #[inline]
     fn time_of(&self, stamp: Stamp) -> Option<Nanos> {
         if self.uses_uptime {
-            stamp.uptime.or_else(|| checked_time((stamp.date? - self.boot_date?).0))
+            stamp.uptime.or_else(|| checked_time((stamp.date()? - self.boot_date?).0))
         } else {
-            stamp.date
+            stamp.date()
         }
     }
 
     /// Notes a record's stamp, and gives its time on the run's clock.
     #[inline]
     pub fn note(&mut self, stamp: Stamp, opens_pause: bool) -> Option<Nanos> {
-        if let (None, Some(first)) = (self.now, stamp.uptime.or(stamp.date)) {
+        if let (None, Some(first)) = (self.now, stamp.uptime.or_else(|| stamp.date())) {
             self.uses_uptime = stamp.uptime.is_some();
             // Java 6 stamps no safepoints, so some can come before the first stamp.
             for index in 0..self.rows.events.len() {
@@ -83,7 +83,9 @@ impl Run {
                 self.rows.cover(range);
             }
         }
-        if let (Some(date), Some(uptime)) = (stamp.date, stamp.uptime) {
+        if let (None, Some(uptime)) = (self.boot_date, stamp.uptime)
+            && let Some(date) = stamp.date()
+        {
             self.boot_date = Some(date - uptime);
         }
         let time = self.time_of(stamp);

@@ -16,7 +16,8 @@ const MAX_STAMP_LENGTH: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Stamp {
-    pub date: Option<Nanos>,
+    /// It is parsed on demand, since a log with uptimes seldom needs it.
+    pub date_text: Option<[u8; DATE_LENGTH]>,
     pub uptime: Option<Nanos>,
     pub id: Option<u32>,
 }
@@ -37,7 +38,7 @@ impl Stamp {
                 }
                 [.., b'+' | b'-'] if field.len() >= DATE_LENGTH => {
                     let (rest, date) = field.split_at(field.len() - DATE_LENGTH);
-                    stamp.date = stamp.date.or_else(|| checked_time(iso_time(&mut Scan(date))?.0));
+                    stamp.date_text = stamp.date_text.or(date.try_into().ok());
                     rest
                 }
                 [whole @ .., b'.' | b','] => {
@@ -67,8 +68,12 @@ impl Stamp {
         end.map_or_else(Stamp::default, |end| Stamp::before(&head[..end + 2]))
     }
 
+    pub fn date(&self) -> Option<Nanos> {
+        checked_time(iso_time(&mut Scan(self.date_text.as_ref()?))?.0)
+    }
+
     pub fn has_time(&self) -> bool {
-        self.uptime.is_some() || self.date.is_some()
+        self.uptime.is_some() || self.date().is_some()
     }
 }
 
