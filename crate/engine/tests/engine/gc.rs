@@ -227,17 +227,6 @@ fn go_node_and_jdk8_give_pauses_and_heaps() {
     );
 }
 
-#[test]
-fn other_jdk8_forms_are_counted_as_unread() {
-    let other = "3.0: [GC (Allocation Failure) 3.0: [ParNew: 9K->1K(9K), 0.01 secs] 9K->2K(20K), 0.02 secs]\n\
-                 4.0: [GC pause (G1 Evacuation Pause) (young), 0.0100000 secs]\n";
-    for (log, pauses) in [(fixture_text("jdk8-gc.log") + other, 2), (other.to_owned(), 0)] {
-        let answer = open(log).answer();
-        assert_eq!((answer.rows("gc.collections").len(), answer.problems()), (pauses, json!({"unread_form": 2})));
-        assert!(answer.findings()[0].contains("JDK 8 lines of a form"));
-    }
-}
-
 fn gc_tables(answer: &Answer) -> Vec<Vec<Value>> {
     ["gc.summary", "gc.collections", "gc.phases_by_mode", "gc.concurrent"].map(|id| answer.rows(id)).into()
 }

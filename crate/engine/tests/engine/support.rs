@@ -11,12 +11,14 @@ use serde_json::{Value, json};
 use tracedrop_engine::{Engine, LoadError};
 use tracedrop_report::{Query, Range};
 
-pub const LINE_LOGS: [&str; 10] = [
+pub const LINE_LOGS: [&str; 12] = [
     "hotspot.log",
     "ark.log",
     "go-gc.log",
     "node-gc.log",
     "jdk8-gc.log",
+    "jdk8-g1.log",
+    "jdk8-cms.log",
     "straggler.clog2.log",
     "tricky.strace",
     "threads.strace",

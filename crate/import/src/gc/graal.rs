@@ -196,6 +196,7 @@ impl Reader {
         let label = self.labels.get(&mut fragment.names, name, split_name);
         let Some(run) = fragment.gc.last_mut() else { return };
         mark_line(run, start.map(|start| start + pause), number);
+        run.clocks.process_start = start.map(|_| Nanos::ZERO);
         let number = number.unwrap_or(run.events.len() as u32 + 1);
         let event =
             GcEvent { heap, ..GcEvent::new(GcActivity::Pause, number, label, start.unwrap_or_default(), pause) };

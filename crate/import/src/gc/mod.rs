@@ -92,6 +92,11 @@ fn mark_line(run: &mut GcRun, time: Option<Nanos>, number: Option<u32>) {
     }
 }
 
+/// Notes that the log shows the run's process starting.
+fn mark_start(run: &mut GcRun) {
+    run.seam.get_or_insert_default().has_start = true;
+}
+
 fn label(names: &mut Names, name: &str, kind: &str, cause: &str, mode: Option<GcMode>) -> GcLabel {
     GcLabel { name: names.intern(name), kind: names.intern(kind), cause: names.intern(cause), mode }
 }

@@ -148,6 +148,9 @@ impl Reader {
         let time = tag.time();
         if id.is_some() {
             mark_line(&mut self.run, time, id);
+            if let Some(time) = time {
+                self.run.clocks.note_wall_time(time, time, None);
+            }
         }
         match name {
             b"initialized" => self.last_id = id.filter(|&id| id == 1).unwrap_or(self.last_id),
@@ -155,6 +158,7 @@ impl Reader {
             b"attribute" if self.last_id == 1 && tag.text("name") == Some(b"gcPolicy") => {
                 let policy = Scan(tag.text("value").unwrap_or_default()).skip_past(":").0;
                 self.run.name = String::from_utf8_lossy(policy).into_owned();
+                super::mark_start(&mut self.run);
             }
             b"exclusive-start" => {
                 self.abandon_pause(fragment);

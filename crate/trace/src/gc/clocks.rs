@@ -19,8 +19,16 @@ pub struct LogClocks {
 pub struct WallTime {
     /// Since the Unix epoch.
     pub since_epoch: Nanos,
-    /// How many minutes the log's zone is ahead of UTC. `None` if the log prints neither a zone nor a year.
+    /// How many minutes the log's zone is ahead of UTC. `None` if the log prints local time without a zone.
     pub zone_minutes: Option<i16>,
+}
+
+impl WallTime {
+    /// Whether the log prints the year. Dates without one are held as dates of 1972, which has a leap day.
+    pub fn has_year(self) -> bool {
+        const START_OF_1973: Nanos = Nanos(94_694_400_000_000_000);
+        self.since_epoch >= START_OF_1973
+    }
 }
 
 impl LogClocks {
@@ -49,9 +57,7 @@ impl LogClocks {
 
     /// The time since the epoch at `time`, if the log prints whole dates.
     pub(crate) fn date(&self, time: Nanos) -> Option<Nanos> {
-        self.wall_time(time)
-            .filter(|wall| wall.zone_minutes.is_some())
-            .and_then(|wall| Nanos::checked(wall.since_epoch.0))
+        self.wall_time(time).filter(|wall| wall.has_year()).and_then(|wall| Nanos::checked(wall.since_epoch.0))
     }
 
     pub(crate) fn append(&mut self, next: LogClocks) {

@@ -35,11 +35,10 @@ fn wall_clock(run: &GcRun, event: &GcEvent) -> Option<String> {
     let date = OffsetDateTime::from_unix_timestamp_nanos(start).ok()?.checked_to_offset(zone)?;
     let (month, day, (hour, minute, second, millisecond)) = (date.month(), date.day(), date.to_hms_milli());
     let time_of_day = format!("{hour:02}:{minute:02}:{second:02}.{millisecond:03}");
-    Some(match wall.zone_minutes {
-        Some(minutes) => {
-            let zone = minutes / 60 * 100 + minutes % 60;
-            format!("{}-{:02}-{day:02}T{time_of_day}{zone:+05}", date.year(), u8::from(month))
-        }
-        None => format!("{:.3} {day:02} {time_of_day}", month.to_string()),
-    })
+    if !wall.has_year() {
+        return Some(format!("{:.3} {day:02} {time_of_day}", month.to_string()));
+    }
+    let zone =
+        wall.zone_minutes.map(|minutes| format!("{:+05}", minutes / 60 * 100 + minutes % 60)).unwrap_or_default();
+    Some(format!("{}-{:02}-{day:02}T{time_of_day}{zone}", date.year(), u8::from(month)))
 }

@@ -46,6 +46,8 @@ const BLOCKED: &str = "WaitForGcToComplete blocked ";
 
 /// The threads of one process can log this far out of order.
 const JITTER: Nanos = Nanos(SECOND);
+/// No device has been up for 30 years, so a later time counts from the epoch.
+const MIN_DATE: Nanos = Nanos(30 * 365 * crate::calendar::DAY);
 
 fn starts_here(start: &Start<'_>) -> bool {
     let is_record = |start: &Start<'_>| {
@@ -178,7 +180,17 @@ impl Reader {
             *process = new;
         }
         process.last_time = time;
-        mark_line(&mut fragment.gc[process.run], time, None);
+        let run = &mut fragment.gc[process.run];
+        mark_line(run, time, None);
+        if let Some(time) = time {
+            // A yearless clock has a date of its own, and a clock that counts from the device's start has none.
+            let date = Some(self.clock.last_date)
+                .filter(|&date| date > Nanos::ZERO)
+                .or(Some(time).filter(|&time| time > MIN_DATE));
+            if let Some(date) = date {
+                run.clocks.note_wall_time(time, date, None);
+            }
+        }
         process
     }
 

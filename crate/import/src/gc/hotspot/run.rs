@@ -4,7 +4,7 @@ use tracedrop_trace::{GcActivity, GcEvent, GcLabel, GcRun, Heap, Nanos, SourceId
 
 use super::RUNTIME;
 use crate::gc::hotspot_line::Decorated;
-use crate::gc::mark_line;
+use crate::gc::{mark_line, mark_start};
 use crate::interleaved_runs::Fit;
 
 /// Threads take the time before they write, so lines can be this far out of order.
@@ -93,7 +93,7 @@ impl RunReader {
         self.rows.pid = line.id.or(self.rows.pid).filter(|_| !self.id_varies);
         if let Some(collector) = line.collector() {
             self.rows.name = collector.to_owned();
-            self.rows.seam.get_or_insert_default().has_start = true;
+            mark_start(&mut self.rows);
         }
     }
 

@@ -144,6 +144,7 @@ impl Reader {
         } else if starts(text, plain_lines::FLAGS) {
             if !std::mem::take(&mut self.is_in_rotated_banner) && self.run.rows.events.is_empty() {
                 self.run.rows.name = plain_lines::collector(text).to_owned();
+                crate::gc::mark_start(&mut self.run.rows);
             }
         } else if plain_lines::opens_rotated_file(text) {
             self.is_in_rotated_banner = true;

@@ -75,6 +75,7 @@ impl Run {
     pub fn note(&mut self, stamp: Stamp, opens_pause: bool) -> Option<Nanos> {
         if let (None, Some(first)) = (self.now, stamp.uptime.or_else(|| stamp.date())) {
             self.uses_uptime = stamp.uptime.is_some();
+            self.rows.clocks.process_start = self.uses_uptime.then_some(Nanos::ZERO);
             // Java 6 stamps no safepoints, so some can come before the first stamp.
             for index in 0..self.rows.events.len() {
                 let event = &mut self.rows.events[index];
@@ -93,6 +94,9 @@ impl Run {
         self.now = self.now.max(time);
         if opens_pause {
             self.last_pause_start = time.or(self.last_pause_start);
+            if let Some((time, (date, zone))) = time.zip(stamp.date_and_zone()) {
+                self.rows.clocks.note_wall_time(time, date, Some(zone));
+            }
         }
         time
     }

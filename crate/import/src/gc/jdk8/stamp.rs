@@ -6,7 +6,7 @@
 
 use tracedrop_trace::Nanos;
 
-use crate::calendar::iso_time;
+use crate::calendar::iso_time_and_zone;
 use crate::decimal::scaled;
 use crate::gc::checked_time;
 use crate::scan::Scan;
@@ -69,7 +69,12 @@ impl Stamp {
     }
 
     pub fn date(&self) -> Option<Nanos> {
-        checked_time(iso_time(&mut Scan(self.date_text.as_ref()?))?.0)
+        checked_time(self.date_and_zone()?.0.0)
+    }
+
+    /// The date, and how many minutes its zone is ahead of UTC.
+    pub fn date_and_zone(&self) -> Option<(Nanos, i16)> {
+        iso_time_and_zone(&mut Scan(self.date_text.as_ref()?))
     }
 
     pub fn has_time(&self) -> bool {
