@@ -1,11 +1,18 @@
 //! The outcome of each file so far. A file that cannot be used is an error only if no other can.
 
+pub mod duplicates;
+mod left_out;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tracedrop_trace::{Fragment, ProblemKind, Problems, Severity, SourceId, Trace, assemble};
+use itertools::Itertools;
+use tracedrop_trace::{Fragment, Problem, ProblemKind, Problems, Severity, SourceId, Trace, assemble};
 
-use crate::unpack::base_name;
+use crate::unpack::{base_name, folder_of};
 use crate::{ImportError, LoadError, Options};
+use duplicates::{Duplicate, Fingerprint};
+use left_out::{TraceNames, naming};
 
 const UNUSED_FILE: ProblemKind =
     ProblemKind { id: "unused_file", severity: Severity::Unread, text: "Files that are not traces were left out." };
@@ -13,13 +20,35 @@ const UNUSED_FILE: ProblemKind =
 const REFUSED_FILE: ProblemKind =
     ProblemKind { id: "refused_file", severity: Severity::Lost, text: "Files that could not be read were left out." };
 
+const DUPLICATE_FILE: ProblemKind = ProblemKind {
+    id: "duplicate_file",
+    severity: Severity::Repaired,
+    text: "Copies of other files were left out, so that no trace counts twice.",
+};
+
+/// The problems with which an importer says that its bytes end too soon.
+pub const EARLY_END_PROBLEMS: &[&str] = &["truncated", "unterminated"];
+
+const NO_WHOLE_TRACE: &str = "before any trace in it can be read; copy or download it again";
+
 #[derive(Default)]
 pub struct Collected {
     pub options: Arc<Options>,
     /// Those that belong to no fragment, such as an archive's.
     pub problems: Problems,
-    fragments: Vec<Fragment>,
+    pub duplicates: Vec<Duplicate>,
+    /// Each with the name of its file or set.
+    fragments: Vec<(String, Fragment)>,
     failures: Vec<(String, ImportError)>,
+    originals: BTreeMap<Fingerprint, String>,
+    /// By the name of the last file that the archive gave.
+    broken_archives: BTreeMap<String, BrokenArchive>,
+}
+
+/// An archive, or a packed file of a set, that could not be read to its end.
+struct BrokenArchive {
+    name: String,
+    kind: ProblemKind,
 }
 
 impl Collected {
@@ -32,12 +61,14 @@ impl Collected {
         SourceId::new(self.fragments.len())
     }
 
+    /// A name that the importer gave a fragment, such as a container's label, follows the file's name.
     pub fn keep(&mut self, name: &str, result: Result<Vec<Fragment>, ImportError>) {
         match result {
             Ok(fragments) => {
                 for mut fragment in fragments {
-                    fragment.source.name = name.to_owned();
-                    self.fragments.push(fragment);
+                    let label = &fragment.source.name;
+                    fragment.source.name = if label.is_empty() { name.to_owned() } else { format!("{name} ({label})") };
+                    self.fragments.push((name.to_owned(), fragment));
                 }
             }
             Err(_) if is_system_litter(name) => {}
@@ -45,31 +76,105 @@ impl Collected {
         }
     }
 
+    /// As [`Collected::keep`], unless an earlier trace had the same content.
+    pub fn keep_once(&mut self, name: &str, content: Option<Fingerprint>, result: Result<Vec<Fragment>, ImportError>) {
+        if let Some(content) = content.filter(|_| result.is_ok()) {
+            if let Some(original) = self.originals.get(&content) {
+                return self.duplicates.push(Duplicate { copy: name.to_owned(), original: original.clone() });
+            }
+            self.originals.insert(content, name.to_owned());
+        }
+        self.keep(name, result);
+    }
+
+    /// Notes that an archive breaks off in or after `last_file`. An archive around it that breaks there replaces it.
+    pub fn break_off(&mut self, archive: &str, last_file: &str, kind: &ProblemKind) {
+        self.broken_archives.insert(last_file.to_owned(), BrokenArchive { name: archive.to_owned(), kind: *kind });
+    }
+
     pub fn into_trace(mut self) -> Result<Trace, LoadError> {
+        self.count_each_break_once();
+        let names = TraceNames::new(self.fragments.iter().map(|(name, _)| name.as_str()));
+        let (mut lost, unused): (Vec<_>, Vec<_>) =
+            self.failures.into_iter().partition(|(name, cause)| names.is_lost(name, cause));
         if self.fragments.is_empty() {
-            let count = self.failures.len();
-            return Err(match self.failures.drain(..).next() {
+            if let Some(BrokenArchive { name, kind }) = self.broken_archives.into_values().next() {
+                let fault = if kind.id == "truncated" { "cut short" } else { "damaged" };
+                let cause = ImportError::Damaged(format!("is {fault} {NO_WHOLE_TRACE}"));
+                return Err(LoadError::File { name, cause });
+            }
+            lost.extend(unused);
+            let count = lost.len();
+            return Err(match lost.into_iter().next() {
                 None => LoadError::NoFiles,
                 Some((name, cause)) if count == 1 => LoadError::File { name, cause },
                 Some((name, cause)) => LoadError::AllFiles { count, name, cause },
             });
         }
-        let mut trace = assemble(self.fragments);
+        let mut trace = assemble(self.fragments.into_iter().map(|(_, fragment)| fragment).collect());
         trace.problems.merge(self.problems);
-        for (name, cause) in self.failures {
-            let kind = if matches!(cause, ImportError::Unusable(_) | ImportError::SavedReport(_)) {
-                &UNUSED_FILE
-            } else {
-                &REFUSED_FILE
-            };
-            trace.problems.describe(kind, None, format!("{name} {cause}."));
+        for BrokenArchive { name, kind } in self.broken_archives.into_values() {
+            trace.problems.describe(&kind, None, format!("It is in {name}."));
+        }
+        for (kind, failures) in [(REFUSED_FILE, lost), (UNUSED_FILE, unused)] {
+            if let Some((name, cause)) = failures.first() {
+                let names = failures.iter().map(|(name, _)| name.as_str()).collect_vec();
+                trace.problems.add(problem_of_files(kind, &names, &format!("{name} {cause}.")));
+            }
+        }
+        if let Some(Duplicate { copy, original }) = self.duplicates.first() {
+            let names = self.duplicates.iter().map(|duplicate| duplicate.copy.as_str()).collect_vec();
+            let example = format!("{copy} has the same content as {original}.");
+            trace.problems.add(problem_of_files(DUPLICATE_FILE, &names, &example));
         }
         Ok(trace)
     }
+
+    /// The last file of a broken archive ends too soon as well, but that is the same loss.
+    fn count_each_break_once(&mut self) {
+        self.failures.retain(|(name, _)| !self.broken_archives.contains_key(name));
+        // A set is named after a folder above its files, or after their common stem.
+        let mut kinds = BTreeMap::new();
+        for (last_file, archive) in &self.broken_archives {
+            kinds.insert(last_file.clone(), archive.kind);
+            if let Some((stem, _)) = base_name(last_file).rsplit_once('.') {
+                let set = format!("{}/{stem}.*", folder_of(last_file));
+                kinds.insert(set.trim_start_matches('/').to_owned(), archive.kind);
+            }
+            for (end, _) in last_file.match_indices('/') {
+                kinds.insert(last_file[..end].to_owned(), archive.kind);
+            }
+        }
+        for (name, fragment) in &mut self.fragments {
+            if let Some(kind) = kinds.get(name) {
+                fragment.problems.remove(EARLY_END_PROBLEMS);
+                fragment.problems.remove(&[kind.id]);
+            }
+        }
+    }
+}
+
+fn problem_of_files(kind: ProblemKind, names: &[&str], example: &str) -> Problem {
+    Problem { kind, count: names.len() as u64, first: None, detail: naming(names) + example }
 }
 
 /// Files that a desktop leaves in folders, which nobody meant to include.
 pub fn is_system_litter(path: &str) -> bool {
     let name = base_name(path);
     matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || name.starts_with("._")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_follows_the_name_of_its_file() {
+        let mut fragments = vec![Fragment::new(SourceId::new(0), "log"), Fragment::new(SourceId::new(1), "log")];
+        fragments[1].source.name = "api-1".to_owned();
+        let mut collected = Collected::default();
+        collected.keep("compose.log", Ok(fragments));
+        let names = collected.into_trace().unwrap().sources.into_iter().map(|source| source.name).collect_vec();
+        assert_eq!(names, ["compose.log", "compose.log (api-1)"]);
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tracedrop_trace::{Fragment, SourceId};
 
+use crate::collected::duplicates::{Fingerprint, Fingerprinter};
 use crate::format::{FORMATS, Importer, Input, Start};
 use crate::{Digester, HEAD_BYTES, ImportError, Options, chrome_json, near_miss};
 
@@ -17,6 +18,10 @@ pub struct FileImport {
     /// `None` once the importer is sure.
     search: Option<Search>,
     failure: Option<ImportError>,
+    /// `None` if there is no other file to compare this one with.
+    fingerprinter: Option<Fingerprinter>,
+    /// How many bytes were pushed or adopted.
+    length: u64,
 }
 
 #[derive(Default)]
@@ -27,10 +32,11 @@ struct Search {
     /// Where in the file `unsearched` starts.
     offset: u64,
     starts_mid_line: bool,
+    is_trace2html_page: bool,
 }
 
 impl FileImport {
-    pub(crate) fn new(name: &str, source: SourceId, options: Arc<Options>) -> FileImport {
+    pub(crate) fn new(name: &str, source: SourceId, options: Arc<Options>, has_siblings: bool) -> FileImport {
         FileImport {
             name: name.to_owned(),
             source,
@@ -38,14 +44,35 @@ impl FileImport {
             importer: None,
             search: Some(Search::default()),
             failure: None,
+            fingerprinter: has_siblings.then(Fingerprinter::default),
+            length: 0,
         }
     }
 
     /// Takes the next bytes, cut anywhere.
     pub fn push(&mut self, chunk: &[u8]) {
         if !self.has_failed() {
+            self.length += chunk.len() as u64;
+            self.add_to_fingerprint(chunk);
             self.failure = self.try_push(chunk).err();
         }
+    }
+
+    /// Whether the bytes of an adopted digest must be [added to the fingerprint](FileImport::add_to_fingerprint).
+    pub fn needs_fingerprint(&self) -> bool {
+        self.fingerprinter.is_some()
+    }
+
+    /// Takes the bytes that a digest stood for, only so that a copy of this file can be recognised.
+    pub fn add_to_fingerprint(&mut self, bytes: &[u8]) {
+        if let Some(fingerprinter) = &mut self.fingerprinter {
+            fingerprinter.add(bytes);
+        }
+    }
+
+    /// `None` unless it covers every byte.
+    pub(crate) fn fingerprint(&self) -> Option<Fingerprint> {
+        self.fingerprinter.as_ref().map(Fingerprinter::finish).filter(|fingerprint| fingerprint.length == self.length)
     }
 
     /// Whether its format is one that a [`Digester`] helps with.
@@ -58,7 +85,11 @@ impl FileImport {
     pub fn adopt(&mut self, helper: usize, digest: &[u8]) -> bool {
         let is_ready = self.takes_digests() && !self.has_failed() && !digest.is_empty();
         let Some((_, importer)) = self.importer.as_mut().filter(|_| is_ready) else { return false };
-        importer.adopt(helper, digest).unwrap_or_else(|cause| self.failure.replace(cause).is_some())
+        let is_adopted = importer.adopt(helper, digest).unwrap_or_else(|cause| self.failure.replace(cause).is_some());
+        if is_adopted {
+            self.length += Digester::bounds(digest).len() as u64;
+        }
+        is_adopted
     }
 
     /// Takes the next bytes together with their digest. Gives `false` if that helper's digester must be replaced.
@@ -66,6 +97,9 @@ impl FileImport {
         let bounds = Digester::bounds(digest);
         self.push(&chunk[..bounds.start]);
         let is_adopted = self.adopt(helper, digest);
+        if is_adopted {
+            self.add_to_fingerprint(&chunk[bounds.clone()]);
+        }
         self.push(&chunk[if is_adopted { bounds.end } else { bounds.start }..]);
         is_adopted || digest.is_empty()
     }
@@ -98,6 +132,7 @@ impl FileImport {
             if !search.starts_mid_line && self.offer(bytes, search.offset + position as u64)? {
                 return Ok(());
             }
+            search.is_trace2html_page |= bytes.starts_with(near_miss::TRACE2HTML_ELEMENT);
             let line_end = crate::lines::line_ends(bytes).next();
             search.starts_mid_line = line_end.is_none();
             position += line_end.map_or(bytes.len(), |end| end + 1);
@@ -127,11 +162,21 @@ impl FileImport {
             return Err(failure);
         }
         self.search_lines(1)?;
-        let head = self.search.map(|search| search.head).unwrap_or_default();
-        match self.importer {
-            Some((_, importer)) if importer.is_sure() => importer.finish(),
-            Some((_, importer)) => importer.finish().map_err(|cause| near_miss::known_kind(&head).unwrap_or(cause)),
-            None => Err(near_miss::explain(&head)),
-        }
+        let Search { head, is_trace2html_page, .. } = self.search.unwrap_or_default();
+        let cause = match self.importer {
+            // The file has proved to be a trace, so its data is lost if it cannot be used.
+            Some((_, importer)) if importer.is_sure() => {
+                return importer.finish().map_err(|cause| match cause {
+                    ImportError::Unusable(text) => ImportError::Damaged(text),
+                    other => other,
+                });
+            }
+            Some((_, importer)) => match importer.finish() {
+                Ok(fragments) => return Ok(fragments),
+                Err(cause) => near_miss::known_kind(&head).unwrap_or(cause),
+            },
+            None => near_miss::explain(&head),
+        };
+        Err(if is_trace2html_page { ImportError::Unusable(near_miss::TRACE2HTML_PAGE.to_owned()) } else { cause })
     }
 }

@@ -8,6 +8,12 @@ pub enum ImportError {
     /// What the file seems to be, and what to do.
     #[error("{0}")]
     Unusable(String),
+    /// It holds nothing.
+    #[error("is empty; check that the program had finished writing it")]
+    Empty,
+    /// Its content does not show whether it was meant to be a trace, so its name decides whether data is lost.
+    #[error("{0}")]
+    Unidentified(String),
     /// It is a trace's, and what is wrong with it.
     #[error("{0}")]
     Damaged(String),
@@ -69,7 +75,7 @@ pub enum LoadError {
     AllFiles {
         /// How many there were.
         count: usize,
-        /// The first of them.
+        /// The first that seems to be a trace, or else the first of all.
         name: String,
         /// What is wrong with it.
         cause: ImportError,

@@ -1,43 +1,34 @@
 //! Reads any number of files as one trace: each is unpacked, then imported at once or held for its set.
 
-use std::io::{self, ErrorKind, Read};
+mod intake;
+
+use std::io::{self, Read};
 use std::sync::Arc;
 
-use tracedrop_trace::{OUT_OF_MEMORY, ProblemKind, Severity, Trace};
+use tracedrop_trace::{OUT_OF_MEMORY, Trace};
 
-use crate::collected::{Collected, is_system_litter};
-use crate::pump::pump;
+use crate::collected::Collected;
+use crate::collected::duplicates::remove_copies;
 use crate::set_format::{HeldFile, SET_FORMATS};
 use crate::unpack::allowance::Allowance;
-use crate::unpack::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
-use crate::unpack::layers::{has_layer, unpacked};
-use crate::unpack::stored::{Buffered, Slice};
-use crate::{FileImport, Files, HEAD_BYTES, ImportError, LoadError, Options, Stored};
+use crate::unpack::archive::{Content, archive_of};
+use crate::unpack::layers::has_layer;
+use crate::unpack::stored::Slice;
+use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
+use intake::is_wanted_by_a_set;
 
 const MOST_FILES: usize = 100_000;
-const MOST_NESTED_ARCHIVES: usize = 3;
-const MOST_BUFFERED_BYTES: u64 = 2 << 30;
-
-const CUT_ARCHIVE: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The packed data is cut short, so what followed is missing. Copy or download the file again.",
-};
-
-const DAMAGED_ARCHIVE: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "The packed data is damaged, so what was unpacked may be wrong and what followed is missing. \
-           Copy or download the file again.",
-};
-
-const TOO_LARGE: &str = "needs more memory than the tab has; the tracedrop command has no such limit";
-const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; copy or download it again";
 
 /// Collects files, then assembles them.
 pub struct Loader {
     collected: Collected,
     held: Vec<HeldFile>,
+    /// Files that are either packed or CTF streams, each with its `depth`. A `metadata` file may still come.
+    doubtful: Vec<(HeldFile, usize)>,
+    /// The name of the file that was taken last, inside whatever archives.
+    last_file: String,
+    /// Whether the caller gives only one file, which has not turned out to be an archive.
+    has_one_file: bool,
     files: Files,
     threads: usize,
     has_room: fn() -> bool,
@@ -57,6 +48,9 @@ impl Loader {
         Loader {
             collected,
             held: Vec::new(),
+            doubtful: Vec::new(),
+            last_file: String::new(),
+            has_one_file: false,
             files: Files::default(),
             threads: 1,
             has_room: || true,
@@ -71,6 +65,11 @@ impl Loader {
     /// Parses large files on this many threads, where their format allows.
     pub fn with_threads(self, threads: usize) -> Loader {
         Loader { threads, ..self }
+    }
+
+    /// Says how many files will be given. A lone file can have no copy, so it is spared its fingerprint.
+    pub fn expecting(self, files: usize) -> Loader {
+        Loader { has_one_file: files == 1, ..self }
     }
 
     /// Stops reading, and marks the trace as partial, once `has_room` says that memory is running out.
@@ -117,12 +116,12 @@ impl Loader {
 
     /// Starts a file for the caller to push and then [end](Loader::end).
     pub fn begin(&self, name: &str) -> FileImport {
-        FileImport::new(name, self.collected.next_source(), Arc::clone(&self.collected.options))
+        FileImport::new(name, self.collected.next_source(), Arc::clone(&self.collected.options), !self.has_one_file)
     }
 
     /// Ends the file that was begun last.
     pub fn end(&mut self, file: FileImport) {
-        self.collected.keep(&file.name.clone(), file.finish());
+        self.collected.keep_once(&file.name.clone(), file.fingerprint(), file.finish());
     }
 
     /// Ends a file of which only `bytes` were pushed, because memory is running out.
@@ -140,144 +139,32 @@ impl Loader {
         self.collected.keep(name, Err(cause.into()));
     }
 
+    /// Notes something that has no content to read, such as a broken link. It is lost data if it is named like a trace.
+    /// `cause` continues a sentence that starts with the name.
+    pub fn pass_over(&mut self, name: &str, cause: &str) {
+        self.collected.keep(name, Err(ImportError::Unidentified(cause.to_owned())));
+    }
+
+    /// Whether the file that was read is a trace, even a damaged one.
+    pub fn found_trace(self) -> bool {
+        use ImportError::{Empty, SavedReport, Unusable};
+        !matches!(
+            self.finish(),
+            Err(LoadError::NoFiles | LoadError::File { cause: Empty | SavedReport(_) | Unusable(_), .. })
+        )
+    }
+
     /// The trace of all files that could be used.
     pub fn finish(mut self) -> Result<Trace, LoadError> {
+        self.settle_doubtful_files();
         if let Some(refusal) = self.refusal {
             return Err(refusal);
         }
+        self.collected.duplicates.extend(remove_copies(&mut self.held));
         SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.collected));
         for HeldFile { name, bytes } in std::mem::take(&mut self.held) {
             self.import(&name, &mut bytes.reader());
         }
         self.collected.into_trace()
-    }
-
-    fn take(&mut self, name: &str, content: Content<'_>) {
-        self.file_count += 1;
-        self.refusal = self.refusal.take().or(Loader::check_count(self.file_count).err());
-        if self.refusal.is_some() || is_system_litter(name) {
-            return;
-        }
-        let before = (self.collected.next_source(), self.held.len());
-        let outcome = match content {
-            Content::Stored(file) => self.take_stored(name, file),
-            Content::Stream(stream) => self.take_stream(name, stream),
-            Content::Unreadable(cause) => Err(cause),
-        };
-        if self.allowance.is_spent() {
-            self.refusal = Some(LoadError::Inflates { name: name.to_owned() });
-        }
-        let Err(cause) = outcome else { return };
-        match packing_problem(&cause) {
-            Some(kind) if *kind == OUT_OF_MEMORY => self.give_up(name),
-            Some(_) if before == (self.collected.next_source(), self.held.len()) => {
-                self.collected.keep(name, Err(ImportError::Unusable(TOO_EARLY.to_owned())));
-            }
-            Some(kind) => self.collected.problems.describe(kind, None, format!("It is in {name}.")),
-            None => self.collected.keep(name, Err(cause)),
-        }
-    }
-
-    fn take_stored(&mut self, name: &str, file: Slice) -> Result<(), ImportError> {
-        let mut head = Vec::new();
-        file.copy(0, HEAD_BYTES, &mut head)?;
-        match archive_of(&head) {
-            Some(Archive::Zip) => self.enter(name, |visit| visit_zip(&file, visit)),
-            Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_stored_tar(&file, visit)?)),
-            None if !has_layer(&head) && is_wanted_by_a_set(name, &head) => {
-                self.held.push(HeldFile { name: name.to_owned(), bytes: file });
-                Ok(())
-            }
-            None => self.take_stream(name, &mut file.reader()),
-        }
-    }
-
-    fn take_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, content) = unpacked(Box::new(stream), &self.allowance)?;
-        let mut content = Guarded(content, self.has_room);
-        match archive_of(&head) {
-            Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_streamed_tar(&mut content, visit)?)),
-            None if !is_wanted_by_a_set(name, &head) => {
-                self.import(name, &mut content);
-                Ok(())
-            }
-            Some(Archive::Zip) | None => {
-                let mut buffered = Buffered::default();
-                let outcome = buffered.fill(content.take(MOST_BUFFERED_BYTES + 1 - self.buffered_bytes));
-                self.buffered_bytes += buffered.size();
-                if self.buffered_bytes > MOST_BUFFERED_BYTES {
-                    self.refusal = Some(LoadError::TooMuchToBuffer { name: name.to_owned() });
-                } else if outcome.is_ok() || buffered.size() > 0 {
-                    self.take_stored(name, Slice::whole(Arc::new(buffered)))?;
-                }
-                Ok(outcome?)
-            }
-        }
-    }
-
-    /// Takes every file that `list` finds in an archive.
-    fn enter(
-        &mut self,
-        name: &str,
-        list: impl FnOnce(Visit<'_>) -> Result<(), ImportError>,
-    ) -> Result<(), ImportError> {
-        if self.depth == MOST_NESTED_ARCHIVES {
-            return Err(ImportError::Nested);
-        }
-        self.depth += 1;
-        let outcome = list(&mut |path, content| {
-            self.take(&format!("{name}/{path}"), content);
-            self.refusal.is_none()
-        });
-        self.depth -= 1;
-        outcome
-    }
-
-    fn import(&mut self, name: &str, content: &mut dyn Read) {
-        let (mut file, mut offset) = (self.begin(name), 0);
-        let Err(cause) = pump(content, &mut file, &mut offset, self.threads).map_err(ImportError::from) else {
-            return self.end(file);
-        };
-        let Some(kind) = packing_problem(&cause) else { return self.collected.keep(name, Err(cause)) };
-        self.end_at(file, kind, offset);
-    }
-
-    fn end_at(&mut self, file: FileImport, kind: &ProblemKind, offset: u64) {
-        let name = &file.name.clone();
-        let result = file.finish().map(|mut fragments| {
-            if *kind == OUT_OF_MEMORY {
-                // The file itself is whole.
-                fragments.iter_mut().for_each(|fragment| fragment.problems.remove(&["truncated", "unterminated"]));
-            }
-            let place = fragments[0].place(offset);
-            fragments[0].problems.record(kind, place);
-            fragments
-        });
-        let fault = if *kind == OUT_OF_MEMORY { TOO_LARGE } else { TOO_EARLY };
-        self.collected.keep(name, result.map_err(|_| ImportError::Unusable(fault.to_owned())));
-    }
-}
-
-/// Asks after unpacking, since one read of a file can become a thousand times as much.
-struct Guarded<R>(R, fn() -> bool);
-
-impl<R: Read> Read for Guarded<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.1() { self.0.read(buffer) } else { Err(ErrorKind::OutOfMemory.into()) }
-    }
-}
-
-fn is_wanted_by_a_set(name: &str, head: &[u8]) -> bool {
-    SET_FORMATS.iter().any(|format| (format.wants)(name, head))
-}
-
-/// Tells a decoder's complaint about its data from a failure to read at all.
-fn packing_problem(cause: &ImportError) -> Option<&'static ProblemKind> {
-    let ImportError::Io(error) = cause else { return None };
-    match error.kind() {
-        ErrorKind::OutOfMemory => Some(&OUT_OF_MEMORY),
-        ErrorKind::UnexpectedEof => Some(&CUT_ARCHIVE),
-        ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::Other => Some(&DAMAGED_ARCHIVE),
-        _ => None,
     }
 }

@@ -11,10 +11,15 @@ const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
 const PPROF: &str = "is a pprof profile, which holds samples and no trace events; open it with `go tool pprof`";
 const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
+const LFS_POINTER: &str = "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it";
+
+/// The element in which trace2html puts its trace, as gzip in base64, below megabytes of the viewer's code.
+pub const TRACE2HTML_ELEMENT: &[u8] = b"<script id=\"viewer-data\"";
+pub const TRACE2HTML_PAGE: &str = "is a page from trace2html, which holds its trace in base64; open the JSON that the \
+                                   page was made from, or extract that JSON with Catapult's html2trace";
 
 /// First bytes, in any letter case, and what they mean.
 const SIGNATURES: &[(&[u8], &str)] = &[
-    (b"version https://git-lfs", "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it"),
     (b"<!doctype html", WEB_PAGE),
     (b"<html", WEB_PAGE),
     (b"\xc1\x1f\xfc\xc1", CTF_PART),
@@ -50,19 +55,26 @@ const SIGNATURES: &[(&[u8], &str)] = &[
 /// The sentence for a file that starts with `head`.
 pub fn explain(head: &[u8]) -> ImportError {
     known_kind(head).unwrap_or_else(|| {
-        if head.trim_ascii().is_empty() {
-            return ImportError::Unusable("is empty; check that the program had finished writing it".to_owned());
+        match head.trim_ascii() {
+            b"" => return ImportError::Empty,
+            b"{" => return ImportError::Unidentified("is JSON that is cut short; copy or record it again".to_owned()),
+            _ => {}
         }
-        let seems = if head.contains(&0) { "binary data" } else { "text" };
         let formats = titles().map(|(_, title)| title).unique().join(", ");
-        ImportError::Unusable(format!(
-            "is {seems} but not a trace that tracedrop knows; choose one of these: {formats}"
-        ))
+        let advice = format!("but not a trace that tracedrop knows; choose one of these: {formats}");
+        if head.contains(&0) {
+            ImportError::Unidentified(format!("is binary data {advice}"))
+        } else {
+            ImportError::Unusable(format!("is text {advice}"))
+        }
     })
 }
 
 /// The sentence for a file whose first bytes give it away.
 pub fn known_kind(head: &[u8]) -> Option<ImportError> {
+    if head.starts_with(b"version https://git-lfs") {
+        return Some(ImportError::Unidentified(LFS_POINTER.to_owned()));
+    }
     if is_pprof(head) {
         return Some(ImportError::Unusable(PPROF.to_owned()));
     }

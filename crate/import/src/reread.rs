@@ -30,6 +30,10 @@ impl Files {
         let Some(reader) = ARGUMENT_READERS.iter().find(|reader| reader.format == source.format) else {
             return Ok(Vec::new());
         };
+        if !self.0.iter().any(|(name, _)| leads_to(name, &source.name)) {
+            return Err("The arguments are not shown, because standard input or a pipe cannot be read a second time. \
+                        Save the trace as a file, and open that file.");
+        }
         let mut search = Search { path: &source.name, offset, reader, allowance: Allowance::new(), found: None };
         for (name, file) in &self.0 {
             search.allowance.earn(file.size);
@@ -39,6 +43,11 @@ impl Files {
     }
 }
 
+/// Whether `name` is the file at `path`, or an archive around it.
+fn leads_to(name: &str, path: &str) -> bool {
+    path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl Search<'_> {
     fn start(&self) -> u64 {
         if self.reader.needs_all { 0 } else { self.offset }
@@ -46,8 +55,7 @@ impl Search<'_> {
 
     /// Whether to go on.
     fn visit(&mut self, name: &str, content: Content<'_>) -> bool {
-        let leads_there = self.path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        if leads_there && self.found.is_none() {
+        if leads_to(name, self.path) && self.found.is_none() {
             self.enter(name, content).ok();
         }
         self.found.is_none()
@@ -55,7 +63,7 @@ impl Search<'_> {
 
     fn enter(&mut self, name: &str, content: Content<'_>) -> Result<(), ImportError> {
         let file = match content {
-            Content::Stored(file) => file,
+            Content::Stored(file) | Content::Checksummed(file, _) => file,
             Content::Stream(stream) => return self.enter_stream(name, stream),
             Content::Unreadable(cause) => return Err(cause),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::collected::is_system_litter;
 use crate::unpack::allowance::Allowance;
-use crate::unpack::layers::unpacked;
+use crate::unpack::layers::{has_doubtful_layer, peek, unpacked};
 use crate::unpack::stored::Slice;
 use crate::{Loader, Stored};
 
@@ -17,7 +17,11 @@ const MOST_UNPACKED_BYTES: u64 = 64 << 20;
 pub fn pushable_content(name: &str, file: Arc<dyn Stored>) -> Option<Box<dyn Read>> {
     let allowance = Allowance::new();
     allowance.earn(file.size());
-    let (head, content) = unpacked(Box::new(Slice::whole(file).reader()), &allowance).ok()?;
+    let (packed_head, packed) = peek(Box::new(Slice::whole(file).reader()));
+    if has_doubtful_layer(name, &packed_head) {
+        return None;
+    }
+    let (head, content) = unpacked(packed, &allowance).ok()?;
     (Loader::can_push(name, &head) && !is_system_litter(name)).then_some(content)
 }
 

@@ -34,7 +34,9 @@ impl Opening {
         Loader::check_count(file_count)?;
         memory::set_loading(true);
         Ok(Opening {
-            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?).within_memory(memory::has_room),
+            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?)
+                .expecting(file_count)
+                .within_memory(memory::has_room),
             pushed: None,
             pushed_bytes: 0,
             part: Vec::new(),
@@ -89,17 +91,20 @@ impl Opening {
     pub fn push(&mut self, chunk: &Uint8Array, helper: usize, digest: &[u8]) -> bool {
         let Some(file) = &mut self.pushed else { return false };
         let (bounds, part) = (Digester::bounds(digest), &mut self.part);
-        let mut push = |file: &mut FileImport, from: usize, to: usize| {
+        let mut copy = |file: &mut FileImport, from: usize, to: usize, take: fn(&mut FileImport, &[u8])| {
             for start in (from as u32..to as u32).step_by(PART_BYTES as usize) {
                 let bytes = chunk.subarray(start, (start + PART_BYTES).min(to as u32));
                 part.resize(bytes.length() as usize, 0);
                 bytes.copy_to(part);
-                file.push(part);
+                take(file, part);
             }
         };
-        push(file, 0, bounds.start);
+        copy(file, 0, bounds.start, FileImport::push);
         let is_adopted = file.adopt(helper, digest);
-        push(file, if is_adopted { bounds.end } else { bounds.start }, chunk.length() as usize);
+        if is_adopted && file.needs_fingerprint() {
+            copy(file, bounds.start, bounds.end, FileImport::add_to_fingerprint);
+        }
+        copy(file, if is_adopted { bounds.end } else { bounds.start }, chunk.length() as usize, FileImport::push);
         self.pushed_bytes += u64::from(chunk.length());
         !is_adopted && !digest.is_empty()
     }

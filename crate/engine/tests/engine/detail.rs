@@ -41,5 +41,5 @@ fn arguments_are_read_again_from_a_file_however_it_is_packed() {
         let answer = detail(&mut Engine::new(loader).unwrap(), "get", "slowest");
         assert_eq!(answer.cells("detail.arguments", "key value"), json!([["a.b", "ü\n"], ["c", "[1]"]]));
     }
-    assert!(detail(&mut open(json), "get", "slowest").notes().contains("the file has changed or moved"));
+    assert!(detail(&mut open(json), "get", "slowest").notes().contains("standard input or a pipe cannot be read"));
 }

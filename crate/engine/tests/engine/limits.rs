@@ -17,10 +17,10 @@ fn a_file_may_have_four_layers_of_packing() {
 }
 
 #[test]
-fn a_drop_may_have_100_000_files_with_its_archive() {
+fn an_archive_may_have_100_000_files() {
     let trace = spans("1 a 0 1");
     let archive =
-        |files: usize| tar(&[vec![("a", trace.as_bytes())], vec![(".DS_Store", &b""[..]); files - 2]].concat());
+        |files: usize| tar(&[vec![("a", trace.as_bytes())], vec![(".DS_Store", &b""[..]); files - 1]].concat());
     assert_eq!(open(archive(100_000)).source().events, 1);
     assert!(refusal(archive(100_001)).contains("more than 100,000 files"));
 }

@@ -1,1 +1,240 @@
 //! Which files of a drop are read, left out or reported.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use serde_json::json;
+use tracedrop_engine::{Digester, Engine, Stored, small_content};
+
+use crate::support::{Answer, Ask, fixture, gzip, list, open, refusal, spans, tar, try_open};
+
+/// The same answer, whether the files are streams or can be read in place.
+#[track_caller]
+fn answer(files: &[(&str, &[u8])]) -> Answer {
+    let mut loader = Engine::loader().expecting(files.len());
+    for (name, bytes) in files {
+        loader.open(name, Arc::new(bytes.to_vec()));
+    }
+    let answer = Engine::new(loader).unwrap().answer();
+    assert_eq!(answer, try_open(files).unwrap().answer());
+    answer
+}
+
+fn message<'a>(answer: &'a Answer, kind: &str) -> &'a str {
+    let problem = list(&answer.0["source"]["problems"]).iter().find(|problem| problem["kind"] == kind);
+    problem.unwrap()["message"].as_str().unwrap()
+}
+
+fn many_spans(count: usize) -> Vec<u8> {
+    spans(&(0..count).map(|n| format!("1 a {} 1;", n * 2)).collect::<String>()).into_bytes()
+}
+
+#[test]
+fn an_empty_or_damaged_trace_is_lost_and_named_among_other_files() {
+    let (trace, packed) = (spans("1 a 0 1"), gzip(&many_spans(100)));
+    let files: [(&str, &[u8]); 7] = [
+        ("b/a.o", b"\x7fELF\0"),
+        ("b/cut.json.gz", &packed[..20]),
+        ("b/empty.json.gz", b""),
+        ("b/good.json", trace.as_bytes()),
+        ("b/lfs.json", b"version https://git-lfs.github.com/spec/v1\n"),
+        ("b/part.zip", b"PK\x03\x04\0\0"),
+        ("b/zeros.json", &[0; 5000]),
+    ];
+    for answer in [answer(&files), answer(&[("b.tgz", &gzip(&tar(&files)))])] {
+        assert_eq!(answer.problems(), json!({"refused_file": 5, "unused_file": 1}));
+        for name in ["cut.json.gz", "empty.json.gz", "lfs.json", "part.zip", "zeros.json"] {
+            answer.assert_finds(name);
+        }
+    }
+}
+
+#[test]
+fn a_long_list_of_lost_files_is_counted() {
+    let (trace, names) = (spans("1 a 0 1"), (0..25).map(|n| format!("{n}.json")).collect::<Vec<_>>());
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), &b""[..])).collect();
+    files.push(("good", trace.as_bytes()));
+    answer(&files).assert_finds("8.json, 9.json and 15 more. 0.json is empty");
+}
+
+#[test]
+fn an_empty_file_is_lost_only_if_it_is_named_like_a_trace() {
+    let (json, log, strace) = (spans("1 a 0 1").into_bytes(), fixture("go-gc.log"), b"close(3) = 0\n".to_vec());
+    for (name, trace, empty, kind) in [
+        ("a.json", &json, ".gitkeep", "unused_file"),
+        ("a.json", &json, "build.lock", "unused_file"),
+        ("a.json", &json, "stamp", "unused_file"),
+        ("a.json", &json, "build.log", "unused_file"),
+        ("gc.log.0", &log, "gc.log", "unused_file"),
+        ("a.strace.7", &strace, "a.strace.8", "unused_file"),
+        ("a.json", &json, "b.pftrace", "refused_file"),
+        ("api.log", &log, "web.log", "refused_file"),
+        ("gc.log.0", &log, "gc.log.1", "refused_file"),
+        ("run1", &json, "run2", "refused_file"),
+    ] {
+        assert_eq!(answer(&[(name, trace), (empty, b"")]).problems()[kind], 1, "{empty}");
+    }
+}
+
+#[test]
+fn equal_content_counts_once_however_it_is_packed() {
+    let (trace, other) = (many_spans(100), many_spans(101));
+    let files: [(&str, &[u8]); 4] =
+        [("x.json", &trace), ("x.json.gz", &gzip(&trace)), ("y.json", &other), ("z.tar", &tar(&[("z", &trace)]))];
+    for answer in [answer(&files), answer(&[("all.tar", &tar(&files))])] {
+        assert_eq!(answer.sum("spans.by_name", "count"), 201);
+        assert_eq!(answer.problems(), json!({"duplicate_file": 2}));
+        assert!(message(&answer, "duplicate_file").contains("x.json.gz has the same content as"));
+    }
+}
+
+#[test]
+fn files_that_come_as_digests_are_compared_in_every_byte() {
+    let trace = many_spans(1000);
+    let changed = String::from_utf8(trace.clone()).unwrap().replace("\"1500\"", "\"1501\"").into_bytes();
+    assert_ne!(trace, changed);
+    let mut loader = Engine::loader();
+    loader.open("read", Arc::new(trace.clone()));
+    for (name, bytes) in [("copy", &trace), ("changed", &changed)] {
+        let (digest, mut file) = (Digester::new(loader.options()).digest(bytes, 0), loader.begin(name));
+        assert!(Digester::bounds(&digest).len() > bytes.len() / 2 && file.push_digested(bytes, 0, &digest));
+        loader.end(file);
+    }
+    let answer = Engine::new(loader).unwrap().answer();
+    assert_eq!(answer.cells("files.all", "name"), json!([["read"], ["changed"]]));
+}
+
+#[test]
+fn equal_files_of_one_set_all_count_but_a_copy_of_the_set_does_not() {
+    let thread = &b"write(1, \"x\", 1) = 1\n"[..];
+    let set = [("a/out.7", thread), ("a/out.8", thread)];
+    assert_eq!(answer(&set).sum("io.summary", "written"), 2);
+    let copies = answer(&[set[0], set[1], ("a/out.8.gz", &gzip(thread)), ("a.tgz", &gzip(&tar(&set)))]);
+    assert_eq!((copies.sum("io.summary", "written"), &copies.problems()["duplicate_file"]), (2, &json!(2)));
+    let other = &b"write(1, \"y\", 1) = 1\n"[..];
+    assert_eq!(answer(&[set[0], set[1], ("b/out.7", thread), ("b/out.8", other)]).sum("io.summary", "written"), 4);
+}
+
+const METADATA: &[u8] = b"/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+    event { name = \"tick\"; fields := struct { integer { size = 16; align = 8; } value; }; };";
+
+#[test]
+fn a_ctf_stream_may_start_like_gzip_or_a_byte_order_mark() {
+    for start in [&b"\x1f\x8b\x08\0"[..], b"\xff\xfe\x01\0", b"\xfe\xff\x01\0", b"\xef\xbb\xbf\0"] {
+        let stream = [start, &b"\x41\x42".repeat(4998)].concat();
+        let files: [(&str, &[u8]); 3] = [("t/a", &stream), ("t/empty", b""), ("t/metadata", METADATA)];
+        for answer in [answer(&files), answer(&[("t.tgz", &gzip(&tar(&files)))])] {
+            assert_eq!((&answer.0["source"]["events"], answer.alarms()), (&json!(5000), vec![]), "{start:x?}");
+        }
+        assert_eq!(small_content("t/a", stream), None);
+    }
+}
+
+#[test]
+fn a_packed_log_far_below_other_text_is_still_unpacked() {
+    let log = [&b"starting\n".repeat(1000)[..], &fixture("go-gc.log")].concat();
+    assert_eq!(answer(&[("log", &gzip(&log))]).0["source"]["events"], 2);
+}
+
+#[test]
+fn any_cut_of_an_archive_is_one_loss() {
+    let (first, last) = (spans("1 first 0 1"), many_spans(300));
+    let plain = tar(&[("a.json", first.as_bytes()), ("b.json", &last), ("c.log", &fixture("go-gc.log"))]);
+    let packed = gzip(&plain);
+    let plain_cuts = (1024..plain.len() - 1024).step_by(128).map(|cut| &plain[..cut]);
+    let packed_cuts = (packed.len() / 4..packed.len()).step_by(23).map(|cut| &packed[..cut]);
+    for cut in plain_cuts.chain(packed_cuts) {
+        let answer = answer(&[("t", cut)]);
+        let losses = list(&answer.0["source"]["problems"]).iter().filter(|problem| problem["severity"] == "lost");
+        let losses: Vec<_> = losses.map(|problem| json!([problem["kind"], problem["count"]])).collect();
+        assert_eq!(losses, [json!(["truncated", 1])], "{}", cut.len());
+    }
+}
+
+#[test]
+fn a_cut_gzip_file_is_one_loss() {
+    let packed = gzip(&many_spans(5000));
+    assert_eq!(open(&packed[..packed.len() / 2]).answer().problems(), json!({"truncated": 1}));
+}
+
+#[test]
+fn an_archive_that_is_cut_before_its_ctf_metadata_is_whole_names_the_cut() {
+    let [stream, metadata] = ["channel0_0", "metadata"].map(|name| fixture(&format!("two-threads-ctf/kernel/{name}")));
+    let plain = tar(&[("t/0", &stream), ("t/metadata", &metadata)]);
+    let packed = gzip(&plain);
+    for cut in [&plain[..600], &plain[..stream.len().next_multiple_of(512) + 1100], &packed[..packed.len() / 2]] {
+        assert!(refusal(cut).starts_with("trace is cut short"), "{}", refusal(cut));
+    }
+}
+
+/// A file that has lost its second half since its size was taken.
+struct Shrunken(Vec<u8>);
+
+impl Stored for Shrunken {
+    fn size(&self) -> u64 {
+        self.0.len() as u64 * 2
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read_at(offset.min(self.0.len() as u64), buffer)
+    }
+}
+
+#[test]
+fn a_file_that_shrinks_to_the_end_of_a_line_is_lost() {
+    let mut loader = Engine::loader();
+    loader.open("log", Arc::new(Shrunken(b"write(1, \"x\", 1) = 1\n".repeat(1000))));
+    let answer = Engine::new(loader).unwrap().answer();
+    assert_eq!(answer.sum("io.summary", "written"), 1000);
+    answer.assert_finds("Data was lost. The file became shorter while it was read");
+}
+
+/// A zip archive of one entry, whose checksum is that of `content`.
+fn zip(method: u8, content: &[u8], data: &[u8]) -> Vec<u8> {
+    let mut crc = flate2::Crc::new();
+    crc.update(content);
+    let sizes = [crc.sum(), data.len() as u32, content.len() as u32].map(u32::to_le_bytes).concat();
+    let header = [&[21, 0, 0, 0, method, 0, 0, 0, 33, 0][..], &sizes, &[1, 0, 0, 0]].concat();
+    let entry = [&b"PK\x03\x04"[..], &header, b"a", data].concat();
+    let directory = [&b"PK\x01\x02\x15\0"[..], &header, &[0; 14], b"a"].concat();
+    let places = [directory.len() as u32, entry.len() as u32].map(u32::to_le_bytes).concat();
+    [&entry, &directory, &b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &places, &[0, 0]].concat()
+}
+
+#[test]
+fn a_stored_zip_entry_is_checked() {
+    let (trace, changed) = (spans("1 a 0 1").into_bytes(), spans("1 a 0 7").into_bytes());
+    assert_eq!(answer(&[("z", &zip(0, &trace, &trace))]).problems(), json!({}));
+    assert_eq!(answer(&[("z", &zip(0, &trace, &changed))]).problems(), json!({"damaged": 1}));
+}
+
+#[test]
+fn a_zip_entry_may_be_deflate64() {
+    let trace = spans("1 a 0 7").into_bytes();
+    let length = trace.len() as u16;
+    let block = [&[1][..], &length.to_le_bytes(), &(!length).to_le_bytes(), &trace].concat();
+    assert_eq!(answer(&[("z", &zip(9, &trace, &block))]).sum("spans.by_name", "total"), 7000);
+}
+
+#[test]
+fn compressed_atrace_is_read_with_or_without_its_progress_line() {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
+    let text = "# tracer: nop\n app-7 [000] ...1 1.000000: tracing_mark_write: B|7|frame\n \
+                app-7 [000] ...1 1.005000: tracing_mark_write: E|7\n";
+    encoder.write_all(text.as_bytes()).unwrap();
+    let data = encoder.finish().unwrap();
+    for preamble in ["TRACE:\n", "capturing trace... done\nTRACE:\n"] {
+        let file = [preamble.as_bytes(), &data].concat();
+        assert_eq!(open(&file).answer().cells("spans.by_name", "name total"), json!([["frame", 5_000_000]]));
+        assert_eq!(open(&file[..file.len() - 3]).answer().problems()["truncated"], 1);
+    }
+}
+
+#[test]
+fn a_page_from_trace2html_is_named() {
+    let viewer = "<!DOCTYPE html>\n<script>\n".to_owned() + &"viewer();\n".repeat(1000);
+    let page = viewer + "</script>\n<script id=\"viewer-data\" type=\"text/plain\">\nH4sIAAAA\n</script>\n";
+    assert!(refusal(page).starts_with("trace is a page from trace2html"));
+}

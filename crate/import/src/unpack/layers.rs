@@ -3,14 +3,16 @@
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::GzDecoder;
+use flate2::bufread::{GzDecoder, ZlibDecoder};
 use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::HEAD_BYTES;
 use super::allowance::Allowance;
+use super::archive::archive_of;
+use super::{HEAD_BYTES, base_name};
 use crate::ImportError;
+use crate::format::is_claimed;
 
 const MOST_LAYERS: usize = 4;
 const LARGEST_XZ_DICTIONARY_KB: u32 = 512 << 10;
@@ -21,6 +23,8 @@ enum Layer {
     Zstd,
     Xz,
     ByteOrderMark,
+    /// What `atrace -z` writes: this many bytes of text, then zlib.
+    Atrace(usize),
 }
 
 fn layer(head: &[u8]) -> Option<Layer> {
@@ -29,12 +33,43 @@ fn layer(head: &[u8]) -> Option<Layer> {
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Layer::Zstd),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Layer::Xz),
         [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(Layer::ByteOrderMark),
-        _ => None,
+        _ => atrace_preamble(head).map(Layer::Atrace),
     }
+}
+
+fn atrace_preamble(head: &[u8]) -> Option<usize> {
+    let rest = head.strip_prefix(b"capturing trace...").unwrap_or(head);
+    let rest = rest.strip_prefix(b" done").unwrap_or(rest).trim_ascii_start();
+    let data = rest.strip_prefix(b"TRACE:\n")?;
+    matches!(data, [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..]).then_some(head.len() - data.len())
 }
 
 pub fn has_layer(head: &[u8]) -> bool {
     layer(head).is_some()
+}
+
+/// Whether a file may start like a layer by chance, as a CTF stream without a magic number can. The marks of gzip and
+/// of byte order are short enough for that.
+pub fn has_doubtful_layer(name: &str, head: &[u8]) -> bool {
+    let has_short_mark = matches!(layer(head), Some(Layer::Gzip | Layer::ByteOrderMark));
+    if !has_short_mark || name.ends_with(".gz") || base_name(name) == "metadata" {
+        return false;
+    }
+    let is_known = |inner: &[u8]| {
+        let has_ctf_magic = matches!(inner, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
+        has_ctf_magic || archive_of(inner).is_some() || is_claimed(inner)
+    };
+    !unpacked(Box::new(head), &Allowance::new()).is_ok_and(|(inner, _)| is_known(&inner))
+}
+
+/// A copy of a reader's first bytes, and a reader that still gives all bytes.
+pub fn peek<'a>(mut reader: Box<dyn Read + 'a>) -> (Vec<u8>, Box<dyn Read + 'a>) {
+    let mut head = Vec::new();
+    // An error waits its turn, so that the bytes before it are still read.
+    if let Err(error) = reader.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head) {
+        reader = Box::new(Failing(error));
+    }
+    (head.clone(), Box::new(Cursor::new(head).chain(reader)))
 }
 
 /// A file's content with every layer taken off, and a copy of its first bytes.
@@ -44,16 +79,14 @@ pub fn unpacked<'a>(
 ) -> Result<(Vec<u8>, Box<dyn Read + 'a>), ImportError> {
     for _ in 0..=MOST_LAYERS {
         // Each layer is metered, since an inner one may take any amount and give nothing.
-        reader = Box::new(allowance.spending(reader));
-        let mut head = Vec::new();
-        // An error waits its turn, so that the bytes before it are still read.
-        if let Err(error) = reader.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head) {
-            reader = Box::new(Failing(error));
-        }
-        let whole = Cursor::new(head.clone()).chain(reader);
+        let (head, mut whole) = peek(Box::new(allowance.spending(reader)));
         let buffered = |whole| BufReader::with_capacity(1 << 16, whole);
         reader = match layer(&head) {
-            None => return Ok((head, Box::new(whole))),
+            None => return Ok((head, whole)),
+            Some(Layer::Atrace(preamble)) => {
+                whole.read_exact(&mut vec![0; preamble])?;
+                Box::new(ZlibDecoder::new(buffered(whole)))
+            }
             Some(Layer::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(buffered(whole))))),
             Some(Layer::Zstd) => Box::new(zstd(buffered(whole))),
             Some(Layer::Xz) => Box::new(Xz(XzReader::new_mem_limit(buffered(whole), true, LARGEST_XZ_DICTIONARY_KB))),
@@ -65,7 +98,8 @@ pub fn unpacked<'a>(
     Err(ImportError::PastLimit { what: "more than 4 layers of packing", offset: 0 })
 }
 
-struct Failing(io::Error);
+/// Gives its error at every read.
+pub struct Failing(pub io::Error);
 
 impl Read for Failing {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

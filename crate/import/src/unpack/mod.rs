@@ -5,6 +5,10 @@ pub mod archive;
 pub mod layers;
 pub mod stored;
 
+use std::collections::BTreeSet;
+
+use crate::set_format::HeldFile;
+
 /// How much of a file's start is looked at to tell what it is.
 pub const HEAD_BYTES: usize = 4096;
 
@@ -17,4 +21,10 @@ pub fn base_name(path: &str) -> &str {
 /// Empty for a file in no folder.
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder)
+}
+
+/// The folders in which every file may be a stream of a CTF trace.
+pub fn folders_with_metadata(files: &[HeldFile]) -> BTreeSet<String> {
+    let metadata = files.iter().filter(|file| base_name(&file.name) == "metadata");
+    metadata.map(|file| folder_of(&file.name).to_owned()).collect()
 }

@@ -4,6 +4,12 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 const BLOCK_BYTES: usize = 1 << 20;
+const SHRANK: &str = "it became shorter while it was read; copy it first, and open the copy";
+
+/// Whether a stored file ended before the size that it had at first. Only an error's text survives every decoder.
+pub fn is_shrinking(error: &io::Error) -> bool {
+    error.to_string() == SHRANK
+}
 
 /// A file that stays where it is while it is read.
 pub trait Stored: Send + Sync {
@@ -94,7 +100,10 @@ impl Read for Slice {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match self.size.saturating_sub(self.position).min(buffer.len() as u64) as usize {
             0 => 0,
-            wanted => self.stored.read_at(self.start + self.position, &mut buffer[..wanted])?,
+            wanted => match self.stored.read_at(self.start + self.position, &mut buffer[..wanted])? {
+                0 => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, SHRANK)),
+                count => count,
+            },
         };
         self.position += count as u64;
         Ok(count)
