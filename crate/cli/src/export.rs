@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::failure::{Failure, warn_of_losses};
+use crate::interruption;
 use crate::load::load;
 
 const EXAMPLES: &str = "\
@@ -27,5 +28,5 @@ pub fn run(Arguments { paths, out }: Arguments) -> Result<(), Failure> {
     tracedrop_export::check_room(&out).map_err(failure)?;
     let engine = load(&paths)?;
     warn_of_losses(engine.source());
-    tracedrop_export::export(engine.analyzer(), &out).map_err(failure)
+    interruption::postponed(|check| tracedrop_export::export(engine.analyzer(), &out, check)).map_err(failure)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use tracedrop_compat::{gc_phases, phase_names};
 
-use crate::destination::check_apart;
+use crate::destination::{check_apart, write_file};
 use crate::failure::{Failure, warn, warn_of_losses};
 use crate::load::load;
 
@@ -49,8 +49,7 @@ pub fn run(Arguments { log, result, phase }: Arguments) -> Result<(), Failure> {
         warn(&format!("The log has no phase “{name}”. {}", hint(name, &known)));
     }
     let markdown = gc_phases(trace, &log.to_string_lossy(), &phase, |text| text.into());
-    std::fs::write(&result, markdown)
-        .map_err(|cause| Failure::Input(format!("{} could not be written: {cause}.", result.display())))
+    write_file(&result, |out| out.write_all(markdown.as_ref()))
 }
 
 fn hint(name: &str, known: &[&str]) -> String {

@@ -2,20 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, LoadError, Loader, Stored, small_content};
 use tracedrop_report::Query;
-use walkdir::WalkDir;
 
 use crate::failure::Failure;
+use crate::listing::{Kind, Listed, STANDARD_INPUT, list};
 
 /// One thread records what the others parse, and keeps up with about this many.
 const MOST_THREADS: usize = 8;
-const STANDARD_INPUT: &str = "-";
 const FILES_A_THREAD: usize = 4;
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
@@ -48,27 +47,29 @@ pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
 pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T, LoadError>) -> Result<T, Failure> {
     check_standard_input(paths)?;
     let files = list(paths)?;
-    let size = files.iter().filter_map(|(_, path)| Some(path.metadata().ok()?.len())).sum();
+    let size = files.iter().map(|file| if let Kind::File(size) = file.kind { size } else { 0 }).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let mut loader = Engine::loader_for(query).with_threads(threads);
+    let mut loader = Engine::loader_for(query).with_threads(threads).expecting(files.len());
     let options = loader.options().clone();
     for batch in files.chunks(threads * FILES_A_THREAD) {
-        let digested = |(name, path): &(String, PathBuf)| {
-            let size = path
-                .metadata()
-                .ok()
-                .filter(|facts| facts.is_file() && files.len() > 1 && path != STANDARD_INPUT)?
-                .len();
-            let content =
-                small_content(name, (1..=LARGEST_SMALL_FILE).contains(&size).then(|| std::fs::read(path).ok())??)?;
+        let digested = |file: &Listed| {
+            let Kind::File(size @ ..=LARGEST_SMALL_FILE) = file.kind else { return None };
+            if files.len() == 1 {
+                return None;
+            }
+            // The loader reports a file that has become shorter.
+            let bytes = std::fs::read(&file.path).ok().filter(|bytes| bytes.len() as u64 >= size)?;
+            let size = bytes.len() as u64;
+            let content = small_content(&file.name, bytes)?;
             Some((size, Digester::new(&options).digest(&content, 0), content))
         };
-        for ((name, path), digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
+        for (listed, digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
             let Some((size, digest, content)) = digested else {
-                read_file(name, path, &mut loader, &progress);
+                read_file(listed, &mut loader, &progress);
                 continue;
             };
+            let Listed { name, path, .. } = listed;
             loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
             let mut file = loader.begin(name);
             file.push_digested(&content, 0, &digest);
@@ -88,47 +89,17 @@ pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {
     }
 }
 
-fn read_file(name: &str, path: &Path, loader: &mut Loader, progress: &ProgressBar) {
-    if path == STANDARD_INPUT {
-        return loader.read(name, &mut progress.wrap_read(io::stdin().lock()));
-    }
-    match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
-        // Files under /proc and /sys state no size.
-        Ok((facts, _)) if facts.is_file() && facts.len() > 0 => {
-            loader.open(
-                name,
-                Arc::new(DiskFile { path: path.to_owned(), size: facts.len(), progress: progress.clone() }),
-            );
+fn read_file(Listed { name, path, kind }: &Listed, loader: &mut Loader, progress: &ProgressBar) {
+    match kind {
+        &Kind::File(size) => {
+            loader.open(name, Arc::new(DiskFile { path: path.clone(), size, progress: progress.clone() }))
         }
-        Ok((_, stream)) => loader.read(name, &mut progress.wrap_read(stream)),
-        Err(cause) => loader.fail(name, cause),
+        Kind::Stream if path == STANDARD_INPUT => loader.read(name, &mut progress.wrap_read(io::stdin().lock())),
+        Kind::Stream => match File::open(path) {
+            Ok(stream) => loader.read(name, &mut progress.wrap_read(stream)),
+            Err(cause) => loader.fail(name, cause),
+        },
+        Kind::Unreadable(cause) => loader.fail(name, io::Error::new(cause.kind(), cause.to_string())),
+        Kind::PassedOver(cause) => loader.pass_over(name, cause),
     }
-}
-
-/// Every file with the name that the page would give it, and in the page's order, so that both report the same.
-fn list(paths: &[PathBuf]) -> Result<Vec<(String, PathBuf)>, Failure> {
-    let mut files = Vec::new();
-    for root in paths {
-        if root == STANDARD_INPUT {
-            files.push(("standard input".to_owned(), root.clone()));
-            continue;
-        }
-        root.metadata().map_err(|cause| unreadable(root, &cause))?;
-        for entry in WalkDir::new(root) {
-            let entry = entry.map_err(|cause| unreadable(root, &cause.into()))?;
-            // A pipe is read only if it was named, since one that lies in a folder may never end.
-            if entry.path().is_file() || (entry.depth() == 0 && !entry.path().is_dir()) {
-                let name = entry.path().strip_prefix(root.parent().unwrap_or(root)).unwrap_or(entry.path());
-                let name = name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-                files.push((name, entry.into_path()));
-                Loader::check_count(files.len())?;
-            }
-        }
-    }
-    files.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
-    Ok(files)
-}
-
-fn unreadable(path: &Path, cause: &io::Error) -> Failure {
-    Failure::Input(format!("{} could not be read: {cause}.", path.display()))
 }

@@ -57,11 +57,19 @@ fn what_is_not_there_exits_with_1_and_the_choices() {
     for (words, says) in [
         ("analyze-joins-single-gc four-heaps.nettrace --gc-number 99", "GC 99 is not in the trace; choose from 1-9."),
         ("analyze-joins-all-gcs two-heaps.etl --process id:4", "the trace has id:1100 app.exe."),
-        ("report two-heaps.etl two-heaps.etl --process id:1100", "Several processes match"),
         ("analyze-joins-all-gcs no-joins.nettrace", "its joins were not recorded"),
         ("analyze-joins-all-gcs build.json", "is not a .NET trace"),
     ] {
         let (status, out, error) = run(&mut command(words));
         assert!(status == 1 && out.is_empty() && error.contains(says), "{words}: {error}");
     }
+}
+
+#[test]
+fn a_process_that_is_in_two_files_is_ambiguous() {
+    // The padding keeps the second file from being left out as a copy.
+    let (second, first) = (tempfile::NamedTempFile::new().unwrap(), format!("{}/two-heaps.etl", support::FIXTURES));
+    std::fs::write(&second, [std::fs::read(first).unwrap(), vec![0]].concat()).unwrap();
+    let (status, _, error) = run(command("report --process id:1100 two-heaps.etl").arg(second.path()));
+    assert!(status == 1 && error.contains("Several processes match"), "{error}");
 }

@@ -41,8 +41,12 @@ fn no_input_is_overwritten_and_a_failure_leaves_the_output_alone() {
     let trace = tempfile::NamedTempFile::new().unwrap();
     fs::write(&trace, fixture("build.json")).unwrap();
     assert_eq!(run(command("report -o").args([trace.path(), trace.path()])).0, 2);
-    assert_eq!(run(command("report README.md -o").arg(trace.path())).0, 1);
     assert_eq!(fs::read_to_string(&trace).unwrap(), fixture("build.json"));
+
+    let output = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&output, "earlier").unwrap();
+    assert_eq!(run(command("report README.md -o").arg(output.path())).0, 1);
+    assert_eq!(fs::read_to_string(&output).unwrap(), "earlier");
 }
 
 #[test]

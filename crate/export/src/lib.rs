@@ -9,7 +9,7 @@
 //! fragment.span(thread, label, Nanos(0), Nanos(3_000), None, fragment.place(0));
 //!
 //! let folder = tempfile::tempdir()?;
-//! tracedrop_export::export(&Analyzer::new(assemble(vec![fragment])), folder.path())?;
+//! tracedrop_export::export(&Analyzer::new(assemble(vec![fragment])), folder.path(), &|| Ok(()))?;
 //! assert!(std::fs::read(folder.path().join("spans.parquet"))?.starts_with(b"PAR1"));
 //! # Ok::<(), std::io::Error>(())
 //! ```
@@ -28,10 +28,11 @@ use tables::{TABLES, Table};
 use writer::Writer;
 
 /// Writes every table into `folder`, which is made if it is missing. A failure leaves all as it was.
-pub fn export(analyzer: &Analyzer, folder: &Path) -> io::Result<()> {
+/// `check` is called often, and stops the export by failing.
+pub fn export(analyzer: &Analyzer, folder: &Path, check: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
     check_room(folder)?;
     let missing: Vec<_> = folder.ancestors().take_while(|path| !path.exists()).collect();
-    let outcome = fs::create_dir_all(folder).and_then(|()| write_all(analyzer, folder));
+    let outcome = fs::create_dir_all(folder).and_then(|()| write_all(analyzer, folder, check));
     if outcome.is_err() {
         missing.into_iter().for_each(|path| _ = fs::remove_dir(path));
     }
@@ -51,8 +52,9 @@ fn path_of(table: &Table, folder: &Path) -> PathBuf {
 }
 
 /// The files get their names only once all are whole.
-fn write_all(analyzer: &Analyzer, folder: &Path) -> io::Result<()> {
-    let drafts = TABLES.iter().map(|table| write(table, analyzer, folder)).collect::<io::Result<Vec<_>>>()?;
+fn write_all(analyzer: &Analyzer, folder: &Path, check: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
+    let drafts = TABLES.iter().map(|table| write(table, analyzer, folder, check)).collect::<io::Result<Vec<_>>>()?;
+    check()?;
     for (named, (draft, table)) in drafts.into_iter().zip(TABLES).enumerate() {
         if let Err(cause) = draft.persist_noclobber(path_of(table, folder)) {
             TABLES[..named].iter().for_each(|table| _ = fs::remove_file(path_of(table, folder)));
@@ -62,10 +64,15 @@ fn write_all(analyzer: &Analyzer, folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn write(table: &Table, analyzer: &Analyzer, folder: &Path) -> io::Result<NamedTempFile> {
+fn write(
+    table: &Table,
+    analyzer: &Analyzer,
+    folder: &Path,
+    check: &dyn Fn() -> io::Result<()>,
+) -> io::Result<NamedTempFile> {
     // A temporary file's own permissions would keep other users from reading the export.
     let draft = Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut writer = Writer::new(draft.as_file(), table.name, &table.columns.join(" "))?;
+    let mut writer = Writer::new(draft.as_file(), table.name, &table.columns.join(" "), check)?;
     (table.rows)(analyzer, &mut writer)?;
     writer.close()?;
     Ok(draft)

@@ -1,6 +1,7 @@
 //! Takes rows one at a time, and writes them in row groups, so that memory does not grow with the table.
 
 use std::fs::File;
+use std::io;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
@@ -27,6 +28,8 @@ pub struct Writer<'a> {
     file: SerializedFileWriter<&'a File>,
     columns: Vec<Column>,
     text_bytes: usize,
+    /// Fails if the export is to stop.
+    check: &'a dyn Fn() -> io::Result<()>,
 }
 
 struct Column {
@@ -44,7 +47,7 @@ enum Values {
 
 impl<'a> Writer<'a> {
     /// `columns` has a word for each: its name, then `:int`, `:float` or `:bool` unless it is text.
-    pub fn new(file: &'a File, name: &str, columns: &str) -> Result<Writer<'a>> {
+    pub fn new(file: &'a File, name: &str, columns: &str, check: &'a dyn Fn() -> io::Result<()>) -> Result<Writer<'a>> {
         let column = |word: &str| match word.split_once(':') {
             Some((name, "int")) => (format!("optional int64 {name};"), Values::Int(Vec::new())),
             Some((name, "float")) => (format!("optional double {name};"), Values::Float(Vec::new())),
@@ -59,6 +62,7 @@ impl<'a> Writer<'a> {
             file: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?,
             columns,
             text_bytes: 0,
+            check,
         })
     }
 
@@ -94,6 +98,7 @@ impl<'a> Writer<'a> {
 
     fn write_group(&mut self) -> Result<()> {
         use std::mem::take;
+        (self.check)()?;
         let mut group = self.file.next_row_group()?;
         for Column { levels, values } in &mut self.columns {
             let Some(mut chunk) = group.next_column()? else { break };
