@@ -32,7 +32,7 @@ export function App() {
 
   function inputs({ file, folder }: typeof pickers, take: typeof open) {
     function onChange({ currentTarget: picker }: { currentTarget: HTMLInputElement }) {
-      if (picker.files?.length) take(pickedFiles(picker.files));
+      if (picker.files) take(pickedFiles(picker.files));
       // Otherwise picking the same file again would be no change.
       picker.value = "";
     }

@@ -131,7 +131,7 @@ impl Grouping {
             let count = &mut open_by_group[self.by_span[id.index()] as usize];
             open.push(id);
             *count += 1;
-            *count > 1
+            *count > 1 && self.groups[self.by_span[id.index()] as usize].role != Role::LeftOut
         };
         trace.spans.rows(0..trace.spans.len()).map(is_repeat).collect()
     }

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use tracedrop_engine::Engine;
+use tracedrop_report::Query;
+
 use crate::destination::Destination;
 use crate::failure::{Failure, warn, warn_of};
-use crate::load::load;
+use crate::load::read;
 
 const COLUMNS: &str = "\
 Each invocation gets four tables. Every attempt at a task is one sample, lost and failed ones too.
@@ -43,7 +46,12 @@ pub struct Arguments {
 pub fn run(Arguments { trace, destination }: Arguments) -> Result<(), Failure> {
     let paths = [trace];
     destination.check(&paths)?;
-    let engine = load(&paths)?;
+    // slicetrace prints nothing for a trace without events.
+    let engine = read(&paths, &Query::default(), |loader| match Engine::new(loader) {
+        Err(error) if error.is_empty_trace() => Ok(None),
+        outcome => outcome.map(Some),
+    })?;
+    let Some(engine) = engine else { return destination.write(|_| Ok(())) };
     let (source, report) = (engine.source(), tracedrop_compat::slicetrace(engine.analyzer()));
     // Nesting plays no part in this report.
     warn_of(source.problems.iter().filter(|problem| problem.kind != "overlapping"));

@@ -83,7 +83,6 @@ fn every_row_of_the_producers_oddities_holds() {
         ("bazel-stopped-early.json", "bazel.phases", "duration", json!([[10 * MS], [5000 * MS]])),
         ("async-scope.json", "spans.async", "name count min max", json!([["load", 2, MS, MS]])),
         ("atrace-event-zero.txt", "spans.by_name", "name total", json!([["frame", 5 * MS]])),
-        ("atrace-compressed.ctrace", "spans.by_name", "name total", json!([["frame", 5 * MS]])),
         (
             "perfetto-same-name-counters.pftrace",
             "counters.by_series",

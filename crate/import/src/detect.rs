@@ -147,14 +147,17 @@ impl FileImport {
     fn offer(&mut self, bytes: &[u8], offset: u64) -> Result<bool, ImportError> {
         let start = Start::new(bytes, offset == 0);
         let trying = self.importer.as_ref().map(|&(id, _)| id);
-        let Some(format) = FORMATS.iter().find(|format| Some(format.id) != trying && (format.starts)(&start)) else {
-            return Ok(false);
-        };
-        let mut importer = (format.importer)(Input { source: self.source, offset, options: &self.options });
-        importer.push(bytes)?;
-        let is_sure = importer.is_sure();
-        self.importer = Some((format.id, importer));
-        Ok(is_sure)
+        // A line of Docker's JSON may start a Chrome trace for all that one line shows, and holds a log's record too.
+        for format in FORMATS.iter().filter(|format| Some(format.id) != trying && (format.starts)(&start)) {
+            let mut importer = (format.importer)(Input { source: self.source, offset, options: &self.options });
+            importer.push(bytes)?;
+            let is_sure = importer.is_sure();
+            self.importer = Some((format.id, importer));
+            if is_sure {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<Fragment>, ImportError> {

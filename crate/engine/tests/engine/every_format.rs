@@ -46,7 +46,9 @@ proptest! {
         let Ok(mut cut) = try_open(&[("log", &text[..end])]) else { return Ok(()) };
         let (cut, figures) = (cut.answer(), |end| try_open(&[("log", &text[..end])]).ok().map(|mut it| figures(&it.answer())));
         if cut.problems().get("truncated").is_some() {
-            prop_assert!(figures(start).is_none_or(|before| before == self::figures(&cut)), "the half record is used");
+            // JDK 8 closes a pause's own bracket before it logs the CPU times, so that pause is whole.
+            let ends_a_pause = text[..end].trim_ascii_end().ends_with(b" secs]");
+            prop_assert!(ends_a_pause || figures(start).is_none_or(|before| before == self::figures(&cut)), "the half record is used");
         } else {
             // What is left is a whole record, such as Go's without its `(forced)`, or a line of other output.
             prop_assert_eq!(Some(self::figures(&cut)), figures(line_end), "{}", String::from_utf8_lossy(&text[start..end]));

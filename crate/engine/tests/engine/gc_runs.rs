@@ -188,7 +188,7 @@ fn findings_and_comparisons_cover_all_runs() {
     assert!(answer.notes().contains("shows only run 1 of 2") && answer.notes().contains("--set gc.run=all"));
 
     let totals = compared(files(&jvm(10)), files(&jvm(90)), &[]).cells("compare.totals", "name before after");
-    assert_eq!(totals[1], json!(["Pause time", 11 * SECOND, 19 * SECOND]));
+    assert_eq!(totals, json!([["Pause time", 11 * SECOND, 19 * SECOND]]));
 }
 
 #[test]

@@ -150,7 +150,7 @@ impl Process {
         }
         mark_line(&mut self.run, Some(summary.end), summary.number);
         self.run.seam.get_or_insert_default().has_start |= summary.number == Some(1);
-        self.run.clocks.note_wall_time(summary.end, summary.date, None);
+        self.run.clocks.note_wall_time(summary.end - summary.total, summary.date - summary.total, None);
         if self.run.name.is_empty() {
             self.run.name = String::from_utf8_lossy(summary.collector).into_owned();
         }

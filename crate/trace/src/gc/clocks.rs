@@ -26,8 +26,8 @@ pub struct WallTime {
 impl WallTime {
     /// Whether the log prints the year. Dates without one are held as dates of 1972, which has a leap day.
     pub fn has_year(self) -> bool {
-        const START_OF_1973: Nanos = Nanos(94_694_400_000_000_000);
-        self.since_epoch >= START_OF_1973
+        const START_OF_1980: Nanos = Nanos(315_532_800_000_000_000);
+        self.since_epoch >= START_OF_1980
     }
 }
 
