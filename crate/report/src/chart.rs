@@ -164,6 +164,12 @@ impl Series {
         color: impl Into<Option<usize>>,
         points: Vec<(f64, f64)>,
     ) -> Series {
-        Series { name: name.into(), mark, color: color.into(), dashed: false, points }
+        Series {
+            name: crate::render::bounded(&name.into()).into_owned(),
+            mark,
+            color: color.into(),
+            dashed: false,
+            points,
+        }
     }
 }

@@ -252,6 +252,7 @@ pub fn is_whole(message: &[u8]) -> bool {
         || ends_after("Real=", b"s")
         || ends_after("Total: ", b" ns")
         || ends_after("threads took: ", b" seconds")
+ || ends_after("Application time: ", b" seconds")
         // The summary of the heap that a JVM prints when it exits.
         || ends_after("reserved ", b"K")
         || message == b"Heap"

@@ -83,12 +83,13 @@ impl LineReader for Reader {
         if self.verdict == Verdict::Other { self.read_plain_line(text, fragment) } else { self.verdict }
     }
 
-    /// A line that ends with a closing bracket has whole figures. `finish` reports what that line leaves open.
+    /// A line that closes all its brackets has whole figures. `finish` reports what that line leaves open.
     fn may_be_cut(&self, text: &[u8]) -> bool {
         let tail = &text[memchr::memrchr(b']', text).map_or(0, |bracket| bracket + 1)..];
         match memchr::memchr(b'[', tail) {
             // A summary of the heap gives the addresses of each space as `[0x…, 0x…)`.
             Some(bracket) => !starts(&tail[bracket..], "[0x"),
+            None if memchr::memchr_iter(b'[', text).count() > memchr::memchr_iter(b']', text).count() => true,
             None if tail.is_empty() || tail.ends_with(b" seconds") => false,
             None => plain_lines::may_start_record(tail) || find(tail, STOPPED).is_some(),
         }
