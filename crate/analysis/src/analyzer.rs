@@ -5,13 +5,13 @@ use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use crate::Context;
-use crate::filter::Filter;
+use crate::derived::bigslice_job::Job;
+use crate::derived::cache::Memo;
 use crate::grouping::Grouping;
-use crate::job::Job;
-use crate::lens::Lens;
-use crate::memo::Memo;
+use crate::grouping::filter::Filter;
+use crate::grouping::options::Lens;
 use crate::producers::{self, Producer, Role};
-use crate::sections::{ANALYSES, Analysis};
+use crate::topics::{ANALYSES, Analysis};
 
 /// Owns a trace, and answers queries about it.
 pub struct Analyzer {

@@ -15,28 +15,19 @@
 //! ```
 
 mod analyzer;
-mod busy;
-pub mod compare;
-mod context;
-mod family;
-mod filter;
-mod folding;
+mod derived;
 mod grouping;
-pub mod job;
-pub mod joins;
-mod lens;
-mod memo;
 mod producers;
-mod schedule;
-mod sections;
 mod stats;
+mod topics;
 mod wording;
 
 pub use analyzer::Analyzer;
-pub use context::Context;
-pub use filter::filter_error;
-pub use lens::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
+pub use derived::context::Context;
+pub use derived::{bigslice_job, joins};
+pub use grouping::filter::filter_error;
+pub use grouping::options::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 pub use producers::wanted_arguments;
-pub use sections::detail::{chosen_span, has_detail};
-pub use sections::{Analysis, chosen_architecture, problem_summaries};
 pub use stats::Quantiles;
+pub use topics::spans::detail::{chosen_span, has_detail};
+pub use topics::{Analysis, chosen_architecture, compare, problem_summaries};

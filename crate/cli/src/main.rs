@@ -1,24 +1,19 @@
 //! The `tracedrop` command.
 
-mod analyze_joins;
-mod choices;
-mod compare;
-mod destination;
-mod export;
+mod commands;
 mod failure;
-mod gc_phases;
-mod identity;
-mod interruption;
-mod listing;
-mod load;
+mod input;
+mod options;
 mod output;
-mod printing;
-mod process;
-mod replace;
-mod report;
-mod slicetrace;
-mod time_counts;
+mod replaced;
 
+use commands::compare;
+use commands::export;
+use commands::report;
+use replaced::analyze_joins;
+use replaced::gc_phases;
+use replaced::slicetrace;
+use replaced::time_counts;
 use std::io::{self, Write};
 use std::process::ExitCode;
 

@@ -1,7 +1,7 @@
 //! The report of bigslice's `slicetrace`.
 
 use tracedrop_analysis::Analyzer;
-use tracedrop_analysis::job::{Figures, Operation};
+use tracedrop_analysis::bigslice_job::{Figures, Operation};
 use tracedrop_report::render::printable;
 
 const LONGEST_ARGUMENTS: usize = 80;

@@ -4,40 +4,44 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
-use crate::decoration::undecorated;
-use crate::lines::line_ends;
+use crate::parse::lines::line_ends;
+use crate::parse::log_prefixes::undecorated;
 use crate::set_format::SET_FORMATS;
 use crate::{HEAD_BYTES, ImportError};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
-    crate::perfetto::FORMAT,
-    crate::saved_report::FORMAT,
-    crate::chrome_json::FORMAT,
-    crate::clog2::BINARY,
-    crate::dotnet::nettrace::FORMAT,
-    crate::dotnet::etl::FORMAT,
-    crate::clog2::TEXT,
-    crate::gc::graal::FORMAT,
-    crate::gc::hotspot::FORMAT,
-    crate::gc::ark::FORMAT,
-    crate::gc::jdk8::FORMAT,
-    crate::gc::openj9::FORMAT,
-    crate::gc::art::FORMAT,
-    crate::gc::go::FORMAT,
-    crate::gc::node::FORMAT,
-    crate::strace::FORMAT,
-    crate::ftrace::FORMAT,
+    crate::formats::perfetto::FORMAT,
+    crate::formats::saved_report::FORMAT,
+    crate::formats::chrome_json::FORMAT,
+    crate::formats::mpe::BINARY,
+    crate::formats::dotnet::nettrace::FORMAT,
+    crate::formats::dotnet::etl::FORMAT,
+    crate::formats::mpe::TEXT,
+    crate::formats::gc_log::graal::FORMAT,
+    crate::formats::gc_log::hotspot::FORMAT,
+    crate::formats::gc_log::ark::FORMAT,
+    crate::formats::gc_log::jdk8::FORMAT,
+    crate::formats::gc_log::openj9::FORMAT,
+    crate::formats::gc_log::art::FORMAT,
+    crate::formats::gc_log::go::FORMAT,
+    crate::formats::gc_log::node::FORMAT,
+    crate::formats::linux::strace::FORMAT,
+    crate::formats::linux::ftrace::FORMAT,
 ];
 
 /// The formats whose events have arguments.
 pub const ARGUMENT_READERS: &[ArgumentReader] = &[
     ArgumentReader {
-        format: crate::chrome_json::FORMAT.id,
+        format: crate::formats::chrome_json::FORMAT.id,
         needs_all: false,
-        read: |event, _| crate::chrome_json::arguments::of_event(event),
+        read: |event, _| crate::formats::chrome_json::arguments::of_event(event),
     },
-    ArgumentReader { format: crate::perfetto::FORMAT.id, needs_all: true, read: crate::perfetto::arguments },
+    ArgumentReader {
+        format: crate::formats::perfetto::FORMAT.id,
+        needs_all: true,
+        read: crate::formats::perfetto::arguments,
+    },
 ];
 
 pub struct ArgumentReader {

@@ -12,44 +12,21 @@
 //! # Ok::<(), tracedrop_import::LoadError>(())
 //! ```
 
-mod argument_keys;
-mod bytes;
-mod calendar;
-mod chrome_json;
-mod clog2;
-mod collected;
-mod ctf;
-mod decimal;
-mod decoration;
-mod detect;
-mod dotnet;
 mod error;
 mod format;
-mod ftrace;
-mod gc;
-mod id_map;
-mod interleaved_runs;
-mod json;
-mod lines;
-mod loader;
-mod near_miss;
-mod perfetto;
-mod pump;
-mod reread;
-mod saved_report;
-mod scan;
+mod formats;
+mod load;
+mod outcomes;
+mod parse;
 mod set_format;
-mod strace;
-mod system;
 mod unpack;
-mod unpacker;
 
-pub use chrome_json::digest::Digester;
-pub use detect::FileImport;
 pub use error::{ImportError, LoadError};
 pub use format::{Options, format_title};
-pub use loader::Loader;
-pub use reread::Files;
+pub use formats::chrome_json::parsed_chunk::Digester;
+pub use load::detect::FileImport;
+pub use load::loader::Loader;
+pub use load::reread::Files;
+pub use load::small_files::{LARGEST_SMALL_FILE, pushable_content, small_content};
 pub use unpack::HEAD_BYTES;
 pub use unpack::stored::Stored;
-pub use unpacker::{LARGEST_SMALL_FILE, pushable_content, small_content};

@@ -1,11 +1,12 @@
 //! Formats whose trace is a set of files.
 
 use crate::HEAD_BYTES;
-use crate::collected::Collected;
+use crate::outcomes::Collected;
 use crate::unpack::stored::Slice;
 
 /// The formats whose files are read together, once all have been seen.
-pub const SET_FORMATS: &[SetFormat] = &[crate::clog2::SET, crate::strace::SET, crate::ctf::SET];
+pub const SET_FORMATS: &[SetFormat] =
+    &[crate::formats::mpe::SET, crate::formats::linux::strace::SET, crate::formats::linux::ctf::SET];
 
 pub struct SetFormat {
     pub id: &'static str,

@@ -12,25 +12,20 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod cell;
-mod chart;
-mod chart_data;
-mod control;
+mod blocks;
 mod document;
-mod lanes;
 pub mod plot;
 mod query;
 pub mod render;
 mod saved;
-mod table;
 mod units;
 pub mod view;
 
-pub use cell::Cell;
-pub use chart::{Axis, BoxRow, Chart, Guide, Mark, Series};
-pub use control::{Choice, Control, ControlKind};
+pub use blocks::cell::Cell;
+pub use blocks::chart::{Axis, BoxRow, Chart, Guide, Mark, Series};
+pub use blocks::control::{Choice, Control, ControlKind};
+pub use blocks::lanes::{Bar, Lane};
+pub use blocks::table::{Column, ColumnLink, Layout, Table};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
-pub use lanes::{Bar, Lane};
 pub use query::{Link, Query, Range, Sort, TableQuery};
-pub use table::{Column, ColumnLink, Layout, Table};
 pub use units::{Unit, counted, grouped, parse_time, seconds, shortened};

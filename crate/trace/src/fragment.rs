@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::span_rows::{SpanRow, SpanRows, cpu_row};
+use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{
     Arguments, Column, Counter, CounterId, Events, GcRun, IoLog, Label, LabelId, Labels, Moment, MpiLog, NameId, Names,
     Nanos, Place, Problems, Recorded, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use tracedrop_trace::WantedArgument;
 
 use super::{PLAIN, Pattern, Producer, Sign};
-use crate::job::{INVOCATION, TASK, TaskName, invocation_index};
+use crate::derived::bigslice_job::{INVOCATION, TASK, TaskName, invocation_index};
 
 pub const BIGSLICE: Producer = Producer {
     title: "bigslice",

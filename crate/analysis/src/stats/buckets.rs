@@ -6,7 +6,7 @@ use tracedrop_trace::{Nanos, TimeRange};
 /// Intervals of one whole number of nanoseconds. The last may be shorter, and holds the range's end.
 #[derive(Clone, Copy, Debug)]
 pub struct Buckets {
-    pub(super) range: TimeRange,
+    pub range: TimeRange,
     width: u64,
     pub count: usize,
 }
@@ -105,7 +105,7 @@ pub struct Cursor {
     buckets: Buckets,
     pub(super) index: usize,
     /// Of the bucket at `index`.
-    pub(super) range: TimeRange,
+    pub range: TimeRange,
 }
 
 impl Cursor {

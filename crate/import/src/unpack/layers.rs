@@ -8,8 +8,8 @@ use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::allowance::Allowance;
 use super::archive::archive_of;
+use super::decompression_limit::Allowance;
 use super::{HEAD_BYTES, base_name};
 use crate::ImportError;
 use crate::format::is_claimed;

@@ -1,7 +1,7 @@
 //! Takes archives, compression and text encodings off a file. Unlike importers, unpacking pulls its bytes.
 
-pub mod allowance;
 pub mod archive;
+pub mod decompression_limit;
 pub mod layers;
 pub mod stored;
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::fragment::TrackRows;
-use crate::span_rows::SpanRow;
+use crate::storage::span_rows::SpanRow;
 use crate::{
     Column, Counter, Edge, Events, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Switch, Trace,
     Track, TrackId, TrackKey, TrackKind,

@@ -1,20 +1,19 @@
 //! From fragments to a trace: set stray times aside, merge, pair, sort, nest, and move to the origin.
 
+mod align_clocks;
 mod gc_runs;
 mod machines;
 mod merge;
 mod nest;
-mod origins;
 mod pair;
-mod rotation;
-mod strays;
-mod times;
-mod usual_times;
+mod rotated_files;
+mod row_times;
+mod stray_times;
 
 use itertools::Itertools;
 
-use crate::sort::sorted;
-use crate::span_rows::in_nesting_order;
+use crate::storage::sort::sorted;
+use crate::storage::span_rows::in_nesting_order;
 use crate::{Fragment, Trace, TrackId, TrackKind};
 use merge::{PendingRows, merge};
 use nest::Nester;
@@ -23,8 +22,8 @@ pub use pair::UNMATCHED_END;
 
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
-    fragments.iter_mut().for_each(strays::set_aside);
-    rotation::join(&mut fragments);
+    fragments.iter_mut().for_each(stray_times::set_aside);
+    rotated_files::join(&mut fragments);
     let (mut trace, mut pending) = merge(fragments);
     machines::join(&mut trace);
     gc_runs::join(&mut trace);
@@ -39,7 +38,7 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
     for counter in &mut trace.counters {
         counter.samples.sort_by_key(|&(time, _)| time);
     }
-    origins::move_to_origin(&mut trace);
+    align_clocks::move_to_origin(&mut trace);
     trace
 }
 

@@ -1,6 +1,6 @@
 //! Finds each span's parent, with a stack and no recursion, so spans nest to any depth.
 
-use crate::span_rows::SpanRow;
+use crate::storage::span_rows::SpanRow;
 use crate::{Column, Moment, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
 
 const OVERLAPPING: ProblemKind = ProblemKind {

@@ -1,6 +1,6 @@
 //! Pairs begins with ends, in constant time an edge however many spans are open.
 
-use crate::span_rows::{SpanRow, SpanRows, cpu_row};
+use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{Column, Edge, EdgeKind, Labels, Nanos, Place, ProblemKind, Problems, Severity};
 
 /// Also met by formats that pair by rules of their own.

@@ -1,0 +1,181 @@
+//! Running totals of a long thread, kept every so many spans. A chart then costs by its buckets, not by its spans.
+
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId};
+
+use super::cache::Key;
+use crate::Context;
+use crate::grouping::TrackGroups;
+use crate::stats::Buckets;
+
+const STRIDE: usize = 128;
+/// Every look-up visits the spans that are open, so a deeper thread is cheaper to go through once.
+const DEEPEST: usize = 256;
+/// The commonest groups are counted apart, each in a slot. All others share the slot after theirs.
+const COMMON: usize = 31;
+const SAMPLE_SIZE: usize = 1 << 14;
+
+/// What a thread's spans add up to, through the lens.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    /// The shown spans that end, by slot.
+    pub ends: [u32; COMMON + 1],
+    /// The time in shown spans.
+    pub running: i128,
+    pub busy: i128,
+}
+
+impl Totals {
+    pub fn all_ends(&self) -> usize {
+        self.ends.iter().sum::<u32>() as usize
+    }
+
+    fn since(&self, earlier: &Totals) -> Totals {
+        Totals {
+            ends: std::array::from_fn(|slot| self.ends[slot] - earlier.ends[slot]),
+            running: self.running - earlier.running,
+            busy: self.busy - earlier.busy,
+        }
+    }
+}
+
+/// Lasts as long as the lens. A thread is summed up when it is first asked for.
+pub struct Summaries {
+    by_group: Vec<Weight>,
+    /// For each track, the totals of the spans before every `STRIDE`th. Empty if it nests too deep.
+    marks: Vec<OnceLock<Vec<Totals>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Weight {
+    slot: u8,
+    is_shown: bool,
+    is_busy: bool,
+}
+
+impl Summaries {
+    pub fn of(context: Context<'_>) -> Arc<Summaries> {
+        context.lens().lasting.get(Key::default(), || {
+            let roles = context.grouping().groups.iter().map(|group| group.role);
+            let mut by_group = roles
+                .map(|role| Weight { slot: COMMON as u8, is_shown: role.is_shown(), is_busy: role.is_busy() })
+                .collect_vec();
+            common_groups(context).zip(0..).for_each(|(group, slot)| by_group[group].slot = slot);
+            Summaries { by_group, marks: vec![OnceLock::new(); context.trace.tracks.len()] }
+        })
+    }
+
+    /// Where a group has one to itself.
+    pub fn slot(&self, group: usize) -> Option<usize> {
+        Some(usize::from(self.by_group[group].slot)).filter(|&slot| slot < COMMON)
+    }
+
+    /// `None` where a pass over the thread's spans in the buckets is as quick, or the only way.
+    pub fn on<'a>(&'a self, context: Context<'a>, id: TrackId, buckets: Buckets) -> Option<Summary<'a>> {
+        let (thread, least) = (context.trace.track(id), buckets.count * STRIDE);
+        let first_from = |time| context.trace.spans.first_from(thread.spans.clone(), time);
+        let TimeRange { start, end } = buckets.range;
+        (thread.is_nested && thread.spans.len() > least && first_from(end) - first_from(start) > least).then_some(())?;
+        let groups = context.grouping().on(thread);
+        let unmarked = Summary { context, thread, buckets, groups, weights: &self.by_group, marks: &[] };
+        let marks = self.marks[id.index()].get_or_init(|| unmarked.marks().unwrap_or_default());
+        (!marks.is_empty()).then_some(Summary { marks, ..unmarked })
+    }
+}
+
+/// By a sample. A poor choice only makes a chart slower.
+fn common_groups(context: Context<'_>) -> impl Iterator<Item = usize> {
+    let (trace, grouping) = (context.trace, context.grouping());
+    let sample = trace.tracks.iter().flat_map(|track| {
+        let ids = track.spans.clone().step_by((trace.spans.len() / SAMPLE_SIZE) | 1).map(SpanId::new);
+        ids.map(move |id| grouping.on(track).index(id, trace.spans.get(id)))
+    });
+    let mut counts = vec![0u32; grouping.groups.len()];
+    sample.for_each(|group| counts[group] += u32::from(grouping.groups[group].role.is_shown()));
+    (0..counts.len()).k_largest_by_key(COMMON, |&group| counts[group])
+}
+
+/// One thread in some buckets.
+#[derive(Clone, Copy)]
+pub struct Summary<'a> {
+    context: Context<'a>,
+    thread: &'a Track,
+    buckets: Buckets,
+    groups: TrackGroups<'a>,
+    weights: &'a [Weight],
+    marks: &'a [Totals],
+}
+
+impl Summary<'_> {
+    pub fn for_each_bucket(self, visit: &mut dyn FnMut(usize, Totals)) {
+        let mut earlier = self.before(self.buckets.range.start);
+        for index in 0..self.buckets.count {
+            let end = self.buckets.range(index).end;
+            let mut totals = self.before(end);
+            if index + 1 == self.buckets.count {
+                totals.ends = self.before(end + Nanos(1)).ends;
+            }
+            visit(index, totals.since(&earlier));
+            earlier = totals;
+        }
+    }
+
+    /// How many shown spans end in the buckets' range, with neither of its ends.
+    pub fn ends_inside(self) -> usize {
+        self.before(self.buckets.range.end).all_ends() - self.before(self.buckets.range.start + Nanos(1)).all_ends()
+    }
+
+    fn before(self, time: Nanos) -> Totals {
+        let (spans, first) = (&self.context.trace.spans, self.thread.spans.start);
+        let row = spans.first_from(self.thread.spans.clone(), time);
+        let mark = (row - first) / STRIDE;
+        let mut totals = self.marks[mark];
+        self.add(&mut totals, first + mark * STRIDE..row);
+        // Those were added whole. The ones that are still open all hold the last of them.
+        for id in (first..row).next_back().into_iter().flat_map(|last| spans.ancestry(SpanId::new(last))) {
+            let span = spans.get(id);
+            if span.end() >= time {
+                let (weight, rest) = (self.weight(id, span), (span.end() - time).0);
+                totals.ends[usize::from(weight.slot)] -= u32::from(weight.is_shown);
+                self.add_time(&mut totals, span, weight, -rest);
+            }
+        }
+        totals
+    }
+
+    fn marks(self) -> Option<Vec<Totals>> {
+        let (rows, mut totals) = (self.thread.spans.clone(), Totals::default());
+        let mut marks = Vec::with_capacity(rows.len().div_ceil(STRIDE) + 1);
+        marks.push(totals);
+        for first in rows.clone().step_by(STRIDE) {
+            self.context.trace.spans.ancestry(SpanId::new(first)).nth(DEEPEST).is_none().then_some(())?;
+            self.add(&mut totals, first..rows.end.min(first + STRIDE));
+            marks.push(totals);
+        }
+        Some(marks)
+    }
+
+    #[inline(never)]
+    fn add(self, totals: &mut Totals, rows: std::ops::Range<usize>) {
+        self.context.trace.spans.rows(rows).for_each(|(id, span)| {
+            let weight = self.weight(id, span);
+            totals.ends[usize::from(weight.slot)] += u32::from(weight.is_shown);
+            self.add_time(totals, span, weight, span.duration.0);
+        });
+    }
+
+    /// A thread is busy by its innermost span, so a span changes busy time only where it differs from its parent.
+    #[inline(always)]
+    fn add_time(self, totals: &mut Totals, span: &Span, weight: Weight, time: i64) {
+        let is_in_busy = span.parent().is_some_and(|id| self.weight(id, self.context.trace.spans.get(id)).is_busy);
+        totals.running += i128::from(time * i64::from(weight.is_shown));
+        totals.busy += i128::from(time * (i64::from(weight.is_busy) - i64::from(is_in_busy)));
+    }
+
+    #[inline(always)]
+    fn weight(self, id: SpanId, span: &Span) -> Weight {
+        self.weights[self.groups.index(id, span)]
+    }
+}

@@ -1,0 +1,168 @@
+//! How the user looks at spans: grouped by what, which of them, and with or without their producer's table.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Choice, Control, Query};
+use tracedrop_trace::{Argument, Trace};
+
+use super::Grouping;
+use super::filter::Filter;
+use super::normalized_names::folded;
+use crate::Context;
+use crate::derived::cache::Memo;
+use crate::derived::span_table::FAMILIES;
+use crate::producers::{Producer, Role};
+use crate::wording::{process_name, thread_label};
+
+/// The control that groups spans.
+pub const GROUP_BY: &str = "spans.group_by";
+/// Text or a `/regular expression/` that spans must match.
+pub const KEEP: &str = "spans.keep";
+/// One that they must not match.
+pub const LEAVE_OUT: &str = "spans.leave_out";
+const VIEW: &str = "spans.view";
+const ARGUMENT: &str = "arg:";
+
+const KEYS: [(&str, &str); 7] = [
+    ("kind", "Kind"),
+    ("name", "Name"),
+    ("folded", "Name, numbers folded"),
+    ("category", "Category"),
+    ("thread", "Thread"),
+    ("process", "Process"),
+    ("file", "File"),
+];
+
+#[derive(Default)]
+pub struct Lens {
+    /// Whether the producer of any file is known.
+    has_producer: bool,
+    choices: [String; 4],
+    pub filter: Filter,
+    /// `None` where the default grouping serves.
+    pub chosen: OnceLock<Option<Grouping>>,
+    /// For the families that pick their spans.
+    pub picked: [OnceLock<Grouping>; FAMILIES.len()],
+    /// What holds for any range.
+    pub lasting: Memo,
+}
+
+/// The argument that the user groups by. The files must be read with it.
+pub fn chosen_argument(query: &Query) -> Option<&str> {
+    query.choice(GROUP_BY)?.strip_prefix(ARGUMENT)
+}
+
+/// The value of [`GROUP_BY`] for a word. One that is no fixed key is taken for an argument's.
+pub fn grouping_named(word: &str) -> String {
+    let is_whole = word.starts_with(ARGUMENT) || KEYS.iter().any(|&(key, _)| key == word);
+    if is_whole { word.to_owned() } else { format!("{ARGUMENT}{}", word.strip_prefix("args.").unwrap_or(word)) }
+}
+
+impl Lens {
+    pub fn new(has_producer: bool) -> Lens {
+        Lens { has_producer, ..Lens::default() }
+    }
+
+    /// Whether the query's choices were new.
+    pub fn follow(&mut self, query: &Query) -> bool {
+        let choices = [GROUP_BY, VIEW, KEEP, LEAVE_OUT].map(|id| query.choice(id).unwrap_or_default().to_owned());
+        let is_new = choices != self.choices;
+        if is_new {
+            *self = Lens { filter: Filter::new(&choices[2], &choices[3]), choices, ..Lens::new(self.has_producer) };
+        }
+        is_new
+    }
+
+    fn is_plain(&self) -> bool {
+        self.choices[1] == "plain"
+    }
+
+    fn has_kinds(&self) -> bool {
+        self.has_producer && !self.is_plain()
+    }
+
+    fn key(&self) -> &str {
+        match self.choices[0].as_str() {
+            key if key.starts_with(ARGUMENT) || KEYS[1..].iter().any(|&(known, _)| known == key) => key,
+            _ if self.has_kinds() => "kind",
+            _ => "name",
+        }
+    }
+
+    /// What a group is, as the title of a column.
+    pub fn noun(&self) -> &str {
+        let key = self.key();
+        KEYS.iter().find(|&&(known, _)| known == key).map_or_else(|| &key[ARGUMENT.len()..], |&(_, title)| title)
+    }
+
+    /// Whether it changes nothing about the spans by exact name.
+    pub fn is_clear(&self) -> bool {
+        self.key() == "name" && self.filter.is_empty() && !self.has_kinds()
+    }
+
+    /// `None` where that is the producers' own grouping.
+    pub fn group(&self, trace: &Trace, producers: &[&Producer]) -> Option<Grouping> {
+        let key = self.key();
+        if key == "kind" && self.filter.is_empty() {
+            return None;
+        }
+        let by_label = |filter| {
+            Grouping::by_label(trace, producers, filter, |producer, name, category| {
+                let role = producer.role(name, category);
+                let name = match key {
+                    "kind" => (producer.subject)(name, category),
+                    "name" => name.into(),
+                    "folded" => folded(name).into(),
+                    "category" => if category.is_empty() { "(no category)" } else { category }.into(),
+                    _ => "".into(),
+                };
+                (name, if self.is_plain() { role.plain() } else { role })
+            })
+        };
+        let by_track: Vec<String> = match key {
+            "kind" | "name" | "folded" | "category" => return Some(by_label(&self.filter)),
+            "thread" => trace.tracks.iter().map(|track| thread_label(trace, track)).collect(),
+            "process" => trace.tracks.iter().map(|track| process_name(trace, track)).collect(),
+            "file" => trace.tracks.iter().map(|track| trace.sources[track.source.index()].name.clone()).collect(),
+            _ => Vec::new(),
+        };
+        let unfiltered = Filter::default();
+        let roles = by_label(&unfiltered);
+        Some(Grouping::by_span(trace, &self.filter, |track, id, span| {
+            let argument = || trace.arguments.text(Argument::CHOSEN, trace.spans.place(id), &trace.names);
+            let name = by_track.get(track.index()).map(String::as_str).or_else(argument).unwrap_or("(without it)");
+            let role: Role = roles.on(trace.track(track)).role(id, span);
+            Some((Cow::Borrowed(name), role))
+        }))
+    }
+}
+
+/// The controls of the lens, for every section that follows it.
+pub fn controls(context: Context<'_>) -> Vec<Block> {
+    let (lens, query, sources) = (context.lens(), context.query, &context.trace.sources);
+    let (producer, key) = (context.analyzer().producer(), lens.key());
+    let fixed =
+        KEYS.iter().filter(|&&(key, _)| key != "kind" || lens.has_kinds()).map(|&(key, title)| Choice::new(key, title));
+    let offered = sources.iter().flat_map(|source| &source.argument_keys).map(String::as_str);
+    let keys = offered.chain(chosen_argument(query)).sorted_by_key(|key| (key.to_lowercase(), *key)).dedup();
+    let options = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
+    let group_by =
+        Control { chosen: vec![key.to_owned()], ..Control::one(GROUP_BY, "Group by", options.collect(), query) };
+    let views = |title| vec![Choice::new("producer", title), Choice::new("plain", "Plain")];
+    let view = producer.map(|title| Control::one(VIEW, "View", views(title), query));
+    let [keep, leave_out] = [(KEEP, "Keep"), (LEAVE_OUT, "Leave out")]
+        .map(|(id, title)| Control::text(id, title, "text or /regex/", query));
+    let controls = [group_by, keep, leave_out].into_iter().chain(view).map(Block::from);
+    controls.chain(lens.filter.error.iter().map(Block::warning)).collect()
+}
+
+/// For a section without those controls: that they are in force.
+pub fn reminder(context: Context<'_>) -> Option<Block> {
+    let [_, _, keep, leave_out] = &context.lens().choices;
+    let parts = [("keeps", keep), ("leaves out", leave_out)].into_iter().filter(|(_, text)| !text.is_empty());
+    let text = parts.map(|(verb, text)| format!("{verb} “{text}”")).join(" and ");
+    let clear = tracedrop_report::Link::default().choosing(KEEP, "").choosing(LEAVE_OUT, "");
+    (!text.is_empty()).then(|| Block::action(format!("Clear the filter, which {text}"), clear))
+}

@@ -1,0 +1,95 @@
+//! The attempts that went wrong, and the machines that ran them all.
+
+use itertools::Itertools;
+use serde_json::Value;
+use tracedrop_report::{Column, Finding, Link, Table, Tone, Unit, cells, counted, grouped};
+use tracedrop_trace::{Argument, Nanos, Trace};
+
+use super::{ANALYSIS, CHOSEN_INVOCATION, Run, table_by_operation};
+use crate::Context;
+use crate::derived::bigslice_job::{Attempt, Outcome};
+use crate::wording::{id_cell, percent, process_name};
+
+const FAILURES: &str = "bigslice.failures";
+
+pub fn failures(context: Context<'_>, runs: &[Run<'_>]) -> Table {
+    let columns = [
+        Column::new("shard", "Shard", Unit::Id),
+        Column::text("outcome", "Outcome").help("lost: its machine went away. failed: any other error."),
+        Column::text("machine", "Machine"),
+        Column::time("start", "Start"),
+        Column::time("duration", "Duration"),
+        Column::text("error", "Error"),
+    ];
+    let all = runs.iter().flat_map(|run| run.attempts.iter().map(move |attempt| (run, attempt)));
+    let failed = all.filter(|(_, attempt)| attempt.outcome != Outcome::Succeeded);
+    let rows = failed.sorted_by_key(|(_, attempt)| attempt.range.start).map(|(run, attempt)| {
+        let outcome = if attempt.outcome == Outcome::Lost { "lost" } else { "failed" };
+        let (machine, range) = (process_name(context.trace, context.trace.track(attempt.lane)), attempt.range);
+        (run, cells![attempt.shard, outcome, machine, range.start.0, range.length().0, error(context.trace, attempt)])
+    });
+    table_by_operation(FAILURES, "Lost and failed attempts", columns, rows)
+}
+
+/// The messages of an error such as `{"Message":"machine stopped","Err":{"Message":""}}`, from the outside in.
+fn error(trace: &Trace, attempt: &Attempt) -> Option<String> {
+    let error: Value = match trace.arguments.get("error", attempt.place)? {
+        Argument::Text(text) => return Some(trace.names[text].to_owned()),
+        Argument::Json(json) => serde_json::from_str(&trace.names[json]).ok()?,
+        Argument::Number(_) => return None,
+    };
+    let causes = std::iter::successors(Some(&error), |error| error.get("Err"));
+    let text = causes.filter_map(|error| error["Message"].as_str()).filter(|text| !text.is_empty()).join(": ");
+    (!text.is_empty()).then_some(text)
+}
+
+pub fn machines(context: Context<'_>, runs: &[Run<'_>]) -> Table {
+    let columns = vec![
+        Column::text("machine", "Machine"),
+        Column::new("pid", "pid", Unit::Id),
+        Column::count("attempts", "Attempts"),
+        Column::count("failed", "Failed").help("Attempts that were lost or ended in an error."),
+        Column::time("busy", "Busy").help("Time in the range with at least one task running."),
+        Column::time("total", "Task time").help("The sum of its attempts' time in the range."),
+        Column::time("end", "Last end").help("When its last attempt ended."),
+    ];
+    let lane = |attempt: &Attempt| context.trace.track(attempt.lane);
+    let all = runs.iter().flat_map(|run| &run.attempts);
+    let by_machine = all.into_group_map_by(|attempt| (lane(attempt).source, lane(attempt).key.pid));
+    let rows = by_machine.into_iter().sorted_by_key(|&(machine, _)| machine).map(|((_, pid), attempts)| {
+        let (mut busy, mut total, mut covered) = (Nanos::ZERO, 0, Nanos::ZERO);
+        let inside = attempts.iter().filter_map(|attempt| context.range.clip(attempt.range));
+        for range in inside.sorted_by_key(|range| range.start) {
+            total += i128::from(range.length().0);
+            busy += range.end.max(covered) - range.start.max(covered);
+            covered = covered.max(range.end);
+        }
+        let failed = attempts.iter().filter(|attempt| attempt.outcome != Outcome::Succeeded).count();
+        let (name, pid) = (process_name(context.trace, lane(attempts[0])), id_cell(&context.trace.names[pid]));
+        cells![name, pid, attempts.len(), failed, busy.0, total, attempts.iter().map(|each| each.range.end.0).max()]
+    });
+    Table::new("bigslice.machines", "Machines by busy time", columns).with_rows(rows).ranked_by("busy")
+}
+
+pub fn findings(runs: &[Run<'_>]) -> Vec<Finding> {
+    let all = || runs.iter().flat_map(|run| &run.attempts);
+    let all_time: f64 = runs.iter().map(|run| run.figures.total as f64).sum();
+    let finding = |(outcome, verb, least_weight): (Outcome, &str, f64)| {
+        let times: Vec<_> =
+            all().filter(|each| each.outcome == outcome).map(|each| each.range.length().0 as f64).collect();
+        let time: f64 = times.iter().sum();
+        let share = time / all_time.max(1.0);
+        let text = format!(
+            "{} of {} {verb}, which cost {}, {} of all task time.",
+            grouped(times.len() as i64),
+            counted(all().count() as u64, "attempt"),
+            Unit::Ns.format(time),
+            percent(share),
+        );
+        let link = Link::to(ANALYSIS.id, FAILURES).choosing(CHOSEN_INVOCATION, "all");
+        (!times.is_empty()).then_some(Finding { text, weight: share.max(least_weight), tone: Tone::Warning, link })
+    };
+    // One failed attempt can end the job, however short it was.
+    let kinds = [(Outcome::Failed, "failed", 1.0), (Outcome::Lost, "went down with a machine", 0.1)];
+    kinds.into_iter().filter_map(finding).collect()
+}

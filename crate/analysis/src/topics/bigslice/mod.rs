@@ -1,0 +1,108 @@
+//! How did each operation of a bigslice job go?
+
+mod attempts;
+mod operations;
+mod tails;
+
+use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Unit, cells};
+
+use super::Analysis;
+use crate::Context;
+use crate::derived::bigslice_job::{Attempt, Figures, Invocation, Operation};
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings, ..Analysis::new("bigslice", "bigslice", |analyzer| !analyzer.job().0.is_empty(), blocks) };
+
+const CHOSEN_INVOCATION: &str = "bigslice.invocation";
+
+/// An operation, with those of its attempts that overlap the range.
+struct Run<'a> {
+    invocation: &'a Invocation,
+    operation: &'a Operation,
+    /// Such as `inv3_map`.
+    label: String,
+    attempts: Vec<Attempt>,
+    figures: Figures,
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let all = &context.job().0;
+    let options = all.iter().map(|invocation| {
+        let location = invocation.call.as_ref().and_then(|call| call.location.as_deref()).unwrap_or_default();
+        Choice::new(key(context, invocation), format!("{} {location}", key(context, invocation)))
+    });
+    let options = [Choice::new("all", "All")].into_iter().chain(options).collect();
+    let control = Control::one(CHOSEN_INVOCATION, "Invocation", options, context.query);
+    let is_chosen = |invocation: &&Invocation| ["all", &key(context, invocation)].contains(&control.value());
+    let chosen: Vec<_> = all.iter().filter(is_chosen).collect();
+    let runs = runs(context, chosen.iter().copied());
+
+    let mut blocks: Vec<Block> = (all.len() > 1).then(|| control.into()).into_iter().collect();
+    blocks.extend([
+        tails::curves(context, &runs).into(),
+        operations::box_plots(&runs).into(),
+        invocations(context, &chosen).into(),
+        operations::slices(&runs).into(),
+        operations::io(context, &runs).into(),
+        operations::quartiles(&runs).into(),
+        tails::table(&runs).into(),
+        attempts::failures(context, &runs).into(),
+        attempts::machines(context, &runs).into(),
+    ]);
+    blocks
+}
+
+fn findings(context: Context<'_>) -> Vec<Finding> {
+    let runs = runs(context, context.job().0.iter());
+    [tails::findings(context, &runs), attempts::findings(&runs)].concat()
+}
+
+fn runs<'a>(context: Context<'_>, invocations: impl Iterator<Item = &'a Invocation>) -> Vec<Run<'a>> {
+    let run = |invocation, operation: &'a Operation| {
+        let inside = operation.attempts.iter().filter(|attempt| context.range.clip(attempt.range).is_some());
+        let attempts: Vec<_> = inside.copied().collect();
+        let label = format!("{}_{}", key(context, invocation), operation.name);
+        Some(Run { invocation, operation, label, figures: Figures::of(&attempts)?, attempts })
+    };
+    invocations.flat_map(|each| each.operations.iter().filter_map(move |operation| run(each, operation))).collect()
+}
+
+/// Such as `inv3`, after the file's number if the trace has several.
+fn key(context: Context<'_>, invocation: &Invocation) -> String {
+    match context.trace.sources.len() {
+        1 => format!("inv{}", invocation.index),
+        _ => format!("{}:inv{}", invocation.source.index() + 1, invocation.index),
+    }
+}
+
+fn invocations(context: Context<'_>, invocations: &[&Invocation]) -> Table {
+    let columns = vec![
+        invocation_column(),
+        Column::text("file", "File"),
+        Column::text("location", "Location").help("Where the program invoked the function."),
+        Column::text("args", "Arguments").help("{1} stands for the result of invocation 1."),
+    ];
+    let rows = invocations.iter().map(|invocation| {
+        let (sources, call) = (&context.trace.sources, invocation.call.as_ref());
+        let file = (sources.len() > 1).then(|| &*sources[invocation.source.index()].name);
+        let location = call.and_then(|call| call.location.as_deref());
+        cells![invocation.index, file, location, call.and_then(|call| call.arguments.as_deref())]
+    });
+    Table::new("bigslice.invocations", "Invocations", columns).with_rows(rows).without_unrecorded(&["file"])
+}
+
+fn invocation_column() -> Column {
+    Column::new("invocation", "Inv", Unit::Id).help("The invocation's number.")
+}
+
+/// A table whose rows each start with an invocation and an operation.
+fn table_by_operation<'a>(
+    id: &str,
+    title: &str,
+    columns: impl IntoIterator<Item = Column>,
+    rows: impl Iterator<Item = (&'a Run<'a>, Vec<tracedrop_report::Cell>)>,
+) -> Table {
+    let op = Column::text("op", "Operation").help("Pipelined steps, joined by _.");
+    let rows = rows.map(|(run, rest)| [cells![run.invocation.index, &*run.operation.name], rest].concat());
+    Table::new(id, title, [invocation_column(), op].into_iter().chain(columns).collect()).with_rows(rows)
+}

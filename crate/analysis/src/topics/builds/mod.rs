@@ -1,0 +1,4 @@
+//! What does a compiler or a build system spend its time on?
+
+pub mod bazel;
+pub mod clang;

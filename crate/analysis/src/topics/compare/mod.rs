@@ -1,0 +1,195 @@
+//! What changed between two runs?
+
+mod changes;
+mod crash;
+mod gate;
+mod ranking;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tracedrop_report::{
+    Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Tone, Unit, cells, counted,
+};
+use tracedrop_trace::{Nanos, TrackKind};
+
+use super::{are_only_pauses, paused_time};
+use crate::Context;
+use crate::derived::busy_time::Busy;
+use crate::derived::completions::completions;
+use crate::grouping::normalized_names::folded;
+use crate::grouping::options;
+use crate::stats::Buckets;
+use crate::wording::{percent, sum};
+use changes::Changes;
+pub use gate::{Outcome, Verdict, judge};
+pub(crate) use ranking::{Ranked, Ranking};
+
+/// The section's id.
+pub const SECTION: &str = "compare";
+const TOTALS: &str = "compare.totals";
+const WALL_TIME: &str = "Wall time";
+const PAUSE_TIME: &str = "Pause time";
+const SIDES: [&str; 2] = ["The baseline", "The other run"];
+/// Runs look unrelated if they share less than this of their names, with numbers folded.
+const LEAST_SHARED: f64 = 0.25;
+/// A row is named in a finding if it changed by this share of its table's larger side.
+const NOTABLE_SHARE: f64 = 0.02;
+const MOST_NAMED: usize = 3;
+
+/// Two runs, side by side.
+pub struct Comparison {
+    /// The weightiest first.
+    pub findings: Vec<Finding>,
+    /// The tables and the chart.
+    pub section: Section,
+    /// The figures that a limit on growth applies to.
+    pub totals: Vec<Total>,
+}
+
+/// A time that sums up a whole run.
+pub struct Total {
+    /// What it is.
+    pub title: &'static str,
+    /// Nanoseconds before and after.
+    pub sides: [i128; 2],
+}
+
+impl Total {
+    /// As a share of the first side. It is infinite if that is 0.
+    pub fn growth(&self) -> f64 {
+        let [before, after] = self.sides;
+        if before == after { 0.0 } else { (after - before) as f64 / before as f64 }
+    }
+
+    /// Both sides and the change, in words.
+    pub fn sentence(&self) -> String {
+        let ([before, after], growth) = (self.sides.map(sum), self.growth());
+        let share = if growth.is_finite() {
+            format!(" ({}{})", if growth < 0.0 { "−" } else { "+" }, percent(growth.abs()))
+        } else {
+            String::new()
+        };
+        if growth == 0.0 {
+            format!("{} stayed at {after}.", self.title)
+        } else {
+            format!("{} went from {before} to {after}{share}.", self.title)
+        }
+    }
+}
+
+/// Compares the baseline with the other run, each whole.
+pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
+    let sides = sides.map(|side| side.within(side.trace.range()));
+    let rankings =
+        sides.map(|side| side.analyzer().analyses().into_iter().flat_map(|it| (it.rankings)(side)).collect_vec());
+    let unrelated = unrelated(&rankings);
+    let [before, after] = rankings;
+    let mut before: FxHashMap<_, _> = before.into_iter().map(|ranking| (ranking.id, ranking)).collect();
+    let changes =
+        after.into_iter().filter_map(|after| Some(Changes::new(before.remove(after.id)?, after))).collect_vec();
+    let totals = totals(sides);
+
+    let link = |table: &str| Link::to(SECTION, table);
+    let overall = (totals.iter().map(Total::sentence).join(" "), Tone::Plain, link(TOTALS));
+    let named = changes.iter().filter_map(|changes| {
+        let whole = changes.rows.iter().map(changes::Change::larger_side).sum::<i128>() as f64;
+        let top = changes
+            .rows
+            .first()
+            .filter(|top| top.amount() != 0 && top.amount().abs() as f64 >= NOTABLE_SHARE * whole)?;
+        (changes.ranking.id != crate::derived::span_table::IDLE.id).then_some((changes, top))
+    });
+    let named = named.unique_by(|(_, top)| top.name.clone()).take(MOST_NAMED);
+    let named = named.map(|(changes, top)| (changes.sentence(top), Tone::Plain, link(&changes.id())));
+    let warnings = unrelated.into_iter().chain(cautions(sides)).map(|text| (text, Tone::Warning, link(TOTALS)));
+    let guess = sides.iter().any(|side| side.trace.is_placed_by_guess).then(|| {
+        let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
+        (text.to_owned(), Tone::Plain, link(TOTALS))
+    });
+    let findings =
+        warnings.chain([overall].into_iter().filter(|it| !it.0.is_empty())).chain(named).chain(guess).enumerate();
+    let findings = findings
+        .map(|(rank, (text, tone, link))| Finding { text, weight: 1.0 / (rank + 1) as f64, tone, link })
+        .collect();
+
+    let mut blocks = if are_only_pauses(sides[1].trace) { Vec::new() } else { options::controls(sides[1]) };
+    blocks.push(totals_table(&totals).into());
+    let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
+    blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
+    Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
+}
+
+fn cautions(sides: [Context<'_>; 2]) -> Vec<String> {
+    let mut cautions = Vec::new();
+    for (side, title) in sides.iter().zip(SIDES) {
+        if side.trace.problems.has_losses() {
+            cautions.push(format!("{title} has lost data, so its numbers are too low."));
+        }
+        if let count @ 1.. = side.trace.problems.count("stray_time") {
+            let strays = counted(count, "timestamp");
+            cautions.push(format!("{title} has {strays} far from all the others, which its wall time leaves out."));
+        }
+    }
+    cautions
+}
+
+fn totals(sides: [Context<'_>; 2]) -> Vec<Total> {
+    let wall = Total { title: WALL_TIME, sides: sides.map(|side| side.trace.duration.0.into()) };
+    let effort = if sides.iter().any(|side| !side.trace.gc.is_empty()) {
+        Total { title: PAUSE_TIME, sides: sides.map(paused_time) }
+    } else {
+        Total { title: "Work time", sides: sides.map(|side| side.memo(Busy::of).total()) }
+    };
+    let has_wall_time = sides.iter().all(|side| !side.trace.is_placed_by_guess);
+    let totals = if has_wall_time { vec![wall, effort] } else { vec![effort] };
+    totals.into_iter().filter(|total| total.sides != [0, 0]).collect()
+}
+
+fn totals_table(totals: &[Total]) -> Table {
+    let columns = vec![
+        Column::text("name", "Figure").help("Work time is the busy time of all threads."),
+        Column::time("before", "Before"),
+        Column::time("after", "After"),
+        Column::time("change", "Change").signed(),
+        Column::new("growth", "Growth", Unit::Share).signed(),
+    ];
+    let rows =
+        totals.iter().map(|it| cells![it.title, it.sides[0], it.sides[1], it.sides[1] - it.sides[0], it.growth()]);
+    let caution =
+        "One run a side cannot tell a change from noise. Repeat the runs before you trust a small difference.";
+    Table::new(TOTALS, "Whole runs", columns).described(caution).with_rows(rows)
+}
+
+fn unrelated(rankings: &[Vec<Ranking>; 2]) -> Option<String> {
+    let names = |side: &Vec<Ranking>| -> FxHashSet<String> {
+        let exact = side
+            .iter()
+            .filter(|it| [crate::derived::span_table::NAMES.id, crate::derived::span_table::ASYNC.id].contains(&it.id));
+        exact.flat_map(|ranking| &ranking.rows).map(|row| folded(&row.name)).collect()
+    };
+    let [before, after] = rankings.each_ref().map(names);
+    let (shared, most) = (before.intersection(&after).count(), before.len().max(after.len()));
+    let share = shared as f64 / most as f64;
+    (share < LEAST_SHARED).then(|| {
+        format!(
+            "These look like unrelated runs: with numbers folded, only {} of one's names are in the other.",
+            percent(share)
+        )
+    })
+}
+
+fn curves(sides: [Context<'_>; 2]) -> Option<Chart> {
+    let longest = sides.iter().map(|side| side.trace.duration).max().filter(|&time| time > Nanos::ZERO)?;
+    let curve = |(color, (side, name)): (usize, (Context<'_>, &str))| {
+        Series::new(
+            name,
+            Mark::Steps,
+            color,
+            Buckets::new(side.range, side.pixels())
+                .running_total(completions(side, TrackKind::Thread).map(|(.., time)| (time, 1.0))),
+        )
+    };
+    let axis = Axis { unit: Unit::Ns, min: 0.0, max: longest.0 as f64, is_trace_time: false };
+    let chart = Chart::new("compare.cumulative", "Completions so far", axis, Unit::Count);
+    Some(chart.with_series(sides.into_iter().zip(["Before", "After"]).enumerate().map(curve)))
+}

@@ -1,0 +1,63 @@
+//! What an analysis offers for comparison: named rows, each with an amount.
+
+use itertools::Itertools;
+use tracedrop_report::{Column, Unit};
+use tracedrop_trace::Nanos;
+
+use crate::Context;
+use crate::derived::span_table::Family;
+use crate::stats::Quantiles;
+
+pub struct Ranking {
+    /// That of the table which it stands for.
+    pub id: &'static str,
+    pub title: &'static str,
+    pub name: Column,
+    /// What the amounts are.
+    pub amount: Column,
+    pub rows: Vec<Ranked>,
+}
+
+#[derive(Clone, Default)]
+pub struct Ranked {
+    pub name: String,
+    pub count: u64,
+    pub amount: i128,
+    /// In the unit of the amount.
+    pub median: Option<i64>,
+}
+
+impl Ranked {
+    /// A row for each name.
+    pub fn sums<'a>(times: impl Iterator<Item = (&'a str, Nanos)>) -> Vec<Ranked> {
+        let row = |(name, mut times): (&str, Vec<Nanos>)| Ranked {
+            name: name.to_owned(),
+            count: times.len() as u64,
+            amount: times.iter().map(|time| i128::from(time.0)).sum(),
+            median: Quantiles::of(&mut times).map(|it| it.median.0),
+        };
+        times.into_group_map().into_iter().map(row).collect()
+    }
+}
+
+impl Ranking {
+    pub fn of_times(id: &'static str, title: &'static str, noun: &str, rows: Vec<Ranked>) -> Ranking {
+        Ranking { id, title, name: Column::text("name", noun), amount: Column::new("total", "Total", Unit::Ns), rows }
+    }
+
+    /// Of those that apply.
+    pub fn of_families(context: Context<'_>, families: &[&Family]) -> Vec<Ranking> {
+        let ranking = |family: &&Family| {
+            let (rows, is_self) = (family.rows(context), family.measure == "self");
+            let rows = rows.iter().map(|(_, group, stats)| Ranked {
+                name: group.name.to_string(),
+                count: stats.count as u64,
+                amount: if is_self { stats.self_time } else { stats.total },
+                median: Some(stats.quantiles.median.0),
+            });
+            let ranking = Ranking::of_times(family.id, family.title, family.noun(context), rows.collect());
+            if is_self { Ranking { amount: Column::time("self", "Self"), ..ranking } } else { ranking }
+        };
+        families.iter().filter(|family| family.applies(context)).map(ranking).collect()
+    }
+}

@@ -1,0 +1,83 @@
+//! The CPUs at particular moments: as lanes of the timeline, and during one span.
+
+use itertools::Itertools;
+use tracedrop_report::{Bar, Block, Column, Lane, Table, cells};
+use tracedrop_trace::{Nanos, SpanId};
+
+use crate::Context;
+use crate::derived::schedule::{Absences, Cpu, Schedule, times_away};
+use crate::wording::{color_of, process_name, thread_label, thread_name, time};
+
+const MOST_LANES: usize = 128;
+
+pub fn lanes(context: Context<'_>) -> Vec<Lane> {
+    let schedule = context.lasting(Schedule::of);
+    let steps = (context.pixels() / 2).min(20_000 / schedule.cpus.len().max(1)).max(50);
+    let step = Nanos((context.range.length().0 / steps as i64).max(1));
+    let lane = |cpu: &Cpu| Lane {
+        name: cpu.name(context.trace),
+        bars: bars(context, &schedule, cpu, step),
+        ticks: Vec::new(),
+    };
+    schedule.cpus.iter().take(MOST_LANES).map(lane).collect()
+}
+
+/// After a run that is shorter than a step, the rest of the step is passed over.
+fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Vec<Bar> {
+    let (mut bars, mut index) = (Vec::new(), cpu.index_at(context.range.start));
+    while index < cpu.switches.len() && cpu.run(index).range.start <= context.range.end {
+        let run = cpu.run(index);
+        index += 1;
+        if !schedule.is_idle(run.thread) {
+            let (thread, [start, end]) =
+                (context.trace.track(run.thread), [run.range.start, run.range.end].map(|time| time.0 as f64));
+            let (color, detail) = (
+                color_of(&thread_name(context.trace, thread)),
+                format!("{}, from {}", time(run.range.length()), time(run.range.start)),
+            );
+            bars.push(Bar::new(start, end, Some(color), thread_label(context.trace, thread), detail));
+            index = index.max(cpu.index_at(run.range.start + step));
+        }
+    }
+    bars
+}
+
+/// How much of a span was on a CPU, and who ran instead.
+pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
+    let (trace, range) = (context.trace, context.trace.spans.get(id).range());
+    let thread = trace.track_id_of(id);
+    let (schedule, absences) = (context.lasting(Schedule::of), context.lasting(Absences::of));
+    let Some(away) = absences.of_thread(thread, range) else { return Vec::new() };
+    let running: i64 = schedule
+        .cpus
+        .iter()
+        .flat_map(|cpu| cpu.runs(range))
+        .filter(|run| run.thread == thread)
+        .map(|run| run.range.length().0)
+        .sum();
+    let [preempted, off] = times_away(away.clone());
+    let unknown = Some(range.length().0 - running - preempted - off).filter(|&time| time > 0);
+    let columns = [
+        ("running", "On a CPU"),
+        ("preempted", "Preempted"),
+        ("off_cpu", "Otherwise off"),
+        ("unknown", "Outside its recorded runs"),
+    ];
+    let figures =
+        columns.map(|(id, title)| Column::time(id, title)).into_iter().zip(cells![running, preempted, off, unknown]);
+    let figures = Table::figures("detail.schedule", "By the context switches", figures.collect())
+        .without_unrecorded(&["unknown"]);
+    let others = away
+        .flat_map(|absence| schedule.cpus[absence.cpu as usize].runs(absence.range))
+        .map(|run| (run.thread, run.range.length().0));
+    let rows = others
+        .into_grouping_map()
+        .sum()
+        .into_iter()
+        .map(|(id, time)| cells![thread_label(trace, trace.track(id)), process_name(trace, trace.track(id)), time]);
+    let columns =
+        vec![Column::text("name", "Thread"), Column::text("process", "Process"), Column::time("running", "Running")];
+    let instead = Table::new("detail.instead", "Who ran instead", columns)
+        .described("On the CPU that this thread had left, until it ran again.");
+    vec![figures.into(), Table { rows_in_view: 5, ..instead.with_rows(rows).ranked_by("running") }.into()]
+}

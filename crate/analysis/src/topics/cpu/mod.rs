@@ -1,0 +1,183 @@
+//! Who had the CPUs?
+
+pub mod lanes;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted};
+use tracedrop_trace::{Trace, Track, TrackId};
+
+use super::Analysis;
+use super::compare::{Ranked, Ranking};
+use super::input::problems;
+use crate::derived::schedule::{Absences, Schedule, times_away};
+use crate::stats::{Buckets, Occupancy};
+use crate::wording::{id_cell, percent, process_name, quoted, sum, thread_name};
+use crate::{Analyzer, Context};
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings, overview, rankings, ..Analysis::new("cpu", "CPUs", applies, blocks) };
+
+const PROCESSES: &str = "cpu.by_process";
+/// A machine whose CPUs are busy for less than this share was idle.
+const MOST_WHEN_IDLE: f64 = 0.05;
+const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
+    times are wrong. Record all processes, for example with perf record -a.";
+
+pub fn applies(analyzer: &Analyzer) -> bool {
+    !analyzer.trace().switches.is_empty()
+}
+
+/// Within the range, without the idle thread.
+struct Usage {
+    by_cpu: Vec<i64>,
+    /// Each with its runs and their time.
+    threads: Vec<(TrackId, u64, i128)>,
+    /// Each with its name, its threads, their runs and their time; the busiest first.
+    processes: Vec<(String, Vec<TrackId>, u64, i128)>,
+}
+
+/// A thread whose process is not known stands for itself.
+fn owner(trace: &Trace, thread: &Track) -> String {
+    if trace.names[thread.key.pid].is_empty() { thread_name(trace, thread) } else { process_name(trace, thread) }
+}
+
+impl Usage {
+    fn of(context: Context<'_>) -> Usage {
+        let (trace, schedule) = (context.trace, context.lasting(Schedule::of));
+        let (mut by_track, mut by_cpu) = (vec![(0, 0); trace.tracks.len()], vec![0; schedule.cpus.len()]);
+        for (cpu, busy) in schedule.cpus.iter().zip(&mut by_cpu) {
+            cpu.runs(context.range).filter(|run| !schedule.is_idle(run.thread)).for_each(|run| {
+                let (runs, time) = &mut by_track[run.thread.index()];
+                (*runs, *time, *busy) =
+                    (*runs + 1, *time + i128::from(run.range.length().0), *busy + run.range.length().0);
+            });
+        }
+        let threads = by_track.into_iter().enumerate().filter(|(_, (runs, _))| *runs > 0);
+        let threads = threads.map(|(index, (runs, time))| (TrackId::new(index), runs, time)).collect_vec();
+        let mut processes = FxHashMap::<_, (Vec<_>, u64, i128)>::default();
+        for &(id, runs, time) in &threads {
+            let process = processes.entry((owner(trace, trace.track(id)), trace.track(id).key.pid)).or_default();
+            process.0.push(id);
+            (process.1, process.2) = (process.1 + runs, process.2 + time);
+        }
+        let processes = processes.into_iter().map(|((name, _), (threads, runs, time))| (name, threads, runs, time));
+        Usage { by_cpu, threads, processes: processes.sorted_by_key(|process| (-process.3, process.1[0])).collect() }
+    }
+}
+
+fn use_over_time(context: Context<'_>, id: &str, title: &str) -> Chart {
+    let (schedule, buckets) = (context.lasting(Schedule::of), Buckets::new(context.range, context.pixels() / 6));
+    let series = schedule.cpus.iter().enumerate().map(|(color, cpu)| {
+        let mut busy = Occupancy::new(buckets);
+        cpu.runs(context.range).filter(|run| !schedule.is_idle(run.thread)).for_each(|run| busy.add(run.range));
+        let means = busy.means();
+        Series::new(cpu.name(context.trace), Mark::Area, color, buckets.points(|index| means[index]))
+    });
+    Chart::new(id, title, context.time_axis(), Unit::Number).with_series(series)
+}
+
+fn overview(context: Context<'_>) -> Option<Chart> {
+    let mut chart = use_over_time(context, "overview", "Busy CPUs");
+    chart.series.iter_mut().for_each(|series| series.color = Some(0));
+    Some(chart)
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let (trace, usage, schedule, absences) =
+        (context.trace, context.memo(Usage::of), context.lasting(Schedule::of), context.lasting(Absences::of));
+    let chart = use_over_time(context, "cpu.use", "Use of each CPU")
+        .described("The share of each interval in which a CPU was not idle, stacked.");
+    let (running, runs) = (
+        Column::time("running", "Running"),
+        Column::count("runs", "Runs").help("Times on a CPU. A CPU's last run lasts until the recording ends."),
+    );
+    let id = |id| Column::new(id, id, Unit::Id);
+    let pid = |thread: TrackId| id_cell(&trace.names[trace.track(thread).key.pid]);
+    let share = Column::new("share", "Of one CPU", Unit::Share).help("Running time as a share of the range.");
+    let processes = Table::new(
+        PROCESSES,
+        "Processes by running time",
+        vec![
+            Column::text("name", "Process"),
+            id("pid"),
+            running.clone(),
+            share,
+            Column::count("threads", "Threads"),
+            runs.clone(),
+        ],
+    )
+    .described("A thread whose process is not recorded stands under its own name.")
+    .with_rows(usage.processes.iter().map(|(name, threads, runs, time)| {
+        cells![&**name, pid(threads[0]), *time, context.share(*time), threads.len(), *runs]
+    }));
+    let preempted =
+        Column::time("preempted", "Preempted").help("From being switched out while runnable to its next run.");
+    let off = Column::time("off_cpu", "Otherwise off")
+        .help("Between its other runs: asleep, blocked, or woken and not yet running.");
+    let threads = usage.threads.iter().map(|&(id, runs, time)| {
+        let (thread, [preempted, off]) =
+            (trace.track(id), absences.of_thread(id, context.range).map_or([0; 2], times_away));
+        cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
+    });
+    let threads = Table::new(
+        "cpu.by_thread",
+        "Threads by running time",
+        vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs],
+    )
+    .with_rows(threads);
+    let columns = vec![
+        Column::text("name", "CPU"),
+        id("cpu").hidden(),
+        Column::count("switches", "Switches"),
+        Column::time("busy", "Busy"),
+        Column::new("share", "Of the range", Unit::Share),
+    ];
+    let cpus = schedule.cpus.iter().zip(&usage.by_cpu).map(|(cpu, &busy)| {
+        let switches = cpu.switches.iter().filter(|switch| context.range.contains(switch.0)).count();
+        cells![cpu.name(trace), u32::from(cpu.number), switches, busy, context.share(busy)]
+    });
+    let ranked = [processes, threads].map(|table| table.hiding_unrecorded(&["pid"]).ranked_by("running").into());
+    let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
+    let mut warnings = problems::beside_numbers(trace);
+    if schedule.lacks_switches {
+        warnings.push(Block::warning(LACKS_SWITCHES));
+    }
+    warnings.into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
+}
+
+fn findings(context: Context<'_>) -> Vec<Finding> {
+    let link = Link::to(ANALYSIS.id, PROCESSES);
+    if context.lasting(Schedule::of).lacks_switches {
+        return vec![Finding { text: LACKS_SWITCHES.to_owned(), weight: 0.9, tone: Tone::Warning, link }];
+    }
+    let usage = context.memo(Usage::of);
+    let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
+    let (share, cpus) = (context.share(busy) / usage.by_cpu.len() as f64, counted(usage.by_cpu.len() as u64, "CPU"));
+    let top = usage.processes.first().map(|(name, .., time)| {
+        format!(
+            "{} took most CPU: {}, {} of all running time.",
+            quoted(name),
+            sum(*time),
+            percent(*time as f64 / busy as f64)
+        )
+    });
+    let text = match top.unwrap_or_default() {
+        top if share < MOST_WHEN_IDLE => {
+            format!("The machine was idle, with {cpus} busy for {} of the time. {top}", percent(share))
+        }
+        top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
+    };
+    vec![Finding { text: text.trim_end().to_owned(), weight: 0.9, tone: Tone::Plain, link }]
+}
+
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let usage = context.memo(Usage::of);
+    let rows = usage.processes.iter().map(|(name, _, runs, time)| Ranked {
+        name: name.clone(),
+        count: *runs,
+        amount: *time,
+        median: None,
+    });
+    vec![Ranking::of_times(PROCESSES, "CPU by process", "Process", rows.collect())]
+}

@@ -1,0 +1,109 @@
+//! Which events were recorded, and when?
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted, grouped};
+use tracedrop_trace::{Events, NameId, Nanos};
+
+use super::input::problems;
+use super::{Analysis, io};
+use crate::stats::Buckets;
+use crate::wording::{percent, quoted, time};
+use crate::{Analyzer, Context};
+
+pub const ANALYSIS: Analysis = Analysis { findings, overview, ..Analysis::new("events", "Events", applies, blocks) };
+
+const BY_NAME: &str = "events.by_name";
+const MOST_SERIES: usize = 8;
+
+fn applies(analyzer: &Analyzer) -> bool {
+    let trace = analyzer.trace();
+    !trace.events.is_empty() || !trace.io.is_empty() || trace.gc.iter().any(|run| run.joins.is_some())
+}
+
+fn times(context: Context<'_>, events: &Events) -> impl Iterator<Item = Nanos> {
+    events.times.iter().copied().filter(move |&time| context.range.contains(time))
+}
+
+/// The commonest first.
+fn counts(context: Context<'_>) -> Vec<(NameId, u64)> {
+    let mut counts = FxHashMap::<NameId, u64>::default();
+    for events in &context.trace.events {
+        let timed = if context.is_whole() { events.times.len() } else { times(context, events).count() };
+        *counts.entry(events.name).or_default() += timed as u64 + events.untimed;
+    }
+    let present = counts.into_iter().filter(|&(_, count)| count > 0);
+    present.sorted_by_key(|&(name, count)| (Reverse(count), &context.trace.names[name])).collect()
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let (trace, counts) = (context.trace, counts(context));
+    let total: u64 = counts.iter().map(|&(_, count)| count).sum();
+    let mut blocks = problems::beside_numbers(trace);
+    if trace.events.iter().any(|events| !events.times.is_empty()) {
+        let all_times = trace.events.iter().flat_map(|events| times(context, events)).map(|time| (time, 1.0));
+        let points = Buckets::new(context.range, context.pixels()).running_total(all_times);
+        let cumulative = Chart::new("events.cumulative", "Events so far", context.time_axis(), Unit::Count);
+        blocks.push(rates(context, &counts, total).into());
+        blocks.push(cumulative.with_series([Series::new("All events", Mark::Steps, 0, points)]).into());
+    } else {
+        blocks.push(Block::note(if total == 0 {
+            "This trace has no events."
+        } else {
+            "The events have no times, so there are no charts."
+        }));
+    }
+    let columns = vec![
+        Column::text("name", "Event"),
+        Column::count("count", "Count"),
+        Column::new("share", "Share", Unit::Share),
+    ];
+    let rows = counts.iter().map(|&(name, count)| cells![&trace.names[name], count, count as f64 / total as f64]);
+    blocks.push(Table::new(BY_NAME, "Events by name", columns).with_rows(rows).ranked_by("count").into());
+    blocks.extend(io::absence(context));
+    blocks
+}
+
+/// The first of `counts` each get a series, and all other names share one.
+fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
+    let buckets = Buckets::new(context.range, ((total / 4).max(20) as usize).min(context.pixels() / 10));
+    let named = &counts[..counts.len().min(MOST_SERIES)];
+    let mut sums = vec![vec![0u64; buckets.count]; named.len() + 1];
+    for events in &context.trace.events {
+        let sums = &mut sums[named.iter().position(|&(name, _)| name == events.name).unwrap_or(named.len())];
+        times(context, events).for_each(|time| sums[buckets.index(time)] += 1);
+    }
+    let series = sums.iter().enumerate().filter(|(_, sums)| sums.iter().any(|&sum| sum > 0)).map(|(position, sums)| {
+        let name = named.get(position).map(|&(name, _)| &context.trace.names[name]);
+        let points = buckets.points(|index| buckets.per_second(index, sums[index] as f64));
+        Series::new(name.unwrap_or("Others"), Mark::Area, name.map(|_| position), points)
+    });
+    Chart::new("events.rate", "Events a second", context.time_axis(), Unit::PerSecond)
+        .described(format!("In each interval of {}, stacked.", time(buckets.range(0).length())))
+        .with_series(series)
+}
+
+fn findings(context: Context<'_>) -> Vec<Finding> {
+    let counts = counts(context);
+    let total: u64 = counts.iter().map(|&(_, count)| count).sum();
+    let commonest = counts.first().filter(|_| !context.trace.io.is_empty() && !io::applies(context.analyzer()));
+    let finding = |&(name, count): &(NameId, u64)| {
+        let (name, share) = (quoted(&context.trace.names[name]), percent(count as f64 / total as f64));
+        let text = format!(
+            "The commonest event is {name}: {} of {} ({share}).",
+            grouped(count as i64),
+            counted(total, "event")
+        );
+        Finding { text, weight: 0.01, tone: Tone::Plain, link: Link::to(ANALYSIS.id, BY_NAME) }
+    };
+    commonest.map(finding).into_iter().collect()
+}
+
+fn overview(context: Context<'_>) -> Option<Chart> {
+    let mut chart = Chart { id: "overview".to_owned(), ..rates(context, &[], u64::from(u32::MAX)) };
+    let series = chart.series.first_mut()?;
+    (series.name, series.color) = ("Events".to_owned(), Some(0));
+    Some(chart)
+}

@@ -1,0 +1,111 @@
+//! Why did the runtime pause? Three sections share one choice of runs.
+
+mod charts;
+pub mod collections;
+mod findings;
+pub mod joins;
+mod log_times;
+mod marks;
+mod one_pause;
+pub mod phases;
+mod scope;
+mod tables;
+
+use tracedrop_report::{Block, Column, Table, Unit};
+use tracedrop_trace::{GcActivity, GcRuntime};
+
+use super::Analysis;
+use super::compare::{Ranked, Ranking};
+use crate::{Analyzer, Context};
+pub use scope::{RUN, run_name};
+use scope::{Scope, Totals};
+
+pub const ANALYSIS: Analysis = Analysis {
+    findings: findings::findings,
+    overview: charts::overview,
+    rankings,
+    ..Analysis::new("gc", "GC pauses", applies, blocks)
+};
+
+const SUMMARY: &str = "gc.summary";
+
+fn applies(analyzer: &Analyzer) -> bool {
+    !analyzer.trace().gc.is_empty()
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let scope = Scope::new(context);
+    let totals = scope.totals();
+    let mut blocks = scope.controls();
+    blocks.extend(missing_pauses(&scope, &totals).map(Block::warning));
+    if !scope.has_times() {
+        let advice = scope.advice(|runtime| runtime.to_record_times);
+        blocks.push(Block::warning(format!("This log has no times, so there are no charts and no shares. {advice}")));
+    }
+    blocks.push(summary(&scope, &totals).into());
+    blocks.extend([charts::pauses(&scope), charts::heap(&scope)].into_iter().flatten().map(Block::from));
+    blocks.extend(one_pause::blocks(&scope));
+    blocks.extend(charts::cumulative(&scope).into_iter().chain(charts::allocation(&scope)).map(Block::from));
+    blocks.extend(tables::all(&scope).into_iter().map(Block::from));
+    blocks
+}
+
+/// A log without pause lines does not show that there were no pauses.
+fn missing_pauses(scope: &Scope<'_>, totals: &Totals) -> Option<String> {
+    (!totals.logs_pauses).then(|| {
+        let cycles = scope.events(GcActivity::Cycle).count() as u64;
+        let although = if cycles > 0 {
+            format!(", although it has {}", tracedrop_report::counted(cycles, "collection"))
+        } else {
+            String::new()
+        };
+        let advice = scope.advice(|runtime: &GcRuntime| runtime.to_record_pauses);
+        format!("No pauses were recorded in this log{although}. {advice}")
+    })
+}
+
+fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
+    let (quantiles, logged) = (totals.quantiles, |value| totals.logs_pauses.then_some(value));
+    let share = |id, title| Column::new(id, title, Unit::Share);
+    let rate = Column::new("allocation_rate", "Allocation", Unit::BytesPerSecond)
+        .help("The heap's growth between collections, over time. What is allocated during one is not seen.");
+    let figures = vec![
+        (
+            share("share", "Time paused").help("Of the log, from its first line to its last, less any missing file."),
+            totals.share.into(),
+        ),
+        (
+            share("share_between", "First to last pause")
+                .help("The share paused from the first pause's start to the last one's end."),
+            totals.share_between.into(),
+        ),
+        (
+            Column::time("total", "Total").help("Pauses alone: no concurrent work, no stalls."),
+            logged(totals.paused).into(),
+        ),
+        (Column::count("count", "Pauses"), logged(totals.count as i128).into()),
+        (Column::time("p50", "p50"), quantiles.map(|it| it.median.0).into()),
+        (Column::time("p99", "p99").help("By nearest rank."), quantiles.map(|it| it.p99.0).into()),
+        (Column::time("max", "Max"), quantiles.map(|it| it.max.0).into()),
+        (scope.cpu_column("cpu", "CPU in pauses"), totals.cpu.map(|cpu| cpu.on_cpu).into()),
+        (rate, charts::allocation_rate(scope).into()),
+    ];
+    Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
+}
+
+/// The pauses of all runs together.
+pub fn paused_time(context: Context<'_>) -> i128 {
+    if context.trace.gc.is_empty() { 0 } else { Scope::of_every_run(context).totals().paused }
+}
+
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let scope = Scope::of_every_run(context);
+    let kinds = Ranked::sums(scope.pauses().map(|pause| (scope.text(pause.event.label.kind), pause.event.duration)));
+    let phases = scope.runs.iter().flat_map(|&run| scope.run(run).phases.iter());
+    let mut phases = Ranked::sums(phases.map(|phase| (scope.text(phase.path), phase.elapsed())));
+    phases.iter_mut().for_each(|row| row.name = row.name.replace(tracedrop_trace::GcPhase::SEPARATOR, " > "));
+    vec![
+        Ranking::of_times("gc.by_kind", "Pauses by kind", "Kind", kinds),
+        Ranking::of_times("gc.phases", "GC phases", "Phase", phases),
+    ]
+}

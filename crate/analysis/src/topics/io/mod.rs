@@ -1,0 +1,148 @@
+//! Who did the I/O?
+
+mod charts;
+mod families;
+mod findings;
+pub mod tables;
+pub mod tally;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
+use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
+
+use super::Analysis;
+use super::compare::{Ranked, Ranking};
+use super::input::problems;
+use crate::grouping::normalized_names::folded;
+use crate::wording::{thread_label, thread_name};
+use crate::{Analyzer, Context};
+use tally::{Tally, ThreadIo};
+
+pub const ANALYSIS: Analysis = Analysis {
+    findings: findings::findings,
+    overview: charts::overview,
+    rankings,
+    ..Analysis::new("io", "I/O", applies, blocks)
+};
+
+const ARCHITECTURE: &str = "io.architecture";
+
+pub fn applies(analyzer: &Analyzer) -> bool {
+    analyzer.trace().io.iter().any(|log| log.has_calls || log.is_summary || log.unattributed_events > 0)
+}
+
+/// The architecture that the user wants numbered calls to be named by. The files must be read with it.
+pub fn chosen_architecture(query: &Query) -> Option<&'static str> {
+    ARCHITECTURES.into_iter().find(|&name| Some(name) == query.choice(ARCHITECTURE))
+}
+
+fn thread_title(trace: &Trace, thread: &ThreadIo) -> String {
+    thread_label(trace, trace.track(thread.id)) + if thread.is_tracer { " · tracer" } else { "" }
+}
+
+fn advice(trace: &Trace) -> String {
+    trace.io.iter().map(|log| log.to_record).unique().join(" or ")
+}
+
+/// What stands in for the section in a kernel trace that has no system calls.
+pub fn absence(context: Context<'_>) -> Vec<Block> {
+    if context.trace.io.is_empty() || applies(context.analyzer()) {
+        return Vec::new();
+    }
+    let text =
+        format!("This trace has no system calls, so it cannot show I/O. To record them: {}", advice(context.trace));
+    vec![Block::note(text), tables::by_thread(context.trace, &Tally::default()).into()]
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let (trace, tally) = (context.trace, context.memo(Tally::of));
+    let mut blocks = problems::beside_numbers(trace);
+    blocks.extend(architecture(trace));
+    blocks.extend(shortcoming(trace, &tally).map(Block::warning));
+    if trace.io.iter().any(|log| log.has_calls || log.unattributed_events > 0) {
+        let mut summary = tables::summary(trace, &tally);
+        let is_unknown = !trace.io.iter().any(|log| log.has_calls);
+        summary
+            .columns
+            .iter_mut()
+            .filter(|it| is_unknown && it.id != "unattributed_events")
+            .for_each(|it| it.hidden = true);
+        blocks.push(summary.into());
+    }
+    if !tally.threads.is_empty() {
+        blocks.push(Block::note(
+            "These are bytes through system calls, to files, pipes, sockets and the page cache alike, not disk traffic. \
+             mmap, io_uring and aio do not show.",
+        ));
+        if trace.io.iter().any(|log| log.has_times) {
+            blocks.extend(charts::blocks(context, &tally));
+        }
+    }
+    blocks.push(tables::by_thread(trace, &tally).into());
+    blocks.extend(tables::by_file(context, &tally));
+    blocks.extend(
+        [tables::by_calls, tables::by_process, tables::failures, tables::syncs, tables::slowest]
+            .map(|table| Block::from(table(trace, &tally))),
+    );
+    if trace.io.iter().any(|log| !log.calls.is_empty() && log.files.is_empty()) {
+        blocks.push(Block::note(
+            "This tracer records no paths, so there is no table of files. strace -y and LTTng record them.",
+        ));
+    }
+    blocks
+}
+
+fn architecture(trace: &Trace) -> Vec<Block> {
+    let Some(assumed) = trace.io.iter().find_map(|log| log.architecture) else { return Vec::new() };
+    let options = ARCHITECTURES.map(|name| Choice::new(name, name)).into();
+    let control = Control::one(ARCHITECTURE, "Architecture", options, &Query::default());
+    let text = format!(
+        "Calls are recorded by number, and the trace does not say on which architecture. They are read as those of {assumed}."
+    );
+    vec![Block::note(text), Control { chosen: vec![assumed.to_owned()], ..control }.into()]
+}
+
+fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
+    let any = |test: fn(&IoLog) -> bool| trace.io.iter().any(test);
+    let text = match () {
+        () if any(|log| log.is_summary) => "This is only strace's summary (-c), which counts calls and not bytes.",
+        () if any(|log| !log.has_calls && log.unattributed_events > 0) => {
+            "The calls cannot be told apart by thread, because the trace has neither sched_switch nor a tid context."
+        }
+        () if !any(|log| !log.calls.is_empty()) => "The trace has system calls, but no finished read or write.",
+        () if tally.threads.is_empty() => return Some("No read or write falls in this range.".to_owned()),
+        () if any(|log| log.has_calls && !log.has_times) => {
+            "The calls have no times, so there are totals but no rates."
+        }
+        () if any(|log| log.has_calls && !log.has_durations) => {
+            "Most calls have no duration, so their bytes are drawn at their start."
+        }
+        () => return None,
+    };
+    Some(format!("{text} To record more: {}", advice(trace)))
+}
+
+/// Ids differ from run to run, so threads go by their names and files by their folded paths.
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let (trace, tally) = (context.trace, context.memo(Tally::of));
+    let row = |name, [read, write]: [tally::Flow; 2], median| Ranked {
+        name,
+        count: read.calls + write.calls,
+        amount: (read.bytes + write.bytes).into(),
+        median,
+    };
+    let threads = tally.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
+        let (track, main_side) = (trace.track(thread.id), usize::from(thread.flows[1].bytes > thread.flows[0].bytes));
+        let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
+        row(name, thread.flows, thread.usual_sizes[main_side].map(i64::from))
+    });
+    let files = tally.file_rows(trace, None).into_iter().map(|file| row(folded(&file.name), file.flows, None));
+    let ranking = |id, title, noun, rows| Ranking {
+        amount: Column::new("bytes", "Bytes", Unit::Bytes),
+        ..Ranking::of_times(id, title, noun, rows)
+    };
+    vec![
+        ranking("io.by_thread", "I/O by thread", "Thread", threads.collect()),
+        ranking("io.files", "I/O by file", "File", files.collect()),
+    ]
+}

@@ -1,0 +1,102 @@
+//! One module a question. Each gives a section, and may give findings and an overview.
+
+mod bigslice;
+pub mod builds;
+pub mod compare;
+mod counters;
+mod cpu;
+mod events;
+mod gc;
+pub mod input;
+mod io;
+mod mpi;
+pub mod spans;
+
+use crate::topics::builds::bazel;
+use crate::topics::builds::clang;
+use crate::topics::gc::joins;
+use crate::topics::input::files;
+use crate::topics::input::problems;
+use crate::topics::spans::by_name;
+use crate::topics::spans::cumulative;
+use crate::topics::spans::detail;
+use crate::topics::spans::flame;
+use crate::topics::spans::threads;
+use crate::topics::spans::throughput;
+use crate::topics::spans::timeline;
+use tracedrop_report::{Block, Chart, Finding};
+
+pub use gc::paused_time;
+pub use input::problems::problem_summaries;
+pub use io::chosen_architecture;
+pub use spans::by_name::are_only_pauses;
+
+use crate::{Analyzer, Context};
+use compare::Ranking;
+
+/// Every analysis, the most specific first.
+pub const ANALYSES: &[Analysis] = &[
+    bigslice::ANALYSIS,
+    clang::ANALYSIS,
+    bazel::ANALYSIS,
+    gc::ANALYSIS,
+    joins::ANALYSIS,
+    joins::by_heap::ANALYSIS,
+    gc::phases::ANALYSIS,
+    gc::collections::ANALYSIS,
+    mpi::ANALYSIS,
+    io::ANALYSIS,
+    cpu::ANALYSIS,
+    events::ANALYSIS,
+    by_name::ANALYSIS,
+    detail::ANALYSIS,
+    threads::ANALYSIS,
+    timeline::ANALYSIS,
+    flame::ANALYSIS,
+    throughput::ANALYSIS,
+    cumulative::ANALYSIS,
+    counters::ANALYSIS,
+    files::ANALYSIS,
+    problems::ANALYSIS,
+];
+
+/// A question that can be asked of a trace.
+pub struct Analysis {
+    /// Its section's id.
+    pub id: &'static str,
+    /// Its section's title.
+    pub title: &'static str,
+    /// Whether a whole report leaves it out, since it is only a way to explore.
+    pub is_on_request: bool,
+    pub(crate) applies: fn(&Analyzer) -> bool,
+    pub(crate) blocks: fn(Context<'_>) -> Vec<Block>,
+    pub(crate) findings: fn(Context<'_>) -> Vec<Finding>,
+    pub(crate) overview: fn(Context<'_>) -> Option<Chart>,
+    /// What of it can be compared between two runs.
+    pub(crate) rankings: fn(Context<'_>) -> Vec<Ranking>,
+}
+
+impl Analysis {
+    /// One that gives neither findings nor an overview.
+    const fn new(
+        id: &'static str,
+        title: &'static str,
+        applies: fn(&Analyzer) -> bool,
+        blocks: fn(Context<'_>) -> Vec<Block>,
+    ) -> Analysis {
+        Analysis {
+            id,
+            title,
+            is_on_request: false,
+            rankings: |_| Vec::new(),
+            applies,
+            blocks,
+            findings: |_| Vec::new(),
+            overview: |_| None,
+        }
+    }
+}
+
+fn has_spans(analyzer: &Analyzer) -> bool {
+    !analyzer.trace().spans.is_empty()
+}

@@ -1,0 +1,167 @@
+//! What stands out among the groups of work.
+
+use itertools::Itertools;
+use tracedrop_report::{Finding, Tone, counted, grouped};
+use tracedrop_trace::{SpanId, TrackKind};
+
+use crate::Context;
+use crate::derived::busy_time::{Busy, covered};
+use crate::derived::span_stats::GroupStats;
+use crate::derived::span_table::{Family, GPU, IDLE, Rows};
+use crate::grouping::Group;
+use crate::producers::Role;
+use crate::topics::spans::detail;
+use crate::wording::{percent, quoted, sum, time};
+
+/// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
+const CANDIDATES: usize = 5;
+/// One slow span, or the slowest hundredth, takes half of its group's time and this share of all work.
+const LEAST_WEIGHT: f64 = 0.05;
+const TAIL_LEAST_SPANS: usize = 20;
+const OUTLIER_LEAST_SPANS: usize = 5;
+const OUTLIER_LEAST_RATIO: i64 = 10;
+
+struct Work<'a> {
+    context: Context<'a>,
+    family: &'a Family,
+    rows: Rows<'a>,
+    /// The self time of all that keeps a CPU's thread busy.
+    total: f64,
+}
+
+pub fn findings(context: Context<'_>) -> Vec<Finding> {
+    if super::are_only_pauses(context.trace) {
+        return Vec::new();
+    }
+    let (family, idle) = (Family::of_work(context), IDLE.sums(context));
+    let (rows, tasks) = (family.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
+    let total = rows.iter().chain(tasks).map(|(.., stats)| stats.self_time as f64).sum();
+    let work = Work { context, family, rows, total };
+    let uneven = work.uneven();
+    let costliest = work.costliest(uneven.as_ref().map(|&(span, _)| span));
+    [costliest, uneven.map(|(_, finding)| finding), gpu(context)].into_iter().flatten().collect()
+}
+
+impl Work<'_> {
+    /// `told` is a span that another finding names.
+    fn costliest(&self, told: Option<SpanId>) -> Option<Finding> {
+        let (context, overlaps) = (self.context, self.context.trace.problems.count("overlapping") > 0);
+        let ranked = self.rows.iter().filter(|(.., stats)| stats.self_time > 0);
+        let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
+            (-stats.self_time, &group.name)
+        });
+        let threads = context.trace.tracks_of(TrackKind::Thread).filter(|(_, thread)| !thread.spans.is_empty());
+        // System calls come by the million, and their overlap answers nothing.
+        let may_coincide = context.trace.io.is_empty() && (overlaps || threads.count() > 1);
+        let cover = |index| may_coincide.then(|| covered(context, self.rows.grouping, |other| other == index));
+        let measured = candidates.map(|(index, group, stats)| (group, stats, cover(index)));
+        let (group, stats, cover) = measured.rev().max_by_key(|(.., cover)| cover.as_ref().map(|it| it.on_threads))?;
+        let own = cover.as_ref().map_or(stats.self_time, |it| it.on_threads.min(stats.self_time));
+        let counts_twice = (own as f64) < 0.99 * stats.self_time as f64;
+        let share =
+            own as f64 / if overlaps { (context.memo(Busy::of).total() as f64).min(self.total) } else { self.total };
+        let wall = cover.map(|it| it.wall).filter(|wall| (wall.0 as f64) < 0.95 * own as f64);
+        let wall = wall.filter(|_| !context.trace.is_placed_by_guess);
+        let wall = wall.map(|wall| {
+            format!(" That covers {} of the {} on the wall clock.", time(wall), time(context.range.length()))
+        });
+        let longest = self.subject(group, stats).filter(|_| stats.count > 1 && told != Some(stats.slowest));
+        let longest = longest.map(|subject| format!(" The longest is {subject}, with {}.", time(stats.quantiles.max)));
+        let most_idle = IDLE.sums(context).top(|it| it.self_time).map_or(0, |(.., idle)| idle.self_time);
+        let text = format!(
+            "{}{} takes the most time: {} of self time in {}{}, {} of all work.{}{}",
+            if most_idle > stats.self_time { "Waits and wrappers aside, " } else { "" },
+            quoted(&group.name),
+            sum(own),
+            counted(stats.count as u64, "span"),
+            if counts_twice { " (overlap counted once)" } else { "" },
+            percent(share.min(1.0)),
+            wall.unwrap_or_default(),
+            longest.unwrap_or_default(),
+        );
+        Some(Finding { text, weight: share.min(1.0), tone: Tone::Plain, link: self.family.link(group) })
+    }
+
+    /// What tells a group's slowest span from the others.
+    fn subject(&self, group: &Group, stats: &GroupStats) -> Option<String> {
+        let trace = self.context.trace;
+        let name = Some(trace.name_of(trace.spans.get(stats.slowest).label))
+            .filter(|&name| name.split(" (").next() != group.name.split(" (").next());
+        self.context.about(stats.slowest).or(name).map(quoted)
+    }
+
+    /// One slow span among fast ones, or else a long tail.
+    fn uneven(&self) -> Option<(SpanId, Finding)> {
+        let (context, grouping) = (self.context, self.rows.grouping);
+        let share = |stats: &GroupStats| stats.self_time as f64 / self.total;
+        let may_be = |stats: &GroupStats| {
+            let most = i128::from(stats.quantiles.max.0) * stats.count.div_ceil(100) as i128;
+            stats.count >= OUTLIER_LEAST_SPANS && share(stats) >= LEAST_WEIGHT && 2 * most >= stats.total
+        };
+        let mut candidates = vec![GroupStats::default(); grouping.groups.len()];
+        self.rows.iter().filter(|(.., stats)| may_be(stats)).for_each(|(index, _, stats)| candidates[index] = *stats);
+        let candidates = context.spread(grouping, self.family.tracks).add_distributions(candidates);
+        let is_outlier =
+            |it: &GroupStats| it.count <= 100 && it.quantiles.max.0 / OUTLIER_LEAST_RATIO >= it.quantiles.median.0;
+        let is_uneven = |it: &GroupStats| it.slowest_share >= 0.5 && (is_outlier(it) || it.count >= TAIL_LEAST_SPANS);
+        let weighed = grouping.groups.iter().zip(&candidates).filter(|(_, stats)| is_uneven(stats));
+        let weighed = weighed.map(|(group, stats)| (group, stats, share(stats) * stats.slowest_share));
+        let (group, stats, weight) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= LEAST_WEIGHT)?;
+        let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
+        let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
+        let text = if is_outlier(stats) {
+            let whole = if context.trace.is_placed_by_guess {
+                String::new()
+            } else {
+                format!(" of the {}", time(context.range.length()))
+            };
+            let count = grouped(stats.count as i64);
+            format!("One {name}{about} lasts {longest}{whole}. The median of its {count} is {median}.")
+        } else {
+            format!(
+                "{name} has a long tail: {} of its time goes to {} of its {}. The longest{about} lasts {longest}, the median {median}.",
+                percent(stats.slowest_share),
+                grouped(stats.count.div_ceil(100) as i64),
+                counted(stats.count as u64, "span"),
+            )
+        };
+        let link = self.family.link(group).choosing(detail::SPAN, detail::SLOWEST);
+        Some((stats.slowest, Finding { text, weight: weight * 0.999, tone: Tone::Plain, link }))
+    }
+}
+
+fn gpu(context: Context<'_>) -> Option<Finding> {
+    let rows = GPU.sums(context);
+    let (_, top, stats) = rows.top(|it| it.self_time)?;
+    let kernels = format!(
+        "Kernels take {}. {} leads, with {} in {}.",
+        sum(kernel_time(context)),
+        quoted(&top.name),
+        sum(stats.self_time),
+        counted(stats.count as u64, "span"),
+    );
+    let link = tracedrop_report::Link::to(super::ANALYSIS.id, GPU.id);
+    if context.trace.is_placed_by_guess {
+        return Some(Finding { text: kernels, weight: 0.5, tone: Tone::Plain, link });
+    }
+    let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
+    let share = context.share(wall.0);
+    let text = format!(
+        "The GPU works {} of the {} ({}){}. {kernels}",
+        time(wall),
+        time(context.range.length()),
+        percent(share),
+        if share < 0.5 { ", so it mostly waits" } else { "" },
+    );
+    Some(Finding { text, weight: share.max(0.5), tone: if share < 0.5 { Tone::Warning } else { Tone::Plain }, link })
+}
+
+fn kernel_time(context: Context<'_>) -> i128 {
+    let kernels = context.trace.tracks.iter().flat_map(|track| {
+        let groups = context.grouping().on(track);
+        context.trace.spans.on(track).filter(move |&(id, span)| {
+            groups.role(id, span) == Role::Gpu && context.trace.category_of(span.label).eq_ignore_ascii_case("kernel")
+        })
+    });
+    kernels.filter_map(|(_, span)| context.range.clip(span.range())).map(|inside| i128::from(inside.length().0)).sum()
+}

@@ -1,0 +1,70 @@
+//! Where did the time go?
+
+mod findings;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Column, Table, cells};
+use tracedrop_trace::{GcRun, Moment, Trace};
+
+use crate::Context;
+use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::grouping::options;
+use crate::topics::Analysis;
+use crate::topics::compare::Ranking;
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings: findings::findings, rankings, ..Analysis::new("spans", "Spans", |_| true, blocks) };
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { options::controls(context) };
+    let by_name = NAMES.table(context);
+    if by_name.rows.is_empty() {
+        let place = if context.is_whole() { "trace" } else { "range" };
+        blocks.push(Block::note(format!("This {place} has no finished spans on threads.")));
+    }
+    if !context.is_whole() && !by_name.rows.is_empty() {
+        blocks.push(Block::note("Total and Self count the time inside the range; other times are of whole spans."));
+    }
+    let by_name = if WORK.applies(context) {
+        let [work, gpu, idle] = [&WORK, &GPU, &IDLE].map(|family| family.table(context));
+        if !by_name.rows.is_empty() && [&work, &gpu, &idle].iter().all(|table| table.rows.is_empty()) {
+            blocks.push(Block::note("No span passes Keep and Leave out."));
+        }
+        let advice =
+            context.producers().iter().map(|producer| producer.advice).filter(|it| !it.is_empty()).unique().join(" ");
+        let work = if gpu.rows.is_empty() { work } else { Table { title: "CPU work".to_owned(), ..work } };
+        let idle = idle.described("Their self time is waiting, or time that no other span explains.");
+        blocks.extend([work.described(advice), gpu, idle].map(Block::from));
+        by_name.described("Every span on a thread under its exact name, whatever is chosen above.")
+    } else {
+        by_name
+    };
+    let summaries = SUMMARIES
+        .table(context)
+        .described("The producer adds these to sum up other spans, so they are in no ranking, chart or finding.");
+    let off_threads =
+        ASYNC.table(context).described("These are on no thread, so they have no self time.").without(&["self"]);
+    let unfinished = moments(context, "spans.unfinished", "Unfinished spans", context.trace.unfinished.iter())
+        .described("These began and never ended, so they have no duration.");
+    let instants = moments(context, "spans.instants", "Instants", context.trace.instants.iter())
+        .described("Marks, and spans of no length.");
+    blocks.extend([by_name, summaries, off_threads, unfinished, instants].map(Block::from));
+    blocks
+}
+
+/// The spans of a GC log are its pauses, which have an analysis of their own.
+pub fn are_only_pauses(trace: &Trace) -> bool {
+    trace.spans.len() == trace.gc.iter().filter(|run| run.range.is_some()).flat_map(GcRun::pauses).count()
+}
+
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    Ranking::of_families(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC])
+}
+
+pub fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterator<Item = &'a Moment>) -> Table {
+    let inside = moments.filter(|moment| context.range.contains(moment.time));
+    let counts = inside.counts_by(|moment| context.trace.labels[moment.label].name);
+    Table::new(id, title, vec![Column::text("name", "Name"), Column::count("count", "Count")])
+        .with_rows(counts.into_iter().map(|(name, count)| cells![&context.trace.names[name], count]))
+        .ranked_by("count")
+}

@@ -1,0 +1,110 @@
+//! How much was done by when?
+
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Guide, Mark, Series, Table, Unit, cells, grouped};
+use tracedrop_trace::{Nanos, TrackKind};
+
+use crate::Context;
+use crate::derived::completion_curve::Curve;
+use crate::derived::completions::{Completions, Part};
+use crate::stats::Milestones;
+use crate::topics::{Analysis, has_spans};
+
+pub const ANALYSIS: Analysis = Analysis::new("cumulative", "Cumulative", has_spans, blocks);
+
+const NAMES: &str = "cumulative.names";
+const THREADS: &str = "cumulative.threads";
+
+/// The names or the threads that the user can choose from.
+struct Picker {
+    control: Control,
+    /// For each name or thread that was chosen, its position among the chosen.
+    positions: FxHashMap<usize, usize>,
+}
+
+impl Picker {
+    fn new(context: Context<'_>, id: &str, title: &str, parts: &[Part], choice: impl Fn(usize) -> Choice) -> Picker {
+        let chosen = context.query.chosen(id).unwrap_or_default();
+        let position = |part: &Part| {
+            let value = choice(part.index).value;
+            Some((part.index, chosen.iter().position(|chosen| *chosen == value)?))
+        };
+        let positions = parts.iter().filter(|_| !chosen.is_empty()).filter_map(position).collect();
+        let options = parts.iter().map(|part| Choice { hint: grouped(part.count as i64), ..choice(part.index) });
+        Picker { control: Control::several(id, title, options, chosen, context.query), positions }
+    }
+
+    /// `None` if others were chosen. Everything is at 0 if nothing was.
+    #[inline]
+    fn position(&self, index: usize) -> Option<usize> {
+        if self.control.chosen.is_empty() { Some(0) } else { self.positions.get(&index).copied() }
+    }
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let completions = Completions::new(context);
+    let name = |index| Choice::new(completions.name(index), completions.name(index));
+    let names = Picker::new(context, NAMES, "Names", &completions.counts.by_name, name);
+    let threads = (completions.kind == TrackKind::Thread).then(|| {
+        Picker::new(context, THREADS, "Threads", &completions.counts.by_thread, |index| completions.thread(index))
+    });
+
+    // A curve a chosen name; without any, a curve a chosen thread; without any of those, one for all.
+    let by_thread = threads.as_ref().filter(|_| names.control.chosen.is_empty());
+    let mut curves: Vec<_> = by_thread.unwrap_or(&names).control.chosen_labels().map(str::to_owned).collect();
+    if curves.is_empty() {
+        curves.push("All spans".to_owned());
+    }
+    let counted = if threads.iter().chain([&names]).all(|picker| picker.control.chosen.is_empty()) {
+        vec![Curve::of_all(context, completions.kind)]
+    } else {
+        let mut ends = vec![Vec::new(); curves.len()];
+        completions.for_each(|name, thread, end| {
+            let thread = threads.as_ref().map_or(Some(0), |threads| threads.position(thread));
+            if let (Some(name), Some(thread)) = (names.position(name), thread) {
+                ends[if by_thread.is_some() { thread } else { name }].push(end);
+            }
+        });
+        ends.into_iter().map(|ends| Curve::of(context, ends)).collect()
+    };
+
+    let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
+    let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, counted);
+    let controls = controls.into_iter().flatten().map(Block::from);
+    crate::grouping::options::reminder(context)
+        .into_iter()
+        .chain(controls)
+        .chain([chart.into(), table.into()])
+        .collect()
+}
+
+/// Of curves with these names.
+pub fn chart_and_table(
+    context: Context<'_>,
+    [chart_id, table_id]: [&str; 2],
+    names: Vec<String>,
+    curves: Vec<Curve>,
+) -> (Chart, Table) {
+    let mut chart = Chart::new(chart_id, "Completions so far", context.time_axis(), Unit::Count)
+        .described("Spans that have ended since the start of the range. Where the curve is flat, nothing completes.");
+    let columns = [Column::text("name", "Curve"), Column::count("count", "Completions")];
+    let mut table = Table::new(table_id, "Milestones", [&columns[..], &milestone_columns()].concat());
+
+    let is_alone = curves.len() == 1;
+    for (color, (name, curve)) in names.into_iter().zip(curves).enumerate() {
+        chart.series.push(Series::new(&name, Mark::Steps, color, curve.points));
+        let Some(Milestones { half, nine_tenths, all }) = curve.milestones else { continue };
+        table.rows.push(cells![name, curve.count, half.0, nine_tenths.0, all.0]);
+        if is_alone {
+            let guide = |(label, time): (&str, Nanos)| Guide { label: label.to_owned(), x: time.0 as f64 };
+            chart.guides = [("50%", half), ("90%", nine_tenths), ("100%", all)].map(guide).into();
+        }
+    }
+    (chart, table)
+}
+
+/// The columns for [`Milestones`].
+pub fn milestone_columns() -> [Column; 3] {
+    [("t50", "50% done"), ("t90", "90% done"), ("t100", "All done")]
+        .map(|(id, title)| Column::time(id, title).help("The time since the trace's start, by nearest rank."))
+}

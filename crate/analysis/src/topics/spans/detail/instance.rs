@@ -1,0 +1,66 @@
+//! One span: its figures, and what ran around it.
+
+use tracedrop_report::{Axis, Block, Chart, Column, Link, Range, Table, Unit, cells, shortened};
+use tracedrop_trace::{Nanos, SpanId, TimeRange, TrackKind};
+
+use crate::Context;
+use crate::topics::spans::timeline::{self, Painter};
+use crate::wording::{thread_key, thread_label};
+
+pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
+    let (trace, span, track) = (context.trace, context.trace.spans.get(id), context.trace.track_of(id));
+    let inside = trace
+        .spans
+        .on(track)
+        .skip(id.index() - track.spans.start + 1)
+        .take_while(|(_, other)| other.start < span.end());
+    let children: i64 = inside.filter(|(_, other)| other.parent() == Some(id)).map(|(_, child)| child.duration.0).sum();
+    let on_thread = track.key.kind == TrackKind::Thread;
+    let columns = [("duration", "Duration"), ("self", "Self"), ("cpu", "CPU"), ("start", "Start")]
+        .map(|(id, title)| Column::time(id, title));
+    let columns = columns.into_iter().chain([Column::text("thread", "Thread"), Column::text("category", "Category")]);
+    let values = cells![
+        span.duration.0,
+        on_thread.then_some(span.duration.0 - children),
+        trace.spans.cpu_time(id).map(|time| time.0),
+        span.start.0,
+        on_thread.then(|| thread_label(trace, track)),
+        Some(trace.category_of(span.label)).filter(|category| !category.is_empty()),
+    ];
+    let figures = Table::figures("detail.span", "One span", columns.zip(values).collect())
+        .described(format!("One span: “{}”", shortened(trace.name_of(span.label), 400)))
+        .without_unrecorded(&["self", "cpu", "thread", "category"]);
+
+    let margin = Nanos((span.duration.0 / 4).max(1));
+    let around = context.within(TimeRange {
+        start: (span.start - margin).max(Nanos::ZERO),
+        end: (span.end() + margin).min(trace.duration),
+    });
+    let lanes = Painter::new(around, &|other, _| trace.spans.ancestry(other).take(64).any(|outer| outer == id))
+        .lanes(track, 20);
+    let chart = Chart {
+        lanes,
+        ..Chart::new(
+            "detail.surroundings",
+            "In its surroundings",
+            Axis { is_trace_time: false, ..around.time_axis() },
+            Unit::Number,
+        )
+    };
+
+    let range = |range: TimeRange| Some(Range { from_ns: range.start.0, to_ns: range.end.0 });
+    let from_here = TimeRange { start: span.start, end: trace.duration };
+    let to_spans = |chosen| Link { section: "spans".to_owned(), range: range(chosen), ..Link::default() };
+    let to_timeline = Link { range: range(around.range), ..timeline::link() };
+    let blocks = vec![
+        figures.into(),
+        Block::action("Make it the range", to_spans(span.range())),
+        Block::action("Leave out all before it", to_spans(from_here)),
+        Block::action(
+            "Show it on the timeline",
+            if on_thread { to_timeline.choosing(timeline::THREADS, thread_key(trace, track)) } else { to_timeline },
+        ),
+        chart.into(),
+    ];
+    [blocks, crate::topics::cpu::lanes::during(context, id)].concat()
+}

@@ -1,0 +1,88 @@
+//! One row of a table of spans, and one span of it.
+
+mod group;
+mod instance;
+
+use tracedrop_report::{Block, Link, Query};
+use tracedrop_trace::{Span, SpanId};
+
+use crate::Context;
+use crate::derived::span_stats::GroupStats;
+use crate::derived::span_table::{FAMILIES, Family};
+use crate::grouping::Grouping;
+use crate::topics::{Analysis, has_spans};
+use crate::wording::quoted;
+
+pub const ANALYSIS: Analysis = Analysis { is_on_request: true, ..Analysis::new("detail", "Detail", has_spans, blocks) };
+
+/// The id of the table that the row is in.
+const FAMILY: &str = "detail.table";
+pub const GROUP: &str = "detail.row";
+/// A span's number, or [`SLOWEST`].
+pub const SPAN: &str = "detail.span";
+pub const SLOWEST: &str = "slowest";
+
+/// Leads to a row of `family`, once [`GROUP`] is chosen too. `span` may be empty.
+pub fn link(family: &Family, span: &str) -> Link {
+    Link { section: ANALYSIS.id.to_owned(), ..Link::default() }.choosing(FAMILY, family.id).choosing(SPAN, span)
+}
+
+/// Whether the query has opened a row.
+pub fn has_detail(query: &Query) -> bool {
+    query.choice(FAMILY).is_some_and(|table| !table.is_empty())
+}
+
+/// The span that the query has opened.
+pub fn chosen_span(context: Context<'_>) -> Option<SpanId> {
+    match context.query.choice(SPAN)? {
+        SLOWEST => Row::chosen(context).map(|row| row.stats.slowest),
+        number => number.parse().ok().filter(|&index| index < context.trace.spans.len()).map(SpanId::new),
+    }
+}
+
+struct Row<'a> {
+    context: Context<'a>,
+    family: &'a Family,
+    grouping: &'a Grouping,
+    index: usize,
+    stats: GroupStats,
+}
+
+impl<'a> Row<'a> {
+    fn chosen(context: Context<'a>) -> Option<Row<'a>> {
+        let (id, name) = (context.query.choice(FAMILY)?, context.query.choice(GROUP)?);
+        let family = FAMILIES.into_iter().find(|family| family.id == id)?;
+        let rows = family.rows(context);
+        let (index, _, &stats) = rows.iter().find(|(_, group, _)| *group.name == *name)?;
+        Some(Row { context, family, grouping: rows.grouping, index, stats })
+    }
+
+    fn name(&self) -> &'a str {
+        &self.grouping.groups[self.index].name
+    }
+
+    /// Those of its spans that overlap the range.
+    fn spans(&self) -> impl Iterator<Item = (SpanId, &'a Span)> {
+        let Context { trace, range, .. } = self.context;
+        self.family.tracks(trace).flat_map(move |track| {
+            let groups = self.grouping.on(track);
+            trace
+                .spans
+                .around(track, range)
+                .filter(move |&(id, span)| groups.index(id, span) == self.index && range.clip(span.range()).is_some())
+        })
+    }
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let mut blocks = chosen_span(context).map_or_else(Vec::new, |span| instance::blocks(context, span));
+    match (Row::chosen(context), context.query.choice(GROUP)) {
+        (None, Some("")) => {}
+        (Some(row), _) => blocks.extend(group::blocks(&row)),
+        (None, Some(name)) => {
+            blocks.push(Block::note(format!("No row {} is in this range and grouping.", quoted(name))))
+        }
+        (None, None) => blocks.push(Block::note("Click a name in a table of spans to open it here.")),
+    }
+    blocks
+}

@@ -1,0 +1,91 @@
+//! How busy was each thread?
+
+mod findings;
+
+use itertools::Itertools;
+use tracedrop_report::{Block, Column, Table, Unit, cells};
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
+
+use super::timeline;
+use crate::derived::busy_time::Busy;
+use crate::derived::time_index::Summaries;
+use crate::grouping::options;
+use crate::producers::Role;
+use crate::stats::Buckets;
+use crate::topics::Analysis;
+use crate::wording::{id_cell, process_name, thread_key, thread_name};
+use crate::{Analyzer, Context};
+
+pub const ANALYSIS: Analysis =
+    Analysis { findings: findings::findings, ..Analysis::new("threads", "Threads", applies, blocks) };
+
+const TABLE: &str = "threads.busy";
+
+pub fn applies(analyzer: &Analyzer) -> bool {
+    analyzer.trace().tracks_of(TrackKind::Thread).any(|(_, thread)| !thread.spans.is_empty())
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let trace = context.trace;
+    let columns = vec![
+        Column::text("name", "Thread").linked(timeline::link(), timeline::THREADS, &["key"]),
+        Column::text("process", "Process"),
+        Column::new("pid", "pid", Unit::Id),
+        Column::new("tid", "tid", Unit::Id),
+        Column::count("count", "Spans").help("Finished spans that overlap the range."),
+        Column::time("busy", "Busy")
+            .help("Time in work spans. No moment counts twice; waits and wrappers do not count."),
+        Column::new("busy_share", "Of the range", Unit::Share).help("Busy time as a share of the range."),
+        Column::time("elapsed", "In spans").help("The outermost whole spans that record CPU time."),
+        Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
+        Column::text("key", "Key").hidden(),
+    ];
+    let (busy, summaries) = (context.memo(Busy::of), Summaries::of(context));
+    let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
+    let row = |(id, thread): (TrackId, &Track)| {
+        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &summaries, id));
+        let is_stream = has_gpu_work
+            && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
+        let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
+        let [pid, tid] = [thread.key.pid, thread.key.tid].map(|id| id_cell(&trace.names[id]));
+        let (elapsed, cpu) = cpu_use(context, thread).unzip();
+        let (name, process, key) = (thread_name(trace, thread), process_name(trace, thread), thread_key(trace, thread));
+        (count > 0).then(|| {
+            (is_stream, cells![name, process, pid, tid, count, busy.0, context.share(busy.0), elapsed, cpu, key])
+        })
+    };
+    let mut rows = trace.tracks_of(TrackKind::Thread).filter_map(row).into_group_map();
+    let mut table = |id, title, is_stream| {
+        let table = Table::new(id, title, columns.clone()).with_rows(rows.remove(&is_stream).unwrap_or_default());
+        Block::from(table.without_unrecorded(&["elapsed", "cpu"]).ranked_by("busy"))
+    };
+    let tables =
+        [table(TABLE, "Threads by busy time", false), table("threads.streams", "GPU streams by busy time", true)];
+    options::reminder(context).into_iter().chain(tables).collect()
+}
+
+fn spans_in_range(context: Context<'_>, summaries: &Summaries, id: TrackId) -> usize {
+    let (thread, range) = (context.trace.track(id), context.range);
+    let groups = context.grouping().on(thread);
+    let counts = |&(id, span): &(SpanId, &Span)| groups.role(id, span).is_shown() && range.clip(span.range()).is_some();
+    let around = |range| context.trace.spans.around(thread, range).filter(counts);
+    let Some(summary) = summaries.on(context, id, Buckets::new(range, 1)) else { return around(range).count() };
+    let ending_at_start = around(TimeRange::at(range.start)).filter(|(_, span)| span.end() == range.start);
+    let ending_later = around(TimeRange::at(range.end)).filter(|(_, span)| span.end() >= range.end);
+    ending_at_start.count() + summary.ends_inside() + ending_later.count()
+}
+
+/// The elapsed time and the CPU time of a thread's outermost busy spans that record both.
+fn cpu_use(context: Context<'_>, thread: &Track) -> Option<(i128, i128)> {
+    let (spans, groups, mut sums, mut until) = (&context.trace.spans, context.grouping().on(thread), None, Nanos::ZERO);
+    spans.has_cpu_times().then_some(())?;
+    spans.around(thread, context.range).for_each(|(id, span)| {
+        let counts =
+            span.start >= until && groups.role(id, span).is_busy() && context.range.clip(span.range()).is_some();
+        if let Some(time) = spans.cpu_time(id).filter(|_| counts) {
+            let (elapsed, cpu) = sums.get_or_insert((0, 0));
+            (*elapsed, *cpu, until) = (*elapsed + i128::from(span.duration.0), *cpu + i128::from(time.0), span.end());
+        }
+    });
+    sums
+}

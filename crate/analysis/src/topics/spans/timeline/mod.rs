@@ -1,0 +1,173 @@
+//! What ran when, on each thread?
+
+mod painter;
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+pub use painter::Painter;
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
+use tracedrop_trace::{Span, SpanId, Track, TrackKind};
+
+use super::detail;
+use crate::Context;
+use crate::derived::span_table::{ASYNC, NAMES};
+use crate::grouping::filter::Filter;
+use crate::grouping::options;
+use crate::stats::Buckets;
+use crate::topics::{Analysis, cpu, has_spans};
+use crate::wording::{thread_key, thread_label};
+
+pub const ANALYSIS: Analysis = Analysis {
+    is_on_request: true,
+    ..Analysis::new("timeline", "Timeline", |analyzer| has_spans(analyzer) || cpu::applies(analyzer), blocks)
+};
+
+pub const THREADS: &str = "timeline.threads";
+const SEARCH: &str = "timeline.find";
+const HINT: &str = "Click a span to open it. Drag or Ctrl+scroll to zoom, Shift+scroll to pan; or use W, A, S and D.";
+const CHART: &str = "timeline.lanes";
+const PROBES: usize = 16;
+const THREADS_AT_FIRST: usize = 12;
+/// Shared among the threads, as a canvas has a largest height.
+const MOST_ROWS: usize = 120;
+const MOST_MATCHES: usize = 100;
+
+pub fn link() -> Link {
+    Link::to(ANALYSIS.id, CHART)
+}
+
+fn choice(context: Context<'_>, track: &Track) -> Choice {
+    match track.key.kind {
+        TrackKind::Async => {
+            Choice::new(format!("async{}", track.source.index() + 1), painter::title(context.trace, track))
+        }
+        _ => Choice::new(thread_key(context.trace, track), thread_label(context.trace, track)),
+    }
+}
+
+/// At how many of a few moments a track is in a span, and how many of its spans start in the range.
+fn activity(context: Context<'_>, track: &Track) -> (usize, usize) {
+    if track.key.kind == TrackKind::Async {
+        return (1, track.spans.len());
+    }
+    let (spans, probes) = (&context.trace.spans, Buckets::new(context.range, PROBES));
+    let first_from = |time| spans.first_from(track.spans.clone(), time);
+    let is_open = |time| {
+        let last = Some(first_from(time)).filter(|&next| next > track.spans.start).map(|next| SpanId::new(next - 1));
+        last.is_some_and(|last| spans.ancestry(last).any(|id| spans.get(id).end() >= time))
+    };
+    let open = (0..probes.count).filter(|&probe| is_open(probes.range(probe).end)).count();
+    (open + usize::from(is_open(context.range.start)), first_from(context.range.end) - first_from(context.range.start))
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let (trace, query) = (context.trace, context.query);
+    let tracks =
+        trace.tracks.iter().filter(|track| !track.spans.is_empty()).map(|track| (track, activity(context, track)));
+    let tracks = tracks.sorted_by_key(|&(_, activity)| Reverse(activity)).collect_vec();
+    let chosen = query.chosen(THREADS).unwrap_or_default();
+    let options =
+        tracks.iter().map(|&(track, (_, count))| Choice { hint: grouped(count as i64), ..choice(context, track) });
+    let threads = Control {
+        placeholder: "The most active".to_owned(),
+        ..Control::several(THREADS, "Threads", options, chosen, query)
+    };
+    let is_shown = |&&(track, activity): &&(&Track, _)| {
+        if chosen.is_empty() { activity > (0, 0) } else { chosen.contains(&choice(context, track).value) }
+    };
+    let shown = tracks.iter().filter(is_shown).map(|&(track, _)| track).take(if chosen.is_empty() {
+        THREADS_AT_FIRST
+    } else {
+        MOST_ROWS
+    });
+    let shown = shown
+        .sorted_by_key(|track| {
+            (track.key.kind, track.source, track.sort_index.0, track.key.pid, track.sort_index.1, track.key.tid)
+        })
+        .collect_vec();
+
+    let search = Filter::new(query.choice(SEARCH).unwrap_or_default(), "");
+    let name_matches = |label: &tracedrop_trace::Label| search.lets_pass(Default::default(), &trace.names[label.name]);
+    let matching = if search.is_empty() { Vec::new() } else { trace.labels.all().iter().map(name_matches).collect() };
+    let is_lit = |_, span: &Span| matching.get(span.label.index()).is_none_or(|&matches| matches);
+    let found = |track| {
+        trace
+            .spans
+            .around(track, context.range)
+            .filter(|&(id, span)| is_lit(id, span) && context.range.clip(span.range()).is_some())
+    };
+
+    let (painter, buckets) = (Painter::new(context, &is_lit), Buckets::new(context.range, context.pixels()));
+    let lanes = shown.iter().flat_map(|&track| {
+        let mut lanes = painter.lanes(track, (MOST_ROWS / shown.len()).min(40));
+        if !search.is_empty() {
+            let pixels =
+                found(track).map(|(_, span)| buckets.index(span.start.max(context.range.start))).dedup().unique();
+            lanes[0].ticks = pixels.map(|pixel| buckets.range(pixel).start.0 as f64).collect();
+        }
+        lanes
+    });
+    let lanes = cpu::lanes::lanes(context).into_iter().chain(lanes).collect_vec();
+    let others = tracks.len() - shown.len();
+    let mut chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number);
+    chart.hint = HINT.to_owned();
+    if others > 0 {
+        chart.description = format!("Threads not shown: {}.", grouped(others as i64));
+        chart.hint.insert_str(0, "Choose them under Threads. ");
+    }
+    let mut blocks = vec![threads.into(), Control::text(SEARCH, "Find", "text or /regex/", query).into()];
+    blocks.extend(options::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
+    if !search.is_empty() {
+        blocks.push(matches(context, tracks.iter().flat_map(|&(track, _)| found(track))));
+    }
+    blocks.push(if lanes.is_empty() {
+        Block::note("No span is in this range.")
+    } else {
+        Chart { lanes, ..chart }.into()
+    });
+    blocks
+}
+
+fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Span)>) -> Block {
+    let (trace, mut count) = (context.trace, 0);
+    let longest =
+        found.inspect(|_| count += 1).k_smallest_by_key(MOST_MATCHES, |&(id, span)| (Reverse(span.duration), id));
+    let row = |(id, span): (SpanId, &Span)| {
+        cells![
+            trace.name_of(span.label),
+            painter::title(trace, trace.track_of(id)),
+            span.start.0,
+            span.duration.0,
+            id.index()
+        ]
+    };
+    let rows = longest.map(row).collect_vec();
+    let columns = vec![
+        Column::text("name", "Name").linked(
+            detail::link(&NAMES, "").choosing(detail::GROUP, ""),
+            detail::SPAN,
+            &["span"],
+        ),
+        Column::text("thread", "Thread"),
+        Column::time("start", "Start"),
+        Column::time("duration", "Duration"),
+        Column::new("span", "Span", Unit::Id).hidden(),
+    ];
+    let table = Table::new("timeline.found", "Found", columns).with_rows(rows).ranked_by("duration");
+    let table = table.described(format!(
+        "The longest of {}, on all threads. Lines on the timeline mark their starts.",
+        counted(count, "span")
+    ));
+    if count == 0 {
+        Block::note("No span in the range has such a name.")
+    } else {
+        Table { rows_in_view: 4, ..table }.into()
+    }
+}
+
+fn link_to(context: Context<'_>, track: &Track, id: SpanId) -> Link {
+    let family = if track.key.kind == TrackKind::Async { &ASYNC } else { &NAMES };
+    let name = context.trace.name_of(context.trace.spans.get(id).label);
+    detail::link(family, &id.index().to_string()).choosing(detail::GROUP, if name.len() < 500 { name } else { "" })
+}

@@ -1,0 +1,5 @@
+//! tracedrop's own subcommands.
+
+pub mod compare;
+pub mod export;
+pub mod report;

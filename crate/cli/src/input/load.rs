@@ -1,0 +1,105 @@
+//! Reads files and folders, with a progress bar if standard error is a terminal.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, LoadError, Loader, Stored, small_content};
+use tracedrop_report::Query;
+
+use super::listing::{Kind, Listed, STANDARD_INPUT, list};
+use crate::failure::Failure;
+
+/// One thread records what the others parse, and keeps up with about this many.
+const MOST_THREADS: usize = 8;
+const FILES_A_THREAD: usize = 4;
+const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
+
+/// It is opened for each read, because a trace may have more files than a process may hold open.
+struct DiskFile {
+    path: PathBuf,
+    size: u64,
+    progress: ProgressBar,
+}
+
+impl Stored for DiskFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        // Some parts are read twice.
+        let room = self.progress.length().unwrap_or(0).saturating_sub(self.progress.position());
+        file.read(buffer).inspect(|&count| self.progress.inc(room.min(count as u64)))
+    }
+}
+
+pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
+    read(paths, &Query::default(), Engine::new)
+}
+
+/// Reads all that `query` needs, and gives what `finish` makes of it.
+pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T, LoadError>) -> Result<T, Failure> {
+    check_standard_input(paths)?;
+    let files = list(paths)?;
+    let size = files.iter().map(|file| if let Kind::File(size) = file.kind { size } else { 0 }).sum();
+    let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let mut loader = Engine::loader_for(query).with_threads(threads).expecting(files.len());
+    let options = loader.options().clone();
+    for batch in files.chunks(threads * FILES_A_THREAD) {
+        let digested = |file: &Listed| {
+            let Kind::File(size @ ..=LARGEST_SMALL_FILE) = file.kind else { return None };
+            if files.len() == 1 {
+                return None;
+            }
+            // The loader reports a file that has become shorter.
+            let bytes = std::fs::read(&file.path).ok().filter(|bytes| bytes.len() as u64 >= size)?;
+            let size = bytes.len() as u64;
+            let content = small_content(&file.name, bytes)?;
+            Some((size, Digester::new(&options).digest(&content, 0), content))
+        };
+        for (listed, digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
+            let Some((size, digest, content)) = digested else {
+                read_file(listed, &mut loader, &progress);
+                continue;
+            };
+            let Listed { name, path, .. } = listed;
+            loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
+            let mut file = loader.begin(name);
+            file.push_digested(&content, 0, &digest);
+            loader.end(file);
+            progress.inc(size);
+        }
+    }
+    let made = finish(loader);
+    progress.finish_and_clear();
+    Ok(made?)
+}
+
+pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {
+    match paths.iter().filter(|&path| path == STANDARD_INPUT).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Failure::Usage("Standard input can be read only once; give - once.".to_owned())),
+    }
+}
+
+fn read_file(Listed { name, path, kind }: &Listed, loader: &mut Loader, progress: &ProgressBar) {
+    match kind {
+        &Kind::File(size) => {
+            loader.open(name, Arc::new(DiskFile { path: path.clone(), size, progress: progress.clone() }))
+        }
+        Kind::Stream if path == STANDARD_INPUT => loader.read(name, &mut progress.wrap_read(io::stdin().lock())),
+        Kind::Stream => match File::open(path) {
+            Ok(stream) => loader.read(name, &mut progress.wrap_read(stream)),
+            Err(cause) => loader.fail(name, cause),
+        },
+        Kind::Unreadable(cause) => loader.fail(name, io::Error::new(cause.kind(), cause.to_string())),
+        Kind::PassedOver(cause) => loader.pass_over(name, cause),
+    }
+}

@@ -1,0 +1,5 @@
+//! Finds and reads the files that the user names.
+
+pub mod identity;
+pub mod listing;
+pub mod load;

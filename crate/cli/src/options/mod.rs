@@ -1,0 +1,4 @@
+//! Options that several subcommands share.
+
+pub mod choices;
+pub mod format;

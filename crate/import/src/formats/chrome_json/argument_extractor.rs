@@ -1,0 +1,96 @@
+//! Keeps the few arguments that were asked for, and notes which others there are.
+
+use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Place};
+
+use super::arguments;
+use crate::Options;
+use crate::parse::argument_keys::KeySampler;
+use crate::parse::json::{Kind, Value};
+
+pub struct Keeper {
+    /// Each key with the category that it is kept for.
+    wanted: Vec<(NameId, &'static str)>,
+    chosen: Option<String>,
+    keys: KeySampler,
+    /// For each label that has had arguments, whether any of them is wanted.
+    labels: Vec<Option<bool>>,
+}
+
+/// The event that arguments are of.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub label: LabelId,
+    pub place: Place,
+    /// An end often omits the category that its begin has.
+    pub any_category: bool,
+}
+
+impl Keeper {
+    pub fn new(options: &Options, fragment: &mut Fragment) -> Keeper {
+        let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
+        Keeper { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
+    }
+
+    /// If not, [`Keeper::keep`] would do nothing.
+    #[inline]
+    pub fn is_interested(&self, arguments: Value<'_>, owner: Owner) -> bool {
+        let is_unwanted = self.labels.get(owner.label.index()) == Some(&Some(false));
+        !arguments.is_absent() && (!is_unwanted || owner.any_category || KeySampler::is_due(owner.place))
+    }
+
+    /// Notes that the label has had arguments.
+    pub fn meet(&mut self, label: LabelId, fragment: &Fragment) {
+        self.labels.resize(self.labels.len().max(label.index() + 1), None);
+        let (known, category) = (&mut self.labels[label.index()], fragment.labels[label].category);
+        known.get_or_insert_with(|| self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category));
+    }
+
+    /// Whether any was kept.
+    #[inline]
+    pub fn keep(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
+        self.is_interested(arguments, owner) && self.look_into(arguments, owner, fragment)
+    }
+
+    #[inline(never)]
+    fn look_into(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
+        self.meet(owner.label, fragment);
+        if self.keys.takes(owner.label, owner.place) {
+            arguments::for_each(arguments, &mut |key, _| KeySampler::note(key, fragment));
+        }
+        let chosen = self.chosen.as_ref().and_then(|path| arguments::find(arguments, path.as_bytes()));
+        if let Some(value) = chosen {
+            fragment.arguments.add(
+                Argument::CHOSEN,
+                owner.place,
+                Argument::Text(fragment.names.intern_bytes(&value.text())),
+            );
+        }
+        self.keep_wanted(arguments, owner, fragment) || chosen.is_some()
+    }
+
+    #[inline]
+    fn keep_wanted(
+        &self,
+        arguments: Value<'_>,
+        Owner { label, place, any_category }: Owner,
+        fragment: &mut Fragment,
+    ) -> bool {
+        let category = fragment.labels[label].category;
+        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || any_category).peekable();
+        if wanted.peek().is_none() {
+            return false;
+        }
+        let mut kept = false;
+        for (key, value) in arguments.members().filter(|(_, value)| !value.is_absent()) {
+            let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
+            let argument = match value.number().filter(|_| value.kind == Kind::Word) {
+                Some(number) => Argument::Number(number),
+                None if value.is_string() => Argument::Text(fragment.names.intern_bytes(&value.text())),
+                None => Argument::Json(fragment.names.intern_bytes(value.bytes)),
+            };
+            fragment.arguments.add(key, place, argument);
+            kept = true;
+        }
+        kept
+    }
+}

@@ -1,0 +1,88 @@
+//! The members of the outer object other than `traceEvents`.
+
+use tracedrop_trace::{Clock, Fragment, Nanos};
+
+use super::problems::{OVERFLOW, SAMPLED_STACKS, UNREAD_SYSTEM_TRACE};
+use crate::parse::decimal::scaled;
+use crate::parse::json::{Kind, Value};
+use crate::{ImportError, LoadError};
+
+const MOST_FACTS: usize = 64;
+
+const EMPTY_LIST: &str = "is a trace without any events; check that tracing was on for the right categories, and that \
+                          the program had finished writing the file";
+
+/// Records what a member says about the file. A `value` of `None` was too long to hold.
+pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_>>, offset: u64) {
+    let place = fragment.place(offset);
+    let has_content = value.is_none_or(|value| value.bytes.iter().any(u8::is_ascii_alphanumeric));
+    let value = value.unwrap_or_default();
+    match key {
+        b"systemTraceEvents" if has_content => fragment.problems.record(&UNREAD_SYSTEM_TRACE, place),
+        b"samples" if has_content => fragment.problems.record(&SAMPLED_STACKS, place),
+        b"baseTimeNanoseconds" => set_wall_clock(fragment, value, 0),
+        b"beginningOfTime" => set_wall_clock(fragment, value, 3),
+        b"viztracer_metadata" => {
+            set_wall_clock(fragment, value.member("baseTimeNanoseconds"), 0);
+            if value.member("overflow").bytes == b"true" {
+                fragment.problems.record(&OVERFLOW, place);
+            }
+        }
+        _ => {}
+    }
+    let key = String::from_utf8_lossy(key);
+    add_fact(fragment, key.to_string(), value);
+    for (inner, value) in value.members() {
+        add_fact(fragment, format!("{key}.{}", String::from_utf8_lossy(&inner)), value);
+    }
+}
+
+/// Keeps the key, and the value if it is a short one.
+fn add_fact(fragment: &mut Fragment, key: String, value: Value<'_>) {
+    if fragment.source.facts.len() < MOST_FACTS {
+        let is_short = value.kind != Kind::Container && value.bytes.len() <= 256;
+        let text = if is_short { String::from_utf8_lossy(&value.text()).into_owned() } else { String::new() };
+        fragment.source.facts.push((key, text));
+    }
+}
+
+fn set_wall_clock(fragment: &mut Fragment, base: Value<'_>, scale: u32) {
+    if let Some(base) = scaled(base.bytes, scale).and_then(Nanos::checked) {
+        fragment.source.clock = Clock::Wall(base);
+    }
+}
+
+impl LoadError {
+    /// Whether the only file is a whole Chrome JSON trace whose list of events is empty.
+    pub fn is_empty_trace(&self) -> bool {
+        matches!(self, LoadError::File { cause: ImportError::Damaged(text), .. } if text == EMPTY_LIST)
+    }
+}
+
+/// Says why a list of events gave none.
+pub fn without_events(fragment: &Fragment) -> ImportError {
+    let text = if fragment.problems.count("truncated") + fragment.problems.count("unterminated") > 0 {
+        "is JSON that is cut short before any trace event; copy or record it again"
+    } else if fragment.problems.count("damaged") > 0 {
+        "is JSON that is too damaged to give any trace event; copy or record it again"
+    } else {
+        EMPTY_LIST
+    };
+    ImportError::Damaged(text.to_owned())
+}
+
+/// Says what JSON without a list of events seems to be.
+pub fn not_a_trace(fragment: &Fragment) -> ImportError {
+    let has = |key| fragment.source.fact(key).is_some();
+    let text = if has("nodes") && has("timeDeltas") {
+        "is a JavaScript CPU profile, which holds samples and no trace events; open it in Chrome DevTools"
+    } else if has("$schema") && has("profiles") {
+        "is a speedscope profile, not a trace; open the trace that it was made from"
+    } else if fragment.problems.count("truncated") > 0 {
+        return without_events(fragment);
+    } else {
+        "looks like JSON but holds no trace events; choose a file with a \"traceEvents\" list, or a list of events \
+         that each have a \"ph\""
+    };
+    ImportError::Unusable(text.to_owned())
+}

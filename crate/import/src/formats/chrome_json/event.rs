@@ -1,0 +1,180 @@
+//! One event's fields, borrowed from the file's bytes.
+
+use tracedrop_trace::Nanos;
+
+use super::microseconds;
+use super::recent::Padded;
+use crate::parse::json::{Cursor, Kind, Literal, Stop, Value};
+
+/// The fields that are read. The names are the format's own.
+#[derive(Default)]
+pub struct Event<'a> {
+    pub ph: Value<'a>,
+    pub name: Value<'a>,
+    pub cat: Value<'a>,
+    pub pid: Value<'a>,
+    pub tid: Value<'a>,
+    pub ts: Value<'a>,
+    pub dur: Value<'a>,
+    pub tts: Value<'a>,
+    pub tdur: Value<'a>,
+    pub id: Value<'a>,
+    pub id2: Value<'a>,
+    pub scope: Value<'a>,
+    pub s: Value<'a>,
+    pub args: Value<'a>,
+    pub has_members: bool,
+    /// The event's text, and what follows it.
+    onward: &'a [u8],
+    /// If parsing stopped in a value that can be done without, where that value starts.
+    pub spare_value: Option<usize>,
+}
+
+/// What an object turned out to be.
+pub enum Object {
+    /// An event, or at least no document, of this many bytes.
+    Event(usize),
+    /// The holder of `traceEvents`.
+    Document,
+}
+
+/// For each field, the text that led from it to the next value last time. A producer writes its keys in one order, so
+/// one comparison nearly always replaces reading a key.
+#[derive(Default)]
+pub struct KeyGuesses([(Literal, Field); Field::Start as usize + 1]);
+
+/// An event's fields, however it was read.
+pub trait Fields<'a> {
+    fn get(&self, field: Field) -> Value<'a>;
+
+    fn padded(&self, field: Field) -> Padded<'a>;
+
+    /// Unless it is no single letter.
+    #[inline(always)]
+    fn phase(&self) -> Option<u8> {
+        <[u8; 1]>::try_from(&*self.get(Field::Ph).text()).ok().map(|[phase]| phase)
+    }
+
+    #[inline(always)]
+    fn microseconds(&self, field: Field) -> Option<Nanos> {
+        let value = self.get(field);
+        if value.is_absent() { None } else { microseconds::of(value.bytes) }
+    }
+}
+
+/// In the order of [`Event::fields`].
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Field {
+    Ph,
+    Name,
+    Cat,
+    Pid,
+    Tid,
+    Ts,
+    Dur,
+    Tts,
+    Tdur,
+    Id,
+    Id2,
+    Scope,
+    S,
+    Args,
+    #[default]
+    Other,
+    Start,
+}
+
+impl Field {
+    fn named(key: &[u8]) -> Field {
+        match key {
+            b"ph" => Field::Ph,
+            b"name" => Field::Name,
+            b"cat" => Field::Cat,
+            b"pid" => Field::Pid,
+            b"tid" => Field::Tid,
+            b"ts" => Field::Ts,
+            b"dur" => Field::Dur,
+            b"tts" => Field::Tts,
+            b"tdur" => Field::Tdur,
+            b"id" => Field::Id,
+            b"id2" => Field::Id2,
+            b"scope" => Field::Scope,
+            b"s" => Field::S,
+            b"args" => Field::Args,
+            _ => Field::Other,
+        }
+    }
+}
+
+impl<'a> Fields<'a> for Event<'a> {
+    #[inline(always)]
+    fn get(&self, field: Field) -> Value<'a> {
+        self.fields()[field as usize]
+    }
+
+    #[inline(always)]
+    fn padded(&self, field: Field) -> Padded<'a> {
+        let Value { kind, bytes } = self.get(field);
+        let start = if kind == Kind::Absent { 0 } else { bytes.as_ptr().addr() - self.onward.as_ptr().addr() };
+        Padded { kind, length: bytes.len(), onward: &self.onward[start..] }
+    }
+}
+
+impl<'a> Event<'a> {
+    #[inline(always)]
+    pub fn fields(&self) -> [Value<'a>; 14] {
+        let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args, .. } = self;
+        [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args]
+    }
+
+    /// The text of an event that was parsed whole.
+    #[cold]
+    pub fn text(&self) -> &'a [u8] {
+        let mut cursor = Cursor::at(self.onward, 1);
+        while matches!(cursor.key(), Ok(Some(_))) && cursor.value(0).is_ok() {}
+        &self.onward[..cursor.position.min(self.onward.len())]
+    }
+
+    /// Fills in the fields of the object that starts `bytes`, and that lies inside `depth` brackets.
+    #[inline]
+    pub fn parse(&mut self, bytes: &'a [u8], depth: usize, guesses: &mut KeyGuesses) -> Result<Object, Stop> {
+        let mut cursor = Cursor::at(bytes, 1);
+        let mut field = Field::Start;
+        self.onward = bytes;
+        loop {
+            let guess = &mut guesses.0[field as usize];
+            if !cursor.pass(&guess.0) {
+                let from = cursor.position;
+                let Some(key) = cursor.key()? else { return Ok(Object::Event(cursor.position)) };
+                let key = key.text();
+                if *key == *b"traceEvents" {
+                    return Ok(Object::Document);
+                }
+                *guess = (Literal::at(bytes, from..cursor.position), Field::named(&key));
+            }
+            (field, self.has_members) = (guess.1, true);
+            let start = cursor.position;
+            let value = cursor.value(depth + 1).inspect_err(|_| {
+                let is_spare = matches!(field, Field::Args | Field::Other);
+                self.spare_value = (is_spare && matches!(bytes[start], b'"' | b'{' | b'[')).then_some(start);
+            })?;
+            match field {
+                Field::Ph => self.ph = value,
+                Field::Name => self.name = value,
+                Field::Cat => self.cat = value,
+                Field::Pid => self.pid = value,
+                Field::Tid => self.tid = value,
+                Field::Ts => self.ts = value,
+                Field::Dur => self.dur = value,
+                Field::Tts => self.tts = value,
+                Field::Tdur => self.tdur = value,
+                Field::Id => self.id = value,
+                Field::Id2 => self.id2 = value,
+                Field::Scope => self.scope = value,
+                Field::S => self.s = value,
+                Field::Args => self.args = value,
+                Field::Other | Field::Start => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! Lets other threads parse a file's chunks, with the same result as one thread gets.
+//!
+//! A helper guesses where a chunk's first event starts, and boils the events from there on down to a digest. The
+//! importer reads up to that place itself. If it then stands between two events, the guess was right, and it replays
+//! the digest in place of those bytes. If not, as inside a string that looks like an event, it reads on by itself.
+
+use std::ops::Range;
+
+use tracedrop_trace::{EdgeKind, LabelId, Nanos, SourceId, TrackId};
+
+use super::argument_extractor::Owner;
+use super::event::{Event, Field, Fields, KeyGuesses, Object};
+use super::layouts::Layouts;
+use super::recorder::{Recorder, Shape, Timed};
+use crate::format::Input;
+use crate::parse::binary::Bytes;
+use crate::parse::json::{Kind, Value, separator_length};
+use crate::{HEAD_BYTES, Options};
+
+/// Longer events, and those without a phase, mean different things at different places in a file.
+const LONGEST_EVENT: usize = 64 << 10;
+const MOST_GUESSES: usize = 256;
+/// That of the events in a document's list, where the limit on nesting is nearest.
+const DEPTH: usize = 2;
+
+/// A digest is its number, its start and its end, then a [`Step`] for each event. A step's kind is one of these, and
+/// flags.
+const TEXT: u8 = 0;
+/// The text of the first event with some label or thread, and the helper's ids for them.
+const INTRODUCTION: u8 = 1;
+const SPAN: u8 = 2;
+const EDGES: [EdgeKind; 3] = [EdgeKind::Begin, EdgeKind::End, EdgeKind::EndOfNameOrAny];
+const FIRST_EDGE: u8 = 3;
+const HAS_CPU: u8 = 8;
+const HAS_ARGUMENTS: u8 = 16;
+const ANY_CATEGORY: u8 = 32;
+
+/// Of a fixed size, since the lengths of varints cannot be predicted. A CPU time and a text follow where there is one.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    kind: u8,
+    /// From the digest's start.
+    position: u32,
+    label: u32,
+    thread: u32,
+    time: Nanos,
+    duration: Nanos,
+}
+
+/// A helper's side of one file. If one of its digests is not adopted, no later one is, and it must be replaced.
+pub struct Digester {
+    writer: Writer,
+    guesses: KeyGuesses,
+    layouts: Layouts,
+    count: u32,
+}
+
+/// Turns events into steps.
+struct Writer {
+    /// Only numbers the labels and the threads.
+    recorder: Recorder,
+    introduced: (u32, u32),
+}
+
+/// The importer's side of one helper.
+#[derive(Default)]
+pub struct Dictionary {
+    /// The number of the digest that goes on from those so far.
+    next: u32,
+    labels: Vec<LabelId>,
+    threads: Vec<TrackId>,
+}
+
+impl Digester {
+    /// One that knows no names yet.
+    pub fn new(options: &Options) -> Digester {
+        let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
+        let writer = Writer { recorder, introduced: (0, 0) };
+        Digester { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
+    }
+
+    /// The part of its chunk that a digest stands for.
+    pub fn bounds(digest: &[u8]) -> Range<usize> {
+        let word = |at| Bytes(digest).at(at).u32().unwrap_or(0) as usize;
+        word(4)..word(8)
+    }
+
+    /// Of the chunk that lies at `offset` in the unpacked file. Empty if it has no events to offer.
+    pub fn digest(&mut self, chunk: &[u8], offset: u64) -> Vec<u8> {
+        // A file's format is known only after its first bytes.
+        let from = (HEAD_BYTES as u64).saturating_sub(offset).min(chunk.len() as u64) as usize;
+        let guesses = memchr::memchr_iter(b'{', &chunk[from..]).map(|at| from + at).take(MOST_GUESSES);
+        let mut guesses = guesses.filter(|&at| !chunk[..at].trim_ascii_end().ends_with(b":"));
+        let Some(start) = guesses.find(|&at| parse(&mut Event::default(), &chunk[at..], &mut self.guesses).is_some())
+        else {
+            return Vec::new();
+        };
+        let mut digest = Vec::with_capacity(chunk.len() / 3);
+        digest.resize(12, 0);
+        let mut position = start;
+        loop {
+            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, &mut digest);
+            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, &mut digest);
+            let Some(length) = length else { break };
+            position += length + separator_length(&chunk[position + length..]);
+        }
+        digest[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
+        self.count += 1;
+        digest
+    }
+
+    /// Adds the events of known layouts that start `bytes`, and gives their length with the separators after them.
+    #[inline(never)]
+    fn add_usual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> usize {
+        let mut used = 0;
+        while let Some((event, length)) = self.layouts.read(&bytes[used..]) {
+            self.writer.add(&event, &bytes[used..][..length], offset + used as u64, position + used, out);
+            used += length;
+        }
+        used + separator_length(&bytes[used..])
+    }
+
+    /// Gives the length of the event that starts `bytes`.
+    #[inline(never)]
+    fn add_unusual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
+        let mut event = Event::default();
+        let text = &bytes[..parse(&mut event, bytes, &mut self.guesses)?];
+        if self.writer.add(&event, text, offset, position, out) {
+            self.layouts.offer(&event, bytes, text.len(), offset);
+        }
+        Some(text.len())
+    }
+}
+
+impl Writer {
+    /// Whether the event is a timed one.
+    #[inline(always)]
+    fn add<'a>(
+        &mut self,
+        event: &impl Fields<'a>,
+        text: &[u8],
+        offset: u64,
+        position: usize,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let position = position as u32;
+        let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(event, offset) else {
+            Step { kind: TEXT, position, ..Step::default() }.write(out);
+            put_text(out, text);
+            return false;
+        };
+        let (label, thread) = (owner.label.index() as u32, thread.index() as u32);
+        let arguments = event.get(Field::Args);
+        let has_arguments = self.recorder.needs(arguments, owner);
+        if label >= self.introduced.0 || thread >= self.introduced.1 {
+            self.introduced = (self.introduced.0.max(label + 1), self.introduced.1.max(thread + 1));
+            Step { kind: INTRODUCTION, position, label, thread, ..Step::default() }.write(out);
+            put_text(out, text);
+            return true;
+        }
+        let (kind, duration) = match shape {
+            Shape::Span(duration) => (SPAN, duration),
+            Shape::Edge(kind) => (FIRST_EDGE + EDGES.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO),
+        };
+        let flags = [(cpu.is_some(), HAS_CPU), (has_arguments, HAS_ARGUMENTS), (owner.any_category, ANY_CATEGORY)];
+        let kind = flags.into_iter().fold(kind, |kind, (is_set, flag)| kind | if is_set { flag } else { 0 });
+        Step { kind, position, label, thread, time, duration }.write(out);
+        cpu.into_iter().for_each(|cpu| out.extend_from_slice(&cpu.0.to_le_bytes()));
+        if has_arguments {
+            put_text(out, if arguments.kind == Kind::Container { arguments.bytes } else { b"" });
+        }
+        true
+    }
+}
+
+#[inline(always)]
+fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -> Option<usize> {
+    bytes.starts_with(b"{").then_some(())?;
+    match event.parse(&bytes[..bytes.len().min(LONGEST_EVENT)], DEPTH, guesses) {
+        Ok(Object::Event(length)) if event.ph.is_string() => Some(length),
+        _ => None,
+    }
+}
+
+impl Dictionary {
+    /// Whether the digest uses no names that were introduced in one that was not replayed.
+    pub fn accepts(&mut self, digest: &[u8], can_replay: bool) -> bool {
+        let number = Bytes(digest).u32();
+        if number == Some(0) {
+            *self = Dictionary::default();
+        }
+        let accepts = can_replay && number == Some(self.next);
+        self.next = if accepts { self.next + 1 } else { 0 };
+        accepts
+    }
+
+    /// Records the digest's events, of which the first lies at `offset`.
+    pub fn replay(
+        &mut self,
+        digest: &[u8],
+        offset: u64,
+        recorder: &mut Recorder,
+        guesses: &mut KeyGuesses,
+    ) -> Option<()> {
+        let mut steps = Bytes(digest).at(12);
+        while !steps.0.is_empty() {
+            let Step { kind, position, label, thread, time, duration } = Step::read(&mut steps)?;
+            let (offset, label, thread) = (offset + u64::from(position), label as usize, thread as usize);
+            let shape = match kind % HAS_CPU {
+                TEXT | INTRODUCTION => {
+                    let mut event = Event::default();
+                    parse(&mut event, text(&mut steps)?, guesses)?;
+                    if let Some(timed) = recorder.event(&event, offset) {
+                        self.labels.extend((label == self.labels.len()).then_some(timed.owner.label));
+                        self.threads.extend((thread == self.threads.len()).then_some(timed.thread));
+                    }
+                    continue;
+                }
+                SPAN => Shape::Span(duration),
+                edge => Shape::Edge(*EDGES.get(usize::from(edge - FIRST_EDGE))?),
+            };
+            let cpu = if kind & HAS_CPU == 0 { None } else { Some(Nanos(steps.u64()? as i64)) };
+            let arguments = if kind & HAS_ARGUMENTS == 0 {
+                Value::default()
+            } else {
+                Value { kind: Kind::Container, bytes: text(&mut steps)? }
+            };
+            let owner = Owner {
+                label: *self.labels.get(label)?,
+                place: recorder.fragment().place(offset),
+                any_category: kind & ANY_CATEGORY != 0,
+            };
+            recorder.record_timed(Timed { shape, time, cpu, thread: *self.threads.get(thread)?, owner }, arguments);
+        }
+        Some(())
+    }
+}
+
+impl Step {
+    #[inline(always)]
+    fn write(self, out: &mut Vec<u8>) {
+        let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+        let words = [
+            pair(self.kind.into(), self.position),
+            pair(self.label, self.thread),
+            self.time.0 as u64,
+            self.duration.0 as u64,
+        ];
+        out.extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
+    }
+
+    #[inline(always)]
+    fn read(bytes: &mut Bytes<'_>) -> Option<Step> {
+        let mut bytes = bytes.take(32)?;
+        let (kind, position, label, thread) = (bytes.u32()? as u8, bytes.u32()?, bytes.u32()?, bytes.u32()?);
+        Some(Step {
+            kind,
+            position,
+            label,
+            thread,
+            time: Nanos(bytes.u64()? as i64),
+            duration: Nanos(bytes.u64()? as i64),
+        })
+    }
+}
+
+fn put_text(out: &mut Vec<u8>, text: &[u8]) {
+    out.extend_from_slice(&(text.len() as u32).to_le_bytes());
+    out.extend_from_slice(text);
+}
+
+fn text<'a>(bytes: &mut Bytes<'a>) -> Option<&'a [u8]> {
+    let length = bytes.u32()?;
+    Some(bytes.take(length.into())?.0)
+}

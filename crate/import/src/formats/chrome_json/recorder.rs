@@ -1,0 +1,295 @@
+//! Turns events into a fragment's rows.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, TrackId};
+
+use super::FORMAT;
+use super::argument_extractor::{Keeper, Owner};
+use super::event::{Event, Field, Fields};
+use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
+use super::recent::Recent;
+use crate::format::Input;
+use crate::parse::json::{Kind, Value};
+
+/// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
+const EARLIEST_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
+
+pub struct Recorder {
+    fragment: Fragment,
+    keeper: Keeper,
+    recent: Recent,
+    /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
+    process_names: FxHashMap<TrackId, [String; 2]>,
+    /// How many more events count from the epoch than do not. A majority decides, since a time may be stray.
+    epoch_majority: i64,
+}
+
+/// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
+#[derive(Clone, Copy)]
+pub struct Timed {
+    pub shape: Shape,
+    pub time: Nanos,
+    /// A span's CPU time, or an edge's CPU clock.
+    pub cpu: Option<Nanos>,
+    pub thread: TrackId,
+    pub owner: Owner,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Span(Nanos),
+    Edge(EdgeKind),
+}
+
+impl Recorder {
+    pub fn new(input: &Input<'_>) -> Recorder {
+        let mut fragment = Fragment::new(input.source, FORMAT.id);
+        fragment.empty_spans_are_instants = true;
+        fragment.source.may_be_rotated = true;
+        let keeper = Keeper::new(input.options, &mut fragment);
+        let (recent, process_names, epoch_majority) = Default::default();
+        Recorder { fragment, keeper, recent, process_names, epoch_majority }
+    }
+
+    pub fn fragment(&mut self) -> &mut Fragment {
+        &mut self.fragment
+    }
+
+    pub fn problem(&mut self, kind: &ProblemKind, offset: u64, detail: String) {
+        self.fragment.problems.describe(kind, self.fragment.place(offset), detail);
+    }
+
+    pub fn finish(mut self) -> Fragment {
+        for (process, [name, label]) in self.process_names {
+            let separator = if name.is_empty() || label.is_empty() { "" } else { ": " };
+            let name = self.fragment.names.intern(&format!("{name}{separator}{label}"));
+            self.fragment.name_track(process, name);
+        }
+        if self.epoch_majority > 0 {
+            self.fragment.source.clock = Clock::Wall(Nanos::ZERO);
+        }
+        self.fragment
+    }
+
+    /// Gives what it has made of a timed event.
+    #[inline]
+    pub fn event(&mut self, event: &Event<'_>, offset: u64) -> Option<Timed> {
+        let timed = self.timed(event, offset);
+        match timed {
+            Some(timed) => self.record_timed(timed, event.args),
+            None if event.has_members => {
+                self.fragment.source.events += 1;
+                let place = self.fragment.place(offset);
+                self.record(event, place).unwrap_or_else(|kind| self.quote(kind, place, || event.text()));
+            }
+            None => {}
+        }
+        timed
+    }
+
+    /// Counts a problem. The first event that has it is its example, on one line.
+    pub fn quote<'a>(&mut self, kind: &ProblemKind, place: Place, text: impl FnOnce() -> &'a [u8]) {
+        if self.fragment.problems.count(kind.id) > 0 {
+            return self.fragment.problems.record(kind, place);
+        }
+        let lines = text().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        self.fragment.problems.quote(kind, place, &lines.collect::<Vec<_>>().join(&b' '));
+    }
+
+    /// A time of zero is no sign of either clock.
+    #[inline(always)]
+    fn note_time(&mut self, time: Nanos) {
+        self.epoch_majority += 2 * i64::from(time >= EARLIEST_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
+    }
+
+    #[inline(always)]
+    pub fn timed<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
+        let phase = event.phase()?;
+        let (shape, cpu) = if phase == b'X' {
+            let duration = event.microseconds(Field::Dur).filter(|&duration| duration >= Nanos::ZERO)?;
+            (Shape::Span(duration), event.microseconds(Field::Tdur))
+        } else {
+            let kind = match phase {
+                b'B' => EdgeKind::Begin,
+                b'E' => end_kind(event, EdgeKind::EndOfNameOrAny),
+                _ => return None,
+            };
+            (Shape::Edge(kind), event.microseconds(Field::Tts))
+        };
+        let time = event.microseconds(Field::Ts)?;
+        if let Shape::Span(duration) = shape {
+            Nanos::checked((time + duration).0)?;
+        }
+        let (thread, label, place) = (self.thread(event), self.label(event), self.fragment.place(offset));
+        let owner =
+            Owner { label, place, any_category: phase == b'E' && event.padded(Field::Cat).kind == Kind::Absent };
+        Some(Timed { shape, time, cpu, thread, owner })
+    }
+
+    #[inline(always)]
+    pub fn record_timed(&mut self, Timed { shape, time, cpu, thread, owner }: Timed, arguments: Value<'_>) {
+        self.fragment.source.events += 1;
+        self.note_time(time);
+        let (is_kept, Owner { label, place, .. }) = (self.keeper.keep(arguments, owner, &mut self.fragment), owner);
+        match shape {
+            Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, place),
+            Shape::Edge(kind) => {
+                let (lane, has_arguments) = (NameId::default(), is_kept && kind != EdgeKind::Begin);
+                self.fragment
+                    .edge(thread, Edge { kind, lane, label, time, cpu_clock: cpu.into(), place, has_arguments });
+            }
+        }
+    }
+
+    /// Whether recording would look at these arguments. Afterwards it is as if it had.
+    #[inline]
+    pub fn needs(&mut self, arguments: Value<'_>, owner: Owner) -> bool {
+        let is_interested = self.keeper.is_interested(arguments, owner);
+        if is_interested {
+            self.keeper.meet(owner.label, &self.fragment);
+        }
+        is_interested
+    }
+
+    #[inline(never)]
+    fn record(&mut self, event: &Event<'_>, place: Place) -> Result<(), &'static ProblemKind> {
+        let phase = match *event.ph.text() {
+            [] => return Err(&SKIPPED),
+            [b'M'] => return self.metadata(event),
+            [b'P'] => return Err(&CPU_SAMPLES),
+            [b's' | b't' | b'f'] => return Err(&FLOWS),
+            [phase] if b"XBEbenSTpFiIRC".contains(&phase) => phase,
+            _ => return Err(&OTHER_PHASES),
+        };
+        let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
+        match phase {
+            b'b' | b'S' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
+            b'e' | b'F' => self.async_edge(event, end_kind(event, EdgeKind::EndOfName), time, place).ok_or(&SKIPPED)?,
+            b'n' if async_id(event).is_none() => return Err(&SKIPPED),
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, place),
+            b'C' => self.counter(event, time, place),
+            _ => return Err(&SKIPPED),
+        }
+        self.note_time(time);
+        Ok(())
+    }
+
+    fn async_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Option<()> {
+        let (id, pid) = async_id(event)?;
+        // Async spans of the old kind do not nest, so the name is part of what pairs them.
+        let name = if matches!(event.ph.bytes, b"S" | b"F") { event.name } else { Value::default() };
+        let lane = [event.cat, event.scope, id, pid, name].map(Value::text).join(&0);
+        let lane = self.fragment.names.intern_bytes(&lane);
+        let label = self.label(event);
+        let has_arguments = self.keep(event, label, place) && kind != EdgeKind::Begin;
+        let edge = Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments };
+        let track = self.fragment.async_track();
+        self.fragment.edge(track, edge);
+        Some(())
+    }
+
+    fn keep(&mut self, event: &Event<'_>, label: LabelId, place: Place) -> bool {
+        self.keeper.keep(event.args, Owner { label, place, any_category: false }, &mut self.fragment)
+    }
+
+    fn instant(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+        let on_thread = !matches!(event.ph.bytes, b"n" | b"T" | b"p") && !matches!(event.s.bytes, b"p" | b"g");
+        let track = if on_thread { self.thread(event) } else { self.process(event) };
+        let label = self.label(event);
+        self.keep(event, label, place);
+        self.fragment.instant(track, label, time, place);
+    }
+
+    fn counter(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+        let process = self.process(event);
+        let mut name = self.fragment.names.intern_bytes(&name(event).text());
+        if event.id.is_string() {
+            let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
+            name = self.fragment.names.intern_bytes(&with_id);
+        }
+        let mut values = event.args.members().peekable();
+        if values.peek().is_none() {
+            self.quote(&NOT_A_NUMBER, place, || event.text());
+        }
+        for (key, value) in values {
+            let series = self.fragment.names.intern_bytes(&key);
+            match value.number() {
+                Some(value) => self.fragment.sample(process, name, series, time, value),
+                None => self.quote(&NOT_A_NUMBER, place, || event.text()),
+            }
+        }
+    }
+
+    fn metadata(&mut self, event: &Event<'_>) -> Result<(), &'static ProblemKind> {
+        let text = |key| String::from_utf8_lossy(&event.args.member(key).text()).trim().to_owned();
+        let sort_index = event.args.member("sort_index").number().unwrap_or_default() as i64;
+        let (process, thread) = (self.process(event), self.thread(event));
+        match event.name.bytes {
+            b"thread_name" if !text("name").is_empty() => {
+                let name = self.fragment.names.intern_bytes(&event.args.member("name").text());
+                self.fragment.name_track(thread, name);
+            }
+            b"process_name" => self.process_names.entry(process).or_default()[0] = text("name"),
+            b"process_labels" => self.process_names.entry(process).or_default()[1] = text("labels"),
+            b"thread_sort_index" => self.fragment.order_track(thread, sort_index),
+            b"process_sort_index" => self.fragment.order_track(process, sort_index),
+            b"trace_buffer_overflowed" => return Err(&CHROMIUM_OVERFLOW),
+            // Other metadata, such as a version or a count of CPUs, holds no time and no name.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn label<'a>(&mut self, event: &impl Fields<'a>) -> LabelId {
+        let intern = || intern_label(name(event), event.get(Field::Cat), &mut self.fragment);
+        self.recent.label(event.padded(Field::Name), event.padded(Field::Cat), intern)
+    }
+
+    #[inline(always)]
+    fn thread<'a>(&mut self, event: &impl Fields<'a>) -> TrackId {
+        let intern = || intern_thread(pid(event), event.get(Field::Tid), &mut self.fragment);
+        self.recent.thread(event.padded(Field::Pid), event.padded(Field::Tid), intern)
+    }
+
+    fn process(&mut self, event: &Event<'_>) -> TrackId {
+        let pid = self.fragment.names.intern_bytes(&pid(event).text());
+        self.fragment.process(pid)
+    }
+}
+
+#[inline(never)]
+fn intern_label(name: Value<'_>, category: Value<'_>, fragment: &mut Fragment) -> LabelId {
+    let [name, category] = [name, category].map(|value| fragment.names.intern_bytes(&value.text()));
+    fragment.labels.intern(Label { name, category })
+}
+
+#[inline(never)]
+fn intern_thread(pid: Value<'_>, tid: Value<'_>, fragment: &mut Fragment) -> TrackId {
+    let [pid, tid] = [pid, if tid.is_absent() { pid } else { tid }].map(|id| fragment.names.intern_bytes(&id.text()));
+    fragment.thread(pid, tid)
+}
+
+/// An end without a name closes whatever is innermost.
+#[inline(always)]
+fn end_kind<'a>(event: &impl Fields<'a>, named: EdgeKind) -> EdgeKind {
+    if event.padded(Field::Name).length == 0 { EdgeKind::End } else { named }
+}
+
+#[inline(always)]
+fn pid<'a>(event: &impl Fields<'a>) -> Value<'a> {
+    Some(event.get(Field::Pid)).filter(|pid| !pid.is_absent()).unwrap_or(Value { kind: Kind::Word, bytes: b"0" })
+}
+
+#[inline(always)]
+fn name<'a>(event: &impl Fields<'a>) -> Value<'a> {
+    let nameless = Value { kind: Kind::String, bytes: b"[No name]" };
+    Some(event.get(Field::Name)).filter(|name| !name.is_absent()).unwrap_or(nameless)
+}
+
+/// The id, and the process that it is local to, if it is.
+fn async_id<'a>(event: &Event<'a>) -> Option<(Value<'a>, Value<'a>)> {
+    let global = Value::default();
+    let ids = [(event.id, global), (event.id2.member("global"), global), (event.id2.member("local"), pid(event))];
+    ids.into_iter().find(|(id, _)| !id.is_absent())
+}

@@ -1,0 +1,159 @@
+//! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Severity, Switch, TrackId, reused_id};
+
+use super::events::Processes;
+use crate::parse::binary::Bytes;
+
+const PROCESS: u8 = 3;
+const THREAD: u8 = 5;
+const READY: u8 = 1;
+
+const PACKED_SWITCHES: ProblemKind = ProblemKind {
+    id: "packed_switches",
+    severity: Severity::Unread,
+    text: "Context switches come in packed batches, which could not be read. PerfView records them one by one.",
+};
+
+/// What an id stood for from a time on. One that is known only from its end holds if nothing else does.
+struct Lives<T>(FxHashMap<u32, Vec<(Nanos, T)>>);
+
+impl<T> Default for Lives<T> {
+    fn default() -> Self {
+        Lives(FxHashMap::default())
+    }
+}
+
+impl<T> Lives<T> {
+    fn add(&mut self, id: u32, opcode: u8, time: Nanos, value: T) {
+        let since = match opcode {
+            1 => time,
+            3 => Nanos(-1),
+            _ => Nanos(-2),
+        };
+        self.0.entry(id).or_default().push((since, value));
+    }
+
+    fn sort(&mut self) {
+        for lives in self.0.values_mut() {
+            lives.sort_by_key(|&(since, _)| since);
+            // Each user is listed again when it ends or the trace does, and only a start makes a new user.
+            let listings = lives.partition_point(|&(since, _)| since < Nanos::ZERO);
+            let ran_at_first = lives[..listings].last().is_some_and(|&(since, _)| since == Nanos(-1));
+            lives.drain(..if ran_at_first || listings == lives.len() { listings - 1 } else { listings });
+        }
+    }
+
+    /// Which of the id's users had it at that time, counted from 0, and what is known of that user.
+    fn at(&mut self, id: u32, time: Nanos) -> Option<(usize, &mut T)> {
+        let lives = self.0.get_mut(&id)?;
+        let index = lives.partition_point(|&(since, _)| since <= time).saturating_sub(1);
+        Some((index, &mut lives[index].1))
+    }
+}
+
+#[derive(Default)]
+pub struct Machine {
+    processes: Lives<String>,
+    /// Each thread's process, and its track once it has one.
+    threads: Lives<(Option<u32>, Option<TrackId>)>,
+    thread_names: FxHashMap<(u32, u32), String>,
+    /// With the ids of the old thread and the new, until they have tracks.
+    switches: Column<(Switch, [u32; 2])>,
+    has_packed_switches: bool,
+}
+
+impl Machine {
+    /// `None` for a record that is too short. Kinds that are not read here are still counted by name.
+    #[inline]
+    pub fn add(
+        &mut self,
+        kind: [u8; 2],
+        version: u16,
+        mut payload: Bytes<'_>,
+        pointer: usize,
+        time: Nanos,
+        cpu: u16,
+    ) -> Option<()> {
+        match kind {
+            [THREAD, 36] => {
+                let (new, old, [new_priority, old_priority, .., state]) =
+                    (payload.u32()?, payload.u32()?, payload.array::<7>()?);
+                let (old_priority, new_priority) = (old_priority as i8 as i16, new_priority as i8 as i16);
+                let (unknown, is_preemption) = (TrackId::default(), state == READY);
+                let switch =
+                    Switch { time, old: unknown, new: unknown, cpu, old_priority, new_priority, is_preemption };
+                self.switches.push((switch, [old, new]));
+            }
+            [THREAD, 37] => self.has_packed_switches = true,
+            [THREAD, opcode @ 1..=4] => self.threads.add(payload.at(4).u32()?, opcode, time, (payload.u32(), None)),
+            [THREAD, 72] => drop(self.thread_names.insert((payload.u32()?, payload.u32()?), payload.wide_text()?)),
+            [PROCESS, opcode @ 1..=4] => {
+                let user = payload.at(2 * pointer + if version >= 4 { 20 } else { 16 });
+                let user_bytes = if user.at(0).u32()? == 0 {
+                    4
+                } else {
+                    2 * pointer + 8 + 4 * usize::from(user.at(2 * pointer + 1).u8()?)
+                };
+                let name = user.at(user_bytes).0.split(|&byte| byte == 0).next()?;
+                self.processes.add(payload.at(pointer).u32()?, opcode, time, Bytes(name).text());
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn track(&mut self, tid: u32, time: Nanos, fragment: &mut Fragment) -> TrackId {
+        let pid = match self.threads.at(tid, time) {
+            Some((_, &mut (_, Some(track)))) => return track,
+            Some((_, &mut (pid, None))) => pid,
+            None => (self.threads.add(tid, 3, time, (None, None)), None).1,
+        };
+        let pid = if tid == 0 { Some(0) } else { pid };
+        let process = pid.and_then(|pid| self.processes.at(pid, time));
+        let pid_text = pid.map(|pid| reused_id(pid.into(), process.as_ref().map_or(1, |&(life, _)| life as u32 + 1)));
+        let track = fragment.thread_by_text(&pid_text.unwrap_or_default(), &tid.to_string());
+        if let Some(name) =
+            pid.and_then(|pid| self.thread_names.get(&(pid, tid))).map(|name| fragment.names.intern(name))
+        {
+            fragment.name_track(track, name);
+        }
+        let process = process.map(|(_, name)| name.as_str()).or((tid == 0).then_some("Idle"));
+        if let Some(name) = process.map(|name| fragment.names.intern(name)) {
+            fragment.name_process_of(track, name);
+        }
+        if let Some((_, (_, known))) = self.threads.at(tid, time) {
+            *known = Some(track);
+        }
+        track
+    }
+
+    pub fn finish(mut self, runtimes: &mut Processes, fragment: &mut Fragment) {
+        self.processes.sort();
+        self.threads.sort();
+        for (switch, ids) in std::mem::take(&mut self.switches).into_rows() {
+            let [old, new] = ids.map(|tid| self.track(tid, switch.time, fragment));
+            fragment.switches.push(Switch { old, new, ..switch });
+        }
+        for (key, runtime) in runtimes {
+            runtime.starts = key.pid.and_then(|pid| self.processes.0.get(&(pid as u32))).cloned().unwrap_or_default();
+        }
+        // The runtime's events may be in another part of the recording.
+        for (pid, lives) in itertools::sorted(self.processes.0) {
+            for (life, (since, name)) in lives.iter().enumerate() {
+                let (id, name) = (reused_id(pid.into(), life as u32 + 1), fragment.names.intern(name));
+                let pid = fragment.names.intern(&id);
+                let process = fragment.process(pid);
+                fragment.name_track(process, name);
+                if life > 0 {
+                    fragment.source.facts.push((format!("{}{id}", JoinLog::PROCESS_START_FACT), since.0.to_string()));
+                }
+            }
+        }
+        if self.has_packed_switches {
+            fragment.problems.describe(&PACKED_SWITCHES, None, String::new());
+        }
+    }
+}

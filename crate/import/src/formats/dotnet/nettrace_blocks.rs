@@ -1,0 +1,250 @@
+//! What is inside a nettrace's blocks: metadata, threads, sequence numbers and events.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, NameId, Problem};
+
+use super::events::{ProcessKey, Processes, gc_event_id};
+use super::{Ticks, run, unknown_layout};
+use crate::formats::linux::kernel::LOST_EVENTS;
+use crate::parse::binary::Bytes;
+use crate::parse::dates::{DAY, SECOND, days_since_epoch};
+
+#[derive(Clone, Copy)]
+struct EventType {
+    name: NameId,
+    gc_event: Option<u16>,
+    is_process_info: bool,
+}
+
+/// A compressed header changes only some fields of the one before.
+#[derive(Default)]
+struct Header {
+    metadata: u64,
+    sequence: u32,
+    capture_thread: u64,
+    thread: u64,
+    timestamp: u64,
+    size: u64,
+}
+
+pub struct Blocks {
+    pub fragment: Fragment,
+    ticks: Option<Ticks>,
+    pid: u64,
+    types: FxHashMap<u64, EventType>,
+    /// In version 6: the process and the thread of each index.
+    threads: FxHashMap<u64, (Option<u64>, u64)>,
+    /// The last sequence number of each capture thread.
+    sequences: FxHashMap<u64, u32>,
+    lost: u64,
+    processes: Processes,
+}
+
+impl Blocks {
+    pub fn new(fragment: Fragment) -> Blocks {
+        let (types, threads, sequences, processes) = Default::default();
+        Blocks { fragment, ticks: None, pid: 0, types, threads, sequences, lost: 0, processes }
+    }
+
+    /// `kind` is as version 6 numbers it. `None` means damage.
+    pub fn read(&mut self, kind: u8, mut block: Bytes<'_>, version: u32) -> Option<()> {
+        match (kind, version) {
+            (1, _) => self.read_trace(block, version)?,
+            (2, _) => self.read_records(block, version, Blocks::add_event)?,
+            (3, 4) => self.read_records(block, version, |blocks, _, mut row| {
+                blocks.add_type(row.u32()?.into(), &row.wide_text()?, row.u32()?);
+                Some(())
+            })?,
+            (3, _) => {
+                sized(&mut block)?;
+                while !block.0.is_empty() {
+                    let mut row = sized(&mut block)?;
+                    self.add_type(row.varint()?, &row.counted()?.text(), row.varint()? as u32);
+                }
+            }
+            (4, 4) => block
+                .at(12)
+                .0
+                .chunks_exact(12)
+                .try_for_each(|row| self.reach(Bytes(row).u64()?, Bytes(row).at(8).u32()?, 0))?,
+            (4 | 7, _) => {
+                let (forgets_threads, mut rows) =
+                    if kind == 4 { (block.at(8).u32()? & 1 != 0, block.at(16)) } else { (false, block) };
+                while !rows.0.is_empty() {
+                    let thread = rows.varint()?;
+                    self.reach(thread, rows.varint()? as u32, 0)?;
+                    (kind == 7).then(|| self.sequences.remove(&thread));
+                }
+                forgets_threads.then(|| self.sequences.clear());
+            }
+            (6, _) => {
+                while !block.0.is_empty() {
+                    self.add_thread(sized(&mut block)?)?;
+                }
+            }
+            // Stacks (5) and labels (8) are not needed for any figure.
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn read_trace(&mut self, mut block: Bytes<'_>, version: u32) -> Option<()> {
+        let [year, month, _, day, hour, minute, second, millisecond] =
+            [(); 8].map(|()| i64::from(block.u16().unwrap_or(0)));
+        let time_of_day = ((hour * 60 + minute) * 60 + second) * SECOND + millisecond * 1_000_000;
+        let wall_time = days_since_epoch(year as i32, month as u8, day as u8)
+            .and_then(|days| days.checked_mul(DAY)?.checked_add(time_of_day));
+        self.ticks = Some(Ticks::start(block.u64()?, block.u64()?, wall_time, &mut self.fragment)?);
+        let (_pointer_size, number) = (block.u32()?, block.u32()?);
+        if version == 4 {
+            self.pid = number.into();
+        }
+        for _ in 0..if version == 4 { 0 } else { number } {
+            if let (b"ProcessId", value) = (block.counted()?.0, block.counted()?) {
+                self.pid = value.text().parse().unwrap_or(0);
+            }
+        }
+        Some(())
+    }
+
+    fn add_type(&mut self, id: u64, provider: &str, event: u32) {
+        let name = self.fragment.names.intern(&format!("{provider}/{event}"));
+        let is_process_info = (provider, event) == ("Microsoft-DotNETCore-EventPipe", 1);
+        self.types.insert(id, EventType { name, gc_event: gc_event_id(provider, event), is_process_info });
+    }
+
+    fn add_thread(&mut self, mut row: Bytes<'_>) -> Option<()> {
+        let index = row.varint()?;
+        let mut ids = (None, index);
+        while let Some(tag @ 1..=4) = row.u8() {
+            match tag {
+                1 => drop(row.counted()?),
+                2 => ids.0 = Some(row.varint()?),
+                3 => ids.1 = row.varint()?,
+                _ => drop((row.counted()?, row.counted()?)),
+            }
+        }
+        self.threads.insert(index, ids);
+        Some(())
+    }
+
+    /// Notes that a thread has reached a sequence number, with `seen` of the events since its last one at hand.
+    #[inline]
+    fn reach(&mut self, thread: u64, sequence: u32, seen: u32) -> Option<()> {
+        let last = self.sequences.entry(thread).or_default();
+        // A step back is a new thread with an old id.
+        self.lost += u64::from(sequence.saturating_sub(*last).saturating_sub(seen));
+        *last = if seen == 0 { sequence.max(*last) } else { sequence };
+        Some(())
+    }
+
+    #[inline]
+    fn read_records(
+        &mut self,
+        block: Bytes<'_>,
+        version: u32,
+        add: impl Fn(&mut Self, &Header, Bytes<'_>) -> Option<()>,
+    ) -> Option<()> {
+        let (mut rest, is_compressed) = (block.at(block.at(0).u16()?.max(4).into()), block.at(2).u16()? & 1 != 0);
+        let mut header = Header::default();
+        while !rest.0.is_empty() {
+            let payload =
+                if is_compressed { header.update(&mut rest, version)? } else { header.replace(&mut rest, version)? };
+            add(self, &header, payload)?;
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn add_event(&mut self, header: &Header, mut payload: Bytes<'_>) -> Option<()> {
+        let (event, time) = (*self.types.get(&header.metadata)?, self.ticks?.time(header.timestamp)?);
+        self.reach(header.capture_thread, header.sequence, 1);
+        self.fragment.source.events += 1;
+        self.fragment.event(event.name, Some(time));
+        if event.gc_event.is_some() || event.is_process_info {
+            let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
+            let process = self.processes.entry(ProcessKey::of(pid.unwrap_or(self.pid))).or_default();
+            match event.gc_event {
+                Some(id) => process
+                    .add(id, payload, time, tid)
+                    .unwrap_or_else(|| unknown_layout(event.name, &mut self.fragment)),
+                None => process.name = program_name(&payload.wide_text().unwrap_or_default()),
+            }
+        }
+        Some(())
+    }
+
+    pub fn finish(mut self) -> Fragment {
+        if self.lost > 0 {
+            self.fragment.problems.add(Problem {
+                kind: LOST_EVENTS,
+                count: self.lost,
+                first: None,
+                detail: String::new(),
+            });
+        }
+        run::record_all(self.processes, &mut self.fragment);
+        self.fragment
+    }
+}
+
+/// `app.dll` from `/usr/bin/dotnet /srv/app.dll --port 80`.
+fn program_name(command_line: &str) -> String {
+    let names = command_line
+        .split([' ', '"'])
+        .filter_map(|word| word.rsplit(['/', '\\']).next())
+        .filter(|name| !name.is_empty());
+    let program =
+        names.clone().find(|name| name.ends_with(".dll")).or(names.clone().find(|name| name.ends_with(".exe")));
+    program.or(names.clone().next()).unwrap_or_default().to_owned()
+}
+
+/// As many bytes as a `u16` says.
+fn sized<'a>(bytes: &mut Bytes<'a>) -> Option<Bytes<'a>> {
+    let size = bytes.u16()?;
+    bytes.take(size.into())
+}
+
+impl Header {
+    /// Reads a compressed header, and gives the payload.
+    #[inline(always)]
+    fn update<'a>(&mut self, bytes: &mut Bytes<'a>, version: u32) -> Option<Bytes<'a>> {
+        let flags = bytes.u8()?;
+        if flags & 1 != 0 {
+            self.metadata = bytes.varint()?;
+        }
+        if flags & 2 != 0 {
+            self.sequence = self.sequence.wrapping_add(bytes.varint()? as u32);
+            (self.capture_thread, _) = (bytes.varint()?, bytes.varint()?);
+        }
+        self.sequence = self.sequence.wrapping_add(u32::from(self.metadata != 0));
+        if flags & 4 != 0 {
+            self.thread = bytes.varint()?;
+        }
+        if flags & 8 != 0 {
+            bytes.varint()?;
+        }
+        self.timestamp = self.timestamp.wrapping_add(bytes.varint()?);
+        match (version, (flags & 48).count_ones()) {
+            (4, activity_ids) => drop(bytes.take(u64::from(16 * activity_ids))?),
+            _ if flags & 16 != 0 => drop(bytes.varint()?),
+            _ => {}
+        }
+        if flags & 128 != 0 {
+            self.size = bytes.varint()?;
+        }
+        bytes.take(self.size)
+    }
+
+    /// Reads an uncompressed header, and gives the payload.
+    fn replace<'a>(&mut self, bytes: &mut Bytes<'a>, version: u32) -> Option<Bytes<'a>> {
+        let size = u64::from(bytes.u32()?);
+        let mut record = bytes.take(if version == 4 { size.next_multiple_of(4) } else { size })?;
+        (self.metadata, self.sequence) = ((record.u32()? & 0x7fff_ffff).into(), record.u32()?);
+        (self.thread, self.capture_thread, _, self.timestamp) =
+            (record.u64()?, record.u64()?, record.u64()?, record.u64()?);
+        record.take(if version == 4 { 32 } else { 4 })?;
+        let size = record.u32()?;
+        record.take(size.into())
+    }
+}

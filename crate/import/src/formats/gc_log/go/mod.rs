@@ -1,0 +1,239 @@
+//! Go's `GODEBUG=gctrace=1`.
+//!
+//! ```text
+//! gc 2 @0.003s 1%: 0.14+5.2+0.002 ms clock, 0.29+0/0.17/0.063+0.005 ms cpu, 3->5->3 MB, 4 MB goal, 2 P
+//! ```
+
+mod pieces;
+
+use tracedrop_trace::{
+    Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Place, Problem, ProblemKind, Severity,
+    SourceId,
+};
+
+use super::interleaved_runs::{Fit, InterleavedRuns};
+use super::{PLAIN, checked_duration, checked_time, label, mark_line};
+use crate::ImportError;
+use crate::format::{Format, Start};
+use crate::parse::lines::{self, Line, LineReader, Verdict};
+use crate::parse::scan::{Scan, find, starts};
+use pieces::{Field, Record, digits_of_timestamp};
+
+pub const FORMAT: Format = Format {
+    id: "go-gc",
+    title: "Go GC trace",
+    starts: starts_here,
+    importer: |input| lines::importer(FORMAT.id, &input, Reader::new),
+};
+
+const MISSING_COLLECTIONS: ProblemKind = ProblemKind {
+    id: "missing_collections",
+    severity: Severity::Lost,
+    text: "The numbers of Go's collections skip ahead, so the log lacks lines.",
+};
+const FORCED: &str = " (forced)";
+
+const RUNTIME: GcRuntime = GcRuntime {
+    title: "Go",
+    to_record_pauses: "GODEBUG=gctrace=1 records them.",
+    to_record_phases: "Go logs none inside its pauses.",
+    ..PLAIN
+};
+
+/// The three terms of the clock.
+const STEPS: [(&str, GcActivity); 3] = [
+    ("Sweep termination", GcActivity::Pause),
+    ("Concurrent mark", GcActivity::Concurrent),
+    ("Mark termination", GcActivity::Pause),
+];
+
+struct Reader {
+    runs: InterleavedRuns<GcRun>,
+    /// The labels of the cycle and of its steps, for a collection that is not forced and for one that is.
+    labels: [Option<[GcLabel; 4]>; 2],
+    interrupted: Option<Interrupted>,
+    /// Whether the last record's line has not ended yet.
+    awaits_end: bool,
+    /// Whether the program writes lines that start with a number other than a date.
+    logs_numbers: bool,
+}
+
+/// A record that the program's output has interrupted.
+struct Interrupted {
+    record: Record,
+    first_line: Vec<u8>,
+    place: Place,
+}
+
+fn starts_here(start: &Start<'_>) -> bool {
+    let has_record = |start: Start<'_>| {
+        find_record(start.line()).is_some_and(|(record, rest)| record.is_complete() && !start.is_quoted(rest))
+    };
+    // The first record may itself be interrupted, and then a whole one must follow soon.
+    let lines = if starts(start.line(), "gc ") { usize::MAX } else { 1 };
+    find(start.line(), "gc ").is_some() && Start::each_line(start.bytes).take(lines).any(has_record)
+}
+
+/// The record that starts in a line, and what follows the part of it that could be read.
+#[inline]
+fn find_record(line: &[u8]) -> Option<(Record, &[u8])> {
+    let mut scan = Scan(line);
+    loop {
+        let (mut record, mut rest) = (Record::default(), *scan.past("gc ")?);
+        record.advance(&mut rest);
+        if record.has_head() {
+            return Some((record, rest.0));
+        }
+    }
+}
+
+fn ends_record(text: &[u8]) -> bool {
+    matches!(text, [.., b'0'..=b'9', b' ', b'P'] | b" P") || text.ends_with(FORCED.as_bytes())
+}
+
+impl LineReader for Reader {
+    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let (record, rest) = match (find_record(line.text), &mut self.interrupted) {
+            (Some((record, rest)), _) => {
+                self.abandon(false, fragment);
+                (record, rest)
+            }
+            (None, interrupted)
+                if starts(line.text, "gc ") && !interrupted.as_ref().is_some_and(|it| it.record.has_head()) =>
+            {
+                let (mut record, mut rest) = (Record::default(), Scan(&line.text["gc ".len()..]));
+                record.advance(&mut rest);
+                *interrupted = None;
+                (record, rest.0)
+            }
+            (None, Some(Interrupted { record, .. })) => {
+                let mut rest = Scan(line.text);
+                if !record.advance(&mut rest) {
+                    return self.other_line(line.text, fragment);
+                }
+                (*record, rest.0)
+            }
+            (None, None) => return self.other_line(line.text, fragment),
+        };
+        if !record.is_complete() {
+            let first = || Interrupted { record, first_line: line.text.to_vec(), place: line.place };
+            self.interrupted.get_or_insert_with(first);
+            return if record.has_head() { Verdict::Header } else { Verdict::Other };
+        }
+        self.interrupted = None;
+        self.awaits_end = !ends_record(rest);
+        if record.has_touched_value && self.logs_numbers {
+            return Verdict::Broken;
+        }
+        Verdict::of(self.collection(&record, find(rest, FORCED).is_some(), fragment))
+    }
+
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        let is_inside_record = self.awaits_end || self.interrupted.as_ref().is_some_and(|it| it.record.has_head());
+        !ends_record(text) && (is_inside_record || find(text, "gc ").is_some() || b"gc".starts_with(text))
+    }
+
+    fn finish(mut self, fragment: &mut Fragment) -> Result<(), ImportError> {
+        if fragment.problems.count("truncated") == 0 {
+            self.abandon(true, fragment);
+        }
+        let damaged = fragment.problems.count("damaged");
+        self.runs.finish(
+            fragment,
+            |run| run,
+            |before, after, fragment| {
+                let numbers = [before, after].map(|run| run.seam.and_then(|seam| seam.numbers).unwrap_or_default());
+                let ((_, last), (next, _)) = (numbers[0], numbers[1]);
+                // A damaged line leaves such a gap too, and has been counted.
+                if u64::from(next - last - 1) > damaged {
+                    let detail = format!("Collection {next} follows collection {last}.");
+                    fragment.problems.add(Problem {
+                        kind: MISSING_COLLECTIONS,
+                        count: (next - last - 1).into(),
+                        first: None,
+                        detail,
+                    });
+                }
+            },
+        );
+        Ok(())
+    }
+}
+
+impl Reader {
+    fn new(source: SourceId) -> Reader {
+        let runs = InterleavedRuns::new(GcRun::new(source, &RUNTIME));
+        Reader { runs, labels: [None; 2], interrupted: None, awaits_end: false, logs_numbers: false }
+    }
+
+    /// Counts the interrupted record, if there is one, as damaged or as cut.
+    fn abandon(&mut self, is_open: bool, fragment: &mut Fragment) {
+        if let Some(Interrupted { first_line, place, .. }) = self.interrupted.take().filter(|it| it.record.has_head()) {
+            Verdict::Broken.count(Line { text: &first_line, place, is_open }, fragment);
+        }
+    }
+
+    /// A line in which no record starts or goes on. It may still hold the end of the last record.
+    fn other_line(&mut self, text: &[u8], fragment: &mut Fragment) -> Verdict {
+        if self.awaits_end && find(text, FORCED).is_some() {
+            let (labels, events) = (self.labels(true, fragment), &mut self.runs.current().1.events);
+            for (index, label) in (0..events.len()).rev().zip(labels.into_iter().rev()) {
+                events[index].label = label;
+            }
+        }
+        if self.awaits_end && ends_record(text) {
+            self.awaits_end = false;
+            return Verdict::Header;
+        }
+        let mut scan = Scan(text);
+        let digits = scan.take_while(|byte| byte.is_ascii_digit()).len();
+        self.logs_numbers |= digits > digits_of_timestamp(scan.0) && find(text, " MB ").is_none();
+        Verdict::Other
+    }
+
+    fn labels(&mut self, is_forced: bool, fragment: &mut Fragment) -> [GcLabel; 4] {
+        *self.labels[usize::from(is_forced)].get_or_insert_with(|| {
+            let cause = if is_forced { "forced" } else { "" };
+            ["GC", STEPS[0].0, STEPS[1].0, STEPS[2].0].map(|name| label(&mut fragment.names, name, name, cause, None))
+        })
+    }
+
+    fn collection(&mut self, record: &Record, is_forced: bool, fragment: &mut Fragment) -> Option<()> {
+        let (number, mut start) =
+            (u32::try_from(record.get(Field::Number)).ok()?, checked_time(record.get(Field::Start))?);
+        let duration = |field| checked_duration(record.get(field));
+        let steps =
+            [duration(Field::SweepTermination)?, duration(Field::ConcurrentMark)?, duration(Field::MarkTermination)?];
+        let size = |field| Some((i64::from(u32::try_from(record.get(field)).ok()?) << 20).into());
+        // The heap before is the size at the end of marking, which is its peak.
+        let heap = Heap { before: size(Field::HeapAtEnd)?, after: size(Field::HeapLive)?, ..Heap::default() };
+        let [cycle, labels @ ..] = self.labels(is_forced, fragment);
+
+        self.runs.route(|run| fit(run, number, start), || GcRun::new(fragment.source_id, &RUNTIME));
+        let run = self.runs.current().1;
+        mark_line(run, Some(start), Some(number));
+        run.seam.get_or_insert_default().has_start |= number == 1;
+        run.clocks.process_start = Some(Nanos::ZERO);
+        let total = steps[0] + steps[1] + steps[2];
+        run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
+        for (((_, activity), label), duration) in STEPS.into_iter().zip(labels).zip(steps) {
+            run.push_timed(GcEvent::new(activity, number, label, start, duration));
+            start += duration;
+        }
+        Some(())
+    }
+}
+
+/// Go numbers its collections one by one.
+#[inline]
+fn fit(run: &GcRun, number: u32, start: Nanos) -> Fit {
+    let Some(((_, last), lines)) = run.seam.and_then(|seam| seam.numbers.zip(seam.lines)) else {
+        return Fit::Continues(0);
+    };
+    match number.checked_sub(last) {
+        _ if start < lines.end => Fit::Breaks,
+        None | Some(0) => Fit::Breaks,
+        Some(1) => Fit::Continues(start.0.abs_diff(lines.end.0)),
+        Some(_) => Fit::Skips,
+    }
+}

@@ -1,0 +1,120 @@
+//! Reads a record of `gctrace` piece by piece. Go writes each piece with a system call of its own, so the program's
+//! lines can land between any two:
+//!
+//! ```text
+//! gc 5 @7.382s 1%: 2026/03/04 10:11:14 GET /cart/580 200
+//! 0.017+1.2+0.84 ms clock, 0.20+0.31/2.2/1.1+0.90 ms cpu, 44->46->24 MB, 48 MB goal, 4 P
+//! ```
+
+use crate::parse::decimal::scaled;
+use crate::parse::scan::Scan;
+
+/// What a number of the record stands for.
+#[derive(Clone, Copy)]
+pub enum Field {
+    Number,
+    Start,
+    SweepTermination,
+    ConcurrentMark,
+    MarkTermination,
+    HeapAtEnd,
+    HeapLive,
+}
+
+#[derive(Clone, Copy)]
+enum Piece {
+    Text(&'static str),
+    /// A number, times ten to this scale.
+    Value(Field, u32),
+    UnusedValue,
+    /// Text in brackets that may be absent, such as ` (checking for goroutine leaks)`.
+    Remark,
+}
+
+use Piece::{Remark, Text, UnusedValue, Value};
+
+/// The record after its `gc `, up to the last figure that is used.
+#[rustfmt::skip]
+const PIECES: [Piece; 30] = [
+    Value(Field::Number, 0), Text(" @"), Value(Field::Start, 9), Text("s "), UnusedValue, Text("%"), Remark, Text(": "),
+    Value(Field::SweepTermination, 6), Text("+"), Value(Field::ConcurrentMark, 6), Text("+"),
+    Value(Field::MarkTermination, 6), Text(" ms clock, "),
+    UnusedValue, Text("+"), UnusedValue, Text("/"), UnusedValue, Text("/"), UnusedValue, Text("+"), UnusedValue,
+    Text(" ms cpu, "),
+    UnusedValue, Text("->"), Value(Field::HeapAtEnd, 0), Text("->"), Value(Field::HeapLive, 0), Text(" MB"),
+];
+/// The pieces of `2 @`, which with `gc ` tell a record from the program's own text.
+const PIECES_IN_HEAD: usize = 2;
+
+/// A record, as far as it has been read.
+#[derive(Clone, Copy, Default)]
+pub struct Record {
+    pieces_read: usize,
+    values: [i64; 7],
+    /// Whether the program's text touched a value that is used, so that its digits could be the program's.
+    pub has_touched_value: bool,
+}
+
+impl Record {
+    pub fn get(&self, field: Field) -> i64 {
+        self.values[field as usize]
+    }
+
+    pub fn has_head(&self) -> bool {
+        self.pieces_read >= PIECES_IN_HEAD
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.pieces_read == PIECES.len()
+    }
+
+    /// Reads the pieces that `scan` starts with, and gives `false` if there is none.
+    #[inline]
+    pub fn advance(&mut self, scan: &mut Scan<'_>) -> bool {
+        let length = scan.0.len();
+        while let Some(&piece) = PIECES.get(self.pieces_read) {
+            let is_read = match piece {
+                Text(text) => scan.has(text),
+                Remark if scan.has(" (") => scan.until(b')').is_some(),
+                Remark => scan.0.starts_with(b": "),
+                UnusedValue => self.digits(scan).is_some(),
+                Value(field, scale) => self.value(scan, field, scale).is_some(),
+            };
+            if !is_read {
+                break;
+            }
+            self.pieces_read += 1;
+        }
+        scan.0.len() < length
+    }
+
+    #[inline]
+    fn value(&mut self, scan: &mut Scan<'_>, field: Field, scale: u32) -> Option<()> {
+        let (digits, is_touched) = self.digits(scan)?;
+        self.values[field as usize] = scaled(digits, scale)?;
+        self.has_touched_value |= is_touched;
+        Some(())
+    }
+
+    /// The digits of a number, and whether text of the program that is no date follows them at once.
+    #[inline]
+    fn digits<'a>(&self, scan: &mut Scan<'a>) -> Option<(&'a [u8], bool)> {
+        let (all, digits) = (scan.0, scan.number());
+        let own = &digits[..digits.len().saturating_sub(digits_of_timestamp(scan.0))];
+        let is_next_piece =
+            matches!(PIECES.get(self.pieces_read + 1), Some(&Text(text)) if crate::parse::scan::starts(scan.0, text));
+        scan.0 = &all[own.len()..];
+        (!own.is_empty()).then_some((own, own.len() == digits.len() && !is_next_piece))
+    }
+}
+
+/// How many of the digits before `rest` start a date or a time of day, which is how most loggers start a line.
+#[inline]
+pub fn digits_of_timestamp(rest: &[u8]) -> usize {
+    match rest {
+        [b'/', b'0' | b'1', b'0'..=b'9', b'/', b'0'..=b'3', b'0'..=b'9', b' ', ..]
+        | [b'-', b'0' | b'1', b'0'..=b'9', b'-', ..] => 4,
+        [b':', b'0'..=b'5', b'0'..=b'9', b':', ..] => 2,
+        _ => 0,
+    }
+}

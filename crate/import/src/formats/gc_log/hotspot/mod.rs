@@ -1,0 +1,245 @@
+//! HotSpot's unified log, `-Xlog:gc*`, from JDK 9 on.
+
+pub mod line;
+mod run;
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use tracedrop_trace::{
+    Fragment, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, Problem, ProblemKind, Severity, SourceId,
+};
+
+use super::LabelCache;
+use super::interleaved_runs::{Fit, InterleavedRuns};
+use super::phase_paths::{LONGEST_NAME, PhasePaths};
+use crate::ImportError;
+use crate::format::{Format, Start};
+use crate::parse::lines::{self, Line, LineReader, Verdict};
+use crate::parse::scan::{find, starts};
+use line::{self as grammar, Decorated, split_duration, split_heap, without_generation};
+use run::{Opening, RunReader};
+
+pub const FORMAT: Format = Format {
+    id: "hotspot-gc",
+    title: "HotSpot GC log",
+    starts: starts_here,
+    importer: |input| {
+        lines::importer(FORMAT.id, &input, |source| {
+            let (positions, labels, paths) = Default::default();
+            Reader { runs: InterleavedRuns::new(RunReader::new(source)), positions, fields: None, labels, paths }
+        })
+    },
+};
+
+const DROPPED_LINES: ProblemKind = ProblemKind {
+    id: "dropped_lines",
+    severity: Severity::Lost,
+    text: "The JVM dropped log lines because its buffer for -Xlog:async was full, so pauses may be missing. Raise \
+           -XX:AsyncLogBufferSize.",
+};
+
+pub(super) const RUNTIME: GcRuntime = GcRuntime {
+    title: "HotSpot",
+    cpu_meaning: "user and system time of the whole process",
+    // Each of the two is counted in ticks of 10 ms.
+    cpu_error: Nanos(20_000_000),
+    phases_come_first: true,
+    to_record_pauses: "-Xlog:gc* records them; plain -Xlog:gc leaves out those of ZGC.",
+    to_record_phases: "-Xlog:gc* records them for G1 and for full collections, and -Xlog:gc*,gc+phases=debug adds more.",
+    to_record_times: "The uptime decorator records them: -Xlog:gc*:file=gc.log:uptime,level,tags.",
+};
+
+/// The pauses that only a new collection starts with, so that their numbers rise.
+const OPENING_PAUSES: [&str; 4] = ["Young", "Full", "Init Mark", "Mark Start"];
+
+/// ZGC logs the steps inside its pauses under these names, once per worker thread. Their level is below `info`.
+const SUB_PAUSES: [&str; 4] = ["Mark Try Complete", "Mark Roots", "Roots", "Weak Roots"];
+/// How the lines start that [`grammar::stop_outside_collections`] reads.
+const STOPS: [&str; 4] = ["Safepoint \"", "Total time for which", "Allocation Stall (", "Relocation Stall ("];
+const MOST_ANNOUNCED: usize = 8;
+
+fn starts_here(start: &Start<'_>) -> bool {
+    let line = Decorated::of(start.line());
+    let is_stop = || grammar::stop_outside_collections(line.message).is_some() && line.fields > 0;
+    (line.is_certain() && !start.is_quoted(line.message)) || line.collector().is_some() || is_stop()
+}
+
+struct Reader {
+    runs: InterleavedRuns<RunReader>,
+    /// The position of the run in which each process or thread id was last seen.
+    positions: FxHashMap<i64, usize>,
+    /// How many decorations the JVM's lines have, which tells them from the program's.
+    fields: Option<usize>,
+    labels: LabelCache,
+    paths: PhasePaths,
+}
+
+impl LineReader for Reader {
+    fn read(&mut self, whole: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let line = Decorated::of(whole.text);
+        let stop = if line.number.is_none() { grammar::stop_outside_collections(line.message) } else { None };
+        if line.is_certain() || line.collector().is_some() || stop.is_some() {
+            self.fields = Some(line.fields);
+        } else if let Some(count) = grammar::dropped_messages(line.message) {
+            fragment.problems.add(Problem {
+                kind: DROPPED_LINES,
+                count,
+                first: Some(whole.place),
+                detail: String::new(),
+            });
+            return Verdict::Header;
+        } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
+            return Verdict::Other;
+        }
+        let bare = without_generation(line.message);
+        let pause = bare.strip_prefix(b"Pause ");
+        let opening = line.number.zip(pause).and_then(|(number, pause)| {
+            let kind = OPENING_PAUSES.into_iter().find(|kind| starts(pause, kind))?;
+            Some(Opening {
+                number,
+                kind,
+                generation: if bare.len() < line.message.len() { line.message[0] } else { 0 },
+            })
+        });
+        self.choose_run(&line, opening, fragment.source_id);
+        self.run().note(&line, opening);
+        match (line.number, pause, stop) {
+            (Some(_), Some(name), _) if line.is_detail || SUB_PAUSES.iter().any(|sub| starts(name, sub)) => {
+                Verdict::Record
+            }
+            (Some(number), Some(_), _) => self.pause(number, line.message, fragment),
+            (Some(number), None, _) => self.other_work(number, line.message, fragment),
+            (None, _, Some((activity, name, duration))) => {
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(activity, 0, label, duration, Heap::default());
+                Verdict::Record
+            }
+            (None, _, None) if STOPS.iter().any(|stop| starts(line.message, stop)) => Verdict::Broken,
+            // These are headers, the collectors' statistics, and the lines of other subsystems.
+            (None, _, None) => Verdict::Record,
+        }
+    }
+
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        let line = Decorated::of(text);
+        let is_other_output = self.fields.is_some_and(|fields| fields > 0) && !text.contains(&b'[');
+        !is_other_output && line.collector().is_none() && !grammar::is_whole(line.message)
+    }
+
+    fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
+        // Numbers also skip in a log that was filtered or that logs few tags, so a skip alone is no loss.
+        self.runs.finish(fragment, |run| run.rows, |_, _, _| {});
+        Ok(())
+    }
+}
+
+impl Reader {
+    #[inline]
+    fn run(&mut self) -> &mut RunReader {
+        self.runs.current().1
+    }
+
+    #[inline]
+    fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<Opening>, source: SourceId) {
+        match line.id.and_then(|id| self.positions.get(&id)) {
+            Some(&position) => {
+                self.runs.resume(position);
+                if self.run().fit(line, opening) == Fit::Breaks {
+                    self.runs.start(RunReader::new(source));
+                }
+            }
+            None => self.runs.route(|run| run.fit(line, opening), || RunReader::new(source)),
+        }
+        // A new id may be another thread of this JVM or another JVM. Only a header or an opening pause tells.
+        let tells = |id: &i64| opening.is_some() || line.collector().is_some() || self.positions.contains_key(id);
+        if let Some(id) = line.id.filter(tells) {
+            self.positions.insert(id, self.runs.current().0);
+        }
+    }
+
+    fn pause(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
+        let Some((text, duration)) = split_duration(message) else {
+            // Without sizes or a number at its end, the line announces the pause.
+            let is_announcement =
+                find(message, "->").is_none() && !message.last().is_some_and(|last| b"0123456789.,m".contains(last));
+            return if is_announcement { Verdict::Record } else { Verdict::Broken };
+        };
+        let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
+        let label = self.labels.get(&mut fragment.names, name, grammar::label);
+        self.run().push(GcActivity::Pause, number, label, duration, heap);
+        self.run().announced.clear();
+        self.paths.leave_all();
+        Verdict::Record
+    }
+
+    fn other_work(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
+        let (bare, timed) = (without_generation(message), split_duration(message));
+        let (text, duration) = timed.unwrap_or((message, Nanos::ZERO));
+        if let Some(cpu) = grammar::cpu_time(message) {
+            self.run().add_cpu_time(number, cpu);
+        } else if starts(bare, "Concurrent ") || starts(bare, "Coalescing ") {
+            if timed.is_some() {
+                let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
+                // JDK 11 writes `Concurrent Mark (3.871s, 3.928s) 57.166ms`.
+                let times = name.ends_with(b"s)").then(|| memchr::memrchr(b'(', name)).flatten();
+                let name =
+                    times.filter(|&at| name[at + 1].is_ascii_digit()).map_or(name, |at| name[..at].trim_ascii_end());
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(GcActivity::Concurrent, number, label, duration, heap);
+            }
+        } else if ["Garbage Collection (", "Major Collection (", "Minor Collection ("].iter().any(|it| starts(bare, it))
+        {
+            if let Some((name, heap)) = split_heap(text) {
+                let label = self.labels.get(&mut fragment.names, name, grammar::label);
+                self.run().push(GcActivity::Cycle, number, label, duration, heap);
+            }
+        } else if bare.len() == message.len() {
+            // Only a whole collection has both the heap's sizes and a duration.
+            if timed.is_some() && split_heap(text).is_some() {
+                return Verdict::Unknown;
+            }
+            self.phase(number, message, fragment);
+        }
+        Verdict::Record
+    }
+
+    fn phase(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) {
+        let text = message.trim_ascii_start();
+        let depth = ((message.len() - text.len()) / 2).saturating_sub(1);
+        let timed = split_duration(text).filter(|_| text.ends_with(b"ms"));
+        let (path, duration) = match (timed, depth) {
+            _ if text.len() > LONGEST_NAME => return,
+            (Some((name, duration)), _) => {
+                let path = self.paths.enter(&mut fragment.names, depth, name.strip_suffix(b":").unwrap_or(name));
+                self.adopt_inner_phases(name, path, fragment);
+                (path, duration)
+            }
+            (None, 0) => return self.announce(text),
+            (None, _) => {
+                let Some((name, duration)) = grammar::slowest_worker(text) else { return };
+                (self.paths.enter(&mut fragment.names, depth, &[name, b" (slowest worker)"].concat()), duration)
+            }
+        };
+        let (event, elapsed_ms) = (Some(self.run().rows.events.len() as u32), duration.0 as f64 / 1e6);
+        self.run().rows.phases.push(GcPhase { event, number, path, mode: None, elapsed_ms, cpu_ms: f64::NAN });
+    }
+
+    fn announce(&mut self, text: &[u8]) {
+        if text.last().is_some_and(u8::is_ascii_alphabetic) && self.run().announced.len() < MOST_ANNOUNCED {
+            let run = self.run();
+            run.announced.push((FxBuildHasher.hash_one(text), run.rows.phases.len()));
+        }
+    }
+
+    /// The steps of a full collection's phase are not indented. They lie between its announcement and its end.
+    fn adopt_inner_phases(&mut self, name: &[u8], path: NameId, fragment: &mut Fragment) {
+        let (hash, run) = (FxBuildHasher.hash_one(name), self.runs.current().1);
+        let Some(position) = run.announced.iter().rposition(|&(known, _)| known == hash) else { return };
+        let phases = &mut run.rows.phases;
+        for inner in run.announced[position].1..phases.len() {
+            phases[inner].path = self.paths.join(&mut fragment.names, path, phases[inner].path);
+        }
+        run.announced.truncate(position);
+    }
+}

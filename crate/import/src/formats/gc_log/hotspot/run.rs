@@ -1,0 +1,130 @@
+//! The state of one JVM while its log is read.
+
+use tracedrop_trace::{GcActivity, GcEvent, GcLabel, GcRun, Heap, Nanos, SourceId};
+
+use super::RUNTIME;
+use super::line::Decorated;
+use crate::formats::gc_log::interleaved_runs::Fit;
+use crate::formats::gc_log::{mark_line, mark_start};
+
+/// Threads take the time before they write, so lines can be this far out of order.
+const JITTER: Nanos = Nanos(50_000_000);
+/// Concurrent cycles and nested collections take numbers too, so those of pauses rise by up to this much.
+const MAX_NUMBER_STEP: u32 = 4;
+
+/// A line about one of the pauses that only a new collection starts with, so that their numbers rise.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Opening {
+    pub number: u32,
+    /// Such as `Young`.
+    pub kind: &'static str,
+    /// The letter of generational ZGC, in which each generation has a thread of its own. Otherwise 0.
+    pub generation: u8,
+}
+
+pub struct RunReader {
+    pub rows: GcRun,
+    time: Option<Nanos>,
+    /// A lone id that varies is the thread's.
+    id_varies: bool,
+    /// The last opening pause, and the id on its line.
+    last_opening: Option<(Opening, Option<i64>)>,
+    /// The last opening pause that has ended.
+    last_ended: Option<Opening>,
+    /// The hash of each line that may have announced a phase, and how many phases there were by then.
+    pub announced: Vec<(u64, usize)>,
+}
+
+impl RunReader {
+    pub fn new(source: SourceId) -> RunReader {
+        let (rows, announced) = (GcRun::new(source, &RUNTIME), Vec::new());
+        RunReader { rows, time: None, id_varies: false, last_opening: None, last_ended: None, announced }
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.time.is_some()
+    }
+
+    #[inline]
+    pub fn fit(&self, line: &Decorated<'_>, opening: Option<Opening>) -> Fit {
+        let times = line.time.zip(self.time);
+        let uptime_falls = times.is_some_and(|(now, last)| now.0 < last.0 / 2 && now + JITTER < last);
+        let is_second_header =
+            line.collector().is_some() && !(self.rows.events.is_empty() && self.rows.name.is_empty());
+        if uptime_falls || is_second_header {
+            return Fit::Breaks;
+        }
+        let distance = times.map_or(0, |(now, last)| now.0.abs_diff(last.0));
+        let Some(opening) = opening else { return Fit::Possible(distance) };
+        // CMS logs a young collection after the full one that it led to.
+        let number_falls = self.last_opening.is_some_and(|(last, _)| opening.number.saturating_add(1) < last.number);
+        let repeats = self.last_ended == Some(opening) && matches!(opening.kind, "Young" | "Full");
+        // One thread logs all opening pauses of a JVM, so another id is another process, whatever the id stands for.
+        let id_changes = self.last_opening.is_some_and(|(last, id)| {
+            last.generation == opening.generation && id.zip(line.id).is_some_and(|(a, b)| a != b)
+        });
+        let seam = self.rows.seam.unwrap_or_default();
+        let highest = seam.numbers.map(|(_, highest)| highest).or(seam.has_start.then_some(0));
+        if number_falls || repeats || id_changes {
+            Fit::Breaks
+        } else if highest.is_some_and(|highest| opening.number > highest.saturating_add(MAX_NUMBER_STEP)) {
+            Fit::Skips
+        } else {
+            Fit::Continues(distance)
+        }
+    }
+
+    #[inline]
+    pub fn note(&mut self, line: &Decorated<'_>, opening: Option<Opening>) {
+        if let Some(time) = line.time {
+            if self.time.is_none() {
+                self.start_clock(time, line);
+            }
+            if (self.time.is_none() || opening.is_some())
+                && let Some((since_epoch, zone)) = line.wall_time()
+            {
+                self.rows.clocks.note_wall_time(time, since_epoch, Some(zone));
+            }
+            self.time = Some(time);
+        }
+        mark_line(&mut self.rows, line.time, line.number);
+        self.last_opening = opening.map(|opening| (opening, line.id)).or(self.last_opening);
+        self.id_varies |= line.id.zip(self.rows.pid).is_some_and(|(id, known)| id != known);
+        self.rows.pid = line.id.or(self.rows.pid).filter(|_| !self.id_varies);
+        if let Some(collector) = line.collector() {
+            self.rows.name = collector.to_owned();
+            mark_start(&mut self.rows);
+        }
+    }
+
+    #[cold]
+    fn start_clock(&mut self, first: Nanos, line: &Decorated<'_>) {
+        self.rows.clocks.process_start = line.has_uptime.then_some(Nanos::ZERO);
+        // What came before is a line whose decorations were cut off.
+        for event in std::mem::take(&mut self.rows.events).into_rows() {
+            self.rows.push_timed(GcEvent { start: first - event.duration, ..event });
+        }
+    }
+
+    /// A line is written when its event ends.
+    #[inline]
+    pub fn push(&mut self, activity: GcActivity, number: u32, label: GcLabel, duration: Nanos, heap: Heap) {
+        let start = self.time.map_or(Nanos::ZERO, |end| end - duration);
+        let event = GcEvent { heap, ..GcEvent::new(activity, number, label, start, duration) };
+        if activity == GcActivity::Pause {
+            self.last_ended = self.last_opening.map(|(opening, _)| opening).filter(|opening| opening.number == number);
+            if self.rows.absorb_enclosing_pause(&event) {
+                return;
+            }
+        }
+        if self.time.is_some() { self.rows.push_timed(event) } else { self.rows.events.push(event) }
+    }
+
+    pub fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {
+        if self.rows.events.is_empty() {
+            self.rows.seam.get_or_insert_default().leading_cpu = Some((number, cpu));
+        } else {
+            self.rows.add_cpu_time(number, cpu);
+        }
+    }
+}

@@ -1,0 +1,377 @@
+//! Follows the brackets from line to line. A pause is the time that closes an outermost bracket.
+
+use tracedrop_trace::{Fragment, GcActivity, GcEvent, Heap, Nanos, Place, ProblemKind, Severity, SourceId};
+
+use super::bracket::{Bracket, whole_bracket};
+use super::fields::{self, STOPPED};
+use super::label::{self, Role};
+use super::plain_lines;
+use super::runs::Run;
+use super::stamp::Stamp;
+use super::trailers::Trailers;
+use crate::ImportError;
+use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, checked_duration, report_cut_record};
+use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::scan::{Scan, find, starts};
+
+const MISSING_TIME: ProblemKind = ProblemKind {
+    id: "missing_time",
+    severity: Severity::Repaired,
+    text: "Pauses have no readable time stamp, though others have one. Each was placed right after the record before it.",
+};
+
+/// A record whose closing time has not come yet.
+struct Record {
+    name: Vec<u8>,
+    place: Place,
+    activity: GcActivity,
+    start: Option<Nanos>,
+    id: Option<u32>,
+    heap: Option<Heap>,
+    open_steps: usize,
+    /// Whether it holds the brackets of -XX:+PrintGCDetails.
+    has_details: bool,
+    /// Whether Shenandoah has only announced it, with `, start]`, and will name it again.
+    is_announced: bool,
+    /// The position of a pause that began and ended within it.
+    inner_pause: Option<usize>,
+}
+
+pub struct Reader {
+    run: Run,
+    labels: LabelCache,
+    trailers: Trailers,
+    record: Option<Record>,
+    /// The record that `record` began in. -XX:+CMSScavengeBeforeRemark puts a young pause inside the remark.
+    outer_record: Option<Record>,
+    /// The open steps that belong to no record.
+    loose_steps: usize,
+    is_precleaning: bool,
+    /// A stamp that the program's output has parted from its record.
+    parted_stamp: Stamp,
+    is_in_rotated_banner: bool,
+    /// That of the current line, so far.
+    verdict: Verdict,
+    /// Saves an allocation per name.
+    spare_name: Vec<u8>,
+}
+
+impl LineReader for Reader {
+    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let (text, mut position) = (line.text, 0);
+        self.verdict = Verdict::Other;
+        if let Some(phase) = fields::g1_phase(text) {
+            self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
+        }
+        while let Some(length) = memchr::memchr2(b'[', b']', &text[position..]) {
+            let (piece, bracket) = (&text[position..position + length], position + length);
+            position = bracket + 1;
+            if text[bracket] == b'[' {
+                self.read_piece(piece, fragment);
+                position += self.open_bracket(piece, &text[position..], line.place, fragment);
+            } else if let Some((piece, duration)) = fields::closing_time(piece) {
+                self.read_piece(piece, fragment);
+                self.close_bracket(piece, duration, line, fragment);
+            } else if piece.ends_with(b")") {
+                // These are the sizes of one generation, whose bracket was opened on an earlier line.
+                self.read_safepoint(piece, fragment);
+            } else {
+                self.read_piece(piece, fragment);
+            }
+        }
+        self.read_piece(&text[position..], fragment);
+        if self.verdict == Verdict::Other { self.read_plain_line(text, fragment) } else { self.verdict }
+    }
+
+    /// A line that closes all its brackets has whole figures. `finish` reports what that line leaves open.
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        let tail = &text[memchr::memrchr(b']', text).map_or(0, |bracket| bracket + 1)..];
+        match memchr::memchr(b'[', tail) {
+            // A summary of the heap gives the addresses of each space as `[0x…, 0x…)`.
+            Some(bracket) => !starts(&tail[bracket..], "[0x"),
+            None if memchr::memchr_iter(b'[', text).count() > memchr::memchr_iter(b']', text).count() => true,
+            None if tail.is_empty() || tail.ends_with(b" seconds") => false,
+            None => plain_lines::may_start_record(tail) || find(tail, STOPPED).is_some(),
+        }
+    }
+
+    fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
+        if let Some(record) = &self.record {
+            report_cut_record(fragment, record.place, &record.name);
+        } else if let Some((index, place)) = self.trailers.unfinished_event() {
+            let name = fragment.names[self.run.rows.events[index].label.name].to_owned();
+            report_cut_record(fragment, place, name.as_bytes());
+        }
+        if !self.run.rows.events.is_empty() || fragment.gc.is_empty() {
+            fragment.gc.push(self.run.rows);
+        }
+        Ok(())
+    }
+}
+
+impl Reader {
+    pub fn new(source: SourceId) -> Reader {
+        Reader {
+            run: Run::new(source),
+            labels: LabelCache::default(),
+            trailers: Trailers::default(),
+            record: None,
+            outer_record: None,
+            loose_steps: 0,
+            is_precleaning: false,
+            parted_stamp: Stamp::default(),
+            is_in_rotated_banner: false,
+            verdict: Verdict::Other,
+            spare_name: Vec::new(),
+        }
+    }
+
+    /// A line can hold several things. Its verdict is that of the gravest.
+    #[inline]
+    fn judge(&mut self, verdict: Verdict) {
+        if matches!(
+            (self.verdict, verdict),
+            (Verdict::Other | Verdict::Header, _) | (_, Verdict::Broken | Verdict::Unknown)
+        ) {
+            self.verdict = verdict;
+        }
+    }
+
+    fn read_plain_line(&mut self, text: &[u8], fragment: &mut Fragment) -> Verdict {
+        if plain_lines::is_banner(text) {
+            if !self.is_in_rotated_banner {
+                self.restart(fragment);
+            }
+        } else if starts(text, plain_lines::FLAGS) {
+            if !std::mem::take(&mut self.is_in_rotated_banner) && self.run.rows.events.is_empty() {
+                self.run.rows.name = plain_lines::collector(text).to_owned();
+                crate::formats::gc_log::mark_start(&mut self.run.rows);
+            }
+        } else if plain_lines::opens_rotated_file(text) {
+            self.is_in_rotated_banner = true;
+        } else {
+            if self.record.is_none() && text[0].is_ascii_digit() {
+                self.parted_stamp = Stamp::leading(text);
+            }
+            if !plain_lines::is_ignored(text) {
+                return Verdict::Other;
+            }
+        }
+        Verdict::Header
+    }
+
+    fn restart(&mut self, fragment: &mut Fragment) {
+        self.abandon_records(fragment);
+        self.run.restart(fragment);
+        self.trailers = Trailers::default();
+    }
+
+    fn abandon_records(&mut self, fragment: &mut Fragment) {
+        for record in [self.outer_record.take(), self.record.take()].into_iter().flatten() {
+            fragment.problems.quote(&UNCLOSED_RECORD, record.place, &record.name);
+        }
+    }
+
+    /// Gives the stamp's time, in a new run if the stamp calls for one.
+    #[inline]
+    fn note(&mut self, stamp: Stamp, opens_pause: bool, fragment: &mut Fragment) -> Option<Nanos> {
+        if self.run.is_ended_by(stamp, opens_pause) {
+            self.restart(fragment);
+        }
+        self.judge(Verdict::Record);
+        self.is_in_rotated_banner = false;
+        self.run.note(stamp, opens_pause)
+    }
+
+    /// Reads the text between two brackets.
+    #[inline]
+    fn read_piece(&mut self, piece: &[u8], fragment: &mut Fragment) {
+        self.read_safepoint(piece, fragment);
+        let Some(record) = &mut self.record else { return };
+        label::add_remarks(&mut record.name, piece);
+        if record.open_steps == 0 && record.heap.is_none() {
+            record.heap = fields::heap_change(piece);
+        }
+    }
+
+    #[inline]
+    fn read_safepoint(&mut self, mut piece: &[u8], fragment: &mut Fragment) {
+        while piece.len() >= STOPPED.len() - 1
+            && let Some(at) = find(piece, STOPPED.trim_end())
+        {
+            let (stamp, mut scan) = (Stamp::before(&piece[..at]), Scan(&piece[at + STOPPED.len() - 1..]));
+            let duration = scan.spaces().scaled(9).filter(|_| scan.has(" seconds")).and_then(checked_duration);
+            let Some(duration) = duration else { return self.judge(Verdict::Broken) };
+            let end = self.note(stamp, false, fragment);
+            let label = self.labels.get(&mut fragment.names, b"Safepoint", label::split);
+            let start = self.run.start_before(end, duration);
+            self.run.put(GcEvent::new(GcActivity::Safepoint, 0, label, start, duration), None);
+            piece = scan.0;
+        }
+    }
+
+    /// `text` is the rest of the line after `[`. Gives how much of it has been dealt with.
+    #[inline]
+    fn open_bracket(&mut self, before: &[u8], text: &[u8], place: Place, fragment: &mut Fragment) -> usize {
+        let bracket = Bracket::of(text, || Stamp::before(before).has_time());
+        if let Some(record) = &mut self.record {
+            record.has_details |= !matches!(bracket, Bracket::Record | Bracket::Shenandoah | Bracket::Concurrent);
+        }
+        match bracket {
+            Bracket::Record | Bracket::Shenandoah => self.open_record(Stamp::before(before), text, place, fragment),
+            Bracket::Step | Bracket::OldStep => {
+                self.open_step(bracket == Bracket::OldStep);
+                0
+            }
+            Bracket::Preclean => {
+                self.judge(Verdict::Header);
+                let length = whole_bracket(text).map(|inside| inside.len() + 1);
+                self.is_precleaning = length.is_none();
+                length.unwrap_or(0)
+            }
+            _ => {
+                let Some(inside) = whole_bracket(text) else {
+                    if bracket == Bracket::Concurrent {
+                        self.judge(Verdict::Broken);
+                    }
+                    return 0;
+                };
+                self.read_whole_bracket(bracket, before, inside, place, fragment);
+                inside.len() + 1
+            }
+        }
+    }
+
+    fn open_record(&mut self, stamp: Stamp, text: &[u8], place: Place, fragment: &mut Fragment) -> usize {
+        let head = label::head(text);
+        let is_announced = starts(&text[head.len()..], ", start]");
+        let is_by_shenandoah = starts(head, "Pause ") || starts(head, "Concurrent ");
+        if let Some(record) = self.record.as_mut().filter(|it| it.is_announced && !is_announced && it.name == head) {
+            record.is_announced = false;
+            self.judge(Verdict::Header);
+            return head.len();
+        }
+        let parted_stamp = std::mem::take(&mut self.parted_stamp);
+        let stamp = if stamp.has_time() { stamp } else { Stamp { id: stamp.id.or(parted_stamp.id), ..parted_stamp } };
+        let activity = if starts(head, "Concurrent ") { GcActivity::Concurrent } else { GcActivity::Pause };
+        let start = self.note(stamp, activity == GcActivity::Pause, fragment);
+        let may_enclose = |outer: &Record| outer.open_steps == 0 && outer.inner_pause.is_none() && !is_by_shenandoah;
+        if self.outer_record.is_some() || !self.record.as_ref().is_none_or(may_enclose) {
+            self.abandon_records(fragment);
+        }
+        let mut name = std::mem::take(&mut self.spare_name);
+        name.clear();
+        name.extend_from_slice(head);
+        let id = stamp.id;
+        let record = Record {
+            name,
+            place,
+            activity,
+            start,
+            id,
+            heap: None,
+            open_steps: 0,
+            has_details: false,
+            is_announced,
+            inner_pause: None,
+        };
+        (self.outer_record, self.loose_steps) = (self.record.replace(record), 0);
+        head.len()
+    }
+
+    fn open_step(&mut self, collects_old: bool) {
+        self.judge(Verdict::Header);
+        let Some(record) = &mut self.record else { return self.loose_steps += 1 };
+        record.open_steps += 1;
+        if collects_old && !starts(&record.name, "Full GC") {
+            label::add_once(&mut record.name, label::WITH_OLD);
+        }
+    }
+
+    /// `piece` is the text before the closing time.
+    #[inline]
+    fn close_bracket(&mut self, piece: &[u8], duration: Nanos, line: Line<'_>, fragment: &mut Fragment) {
+        self.judge(Verdict::Header);
+        if let Some(record) = self.record.as_mut().filter(|record| record.open_steps > 0) {
+            record.open_steps -= 1;
+        } else if let Some(record) = self.record.take() {
+            // A JVM that is new enough to log causes ends each detailed record with CPU times.
+            let is_detailed = record.has_details || (record.heap.is_none() && starts(&record.name, "GC pause"));
+            if line.is_open && is_detailed && label::has_cause(&record.name) {
+                self.trailers.expect_cpu_times();
+            }
+            self.close_record(record, piece, duration, fragment);
+        } else if self.loose_steps > 0 {
+            self.loose_steps -= 1;
+        } else if !std::mem::take(&mut self.is_precleaning) {
+            fragment.problems.quote(&UNCLOSED_RECORD, line.place, line.text);
+        }
+    }
+
+    fn close_record(&mut self, mut record: Record, piece: &[u8], duration: Nanos, fragment: &mut Fragment) {
+        if record.heap.is_none() {
+            record.heap = fields::unchanged_heap(piece);
+            if record.heap.is_some() && record.name == b"GC" {
+                label::add_once(&mut record.name, label::EITHER_MARK);
+            }
+        }
+        let label = self.labels.get(&mut fragment.names, &record.name, label::split);
+        let number = self.run.number(record.id, label::role(&record.name), record.activity);
+        if record.start.is_none() && record.activity == GcActivity::Pause && self.run.now().is_some() {
+            fragment.problems.quote(&MISSING_TIME, record.place, &record.name);
+        }
+        let start = record.start.or(self.run.now()).unwrap_or_default();
+        let event = GcEvent::new(record.activity, number, label, start, duration);
+        let index = self.run.put(GcEvent { heap: record.heap.unwrap_or_default(), ..event }, record.inner_pause);
+        if record.activity == GcActivity::Pause {
+            self.trailers.follow_pause(index, record.place);
+        }
+        self.record = self.outer_record.take().map(|outer| Record { inner_pause: Some(index), ..outer });
+        self.spare_name = record.name;
+    }
+
+    /// Reads a bracket that holds no other bracket and ends on its line.
+    #[inline]
+    fn read_whole_bracket(
+        &mut self,
+        bracket: Bracket,
+        before: &[u8],
+        inside: &[u8],
+        place: Place,
+        fragment: &mut Fragment,
+    ) {
+        match (bracket, &mut self.record) {
+            (Bracket::Concurrent, _) => return self.add_concurrent(Stamp::before(before), inside, place, fragment),
+            (Bracket::CpuTimes, _) => self.trailers.add_cpu_time(inside, &mut self.run.rows),
+            (Bracket::G1Heap, _) => {
+                let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
+                self.run.rows.events[index].heap = heap;
+            }
+            (Bracket::InitialMark, Some(record)) if record.name == b"GC" => {
+                label::add_once(&mut record.name, label::INITIAL_MARK)
+            }
+            (Bracket::Remark, Some(record)) if record.name == b"GC" => label::add_once(&mut record.name, label::REMARK),
+            (_, None) if fields::closing_time(inside).is_some() && Stamp::before(before).has_time() => {
+                return self.judge(Verdict::Unknown);
+            }
+            _ => return,
+        }
+        self.judge(Verdict::Header);
+    }
+
+    fn add_concurrent(&mut self, stamp: Stamp, inside: &[u8], place: Place, fragment: &mut Fragment) {
+        let end = self.note(stamp, false, fragment);
+        // The start of a phase, its abortion and its overflow have nothing but a name.
+        if !inside.iter().any(|byte| b":,".contains(byte)) {
+            return;
+        }
+        let Some((name, duration)) = fields::concurrent_end(inside) else { return self.judge(Verdict::Broken) };
+        let label = self.labels.get(&mut fragment.names, name, label::split);
+        let number = self.run.number(stamp.id, Role::Joins, GcActivity::Concurrent);
+        let start = self.run.start_before(end, duration);
+        let index = self.run.put(GcEvent::new(GcActivity::Concurrent, number, label, start, duration), None);
+        if !starts(name, "GC ") {
+            self.trailers.follow_concurrent_phase(index, place);
+        }
+    }
+}

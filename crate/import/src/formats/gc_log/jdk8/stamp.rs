@@ -1,0 +1,92 @@
+//! The date, the uptime and the collection's id, each of which may stand before a record.
+//!
+//! ```text
+//! 2026-11-17T07:17:01.106+0000: 1.107: #4: [GC …
+//! ```
+
+use tracedrop_trace::Nanos;
+
+use crate::formats::gc_log::checked_time;
+use crate::parse::dates::iso_time_and_zone;
+use crate::parse::decimal::scaled;
+use crate::parse::scan::Scan;
+
+const DATE_LENGTH: usize = "2026-11-17T07:17:01.106+0000".len();
+const MAX_STAMP_LENGTH: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+pub struct Stamp {
+    /// It is parsed on demand, since a log with uptimes seldom needs it.
+    pub date_text: Option<[u8; DATE_LENGTH]>,
+    pub uptime: Option<Nanos>,
+    pub id: Option<u32>,
+}
+
+impl Stamp {
+    /// The stamp that `text` ends with. It is read backwards, since anything may run into its start.
+    pub fn before(mut text: &[u8]) -> Stamp {
+        let mut stamp = Stamp::default();
+        // Two threads that write at once leave their fields in any order. The nearest of each kind counts.
+        for _ in 0..4 {
+            let Some(field) = text.strip_suffix(b": ") else { break };
+            let (rest, digits) = split_digits(field);
+            text = match rest {
+                _ if digits.is_empty() => field,
+                [rest @ .., b'#'] => {
+                    stamp.id = stamp.id.or_else(|| Scan(digits).integer());
+                    rest
+                }
+                [.., b'+' | b'-'] if field.len() >= DATE_LENGTH => {
+                    let (rest, date) = field.split_at(field.len() - DATE_LENGTH);
+                    stamp.date_text = stamp.date_text.or(date.try_into().ok());
+                    rest
+                }
+                [whole @ .., b'.' | b','] => {
+                    let (rest, seconds) = split_digits(whole);
+                    // Another thread's uptime or date may lack its colon, so that its last digits run into this one.
+                    let foreign = match rest {
+                        [.., b'0'..=b'9', b'.' | b','] => 3,
+                        [.., b'0'..=b'9', b'+' | b'-'] => 4,
+                        _ => 0,
+                    };
+                    if foreign < seconds.len() {
+                        let uptime = || checked_time(scaled(&field[rest.len() + foreign..], 9)?);
+                        stamp.uptime = stamp.uptime.or_else(uptime);
+                    }
+                    rest
+                }
+                _ => break,
+            };
+        }
+        stamp
+    }
+
+    /// The stamp that `line` starts with.
+    pub fn leading(line: &[u8]) -> Stamp {
+        let head = Scan(&line[..line.len().min(MAX_STAMP_LENGTH)]).take_while(is_stamp_byte);
+        let end = head.windows(2).rposition(|pair| pair == b": ");
+        end.map_or_else(Stamp::default, |end| Stamp::before(&head[..end + 2]))
+    }
+
+    pub fn date(&self) -> Option<Nanos> {
+        checked_time(self.date_and_zone()?.0.0)
+    }
+
+    /// The date, and how many minutes its zone is ahead of UTC.
+    pub fn date_and_zone(&self) -> Option<(Nanos, i16)> {
+        iso_time_and_zone(&mut Scan(self.date_text.as_ref()?))
+    }
+
+    pub fn has_time(&self) -> bool {
+        self.uptime.is_some() || self.date().is_some()
+    }
+}
+
+pub fn is_stamp_byte(byte: u8) -> bool {
+    byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte)
+}
+
+/// Takes the digits off the end.
+fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1))
+}

@@ -1,0 +1,114 @@
+//! The logs of garbage collectors, one module a runtime, and what their readers share.
+
+pub mod ark;
+pub mod art;
+pub mod go;
+pub mod graal;
+pub mod hotspot;
+pub mod interleaved_runs;
+pub mod jdk8;
+pub mod node;
+pub mod openj9;
+mod phase_paths;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, Place, ProblemKind, Seam, Severity, TimeRange,
+};
+
+use crate::parse::scan::Scan;
+
+/// No event lasts a year. With times within half of [`Nanos::LIMIT`], a few such durations cannot pass it.
+const LONGEST_EVENT: i64 = 365 * crate::parse::dates::DAY;
+
+/// The rows that a runtime's table need not fill.
+const PLAIN: GcRuntime = GcRuntime {
+    title: "",
+    cpu_meaning: "",
+    cpu_error: Nanos::ZERO,
+    phases_come_first: false,
+    to_record_pauses: "",
+    to_record_phases: "",
+    to_record_times: "",
+};
+
+const UNCLOSED_RECORD: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "GC records lack their start or their end, and were skipped.",
+};
+const CUT_RECORD: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "The file is cut short in its last GC record. Whatever followed is missing.",
+};
+
+/// Reports a record of several lines that the file ends in, unless its last line has been reported as cut.
+fn report_cut_record(fragment: &mut Fragment, place: Place, example: &[u8]) {
+    if fragment.problems.count(CUT_RECORD.id) == 0 {
+        fragment.problems.quote(&CUT_RECORD, place, example);
+    }
+}
+
+fn checked_duration(nanoseconds: i64) -> Option<Nanos> {
+    (0..=LONGEST_EVENT).contains(&nanoseconds).then_some(Nanos(nanoseconds))
+}
+
+fn checked_time(nanoseconds: i64) -> Option<Nanos> {
+    (0..=Nanos::LIMIT.0 - 8 * LONGEST_EVENT).contains(&nanoseconds).then_some(Nanos(nanoseconds))
+}
+
+fn milliseconds(scan: &mut Scan<'_>) -> Option<Nanos> {
+    checked_duration(scan.scaled(6)?)
+}
+
+/// `42M`, `3056K` or `4MB`, in bytes.
+#[inline]
+fn size(scan: &mut Scan<'_>) -> Option<i64> {
+    let amount: i64 = scan.integer().filter(|amount| (0..1 << 50).contains(amount))?;
+    let power = ["B", "K", "M", "G", "T"].iter().position(|unit| scan.has(unit))?;
+    scan.has("B");
+    (amount.leading_zeros() as usize > 10 * power + 2).then(|| amount << (10 * power))
+}
+
+/// `337.5M`, `0.0B` or `3056K`, in bytes.
+#[inline]
+fn decimal_size(scan: &mut Scan<'_>) -> Option<i64> {
+    let hundredths = scan.scaled(2)?;
+    let power = ["B", "K", "M", "G"].iter().position(|unit| scan.has(unit))?;
+    (hundredths.leading_zeros() as usize > 10 * power + 2).then(|| ((hundredths << (10 * power)) + 50) / 100)
+}
+
+/// Notes that a line of the run has this time and mentions this collection.
+#[inline]
+fn mark_line(run: &mut GcRun, time: Option<Nanos>, number: Option<u32>) {
+    let Seam { lines, numbers, .. } = run.seam.get_or_insert_default();
+    if let Some(number) = number {
+        *numbers = Some(numbers.map_or((number, number), |(first, highest)| (first, highest.max(number))));
+    }
+    if let Some(time) = time.map(TimeRange::at) {
+        *lines = Some(lines.map_or(time, |lines| lines.union(time)));
+        run.cover(time);
+    }
+}
+
+/// Notes that the log shows the run's process starting.
+fn mark_start(run: &mut GcRun) {
+    run.seam.get_or_insert_default().has_start = true;
+}
+
+fn label(names: &mut Names, name: &str, kind: &str, cause: &str, mode: Option<GcMode>) -> GcLabel {
+    GcLabel { name: names.intern(name), kind: names.intern(kind), cause: names.intern(cause), mode }
+}
+
+/// Takes each name apart only once.
+#[derive(Default)]
+struct LabelCache(FxHashMap<NameId, GcLabel>);
+
+impl LabelCache {
+    #[inline]
+    fn get(&mut self, names: &mut Names, name: &[u8], split: fn(&mut Names, &str) -> GcLabel) -> GcLabel {
+        let id = names.intern_bytes(name);
+        *self.0.entry(id).or_insert_with(|| split(names, &String::from_utf8_lossy(name)))
+    }
+}

@@ -1,0 +1,213 @@
+//! The Common Trace Format, 1.8 and 2: a folder with a `metadata` file that says how to decode the streams beside it.
+
+mod class;
+mod decode;
+mod dotnet;
+mod field;
+mod fragments;
+mod kernel;
+mod losses;
+mod plan;
+mod program;
+mod stream;
+mod tokens;
+mod tournament;
+mod tsdl;
+mod tsdl_types;
+
+use std::collections::BTreeMap;
+
+use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severity, repeat_in_batches};
+
+use crate::format::is_claimed;
+use crate::load::unknown_file;
+use crate::outcomes::Collected;
+use crate::parse::dates::DAY;
+use crate::set_format::{HeldFile, SetFormat};
+use crate::unpack::{base_name, folder_of};
+use crate::{HEAD_BYTES, ImportError};
+use dotnet::Runtimes;
+use kernel::Kernel;
+use losses::Packets;
+use program::Program;
+use stream::Stream;
+use tournament::{NEVER, Tournament};
+
+pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
+
+const LONGEST_METADATA: u64 = 64 << 20;
+const ALL_WINDOWS_BYTES: usize = 64 << 20;
+/// Small enough to stay in the processor's cache.
+const LARGEST_WINDOW_BYTES: usize = 64 << 10;
+const METADATA_HEADER_BYTES: usize = 37;
+const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
+const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
+
+const CUT_METADATA: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "A metadata file is cut short, so the events that it no longer describes cannot be decoded. \
+           Copy the trace again.",
+};
+
+/// A stream need not start with a magic number, so any binary or short file that no other format claims may be one.
+fn wants(name: &str, head: &[u8]) -> bool {
+    let has_magic = matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
+    has_magic
+        || base_name(name) == "metadata"
+        || ((head.iter().any(|&byte| byte < 7) || head.len() < HEAD_BYTES)
+            && !is_claimed(head)
+            && unknown_file::known_kind(head).is_none())
+}
+
+/// The traces of one machine, which share its threads.
+#[derive(Default)]
+struct Machine {
+    folders: Vec<String>,
+    programs: Vec<Program>,
+    /// The names of the metadata files that end inside a packet.
+    cut_metadata: Vec<String>,
+    files: Vec<(usize, HeldFile)>,
+}
+
+fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
+    let all_metadata: Vec<_> = held.extract_if(.., |file| base_name(&file.name) == "metadata").collect();
+    if all_metadata.is_empty() {
+        return;
+    }
+    let mut streams: BTreeMap<_, _> = all_metadata.iter().map(|file| (folder_of(&file.name), Vec::new())).collect();
+    for file in std::mem::take(held) {
+        match streams.get_mut(folder_of(&file.name)) {
+            Some(_) if file.bytes.size == 0 || base_name(&file.name).starts_with('.') => {}
+            Some(files) => files.push(file),
+            None if file.head().starts_with(INDEX_MAGIC) => {}
+            None => held.push(file),
+        }
+    }
+    let mut machines = BTreeMap::<String, Machine>::new();
+    for metadata in &all_metadata {
+        let (folder, mut files) = streams.remove_entry(folder_of(&metadata.name)).unwrap_or_default();
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        match compile(metadata) {
+            Ok(_) if files.is_empty() && folder.is_empty() => {
+                collected.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
+            }
+            Ok((program, is_cut)) => {
+                let machine = machines
+                    .entry(program.metadata.environment.get("hostname").cloned().unwrap_or_default())
+                    .or_default();
+                machine.files.extend(files.into_iter().map(|file| (machine.programs.len(), file)));
+                machine.programs.push(program);
+                if is_cut {
+                    machine.cut_metadata.push(metadata.name.clone());
+                }
+                machine.folders.push(folder.to_owned());
+            }
+            Err(cause) => collected.keep(&metadata.name, Err(cause)),
+        }
+    }
+    for machine in machines.into_values() {
+        let mut name = machine.folders[0].as_str();
+        while !machine.folders.iter().all(|folder| std::path::Path::new(folder).starts_with(name)) {
+            name = folder_of(name);
+        }
+        let name = if name.is_empty() { "CTF trace" } else { name }.to_owned();
+        collected.keep(&name, decode(machine, collected).map(|fragment| vec![fragment]));
+    }
+}
+
+/// Also gives whether the file ends inside a packet.
+fn compile(file: &HeldFile) -> Result<(Program, bool), ImportError> {
+    if file.bytes.size > LONGEST_METADATA {
+        return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: LONGEST_METADATA });
+    }
+    let mut bytes = Vec::new();
+    file.bytes.copy(0, file.bytes.size as usize, &mut bytes)?;
+    let (bytes, is_cut) = out_of_packets(&bytes).unwrap_or((bytes, false));
+    let text = String::from_utf8_lossy(&bytes);
+    let metadata = if text.trim_ascii_start().starts_with(fragments::SEPARATOR) {
+        fragments::parse(&text)
+    } else {
+        tsdl::parse(&text)
+    };
+    metadata.and_then(Program::new).map(|program| (program, is_cut)).map_err(|cause| {
+        let cause = if is_cut { class::CUT_SHORT } else { &cause };
+        ImportError::Damaged(format!("is not CTF metadata that can be read: {cause}"))
+    })
+}
+
+/// The text of metadata that comes in packets, and whether the last packet is cut.
+fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
+    let read: fn([u8; 4]) -> u32 = match bytes {
+        [0x57, 0x1d, 0xd1, 0x75, ..] => u32::from_le_bytes,
+        [0x75, 0xd1, 0x1d, 0x57, ..] => u32::from_be_bytes,
+        _ => return None,
+    };
+    let mut text = Vec::new();
+    while let Some(header) = bytes.first_chunk::<METADATA_HEADER_BYTES>() {
+        let words = header.as_chunks().0;
+        let [content, total] = [words[6], words[7]].map(|bits| read(bits) as usize / 8);
+        // CTF 2 has a longer header, and states its size.
+        let start = bytes
+            .get(40..44)
+            .filter(|_| header[35] == 2)
+            .and_then(|it| it.try_into().ok())
+            .map_or(header.len(), |it| read(it) as usize / 8);
+        text.extend(bytes.get(start..content.min(bytes.len())).unwrap_or_default());
+        if content > bytes.len() {
+            return Some((text, true));
+        }
+        bytes = bytes.get(total.max(content).max(header.len())..).unwrap_or_default();
+    }
+    Some((text, !bytes.is_empty()))
+}
+
+/// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
+fn decode(
+    Machine { mut programs, files, cut_metadata, .. }: Machine,
+    collected: &Collected,
+) -> Result<Fragment, ImportError> {
+    let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
+    let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
+    let mut runtimes = Runtimes::default();
+    for name in cut_metadata {
+        fragment.problems.describe(&CUT_METADATA, None, format!("One is {name}."));
+    }
+    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGEST_WINDOW_BYTES);
+    let (mut streams, mut queue) = (Vec::new(), Tournament::new(files.len()));
+    for (number, (program, file)) in files.into_iter().enumerate() {
+        let mut stream = Stream::new(file, number, program, window);
+        if stream.advance(&mut programs[program], &mut packets, &mut fragment)? {
+            queue.set(number, stream.order());
+        }
+        streams.push(stream);
+    }
+    let outcome = repeat_in_batches(|| {
+        let Some(earliest) = queue.earliest() else { return Ok(false) };
+        let stream = &mut streams[earliest];
+        let program = &mut programs[stream.program];
+        let event = &program.streams[stream.plan].events[stream.event];
+        fragment.source.events += 1;
+        fragment.event(event.name, stream.time);
+        kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
+        if let Some(kind) = event.runtime_event {
+            runtimes.take((kind, event.name), &stream.decoder, stream.time, &program.metadata, &mut fragment);
+        }
+        let goes_on = stream.advance(program, &mut packets, &mut fragment)?;
+        queue.set(earliest, if goes_on { stream.order() } else { NEVER });
+        std::io::Result::Ok(true)
+    });
+    match outcome {
+        Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => {
+            fragment.problems.describe(&OUT_OF_MEMORY, None, String::new())
+        }
+        other => other?,
+    }
+    packets.report(&mut fragment.problems);
+    kernel.finish(collected.options.architecture, &mut fragment);
+    runtimes.finish(&mut fragment);
+    if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {
+        fragment.source.clock = Clock::Wall(Nanos::ZERO);
+    }
+    Ok(fragment)
+}

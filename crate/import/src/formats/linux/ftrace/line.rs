@@ -1,0 +1,216 @@
+//! Takes a line apart. A thread's name may hold anything, so the ids are read leftwards from the time.
+
+use tracedrop_trace::Nanos;
+
+use crate::parse::scan::{Scan, find, starts};
+
+/// Names have at most 15 bytes, but Android prints a process's whole name.
+const LONGEST_PREFIX: usize = 256;
+/// trace-cmd pads a thread's name on the left to this width.
+const NAME_COLUMN_BYTES: usize = 16;
+
+pub struct Event<'a> {
+    /// Empty where it is not known.
+    pub thread_name: &'a [u8],
+    /// `None` where perf writes `-1`, for a thread that has exited.
+    pub tid: Option<i64>,
+    pub pid: Option<i64>,
+    pub cpu: Option<u16>,
+    pub time: Nanos,
+    /// Empty if what follows the time is no event's name.
+    pub name: &'a [u8],
+    pub form: Form,
+    /// What follows the name.
+    pub fields: &'a [u8],
+}
+
+/// What stands between an event's name and its fields.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// `sched_switch: …`
+    Plain,
+    /// `sys_read(…)`
+    Entry,
+    /// `sys_read -> …`
+    Exit,
+}
+
+impl<'a> Event<'a> {
+    #[inline]
+    pub fn parse(line: &'a [u8]) -> Option<Event<'a>> {
+        let prefix = &line[..line.len().min(LONGEST_PREFIX)];
+        let with_cpu = |at: usize| {
+            let mut scan = Scan(&line[at + 1..]);
+            let cpu = scan.integer()?;
+            if !scan.expect("] ")?.spaces().0.first()?.is_ascii_digit() {
+                scan.take_while(|byte| byte != b' ');
+            }
+            Event::read(&line[..at], Some(cpu), *scan.spaces())
+        };
+        // perf leaves out the CPU when it records one process.
+        let without_cpu = |colon: usize| {
+            let at = memchr::memrchr(b' ', &line[..colon])?;
+            let event = Event::read(&line[..at], None, Scan(&line[at + 1..])).filter(|it| !it.name.is_empty())?;
+            line[colon + 1..]
+                .trim_ascii_start()
+                .split(|&byte| byte == b' ')
+                .next()?
+                .split(|&byte| byte == b':')
+                .nth(2)?;
+            Some(event)
+        };
+        memchr::memchr_iter(b'[', prefix)
+            .find_map(with_cpu)
+            .or_else(|| memchr::memchr_iter(b':', prefix).find_map(without_cpu))
+    }
+
+    #[inline]
+    fn read(ids: &'a [u8], cpu: Option<u16>, mut scan: Scan<'a>) -> Option<Event<'a>> {
+        let seconds = scan.number();
+        if !seconds.iter().rev().take(10).any(|byte| !byte.is_ascii_digit()) {
+            return None;
+        }
+        let time = Nanos::checked(crate::parse::decimal::scaled(seconds, 9)?)?;
+        // `trace-cmd report --ts-diff` adds the time since the line before.
+        if scan.expect(":")?.spaces().has("(+") {
+            scan.past(")")?.spaces();
+        }
+        let (name, form, fields) = name_and_fields(scan).unwrap_or((&[], Form::Plain, scan.0));
+        let (mut ids, mut pid) = (ids.trim_ascii_end(), None);
+        if ids.ends_with(b")") {
+            let open = ids.iter().rposition(|&byte| byte == b'(')?;
+            (ids, pid) = (ids[..open].trim_ascii_end(), Scan(&ids[open + 1..]).spaces().integer());
+        }
+        if ids.ends_with(b"-1") && starts(ids.trim_ascii_start(), ":-1 ") {
+            return Some(Event { thread_name: &[], tid: None, pid: None, cpu, time, name, form, fields });
+        }
+        let (mut rest, tid) = last_number(ids)?;
+        if let Some((before, number)) = rest.strip_suffix(b"/").and_then(last_number) {
+            (rest, pid) = (before, Some(number));
+        }
+        let thread_name = match rest {
+            [name @ .., b'-'] => without_instance(name).trim_ascii(),
+            [name @ .., b' '] => name.trim_ascii(),
+            _ => return None,
+        };
+        // perf calls a thread whose name it does not know `:tid`.
+        let thread_name = match thread_name {
+            [b'<', .., b'>'] => &[],
+            [b':', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => &[][..],
+            name => name,
+        };
+        Some(Event { thread_name, tid: Some(tid), pid, cpu, time, name, form, fields })
+    }
+}
+
+/// trace-cmd writes the name of a buffer instance or of a file, with a colon, before the column of threads' names.
+#[inline]
+fn without_instance(text: &[u8]) -> &[u8] {
+    let (before, column) = text.split_at(text.len().saturating_sub(NAME_COLUMN_BYTES));
+    if starts(column, " ") && before.trim_ascii_end().ends_with(b":") { column } else { text }
+}
+
+#[inline]
+fn last_number(text: &[u8]) -> Option<(&[u8], i64)> {
+    let (rest, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1));
+    Some((rest, Scan(digits).integer()?))
+}
+
+/// `sched_switch: …`, perf's `1 sched:sched_switch: …`, `sys_read(…)` and `sys_read -> …`.
+#[inline]
+fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], Form, &[u8])> {
+    let is_name = |byte: u8| !matches!(byte, b' ' | b':' | b'(');
+    let mut name = scan.take_while(is_name);
+    if name.iter().all(u8::is_ascii_digit) && starts(scan.0, " ") {
+        name = scan.spaces().take_while(is_name);
+    }
+    if starts(name, "sys_") && scan.has("(") {
+        return Some((name, Form::Entry, scan.0));
+    }
+    if starts(name, "sys_") && scan.has(" -> ") {
+        return Some((name, Form::Exit, scan.0));
+    }
+    let second = scan.expect(":")?.take_while(is_name);
+    // What follows a counter's name, as in `cycles:ppp:`, is no name.
+    if scan.has(":") && !second.iter().all(|byte| b"ukhpPGH".contains(byte)) {
+        name = second;
+    }
+    (!name.is_empty()).then_some((name, Form::Plain, scan.spaces().0))
+}
+
+/// `CPU:0 [LOST 42 EVENTS]` or `CPU:2 [42 EVENTS DROPPED]`. Without a number, at least one is lost.
+pub fn lost_events(line: &[u8]) -> Option<u64> {
+    let mut scan = Scan(line.trim_ascii_start());
+    // trace-cmd names the buffer instance first.
+    let mut after_instance = scan;
+    if !after_instance.take_while(|byte| !matches!(byte, b':' | b' ')).is_empty() && after_instance.has(": ") {
+        scan = after_instance;
+    }
+    scan.expect("CPU:")?.past(" [")?.has("LOST ");
+    find(scan.0, "EVENTS").map(|_| scan.integer().unwrap_or(1))
+}
+
+/// The text of a marker. trace-cmd and perf put the name of the function that wrote the marker before the text.
+#[inline]
+pub fn marker(fields: &[u8]) -> &[u8] {
+    let mut scan = Scan(fields);
+    let function = scan.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'));
+    let is_function = starts(function, "tracing_mark_write") || function.first() == Some(&b'0');
+    if is_function && scan.has(": ") { scan.0 } else { fields }
+}
+
+/// The `count` of a read or a write, which is hexadecimal with or without `0x`.
+#[inline]
+pub fn count_argument(fields: &[u8]) -> Option<i64> {
+    let mut scan = Scan(fields);
+    scan.past("count: ")?.has("0x");
+    hexadecimal(scan.take_while(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// From ` (3, a508c6c1, 4, 0, 0, 0)`: whether any argument needs 64 bits, and the third argument.
+#[inline]
+pub fn numbered_arguments(text: &[u8]) -> (bool, Option<i64>) {
+    let (mut is_wide, mut third) = (false, None);
+    let arguments = text.split(|byte| !byte.is_ascii_hexdigit()).filter(|digits| !digits.is_empty());
+    for (index, digits) in arguments.enumerate() {
+        is_wide |= digits.len() > 8;
+        if index == 2 {
+            third = hexadecimal(digits);
+        }
+    }
+    (is_wide, third)
+}
+
+#[inline]
+fn hexadecimal(digits: &[u8]) -> Option<i64> {
+    i64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// One side of a context switch.
+pub struct Side<'a> {
+    pub name: &'a [u8],
+    pub tid: i64,
+    pub priority: i16,
+}
+
+/// The old thread, its state, and the new thread.
+pub fn switch(fields: &[u8]) -> Option<(Side<'_>, &[u8], Side<'_>)> {
+    let mut scan = Scan(fields);
+    if !scan.has("prev_comm=") {
+        let (old, new) = fields.split_at(find(fields, " ==> ")?);
+        let (old, state) = old.split_at(memchr::memrchr(b' ', old)?);
+        return Some((short_side(old)?, &state[1..], short_side(&new[5..])?));
+    }
+    let (name, tid) = (scan.until_text(" prev_pid=")?, scan.integer()?);
+    let old = Side { name, tid, priority: scan.expect(" prev_prio=")?.integer()? };
+    let state = scan.expect(" prev_state=")?.take_while(|byte| byte != b' ');
+    let (name, tid) = (scan.past(" next_comm=")?.until_text(" next_pid=")?, scan.integer()?);
+    Some((old, state, Side { name, tid, priority: scan.expect(" next_prio=")?.integer()? }))
+}
+
+/// `trace-cmd:4734 [120]`.
+fn short_side(text: &[u8]) -> Option<Side<'_>> {
+    let colon = memchr::memrchr(b':', text)?;
+    let mut scan = Scan(&text[colon + 1..]);
+    Some(Side { name: &text[..colon], tid: scan.integer()?, priority: scan.expect(" [")?.integer()? })
+}

@@ -1,0 +1,34 @@
+//! The kernel's tracepoints as text, from tracefs, trace-cmd, systrace and perf script.
+//!
+//! ```text
+//! Web Content-2711  [003] d... 26186.336632: sys_read(fd: 3, buf: 7ffe0babea5f, count: 1)
+//!          dd 45849 [056] 13442525.393837:     syscalls:sys_exit_read: 0xb
+//! ```
+
+mod cut;
+mod line;
+mod meaning;
+mod reader;
+
+use crate::format::{Format, Start};
+use crate::parse::lines;
+use line::Event;
+
+pub const FORMAT: Format = Format {
+    id: "ftrace",
+    title: "ftrace text",
+    starts: is_start,
+    importer: |input| {
+        let architecture = input.options.architecture;
+        lines::importer(FORMAT.id, &input, move |_| reader::Reader::new(architecture))
+    },
+};
+
+fn is_start(start: &Start<'_>) -> bool {
+    let is_event = |event: Event<'_>| {
+        !event.name.is_empty() && !matches!(event.thread_name, [b'{' | b'"', ..]) && !event.thread_name.contains(&b'"')
+    };
+    start.line() == b"# tracer: nop"
+        || line::lost_events(start.line()).is_some()
+        || Event::parse(start.line()).is_some_and(is_event)
+}

@@ -1,0 +1,234 @@
+//! Gives each event to its thread, and each line its verdict.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity, Switch};
+
+use super::cut;
+use super::line::{self, Event, Form};
+use super::meaning::{EventKind, Meaning};
+use crate::ImportError;
+use crate::formats::linux::kernel::{
+    Arguments, LOST_EVENTS, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
+};
+use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::scan::{Scan, find, starts};
+
+const OVERWRITTEN: ProblemKind = ProblemKind {
+    id: "overwritten_events",
+    severity: Severity::Lost,
+    text: "The ring buffer overwrote its oldest events, so CPUs start at different times. Raise buffer_size_kb.",
+};
+
+#[derive(Default)]
+pub struct Reader {
+    recorder: Recorder,
+    numbered: NumberedCalls,
+    architecture: Option<&'static str>,
+    /// By the name as printed and its form, since `sys_exit(…)` and `sys_exit: NR …` are different events.
+    kinds: FxHashMap<(NameId, Form), EventKind>,
+    /// The kinds' names as printed, which spare [`LineReader::may_be_cut`] the fragment's table of names.
+    printed_names: FxHashMap<Box<[u8]>, NameId>,
+    /// Whether the trace has `task_newtask`, which comes before the `sched_process_fork` of the same thread.
+    has_new_tasks: bool,
+    /// Whether the trace has `E` markers that give no pid.
+    has_bare_ends: bool,
+    /// Whether a block of a systrace page has ended. What else the page holds is not other output.
+    is_in_page: bool,
+}
+
+impl Reader {
+    pub fn new(architecture: Option<&'static str>) -> Reader {
+        let mut recorder = Recorder::new("trace-cmd record -e syscalls -e sched:sched_switch COMMAND");
+        recorder.is_nameless = true;
+        Reader { recorder, architecture, ..Reader::default() }
+    }
+
+    #[inline]
+    fn take_event(&mut self, event: &Event<'_>, line: Line<'_>, fragment: &mut Fragment) -> Option<()> {
+        let printed_name = fragment.names.intern_bytes(event.name);
+        let &mut EventKind { name, meaning, .. } = self.kinds.entry((printed_name, event.form)).or_insert_with(|| {
+            self.printed_names.insert(event.name.into(), printed_name);
+            EventKind::of(event, fragment)
+        });
+        let thread = event.tid.map(|tid| self.current_thread(tid, event, meaning, fragment));
+        let (time, mut scan) = (event.time, Scan(event.fields));
+        match (meaning, thread) {
+            (Meaning::None, _) => {}
+            (Meaning::Switch, _) => self.take_switch(event, fragment)?,
+            (Meaning::NewTask, _) => {
+                self.has_new_tasks = true;
+                self.recorder.threads.create(scan.expect("pid=")?.integer()?, fragment);
+            }
+            (Meaning::Fork, _) if self.has_new_tasks => {}
+            (Meaning::Fork, _) => drop(self.recorder.threads.create(scan.past(" child_pid=")?.integer()?, fragment)),
+            (Meaning::ThreadExit, _) => {
+                let (name, tid) = (scan.expect("comm=")?.until_text(" pid=")?, scan.integer()?);
+                let thread = self.named_thread(tid, name, fragment);
+                self.recorder.threads[thread].exit = Some(time);
+            }
+            (Meaning::Entry(call) | Meaning::LastEntry(call), Some(thread)) => {
+                self.recorder.enter(thread, call, time, Arguments::default(), line.place);
+                let state = &mut self.recorder.threads[thread];
+                state.count_argument =
+                    if call.effect.moves_bytes() { line::count_argument(event.fields) } else { None };
+                state.exit = matches!(meaning, Meaning::LastEntry(_)).then_some(time);
+            }
+            (Meaning::Exit(call), Some(thread)) => {
+                let outcome = Outcome { result: scan.c_integer()?, ..Outcome::default() };
+                self.recorder.exit(thread, Some(call), time, &outcome, fragment);
+            }
+            (Meaning::NumberedEntry, Some(thread)) => {
+                let number = scan.expect("NR ")?.integer()?;
+                let (is_wide, third) = line::numbered_arguments(scan.0);
+                self.numbered.enter(thread, number, time, is_wide, line.place);
+                self.recorder.threads[thread].count_argument = third;
+            }
+            (Meaning::NumberedExit, Some(thread)) => {
+                let number = scan.expect("NR ")?.integer()?;
+                self.numbered.exit(thread, number, time, scan.expect(" = ")?.integer()?);
+            }
+            (Meaning::Marker, Some(thread)) => {
+                let text = line::marker(event.fields);
+                self.has_bare_ends |= text == b"E";
+                if markers::record(text, thread, time, line.place, &mut self.recorder.threads, fragment) {
+                    self.recorder.cut(thread, time);
+                    self.numbered.cut(thread, time);
+                }
+            }
+            // A thread that perf no longer knows has exited, so it makes no calls and writes no markers.
+            (_, None) => return None,
+        }
+        fragment.event(name, Some(time));
+        Some(())
+    }
+
+    #[inline]
+    fn current_thread(&mut self, tid: i64, event: &Event<'_>, meaning: Meaning, fragment: &mut Fragment) -> ThreadId {
+        let threads = &mut self.recorder.threads;
+        let thread =
+            if meaning.is_by_program() { threads.living(tid, fragment) } else { threads.with_tid(tid, fragment) };
+        // The name at the start of a line is looked up when the trace is printed, so it may be that of a later thread.
+        if threads[thread].exit.is_none() {
+            threads.name(thread, event.thread_name, fragment);
+            if let Some(pid) = event.pid {
+                threads.join(thread, pid, fragment);
+            }
+        }
+        thread
+    }
+
+    #[inline]
+    fn named_thread(&mut self, tid: i64, name: &[u8], fragment: &mut Fragment) -> ThreadId {
+        let thread = self.recorder.threads.with_tid(tid, fragment);
+        self.recorder.threads.name(thread, name, fragment);
+        thread
+    }
+
+    fn take_switch(&mut self, event: &Event<'_>, fragment: &mut Fragment) -> Option<()> {
+        let (old, state, new) = line::switch(event.fields)?;
+        let (time, old_priority, new_priority) = (event.time, old.priority, new.priority);
+        let old = self.named_thread(old.tid, old.name, fragment);
+        let threads = &mut self.recorder.threads;
+        if matches!(state, b"X" | b"Z" | b"x") {
+            threads[old].exit = Some(time);
+        }
+        let new = threads.switched_in(new.tid, new.name, fragment);
+        let (old, new) = (threads[old].track, threads[new].track);
+        let is_preemption =
+            Scan(state).integer::<u64>().map_or(starts(state, "R"), |state| state & SLEEPING_STATES == 0);
+        if let Some(cpu) = event.cpu {
+            fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption });
+        }
+        Some(())
+    }
+
+    fn take_other(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let overwritten = || {
+            let mut scan = Scan(line.text);
+            let kept: u64 = scan.expect("# entries-in-buffer/entries-written: ")?.integer()?;
+            scan.expect("/")?.integer::<u64>()?.checked_sub(kept).filter(|&count| count > 0)
+        };
+        if let Some(count) = line::lost_events(line.text) {
+            add_loss(LOST_EVENTS, count, line, fragment);
+            return Verdict::Header;
+        }
+        if let Some(count) = overwritten() {
+            add_loss(OVERWRITTEN, count, line, fragment);
+        }
+        self.is_in_page |= line.text.ends_with(b"</script>");
+        let is_known =
+            ["#", "\t", "CPU", "cpus=", "version = ", "TRACE:", " => "].iter().any(|it| starts(line.text, it));
+        if is_known || self.is_in_page { Verdict::Header } else { Verdict::Other }
+    }
+
+    fn is_whole(&self, event: &Event<'_>) -> bool {
+        let thread = event.tid.and_then(|tid| self.recorder.threads.find(tid)).map(|it| &self.recorder.threads[it]);
+        let count = thread.and_then(|thread| thread.count_argument);
+        let kind = self.printed_names.get(event.name).and_then(|&name| self.kinds.get(&(name, event.form)));
+        let (meaning, mut scan) = (kind.map(|kind| kind.meaning), Scan(event.fields));
+        if event.form == Form::Entry || event.name == b"sys_enter" {
+            event.fields.ends_with(b")")
+        } else if event.form == Form::Exit || starts(event.name, "sys_exit_") {
+            // A result by name is hexadecimal, so a lone `0` is the start of `0x`.
+            starts(event.fields, "0x") && cut::is_whole_result(event.fields, count)
+        } else if event.name == b"sys_exit" {
+            let number = scan.expect("NR ").and_then(Scan::integer);
+            let has_count = number.is_some_and(|number| self.numbered.has_count_argument(number, self.architecture));
+            scan.has(" = ") && cut::is_whole_result(scan.0, count.filter(|_| has_count))
+        } else if event.name == b"sched_switch" {
+            cut::is_whole_switch(event.fields)
+        } else if matches!(meaning, Some(Meaning::Marker)) {
+            // Every other marker ends with a name or a number that could go on.
+            let pid = thread.and_then(|thread| self.recorder.threads[thread.leader?].tid);
+            let text = line::marker(event.fields);
+            (text == b"E" && self.has_bare_ends) || pid.is_some_and(|pid| text == format!("E|{pid}").as_bytes())
+        } else {
+            kind.is_some_and(|kind| cut::has_shape_of(event.fields, &kind.first_fields))
+        }
+    }
+}
+
+fn add_loss(kind: ProblemKind, count: u64, line: Line<'_>, fragment: &mut Fragment) {
+    fragment.problems.add(Problem { kind, count, first: Some(line.place), detail: String::new() });
+}
+
+/// For a line that has a thread, a CPU and a time, but no event's name.
+fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+    let mut scan = Scan(text);
+    if scan.has("PERF_RECORD_LOST") {
+        add_loss(LOST_EVENTS, scan.skip_past(" lost ").integer().unwrap_or(1), line, fragment);
+        Verdict::Header
+    } else if starts(text, "PERF_RECORD_") || text.ends_with(b"stack trace>") || starts(text, "<stack trace") {
+        // perf's notes on mappings and threads, and the headings of stacks, hold nothing that an analysis needs.
+        Verdict::Header
+    } else if find(text, " <-").is_some() {
+        // The function tracer writes `callee <-caller`.
+        Verdict::Other
+    } else {
+        Verdict::Unknown
+    }
+}
+
+impl LineReader for Reader {
+    #[inline]
+    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        match Event::parse(line.text).filter(|_| !starts(line.text, "#")) {
+            Some(event) if event.name.is_empty() => take_nameless(event.fields, line, fragment),
+            Some(event) => Verdict::of(self.take_event(&event, line, fragment)),
+            None => self.take_other(line, fragment),
+        }
+    }
+
+    fn may_be_cut(&self, text: &[u8]) -> bool {
+        match Event::parse(text).filter(|_| !starts(text, "#")) {
+            Some(event) => !self.is_whole(&event),
+            None => !cut::is_whole_other_line(text),
+        }
+    }
+
+    fn finish(mut self, fragment: &mut Fragment) -> Result<(), ImportError> {
+        self.numbered.replay(self.architecture, &mut self.recorder, fragment);
+        self.recorder.finish(fragment);
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! strace's logs, in any spelling.
+//!
+//! ```text
+//! 26202 1798216784.206904 write(20</data/out.bin>, "abc"..., 41) = 41 <0.000018>
+//! [pid 26203] 16:39:43.443579 read(3,  <unfinished ...>
+//! ```
+
+mod arguments;
+mod cut;
+mod line;
+mod mixed;
+mod reader;
+mod set;
+
+use super::kernel::is_call;
+use crate::format::{Format, Start};
+use crate::parse::lines;
+use crate::parse::scan::find;
+use crate::set_format::SetFormat;
+use line::{Body, Record};
+
+pub const FORMAT: Format = Format {
+    id: "strace",
+    title: "strace",
+    starts,
+    importer: |input| lines::importer(FORMAT.id, &input, |_| reader::Reader::for_one_file()),
+};
+
+/// `strace -ff` writes a file a thread.
+pub const SET: SetFormat = SetFormat { id: FORMAT.id, title: FORMAT.title, wants: set::wants, read: set::read };
+
+/// Every call in a file that is refused looks this far ahead, however short the lines are.
+const LINES_AHEAD: usize = 64;
+
+/// ltrace's lines look the same, but most of their names are no system calls.
+fn starts(start: &Start<'_>) -> bool {
+    let is_a_call = |start: &Start<'_>| match Record::parse(start.line()).body {
+        Body::Call(name, rest) if line::ending(rest).is_some() || rest.contains(&b'"') => Some(is_call(name)),
+        Body::Resumed(name) => Some(is_call(name)),
+        _ => None,
+    };
+    let lines = || Start::each_line(start.bytes).take(LINES_AHEAD);
+    let calls = lines().filter_map(|line| is_a_call(&line));
+    let has_results = || lines().any(|it| find(it.line(), " = ").is_some()) || start.line().ends_with(b"...>");
+    line::is_summary_header(start.line())
+        || (is_a_call(start) == Some(true)
+            && has_results()
+            && calls.map(|is_known| if is_known { 1 } else { -2 }).sum::<i32>() > 0)
+}

@@ -1,0 +1,133 @@
+//! From a timestamp on any clock to trace time, by the snapshots so far.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Nanos, TimeRange};
+
+use crate::parse::protobuf::Field;
+
+pub const REALTIME: u64 = 1;
+pub const MONOTONIC: u64 = 3;
+pub const MONOTONIC_RAW: u64 = 5;
+pub const BOOTTIME: u64 = 6;
+const PRIVATE: std::ops::Range<u64> = 64..128;
+const MOST_IN_A_SNAPSHOT: usize = 16;
+
+#[derive(Default)]
+pub struct Clocks {
+    all: Vec<Clock>,
+    /// By sequence, for a private clock, and by id.
+    indices: FxHashMap<(Option<usize>, u64), usize>,
+    /// For two clocks, their simultaneous readings.
+    readings: FxHashMap<(usize, usize), Vec<(i64, i64)>>,
+    /// Whether a snapshot has named the clock of trace time.
+    has_named_primary: bool,
+    /// From the earliest event that was [noted](Clocks::note) to the latest.
+    pub extent: Option<TimeRange>,
+}
+
+#[derive(Default)]
+struct Clock {
+    multiplier: i64,
+    /// The last time, if timestamps are steps from it.
+    running: Option<i64>,
+    neighbours: Vec<usize>,
+    /// How many steps lead to the primary clock, and the first of them.
+    route: Option<(usize, usize)>,
+}
+
+fn key(sequence: usize, id: u64) -> (Option<usize>, u64) {
+    (PRIVATE.contains(&id).then_some(sequence), id)
+}
+
+impl Clocks {
+    fn index(&mut self, sequence: usize, id: u64) -> usize {
+        *self.indices.entry(key(sequence, id)).or_insert_with(|| {
+            self.all.push(Clock { multiplier: 1, ..Clock::default() });
+            self.all.len() - 1
+        })
+    }
+
+    pub fn add_snapshot(&mut self, sequence: usize, snapshot: Field<'_>) {
+        let named = snapshot.fields().value(2).filter(|&id| id != 0 && !self.has_named_primary);
+        if named.is_some() || self.all.is_empty() {
+            let primary = self.index(sequence, named.unwrap_or(BOOTTIME));
+            self.all.iter_mut().for_each(|clock| clock.route = None);
+            (self.all[primary].route, self.has_named_primary) = (Some((0, primary)), named.is_some());
+            self.spread_routes(primary);
+        }
+        let mut now = Vec::new();
+        for entry in snapshot.fields().all(1).take(MOST_IN_A_SNAPSHOT) {
+            let [id, time, is_incremental, multiplier] =
+                [1, 2, 3, 4].map(|number| entry.fields().value(number).unwrap_or(0));
+            let (index, multiplier) = (self.index(sequence, id), (multiplier as i64).max(1));
+            let time = (time as i64).saturating_mul(multiplier);
+            (self.all[index].multiplier, self.all[index].running) = (multiplier, (is_incremental != 0).then_some(time));
+            now.push((index, time));
+        }
+        for (&(from, from_time), &(to, to_time)) in itertools::iproduct!(&now, &now).filter(|(a, b)| a.0 != b.0) {
+            let readings = self.readings.entry((from, to)).or_default();
+            readings.push((from_time, to_time));
+            if readings.len() == 1 {
+                self.all[from].neighbours.push(to);
+                self.offer_route(from, to).then(|| self.spread_routes(to));
+            }
+        }
+    }
+
+    /// Whether going through `through` shortens the route of `clock`.
+    fn offer_route(&mut self, through: usize, clock: usize) -> bool {
+        let steps = self.all[through].route.map(|(steps, _)| steps + 1);
+        let shorter = steps.filter(|&steps| self.all[clock].route.is_none_or(|(known, _)| steps < known));
+        shorter.map(|steps| self.all[clock].route = Some((steps, through))).is_some()
+    }
+
+    fn spread_routes(&mut self, first: usize) {
+        let mut changed = std::collections::VecDeque::from([first]);
+        while let Some(through) = changed.pop_front() {
+            changed.extend(
+                self.all[through].neighbours.clone().into_iter().filter(|&clock| self.offer_route(through, clock)),
+            );
+        }
+    }
+
+    /// Notes the time of an event that is recorded.
+    #[inline]
+    pub fn note(&mut self, time: Nanos) -> Nanos {
+        self.extent = Some(self.extent.map_or(TimeRange::at(time), |known| known.union(TimeRange::at(time))));
+        time
+    }
+
+    /// What a built-in clock read in the first snapshot that ties the clock to trace time.
+    pub fn first_reading(&self, id: u64) -> Option<u64> {
+        let index = *self.indices.get(&key(0, id))?;
+        let (steps, next) = self.all[index].route?;
+        let next = if steps == 0 { *self.all[index].neighbours.first()? } else { next };
+        Some(self.readings.get(&(index, next))?.first()?.0 as u64)
+    }
+
+    /// Without a clock, or without a snapshot of a clock that is not private, it is taken as trace time.
+    #[inline]
+    pub fn time(&mut self, sequence: usize, clock: Option<u64>, timestamp: u64) -> Option<Nanos> {
+        let (mut time, is_private) = (timestamp as i64, clock.is_some_and(|id| PRIVATE.contains(&id)));
+        let Some(mut index) = clock.and_then(|id| self.indices.get(&key(sequence, id)).copied()) else {
+            return Nanos::checked(time).filter(|_| !is_private);
+        };
+        let clock = &mut self.all[index];
+        // In WebAssembly a checked product is a slow call.
+        time = if (time | clock.multiplier) >> 31 == 0 {
+            time * clock.multiplier
+        } else {
+            time.checked_mul(clock.multiplier)?
+        };
+        if let Some(running) = &mut clock.running {
+            *running = running.checked_add(time)?;
+            time = *running;
+        }
+        while let Some((1.., next)) = self.all[index].route {
+            let readings = self.readings.get(&(index, next))?;
+            let (from, to) = readings[readings.partition_point(|&(from, _)| from <= time).saturating_sub(1)];
+            (time, index) = (time.checked_sub(from)?.checked_add(to)?, next);
+        }
+        Nanos::checked(time)
+    }
+}

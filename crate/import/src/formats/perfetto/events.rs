@@ -1,0 +1,305 @@
+//! Track events, in their present form and their old one.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId, UNKNOWN_RECORD,
+};
+
+use super::annotations::Annotations;
+use super::clocks::{Clocks, MONOTONIC};
+use super::counters::{Carrier, Counters};
+use super::packets::DAMAGED;
+use super::sequence::Sequence;
+use super::tracks::Tracks;
+use crate::Options;
+use crate::parse::protobuf::Field;
+
+const FIRST_UNKNOWN_TYPE: u64 = 6;
+
+pub const NO_TIME: ProblemKind = ProblemKind {
+    id: "skipped",
+    severity: Severity::Lost,
+    text: "Events were skipped because they lack a usable time or duration, or a snapshot of their clock.",
+};
+const NO_NAME: ProblemKind = ProblemKind {
+    id: "missing_names",
+    severity: Severity::Repaired,
+    text: "Spans are called [No name]. The packets that define their names are missing, or come on a sequence whose state was never cleared.",
+};
+pub const NO_TRACK: ProblemKind = ProblemKind {
+    id: "missing_tracks",
+    severity: Severity::Repaired,
+    text: "Events are on tracks that nothing describes, so their spans count as async.",
+};
+const OTHER_KIND: ProblemKind = ProblemKind {
+    id: "unread_phases",
+    severity: Severity::Unread,
+    text: "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
+};
+
+pub struct Events {
+    pub tracks: Tracks,
+    pub annotations: Annotations,
+    counters: Counters,
+    /// Of ends, which need no name.
+    unnamed: LabelId,
+    lanes: FxHashMap<u64, NameId>,
+    /// Those whose tracks are not described yet.
+    early: Vec<(u64, Record)>,
+}
+
+#[derive(Clone, Copy)]
+struct Record {
+    shape: Shape,
+    label: LabelId,
+    time: Nanos,
+    cpu_clock: Option<Nanos>,
+    place: Place,
+    has_arguments: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Edge(EdgeKind),
+    Span(Nanos, Option<Nanos>),
+    Instant,
+}
+
+#[derive(Default)]
+struct Event<'a> {
+    kind: u64,
+    track: Option<u64>,
+    name: Option<Field<'a>>,
+    category: Option<Field<'a>>,
+    has_more_categories: bool,
+    value: f64,
+    extra_value: Option<Field<'a>>,
+    /// Whether there is more than one integer for the first default track.
+    has_other_extras: bool,
+    has_annotations: bool,
+    old_time: Option<Field<'a>>,
+    legacy: Option<Field<'a>>,
+}
+
+impl<'a> Event<'a> {
+    #[inline]
+    fn parse(message: Field<'a>) -> Option<Event<'a>> {
+        let (mut event, mut all) = (Event::default(), message.fields());
+        for field in all.by_ref() {
+            match field.number {
+                9 => event.kind = field.value,
+                11 => event.track = Some(field.value),
+                10 | 23 => event.name = Some(field),
+                3 | 22 => {
+                    event.has_more_categories |=
+                        event.category.replace(field).is_some() || (field.number == 3 && field.bytes.is_some())
+                }
+                30 => event.value = field.value as i64 as f64,
+                44 => event.value = f64::from_bits(field.value),
+                12 => event.has_other_extras |= event.extra_value.replace(field).is_some() || field.bytes.is_some(),
+                31 | 46 => event.has_other_extras = true,
+                4 | 5 => event.has_annotations = true,
+                1 | 16 => event.old_time = Some(field),
+                6 => event.legacy = Some(field),
+                // The other fields are flows, call stacks and typed arguments, which change no time or count.
+                _ => {}
+            }
+        }
+        all.is_whole().then_some(event)
+    }
+}
+
+fn microseconds(value: u64) -> Option<Nanos> {
+    Nanos::checked((value as i64).checked_mul(1000)?)
+}
+
+impl Events {
+    pub fn new(options: &Options, asked: Option<u64>, fragment: &mut Fragment) -> Events {
+        let (annotations, (tracks, counters, lanes, early)) = (Annotations::new(options, asked), Default::default());
+        Events { tracks, annotations, counters, unnamed: fragment.label("", ""), lanes, early }
+    }
+
+    #[inline]
+    pub fn take(
+        &mut self,
+        message: Field<'_>,
+        time: Option<Nanos>,
+        sequence: &mut Sequence,
+        clocks: &mut Clocks,
+        place: Place,
+        fragment: &mut Fragment,
+    ) -> Result<(), &'static ProblemKind> {
+        let mut event = Event::parse(message).ok_or(&DAMAGED)?;
+        let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks));
+        let only_extra = event.extra_value.zip(sequence.extra_counters[0].first().copied());
+        let mut carrier = Carrier { time, place, tracks: &self.tracks, sequence };
+        // Chromium attaches its thread's CPU clock to nearly every event, and nothing else.
+        let cpu_clock = match only_extra {
+            Some((field, uuid)) if !event.has_other_extras => {
+                self.counters.take((uuid, field.value as i64 as f64), true, &mut carrier, fragment)
+            }
+            None if event.extra_value.is_none() && !event.has_other_extras => None,
+            _ => self.counters.take_extras(message, &mut carrier, fragment),
+        };
+        let time = time.ok_or(&NO_TIME)?;
+        let legacy = |number| event.legacy?.fields().value(number);
+        let phase = legacy(2).filter(|&phase| phase != 0).map(|phase| phase as u8);
+        event.name = event.name.or(event.legacy.and_then(|legacy| legacy.fields().get(1)));
+        let named_end = |kind| Shape::Edge(if event.name.is_some() { kind } else { EdgeKind::End });
+        // Chromium writes its marks with track 0, which means the thread there and the whole trace elsewhere.
+        let uuid = event.track.filter(|&uuid| uuid != 0 || phase.is_none()).or(carrier.sequence.track);
+        let shape = match (phase, event.kind) {
+            (Some(b'B' | b'b' | b'S'), _) | (None, 1) => Shape::Edge(EdgeKind::Begin),
+            (None, 2) => Shape::Edge(EdgeKind::End),
+            (Some(b'E'), _) => named_end(EdgeKind::EndOfNameOrAny),
+            (Some(b'e' | b'F'), _) => named_end(EdgeKind::EndOfName),
+            (Some(b'X'), _) => {
+                let fits = |&duration: &Nanos| duration >= Nanos::ZERO && Nanos::checked((time + duration).0).is_some();
+                Shape::Span(
+                    legacy(3).and_then(microseconds).filter(fits).ok_or(&NO_TIME)?,
+                    legacy(4).and_then(microseconds),
+                )
+            }
+            (Some(b'i' | b'I' | b'R' | b'n'), _) | (None, 3) => Shape::Instant,
+            (None, 4) => {
+                self.counters.take((uuid.unwrap_or(0), event.value), false, &mut carrier, fragment);
+                clocks.note(time);
+                return Ok(());
+            }
+            (None, kind @ FIRST_UNKNOWN_TYPE..) => {
+                fragment.problems.describe(&UNKNOWN_RECORD, place, format!("One is a track event of type {kind}."));
+                return Ok(());
+            }
+            _ => return Err(&OTHER_KIND),
+        };
+        clocks.note(time);
+        let needs_name = shape != Shape::Edge(EdgeKind::End);
+        let label = if needs_name || phase.is_some() {
+            label(message, &event, needs_name, sequence, place, fragment)
+        } else {
+            self.unnamed
+        };
+        let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, place, fragment);
+        let record = Record {
+            shape,
+            label,
+            time,
+            cpu_clock,
+            place,
+            has_arguments: is_kept && shape != Shape::Edge(EdgeKind::Begin),
+        };
+        let own = || uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
+        match (phase, event.legacy.filter(|_| phase.is_some())) {
+            (Some(phase @ (b'b' | b'e' | b'n' | b'S' | b'F')), Some(old)) => {
+                let Label { name, category } = fragment.labels[label];
+                let process = legacy(10).map(|_| uuid.map(|uuid| self.tracks.pid(uuid)));
+                let (id, scope) =
+                    (legacy(6).or(legacy(10)).or(legacy(11)), String::from_utf8_lossy(old.fields().bytes(7)));
+                let lane = format!(
+                    "{:?} {id:?} {scope} {process:?}",
+                    if phase.is_ascii_uppercase() { name } else { category }
+                );
+                let lane = fragment.names.intern(&lane);
+                put(record, fragment.async_track(), lane, fragment);
+            }
+            (_, Some(_)) if shape == Shape::Instant && matches!(legacy(14), Some(1 | 2)) => {
+                put(record, fragment.process(self.tracks.pid(uuid.unwrap_or(0))), NameId::default(), fragment);
+            }
+            (_, Some(_)) if legacy(19).is_some() => {
+                let pid = legacy(18)
+                    .map_or(self.tracks.pid(uuid.unwrap_or(0)), |pid| fragment.names.intern(&(pid as i64).to_string()));
+                let tid = fragment.names.intern(&(legacy(19).unwrap_or(0) as i64).to_string());
+                put(record, fragment.thread(pid, tid), NameId::default(), fragment);
+            }
+            _ => match (own(), uuid.unwrap_or(0)) {
+                (Some(thread), _) => put(record, thread, NameId::default(), fragment),
+                (None, uuid) if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) => {
+                    self.place(uuid, record, fragment)
+                }
+                (None, uuid) => self.early.push((uuid, record)),
+            },
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
+        if let Some(thread) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.thread) {
+            return put(record, thread, NameId::default(), fragment);
+        }
+        let lane = *self.lanes.entry(uuid).or_insert_with(|| fragment.names.intern(&uuid.to_string()));
+        put(record, fragment.async_track(), lane, fragment);
+    }
+
+    pub fn finish(mut self, fragment: &mut Fragment) {
+        for (uuid, record) in std::mem::take(&mut self.early) {
+            if !self.tracks.by_uuid.contains_key(&uuid) {
+                fragment.problems.record(&NO_TRACK, record.place);
+            }
+            self.place(uuid, record, fragment);
+        }
+        self.counters.finish(&self.tracks, fragment);
+    }
+}
+
+#[inline]
+fn put(
+    Record { shape, label, time, cpu_clock, place, has_arguments }: Record,
+    track: TrackId,
+    lane: NameId,
+    fragment: &mut Fragment,
+) {
+    match shape {
+        Shape::Edge(kind) => fragment.edge(
+            track,
+            Edge {
+                kind,
+                lane,
+                label,
+                time,
+                cpu_clock: cpu_clock.filter(|_| lane == NameId::default()).into(),
+                place,
+                has_arguments,
+            },
+        ),
+        Shape::Span(duration, cpu) => fragment.span(track, label, time, duration, cpu, place),
+        Shape::Instant => fragment.instant(track, label, time, place),
+    }
+}
+
+fn old_time(field: Field<'_>, sequence: &mut Sequence, clocks: &mut Clocks) -> Option<Nanos> {
+    let mut time = field.value as i64;
+    if field.number == 1 {
+        time = *sequence.microseconds.insert(sequence.microseconds?.checked_add(time)?);
+    }
+    clocks.time(sequence.number, Some(MONOTONIC), microseconds(time as u64)?.0 as u64)
+}
+
+#[inline]
+fn label(
+    message: Field<'_>,
+    event: &Event<'_>,
+    needs_name: bool,
+    sequence: &Sequence,
+    place: Place,
+    fragment: &mut Fragment,
+) -> LabelId {
+    let mut text = |field: Field<'_>, interned: &FxHashMap<u64, NameId>| match field.bytes {
+        Some(text) => Some(fragment.names.intern_bytes(text)),
+        None => interned.get(&field.value).copied(),
+    };
+    let name = event.name.and_then(|name| text(name, &sequence.event_names));
+    let category = if event.has_more_categories {
+        let interned =
+            message.fields().values(3).filter_map(|id| Some(fragment.names[*sequence.categories.get(&id)?].into()));
+        let all = interned.chain(message.fields().all(22).map(|field| String::from_utf8_lossy(field.text()))).join(",");
+        Some(fragment.names.intern(&all))
+    } else {
+        event.category.and_then(|category| text(category, &sequence.categories))
+    };
+    let name = name.unwrap_or_else(|| {
+        needs_name.then(|| fragment.problems.record(&NO_NAME, place));
+        fragment.names.intern("[No name]")
+    });
+    fragment.labels.intern(Label { name, category: category.unwrap_or_default() })
+}

@@ -1,0 +1,104 @@
+//! Perfetto's protobuf traces: packets of track events, and of the kernel's scheduling and Android's markers.
+
+mod annotations;
+mod clocks;
+mod counters;
+mod events;
+mod kernel;
+mod kinds;
+mod machines;
+mod packets;
+mod reader;
+mod sequence;
+mod stats;
+mod tracks;
+
+use crate::parse::protobuf;
+use std::io::Read;
+
+use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+
+use crate::format::{Format, Importer, Start};
+use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
+use crate::{ImportError, Options};
+use reader::Reader;
+
+pub const FORMAT: Format = Format {
+    id: "perfetto",
+    title: "Perfetto protobuf",
+    starts,
+    importer: |input| Box::new(Records::new(Reader::new(input.source, input.options, None))),
+};
+
+const PACKET: u8 = 0x0a;
+const LONGEST_HEADER: usize = 11;
+
+/// There is no magic number, and a packet starts with a newline. So the first ones must parse, and not be text.
+fn starts(start: &Start<'_>) -> bool {
+    if !start.is_first || start.bytes.first() != Some(&PACKET) {
+        return false;
+    }
+    let (mut rest, mut has_known_field) = (Bytes(start.bytes), false);
+    for _ in 0..4 {
+        let Some(length) = rest.u8().filter(|&tag| tag == PACKET).and_then(|_| rest.varint()) else { break };
+        let Some(Bytes(packet)) = rest.take(length) else {
+            has_known_field |= rest.varint().is_some_and(|tag| matches!(tag % 8, 0 | 2) && kinds::is_known(tag / 8));
+            break;
+        };
+        let mut fields = protobuf::fields(packet);
+        has_known_field |= fields.by_ref().filter(|field| kinds::is_known(field.number)).count() > 0;
+        if !fields.is_whole() || rest.0.first().is_some_and(|&tag| tag != PACKET) {
+            return false;
+        }
+    }
+    let head = &start.bytes[..start.bytes.len().min(256)];
+    has_known_field
+        && (head.iter().any(|&byte| byte < 8) || str::from_utf8(head).is_err_and(|error| error.error_len().is_some()))
+}
+
+impl RecordReader for Reader {
+    const CUT: ProblemKind = ProblemKind {
+        id: "truncated",
+        severity: Severity::Lost,
+        text: "The file is cut short. Every whole packet before the cut was read; whatever followed is missing.",
+    };
+
+    #[inline]
+    fn read(&mut self, bytes: Bytes<'_>, _: u64) -> Framed {
+        let mut rest = bytes;
+        match (rest.u8(), rest.varint()) {
+            (Some(PACKET), Some(length)) => {
+                let header = bytes.0.len() - rest.0.len();
+                let Some(Bytes(packet)) = rest.take(length) else {
+                    return Framed::Needs(length.saturating_add(header as u64));
+                };
+                self.read_packet(packet, header);
+                Framed::Read(header + packet.len())
+            }
+            (None | Some(PACKET), None) if bytes.0.len() < LONGEST_HEADER => Framed::Needs(0),
+            _ => Framed::Broken,
+        }
+    }
+
+    fn expects_more(&self) -> bool {
+        false
+    }
+
+    fn finish(self) -> Result<Vec<Fragment>, ImportError> {
+        Ok(self.into_fragments())
+    }
+}
+
+/// The names of arguments are interned, so the file is read from its start.
+pub fn arguments(file: &mut dyn Read, offset: u64) -> Option<Vec<(String, String)>> {
+    let mut records = Records::new(Reader::new(SourceId::default(), &Options::default(), Some(offset)));
+    let mut chunk = vec![0; 1 << 16];
+    while !records.reader.is_past(offset) {
+        let count = file.read(&mut chunk).ok()?;
+        if count == 0 {
+            break;
+        }
+        records.push(&chunk[..count]).ok()?;
+    }
+    Some(records.reader.into_asked_arguments())
+}

@@ -1,0 +1,190 @@
+//! Takes each packet apart, keeps its sequence's state, and hands its content on.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+
+use super::FORMAT;
+use super::clocks::Clocks;
+use super::events::{Events, NO_TIME};
+use super::kernel::Kernel;
+use super::kinds::{Unread, is_envelope};
+use super::machines::Exchanges;
+use super::sequence::Sequence;
+use super::stats::Stats;
+use crate::Options;
+use crate::parse::protobuf::{Field, fields};
+
+const STATE_CLEARED: u64 = 1;
+const NEEDS_STATE: u64 = 2;
+
+pub const DAMAGED: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "Packets are damaged, or unpack to more than 64 MB. What could not be read of them was skipped.",
+};
+const WITHOUT_STATE: ProblemKind = ProblemKind {
+    id: "lost_packets",
+    severity: Severity::Lost,
+    text: "Packets were skipped, because the earlier ones that hold their names and clocks are missing. \
+           A ring buffer overwrote those, or the tracer dropped them. Record again with a larger buffer.",
+};
+const DROPPED: ProblemKind = ProblemKind {
+    id: "dropped",
+    severity: Severity::Lost,
+    text: "The tracer dropped packets, so counts and totals are too low. Record again with a larger buffer.",
+};
+const WITHOUT_SEQUENCE: ProblemKind = ProblemKind {
+    id: "skipped",
+    severity: Severity::Lost,
+    text: "Track events were skipped because their packets have no trusted_packet_sequence_id.",
+};
+
+/// What one machine wrote. Ids of processes, threads, CPUs, tracks and clocks hold only within a machine.
+pub struct Machine {
+    /// The machine that runs the tracing service has 0. `None` before the first packet.
+    pub id: Option<u64>,
+    pub fragment: Fragment,
+    pub events: Events,
+    pub clocks: Clocks,
+    pub exchanges: Exchanges,
+    kernel: Kernel,
+    sequences: FxHashMap<u64, Sequence>,
+    stats: Stats,
+    unread: Unread,
+}
+
+#[derive(Default)]
+pub struct Packet<'a> {
+    timestamp: Option<u64>,
+    clock: Option<u64>,
+    sequence: Option<u64>,
+    pub machine: u64,
+    flags: u64,
+    follows_a_loss: bool,
+    has_interned: bool,
+    defaults: Option<Field<'a>>,
+    content: Option<Field<'a>>,
+    /// The schema allows one content per packet, but writers and extensions add more.
+    has_more_content: bool,
+}
+
+impl<'a> Packet<'a> {
+    #[inline]
+    pub fn parse(bytes: &'a [u8]) -> Option<Packet<'a>> {
+        let (mut packet, mut all) = (Packet::default(), fields(bytes));
+        for field in all.by_ref() {
+            match field.number {
+                8 => packet.timestamp = Some(field.value),
+                58 => packet.clock = Some(field.value),
+                10 => packet.sequence = Some(field.value),
+                98 => packet.machine = field.value,
+                13 => packet.flags |= field.value,
+                41 => packet.flags |= u64::from(field.value != 0),
+                42 => packet.follows_a_loss = field.value != 0,
+                12 => packet.has_interned = true,
+                59 => packet.defaults = Some(field),
+                number if is_envelope(number) => {}
+                _ => packet.has_more_content |= packet.content.replace(field).is_some(),
+            }
+        }
+        if packet.has_more_content {
+            // Snapshots and compressed packets are not taken in turn with other content.
+            packet.content = contents(bytes).find(|field| matches!(field.number, 6 | 50 | 133)).or(packet.content);
+        }
+        all.is_whole().then_some(packet)
+    }
+
+    pub fn compressed(&self) -> Option<Field<'a>> {
+        self.content.filter(|content| matches!(content.number, 50 | 133))
+    }
+}
+
+fn contents(packet: &[u8]) -> impl Iterator<Item = Field<'_>> {
+    fields(packet).filter(|field| !is_envelope(field.number))
+}
+
+impl Machine {
+    pub fn new(source: SourceId, options: &Options, asked: Option<u64>) -> Machine {
+        let mut fragment = Fragment::new(source, FORMAT.id);
+        fragment.empty_spans_are_instants = true;
+        let events = Events::new(options, asked, &mut fragment);
+        let (clocks, exchanges, kernel, sequences, stats, unread) = Default::default();
+        Machine { id: None, fragment, events, clocks, exchanges, kernel, sequences, stats, unread }
+    }
+
+    #[inline]
+    pub fn take(&mut self, packet: &Packet<'_>, bytes: &[u8], offset: u64) {
+        let Machine { fragment, events, kernel, clocks, exchanges, stats, unread, .. } = self;
+        let (place, count) = (fragment.place(offset), self.sequences.len());
+        let sequence = self.sequences.entry(packet.sequence.unwrap_or(0)).or_insert_with(|| Sequence::new(count));
+        // The first packet of a sequence always says that it follows a loss.
+        if packet.follows_a_loss && sequence.has_packets {
+            fragment.problems.record(&DROPPED, place);
+        }
+        if packet.flags & STATE_CLEARED != 0 {
+            sequence.clear();
+        } else {
+            sequence.is_valid &= !packet.follows_a_loss;
+        }
+        sequence.has_packets = true;
+        if let Some(defaults) = packet.defaults {
+            sequence.set_defaults(defaults);
+        }
+        if packet.has_interned && sequence.is_valid {
+            fields(bytes).all(12).for_each(|data| sequence.intern(data, &mut fragment.names));
+        }
+        if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
+            clocks.add_snapshot(sequence.number, snapshot);
+            if !packet.has_more_content {
+                return;
+            }
+        }
+        if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
+            return fragment.problems.record(&WITHOUT_STATE, place);
+        }
+        let time =
+            packet.timestamp.and_then(|time| clocks.time(sequence.number, packet.clock.or(sequence.clock), time));
+        let mut all = fields(if packet.has_more_content { bytes } else { &[] });
+        let mut next = || all.find(|field| !is_envelope(field.number));
+        let mut pending = next().or(packet.content);
+        while let Some(content) = pending {
+            let mut outcome = Ok(());
+            match content.number {
+                11 if packet.sequence.is_none() => outcome = Err(&WITHOUT_SEQUENCE),
+                11 => outcome = events.take(content, time, sequence, clocks, place, fragment),
+                2 | 43 | 44 | 60 if !content.is_whole() => outcome = Err(&DAMAGED),
+                60 => events.tracks.describe(content, fragment),
+                43 => drop(events.tracks.process(content, fragment)),
+                44 => sequence.set_thread(events.tracks.thread(content, fragment), content.fields().value(6)),
+                2 => kernel.take_tree(content, fragment),
+                1 => match kernel.take_bundle(content, clocks, offset, fragment) {
+                    Some(count) => unread.add("other ftrace events", count),
+                    None => outcome = Err(&NO_TIME),
+                },
+                // The snapshot was taken before the packet's time was read.
+                6 => {}
+                34 => stats.take_ftrace_stats(content),
+                35 => stats.take_trace_stats(content),
+                107 => exchanges.take(content, sequence.number, clocks),
+                // Packets are not compressed twice.
+                50 | 133 => outcome = Err(&DAMAGED),
+                5 if content.fields().any(|part| matches!(part.number, 1 | 4 | 5)) => {
+                    unread.add("bundles of old Chrome events", 1);
+                }
+                number => unread.add_field(number, place, &mut fragment.problems),
+            }
+            if let Err(kind) = outcome {
+                fragment.problems.record(kind, place);
+            }
+            pending = next();
+        }
+    }
+
+    pub fn finish(mut self) -> Fragment {
+        self.kernel.finish(&self.events.tracks.threads, &mut self.fragment);
+        self.events.finish(&mut self.fragment);
+        self.stats.report(&mut self.fragment.problems);
+        self.unread.report(&mut self.fragment.problems);
+        self.fragment
+    }
+}

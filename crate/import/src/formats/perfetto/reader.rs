@@ -1,0 +1,116 @@
+//! Unpacks compressed packets, and hands each packet to the machine that wrote it.
+
+use std::io::Read;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+
+use super::machines;
+use super::packets::{DAMAGED, Machine, Packet};
+use crate::Options;
+use crate::parse::binary::LARGEST_RECORD;
+use crate::parse::protobuf::{Field, fields};
+use crate::unpack::layers::zstd;
+
+const MAX_MACHINES: usize = 1000;
+
+const TOO_MANY_MACHINES: ProblemKind = ProblemKind {
+    id: "skipped",
+    severity: Severity::Lost,
+    text: "The trace is from more than 1,000 machines. The packets of the other machines were skipped.",
+};
+
+pub struct Reader {
+    options: Options,
+    /// The offset of an event whose arguments are all wanted.
+    asked: Option<u64>,
+    /// In the order of their first packets. There is always one, which also holds the problems of the file.
+    machines: Vec<Machine>,
+    indices: FxHashMap<u64, usize>,
+    /// Compressed packets count as what they unpack to.
+    offset: u64,
+}
+
+impl Reader {
+    pub fn new(source: SourceId, options: &Options, asked: Option<u64>) -> Reader {
+        let machines = vec![Machine::new(source, options, asked)];
+        Reader { options: options.clone(), asked, machines, indices: FxHashMap::default(), offset: 0 }
+    }
+
+    fn problem(&mut self, kind: &ProblemKind) {
+        let fragment = &mut self.machines[0].fragment;
+        fragment.problems.record(kind, fragment.place(self.offset));
+    }
+
+    /// `header` is how many bytes came before the packet's own.
+    pub fn read_packet(&mut self, bytes: &[u8], header: usize) {
+        let packet = Packet::parse(bytes);
+        let Some(Field { number, bytes: Some(packed), .. }) = packet.as_ref().and_then(Packet::compressed) else {
+            return self.take(packet, bytes, header);
+        };
+        let decoder: Box<dyn Read> =
+            if number == 50 { Box::new(flate2::bufread::ZlibDecoder::new(packed)) } else { Box::new(zstd(packed)) };
+        let mut inner = Vec::new();
+        let mut is_whole =
+            decoder.take(LARGEST_RECORD as u64).read_to_end(&mut inner).is_ok_and(|size| size < LARGEST_RECORD);
+        let mut packets = fields(&inner);
+        for field in packets.by_ref() {
+            match field {
+                Field { number: 1, bytes: Some(bytes), .. } => self.take(Packet::parse(bytes), bytes, 2),
+                _ => is_whole = false,
+            }
+        }
+        if !is_whole || !packets.is_whole() {
+            self.problem(&DAMAGED);
+        }
+    }
+
+    #[inline(never)]
+    fn take(&mut self, packet: Option<Packet<'_>>, bytes: &[u8], header: usize) {
+        let index = packet.as_ref().map_or(Some(0), |packet| self.machine_index(packet.machine));
+        self.machines[index.unwrap_or(0)].fragment.source.events += 1;
+        match (&packet, index) {
+            (Some(packet), Some(index)) => self.machines[index].take(packet, bytes, self.offset),
+            (None, _) => self.problem(&DAMAGED),
+            (_, None) => self.problem(&TOO_MANY_MACHINES),
+        }
+        self.offset += (header + bytes.len()) as u64;
+    }
+
+    #[inline]
+    fn machine_index(&mut self, id: u64) -> Option<usize> {
+        if self.machines[0].id == Some(id) {
+            return Some(0);
+        }
+        if let Some(&index) = self.indices.get(&id) {
+            return Some(index);
+        }
+        let index = self.indices.len();
+        if index == MAX_MACHINES {
+            return None;
+        }
+        if index > 0 {
+            let source = SourceId::new(self.machines[0].fragment.source_id.index() + index);
+            self.machines.push(Machine::new(source, &self.options, self.asked));
+        }
+        self.machines[index].id = Some(id);
+        self.indices.insert(id, index);
+        Some(index)
+    }
+
+    pub fn is_past(&self, offset: u64) -> bool {
+        self.offset > offset
+    }
+
+    /// Empty for a marker, which has no arguments.
+    pub fn into_asked_arguments(self) -> Vec<(String, String)> {
+        self.machines.into_iter().find_map(|machine| machine.events.annotations.answer).unwrap_or_default()
+    }
+
+    pub fn into_fragments(mut self) -> Vec<Fragment> {
+        if self.machines.len() > 1 {
+            machines::align(&mut self.machines);
+        }
+        self.machines.into_iter().map(Machine::finish).collect()
+    }
+}

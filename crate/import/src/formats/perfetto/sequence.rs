@@ -1,0 +1,69 @@
+//! What one writer's packets leave out, because its earlier ones have said it.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{NameId, Names, TrackId};
+
+use crate::parse::protobuf::Field;
+
+#[derive(Default)]
+pub struct Sequence {
+    /// Its position among the file's sequences.
+    pub number: usize,
+    pub has_packets: bool,
+    /// Whether its state was cleared, and nothing lost since.
+    pub is_valid: bool,
+    pub clock: Option<u64>,
+    pub track: Option<u64>,
+    /// The tracks of the integers, and of the doubles, that events carry without naming tracks.
+    pub extra_counters: [Vec<u64>; 2],
+    pub categories: FxHashMap<u64, NameId>,
+    pub event_names: FxHashMap<u64, NameId>,
+    /// By the field of `InternedData` and the id: the whole entry.
+    pub annotation_texts: FxHashMap<(u64, u64), Box<[u8]>>,
+    /// The values of incremental counters, by their tracks.
+    pub sums: FxHashMap<u64, f64>,
+    /// In the old form, its thread and its running time in microseconds.
+    pub thread: Option<TrackId>,
+    pub microseconds: Option<i64>,
+}
+
+pub const ANNOTATION_NAMES: u64 = 3;
+pub const SOURCE_LOCATIONS: u64 = 4;
+pub const ANNOTATION_VALUES: u64 = 29;
+
+impl Sequence {
+    pub fn new(number: usize) -> Sequence {
+        Sequence { number, ..Sequence::default() }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Sequence { is_valid: true, thread: self.thread, ..Sequence::new(self.number) };
+    }
+
+    pub fn set_defaults(&mut self, defaults: Field<'_>) {
+        let of_events = || crate::parse::protobuf::fields(defaults.fields().bytes(11));
+        (self.clock, self.track, self.extra_counters) = (
+            defaults.fields().value(58),
+            of_events().value(11),
+            [31, 45].map(|number| of_events().values(number).collect()),
+        );
+    }
+
+    pub fn set_thread(&mut self, thread: TrackId, microseconds: Option<u64>) {
+        (self.thread, self.microseconds) = (Some(thread), Some(microseconds.unwrap_or(0) as i64));
+    }
+
+    pub fn intern(&mut self, data: Field<'_>, names: &mut Names) {
+        for entry in data.fields() {
+            let id = || entry.fields().value(1).unwrap_or(0);
+            match entry.number {
+                1 => drop(self.categories.insert(id(), names.intern_bytes(entry.fields().bytes(2)))),
+                2 => drop(self.event_names.insert(id(), names.intern_bytes(entry.fields().bytes(2)))),
+                ANNOTATION_NAMES | SOURCE_LOCATIONS | ANNOTATION_VALUES => {
+                    drop(self.annotation_texts.insert((entry.number, id()), entry.text().into()))
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Takes the files of a drop, finds the format of each, and feeds its importer.
+
+pub mod detect;
+pub mod loader;
+pub mod read_parallel;
+pub mod reread;
+pub mod small_files;
+pub mod unknown_file;

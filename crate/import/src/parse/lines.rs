@@ -1,0 +1,258 @@
+//! Cuts pushed chunks into lines, for the formats that are text with a record a line.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, Place, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
+
+use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix};
+use crate::ImportError;
+use crate::format::{FORMATS, Importer, Input, Start};
+
+const LONGEST_LINE: usize = 64 << 20;
+/// Each container counts as a file, and a drop has at most this many.
+const MAX_SOURCES: usize = 100_000;
+
+const OTHER_OUTPUT: ProblemKind = ProblemKind {
+    id: "other_output",
+    severity: Severity::Unread,
+    text: "Lines of other output, mixed in with the log, were skipped.",
+};
+
+const BROKEN_LINE: ProblemKind = ProblemKind {
+    id: "damaged",
+    severity: Severity::Lost,
+    text: "Lines start like a record but do not end like one, and were skipped.",
+};
+const CUT_LINE: ProblemKind = ProblemKind {
+    id: "truncated",
+    severity: Severity::Lost,
+    text: "The file ends inside a record, which was skipped. Whatever followed is missing. If the file is whole, end \
+           its last line with a line break.",
+};
+
+/// A format's part in reading a text file.
+pub trait LineReader: Sized {
+    fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict;
+
+    /// Whether a last line that has no line end may be the first part of a longer record. Such a line is reported
+    /// as cut and is never read. Editors drop the final line end, so a line that is surely whole must give `false`.
+    fn may_be_cut(&self, _text: &[u8]) -> bool {
+        true
+    }
+
+    fn finish(self, _: &mut Fragment) -> Result<(), ImportError> {
+        Ok(())
+    }
+}
+
+/// A line that is not blank, without its decorations.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    pub place: Place,
+    /// Whether the file ends without ending this line.
+    pub is_open: bool,
+}
+
+/// What a line turned out to be. Every line gets a verdict, so that no line is dropped uncounted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub enum Verdict {
+    /// A record that the reader knows. It was used, or it holds nothing that an analysis needs.
+    Record,
+    /// A known part of the format that is no record, such as a header or the continuation of a record.
+    Header,
+    /// Output of another program.
+    Other,
+    /// A record of a known kind whose fields cannot be read.
+    Broken,
+    /// A record of this format whose kind the reader does not know, so that a total may lack it.
+    Unknown,
+}
+
+impl Verdict {
+    /// For a line that starts like a record.
+    pub fn of(read: Option<()>) -> Verdict {
+        read.map_or(Verdict::Broken, |()| Verdict::Record)
+    }
+
+    /// Counts the line as an event, or as a problem with the line as its example.
+    #[inline]
+    pub fn count(self, line: Line<'_>, fragment: &mut Fragment) {
+        let problem = match self {
+            Verdict::Record => return fragment.source.events += 1,
+            Verdict::Header => return,
+            Verdict::Other => &OTHER_OUTPUT,
+            Verdict::Broken if line.is_open => &CUT_LINE,
+            Verdict::Broken => &BROKEN_LINE,
+            Verdict::Unknown => &UNKNOWN_RECORD,
+        };
+        fragment.problems.quote(problem, line.place, line.text);
+    }
+}
+
+/// Has `read` give the line's verdict, unless the line may be cut, and counts that verdict.
+#[inline]
+pub fn account_for<R: LineReader>(
+    line: Line<'_>,
+    reader: &mut R,
+    fragment: &mut Fragment,
+    read: impl FnOnce(&mut R, &mut Fragment) -> Verdict,
+) {
+    let is_cut = line.is_open && reader.may_be_cut(line.text);
+    let verdict = if is_cut { Verdict::Broken } else { read(reader, fragment) };
+    verdict.count(line, fragment);
+}
+
+/// Where lines end. A CRLF ends a line and then a blank one.
+pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+}
+
+#[inline]
+pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
+    if line_bytes > LONGEST_LINE {
+        Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset })
+    } else {
+        Ok(())
+    }
+}
+
+/// `new_reader` makes a reader for each container whose lines the file holds.
+pub fn importer<R: LineReader + 'static>(
+    format: &'static str,
+    input: &Input<'_>,
+    new_reader: impl Fn(SourceId) -> R + 'static,
+) -> Box<dyn Importer> {
+    let first =
+        Stream { label: Vec::new(), reader: new_reader(input.source), fragment: Fragment::new(input.source, format) };
+    let (positions, carried) = Default::default();
+    Box::new(Lines {
+        streams: vec![first],
+        current: 0,
+        positions,
+        new_reader: Box::new(new_reader),
+        carried,
+        offset: input.offset,
+    })
+}
+
+struct Lines<R> {
+    /// The first stream is that of the line at which the format was recognised.
+    streams: Vec<Stream<R>>,
+    /// The stream that took the last line.
+    current: usize,
+    /// The position of each label's stream.
+    positions: FxHashMap<Vec<u8>, usize>,
+    new_reader: Box<dyn Fn(SourceId) -> R>,
+    /// The start of a line that the last chunk cut.
+    carried: Vec<u8>,
+    /// Where the next line starts.
+    offset: u64,
+}
+
+/// The lines of one container, pod or service.
+struct Stream<R> {
+    label: Vec<u8>,
+    reader: R,
+    fragment: Fragment,
+}
+
+impl<R: LineReader> Lines<R> {
+    /// `line` is [`plain`], and `length` is its length in the file.
+    #[inline]
+    fn take(&mut self, line: &[u8], length: usize, is_open: bool) -> Result<(), ImportError> {
+        let (Labelled { label, text }, offset) = (split_prefix(line), self.offset);
+        self.offset += length as u64 + 1;
+        if text.is_empty() {
+            return Ok(());
+        }
+        let is_current = !self.positions.is_empty() && self.streams[self.current].label == label;
+        let has_stream = is_current || self.switch_to(label, text, offset)?;
+        let Stream { reader, fragment, .. } = &mut self.streams[self.current];
+        let line = Line { text, place: fragment.place(offset), is_open };
+        let read = |reader: &mut R, fragment: &mut Fragment| {
+            if has_stream { reader.read(line, fragment) } else { Verdict::Other }
+        };
+        account_for(line, reader, fragment, read);
+        Ok(())
+    }
+
+    /// Gives `false` if the label has no stream, and the format does not start at this line.
+    #[inline(never)]
+    fn switch_to(&mut self, label: &[u8], text: &[u8], offset: u64) -> Result<bool, ImportError> {
+        if let Some(&position) = self.positions.get(label) {
+            self.current = position;
+            return Ok(true);
+        }
+        if !self.positions.is_empty() {
+            let Fragment { source_id, source, .. } = &self.streams[0].fragment;
+            if !FORMATS.iter().any(|format| format.id == source.format && (format.starts)(&Start::new(text, false))) {
+                return Ok(false);
+            }
+            let id = SourceId::new(source_id.index() + self.streams.len());
+            if id.index() >= MAX_SOURCES {
+                return Err(ImportError::PastLimit { what: "the logs of over 100,000 containers", offset });
+            }
+            let fragment = Fragment::new(id, source.format);
+            self.streams.push(Stream { label: Vec::new(), reader: (self.new_reader)(id), fragment });
+        }
+        self.current = self.streams.len() - 1;
+        self.streams[self.current].label = label.to_vec();
+        self.positions.insert(label.to_vec(), self.current);
+        Ok(true)
+    }
+
+    /// Takes what follows the file's last line end.
+    fn take_last(&mut self, last: &[u8]) -> Result<(), ImportError> {
+        let line = plain(last);
+        let Labelled { label, text } = split_prefix(&line);
+        let is_cut_entry =
+            !text.is_empty() && text.iter().zip(DOCKER_ENTRY.as_bytes()).all(|(found, wanted)| found == wanted);
+        // A label that has no stream, in a file of labelled lines, is most likely the first part of a label.
+        let is_cut_label = !self.positions.contains_key(label) && self.positions.keys().any(|known| !known.is_empty());
+        let is_cut_prefix = text.is_empty() && !label.is_empty();
+        if is_cut_entry || is_cut_prefix || (is_cut_label && !text.is_empty()) {
+            let fragment = &mut self.streams[self.current].fragment;
+            fragment.problems.quote(&CUT_LINE, fragment.place(self.offset), &line);
+            return Ok(());
+        }
+        let is_open = !docker_message(last).is_some_and(|message| message.ends_with(b"\n"));
+        self.take(&line, last.len(), is_open)
+    }
+}
+
+impl<R: LineReader> Importer for Lines<R> {
+    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
+        let (mut start, is_plain) = (0, is_plain(chunk));
+        for end in line_ends(chunk) {
+            check_length(self.carried.len() + end - start, self.offset)?;
+            if self.carried.is_empty() && is_plain && chunk[start] != b'{' {
+                self.take(&chunk[start..end], end - start, false)?;
+            } else {
+                let mut line = std::mem::take(&mut self.carried);
+                line.extend_from_slice(&chunk[start..end]);
+                self.take(&plain(&line), line.len(), false)?;
+            }
+            start = end + 1;
+        }
+        check_length(self.carried.len() + chunk.len() - start, self.offset)?;
+        self.carried.extend_from_slice(&chunk[start..]);
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
+        let last = std::mem::take(&mut self.carried);
+        self.take_last(&last)?;
+        let has_several = self.streams.len() > 1;
+        let finish = |Stream { label, reader, mut fragment }: Stream<R>| {
+            reader.finish(&mut fragment)?;
+            let label = String::from_utf8_lossy(&label).into_owned();
+            fragment.gc.iter_mut().for_each(|run| run.label.clone_from(&label));
+            if has_several {
+                fragment.source.name = label;
+            }
+            Ok(fragment)
+        };
+        self.streams.into_iter().map(finish).collect()
+    }
+}

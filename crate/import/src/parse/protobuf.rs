@@ -1,0 +1,104 @@
+//! The fields of a protobuf message, borrowed from its bytes.
+
+use super::binary::Bytes;
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub number: u64,
+    /// Of a varint, or the bits of a fixed-size value.
+    pub value: u64,
+    /// Of a field that has a length.
+    pub bytes: Option<&'a [u8]>,
+}
+
+/// It ends early at a field that is cut or malformed, and then `is_whole` says so.
+#[derive(Clone)]
+pub struct Fields<'a>(Bytes<'a>);
+
+pub fn fields(message: &[u8]) -> Fields<'_> {
+    Fields(Bytes(message))
+}
+
+impl<'a> Fields<'a> {
+    pub fn is_whole(&self) -> bool {
+        self.0.0.is_empty()
+    }
+
+    /// The last of that number, as protobuf has it.
+    pub fn get(self, number: u64) -> Option<Field<'a>> {
+        self.filter(|field| field.number == number).last()
+    }
+
+    pub fn value(self, number: u64) -> Option<u64> {
+        self.get(number).map(|field| field.value)
+    }
+
+    /// Empty if it is absent.
+    pub fn bytes(self, number: u64) -> &'a [u8] {
+        self.get(number).map_or(&[], Field::text)
+    }
+
+    pub fn all(self, number: u64) -> impl Iterator<Item = Field<'a>> {
+        self.filter(move |field| field.number == number)
+    }
+
+    /// A repeated varint, packed or not.
+    pub fn values(self, number: u64) -> impl Iterator<Item = u64> {
+        self.all(number).flat_map(Field::values)
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Field<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Field<'a>> {
+        let mut rest = self.0;
+        let tag = rest.varint().filter(|&tag| tag >= 8)?;
+        let (value, bytes) = match tag % 8 {
+            0 => (rest.varint()?, None),
+            1 => (rest.u64()?, None),
+            2 => (0, Some(rest.counted()?.0)),
+            5 => (rest.u32()?.into(), None),
+            _ => return None,
+        };
+        self.0 = rest;
+        Some(Field { number: tag / 8, value, bytes })
+    }
+}
+
+impl<'a> Field<'a> {
+    #[inline]
+    pub fn text(self) -> &'a [u8] {
+        self.bytes.unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn fields(self) -> Fields<'a> {
+        fields(self.text())
+    }
+
+    /// Whether it is a message whose fields all parse.
+    pub fn is_whole(self) -> bool {
+        let mut all = self.fields();
+        all.by_ref().for_each(drop);
+        self.bytes.is_some() && all.is_whole()
+    }
+
+    /// A repeated double, packed or not.
+    pub fn doubles(self) -> impl Iterator<Item = f64> {
+        let packed = self.text().as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+        packed.chain(self.bytes.is_none().then_some(self.value)).map(f64::from_bits)
+    }
+
+    /// A process's or a thread's id in a message, or 0.
+    pub fn id(self, number: u64) -> i64 {
+        self.fields().value(number).unwrap_or(0) as i64
+    }
+
+    #[inline]
+    pub fn values(self) -> impl Iterator<Item = u64> {
+        let mut packed = Bytes(self.text());
+        self.bytes.is_none().then_some(self.value).into_iter().chain(std::iter::from_fn(move || packed.varint()))
+    }
+}

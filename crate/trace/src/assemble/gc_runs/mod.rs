@@ -1,0 +1,194 @@
+//! Joins the files of rotated GC logs, lays restarts end to end, and gives each pause a span.
+
+mod copies;
+mod rotation;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::merge::PendingRows;
+use crate::storage::span_rows::{SpanRow, SpanRows};
+use crate::{
+    GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Severity, SourceId, TimeRange, Trace, Track, TrackKey,
+    TrackKind,
+};
+
+const MISSING_FILE: ProblemKind = ProblemKind {
+    id: "missing_file",
+    severity: Severity::Lost,
+    text: "A file of a rotated log is missing. Its pauses are in no total, and its time is in no share.",
+};
+const INTERLEAVED_RUNS: ProblemKind = ProblemKind {
+    id: "interleaved_runs",
+    severity: Severity::Lost,
+    text: "Several processes seem to write to one log, and nothing tells their lines apart, so shares and rates are \
+           wrong. Give each process a log of its own.",
+};
+/// Fewer restarts can rise in step by chance.
+const MIN_ALTERNATING_RESTARTS: usize = 4;
+
+pub fn join(trace: &mut Trace) {
+    copies::remove(trace);
+    report_alternating_restarts(trace);
+    let restarted = restarted_runs(&trace.gc);
+    let links = rotation::links(&trace.gc, &restarted, &trace.sources);
+
+    let (mut restarts, mut is_root) = (vec![Vec::new(); links.len()], vec![true; links.len()]);
+    for index in 0..links.len() {
+        if let Some(earlier) = restarted[index] {
+            restarts[earlier].push(index);
+            is_root[index] = false;
+        }
+        if let Some(link) = &links[index] {
+            is_root[link.next] = false;
+        }
+    }
+
+    // A series is a run with all that continues it, and then its restarts.
+    let mut parts = std::mem::take(&mut trace.gc).into_iter().map(Some).collect_vec();
+    let mut all_series = Vec::new();
+    for root in (0..parts.len()).filter(|&index| is_root[index]) {
+        let (mut series, mut waiting) = (Vec::new(), vec![root]);
+        while let Some(mut index) = waiting.pop() {
+            let Some(mut run) = parts[index].take() else { continue };
+            waiting.extend(&restarts[index]);
+            while let Some((link, next)) = links[index].and_then(|link| Some((link, parts[link.next].take()?))) {
+                if link.has_gap {
+                    note_gap(trace, &mut run, &next);
+                }
+                run.append(next);
+                index = link.next;
+                waiting.extend(&restarts[index]);
+            }
+            series.push(run);
+        }
+        all_series.push(series);
+    }
+    for series in in_order_of_dates(all_series) {
+        lay_end_to_end(trace, series);
+    }
+    // A file of several processes may have joined a group after other files joined it.
+    for index in 0..trace.sources.len() {
+        trace.sources[index].group = group_of(trace, trace.sources[index].group);
+    }
+}
+
+/// For each run that is a restart within its file, the run before it.
+fn restarted_runs(runs: &[GcRun]) -> Vec<Option<usize>> {
+    let mut last_of_process = FxHashMap::default();
+    let earlier = |(index, run): (usize, &GcRun)| {
+        let of_process = run.pid.and_then(|pid| last_of_process.insert((run.source, pid, run.name.clone()), index));
+        let previous = index.checked_sub(1).filter(|&previous| runs[previous].source == run.source);
+        of_process.or(previous).filter(|_| run.follows)
+    };
+    runs.iter().enumerate().map(earlier).collect()
+}
+
+/// A real restart starts near zero again. Where each one starts later than the one before, two processes take turns.
+fn report_alternating_restarts(trace: &mut Trace) {
+    for runs in trace.gc.chunk_by(|a, b| a.source == b.source) {
+        let ranges = runs.iter().filter(|run| run.follows).filter_map(|run| run.range).collect_vec();
+        let rising =
+            ranges.windows(2).filter(|pair| pair[0].start < pair[1].start && pair[1].start < pair[0].end).count();
+        if rising >= MIN_ALTERNATING_RESTARTS && rising * 10 >= (ranges.len() - 1) * 9 {
+            trace.problems.record(&INTERLEAVED_RUNS, Place::new(runs[0].source, 0));
+        }
+    }
+}
+
+fn note_gap(trace: &mut Trace, run: &mut GcRun, next: &GcRun) {
+    if let Some((before, after)) = run.range.zip(next.range).filter(|(before, after)| before.end < after.start) {
+        run.gaps.push(TimeRange { start: before.end, end: after.start });
+    }
+    let [before, after] = [run.source_of(usize::MAX), next.source].map(|source| &trace.sources[source.index()].name);
+    trace.problems.describe(&MISSING_FILE, None, format!("The gap is between {before} and {after}."));
+}
+
+/// Logs whose dates show that they never ran at the same time, such as those of several days, become one series.
+fn in_order_of_dates(all_series: Vec<Vec<GcRun>>) -> Vec<Vec<GcRun>> {
+    let dates = |series: &Vec<GcRun>| {
+        let (first, last) = (series.first()?, series.last()?);
+        Some((first.clocks.date(first.range?.start)?, last.clocks.date(last.range?.end)?))
+    };
+    let sorted_dates: Option<Vec<_>> = all_series.iter().map(dates).sorted().collect();
+    if !sorted_dates.is_some_and(|dates| dates.windows(2).all(|pair| pair[0].1 < pair[1].0)) || all_series.len() < 2 {
+        return all_series;
+    }
+    vec![all_series.into_iter().sorted_by_key(dates).flatten().collect()]
+}
+
+fn group_of(trace: &Trace, mut source: SourceId) -> SourceId {
+    while trace.sources[source.index()].group != source {
+        source = trace.sources[source.index()].group;
+    }
+    source
+}
+
+fn lay_end_to_end(trace: &mut Trace, series: Vec<GcRun>) {
+    let (group, mut end) = (group_of(trace, series[0].source), None);
+    for (position, mut run) in series.into_iter().enumerate() {
+        for source in run.later_files.iter().map(|&(_, source)| source).chain([run.source]) {
+            let old = group_of(trace, source);
+            trace.sources[old.index()].group = group;
+        }
+        run.follows = position > 0;
+        if let Some((end, range)) = end.zip(run.range) {
+            let by: Nanos = end - range.start;
+            if range.end.0.checked_add(by.0).and_then(Nanos::checked).is_some() {
+                run.shift(by);
+            }
+        }
+        end = end.max(run.range.map(|range| range.end));
+        if run.runtime.phases_come_first {
+            give_phases_to_pauses(&mut run);
+        }
+        trace.gc.push(run);
+    }
+}
+
+/// Until now each phase pointed at whatever event came next.
+fn give_phases_to_pauses(run: &mut GcRun) {
+    let pauses = run.events.iter().zip(0..).filter(|(event, _)| event.activity == GcActivity::Pause);
+    let mut pauses = pauses.peekable();
+    for phase in run.phases.iter_mut() {
+        while pauses.next_if(|&(_, index)| Some(index) < phase.event).is_some() {}
+        let owner = pauses.peek().filter(|(pause, _)| pause.number == phase.number);
+        (phase.event, phase.mode) = owner.map_or((None, None), |&(pause, index)| (Some(index), pause.label.mode));
+    }
+}
+
+pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
+    let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
+    for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
+        let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
+        for (position, pause) in run.pauses() {
+            let mut range = pause.range();
+            // Log times are rounded, so a pause can seem to start before the last one has ended.
+            if let Some(TimeRange { end, .. }) = previous
+                && range.start < end
+                && end + pause.duration <= Nanos::LIMIT
+            {
+                range = TimeRange { start: end, end: end + pause.duration };
+            }
+            previous = Some(range);
+            let label = trace.labels.intern(Label { name: pause.label.kind, category });
+            let place = Place::new(run.source_of(position), 0);
+            rows.push(SpanRow { start: range.start, end: range.end, place, label, cpu_row: 0 });
+        }
+        let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
+        trace.tracks.push(Track {
+            is_nested: true,
+            source: trace.sources[run.source.index()].group,
+            key: TrackKey { kind: TrackKind::Thread, pid, tid: trace.names.intern(&format!("gc{}", index + 1)) },
+            name: Some(name),
+            process_name: Some(trace.names.intern(if run.joins.is_some() && !run.name.is_empty() {
+                &run.name
+            } else {
+                run.runtime.title
+            })),
+            sort_index: (0, 0),
+            spans: 0..0,
+        });
+        pending.push(PendingRows { spans: rows.into_sorted_blocks().collect(), ..PendingRows::default() });
+    }
+}

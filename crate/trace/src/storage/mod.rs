@@ -1,0 +1,6 @@
+//! How rows are held and sorted without a second copy.
+
+pub mod batch;
+pub mod column;
+pub mod sort;
+pub mod span_rows;

@@ -1,0 +1,194 @@
+//! The spans table: 32 bytes a span, and 8 more in traces that record CPU time.
+
+use crate::storage::batch::Batch;
+use crate::{Column, LabelId, Nanos, Place, SpanId, TimeRange, Track};
+
+/// The fields of a span that nearly every analysis reads together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// When it began.
+    pub start: Nanos,
+    /// Never negative.
+    pub duration: Nanos,
+    /// Its name and category.
+    pub label: LabelId,
+    parent: u32,
+}
+
+/// How a span lies among the others of its track.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// No finished span holds it.
+    Outermost,
+    /// A direct child of this span.
+    Inside(SpanId),
+    /// It crosses the end of another span, and is nobody's parent or child.
+    Overlapping,
+}
+
+const OUTERMOST: u32 = u32::MAX;
+const OVERLAPPING: u32 = u32::MAX - 1;
+const NOT_RECORDED: Nanos = Nanos(-1);
+
+impl Span {
+    /// When it ended.
+    #[inline]
+    pub fn end(&self) -> Nanos {
+        self.start + self.duration
+    }
+
+    /// From start to end.
+    #[inline]
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: self.start, end: self.end() }
+    }
+
+    /// The span that it is directly inside.
+    #[inline]
+    pub fn parent(&self) -> Option<SpanId> {
+        (self.parent < OVERLAPPING).then_some(SpanId(self.parent))
+    }
+
+    /// How it lies among the others of its track.
+    #[inline]
+    pub fn nesting(&self) -> Nesting {
+        match self.parent {
+            OUTERMOST => Nesting::Outermost,
+            OVERLAPPING => Nesting::Overlapping,
+            parent => Nesting::Inside(SpanId(parent)),
+        }
+    }
+}
+
+/// Finished spans, one track after another. A parent comes before its children.
+#[derive(Debug, Default)]
+pub struct Spans {
+    rows: Column<Span>,
+    places: Column<Place>,
+    /// Ends at the last span that has a CPU time.
+    cpu_times: Column<Nanos>,
+}
+
+impl Spans {
+    /// The number of spans.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// One span.
+    #[inline]
+    pub fn get(&self, id: SpanId) -> &Span {
+        &self.rows[id.index()]
+    }
+
+    /// The spans of a track. Prefer `for_each` on this to a `for` loop: it compiles to plain loops over slices.
+    #[inline]
+    pub fn on(&self, track: &Track) -> impl Iterator<Item = (SpanId, &Span)> {
+        self.rows(track.spans.clone())
+    }
+
+    /// The same for some rows.
+    #[inline]
+    pub fn rows(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
+        numbered(self.rows.slices(rows))
+    }
+
+    /// In the same order, those that overlap `range`, and few others.
+    #[inline]
+    pub fn around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (SpanId, &Span)> {
+        numbered(self.slices_around(track, range))
+    }
+
+    /// The same as slices, each with the index of its first span.
+    #[inline]
+    pub fn slices_around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (usize, &[Span])> {
+        let (mut rows, mut open) = (track.spans.clone(), Vec::new());
+        if track.is_nested {
+            rows = self.first_from(rows.clone(), range.start)..self.first_from(rows, range.end + Nanos(1));
+            open.extend(
+                (track.spans.start..rows.start)
+                    .next_back()
+                    .into_iter()
+                    .flat_map(|last| self.ancestry(SpanId::new(last))),
+            );
+        }
+        let open = open.into_iter().rev().map(|id| (id.index(), std::slice::from_ref(self.get(id))));
+        open.chain(self.rows.slices(rows))
+    }
+
+    /// From the first start to the last end of a track's spans.
+    pub(crate) fn extent(&self, track: &Track) -> Option<TimeRange> {
+        if !track.is_nested {
+            return self.on(track).map(|(_, span)| span.range()).reduce(TimeRange::union);
+        }
+        let last_outermost = self.ancestry(SpanId::new(track.spans.clone().next_back()?)).last()?;
+        Some(self.rows[track.spans.start].range().union(self.get(last_outermost).range()))
+    }
+
+    /// The first of `rows`, which are a thread's, that starts at `time` or later. Without one, their end.
+    pub fn first_from(&self, mut rows: std::ops::Range<usize>, time: Nanos) -> usize {
+        while !rows.is_empty() {
+            let middle = rows.start.midpoint(rows.end);
+            rows = if self.rows[middle].start < time { middle + 1..rows.end } else { rows.start..middle };
+        }
+        rows.start
+    }
+
+    /// A span, its parent, and so on outwards.
+    pub fn ancestry(&self, id: SpanId) -> impl Iterator<Item = SpanId> {
+        std::iter::successors(Some(id), |&id| self.get(id).parent())
+    }
+
+    /// Where the span's opening event is in its file.
+    pub fn place(&self, id: SpanId) -> Place {
+        self.places[id.index()]
+    }
+
+    /// The time that the span's thread spent on a CPU during it, where recorded.
+    #[inline]
+    pub fn cpu_time(&self, id: SpanId) -> Option<Nanos> {
+        (id.index() < self.cpu_times.len()).then(|| self.cpu_times[id.index()]).filter(|&time| time != NOT_RECORDED)
+    }
+
+    /// Whether any span has a CPU time.
+    pub fn has_cpu_times(&self) -> bool {
+        !self.cpu_times.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, range: TimeRange, label: LabelId, nesting: Nesting, place: Place) -> SpanId {
+        let parent = match nesting {
+            Nesting::Outermost => OUTERMOST,
+            Nesting::Overlapping => OVERLAPPING,
+            Nesting::Inside(parent) => parent.0,
+        };
+        self.rows.push(Span { start: range.start, duration: range.length(), label, parent });
+        self.places.push(place);
+        SpanId::new(self.rows.len() - 1)
+    }
+
+    /// Gives the span that was pushed last its CPU time.
+    pub(crate) fn push_cpu_time(&mut self, time: Nanos) {
+        self.cpu_times.extend(std::iter::repeat_n(NOT_RECORDED, self.rows.len() - 1 - self.cpu_times.len()));
+        self.cpu_times.push(time);
+    }
+
+    /// Subtracts from each track's times its origin.
+    pub(crate) fn shift(&mut self, tracks: &[Track], origin: impl Fn(&Track) -> Nanos) {
+        for track in tracks {
+            let origin = origin(track);
+            self.rows.range_mut(track.spans.clone()).for_each(move |span| span.start -= origin);
+        }
+    }
+}
+
+/// Takes slices, each with the index of its first span. All go through one loop, so that its body is inlined.
+#[inline]
+fn numbered<'a>(slices: impl Iterator<Item = (usize, &'a [Span])>) -> impl Iterator<Item = (SpanId, &'a Span)> {
+    slices.flat_map(|(first, slice)| Batch((first as u32..).zip(slice).map(|(row, span)| (SpanId(row), span))))
+}
