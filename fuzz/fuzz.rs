@@ -9,7 +9,7 @@ use std::io::sink;
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::{Corpus, fuzz_target};
-use tracedrop_engine::{Digester, Engine, Loader, Opened, ReportForm, Request, Screen};
+use tracedrop_engine::{ChunkParser, Engine, Loader, Opened, ReportForm, Request, Screen};
 use tracedrop_report::render::{self, Style, Text};
 use tracedrop_report::{Query, Range, Report};
 
@@ -32,11 +32,11 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
 
 fn pushed(bytes: &[u8], size: usize) -> Loader {
     let mut loader = Engine::loader();
-    let (mut file, mut digester) = (loader.begin("trace"), Digester::new(loader.options()));
+    let (mut file, mut chunk_parser) = (loader.begin("trace"), ChunkParser::new(loader.options()));
     for (index, chunk) in bytes.chunks(size).enumerate() {
-        let digest = if file.takes_digests() { digester.digest(chunk, (index * size) as u64) } else { Vec::new() };
-        if !file.push_digested(chunk, 0, &digest) {
-            digester = Digester::new(loader.options());
+        let parsed = if file.takes_parsed_chunks() { chunk_parser.parse(chunk, (index * size) as u64) } else { Vec::new() };
+        if !file.push_parsed(chunk, 0, &parsed) {
+            chunk_parser = ChunkParser::new(loader.options());
         }
     }
     loader.end(file);

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { getReady } from "../engine/spare";
+import { getReady } from "../client/spare-worker";
 import { pickedFiles } from "../files";
 import { saveFor } from "../save";
 import { useDrop } from "../state/use-drop";
@@ -9,8 +9,8 @@ import type { View } from "../wasm/tracedrop";
 import { Keys } from "./keys";
 import { Loading } from "./loading";
 import { Menu } from "./menu";
-import { rehearseView } from "./rehearsal";
 import { Report, type ReportForm, type Written } from "./report";
+import { rehearseView } from "./warm-up";
 import { Welcome } from "./welcome";
 
 export function App() {

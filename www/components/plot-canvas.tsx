@@ -19,7 +19,7 @@ interface Props {
   onFollow?(link: Link): void;
 }
 
-const LEAST_DRAG_PIXELS = 4;
+const MIN_DRAG_PIXELS = 4;
 const STEPS_ACROSS = 50;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
@@ -66,7 +66,7 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
     setAnchor(undefined);
     const [from, to] = [timeAt(Math.min(anchor, x)), timeAt(Math.max(anchor, x))];
     const link = plot.hover(x, y)?.link;
-    if (Math.abs(x - anchor) >= LEAST_DRAG_PIXELS)
+    if (Math.abs(x - anchor) >= MIN_DRAG_PIXELS)
       is_trace_time && from < to && onRange({ from_ns: `${from}`, to_ns: `${to}` });
     else if (link) onFollow?.(link);
     else if (marked) onRange(null);

@@ -1,12 +1,12 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import type { Engine } from "../engine/worker";
 import { following, MOVING } from "../state/selection";
 import { tableSource } from "../state/tables";
 import type { Opened } from "../state/use-trace";
 import { type Reread, useView } from "../state/use-view";
 import { type Movement, moved } from "../state/zoom";
 import type { Range, View } from "../wasm/tracedrop";
+import type { Engine } from "../worker/worker";
 import { Blocks } from "./blocks";
 import { CopyFindings, Findings } from "./findings";
 import { Overview } from "./overview";

@@ -13,13 +13,13 @@ interface Props {
   onFollow(link: Link): void;
 }
 
-const LEAST_ROWS_TO_FILTER = 9;
+const MIN_ROWS_TO_FILTER = 9;
 
 export function TableBlock({ table, query, onQuery, source, onFollow }: Props) {
   const [showsHelp, setShowsHelp] = useState(false);
   const { title, description, columns, total_rows, matching_rows } = table;
   const explained = columns.filter(({ help }) => help);
-  const canFilter = total_rows >= LEAST_ROWS_TO_FILTER && columns.some(({ unit }) => unit === "text");
+  const canFilter = total_rows >= MIN_ROWS_TO_FILTER && columns.some(({ unit }) => unit === "text");
   const [matching, total] = [matching_rows, total_rows].map((count) => count.toLocaleString("en"));
 
   return (

@@ -16,7 +16,7 @@ interface Props {
 const ROW_PIXELS = 28;
 const LONG_TEXT = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
-const MOST_SCROLL_PIXELS = 8_000_000;
+const MAX_SCROLL_PIXELS = 8_000_000;
 
 export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
   const { title, columns, sort, matching_rows, layout } = table;
@@ -24,7 +24,7 @@ export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
   const [scrollTop, setScrollTop] = useState(0);
   const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, table.rows_in_view);
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
-  const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MOST_SCROLL_PIXELS);
+  const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MAX_SCROLL_PIXELS);
   const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);
   const rows = useRows(table, first, count, (first_row) => source.rows({ ...query, first_row }));
   const widths = columnWidths(table);

@@ -4,7 +4,7 @@ import type { Preformatted } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 
 /** Laying out more would freeze the page. Copy and Save take all. */
-const MOST_SHOWN_CHARACTERS = 50_000;
+const MAX_SHOWN_CHARACTERS = 50_000;
 
 export function TextBlock({ block: { title, text, file_name } }: { block: Preformatted }) {
   const [copyLabel, setCopyLabel] = useState("Copy");
@@ -22,8 +22,8 @@ export function TextBlock({ block: { title, text, file_name } }: { block: Prefor
       </Heading>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <pre tabIndex={0}>
-        {text.slice(0, MOST_SHOWN_CHARACTERS)}
-        {text.length > MOST_SHOWN_CHARACTERS && "\n… Copy or save to get all of it."}
+        {text.slice(0, MAX_SHOWN_CHARACTERS)}
+        {text.length > MAX_SHOWN_CHARACTERS && "\n… Copy or save to get all of it."}
       </pre>
     </>
   );

@@ -1,9 +1,9 @@
 // The worker's side of a table, or of a chart's data.
 
-import type { Connection } from "../engine/connection";
-import type { Engine } from "../engine/worker";
+import type { Connection } from "../client/connection";
 import { saveFor } from "../save";
 import type { TableQuery, TableWindow } from "../wasm/tracedrop";
+import type { Engine } from "../worker/worker";
 
 export type TableForm = Parameters<Engine["exported"]>[2];
 

@@ -2,8 +2,8 @@
 
 import { proxy } from "comlink";
 import { useRef, useState } from "preact/hooks";
-import type { Connection } from "../engine/connection";
-import { renewSpare, takeSpare } from "../engine/spare";
+import type { Connection } from "../client/connection";
+import { renewSpare, takeSpare } from "../client/spare-worker";
 import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
 import { forgetAddress, selectionInAddress, sizeOf } from "./address";

@@ -13,7 +13,7 @@ export function useView(opened: Opened, reread: Reread, onError: (error: unknown
   const { connection, firstView } = opened;
   const { selection, isMoving, select } = useSelection(opened);
   const [width, setWidth] = useState(chartWidth);
-  const [shown, setShown] = useState({ view: firstView, selection, width, isHurried: false });
+  const [shown, setShown] = useState({ view: firstView, selection, width, skipFindings: false });
   const runLatest = useLatest();
 
   useEffect(() => {
@@ -26,18 +26,18 @@ export function useView(opened: Opened, reread: Reread, onError: (error: unknown
     if (shown.selection === selection && shown.width === width) return;
     runLatest(async () => {
       const { section, tables } = selection;
-      const ask = (isHurried: boolean) =>
-        connection.call((engine) => engine.view(queryOf(selection), section, tables, isHurried)).catch(onError);
+      const ask = (skipFindings: boolean) =>
+        connection.call((engine) => engine.view(queryOf(selection), section, tables, skipFindings)).catch(onError);
       // A new range shows its section first, since the findings take passes of their own.
-      const isHurried = isMoving || selection.range !== shown.selection.range;
-      const view = await ask(isHurried);
+      const skipFindings = isMoving || selection.range !== shown.selection.range;
+      const view = await ask(skipFindings);
       if (view?.needs_reading)
         return reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
-      if (view) setShown({ view, selection, width, isHurried });
-      const whole = isHurried && !isMoving && (await ask(false));
-      if (view && whole) setShown({ view: { ...whole, blocks: view.blocks }, selection, width, isHurried: false });
+      if (view) setShown({ view, selection, width, skipFindings });
+      const whole = skipFindings && !isMoving && (await ask(false));
+      if (view && whole) setShown({ view: { ...whole, blocks: view.blocks }, selection, width, skipFindings: false });
     });
   }, [selection, width]);
 
-  return { view: shown.view, shown: shown.selection, areFindingsStale: shown.isHurried, selection, select };
+  return { view: shown.view, shown: shown.selection, areFindingsStale: shown.skipFindings, selection, select };
 }

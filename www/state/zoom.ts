@@ -9,7 +9,7 @@ export interface Movement {
   shift: number;
 }
 
-const SHORTEST_NS = 10;
+const MIN_RANGE_NS = 10;
 const KEYS: Record<string, [number, number]> = { w: [2 / 3, 0], s: [3 / 2, 0], a: [1, -0.2], d: [1, 0.2] };
 
 export function movementOfKey({ key, ctrlKey, metaKey, altKey }: KeyboardEvent, anchor: number): Movement | undefined {
@@ -28,7 +28,7 @@ export function movementOfWheel(event: WheelEvent, anchor: number, width: number
 /** Within a trace of that duration. `null` is all of it. */
 export function moved(range: Range | null, { anchor, factor, shift }: Movement, duration: number): Range | null {
   const [from, to] = range ? [Number(range.from_ns), Number(range.to_ns)] : [0, duration];
-  const length = Math.max((to - from) * factor, SHORTEST_NS);
+  const length = Math.max((to - from) * factor, MIN_RANGE_NS);
   const start = Math.min(Math.max(from + (to - from) * (anchor + shift) - length * anchor, 0), duration - length);
   const text = (time: number) => `${BigInt(Math.round(time))}`;
   return length < duration ? { from_ns: text(start), to_ns: text(start + length) } : null;

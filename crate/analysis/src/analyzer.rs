@@ -6,10 +6,10 @@ use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use crate::Context;
 use crate::derived::bigslice_job::Job;
-use crate::derived::cache::Memo;
+use crate::derived::cache::Cache;
 use crate::grouping::Grouping;
 use crate::grouping::filter::Filter;
-use crate::grouping::options::Lens;
+use crate::grouping::options::GroupingOptions;
 use crate::producers::{self, Producer, Role};
 use crate::topics::{ANALYSES, Analysis};
 
@@ -22,12 +22,12 @@ pub struct Analyzer {
     /// `None` where no producer is known, so that it would equal `names`.
     pub(crate) subjects: Option<Grouping>,
     job: Job,
-    pub(crate) lens: Lens,
-    pub(crate) grant: fn(usize) -> usize,
+    pub(crate) options: GroupingOptions,
+    pub(crate) available_memory: fn(usize) -> usize,
     /// What holds for any query.
-    pub(crate) lasting: Memo,
+    pub(crate) per_trace: Cache,
     /// What holds for the range and the lens that were asked about last.
-    pub(crate) recent: (TimeRange, Memo),
+    pub(crate) recent: (TimeRange, Cache),
 }
 
 impl Analyzer {
@@ -44,13 +44,13 @@ impl Analyzer {
         });
         let (job, problems) = Job::find(&trace, &producers);
         trace.problems.merge(problems);
-        let (lens, (lasting, recent)) = (Lens::new(subjects.is_some()), Default::default());
-        Analyzer { trace, producers, names, subjects, job, lens, grant: |bytes| bytes, lasting, recent }
+        let (options, (per_trace, recent)) = (GroupingOptions::new(subjects.is_some()), Default::default());
+        Analyzer { trace, producers, names, subjects, job, options, available_memory: |bytes| bytes, per_trace, recent }
     }
 
-    /// `grant` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
-    pub fn within_memory(self, grant: fn(usize) -> usize) -> Analyzer {
-        Analyzer { grant, ..self }
+    /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
+    pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Analyzer {
+        Analyzer { available_memory, ..self }
     }
 
     /// The trace.
@@ -90,8 +90,8 @@ impl Analyzer {
             start: within(range.from_ns),
             end: within(range.to_ns.max(range.from_ns)),
         });
-        if self.lens.follow(query) || self.recent.0 != range {
-            self.recent = (range, Memo::default());
+        if self.options.follow(query) || self.recent.0 != range {
+            self.recent = (range, Cache::default());
         }
         Context::new(self, query, range)
     }

@@ -5,7 +5,7 @@ use tracedrop_report::{Cell, Unit, shortened};
 use tracedrop_trace::{NameId, Nanos, Trace, Track, TrackKind, system_id};
 
 /// The largest id that JavaScript holds exactly.
-const LARGEST_NUMERIC_ID: u64 = (1 << 53) - 1;
+const MAX_NUMERIC_ID: u64 = (1 << 53) - 1;
 
 /// A name from the trace, inside a sentence.
 pub fn quoted(name: &str) -> String {
@@ -38,7 +38,7 @@ pub fn percent(share: f64) -> String {
 /// A process or thread id: a number where it is one, and not recorded where it is empty.
 pub fn id_cell(id: &str) -> Cell {
     let id = system_id(id);
-    let is_exact = |number: &i64| number.unsigned_abs() <= LARGEST_NUMERIC_ID && number.to_string() == id;
+    let is_exact = |number: &i64| number.unsigned_abs() <= MAX_NUMERIC_ID && number.to_string() == id;
     id.parse().ok().filter(is_exact).map_or_else(|| Some(id).filter(|id| !id.is_empty()).into(), Cell::Integer)
 }
 

@@ -1,6 +1,6 @@
 //! The documents of analyze_joins.py, with its titles, headers and order of rows.
 
-use tracedrop_analysis::joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, State, Step, Theft, Wanted};
+use tracedrop_analysis::joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, Preemption, State, Step, Wanted};
 use tracedrop_report::{Block, Cell, Column, Section, Table, Unit, cells};
 use tracedrop_trace::{Collection, Nanos, TimeRange};
 
@@ -22,7 +22,10 @@ pub fn joins_of_all_gcs(joins: &Joins<'_>, most_thefts: usize, most_joins: usize
     let title = format!("Top {} worst (foreground) joins:", worst.len());
     let worst =
         table("worst_joins", &title, "time span (ms),duration (ms),stage,gc number,heap number").with_rows(rows);
-    vec![thefts(joins, joins.thefts(joins.collections()), most_thefts, &[]), section("joins", "", vec![worst.into()])]
+    vec![
+        preemptions(joins, joins.preemptions(joins.collections()), most_thefts, &[]),
+        section("joins", "", vec![worst.into()]),
+    ]
 }
 
 /// What `analyze-joins-single-gc` prints. `gc` has all its joins.
@@ -43,7 +46,7 @@ pub fn joins_of_one_gc<'a>(joins: &Joins<'a>, gc: &'a Collection, wanted: Wanted
             .map(|(index, step)| step_table(&format!("step{number}.{index}"), step, joint, joins.has_switches()));
         sections.push(section(&format!("steps{number}"), &title, tables.map(Block::from).collect()));
     }
-    sections.push(thefts(joins, joins.thefts([gc].into_iter()), most_thefts, &["gc_number"]));
+    sections.push(preemptions(joins, joins.preemptions([gc].into_iter()), most_thefts, &["gc_number"]));
     sections
 }
 
@@ -95,14 +98,15 @@ fn step_table(id: &str, step: &Step, joint: &str, has_switches: bool) -> Table {
     table
 }
 
-fn thefts(joins: &Joins<'_>, mut thefts: Vec<Theft<'_>>, most: usize, left_out: &[&str]) -> Section {
-    if thefts.is_empty() {
+fn preemptions(joins: &Joins<'_>, mut preemptions: Vec<Preemption<'_>>, most: usize, left_out: &[&str]) -> Section {
+    if preemptions.is_empty() {
         let text = if joins.has_switches() { "No stolen time instances found." } else { NO_SWITCHES };
         return section("stolen", "", vec![Block::note(text)]);
     }
-    thefts.truncate(most);
-    let row = |theft: &Theft<'_>| {
-        let (Theft { at, range, switch, interrupted }, [pid, name, tid]) = (theft, joins.thief(theft));
+    preemptions.truncate(most);
+    let row = |preemption: &Preemption<'_>| {
+        let (Preemption { at, range, switch, interrupted }, [pid, name, tid]) =
+            (preemption, joins.preempted_by(preemption));
         let ([pid, tid], [old, new]) =
             ([pid, tid].map(|id| id.parse::<i64>().ok()), [switch.old_priority, switch.new_priority].map(i64::from));
         let (name, heap, cpu) =
@@ -123,6 +127,7 @@ fn thefts(joins: &Joins<'_>, mut thefts: Vec<Theft<'_>>, most: usize, left_out: 
             cpu
         ]
     };
-    let table = table("worst_stolen", &format!("Top {} worst stolen time instances:", thefts.len()), THEFT_HEADERS);
-    section("stolen", "", vec![table.with_rows(thefts.iter().map(row)).without(left_out).into()])
+    let table =
+        table("worst_stolen", &format!("Top {} worst stolen time instances:", preemptions.len()), THEFT_HEADERS);
+    section("stolen", "", vec![table.with_rows(preemptions.iter().map(row)).without(left_out).into()])
 }

@@ -4,7 +4,7 @@ use tracedrop_analysis::Analyzer;
 use tracedrop_analysis::bigslice_job::{Figures, Operation};
 use tracedrop_report::render::printable;
 
-const LONGEST_ARGUMENTS: usize = 80;
+const MAX_ARGUMENTS_BYTES: usize = 80;
 const COLUMN_GAP: usize = 4;
 
 /// Bytes rather than text, because the original cuts arguments in the middle of a character.
@@ -59,7 +59,7 @@ pub fn slicetrace(analyzer: &Analyzer) -> Vec<u8> {
 }
 
 fn cut(arguments: &str) -> Vec<u8> {
-    match arguments.as_bytes().split_at_checked(LONGEST_ARGUMENTS) {
+    match arguments.as_bytes().split_at_checked(MAX_ARGUMENTS_BYTES) {
         Some((kept, rest)) if !rest.is_empty() => {
             [kept, format!("(truncated {} bytes)", rest.len()).as_bytes()].concat()
         }

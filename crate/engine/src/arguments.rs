@@ -9,18 +9,19 @@ pub fn add_arguments(section: &mut Section, engine: &mut Engine, query: &Query) 
     let Some(span) = (section.id == "detail").then(|| chosen_span(engine.analyzer.context(query))).flatten() else {
         return;
     };
-    let place = engine.trace().spans.place(span);
-    let block = match engine.files.arguments(&engine.trace().sources[place.source().index()], place.offset()) {
-        Ok(arguments) => {
-            let table = Table::new(
-                "detail.arguments",
-                "Arguments",
-                vec![Column::text("key", "Key"), Column::text("value", "Value")],
-            );
-            table.with_rows(arguments.into_iter().map(|(key, value)| cells![key, value])).wrapped().into()
-        }
-        Err(cause) => Block::warning(cause),
-    };
+    let file_offset = engine.trace().spans.file_offset(span);
+    let block =
+        match engine.files.arguments(&engine.trace().sources[file_offset.source().index()], file_offset.offset()) {
+            Ok(arguments) => {
+                let table = Table::new(
+                    "detail.arguments",
+                    "Arguments",
+                    vec![Column::text("key", "Key"), Column::text("value", "Value")],
+                );
+                table.with_rows(arguments.into_iter().map(|(key, value)| cells![key, value])).wrapped().into()
+            }
+            Err(cause) => Block::warning(cause),
+        };
     let chart = section.blocks.iter().position(|block| matches!(block, Block::Chart(_)));
     section.blocks.insert(chart.map_or(0, |at| at + 1), block);
 }

@@ -47,9 +47,9 @@ impl Engine {
         Ok(Engine { source: summarise(&analyzer), analyzer, options, files })
     }
 
-    /// `grant` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
-    pub fn within_memory(self, grant: fn(usize) -> usize) -> Engine {
-        Engine { analyzer: self.analyzer.within_memory(grant), ..self }
+    /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
+    pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Engine {
+        Engine { analyzer: self.analyzer.within_memory(available_memory), ..self }
     }
 
     /// What was read.

@@ -28,5 +28,6 @@ pub use tracedrop_analysis::{
     GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, compare, filter_error, grouping_named, joins,
 };
 pub use tracedrop_import::{
-    Digester, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, LoadError, Loader, Stored, pushable_content, small_content,
+    ChunkParser, FileImport, HEAD_BYTES, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, pushable_content,
+    small_content,
 };

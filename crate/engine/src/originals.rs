@@ -6,7 +6,7 @@ use tracedrop_report::render::{Markdown, Style};
 use tracedrop_report::{Block, Control, Preformatted, Section, counted};
 
 /// A longer series of all states is seldom wanted, and would hold up the first screen.
-const MOST_UNASKED_LINES: usize = 100_000;
+const MAX_UNASKED_LINES: usize = 100_000;
 
 pub fn add_original_output(section: &mut Section, analyzer: &Analyzer) {
     let block = match section.id.as_str() {
@@ -38,7 +38,7 @@ fn time_counts(section: &Section, analyzer: &Analyzer) -> Option<Block> {
     let log = &trace.mpi[number("mpi.log").unwrap_or(1) as usize - 1];
     let (rank, mut states) = (number("mpi.rank"), control(section, "mpi.states")?.chosen.clone());
     if states.is_empty() {
-        if rank.is_none() && log.stops.len() > MOST_UNASKED_LINES {
+        if rank.is_none() && log.stops.len() > MAX_UNASKED_LINES {
             let lines = counted(log.stops.len() as u64, "line");
             return Some(Block::note(format!(
                 "The whole series has {lines}. Choose states or a rank to copy or save it."

@@ -2,7 +2,7 @@
 
 use parquet::errors::Result;
 use tracedrop_analysis::{Analyzer, problem_summaries};
-use tracedrop_trace::{Clock, GcActivity, GcPhase, GcRun, Moment, Nanos, SourceId, Trace, Track, TrackKind};
+use tracedrop_trace::{Clock, GcActivity, GcPhase, GcRun, InstantEvent, Nanos, SourceId, Trace, Track, TrackKind};
 
 use crate::writer::{Value, Writer};
 
@@ -128,16 +128,16 @@ fn spans(analyzer: &Analyzer, out: &mut Writer<'_>) -> Result<()> {
                 is_async,
                 analyzer.is_summary(on, id)
             ];
-            out.row(&track(trace, on, trace.spans.place(id).source()), &rest)?;
+            out.row(&track(trace, on, trace.spans.file_offset(id).source()), &rest)?;
         }
     }
     Ok(())
 }
 
-fn moments<'a>(trace: &Trace, mut moments: impl Iterator<Item = &'a Moment>, out: &mut Writer<'_>) -> Result<()> {
+fn moments<'a>(trace: &Trace, mut moments: impl Iterator<Item = &'a InstantEvent>, out: &mut Writer<'_>) -> Result<()> {
     moments.try_for_each(|it| {
         let rest = values![trace.name_of(it.label), trace.category_of(it.label), it.time];
-        out.row(&track(trace, trace.track(it.track), it.place.source()), &rest)
+        out.row(&track(trace, trace.track(it.track), it.file_offset.source()), &rest)
     })
 }
 

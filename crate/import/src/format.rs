@@ -124,7 +124,7 @@ pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
 
     /// Takes a helper's digest in place of the next bytes, if it can.
-    fn adopt(&mut self, _helper: usize, _digest: &[u8]) -> Result<bool, ImportError> {
+    fn apply(&mut self, _helper: usize, _digest: &[u8]) -> Result<bool, ImportError> {
         Ok(false)
     }
 

@@ -23,10 +23,10 @@ mod unpack;
 
 pub use error::{ImportError, LoadError};
 pub use format::{Options, format_title};
-pub use formats::chrome_json::parsed_chunk::Digester;
+pub use formats::chrome_json::parsed_chunk::ChunkParser;
 pub use load::detect::FileImport;
 pub use load::loader::Loader;
 pub use load::reread::Files;
-pub use load::small_files::{LARGEST_SMALL_FILE, pushable_content, small_content};
+pub use load::small_files::{MAX_SMALL_FILE_BYTES, pushable_content, small_content};
 pub use unpack::HEAD_BYTES;
 pub use unpack::stored::Stored;

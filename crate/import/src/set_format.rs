@@ -1,7 +1,7 @@
 //! Formats whose trace is a set of files.
 
 use crate::HEAD_BYTES;
-use crate::outcomes::Collected;
+use crate::outcomes::Outcomes;
 use crate::unpack::stored::Slice;
 
 /// The formats whose files are read together, once all have been seen.
@@ -14,7 +14,7 @@ pub struct SetFormat {
     /// Whether a file with this name and these first bytes may belong to a set.
     pub wants: fn(&str, &[u8]) -> bool,
     /// Takes out the files that are its own, and reads them.
-    pub read: fn(&mut Vec<HeldFile>, &mut Collected),
+    pub read: fn(&mut Vec<HeldFile>, &mut Outcomes),
 }
 
 /// An unpacked file that waits for the rest of its set.

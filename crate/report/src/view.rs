@@ -9,7 +9,7 @@ use crate::{
 
 /// A few screens of rows, so that scrolling seldom waits.
 const WINDOW_ROWS: usize = 100;
-const LONGEST_CELL: usize = 2000;
+const MAX_CELL_LENGTH: usize = 2000;
 
 /// One screen of a report.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -170,8 +170,8 @@ impl RowOrder {
     }
 
     /// A copy of the table with its first rows in this order.
-    pub fn apply(&self, table: &Table, most_rows: usize) -> Table {
-        let kept = || self.rows.iter().take(most_rows).map(|&row| row as usize);
+    pub fn apply(&self, table: &Table, max_rows: usize) -> Table {
+        let kept = || self.rows.iter().take(max_rows).map(|&row| row as usize);
         let marks = |(new, old)| table.marked.range((old, 0)..(old + 1, 0)).map(move |&(_, column)| (new, column));
         let copy = Table::new(&table.id, &table.title, table.columns.clone())
             .with_rows(kept().map(|row| table.rows[row].clone()));
@@ -183,8 +183,8 @@ impl RowOrder {
         let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
         let view = |number: usize, row: &[Cell], index: usize, column: &Column| CellView {
             is_marked: table.marked.contains(&(number, index)),
-            text: shortened(&table.format(number, index), LONGEST_CELL),
-            exact: (row[index] != Cell::Null).then(|| shortened(&row[index].exact(column.unit), LONGEST_CELL)),
+            text: shortened(&table.format(number, index), MAX_CELL_LENGTH),
+            exact: (row[index] != Cell::Null).then(|| shortened(&row[index].exact(column.unit), MAX_CELL_LENGTH)),
             link: table.link(row, index),
             bar: self
                 .bars

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{
-    Arguments, Column, Counter, CounterId, Events, GcRun, IoLog, Label, LabelId, Labels, Moment, MpiLog, NameId, Names,
-    Nanos, Place, Problems, Recorded, Source, SourceId, Switch, TimeRange, TrackId, TrackKey, TrackKind,
+    Arguments, Column, Counter, CounterId, Events, FileOffset, GcRun, InstantEvent, IoLog, Label, LabelId, Labels,
+    MpiLog, NameId, Names, Nanos, OptionalI64, Problems, Source, SourceId, Switch, TimeRange, TrackId, TrackKey,
+    TrackKind,
 };
 
 /// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
@@ -34,7 +35,7 @@ pub struct Fragment {
     /// Set by formats in which a span of no length means an instant.
     pub empty_spans_are_instants: bool,
     pub(crate) tracks: Vec<TrackRows>,
-    pub(crate) instants: Column<Moment>,
+    pub(crate) instants: Column<InstantEvent>,
     pub(crate) counters: Vec<Counter>,
     /// By the id of their name.
     pub(crate) events: Vec<Option<Box<Events>>>,
@@ -45,9 +46,9 @@ pub struct Fragment {
 /// The begin or the end of a span. Packed, since all of a trace's edges are held until they are paired.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(2))]
-pub struct Edge {
+pub struct BeginOrEnd {
     /// Which of the two, and what an end may close.
-    pub kind: EdgeKind,
+    pub kind: BeginOrEndKind,
     /// Edges pair only within one lane of their track, such as an async id. Empty for a thread's own stack.
     pub lane: NameId,
     /// The span's label, or the name that an end asks for.
@@ -55,16 +56,16 @@ pub struct Edge {
     /// When.
     pub time: Nanos,
     /// The thread's CPU clock, where recorded.
-    pub cpu_clock: Recorded,
+    pub cpu_clock: OptionalI64,
     /// Where in the file.
-    pub place: Place,
+    pub file_offset: FileOffset,
     /// Whether this is an end with kept arguments, which then go to its begin.
     pub has_arguments: bool,
 }
 
-/// What an [`Edge`] does.
+/// What an [`BeginOrEnd`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EdgeKind {
+pub enum BeginOrEndKind {
     /// Opens a span.
     Begin,
     /// Closes the innermost open span.
@@ -83,7 +84,7 @@ pub(crate) struct TrackRows {
     pub sort_index: Option<i64>,
     pub spans: SpanRows,
     pub cpu_times: Column<Nanos>,
-    pub edges: Column<Edge>,
+    pub edges: Column<BeginOrEnd>,
 }
 
 impl TrackRows {
@@ -102,8 +103,8 @@ impl Fragment {
 
     /// The place `offset` bytes into this fragment's file.
     #[inline]
-    pub fn place(&self, offset: u64) -> Place {
-        Place::new(self.source_id, offset)
+    pub fn file_offset(&self, offset: u64) -> FileOffset {
+        FileOffset::new(self.source_id, offset)
     }
 
     /// The label with this name and category.
@@ -199,31 +200,37 @@ impl Fragment {
         start: Nanos,
         duration: Nanos,
         cpu: Option<Nanos>,
-        place: Place,
+        file_offset: FileOffset,
     ) {
         let rows = &mut self.tracks[track.index()];
         let cpu_row = cpu_row(&mut rows.cpu_times, cpu);
-        rows.spans.push(SpanRow { start, end: start + duration, place, label, cpu_row });
+        rows.spans.push(SpanRow { start, end: start + duration, file_offset, label, cpu_row });
     }
 
     /// Records a span that is known never to end.
-    pub fn unfinished(&mut self, track: TrackId, label: LabelId, start: Nanos, place: Place) {
-        self.tracks[track.index()].spans.push(SpanRow { start, end: SpanRow::UNFINISHED, place, label, cpu_row: 0 });
+    pub fn unfinished(&mut self, track: TrackId, label: LabelId, start: Nanos, file_offset: FileOffset) {
+        self.tracks[track.index()].spans.push(SpanRow {
+            start,
+            end: SpanRow::UNFINISHED,
+            file_offset,
+            label,
+            cpu_row: 0,
+        });
     }
 
     /// Records a begin or an end.
     #[inline]
-    pub fn edge(&mut self, track: TrackId, edge: Edge) {
+    pub fn edge(&mut self, track: TrackId, edge: BeginOrEnd) {
         self.tracks[track.index()].edges.push(edge);
     }
 
     /// Records an instant.
-    pub fn instant(&mut self, track: TrackId, label: LabelId, time: Nanos, place: Place) {
-        self.instants.push(Moment { time, track, label, place });
+    pub fn instant(&mut self, track: TrackId, label: LabelId, time: Nanos, file_offset: FileOffset) {
+        self.instants.push(InstantEvent { time, track, label, file_offset });
     }
 
     /// Records a finite value of a counter series.
-    pub fn sample(&mut self, track: TrackId, name: NameId, series: NameId, time: Nanos, value: f64) {
+    pub fn counter_value(&mut self, track: TrackId, name: NameId, series: NameId, time: Nanos, value: f64) {
         let id = *self.counter_ids.entry((track, name, series)).or_insert_with(|| {
             self.counters.push(Counter { track, name, series, samples: Vec::new() });
             CounterId::new(self.counters.len() - 1)

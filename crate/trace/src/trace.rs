@@ -1,8 +1,8 @@
 //! The assembled trace.
 
 use crate::{
-    Arguments, Column, Events, GcRun, IoLog, LabelId, Labels, MpiLog, NameId, Names, Nanos, Place, Problems, Source,
-    SpanId, Spans, Switch, TimeRange, Track, TrackId, TrackKind,
+    Arguments, Column, Events, FileOffset, GcRun, IoLog, LabelId, Labels, MpiLog, NameId, Names, Nanos, Problems,
+    Source, SpanId, Spans, Switch, TimeRange, Track, TrackId, TrackKind,
 };
 
 /// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
@@ -19,9 +19,9 @@ pub struct Trace {
     /// Finished spans.
     pub spans: Spans,
     /// Spans that began and never ended.
-    pub unfinished: Column<Moment>,
+    pub unfinished: Column<InstantEvent>,
     /// Events without a length.
-    pub instants: Column<Moment>,
+    pub instants: Column<InstantEvent>,
     /// Counter series.
     pub counters: Vec<Counter>,
     /// The runs of GC logs.
@@ -46,7 +46,7 @@ pub struct Trace {
 
 /// An instant, or the begin of a span that never ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Moment {
+pub struct InstantEvent {
     /// When.
     pub time: Nanos,
     /// On which track.
@@ -54,7 +54,7 @@ pub struct Moment {
     /// Its name and category.
     pub label: LabelId,
     /// Where in the file.
-    pub place: Place,
+    pub file_offset: FileOffset,
 }
 
 /// The samples of one counter series.

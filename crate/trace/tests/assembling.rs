@@ -4,7 +4,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use tracedrop_trace::{Edge, EdgeKind, Fragment, NameId, Nanos, Nesting, SourceId, SpanId, Trace, assemble};
+use tracedrop_trace::{
+    BeginOrEnd, BeginOrEndKind, Fragment, NameId, Nanos, Nesting, SourceId, SpanId, Trace, assemble,
+};
 
 fn count_of(trace: &Trace, kind: &str) -> u64 {
     trace.problems.ranked().iter().filter(|problem| problem.kind.id == kind).map(|problem| problem.count).sum()
@@ -12,7 +14,7 @@ fn count_of(trace: &Trace, kind: &str) -> u64 {
 
 /// Where in the file a span stands, which these tests make its position in their list.
 fn position(trace: &Trace, span: SpanId) -> usize {
-    trace.spans.place(span).offset() as usize
+    trace.spans.file_offset(span).offset() as usize
 }
 
 #[test]
@@ -23,7 +25,7 @@ fn spans_are_ordered_across_blocks_and_files() {
         let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label(&format!("of {source}"), ""));
         for at in 0..SPANS {
             let start = Nanos(1000 * (source as i64 + 1) + at * 7919 % SPANS);
-            fragment.span(thread, label, start, Nanos(1), None, fragment.place(at as u64));
+            fragment.span(thread, label, start, Nanos(1), None, fragment.file_offset(at as u64));
         }
         fragment
     };
@@ -41,7 +43,7 @@ proptest! {
     #[test]
     fn an_end_closes_the_begin_that_its_kind_asks_for(
         edges in vec((
-            select(vec![EdgeKind::Begin, EdgeKind::Begin, EdgeKind::Begin, EdgeKind::End, EdgeKind::EndOfName, EdgeKind::EndOfNameOrAny]),
+            select(vec![BeginOrEndKind::Begin, BeginOrEndKind::Begin, BeginOrEndKind::Begin, BeginOrEndKind::End, BeginOrEndKind::EndOfName, BeginOrEndKind::EndOfNameOrAny]),
             select(vec!["a", "b", "c"]),
         ), 1..30),
     ) {
@@ -49,16 +51,16 @@ proptest! {
         let thread = fragment.thread_by_text("1", "1");
         let (mut open, mut expected, mut unmatched, mut misnamed) = (Vec::<usize>::new(), Vec::new(), 0, 0);
         for (at, &(kind, name)) in edges.iter().enumerate() {
-            let (label, place, time) = (fragment.label(name, ""), fragment.place(at as u64), at as i64);
+            let (label, file_offset, time) = (fragment.label(name, ""), fragment.file_offset(at as u64), at as i64);
             let (lane, cpu_clock) = (NameId::default(), (3 * time).into());
-            fragment.edge(thread, Edge { kind, lane, label, time: Nanos(10 * time), cpu_clock, place, has_arguments: false });
+            fragment.edge(thread, BeginOrEnd { kind, lane, label, time: Nanos(10 * time), cpu_clock, file_offset, has_arguments: false });
 
             let (of_name, innermost) = (open.iter().rposition(|&begin| edges[begin].1 == name), open.len().checked_sub(1));
             let closed = match kind {
-                EdgeKind::Begin => { open.push(at); continue }
-                EdgeKind::End => innermost,
-                EdgeKind::EndOfName => of_name,
-                EdgeKind::EndOfNameOrAny => of_name.or_else(|| innermost.inspect(|_| misnamed += 1)),
+                BeginOrEndKind::Begin => { open.push(at); continue }
+                BeginOrEndKind::End => innermost,
+                BeginOrEndKind::EndOfName => of_name,
+                BeginOrEndKind::EndOfNameOrAny => of_name.or_else(|| innermost.inspect(|_| misnamed += 1)),
             };
             match closed.map(|closed| open.remove(closed)) {
                 Some(begin) => expected.push((begin, Nanos(10 * (at - begin) as i64), Some(Nanos(3 * (at - begin) as i64)))),
@@ -70,7 +72,7 @@ proptest! {
         let trace = assemble(vec![fragment]);
         let found = trace.spans.on(&trace.tracks[0]).map(|(id, span)| (position(&trace, id), span.duration, trace.spans.cpu_time(id)));
         prop_assert_eq!(found.collect::<Vec<_>>(), expected);
-        prop_assert_eq!(trace.unfinished.iter().map(|it| it.place.offset() as usize).collect::<Vec<_>>(), open);
+        prop_assert_eq!(trace.unfinished.iter().map(|it| it.file_offset.offset() as usize).collect::<Vec<_>>(), open);
         prop_assert_eq!((count_of(&trace, "unmatched_end"), count_of(&trace, "end_name_mismatch")), (unmatched, misnamed));
     }
 
@@ -82,7 +84,7 @@ proptest! {
         fragment.empty_spans_are_instants = empty_spans_are_instants;
         let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label("a", ""));
         for (at, &(start, length)) in spans.iter().enumerate() {
-            fragment.span(thread, label, Nanos(start), Nanos(length), None, fragment.place(at as u64));
+            fragment.span(thread, label, Nanos(start), Nanos(length), None, fragment.file_offset(at as u64));
         }
         let trace = assemble(vec![fragment]);
 

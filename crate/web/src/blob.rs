@@ -12,9 +12,9 @@ use web_sys::{Blob, FileReaderSync};
 /// Each read waits milliseconds for the browser's own process, so small ones are served from larger ones. Those grow
 /// where reading goes on in order, which it does at one place for each stream of a CTF trace.
 const FIRST_READ_BYTES: usize = 512 << 10;
-const LARGEST_READ_BYTES: usize = 16 << 20;
-const MOST_HELD_BYTES: usize = 128 << 20;
-const MOST_HELD: usize = 128;
+const MAX_READ_BYTES: usize = 16 << 20;
+const MAX_HELD_BYTES: usize = 128 << 20;
+const MAX_HELD: usize = 128;
 
 struct Held {
     blob: Blob,
@@ -69,10 +69,10 @@ impl Stored for StoredBlob {
             Some(index) => index,
             None => {
                 let continued = all.iter().position(|held| held.range.end == offset && held.blob == self.blob);
-                let most = (MOST_HELD_BYTES / all.len().max(1)).min(LARGEST_READ_BYTES);
+                let most = (MAX_HELD_BYTES / all.len().max(1)).min(MAX_READ_BYTES);
                 let size = continued
                     .map_or(FIRST_READ_BYTES, |index| (all.remove(index).bytes.length() as usize * 8).min(most));
-                if all.len() >= MOST_HELD {
+                if all.len() >= MAX_HELD {
                     all.remove(0);
                 }
                 let bytes = self.fetch(offset, size)?;

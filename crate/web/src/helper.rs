@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use js_sys::{Function, Uint8Array};
-use tracedrop_engine::{Digester, Engine, Loader, pushable_content, small_content};
+use tracedrop_engine::{ChunkParser, Engine, Loader, pushable_content, small_content};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
@@ -15,7 +15,7 @@ use crate::blob::StoredBlob;
 pub struct Helper {
     /// Only for its options.
     loader: Loader,
-    digester: Option<(f64, Digester)>,
+    chunk_parser: Option<(f64, ChunkParser)>,
     content: Option<Box<dyn Read>>,
     buffer: Vec<u8>,
 }
@@ -26,17 +26,18 @@ impl Helper {
     #[wasm_bindgen(constructor)]
     pub fn new(#[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue) -> Result<Helper, JsError> {
         let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query)?);
-        Ok(Helper { loader, digester: None, content: None, buffer: Vec::new() })
+        Ok(Helper { loader, chunk_parser: None, content: None, buffer: Vec::new() })
     }
 
     /// A new `generation` starts with a new digester. The digest is put into `room` if it fits there.
-    pub fn digest(&mut self, generation: f64, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
-        self.digester.take_if(|(known, _)| *known != generation);
-        let (_, digester) = self.digester.get_or_insert_with(|| (generation, Digester::new(self.loader.options())));
-        let digest = digester.digest(chunk, offset as u64);
-        let length = digest.len() as u32;
+    pub fn parse(&mut self, generation: f64, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
+        self.chunk_parser.take_if(|(known, _)| *known != generation);
+        let (_, chunk_parser) =
+            self.chunk_parser.get_or_insert_with(|| (generation, ChunkParser::new(self.loader.options())));
+        let parsed = chunk_parser.parse(chunk, offset as u64);
+        let length = parsed.len() as u32;
         let copy = if length <= room.length() { room.subarray(0, length) } else { Uint8Array::new_with_length(length) };
-        copy.copy_from(&digest);
+        copy.copy_from(&parsed);
         copy
     }
 
@@ -59,7 +60,7 @@ impl Helper {
 
     /// Fills `chunk` as far as the content goes, and gives that count. Gives nothing for damaged data.
     pub fn unpack(&mut self, chunk: &Uint8Array) -> Option<u32> {
-        self.buffer.resize(crate::opening::PART_BYTES as usize, 0);
+        self.buffer.resize(crate::load_session::PART_BYTES as usize, 0);
         let mut filled = 0;
         while filled < chunk.length() {
             let room = self.buffer.len().min((chunk.length() - filled) as usize);

@@ -2,8 +2,8 @@
 
 mod blob;
 mod helper;
+mod load_session;
 mod memory;
-mod opening;
 mod plot;
 mod session;
 

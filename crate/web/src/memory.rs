@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const PIECE_BYTES: usize = 64 << 20;
-const LEAST_PIECES: usize = 3;
+const MIN_PIECES: usize = 3;
 
 static IS_LOADING: AtomicBool = AtomicBool::new(false);
 
@@ -20,12 +20,12 @@ pub fn has_room() -> bool {
     }
     let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
     let size = js_sys::Reflect::get(&memory.buffer(), &"byteLength".into()).ok().and_then(|size| size.as_f64());
-    let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(LEAST_PIECES);
+    let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(MIN_PIECES);
     free_pieces(wanted) == wanted
 }
 
 /// As many of these bytes as the tab still has, to within a piece.
-pub fn grant(bytes: usize) -> usize {
+pub fn available_memory(bytes: usize) -> usize {
     bytes.min(free_pieces(bytes.div_ceil(PIECE_BYTES)).saturating_mul(PIECE_BYTES))
 }
 

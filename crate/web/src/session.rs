@@ -19,9 +19,14 @@ impl Session {
         #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
         section: &str,
         #[wasm_bindgen(unchecked_param_type = "Record<string, TableQuery>")] tables: JsValue,
-        is_hurried: bool,
+        skip_findings: bool,
     ) -> Result<JsValue, JsError> {
-        to_js(&self.0.view(Request { query: &from_value(query)?, section, tables: &from_value(tables)?, is_hurried }))
+        to_js(&self.0.view(Request {
+            query: &from_value(query)?,
+            section,
+            tables: &from_value(tables)?,
+            skip_findings,
+        }))
     }
 
     /// Another window of a table on that screen, or of a chart's data.
@@ -34,16 +39,16 @@ impl Session {
         to_js(&self.0.rows(table, &from_value(query)?))
     }
 
-    /// A table on that screen, as UTF-8. Markdown has at most `most_rows`.
+    /// A table on that screen, as UTF-8. Markdown has at most `max_rows`.
     pub fn export(
         &mut self,
         table: &str,
         #[wasm_bindgen(unchecked_param_type = "TableQuery")] query: JsValue,
         #[wasm_bindgen(unchecked_param_type = "'markdown' | 'cells' | 'csv'")] form: &str,
-        most_rows: usize,
+        max_rows: usize,
     ) -> Result<Vec<u8>, JsError> {
         let form = match form {
-            "markdown" => TableForm::Markdown(most_rows),
+            "markdown" => TableForm::Markdown(max_rows),
             "cells" => TableForm::Cells,
             _ => TableForm::Csv,
         };

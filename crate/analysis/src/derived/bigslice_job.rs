@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracedrop_trace::{
-    Argument, LabelId, Nanos, Place, ProblemKind, Problems, Severity, SourceId, TimeRange, Trace, TrackId,
+    Argument, FileOffset, LabelId, Nanos, ProblemKind, Problems, Severity, SourceId, TimeRange, Trace, TrackId,
 };
 
 use crate::Quantiles;
@@ -75,7 +75,7 @@ pub struct Attempt {
     /// The lane of the machine that ran it.
     pub lane: TrackId,
     /// Where its event is.
-    pub place: Place,
+    pub file_offset: FileOffset,
     /// Time spent reading. Failed attempts do not record it.
     pub read: Nanos,
     /// Time spent writing. Failed attempts do not record it.
@@ -159,7 +159,7 @@ fn leading_number(text: &str) -> Option<(u64, &str)> {
 
 #[derive(Clone, Copy)]
 struct Event {
-    place: Place,
+    file_offset: FileOffset,
     lane: TrackId,
     label: LabelId,
     range: TimeRange,
@@ -171,7 +171,7 @@ impl Job {
         let mut problems = Problems::default();
         let mut found = BTreeMap::<_, (Option<Call>, BTreeMap<&str, Operation>)>::new();
         for event in events(trace, producers) {
-            let (name, source) = (trace.name_of(event.label), event.place.source());
+            let (name, source) = (trace.name_of(event.label), event.file_offset.source());
             match (trace.category_of(event.label), TaskName::find(name), invocation_index(name)) {
                 (TASK, Some(task), _) => {
                     let (_, operations) = found.entry((source, task.invocation)).or_default();
@@ -179,15 +179,15 @@ impl Job {
                     let operation = operations.entry(task.op).or_insert_with(new);
                     if operation.shards != task.shards {
                         let detail = format!("{name} has {} shards, not {}.", task.shards, operation.shards);
-                        problems.describe(&SHARD_COUNT, event.place, detail);
+                        problems.describe(&SHARD_COUNT, event.file_offset, detail);
                     }
                     operation.attempts.push(attempt(trace, event, task.shard));
                 }
                 (INVOCATION, _, Some(index)) => {
                     let (known, _) = found.entry((source, index)).or_default();
-                    known.get_or_insert_with(|| call(trace, event.place, &mut problems));
+                    known.get_or_insert_with(|| call(trace, event.file_offset, &mut problems));
                 }
-                (TASK | INVOCATION, ..) => problems.describe(&ODD_NAME, event.place, format!("One is “{name}”.")),
+                (TASK | INVOCATION, ..) => problems.describe(&ODD_NAME, event.file_offset, format!("One is “{name}”.")),
                 _ => {}
             }
         }
@@ -206,40 +206,48 @@ fn events(trace: &Trace, producers: &[&Producer]) -> Vec<Event> {
     let mut events = Vec::new();
     for lane in (0..trace.tracks.len()).map(TrackId::new).filter(|&lane| is_bigslice(lane)) {
         for (id, span) in trace.spans.on(trace.track(lane)) {
-            events.push(Event { place: trace.spans.place(id), lane, label: span.label, range: span.range() });
+            events.push(Event {
+                file_offset: trace.spans.file_offset(id),
+                lane,
+                label: span.label,
+                range: span.range(),
+            });
         }
     }
     for moment in trace.instants.iter().filter(|moment| is_bigslice(moment.track)) {
         let range = TimeRange::at(moment.time);
-        events.push(Event { place: moment.place, lane: moment.track, label: moment.label, range });
+        events.push(Event { file_offset: moment.file_offset, lane: moment.track, label: moment.label, range });
     }
-    events.sort_unstable_by_key(|event| event.place);
+    events.sort_unstable_by_key(|event| event.file_offset);
     events
 }
 
-fn attempt(trace: &Trace, Event { place, lane, range, .. }: Event, shard: u64) -> Attempt {
-    let whole_microseconds = |key| match trace.arguments.get(key, place) {
+fn attempt(trace: &Trace, Event { file_offset, lane, range, .. }: Event, shard: u64) -> Attempt {
+    let whole_microseconds = |key| match trace.arguments.get(key, file_offset) {
         Some(Argument::Number(value)) => Nanos((value as i64).saturating_mul(1000)),
         _ => Nanos::ZERO,
     };
-    let outcome = match (trace.arguments.get("error", place), trace.arguments.text("error_type", place, &trace.names)) {
+    let outcome = match (
+        trace.arguments.get("error", file_offset),
+        trace.arguments.text("error_type", file_offset, &trace.names),
+    ) {
         (_, Some("lost")) => Outcome::Lost,
         (None, None) => Outcome::Succeeded,
         _ => Outcome::Failed,
     };
     let (read, write) = (whole_microseconds("readDuration"), whole_microseconds("writeDuration"));
-    Attempt { shard, range, lane, place, read, write, outcome }
+    Attempt { shard, range, lane, file_offset, read, write, outcome }
 }
 
-fn call(trace: &Trace, place: Place, problems: &mut Problems) -> Call {
-    let location = trace.arguments.text("location", place, &trace.names).map(str::to_owned);
-    let arguments = match trace.arguments.get("args", place) {
+fn call(trace: &Trace, file_offset: FileOffset, problems: &mut Problems) -> Call {
+    let location = trace.arguments.text("location", file_offset, &trace.names).map(str::to_owned);
+    let arguments = match trace.arguments.get("args", file_offset) {
         Some(Argument::Json(json)) => serde_json::from_str::<Vec<String>>(&trace.names[json]).ok(),
         _ => None,
     };
     let arguments = arguments.map(|list| list.iter().map(|text| format!("\"{text}\"")).collect::<Vec<_>>().join(", "));
     if location.is_none() || arguments.is_none() {
-        problems.record(&NO_LOCATION, place);
+        problems.record(&NO_LOCATION, file_offset);
     }
     Call { location, arguments }
 }

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind, repeat_in_batches};
 
-use super::time_index::{Summaries, Summary};
+use super::time_index::{ThreadIndex, TimeIndex};
 use crate::Context;
 use crate::grouping::Grouping;
 use crate::stats::{Buckets, Occupancy};
@@ -30,17 +30,17 @@ pub struct BusyThread {
 impl Busy {
     pub fn of(context: Context<'_>) -> Busy {
         // The first report needs the whole trace, and would come later if it made summaries.
-        let summaries = (!context.is_whole()).then(|| Summaries::of(context));
-        Busy::in_buckets(context, Buckets::new(context.range, INTERVALS), summaries.as_deref())
+        let time_index = (!context.is_whole()).then(|| TimeIndex::of(context));
+        Busy::in_buckets(context, Buckets::new(context.range, INTERVALS), time_index.as_deref())
     }
 
-    pub fn in_buckets(context: Context<'_>, buckets: Buckets, summaries: Option<&Summaries>) -> Busy {
+    pub fn in_buckets(context: Context<'_>, buckets: Buckets, time_index: Option<&TimeIndex>) -> Busy {
         let (mut occupancy, mut threads) = (Occupancy::new(buckets), Vec::new());
         for (id, thread) in context.trace.tracks_of(TrackKind::Thread) {
             let mut busy = BusyThread { id, time: Nanos::ZERO, last: Nanos::ZERO };
-            match summaries.and_then(|summaries| summaries.on(context, id, buckets)) {
-                Some(summary) => {
-                    let last_bucket = add_up(summary, &mut busy.time, &mut occupancy);
+            match time_index.and_then(|time_index| time_index.on(context, id, buckets)) {
+                Some(thread_index) => {
+                    let last_bucket = add_up(thread_index, &mut busy.time, &mut occupancy);
                     let tail = context.within(buckets.range(last_bucket));
                     for_each_busy_stretch(tail, thread, |stretch| busy.last = stretch.end);
                 }
@@ -60,9 +60,9 @@ impl Busy {
 }
 
 /// Gives the last bucket in which the thread was busy.
-fn add_up(summary: Summary<'_>, time: &mut Nanos, occupancy: &mut Occupancy) -> usize {
+fn add_up(thread_index: ThreadIndex<'_>, time: &mut Nanos, occupancy: &mut Occupancy) -> usize {
     let mut last = 0;
-    summary.for_each_bucket(&mut |bucket, totals| {
+    thread_index.for_each_bucket(&mut |bucket, totals| {
         if totals.busy > 0 {
             (*time, last) = (*time + Nanos(totals.busy as i64), bucket);
             occupancy.add_to(bucket, totals.busy as f64);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// At most one value of each type for each key. A thread that asks for one that is being computed waits for it.
 #[derive(Default)]
-pub struct Memo(Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>>);
+pub struct Cache(Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>>);
 
 pub type Key = [usize; 3];
 
@@ -13,7 +13,7 @@ pub trait Shared: Send + Sync + 'static {}
 
 impl<T: Send + Sync + 'static> Shared for T {}
 
-impl Memo {
+impl Cache {
     pub fn get<T: Shared>(&self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
         Arc::clone(self.slot(key).get_or_init(|| Arc::new(compute())))
     }

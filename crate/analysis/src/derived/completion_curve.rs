@@ -4,8 +4,8 @@ use itertools::Itertools;
 use tracedrop_trace::{Nanos, TrackKind};
 
 use super::completions::completions;
-use super::span_batches::for_each_run;
-use super::time_index::Summaries;
+use super::span_batches::for_each_batch;
+use super::time_index::TimeIndex;
 use crate::Context;
 use crate::stats::{Buckets, Milestones};
 
@@ -49,21 +49,21 @@ impl Curve {
 
 /// For each bucket, a time by which all its completions have happened, and their number.
 fn tallies(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<(Nanos, usize)> {
-    let (summaries, shown) = (Summaries::of(context), context.grouping().shown());
+    let (time_index, shown) = (TimeIndex::of(context), context.grouping().shown());
     let mut tallies = vec![(Nanos::ZERO, 0); buckets.count];
     for (id, track) in context.trace.tracks_of(kind) {
-        if let Some(summary) = summaries.on(context, id, buckets) {
-            summary.for_each_bucket(&mut |bucket, totals| {
+        if let Some(thread_index) = time_index.on(context, id, buckets) {
+            thread_index.for_each_bucket(&mut |bucket, totals| {
                 if let ends @ 1.. = totals.all_ends() {
                     tallies[bucket] = (buckets.last_moment(bucket), tallies[bucket].1 + ends);
                 }
             });
             continue;
         }
-        for_each_run(context, track, buckets, &mut |run| {
-            if let Some(bucket) = run.ending_in(buckets) {
+        for_each_batch(context, track, buckets, &mut |batch| {
+            if let Some(bucket) = batch.ending_in(buckets) {
                 let shown = &shown[..];
-                let ends = run.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
+                let ends = batch.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
                 tallies[bucket] = ends.fold(tallies[bucket], |(last, count), end| (last.max(end), count + 1));
             }
         });

@@ -2,15 +2,15 @@
 
 use tracedrop_trace::{Nanos, TimeRange, TrackKind};
 
-use super::span_batches::for_each_run;
+use super::span_batches::for_each_batch;
 use crate::Context;
 use crate::stats::Buckets;
 
-const MOST_SLICES: usize = 256;
-const MOST_CELLS: usize = 1 << 20;
+const MAX_SLICES: usize = 256;
+const MAX_CELLS: usize = 1 << 20;
 
 /// Counts for equal slices of the trace, through a lens. A range needs only its two edges counted anew.
-pub struct Census {
+pub struct CompletionHistogram {
     kind: TrackKind,
     slices: Buckets,
     counts: Vec<Ends>,
@@ -22,11 +22,11 @@ pub struct Ends {
     pub by_track: Vec<u64>,
 }
 
-impl Census {
-    pub fn new(context: Context<'_>, kind: TrackKind) -> Census {
+impl CompletionHistogram {
+    pub fn new(context: Context<'_>, kind: TrackKind) -> CompletionHistogram {
         let cells = context.grouping().groups.len() + context.trace.tracks.len();
-        let slices = Buckets::new(context.trace.range(), (MOST_CELLS / cells.max(1)).min(MOST_SLICES));
-        Census { kind, slices, counts: count(context, kind, slices) }
+        let slices = Buckets::new(context.trace.range(), (MAX_CELLS / cells.max(1)).min(MAX_SLICES));
+        CompletionHistogram { kind, slices, counts: count(context, kind, slices) }
     }
 
     /// In the context's range, with both its ends.
@@ -52,12 +52,12 @@ fn count(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<Ends> {
     let none = Ends { by_group: vec![0; shown.len()], by_track: vec![0; context.trace.tracks.len()] };
     let mut counts = vec![none; buckets.count];
     for (id, track) in context.trace.tracks_of(kind) {
-        for_each_run(context, track, buckets, &mut |run| {
-            let Some(Ends { by_group, by_track }) = run.ending_in(buckets).map(|bucket| &mut counts[bucket]) else {
+        for_each_batch(context, track, buckets, &mut |batch| {
+            let Some(Ends { by_group, by_track }) = batch.ending_in(buckets).map(|bucket| &mut counts[bucket]) else {
                 return;
             };
             let (by_group, shown, mut count) = (&mut by_group[..], &shown[..], 0);
-            for (group, _) in run.spans().filter(|&(group, _)| shown[group]) {
+            for (group, _) in batch.spans().filter(|&(group, _)| shown[group]) {
                 by_group[group] += 1;
                 count += 1;
             }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tracedrop_report::{Choice, Control};
 use tracedrop_trace::{Nanos, TimeRange, TrackId, TrackKind};
 
-use super::completion_histogram::{Census, Ends};
+use super::completion_histogram::{CompletionHistogram, Ends};
 use crate::Context;
 use crate::wording::{thread_key, thread_label};
 
@@ -67,8 +67,9 @@ impl<'a> Completions<'a> {
 
 impl Counts {
     fn of(context: Context<'_>, kind: TrackKind) -> Counts {
-        let census = context.lens().lasting.get([kind as usize, 0, 0], || Census::new(context, kind));
-        let Ends { by_group, by_track } = census.ends(context);
+        let histogram =
+            context.grouping_options().per_trace.get([kind as usize, 0, 0], || CompletionHistogram::new(context, kind));
+        let Ends { by_group, by_track } = histogram.ends(context);
         Counts { all: by_group.iter().sum(), by_name: ranked(by_group), by_thread: ranked(by_track) }
     }
 }

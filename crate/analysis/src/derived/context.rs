@@ -8,15 +8,15 @@ use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track, TrackKind};
 
 use super::bigslice_job::Job;
 use super::cache::{Key, Shared};
-use super::merged_span_stats::Merging;
-use super::span_stats::{GroupStats, Spread};
+use super::merged_span_stats::GroupMerge;
+use super::span_stats::{GroupStats, SpanSelection};
 use crate::Analyzer;
 use crate::grouping::Grouping;
-use crate::grouping::options::Lens;
+use crate::grouping::options::GroupingOptions;
 use crate::producers::Producer;
 use crate::topics::Analysis;
 
-const MOST_FINDINGS: usize = 6;
+const MAX_FINDINGS: usize = 6;
 
 /// One query about one trace.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
     /// The weightiest findings of all analyses.
     pub fn findings(self) -> Vec<Finding> {
         let all = self.analyzer.analyses().into_iter().flat_map(|analysis| (analysis.findings)(self));
-        all.sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(MOST_FINDINGS).collect()
+        all.sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(MAX_FINDINGS).collect()
     }
 
     /// One analysis's answer.
@@ -60,19 +60,19 @@ impl<'a> Context<'a> {
     }
 
     /// What `compute` gives, worked out once for a range and a lens. It must depend on no other choice.
-    pub(crate) fn memo<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
+    pub(crate) fn per_range<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
         self.keyed(Key::default(), || compute(self))
     }
 
     /// The same for what also depends on a key.
     pub(crate) fn keyed<T: Shared>(self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
-        let (range, memo) = &self.analyzer.recent;
-        if self.range == *range { memo.get(key, compute) } else { Arc::new(compute()) }
+        let (range, per_range) = &self.analyzer.recent;
+        if self.range == *range { per_range.get(key, compute) } else { Arc::new(compute()) }
     }
 
     /// What `compute` gives, worked out once.
-    pub(crate) fn lasting<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
-        self.analyzer.lasting.get(Key::default(), || compute(self))
+    pub(crate) fn per_trace<T: Shared>(self, compute: fn(Context<'_>) -> T) -> Arc<T> {
+        self.analyzer.per_trace.get(Key::default(), || compute(self))
     }
 
     pub(crate) fn analyzer(self) -> &'a Analyzer {
@@ -100,11 +100,11 @@ impl<'a> Context<'a> {
 
     /// Such as the file that a span reads, where its producer says.
     pub(crate) fn about(self, span: SpanId) -> Option<&'a str> {
-        self.producers()[self.trace.spans.place(span).source().index()].about(self.trace, span)
+        self.producers()[self.trace.spans.file_offset(span).source().index()].about(self.trace, span)
     }
 
-    pub(crate) fn lens(self) -> &'a Lens {
-        &self.analyzer.lens
+    pub(crate) fn grouping_options(self) -> &'a GroupingOptions {
+        &self.analyzer.options
     }
 
     /// Spans by their exact name.
@@ -119,27 +119,27 @@ impl<'a> Context<'a> {
 
     /// Spans as the user looks at them.
     pub(crate) fn grouping(self) -> &'a Grouping {
-        let (lens, producers) = (self.lens(), self.producers());
-        if lens.is_clear() {
+        let (options, producers) = (self.grouping_options(), self.producers());
+        if options.is_clear() {
             return self.names();
         }
-        lens.chosen.get_or_init(|| lens.group(self.trace, producers)).as_ref().unwrap_or(self.subjects())
+        options.chosen.get_or_init(|| options.group(self.trace, producers)).as_ref().unwrap_or(self.subjects())
     }
 
     /// The spans of the tracks of one kind, or of all.
-    pub(crate) fn spread(
+    pub(crate) fn selection(
         self,
         grouping: &'a Grouping,
         kind: Option<TrackKind>,
-    ) -> Spread<'a, impl Iterator<Item = &'a Track> + Clone> {
+    ) -> SpanSelection<'a, impl Iterator<Item = &'a Track> + Clone> {
         let tracks = self.trace.tracks.iter().filter(move |track| kind.is_none_or(|kind| kind == track.key.kind));
-        Spread { trace: self.trace, grouping, tracks, range: self.range }
+        SpanSelection { trace: self.trace, grouping, tracks, range: self.range }
     }
 
     pub(crate) fn sums(self, grouping: &'a Grouping, kind: Option<TrackKind>) -> Arc<Vec<GroupStats>> {
         self.keyed(stats_key(grouping, kind, false), || match self.merging_into(grouping) {
             Some(merging) => merging.sums(&self.sums(self.names(), kind)),
-            None => self.spread(grouping, kind).sums(),
+            None => self.selection(grouping, kind).sums(),
         })
     }
 
@@ -150,20 +150,22 @@ impl<'a> Context<'a> {
         let both = || {
             let merging = self.merging_into(pair[1])?;
             Some(
-                merging.add_distributions(&self.spread(pair[0], kind), self.sums(pair[0], kind).to_vec()).map(Arc::new),
+                merging
+                    .add_distributions(&self.selection(pair[0], kind), self.sums(pair[0], kind).to_vec())
+                    .map(Arc::new),
             )
         };
         let of_pair = pair.iter().position(|&it| std::ptr::eq(it, grouping)).and_then(|index| {
             Some(Arc::clone(&Option::as_ref(&self.keyed(stats_key(pair[1], kind, true), both))?[index]))
         });
-        let alone = || self.spread(grouping, kind).add_distributions(self.sums(grouping, kind).to_vec());
+        let alone = || self.selection(grouping, kind).add_distributions(self.sums(grouping, kind).to_vec());
         of_pair.unwrap_or_else(|| self.keyed(stats_key(grouping, kind, true), alone))
     }
 
-    fn merging_into(self, grouping: &Grouping) -> Option<Merging> {
+    fn merging_into(self, grouping: &Grouping) -> Option<GroupMerge> {
         // Groupings without any group share a key too, and a result must not wait for itself.
         (stats_key(grouping, None, false) != stats_key(self.names(), None, false))
-            .then(|| Merging::new(self.names(), grouping))?
+            .then(|| GroupMerge::new(self.names(), grouping))?
     }
 
     /// The range as a horizontal axis.

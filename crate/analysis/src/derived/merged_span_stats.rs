@@ -5,23 +5,23 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tracedrop_trace::Track;
 
-use super::span_stats::{GroupStats, Spread};
+use super::span_stats::{GroupStats, SpanSelection};
 use crate::grouping::Grouping;
 
-pub struct Merging {
+pub struct GroupMerge {
     /// For each fine group, the coarse one that holds it.
     targets: Vec<usize>,
     coarse_count: usize,
 }
 
-impl Merging {
+impl GroupMerge {
     /// `None` unless the labels show that no fine group is split.
-    pub fn new(fine: &Grouping, coarse: &Grouping) -> Option<Merging> {
+    pub fn new(fine: &Grouping, coarse: &Grouping) -> Option<GroupMerge> {
         let mut targets = vec![None; fine.groups.len()];
         for (part, whole) in fine.of_labels()?.zip(coarse.of_labels()?) {
             (*targets[part].get_or_insert(whole) == whole).then_some(())?;
         }
-        Some(Merging { targets: targets.into_iter().collect::<Option<_>>()?, coarse_count: coarse.groups.len() })
+        Some(GroupMerge { targets: targets.into_iter().collect::<Option<_>>()?, coarse_count: coarse.groups.len() })
     }
 
     pub fn sums(&self, fine: &[GroupStats]) -> Vec<GroupStats> {
@@ -43,7 +43,7 @@ impl Merging {
     /// Completes the sums of the fine groups, and gives them with the statistics of the coarse ones.
     pub fn add_distributions<'a>(
         &self,
-        spread: &Spread<'a, impl Iterator<Item = &'a Track> + Clone>,
+        selection: &SpanSelection<'a, impl Iterator<Item = &'a Track> + Clone>,
         mut fine: Vec<GroupStats>,
     ) -> [Vec<GroupStats>; 2] {
         let mut coarse = self.sums(&fine);
@@ -51,7 +51,7 @@ impl Merging {
             .filter(|&part| fine[part].count > 0)
             .sorted_by_key(|&part| self.targets[part])
             .collect_vec();
-        let (mut durations, mut end) = (spread.durations(&fine, &order), 0);
+        let (mut durations, mut end) = (selection.durations(&fine, &order), 0);
         for parts in order.chunk_by(|&a, &b| self.targets[a] == self.targets[b]) {
             let (whole, start) = (&mut coarse[self.targets[parts[0]]], end);
             for &part in parts {
@@ -89,18 +89,18 @@ mod tests {
             let mut fragment = Fragment::new(SourceId::new(0), "test");
             for ((name, tid, start, length, cpu), at) in spans.into_iter().zip(0..) {
                 let (thread, label) = (fragment.thread_by_text("1", &tid), fragment.label(&name, ""));
-                fragment.span(thread, label, Nanos(start), Nanos(length), cpu.map(Nanos), fragment.place(at));
+                fragment.span(thread, label, Nanos(start), Nanos(length), cpu.map(Nanos), fragment.file_offset(at));
             }
             let (trace, all) = (&assemble(vec![fragment]), Filter::default());
             let by = |letters| Grouping::by_label(trace, &recognise(trace), &all, |_, name, _| (name[..letters].into(), Role::Work));
             let range = TimeRange { start: Nanos(start), end: Nanos(start + length) };
             let groupings = [by(2), by(1)];
-            let spreads = groupings.each_ref().map(|grouping| Spread { trace, grouping, tracks: trace.tracks.iter(), range });
+            let selections = groupings.each_ref().map(|grouping| SpanSelection { trace, grouping, tracks: trace.tracks.iter(), range });
 
-            let merged = Merging::new(&groupings[0], &groupings[1]).unwrap().add_distributions(&spreads[0], spreads[0].sums());
-            prop_assert_eq!(merged, spreads.map(|spread| spread.add_distributions(spread.sums())));
+            let merged = GroupMerge::new(&groupings[0], &groupings[1]).unwrap().add_distributions(&selections[0], selections[0].sums());
+            prop_assert_eq!(merged, selections.map(|selection| selection.add_distributions(selection.sums())));
             let splits = groupings[0].groups.len() > groupings[1].groups.len();
-            prop_assert_eq!(Merging::new(&groupings[1], &groupings[0]).is_none(), splits);
+            prop_assert_eq!(GroupMerge::new(&groupings[1], &groupings[0]).is_none(), splits);
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Cpu {
 
 /// From a switch to the next on its CPU. A CPU's last run lasts until the recording of that CPU ends.
 #[derive(Clone, Copy)]
-pub struct Run {
+pub struct TimeSlice {
     pub range: TimeRange,
     pub thread: TrackId,
     pub is_preempted: bool,
@@ -80,10 +80,10 @@ impl Cpu {
     }
 
     #[inline]
-    pub fn run(&self, index: usize) -> Run {
+    pub fn slice(&self, index: usize) -> TimeSlice {
         let (start, thread, _) = self.switches[index];
         let (end, _, is_preempted) = self.switches.get(index + 1).copied().unwrap_or((self.end, thread, false));
-        Run { range: TimeRange { start, end }, thread, is_preempted }
+        TimeSlice { range: TimeRange { start, end }, thread, is_preempted }
     }
 
     /// Where the run at that time is, or the first.
@@ -92,64 +92,67 @@ impl Cpu {
     }
 
     /// Those with some length inside the range, cut to it.
-    pub fn runs(&self, range: TimeRange) -> impl Iterator<Item = Run> {
-        let runs = (self.index_at(range.start)..=self.index_at(range.end)).map(|index| self.run(index));
-        runs.filter_map(move |run| {
-            Some(Run { range: range.clip(run.range).filter(|inside| inside.start < inside.end)?, ..run })
+    pub fn slices(&self, range: TimeRange) -> impl Iterator<Item = TimeSlice> {
+        let slices = (self.index_at(range.start)..=self.index_at(range.end)).map(|index| self.slice(index));
+        slices.filter_map(move |slice| {
+            Some(TimeSlice { range: range.clip(slice.range).filter(|inside| inside.start < inside.end)?, ..slice })
         })
     }
 }
 
 /// The times between each thread's runs, in order.
-pub struct Absences(FxHashMap<TrackId, Vec<Absence>>);
+pub struct OffCpuIntervals(FxHashMap<TrackId, Vec<OffCpuInterval>>);
 
 #[derive(Clone, Copy)]
-pub struct Absence {
+pub struct OffCpuInterval {
     pub range: TimeRange,
     pub is_preemption: bool,
     /// Where the CPU that it left is in the schedule.
     pub cpu: u32,
 }
 
-impl Absences {
-    pub fn of(context: Context<'_>) -> Absences {
-        let (schedule, mut threads) = (context.lasting(Schedule::of), FxHashMap::<TrackId, Vec<Absence>>::default());
+impl OffCpuIntervals {
+    pub fn of(context: Context<'_>) -> OffCpuIntervals {
+        let (schedule, mut threads) =
+            (context.per_trace(Schedule::of), FxHashMap::<TrackId, Vec<OffCpuInterval>>::default());
         for (cpu, number) in schedule.cpus.iter().zip(0..) {
-            for run in (0..cpu.switches.len()).map(|index| cpu.run(index)).filter(|run| !schedule.is_idle(run.thread)) {
-                threads.entry(run.thread).or_default().push(Absence {
-                    range: run.range,
-                    is_preemption: run.is_preempted,
+            for slice in
+                (0..cpu.switches.len()).map(|index| cpu.slice(index)).filter(|slice| !schedule.is_idle(slice.thread))
+            {
+                threads.entry(slice.thread).or_default().push(OffCpuInterval {
+                    range: slice.range,
+                    is_preemption: slice.is_preempted,
                     cpu: number,
                 });
             }
         }
         // Each run becomes the absence that follows it.
-        for runs in threads.values_mut() {
-            runs.sort_by_key(|run| run.range.start);
-            for index in 1..runs.len() {
-                let (end, back) = (runs[index - 1].range.end, runs[index].range.start);
-                runs[index - 1].range = TimeRange { start: end.min(back), end: back };
+        for slices in threads.values_mut() {
+            slices.sort_by_key(|slice| slice.range.start);
+            for index in 1..slices.len() {
+                let (end, back) = (slices[index - 1].range.end, slices[index].range.start);
+                slices[index - 1].range = TimeRange { start: end.min(back), end: back };
             }
-            runs.pop();
+            slices.pop();
         }
-        Absences(threads)
+        OffCpuIntervals(threads)
     }
 
     /// Cut to the range. `None` if the thread was never seen to run.
-    pub fn of_thread(&self, thread: TrackId, range: TimeRange) -> Option<impl Iterator<Item = Absence> + Clone> {
+    pub fn of_thread(&self, thread: TrackId, range: TimeRange) -> Option<impl Iterator<Item = OffCpuInterval> + Clone> {
         let all = self.0.get(&thread)?;
         let later = all[all.partition_point(|it| it.range.end <= range.start)..].iter();
         Some(
             later
                 .take_while(move |it| it.range.start < range.end)
-                .filter_map(move |&it| Some(Absence { range: range.clip(it.range)?, ..it })),
+                .filter_map(move |&it| Some(OffCpuInterval { range: range.clip(it.range)?, ..it })),
         )
     }
 }
 
 /// The time preempted, and the time otherwise off the CPU.
-pub fn times_away(absences: impl Iterator<Item = Absence>) -> [i64; 2] {
+pub fn times_away(off_cpu_intervals: impl Iterator<Item = OffCpuInterval>) -> [i64; 2] {
     let mut times = [0; 2];
-    absences.for_each(|absence| times[usize::from(!absence.is_preemption)] += absence.range.length().0);
+    off_cpu_intervals.for_each(|interval| times[usize::from(!interval.is_preemption)] += interval.range.length().0);
     times
 }

@@ -8,7 +8,7 @@ use crate::stats::{Buckets, Cursor};
 
 /// Spans that follow one another on a track.
 #[derive(Clone, Copy)]
-pub struct Run<'a> {
+pub struct SpanBatch<'a> {
     /// The one that holds them all whole. Without one, the run is a single span, which may lie outside the range.
     pub bucket: Option<usize>,
     groups: TrackGroups<'a>,
@@ -16,7 +16,7 @@ pub struct Run<'a> {
     spans: &'a [Span],
 }
 
-impl<'a> Run<'a> {
+impl<'a> SpanBatch<'a> {
     /// Each span with its group, through the lens.
     #[inline(always)]
     pub fn spans(self) -> impl Iterator<Item = (usize, &'a Span)> {
@@ -32,21 +32,21 @@ impl<'a> Run<'a> {
 }
 
 /// Visits all spans of a track that touch the buckets' range, and few others.
-pub fn for_each_run(context: Context<'_>, track: &Track, buckets: Buckets, visit: &mut dyn FnMut(Run<'_>)) {
+pub fn for_each_batch(context: Context<'_>, track: &Track, buckets: Buckets, visit: &mut dyn FnMut(SpanBatch<'_>)) {
     let (range, groups, mut cursor) = (buckets.range, context.grouping().on(track), Cursor::new(buckets));
     let near = TimeRange { start: range.start - Nanos(1), ..range };
     for (first, spans) in context.trace.spans.slices_around(track, near) {
-        split(Run { bucket: None, groups, first, spans }, range, &mut cursor, visit);
+        split(SpanBatch { bucket: None, groups, first, spans }, range, &mut cursor, visit);
     }
 }
 
 #[inline(never)]
-fn split(mut rest: Run<'_>, range: TimeRange, cursor: &mut Cursor, visit: &mut dyn FnMut(Run<'_>)) {
+fn split(mut rest: SpanBatch<'_>, range: TimeRange, cursor: &mut Cursor, visit: &mut dyn FnMut(SpanBatch<'_>)) {
     while let Some(head) = rest.spans.first() {
         let (index, TimeRange { start, end }) = (cursor.index(head.start.clamp(range.start, range.end)), cursor.range);
         let inside = rest.spans.iter().take_while(|span| start <= span.start && span.end() < end).count();
         let (spans, later) = rest.spans.split_at(inside.max(1));
-        visit(Run { bucket: (inside > 0).then_some(index), spans, ..rest });
+        visit(SpanBatch { bucket: (inside > 0).then_some(index), spans, ..rest });
         (rest.first, rest.spans) = (rest.first + spans.len(), later);
     }
 }

@@ -18,7 +18,7 @@ pub struct GroupStats {
     pub cpu: Option<i128>,
     /// The first of the longest.
     pub slowest: SpanId,
-    /// Over whole spans. Only `max` is known before [`Spread::add_distributions`].
+    /// Over whole spans. Only `max` is known before [`SpanSelection::add_distributions`].
     pub quantiles: Quantiles,
     /// The share of the whole spans' time that the slowest hundredth of them takes.
     pub slowest_share: f64,
@@ -35,14 +35,14 @@ struct Tally {
 }
 
 /// The spans of some tracks that overlap a range, by group.
-pub struct Spread<'a, T> {
+pub struct SpanSelection<'a, T> {
     pub trace: &'a Trace,
     pub grouping: &'a Grouping,
     pub tracks: T,
     pub range: TimeRange,
 }
 
-impl<'a, T: Iterator<Item = &'a Track> + Clone> Spread<'a, T> {
+impl<'a, T: Iterator<Item = &'a Track> + Clone> SpanSelection<'a, T> {
     /// By the index of each group.
     pub fn sums(&self) -> Vec<GroupStats> {
         let (trace, range) = (self.trace, self.range);
@@ -145,15 +145,22 @@ mod tests {
         let spans = [("a", 0, 100), ("b", 0, 4), ("b", 5, 20), ("b", 30, 20), ("b", 60, 10), ("c", 80, 0)];
         for ((name, start, length), at) in spans.into_iter().zip(0..) {
             let label = fragment.label(name, "");
-            fragment.span(thread, label, Nanos(start), Nanos(length), Some(Nanos(length / 2)), fragment.place(at));
+            fragment.span(
+                thread,
+                label,
+                Nanos(start),
+                Nanos(length),
+                Some(Nanos(length / 2)),
+                fragment.file_offset(at),
+            );
         }
         let (mut analyzer, query) = (Analyzer::new(assemble(vec![fragment])), Query::default());
         let context = analyzer.context(&query);
         let (trace, grouping, range) =
             (context.trace, context.grouping(), TimeRange { start: Nanos(10), end: Nanos(90) });
-        let spread = Spread { trace, grouping, tracks: trace.tracks.iter(), range };
+        let selection = SpanSelection { trace, grouping, tracks: trace.tracks.iter(), range };
 
-        let stats = spread.add_distributions(spread.sums());
+        let stats = selection.add_distributions(selection.sums());
         let of = |name: &str| {
             let it = stats[grouping.groups.iter().position(|group| &*group.name == name).unwrap()];
             (it.count, it.total, it.self_time, it.cpu, it.slowest.index(), it.quantiles.min.0, it.slowest_share)

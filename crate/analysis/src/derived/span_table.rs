@@ -13,7 +13,7 @@ use crate::producers::{Producer, Role};
 use crate::topics::builds::{bazel, clang};
 use crate::topics::spans::detail;
 
-pub const FAMILIES: [&Family; 11] = [
+pub const SPAN_TABLES: [&SpanTableSpec; 11] = [
     &clang::HEADERS,
     &clang::FILES,
     &clang::TEMPLATES,
@@ -27,7 +27,7 @@ pub const FAMILIES: [&Family; 11] = [
     &ASYNC,
 ];
 
-pub struct Family {
+pub struct SpanTableSpec {
     /// Its table's.
     pub id: &'static str,
     pub title: &'static str,
@@ -43,12 +43,12 @@ pub struct Family {
 
 pub enum By {
     Name,
-    Lens,
+    GroupingOptions,
     /// Only some of one producer's spans, under the names that a function gives them.
     Picking(&'static Producer, fn(&Trace, SpanId) -> Option<Cow<'_, str>>),
 }
 
-pub const NAMES: Family = Family {
+pub const NAMES: SpanTableSpec = SpanTableSpec {
     id: "spans.by_name",
     title: "Spans by name",
     noun: "Name",
@@ -57,18 +57,25 @@ pub const NAMES: Family = Family {
     has_role: |role| role == Role::Work,
     measure: "self",
 };
-pub const SUMMARIES: Family = Family {
+pub const SUMMARIES: SpanTableSpec = SpanTableSpec {
     id: "spans.summaries",
     title: "Summary spans",
     has_role: |role| role == Role::Summary,
     measure: "total",
     ..NAMES
 };
-pub const ASYNC: Family =
-    Family { id: "spans.async", title: "Async spans", tracks: Some(TrackKind::Async), measure: "total", ..NAMES };
-pub const WORK: Family = Family { id: "spans.work", title: "Work", noun: "", by: By::Lens, ..NAMES };
-pub const GPU: Family = Family { id: "spans.gpu", title: "GPU work", has_role: |role| role == Role::Gpu, ..WORK };
-pub const IDLE: Family = Family {
+pub const ASYNC: SpanTableSpec = SpanTableSpec {
+    id: "spans.async",
+    title: "Async spans",
+    tracks: Some(TrackKind::Async),
+    measure: "total",
+    ..NAMES
+};
+pub const WORK: SpanTableSpec =
+    SpanTableSpec { id: "spans.work", title: "Work", noun: "", by: By::GroupingOptions, ..NAMES };
+pub const GPU: SpanTableSpec =
+    SpanTableSpec { id: "spans.gpu", title: "GPU work", has_role: |role| role == Role::Gpu, ..WORK };
+pub const IDLE: SpanTableSpec = SpanTableSpec {
     id: "spans.waits",
     title: "Waits and wrappers",
     has_role: |role| matches!(role, Role::Wait | Role::Wrapper | Role::Task),
@@ -77,7 +84,7 @@ pub const IDLE: Family = Family {
 
 /// A family's groups, with their statistics.
 pub struct Rows<'a> {
-    family: &'a Family,
+    spec: &'a SpanTableSpec,
     pub grouping: &'a Grouping,
     stats: Arc<Vec<GroupStats>>,
 }
@@ -86,7 +93,7 @@ impl Rows<'_> {
     /// Those with a span in the range, each with its index.
     pub fn iter(&self) -> impl Iterator<Item = (usize, &Group, &GroupStats)> + Clone {
         let all = self.grouping.groups.iter().zip(self.stats.iter()).enumerate();
-        let own = all.filter(|(_, (group, stats))| stats.count > 0 && (self.family.has_role)(group.role));
+        let own = all.filter(|(_, (group, stats))| stats.count > 0 && (self.spec.has_role)(group.role));
         own.map(|(index, (group, stats))| (index, group, stats))
     }
 
@@ -96,12 +103,12 @@ impl Rows<'_> {
     }
 }
 
-impl Family {
+impl SpanTableSpec {
     /// Whether the trace, through the lens, can have such a table.
     pub fn applies(&self, context: Context<'_>) -> bool {
         match self.by {
             By::Name => true,
-            By::Lens => !context.lens().is_clear(),
+            By::GroupingOptions => !context.grouping_options().is_clear(),
             By::Picking(producer, _) => context.analyzer().has(producer),
         }
     }
@@ -109,11 +116,11 @@ impl Family {
     pub fn grouping<'a>(&self, context: Context<'a>) -> &'a Grouping {
         match self.by {
             By::Name => context.names(),
-            By::Lens => context.grouping(),
+            By::GroupingOptions => context.grouping(),
             By::Picking(_, name) => {
-                let (lens, trace) = (context.lens(), context.trace);
-                let slot = &lens.picked[FAMILIES.iter().position(|family| family.id == self.id).unwrap_or(0)];
-                slot.get_or_init(|| Grouping::picked(trace, &lens.filter, |id| name(trace, id)))
+                let (options, trace) = (context.grouping_options(), context.trace);
+                let slot = &options.picked[SPAN_TABLES.iter().position(|spec| spec.id == self.id).unwrap_or(0)];
+                slot.get_or_init(|| Grouping::picked(trace, &options.filter, |id| name(trace, id)))
             }
         }
     }
@@ -126,20 +133,20 @@ impl Family {
     /// Without distributions, which cost more.
     pub fn sums<'a>(&'a self, context: Context<'a>) -> Rows<'a> {
         let grouping = self.grouping(context);
-        Rows { family: self, grouping, stats: context.sums(grouping, self.tracks) }
+        Rows { spec: self, grouping, stats: context.sums(grouping, self.tracks) }
     }
 
     pub fn rows<'a>(&'a self, context: Context<'a>) -> Rows<'a> {
         let grouping = self.grouping(context);
-        Rows { family: self, grouping, stats: context.stats(grouping, self.tracks) }
+        Rows { spec: self, grouping, stats: context.stats(grouping, self.tracks) }
     }
 
     pub fn noun<'a>(&self, context: Context<'a>) -> &'a str {
-        if self.noun.is_empty() { context.lens().noun() } else { self.noun }
+        if self.noun.is_empty() { context.grouping_options().noun() } else { self.noun }
     }
 
     /// The family that findings about work link to.
-    pub fn of_work(context: Context<'_>) -> &'static Family {
+    pub fn of_work(context: Context<'_>) -> &'static SpanTableSpec {
         if WORK.applies(context) { &WORK } else { &NAMES }
     }
 

@@ -10,18 +10,18 @@ use crate::Context;
 use crate::grouping::TrackGroups;
 use crate::stats::Buckets;
 
-const STRIDE: usize = 128;
+const SPANS_PER_CHECKPOINT: usize = 128;
 /// Every look-up visits the spans that are open, so a deeper thread is cheaper to go through once.
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 /// The commonest groups are counted apart, each in a slot. All others share the slot after theirs.
-const COMMON: usize = 31;
+const COMMON_GROUPS: usize = 31;
 const SAMPLE_SIZE: usize = 1 << 14;
 
 /// What a thread's spans add up to, through the lens.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     /// The shown spans that end, by slot.
-    pub ends: [u32; COMMON + 1],
+    pub ends: [u32; COMMON_GROUPS + 1],
     /// The time in shown spans.
     pub running: i128,
     pub busy: i128,
@@ -42,10 +42,10 @@ impl Totals {
 }
 
 /// Lasts as long as the lens. A thread is summed up when it is first asked for.
-pub struct Summaries {
+pub struct TimeIndex {
     by_group: Vec<Weight>,
-    /// For each track, the totals of the spans before every `STRIDE`th. Empty if it nests too deep.
-    marks: Vec<OnceLock<Vec<Totals>>>,
+    /// For each track, the totals of the spans before every `SPANS_PER_CHECKPOINT`th. Empty if it nests too deep.
+    checkpoints: Vec<OnceLock<Vec<Totals>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,33 +55,33 @@ struct Weight {
     is_busy: bool,
 }
 
-impl Summaries {
-    pub fn of(context: Context<'_>) -> Arc<Summaries> {
-        context.lens().lasting.get(Key::default(), || {
+impl TimeIndex {
+    pub fn of(context: Context<'_>) -> Arc<TimeIndex> {
+        context.grouping_options().per_trace.get(Key::default(), || {
             let roles = context.grouping().groups.iter().map(|group| group.role);
             let mut by_group = roles
-                .map(|role| Weight { slot: COMMON as u8, is_shown: role.is_shown(), is_busy: role.is_busy() })
+                .map(|role| Weight { slot: COMMON_GROUPS as u8, is_shown: role.is_shown(), is_busy: role.is_busy() })
                 .collect_vec();
             common_groups(context).zip(0..).for_each(|(group, slot)| by_group[group].slot = slot);
-            Summaries { by_group, marks: vec![OnceLock::new(); context.trace.tracks.len()] }
+            TimeIndex { by_group, checkpoints: vec![OnceLock::new(); context.trace.tracks.len()] }
         })
     }
 
     /// Where a group has one to itself.
     pub fn slot(&self, group: usize) -> Option<usize> {
-        Some(usize::from(self.by_group[group].slot)).filter(|&slot| slot < COMMON)
+        Some(usize::from(self.by_group[group].slot)).filter(|&slot| slot < COMMON_GROUPS)
     }
 
     /// `None` where a pass over the thread's spans in the buckets is as quick, or the only way.
-    pub fn on<'a>(&'a self, context: Context<'a>, id: TrackId, buckets: Buckets) -> Option<Summary<'a>> {
-        let (thread, least) = (context.trace.track(id), buckets.count * STRIDE);
+    pub fn on<'a>(&'a self, context: Context<'a>, id: TrackId, buckets: Buckets) -> Option<ThreadIndex<'a>> {
+        let (thread, least) = (context.trace.track(id), buckets.count * SPANS_PER_CHECKPOINT);
         let first_from = |time| context.trace.spans.first_from(thread.spans.clone(), time);
         let TimeRange { start, end } = buckets.range;
         (thread.is_nested && thread.spans.len() > least && first_from(end) - first_from(start) > least).then_some(())?;
         let groups = context.grouping().on(thread);
-        let unmarked = Summary { context, thread, buckets, groups, weights: &self.by_group, marks: &[] };
-        let marks = self.marks[id.index()].get_or_init(|| unmarked.marks().unwrap_or_default());
-        (!marks.is_empty()).then_some(Summary { marks, ..unmarked })
+        let unindexed = ThreadIndex { context, thread, buckets, groups, weights: &self.by_group, checkpoints: &[] };
+        let checkpoints = self.checkpoints[id.index()].get_or_init(|| unindexed.checkpoints().unwrap_or_default());
+        (!checkpoints.is_empty()).then_some(ThreadIndex { checkpoints, ..unindexed })
     }
 }
 
@@ -94,21 +94,21 @@ fn common_groups(context: Context<'_>) -> impl Iterator<Item = usize> {
     });
     let mut counts = vec![0u32; grouping.groups.len()];
     sample.for_each(|group| counts[group] += u32::from(grouping.groups[group].role.is_shown()));
-    (0..counts.len()).k_largest_by_key(COMMON, |&group| counts[group])
+    (0..counts.len()).k_largest_by_key(COMMON_GROUPS, |&group| counts[group])
 }
 
 /// One thread in some buckets.
 #[derive(Clone, Copy)]
-pub struct Summary<'a> {
+pub struct ThreadIndex<'a> {
     context: Context<'a>,
     thread: &'a Track,
     buckets: Buckets,
     groups: TrackGroups<'a>,
     weights: &'a [Weight],
-    marks: &'a [Totals],
+    checkpoints: &'a [Totals],
 }
 
-impl Summary<'_> {
+impl ThreadIndex<'_> {
     pub fn for_each_bucket(self, visit: &mut dyn FnMut(usize, Totals)) {
         let mut earlier = self.before(self.buckets.range.start);
         for index in 0..self.buckets.count {
@@ -130,9 +130,9 @@ impl Summary<'_> {
     fn before(self, time: Nanos) -> Totals {
         let (spans, first) = (&self.context.trace.spans, self.thread.spans.start);
         let row = spans.first_from(self.thread.spans.clone(), time);
-        let mark = (row - first) / STRIDE;
-        let mut totals = self.marks[mark];
-        self.add(&mut totals, first + mark * STRIDE..row);
+        let checkpoint = (row - first) / SPANS_PER_CHECKPOINT;
+        let mut totals = self.checkpoints[checkpoint];
+        self.add(&mut totals, first + checkpoint * SPANS_PER_CHECKPOINT..row);
         // Those were added whole. The ones that are still open all hold the last of them.
         for id in (first..row).next_back().into_iter().flat_map(|last| spans.ancestry(SpanId::new(last))) {
             let span = spans.get(id);
@@ -145,16 +145,16 @@ impl Summary<'_> {
         totals
     }
 
-    fn marks(self) -> Option<Vec<Totals>> {
+    fn checkpoints(self) -> Option<Vec<Totals>> {
         let (rows, mut totals) = (self.thread.spans.clone(), Totals::default());
-        let mut marks = Vec::with_capacity(rows.len().div_ceil(STRIDE) + 1);
-        marks.push(totals);
-        for first in rows.clone().step_by(STRIDE) {
-            self.context.trace.spans.ancestry(SpanId::new(first)).nth(DEEPEST).is_none().then_some(())?;
-            self.add(&mut totals, first..rows.end.min(first + STRIDE));
-            marks.push(totals);
+        let mut checkpoints = Vec::with_capacity(rows.len().div_ceil(SPANS_PER_CHECKPOINT) + 1);
+        checkpoints.push(totals);
+        for first in rows.clone().step_by(SPANS_PER_CHECKPOINT) {
+            self.context.trace.spans.ancestry(SpanId::new(first)).nth(MAX_DEPTH).is_none().then_some(())?;
+            self.add(&mut totals, first..rows.end.min(first + SPANS_PER_CHECKPOINT));
+            checkpoints.push(totals);
         }
-        Some(marks)
+        Some(checkpoints)
     }
 
     #[inline(never)]

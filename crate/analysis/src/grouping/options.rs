@@ -9,10 +9,10 @@ use tracedrop_trace::{Argument, Trace};
 
 use super::Grouping;
 use super::filter::Filter;
-use super::normalized_names::folded;
+use super::normalized_names::normalized;
 use crate::Context;
-use crate::derived::cache::Memo;
-use crate::derived::span_table::FAMILIES;
+use crate::derived::cache::Cache;
+use crate::derived::span_table::SPAN_TABLES;
 use crate::producers::{Producer, Role};
 use crate::wording::{process_name, thread_label};
 
@@ -36,7 +36,7 @@ const KEYS: [(&str, &str); 7] = [
 ];
 
 #[derive(Default)]
-pub struct Lens {
+pub struct GroupingOptions {
     /// Whether the producer of any file is known.
     has_producer: bool,
     choices: [String; 4],
@@ -44,9 +44,9 @@ pub struct Lens {
     /// `None` where the default grouping serves.
     pub chosen: OnceLock<Option<Grouping>>,
     /// For the families that pick their spans.
-    pub picked: [OnceLock<Grouping>; FAMILIES.len()],
+    pub picked: [OnceLock<Grouping>; SPAN_TABLES.len()],
     /// What holds for any range.
-    pub lasting: Memo,
+    pub per_trace: Cache,
 }
 
 /// The argument that the user groups by. The files must be read with it.
@@ -60,9 +60,9 @@ pub fn grouping_named(word: &str) -> String {
     if is_whole { word.to_owned() } else { format!("{ARGUMENT}{}", word.strip_prefix("args.").unwrap_or(word)) }
 }
 
-impl Lens {
-    pub fn new(has_producer: bool) -> Lens {
-        Lens { has_producer, ..Lens::default() }
+impl GroupingOptions {
+    pub fn new(has_producer: bool) -> GroupingOptions {
+        GroupingOptions { has_producer, ..GroupingOptions::default() }
     }
 
     /// Whether the query's choices were new.
@@ -70,7 +70,11 @@ impl Lens {
         let choices = [GROUP_BY, VIEW, KEEP, LEAVE_OUT].map(|id| query.choice(id).unwrap_or_default().to_owned());
         let is_new = choices != self.choices;
         if is_new {
-            *self = Lens { filter: Filter::new(&choices[2], &choices[3]), choices, ..Lens::new(self.has_producer) };
+            *self = GroupingOptions {
+                filter: Filter::new(&choices[2], &choices[3]),
+                choices,
+                ..GroupingOptions::new(self.has_producer)
+            };
         }
         is_new
     }
@@ -114,7 +118,7 @@ impl Lens {
                 let name = match key {
                     "kind" => (producer.subject)(name, category),
                     "name" => name.into(),
-                    "folded" => folded(name).into(),
+                    "folded" => normalized(name).into(),
                     "category" => if category.is_empty() { "(no category)" } else { category }.into(),
                     _ => "".into(),
                 };
@@ -131,7 +135,7 @@ impl Lens {
         let unfiltered = Filter::default();
         let roles = by_label(&unfiltered);
         Some(Grouping::by_span(trace, &self.filter, |track, id, span| {
-            let argument = || trace.arguments.text(Argument::CHOSEN, trace.spans.place(id), &trace.names);
+            let argument = || trace.arguments.text(Argument::CHOSEN, trace.spans.file_offset(id), &trace.names);
             let name = by_track.get(track.index()).map(String::as_str).or_else(argument).unwrap_or("(without it)");
             let role: Role = roles.on(trace.track(track)).role(id, span);
             Some((Cow::Borrowed(name), role))
@@ -141,26 +145,28 @@ impl Lens {
 
 /// The controls of the lens, for every section that follows it.
 pub fn controls(context: Context<'_>) -> Vec<Block> {
-    let (lens, query, sources) = (context.lens(), context.query, &context.trace.sources);
-    let (producer, key) = (context.analyzer().producer(), lens.key());
-    let fixed =
-        KEYS.iter().filter(|&&(key, _)| key != "kind" || lens.has_kinds()).map(|&(key, title)| Choice::new(key, title));
+    let (options, query, sources) = (context.grouping_options(), context.query, &context.trace.sources);
+    let (producer, key) = (context.analyzer().producer(), options.key());
+    let fixed = KEYS
+        .iter()
+        .filter(|&&(key, _)| key != "kind" || options.has_kinds())
+        .map(|&(key, title)| Choice::new(key, title));
     let offered = sources.iter().flat_map(|source| &source.argument_keys).map(String::as_str);
     let keys = offered.chain(chosen_argument(query)).sorted_by_key(|key| (key.to_lowercase(), *key)).dedup();
-    let options = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
+    let choices = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
     let group_by =
-        Control { chosen: vec![key.to_owned()], ..Control::one(GROUP_BY, "Group by", options.collect(), query) };
+        Control { chosen: vec![key.to_owned()], ..Control::one(GROUP_BY, "Group by", choices.collect(), query) };
     let views = |title| vec![Choice::new("producer", title), Choice::new("plain", "Plain")];
     let view = producer.map(|title| Control::one(VIEW, "View", views(title), query));
     let [keep, leave_out] = [(KEEP, "Keep"), (LEAVE_OUT, "Leave out")]
         .map(|(id, title)| Control::text(id, title, "text or /regex/", query));
     let controls = [group_by, keep, leave_out].into_iter().chain(view).map(Block::from);
-    controls.chain(lens.filter.error.iter().map(Block::warning)).collect()
+    controls.chain(options.filter.error.iter().map(Block::warning)).collect()
 }
 
 /// For a section without those controls: that they are in force.
 pub fn reminder(context: Context<'_>) -> Option<Block> {
-    let [_, _, keep, leave_out] = &context.lens().choices;
+    let [_, _, keep, leave_out] = &context.grouping_options().choices;
     let parts = [("keeps", keep), ("leaves out", leave_out)].into_iter().filter(|(_, text)| !text.is_empty());
     let text = parts.map(|(verb, text)| format!("{verb} “{text}”")).join(" and ");
     let clear = tracedrop_report::Link::default().choosing(KEEP, "").choosing(LEAVE_OUT, "");

@@ -153,7 +153,9 @@ impl Producer {
 
     /// Such as the file that a span reads.
     pub fn about<'a>(&self, trace: &'a Trace, span: SpanId) -> Option<&'a str> {
-        self.wanted.iter().find_map(|wanted| trace.arguments.text(wanted.key, trace.spans.place(span), &trace.names))
+        self.wanted
+            .iter()
+            .find_map(|wanted| trace.arguments.text(wanted.key, trace.spans.file_offset(span), &trace.names))
     }
 }
 

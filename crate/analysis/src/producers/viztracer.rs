@@ -35,6 +35,8 @@ pub const VIZTRACER: Producer = Producer {
 
 /// Without the folders of `f (/a/b/c.py:12)`.
 fn subject<'a>(name: &'a str, _: &'a str) -> Cow<'a, str> {
-    let parts = name.split_once(" (").and_then(|(function, place)| Some((function, place.rsplit_once(['/', '\\'])?.1)));
+    let parts = name
+        .split_once(" (")
+        .and_then(|(function, file_offset)| Some((function, file_offset.rsplit_once(['/', '\\'])?.1)));
     parts.map_or(name.into(), |(function, file)| format!("{function} ({file}").into())
 }

@@ -17,7 +17,7 @@ pub const ANALYSIS: Analysis = Analysis {
 
 const SHOWN: &str = "counters.shown";
 const CHARTS_AT_FIRST: usize = 10;
-const MOST_SERIES: usize = 20;
+const MAX_SERIES: usize = 20;
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let counters = counters_by_title(context);
@@ -70,7 +70,7 @@ fn counters_by_title(context: Context<'_>) -> BTreeMap<String, Vec<&Counter>> {
 
 fn chart(context: Context<'_>, id: &str, title: &str, counters: &[&Counter]) -> Chart {
     let buckets = Buckets::new(context.range, context.pixels() / 2);
-    let series = counters.iter().take(MOST_SERIES).enumerate().map(|(color, counter)| {
+    let series = counters.iter().take(MAX_SERIES).enumerate().map(|(color, counter)| {
         let (before, samples) = split(counter, context.range);
         let mut points: Vec<_> = before.map(|value| (context.range.start.0 as f64, value)).into_iter().collect();
         points.extend(buckets.peaks(samples));
@@ -79,8 +79,8 @@ fn chart(context: Context<'_>, id: &str, title: &str, counters: &[&Counter]) -> 
     });
     let chart = Chart::new(id, title, context.time_axis(), Unit::Number).with_series(series);
     match counters.len() {
-        ..=MOST_SERIES => chart,
-        all => chart.described(format!("The first {MOST_SERIES} of {all} series. The table lists all.")),
+        ..=MAX_SERIES => chart,
+        all => chart.described(format!("The first {MAX_SERIES} of {all} series. The table lists all.")),
     }
 }
 

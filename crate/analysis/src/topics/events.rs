@@ -16,7 +16,7 @@ use crate::{Analyzer, Context};
 pub const ANALYSIS: Analysis = Analysis { findings, overview, ..Analysis::new("events", "Events", applies, blocks) };
 
 const BY_NAME: &str = "events.by_name";
-const MOST_SERIES: usize = 8;
+const MAX_SERIES: usize = 8;
 
 fn applies(analyzer: &Analyzer) -> bool {
     let trace = analyzer.trace();
@@ -69,7 +69,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 /// The first of `counts` each get a series, and all other names share one.
 fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
     let buckets = Buckets::new(context.range, ((total / 4).max(20) as usize).min(context.pixels() / 10));
-    let named = &counts[..counts.len().min(MOST_SERIES)];
+    let named = &counts[..counts.len().min(MAX_SERIES)];
     let mut sums = vec![vec![0u64; buckets.count]; named.len() + 1];
     for events in &context.trace.events {
         let sums = &mut sums[named.iter().position(|&(name, _)| name == events.name).unwrap_or(named.len())];

@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use tracedrop_engine::{Digester, Engine, LARGEST_SMALL_FILE, LoadError, Loader, Stored, small_content};
+use tracedrop_engine::{ChunkParser, Engine, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, small_content};
 use tracedrop_report::Query;
 
 use super::listing::{Kind, Listed, STANDARD_INPUT, list};
 use crate::failure::Failure;
 
 /// One thread records what the others parse, and keeps up with about this many.
-const MOST_THREADS: usize = 8;
-const FILES_A_THREAD: usize = 4;
+const MAX_THREADS: usize = 8;
+const FILES_PER_THREAD: usize = 4;
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
 /// It is opened for each read, because a trace may have more files than a process may hold open.
@@ -49,12 +49,12 @@ pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T,
     let files = list(paths)?;
     let size = files.iter().map(|file| if let Kind::File(size) = file.kind { size } else { 0 }).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut loader = Engine::loader_for(query).with_threads(threads).expecting(files.len());
     let options = loader.options().clone();
-    for batch in files.chunks(threads * FILES_A_THREAD) {
-        let digested = |file: &Listed| {
-            let Kind::File(size @ ..=LARGEST_SMALL_FILE) = file.kind else { return None };
+    for batch in files.chunks(threads * FILES_PER_THREAD) {
+        let parse_ahead = |file: &Listed| {
+            let Kind::File(size @ ..=MAX_SMALL_FILE_BYTES) = file.kind else { return None };
             if files.len() == 1 {
                 return None;
             }
@@ -62,17 +62,17 @@ pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T,
             let bytes = std::fs::read(&file.path).ok().filter(|bytes| bytes.len() as u64 >= size)?;
             let size = bytes.len() as u64;
             let content = small_content(&file.name, bytes)?;
-            Some((size, Digester::new(&options).digest(&content, 0), content))
+            Some((size, ChunkParser::new(&options).parse(&content, 0), content))
         };
-        for (listed, digested) in batch.iter().zip(batch.par_iter().map(digested).collect::<Vec<_>>()) {
-            let Some((size, digest, content)) = digested else {
+        for (listed, parse_ahead) in batch.iter().zip(batch.par_iter().map(parse_ahead).collect::<Vec<_>>()) {
+            let Some((size, parsed, content)) = parse_ahead else {
                 read_file(listed, &mut loader, &progress);
                 continue;
             };
             let Listed { name, path, .. } = listed;
             loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
             let mut file = loader.begin(name);
-            file.push_digested(&content, 0, &digest);
+            file.push_parsed(&content, 0, &parsed);
             loader.end(file);
             progress.inc(size);
         }

@@ -64,8 +64,8 @@ pub fn all_gcs(AllGcs { common, show_n_worst_joins }: AllGcs) -> Result<(), Fail
 
 pub fn single_gc(arguments: SingleGc) -> Result<(), Failure> {
     let SingleGc { common, gc_number, kind, only_stages_with_percent_time: least_percent, max_heaps } = arguments;
-    let most_heaps = max_heaps.map_or(usize::MAX, usize::from);
-    let wanted = Wanted { stages: kind != "phases", phases: kind != "stages", least_percent, most_heaps };
+    let max_heaps = max_heaps.map_or(usize::MAX, usize::from);
+    let wanted = Wanted { stages: kind != "phases", phases: kind != "stages", least_percent, max_heaps };
     print(&common, |joins| {
         let Some(gc) = joins.collections().find(|gc| gc.number == gc_number) else {
             let is_partial = joins.log.incomplete.contains(&gc_number)

@@ -25,7 +25,7 @@ pub struct Request<'a> {
     /// How each table is looked at, by its id.
     pub tables: &'a BTreeMap<String, TableQuery>,
     /// Whether the findings can wait. Those of the last request are then given again.
-    pub is_hurried: bool,
+    pub skip_findings: bool,
 }
 
 /// Where sections come from: one or two traces, or a saved report.

@@ -65,7 +65,7 @@ impl Subject for Runs {
         analysis.map(|analysis| self.engine.section(analysis, query)).or_else(|| self.comparison(query))
     }
 
-    fn surroundings(&mut self, Request { query, section, is_hurried, .. }: Request<'_>) -> View {
+    fn surroundings(&mut self, Request { query, section, skip_findings, .. }: Request<'_>) -> View {
         let (source, needs_reading) = (self.engine.source(), self.engine.needs_reading(query));
         if let Some(baseline) = self.baseline.as_ref().filter(|_| section == compare::SECTION) {
             let (name, facts) =
@@ -75,7 +75,7 @@ impl Subject for Runs {
         let (name, facts, context) = (source.name.clone(), source.facts(), self.engine.analyzer.context(query));
         self.overview.take_if(|(width, _)| *width != query.width);
         let overview = self.overview.get_or_insert_with(|| (query.width, context.overview())).1.clone();
-        if !is_hurried {
+        if !skip_findings {
             self.findings = context.findings();
         }
         let range_text = query.range.map(|range| range.describe());

@@ -87,8 +87,8 @@ fn check_process(engine: &mut Engine, process: &Value, complete: &[Value]) {
     );
     assert_eq!(joins.has_switches(), !process["worst_stolen"].is_null());
     if joins.has_switches() {
-        let thefts = joins.thefts(joins.collections()).into_iter().map(|it| {
-            let ([pid, name, tid], number) = (joins.thief(&it), |id: &str| id.parse::<i64>().ok());
+        let thefts = joins.preemptions(joins.collections()).into_iter().map(|it| {
+            let ([pid, name, tid], number) = (joins.preempted_by(&it), |id: &str| id.parse::<i64>().ok());
             let (start, length, switch) = (ms(it.range.start), ms(it.range.length()), it.switch);
             json!([
                 it.at.gc.number,
@@ -114,7 +114,7 @@ fn check_process(engine: &mut Engine, process: &Value, complete: &[Value]) {
 /// In the layout of the expected files.
 fn per_heap(joins: &Joins<'_>, gc: &Collection) -> Value {
     let chapters =
-        joins.break_down(gc, Wanted { stages: true, phases: true, least_percent: 0.0, most_heaps: usize::MAX });
+        joins.break_down(gc, Wanted { stages: true, phases: true, least_percent: 0.0, max_heaps: usize::MAX });
     let heap = |index: usize| {
         let rows = |names: Vec<Value>, is_wanted: fn(&&Chapter) -> bool| -> Value {
             let steps =

@@ -116,11 +116,11 @@ proptest! {
 
     #[test]
     fn the_programs_lines_may_land_anywhere_in_a_record_of_go(
-        places in prop::collection::vec(0..130usize, 1..12),
+        file_offsets in prop::collection::vec(0..130usize, 1..12),
         other in prop::sample::select(vec!["2026/03/04 10:11:14 GET /cart/580 200\n", "level=info msg=ready\n", "2026-03-04T10:11:14Z up\n", "10:11:14 up\n"]),
     ) {
         let pieces = (1..=4).flat_map(go_pieces).collect_vec();
-        let mixed = pieces.iter().enumerate().map(|(index, piece)| other.repeat(places.iter().filter(|&&at| at == index).count()) + piece);
+        let mixed = pieces.iter().enumerate().map(|(index, piece)| other.repeat(file_offsets.iter().filter(|&&at| at == index).count()) + piece);
         let last = go_pieces(5).concat();
         let answer = open(mixed.chain([last.clone()]).join("")).answer();
         prop_assert_eq!(answer.rows("gc.collections"), open(pieces.concat() + &last).answer().rows("gc.collections"));

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
-use tracedrop_engine::{Digester, Engine};
+use tracedrop_engine::{ChunkParser, Engine};
 
 use crate::support::{Answer, Ask, gzip, query, seeded};
 
@@ -16,19 +16,19 @@ fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)]) -> 
     let mut loader = Engine::loader_for(&query(choices));
     let options = loader.options().clone();
     let (mut file, mut adopted) = (loader.begin("trace"), 0);
-    let mut digesters: Vec<_> = (0..helpers).map(|_| Digester::new(&options)).collect();
+    let mut digesters: Vec<_> = (0..helpers).map(|_| ChunkParser::new(&options)).collect();
     // Two rounds are digested before any is pushed, as happens when helpers work ahead.
     for round in bytes.chunks(size).enumerate().collect::<Vec<_>>().chunks(2 * helpers.max(1)) {
-        let mut digest = |number: usize, chunk| {
-            digesters.get_mut(number % helpers.max(1)).map(|it| it.digest(chunk, (number * size) as u64))
+        let mut parsed = |number: usize, chunk| {
+            digesters.get_mut(number % helpers.max(1)).map(|it| it.parse(chunk, (number * size) as u64))
         };
-        let digests: Vec<_> = round.iter().map(|&(number, chunk)| digest(number, chunk).unwrap_or_default()).collect();
-        for (&(number, chunk), digest) in round.iter().zip(digests) {
+        let digests: Vec<_> = round.iter().map(|&(number, chunk)| parsed(number, chunk).unwrap_or_default()).collect();
+        for (&(number, chunk), parsed) in round.iter().zip(digests) {
             let helper = number % helpers.max(1);
-            if file.push_digested(chunk, helper, &digest) {
-                adopted += Digester::bounds(&digest).len();
+            if file.push_parsed(chunk, helper, &parsed) {
+                adopted += ChunkParser::bounds(&parsed).len();
             } else {
-                digesters[helper] = Digester::new(&options);
+                digesters[helper] = ChunkParser::new(&options);
             }
         }
     }

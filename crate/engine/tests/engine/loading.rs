@@ -6,7 +6,7 @@ use std::sync::Arc;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde_json::json;
-use tracedrop_engine::{Digester, Engine, Stored, small_content};
+use tracedrop_engine::{ChunkParser, Engine, Stored, small_content};
 
 use crate::support::{Answer, Ask, fixture, gzip, list, open, refusal, spans, tar, try_open};
 
@@ -98,8 +98,8 @@ fn files_that_come_as_digests_are_compared_in_every_byte() {
     let mut loader = Engine::loader();
     loader.open("read", Arc::new(trace.clone()));
     for (name, bytes) in [("copy", &trace), ("changed", &changed)] {
-        let (digest, mut file) = (Digester::new(loader.options()).digest(bytes, 0), loader.begin(name));
-        assert!(Digester::bounds(&digest).len() > bytes.len() / 2 && file.push_digested(bytes, 0, &digest));
+        let (parsed, mut file) = (ChunkParser::new(loader.options()).parse(bytes, 0), loader.begin(name));
+        assert!(ChunkParser::bounds(&parsed).len() > bytes.len() / 2 && file.push_parsed(bytes, 0, &parsed));
         loader.end(file);
     }
     let answer = Engine::new(loader).unwrap().answer();
@@ -199,8 +199,8 @@ fn zip(method: u8, content: &[u8], data: &[u8]) -> Vec<u8> {
     let header = [&[21, 0, 0, 0, method, 0, 0, 0, 33, 0][..], &sizes, &[1, 0, 0, 0]].concat();
     let entry = [&b"PK\x03\x04"[..], &header, b"a", data].concat();
     let directory = [&b"PK\x01\x02\x15\0"[..], &header, &[0; 14], b"a"].concat();
-    let places = [directory.len() as u32, entry.len() as u32].map(u32::to_le_bytes).concat();
-    [&entry, &directory, &b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &places, &[0, 0]].concat()
+    let file_offsets = [directory.len() as u32, entry.len() as u32].map(u32::to_le_bytes).concat();
+    [&entry, &directory, &b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &file_offsets, &[0, 0]].concat()
 }
 
 #[test]

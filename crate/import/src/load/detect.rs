@@ -8,7 +8,7 @@ use super::unknown_file;
 use crate::format::{FORMATS, Importer, Input, Start};
 use crate::formats::chrome_json;
 use crate::outcomes::duplicates::{Fingerprint, Fingerprinter};
-use crate::{Digester, HEAD_BYTES, ImportError, Options};
+use crate::{ChunkParser, HEAD_BYTES, ImportError, Options};
 
 /// One unpacked file on its way in.
 pub struct FileImport {
@@ -77,33 +77,33 @@ impl FileImport {
         self.fingerprinter.as_ref().map(Fingerprinter::finish).filter(|fingerprint| fingerprint.length == self.length)
     }
 
-    /// Whether its format is one that a [`Digester`] helps with.
-    pub fn takes_digests(&self) -> bool {
+    /// Whether its format is one that a [`ChunkParser`] helps with.
+    pub fn takes_parsed_chunks(&self) -> bool {
         self.search.is_none() && self.importer.as_ref().is_some_and(|&(id, _)| id == chrome_json::FORMAT.id)
     }
 
     /// Takes a digest in place of the bytes within its bounds, once all before them have been pushed.
     /// If it gives `false`, those bytes must be pushed too.
-    pub fn adopt(&mut self, helper: usize, digest: &[u8]) -> bool {
-        let is_ready = self.takes_digests() && !self.has_failed() && !digest.is_empty();
+    pub fn apply(&mut self, helper: usize, parsed: &[u8]) -> bool {
+        let is_ready = self.takes_parsed_chunks() && !self.has_failed() && !parsed.is_empty();
         let Some((_, importer)) = self.importer.as_mut().filter(|_| is_ready) else { return false };
-        let is_adopted = importer.adopt(helper, digest).unwrap_or_else(|cause| self.failure.replace(cause).is_some());
-        if is_adopted {
-            self.length += Digester::bounds(digest).len() as u64;
+        let is_applied = importer.apply(helper, parsed).unwrap_or_else(|cause| self.failure.replace(cause).is_some());
+        if is_applied {
+            self.length += ChunkParser::bounds(parsed).len() as u64;
         }
-        is_adopted
+        is_applied
     }
 
     /// Takes the next bytes together with their digest. Gives `false` if that helper's digester must be replaced.
-    pub fn push_digested(&mut self, chunk: &[u8], helper: usize, digest: &[u8]) -> bool {
-        let bounds = Digester::bounds(digest);
+    pub fn push_parsed(&mut self, chunk: &[u8], helper: usize, parsed: &[u8]) -> bool {
+        let bounds = ChunkParser::bounds(parsed);
         self.push(&chunk[..bounds.start]);
-        let is_adopted = self.adopt(helper, digest);
-        if is_adopted {
+        let is_applied = self.apply(helper, parsed);
+        if is_applied {
             self.add_to_fingerprint(&chunk[bounds.clone()]);
         }
-        self.push(&chunk[if is_adopted { bounds.end } else { bounds.start }..]);
-        is_adopted || digest.is_empty()
+        self.push(&chunk[if is_applied { bounds.end } else { bounds.start }..]);
+        is_applied || parsed.is_empty()
     }
 
     /// Whether the file has been refused, so that the rest need not be read.

@@ -6,29 +6,34 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, Scope};
 
-use crate::{Digester, FileImport, Options};
+use crate::{ChunkParser, FileImport, Options};
 
-const LARGEST_READ: usize = 1 << 20;
+const MAX_READ_BYTES: usize = 1 << 20;
 /// Threads are not worth starting for less.
-const LEAST_SHARED_BYTES: u64 = 1 << 20;
-const CHUNKS_A_THREAD: usize = 3;
+const MIN_SHARED_BYTES: u64 = 1 << 20;
+const CHUNKS_PER_THREAD: usize = 3;
 
 /// A chunk, its offset, and how often the helper's digester has had to be replaced.
-type Order = (Vec<u8>, u64, u64);
+type ChunkRequest = (Vec<u8>, u64, u64);
 
 struct Helper {
-    orders: Sender<Order>,
+    requests: Sender<ChunkRequest>,
     /// Each order comes back with its digest.
-    answers: Receiver<(Order, Vec<u8>)>,
+    answers: Receiver<(ChunkRequest, Vec<u8>)>,
     generation: u64,
 }
 
 /// `offset` counts the bytes that were read. What came before an error is pushed.
-pub fn pump(content: &mut dyn Read, file: &mut FileImport, offset: &mut u64, threads: usize) -> io::Result<()> {
+pub fn read_parallel(
+    content: &mut dyn Read,
+    file: &mut FileImport,
+    offset: &mut u64,
+    threads: usize,
+) -> io::Result<()> {
     let mut chunk = Vec::new();
     while !file.has_failed() && read(content, &mut chunk, offset)? {
         file.push(&chunk);
-        if threads > 1 && *offset >= LEAST_SHARED_BYTES && file.takes_digests() {
+        if threads > 1 && *offset >= MIN_SHARED_BYTES && file.takes_parsed_chunks() {
             return thread::scope(|scope| share(scope, content, file, offset, threads));
         }
     }
@@ -38,7 +43,7 @@ pub fn pump(content: &mut dyn Read, file: &mut FileImport, offset: &mut u64, thr
 /// Replaces the chunk with the next one, if there is one.
 fn read(content: &mut dyn Read, chunk: &mut Vec<u8>, offset: &mut u64) -> io::Result<bool> {
     // A decoder that meets damage drops what it made in that read, so reads stay small beside what came before.
-    chunk.resize((*offset / 16).clamp(512, LARGEST_READ as u64) as usize, 0);
+    chunk.resize((*offset / 16).clamp(512, MAX_READ_BYTES as u64) as usize, 0);
     loop {
         match content.read(chunk) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -62,20 +67,20 @@ fn share<'a>(
     let (mut turns, mut waiting, mut spare, mut outcome) =
         ((0..threads).cycle(), VecDeque::new(), Vec::new(), Ok(true));
     loop {
-        while matches!(outcome, Ok(true)) && !file.has_failed() && waiting.len() < threads * CHUNKS_A_THREAD {
+        while matches!(outcome, Ok(true)) && !file.has_failed() && waiting.len() < threads * CHUNKS_PER_THREAD {
             let (mut chunk, start) = (std::mem::take(&mut spare), *offset);
             outcome = read(content, &mut chunk, offset);
             if let (Ok(true), Some(turn)) = (&outcome, turns.next()) {
                 helpers[turn]
-                    .orders
+                    .requests
                     .send((chunk, start, helpers[turn].generation))
                     .map_err(|_| ErrorKind::BrokenPipe)?;
                 waiting.push_back(turn);
             }
         }
         let Some(turn) = waiting.pop_front() else { return outcome.map(drop) };
-        let ((chunk, _, generation), digest) = helpers[turn].answers.recv().map_err(|_| ErrorKind::BrokenPipe)?;
-        if !file.push_digested(&chunk, turn, &digest) {
+        let ((chunk, _, generation), parsed) = helpers[turn].answers.recv().map_err(|_| ErrorKind::BrokenPipe)?;
+        if !file.push_parsed(&chunk, turn, &parsed) {
             helpers[turn].generation = helpers[turn].generation.max(generation + 1);
         }
         spare = chunk;
@@ -84,17 +89,17 @@ fn share<'a>(
 
 impl Helper {
     fn start<'a>(scope: &'a Scope<'a, '_>, options: Arc<Options>) -> Helper {
-        let ((orders, ordered), (answer, answers)) = (channel::<Order>(), channel());
+        let ((requests, requested), (answer, answers)) = (channel::<ChunkRequest>(), channel());
         scope.spawn(move || {
-            let mut current = (0, Digester::new(&options));
-            ordered.into_iter().try_for_each(|order| {
-                if order.2 != current.0 {
-                    current = (order.2, Digester::new(&options));
+            let mut current = (0, ChunkParser::new(&options));
+            requested.into_iter().try_for_each(|request| {
+                if request.2 != current.0 {
+                    current = (request.2, ChunkParser::new(&options));
                 }
-                let digest = current.1.digest(&order.0, order.1);
-                answer.send((order, digest)).ok()
+                let parsed = current.1.parse(&request.0, request.1);
+                answer.send((request, parsed)).ok()
             })
         });
-        Helper { orders, answers, generation: 0 }
+        Helper { requests, answers, generation: 0 }
     }
 }

@@ -7,7 +7,7 @@ use tracedrop_trace::Source;
 
 use crate::format::{ARGUMENT_READERS, ArgumentReader, Pairs};
 use crate::unpack::archive::{Archive, Content, archive_of, visit_stored_tar, visit_streamed_tar, visit_zip};
-use crate::unpack::decompression_limit::Allowance;
+use crate::unpack::decompression_limit::DecompressionLimit;
 use crate::unpack::layers::{has_layer, unpacked};
 use crate::unpack::stored::{Buffered, Slice};
 use crate::{HEAD_BYTES, ImportError};
@@ -20,7 +20,7 @@ struct Search<'a> {
     path: &'a str,
     offset: u64,
     reader: &'a ArgumentReader,
-    allowance: Allowance,
+    limit: DecompressionLimit,
     found: Option<Pairs>,
 }
 
@@ -34,9 +34,9 @@ impl Files {
             return Err("The arguments are not shown, because standard input or a pipe cannot be read a second time. \
                         Save the trace as a file, and open that file.");
         }
-        let mut search = Search { path: &source.name, offset, reader, allowance: Allowance::new(), found: None };
+        let mut search = Search { path: &source.name, offset, reader, limit: DecompressionLimit::new(), found: None };
         for (name, file) in &self.0 {
-            search.allowance.earn(file.size);
+            search.limit.earn(file.size);
             search.visit(name, Content::Stored(file.clone()));
         }
         search.found.ok_or("The arguments are not shown: they are over 1 MB long, or the file has changed or moved.")
@@ -82,7 +82,7 @@ impl Search<'_> {
     }
 
     fn enter_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, mut content) = unpacked(Box::new(stream), &self.allowance)?;
+        let (head, mut content) = unpacked(Box::new(stream), &self.limit)?;
         match archive_of(&head) {
             Some(Archive::Tar) => {
                 visit_streamed_tar(&mut content, &mut |path, content| self.visit(&format!("{name}/{path}"), content))?

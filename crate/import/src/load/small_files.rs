@@ -4,30 +4,30 @@ use std::io::Read;
 use std::sync::Arc;
 
 use crate::outcomes::is_system_litter;
-use crate::unpack::decompression_limit::Allowance;
+use crate::unpack::decompression_limit::DecompressionLimit;
 use crate::unpack::layers::{has_doubtful_layer, peek, unpacked};
 use crate::unpack::stored::Slice;
 use crate::{Loader, Stored};
 
 /// A larger file is worth sharing out by itself.
-pub const LARGEST_SMALL_FILE: u64 = 4 << 20;
-const MOST_UNPACKED_BYTES: u64 = 64 << 20;
+pub const MAX_SMALL_FILE_BYTES: u64 = 4 << 20;
+const MAX_UNPACKED_BYTES: u64 = 64 << 20;
 
 /// A file's content without its compression, if that can be [pushed](Loader::begin).
 pub fn pushable_content(name: &str, file: Arc<dyn Stored>) -> Option<Box<dyn Read>> {
-    let allowance = Allowance::new();
-    allowance.earn(file.size());
+    let limit = DecompressionLimit::new();
+    limit.earn(file.size());
     let (packed_head, packed) = peek(Box::new(Slice::whole(file).reader()));
     if has_doubtful_layer(name, &packed_head) {
         return None;
     }
-    let (head, content) = unpacked(packed, &allowance).ok()?;
+    let (head, content) = unpacked(packed, &limit).ok()?;
     (Loader::can_push(name, &head) && !is_system_litter(name)).then_some(content)
 }
 
 /// All of that content, unless it is damaged or large. The loader deals with those.
 pub fn small_content(name: &str, bytes: Vec<u8>) -> Option<Vec<u8>> {
     let mut content = Vec::with_capacity(bytes.len());
-    let size = pushable_content(name, Arc::new(bytes))?.take(MOST_UNPACKED_BYTES).read_to_end(&mut content).ok()?;
-    ((size as u64) < MOST_UNPACKED_BYTES).then_some(content)
+    let size = pushable_content(name, Arc::new(bytes))?.take(MAX_UNPACKED_BYTES).read_to_end(&mut content).ok()?;
+    ((size as u64) < MAX_UNPACKED_BYTES).then_some(content)
 }

@@ -32,7 +32,7 @@ pub const EARLY_END_PROBLEMS: &[&str] = &["truncated", "unterminated"];
 const NO_WHOLE_TRACE: &str = "before any trace in it can be read; copy or download it again";
 
 #[derive(Default)]
-pub struct Collected {
+pub struct Outcomes {
     pub options: Arc<Options>,
     /// Those that belong to no fragment, such as an archive's.
     pub problems: Problems,
@@ -51,9 +51,9 @@ struct BrokenArchive {
     kind: ProblemKind,
 }
 
-impl Collected {
-    pub fn new(options: Options) -> Collected {
-        Collected { options: Arc::new(options), ..Collected::default() }
+impl Outcomes {
+    pub fn new(options: Options) -> Outcomes {
+        Outcomes { options: Arc::new(options), ..Outcomes::default() }
     }
 
     /// The id for the fragment that is kept next.
@@ -76,7 +76,7 @@ impl Collected {
         }
     }
 
-    /// As [`Collected::keep`], unless an earlier trace had the same content.
+    /// As [`Outcomes::keep`], unless an earlier trace had the same content.
     pub fn keep_once(&mut self, name: &str, content: Option<Fingerprint>, result: Result<Vec<Fragment>, ImportError>) {
         if let Some(content) = content.filter(|_| result.is_ok()) {
             if let Some(original) = self.originals.get(&content) {
@@ -172,9 +172,9 @@ mod tests {
     fn a_label_follows_the_name_of_its_file() {
         let mut fragments = vec![Fragment::new(SourceId::new(0), "log"), Fragment::new(SourceId::new(1), "log")];
         fragments[1].source.name = "api-1".to_owned();
-        let mut collected = Collected::default();
-        collected.keep("compose.log", Ok(fragments));
-        let names = collected.into_trace().unwrap().sources.into_iter().map(|source| source.name).collect_vec();
+        let mut outcomes = Outcomes::default();
+        outcomes.keep("compose.log", Ok(fragments));
+        let names = outcomes.into_trace().unwrap().sources.into_iter().map(|source| source.name).collect_vec();
         assert_eq!(names, ["compose.log", "compose.log (api-1)"]);
     }
 }

@@ -1,11 +1,11 @@
 //! Reads little-endian binary records, and cuts pushed chunks into whole ones.
 
-use tracedrop_trace::{Fragment, Place, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity};
 
 use crate::ImportError;
 use crate::format::Importer;
 
-pub const LARGEST_RECORD: usize = 64 << 20;
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
 const UNFRAMED: ProblemKind = ProblemKind {
     id: "damaged",
@@ -176,7 +176,7 @@ impl<R: RecordReader> Importer for Records<R> {
                         self.progress = Progress::Ended;
                     }
                 }
-                Framed::Needs(length) if length > LARGEST_RECORD as u64 + 64 => {
+                Framed::Needs(length) if length > MAX_RECORD_BYTES as u64 + 64 => {
                     return Err(ImportError::PastLimit { what: "a record larger than 64 MB", offset: self.offset });
                 }
                 Framed::Needs(length) => self.needed = (length as usize).max(bytes.len() + 1),
@@ -198,7 +198,7 @@ impl<R: RecordReader> Importer for Records<R> {
         };
         let mut fragments = self.reader.finish()?;
         if let (Some(kind), Some(first)) = (problem, fragments.first_mut()) {
-            first.problems.record(&kind, Place::new(first.source_id, self.offset));
+            first.problems.record(&kind, FileOffset::new(first.source_id, self.offset));
         }
         Ok(fragments)
     }

@@ -1,13 +1,13 @@
 //! Cuts pushed chunks into lines, for the formats that are text with a record a line.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, Place, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
+use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
 
 use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix};
 use crate::ImportError;
 use crate::format::{FORMATS, Importer, Input, Start};
 
-const LONGEST_LINE: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 /// Each container counts as a file, and a drop has at most this many.
 const MAX_SOURCES: usize = 100_000;
 
@@ -48,7 +48,7 @@ pub trait LineReader: Sized {
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub text: &'a [u8],
-    pub place: Place,
+    pub file_offset: FileOffset,
     /// Whether the file ends without ending this line.
     pub is_open: bool,
 }
@@ -86,7 +86,7 @@ impl Verdict {
             Verdict::Broken => &BROKEN_LINE,
             Verdict::Unknown => &UNKNOWN_RECORD,
         };
-        fragment.problems.quote(problem, line.place, line.text);
+        fragment.problems.quote(problem, line.file_offset, line.text);
     }
 }
 
@@ -110,7 +110,7 @@ pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
 
 #[inline]
 pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
-    if line_bytes > LONGEST_LINE {
+    if line_bytes > MAX_LINE_BYTES {
         Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset })
     } else {
         Ok(())
@@ -169,7 +169,7 @@ impl<R: LineReader> Lines<R> {
         let is_current = !self.positions.is_empty() && self.streams[self.current].label == label;
         let has_stream = is_current || self.switch_to(label, text, offset)?;
         let Stream { reader, fragment, .. } = &mut self.streams[self.current];
-        let line = Line { text, place: fragment.place(offset), is_open };
+        let line = Line { text, file_offset: fragment.file_offset(offset), is_open };
         let read = |reader: &mut R, fragment: &mut Fragment| {
             if has_stream { reader.read(line, fragment) } else { Verdict::Other }
         };
@@ -213,7 +213,7 @@ impl<R: LineReader> Lines<R> {
         let is_cut_prefix = text.is_empty() && !label.is_empty();
         if is_cut_entry || is_cut_prefix || (is_cut_label && !text.is_empty()) {
             let fragment = &mut self.streams[self.current].fragment;
-            fragment.problems.quote(&CUT_LINE, fragment.place(self.offset), &line);
+            fragment.problems.quote(&CUT_LINE, fragment.file_offset(self.offset), &line);
             return Ok(());
         }
         let is_open = !docker_message(last).is_some_and(|message| message.ends_with(b"\n"));

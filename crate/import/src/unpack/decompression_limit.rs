@@ -6,37 +6,37 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 const FREE_BYTES: i64 = 1 << 30;
 /// Twice what one layer of gzip can reach.
-const MOST_GROWTH: i64 = 2000;
+const MAX_GROWTH: i64 = 2000;
 
 /// In unpacked bytes. Copies share one amount.
 #[derive(Clone)]
-pub struct Allowance(Arc<AtomicI64>);
+pub struct DecompressionLimit(Arc<AtomicI64>);
 
 struct Metered<R> {
     reader: R,
-    allowance: Allowance,
+    limit: DecompressionLimit,
     /// What each byte adds.
     rate: i64,
 }
 
-impl Allowance {
-    pub fn new() -> Allowance {
-        Allowance(Arc::new(FREE_BYTES.into()))
+impl DecompressionLimit {
+    pub fn new() -> DecompressionLimit {
+        DecompressionLimit(Arc::new(FREE_BYTES.into()))
     }
 
     /// Adds what a packed file of this size may unpack to.
     pub fn earn(&self, bytes: u64) {
-        self.0.fetch_add(bytes.min(1 << 44) as i64 * MOST_GROWTH, Relaxed);
+        self.0.fetch_add(bytes.min(1 << 44) as i64 * MAX_GROWTH, Relaxed);
     }
 
     /// The same for a file whose size is not known.
     pub fn earning<R: Read>(&self, reader: R) -> impl Read + use<R> {
-        Metered { reader, allowance: self.clone(), rate: MOST_GROWTH }
+        Metered { reader, limit: self.clone(), rate: MAX_GROWTH }
     }
 
     /// A reader that fails once the allowance is spent.
     pub fn spending<R: Read>(&self, reader: R) -> impl Read + use<R> {
-        Metered { reader, allowance: self.clone(), rate: -1 }
+        Metered { reader, limit: self.clone(), rate: -1 }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -46,9 +46,9 @@ impl Allowance {
 
 impl<R: Read> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.allowance.is_spent() {
+        if self.limit.is_spent() {
             return Err(ErrorKind::QuotaExceeded.into());
         }
-        self.reader.read(buffer).inspect(|&count| _ = self.allowance.0.fetch_add(count as i64 * self.rate, Relaxed))
+        self.reader.read(buffer).inspect(|&count| _ = self.limit.0.fetch_add(count as i64 * self.rate, Relaxed))
     }
 }

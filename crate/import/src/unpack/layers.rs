@@ -9,13 +9,13 @@ use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::archive::archive_of;
-use super::decompression_limit::Allowance;
+use super::decompression_limit::DecompressionLimit;
 use super::{HEAD_BYTES, base_name};
 use crate::ImportError;
 use crate::format::is_claimed;
 
-const MOST_LAYERS: usize = 4;
-const LARGEST_XZ_DICTIONARY_KB: u32 = 512 << 10;
+const MAX_LAYERS: usize = 4;
+const MAX_XZ_DICTIONARY_KB: u32 = 512 << 10;
 
 #[derive(Clone, Copy)]
 enum Layer {
@@ -59,7 +59,7 @@ pub fn has_doubtful_layer(name: &str, head: &[u8]) -> bool {
         let has_ctf_magic = matches!(inner, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
         has_ctf_magic || archive_of(inner).is_some() || is_claimed(inner)
     };
-    !unpacked(Box::new(head), &Allowance::new()).is_ok_and(|(inner, _)| is_known(&inner))
+    !unpacked(Box::new(head), &DecompressionLimit::new()).is_ok_and(|(inner, _)| is_known(&inner))
 }
 
 /// A copy of a reader's first bytes, and a reader that still gives all bytes.
@@ -75,11 +75,11 @@ pub fn peek<'a>(mut reader: Box<dyn Read + 'a>) -> (Vec<u8>, Box<dyn Read + 'a>)
 /// A file's content with every layer taken off, and a copy of its first bytes.
 pub fn unpacked<'a>(
     mut reader: Box<dyn Read + 'a>,
-    allowance: &Allowance,
+    limit: &DecompressionLimit,
 ) -> Result<(Vec<u8>, Box<dyn Read + 'a>), ImportError> {
-    for _ in 0..=MOST_LAYERS {
+    for _ in 0..=MAX_LAYERS {
         // Each layer is metered, since an inner one may take any amount and give nothing.
-        let (head, mut whole) = peek(Box::new(allowance.spending(reader)));
+        let (head, mut whole) = peek(Box::new(limit.spending(reader)));
         let buffered = |whole| BufReader::with_capacity(1 << 16, whole);
         reader = match layer(&head) {
             None => return Ok((head, whole)),
@@ -89,7 +89,7 @@ pub fn unpacked<'a>(
             }
             Some(Layer::Gzip) => Box::new(GzipMembers(Some(GzDecoder::new(buffered(whole))))),
             Some(Layer::Zstd) => Box::new(zstd(buffered(whole))),
-            Some(Layer::Xz) => Box::new(Xz(XzReader::new_mem_limit(buffered(whole), true, LARGEST_XZ_DICTIONARY_KB))),
+            Some(Layer::Xz) => Box::new(Xz(XzReader::new_mem_limit(buffered(whole), true, MAX_XZ_DICTIONARY_KB))),
             Some(Layer::ByteOrderMark) => {
                 Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole))
             }

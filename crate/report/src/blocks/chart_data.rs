@@ -2,8 +2,8 @@
 
 use crate::{Cell, Chart, Column, Lane, Mark, Series, Table, cells, counted, shortened};
 
-const MOST_DESCRIBED: usize = 5;
-const LONGEST_NAME: usize = 60;
+const MAX_DESCRIBED: usize = 5;
+const MAX_NAME_BYTES: usize = 60;
 
 impl Chart {
     /// What is drawn: its boxes, its bars, or the points of its series.
@@ -42,7 +42,7 @@ impl Chart {
         });
         let lanes = self.named_lanes().filter_map(|(name, lane)| {
             let longest = lane.bars.iter().max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
-            let (count, label) = (counted(lane.bars.len() as u64, "bar"), shortened(&longest.label, LONGEST_NAME));
+            let (count, label) = (counted(lane.bars.len() as u64, "bar"), shortened(&longest.label, MAX_NAME_BYTES));
             Some((
                 name,
                 format!("{count}; the widest is {}", format!("{label} {}", x(longest.end - longest.start)).trim()),
@@ -51,10 +51,10 @@ impl Chart {
         let series = self.series.iter().filter_map(|series| Some((&*series.name, self.course_of(series)?)));
         let mut parts = boxes.chain(lanes).chain(series);
         let mut text = format!("From {} to {}.", x(self.x.min), x(self.x.max));
-        for (name, words) in parts.by_ref().take(MOST_DESCRIBED) {
+        for (name, words) in parts.by_ref().take(MAX_DESCRIBED) {
             text += &format!(
                 " {}: {words}.",
-                if name.is_empty() { "Next row".to_owned() } else { shortened(name, LONGEST_NAME) }
+                if name.is_empty() { "Next row".to_owned() } else { shortened(name, MAX_NAME_BYTES) }
             );
         }
         match parts.count() {

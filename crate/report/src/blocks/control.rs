@@ -55,7 +55,7 @@ pub struct Choice {
 }
 
 /// A list longer than this is no help, and would make the report grow with the trace.
-const MOST_OPTIONS: usize = 200;
+const MAX_OPTIONS: usize = 200;
 
 impl Choice {
     /// An option without a hint.
@@ -102,7 +102,7 @@ impl Control {
         for option in options {
             let matches = search.is_empty()
                 || [&option.label, &option.group].iter().any(|text| text.to_lowercase().contains(&search));
-            if chosen.contains(&option.value) || (matches && listed.len() < MOST_OPTIONS) {
+            if chosen.contains(&option.value) || (matches && listed.len() < MAX_OPTIONS) {
                 listed.push(option);
             } else if matches {
                 unlisted += 1;

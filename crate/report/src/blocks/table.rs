@@ -89,7 +89,7 @@ pub struct ColumnLink {
 
 /// The id of the column that indents the one before it.
 const DEPTH: &str = "depth";
-const LONGEST_PATH: usize = 48;
+const MAX_PATH_LENGTH: usize = 48;
 
 fn usual_rows_in_view() -> usize {
     16
@@ -247,7 +247,7 @@ impl Column {
     fn format(&self, cell: &Cell) -> String {
         match cell {
             Cell::Null if let Some(absent) = &self.absent => absent.clone(),
-            Cell::Text(path) if self.is_path => crate::units::shortened_from_left(path, LONGEST_PATH),
+            Cell::Text(path) if self.is_path => crate::units::shortened_from_left(path, MAX_PATH_LENGTH),
             Cell::Integer(time) if self.is_in_seconds => crate::seconds(*time),
             _ if self.is_signed && cell.number() > Some(0.0) => format!("+{}", cell.format(self.unit)),
             _ => cell.format(self.unit),

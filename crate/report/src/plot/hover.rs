@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Plot;
 use crate::{Link, Mark, Series, shortened};
 
-const MOST_ROWS: usize = 14;
+const MAX_ROWS: usize = 14;
 
 /// How many CSS pixels from a point the pointer may be.
 const REACH: f64 = 40.0;
@@ -96,10 +96,10 @@ impl Plot {
         }
         let areas: Vec<_> =
             values.iter().filter(|(series, _)| series.mark == Mark::Area).map(|&(_, value)| value).collect();
-        if values.len() > MOST_ROWS {
+        if values.len() > MAX_ROWS {
             values.sort_by(|a, b| b.1.total_cmp(&a.1));
         }
-        let mut rows: Vec<_> = values.iter().take(MOST_ROWS).map(|&(series, value)| self.row(series, value)).collect();
+        let mut rows: Vec<_> = values.iter().take(MAX_ROWS).map(|&(series, value)| self.row(series, value)).collect();
         if areas.len() > 1 {
             rows.push(HoverRow {
                 color: None,

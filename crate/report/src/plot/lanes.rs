@@ -8,7 +8,7 @@ use super::draw::Drawn;
 use super::{CHARACTER_WIDTH, Hover, HoverRow, Plot};
 use crate::{Bar, shortened};
 
-const LEAST_LABEL_CHARACTERS: usize = 4;
+const MIN_LABEL_CHARACTERS: usize = 4;
 
 /// In CSS pixels. Many lanes are drawn low, but no lower than their names.
 pub fn lane_height(count: usize) -> f64 {
@@ -40,7 +40,7 @@ impl Plot {
                     color.filled(),
                 ))?;
                 let room = ((right - left - 6.0) / CHARACTER_WIDTH) as usize;
-                if room >= LEAST_LABEL_CHARACTERS && !bar.label.is_empty() {
+                if room >= MIN_LABEL_CHARACTERS && !bar.label.is_empty() {
                     self.text(
                         root,
                         &shortened(&bar.label, room),

@@ -9,8 +9,8 @@ use crate::{Block, Cell, Chart, Layout, Report, Table, Tone, Unit, grouped};
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const CHART_WIDTH: f64 = 1000.0;
 
-/// Writes a report with its charts, and at most `most_rows` rows of each table.
-pub fn html(report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+/// Writes a report with its charts, and at most `max_rows` rows of each table.
+pub fn html(report: &Report, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let (title, style) = (escape(&report.title()), include_str!("html.css"));
     writeln!(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
     writeln!(out, "<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">")?;
@@ -25,36 +25,36 @@ pub fn html(report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Resul
     writeln!(out, "</nav>")?;
     for section in &report.sections {
         writeln!(out, "<h2 id=\"{}\">{}</h2>", escape(&section.id), escape(&section.title))?;
-        section.blocks.iter().try_for_each(|it| block(it, most_rows, out))?;
+        section.blocks.iter().try_for_each(|it| block(it, max_rows, out))?;
     }
     writeln!(out, "</main>\n</html>")
 }
 
-fn block(block: &Block, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+fn block(block: &Block, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     match block {
         Block::Table(table) if !table.rows.is_empty() => {
             writeln!(out, "<h3>{}</h3>", escape(&table.title))?;
             paragraph("hint", &table.description, out)?;
-            rows(table, most_rows, out)
+            rows(table, max_rows, out)
         }
-        Block::Chart(chart) => figure(chart, most_rows, out),
+        Block::Chart(chart) => figure(chart, max_rows, out),
         Block::Control(control) => paragraph("choice", &control.in_words().unwrap_or_default(), out),
         Block::Note(note) if note.link.is_none() => paragraph(class_of(note.tone), &note.text, out),
         Block::Text(output) => {
-            let lines = output.text.lines().take(most_rows).map(|line| escape(&line.replace('\t', " ")) + "\n");
+            let lines = output.text.lines().take(max_rows).map(|line| escape(&line.replace('\t', " ")) + "\n");
             writeln!(
                 out,
                 "<h3>{}</h3>\n<pre tabindex=\"0\">{}</pre>",
                 escape(&output.title),
                 lines.collect::<String>()
             )?;
-            rest(output.text.lines().count(), most_rows, out)
+            rest(output.text.lines().count(), max_rows, out)
         }
         Block::Table(_) | Block::Note(_) => Ok(()),
     }
 }
 
-fn rows(table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+fn rows(table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let class = |unit| if unit == Unit::Text { " class=\"text\"" } else { "" };
     let layout = if table.layout == Layout::Figures { " figures" } else { "" };
     write!(
@@ -66,7 +66,7 @@ fn rows(table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> 
         write!(out, "<th{} title=\"{}\">{}", class(column.unit), escape(&column.help), escape(&column.title))?;
     }
     write!(out, "\n<tbody>")?;
-    for (number, row) in table.rows.iter().enumerate().take(most_rows) {
+    for (number, row) in table.rows.iter().enumerate().take(max_rows) {
         write!(out, "\n<tr>")?;
         for (index, column) in table.shown_columns() {
             let (text, exact) = (table.format(number, index), row[index].exact(column.unit));
@@ -76,10 +76,10 @@ fn rows(table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> 
         }
     }
     writeln!(out, "\n</table></div>")?;
-    rest(table.rows.len(), most_rows, out)
+    rest(table.rows.len(), max_rows, out)
 }
 
-fn figure(chart: &Chart, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+fn figure(chart: &Chart, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let appearance =
         Appearance { width: CHART_WIDTH, pixel_ratio: 1.0, theme: Theme::Light, compact: false, hidden: Vec::new() };
     let svg = Plot::new(chart.clone(), appearance).figure_as_svg().map_err(io::Error::other)?;
@@ -90,7 +90,7 @@ fn figure(chart: &Chart, most_rows: usize, out: &mut dyn Write) -> io::Result<()
     )?;
     writeln!(out, "<details><summary>Its data</summary>")?;
     paragraph("hint", &chart.summary(), out)?;
-    rows(&chart.table(), most_rows, out)?;
+    rows(&chart.table(), max_rows, out)?;
     writeln!(out, "</details>")
 }
 

@@ -38,12 +38,12 @@ impl Style for Markdown {
         Cow::Owned(escaped)
     }
 
-    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let mut line = |cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | "));
         let columns = || table.shown_columns();
         line(columns().map(|(_, column)| self.escape(&column.title).into_owned()).collect())?;
         line(columns().map(|(_, column)| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned()).collect())?;
         let cells = |row| columns().map(|(index, _)| self.escape(&table.format(row, index)).into_owned()).collect();
-        (0..table.rows.len()).take(most_rows).try_for_each(|row| line(cells(row)))
+        (0..table.rows.len()).take(max_rows).try_for_each(|row| line(cells(row)))
     }
 }

@@ -34,11 +34,11 @@ pub trait Style {
     /// Makes text safe to write.
     fn escape<'a>(&self, text: &'a str) -> Cow<'a, str>;
 
-    /// The header and the first `most_rows` rows.
-    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()>;
+    /// The header and the first `max_rows` rows.
+    fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()>;
 
-    /// Writes a report, with at most `most_rows` rows of each table.
-    fn report(&self, report: &Report, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes a report, with at most `max_rows` rows of each table.
+    fn report(&self, report: &Report, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         self.heading(1, &report.title(), out)?;
         report.subtitles().iter().try_for_each(|line| writeln!(out, "{}\n", self.escape(line)))?;
         if !report.findings.is_empty() {
@@ -55,7 +55,7 @@ pub trait Style {
                         if !table.description.is_empty() {
                             writeln!(out, "{}\n", self.escape(&table.description))?;
                         }
-                        self.table(table, most_rows, out)?;
+                        self.table(table, max_rows, out)?;
                         writeln!(out)?;
                     }
                     Block::Note(note) if note.link.is_none() => writeln!(out, "{}\n", self.escape(&note.text))?,
@@ -66,15 +66,15 @@ pub trait Style {
         Ok(())
     }
 
-    /// Writes at most `most_rows` rows of a table, and says how many more there are.
-    fn table(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes at most `max_rows` rows of a table, and says how many more there are.
+    fn table(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         if table.layout == Layout::Figures && !table.rows.is_empty() {
             return table.shown_columns().try_for_each(|(index, column)| {
                 writeln!(out, "- {}: {}", self.escape(&column.title), self.escape(&table.format(0, index)))
             });
         }
-        self.rows(table, most_rows, out)?;
-        match table.rows.len().saturating_sub(most_rows) {
+        self.rows(table, max_rows, out)?;
+        match table.rows.len().saturating_sub(max_rows) {
             0 => Ok(()),
             more => {
                 writeln!(out, "\n… and {} more; `--table {}` prints all.", grouped(more as i64), self.escape(&table.id))

@@ -9,7 +9,7 @@ use super::{Style, printable};
 use crate::{Table, Unit, shortened};
 
 /// Text in any column but the last is cut to this, so that one long name does not push all numbers off the screen.
-const WIDEST_TEXT: usize = 72;
+const MAX_TEXT_WIDTH: usize = 72;
 
 /// Plain text in aligned columns.
 #[derive(Default)]
@@ -31,22 +31,22 @@ impl Style for Text {
         printable(text)
     }
 
-    fn rows(&self, table: &Table, most_rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let last = table.shown_columns().count() - 1;
         let format = |row: usize| {
-            let most = |position| if position == last { usize::MAX } else { WIDEST_TEXT };
+            let most = |position| if position == last { usize::MAX } else { MAX_TEXT_WIDTH };
             let cells = table.shown_columns().map(|(index, _)| table.format(row, index).replace('\u{a0}', " "));
             cells.enumerate().map(|(position, text)| shortened(&printable(&text), most(position))).collect()
         };
         let header = table.shown_columns().map(|(_, column)| printable(&column.title).into_owned()).collect::<Vec<_>>();
-        let body = (0..table.rows.len()).take(most_rows).map(format);
+        let body = (0..table.rows.len()).take(max_rows).map(format);
         let lines: Vec<Vec<String>> = [header].into_iter().chain(body).collect();
         let widths: Vec<_> =
             (0..=last).map(|index| lines.iter().map(|line| line[index].width()).max().unwrap_or(0)).collect();
         for (number, line) in lines.iter().enumerate() {
             let mut text = String::new();
             for ((cell, (index, column)), width) in line.iter().zip(table.shown_columns()).zip(&widths) {
-                let padding = " ".repeat(width.saturating_sub(cell.width()).min(2 * WIDEST_TEXT));
+                let padding = " ".repeat(width.saturating_sub(cell.width()).min(2 * MAX_TEXT_WIDTH));
                 let is_red = self.has_color && number > 0 && table.marked.contains(&(number - 1, index));
                 let cell = &if is_red { format!("\x1b[31m{cell}\x1b[0m") } else { cell.clone() };
                 text.extend(if column.unit == Unit::Text { ["  ", cell, &padding] } else { ["  ", &padding, cell] });

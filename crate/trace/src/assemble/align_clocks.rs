@@ -4,7 +4,7 @@ use crate::{Clock, Nanos, SourceId, TimeRange, Trace, Track, TrackId};
 
 /// Files on the wall clock that lie further apart than this are taken for separate runs. On one time axis they would
 /// be two slivers with nothing between them.
-const LONGEST_GAP: Nanos = Nanos(600_000_000_000);
+const MAX_GAP: Nanos = Nanos(600_000_000_000);
 
 pub fn move_to_origin(trace: &mut Trace) {
     let bounds = bounds_by_source(trace);
@@ -91,7 +91,7 @@ fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> (Vec<Nanos>, usize) {
     let mut run: Option<TimeRange> = None;
     for (start, end, index) in files {
         let file = TimeRange { start, end };
-        let earlier = run.filter(|run| start - run.end <= LONGEST_GAP);
+        let earlier = run.filter(|run| start - run.end <= MAX_GAP);
         timelines -= usize::from(earlier.is_some());
         let joined = earlier.map_or(file, |run| run.union(file));
         origins[index] -= start - joined.start;

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use crate::fragment::TrackRows;
 use crate::storage::span_rows::SpanRow;
 use crate::{
-    Column, Counter, Edge, Events, Fragment, Label, LabelId, Moment, NameId, Nanos, Source, SourceId, Switch, Trace,
-    Track, TrackId, TrackKey, TrackKind,
+    BeginOrEnd, Column, Counter, Events, Fragment, InstantEvent, Label, LabelId, NameId, Nanos, Source, SourceId,
+    Switch, Trace, Track, TrackId, TrackKey, TrackKind,
 };
 
 /// A track's rows from all fragments, still unmerged and unpaired.
@@ -15,7 +15,7 @@ pub struct PendingRows {
     /// Each block is sorted.
     pub spans: Vec<Vec<SpanRow>>,
     pub cpu_times: Column<Nanos>,
-    pub edges: Vec<Vec<Edge>>,
+    pub edges: Vec<Vec<BeginOrEnd>>,
     pub empty_spans_are_instants: bool,
 }
 
@@ -67,7 +67,7 @@ impl Merged {
         for track in &tracks {
             self.pending[track.index()].empty_spans_are_instants = fragment.empty_spans_are_instants;
         }
-        self.trace.instants.extend(fragment.instants.into_rows().map(|instant| Moment {
+        self.trace.instants.extend(fragment.instants.into_rows().map(|instant| InstantEvent {
             track: tracks[instant.track.index()],
             label: renaming.labels[instant.label.index()],
             ..instant

@@ -46,7 +46,7 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
 fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut Pairer) {
     let PendingRows { mut spans, mut cpu_times, edges, empty_spans_are_instants } = rows;
     let mut nester = Nester::new(track, empty_spans_are_instants);
-    let lanes = sorted(edges, |edge| (edge.lane, edge.time, edge.place)).chunk_by(|edge| edge.lane);
+    let lanes = sorted(edges, |edge| (edge.lane, edge.time, edge.file_offset)).chunk_by(|edge| edge.lane);
     for (_, lane) in &lanes {
         spans.extend(pairer.pair(lane, &trace.labels, &mut cpu_times, &mut trace.problems).into_sorted_blocks());
         // Async spans nest only within their id, while all lanes of a thread share its stack.

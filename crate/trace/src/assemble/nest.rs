@@ -1,7 +1,7 @@
 //! Finds each span's parent, with a stack and no recursion, so spans nest to any depth.
 
 use crate::storage::span_rows::SpanRow;
-use crate::{Column, Moment, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
+use crate::{Column, InstantEvent, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
 
 const OVERLAPPING: ProblemKind = ProblemKind {
     id: "overlapping",
@@ -36,7 +36,8 @@ impl Nester {
 
     #[inline(always)]
     fn add(&mut self, row: SpanRow, cpu_times: &Column<Nanos>, trace: &mut Trace) {
-        let moment = Moment { time: row.start, track: self.track, label: row.label, place: row.place };
+        let moment =
+            InstantEvent { time: row.start, track: self.track, label: row.label, file_offset: row.file_offset };
         if row.start == row.end && self.empty_spans_are_instants {
             return trace.instants.push(moment);
         }
@@ -48,14 +49,15 @@ impl Nester {
         };
         if nesting == Nesting::Overlapping && trace.track(self.track).key.kind == TrackKind::Thread {
             trace.tracks[self.track.index()].is_nested = false;
-            trace.problems.record(&OVERLAPPING, row.place);
+            trace.problems.record(&OVERLAPPING, row.file_offset);
         }
         let inside = if row.end == SpanRow::UNFINISHED {
             trace.unfinished.push(moment);
-            trace.problems.record(&UNFINISHED, row.place);
+            trace.problems.record(&UNFINISHED, row.file_offset);
             Nesting::Outermost
         } else {
-            let id = trace.spans.push(TimeRange { start: row.start, end: row.end }, row.label, nesting, row.place);
+            let id =
+                trace.spans.push(TimeRange { start: row.start, end: row.end }, row.label, nesting, row.file_offset);
             if let Some(index) = row.cpu_row.checked_sub(1) {
                 trace.spans.push_cpu_time(cpu_times[index as usize]);
             }

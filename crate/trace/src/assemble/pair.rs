@@ -1,7 +1,7 @@
 //! Pairs begins with ends, in constant time an edge however many spans are open.
 
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
-use crate::{Column, Edge, EdgeKind, Labels, Nanos, Place, ProblemKind, Problems, Severity};
+use crate::{BeginOrEnd, BeginOrEndKind, Column, FileOffset, Labels, Nanos, ProblemKind, Problems, Severity};
 
 /// Also met by formats that pair by rules of their own.
 pub const UNMATCHED_END: ProblemKind = ProblemKind {
@@ -21,12 +21,12 @@ pub struct Pairer {
     stack: Vec<Option<Open>>,
     /// For each name, where on the stack its innermost open span is.
     innermost: Vec<Option<u32>>,
-    begins_by_end: Vec<(Place, Place)>,
+    begins_by_end: Vec<(FileOffset, FileOffset)>,
 }
 
 #[derive(Clone, Copy)]
 struct Open {
-    begin: Edge,
+    begin: BeginOrEnd,
     outer_of_name: Option<u32>,
 }
 
@@ -38,16 +38,16 @@ impl Pairer {
     /// The spans of one lane, unfinished ones included. The edges come in time order.
     pub fn pair(
         &mut self,
-        edges: impl Iterator<Item = Edge>,
+        edges: impl Iterator<Item = BeginOrEnd>,
         labels: &Labels,
         cpu_times: &mut Column<Nanos>,
         problems: &mut Problems,
     ) -> SpanRows {
         let mut spans = SpanRows::default();
-        let row = |begin: Edge, end, cpu_row| SpanRow {
+        let row = |begin: BeginOrEnd, end, cpu_row| SpanRow {
             start: begin.time,
             end,
-            place: begin.place,
+            file_offset: begin.file_offset,
             label: begin.label,
             cpu_row,
         };
@@ -55,22 +55,24 @@ impl Pairer {
             let of_name = &mut self.innermost[labels[edge.label].name.index()];
             let top = self.stack.len().checked_sub(1);
             let closed = match (edge.kind, *of_name) {
-                (EdgeKind::Begin, outer_of_name) => {
+                (BeginOrEndKind::Begin, outer_of_name) => {
                     *of_name = Some(self.stack.len() as u32);
                     self.stack.push(Some(Open { begin: edge, outer_of_name }));
                     continue;
                 }
-                (EdgeKind::End, _) => top,
-                (EdgeKind::EndOfName | EdgeKind::EndOfNameOrAny, Some(position)) => Some(position as usize),
-                (EdgeKind::EndOfName, None) => None,
-                (EdgeKind::EndOfNameOrAny, None) => top.inspect(|_| problems.record(&END_NAME_MISMATCH, edge.place)),
+                (BeginOrEndKind::End, _) => top,
+                (BeginOrEndKind::EndOfName | BeginOrEndKind::EndOfNameOrAny, Some(position)) => Some(position as usize),
+                (BeginOrEndKind::EndOfName, None) => None,
+                (BeginOrEndKind::EndOfNameOrAny, None) => {
+                    top.inspect(|_| problems.record(&END_NAME_MISMATCH, edge.file_offset))
+                }
             };
             let Some(begin) = closed.and_then(|position| self.close(position, labels)) else {
-                problems.record(&UNMATCHED_END, edge.place);
+                problems.record(&UNMATCHED_END, edge.file_offset);
                 continue;
             };
             if edge.has_arguments {
-                self.begins_by_end.push((edge.place, begin.place));
+                self.begins_by_end.push((edge.file_offset, begin.file_offset));
             }
             let cpu_time = edge.cpu_clock.get().zip(begin.cpu_clock.get()).map(|(end, start)| Nanos(end - start));
             spans.push(row(begin, edge.time, cpu_row(cpu_times, cpu_time)));
@@ -81,7 +83,7 @@ impl Pairer {
         spans
     }
 
-    fn close(&mut self, position: usize, labels: &Labels) -> Option<Edge> {
+    fn close(&mut self, position: usize, labels: &Labels) -> Option<BeginOrEnd> {
         let Open { begin, outer_of_name } = self.stack[position].take()?;
         self.innermost[labels[begin.label].name.index()] = outer_of_name;
         while self.stack.pop_if(|open| open.is_none()).is_some() {}
@@ -89,7 +91,7 @@ impl Pairer {
     }
 
     /// For each end that has arguments: its place, and the place of its begin.
-    pub fn into_begins_by_end(self) -> Vec<(Place, Place)> {
+    pub fn into_begins_by_end(self) -> Vec<(FileOffset, FileOffset)> {
         self.begins_by_end
     }
 }

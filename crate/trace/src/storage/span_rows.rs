@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::sort::{merged, sort_nearly_sorted};
-use crate::{Column, LabelId, Nanos, Place, TimeRange};
+use crate::{Column, FileOffset, LabelId, Nanos, TimeRange};
 
 #[derive(Clone, Copy, Debug)]
 pub struct SpanRow {
     pub start: Nanos,
     pub end: Nanos,
-    pub place: Place,
+    pub file_offset: FileOffset,
     pub label: LabelId,
     /// A row of the track's `cpu_times`, counted from 1, or 0. It fills the padding, so other traces pay nothing.
     pub cpu_row: u32,
@@ -35,7 +35,7 @@ impl SpanRow {
 
     #[inline(always)]
     fn nesting_order(&self) -> impl Ord + use<> {
-        (self.start, Reverse(self.end), self.place)
+        (self.start, Reverse(self.end), self.file_offset)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The few event arguments that are kept, as one sparse column a key.
 
-use crate::{NameId, Names, Place};
+use crate::{FileOffset, NameId, Names};
 
 /// An argument that an importer should keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,17 +30,17 @@ impl Argument {
 /// Arguments by key and by the place of their event.
 #[derive(Debug, Default)]
 pub struct Arguments {
-    columns: Vec<(String, Vec<(Place, Argument)>)>,
+    columns: Vec<(String, Vec<(FileOffset, Argument)>)>,
 }
 
 impl Arguments {
-    /// Keeps a value of the event at `place`.
-    pub fn add(&mut self, key: &str, place: Place, value: Argument) {
+    /// Keeps a value of the event at `file_offset`.
+    pub fn add(&mut self, key: &str, file_offset: FileOffset, value: Argument) {
         let index = self.columns.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
             self.columns.push((key.to_owned(), Vec::new()));
             self.columns.len() - 1
         });
-        self.columns[index].1.push((place, value));
+        self.columns[index].1.push((file_offset, value));
     }
 
     /// Whether any event has a value of `key`.
@@ -48,16 +48,16 @@ impl Arguments {
         self.columns.iter().any(|(known, _)| known == key)
     }
 
-    /// The value of `key` on the event at `place`.
-    pub fn get(&self, key: &str, place: Place) -> Option<Argument> {
+    /// The value of `key` on the event at `file_offset`.
+    pub fn get(&self, key: &str, file_offset: FileOffset) -> Option<Argument> {
         let (_, rows) = self.columns.iter().find(|(known, _)| known == key)?;
-        let &(found, value) = rows[..rows.partition_point(|&(known, _)| known <= place)].last()?;
-        (found == place).then_some(value)
+        let &(found, value) = rows[..rows.partition_point(|&(known, _)| known <= file_offset)].last()?;
+        (found == file_offset).then_some(value)
     }
 
-    /// The value of `key` on the event at `place`, if it is a string.
-    pub fn text<'a>(&self, key: &str, place: Place, names: &'a Names) -> Option<&'a str> {
-        match self.get(key, place)? {
+    /// The value of `key` on the event at `file_offset`, if it is a string.
+    pub fn text<'a>(&self, key: &str, file_offset: FileOffset, names: &'a Names) -> Option<&'a str> {
+        match self.get(key, file_offset)? {
             Argument::Text(text) => Some(&names[text]),
             Argument::Number(_) | Argument::Json(_) => None,
         }
@@ -65,26 +65,28 @@ impl Arguments {
 
     pub(crate) fn merge(&mut self, other: Arguments, rename: impl Fn(NameId) -> NameId) {
         for (key, rows) in other.columns {
-            for (place, value) in rows {
+            for (file_offset, value) in rows {
                 let value = match value {
                     Argument::Number(_) => value,
                     Argument::Text(text) => Argument::Text(rename(text)),
                     Argument::Json(text) => Argument::Json(rename(text)),
                 };
-                self.add(&key, place, value);
+                self.add(&key, file_offset, value);
             }
         }
     }
 
     /// Gives each end's arguments to its begin, and sorts for [`Arguments::get`]. Of two values the end's wins.
-    pub(crate) fn finish(&mut self, mut begin_by_end: Vec<(Place, Place)>) {
+    pub(crate) fn finish(&mut self, mut begin_by_end: Vec<(FileOffset, FileOffset)>) {
         begin_by_end.sort_unstable();
         for (_, rows) in &mut self.columns {
-            let begin_of =
-                |place| begin_by_end.binary_search_by_key(&place, |&(end, _)| end).ok().map(|at| begin_by_end[at].1);
-            let moved: Vec<_> = rows.iter().filter_map(|&(place, value)| Some((begin_of(place)?, value))).collect();
+            let begin_of = |file_offset| {
+                begin_by_end.binary_search_by_key(&file_offset, |&(end, _)| end).ok().map(|at| begin_by_end[at].1)
+            };
+            let moved: Vec<_> =
+                rows.iter().filter_map(|&(file_offset, value)| Some((begin_of(file_offset)?, value))).collect();
             rows.extend(moved);
-            rows.sort_by_key(|&(place, _)| place);
+            rows.sort_by_key(|&(file_offset, _)| file_offset);
         }
     }
 }

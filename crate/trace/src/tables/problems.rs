@@ -1,6 +1,6 @@
 //! What was skipped, repaired or left unread, counted by kind.
 
-use crate::Place;
+use crate::FileOffset;
 
 /// How much a problem matters to the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +50,7 @@ pub struct Problem {
     /// How often it was met.
     pub count: u64,
     /// The earliest place at which it was met.
-    pub first: Option<Place>,
+    pub first: Option<FileOffset>,
     /// A sentence about the first instance. May be empty.
     pub detail: String,
 }
@@ -61,24 +61,24 @@ pub struct Problems(Vec<Problem>);
 
 impl Problems {
     /// Counts one instance.
-    pub fn record(&mut self, kind: &ProblemKind, place: Place) {
-        self.add(Problem { kind: *kind, count: 1, first: Some(place), detail: String::new() });
+    pub fn record(&mut self, kind: &ProblemKind, file_offset: FileOffset) {
+        self.add(Problem { kind: *kind, count: 1, first: Some(file_offset), detail: String::new() });
     }
 
     /// Counts one instance, with a sentence about it.
-    pub fn describe(&mut self, kind: &ProblemKind, place: impl Into<Option<Place>>, detail: String) {
-        self.add(Problem { kind: *kind, count: 1, first: place.into(), detail });
+    pub fn describe(&mut self, kind: &ProblemKind, file_offset: impl Into<Option<FileOffset>>, detail: String) {
+        self.add(Problem { kind: *kind, count: 1, first: file_offset.into(), detail });
     }
 
     /// Counts one instance, and quotes the start of `record` as the example if it is the earliest instance.
-    pub fn quote(&mut self, kind: &ProblemKind, place: Place, record: &[u8]) {
-        let is_earliest = !self.0.iter().any(|known| known.kind == *kind && known.first <= Some(place));
+    pub fn quote(&mut self, kind: &ProblemKind, file_offset: FileOffset, record: &[u8]) {
+        let is_earliest = !self.0.iter().any(|known| known.kind == *kind && known.first <= Some(file_offset));
         if !is_earliest {
-            return self.record(kind, place);
+            return self.record(kind, file_offset);
         }
         let start = String::from_utf8_lossy(&record[..record.len().min(MAX_QUOTED_BYTES)]);
         let ellipsis = if record.len() > MAX_QUOTED_BYTES { "…" } else { "" };
-        self.describe(kind, place, format!("Example: “{}{ellipsis}”.", start.trim()));
+        self.describe(kind, file_offset, format!("Example: “{}{ellipsis}”.", start.trim()));
     }
 
     /// Adds a problem to those of its kind.

@@ -48,16 +48,16 @@ pub enum Clock {
 
 /// Where a record starts, in decoded bytes. Places order as the records do in their file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place(u64);
+pub struct FileOffset(u64);
 
 /// Leaves 20 bits for the source, and 17 TB for the file.
 const OFFSET_BITS: u32 = 44;
 
-impl Place {
+impl FileOffset {
     /// The place `offset` bytes into `source`.
     #[inline]
-    pub fn new(source: SourceId, offset: u64) -> Place {
-        Place(u64::from(source.0) << OFFSET_BITS | offset)
+    pub fn new(source: SourceId, offset: u64) -> FileOffset {
+        FileOffset(u64::from(source.0) << OFFSET_BITS | offset)
     }
 
     /// The file.

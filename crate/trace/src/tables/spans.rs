@@ -1,7 +1,7 @@
 //! The spans table: 32 bytes a span, and 8 more in traces that record CPU time.
 
 use crate::storage::batch::Batch;
-use crate::{Column, LabelId, Nanos, Place, SpanId, TimeRange, Track};
+use crate::{Column, FileOffset, LabelId, Nanos, SpanId, TimeRange, Track};
 
 /// The fields of a span that nearly every analysis reads together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Span {
 #[derive(Debug, Default)]
 pub struct Spans {
     rows: Column<Span>,
-    places: Column<Place>,
+    file_offsets: Column<FileOffset>,
     /// Ends at the last span that has a CPU time.
     cpu_times: Column<Nanos>,
 }
@@ -145,8 +145,8 @@ impl Spans {
     }
 
     /// Where the span's opening event is in its file.
-    pub fn place(&self, id: SpanId) -> Place {
-        self.places[id.index()]
+    pub fn file_offset(&self, id: SpanId) -> FileOffset {
+        self.file_offsets[id.index()]
     }
 
     /// The time that the span's thread spent on a CPU during it, where recorded.
@@ -161,14 +161,20 @@ impl Spans {
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, range: TimeRange, label: LabelId, nesting: Nesting, place: Place) -> SpanId {
+    pub(crate) fn push(
+        &mut self,
+        range: TimeRange,
+        label: LabelId,
+        nesting: Nesting,
+        file_offset: FileOffset,
+    ) -> SpanId {
         let parent = match nesting {
             Nesting::Outermost => OUTERMOST,
             Nesting::Overlapping => OVERLAPPING,
             Nesting::Inside(parent) => parent.0,
         };
         self.rows.push(Span { start: range.start, duration: range.length(), label, parent });
-        self.places.push(place);
+        self.file_offsets.push(file_offset);
         SpanId::new(self.rows.len() - 1)
     }
 

@@ -4,9 +4,9 @@ use crate::Nanos;
 
 /// An optional amount that is never negative, in half the room of an `Option`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recorded(i64);
+pub struct OptionalI64(i64);
 
-impl Recorded {
+impl OptionalI64 {
     /// The amount, if it was recorded.
     #[inline]
     pub fn get(self) -> Option<i64> {
@@ -14,21 +14,21 @@ impl Recorded {
     }
 }
 
-impl Default for Recorded {
+impl Default for OptionalI64 {
     fn default() -> Self {
-        Recorded(-1)
+        OptionalI64(-1)
     }
 }
 
-impl From<i64> for Recorded {
+impl From<i64> for OptionalI64 {
     fn from(amount: i64) -> Self {
-        Recorded(amount)
+        OptionalI64(amount)
     }
 }
 
-impl From<Option<Nanos>> for Recorded {
+impl From<Option<Nanos>> for OptionalI64 {
     #[inline]
     fn from(time: Option<Nanos>) -> Self {
-        time.map_or_else(Recorded::default, |time| Recorded(time.0))
+        time.map_or_else(OptionalI64::default, |time| OptionalI64(time.0))
     }
 }

@@ -19,7 +19,7 @@ pub struct Wanted {
     /// A stage that spans less than this percentage of the collection is left out.
     pub least_percent: f64,
     /// How many heaps to show.
-    pub most_heaps: usize,
+    pub max_heaps: usize,
 }
 
 /// The chapters of a collection.
@@ -72,7 +72,7 @@ struct Team<'a> {
 impl Joins<'_> {
     /// `gc` has all its joins.
     pub fn break_down(&self, gc: &Collection, wanted: Wanted) -> Breakdown {
-        let [foreground, background] = [false, true].map(|kind| self.team(gc.threads_of(kind), wanted.most_heaps));
+        let [foreground, background] = [false, true].map(|kind| self.team(gc.threads_of(kind), wanted.max_heaps));
         let duration = gc.range.length();
         let phase = |(name, stages): (&str, Range<usize>)| foreground.step(name.to_owned(), stages, gc.pause, duration);
         let stages = |team: &Team<'_>, stages: Range<usize>, phase: Option<Step>| {

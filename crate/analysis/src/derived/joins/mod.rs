@@ -11,7 +11,7 @@ use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch
 
 use crate::Context;
 pub use breakdown::{Breakdown, Chapter, HeapTimes, Step, Wanted};
-use off_cpu::Absences;
+use off_cpu::OffCpuIntervals;
 
 const TO_RECORD_JOINS: &str = "`dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x1:5` records them, \
     as does `PerfView collect -GCCollectOnly -ClrEventLevel:Verbose`.";
@@ -66,7 +66,7 @@ pub struct HeapStage<'a> {
 
 /// One stretch in which another thread had a GC thread's CPU.
 #[derive(Clone, Copy)]
-pub struct Theft<'a> {
+pub struct Preemption<'a> {
     /// Where it fell.
     pub at: HeapStage<'a>,
     /// Until the GC thread ran again.
@@ -84,7 +84,7 @@ pub struct Joins<'a> {
     pub run: &'a GcRun,
     /// Its collections.
     pub log: &'a JoinLog,
-    absences: Arc<Absences>,
+    off_cpu_intervals: Arc<OffCpuIntervals>,
 }
 
 /// The positions of a trace's .NET processes among its runs: those with joins first, then by time paused.
@@ -100,7 +100,12 @@ impl<'a> Joins<'a> {
     /// `None` unless the run at this position is a .NET process.
     pub fn new(context: Context<'a>, run: usize) -> Option<Joins<'a>> {
         let run = context.trace.gc.get(run)?;
-        Some(Joins { context, run, log: run.joins.as_ref()?, absences: context.memo(Absences::of) })
+        Some(Joins {
+            context,
+            run,
+            log: run.joins.as_ref()?,
+            off_cpu_intervals: context.per_range(OffCpuIntervals::of),
+        })
     }
 
     /// Why there is nothing to analyse, if that is so.
@@ -118,7 +123,7 @@ impl<'a> Joins<'a> {
 
     /// Whether stolen time can be seen.
     pub fn has_switches(&self) -> bool {
-        self.absences.covers(self.context.trace, self.run)
+        self.off_cpu_intervals.covers(self.context.trace, self.run)
     }
 
     /// The collections in the range that have all their joins.
@@ -143,23 +148,25 @@ impl<'a> Joins<'a> {
     }
 
     /// The thefts in some collections, the longest first.
-    pub fn thefts(&self, collections: impl Iterator<Item = &'a Collection>) -> Vec<Theft<'a>> {
-        let mut thefts = Vec::new();
+    pub fn preemptions(&self, collections: impl Iterator<Item = &'a Collection>) -> Vec<Preemption<'a>> {
+        let mut preemptions = Vec::new();
         for gc in collections.filter(|_| self.has_switches()) {
             for thread in &gc.threads {
                 self.for_each_piece(thread, |stage, state, range, cause| {
                     let at = HeapStage { gc, thread, stage: &thread.stages[stage] };
-                    thefts.extend(cause.filter(|_| state == State::Stolen).map(|(interrupted, switch)| Theft {
-                        at,
-                        range,
-                        interrupted,
-                        switch,
-                    }));
+                    preemptions.extend(
+                        cause.filter(|_| state == State::Stolen).map(|(interrupted, switch)| Preemption {
+                            at,
+                            range,
+                            interrupted,
+                            switch,
+                        }),
+                    );
                 });
             }
         }
-        thefts.sort_by_key(|theft| (Reverse(theft.range.length()), theft.range.start));
-        thefts
+        preemptions.sort_by_key(|preemption| (Reverse(preemption.range.length()), preemption.range.start));
+        preemptions
     }
 
     /// Cuts a thread's stages into stretches of one state. One that a switch began comes with the state it interrupted.
@@ -168,20 +175,21 @@ impl<'a> Joins<'a> {
         thread: &GcThread,
         mut visit: impl FnMut(usize, State, TimeRange, Option<(State, Switch)>),
     ) {
-        let mut absences = self.absences.of_thread(self.context.trace, self.run, thread).iter().peekable();
+        let mut off_cpu_intervals =
+            self.off_cpu_intervals.of_thread(self.context.trace, self.run, thread).iter().peekable();
         for (index, stage) in thread.stages.iter().enumerate() {
             let at_join = if stage.is_leader { State::SingleThreaded } else { State::WaitingInJoin };
             let mut now = stage.start;
             for (state, end) in
                 [(State::Working, stage.arrival), (at_join, stage.restart), (State::Restarting, stage.end)]
             {
-                while let Some(absence) = absences.next_if(|absence| absence.switch.time < end) {
-                    let start = absence.switch.time;
+                while let Some(interval) = off_cpu_intervals.next_if(|interval| interval.switch.time < end) {
+                    let start = interval.switch.time;
                     if state != State::WaitingInJoin && start >= now {
                         visit(index, state, TimeRange { start: now, end: start }, None);
-                        now = absence.end.min(end);
-                        let lost = if absence.is_to_idle { State::Idle } else { State::Stolen };
-                        visit(index, lost, TimeRange { start, end: now }, Some((state, absence.switch)));
+                        now = interval.end.min(end);
+                        let lost = if interval.is_to_idle { State::Idle } else { State::Stolen };
+                        visit(index, lost, TimeRange { start, end: now }, Some((state, interval.switch)));
                     }
                 }
                 visit(index, state, TimeRange { start: std::mem::replace(&mut now, end), end }, None);
@@ -190,8 +198,8 @@ impl<'a> Joins<'a> {
     }
 
     /// The id and the name of the process that took the CPU, and its thread's id. Each is empty where it is not known.
-    pub fn thief(&self, theft: &Theft<'_>) -> [&'a str; 3] {
-        let (trace, thread) = (self.context.trace, self.context.trace.track(theft.switch.new));
+    pub fn preempted_by(&self, preemption: &Preemption<'_>) -> [&'a str; 3] {
+        let (trace, thread) = (self.context.trace, self.context.trace.track(preemption.switch.new));
         [thread.key.pid, thread.process_name.unwrap_or_default(), thread.key.tid].map(|name| &trace.names[name])
     }
 }

@@ -5,7 +5,7 @@ use tracedrop_trace::{Clock, GcRun, GcThread, Nanos, SourceId, Switch, Trace, Tr
 
 use crate::Context;
 
-pub struct Absence {
+pub struct OffCpuInterval {
     /// The switch away from the thread.
     pub switch: Switch,
     /// When it was next switched in, on any CPU.
@@ -17,10 +17,10 @@ pub struct Absence {
 type Machine = (Clock, Option<SourceId>);
 
 #[derive(Default)]
-pub struct Absences {
+pub struct OffCpuIntervals {
     /// Where each thread's list is.
     indices: FxHashMap<(Machine, u64), usize>,
-    lists: Vec<Vec<Absence>>,
+    lists: Vec<Vec<OffCpuInterval>>,
     machines: FxHashSet<Machine>,
 }
 
@@ -29,44 +29,48 @@ fn machine(trace: &Trace, source: SourceId) -> Machine {
     (clock, Some(source).filter(|_| !matches!(clock, Clock::Machine(_))))
 }
 
-impl Absences {
-    pub fn of(context: Context<'_>) -> Absences {
-        let (trace, mut absences) = (context.trace, Absences::default());
+impl OffCpuIntervals {
+    pub fn of(context: Context<'_>) -> OffCpuIntervals {
+        let (trace, mut off_cpu_intervals) = (context.trace, OffCpuIntervals::default());
         for run in trace.gc.iter().filter(|_| !trace.switches.is_empty()) {
             for thread in run.joins.iter().flat_map(|log| &log.collections).flat_map(|gc| &gc.threads) {
-                let next = absences.indices.len();
-                absences.indices.entry((machine(trace, run.source), thread.tid)).or_insert(next);
+                let next = off_cpu_intervals.indices.len();
+                off_cpu_intervals.indices.entry((machine(trace, run.source), thread.tid)).or_insert(next);
             }
         }
         let index_of = |track: &Track| {
-            absences.indices.get(&(machine(trace, track.source), trace.names[track.key.tid].parse().ok()?))
+            off_cpu_intervals.indices.get(&(machine(trace, track.source), trace.names[track.key.tid].parse().ok()?))
         };
         let indices: Vec<_> = trace.tracks.iter().map(|track| index_of(track).copied()).collect();
         let idle = trace.names.find("0");
-        absences.lists.resize_with(absences.indices.len(), Vec::new);
-        let (mut returns, mut has_switches) = (vec![Vec::new(); absences.lists.len()], vec![false; trace.tracks.len()]);
+        off_cpu_intervals.lists.resize_with(off_cpu_intervals.indices.len(), Vec::new);
+        let (mut returns, mut has_switches) =
+            (vec![Vec::new(); off_cpu_intervals.lists.len()], vec![false; trace.tracks.len()]);
         trace.switches.iter().for_each(|&switch| {
             has_switches[switch.new.index()] = true;
             indices[switch.new.index()].into_iter().for_each(|index| returns[index].push(switch.time));
             if let Some(index) = indices[switch.old.index()] {
-                absences.lists[index].push(Absence {
+                off_cpu_intervals.lists[index].push(OffCpuInterval {
                     switch,
                     end: Nanos::LIMIT,
                     is_to_idle: Some(trace.track(switch.new).key.tid) == idle,
                 });
             }
         });
-        for (list, mut returns) in absences.lists.iter_mut().zip(returns) {
-            list.sort_by_key(|absence| absence.switch.time);
+        for (list, mut returns) in off_cpu_intervals.lists.iter_mut().zip(returns) {
+            list.sort_by_key(|interval| interval.switch.time);
             returns.sort();
             let mut returns = returns.into_iter().peekable();
-            for absence in list {
-                while returns.next_if(|&time| time <= absence.switch.time).is_some() {}
-                absence.end = returns.peek().copied().unwrap_or(absence.end);
+            for interval in list {
+                while returns.next_if(|&time| time <= interval.switch.time).is_some() {}
+                interval.end = returns.peek().copied().unwrap_or(interval.end);
             }
         }
         let switched = trace.tracks.iter().zip(has_switches).filter(|&(_, has_switches)| has_switches);
-        Absences { machines: switched.map(|(track, _)| machine(trace, track.source)).collect(), ..absences }
+        OffCpuIntervals {
+            machines: switched.map(|(track, _)| machine(trace, track.source)).collect(),
+            ..off_cpu_intervals
+        }
     }
 
     pub fn covers(&self, trace: &Trace, run: &GcRun) -> bool {
@@ -74,9 +78,9 @@ impl Absences {
     }
 
     /// From the thread's first stage on.
-    pub fn of_thread(&self, trace: &Trace, run: &GcRun, thread: &GcThread) -> &[Absence] {
+    pub fn of_thread(&self, trace: &Trace, run: &GcRun, thread: &GcThread) -> &[OffCpuInterval] {
         let list =
             self.indices.get(&(machine(trace, run.source), thread.tid)).map_or(&[][..], |&index| &self.lists[index]);
-        &list[list.partition_point(|absence| absence.switch.time < thread.stages[0].start)..]
+        &list[list.partition_point(|interval| interval.switch.time < thread.stages[0].start)..]
     }
 }

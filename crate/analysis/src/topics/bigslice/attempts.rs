@@ -5,14 +5,14 @@ use serde_json::Value;
 use tracedrop_report::{Column, Finding, Link, Table, Tone, Unit, cells, counted, grouped};
 use tracedrop_trace::{Argument, Nanos, Trace};
 
-use super::{ANALYSIS, CHOSEN_INVOCATION, Run, table_by_operation};
+use super::{ANALYSIS, CHOSEN_INVOCATION, OperationView, table_by_operation};
 use crate::Context;
 use crate::derived::bigslice_job::{Attempt, Outcome};
 use crate::wording::{id_cell, percent, process_name};
 
 const FAILURES: &str = "bigslice.failures";
 
-pub fn failures(context: Context<'_>, runs: &[Run<'_>]) -> Table {
+pub fn failures(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let columns = [
         Column::new("shard", "Shard", Unit::Id),
         Column::text("outcome", "Outcome").help("lost: its machine went away. failed: any other error."),
@@ -21,19 +21,19 @@ pub fn failures(context: Context<'_>, runs: &[Run<'_>]) -> Table {
         Column::time("duration", "Duration"),
         Column::text("error", "Error"),
     ];
-    let all = runs.iter().flat_map(|run| run.attempts.iter().map(move |attempt| (run, attempt)));
+    let all = views.iter().flat_map(|view| view.attempts.iter().map(move |attempt| (view, attempt)));
     let failed = all.filter(|(_, attempt)| attempt.outcome != Outcome::Succeeded);
-    let rows = failed.sorted_by_key(|(_, attempt)| attempt.range.start).map(|(run, attempt)| {
+    let rows = failed.sorted_by_key(|(_, attempt)| attempt.range.start).map(|(view, attempt)| {
         let outcome = if attempt.outcome == Outcome::Lost { "lost" } else { "failed" };
         let (machine, range) = (process_name(context.trace, context.trace.track(attempt.lane)), attempt.range);
-        (run, cells![attempt.shard, outcome, machine, range.start.0, range.length().0, error(context.trace, attempt)])
+        (view, cells![attempt.shard, outcome, machine, range.start.0, range.length().0, error(context.trace, attempt)])
     });
     table_by_operation(FAILURES, "Lost and failed attempts", columns, rows)
 }
 
 /// The messages of an error such as `{"Message":"machine stopped","Err":{"Message":""}}`, from the outside in.
 fn error(trace: &Trace, attempt: &Attempt) -> Option<String> {
-    let error: Value = match trace.arguments.get("error", attempt.place)? {
+    let error: Value = match trace.arguments.get("error", attempt.file_offset)? {
         Argument::Text(text) => return Some(trace.names[text].to_owned()),
         Argument::Json(json) => serde_json::from_str(&trace.names[json]).ok()?,
         Argument::Number(_) => return None,
@@ -43,7 +43,7 @@ fn error(trace: &Trace, attempt: &Attempt) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
-pub fn machines(context: Context<'_>, runs: &[Run<'_>]) -> Table {
+pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let columns = vec![
         Column::text("machine", "Machine"),
         Column::new("pid", "pid", Unit::Id),
@@ -54,7 +54,7 @@ pub fn machines(context: Context<'_>, runs: &[Run<'_>]) -> Table {
         Column::time("end", "Last end").help("When its last attempt ended."),
     ];
     let lane = |attempt: &Attempt| context.trace.track(attempt.lane);
-    let all = runs.iter().flat_map(|run| &run.attempts);
+    let all = views.iter().flat_map(|view| &view.attempts);
     let by_machine = all.into_group_map_by(|attempt| (lane(attempt).source, lane(attempt).key.pid));
     let rows = by_machine.into_iter().sorted_by_key(|&(machine, _)| machine).map(|((_, pid), attempts)| {
         let (mut busy, mut total, mut covered) = (Nanos::ZERO, 0, Nanos::ZERO);
@@ -71,9 +71,9 @@ pub fn machines(context: Context<'_>, runs: &[Run<'_>]) -> Table {
     Table::new("bigslice.machines", "Machines by busy time", columns).with_rows(rows).ranked_by("busy")
 }
 
-pub fn findings(runs: &[Run<'_>]) -> Vec<Finding> {
-    let all = || runs.iter().flat_map(|run| &run.attempts);
-    let all_time: f64 = runs.iter().map(|run| run.figures.total as f64).sum();
+pub fn findings(views: &[OperationView<'_>]) -> Vec<Finding> {
+    let all = || views.iter().flat_map(|view| &view.attempts);
+    let all_time: f64 = views.iter().map(|view| view.figures.total as f64).sum();
     let finding = |(outcome, verb, least_weight): (Outcome, &str, f64)| {
         let times: Vec<_> =
             all().filter(|each| each.outcome == outcome).map(|each| each.range.length().0 as f64).collect();

@@ -16,7 +16,7 @@ pub const ANALYSIS: Analysis =
 const CHOSEN_INVOCATION: &str = "bigslice.invocation";
 
 /// An operation, with those of its attempts that overlap the range.
-struct Run<'a> {
+struct OperationView<'a> {
     invocation: &'a Invocation,
     operation: &'a Operation,
     /// Such as `inv3_map`.
@@ -35,36 +35,36 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let control = Control::one(CHOSEN_INVOCATION, "Invocation", options, context.query);
     let is_chosen = |invocation: &&Invocation| ["all", &key(context, invocation)].contains(&control.value());
     let chosen: Vec<_> = all.iter().filter(is_chosen).collect();
-    let runs = runs(context, chosen.iter().copied());
+    let views = views(context, chosen.iter().copied());
 
     let mut blocks: Vec<Block> = (all.len() > 1).then(|| control.into()).into_iter().collect();
     blocks.extend([
-        tails::curves(context, &runs).into(),
-        operations::box_plots(&runs).into(),
+        tails::curves(context, &views).into(),
+        operations::box_plots(&views).into(),
         invocations(context, &chosen).into(),
-        operations::slices(&runs).into(),
-        operations::io(context, &runs).into(),
-        operations::quartiles(&runs).into(),
-        tails::table(&runs).into(),
-        attempts::failures(context, &runs).into(),
-        attempts::machines(context, &runs).into(),
+        operations::slices(&views).into(),
+        operations::io(context, &views).into(),
+        operations::quartiles(&views).into(),
+        tails::table(&views).into(),
+        attempts::failures(context, &views).into(),
+        attempts::machines(context, &views).into(),
     ]);
     blocks
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
-    let runs = runs(context, context.job().0.iter());
-    [tails::findings(context, &runs), attempts::findings(&runs)].concat()
+    let views = views(context, context.job().0.iter());
+    [tails::findings(context, &views), attempts::findings(&views)].concat()
 }
 
-fn runs<'a>(context: Context<'_>, invocations: impl Iterator<Item = &'a Invocation>) -> Vec<Run<'a>> {
-    let run = |invocation, operation: &'a Operation| {
+fn views<'a>(context: Context<'_>, invocations: impl Iterator<Item = &'a Invocation>) -> Vec<OperationView<'a>> {
+    let view = |invocation, operation: &'a Operation| {
         let inside = operation.attempts.iter().filter(|attempt| context.range.clip(attempt.range).is_some());
         let attempts: Vec<_> = inside.copied().collect();
         let label = format!("{}_{}", key(context, invocation), operation.name);
-        Some(Run { invocation, operation, label, figures: Figures::of(&attempts)?, attempts })
+        Some(OperationView { invocation, operation, label, figures: Figures::of(&attempts)?, attempts })
     };
-    invocations.flat_map(|each| each.operations.iter().filter_map(move |operation| run(each, operation))).collect()
+    invocations.flat_map(|each| each.operations.iter().filter_map(move |operation| view(each, operation))).collect()
 }
 
 /// Such as `inv3`, after the file's number if the trace has several.
@@ -100,9 +100,9 @@ fn table_by_operation<'a>(
     id: &str,
     title: &str,
     columns: impl IntoIterator<Item = Column>,
-    rows: impl Iterator<Item = (&'a Run<'a>, Vec<tracedrop_report::Cell>)>,
+    rows: impl Iterator<Item = (&'a OperationView<'a>, Vec<tracedrop_report::Cell>)>,
 ) -> Table {
     let op = Column::text("op", "Operation").help("Pipelined steps, joined by _.");
-    let rows = rows.map(|(run, rest)| [cells![run.invocation.index, &*run.operation.name], rest].concat());
+    let rows = rows.map(|(view, rest)| [cells![view.invocation.index, &*view.operation.name], rest].concat());
     Table::new(id, title, [invocation_column(), op].into_iter().chain(columns).collect()).with_rows(rows)
 }

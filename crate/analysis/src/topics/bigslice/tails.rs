@@ -5,7 +5,7 @@ use tracedrop_report::{Chart, Column, Finding, Link, Mark, Series, Table, Tone, 
 use tracedrop_trace::{Nanos, TimeRange};
 
 use super::operations::left_out;
-use super::{ANALYSIS, CHOSEN_INVOCATION, Run, key, table_by_operation};
+use super::{ANALYSIS, CHOSEN_INVOCATION, OperationView, key, table_by_operation};
 use crate::Context;
 use crate::derived::bigslice_job::Outcome;
 use crate::stats::{Buckets, Milestones};
@@ -13,12 +13,12 @@ use crate::topics::spans::cumulative::milestone_columns;
 use crate::wording::{percent, quoted, time};
 
 const CURVES: &str = "bigslice.completion";
-const MOST_CURVES: usize = 30;
+const MAX_CURVES: usize = 30;
 
 /// A long tail needs this many tasks, and a last tenth that takes these shares of the operation and of the range.
-const LEAST_TASKS: usize = 10;
-const LEAST_SHARE_OF_OPERATION: f64 = 0.3;
-const LEAST_SHARE_OF_RANGE: f64 = 0.02;
+const MIN_TASKS: usize = 10;
+const MIN_SHARE_OF_OPERATION: f64 = 0.3;
+const MIN_SHARE_OF_RANGE: f64 = 0.02;
 
 struct Tail {
     tasks: usize,
@@ -28,70 +28,70 @@ struct Tail {
     share: f64,
 }
 
-fn successes(run: &Run<'_>) -> Vec<Nanos> {
-    let succeeded = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
+fn successes(view: &OperationView<'_>) -> Vec<Nanos> {
+    let succeeded = view.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
     succeeded.map(|attempt| attempt.range.end).collect()
 }
 
-fn tail(run: &Run<'_>) -> Option<Tail> {
-    let mut ends = successes(run);
+fn tail(view: &OperationView<'_>) -> Option<Tail> {
+    let mut ends = successes(view);
     let done = Milestones::of(&mut ends)?;
     let length = done.all - done.nine_tenths;
     Some(Tail {
         tasks: ends.len(),
         done,
         length,
-        share: length.0 as f64 / (done.all - run.figures.range.start).0.max(1) as f64,
+        share: length.0 as f64 / (done.all - view.figures.range.start).0.max(1) as f64,
     })
 }
 
-pub fn curves(context: Context<'_>, runs: &[Run<'_>]) -> Chart {
-    let curve = |(color, run): (usize, &Run<'_>)| {
-        let range = context.range.clip(run.figures.range)?;
-        let all = run.operation.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
+pub fn curves(context: Context<'_>, views: &[OperationView<'_>]) -> Chart {
+    let curve = |(color, view): (usize, &OperationView<'_>)| {
+        let range = context.range.clip(view.figures.range)?;
+        let all = view.operation.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
         let earlier = all.clone().filter(|attempt| attempt.range.end < range.start).count() as f64;
         let ends: Vec<_> = all.clone().map(|attempt| attempt.range.end).filter(|&end| range.contains(end)).collect();
         // A failed job never finishes some shards, and its curve must not reach the top.
-        let whole = (all.count() as f64).max(run.operation.shards as f64).max(1.0);
+        let whole = (all.count() as f64).max(view.operation.shards as f64).max(1.0);
         let pixels = context.pixels() as f64 * range.length().0 as f64 / context.range.length().0.max(1) as f64;
         let counts = Buckets::new(range, pixels as usize).running_count(&ends);
         let points = counts.into_iter().map(|(time, count)| (time, (earlier + count) / whole)).collect();
-        Some(Series::new(&run.label, Mark::Steps, color, points))
+        Some(Series::new(&view.label, Mark::Steps, color, points))
     };
     let description =
         "The share of each operation's tasks that have succeeded. A curve that bends over is a long tail.";
     Chart::new(CURVES, "Completion", context.time_axis(), Unit::Share)
-        .described(format!("{description}{}", left_out(runs, MOST_CURVES)))
-        .with_series(runs.iter().take(MOST_CURVES).enumerate().filter_map(curve))
+        .described(format!("{description}{}", left_out(views, MAX_CURVES)))
+        .with_series(views.iter().take(MAX_CURVES).enumerate().filter_map(curve))
 }
 
-pub fn table(runs: &[Run<'_>]) -> Table {
+pub fn table(views: &[OperationView<'_>]) -> Table {
     let columns = milestone_columns().into_iter().chain([
         Column::time("tail", "Last tenth").help("From 90% of the successful attempts done to all of them."),
         Column::new("tail_share", "Of its time", Unit::Share).help("The last tenth's share of the operation's time."),
     ]);
-    let rows = runs.iter().filter_map(|run| {
-        let Tail { done, length, share, .. } = tail(run)?;
-        Some((run, cells![done.half.0, done.nine_tenths.0, done.all.0, length.0, share]))
+    let rows = views.iter().filter_map(|view| {
+        let Tail { done, length, share, .. } = tail(view)?;
+        Some((view, cells![done.half.0, done.nine_tenths.0, done.all.0, length.0, share]))
     });
     table_by_operation("bigslice.tails", "Tails", columns, rows)
 }
 
-pub fn findings(context: Context<'_>, runs: &[Run<'_>]) -> Vec<Finding> {
-    let finding = |run: &Run<'_>| {
-        let tail = tail(run).filter(|tail| tail.tasks >= LEAST_TASKS && tail.share >= LEAST_SHARE_OF_OPERATION)?;
+pub fn findings(context: Context<'_>, views: &[OperationView<'_>]) -> Vec<Finding> {
+    let finding = |view: &OperationView<'_>| {
+        let tail = tail(view).filter(|tail| tail.tasks >= MIN_TASKS && tail.share >= MIN_SHARE_OF_OPERATION)?;
         let inside = context.range.clip(TimeRange { start: tail.done.nine_tenths, end: tail.done.all })?;
         let weight = inside.length().0 as f64 / context.range.length().0 as f64;
         let text = format!(
             "{} has a long tail: it is 90% done at {} and ends at {}. The last tenth takes {}, {} of its time.",
-            quoted(&run.label),
+            quoted(&view.label),
             time(tail.done.nine_tenths),
             time(tail.done.all),
             time(tail.length),
             percent(tail.share),
         );
-        let link = Link::to(ANALYSIS.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, run.invocation));
-        (weight >= LEAST_SHARE_OF_RANGE).then_some(Finding { text, weight, tone: Tone::Warning, link })
+        let link = Link::to(ANALYSIS.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, view.invocation));
+        (weight >= MIN_SHARE_OF_RANGE).then_some(Finding { text, weight, tone: Tone::Warning, link })
     };
-    runs.iter().filter_map(finding).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(3).collect()
+    views.iter().filter_map(finding).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(3).collect()
 }

@@ -7,7 +7,7 @@ use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Tone, Unit, ce
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
-use crate::derived::span_table::{By, Family, NAMES, SUMMARIES};
+use crate::derived::span_table::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::grouping::options;
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 use crate::topics::Analysis;
@@ -18,7 +18,7 @@ use crate::wording::{percent, quoted, sum, time};
 pub const ANALYSIS: Analysis =
     Analysis { findings, rankings, ..Analysis::new("bazel", "Build", |analyzer| analyzer.has(&BAZEL), blocks) };
 
-pub const MNEMONICS: Family = Family {
+pub const MNEMONICS: SpanTableSpec = SpanTableSpec {
     id: "bazel.mnemonics",
     title: "Actions by mnemonic",
     noun: "Mnemonic",
@@ -26,7 +26,7 @@ pub const MNEMONICS: Family = Family {
     measure: "total",
     ..NAMES
 };
-pub const TARGETS: Family = Family {
+pub const TARGETS: SpanTableSpec = SpanTableSpec {
     id: "bazel.targets",
     title: "Actions by target",
     noun: "Target",
@@ -38,7 +38,7 @@ const PATH: &str = "bazel.critical_path";
 const PHASES: &str = "bazel.phases";
 
 fn argument<'a>(trace: &'a Trace, span: SpanId, key: &str) -> Option<&'a str> {
-    trace.arguments.text(key, trace.spans.place(span), &trace.names)
+    trace.arguments.text(key, trace.spans.file_offset(span), &trace.names)
 }
 
 /// Older versions record none, and then the first word of the name stands in.
@@ -60,10 +60,10 @@ fn of_category<'a>(trace: &'a Trace, category: &'a str) -> impl Iterator<Item = 
 fn phases(context: Context<'_>) -> Vec<(&str, TimeRange)> {
     let trace = context.trace;
     let markers = trace.instants.iter().filter(|marker| trace.category_of(marker.label) == PHASE);
-    let markers = markers.sorted_by_key(|marker| (marker.place.source(), marker.time)).collect_vec();
+    let markers = markers.sorted_by_key(|marker| (marker.file_offset.source(), marker.time)).collect_vec();
     let marked = markers.iter().enumerate().filter_map(|(index, marker)| {
-        let source = marker.place.source();
-        let next = markers.get(index + 1).filter(|next| next.place.source() == source).map(|next| next.time);
+        let source = marker.file_offset.source();
+        let next = markers.get(index + 1).filter(|next| next.file_offset.source() == source).map(|next| next.time);
         let last_end = || {
             let tracks = trace.tracks.iter().filter(|track| track.source == source);
             tracks
@@ -112,9 +112,9 @@ fn queued_on_path(context: Context<'_>, path: &[&Span]) -> Vec<Nanos> {
 }
 
 /// The family's table, with each row's total split into running and queueing.
-fn action_table(context: Context<'_>, family: &Family, key: fn(&Trace, SpanId) -> Option<Cow<'_, str>>) -> Table {
+fn action_table(context: Context<'_>, spec: &SpanTableSpec, key: fn(&Trace, SpanId) -> Option<Cow<'_, str>>) -> Table {
     let waits = queue_waits(context).filter_map(|(action, wait)| Some((key(context.trace, action)?, wait.length().0)));
-    let (queued, mut table) = (waits.into_grouping_map().sum(), family.table(context).without(&["self"]));
+    let (queued, mut table) = (waits.into_grouping_map().sum(), spec.table(context).without(&["self"]));
     let Some(total) = table.column_index("total").filter(|_| !queued.is_empty()) else { return table };
     let columns = [Column::time("running", "Running").help("Total, less the time queued."), queued_column()];
     table.columns.splice(total + 1..total + 1, columns);
@@ -212,6 +212,6 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let phases = Ranked::sums(phases(context).into_iter().map(|(name, range)| (name, range.length())));
     let mut rankings = vec![Ranking::of_times(PHASES, "Phases", "Phase", phases)];
-    rankings.extend(Ranking::of_families(context, &[&MNEMONICS, &TARGETS]));
+    rankings.extend(Ranking::of_tables(context, &[&MNEMONICS, &TARGETS]));
     rankings
 }

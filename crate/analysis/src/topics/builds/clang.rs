@@ -7,7 +7,7 @@ use tracedrop_report::{Block, Finding, Link, Table, Tone, counted};
 use tracedrop_trace::{SpanId, Trace};
 
 use crate::Context;
-use crate::derived::span_table::{By, Family, NAMES};
+use crate::derived::span_table::{By, NAMES, SpanTableSpec};
 use crate::grouping::options;
 use crate::producers::CLANG;
 use crate::topics::Analysis;
@@ -17,7 +17,7 @@ use crate::wording::{quoted, sum};
 pub const ANALYSIS: Analysis =
     Analysis { findings, rankings, ..Analysis::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks) };
 
-pub const HEADERS: Family = Family {
+pub const HEADERS: SpanTableSpec = SpanTableSpec {
     id: "clang.headers",
     title: "Headers",
     noun: "Header",
@@ -26,7 +26,7 @@ pub const HEADERS: Family = Family {
     measure: "total",
     ..NAMES
 };
-pub const TEMPLATES: Family = Family {
+pub const TEMPLATES: SpanTableSpec = SpanTableSpec {
     id: "clang.templates",
     title: "Templates",
     noun: "Template",
@@ -34,8 +34,8 @@ pub const TEMPLATES: Family = Family {
     measure: "self",
     ..HEADERS
 };
-pub const FILES: Family =
-    Family { id: "clang.files", title: "Files", noun: "File", by: By::Picking(&CLANG, file), ..HEADERS };
+pub const FILES: SpanTableSpec =
+    SpanTableSpec { id: "clang.files", title: "Files", noun: "File", by: By::Picking(&CLANG, file), ..HEADERS };
 
 fn detail<'a>(trace: &'a Trace, span: SpanId, names: &[&str]) -> Option<&'a str> {
     names.contains(&trace.name_of(trace.spans.get(span).label)).then(|| CLANG.about(trace, span))?
@@ -87,8 +87,8 @@ fn normalised(path: &str) -> String {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let of_paths = |family: &Family| {
-        let mut table: Table = family.table(context);
+    let of_paths = |spec: &SpanTableSpec| {
+        let mut table: Table = spec.table(context);
         table.columns[0].is_path = true;
         table
     };
@@ -110,11 +110,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let (headers, templates, files) = (HEADERS.sums(context), TEMPLATES.sums(context), FILES.sums(context));
     let name = |path: &str| quoted(path.rsplit('/').next().unwrap_or(path));
-    let finding = |family: &Family, weight, text| Finding {
+    let finding = |spec: &SpanTableSpec, weight, text| Finding {
         text,
         weight,
         tone: Tone::Plain,
-        link: Link::to(ANALYSIS.id, family.id),
+        link: Link::to(ANALYSIS.id, spec.id),
     };
     let header = headers.top(|it| it.self_time).map(|(_, own, own_stats)| {
         let costliest = headers.iter().k_smallest_by_key(2, |(_, group, stats)| (-stats.total, &group.name));
@@ -173,7 +173,7 @@ fn halves(context: Context<'_>) -> Option<Finding> {
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let mut rankings = Ranking::of_families(context, &[&HEADERS, &FILES, &TEMPLATES]);
+    let mut rankings = Ranking::of_tables(context, &[&HEADERS, &FILES, &TEMPLATES]);
     rankings[..2].iter_mut().for_each(|ranking| ranking.name.is_path = true);
     rankings
 }

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{counted, grouped};
-use tracedrop_trace::{Moment, Nanos, Trace, TrackKind};
+use tracedrop_trace::{InstantEvent, Nanos, Trace, TrackKind};
 
 use crate::wording::{quoted, time};
 
@@ -65,14 +65,15 @@ fn has_open_list(trace: &Trace) -> bool {
 }
 
 /// Async spans are left out, since many stay open in any run.
-fn open_spans(trace: &Trace) -> impl Iterator<Item = &Moment> {
+fn open_spans(trace: &Trace) -> impl Iterator<Item = &InstantEvent> {
     trace.unfinished.iter().filter(|begin| trace.track(begin.track).key.kind == TrackKind::Thread)
 }
 
 /// The open spans whose name is open more often than in `other`, the earliest first.
-fn open_only_in<'a>(trace: &'a Trace, other: &'a Trace) -> Vec<&'a Moment> {
+fn open_only_in<'a>(trace: &'a Trace, other: &'a Trace) -> Vec<&'a InstantEvent> {
     let [own, others] = [trace, other].map(|side| open_spans(side).counts_by(|begin| side.name_of(begin.label)));
-    let is_excess = |begin: &&Moment| own.get(trace.name_of(begin.label)) > others.get(trace.name_of(begin.label));
+    let is_excess =
+        |begin: &&InstantEvent| own.get(trace.name_of(begin.label)) > others.get(trace.name_of(begin.label));
     open_spans(trace).filter(is_excess).sorted_by_key(|begin| begin.time).collect()
 }
 

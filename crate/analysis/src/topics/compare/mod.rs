@@ -16,7 +16,7 @@ use super::{are_only_pauses, paused_time};
 use crate::Context;
 use crate::derived::busy_time::Busy;
 use crate::derived::completions::completions;
-use crate::grouping::normalized_names::folded;
+use crate::grouping::normalized_names::normalized;
 use crate::grouping::options;
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};
@@ -31,10 +31,10 @@ const WALL_TIME: &str = "Wall time";
 const PAUSE_TIME: &str = "Pause time";
 const SIDES: [&str; 2] = ["The baseline", "The other run"];
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
-const LEAST_SHARED: f64 = 0.25;
+const MIN_SHARED: f64 = 0.25;
 /// A row is named in a finding if it changed by this share of its table's larger side.
 const NOTABLE_SHARE: f64 = 0.02;
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// Two runs, side by side.
 pub struct Comparison {
@@ -99,7 +99,7 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
             .filter(|top| top.amount() != 0 && top.amount().abs() as f64 >= NOTABLE_SHARE * whole)?;
         (changes.ranking.id != crate::derived::span_table::IDLE.id).then_some((changes, top))
     });
-    let named = named.unique_by(|(_, top)| top.name.clone()).take(MOST_NAMED);
+    let named = named.unique_by(|(_, top)| top.name.clone()).take(MAX_NAMED);
     let named = named.map(|(changes, top)| (changes.sentence(top), Tone::Plain, link(&changes.id())));
     let warnings = unrelated.into_iter().chain(cautions(sides)).map(|text| (text, Tone::Warning, link(TOTALS)));
     let guess = sides.iter().any(|side| side.trace.is_placed_by_guess).then(|| {
@@ -138,7 +138,7 @@ fn totals(sides: [Context<'_>; 2]) -> Vec<Total> {
     let effort = if sides.iter().any(|side| !side.trace.gc.is_empty()) {
         Total { title: PAUSE_TIME, sides: sides.map(paused_time) }
     } else {
-        Total { title: "Work time", sides: sides.map(|side| side.memo(Busy::of).total()) }
+        Total { title: "Work time", sides: sides.map(|side| side.per_range(Busy::of).total()) }
     };
     let has_wall_time = sides.iter().all(|side| !side.trace.is_placed_by_guess);
     let totals = if has_wall_time { vec![wall, effort] } else { vec![effort] };
@@ -165,12 +165,12 @@ fn unrelated(rankings: &[Vec<Ranking>; 2]) -> Option<String> {
         let exact = side
             .iter()
             .filter(|it| [crate::derived::span_table::NAMES.id, crate::derived::span_table::ASYNC.id].contains(&it.id));
-        exact.flat_map(|ranking| &ranking.rows).map(|row| folded(&row.name)).collect()
+        exact.flat_map(|ranking| &ranking.rows).map(|row| normalized(&row.name)).collect()
     };
     let [before, after] = rankings.each_ref().map(names);
     let (shared, most) = (before.intersection(&after).count(), before.len().max(after.len()));
     let share = shared as f64 / most as f64;
-    (share < LEAST_SHARED).then(|| {
+    (share < MIN_SHARED).then(|| {
         format!(
             "These look like unrelated runs: with numbers folded, only {} of one's names are in the other.",
             percent(share)

@@ -5,7 +5,7 @@ use tracedrop_report::{Column, Unit};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::derived::span_table::Family;
+use crate::derived::span_table::SpanTableSpec;
 use crate::stats::Quantiles;
 
 pub struct Ranking {
@@ -46,18 +46,18 @@ impl Ranking {
     }
 
     /// Of those that apply.
-    pub fn of_families(context: Context<'_>, families: &[&Family]) -> Vec<Ranking> {
-        let ranking = |family: &&Family| {
-            let (rows, is_self) = (family.rows(context), family.measure == "self");
+    pub fn of_tables(context: Context<'_>, specs: &[&SpanTableSpec]) -> Vec<Ranking> {
+        let ranking = |spec: &&SpanTableSpec| {
+            let (rows, is_self) = (spec.rows(context), spec.measure == "self");
             let rows = rows.iter().map(|(_, group, stats)| Ranked {
                 name: group.name.to_string(),
                 count: stats.count as u64,
                 amount: if is_self { stats.self_time } else { stats.total },
                 median: Some(stats.quantiles.median.0),
             });
-            let ranking = Ranking::of_times(family.id, family.title, family.noun(context), rows.collect());
+            let ranking = Ranking::of_times(spec.id, spec.title, spec.noun(context), rows.collect());
             if is_self { Ranking { amount: Column::time("self", "Self"), ..ranking } } else { ranking }
         };
-        families.iter().filter(|family| family.applies(context)).map(ranking).collect()
+        specs.iter().filter(|spec| spec.applies(context)).map(ranking).collect()
     }
 }

@@ -5,13 +5,13 @@ use tracedrop_report::{Bar, Block, Column, Lane, Table, cells};
 use tracedrop_trace::{Nanos, SpanId};
 
 use crate::Context;
-use crate::derived::schedule::{Absences, Cpu, Schedule, times_away};
+use crate::derived::schedule::{Cpu, OffCpuIntervals, Schedule, times_away};
 use crate::wording::{color_of, process_name, thread_label, thread_name, time};
 
-const MOST_LANES: usize = 128;
+const MAX_LANES: usize = 128;
 
 pub fn lanes(context: Context<'_>) -> Vec<Lane> {
-    let schedule = context.lasting(Schedule::of);
+    let schedule = context.per_trace(Schedule::of);
     let steps = (context.pixels() / 2).min(20_000 / schedule.cpus.len().max(1)).max(50);
     let step = Nanos((context.range.length().0 / steps as i64).max(1));
     let lane = |cpu: &Cpu| Lane {
@@ -19,24 +19,24 @@ pub fn lanes(context: Context<'_>) -> Vec<Lane> {
         bars: bars(context, &schedule, cpu, step),
         ticks: Vec::new(),
     };
-    schedule.cpus.iter().take(MOST_LANES).map(lane).collect()
+    schedule.cpus.iter().take(MAX_LANES).map(lane).collect()
 }
 
 /// After a run that is shorter than a step, the rest of the step is passed over.
 fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Vec<Bar> {
     let (mut bars, mut index) = (Vec::new(), cpu.index_at(context.range.start));
-    while index < cpu.switches.len() && cpu.run(index).range.start <= context.range.end {
-        let run = cpu.run(index);
+    while index < cpu.switches.len() && cpu.slice(index).range.start <= context.range.end {
+        let slice = cpu.slice(index);
         index += 1;
-        if !schedule.is_idle(run.thread) {
+        if !schedule.is_idle(slice.thread) {
             let (thread, [start, end]) =
-                (context.trace.track(run.thread), [run.range.start, run.range.end].map(|time| time.0 as f64));
+                (context.trace.track(slice.thread), [slice.range.start, slice.range.end].map(|time| time.0 as f64));
             let (color, detail) = (
                 color_of(&thread_name(context.trace, thread)),
-                format!("{}, from {}", time(run.range.length()), time(run.range.start)),
+                format!("{}, from {}", time(slice.range.length()), time(slice.range.start)),
             );
             bars.push(Bar::new(start, end, Some(color), thread_label(context.trace, thread), detail));
-            index = index.max(cpu.index_at(run.range.start + step));
+            index = index.max(cpu.index_at(slice.range.start + step));
         }
     }
     bars
@@ -46,14 +46,14 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
 pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, range) = (context.trace, context.trace.spans.get(id).range());
     let thread = trace.track_id_of(id);
-    let (schedule, absences) = (context.lasting(Schedule::of), context.lasting(Absences::of));
-    let Some(away) = absences.of_thread(thread, range) else { return Vec::new() };
+    let (schedule, off_cpu_intervals) = (context.per_trace(Schedule::of), context.per_trace(OffCpuIntervals::of));
+    let Some(away) = off_cpu_intervals.of_thread(thread, range) else { return Vec::new() };
     let running: i64 = schedule
         .cpus
         .iter()
-        .flat_map(|cpu| cpu.runs(range))
-        .filter(|run| run.thread == thread)
-        .map(|run| run.range.length().0)
+        .flat_map(|cpu| cpu.slices(range))
+        .filter(|slice| slice.thread == thread)
+        .map(|slice| slice.range.length().0)
         .sum();
     let [preempted, off] = times_away(away.clone());
     let unknown = Some(range.length().0 - running - preempted - off).filter(|&time| time > 0);
@@ -68,8 +68,8 @@ pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let figures = Table::figures("detail.schedule", "By the context switches", figures.collect())
         .without_unrecorded(&["unknown"]);
     let others = away
-        .flat_map(|absence| schedule.cpus[absence.cpu as usize].runs(absence.range))
-        .map(|run| (run.thread, run.range.length().0));
+        .flat_map(|interval| schedule.cpus[interval.cpu as usize].slices(interval.range))
+        .map(|slice| (slice.thread, slice.range.length().0));
     let rows = others
         .into_grouping_map()
         .sum()

@@ -10,7 +10,7 @@ use tracedrop_trace::{Trace, Track, TrackId};
 use super::Analysis;
 use super::compare::{Ranked, Ranking};
 use super::input::problems;
-use crate::derived::schedule::{Absences, Schedule, times_away};
+use crate::derived::schedule::{OffCpuIntervals, Schedule, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::wording::{id_cell, percent, process_name, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
@@ -20,7 +20,7 @@ pub const ANALYSIS: Analysis =
 
 const PROCESSES: &str = "cpu.by_process";
 /// A machine whose CPUs are busy for less than this share was idle.
-const MOST_WHEN_IDLE: f64 = 0.05;
+const MAX_IDLE_SHARE: f64 = 0.05;
 const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
     times are wrong. Record all processes, for example with perf record -a.";
 
@@ -44,13 +44,13 @@ fn owner(trace: &Trace, thread: &Track) -> String {
 
 impl Usage {
     fn of(context: Context<'_>) -> Usage {
-        let (trace, schedule) = (context.trace, context.lasting(Schedule::of));
+        let (trace, schedule) = (context.trace, context.per_trace(Schedule::of));
         let (mut by_track, mut by_cpu) = (vec![(0, 0); trace.tracks.len()], vec![0; schedule.cpus.len()]);
         for (cpu, busy) in schedule.cpus.iter().zip(&mut by_cpu) {
-            cpu.runs(context.range).filter(|run| !schedule.is_idle(run.thread)).for_each(|run| {
-                let (runs, time) = &mut by_track[run.thread.index()];
+            cpu.slices(context.range).filter(|slice| !schedule.is_idle(slice.thread)).for_each(|slice| {
+                let (runs, time) = &mut by_track[slice.thread.index()];
                 (*runs, *time, *busy) =
-                    (*runs + 1, *time + i128::from(run.range.length().0), *busy + run.range.length().0);
+                    (*runs + 1, *time + i128::from(slice.range.length().0), *busy + slice.range.length().0);
             });
         }
         let threads = by_track.into_iter().enumerate().filter(|(_, (runs, _))| *runs > 0);
@@ -67,10 +67,12 @@ impl Usage {
 }
 
 fn use_over_time(context: Context<'_>, id: &str, title: &str) -> Chart {
-    let (schedule, buckets) = (context.lasting(Schedule::of), Buckets::new(context.range, context.pixels() / 6));
+    let (schedule, buckets) = (context.per_trace(Schedule::of), Buckets::new(context.range, context.pixels() / 6));
     let series = schedule.cpus.iter().enumerate().map(|(color, cpu)| {
         let mut busy = Occupancy::new(buckets);
-        cpu.runs(context.range).filter(|run| !schedule.is_idle(run.thread)).for_each(|run| busy.add(run.range));
+        cpu.slices(context.range)
+            .filter(|slice| !schedule.is_idle(slice.thread))
+            .for_each(|slice| busy.add(slice.range));
         let means = busy.means();
         Series::new(cpu.name(context.trace), Mark::Area, color, buckets.points(|index| means[index]))
     });
@@ -84,8 +86,12 @@ fn overview(context: Context<'_>) -> Option<Chart> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, usage, schedule, absences) =
-        (context.trace, context.memo(Usage::of), context.lasting(Schedule::of), context.lasting(Absences::of));
+    let (trace, usage, schedule, off_cpu_intervals) = (
+        context.trace,
+        context.per_range(Usage::of),
+        context.per_trace(Schedule::of),
+        context.per_trace(OffCpuIntervals::of),
+    );
     let chart = use_over_time(context, "cpu.use", "Use of each CPU")
         .described("The share of each interval in which a CPU was not idle, stacked.");
     let (running, runs) = (
@@ -117,7 +123,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .help("Between its other runs: asleep, blocked, or woken and not yet running.");
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
         let (thread, [preempted, off]) =
-            (trace.track(id), absences.of_thread(id, context.range).map_or([0; 2], times_away));
+            (trace.track(id), off_cpu_intervals.of_thread(id, context.range).map_or([0; 2], times_away));
         cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
     });
     let threads = Table::new(
@@ -148,10 +154,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let link = Link::to(ANALYSIS.id, PROCESSES);
-    if context.lasting(Schedule::of).lacks_switches {
+    if context.per_trace(Schedule::of).lacks_switches {
         return vec![Finding { text: LACKS_SWITCHES.to_owned(), weight: 0.9, tone: Tone::Warning, link }];
     }
-    let usage = context.memo(Usage::of);
+    let usage = context.per_range(Usage::of);
     let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
     let (share, cpus) = (context.share(busy) / usage.by_cpu.len() as f64, counted(usage.by_cpu.len() as u64, "CPU"));
     let top = usage.processes.first().map(|(name, .., time)| {
@@ -163,7 +169,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
         )
     });
     let text = match top.unwrap_or_default() {
-        top if share < MOST_WHEN_IDLE => {
+        top if share < MAX_IDLE_SHARE => {
             format!("The machine was idle, with {cpus} busy for {} of the time. {top}", percent(share))
         }
         top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
@@ -172,7 +178,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let usage = context.memo(Usage::of);
+    let usage = context.per_range(Usage::of);
     let rows = usage.processes.iter().map(|(name, _, runs, time)| Ranked {
         name: name.clone(),
         count: *runs,

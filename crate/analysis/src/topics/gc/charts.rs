@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Chart, Mark, Series, Unit};
-use tracedrop_trace::{Heap, NameId, Nanos, Recorded, TimeRange};
+use tracedrop_trace::{Heap, NameId, Nanos, OptionalI64, TimeRange};
 
 use super::scope::{Located, Scope};
 use crate::Context;
 use crate::stats::{Buckets, Extremes, Occupancy};
 use crate::wording::time;
 
-const MOST_KINDS: usize = 7;
+const MAX_KINDS: usize = 7;
 
 fn chart(scope: &Scope<'_>, id: &str, title: &str, unit: Unit) -> Chart {
     Chart::new(id, title, scope.context.time_axis(), unit)
@@ -27,7 +27,7 @@ pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
     timed_pauses(scope)
         .for_each(|(_, it)| *totals.entry(it.event.label.kind).or_default() += i128::from(it.event.duration.0));
     let kinds = totals.into_iter().sorted_by_key(|&(kind, total)| (Reverse(total), scope.text(kind)));
-    let kinds: Vec<_> = kinds.map(|(kind, _)| kind).take(MOST_KINDS).collect();
+    let kinds: Vec<_> = kinds.map(|(kind, _)| kind).take(MAX_KINDS).collect();
     let mut points =
         vec![Extremes::new(Buckets::new(scope.context.range, scope.context.pixels() / 2)); kinds.len() + 1];
     timed_pauses(scope).for_each(|(inside, Located { event, .. })| {
@@ -49,7 +49,8 @@ pub fn heap(scope: &Scope<'_>) -> Option<Chart> {
     for &run in scope.runs.iter().filter(|_| !scope.overlaps) {
         scope.events_of(run).for_each(|Located { event, inside, .. }| {
             let (Some(inside), Heap { before, after, capacity }) = (inside, event.heap) else { return };
-            let samples: [(Nanos, Recorded); 3] = [(inside.start, before), (inside.end, after), (inside.end, capacity)];
+            let samples: [(Nanos, OptionalI64); 3] =
+                [(inside.start, before), (inside.end, after), (inside.end, capacity)];
             for (extremes, (time, size)) in sizes.iter_mut().zip(samples) {
                 size.get().into_iter().for_each(|size| extremes.add(time, size as f64));
             }

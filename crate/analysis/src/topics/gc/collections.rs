@@ -13,7 +13,7 @@ use crate::wording::NameCells;
 pub const ANALYSIS: Analysis = Analysis::new("collections", "Collections", super::applies, blocks);
 
 /// With its share of a saved report, whose text grows by doubling.
-const BYTES_A_ROW: usize = 1000;
+const BYTES_PER_ROW: usize = 1000;
 /// So many fit in the room that a load leaves.
 const SURE_ROWS: usize = 20_000;
 
@@ -22,13 +22,13 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (mut paused, mut unpaused, mut has_several_pauses) = (Vec::new(), Vec::new(), false);
     let events: usize = scope.runs.iter().map(|&run| scope.run(run).events.len()).sum();
     // An event can have a row in two tables.
-    let granted = (context.analyzer().grant)(events.saturating_mul(2 * BYTES_A_ROW));
-    let (most_rows, mut is_cut) = (SURE_ROWS.max(granted / BYTES_A_ROW), false);
+    let granted = (context.analyzer().available_memory)(events.saturating_mul(2 * BYTES_PER_ROW));
+    let (max_rows, mut is_cut) = (SURE_ROWS.max(granted / BYTES_PER_ROW), false);
     for &run in &scope.runs {
         let of_collections = |it: &Located<'_>| !matches!(it.event.activity, GcActivity::Stall | GcActivity::Safepoint);
         let events = scope.events_of(run).filter(of_collections).map(|it| (it.event.number, it.index as u32));
         for (_, parts) in &events.sorted_unstable().chunk_by(|&(number, _)| number) {
-            is_cut |= paused.len() + unpaused.len() == most_rows;
+            is_cut |= paused.len() + unpaused.len() == max_rows;
             if is_cut {
                 break;
             }
@@ -43,12 +43,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     }
     let pause = |it: Located<'_>| row(&scope, it, names.cell(it.event.label.name), &[it], it.event.heap, &mut names);
     let mut pauses = scope.pauses().take_while(|_| has_several_pauses);
-    let every_pause = pauses.by_ref().take(most_rows - paused.len() - unpaused.len()).map(pause).collect();
+    let every_pause = pauses.by_ref().take(max_rows - paused.len() - unpaused.len()).map(pause).collect();
     let warning = (is_cut || pauses.next().is_some()).then(|| {
         Block::warning(format!(
             "These tables are partial: they end after {} rows, since the tab has no memory for more. Choose a range, \
              or use the tracedrop command. The other sections count every pause.",
-            grouped(most_rows as i64)
+            grouped(max_rows as i64)
         ))
     });
     let tables = [

@@ -13,7 +13,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut extents: Vec<Option<TimeRange>> = vec![None; trace.sources.len()];
     for track in &trace.tracks {
         trace.spans.on(track).for_each(|(id, span)| {
-            let extent = &mut extents[trace.spans.place(id).source().index()];
+            let extent = &mut extents[trace.spans.file_offset(id).source().index()];
             *extent = Some(extent.map_or(span.range(), |known| known.union(span.range())));
         });
     }

@@ -21,8 +21,8 @@ pub fn problem_summaries(trace: &Trace) -> Vec<ProblemSummary> {
         severity: severity(problem).to_owned(),
         count: problem.count,
         message: message(trace, problem),
-        file: problem.first.map(|place| trace.sources[place.source().index()].name.clone()),
-        offset: problem.first.map(|place| place.offset()),
+        file: problem.first.map(|file_offset| trace.sources[file_offset.source().index()].name.clone()),
+        offset: problem.first.map(|file_offset| file_offset.offset()),
     };
     trace.problems.ranked().into_iter().map(summary).collect()
 }
@@ -36,11 +36,11 @@ fn severity(problem: &Problem) -> &'static str {
 }
 
 fn message(trace: &Trace, problem: &Problem) -> String {
-    let position = problem.first.map(|place| {
+    let position = problem.first.map(|file_offset| {
         let lead = if problem.count > 1 { "The first is at" } else { "At" };
-        let file = &trace.sources[place.source().index()].name;
+        let file = &trace.sources[file_offset.source().index()].name;
         let file = if trace.sources.len() > 1 { format!(" of {file}") } else { String::new() };
-        format!("{lead} byte {}{file}.", grouped(place.offset() as i64))
+        format!("{lead} byte {}{file}.", grouped(file_offset.offset() as i64))
     });
     let sentences = [problem.kind.text.to_owned(), shortened(&problem.detail, 400), position.unwrap_or_default()];
     sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")

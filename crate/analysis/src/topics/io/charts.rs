@@ -86,7 +86,7 @@ pub fn overview(context: Context<'_>) -> Option<Chart> {
     let buckets = Buckets::new(context.range, context.pixels() / 4);
     let mut bytes = Occupancy::new(buckets);
     let sides = |route: &IoRoute| f64::from(u8::from(route.read.is_some()) + u8::from(route.written.is_some()));
-    let (tally, mut is_tracer) = (context.memo(Tally::of), vec![false; context.trace.tracks.len()]);
+    let (tally, mut is_tracer) = (context.per_range(Tally::of), vec![false; context.trace.tracks.len()]);
     if tally.threads.iter().any(|thread| !thread.is_tracer) {
         tally.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
     }

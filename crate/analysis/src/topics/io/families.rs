@@ -2,7 +2,7 @@
 
 use tracedrop_trace::FileKind;
 
-use crate::grouping::normalized_names::folded;
+use crate::grouping::normalized_names::normalized;
 
 /// Linux, Windows and macOS take a client's port from here up.
 const MIN_EPHEMERAL_PORT: u16 = 32768;
@@ -12,7 +12,7 @@ pub fn family(kind: FileKind, name: &str) -> String {
     match kind {
         FileKind::File => path_family(name),
         FileKind::Socket => socket_family(name),
-        FileKind::Pipe | FileKind::Other => folded(name),
+        FileKind::Pipe | FileKind::Other => normalized(name),
         FileKind::Unknown => name.to_owned(),
     }
 }
@@ -20,23 +20,23 @@ pub fn family(kind: FileKind, name: &str) -> String {
 /// A folder may be a disk's mount point and a device may be a disk, so their numbers stay.
 fn path_family(path: &str) -> String {
     if path.starts_with("/proc/") {
-        return folded(path);
+        return normalized(path);
     }
     if path.starts_with("/dev/") && !path.starts_with("/dev/shm/") {
         return path.to_owned();
     }
     let (folder, file) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
-    folder.to_owned() + &folded(file)
+    folder.to_owned() + &normalized(file)
 }
 
 /// For `TCP:[10.0.0.5:40001->10.0.0.9:5432]`, `UNIX:[71->72,"/run/db"]`, `socket:[71]` and `socket:10.0.0.9:5432`.
 fn socket_family(name: &str) -> String {
     let Some((protocol, ends)) = name.strip_suffix(']').and_then(|name| name.split_once(":[")) else {
-        return if name.starts_with("socket:#") { folded(name) } else { name.to_owned() };
+        return if name.starts_with("socket:#") { normalized(name) } else { name.to_owned() };
     };
     let (inodes, path) = ends.split_at(ends.find(',').unwrap_or(ends.len()));
     if !inodes.contains(':') {
-        return format!("{protocol}:[{}{path}]", folded(inodes));
+        return format!("{protocol}:[{}{path}]", normalized(inodes));
     }
     // Where both ports are high, either of them may be the service's.
     match ends.split_once("->").map(|(local, peer)| (local, client_host(local), peer, client_host(peer))) {

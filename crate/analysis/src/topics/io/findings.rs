@@ -15,7 +15,7 @@ use crate::wording::{percent, quoted, thread_label};
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 
 pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    let tally = context.memo(Tally::of);
+    let tally = context.per_range(Tally::of);
     let (tracers, others): (Vec<_>, Vec<_>) = tally.threads.iter().partition(|thread| thread.is_tracer);
     let threads = if others.is_empty() { &tracers } else { &others };
     let top = |side: usize, verb: &str, noun: &str, weight| {

@@ -13,7 +13,7 @@ use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 use super::Analysis;
 use super::compare::{Ranked, Ranking};
 use super::input::problems;
-use crate::grouping::normalized_names::folded;
+use crate::grouping::normalized_names::normalized;
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
 use tally::{Tally, ThreadIo};
@@ -55,7 +55,7 @@ pub fn absence(context: Context<'_>) -> Vec<Block> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, tally) = (context.trace, context.memo(Tally::of));
+    let (trace, tally) = (context.trace, context.per_range(Tally::of));
     let mut blocks = problems::beside_numbers(trace);
     blocks.extend(architecture(trace));
     blocks.extend(shortcoming(trace, &tally).map(Block::warning));
@@ -124,7 +124,7 @@ fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
 
 /// Ids differ from run to run, so threads go by their names and files by their folded paths.
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let (trace, tally) = (context.trace, context.memo(Tally::of));
+    let (trace, tally) = (context.trace, context.per_range(Tally::of));
     let row = |name, [read, write]: [tally::Flow; 2], median| Ranked {
         name,
         count: read.calls + write.calls,
@@ -136,7 +136,7 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
         let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
         row(name, thread.flows, thread.usual_sizes[main_side].map(i64::from))
     });
-    let files = tally.file_rows(trace, None).into_iter().map(|file| row(folded(&file.name), file.flows, None));
+    let files = tally.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
     let ranking = |id, title, noun, rows| Ranking {
         amount: Column::new("bytes", "Bytes", Unit::Bytes),
         ..Ranking::of_times(id, title, noun, rows)

@@ -12,7 +12,7 @@ use crate::Context;
 use crate::grouping::normalized_names::shared_name;
 use crate::producers::is_tracer;
 
-const MOST_SLOW_CALLS: usize = 20;
+const MAX_SLOW_CALLS: usize = 20;
 
 pub const READ: usize = 0;
 pub const WRITE: usize = 1;
@@ -100,11 +100,11 @@ impl Tally {
                     let (count, total, longest) = tally.syncs.entry((route.thread, route.label)).or_default();
                     (*count, *total, *longest) = (*count + 1, *total + i128::from(duration.0), duration.max(*longest));
                 }
-                let is_slow = slowest.len() < MOST_SLOW_CALLS
+                let is_slow = slowest.len() < MAX_SLOW_CALLS
                     || slowest.peek().is_some_and(|&Reverse((least, _, _))| duration > least);
                 if is_slow && log.has_times && log.has_durations {
                     slowest.push(Reverse((duration, number, row)));
-                    (slowest.len() > MOST_SLOW_CALLS).then(|| slowest.pop());
+                    (slowest.len() > MAX_SLOW_CALLS).then(|| slowest.pop());
                 }
             });
             for (route, flow) in log.routes.iter().zip(flows).filter(|(_, flow)| flow.calls > 0) {

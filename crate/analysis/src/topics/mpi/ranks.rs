@@ -15,8 +15,8 @@ use crate::wording::quoted;
 const TABLE: &str = "mpi.ranks";
 
 /// A straggler is busy this many times as long as the median of its peers, and longer by this share of the range.
-const LEAST_RATIO: f64 = 1.5;
-const LEAST_SHARE_OF_RANGE: f64 = 0.2;
+const MIN_RATIO: f64 = 1.5;
+const MIN_SHARE_OF_RANGE: f64 = 0.2;
 
 pub struct Ranks<'a> {
     pub context: Context<'a>,
@@ -82,7 +82,7 @@ impl<'a> Ranks<'a> {
     pub fn table(&self) -> Table {
         let columns = vec![
             Column::new("rank", "Rank", Unit::Id).linked(
-                Link::to(ANALYSIS.id, super::states::LONGEST),
+                Link::to(ANALYSIS.id, super::states::LONGEST_STATES),
                 RANK,
                 &["rank"],
             ),
@@ -143,8 +143,8 @@ impl<'a> Ranks<'a> {
             Some(state) => format!("is busy for {own_text}, most of all in {}", quoted(self.state_name(state))),
             None => format!("spends {own_text} outside waits"),
         };
-        Some(if own >= LEAST_RATIO * usual && share >= LEAST_SHARE_OF_RANGE {
-            let link = Link::to(ANALYSIS.id, super::states::LONGEST).choosing(RANK, number.to_string());
+        Some(if own >= MIN_RATIO * usual && share >= MIN_SHARE_OF_RANGE {
+            let link = Link::to(ANALYSIS.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
             let text =
                 format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
             Finding { text, weight: 1.0, tone: Tone::Warning, link }

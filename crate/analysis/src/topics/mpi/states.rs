@@ -8,12 +8,12 @@ use tracedrop_trace::{MpiLog, TrackKind};
 
 use super::ranks::Ranks;
 use crate::Context;
-use crate::derived::span_stats::Spread;
+use crate::derived::span_stats::SpanSelection;
 
-pub const LONGEST: &str = "mpi.longest";
+pub const LONGEST_STATES: &str = "mpi.longest";
 
-const MOST_BOXES: usize = 20;
-const MOST_LONGEST: usize = 20;
+const MAX_BOXES: usize = 20;
+const MAX_LONGEST_STATES: usize = 20;
 
 pub fn table(ranks: &Ranks<'_>) -> Table {
     let columns = vec![
@@ -73,11 +73,11 @@ pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
         context.stats(context.subjects(), Some(TrackKind::Thread))
     } else {
         let tracks = ranks.all.iter().flat_map(|rank| rank.threads.iter().copied());
-        let spread = Spread { trace: context.trace, grouping: context.subjects(), tracks, range: context.range };
+        let spread = SpanSelection { trace: context.trace, grouping: context.subjects(), tracks, range: context.range };
         spread.add_distributions(spread.sums()).into()
     };
     let used = stats.iter().enumerate().filter(|(_, stats)| stats.count > 0);
-    let largest = used.k_smallest_by_key(MOST_BOXES, |&(state, stats)| (Reverse(stats.total), state));
+    let largest = used.k_smallest_by_key(MAX_BOXES, |&(state, stats)| (Reverse(stats.total), state));
     let boxes: Vec<_> = largest
         .enumerate()
         .map(|(color, (state, stats))| BoxRow {
@@ -98,7 +98,7 @@ pub fn longest(ranks: &Ranks<'_>, rank: Option<i32>) -> Table {
     let spans =
         threads.flat_map(|(rank, thread)| context.trace.spans.on(thread).map(move |(id, span)| (rank, id, span)));
     let inside = spans.filter(|(.., span)| context.range.clip(span.range()).is_some());
-    let rows = inside.k_smallest_by_key(MOST_LONGEST, |&(_, id, span)| (Reverse(span.duration), id));
+    let rows = inside.k_smallest_by_key(MAX_LONGEST_STATES, |&(_, id, span)| (Reverse(span.duration), id));
     let columns = vec![
         Column::text("name", "State"),
         Column::new("rank", "Rank", Unit::Id),
@@ -106,7 +106,7 @@ pub fn longest(ranks: &Ranks<'_>, rank: Option<i32>) -> Table {
         Column::time("duration", "Duration"),
     ];
     let title = rank.map_or("The longest states".to_owned(), |rank| format!("The longest states of rank {rank}"));
-    Table::new(LONGEST, &title, columns)
+    Table::new(LONGEST_STATES, &title, columns)
         .with_rows(rows.map(|(rank, _, span)| {
             cells![context.trace.name_of(span.label), i64::from(rank), span.start.0, span.duration.0]
         }))

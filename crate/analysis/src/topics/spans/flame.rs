@@ -22,8 +22,8 @@ pub const ANALYSIS: Analysis =
 const CHART: &str = "flame.graph";
 /// The direction, then the groups on the way to the bar that fills the width, joined by slashes.
 const FOCUS: &str = "flame.focus";
-const MOST_ROWS: usize = 40;
-const MOST_PATHS: usize = 50;
+const MAX_ROWS: usize = 40;
+const MAX_PATHS: usize = 50;
 const ROOT: usize = 0;
 
 /// Call paths. A parent comes before its children.
@@ -89,7 +89,7 @@ impl Tree {
         let mut tree = Tree::new();
         for (index, leaf) in self.nodes.iter().enumerate().skip(1) {
             let mut node = ROOT;
-            for step in self.path(index).take(MOST_ROWS) {
+            for step in self.path(index).take(MAX_ROWS) {
                 node = tree.child(node, step.group);
                 tree.nodes[node].count += leaf.count;
             }
@@ -108,7 +108,7 @@ impl Tree {
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let options = vec![Choice::new("down", "Top-down"), Choice::new("up", "Bottom-up")];
     let direction = Control::one("flame.direction", "Direction", options, context.query);
-    let top_down = context.memo(Tree::top_down);
+    let top_down = context.per_range(Tree::top_down);
     let bottom_up = (direction.value() == "up").then(|| top_down.bottom_up());
     let chart = graph(context, bottom_up.as_ref().unwrap_or(&top_down), direction.value());
     let mut blocks = options::controls(context);
@@ -159,7 +159,7 @@ fn graph(context: Context<'_>, tree: &Tree, direction: &str) -> Chart {
     let above = way[..way.len() - 1].iter().enumerate().filter(|&(depth, _)| depth == 0 || depth + 6 >= way.len());
     lanes.extend(above.map(|(_, &node)| Lane { bars: vec![bar(node, 0.0)], ..Lane::default() }));
     let mut row = vec![(focus, 0.0)];
-    while !row.is_empty() && lanes.len() < MOST_ROWS {
+    while !row.is_empty() && lanes.len() < MAX_ROWS {
         lanes.push(Lane { bars: row.iter().map(|&(node, start)| bar(node, start)).collect(), ..Lane::default() });
         let totals = &totals;
         let below = |&(node, start): &(usize, f64)| {
@@ -187,12 +187,10 @@ fn graph(context: Context<'_>, tree: &Tree, direction: &str) -> Chart {
 
 fn hottest(context: Context<'_>, tree: &Tree) -> Table {
     let name = |node: &Node| &*context.grouping().groups[node.group].name;
-    let hottest = (1..tree.nodes.len()).k_smallest_by_key(MOST_PATHS, |&node| (Reverse(tree.nodes[node].own), node));
+    let hottest = (1..tree.nodes.len()).k_smallest_by_key(MAX_PATHS, |&node| (Reverse(tree.nodes[node].own), node));
     let rows = hottest.map(|index| {
-        let (node, callers) = (
-            &tree.nodes[index],
-            tree.path(index).skip(1).take(MOST_ROWS).map(|it| shortened(name(it), 60)).join(" ← "),
-        );
+        let (node, callers) =
+            (&tree.nodes[index], tree.path(index).skip(1).take(MAX_ROWS).map(|it| shortened(name(it), 60)).join(" ← "));
         cells![name(node), node.own, node.count, callers]
     });
     let columns = vec![

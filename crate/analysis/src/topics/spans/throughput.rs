@@ -6,15 +6,15 @@ use tracedrop_trace::TrackKind;
 use crate::Context;
 use crate::derived::busy_time::Busy;
 use crate::derived::completions::Completions;
-use crate::derived::span_batches::for_each_run;
-use crate::derived::time_index::Summaries;
+use crate::derived::span_batches::for_each_batch;
+use crate::derived::time_index::TimeIndex;
 use crate::stats::{Buckets, Occupancy};
 use crate::topics::{Analysis, has_spans};
 use crate::wording::time;
 
 pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
 
-const MOST_SERIES: usize = 8;
+const MAX_SERIES: usize = 8;
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let completions = Completions::new(context);
@@ -29,14 +29,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (counts, spans) = counts_and_running(context, &completions, buckets, by_thread);
     let series = counts.iter().enumerate().map(|(position, (name, counts))| {
         let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));
-        Series::new(name, Mark::Area, (position < MOST_SERIES).then_some(position), points)
+        Series::new(name, Mark::Area, (position < MAX_SERIES).then_some(position), points)
     });
     let width = time(buckets.range(0).length());
     let rates = Chart::new("spans.throughput", "Completions a second", context.time_axis(), Unit::PerSecond)
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 
-    let threads = on_threads.then(|| Busy::in_buckets(context, buckets, Some(&Summaries::of(context))).at_once);
+    let threads = on_threads.then(|| Busy::in_buckets(context, buckets, Some(&TimeIndex::of(context))).at_once);
     let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
     let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
     let running = Chart::new("spans.running", "Running at once", context.time_axis(), Unit::Number)
@@ -78,26 +78,28 @@ fn counts_and_running(
 ) -> (Vec<(String, Vec<u64>)>, Vec<f64>) {
     let parts = if by_thread { &completions.counts.by_thread } else { &completions.counts.by_name };
     let mut positions =
-        vec![MOST_SERIES; if by_thread { context.trace.tracks.len() } else { context.grouping().groups.len() }];
+        vec![MAX_SERIES; if by_thread { context.trace.tracks.len() } else { context.grouping().groups.len() }];
     let mut series = Vec::new();
-    for part in parts.iter().take(MOST_SERIES) {
+    for part in parts.iter().take(MAX_SERIES) {
         positions[part.index] = series.len();
         let name = if by_thread { completions.thread(part.index).label } else { completions.name(part.index).into() };
         series.push(name);
     }
-    if parts.len() > MOST_SERIES {
-        let others = tracedrop_report::counted((parts.len() - MOST_SERIES) as u64, "other");
+    if parts.len() > MAX_SERIES {
+        let others = tracedrop_report::counted((parts.len() - MAX_SERIES) as u64, "other");
         series.push(others);
     }
-    let (mut counts, mut occupancy) = (vec![[0; MOST_SERIES + 1]; buckets.count], Occupancy::new(buckets));
-    let (summaries, shown) = (Summaries::of(context), context.grouping().shown());
+    let (mut counts, mut occupancy) = (vec![[0; MAX_SERIES + 1]; buckets.count], Occupancy::new(buckets));
+    let (time_index, shown) = (TimeIndex::of(context), context.grouping().shown());
     // Summaries serve unless a name in the chart is rare in the trace as a whole.
-    let names = parts.iter().take(if by_thread { 0 } else { MOST_SERIES });
-    let slots: Option<Vec<_>> = names.map(|name| summaries.slot(name.index)).collect();
+    let names = parts.iter().take(if by_thread { 0 } else { MAX_SERIES });
+    let slots: Option<Vec<_>> = names.map(|name| time_index.slot(name.index)).collect();
     for (id, track) in context.trace.tracks_of(completions.kind) {
-        if let Some((slots, summary)) = slots.as_ref().and_then(|it| Some((it, summaries.on(context, id, buckets)?))) {
-            let rest = if by_thread { positions[id.index()] } else { MOST_SERIES };
-            summary.for_each_bucket(&mut |bucket, totals| {
+        if let Some((slots, thread_index)) =
+            slots.as_ref().and_then(|it| Some((it, time_index.on(context, id, buckets)?)))
+        {
+            let rest = if by_thread { positions[id.index()] } else { MAX_SERIES };
+            thread_index.for_each_bucket(&mut |bucket, totals| {
                 counts[bucket][rest] += totals.all_ends() as u64;
                 for (position, &slot) in slots.iter().enumerate() {
                     counts[bucket][position] += u64::from(totals.ends[slot]);
@@ -107,11 +109,11 @@ fn counts_and_running(
             });
             continue;
         }
-        for_each_run(context, track, buckets, &mut |run| {
+        for_each_batch(context, track, buckets, &mut |batch| {
             let (shown, positions) = (&shown[..], &positions[..]);
-            let spans = run.spans().filter(|&(group, _)| shown[group]);
+            let spans = batch.spans().filter(|&(group, _)| shown[group]);
             let position = |group| positions[if by_thread { id.index() } else { group }];
-            if let Some(bucket) = run.bucket {
+            if let Some(bucket) = batch.bucket {
                 let (counts, mut time) = (&mut counts[bucket], 0.0);
                 for (group, span) in spans {
                     counts[position(group)] += 1;
@@ -120,7 +122,7 @@ fn counts_and_running(
                 return occupancy.add_to(bucket, time);
             }
             for (group, span) in spans {
-                run.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
+                batch.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
                 occupancy.add(span.range());
             }
         });
@@ -141,7 +143,7 @@ fn running_async_spans(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {
-    let busy = context.memo(Busy::of);
+    let busy = context.per_range(Busy::of);
     let buckets = busy.buckets;
     let (title, means) = match busy.at_once.clone() {
         means if means.iter().any(|&mean| mean > 0.0) => ("Busy threads", means),

@@ -1,13 +1,13 @@
 //! Keeps the few arguments that were asked for, and notes which others there are.
 
-use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Place};
+use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId, NameId};
 
 use super::arguments;
 use crate::Options;
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value};
 
-pub struct Keeper {
+pub struct ArgumentExtractor {
     /// Each key with the category that it is kept for.
     wanted: Vec<(NameId, &'static str)>,
     chosen: Option<String>,
@@ -20,22 +20,22 @@ pub struct Keeper {
 #[derive(Clone, Copy)]
 pub struct Owner {
     pub label: LabelId,
-    pub place: Place,
+    pub file_offset: FileOffset,
     /// An end often omits the category that its begin has.
     pub any_category: bool,
 }
 
-impl Keeper {
-    pub fn new(options: &Options, fragment: &mut Fragment) -> Keeper {
+impl ArgumentExtractor {
+    pub fn new(options: &Options, fragment: &mut Fragment) -> ArgumentExtractor {
         let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
-        Keeper { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
+        ArgumentExtractor { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
     }
 
-    /// If not, [`Keeper::keep`] would do nothing.
+    /// If not, [`ArgumentExtractor::keep`] would do nothing.
     #[inline]
     pub fn is_interested(&self, arguments: Value<'_>, owner: Owner) -> bool {
         let is_unwanted = self.labels.get(owner.label.index()) == Some(&Some(false));
-        !arguments.is_absent() && (!is_unwanted || owner.any_category || KeySampler::is_due(owner.place))
+        !arguments.is_absent() && (!is_unwanted || owner.any_category || KeySampler::is_due(owner.file_offset))
     }
 
     /// Notes that the label has had arguments.
@@ -54,14 +54,14 @@ impl Keeper {
     #[inline(never)]
     fn look_into(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
         self.meet(owner.label, fragment);
-        if self.keys.takes(owner.label, owner.place) {
+        if self.keys.takes(owner.label, owner.file_offset) {
             arguments::for_each(arguments, &mut |key, _| KeySampler::note(key, fragment));
         }
         let chosen = self.chosen.as_ref().and_then(|path| arguments::find(arguments, path.as_bytes()));
         if let Some(value) = chosen {
             fragment.arguments.add(
                 Argument::CHOSEN,
-                owner.place,
+                owner.file_offset,
                 Argument::Text(fragment.names.intern_bytes(&value.text())),
             );
         }
@@ -72,7 +72,7 @@ impl Keeper {
     fn keep_wanted(
         &self,
         arguments: Value<'_>,
-        Owner { label, place, any_category }: Owner,
+        Owner { label, file_offset, any_category }: Owner,
         fragment: &mut Fragment,
     ) -> bool {
         let category = fragment.labels[label].category;
@@ -88,7 +88,7 @@ impl Keeper {
                 None if value.is_string() => Argument::Text(fragment.names.intern_bytes(&value.text())),
                 None => Argument::Json(fragment.names.intern_bytes(value.bytes)),
             };
-            fragment.arguments.add(key, place, argument);
+            fragment.arguments.add(key, file_offset, argument);
             kept = true;
         }
         kept

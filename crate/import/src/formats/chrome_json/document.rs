@@ -7,25 +7,25 @@ use crate::parse::decimal::scaled;
 use crate::parse::json::{Kind, Value};
 use crate::{ImportError, LoadError};
 
-const MOST_FACTS: usize = 64;
+const MAX_FACTS: usize = 64;
 
 const EMPTY_LIST: &str = "is a trace without any events; check that tracing was on for the right categories, and that \
                           the program had finished writing the file";
 
 /// Records what a member says about the file. A `value` of `None` was too long to hold.
 pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_>>, offset: u64) {
-    let place = fragment.place(offset);
+    let file_offset = fragment.file_offset(offset);
     let has_content = value.is_none_or(|value| value.bytes.iter().any(u8::is_ascii_alphanumeric));
     let value = value.unwrap_or_default();
     match key {
-        b"systemTraceEvents" if has_content => fragment.problems.record(&UNREAD_SYSTEM_TRACE, place),
-        b"samples" if has_content => fragment.problems.record(&SAMPLED_STACKS, place),
+        b"systemTraceEvents" if has_content => fragment.problems.record(&UNREAD_SYSTEM_TRACE, file_offset),
+        b"samples" if has_content => fragment.problems.record(&SAMPLED_STACKS, file_offset),
         b"baseTimeNanoseconds" => set_wall_clock(fragment, value, 0),
         b"beginningOfTime" => set_wall_clock(fragment, value, 3),
         b"viztracer_metadata" => {
             set_wall_clock(fragment, value.member("baseTimeNanoseconds"), 0);
             if value.member("overflow").bytes == b"true" {
-                fragment.problems.record(&OVERFLOW, place);
+                fragment.problems.record(&OVERFLOW, file_offset);
             }
         }
         _ => {}
@@ -39,7 +39,7 @@ pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_
 
 /// Keeps the key, and the value if it is a short one.
 fn add_fact(fragment: &mut Fragment, key: String, value: Value<'_>) {
-    if fragment.source.facts.len() < MOST_FACTS {
+    if fragment.source.facts.len() < MAX_FACTS {
         let is_short = value.kind != Kind::Container && value.bytes.len() <= 256;
         let text = if is_short { String::from_utf8_lossy(&value.text()).into_owned() } else { String::new() };
         fragment.source.facts.push((key, text));

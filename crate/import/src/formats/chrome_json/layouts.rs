@@ -7,14 +7,14 @@ use tracedrop_trace::Nanos;
 use super::event::{Event, Field, Fields};
 use super::microseconds;
 use super::recent::Padded;
-use crate::parse::json::pattern::{Anchor, Hole, LONGEST, Pattern, Starts, Window};
+use crate::parse::json::pattern::{Anchor, Hole, MAX_PATTERN_BYTES, Pattern, Starts, Window};
 use crate::parse::json::{Cursor, Kind, Value, separator_length};
 
-const MOST_LAYOUTS: usize = 4;
+const MAX_LAYOUTS: usize = 4;
 /// Learning a layout costs about as much as matching this many bytes saves.
 const PRICE: u64 = 8 << 10;
 /// So deep that the limit on nesting could matter.
-const MOST_BRACKETS: usize = 100;
+const MAX_BRACKETS: usize = 100;
 
 pub struct Layouts {
     known: Vec<Layout>,
@@ -72,10 +72,10 @@ impl Layouts {
         if offset < self.spent + PRICE || !was_tried || !event.ph.is_string() {
             return;
         }
-        self.spent = self.spent.max(offset.saturating_sub(PRICE * MOST_LAYOUTS as u64)) + PRICE;
-        let text = &bytes[..length + separator_length(&bytes[length..bytes.len().min(length + LONGEST)])];
+        self.spent = self.spent.max(offset.saturating_sub(PRICE * MAX_LAYOUTS as u64)) + PRICE;
+        let text = &bytes[..length + separator_length(&bytes[length..bytes.len().min(length + MAX_PATTERN_BYTES)])];
         let Some(layout) = Layout::new(event, text) else { return };
-        (self.current, self.oldest) = (self.oldest, (self.oldest + 1) % MOST_LAYOUTS);
+        (self.current, self.oldest) = (self.oldest, (self.oldest + 1) % MAX_LAYOUTS);
         match self.known.get_mut(self.current) {
             Some(known) => *known = layout,
             None => self.known.push(layout),
@@ -101,7 +101,7 @@ impl<'a> Fields<'a> for Match<'a, '_> {
     #[inline(always)]
     fn padded(&self, field: Field) -> Padded<'a> {
         let (kind, Range { start, end }) = self.find(field);
-        Padded { kind, length: end - start, onward: &self.window[start % LONGEST..] }
+        Padded { kind, length: end - start, onward: &self.window[start % MAX_PATTERN_BYTES..] }
     }
 
     #[inline(always)]
@@ -119,7 +119,7 @@ impl<'a> Fields<'a> for Match<'a, '_> {
 impl Layout {
     #[cold]
     fn new(event: &Event<'_>, text: &[u8]) -> Option<Layout> {
-        if text.len() > size_of::<Window>() || memchr::memchr2_iter(b'{', b'[', text).count() > MOST_BRACKETS {
+        if text.len() > size_of::<Window>() || memchr::memchr2_iter(b'{', b'[', text).count() > MAX_BRACKETS {
             return None;
         }
         let (mut cursor, mut holes) = (Cursor::at(text, 1), Vec::new());

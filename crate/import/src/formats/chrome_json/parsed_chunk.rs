@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use tracedrop_trace::{EdgeKind, LabelId, Nanos, SourceId, TrackId};
+use tracedrop_trace::{BeginOrEndKind, LabelId, Nanos, SourceId, TrackId};
 
 use super::argument_extractor::Owner;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
@@ -18,8 +18,8 @@ use crate::parse::json::{Kind, Value, separator_length};
 use crate::{HEAD_BYTES, Options};
 
 /// Longer events, and those without a phase, mean different things at different places in a file.
-const LONGEST_EVENT: usize = 64 << 10;
-const MOST_GUESSES: usize = 256;
+const MAX_EVENT_NANOS: usize = 64 << 10;
+const MAX_GUESSES: usize = 256;
 /// That of the events in a document's list, where the limit on nesting is nearest.
 const DEPTH: usize = 2;
 
@@ -29,7 +29,7 @@ const TEXT: u8 = 0;
 /// The text of the first event with some label or thread, and the helper's ids for them.
 const INTRODUCTION: u8 = 1;
 const SPAN: u8 = 2;
-const EDGES: [EdgeKind; 3] = [EdgeKind::Begin, EdgeKind::End, EdgeKind::EndOfNameOrAny];
+const EDGES: [BeginOrEndKind; 3] = [BeginOrEndKind::Begin, BeginOrEndKind::End, BeginOrEndKind::EndOfNameOrAny];
 const FIRST_EDGE: u8 = 3;
 const HAS_CPU: u8 = 8;
 const HAS_ARGUMENTS: u8 = 16;
@@ -48,7 +48,7 @@ struct Step {
 }
 
 /// A helper's side of one file. If one of its digests is not adopted, no later one is, and it must be replaced.
-pub struct Digester {
+pub struct ChunkParser {
     writer: Writer,
     guesses: KeyGuesses,
     layouts: Layouts,
@@ -71,42 +71,42 @@ pub struct Dictionary {
     threads: Vec<TrackId>,
 }
 
-impl Digester {
+impl ChunkParser {
     /// One that knows no names yet.
-    pub fn new(options: &Options) -> Digester {
+    pub fn new(options: &Options) -> ChunkParser {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
         let writer = Writer { recorder, introduced: (0, 0) };
-        Digester { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
+        ChunkParser { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
     }
 
     /// The part of its chunk that a digest stands for.
-    pub fn bounds(digest: &[u8]) -> Range<usize> {
-        let word = |at| Bytes(digest).at(at).u32().unwrap_or(0) as usize;
+    pub fn bounds(parsed: &[u8]) -> Range<usize> {
+        let word = |at| Bytes(parsed).at(at).u32().unwrap_or(0) as usize;
         word(4)..word(8)
     }
 
     /// Of the chunk that lies at `offset` in the unpacked file. Empty if it has no events to offer.
-    pub fn digest(&mut self, chunk: &[u8], offset: u64) -> Vec<u8> {
+    pub fn parse(&mut self, chunk: &[u8], offset: u64) -> Vec<u8> {
         // A file's format is known only after its first bytes.
         let from = (HEAD_BYTES as u64).saturating_sub(offset).min(chunk.len() as u64) as usize;
-        let guesses = memchr::memchr_iter(b'{', &chunk[from..]).map(|at| from + at).take(MOST_GUESSES);
+        let guesses = memchr::memchr_iter(b'{', &chunk[from..]).map(|at| from + at).take(MAX_GUESSES);
         let mut guesses = guesses.filter(|&at| !chunk[..at].trim_ascii_end().ends_with(b":"));
         let Some(start) = guesses.find(|&at| parse(&mut Event::default(), &chunk[at..], &mut self.guesses).is_some())
         else {
             return Vec::new();
         };
-        let mut digest = Vec::with_capacity(chunk.len() / 3);
-        digest.resize(12, 0);
+        let mut parsed = Vec::with_capacity(chunk.len() / 3);
+        parsed.resize(12, 0);
         let mut position = start;
         loop {
-            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, &mut digest);
-            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, &mut digest);
+            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, &mut parsed);
+            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, &mut parsed);
             let Some(length) = length else { break };
             position += length + separator_length(&chunk[position + length..]);
         }
-        digest[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
+        parsed[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
         self.count += 1;
-        digest
+        parsed
     }
 
     /// Adds the events of known layouts that start `bytes`, and gives their length with the separators after them.
@@ -160,7 +160,9 @@ impl Writer {
         }
         let (kind, duration) = match shape {
             Shape::Span(duration) => (SPAN, duration),
-            Shape::Edge(kind) => (FIRST_EDGE + EDGES.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO),
+            Shape::BeginOrEnd(kind) => {
+                (FIRST_EDGE + EDGES.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO)
+            }
         };
         let flags = [(cpu.is_some(), HAS_CPU), (has_arguments, HAS_ARGUMENTS), (owner.any_category, ANY_CATEGORY)];
         let kind = flags.into_iter().fold(kind, |kind, (is_set, flag)| kind | if is_set { flag } else { 0 });
@@ -176,7 +178,7 @@ impl Writer {
 #[inline(always)]
 fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -> Option<usize> {
     bytes.starts_with(b"{").then_some(())?;
-    match event.parse(&bytes[..bytes.len().min(LONGEST_EVENT)], DEPTH, guesses) {
+    match event.parse(&bytes[..bytes.len().min(MAX_EVENT_NANOS)], DEPTH, guesses) {
         Ok(Object::Event(length)) if event.ph.is_string() => Some(length),
         _ => None,
     }
@@ -184,8 +186,8 @@ fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -
 
 impl Dictionary {
     /// Whether the digest uses no names that were introduced in one that was not replayed.
-    pub fn accepts(&mut self, digest: &[u8], can_replay: bool) -> bool {
-        let number = Bytes(digest).u32();
+    pub fn accepts(&mut self, parsed: &[u8], can_replay: bool) -> bool {
+        let number = Bytes(parsed).u32();
         if number == Some(0) {
             *self = Dictionary::default();
         }
@@ -197,12 +199,12 @@ impl Dictionary {
     /// Records the digest's events, of which the first lies at `offset`.
     pub fn replay(
         &mut self,
-        digest: &[u8],
+        parsed: &[u8],
         offset: u64,
         recorder: &mut Recorder,
         guesses: &mut KeyGuesses,
     ) -> Option<()> {
-        let mut steps = Bytes(digest).at(12);
+        let mut steps = Bytes(parsed).at(12);
         while !steps.0.is_empty() {
             let Step { kind, position, label, thread, time, duration } = Step::read(&mut steps)?;
             let (offset, label, thread) = (offset + u64::from(position), label as usize, thread as usize);
@@ -217,7 +219,7 @@ impl Dictionary {
                     continue;
                 }
                 SPAN => Shape::Span(duration),
-                edge => Shape::Edge(*EDGES.get(usize::from(edge - FIRST_EDGE))?),
+                edge => Shape::BeginOrEnd(*EDGES.get(usize::from(edge - FIRST_EDGE))?),
             };
             let cpu = if kind & HAS_CPU == 0 { None } else { Some(Nanos(steps.u64()? as i64)) };
             let arguments = if kind & HAS_ARGUMENTS == 0 {
@@ -227,7 +229,7 @@ impl Dictionary {
             };
             let owner = Owner {
                 label: *self.labels.get(label)?,
-                place: recorder.fragment().place(offset),
+                file_offset: recorder.fragment().file_offset(offset),
                 any_category: kind & ANY_CATEGORY != 0,
             };
             recorder.record_timed(Timed { shape, time, cpu, thread: *self.threads.get(thread)?, owner }, arguments);

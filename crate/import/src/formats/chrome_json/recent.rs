@@ -8,9 +8,9 @@ use crate::parse::json::Kind;
 const LABEL_BITS: u32 = 12;
 const THREAD_BITS: u32 = 8;
 /// A small file is not worth the tables' memory.
-const LEAST_MISSES: usize = 500;
-const MOST_TEXT: usize = 1 << 20;
-const LONGEST_LABEL: usize = 4 << 10;
+const MIN_MISSES: usize = 500;
+const MAX_TEXT: usize = 1 << 20;
+const MAX_LABEL_LENGTH: usize = 4 << 10;
 const STRIDE: usize = 32;
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -63,11 +63,11 @@ impl Recent {
     #[inline(never)]
     fn add_label(&mut self, slot: usize, outlines: u64, [name, category]: [&[u8]; 2], id: LabelId) {
         self.count_miss();
-        if self.text.len() > MOST_TEXT {
+        if self.text.len() > MAX_TEXT {
             self.labels.fill(Default::default());
             self.text.clear();
         }
-        if let Some(pair) = self.labels.get_mut(slot).filter(|_| name.len() + category.len() <= LONGEST_LABEL) {
+        if let Some(pair) = self.labels.get_mut(slot).filter(|_| name.len() + category.len() <= MAX_LABEL_LENGTH) {
             self.text.truncate(self.text.len().saturating_sub(STRIDE));
             pair[usize::from(pair[0].outlines != 0)] = KnownLabel { outlines, start: self.text.len() as u32, id };
             [name, category, &[0; STRIDE]].into_iter().for_each(|part| self.text.extend_from_slice(part));
@@ -93,7 +93,7 @@ impl Recent {
     #[inline(never)]
     fn count_miss(&mut self) {
         self.misses = self.misses.saturating_add(1);
-        if self.misses == LEAST_MISSES {
+        if self.misses == MIN_MISSES {
             self.labels = vec![Default::default(); 1 << LABEL_BITS];
             self.threads = vec![Default::default(); 1 << THREAD_BITS];
         }
@@ -159,7 +159,7 @@ mod tests {
 
     fn with_tables() -> Recent {
         let mut recent = Recent::default();
-        (0..LEAST_MISSES).for_each(|_| recent.count_miss());
+        (0..MIN_MISSES).for_each(|_| recent.count_miss());
         recent
     }
 

@@ -1,10 +1,12 @@
 //! Turns events into a fragment's rows.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Clock, Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, TrackId};
+use tracedrop_trace::{
+    BeginOrEnd, BeginOrEndKind, Clock, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, TrackId,
+};
 
 use super::FORMAT;
-use super::argument_extractor::{Keeper, Owner};
+use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
 use super::recent::Recent;
@@ -16,7 +18,7 @@ const EARLIEST_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 
 pub struct Recorder {
     fragment: Fragment,
-    keeper: Keeper,
+    extractor: ArgumentExtractor,
     recent: Recent,
     /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
     process_names: FxHashMap<TrackId, [String; 2]>,
@@ -38,7 +40,7 @@ pub struct Timed {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Span(Nanos),
-    Edge(EdgeKind),
+    BeginOrEnd(BeginOrEndKind),
 }
 
 impl Recorder {
@@ -46,9 +48,9 @@ impl Recorder {
         let mut fragment = Fragment::new(input.source, FORMAT.id);
         fragment.empty_spans_are_instants = true;
         fragment.source.may_be_rotated = true;
-        let keeper = Keeper::new(input.options, &mut fragment);
+        let extractor = ArgumentExtractor::new(input.options, &mut fragment);
         let (recent, process_names, epoch_majority) = Default::default();
-        Recorder { fragment, keeper, recent, process_names, epoch_majority }
+        Recorder { fragment, extractor, recent, process_names, epoch_majority }
     }
 
     pub fn fragment(&mut self) -> &mut Fragment {
@@ -56,7 +58,7 @@ impl Recorder {
     }
 
     pub fn problem(&mut self, kind: &ProblemKind, offset: u64, detail: String) {
-        self.fragment.problems.describe(kind, self.fragment.place(offset), detail);
+        self.fragment.problems.describe(kind, self.fragment.file_offset(offset), detail);
     }
 
     pub fn finish(mut self) -> Fragment {
@@ -79,8 +81,8 @@ impl Recorder {
             Some(timed) => self.record_timed(timed, event.args),
             None if event.has_members => {
                 self.fragment.source.events += 1;
-                let place = self.fragment.place(offset);
-                self.record(event, place).unwrap_or_else(|kind| self.quote(kind, place, || event.text()));
+                let file_offset = self.fragment.file_offset(offset);
+                self.record(event, file_offset).unwrap_or_else(|kind| self.quote(kind, file_offset, || event.text()));
             }
             None => {}
         }
@@ -88,12 +90,12 @@ impl Recorder {
     }
 
     /// Counts a problem. The first event that has it is its example, on one line.
-    pub fn quote<'a>(&mut self, kind: &ProblemKind, place: Place, text: impl FnOnce() -> &'a [u8]) {
+    pub fn quote<'a>(&mut self, kind: &ProblemKind, file_offset: FileOffset, text: impl FnOnce() -> &'a [u8]) {
         if self.fragment.problems.count(kind.id) > 0 {
-            return self.fragment.problems.record(kind, place);
+            return self.fragment.problems.record(kind, file_offset);
         }
         let lines = text().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        self.fragment.problems.quote(kind, place, &lines.collect::<Vec<_>>().join(&b' '));
+        self.fragment.problems.quote(kind, file_offset, &lines.collect::<Vec<_>>().join(&b' '));
     }
 
     /// A time of zero is no sign of either clock.
@@ -110,19 +112,19 @@ impl Recorder {
             (Shape::Span(duration), event.microseconds(Field::Tdur))
         } else {
             let kind = match phase {
-                b'B' => EdgeKind::Begin,
-                b'E' => end_kind(event, EdgeKind::EndOfNameOrAny),
+                b'B' => BeginOrEndKind::Begin,
+                b'E' => end_kind(event, BeginOrEndKind::EndOfNameOrAny),
                 _ => return None,
             };
-            (Shape::Edge(kind), event.microseconds(Field::Tts))
+            (Shape::BeginOrEnd(kind), event.microseconds(Field::Tts))
         };
         let time = event.microseconds(Field::Ts)?;
         if let Shape::Span(duration) = shape {
             Nanos::checked((time + duration).0)?;
         }
-        let (thread, label, place) = (self.thread(event), self.label(event), self.fragment.place(offset));
+        let (thread, label, file_offset) = (self.thread(event), self.label(event), self.fragment.file_offset(offset));
         let owner =
-            Owner { label, place, any_category: phase == b'E' && event.padded(Field::Cat).kind == Kind::Absent };
+            Owner { label, file_offset, any_category: phase == b'E' && event.padded(Field::Cat).kind == Kind::Absent };
         Some(Timed { shape, time, cpu, thread, owner })
     }
 
@@ -130,13 +132,16 @@ impl Recorder {
     pub fn record_timed(&mut self, Timed { shape, time, cpu, thread, owner }: Timed, arguments: Value<'_>) {
         self.fragment.source.events += 1;
         self.note_time(time);
-        let (is_kept, Owner { label, place, .. }) = (self.keeper.keep(arguments, owner, &mut self.fragment), owner);
+        let (is_kept, Owner { label, file_offset, .. }) =
+            (self.extractor.keep(arguments, owner, &mut self.fragment), owner);
         match shape {
-            Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, place),
-            Shape::Edge(kind) => {
-                let (lane, has_arguments) = (NameId::default(), is_kept && kind != EdgeKind::Begin);
-                self.fragment
-                    .edge(thread, Edge { kind, lane, label, time, cpu_clock: cpu.into(), place, has_arguments });
+            Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, file_offset),
+            Shape::BeginOrEnd(kind) => {
+                let (lane, has_arguments) = (NameId::default(), is_kept && kind != BeginOrEndKind::Begin);
+                self.fragment.edge(
+                    thread,
+                    BeginOrEnd { kind, lane, label, time, cpu_clock: cpu.into(), file_offset, has_arguments },
+                );
             }
         }
     }
@@ -144,15 +149,15 @@ impl Recorder {
     /// Whether recording would look at these arguments. Afterwards it is as if it had.
     #[inline]
     pub fn needs(&mut self, arguments: Value<'_>, owner: Owner) -> bool {
-        let is_interested = self.keeper.is_interested(arguments, owner);
+        let is_interested = self.extractor.is_interested(arguments, owner);
         if is_interested {
-            self.keeper.meet(owner.label, &self.fragment);
+            self.extractor.meet(owner.label, &self.fragment);
         }
         is_interested
     }
 
     #[inline(never)]
-    fn record(&mut self, event: &Event<'_>, place: Place) -> Result<(), &'static ProblemKind> {
+    fn record(&mut self, event: &Event<'_>, file_offset: FileOffset) -> Result<(), &'static ProblemKind> {
         let phase = match *event.ph.text() {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
@@ -163,44 +168,52 @@ impl Recorder {
         };
         let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
         match phase {
-            b'b' | b'S' => self.async_edge(event, EdgeKind::Begin, time, place).ok_or(&SKIPPED)?,
-            b'e' | b'F' => self.async_edge(event, end_kind(event, EdgeKind::EndOfName), time, place).ok_or(&SKIPPED)?,
+            b'b' | b'S' => self.async_edge(event, BeginOrEndKind::Begin, time, file_offset).ok_or(&SKIPPED)?,
+            b'e' | b'F' => {
+                self.async_edge(event, end_kind(event, BeginOrEndKind::EndOfName), time, file_offset).ok_or(&SKIPPED)?
+            }
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
-            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, place),
-            b'C' => self.counter(event, time, place),
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, file_offset),
+            b'C' => self.counter(event, time, file_offset),
             _ => return Err(&SKIPPED),
         }
         self.note_time(time);
         Ok(())
     }
 
-    fn async_edge(&mut self, event: &Event<'_>, kind: EdgeKind, time: Nanos, place: Place) -> Option<()> {
+    fn async_edge(
+        &mut self,
+        event: &Event<'_>,
+        kind: BeginOrEndKind,
+        time: Nanos,
+        file_offset: FileOffset,
+    ) -> Option<()> {
         let (id, pid) = async_id(event)?;
         // Async spans of the old kind do not nest, so the name is part of what pairs them.
         let name = if matches!(event.ph.bytes, b"S" | b"F") { event.name } else { Value::default() };
         let lane = [event.cat, event.scope, id, pid, name].map(Value::text).join(&0);
         let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
-        let has_arguments = self.keep(event, label, place) && kind != EdgeKind::Begin;
-        let edge = Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments };
+        let has_arguments = self.keep(event, label, file_offset) && kind != BeginOrEndKind::Begin;
+        let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset, has_arguments };
         let track = self.fragment.async_track();
         self.fragment.edge(track, edge);
         Some(())
     }
 
-    fn keep(&mut self, event: &Event<'_>, label: LabelId, place: Place) -> bool {
-        self.keeper.keep(event.args, Owner { label, place, any_category: false }, &mut self.fragment)
+    fn keep(&mut self, event: &Event<'_>, label: LabelId, file_offset: FileOffset) -> bool {
+        self.extractor.keep(event.args, Owner { label, file_offset, any_category: false }, &mut self.fragment)
     }
 
-    fn instant(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+    fn instant(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
         let on_thread = !matches!(event.ph.bytes, b"n" | b"T" | b"p") && !matches!(event.s.bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
-        self.keep(event, label, place);
-        self.fragment.instant(track, label, time, place);
+        self.keep(event, label, file_offset);
+        self.fragment.instant(track, label, time, file_offset);
     }
 
-    fn counter(&mut self, event: &Event<'_>, time: Nanos, place: Place) {
+    fn counter(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
         let process = self.process(event);
         let mut name = self.fragment.names.intern_bytes(&name(event).text());
         if event.id.is_string() {
@@ -209,13 +222,13 @@ impl Recorder {
         }
         let mut values = event.args.members().peekable();
         if values.peek().is_none() {
-            self.quote(&NOT_A_NUMBER, place, || event.text());
+            self.quote(&NOT_A_NUMBER, file_offset, || event.text());
         }
         for (key, value) in values {
             let series = self.fragment.names.intern_bytes(&key);
             match value.number() {
-                Some(value) => self.fragment.sample(process, name, series, time, value),
-                None => self.quote(&NOT_A_NUMBER, place, || event.text()),
+                Some(value) => self.fragment.counter_value(process, name, series, time, value),
+                None => self.quote(&NOT_A_NUMBER, file_offset, || event.text()),
             }
         }
     }
@@ -272,8 +285,8 @@ fn intern_thread(pid: Value<'_>, tid: Value<'_>, fragment: &mut Fragment) -> Tra
 
 /// An end without a name closes whatever is innermost.
 #[inline(always)]
-fn end_kind<'a>(event: &impl Fields<'a>, named: EdgeKind) -> EdgeKind {
-    if event.padded(Field::Name).length == 0 { EdgeKind::End } else { named }
+fn end_kind<'a>(event: &impl Fields<'a>, named: BeginOrEndKind) -> BeginOrEndKind {
+    if event.padded(Field::Name).length == 0 { BeginOrEndKind::End } else { named }
 }
 
 #[inline(always)]

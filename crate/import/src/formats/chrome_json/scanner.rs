@@ -8,7 +8,7 @@ use tracedrop_trace::{Fragment, ProblemKind};
 use super::document;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::layouts::Layouts;
-use super::parsed_chunk::{Dictionary, Digester};
+use super::parsed_chunk::{ChunkParser, Dictionary};
 use super::problems::{DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED};
 use super::recorder::Recorder;
 use super::system_trace::SystemTrace;
@@ -18,10 +18,10 @@ use crate::parse::json::{Cursor, Skipper, Stop, is_space};
 use crate::{ImportError, Options};
 
 /// The most of one event that is held in memory. Past it, its arguments are skipped as they stream by.
-pub const LONGEST_EVENT: usize = 64 << 20;
+pub const MAX_EVENT_NANOS: usize = 64 << 20;
 
 /// A document's other members are kept up to this size, and an outer object without a `ph` by then is a document.
-const LONGEST_MEMBER: usize = 64 << 10;
+const MAX_MEMBER_BYTES: usize = 64 << 10;
 
 /// The longest event whose quotes are repaired.
 const MAX_REPAIRED_BYTES: usize = 1 << 20;
@@ -129,15 +129,15 @@ impl Scanner {
     }
 
     /// Replays a digest if the scanner is between events. `is_up_to_date` says that it has used all bytes before it.
-    pub fn adopt(&mut self, helper: usize, digest: &[u8], is_up_to_date: bool) -> Result<bool, ImportError> {
+    pub fn apply(&mut self, helper: usize, parsed: &[u8], is_up_to_date: bool) -> Result<bool, ImportError> {
         self.dictionaries.resize_with(self.dictionaries.len().max(helper + 1), Dictionary::default);
         let is_between_events =
             is_up_to_date && self.found_trace && self.detour.is_none() && self.level != Level::Document;
-        if !self.dictionaries[helper].accepts(digest, is_between_events) {
+        if !self.dictionaries[helper].accepts(parsed, is_between_events) {
             return Ok(false);
         }
-        let replayed = self.dictionaries[helper].replay(digest, self.offset, &mut self.recorder, &mut self.guesses);
-        self.offset += Digester::bounds(digest).len() as u64;
+        let replayed = self.dictionaries[helper].replay(parsed, self.offset, &mut self.recorder, &mut self.guesses);
+        self.offset += ChunkParser::bounds(parsed).len() as u64;
         replayed.map(|()| true).ok_or_else(|| ImportError::Damaged("was garbled on its way between threads".to_owned()))
     }
 
@@ -190,7 +190,7 @@ impl Scanner {
 
     #[inline]
     fn event(&mut self, bytes: &[u8], start: u64) -> Step {
-        let bytes = &bytes[..bytes.len().min(LONGEST_EVENT)];
+        let bytes = &bytes[..bytes.len().min(MAX_EVENT_NANOS)];
         let mut event = Event::default();
         match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
@@ -201,7 +201,7 @@ impl Scanner {
                 Ok(Some(length))
             }
             Ok(Object::Document) => self.open_document(),
-            Err(Stop::Incomplete) if bytes.len() == LONGEST_EVENT => {
+            Err(Stop::Incomplete) if bytes.len() == MAX_EVENT_NANOS => {
                 self.shorten_event(bytes, event.spare_value, start)
             }
             Err(Stop::Damaged) => self.repair_event(bytes, start),
@@ -224,19 +224,19 @@ impl Scanner {
             return self.recover(&DAMAGED, start);
         }
         self.found_trace = true;
-        let place = self.recorder.fragment().place(start);
-        self.recorder.quote(&UNESCAPED_QUOTES, place, || &bytes[..repaired.original_length]);
+        let file_offset = self.recorder.fragment().file_offset(start);
+        self.recorder.quote(&UNESCAPED_QUOTES, file_offset, || &bytes[..repaired.original_length]);
         self.recorder.event(&event, start);
         Ok(Some(repaired.original_length))
     }
 
     /// An object outside any array is a document, or an event of a file that has one a line.
     fn outer_object(&mut self, bytes: &[u8]) -> Step {
-        let head = &bytes[..bytes.len().min(LONGEST_MEMBER)];
+        let head = &bytes[..bytes.len().min(MAX_MEMBER_BYTES)];
         let mut event = Event::default();
         match event.parse(head, 0, &mut self.guesses) {
             Ok(Object::Document) => self.open_document(),
-            Err(Stop::Incomplete) if head.len() < LONGEST_MEMBER && !self.at_end => Ok(None),
+            Err(Stop::Incomplete) if head.len() < MAX_MEMBER_BYTES && !self.at_end => Ok(None),
             _ if !event.ph.is_absent() => self.event(bytes, self.offset),
             Ok(Object::Event(_)) if self.found_trace => self.event(bytes, self.offset),
             _ => self.open_document(),
@@ -249,8 +249,8 @@ impl Scanner {
     }
 
     fn member(&mut self, bytes: &[u8]) -> Step {
-        let bytes = &bytes[..bytes.len().min(LONGEST_MEMBER)];
-        let is_long = bytes.len() == LONGEST_MEMBER;
+        let bytes = &bytes[..bytes.len().min(MAX_MEMBER_BYTES)];
+        let is_long = bytes.len() == MAX_MEMBER_BYTES;
         let mut cursor = Cursor::at(bytes, 0);
         let key = match cursor.key() {
             Ok(Some(key)) => key.text(),
@@ -310,7 +310,7 @@ impl Scanner {
 
     #[cold]
     fn shorten_event(&mut self, bytes: &[u8], spare_value: Option<usize>, start: u64) -> Step {
-        let Some(value_start) = spare_value.filter(|&value_start| value_start < LONGEST_EVENT / 2) else {
+        let Some(value_start) = spare_value.filter(|&value_start| value_start < MAX_EVENT_NANOS / 2) else {
             return Err(ImportError::PastLimit {
                 what: "an event with a name or another field of over 64 MB",
                 offset: start,
@@ -373,10 +373,10 @@ impl Scanner {
         if bytes[0] != b'{' || self.offset == start {
             return Ok(Some(1 + memchr(b'{', &bytes[1..]).unwrap_or(bytes.len() - 1)));
         }
-        let bytes = &bytes[..bytes.len().min(LONGEST_EVENT)];
+        let bytes = &bytes[..bytes.len().min(MAX_EVENT_NANOS)];
         let mut event = Event::default();
         self.level = match (event.parse(bytes, 2, &mut self.guesses), self.level) {
-            (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < LONGEST_EVENT => return Ok(None),
+            (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < MAX_EVENT_NANOS => return Ok(None),
             (Ok(Object::Document), _) => Level::Outside,
             (Ok(_), _) if !event.ph.is_string() || (event.ts.is_absent() && event.name.is_absent()) => {
                 return Ok(Some(1));

@@ -2,13 +2,13 @@
 
 use tracedrop_trace::Fragment;
 
-use super::scanner::{LONGEST_EVENT, Scanner};
+use super::scanner::{MAX_EVENT_NANOS, Scanner};
 use crate::ImportError;
 use crate::format::{Importer, Input};
 
 /// How much of a chunk is first joined to the record that the last one cut.
 const FIRST_JOIN: usize = 256;
-const LONGEST_RESCAN: usize = 256 << 10;
+const MAX_RESCAN_BYTES: usize = 256 << 10;
 
 pub struct Stream {
     scanner: Scanner,
@@ -25,7 +25,7 @@ impl Stream {
 
     fn plan_next_scan(&mut self) {
         let length = self.carried.len();
-        self.next_scan = (length + length.max(FIRST_JOIN)).min(LONGEST_EVENT).max(length + 1);
+        self.next_scan = (length + length.max(FIRST_JOIN)).min(MAX_EVENT_NANOS).max(length + 1);
         self.carried.reserve_exact(self.next_scan - length);
     }
 }
@@ -56,14 +56,14 @@ impl Importer for Stream {
         Ok(())
     }
 
-    fn adopt(&mut self, helper: usize, digest: &[u8]) -> Result<bool, ImportError> {
+    fn apply(&mut self, helper: usize, parsed: &[u8]) -> Result<bool, ImportError> {
         // Scanning a long record again for each chunk would take quadratic time.
-        if self.carried.len() <= LONGEST_RESCAN {
+        if self.carried.len() <= MAX_RESCAN_BYTES {
             let used = self.scanner.scan(&self.carried)?;
             self.carried.drain(..used);
             self.plan_next_scan();
         }
-        self.scanner.adopt(helper, digest, self.carried.is_empty())
+        self.scanner.apply(helper, parsed, self.carried.is_empty())
     }
 
     fn is_sure(&self) -> bool {

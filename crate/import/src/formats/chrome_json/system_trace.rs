@@ -40,7 +40,7 @@ impl SystemTrace {
 
     /// The fragments of the text, which share the threads and the clock of `document`.
     pub fn finish(self, document: &mut Fragment) -> Vec<Fragment> {
-        let (fragments, place) = (self.importer.finish(), document.place(self.offset));
+        let (fragments, file_offset) = (self.importer.finish(), document.file_offset(self.offset));
         let has_events = |fragments: &[Fragment]| fragments.iter().any(|it| it.source.events > 0);
         let has_problems = |fragments: &[Fragment]| fragments.iter().any(|it| !it.problems.ranked().is_empty());
         match fragments {
@@ -54,7 +54,7 @@ impl SystemTrace {
                 return fragments;
             }
             Ok(fragments) if !has_problems(&fragments) => {}
-            _ => document.problems.record(&UNREAD_SYSTEM_TRACE, place),
+            _ => document.problems.record(&UNREAD_SYSTEM_TRACE, file_offset),
         }
         Vec::new()
     }

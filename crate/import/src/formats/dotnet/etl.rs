@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
 };
 
 const BUFFER_HEADER_BYTES: usize = 72;
-const LARGEST_BUFFER: usize = 16 << 20;
+const MAX_BUFFER_BYTES: usize = 16 << 20;
 const CIRCULAR_MODE: u32 = 2;
 const EPOCH_IN_FILE_TIME: i64 = 116_444_736_000_000_000;
 
@@ -55,7 +55,7 @@ struct Reader {
 }
 
 fn provider_name(guid: [u8; 16]) -> String {
-    let hex = |places: &[usize]| places.iter().map(|&at| format!("{:02x}", guid[at])).collect::<String>();
+    let hex = |file_offsets: &[usize]| file_offsets.iter().map(|&at| format!("{:02x}", guid[at])).collect::<String>();
     let text = [&[3, 2, 1, 0][..], &[5, 4], &[7, 6], &[8, 9], &[10, 11, 12, 13, 14, 15]].map(hex).join("-");
     match text.as_str() {
         "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4" => RUNTIME_PROVIDER.to_owned(),
@@ -73,12 +73,12 @@ impl Reader {
             return Framed::Needs(BUFFER_HEADER_BYTES as u64);
         };
         let (size, filled) = (size as usize, filled as usize);
-        if !(BUFFER_HEADER_BYTES..=LARGEST_BUFFER).contains(&size) {
+        if !(BUFFER_HEADER_BYTES..=MAX_BUFFER_BYTES).contains(&size) {
             // A file that was made at its full size ends in zeros.
             return if size == 0 && filled == 0 { Framed::Last(0) } else { Framed::Broken };
         }
         let Some(buffer) = bytes.0.get(BUFFER_HEADER_BYTES..size) else { return Framed::Needs(size as u64) };
-        let length = filled.min(LARGEST_BUFFER).saturating_sub(BUFFER_HEADER_BYTES);
+        let length = filled.min(MAX_BUFFER_BYTES).saturating_sub(BUFFER_HEADER_BYTES);
         let outcome = if flags & 0x40 == 0 {
             self.read_records(Bytes(&buffer[..length.min(buffer.len())]), cpu)
         } else {
@@ -89,7 +89,7 @@ impl Reader {
             self.unpacked = unpacked;
             outcome
         };
-        outcome.unwrap_or_else(|| self.fragment.problems.record(&DAMAGED, self.fragment.place(offset)));
+        outcome.unwrap_or_else(|| self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(offset)));
         self.missing_buffers = self.missing_buffers.saturating_sub(1);
         Framed::Read(size)
     }

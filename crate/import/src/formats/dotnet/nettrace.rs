@@ -6,7 +6,7 @@ use super::DAMAGED;
 use super::nettrace_blocks::Blocks;
 use crate::ImportError;
 use crate::format::Format;
-use crate::parse::binary::{Bytes, Framed, LARGEST_RECORD, RecordReader, Records};
+use crate::parse::binary::{Bytes, Framed, MAX_RECORD_BYTES, RecordReader, Records};
 
 pub const FORMAT: Format = Format {
     id: "nettrace",
@@ -60,7 +60,7 @@ impl Reader {
             let start = ((offset + body as u64 + 4).next_multiple_of(4) - offset) as usize;
             match &bytes.0[15..body - 1] {
                 b"Trace" => (1, body, TRACE_OBJECT_BYTES, 1),
-                _ if size as usize > LARGEST_RECORD => return None,
+                _ if size as usize > MAX_RECORD_BYTES => return None,
                 b"EventBlock" => (2, start, size as usize, 1),
                 b"MetadataBlock" => (3, start, size as usize, 1),
                 b"SPBlock" => (4, start, size as usize, 1),
@@ -73,11 +73,11 @@ impl Reader {
         }
         let framed = whole(start + size + trailer);
         if matches!(framed, Framed::Read(_)) {
-            let place = self.blocks.fragment.place(offset);
+            let file_offset = self.blocks.fragment.file_offset(offset);
             if kind > LAST_KNOWN_BLOCK {
-                self.blocks.fragment.problems.record(&UNKNOWN_BLOCKS, place);
+                self.blocks.fragment.problems.record(&UNKNOWN_BLOCKS, file_offset);
             } else if self.blocks.read(kind, Bytes(&bytes.0[start..start + size]), self.version).is_none() {
-                self.blocks.fragment.problems.record(&DAMAGED, place);
+                self.blocks.fragment.problems.record(&DAMAGED, file_offset);
             }
         }
         Some(framed)

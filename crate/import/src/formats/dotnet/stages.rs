@@ -102,10 +102,11 @@ pub fn line_up(threads: &mut [GcThread], heaps: Option<u32>) -> bool {
     threads.sort_by_key(|thread| (thread.is_background, thread.heap, thread.tid));
     let (foreground, background) = threads.split_at_mut(threads.partition_point(|thread| !thread.is_background));
     // On .NET Core 3.1 a thread that reaches this join after it is over logs nothing.
-    let place = foreground.iter().find_map(|it| it.stages.iter().position(|stage| stage.id == UPDATE_CARD_BUNDLES));
+    let file_offset =
+        foreground.iter().find_map(|it| it.stages.iter().position(|stage| stage.id == UPDATE_CARD_BUNDLES));
     for stages in foreground.iter_mut().map(|thread| &mut thread.stages) {
-        if let Some(at) =
-            place.filter(|&at| (1..=stages.len()).contains(&at) && stages.iter().all(|it| it.id != UPDATE_CARD_BUNDLES))
+        if let Some(at) = file_offset
+            .filter(|&at| (1..=stages.len()).contains(&at) && stages.iter().all(|it| it.id != UPDATE_CARD_BUNDLES))
         {
             let Stage { end, .. } = stages[at - 1];
             stages.insert(

@@ -9,8 +9,8 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, Names, Nanos};
 
-use super::phase_paths::{LONGEST_NAME, PhasePaths};
-use super::{LONGEST_EVENT, PLAIN, checked_duration, checked_time, mark_line, size};
+use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
+use super::{MAX_EVENT_NANOS, PLAIN, checked_duration, checked_time, mark_line, size};
 use crate::ImportError;
 use crate::format::Format;
 use crate::parse::dates::{DAY, SECOND, YearlessClock};
@@ -149,7 +149,7 @@ impl Process {
             fragment.gc.push(std::mem::replace(&mut self.run, next));
         }
         mark_line(&mut self.run, Some(summary.end), summary.number);
-        self.run.seam.get_or_insert_default().has_start |= summary.number == Some(1);
+        self.run.boundary.get_or_insert_default().has_start |= summary.number == Some(1);
         self.run.clocks.note_wall_time(summary.end - summary.total, summary.date - summary.total, None);
         if self.run.name.is_empty() {
             self.run.name = String::from_utf8_lossy(summary.collector).into_owned();
@@ -189,7 +189,8 @@ impl Process {
         let space = message.iter().rposition(|&byte| byte == b' ')?;
         let mut times = Scan(&message[space + 1..]);
         let (cpu_ms, elapsed_ms) = (phase_time(&mut times)?, phase_time(times.expect("/")?)?);
-        let name = Some(message[..space].trim_ascii_start()).filter(|name| (1..=LONGEST_NAME).contains(&name.len()))?;
+        let name =
+            Some(message[..space].trim_ascii_start()).filter(|name| (1..=MAX_NAME_BYTES).contains(&name.len()))?;
         let depth = (space - name.len()) / 4;
         times.0.is_empty().then_some(())?;
 
@@ -231,7 +232,7 @@ impl Process {
 fn phase_time(scan: &mut Scan<'_>) -> Option<f64> {
     let value = scan.float()?;
     let (_, factor) = [("us", 0.001), ("ms", 1.0), ("s", 1000.0), ("ns", 0.000001)].iter().find(|it| scan.has(it.0))?;
-    Some(value * factor).filter(|time| (0.0..=(LONGEST_EVENT / 1_000_000) as f64).contains(time))
+    Some(value * factor).filter(|time| (0.0..=(MAX_EVENT_NANOS / 1_000_000) as f64).contains(time))
 }
 
 fn summary<'a>(message: &'a [u8], clock: &mut YearlessClock) -> Option<Summary<'a>> {

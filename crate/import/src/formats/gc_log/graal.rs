@@ -7,7 +7,9 @@
 //!
 //! The second layout is that of GraalVM for JDK 21 and later. In both, the time is that of the pause's end.
 
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, Names, Nanos, Place};
+use tracedrop_trace::{
+    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, Names, Nanos,
+};
 
 use super::{
     LabelCache, PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, decimal_size, label, mark_line, milliseconds,
@@ -92,7 +94,7 @@ fn split_name(names: &mut Names, name: &str) -> GcLabel {
 
 /// A collection that -XX:+VerboseGC has begun in the older layout, and whose pause has not come yet.
 struct Verbose {
-    place: Place,
+    file_offset: FileOffset,
     start: Option<Nanos>,
     number: Option<u32>,
     name: String,
@@ -131,7 +133,7 @@ impl LineReader for Reader {
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
         if let Some(verbose) = self.verbose {
-            report_cut_record(fragment, verbose.place, VERBOSE_START.as_bytes());
+            report_cut_record(fragment, verbose.file_offset, VERBOSE_START.as_bytes());
         }
         if fragment.gc.is_empty() {
             fragment.gc.push(GcRun::new(fragment.source_id, &RUNTIME));
@@ -153,9 +155,9 @@ impl Reader {
             let start = stamp.scaled(if before.ends_with(b"msec:") { 6 } else { 0 }).and_then(checked_time);
             let number = scan.past("epoch: ").and_then(Scan::integer);
             if let Some(unclosed) =
-                self.verbose.replace(Verbose { place: line.place, start, number, name: String::new() })
+                self.verbose.replace(Verbose { file_offset: line.file_offset, start, number, name: String::new() })
             {
-                fragment.problems.quote(&UNCLOSED_RECORD, unclosed.place, VERBOSE_START.as_bytes());
+                fragment.problems.quote(&UNCLOSED_RECORD, unclosed.file_offset, VERBOSE_START.as_bytes());
             }
         } else if scan.past(VERBOSE_END).is_some() {
             if let Some(verbose) = &mut self.verbose {

@@ -103,7 +103,7 @@ impl<R> InterleavedRuns<R> {
         on_skip: impl Fn(&GcRun, &GcRun, &mut Fragment),
     ) {
         if self.has_guessed {
-            fragment.problems.record(&TOLD_BY_NUMBERS, fragment.place(0));
+            fragment.problems.record(&TOLD_BY_NUMBERS, fragment.file_offset(0));
         }
         let mut last: Option<GcRun> = None;
         for Entry { reader, is_interleaved, skips } in self.entries {

@@ -13,13 +13,14 @@ mod phase_paths;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, Place, ProblemKind, Seam, Severity, TimeRange,
+    FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, ProblemKind, RotationBoundary,
+    Severity, TimeRange,
 };
 
 use crate::parse::scan::Scan;
 
 /// No event lasts a year. With times within half of [`Nanos::LIMIT`], a few such durations cannot pass it.
-const LONGEST_EVENT: i64 = 365 * crate::parse::dates::DAY;
+const MAX_EVENT_NANOS: i64 = 365 * crate::parse::dates::DAY;
 
 /// The rows that a runtime's table need not fill.
 const PLAIN: GcRuntime = GcRuntime {
@@ -44,18 +45,18 @@ const CUT_RECORD: ProblemKind = ProblemKind {
 };
 
 /// Reports a record of several lines that the file ends in, unless its last line has been reported as cut.
-fn report_cut_record(fragment: &mut Fragment, place: Place, example: &[u8]) {
+fn report_cut_record(fragment: &mut Fragment, file_offset: FileOffset, example: &[u8]) {
     if fragment.problems.count(CUT_RECORD.id) == 0 {
-        fragment.problems.quote(&CUT_RECORD, place, example);
+        fragment.problems.quote(&CUT_RECORD, file_offset, example);
     }
 }
 
 fn checked_duration(nanoseconds: i64) -> Option<Nanos> {
-    (0..=LONGEST_EVENT).contains(&nanoseconds).then_some(Nanos(nanoseconds))
+    (0..=MAX_EVENT_NANOS).contains(&nanoseconds).then_some(Nanos(nanoseconds))
 }
 
 fn checked_time(nanoseconds: i64) -> Option<Nanos> {
-    (0..=Nanos::LIMIT.0 - 8 * LONGEST_EVENT).contains(&nanoseconds).then_some(Nanos(nanoseconds))
+    (0..=Nanos::LIMIT.0 - 8 * MAX_EVENT_NANOS).contains(&nanoseconds).then_some(Nanos(nanoseconds))
 }
 
 fn milliseconds(scan: &mut Scan<'_>) -> Option<Nanos> {
@@ -82,7 +83,7 @@ fn decimal_size(scan: &mut Scan<'_>) -> Option<i64> {
 /// Notes that a line of the run has this time and mentions this collection.
 #[inline]
 fn mark_line(run: &mut GcRun, time: Option<Nanos>, number: Option<u32>) {
-    let Seam { lines, numbers, .. } = run.seam.get_or_insert_default();
+    let RotationBoundary { lines, numbers, .. } = run.boundary.get_or_insert_default();
     if let Some(number) = number {
         *numbers = Some(numbers.map_or((number, number), |(first, highest)| (first, highest.max(number))));
     }
@@ -94,7 +95,7 @@ fn mark_line(run: &mut GcRun, time: Option<Nanos>, number: Option<u32>) {
 
 /// Notes that the log shows the run's process starting.
 fn mark_start(run: &mut GcRun) {
-    run.seam.get_or_insert_default().has_start = true;
+    run.boundary.get_or_insert_default().has_start = true;
 }
 
 fn label(names: &mut Names, name: &str, kind: &str, cause: &str, mode: Option<GcMode>) -> GcLabel {

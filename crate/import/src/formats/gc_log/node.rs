@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, NameId, Nanos, Recorded,
+    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, NameId, Nanos, OptionalI64,
 };
 
 use super::{PLAIN, checked_time, mark_line, milliseconds};
@@ -84,7 +84,7 @@ fn head(line: &[u8]) -> Option<Head<'_>> {
 fn body(mut scan: Scan<'_>) -> Option<Body<'_>> {
     let size = |scan: &mut Scan<'_>| {
         let tenths = scan.scaled(1).filter(|&tenths| tenths < 1 << 40)?;
-        Some(Recorded::from(((tenths << 20) + 5) / 10))
+        Some(OptionalI64::from(((tenths << 20) + 5) / 10))
     };
     let kind = scan.take_while(|byte| !byte.is_ascii_digit()).trim_ascii_end();
     let before = size(&mut scan)?;

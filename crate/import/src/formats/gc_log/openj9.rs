@@ -10,7 +10,7 @@
 //! never breaks a line within a tag, so the reader takes the tags of each line.
 
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos, Place,
+    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos,
 };
 
 use super::{PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, mark_line, milliseconds, report_cut_record};
@@ -78,7 +78,7 @@ impl<'a> Tag<'a> {
 /// What has been read since `<exclusive-start>`.
 #[derive(Default)]
 struct Pause {
-    place: Option<Place>,
+    file_offset: Option<FileOffset>,
     number: Option<u32>,
     start: Option<Nanos>,
     kind: Option<NameId>,
@@ -104,7 +104,7 @@ impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
         let mut verdict = Verdict::Other;
         for tag in line.text.split(|&byte| byte == b'<').skip(1) {
-            let next = self.read_tag(Tag(tag), line.place, fragment);
+            let next = self.read_tag(Tag(tag), line.file_offset, fragment);
             if matches!(
                 (verdict, next),
                 (Verdict::Other, _) | (_, Verdict::Broken | Verdict::Unknown | Verdict::Record)
@@ -120,8 +120,8 @@ impl LineReader for Reader {
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
-        if let Some(place) = self.pause.and_then(|pause| pause.place) {
-            report_cut_record(fragment, place, PAUSE_START);
+        if let Some(file_offset) = self.pause.and_then(|pause| pause.file_offset) {
+            report_cut_record(fragment, file_offset, PAUSE_START);
         }
         fragment.gc.push(self.run);
         Ok(())
@@ -133,7 +133,7 @@ impl Reader {
         Reader { run, pause: None, last_id: 0, last_pause_number: 0, concurrent_start: None }
     }
 
-    fn read_tag(&mut self, tag: Tag<'_>, place: Place, fragment: &mut Fragment) -> Verdict {
+    fn read_tag(&mut self, tag: Tag<'_>, file_offset: FileOffset, fragment: &mut Fragment) -> Verdict {
         let name = tag.name();
         if UNREAD_PAUSES.contains(&name) {
             return Verdict::Unknown;
@@ -163,7 +163,8 @@ impl Reader {
             b"exclusive-start" => {
                 self.abandon_pause(fragment);
                 self.last_id = id.unwrap_or(self.last_id);
-                self.pause = Some(Pause { place: Some(place), number: id, start: time, ..Pause::default() });
+                self.pause =
+                    Some(Pause { file_offset: Some(file_offset), number: id, start: time, ..Pause::default() });
             }
             b"exclusive-end" => return Verdict::of(self.end_pause(tag, id, time, fragment)),
             b"concurrent-start" => self.concurrent_start = time,
@@ -179,8 +180,8 @@ impl Reader {
     }
 
     fn abandon_pause(&mut self, fragment: &mut Fragment) {
-        if let Some(place) = self.pause.take().and_then(|pause| pause.place) {
-            fragment.problems.quote(&UNCLOSED_RECORD, place, PAUSE_START);
+        if let Some(file_offset) = self.pause.take().and_then(|pause| pause.file_offset) {
+            fragment.problems.quote(&UNCLOSED_RECORD, file_offset, PAUSE_START);
         }
     }
 

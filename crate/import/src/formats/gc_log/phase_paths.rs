@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{GcPhase, NameId, Names};
 
 /// A path repeats the names above it, so both its depth and its names need a bound.
-const DEEPEST: usize = 32;
-pub const LONGEST_NAME: usize = 256;
+const MAX_DEPTH: usize = 32;
+pub const MAX_NAME_BYTES: usize = 256;
 
 /// Stands for the phases above one whose log starts in the middle of a tree.
 const MISSING_PARENT: &str = "(cut off)";
@@ -21,7 +21,7 @@ impl PhasePaths {
     /// The path of a phase that is logged after its parent.
     #[inline]
     pub fn enter(&mut self, names: &mut Names, depth: usize, name: &[u8]) -> NameId {
-        let (depth, name) = (depth.min(DEEPEST), names.intern_bytes(name));
+        let (depth, name) = (depth.min(MAX_DEPTH), names.intern_bytes(name));
         while self.stack.pop_if(|&mut (open, _)| open >= depth).is_some() {}
         let parent = self.stack.last().map(|&(_, path)| path);
         let parent = parent.or_else(|| (depth > 0).then(|| names.intern(MISSING_PARENT)));

@@ -102,7 +102,7 @@ impl Blocks {
                     Some((start + size as u64, block_end)).filter(|&(next, _)| next < block_end).or(next_block)
                 }
                 _ => {
-                    self.fragment.problems.record(&DAMAGED, self.fragment.place(start));
+                    self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(start));
                     next_block
                 }
             };
@@ -135,7 +135,7 @@ impl Blocks {
             _ => Record::Unused,
         };
         let head = Head { seconds: fields.float(0) + self.shift, member, thread: fields.integer(16) };
-        self.recorder.add(head, record, self.fragment.place(offset))?;
+        self.recorder.add(head, record, self.fragment.file_offset(offset))?;
         self.fragment.source.events += 1;
         Some(())
     }
@@ -160,7 +160,7 @@ impl Importer for Blocks {
             ));
         }
         if self.next.is_some() {
-            self.fragment.problems.record(&TRUNCATED, self.fragment.place(self.offset));
+            self.fragment.problems.record(&TRUNCATED, self.fragment.file_offset(self.offset));
         }
         self.recorder.end_file(&mut self.fragment);
         Ok(vec![self.fragment])

@@ -12,7 +12,7 @@ use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
 use crate::format::{Importer, Input, Start};
-use crate::outcomes::Collected;
+use crate::outcomes::Outcomes;
 use crate::parse::lines;
 use crate::parse::scan::find;
 use crate::set_format::{HeldFile, SetFormat};
@@ -51,21 +51,21 @@ fn wants(_: &str, head: &[u8]) -> bool {
     }
 }
 
-fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
+fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
     let mut files = held.extract_if(.., |file| wants(&file.name, &file.head())).collect_vec();
     files.sort_by(|a, b| a.name.cmp(&b.name));
-    let (first, waiting) = (collected.next_source().index(), Waiting::default());
+    let (first, waiting) = (outcomes.next_source().index(), Waiting::default());
     let (mut fragments, mut counts) = (Vec::new(), Vec::new());
     for file in &files {
         let source = SourceId::new(first + fragments.len());
-        match import(file, &Input { source, offset: 0, options: &collected.options }, &waiting) {
+        match import(file, &Input { source, offset: 0, options: &outcomes.options }, &waiting) {
             Ok(of_file) => {
                 counts.push((&file.name, of_file.len()));
                 fragments.extend(of_file);
             }
             Err(cause) => {
                 waiting.borrow_mut().retain(|(earlier, _)| *earlier < source);
-                collected.keep(&file.name, Err(cause));
+                outcomes.keep(&file.name, Err(cause));
             }
         }
     }
@@ -74,7 +74,7 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
     }
     let mut fragments = fragments.into_iter();
     for (name, count) in counts {
-        collected.keep(name, Ok(fragments.by_ref().take(count).collect()));
+        outcomes.keep(name, Ok(fragments.by_ref().take(count).collect()));
     }
 }
 

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, Message, MpiLog, Nanos, Place, ProblemKind, Severity, TimeRange, TrackId};
+use tracedrop_trace::{
+    Column, FileOffset, Fragment, Message, MpiLog, Nanos, ProblemKind, Severity, TimeRange, TrackId,
+};
 
 use super::rank_files::Waiting;
 use super::states::{self, Definition, Event};
@@ -72,7 +74,7 @@ pub struct Recorder {
     communicators: FxHashMap<String, i32>,
     world_ranks: FxHashMap<Member, i32>,
     /// Each member's thread that logged something, with the place of its first record.
-    loggers: Vec<(Member, i32, Place)>,
+    loggers: Vec<(Member, i32, FileOffset)>,
     logger_ids: FxHashMap<(Member, i32), u32>,
     events: Column<Event>,
     sends: Column<Send>,
@@ -94,7 +96,7 @@ impl Recorder {
 
     /// `None` if the record's time is no time.
     #[inline]
-    pub fn add(&mut self, head: Head, record: Record<'_>, place: Place) -> Option<()> {
+    pub fn add(&mut self, head: Head, record: Record<'_>, file_offset: FileOffset) -> Option<()> {
         let time = Nanos::from_seconds(head.seconds)?;
         self.extent = Some(self.extent.map_or(TimeRange::at(time), |known| known.union(TimeRange::at(time))));
         if let Member { communicator: 0, rank } = head.member {
@@ -104,14 +106,14 @@ impl Recorder {
             |name, start, stop| Definition { name: String::from_utf8_lossy(name).into_owned(), start, stop };
         match record {
             Record::Event { id } => {
-                let logger = self.logger(head.member, head.thread, place);
-                self.events.push(Event { seconds: head.seconds, place, logger, id });
+                let logger = self.logger(head.member, head.thread, file_offset);
+                self.events.push(Event { seconds: head.seconds, file_offset, logger, id });
             }
             Record::Send { mut peer, bytes } => {
                 if peer.communicator == NO_COMMUNICATOR {
                     peer.communicator = head.member.communicator;
                 }
-                let logger = self.logger(head.member, head.thread, place);
+                let logger = self.logger(head.member, head.thread, file_offset);
                 self.sends.push(Send { time, logger, peer, bytes });
             }
             Record::State { start, stop, name } => self.definitions.push(definition(name, start, Some(stop))),
@@ -129,20 +131,20 @@ impl Recorder {
     }
 
     #[inline]
-    fn logger(&mut self, member: Member, thread: i32, place: Place) -> u32 {
+    fn logger(&mut self, member: Member, thread: i32, file_offset: FileOffset) -> u32 {
         *self.logger_ids.entry((member, thread)).or_insert_with(|| {
-            self.loggers.push((member, thread, place));
+            self.loggers.push((member, thread, file_offset));
             self.loggers.len() as u32 - 1
         })
     }
 
-    fn world_rank(&self, member: Member, place: Option<Place>, fragment: &mut Fragment) -> i32 {
+    fn world_rank(&self, member: Member, file_offset: Option<FileOffset>, fragment: &mut Fragment) -> i32 {
         // Negative ranks stand for no process or for any.
         if member.communicator == 0 || member.rank < 0 {
             return member.rank;
         }
         self.world_ranks.get(&member).copied().unwrap_or_else(|| {
-            fragment.problems.describe(&UNKNOWN_COMMUNICATOR, place, String::new());
+            fragment.problems.describe(&UNKNOWN_COMMUNICATOR, file_offset, String::new());
             member.rank
         })
     }
@@ -173,7 +175,8 @@ impl Recorder {
             ..member
         };
         self.world_ranks.extend(other.world_ranks.into_iter().map(|(member, rank)| (in_job(member), rank)));
-        let loggers = other.loggers.iter().map(|&(member, thread, place)| self.logger(in_job(member), thread, place));
+        let loggers =
+            other.loggers.iter().map(|&(member, thread, file_offset)| self.logger(in_job(member), thread, file_offset));
         let loggers = loggers.collect_vec();
         self.events.extend(other.events.into_rows().map(|it| Event { logger: loggers[it.logger as usize], ..it }));
         let sends = other.sends.into_rows();
@@ -194,8 +197,8 @@ impl Recorder {
 
     /// Records the whole job.
     pub fn finish(mut self, fragment: &mut Fragment) {
-        let track = |&(member, thread, place): &(Member, i32, Place)| {
-            let rank = self.world_rank(member, Some(place), fragment);
+        let track = |&(member, thread, file_offset): &(Member, i32, FileOffset)| {
+            let rank = self.world_rank(member, Some(file_offset), fragment);
             (rank, rank_track(rank, thread, fragment))
         };
         let loggers: Vec<_> = self.loggers.iter().map(track).collect();

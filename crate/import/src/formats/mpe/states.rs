@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Column, Fragment, LabelId, MpiLog, Nanos, Place, Problem, ProblemKind, Severity, Stop, TrackId, UNMATCHED_END,
+    Column, FileOffset, Fragment, LabelId, MpiLog, Nanos, Problem, ProblemKind, Severity, Stop, TrackId, UNMATCHED_END,
 };
 
 const NO_DEFINITIONS: ProblemKind = ProblemKind {
@@ -44,7 +44,7 @@ enum Meaning {
 
 pub struct Event {
     pub seconds: f64,
-    pub place: Place,
+    pub file_offset: FileOffset,
     pub logger: u32,
     pub id: i32,
 }
@@ -68,32 +68,34 @@ pub fn pair(
         }
     }
     log.states = states.into_iter().unique().collect();
-    let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, Place, LabelId)>>::default();
+    let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, FileOffset, LabelId)>>::default();
     let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
-    for Event { seconds, place, logger, id } in events.into_rows() {
+    for Event { seconds, file_offset, logger, id } in events.into_rows() {
         let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
         match meanings.get(&id) {
-            Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, place, label)),
+            Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
             Some(&Meaning::Stop(label, start_id)) => {
                 log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
                 let Some((start, start_place, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
-                    fragment.problems.record(&UNMATCHED_END, place);
+                    fragment.problems.record(&UNMATCHED_END, file_offset);
                     continue;
                 };
                 if time < start {
-                    fragment.problems.record(&BACKWARDS, place);
+                    fragment.problems.record(&BACKWARDS, file_offset);
                 }
                 fragment.span(track, label, start, time.max(start) - start, None, start_place);
             }
-            Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, place),
+            Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, file_offset),
             None => {
                 *undefined.entry(id).or_default() += 1;
-                first_undefined.get_or_insert(place);
+                first_undefined.get_or_insert(file_offset);
             }
         }
     }
     for ((track, _), starts) in open {
-        starts.into_iter().for_each(|(start, place, label)| fragment.unfinished(track, label, start, place));
+        starts
+            .into_iter()
+            .for_each(|(start, file_offset, label)| fragment.unfinished(track, label, start, file_offset));
     }
     if !undefined.is_empty() {
         let more = if undefined.len() > 10 { ", …" } else { "" };

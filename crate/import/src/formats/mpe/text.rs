@@ -81,7 +81,7 @@ impl LineReader for Reader {
         if let Some((head, rest)) = head(line.text) {
             self.in_payload = starts(rest.0, "cago ");
             return match record(rest) {
-                Some(record) => Verdict::of(self.recorder.add(head, record, line.place)),
+                Some(record) => Verdict::of(self.recorder.add(head, record, line.file_offset)),
                 None if rest.0.contains(&b' ') && !TYPES.iter().any(|known| starts(rest.0, known)) => Verdict::Unknown,
                 None => Verdict::Broken,
             };

@@ -1,7 +1,7 @@
 //! An event's debug annotations and the origin of its task, as arguments under the keys that Chrome JSON gives them.
 
 use itertools::Itertools;
-use tracedrop_trace::{Argument, Fragment, LabelId, Place};
+use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId};
 
 use super::sequence::{ANNOTATION_NAMES, ANNOTATION_VALUES, SOURCE_LOCATIONS, Sequence};
 use crate::Options;
@@ -10,7 +10,7 @@ use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value};
 use crate::parse::protobuf::{Field, fields};
 
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 pub struct Annotations {
     chosen: Option<String>,
@@ -33,13 +33,13 @@ impl Annotations {
         has_any: bool,
         label: LabelId,
         sequence: &Sequence,
-        place: Place,
+        file_offset: FileOffset,
         fragment: &mut Fragment,
     ) -> bool {
-        if self.asked == Some(place.offset()) {
+        if self.asked == Some(file_offset.offset()) {
             self.answer = Some(of_event(event, sequence));
         }
-        let is_sampled = has_any && self.keys.takes(label, place);
+        let is_sampled = has_any && self.keys.takes(label, file_offset);
         if !(is_sampled || has_any && self.chosen.is_some()) {
             return false;
         }
@@ -49,7 +49,7 @@ impl Annotations {
             .iter()
             .rfind(|(key, _)| Some(key) == self.chosen.as_ref())
             .map(|(_, value)| fragment.names.intern(value));
-        value.map(|value| fragment.arguments.add(Argument::CHOSEN, place, Argument::Text(value))).is_some()
+        value.map(|value| fragment.arguments.add(Argument::CHOSEN, file_offset, Argument::Text(value))).is_some()
     }
 }
 
@@ -66,7 +66,7 @@ fn interned(sequence: &Sequence, table: u64, id: u64, number: u64) -> String {
 
 fn of_event(event: Field<'_>, sequence: &Sequence) -> Vec<(String, String)> {
     let mut all = Vec::new();
-    event.fields().all(4).for_each(|annotation| flatten(annotation, "", DEEPEST, sequence, &mut all));
+    event.fields().all(4).for_each(|annotation| flatten(annotation, "", MAX_DEPTH, sequence, &mut all));
     if let Some(location) = fields(event.fields().bytes(5)).value(1) {
         all.extend(
             [("src_file", 2), ("src_func", 3)]

@@ -10,7 +10,7 @@ pub const MONOTONIC: u64 = 3;
 pub const MONOTONIC_RAW: u64 = 5;
 pub const BOOTTIME: u64 = 6;
 const PRIVATE: std::ops::Range<u64> = 64..128;
-const MOST_IN_A_SNAPSHOT: usize = 16;
+const MAX_IN_A_SNAPSHOT: usize = 16;
 
 #[derive(Default)]
 pub struct Clocks {
@@ -56,7 +56,7 @@ impl Clocks {
             self.spread_routes(primary);
         }
         let mut now = Vec::new();
-        for entry in snapshot.fields().all(1).take(MOST_IN_A_SNAPSHOT) {
+        for entry in snapshot.fields().all(1).take(MAX_IN_A_SNAPSHOT) {
             let [id, time, is_incremental, multiplier] =
                 [1, 2, 3, 4].map(|number| entry.fields().value(number).unwrap_or(0));
             let (index, multiplier) = (self.index(sequence, id), (multiplier as i64).max(1));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{Fragment, NameId, Nanos, Place, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind, Severity};
 
 use super::events::NO_TRACK;
 use super::sequence::Sequence;
@@ -34,13 +34,13 @@ struct EarlySample {
     time: Nanos,
     value: f64,
     sum: f64,
-    place: Place,
+    file_offset: FileOffset,
 }
 
 /// The event that carries some samples.
 pub struct Carrier<'a> {
     pub time: Option<Nanos>,
-    pub place: Place,
+    pub file_offset: FileOffset,
     pub tracks: &'a Tracks,
     pub sequence: &'a mut Sequence,
 }
@@ -64,14 +64,14 @@ impl Counters {
     ) -> Option<Nanos> {
         let Some(counter) = carrier.tracks.by_uuid.get(&uuid).and_then(|track| track.counter) else {
             let sum = carrier.running_sum(uuid, value);
-            self.early.push(EarlySample { uuid, time: carrier.time?, value, sum, place: carrier.place });
+            self.early.push(EarlySample { uuid, time: carrier.time?, value, sum, file_offset: carrier.file_offset });
             return None;
         };
         let value = counter.multiplier * if counter.is_incremental { carrier.running_sum(uuid, value) } else { value };
         if is_extra && counter.is_cpu_time {
             return Nanos::checked(value as i64);
         }
-        self.keep(uuid, carrier.time?, value, carrier.place, fragment);
+        self.keep(uuid, carrier.time?, value, carrier.file_offset, fragment);
         None
     }
 
@@ -93,30 +93,30 @@ impl Counters {
                 let default_track = carrier.sequence.extra_counters[list].get(index).copied();
                 match if has_own_tracks { own_tracks.next() } else { default_track } {
                     Some(uuid) => cpu_clock = self.take((uuid, value), true, carrier, fragment).or(cpu_clock),
-                    None => fragment.problems.record(&NO_COUNTER, carrier.place),
+                    None => fragment.problems.record(&NO_COUNTER, carrier.file_offset),
                 }
             }
         }
         cpu_clock
     }
 
-    fn keep(&mut self, uuid: u64, time: Nanos, value: f64, place: Place, fragment: &mut Fragment) {
+    fn keep(&mut self, uuid: u64, time: Nanos, value: f64, file_offset: FileOffset, fragment: &mut Fragment) {
         if value.is_finite() {
             self.samples.entry(uuid).or_default().push((time, value));
         } else {
-            fragment.problems.record(&NOT_A_NUMBER, place);
+            fragment.problems.record(&NOT_A_NUMBER, file_offset);
         }
     }
 
     pub fn finish(mut self, tracks: &Tracks, fragment: &mut Fragment) {
-        for EarlySample { uuid, time, value, sum, place } in std::mem::take(&mut self.early) {
+        for EarlySample { uuid, time, value, sum, file_offset } in std::mem::take(&mut self.early) {
             let track = tracks.by_uuid.get(&uuid);
             if track.is_none() && uuid != 0 {
-                fragment.problems.record(&NO_TRACK, place);
+                fragment.problems.record(&NO_TRACK, file_offset);
             }
             let counter = track.and_then(|track| track.counter);
             let value = counter.map_or(value, |it| it.multiplier * if it.is_incremental { sum } else { value });
-            self.keep(uuid, time, value, place, fragment);
+            self.keep(uuid, time, value, file_offset, fragment);
         }
         let identify = |&uuid: &u64| {
             let name = tracks.by_uuid.get(&uuid).map(|track| track.name).filter(|&name| name != NameId::default());
@@ -134,7 +134,7 @@ impl Counters {
                 _ => fragment.names.intern(&format!("track {uuid}")),
             };
             let process = fragment.process(pid);
-            samples.into_iter().for_each(|(time, value)| fragment.sample(process, name, series, time, value));
+            samples.into_iter().for_each(|(time, value)| fragment.counter_value(process, name, series, time, value));
         }
     }
 }

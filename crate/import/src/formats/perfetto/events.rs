@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, TrackId, UNKNOWN_RECORD,
+    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, Severity, TrackId,
+    UNKNOWN_RECORD,
 };
 
 use super::annotations::Annotations;
@@ -55,13 +56,13 @@ struct Record {
     label: LabelId,
     time: Nanos,
     cpu_clock: Option<Nanos>,
-    place: Place,
+    file_offset: FileOffset,
     has_arguments: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
-    Edge(EdgeKind),
+    BeginOrEnd(BeginOrEndKind),
     Span(Nanos, Option<Nanos>),
     Instant,
 }
@@ -127,13 +128,13 @@ impl Events {
         time: Option<Nanos>,
         sequence: &mut Sequence,
         clocks: &mut Clocks,
-        place: Place,
+        file_offset: FileOffset,
         fragment: &mut Fragment,
     ) -> Result<(), &'static ProblemKind> {
         let mut event = Event::parse(message).ok_or(&DAMAGED)?;
         let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks));
         let only_extra = event.extra_value.zip(sequence.extra_counters[0].first().copied());
-        let mut carrier = Carrier { time, place, tracks: &self.tracks, sequence };
+        let mut carrier = Carrier { time, file_offset, tracks: &self.tracks, sequence };
         // Chromium attaches its thread's CPU clock to nearly every event, and nothing else.
         let cpu_clock = match only_extra {
             Some((field, uuid)) if !event.has_other_extras => {
@@ -146,14 +147,14 @@ impl Events {
         let legacy = |number| event.legacy?.fields().value(number);
         let phase = legacy(2).filter(|&phase| phase != 0).map(|phase| phase as u8);
         event.name = event.name.or(event.legacy.and_then(|legacy| legacy.fields().get(1)));
-        let named_end = |kind| Shape::Edge(if event.name.is_some() { kind } else { EdgeKind::End });
+        let named_end = |kind| Shape::BeginOrEnd(if event.name.is_some() { kind } else { BeginOrEndKind::End });
         // Chromium writes its marks with track 0, which means the thread there and the whole trace elsewhere.
         let uuid = event.track.filter(|&uuid| uuid != 0 || phase.is_none()).or(carrier.sequence.track);
         let shape = match (phase, event.kind) {
-            (Some(b'B' | b'b' | b'S'), _) | (None, 1) => Shape::Edge(EdgeKind::Begin),
-            (None, 2) => Shape::Edge(EdgeKind::End),
-            (Some(b'E'), _) => named_end(EdgeKind::EndOfNameOrAny),
-            (Some(b'e' | b'F'), _) => named_end(EdgeKind::EndOfName),
+            (Some(b'B' | b'b' | b'S'), _) | (None, 1) => Shape::BeginOrEnd(BeginOrEndKind::Begin),
+            (None, 2) => Shape::BeginOrEnd(BeginOrEndKind::End),
+            (Some(b'E'), _) => named_end(BeginOrEndKind::EndOfNameOrAny),
+            (Some(b'e' | b'F'), _) => named_end(BeginOrEndKind::EndOfName),
             (Some(b'X'), _) => {
                 let fits = |&duration: &Nanos| duration >= Nanos::ZERO && Nanos::checked((time + duration).0).is_some();
                 Shape::Span(
@@ -168,26 +169,30 @@ impl Events {
                 return Ok(());
             }
             (None, kind @ FIRST_UNKNOWN_TYPE..) => {
-                fragment.problems.describe(&UNKNOWN_RECORD, place, format!("One is a track event of type {kind}."));
+                fragment.problems.describe(
+                    &UNKNOWN_RECORD,
+                    file_offset,
+                    format!("One is a track event of type {kind}."),
+                );
                 return Ok(());
             }
             _ => return Err(&OTHER_KIND),
         };
         clocks.note(time);
-        let needs_name = shape != Shape::Edge(EdgeKind::End);
+        let needs_name = shape != Shape::BeginOrEnd(BeginOrEndKind::End);
         let label = if needs_name || phase.is_some() {
-            label(message, &event, needs_name, sequence, place, fragment)
+            label(message, &event, needs_name, sequence, file_offset, fragment)
         } else {
             self.unnamed
         };
-        let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, place, fragment);
+        let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, file_offset, fragment);
         let record = Record {
             shape,
             label,
             time,
             cpu_clock,
-            place,
-            has_arguments: is_kept && shape != Shape::Edge(EdgeKind::Begin),
+            file_offset,
+            has_arguments: is_kept && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin),
         };
         let own = || uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
         match (phase, event.legacy.filter(|_| phase.is_some())) {
@@ -215,7 +220,7 @@ impl Events {
             _ => match (own(), uuid.unwrap_or(0)) {
                 (Some(thread), _) => put(record, thread, NameId::default(), fragment),
                 (None, uuid) if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) => {
-                    self.place(uuid, record, fragment)
+                    self.file_offset(uuid, record, fragment)
                 }
                 (None, uuid) => self.early.push((uuid, record)),
             },
@@ -223,7 +228,7 @@ impl Events {
         Ok(())
     }
 
-    fn place(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
+    fn file_offset(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
         if let Some(thread) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.thread) {
             return put(record, thread, NameId::default(), fragment);
         }
@@ -234,9 +239,9 @@ impl Events {
     pub fn finish(mut self, fragment: &mut Fragment) {
         for (uuid, record) in std::mem::take(&mut self.early) {
             if !self.tracks.by_uuid.contains_key(&uuid) {
-                fragment.problems.record(&NO_TRACK, record.place);
+                fragment.problems.record(&NO_TRACK, record.file_offset);
             }
-            self.place(uuid, record, fragment);
+            self.file_offset(uuid, record, fragment);
         }
         self.counters.finish(&self.tracks, fragment);
     }
@@ -244,26 +249,26 @@ impl Events {
 
 #[inline]
 fn put(
-    Record { shape, label, time, cpu_clock, place, has_arguments }: Record,
+    Record { shape, label, time, cpu_clock, file_offset, has_arguments }: Record,
     track: TrackId,
     lane: NameId,
     fragment: &mut Fragment,
 ) {
     match shape {
-        Shape::Edge(kind) => fragment.edge(
+        Shape::BeginOrEnd(kind) => fragment.edge(
             track,
-            Edge {
+            BeginOrEnd {
                 kind,
                 lane,
                 label,
                 time,
                 cpu_clock: cpu_clock.filter(|_| lane == NameId::default()).into(),
-                place,
+                file_offset,
                 has_arguments,
             },
         ),
-        Shape::Span(duration, cpu) => fragment.span(track, label, time, duration, cpu, place),
-        Shape::Instant => fragment.instant(track, label, time, place),
+        Shape::Span(duration, cpu) => fragment.span(track, label, time, duration, cpu, file_offset),
+        Shape::Instant => fragment.instant(track, label, time, file_offset),
     }
 }
 
@@ -281,7 +286,7 @@ fn label(
     event: &Event<'_>,
     needs_name: bool,
     sequence: &Sequence,
-    place: Place,
+    file_offset: FileOffset,
     fragment: &mut Fragment,
 ) -> LabelId {
     let mut text = |field: Field<'_>, interned: &FxHashMap<u64, NameId>| match field.bytes {
@@ -298,7 +303,7 @@ fn label(
         event.category.and_then(|category| text(category, &sequence.categories))
     };
     let name = name.unwrap_or_else(|| {
-        needs_name.then(|| fragment.problems.record(&NO_NAME, place));
+        needs_name.then(|| fragment.problems.record(&NO_NAME, file_offset));
         fragment.names.intern("[No name]")
     });
     fragment.labels.intern(Label { name, category: category.unwrap_or_default() })

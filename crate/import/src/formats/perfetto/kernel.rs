@@ -91,10 +91,10 @@ impl Kernel {
             }
         }
         if !all.is_whole() {
-            fragment.problems.record(&DAMAGED, fragment.place(offset));
+            fragment.problems.record(&DAMAGED, fragment.file_offset(offset));
         }
         let (clock, has_readings) = self.clock_of(bundle, kind, clocks).unwrap_or_else(|| {
-            fragment.problems.record(&UNRELATED_CLOCK, fragment.place(offset));
+            fragment.problems.record(&UNRELATED_CLOCK, fragment.file_offset(offset));
             (BOOTTIME, false)
         });
         let mut time = |readings: &[(u64, u64)], mut time: u64| {
@@ -105,7 +105,7 @@ impl Kernel {
             clocks.time(0, Some(clock), time).map(|time| clocks.note(time))
         };
         for (field, number) in bundle.fields().zip(0..) {
-            let place = fragment.place(offset + number);
+            let file_offset = fragment.file_offset(offset + number);
             match field.number {
                 2 => {
                     let (mut timestamp, mut tid, mut content) = (0, 0, field);
@@ -123,7 +123,7 @@ impl Kernel {
                                 content.fields().bytes(2),
                                 thread,
                                 time(&self.readings, timestamp)?,
-                                place,
+                                file_offset,
                                 &mut self.threads,
                                 fragment,
                             );
@@ -132,7 +132,7 @@ impl Kernel {
                         _ => unread += 1,
                     }
                 }
-                3 if field.value != 0 => fragment.problems.record(&LOST_EVENTS, place),
+                3 if field.value != 0 => fragment.problems.record(&LOST_EVENTS, file_offset),
                 4 => {
                     let (names, mut timestamp): (Vec<_>, _) = (field.fields().all(5).map(Field::text).collect(), 0u64);
                     let [steps, states, tids, priorities, indices] =
@@ -148,10 +148,10 @@ impl Kernel {
                     }
                     unread += field.fields().values(7).count() as u64;
                 }
-                8 | 512 => fragment.problems.record(&UNPARSED_EVENTS, place),
+                8 | 512 => fragment.problems.record(&UNPARSED_EVENTS, file_offset),
                 // Fields 9 and 10 say when the bundle before ended, and 11 describes events that are not read.
                 1 | 3 | 5..=7 | 9..=11 => {}
-                number => unknown_field("FtraceEventBundle", number, place, &mut fragment.problems),
+                number => unknown_field("FtraceEventBundle", number, file_offset, &mut fragment.problems),
             }
         }
         Some(unread)

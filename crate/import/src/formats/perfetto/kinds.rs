@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{Place, Problem, ProblemKind, Problems, Severity};
+use tracedrop_trace::{FileOffset, Problem, ProblemKind, Problems, Severity};
 
 const UNREAD: ProblemKind = ProblemKind {
     id: "unread_packets",
@@ -73,10 +73,10 @@ impl Unread {
         }
     }
 
-    pub fn add_field(&mut self, number: u64, place: Place, problems: &mut Problems) {
+    pub fn add_field(&mut self, number: u64, file_offset: FileOffset, problems: &mut Problems) {
         match unread_name(number) {
             Some(name) => self.add(name, 1),
-            None => unknown_field("TracePacket", number, place, problems),
+            None => unknown_field("TracePacket", number, file_offset, problems),
         }
     }
 
@@ -91,6 +91,6 @@ impl Unread {
 }
 
 #[cold]
-pub fn unknown_field(message: &str, number: u64, place: Place, problems: &mut Problems) {
-    problems.describe(&UNKNOWN_FIELDS, place, format!("One is field {number} of {message}."));
+pub fn unknown_field(message: &str, number: u64, file_offset: FileOffset, problems: &mut Problems) {
+    problems.describe(&UNKNOWN_FIELDS, file_offset, format!("One is field {number} of {message}."));
 }

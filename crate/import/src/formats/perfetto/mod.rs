@@ -31,7 +31,7 @@ pub const FORMAT: Format = Format {
 };
 
 const PACKET: u8 = 0x0a;
-const LONGEST_HEADER: usize = 11;
+const MAX_HEADER_BYTES: usize = 11;
 
 /// There is no magic number, and a packet starts with a newline. So the first ones must parse, and not be text.
 fn starts(start: &Start<'_>) -> bool {
@@ -75,7 +75,7 @@ impl RecordReader for Reader {
                 self.read_packet(packet, header);
                 Framed::Read(header + packet.len())
             }
-            (None | Some(PACKET), None) if bytes.0.len() < LONGEST_HEADER => Framed::Needs(0),
+            (None | Some(PACKET), None) if bytes.0.len() < MAX_HEADER_BYTES => Framed::Needs(0),
             _ => Framed::Broken,
         }
     }

@@ -115,11 +115,11 @@ impl Machine {
     #[inline]
     pub fn take(&mut self, packet: &Packet<'_>, bytes: &[u8], offset: u64) {
         let Machine { fragment, events, kernel, clocks, exchanges, stats, unread, .. } = self;
-        let (place, count) = (fragment.place(offset), self.sequences.len());
+        let (file_offset, count) = (fragment.file_offset(offset), self.sequences.len());
         let sequence = self.sequences.entry(packet.sequence.unwrap_or(0)).or_insert_with(|| Sequence::new(count));
         // The first packet of a sequence always says that it follows a loss.
         if packet.follows_a_loss && sequence.has_packets {
-            fragment.problems.record(&DROPPED, place);
+            fragment.problems.record(&DROPPED, file_offset);
         }
         if packet.flags & STATE_CLEARED != 0 {
             sequence.clear();
@@ -140,7 +140,7 @@ impl Machine {
             }
         }
         if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
-            return fragment.problems.record(&WITHOUT_STATE, place);
+            return fragment.problems.record(&WITHOUT_STATE, file_offset);
         }
         let time =
             packet.timestamp.and_then(|time| clocks.time(sequence.number, packet.clock.or(sequence.clock), time));
@@ -151,7 +151,7 @@ impl Machine {
             let mut outcome = Ok(());
             match content.number {
                 11 if packet.sequence.is_none() => outcome = Err(&WITHOUT_SEQUENCE),
-                11 => outcome = events.take(content, time, sequence, clocks, place, fragment),
+                11 => outcome = events.take(content, time, sequence, clocks, file_offset, fragment),
                 2 | 43 | 44 | 60 if !content.is_whole() => outcome = Err(&DAMAGED),
                 60 => events.tracks.describe(content, fragment),
                 43 => drop(events.tracks.process(content, fragment)),
@@ -171,10 +171,10 @@ impl Machine {
                 5 if content.fields().any(|part| matches!(part.number, 1 | 4 | 5)) => {
                     unread.add("bundles of old Chrome events", 1);
                 }
-                number => unread.add_field(number, place, &mut fragment.problems),
+                number => unread.add_field(number, file_offset, &mut fragment.problems),
             }
             if let Err(kind) = outcome {
-                fragment.problems.record(kind, place);
+                fragment.problems.record(kind, file_offset);
             }
             pending = next();
         }

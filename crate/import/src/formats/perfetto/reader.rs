@@ -8,7 +8,7 @@ use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
 use super::machines;
 use super::packets::{DAMAGED, Machine, Packet};
 use crate::Options;
-use crate::parse::binary::LARGEST_RECORD;
+use crate::parse::binary::MAX_RECORD_BYTES;
 use crate::parse::protobuf::{Field, fields};
 use crate::unpack::layers::zstd;
 
@@ -39,7 +39,7 @@ impl Reader {
 
     fn problem(&mut self, kind: &ProblemKind) {
         let fragment = &mut self.machines[0].fragment;
-        fragment.problems.record(kind, fragment.place(self.offset));
+        fragment.problems.record(kind, fragment.file_offset(self.offset));
     }
 
     /// `header` is how many bytes came before the packet's own.
@@ -52,7 +52,7 @@ impl Reader {
             if number == 50 { Box::new(flate2::bufread::ZlibDecoder::new(packed)) } else { Box::new(zstd(packed)) };
         let mut inner = Vec::new();
         let mut is_whole =
-            decoder.take(LARGEST_RECORD as u64).read_to_end(&mut inner).is_ok_and(|size| size < LARGEST_RECORD);
+            decoder.take(MAX_RECORD_BYTES as u64).read_to_end(&mut inner).is_ok_and(|size| size < MAX_RECORD_BYTES);
         let mut packets = fields(&inner);
         for field in packets.by_ref() {
             match field {

@@ -6,7 +6,7 @@ use tracedrop_trace::{Fragment, NameId, Names, TrackId};
 use crate::parse::protobuf::Field;
 
 const THREAD_TIME: u64 = 1;
-const MOST_ANCESTORS: usize = 64;
+const MAX_ANCESTORS: usize = 64;
 
 #[derive(Default)]
 pub struct Tracks {
@@ -85,7 +85,7 @@ impl Tracks {
     }
 
     fn ancestry(&self, uuid: u64) -> impl Iterator<Item = &Track> {
-        std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?)).take(MOST_ANCESTORS)
+        std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?)).take(MAX_ANCESTORS)
     }
 
     /// The nearest that its parents lead to. Empty if there is none.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tracedrop_trace::{OUT_OF_MEMORY, ProblemKind, Severity};
 
 use super::Loader;
-use crate::load::read_parallel::pump;
+use crate::load::read_parallel::read_parallel;
 use crate::outcomes::{EARLY_END_PROBLEMS, is_system_litter};
 use crate::set_format::{HeldFile, SET_FORMATS};
 use crate::unpack::archive::{
@@ -17,8 +17,8 @@ use crate::unpack::stored::{Buffered, Slice, is_shrinking};
 use crate::unpack::{folder_of, folders_with_metadata};
 use crate::{FileImport, HEAD_BYTES, ImportError, LoadError, Stored};
 
-const MOST_NESTED_ARCHIVES: usize = 3;
-const MOST_BUFFERED_BYTES: u64 = 2 << 30;
+const MAX_NESTED_ARCHIVES: usize = 3;
+const MAX_BUFFERED_BYTES: u64 = 2 << 30;
 
 const CUT_ARCHIVE: ProblemKind = ProblemKind {
     id: "truncated",
@@ -73,16 +73,16 @@ impl Loader {
         name.clone_into(&mut self.last_file);
         let held_before = self.held.len() + self.doubtful.len();
         let outcome = read(self);
-        if self.allowance.is_spent() {
+        if self.limit.is_spent() {
             self.refusal = Some(LoadError::Inflates { name: name.to_owned() });
         }
         let Err(cause) = outcome else { return };
         let gave_nothing = self.last_file == name && held_before == self.held.len() + self.doubtful.len();
         match packing_problem(&cause) {
             Some(kind) if *kind == OUT_OF_MEMORY => self.give_up(name),
-            Some(kind) if gave_nothing => self.collected.keep(name, Err(failure_before_any_event(kind))),
-            Some(kind) => self.collected.break_off(name, &self.last_file, kind),
-            None => self.collected.keep(name, Err(cause)),
+            Some(kind) if gave_nothing => self.outcomes.keep(name, Err(failure_before_any_event(kind))),
+            Some(kind) => self.outcomes.break_off(name, &self.last_file, kind),
+            None => self.outcomes.keep(name, Err(cause)),
         }
     }
 
@@ -93,7 +93,7 @@ impl Loader {
                 let is_intact = crc32(&file)? == stated;
                 self.take_stored(name, file)?;
                 if !is_intact {
-                    self.collected.break_off(name, name, &DAMAGED_ARCHIVE);
+                    self.outcomes.break_off(name, name, &DAMAGED_ARCHIVE);
                 }
                 Ok(())
             }
@@ -124,7 +124,7 @@ impl Loader {
     }
 
     fn take_stream(&mut self, name: &str, stream: &mut dyn Read) -> Result<(), ImportError> {
-        let (head, content) = unpacked(Box::new(stream), &self.allowance)?;
+        let (head, content) = unpacked(Box::new(stream), &self.limit)?;
         let mut content = Guarded(content, self.has_room);
         match archive_of(&head) {
             Some(Archive::Tar) => self.enter(name, |visit| Ok(visit_streamed_tar(&mut content, visit)?)),
@@ -138,10 +138,10 @@ impl Loader {
 
     fn take_buffered(&mut self, name: &str, content: &mut dyn Read) -> Result<(), ImportError> {
         let mut buffered = Buffered::default();
-        let room = MOST_BUFFERED_BYTES + 1 - self.buffered_bytes;
+        let room = MAX_BUFFERED_BYTES + 1 - self.buffered_bytes;
         let outcome = buffered.fill(Guarded(content, self.has_room).take(room));
         self.buffered_bytes += buffered.size();
-        if self.buffered_bytes > MOST_BUFFERED_BYTES {
+        if self.buffered_bytes > MAX_BUFFERED_BYTES {
             self.refusal = Some(LoadError::TooMuchToBuffer { name: name.to_owned() });
         } else if outcome.is_ok() || buffered.size() > 0 {
             self.take_stored(name, Slice::whole(Arc::new(buffered)))?;
@@ -155,7 +155,7 @@ impl Loader {
         name: &str,
         list: impl FnOnce(Visit<'_>) -> Result<(), ImportError>,
     ) -> Result<(), ImportError> {
-        if self.depth == MOST_NESTED_ARCHIVES {
+        if self.depth == MAX_NESTED_ARCHIVES {
             return Err(ImportError::Nested);
         }
         if self.depth == 0 {
@@ -174,10 +174,10 @@ impl Loader {
 
     pub(super) fn import(&mut self, name: &str, content: &mut dyn Read) {
         let (mut file, mut offset) = (self.begin(name), 0);
-        let Err(cause) = pump(content, &mut file, &mut offset, self.threads).map_err(ImportError::from) else {
+        let Err(cause) = read_parallel(content, &mut file, &mut offset, self.threads).map_err(ImportError::from) else {
             return self.end(file);
         };
-        let Some(kind) = packing_problem(&cause) else { return self.collected.keep(name, Err(cause)) };
+        let Some(kind) = packing_problem(&cause) else { return self.outcomes.keep(name, Err(cause)) };
         self.end_at(file, kind, offset);
     }
 
@@ -187,11 +187,11 @@ impl Loader {
             // The importer saw its bytes end too soon, but `kind` is the cause of that.
             fragments.iter_mut().for_each(|fragment| fragment.problems.remove(EARLY_END_PROBLEMS));
             if let Some(first) = fragments.first_mut() {
-                first.problems.record(kind, first.place(offset));
+                first.problems.record(kind, first.file_offset(offset));
             }
             fragments
         });
-        self.collected.keep_once(&name, fingerprint, result.map_err(|_| failure_before_any_event(kind)));
+        self.outcomes.keep_once(&name, fingerprint, result.map_err(|_| failure_before_any_event(kind)));
     }
 }
 

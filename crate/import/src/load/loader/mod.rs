@@ -7,21 +7,21 @@ use std::sync::Arc;
 
 use tracedrop_trace::{OUT_OF_MEMORY, Trace};
 
-use crate::outcomes::Collected;
+use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
 use crate::set_format::{HeldFile, SET_FORMATS};
 use crate::unpack::archive::{Content, archive_of};
-use crate::unpack::decompression_limit::Allowance;
+use crate::unpack::decompression_limit::DecompressionLimit;
 use crate::unpack::layers::has_layer;
 use crate::unpack::stored::Slice;
 use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
 use intake::is_wanted_by_a_set;
 
-const MOST_FILES: usize = 100_000;
+const MAX_FILES: usize = 100_000;
 
 /// Collects files, then assembles them.
 pub struct Loader {
-    collected: Collected,
+    outcomes: Outcomes,
     held: Vec<HeldFile>,
     /// Files that are either packed or CTF streams, each with its `depth`. A `metadata` file may still come.
     doubtful: Vec<(HeldFile, usize)>,
@@ -34,7 +34,7 @@ pub struct Loader {
     has_room: fn() -> bool,
     file_count: usize,
     buffered_bytes: u64,
-    allowance: Allowance,
+    limit: DecompressionLimit,
     /// How many archives the file at hand is inside.
     depth: usize,
     /// A limit that the drop as a whole has passed.
@@ -44,9 +44,9 @@ pub struct Loader {
 impl Loader {
     /// A loader with no files yet.
     pub fn new(options: Options) -> Loader {
-        let collected = Collected::new(options);
+        let outcomes = Outcomes::new(options);
         Loader {
-            collected,
+            outcomes,
             held: Vec::new(),
             doubtful: Vec::new(),
             last_file: String::new(),
@@ -56,7 +56,7 @@ impl Loader {
             has_room: || true,
             file_count: 0,
             buffered_bytes: 0,
-            allowance: Allowance::new(),
+            limit: DecompressionLimit::new(),
             depth: 0,
             refusal: None,
         }
@@ -79,12 +79,12 @@ impl Loader {
 
     /// What it keeps.
     pub fn options(&self) -> &Options {
-        &self.collected.options
+        &self.outcomes.options
     }
 
     /// Refuses a drop of too many files, before any is read.
     pub fn check_count(files: usize) -> Result<(), LoadError> {
-        if files > MOST_FILES { Err(LoadError::TooManyFiles) } else { Ok(()) }
+        if files > MAX_FILES { Err(LoadError::TooManyFiles) } else { Ok(()) }
     }
 
     /// Whether a file that starts with `head` may be [pushed](Loader::begin). Any other is opened or read.
@@ -95,7 +95,7 @@ impl Loader {
     /// Reads a file of any kind, in place where it can.
     pub fn open(&mut self, name: &str, file: Arc<dyn Stored>) {
         self.remember(name, Arc::clone(&file));
-        self.allowance.earn(file.size());
+        self.limit.earn(file.size());
         self.take(name, Content::Stored(Slice::whole(file)));
     }
 
@@ -111,17 +111,17 @@ impl Loader {
 
     /// Reads a file of any kind from a stream. What must be read out of order is buffered.
     pub fn read(&mut self, name: &str, reader: &mut impl Read) {
-        self.take(name, Content::Stream(&mut self.allowance.earning(reader)));
+        self.take(name, Content::Stream(&mut self.limit.earning(reader)));
     }
 
     /// Starts a file for the caller to push and then [end](Loader::end).
     pub fn begin(&self, name: &str) -> FileImport {
-        FileImport::new(name, self.collected.next_source(), Arc::clone(&self.collected.options), !self.has_one_file)
+        FileImport::new(name, self.outcomes.next_source(), Arc::clone(&self.outcomes.options), !self.has_one_file)
     }
 
     /// Ends the file that was begun last.
     pub fn end(&mut self, file: FileImport) {
-        self.collected.keep_once(&file.name.clone(), file.fingerprint(), file.finish());
+        self.outcomes.keep_once(&file.name.clone(), file.fingerprint(), file.finish());
     }
 
     /// Ends a file of which only `bytes` were pushed, because memory is running out.
@@ -131,18 +131,18 @@ impl Loader {
 
     /// Notes that files are left unread, because memory is running out.
     pub fn give_up(&mut self, next: &str) {
-        self.collected.problems.describe(&OUT_OF_MEMORY, None, format!("The first file left out is {next}."));
+        self.outcomes.problems.describe(&OUT_OF_MEMORY, None, format!("The first file left out is {next}."));
     }
 
     /// Notes a file that could not be opened.
     pub fn fail(&mut self, name: &str, cause: io::Error) {
-        self.collected.keep(name, Err(cause.into()));
+        self.outcomes.keep(name, Err(cause.into()));
     }
 
     /// Notes something that has no content to read, such as a broken link. It is lost data if it is named like a trace.
     /// `cause` continues a sentence that starts with the name.
     pub fn pass_over(&mut self, name: &str, cause: &str) {
-        self.collected.keep(name, Err(ImportError::Unidentified(cause.to_owned())));
+        self.outcomes.keep(name, Err(ImportError::Unidentified(cause.to_owned())));
     }
 
     /// Whether the file that was read is a trace, even a damaged one.
@@ -160,11 +160,11 @@ impl Loader {
         if let Some(refusal) = self.refusal {
             return Err(refusal);
         }
-        self.collected.duplicates.extend(remove_copies(&mut self.held));
-        SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.collected));
+        self.outcomes.duplicates.extend(remove_copies(&mut self.held));
+        SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.outcomes));
         for HeldFile { name, bytes } in std::mem::take(&mut self.held) {
             self.import(&name, &mut bytes.reader());
         }
-        self.collected.into_trace()
+        self.outcomes.into_trace()
     }
 }

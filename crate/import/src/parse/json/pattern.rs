@@ -10,15 +10,15 @@ use std::ops::Range;
 use wide::i8x16;
 
 /// The longest text that a pattern matches.
-pub const LONGEST: usize = 1024;
-const MOST_PIECES: usize = 32;
+pub const MAX_PATTERN_BYTES: usize = 1024;
+const MAX_PIECES: usize = 32;
 /// The bytes that are checked at once.
 const STRIDE: usize = 32;
 /// A piece whose length has changed so often is measured every time.
-const MOST_GUESSES: u16 = 32;
+const MAX_GUESSES: u16 = 32;
 
 /// Bytes that every match can be read from without a test of bounds.
-pub type Window = [u8; LONGEST + 2 * STRIDE];
+pub type Window = [u8; MAX_PATTERN_BYTES + 2 * STRIDE];
 
 /// Where each piece of a match starts.
 pub type Starts = [u16; 256];
@@ -95,7 +95,7 @@ impl Pattern {
             pieces.push(Piece::new(text, start..range.start, hole));
             start = range.end - 1;
         }
-        (text.len() < LONGEST && pieces.len() <= MOST_PIECES).then_some(Pattern(pieces))
+        (text.len() < MAX_PATTERN_BYTES && pieces.len() <= MAX_PIECES).then_some(Pattern(pieces))
     }
 
     /// For a position in the pattern's own text that is not inside a hole.
@@ -127,14 +127,14 @@ impl Pattern {
             }
             at = at + stops.trailing_zeros() as usize - 1;
         }
-        (at < LONGEST).then_some(at + 1)
+        (at < MAX_PATTERN_BYTES).then_some(at + 1)
     }
 }
 
 /// A bit for each byte of the stride at `at` that is not allowed.
 #[inline(always)]
 fn refused([low, high]: [Allowed; 2], window: &Window, at: usize) -> Option<u32> {
-    (at < LONGEST).then_some(())?;
+    (at < MAX_PATTERN_BYTES).then_some(())?;
     let bits = |allowed: Allowed, at: usize| {
         let bytes: i8x16 = wide::bytemuck::cast(window[at..].first_chunk::<16>().copied().unwrap_or_default());
         (bytes + allowed.bias).simd_gt(allowed.limit).to_bitmask()
@@ -160,7 +160,7 @@ impl Piece {
             hole: Allowed::new(|_| in_hole),
             end: u32::from(hole.is_none()) << fixed.len(),
             needed: u32::MAX >> (STRIDE - fixed.len() - usize::from(hole == Some(Hole::Number))),
-            guess: Guess { tries_left: MOST_GUESSES, ..Guess::NONE },
+            guess: Guess { tries_left: MAX_GUESSES, ..Guess::NONE },
             start: fixed.start as u16,
         }
     }

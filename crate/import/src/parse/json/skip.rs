@@ -6,7 +6,7 @@
 use super::search::{STEP, structure};
 use super::{Stop, is_space};
 
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Skipper {
@@ -16,7 +16,7 @@ pub struct Skipper {
     /// A bit for each open bracket, the innermost lowest: whether it is an object's.
     objects: u64,
     /// The bits that were shifted out of `objects`.
-    outer_objects: [u64; DEEPEST / 64],
+    outer_objects: [u64; MAX_DEPTH / 64],
     in_string: bool,
     /// The last chunk ended in a string's backslash.
     escaped: bool,
@@ -33,7 +33,7 @@ impl Skipper {
         // The value is checked as if it were a member's.
         let (objects, previous) = (1, b':');
         Skipper {
-            room: DEEPEST - depth,
+            room: MAX_DEPTH - depth,
             depth: 0,
             objects,
             outer_objects: [0; _],

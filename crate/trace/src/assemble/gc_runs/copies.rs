@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::{GcEvent, GcRun, Place, ProblemKind, Severity, Trace};
+use crate::{FileOffset, GcEvent, GcRun, ProblemKind, Severity, Trace};
 
 const REPEATED_RUN: ProblemKind = ProblemKind {
     id: "repeated_run",
@@ -16,7 +16,7 @@ const MAX_ORIGINALS: usize = 64;
 
 pub fn remove(trace: &mut Trace) {
     let runs = &trace.gc;
-    let logged = (0..runs.len()).filter(|&index| runs[index].seam.is_some() && runs[index].range.is_some());
+    let logged = (0..runs.len()).filter(|&index| runs[index].boundary.is_some() && runs[index].range.is_some());
     let processes = logged.into_group_map_by(|&index| (runs[index].runtime.title, runs[index].pid));
     let mut is_copy = vec![false; runs.len()];
     for mut indices in processes.into_values() {
@@ -29,7 +29,7 @@ pub fn remove(trace: &mut Trace) {
     }
     for (run, is_copy) in std::mem::take(&mut trace.gc).into_iter().zip(is_copy) {
         if is_copy {
-            trace.problems.record(&REPEATED_RUN, Place::new(run.source, 0));
+            trace.problems.record(&REPEATED_RUN, FileOffset::new(run.source, 0));
         } else {
             trace.gc.push(run);
         }

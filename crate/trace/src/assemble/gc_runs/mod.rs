@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::merge::PendingRows;
 use crate::storage::span_rows::{SpanRow, SpanRows};
 use crate::{
-    GcActivity, GcRun, Label, NameId, Nanos, Place, ProblemKind, Severity, SourceId, TimeRange, Trace, Track, TrackKey,
-    TrackKind,
+    FileOffset, GcActivity, GcRun, Label, NameId, Nanos, ProblemKind, Severity, SourceId, TimeRange, Trace, Track,
+    TrackKey, TrackKind,
 };
 
 const MISSING_FILE: ProblemKind = ProblemKind {
@@ -91,7 +91,7 @@ fn report_alternating_restarts(trace: &mut Trace) {
         let rising =
             ranges.windows(2).filter(|pair| pair[0].start < pair[1].start && pair[1].start < pair[0].end).count();
         if rising >= MIN_ALTERNATING_RESTARTS && rising * 10 >= (ranges.len() - 1) * 9 {
-            trace.problems.record(&INTERLEAVED_RUNS, Place::new(runs[0].source, 0));
+            trace.problems.record(&INTERLEAVED_RUNS, FileOffset::new(runs[0].source, 0));
         }
     }
 }
@@ -172,8 +172,8 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
             }
             previous = Some(range);
             let label = trace.labels.intern(Label { name: pause.label.kind, category });
-            let place = Place::new(run.source_of(position), 0);
-            rows.push(SpanRow { start: range.start, end: range.end, place, label, cpu_row: 0 });
+            let file_offset = FileOffset::new(run.source_of(position), 0);
+            rows.push(SpanRow { start: range.start, end: range.end, file_offset, label, cpu_row: 0 });
         }
         let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
         trace.tracks.push(Track {

@@ -46,8 +46,10 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
         return links;
     }
     let parts = runs.iter().map(|run| Part::new(run, &sources[run.source.index()].name)).collect_vec();
-    let (mut is_head, mut is_tail): (Vec<_>, Vec<_>) =
-        runs.iter().map(|run| (run.seam.is_some_and(|seam| !seam.has_start), run.seam.is_some())).unzip();
+    let (mut is_head, mut is_tail): (Vec<_>, Vec<_>) = runs
+        .iter()
+        .map(|run| (run.boundary.is_some_and(|boundary| !boundary.has_start), run.boundary.is_some()))
+        .unzip();
     let mut series = (0..runs.len()).collect_vec();
     for (index, earlier) in restarted.iter().enumerate().filter_map(|(index, earlier)| Some((index, (*earlier)?))) {
         (is_head[index], is_tail[earlier], series[index]) = (false, false, series[earlier]);
@@ -84,7 +86,7 @@ fn root(series: &mut [usize], mut index: usize) -> usize {
 
 impl<'a> Part<'a> {
     fn new(run: &'a GcRun, file: &str) -> Part<'a> {
-        let seam = run.seam.unwrap_or_default();
+        let boundary = run.boundary.unwrap_or_default();
         let breaks = run.events.iter().tuple_windows().map(|(a, b)| b.range().end - a.range().end);
         let opens = |event: &&GcEvent| event.activity == GcActivity::Pause && event.label.mode != Some(GcMode::Tenured);
         let mut openings = run.events.iter().filter(opens).map(|event| event.number);
@@ -93,9 +95,9 @@ impl<'a> Part<'a> {
         let serial = file.rsplit(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
         Part {
             run,
-            lines: seam.lines,
-            numbers: seam.numbers,
-            openings: openings.clone().next().zip(openings.next_back()).filter(|_| seam.numbers.is_some()),
+            lines: boundary.lines,
+            numbers: boundary.numbers,
+            openings: openings.clone().next().zip(openings.next_back()).filter(|_| boundary.numbers.is_some()),
             longest_break: breaks.max().unwrap_or_default(),
             stem: words.collect(),
             serial,

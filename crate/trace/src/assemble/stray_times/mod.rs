@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row_times;
 use crate::{
-    Column, Edge, EdgeKind, Fragment, GcRun, NameId, Nanos, Place, Problem, ProblemKind, Problems, Severity, TimeRange,
+    BeginOrEnd, BeginOrEndKind, Column, FileOffset, Fragment, GcRun, NameId, Nanos, Problem, ProblemKind, Problems,
+    Severity, TimeRange,
 };
 use usual_times::{without_distant, without_unset};
 
@@ -52,11 +53,13 @@ fn sift(fragment: &mut Fragment, mut sieve: Sieve) {
         track.spans.retain(|row| {
             let kind =
                 if row.start == row.end && fragment.empty_spans_are_instants { &STRAY_TIME } else { &STRAY_SPAN };
-            sieve.keeps(row.range(), kind, Some(row.place))
+            sieve.keeps(row.range(), kind, Some(row.file_offset))
         });
         sieve.sift_edges(&mut track.edges);
     }
-    fragment.instants.retain(|instant| sieve.keeps(TimeRange::at(instant.time), &STRAY_TIME, Some(instant.place)));
+    fragment
+        .instants
+        .retain(|instant| sieve.keeps(TimeRange::at(instant.time), &STRAY_TIME, Some(instant.file_offset)));
     for counter in &mut fragment.counters {
         counter.samples.retain(|&(time, _)| sieve.keeps(TimeRange::at(time), &STRAY_TIME, None));
     }
@@ -105,42 +108,42 @@ fn repair_run(run: &mut GcRun, problems: &mut Problems) -> Option<()> {
         sieve.keeps(range, &STRAY_TIME, None);
     }
     run.range = Some(covered);
-    if let Some(seam) = &mut run.seam {
-        seam.lines = seam.lines.and_then(|lines| covered.clip(lines));
+    if let Some(boundary) = &mut run.boundary {
+        boundary.lines = boundary.lines.and_then(|lines| covered.clip(lines));
     }
     problems.merge(sieve.problems);
     Some(())
 }
 
 impl Sieve {
-    fn keeps(&mut self, range: TimeRange, kind: &ProblemKind, place: Option<Place>) -> bool {
+    fn keeps(&mut self, range: TimeRange, kind: &ProblemKind, file_offset: Option<FileOffset>) -> bool {
         let Some(stray) = [range.start, range.end].into_iter().find(|&time| !self.usual.contains(time)) else {
             return true;
         };
         let [stray, start, end] = [stray, self.usual.start, self.usual.end].map(Nanos::as_seconds);
         let detail = format!("Example: a time of {stray:.3} s, where the others are from {start:.3} s to {end:.3} s.");
-        self.problems.add(Problem { kind: *kind, count: 1, first: place, detail });
+        self.problems.add(Problem { kind: *kind, count: 1, first: file_offset, detail });
         false
     }
 
     /// A stray edge takes its partner with it, since the partner would otherwise pair with another span's edge.
-    fn sift_edges(&mut self, edges: &mut Column<Edge>) {
-        let (mut open, mut strays) = (FxHashMap::<NameId, Vec<Edge>>::default(), FxHashSet::default());
-        let mut judge = |begin: Edge, end: Edge| {
+    fn sift_edges(&mut self, edges: &mut Column<BeginOrEnd>) {
+        let (mut open, mut strays) = (FxHashMap::<NameId, Vec<BeginOrEnd>>::default(), FxHashSet::default());
+        let mut judge = |begin: BeginOrEnd, end: BeginOrEnd| {
             let range = TimeRange::at(begin.time).union(TimeRange::at(end.time));
-            if !self.keeps(range, &STRAY_SPAN, Some(begin.place)) {
-                strays.extend([begin.place, end.place]);
+            if !self.keeps(range, &STRAY_SPAN, Some(begin.file_offset)) {
+                strays.extend([begin.file_offset, end.file_offset]);
             }
         };
         for &edge in edges.iter() {
             let begins = open.entry(edge.lane).or_default();
-            if edge.kind == EdgeKind::Begin {
+            if edge.kind == BeginOrEndKind::Begin {
                 begins.push(edge);
             } else {
                 judge(begins.pop().unwrap_or(edge), edge);
             }
         }
         open.into_values().flatten().for_each(|begin| judge(begin, begin));
-        edges.retain(|edge| !strays.contains(&{ edge.place }));
+        edges.retain(|edge| !strays.contains(&{ edge.file_offset }));
     }
 }

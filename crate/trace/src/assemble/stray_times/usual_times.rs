@@ -66,11 +66,11 @@ pub fn without_unset(
 
 /// Whether a row at zero was written after a row with a later time.
 fn has_late_zero(fragment: &Fragment) -> bool {
-    let spans = fragment.tracks.iter().flat_map(|track| track.spans.iter()).map(|row| (row.start, row.place));
-    let edges = fragment.tracks.iter().flat_map(|track| track.edges.iter()).map(|edge| (edge.time, edge.place));
-    let rows = spans.chain(edges).chain(fragment.instants.iter().map(|instant| (instant.time, instant.place)));
-    let places = |at_zero| rows.clone().filter(move |row| (row.0 == Nanos::ZERO) == at_zero).map(|row| row.1);
-    places(true).max().zip(places(false).min()).is_some_and(|(zero, other)| other < zero)
+    let spans = fragment.tracks.iter().flat_map(|track| track.spans.iter()).map(|row| (row.start, row.file_offset));
+    let edges = fragment.tracks.iter().flat_map(|track| track.edges.iter()).map(|edge| (edge.time, edge.file_offset));
+    let rows = spans.chain(edges).chain(fragment.instants.iter().map(|instant| (instant.time, instant.file_offset)));
+    let file_offsets = |at_zero| rows.clone().filter(move |row| (row.0 == Nanos::ZERO) == at_zero).map(|row| row.1);
+    file_offsets(true).max().zip(file_offsets(false).min()).is_some_and(|(zero, other)| other < zero)
         || fragment.counters.iter().any(|counter| returns_to_zero(counter.samples.iter().map(|&(time, _)| time)))
         || fragment.events.iter().flatten().any(|events| returns_to_zero(events.times.iter().copied()))
 }

@@ -4,7 +4,7 @@ mod clocks;
 
 use clocks::LogClocks;
 
-use crate::{Column, JoinLog, NameId, Nanos, Recorded, SourceId, TimeRange};
+use crate::{Column, JoinLog, NameId, Nanos, OptionalI64, SourceId, TimeRange};
 
 /// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
 const MAX_EVENTS_INSIDE_PAUSE: usize = 4;
@@ -27,7 +27,7 @@ pub struct GcRun {
     /// Whether it is a restart of the run before it, so that it is laid after that one.
     pub follows: bool,
     /// How it meets other files of a rotated set. `None` for a log that does not rotate.
-    pub seam: Option<Seam>,
+    pub boundary: Option<RotationBoundary>,
     /// How its times relate to those that the log prints.
     pub clocks: LogClocks,
     /// The stretches for which a file of its rotated set is missing.
@@ -63,7 +63,7 @@ pub struct GcRuntime {
 
 /// The two ends of a run within one file.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Seam {
+pub struct RotationBoundary {
     /// Whether the file shows the process starting, so that the run continues no other file.
     pub has_start: bool,
     /// The times of its first line and its last.
@@ -88,7 +88,7 @@ pub struct GcEvent {
     /// Never negative.
     pub duration: Nanos,
     /// Nanoseconds on a CPU.
-    pub cpu: Recorded,
+    pub cpu: OptionalI64,
     /// The heap around it.
     pub heap: Heap,
 }
@@ -138,11 +138,11 @@ pub enum GcMode {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Heap {
     /// In use before.
-    pub before: Recorded,
+    pub before: OptionalI64,
     /// In use after.
-    pub after: Recorded,
+    pub after: OptionalI64,
     /// What the heap may hold: committed memory, or the limit.
-    pub capacity: Recorded,
+    pub capacity: OptionalI64,
 }
 
 /// A timed part of an event. Its times are floats, since Ark's script must be matched to the last digit.
@@ -174,7 +174,7 @@ impl GcRun {
             label,
             range: None,
             follows: false,
-            seam: None,
+            boundary: None,
             clocks,
             gaps,
             later_files,
@@ -231,10 +231,11 @@ impl GcRun {
 
     /// Adds the next part of the same run.
     pub fn append(&mut self, next: GcRun) {
-        let (before, after) = (self.seam.unwrap_or_default(), next.seam.unwrap_or_default());
+        let (before, after) = (self.boundary.unwrap_or_default(), next.boundary.unwrap_or_default());
         let numbers = before.numbers.zip(after.numbers).map(|((first, _), (_, highest))| (first, highest));
         let lines = before.lines.into_iter().chain(after.lines).reduce(TimeRange::union);
-        self.seam = Some(Seam { lines, numbers: numbers.or(before.numbers).or(after.numbers), ..before });
+        self.boundary =
+            Some(RotationBoundary { lines, numbers: numbers.or(before.numbers).or(after.numbers), ..before });
         if let Some((number, cpu)) = after.leading_cpu {
             self.add_cpu_time(number, cpu);
         }
@@ -306,7 +307,7 @@ impl GcRun {
 impl GcEvent {
     /// An event with no CPU time and no sizes.
     pub fn new(activity: GcActivity, number: u32, label: GcLabel, start: Nanos, duration: Nanos) -> GcEvent {
-        GcEvent { activity, number, label, start, duration, cpu: Recorded::default(), heap: Heap::default() }
+        GcEvent { activity, number, label, start, duration, cpu: OptionalI64::default(), heap: Heap::default() }
     }
 
     /// From start to end.

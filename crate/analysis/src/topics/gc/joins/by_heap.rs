@@ -55,11 +55,11 @@ fn blocks(joins: &Joins<'_>) -> Vec<Block> {
         stages: kind.value() != "phases",
         phases: kind.value() != "stages",
         least_percent: least.value().parse().unwrap_or(0.0),
-        most_heaps: heaps.value().parse().ok().filter(|&count| count > 0).unwrap_or(usize::MAX),
+        max_heaps: heaps.value().parse().ok().filter(|&count| count > 0).unwrap_or(usize::MAX),
     };
     blocks.extend([kind, least, heaps, theft_rows].map(Block::from));
     blocks.extend(
-        [false, true].into_iter().filter_map(|kind| picture(joins, gc, kind, wanted.most_heaps)).map(Block::from),
+        [false, true].into_iter().filter_map(|kind| picture(joins, gc, kind, wanted.max_heaps)).map(Block::from),
     );
     blocks.push(Block::note(format!(
         "{OVERLAP_NOTE} A phase's is of the pause, and a stage's of the collection's duration. “!” marks a state other than \
@@ -75,12 +75,12 @@ fn blocks(joins: &Joins<'_>) -> Vec<Block> {
         };
         blocks.push(step_table(&format!("joins.{kind}{number}"), &lead, step, joins.has_switches()).into());
     }
-    let thefts = joins.thefts([gc].into_iter());
+    let preemptions = joins.preemptions([gc].into_iter());
     blocks.extend(rankings::stolen(
         joins,
         "joins.stolen_in_gc",
-        &thefts[..theft_count.min(thefts.len())],
-        thefts.is_empty(),
+        &preemptions[..theft_count.min(preemptions.len())],
+        preemptions.is_empty(),
     ));
     blocks.push(threads(gc).into());
     blocks

@@ -28,14 +28,14 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
         );
         Finding { text, weight: 0.975, tone: Tone::Plain, link: link.clone() }
     });
-    let thieves = rankings::thieves(&joins, &joins.thefts([gc].into_iter()));
-    let stolen = thieves.first().map(|&([pid, name], _, most)| {
-        let total = Unit::Ns.format(thieves.iter().map(|(.., time)| time.0 as f64).sum());
+    let preemptors = rankings::preemptors(&joins, &joins.preemptions([gc].into_iter()));
+    let stolen = preemptors.first().map(|&([pid, name], _, most)| {
+        let total = Unit::Ns.format(preemptors.iter().map(|(.., time)| time.0 as f64).sum());
         let name = Some(name).filter(|name| !name.is_empty()).map(quoted);
-        let thief = name.into_iter().chain((!pid.is_empty()).then(|| format!("(pid {pid})"))).join(" ");
-        let thief = if thief.is_empty() { "threads of unknown processes" } else { &thief };
+        let preempted_by = name.into_iter().chain((!pid.is_empty()).then(|| format!("(pid {pid})"))).join(" ");
+        let preempted_by = if preempted_by.is_empty() { "threads of unknown processes" } else { &preempted_by };
         let text = format!(
-            "Other threads stole {total} of CPU across the heaps of GC {}, {} of it by {thief}.",
+            "Other threads stole {total} of CPU across the heaps of GC {}, {} of it by {preempted_by}.",
             gc.number,
             time(most)
         );

@@ -10,7 +10,7 @@ use crate::wording::time;
 const COLORS: [Option<usize>; 6] = [Some(0), Some(1), Some(2), None, Some(3), Some(5)];
 
 /// `None` if the collection has no threads of that kind.
-pub fn picture(joins: &Joins<'_>, gc: &Collection, is_background: bool, most_heaps: usize) -> Option<Chart> {
+pub fn picture(joins: &Joins<'_>, gc: &Collection, is_background: bool, max_heaps: usize) -> Option<Chart> {
     let threads = gc.threads_of(is_background);
     let stages = 0..threads.first()?.stages.len();
     let (span, slowest) = (GcThread::span(threads, stages.clone()), slowest_heap(threads, stages));
@@ -18,8 +18,9 @@ pub fn picture(joins: &Joins<'_>, gc: &Collection, is_background: bool, most_hea
     let lane = |thread: &GcThread| {
         let mut bars = Vec::new();
         joins.for_each_piece(thread, |stage, state, range, cause| {
-            let thief = cause.and_then(|(_, switch)| joins.context.trace.track(switch.new).process_name);
-            let label = thief.filter(|_| state == State::Stolen).map_or("", |name| &joins.context.trace.names[name]);
+            let preempted_by = cause.and_then(|(_, switch)| joins.context.trace.track(switch.new).process_name);
+            let label =
+                preempted_by.filter(|_| state == State::Stolen).map_or("", |name| &joins.context.trace.names[name]);
             let detail =
                 format!("{} for {}, up to {}", state.name(), time(range.length()), thread.stages[stage].name());
             let bar = Bar::new(since_start(range.start), since_start(range.end), COLORS[state as usize], label, detail);
@@ -42,5 +43,5 @@ pub fn picture(joins: &Joins<'_>, gc: &Collection, is_background: bool, most_hea
     let chart = Chart::new(id, title, axis, Unit::Number)
         .described(format!("Since the pause began. A dark line is the end of a join.{}", slowest.unwrap_or_default()))
         .with_series(shown.map(|state| Series::new(state.name(), Mark::Key, COLORS[state as usize], Vec::new())));
-    Some(Chart { lanes: threads.iter().take(most_heaps).map(lane).collect(), ..chart })
+    Some(Chart { lanes: threads.iter().take(max_heaps).map(lane).collect(), ..chart })
 }

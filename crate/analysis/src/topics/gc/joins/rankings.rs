@@ -7,7 +7,7 @@ use tracedrop_report::{Block, Column, Control, Table, Unit, cells, grouped};
 use tracedrop_trace::{GcThread, Nanos};
 
 use super::gc_column;
-use crate::derived::joins::{HeapStage, Joins, NO_SWITCHES, Theft, latecomer};
+use crate::derived::joins::{HeapStage, Joins, NO_SWITCHES, Preemption, latecomer};
 use crate::wording::id_cell;
 
 const WORST: &str = "joins.worst";
@@ -38,13 +38,13 @@ pub fn blocks(joins: &Joins<'_>) -> Vec<Block> {
             partial.iter().take(20).join(", ")
         )));
     }
-    let thefts = joins.thefts(joins.collections());
+    let preemptions = joins.preemptions(joins.collections());
     blocks.extend([
         by_stage(joins, join_count).into(),
         worst(&joins.worst_joins(join_count)).into(),
-        by_thief(joins, &thefts).into(),
+        by_thief(joins, &preemptions).into(),
     ]);
-    blocks.extend(stolen(joins, STOLEN, &thefts[..theft_count.min(thefts.len())], thefts.is_empty()));
+    blocks.extend(stolen(joins, STOLEN, &preemptions[..theft_count.min(preemptions.len())], preemptions.is_empty()));
     blocks
 }
 
@@ -110,10 +110,10 @@ fn by_stage(joins: &Joins<'_>, count: usize) -> Table {
 }
 
 /// Each process's id and name, how often it took a CPU, and for how long; the worst first.
-pub fn thieves<'a>(joins: &Joins<'a>, thefts: &[Theft<'_>]) -> Vec<([&'a str; 2], usize, Nanos)> {
-    let lengths = thefts
+pub fn preemptors<'a>(joins: &Joins<'a>, preemptions: &[Preemption<'_>]) -> Vec<([&'a str; 2], usize, Nanos)> {
+    let lengths = preemptions
         .iter()
-        .map(|theft| (joins.thief(theft), theft.range.length()))
+        .map(|preemption| (joins.preempted_by(preemption), preemption.range.length()))
         .map(|([pid, name, _], length)| ([pid, name], length));
     let sums = lengths
         .into_grouping_map()
@@ -124,14 +124,14 @@ pub fn thieves<'a>(joins: &Joins<'a>, thefts: &[Theft<'_>]) -> Vec<([&'a str; 2]
         .collect()
 }
 
-fn by_thief(joins: &Joins<'_>, thefts: &[Theft<'_>]) -> Table {
+fn by_thief(joins: &Joins<'_>, preemptions: &[Preemption<'_>]) -> Table {
     let columns = vec![
         Column::text("name", "Process"),
         id("pid", "pid"),
         Column::count("count", "Times"),
         Column::time("total", "Stolen"),
     ];
-    let rows = thieves(joins, thefts)
+    let rows = preemptors(joins, preemptions)
         .into_iter()
         .map(|([pid, name], count, total)| cells![id_cell(name), id_cell(pid), count, total.0]);
     Table::new("joins.by_thief", "Stolen time by process", columns).with_rows(rows).ranked_by("total")
@@ -157,9 +157,10 @@ fn theft_table(table: &str) -> Table {
     Table::new(table, "Worst stolen time", columns)
 }
 
-pub fn stolen(joins: &Joins<'_>, table: &str, thefts: &[Theft<'_>], found_none: bool) -> Vec<Block> {
-    let row = |theft: &Theft<'_>| {
-        let (Theft { at, range, switch, interrupted }, [pid, name, tid]) = (theft, joins.thief(theft).map(id_cell));
+pub fn stolen(joins: &Joins<'_>, table: &str, preemptions: &[Preemption<'_>], found_none: bool) -> Vec<Block> {
+    let row = |preemption: &Preemption<'_>| {
+        let (Preemption { at, range, switch, interrupted }, [pid, name, tid]) =
+            (preemption, joins.preempted_by(preemption).map(id_cell));
         let (old, new, heap) =
             (i64::from(switch.old_priority), i64::from(switch.new_priority), u32::from(at.thread.heap));
         cells![
@@ -184,5 +185,5 @@ pub fn stolen(joins: &Joins<'_>, table: &str, thefts: &[Theft<'_>], found_none: 
             found_none.then(|| Block::note("No stolen time was found: no other thread took a working GC thread's CPU."))
         }
     };
-    note.into_iter().chain([theft_table(table).with_rows(thefts.iter().map(row)).into()]).collect()
+    note.into_iter().chain([theft_table(table).with_rows(preemptions.iter().map(row)).into()]).collect()
 }

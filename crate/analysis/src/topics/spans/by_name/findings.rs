@@ -7,7 +7,7 @@ use tracedrop_trace::{SpanId, TrackKind};
 use crate::Context;
 use crate::derived::busy_time::{Busy, covered};
 use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::{Family, GPU, IDLE, Rows};
+use crate::derived::span_table::{GPU, IDLE, Rows, SpanTableSpec};
 use crate::grouping::Group;
 use crate::producers::Role;
 use crate::topics::spans::detail;
@@ -16,14 +16,14 @@ use crate::wording::{percent, quoted, sum, time};
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
 const CANDIDATES: usize = 5;
 /// One slow span, or the slowest hundredth, takes half of its group's time and this share of all work.
-const LEAST_WEIGHT: f64 = 0.05;
+const MIN_WEIGHT: f64 = 0.05;
 const TAIL_LEAST_SPANS: usize = 20;
 const OUTLIER_LEAST_SPANS: usize = 5;
 const OUTLIER_LEAST_RATIO: i64 = 10;
 
 struct Work<'a> {
     context: Context<'a>,
-    family: &'a Family,
+    spec: &'a SpanTableSpec,
     rows: Rows<'a>,
     /// The self time of all that keeps a CPU's thread busy.
     total: f64,
@@ -33,10 +33,10 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     if super::are_only_pauses(context.trace) {
         return Vec::new();
     }
-    let (family, idle) = (Family::of_work(context), IDLE.sums(context));
-    let (rows, tasks) = (family.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
+    let (spec, idle) = (SpanTableSpec::of_work(context), IDLE.sums(context));
+    let (rows, tasks) = (spec.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
     let total = rows.iter().chain(tasks).map(|(.., stats)| stats.self_time as f64).sum();
-    let work = Work { context, family, rows, total };
+    let work = Work { context, spec, rows, total };
     let uneven = work.uneven();
     let costliest = work.costliest(uneven.as_ref().map(|&(span, _)| span));
     [costliest, uneven.map(|(_, finding)| finding), gpu(context)].into_iter().flatten().collect()
@@ -58,8 +58,8 @@ impl Work<'_> {
         let (group, stats, cover) = measured.rev().max_by_key(|(.., cover)| cover.as_ref().map(|it| it.on_threads))?;
         let own = cover.as_ref().map_or(stats.self_time, |it| it.on_threads.min(stats.self_time));
         let counts_twice = (own as f64) < 0.99 * stats.self_time as f64;
-        let share =
-            own as f64 / if overlaps { (context.memo(Busy::of).total() as f64).min(self.total) } else { self.total };
+        let share = own as f64
+            / if overlaps { (context.per_range(Busy::of).total() as f64).min(self.total) } else { self.total };
         let wall = cover.map(|it| it.wall).filter(|wall| (wall.0 as f64) < 0.95 * own as f64);
         let wall = wall.filter(|_| !context.trace.is_placed_by_guess);
         let wall = wall.map(|wall| {
@@ -79,7 +79,7 @@ impl Work<'_> {
             wall.unwrap_or_default(),
             longest.unwrap_or_default(),
         );
-        Some(Finding { text, weight: share.min(1.0), tone: Tone::Plain, link: self.family.link(group) })
+        Some(Finding { text, weight: share.min(1.0), tone: Tone::Plain, link: self.spec.link(group) })
     }
 
     /// What tells a group's slowest span from the others.
@@ -96,17 +96,17 @@ impl Work<'_> {
         let share = |stats: &GroupStats| stats.self_time as f64 / self.total;
         let may_be = |stats: &GroupStats| {
             let most = i128::from(stats.quantiles.max.0) * stats.count.div_ceil(100) as i128;
-            stats.count >= OUTLIER_LEAST_SPANS && share(stats) >= LEAST_WEIGHT && 2 * most >= stats.total
+            stats.count >= OUTLIER_LEAST_SPANS && share(stats) >= MIN_WEIGHT && 2 * most >= stats.total
         };
         let mut candidates = vec![GroupStats::default(); grouping.groups.len()];
         self.rows.iter().filter(|(.., stats)| may_be(stats)).for_each(|(index, _, stats)| candidates[index] = *stats);
-        let candidates = context.spread(grouping, self.family.tracks).add_distributions(candidates);
+        let candidates = context.selection(grouping, self.spec.tracks).add_distributions(candidates);
         let is_outlier =
             |it: &GroupStats| it.count <= 100 && it.quantiles.max.0 / OUTLIER_LEAST_RATIO >= it.quantiles.median.0;
         let is_uneven = |it: &GroupStats| it.slowest_share >= 0.5 && (is_outlier(it) || it.count >= TAIL_LEAST_SPANS);
         let weighed = grouping.groups.iter().zip(&candidates).filter(|(_, stats)| is_uneven(stats));
         let weighed = weighed.map(|(group, stats)| (group, stats, share(stats) * stats.slowest_share));
-        let (group, stats, weight) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= LEAST_WEIGHT)?;
+        let (group, stats, weight) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= MIN_WEIGHT)?;
         let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
         let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
         let text = if is_outlier(stats) {
@@ -125,7 +125,7 @@ impl Work<'_> {
                 counted(stats.count as u64, "span"),
             )
         };
-        let link = self.family.link(group).choosing(detail::SPAN, detail::SLOWEST);
+        let link = self.spec.link(group).choosing(detail::SPAN, detail::SLOWEST);
         Some((stats.slowest, Finding { text, weight: weight * 0.999, tone: Tone::Plain, link }))
     }
 }

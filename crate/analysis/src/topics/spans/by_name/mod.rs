@@ -4,7 +4,7 @@ mod findings;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, cells};
-use tracedrop_trace::{GcRun, Moment, Trace};
+use tracedrop_trace::{GcRun, InstantEvent, Trace};
 
 use crate::Context;
 use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
@@ -19,14 +19,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { options::controls(context) };
     let by_name = NAMES.table(context);
     if by_name.rows.is_empty() {
-        let place = if context.is_whole() { "trace" } else { "range" };
-        blocks.push(Block::note(format!("This {place} has no finished spans on threads.")));
+        let whole = if context.is_whole() { "trace" } else { "range" };
+        blocks.push(Block::note(format!("This {whole} has no finished spans on threads.")));
     }
     if !context.is_whole() && !by_name.rows.is_empty() {
         blocks.push(Block::note("Total and Self count the time inside the range; other times are of whole spans."));
     }
     let by_name = if WORK.applies(context) {
-        let [work, gpu, idle] = [&WORK, &GPU, &IDLE].map(|family| family.table(context));
+        let [work, gpu, idle] = [&WORK, &GPU, &IDLE].map(|spec| spec.table(context));
         if !by_name.rows.is_empty() && [&work, &gpu, &idle].iter().all(|table| table.rows.is_empty()) {
             blocks.push(Block::note("No span passes Keep and Leave out."));
         }
@@ -58,10 +58,15 @@ pub fn are_only_pauses(trace: &Trace) -> bool {
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    Ranking::of_families(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC])
+    Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC])
 }
 
-pub fn moments<'a>(context: Context<'_>, id: &str, title: &str, moments: impl Iterator<Item = &'a Moment>) -> Table {
+pub fn moments<'a>(
+    context: Context<'_>,
+    id: &str,
+    title: &str,
+    moments: impl Iterator<Item = &'a InstantEvent>,
+) -> Table {
     let inside = moments.filter(|moment| context.range.contains(moment.time));
     let counts = inside.counts_by(|moment| context.trace.labels[moment.label].name);
     Table::new(id, title, vec![Column::text("name", "Name"), Column::count("count", "Count")])

@@ -12,7 +12,7 @@ use crate::derived::span_table::NAMES;
 use crate::stats::{Buckets, Extremes};
 use crate::wording::{quoted, thread_label, time};
 
-const MOST_SLOWEST: usize = 100;
+const MAX_SLOWEST: usize = 100;
 const BINS: usize = 60;
 
 pub fn blocks(row: &Row<'_>) -> Vec<Block> {
@@ -46,7 +46,7 @@ fn figures(row: &Row<'_>) -> Table {
 
 fn slowest(row: &Row<'_>) -> Table {
     let (context, trace) = (row.context, row.context.trace);
-    let open = |column: Column| column.linked(link(row.family, "").choosing(GROUP, row.name()), SPAN, &["span"]);
+    let open = |column: Column| column.linked(link(row.spec, "").choosing(GROUP, row.name()), SPAN, &["span"]);
     let columns = vec![
         open(Column::time("duration", "Duration")),
         Column::time("cpu", "CPU"),
@@ -57,7 +57,7 @@ fn slowest(row: &Row<'_>) -> Table {
         Column::new("span", "Span", Unit::Id).hidden(),
     ];
     let rows =
-        row.spans().k_smallest_by_key(MOST_SLOWEST, |&(id, span)| (Reverse(span.duration), id)).map(|(id, span)| {
+        row.spans().k_smallest_by_key(MAX_SLOWEST, |&(id, span)| (Reverse(span.duration), id)).map(|(id, span)| {
             let (cpu, thread) = (trace.spans.cpu_time(id).map(|it| it.0), trace.track_of(id));
             let thread = (thread.key.kind == tracedrop_trace::TrackKind::Thread).then(|| thread_label(trace, thread));
             cells![span.duration.0, cpu, span.start.0, thread, trace.name_of(span.label), context.about(id), id.index()]
@@ -99,7 +99,7 @@ fn over_time(row: &Row<'_>) -> Chart {
 fn neighbours(row: &Row<'_>) -> [Table; 2] {
     let (context, trace) = (row.context, row.context.trace);
     let mut sums = [(); 2].map(|()| FxHashMap::<&str, (u64, i128)>::default());
-    for track in row.family.tracks(trace) {
+    for track in row.spec.tracks(trace) {
         let groups = row.grouping.on(track);
         trace.spans.around(track, context.range).for_each(|(id, span)| {
             let Some((parent, inside)) = span.parent().zip(context.range.clip(span.range())) else { return };
@@ -114,8 +114,8 @@ fn neighbours(row: &Row<'_>) -> [Table; 2] {
     }
     let table = |id, title, help: String, sums: FxHashMap<&str, (u64, i128)>| {
         let name = Column::text("name", "Name");
-        let family = if row.family.tracks == NAMES.tracks { &NAMES } else { row.family };
-        let name = if family.noun == NAMES.noun { name.linked(link(family, ""), GROUP, &["name"]) } else { name };
+        let spec = if row.spec.tracks == NAMES.tracks { &NAMES } else { row.spec };
+        let name = if spec.noun == NAMES.noun { name.linked(link(spec, ""), GROUP, &["name"]) } else { name };
         let rows = sums.into_iter().map(|(name, (count, total))| -> Vec<Cell> { cells![name, count, total] });
         let columns = vec![name, Column::count("count", "Calls"), Column::time("total", "Total")];
         Table::new(id, title, columns).described(help).with_rows(rows).ranked_by("total")

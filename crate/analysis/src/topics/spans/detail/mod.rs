@@ -8,7 +8,7 @@ use tracedrop_trace::{Span, SpanId};
 
 use crate::Context;
 use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::{FAMILIES, Family};
+use crate::derived::span_table::{SPAN_TABLES, SpanTableSpec};
 use crate::grouping::Grouping;
 use crate::topics::{Analysis, has_spans};
 use crate::wording::quoted;
@@ -16,20 +16,20 @@ use crate::wording::quoted;
 pub const ANALYSIS: Analysis = Analysis { is_on_request: true, ..Analysis::new("detail", "Detail", has_spans, blocks) };
 
 /// The id of the table that the row is in.
-const FAMILY: &str = "detail.table";
+const TABLE_ID: &str = "detail.table";
 pub const GROUP: &str = "detail.row";
 /// A span's number, or [`SLOWEST`].
 pub const SPAN: &str = "detail.span";
 pub const SLOWEST: &str = "slowest";
 
-/// Leads to a row of `family`, once [`GROUP`] is chosen too. `span` may be empty.
-pub fn link(family: &Family, span: &str) -> Link {
-    Link { section: ANALYSIS.id.to_owned(), ..Link::default() }.choosing(FAMILY, family.id).choosing(SPAN, span)
+/// Leads to a row of `spec`, once [`GROUP`] is chosen too. `span` may be empty.
+pub fn link(spec: &SpanTableSpec, span: &str) -> Link {
+    Link { section: ANALYSIS.id.to_owned(), ..Link::default() }.choosing(TABLE_ID, spec.id).choosing(SPAN, span)
 }
 
 /// Whether the query has opened a row.
 pub fn has_detail(query: &Query) -> bool {
-    query.choice(FAMILY).is_some_and(|table| !table.is_empty())
+    query.choice(TABLE_ID).is_some_and(|table| !table.is_empty())
 }
 
 /// The span that the query has opened.
@@ -42,7 +42,7 @@ pub fn chosen_span(context: Context<'_>) -> Option<SpanId> {
 
 struct Row<'a> {
     context: Context<'a>,
-    family: &'a Family,
+    spec: &'a SpanTableSpec,
     grouping: &'a Grouping,
     index: usize,
     stats: GroupStats,
@@ -50,11 +50,11 @@ struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn chosen(context: Context<'a>) -> Option<Row<'a>> {
-        let (id, name) = (context.query.choice(FAMILY)?, context.query.choice(GROUP)?);
-        let family = FAMILIES.into_iter().find(|family| family.id == id)?;
-        let rows = family.rows(context);
+        let (id, name) = (context.query.choice(TABLE_ID)?, context.query.choice(GROUP)?);
+        let spec = SPAN_TABLES.into_iter().find(|spec| spec.id == id)?;
+        let rows = spec.rows(context);
         let (index, _, &stats) = rows.iter().find(|(_, group, _)| *group.name == *name)?;
-        Some(Row { context, family, grouping: rows.grouping, index, stats })
+        Some(Row { context, spec, grouping: rows.grouping, index, stats })
     }
 
     fn name(&self) -> &'a str {
@@ -64,7 +64,7 @@ impl<'a> Row<'a> {
     /// Those of its spans that overlap the range.
     fn spans(&self) -> impl Iterator<Item = (SpanId, &'a Span)> {
         let Context { trace, range, .. } = self.context;
-        self.family.tracks(trace).flat_map(move |track| {
+        self.spec.tracks(trace).flat_map(move |track| {
             let groups = self.grouping.on(track);
             trace
                 .spans

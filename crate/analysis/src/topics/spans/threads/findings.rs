@@ -8,25 +8,25 @@ use super::{ANALYSIS, TABLE, cpu_use};
 use crate::Context;
 use crate::derived::busy_time::{Busy, BusyThread, covered};
 use crate::derived::span_table::IDLE;
-use crate::grouping::normalized_names::folded;
+use crate::grouping::normalized_names::normalized;
 use crate::producers::{Producer, Role};
 use crate::topics::spans::timeline;
 use crate::wording::{percent, quoted, sum, thread_key, thread_name, time};
 
-const LEAST_PEERS: usize = 3;
+const MIN_PEERS: usize = 3;
 /// A straggler is busy this many times as long as the median of its peers, and goes on for this share of the range.
-const LEAST_RATIO: f64 = 1.5;
-const LEAST_SHARE_ALONE: f64 = 0.2;
+const MIN_RATIO: f64 = 1.5;
+const MIN_SHARE_ALONE: f64 = 0.2;
 /// Parallelism is low if the peak is this high, and half of the time is serial.
-const LEAST_PEAK: f64 = 4.0;
-const LEAST_SHARE_OFF_CPU: f64 = 0.1;
+const MIN_PEAK: f64 = 4.0;
+const MIN_SHARE_OFF_CPU: f64 = 0.1;
 
 pub fn findings(context: Context<'_>) -> Vec<Finding> {
     let all = |test: fn(&Producer) -> bool| context.producers().iter().all(|producer| test(producer));
     let mut findings = Vec::from_iter(off_cpu(context));
     // Threads with one name are a pool in any program, but only a known one is meant to keep all its threads busy.
     if all(|it| it.shares_work || it.title.is_empty()) {
-        let busy = context.memo(Busy::of);
+        let busy = context.per_range(Busy::of);
         findings.extend(straggler(context, &busy));
         // What ran at the same time is not known for files that share no clock.
         if all(|it| it.shares_work) && !context.trace.is_placed_by_guess {
@@ -40,9 +40,9 @@ fn straggler(context: Context<'_>, busy: &Busy) -> Option<Finding> {
     let trace = context.trace;
     let pool = |thread: &&BusyThread| {
         let track = trace.track(thread.id);
-        (track.source, track.key.pid, folded(&thread_name(trace, track)))
+        (track.source, track.key.pid, normalized(&thread_name(trace, track)))
     };
-    let pools = busy.threads.iter().into_group_map_by(pool).into_values().filter(|pool| pool.len() >= LEAST_PEERS);
+    let pools = busy.threads.iter().into_group_map_by(pool).into_values().filter(|pool| pool.len() >= MIN_PEERS);
     let stragglers = pools.filter_map(|mut pool| {
         pool.sort_by_key(|thread| thread.last);
         let (last, next) = (pool.pop()?, pool.last()?.last);
@@ -50,7 +50,7 @@ fn straggler(context: Context<'_>, busy: &Busy) -> Option<Finding> {
         let share = context.share((last.last - next).min(last.time - usual).0);
         // A main thread also outlasts its helpers, but by far more than they ever worked.
         let is_peer = usual.0 >= last.time.0 / 10;
-        (is_peer && share >= LEAST_SHARE_ALONE && last.time.0 as f64 >= LEAST_RATIO * usual.0 as f64).then_some((
+        (is_peer && share >= MIN_SHARE_ALONE && last.time.0 as f64 >= MIN_RATIO * usual.0 as f64).then_some((
             last,
             next,
             usual,
@@ -86,7 +86,7 @@ fn low_parallelism(context: Context<'_>, busy: &Busy) -> Option<Finding> {
         percent(serial),
     );
     let link = Link::to("throughput", "spans.running");
-    (peak >= LEAST_PEAK && serial >= 0.5).then_some(Finding { text, weight: serial / 4.0, tone: Tone::Warning, link })
+    (peak >= MIN_PEAK && serial >= 0.5).then_some(Finding { text, weight: serial / 4.0, tone: Tone::Warning, link })
 }
 
 fn waiting(context: Context<'_>, busy: &Busy) -> Option<Finding> {
@@ -117,7 +117,7 @@ fn off_cpu(context: Context<'_>) -> Option<Finding> {
         sum(elapsed),
         sum(cpu),
     );
-    let is_notable = context.share(elapsed - cpu) >= LEAST_SHARE_OFF_CPU
+    let is_notable = context.share(elapsed - cpu) >= MIN_SHARE_OFF_CPU
         && !crate::topics::spans::by_name::are_only_pauses(context.trace);
     is_notable.then(|| Finding {
         text,

@@ -8,7 +8,7 @@ use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind}
 
 use super::timeline;
 use crate::derived::busy_time::Busy;
-use crate::derived::time_index::Summaries;
+use crate::derived::time_index::TimeIndex;
 use crate::grouping::options;
 use crate::producers::Role;
 use crate::stats::Buckets;
@@ -40,10 +40,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
     ];
-    let (busy, summaries) = (context.memo(Busy::of), Summaries::of(context));
+    let (busy, time_index) = (context.per_range(Busy::of), TimeIndex::of(context));
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
-        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &summaries, id));
+        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &time_index, id));
         let is_stream = has_gpu_work
             && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
         let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
@@ -64,15 +64,15 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     options::reminder(context).into_iter().chain(tables).collect()
 }
 
-fn spans_in_range(context: Context<'_>, summaries: &Summaries, id: TrackId) -> usize {
+fn spans_in_range(context: Context<'_>, time_index: &TimeIndex, id: TrackId) -> usize {
     let (thread, range) = (context.trace.track(id), context.range);
     let groups = context.grouping().on(thread);
     let counts = |&(id, span): &(SpanId, &Span)| groups.role(id, span).is_shown() && range.clip(span.range()).is_some();
     let around = |range| context.trace.spans.around(thread, range).filter(counts);
-    let Some(summary) = summaries.on(context, id, Buckets::new(range, 1)) else { return around(range).count() };
+    let Some(thread_index) = time_index.on(context, id, Buckets::new(range, 1)) else { return around(range).count() };
     let ending_at_start = around(TimeRange::at(range.start)).filter(|(_, span)| span.end() == range.start);
     let ending_later = around(TimeRange::at(range.end)).filter(|(_, span)| span.end() >= range.end);
-    ending_at_start.count() + summary.ends_inside() + ending_later.count()
+    ending_at_start.count() + thread_index.ends_inside() + ending_later.count()
 }
 
 /// The elapsed time and the CPU time of a thread's outermost busy spans that record both.

@@ -30,8 +30,8 @@ const CHART: &str = "timeline.lanes";
 const PROBES: usize = 16;
 const THREADS_AT_FIRST: usize = 12;
 /// Shared among the threads, as a canvas has a largest height.
-const MOST_ROWS: usize = 120;
-const MOST_MATCHES: usize = 100;
+const MAX_ROWS: usize = 120;
+const MAX_MATCHES: usize = 100;
 
 pub fn link() -> Link {
     Link::to(ANALYSIS.id, CHART)
@@ -79,7 +79,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let shown = tracks.iter().filter(is_shown).map(|&(track, _)| track).take(if chosen.is_empty() {
         THREADS_AT_FIRST
     } else {
-        MOST_ROWS
+        MAX_ROWS
     });
     let shown = shown
         .sorted_by_key(|track| {
@@ -100,7 +100,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
     let (painter, buckets) = (Painter::new(context, &is_lit), Buckets::new(context.range, context.pixels()));
     let lanes = shown.iter().flat_map(|&track| {
-        let mut lanes = painter.lanes(track, (MOST_ROWS / shown.len()).min(40));
+        let mut lanes = painter.lanes(track, (MAX_ROWS / shown.len()).min(40));
         if !search.is_empty() {
             let pixels =
                 found(track).map(|(_, span)| buckets.index(span.start.max(context.range.start))).dedup().unique();
@@ -132,7 +132,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Span)>) -> Block {
     let (trace, mut count) = (context.trace, 0);
     let longest =
-        found.inspect(|_| count += 1).k_smallest_by_key(MOST_MATCHES, |&(id, span)| (Reverse(span.duration), id));
+        found.inspect(|_| count += 1).k_smallest_by_key(MAX_MATCHES, |&(id, span)| (Reverse(span.duration), id));
     let row = |(id, span): (SpanId, &Span)| {
         cells![
             trace.name_of(span.label),
@@ -167,7 +167,7 @@ fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Sp
 }
 
 fn link_to(context: Context<'_>, track: &Track, id: SpanId) -> Link {
-    let family = if track.key.kind == TrackKind::Async { &ASYNC } else { &NAMES };
+    let spec = if track.key.kind == TrackKind::Async { &ASYNC } else { &NAMES };
     let name = context.trace.name_of(context.trace.spans.get(id).label);
-    detail::link(family, &id.index().to_string()).choosing(detail::GROUP, if name.len() < 500 { name } else { "" })
+    detail::link(spec, &id.index().to_string()).choosing(detail::GROUP, if name.len() < 500 { name } else { "" })
 }

@@ -10,7 +10,7 @@ use crate::producers::Role;
 use crate::wording::{color_of, thread_label, time};
 
 /// In a lane with more bars, a narrow one has no name and no link, which would be most of what the page is sent.
-const MOST_NARROW_BARS: usize = 20;
+const MAX_NARROW_BARS: usize = 20;
 
 const TOO_MANY: &str = "More spans overlap here than there are lanes";
 
@@ -98,7 +98,7 @@ impl<'a> Painter<'a> {
 
     /// Each loose span goes in the first lane that has room, or else into one bar with the spans of the last lane.
     fn pack(&self, track: &Track, most: usize) -> Vec<Lane> {
-        let (loose, spans) = (self.context.lasting(Loose::of), &self.context.trace.spans);
+        let (loose, spans) = (self.context.per_trace(Loose::of), &self.context.trace.spans);
         let [first, end] =
             [track.spans.start, track.spans.end].map(|row| loose.0.partition_point(|id| id.index() < row));
         let mut lanes = Vec::<(Nanos, Lane)>::new();
@@ -133,7 +133,7 @@ impl<'a> Painter<'a> {
         let is_idle = matches!(group.role, Role::Wait | Role::Summary);
         let color = ((self.is_lit)(id, span) && !is_idle).then(|| color_of(&group.name));
         let is_narrow = end - start < 1.5 * pixel;
-        let is_crowded = is_narrow && lane.bars.len() >= MOST_NARROW_BARS;
+        let is_crowded = is_narrow && lane.bars.len() >= MAX_NARROW_BARS;
         let crowd = |start, end, color| Bar::new(start, end, color, "", "Too short to tell apart: zoom in".to_owned());
         match lane.bars.last_mut() {
             Some(last)

@@ -128,7 +128,7 @@ impl LineReader for Reader {
                 return Verdict::Other;
             }
             if fragment.problems.count(SLOW_COLLECTIONS_ONLY.id) == 0 {
-                fragment.problems.record(&SLOW_COLLECTIONS_ONLY, line.place);
+                fragment.problems.record(&SLOW_COLLECTIONS_ONLY, line.file_offset);
             }
             Verdict::of(self.add_collection(prefix, &String::from_utf8_lossy(name), rest, fragment))
         } else if let Some(prefix) = scan.until_text(BLOCKED) {

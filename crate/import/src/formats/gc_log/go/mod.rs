@@ -7,7 +7,7 @@
 mod pieces;
 
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Place, Problem, ProblemKind, Severity,
+    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind, Severity,
     SourceId,
 };
 
@@ -62,7 +62,7 @@ struct Reader {
 struct Interrupted {
     record: Record,
     first_line: Vec<u8>,
-    place: Place,
+    file_offset: FileOffset,
 }
 
 fn starts_here(start: &Start<'_>) -> bool {
@@ -116,7 +116,7 @@ impl LineReader for Reader {
             (None, None) => return self.other_line(line.text, fragment),
         };
         if !record.is_complete() {
-            let first = || Interrupted { record, first_line: line.text.to_vec(), place: line.place };
+            let first = || Interrupted { record, first_line: line.text.to_vec(), file_offset: line.file_offset };
             self.interrupted.get_or_insert_with(first);
             return if record.has_head() { Verdict::Header } else { Verdict::Other };
         }
@@ -142,7 +142,8 @@ impl LineReader for Reader {
             fragment,
             |run| run,
             |before, after, fragment| {
-                let numbers = [before, after].map(|run| run.seam.and_then(|seam| seam.numbers).unwrap_or_default());
+                let numbers =
+                    [before, after].map(|run| run.boundary.and_then(|boundary| boundary.numbers).unwrap_or_default());
                 let ((_, last), (next, _)) = (numbers[0], numbers[1]);
                 // A damaged line leaves such a gap too, and has been counted.
                 if u64::from(next - last - 1) > damaged {
@@ -168,8 +169,10 @@ impl Reader {
 
     /// Counts the interrupted record, if there is one, as damaged or as cut.
     fn abandon(&mut self, is_open: bool, fragment: &mut Fragment) {
-        if let Some(Interrupted { first_line, place, .. }) = self.interrupted.take().filter(|it| it.record.has_head()) {
-            Verdict::Broken.count(Line { text: &first_line, place, is_open }, fragment);
+        if let Some(Interrupted { first_line, file_offset, .. }) =
+            self.interrupted.take().filter(|it| it.record.has_head())
+        {
+            Verdict::Broken.count(Line { text: &first_line, file_offset, is_open }, fragment);
         }
     }
 
@@ -212,7 +215,7 @@ impl Reader {
         self.runs.route(|run| fit(run, number, start), || GcRun::new(fragment.source_id, &RUNTIME));
         let run = self.runs.current().1;
         mark_line(run, Some(start), Some(number));
-        run.seam.get_or_insert_default().has_start |= number == 1;
+        run.boundary.get_or_insert_default().has_start |= number == 1;
         run.clocks.process_start = Some(Nanos::ZERO);
         let total = steps[0] + steps[1] + steps[2];
         run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
@@ -227,7 +230,7 @@ impl Reader {
 /// Go numbers its collections one by one.
 #[inline]
 fn fit(run: &GcRun, number: u32, start: Nanos) -> Fit {
-    let Some(((_, last), lines)) = run.seam.and_then(|seam| seam.numbers.zip(seam.lines)) else {
+    let Some(((_, last), lines)) = run.boundary.and_then(|boundary| boundary.numbers.zip(boundary.lines)) else {
         return Fit::Continues(0);
     };
     match number.checked_sub(last) {

@@ -12,13 +12,13 @@ use tracedrop_trace::{
 
 use super::LabelCache;
 use super::interleaved_runs::{Fit, InterleavedRuns};
-use super::phase_paths::{LONGEST_NAME, PhasePaths};
+use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 use crate::ImportError;
 use crate::format::{Format, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
 use crate::parse::scan::{find, starts};
 use line::{self as grammar, Decorated, split_duration, split_heap, without_generation};
-use run::{Opening, RunReader};
+use run::{OpeningPause, RunReader};
 
 pub const FORMAT: Format = Format {
     id: "hotspot-gc",
@@ -57,7 +57,7 @@ const OPENING_PAUSES: [&str; 4] = ["Young", "Full", "Init Mark", "Mark Start"];
 const SUB_PAUSES: [&str; 4] = ["Mark Try Complete", "Mark Roots", "Roots", "Weak Roots"];
 /// How the lines start that [`grammar::stop_outside_collections`] reads.
 const STOPS: [&str; 4] = ["Safepoint \"", "Total time for which", "Allocation Stall (", "Relocation Stall ("];
-const MOST_ANNOUNCED: usize = 8;
+const MAX_ANNOUNCED: usize = 8;
 
 fn starts_here(start: &Start<'_>) -> bool {
     let line = Decorated::of(start.line());
@@ -85,7 +85,7 @@ impl LineReader for Reader {
             fragment.problems.add(Problem {
                 kind: DROPPED_LINES,
                 count,
-                first: Some(whole.place),
+                first: Some(whole.file_offset),
                 detail: String::new(),
             });
             return Verdict::Header;
@@ -96,7 +96,7 @@ impl LineReader for Reader {
         let pause = bare.strip_prefix(b"Pause ");
         let opening = line.number.zip(pause).and_then(|(number, pause)| {
             let kind = OPENING_PAUSES.into_iter().find(|kind| starts(pause, kind))?;
-            Some(Opening {
+            Some(OpeningPause {
                 number,
                 kind,
                 generation: if bare.len() < line.message.len() { line.message[0] } else { 0 },
@@ -141,7 +141,7 @@ impl Reader {
     }
 
     #[inline]
-    fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<Opening>, source: SourceId) {
+    fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<OpeningPause>, source: SourceId) {
         match line.id.and_then(|id| self.positions.get(&id)) {
             Some(&position) => {
                 self.runs.resume(position);
@@ -209,7 +209,7 @@ impl Reader {
         let depth = ((message.len() - text.len()) / 2).saturating_sub(1);
         let timed = split_duration(text).filter(|_| text.ends_with(b"ms"));
         let (path, duration) = match (timed, depth) {
-            _ if text.len() > LONGEST_NAME => return,
+            _ if text.len() > MAX_NAME_BYTES => return,
             (Some((name, duration)), _) => {
                 let path = self.paths.enter(&mut fragment.names, depth, name.strip_suffix(b":").unwrap_or(name));
                 self.adopt_inner_phases(name, path, fragment);
@@ -226,7 +226,7 @@ impl Reader {
     }
 
     fn announce(&mut self, text: &[u8]) {
-        if text.last().is_some_and(u8::is_ascii_alphabetic) && self.run().announced.len() < MOST_ANNOUNCED {
+        if text.last().is_some_and(u8::is_ascii_alphabetic) && self.run().announced.len() < MAX_ANNOUNCED {
             let run = self.run();
             run.announced.push((FxBuildHasher.hash_one(text), run.rows.phases.len()));
         }

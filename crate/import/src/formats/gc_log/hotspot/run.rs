@@ -14,7 +14,7 @@ const MAX_NUMBER_STEP: u32 = 4;
 
 /// A line about one of the pauses that only a new collection starts with, so that their numbers rise.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Opening {
+pub struct OpeningPause {
     pub number: u32,
     /// Such as `Young`.
     pub kind: &'static str,
@@ -28,9 +28,9 @@ pub struct RunReader {
     /// A lone id that varies is the thread's.
     id_varies: bool,
     /// The last opening pause, and the id on its line.
-    last_opening: Option<(Opening, Option<i64>)>,
+    last_opening: Option<(OpeningPause, Option<i64>)>,
     /// The last opening pause that has ended.
-    last_ended: Option<Opening>,
+    last_ended: Option<OpeningPause>,
     /// The hash of each line that may have announced a phase, and how many phases there were by then.
     pub announced: Vec<(u64, usize)>,
 }
@@ -46,7 +46,7 @@ impl RunReader {
     }
 
     #[inline]
-    pub fn fit(&self, line: &Decorated<'_>, opening: Option<Opening>) -> Fit {
+    pub fn fit(&self, line: &Decorated<'_>, opening: Option<OpeningPause>) -> Fit {
         let times = line.time.zip(self.time);
         let uptime_falls = times.is_some_and(|(now, last)| now.0 < last.0 / 2 && now + JITTER < last);
         let is_second_header =
@@ -63,8 +63,8 @@ impl RunReader {
         let id_changes = self.last_opening.is_some_and(|(last, id)| {
             last.generation == opening.generation && id.zip(line.id).is_some_and(|(a, b)| a != b)
         });
-        let seam = self.rows.seam.unwrap_or_default();
-        let highest = seam.numbers.map(|(_, highest)| highest).or(seam.has_start.then_some(0));
+        let boundary = self.rows.boundary.unwrap_or_default();
+        let highest = boundary.numbers.map(|(_, highest)| highest).or(boundary.has_start.then_some(0));
         if number_falls || repeats || id_changes {
             Fit::Breaks
         } else if highest.is_some_and(|highest| opening.number > highest.saturating_add(MAX_NUMBER_STEP)) {
@@ -75,7 +75,7 @@ impl RunReader {
     }
 
     #[inline]
-    pub fn note(&mut self, line: &Decorated<'_>, opening: Option<Opening>) {
+    pub fn note(&mut self, line: &Decorated<'_>, opening: Option<OpeningPause>) {
         if let Some(time) = line.time {
             if self.time.is_none() {
                 self.start_clock(time, line);
@@ -122,7 +122,7 @@ impl RunReader {
 
     pub fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {
         if self.rows.events.is_empty() {
-            self.rows.seam.get_or_insert_default().leading_cpu = Some((number, cpu));
+            self.rows.boundary.get_or_insert_default().leading_cpu = Some((number, cpu));
         } else {
             self.rows.add_cpu_time(number, cpu);
         }

@@ -4,7 +4,7 @@ use tracedrop_trace::{GcLabel, GcMode, Names};
 
 use crate::formats::gc_log::hotspot::line;
 use crate::formats::gc_log::label;
-use crate::formats::gc_log::phase_paths::LONGEST_NAME;
+use crate::formats::gc_log::phase_paths::MAX_NAME_BYTES;
 use crate::parse::scan::{Scan, find, starts};
 
 pub const INITIAL_MARK: &str = " (CMS Initial Mark)";
@@ -40,7 +40,7 @@ pub enum Role {
 /// The start of `text` that names the record, such as `GC pause (G1 Evacuation Pause) (young)`.
 #[inline]
 pub fn head(text: &[u8]) -> &[u8] {
-    let text = &text[..text.len().min(LONGEST_NAME)];
+    let text = &text[..text.len().min(MAX_NAME_BYTES)];
     let mut scan = Scan(text);
     if ["GC pause", "GC remark", "GC cleanup", "GC", "Full GC", "ParNew"].iter().any(|kind| scan.has(kind)) {
         while let Some(length) = parenthesis(scan.0) {

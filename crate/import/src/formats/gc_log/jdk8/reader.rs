@@ -1,6 +1,6 @@
 //! Follows the brackets from line to line. A pause is the time that closes an outermost bracket.
 
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, Heap, Nanos, Place, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{FileOffset, Fragment, GcActivity, GcEvent, Heap, Nanos, ProblemKind, Severity, SourceId};
 
 use super::bracket::{Bracket, whole_bracket};
 use super::fields::{self, STOPPED};
@@ -23,7 +23,7 @@ const MISSING_TIME: ProblemKind = ProblemKind {
 /// A record whose closing time has not come yet.
 struct Record {
     name: Vec<u8>,
-    place: Place,
+    file_offset: FileOffset,
     activity: GcActivity,
     start: Option<Nanos>,
     id: Option<u32>,
@@ -68,7 +68,7 @@ impl LineReader for Reader {
             position = bracket + 1;
             if text[bracket] == b'[' {
                 self.read_piece(piece, fragment);
-                position += self.open_bracket(piece, &text[position..], line.place, fragment);
+                position += self.open_bracket(piece, &text[position..], line.file_offset, fragment);
             } else if let Some((piece, duration)) = fields::closing_time(piece) {
                 self.read_piece(piece, fragment);
                 self.close_bracket(piece, duration, line, fragment);
@@ -97,10 +97,10 @@ impl LineReader for Reader {
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
         if let Some(record) = &self.record {
-            report_cut_record(fragment, record.place, &record.name);
-        } else if let Some((index, place)) = self.trailers.unfinished_event() {
+            report_cut_record(fragment, record.file_offset, &record.name);
+        } else if let Some((index, file_offset)) = self.trailers.unfinished_event() {
             let name = fragment.names[self.run.rows.events[index].label.name].to_owned();
-            report_cut_record(fragment, place, name.as_bytes());
+            report_cut_record(fragment, file_offset, name.as_bytes());
         }
         if !self.run.rows.events.is_empty() || fragment.gc.is_empty() {
             fragment.gc.push(self.run.rows);
@@ -168,7 +168,7 @@ impl Reader {
 
     fn abandon_records(&mut self, fragment: &mut Fragment) {
         for record in [self.outer_record.take(), self.record.take()].into_iter().flatten() {
-            fragment.problems.quote(&UNCLOSED_RECORD, record.place, &record.name);
+            fragment.problems.quote(&UNCLOSED_RECORD, record.file_offset, &record.name);
         }
     }
 
@@ -212,13 +212,15 @@ impl Reader {
 
     /// `text` is the rest of the line after `[`. Gives how much of it has been dealt with.
     #[inline]
-    fn open_bracket(&mut self, before: &[u8], text: &[u8], place: Place, fragment: &mut Fragment) -> usize {
+    fn open_bracket(&mut self, before: &[u8], text: &[u8], file_offset: FileOffset, fragment: &mut Fragment) -> usize {
         let bracket = Bracket::of(text, || Stamp::before(before).has_time());
         if let Some(record) = &mut self.record {
             record.has_details |= !matches!(bracket, Bracket::Record | Bracket::Shenandoah | Bracket::Concurrent);
         }
         match bracket {
-            Bracket::Record | Bracket::Shenandoah => self.open_record(Stamp::before(before), text, place, fragment),
+            Bracket::Record | Bracket::Shenandoah => {
+                self.open_record(Stamp::before(before), text, file_offset, fragment)
+            }
             Bracket::Step | Bracket::OldStep => {
                 self.open_step(bracket == Bracket::OldStep);
                 0
@@ -236,13 +238,13 @@ impl Reader {
                     }
                     return 0;
                 };
-                self.read_whole_bracket(bracket, before, inside, place, fragment);
+                self.read_whole_bracket(bracket, before, inside, file_offset, fragment);
                 inside.len() + 1
             }
         }
     }
 
-    fn open_record(&mut self, stamp: Stamp, text: &[u8], place: Place, fragment: &mut Fragment) -> usize {
+    fn open_record(&mut self, stamp: Stamp, text: &[u8], file_offset: FileOffset, fragment: &mut Fragment) -> usize {
         let head = label::head(text);
         let is_announced = starts(&text[head.len()..], ", start]");
         let is_by_shenandoah = starts(head, "Pause ") || starts(head, "Concurrent ");
@@ -265,7 +267,7 @@ impl Reader {
         let id = stamp.id;
         let record = Record {
             name,
-            place,
+            file_offset,
             activity,
             start,
             id,
@@ -304,7 +306,7 @@ impl Reader {
         } else if self.loose_steps > 0 {
             self.loose_steps -= 1;
         } else if !std::mem::take(&mut self.is_precleaning) {
-            fragment.problems.quote(&UNCLOSED_RECORD, line.place, line.text);
+            fragment.problems.quote(&UNCLOSED_RECORD, line.file_offset, line.text);
         }
     }
 
@@ -318,13 +320,13 @@ impl Reader {
         let label = self.labels.get(&mut fragment.names, &record.name, label::split);
         let number = self.run.number(record.id, label::role(&record.name), record.activity);
         if record.start.is_none() && record.activity == GcActivity::Pause && self.run.now().is_some() {
-            fragment.problems.quote(&MISSING_TIME, record.place, &record.name);
+            fragment.problems.quote(&MISSING_TIME, record.file_offset, &record.name);
         }
         let start = record.start.or(self.run.now()).unwrap_or_default();
         let event = GcEvent::new(record.activity, number, label, start, duration);
         let index = self.run.put(GcEvent { heap: record.heap.unwrap_or_default(), ..event }, record.inner_pause);
         if record.activity == GcActivity::Pause {
-            self.trailers.follow_pause(index, record.place);
+            self.trailers.follow_pause(index, record.file_offset);
         }
         self.record = self.outer_record.take().map(|outer| Record { inner_pause: Some(index), ..outer });
         self.spare_name = record.name;
@@ -337,11 +339,13 @@ impl Reader {
         bracket: Bracket,
         before: &[u8],
         inside: &[u8],
-        place: Place,
+        file_offset: FileOffset,
         fragment: &mut Fragment,
     ) {
         match (bracket, &mut self.record) {
-            (Bracket::Concurrent, _) => return self.add_concurrent(Stamp::before(before), inside, place, fragment),
+            (Bracket::Concurrent, _) => {
+                return self.add_concurrent(Stamp::before(before), inside, file_offset, fragment);
+            }
             (Bracket::CpuTimes, _) => self.trailers.add_cpu_time(inside, &mut self.run.rows),
             (Bracket::G1Heap, _) => {
                 let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
@@ -359,7 +363,7 @@ impl Reader {
         self.judge(Verdict::Header);
     }
 
-    fn add_concurrent(&mut self, stamp: Stamp, inside: &[u8], place: Place, fragment: &mut Fragment) {
+    fn add_concurrent(&mut self, stamp: Stamp, inside: &[u8], file_offset: FileOffset, fragment: &mut Fragment) {
         let end = self.note(stamp, false, fragment);
         // The start of a phase, its abortion and its overflow have nothing but a name.
         if !inside.iter().any(|byte| b":,".contains(byte)) {
@@ -371,7 +375,7 @@ impl Reader {
         let start = self.run.start_before(end, duration);
         let index = self.run.put(GcEvent::new(GcActivity::Concurrent, number, label, start, duration), None);
         if !starts(name, "GC ") {
-            self.trailers.follow_concurrent_phase(index, place);
+            self.trailers.follow_concurrent_phase(index, file_offset);
         }
     }
 }

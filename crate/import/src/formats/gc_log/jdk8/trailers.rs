@@ -1,16 +1,16 @@
 //! What follows a record's closing bracket: G1's phases, and the CPU times that end the record.
 
-use tracedrop_trace::{GcEvent, GcPhase, GcRun, Names, Place};
+use tracedrop_trace::{FileOffset, GcEvent, GcPhase, GcRun, Names};
 
 use super::fields::{Phase, cpu_times};
-use crate::formats::gc_log::phase_paths::{LONGEST_NAME, PhasePaths};
+use crate::formats::gc_log::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 
 #[derive(Default)]
 pub struct Trailers {
     /// The position and the place of the last pause, until its CPU times have come.
-    pause: Option<(usize, Place)>,
+    pause: Option<(usize, FileOffset)>,
     /// The same for the last concurrent phase of CMS.
-    concurrent_phase: Option<(usize, Place)>,
+    concurrent_phase: Option<(usize, FileOffset)>,
     /// Whether CPU times follow each pause. `None` until that has shown.
     has_cpu_times: Option<bool>,
     paths: PhasePaths,
@@ -20,15 +20,15 @@ pub struct Trailers {
 
 impl Trailers {
     #[inline]
-    pub fn follow_pause(&mut self, index: usize, place: Place) {
-        if self.pause.replace((index, place)).is_some() {
+    pub fn follow_pause(&mut self, index: usize, file_offset: FileOffset) {
+        if self.pause.replace((index, file_offset)).is_some() {
             self.has_cpu_times = Some(false);
         }
         self.paths.leave_all();
     }
 
-    pub fn follow_concurrent_phase(&mut self, index: usize, place: Place) {
-        self.concurrent_phase = Some((index, place));
+    pub fn follow_concurrent_phase(&mut self, index: usize, file_offset: FileOffset) {
+        self.concurrent_phase = Some((index, file_offset));
     }
 
     /// Has no effect once an earlier pause has shown whether CPU times follow.
@@ -41,7 +41,7 @@ impl Trailers {
     }
 
     /// The event whose CPU times are due and have not come.
-    pub fn unfinished_event(&self) -> Option<(usize, Place)> {
+    pub fn unfinished_event(&self) -> Option<(usize, FileOffset)> {
         self.pause.or(self.concurrent_phase).filter(|_| self.has_cpu_times == Some(true))
     }
 
@@ -64,7 +64,7 @@ impl Trailers {
 
     #[inline]
     pub fn add_phase(&mut self, phase: &Phase<'_>, run: &mut GcRun, names: &mut Names) {
-        let Some(index) = self.pause().filter(|_| phase.name.len() <= LONGEST_NAME) else { return };
+        let Some(index) = self.pause().filter(|_| phase.name.len() <= MAX_NAME_BYTES) else { return };
         self.expect_cpu_times();
         phase.name.clone_into(&mut self.name);
         if phase.is_by_worker {

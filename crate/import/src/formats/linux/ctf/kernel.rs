@@ -120,7 +120,7 @@ impl Kernel {
                         _ => fragment.names.intern_bytes(event.text(Field::Path)),
                     };
                 }
-                self.recorder.enter(thread, call, time, arguments, fragment.place(fragment.source.events));
+                self.recorder.enter(thread, call, time, arguments, fragment.file_offset(fragment.source.events));
             }
             (Meaning::Exit(call), Some(thread)) => {
                 let pair =
@@ -142,7 +142,7 @@ impl Kernel {
                     number(Field::Number) as i32,
                     time,
                     false,
-                    fragment.place(fragment.source.events),
+                    fragment.file_offset(fragment.source.events),
                 );
             }
             (Meaning::NumberedExit, Some(thread)) => {

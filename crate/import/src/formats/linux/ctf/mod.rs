@@ -21,7 +21,7 @@ use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severi
 
 use crate::format::is_claimed;
 use crate::load::unknown_file;
-use crate::outcomes::Collected;
+use crate::outcomes::Outcomes;
 use crate::parse::dates::DAY;
 use crate::set_format::{HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
@@ -35,10 +35,10 @@ use tournament::{NEVER, Tournament};
 
 pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
 
-const LONGEST_METADATA: u64 = 64 << 20;
+const MAX_METADATA_BYTES: u64 = 64 << 20;
 const ALL_WINDOWS_BYTES: usize = 64 << 20;
 /// Small enough to stay in the processor's cache.
-const LARGEST_WINDOW_BYTES: usize = 64 << 10;
+const MAX_WINDOW_BYTES: usize = 64 << 10;
 const METADATA_HEADER_BYTES: usize = 37;
 const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
 const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
@@ -70,7 +70,7 @@ struct Machine {
     files: Vec<(usize, HeldFile)>,
 }
 
-fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
+fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
     let all_metadata: Vec<_> = held.extract_if(.., |file| base_name(&file.name) == "metadata").collect();
     if all_metadata.is_empty() {
         return;
@@ -90,7 +90,7 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
         files.sort_by(|a, b| a.name.cmp(&b.name));
         match compile(metadata) {
             Ok(_) if files.is_empty() && folder.is_empty() => {
-                collected.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
+                outcomes.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
             }
             Ok((program, is_cut)) => {
                 let machine = machines
@@ -103,7 +103,7 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
                 }
                 machine.folders.push(folder.to_owned());
             }
-            Err(cause) => collected.keep(&metadata.name, Err(cause)),
+            Err(cause) => outcomes.keep(&metadata.name, Err(cause)),
         }
     }
     for machine in machines.into_values() {
@@ -112,14 +112,14 @@ fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
             name = folder_of(name);
         }
         let name = if name.is_empty() { "CTF trace" } else { name }.to_owned();
-        collected.keep(&name, decode(machine, collected).map(|fragment| vec![fragment]));
+        outcomes.keep(&name, decode(machine, outcomes).map(|fragment| vec![fragment]));
     }
 }
 
 /// Also gives whether the file ends inside a packet.
 fn compile(file: &HeldFile) -> Result<(Program, bool), ImportError> {
-    if file.bytes.size > LONGEST_METADATA {
-        return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: LONGEST_METADATA });
+    if file.bytes.size > MAX_METADATA_BYTES {
+        return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: MAX_METADATA_BYTES });
     }
     let mut bytes = Vec::new();
     file.bytes.copy(0, file.bytes.size as usize, &mut bytes)?;
@@ -165,15 +165,15 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
 fn decode(
     Machine { mut programs, files, cut_metadata, .. }: Machine,
-    collected: &Collected,
+    outcomes: &Outcomes,
 ) -> Result<Fragment, ImportError> {
-    let (mut fragment, mut packets) = (Fragment::new(collected.next_source(), SET.id), Packets::default());
+    let (mut fragment, mut packets) = (Fragment::new(outcomes.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
     let mut runtimes = Runtimes::default();
     for name in cut_metadata {
         fragment.problems.describe(&CUT_METADATA, None, format!("One is {name}."));
     }
-    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(LARGEST_WINDOW_BYTES);
+    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(MAX_WINDOW_BYTES);
     let (mut streams, mut queue) = (Vec::new(), Tournament::new(files.len()));
     for (number, (program, file)) in files.into_iter().enumerate() {
         let mut stream = Stream::new(file, number, program, window);
@@ -204,7 +204,7 @@ fn decode(
         other => other?,
     }
     packets.report(&mut fragment.problems);
-    kernel.finish(collected.options.architecture, &mut fragment);
+    kernel.finish(outcomes.options.architecture, &mut fragment);
     runtimes.finish(&mut fragment);
     if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {
         fragment.source.clock = Clock::Wall(Nanos::ZERO);

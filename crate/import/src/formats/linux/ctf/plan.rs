@@ -8,7 +8,7 @@ use super::class::{Alternative, Class, Integer, Length, Metadata, Parsed, Path, 
 use super::field::Field;
 
 /// Aliases of aliases can describe more fields than a file has bytes.
-const MOST_FIELDS: usize = 1 << 20;
+const MAX_FIELDS: usize = 1 << 20;
 
 /// Where a value is kept while an event is decoded. The first slots are those of each [`Field`].
 pub type Slot = usize;
@@ -94,7 +94,7 @@ impl Compiler<'_> {
 
     fn add(&mut self, class: &Class, scope: Scope, path: &mut Vec<String>, steps: &mut Vec<Step>) -> Parsed<()> {
         *self.spent += 1;
-        if *self.spent > MOST_FIELDS {
+        if *self.spent > MAX_FIELDS {
             return Err("the types have more than a million fields".to_owned());
         }
         let (alignment, field) = (class.alignment, self.field(scope, path));

@@ -11,8 +11,8 @@ use super::program::Program;
 use crate::set_format::HeldFile;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
-const SMALLEST_WINDOW: usize = 4 << 10;
-const LARGEST_EVENT: usize = 64 << 20;
+const MIN_WINDOW_BYTES: usize = 4 << 10;
+const MAX_EVENT_BYTES: usize = 64 << 20;
 
 const CUT: ProblemKind = ProblemKind {
     id: "truncated",
@@ -128,9 +128,9 @@ impl Stream {
         let is_same_start = decoder.window_start == start / 8;
         let cause = match failure {
             Failure::Io(error) => return Err(error),
-            Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < LARGEST_EVENT => {
-                let most = if is_same_start { LARGEST_EVENT } else { self.largest_window };
-                let size = (decoder.window.len() * 4).min(most).max(SMALLEST_WINDOW);
+            Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < MAX_EVENT_BYTES => {
+                let most = if is_same_start { MAX_EVENT_BYTES } else { self.largest_window };
+                let size = (decoder.window.len() * 4).min(most).max(MIN_WINDOW_BYTES);
                 (decoder.window_start, decoder.position) = (start / 8, start);
                 decoder.content_end = if is_in_packet { decoder.content_end } else { 0 };
                 return self.file.bytes.copy(start / 8, size, &mut decoder.window);
@@ -155,7 +155,7 @@ impl Stream {
     fn read_packet(&mut self, program: &mut Program, packets: &mut Packets) -> Result<(), Failure> {
         let (decoder, start, file_end) = (&mut self.decoder, self.next_packet, self.file.bytes.size * 8);
         if decoder.window_start > start / 8 {
-            self.file.bytes.copy(start / 8, SMALLEST_WINDOW, &mut decoder.window).map_err(Failure::Io)?;
+            self.file.bytes.copy(start / 8, MIN_WINDOW_BYTES, &mut decoder.window).map_err(Failure::Io)?;
             decoder.window_start = start / 8;
         }
         (decoder.position, decoder.packet_start, decoder.content_end, decoder.numbers) = (start, start, file_end, 0);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::class::{Alternative, Class, DEEPEST, Integer, Length, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
+use super::class::{Alternative, Class, Integer, Length, MAX_DEPTH, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
 use super::tokens::{Token, Tokens};
 
 const ORIGINS: [(&[&str], Scope); 6] = [
@@ -148,7 +148,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn class(&mut self, leaves_a_name: bool) -> Parsed<Class> {
-        if self.depth == DEEPEST {
+        if self.depth == MAX_DEPTH {
             return Err(TOO_DEEP.to_owned());
         }
         self.depth += 1;

@@ -5,7 +5,7 @@ use tracedrop_trace::Nanos;
 use crate::parse::scan::{Scan, find, starts};
 
 /// Names have at most 15 bytes, but Android prints a process's whole name.
-const LONGEST_PREFIX: usize = 256;
+const MAX_PREFIX_BYTES: usize = 256;
 /// trace-cmd pads a thread's name on the left to this width.
 const NAME_COLUMN_BYTES: usize = 16;
 
@@ -38,7 +38,7 @@ pub enum Form {
 impl<'a> Event<'a> {
     #[inline]
     pub fn parse(line: &'a [u8]) -> Option<Event<'a>> {
-        let prefix = &line[..line.len().min(LONGEST_PREFIX)];
+        let prefix = &line[..line.len().min(MAX_PREFIX_BYTES)];
         let with_cpu = |at: usize| {
             let mut scan = Scan(&line[at + 1..]);
             let cpu = scan.integer()?;

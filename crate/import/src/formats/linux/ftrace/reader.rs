@@ -67,7 +67,7 @@ impl Reader {
                 self.recorder.threads[thread].exit = Some(time);
             }
             (Meaning::Entry(call) | Meaning::LastEntry(call), Some(thread)) => {
-                self.recorder.enter(thread, call, time, Arguments::default(), line.place);
+                self.recorder.enter(thread, call, time, Arguments::default(), line.file_offset);
                 let state = &mut self.recorder.threads[thread];
                 state.count_argument =
                     if call.effect.moves_bytes() { line::count_argument(event.fields) } else { None };
@@ -80,7 +80,7 @@ impl Reader {
             (Meaning::NumberedEntry, Some(thread)) => {
                 let number = scan.expect("NR ")?.integer()?;
                 let (is_wide, third) = line::numbered_arguments(scan.0);
-                self.numbered.enter(thread, number, time, is_wide, line.place);
+                self.numbered.enter(thread, number, time, is_wide, line.file_offset);
                 self.recorder.threads[thread].count_argument = third;
             }
             (Meaning::NumberedExit, Some(thread)) => {
@@ -90,7 +90,7 @@ impl Reader {
             (Meaning::Marker, Some(thread)) => {
                 let text = line::marker(event.fields);
                 self.has_bare_ends |= text == b"E";
-                if markers::record(text, thread, time, line.place, &mut self.recorder.threads, fragment) {
+                if markers::record(text, thread, time, line.file_offset, &mut self.recorder.threads, fragment) {
                     self.recorder.cut(thread, time);
                     self.numbered.cut(thread, time);
                 }
@@ -189,7 +189,7 @@ impl Reader {
 }
 
 fn add_loss(kind: ProblemKind, count: u64, line: Line<'_>, fragment: &mut Fragment) {
-    fragment.problems.add(Problem { kind, count, first: Some(line.place), detail: String::new() });
+    fragment.problems.add(Problem { kind, count, first: Some(line.file_offset), detail: String::new() });
 }
 
 /// For a line that has a thread, a CPU and a time, but no event's name.

@@ -9,7 +9,8 @@
 //! ```
 
 use tracedrop_trace::{
-    Edge, EdgeKind, Fragment, Label, LabelId, NameId, Nanos, Place, ProblemKind, Severity, UNKNOWN_RECORD,
+    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, Severity,
+    UNKNOWN_RECORD,
 };
 
 use super::threads::{ThreadId, Threads};
@@ -24,8 +25,8 @@ const OTHER_TEXT: ProblemKind = ProblemKind {
 enum Marker<'a> {
     Begin { name: &'a [u8] },
     End,
-    Async { kind: EdgeKind, name: &'a [u8] },
-    OnTrack { kind: EdgeKind, track: &'a [u8], name: &'a [u8], cookie: &'a [u8] },
+    Async { kind: BeginOrEndKind, name: &'a [u8] },
+    OnTrack { kind: BeginOrEndKind, track: &'a [u8], name: &'a [u8], cookie: &'a [u8] },
     Instant { track: Option<&'a [u8]>, name: &'a [u8] },
     Counter { name: &'a [u8], value: f64 },
     Text,
@@ -36,7 +37,7 @@ pub fn record(
     text: &[u8],
     thread: ThreadId,
     time: Nanos,
-    place: Place,
+    file_offset: FileOffset,
     threads: &mut Threads,
     fragment: &mut Fragment,
 ) -> bool {
@@ -44,7 +45,7 @@ pub fn record(
     // Some programs write the terminator of their string too.
     let text = text.strip_suffix(b"\0").unwrap_or(text).trim_ascii_end();
     let Some((pid, marker)) = parse(text) else {
-        fragment.problems.quote(&UNKNOWN_RECORD, place, text);
+        fragment.problems.quote(&UNKNOWN_RECORD, file_offset, text);
         return false;
     };
     let (own_track, none) = (threads[thread].track, NameId::default());
@@ -54,9 +55,9 @@ pub fn record(
             if threads[thread].leader.is_none() {
                 threads.join(thread, pid, fragment);
             }
-            (EdgeKind::Begin, label(name, &[], fragment), none)
+            (BeginOrEndKind::Begin, label(name, &[], fragment), none)
         }
-        Marker::End => (EdgeKind::End, label(&[], &[], fragment), none),
+        Marker::End => (BeginOrEndKind::End, label(&[], &[], fragment), none),
         Marker::Async { kind, name } => (kind, label(name, &[], fragment), fragment.names.intern_bytes(&text[1..])),
         Marker::OnTrack { kind, track, name, cookie } => {
             let lane = [pid.to_string().as_bytes(), track, cookie].join(&b'|');
@@ -65,24 +66,25 @@ pub fn record(
         Marker::Instant { track, name } => {
             let label = label(name, track.unwrap_or_default(), fragment);
             let track = if track.is_some() { threads.process_track(pid, fragment) } else { own_track };
-            fragment.instant(track, label, time, place);
+            fragment.instant(track, label, time, file_offset);
             return false;
         }
         Marker::Counter { name, value } if value.is_finite() => {
             let (process, name) = (threads.process_track(pid, fragment), fragment.names.intern_bytes(name));
-            fragment.sample(process, name, name, time, value);
+            fragment.counter_value(process, name, name, time, value);
             return false;
         }
         Marker::Counter { .. } | Marker::Text => {
             // atrace writes these lines to align its clock with the clocks of other tracers.
             if !starts(text, "trace_event_clock_sync:") {
-                fragment.problems.quote(&OTHER_TEXT, place, text);
+                fragment.problems.quote(&OTHER_TEXT, file_offset, text);
             }
             return false;
         }
     };
     let track = if lane == none { own_track } else { fragment.async_track() };
-    fragment.edge(track, Edge { kind, lane, label, time, cpu_clock: None.into(), place, has_arguments: false });
+    fragment
+        .edge(track, BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset, has_arguments: false });
     lane == none
 }
 
@@ -103,16 +105,21 @@ fn parse(text: &[u8]) -> Option<(i64, Marker<'_>)> {
     scan.skip_past("|");
     let marker = match letter {
         b'B' => Marker::Begin { name: scan.0 },
-        b'S' => Marker::Async { kind: EdgeKind::Begin, name: split_last(scan.0).0 },
-        b'F' => Marker::Async { kind: EdgeKind::EndOfName, name: split_last(scan.0).0 },
+        b'S' => Marker::Async { kind: BeginOrEndKind::Begin, name: split_last(scan.0).0 },
+        b'F' => Marker::Async { kind: BeginOrEndKind::EndOfName, name: split_last(scan.0).0 },
         b'G' => {
             let (track, (name, cookie)) = (scan.until(b'|')?, split_last(scan.0));
-            Marker::OnTrack { kind: EdgeKind::Begin, track, name, cookie: Some(cookie).filter(|it| !it.is_empty())? }
+            Marker::OnTrack {
+                kind: BeginOrEndKind::Begin,
+                track,
+                name,
+                cookie: Some(cookie).filter(|it| !it.is_empty())?,
+            }
         }
         // Android 13 repeats the span's name before the cookie.
         b'H' => {
             let (track, cookie) = (scan.until(b'|')?, scan.0.rsplit(|&byte| byte == b'|').next()?);
-            Marker::OnTrack { kind: EdgeKind::End, track, name: &[], cookie }
+            Marker::OnTrack { kind: BeginOrEndKind::End, track, name: &[], cookie }
         }
         b'I' => Marker::Instant { track: None, name: scan.0 },
         b'N' => Marker::Instant { track: Some(scan.until(b'|')?), name: scan.0 },

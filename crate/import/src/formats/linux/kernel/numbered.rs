@@ -4,7 +4,7 @@ use std::ffi::c_long;
 
 use rustc_hash::FxHashMap;
 use syscall_numbers::{aarch64, arm, x86, x86_64};
-use tracedrop_trace::{ARCHITECTURES, Column, Fragment, Nanos, Place};
+use tracedrop_trace::{ARCHITECTURES, Column, FileOffset, Fragment, Nanos};
 
 use super::{Arguments, Effect, Outcome, Recorder, ThreadId};
 
@@ -42,10 +42,10 @@ pub struct NumberedCalls {
 }
 
 impl NumberedCalls {
-    pub fn enter(&mut self, thread: ThreadId, number: i32, time: Nanos, is_wide: bool, place: Place) {
+    pub fn enter(&mut self, thread: ThreadId, number: i32, time: Nanos, is_wide: bool, file_offset: FileOffset) {
         self.is_wide |= is_wide;
         *self.counts.entry(number).or_default() += 1;
-        self.rows.push(Row { time, value: place.offset() as i64, thread, step: Step::Entry(number) });
+        self.rows.push(Row { time, value: file_offset.offset() as i64, thread, step: Step::Entry(number) });
     }
 
     pub fn exit(&mut self, thread: ThreadId, number: i32, time: Nanos, result: i64) {
@@ -96,7 +96,13 @@ impl NumberedCalls {
             };
             match step {
                 Step::Entry(number) => {
-                    recorder.enter(thread, call(number), time, Arguments::default(), fragment.place(value as u64));
+                    recorder.enter(
+                        thread,
+                        call(number),
+                        time,
+                        Arguments::default(),
+                        fragment.file_offset(value as u64),
+                    );
                 }
                 Step::Exit(number) => {
                     let call = call(number);

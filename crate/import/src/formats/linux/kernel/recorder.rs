@@ -1,7 +1,7 @@
 //! Pairs each call's entry with its exit, by thread, and records spans and I/O.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, Place, SYSTEM_CALL, TimeRange};
+use tracedrop_trace::{FileId, FileOffset, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, SYSTEM_CALL, TimeRange};
 
 use super::calls::error_name;
 use super::descriptors::{Descriptors, TableId};
@@ -9,15 +9,15 @@ use super::threads::{ThreadId, Threads};
 use super::{Arguments, CLONE_FILES, CLONE_THREAD, Call, Effect, Outcome};
 
 /// Linux moves no more in one call, so a larger result is a 32-bit kernel's negative one.
-const MOST_BYTES: i64 = 0x7fff_f000;
-const LONGEST_NAME: usize = 15;
+const MAX_BYTES: i64 = 0x7fff_f000;
+const MAX_NAME_BYTES: usize = 15;
 const EINPROGRESS: i64 = 115;
 
 #[derive(Clone, Copy)]
 pub struct OpenCall {
     pub call: Call,
     pub start: Nanos,
-    place: Place,
+    file_offset: FileOffset,
     arguments: Arguments,
     /// Where its span must end, if that is before the call does.
     cut: Option<Nanos>,
@@ -62,7 +62,14 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, thread: ThreadId, call: Call, start: Nanos, mut arguments: Arguments, place: Place) {
+    pub fn enter(
+        &mut self,
+        thread: ThreadId,
+        call: Call,
+        start: Nanos,
+        mut arguments: Arguments,
+        file_offset: FileOffset,
+    ) {
         self.log.has_calls = true;
         self.abandon(thread);
         // Another thread may close the descriptor while this one waits.
@@ -78,7 +85,7 @@ impl Recorder {
         }
         let first_new_thread = self.threads.next_id();
         self.threads[thread].open =
-            Some(OpenCall { call, start, place, arguments, cut: None, child: None, first_new_thread });
+            Some(OpenCall { call, start, file_offset, arguments, cut: None, child: None, first_new_thread });
     }
 
     #[inline]
@@ -120,7 +127,7 @@ impl Recorder {
         let (range, track) = (TimeRange { start: open.start, end: time.max(open.start) }, self.threads[thread].track);
         if self.log.has_times {
             let end = open.cut.map_or(range.end, |cut| cut.clamp(range.start, range.end));
-            fragment.span(track, open.call.label, range.start, end - range.start, None, open.place);
+            fragment.span(track, open.call.label, range.start, end - range.start, None, open.file_offset);
         }
         let [first, second] = open.arguments.files;
         let (read, written): (Option<FileId>, _) = match open.call.effect {
@@ -132,7 +139,7 @@ impl Recorder {
             _ => return self.apply(thread, &open, exit, fragment),
         };
         let (bytes, error) = match exit.result {
-            0..=MOST_BYTES => (exit.result as u32, NameId::default()),
+            0..=MAX_BYTES => (exit.result as u32, NameId::default()),
             _ if exit.error != NameId::default() => (0, exit.error),
             result => {
                 let number = (result as i32).unsigned_abs().min(4096).into();
@@ -150,7 +157,7 @@ impl Recorder {
     fn apply(&mut self, thread: ThreadId, open: &OpenCall, exit: &Outcome, fragment: &mut Fragment) {
         let (effect, text) = (open.call.effect, open.arguments.text);
         let is_pending = exit.result == -EINPROGRESS || &fragment.names[exit.error] == "EINPROGRESS";
-        if !((0..=MOST_BYTES).contains(&exit.result) || (effect == Effect::Connect && is_pending)) {
+        if !((0..=MAX_BYTES).contains(&exit.result) || (effect == Effect::Connect && is_pending)) {
             return;
         }
         match effect {
@@ -165,7 +172,7 @@ impl Recorder {
             Effect::Exec | Effect::Rename if text != NameId::default() => {
                 let path = &fragment.names[text];
                 let name = if effect == Effect::Exec { path.rsplit('/').next().unwrap_or(path) } else { path };
-                let name = name.bytes().take(LONGEST_NAME).collect::<Vec<_>>();
+                let name = name.bytes().take(MAX_NAME_BYTES).collect::<Vec<_>>();
                 self.threads.name(thread, &name, fragment);
             }
             _ => {}

@@ -7,7 +7,7 @@ use crate::parse::dates::{DAY, SECOND, time_of_day};
 use crate::parse::scan::{Scan, starts};
 
 /// A number above this is no thread id, but a time in whole seconds.
-const LARGEST_TID: i64 = 1 << 22;
+const MAX_TID: i64 = 1 << 22;
 /// A smaller time counts from the line before.
 const EARLIEST_EPOCH_TIME: i64 = 100_000_000 * SECOND;
 const MAX_CALL_NAME_BYTES: usize = 32;
@@ -103,7 +103,7 @@ fn attempt<'a, T>(scan: &mut Scan<'a>, read: impl FnOnce(&mut Scan<'a>) -> Optio
 
 fn thread<'a>(scan: &mut Scan<'a>) -> Option<(i64, &'a [u8])> {
     let is_bracketed = scan.has("[pid");
-    let tid = scan.spaces().integer().filter(|tid| (0..=LARGEST_TID).contains(tid))?;
+    let tid = scan.spaces().integer().filter(|tid| (0..=MAX_TID).contains(tid))?;
     let name = if scan.has("<") { scan.until(b'>')? } else { &[] };
     scan.expect(if is_bracketed { "] " } else { " " }).map(|_| (tid, name))
 }

@@ -1,7 +1,7 @@
 //! Finds each line's thread, and joins the lines of one call.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{Fragment, NameId, Nanos, Place, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind, Severity};
 
 use super::arguments;
 use super::cut::{self, Earlier};
@@ -35,7 +35,7 @@ pub struct Reader {
 struct Interrupted {
     thread: ThreadId,
     text: Vec<u8>,
-    place: Place,
+    file_offset: FileOffset,
 }
 
 impl Reader {
@@ -128,7 +128,7 @@ impl Reader {
                 let (id, call) = self.call(name, fragment);
                 fragment.event(id, time);
                 let entry = arguments::entry(name, call.effect, text, &mut self.recorder, &mut fragment.names);
-                self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.place);
+                self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.file_offset);
                 self.end(thread, call, line, time, fragment);
                 return Verdict::Record;
             }
@@ -228,7 +228,8 @@ impl Reader {
             Some(Ending::Unfinished) => {}
             None => {
                 self.take_message(line.text, fragment);
-                self.interrupted = Some(Interrupted { thread, text: line.text.to_vec(), place: line.place });
+                self.interrupted =
+                    Some(Interrupted { thread, text: line.text.to_vec(), file_offset: line.file_offset });
             }
         }
     }
@@ -236,10 +237,10 @@ impl Reader {
     /// Reports the call whose line no later line has ended.
     #[inline]
     fn give_up_interrupted(&mut self, fragment: &mut Fragment) {
-        if let Some(Interrupted { text, place, .. }) = self.interrupted.take() {
+        if let Some(Interrupted { text, file_offset, .. }) = self.interrupted.take() {
             let has_result = memchr::memmem::find(&text, b" = ").is_some();
             let verdict = if has_result { Verdict::Unknown } else { Verdict::Broken };
-            verdict.count(Line { text: &text, place, is_open: false }, fragment);
+            verdict.count(Line { text: &text, file_offset, is_open: false }, fragment);
         }
     }
 

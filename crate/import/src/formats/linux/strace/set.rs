@@ -10,7 +10,7 @@ use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
 use crate::format::Start;
-use crate::outcomes::Collected;
+use crate::outcomes::Outcomes;
 use crate::parse::lines::{Line, LineReader, account_for, check_length, line_ends};
 use crate::parse::log_prefixes::undecorated;
 use crate::set_format::HeldFile;
@@ -39,7 +39,7 @@ pub fn wants(name: &str, head: &[u8]) -> bool {
     split_name(name).is_some() && Start::each_line(head).any(is_first_line) && !head.windows(5).any(|it| it == b"[pid ")
 }
 
-pub fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
+pub fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
     let mut sets = BTreeMap::<String, Vec<(u32, Slice)>>::new();
     for file in held.extract_if(.., |file| wants(&file.name, &file.head())) {
         if let Some((name, tid)) = split_name(&file.name) {
@@ -47,7 +47,7 @@ pub fn read(held: &mut Vec<HeldFile>, collected: &mut Collected) {
         }
     }
     for (name, files) in sets {
-        collected.keep(&name, read_set(files, collected.next_source()).map(|fragment| vec![fragment]));
+        outcomes.keep(&name, read_set(files, outcomes.next_source()).map(|fragment| vec![fragment]));
     }
 }
 
@@ -104,7 +104,7 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
     while let Some(Reverse((_, index))) = queue.pop() {
         let cursor = &mut cursors[index];
         let (text, is_open) = (&*undecorated(&cursor.line), !cursor.is_ended());
-        let line = Line { text, place: fragment.place(cursor.offset), is_open };
+        let line = Line { text, file_offset: fragment.file_offset(cursor.offset), is_open };
         if !text.is_empty() {
             let record = Record { tid: Some(cursor.tid.into()), ..Record::parse(text) };
             account_for(line, &mut reader, &mut fragment, |reader, fragment| {

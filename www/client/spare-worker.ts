@@ -6,7 +6,7 @@ import { Connection } from "./connection";
 const DELAY_MS = 300;
 
 let spare: Connection | undefined;
-let rehearsal: Connection | undefined;
+let warmUp: Connection | undefined;
 let timer: number | undefined;
 
 function makeSpare() {
@@ -21,7 +21,7 @@ function makeSpare() {
 
 export function takeSpare(): Connection {
   clearTimeout(timer);
-  rehearsal?.close();
+  warmUp?.close();
   const connection = spare ?? new Connection();
   spare = undefined;
   return connection;
@@ -40,9 +40,9 @@ export function renewSpare() {
 export function getReady(onView: (view: View, connection: Connection) => Promise<void>) {
   makeSpare();
   const connection = new Connection();
-  rehearsal = connection;
+  warmUp = connection;
   connection
-    .call((engine) => engine.rehearse())
+    .call((engine) => engine.runWarmUp())
     .then((view) => onView(view, connection))
     .catch(() => {})
     .then(() => connection.close());

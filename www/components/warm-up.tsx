@@ -1,5 +1,5 @@
 import { render } from "preact";
-import type { Connection } from "../engine/connection";
+import type { Connection } from "../client/connection";
 import { NOTHING_CHOSEN } from "../state/selection";
 import { tableSource } from "../state/tables";
 import type { View } from "../wasm/tracedrop";

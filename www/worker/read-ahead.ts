@@ -1,4 +1,4 @@
-import { Opening } from "../wasm/tracedrop";
+import { LoadSession } from "../wasm/tracedrop";
 
 const PART_BYTES = 16 << 20;
 
@@ -11,7 +11,7 @@ export async function readAhead(blob: Blob) {
   roomAhead -= size;
   const starts = Array.from({ length: Math.ceil(size / PART_BYTES) }, (_, part) => part * PART_BYTES);
   const read = async (start: number) =>
-    Opening.hold(
+    LoadSession.hold(
       blob,
       start,
       new Uint8Array(await blob.slice(start, Math.min(start + PART_BYTES, size)).arrayBuffer()),

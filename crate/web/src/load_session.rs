@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use js_sys::{Function, Uint8Array};
-use tracedrop_engine::{Digester, Engine, FileImport, HEAD_BYTES, LARGEST_SMALL_FILE, Loader, Opened, Screen};
+use tracedrop_engine::{ChunkParser, Engine, FileImport, HEAD_BYTES, Loader, MAX_SMALL_FILE_BYTES, Opened, Screen};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
@@ -16,7 +16,7 @@ pub const PART_BYTES: u32 = 256 << 10;
 
 /// Takes files one after another: each is either read, or begun, pushed and ended.
 #[wasm_bindgen]
-pub struct Opening {
+pub struct LoadSession {
     loader: Loader,
     pushed: Option<FileImport>,
     pushed_bytes: u64,
@@ -24,16 +24,16 @@ pub struct Opening {
 }
 
 #[wasm_bindgen]
-impl Opening {
+impl LoadSession {
     /// Throws if there are too many files.
     #[wasm_bindgen(constructor)]
     pub fn new(
         file_count: usize,
         #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
-    ) -> Result<Opening, JsError> {
+    ) -> Result<LoadSession, JsError> {
         Loader::check_count(file_count)?;
         memory::set_loading(true);
-        Ok(Opening {
+        Ok(LoadSession {
             loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?)
                 .expecting(file_count)
                 .within_memory(memory::has_room),
@@ -43,7 +43,7 @@ impl Opening {
         })
     }
 
-    /// How much of a file's start [`Opening::can_push`] needs.
+    /// How much of a file's start [`LoadSession::can_push`] needs.
     #[wasm_bindgen(js_name = headBytes)]
     pub fn head_bytes() -> usize {
         HEAD_BYTES
@@ -84,13 +84,13 @@ impl Opening {
     /// Up to this size, a file among others is unpacked and parsed whole.
     #[wasm_bindgen(js_name = largestSmallFile)]
     pub fn largest_small_file() -> usize {
-        LARGEST_SMALL_FILE as usize
+        MAX_SMALL_FILE_BYTES as usize
     }
 
     /// Takes the next bytes, with a helper's digest of them or an empty one. Gives whether a digest was of no use.
-    pub fn push(&mut self, chunk: &Uint8Array, helper: usize, digest: &[u8]) -> bool {
+    pub fn push(&mut self, chunk: &Uint8Array, helper: usize, parsed: &[u8]) -> bool {
         let Some(file) = &mut self.pushed else { return false };
-        let (bounds, part) = (Digester::bounds(digest), &mut self.part);
+        let (bounds, part) = (ChunkParser::bounds(parsed), &mut self.part);
         let mut copy = |file: &mut FileImport, from: usize, to: usize, take: fn(&mut FileImport, &[u8])| {
             for start in (from as u32..to as u32).step_by(PART_BYTES as usize) {
                 let bytes = chunk.subarray(start, (start + PART_BYTES).min(to as u32));
@@ -100,13 +100,13 @@ impl Opening {
             }
         };
         copy(file, 0, bounds.start, FileImport::push);
-        let is_adopted = file.adopt(helper, digest);
-        if is_adopted && file.needs_fingerprint() {
+        let is_applied = file.apply(helper, parsed);
+        if is_applied && file.needs_fingerprint() {
             copy(file, bounds.start, bounds.end, FileImport::add_to_fingerprint);
         }
-        copy(file, if is_adopted { bounds.end } else { bounds.start }, chunk.length() as usize, FileImport::push);
+        copy(file, if is_applied { bounds.end } else { bounds.start }, chunk.length() as usize, FileImport::push);
         self.pushed_bytes += u64::from(chunk.length());
-        !is_adopted && !digest.is_empty()
+        !is_applied && !parsed.is_empty()
     }
 
     /// Whether to push more. If memory is running out, this ends the file.
@@ -119,9 +119,9 @@ impl Opening {
     }
 
     /// Whether helpers' digests are of use for the file that is being pushed.
-    #[wasm_bindgen(js_name = takesDigests)]
-    pub fn takes_digests(&self) -> bool {
-        self.pushed.as_ref().is_some_and(FileImport::takes_digests)
+    #[wasm_bindgen(js_name = takesParsedChunks)]
+    pub fn takes_parsed_chunks(&self) -> bool {
+        self.pushed.as_ref().is_some_and(FileImport::takes_parsed_chunks)
     }
 
     /// Whether there is memory for this file. If not, no later one should be read either.
@@ -148,12 +148,12 @@ impl Opening {
     /// Throws one sentence if no file could be used.
     pub fn finish(self) -> Result<Session, JsError> {
         Ok(Session(Screen::new(match self.assemble(Opened::new)? {
-            Opened::Trace(engine) => Opened::Trace(engine.within_memory(memory::grant).into()),
+            Opened::Trace(engine) => Opened::Trace(engine.within_memory(memory::available_memory).into()),
             saved => saved,
         })))
     }
 
-    /// As [`Opening::finish`], for the first run of a comparison.
+    /// As [`LoadSession::finish`], for the first run of a comparison.
     #[wasm_bindgen(js_name = finishBaseline)]
     pub fn finish_baseline(self) -> Result<Baseline, JsError> {
         Ok(Baseline(self.engine()?))
@@ -166,7 +166,7 @@ impl Opening {
     }
 
     fn engine(self) -> Result<Engine, JsError> {
-        Ok(self.assemble(Engine::new)?.within_memory(memory::grant))
+        Ok(self.assemble(Engine::new)?.within_memory(memory::available_memory))
     }
 
     fn assemble<T>(self, make: fn(Loader) -> T) -> T {

@@ -2,20 +2,20 @@
 
 import { expose, transfer } from "comlink";
 import type { NamedFile } from "../files";
-import { initSync, Opening, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
-import { Crew } from "./crew";
+import { initSync, LoadSession, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
 import { readFiles } from "./read";
-import { rehearsalTrace } from "./rehearsal";
+import { warmUpTrace } from "./warm-up-trace";
+import { WorkerPool } from "./worker-pool";
 
 const PROGRESS_INTERVAL_MS = 250;
 
-const crew = new Crew();
+const pool = new WorkerPool();
 let session: Session;
 
 const engine = {
   start(module: WebAssembly.Module, cores: number) {
     initSync({ module });
-    return crew.start(module, cores);
+    return pool.start(module, cores);
   },
 
   async open(files: NamedFile[], second: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
@@ -27,28 +27,28 @@ const engine = {
       onProgress(done);
     };
     const read = async (files: NamedFile[]) => {
-      const opening = new Opening(files.length, query);
+      const loadSession = new LoadSession(files.length, query);
       const inOrder = files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
-      await readFiles(opening, inOrder, crew, onRead);
+      await readFiles(loadSession, inOrder, pool, onRead);
       onProgress(done);
-      return opening;
+      return loadSession;
     };
-    await Promise.all(crew.helpers.map((helper) => helper.prepare(query)));
+    await Promise.all(pool.helpers.map((helper) => helper.prepare(query)));
     const first = await read(files);
     const baseline = second.length > 0 ? first.finishBaseline() : undefined;
     const last = baseline ? await read(second) : first;
-    crew.dismiss();
+    pool.dismiss();
     session = baseline ? last.finishComparison(baseline) : last.finish();
   },
 
-  async rehearse(): Promise<View> {
+  async runWarmUp(): Promise<View> {
     const query = { range: null, choices: {}, width: 1000 };
-    await engine.open([rehearsalTrace()], [], query, () => {});
+    await engine.open([warmUpTrace()], [], query, () => {});
     return session.view(query, "", {}, false);
   },
 
-  view: (query: Query, section: string, tables: Record<string, TableQuery>, isHurried: boolean) =>
-    session.view(query, section, tables, isHurried),
+  view: (query: Query, section: string, tables: Record<string, TableQuery>, skipFindings: boolean) =>
+    session.view(query, section, tables, skipFindings),
 
   exported(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", mostRows: number) {
     const text = session.export(table, query, form, mostRows);

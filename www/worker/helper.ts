@@ -2,21 +2,21 @@
 
 import { expose, transfer } from "comlink";
 import { Helper, initSync, type Query } from "../wasm/tracedrop";
-import { type Bytes, Comb, type Teeth } from "./comb";
 import type { Piece } from "./sources";
+import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
 let helper: Helper;
-let comb: Comb | undefined;
+let stridedReader: StridedReader | undefined;
 let readBytes = 0;
 
 /** The digest lies behind the chunk where it fits, since fresh memory is slow. */
-function digested(generation: number, chunk: Bytes, offset: number) {
-  return { chunk, digest: helper.digest(generation, chunk, offset, new Uint8Array(chunk.buffer, chunk.length)) };
+function withParsed(generation: number, chunk: Bytes, offset: number) {
+  return { chunk, parsed: helper.parse(generation, chunk, offset, new Uint8Array(chunk.buffer, chunk.length)) };
 }
 
 /** The chunk goes back too, since its owner may need its bytes and will use its buffer again. */
 function handedOver<T extends Omit<Piece, "size">>(piece: T): T {
-  return transfer(piece, [...new Set([piece.chunk.buffer, (piece.digest ?? piece.chunk).buffer])]);
+  return transfer(piece, [...new Set([piece.chunk.buffer, (piece.parsed ?? piece.chunk).buffer])]);
 }
 
 const service = {
@@ -28,24 +28,24 @@ const service = {
     helper = new Helper(query);
   },
 
-  digest: (generation: number, chunk: Bytes, offset: number) => handedOver(digested(generation, chunk, offset)),
+  parse: (generation: number, chunk: Bytes, offset: number) => handedOver(withParsed(generation, chunk, offset)),
 
-  async digestSmall(generation: number, name: string, blob: Blob) {
+  async parseSmall(generation: number, name: string, blob: Blob) {
     const bytes = await blob.arrayBuffer().catch(() => undefined);
     const content = bytes && Helper.unpackSmall(name, new Uint8Array(bytes));
-    return content && service.digest(generation, content as Bytes, 0);
+    return content && service.parse(generation, content as Bytes, 0);
   },
 
-  openPlain(blob: Blob, teeth: Teeth) {
-    comb?.close();
-    comb = new Comb(blob, teeth);
+  openPlain(blob: Blob, stride: Stride) {
+    stridedReader?.close();
+    stridedReader = new StridedReader(blob, stride);
   },
 
   async readPlain(generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined> {
-    const read = await comb?.next(buffer).catch(() => undefined);
+    const read = await stridedReader?.next(buffer).catch(() => undefined);
     if (!read) return undefined;
     const { chunk, offset } = read;
-    return handedOver({ size: chunk.length, ...(generation ? digested(generation, chunk, offset) : { chunk }) });
+    return handedOver({ size: chunk.length, ...(generation ? withParsed(generation, chunk, offset) : { chunk }) });
   },
 
   openPacked: (name: string, blob: Blob) =>

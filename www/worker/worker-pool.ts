@@ -5,16 +5,16 @@ import type { Service } from "./helper";
 import HelperWorker from "./helper?worker&inline";
 
 /** The owner records what its helpers parse, and keeps up with about this many. */
-const MOST_HELPERS = 7;
+const MAX_HELPERS = 7;
 
-export class Crew {
+export class WorkerPool {
   private workers: Worker[] = [];
   private generations = 0;
   helpers: Remote<Service>[] = [];
 
   /** A helper that cannot start is done without. */
   async start(module: WebAssembly.Module, cores: number) {
-    this.workers = Array.from({ length: Math.min(cores, MOST_HELPERS) || 1 }, () => new HelperWorker());
+    this.workers = Array.from({ length: Math.min(cores, MAX_HELPERS) || 1 }, () => new HelperWorker());
     const started = this.workers.map(async (worker) => {
       const helper = wrap<Service>(worker);
       await Promise.race([helper.start(module), new Promise((_, reject) => worker.addEventListener("error", reject))]);

@@ -2,21 +2,21 @@
 
 import { type Remote, transfer } from "comlink";
 import type { NamedFile } from "../files";
-import { Opening } from "../wasm/tracedrop";
-import type { Bytes } from "./comb";
+import { LoadSession } from "../wasm/tracedrop";
 import type { Service } from "./helper";
+import type { Bytes } from "./strided-reader";
 
 const PLAIN_CHUNK_BYTES = 4 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
 /** Beside the one that each parser has, so that none waits while the owner records. */
 const SPARE_CHUNKS = 4;
 /** With more helpers than this, recording their digests is enough work for the owner. */
-const MOST_HELPERS_TO_SHARE_WITH = 2;
+const MAX_HELPERS_TO_SHARE_WITH = 2;
 
 export interface Piece {
   /** Empty at the end. */
   chunk: Bytes;
-  digest?: Uint8Array;
+  parsed?: Uint8Array;
   /** How much of the file it took. */
   size: number;
 }
@@ -26,42 +26,51 @@ export interface Source {
   head: Bytes;
   chunkBytes: number;
   /** Chunks go to this many parsers in turn. */
-  seats: number;
+  parserCount: number;
   /** How many chunks are under way at once. */
   lead: number;
   /** Reads into `buffer`, and digests if there is a generation. Gives nothing if the file cannot be read this way. */
-  next(seat: number, generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined>;
+  next(workerIndex: number, generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined>;
 }
 
 /** Each helper reads its own share, since one stream cannot keep two cores busy. Only plain files can be pushed. */
 export async function plain({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
   // An unreadable file fails again when it is read, and is reported there.
   const start = await blob
-    .slice(0, Opening.headBytes())
+    .slice(0, LoadSession.headBytes())
     .arrayBuffer()
     .catch(() => undefined);
   const head = start && new Uint8Array(start);
-  if (!head || !Opening.canPush(name, head) || helpers.length === 0) return undefined;
-  const [width, seats] = [PLAIN_CHUNK_BYTES, helpers.length];
-  for (const [seat, helper] of helpers.entries())
-    void helper.openPlain(blob, { first: head.length + seat * width, width, pitch: seats * width });
-  const next: Source["next"] = async (seat, generation, buffer) =>
-    helpers[seat]?.readPlain(generation, transfer(buffer, [buffer]));
-  return { head, chunkBytes: width, seats, lead: seats + SPARE_CHUNKS, next };
+  if (!head || !LoadSession.canPush(name, head) || helpers.length === 0) return undefined;
+  const [width, parserCount] = [PLAIN_CHUNK_BYTES, helpers.length];
+  for (const [workerIndex, helper] of helpers.entries())
+    void helper.openPlain(blob, { first: head.length + workerIndex * width, width, pitch: parserCount * width });
+  const next: Source["next"] = async (workerIndex, generation, buffer) =>
+    helpers[workerIndex]?.readPlain(generation, transfer(buffer, [buffer]));
+  return { head, chunkBytes: width, parserCount, lead: parserCount + SPARE_CHUNKS, next };
 }
 
 /** One helper inflates. It needs a core to itself, so one fewer of the others parse. */
 export async function packed({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
   const [inflater, , ...parsers] = helpers;
   if (!inflater || !(await inflater.openPacked(name, blob))) return undefined;
-  const seats = parsers.length + Number(parsers.length <= MOST_HELPERS_TO_SHARE_WITH);
+  const parserCount = parsers.length + Number(parsers.length <= MAX_HELPERS_TO_SHARE_WITH);
   let end = 0;
-  const next: Source["next"] = async (seat, generation, buffer) => {
-    const [piece, parser] = [await inflater.unpack(transfer(buffer, [buffer]), UNPACKED_CHUNK_BYTES), parsers[seat]];
+  const next: Source["next"] = async (workerIndex, generation, buffer) => {
+    const [piece, parser] = [
+      await inflater.unpack(transfer(buffer, [buffer]), UNPACKED_CHUNK_BYTES),
+      parsers[workerIndex],
+    ];
     const offset = end;
     end += piece?.chunk.length ?? 0;
     if (!piece || !parser || generation === undefined) return piece;
-    return { ...piece, ...(await parser.digest(generation, transfer(piece.chunk, [piece.chunk.buffer]), offset)) };
+    return { ...piece, ...(await parser.parse(generation, transfer(piece.chunk, [piece.chunk.buffer]), offset)) };
   };
-  return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, seats, lead: seats + SPARE_CHUNKS, next };
+  return {
+    head: new Uint8Array(),
+    chunkBytes: UNPACKED_CHUNK_BYTES,
+    parserCount,
+    lead: parserCount + SPARE_CHUNKS,
+    next,
+  };
 }

@@ -1,7 +1,7 @@
 import { type Remote, wrap } from "comlink";
+import type { Engine } from "../worker/worker";
+import EngineWorker from "../worker/worker?worker&inline";
 import { compiled } from "./module";
-import type { Engine } from "./worker";
-import EngineWorker from "./worker?worker&inline";
 
 const CRASHED =
   "tracedrop stopped while working on this trace, most likely because the tab ran out of memory; " +

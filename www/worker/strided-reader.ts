@@ -1,31 +1,31 @@
-// Reads every so-manyth chunk of a file. Opening a stream costs as much as reading a few chunks, so they share one.
+// Reads every so-manyth chunk of a file. LoadSession a stream costs as much as reading a few chunks, so they share one.
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-const TEETH_A_STREAM = 64;
+const CHUNKS_PER_STREAM = 64;
 
 /** The chunks of `width` bytes at `first`, and at every `pitch` bytes from there on. */
-export interface Teeth {
+export interface Stride {
   first: number;
   width: number;
   pitch: number;
 }
 
 /** Keep it in a module's variable: Chromium has collected a reader that only an async function held, and then hung. */
-export class Comb {
+export class StridedReader {
   private reader: ReadableStreamBYOBReader | undefined;
   private count = 0;
   private latest: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly blob: Blob,
-    private readonly teeth: Teeth,
+    private readonly stride: Stride,
   ) {}
 
   /** The chunk is empty past the end. Rejects if the file has changed, and in Safari, which has no such reader. */
   next(buffer: ArrayBuffer): Promise<{ chunk: Bytes; offset: number }> {
-    const tooth = this.count++;
-    const read = this.latest.then(() => this.read(tooth, buffer));
+    const chunkIndex = this.count++;
+    const read = this.latest.then(() => this.read(chunkIndex, buffer));
     this.latest = read;
     return read;
   }
@@ -34,12 +34,13 @@ export class Comb {
     this.reader?.cancel().catch(() => {});
   }
 
-  private async read(tooth: number, buffer: ArrayBuffer) {
-    const offset = this.startOf(tooth);
-    const length = Math.min(this.teeth.width, this.blob.size - offset);
+  private async read(chunkIndex: number, buffer: ArrayBuffer) {
+    const offset = this.startOf(chunkIndex);
+    const length = Math.min(this.stride.width, this.blob.size - offset);
     let chunk = new Uint8Array(buffer, 0, 0);
     while (chunk.length < length) {
-      if (!this.reader || (tooth % TEETH_A_STREAM === 0 && chunk.length === 0)) this.reader = this.open(tooth);
+      if (!this.reader || (chunkIndex % CHUNKS_PER_STREAM === 0 && chunk.length === 0))
+        this.reader = this.open(chunkIndex);
       const [filled, rest] = [chunk.length, length - chunk.length];
       const { value } = await this.reader.read(new Uint8Array(chunk.buffer, filled, rest), { min: rest });
       if (!value?.length) throw new Error("The file has shrunk.");
@@ -48,13 +49,13 @@ export class Comb {
     return { chunk, offset };
   }
 
-  private open(firstTooth: number) {
-    const starts = Array.from({ length: TEETH_A_STREAM }, (_, index) => this.startOf(firstTooth + index));
-    const parts = starts.filter((at) => at < this.blob.size).map((at) => this.blob.slice(at, at + this.teeth.width));
+  private open(firstChunkIndex: number) {
+    const starts = Array.from({ length: CHUNKS_PER_STREAM }, (_, index) => this.startOf(firstChunkIndex + index));
+    const parts = starts.filter((at) => at < this.blob.size).map((at) => this.blob.slice(at, at + this.stride.width));
     return new Blob(parts).stream().getReader({ mode: "byob" });
   }
 
-  private startOf(tooth: number) {
-    return this.teeth.first + tooth * this.teeth.pitch;
+  private startOf(chunkIndex: number) {
+    return this.stride.first + chunkIndex * this.stride.pitch;
   }
 }
