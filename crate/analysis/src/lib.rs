@@ -14,7 +14,7 @@
 //! assert_eq!(findings[0].text, "“link” takes the most time: 3.00 ms of self time in 1 span, 100% of all work.");
 //! ```
 
-mod analyzer;
+mod blocks;
 mod derived;
 mod grouping;
 mod producers;
@@ -22,7 +22,7 @@ mod stats;
 mod topics;
 mod wording;
 
-pub use analyzer::Analyzer;
+pub use derived::analyzer::Analyzer;
 pub use derived::context::Context;
 pub use derived::{bigslice_job, joins};
 pub use grouping::filter::filter_error;

@@ -1,5 +1,6 @@
 //! What is computed from the tables once and shared by several topics.
 
+pub mod analyzer;
 pub mod bigslice_job;
 pub mod busy_time;
 pub mod cache;
@@ -7,6 +8,7 @@ pub mod completion_curve;
 pub mod completion_histogram;
 pub mod completions;
 pub mod context;
+pub mod io_totals;
 pub mod joins;
 pub mod merged_span_stats;
 pub mod schedule;

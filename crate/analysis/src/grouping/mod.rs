@@ -1,5 +1,6 @@
 //! Sorts spans into groups, so that finding a span's group costs one look-up.
 
+pub mod file_families;
 pub mod filter;
 pub mod normalized_names;
 pub mod options;

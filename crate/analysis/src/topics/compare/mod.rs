@@ -3,7 +3,6 @@
 mod changes;
 mod crash;
 mod gate;
-mod ranking;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +13,7 @@ use tracedrop_trace::{Nanos, TrackKind};
 
 use super::{are_only_pauses, paused_time};
 use crate::Context;
+pub(crate) use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::busy_time::Busy;
 use crate::derived::completions::completions;
 use crate::grouping::normalized_names::normalized;
@@ -22,7 +22,6 @@ use crate::stats::Buckets;
 use crate::wording::{percent, sum};
 use changes::Changes;
 pub use gate::{Outcome, Verdict, judge};
-pub(crate) use ranking::{Ranked, Ranking};
 
 /// The section's id.
 pub const SECTION: &str = "compare";

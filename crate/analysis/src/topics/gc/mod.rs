@@ -2,12 +2,12 @@
 
 mod charts;
 pub mod collections;
-mod findings;
 pub mod joins;
 mod log_times;
 mod marks;
 mod one_pause;
 pub mod phases;
+mod rules;
 mod scope;
 mod tables;
 
@@ -21,7 +21,7 @@ pub use scope::{RUN, run_name};
 use scope::{Scope, Totals};
 
 pub const ANALYSIS: Analysis = Analysis {
-    findings: findings::findings,
+    findings: rules::findings,
     overview: charts::overview,
     rankings,
     ..Analysis::new("gc", "GC pauses", applies, blocks)

@@ -1,9 +1,9 @@
 //! Which heap kept the others waiting, and who took the CPU?
 
 pub mod by_heap;
-mod findings;
 mod picture;
 mod rankings;
+mod rules;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Unit};
@@ -16,7 +16,7 @@ use crate::topics::input::problems;
 use crate::{Analyzer, Context};
 
 pub const ANALYSIS: Analysis =
-    Analysis { findings: findings::findings, ..Analysis::new("joins", "Worst joins", applies, blocks) };
+    Analysis { findings: rules::findings, ..Analysis::new("joins", "Worst joins", applies, blocks) };
 
 /// The control that chooses a collection by its number.
 pub const GC: &str = "joins.gc";

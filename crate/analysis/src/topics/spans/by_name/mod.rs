@@ -1,6 +1,6 @@
 //! Where did the time go?
 
-mod findings;
+mod rules;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, cells};
@@ -13,7 +13,7 @@ use crate::topics::Analysis;
 use crate::topics::compare::Ranking;
 
 pub const ANALYSIS: Analysis =
-    Analysis { findings: findings::findings, rankings, ..Analysis::new("spans", "Spans", |_| true, blocks) };
+    Analysis { findings: rules::findings, rankings, ..Analysis::new("spans", "Spans", |_| true, blocks) };
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { options::controls(context) };

@@ -62,5 +62,5 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
         ),
         chart.into(),
     ];
-    [blocks, crate::topics::cpu::lanes::during(context, id)].concat()
+    [blocks, crate::topics::spans::timeline::cpu_lanes::during(context, id)].concat()
 }

@@ -1,6 +1,6 @@
 //! How busy was each thread?
 
-mod findings;
+mod rules;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, Unit, cells};
@@ -17,7 +17,7 @@ use crate::wording::{id_cell, process_name, thread_key, thread_name};
 use crate::{Analyzer, Context};
 
 pub const ANALYSIS: Analysis =
-    Analysis { findings: findings::findings, ..Analysis::new("threads", "Threads", applies, blocks) };
+    Analysis { findings: rules::findings, ..Analysis::new("threads", "Threads", applies, blocks) };
 
 const TABLE: &str = "threads.busy";
 

@@ -1,5 +1,6 @@
 //! What ran when, on each thread?
 
+pub mod cpu_lanes;
 mod painter;
 
 use std::cmp::Reverse;
@@ -15,7 +16,8 @@ use crate::derived::span_table::{ASYNC, NAMES};
 use crate::grouping::filter::Filter;
 use crate::grouping::options;
 use crate::stats::Buckets;
-use crate::topics::{Analysis, cpu, has_spans};
+use crate::topics::system::cpu;
+use crate::topics::{Analysis, has_spans};
 use crate::wording::{thread_key, thread_label};
 
 pub const ANALYSIS: Analysis = Analysis {
@@ -108,7 +110,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         }
         lanes
     });
-    let lanes = cpu::lanes::lanes(context).into_iter().chain(lanes).collect_vec();
+    let lanes = cpu_lanes::lanes(context).into_iter().chain(lanes).collect_vec();
     let others = tracks.len() - shown.len();
     let mut chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number);
     chart.hint = HINT.to_owned();

@@ -1,17 +1,15 @@
 //! Who had the CPUs?
 
-pub mod lanes;
-
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted};
 use tracedrop_trace::{Trace, Track, TrackId};
 
-use super::Analysis;
-use super::compare::{Ranked, Ranking};
-use super::input::problems;
 use crate::derived::schedule::{OffCpuIntervals, Schedule, times_away};
 use crate::stats::{Buckets, Occupancy};
+use crate::topics::Analysis;
+use crate::topics::compare::{Ranked, Ranking};
+use crate::topics::input::problems;
 use crate::wording::{id_cell, percent, process_name, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
 

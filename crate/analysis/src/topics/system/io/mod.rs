@@ -1,25 +1,24 @@
 //! Who did the I/O?
 
 mod charts;
-mod families;
-mod findings;
+mod rules;
 pub mod tables;
-pub mod tally;
 
+use crate::derived::io_totals;
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
-use super::Analysis;
-use super::compare::{Ranked, Ranking};
-use super::input::problems;
+use crate::derived::io_totals::{Tally, ThreadIo};
 use crate::grouping::normalized_names::normalized;
+use crate::topics::Analysis;
+use crate::topics::compare::{Ranked, Ranking};
+use crate::topics::input::problems;
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
-use tally::{Tally, ThreadIo};
 
 pub const ANALYSIS: Analysis = Analysis {
-    findings: findings::findings,
+    findings: rules::findings,
     overview: charts::overview,
     rankings,
     ..Analysis::new("io", "I/O", applies, blocks)
@@ -125,7 +124,7 @@ fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
 /// Ids differ from run to run, so threads go by their names and files by their folded paths.
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let (trace, tally) = (context.trace, context.per_range(Tally::of));
-    let row = |name, [read, write]: [tally::Flow; 2], median| Ranked {
+    let row = |name, [read, write]: [io_totals::Flow; 2], median| Ranked {
         name,
         count: read.calls + write.calls,
         amount: (read.bytes + write.bytes).into(),

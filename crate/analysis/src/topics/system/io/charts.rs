@@ -4,9 +4,9 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Choice, Control, Mark, Series, Unit};
 use tracedrop_trace::{IoCall, IoRoute, TrackId};
 
-use super::tally::{READ, Tally, ThreadIo};
 use super::thread_title;
 use crate::Context;
+use crate::derived::io_totals::{READ, Tally, ThreadIo};
 use crate::stats::{Buckets, Occupancy};
 use crate::wording::{thread_key, time};
 

@@ -6,9 +6,9 @@ use tracedrop_report::{Finding, Link, Tone, Unit, counted};
 use tracedrop_trace::FileKind;
 
 use super::charts::{SERIES, series_key};
-use super::tally::{Flow, READ, Tally, ThreadIo, WRITE};
 use super::{ANALYSIS, tables};
 use crate::Context;
+use crate::derived::io_totals::{Flow, READ, Tally, ThreadIo, WRITE};
 use crate::wording::{percent, quoted, thread_label};
 
 /// A tracer that moves less than this share of the bytes needs no mention.

@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted, grouped};
 use tracedrop_trace::{Events, NameId, Nanos};
 
-use super::input::problems;
-use super::{Analysis, io};
+use super::io;
 use crate::stats::Buckets;
+use crate::topics::Analysis;
+use crate::topics::input::problems;
 use crate::wording::{percent, quoted, time};
 use crate::{Analyzer, Context};
 

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, cells, counted};
 use tracedrop_trace::{FileId, FileKind, IoLog, Trace, TrackId};
 
-use super::tally::{Flow, READ, Tally, ThreadIo, WRITE, add};
 use crate::Context;
+use crate::derived::io_totals::{Flow, READ, Tally, ThreadIo, WRITE, add};
 use crate::wording::{id_cell, process_name, thread_label};
 
 pub const BY_THREAD: &str = "io.by_thread";

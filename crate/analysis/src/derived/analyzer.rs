@@ -4,9 +4,9 @@ use itertools::Itertools;
 use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
+use super::bigslice_job::Job;
+use super::cache::Cache;
 use crate::Context;
-use crate::derived::bigslice_job::Job;
-use crate::derived::cache::Cache;
 use crate::grouping::Grouping;
 use crate::grouping::filter::Filter;
 use crate::grouping::options::GroupingOptions;

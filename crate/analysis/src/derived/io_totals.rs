@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
 
-use super::families::family;
 use crate::Context;
+use crate::grouping::file_families::family;
 use crate::grouping::normalized_names::shared_name;
 use crate::producers::is_tracer;
 

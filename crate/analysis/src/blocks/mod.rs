@@ -1,0 +1,3 @@
+//! Parts of sections that several topics share.
+
+pub mod ranking;

@@ -1,0 +1,5 @@
+//! What did the operating system do for the program?
+
+pub mod cpu;
+pub mod events;
+pub mod io;
