@@ -14,6 +14,7 @@
 //! assert_eq!(findings[0].text, "“link” takes the most time: 3.00 ms of self time in 1 span, 100% of all work.");
 //! ```
 
+mod answers;
 mod blocks;
 mod derived;
 mod grouping;

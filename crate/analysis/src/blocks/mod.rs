@@ -1,3 +1,7 @@
 //! Parts of sections that several topics share.
 
+pub mod completion_chart;
+pub mod grouping_controls;
+pub mod links;
 pub mod ranking;
+pub mod span_table;

@@ -5,47 +5,62 @@ use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use super::bigslice_job::Job;
-use super::cache::Cache;
-use crate::Context;
-use crate::grouping::Grouping;
+use super::cache::{GroupingCache, RangeCache, TraceCache, slots};
+use super::context::Context;
+use super::span_table::SpanTableSpec;
 use crate::grouping::filter::Filter;
 use crate::grouping::options::GroupingOptions;
+use crate::grouping::{Grouping, GroupingId};
 use crate::producers::{self, Producer, Role};
-use crate::topics::{ANALYSES, Analysis};
 
 /// Owns a trace, and answers queries about it.
 pub struct Analyzer {
     trace: Trace,
-    /// By source.
+    /// The producer of each source.
     pub(crate) producers: Vec<&'static Producer>,
+    /// The span tables of all topics.
+    pub(crate) span_tables: Vec<&'static SpanTableSpec>,
     pub(crate) names: Grouping,
     /// `None` where no producer is known, so that it would equal `names`.
     pub(crate) subjects: Option<Grouping>,
     job: Job,
     pub(crate) options: GroupingOptions,
     pub(crate) available_memory: fn(usize) -> usize,
-    /// What holds for any query.
-    pub(crate) per_trace: Cache,
-    /// What holds for the range and the lens that were asked about last.
-    pub(crate) recent: (TimeRange, Cache),
+    pub(crate) per_trace: TraceCache,
+    pub(crate) per_grouping: GroupingCache,
+    pub(crate) per_range: RangeCache,
 }
 
 impl Analyzer {
-    /// Recognises the trace's producers.
-    pub fn new(mut trace: Trace) -> Analyzer {
+    pub(crate) fn with_span_tables(mut trace: Trace, span_tables: Vec<&'static SpanTableSpec>) -> Analyzer {
         let (producers, all) = (producers::recognise(&trace), Filter::default());
         let names = Grouping::by_label(&trace, &producers, &all, |producer, name, category| {
             (name.into(), producer.role(name, category).plain())
         });
         let subjects = producers.iter().any(|producer| !producer.title.is_empty()).then(|| {
-            Grouping::by_label(&trace, &producers, &all, |producer, name, category| {
+            let grouping = Grouping::by_label(&trace, &producers, &all, |producer, name, category| {
                 ((producer.subject)(name, category), producer.role(name, category))
-            })
+            });
+            grouping.with_id(GroupingId::SUBJECTS)
         });
         let (job, problems) = Job::find(&trace, &producers);
         trace.problems.merge(problems);
-        let (options, (per_trace, recent)) = (GroupingOptions::new(subjects.is_some()), Default::default());
-        Analyzer { trace, producers, names, subjects, job, options, available_memory: |bytes| bytes, per_trace, recent }
+        let (options, (per_trace, per_grouping, per_range)) =
+            (GroupingOptions::new(subjects.is_some()), Default::default());
+        let available_memory = |bytes| bytes;
+        Analyzer {
+            trace,
+            producers,
+            span_tables,
+            names,
+            subjects,
+            job,
+            options,
+            available_memory,
+            per_trace,
+            per_grouping,
+            per_range,
+        }
     }
 
     /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
@@ -78,9 +93,9 @@ impl Analyzer {
         self.producers.iter().any(|known| known.title == producer.title)
     }
 
-    /// The analyses that the trace has data for, the most specific first.
-    pub fn analyses(&self) -> Vec<&'static Analysis> {
-        ANALYSES.iter().filter(|analysis| (analysis.applies)(self)).collect()
+    /// The self time of each span of a track.
+    pub fn self_times(&self, track: &Track) -> Vec<Nanos> {
+        super::self_time::of_rows(&self.trace, track.spans.clone())
     }
 
     /// Prepares to answer `query`.
@@ -90,8 +105,15 @@ impl Analyzer {
             start: within(range.from_ns),
             end: within(range.to_ns.max(range.from_ns)),
         });
-        if self.options.follow(query) || self.recent.0 != range {
-            self.recent = (range, Cache::default());
+        let is_first = self.per_range.span_stats.is_empty();
+        let is_regrouped = self.options.follow(query) || is_first;
+        if is_regrouped {
+            self.per_grouping = GroupingCache { picked: slots(self.span_tables.len()), ..GroupingCache::default() };
+        }
+        if is_regrouped || self.per_range.range != range {
+            let (gc_totals, span_stats) =
+                (slots(self.trace.gc.len() + 1), slots(GroupingId::picked(self.span_tables.len()).0));
+            self.per_range = RangeCache { range, gc_totals, span_stats, ..RangeCache::default() };
         }
         Context::new(self, query, range)
     }

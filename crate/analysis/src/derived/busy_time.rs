@@ -1,6 +1,7 @@
 //! When a thread was busy: while its innermost span was work. No moment counts twice.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind, repeat_in_batches};
@@ -13,7 +14,7 @@ use crate::stats::{Buckets, Occupancy};
 const INTERVALS: usize = 800;
 
 /// How busy the threads were, through the lens.
-pub struct Busy {
+pub struct BusyTime {
     /// Of those that were busy at all.
     pub threads: Vec<BusyThread>,
     pub buckets: Buckets,
@@ -27,14 +28,18 @@ pub struct BusyThread {
     pub last: Nanos,
 }
 
-impl Busy {
-    pub fn of(context: Context<'_>) -> Busy {
-        // The first report needs the whole trace, and would come later if it made summaries.
-        let time_index = (!context.is_whole()).then(|| TimeIndex::of(context));
-        Busy::in_buckets(context, Buckets::new(context.range, INTERVALS), time_index.as_deref())
+impl BusyTime {
+    pub fn of(context: Context<'_>) -> Arc<BusyTime> {
+        context.cached(|cache| &cache.busy_time, || BusyTime::compute(context))
     }
 
-    pub fn in_buckets(context: Context<'_>, buckets: Buckets, time_index: Option<&TimeIndex>) -> Busy {
+    fn compute(context: Context<'_>) -> BusyTime {
+        // The first report needs the whole trace, and would come later if it made summaries.
+        let time_index = (!context.is_whole()).then(|| TimeIndex::of(context));
+        BusyTime::in_buckets(context, Buckets::new(context.range, INTERVALS), time_index)
+    }
+
+    pub fn in_buckets(context: Context<'_>, buckets: Buckets, time_index: Option<&TimeIndex>) -> BusyTime {
         let (mut occupancy, mut threads) = (Occupancy::new(buckets), Vec::new());
         for (id, thread) in context.trace.tracks_of(TrackKind::Thread) {
             let mut busy = BusyThread { id, time: Nanos::ZERO, last: Nanos::ZERO };
@@ -51,7 +56,7 @@ impl Busy {
             }
             threads.extend((busy.time > Nanos::ZERO).then_some(busy));
         }
-        Busy { threads, buckets, at_once: occupancy.means() }
+        BusyTime { threads, buckets, at_once: occupancy.means() }
     }
 
     pub fn total(&self) -> i128 {

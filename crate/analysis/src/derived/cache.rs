@@ -1,31 +1,71 @@
-//! Results that findings and several sections share.
+//! Everything that is computed once and kept, by how long it holds.
+//!
+//! Sections are made side by side, and a thread that asks for a value that is being computed waits for it.
 
-use std::any::Any;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-/// At most one value of each type for each key. A thread that asks for one that is being computed waits for it.
+use tracedrop_trace::{SpanId, TimeRange};
+
+use super::busy_time::BusyTime;
+use super::call_tree::CallTree;
+use super::completion_histogram::CompletionHistogram;
+use super::completions::Counts;
+use super::cpu_usage::CpuUsage;
+use super::gc_totals::GcTotals;
+use super::io_totals::IoTotals;
+use super::schedule::{OffCpuIntervals, Schedule};
+use super::span_stats::GroupStats;
+use super::time_index::TimeIndex;
+use crate::grouping::Grouping;
+
+pub type Slot<T> = OnceLock<Arc<T>>;
+
+/// What holds for every query.
 #[derive(Default)]
-pub struct Cache(Mutex<Vec<(Key, Arc<dyn Any + Send + Sync>)>>);
+pub struct TraceCache {
+    pub schedule: OnceLock<Schedule>,
+    pub off_cpu_intervals: OnceLock<OffCpuIntervals>,
+    pub gc_off_cpu_intervals: OnceLock<super::joins::OffCpuIntervals>,
+    /// The async spans and the spans that cross another, by track and then by start.
+    pub unnested_spans: OnceLock<Vec<SpanId>>,
+}
 
-pub type Key = [usize; 3];
+/// What holds for every range, until the user groups or filters spans in another way.
+#[derive(Default)]
+pub struct GroupingCache {
+    /// `None` where the producers' own grouping serves.
+    pub chosen: OnceLock<Option<Grouping>>,
+    /// By the position of the span table that picks its spans.
+    pub picked: Vec<OnceLock<Grouping>>,
+    pub time_index: OnceLock<TimeIndex>,
+    /// For the spans on threads, then for async spans.
+    pub completion_histograms: [OnceLock<CompletionHistogram>; 2],
+}
 
-pub trait Shared: Send + Sync + 'static {}
+/// What holds until the range or the grouping changes.
+#[derive(Default)]
+pub struct RangeCache {
+    pub range: TimeRange,
+    pub busy_time: Slot<BusyTime>,
+    pub call_tree: Slot<CallTree>,
+    pub cpu_usage: Slot<CpuUsage>,
+    pub io_totals: Slot<IoTotals>,
+    /// For the spans on threads, then for async spans.
+    pub completion_counts: [Slot<Counts>; 2],
+    /// For each GC run, and last for all runs together.
+    pub gc_totals: Vec<Slot<GcTotals>>,
+    /// By [`crate::grouping::GroupingId`], then for all tracks, for threads and for async tracks.
+    pub span_stats: Vec<[SpanStatsCache; 3]>,
+}
 
-impl<T: Send + Sync + 'static> Shared for T {}
+#[derive(Default)]
+pub struct SpanStatsCache {
+    pub sums: Slot<Vec<GroupStats>>,
+    pub with_distributions: Slot<Vec<GroupStats>>,
+    /// The statistics by exact name and by this grouping, where one pass can give both.
+    pub with_names: Slot<Option<[Arc<Vec<GroupStats>>; 2]>>,
+}
 
-impl Cache {
-    pub fn get<T: Shared>(&self, key: Key, compute: impl FnOnce() -> T) -> Arc<T> {
-        Arc::clone(self.slot(key).get_or_init(|| Arc::new(compute())))
-    }
-
-    fn slot<T: Shared>(&self, key: Key) -> Arc<OnceLock<T>> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known =
-            slots.iter().filter(|(known, _)| *known == key).find_map(|(_, slot)| Arc::clone(slot).downcast().ok());
-        known.unwrap_or_else(|| {
-            let slot = Arc::new(OnceLock::new());
-            slots.push((key, slot.clone()));
-            slot
-        })
-    }
+pub fn slots<T: Default>(count: usize) -> Vec<T> {
+    std::iter::repeat_with(T::default).take(count).collect()
 }

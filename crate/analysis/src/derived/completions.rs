@@ -46,7 +46,10 @@ impl<'a> Completions<'a> {
             context,
             control,
             kind,
-            counts: context.keyed([kind as usize, 0, 0], || Counts::of(context, kind)),
+            counts: context.cached(
+                |cache| &cache.completion_counts[usize::from(kind == TrackKind::Async)],
+                || Counts::of(context, kind),
+            ),
         }
     }
 
@@ -67,8 +70,8 @@ impl<'a> Completions<'a> {
 
 impl Counts {
     fn of(context: Context<'_>, kind: TrackKind) -> Counts {
-        let histogram =
-            context.grouping_options().per_trace.get([kind as usize, 0, 0], || CompletionHistogram::new(context, kind));
+        let histogram = context.analyzer.per_grouping.completion_histograms[usize::from(kind == TrackKind::Async)]
+            .get_or_init(|| CompletionHistogram::new(context, kind));
         let Ends { by_group, by_track } = histogram.ends(context);
         Counts { all: by_group.iter().sum(), by_name: ranked(by_group), by_thread: ranked(by_track) }
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -18,7 +19,7 @@ pub const READ: usize = 0;
 pub const WRITE: usize = 1;
 
 #[derive(Default)]
-pub struct Tally {
+pub struct IoTotals {
     /// Those that finished a read or a write, the one with most bytes first.
     pub threads: Vec<ThreadIo>,
     /// By log, thread and file: what was read and what was written.
@@ -80,9 +81,13 @@ fn bytes_inside(context: Context<'_>, log: &IoLog, call: &IoCall) -> Option<u64>
     Some(if inside == call.range { call.bytes.into() } else { share() })
 }
 
-impl Tally {
-    pub fn of(context: Context<'_>) -> Tally {
-        let (trace, mut tally, mut slowest) = (context.trace, Tally::default(), BinaryHeap::new());
+impl IoTotals {
+    pub fn of(context: Context<'_>) -> Arc<IoTotals> {
+        context.cached(|cache| &cache.io_totals, || IoTotals::compute(context))
+    }
+
+    fn compute(context: Context<'_>) -> IoTotals {
+        let (trace, mut totals, mut slowest) = (context.trace, IoTotals::default(), BinaryHeap::new());
         let mut threads: Vec<(ThreadIo, [Vec<u32>; 2])> = trace.tracks.iter().map(|_| Default::default()).collect();
         for (number, log) in trace.io.iter().enumerate() {
             let mut flows = vec![Flow::default(); log.routes.len()];
@@ -97,7 +102,7 @@ impl Tally {
                     }
                 }
                 if route.read.or(route.written).is_none() {
-                    let (count, total, longest) = tally.syncs.entry((route.thread, route.label)).or_default();
+                    let (count, total, longest) = totals.syncs.entry((route.thread, route.label)).or_default();
                     (*count, *total, *longest) = (*count + 1, *total + i128::from(duration.0), duration.max(*longest));
                 }
                 let is_slow = slowest.len() < MAX_SLOW_CALLS
@@ -108,20 +113,20 @@ impl Tally {
                 }
             });
             for (route, flow) in log.routes.iter().zip(flows).filter(|(_, flow)| flow.calls > 0) {
-                tally.add_route(number, route, flow, &mut threads[route.thread.index()].0);
+                totals.add_route(number, route, flow, &mut threads[route.thread.index()].0);
             }
         }
-        tally.files.iter().for_each(|((_, thread, _), flows)| add(&mut threads[thread.index()].0.flows, flows));
+        totals.files.iter().for_each(|((_, thread, _), flows)| add(&mut threads[thread.index()].0.flows, flows));
         let active = threads.into_iter().enumerate().filter(|(_, (thread, _))| thread.calls > 0);
-        tally.threads.extend(active.map(|(index, (thread, sizes))| {
+        totals.threads.extend(active.map(|(index, (thread, sizes))| {
             let track = &trace.tracks[index];
             let is_tracer =
                 [track.name, track.process_name].into_iter().flatten().any(|name| is_tracer(&trace.names[name]));
             ThreadIo { id: TrackId::new(index), is_tracer, usual_sizes: sizes.map(lower_median), ..thread }
         }));
-        tally.threads.sort_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
-        tally.slowest = slowest.into_sorted_vec().into_iter().map(|Reverse(call)| call).collect();
-        tally
+        totals.threads.sort_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
+        totals.slowest = slowest.into_sorted_vec().into_iter().map(|Reverse(call)| call).collect();
+        totals
     }
 
     fn add_route(&mut self, log: usize, route: &IoRoute, flow: Flow, thread: &mut ThreadIo) {
@@ -145,7 +150,7 @@ impl Tally {
         self.expanded_file_rows(trace, of, &|_| false)
     }
 
-    /// As [`Tally::file_rows`], with a row for each file of the families that are expanded.
+    /// As [`IoTotals::file_rows`], with a row for each file of the families that are expanded.
     pub fn expanded_file_rows(
         &self,
         trace: &Trace,

@@ -33,7 +33,11 @@ pub struct TimeSlice {
 }
 
 impl Schedule {
-    pub fn of(Context { trace, .. }: Context<'_>) -> Schedule {
+    pub fn of(context: Context<'_>) -> &Schedule {
+        context.analyzer.per_trace.schedule.get_or_init(|| Schedule::new(context.trace))
+    }
+
+    fn new(trace: &Trace) -> Schedule {
         let (mut cpus, mut last_seen) = (BTreeMap::<_, Vec<_>>::new(), vec![Nanos::ZERO; trace.tracks.len()]);
         let mut recording_ends: Vec<_> = (trace.sources.iter())
             .map(|source| source.extent.map_or(Nanos::ZERO, |extent| (extent.end - source.origin).min(trace.duration)))
@@ -112,9 +116,12 @@ pub struct OffCpuInterval {
 }
 
 impl OffCpuIntervals {
-    pub fn of(context: Context<'_>) -> OffCpuIntervals {
-        let (schedule, mut threads) =
-            (context.per_trace(Schedule::of), FxHashMap::<TrackId, Vec<OffCpuInterval>>::default());
+    pub fn of(context: Context<'_>) -> &OffCpuIntervals {
+        context.analyzer.per_trace.off_cpu_intervals.get_or_init(|| OffCpuIntervals::new(context))
+    }
+
+    fn new(context: Context<'_>) -> OffCpuIntervals {
+        let (schedule, mut threads) = (Schedule::of(context), FxHashMap::<TrackId, Vec<OffCpuInterval>>::default());
         for (cpu, number) in schedule.cpus.iter().zip(0..) {
             for slice in
                 (0..cpu.switches.len()).map(|index| cpu.slice(index)).filter(|slice| !schedule.is_idle(slice.thread))

@@ -1,5 +1,6 @@
 //! Count, total, self time and quantiles for each group of spans.
 
+use super::self_time;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use crate::grouping::Grouping;
@@ -49,19 +50,25 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> SpanSelection<'a, T> {
         let mut tallies = vec![Tally::default(); self.grouping.groups.len()];
         let mut cpu = vec![None; tallies.len()];
         for track in self.tracks.clone() {
-            let (groups, own) = (self.grouping.on(track), &mut tallies[..]);
-            trace.spans.around(track, range).for_each(move |(id, span)| {
-                let Some(inside) = range.clip(span.range()) else { return };
-                let (tally, length) = (&mut own[groups.index(id, span)], inside.length().0 as u64);
-                if span.duration > tally.longest || tally.count == 0 {
-                    (tally.longest, tally.slowest) = (span.duration, id);
-                }
-                tally.count += 1;
-                tally.total += u128::from(length);
-                if let Some(holder) = groups.holder(trace, id, span) {
-                    own[holder].in_children += u128::from(length);
-                }
-            });
+            let groups = self.grouping.on(track);
+            self_time::add_up(
+                trace.spans.around(track, range),
+                range,
+                &mut tallies[..],
+                move |tallies, parent, child, time| {
+                    if let Some(holder) = groups.holder(trace, parent, child) {
+                        tallies[holder].in_children += u128::from(time.0 as u64);
+                    }
+                },
+                move |tallies, (id, span), time| {
+                    let tally = &mut tallies[groups.index(id, span)];
+                    if span.duration > tally.longest || tally.count == 0 {
+                        (tally.longest, tally.slowest) = (span.duration, id);
+                    }
+                    tally.count += 1;
+                    tally.total += u128::from(time.0 as u64);
+                },
+            );
             for id in self.grouping.repeats(track) {
                 let span = trace.spans.get(id);
                 let length = range.clip(span.range()).map_or(0, |inside| inside.length().0 as u128);

@@ -1,11 +1,10 @@
 //! Running totals of a long thread, kept every so many spans. A chart then costs by its buckets, not by its spans.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId};
 
-use super::cache::Key;
 use crate::Context;
 use crate::grouping::TrackGroups;
 use crate::stats::Buckets;
@@ -56,8 +55,8 @@ struct Weight {
 }
 
 impl TimeIndex {
-    pub fn of(context: Context<'_>) -> Arc<TimeIndex> {
-        context.grouping_options().per_trace.get(Key::default(), || {
+    pub fn of(context: Context<'_>) -> &TimeIndex {
+        context.analyzer.per_grouping.time_index.get_or_init(|| {
             let roles = context.grouping().groups.iter().map(|group| group.role);
             let mut by_group = roles
                 .map(|role| Weight { slot: COMMON_GROUPS as u8, is_shown: role.is_shown(), is_busy: role.is_busy() })

@@ -17,6 +17,7 @@ use filter::{Filter, Matches};
 /// The groups of a trace's spans.
 #[derive(Default)]
 pub struct Grouping {
+    pub id: GroupingId,
     pub groups: Vec<Group>,
     /// For each producer, the group of each label. One label can mean different things in two producers' files.
     tables: Vec<Vec<u32>>,
@@ -27,6 +28,20 @@ pub struct Grouping {
     holders: Vec<u32>,
     /// Where only some spans are picked: whether each span lies inside another span of its own group.
     repeats: Vec<bool>,
+}
+
+/// Tells an analyzer's groupings apart in its cache. The default is the grouping by exact name.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct GroupingId(pub usize);
+
+impl GroupingId {
+    pub const SUBJECTS: GroupingId = GroupingId(1);
+    pub const CHOSEN: GroupingId = GroupingId(2);
+
+    /// The grouping of the span table at `position`.
+    pub fn picked(position: usize) -> GroupingId {
+        GroupingId(3 + position)
+    }
 }
 
 pub struct Group {
@@ -73,6 +88,10 @@ impl<'a> Builder<'a> {
 }
 
 impl Grouping {
+    pub fn with_id(self, id: GroupingId) -> Grouping {
+        Grouping { id, ..self }
+    }
+
     /// By what `key` makes of a producer, a name and a category.
     pub fn by_label<'a>(
         trace: &'a Trace,
@@ -177,8 +196,7 @@ impl TrackGroups<'_> {
 
     /// The group from whose self time a span's time is taken.
     #[inline(always)]
-    pub fn holder(self, trace: &Trace, id: SpanId, span: &Span) -> Option<usize> {
-        let parent = span.parent()?;
+    pub fn holder(self, trace: &Trace, parent: SpanId, (id, span): (SpanId, &Span)) -> Option<usize> {
         match self.grouping.holders.get(parent.index()) {
             None => Some(self.index(parent, trace.spans.get(parent))),
             Some(&outer) => (self.role(id, span) != Role::LeftOut || self.grouping.holders[id.index()] != outer)

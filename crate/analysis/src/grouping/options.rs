@@ -1,18 +1,13 @@
 //! How the user looks at spans: grouped by what, which of them, and with or without their producer's table.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
-use itertools::Itertools;
-use tracedrop_report::{Block, Choice, Control, Query};
+use tracedrop_report::Query;
 use tracedrop_trace::{Argument, Trace};
 
 use super::Grouping;
 use super::filter::Filter;
 use super::normalized_names::normalized;
-use crate::Context;
-use crate::derived::cache::Cache;
-use crate::derived::span_table::SPAN_TABLES;
 use crate::producers::{Producer, Role};
 use crate::wording::{process_name, thread_label};
 
@@ -20,12 +15,12 @@ use crate::wording::{process_name, thread_label};
 pub const GROUP_BY: &str = "spans.group_by";
 /// Text or a `/regular expression/` that spans must match.
 pub const KEEP: &str = "spans.keep";
-/// One that they must not match.
+/// Text or a `/regular expression/` that spans must not match.
 pub const LEAVE_OUT: &str = "spans.leave_out";
-const VIEW: &str = "spans.view";
-const ARGUMENT: &str = "arg:";
+pub const VIEW: &str = "spans.view";
+pub const ARGUMENT: &str = "arg:";
 
-const KEYS: [(&str, &str); 7] = [
+pub const KEYS: [(&str, &str); 7] = [
     ("kind", "Kind"),
     ("name", "Name"),
     ("folded", "Name, numbers folded"),
@@ -39,14 +34,8 @@ const KEYS: [(&str, &str); 7] = [
 pub struct GroupingOptions {
     /// Whether the producer of any file is known.
     has_producer: bool,
-    choices: [String; 4],
+    pub choices: [String; 4],
     pub filter: Filter,
-    /// `None` where the default grouping serves.
-    pub chosen: OnceLock<Option<Grouping>>,
-    /// For the families that pick their spans.
-    pub picked: [OnceLock<Grouping>; SPAN_TABLES.len()],
-    /// What holds for any range.
-    pub per_trace: Cache,
 }
 
 /// The argument that the user groups by. The files must be read with it.
@@ -83,11 +72,11 @@ impl GroupingOptions {
         self.choices[1] == "plain"
     }
 
-    fn has_kinds(&self) -> bool {
+    pub fn has_kinds(&self) -> bool {
         self.has_producer && !self.is_plain()
     }
 
-    fn key(&self) -> &str {
+    pub fn key(&self) -> &str {
         match self.choices[0].as_str() {
             key if key.starts_with(ARGUMENT) || KEYS[1..].iter().any(|&(known, _)| known == key) => key,
             _ if self.has_kinds() => "kind",
@@ -106,7 +95,7 @@ impl GroupingOptions {
         self.key() == "name" && self.filter.is_empty() && !self.has_kinds()
     }
 
-    /// `None` where that is the producers' own grouping.
+    /// The grouping that the options ask for, or `None` where that is the producers' own grouping.
     pub fn group(&self, trace: &Trace, producers: &[&Producer]) -> Option<Grouping> {
         let key = self.key();
         if key == "kind" && self.filter.is_empty() {
@@ -141,34 +130,4 @@ impl GroupingOptions {
             Some((Cow::Borrowed(name), role))
         }))
     }
-}
-
-/// The controls of the lens, for every section that follows it.
-pub fn controls(context: Context<'_>) -> Vec<Block> {
-    let (options, query, sources) = (context.grouping_options(), context.query, &context.trace.sources);
-    let (producer, key) = (context.analyzer().producer(), options.key());
-    let fixed = KEYS
-        .iter()
-        .filter(|&&(key, _)| key != "kind" || options.has_kinds())
-        .map(|&(key, title)| Choice::new(key, title));
-    let offered = sources.iter().flat_map(|source| &source.argument_keys).map(String::as_str);
-    let keys = offered.chain(chosen_argument(query)).sorted_by_key(|key| (key.to_lowercase(), *key)).dedup();
-    let choices = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
-    let group_by =
-        Control { chosen: vec![key.to_owned()], ..Control::one(GROUP_BY, "Group by", choices.collect(), query) };
-    let views = |title| vec![Choice::new("producer", title), Choice::new("plain", "Plain")];
-    let view = producer.map(|title| Control::one(VIEW, "View", views(title), query));
-    let [keep, leave_out] = [(KEEP, "Keep"), (LEAVE_OUT, "Leave out")]
-        .map(|(id, title)| Control::text(id, title, "text or /regex/", query));
-    let controls = [group_by, keep, leave_out].into_iter().chain(view).map(Block::from);
-    controls.chain(options.filter.error.iter().map(Block::warning)).collect()
-}
-
-/// For a section without those controls: that they are in force.
-pub fn reminder(context: Context<'_>) -> Option<Block> {
-    let [_, _, keep, leave_out] = &context.grouping_options().choices;
-    let parts = [("keeps", keep), ("leaves out", leave_out)].into_iter().filter(|(_, text)| !text.is_empty());
-    let text = parts.map(|(verb, text)| format!("{verb} “{text}”")).join(" and ");
-    let clear = tracedrop_report::Link::default().choosing(KEEP, "").choosing(LEAVE_OUT, "");
-    (!text.is_empty()).then(|| Block::action(format!("Clear the filter, which {text}"), clear))
 }

@@ -10,6 +10,7 @@ mod mpi;
 pub mod spans;
 pub mod system;
 
+use crate::derived::span_table::{self, SpanTableSpec};
 use crate::topics::system::cpu;
 use crate::topics::system::events;
 use crate::topics::system::io;
@@ -27,13 +28,12 @@ use spans::throughput;
 use spans::timeline;
 use tracedrop_report::{Block, Chart, Finding};
 
-pub use gc::paused_time;
 pub use input::problems::problem_summaries;
 pub use spans::by_name::are_only_pauses;
 pub use system::io::chosen_architecture;
 
+use crate::blocks::ranking::Ranking;
 use crate::{Analyzer, Context};
-use compare::Ranking;
 
 /// Every analysis, the most specific first.
 pub const ANALYSES: &[Analysis] = &[
@@ -59,6 +59,20 @@ pub const ANALYSES: &[Analysis] = &[
     counters::ANALYSIS,
     files::ANALYSIS,
     problems::ANALYSIS,
+];
+
+pub const SPAN_TABLES: [&SpanTableSpec; 11] = [
+    &clang::HEADERS,
+    &clang::FILES,
+    &clang::TEMPLATES,
+    &bazel::MNEMONICS,
+    &bazel::TARGETS,
+    &span_table::WORK,
+    &span_table::GPU,
+    &span_table::IDLE,
+    &span_table::NAMES,
+    &span_table::SUMMARIES,
+    &span_table::ASYNC,
 ];
 
 /// A question that can be asked of a trace.

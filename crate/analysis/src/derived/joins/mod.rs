@@ -4,14 +4,13 @@ mod breakdown;
 mod off_cpu;
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch, TimeRange};
 
 use crate::Context;
 pub use breakdown::{Breakdown, Chapter, HeapTimes, Step, Wanted};
-use off_cpu::OffCpuIntervals;
+pub(crate) use off_cpu::OffCpuIntervals;
 
 const TO_RECORD_JOINS: &str = "`dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x1:5` records them, \
     as does `PerfView collect -GCCollectOnly -ClrEventLevel:Verbose`.";
@@ -84,7 +83,7 @@ pub struct Joins<'a> {
     pub run: &'a GcRun,
     /// Its collections.
     pub log: &'a JoinLog,
-    off_cpu_intervals: Arc<OffCpuIntervals>,
+    off_cpu_intervals: &'a OffCpuIntervals,
 }
 
 /// The positions of a trace's .NET processes among its runs: those with joins first, then by time paused.
@@ -104,7 +103,11 @@ impl<'a> Joins<'a> {
             context,
             run,
             log: run.joins.as_ref()?,
-            off_cpu_intervals: context.per_range(OffCpuIntervals::of),
+            off_cpu_intervals: context
+                .analyzer
+                .per_trace
+                .gc_off_cpu_intervals
+                .get_or_init(|| OffCpuIntervals::of(context)),
         })
     }
 

@@ -26,7 +26,7 @@ struct OperationView<'a> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let all = &context.job().0;
+    let all = &context.analyzer.job().0;
     let options = all.iter().map(|invocation| {
         let location = invocation.call.as_ref().and_then(|call| call.location.as_deref()).unwrap_or_default();
         Choice::new(key(context, invocation), format!("{} {location}", key(context, invocation)))
@@ -53,7 +53,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
-    let views = views(context, context.job().0.iter());
+    let views = views(context, context.analyzer.job().0.iter());
     [tails::findings(context, &views), attempts::findings(&views)].concat()
 }
 

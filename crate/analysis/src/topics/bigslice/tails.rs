@@ -7,9 +7,9 @@ use tracedrop_trace::{Nanos, TimeRange};
 use super::operations::left_out;
 use super::{ANALYSIS, CHOSEN_INVOCATION, OperationView, key, table_by_operation};
 use crate::Context;
+use crate::blocks::completion_chart::milestone_columns;
 use crate::derived::bigslice_job::Outcome;
 use crate::stats::{Buckets, Milestones};
-use crate::topics::spans::cumulative::milestone_columns;
 use crate::wording::{percent, quoted, time};
 
 const CURVES: &str = "bigslice.completion";

@@ -1,5 +1,7 @@
 //! What held a Bazel build up: its phases, its critical path, and its actions.
 
+use crate::blocks::grouping_controls;
+use crate::blocks::links;
 use std::borrow::Cow;
 
 use itertools::Itertools;
@@ -7,12 +9,10 @@ use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Tone, Unit, ce
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
+use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::span_table::{By, NAMES, SUMMARIES, SpanTableSpec};
-use crate::grouping::options;
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 use crate::topics::Analysis;
-use crate::topics::compare::{Ranked, Ranking};
-use crate::topics::spans::detail;
 use crate::wording::{percent, quoted, sum, time};
 
 pub const ANALYSIS: Analysis =
@@ -148,7 +148,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let row =
         |name: &str, range: TimeRange| cells![name, range.start.0, range.length().0, context.share(range.length().0)];
     let action =
-        Column::text("name", "Action").linked(detail::link(&SUMMARIES, detail::SLOWEST), detail::GROUP, &["span"]);
+        Column::text("name", "Action").linked(links::to_detail(&SUMMARIES, links::SLOWEST), links::GROUP, &["span"]);
     let actions = critical_path(context);
     let rows = actions.iter().zip(queued_on_path(context, &actions)).map(|(span, queued)| {
         [row(action_name(trace, span), span.range()), cells![trace.name_of(span.label), queued.0]].concat()
@@ -164,7 +164,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .rows
         .is_empty()
         .then(|| Block::note("Targets were not recorded. Build with --experimental_profile_include_target_label."));
-    options::reminder(context)
+    grouping_controls::reminder(context)
         .into_iter()
         .chain([path, phases, mnemonics, targets].map(Block::from))
         .chain(absence)

@@ -1,5 +1,6 @@
 //! Which header, template or file costs a C++ build most?
 
+use crate::blocks::grouping_controls;
 use std::borrow::Cow;
 
 use itertools::Itertools;
@@ -7,11 +8,10 @@ use tracedrop_report::{Block, Finding, Link, Table, Tone, counted};
 use tracedrop_trace::{SpanId, Trace};
 
 use crate::Context;
+use crate::blocks::ranking::Ranking;
 use crate::derived::span_table::{By, NAMES, SpanTableSpec};
-use crate::grouping::options;
 use crate::producers::CLANG;
 use crate::topics::Analysis;
-use crate::topics::compare::Ranking;
 use crate::wording::{quoted, sum};
 
 pub const ANALYSIS: Analysis =
@@ -104,7 +104,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             "No header is in these numbers. clang records those that take longer than -ftime-trace-granularity.",
         )
     });
-    options::reminder(context).into_iter().chain(absence).chain([headers, templates, files].map(Block::from)).collect()
+    grouping_controls::reminder(context)
+        .into_iter()
+        .chain(absence)
+        .chain([headers, templates, files].map(Block::from))
+        .collect()
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {

@@ -4,6 +4,8 @@ mod changes;
 mod crash;
 mod gate;
 
+use crate::blocks::grouping_controls;
+use crate::derived::gc_totals::time_paused;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{
@@ -11,13 +13,12 @@ use tracedrop_report::{
 };
 use tracedrop_trace::{Nanos, TrackKind};
 
-use super::{are_only_pauses, paused_time};
+use super::are_only_pauses;
 use crate::Context;
 pub(crate) use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::busy_time::Busy;
+use crate::derived::busy_time::BusyTime;
 use crate::derived::completions::completions;
 use crate::grouping::normalized_names::normalized;
-use crate::grouping::options;
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};
 use changes::Changes;
@@ -80,7 +81,7 @@ impl Total {
 pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
     let sides = sides.map(|side| side.within(side.trace.range()));
     let rankings =
-        sides.map(|side| side.analyzer().analyses().into_iter().flat_map(|it| (it.rankings)(side)).collect_vec());
+        sides.map(|side| side.analyzer.analyses().into_iter().flat_map(|it| (it.rankings)(side)).collect_vec());
     let unrelated = unrelated(&rankings);
     let [before, after] = rankings;
     let mut before: FxHashMap<_, _> = before.into_iter().map(|ranking| (ranking.id, ranking)).collect();
@@ -111,7 +112,7 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
         .map(|(rank, (text, tone, link))| Finding { text, weight: 1.0 / (rank + 1) as f64, tone, link })
         .collect();
 
-    let mut blocks = if are_only_pauses(sides[1].trace) { Vec::new() } else { options::controls(sides[1]) };
+    let mut blocks = if are_only_pauses(sides[1].trace) { Vec::new() } else { grouping_controls::controls(sides[1]) };
     blocks.push(totals_table(&totals).into());
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
     blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
@@ -135,9 +136,9 @@ fn cautions(sides: [Context<'_>; 2]) -> Vec<String> {
 fn totals(sides: [Context<'_>; 2]) -> Vec<Total> {
     let wall = Total { title: WALL_TIME, sides: sides.map(|side| side.trace.duration.0.into()) };
     let effort = if sides.iter().any(|side| !side.trace.gc.is_empty()) {
-        Total { title: PAUSE_TIME, sides: sides.map(paused_time) }
+        Total { title: PAUSE_TIME, sides: sides.map(|side| side.trace.gc.iter().map(time_paused).sum()) }
     } else {
-        Total { title: "Work time", sides: sides.map(|side| side.per_range(Busy::of).total()) }
+        Total { title: "Work time", sides: sides.map(|side| BusyTime::of(side).total()) }
     };
     let has_wall_time = sides.iter().all(|side| !side.trace.is_placed_by_guess);
     let totals = if has_wall_time { vec![wall, effort] } else { vec![effort] };

@@ -22,7 +22,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (mut paused, mut unpaused, mut has_several_pauses) = (Vec::new(), Vec::new(), false);
     let events: usize = scope.runs.iter().map(|&run| scope.run(run).events.len()).sum();
     // An event can have a row in two tables.
-    let granted = (context.analyzer().available_memory)(events.saturating_mul(2 * BYTES_PER_ROW));
+    let granted = (context.analyzer.available_memory)(events.saturating_mul(2 * BYTES_PER_ROW));
     let (max_rows, mut is_cut) = (SURE_ROWS.max(granted / BYTES_PER_ROW), false);
     for &run in &scope.runs {
         let of_collections = |it: &Located<'_>| !matches!(it.event.activity, GcActivity::Stall | GcActivity::Safepoint);

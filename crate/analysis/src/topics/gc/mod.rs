@@ -11,14 +11,15 @@ mod rules;
 mod scope;
 mod tables;
 
+use crate::derived::gc_totals::GcTotals;
 use tracedrop_report::{Block, Column, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
 use super::Analysis;
-use super::compare::{Ranked, Ranking};
+use crate::blocks::ranking::{Ranked, Ranking};
 use crate::{Analyzer, Context};
+use scope::Scope;
 pub use scope::{RUN, run_name};
-use scope::{Scope, Totals};
 
 pub const ANALYSIS: Analysis = Analysis {
     findings: rules::findings,
@@ -51,7 +52,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 }
 
 /// A log without pause lines does not show that there were no pauses.
-fn missing_pauses(scope: &Scope<'_>, totals: &Totals) -> Option<String> {
+fn missing_pauses(scope: &Scope<'_>, totals: &GcTotals) -> Option<String> {
     (!totals.logs_pauses).then(|| {
         let cycles = scope.events(GcActivity::Cycle).count() as u64;
         let although = if cycles > 0 {
@@ -64,7 +65,7 @@ fn missing_pauses(scope: &Scope<'_>, totals: &Totals) -> Option<String> {
     })
 }
 
-fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
+fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
     let (quantiles, logged) = (totals.quantiles, |value| totals.logs_pauses.then_some(value));
     let share = |id, title| Column::new(id, title, Unit::Share);
     let rate = Column::new("allocation_rate", "Allocation", Unit::BytesPerSecond)
@@ -91,11 +92,6 @@ fn summary(scope: &Scope<'_>, totals: &Totals) -> Table {
         (rate, charts::allocation_rate(scope).into()),
     ];
     Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
-}
-
-/// The pauses of all runs together.
-pub fn paused_time(context: Context<'_>) -> i128 {
-    if context.trace.gc.is_empty() { 0 } else { Scope::of_every_run(context).totals().paused }
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -1,5 +1,6 @@
 //! One pause beside a typical one of its kind. The worst is open at first.
 
+use crate::derived::gc_totals::CpuUse;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use tracedrop_trace::{GcPhase, Nanos};
 
 use super::joins::gc_column;
 use super::phases::PhaseTree;
-use super::scope::{CpuUse, Located, Scope};
+use super::scope::{Located, Scope};
 use super::{ANALYSIS, log_times};
 use crate::wording::{percent, precise_time, time};
 

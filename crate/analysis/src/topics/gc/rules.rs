@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use tracedrop_report::{Finding, Link, Tone, counted};
 use tracedrop_trace::{GcActivity, GcPhase, Nanos};
 
-use super::scope::{self, RUN, Scope, Totals, run_description};
+use super::scope::{RUN, Scope, run_description};
 use super::{ANALYSIS, SUMMARY, log_times, missing_pauses, one_pause, tables};
 use crate::Context;
+use crate::derived::gc_totals::{self, GcTotals};
 use crate::wording::{percent, precise_time, quoted, sum, time};
 
 const ALARMING_SHARE: f64 = 0.1;
@@ -33,7 +34,7 @@ fn finding(text: String, weight: f64, tone: Tone) -> Finding {
     Finding { text, weight, tone, link: Link::to(ANALYSIS.id, SUMMARY) }
 }
 
-fn time_paused(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+fn time_paused(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
     totals.quantiles?;
     let amount = format!("{} in {}", sum(totals.paused), counted(totals.count as u64, "pause"));
     let program = match (scope.which_run(), scope.runs.len()) {
@@ -53,8 +54,8 @@ fn time_paused(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
 }
 
 /// Processes that run at the same time have no share in common, so this names the one that paused most.
-fn time_paused_side_by_side(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
-    let most = scope.runs.iter().copied().min_by_key(|&run| Reverse(scope::time_paused(scope.run(run))))?;
+fn time_paused_side_by_side(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
+    let most = scope.runs.iter().copied().min_by_key(|&run| Reverse(gc_totals::time_paused(scope.run(run))))?;
     let alone = Scope::of_run(scope.context, most);
     let all = format!(
         "All {} runs together pause for {} in {}.",
@@ -69,7 +70,7 @@ fn time_paused_side_by_side(scope: &Scope<'_>, totals: &Totals) -> Option<Findin
     Some(Finding { text: format!("{} {all}", own.text), tone, ..own })
 }
 
-fn worst_pause(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+fn worst_pause(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
     let pause = scope.event_at(totals.worst?)?;
     let cpu = pause.event.cpu.get().map(|cpu| format!(", with {} of CPU", time(Nanos(cpu))));
     let phases = one_pause::outermost(scope, &one_pause::phases_of(scope, pause));
@@ -86,7 +87,7 @@ fn worst_pause(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
     Some(Finding { link: link.choosing(control, one_pause::key(scope, pause)), ..finding(text, 0.98, Tone::Plain) })
 }
 
-fn off_cpu(totals: &Totals) -> Option<Finding> {
+fn off_cpu(totals: &GcTotals) -> Option<Finding> {
     let cpu = totals.cpu.filter(|cpu| cpu.is_mostly_off_cpu())?;
     let text = format!(
         "Pauses are mostly spent off the CPU: {} of them used {} of CPU time. Look for a busy machine, a CPU limit or swapping.",
@@ -96,7 +97,7 @@ fn off_cpu(totals: &Totals) -> Option<Finding> {
     Some(finding(text, 0.97, Tone::Warning))
 }
 
-fn stalls(scope: &Scope<'_>, totals: &Totals) -> Option<Finding> {
+fn stalls(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
     let stalls = totals.has_stalls.then(|| scope.events(GcActivity::Stall))?;
     let (longest, total) =
         (one_pause::longest(stalls.clone())?, stalls.clone().map(|it| i128::from(it.time_inside().0)).sum());

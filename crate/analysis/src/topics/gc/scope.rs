@@ -1,5 +1,6 @@
 //! The runs that the user has chosen, and their events within the range.
 
+use crate::derived::gc_totals::{CpuUse, GcTotals, time_paused};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -29,43 +30,6 @@ pub struct Located<'a> {
     pub event: &'a GcEvent,
     /// The part of it that is inside the range. `None` in a run without times.
     pub inside: Option<TimeRange>,
-}
-
-#[derive(Default)]
-pub struct Totals {
-    /// Whether the chosen runs have any pause, in the range or outside it.
-    pub logs_pauses: bool,
-    pub count: usize,
-    pub paused: i128,
-    pub share: Option<f64>,
-    pub share_between: Option<f64>,
-    pub quantiles: Option<Quantiles>,
-    pub cpu: Option<CpuUse>,
-    /// The run of the first of the longest pauses, and its position there.
-    pub worst: Option<(usize, usize)>,
-    pub has_stalls: bool,
-}
-
-/// Over the whole pauses that record a CPU time.
-#[derive(Clone, Copy, Default)]
-pub struct CpuUse {
-    pub on_cpu: i128,
-    pub elapsed: i128,
-    squared_error: f64,
-}
-
-impl CpuUse {
-    pub fn add(&mut self, pause: &GcEvent, runtime: &GcRuntime) -> Option<&mut CpuUse> {
-        self.on_cpu += i128::from(pause.cpu.get()?);
-        self.elapsed += i128::from(pause.duration.0);
-        self.squared_error += (runtime.cpu_error.0 as f64).powi(2);
-        Some(self)
-    }
-
-    /// By more than the coarseness of the CPU clock can explain.
-    pub fn is_mostly_off_cpu(self) -> bool {
-        self.on_cpu as f64 + self.squared_error.sqrt() < self.elapsed as f64 / 2.0
-    }
 }
 
 impl Located<'_> {
@@ -181,14 +145,14 @@ impl<'a> Scope<'a> {
         self.runs.iter().map(|&run| self.run(run).recorded_within(self.context.range).0 as f64).sum()
     }
 
-    pub fn totals(&self) -> Arc<Totals> {
-        // A scope has one run or all, so these two tell it from any other.
-        let first = self.runs.first().copied().unwrap_or_default();
-        self.context.keyed([first, self.runs.len(), 0], || self.add_up())
+    pub fn totals(&self) -> Arc<GcTotals> {
+        let slot = if let [run] = self.runs[..] { run } else { self.context.trace.gc.len() };
+        self.context.cached(|cache| &cache.gc_totals[slot], || self.add_up())
     }
 
-    fn add_up(&self) -> Totals {
-        let (mut totals, mut durations, mut cpu, mut between) = (Totals::default(), Vec::new(), CpuUse::default(), 0.0);
+    fn add_up(&self) -> GcTotals {
+        let (mut totals, mut durations, mut cpu, mut between) =
+            (GcTotals::default(), Vec::new(), CpuUse::default(), 0.0);
         let mut longest = None;
         for &run in &self.runs {
             totals.logs_pauses |= self.run(run).pauses().next().is_some();
@@ -207,13 +171,8 @@ impl<'a> Scope<'a> {
         }
         let share = |of: f64| (self.has_times() && totals.logs_pauses && of > 0.0).then(|| totals.paused as f64 / of);
         let (share, share_between) = (share(self.length()), share(between).filter(|_| durations.len() > 1));
-        Totals { count: durations.len(), share, share_between, quantiles: Quantiles::of(&mut durations), ..totals }
+        GcTotals { count: durations.len(), share, share_between, quantiles: Quantiles::of(&mut durations), ..totals }
     }
-}
-
-/// In the whole run, whatever the range.
-pub fn time_paused(run: &GcRun) -> i128 {
-    run.pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum()
 }
 
 pub fn run_name(trace: &Trace, index: usize) -> String {

@@ -6,8 +6,8 @@ use tracedrop_report::{Block, Choice, Control, grouped};
 use tracedrop_trace::{MpiLog, NameId, Nanos};
 
 use crate::Context;
+use crate::blocks::completion_chart::chart_and_table;
 use crate::derived::completion_curve::Curve;
-use crate::topics::spans::cumulative::chart_and_table;
 
 const STATES: &str = "mpi.states";
 

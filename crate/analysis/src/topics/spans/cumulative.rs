@@ -1,13 +1,14 @@
 //! How much was done by when?
 
+use crate::blocks::completion_chart::chart_and_table;
+use crate::blocks::grouping_controls;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Chart, Choice, Column, Control, Guide, Mark, Series, Table, Unit, cells, grouped};
-use tracedrop_trace::{Nanos, TrackKind};
+use tracedrop_report::{Block, Choice, Control, grouped};
+use tracedrop_trace::TrackKind;
 
 use crate::Context;
 use crate::derived::completion_curve::Curve;
 use crate::derived::completions::{Completions, Part};
-use crate::stats::Milestones;
 use crate::topics::{Analysis, has_spans};
 
 pub const ANALYSIS: Analysis = Analysis::new("cumulative", "Cumulative", has_spans, blocks);
@@ -71,40 +72,5 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
     let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, counted);
     let controls = controls.into_iter().flatten().map(Block::from);
-    crate::grouping::options::reminder(context)
-        .into_iter()
-        .chain(controls)
-        .chain([chart.into(), table.into()])
-        .collect()
-}
-
-/// Of curves with these names.
-pub fn chart_and_table(
-    context: Context<'_>,
-    [chart_id, table_id]: [&str; 2],
-    names: Vec<String>,
-    curves: Vec<Curve>,
-) -> (Chart, Table) {
-    let mut chart = Chart::new(chart_id, "Completions so far", context.time_axis(), Unit::Count)
-        .described("Spans that have ended since the start of the range. Where the curve is flat, nothing completes.");
-    let columns = [Column::text("name", "Curve"), Column::count("count", "Completions")];
-    let mut table = Table::new(table_id, "Milestones", [&columns[..], &milestone_columns()].concat());
-
-    let is_alone = curves.len() == 1;
-    for (color, (name, curve)) in names.into_iter().zip(curves).enumerate() {
-        chart.series.push(Series::new(&name, Mark::Steps, color, curve.points));
-        let Some(Milestones { half, nine_tenths, all }) = curve.milestones else { continue };
-        table.rows.push(cells![name, curve.count, half.0, nine_tenths.0, all.0]);
-        if is_alone {
-            let guide = |(label, time): (&str, Nanos)| Guide { label: label.to_owned(), x: time.0 as f64 };
-            chart.guides = [("50%", half), ("90%", nine_tenths), ("100%", all)].map(guide).into();
-        }
-    }
-    (chart, table)
-}
-
-/// The columns for [`Milestones`].
-pub fn milestone_columns() -> [Column; 3] {
-    [("t50", "50% done"), ("t90", "90% done"), ("t100", "All done")]
-        .map(|(id, title)| Column::time(id, title).help("The time since the trace's start, by nearest rank."))
+    grouping_controls::reminder(context).into_iter().chain(controls).chain([chart.into(), table.into()]).collect()
 }

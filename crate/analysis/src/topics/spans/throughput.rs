@@ -1,10 +1,11 @@
 //! How fast did spans complete, and how many ran at once?
 
+use crate::blocks::grouping_controls;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackKind;
 
 use crate::Context;
-use crate::derived::busy_time::Busy;
+use crate::derived::busy_time::BusyTime;
 use crate::derived::completions::Completions;
 use crate::derived::span_batches::for_each_batch;
 use crate::derived::time_index::TimeIndex;
@@ -36,7 +37,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 
-    let threads = on_threads.then(|| Busy::in_buckets(context, buckets, Some(&TimeIndex::of(context))).at_once);
+    let threads = on_threads.then(|| BusyTime::in_buckets(context, buckets, Some(&TimeIndex::of(context))).at_once);
     let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
     let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
     let running = Chart::new("spans.running", "Running at once", context.time_axis(), Unit::Number)
@@ -61,7 +62,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .without_unrecorded(&["busy_threads"]);
 
     let controls = [completions.control, split].into_iter().flatten().map(Block::from);
-    crate::grouping::options::reminder(context)
+    grouping_controls::reminder(context)
         .into_iter()
         .chain(controls)
         .chain([rates.into(), running.into(), table.into()])
@@ -143,7 +144,7 @@ fn running_async_spans(context: Context<'_>, buckets: Buckets) -> Vec<f64> {
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {
-    let busy = context.per_range(Busy::of);
+    let busy = BusyTime::of(context);
     let buckets = busy.buckets;
     let (title, means) = match busy.at_once.clone() {
         means if means.iter().any(|&mean| mean > 0.0) => ("Busy threads", means),

@@ -1,16 +1,16 @@
 //! Who had the CPUs?
 
+use crate::derived::cpu_usage::CpuUsage;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted};
-use tracedrop_trace::{Trace, Track, TrackId};
+use tracedrop_trace::TrackId;
 
+use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::schedule::{OffCpuIntervals, Schedule, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::topics::Analysis;
-use crate::topics::compare::{Ranked, Ranking};
 use crate::topics::input::problems;
-use crate::wording::{id_cell, percent, process_name, quoted, sum, thread_name};
+use crate::wording::{id_cell, percent, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
 
 pub const ANALYSIS: Analysis =
@@ -26,46 +26,8 @@ pub fn applies(analyzer: &Analyzer) -> bool {
     !analyzer.trace().switches.is_empty()
 }
 
-/// Within the range, without the idle thread.
-struct Usage {
-    by_cpu: Vec<i64>,
-    /// Each with its runs and their time.
-    threads: Vec<(TrackId, u64, i128)>,
-    /// Each with its name, its threads, their runs and their time; the busiest first.
-    processes: Vec<(String, Vec<TrackId>, u64, i128)>,
-}
-
-/// A thread whose process is not known stands for itself.
-fn owner(trace: &Trace, thread: &Track) -> String {
-    if trace.names[thread.key.pid].is_empty() { thread_name(trace, thread) } else { process_name(trace, thread) }
-}
-
-impl Usage {
-    fn of(context: Context<'_>) -> Usage {
-        let (trace, schedule) = (context.trace, context.per_trace(Schedule::of));
-        let (mut by_track, mut by_cpu) = (vec![(0, 0); trace.tracks.len()], vec![0; schedule.cpus.len()]);
-        for (cpu, busy) in schedule.cpus.iter().zip(&mut by_cpu) {
-            cpu.slices(context.range).filter(|slice| !schedule.is_idle(slice.thread)).for_each(|slice| {
-                let (runs, time) = &mut by_track[slice.thread.index()];
-                (*runs, *time, *busy) =
-                    (*runs + 1, *time + i128::from(slice.range.length().0), *busy + slice.range.length().0);
-            });
-        }
-        let threads = by_track.into_iter().enumerate().filter(|(_, (runs, _))| *runs > 0);
-        let threads = threads.map(|(index, (runs, time))| (TrackId::new(index), runs, time)).collect_vec();
-        let mut processes = FxHashMap::<_, (Vec<_>, u64, i128)>::default();
-        for &(id, runs, time) in &threads {
-            let process = processes.entry((owner(trace, trace.track(id)), trace.track(id).key.pid)).or_default();
-            process.0.push(id);
-            (process.1, process.2) = (process.1 + runs, process.2 + time);
-        }
-        let processes = processes.into_iter().map(|((name, _), (threads, runs, time))| (name, threads, runs, time));
-        Usage { by_cpu, threads, processes: processes.sorted_by_key(|process| (-process.3, process.1[0])).collect() }
-    }
-}
-
 fn use_over_time(context: Context<'_>, id: &str, title: &str) -> Chart {
-    let (schedule, buckets) = (context.per_trace(Schedule::of), Buckets::new(context.range, context.pixels() / 6));
+    let (schedule, buckets) = (Schedule::of(context), Buckets::new(context.range, context.pixels() / 6));
     let series = schedule.cpus.iter().enumerate().map(|(color, cpu)| {
         let mut busy = Occupancy::new(buckets);
         cpu.slices(context.range)
@@ -84,12 +46,8 @@ fn overview(context: Context<'_>) -> Option<Chart> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, usage, schedule, off_cpu_intervals) = (
-        context.trace,
-        context.per_range(Usage::of),
-        context.per_trace(Schedule::of),
-        context.per_trace(OffCpuIntervals::of),
-    );
+    let (trace, usage, schedule, off_cpu_intervals) =
+        (context.trace, CpuUsage::of(context), Schedule::of(context), OffCpuIntervals::of(context));
     let chart = use_over_time(context, "cpu.use", "Use of each CPU")
         .described("The share of each interval in which a CPU was not idle, stacked.");
     let (running, runs) = (
@@ -152,10 +110,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let link = Link::to(ANALYSIS.id, PROCESSES);
-    if context.per_trace(Schedule::of).lacks_switches {
+    if Schedule::of(context).lacks_switches {
         return vec![Finding { text: LACKS_SWITCHES.to_owned(), weight: 0.9, tone: Tone::Warning, link }];
     }
-    let usage = context.per_range(Usage::of);
+    let usage = CpuUsage::of(context);
     let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
     let (share, cpus) = (context.share(busy) / usage.by_cpu.len() as f64, counted(usage.by_cpu.len() as u64, "CPU"));
     let top = usage.processes.first().map(|(name, .., time)| {
@@ -176,7 +134,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let usage = context.per_range(Usage::of);
+    let usage = CpuUsage::of(context);
     let rows = usage.processes.iter().map(|(name, _, runs, time)| Ranked {
         name: name.clone(),
         count: *runs,

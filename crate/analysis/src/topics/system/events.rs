@@ -89,7 +89,7 @@ fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let counts = counts(context);
     let total: u64 = counts.iter().map(|&(_, count)| count).sum();
-    let commonest = counts.first().filter(|_| !context.trace.io.is_empty() && !io::applies(context.analyzer()));
+    let commonest = counts.first().filter(|_| !context.trace.io.is_empty() && !io::applies(context.analyzer));
     let finding = |&(name, count): &(NameId, u64)| {
         let (name, share) = (quoted(&context.trace.names[name]), percent(count as f64 / total as f64));
         let text = format!(

@@ -2,21 +2,21 @@
 
 mod rules;
 
+use crate::blocks::grouping_controls;
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, cells};
 use tracedrop_trace::{GcRun, InstantEvent, Trace};
 
 use crate::Context;
+use crate::blocks::ranking::Ranking;
 use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
-use crate::grouping::options;
 use crate::topics::Analysis;
-use crate::topics::compare::Ranking;
 
 pub const ANALYSIS: Analysis =
     Analysis { findings: rules::findings, rankings, ..Analysis::new("spans", "Spans", |_| true, blocks) };
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { options::controls(context) };
+    let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { grouping_controls::controls(context) };
     let by_name = NAMES.table(context);
     if by_name.rows.is_empty() {
         let whole = if context.is_whole() { "trace" } else { "range" };

@@ -1,16 +1,16 @@
 //! What stands out among the groups of work.
 
+use crate::blocks::links;
 use itertools::Itertools;
 use tracedrop_report::{Finding, Tone, counted, grouped};
 use tracedrop_trace::{SpanId, TrackKind};
 
 use crate::Context;
-use crate::derived::busy_time::{Busy, covered};
+use crate::derived::busy_time::{BusyTime, covered};
 use crate::derived::span_stats::GroupStats;
 use crate::derived::span_table::{GPU, IDLE, Rows, SpanTableSpec};
 use crate::grouping::Group;
 use crate::producers::Role;
-use crate::topics::spans::detail;
 use crate::wording::{percent, quoted, sum, time};
 
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
@@ -58,8 +58,8 @@ impl Work<'_> {
         let (group, stats, cover) = measured.rev().max_by_key(|(.., cover)| cover.as_ref().map(|it| it.on_threads))?;
         let own = cover.as_ref().map_or(stats.self_time, |it| it.on_threads.min(stats.self_time));
         let counts_twice = (own as f64) < 0.99 * stats.self_time as f64;
-        let share = own as f64
-            / if overlaps { (context.per_range(Busy::of).total() as f64).min(self.total) } else { self.total };
+        let share =
+            own as f64 / if overlaps { (BusyTime::of(context).total() as f64).min(self.total) } else { self.total };
         let wall = cover.map(|it| it.wall).filter(|wall| (wall.0 as f64) < 0.95 * own as f64);
         let wall = wall.filter(|_| !context.trace.is_placed_by_guess);
         let wall = wall.map(|wall| {
@@ -125,7 +125,7 @@ impl Work<'_> {
                 counted(stats.count as u64, "span"),
             )
         };
-        let link = self.spec.link(group).choosing(detail::SPAN, detail::SLOWEST);
+        let link = self.spec.link(group).choosing(links::SPAN, links::SLOWEST);
         Some((stats.slowest, Finding { text, weight: weight * 0.999, tone: Tone::Plain, link }))
     }
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Axis, Block, Cell, Chart, Column, Guide, Mark, Series, Table, Unit, cells, shortened};
 use tracedrop_trace::{Nanos, TimeRange};
 
-use super::{GROUP, Row, SPAN, link};
+use super::Row;
+use crate::blocks::links::{GROUP, SPAN, to_detail};
 use crate::derived::span_table::NAMES;
 use crate::stats::{Buckets, Extremes};
 use crate::wording::{quoted, thread_label, time};
@@ -46,7 +47,7 @@ fn figures(row: &Row<'_>) -> Table {
 
 fn slowest(row: &Row<'_>) -> Table {
     let (context, trace) = (row.context, row.context.trace);
-    let open = |column: Column| column.linked(link(row.spec, "").choosing(GROUP, row.name()), SPAN, &["span"]);
+    let open = |column: Column| column.linked(to_detail(row.spec, "").choosing(GROUP, row.name()), SPAN, &["span"]);
     let columns = vec![
         open(Column::time("duration", "Duration")),
         Column::time("cpu", "CPU"),
@@ -115,7 +116,7 @@ fn neighbours(row: &Row<'_>) -> [Table; 2] {
     let table = |id, title, help: String, sums: FxHashMap<&str, (u64, i128)>| {
         let name = Column::text("name", "Name");
         let spec = if row.spec.tracks == NAMES.tracks { &NAMES } else { row.spec };
-        let name = if spec.noun == NAMES.noun { name.linked(link(spec, ""), GROUP, &["name"]) } else { name };
+        let name = if spec.noun == NAMES.noun { name.linked(to_detail(spec, ""), GROUP, &["name"]) } else { name };
         let rows = sums.into_iter().map(|(name, (count, total))| -> Vec<Cell> { cells![name, count, total] });
         let columns = vec![name, Column::count("count", "Calls"), Column::time("total", "Total")];
         Table::new(id, title, columns).described(help).with_rows(rows).ranked_by("total")

@@ -1,5 +1,6 @@
 //! One span: its figures, and what ran around it.
 
+use crate::derived::self_time;
 use tracedrop_report::{Axis, Block, Chart, Column, Link, Range, Table, Unit, cells, shortened};
 use tracedrop_trace::{Nanos, SpanId, TimeRange, TrackKind};
 
@@ -9,19 +10,15 @@ use crate::wording::{thread_key, thread_label};
 
 pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, span, track) = (context.trace, context.trace.spans.get(id), context.trace.track_of(id));
-    let inside = trace
-        .spans
-        .on(track)
-        .skip(id.index() - track.spans.start + 1)
-        .take_while(|(_, other)| other.start < span.end());
-    let children: i64 = inside.filter(|(_, other)| other.parent() == Some(id)).map(|(_, child)| child.duration.0).sum();
     let on_thread = track.key.kind == TrackKind::Thread;
+    let rows = || id.index()..trace.spans.first_from(id.index() + 1..track.spans.end, span.end());
+    let self_time = on_thread.then(|| self_time::of_rows(trace, rows())[0].0);
     let columns = [("duration", "Duration"), ("self", "Self"), ("cpu", "CPU"), ("start", "Start")]
         .map(|(id, title)| Column::time(id, title));
     let columns = columns.into_iter().chain([Column::text("thread", "Thread"), Column::text("category", "Category")]);
     let values = cells![
         span.duration.0,
-        on_thread.then_some(span.duration.0 - children),
+        self_time,
         trace.spans.cpu_time(id).map(|time| time.0),
         span.start.0,
         on_thread.then(|| thread_label(trace, track)),

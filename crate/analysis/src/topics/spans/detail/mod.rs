@@ -3,29 +3,18 @@
 mod group;
 mod instance;
 
-use tracedrop_report::{Block, Link, Query};
+use crate::blocks::links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
+use tracedrop_report::{Block, Query};
 use tracedrop_trace::{Span, SpanId};
 
 use crate::Context;
 use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::{SPAN_TABLES, SpanTableSpec};
+use crate::derived::span_table::SpanTableSpec;
 use crate::grouping::Grouping;
 use crate::topics::{Analysis, has_spans};
 use crate::wording::quoted;
 
-pub const ANALYSIS: Analysis = Analysis { is_on_request: true, ..Analysis::new("detail", "Detail", has_spans, blocks) };
-
-/// The id of the table that the row is in.
-const TABLE_ID: &str = "detail.table";
-pub const GROUP: &str = "detail.row";
-/// A span's number, or [`SLOWEST`].
-pub const SPAN: &str = "detail.span";
-pub const SLOWEST: &str = "slowest";
-
-/// Leads to a row of `spec`, once [`GROUP`] is chosen too. `span` may be empty.
-pub fn link(spec: &SpanTableSpec, span: &str) -> Link {
-    Link { section: ANALYSIS.id.to_owned(), ..Link::default() }.choosing(TABLE_ID, spec.id).choosing(SPAN, span)
-}
+pub const ANALYSIS: Analysis = Analysis { is_on_request: true, ..Analysis::new(DETAIL, "Detail", has_spans, blocks) };
 
 /// Whether the query has opened a row.
 pub fn has_detail(query: &Query) -> bool {
@@ -51,7 +40,7 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     fn chosen(context: Context<'a>) -> Option<Row<'a>> {
         let (id, name) = (context.query.choice(TABLE_ID)?, context.query.choice(GROUP)?);
-        let spec = SPAN_TABLES.into_iter().find(|spec| spec.id == id)?;
+        let spec = context.analyzer.span_tables.iter().find(|spec| spec.id == id)?;
         let rows = spec.rows(context);
         let (index, _, &stats) = rows.iter().find(|(_, group, _)| *group.name == *name)?;
         Some(Row { context, spec, grouping: rows.grouping, index, stats })

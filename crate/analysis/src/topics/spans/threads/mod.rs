@@ -2,14 +2,14 @@
 
 mod rules;
 
+use crate::blocks::grouping_controls;
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, Unit, cells};
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
 use super::timeline;
-use crate::derived::busy_time::Busy;
+use crate::derived::busy_time::BusyTime;
 use crate::derived::time_index::TimeIndex;
-use crate::grouping::options;
 use crate::producers::Role;
 use crate::stats::Buckets;
 use crate::topics::Analysis;
@@ -40,7 +40,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
     ];
-    let (busy, time_index) = (context.per_range(Busy::of), TimeIndex::of(context));
+    let (busy, time_index) = (BusyTime::of(context), TimeIndex::of(context));
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
         let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &time_index, id));
@@ -61,7 +61,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     };
     let tables =
         [table(TABLE, "Threads by busy time", false), table("threads.streams", "GPU streams by busy time", true)];
-    options::reminder(context).into_iter().chain(tables).collect()
+    grouping_controls::reminder(context).into_iter().chain(tables).collect()
 }
 
 fn spans_in_range(context: Context<'_>, time_index: &TimeIndex, id: TrackId) -> usize {

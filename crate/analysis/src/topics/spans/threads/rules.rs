@@ -6,7 +6,7 @@ use tracedrop_trace::TrackKind;
 
 use super::{ANALYSIS, TABLE, cpu_use};
 use crate::Context;
-use crate::derived::busy_time::{Busy, BusyThread, covered};
+use crate::derived::busy_time::{BusyThread, BusyTime, covered};
 use crate::derived::span_table::IDLE;
 use crate::grouping::normalized_names::normalized;
 use crate::producers::{Producer, Role};
@@ -26,7 +26,7 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::from_iter(off_cpu(context));
     // Threads with one name are a pool in any program, but only a known one is meant to keep all its threads busy.
     if all(|it| it.shares_work || it.title.is_empty()) {
-        let busy = context.per_range(Busy::of);
+        let busy = BusyTime::of(context);
         findings.extend(straggler(context, &busy));
         // What ran at the same time is not known for files that share no clock.
         if all(|it| it.shares_work) && !context.trace.is_placed_by_guess {
@@ -36,7 +36,7 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
     findings
 }
 
-fn straggler(context: Context<'_>, busy: &Busy) -> Option<Finding> {
+fn straggler(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
     let trace = context.trace;
     let pool = |thread: &&BusyThread| {
         let track = trace.track(thread.id);
@@ -77,7 +77,7 @@ fn straggler(context: Context<'_>, busy: &Busy) -> Option<Finding> {
     })
 }
 
-fn low_parallelism(context: Context<'_>, busy: &Busy) -> Option<Finding> {
+fn low_parallelism(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
     let (mean, peak) = (context.share(busy.total()), busy.at_once.iter().copied().fold(0.0, f64::max).round());
     let serial = busy.at_once.iter().filter(|&&threads| threads < 1.5).count() as f64 / busy.at_once.len() as f64;
     let text = format!(
@@ -89,7 +89,7 @@ fn low_parallelism(context: Context<'_>, busy: &Busy) -> Option<Finding> {
     (peak >= MIN_PEAK && serial >= 0.5).then_some(Finding { text, weight: serial / 4.0, tone: Tone::Warning, link })
 }
 
-fn waiting(context: Context<'_>, busy: &Busy) -> Option<Finding> {
+fn waiting(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
     let rows = (context.share(busy.total()) < 0.5).then(|| IDLE.sums(context))?;
     let waits = rows
         .iter()

@@ -11,7 +11,7 @@ use crate::wording::{color_of, process_name, thread_label, thread_name, time};
 const MAX_LANES: usize = 128;
 
 pub fn lanes(context: Context<'_>) -> Vec<Lane> {
-    let schedule = context.per_trace(Schedule::of);
+    let schedule = Schedule::of(context);
     let steps = (context.pixels() / 2).min(20_000 / schedule.cpus.len().max(1)).max(50);
     let step = Nanos((context.range.length().0 / steps as i64).max(1));
     let lane = |cpu: &Cpu| Lane {
@@ -46,7 +46,7 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
 pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, range) = (context.trace, context.trace.spans.get(id).range());
     let thread = trace.track_id_of(id);
-    let (schedule, off_cpu_intervals) = (context.per_trace(Schedule::of), context.per_trace(OffCpuIntervals::of));
+    let (schedule, off_cpu_intervals) = (Schedule::of(context), OffCpuIntervals::of(context));
     let Some(away) = off_cpu_intervals.of_thread(thread, range) else { return Vec::new() };
     let running: i64 = schedule
         .cpus

@@ -3,6 +3,8 @@
 pub mod cpu_lanes;
 mod painter;
 
+use crate::blocks::grouping_controls;
+use crate::blocks::links;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
@@ -10,19 +12,21 @@ pub use painter::Painter;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Span, SpanId, Track, TrackKind};
 
-use super::detail;
 use crate::Context;
 use crate::derived::span_table::{ASYNC, NAMES};
 use crate::grouping::filter::Filter;
-use crate::grouping::options;
 use crate::stats::Buckets;
-use crate::topics::system::cpu;
 use crate::topics::{Analysis, has_spans};
 use crate::wording::{thread_key, thread_label};
 
 pub const ANALYSIS: Analysis = Analysis {
     is_on_request: true,
-    ..Analysis::new("timeline", "Timeline", |analyzer| has_spans(analyzer) || cpu::applies(analyzer), blocks)
+    ..Analysis::new(
+        "timeline",
+        "Timeline",
+        |analyzer| has_spans(analyzer) || !analyzer.trace().switches.is_empty(),
+        blocks,
+    )
 };
 
 pub const THREADS: &str = "timeline.threads";
@@ -119,7 +123,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         chart.hint.insert_str(0, "Choose them under Threads. ");
     }
     let mut blocks = vec![threads.into(), Control::text(SEARCH, "Find", "text or /regex/", query).into()];
-    blocks.extend(options::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
+    blocks.extend(grouping_controls::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
     if !search.is_empty() {
         blocks.push(matches(context, tracks.iter().flat_map(|&(track, _)| found(track))));
     }
@@ -147,8 +151,8 @@ fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Sp
     let rows = longest.map(row).collect_vec();
     let columns = vec![
         Column::text("name", "Name").linked(
-            detail::link(&NAMES, "").choosing(detail::GROUP, ""),
-            detail::SPAN,
+            links::to_detail(&NAMES, "").choosing(links::GROUP, ""),
+            links::SPAN,
             &["span"],
         ),
         Column::text("thread", "Thread"),
@@ -171,5 +175,5 @@ fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Sp
 fn link_to(context: Context<'_>, track: &Track, id: SpanId) -> Link {
     let spec = if track.key.kind == TrackKind::Async { &ASYNC } else { &NAMES };
     let name = context.trace.name_of(context.trace.spans.get(id).label);
-    detail::link(spec, &id.index().to_string()).choosing(detail::GROUP, if name.len() < 500 { name } else { "" })
+    links::to_detail(spec, &id.index().to_string()).choosing(links::GROUP, if name.len() < 500 { name } else { "" })
 }

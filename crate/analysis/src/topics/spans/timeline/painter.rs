@@ -23,20 +23,13 @@ pub struct Painter<'a> {
 }
 
 /// The spans that have no place in a thread's stack, by track and then by start.
-struct Loose(Vec<SpanId>);
-
-impl Loose {
-    fn of(Context { trace, .. }: Context<'_>) -> Loose {
-        let may_have = |track: &&Track| !track.is_nested;
-        let of_track = |track: &Track| {
-            let loose = trace
-                .spans
-                .on(track)
-                .filter(|(_, span)| track.key.kind == TrackKind::Async || span.nesting() == Nesting::Overlapping);
-            loose.sorted_by_key(|(_, span)| span.start).map(|(id, _)| id)
-        };
-        Loose(trace.tracks.iter().filter(may_have).flat_map(of_track).collect())
-    }
+fn unnested_spans(trace: &Trace) -> Vec<SpanId> {
+    let of_track = |track: &Track| {
+        let is_unnested = |span: &Span| track.key.kind == TrackKind::Async || span.nesting() == Nesting::Overlapping;
+        let unnested = trace.spans.on(track).filter(|(_, span)| is_unnested(span));
+        unnested.sorted_by_key(|(_, span)| span.start).map(|(id, _)| id)
+    };
+    trace.tracks.iter().filter(|track| !track.is_nested).flat_map(of_track).collect()
 }
 
 pub fn title(trace: &Trace, track: &Track) -> String {
@@ -98,11 +91,13 @@ impl<'a> Painter<'a> {
 
     /// Each loose span goes in the first lane that has room, or else into one bar with the spans of the last lane.
     fn pack(&self, track: &Track, most: usize) -> Vec<Lane> {
-        let (loose, spans) = (self.context.per_trace(Loose::of), &self.context.trace.spans);
-        let [first, end] =
-            [track.spans.start, track.spans.end].map(|row| loose.0.partition_point(|id| id.index() < row));
+        let (loose, spans) = (
+            self.context.analyzer.per_trace.unnested_spans.get_or_init(|| unnested_spans(self.context.trace)),
+            &self.context.trace.spans,
+        );
+        let [first, end] = [track.spans.start, track.spans.end].map(|row| loose.partition_point(|id| id.index() < row));
         let mut lanes = Vec::<(Nanos, Lane)>::new();
-        for (id, span) in loose.0[first..end].iter().map(|&id| (id, spans.get(id))) {
+        for (id, span) in loose[first..end].iter().map(|&id| (id, spans.get(id))) {
             if self.context.range.clip(span.range()).is_some() {
                 let free =
                     lanes.iter().position(|&(end, _)| end <= span.start).unwrap_or(lanes.len().min(most.max(1) - 1));

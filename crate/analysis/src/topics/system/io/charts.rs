@@ -6,7 +6,7 @@ use tracedrop_trace::{IoCall, IoRoute, TrackId};
 
 use super::thread_title;
 use crate::Context;
-use crate::derived::io_totals::{READ, Tally, ThreadIo};
+use crate::derived::io_totals::{IoTotals, READ, ThreadIo};
 use crate::stats::{Buckets, Occupancy};
 use crate::wording::{thread_key, time};
 
@@ -24,9 +24,9 @@ fn for_each_timed_call(context: Context<'_>, mut visit: impl FnMut(&IoCall, &IoR
     }
 }
 
-fn tree(context: Context<'_>, tally: &Tally) -> Control {
-    let threads = tally.threads.iter().sorted_by_key(|thread| thread.is_tracer);
-    let has_others = tally.threads.iter().any(|thread| !thread.is_tracer && thread.bytes() > 0);
+fn tree(context: Context<'_>, totals: &IoTotals) -> Control {
+    let threads = totals.threads.iter().sorted_by_key(|thread| thread.is_tracer);
+    let has_others = totals.threads.iter().any(|thread| !thread.is_tracer && thread.bytes() > 0);
     let busiest = threads.clone().filter(|thread| !(thread.is_tracer && has_others)).take(THREADS_AT_FIRST);
     let active =
         busiest.flat_map(|thread| [0, 1].map(|side| (thread, side))).filter(|(it, side)| it.flows[*side].bytes > 0);
@@ -43,10 +43,10 @@ fn tree(context: Context<'_>, tally: &Tally) -> Control {
     Control { placeholder: "None".to_owned(), ..control }
 }
 
-pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
-    let (control, buckets) = (tree(context, tally), Buckets::new(context.range, context.pixels() / 8));
+pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
+    let (control, buckets) = (tree(context, totals), Buckets::new(context.range, context.pixels() / 8));
     let mut spreads: Vec<[Option<Box<Occupancy>>; 2]> = context.trace.tracks.iter().map(|_| [None, None]).collect();
-    for (thread, side) in tally.threads.iter().cartesian_product([0, 1]) {
+    for (thread, side) in totals.threads.iter().cartesian_product([0, 1]) {
         let is_chosen = control.chosen.contains(&series_key(context, thread.id, side));
         spreads[thread.id.index()][side] = is_chosen.then(|| Box::new(Occupancy::new(buckets)));
     }
@@ -60,8 +60,8 @@ pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
         "A colour a thread: reads dashed, writes solid. In intervals of {width}, with each call's bytes spread over its \
          duration, so a read that waits 10 s for 100 B is drawn as 10 B/s."
     ));
-    let mut totals = Chart::new("io.cumulative", "Bytes so far", context.time_axis(), Unit::Bytes);
-    let shown = tally.threads.iter().filter(|thread| spreads[thread.id.index()].iter().any(Option::is_some));
+    let mut so_far = Chart::new("io.cumulative", "Bytes so far", context.time_axis(), Unit::Bytes);
+    let shown = totals.threads.iter().filter(|thread| spreads[thread.id.index()].iter().any(Option::is_some));
     for (color, thread) in shown.enumerate() {
         for (side, spread) in spreads[thread.id.index()].iter().enumerate() {
             let Some(means) = spread.as_ref().map(|spread| spread.means()) else { continue };
@@ -70,7 +70,7 @@ pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
             let amounts = (0..buckets.count)
                 .map(|at| (buckets.range(at).end, means[at] * buckets.range(at).length().0.max(1) as f64));
             let sums = amounts.scan(0.0, |sum, (end, bytes)| Some((end.0 as f64, (*sum += bytes, *sum).1)));
-            totals
+            so_far
                 .series
                 .push(series(Mark::Line, [(context.range.start.0 as f64, 0.0)].into_iter().chain(sums).collect()));
             rates.series.push(series(Mark::Intervals, buckets.points(|index| means[index] * 1e9)));
@@ -78,7 +78,7 @@ pub fn blocks(context: Context<'_>, tally: &Tally) -> Vec<Block> {
     }
     match rates.series.is_empty() {
         true => vec![control.into(), Block::note("No chosen thread reads or writes here. Choose under Threads.")],
-        false => vec![control.into(), rates.into(), totals.into()],
+        false => vec![control.into(), rates.into(), so_far.into()],
     }
 }
 
@@ -86,9 +86,9 @@ pub fn overview(context: Context<'_>) -> Option<Chart> {
     let buckets = Buckets::new(context.range, context.pixels() / 4);
     let mut bytes = Occupancy::new(buckets);
     let sides = |route: &IoRoute| f64::from(u8::from(route.read.is_some()) + u8::from(route.written.is_some()));
-    let (tally, mut is_tracer) = (context.per_range(Tally::of), vec![false; context.trace.tracks.len()]);
-    if tally.threads.iter().any(|thread| !thread.is_tracer) {
-        tally.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
+    let (totals, mut is_tracer) = (IoTotals::of(context), vec![false; context.trace.tracks.len()]);
+    if totals.threads.iter().any(|thread| !thread.is_tracer) {
+        totals.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
     }
     for_each_timed_call(context, |call, route| {
         if !is_tracer[route.thread.index()] {

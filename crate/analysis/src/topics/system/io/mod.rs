@@ -9,10 +9,10 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
-use crate::derived::io_totals::{Tally, ThreadIo};
+use crate::blocks::ranking::{Ranked, Ranking};
+use crate::derived::io_totals::{IoTotals, ThreadIo};
 use crate::grouping::normalized_names::normalized;
 use crate::topics::Analysis;
-use crate::topics::compare::{Ranked, Ranking};
 use crate::topics::input::problems;
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
@@ -45,21 +45,21 @@ fn advice(trace: &Trace) -> String {
 
 /// What stands in for the section in a kernel trace that has no system calls.
 pub fn absence(context: Context<'_>) -> Vec<Block> {
-    if context.trace.io.is_empty() || applies(context.analyzer()) {
+    if context.trace.io.is_empty() || applies(context.analyzer) {
         return Vec::new();
     }
     let text =
         format!("This trace has no system calls, so it cannot show I/O. To record them: {}", advice(context.trace));
-    vec![Block::note(text), tables::by_thread(context.trace, &Tally::default()).into()]
+    vec![Block::note(text), tables::by_thread(context.trace, &IoTotals::default()).into()]
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, tally) = (context.trace, context.per_range(Tally::of));
+    let (trace, totals) = (context.trace, IoTotals::of(context));
     let mut blocks = problems::beside_numbers(trace);
     blocks.extend(architecture(trace));
-    blocks.extend(shortcoming(trace, &tally).map(Block::warning));
+    blocks.extend(shortcoming(trace, &totals).map(Block::warning));
     if trace.io.iter().any(|log| log.has_calls || log.unattributed_events > 0) {
-        let mut summary = tables::summary(trace, &tally);
+        let mut summary = tables::summary(trace, &totals);
         let is_unknown = !trace.io.iter().any(|log| log.has_calls);
         summary
             .columns
@@ -68,20 +68,20 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             .for_each(|it| it.hidden = true);
         blocks.push(summary.into());
     }
-    if !tally.threads.is_empty() {
+    if !totals.threads.is_empty() {
         blocks.push(Block::note(
             "These are bytes through system calls, to files, pipes, sockets and the page cache alike, not disk traffic. \
              mmap, io_uring and aio do not show.",
         ));
         if trace.io.iter().any(|log| log.has_times) {
-            blocks.extend(charts::blocks(context, &tally));
+            blocks.extend(charts::blocks(context, &totals));
         }
     }
-    blocks.push(tables::by_thread(trace, &tally).into());
-    blocks.extend(tables::by_file(context, &tally));
+    blocks.push(tables::by_thread(trace, &totals).into());
+    blocks.extend(tables::by_file(context, &totals));
     blocks.extend(
         [tables::by_calls, tables::by_process, tables::failures, tables::syncs, tables::slowest]
-            .map(|table| Block::from(table(trace, &tally))),
+            .map(|table| Block::from(table(trace, &totals))),
     );
     if trace.io.iter().any(|log| !log.calls.is_empty() && log.files.is_empty()) {
         blocks.push(Block::note(
@@ -101,7 +101,7 @@ fn architecture(trace: &Trace) -> Vec<Block> {
     vec![Block::note(text), Control { chosen: vec![assumed.to_owned()], ..control }.into()]
 }
 
-fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
+fn shortcoming(trace: &Trace, totals: &IoTotals) -> Option<String> {
     let any = |test: fn(&IoLog) -> bool| trace.io.iter().any(test);
     let text = match () {
         () if any(|log| log.is_summary) => "This is only strace's summary (-c), which counts calls and not bytes.",
@@ -109,7 +109,7 @@ fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
             "The calls cannot be told apart by thread, because the trace has neither sched_switch nor a tid context."
         }
         () if !any(|log| !log.calls.is_empty()) => "The trace has system calls, but no finished read or write.",
-        () if tally.threads.is_empty() => return Some("No read or write falls in this range.".to_owned()),
+        () if totals.threads.is_empty() => return Some("No read or write falls in this range.".to_owned()),
         () if any(|log| log.has_calls && !log.has_times) => {
             "The calls have no times, so there are totals but no rates."
         }
@@ -123,19 +123,19 @@ fn shortcoming(trace: &Trace, tally: &Tally) -> Option<String> {
 
 /// Ids differ from run to run, so threads go by their names and files by their folded paths.
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let (trace, tally) = (context.trace, context.per_range(Tally::of));
+    let (trace, totals) = (context.trace, IoTotals::of(context));
     let row = |name, [read, write]: [io_totals::Flow; 2], median| Ranked {
         name,
         count: read.calls + write.calls,
         amount: (read.bytes + write.bytes).into(),
         median,
     };
-    let threads = tally.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
+    let threads = totals.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
         let (track, main_side) = (trace.track(thread.id), usize::from(thread.flows[1].bytes > thread.flows[0].bytes));
         let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
         row(name, thread.flows, thread.usual_sizes[main_side].map(i64::from))
     });
-    let files = tally.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
+    let files = totals.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
     let ranking = |id, title, noun, rows| Ranking {
         amount: Column::new("bytes", "Bytes", Unit::Bytes),
         ..Ranking::of_times(id, title, noun, rows)

@@ -8,15 +8,15 @@ use tracedrop_trace::FileKind;
 use super::charts::{SERIES, series_key};
 use super::{ANALYSIS, tables};
 use crate::Context;
-use crate::derived::io_totals::{Flow, READ, Tally, ThreadIo, WRITE};
+use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE};
 use crate::wording::{percent, quoted, thread_label};
 
 /// A tracer that moves less than this share of the bytes needs no mention.
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 
 pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    let tally = context.per_range(Tally::of);
-    let (tracers, others): (Vec<_>, Vec<_>) = tally.threads.iter().partition(|thread| thread.is_tracer);
+    let totals = IoTotals::of(context);
+    let (tracers, others): (Vec<_>, Vec<_>) = totals.threads.iter().partition(|thread| thread.is_tracer);
     let threads = if others.is_empty() { &tracers } else { &others };
     let top = |side: usize, verb: &str, noun: &str, weight| {
         let (thread, share) = leader(threads, |thread| thread.flows[side].bytes)?;
@@ -27,7 +27,7 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
             percent(share),
             counted(calls, "call")
         );
-        Some(finding(context, &tally, thread, format!("{verb} most: {amount}"), side, |flow| flow.bytes, weight))
+        Some(finding(context, &totals, thread, format!("{verb} most: {amount}"), side, |flow| flow.bytes, weight))
     };
     let most_calls = leader(threads, |thread| thread.calls).map(|(thread, share)| {
         let side = if thread.flows[READ].calls > thread.flows[WRITE].calls { READ } else { WRITE };
@@ -37,9 +37,9 @@ pub fn findings(context: Context<'_>) -> Vec<Finding> {
             percent(share),
             ["reads", "writes"][side]
         );
-        finding(context, &tally, thread, format!("calls most: {amount}"), side, |flow| flow.calls, 0.992)
+        finding(context, &totals, thread, format!("calls most: {amount}"), side, |flow| flow.calls, 0.992)
     });
-    let tracer = tracer(context, &tally, &tracers).filter(|_| !others.is_empty());
+    let tracer = tracer(context, &totals, &tracers).filter(|_| !others.is_empty());
     [top(WRITE, "writes", "written", 0.994), top(READ, "reads", "read", 0.993), most_calls, tracer]
         .into_iter()
         .flatten()
@@ -58,7 +58,7 @@ fn leader<'a>(threads: &[&'a ThreadIo], amount: impl Fn(&ThreadIo) -> u64) -> Op
 
 fn finding(
     context: Context<'_>,
-    tally: &Tally,
+    totals: &IoTotals,
     thread: &ThreadIo,
     claim: String,
     side: usize,
@@ -69,7 +69,7 @@ fn finding(
     if let Some(size) = thread.usual_sizes[side] {
         text += &format!(", usually of {}", Unit::Bytes.format(size.into()));
     }
-    let files = tally.file_rows(context.trace, Some(thread.id));
+    let files = totals.file_rows(context.trace, Some(thread.id));
     if let Some(file) = files.iter().max_by_key(|file| amount(file.flows[side])) {
         let share = percent(amount(file.flows[side]) as f64 / amount(thread.flows[side]) as f64);
         let name = if file.kind == FileKind::Unknown { file.name.clone() } else { quoted(&file.name) };
@@ -82,8 +82,8 @@ fn finding(
     Finding { text: text + ".", weight, tone: Tone::Plain, link }
 }
 
-fn tracer(context: Context<'_>, tally: &Tally, tracers: &[&ThreadIo]) -> Option<Finding> {
-    let all: u64 = tally.threads.iter().map(ThreadIo::bytes).sum();
+fn tracer(context: Context<'_>, totals: &IoTotals, tracers: &[&ThreadIo]) -> Option<Finding> {
+    let all: u64 = totals.threads.iter().map(ThreadIo::bytes).sum();
     let share = tracers.iter().map(|thread| thread.bytes()).sum::<u64>() as f64 / all as f64;
     let name = quoted(&context.trace.names[context.trace.track(tracers.first()?.id).name?]);
     let text = format!(

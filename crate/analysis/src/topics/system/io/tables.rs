@@ -8,7 +8,7 @@ use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, 
 use tracedrop_trace::{FileId, FileKind, IoLog, Trace, TrackId};
 
 use crate::Context;
-use crate::derived::io_totals::{Flow, READ, Tally, ThreadIo, WRITE, add};
+use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE, add};
 use crate::wording::{id_cell, process_name, thread_label};
 
 pub const BY_THREAD: &str = "io.by_thread";
@@ -33,8 +33,8 @@ fn label(trace: &Trace, thread: TrackId) -> String {
     thread_label(trace, trace.track(thread))
 }
 
-pub fn summary(trace: &Trace, tally: &Tally) -> Table {
-    let sum = |of: fn(&ThreadIo) -> u64| Cell::from(tally.threads.iter().map(of).sum::<u64>());
+pub fn summary(trace: &Trace, totals: &IoTotals) -> Table {
+    let sum = |of: fn(&ThreadIo) -> u64| Cell::from(totals.threads.iter().map(of).sum::<u64>());
     let logged = |of: fn(&IoLog) -> u64| trace.io.iter().map(of).sum::<u64>();
     let left_out = |id, title, help, count: u64| {
         (Column { hidden: count == 0, ..Column::count(id, title).help(help) }, count.into())
@@ -44,7 +44,7 @@ pub fn summary(trace: &Trace, tally: &Tally) -> Table {
         (bytes("written", "Written"), sum(|it| it.flows[WRITE].bytes)),
         (Column::count("calls", "Calls").help("Finished reads, writes and copies."), sum(|it| it.calls)),
         (Column::count("failed", "Failed"), sum(|it| it.failed)),
-        (Column::count("syncs", "Syncs"), tally.syncs.values().map(|&(count, ..)| count).sum::<u64>().into()),
+        (Column::count("syncs", "Syncs"), totals.syncs.values().map(|&(count, ..)| count).sum::<u64>().into()),
         left_out(
             "unfinished_calls",
             "Unfinished",
@@ -67,7 +67,7 @@ pub fn summary(trace: &Trace, tally: &Tally) -> Table {
     Table::figures("io.summary", "I/O", figures)
 }
 
-pub fn by_thread(trace: &Trace, tally: &Tally) -> Table {
+pub fn by_thread(trace: &Trace, totals: &IoTotals) -> Table {
     let usual = |id, title| bytes(id, title).help("The median of the calls that moved bytes; of two, the lower.");
     let ids = vec![
         Column::text("name", "Thread"),
@@ -82,7 +82,7 @@ pub fn by_thread(trace: &Trace, tally: &Tally) -> Table {
         Column::count("calls", "Calls").hidden(),
         Column::text("role", "Role").help("A tracer's own threads are left out of findings and of the first charts."),
     ];
-    let has_tracer = tally.threads.iter().any(|thread| thread.is_tracer);
+    let has_tracer = totals.threads.iter().any(|thread| thread.is_tracer);
     let row = |thread: &ThreadIo| {
         let track = trace.track(thread.id);
         let ids = cells![
@@ -95,11 +95,11 @@ pub fn by_thread(trace: &Trace, tally: &Tally) -> Table {
         [ids, flow_cells(thread.flows), cells![read, write, thread.failed, thread.syncs, thread.calls, role]].concat()
     };
     let table = Table::new(BY_THREAD, "Threads by bytes", [ids, flow_columns(), more].concat());
-    table.with_rows(tally.threads.iter().map(row)).hiding_unrecorded(&["role"]).ranked_by("bytes")
+    table.with_rows(totals.threads.iter().map(row)).hiding_unrecorded(&["role"]).ranked_by("bytes")
 }
 
-pub fn by_calls(trace: &Trace, tally: &Tally) -> Table {
-    let all: u64 = tally.threads.iter().map(|thread| thread.calls).sum();
+pub fn by_calls(trace: &Trace, totals: &IoTotals) -> Table {
+    let all: u64 = totals.threads.iter().map(|thread| thread.calls).sum();
     let columns = vec![
         Column::text("name", "Thread"),
         Column::count("calls", "Calls"),
@@ -111,13 +111,13 @@ pub fn by_calls(trace: &Trace, tally: &Tally) -> Table {
     let row = |it: &ThreadIo| {
         cells![super::thread_title(trace, it), it.calls, it.calls as f64 / all as f64, it.failed, it.syncs, it.bytes()]
     };
-    Table::new("io.by_calls", "Threads by calls", columns).with_rows(tally.threads.iter().map(row)).ranked_by("calls")
+    Table::new("io.by_calls", "Threads by calls", columns).with_rows(totals.threads.iter().map(row)).ranked_by("calls")
 }
 
 /// Empty where no thread's process is known.
-pub fn by_process(trace: &Trace, tally: &Tally) -> Table {
+pub fn by_process(trace: &Trace, totals: &IoTotals) -> Table {
     let mut processes = BTreeMap::<_, (TrackId, usize, [Flow; 2])>::new();
-    for thread in &tally.threads {
+    for thread in &totals.threads {
         let track = trace.track(thread.id);
         let (_, threads, flows) =
             processes.entry((track.source, &trace.names[track.key.pid])).or_insert((thread.id, 0, Default::default()));
@@ -134,9 +134,9 @@ pub fn by_process(trace: &Trace, tally: &Tally) -> Table {
 }
 
 /// The tables of files, below the control that expands their merged rows.
-pub fn by_file(context: Context<'_>, tally: &Tally) -> Vec<Block> {
+pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
     let (trace, chosen) = (context.trace, context.query.chosen(EXPAND).unwrap_or_default());
-    let mut rows = tally.file_rows(trace, None);
+    let mut rows = totals.file_rows(trace, None);
     let merged = rows.iter().filter(|row| row.count > 1);
     let merged = merged.sorted_by_key(|row| Reverse(row.flows[READ].bytes + row.flows[WRITE].bytes));
     let mut blocks = Vec::new();
@@ -149,7 +149,7 @@ pub fn by_file(context: Context<'_>, tally: &Tally) -> Vec<Block> {
     }
     if !chosen.is_empty() {
         rows =
-            tally.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
+            totals.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
     }
     let table = |id, title, kinds: &[FileKind]| {
         let rows = rows.iter().filter(|row| kinds.contains(&row.kind));
@@ -173,27 +173,27 @@ pub fn by_file(context: Context<'_>, tally: &Tally) -> Vec<Block> {
     blocks
 }
 
-pub fn failures(trace: &Trace, tally: &Tally) -> Table {
+pub fn failures(trace: &Trace, totals: &IoTotals) -> Table {
     let columns = vec![
         Column::text("error", "Error"),
         Column::text("call", "Call"),
         Column::text("thread", "Thread"),
         Column::count("count", "Count"),
     ];
-    let rows = tally.failures.iter().sorted();
+    let rows = totals.failures.iter().sorted();
     let rows = rows.map(|(&(thread, call, error), &count)| {
         cells![&trace.names[error], trace.name_of(call), label(trace, thread), count]
     });
     Table::new("io.failures", "Failed calls", columns).with_rows(rows).ranked_by("count")
 }
 
-pub fn syncs(trace: &Trace, tally: &Tally) -> Table {
+pub fn syncs(trace: &Trace, totals: &IoTotals) -> Table {
     let (names, count) =
         ([Column::text("thread", "Thread"), Column::text("call", "Call")], Column::count("count", "Count"));
     let columns =
         names.into_iter().chain([count, Column::time("total", "Total"), Column::time("max", "Max")]).collect();
     let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
-    let rows = tally.syncs.iter().sorted().map(|(&(thread, call), &(count, total, longest))| {
+    let rows = totals.syncs.iter().sorted().map(|(&(thread, call), &(count, total, longest))| {
         cells![
             label(trace, thread),
             trace.name_of(call),
@@ -205,7 +205,7 @@ pub fn syncs(trace: &Trace, tally: &Tally) -> Table {
     Table::new("io.syncs", "Syncs", columns).with_rows(rows).ranked_by(if is_timed { "total" } else { "count" })
 }
 
-pub fn slowest(trace: &Trace, tally: &Tally) -> Table {
+pub fn slowest(trace: &Trace, totals: &IoTotals) -> Table {
     let columns = vec![
         Column::text("call", "Call"),
         Column::text("thread", "Thread"),
@@ -215,7 +215,7 @@ pub fn slowest(trace: &Trace, tally: &Tally) -> Table {
         bytes("bytes", "Bytes"),
         Column::text("error", "Error"),
     ];
-    let rows = tally.slowest.iter().map(|&(duration, log, row)| {
+    let rows = totals.slowest.iter().map(|&(duration, log, row)| {
         let (log, call) = (&trace.io[log], trace.io[log].calls[row]);
         let route = log.routes[call.route as usize];
         let name = |file: FileId| log.files.get(file.index()).map(|file| &trace.names[file.name]);

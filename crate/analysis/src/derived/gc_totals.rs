@@ -1,0 +1,47 @@
+//! What the pauses of some GC runs add up to.
+
+use tracedrop_trace::{GcEvent, GcRun, GcRuntime};
+
+use crate::stats::Quantiles;
+
+#[derive(Default)]
+pub struct GcTotals {
+    /// Whether the chosen runs have any pause, in the range or outside it.
+    pub logs_pauses: bool,
+    pub count: usize,
+    pub paused: i128,
+    pub share: Option<f64>,
+    pub share_between: Option<f64>,
+    pub quantiles: Option<Quantiles>,
+    pub cpu: Option<CpuUse>,
+    /// The run of the first of the longest pauses, and its position there.
+    pub worst: Option<(usize, usize)>,
+    pub has_stalls: bool,
+}
+
+/// The CPU time and the elapsed time of the whole pauses that record a CPU time.
+#[derive(Clone, Copy, Default)]
+pub struct CpuUse {
+    pub on_cpu: i128,
+    pub elapsed: i128,
+    squared_error: f64,
+}
+
+impl CpuUse {
+    pub fn add(&mut self, pause: &GcEvent, runtime: &GcRuntime) -> Option<&mut CpuUse> {
+        self.on_cpu += i128::from(pause.cpu.get()?);
+        self.elapsed += i128::from(pause.duration.0);
+        self.squared_error += (runtime.cpu_error.0 as f64).powi(2);
+        Some(self)
+    }
+
+    /// Whether under half of the time was on a CPU, by more than the coarseness of the CPU clock can explain.
+    pub fn is_mostly_off_cpu(self) -> bool {
+        self.on_cpu as f64 + self.squared_error.sqrt() < self.elapsed as f64 / 2.0
+    }
+}
+
+/// The time paused in the whole run, whatever the range.
+pub fn time_paused(run: &GcRun) -> i128 {
+    run.pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum()
+}
