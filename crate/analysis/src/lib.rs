@@ -25,10 +25,11 @@ mod wording;
 
 pub use derived::analyzer::Analyzer;
 pub use derived::context::Context;
+pub use derived::host::Host;
 pub use derived::{bigslice_job, joins};
 pub use grouping::filter::filter_error;
 pub use grouping::options::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::Quantiles;
-pub use topics::spans::detail::{chosen_span, has_detail};
+pub use topics::spans::detail::has_detail;
 pub use topics::{Analysis, chosen_architecture, compare, problem_summaries};

@@ -5,12 +5,11 @@ use tracedrop_analysis::joins::Joins;
 use tracedrop_analysis::{
     Analysis, Analyzer, Context, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
-use tracedrop_import::{Files, LoadError, Loader, Options};
+use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Finding, Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
 
-use crate::arguments::add_arguments;
-use crate::originals::add_original_output;
+use crate::host::EngineHost;
 use crate::summary::summarise;
 
 /// A loaded trace.
@@ -19,7 +18,6 @@ pub struct Engine {
     source: SourceSummary,
     /// What the files were read with.
     options: Options,
-    pub(crate) files: Files,
 }
 
 impl Engine {
@@ -43,8 +41,8 @@ impl Engine {
     /// Assembles what `loader` has read.
     pub fn new(loader: Loader) -> Result<Engine, LoadError> {
         let (options, files) = (loader.options().clone(), loader.files().clone());
-        let analyzer = Analyzer::new(loader.finish()?);
-        Ok(Engine { source: summarise(&analyzer), analyzer, options, files })
+        let analyzer = Analyzer::new(loader.finish()?).with_host(EngineHost(files));
+        Ok(Engine { source: summarise(&analyzer), analyzer, options })
     }
 
     /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
@@ -91,8 +89,7 @@ impl Engine {
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
         let mut analyses = self.analyzer.analyses();
         analyses.retain(|analysis| sections.contains(&analysis.id));
-        let (mut sections, findings) = sections_and_findings(self.analyzer.context(query), &analyses);
-        sections.iter_mut().for_each(|section| self.complete(section, query));
+        let (sections, findings) = sections_and_findings(self.analyzer.context(query), &analyses);
         Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
     }
 
@@ -114,17 +111,6 @@ impl Engine {
     /// The joins of the .NET process that is at `run` among the trace's GC runs.
     pub fn joins<'a>(&'a mut self, run: usize, query: &'a Query) -> Option<Joins<'a>> {
         Joins::new(self.analyzer.context(query), run)
-    }
-
-    pub(crate) fn section(&mut self, analysis: &Analysis, query: &Query) -> Section {
-        let mut section = self.analyzer.context(query).section(analysis);
-        self.complete(&mut section, query);
-        section
-    }
-
-    fn complete(&mut self, section: &mut Section, query: &Query) {
-        add_arguments(section, self, query);
-        add_original_output(section, &self.analyzer);
     }
 }
 

@@ -14,10 +14,9 @@
 //! # Ok::<(), tracedrop_engine::LoadError>(())
 //! ```
 
-mod arguments;
 mod engine;
+mod host;
 mod opened;
-mod originals;
 mod screen;
 mod summary;
 

@@ -215,6 +215,12 @@ pub struct Preformatted {
 }
 
 impl Block {
+    /// The output of a replaced tool, which can be copied or saved under `file_name`.
+    pub fn output(id: &str, title: &str, file_name: &str, output: &[u8]) -> Block {
+        let [id, title, file_name] = [id, title, file_name].map(str::to_owned);
+        Block::Text(Preformatted { id, title, file_name, text: String::from_utf8_lossy(output).into_owned() })
+    }
+
     /// A note that informs.
     pub fn note(text: impl Into<String>) -> Block {
         Block::Note(Note { text: text.into(), tone: Tone::Plain, link: None })

@@ -1,5 +1,6 @@
 //! A trace with all that is worked out from it once.
 
+use super::host::Host;
 use itertools::Itertools;
 use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
@@ -26,6 +27,7 @@ pub struct Analyzer {
     job: Job,
     pub(crate) options: GroupingOptions,
     pub(crate) available_memory: fn(usize) -> usize,
+    pub(crate) host: Option<Box<dyn Host>>,
     pub(crate) per_trace: TraceCache,
     pub(crate) per_grouping: GroupingCache,
     pub(crate) per_range: RangeCache,
@@ -57,6 +59,7 @@ impl Analyzer {
             job,
             options,
             available_memory,
+            host: None,
             per_trace,
             per_grouping,
             per_range,
@@ -66,6 +69,11 @@ impl Analyzer {
     /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
     pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Analyzer {
         Analyzer { available_memory, ..self }
+    }
+
+    /// Without a host, sections lack a span's arguments and the output of the replaced tools.
+    pub fn with_host(self, host: impl Host + 'static) -> Analyzer {
+        Analyzer { host: Some(Box::new(host)), ..self }
     }
 
     /// The trace.

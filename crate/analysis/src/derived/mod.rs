@@ -11,6 +11,7 @@ pub mod completions;
 pub mod context;
 pub mod cpu_usage;
 pub mod gc_totals;
+pub mod host;
 pub mod io_totals;
 pub mod joins;
 pub mod merged_span_stats;

@@ -62,7 +62,9 @@ impl Subject for Runs {
 
     fn section(&mut self, id: &str, query: &Query) -> Option<Section> {
         let analysis = self.engine.analyses(query).into_iter().find(|analysis| analysis.id == id);
-        analysis.map(|analysis| self.engine.section(analysis, query)).or_else(|| self.comparison(query))
+        analysis
+            .map(|analysis| self.engine.analyzer.context(query).section(analysis))
+            .or_else(|| self.comparison(query))
     }
 
     fn surroundings(&mut self, Request { query, section, skip_findings, .. }: Request<'_>) -> View {

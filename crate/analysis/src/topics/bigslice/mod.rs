@@ -49,6 +49,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         attempts::failures(context, &views).into(),
         attempts::machines(context, &views).into(),
     ]);
+    let output = context.analyzer.host.as_ref().map(|host| host.slicetrace(context.analyzer));
+    let title = "As slicetrace prints the whole job";
+    blocks.extend(output.map(|output| Block::output("bigslice.slicetrace", title, "slicetrace.txt", &output)));
     blocks
 }
 

@@ -104,11 +104,23 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .map(|it| if it.id == "total" { it.hidden() } else { it })
         .collect();
     blocks.push(table("gc.phases_by_mode", "Phases by mode", columns, by_mode.into_values().concat()).into());
-    blocks.extend(markdown_control(context, with_cpu).map(Block::from));
+    if let Some(control) = markdown_control(context, with_cpu) {
+        let output = markdown(&scope, &control.chosen);
+        blocks.extend([control.into()].into_iter().chain(output));
+    }
     blocks
 }
 
-/// Chooses the columns of the Markdown that the engine adds below it.
+fn markdown(scope: &Scope<'_>, phases: &[String]) -> Option<Block> {
+    let trace = scope.context.trace;
+    let runs = &trace.gc[*scope.runs.first()?..][..scope.runs.len()];
+    let files = runs.iter().map(|run| &trace.sources[run.source.index()].name).dedup().join(", ");
+    let output = scope.context.analyzer.host.as_ref()?.gc_phases(trace, runs, &files, phases);
+    let title = "As Ark's script prints the whole log: CPU / elapsed, in milliseconds";
+    Some(Block::output("gc.markdown", title, "gc-phases.md", &output))
+}
+
+/// Chooses the columns of the Markdown.
 fn markdown_control(context: Context<'_>, names: Vec<&str>) -> Option<Control> {
     const ID: &str = "gc.markdown_phases";
     let first = [(*names.first()?).to_owned()];

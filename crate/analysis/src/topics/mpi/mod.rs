@@ -58,7 +58,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     .with_rows(log.undefined.iter().map(|&(id, count)| cells![i64::from(id), count]));
     let tables =
         [states::longest(&ranks, rank), messages::table(context, log), states::solo_events(context, log), undefined];
-    blocks.extend(tables.map(Block::from));
+    blocks.extend(tables.map(Block::from).into_iter().chain(progress::time_counts(context, log, rank)));
     blocks
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Choice, Control, grouped};
+use tracedrop_report::{Block, Choice, Control, counted, grouped};
 use tracedrop_trace::{MpiLog, NameId, Nanos};
 
 use crate::Context;
@@ -10,6 +10,8 @@ use crate::blocks::completion_chart::chart_and_table;
 use crate::derived::completion_curve::Curve;
 
 const STATES: &str = "mpi.states";
+/// A longer series of all states is seldom wanted, and would hold up the first screen.
+const MAX_UNASKED_LINES: usize = 100_000;
 
 pub fn blocks(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Vec<Block> {
     let (names, origin) = (&context.trace.names, context.trace.sources[log.source.index()].origin);
@@ -34,4 +36,20 @@ pub fn blocks(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Vec<Bloc
     let chart =
         chart.described("Stops of the chosen states, as one running count. Where it is flat, nothing completes.");
     vec![control.into(), chart.into(), table.into()]
+}
+
+pub fn time_counts(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Option<Block> {
+    let mut states = context.query.chosen(STATES).unwrap_or_default().to_vec();
+    if states.is_empty() {
+        if rank.is_none() && log.stops.len() > MAX_UNASKED_LINES {
+            let lines = counted(log.stops.len() as u64, "line");
+            return Some(Block::note(format!(
+                "The whole series has {lines}. Choose states or a rank to copy or save it."
+            )));
+        }
+        states = log.states.iter().map(|&state| context.trace.names[state].to_owned()).collect();
+    }
+    let output = context.analyzer.host.as_ref()?.time_counts(context.trace, log, rank, &states);
+    let title = "As time-counts prints the whole log: seconds and count";
+    Some(Block::output("mpi.time_counts", title, "time-counts.txt", &output))
 }

@@ -59,5 +59,22 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
         ),
         chart.into(),
     ];
-    [blocks, crate::topics::spans::timeline::cpu_lanes::during(context, id)].concat()
+    [
+        blocks,
+        arguments(context, id).into_iter().collect(),
+        crate::topics::spans::timeline::cpu_lanes::during(context, id),
+    ]
+    .concat()
+}
+
+/// Only the span's file still has its arguments.
+fn arguments(context: Context<'_>, id: SpanId) -> Option<Block> {
+    Some(match context.analyzer.host.as_ref()?.arguments(context.trace, context.trace.spans.file_offset(id)) {
+        Ok(arguments) => {
+            let columns = vec![Column::text("key", "Key"), Column::text("value", "Value")];
+            let rows = arguments.into_iter().map(|(key, value)| cells![key, value]);
+            Table::new("detail.arguments", "Arguments", columns).with_rows(rows).wrapped().into()
+        }
+        Err(cause) => Block::warning(cause),
+    })
 }

@@ -22,7 +22,7 @@ pub fn has_detail(query: &Query) -> bool {
 }
 
 /// The span that the query has opened.
-pub fn chosen_span(context: Context<'_>) -> Option<SpanId> {
+fn chosen_span(context: Context<'_>) -> Option<SpanId> {
     match context.query.choice(SPAN)? {
         SLOWEST => Row::chosen(context).map(|row| row.stats.slowest),
         number => number.parse().ok().filter(|&index| index < context.trace.spans.len()).map(SpanId::new),
