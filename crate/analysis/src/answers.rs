@@ -4,7 +4,9 @@ use itertools::Itertools;
 use tracedrop_report::{Chart, Finding, Section};
 use tracedrop_trace::{Nanos, Trace};
 
-use crate::topics::{ANALYSES, Analysis, SPAN_TABLES};
+use crate::topic::{SectionSpec, Topic};
+use crate::topics::TOPICS;
+use crate::topics::compare::{self, Comparison};
 use crate::{Analyzer, Context};
 
 const MAX_FINDINGS: usize = 6;
@@ -12,32 +14,47 @@ const MAX_FINDINGS: usize = 6;
 impl Analyzer {
     /// Recognises the trace's producers.
     pub fn new(trace: Trace) -> Analyzer {
-        Analyzer::with_span_tables(trace, SPAN_TABLES.into())
+        Analyzer::with_span_tables(trace, TOPICS.iter().flat_map(|topic| topic.span_tables).copied().collect())
     }
 
-    /// The analyses that the trace has data for, the most specific first.
-    pub fn analyses(&self) -> Vec<&'static Analysis> {
-        ANALYSES.iter().filter(|analysis| (analysis.applies)(self)).collect()
+    /// The sections that the trace has data for, the most specific first.
+    pub fn sections(&self) -> Vec<&'static SectionSpec> {
+        self.topics().flat_map(|topic| topic.sections).filter(|section| (section.applies)(self)).collect()
+    }
+
+    fn topics(&self) -> impl Iterator<Item = &'static Topic> {
+        TOPICS.iter().filter(|topic| (topic.sections[0].applies)(self))
     }
 }
 
 impl Context<'_> {
-    /// The weightiest findings of all analyses.
+    /// The findings that rank highest among those of all rules.
     pub fn findings(self) -> Vec<Finding> {
-        let all = self.analyzer.analyses().into_iter().flat_map(|analysis| (analysis.findings)(self));
-        all.sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(MAX_FINDINGS).collect()
+        let rules = self.analyzer.topics().flat_map(|topic| topic.rules);
+        let all = rules.flat_map(|rule| rule.findings(self).map(|finding| (rule.severity, finding)));
+        let ranked = all.sorted_by(|a, b| a.0.cmp(&b.0).then(b.1.weight.total_cmp(&a.1.weight)));
+        ranked.map(|(_, finding)| finding).take(MAX_FINDINGS).collect()
     }
 
-    /// One analysis's answer.
-    pub fn section(self, analysis: &Analysis) -> Section {
-        Section { id: analysis.id.to_owned(), title: analysis.title.to_owned(), blocks: (analysis.blocks)(self) }
+    /// Compares the whole of this run with the whole of a baseline.
+    pub fn compared_with(self, baseline: Context<'_>) -> Comparison {
+        let sides = [baseline, self].map(|side| side.within(side.trace.range()));
+        compare::compare(
+            sides,
+            sides.map(|side| side.analyzer.topics().flat_map(|topic| (topic.rankings)(side)).collect()),
+        )
     }
 
-    /// Activity over the whole trace, from the most specific analysis that has a picture of it.
+    /// Makes one section.
+    pub fn section(self, spec: &SectionSpec) -> Section {
+        Section { id: spec.id.to_owned(), title: spec.title.to_owned(), blocks: (spec.blocks)(self) }
+    }
+
+    /// Activity over the whole trace, from the most specific section that has a picture of it.
     pub fn overview(self) -> Option<Chart> {
         let whole = self.within(self.trace.range());
-        let mut analyses = self.analyzer.analyses().into_iter().filter(|_| self.trace.duration > Nanos::ZERO);
-        let chart = analyses.find_map(|analysis| (analysis.overview)(whole))?;
+        let mut specs = self.analyzer.sections().into_iter().filter(|_| self.trace.duration > Nanos::ZERO);
+        let chart = specs.find_map(|spec| (spec.overview)(whole))?;
         // The strip has no vertical axis, so its scale is given in words.
         let description = format!("up to {}", chart.y_unit.format(chart.peak()));
         Some(chart.described(description))

@@ -20,6 +20,7 @@ mod derived;
 mod grouping;
 mod producers;
 mod stats;
+mod topic;
 mod topics;
 mod wording;
 
@@ -31,5 +32,8 @@ pub use grouping::filter::filter_error;
 pub use grouping::options::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::Quantiles;
+pub use topic::SectionSpec;
+pub use topics::compare;
+pub use topics::input::problems::problem_summaries;
 pub use topics::spans::detail::has_detail;
-pub use topics::{Analysis, chosen_architecture, compare, problem_summaries};
+pub use topics::system::io::chosen_architecture;

@@ -1,9 +1,9 @@
 //! A loaded trace, and whole reports about it.
 
-use tracedrop_analysis::compare::{Comparison, Total, compare};
+use tracedrop_analysis::compare::{Comparison, Total};
 use tracedrop_analysis::joins::Joins;
 use tracedrop_analysis::{
-    Analysis, Analyzer, Context, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
+    Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
 use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Finding, Query, Report, Section, SourceSummary};
@@ -67,17 +67,17 @@ impl Engine {
 
     /// The ids of the sections that apply to the trace, in order.
     pub fn section_ids(&self) -> Vec<&'static str> {
-        self.analyzer.analyses().iter().map(|analysis| analysis.id).collect()
+        self.analyzer.sections().iter().map(|spec| spec.id).collect()
     }
 
     /// The analyses that have something to show for a query.
-    pub(crate) fn analyses(&self, query: &Query) -> Vec<&'static Analysis> {
-        self.analyzer.analyses().into_iter().filter(|analysis| analysis.id != "detail" || has_detail(query)).collect()
+    pub(crate) fn sections(&self, query: &Query) -> Vec<&'static SectionSpec> {
+        self.analyzer.sections().into_iter().filter(|spec| spec.id != "detail" || has_detail(query)).collect()
     }
 
     /// The ids of the sections of a whole report: all but those that are only a way to explore.
     pub fn usual_section_ids(&self) -> Vec<&'static str> {
-        self.analyzer.analyses().iter().filter(|analysis| !analysis.is_on_request).map(|analysis| analysis.id).collect()
+        self.analyzer.sections().iter().filter(|spec| !spec.is_on_request).map(|spec| spec.id).collect()
     }
 
     /// The report with the usual sections.
@@ -87,9 +87,9 @@ impl Engine {
 
     /// The report with only the named sections.
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
-        let mut analyses = self.analyzer.analyses();
-        analyses.retain(|analysis| sections.contains(&analysis.id));
-        let (sections, findings) = sections_and_findings(self.analyzer.context(query), &analyses);
+        let mut specs = self.analyzer.sections();
+        specs.retain(|spec| sections.contains(&spec.id));
+        let (sections, findings) = sections_and_findings(self.analyzer.context(query), &specs);
         Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
     }
 
@@ -97,7 +97,7 @@ impl Engine {
     pub fn compared_with(&mut self, baseline: &mut Engine, query: &Query) -> (Report, Vec<Total>) {
         let query = &Query { range: None, ..query.clone() };
         let Comparison { findings, section, totals } =
-            compare([baseline.analyzer.context(query), self.analyzer.context(query)]);
+            self.analyzer.context(query).compared_with(baseline.analyzer.context(query));
         (
             Report {
                 baseline: Some(baseline.source.clone()),
@@ -115,15 +115,15 @@ impl Engine {
 }
 
 #[cfg(not(target_family = "wasm"))]
-fn sections_and_findings(context: Context<'_>, analyses: &[&Analysis]) -> (Vec<Section>, Vec<Finding>) {
+fn sections_and_findings(context: Context<'_>, specs: &[&SectionSpec]) -> (Vec<Section>, Vec<Finding>) {
     use rayon::prelude::*;
-    let sections = || analyses.par_iter().with_max_len(1).map(|analysis| context.section(analysis)).collect();
+    let sections = || specs.par_iter().with_max_len(1).map(|spec| context.section(spec)).collect();
     rayon::join(sections, || context.findings())
 }
 
 #[cfg(target_family = "wasm")]
-fn sections_and_findings(context: Context<'_>, analyses: &[&Analysis]) -> (Vec<Section>, Vec<Finding>) {
-    (analyses.iter().map(|analysis| context.section(analysis)).collect(), context.findings())
+fn sections_and_findings(context: Context<'_>, specs: &[&SectionSpec]) -> (Vec<Section>, Vec<Finding>) {
+    (specs.iter().map(|spec| context.section(spec)).collect(), context.findings())
 }
 
 fn options(query: &Query) -> Options {

@@ -1,8 +1,10 @@
 //! The report: findings, and sections of blocks. Its JSON form is a public interface.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Chart, Control, Link, Range, Table, Unit, counted};
+use crate::{Cell, Chart, Control, Link, Range, Table, Unit, counted};
 
 /// An answer to a query.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -122,14 +124,50 @@ pub struct ProblemSummary {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Finding {
-    /// The sentence.
+    /// The id of the rule that made the finding, such as `gc.time_paused`. Reports of release 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub rule: String,
+    /// The finding in sentences.
     pub text: String,
-    /// Ranks findings: roughly the share of the trace that this one explains. Doubts about the data weigh over 1.
+    /// The raw values behind the text, by name. Times are nanoseconds, and shares are fractions of 1.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string | number | null>"))]
+    pub figures: BTreeMap<String, Cell>,
+    /// Ranks findings. It is 2 for missing data, 1 for a failure or a topic's main figures, and otherwise the share of
+    /// the trace that the finding explains.
     pub weight: f64,
     /// Whether it warns.
     pub tone: Tone,
     /// Leads to the evidence.
     pub link: Link,
+}
+
+impl Finding {
+    /// A plain finding without figures.
+    pub fn new(text: String, link: Link) -> Finding {
+        Finding { rule: String::new(), text, figures: BTreeMap::new(), weight: 0.0, tone: Tone::Plain, link }
+    }
+
+    /// Adds one of the values behind the text.
+    pub fn with(mut self, name: &str, value: impl Into<Cell>) -> Finding {
+        self.figures.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Sets the share of the trace that the finding explains.
+    pub fn costing(self, share: f64) -> Finding {
+        Finding { weight: share, ..self }
+    }
+
+    /// Makes the finding a warning.
+    pub fn warning(self) -> Finding {
+        Finding { tone: Tone::Warning, ..self }
+    }
+
+    /// Makes the finding a warning if `is_alarming`.
+    pub fn warning_if(self, is_alarming: bool) -> Finding {
+        if is_alarming { self.warning() } else { self }
+    }
 }
 
 /// Whether a sentence informs or warns.

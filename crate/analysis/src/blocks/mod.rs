@@ -2,6 +2,7 @@
 
 pub mod completion_chart;
 pub mod grouping_controls;
+pub mod instants;
 pub mod links;
 pub mod ranking;
 pub mod span_table;

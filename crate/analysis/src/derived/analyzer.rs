@@ -97,6 +97,16 @@ impl Analyzer {
         self.names.on(track).role(span, self.trace.spans.get(span)) == Role::Summary
     }
 
+    pub(crate) fn has_spans(&self) -> bool {
+        !self.trace.spans.is_empty()
+    }
+
+    /// The spans of a GC log are its pauses, which have a topic of their own.
+    pub(crate) fn has_only_gc_pauses(&self) -> bool {
+        self.trace.spans.len()
+            == self.trace.gc.iter().filter(|run| run.range.is_some()).flat_map(|run| run.pauses()).count()
+    }
+
     pub(crate) fn has(&self, producer: &Producer) -> bool {
         self.producers.iter().any(|known| known.title == producer.title)
     }

@@ -49,6 +49,8 @@ pub struct RangeCache {
     pub busy_time: Slot<BusyTime>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
+    /// The position of a group of work, its statistics, and the share of all work that its slowest spans take.
+    pub most_uneven_group: Slot<Option<(usize, GroupStats, f64)>>,
     pub io_totals: Slot<IoTotals>,
     /// For the spans on threads, then for async spans.
     pub completion_counts: [Slot<Counts>; 2],

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::{Counter, Nanos, TimeRange};
 
-use super::Analysis;
 use crate::Context;
 use crate::stats::Buckets;
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::process_name;
 
-pub const ANALYSIS: Analysis = Analysis {
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[]);
+
+pub const SECTION: SectionSpec = SectionSpec {
     overview,
-    ..Analysis::new("counters", "Counters", |analyzer| !analyzer.trace().counters.is_empty(), blocks)
+    ..SectionSpec::new("counters", "Counters", |analyzer| !analyzer.trace().counters.is_empty(), blocks)
 };
 
 const SHOWN: &str = "counters.shown";

@@ -86,7 +86,9 @@ impl Screen {
         };
         let blocks = self.open.iter().flat_map(|(_, open)| &open.blocks);
         let blocks = blocks.map(|block| BlockView::of(block, &mut window)).collect();
-        let view = self.subject.surroundings(Request { section: &id, ..request });
+        let mut view = self.subject.surroundings(Request { section: &id, ..request });
+        // The page shows only the text, and JavaScript cannot hold every figure.
+        view.findings.iter_mut().for_each(|finding| finding.figures.clear());
         self.overview.clone_from(&view.overview);
         View { findings_markdown: findings_as_markdown(&view), tabs, section: id, blocks, ..view }
     }

@@ -56,15 +56,13 @@ impl Subject for Runs {
     fn tabs(&mut self, query: &Query) -> Vec<Tab> {
         self.follow_swap(query);
         let comparison = self.baseline.is_some().then_some((compare::SECTION, "Comparison"));
-        let analyses = self.engine.analyses(query).into_iter().map(|it| (it.id, it.title));
-        comparison.into_iter().chain(analyses).map(|(id, title)| Tab::new(id, title, self.engine.source())).collect()
+        let specs = self.engine.sections(query).into_iter().map(|it| (it.id, it.title));
+        comparison.into_iter().chain(specs).map(|(id, title)| Tab::new(id, title, self.engine.source())).collect()
     }
 
     fn section(&mut self, id: &str, query: &Query) -> Option<Section> {
-        let analysis = self.engine.analyses(query).into_iter().find(|analysis| analysis.id == id);
-        analysis
-            .map(|analysis| self.engine.analyzer.context(query).section(analysis))
-            .or_else(|| self.comparison(query))
+        let spec = self.engine.sections(query).into_iter().find(|spec| spec.id == id);
+        spec.map(|spec| self.engine.analyzer.context(query).section(spec)).or_else(|| self.comparison(query))
     }
 
     fn surroundings(&mut self, Request { query, section, skip_findings, .. }: Request<'_>) -> View {

@@ -2,15 +2,17 @@
 
 use itertools::Itertools;
 use serde_json::Value;
-use tracedrop_report::{Column, Finding, Link, Table, Tone, Unit, cells, counted, grouped};
+use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Argument, Nanos, Trace};
 
-use super::{ANALYSIS, CHOSEN_INVOCATION, OperationView, table_by_operation};
+use super::{CHOSEN_INVOCATION, OperationView, SECTION, table_by_operation};
 use crate::Context;
-use crate::derived::bigslice_job::{Attempt, Outcome};
-use crate::wording::{id_cell, percent, process_name};
+use crate::derived::bigslice_job::{Attempt, Figures, Outcome};
+use crate::wording::{id_cell, percent, process_name, sum};
 
 const FAILURES: &str = "bigslice.failures";
+/// A lost machine is worth knowing of, however little time its attempts took.
+const MIN_COST: f64 = 0.1;
 
 pub fn failures(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let columns = [
@@ -71,25 +73,24 @@ pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     Table::new("bigslice.machines", "Machines by busy time", columns).with_rows(rows).ranked_by("busy")
 }
 
-pub fn findings(views: &[OperationView<'_>]) -> Vec<Finding> {
-    let all = || views.iter().flat_map(|view| &view.attempts);
-    let all_time: f64 = views.iter().map(|view| view.figures.total as f64).sum();
-    let finding = |(outcome, verb, least_weight): (Outcome, &str, f64)| {
-        let times: Vec<_> =
-            all().filter(|each| each.outcome == outcome).map(|each| each.range.length().0 as f64).collect();
-        let time: f64 = times.iter().sum();
-        let share = time / all_time.max(1.0);
-        let text = format!(
-            "{} of {} {verb}, which cost {}, {} of all task time.",
-            grouped(times.len() as i64),
-            counted(all().count() as u64, "attempt"),
-            Unit::Ns.format(time),
-            percent(share),
-        );
-        let link = Link::to(ANALYSIS.id, FAILURES).choosing(CHOSEN_INVOCATION, "all");
-        (!times.is_empty()).then_some(Finding { text, weight: share.max(least_weight), tone: Tone::Warning, link })
-    };
-    // One failed attempt can end the job, however short it was.
-    let kinds = [(Outcome::Failed, "failed", 1.0), (Outcome::Lost, "went down with a machine", 0.1)];
-    kinds.into_iter().filter_map(finding).collect()
+/// One failed attempt can end the job, however short it was.
+pub fn failed(context: Context<'_>) -> Option<Finding> {
+    with_outcome(context, Outcome::Failed, "failed")
+}
+
+pub fn lost(context: Context<'_>) -> Option<Finding> {
+    with_outcome(context, Outcome::Lost, "went down with a machine")
+}
+
+fn with_outcome(context: Context<'_>, outcome: Outcome, verb: &str) -> Option<Finding> {
+    let all = super::all_views(context).into_iter().flat_map(|view| view.attempts).collect_vec();
+    let own = all.iter().copied().filter(|attempt| attempt.outcome == outcome).collect_vec();
+    let time = Figures::of(&own)?.total;
+    let share = time as f64 / Figures::of(&all)?.total.max(1) as f64;
+    let (count, attempts) = (grouped(own.len() as i64), counted(all.len() as u64, "attempt"));
+    let text = format!("{count} of {attempts} {verb}, which cost {}, {} of all task time.", sum(time), percent(share));
+    let finding = Finding::new(text, Link::to(SECTION.id, FAILURES).choosing(CHOSEN_INVOCATION, "all"));
+    Some(
+        finding.warning().costing(share.max(MIN_COST)).with("count", own.len()).with("time", time).with("share", share),
+    )
 }

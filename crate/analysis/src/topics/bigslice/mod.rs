@@ -4,14 +4,23 @@ mod attempts;
 mod operations;
 mod tails;
 
-use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Unit, cells};
+use tracedrop_report::{Block, Choice, Column, Control, Table, Unit, cells};
 
-use super::Analysis;
 use crate::Context;
 use crate::derived::bigslice_job::{Attempt, Figures, Invocation, Operation};
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings, ..Analysis::new("bigslice", "bigslice", |analyzer| !analyzer.job().0.is_empty(), blocks) };
+pub const TOPIC: Topic = Topic::new(
+    &[SECTION],
+    &[
+        Rule::new("bigslice.failed_attempts", Severity::Failure, attempts::failed),
+        Rule::many("bigslice.long_tail", Severity::ByCost, tails::long_tails),
+        Rule::new("bigslice.lost_attempts", Severity::ByCost, attempts::lost),
+    ],
+);
+
+pub const SECTION: SectionSpec =
+    SectionSpec::new("bigslice", "bigslice", |analyzer| !analyzer.job().0.is_empty(), blocks);
 
 const CHOSEN_INVOCATION: &str = "bigslice.invocation";
 
@@ -55,9 +64,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
-    let views = views(context, context.analyzer.job().0.iter());
-    [tails::findings(context, &views), attempts::findings(&views)].concat()
+fn all_views(context: Context<'_>) -> Vec<OperationView<'_>> {
+    views(context, context.analyzer.job().0.iter())
 }
 
 fn views<'a>(context: Context<'_>, invocations: impl Iterator<Item = &'a Invocation>) -> Vec<OperationView<'a>> {

@@ -1,11 +1,11 @@
 //! How each operation's tasks completed, and whether the last few held it up.
 
 use itertools::Itertools;
-use tracedrop_report::{Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells};
+use tracedrop_report::{Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::{Nanos, TimeRange};
 
 use super::operations::left_out;
-use super::{ANALYSIS, CHOSEN_INVOCATION, OperationView, key, table_by_operation};
+use super::{CHOSEN_INVOCATION, OperationView, SECTION, key, table_by_operation};
 use crate::Context;
 use crate::blocks::completion_chart::milestone_columns;
 use crate::derived::bigslice_job::Outcome;
@@ -77,11 +77,11 @@ pub fn table(views: &[OperationView<'_>]) -> Table {
     table_by_operation("bigslice.tails", "Tails", columns, rows)
 }
 
-pub fn findings(context: Context<'_>, views: &[OperationView<'_>]) -> Vec<Finding> {
+pub fn long_tails(context: Context<'_>) -> Vec<Finding> {
     let finding = |view: &OperationView<'_>| {
         let tail = tail(view).filter(|tail| tail.tasks >= MIN_TASKS && tail.share >= MIN_SHARE_OF_OPERATION)?;
         let inside = context.range.clip(TimeRange { start: tail.done.nine_tenths, end: tail.done.all })?;
-        let weight = inside.length().0 as f64 / context.range.length().0 as f64;
+        let cost = inside.length().0 as f64 / context.range.length().0 as f64;
         let text = format!(
             "{} has a long tail: it is 90% done at {} and ends at {}. The last tenth takes {}, {} of its time.",
             quoted(&view.label),
@@ -90,8 +90,15 @@ pub fn findings(context: Context<'_>, views: &[OperationView<'_>]) -> Vec<Findin
             time(tail.length),
             percent(tail.share),
         );
-        let link = Link::to(ANALYSIS.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, view.invocation));
-        (weight >= MIN_SHARE_OF_RANGE).then_some(Finding { text, weight, tone: Tone::Warning, link })
+        let link = Link::to(SECTION.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, view.invocation));
+        let finding =
+            Finding::new(text, link).warning().costing(cost).with("name", &*view.label).with("tail", tail.length.0);
+        (cost >= MIN_SHARE_OF_RANGE).then(|| finding.with("share", tail.share))
     };
-    views.iter().filter_map(finding).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).take(3).collect()
+    super::all_views(context)
+        .iter()
+        .filter_map(finding)
+        .sorted_by(|a, b| b.weight.total_cmp(&a.weight))
+        .take(3)
+        .collect()
 }

@@ -5,18 +5,24 @@ use crate::blocks::links;
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Tone, Unit, cells, counted};
+use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Unit, cells, counted};
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
 use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::span_table::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
-use crate::topics::Analysis;
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::wording::{percent, quoted, sum, time};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings, rankings, ..Analysis::new("bazel", "Build", |analyzer| analyzer.has(&BAZEL), blocks) };
+pub const TOPIC: Topic = Topic { span_tables: &[&MNEMONICS, &TARGETS], rankings, ..Topic::new(&[SECTION], RULES) };
+
+const RULES: &[Rule] = &[
+    Rule::new("bazel.critical_path", Severity::Summary, path_length),
+    Rule::new("bazel.phases", Severity::Summary, longest_phases),
+];
+
+pub const SECTION: SectionSpec = SectionSpec::new("bazel", "Build", |analyzer| analyzer.has(&BAZEL), blocks);
 
 pub const MNEMONICS: SpanTableSpec = SpanTableSpec {
     id: "bazel.mnemonics",
@@ -171,42 +177,39 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .collect()
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
-    let (path, whole) = (critical_path(context), time(context.range.length()));
-    let finding = |table, weight, text| Finding { text, weight, tone: Tone::Plain, link: Link::to(ANALYSIS.id, table) };
-    let inside = |span: &&Span| context.range.clip(span.range()).map_or(Nanos::ZERO, TimeRange::length);
-    let leader = path.iter().max_by_key(|span| inside(span)).map(|longest| {
-        let (length, count) =
-            (sum(path.iter().map(|span| i128::from(inside(span).0)).sum()), counted(path.len() as u64, "action"));
-        let name = quoted(action_name(context.trace, longest));
-        let queued: i128 = queued_on_path(context, &path).iter().map(|time| i128::from(time.0)).sum();
-        let queue = if queued > 0 {
-            format!(
-                " The path spends {} waiting for a free CPU or for memory, so more workers would shorten it.",
-                sum(queued)
-            )
-        } else {
-            String::new()
-        };
-        finding(
-            PATH,
-            0.99,
-            format!(
-                "The critical path takes {length} of the {whole}, in {count}. {name} leads it with {}.{queue}",
-                time(inside(longest))
-            ),
-        )
-    });
-    let longest = phases(context).into_iter().k_largest_by_key(2, |(_, range)| range.length());
-    let longest = longest
-        .map(|(name, range)| {
-            format!("{} {} ({})", quoted(name), time(range.length()), percent(context.share(range.length().0)))
-        })
-        .join(", ");
-    leader
+fn path_length(context: Context<'_>) -> Option<Finding> {
+    let (path, inside) =
+        (critical_path(context), |span: &Span| context.range.clip(span.range()).map_or(Nanos::ZERO, TimeRange::length));
+    let longest = path.iter().max_by_key(|span| inside(span))?;
+    let (length, name) =
+        (path.iter().map(|span| i128::from(inside(span).0)).sum(), action_name(context.trace, longest));
+    let (whole, count) = (time(context.range.length()), counted(path.len() as u64, "action"));
+    let leader = format!("{} leads it with {}.", quoted(name), time(inside(longest)));
+    let mut text = format!("The critical path takes {} of the {whole}, in {count}. {leader}", sum(length));
+    let queued: i128 = queued_on_path(context, &path).iter().map(|time| i128::from(time.0)).sum();
+    if queued > 0 {
+        text += &format!(
+            " The path spends {} waiting for a free CPU or for memory, so more workers would shorten it.",
+            sum(queued)
+        );
+    }
+    Some(
+        Finding::new(text, Link::to(SECTION.id, PATH)).with("length", length).with("name", name).with("queued", queued),
+    )
+}
+
+fn longest_phases(context: Context<'_>) -> Option<Finding> {
+    let longest = phases(context)
         .into_iter()
-        .chain((!longest.is_empty()).then(|| finding(PHASES, 0.98, format!("The longest phases: {longest}."))))
-        .collect()
+        .map(|(name, range)| (name, range.length()))
+        .k_largest_by_key(2, |it| it.1)
+        .collect_vec();
+    let &(name, duration) = longest.first()?;
+    let phase = |&(name, length): &(&str, Nanos)| {
+        format!("{} {} ({})", quoted(name), time(length), percent(context.share(length.0)))
+    };
+    let text = format!("The longest phases: {}.", longest.iter().map(phase).join(", "));
+    Some(Finding::new(text, Link::to(SECTION.id, PHASES)).with("name", name).with("duration", duration.0))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

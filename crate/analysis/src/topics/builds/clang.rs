@@ -4,18 +4,29 @@ use crate::blocks::grouping_controls;
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Finding, Link, Table, Tone, counted};
+use tracedrop_report::{Block, Finding, Link, Table, counted};
 use tracedrop_trace::{SpanId, Trace};
 
 use crate::Context;
 use crate::blocks::ranking::Ranking;
 use crate::derived::span_table::{By, NAMES, SpanTableSpec};
 use crate::producers::CLANG;
-use crate::topics::Analysis;
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::wording::{quoted, sum};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings, rankings, ..Analysis::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks) };
+pub const TOPIC: Topic =
+    Topic { span_tables: &[&HEADERS, &FILES, &TEMPLATES], rankings, ..Topic::new(&[SECTION], RULES) };
+
+/// No header explains the back end, so the halves come first where the back end takes longer.
+const RULES: &[Rule] = &[
+    Rule::new("clang.slow_back_end", Severity::Summary, |context| halves(context, true)),
+    Rule::new("clang.headers", Severity::Summary, costliest_headers),
+    Rule::new("clang.slowest_file", Severity::Summary, slowest_file),
+    Rule::new("clang.templates", Severity::Summary, costliest_template),
+    Rule::new("clang.front_end", Severity::Summary, |context| halves(context, false)),
+];
+
+pub const SECTION: SectionSpec = SectionSpec::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks);
 
 pub const HEADERS: SpanTableSpec = SpanTableSpec {
     id: "clang.headers",
@@ -111,69 +122,64 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .collect()
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
-    let (headers, templates, files) = (HEADERS.sums(context), TEMPLATES.sums(context), FILES.sums(context));
-    let name = |path: &str| quoted(path.rsplit('/').next().unwrap_or(path));
-    let finding = |spec: &SpanTableSpec, weight, text| Finding {
-        text,
-        weight,
-        tone: Tone::Plain,
-        link: Link::to(ANALYSIS.id, spec.id),
-    };
-    let header = headers.top(|it| it.self_time).map(|(_, own, own_stats)| {
-        let costliest = headers.iter().k_smallest_by_key(2, |(_, group, stats)| (-stats.total, &group.name));
-        let costliest =
-            costliest.map(|(_, group, stats)| format!("{} {}", name(&group.name), sum(stats.total))).join(", ");
-        let (all, whole) = (headers.iter().map(|it| it.2.self_time).sum(), files.iter().map(|it| it.2.total).sum());
-        let whole = if whole > 0 { format!(" of the {} of compiling", sum(whole)) } else { String::new() };
-        let text = format!(
-            "Headers take {}{whole}. With what they include: {costliest}. By self time: {} {}.",
-            sum(all),
-            name(&own.name),
-            sum(own_stats.self_time)
-        );
-        finding(&HEADERS, 0.99, text)
-    });
-    let template = templates.top(|it| it.self_time).map(|(_, group, stats)| {
-        let (all, count) =
-            (sum(templates.iter().map(|it| it.2.self_time).sum()), counted(stats.count as u64, "instantiation"));
-        finding(
-            &TEMPLATES,
-            0.97,
-            format!(
-                "Templates take {all}, most of all {}: {} of self time in {count}.",
-                quoted(&group.name),
-                sum(stats.self_time)
-            ),
-        )
-    });
-    let file = files.top(|it| it.total).filter(|_| files.iter().count() > 1).map(|(_, group, stats)| {
-        finding(
-            &FILES,
-            0.98,
-            format!(
-                "Of {}, {} compiles longest: {}.",
-                counted(files.iter().count() as u64, "file"),
-                name(&group.name),
-                sum(stats.total)
-            ),
-        )
-    });
-    [header, template, file, halves(context)].into_iter().flatten().collect()
+fn quoted_file(path: &str) -> String {
+    quoted(path.rsplit('/').next().unwrap_or(path))
 }
 
-/// It comes first where the back end, which no header explains, takes longer.
-fn halves(context: Context<'_>) -> Option<Finding> {
+fn costliest_headers(context: Context<'_>) -> Option<Finding> {
+    let headers = HEADERS.sums(context);
+    let ((_, own, own_stats), (_, top, top_stats)) = (headers.top(|it| it.self_time)?, headers.top(|it| it.total)?);
+    let costliest = headers.iter().k_smallest_by_key(2, |(_, group, stats)| (-stats.total, &group.name));
+    let costliest =
+        costliest.map(|(_, group, stats)| format!("{} {}", quoted_file(&group.name), sum(stats.total))).join(", ");
+    let (all, whole) =
+        (headers.iter().map(|it| it.2.self_time).sum(), FILES.sums(context).iter().map(|it| it.2.total).sum());
+    let whole = if whole > 0 { format!(" of the {} of compiling", sum(whole)) } else { String::new() };
+    let by_self = format!("{} {}", quoted_file(&own.name), sum(own_stats.self_time));
+    let text =
+        format!("Headers take {}{whole}. With what they include: {costliest}. By self time: {by_self}.", sum(all));
+    Some(
+        Finding::new(text, Link::to(SECTION.id, HEADERS.id))
+            .with("all", all)
+            .with("name", &*top.name)
+            .with("total", top_stats.total),
+    )
+}
+
+fn costliest_template(context: Context<'_>) -> Option<Finding> {
+    let templates = TEMPLATES.sums(context);
+    let ((_, group, stats), all) = (templates.top(|it| it.self_time)?, templates.iter().map(|it| it.2.self_time).sum());
+    let (name, count) = (quoted(&group.name), counted(stats.count as u64, "instantiation"));
+    let text =
+        format!("Templates take {}, most of all {name}: {} of self time in {count}.", sum(all), sum(stats.self_time));
+    Some(
+        Finding::new(text, Link::to(SECTION.id, TEMPLATES.id))
+            .with("all", all)
+            .with("name", &*group.name)
+            .with("self", stats.self_time),
+    )
+}
+
+fn slowest_file(context: Context<'_>) -> Option<Finding> {
+    let files = FILES.sums(context);
+    let count = files.iter().count();
+    let (_, group, stats) = files.top(|it| it.total).filter(|_| count > 1)?;
+    let text = format!(
+        "Of {}, {} compiles longest: {}.",
+        counted(count as u64, "file"),
+        quoted_file(&group.name),
+        sum(stats.total)
+    );
+    Some(Finding::new(text, Link::to(SECTION.id, FILES.id)).with("name", &*group.name).with("total", stats.total))
+}
+
+fn halves(context: Context<'_>, is_back_end_slower: bool) -> Option<Finding> {
     let rows = NAMES.sums(context);
     let total = |name: &str| rows.iter().find(|(_, group, _)| *group.name == *name).map(|(.., stats)| stats.total);
-    let (front, back) = (total("Frontend")?, total("Backend")?);
+    let (front, back) =
+        total("Frontend").zip(total("Backend")).filter(|(front, back)| (back > front) == is_back_end_slower)?;
     let text = format!("The front end takes {}, and optimising and generating code {}.", sum(front), sum(back));
-    Some(Finding {
-        text,
-        weight: if back > front { 0.995 } else { 0.96 },
-        tone: Tone::Plain,
-        link: Link::to("flame", "flame.graph"),
-    })
+    Some(Finding::new(text, Link::to("flame", "flame.graph")).with("front_end", front).with("back_end", back))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -8,12 +8,9 @@ use crate::blocks::grouping_controls;
 use crate::derived::gc_totals::time_paused;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_report::{
-    Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Tone, Unit, cells, counted,
-};
+use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Unit, cells, counted};
 use tracedrop_trace::{Nanos, TrackKind};
 
-use super::are_only_pauses;
 use crate::Context;
 pub(crate) use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::busy_time::BusyTime;
@@ -77,11 +74,8 @@ impl Total {
     }
 }
 
-/// Compares the baseline with the other run, each whole.
-pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
-    let sides = sides.map(|side| side.within(side.trace.range()));
-    let rankings =
-        sides.map(|side| side.analyzer.analyses().into_iter().flat_map(|it| (it.rankings)(side)).collect_vec());
+/// Compares the baseline with the other run. `rankings` has the rankings of each side's topics.
+pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> Comparison {
     let unrelated = unrelated(&rankings);
     let [before, after] = rankings;
     let mut before: FxHashMap<_, _> = before.into_iter().map(|ranking| (ranking.id, ranking)).collect();
@@ -89,8 +83,6 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
         after.into_iter().filter_map(|after| Some(Changes::new(before.remove(after.id)?, after))).collect_vec();
     let totals = totals(sides);
 
-    let link = |table: &str| Link::to(SECTION, table);
-    let overall = (totals.iter().map(Total::sentence).join(" "), Tone::Plain, link(TOTALS));
     let named = changes.iter().filter_map(|changes| {
         let whole = changes.rows.iter().map(changes::Change::larger_side).sum::<i128>() as f64;
         let top = changes
@@ -100,34 +92,46 @@ pub fn compare(sides: [Context<'_>; 2]) -> Comparison {
         (changes.ranking.id != crate::derived::span_table::IDLE.id).then_some((changes, top))
     });
     let named = named.unique_by(|(_, top)| top.name.clone()).take(MAX_NAMED);
-    let named = named.map(|(changes, top)| (changes.sentence(top), Tone::Plain, link(&changes.id())));
-    let warnings = unrelated.into_iter().chain(cautions(sides)).map(|text| (text, Tone::Warning, link(TOTALS)));
-    let guess = sides.iter().any(|side| side.trace.is_placed_by_guess).then(|| {
+    let mut findings = Vec::from_iter(unrelated.map(|text| finding("compare.unrelated", text).warning()));
+    findings.extend(cautions(sides));
+    if let Some(last) = totals.last() {
+        let overall = finding("compare.totals", totals.iter().map(Total::sentence).join(" "));
+        findings.push(overall.with("before", last.sides[0]).with("after", last.sides[1]));
+    }
+    for (changes, top) in named {
+        let change =
+            Finding { link: Link::to(SECTION, &changes.id()), ..finding("compare.change", changes.sentence(top)) };
+        findings.push(change.with("table", changes.id()).with("name", &*top.name).with("change", top.amount()));
+    }
+    if sides.iter().any(|side| side.trace.is_placed_by_guess) {
         let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
-        (text.to_owned(), Tone::Plain, link(TOTALS))
-    });
-    let findings =
-        warnings.chain([overall].into_iter().filter(|it| !it.0.is_empty())).chain(named).chain(guess).enumerate();
-    let findings = findings
-        .map(|(rank, (text, tone, link))| Finding { text, weight: 1.0 / (rank + 1) as f64, tone, link })
-        .collect();
+        findings.push(finding("compare.no_wall_time", text.to_owned()));
+    }
+    findings.iter_mut().zip(1..).for_each(|(finding, rank)| finding.weight = 1.0 / f64::from(rank));
 
-    let mut blocks = if are_only_pauses(sides[1].trace) { Vec::new() } else { grouping_controls::controls(sides[1]) };
+    let mut blocks =
+        if sides[1].analyzer.has_only_gc_pauses() { Vec::new() } else { grouping_controls::controls(sides[1]) };
     blocks.push(totals_table(&totals).into());
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
     blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
 }
 
-fn cautions(sides: [Context<'_>; 2]) -> Vec<String> {
+fn finding(rule: &str, text: String) -> Finding {
+    Finding { rule: rule.to_owned(), ..Finding::new(text, Link::to(SECTION, TOTALS)) }
+}
+
+fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {
     let mut cautions = Vec::new();
     for (side, title) in sides.iter().zip(SIDES) {
         if side.trace.problems.has_losses() {
-            cautions.push(format!("{title} has lost data, so its numbers are too low."));
+            cautions
+                .push(finding("data.lost", format!("{title} has lost data, so its numbers are too low.")).warning());
         }
         if let count @ 1.. = side.trace.problems.count("stray_time") {
             let strays = counted(count, "timestamp");
-            cautions.push(format!("{title} has {strays} far from all the others, which its wall time leaves out."));
+            let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
+            cautions.push(finding("data.stray_times", text).warning().with("count", count));
         }
     }
     cautions

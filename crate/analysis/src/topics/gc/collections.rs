@@ -7,10 +7,10 @@ use tracedrop_trace::{GcActivity, GcEvent, Heap};
 use super::scope::{Located, Scope};
 use super::{log_times, one_pause};
 use crate::Context;
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 use crate::wording::NameCells;
 
-pub const ANALYSIS: Analysis = Analysis::new("collections", "Collections", super::applies, blocks);
+pub const SECTION: SectionSpec = SectionSpec::new("collections", "Collections", super::applies, blocks);
 
 /// With its share of a saved report, whose text grows by doubling.
 const BYTES_PER_ROW: usize = 1000;

@@ -1,4 +1,4 @@
-//! Why did the runtime pause? Three sections share one choice of runs.
+//! Why did the runtime pause? The sections share one choice of runs.
 
 mod charts;
 pub mod collections;
@@ -15,18 +15,22 @@ use crate::derived::gc_totals::GcTotals;
 use tracedrop_report::{Block, Column, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
-use super::Analysis;
 use crate::blocks::ranking::{Ranked, Ranking};
+use crate::topic::{SectionSpec, Topic};
 use crate::{Analyzer, Context};
 use scope::Scope;
 pub use scope::{RUN, run_name};
 
-pub const ANALYSIS: Analysis = Analysis {
-    findings: rules::findings,
-    overview: charts::overview,
+pub const TOPIC: Topic = Topic {
     rankings,
-    ..Analysis::new("gc", "GC pauses", applies, blocks)
+    ..Topic::new(
+        &[SECTION, joins::SECTION, joins::by_heap::SECTION, phases::SECTION, collections::SECTION],
+        rules::RULES,
+    )
 };
+
+pub const SECTION: SectionSpec =
+    SectionSpec { overview: charts::overview, ..SectionSpec::new("gc", "GC pauses", applies, blocks) };
 
 const SUMMARY: &str = "gc.summary";
 

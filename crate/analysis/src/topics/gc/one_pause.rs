@@ -10,7 +10,7 @@ use tracedrop_trace::{GcPhase, Nanos};
 use super::joins::gc_column;
 use super::phases::PhaseTree;
 use super::scope::{Located, Scope};
-use super::{ANALYSIS, log_times};
+use super::{SECTION, log_times};
 use crate::wording::{percent, precise_time, time};
 
 const PAUSE: &str = "gc.pause";
@@ -18,7 +18,7 @@ const LISTED_PAUSES: usize = 20;
 
 /// Opens the longest pause of the collection whose number the control gets, after its run's if there are several.
 pub fn link() -> (Link, &'static str) {
-    (Link::to(ANALYSIS.id, PAUSE), PAUSE)
+    (Link::to(SECTION.id, PAUSE), PAUSE)
 }
 
 pub fn key(scope: &Scope<'_>, pause: Located<'_>) -> String {

@@ -10,9 +10,9 @@ use tracedrop_trace::{GcMode, GcPhase, NameId, Nanos};
 use super::scope::Scope;
 use crate::Context;
 use crate::stats::Quantiles;
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 
-pub const ANALYSIS: Analysis = Analysis::new("phases", "GC phases", super::applies, blocks);
+pub const SECTION: SectionSpec = SectionSpec::new("phases", "GC phases", super::applies, blocks);
 
 /// A value for each path of phases, in the order in which they were met.
 #[derive(Default)]

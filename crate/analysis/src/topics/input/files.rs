@@ -4,9 +4,12 @@ use tracedrop_report::{Block, Column, Table, cells};
 use tracedrop_trace::TimeRange;
 
 use crate::Context;
-use crate::topics::Analysis;
+use crate::topic::{SectionSpec, Topic};
 
-pub const ANALYSIS: Analysis = Analysis::new("files", "Files", |analyzer| analyzer.trace().sources.len() > 1, blocks);
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[]);
+
+pub const SECTION: SectionSpec =
+    SectionSpec::new("files", "Files", |analyzer| analyzer.trace().sources.len() > 1, blocks);
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let trace = context.trace;

@@ -5,15 +5,22 @@ mod progress;
 mod ranks;
 mod states;
 
-use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Unit, cells};
+use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Tone, Unit, cells};
 use tracedrop_trace::MpiLog;
 
-use super::Analysis;
 use crate::Context;
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use ranks::Ranks;
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings, ..Analysis::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks) };
+pub const TOPIC: Topic = Topic::new(
+    &[SECTION],
+    &[
+        Rule::many("mpi.straggler", Severity::Failure, |context| findings(context, Tone::Warning)),
+        Rule::many("mpi.balanced", Severity::ByCost, |context| findings(context, Tone::Plain)),
+    ],
+);
+
+pub const SECTION: SectionSpec = SectionSpec::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks);
 
 const LOG: &str = "mpi.log";
 const RANK: &str = "mpi.rank";
@@ -62,10 +69,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
+/// For each log, the finding about its busiest rank, if that finding has this tone.
+fn findings(context: Context<'_>, tone: Tone) -> Vec<Finding> {
     let logs = &context.trace.mpi;
     let findings = logs.iter().zip(1..).filter_map(|(log, number): (_, usize)| {
-        let finding = Ranks::new(context, log).finding()?;
+        let finding = Ranks::new(context, log).finding().filter(|finding| finding.tone == tone)?;
         if logs.len() == 1 {
             return Some(finding);
         }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_report::{Column, Finding, Link, Table, Tone, Unit, cells};
+use tracedrop_report::{Column, Finding, Link, Table, Unit, cells};
 use tracedrop_trace::{MpiLog, Nanos, TimeRange, Track, TrackKind};
 
-use super::{ANALYSIS, RANK};
+use super::{RANK, SECTION};
 use crate::Context;
 use crate::derived::busy_time::for_each_stretch;
 use crate::producers::Role;
@@ -82,7 +82,7 @@ impl<'a> Ranks<'a> {
     pub fn table(&self) -> Table {
         let columns = vec![
             Column::new("rank", "Rank", Unit::Id).linked(
-                Link::to(ANALYSIS.id, super::states::LONGEST_STATES),
+                Link::to(SECTION.id, super::states::LONGEST_STATES),
                 RANK,
                 &["rank"],
             ),
@@ -144,14 +144,14 @@ impl<'a> Ranks<'a> {
             None => format!("spends {own_text} outside waits"),
         };
         Some(if own >= MIN_RATIO * usual && share >= MIN_SHARE_OF_RANGE {
-            let link = Link::to(ANALYSIS.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
+            let link = Link::to(SECTION.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
             let text =
                 format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
-            Finding { text, weight: 1.0, tone: Tone::Warning, link }
+            Finding::new(text, link).warning().with("rank", i64::from(number)).with("busy", own).with("median", usual)
         } else {
             let excess = Unit::Ns.format((own - usual).max(0.0));
             let text = format!("No rank holds the job up: none is busy for more than {excess} longer than its peers.");
-            Finding { text, weight: 0.01, tone: Tone::Plain, link: Link::to(ANALYSIS.id, TABLE) }
+            Finding::new(text, Link::to(SECTION.id, TABLE))
         })
     }
 }

@@ -119,5 +119,5 @@ pub fn solo_events(context: Context<'_>, log: &MpiLog) -> Table {
         .instants
         .iter()
         .filter(|it| trace.track(it.track).source == log.source && trace.track(it.track).key.kind == TrackKind::Thread);
-    crate::topics::spans::by_name::moments(context, "mpi.solo_events", "Solo events", of_log)
+    crate::blocks::instants::counts_by_name(context, "mpi.solo_events", "Solo events", of_log)
 }

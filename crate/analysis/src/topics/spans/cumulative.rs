@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Control, grouped};
 use tracedrop_trace::TrackKind;
 
-use crate::Context;
 use crate::derived::completion_curve::Curve;
 use crate::derived::completions::{Completions, Part};
-use crate::topics::{Analysis, has_spans};
+use crate::topic::SectionSpec;
+use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis = Analysis::new("cumulative", "Cumulative", has_spans, blocks);
+pub const SECTION: SectionSpec = SectionSpec::new("cumulative", "Cumulative", Analyzer::has_spans, blocks);
 
 const NAMES: &str = "cumulative.names";
 const THREADS: &str = "cumulative.threads";

@@ -11,11 +11,11 @@ use tracedrop_report::{
 
 use super::threads;
 use crate::Context;
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 use crate::wording::{color_of, percent};
 
-pub const ANALYSIS: Analysis =
-    Analysis { is_on_request: true, ..Analysis::new("flame", "Flame graph", threads::applies, blocks) };
+pub const SECTION: SectionSpec =
+    SectionSpec { is_on_request: true, ..SectionSpec::new("flame", "Flame graph", threads::applies, blocks) };
 
 const CHART: &str = "flame.graph";
 /// The direction, then the frames on the way to the bar that fills the width, joined by slashes.
@@ -54,7 +54,7 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         let (Node { count, self_weight, .. }, total) = (tree.nodes[index], totals[index]);
         let path = tree.path(index).map(|node| format!("/{}", node.frame)).collect_vec().into_iter().rev().join("");
         let link = Some(
-            Link { section: ANALYSIS.id.to_owned(), ..Link::default() }.choosing(FOCUS, format!("{direction}{path}")),
+            Link { section: SECTION.id.to_owned(), ..Link::default() }.choosing(FOCUS, format!("{direction}{path}")),
         );
         let end = (start + total as f64).min(width);
         if index == ROOT {

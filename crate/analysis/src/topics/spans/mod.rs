@@ -1,9 +1,36 @@
 //! Where did the time of the spans go?
 
-pub mod by_name;
-pub mod cumulative;
+mod by_name;
+mod cumulative;
 pub mod detail;
-pub mod flame;
-pub mod threads;
-pub mod throughput;
-pub mod timeline;
+mod flame;
+mod threads;
+mod throughput;
+mod timeline;
+
+use crate::blocks::ranking::Ranking;
+use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::topic::{Rule, Severity, Topic};
+
+pub const TOPIC: Topic = Topic {
+    sections: &[
+        by_name::SECTION,
+        detail::SECTION,
+        threads::SECTION,
+        timeline::SECTION,
+        flame::SECTION,
+        throughput::SECTION,
+        cumulative::SECTION,
+    ],
+    span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC],
+    rules: &[
+        Rule::new("spans.most_time", Severity::ByCost, by_name::rules::most_time),
+        Rule::new("spans.uneven", Severity::ByCost, by_name::rules::uneven),
+        Rule::new("spans.gpu", Severity::ByCost, by_name::rules::gpu),
+        Rule::new("threads.off_cpu", Severity::ByCost, threads::rules::off_cpu),
+        Rule::new("threads.straggler", Severity::ByCost, threads::rules::straggler),
+        Rule::new("threads.low_parallelism", Severity::ByCost, threads::rules::low_parallelism),
+        Rule::new("threads.waiting", Severity::ByCost, threads::rules::waiting),
+    ],
+    rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
+};

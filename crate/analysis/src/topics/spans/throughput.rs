@@ -4,16 +4,17 @@ use crate::blocks::grouping_controls;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackKind;
 
-use crate::Context;
 use crate::derived::busy_time::BusyTime;
 use crate::derived::completions::Completions;
 use crate::derived::span_batches::for_each_batch;
 use crate::derived::time_index::TimeIndex;
 use crate::stats::{Buckets, Occupancy};
-use crate::topics::{Analysis, has_spans};
+use crate::topic::SectionSpec;
 use crate::wording::time;
+use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis = Analysis { overview, ..Analysis::new("throughput", "Throughput", has_spans, blocks) };
+pub const SECTION: SectionSpec =
+    SectionSpec { overview, ..SectionSpec::new("throughput", "Throughput", Analyzer::has_spans, blocks) };
 
 const MAX_SERIES: usize = 8;
 

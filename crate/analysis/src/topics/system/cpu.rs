@@ -1,20 +1,25 @@
 //! Who had the CPUs?
 
 use crate::derived::cpu_usage::CpuUsage;
-use itertools::Itertools;
-use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted};
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted};
 use tracedrop_trace::TrackId;
 
 use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::schedule::{OffCpuIntervals, Schedule, times_away};
 use crate::stats::{Buckets, Occupancy};
-use crate::topics::Analysis;
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::topics::input::problems;
 use crate::wording::{id_cell, percent, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings, overview, rankings, ..Analysis::new("cpu", "CPUs", applies, blocks) };
+pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], RULES) };
+
+const RULES: &[Rule] = &[
+    Rule::new("data.missing_switches", Severity::MissingData, missing_switches),
+    Rule::new("cpu.busiest_process", Severity::Summary, busiest_process),
+];
+
+pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("cpu", "CPUs", applies, blocks) };
 
 const PROCESSES: &str = "cpu.by_process";
 /// A machine whose CPUs are busy for less than this share was idle.
@@ -108,10 +113,15 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     warnings.into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
-    let link = Link::to(ANALYSIS.id, PROCESSES);
+fn missing_switches(context: Context<'_>) -> Option<Finding> {
+    Schedule::of(context)
+        .lacks_switches
+        .then(|| Finding::new(LACKS_SWITCHES.to_owned(), Link::to(SECTION.id, PROCESSES)).warning())
+}
+
+fn busiest_process(context: Context<'_>) -> Option<Finding> {
     if Schedule::of(context).lacks_switches {
-        return vec![Finding { text: LACKS_SWITCHES.to_owned(), weight: 0.9, tone: Tone::Warning, link }];
+        return None;
     }
     let usage = CpuUsage::of(context);
     let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
@@ -130,7 +140,9 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
         }
         top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
     };
-    vec![Finding { text: text.trim_end().to_owned(), weight: 0.9, tone: Tone::Plain, link }]
+    let (name, running) = usage.processes.first().map(|(name, .., time)| (name.as_str(), *time)).unzip();
+    let finding = Finding::new(text.trim_end().to_owned(), Link::to(SECTION.id, PROCESSES));
+    Some(finding.with("name", name).with("running", running).with("busy_share", share))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Tone, Unit, cells, counted, grouped};
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Events, NameId, Nanos};
 
 use super::io;
 use crate::stats::Buckets;
-use crate::topics::Analysis;
+use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::topics::input::problems;
 use crate::wording::{percent, quoted, time};
 use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis = Analysis { findings, overview, ..Analysis::new("events", "Events", applies, blocks) };
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::new("events.commonest", Severity::ByCost, commonest)]);
+
+pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("events", "Events", applies, blocks) };
 
 const BY_NAME: &str = "events.by_name";
 const MAX_SERIES: usize = 8;
@@ -86,20 +88,18 @@ fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
         .with_series(series)
 }
 
-fn findings(context: Context<'_>) -> Vec<Finding> {
-    let counts = counts(context);
-    let total: u64 = counts.iter().map(|&(_, count)| count).sum();
-    let commonest = counts.first().filter(|_| !context.trace.io.is_empty() && !io::applies(context.analyzer));
-    let finding = |&(name, count): &(NameId, u64)| {
-        let (name, share) = (quoted(&context.trace.names[name]), percent(count as f64 / total as f64));
-        let text = format!(
-            "The commonest event is {name}: {} of {} ({share}).",
-            grouped(count as i64),
-            counted(total, "event")
-        );
-        Finding { text, weight: 0.01, tone: Tone::Plain, link: Link::to(ANALYSIS.id, BY_NAME) }
-    };
-    commonest.map(finding).into_iter().collect()
+/// This finding stands in for those about I/O in a kernel trace that has no system calls.
+fn commonest(context: Context<'_>) -> Option<Finding> {
+    let counts = io::lacks_calls(context).then(|| counts(context))?;
+    let (&(name, count), total) = (counts.first()?, counts.iter().map(|&(_, count)| count).sum());
+    let (name, share) = (&context.trace.names[name], percent(count as f64 / total as f64));
+    let text = format!(
+        "The commonest event is {}: {} of {} ({share}).",
+        quoted(name),
+        grouped(count as i64),
+        counted(total, "event")
+    );
+    Some(Finding::new(text, Link::to(SECTION.id, BY_NAME)).with("name", name).with("count", count))
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {

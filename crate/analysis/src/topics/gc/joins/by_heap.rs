@@ -9,11 +9,11 @@ use tracedrop_trace::Collection;
 use super::picture::picture;
 use super::{GC, rankings, title, with_process};
 use crate::derived::joins::{Joins, OVERLAP_NOTE, State, Step, Wanted};
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 use crate::wording::{percent, time};
 
-pub const ANALYSIS: Analysis =
-    Analysis::new("heaps", "One GC by heap", applies, |context| with_process(context, blocks));
+pub const SECTION: SectionSpec =
+    SectionSpec::new("heaps", "One GC by heap", applies, |context| with_process(context, blocks));
 
 const LISTED_COLLECTIONS: usize = 200;
 const COLUMNS: [&str; 7] = ["Total", "Working", "Single-threaded", "Restarting", "Waiting in join", "Stolen", "Idle"];

@@ -3,7 +3,7 @@
 pub mod by_heap;
 mod picture;
 mod rankings;
-mod rules;
+pub mod rules;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Unit};
@@ -11,12 +11,11 @@ use tracedrop_trace::Collection;
 
 use super::{RUN, run_name};
 use crate::derived::joins::{Joins, ranked_processes};
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 use crate::topics::input::problems;
 use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings: rules::findings, ..Analysis::new("joins", "Worst joins", applies, blocks) };
+pub const SECTION: SectionSpec = SectionSpec::new("joins", "Worst joins", applies, blocks);
 
 /// The control that chooses a collection by its number.
 pub const GC: &str = "joins.gc";
@@ -64,7 +63,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 /// A column of collection numbers, each of which opens its collection.
 pub fn gc_column(id: &str) -> Column {
-    Column::new(id, "GC", Unit::Id).linked(Link::to(by_heap::ANALYSIS.id, GC), GC, &[id])
+    Column::new(id, "GC", Unit::Id).linked(Link::to(by_heap::SECTION.id, GC), GC, &[id])
 }
 
 /// Such as `GC 3, gen2 (large allocation)`.

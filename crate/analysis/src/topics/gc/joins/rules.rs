@@ -1,45 +1,51 @@
 //! The worst collection in words: its longest phase, its slowest heap, and who took the CPU.
 
-use itertools::Itertools;
-use tracedrop_report::{Finding, Link, Tone, Unit};
-use tracedrop_trace::GcThread;
+use tracedrop_report::{Finding, Link};
+use tracedrop_trace::{Collection, GcThread};
 
 use super::{GC, by_heap, chosen, rankings, title};
 use crate::Context;
 use crate::derived::joins::slowest_heap;
-use crate::wording::{percent, precise_time, quoted, time};
+use crate::wording::{percent, precise_time, quoted, sum, time};
 
-pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    let Some((joins, _)) = chosen(context) else { return Vec::new() };
-    let Some(gc) = joins.worst() else { return Vec::new() };
-    let (threads, link) =
-        (gc.threads_of(false), Link::to(by_heap::ANALYSIS.id, GC).choosing(GC, gc.number.to_string()));
-    let longest = gc.phases().into_iter().max_by_key(|(_, stages)| GcThread::span(threads, stages.clone()).length());
-    let phase = longest.map(|(name, stages)| {
-        let length = GcThread::span(threads, stages.clone()).length();
-        let last = slowest_heap(threads, stages)
-            .map(|(heap, delay)| format!(" Heap {heap} came last there, keeping the others waiting {}.", time(delay)));
-        let (share, pause) = (percent(length.0 as f64 / gc.pause.0 as f64), precise_time(gc.pause));
-        let text = format!(
-            "In {}, the {name} phase takes {}, {share} of the {pause} paused.{}",
-            title(context, gc),
-            time(length),
-            last.unwrap_or_default()
-        );
-        Finding { text, weight: 0.975, tone: Tone::Plain, link: link.clone() }
-    });
+fn finding(text: String, gc: &Collection) -> Finding {
+    Finding::new(text, Link::to(by_heap::SECTION.id, GC).choosing(GC, gc.number.to_string())).with("number", gc.number)
+}
+
+pub fn longest_phase(context: Context<'_>) -> Option<Finding> {
+    let gc = chosen(context)?.0.worst()?;
+    let threads = gc.threads_of(false);
+    let phases =
+        gc.phases().into_iter().map(|(name, stages)| (name, GcThread::span(threads, stages.clone()).length(), stages));
+    let (name, length, stages) = phases.max_by_key(|&(_, length, _)| length)?;
+    let (share, pause, last) =
+        (percent(length.0 as f64 / gc.pause.0 as f64), precise_time(gc.pause), slowest_heap(threads, stages));
+    let mut text =
+        format!("In {}, the {name} phase takes {}, {share} of the {pause} paused.", title(context, gc), time(length));
+    text.extend(
+        last.map(|(heap, delay)| format!(" Heap {heap} came last there, keeping the others waiting {}.", time(delay))),
+    );
+    let (heap, delay) = last.map(|(heap, delay)| (u32::from(heap), delay.0)).unzip();
+    Some(finding(text, gc).with("phase", name).with("length", length.0).with("heap", heap).with("delay", delay))
+}
+
+pub fn stolen_time(context: Context<'_>) -> Option<Finding> {
+    let (joins, _) = chosen(context)?;
+    let gc = joins.worst()?;
     let preemptors = rankings::preemptors(&joins, &joins.preemptions([gc].into_iter()));
-    let stolen = preemptors.first().map(|&([pid, name], _, most)| {
-        let total = Unit::Ns.format(preemptors.iter().map(|(.., time)| time.0 as f64).sum());
-        let name = Some(name).filter(|name| !name.is_empty()).map(quoted);
-        let preempted_by = name.into_iter().chain((!pid.is_empty()).then(|| format!("(pid {pid})"))).join(" ");
-        let preempted_by = if preempted_by.is_empty() { "threads of unknown processes" } else { &preempted_by };
-        let text = format!(
-            "Other threads stole {total} of CPU across the heaps of GC {}, {} of it by {preempted_by}.",
-            gc.number,
-            time(most)
-        );
-        Finding { text, weight: 0.974, tone: Tone::Warning, link }
-    });
-    phase.into_iter().chain(stolen).collect()
+    let (&([pid, name], _, most), total) =
+        (preemptors.first()?, preemptors.iter().map(|(.., time)| i128::from(time.0)).sum());
+    let process = match (name, pid) {
+        ("", "") => "threads of unknown processes".to_owned(),
+        ("", pid) => format!("(pid {pid})"),
+        (name, "") => quoted(name),
+        (name, pid) => format!("{} (pid {pid})", quoted(name)),
+    };
+    let text = format!(
+        "Other threads stole {} of CPU across the heaps of GC {}, {} of it by {process}.",
+        sum(total),
+        gc.number,
+        time(most)
+    );
+    Some(finding(text, gc).warning().with("total", total).with("process", name).with("by_process", most.0))
 }

@@ -1,19 +1,17 @@
 //! Where did the time go?
 
-mod rules;
+pub mod rules;
 
 use crate::blocks::grouping_controls;
+use crate::blocks::instants::counts_by_name;
 use itertools::Itertools;
-use tracedrop_report::{Block, Column, Table, cells};
-use tracedrop_trace::{GcRun, InstantEvent, Trace};
+use tracedrop_report::{Block, Table};
 
 use crate::Context;
-use crate::blocks::ranking::Ranking;
 use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings: rules::findings, rankings, ..Analysis::new("spans", "Spans", |_| true, blocks) };
+pub const SECTION: SectionSpec = SectionSpec::new("spans", "Spans", |_| true, blocks);
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { grouping_controls::controls(context) };
@@ -44,32 +42,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described("The producer adds these to sum up other spans, so they are in no ranking, chart or finding.");
     let off_threads =
         ASYNC.table(context).described("These are on no thread, so they have no self time.").without(&["self"]);
-    let unfinished = moments(context, "spans.unfinished", "Unfinished spans", context.trace.unfinished.iter())
+    let unfinished = counts_by_name(context, "spans.unfinished", "Unfinished spans", context.trace.unfinished.iter())
         .described("These began and never ended, so they have no duration.");
-    let instants = moments(context, "spans.instants", "Instants", context.trace.instants.iter())
+    let instants = counts_by_name(context, "spans.instants", "Instants", context.trace.instants.iter())
         .described("Marks, and spans of no length.");
     blocks.extend([by_name, summaries, off_threads, unfinished, instants].map(Block::from));
     blocks
-}
-
-/// The spans of a GC log are its pauses, which have an analysis of their own.
-pub fn are_only_pauses(trace: &Trace) -> bool {
-    trace.spans.len() == trace.gc.iter().filter(|run| run.range.is_some()).flat_map(GcRun::pauses).count()
-}
-
-fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC])
-}
-
-pub fn moments<'a>(
-    context: Context<'_>,
-    id: &str,
-    title: &str,
-    moments: impl Iterator<Item = &'a InstantEvent>,
-) -> Table {
-    let inside = moments.filter(|moment| context.range.contains(moment.time));
-    let counts = inside.counts_by(|moment| context.trace.labels[moment.label].name);
-    Table::new(id, title, vec![Column::text("name", "Name"), Column::count("count", "Count")])
-        .with_rows(counts.into_iter().map(|(name, count)| cells![&context.trace.names[name], count]))
-        .ranked_by("count")
 }

@@ -2,8 +2,8 @@
 
 use crate::blocks::links;
 use itertools::Itertools;
-use tracedrop_report::{Finding, Tone, counted, grouped};
-use tracedrop_trace::{SpanId, TrackKind};
+use tracedrop_report::{Finding, counted, grouped};
+use tracedrop_trace::TrackKind;
 
 use crate::Context;
 use crate::derived::busy_time::{BusyTime, covered};
@@ -16,10 +16,12 @@ use crate::wording::{percent, quoted, sum, time};
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
 const CANDIDATES: usize = 5;
 /// One slow span, or the slowest hundredth, takes half of its group's time and this share of all work.
-const MIN_WEIGHT: f64 = 0.05;
-const TAIL_LEAST_SPANS: usize = 20;
-const OUTLIER_LEAST_SPANS: usize = 5;
-const OUTLIER_LEAST_RATIO: i64 = 10;
+const MIN_COST: f64 = 0.05;
+/// A GPU that works for less than this share of the time mostly waits.
+const MIN_GPU_SHARE: f64 = 0.5;
+const TAIL_MIN_SPANS: usize = 20;
+const OUTLIER_MIN_SPANS: usize = 5;
+const OUTLIER_MIN_RATIO: i64 = 10;
 
 struct Work<'a> {
     context: Context<'a>,
@@ -29,22 +31,29 @@ struct Work<'a> {
     total: f64,
 }
 
-pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    if super::are_only_pauses(context.trace) {
-        return Vec::new();
-    }
-    let (spec, idle) = (SpanTableSpec::of_work(context), IDLE.sums(context));
-    let (rows, tasks) = (spec.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
-    let total = rows.iter().chain(tasks).map(|(.., stats)| stats.self_time as f64).sum();
-    let work = Work { context, spec, rows, total };
-    let uneven = work.uneven();
-    let costliest = work.costliest(uneven.as_ref().map(|&(span, _)| span));
-    [costliest, uneven.map(|(_, finding)| finding), gpu(context)].into_iter().flatten().collect()
+pub fn most_time(context: Context<'_>) -> Option<Finding> {
+    Work::of(context)?.most_time()
+}
+
+/// One slow span among fast ones, or else a long tail.
+pub fn uneven(context: Context<'_>) -> Option<Finding> {
+    Work::of(context)?.uneven()
 }
 
 impl Work<'_> {
-    /// `told` is a span that another finding names.
-    fn costliest(&self, told: Option<SpanId>) -> Option<Finding> {
+    fn of(context: Context<'_>) -> Option<Work<'_>> {
+        if context.analyzer.has_only_gc_pauses() {
+            return None;
+        }
+        let (spec, idle) = (SpanTableSpec::of_work(context), IDLE.sums(context));
+        let (rows, tasks) = (spec.sums(context), idle.iter().filter(|(_, group, _)| group.role == Role::Task));
+        let total = rows.iter().chain(tasks).map(|(.., stats)| stats.self_time as f64).sum();
+        Some(Work { context, spec, rows, total })
+    }
+
+    fn most_time(&self) -> Option<Finding> {
+        // The span that `uneven` names is not named again.
+        let told = self.most_uneven().map(|(_, stats, _)| stats.slowest);
         let (context, overlaps) = (self.context, self.context.trace.problems.count("overlapping") > 0);
         let ranked = self.rows.iter().filter(|(.., stats)| stats.self_time > 0);
         let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
@@ -61,8 +70,8 @@ impl Work<'_> {
         let share =
             own as f64 / if overlaps { (BusyTime::of(context).total() as f64).min(self.total) } else { self.total };
         let wall = cover.map(|it| it.wall).filter(|wall| (wall.0 as f64) < 0.95 * own as f64);
-        let wall = wall.filter(|_| !context.trace.is_placed_by_guess);
-        let wall = wall.map(|wall| {
+        let wall_time = wall.filter(|_| !context.trace.is_placed_by_guess);
+        let wall = wall_time.map(|wall| {
             format!(" That covers {} of the {} on the wall clock.", time(wall), time(context.range.length()))
         });
         let longest = self.subject(group, stats).filter(|_| stats.count > 1 && told != Some(stats.slowest));
@@ -79,7 +88,9 @@ impl Work<'_> {
             wall.unwrap_or_default(),
             longest.unwrap_or_default(),
         );
-        Some(Finding { text, weight: share.min(1.0), tone: Tone::Plain, link: self.spec.link(group) })
+        let finding =
+            Finding::new(text, self.spec.link(group)).costing(share).with("name", &*group.name).with("self", own);
+        Some(finding.with("count", stats.count).with("share", share.min(1.0)).with("wall", wall_time.map(|it| it.0)))
     }
 
     /// What tells a group's slowest span from the others.
@@ -90,23 +101,30 @@ impl Work<'_> {
         self.context.about(stats.slowest).or(name).map(quoted)
     }
 
-    /// One slow span among fast ones, or else a long tail.
-    fn uneven(&self) -> Option<(SpanId, Finding)> {
+    /// The position of the group whose slowest spans take most of all work, its statistics, and that share.
+    fn most_uneven(&self) -> Option<(usize, GroupStats, f64)> {
+        *self.context.cached(|cache| &cache.most_uneven_group, || self.find_most_uneven())
+    }
+
+    fn find_most_uneven(&self) -> Option<(usize, GroupStats, f64)> {
         let (context, grouping) = (self.context, self.rows.grouping);
         let share = |stats: &GroupStats| stats.self_time as f64 / self.total;
         let may_be = |stats: &GroupStats| {
             let most = i128::from(stats.quantiles.max.0) * stats.count.div_ceil(100) as i128;
-            stats.count >= OUTLIER_LEAST_SPANS && share(stats) >= MIN_WEIGHT && 2 * most >= stats.total
+            stats.count >= OUTLIER_MIN_SPANS && share(stats) >= MIN_COST && 2 * most >= stats.total
         };
         let mut candidates = vec![GroupStats::default(); grouping.groups.len()];
         self.rows.iter().filter(|(.., stats)| may_be(stats)).for_each(|(index, _, stats)| candidates[index] = *stats);
         let candidates = context.selection(grouping, self.spec.tracks).add_distributions(candidates);
-        let is_outlier =
-            |it: &GroupStats| it.count <= 100 && it.quantiles.max.0 / OUTLIER_LEAST_RATIO >= it.quantiles.median.0;
-        let is_uneven = |it: &GroupStats| it.slowest_share >= 0.5 && (is_outlier(it) || it.count >= TAIL_LEAST_SPANS);
-        let weighed = grouping.groups.iter().zip(&candidates).filter(|(_, stats)| is_uneven(stats));
-        let weighed = weighed.map(|(group, stats)| (group, stats, share(stats) * stats.slowest_share));
-        let (group, stats, weight) = weighed.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= MIN_WEIGHT)?;
+        let is_uneven = |it: &GroupStats| it.slowest_share >= 0.5 && (is_outlier(it) || it.count >= TAIL_MIN_SPANS);
+        let uneven = candidates.into_iter().enumerate().filter(|(_, stats)| is_uneven(stats));
+        let costs = uneven.map(|(index, stats)| (index, stats, share(&stats) * stats.slowest_share));
+        costs.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= MIN_COST)
+    }
+
+    fn uneven(&self) -> Option<Finding> {
+        let (index, stats, cost) = self.most_uneven()?;
+        let (context, group, stats) = (self.context, &self.rows.grouping.groups[index], &stats);
         let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
         let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
         let text = if is_outlier(stats) {
@@ -126,23 +144,30 @@ impl Work<'_> {
             )
         };
         let link = self.spec.link(group).choosing(links::SPAN, links::SLOWEST);
-        Some((stats.slowest, Finding { text, weight: weight * 0.999, tone: Tone::Plain, link }))
+        let finding =
+            Finding::new(text, link).costing(cost).with("name", &*group.name).with("max", stats.quantiles.max.0);
+        Some(finding.with("median", stats.quantiles.median.0).with("slowest_share", stats.slowest_share))
     }
 }
 
-fn gpu(context: Context<'_>) -> Option<Finding> {
+fn is_outlier(stats: &GroupStats) -> bool {
+    stats.count <= 100 && stats.quantiles.max.0 / OUTLIER_MIN_RATIO >= stats.quantiles.median.0
+}
+
+pub fn gpu(context: Context<'_>) -> Option<Finding> {
     let rows = GPU.sums(context);
     let (_, top, stats) = rows.top(|it| it.self_time)?;
+    let kernel_time = kernel_time(context);
     let kernels = format!(
         "Kernels take {}. {} leads, with {} in {}.",
-        sum(kernel_time(context)),
+        sum(kernel_time),
         quoted(&top.name),
         sum(stats.self_time),
         counted(stats.count as u64, "span"),
     );
-    let link = tracedrop_report::Link::to(super::ANALYSIS.id, GPU.id);
+    let link = tracedrop_report::Link::to(super::SECTION.id, GPU.id);
     if context.trace.is_placed_by_guess {
-        return Some(Finding { text: kernels, weight: 0.5, tone: Tone::Plain, link });
+        return Some(Finding::new(kernels, link).costing(MIN_GPU_SHARE));
     }
     let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
     let share = context.share(wall.0);
@@ -151,9 +176,10 @@ fn gpu(context: Context<'_>) -> Option<Finding> {
         time(wall),
         time(context.range.length()),
         percent(share),
-        if share < 0.5 { ", so it mostly waits" } else { "" },
+        if share < MIN_GPU_SHARE { ", so it mostly waits" } else { "" },
     );
-    Some(Finding { text, weight: share.max(0.5), tone: if share < 0.5 { Tone::Warning } else { Tone::Plain }, link })
+    let finding = Finding::new(text, link).costing(share.max(MIN_GPU_SHARE)).warning_if(share < MIN_GPU_SHARE);
+    Some(finding.with("busy", wall.0).with("share", share).with("kernels", kernel_time))
 }
 
 fn kernel_time(context: Context<'_>) -> i128 {

@@ -7,14 +7,15 @@ use crate::blocks::links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
 use tracedrop_report::{Block, Query};
 use tracedrop_trace::{Span, SpanId};
 
-use crate::Context;
 use crate::derived::span_stats::GroupStats;
 use crate::derived::span_table::SpanTableSpec;
 use crate::grouping::Grouping;
-use crate::topics::{Analysis, has_spans};
+use crate::topic::SectionSpec;
 use crate::wording::quoted;
+use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis = Analysis { is_on_request: true, ..Analysis::new(DETAIL, "Detail", has_spans, blocks) };
+pub const SECTION: SectionSpec =
+    SectionSpec { is_on_request: true, ..SectionSpec::new(DETAIL, "Detail", Analyzer::has_spans, blocks) };
 
 /// Whether the query has opened a row.
 pub fn has_detail(query: &Query) -> bool {

@@ -1,6 +1,6 @@
 //! How busy was each thread?
 
-mod rules;
+pub mod rules;
 
 use crate::blocks::grouping_controls;
 use itertools::Itertools;
@@ -12,12 +12,11 @@ use crate::derived::busy_time::BusyTime;
 use crate::derived::time_index::TimeIndex;
 use crate::producers::Role;
 use crate::stats::Buckets;
-use crate::topics::Analysis;
+use crate::topic::SectionSpec;
 use crate::wording::{id_cell, process_name, thread_key, thread_name};
 use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis =
-    Analysis { findings: rules::findings, ..Analysis::new("threads", "Threads", applies, blocks) };
+pub const SECTION: SectionSpec = SectionSpec::new("threads", "Threads", applies, blocks);
 
 const TABLE: &str = "threads.busy";
 

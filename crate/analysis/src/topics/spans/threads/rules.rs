@@ -1,15 +1,16 @@
 //! A straggler, low parallelism, waiting, and time off the CPU.
 
 use itertools::Itertools;
-use tracedrop_report::{Finding, Link, Tone, Unit, counted};
+use std::sync::Arc;
+use tracedrop_report::{Finding, Link, Unit, counted};
 use tracedrop_trace::TrackKind;
 
-use super::{ANALYSIS, TABLE, cpu_use};
+use super::{SECTION, TABLE, cpu_use};
 use crate::Context;
 use crate::derived::busy_time::{BusyThread, BusyTime, covered};
 use crate::derived::span_table::IDLE;
 use crate::grouping::normalized_names::normalized;
-use crate::producers::{Producer, Role};
+use crate::producers::Role;
 use crate::topics::spans::timeline;
 use crate::wording::{percent, quoted, sum, thread_key, thread_name, time};
 
@@ -21,23 +22,16 @@ const MIN_SHARE_ALONE: f64 = 0.2;
 const MIN_PEAK: f64 = 4.0;
 const MIN_SHARE_OFF_CPU: f64 = 0.1;
 
-pub fn findings(context: Context<'_>) -> Vec<Finding> {
-    let all = |test: fn(&Producer) -> bool| context.producers().iter().all(|producer| test(producer));
-    let mut findings = Vec::from_iter(off_cpu(context));
-    // Threads with one name are a pool in any program, but only a known one is meant to keep all its threads busy.
-    if all(|it| it.shares_work || it.title.is_empty()) {
-        let busy = BusyTime::of(context);
-        findings.extend(straggler(context, &busy));
-        // What ran at the same time is not known for files that share no clock.
-        if all(|it| it.shares_work) && !context.trace.is_placed_by_guess {
-            findings.extend(low_parallelism(context, &busy).into_iter().chain(waiting(context, &busy)));
-        }
-    }
-    findings
+/// The threads' busy time, if a producer means to keep all its threads busy and the trace has a wall time.
+fn shared_work(context: Context<'_>) -> Option<Arc<BusyTime>> {
+    let is_shared = context.producers().iter().all(|producer| producer.shares_work);
+    (is_shared && !context.trace.is_placed_by_guess).then(|| BusyTime::of(context))
 }
 
-fn straggler(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
-    let trace = context.trace;
+pub fn straggler(context: Context<'_>) -> Option<Finding> {
+    // Threads with one name are a pool in any program, unless its producer is known to leave threads idle.
+    let may_have_pools = context.producers().iter().all(|producer| producer.shares_work || producer.title.is_empty());
+    let (trace, busy) = (context.trace, may_have_pools.then(|| BusyTime::of(context))?);
     let pool = |thread: &&BusyThread| {
         let track = trace.track(thread.id);
         (track.source, track.key.pid, normalized(&thread_name(trace, track)))
@@ -69,15 +63,18 @@ fn straggler(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
         time(thread.time),
         time(usual),
     );
-    Some(Finding {
-        text,
-        weight,
-        tone: Tone::Warning,
-        link: timeline::link().choosing(timeline::THREADS, thread_key(trace, track)),
-    })
+    let finding = Finding::new(text, timeline::link().choosing(timeline::THREADS, thread_key(trace, track))).warning();
+    Some(
+        finding
+            .costing(weight)
+            .with("name", thread_name(trace, track))
+            .with("busy", thread.time.0)
+            .with("median", usual.0),
+    )
 }
 
-fn low_parallelism(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
+pub fn low_parallelism(context: Context<'_>) -> Option<Finding> {
+    let busy = shared_work(context)?;
     let (mean, peak) = (context.share(busy.total()), busy.at_once.iter().copied().fold(0.0, f64::max).round());
     let serial = busy.at_once.iter().filter(|&&threads| threads < 1.5).count() as f64 / busy.at_once.len() as f64;
     let text = format!(
@@ -86,10 +83,12 @@ fn low_parallelism(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
         percent(serial),
     );
     let link = Link::to("throughput", "spans.running");
-    (peak >= MIN_PEAK && serial >= 0.5).then_some(Finding { text, weight: serial / 4.0, tone: Tone::Warning, link })
+    (peak >= MIN_PEAK && serial >= 0.5)
+        .then(|| Finding::new(text, link).warning().costing(serial / 4.0).with("mean", mean).with("peak", peak))
 }
 
-fn waiting(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
+pub fn waiting(context: Context<'_>) -> Option<Finding> {
+    let busy = shared_work(context)?;
     let rows = (context.share(busy.total()) < 0.5).then(|| IDLE.sums(context))?;
     let waits = rows
         .iter()
@@ -106,10 +105,10 @@ fn waiting(context: Context<'_>, busy: &BusyTime) -> Option<Finding> {
         time(idle),
         time(context.range.length())
     );
-    Some(Finding { text, weight: context.share(idle.0), tone: Tone::Plain, link })
+    Some(Finding::new(text, link).costing(context.share(idle.0)).with("idle", idle.0))
 }
 
-fn off_cpu(context: Context<'_>) -> Option<Finding> {
+pub fn off_cpu(context: Context<'_>) -> Option<Finding> {
     let threads = context.trace.tracks_of(TrackKind::Thread).filter_map(|(_, thread)| cpu_use(context, thread));
     let (elapsed, cpu) = threads.reduce(|a, b| (a.0 + b.0, a.1 + b.1)).filter(|&(elapsed, cpu)| 2 * cpu < elapsed)?;
     let text = format!(
@@ -117,12 +116,6 @@ fn off_cpu(context: Context<'_>) -> Option<Finding> {
         sum(elapsed),
         sum(cpu),
     );
-    let is_notable = context.share(elapsed - cpu) >= MIN_SHARE_OFF_CPU
-        && !crate::topics::spans::by_name::are_only_pauses(context.trace);
-    is_notable.then(|| Finding {
-        text,
-        weight: 1.0 - cpu as f64 / elapsed as f64,
-        tone: Tone::Warning,
-        link: Link::to(ANALYSIS.id, TABLE),
-    })
+    let finding = Finding::new(text, Link::to(SECTION.id, TABLE)).warning().costing(1.0 - cpu as f64 / elapsed as f64);
+    (context.share(elapsed - cpu) >= MIN_SHARE_OFF_CPU).then(|| finding.with("elapsed", elapsed).with("cpu", cpu))
 }

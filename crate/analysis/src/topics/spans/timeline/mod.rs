@@ -16,15 +16,15 @@ use crate::Context;
 use crate::derived::span_table::{ASYNC, NAMES};
 use crate::grouping::filter::Filter;
 use crate::stats::Buckets;
-use crate::topics::{Analysis, has_spans};
+use crate::topic::SectionSpec;
 use crate::wording::{thread_key, thread_label};
 
-pub const ANALYSIS: Analysis = Analysis {
+pub const SECTION: SectionSpec = SectionSpec {
     is_on_request: true,
-    ..Analysis::new(
+    ..SectionSpec::new(
         "timeline",
         "Timeline",
-        |analyzer| has_spans(analyzer) || !analyzer.trace().switches.is_empty(),
+        |analyzer| analyzer.has_spans() || !analyzer.trace().switches.is_empty(),
         blocks,
     )
 };
@@ -40,7 +40,7 @@ const MAX_ROWS: usize = 120;
 const MAX_MATCHES: usize = 100;
 
 pub fn link() -> Link {
-    Link::to(ANALYSIS.id, CHART)
+    Link::to(SECTION.id, CHART)
 }
 
 fn choice(context: Context<'_>, track: &Track) -> Choice {

@@ -12,17 +12,15 @@ use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::io_totals::{IoTotals, ThreadIo};
 use crate::grouping::normalized_names::normalized;
-use crate::topics::Analysis;
+use crate::topic::{SectionSpec, Topic};
 use crate::topics::input::problems;
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
 
-pub const ANALYSIS: Analysis = Analysis {
-    findings: rules::findings,
-    overview: charts::overview,
-    rankings,
-    ..Analysis::new("io", "I/O", applies, blocks)
-};
+pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], rules::RULES) };
+
+pub const SECTION: SectionSpec =
+    SectionSpec { overview: charts::overview, ..SectionSpec::new("io", "I/O", applies, blocks) };
 
 const ARCHITECTURE: &str = "io.architecture";
 
@@ -43,9 +41,14 @@ fn advice(trace: &Trace) -> String {
     trace.io.iter().map(|log| log.to_record).unique().join(" or ")
 }
 
+/// Whether the trace is a kernel's, and has no system calls.
+pub fn lacks_calls(context: Context<'_>) -> bool {
+    !context.trace.io.is_empty() && !applies(context.analyzer)
+}
+
 /// What stands in for the section in a kernel trace that has no system calls.
 pub fn absence(context: Context<'_>) -> Vec<Block> {
-    if context.trace.io.is_empty() || applies(context.analyzer) {
+    if !lacks_calls(context) {
         return Vec::new();
     }
     let text =

@@ -1,12 +1,13 @@
 //! Who writes most, reads most and calls most.
 
+use crate::topic::{Rule, Severity};
 use std::cmp::Reverse;
 
-use tracedrop_report::{Finding, Link, Tone, Unit, counted};
+use tracedrop_report::{Finding, Link, Unit, counted};
 use tracedrop_trace::FileKind;
 
 use super::charts::{SERIES, series_key};
-use super::{ANALYSIS, tables};
+use super::{SECTION, tables};
 use crate::Context;
 use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE};
 use crate::wording::{percent, quoted, thread_label};
@@ -14,75 +15,64 @@ use crate::wording::{percent, quoted, thread_label};
 /// A tracer that moves less than this share of the bytes needs no mention.
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 
-pub fn findings(context: Context<'_>) -> Vec<Finding> {
+pub const RULES: &[Rule] = &[
+    Rule::new("io.top_writer", Severity::Summary, |context| most_bytes(context, WRITE)),
+    Rule::new("io.top_reader", Severity::Summary, |context| most_bytes(context, READ)),
+    Rule::new("io.top_caller", Severity::Summary, most_calls),
+    Rule::new("io.tracer", Severity::Summary, tracer),
+];
+
+fn most_bytes(context: Context<'_>, side: usize) -> Option<Finding> {
     let totals = IoTotals::of(context);
-    let (tracers, others): (Vec<_>, Vec<_>) = totals.threads.iter().partition(|thread| thread.is_tracer);
-    let threads = if others.is_empty() { &tracers } else { &others };
-    let top = |side: usize, verb: &str, noun: &str, weight| {
-        let (thread, share) = leader(threads, |thread| thread.flows[side].bytes)?;
-        let Flow { bytes, calls } = thread.flows[side];
-        let amount = format!(
-            "{} ({} of bytes {noun}) in {}",
-            Unit::Bytes.format(bytes as f64),
-            percent(share),
-            counted(calls, "call")
-        );
-        Some(finding(context, &totals, thread, format!("{verb} most: {amount}"), side, |flow| flow.bytes, weight))
-    };
-    let most_calls = leader(threads, |thread| thread.calls).map(|(thread, share)| {
-        let side = if thread.flows[READ].calls > thread.flows[WRITE].calls { READ } else { WRITE };
-        let amount = format!(
-            "{} ({} of all), mostly {}",
-            counted(thread.calls, "call"),
-            percent(share),
-            ["reads", "writes"][side]
-        );
-        finding(context, &totals, thread, format!("calls most: {amount}"), side, |flow| flow.calls, 0.992)
-    });
-    let tracer = tracer(context, &totals, &tracers).filter(|_| !others.is_empty());
-    [top(WRITE, "writes", "written", 0.994), top(READ, "reads", "read", 0.993), most_calls, tracer]
-        .into_iter()
-        .flatten()
-        .collect()
+    let (thread, share) = leader(&totals, |thread| thread.flows[side].bytes)?;
+    let (Flow { bytes, calls }, (verb, noun)) = (thread.flows[side], [("reads", "read"), ("writes", "written")][side]);
+    let (size, calls) = (Unit::Bytes.format(bytes as f64), counted(calls, "call"));
+    let claim = format!("{verb} most: {size} ({} of bytes {noun}) in {calls}", percent(share));
+    Some(finding(context, thread, claim, side, |flow| flow.bytes).with("bytes", bytes).with("share", share))
 }
 
-/// The thread with most of something, and its share.
-fn leader<'a>(threads: &[&'a ThreadIo], amount: impl Fn(&ThreadIo) -> u64) -> Option<(&'a ThreadIo, f64)> {
-    let leader = threads
-        .iter()
-        .copied()
-        .max_by_key(|thread| (amount(thread), Reverse(thread.id)))
-        .filter(|it| amount(it) > 0)?;
-    Some((leader, amount(leader) as f64 / threads.iter().map(|thread| amount(thread) as f64).sum::<f64>()))
+fn most_calls(context: Context<'_>) -> Option<Finding> {
+    let totals = IoTotals::of(context);
+    let (thread, share) = leader(&totals, |thread| thread.calls)?;
+    let side = if thread.flows[READ].calls > thread.flows[WRITE].calls { READ } else { WRITE };
+    let (calls, kind) = (counted(thread.calls, "call"), ["reads", "writes"][side]);
+    let claim = format!("calls most: {calls} ({} of all), mostly {kind}", percent(share));
+    Some(finding(context, thread, claim, side, |flow| flow.calls).with("calls", thread.calls).with("share", share))
 }
 
-fn finding(
-    context: Context<'_>,
-    totals: &IoTotals,
-    thread: &ThreadIo,
-    claim: String,
-    side: usize,
-    amount: fn(Flow) -> u64,
-    weight: f64,
-) -> Finding {
-    let mut text = format!("{} {claim}", thread_label(context.trace, context.trace.track(thread.id)));
+/// The thread with the largest amount, and its share. The tracer's threads count only if there are no others.
+fn leader(totals: &IoTotals, amount: impl Fn(&ThreadIo) -> u64) -> Option<(&ThreadIo, f64)> {
+    let has_only_tracers = totals.threads.iter().all(|thread| thread.is_tracer);
+    let threads = totals.threads.iter().filter(|thread| thread.is_tracer == has_only_tracers);
+    let leader =
+        threads.clone().max_by_key(|thread| (amount(thread), Reverse(thread.id))).filter(|it| amount(it) > 0)?;
+    Some((leader, amount(leader) as f64 / threads.map(|thread| amount(thread) as f64).sum::<f64>()))
+}
+
+fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, amount: fn(Flow) -> u64) -> Finding {
+    let label = thread_label(context.trace, context.trace.track(thread.id));
+    let mut text = format!("{label} {claim}");
     if let Some(size) = thread.usual_sizes[side] {
         text += &format!(", usually of {}", Unit::Bytes.format(size.into()));
     }
-    let files = totals.file_rows(context.trace, Some(thread.id));
-    if let Some(file) = files.iter().max_by_key(|file| amount(file.flows[side])) {
+    let files = IoTotals::of(context).file_rows(context.trace, Some(thread.id));
+    let top_file = files.iter().max_by_key(|file| amount(file.flows[side]));
+    if let Some(file) = top_file {
         let share = percent(amount(file.flows[side]) as f64 / amount(thread.flows[side]) as f64);
         let name = if file.kind == FileKind::Unknown { file.name.clone() } else { quoted(&file.name) };
         text += &format!("; {share} {} {name}", ["from", "to"][side]);
     }
     let link = match context.trace.io.iter().any(|log| log.has_times) {
-        true => Link::to(ANALYSIS.id, "io.throughput").choosing(SERIES, series_key(context, thread.id, side)),
-        false => Link::to(ANALYSIS.id, tables::BY_THREAD),
+        true => Link::to(SECTION.id, "io.throughput").choosing(SERIES, series_key(context, thread.id, side)),
+        false => Link::to(SECTION.id, tables::BY_THREAD),
     };
-    Finding { text: text + ".", weight, tone: Tone::Plain, link }
+    let finding = Finding::new(text + ".", link).with("thread", label).with("usual_size", thread.usual_sizes[side]);
+    finding.with("file", top_file.map(|file| &*file.name))
 }
 
-fn tracer(context: Context<'_>, totals: &IoTotals, tracers: &[&ThreadIo]) -> Option<Finding> {
+fn tracer(context: Context<'_>) -> Option<Finding> {
+    let totals = IoTotals::of(context);
+    let tracers: Vec<_> = totals.threads.iter().filter(|thread| thread.is_tracer).collect();
     let all: u64 = totals.threads.iter().map(ThreadIo::bytes).sum();
     let share = tracers.iter().map(|thread| thread.bytes()).sum::<u64>() as f64 / all as f64;
     let name = quoted(&context.trace.names[context.trace.track(tracers.first()?.id).name?]);
@@ -90,6 +80,7 @@ fn tracer(context: Context<'_>, totals: &IoTotals, tracers: &[&ThreadIo]) -> Opt
         "The tracer itself ({name}) moves {} of all bytes. The other findings and their shares leave it out.",
         percent(share)
     );
-    let link = Link::to(ANALYSIS.id, tables::BY_THREAD).filtered("tracer");
-    (share >= NOTABLE_TRACER_SHARE).then_some(Finding { text, weight: 0.991, tone: Tone::Plain, link })
+    let link = Link::to(SECTION.id, tables::BY_THREAD).filtered("tracer");
+    (share >= NOTABLE_TRACER_SHARE && tracers.len() < totals.threads.len())
+        .then(|| Finding::new(text, link).with("share", share))
 }

@@ -159,7 +159,7 @@ pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
         });
         let count = Column::count("count", "Names")
             .help("Numbered names share a row, with N for their numbers. Click the count to list each name.")
-            .linked(Link::to(super::ANALYSIS.id, id), EXPAND, &["family"]);
+            .linked(Link::to(super::SECTION.id, id), EXPAND, &["family"]);
         let more = vec![Column::text("thread", "Mostly by"), Column::text("family", "Family").hidden()];
         let columns = [vec![Column::text("name", "Name"), count], flow_columns(), more];
         Block::from(Table::new(id, title, columns.concat()).with_rows(rows).ranked_by("bytes"))
