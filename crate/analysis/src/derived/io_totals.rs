@@ -1,5 +1,6 @@
 //! The calls of the range, summed by thread and by file.
 
+use crate::stats::median;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -44,7 +45,7 @@ pub struct ThreadIo {
     /// By [`READ`] and [`WRITE`]. A copy is in both.
     pub flows: [Flow; 2],
     /// The median of the calls that moved bytes.
-    pub usual_sizes: [Option<u32>; 2],
+    pub usual_sizes: [Option<i64>; 2],
     pub calls: u64,
     pub failed: u64,
     pub syncs: u64,
@@ -122,7 +123,12 @@ impl IoTotals {
             let track = &trace.tracks[index];
             let is_tracer =
                 [track.name, track.process_name].into_iter().flatten().any(|name| is_tracer(&trace.names[name]));
-            ThreadIo { id: TrackId::new(index), is_tracer, usual_sizes: sizes.map(lower_median), ..thread }
+            ThreadIo {
+                id: TrackId::new(index),
+                is_tracer,
+                usual_sizes: sizes.map(|mut sizes| median(&mut sizes)),
+                ..thread
+            }
         }));
         totals.threads.sort_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
         totals.slowest = slowest.into_sorted_vec().into_iter().map(|Reverse(call)| call).collect();
@@ -179,10 +185,4 @@ impl IoTotals {
         };
         groups.map(row).collect()
     }
-}
-
-/// A size that some call really had.
-fn lower_median(mut sizes: Vec<u32>) -> Option<u32> {
-    let middle = sizes.len().checked_sub(1)? / 2;
-    Some(*sizes.select_nth_unstable(middle).1)
 }

@@ -3,7 +3,9 @@
 mod buckets;
 mod occupancy;
 mod quantiles;
+mod straggler;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use occupancy::Occupancy;
-pub use quantiles::{Milestones, Quantiles};
+pub use quantiles::{Milestones, Quantiles, median};
+pub use straggler::Lag;

@@ -26,7 +26,6 @@ impl Quantiles {
     /// `None` for no values. Leaves the slowest hundredth, rounded up, at the end of `values`.
     pub fn of(values: &mut [Nanos]) -> Option<Quantiles> {
         let (count, last) = (values.len(), values.len().checked_sub(1)?);
-        let middle = |first: usize, count: usize| [first + (count - 1) / 2, first + count / 2];
         let half = count.div_ceil(2);
         let [q1, median, q3] = [middle(0, half), middle(0, count), middle(count - half, half)];
         let (p99, slowest) = (nearest_rank(count, 99), count - count.div_ceil(100));
@@ -59,19 +58,32 @@ impl Milestones {
     }
 }
 
+/// The middle value, or the mean of the two middle values. `None` for no values.
+pub fn median<T: Copy + Ord + Into<i64>>(values: &mut [T]) -> Option<i64> {
+    values.first()?;
+    let ranks = middle(0, values.len());
+    select(values, ranks);
+    Some(values[ranks[0]].into().midpoint(values[ranks[1]].into()))
+}
+
+/// The ranks whose mean is the median of `count` values from rank `first` on.
+pub(super) fn middle(first: usize, count: usize) -> [usize; 2] {
+    [first + (count - 1) / 2, first + count / 2]
+}
+
 /// The index, in sorted order, of the first value that has `percent` of all at or below it.
 fn nearest_rank(count: usize, percent: u64) -> usize {
     (count as u64 * percent).div_ceil(100) as usize - 1
 }
 
 /// Puts at each of `ranks` the value that sorting would put there.
-fn select<const N: usize>(values: &mut [Nanos], mut ranks: [usize; N]) {
+fn select<T: Ord, const N: usize>(values: &mut [T], mut ranks: [usize; N]) {
     ranks.sort_unstable();
     select_between(values, 0, &ranks);
 }
 
 /// `values` starts at rank `first`. Halving the ranks makes all of them cost about two selections.
-fn select_between(values: &mut [Nanos], first: usize, ranks: &[usize]) {
+fn select_between<T: Ord>(values: &mut [T], first: usize, ranks: &[usize]) {
     let Some(&rank) = ranks.get(ranks.len() / 2) else { return };
     let (below, _, above) = values.select_nth_unstable(rank - first);
     select_between(below, first, &ranks[..ranks.partition_point(|&other| other < rank)]);
@@ -123,6 +135,7 @@ mod tests {
 
             let mut selected = nanos(&values);
             let expected = Quantiles { min, q1, median: median(&sorted), q3, p99: reaching(99), max };
+            prop_assert_eq!(super::median(&mut values.clone()), Some(expected.median.0));
             prop_assert_eq!(Quantiles::of(&mut selected), Some(expected));
             let slowest = count - count.div_ceil(100);
             selected[slowest..].sort();

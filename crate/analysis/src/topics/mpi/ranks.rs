@@ -1,8 +1,8 @@
 //! Each rank's time by state, and whether one of them straggles.
 
+use crate::stats::Lag;
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use tracedrop_report::{Column, Finding, Link, Table, Unit, cells};
 use tracedrop_trace::{MpiLog, Nanos, TimeRange, Track, TrackKind};
 
@@ -10,13 +10,9 @@ use super::{RANK, SECTION};
 use crate::Context;
 use crate::derived::busy_time::for_each_stretch;
 use crate::producers::Role;
-use crate::wording::quoted;
+use crate::wording::{quoted, time};
 
 const TABLE: &str = "mpi.ranks";
-
-/// A straggler is busy this many times as long as the median of its peers, and longer by this share of the range.
-const MIN_RATIO: f64 = 1.5;
-const MIN_SHARE_OF_RANGE: f64 = 0.2;
 
 pub struct Ranks<'a> {
     pub context: Context<'a>,
@@ -122,34 +118,38 @@ impl<'a> Ranks<'a> {
     pub fn finding(&self) -> Option<Finding> {
         // Where only MPI's calls are logged, the work is what lies between them.
         let logs_work = self.all.iter().any(|rank| self.main_work(rank).is_some());
-        let load =
-            |rank: &Rank<'_>| (rank.busy + if logs_work { 0 } else { rank.outside }) as f64 / rank.threads.len() as f64;
-        let mut peers = BTreeMap::<Option<usize>, Vec<f64>>::new();
-        for rank in self.all.iter().filter(|rank| !rank.states.is_empty()) {
+        let load = |rank: &Rank<'_>| {
+            Nanos(((rank.busy + if logs_work { 0 } else { rank.outside }) / rank.threads.len() as i128) as i64)
+        };
+        let ranks = || self.all.iter().filter(|rank| !rank.states.is_empty());
+        let mut peers = BTreeMap::<Option<usize>, Vec<Nanos>>::new();
+        for rank in ranks() {
             let kinds = rank.states.keys().map(|&index| Some(index)).chain([None]);
             kinds.for_each(|kind| peers.entry(kind).or_default().push(load(rank)));
         }
-        peers.values_mut().for_each(|loads| loads.sort_by(f64::total_cmp));
-        let compared = self.all.iter().filter(|rank| !rank.states.is_empty()).filter_map(|rank| {
-            let loads = &peers[&self.main_work(rank)];
-            // The median of the others, which is exact for a rank above it.
-            let others = loads.len().checked_sub(2)?;
-            Some((rank, load(rank), loads[others / 2].midpoint(loads[others.div_ceil(2)])))
+        peers.values_mut().for_each(|loads| loads.sort_unstable());
+        let compared = ranks().filter_map(|rank| {
+            // Leaving out the busiest rank gives the median of the others for every rank above that median.
+            let (_, others) = peers[&self.main_work(rank)].split_last()?;
+            Some((rank, load(rank), Lag::of(load(rank), others, None, self.context.range.length())?))
         });
-        let (rank, own, usual) = compared.sorted_by(|a, b| (b.1 - b.2).total_cmp(&(a.1 - a.2))).next()?;
-        let share = (own - usual) / self.context.range.length().0 as f64;
-        let (number, [own_text, usual_text]) = (rank.number, [own, usual].map(|time| Unit::Ns.format(time)));
+        let (rank, own, lag) = compared.min_by_key(|(_, own, lag)| lag.median - *own)?;
+        let (number, [own_text, usual_text]) = (rank.number, [own, lag.median].map(time));
         let doing = match self.main_work(rank) {
             Some(state) => format!("is busy for {own_text}, most of all in {}", quoted(self.state_name(state))),
             None => format!("spends {own_text} outside waits"),
         };
-        Some(if own >= MIN_RATIO * usual && share >= MIN_SHARE_OF_RANGE {
+        Some(if lag.is_straggler {
             let link = Link::to(SECTION.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
             let text =
                 format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
-            Finding::new(text, link).warning().with("rank", i64::from(number)).with("busy", own).with("median", usual)
+            Finding::new(text, link)
+                .warning()
+                .with("rank", i64::from(number))
+                .with("busy", own.0)
+                .with("median", lag.median.0)
         } else {
-            let excess = Unit::Ns.format((own - usual).max(0.0));
+            let excess = time(Nanos::ZERO.max(own - lag.median));
             let text = format!("No rank holds the job up: none is busy for more than {excess} longer than its peers.");
             Finding::new(text, Link::to(SECTION.id, TABLE))
         })

@@ -1,5 +1,6 @@
 //! A straggler, low parallelism, waiting, and time off the CPU.
 
+use crate::stats::Lag;
 use itertools::Itertools;
 use std::sync::Arc;
 use tracedrop_report::{Finding, Link, Unit, counted};
@@ -15,9 +16,6 @@ use crate::topics::spans::timeline;
 use crate::wording::{percent, quoted, sum, thread_key, thread_name, time};
 
 const MIN_PEERS: usize = 3;
-/// A straggler is busy this many times as long as the median of its peers, and goes on for this share of the range.
-const MIN_RATIO: f64 = 1.5;
-const MIN_SHARE_ALONE: f64 = 0.2;
 /// Parallelism is low if the peak is this high, and half of the time is serial.
 const MIN_PEAK: f64 = 4.0;
 const MIN_SHARE_OFF_CPU: f64 = 0.1;
@@ -40,20 +38,13 @@ pub fn straggler(context: Context<'_>) -> Option<Finding> {
     let stragglers = pools.filter_map(|mut pool| {
         pool.sort_by_key(|thread| thread.last);
         let (last, next) = (pool.pop()?, pool.last()?.last);
-        let usual = pool.iter().map(|thread| thread.time).sorted().nth(pool.len() / 2)?;
-        let share = context.share((last.last - next).min(last.time - usual).0);
+        let peers = pool.iter().map(|thread| thread.time).sorted().collect_vec();
+        let lag = Lag::of(last.time, &peers, Some(last.last - next), context.range.length())?;
         // A main thread also outlasts its helpers, but by far more than they ever worked.
-        let is_peer = usual.0 >= last.time.0 / 10;
-        (is_peer && share >= MIN_SHARE_ALONE && last.time.0 as f64 >= MIN_RATIO * usual.0 as f64).then_some((
-            last,
-            next,
-            usual,
-            pool.len(),
-            share,
-        ))
+        (lag.is_straggler && lag.median.0 >= last.time.0 / 10).then_some((last, next, lag, peers.len()))
     });
-    let (thread, next, usual, peers, weight) =
-        stragglers.max_by(|a, b| a.4.total_cmp(&b.4).then(b.0.id.cmp(&a.0.id)))?;
+    let (thread, next, Lag { median, share, .. }, peers) =
+        stragglers.max_by(|a, b| a.2.share.total_cmp(&b.2.share).then(b.0.id.cmp(&a.0.id)))?;
     let track = trace.track(thread.id);
     let text = format!(
         "{} is a straggler: it ends {} after its {}, and is busy for {} against their median of {}.",
@@ -61,15 +52,15 @@ pub fn straggler(context: Context<'_>) -> Option<Finding> {
         time(thread.last - next),
         counted(peers as u64, "peer"),
         time(thread.time),
-        time(usual),
+        time(median),
     );
     let finding = Finding::new(text, timeline::link().choosing(timeline::THREADS, thread_key(trace, track))).warning();
     Some(
         finding
-            .costing(weight)
+            .costing(share)
             .with("name", thread_name(trace, track))
             .with("busy", thread.time.0)
-            .with("median", usual.0),
+            .with("median", median.0),
     )
 }
 

@@ -53,7 +53,7 @@ fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, 
     let label = thread_label(context.trace, context.trace.track(thread.id));
     let mut text = format!("{label} {claim}");
     if let Some(size) = thread.usual_sizes[side] {
-        text += &format!(", usually of {}", Unit::Bytes.format(size.into()));
+        text += &format!(", usually of {}", Unit::Bytes.format(size as f64));
     }
     let files = IoTotals::of(context).file_rows(context.trace, Some(thread.id));
     let top_file = files.iter().max_by_key(|file| amount(file.flows[side]));

@@ -68,7 +68,7 @@ pub fn summary(trace: &Trace, totals: &IoTotals) -> Table {
 }
 
 pub fn by_thread(trace: &Trace, totals: &IoTotals) -> Table {
-    let usual = |id, title| bytes(id, title).help("The median of the calls that moved bytes; of two, the lower.");
+    let usual = |id, title| bytes(id, title).help("The median of the calls that moved bytes.");
     let ids = vec![
         Column::text("name", "Thread"),
         Column::new("tid", "tid", Unit::Id),
