@@ -13,8 +13,9 @@ use super::completions::Counts;
 use super::cpu_usage::CpuUsage;
 use super::gc_totals::GcTotals;
 use super::io_totals::IoTotals;
-use super::schedule::{OffCpuIntervals, Schedule};
+use super::schedule::Schedule;
 use super::span_stats::GroupStats;
+use super::thread_states::ThreadStates;
 use super::time_index::TimeIndex;
 use crate::grouping::Grouping;
 
@@ -24,8 +25,7 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 #[derive(Default)]
 pub struct TraceCache {
     pub schedule: OnceLock<Schedule>,
-    pub off_cpu_intervals: OnceLock<OffCpuIntervals>,
-    pub gc_off_cpu_intervals: OnceLock<super::joins::OffCpuIntervals>,
+    pub thread_states: OnceLock<ThreadStates>,
     /// The async spans and the spans that cross another, by track and then by start.
     pub unnested_spans: OnceLock<Vec<SpanId>>,
 }

@@ -20,4 +20,5 @@ pub mod self_time;
 pub mod span_batches;
 pub mod span_stats;
 pub mod span_table;
+pub mod thread_states;
 pub mod time_index;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-use tracedrop_trace::{Nanos, SourceId, TimeRange, Trace, TrackId};
+use tracedrop_trace::{Nanos, SourceId, Switch, TimeRange, Trace, TrackId};
 
 use crate::Context;
 
@@ -18,8 +17,8 @@ pub struct Schedule {
 pub struct Cpu {
     source: SourceId,
     pub number: u16,
-    /// In order: each switch's time, its new thread, and whether the old one could have gone on.
-    pub switches: Vec<(Nanos, TrackId, bool)>,
+    /// In order: each switch's time and its new thread.
+    pub switches: Vec<(Nanos, TrackId)>,
     /// When the last run ends.
     end: Nanos,
 }
@@ -29,7 +28,6 @@ pub struct Cpu {
 pub struct TimeSlice {
     pub range: TimeRange,
     pub thread: TrackId,
-    pub is_preempted: bool,
 }
 
 impl Schedule {
@@ -46,8 +44,8 @@ impl Schedule {
         trace.switches.iter().for_each(|it| {
             let source = trace.track(it.new).source;
             let switches = cpus.entry((source, it.cpu)).or_default();
-            gaps += usize::from(switches.last().is_some_and(|&(_, running, _)| running != it.old));
-            switches.push((it.time, it.new, it.is_preemption));
+            gaps += usize::from(switches.last().is_some_and(|&(_, running)| running != it.old));
+            switches.push((it.time, it.new));
             recording_ends[source.index()] = it.time.max(recording_ends[source.index()]);
             for thread in [it.old, it.new] {
                 last_seen[thread.index()] = it.time.max(last_seen[thread.index()]);
@@ -59,13 +57,19 @@ impl Schedule {
             if !switches.is_sorted_by_key(|it| it.0) {
                 switches.sort_by_key(|it| it.0);
             }
-            let &(start, thread, _) = switches.last()?;
+            let &(start, thread) = switches.last()?;
             // A thread that turns up on another CPU has left this CPU unseen, so this CPU's recording had ended.
             let has_left = last_seen[thread.index()] > start && !is_idle[thread.index()];
             let end = if has_left || lacks_switches { start } else { recording_ends[source.index()] };
             Some(Cpu { source, number, switches, end })
         });
         Schedule { cpus: cpus.collect(), lacks_switches, is_idle }
+    }
+
+    /// The CPU on which a switch happened.
+    pub fn cpu_of(&self, trace: &Trace, switch: Switch) -> Option<&Cpu> {
+        let key = (trace.track(switch.new).source, switch.cpu);
+        self.cpus.binary_search_by_key(&key, |cpu| (cpu.source, cpu.number)).ok().map(|position| &self.cpus[position])
     }
 
     #[inline]
@@ -85,81 +89,21 @@ impl Cpu {
 
     #[inline]
     pub fn slice(&self, index: usize) -> TimeSlice {
-        let (start, thread, _) = self.switches[index];
-        let (end, _, is_preempted) = self.switches.get(index + 1).copied().unwrap_or((self.end, thread, false));
-        TimeSlice { range: TimeRange { start, end }, thread, is_preempted }
+        let (start, thread) = self.switches[index];
+        let end = self.switches.get(index + 1).map_or(self.end, |&(time, _)| time);
+        TimeSlice { range: TimeRange { start, end }, thread }
     }
 
-    /// Where the run at that time is, or the first.
+    /// The position of the slice at that time, or of the first slice.
     pub fn index_at(&self, time: Nanos) -> usize {
         self.switches.partition_point(|switch| switch.0 <= time).saturating_sub(1)
     }
 
-    /// Those with some length inside the range, cut to it.
+    /// The slices with some length inside the range, cut to it.
     pub fn slices(&self, range: TimeRange) -> impl Iterator<Item = TimeSlice> {
         let slices = (self.index_at(range.start)..=self.index_at(range.end)).map(|index| self.slice(index));
         slices.filter_map(move |slice| {
             Some(TimeSlice { range: range.clip(slice.range).filter(|inside| inside.start < inside.end)?, ..slice })
         })
     }
-}
-
-/// The times between each thread's runs, in order.
-pub struct OffCpuIntervals(FxHashMap<TrackId, Vec<OffCpuInterval>>);
-
-#[derive(Clone, Copy)]
-pub struct OffCpuInterval {
-    pub range: TimeRange,
-    pub is_preemption: bool,
-    /// Where the CPU that it left is in the schedule.
-    pub cpu: u32,
-}
-
-impl OffCpuIntervals {
-    pub fn of(context: Context<'_>) -> &OffCpuIntervals {
-        context.analyzer.per_trace.off_cpu_intervals.get_or_init(|| OffCpuIntervals::new(context))
-    }
-
-    fn new(context: Context<'_>) -> OffCpuIntervals {
-        let (schedule, mut threads) = (Schedule::of(context), FxHashMap::<TrackId, Vec<OffCpuInterval>>::default());
-        for (cpu, number) in schedule.cpus.iter().zip(0..) {
-            for slice in
-                (0..cpu.switches.len()).map(|index| cpu.slice(index)).filter(|slice| !schedule.is_idle(slice.thread))
-            {
-                threads.entry(slice.thread).or_default().push(OffCpuInterval {
-                    range: slice.range,
-                    is_preemption: slice.is_preempted,
-                    cpu: number,
-                });
-            }
-        }
-        // Each run becomes the absence that follows it.
-        for slices in threads.values_mut() {
-            slices.sort_by_key(|slice| slice.range.start);
-            for index in 1..slices.len() {
-                let (end, back) = (slices[index - 1].range.end, slices[index].range.start);
-                slices[index - 1].range = TimeRange { start: end.min(back), end: back };
-            }
-            slices.pop();
-        }
-        OffCpuIntervals(threads)
-    }
-
-    /// Cut to the range. `None` if the thread was never seen to run.
-    pub fn of_thread(&self, thread: TrackId, range: TimeRange) -> Option<impl Iterator<Item = OffCpuInterval> + Clone> {
-        let all = self.0.get(&thread)?;
-        let later = all[all.partition_point(|it| it.range.end <= range.start)..].iter();
-        Some(
-            later
-                .take_while(move |it| it.range.start < range.end)
-                .filter_map(move |&it| Some(OffCpuInterval { range: range.clip(it.range)?, ..it })),
-        )
-    }
-}
-
-/// The time preempted, and the time otherwise off the CPU.
-pub fn times_away(off_cpu_intervals: impl Iterator<Item = OffCpuInterval>) -> [i64; 2] {
-    let mut times = [0; 2];
-    off_cpu_intervals.for_each(|interval| times[usize::from(!interval.is_preemption)] += interval.range.length().0);
-    times
 }

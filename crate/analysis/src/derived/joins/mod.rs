@@ -1,16 +1,15 @@
 //! The joins of one .NET process: what each heap's threads did in each stage, and who took their CPUs.
 
 mod breakdown;
-mod off_cpu;
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch, TimeRange};
 
+use super::thread_states::ThreadStates;
 use crate::Context;
 pub use breakdown::{Breakdown, Chapter, HeapTimes, Step, Wanted};
-pub(crate) use off_cpu::OffCpuIntervals;
 
 const TO_RECORD_JOINS: &str = "`dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x1:5` records them, \
     as does `PerfView collect -GCCollectOnly -ClrEventLevel:Verbose`.";
@@ -83,7 +82,7 @@ pub struct Joins<'a> {
     pub run: &'a GcRun,
     /// Its collections.
     pub log: &'a JoinLog,
-    off_cpu_intervals: &'a OffCpuIntervals,
+    thread_states: &'a ThreadStates,
 }
 
 /// The positions of a trace's .NET processes among its runs: those with joins first, then by time paused.
@@ -99,16 +98,7 @@ impl<'a> Joins<'a> {
     /// `None` unless the run at this position is a .NET process.
     pub fn new(context: Context<'a>, run: usize) -> Option<Joins<'a>> {
         let run = context.trace.gc.get(run)?;
-        Some(Joins {
-            context,
-            run,
-            log: run.joins.as_ref()?,
-            off_cpu_intervals: context
-                .analyzer
-                .per_trace
-                .gc_off_cpu_intervals
-                .get_or_init(|| OffCpuIntervals::of(context)),
-        })
+        Some(Joins { context, run, log: run.joins.as_ref()?, thread_states: ThreadStates::of(context) })
     }
 
     /// Why there is nothing to analyse, if that is so.
@@ -126,7 +116,7 @@ impl<'a> Joins<'a> {
 
     /// Whether stolen time can be seen.
     pub fn has_switches(&self) -> bool {
-        self.off_cpu_intervals.covers(self.context.trace, self.run)
+        self.thread_states.covers(self.context.trace, self.run.source)
     }
 
     /// The collections in the range that have all their joins.
@@ -178,21 +168,29 @@ impl<'a> Joins<'a> {
         thread: &GcThread,
         mut visit: impl FnMut(usize, State, TimeRange, Option<(State, Switch)>),
     ) {
-        let mut off_cpu_intervals =
-            self.off_cpu_intervals.of_thread(self.context.trace, self.run, thread).iter().peekable();
+        let (trace, start) = (self.context.trace, thread.stages[0].start);
+        let intervals = trace
+            .names
+            .find(&thread.tid.to_string())
+            .map(|tid| self.thread_states.after(trace, self.run.source, tid, start));
+        let mut intervals = intervals.unwrap_or_default().iter().peekable();
         for (index, stage) in thread.stages.iter().enumerate() {
             let at_join = if stage.is_leader { State::SingleThreaded } else { State::WaitingInJoin };
             let mut now = stage.start;
             for (state, end) in
                 [(State::Working, stage.arrival), (at_join, stage.restart), (State::Restarting, stage.end)]
             {
-                while let Some(interval) = off_cpu_intervals.next_if(|interval| interval.switch.time < end) {
-                    let start = interval.switch.time;
+                while let Some(interval) = intervals.next_if(|interval| interval.range.start < end) {
+                    let (start, switch) = (interval.range.start, interval.switch(trace));
                     if state != State::WaitingInJoin && start >= now {
                         visit(index, state, TimeRange { start: now, end: start }, None);
-                        now = interval.end.min(end);
-                        let lost = if interval.is_to_idle { State::Idle } else { State::Stolen };
-                        visit(index, lost, TimeRange { start, end: now }, Some((state, interval.switch)));
+                        now = interval.range.end.min(end);
+                        let lost = if &trace.names[trace.track(switch.new).key.tid] == "0" {
+                            State::Idle
+                        } else {
+                            State::Stolen
+                        };
+                        visit(index, lost, TimeRange { start, end: now }, Some((state, switch)));
                     }
                 }
                 visit(index, state, TimeRange { start: std::mem::replace(&mut now, end), end }, None);

@@ -5,7 +5,8 @@ use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table,
 use tracedrop_trace::TrackId;
 
 use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::schedule::{OffCpuIntervals, Schedule, times_away};
+use crate::derived::schedule::Schedule;
+use crate::derived::thread_states::{ThreadStates, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::topics::input::problems;
@@ -51,8 +52,8 @@ fn overview(context: Context<'_>) -> Option<Chart> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, usage, schedule, off_cpu_intervals) =
-        (context.trace, CpuUsage::of(context), Schedule::of(context), OffCpuIntervals::of(context));
+    let (trace, usage, schedule, states) =
+        (context.trace, CpuUsage::of(context), Schedule::of(context), ThreadStates::of(context));
     let chart = use_over_time(context, "cpu.use", "Use of each CPU")
         .described("The share of each interval in which a CPU was not idle, stacked.");
     let (running, runs) = (
@@ -83,8 +84,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let off = Column::time("off_cpu", "Otherwise off")
         .help("Between its other runs: asleep, blocked, or woken and not yet running.");
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
-        let (thread, [preempted, off]) =
-            (trace.track(id), off_cpu_intervals.of_thread(id, context.range).map_or([0; 2], times_away));
+        let thread = trace.track(id);
+        let [preempted, off] = times_away(trace, states.within(trace, thread, context.range));
         cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
     });
     let threads = Table::new(

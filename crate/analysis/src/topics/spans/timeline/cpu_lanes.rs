@@ -5,7 +5,8 @@ use tracedrop_report::{Bar, Block, Column, Lane, Table, cells};
 use tracedrop_trace::{Nanos, SpanId};
 
 use crate::Context;
-use crate::derived::schedule::{Cpu, OffCpuIntervals, Schedule, times_away};
+use crate::derived::schedule::{Cpu, Schedule};
+use crate::derived::thread_states::{ThreadStates, times_away};
 use crate::wording::{color_of, process_name, thread_label, thread_name, time};
 
 const MAX_LANES: usize = 128;
@@ -46,8 +47,11 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
 pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, range) = (context.trace, context.trace.spans.get(id).range());
     let thread = trace.track_id_of(id);
-    let (schedule, off_cpu_intervals) = (Schedule::of(context), OffCpuIntervals::of(context));
-    let Some(away) = off_cpu_intervals.of_thread(thread, range) else { return Vec::new() };
+    let (schedule, states) = (Schedule::of(context), ThreadStates::of(context));
+    if !schedule.cpus.iter().flat_map(|cpu| &cpu.switches).any(|&(_, running)| running == thread) {
+        return Vec::new();
+    }
+    let away = states.within(trace, trace.track(thread), range);
     let running: i64 = schedule
         .cpus
         .iter()
@@ -55,7 +59,7 @@ pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
         .filter(|slice| slice.thread == thread)
         .map(|slice| slice.range.length().0)
         .sum();
-    let [preempted, off] = times_away(away.clone());
+    let [preempted, off] = times_away(trace, away.clone());
     let unknown = Some(range.length().0 - running - preempted - off).filter(|&time| time > 0);
     let columns = [
         ("running", "On a CPU"),
@@ -68,7 +72,8 @@ pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let figures = Table::figures("detail.schedule", "By the context switches", figures.collect())
         .without_unrecorded(&["unknown"]);
     let others = away
-        .flat_map(|interval| schedule.cpus[interval.cpu as usize].slices(interval.range))
+        .filter_map(|interval| Some(schedule.cpu_of(trace, interval.switch(trace))?.slices(interval.range)))
+        .flatten()
         .map(|slice| (slice.thread, slice.range.length().0));
     let rows = others
         .into_grouping_map()
