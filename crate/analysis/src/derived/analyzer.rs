@@ -1,6 +1,5 @@
 //! A trace with all that is worked out from it once.
 
-use super::host::Host;
 use itertools::Itertools;
 use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
@@ -8,6 +7,7 @@ use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 use super::bigslice_job::Job;
 use super::cache::{GroupingCache, RangeCache, TraceCache, slots};
 use super::context::Context;
+use super::host::Host;
 use super::span_table::SpanTableSpec;
 use crate::grouping::filter::Filter;
 use crate::grouping::options::GroupingOptions;

@@ -1,6 +1,5 @@
 //! The calls of the range, summed by thread and by file.
 
-use crate::stats::median;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -13,6 +12,7 @@ use crate::Context;
 use crate::grouping::file_families::family;
 use crate::grouping::normalized_names::shared_name;
 use crate::producers::is_tracer;
+use crate::stats::median;
 
 const MAX_SLOW_CALLS: usize = 20;
 

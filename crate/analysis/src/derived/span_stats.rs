@@ -1,8 +1,8 @@
 //! Count, total, self time and quantiles for each group of spans.
 
-use super::self_time;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
+use super::self_time;
 use crate::grouping::Grouping;
 use crate::stats::Quantiles;
 

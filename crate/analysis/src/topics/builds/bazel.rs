@@ -1,7 +1,5 @@
 //! What held a Bazel build up: its phases, its critical path, and its actions.
 
-use crate::blocks::grouping_controls;
-use crate::blocks::links;
 use std::borrow::Cow;
 
 use itertools::Itertools;
@@ -10,6 +8,7 @@ use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
 use crate::blocks::ranking::{Ranked, Ranking};
+use crate::blocks::{grouping_controls, links};
 use crate::derived::span_table::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 use crate::topic::{Rule, SectionSpec, Severity, Topic};

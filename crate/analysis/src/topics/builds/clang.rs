@@ -1,6 +1,5 @@
 //! Which header, template or file costs a C++ build most?
 
-use crate::blocks::grouping_controls;
 use std::borrow::Cow;
 
 use itertools::Itertools;
@@ -8,6 +7,7 @@ use tracedrop_report::{Block, Finding, Link, Table, counted};
 use tracedrop_trace::{SpanId, Trace};
 
 use crate::Context;
+use crate::blocks::grouping_controls;
 use crate::blocks::ranking::Ranking;
 use crate::derived::span_table::{By, NAMES, SpanTableSpec};
 use crate::producers::CLANG;

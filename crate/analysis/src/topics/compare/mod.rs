@@ -4,17 +4,17 @@ mod changes;
 mod crash;
 mod gate;
 
-use crate::blocks::grouping_controls;
-use crate::derived::gc_totals::time_paused;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Unit, cells, counted};
 use tracedrop_trace::{Nanos, TrackKind};
 
 use crate::Context;
+use crate::blocks::grouping_controls;
 pub(crate) use crate::blocks::ranking::{Ranked, Ranking};
 use crate::derived::busy_time::BusyTime;
 use crate::derived::completions::completions;
+use crate::derived::gc_totals::time_paused;
 use crate::grouping::normalized_names::normalized;
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};

@@ -11,11 +11,11 @@ mod rules;
 mod scope;
 mod tables;
 
-use crate::derived::gc_totals::GcTotals;
 use tracedrop_report::{Block, Column, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
 use crate::blocks::ranking::{Ranked, Ranking};
+use crate::derived::gc_totals::GcTotals;
 use crate::topic::{SectionSpec, Topic};
 use crate::{Analyzer, Context};
 use scope::Scope;

@@ -1,6 +1,5 @@
 //! One pause beside a typical one of its kind. The worst is open at first.
 
-use crate::derived::gc_totals::CpuUse;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
@@ -11,6 +10,7 @@ use super::joins::gc_column;
 use super::phases::PhaseTree;
 use super::scope::{Located, Scope};
 use super::{SECTION, log_times};
+use crate::derived::gc_totals::CpuUse;
 use crate::wording::{percent, precise_time, time};
 
 const PAUSE: &str = "gc.pause";

@@ -1,15 +1,14 @@
 //! The rules about garbage collection, for every runtime.
 
-use super::joins;
-use crate::topic::{Rule, Severity};
 use std::cmp::Reverse;
 
 use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{GcActivity, GcEvent, GcPhase, Nanos};
 
 use super::scope::{RUN, Scope, run_description};
-use super::{SECTION, SUMMARY, log_times, missing_pauses, one_pause, tables};
+use super::{SECTION, SUMMARY, joins, log_times, missing_pauses, one_pause, tables};
 use crate::derived::gc_totals::{self, GcTotals};
+use crate::topic::{Rule, Severity};
 use crate::wording::{percent, precise_time, quoted, sum, time};
 
 const ALARMING_SHARE: f64 = 0.1;

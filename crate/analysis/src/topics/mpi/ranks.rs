@@ -1,6 +1,5 @@
 //! Each rank's time by state, and whether one of them straggles.
 
-use crate::stats::Lag;
 use std::collections::BTreeMap;
 
 use tracedrop_report::{Column, Finding, Link, Table, Unit, cells};
@@ -10,6 +9,7 @@ use super::{RANK, SECTION};
 use crate::Context;
 use crate::derived::busy_time::for_each_stretch;
 use crate::producers::Role;
+use crate::stats::Lag;
 use crate::wording::{quoted, time};
 
 const TABLE: &str = "mpi.ranks";

@@ -1,7 +1,5 @@
 //! Where did the time go, by call path?
 
-use crate::blocks::grouping_controls;
-use crate::derived::call_tree::{CallTree, Node, ROOT};
 use std::cmp::Reverse;
 
 use itertools::Itertools;
@@ -11,6 +9,8 @@ use tracedrop_report::{
 
 use super::threads;
 use crate::Context;
+use crate::blocks::grouping_controls;
+use crate::derived::call_tree::{CallTree, Node, ROOT};
 use crate::topic::SectionSpec;
 use crate::wording::{color_of, percent};
 

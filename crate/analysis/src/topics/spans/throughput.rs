@@ -1,9 +1,9 @@
 //! How fast did spans complete, and how many ran at once?
 
-use crate::blocks::grouping_controls;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackKind;
 
+use crate::blocks::grouping_controls;
 use crate::derived::busy_time::BusyTime;
 use crate::derived::completions::Completions;
 use crate::derived::span_batches::for_each_batch;

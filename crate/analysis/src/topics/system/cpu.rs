@@ -1,10 +1,10 @@
 //! Who had the CPUs?
 
-use crate::derived::cpu_usage::CpuUsage;
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted};
 use tracedrop_trace::TrackId;
 
 use crate::blocks::ranking::{Ranked, Ranking};
+use crate::derived::cpu_usage::CpuUsage;
 use crate::derived::schedule::Schedule;
 use crate::derived::thread_states::{ThreadStates, times_away};
 use crate::stats::{Buckets, Occupancy};

@@ -2,12 +2,12 @@
 
 pub mod rules;
 
-use crate::blocks::grouping_controls;
-use crate::blocks::instants::counts_by_name;
 use itertools::Itertools;
 use tracedrop_report::{Block, Table};
 
 use crate::Context;
+use crate::blocks::grouping_controls;
+use crate::blocks::instants::counts_by_name;
 use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::SectionSpec;
 

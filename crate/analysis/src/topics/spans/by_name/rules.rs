@@ -1,11 +1,11 @@
 //! What stands out among the groups of work.
 
-use crate::blocks::links;
 use itertools::Itertools;
 use tracedrop_report::{Finding, counted, grouped};
 use tracedrop_trace::TrackKind;
 
 use crate::Context;
+use crate::blocks::links;
 use crate::derived::busy_time::{BusyTime, covered};
 use crate::derived::span_stats::GroupStats;
 use crate::derived::span_table::{GPU, IDLE, Rows, SpanTableSpec};

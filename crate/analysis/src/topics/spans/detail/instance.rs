@@ -1,10 +1,10 @@
 //! One span: its figures, and what ran around it.
 
-use crate::derived::self_time;
 use tracedrop_report::{Axis, Block, Chart, Column, Link, Range, Table, Unit, cells, shortened};
 use tracedrop_trace::{Nanos, SpanId, TimeRange, TrackKind};
 
 use crate::Context;
+use crate::derived::self_time;
 use crate::topics::spans::timeline::{self, Painter};
 use crate::wording::{thread_key, thread_label};
 

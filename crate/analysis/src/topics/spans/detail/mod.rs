@@ -3,10 +3,10 @@
 mod group;
 mod instance;
 
-use crate::blocks::links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
 use tracedrop_report::{Block, Query};
 use tracedrop_trace::{Span, SpanId};
 
+use crate::blocks::links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
 use crate::derived::span_stats::GroupStats;
 use crate::derived::span_table::SpanTableSpec;
 use crate::grouping::Grouping;

@@ -2,12 +2,12 @@
 
 pub mod rules;
 
-use crate::blocks::grouping_controls;
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Table, Unit, cells};
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
 use super::timeline;
+use crate::blocks::grouping_controls;
 use crate::derived::busy_time::BusyTime;
 use crate::derived::time_index::TimeIndex;
 use crate::producers::Role;

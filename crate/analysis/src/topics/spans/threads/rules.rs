@@ -1,8 +1,8 @@
 //! A straggler, low parallelism, waiting, and time off the CPU.
 
-use crate::stats::Lag;
-use itertools::Itertools;
 use std::sync::Arc;
+
+use itertools::Itertools;
 use tracedrop_report::{Finding, Link, Unit, counted};
 use tracedrop_trace::TrackKind;
 
@@ -12,6 +12,7 @@ use crate::derived::busy_time::{BusyThread, BusyTime, covered};
 use crate::derived::span_table::IDLE;
 use crate::grouping::normalized_names::normalized;
 use crate::producers::Role;
+use crate::stats::Lag;
 use crate::topics::spans::timeline;
 use crate::wording::{percent, quoted, sum, thread_key, thread_name, time};
 

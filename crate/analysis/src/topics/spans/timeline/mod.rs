@@ -3,21 +3,20 @@
 pub mod cpu_lanes;
 mod painter;
 
-use crate::blocks::grouping_controls;
-use crate::blocks::links;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-pub use painter::Painter;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Span, SpanId, Track, TrackKind};
 
 use crate::Context;
+use crate::blocks::{grouping_controls, links};
 use crate::derived::span_table::{ASYNC, NAMES};
 use crate::grouping::filter::Filter;
 use crate::stats::Buckets;
 use crate::topic::SectionSpec;
 use crate::wording::{thread_key, thread_label};
+pub use painter::Painter;
 
 pub const SECTION: SectionSpec = SectionSpec {
     is_on_request: true,

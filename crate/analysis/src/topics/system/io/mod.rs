@@ -4,12 +4,12 @@ mod charts;
 mod rules;
 pub mod tables;
 
-use crate::derived::io_totals;
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
 use crate::blocks::ranking::{Ranked, Ranking};
+use crate::derived::io_totals;
 use crate::derived::io_totals::{IoTotals, ThreadIo};
 use crate::grouping::normalized_names::normalized;
 use crate::topic::{SectionSpec, Topic};

@@ -1,6 +1,5 @@
 //! Who writes most, reads most and calls most.
 
-use crate::topic::{Rule, Severity};
 use std::cmp::Reverse;
 
 use tracedrop_report::{Finding, Link, Unit, counted};
@@ -10,6 +9,7 @@ use super::charts::{SERIES, series_key};
 use super::{SECTION, tables};
 use crate::Context;
 use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE};
+use crate::topic::{Rule, Severity};
 use crate::wording::{percent, quoted, thread_label};
 
 /// A tracer that moves less than this share of the bytes needs no mention.
