@@ -1,4 +1,4 @@
-//! From a trace and a query to findings and sections. An analysis knows no file format.
+//! From a trace and a query to findings and sections. A topic knows no file format.
 //!
 //! ```
 //! use tracedrop_analysis::Analyzer;
@@ -24,12 +24,12 @@ mod topic;
 mod topics;
 mod wording;
 
-pub use derived::analyzer::Analyzer;
-pub use derived::context::Context;
-pub use derived::host::Host;
+pub use derived::Analyzer;
+pub use derived::Context;
+pub use derived::Host;
 pub use derived::{bigslice_job, joins};
-pub use grouping::filter::filter_error;
-pub use grouping::options::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
+pub use grouping::filter_error;
+pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::Quantiles;
 pub use topic::SectionSpec;

@@ -2,8 +2,8 @@
 
 use tracedrop_report::{Block, Chart, Finding};
 
-use crate::blocks::ranking::Ranking;
-use crate::derived::span_table::SpanTableSpec;
+use crate::blocks::Ranking;
+use crate::derived::SpanTableSpec;
 use crate::{Analyzer, Context};
 
 /// One question that can be asked of a trace.

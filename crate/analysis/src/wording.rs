@@ -26,7 +26,7 @@ pub fn color_of(name: &str) -> usize {
     name.bytes().take(200).fold(0usize, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521) % 9
 }
 
-/// To four digits, for the one time that a sentence is about.
+/// A time to four digits, for the one time that a sentence is about.
 pub fn precise_time(time: Nanos) -> String {
     Unit::Ns.format_to_step(time.0 as f64, time.0 as f64, time.0 as f64 / 1000.0)
 }

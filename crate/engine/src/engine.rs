@@ -70,7 +70,7 @@ impl Engine {
         self.analyzer.sections().iter().map(|spec| spec.id).collect()
     }
 
-    /// The analyses that have something to show for a query.
+    /// The sections that have something to show for a query.
     pub(crate) fn sections(&self, query: &Query) -> Vec<&'static SectionSpec> {
         self.analyzer.sections().into_iter().filter(|spec| spec.id != "detail" || has_detail(query)).collect()
     }

@@ -4,7 +4,7 @@ use tracedrop_report::{Chart, Column, Guide, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::derived::completion_curve::Curve;
+use crate::derived::Curve;
 use crate::stats::Milestones;
 
 /// `names` has a name for each curve.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Control};
 
 use crate::Context;
-use crate::grouping::options::{ARGUMENT, GROUP_BY, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument};
+use crate::grouping::{ARGUMENT, GROUP_BY, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument};
 
 /// The controls, for every section that follows them.
 pub fn controls(context: Context<'_>) -> Vec<Block> {

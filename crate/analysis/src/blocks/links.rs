@@ -2,7 +2,7 @@
 
 use tracedrop_report::Link;
 
-use crate::derived::span_table::SpanTableSpec;
+use crate::derived::SpanTableSpec;
 
 /// The id of the section.
 pub const DETAIL: &str = "detail";

@@ -1,8 +1,13 @@
 //! Parts of sections that several topics share.
 
-pub mod completion_chart;
+mod completion_chart;
 pub mod grouping_controls;
 pub mod instants;
 pub mod links;
-pub mod ranking;
+mod ranking;
 pub mod span_table;
+
+pub use completion_chart::{chart_and_table, milestone_columns};
+pub use instants::counts_by_name;
+pub use links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID, to_detail};
+pub use ranking::{Ranked, Ranking};

@@ -1,15 +1,15 @@
-//! What an analysis offers for comparison: named rows, each with an amount.
+//! What a topic offers for comparison: named rows, each with an amount.
 
 use itertools::Itertools;
 use tracedrop_report::{Column, Unit};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::derived::span_table::SpanTableSpec;
+use crate::derived::SpanTableSpec;
 use crate::stats::Quantiles;
 
 pub struct Ranking {
-    /// That of the table which it stands for.
+    /// The id of the table that the ranking stands for.
     pub id: &'static str,
     pub title: &'static str,
     pub name: Column,
@@ -23,7 +23,7 @@ pub struct Ranked {
     pub name: String,
     pub count: u64,
     pub amount: i128,
-    /// In the unit of the amount.
+    /// The median, in the unit of the amount.
     pub median: Option<i64>,
 }
 
@@ -45,7 +45,7 @@ impl Ranking {
         Ranking { id, title, name: Column::text("name", noun), amount: Column::new("total", "Total", Unit::Ns), rows }
     }
 
-    /// Of those that apply.
+    /// A ranking for each of the span tables that applies.
     pub fn of_tables(context: Context<'_>, specs: &[&SpanTableSpec]) -> Vec<Ranking> {
         let ranking = |spec: &&SpanTableSpec| {
             let (rows, is_self) = (spec.rows(context), spec.measure == "self");

@@ -4,8 +4,7 @@ use tracedrop_report::{Column, Link, Table, cells};
 
 use super::links;
 use crate::Context;
-use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::{By, IDLE, SpanTableSpec};
+use crate::derived::{By, GroupStats, IDLE, SpanTableSpec};
 use crate::grouping::Group;
 
 impl SpanTableSpec {

@@ -5,13 +5,8 @@ use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
 
 use super::bigslice_job::Job;
-use super::cache::{GroupingCache, RangeCache, TraceCache, slots};
-use super::context::Context;
-use super::host::Host;
-use super::span_table::SpanTableSpec;
-use crate::grouping::filter::Filter;
-use crate::grouping::options::GroupingOptions;
-use crate::grouping::{Grouping, GroupingId};
+use super::{Context, GroupingCache, Host, RangeCache, SpanTableSpec, TraceCache, slots};
+use crate::grouping::{Filter, Grouping, GroupingId, GroupingOptions};
 use crate::producers::{self, Producer, Role};
 
 /// Owns a trace, and answers queries about it.

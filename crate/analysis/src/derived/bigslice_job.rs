@@ -35,13 +35,13 @@ pub struct Job(pub Vec<Invocation>);
 /// One run of a bigslice function.
 #[derive(Debug)]
 pub struct Invocation {
-    /// Its file.
+    /// The file that records the invocation.
     pub source: SourceId,
-    /// Its number in that file.
+    /// The invocation's number in its file.
     pub index: u64,
     /// `None` if the file has its tasks but no event for it.
     pub call: Option<Call>,
-    /// By start, then by name.
+    /// The operations by start, then by name.
     pub operations: Vec<Operation>,
 }
 
@@ -57,7 +57,7 @@ pub struct Call {
 /// Pipelined steps that run as one task a shard.
 #[derive(Debug)]
 pub struct Operation {
-    /// Without the `invN_` before it.
+    /// The name without its `invN_`.
     pub name: String,
     /// The count in its tasks' names.
     pub shards: u64,
@@ -68,30 +68,30 @@ pub struct Operation {
 /// One try at one shard.
 #[derive(Clone, Copy, Debug)]
 pub struct Attempt {
-    /// Which shard, from 0.
+    /// The shard's number, from 0.
     pub shard: u64,
-    /// When it ran.
+    /// When the attempt ran.
     pub range: TimeRange,
     /// The lane of the machine that ran it.
     pub lane: TrackId,
-    /// Where its event is.
+    /// Where the attempt's event is.
     pub file_offset: FileOffset,
     /// Time spent reading. Failed attempts do not record it.
     pub read: Nanos,
     /// Time spent writing. Failed attempts do not record it.
     pub write: Nanos,
-    /// How it ended.
+    /// How the attempt ended.
     pub outcome: Outcome,
 }
 
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Without an error.
+    /// The attempt ended without an error.
     Succeeded,
     /// Its machine went away, and it may be tried again.
     Lost,
-    /// With any other error.
+    /// The attempt ended with any other error.
     Failed,
 }
 
@@ -106,7 +106,7 @@ pub struct Figures {
     pub read: i128,
     /// The sum of their write times.
     pub write: i128,
-    /// Of their durations.
+    /// The quantiles of the durations.
     pub quantiles: Quantiles,
 }
 

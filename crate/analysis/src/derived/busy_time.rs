@@ -6,16 +6,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, Nesting, TimeRange, Track, TrackId, TrackKind, repeat_in_batches};
 
-use super::time_index::{ThreadIndex, TimeIndex};
+use super::{ThreadIndex, TimeIndex};
 use crate::Context;
 use crate::grouping::Grouping;
 use crate::stats::{Buckets, Occupancy};
 
 const INTERVALS: usize = 800;
 
-/// How busy the threads were, through the lens.
+/// How busy the threads were, as the user groups their spans.
 pub struct BusyTime {
-    /// Of those that were busy at all.
+    /// The threads that were busy at all.
     pub threads: Vec<BusyThread>,
     pub buckets: Buckets,
     /// The mean number of busy threads in each bucket.
@@ -34,7 +34,7 @@ impl BusyTime {
     }
 
     fn compute(context: Context<'_>) -> BusyTime {
-        // The first report needs the whole trace, and would come later if it made summaries.
+        // The first report needs the whole trace, and would come later if it built the time index.
         let time_index = (!context.is_whole()).then(|| TimeIndex::of(context));
         BusyTime::in_buckets(context, Buckets::new(context.range, INTERVALS), time_index)
     }
@@ -78,9 +78,9 @@ fn add_up(thread_index: ThreadIndex<'_>, time: &mut Nanos, occupancy: &mut Occup
 
 /// The time in which some groups are innermost.
 pub struct Covered {
-    /// Summed over the threads.
+    /// The time summed over the threads.
     pub on_threads: i128,
-    /// On at least one thread.
+    /// The time on at least one thread.
     pub wall: Nanos,
 }
 

@@ -6,17 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use tracedrop_trace::{SpanId, TimeRange};
 
-use super::busy_time::BusyTime;
-use super::call_tree::CallTree;
-use super::completion_histogram::CompletionHistogram;
-use super::completions::Counts;
-use super::cpu_usage::CpuUsage;
-use super::gc_totals::GcTotals;
-use super::io_totals::IoTotals;
-use super::schedule::Schedule;
-use super::span_stats::GroupStats;
-use super::thread_states::ThreadStates;
-use super::time_index::TimeIndex;
+use super::{
+    BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
+    TimeIndex,
+};
 use crate::grouping::Grouping;
 
 pub type Slot<T> = OnceLock<Arc<T>>;

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Unit};
 use tracedrop_trace::{Nesting, SpanId, TrackKind};
 
-use super::context::Context;
-use super::self_time;
+use super::{Context, self_time};
 use crate::producers::Role;
 
 pub const ROOT: usize = 0;

@@ -4,8 +4,7 @@ use itertools::Itertools;
 use tracedrop_trace::{Nanos, TrackKind};
 
 use super::completions::completions;
-use super::span_batches::for_each_batch;
-use super::time_index::TimeIndex;
+use super::{Piece, TimeIndex, for_each_piece};
 use crate::Context;
 use crate::stats::{Buckets, Milestones};
 
@@ -24,7 +23,7 @@ impl Curve {
         }
     }
 
-    /// Of all completions. It holds only the times of the buckets that the milestones lie in.
+    /// The curve of all completions. It holds only the times of the buckets that the milestones lie in.
     pub fn of_all(context: Context<'_>, kind: TrackKind) -> Curve {
         let buckets = buckets(context);
         let tallies = tallies(context, kind, buckets);
@@ -49,25 +48,18 @@ impl Curve {
 
 /// For each bucket, a time by which all its completions have happened, and their number.
 fn tallies(context: Context<'_>, kind: TrackKind, buckets: Buckets) -> Vec<(Nanos, usize)> {
-    let (time_index, shown) = (TimeIndex::of(context), context.grouping().shown());
-    let mut tallies = vec![(Nanos::ZERO, 0); buckets.count];
-    for (id, track) in context.trace.tracks_of(kind) {
-        if let Some(thread_index) = time_index.on(context, id, buckets) {
-            thread_index.for_each_bucket(&mut |bucket, totals| {
-                if let ends @ 1.. = totals.all_ends() {
-                    tallies[bucket] = (buckets.last_moment(bucket), tallies[bucket].1 + ends);
-                }
-            });
-            continue;
+    let (shown, mut tallies) = (context.grouping().shown(), vec![(Nanos::ZERO, 0); buckets.count]);
+    for_each_piece(context, kind, buckets, Some(TimeIndex::of(context)), |_, piece| match piece {
+        Piece::Bucket(_, totals) if totals.all_ends() == 0 => {}
+        Piece::Bucket(bucket, totals) => {
+            tallies[bucket] = (buckets.last_moment(bucket), tallies[bucket].1 + totals.all_ends())
         }
-        for_each_batch(context, track, buckets, &mut |batch| {
-            if let Some(bucket) = batch.ending_in(buckets) {
-                let shown = &shown[..];
-                let ends = batch.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
-                tallies[bucket] = ends.fold(tallies[bucket], |(last, count), end| (last.max(end), count + 1));
-            }
-        });
-    }
+        Piece::Batch(batch) => {
+            let (Some(bucket), shown) = (batch.ending_in(buckets), &shown[..]) else { return };
+            let ends = batch.spans().filter(|&(group, _)| shown[group]).map(|(_, span)| span.end());
+            tallies[bucket] = ends.fold(tallies[bucket], |(last, count), end| (last.max(end), count + 1));
+        }
+    });
     tallies
 }
 

@@ -2,14 +2,14 @@
 
 use tracedrop_trace::{Nanos, TimeRange, TrackKind};
 
-use super::span_batches::for_each_batch;
+use super::for_each_batch;
 use crate::Context;
 use crate::stats::Buckets;
 
 const MAX_SLICES: usize = 256;
 const MAX_CELLS: usize = 1 << 20;
 
-/// Counts for equal slices of the trace, through a lens. A range needs only its two edges counted anew.
+/// Counts for equal slices of the trace, for one grouping. A range needs only its two edges counted anew.
 pub struct CompletionHistogram {
     kind: TrackKind,
     slices: Buckets,
@@ -29,7 +29,7 @@ impl CompletionHistogram {
         CompletionHistogram { kind, slices, counts: count(context, kind, slices) }
     }
 
-    /// In the context's range, with both its ends.
+    /// The completions in the range, including those at its two ends.
     pub fn ends(&self, context: Context<'_>) -> Ends {
         let TimeRange { start, end } = context.range;
         let anew = |start, end| count(context, self.kind, Buckets::new(TimeRange { start, end }, 1)).remove(0);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tracedrop_report::{Choice, Control};
 use tracedrop_trace::{Nanos, TimeRange, TrackId, TrackKind};
 
-use super::completion_histogram::{CompletionHistogram, Ends};
+use super::{CompletionHistogram, Ends};
 use crate::Context;
 use crate::wording::{thread_key, thread_label};
 
@@ -28,7 +28,7 @@ pub struct Counts {
 
 /// The completions of one name or one thread. Lists of these have the largest first.
 pub struct Part {
-    /// Among the groups, or among the tracks.
+    /// The position among the groups, or among the tracks.
     pub index: usize,
     pub count: u64,
 }
@@ -82,7 +82,7 @@ fn ranked(counts: Vec<u64>) -> Vec<Part> {
     parts.map(|(index, count)| Part { index, count }).sorted_by_key(|part| Reverse(part.count)).collect()
 }
 
-/// Each one's name, thread and time, in no order.
+/// Each completion's name, thread and time, in no order.
 pub fn completions(context: Context<'_>, kind: TrackKind) -> impl Iterator<Item = (usize, usize, Nanos)> {
     let near = TimeRange { start: context.range.start - Nanos(1), ..context.range };
     context.trace.tracks_of(kind).flat_map(move |(thread, track)| {

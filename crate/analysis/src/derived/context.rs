@@ -5,10 +5,7 @@ use std::sync::Arc;
 use tracedrop_report::{Axis, Query, Unit};
 use tracedrop_trace::{SpanId, TimeRange, Trace, Track, TrackKind};
 
-use super::analyzer::Analyzer;
-use super::cache::{RangeCache, Slot, SpanStatsCache};
-use super::merged_span_stats::GroupMerge;
-use super::span_stats::{GroupStats, SpanSelection};
+use super::{Analyzer, GroupMerge, GroupStats, RangeCache, Slot, SpanSelection, SpanStatsCache};
 use crate::grouping::{Grouping, GroupingId};
 use crate::producers::Producer;
 

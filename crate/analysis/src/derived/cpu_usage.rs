@@ -6,8 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Trace, Track, TrackId};
 
-use super::context::Context;
-use super::schedule::Schedule;
+use super::{Context, Schedule};
 use crate::wording::{process_name, thread_name};
 
 /// Running time within the range, without the idle thread.

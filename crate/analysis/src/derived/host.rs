@@ -2,7 +2,7 @@
 
 use tracedrop_trace::{FileOffset, GcRun, MpiLog, Trace};
 
-use super::analyzer::Analyzer;
+use super::Analyzer;
 
 /// Reads a trace's files again, and prints what the replaced tools print.
 pub trait Host: Send + Sync {

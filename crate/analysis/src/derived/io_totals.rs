@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
 
 use crate::Context;
-use crate::grouping::file_families::family;
-use crate::grouping::normalized_names::shared_name;
+use crate::grouping::{family, shared_name};
 use crate::producers::is_tracer;
 use crate::stats::median;
 
@@ -21,12 +20,12 @@ pub const WRITE: usize = 1;
 
 #[derive(Default)]
 pub struct IoTotals {
-    /// Those that finished a read or a write, the one with most bytes first.
+    /// The threads that finished a read or a write, by falling bytes.
     pub threads: Vec<ThreadIo>,
     /// By log, thread and file: what was read and what was written.
     files: FxHashMap<(usize, TrackId, FileId), [Flow; 2]>,
     pub failures: FxHashMap<(TrackId, LabelId, NameId), u64>,
-    /// How many, their time, and the longest.
+    /// The number of syncs, their time, and the longest sync.
     pub syncs: FxHashMap<(TrackId, LabelId), (u64, i128, Nanos)>,
     /// Each call's duration, log and row; the slowest first.
     pub slowest: Vec<(Nanos, usize, usize)>,
@@ -42,7 +41,7 @@ pub struct Flow {
 pub struct ThreadIo {
     pub id: TrackId,
     pub is_tracer: bool,
-    /// By [`READ`] and [`WRITE`]. A copy is in both.
+    /// The flows at [`READ`] and [`WRITE`]. A copy is in both.
     pub flows: [Flow; 2],
     /// The median of the calls that moved bytes.
     pub usual_sizes: [Option<i64>; 2],
@@ -156,7 +155,7 @@ impl IoTotals {
         self.expanded_file_rows(trace, of, &|_| false)
     }
 
-    /// As [`IoTotals::file_rows`], with a row for each file of the families that are expanded.
+    /// The rows of files, with a row per file for the families that are expanded.
     pub fn expanded_file_rows(
         &self,
         trace: &Trace,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tracedrop_trace::Track;
 
-use super::span_stats::{GroupStats, SpanSelection};
+use super::{GroupStats, SpanSelection};
 use crate::grouping::Grouping;
 
 pub struct GroupMerge {

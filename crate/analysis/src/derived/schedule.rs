@@ -10,7 +10,7 @@ pub struct Schedule {
     pub cpus: Vec<Cpu>,
     /// Whether most switches take the CPU from a thread that was not seen to get it, as when one process is recorded.
     pub lacks_switches: bool,
-    /// By track.
+    /// Whether each track is an idle thread.
     is_idle: Vec<bool>,
 }
 
@@ -19,11 +19,11 @@ pub struct Cpu {
     pub number: u16,
     /// In order: each switch's time and its new thread.
     pub switches: Vec<(Nanos, TrackId)>,
-    /// When the last run ends.
+    /// When the last slice ends.
     end: Nanos,
 }
 
-/// From a switch to the next on its CPU. A CPU's last run lasts until the recording of that CPU ends.
+/// The time from a switch to the next on its CPU. A CPU's last slice lasts until the recording of that CPU ends.
 #[derive(Clone, Copy)]
 pub struct TimeSlice {
     pub range: TimeRange,

@@ -1,4 +1,4 @@
-//! Spans in runs that share a bucket. A chart then does little for each span, and the rest once a run.
+//! Spans in batches that share a bucket. A chart then does little per span, and the rest once per batch.
 
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track};
 
@@ -9,7 +9,7 @@ use crate::stats::{Buckets, Cursor};
 /// Spans that follow one another on a track.
 #[derive(Clone, Copy)]
 pub struct SpanBatch<'a> {
-    /// The one that holds them all whole. Without one, the run is a single span, which may lie outside the range.
+    /// The bucket that holds all the spans whole. Without one, the batch is a single span, which may lie outside the range.
     pub bucket: Option<usize>,
     groups: TrackGroups<'a>,
     first: usize,
@@ -17,7 +17,7 @@ pub struct SpanBatch<'a> {
 }
 
 impl<'a> SpanBatch<'a> {
-    /// Each span with its group, through the lens.
+    /// Each span with its group.
     #[inline(always)]
     pub fn spans(self) -> impl Iterator<Item = (usize, &'a Span)> {
         (self.first..).zip(self.spans).map(move |(row, span)| (self.groups.index(SpanId::new(row), span), span))

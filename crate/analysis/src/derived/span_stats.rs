@@ -11,15 +11,15 @@ use crate::stats::Quantiles;
 pub struct GroupStats {
     /// The spans that overlap the range.
     pub count: usize,
-    /// Their time inside the range.
+    /// The spans' time inside the range.
     pub total: i128,
     /// The part of `total` that no child covers.
     pub self_time: i128,
-    /// Over those whole spans that record it.
+    /// The CPU time of the whole spans that record it.
     pub cpu: Option<i128>,
-    /// The first of the longest.
+    /// The first of the longest spans.
     pub slowest: SpanId,
-    /// Over whole spans. Only `max` is known before [`SpanSelection::add_distributions`].
+    /// The quantiles of whole spans. Only `max` is known before [`SpanSelection::add_distributions`].
     pub quantiles: Quantiles,
     /// The share of the whole spans' time that the slowest hundredth of them takes.
     pub slowest_share: f64,
@@ -44,7 +44,7 @@ pub struct SpanSelection<'a, T> {
 }
 
 impl<'a, T: Iterator<Item = &'a Track> + Clone> SpanSelection<'a, T> {
-    /// By the index of each group.
+    /// The sums of each group.
     pub fn sums(&self) -> Vec<GroupStats> {
         let (trace, range) = (self.trace, self.range);
         let mut tallies = vec![Tally::default(); self.grouping.groups.len()];
@@ -106,7 +106,7 @@ impl<'a, T: Iterator<Item = &'a Track> + Clone> SpanSelection<'a, T> {
         stats
     }
 
-    /// Those of the spans of some groups, one group after another.
+    /// The durations of the spans of some groups, one group after another.
     pub(super) fn durations(&self, stats: &[GroupStats], groups: &[usize]) -> Vec<Nanos> {
         let (mut next, mut count) = (vec![None; stats.len()], 0);
         for &group in groups {

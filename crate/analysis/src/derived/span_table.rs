@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tracedrop_trace::{SpanId, Trace, Track, TrackKind};
 
-use super::span_stats::GroupStats;
+use super::GroupStats;
 use crate::Context;
 use crate::grouping::{Group, Grouping, GroupingId};
 use crate::producers::{Producer, Role};

@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_trace::{Clock, NameId, Nanos, SourceId, Switch, TimeRange, Trace, Track};
 
-use super::context::Context;
+use super::Context;
 
 pub struct ThreadStates {
     /// The position of each thread's intervals. Idle threads have none.
     positions: FxHashMap<(Machine, NameId), usize>,
-    /// For each thread, in order.
+    /// The intervals of each thread, in order.
     intervals: Vec<Vec<OffCpuInterval>>,
     machines: FxHashSet<Machine>,
 }

@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId};
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
+use super::span_batches::{SpanBatch, for_each_batch};
 use crate::Context;
 use crate::grouping::TrackGroups;
 use crate::stats::Buckets;
@@ -16,7 +17,7 @@ const MAX_DEPTH: usize = 256;
 const COMMON_GROUPS: usize = 31;
 const SAMPLE_SIZE: usize = 1 << 14;
 
-/// What a thread's spans add up to, through the lens.
+/// What a thread's spans add up to, as the user groups them.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     /// The shown spans that end, by slot.
@@ -40,7 +41,7 @@ impl Totals {
     }
 }
 
-/// Lasts as long as the lens. A thread is summed up when it is first asked for.
+/// The index of all threads, for one grouping. A thread is indexed when it is first asked for.
 pub struct TimeIndex {
     by_group: Vec<Weight>,
     /// For each track, the totals of the spans before every `SPANS_PER_CHECKPOINT`th. Empty if it nests too deep.
@@ -66,7 +67,7 @@ impl TimeIndex {
         })
     }
 
-    /// Where a group has one to itself.
+    /// The group's slot, if the group has a slot to itself.
     pub fn slot(&self, group: usize) -> Option<usize> {
         Some(usize::from(self.by_group[group].slot)).filter(|&slot| slot < COMMON_GROUPS)
     }
@@ -84,7 +85,30 @@ impl TimeIndex {
     }
 }
 
-/// By a sample. A poor choice only makes a chart slower.
+/// A part of a track's spans.
+pub enum Piece<'a> {
+    /// All spans in one bucket, from the index.
+    Bucket(usize, Totals),
+    Batch(SpanBatch<'a>),
+}
+
+/// Visits the tracks of one kind through `index` where that is quicker, and otherwise span by span.
+pub fn for_each_piece(
+    context: Context<'_>,
+    kind: TrackKind,
+    buckets: Buckets,
+    index: Option<&TimeIndex>,
+    mut visit: impl FnMut(TrackId, Piece<'_>),
+) {
+    for (id, track) in context.trace.tracks_of(kind) {
+        match index.and_then(|index| index.on(context, id, buckets)) {
+            Some(thread) => thread.for_each_bucket(&mut |bucket, totals| visit(id, Piece::Bucket(bucket, totals))),
+            None => for_each_batch(context, track, buckets, &mut |batch| visit(id, Piece::Batch(batch))),
+        }
+    }
+}
+
+/// The commonest groups in a sample of the spans. A poor choice only makes a chart slower.
 fn common_groups(context: Context<'_>) -> impl Iterator<Item = usize> {
     let (trace, grouping) = (context.trace, context.grouping());
     let sample = trace.tracks.iter().flat_map(|track| {
@@ -96,7 +120,7 @@ fn common_groups(context: Context<'_>) -> impl Iterator<Item = usize> {
     (0..counts.len()).k_largest_by_key(COMMON_GROUPS, |&group| counts[group])
 }
 
-/// One thread in some buckets.
+/// One thread's index, read in some buckets.
 #[derive(Clone, Copy)]
 pub struct ThreadIndex<'a> {
     context: Context<'a>,

@@ -2,7 +2,7 @@
 
 use tracedrop_trace::FileKind;
 
-use super::normalized_names::normalized;
+use super::normalized;
 
 /// Linux, Windows and macOS take a client's port from here up.
 const MIN_EPHEMERAL_PORT: u16 = 32768;

@@ -1,9 +1,9 @@
 //! Sorts spans into groups, so that finding a span's group costs one look-up.
 
-pub mod file_families;
+mod file_families;
 pub mod filter;
-pub mod normalized_names;
-pub mod options;
+mod normalized_names;
+mod options;
 
 use std::borrow::Cow;
 
@@ -12,7 +12,11 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Nesting, Span, SpanId, Trace, Track, TrackId};
 
 use crate::producers::{Producer, Role};
-use filter::{Filter, Matches};
+pub use file_families::family;
+use filter::Matches;
+pub use filter::{Filter, filter_error};
+pub use normalized_names::{normalized, shared_name};
+pub use options::{ARGUMENT, GROUP_BY, GroupingOptions, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument, grouping_named};
 
 /// The groups of a trace's spans.
 #[derive(Default)]
@@ -92,7 +96,7 @@ impl Grouping {
         Grouping { id, ..self }
     }
 
-    /// By what `key` makes of a producer, a name and a category.
+    /// Groups spans by what `key` makes of a producer, a name and a category.
     pub fn by_label<'a>(
         trace: &'a Trace,
         producers: &[&Producer],
@@ -113,7 +117,7 @@ impl Grouping {
         Grouping { groups: builder.groups, tables, table_by_source, ..Grouping::default() }
     }
 
-    /// By what `key` makes of each span. Those for which it gives `None` are left out.
+    /// Groups spans by what `key` makes of each. Spans for which it gives `None` are left out.
     pub fn by_span<'a>(
         trace: &'a Trace,
         filter: &'a Filter,

@@ -13,12 +13,12 @@ fn pieces(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// With `N` for every number.
+/// The name with `N` in place of every number.
 pub fn normalized(name: &str) -> String {
     pieces(name).map(|piece| if piece.starts_with(|c: char| c.is_ascii_digit()) { "N" } else { piece }).collect()
 }
 
-/// One name for several that fold alike, with `N` only for the numbers in which they differ.
+/// One name for several that are normalised alike, with `N` only for the numbers in which they differ.
 pub fn shared_name<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
     let mut shared = pieces(names.next().unwrap_or_default()).collect_vec();
     for name in names {

@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use tracedrop_report::Query;
 use tracedrop_trace::{Argument, Trace};
 
-use super::Grouping;
-use super::filter::Filter;
-use super::normalized_names::normalized;
+use super::{Filter, Grouping, normalized};
 use crate::producers::{Producer, Role};
 use crate::wording::{process_name, thread_label};
 

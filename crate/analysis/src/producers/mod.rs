@@ -40,7 +40,7 @@ const PRODUCERS: &[Producer] = &[
 
 pub struct Producer {
     pub title: &'static str,
-    /// Any of these gives a file away.
+    /// Any of these signs gives a file away.
     signs: &'static [Sign],
     /// The first match gives a span its role. Without one it is work.
     roles: &'static [(Pattern, Role)],
@@ -107,7 +107,7 @@ impl Role {
         !matches!(self, Role::Summary | Role::LeftOut)
     }
 
-    /// With nothing taken for granted but the summaries, which would count everything twice.
+    /// The role in the plain view. Only summaries keep theirs, since they would count everything twice.
     pub fn plain(self) -> Role {
         if self == Role::Summary { self } else { Role::Work }
     }
@@ -151,7 +151,7 @@ impl Producer {
         self.roles.iter().find(|(pattern, _)| pattern.matches(name, category)).map_or(Role::Work, |&(_, role)| role)
     }
 
-    /// Such as the file that a span reads.
+    /// What a span is about, such as the file that it reads.
     pub fn about<'a>(&self, trace: &'a Trace, span: SpanId) -> Option<&'a str> {
         self.wanted
             .iter()

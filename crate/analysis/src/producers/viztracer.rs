@@ -33,7 +33,7 @@ pub const VIZTRACER: Producer = Producer {
     ..PLAIN
 };
 
-/// Without the folders of `f (/a/b/c.py:12)`.
+/// Drops the folders from `f (/a/b/c.py:12)`.
 fn subject<'a>(name: &'a str, _: &'a str) -> Cow<'a, str> {
     let parts = name
         .split_once(" (")

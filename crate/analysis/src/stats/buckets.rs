@@ -52,13 +52,13 @@ impl Buckets {
         self.running_total(times.iter().map(|&time| (time, 1.0)))
     }
 
-    /// As [`Buckets::running_count`], with an amount for each time.
+    /// A running total of amounts, each at a time within the range.
     pub fn running_total(self, amounts: impl Iterator<Item = (Nanos, f64)>) -> Vec<(f64, f64)> {
         let [points] = self.running_totals(amounts.map(|(time, amount)| (time, [amount])));
         points
     }
 
-    /// The same for several amounts at each time, in one pass.
+    /// Several running totals in one pass.
     pub fn running_totals<const N: usize>(
         self,
         amounts: impl Iterator<Item = (Nanos, [f64; N])>,
@@ -104,7 +104,7 @@ impl Buckets {
 pub struct Cursor {
     buckets: Buckets,
     pub(super) index: usize,
-    /// Of the bucket at `index`.
+    /// The range of the bucket at `index`.
     pub range: TimeRange,
 }
 

@@ -1,4 +1,4 @@
-//! Statistics that several analyses share. All are exact.
+//! Statistics on plain numbers, which know nothing of spans or tables. All are exact.
 
 mod buckets;
 mod occupancy;

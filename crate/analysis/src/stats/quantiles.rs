@@ -52,7 +52,7 @@ impl Milestones {
         Some(Milestones { half, nine_tenths, all })
     }
 
-    /// Where they are among so many sorted times, which are at least one.
+    /// The ranks of the milestones among `count` sorted times. `count` is at least 1.
     pub fn ranks(count: usize) -> [usize; 3] {
         [50, 90, 100].map(|percent| nearest_rank(count, percent))
     }

@@ -20,11 +20,11 @@ pub enum TableForm {
 /// A form of a whole report.
 #[derive(Clone, Copy, Debug)]
 pub enum ReportForm {
-    /// With its charts.
+    /// A page with the charts.
     Html,
-    /// For a ticket.
+    /// Text to paste into a ticket.
     Markdown,
-    /// With all rows, to open again.
+    /// All rows, which tracedrop can open again.
     Json,
 }
 

@@ -30,10 +30,10 @@ pub struct Request<'a> {
 
 /// Where sections come from: one or two traces, or a saved report.
 trait Subject {
-    /// At least one.
+    /// The tabs, of which there is at least one.
     fn tabs(&mut self, query: &Query) -> Vec<Tab>;
 
-    /// That of a tab.
+    /// The section of a tab.
     fn section(&mut self, id: &str, query: &Query) -> Option<Section>;
 
     /// What stands around the section that was made last.
@@ -103,7 +103,7 @@ impl Screen {
         self.with_table(id, query, |table, order| order.window(table, query.first_row))
     }
 
-    /// The same table, sorted and filtered as it is shown.
+    /// A table on the screen as a file, sorted and filtered as it is shown.
     pub fn export(&mut self, id: &str, query: &TableQuery, form: TableForm) -> Option<Vec<u8>> {
         self.with_table(id, query, |table, order| form.write(table, order).ok())?
     }

@@ -18,7 +18,7 @@ pub struct Runs {
     baseline: Option<Engine>,
     is_swapped: bool,
     findings: Vec<Finding>,
-    /// With the width that it was made for.
+    /// The overview chart, with the width that it was made for.
     overview: Option<(u32, Option<Chart>)>,
 }
 

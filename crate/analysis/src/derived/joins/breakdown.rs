@@ -31,7 +31,7 @@ pub struct Chapter {
     pub phase: Option<Step>,
     /// Whether the steps are background stages.
     pub is_background: bool,
-    /// Never empty.
+    /// At least one step.
     pub steps: Vec<Step>,
 }
 
@@ -46,20 +46,20 @@ pub struct Step {
     pub share: f64,
     /// Whether the program was stopped.
     pub is_suspended: bool,
-    /// By heap.
+    /// The times of each heap.
     pub heaps: Vec<HeapTimes>,
 }
 
 /// One heap's part in a step.
 #[derive(Clone)]
 pub struct HeapTimes {
-    /// Which heap.
+    /// The heap's number.
     pub heap: u16,
-    /// When it began the step.
+    /// When the heap began the step.
     pub start: Nanos,
     /// The total, then each [`State`].
     pub times: [Nanos; 7],
-    /// Which of those stand out.
+    /// Which of the times stand out.
     pub marked: [bool; 7],
 }
 

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch, TimeRange};
 
-use super::thread_states::ThreadStates;
+use super::ThreadStates;
 use crate::Context;
 pub use breakdown::{Breakdown, Chapter, HeapTimes, Step, Wanted};
 
@@ -25,13 +25,13 @@ pub const OVERLAP_NOTE: &str =
 /// What a GC thread is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
-    /// On its own heap.
+    /// Working on its own heap.
     Working,
-    /// Alone, at a join.
+    /// Working alone at a join.
     SingleThreaded,
     /// Releasing the others.
     Restarting,
-    /// For the others.
+    /// Waiting for the other threads.
     WaitingInJoin,
     /// Another thread has its CPU.
     Stolen,
@@ -65,11 +65,11 @@ pub struct HeapStage<'a> {
 /// One stretch in which another thread had a GC thread's CPU.
 #[derive(Clone, Copy)]
 pub struct Preemption<'a> {
-    /// Where it fell.
+    /// The stage in which the preemption fell.
     pub at: HeapStage<'a>,
-    /// Until the GC thread ran again.
+    /// The time until the GC thread ran again.
     pub range: TimeRange,
-    /// What that thread was doing.
+    /// What the GC thread was doing.
     pub interrupted: State,
     /// The switch that began it.
     pub switch: Switch,
@@ -80,7 +80,7 @@ pub struct Joins<'a> {
     pub(crate) context: Context<'a>,
     /// The process.
     pub run: &'a GcRun,
-    /// Its collections.
+    /// The process's collections.
     pub log: &'a JoinLog,
     thread_states: &'a ThreadStates,
 }
@@ -126,7 +126,7 @@ impl<'a> Joins<'a> {
         self.log.collections.iter().filter(move |gc| gc.has_all_joins && is_inside(gc))
     }
 
-    /// The one that paused longest.
+    /// The collection that paused longest.
     pub fn worst(&self) -> Option<&'a Collection> {
         self.collections().min_by_key(|gc| Reverse(gc.pause))
     }
@@ -140,7 +140,7 @@ impl<'a> Joins<'a> {
         .collect()
     }
 
-    /// The thefts in some collections, the longest first.
+    /// The preemptions in some collections, the longest first.
     pub fn preemptions(&self, collections: impl Iterator<Item = &'a Collection>) -> Vec<Preemption<'a>> {
         let mut preemptions = Vec::new();
         for gc in collections.filter(|_| self.has_switches()) {

@@ -7,7 +7,7 @@ use tracedrop_trace::{Nanos, TimeRange};
 use super::operations::left_out;
 use super::{CHOSEN_INVOCATION, OperationView, SECTION, key, table_by_operation};
 use crate::Context;
-use crate::blocks::completion_chart::milestone_columns;
+use crate::blocks::milestone_columns;
 use crate::derived::bigslice_job::Outcome;
 use crate::stats::{Buckets, Milestones};
 use crate::wording::{percent, quoted, time};
@@ -24,7 +24,7 @@ struct Tail {
     tasks: usize,
     done: Milestones,
     length: Nanos,
-    /// Of the time from the operation's start to its last success.
+    /// The tail's share of the time from the operation's start to its last success.
     share: f64,
 }
 

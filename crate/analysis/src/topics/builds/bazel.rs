@@ -7,9 +7,8 @@ use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Unit, cells, c
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
-use crate::blocks::ranking::{Ranked, Ranking};
-use crate::blocks::{grouping_controls, links};
-use crate::derived::span_table::{By, NAMES, SUMMARIES, SpanTableSpec};
+use crate::blocks::{Ranked, Ranking, grouping_controls, links};
+use crate::derived::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::wording::{percent, quoted, sum, time};

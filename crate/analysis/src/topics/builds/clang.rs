@@ -7,9 +7,8 @@ use tracedrop_report::{Block, Finding, Link, Table, counted};
 use tracedrop_trace::{SpanId, Trace};
 
 use crate::Context;
-use crate::blocks::grouping_controls;
-use crate::blocks::ranking::Ranking;
-use crate::derived::span_table::{By, NAMES, SpanTableSpec};
+use crate::blocks::{Ranking, grouping_controls};
+use crate::derived::{By, NAMES, SpanTableSpec};
 use crate::producers::CLANG;
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::wording::{quoted, sum};
@@ -83,7 +82,7 @@ fn file(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
     Some(module.map_or(own.split_once('/').map_or(own, |(_, inside)| inside).into(), |path| normalised(path).into()))
 }
 
-/// Without `.` and `..`, so that one header has one name.
+/// Resolves `.` and `..`, so that one header has one name.
 fn normalised(path: &str) -> String {
     let mut parts = Vec::new();
     for (index, part) in path.split(['/', '\\']).enumerate() {

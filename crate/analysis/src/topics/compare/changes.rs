@@ -13,9 +13,9 @@ use crate::wording::quoted;
 const NOTABLE_SHARE: f64 = 0.2;
 
 pub struct Changes {
-    /// Without its rows.
+    /// The ranking, without its rows.
     pub ranking: Ranking,
-    /// The largest first.
+    /// The largest change comes first.
     pub rows: Vec<Change>,
 }
 

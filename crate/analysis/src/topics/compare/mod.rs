@@ -11,11 +11,10 @@ use tracedrop_trace::{Nanos, TrackKind};
 
 use crate::Context;
 use crate::blocks::grouping_controls;
-pub(crate) use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::busy_time::BusyTime;
+pub(crate) use crate::blocks::{Ranked, Ranking};
 use crate::derived::completions::completions;
-use crate::derived::gc_totals::time_paused;
-use crate::grouping::normalized_names::normalized;
+use crate::derived::{BusyTime, time_paused};
+use crate::grouping::normalized;
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};
 use changes::Changes;
@@ -35,7 +34,7 @@ const MAX_NAMED: usize = 3;
 
 /// Two runs, side by side.
 pub struct Comparison {
-    /// The weightiest first.
+    /// The findings, in the order in which to read them.
     pub findings: Vec<Finding>,
     /// The tables and the chart.
     pub section: Section,
@@ -45,7 +44,7 @@ pub struct Comparison {
 
 /// A time that sums up a whole run.
 pub struct Total {
-    /// What it is.
+    /// Such as `Wall time`.
     pub title: &'static str,
     /// Nanoseconds before and after.
     pub sides: [i128; 2],

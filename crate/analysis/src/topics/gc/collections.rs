@@ -12,9 +12,9 @@ use crate::wording::NameCells;
 
 pub const SECTION: SectionSpec = SectionSpec::new("collections", "Collections", super::applies, blocks);
 
-/// With its share of a saved report, whose text grows by doubling.
+/// The memory of a row, with its share of a saved report, whose text grows by doubling.
 const BYTES_PER_ROW: usize = 1000;
-/// So many fit in the room that a load leaves.
+/// This many rows fit in the room that a load leaves.
 const SURE_ROWS: usize = 20_000;
 
 fn blocks(context: Context<'_>) -> Vec<Block> {

@@ -14,8 +14,8 @@ mod tables;
 use tracedrop_report::{Block, Column, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
-use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::gc_totals::GcTotals;
+use crate::blocks::{Ranked, Ranking};
+use crate::derived::GcTotals;
 use crate::topic::{SectionSpec, Topic};
 use crate::{Analyzer, Context};
 use scope::Scope;

@@ -10,7 +10,7 @@ use super::joins::gc_column;
 use super::phases::PhaseTree;
 use super::scope::{Located, Scope};
 use super::{SECTION, log_times};
-use crate::derived::gc_totals::CpuUse;
+use crate::derived::CpuUse;
 use crate::wording::{percent, precise_time, time};
 
 const PAUSE: &str = "gc.pause";

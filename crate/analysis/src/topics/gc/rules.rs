@@ -7,7 +7,8 @@ use tracedrop_trace::{GcActivity, GcEvent, GcPhase, Nanos};
 
 use super::scope::{RUN, Scope, run_description};
 use super::{SECTION, SUMMARY, joins, log_times, missing_pauses, one_pause, tables};
-use crate::derived::gc_totals::{self, GcTotals};
+use crate::derived::GcTotals;
+use crate::derived::gc_totals::{self};
 use crate::topic::{Rule, Severity};
 use crate::wording::{percent, precise_time, quoted, sum, time};
 

@@ -8,7 +8,7 @@ use tracedrop_report::{Block, Choice, Column, Control};
 use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, TimeRange, Trace};
 
 use crate::Context;
-use crate::derived::gc_totals::{CpuUse, GcTotals, time_paused};
+use crate::derived::{CpuUse, GcTotals, time_paused};
 use crate::stats::Quantiles;
 
 pub const RUN: &str = "gc.run";

@@ -6,8 +6,8 @@ use tracedrop_report::{Block, Choice, Control, counted, grouped};
 use tracedrop_trace::{MpiLog, NameId, Nanos};
 
 use crate::Context;
-use crate::blocks::completion_chart::chart_and_table;
-use crate::derived::completion_curve::Curve;
+use crate::blocks::chart_and_table;
+use crate::derived::Curve;
 
 const STATES: &str = "mpi.states";
 /// A longer series of all states is seldom wanted, and would hold up the first screen.

@@ -7,7 +7,7 @@ use tracedrop_trace::{MpiLog, Nanos, TimeRange, Track, TrackKind};
 
 use super::{RANK, SECTION};
 use crate::Context;
-use crate::derived::busy_time::for_each_stretch;
+use crate::derived::for_each_stretch;
 use crate::producers::Role;
 use crate::stats::Lag;
 use crate::wording::{quoted, time};
@@ -16,7 +16,7 @@ const TABLE: &str = "mpi.ranks";
 
 pub struct Ranks<'a> {
     pub context: Context<'a>,
-    /// By number.
+    /// The ranks in the order of their numbers.
     pub all: Vec<Rank<'a>>,
 }
 

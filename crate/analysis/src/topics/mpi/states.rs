@@ -8,7 +8,7 @@ use tracedrop_trace::{MpiLog, TrackKind};
 
 use super::ranks::Ranks;
 use crate::Context;
-use crate::derived::span_stats::SpanSelection;
+use crate::derived::SpanSelection;
 
 pub const LONGEST_STATES: &str = "mpi.longest";
 

@@ -4,10 +4,8 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Control, grouped};
 use tracedrop_trace::TrackKind;
 
-use crate::blocks::completion_chart::chart_and_table;
-use crate::blocks::grouping_controls;
-use crate::derived::completion_curve::Curve;
-use crate::derived::completions::{Completions, Part};
+use crate::blocks::{chart_and_table, grouping_controls};
+use crate::derived::{Completions, Curve, Part};
 use crate::topic::SectionSpec;
 use crate::{Analyzer, Context};
 

@@ -10,7 +10,7 @@ use tracedrop_report::{
 use super::threads;
 use crate::Context;
 use crate::blocks::grouping_controls;
-use crate::derived::call_tree::{CallTree, Node, ROOT};
+use crate::derived::{CallTree, Node, ROOT};
 use crate::topic::SectionSpec;
 use crate::wording::{color_of, percent};
 

@@ -8,8 +8,8 @@ mod threads;
 mod throughput;
 mod timeline;
 
-use crate::blocks::ranking::Ranking;
-use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::blocks::Ranking;
+use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::{Rule, Severity, Topic};
 
 pub const TOPIC: Topic = Topic {

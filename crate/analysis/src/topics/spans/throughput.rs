@@ -4,10 +4,7 @@ use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Tabl
 use tracedrop_trace::TrackKind;
 
 use crate::blocks::grouping_controls;
-use crate::derived::busy_time::BusyTime;
-use crate::derived::completions::Completions;
-use crate::derived::span_batches::for_each_batch;
-use crate::derived::time_index::TimeIndex;
+use crate::derived::{BusyTime, Completions, Piece, TimeIndex, for_each_piece};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::SectionSpec;
 use crate::wording::time;
@@ -93,42 +90,41 @@ fn counts_and_running(
     }
     let (mut counts, mut occupancy) = (vec![[0; MAX_SERIES + 1]; buckets.count], Occupancy::new(buckets));
     let (time_index, shown) = (TimeIndex::of(context), context.grouping().shown());
-    // Summaries serve unless a name in the chart is rare in the trace as a whole.
+    // The index serves unless a name in the chart is rare in the trace as a whole.
     let names = parts.iter().take(if by_thread { 0 } else { MAX_SERIES });
     let slots: Option<Vec<_>> = names.map(|name| time_index.slot(name.index)).collect();
-    for (id, track) in context.trace.tracks_of(completions.kind) {
-        if let Some((slots, thread_index)) =
-            slots.as_ref().and_then(|it| Some((it, time_index.on(context, id, buckets)?)))
-        {
-            let rest = if by_thread { positions[id.index()] } else { MAX_SERIES };
-            thread_index.for_each_bucket(&mut |bucket, totals| {
+    for_each_piece(context, completions.kind, buckets, slots.as_ref().map(|_| time_index), |id, piece| {
+        let (shown, positions) = (&shown[..], &positions[..]);
+        let position = |group| positions[if by_thread { id.index() } else { group }];
+        match piece {
+            Piece::Bucket(bucket, totals) => {
+                let rest = if by_thread { positions[id.index()] } else { MAX_SERIES };
                 counts[bucket][rest] += totals.all_ends() as u64;
-                for (position, &slot) in slots.iter().enumerate() {
+                for (position, &slot) in slots.iter().flatten().enumerate() {
                     counts[bucket][position] += u64::from(totals.ends[slot]);
                     counts[bucket][rest] -= u64::from(totals.ends[slot]);
                 }
                 occupancy.add_to(bucket, totals.running as f64);
-            });
-            continue;
-        }
-        for_each_batch(context, track, buckets, &mut |batch| {
-            let (shown, positions) = (&shown[..], &positions[..]);
-            let spans = batch.spans().filter(|&(group, _)| shown[group]);
-            let position = |group| positions[if by_thread { id.index() } else { group }];
-            if let Some(bucket) = batch.bucket {
-                let (counts, mut time) = (&mut counts[bucket], 0.0);
-                for (group, span) in spans {
-                    counts[position(group)] += 1;
-                    time += span.duration.0 as f64;
+            }
+            Piece::Batch(batch) => {
+                let spans = batch.spans().filter(|&(group, _)| shown[group]);
+                if let Some(bucket) = batch.bucket {
+                    let (counts, mut time) = (&mut counts[bucket], 0.0);
+                    for (group, span) in spans {
+                        counts[position(group)] += 1;
+                        time += span.duration.0 as f64;
+                    }
+                    return occupancy.add_to(bucket, time);
                 }
-                return occupancy.add_to(bucket, time);
+                for (group, span) in spans {
+                    if let Some(bucket) = batch.ending_in(buckets) {
+                        counts[bucket][position(group)] += 1;
+                    }
+                    occupancy.add(span.range());
+                }
             }
-            for (group, span) in spans {
-                batch.ending_in(buckets).into_iter().for_each(|bucket| counts[bucket][position(group)] += 1);
-                occupancy.add(span.range());
-            }
-        });
-    }
+        }
+    });
     let of_series = |(position, name)| (name, counts.iter().map(|counts: &[u64; _]| counts[position]).collect());
     (series.into_iter().enumerate().map(of_series).collect(), occupancy.means())
 }

@@ -3,10 +3,8 @@
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted};
 use tracedrop_trace::TrackId;
 
-use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::cpu_usage::CpuUsage;
-use crate::derived::schedule::Schedule;
-use crate::derived::thread_states::{ThreadStates, times_away};
+use crate::blocks::{Ranked, Ranking};
+use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::topics::input::problems;

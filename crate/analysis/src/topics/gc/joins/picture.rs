@@ -6,7 +6,7 @@ use tracedrop_trace::{Collection, GcThread, Nanos};
 use crate::derived::joins::{Joins, State, slowest_heap};
 use crate::wording::time;
 
-/// By state. Waiting is grey, so that a heap that still works stands out.
+/// The colour of each state. Waiting is grey, so that a heap that still works stands out.
 const COLORS: [Option<usize>; 6] = [Some(0), Some(1), Some(2), None, Some(3), Some(5)];
 
 /// `None` if the collection has no threads of that kind.

@@ -6,9 +6,8 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Table};
 
 use crate::Context;
-use crate::blocks::grouping_controls;
-use crate::blocks::instants::counts_by_name;
-use crate::derived::span_table::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::blocks::{counts_by_name, grouping_controls};
+use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::SectionSpec;
 
 pub const SECTION: SectionSpec = SectionSpec::new("spans", "Spans", |_| true, blocks);

@@ -6,9 +6,7 @@ use tracedrop_trace::TrackKind;
 
 use crate::Context;
 use crate::blocks::links;
-use crate::derived::busy_time::{BusyTime, covered};
-use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::{GPU, IDLE, Rows, SpanTableSpec};
+use crate::derived::{BusyTime, GPU, GroupStats, IDLE, Rows, SpanTableSpec, covered};
 use crate::grouping::Group;
 use crate::producers::Role;
 use crate::wording::{percent, quoted, sum, time};

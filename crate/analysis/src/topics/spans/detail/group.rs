@@ -8,8 +8,8 @@ use tracedrop_report::{Axis, Block, Cell, Chart, Column, Guide, Mark, Series, Ta
 use tracedrop_trace::{Nanos, TimeRange};
 
 use super::Row;
-use crate::blocks::links::{GROUP, SPAN, to_detail};
-use crate::derived::span_table::NAMES;
+use crate::blocks::{GROUP, SPAN, to_detail};
+use crate::derived::NAMES;
 use crate::stats::{Buckets, Extremes};
 use crate::wording::{quoted, thread_label, time};
 

@@ -6,9 +6,8 @@ mod instance;
 use tracedrop_report::{Block, Query};
 use tracedrop_trace::{Span, SpanId};
 
-use crate::blocks::links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
-use crate::derived::span_stats::GroupStats;
-use crate::derived::span_table::SpanTableSpec;
+use crate::blocks::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID};
+use crate::derived::{GroupStats, SpanTableSpec};
 use crate::grouping::Grouping;
 use crate::topic::SectionSpec;
 use crate::wording::quoted;
@@ -51,7 +50,7 @@ impl<'a> Row<'a> {
         &self.grouping.groups[self.index].name
     }
 
-    /// Those of its spans that overlap the range.
+    /// The row's spans that overlap the range.
     fn spans(&self) -> impl Iterator<Item = (SpanId, &'a Span)> {
         let Context { trace, range, .. } = self.context;
         self.spec.tracks(trace).flat_map(move |track| {

@@ -8,8 +8,7 @@ use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind}
 
 use super::timeline;
 use crate::blocks::grouping_controls;
-use crate::derived::busy_time::BusyTime;
-use crate::derived::time_index::TimeIndex;
+use crate::derived::{BusyTime, TimeIndex};
 use crate::producers::Role;
 use crate::stats::Buckets;
 use crate::topic::SectionSpec;

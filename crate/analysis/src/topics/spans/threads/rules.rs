@@ -8,9 +8,8 @@ use tracedrop_trace::TrackKind;
 
 use super::{SECTION, TABLE, cpu_use};
 use crate::Context;
-use crate::derived::busy_time::{BusyThread, BusyTime, covered};
-use crate::derived::span_table::IDLE;
-use crate::grouping::normalized_names::normalized;
+use crate::derived::{BusyThread, BusyTime, IDLE, covered};
+use crate::grouping::normalized;
 use crate::producers::Role;
 use crate::stats::Lag;
 use crate::topics::spans::timeline;

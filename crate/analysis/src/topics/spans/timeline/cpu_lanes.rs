@@ -5,8 +5,7 @@ use tracedrop_report::{Bar, Block, Column, Lane, Table, cells};
 use tracedrop_trace::{Nanos, SpanId};
 
 use crate::Context;
-use crate::derived::schedule::{Cpu, Schedule};
-use crate::derived::thread_states::{ThreadStates, times_away};
+use crate::derived::{Cpu, Schedule, ThreadStates, times_away};
 use crate::wording::{color_of, process_name, thread_label, thread_name, time};
 
 const MAX_LANES: usize = 128;

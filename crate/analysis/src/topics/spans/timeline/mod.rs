@@ -11,8 +11,8 @@ use tracedrop_trace::{Span, SpanId, Track, TrackKind};
 
 use crate::Context;
 use crate::blocks::{grouping_controls, links};
-use crate::derived::span_table::{ASYNC, NAMES};
-use crate::grouping::filter::Filter;
+use crate::derived::{ASYNC, NAMES};
+use crate::grouping::Filter;
 use crate::stats::Buckets;
 use crate::topic::SectionSpec;
 use crate::wording::{thread_key, thread_label};

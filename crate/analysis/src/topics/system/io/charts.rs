@@ -6,7 +6,7 @@ use tracedrop_trace::{IoCall, IoRoute, TrackId};
 
 use super::thread_title;
 use crate::Context;
-use crate::derived::io_totals::{IoTotals, READ, ThreadIo};
+use crate::derived::{IoTotals, READ, ThreadIo};
 use crate::stats::{Buckets, Occupancy};
 use crate::wording::{thread_key, time};
 

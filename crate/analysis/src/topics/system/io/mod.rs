@@ -8,10 +8,9 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
-use crate::blocks::ranking::{Ranked, Ranking};
-use crate::derived::io_totals;
-use crate::derived::io_totals::{IoTotals, ThreadIo};
-use crate::grouping::normalized_names::normalized;
+use crate::blocks::{Ranked, Ranking};
+use crate::derived::{IoTotals, ThreadIo, io_totals};
+use crate::grouping::normalized;
 use crate::topic::{SectionSpec, Topic};
 use crate::topics::input::problems;
 use crate::wording::{thread_label, thread_name};

@@ -8,7 +8,7 @@ use tracedrop_trace::FileKind;
 use super::charts::{SERIES, series_key};
 use super::{SECTION, tables};
 use crate::Context;
-use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE};
+use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE};
 use crate::topic::{Rule, Severity};
 use crate::wording::{percent, quoted, thread_label};
 

@@ -8,7 +8,7 @@ use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, 
 use tracedrop_trace::{FileId, FileKind, IoLog, Trace, TrackId};
 
 use crate::Context;
-use crate::derived::io_totals::{Flow, IoTotals, READ, ThreadIo, WRITE, add};
+use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE, add};
 use crate::wording::{id_cell, process_name, thread_label};
 
 pub const BY_THREAD: &str = "io.by_thread";
