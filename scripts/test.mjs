@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { run } from "./lib/run.mjs";
 import { setUpChromium, setUpFirefox, setUpLinters } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
@@ -13,5 +14,7 @@ run("npx", "biome", "ci", "--error-on-warnings");
 run("npx", "tsc");
 run("npx", "tsc", "--project", "scripts");
 run("cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings");
-run("cargo", "test", "--locked", "--workspace", "--exclude", "xtask", "--exclude", "tracedrop-web");
+// Cargo does not notice a corpus that arrived after the first build, and would still ignore its tests.
+const ignored = existsSync("../shared/corpus") ? ["--", "--include-ignored"] : [];
+run("cargo", "test", "--locked", "--workspace", "--exclude", "xtask", "--exclude", "tracedrop-web", ...ignored);
 run("npx", "playwright", "test");

@@ -2,16 +2,12 @@
 
 mod support;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
-use support::{command, run};
+use support::{command, corpus, run};
 
 const MS: i64 = 1_000_000;
-
-fn corpus(folder: &str) -> Option<PathBuf> {
-    Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(folder)).filter(|path| path.exists())
-}
 
 struct Report(Value);
 
@@ -45,8 +41,9 @@ impl Report {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn every_reported_case_holds() {
-    let Some(folder) = corpus("reported") else { return };
+    let folder = corpus("reported");
     let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("cases.json")).unwrap()).unwrap();
     for case in cases {
         let text = |key: &str| case[key].as_str().unwrap();
@@ -61,8 +58,9 @@ fn every_reported_case_holds() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn every_row_of_the_producers_oddities_holds() {
-    let Some(folder) = corpus("spec") else { return };
+    let folder = corpus("spec");
     let markers = |file| {
         [
             (file, "spans.by_name", "name total", json!([["frame", 5 * MS]])),

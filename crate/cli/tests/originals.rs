@@ -6,14 +6,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use support::{FIXTURES, command, run};
+use support::{FIXTURES, command, corpus, run};
 
-/// The cases of one kind with their folder. There are none where the corpus is absent.
+/// The cases of one kind with their folder.
 fn corpus_cases(folder: &str, kind: &str) -> Vec<(PathBuf, Value)> {
-    let folder = Path::new(FIXTURES).join("../../../shared/corpus").join(folder);
-    let Ok(cases) = fs::read(folder.join("cases.json")) else { return Vec::new() };
-    let cases: Vec<Value> = serde_json::from_slice(&cases).unwrap();
-    cases.into_iter().filter(|case| case["kind"] == kind).map(|case| (folder.clone(), case)).collect()
+    let folder = corpus(folder);
+    let mut cases: Vec<Value> = serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
+    cases.retain(|case| case["kind"] == kind);
+    assert!(!cases.is_empty(), "no case is of the kind {kind}");
+    cases.into_iter().map(|case| (folder.clone(), case)).collect()
 }
 
 fn text(value: &Value) -> &str {
@@ -50,6 +51,7 @@ fn gc_phases_warns_of_an_unknown_name_and_needs_its_log() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn gc_phases_on_the_corpus() {
     for (folder, case) in corpus_cases("ark-gc", "phase-table") {
         let phases: Vec<_> = case["phases"].as_array().unwrap().iter().map(text).collect();
@@ -88,6 +90,7 @@ fn time_counts_says_what_is_missing() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn time_counts_on_the_corpus() {
     for (folder, case) in corpus_cases("clog2", "time-counts") {
         let expected = fs::read_to_string(folder.join(text(&case["expected"]))).unwrap();

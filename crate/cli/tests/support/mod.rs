@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
@@ -31,4 +32,11 @@ pub fn printed(words: &str) -> String {
 
 pub fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
+}
+
+/// A path in the shared corpus. A test that calls this must be ignored unless `has_corpus` is set.
+pub fn corpus(path: &str) -> PathBuf {
+    let path = Path::new(FIXTURES).join("../../../shared/corpus").join(path);
+    assert!(path.exists(), "{} is absent", path.display());
+    path
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Ask, Case, list, try_open};
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
     for case in Case::all("bigslice").iter().filter(|case| !case.name().starts_with("bad-")) {
         let expected = case.read(&format!("{}.expected.txt", case.name()));
@@ -43,6 +44,7 @@ fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn files_that_slicetrace_refuses_print_what_they_can() {
     for (name, problem) in [
         ("bad-bare-array", None),
@@ -51,7 +53,7 @@ fn files_that_slicetrace_refuses_print_what_they_can() {
         ("bad-shard-count", Some("bigslice_shard_count")),
         ("bad-truncated", Some("truncated")),
     ] {
-        let Some(case) = Case::named("bigslice", name) else { return };
+        let case = Case::named("bigslice", name);
         let engine = case.open();
         assert!(
             String::from_utf8(tracedrop_compat::slicetrace(engine.analyzer()))
@@ -64,8 +66,9 @@ fn files_that_slicetrace_refuses_print_what_they_can() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn long_tails_are_named_and_an_even_job_raises_no_alarm() {
-    let Some(uneven) = Case::named("bigslice", "syn-multi-hour") else { return };
+    let uneven = Case::named("bigslice", "syn-multi-hour");
     let answer = uneven.open().answer();
     let seconds = |op: &str, column: &str| {
         let rows = answer.rows("bigslice.tails");
@@ -77,6 +80,6 @@ fn long_tails_are_named_and_an_even_job_raises_no_alarm() {
         assert!(answer.findings().iter().any(|text| text.contains(&format!("{op}” has a long tail"))), "{op}");
     }
 
-    let even = Case::named("bigslice", "real-150-shards").unwrap().open().answer();
+    let even = Case::named("bigslice", "real-150-shards").open().answer();
     assert!(even.findings().iter().all(|text| !text.contains("tail")), "{:?}", even.findings());
 }

@@ -108,6 +108,7 @@ fn as_perfetto_reads(bytes: Vec<u8>) -> Vec<u8> {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn what_the_expected_values_leave_out_is_read() {
     // Each total is the sum of F less S, or of the E markers less the B markers, in the file.
     for (path, table, name, total) in [
@@ -115,7 +116,7 @@ fn what_the_expected_values_leave_out_is_read() {
         ("chrome-json/tiny/system-trace.json", "spans.by_name", "frame", 300_000),
         ("reported/old-async.json", "spans.async", "request", 22_989_000),
     ] {
-        let Some(mut engine) = open_in_corpus(path) else { return };
+        let mut engine = open_in_corpus(path);
         assert!(list(&engine.answer().cells(table, "name total")).contains(&json!([name, total])), "{path}");
     }
 }
@@ -143,23 +144,26 @@ fn check(case: &Case) {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn real_traces_give_their_expected_values() {
     Case::all("chrome-json").iter().for_each(check);
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn each_quirk_gives_its_expected_values() {
     Case::all("chrome-json/tiny").iter().for_each(check);
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn producers_summaries_are_set_apart() {
     for (name, producer, summary) in [
         ("clang-cxx", "clang", "Total ExecuteCompiler"),
         ("pytorch-alexnet-cuda", "PyTorch", "PyTorch Profiler (0)"),
         ("bazel-remote", "Bazel", "action 'Linking"),
     ] {
-        let Some(case) = Case::named("chrome-json", name) else { return };
+        let case = Case::named("chrome-json", name);
         let answer = case.open().answer();
         let has = |table| answer.rows(table).iter().any(|row| row["name"].as_str().unwrap().starts_with(summary));
         assert_eq!(answer.0["source"]["producer"], producer);

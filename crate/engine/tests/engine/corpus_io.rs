@@ -22,6 +22,7 @@ fn nanos(text: &Value) -> Option<i64> {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn every_case_gives_its_expected_values() {
     for case in FOLDERS.into_iter().flat_map(Case::all) {
         for path in case.inputs() {
@@ -121,21 +122,22 @@ fn check_series(engine: &mut Engine, answer: &Answer, series: &Value, origin: i6
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn job_4_is_on_the_first_screen() {
     let findings = |folder, name| {
-        let case = Case::named(folder, name)?;
+        let case = Case::named(folder, name);
         let answer = open_path(&case.inputs()[0]).answer();
         assert!(answer.0["sections"][0]["id"] == "io" && answer.notes().contains("not disk traffic"));
-        Some(answer.findings().join("\n"))
+        answer.findings().join("\n")
     };
-    let Some(threads) = findings("strace", "threads-f-ttt-T") else { return };
+    let threads = findings("strace", "threads-f-ttt-T");
     let top = threads.lines().next().unwrap();
     assert!(
         top.starts_with("writer 4 (") && top.contains("(39.8% of bytes written)") && top.contains("“part4.bin”"),
         "{threads}"
     );
 
-    let kernel = findings("ctf/public", "kernel-many-threads").unwrap();
+    let kernel = findings("ctf/public", "kernel-many-threads");
     for part in [
         "multithread (2673) writes most: 46.9 KiB",
         "in 8,000 calls, usually of 6 B; 100% to “/proc/self/task/N/comm”",

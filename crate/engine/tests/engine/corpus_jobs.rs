@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::support::{Answer, Ask, compared, open_in_corpus};
 
-fn answer(name: &str) -> Option<Answer> {
-    Some(open_in_corpus(&format!("chrome-json/{name}.json.gz"))?.answer())
+fn answer(name: &str) -> Answer {
+    open_in_corpus(&format!("chrome-json/{name}.json.gz")).answer()
 }
 
 /// The first rows' names without their folders, each with a figure in whole milliseconds.
@@ -17,18 +17,20 @@ fn leaders(answer: &Answer, table: &str, column: &str, count: usize) -> Vec<(Str
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn where_the_time_went() {
-    let Some(alexnet) = answer("pytorch-alexnet-cuda") else { return };
+    let alexnet = answer("pytorch-alexnet-cuda");
     alexnet.assert_finds("One “cudaDeviceGetStreamPriorityRange” lasts 29.9 s of the 43.5 s");
     alexnet.assert_finds("The GPU works 66.1 ms");
     assert_eq!(alexnet.rows("threads.streams").len(), 2);
-    answer("pytorch-ns-resolution").unwrap().assert_finds("Kernels take 468 ms");
-    answer("bazel-remote").unwrap().assert_finds("-ios12.0-simulator-fl.a” leads it with 120 s");
+    answer("pytorch-ns-resolution").assert_finds("Kernels take 468 ms");
+    answer("bazel-remote").assert_finds("-ios12.0-simulator-fl.a” leads it with 120 s");
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn which_header_or_template_costs_most() {
-    let Some(clang) = answer("clang-cxx") else { return };
+    let clang = answer("clang-cxx");
     assert_eq!(leaders(&clang, "clang.headers", "total", 2), [("map".into(), 1564), ("string".into(), 1541)]);
     assert_eq!(leaders(&clang, "clang.headers", "self", 1), [("basic_string.h".into(), 556)]);
     assert_eq!((clang.sum("clang.headers", "self") + 50_000_000) / 100_000_000, 37);
@@ -38,9 +40,10 @@ fn which_header_or_template_costs_most() {
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn what_changed() {
-    let Some(before) = open_in_corpus("clang-build/before") else { return };
-    let build = compared(before, open_in_corpus("clang-build/after").unwrap(), &[]);
+    let before = open_in_corpus("clang-build/before");
+    let build = compared(before, open_in_corpus("clang-build/after"), &[]);
     build.assert_finds("“regex” is new, at 1.29 s");
     assert_eq!(
         build.cells("compare.clang_files", "name total_before total_after")[0],
@@ -52,23 +55,24 @@ fn what_changed() {
     );
     assert_eq!(build.alarms(), [""; 0]);
 
-    let [local, remote] =
-        ["local", "remote"].map(|name| open_in_corpus(&format!("chrome-json/bazel-{name}.json.gz")).unwrap());
+    let [local, remote] = ["local", "remote"].map(|name| open_in_corpus(&format!("chrome-json/bazel-{name}.json.gz")));
     assert!(compared(local, remote, &[]).findings()[0].starts_with("These look like unrelated runs"));
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn no_trap_of_a_plain_ranking_reaches_a_finding() {
-    let Some(go) = answer("go-build") else { return };
+    let go = answer("go-build");
     assert!(go.findings()[0].contains("“link” takes the most time: 3.01 s"));
     assert!(go.rows("spans.work").len() < 10);
     assert!(go.rows("threads.busy").iter().all(|thread| thread["busy_share"].as_f64() <= Some(1.0)));
-    answer("chromium-toplevel").unwrap().assert_finds("5.73 s of spans used 1.07 s of CPU time");
-    let bazel = answer("bazel-local").unwrap();
+    answer("chromium-toplevel").assert_finds("5.73 s of spans used 1.07 s of CPU time");
+    let bazel = answer("bazel-local");
     assert!(!bazel.findings().concat().contains("Evaluator") && !bazel.findings().concat().contains("orker"));
 }
 
 #[test]
+#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
 fn healthy_runs_raise_no_alarm() {
     let healthy = [
         "bigslice/real-150-shards.json",
@@ -79,7 +83,7 @@ fn healthy_runs_raise_no_alarm() {
         "chrome-json/viztracer-threads.json",
         "strace/threads-f-ttt-T.strace",
     ];
-    for (path, mut engine) in healthy.into_iter().filter_map(|path| Some((path, open_in_corpus(path)?))) {
-        assert_eq!(engine.answer().alarms(), [""; 0], "{path}");
+    for path in healthy {
+        assert_eq!(open_in_corpus(path).answer().alarms(), [""; 0], "{path}");
     }
 }

@@ -1,4 +1,4 @@
-//! From bytes to reports. The `corpus_*` modules also run the shared corpus, where it is present.
+//! From bytes to reports. The `corpus_*` modules run the shared corpus, and are ignored where it is absent.
 
 mod archives;
 mod as_people_save;

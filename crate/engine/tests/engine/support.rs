@@ -119,10 +119,16 @@ pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// A file or a folder of the shared corpus, where that is present.
-pub fn open_in_corpus(path: &str) -> Option<Engine> {
-    let corpus = project_root().join("../shared/corpus");
-    corpus.exists().then(|| open_path(&corpus.join(path)))
+/// A path in the shared corpus. A test that calls this must be ignored unless `has_corpus` is set.
+fn corpus(path: &str) -> PathBuf {
+    let path = project_root().join("../shared/corpus").join(path);
+    assert!(path.exists(), "{} is absent", path.display());
+    path
+}
+
+/// A file or a folder of the shared corpus.
+pub fn open_in_corpus(path: &str) -> Engine {
+    open_path(&corpus(path))
 }
 
 /// A case of the shared corpus: its path without `.expected.json`, and that file's content.
@@ -132,27 +138,21 @@ pub struct Case {
 }
 
 impl Case {
-    /// Every case in a folder of the corpus. There are none where the corpus is absent.
+    /// Every case in a folder of the corpus.
     pub fn all(folder: &str) -> Vec<Case> {
-        let corpus = project_root().join("../shared/corpus");
-        if !corpus.exists() {
-            eprintln!("There is no ../shared/corpus, so {folder} is skipped.");
-            return Vec::new();
-        }
         let case = |path: PathBuf| {
             let stem = path.to_str()?.strip_suffix(".expected.json")?.into();
             Some(Case { stem, expected: serde_json::from_slice(&fs::read(&path).unwrap()).unwrap() })
         };
-        let paths = fs::read_dir(corpus.join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let paths = fs::read_dir(corpus(folder)).unwrap().map(|entry| entry.unwrap().path());
         let mut cases: Vec<_> = paths.filter_map(case).collect();
         cases.sort_by(|a, b| a.stem.cmp(&b.stem));
         assert!(!cases.is_empty(), "{folder} has no cases");
         cases
     }
 
-    pub fn named(folder: &str, name: &str) -> Option<Case> {
-        let cases = Case::all(folder);
-        (!cases.is_empty()).then(|| cases.into_iter().find(|case| case.name() == name).expect("the case exists"))
+    pub fn named(folder: &str, name: &str) -> Case {
+        Case::all(folder).into_iter().find(|case| case.name() == name).expect("the case exists")
     }
 
     pub fn name(&self) -> &str {
