@@ -28,7 +28,7 @@ fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
 
 #[test]
 fn one_file_is_the_same_in_every_form() {
-    for name in LINE_LOGS.into_iter().chain(["build.json", "bigslice.json"]) {
+    for name in LINE_LOGS.into_iter().chain(["build.json", "bigslice.json", "clang.json"]) {
         let text = fixture_text(name);
         let expected = open(&text).answer().tables();
         for (form, bytes) in saved_forms(&text) {

@@ -8,7 +8,10 @@ use crate::support::{Answer, Ask, LINE_LOGS, fixture, open_in_chunks, query, see
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
     let binary = [crate::mpi::binary(&[1; 9], true, false), fixture("two-heaps.etl"), fixture("four-heaps.nettrace")];
     let protobuf = ["tracks", "clocks", "compact-sched", "legacy"].map(|name| fixture(&format!("{name}.pftrace")));
-    prop::sample::select(LINE_LOGS.map(fixture).into_iter().chain(binary).chain(protobuf).collect::<Vec<_>>())
+    let recorded = ["adlb.clog2", "chromium.pftrace"].map(fixture);
+    prop::sample::select(
+        LINE_LOGS.map(fixture).into_iter().chain(binary).chain(recorded).chain(protobuf).collect::<Vec<_>>(),
+    )
 }
 
 /// How many records, and how much time and data they hold.

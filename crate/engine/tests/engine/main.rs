@@ -35,6 +35,7 @@ mod loading;
 mod mpi;
 mod perfetto;
 mod producers;
+mod recorded;
 mod rendering;
 mod saved_reports;
 mod sections;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tracedrop_engine::{Engine, LoadError};
 use tracedrop_report::{Query, Range};
 
-pub const LINE_LOGS: [&str; 12] = [
+pub const LINE_LOGS: [&str; 20] = [
     "hotspot.log",
     "ark.log",
     "go-gc.log",
@@ -24,6 +24,14 @@ pub const LINE_LOGS: [&str; 12] = [
     "threads.strace",
     "tracefs.ftrace",
     "numbered.ftrace",
+    "dd.ftrace",
+    "jdk25-serial.log",
+    "go-1.26.log",
+    "node-20.log",
+    "graal.log",
+    "openj9.xml",
+    "art.log",
+    "one-rank.clog2.log",
 ];
 
 pub fn seeded(cases: u32) -> Config {
