@@ -14,7 +14,7 @@ run("npx", "biome", "ci", "--error-on-warnings");
 run("npx", "tsc");
 run("npx", "tsc", "--project", "scripts");
 run("cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings");
-// Cargo does not notice a corpus that arrived after the first build, and would still ignore its tests.
+// The ignored tests are those that need the corpus.
 const ignored = existsSync("../shared/corpus") ? ["--", "--include-ignored"] : [];
 run("cargo", "test", "--locked", "--workspace", "--exclude", "xtask", "--exclude", "tracedrop-web", ...ignored);
 run("npx", "playwright", "test");

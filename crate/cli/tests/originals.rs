@@ -51,7 +51,7 @@ fn gc_phases_warns_of_an_unknown_name_and_needs_its_log() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn gc_phases_on_the_corpus() {
     for (folder, case) in corpus_cases("ark-gc", "phase-table") {
         let phases: Vec<_> = case["phases"].as_array().unwrap().iter().map(text).collect();
@@ -90,7 +90,7 @@ fn time_counts_says_what_is_missing() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn time_counts_on_the_corpus() {
     for (folder, case) in corpus_cases("clog2", "time-counts") {
         let expected = fs::read_to_string(folder.join(text(&case["expected"]))).unwrap();

@@ -34,7 +34,7 @@ pub fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap()
 }
 
-/// A path in the shared corpus. A test that calls this must be ignored unless `has_corpus` is set.
+/// A path in the shared corpus. A test that calls this is marked `#[ignore]`, and `npm test` runs it if the corpus exists.
 pub fn corpus(path: &str) -> PathBuf {
     let path = Path::new(FIXTURES).join("../../../shared/corpus").join(path);
     assert!(path.exists(), "{} is absent", path.display());

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Ask, Case, list, try_open};
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
     for case in Case::all("bigslice").iter().filter(|case| !case.name().starts_with("bad-")) {
         let expected = case.read(&format!("{}.expected.txt", case.name()));
@@ -44,7 +44,7 @@ fn every_report_is_slicetraces_byte_for_byte_and_the_tables_have_its_figures() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn files_that_slicetrace_refuses_print_what_they_can() {
     for (name, problem) in [
         ("bad-bare-array", None),
@@ -66,7 +66,7 @@ fn files_that_slicetrace_refuses_print_what_they_can() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn long_tails_are_named_and_an_even_job_raises_no_alarm() {
     let uneven = Case::named("bigslice", "syn-multi-hour");
     let answer = uneven.open().answer();

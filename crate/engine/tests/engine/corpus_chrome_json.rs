@@ -108,7 +108,7 @@ fn as_perfetto_reads(bytes: Vec<u8>) -> Vec<u8> {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn what_the_expected_values_leave_out_is_read() {
     // Each total is the sum of F less S, or of the E markers less the B markers, in the file.
     for (path, table, name, total) in [
@@ -144,19 +144,19 @@ fn check(case: &Case) {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn real_traces_give_their_expected_values() {
     Case::all("chrome-json").iter().for_each(check);
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn each_quirk_gives_its_expected_values() {
     Case::all("chrome-json/tiny").iter().for_each(check);
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn producers_summaries_are_set_apart() {
     for (name, producer, summary) in [
         ("clang-cxx", "clang", "Total ExecuteCompiler"),

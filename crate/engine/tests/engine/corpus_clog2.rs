@@ -57,7 +57,7 @@ fn check(bytes: &[u8], expected: &Value, error_in_seconds: f64) {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_log_in_both_forms() {
     for case in Case::all("clog2") {
         eprintln!("{}", case.name());
@@ -69,7 +69,7 @@ fn every_log_in_both_forms() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn job_6_finds_no_straggler_in_the_swift_t_run() {
     let case = Case::named("clog2", "public-swift-t-adlb");
     let answer = open(case.read("public-swift-t-adlb.clog2")).answer();

@@ -20,7 +20,7 @@ fn pick(rows: &Value, keys: &str) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_case_gives_its_expected_values() {
     for case in Case::all("dotnet") {
         eprintln!("{}", case.name());
@@ -145,7 +145,7 @@ fn per_heap(joins: &Joins<'_>, gc: &Collection) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("dotnet", "server8-cswitch");
     let findings = open_path(&case.inputs()[0]).answer().findings().join("\n");

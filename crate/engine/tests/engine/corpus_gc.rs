@@ -32,7 +32,7 @@ fn summaries(rows: &[Value], key: &str) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn hotspot_and_its_neighbours() {
     for case in Case::all("hotspot-gc") {
         let (mut engine, expected) = (open_case(&case), &with_nested_pauses_once(case.expected.clone()));
@@ -120,7 +120,7 @@ fn pause_list(engine: &Engine, expected: &Value) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("hotspot-gc", "jdk17-g1-rotated");
     let answer = open_case(&case).answer();
@@ -151,7 +151,7 @@ fn ark_phases(answer: &Answer) -> Value {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn ark() {
     for case in Case::all("ark-gc") {
         let (answer, expected) = (open_case(&case).answer(), &case.expected);

@@ -22,7 +22,7 @@ fn nanos(text: &Value) -> Option<i64> {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_case_gives_its_expected_values() {
     for case in FOLDERS.into_iter().flat_map(Case::all) {
         for path in case.inputs() {
@@ -122,7 +122,7 @@ fn check_series(engine: &mut Engine, answer: &Answer, series: &Value, origin: i6
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn job_4_is_on_the_first_screen() {
     let findings = |folder, name| {
         let case = Case::named(folder, name);

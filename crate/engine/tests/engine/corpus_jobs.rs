@@ -17,7 +17,7 @@ fn leaders(answer: &Answer, table: &str, column: &str, count: usize) -> Vec<(Str
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn where_the_time_went() {
     let alexnet = answer("pytorch-alexnet-cuda");
     alexnet.assert_finds("One “cudaDeviceGetStreamPriorityRange” lasts 29.9 s of the 43.5 s");
@@ -28,7 +28,7 @@ fn where_the_time_went() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn which_header_or_template_costs_most() {
     let clang = answer("clang-cxx");
     assert_eq!(leaders(&clang, "clang.headers", "total", 2), [("map".into(), 1564), ("string".into(), 1541)]);
@@ -40,7 +40,7 @@ fn which_header_or_template_costs_most() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn what_changed() {
     let before = open_in_corpus("clang-build/before");
     let build = compared(before, open_in_corpus("clang-build/after"), &[]);
@@ -60,7 +60,7 @@ fn what_changed() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn no_trap_of_a_plain_ranking_reaches_a_finding() {
     let go = answer("go-build");
     assert!(go.findings()[0].contains("“link” takes the most time: 3.01 s"));
@@ -72,7 +72,7 @@ fn no_trap_of_a_plain_ranking_reaches_a_finding() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn healthy_runs_raise_no_alarm() {
     let healthy = [
         "bigslice/real-150-shards.json",

@@ -32,7 +32,7 @@ fn first_compact_runs(trace: &Trace) -> Vec<[i64; 3]> {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_case_gives_its_expected_values() {
     for case in Case::all("perfetto") {
         let mut engine = case.open();
@@ -78,7 +78,7 @@ fn every_case_gives_its_expected_values() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn a_json_trace_compares_with_a_protobuf_one() {
     let json = Case::named("chrome-json", "chromium-toplevel");
     let answer = compared(json.open(), Case::named("perfetto", "chromium-toplevel").open(), &[]);
@@ -89,7 +89,7 @@ fn a_json_trace_compares_with_a_protobuf_one() {
 }
 
 #[test]
-#[cfg_attr(not(has_corpus), ignore = "needs the corpus")]
+#[ignore = "needs the corpus"]
 fn every_grouping_and_section_works_on_every_case() {
     for case in Case::all("perfetto") {
         let mut engine = case.open();

@@ -127,7 +127,7 @@ pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// A path in the shared corpus. A test that calls this must be ignored unless `has_corpus` is set.
+/// A path in the shared corpus. A test that calls this is marked `#[ignore]`, and `npm test` runs it if the corpus exists.
 fn corpus(path: &str) -> PathBuf {
     let path = project_root().join("../shared/corpus").join(path);
     assert!(path.exists(), "{} is absent", path.display());
