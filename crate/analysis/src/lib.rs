@@ -11,7 +11,8 @@
 //!
 //! let mut analyzer = Analyzer::new(assemble(vec![fragment]));
 //! let findings = analyzer.context(&Query::default()).findings();
-//! assert_eq!(findings[0].text, "“link” takes the most time: 3.00 ms of self time in 1 span, 100% of all work.");
+//! assert_eq!(findings[0].rule, "spans.most_time");
+//! assert_eq!(findings[0].figures["self"], 3_000_000_i64.into());
 //! ```
 
 mod answers;

@@ -49,7 +49,7 @@ fn a_cut_tar_gives_the_files_before_the_cut() {
     let archive = tar(&[("a", spans("1 a 0 1").as_bytes()), ("b", &[b'x'; 9000])]);
     for mut engine in [open(&archive[..5000]), in_place(archive[..5000].to_vec())] {
         assert_eq!(engine.answer().cells("spans.by_name", "name"), json!([["a"]]));
-        assert!(engine.answer().findings()[0].starts_with("Data was lost"));
+        assert_eq!(engine.answer().rules()[0], "data.lost");
     }
 }
 

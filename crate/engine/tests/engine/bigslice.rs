@@ -27,11 +27,7 @@ fn tables_count_every_attempt() {
         answer.cells("bigslice.machines", "machine busy total"),
         json!([["worker-a", 100 * s, 130 * s], ["worker-b", 20 * s, 20 * s]])
     );
-    assert!(
-        answer
-            .findings()
-            .contains(&"1 of 4 attempts went down with a machine, which cost 20.0 s, 13.3% of all task time.")
-    );
+    answer.assert_finds("bigslice.lost_attempts", json!({"count": 1, "time": 20 * s, "share": 0.133}));
 }
 
 #[test]

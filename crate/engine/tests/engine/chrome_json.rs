@@ -56,7 +56,7 @@ fn a_trace_without_events_gets_advice_and_is_lost_data_in_a_folder() {
     ] {
         assert!(refusal(input).contains(expected), "{}", refusal(input));
         let mut folder = try_open(&[("a.json", whole.as_bytes()), ("b.json", input.as_bytes())]).unwrap();
-        folder.answer().assert_finds(&format!("b.json {expected}"));
+        folder.answer().assert_warns_of(&format!("b.json {expected}"));
     }
 }
 
@@ -120,7 +120,7 @@ fn a_system_trace_shares_the_clock_of_the_events() {
 #[test]
 fn a_problem_quotes_its_first_event() {
     let mut engine = open(format!("[{A},{{\"ph\":\"X\",\n  \"ts\":7}},{{\"ph\":\"X\"}}]"));
-    engine.answer().assert_finds(r#"Example: “{"ph":"X", "ts":7}”."#);
+    engine.answer().assert_warns_of(r#"Example: “{"ph":"X", "ts":7}”."#);
 }
 
 #[test]

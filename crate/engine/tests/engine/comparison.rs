@@ -21,7 +21,8 @@ fn more_often_differs_from_slower() {
             ["same", 5_000, 5_000, 0, "", 1, 5_000],
         ])
     );
-    assert!(answer.findings()[0].starts_with("Wall time went from 30.0 µs to 72.0 µs (+140%)."));
+    assert_eq!(answer.rules()[0], "compare.totals");
+    assert_eq!(answer.cells("compare.totals", "before after")[0], json!([30_000, 72_000]));
     let ends =
         list(&answer.block("compare.cumulative")["series"]).iter().map(|curve| list(&curve["points"]).last().unwrap());
     assert_eq!(json!(ends.collect::<Vec<_>>()), json!([[30e3, 4.0], [72e3, 5.0]]));
@@ -40,8 +41,8 @@ fn it_follows_the_grouping() {
 
 #[test]
 fn unrelated_and_damaged_runs_get_a_warning() {
-    compared(open(spans(BEFORE)), open(spans("1 other 0 5")), &[]).assert_finds("These look like unrelated runs");
-    compared(open(&spans(AFTER)[..150]), open(spans(AFTER)), &[]).assert_finds("The baseline has lost data");
+    compared(open(spans(BEFORE)), open(spans("1 other 0 5")), &[]).assert_finds("compare.unrelated", json!({}));
+    compared(open(&spans(AFTER)[..150]), open(spans(AFTER)), &[]).assert_warns_of("The baseline has lost data");
 }
 
 #[test]

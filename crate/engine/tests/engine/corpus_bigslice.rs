@@ -77,9 +77,11 @@ fn long_tails_are_named_and_an_even_job_raises_no_alarm() {
     assert_eq!([seconds("reader_map", "t90"), seconds("reader_map", "t100")], [5974.0, 9273.0]);
     assert_eq!([seconds("cogroup_flatmap", "tail"), seconds("map_filter", "tail")], [4982.0, 7132.0]);
     for op in ["reader_map", "cogroup_flatmap", "map_filter"] {
-        assert!(answer.findings().iter().any(|text| text.contains(&format!("{op}” has a long tail"))), "{op}");
+        let is_tail_of_op =
+            |it: &Value| it["rule"] == "bigslice.long_tail" && it["figures"]["name"].as_str().unwrap().ends_with(op);
+        assert!(list(&answer.0["findings"]).iter().any(is_tail_of_op), "{op}");
     }
 
     let even = Case::named("bigslice", "real-150-shards").open().answer();
-    assert!(even.findings().iter().all(|text| !text.contains("tail")), "{:?}", even.findings());
+    assert!(!even.rules().contains(&"bigslice.long_tail"));
 }

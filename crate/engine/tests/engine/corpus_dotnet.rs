@@ -148,14 +148,8 @@ fn per_heap(joins: &Joins<'_>, gc: &Collection) -> Value {
 #[ignore = "needs the corpus"]
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("dotnet", "server8-cswitch");
-    let findings = open_path(&case.inputs()[0]).answer().findings().join("\n");
-    for part in [
-        "The worst pause is GC 3, gen2 (large allocation): 241.9 ms",
-        "the mark phase takes",
-        "came last",
-        "stole 171 ms",
-        "70.5 ms of it by “scanner.exe”",
-    ] {
-        assert!(findings.contains(part), "{part} is not in {findings}");
-    }
+    let answer = open_path(&case.inputs()[0]).answer();
+    answer.assert_finds("gc.worst_pause", json!({"number": 3, "pause": 241.9e6}));
+    answer.assert_finds("joins.longest_phase", json!({"number": 3, "phase": "mark"}));
+    answer.assert_finds("joins.stolen_time", json!({"total": 171e6, "process": "scanner.exe", "by_process": 70.5e6}));
 }

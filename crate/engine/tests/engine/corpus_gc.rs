@@ -124,11 +124,11 @@ fn pause_list(engine: &Engine, expected: &Value) -> Value {
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("hotspot-gc", "jdk17-g1-rotated");
     let answer = open_case(&case).answer();
-    let findings = answer.findings();
     assert_eq!(answer.0["sections"][0]["id"], "gc");
-    assert!(findings[0].contains("1.65 s in 79 pauses. From the first pause to the last it is 43."), "{findings:?}");
-    assert!(findings[1].contains("GC 61, Pause Full (System.gc()): 156.3 ms, with 40.0 ms of CPU"), "{findings:?}");
-    assert!(findings[2].contains("off the CPU: 1.65 s of them used 240 ms"), "{findings:?}");
+    assert_eq!(answer.rules(), ["gc.time_paused", "gc.worst_pause", "gc.off_cpu"]);
+    answer.assert_finds("gc.time_paused", json!({"total": 1.65e9, "count": 79}));
+    answer.assert_finds("gc.worst_pause", json!({"number": 61, "pause": 156.3e6, "cpu": 40_000_000}));
+    answer.assert_finds("gc.off_cpu", json!({"elapsed": 1.65e9, "cpu": 240_000_000}));
 }
 
 fn ark_phases(answer: &Answer) -> Value {

@@ -124,27 +124,21 @@ fn check_series(engine: &mut Engine, answer: &Answer, series: &Value, origin: i6
 #[test]
 #[ignore = "needs the corpus"]
 fn job_4_is_on_the_first_screen() {
-    let findings = |folder, name| {
+    let answer = |folder, name| {
         let case = Case::named(folder, name);
         let answer = open_path(&case.inputs()[0]).answer();
         assert!(answer.0["sections"][0]["id"] == "io" && answer.notes().contains("not disk traffic"));
-        answer.findings().join("\n")
+        answer
     };
-    let threads = findings("strace", "threads-f-ttt-T");
-    let top = threads.lines().next().unwrap();
-    assert!(
-        top.starts_with("writer 4 (") && top.contains("(39.8% of bytes written)") && top.contains("“part4.bin”"),
-        "{threads}"
-    );
+    let threads = answer("strace", "threads-f-ttt-T");
+    assert!(threads.findings()[0].starts_with("writer 4 ("));
+    threads.assert_finds("io.top_writer", json!({"share": 0.398, "file": "part4.bin"}));
 
-    let kernel = findings("ctf/public", "kernel-many-threads");
-    for part in [
-        "multithread (2673) writes most: 46.9 KiB",
-        "in 8,000 calls, usually of 6 B; 100% to “/proc/self/task/N/comm”",
-        "sudo (10704) reads most: 146 KiB",
-        "multithread (2673) calls most",
-        "The tracer itself (“lttng-consumerd”) moves 98.",
-    ] {
-        assert!(kernel.contains(part), "{part} is not in {kernel}");
-    }
+    let kernel = answer("ctf/public", "kernel-many-threads");
+    let writer =
+        json!({"thread": "multithread (2673)", "bytes": 48_000, "usual_size": 6, "file": "/proc/self/task/N/comm"});
+    kernel.assert_finds("io.top_writer", writer);
+    kernel.assert_finds("io.top_reader", json!({"thread": "sudo (10704)", "bytes": 146.0 * 1024.0}));
+    kernel.assert_finds("io.top_caller", json!({"thread": "multithread (2673)"}));
+    kernel.assert_finds("io.tracer", json!({"share": 0.985}));
 }

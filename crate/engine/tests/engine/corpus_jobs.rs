@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Answer, Ask, compared, open_in_corpus};
+use crate::support::{Answer, Ask, compared, list, open_in_corpus};
 
 fn answer(name: &str) -> Answer {
     open_in_corpus(&format!("chrome-json/{name}.json.gz")).answer()
@@ -20,11 +20,14 @@ fn leaders(answer: &Answer, table: &str, column: &str, count: usize) -> Vec<(Str
 #[ignore = "needs the corpus"]
 fn where_the_time_went() {
     let alexnet = answer("pytorch-alexnet-cuda");
-    alexnet.assert_finds("One “cudaDeviceGetStreamPriorityRange” lasts 29.9 s of the 43.5 s");
-    alexnet.assert_finds("The GPU works 66.1 ms");
+    alexnet.assert_finds("spans.uneven", json!({"name": "cudaDeviceGetStreamPriorityRange", "max": 29.9e9}));
+    alexnet.assert_finds("spans.gpu", json!({"busy": 66.1e6}));
     assert_eq!(alexnet.rows("threads.streams").len(), 2);
-    answer("pytorch-ns-resolution").assert_finds("Kernels take 468 ms");
-    answer("bazel-remote").assert_finds("-ios12.0-simulator-fl.a” leads it with 120 s");
+    answer("pytorch-ns-resolution").assert_finds("spans.gpu", json!({"kernels": 468e6}));
+    let bazel = answer("bazel-remote");
+    let path = list(&bazel.0["findings"]).iter().find(|it| it["rule"] == "bazel.critical_path").unwrap();
+    assert!(path["figures"]["name"].as_str().unwrap().ends_with("-ios12.0-simulator-fl.a"), "{path}");
+    bazel.assert_finds("bazel.critical_path", json!({"longest": 120e9}));
 }
 
 #[test]
@@ -34,9 +37,9 @@ fn which_header_or_template_costs_most() {
     assert_eq!(leaders(&clang, "clang.headers", "total", 2), [("map".into(), 1564), ("string".into(), 1541)]);
     assert_eq!(leaders(&clang, "clang.headers", "self", 1), [("basic_string.h".into(), 556)]);
     assert_eq!((clang.sum("clang.headers", "self") + 50_000_000) / 100_000_000, 37);
-    clang.assert_finds("“map” 1.56 s, “string” 1.54 s. By self time: “basic_string.h” 556 ms");
-    clang.assert_finds("The front end takes 4.61 s, and optimising and generating code 1.12 s");
-    clang.assert_finds("most of all “std::basic_string”");
+    clang.assert_finds("clang.headers", json!({"total": 1.564e9}));
+    clang.assert_finds("clang.slow_front_end", json!({"front_end": 4.61e9, "back_end": 1.12e9}));
+    clang.assert_finds("clang.templates", json!({"name": "std::basic_string"}));
 }
 
 #[test]
@@ -44,7 +47,7 @@ fn which_header_or_template_costs_most() {
 fn what_changed() {
     let before = open_in_corpus("clang-build/before");
     let build = compared(before, open_in_corpus("clang-build/after"), &[]);
-    build.assert_finds("“regex” is new, at 1.29 s");
+    build.assert_finds("compare.change", json!({"table": "compare.clang_headers", "change": 1.29e9}));
     assert_eq!(
         build.cells("compare.clang_files", "name total_before total_after")[0],
         json!(["cart.cc", 404_033_000, 3_255_549_000_i64])
@@ -56,17 +59,18 @@ fn what_changed() {
     assert_eq!(build.alarms(), [""; 0]);
 
     let [local, remote] = ["local", "remote"].map(|name| open_in_corpus(&format!("chrome-json/bazel-{name}.json.gz")));
-    assert!(compared(local, remote, &[]).findings()[0].starts_with("These look like unrelated runs"));
+    assert_eq!(compared(local, remote, &[]).rules()[0], "compare.unrelated");
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn no_trap_of_a_plain_ranking_reaches_a_finding() {
     let go = answer("go-build");
-    assert!(go.findings()[0].contains("“link” takes the most time: 3.01 s"));
+    assert_eq!(go.rules()[0], "spans.most_time");
+    go.assert_finds("spans.most_time", json!({"name": "link", "self": 3.01e9}));
     assert!(go.rows("spans.work").len() < 10);
     assert!(go.rows("threads.busy").iter().all(|thread| thread["busy_share"].as_f64() <= Some(1.0)));
-    answer("chromium-toplevel").assert_finds("5.73 s of spans used 1.07 s of CPU time");
+    answer("chromium-toplevel").assert_finds("threads.off_cpu", json!({"elapsed": 5.73e9, "cpu": 1.07e9}));
     let bazel = answer("bazel-local");
     assert!(!bazel.findings().concat().contains("Evaluator") && !bazel.findings().concat().contains("orker"));
 }

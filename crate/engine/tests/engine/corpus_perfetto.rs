@@ -85,7 +85,7 @@ fn a_json_trace_compares_with_a_protobuf_one() {
     let rows = answer.rows("compare.by_name");
     let tasks = rows.iter().find(|row| row["name"] == "ThreadControllerImpl::RunTask").unwrap();
     assert!(tasks["count_before"] == 5404 && tasks["count_after"].as_i64() > Some(0));
-    assert!(!answer.findings().concat().contains("unrelated"));
+    assert!(!answer.rules().contains(&"compare.unrelated"));
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn metadata_past_the_limits_is_refused_quickly() {
     let doubling: String = (0..60).map(|level| format!("struct s{} {{ struct s{level} a, b; }};", level + 1)).collect();
     let answer =
         decode(&format!("struct s0 {{ string x; }}; {doubling} {}", tsdl("le", "", "struct s60 x;")), &[0]).unwrap();
-    assert!(answer.findings()[0].contains("more than a million fields"));
+    answer.assert_warns_of("more than a million fields");
     let endless =
         decode(&tsdl("le", "", "integer { size = 64; } n; struct { string s[0]; } empty[n]; byte x[n];"), &[0xff; 9]);
     assert_eq!(endless.unwrap().problems(), json!({"truncated": 1}));

@@ -9,7 +9,7 @@ fn a_cut_gzip_file_gives_its_good_part() {
     let packed = gzip(spans(&(0..5000).map(|n| format!("1 a {n} 1;")).collect::<String>()).as_bytes());
     let answer = open(&packed[..packed.len() / 2]).answer();
     assert!((2000..3000).contains(&answer.sum("spans.by_name", "count")));
-    assert!(answer.findings()[0].starts_with("Data was lost"));
+    assert_eq!(answer.rules()[0], "data.lost");
 }
 
 #[test]

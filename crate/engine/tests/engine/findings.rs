@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
-use crate::support::{Ask, open, spans};
+use crate::support::{Ask, list, open, spans};
 
 #[test]
 fn the_top_cost_goes_by_self_time() {
     let answer = open(spans("1 build 0 10000; 1 link 1000 6000")).answer();
+    answer.assert_finds("spans.most_time", json!({"name": "link", "self": 6_000_000, "count": 1, "share": 0.6}));
     assert_eq!(answer.findings(), ["“link” takes the most time: 6.00 ms of self time in 1 span, 60.0% of all work."]);
     assert_eq!(answer.0["findings"][0]["link"]["choices"]["detail.row"][0], "link");
 }
@@ -15,31 +16,32 @@ fn the_top_cost_goes_by_self_time() {
 fn a_long_tail_needs_a_few_spans_to_take_half_the_time() {
     let fast: String = (0..198).map(|n| format!("1 get {n} 1;")).collect();
     let answer = |slow| open(spans(&format!("{fast} 1 get 200 {slow}; 1 get 400 {slow}"))).answer();
-    answer(101)
-        .assert_finds("“get” has a long tail: 50.5% of its time goes to 2 of its 200 spans. The longest lasts 101 µs");
-    assert_eq!(answer(98).findings().len(), 1);
+    answer(101).assert_finds("spans.uneven", json!({"name": "get", "max": 101_000, "slowest_share": 0.505}));
+    assert_eq!(answer(98).rules(), ["spans.most_time"]);
 }
 
 #[test]
 fn one_slow_span_is_told_from_its_fast_namesakes() {
     let answer = |slow| open(spans(&format!("1 get 0 2; 1 get 2 2; 1 get 4 2; 1 get 6 2; 1 get 8 {slow}"))).answer();
-    answer(20).assert_finds("One “get” lasts 20.0 µs of the 28.0 µs. The median of its 5 is 2.00 µs.");
-    assert_eq!(answer(19).findings().len(), 1);
+    answer(20).assert_finds("spans.uneven", json!({"name": "get", "max": 20_000, "median": 2_000}));
+    assert_eq!(answer(19).rules(), ["spans.most_time"]);
 }
 
 #[test]
 fn parallel_and_overlapping_time_is_given_by_the_wall_clock() {
     open(spans("1 a 0 60; 2 a 20 60; 2 b 90 10"))
         .answer()
-        .assert_finds("120 µs of self time in 2 spans, 92.3% of all work. That covers 80.0 µs of the 100 µs");
+        .assert_finds("spans.most_time", json!({"self": 120_000, "count": 2, "share": 0.923, "wall": 80_000}));
     // The three crossing spans sum to 120 µs, but last 60.
-    open(spans("1 a 0 40; 1 a 10 40; 1 a 20 40; 1 b 60 70")).answer().assert_finds("“b” takes the most time: 70.0 µs");
+    open(spans("1 a 0 40; 1 a 10 40; 1 a 20 40; 1 b 60 70"))
+        .answer()
+        .assert_finds("spans.most_time", json!({"name": "b", "self": 70_000}));
 }
 
 #[test]
 fn a_straggler_outlasts_its_peers_and_an_even_pool_raises_no_alarm() {
     let answer = |last| open(spans(&format!("1 job 0 100; 2 job 0 100; 3 job 0 110; 4 job 0 {last}"))).answer();
-    answer(200).assert_finds("“Thread 4” is a straggler: it ends 90.0 µs after its 3 peers, and is busy for 200 µs");
+    answer(200).assert_finds("threads.straggler", json!({"name": "Thread 4", "busy": 200_000, "median": 100_000}));
     assert_eq!(answer(120).alarms(), [""; 0]);
 }
 
@@ -50,7 +52,7 @@ fn a_build_that_is_mostly_serial_has_low_parallelism() {
         let events = [action(1, 0, 100), action(2, 0, 100), action(3, 0, 100), action(4, 0, 100), action(1, 100, link)];
         open(json!({"otherData": {"build_id": "", "output_base": ""}, "traceEvents": events}).to_string()).answer()
     };
-    answer(300).assert_finds("Parallelism is low: 1.75 threads are busy on average, and 4 at the peak. For 75.0%");
+    answer(300).assert_finds("threads.low_parallelism", json!({"mean": 1.75, "peak": 4}));
     assert_eq!(answer(10).alarms(), [""; 0]);
 }
 
@@ -60,7 +62,7 @@ fn time_off_the_cpu_counts_outermost_spans_once() {
         let span = |name, dur, tdur| json!({"ph": "X", "name": name, "ts": 0, "dur": dur, "tdur": tdur});
         open(json!([span("outer", 100, cpu), span("inner", 90, 10)]).to_string()).answer()
     };
-    answer(20).assert_finds("mostly off the CPU: 100 µs of spans used 20.0 µs of CPU time");
+    answer(20).assert_finds("threads.off_cpu", json!({"elapsed": 100_000, "cpu": 20_000}));
     assert_eq!(answer(20).cells("threads.busy", "elapsed cpu"), json!([[100_000, 20_000]]));
     assert_eq!(answer(60).alarms(), [""; 0]);
 }
@@ -74,7 +76,8 @@ fn waits_wrappers_and_summaries_top_no_finding() {
             {"ph":"X","cat":"cuda_runtime","name":"cudaDeviceSynchronize","tid":1,"ts":150,"dur":300}]"#,
     );
     let answer = engine.answer();
-    assert!(answer.findings()[0].starts_with("Waits and wrappers aside, “aten::mm” takes the most time: 100 µs"));
+    assert_eq!(answer.rules()[0], "spans.most_time");
+    answer.assert_finds("spans.most_time", json!({"name": "aten::mm", "self": 100_000}));
     assert_eq!(answer.sum("threads.busy", "busy"), 100_000);
     assert_eq!((answer.sum("spans.by_name", "count"), answer.sum("spans.summaries", "count")), (3, 1));
 }
@@ -85,9 +88,16 @@ fn a_run_that_mostly_waits_says_for_what() {
         let span = |name, ts, dur| json!({"ph": "X", "cat": "fee", "name": name, "ts": ts, "dur": dur});
         open(json!([span("f (/a/b.py:1)", 0, work), span("time.sleep", work, 80)]).to_string()).answer()
     };
-    answer(20).assert_finds("No thread works for 80.0 µs of the 100 µs. The longest waits: “time.sleep” 80.0 µs.");
-    assert_eq!(
-        answer(90).findings(),
-        ["“f (b.py:1)” takes the most time: 90.0 µs of self time in 1 span, 100% of all work."]
-    );
+    answer(20).assert_finds("threads.waiting", json!({"idle": 80_000}));
+    assert_eq!(answer(90).rules(), ["spans.most_time"]);
+    answer(90).assert_finds("spans.most_time", json!({"self": 90_000, "share": 1.0}));
+}
+
+#[test]
+fn missing_data_is_said_before_any_cost() {
+    let whole = spans("1 job 0 100; 2 job 0 100; 3 job 0 110; 4 job 0 900; 4 job 900 1");
+    let answer = open(&whole[..whole.len() - 9]).answer();
+    assert_eq!(answer.rules()[0], "data.lost");
+    let weights: Vec<_> = list(&answer.0["findings"]).iter().map(|it| it["weight"].as_f64().unwrap()).collect();
+    assert!(weights.len() > 2 && weights.is_sorted_by(|a, b| a >= b), "{weights:?}");
 }

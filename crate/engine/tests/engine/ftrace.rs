@@ -147,7 +147,7 @@ fn a_thread_that_sleeps_while_it_exits_is_one_thread() {
 fn the_last_run_of_a_cpu_lasts_until_the_recording_ends() {
     let answer = schedule(&[(0, 0, 0, 5), (1, 1, 0, 7), (0, 2, 5, 0)]);
     assert_eq!(answer.cells("cpu.by_thread", "tid running"), json!([[7, 9 * SECOND], [5, 2 * SECOND]]));
-    answer.assert_finds("The machine was 55.0% busy");
+    answer.assert_finds("cpu.busiest_process", json!({"busy_share": 0.55}));
     // Thread 7 turns up on CPU 0, so the recording of CPU 1 ended early.
     assert_eq!(schedule(&[(1, 1, 0, 7), (0, 6, 0, 7)]).cells("cpu.by_thread", "tid running"), json!([[7, 4 * SECOND]]));
 }
@@ -155,7 +155,7 @@ fn the_last_run_of_a_cpu_lasts_until_the_recording_ends() {
 #[test]
 fn the_switches_of_one_process_get_a_warning() {
     let answer = schedule(&[(0, 0, 5, 0), (0, 1, 5, 0), (0, 2, 5, 7)]);
-    answer.assert_finds("Most context switches are missing");
+    answer.assert_finds("data.missing_switches", json!({}));
     assert_eq!((answer.alarms().len(), answer.sum("cpu.by_cpu", "busy")), (1, 0));
 }
 

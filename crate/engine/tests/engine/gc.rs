@@ -73,9 +73,7 @@ fn the_worst_pause_opens_beside_a_typical_one() {
         ])
     );
     assert!(answer.notes().contains("mostly spent off the CPU: it used 40.0 ms of 400.0 ms"));
-    assert!(
-        answer.findings()[1].contains("GC 1, Pause Young (Normal) (G1 Humongous Allocation): 400.0 ms, with 40.0 ms")
-    );
+    answer.assert_finds("gc.worst_pause", json!({"number": 1, "pause": 400_000_000, "cpu": 40_000_000}));
 
     let full = open(hotspot()).choosing(&[("gc.pause", "3")]);
     assert_eq!(
@@ -106,9 +104,8 @@ fn what_is_missing_is_named_with_its_flag() {
 
     let brief = open("[1.0s][info][gc] GC(0) Garbage Collection (Warmup) 16M(12%)->12M(9%)").answer();
     assert_eq!(brief.cells("gc.summary", "share total count"), json!([[null, null, null]]));
-    assert!(
-        brief.findings()[0].starts_with("No pauses were recorded in this log, although it has 1 collection. -Xlog:gc*")
-    );
+    assert_eq!(brief.rules()[0], "data.no_pauses");
+    brief.assert_warns_of("-Xlog:gc*");
 
     let ark = open(fixture_text("ark.log").lines().next().unwrap()).answer();
     assert!(ark.notes().contains("--log-detailed-gc-info-enabled=true"));

@@ -95,7 +95,7 @@ fn a_missing_file_is_named_and_dilutes_no_share() {
         );
         // The three files cover 199 s and 99 s.
         assert!((share(&answer) - 3.0 / 298.0).abs() < 1e-5, "{}", share(&answer));
-        answer.assert_finds("between gc.log.1 and gc.log.3");
+        answer.assert_warns_of("between gc.log.1 and gc.log.3");
     }
 }
 
@@ -182,9 +182,8 @@ fn processes_that_cannot_be_told_apart_get_a_warning() {
 fn findings_and_comparisons_cover_all_runs() {
     let files = |second: &str| try_open(&[("a.log", jvm(100).as_bytes()), ("b.log", second.as_bytes())]).unwrap();
     let answer = files(&(HEADER.to_owned() + &pause(50, 0, 8000))).answer();
-    answer.assert_finds("GC stops run 1 of 2 (HotSpot · G1 · a.log) for 10.0%");
-    answer.assert_finds("All 2 runs together pause for 18.0 s in 101 pauses");
-    answer.assert_finds("GC 0 of run 2, Pause Young (Normal) (G1 Evacuation Pause): 8.000 s, at uptime 42.000 s");
+    answer.assert_finds("gc.time_paused", json!({"run": 1, "share": 0.1, "total_of_all_runs": 18.0e9}));
+    answer.assert_finds("gc.worst_pause", json!({"run": 2, "number": 0, "pause": 8_000_000_000_i64}));
     assert!(answer.notes().contains("shows only run 1 of 2") && answer.notes().contains("--set gc.run=all"));
 
     let totals = compared(files(&jvm(10)), files(&jvm(90)), &[]).cells("compare.totals", "name before after");

@@ -46,7 +46,7 @@ fn an_empty_or_damaged_trace_is_lost_and_named_among_other_files() {
     for answer in [answer(&files), answer(&[("b.tgz", &gzip(&tar(&files)))])] {
         assert_eq!(answer.problems(), json!({"refused_file": 5, "unused_file": 1}));
         for name in ["cut.json.gz", "empty.json.gz", "lfs.json", "part.zip", "zeros.json"] {
-            answer.assert_finds(name);
+            answer.assert_warns_of(name);
         }
     }
 }
@@ -56,7 +56,7 @@ fn a_long_list_of_lost_files_is_counted() {
     let (trace, names) = (spans("1 a 0 1"), (0..25).map(|n| format!("{n}.json")).collect::<Vec<_>>());
     let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), &b""[..])).collect();
     files.push(("good", trace.as_bytes()));
-    answer(&files).assert_finds("8.json, 9.json and 15 more. 0.json is empty");
+    answer(&files).assert_warns_of("8.json, 9.json and 15 more. 0.json is empty");
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_file_that_shrinks_to_the_end_of_a_line_is_lost() {
     loader.open("log", Arc::new(Shrunken(b"write(1, \"x\", 1) = 1\n".repeat(1000))));
     let answer = Engine::new(loader).unwrap().answer();
     assert_eq!(answer.sum("io.summary", "written"), 1000);
-    answer.assert_finds("Data was lost. The file became shorter while it was read");
+    answer.assert_warns_of("Data was lost. The file became shorter while it was read");
 }
 
 /// A zip archive of one entry, whose checksum is that of `content`.

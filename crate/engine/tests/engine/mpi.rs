@@ -20,10 +20,8 @@ fn a_straggler_is_named_and_waits_are_not_busy() {
         answer.cells("mpi.ranks", "rank busy waiting"),
         json!([[2, 9 * S, S], [1, 2 * S, 8 * S], [0, S, 9 * S]])
     );
-    assert_eq!(
-        answer.findings()[0],
-        "Rank 2 is a straggler: it is busy for 9.00 s, most of all in “solve block”, against a median of 1.50 s for its peers."
-    );
+    assert_eq!(answer.rules()[0], "mpi.straggler");
+    answer.assert_finds("mpi.straggler", json!({"rank": 2, "busy": 9 * S, "median": 3 * S / 2}));
     assert_eq!(
         answer.cells("mpi.by_state", "name total max_rank imbalance"),
         json!([["MPI_Barrier", 18 * S, 0, 1.5], ["solve block", 12 * S, 2, 2.25]])
@@ -36,13 +34,13 @@ fn a_straggler_is_named_and_waits_are_not_busy() {
 #[test]
 fn where_only_calls_are_logged_the_work_lies_between_them() {
     let log = straggler().replace("solve block", "MPI_Comm_rank");
-    assert!(open(log).answer().findings()[0].starts_with("Rank 2 is a straggler: it spends 9.00 s outside waits"));
+    open(log).answer().assert_finds("mpi.straggler", json!({"rank": 2, "busy": 9 * S}));
 }
 
 #[test]
 fn an_even_job_raises_no_alarm() {
     let log = straggler().replace("ts=9.", "ts=2.");
-    assert!(!open(log).answer().findings().concat().contains("straggler"));
+    assert!(!open(log).answer().rules().contains(&"mpi.straggler"));
 }
 
 #[test]

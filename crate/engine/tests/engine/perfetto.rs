@@ -117,12 +117,12 @@ fn a_thread_is_running_preempted_or_otherwise_off() {
         answer.cells("cpu.by_thread", "name running preempted off_cpu runs"),
         json!([["app", 30, 20, 30, 3], ["hog", 20, 0, 70, 1]])
     );
-    answer.assert_finds("“app” took most CPU: 30 ns, 60.0% of all running time. The machine was 50.0% busy, on 1 CPU.");
+    answer.assert_finds("cpu.busiest_process", json!({"name": "app", "running": 30, "busy_share": 0.5}));
     assert_eq!(
         scheduled(100).between(20, 35).cells("cpu.by_thread", "name running preempted"),
         json!([["hog", 10, 0], ["app", 5, 10]])
     );
-    scheduled(2000).answer().assert_finds("The machine was idle");
+    assert!(scheduled(2000).answer().findings()[0].starts_with("The machine was idle"));
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_producer_is_recognised_and_its_wrapper_or_wait_is_set_apart() {
         assert_eq!(answer.cells("spans.work", "name self"), json!([[kind, 20_000]]));
         assert_eq!(answer.cells("spans.waits", "self"), json!([[80_000]]));
         assert_eq!(answer.cells("spans.by_name", "name"), json!([[outer], [name]]));
-        engine.choosing(&[("spans.view", "plain")]).assert_finds(&format!("“{outer}” takes the most time"));
+        engine.choosing(&[("spans.view", "plain")]).assert_finds("spans.most_time", json!({"name": outer}));
     }
 }
 
@@ -76,7 +76,7 @@ fn bazel_has_phases_a_critical_path_and_actions() {
     assert_eq!(answer.cells("bazel.phases", "name duration"), json!([["Load", 10_000], ["Build artifacts", 90_000]]));
     assert_eq!(answer.cells("bazel.mnemonics", "name total"), json!([["Linking", 70_000], ["CppCompile", 20_000]]));
     assert_eq!(answer.cells("bazel.targets", "name count"), json!([["//a", 2]]));
-    assert!(answer.findings()[0].ends_with("“Linking a” leads it with 70.0 µs."));
+    answer.assert_finds("bazel.critical_path", json!({"name": "Linking a", "longest": 70_000}));
 }
 
 #[test]
@@ -109,5 +109,5 @@ fn gpu_and_cpu_are_ranked_apart_although_they_share_a_name() {
     assert_eq!(answer.cells("spans.work", "name total"), json!([["mm", 100_000]]));
     assert_eq!(answer.cells("spans.gpu", "name total"), json!([["mm", 60_000]]));
     assert_eq!(answer.cells("threads.streams", "tid busy"), json!([[7, 30_000], [8, 30_000]]));
-    answer.assert_finds("The GPU works 40.0 µs of the 100 µs (40.0%), so it mostly waits. Kernels take 60.0 µs.");
+    answer.assert_finds("spans.gpu", json!({"busy": 40_000, "share": 0.4, "kernels": 60_000}));
 }

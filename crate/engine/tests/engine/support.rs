@@ -283,13 +283,36 @@ impl Answer {
         list(&self.0["findings"]).iter().map(|finding| finding["text"].as_str().unwrap()).collect()
     }
 
-    pub fn alarms(&self) -> Vec<&Value> {
-        list(&self.0["findings"]).iter().filter(|finding| finding["tone"] == "warning").map(|it| &it["text"]).collect()
+    /// The rule of each finding, in the order of the report.
+    pub fn rules(&self) -> Vec<&str> {
+        list(&self.0["findings"]).iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
     }
 
+    /// The rules of the findings that warn.
+    pub fn alarms(&self) -> Vec<&Value> {
+        list(&self.0["findings"]).iter().filter(|finding| finding["tone"] == "warning").map(|it| &it["rule"]).collect()
+    }
+
+    /// A finding of `rule` has these figures. A figure written with a decimal point may be off by 0.5%.
     #[track_caller]
-    pub fn assert_finds(&self, words: &str) {
-        assert!(self.findings().iter().any(|text| text.contains(words)), "{words} is not in {:#?}", self.findings());
+    pub fn assert_finds(&self, rule: &str, figures: Value) {
+        let agrees = |found: &Value, expected: &Value| match (found.as_f64(), expected.as_f64()) {
+            (Some(a), Some(b)) if expected.is_f64() => (a - b).abs() <= b.abs() / 200.0,
+            _ => found == expected,
+        };
+        let matches = |finding: &Value| {
+            let mut expected = figures.as_object().unwrap().iter();
+            finding["rule"] == rule && expected.all(|(name, figure)| agrees(&finding["figures"][name], figure))
+        };
+        assert!(list(&self.0["findings"]).iter().any(matches), "{rule} {figures} is not in {:#}", self.0["findings"]);
+    }
+
+    /// A warning about missing data names this cause or place.
+    #[track_caller]
+    pub fn assert_warns_of(&self, words: &str) {
+        let mut findings = self.rules().into_iter().zip(self.findings());
+        let is_said = findings.any(|(rule, text)| rule.starts_with("data.") && text.contains(words));
+        assert!(is_said, "{words} is not in {:#?}", self.findings());
     }
 
     /// Each kind of problem with its count.

@@ -118,7 +118,7 @@ fn a_stray_time_does_not_hide_a_longer_run() {
     let run = |last| open_events(&[&[edge("i", "mark", 0), span(EPOCH, 1), span(EPOCH + last, 1)]]);
     let answer = compared(run(999), run(1999), &[]);
     assert_eq!(answer.cells("compare.totals", "name before after")[0], json!(["Wall time", 1_000_000, 2_000_000]));
-    answer.assert_finds("The baseline has 1 timestamp far from all the others");
+    answer.assert_finds("data.stray_times", json!({"count": 1}));
 }
 
 /// Three files of 10 ms. One span begins in the first and ends in the last, and another is written when it ends.
@@ -150,7 +150,7 @@ fn a_missing_rotated_file_is_a_loss() {
     let [first, _, last] = rotated();
     let mut engine = open_files(&[first, last]);
     assert_eq!(engine.source().duration_ns, 30_000_000);
-    engine.answer().assert_finds("The gap is between node_trace.1.log and node_trace.3.log.");
+    engine.answer().assert_warns_of("The gap is between node_trace.1.log and node_trace.3.log.");
 }
 
 #[test]
@@ -172,12 +172,12 @@ fn files_placed_by_guess_give_no_wall_time() {
         together.cells("compare.totals", "name after"),
         json!([["Wall time", 1_500_000], ["Work time", 2_000_000]])
     );
-    build(500).answer().assert_finds("on the wall clock");
+    build(500).answer().assert_finds("spans.most_time", json!({"wall": 1_500_000}));
 
     let apart = compared(build(500), build(DAY), &[]);
     assert_eq!(apart.cells("compare.totals", "name change"), json!([["Work time", 0]]));
-    apart.assert_finds("Wall time is not compared");
-    assert!(!build(DAY).answer().findings().concat().contains("wall clock"));
+    apart.assert_finds("compare.no_wall_time", json!({}));
+    build(DAY).answer().assert_finds("spans.most_time", json!({"wall": null}));
 }
 
 proptest! {

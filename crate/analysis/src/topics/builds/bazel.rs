@@ -191,9 +191,8 @@ fn path_length(context: Context<'_>) -> Option<Finding> {
             sum(queued)
         );
     }
-    Some(
-        Finding::new(text, Link::to(SECTION.id, PATH)).with("length", length).with("name", name).with("queued", queued),
-    )
+    let finding = Finding::new(text, Link::to(SECTION.id, PATH)).with("length", length);
+    Some(finding.with("name", name).with("queued", queued).with("longest", inside(longest).0))
 }
 
 fn longest_phases(context: Context<'_>) -> Option<Finding> {

@@ -55,13 +55,8 @@ pub fn straggler(context: Context<'_>) -> Option<Finding> {
         time(median),
     );
     let finding = Finding::new(text, timeline::link().choosing(timeline::THREADS, thread_key(trace, track))).warning();
-    Some(
-        finding
-            .costing(share)
-            .with("name", thread_name(trace, track))
-            .with("busy", thread.time.0)
-            .with("median", median.0),
-    )
+    let finding = finding.costing(share).with("name", thread_name(trace, track)).with("busy", thread.time.0);
+    Some(finding.with("median", median.0).with("delay", (thread.last - next).0))
 }
 
 pub fn low_parallelism(context: Context<'_>) -> Option<Finding> {
