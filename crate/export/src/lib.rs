@@ -6,7 +6,7 @@
 //!
 //! let mut fragment = Fragment::new(SourceId::new(0), "example");
 //! let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label("link", ""));
-//! fragment.span(thread, label, Nanos(0), Nanos(3_000), None, fragment.place(0));
+//! fragment.span(thread, label, Nanos(0), Nanos(3_000), None, fragment.file_offset(0));
 //!
 //! let folder = tempfile::tempdir()?;
 //! tracedrop_export::export(&Analyzer::new(assemble(vec![fragment])), folder.path(), &|| Ok(()))?;
@@ -53,11 +53,12 @@ fn path_of(table: &Table, folder: &Path) -> PathBuf {
 
 /// The files get their names only once all are whole.
 fn write_all(analyzer: &Analyzer, folder: &Path, check: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
-    let drafts = TABLES.iter().map(|table| write(table, analyzer, folder, check)).collect::<io::Result<Vec<_>>>()?;
+    let temporary_files =
+        TABLES.iter().map(|table| write(table, analyzer, folder, check)).collect::<io::Result<Vec<_>>>()?;
     check()?;
-    for (named, (draft, table)) in drafts.into_iter().zip(TABLES).enumerate() {
-        if let Err(cause) = draft.persist_noclobber(path_of(table, folder)) {
-            TABLES[..named].iter().for_each(|table| _ = fs::remove_file(path_of(table, folder)));
+    for (renamed_count, (temporary, table)) in temporary_files.into_iter().zip(TABLES).enumerate() {
+        if let Err(cause) = temporary.persist_noclobber(path_of(table, folder)) {
+            TABLES[..renamed_count].iter().for_each(|table| _ = fs::remove_file(path_of(table, folder)));
             return Err(cause.error);
         }
     }
@@ -71,9 +72,9 @@ fn write(
     check: &dyn Fn() -> io::Result<()>,
 ) -> io::Result<NamedTempFile> {
     // A temporary file's own permissions would keep other users from reading the export.
-    let draft = Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut writer = Writer::new(draft.as_file(), table.name, &table.columns.join(" "), check)?;
+    let temporary = Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut writer = Writer::new(temporary.as_file(), table.name, &table.columns.join(" "), check)?;
     (table.rows)(analyzer, &mut writer)?;
     writer.close()?;
-    Ok(draft)
+    Ok(temporary)
 }

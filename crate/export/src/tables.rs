@@ -30,12 +30,12 @@ pub const TABLES: &[Table] = &[
     Table {
         name: "unfinished",
         columns: [TRACK, "name category time_ns:int"],
-        rows: |it, out| moments(it.trace(), it.trace().unfinished.iter(), out),
+        rows: |it, out| instants(it.trace(), it.trace().unfinished.iter(), out),
     },
     Table {
         name: "instants",
         columns: [TRACK, "name category time_ns:int"],
-        rows: |it, out| moments(it.trace(), it.trace().instants.iter(), out),
+        rows: |it, out| instants(it.trace(), it.trace().instants.iter(), out),
     },
     Table { name: "counters", columns: [TRACK, "name series time_ns:int value:float"], rows: counters },
     Table { name: "events", columns: [FILE, "name time_ns:int"], rows: events },
@@ -106,16 +106,16 @@ fn sources(analyzer: &Analyzer, out: &mut Writer<'_>) -> Result<()> {
 fn spans(analyzer: &Analyzer, out: &mut Writer<'_>) -> Result<()> {
     let trace = analyzer.trace();
     for on in &trace.tracks {
-        let mut own_times: Vec<Nanos> = trace.spans.on(on).map(|(_, span)| span.duration).collect();
+        let mut self_times: Vec<Nanos> = trace.spans.on(on).map(|(_, span)| span.duration).collect();
         for (parent, span) in trace.spans.on(on).filter_map(|(_, span)| Some((span.parent()?, span))) {
-            own_times[parent.index() - on.spans.start] -= span.duration;
+            self_times[parent.index() - on.spans.start] -= span.duration;
         }
         let is_async = on.key.kind == TrackKind::Async;
-        for ((id, span), own) in trace.spans.on(on).zip(own_times) {
+        for ((id, span), self_time) in trace.spans.on(on).zip(self_times) {
             // An empty name is still a name to group by.
             let (name, parent) = (Value::Text(trace.name_of(span.label)), span.parent().map(|parent| parent.index()));
-            let (category, own, cpu) =
-                (trace.category_of(span.label), (!is_async).then_some(own), trace.spans.cpu_time(id));
+            let (category, self_time, cpu) =
+                (trace.category_of(span.label), (!is_async).then_some(self_time), trace.spans.cpu_time(id));
             let rest = values![
                 id.index(),
                 parent,
@@ -123,7 +123,7 @@ fn spans(analyzer: &Analyzer, out: &mut Writer<'_>) -> Result<()> {
                 category,
                 span.start,
                 span.duration,
-                own,
+                self_time,
                 cpu,
                 is_async,
                 analyzer.is_summary(on, id)
@@ -134,8 +134,12 @@ fn spans(analyzer: &Analyzer, out: &mut Writer<'_>) -> Result<()> {
     Ok(())
 }
 
-fn moments<'a>(trace: &Trace, mut moments: impl Iterator<Item = &'a InstantEvent>, out: &mut Writer<'_>) -> Result<()> {
-    moments.try_for_each(|it| {
+fn instants<'a>(
+    trace: &Trace,
+    mut instants: impl Iterator<Item = &'a InstantEvent>,
+    out: &mut Writer<'_>,
+) -> Result<()> {
+    instants.try_for_each(|it| {
         let rest = values![trace.name_of(it.label), trace.category_of(it.label), it.time];
         out.row(&track(trace, trace.track(it.track), it.file_offset.source()), &rest)
     })

@@ -11,10 +11,10 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-const GROUP_ROWS: usize = 1 << 17;
-const GROUP_TEXT_BYTES: usize = 64 << 20;
+const MAX_GROUP_ROWS: usize = 1 << 17;
+const MAX_GROUP_TEXT_BYTES: usize = 64 << 20;
 
-/// Whole numbers are all signed, since Spark reads unsigned ones as decimals.
+/// One cell of a row. Integers are all signed, since Spark reads unsigned ones as decimals.
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
     Null,
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
                 _ => unreachable!("a table's values have its columns' types"),
             }
         }
-        let is_full = self.columns[0].levels.len() == GROUP_ROWS || self.text_bytes > GROUP_TEXT_BYTES;
+        let is_full = self.columns[0].levels.len() == MAX_GROUP_ROWS || self.text_bytes > MAX_GROUP_TEXT_BYTES;
         if is_full { self.write_group() } else { Ok(()) }
     }
 

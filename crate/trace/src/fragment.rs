@@ -43,27 +43,27 @@ pub struct Fragment {
     counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
 }
 
-/// The begin or the end of a span. Packed, since all of a trace's edges are held until they are paired.
+/// The begin or the end of a span, also called an edge. It is packed, since all edges are held until they are paired.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(2))]
 pub struct BeginOrEnd {
-    /// Which of the two, and what an end may close.
+    /// Whether it is a begin or an end, and what an end may close.
     pub kind: BeginOrEndKind,
     /// Edges pair only within one lane of their track, such as an async id. Empty for a thread's own stack.
     pub lane: NameId,
     /// The span's label, or the name that an end asks for.
     pub label: LabelId,
-    /// When.
+    /// When the span began or ended.
     pub time: Nanos,
     /// The thread's CPU clock, where recorded.
     pub cpu_clock: OptionalI64,
-    /// Where in the file.
+    /// Where its record starts in the file.
     pub file_offset: FileOffset,
     /// Whether this is an end with kept arguments, which then go to its begin.
     pub has_arguments: bool,
 }
 
-/// What an [`BeginOrEnd`] does.
+/// What a [`BeginOrEnd`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BeginOrEndKind {
     /// Opens a span.
@@ -101,7 +101,7 @@ impl Fragment {
         Fragment { source_id, source: Source { format, group: source_id, ..Source::default() }, ..Fragment::default() }
     }
 
-    /// The place `offset` bytes into this fragment's file.
+    /// The position `offset` bytes into this fragment's file.
     #[inline]
     pub fn file_offset(&self, offset: u64) -> FileOffset {
         FileOffset::new(self.source_id, offset)
@@ -119,7 +119,7 @@ impl Fragment {
         self.track(TrackKey { kind: TrackKind::Thread, pid, tid })
     }
 
-    /// As [`Fragment::thread`], from ids that are not interned yet.
+    /// The track of a thread whose ids are not interned yet.
     pub fn thread_by_text(&mut self, pid: &str, tid: &str) -> TrackId {
         let (pid, tid) = (self.names.intern(pid), self.names.intern(tid));
         self.thread(pid, tid)
@@ -141,7 +141,7 @@ impl Fragment {
         TrackRows::add(&mut self.tracks, key)
     }
 
-    /// Gives an [anonymous](Fragment::anonymous_thread) thread its ids. An empty one is not known.
+    /// Gives an [anonymous](Fragment::anonymous_thread) thread its ids. An id that is not known is empty.
     pub fn identify_thread(&mut self, thread: TrackId, pid: NameId, tid: NameId) {
         self.tracks[thread.index()].key = TrackKey { kind: TrackKind::Thread, pid, tid };
     }
@@ -151,11 +151,11 @@ impl Fragment {
         *self.track_ids.entry(key).or_insert_with(|| TrackRows::add(&mut self.tracks, key))
     }
 
-    /// Makes the file reach to `time`.
+    /// Widens the file's [extent](Source::extent) to include `time`.
     #[inline]
     pub fn cover(&mut self, time: Nanos) {
-        let moment = TimeRange::at(time);
-        self.source.extent = Some(self.source.extent.map_or(moment, |known| known.union(moment)));
+        let point = TimeRange::at(time);
+        self.source.extent = Some(self.source.extent.map_or(point, |known| known.union(point)));
     }
 
     /// Counts an event, in a format whose events are listed by name.

@@ -4,12 +4,12 @@
 //! sorts, pairs and nests their rows into a [`Trace`].
 //!
 //! ```
-//! use tracedrop_trace::{Fragment, Nanos, Place, SourceId, assemble};
+//! use tracedrop_trace::{Fragment, Nanos, SourceId, assemble};
 //!
 //! let mut fragment = Fragment::new(SourceId::new(0), "example");
 //! let thread = fragment.thread_by_text("1", "1");
 //! let label = fragment.label("parse", "");
-//! fragment.span(thread, label, Nanos(1_000), Nanos(250), None, Place::new(SourceId::new(0), 0));
+//! fragment.span(thread, label, Nanos(1_000), Nanos(250), None, fragment.file_offset(0));
 //!
 //! let trace = assemble(vec![fragment]);
 //! assert_eq!(trace.duration, Nanos(250));
@@ -27,15 +27,20 @@ pub use fragment::{BeginOrEnd, BeginOrEndKind, Fragment};
 pub use storage::batch::repeat_in_batches;
 pub use storage::column::Column;
 pub use tables::arguments::{Argument, Arguments, WantedArgument};
-pub use tables::gc::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, RotationBoundary};
-pub use tables::joins::{Collection, GcThread, JoinLog, RootMark, Stage};
+pub use tables::counters::Counter;
+pub use tables::events::Events;
+pub use tables::gc::events::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, Heap};
+pub use tables::gc::server_joins::{Collection, GcThread, JoinLog, RootMark, Stage};
+pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
+pub use tables::instants::InstantEvent;
+pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::mpi::{Message, MpiLog, Stop};
 pub use tables::problems::{OUT_OF_MEMORY, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
-pub use tables::system::{ARCHITECTURES, Events, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL, Switch};
+pub use tables::switches::Switch;
 pub use tables::tracks::{Track, TrackKey, TrackKind, reused_id, system_id};
-pub use trace::{Counter, InstantEvent, Trace};
+pub use trace::Trace;
 pub use values::ids::{CounterId, FileId, LabelId, NameId, SourceId, SpanId, TrackId};
 pub use values::labels::{Label, Labels};
 pub use values::names::Names;

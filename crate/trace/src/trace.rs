@@ -1,7 +1,7 @@
 //! The assembled trace.
 
 use crate::{
-    Arguments, Column, Events, FileOffset, GcRun, IoLog, LabelId, Labels, MpiLog, NameId, Names, Nanos, Problems,
+    Arguments, Column, Counter, Events, GcRun, InstantEvent, IoLog, LabelId, Labels, MpiLog, Names, Nanos, Problems,
     Source, SpanId, Spans, Switch, TimeRange, Track, TrackId, TrackKind,
 };
 
@@ -38,45 +38,19 @@ pub struct Trace {
     pub arguments: Arguments,
     /// What was skipped, repaired or left unread.
     pub problems: Problems,
-    /// From the first event to the last.
+    /// The time from the first event to the last.
     pub duration: Nanos,
     /// Whether some files share no clock and were each made to start at zero. The duration is then no wall time.
     pub is_placed_by_guess: bool,
 }
 
-/// An instant, or the begin of a span that never ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InstantEvent {
-    /// When.
-    pub time: Nanos,
-    /// On which track.
-    pub track: TrackId,
-    /// Its name and category.
-    pub label: LabelId,
-    /// Where in the file.
-    pub file_offset: FileOffset,
-}
-
-/// The samples of one counter series.
-#[derive(Clone, Debug)]
-pub struct Counter {
-    /// The process that it belongs to.
-    pub track: TrackId,
-    /// Series with one name belong in one chart.
-    pub name: NameId,
-    /// What this series measures.
-    pub series: NameId,
-    /// Times and finite values. In a trace they are in time order.
-    pub samples: Vec<(Nanos, f64)>,
-}
-
 impl Trace {
-    /// The whole trace.
+    /// The time range of the whole trace.
     pub fn range(&self) -> TimeRange {
         TimeRange { start: Nanos::ZERO, end: self.duration }
     }
 
-    /// One track.
+    /// The track with this id.
     pub fn track(&self, id: TrackId) -> &Track {
         &self.tracks[id.index()]
     }
@@ -86,7 +60,7 @@ impl Trace {
         self.track(self.track_id_of(span))
     }
 
-    /// The id of that track.
+    /// The id of the track that a span is on.
     pub fn track_id_of(&self, span: SpanId) -> TrackId {
         TrackId::new(self.tracks.partition_point(|track| track.spans.end <= span.index()))
     }

@@ -18,8 +18,8 @@ pub fn move_to_origin(trace: &mut Trace) {
 
     let origin_of = |track: &Track| origins[track.source.index()];
     trace.spans.shift(&trace.tracks, origin_of);
-    for moment in trace.instants.iter_mut().chain(trace.unfinished.iter_mut()) {
-        moment.time -= origin_of(&trace.tracks[moment.track.index()]);
+    for instant in trace.instants.iter_mut().chain(trace.unfinished.iter_mut()) {
+        instant.time -= origin_of(&trace.tracks[instant.track.index()]);
     }
     for counter in &mut trace.counters {
         let origin = origin_of(&trace.tracks[counter.track.index()]);
@@ -58,8 +58,8 @@ fn bounds_by_source(trace: &Trace) -> Vec<Option<TimeRange>> {
             cover(track.source, range);
         }
     }
-    for moment in trace.instants.iter().chain(trace.unfinished.iter()) {
-        cover(source_of(moment.track), TimeRange::at(moment.time));
+    for instant in trace.instants.iter().chain(trace.unfinished.iter()) {
+        cover(source_of(instant.track), TimeRange::at(instant.time));
     }
     for counter in &trace.counters {
         if let (Some(&(start, _)), Some(&(end, _))) = (counter.samples.first(), counter.samples.last()) {

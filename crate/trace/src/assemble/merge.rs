@@ -20,7 +20,7 @@ pub struct PendingRows {
 }
 
 #[derive(Default)]
-struct Merged {
+struct Merger {
     trace: Trace,
     pending: Vec<PendingRows>,
     track_ids: FxHashMap<(SourceId, TrackKey), TrackId>,
@@ -28,27 +28,27 @@ struct Merged {
 }
 
 /// What a fragment's ids are in the trace.
-struct Renaming {
+struct IdMap {
     names: Vec<NameId>,
     labels: Vec<LabelId>,
-    /// As for the first fragment, whose spans then need no visit.
+    /// Whether every label keeps its id, as in the first fragment. The spans then need no visit.
     keeps_labels: bool,
 }
 
 /// The trace without its spans, and the rows to make them from, by track.
 pub fn merge(fragments: Vec<Fragment>) -> (Trace, Vec<PendingRows>) {
-    let mut merged = Merged::default();
+    let mut merger = Merger::default();
     for fragment in fragments {
-        merged.add(fragment);
+        merger.add(fragment);
     }
-    merged.inherit_from_processes();
-    (merged.trace, merged.pending)
+    merger.inherit_from_processes();
+    (merger.trace, merger.pending)
 }
 
-impl Merged {
+impl Merger {
     fn add(&mut self, fragment: Fragment) {
-        let renaming = self.intern(&fragment);
-        let name = |id: NameId| renaming.names[id.index()];
+        let ids = self.intern(&fragment);
+        let name = |id: NameId| ids.names[id.index()];
         let group = fragment.source.group;
         self.add_source(fragment.source_id, fragment.source);
         self.trace.problems.merge(fragment.problems);
@@ -63,13 +63,13 @@ impl Merged {
             self.trace.mpi.push(log);
         }
 
-        let tracks: Vec<_> = fragment.tracks.into_iter().map(|rows| self.add_track(group, rows, &renaming)).collect();
+        let tracks: Vec<_> = fragment.tracks.into_iter().map(|rows| self.add_track(group, rows, &ids)).collect();
         for track in &tracks {
             self.pending[track.index()].empty_spans_are_instants = fragment.empty_spans_are_instants;
         }
         self.trace.instants.extend(fragment.instants.into_rows().map(|instant| InstantEvent {
             track: tracks[instant.track.index()],
-            label: renaming.labels[instant.label.index()],
+            label: ids.labels[instant.label.index()],
             ..instant
         }));
         let events = fragment.events.into_iter().flatten();
@@ -83,7 +83,7 @@ impl Merged {
         if let Some(mut log) = fragment.io {
             log.files.iter_mut().for_each(|file| file.name = name(file.name));
             for route in &mut log.routes {
-                (route.thread, route.label) = (tracks[route.thread.index()], renaming.labels[route.label.index()]);
+                (route.thread, route.label) = (tracks[route.thread.index()], ids.labels[route.label.index()]);
                 route.error = name(route.error);
             }
             self.trace.io.push(log);
@@ -94,13 +94,13 @@ impl Merged {
         }
     }
 
-    fn intern(&mut self, fragment: &Fragment) -> Renaming {
+    fn intern(&mut self, fragment: &Fragment) -> IdMap {
         let names: Vec<_> = fragment.names.iter().map(|text| self.trace.names.intern(text)).collect();
         let rename = |label: &Label| Label { name: names[label.name.index()], category: names[label.category.index()] };
         let labels: Vec<_> =
             fragment.labels.all().iter().map(|label| self.trace.labels.intern(rename(label))).collect();
         let keeps_labels = labels.iter().enumerate().all(|(index, label)| label.index() == index);
-        Renaming { names, labels, keeps_labels }
+        IdMap { names, labels, keeps_labels }
     }
 
     fn add_source(&mut self, id: SourceId, source: Source) {
@@ -118,8 +118,8 @@ impl Merged {
         }
     }
 
-    fn add_track(&mut self, source: SourceId, rows: TrackRows, renaming: &Renaming) -> TrackId {
-        let name = |id: NameId| renaming.names[id.index()];
+    fn add_track(&mut self, source: SourceId, rows: TrackRows, ids: &IdMap) -> TrackId {
+        let name = |id: NameId| ids.names[id.index()];
         let key = TrackKey { pid: name(rows.key.pid), tid: name(rows.key.tid), ..rows.key };
         let id = *self.track_ids.entry((source, key)).or_insert_with(|| {
             self.trace.tracks.push(Track {
@@ -143,15 +143,15 @@ impl Merged {
         let earlier_cpu_rows = pending.cpu_times.len() as u32;
         pending.cpu_times.extend(rows.cpu_times.into_rows());
         for mut block in rows.spans.into_sorted_blocks() {
-            for row in block.iter_mut().take_while(|_| !renaming.keeps_labels || earlier_cpu_rows > 0) {
-                row.label = renaming.labels[row.label.index()];
+            for row in block.iter_mut().take_while(|_| !ids.keeps_labels || earlier_cpu_rows > 0) {
+                row.label = ids.labels[row.label.index()];
                 row.cpu_row += if row.cpu_row == 0 { 0 } else { earlier_cpu_rows };
             }
             pending.spans.push(block);
         }
         for mut block in rows.edges.into_blocks() {
             for edge in &mut block {
-                (edge.label, edge.lane) = (renaming.labels[edge.label.index()], name(edge.lane));
+                (edge.label, edge.lane) = (ids.labels[edge.label.index()], name(edge.lane));
             }
             pending.edges.push(block);
         }

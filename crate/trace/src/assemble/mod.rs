@@ -2,12 +2,12 @@
 
 mod align_clocks;
 mod gc_runs;
-mod machines;
 mod merge;
 mod nest;
 mod pair;
-mod rotated_files;
+mod rotated_traces;
 mod row_times;
+mod same_machine;
 mod stray_times;
 
 use itertools::Itertools;
@@ -23,9 +23,9 @@ pub use pair::UNMATCHED_END;
 /// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
     fragments.iter_mut().for_each(stray_times::set_aside);
-    rotated_files::join(&mut fragments);
+    rotated_traces::join(&mut fragments);
     let (mut trace, mut pending) = merge(fragments);
-    machines::join(&mut trace);
+    same_machine::join(&mut trace);
     gc_runs::join(&mut trace);
     gc_runs::add_pause_spans(&mut trace, &mut pending);
     let mut pairer = Pairer::new(trace.names.count());

@@ -36,10 +36,10 @@ impl Nester {
 
     #[inline(always)]
     fn add(&mut self, row: SpanRow, cpu_times: &Column<Nanos>, trace: &mut Trace) {
-        let moment =
+        let instant =
             InstantEvent { time: row.start, track: self.track, label: row.label, file_offset: row.file_offset };
         if row.start == row.end && self.empty_spans_are_instants {
-            return trace.instants.push(moment);
+            return trace.instants.push(instant);
         }
         while self.stack.pop_if(|&mut (end, _)| end <= row.start).is_some() {}
         let nesting = match self.stack.last() {
@@ -52,7 +52,7 @@ impl Nester {
             trace.problems.record(&OVERLAPPING, row.file_offset);
         }
         let inside = if row.end == SpanRow::UNFINISHED {
-            trace.unfinished.push(moment);
+            trace.unfinished.push(instant);
             trace.problems.record(&UNFINISHED, row.file_offset);
             Nesting::Outermost
         } else {

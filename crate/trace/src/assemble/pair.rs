@@ -1,9 +1,9 @@
-//! Pairs begins with ends, in constant time an edge however many spans are open.
+//! Pairs begins with ends, in constant time per edge however many spans are open.
 
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::{BeginOrEnd, BeginOrEndKind, Column, FileOffset, Labels, Nanos, ProblemKind, Problems, Severity};
 
-/// Also met by formats that pair by rules of their own.
+/// An end has no begin. Formats that pair by rules of their own report this problem too.
 pub const UNMATCHED_END: ProblemKind = ProblemKind {
     id: "unmatched_end",
     severity: Severity::Repaired,
@@ -18,14 +18,14 @@ const END_NAME_MISMATCH: ProblemKind = ProblemKind {
 
 pub struct Pairer {
     /// Outermost first. A span that was closed out of turn leaves a `None` until those above it are closed.
-    stack: Vec<Option<Open>>,
+    stack: Vec<Option<OpenSpan>>,
     /// For each name, where on the stack its innermost open span is.
     innermost: Vec<Option<u32>>,
     begins_by_end: Vec<(FileOffset, FileOffset)>,
 }
 
 #[derive(Clone, Copy)]
-struct Open {
+struct OpenSpan {
     begin: BeginOrEnd,
     outer_of_name: Option<u32>,
 }
@@ -57,7 +57,7 @@ impl Pairer {
             let closed = match (edge.kind, *of_name) {
                 (BeginOrEndKind::Begin, outer_of_name) => {
                     *of_name = Some(self.stack.len() as u32);
-                    self.stack.push(Some(Open { begin: edge, outer_of_name }));
+                    self.stack.push(Some(OpenSpan { begin: edge, outer_of_name }));
                     continue;
                 }
                 (BeginOrEndKind::End, _) => top,
@@ -84,13 +84,13 @@ impl Pairer {
     }
 
     fn close(&mut self, position: usize, labels: &Labels) -> Option<BeginOrEnd> {
-        let Open { begin, outer_of_name } = self.stack[position].take()?;
+        let OpenSpan { begin, outer_of_name } = self.stack[position].take()?;
         self.innermost[labels[begin.label].name.index()] = outer_of_name;
         while self.stack.pop_if(|open| open.is_none()).is_some() {}
         Some(begin)
     }
 
-    /// For each end that has arguments: its place, and the place of its begin.
+    /// For each end that has arguments: its file offset, and the file offset of its begin.
     pub fn into_begins_by_end(self) -> Vec<(FileOffset, FileOffset)> {
         self.begins_by_end
     }

@@ -1,3 +1,5 @@
+//! Splits long loops into one call per batch of rows.
+//!
 //! Browsers optimise a hot WebAssembly function for its next call, never for the call that is running. So one loop
 //! over millions of rows stays slow to its end, while a call for each batch of them soon runs fast.
 

@@ -22,7 +22,7 @@ struct Merge<T, K, F> {
     blocks: Vec<IntoIter<T>>,
     /// The first key of each block that has rows left, but for the current one.
     heads: BinaryHeap<Reverse<(K, usize)>>,
-    /// Taken out of `blocks` at this index.
+    /// The block that is being read, with the index in `blocks` from which it was taken.
     current: (usize, IntoIter<T>),
     left_in_run: usize,
     key: F,

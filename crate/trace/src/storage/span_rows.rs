@@ -19,7 +19,7 @@ pub struct SpanRow {
 #[derive(Debug, Default)]
 pub struct SpanRows {
     rows: Column<SpanRow>,
-    /// That of the full blocks, each measured while it was still in the cache.
+    /// The time that the full blocks cover. Each block is measured while it is still in the cache.
     extent: Option<TimeRange>,
 }
 
@@ -52,7 +52,7 @@ impl SpanRows {
         self.rows.iter()
     }
 
-    /// From the first start to the last end.
+    /// The time from the first start to the last end.
     pub fn extent(&self) -> Option<TimeRange> {
         self.rows.last_block().iter().map(SpanRow::range).chain(self.extent).reduce(TimeRange::union)
     }

@@ -1,4 +1,4 @@
-//! The few event arguments that are kept, as one sparse column a key.
+//! The few event arguments that are kept, as one sparse column per key.
 
 use crate::{FileOffset, NameId, Names};
 
@@ -27,7 +27,7 @@ impl Argument {
     pub const CHOSEN: &str = "";
 }
 
-/// Arguments by key and by the place of their event.
+/// Arguments by key and by the file offset of their event.
 #[derive(Debug, Default)]
 pub struct Arguments {
     columns: Vec<(String, Vec<(FileOffset, Argument)>)>,

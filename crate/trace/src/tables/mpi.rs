@@ -24,11 +24,11 @@ pub struct MpiLog {
 /// The end of a state.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
-    /// As the file has it, since time-counts must be matched to the last digit.
+    /// The time in seconds, unrounded, since the output of time-counts must be matched to the last digit.
     pub seconds: f64,
-    /// On which rank.
+    /// The rank on which the state ended.
     pub rank: i32,
-    /// Of which state.
+    /// The name of the state.
     pub state: NameId,
 }
 
@@ -37,9 +37,9 @@ pub struct Stop {
 pub struct Message {
     /// When it was logged.
     pub time: Nanos,
-    /// From which rank.
+    /// The rank that sent it.
     pub sender: i32,
-    /// To which rank.
+    /// The rank that it was sent to.
     pub receiver: i32,
     /// Its size.
     pub bytes: i64,

@@ -1,4 +1,4 @@
-//! Files, their clocks, and places in them.
+//! Files, their clocks, and offsets into them.
 
 use crate::{Nanos, SourceId, TimeRange};
 
@@ -17,7 +17,7 @@ pub struct Source {
     pub argument_keys: std::collections::BTreeSet<String>,
     /// How the file's times relate to other files'.
     pub clock: Clock,
-    /// From its first record to its last, as the file writes them, where that is more than its rows cover.
+    /// The times of its first and last record, as the file writes them, where that is more than its rows cover.
     pub extent: Option<TimeRange>,
     /// The time, as the file writes it, that became zero in the trace.
     pub origin: Nanos,
@@ -40,13 +40,13 @@ pub enum Clock {
     /// Something that only this file knows.
     #[default]
     Own,
-    /// This long after the Unix epoch.
+    /// A time on the wall clock, which is this long after the Unix epoch.
     Wall(Nanos),
     /// When a machine started, this long after the epoch. Files that agree on it share their thread ids.
     Machine(Nanos),
 }
 
-/// Where a record starts, in decoded bytes. Places order as the records do in their file.
+/// Where a record starts, in decoded bytes. Offsets sort as the records do in their file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileOffset(u64);
 
@@ -54,7 +54,7 @@ pub struct FileOffset(u64);
 const OFFSET_BITS: u32 = 44;
 
 impl FileOffset {
-    /// The place `offset` bytes into `source`.
+    /// The position `offset` bytes into `source`.
     #[inline]
     pub fn new(source: SourceId, offset: u64) -> FileOffset {
         FileOffset(u64::from(source.0) << OFFSET_BITS | offset)

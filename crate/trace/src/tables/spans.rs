@@ -1,4 +1,4 @@
-//! The spans table: 32 bytes a span, and 8 more in traces that record CPU time.
+//! The spans table: 32 bytes per span, and 8 more in traces that record CPU time.
 
 use crate::storage::batch::Batch;
 use crate::{Column, FileOffset, LabelId, Nanos, SpanId, TimeRange, Track};
@@ -8,7 +8,7 @@ use crate::{Column, FileOffset, LabelId, Nanos, SpanId, TimeRange, Track};
 pub struct Span {
     /// When it began.
     pub start: Nanos,
-    /// Never negative.
+    /// How long it lasted, which is never negative.
     pub duration: Nanos,
     /// Its name and category.
     pub label: LabelId,
@@ -37,7 +37,7 @@ impl Span {
         self.start + self.duration
     }
 
-    /// From start to end.
+    /// The time from the span's start to its end.
     #[inline]
     pub fn range(&self) -> TimeRange {
         TimeRange { start: self.start, end: self.end() }
@@ -65,7 +65,7 @@ impl Span {
 pub struct Spans {
     rows: Column<Span>,
     file_offsets: Column<FileOffset>,
-    /// Ends at the last span that has a CPU time.
+    /// One CPU time per span, up to the last span that has a CPU time.
     cpu_times: Column<Nanos>,
 }
 
@@ -75,12 +75,12 @@ impl Spans {
         self.rows.len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no spans.
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
-    /// One span.
+    /// The span with this id.
     #[inline]
     pub fn get(&self, id: SpanId) -> &Span {
         &self.rows[id.index()]
@@ -92,19 +92,19 @@ impl Spans {
         self.rows(track.spans.clone())
     }
 
-    /// The same for some rows.
+    /// The spans in a range of rows, each with its id.
     #[inline]
     pub fn rows(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
         numbered(self.rows.slices(rows))
     }
 
-    /// In the same order, those that overlap `range`, and few others.
+    /// The spans of a track that overlap `range`, and a few others, in the order of their rows.
     #[inline]
     pub fn around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (SpanId, &Span)> {
         numbered(self.slices_around(track, range))
     }
 
-    /// The same as slices, each with the index of its first span.
+    /// The spans that [`Spans::around`] gives, as slices, each with the index of its first span.
     #[inline]
     pub fn slices_around(&self, track: &Track, range: TimeRange) -> impl Iterator<Item = (usize, &[Span])> {
         let (mut rows, mut open) = (track.spans.clone(), Vec::new());
@@ -121,7 +121,7 @@ impl Spans {
         open.chain(self.rows.slices(rows))
     }
 
-    /// From the first start to the last end of a track's spans.
+    /// The time from the first start to the last end of a track's spans.
     pub(crate) fn extent(&self, track: &Track) -> Option<TimeRange> {
         if !track.is_nested {
             return self.on(track).map(|(_, span)| span.range()).reduce(TimeRange::union);
@@ -130,7 +130,7 @@ impl Spans {
         Some(self.rows[track.spans.start].range().union(self.get(last_outermost).range()))
     }
 
-    /// The first of `rows`, which are a thread's, that starts at `time` or later. Without one, their end.
+    /// The first of a thread's `rows` that starts at `time` or later, or the end of `rows` if none does.
     pub fn first_from(&self, mut rows: std::ops::Range<usize>, time: Nanos) -> usize {
         while !rows.is_empty() {
             let middle = rows.start.midpoint(rows.end);

@@ -31,7 +31,7 @@ impl Names {
         self.find_bytes(text.as_bytes()).unwrap_or_else(|| self.add(text))
     }
 
-    /// As [`Names::intern`], with U+FFFD for bytes that are not UTF-8. A known string is not validated again.
+    /// Interns bytes, with U+FFFD for any that are not UTF-8. A known string is not validated again.
     #[inline]
     pub fn intern_bytes(&mut self, bytes: &[u8]) -> NameId {
         self.find_bytes(bytes).unwrap_or_else(|| self.intern(&String::from_utf8_lossy(bytes)))
@@ -45,7 +45,7 @@ impl Names {
     /// Whether `id` stands for these bytes.
     #[inline(always)]
     pub fn is(&self, id: NameId, bytes: &[u8]) -> bool {
-        same(stored(&self.arena, &self.bounds, id), bytes)
+        bytes_equal(stored(&self.arena, &self.bounds, id), bytes)
     }
 
     /// One more than the largest id's index.
@@ -91,9 +91,9 @@ fn hash(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
-/// WebAssembly's `memcmp` is a call, and goes byte by byte.
+/// Compares by words, because WebAssembly's `memcmp` is a call and goes byte by byte.
 #[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
+fn bytes_equal(a: &[u8], b: &[u8]) -> bool {
     let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
     let half = |bytes: &[u8; 16]| u128::from_ne_bytes(*bytes);
     a.len() == b.len()

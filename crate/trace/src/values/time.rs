@@ -13,19 +13,19 @@ impl Nanos {
     /// Importers keep times within this distance of zero (146 years), so that no difference of two overflows.
     pub const LIMIT: Nanos = Nanos((1 << 62) - 1);
 
-    /// `None` if the value is past [`Nanos::LIMIT`].
+    /// A time in nanoseconds, or `None` if it is past [`Nanos::LIMIT`].
     #[inline]
     pub fn checked(nanoseconds: i64) -> Option<Nanos> {
         (nanoseconds.unsigned_abs() <= Self::LIMIT.0 as u64).then_some(Nanos(nanoseconds))
     }
 
-    /// The nearest, or `None` if that is past [`Nanos::LIMIT`].
+    /// Rounds seconds to nanoseconds, or gives `None` if they are past [`Nanos::LIMIT`].
     #[inline]
     pub fn from_seconds(seconds: f64) -> Option<Nanos> {
         Nanos::checked((seconds * 1e9).round_ties_even() as i64).filter(|_| !seconds.is_nan())
     }
 
-    /// For rates and ratios, where rounding does no harm.
+    /// The time in seconds, for rates and ratios, where rounding does no harm.
     pub fn as_seconds(self) -> f64 {
         self.0 as f64 / 1e9
     }
@@ -82,20 +82,20 @@ impl TimeRange {
         self.end - self.start
     }
 
-    /// Both ends count as inside.
+    /// Whether `time` lies in the range. Both ends count as inside.
     #[inline]
     pub fn contains(self, time: Nanos) -> bool {
         self.start <= time && time <= self.end
     }
 
-    /// The part of `other` that lies inside. One that only touches an end is outside, unless it has no length.
+    /// The part of `other` in this range. A range that only touches an end is outside, unless it has no length.
     #[inline]
     pub fn clip(self, other: TimeRange) -> Option<TimeRange> {
         let (start, end) = (self.start.max(other.start), self.end.min(other.end));
         (start < end || (start == end && other.start == other.end)).then_some(TimeRange { start, end })
     }
 
-    /// The shortest range that holds both.
+    /// The shortest range that holds both ranges.
     #[inline]
     pub fn union(self, other: TimeRange) -> TimeRange {
         TimeRange { start: self.start.min(other.start), end: self.end.max(other.end) }

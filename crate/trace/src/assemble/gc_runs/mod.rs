@@ -1,17 +1,14 @@
 //! Joins the files of rotated GC logs, lays restarts end to end, and gives each pause a span.
 
-mod copies;
-mod rotation;
+mod pause_spans;
+mod repeated_runs;
+mod rotated_logs;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::merge::PendingRows;
-use crate::storage::span_rows::{SpanRow, SpanRows};
-use crate::{
-    FileOffset, GcActivity, GcRun, Label, NameId, Nanos, ProblemKind, Severity, SourceId, TimeRange, Trace, Track,
-    TrackKey, TrackKind,
-};
+use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, Severity, SourceId, TimeRange, Trace};
+pub use pause_spans::add_pause_spans;
 
 const MISSING_FILE: ProblemKind = ProblemKind {
     id: "missing_file",
@@ -28,10 +25,10 @@ const INTERLEAVED_RUNS: ProblemKind = ProblemKind {
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 
 pub fn join(trace: &mut Trace) {
-    copies::remove(trace);
+    repeated_runs::remove(trace);
     report_alternating_restarts(trace);
     let restarted = restarted_runs(&trace.gc);
-    let links = rotation::links(&trace.gc, &restarted, &trace.sources);
+    let links = rotated_logs::links(&trace.gc, &restarted, &trace.sources);
 
     let (mut restarts, mut is_root) = (vec![Vec::new(); links.len()], vec![true; links.len()]);
     for index in 0..links.len() {
@@ -146,7 +143,7 @@ fn lay_end_to_end(trace: &mut Trace, series: Vec<GcRun>) {
     }
 }
 
-/// Until now each phase pointed at whatever event came next.
+/// Moves each phase from the event that was logged after it to the pause of its collection.
 fn give_phases_to_pauses(run: &mut GcRun) {
     let pauses = run.events.iter().zip(0..).filter(|(event, _)| event.activity == GcActivity::Pause);
     let mut pauses = pauses.peekable();
@@ -154,41 +151,5 @@ fn give_phases_to_pauses(run: &mut GcRun) {
         while pauses.next_if(|&(_, index)| Some(index) < phase.event).is_some() {}
         let owner = pauses.peek().filter(|(pause, _)| pause.number == phase.number);
         (phase.event, phase.mode) = owner.map_or((None, None), |&(pause, index)| (Some(index), pause.label.mode));
-    }
-}
-
-pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
-    let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
-    for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
-        let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
-        for (position, pause) in run.pauses() {
-            let mut range = pause.range();
-            // Log times are rounded, so a pause can seem to start before the last one has ended.
-            if let Some(TimeRange { end, .. }) = previous
-                && range.start < end
-                && end + pause.duration <= Nanos::LIMIT
-            {
-                range = TimeRange { start: end, end: end + pause.duration };
-            }
-            previous = Some(range);
-            let label = trace.labels.intern(Label { name: pause.label.kind, category });
-            let file_offset = FileOffset::new(run.source_of(position), 0);
-            rows.push(SpanRow { start: range.start, end: range.end, file_offset, label, cpu_row: 0 });
-        }
-        let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
-        trace.tracks.push(Track {
-            is_nested: true,
-            source: trace.sources[run.source.index()].group,
-            key: TrackKey { kind: TrackKind::Thread, pid, tid: trace.names.intern(&format!("gc{}", index + 1)) },
-            name: Some(name),
-            process_name: Some(trace.names.intern(if run.joins.is_some() && !run.name.is_empty() {
-                &run.name
-            } else {
-                run.runtime.title
-            })),
-            sort_index: (0, 0),
-            spans: 0..0,
-        });
-        pending.push(PendingRows { spans: rows.into_sorted_blocks().collect(), ..PendingRows::default() });
     }
 }

@@ -25,7 +25,7 @@ const STRAY_SPAN: ProblemKind = ProblemKind {
 };
 
 /// Judges rows, and counts those that it refuses.
-struct Sieve {
+struct StrayFilter {
     usual: TimeRange,
     problems: Problems,
 }
@@ -43,38 +43,38 @@ pub fn set_aside(fragment: &mut Fragment) {
     let records = row_times::ranges(fragment).chain(ends);
     let usual = without_distant(extent, records.clone()).or_else(|| without_unset(fragment, extent, records));
     if let Some(usual) = usual {
-        sift(fragment, Sieve { usual, problems: Problems::default() });
+        remove_strays(fragment, StrayFilter { usual, problems: Problems::default() });
     }
 }
 
 #[cold]
-fn sift(fragment: &mut Fragment, mut sieve: Sieve) {
+fn remove_strays(fragment: &mut Fragment, mut filter: StrayFilter) {
     for track in &mut fragment.tracks {
         track.spans.retain(|row| {
             let kind =
                 if row.start == row.end && fragment.empty_spans_are_instants { &STRAY_TIME } else { &STRAY_SPAN };
-            sieve.keeps(row.range(), kind, Some(row.file_offset))
+            filter.keeps(row.range(), kind, Some(row.file_offset))
         });
-        sieve.sift_edges(&mut track.edges);
+        filter.remove_stray_edges(&mut track.edges);
     }
     fragment
         .instants
-        .retain(|instant| sieve.keeps(TimeRange::at(instant.time), &STRAY_TIME, Some(instant.file_offset)));
+        .retain(|instant| filter.keeps(TimeRange::at(instant.time), &STRAY_TIME, Some(instant.file_offset)));
     for counter in &mut fragment.counters {
-        counter.samples.retain(|&(time, _)| sieve.keeps(TimeRange::at(time), &STRAY_TIME, None));
+        counter.samples.retain(|&(time, _)| filter.keeps(TimeRange::at(time), &STRAY_TIME, None));
     }
     fragment.counters.retain(|counter| !counter.samples.is_empty());
-    fragment.switches.retain(|switch| sieve.keeps(TimeRange::at(switch.time), &STRAY_SPAN, None));
+    fragment.switches.retain(|switch| filter.keeps(TimeRange::at(switch.time), &STRAY_SPAN, None));
     if let Some(log) = &mut fragment.mpi {
-        log.messages.retain(|message| sieve.keeps(TimeRange::at(message.time), &STRAY_SPAN, None));
+        log.messages.retain(|message| filter.keeps(TimeRange::at(message.time), &STRAY_SPAN, None));
     }
     // A call is also a span, and was counted as one.
-    let usual = sieve.usual;
+    let usual = filter.usual;
     if let Some(log) = fragment.io.as_mut().filter(|log| log.has_times) {
         log.calls.retain(|call| usual.union(call.range) == usual);
     }
     // Listed events stay in their counts. They are the records from which the rows above were made.
-    let mut listed = Sieve { usual, problems: Problems::default() };
+    let mut listed = StrayFilter { usual, problems: Problems::default() };
     for events in fragment.events.iter_mut().flatten() {
         let count = events.times.len();
         events.times.retain(|&time| listed.keeps(TimeRange::at(time), &STRAY_TIME, None));
@@ -86,36 +86,36 @@ fn sift(fragment: &mut Fragment, mut sieve: Sieve) {
         }
         *extent = usual;
     }
-    fragment.problems.merge(if sieve.problems.ranked().is_empty() { listed.problems } else { sieve.problems });
+    fragment.problems.merge(if filter.problems.ranked().is_empty() { listed.problems } else { filter.problems });
 }
 
 /// A GC event keeps its duration, which does not come from the clock, and is put after the event before it.
 fn repair_run(run: &mut GcRun, problems: &mut Problems) -> Option<()> {
     let range = run.range?;
     let records = run.events.iter().map(|event| event.range()).chain([range.start, range.end].map(TimeRange::at));
-    let mut sieve = Sieve { usual: without_distant(range, records)?, problems: Problems::default() };
-    let (mut previous_end, mut covered) = (sieve.usual.start, sieve.usual);
+    let mut filter = StrayFilter { usual: without_distant(range, records)?, problems: Problems::default() };
+    let (mut previous_end, mut covered) = (filter.usual.start, filter.usual);
     for event in run.events.iter_mut() {
-        if !sieve.keeps(TimeRange::at(event.start), &STRAY_TIME, None) {
+        if !filter.keeps(TimeRange::at(event.start), &STRAY_TIME, None) {
             event.start = previous_end.min(Nanos::LIMIT - event.duration);
         }
         (previous_end, covered) = (event.range().end, covered.union(event.range()));
     }
     if let Some(log) = &mut run.joins {
-        log.collections.retain(|collection| sieve.keeps(collection.range, &STRAY_SPAN, None));
+        log.collections.retain(|collection| filter.keeps(collection.range, &STRAY_SPAN, None));
     }
-    if sieve.problems.ranked().is_empty() {
-        sieve.keeps(range, &STRAY_TIME, None);
+    if filter.problems.ranked().is_empty() {
+        filter.keeps(range, &STRAY_TIME, None);
     }
     run.range = Some(covered);
     if let Some(boundary) = &mut run.boundary {
         boundary.lines = boundary.lines.and_then(|lines| covered.clip(lines));
     }
-    problems.merge(sieve.problems);
+    problems.merge(filter.problems);
     Some(())
 }
 
-impl Sieve {
+impl StrayFilter {
     fn keeps(&mut self, range: TimeRange, kind: &ProblemKind, file_offset: Option<FileOffset>) -> bool {
         let Some(stray) = [range.start, range.end].into_iter().find(|&time| !self.usual.contains(time)) else {
             return true;
@@ -127,7 +127,7 @@ impl Sieve {
     }
 
     /// A stray edge takes its partner with it, since the partner would otherwise pair with another span's edge.
-    fn sift_edges(&mut self, edges: &mut Column<BeginOrEnd>) {
+    fn remove_stray_edges(&mut self, edges: &mut Column<BeginOrEnd>) {
         let (mut open, mut strays) = (FxHashMap::<NameId, Vec<BeginOrEnd>>::default(), FxHashSet::default());
         let mut judge = |begin: BeginOrEnd, end: BeginOrEnd| {
             let range = TimeRange::at(begin.time).union(TimeRange::at(end.time));

@@ -1,10 +1,12 @@
 //! Garbage collection: each run of a program, with its pauses, its other work and their phases.
 
-mod clocks;
+pub mod events;
+mod log_clocks;
+pub mod server_joins;
 
-use clocks::LogClocks;
+use log_clocks::LogClocks;
 
-use crate::{Column, JoinLog, NameId, Nanos, OptionalI64, SourceId, TimeRange};
+use crate::{Column, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, JoinLog, NameId, Nanos, SourceId, TimeRange};
 
 /// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
 const MAX_EVENTS_INSIDE_PAUSE: usize = 4;
@@ -22,7 +24,7 @@ pub struct GcRun {
     pub name: String,
     /// The container, pod or service that the prefix of its lines names. May be empty.
     pub label: String,
-    /// From its first record to its last. `None` if it has no times, and then no event's start means anything.
+    /// The times of its first and last record. `None` if it has no times, and then no event's start means anything.
     pub range: Option<TimeRange>,
     /// Whether it is a restart of the run before it, so that it is laid after that one.
     pub follows: bool,
@@ -34,11 +36,11 @@ pub struct GcRun {
     pub gaps: Vec<TimeRange>,
     /// Each later file of its rotated set, with the position of that file's first event.
     pub later_files: Vec<(usize, SourceId)>,
-    /// In the order of the log.
+    /// Its pauses and other events, in the order of the log.
     pub events: Column<GcEvent>,
-    /// In the order of the log.
+    /// The phases of its events, in the order of the log.
     pub phases: Column<GcPhase>,
-    /// What a .NET process records beside these.
+    /// The joins and root marks of a .NET process.
     pub joins: Option<JoinLog>,
 }
 
@@ -74,94 +76,6 @@ pub struct RotationBoundary {
     pub leading_cpu: Option<(u32, Nanos)>,
 }
 
-/// Something that the collector did.
-#[derive(Clone, Copy, Debug)]
-pub struct GcEvent {
-    /// What it means for the application.
-    pub activity: GcActivity,
-    /// Its collection. Stalls and safepoints have none, and hold 0.
-    pub number: u32,
-    /// What it is called.
-    pub label: GcLabel,
-    /// When it began.
-    pub start: Nanos,
-    /// Never negative.
-    pub duration: Nanos,
-    /// Nanoseconds on a CPU.
-    pub cpu: OptionalI64,
-    /// The heap around it.
-    pub heap: Heap,
-}
-
-/// What an event means for the application.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum GcActivity {
-    /// All its threads are stopped.
-    Pause,
-    /// A whole collection, pauses and concurrent work together.
-    Cycle,
-    /// It keeps running.
-    Concurrent,
-    /// One of its threads waits.
-    Stall,
-    /// It is stopped for any reason, so this covers pauses again.
-    Safepoint,
-}
-
-/// An event's name, and the parts of it that group events.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct GcLabel {
-    /// As logged.
-    pub name: NameId,
-    /// Without details, such as `Pause Young`.
-    pub kind: NameId,
-    /// Empty where none is logged.
-    pub cause: NameId,
-    /// What is collected.
-    pub mode: Option<GcMode>,
-}
-
-/// What a collection collects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum GcMode {
-    /// New objects.
-    Young,
-    /// New objects and some old ones.
-    Mixed,
-    /// Old objects.
-    Tenured,
-    /// Everything.
-    Full,
-}
-
-/// Sizes in bytes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Heap {
-    /// In use before.
-    pub before: OptionalI64,
-    /// In use after.
-    pub after: OptionalI64,
-    /// What the heap may hold: committed memory, or the limit.
-    pub capacity: OptionalI64,
-}
-
-/// A timed part of an event. Its times are floats, since Ark's script must be matched to the last digit.
-#[derive(Clone, Copy, Debug)]
-pub struct GcPhase {
-    /// Where its event is among the run's. `None` if that was cut off.
-    pub event: Option<u32>,
-    /// Its collection.
-    pub number: u32,
-    /// The names from the outermost phase to this one, joined by [`GcPhase::SEPARATOR`].
-    pub path: NameId,
-    /// That of its collection.
-    pub mode: Option<GcMode>,
-    /// Wall-clock time.
-    pub elapsed_ms: f64,
-    /// NaN where it is not recorded.
-    pub cpu_ms: f64,
-}
-
 impl GcRun {
     /// A run with nothing in it yet.
     pub fn new(source: SourceId, runtime: &'static GcRuntime) -> GcRun {
@@ -184,7 +98,7 @@ impl GcRun {
         }
     }
 
-    /// Makes the run reach over `range`.
+    /// Widens the run's range to include `range`.
     #[inline]
     pub fn cover(&mut self, range: TimeRange) {
         self.range = Some(self.range.map_or(range, |known| known.union(range)));
@@ -301,50 +215,5 @@ impl GcRun {
             (*name, *kind, *cause) = (rename(*name), rename(*kind), rename(*cause));
         }
         self.phases.iter_mut().for_each(|phase| phase.path = rename(phase.path));
-    }
-}
-
-impl GcEvent {
-    /// An event with no CPU time and no sizes.
-    pub fn new(activity: GcActivity, number: u32, label: GcLabel, start: Nanos, duration: Nanos) -> GcEvent {
-        GcEvent { activity, number, label, start, duration, cpu: OptionalI64::default(), heap: Heap::default() }
-    }
-
-    /// From start to end.
-    #[inline]
-    pub fn range(&self) -> TimeRange {
-        TimeRange { start: self.start, end: self.start + self.duration }
-    }
-}
-
-impl GcMode {
-    /// In lower case.
-    pub fn name(self) -> &'static str {
-        match self {
-            GcMode::Young => "young",
-            GcMode::Mixed => "mixed",
-            GcMode::Tenured => "tenured",
-            GcMode::Full => "full",
-        }
-    }
-}
-
-impl GcPhase {
-    /// Stands between the names of a path.
-    pub const SEPARATOR: char = '\u{1f}';
-
-    /// The phase's own name in a path.
-    pub fn name_in(path: &str) -> &str {
-        path.rsplit(Self::SEPARATOR).next().unwrap_or(path)
-    }
-
-    /// Its wall-clock time.
-    pub fn elapsed(&self) -> Nanos {
-        Nanos((self.elapsed_ms * 1e6 + 0.5) as i64)
-    }
-
-    /// Its time on a CPU.
-    pub fn cpu(&self) -> Option<Nanos> {
-        (!self.cpu_ms.is_nan()).then_some(Nanos((self.cpu_ms * 1e6 + 0.5) as i64))
     }
 }

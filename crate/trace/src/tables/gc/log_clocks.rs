@@ -10,14 +10,14 @@ const ROUNDING: u64 = 2_000_000;
 pub struct LogClocks {
     /// The time in the run at which the process started, if the log prints its uptime.
     pub process_start: Option<Nanos>,
-    /// In time order. The wall clock is noted again only where it was set, or drifted from the uptime.
+    /// Readings of the wall clock in time order. One is added only where that clock was set, or drifted.
     readings: Vec<(Nanos, WallTime)>,
 }
 
 /// A time on the wall clock, as a log prints it.
 #[derive(Clone, Copy, Debug)]
 pub struct WallTime {
-    /// Since the Unix epoch.
+    /// The time since the Unix epoch.
     pub since_epoch: Nanos,
     /// How many minutes the log's zone is ahead of UTC. `None` if the log prints local time without a zone.
     pub zone_minutes: Option<i16>,

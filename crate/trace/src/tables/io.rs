@@ -1,44 +1,12 @@
-//! What an operating system's tracer records: events by name, calls that move bytes, and context switches.
+//! The system calls that read, write or sync, and the files that they act on.
 
-use crate::{Column, FileId, LabelId, NameId, Nanos, SourceId, TimeRange, TrackId};
+use crate::{Column, FileId, LabelId, NameId, SourceId, TimeRange, TrackId};
 
 /// The category of the spans that are system calls.
 pub const SYSTEM_CALL: &str = "syscall";
 
 /// The architectures by whose tables system calls can be named.
 pub const ARCHITECTURES: [&str; 4] = ["x86_64", "arm64", "arm", "x86"];
-
-/// The events of one name in one file.
-#[derive(Debug, Default)]
-pub struct Events {
-    /// The file.
-    pub source: SourceId,
-    /// Their name.
-    pub name: NameId,
-    /// The times of those that have one, in no promised order.
-    pub times: Column<Nanos>,
-    /// How many have none.
-    pub untimed: u64,
-}
-
-/// A CPU going from one thread to another. The thread with id 0 is the idle one.
-#[derive(Clone, Copy, Debug)]
-pub struct Switch {
-    /// When.
-    pub time: Nanos,
-    /// The thread that stops running.
-    pub old: TrackId,
-    /// The thread that starts.
-    pub new: TrackId,
-    /// Which CPU.
-    pub cpu: u16,
-    /// As the system numbers them.
-    pub old_priority: i16,
-    /// As the system numbers them.
-    pub new_priority: i16,
-    /// Whether the old thread could have gone on.
-    pub is_preemption: bool,
-}
 
 /// The system calls of one machine, as far as they bear on I/O.
 #[derive(Debug, Default)]
@@ -57,9 +25,9 @@ pub struct IoLog {
     pub has_calls: bool,
     /// Whether it has only a count of the calls.
     pub is_summary: bool,
-    /// If not, no call's range means anything.
+    /// Whether the calls have times. Without times, no call's range means anything.
     pub has_times: bool,
-    /// If not, most calls seem to take no time.
+    /// Whether the calls have durations. Without durations, most calls seem to take no time.
     pub has_durations: bool,
     /// Where calls are recorded by number: which of [`ARCHITECTURES`] named them.
     pub architecture: Option<&'static str>,
@@ -74,33 +42,33 @@ pub struct IoLog {
 /// A finished call.
 #[derive(Clone, Copy, Debug)]
 pub struct IoCall {
-    /// From entry to exit.
+    /// The time from the call's entry to its exit.
     pub range: TimeRange,
-    /// Linux moves less than 2 GiB in one call.
+    /// How many bytes it moved. Linux moves less than 2 GiB in one call.
     pub bytes: u32,
-    /// Where the rest is among the log's routes.
+    /// The index in [`IoLog::routes`] of its thread, name, files and outcome.
     pub route: u32,
 }
 
 /// Who made which call on what, with what outcome. Millions of calls share a few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IoRoute {
-    /// Who called.
+    /// The thread that made the call.
     pub thread: TrackId,
     /// The call's name.
     pub label: LabelId,
-    /// Such as `EAGAIN`. Empty if the call succeeded.
+    /// The error's name, such as `EAGAIN`. Empty if the call succeeded.
     pub error: NameId,
-    /// What it read. A sync has neither this nor `written`.
+    /// The file that was read. A sync neither reads nor writes a file.
     pub read: Option<FileId>,
-    /// What it wrote.
+    /// The file that was written.
     pub written: Option<FileId>,
 }
 
 /// What a descriptor stood for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OpenFile {
-    /// What sort of thing.
+    /// Whether it is a file, a pipe, a socket or something else.
     pub kind: FileKind,
     /// Its path or address, as the program gave it.
     pub name: NameId,
@@ -122,7 +90,7 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// In lower case.
+    /// The kind's name, in lower case.
     pub fn name(self) -> &'static str {
         match self {
             FileKind::File => "file",

@@ -15,7 +15,7 @@ const MISSING_FILE: ProblemKind = ProblemKind {
 };
 
 /// A file takes up where another stops if it does so within this share of their length.
-const SEAM_SHARE: f64 = 0.1;
+const MAX_BOUNDARY_SHARE: f64 = 0.1;
 /// Files whose names differ only in their numbers may lie this many lengths apart, since some may be missing.
 const MAX_LENGTHS_BETWEEN_NUMBERED_FILES: f64 = 10.0;
 
@@ -28,8 +28,8 @@ pub fn join(fragments: &mut [Fragment]) {
     let (mut groups, mut gaps) = (FxHashMap::default(), FxHashMap::default());
     let candidates = fragments.iter().filter(|fragment| fragment.source.may_be_rotated);
     let by_process = candidates.into_group_map_by(|it| (it.source.format, it.source.clock, lowest_pid(it)));
-    for namesakes in by_process.into_values().filter(|namesakes| namesakes.len() > 1) {
-        let files = namesakes
+    for same_process in by_process.into_values().filter(|same_process| same_process.len() > 1) {
+        let files = same_process
             .into_iter()
             .filter_map(File::of)
             .sorted_by_key(|file| (file.extent.end, file.fragment.source_id.index()));
@@ -78,8 +78,8 @@ impl File<'_> {
         let [length, length_before] = [self, before].map(|file| file.extent.length().as_seconds());
         let without_digits = |name: &str| name.replace(|character: char| character.is_ascii_digit(), "");
         let is_numbered = without_digits(self.name()) == without_digits(before.name());
-        let max_gap =
-            length.max(length_before) * if is_numbered { MAX_LENGTHS_BETWEEN_NUMBERED_FILES } else { SEAM_SHARE };
+        let max_gap = length.max(length_before)
+            * if is_numbered { MAX_LENGTHS_BETWEEN_NUMBERED_FILES } else { MAX_BOUNDARY_SHARE };
         // A span is written when it ends, so a few spans may start during the file before, but none ends there.
         let (mut first_end, mut late_majority) = (self.extent.end, 0i64);
         row_times::ranges(self.fragment).for_each(|range| {
@@ -87,7 +87,7 @@ impl File<'_> {
             late_majority += if range.start >= before.extent.end { 1 } else { -1 };
         });
         late_majority > 0
-            && (before.extent.end - first_end).as_seconds() <= SEAM_SHARE * length_before
+            && (before.extent.end - first_end).as_seconds() <= MAX_BOUNDARY_SHARE * length_before
             && (self.extent.start - before.extent.end).as_seconds() <= max_gap
     }
 

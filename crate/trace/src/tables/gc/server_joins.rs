@@ -54,9 +54,9 @@ pub struct JoinLog {
     pub is_server: bool,
     /// How many join events it has.
     pub join_events: u64,
-    /// Those that are complete, in order.
+    /// The collections that are complete, in order.
     pub collections: Vec<Collection>,
-    /// The numbers of those that the trace cuts.
+    /// The numbers of the collections that the trace cuts.
     pub incomplete: Vec<u32>,
 }
 
@@ -68,15 +68,15 @@ impl JoinLog {
 /// One complete collection.
 #[derive(Debug, Default)]
 pub struct Collection {
-    /// As the runtime counts.
+    /// The number that the runtime gave the collection.
     pub number: u32,
     /// Its kind and cause.
     pub label: GcLabel,
-    /// From the runtime's start event to its end event.
+    /// The time from the runtime's start event to its end event.
     pub range: TimeRange,
     /// When its first pause began.
     pub pause_start: Nanos,
-    /// All its pauses together.
+    /// The sum of its pauses.
     pub pause: Nanos,
     /// How many heaps the runtime says it had.
     pub heaps: Option<u32>,
@@ -97,14 +97,14 @@ pub struct GcThread {
     pub tid: u64,
     /// Whether it is the heap's second thread, which runs beside the program.
     pub is_background: bool,
-    /// Each starts where the one before ends.
+    /// Its stages. Each stage starts where the stage before it ends.
     pub stages: Vec<Stage>,
 }
 
 /// Work up to a join, and the time at that join. Invariant: `start <= arrival <= restart <= end`.
 #[derive(Clone, Copy, Debug)]
 pub struct Stage {
-    /// That of the join.
+    /// The runtime's id for the join that ends the stage.
     pub id: u16,
     /// Whether this thread worked alone at the join and then released the others.
     pub is_leader: bool,
@@ -114,7 +114,7 @@ pub struct Stage {
     pub start: Nanos,
     /// When the thread reached the join.
     pub arrival: Nanos,
-    /// When a leader began to release the others. For any other thread, the end.
+    /// When a leader began to release the others. For any other thread it equals `end`.
     pub restart: Nanos,
     /// When the thread left the join.
     pub end: Nanos,
@@ -123,21 +123,21 @@ pub struct Stage {
 /// The marking of one kind of root on one heap.
 #[derive(Clone, Copy, Debug)]
 pub struct RootMark {
-    /// Which heap.
+    /// The heap whose roots were marked.
     pub heap: u16,
     /// The runtime's number for the kind.
     pub kind: u16,
-    /// Since the heap's previous kind, or since the collection's start.
+    /// The time since the heap's previous kind of root, or since the collection's start.
     pub duration: Nanos,
 }
 
 impl Stage {
-    /// That of its join.
+    /// The name of the join that ends the stage.
     pub fn name(&self) -> String {
         JOINS.get(usize::from(self.id)).map_or(format!("stage {}", self.id), |(name, _)| (*name).to_owned())
     }
 
-    /// From start to end.
+    /// The time from the stage's start to its end.
     #[inline]
     pub fn range(&self) -> TimeRange {
         TimeRange { start: self.start, end: self.end }
@@ -154,13 +154,13 @@ impl Collection {
             (self.pause_start + by, TimeRange { start: self.range.start + by, end: self.range.end + by });
     }
 
-    /// Its threads of one kind.
+    /// The collection's background threads, or its foreground threads.
     pub fn threads_of(&self, is_background: bool) -> &[GcThread] {
         let (foreground, background) = self.threads.split_at(self.threads.partition_point(|it| !it.is_background));
         if is_background { background } else { foreground }
     }
 
-    /// Each run of foreground stages with one phase. A stage of no known phase is in that of the stage before.
+    /// Each phase with its foreground stages. A stage of no known phase joins the phase of the stage before it.
     pub fn phases(&self) -> Vec<(&'static str, std::ops::Range<usize>)> {
         let mut phases: Vec<(_, std::ops::Range<usize>)> = Vec::new();
         for (index, stage) in self.threads_of(false).first().into_iter().flat_map(|it| &it.stages).enumerate() {
@@ -175,7 +175,7 @@ impl Collection {
 }
 
 impl GcThread {
-    /// From the earliest start to the latest end of some stages, over threads that all have them.
+    /// The time from the earliest start to the latest end of `stages`, which all `threads` must have.
     pub fn span(threads: &[GcThread], stages: std::ops::Range<usize>) -> TimeRange {
         let range =
             |it: &GcThread| TimeRange { start: it.stages[stages.start].start, end: it.stages[stages.end - 1].end };
@@ -184,7 +184,7 @@ impl GcThread {
 }
 
 impl RootMark {
-    /// That of a kind of root.
+    /// The name of a kind of root.
     pub fn kind_name(kind: u16) -> String {
         const KINDS: &str = "Stack,Finalizer queue,Handles,Older generation,Sized refs,Overflow,Dependent handles,\
                              Newly finalizable,Steal,Background roots";
