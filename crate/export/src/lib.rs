@@ -14,8 +14,8 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod tables;
-mod writer;
+mod analyzed_tables;
+mod parquet_writer;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -23,9 +23,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile};
 use tracedrop_analysis::Analyzer;
+use tracedrop_trace::Export;
 
-use tables::{TABLES, Table};
-use writer::Writer;
+use parquet_writer::Writer;
 
 /// Writes every table into `folder`, which is made if it is missing. A failure leaves all as it was.
 /// `check` is called often, and stops the export by failing.
@@ -41,40 +41,48 @@ pub fn export(analyzer: &Analyzer, folder: &Path, check: &dyn Fn() -> io::Result
 
 /// Fails if an export into `folder` would overwrite a file.
 pub fn check_room(folder: &Path) -> io::Result<()> {
-    match TABLES.iter().map(|table| path_of(table, folder)).find(|path| path.symlink_metadata().is_ok()) {
+    match paths(folder).find(|path| path.symlink_metadata().is_ok()) {
         Some(taken) => Err(io::Error::new(ErrorKind::AlreadyExists, format!("{} is there already", taken.display()))),
         None => Ok(()),
     }
 }
 
-fn path_of(table: &Table, folder: &Path) -> PathBuf {
-    folder.join(format!("{}.parquet", table.name))
+fn recorded_tables() -> impl Iterator<Item = &'static Export> {
+    tracedrop_trace::EXPORTS.iter().copied().flatten()
+}
+
+/// The path of each table, in the order in which the tables are written.
+fn paths(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let names =
+        analyzed_tables::EXPORTS.iter().map(|table| table.name).chain(recorded_tables().map(|table| table.name));
+    names.map(|name| folder.join(format!("{name}.parquet")))
 }
 
 /// The files get their names only once all are whole.
 fn write_all(analyzer: &Analyzer, folder: &Path, check: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
-    let temporary_files =
-        TABLES.iter().map(|table| write(table, analyzer, folder, check)).collect::<io::Result<Vec<_>>>()?;
+    let analyzed = analyzed_tables::EXPORTS.iter().map(|table| write(table, analyzer, folder, check));
+    let recorded = recorded_tables().map(|table| write(table, analyzer.trace(), folder, check));
+    let files = analyzed.chain(recorded).collect::<io::Result<Vec<_>>>()?;
     check()?;
-    for (renamed_count, (temporary, table)) in temporary_files.into_iter().zip(TABLES).enumerate() {
-        if let Err(cause) = temporary.persist_noclobber(path_of(table, folder)) {
-            TABLES[..renamed_count].iter().for_each(|table| _ = fs::remove_file(path_of(table, folder)));
+    for (index, (file, path)) in files.into_iter().zip(paths(folder)).enumerate() {
+        if let Err(cause) = file.persist_noclobber(path) {
+            paths(folder).take(index).for_each(|path| _ = fs::remove_file(path));
             return Err(cause.error);
         }
     }
     Ok(())
 }
 
-fn write(
-    table: &Table,
-    analyzer: &Analyzer,
+fn write<Input>(
+    table: &Export<Input>,
+    input: &Input,
     folder: &Path,
     check: &dyn Fn() -> io::Result<()>,
 ) -> io::Result<NamedTempFile> {
     // A temporary file's own permissions would keep other users from reading the export.
-    let temporary = Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut writer = Writer::new(temporary.as_file(), table.name, &table.columns.join(" "), check)?;
-    (table.rows)(analyzer, &mut writer)?;
+    let file = Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut writer = Writer::new(file.as_file(), table, check)?;
+    (table.write_rows)(input, &mut writer)?;
     writer.close()?;
-    Ok(temporary)
+    Ok(file)
 }

@@ -3,45 +3,41 @@
 use rustc_hash::FxHashMap;
 
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
+use crate::tables::with_tables;
 use crate::{
-    Arguments, Column, Counter, CounterId, Events, FileOffset, GcRun, InstantEvent, IoLog, Label, LabelId, Labels,
-    MpiLog, NameId, Names, Nanos, OptionalI64, Problems, Source, SourceId, Switch, TimeRange, TrackId, TrackKey,
-    TrackKind,
+    Arguments, Column, Counter, CounterId, Events, FileOffset, InstantEvent, Label, LabelId, Labels, NameId, Names,
+    Nanos, OptionalI64, Problems, Source, SourceId, TimeRange, TrackId, TrackKey, TrackKind,
 };
 
-/// The rows of one file, or of one part of a file. Times are as the file writes them, within [`Nanos::LIMIT`].
-#[derive(Debug, Default)]
-pub struct Fragment {
-    /// Fragments with one id are parts of one file.
-    pub source_id: SourceId,
-    /// The file.
-    pub source: Source,
-    /// The strings that this fragment's rows refer to.
-    pub names: Names,
-    /// The labels that this fragment's rows refer to.
-    pub labels: Labels,
-    /// The arguments that were asked for.
-    pub arguments: Arguments,
-    /// What was skipped, repaired or left unread.
-    pub problems: Problems,
-    /// The runs of a GC log.
-    pub gc: Vec<GcRun>,
-    /// What an MPI log holds beside its spans.
-    pub mpi: Option<MpiLog>,
-    /// The system calls of a kernel trace.
-    pub io: Option<IoLog>,
-    /// Context switches.
-    pub switches: Column<Switch>,
-    /// Set by formats in which a span of no length means an instant.
-    pub empty_spans_are_instants: bool,
-    pub(crate) tracks: Vec<TrackRows>,
-    pub(crate) instants: Column<InstantEvent>,
-    pub(crate) counters: Vec<Counter>,
-    /// By the id of their name.
-    pub(crate) events: Vec<Option<Box<Events>>>,
-    track_ids: FxHashMap<TrackKey, TrackId>,
-    counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
+macro_rules! define_fragment {
+    ($($(#[$doc:meta])* $table:ident: $entry:ident in $in_fragment:ident => $in_trace:ident,)*) => {
+        /// The rows of one file. Times are as the file writes them, within [`Nanos::LIMIT`].
+        #[derive(Debug, Default)]
+        pub struct Fragment {
+            /// The id of the file, which no other fragment has.
+            pub source_id: SourceId,
+            /// The file.
+            pub source: Source,
+            /// The strings that this fragment's rows refer to.
+            pub names: Names,
+            /// The labels that this fragment's rows refer to.
+            pub labels: Labels,
+            /// The arguments that were asked for.
+            pub arguments: Arguments,
+            /// What was skipped, repaired or left unread.
+            pub problems: Problems,
+            $($(#[$doc])* pub $table: $in_fragment<crate::$entry>,)*
+            /// Set by formats in which a span of no length means an instant.
+            pub empty_spans_are_instants: bool,
+            pub(crate) tracks: Vec<TrackRows>,
+            /// For each name, by its id, the index of its entry in `events`.
+            event_indices: Vec<Option<u32>>,
+            track_ids: FxHashMap<TrackKey, TrackId>,
+            counter_ids: FxHashMap<(TrackId, NameId, NameId), CounterId>,
+        }
+    };
 }
+with_tables!(define_fragment);
 
 /// The begin or the end of a span, also called an edge. It is packed, since all edges are held until they are paired.
 #[derive(Clone, Copy, Debug)]
@@ -158,11 +154,27 @@ impl Fragment {
         self.source.extent = Some(self.source.extent.map_or(point, |known| known.union(point)));
     }
 
+    /// The times of all rows, for telling which times are stray.
+    pub(crate) fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        let spans = self.tracks.iter().flat_map(|track| track.spans.iter()).map(SpanRow::range);
+        spans.chain(self.edge_times()).chain(self.table_times())
+    }
+
+    /// The earliest and the latest time. It visits no span, and no row that the file's own extent covers.
+    pub(crate) fn extent(&self) -> Option<TimeRange> {
+        let spans = self.tracks.iter().filter_map(|track| track.spans.extent());
+        spans.chain(self.edge_times()).chain(self.table_extents()).chain(self.source.extent).reduce(TimeRange::union)
+    }
+
+    pub(crate) fn edge_times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        self.tracks.iter().flat_map(|track| track.edges.iter()).map(|edge| TimeRange::at(edge.time))
+    }
+
     /// Counts an event, in a format whose events are listed by name.
     #[inline(always)]
     pub fn event(&mut self, name: NameId, time: Option<Nanos>) {
-        let events = match self.events.get_mut(name.index()) {
-            Some(Some(events)) => events,
+        let events = match self.event_indices.get(name.index()) {
+            Some(&Some(index)) => &mut self.events[index as usize],
             _ => self.add_events(name),
         };
         let Some(time) = time else { return events.untimed += 1 };
@@ -171,9 +183,12 @@ impl Fragment {
     }
 
     #[cold]
-    fn add_events(&mut self, name: NameId) -> &mut Box<Events> {
-        self.events.resize_with(self.events.len().max(name.index() + 1), || None);
-        self.events[name.index()].insert(Box::new(Events { source: self.source_id, name, ..Events::default() }))
+    fn add_events(&mut self, name: NameId) -> &mut Events {
+        let index = self.events.len();
+        self.event_indices.resize(self.event_indices.len().max(name.index() + 1), None);
+        self.event_indices[name.index()] = Some(index as u32);
+        self.events.push(Events { source: self.source_id, name, ..Events::default() });
+        &mut self.events[index]
     }
 
     /// Names a thread or a process. The last name holds.

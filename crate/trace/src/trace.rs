@@ -1,48 +1,39 @@
 //! The assembled trace.
 
+use crate::tables::with_tables;
 use crate::{
-    Arguments, Column, Counter, Events, GcRun, InstantEvent, IoLog, LabelId, Labels, MpiLog, Names, Nanos, Problems,
-    Source, SpanId, Spans, Switch, TimeRange, Track, TrackId, TrackKind,
+    Arguments, Column, LabelId, Labels, Names, Nanos, Problems, Source, SpanId, Spans, TimeRange, Track, TrackId,
+    TrackKind,
 };
 
-/// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
-#[derive(Debug, Default)]
-pub struct Trace {
-    /// The files, by [`crate::SourceId`].
-    pub sources: Vec<Source>,
-    /// Every string.
-    pub names: Names,
-    /// Every pair of name and category.
-    pub labels: Labels,
-    /// The tracks, by [`TrackId`].
-    pub tracks: Vec<Track>,
-    /// Finished spans.
-    pub spans: Spans,
-    /// Spans that began and never ended.
-    pub unfinished: Column<InstantEvent>,
-    /// Events without a length.
-    pub instants: Column<InstantEvent>,
-    /// Counter series.
-    pub counters: Vec<Counter>,
-    /// The runs of GC logs.
-    pub gc: Vec<GcRun>,
-    /// The logs of MPI jobs.
-    pub mpi: Vec<MpiLog>,
-    /// The events of formats that list them by name.
-    pub events: Vec<Events>,
-    /// The system calls of kernel traces.
-    pub io: Vec<IoLog>,
-    /// Context switches, in the order of their files.
-    pub switches: Column<Switch>,
-    /// The arguments that were asked for.
-    pub arguments: Arguments,
-    /// What was skipped, repaired or left unread.
-    pub problems: Problems,
-    /// The time from the first event to the last.
-    pub duration: Nanos,
-    /// Whether some files share no clock and were each made to start at zero. The duration is then no wall time.
-    pub is_placed_by_guess: bool,
+macro_rules! define_trace {
+    ($($(#[$doc:meta])* $table:ident: $entry:ident in $in_fragment:ident => $in_trace:ident,)*) => {
+        /// Everything that was read, sorted, paired and nested. Times count from the trace's origin.
+        #[derive(Debug, Default)]
+        pub struct Trace {
+            /// The files, by [`crate::SourceId`].
+            pub sources: Vec<Source>,
+            /// Every string.
+            pub names: Names,
+            /// Every pair of name and category.
+            pub labels: Labels,
+            /// The tracks, by [`TrackId`].
+            pub tracks: Vec<Track>,
+            /// Finished spans.
+            pub spans: Spans,
+            $($(#[$doc])* pub $table: $in_trace<crate::$entry>,)*
+            /// The arguments that were asked for.
+            pub arguments: Arguments,
+            /// What was skipped, repaired or left unread.
+            pub problems: Problems,
+            /// The time from the first event to the last.
+            pub duration: Nanos,
+            /// Whether some files share no clock and were each made to start at zero. The duration is then no wall time.
+            pub is_placed_by_guess: bool,
+        }
+    };
 }
+with_tables!(define_trace);
 
 impl Trace {
     /// The time range of the whole trace.

@@ -6,7 +6,6 @@ mod merge;
 mod nest;
 mod pair;
 mod rotated_traces;
-mod row_times;
 mod same_machine;
 mod stray_times;
 
@@ -14,15 +13,19 @@ use itertools::Itertools;
 
 use crate::storage::sort::sorted;
 use crate::storage::span_rows::in_nesting_order;
+use crate::tables::counters;
 use crate::{Fragment, Trace, TrackId, TrackKind};
 use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
 pub use pair::UNMATCHED_END;
 
-/// Builds one trace from the fragments of any number of files. The parts of one file come in file order.
+/// Builds one trace from the fragments of any number of files. Their source ids count up from zero.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
-    fragments.iter_mut().for_each(stray_times::set_aside);
+    for fragment in &mut fragments {
+        fragment.events.sort_unstable_by_key(|events| events.name);
+        stray_times::set_aside(fragment);
+    }
     rotated_traces::join(&mut fragments);
     let (mut trace, mut pending) = merge(fragments);
     same_machine::join(&mut trace);
@@ -35,9 +38,7 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
         trace.tracks[index].spans = first..trace.spans.len();
     }
     trace.arguments.finish(pairer.into_begins_by_end());
-    for counter in &mut trace.counters {
-        counter.samples.sort_by_key(|&(time, _)| time);
-    }
+    counters::join_series(&mut trace.counters);
     align_clocks::move_to_origin(&mut trace);
     trace
 }

@@ -5,7 +5,6 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::row_times;
 use crate::{Fragment, ProblemKind, Severity, TimeRange};
 
 const MISSING_FILE: ProblemKind = ProblemKind {
@@ -67,7 +66,7 @@ fn lowest_pid(fragment: &Fragment) -> Option<&str> {
 
 impl File<'_> {
     fn of(fragment: &Fragment) -> Option<File<'_>> {
-        Some(File { fragment, extent: row_times::extent(fragment)? })
+        Some(File { fragment, extent: fragment.extent()? })
     }
 
     fn name(&self) -> &str {
@@ -82,7 +81,7 @@ impl File<'_> {
             * if is_numbered { MAX_LENGTHS_BETWEEN_NUMBERED_FILES } else { MAX_BOUNDARY_SHARE };
         // A span is written when it ends, so a few spans may start during the file before, but none ends there.
         let (mut first_end, mut late_majority) = (self.extent.end, 0i64);
-        row_times::ranges(self.fragment).for_each(|range| {
+        self.fragment.times().for_each(|range| {
             first_end = first_end.min(range.end);
             late_majority += if range.start >= before.extent.end { 1 } else { -1 };
         });

@@ -94,9 +94,9 @@ impl<T> Column<T> {
     }
 
     /// Keeps only the rows that `keep` accepts, in order.
-    pub(crate) fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
+    pub(crate) fn retain_mut(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
         let rows = std::mem::take(self).into_rows();
-        self.extend(rows.filter(keep));
+        self.extend(rows.filter_map(|mut row| keep(&mut row).then_some(row)));
     }
 
     /// Gives up the blocks, so that each can be freed as soon as it has been read.

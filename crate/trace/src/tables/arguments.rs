@@ -1,5 +1,6 @@
 //! The few event arguments that are kept, as one sparse column per key.
 
+use crate::schema::IdMap;
 use crate::{FileOffset, NameId, Names};
 
 /// An argument that an importer should keep.
@@ -63,13 +64,13 @@ impl Arguments {
         }
     }
 
-    pub(crate) fn merge(&mut self, other: Arguments, rename: impl Fn(NameId) -> NameId) {
+    pub(crate) fn merge(&mut self, other: Arguments, ids: &IdMap) {
         for (key, rows) in other.columns {
             for (file_offset, value) in rows {
                 let value = match value {
                     Argument::Number(_) => value,
-                    Argument::Text(text) => Argument::Text(rename(text)),
-                    Argument::Json(text) => Argument::Json(rename(text)),
+                    Argument::Text(text) => Argument::Text(ids.name(text)),
+                    Argument::Json(text) => Argument::Json(ids.name(text)),
                 };
                 self.add(&key, file_offset, value);
             }

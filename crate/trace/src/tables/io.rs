@@ -1,6 +1,11 @@
 //! The system calls that read, write or sync, and the files that they act on.
 
-use crate::{Column, FileId, LabelId, NameId, SourceId, TimeRange, TrackId};
+use crate::schema::export::Columns;
+use crate::schema::{IdMap, StrayFilter, TableEntry};
+use crate::{
+    Column, Export, FileId, LabelId, NameId, Nanos, RowWriter, SourceId, TRACK_COLUMNS, TimeRange, Trace, Track,
+    TrackId, columns, values,
+};
 
 /// The category of the spans that are system calls.
 pub const SYSTEM_CALL: &str = "syscall";
@@ -100,4 +105,56 @@ impl FileKind {
             FileKind::Unknown => "unknown",
         }
     }
+}
+
+impl TableEntry for IoLog {
+    fn source(&self, _: &[Track]) -> SourceId {
+        self.source
+    }
+
+    fn remap_ids(&mut self, ids: &IdMap) {
+        self.files.iter_mut().for_each(|file| file.name = ids.name(file.name));
+        for IoRoute { thread, label, error, .. } in &mut self.routes {
+            (*thread, *label, *error) = (ids.track(*thread), ids.label(*label), ids.name(*error));
+        }
+    }
+
+    fn shift_times(&mut self, by: Nanos) {
+        if self.has_times {
+            self.calls.iter_mut().for_each(|call| call.range.shift(by));
+        }
+    }
+
+    /// Each call is also a span, so its times are judged and counted with the spans.
+    fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        std::iter::empty()
+    }
+
+    fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
+        self.calls.retain_mut(|call| !self.has_times || filter.usual.union(call.range) == filter.usual);
+        true
+    }
+}
+
+const COLUMNS: Columns = columns!(
+    call: Text, direction: Text, file: Text, file_kind: Text, error: Text, start_ns: Int, duration_ns: Int, bytes: Int
+);
+pub const EXPORTS: &[Export] = &[Export { name: "io", columns: [TRACK_COLUMNS, COLUMNS], write_rows }];
+
+/// A call that both reads and writes has a row for each direction.
+fn write_rows(trace: &Trace, out: &mut dyn RowWriter) -> std::io::Result<()> {
+    for (log, call) in trace.io.iter().flat_map(|log| log.calls.iter().map(move |call| (log, call))) {
+        let route = log.routes[call.route as usize];
+        let leading = trace.track_values(trace.track(route.thread), log.source);
+        let (name, error) = (trace.name_of(route.label), &trace.names[route.error]);
+        let start = log.has_times.then_some(call.range.start);
+        let duration = log.has_durations.then(|| call.range.length());
+        let ends = [("read", route.read), ("write", route.written)].into_iter().filter(|(_, file)| file.is_some());
+        for (direction, file) in ends.chain(route.read.or(route.written).is_none().then_some(("sync", None))) {
+            let file = file.and_then(|file| log.files.get(file.index()));
+            let (path, kind) = file.map(|file| (&trace.names[file.name], file.kind.name())).unzip();
+            out.row(&leading, &values![name, direction, path, kind, error, start, duration, call.bytes])?;
+        }
+    }
+    Ok(())
 }

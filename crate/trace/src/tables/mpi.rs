@@ -1,6 +1,7 @@
 //! What the log of an MPI job holds beside its spans. A rank's tracks have the rank as their process id.
 
-use crate::{Column, NameId, Nanos, SourceId};
+use crate::schema::{IdMap, StrayFilter, TableEntry};
+use crate::{Column, Export, NameId, Nanos, SOURCE_COLUMNS, SourceId, TimeRange, Track, columns, values};
 
 /// One job. Ranks are those of the world communicator.
 #[derive(Debug, Default)]
@@ -45,9 +46,43 @@ pub struct Message {
     pub bytes: i64,
 }
 
-impl MpiLog {
-    pub(crate) fn rename(&mut self, rename: impl Fn(NameId) -> NameId) {
+impl TableEntry for MpiLog {
+    fn source(&self, _: &[Track]) -> SourceId {
+        self.source
+    }
+
+    fn remap_ids(&mut self, ids: &IdMap) {
         let stopped = self.stops.iter_mut().map(|stop| &mut stop.state);
-        self.states.iter_mut().chain(stopped).for_each(|name| *name = rename(*name));
+        self.states.iter_mut().chain(stopped).for_each(|name| *name = ids.name(*name));
+    }
+
+    fn shift_times(&mut self, by: Nanos) {
+        self.messages.iter_mut().for_each(|message| message.time += by);
+    }
+
+    fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        self.messages.iter().map(|message| TimeRange::at(message.time))
+    }
+
+    fn extent(&self) -> Option<TimeRange> {
+        None
+    }
+
+    fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
+        self.messages.retain_mut(|message| filter.keeps_record(TimeRange::at(message.time), None));
+        true
     }
 }
+
+pub const EXPORTS: &[Export] = &[Export {
+    name: "messages",
+    columns: [SOURCE_COLUMNS, columns!(sender: Int, receiver: Int, time_ns: Int, bytes: Int)],
+    write_rows: |trace, out| {
+        trace.mpi.iter().try_for_each(|log| {
+            let leading = trace.source_values(log.source);
+            log.messages
+                .iter()
+                .try_for_each(|it| out.row(&leading, &values![it.sender, it.receiver, it.time, it.bytes]))
+        })
+    },
+}];

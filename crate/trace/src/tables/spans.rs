@@ -26,6 +26,8 @@ pub enum Nesting {
     Overlapping,
 }
 
+const _: () = assert!(size_of::<Span>() + size_of::<FileOffset>() == 32, "a span takes 32 bytes");
+
 const OUTERMOST: u32 = u32::MAX;
 const OVERLAPPING: u32 = u32::MAX - 1;
 const NOT_RECORDED: Nanos = Nanos(-1);

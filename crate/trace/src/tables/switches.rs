@@ -1,6 +1,7 @@
 //! Context switches.
 
-use crate::{Nanos, TrackId};
+use crate::schema::{IdMap, StrayFilter, TableEntry};
+use crate::{Export, Nanos, SourceId, TRACK_COLUMNS, TimeRange, Track, TrackId, columns, values};
 
 /// A CPU going from one thread to another. The thread with id 0 is the idle one.
 #[derive(Clone, Copy, Debug)]
@@ -20,3 +21,47 @@ pub struct Switch {
     /// Whether the old thread could have gone on.
     pub is_preemption: bool,
 }
+
+impl TableEntry for Switch {
+    fn source(&self, tracks: &[Track]) -> SourceId {
+        tracks[self.new.index()].source
+    }
+
+    fn remap_ids(&mut self, ids: &IdMap) {
+        (self.old, self.new) = (ids.track(self.old), ids.track(self.new));
+    }
+
+    fn shift_times(&mut self, by: Nanos) {
+        self.time += by;
+    }
+
+    fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        std::iter::once(TimeRange::at(self.time))
+    }
+
+    fn extent(&self) -> Option<TimeRange> {
+        None
+    }
+
+    fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
+        filter.keeps_record(TimeRange::at(self.time), None)
+    }
+}
+
+pub const EXPORTS: &[Export] = &[Export {
+    name: "switches",
+    columns: [
+        TRACK_COLUMNS,
+        columns!(priority: Int, cpu: Int, time_ns: Int, old_tid: Text, old_thread: Text, old_priority: Int,
+            is_preemption: Bool),
+    ],
+    write_rows: |trace, out| {
+        trace.switches.iter().try_for_each(
+            |&Switch { time, old, new, cpu, old_priority, new_priority, is_preemption }| {
+                let [leading, [.., tid, thread]] =
+                    [new, old].map(|id| trace.track_values(trace.track(id), trace.track(id).source));
+                out.row(&leading, &values![new_priority, cpu, time, tid, thread, old_priority, is_preemption])
+            },
+        )
+    },
+}];

@@ -95,6 +95,12 @@ impl TimeRange {
         (start < end || (start == end && other.start == other.end)).then_some(TimeRange { start, end })
     }
 
+    /// Moves both ends by `by`.
+    #[inline]
+    pub(crate) fn shift(&mut self, by: Nanos) {
+        (self.start, self.end) = (self.start + by, self.end + by);
+    }
+
     /// The shortest range that holds both ranges.
     #[inline]
     pub fn union(self, other: TimeRange) -> TimeRange {

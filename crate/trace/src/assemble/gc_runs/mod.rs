@@ -7,6 +7,7 @@ mod rotated_logs;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::schema::TableEntry;
 use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, Severity, SourceId, TimeRange, Trace};
 pub use pause_spans::add_pause_spans;
 
@@ -132,7 +133,7 @@ fn lay_end_to_end(trace: &mut Trace, series: Vec<GcRun>) {
         if let Some((end, range)) = end.zip(run.range) {
             let by: Nanos = end - range.start;
             if range.end.0.checked_add(by.0).and_then(Nanos::checked).is_some() {
-                run.shift(by);
+                run.shift_times(by);
             }
         }
         end = end.max(run.range.map(|range| range.end));

@@ -57,8 +57,8 @@ pub fn without_unset(
     }
     let earliest = Nanos(extent.end.0 - extent.end.0 / MIN_GAP_PER_LENGTH_AFTER_UNSET);
     let others = records.filter(|&record| record != TimeRange::at(Nanos::ZERO));
-    let mut edges = fragment.tracks.iter().flat_map(|track| track.edges.iter());
-    if others.clone().any(|record| record.start < earliest) || edges.any(|edge| { edge.time } == Nanos::ZERO) {
+    let has_edge_at_zero = fragment.edge_times().any(|time| time.start == Nanos::ZERO);
+    if has_edge_at_zero || others.clone().any(|record| record.start < earliest) {
         return None;
     }
     has_late_zero(fragment).then(|| others.reduce(TimeRange::union))?
@@ -71,10 +71,5 @@ fn has_late_zero(fragment: &Fragment) -> bool {
     let rows = spans.chain(edges).chain(fragment.instants.iter().map(|instant| (instant.time, instant.file_offset)));
     let file_offsets = |at_zero| rows.clone().filter(move |row| (row.0 == Nanos::ZERO) == at_zero).map(|row| row.1);
     file_offsets(true).max().zip(file_offsets(false).min()).is_some_and(|(zero, other)| other < zero)
-        || fragment.counters.iter().any(|counter| returns_to_zero(counter.samples.iter().map(|&(time, _)| time)))
-        || fragment.events.iter().flatten().any(|events| returns_to_zero(events.times.iter().copied()))
-}
-
-fn returns_to_zero(times: impl Iterator<Item = Nanos>) -> bool {
-    times.skip_while(|&time| time == Nanos::ZERO).any(|time| time == Nanos::ZERO)
+        || fragment.any_entry(|times| times.skip_while(|it| it.start == Nanos::ZERO).any(|it| it.start == Nanos::ZERO))
 }

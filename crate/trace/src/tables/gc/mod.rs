@@ -1,12 +1,15 @@
 //! Garbage collection: each run of a program, with its pauses, its other work and their phases.
 
 pub mod events;
+mod export;
 mod log_clocks;
 pub mod server_joins;
 
+pub use export::EXPORTS;
 use log_clocks::LogClocks;
 
-use crate::{Column, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, JoinLog, NameId, Nanos, SourceId, TimeRange};
+use crate::schema::{IdMap, StrayFilter, TableEntry};
+use crate::{Column, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, JoinLog, Nanos, SourceId, TimeRange, Track};
 
 /// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
 const MAX_EVENTS_INSIDE_PAUSE: usize = 4;
@@ -195,25 +198,42 @@ impl GcRun {
         let later = self.later_files.partition_point(|&(first, _)| first <= index);
         later.checked_sub(1).map_or(self.source, |file| self.later_files[file].1)
     }
+}
 
-    pub(crate) fn shift(&mut self, by: Nanos) {
+impl TableEntry for GcRun {
+    fn source(&self, _: &[Track]) -> SourceId {
+        self.source
+    }
+
+    fn remap_ids(&mut self, ids: &IdMap) {
+        let collections = self.joins.iter_mut().flat_map(|log| &mut log.collections).map(|gc| &mut gc.label);
+        let labels = self.events.iter_mut().map(|event| &mut event.label).chain(collections);
+        for GcLabel { name, kind, cause, .. } in labels {
+            (*name, *kind, *cause) = (ids.name(*name), ids.name(*kind), ids.name(*cause));
+        }
+        self.phases.iter_mut().for_each(|phase| phase.path = ids.name(phase.path));
+    }
+
+    fn shift_times(&mut self, by: Nanos) {
         if self.range.is_none() {
             return;
         }
-        for range in self.range.iter_mut().chain(&mut self.gaps) {
-            *range = TimeRange { start: range.start + by, end: range.end + by };
-        }
+        self.range.iter_mut().chain(&mut self.gaps).for_each(|range| range.shift(by));
         self.clocks.shift(by);
         self.events.iter_mut().for_each(|event| event.start += by);
         self.joins.iter_mut().flat_map(|log| &mut log.collections).for_each(|collection| collection.shift(by));
     }
 
-    pub(crate) fn rename(&mut self, rename: impl Fn(NameId) -> NameId) {
-        let collections = self.joins.iter_mut().flat_map(|log| &mut log.collections).map(|gc| &mut gc.label);
-        for GcLabel { name, kind, cause, .. } in self.events.iter_mut().map(|event| &mut event.label).chain(collections)
-        {
-            (*name, *kind, *cause) = (rename(*name), rename(*kind), rename(*cause));
-        }
-        self.phases.iter_mut().for_each(|phase| phase.path = rename(phase.path));
+    /// Each run has a clock of its own, so its stray times are repaired apart from the rest of its file.
+    fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+        std::iter::empty()
+    }
+
+    fn extent(&self) -> Option<TimeRange> {
+        self.range
+    }
+
+    fn retain_usual_times(&mut self, _: &mut StrayFilter) -> bool {
+        true
     }
 }

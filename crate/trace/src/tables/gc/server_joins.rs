@@ -146,12 +146,13 @@ impl Stage {
 
 impl Collection {
     pub(crate) fn shift(&mut self, by: Nanos) {
-        let stages = self.threads.iter_mut().flat_map(|thread| &mut thread.stages);
-        stages.for_each(|it| {
-            (it.start, it.arrival, it.restart, it.end) = (it.start + by, it.arrival + by, it.restart + by, it.end + by)
-        });
-        (self.pause_start, self.range) =
-            (self.pause_start + by, TimeRange { start: self.range.start + by, end: self.range.end + by });
+        for stage in self.threads.iter_mut().flat_map(|thread| &mut thread.stages) {
+            for time in [&mut stage.start, &mut stage.arrival, &mut stage.restart, &mut stage.end] {
+                *time += by;
+            }
+        }
+        self.pause_start += by;
+        self.range.shift(by);
     }
 
     /// The collection's background threads, or its foreground threads.

@@ -1,0 +1,73 @@
+//! The steps that visit every listed table.
+
+use super::{IdMap, StrayFilter, TableEntry};
+use crate::tables::{self, with_tables};
+use crate::{Export, Fragment, Nanos, SourceId, TimeRange, Trace};
+
+macro_rules! define_loops {
+    ($($(#[$doc:meta])* $table:ident: $entry:ident in $in_fragment:ident => $in_trace:ident,)*) => {
+        /// The files that each table of recorded rows is exported as.
+        pub const EXPORTS: &[&[Export]] = &[$(tables::$table::EXPORTS),*];
+
+        impl Fragment {
+            pub(crate) fn table_times(&self) -> impl Iterator<Item = TimeRange> + Clone {
+                std::iter::empty()$(.chain(self.$table.iter().flat_map(TableEntry::times)))*
+            }
+
+            pub(crate) fn table_extents(&self) -> impl Iterator<Item = TimeRange> {
+                std::iter::empty()$(.chain(self.$table.iter().filter_map(TableEntry::extent)))*
+            }
+
+            /// Whether `test` holds for the times of any one entry.
+            pub(crate) fn any_entry(&self, test: fn(&mut dyn Iterator<Item = TimeRange>) -> bool) -> bool {
+                $(self.$table.iter().any(|entry| test(&mut entry.times())))||*
+            }
+
+            pub(crate) fn retain_usual_times(&mut self, filter: &mut StrayFilter) {
+                $(self.$table.retain_mut(|entry| entry.retain_usual_times(filter));)*
+            }
+
+            pub(crate) fn move_tables_into(self, trace: &mut Trace, ids: &IdMap) {
+                $(self.$table.into_rows().for_each(|mut entry| {
+                    entry.remap_ids(ids);
+                    trace.$table.push(entry);
+                });)*
+            }
+        }
+
+        impl Trace {
+            pub(crate) fn visit_table_extents(&self, mut visit: impl FnMut(SourceId, TimeRange)) {
+                $(self.$table.iter().for_each(|entry| if let Some(extent) = entry.extent() {
+                    visit(entry.source(&self.tracks), extent);
+                });)*
+            }
+
+            pub(crate) fn subtract_origins_from_tables(&mut self) {
+                $(self.$table.iter_mut().for_each(|entry| {
+                    entry.shift_times(Nanos::ZERO - self.sources[entry.source(&self.tracks).index()].origin);
+                });)*
+            }
+        }
+    };
+}
+with_tables!(define_loops);
+
+/// Gives a `Vec` or an `Option` the method by which a [`crate::Column`] gives up its rows.
+trait IntoRows: IntoIterator + Sized {
+    fn into_rows(self) -> Self::IntoIter {
+        self.into_iter()
+    }
+}
+
+impl<T: IntoIterator> IntoRows for T {}
+
+/// Gives an `Option` the method that a `Vec` and a [`crate::Column`] have.
+trait RetainMut<T> {
+    fn retain_mut(&mut self, keep: impl FnOnce(&mut T) -> bool);
+}
+
+impl<T> RetainMut<T> for Option<T> {
+    fn retain_mut(&mut self, keep: impl FnOnce(&mut T) -> bool) {
+        self.take_if(|entry| !keep(entry));
+    }
+}
