@@ -68,6 +68,7 @@ impl Merger {
                 process_name: None,
                 sort_index: (0, 0),
                 is_nested: key.kind == TrackKind::Thread,
+                is_gc_pauses: false,
                 spans: 0..0,
             });
             self.pending.push(PendingRows::default());

@@ -41,6 +41,8 @@ pub struct Track {
     pub sort_index: (i64, i64),
     /// Whether its spans are in order of their starts, and none crosses the end of another.
     pub is_nested: bool,
+    /// Whether it is no real thread, and its spans are copies of the pauses of one GC run.
+    pub is_gc_pauses: bool,
     /// Its rows of the spans table.
     pub spans: Range<usize>,
 }

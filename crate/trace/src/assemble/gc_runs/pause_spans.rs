@@ -25,6 +25,7 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
         let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
         trace.tracks.push(Track {
             is_nested: true,
+            is_gc_pauses: true,
             source: trace.sources[run.source.index()].group,
             key: TrackKey { kind: TrackKind::Thread, pid, tid: trace.names.intern(&format!("gc{}", index + 1)) },
             name: Some(name),

@@ -1,0 +1,70 @@
+//! What assembling does to the rows of each table.
+
+use tracedrop_trace::{
+    Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, IoCall, IoLog, IoRoute, Message, MpiLog, Nanos, SourceId,
+    Switch, TimeRange, TrackKind, assemble,
+};
+
+const RUNTIME: GcRuntime = GcRuntime {
+    title: "test",
+    cpu_meaning: "",
+    cpu_error: Nanos::ZERO,
+    phases_come_first: false,
+    to_record_pauses: "",
+    to_record_phases: "",
+    to_record_times: "",
+};
+
+/// A file that starts at `start`, with one row per table. The rows come 1, 2, 3 and so on nanoseconds later.
+fn one_row_per_table(index: usize, start: i64) -> Fragment {
+    let (source, text, at) = (SourceId::new(index), format!("of {index}"), |offset| Nanos(start + offset));
+    let mut fragment = Fragment::new(source, "test");
+    let (thread, label) = (fragment.thread_by_text("1", &text), fragment.label(&text, ""));
+    let (name, file_offset) = (fragment.names.intern(&text), fragment.file_offset(0));
+    fragment.span(thread, label, at(0), Nanos(100), None, file_offset);
+    fragment.instant(thread, label, at(1), file_offset);
+    fragment.unfinished(thread, label, at(2), file_offset);
+    fragment.counter_value(thread, name, name, at(3), 1.0);
+    fragment.event(name, Some(at(4)));
+    let (cpu, old_priority, new_priority, is_preemption) = Default::default();
+    let (time, old, new) = (at(5), thread, thread);
+    fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption });
+    let routes = vec![IoRoute { thread, label, error: name, read: None, written: None }];
+    let io = fragment.io.insert(IoLog { source, routes, has_times: true, ..IoLog::default() });
+    io.calls.push(IoCall { range: TimeRange::at(at(6)), bytes: 0, route: 0 });
+    let mpi = fragment.mpi.insert(MpiLog { source, states: vec![name], ..MpiLog::default() });
+    mpi.messages.push(Message { time: at(7), sender: 0, receiver: 1, bytes: 0 });
+    let mut run = GcRun::new(source, &RUNTIME);
+    run.push_timed(GcEvent::new(GcActivity::Pause, 1, GcLabel { name, ..GcLabel::default() }, at(8), Nanos(1)));
+    fragment.gc.push(run);
+    fragment
+}
+
+#[test]
+fn every_table_gets_the_ids_of_the_trace_and_the_origin_of_its_file() {
+    let trace = assemble(vec![one_row_per_table(0, 1_000), one_row_per_table(1, 70_000)]);
+    for file in 0..2 {
+        let (instant, unfinished, switch) = (trace.instants[file], trace.unfinished[file], trace.switches[file]);
+        let (counter, io, pause) = (&trace.counters[file], &trace.io[file], trace.gc[file].events[0]);
+        let rows = [
+            (instant.time, trace.labels[instant.label].name),
+            (unfinished.time, trace.track(unfinished.track).key.tid),
+            (counter.samples[0].0, counter.series),
+            (trace.events[file].times[0], trace.events[file].name),
+            (switch.time, trace.track(switch.old).key.tid),
+            (io.calls[0].range.end, io.routes[0].error),
+            (trace.mpi[file].messages[0].time, trace.mpi[file].states[0]),
+            (pause.start, pause.label.name),
+        ];
+        for ((time, name), offset) in rows.into_iter().zip(1..) {
+            assert_eq!((time, &trace.names[name]), (Nanos(offset), &*format!("of {file}")));
+        }
+    }
+}
+
+#[test]
+fn only_the_track_of_a_gc_run_holds_gc_pauses() {
+    let trace = assemble(vec![one_row_per_table(0, 0)]);
+    let tracks: Vec<_> = trace.tracks.iter().map(|track| (track.key.kind, track.is_gc_pauses)).collect();
+    assert_eq!(tracks, [(TrackKind::Thread, false), (TrackKind::Thread, true)]);
+}
