@@ -46,6 +46,13 @@ test("the other tables hold the fixtures' known figures", async () => {
     ["hotspot.log", "SELECT count(*), sum(duration_ns) FROM 'gc_events.parquet' WHERE activity = 'pause'", [[5, 5e8]]],
     ["build.json", "SELECT source, time_ns, value FROM 'counters.parquet' WHERE value > 10", [["build.json", 5e9, 30]]],
     ["two-heaps.etl", "SELECT count(DISTINCT heap), max(number) FROM 'gc_joins.parquet'", [[2, 7]]],
+    [
+      "report.folded",
+      `SELECT caller.function, sum(callee.weight) FROM 'samples.parquet' callee
+       JOIN 'samples.parquet' caller ON caller.id = callee.parent_id
+       WHERE callee.function = 'parse_row (report.py)' GROUP BY ALL`,
+      [["main.<locals>.<listcomp> (report.py)", 95]],
+    ],
     ["straggler.clog2.log", "SELECT sender, receiver, bytes FROM 'messages.parquet'", [[1, 2, 64]]],
   ]) {
     expect(await (await exported(fixture(name)))(sql), name).toEqual(expected);

@@ -39,6 +39,7 @@ pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::mpi::{Message, MpiLog, Stop};
 pub use tables::problems::{OUT_OF_MEMORY, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD};
+pub use tables::samples::{SampleTable, StackFrame};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;

@@ -8,6 +8,7 @@ pub mod instants;
 pub mod io;
 pub mod mpi;
 pub mod problems;
+pub mod samples;
 pub mod sources;
 pub mod spans;
 pub mod switches;
@@ -39,6 +40,8 @@ macro_rules! with_tables {
             mpi: MpiLog in Option => Vec,
             /// The runs of GC logs.
             gc: GcRun in Vec => Vec,
+            /// The stacks of sampled profiles.
+            samples: SampleTable in Vec => Vec,
         }
     };
 }

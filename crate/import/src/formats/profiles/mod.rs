@@ -1,0 +1,3 @@
+//! Sampled profiles, which hold stacks with weights and no spans.
+
+pub mod folded;
