@@ -28,6 +28,7 @@ pub const FORMATS: &[Format] = &[
     crate::formats::gc_log::node::FORMAT,
     crate::formats::linux::strace::FORMAT,
     crate::formats::linux::ftrace::FORMAT,
+    crate::formats::profiles::folded::FORMAT,
 ];
 
 /// The formats whose events have arguments.

@@ -20,6 +20,7 @@ mod detail;
 mod every_format;
 mod files;
 mod findings;
+mod folded;
 mod ftrace;
 mod fuzzed;
 mod gc;

@@ -6,4 +6,5 @@ pub mod gc_log;
 pub mod linux;
 pub mod mpe;
 pub mod perfetto;
+pub mod profiles;
 pub mod saved_report;
