@@ -77,8 +77,8 @@ pub struct Format {
 
 /// Whether a format starts within a file's first bytes. In binary data only the very first can be trusted.
 pub fn is_claimed(head: &[u8]) -> bool {
-    let most_lines = if head.contains(&0) { 1 } else { usize::MAX };
-    Start::each_line(head).take(most_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(&start)))
+    let max_lines = if head.contains(&0) { 1 } else { usize::MAX };
+    Start::each_line(head).take(max_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(&start)))
 }
 
 /// A place at which a format might start.
@@ -125,7 +125,7 @@ pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
 
     /// Takes a helper's digest in place of the next bytes, if it can.
-    fn apply(&mut self, _helper: usize, _digest: &[u8]) -> Result<bool, ImportError> {
+    fn apply(&mut self, _helper: usize, _parsed: &[u8]) -> Result<bool, ImportError> {
         Ok(false)
     }
 

@@ -6,7 +6,7 @@ use super::event::{Event, KeyGuesses};
 use crate::parse::json::Value;
 use crate::parse::json::quotes::escape_inner_quotes;
 
-const MAX_EVENT_NANOS: u64 = 1 << 20;
+const MAX_EVENT_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 6;
 
 /// Visits every value that is not an object with members.
@@ -38,7 +38,7 @@ pub fn find<'a>(object: Value<'a>, path: &[u8]) -> Option<Value<'a>> {
 pub fn of_event(file: &mut dyn Read) -> Option<Vec<(String, String)>> {
     let mut bytes = Vec::new();
     // What was read before a failure may still hold the event.
-    file.take(MAX_EVENT_NANOS).read_to_end(&mut bytes).ok();
+    file.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).ok();
     bytes.starts_with(b"{").then_some(())?;
     of_text(&bytes).or_else(|| of_text(&escape_inner_quotes(&bytes).ok()?.text))
 }

@@ -2,8 +2,8 @@
 
 use tracedrop_trace::Nanos;
 
+use super::id_cache::Padded;
 use super::microseconds;
-use super::recent::Padded;
 use crate::parse::json::{Cursor, Kind, Literal, Stop, Value};
 
 /// The fields that are read. The names are the format's own.

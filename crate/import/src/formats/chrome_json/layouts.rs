@@ -5,14 +5,14 @@ use std::ops::Range;
 use tracedrop_trace::Nanos;
 
 use super::event::{Event, Field, Fields};
+use super::id_cache::Padded;
 use super::microseconds;
-use super::recent::Padded;
 use crate::parse::json::pattern::{Anchor, Hole, MAX_PATTERN_BYTES, Pattern, Starts, Window};
 use crate::parse::json::{Cursor, Kind, Value, separator_length};
 
 const MAX_LAYOUTS: usize = 4;
 /// Learning a layout costs about as much as matching this many bytes saves.
-const PRICE: u64 = 8 << 10;
+const LEARNING_BYTES: u64 = 8 << 10;
 /// So deep that the limit on nesting could matter.
 const MAX_BRACKETS: usize = 100;
 
@@ -69,10 +69,10 @@ impl Layouts {
     #[inline]
     pub fn offer(&mut self, event: &Event<'_>, bytes: &[u8], length: usize, offset: u64) {
         let was_tried = bytes.len() >= size_of::<Window>();
-        if offset < self.spent + PRICE || !was_tried || !event.ph.is_string() {
+        if offset < self.spent + LEARNING_BYTES || !was_tried || !event.ph.is_string() {
             return;
         }
-        self.spent = self.spent.max(offset.saturating_sub(PRICE * MAX_LAYOUTS as u64)) + PRICE;
+        self.spent = self.spent.max(offset.saturating_sub(LEARNING_BYTES * MAX_LAYOUTS as u64)) + LEARNING_BYTES;
         let text = &bytes[..length + separator_length(&bytes[length..bytes.len().min(length + MAX_PATTERN_BYTES)])];
         let Some(layout) = Layout::new(event, text) else { return };
         (self.current, self.oldest) = (self.oldest, (self.oldest + 1) % MAX_LAYOUTS);
@@ -201,7 +201,7 @@ mod tests {
     fn having_learnt(text: &str) -> Layouts {
         let mut layouts = Layouts::default();
         let bytes = padded(text);
-        layouts.offer(&parsed(&bytes).unwrap().0, &bytes, text.len(), PRICE);
+        layouts.offer(&parsed(&bytes).unwrap().0, &bytes, text.len(), LEARNING_BYTES);
         layouts
     }
 
@@ -223,7 +223,7 @@ mod tests {
     fn every_example_matches_itself_with_its_separator() {
         for event in EVENTS {
             let (mut layouts, text) = (Layouts::default(), padded(format!("{event},\n")));
-            layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), PRICE);
+            layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), LEARNING_BYTES);
             assert_eq!(layouts.read(&text).map(|(_, length)| length), Some(event.len() + 2), "{event}");
         }
     }

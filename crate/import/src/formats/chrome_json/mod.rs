@@ -2,23 +2,27 @@
 
 mod argument_extractor;
 pub mod arguments;
+mod chunk_feeder;
 mod document;
 mod event;
+mod id_cache;
 mod layouts;
 mod microseconds;
 pub mod parsed_chunk;
 mod problems;
-mod recent;
 mod recorder;
 mod scanner;
-mod stream;
 mod system_trace;
 
 use crate::format::{Format, Start};
 use crate::parse::json::is_space;
 
-pub const FORMAT: Format =
-    Format { id: "chrome-json", title: "Chrome JSON", starts, importer: |input| Box::new(stream::Stream::new(&input)) };
+pub const FORMAT: Format = Format {
+    id: "chrome-json",
+    title: "Chrome JSON",
+    starts,
+    importer: |input| Box::new(chunk_feeder::ChunkFeeder::new(&input)),
+};
 
 /// Any JSON object or array of objects may be a trace, since `traceEvents` can come after values of any size.
 fn starts(start: &Start<'_>) -> bool {

@@ -18,7 +18,7 @@ use crate::parse::json::{Kind, Value, separator_length};
 use crate::{HEAD_BYTES, Options};
 
 /// Longer events, and those without a phase, mean different things at different places in a file.
-const MAX_EVENT_NANOS: usize = 64 << 10;
+const MAX_EVENT_BYTES: usize = 64 << 10;
 const MAX_GUESSES: usize = 256;
 /// That of the events in a document's list, where the limit on nesting is nearest.
 const DEPTH: usize = 2;
@@ -29,8 +29,8 @@ const TEXT: u8 = 0;
 /// The text of the first event with some label or thread, and the helper's ids for them.
 const INTRODUCTION: u8 = 1;
 const SPAN: u8 = 2;
-const EDGES: [BeginOrEndKind; 3] = [BeginOrEndKind::Begin, BeginOrEndKind::End, BeginOrEndKind::EndOfNameOrAny];
-const FIRST_EDGE: u8 = 3;
+const KINDS: [BeginOrEndKind; 3] = [BeginOrEndKind::Begin, BeginOrEndKind::End, BeginOrEndKind::EndOfNameOrAny];
+const FIRST_KIND: u8 = 3;
 const HAS_CPU: u8 = 8;
 const HAS_ARGUMENTS: u8 = 16;
 const ANY_CATEGORY: u8 = 32;
@@ -161,7 +161,7 @@ impl Writer {
         let (kind, duration) = match shape {
             Shape::Span(duration) => (SPAN, duration),
             Shape::BeginOrEnd(kind) => {
-                (FIRST_EDGE + EDGES.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO)
+                (FIRST_KIND + KINDS.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO)
             }
         };
         let flags = [(cpu.is_some(), HAS_CPU), (has_arguments, HAS_ARGUMENTS), (owner.any_category, ANY_CATEGORY)];
@@ -178,7 +178,7 @@ impl Writer {
 #[inline(always)]
 fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -> Option<usize> {
     bytes.starts_with(b"{").then_some(())?;
-    match event.parse(&bytes[..bytes.len().min(MAX_EVENT_NANOS)], DEPTH, guesses) {
+    match event.parse(&bytes[..bytes.len().min(MAX_EVENT_BYTES)], DEPTH, guesses) {
         Ok(Object::Event(length)) if event.ph.is_string() => Some(length),
         _ => None,
     }
@@ -219,7 +219,7 @@ impl Dictionary {
                     continue;
                 }
                 SPAN => Shape::Span(duration),
-                edge => Shape::BeginOrEnd(*EDGES.get(usize::from(edge - FIRST_EDGE))?),
+                edge => Shape::BeginOrEnd(*KINDS.get(usize::from(edge - FIRST_KIND))?),
             };
             let cpu = if kind & HAS_CPU == 0 { None } else { Some(Nanos(steps.u64()? as i64)) };
             let arguments = if kind & HAS_ARGUMENTS == 0 {

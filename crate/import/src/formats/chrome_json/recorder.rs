@@ -8,18 +8,18 @@ use tracedrop_trace::{
 use super::FORMAT;
 use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
+use super::id_cache::IdCache;
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
-use super::recent::Recent;
 use crate::format::Input;
 use crate::parse::json::{Kind, Value};
 
 /// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
-const EARLIEST_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
+const MIN_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 
 pub struct Recorder {
     fragment: Fragment,
     extractor: ArgumentExtractor,
-    recent: Recent,
+    ids: IdCache,
     /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
     process_names: FxHashMap<TrackId, [String; 2]>,
     /// How many more events count from the epoch than do not. A majority decides, since a time may be stray.
@@ -49,8 +49,8 @@ impl Recorder {
         fragment.empty_spans_are_instants = true;
         fragment.source.may_be_rotated = true;
         let extractor = ArgumentExtractor::new(input.options, &mut fragment);
-        let (recent, process_names, epoch_majority) = Default::default();
-        Recorder { fragment, extractor, recent, process_names, epoch_majority }
+        let (ids, process_names, epoch_majority) = Default::default();
+        Recorder { fragment, extractor, ids, process_names, epoch_majority }
     }
 
     pub fn fragment(&mut self) -> &mut Fragment {
@@ -101,7 +101,7 @@ impl Recorder {
     /// A time of zero is no sign of either clock.
     #[inline(always)]
     fn note_time(&mut self, time: Nanos) {
-        self.epoch_majority += 2 * i64::from(time >= EARLIEST_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
+        self.epoch_majority += 2 * i64::from(time >= MIN_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
     }
 
     #[inline(always)]
@@ -256,13 +256,13 @@ impl Recorder {
     #[inline(always)]
     fn label<'a>(&mut self, event: &impl Fields<'a>) -> LabelId {
         let intern = || intern_label(name(event), event.get(Field::Cat), &mut self.fragment);
-        self.recent.label(event.padded(Field::Name), event.padded(Field::Cat), intern)
+        self.ids.label(event.padded(Field::Name), event.padded(Field::Cat), intern)
     }
 
     #[inline(always)]
     fn thread<'a>(&mut self, event: &impl Fields<'a>) -> TrackId {
         let intern = || intern_thread(pid(event), event.get(Field::Tid), &mut self.fragment);
-        self.recent.thread(event.padded(Field::Pid), event.padded(Field::Tid), intern)
+        self.ids.thread(event.padded(Field::Pid), event.padded(Field::Tid), intern)
     }
 
     fn process(&mut self, event: &Event<'_>) -> TrackId {

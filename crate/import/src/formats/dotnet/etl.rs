@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity};
 
+use super::etl_kernel::Kernel;
 use super::events::{PRIVATE_PROVIDER, ProcessKey, Processes, RUNTIME_PROVIDER, gc_event_id};
-use super::machine::Machine;
-use super::{DAMAGED, Ticks, run, unknown_layout, xpress};
+use super::{DAMAGED, Ticks, gc_run, unknown_layout, xpress};
 use crate::ImportError;
 use crate::format::Format;
 use crate::formats::linux::kernel::LOST_EVENTS;
@@ -48,14 +48,14 @@ struct Reader {
     kinds: FxHashMap<Kind, (NameId, Option<u16>)>,
     last_kind: Option<(Kind, (NameId, Option<u16>))>,
     processes: Processes,
-    machine: Machine,
+    kernel: Kernel,
     unpacked: Vec<u8>,
     /// How many more buffers the file header promises.
     missing_buffers: u32,
 }
 
 fn provider_name(guid: [u8; 16]) -> String {
-    let hex = |file_offsets: &[usize]| file_offsets.iter().map(|&at| format!("{:02x}", guid[at])).collect::<String>();
+    let hex = |indices: &[usize]| indices.iter().map(|&at| format!("{:02x}", guid[at])).collect::<String>();
     let text = [&[3, 2, 1, 0][..], &[5, 4], &[7, 6], &[8, 9], &[10, 11, 12, 13, 14, 15]].map(hex).join("-");
     match text.as_str() {
         "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4" => RUNTIME_PROVIDER.to_owned(),
@@ -121,7 +121,7 @@ impl Reader {
             self.fragment.event(name, time);
             let outcome = match (kind, gc_event, time) {
                 (Kind::Kernel { group, opcode }, _, Some(time)) => {
-                    self.machine.add([group, opcode], u16::from_le_bytes([a, b]), payload, pointer_bytes, time, cpu)
+                    self.kernel.add([group, opcode], u16::from_le_bytes([a, b]), payload, pointer_bytes, time, cpu)
                 }
                 (_, Some(id), Some(time)) => {
                     let payload = if c & 1 == 0 { payload } else { past_extensions(payload)? };
@@ -211,9 +211,9 @@ impl RecordReader for Reader {
     }
 
     fn finish(self) -> Result<Vec<Fragment>, ImportError> {
-        let Reader { mut fragment, mut processes, machine, .. } = self;
-        machine.finish(&mut processes, &mut fragment);
-        run::record_all(processes, &mut fragment);
+        let Reader { mut fragment, mut processes, kernel, .. } = self;
+        kernel.finish(&mut processes, &mut fragment);
+        gc_run::record_all(processes, &mut fragment);
         Ok(vec![fragment])
     }
 }

@@ -2,13 +2,13 @@
 
 mod collections;
 pub mod etl;
+mod etl_kernel;
 pub mod events;
-mod lives;
-mod machine;
+pub mod gc_run;
+mod join_stages;
 pub mod nettrace;
 mod nettrace_blocks;
-pub mod run;
-mod stages;
+mod reused_pids;
 mod xpress;
 
 use tracedrop_trace::{Clock, Fragment, NameId, Nanos, ProblemKind, Severity, UNKNOWN_RECORD};

@@ -18,7 +18,7 @@ pub const FORMAT: Format = Format {
     },
 };
 
-const NEWEST_VERSION: u32 = 6;
+const MAX_VERSION: u32 = 6;
 const LAST_KNOWN_BLOCK: u8 = 8;
 const TRACE_OBJECT_BYTES: usize = 48;
 
@@ -41,14 +41,14 @@ impl Reader {
             |length: usize| if bytes.0.len() < length { Framed::Needs(length as u64) } else { Framed::Read(length) };
         if offset == 0 {
             let Some(major) = bytes.at(12).u32() else { return Some(Framed::Needs(16)) };
-            self.version = if bytes.0[8] == 0 { major.max(NEWEST_VERSION) } else { 4 };
-            return Some(if self.version > NEWEST_VERSION {
+            self.version = if bytes.0[8] == 0 { major.max(MAX_VERSION) } else { 4 };
+            return Some(if self.version > MAX_VERSION {
                 Framed::Broken
             } else {
                 whole(if self.version == 4 { 32 } else { 20 })
             });
         }
-        let (kind, start, size, trailer) = if self.version == NEWEST_VERSION {
+        let (kind, start, size, trailer) = if self.version == MAX_VERSION {
             let Some(header) = bytes.at(0).u32() else { return Some(Framed::Needs(4)) };
             ((header >> 24) as u8, 4, header as usize & 0xff_ffff, 0)
         } else if bytes.0[0] == 1 {
@@ -103,7 +103,7 @@ impl RecordReader for Reader {
     }
 
     fn finish(self) -> Result<Vec<Fragment>, ImportError> {
-        if self.version > NEWEST_VERSION {
+        if self.version > MAX_VERSION {
             let version = self.version;
             return Err(ImportError::Unusable(format!(
                 "is a nettrace of version {version}, and tracedrop reads 4 to 6"

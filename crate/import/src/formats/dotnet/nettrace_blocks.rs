@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Problem};
 
 use super::events::{ProcessKey, Processes, gc_event_id};
-use super::{Ticks, run, unknown_layout};
+use super::{Ticks, gc_run, unknown_layout};
 use crate::formats::linux::kernel::LOST_EVENTS;
 use crate::parse::binary::Bytes;
 use crate::parse::dates::{DAY, SECOND, days_since_epoch};
@@ -183,7 +183,7 @@ impl Blocks {
                 detail: String::new(),
             });
         }
-        run::record_all(self.processes, &mut self.fragment);
+        gc_run::record_all(self.processes, &mut self.fragment);
         self.fragment
     }
 }

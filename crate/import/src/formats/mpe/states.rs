@@ -76,14 +76,14 @@ pub fn pair(
             Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
             Some(&Meaning::Stop(label, start_id)) => {
                 log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
-                let Some((start, start_place, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
+                let Some((start, start_offset, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
                     fragment.problems.record(&UNMATCHED_END, file_offset);
                     continue;
                 };
                 if time < start {
                     fragment.problems.record(&BACKWARDS, file_offset);
                 }
-                fragment.span(track, label, start, time.max(start) - start, None, start_place);
+                fragment.span(track, label, start, time.max(start) - start, None, start_offset);
             }
             Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, file_offset),
             None => {

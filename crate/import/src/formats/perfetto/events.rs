@@ -220,7 +220,7 @@ impl Events {
             _ => match (own(), uuid.unwrap_or(0)) {
                 (Some(thread), _) => put(record, thread, NameId::default(), fragment),
                 (None, uuid) if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) => {
-                    self.file_offset(uuid, record, fragment)
+                    self.put_on_track(uuid, record, fragment)
                 }
                 (None, uuid) => self.early.push((uuid, record)),
             },
@@ -228,7 +228,7 @@ impl Events {
         Ok(())
     }
 
-    fn file_offset(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
+    fn put_on_track(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
         if let Some(thread) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.thread) {
             return put(record, thread, NameId::default(), fragment);
         }
@@ -241,7 +241,7 @@ impl Events {
             if !self.tracks.by_uuid.contains_key(&uuid) {
                 fragment.problems.record(&NO_TRACK, record.file_offset);
             }
-            self.file_offset(uuid, record, fragment);
+            self.put_on_track(uuid, record, fragment);
         }
         self.counters.finish(&self.tracks, fragment);
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, Switch, TrackId};
 
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
-use super::kinds::unknown_field;
+use super::packet_fields::unknown_field;
 use super::packets::DAMAGED;
 use crate::formats::linux::kernel::{LOST_EVENTS, SLEEPING_STATES, Threads, markers};
 use crate::parse::protobuf::Field;

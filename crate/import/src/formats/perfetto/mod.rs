@@ -5,12 +5,12 @@ mod clocks;
 mod counters;
 mod events;
 mod kernel;
-mod kinds;
+mod loss_statistics;
 mod machines;
+mod packet_fields;
 mod packets;
 mod reader;
 mod sequence;
-mod stats;
 mod tracks;
 
 use crate::parse::protobuf;
@@ -42,11 +42,12 @@ fn starts(start: &Start<'_>) -> bool {
     for _ in 0..4 {
         let Some(length) = rest.u8().filter(|&tag| tag == PACKET).and_then(|_| rest.varint()) else { break };
         let Some(Bytes(packet)) = rest.take(length) else {
-            has_known_field |= rest.varint().is_some_and(|tag| matches!(tag % 8, 0 | 2) && kinds::is_known(tag / 8));
+            has_known_field |=
+                rest.varint().is_some_and(|tag| matches!(tag % 8, 0 | 2) && packet_fields::is_known(tag / 8));
             break;
         };
         let mut fields = protobuf::fields(packet);
-        has_known_field |= fields.by_ref().filter(|field| kinds::is_known(field.number)).count() > 0;
+        has_known_field |= fields.by_ref().filter(|field| packet_fields::is_known(field.number)).count() > 0;
         if !fields.is_whole() || rest.0.first().is_some_and(|&tag| tag != PACKET) {
             return false;
         }

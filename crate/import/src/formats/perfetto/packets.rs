@@ -7,10 +7,10 @@ use super::FORMAT;
 use super::clocks::Clocks;
 use super::events::{Events, NO_TIME};
 use super::kernel::Kernel;
-use super::kinds::{Unread, is_envelope};
+use super::loss_statistics::Stats;
 use super::machines::Exchanges;
+use super::packet_fields::{Unread, is_envelope};
 use super::sequence::Sequence;
-use super::stats::Stats;
 use crate::Options;
 use crate::parse::protobuf::{Field, fields};
 

@@ -1,6 +1,6 @@
 //! Reads any number of files as one trace: each is unpacked, then imported at once or held for its set.
 
-mod intake;
+mod unpacking;
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::unpack::decompression_limit::DecompressionLimit;
 use crate::unpack::layers::has_layer;
 use crate::unpack::stored::Slice;
 use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
-use intake::is_wanted_by_a_set;
+use unpacking::is_wanted_by_a_set;
 
 const MAX_FILES: usize = 100_000;
 

@@ -7,7 +7,7 @@ pub mod pattern;
 pub mod quotes;
 mod search;
 mod skip;
-mod text;
+mod unescape;
 
 use std::borrow::Cow;
 
@@ -61,7 +61,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn text(self) -> Cow<'a, [u8]> {
         if self.kind == Kind::StringWithEscapes {
-            Cow::Owned(text::unescape(self.bytes))
+            Cow::Owned(unescape::unescape(self.bytes))
         } else {
             Cow::Borrowed(self.bytes)
         }

@@ -4,7 +4,7 @@
 //! gc 2 @0.003s 1%: 0.14+5.2+0.002 ms clock, 0.29+0/0.17/0.063+0.005 ms cpu, 3->5->3 MB, 4 MB goal, 2 P
 //! ```
 
-mod pieces;
+mod record;
 
 use tracedrop_trace::{
     FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind, Severity,
@@ -17,7 +17,7 @@ use crate::ImportError;
 use crate::format::{Format, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
-use pieces::{Field, Record, digits_of_timestamp};
+use record::{Field, Record, digits_of_timestamp};
 
 pub const FORMAT: Format = Format {
     id: "go-gc",

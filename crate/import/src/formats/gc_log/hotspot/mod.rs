@@ -212,7 +212,7 @@ impl Reader {
             _ if text.len() > MAX_NAME_BYTES => return,
             (Some((name, duration)), _) => {
                 let path = self.paths.enter(&mut fragment.names, depth, name.strip_suffix(b":").unwrap_or(name));
-                self.adopt_inner_phases(name, path, fragment);
+                self.nest_inner_phases(name, path, fragment);
                 (path, duration)
             }
             (None, 0) => return self.announce(text),
@@ -233,7 +233,7 @@ impl Reader {
     }
 
     /// The steps of a full collection's phase are not indented. They lie between its announcement and its end.
-    fn adopt_inner_phases(&mut self, name: &[u8], path: NameId, fragment: &mut Fragment) {
+    fn nest_inner_phases(&mut self, name: &[u8], path: NameId, fragment: &mut Fragment) {
         let (hash, run) = (FxBuildHasher.hash_one(name), self.runs.current().1);
         let Some(position) = run.announced.iter().rposition(|&(known, _)| known == hash) else { return };
         let phases = &mut run.rows.phases;

@@ -12,7 +12,7 @@ mod fields;
 mod label;
 mod plain_lines;
 mod reader;
-mod runs;
+mod run;
 mod stamp;
 mod trailers;
 

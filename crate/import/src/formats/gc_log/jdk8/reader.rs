@@ -6,7 +6,7 @@ use super::bracket::{Bracket, whole_bracket};
 use super::fields::{self, STOPPED};
 use super::label::{self, Role};
 use super::plain_lines;
-use super::runs::Run;
+use super::run::Run;
 use super::stamp::Stamp;
 use super::trailers::Trailers;
 use crate::ImportError;

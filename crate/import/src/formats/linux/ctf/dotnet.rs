@@ -5,11 +5,11 @@
 
 use tracedrop_trace::{Fragment, NameId, Nanos, ProblemKind, Severity};
 
-use super::class::Metadata;
-use super::decode::Decoder;
-use super::field::Field;
+use super::decoder::Decoder;
+use super::metadata::Metadata;
+use super::wanted_fields::Field;
 use crate::formats::dotnet::events::{JOIN, ProcessKey, Processes};
-use crate::formats::dotnet::{run, unknown_layout};
+use crate::formats::dotnet::{gc_run, unknown_layout};
 use crate::parse::binary::Bytes;
 
 const WORDS: [Field; 4] = [Field::FirstWord, Field::SecondWord, Field::ThirdWord, Field::FourthWord];
@@ -109,7 +109,7 @@ impl Runtimes {
 
     pub fn finish(self, fragment: &mut Fragment) {
         if !self.0.is_empty() {
-            run::record_all(self.0, fragment);
+            gc_run::record_all(self.0, fragment);
         }
     }
 }

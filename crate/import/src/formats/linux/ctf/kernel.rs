@@ -5,8 +5,8 @@ use std::net::{IpAddr, SocketAddr};
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Nanos, Switch};
 
-use super::decode::Decoder;
-use super::field::Field;
+use super::decoder::Decoder;
+use super::wanted_fields::Field;
 use crate::formats::linux::kernel::{
     Arguments, CLOSE_ON_EXEC, Call, Effect, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, TableId, ThreadId,
 };

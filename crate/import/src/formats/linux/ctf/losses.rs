@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use tracedrop_trace::{Problem, ProblemKind, Problems, Severity};
 
-use super::decode::Decoder;
-use super::field::Field;
-use super::program::Program;
+use super::decoder::Decoder;
+use super::trace_plan::TracePlan;
+use super::wanted_fields::Field;
 use crate::formats::linux::kernel::LOST_EVENTS;
 
 const LOST_PACKETS: ProblemKind = ProblemKind {
@@ -46,8 +46,8 @@ pub struct Packets {
 
 impl Packets {
     /// Whether the packet is met for the first time.
-    pub fn add(&mut self, program: &Program, plan: usize, file: usize, packet: &Decoder) -> bool {
-        let (plan, uuid, number) = (&program.streams[plan], &program.metadata.uuid, packet.number(Field::PacketNumber));
+    pub fn add(&mut self, trace: &TracePlan, plan: usize, file: usize, packet: &Decoder) -> bool {
+        let (plan, uuid, number) = (&trace.streams[plan], &trace.metadata.uuid, packet.number(Field::PacketNumber));
         let discarded = packet.number(Field::Discarded).map(|count| (count, plan.known.discarded_bits));
         let (key, order) = match (packet.number(Field::StreamId), packet.number(Field::Timestamp), number) {
             (Some(id), Some(_), Some(number)) if !uuid.is_empty() => {

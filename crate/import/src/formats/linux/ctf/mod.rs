@@ -1,19 +1,19 @@
 //! The Common Trace Format, 1.8 and 2: a folder with a `metadata` file that says how to decode the streams beside it.
 
-mod class;
-mod decode;
+mod compiler;
+mod decoder;
 mod dotnet;
-mod field;
-mod fragments;
+mod earliest_stream;
+mod json_metadata;
 mod kernel;
 mod losses;
-mod plan;
-mod program;
+mod metadata;
 mod stream;
-mod tokens;
-mod tournament;
-mod tsdl;
+mod trace_plan;
+mod tsdl_blocks;
+mod tsdl_tokens;
 mod tsdl_types;
+mod wanted_fields;
 
 use std::collections::BTreeMap;
 
@@ -27,11 +27,11 @@ use crate::set_format::{HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
 use crate::{HEAD_BYTES, ImportError};
 use dotnet::Runtimes;
+use earliest_stream::{NEVER, TournamentTree};
 use kernel::Kernel;
 use losses::Packets;
-use program::Program;
 use stream::Stream;
-use tournament::{NEVER, Tournament};
+use trace_plan::TracePlan;
 
 pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
 
@@ -64,7 +64,7 @@ fn wants(name: &str, head: &[u8]) -> bool {
 #[derive(Default)]
 struct Machine {
     folders: Vec<String>,
-    programs: Vec<Program>,
+    traces: Vec<TracePlan>,
     /// The names of the metadata files that end inside a packet.
     cut_metadata: Vec<String>,
     files: Vec<(usize, HeldFile)>,
@@ -92,12 +92,12 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
             Ok(_) if files.is_empty() && folder.is_empty() => {
                 outcomes.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
             }
-            Ok((program, is_cut)) => {
+            Ok((trace, is_cut)) => {
                 let machine = machines
-                    .entry(program.metadata.environment.get("hostname").cloned().unwrap_or_default())
+                    .entry(trace.metadata.environment.get("hostname").cloned().unwrap_or_default())
                     .or_default();
-                machine.files.extend(files.into_iter().map(|file| (machine.programs.len(), file)));
-                machine.programs.push(program);
+                machine.files.extend(files.into_iter().map(|file| (machine.traces.len(), file)));
+                machine.traces.push(trace);
                 if is_cut {
                     machine.cut_metadata.push(metadata.name.clone());
                 }
@@ -117,7 +117,7 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
 }
 
 /// Also gives whether the file ends inside a packet.
-fn compile(file: &HeldFile) -> Result<(Program, bool), ImportError> {
+fn compile(file: &HeldFile) -> Result<(TracePlan, bool), ImportError> {
     if file.bytes.size > MAX_METADATA_BYTES {
         return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: MAX_METADATA_BYTES });
     }
@@ -125,13 +125,13 @@ fn compile(file: &HeldFile) -> Result<(Program, bool), ImportError> {
     file.bytes.copy(0, file.bytes.size as usize, &mut bytes)?;
     let (bytes, is_cut) = out_of_packets(&bytes).unwrap_or((bytes, false));
     let text = String::from_utf8_lossy(&bytes);
-    let metadata = if text.trim_ascii_start().starts_with(fragments::SEPARATOR) {
-        fragments::parse(&text)
+    let metadata = if text.trim_ascii_start().starts_with(json_metadata::SEPARATOR) {
+        json_metadata::parse(&text)
     } else {
-        tsdl::parse(&text)
+        tsdl_blocks::parse(&text)
     };
-    metadata.and_then(Program::new).map(|program| (program, is_cut)).map_err(|cause| {
-        let cause = if is_cut { class::CUT_SHORT } else { &cause };
+    metadata.and_then(TracePlan::new).map(|trace| (trace, is_cut)).map_err(|cause| {
+        let cause = if is_cut { metadata::CUT_SHORT } else { &cause };
         ImportError::Damaged(format!("is not CTF metadata that can be read: {cause}"))
     })
 }
@@ -164,20 +164,20 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
 
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
 fn decode(
-    Machine { mut programs, files, cut_metadata, .. }: Machine,
+    Machine { mut traces, files, cut_metadata, .. }: Machine,
     outcomes: &Outcomes,
 ) -> Result<Fragment, ImportError> {
     let (mut fragment, mut packets) = (Fragment::new(outcomes.next_source(), SET.id), Packets::default());
-    let mut kernel = Kernel::new(programs.iter().any(|program| program.metadata.declares("sched_switch")));
+    let mut kernel = Kernel::new(traces.iter().any(|trace| trace.metadata.declares("sched_switch")));
     let mut runtimes = Runtimes::default();
     for name in cut_metadata {
         fragment.problems.describe(&CUT_METADATA, None, format!("One is {name}."));
     }
     let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(MAX_WINDOW_BYTES);
-    let (mut streams, mut queue) = (Vec::new(), Tournament::new(files.len()));
-    for (number, (program, file)) in files.into_iter().enumerate() {
-        let mut stream = Stream::new(file, number, program, window);
-        if stream.advance(&mut programs[program], &mut packets, &mut fragment)? {
+    let (mut streams, mut queue) = (Vec::new(), TournamentTree::new(files.len()));
+    for (number, (trace, file)) in files.into_iter().enumerate() {
+        let mut stream = Stream::new(file, number, trace, window);
+        if stream.advance(&mut traces[trace], &mut packets, &mut fragment)? {
             queue.set(number, stream.order());
         }
         streams.push(stream);
@@ -185,15 +185,15 @@ fn decode(
     let outcome = repeat_in_batches(|| {
         let Some(earliest) = queue.earliest() else { return Ok(false) };
         let stream = &mut streams[earliest];
-        let program = &mut programs[stream.program];
-        let event = &program.streams[stream.plan].events[stream.event];
+        let trace = &mut traces[stream.trace];
+        let event = &trace.streams[stream.plan].events[stream.event];
         fragment.source.events += 1;
         fragment.event(event.name, stream.time);
         kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
         if let Some(kind) = event.runtime_event {
-            runtimes.take((kind, event.name), &stream.decoder, stream.time, &program.metadata, &mut fragment);
+            runtimes.take((kind, event.name), &stream.decoder, stream.time, &trace.metadata, &mut fragment);
         }
-        let goes_on = stream.advance(program, &mut packets, &mut fragment)?;
+        let goes_on = stream.advance(trace, &mut packets, &mut fragment)?;
         queue.set(earliest, if goes_on { stream.order() } else { NEVER });
         std::io::Result::Ok(true)
     });

@@ -4,10 +4,10 @@ use std::io;
 
 use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity};
 
-use super::decode::{Decoder, Stop};
-use super::field::Field;
+use super::decoder::{Decoder, Stop};
 use super::losses::Packets;
-use super::program::Program;
+use super::trace_plan::TracePlan;
+use super::wanted_fields::Field;
 use crate::set_format::HeldFile;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
@@ -50,7 +50,7 @@ pub struct Stream {
     /// Its position among all stream files.
     number: usize,
     /// Which trace it is of.
-    pub program: usize,
+    pub trace: usize,
     /// Holds the fields of the event at hand.
     pub decoder: Decoder,
     /// Where the plans of the packet and the event at hand are.
@@ -59,23 +59,23 @@ pub struct Stream {
     pub time: Option<Nanos>,
     next_packet: u64,
     is_cut: bool,
-    largest_window: usize,
+    max_window_bytes: usize,
 }
 
 impl Stream {
-    pub fn new(file: HeldFile, number: usize, program: usize, largest_window: usize) -> Stream {
+    pub fn new(file: HeldFile, number: usize, trace: usize, max_window_bytes: usize) -> Stream {
         let decoder = Decoder::default();
         Stream {
             file,
             number,
-            program,
+            trace,
             decoder,
             plan: 0,
             event: 0,
             time: None,
             next_packet: 0,
             is_cut: false,
-            largest_window,
+            max_window_bytes,
         }
     }
 
@@ -89,7 +89,7 @@ impl Stream {
     #[inline(always)]
     pub fn advance(
         &mut self,
-        program: &mut Program,
+        trace: &mut TracePlan,
         packets: &mut Packets,
         fragment: &mut Fragment,
     ) -> io::Result<bool> {
@@ -102,7 +102,7 @@ impl Stream {
             }
             let clock = self.decoder.clock;
             let outcome =
-                if is_in_packet { self.read_event(program, fragment) } else { self.read_packet(program, packets) };
+                if is_in_packet { self.read_event(trace, fragment) } else { self.read_packet(trace, packets) };
             match outcome {
                 Ok(()) if is_in_packet => return Ok(true),
                 Ok(()) => {}
@@ -129,7 +129,7 @@ impl Stream {
         let cause = match failure {
             Failure::Io(error) => return Err(error),
             Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < MAX_EVENT_BYTES => {
-                let most = if is_same_start { MAX_EVENT_BYTES } else { self.largest_window };
+                let most = if is_same_start { MAX_EVENT_BYTES } else { self.max_window_bytes };
                 let size = (decoder.window.len() * 4).min(most).max(MIN_WINDOW_BYTES);
                 (decoder.window_start, decoder.position) = (start / 8, start);
                 decoder.content_end = if is_in_packet { decoder.content_end } else { 0 };
@@ -152,21 +152,21 @@ impl Stream {
         Ok(())
     }
 
-    fn read_packet(&mut self, program: &mut Program, packets: &mut Packets) -> Result<(), Failure> {
+    fn read_packet(&mut self, trace: &mut TracePlan, packets: &mut Packets) -> Result<(), Failure> {
         let (decoder, start, file_end) = (&mut self.decoder, self.next_packet, self.file.bytes.size * 8);
         if decoder.window_start > start / 8 {
             self.file.bytes.copy(start / 8, MIN_WINDOW_BYTES, &mut decoder.window).map_err(Failure::Io)?;
             decoder.window_start = start / 8;
         }
         (decoder.position, decoder.packet_start, decoder.content_end, decoder.numbers) = (start, start, file_end, 0);
-        decoder.slots.resize(program.slots, 0);
-        decoder.run(&program.packet_header)?;
+        decoder.slots.resize(trace.slots, 0);
+        decoder.run(&trace.packet_header)?;
         if decoder.number(Field::Magic).is_some_and(|magic| magic != MAGIC) {
             return Err(Stop::Damaged("a packet lacks its magic number").into());
         }
-        self.plan = program.stream(decoder.number(Field::StreamClass)).map_err(Failure::Undeclared)?;
-        decoder.slots.resize(program.slots, 0);
-        decoder.run(&program.streams[self.plan].packet_context)?;
+        self.plan = trace.stream(decoder.number(Field::StreamClass)).map_err(Failure::Undeclared)?;
+        decoder.slots.resize(trace.slots, 0);
+        decoder.run(&trace.streams[self.plan].packet_context)?;
         let (total, content) = (decoder.number(Field::PacketSize), decoder.number(Field::ContentSize));
         let [total, content] =
             [total.or(content), content.or(total)].map(|size| size.map_or(file_end, |size| start.saturating_add(size)));
@@ -174,22 +174,22 @@ impl Stream {
             return Err(Stop::Damaged("a packet's sizes are impossible").into());
         }
         (self.next_packet, self.is_cut) = (total.min(file_end).next_multiple_of(8), total > file_end);
-        let is_new = packets.add(program, self.plan, self.number, decoder);
+        let is_new = packets.add(trace, self.plan, self.number, decoder);
         decoder.content_end = if is_new { content.min(file_end) } else { 0 };
         Ok(())
     }
 
     #[inline]
-    fn read_event(&mut self, program: &mut Program, fragment: &mut Fragment) -> Result<(), Failure> {
+    fn read_event(&mut self, trace: &mut TracePlan, fragment: &mut Fragment) -> Result<(), Failure> {
         let (start, decoder) = (self.decoder.position, &mut self.decoder);
         (decoder.numbers, decoder.texts) = (decoder.numbers & Field::OF_PACKET, 0);
-        decoder.run(&program.streams[self.plan].event_start)?;
+        decoder.run(&trace.streams[self.plan].event_start)?;
         self.event =
-            program.event(self.plan, decoder.number(Field::EventClass), fragment).map_err(Failure::Undeclared)?;
-        if decoder.slots.len() < program.slots {
-            decoder.slots.resize(program.slots, 0);
+            trace.event(self.plan, decoder.number(Field::EventClass), fragment).map_err(Failure::Undeclared)?;
+        if decoder.slots.len() < trace.slots {
+            decoder.slots.resize(trace.slots, 0);
         }
-        let plan = &program.streams[self.plan];
+        let plan = &trace.streams[self.plan];
         decoder.run(&plan.events[self.event].steps)?;
         if decoder.position == start {
             return Err(Stop::Damaged("an event has no bits").into());

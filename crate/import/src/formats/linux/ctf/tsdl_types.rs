@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::class::{Alternative, Class, Integer, Length, MAX_DEPTH, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
-use super::tokens::{Token, Tokens};
+use super::metadata::{Alternative, Class, Integer, Length, MAX_DEPTH, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
+use super::tsdl_tokens::{Token, Tokens};
 
 const ORIGINS: [(&[&str], Scope); 6] = [
     (&["trace", "packet", "header"], Scope::PacketHeader),

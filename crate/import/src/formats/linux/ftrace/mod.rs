@@ -5,9 +5,9 @@
 //!          dd 45849 [056] 13442525.393837:     syscalls:sys_exit_read: 0xb
 //! ```
 
-mod cut;
+mod event_kind;
+mod last_line;
 mod line;
-mod meaning;
 mod reader;
 
 use crate::format::{Format, Start};

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity, Switch};
 
-use super::cut;
+use super::event_kind::{EventKind, Meaning};
+use super::last_line;
 use super::line::{self, Event, Form};
-use super::meaning::{EventKind, Meaning};
 use crate::ImportError;
 use crate::formats::linux::kernel::{
     Arguments, LOST_EVENTS, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
@@ -170,20 +170,20 @@ impl Reader {
             event.fields.ends_with(b")")
         } else if event.form == Form::Exit || starts(event.name, "sys_exit_") {
             // A result by name is hexadecimal, so a lone `0` is the start of `0x`.
-            starts(event.fields, "0x") && cut::is_whole_result(event.fields, count)
+            starts(event.fields, "0x") && last_line::is_whole_result(event.fields, count)
         } else if event.name == b"sys_exit" {
             let number = scan.expect("NR ").and_then(Scan::integer);
             let has_count = number.is_some_and(|number| self.numbered.has_count_argument(number, self.architecture));
-            scan.has(" = ") && cut::is_whole_result(scan.0, count.filter(|_| has_count))
+            scan.has(" = ") && last_line::is_whole_result(scan.0, count.filter(|_| has_count))
         } else if event.name == b"sched_switch" {
-            cut::is_whole_switch(event.fields)
+            last_line::is_whole_switch(event.fields)
         } else if matches!(meaning, Some(Meaning::Marker)) {
             // Every other marker ends with a name or a number that could go on.
             let pid = thread.and_then(|thread| self.recorder.threads[thread.leader?].tid);
             let text = line::marker(event.fields);
             (text == b"E" && self.has_bare_ends) || pid.is_some_and(|pid| text == format!("E|{pid}").as_bytes())
         } else {
-            kind.is_some_and(|kind| cut::has_shape_of(event.fields, &kind.first_fields))
+            kind.is_some_and(|kind| last_line::has_shape_of(event.fields, &kind.first_fields))
         }
     }
 }
@@ -222,7 +222,7 @@ impl LineReader for Reader {
     fn may_be_cut(&self, text: &[u8]) -> bool {
         match Event::parse(text).filter(|_| !starts(text, "#")) {
             Some(event) => !self.is_whole(&event),
-            None => !cut::is_whole_other_line(text),
+            None => !last_line::is_whole_other_line(text),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use tracedrop_trace::{FileId, LabelId, NameId};
 
-use super::numbered::TABLES;
+use super::numbered_calls::TABLES;
 
 pub const CLONE_FILES: u64 = 0x400;
 pub const CLONE_THREAD: u64 = 0x1_0000;

@@ -4,7 +4,7 @@ mod calls;
 mod descriptor_map;
 mod descriptors;
 pub mod markers;
-mod numbered;
+mod numbered_calls;
 mod recorder;
 mod threads;
 
@@ -12,7 +12,7 @@ use tracedrop_trace::{ProblemKind, Severity};
 
 pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effect, Outcome, is_call};
 pub use descriptors::{CLOSE_RANGE_CLOEXEC, F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, TableId};
-pub use numbered::NumberedCalls;
+pub use numbered_calls::NumberedCalls;
 pub use recorder::Recorder;
 pub use threads::{ThreadId, Threads};
 

@@ -211,7 +211,7 @@ impl Recorder {
     }
 
     /// A child may run before its parent's call returns, so a new thread is taken for the child of one that waits.
-    pub fn adopt(&mut self, child: ThreadId) {
+    pub fn guess_parent(&mut self, child: ThreadId) {
         let waits = |&parent: &ThreadId| self.threads[parent].open.is_some_and(|open| open.child.is_none());
         let Some(parent) = self.cloning.iter().copied().find(waits) else { return };
         let Some(open) = &mut self.threads[parent].open else { return };

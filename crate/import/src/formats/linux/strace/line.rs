@@ -9,7 +9,7 @@ use crate::parse::scan::{Scan, starts};
 /// A number above this is no thread id, but a time in whole seconds.
 const MAX_TID: i64 = 1 << 22;
 /// A smaller time counts from the line before.
-const EARLIEST_EPOCH_TIME: i64 = 100_000_000 * SECOND;
+const MIN_EPOCH_TIME: i64 = 100_000_000 * SECOND;
 const MAX_CALL_NAME_BYTES: usize = 32;
 
 pub struct Record<'a> {
@@ -112,7 +112,7 @@ fn stamp(scan: &mut Scan<'_>) -> Option<Stamp> {
     let stamp = match scan.0.get(2) {
         Some(b':') => Stamp::TimeOfDay(time_of_day(scan).filter(|&time| time <= DAY + SECOND)?),
         _ => match scan.scaled(9)? {
-            time @ ..EARLIEST_EPOCH_TIME => Stamp::Relative(time),
+            time @ ..MIN_EPOCH_TIME => Stamp::Relative(time),
             time => Stamp::Epoch(time),
         },
     };

@@ -6,11 +6,11 @@
 //! ```
 
 mod arguments;
-mod cut;
+mod last_line;
 mod line;
-mod mixed;
+mod mixed_output;
 mod reader;
-mod set;
+mod thread_files;
 
 use super::kernel::is_call;
 use crate::format::{Format, Start};
@@ -27,7 +27,8 @@ pub const FORMAT: Format = Format {
 };
 
 /// `strace -ff` writes a file a thread.
-pub const SET: SetFormat = SetFormat { id: FORMAT.id, title: FORMAT.title, wants: set::wants, read: set::read };
+pub const SET: SetFormat =
+    SetFormat { id: FORMAT.id, title: FORMAT.title, wants: thread_files::wants, read: thread_files::read };
 
 /// Every call in a file that is refused looks this far ahead, however short the lines are.
 const LINES_AHEAD: usize = 64;

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind, Severity};
 
 use super::arguments;
-use super::cut::{self, Earlier};
+use super::last_line::{self, Earlier};
 use super::line::{self, Body, Clock, Ending, Record, Stamp};
-use super::mixed::MixedOutput;
+use super::mixed_output::MixedOutput;
 use crate::ImportError;
 use crate::formats::linux::kernel::{Call, Outcome, Recorder, ThreadId, is_call};
 use crate::parse::lines::{Line, LineReader, Verdict};
@@ -192,7 +192,7 @@ impl Reader {
         let first_new = self.recorder.threads.next_id();
         let thread = self.recorder.threads.living(tid, fragment);
         if thread == first_new {
-            self.recorder.adopt(thread);
+            self.recorder.guess_parent(thread);
         }
         self.live.insert(thread);
         thread
@@ -310,7 +310,7 @@ impl LineReader for Reader {
         let is_timed = self.recorder.log.has_times || Record::parse(text).stamp.is_some();
         let may_have_durations = self.recorder.log.has_durations || (is_timed && !self.has_results);
         let (is_interrupted, is_in_summary) = (self.interrupted.is_some(), self.is_in_summary);
-        cut::may_be_cut(text, Earlier { may_have_durations, is_interrupted, is_in_summary })
+        last_line::may_be_cut(text, Earlier { may_have_durations, is_interrupted, is_in_summary })
     }
 
     fn finish(mut self, fragment: &mut Fragment) -> Result<(), ImportError> {

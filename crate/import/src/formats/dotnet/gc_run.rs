@@ -9,7 +9,7 @@ use tracedrop_trace::{
 
 use super::collections::{Gc, History};
 use super::events::{Process, Processes};
-use super::{lives, stages};
+use super::{join_stages, reused_pids};
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: ".NET",
@@ -52,12 +52,12 @@ const MISSING_JOINS: ProblemKind = ProblemKind {
 
 pub fn record_all(processes: Processes, fragment: &mut Fragment) {
     for (key, process) in processes {
-        let mut lives = lives::split(process).into_iter().peekable();
-        if key.pid.is_none() && lives.len() > 1 {
+        let mut users = reused_pids::split(process).into_iter().peekable();
+        if key.pid.is_none() && users.len() > 1 {
             fragment.problems.describe(&NO_PID, None, String::new());
         }
-        while let Some((since, process)) = lives.next() {
-            let until = lives.peek().and_then(|&(since, _)| since);
+        while let Some((since, process)) = users.next() {
+            let until = users.peek().and_then(|&(since, _)| since);
             let range = fragment
                 .source
                 .extent
@@ -81,7 +81,7 @@ fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment
     }
     let mut threads = history.gcs.iter().map(|_| Vec::new()).collect_vec();
     let join_events = process.joins.values().map(|joins| joins.len() as u64).sum();
-    process.joins.into_iter().for_each(|(tid, joins)| stages::add_thread(tid, joins, &history, &mut threads));
+    process.joins.into_iter().for_each(|(tid, joins)| join_stages::add_thread(tid, joins, &history, &mut threads));
     let is_server = join_events > 0 || history.adapts_heap_count || history.gcs.iter().any(|gc| gc.heaps > Some(1));
     let mut log = JoinLog { is_server, join_events, ..JoinLog::default() };
     let (name, pid) = (process.name, pid.map(|pid| pid as i64));
@@ -94,7 +94,7 @@ fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment
             log.incomplete.push(gc.number);
             continue;
         };
-        let has_all_joins = stages::line_up(&mut threads, gc.heaps);
+        let has_all_joins = join_stages::line_up(&mut threads, gc.heaps);
         if !has_all_joins && log.join_events > 0 {
             fragment.problems.describe(&MISSING_JOINS, None, format!("One is GC {}.", gc.number));
         }

@@ -2,20 +2,20 @@
 
 use tracedrop_trace::{Fragment, NameId, Nanos};
 
-use super::class::{Clock, Metadata, Parsed, Scope};
+use super::compiler::{Compiler, KnownFields, Step};
 use super::dotnet::RuntimeEvent;
-use super::field::Field;
 use super::kernel::Meaning;
-use super::plan::{Compiler, Known, Step};
+use super::metadata::{Clock, Metadata, Parsed, Scope};
+use super::wanted_fields::Field;
 use crate::parse::id_map::IdMap;
 
-pub struct Program {
+pub struct TracePlan {
     pub metadata: Metadata,
     pub packet_header: Vec<Step>,
     pub streams: Vec<StreamPlan>,
     /// The most slots that any steps so far use.
     pub slots: usize,
-    known: Known,
+    known: KnownFields,
     spent: usize,
     /// Up to LTTng 2.5, `sys_read` is an entry and this event is every exit.
     has_old_names: bool,
@@ -27,7 +27,7 @@ pub struct StreamPlan {
     /// The header and the common context.
     pub event_start: Vec<Step>,
     pub events: Vec<EventPlan>,
-    pub known: Known,
+    pub known: KnownFields,
     clock: Clock,
     /// When the clock reads 0, if it counts nanoseconds.
     zero: Option<i64>,
@@ -41,13 +41,13 @@ pub struct EventPlan {
     pub steps: Vec<Step>,
 }
 
-impl Program {
-    pub fn new(metadata: Metadata) -> Parsed<Program> {
-        let (mut known, mut spent) = (Known::default(), 0);
+impl TracePlan {
+    pub fn new(metadata: Metadata) -> Parsed<TracePlan> {
+        let (mut known, mut spent) = (KnownFields::default(), 0);
         let mut compiler = Compiler { metadata: &metadata, known: &mut known, spent: &mut spent, wanted: &|_| None };
         let packet_header = compiler.compile(&[(Scope::PacketHeader, &metadata.packet_header)])?;
         let (slots, has_old_names) = (Field::COUNT + known.extra_slots, metadata.declares("exit_syscall"));
-        Ok(Program { metadata, packet_header, streams: Vec::new(), slots, known, spent, has_old_names })
+        Ok(TracePlan { metadata, packet_header, streams: Vec::new(), slots, known, spent, has_old_names })
     }
 
     /// Where the plan of a stream class is. A packet that names none is of the only one.

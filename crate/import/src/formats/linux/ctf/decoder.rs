@@ -1,8 +1,8 @@
 //! Runs steps over a window of a stream file.
 
-use super::class::Ranges;
-use super::field::Field;
-use super::plan::{Count, Layout, Slot, Step};
+use super::compiler::{Count, Layout, Slot, Step};
+use super::metadata::Ranges;
+use super::wanted_fields::Field;
 
 /// Why decoding stopped.
 pub enum Stop {

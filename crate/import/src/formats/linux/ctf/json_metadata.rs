@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::class::{
+use super::metadata::{
     Alternative, Class, Clock, EventClass, Integer, Length, Metadata, Parsed, Path, Ranges, Scope, Shape, StreamClass,
 };
-use super::field::Field;
+use super::wanted_fields::Field;
 
 pub const SEPARATOR: char = '\x1e';
 
@@ -21,7 +21,7 @@ pub fn parse(text: &str) -> Parsed<Metadata> {
     for (index, json) in text.split(SEPARATOR).filter(|json| !json.trim().is_empty()).enumerate() {
         let fragment = serde_json::from_str(json);
         if fragment.as_ref().is_err_and(serde_json::Error::is_eof) && text.ends_with(json) {
-            return Err(super::class::CUT_SHORT.to_owned());
+            return Err(super::metadata::CUT_SHORT.to_owned());
         }
         fragment
             .map_err(|error| error.to_string())

@@ -7,13 +7,13 @@ use std::hint::select_unpredictable;
 pub const NEVER: i64 = i64::MAX;
 
 /// Node `n` holds the earlier of nodes `2n` and `2n + 1`. The leaves are the streams, and of equals the first wins.
-pub struct Tournament {
+pub struct TournamentTree {
     nodes: Vec<(i64, usize)>,
 }
 
-impl Tournament {
-    pub fn new(streams: usize) -> Tournament {
-        Tournament { nodes: vec![(NEVER, 0); 2 * streams.next_power_of_two()] }
+impl TournamentTree {
+    pub fn new(streams: usize) -> TournamentTree {
+        TournamentTree { nodes: vec![(NEVER, 0); 2 * streams.next_power_of_two()] }
     }
 
     #[inline]
@@ -43,7 +43,7 @@ mod tests {
 
     #[test]
     fn streams_come_by_time_and_then_by_number() {
-        let mut tournament = Tournament::new(5);
+        let mut tournament = TournamentTree::new(5);
         [7, 3, NEVER, 3, i64::MIN].into_iter().enumerate().for_each(|(stream, time)| tournament.set(stream, time));
         let order = std::iter::from_fn(|| tournament.earliest().inspect(|&stream| tournament.set(stream, NEVER)));
         assert_eq!(order.collect::<Vec<_>>(), [4, 1, 3, 0]);

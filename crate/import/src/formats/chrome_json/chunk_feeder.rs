@@ -2,7 +2,7 @@
 
 use tracedrop_trace::Fragment;
 
-use super::scanner::{MAX_EVENT_NANOS, Scanner};
+use super::scanner::{MAX_EVENT_BYTES, Scanner};
 use crate::ImportError;
 use crate::format::{Importer, Input};
 
@@ -10,7 +10,7 @@ use crate::format::{Importer, Input};
 const FIRST_JOIN: usize = 256;
 const MAX_RESCAN_BYTES: usize = 256 << 10;
 
-pub struct Stream {
+pub struct ChunkFeeder {
     scanner: Scanner,
     /// The start of a record that the scanner has not seen the end of.
     carried: Vec<u8>,
@@ -18,19 +18,19 @@ pub struct Stream {
     next_scan: usize,
 }
 
-impl Stream {
-    pub fn new(input: &Input<'_>) -> Stream {
-        Stream { scanner: Scanner::new(input), carried: Vec::new(), next_scan: 0 }
+impl ChunkFeeder {
+    pub fn new(input: &Input<'_>) -> ChunkFeeder {
+        ChunkFeeder { scanner: Scanner::new(input), carried: Vec::new(), next_scan: 0 }
     }
 
     fn plan_next_scan(&mut self) {
         let length = self.carried.len();
-        self.next_scan = (length + length.max(FIRST_JOIN)).min(MAX_EVENT_NANOS).max(length + 1);
+        self.next_scan = (length + length.max(FIRST_JOIN)).min(MAX_EVENT_BYTES).max(length + 1);
         self.carried.reserve_exact(self.next_scan - length);
     }
 }
 
-impl Importer for Stream {
+impl Importer for ChunkFeeder {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
         let mut position = 0;
         while !self.carried.is_empty() {

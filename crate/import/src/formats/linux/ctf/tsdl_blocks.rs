@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::class::{CUT_SHORT, Class, Clock, EventClass, Metadata, Parsed, StreamClass};
-use super::tokens::{Token, Tokens};
+use super::metadata::{CUT_SHORT, Class, Clock, EventClass, Metadata, Parsed, StreamClass};
+use super::tsdl_tokens::{Token, Tokens};
 use super::tsdl_types::{Attributes, Parser};
 
 pub fn parse(text: &str) -> Parsed<Metadata> {

@@ -18,18 +18,18 @@ pub fn split(mut all: Process) -> Vec<(Option<Nanos>, Process)> {
         return vec![(None, Process { name: name.clone(), ..all })];
     }
     let since = [None].into_iter().chain(takeovers.iter().copied().map(Some));
-    let mut lives: Vec<_> =
+    let mut users: Vec<_> =
         since.zip(names).map(|(since, name)| (since, Process { name, ..Process::default() })).collect();
-    let life_at = |time: Nanos| takeovers.partition_point(|&since| since <= time);
+    let user_at = |time: Nanos| takeovers.partition_point(|&since| since <= time);
     for event in all.events {
-        lives[life_at(event.0)].1.events.push(event);
+        users[user_at(event.0)].1.events.push(event);
     }
     for (thread, joins) in all.joins {
         for join in joins.into_rows() {
-            lives[life_at(join.time)].1.joins.entry(thread).or_default().push(join);
+            users[user_at(join.time)].1.joins.entry(thread).or_default().push(join);
         }
     }
-    lives
+    users
 }
 
 /// The kernel may say that a process starts. Otherwise a collection's number shows it, since a runtime only counts up.

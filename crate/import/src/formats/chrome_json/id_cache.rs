@@ -9,7 +9,7 @@ const LABEL_BITS: u32 = 12;
 const THREAD_BITS: u32 = 8;
 /// A small file is not worth the tables' memory.
 const MIN_MISSES: usize = 500;
-const MAX_TEXT: usize = 1 << 20;
+const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_LABEL_LENGTH: usize = 4 << 10;
 const STRIDE: usize = 32;
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -24,7 +24,7 @@ pub struct Padded<'a> {
 
 /// Each slot holds the last thread that hashed to it, or the first label, which is likely a common one, and the last.
 #[derive(Default)]
-pub struct Recent {
+pub struct IdCache {
     labels: Vec<[KnownLabel; 2]>,
     /// The names and categories of the known labels, and a stride to spare.
     text: Vec<u8>,
@@ -40,7 +40,7 @@ struct KnownLabel {
     id: LabelId,
 }
 
-impl Recent {
+impl IdCache {
     /// What `intern` gave for the same name and category, or gives now.
     #[inline(always)]
     pub fn label(&mut self, name: Padded<'_>, category: Padded<'_>, intern: impl FnOnce() -> LabelId) -> LabelId {
@@ -63,7 +63,7 @@ impl Recent {
     #[inline(never)]
     fn add_label(&mut self, slot: usize, outlines: u64, [name, category]: [&[u8]; 2], id: LabelId) {
         self.count_miss();
-        if self.text.len() > MAX_TEXT {
+        if self.text.len() > MAX_TEXT_BYTES {
             self.labels.fill(Default::default());
             self.text.clear();
         }
@@ -157,19 +157,19 @@ mod tests {
         (kind, "[a\0]{0,2}|a{6,8}[ab]|[ab]a{30}|a{31}[ab]{1,2}a{70}", "[ab]{0,9}|[ab]{32}")
     }
 
-    fn with_tables() -> Recent {
-        let mut recent = Recent::default();
-        (0..MIN_MISSES).for_each(|_| recent.count_miss());
-        recent
+    fn with_tables() -> IdCache {
+        let mut ids = IdCache::default();
+        (0..MIN_MISSES).for_each(|_| ids.count_miss());
+        ids
     }
 
     #[test]
     fn what_was_met_is_not_interned_again() {
         let value = |length| Padded { kind: Kind::String, length, onward: &[b'a'; 200] };
-        let mut recent = with_tables();
+        let mut ids = with_tables();
         for first in [7, 8] {
-            assert_eq!(recent.label(value(100), value(3), || LabelId::new(first)), LabelId::new(7));
-            assert_eq!(recent.thread(value(7), value(1), || TrackId::new(first)), TrackId::new(7));
+            assert_eq!(ids.label(value(100), value(3), || LabelId::new(first)), LabelId::new(7));
+            assert_eq!(ids.thread(value(7), value(1), || TrackId::new(first)), TrackId::new(7));
         }
     }
 
@@ -179,12 +179,12 @@ mod tests {
         #[test]
         fn only_the_same_values_get_the_same_id(pairs in vec([value(), value()], 500)) {
             let keys = pairs.iter().map(|pair| pair.clone().map(|(kind, text, _)| (kind, text))).collect_vec();
-            let mut recent = with_tables();
+            let mut ids = with_tables();
             for (pair, key) in pairs.iter().zip(&keys) {
                 let (id, pair) = (keys.iter().position(|known| known == key).unwrap(), pair.each_ref().map(padded));
                 let [a, b] = pair.each_ref().map(|(kind, length, onward)| Padded { kind: *kind, length: *length, onward });
-                prop_assert_eq!(recent.label(a, b, || LabelId::new(id)).index(), id);
-                prop_assert_eq!(recent.thread(a, b, || TrackId::new(id)).index(), id);
+                prop_assert_eq!(ids.label(a, b, || LabelId::new(id)).index(), id);
+                prop_assert_eq!(ids.thread(a, b, || TrackId::new(id)).index(), id);
             }
         }
     }

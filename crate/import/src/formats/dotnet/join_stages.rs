@@ -14,14 +14,14 @@ const BACKGROUND_ONLY: [u16; 11] = [19, 20, 21, 25, 26, 27, 29, 31, 32, 33, 38];
 
 /// Says what held at a time. Times must not go back.
 #[derive(Default)]
-struct Past {
+struct HistoryCursor {
     gcs: usize,
     suspensions: usize,
     background: Option<usize>,
     first_of_suspension: Option<usize>,
 }
 
-impl Past {
+impl HistoryCursor {
     #[inline]
     fn advance(&mut self, history: &History, time: Nanos) {
         while let Some(gc) = history.gcs.get(self.gcs).filter(|gc| gc.start <= time) {
@@ -47,7 +47,7 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
     joins.sort_by_key(|join| join.time);
     let is_arrival = |join: &Join| matches!(join.step, JoinStep::Wait | JoinStep::Lead);
     let is_background = joins.iter().any(|join| is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage));
-    let (mut past, mut current, mut stages) = (Past::default(), None::<(usize, u16)>, Vec::<Stage>::new());
+    let (mut cursor, mut current, mut stages) = (HistoryCursor::default(), None::<(usize, u16)>, Vec::<Stage>::new());
     let mut flush = |current: Option<(usize, u16)>, stages: &mut Vec<Stage>| {
         if let Some((gc, heap)) = current.filter(|_| !stages.is_empty()) {
             threads[gc].push(GcThread { heap, tid, is_background, stages: stages.clone() });
@@ -59,12 +59,12 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
         if !is_arrival(&arrival) || arrival.stage == MERGE_TEMP_FL {
             continue;
         }
-        past.advance(history, arrival.time);
+        cursor.advance(history, arrival.time);
         // A slow thread can leave its last join after the next suspension has begun, so arrival decides.
         let gc = match arrival.stage {
-            _ if is_background => past.background,
-            GENERATION_DETERMINED => past.first_of_suspension,
-            BEGIN_MARK_PHASE => past.gcs.checked_sub(1),
+            _ if is_background => cursor.background,
+            GENERATION_DETERMINED => cursor.first_of_suspension,
+            BEGIN_MARK_PHASE => cursor.gcs.checked_sub(1),
             _ => current.map(|(gc, _)| gc),
         };
         if gc != current.map(|(gc, _)| gc) {
@@ -83,11 +83,11 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
         let Some(gc) = gc else { continue };
         let is_leader = arrival.step == JoinStep::Lead;
         let last_start = if is_leader { restart.time } else { arrival.time };
-        past.advance(history, last_start);
+        cursor.advance(history, last_start);
         stages.push(Stage {
             id: arrival.stage,
             is_leader,
-            is_suspended: past.is_suspended(history, last_start),
+            is_suspended: cursor.is_suspended(history, last_start),
             start: stages.last().map_or(history.gcs[gc].pause_start, |last| last.end).min(arrival.time),
             arrival: arrival.time,
             restart: restart.time,
@@ -102,10 +102,9 @@ pub fn line_up(threads: &mut [GcThread], heaps: Option<u32>) -> bool {
     threads.sort_by_key(|thread| (thread.is_background, thread.heap, thread.tid));
     let (foreground, background) = threads.split_at_mut(threads.partition_point(|thread| !thread.is_background));
     // On .NET Core 3.1 a thread that reaches this join after it is over logs nothing.
-    let file_offset =
-        foreground.iter().find_map(|it| it.stages.iter().position(|stage| stage.id == UPDATE_CARD_BUNDLES));
+    let position = foreground.iter().find_map(|it| it.stages.iter().position(|stage| stage.id == UPDATE_CARD_BUNDLES));
     for stages in foreground.iter_mut().map(|thread| &mut thread.stages) {
-        if let Some(at) = file_offset
+        if let Some(at) = position
             .filter(|&at| (1..=stages.len()).contains(&at) && stages.iter().all(|it| it.id != UPDATE_CARD_BUNDLES))
         {
             let Stage { end, .. } = stages[at - 1];

@@ -1,6 +1,6 @@
 //! The C-like tokens of TSDL.
 
-use super::class::Parsed;
+use super::metadata::Parsed;
 use crate::parse::scan::Scan;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

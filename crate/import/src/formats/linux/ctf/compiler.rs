@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::class::{Alternative, Class, Integer, Length, Metadata, Parsed, Path, Ranges, Scope, Shape};
-use super::field::Field;
+use super::metadata::{Alternative, Class, Integer, Length, Metadata, Parsed, Path, Ranges, Scope, Shape};
+use super::wanted_fields::Field;
 
 /// Aliases of aliases can describe more fields than a file has bytes.
 const MAX_FIELDS: usize = 1 << 20;
@@ -64,7 +64,7 @@ pub enum Step {
 
 /// The fields that later ones may refer to.
 #[derive(Clone, Default)]
-pub struct Known {
+pub struct KnownFields {
     fields: FxHashMap<(Scope, Vec<String>), (Slot, Rc<Shape>)>,
     /// How many there are beyond those of each [`Field`].
     pub extra_slots: usize,
@@ -76,7 +76,7 @@ pub struct Known {
 
 pub struct Compiler<'a> {
     pub metadata: &'a Metadata,
-    pub known: &'a mut Known,
+    pub known: &'a mut KnownFields,
     /// How many fields the trace has had compiled.
     pub spent: &'a mut usize,
     /// What a field of the payload is wanted as.

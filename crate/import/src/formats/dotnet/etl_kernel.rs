@@ -17,15 +17,15 @@ const PACKED_SWITCHES: ProblemKind = ProblemKind {
 };
 
 /// What an id stood for from a time on. One that is known only from its end holds if nothing else does.
-struct Lives<T>(FxHashMap<u32, Vec<(Nanos, T)>>);
+struct IdUsers<T>(FxHashMap<u32, Vec<(Nanos, T)>>);
 
-impl<T> Default for Lives<T> {
+impl<T> Default for IdUsers<T> {
     fn default() -> Self {
-        Lives(FxHashMap::default())
+        IdUsers(FxHashMap::default())
     }
 }
 
-impl<T> Lives<T> {
+impl<T> IdUsers<T> {
     fn add(&mut self, id: u32, opcode: u8, time: Nanos, value: T) {
         let since = match opcode {
             1 => time,
@@ -36,35 +36,35 @@ impl<T> Lives<T> {
     }
 
     fn sort(&mut self) {
-        for lives in self.0.values_mut() {
-            lives.sort_by_key(|&(since, _)| since);
+        for users in self.0.values_mut() {
+            users.sort_by_key(|&(since, _)| since);
             // Each user is listed again when it ends or the trace does, and only a start makes a new user.
-            let listings = lives.partition_point(|&(since, _)| since < Nanos::ZERO);
-            let ran_at_first = lives[..listings].last().is_some_and(|&(since, _)| since == Nanos(-1));
-            lives.drain(..if ran_at_first || listings == lives.len() { listings - 1 } else { listings });
+            let listings = users.partition_point(|&(since, _)| since < Nanos::ZERO);
+            let ran_at_first = users[..listings].last().is_some_and(|&(since, _)| since == Nanos(-1));
+            users.drain(..if ran_at_first || listings == users.len() { listings - 1 } else { listings });
         }
     }
 
     /// Which of the id's users had it at that time, counted from 0, and what is known of that user.
     fn at(&mut self, id: u32, time: Nanos) -> Option<(usize, &mut T)> {
-        let lives = self.0.get_mut(&id)?;
-        let index = lives.partition_point(|&(since, _)| since <= time).saturating_sub(1);
-        Some((index, &mut lives[index].1))
+        let users = self.0.get_mut(&id)?;
+        let index = users.partition_point(|&(since, _)| since <= time).saturating_sub(1);
+        Some((index, &mut users[index].1))
     }
 }
 
 #[derive(Default)]
-pub struct Machine {
-    processes: Lives<String>,
+pub struct Kernel {
+    processes: IdUsers<String>,
     /// Each thread's process, and its track once it has one.
-    threads: Lives<(Option<u32>, Option<TrackId>)>,
+    threads: IdUsers<(Option<u32>, Option<TrackId>)>,
     thread_names: FxHashMap<(u32, u32), String>,
     /// With the ids of the old thread and the new, until they have tracks.
     switches: Column<(Switch, [u32; 2])>,
     has_packed_switches: bool,
 }
 
-impl Machine {
+impl Kernel {
     /// `None` for a record that is too short. Kinds that are not read here are still counted by name.
     #[inline]
     pub fn add(
@@ -113,7 +113,7 @@ impl Machine {
         };
         let pid = if tid == 0 { Some(0) } else { pid };
         let process = pid.and_then(|pid| self.processes.at(pid, time));
-        let pid_text = pid.map(|pid| reused_id(pid.into(), process.as_ref().map_or(1, |&(life, _)| life as u32 + 1)));
+        let pid_text = pid.map(|pid| reused_id(pid.into(), process.as_ref().map_or(1, |&(user, _)| user as u32 + 1)));
         let track = fragment.thread_by_text(&pid_text.unwrap_or_default(), &tid.to_string());
         if let Some(name) =
             pid.and_then(|pid| self.thread_names.get(&(pid, tid))).map(|name| fragment.names.intern(name))
@@ -141,13 +141,13 @@ impl Machine {
             runtime.starts = key.pid.and_then(|pid| self.processes.0.get(&(pid as u32))).cloned().unwrap_or_default();
         }
         // The runtime's events may be in another part of the recording.
-        for (pid, lives) in itertools::sorted(self.processes.0) {
-            for (life, (since, name)) in lives.iter().enumerate() {
-                let (id, name) = (reused_id(pid.into(), life as u32 + 1), fragment.names.intern(name));
+        for (pid, users) in itertools::sorted(self.processes.0) {
+            for (user, (since, name)) in users.iter().enumerate() {
+                let (id, name) = (reused_id(pid.into(), user as u32 + 1), fragment.names.intern(name));
                 let pid = fragment.names.intern(&id);
                 let process = fragment.process(pid);
                 fragment.name_track(process, name);
-                if life > 0 {
+                if user > 0 {
                     fragment.source.facts.push((format!("{}{id}", JoinLog::PROCESS_START_FACT), since.0.to_string()));
                 }
             }

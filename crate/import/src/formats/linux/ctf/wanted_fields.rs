@@ -1,6 +1,6 @@
 //! The fields whose values are wanted. All others are skipped without being read.
 
-use super::class::Scope;
+use super::metadata::Scope;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::field::Field;
+use super::wanted_fields::Field;
 
 pub const MAX_DEPTH: usize = 256;
 pub const TOO_DEEP: &str = "types are nested more than 256 deep";
