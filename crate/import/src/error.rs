@@ -8,13 +8,13 @@ pub enum ImportError {
     /// What the file seems to be, and what to do.
     #[error("{0}")]
     Unusable(String),
-    /// It holds nothing.
+    /// The file holds nothing.
     #[error("is empty; check that the program had finished writing it")]
     Empty,
-    /// Its content does not show whether it was meant to be a trace, so its name decides whether data is lost.
+    /// The content does not show whether a trace was meant, so the file's name decides whether data is lost.
     #[error("{0}")]
     Unidentified(String),
-    /// It is a trace's, and what is wrong with it.
+    /// The file is a trace, and this is wrong with it.
     #[error("{0}")]
     Damaged(String),
     /// It is a report as JSON, with this text.
@@ -53,7 +53,7 @@ pub enum LoadError {
         /// The file at which the limit was passed.
         name: String,
     },
-    /// It unpacks to far more than any trace does.
+    /// A file unpacks to far more than any trace does.
     #[error(
         "{name} unpacks to over 1 GB and over 2,000 times its size, which is past what tracedrop reads; \
          if it is a trace, unpack it first."

@@ -58,9 +58,9 @@ pub type Pairs = Vec<(String, String)>;
 /// What the caller wants from every importer.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
-    /// The event arguments to keep.
+    /// The event arguments to keep. Others are skipped unparsed, which saves time and memory.
     pub wanted: Vec<WantedArgument>,
-    /// One more to keep, on every event. The keys of nested objects are joined by dots.
+    /// One more argument to keep, on every event. The keys of nested objects are joined by dots.
     pub argument: Option<String>,
     /// Which of [`tracedrop_trace::ARCHITECTURES`] names the calls that are recorded by number. `None` guesses.
     pub architecture: Option<&'static str>,
@@ -81,7 +81,7 @@ pub fn is_claimed(head: &[u8]) -> bool {
     Start::each_line(head).take(max_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(&start)))
 }
 
-/// A place at which a format might start.
+/// A line at which a format might start.
 pub struct Start<'a> {
     /// From a line's start onwards: at least [`crate::HEAD_BYTES`], unless the file ends sooner.
     pub bytes: &'a [u8],
@@ -124,7 +124,7 @@ pub struct Input<'a> {
 pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
 
-    /// Takes a helper's digest in place of the next bytes, if it can.
+    /// Takes a helper's parsed chunk in place of the next bytes, if it can.
     fn apply(&mut self, _helper: usize, _parsed: &[u8]) -> Result<bool, ImportError> {
         Ok(false)
     }

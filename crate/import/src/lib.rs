@@ -1,4 +1,4 @@
-//! From files to fragments: unpacking, format detection, and one module a format.
+//! From files to fragments: unpacking, format detection, and one module per format.
 //!
 //! ```
 //! use tracedrop_import::{Loader, Options};

@@ -24,7 +24,7 @@ pub struct HeldFile {
 }
 
 impl HeldFile {
-    /// Empty if it cannot be read, which reading the whole file then reports.
+    /// The file's first bytes. They are empty after an error, which reading the whole file then reports.
     pub fn head(&self) -> Vec<u8> {
         let mut head = Vec::new();
         self.bytes.copy(0, HEAD_BYTES, &mut head).map(|()| head).unwrap_or_default()

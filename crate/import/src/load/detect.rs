@@ -22,7 +22,7 @@ pub struct FileImport {
     failure: Option<ImportError>,
     /// `None` if there is no other file to compare this one with.
     fingerprinter: Option<Fingerprinter>,
-    /// How many bytes were pushed or adopted.
+    /// How many bytes were pushed, or applied as parsed chunks.
     length: u64,
 }
 
@@ -60,12 +60,12 @@ impl FileImport {
         }
     }
 
-    /// Whether the bytes of an adopted digest must be [added to the fingerprint](FileImport::add_to_fingerprint).
+    /// Whether the bytes of a parsed chunk must be [added to the fingerprint](FileImport::add_to_fingerprint).
     pub fn needs_fingerprint(&self) -> bool {
         self.fingerprinter.is_some()
     }
 
-    /// Takes the bytes that a digest stood for, only so that a copy of this file can be recognised.
+    /// Takes the bytes that a parsed chunk stood for, only so that a copy of this file can be recognised.
     pub fn add_to_fingerprint(&mut self, bytes: &[u8]) {
         if let Some(fingerprinter) = &mut self.fingerprinter {
             fingerprinter.add(bytes);
@@ -82,7 +82,7 @@ impl FileImport {
         self.search.is_none() && self.importer.as_ref().is_some_and(|&(id, _)| id == chrome_json::FORMAT.id)
     }
 
-    /// Takes a digest in place of the bytes within its bounds, once all before them have been pushed.
+    /// Takes a parsed chunk in place of the bytes within its bounds, once all earlier bytes have been pushed.
     /// If it gives `false`, those bytes must be pushed too.
     pub fn apply(&mut self, helper: usize, parsed: &[u8]) -> bool {
         let is_ready = self.takes_parsed_chunks() && !self.has_failed() && !parsed.is_empty();
@@ -94,7 +94,7 @@ impl FileImport {
         is_applied
     }
 
-    /// Takes the next bytes together with their digest. Gives `false` if that helper's digester must be replaced.
+    /// Takes the next bytes with their parsed chunk. Gives `false` if that helper's parser must be replaced.
     pub fn push_parsed(&mut self, chunk: &[u8], helper: usize, parsed: &[u8]) -> bool {
         let bounds = ChunkParser::bounds(parsed);
         self.push(&chunk[..bounds.start]);

@@ -13,12 +13,12 @@ const MAX_READ_BYTES: usize = 1 << 20;
 const MIN_SHARED_BYTES: u64 = 1 << 20;
 const CHUNKS_PER_THREAD: usize = 3;
 
-/// A chunk, its offset, and how often the helper's digester has had to be replaced.
+/// A chunk, its offset, and how often the helper's parser has had to be replaced.
 type ChunkRequest = (Vec<u8>, u64, u64);
 
 struct Helper {
     requests: Sender<ChunkRequest>,
-    /// Each order comes back with its digest.
+    /// Each request comes back with its parsed chunk.
     answers: Receiver<(ChunkRequest, Vec<u8>)>,
     generation: u64,
 }

@@ -25,7 +25,7 @@ pub fn pushable_content(name: &str, file: Arc<dyn Stored>) -> Option<Box<dyn Rea
     (Loader::can_push(name, &head) && !is_system_litter(name)).then_some(content)
 }
 
-/// All of that content, unless it is damaged or large. The loader deals with those.
+/// All of a file's [`pushable_content`], unless the file is damaged or large.
 pub fn small_content(name: &str, bytes: Vec<u8>) -> Option<Vec<u8>> {
     let mut content = Vec::with_capacity(bytes.len());
     let size = pushable_content(name, Arc::new(bytes))?.take(MAX_UNPACKED_BYTES).read_to_end(&mut content).ok()?;

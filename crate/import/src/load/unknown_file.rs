@@ -90,7 +90,7 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
         .map(|&(_, text)| ImportError::Unusable(text.to_owned()))
 }
 
-/// It has no magic number, but starts with a type of sample or of period: two small indices into its strings.
+/// pprof has no magic number, but starts with a type of sample or of period: two small indices into its strings.
 fn is_pprof(head: &[u8]) -> bool {
     head.windows(6).take(16).any(|field| matches!(field, [0x0a | 0x5a, 4, 0x08, 1..=32, 0x10, 1..=32]))
 }

@@ -34,14 +34,14 @@ const NO_WHOLE_TRACE: &str = "before any trace in it can be read; copy or downlo
 #[derive(Default)]
 pub struct Outcomes {
     pub options: Arc<Options>,
-    /// Those that belong to no fragment, such as an archive's.
+    /// The problems that belong to no fragment.
     pub problems: Problems,
     pub duplicates: Vec<Duplicate>,
-    /// Each with the name of its file or set.
+    /// Each fragment has the name of its file or set.
     fragments: Vec<(String, Fragment)>,
     failures: Vec<(String, ImportError)>,
     originals: BTreeMap<Fingerprint, String>,
-    /// By the name of the last file that the archive gave.
+    /// The key is the name of the last file that the archive gave.
     broken_archives: BTreeMap<String, BrokenArchive>,
 }
 
@@ -76,7 +76,7 @@ impl Outcomes {
         }
     }
 
-    /// As [`Outcomes::keep`], unless an earlier trace had the same content.
+    /// Keeps a file's result, unless an earlier trace had the same content.
     pub fn keep_once(&mut self, name: &str, content: Option<Fingerprint>, result: Result<Vec<Fragment>, ImportError>) {
         if let Some(content) = content.filter(|_| result.is_ok()) {
             if let Some(original) = self.originals.get(&content) {

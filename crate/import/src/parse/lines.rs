@@ -1,4 +1,4 @@
-//! Cuts pushed chunks into lines, for the formats that are text with a record a line.
+//! Cuts pushed chunks into lines, for the formats that are text with a record per line.
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
@@ -70,7 +70,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// For a line that starts like a record.
+    /// The verdict on a line that starts like a record.
     pub fn of(read: Option<()>) -> Verdict {
         read.map_or(Verdict::Broken, |()| Verdict::Record)
     }

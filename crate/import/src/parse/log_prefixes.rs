@@ -32,7 +32,7 @@ pub fn is_plain(bytes: &[u8]) -> bool {
     memchr::memchr3(ESCAPE, NO_BREAK_SPACE[1], b'\t', bytes).is_none()
 }
 
-/// With plain spaces, and without colour codes, a prefix, and the white space at its end.
+/// The line with plain spaces, and without colour codes, a prefix and trailing white space.
 pub fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
     match plain(line) {
         Cow::Borrowed(line) => split_prefix(line).text.into(),
@@ -40,7 +40,7 @@ pub fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// With plain spaces, and without colour codes and Docker's JSON around it.
+/// The line with plain spaces, and without colour codes and Docker's JSON around it.
 pub fn plain(line: &[u8]) -> Cow<'_, [u8]> {
     let line = docker_message(line).map_or(line.into(), Cow::Owned);
     if is_plain(&line) {

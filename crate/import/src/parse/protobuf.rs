@@ -5,13 +5,13 @@ use super::binary::Bytes;
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub number: u64,
-    /// Of a varint, or the bits of a fixed-size value.
+    /// A varint, or the bits of a fixed-size value.
     pub value: u64,
-    /// Of a field that has a length.
+    /// The content of a field that has a length.
     pub bytes: Option<&'a [u8]>,
 }
 
-/// It ends early at a field that is cut or malformed, and then `is_whole` says so.
+/// The fields end early at one that is cut or malformed, and then `is_whole` says so.
 #[derive(Clone)]
 pub struct Fields<'a>(Bytes<'a>);
 
@@ -24,7 +24,7 @@ impl<'a> Fields<'a> {
         self.0.0.is_empty()
     }
 
-    /// The last of that number, as protobuf has it.
+    /// The last field with this number wins, as protobuf has it.
     pub fn get(self, number: u64) -> Option<Field<'a>> {
         self.filter(|field| field.number == number).last()
     }

@@ -58,7 +58,7 @@ impl<'a> Scan<'a> {
         self.until_text(literal).map(|_| self)
     }
 
-    /// As [`Scan::past`], but with nothing left if there is no `literal`.
+    /// Skips to the end of the next `literal`, or else to the end of the line.
     pub fn skip_past(&mut self, literal: &str) -> &mut Self {
         if self.past(literal).is_none() {
             self.0 = &[];

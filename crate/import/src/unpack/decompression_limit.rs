@@ -8,7 +8,7 @@ const FREE_BYTES: i64 = 1 << 30;
 /// Twice what one layer of gzip can reach.
 const MAX_GROWTH: i64 = 2000;
 
-/// In unpacked bytes. Copies share one amount.
+/// How many more bytes may be unpacked. Copies share one amount.
 #[derive(Clone)]
 pub struct DecompressionLimit(Arc<AtomicI64>);
 
@@ -29,12 +29,12 @@ impl DecompressionLimit {
         self.0.fetch_add(bytes.min(1 << 44) as i64 * MAX_GROWTH, Relaxed);
     }
 
-    /// The same for a file whose size is not known.
+    /// A reader that raises the limit as it reads, for a file of unknown size.
     pub fn earning<R: Read>(&self, reader: R) -> impl Read + use<R> {
         Metered { reader, limit: self.clone(), rate: MAX_GROWTH }
     }
 
-    /// A reader that fails once the allowance is spent.
+    /// A reader that fails once the limit is spent.
     pub fn spending<R: Read>(&self, reader: R) -> impl Read + use<R> {
         Metered { reader, limit: self.clone(), rate: -1 }
     }

@@ -13,7 +13,7 @@ pub fn is_shrinking(error: &io::Error) -> bool {
 
 /// A file that stays where it is while it is read.
 pub trait Stored: Send + Sync {
-    /// In bytes.
+    /// The size in bytes.
     fn size(&self) -> u64;
 
     /// Reads from `offset` on, as [`Read::read`] does. Nothing past the size is asked for.
@@ -30,7 +30,8 @@ impl Stored for Vec<u8> {
     }
 }
 
-/// A file in memory, in blocks so that growing it copies nothing. Every block but the last is full.
+/// A file in memory, in blocks, since WebAssembly never returns the memory that a doubling `Vec` leaves behind.
+/// Every block but the last is full.
 #[derive(Default)]
 pub struct Buffered(Vec<Vec<u8>>);
 

@@ -31,7 +31,7 @@ impl ArgumentExtractor {
         ArgumentExtractor { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
     }
 
-    /// If not, [`ArgumentExtractor::keep`] would do nothing.
+    /// Whether [`ArgumentExtractor::keep`] would do anything.
     #[inline]
     pub fn is_interested(&self, arguments: Value<'_>, owner: Owner) -> bool {
         let is_unwanted = self.labels.get(owner.label.index()) == Some(&Some(false));
@@ -45,7 +45,7 @@ impl ArgumentExtractor {
         known.get_or_insert_with(|| self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category));
     }
 
-    /// Whether any was kept.
+    /// Whether any argument was kept.
     #[inline]
     pub fn keep(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
         self.is_interested(arguments, owner) && self.look_into(arguments, owner, fragment)

@@ -49,7 +49,7 @@ pub trait Fields<'a> {
 
     fn padded(&self, field: Field) -> Padded<'a>;
 
-    /// Unless it is no single letter.
+    /// `None` if the phase is no single letter.
     #[inline(always)]
     fn phase(&self) -> Option<u8> {
         <[u8; 1]>::try_from(&*self.get(Field::Ph).text()).ok().map(|[phase]| phase)

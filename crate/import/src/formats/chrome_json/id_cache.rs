@@ -114,13 +114,13 @@ impl Padded<'_> {
         Some(u64::from_le_bytes(*self.onward.get(at..)?.first_chunk()?) & MASKS[self.length.min(8)])
     }
 
-    /// All of it, if it is short.
+    /// A short value as one word.
     #[inline(always)]
     fn packed(self) -> Option<u64> {
         (self.length < 8).then(|| Some(self.word(0)? << 8 | self.outline()))?
     }
 
-    /// Also `false` if either lacks the bytes to spare.
+    /// Whether the value is at `start` in `text`. Also `false` if either lacks bytes to spare.
     #[inline(always)]
     fn stands_in(self, text: &[u8], start: usize) -> bool {
         let halves = |bytes: &[u8], at| Some(wide::bytemuck::cast(*bytes.get(at..)?.first_chunk::<STRIDE>()?));

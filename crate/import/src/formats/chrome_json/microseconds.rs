@@ -8,7 +8,7 @@ use wide::{i16x8, i32x8, u8x16, u16x8};
 
 use crate::parse::decimal::scaled;
 
-/// With the decimals, they fill a vector.
+/// This many digits and the decimals fill a vector.
 const WHOLE_DIGITS: usize = 13;
 const DECIMALS: usize = 3;
 
@@ -20,7 +20,7 @@ pub fn of(text: &[u8]) -> Option<Nanos> {
     Nanos::checked(scaled(text, DECIMALS as u32)?)
 }
 
-/// As [`of`] a part of `bytes`. Reading past the number's ends saves the branches on its length.
+/// Reads a number inside `bytes`. Reading past the number's ends saves the branches on its length.
 #[inline(always)]
 pub fn within<const N: usize>(bytes: &[u8; N], number: Range<usize>) -> Option<Nanos> {
     #[inline(never)]

@@ -1,8 +1,8 @@
 //! Lets other threads parse a file's chunks, with the same result as one thread gets.
 //!
-//! A helper guesses where a chunk's first event starts, and boils the events from there on down to a digest. The
-//! importer reads up to that place itself. If it then stands between two events, the guess was right, and it replays
-//! the digest in place of those bytes. If not, as inside a string that looks like an event, it reads on by itself.
+//! A helper guesses where a chunk's first event starts, and turns the events from there on into a parsed chunk. The
+//! importer reads up to that offset itself. If it then stands between two events, the guess was right, and it replays
+//! the parsed chunk. Otherwise, as inside a string that looks like an event, it reads the bytes itself.
 
 use std::ops::Range;
 
@@ -20,10 +20,10 @@ use crate::{HEAD_BYTES, Options};
 /// Longer events, and those without a phase, mean different things at different places in a file.
 const MAX_EVENT_BYTES: usize = 64 << 10;
 const MAX_GUESSES: usize = 256;
-/// That of the events in a document's list, where the limit on nesting is nearest.
+/// The depth of the events in a document's list, where the limit on nesting is nearest.
 const DEPTH: usize = 2;
 
-/// A digest is its number, its start and its end, then a [`Step`] for each event. A step's kind is one of these, and
+/// A parsed chunk is its number, its start and its end, then a [`Step`] per event. A step's kind is a code and
 /// flags.
 const TEXT: u8 = 0;
 /// The text of the first event with some label or thread, and the helper's ids for them.
@@ -35,11 +35,11 @@ const HAS_CPU: u8 = 8;
 const HAS_ARGUMENTS: u8 = 16;
 const ANY_CATEGORY: u8 = 32;
 
-/// Of a fixed size, since the lengths of varints cannot be predicted. A CPU time and a text follow where there is one.
+/// A step has a fixed size, since the lengths of varints cannot be predicted. A CPU time and a text may follow.
 #[derive(Clone, Copy, Default)]
 struct Step {
     kind: u8,
-    /// From the digest's start.
+    /// The offset from the parsed chunk's start.
     position: u32,
     label: u32,
     thread: u32,
@@ -47,7 +47,7 @@ struct Step {
     duration: Nanos,
 }
 
-/// A helper's side of one file. If one of its digests is not adopted, no later one is, and it must be replaced.
+/// A helper's side of one file. Once one of its chunks is not applied, no later chunk is, and it must be replaced.
 pub struct ChunkParser {
     writer: Writer,
     guesses: KeyGuesses,
@@ -65,27 +65,27 @@ struct Writer {
 /// The importer's side of one helper.
 #[derive(Default)]
 pub struct Dictionary {
-    /// The number of the digest that goes on from those so far.
+    /// The number of the parsed chunk that must come next.
     next: u32,
     labels: Vec<LabelId>,
     threads: Vec<TrackId>,
 }
 
 impl ChunkParser {
-    /// One that knows no names yet.
+    /// A parser that knows no names yet.
     pub fn new(options: &Options) -> ChunkParser {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
         let writer = Writer { recorder, introduced: (0, 0) };
         ChunkParser { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
     }
 
-    /// The part of its chunk that a digest stands for.
+    /// The part of its chunk that a parsed chunk stands for.
     pub fn bounds(parsed: &[u8]) -> Range<usize> {
         let word = |at| Bytes(parsed).at(at).u32().unwrap_or(0) as usize;
         word(4)..word(8)
     }
 
-    /// Of the chunk that lies at `offset` in the unpacked file. Empty if it has no events to offer.
+    /// Parses the chunk that lies at `offset` in the unpacked file. The result is empty if no event is found.
     pub fn parse(&mut self, chunk: &[u8], offset: u64) -> Vec<u8> {
         // A file's format is known only after its first bytes.
         let from = (HEAD_BYTES as u64).saturating_sub(offset).min(chunk.len() as u64) as usize;
@@ -185,7 +185,7 @@ fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -
 }
 
 impl Dictionary {
-    /// Whether the digest uses no names that were introduced in one that was not replayed.
+    /// Whether the parsed chunk uses no names from a chunk that was not replayed.
     pub fn accepts(&mut self, parsed: &[u8], can_replay: bool) -> bool {
         let number = Bytes(parsed).u32();
         if number == Some(0) {
@@ -196,7 +196,7 @@ impl Dictionary {
         accepts
     }
 
-    /// Records the digest's events, of which the first lies at `offset`.
+    /// Records the parsed chunk's events, of which the first lies at `offset`.
     pub fn replay(
         &mut self,
         parsed: &[u8],

@@ -31,7 +31,7 @@ pub struct Recorder {
 pub struct Timed {
     pub shape: Shape,
     pub time: Nanos,
-    /// A span's CPU time, or an edge's CPU clock.
+    /// A span's CPU time, or the CPU clock at a begin or an end.
     pub cpu: Option<Nanos>,
     pub thread: TrackId,
     pub owner: Owner,

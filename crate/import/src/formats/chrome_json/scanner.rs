@@ -32,7 +32,7 @@ pub struct Scanner {
     system_trace: Option<SystemTrace>,
     guesses: KeyGuesses,
     layouts: Layouts,
-    /// By helper.
+    /// One dictionary per helper.
     dictionaries: Vec<Dictionary>,
     /// Where in the file the next unused byte is.
     offset: u64,
@@ -128,7 +128,7 @@ impl Scanner {
         position
     }
 
-    /// Replays a digest if the scanner is between events. `is_up_to_date` says that it has used all bytes before it.
+    /// Replays a parsed chunk if the scanner is between events. `is_up_to_date` says that no earlier byte is unused.
     pub fn apply(&mut self, helper: usize, parsed: &[u8], is_up_to_date: bool) -> Result<bool, ImportError> {
         self.dictionaries.resize_with(self.dictionaries.len().max(helper + 1), Dictionary::default);
         let is_between_events =
@@ -230,7 +230,7 @@ impl Scanner {
         Ok(Some(repaired.original_length))
     }
 
-    /// An object outside any array is a document, or an event of a file that has one a line.
+    /// An object outside any array is a document, or an event of a file that has one per line.
     fn outer_object(&mut self, bytes: &[u8]) -> Step {
         let head = &bytes[..bytes.len().min(MAX_MEMBER_BYTES)];
         let mut event = Event::default();

@@ -8,7 +8,7 @@ use crate::formats::linux::ftrace;
 use crate::parse::json::{Kind, Value};
 use crate::{ImportError, Options};
 
-/// That of a surrogate pair.
+/// The longest escape is a surrogate pair.
 const MAX_ESCAPE_BYTES: usize = 12;
 
 pub struct SystemTrace {
@@ -18,7 +18,7 @@ pub struct SystemTrace {
 }
 
 impl SystemTrace {
-    /// For the text that starts at `offset` in the document `document`.
+    /// The text starts at `offset` in the file of `document`.
     pub fn new(document: SourceId, offset: u64, options: &Options) -> SystemTrace {
         let input = Input { source: SourceId::new(document.index() + 1), offset, options };
         SystemTrace { importer: (ftrace::FORMAT.importer)(input), offset }
@@ -28,7 +28,7 @@ impl SystemTrace {
     pub fn read(&mut self, bytes: &[u8], at_end: bool) -> Result<(usize, bool), ImportError> {
         let (length, is_closed) = whole_characters(bytes, at_end);
         let text = Value { kind: Kind::StringWithEscapes, bytes: &bytes[..length] }.text();
-        // A CRLF is as long as the escaped line end that it stands for, so lines keep their places in the file.
+        // A CRLF is as long as the escaped line end that it stands for, so lines keep their file offsets.
         let lines: Vec<_> = text.split(|&byte| byte == b'\n').collect();
         self.importer.push(&lines.join(&b"\r\n"[..]))?;
         if is_closed {

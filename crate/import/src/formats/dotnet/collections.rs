@@ -14,7 +14,7 @@ pub struct Gc {
     pub start: Nanos,
     pub end: Option<Nanos>,
     pub pause_start: Nanos,
-    /// Empty until its suspension has ended. Each has the time that stopping the threads took.
+    /// The pauses that have ended, each with the time that stopping the threads took.
     pub pauses: Vec<(TimeRange, Option<Nanos>)>,
     pub shares_its_suspension: bool,
     pub heaps: Option<u32>,
@@ -26,7 +26,7 @@ pub struct Suspension {
     pub begin: Nanos,
     stopped: Option<Nanos>,
     pub end: Option<Nanos>,
-    /// If not, it is a pause within a background collection.
+    /// Any other suspension is a pause within a background collection.
     pub is_for_a_gc: bool,
     /// The collections that started in it, or the background one that it is a pause of.
     pub gcs: std::ops::Range<usize>,
@@ -35,12 +35,12 @@ pub struct Suspension {
 #[derive(Default)]
 pub struct History {
     pub gcs: Vec<Gc>,
-    /// By their begins.
+    /// The suspensions, in the order of their begins.
     pub suspensions: Vec<Suspension>,
     pub adapts_heap_count: bool,
     /// The numbers of the collections that start outside any recorded suspension.
     pub unsuspended: Vec<u32>,
-    /// By thread. Other threads suspend for other reasons in between.
+    /// Each thread's open suspension. Other threads suspend for other reasons in between.
     open: FxHashMap<u64, usize>,
     last_for_a_gc: Option<usize>,
     last_background: Option<usize>,

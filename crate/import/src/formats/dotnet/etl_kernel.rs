@@ -59,7 +59,7 @@ pub struct Kernel {
     /// Each thread's process, and its track once it has one.
     threads: IdUsers<(Option<u32>, Option<TrackId>)>,
     thread_names: FxHashMap<(u32, u32), String>,
-    /// With the ids of the old thread and the new, until they have tracks.
+    /// Each switch has the ids of its old and new thread, until the threads have tracks.
     switches: Column<(Switch, [u32; 2])>,
     has_packed_switches: bool,
 }

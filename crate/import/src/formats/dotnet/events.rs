@@ -71,9 +71,9 @@ pub enum JoinStep {
 #[derive(Default)]
 pub struct Process {
     pub name: String,
-    /// With the time and the thread.
+    /// Each event has its time and its thread.
     pub events: Vec<(Nanos, u64, Event)>,
-    /// By thread.
+    /// The join events of each thread.
     pub joins: FxHashMap<u64, Column<Join>>,
     /// When each process with this id started and what it was called, in order, where the kernel says so.
     pub starts: Vec<(Nanos, String)>,

@@ -1,4 +1,4 @@
-//! The GC log of the Ark runtime: a summary line a collection, then perhaps its tree of phases.
+//! The GC log of the Ark runtime: a summary line per collection, then perhaps its tree of phases.
 //!
 //! ```text
 //! [TID 000a4c] I/gc: [3] [YOUNG (Young)] Mar 09 23:59:52.241 G1 GC freed 4MB, 0B LOS objects, 82% free, 46MB/256MB,  phase: COMMON_PAUSE paused: 3.076ms total: 3.090ms
@@ -33,7 +33,7 @@ const RUNTIME: GcRuntime = GcRuntime {
     ..PLAIN
 };
 
-/// In the order in which they happen.
+/// The pauses of a collection, in order.
 const PAUSES: [&str; 3] = ["COMMON_PAUSE", "INITIAL_MARK_PAUSE", "REMARK_PAUSE"];
 
 const MODES: [(&str, GcMode); 4] =
@@ -227,7 +227,7 @@ impl Process {
     }
 }
 
-/// In milliseconds. It is a product, as in Ark's script, because a quotient has other digits.
+/// Gives milliseconds. Ark's script multiplies, and a division would give other digits.
 #[inline]
 fn phase_time(scan: &mut Scan<'_>) -> Option<f64> {
     let value = scan.float()?;

@@ -1,4 +1,4 @@
-//! The logs of garbage collectors, one module a runtime, and what their readers share.
+//! The logs of garbage collectors, one module per runtime, and what their readers share.
 
 pub mod ark;
 pub mod art;

@@ -73,7 +73,7 @@ pub struct Recorder {
     /// Each rank numbers communicators in its own way, and only their uuids hold for the job.
     communicators: FxHashMap<String, i32>,
     world_ranks: FxHashMap<Member, i32>,
-    /// Each member's thread that logged something, with the place of its first record.
+    /// Each member's thread that logged something, with the offset of its first record.
     loggers: Vec<(Member, i32, FileOffset)>,
     logger_ids: FxHashMap<(Member, i32), u32>,
     events: Column<Event>,

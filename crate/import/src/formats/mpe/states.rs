@@ -37,7 +37,7 @@ pub struct Definition {
 #[derive(Clone, Copy)]
 enum Meaning {
     Start(LabelId),
-    /// With the id of its start.
+    /// A stop has the id of its start.
     Stop(LabelId, i32),
     Solo(LabelId),
 }

@@ -1,4 +1,4 @@
-//! What `clog2_print` prints: a header, then a record a line.
+//! What `clog2_print` prints: a header, then a record per line.
 //!
 //! ```text
 //! ts=0.004319 icomm=0 rank=1 thd=0 type=bare et=600

@@ -25,7 +25,7 @@ impl Annotations {
         Annotations { chosen: options.argument.clone(), keys: KeySampler::default(), asked, answer: None }
     }
 
-    /// Whether one was kept.
+    /// Whether an argument was kept.
     #[inline]
     pub fn take(
         &mut self,

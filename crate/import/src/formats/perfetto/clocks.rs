@@ -15,7 +15,7 @@ const MAX_IN_A_SNAPSHOT: usize = 16;
 #[derive(Default)]
 pub struct Clocks {
     all: Vec<Clock>,
-    /// By sequence, for a private clock, and by id.
+    /// The key is a private clock's sequence, and the clock's id.
     indices: FxHashMap<(Option<usize>, u64), usize>,
     /// For two clocks, their simultaneous readings.
     readings: FxHashMap<(usize, usize), Vec<(i64, i64)>>,

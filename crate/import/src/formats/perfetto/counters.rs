@@ -23,7 +23,7 @@ const NO_COUNTER: ProblemKind = ProblemKind {
 
 #[derive(Default)]
 pub struct Counters {
-    /// By the uuid of their track.
+    /// The samples of each track uuid.
     samples: BTreeMap<u64, Vec<(Nanos, f64)>>,
     early: Vec<EarlySample>,
 }

@@ -43,10 +43,10 @@ pub struct Events {
     pub tracks: Tracks,
     pub annotations: Annotations,
     counters: Counters,
-    /// Of ends, which need no name.
+    /// The label of ends, which need no name.
     unnamed: LabelId,
     lanes: FxHashMap<u64, NameId>,
-    /// Those whose tracks are not described yet.
+    /// The events whose tracks are not described yet.
     early: Vec<(u64, Record)>,
 }
 

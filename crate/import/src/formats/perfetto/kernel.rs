@@ -29,7 +29,7 @@ pub struct Kernel {
     /// Simultaneous readings of ftrace's clock and of the boot clock, in order.
     readings: Vec<(u64, u64)>,
     threads: Threads,
-    /// By CPU, each with whether it is compact, so that only the switch before it knows its old thread.
+    /// Each CPU's switches, with whether each is compact. A compact switch does not name its old thread.
     switches: BTreeMap<u16, Vec<(Switch, bool)>>,
     process_names: BTreeMap<i64, Vec<u8>>,
 }

@@ -24,7 +24,7 @@ pub struct Reader {
     options: Options,
     /// The offset of an event whose arguments are all wanted.
     asked: Option<u64>,
-    /// In the order of their first packets. There is always one, which also holds the problems of the file.
+    /// The machines, in the order of their first packets. The first always exists, and holds the file's problems.
     machines: Vec<Machine>,
     indices: FxHashMap<u64, usize>,
     /// Compressed packets count as what they unpack to.

@@ -21,7 +21,7 @@ pub struct Track {
     pub counter: Option<Counter>,
     pub name: NameId,
     pid: Option<NameId>,
-    /// Of a thread: its id, and its name if it has one.
+    /// A thread's id, and its name if it has one.
     thread_title: Option<(i64, NameId)>,
     parent: Option<u64>,
 }
@@ -60,7 +60,7 @@ impl Tracks {
         self.by_uuid.insert(uuid, track);
     }
 
-    /// Gives its id.
+    /// Gives the pid.
     pub fn process(&mut self, descriptor: Field<'_>, fragment: &mut Fragment) -> NameId {
         let pid = fragment.names.intern(&descriptor.id(1).to_string());
         if let Some(name) =
@@ -88,7 +88,7 @@ impl Tracks {
         std::iter::successors(self.by_uuid.get(&uuid), |track| self.by_uuid.get(&track.parent?)).take(MAX_ANCESTORS)
     }
 
-    /// The nearest that its parents lead to. Empty if there is none.
+    /// The pid of the track or of its nearest parent that has one, or else an empty name.
     pub fn pid(&self, uuid: u64) -> NameId {
         self.ancestry(uuid).find_map(|track| track.pid).unwrap_or_default()
     }

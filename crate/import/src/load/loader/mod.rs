@@ -77,7 +77,7 @@ impl Loader {
         Loader { has_room, ..self }
     }
 
-    /// What it keeps.
+    /// What the importers keep.
     pub fn options(&self) -> &Options {
         &self.outcomes.options
     }

@@ -48,14 +48,14 @@ pub struct Pattern(Vec<Piece>);
 #[derive(Clone, Copy)]
 struct Piece {
     head: [Allowed; 2],
-    /// For a hole that goes on past the head.
+    /// What a hole allows past the head.
     hole: Allowed,
     /// Without a hole, a bit at the piece's end.
     end: u32,
     /// A bit for each byte that must be allowed.
     needed: u32,
     guess: Guess,
-    /// In the text that it was made from.
+    /// The piece's start in the pattern's own text.
     start: u16,
 }
 
@@ -83,7 +83,7 @@ impl Hole {
 }
 
 impl Pattern {
-    /// Of a text with its holes in order, unless it is too long or has too many.
+    /// `holes` are in order. `None` if the text is too long or has too many holes.
     pub fn new(text: &[u8], holes: &[(Range<usize>, Hole)]) -> Option<Pattern> {
         let (mut pieces, mut start) = (Vec::new(), 0);
         let gaps = holes.iter().map(|(range, hole)| (range.clone(), Some(*hole)));
@@ -98,7 +98,7 @@ impl Pattern {
         (text.len() < MAX_PATTERN_BYTES && pieces.len() <= MAX_PIECES).then_some(Pattern(pieces))
     }
 
-    /// For a position in the pattern's own text that is not inside a hole.
+    /// `position` is in the pattern's own text, and not inside a hole.
     pub fn anchor(&self, position: usize) -> Anchor {
         let piece = self.0.partition_point(|piece| usize::from(piece.start) < position).saturating_sub(1);
         Anchor { piece: piece as u8, offset: (position - usize::from(self.0[piece].start)) as u8 }

@@ -27,7 +27,7 @@ pub struct Skipper {
 }
 
 impl Skipper {
-    /// For a value that lies inside `depth` brackets. Its first byte is a quote or an opening bracket.
+    /// The value lies inside `depth` brackets. Its first byte is a quote or an opening bracket.
     #[inline]
     pub fn new(depth: usize) -> Skipper {
         // The value is checked as if it were a member's.

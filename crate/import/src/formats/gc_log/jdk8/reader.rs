@@ -50,7 +50,7 @@ pub struct Reader {
     /// A stamp that the program's output has parted from its record.
     parted_stamp: Stamp,
     is_in_rotated_banner: bool,
-    /// That of the current line, so far.
+    /// The verdict on the current line, so far.
     verdict: Verdict,
     /// Saves an allocation per name.
     spare_name: Vec<u8>,

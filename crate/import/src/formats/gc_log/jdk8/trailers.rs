@@ -7,9 +7,9 @@ use crate::formats::gc_log::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 
 #[derive(Default)]
 pub struct Trailers {
-    /// The position and the place of the last pause, until its CPU times have come.
+    /// The position and the file offset of the last pause, until its CPU times have come.
     pause: Option<(usize, FileOffset)>,
-    /// The same for the last concurrent phase of CMS.
+    /// The last concurrent phase of CMS, until its CPU times have come.
     concurrent_phase: Option<(usize, FileOffset)>,
     /// Whether CPU times follow each pause. `None` until that has shown.
     has_cpu_times: Option<bool>,

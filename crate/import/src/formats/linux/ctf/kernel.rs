@@ -85,7 +85,7 @@ impl Meaning {
 pub struct Kernel {
     recorder: Recorder,
     numbered: NumberedCalls,
-    /// By CPU.
+    /// The thread on each CPU.
     running: FxHashMap<u16, ThreadId>,
     /// The tables of the state dump, by their addresses.
     tables: FxHashMap<u64, TableId>,

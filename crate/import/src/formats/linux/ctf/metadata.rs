@@ -84,7 +84,7 @@ pub type Ranges = Vec<(u64, u64)>;
 #[derive(Clone)]
 pub struct Class {
     pub shape: Rc<Shape>,
-    /// In bits, and a power of two.
+    /// A number of bits, which is a power of two.
     pub alignment: u64,
     depth: usize,
 }

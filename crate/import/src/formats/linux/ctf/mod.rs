@@ -182,6 +182,7 @@ fn decode(
         }
         streams.push(stream);
     }
+    // A browser switches to optimised WebAssembly only between calls.
     let outcome = repeat_in_batches(|| {
         let Some(earliest) = queue.earliest() else { return Ok(false) };
         let stream = &mut streams[earliest];

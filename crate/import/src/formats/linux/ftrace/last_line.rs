@@ -36,7 +36,7 @@ pub fn has_shape_of(fields: &[u8], earlier: &[u8]) -> bool {
     }
 }
 
-/// For a line that is no event. An event starts with a thread's name, so almost any text could be the start of one.
+/// An event starts with a thread's name, so almost any other text could be the start of an event.
 pub fn is_whole_other_line(text: &[u8]) -> bool {
     match text {
         [b'#', ..] | [b'\t', .., b')'] | [.., b'<', b'/', b'h', b't', b'm', b'l', b'>'] => true,

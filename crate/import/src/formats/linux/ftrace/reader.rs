@@ -192,7 +192,7 @@ fn add_loss(kind: ProblemKind, count: u64, line: Line<'_>, fragment: &mut Fragme
     fragment.problems.add(Problem { kind, count, first: Some(line.file_offset), detail: String::new() });
 }
 
-/// For a line that has a thread, a CPU and a time, but no event's name.
+/// Takes a line that has a thread, a CPU and a time, but no event's name.
 fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdict {
     let mut scan = Scan(text);
     if scan.has("PERF_RECORD_LOST") {

@@ -53,9 +53,9 @@ pub struct Arguments {
     pub files: [Option<FileId>; 2],
     /// A path, an address or a thread's new name.
     pub text: NameId,
-    /// With Linux's values. `None` if the tracer does not show them.
+    /// The flags have Linux's values. `None` if the tracer does not show them.
     pub flags: Option<u64>,
-    /// That of `fcntl`.
+    /// The command of `fcntl`.
     pub command: u64,
 }
 
@@ -64,7 +64,7 @@ pub struct Arguments {
 pub struct Outcome {
     /// Negative for a failure.
     pub result: i64,
-    /// Empty if it is left to the result to say.
+    /// The error's name, if the tracer prints one.
     pub error: NameId,
     /// The two ends of a new pipe or pair of sockets.
     pub pair: Option<[i32; 2]>,

@@ -1,4 +1,5 @@
 //! What the tracers of Linux have in common. A format parses events, and tells a [`Recorder`] what happened.
+//! Calls pair here and not in `assemble`, because descriptors must be followed in the order of time.
 
 mod calls;
 mod descriptor_map;

@@ -27,7 +27,7 @@ enum Step {
 #[derive(Clone, Copy)]
 struct Row {
     time: Nanos,
-    /// An entry's place, or an exit's result.
+    /// An entry's file offset, or an exit's result.
     value: i64,
     thread: ThreadId,
     step: Step,
@@ -52,7 +52,7 @@ impl NumberedCalls {
         self.rows.push(Row { time, value: result, thread, step: Step::Exit(number) });
     }
 
-    /// As [`Recorder::cut`].
+    /// Defers a [`Recorder::cut`].
     pub fn cut(&mut self, thread: ThreadId, time: Nanos) {
         if !self.rows.is_empty() {
             self.rows.push(Row { time, value: 0, thread, step: Step::Cut });

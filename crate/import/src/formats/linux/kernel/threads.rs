@@ -54,7 +54,7 @@ impl Threads {
         self.find(tid).unwrap_or_else(|| self.create(tid, fragment))
     }
 
-    /// As [`Threads::with_tid`], for an event that no thread causes after its exit, such as a system call.
+    /// The thread of an event that no thread causes after its exit, such as a system call.
     #[inline(always)]
     pub fn living(&mut self, tid: i64, fragment: &mut Fragment) -> ThreadId {
         self.find(tid).filter(|&thread| self[thread].exit.is_none()).unwrap_or_else(|| self.create(tid, fragment))

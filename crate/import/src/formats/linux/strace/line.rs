@@ -36,7 +36,7 @@ pub enum Body<'a> {
     Resumed(&'a [u8]),
     Signal,
     Gone,
-    /// By an `execve` in this thread.
+    /// An `execve` in the thread with this id has replaced the process.
     Superseded(i64),
     /// A change between 32-bit and 64-bit mode, or a call that its thread died in before strace could name the call.
     Note,

@@ -26,7 +26,7 @@ pub const FORMAT: Format = Format {
     importer: |input| lines::importer(FORMAT.id, &input, |_| reader::Reader::for_one_file()),
 };
 
-/// `strace -ff` writes a file a thread.
+/// `strace -ff` writes a file per thread.
 pub const SET: SetFormat =
     SetFormat { id: FORMAT.id, title: FORMAT.title, wants: thread_files::wants, read: thread_files::read };
 
