@@ -14,14 +14,14 @@ pub enum Opened {
 }
 
 impl Opened {
-    /// As [`Engine::new`], but a saved report is no error.
-    pub fn new(loader: Loader) -> Result<Opened, LoadError> {
-        match Engine::new(loader) {
-            Err(LoadError::File { name, cause: ImportError::SavedReport(json) }) => match Report::from_json(&json) {
-                Ok(report) => Ok(Opened::Saved(report.into())),
-                Err(fault) => Err(LoadError::File { name, cause: ImportError::Unusable(fault) }),
-            },
-            other => other.map(|engine| Opened::Trace(engine.into())),
+    /// Assembles the trace that `loader` has read, or parses its saved report.
+    pub fn new(mut loader: Loader) -> Result<Opened, LoadError> {
+        let Some((name, json)) = loader.take_saved_report() else {
+            return Ok(Opened::Trace(Engine::new(loader)?.into()));
+        };
+        match Report::from_json(&json) {
+            Ok(report) => Ok(Opened::Saved(report.into())),
+            Err(fault) => Err(LoadError::File { name, cause: ImportError::Unusable(fault) }),
         }
     }
 }

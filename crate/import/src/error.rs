@@ -17,9 +17,12 @@ pub enum ImportError {
     /// The file is a trace, and this is wrong with it.
     #[error("{0}")]
     Damaged(String),
-    /// It is a report as JSON, with this text.
-    #[error("is a saved report, which holds no trace; open it by itself, or use the trace that it was made from")]
-    SavedReport(Vec<u8>),
+    /// The file is a whole trace whose list of events is empty.
+    #[error(
+        "is a trace without any events; check that tracing was on for the right categories, and that the program had \
+             finished writing the file"
+    )]
+    NoEvents,
     /// Archives are nested too deep.
     #[error("is an archive inside three others, which is past what tracedrop reads; unpack the outer ones")]
     Nested,
@@ -80,4 +83,11 @@ pub enum LoadError {
         /// What is wrong with it.
         cause: ImportError,
     },
+}
+
+impl LoadError {
+    /// Whether the only file is a whole trace whose list of events is empty.
+    pub fn is_empty_trace(&self) -> bool {
+        matches!(self, LoadError::File { cause: ImportError::NoEvents, .. })
+    }
 }

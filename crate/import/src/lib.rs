@@ -22,8 +22,9 @@ mod set_format;
 mod unpack;
 
 pub use error::{ImportError, LoadError};
-pub use format::{Options, format_title};
+pub use format::Options;
 pub use formats::chrome_json::parsed_chunk::ChunkParser;
+pub use formats::format_title;
 pub use load::detect::FileImport;
 pub use load::loader::Loader;
 pub use load::reread::Files;

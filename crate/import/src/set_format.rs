@@ -1,12 +1,9 @@
 //! Formats whose trace is a set of files.
 
-use crate::HEAD_BYTES;
-use crate::outcomes::Outcomes;
-use crate::unpack::stored::Slice;
+use tracedrop_trace::{Fragment, SourceId};
 
-/// The formats whose files are read together, once all have been seen.
-pub const SET_FORMATS: &[SetFormat] =
-    &[crate::formats::mpe::SET, crate::formats::linux::strace::SET, crate::formats::linux::ctf::SET];
+use crate::unpack::stored::Slice;
+use crate::{HEAD_BYTES, ImportError, Options};
 
 pub struct SetFormat {
     pub id: &'static str,
@@ -14,7 +11,18 @@ pub struct SetFormat {
     /// Whether a file with this name and these first bytes may belong to a set.
     pub wants: fn(&str, &[u8]) -> bool,
     /// Takes out the files that are its own, and reads them.
-    pub read: fn(&mut Vec<HeldFile>, &mut Outcomes),
+    pub read: fn(&mut Vec<HeldFile>, &mut dyn Destination),
+}
+
+/// Takes what a set's files give.
+pub trait Destination {
+    fn options(&self) -> &Options;
+
+    /// The id for the fragment that is kept next.
+    fn next_source(&self) -> SourceId;
+
+    /// A name that the importer gave a fragment, such as a container's label, follows the file's name.
+    fn keep(&mut self, name: &str, result: Result<Vec<Fragment>, ImportError>);
 }
 
 /// An unpacked file that waits for the rest of its set.

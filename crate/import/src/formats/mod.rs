@@ -1,4 +1,4 @@
-//! One module per format, or per family of formats.
+//! One module per format, or per family of formats, and the lists of all formats.
 
 pub mod chrome_json;
 pub mod dotnet;
@@ -8,3 +8,52 @@ pub mod mpe;
 pub mod perfetto;
 pub mod profiles;
 pub mod saved_report;
+
+use crate::format::{ArgumentReader, Format, Start};
+use crate::set_format::SetFormat;
+
+/// Every format. Where two claim the same bytes, the earlier wins.
+pub const FORMATS: &[Format] = &[
+    perfetto::FORMAT,
+    saved_report::FORMAT,
+    chrome_json::FORMAT,
+    mpe::BINARY,
+    dotnet::nettrace::FORMAT,
+    dotnet::etl::FORMAT,
+    mpe::TEXT,
+    gc_log::graal::FORMAT,
+    gc_log::hotspot::FORMAT,
+    gc_log::ark::FORMAT,
+    gc_log::jdk8::FORMAT,
+    gc_log::openj9::FORMAT,
+    gc_log::art::FORMAT,
+    gc_log::go::FORMAT,
+    gc_log::node::FORMAT,
+    linux::strace::FORMAT,
+    linux::ftrace::FORMAT,
+];
+
+/// The formats whose events have arguments.
+pub const ARGUMENT_READERS: &[ArgumentReader] = &[
+    ArgumentReader { format: chrome_json::FORMAT.id, needs_all: false, read: chrome_json::arguments::of_event },
+    ArgumentReader { format: perfetto::FORMAT.id, needs_all: true, read: perfetto::arguments },
+];
+
+/// The formats whose files are read together, once all have been seen.
+pub const SET_FORMATS: &[SetFormat] = &[mpe::SET, linux::strace::SET, linux::ctf::SET];
+
+/// Whether a format starts within a file's first bytes. In binary data only the very first can be trusted.
+pub fn is_claimed(head: &[u8]) -> bool {
+    let max_lines = if head.contains(&0) { 1 } else { usize::MAX };
+    Start::each_line(head).take(max_lines).any(|start| FORMATS.iter().any(|format| (format.starts)(&start)))
+}
+
+/// What people call the format with this id.
+pub fn format_title(id: &str) -> &str {
+    titles().find(|&(known, _)| known == id).map_or(id, |(_, title)| title)
+}
+
+/// Each format's id and title.
+pub fn titles() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FORMATS.iter().map(|it| (it.id, it.title)).chain(SET_FORMATS.iter().map(|it| (it.id, it.title)))
+}

@@ -1,4 +1,4 @@
-//! A report that tracedrop saved as JSON. It is no trace, so it leaves as an error that carries its text.
+//! A report that tracedrop saved as JSON. It can be shown, but it holds no trace.
 
 use memchr::memmem::find;
 use tracedrop_trace::Fragment;
@@ -9,6 +9,9 @@ use crate::parse::json::Cursor;
 
 pub const FORMAT: Format =
     Format { id: "report", title: "a saved report", starts, importer: |_| Box::new(Text(Vec::new())) };
+
+pub const NO_TRACE: &str =
+    "is a saved report, which holds no trace; open it by itself, or use the trace that it was made from";
 
 /// Tools such as `jq` may have indented it and moved its keys.
 fn starts(start: &Start<'_>) -> bool {
@@ -27,7 +30,11 @@ impl Importer for Text {
         Ok(())
     }
 
+    fn take_saved_report(&mut self) -> Option<Vec<u8>> {
+        Some(std::mem::take(&mut self.0))
+    }
+
     fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        Err(ImportError::SavedReport(self.0))
+        Err(ImportError::Unusable(NO_TRACE.to_owned()))
     }
 }

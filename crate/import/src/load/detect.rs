@@ -5,12 +5,13 @@ use std::sync::Arc;
 use tracedrop_trace::{Fragment, SourceId};
 
 use super::unknown_file;
-use crate::format::{FORMATS, Importer, Input, Start};
-use crate::formats::chrome_json;
+use crate::format::{Importer, Input, Start};
+use crate::formats::{FORMATS, chrome_json};
 use crate::outcomes::duplicates::{Fingerprint, Fingerprinter};
 use crate::{ChunkParser, HEAD_BYTES, ImportError, Options};
 
 /// One unpacked file on its way in.
+#[derive(Default)]
 pub struct FileImport {
     pub(crate) name: String,
     source: SourceId,
@@ -39,16 +40,8 @@ struct Search {
 
 impl FileImport {
     pub(crate) fn new(name: &str, source: SourceId, options: Arc<Options>, has_siblings: bool) -> FileImport {
-        FileImport {
-            name: name.to_owned(),
-            source,
-            options,
-            importer: None,
-            search: Some(Search::default()),
-            failure: None,
-            fingerprinter: has_siblings.then(Fingerprinter::default),
-            length: 0,
-        }
+        let (search, fingerprinter) = (Some(Search::default()), has_siblings.then(Fingerprinter::default));
+        FileImport { name: name.to_owned(), source, options, search, fingerprinter, ..FileImport::default() }
     }
 
     /// Takes the next bytes, cut anywhere.
@@ -160,6 +153,11 @@ impl FileImport {
             }
         }
         Ok(false)
+    }
+
+    pub(crate) fn take_saved_report(&mut self) -> Option<Vec<u8>> {
+        self.failure = self.failure.take().or_else(|| self.search_lines(1).err());
+        self.importer.as_mut()?.1.take_saved_report()
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<Fragment>, ImportError> {

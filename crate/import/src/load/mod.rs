@@ -1,6 +1,7 @@
 //! Takes the files of a drop, finds the format of each, and feeds its importer.
 
 pub mod detect;
+mod held_files;
 pub mod loader;
 pub mod read_parallel;
 pub mod reread;

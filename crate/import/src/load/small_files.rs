@@ -3,9 +3,10 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use super::held_files::has_doubtful_layer;
 use crate::outcomes::is_system_litter;
 use crate::unpack::decompression_limit::DecompressionLimit;
-use crate::unpack::layers::{has_doubtful_layer, peek, unpacked};
+use crate::unpack::layers::{peek, unpacked};
 use crate::unpack::stored::Slice;
 use crate::{Loader, Stored};
 
@@ -15,7 +16,7 @@ const MAX_UNPACKED_BYTES: u64 = 64 << 20;
 
 /// A file's content without its compression, if that can be [pushed](Loader::begin).
 pub fn pushable_content(name: &str, file: Arc<dyn Stored>) -> Option<Box<dyn Read>> {
-    let limit = DecompressionLimit::new();
+    let limit = DecompressionLimit::default();
     limit.earn(file.size());
     let (packed_head, packed) = peek(Box::new(Slice::whole(file).reader()));
     if has_doubtful_layer(name, &packed_head) {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::ImportError;
-use crate::format::titles;
+use crate::formats::titles;
 
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
 const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";

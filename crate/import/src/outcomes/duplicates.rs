@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hasher;
-use std::io::BufRead;
 
 use itertools::Itertools;
 use twox_hash::XxHash64;
 
-use crate::set_format::{HeldFile, SET_FORMATS};
-use crate::unpack::{base_name, folder_of, folders_with_metadata};
+use crate::set_format::HeldFile;
+use crate::unpack::{base_name, folder_of};
 
 /// Stands for a file's unpacked content.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,17 +37,15 @@ pub struct Duplicate {
 
 /// Takes out the copies among the files that wait for their sets. Two threads or streams may well have equal content,
 /// so a copy is either a file that also has the same name, packed or not, or all the set files of a folder.
-pub fn remove_copies(held: &mut Vec<HeldFile>) -> Vec<Duplicate> {
+pub fn remove_copies(held: &mut Vec<HeldFile>, is_in_a_set: impl Fn(&HeldFile) -> bool) -> Vec<Duplicate> {
     let mut duplicates = Vec::new();
     let mut is_copy = vec![false; held.len()];
     let mut folders = BTreeMap::<&str, Vec<usize>>::new();
-    let ctf_folders = folders_with_metadata(held);
+
     let mut files_by_outline = BTreeMap::new();
-    for (index, file) in held.iter().enumerate() {
+    for (index, file) in held.iter().enumerate().filter(|(_, file)| is_in_a_set(file)) {
         let folder = folder_of(&file.name);
-        if !ctf_folders.contains(folder) && !is_known_by_name(file) {
-            continue;
-        }
+
         let original = *files_by_outline.entry((folder, outline(file))).or_insert(index);
         if original != index && fingerprint(file).is_some_and(|it| Some(it) == fingerprint(&held[original])) {
             duplicates.push(Duplicate { copy: file.name.clone(), original: held[original].name.clone() });
@@ -85,28 +82,18 @@ pub fn remove_copies(held: &mut Vec<HeldFile>) -> Vec<Duplicate> {
     duplicates
 }
 
-/// CTF holds any file that might be a stream, while the other sets hold only their own files.
-fn is_known_by_name(file: &HeldFile) -> bool {
-    let head = file.head();
-    SET_FORMATS
-        .iter()
-        .any(|format| format.id != crate::formats::linux::ctf::SET.id && (format.wants)(&file.name, &head))
-}
-
 fn outline(file: &HeldFile) -> (&str, u64) {
     (base_name(&file.name), file.bytes.size)
 }
 
 /// `None` if the file cannot be read, which the reader of its set then reports.
 fn fingerprint(file: &HeldFile) -> Option<Fingerprint> {
-    let (mut reader, mut fingerprinter) = (file.bytes.reader(), Fingerprinter::default());
-    loop {
-        let bytes = reader.fill_buf().ok()?;
-        if bytes.is_empty() {
-            return Some(fingerprinter.finish());
-        }
-        fingerprinter.add(bytes);
-        let count = bytes.len();
-        reader.consume(count);
-    }
+    let mut fingerprinter = Fingerprinter::default();
+    file.bytes
+        .for_each_chunk(|chunk| {
+            fingerprinter.add(chunk);
+            Ok(())
+        })
+        .ok()?;
+    Some(fingerprinter.finish())
 }

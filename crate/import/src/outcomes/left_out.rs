@@ -33,7 +33,6 @@ impl<'a> TraceNames<'a> {
     /// Whether leaving out this file loses data.
     pub fn is_lost(&self, name: &str, cause: &ImportError) -> bool {
         match cause {
-            ImportError::SavedReport(_) => false,
             ImportError::Unusable(_) => TRACE_ENDINGS.contains(&ending(name)),
             ImportError::Empty => self.suggests_trace(name) && !self.may_be_empty(name),
             ImportError::Unidentified(_) => self.suggests_trace(name),

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tracedrop_trace::{Fragment, Problem, ProblemKind, Problems, Severity, SourceId, Trace, assemble};
 
-use crate::unpack::{base_name, folder_of};
+use crate::set_format::Destination;
+use crate::unpack::{base_name, set_name};
 use crate::{ImportError, LoadError, Options};
 use duplicates::{Duplicate, Fingerprint};
 use left_out::{TraceNames, naming};
@@ -37,6 +38,8 @@ pub struct Outcomes {
     /// The problems that belong to no fragment.
     pub problems: Problems,
     pub duplicates: Vec<Duplicate>,
+    /// The name and the JSON of the last saved report, which is also among the files that gave no trace.
+    pub saved_report: Option<(String, Vec<u8>)>,
     /// Each fragment has the name of its file or set.
     fragments: Vec<(String, Fragment)>,
     failures: Vec<(String, ImportError)>,
@@ -51,18 +54,16 @@ struct BrokenArchive {
     kind: ProblemKind,
 }
 
-impl Outcomes {
-    pub fn new(options: Options) -> Outcomes {
-        Outcomes { options: Arc::new(options), ..Outcomes::default() }
+impl Destination for Outcomes {
+    fn options(&self) -> &Options {
+        &self.options
     }
 
-    /// The id for the fragment that is kept next.
-    pub fn next_source(&self) -> SourceId {
+    fn next_source(&self) -> SourceId {
         SourceId::new(self.fragments.len())
     }
 
-    /// A name that the importer gave a fragment, such as a container's label, follows the file's name.
-    pub fn keep(&mut self, name: &str, result: Result<Vec<Fragment>, ImportError>) {
+    fn keep(&mut self, name: &str, result: Result<Vec<Fragment>, ImportError>) {
         match result {
             Ok(fragments) => {
                 for mut fragment in fragments {
@@ -74,6 +75,12 @@ impl Outcomes {
             Err(_) if is_system_litter(name) => {}
             Err(cause) => self.failures.push((name.to_owned(), cause)),
         }
+    }
+}
+
+impl Outcomes {
+    pub fn new(options: Options) -> Outcomes {
+        Outcomes { options: Arc::new(options), ..Outcomes::default() }
     }
 
     /// Keeps a file's result, unless an earlier trace had the same content.
@@ -90,6 +97,12 @@ impl Outcomes {
     /// Notes that an archive breaks off in or after `last_file`. An archive around it that breaks there replaces it.
     pub fn break_off(&mut self, archive: &str, last_file: &str, kind: &ProblemKind) {
         self.broken_archives.insert(last_file.to_owned(), BrokenArchive { name: archive.to_owned(), kind: *kind });
+    }
+
+    pub fn take_lone_report(&mut self) -> Option<(String, Vec<u8>)> {
+        let [(only_file, _)] = &self.failures[..] else { return None };
+        let is_alone = self.fragments.is_empty() && self.broken_archives.is_empty();
+        self.saved_report.take_if(|(name, _)| is_alone && name == only_file)
     }
 
     pub fn into_trace(mut self) -> Result<Trace, LoadError> {
@@ -137,9 +150,8 @@ impl Outcomes {
         let mut kinds = BTreeMap::new();
         for (last_file, archive) in &self.broken_archives {
             kinds.insert(last_file.clone(), archive.kind);
-            if let Some((stem, _)) = base_name(last_file).rsplit_once('.') {
-                let set = format!("{}/{stem}.*", folder_of(last_file));
-                kinds.insert(set.trim_start_matches('/').to_owned(), archive.kind);
+            if let Some((set, _)) = set_name(last_file) {
+                kinds.insert(set, archive.kind);
             }
             for (end, _) in last_file.match_indices('/') {
                 kinds.insert(last_file[..end].to_owned(), archive.kind);

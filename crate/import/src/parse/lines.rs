@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
 
-use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix};
-use crate::ImportError;
-use crate::format::{FORMATS, Importer, Input, Start};
+use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix, undecorated};
+use crate::format::{Format, Importer, Input, Start};
+use crate::{HEAD_BYTES, ImportError};
 
 const MAX_LINE_BYTES: usize = 64 << 20;
 /// Each container counts as a file, and a drop has at most this many.
@@ -103,6 +103,18 @@ pub fn account_for<R: LineReader>(
     verdict.count(line, fragment);
 }
 
+impl<'a> Start<'a> {
+    pub fn new(bytes: &'a [u8], is_first: bool) -> Start<'a> {
+        let bytes = &bytes[..bytes.len().min(HEAD_BYTES)];
+        Start { bytes, is_first, line: undecorated(&bytes[..line_ends(bytes).next().unwrap_or(bytes.len())]) }
+    }
+
+    pub fn each_line(bytes: &'a [u8]) -> impl Iterator<Item = Start<'a>> {
+        let later = line_ends(bytes).map(|end| end + 1);
+        [0].into_iter().chain(later).filter(|&at| at < bytes.len()).map(|at| Start::new(&bytes[at..], at == 0))
+    }
+}
+
 /// Where lines end. A CRLF ends a line and then a blank one.
 pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memchr2_iter(b'\n', b'\r', bytes)
@@ -119,24 +131,18 @@ pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
 
 /// `new_reader` makes a reader for each container whose lines the file holds.
 pub fn importer<R: LineReader + 'static>(
-    format: &'static str,
+    format: Format,
     input: &Input<'_>,
     new_reader: impl Fn(SourceId) -> R + 'static,
 ) -> Box<dyn Importer> {
-    let first =
-        Stream { label: Vec::new(), reader: new_reader(input.source), fragment: Fragment::new(input.source, format) };
-    let (positions, carried) = Default::default();
-    Box::new(Lines {
-        streams: vec![first],
-        current: 0,
-        positions,
-        new_reader: Box::new(new_reader),
-        carried,
-        offset: input.offset,
-    })
+    let (reader, fragment) = (new_reader(input.source), Fragment::new(input.source, format.id));
+    let (streams, new_reader) = (vec![Stream { label: Vec::new(), reader, fragment }], Box::new(new_reader));
+    let (current, positions, carried) = Default::default();
+    Box::new(Lines { format, streams, current, positions, new_reader, carried, offset: input.offset })
 }
 
 struct Lines<R> {
+    format: Format,
     /// The first stream is that of the line at which the format was recognised.
     streams: Vec<Stream<R>>,
     /// The stream that took the last line.
@@ -185,15 +191,14 @@ impl<R: LineReader> Lines<R> {
             return Ok(true);
         }
         if !self.positions.is_empty() {
-            let Fragment { source_id, source, .. } = &self.streams[0].fragment;
-            if !FORMATS.iter().any(|format| format.id == source.format && (format.starts)(&Start::new(text, false))) {
+            if !(self.format.starts)(&Start::new(text, false)) {
                 return Ok(false);
             }
-            let id = SourceId::new(source_id.index() + self.streams.len());
+            let id = SourceId::new(self.streams[0].fragment.source_id.index() + self.streams.len());
             if id.index() >= MAX_SOURCES {
                 return Err(ImportError::PastLimit { what: "the logs of over 100,000 containers", offset });
             }
-            let fragment = Fragment::new(id, source.format);
+            let fragment = Fragment::new(id, self.format.id);
             self.streams.push(Stream { label: Vec::new(), reader: (self.new_reader)(id), fragment });
         }
         self.current = self.streams.len() - 1;

@@ -8,8 +8,8 @@ const FREE_BYTES: i64 = 1 << 30;
 /// Twice what one layer of gzip can reach.
 const MAX_GROWTH: i64 = 2000;
 
-/// How many more bytes may be unpacked. Copies share one amount.
-#[derive(Clone)]
+/// How many bytes have been earned and not yet unpacked. Copies share one amount.
+#[derive(Clone, Default)]
 pub struct DecompressionLimit(Arc<AtomicI64>);
 
 struct Metered<R> {
@@ -20,10 +20,6 @@ struct Metered<R> {
 }
 
 impl DecompressionLimit {
-    pub fn new() -> DecompressionLimit {
-        DecompressionLimit(Arc::new(FREE_BYTES.into()))
-    }
-
     /// Adds what a packed file of this size may unpack to.
     pub fn earn(&self, bytes: u64) {
         self.0.fetch_add(bytes.min(1 << 44) as i64 * MAX_GROWTH, Relaxed);
@@ -40,7 +36,7 @@ impl DecompressionLimit {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.0.load(Relaxed) < 0
+        self.0.load(Relaxed) < -FREE_BYTES
     }
 }
 

@@ -8,11 +8,9 @@ use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::archive::archive_of;
+use super::HEAD_BYTES;
 use super::decompression_limit::DecompressionLimit;
-use super::{HEAD_BYTES, base_name};
 use crate::ImportError;
-use crate::format::is_claimed;
 
 const MAX_LAYERS: usize = 4;
 const MAX_XZ_DICTIONARY_KB: u32 = 512 << 10;
@@ -48,18 +46,9 @@ pub fn has_layer(head: &[u8]) -> bool {
     layer(head).is_some()
 }
 
-/// Whether a file may start like a layer by chance, as a CTF stream without a magic number can. The marks of gzip and
-/// of byte order are short enough for that.
-pub fn has_doubtful_layer(name: &str, head: &[u8]) -> bool {
-    let has_short_mark = matches!(layer(head), Some(Layer::Gzip | Layer::ByteOrderMark));
-    if !has_short_mark || name.ends_with(".gz") || base_name(name) == "metadata" {
-        return false;
-    }
-    let is_known = |inner: &[u8]| {
-        let has_ctf_magic = matches!(inner, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
-        has_ctf_magic || archive_of(inner).is_some() || is_claimed(inner)
-    };
-    !unpacked(Box::new(head), &DecompressionLimit::new()).is_ok_and(|(inner, _)| is_known(&inner))
+/// The marks of gzip and of byte order are so short that other data can start with them by chance.
+pub fn has_short_mark(head: &[u8]) -> bool {
+    matches!(layer(head), Some(Layer::Gzip | Layer::ByteOrderMark))
 }
 
 /// A copy of a reader's first bytes, and a reader that still gives all bytes.

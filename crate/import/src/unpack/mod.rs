@@ -4,10 +4,7 @@ pub mod archive;
 pub mod decompression_limit;
 pub mod layers;
 pub mod stored;
-
-use std::collections::BTreeSet;
-
-use crate::set_format::HeldFile;
+pub mod walk;
 
 /// How much of a file's start is looked at to tell what it is.
 pub const HEAD_BYTES: usize = 4096;
@@ -23,8 +20,8 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder)
 }
 
-/// The folders in which every file may be a stream of a CTF trace.
-pub fn folders_with_metadata(files: &[HeldFile]) -> BTreeSet<String> {
-    let metadata = files.iter().filter(|file| base_name(&file.name) == "metadata");
-    metadata.map(|file| folder_of(&file.name).to_owned()).collect()
+/// `logs/out.*` and `12` for `logs/out.12`.
+pub fn set_name(path: &str) -> Option<(String, &str)> {
+    let (stem, ending) = base_name(path).rsplit_once('.')?;
+    Some((format!("{}/{stem}.*", folder_of(path)).trim_start_matches('/').to_owned(), ending))
 }

@@ -1,7 +1,9 @@
 //! Files that can be read at any position, and parts of them.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
+
+use crate::ImportError;
 
 const BLOCK_BYTES: usize = 1 << 20;
 const SHRANK: &str = "it became shorter while it was read; copy it first, and open the copy";
@@ -86,6 +88,15 @@ impl Slice {
         let mut part = self.part(offset, size as u64);
         buffer.resize(part.size as usize, 0);
         part.read_exact(buffer)
+    }
+
+    pub fn for_each_chunk(&self, mut take: impl FnMut(&[u8]) -> Result<(), ImportError>) -> Result<(), ImportError> {
+        let mut reader = self.reader();
+        while let chunk @ [_, ..] = reader.fill_buf()? {
+            take(chunk)?;
+            reader.consume(reader.buffer().len());
+        }
+        Ok(())
     }
 
     pub fn reader(&self) -> BufReader<Slice> {

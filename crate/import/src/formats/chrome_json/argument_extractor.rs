@@ -2,10 +2,9 @@
 
 use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId, NameId};
 
-use super::arguments;
 use crate::Options;
 use crate::parse::argument_keys::KeySampler;
-use crate::parse::json::{Kind, Value};
+use crate::parse::json::{Kind, Value, paths};
 
 pub struct ArgumentExtractor {
     /// Each key with the category that it is kept for.
@@ -55,9 +54,9 @@ impl ArgumentExtractor {
     fn look_into(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
         self.meet(owner.label, fragment);
         if self.keys.takes(owner.label, owner.file_offset) {
-            arguments::for_each(arguments, &mut |key, _| KeySampler::note(key, fragment));
+            paths::for_each(arguments, &mut |key, _| KeySampler::note(key, fragment));
         }
-        let chosen = self.chosen.as_ref().and_then(|path| arguments::find(arguments, path.as_bytes()));
+        let chosen = self.chosen.as_ref().and_then(|path| paths::find(arguments, path.as_bytes()));
         if let Some(value) = chosen {
             fragment.arguments.add(
                 Argument::CHOSEN,

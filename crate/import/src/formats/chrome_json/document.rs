@@ -3,14 +3,11 @@
 use tracedrop_trace::{Clock, Fragment, Nanos};
 
 use super::problems::{OVERFLOW, SAMPLED_STACKS, UNREAD_SYSTEM_TRACE};
+use crate::ImportError;
 use crate::parse::decimal::scaled;
 use crate::parse::json::{Kind, Value};
-use crate::{ImportError, LoadError};
 
 const MAX_FACTS: usize = 64;
-
-const EMPTY_LIST: &str = "is a trace without any events; check that tracing was on for the right categories, and that \
-                          the program had finished writing the file";
 
 /// Records what a member says about the file. A `value` of `None` was too long to hold.
 pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_>>, offset: u64) {
@@ -52,13 +49,6 @@ fn set_wall_clock(fragment: &mut Fragment, base: Value<'_>, scale: u32) {
     }
 }
 
-impl LoadError {
-    /// Whether the only file is a whole Chrome JSON trace whose list of events is empty.
-    pub fn is_empty_trace(&self) -> bool {
-        matches!(self, LoadError::File { cause: ImportError::Damaged(text), .. } if text == EMPTY_LIST)
-    }
-}
-
 /// Says why a list of events gave none.
 pub fn without_events(fragment: &Fragment) -> ImportError {
     let text = if fragment.problems.count("truncated") + fragment.problems.count("unterminated") > 0 {
@@ -66,7 +56,7 @@ pub fn without_events(fragment: &Fragment) -> ImportError {
     } else if fragment.problems.count("damaged") > 0 {
         "is JSON that is too damaged to give any trace event; copy or record it again"
     } else {
-        EMPTY_LIST
+        return ImportError::NoEvents;
     };
     ImportError::Damaged(text.to_owned())
 }

@@ -8,8 +8,8 @@ use super::events::{PRIVATE_PROVIDER, ProcessKey, Processes, RUNTIME_PROVIDER, g
 use super::{DAMAGED, Ticks, gc_run, unknown_layout, xpress};
 use crate::ImportError;
 use crate::format::Format;
-use crate::formats::linux::kernel::LOST_EVENTS;
 use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
+use crate::parse::lost_events::LOST_EVENTS;
 
 pub const FORMAT: Format = Format {
     id: "etl",

@@ -5,9 +5,9 @@ use tracedrop_trace::{Fragment, NameId, Problem};
 
 use super::events::{ProcessKey, Processes, gc_event_id};
 use super::{Ticks, gc_run, unknown_layout};
-use crate::formats::linux::kernel::LOST_EVENTS;
 use crate::parse::binary::Bytes;
 use crate::parse::dates::{DAY, SECOND, days_since_epoch};
+use crate::parse::lost_events::LOST_EVENTS;
 
 #[derive(Clone, Copy)]
 struct EventType {

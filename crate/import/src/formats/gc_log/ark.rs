@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
     id: "ark-gc",
     title: "Ark GC log",
     starts: |start| split_prefix(start.line()).is_some_and(|(_, message)| !start.is_quoted(message)),
-    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
+    importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

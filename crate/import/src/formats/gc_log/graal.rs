@@ -24,7 +24,7 @@ pub const FORMAT: Format = Format {
     id: "graal-gc",
     title: "GraalVM native image GC log",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
+    importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

@@ -18,7 +18,7 @@ pub const FORMAT: Format = Format {
     id: "node-gc",
     title: "Node GC trace",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
+    importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

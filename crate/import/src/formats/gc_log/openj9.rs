@@ -24,7 +24,7 @@ pub const FORMAT: Format = Format {
     id: "openj9-gc",
     title: "OpenJ9 verbose GC log",
     starts: |start| starts(start.line(), "<verbosegc ") || starts(start.line(), "<exclusive-start id="),
-    importer: |input| lines::importer(FORMAT.id, &input, |source| Reader::new(GcRun::new(source, &RUNTIME))),
+    importer: |input| lines::importer(FORMAT, &input, |source| Reader::new(GcRun::new(source, &RUNTIME))),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

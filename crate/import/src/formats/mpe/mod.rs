@@ -26,7 +26,7 @@ pub const TEXT: Format = Format {
         text::version(start.line()).is_some()
             || (text::head(start.line()).is_some_and(|(_, rest)| !start.is_quoted(rest.0)))
     },
-    importer: |input| lines::importer(TEXT.id, &input, |_| text::Reader::default()),
+    importer: |input| lines::importer(TEXT, &input, |_| text::Reader::default()),
 };
 
 const SIGNATURE: &str = "CLOG-0";

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::BufRead;
+
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -12,10 +12,9 @@ use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
 use crate::format::{Importer, Input, Start};
-use crate::outcomes::Outcomes;
 use crate::parse::lines;
 use crate::parse::scan::find;
-use crate::set_format::{HeldFile, SetFormat};
+use crate::set_format::{Destination, HeldFile, SetFormat};
 
 pub const SET: SetFormat = SetFormat { id: BINARY.id, title: BINARY.title, wants, read };
 
@@ -51,21 +50,21 @@ fn wants(_: &str, head: &[u8]) -> bool {
     }
 }
 
-fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
     let mut files = held.extract_if(.., |file| wants(&file.name, &file.head())).collect_vec();
     files.sort_by(|a, b| a.name.cmp(&b.name));
-    let (first, waiting) = (outcomes.next_source().index(), Waiting::default());
+    let (first, waiting) = (destination.next_source().index(), Waiting::default());
     let (mut fragments, mut counts) = (Vec::new(), Vec::new());
     for file in &files {
         let source = SourceId::new(first + fragments.len());
-        match import(file, &Input { source, offset: 0, options: &outcomes.options }, &waiting) {
+        match import(file, &Input { source, offset: 0, options: destination.options() }, &waiting) {
             Ok(of_file) => {
                 counts.push((&file.name, of_file.len()));
                 fragments.extend(of_file);
             }
             Err(cause) => {
                 waiting.borrow_mut().retain(|(earlier, _)| *earlier < source);
-                outcomes.keep(&file.name, Err(cause));
+                destination.keep(&file.name, Err(cause));
             }
         }
     }
@@ -74,7 +73,7 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
     }
     let mut fragments = fragments.into_iter();
     for (name, count) in counts {
-        outcomes.keep(name, Ok(fragments.by_ref().take(count).collect()));
+        destination.keep(name, Ok(fragments.by_ref().take(count).collect()));
     }
 }
 
@@ -83,14 +82,9 @@ fn import(file: &HeldFile, input: &Input<'_>, waiting: &Waiting) -> Result<Vec<F
     let mut importer: Box<dyn Importer> = if is_binary(&file.head()) {
         Box::new(binary::Blocks::new(input, Some(waiting)))
     } else {
-        lines::importer(TEXT.id, input, move |_| text::Reader::new(Rc::clone(&waiting)))
+        lines::importer(TEXT, input, move |_| text::Reader::new(Rc::clone(&waiting)))
     };
-    let mut reader = file.bytes.reader();
-    while let chunk @ [_, ..] = reader.fill_buf()? {
-        let length = chunk.len();
-        importer.push(chunk)?;
-        reader.consume(length);
-    }
+    file.bytes.for_each_chunk(|chunk| importer.push(chunk))?;
     importer.finish()
 }
 

@@ -5,9 +5,9 @@ use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId};
 
 use super::sequence::{ANNOTATION_NAMES, ANNOTATION_VALUES, SOURCE_LOCATIONS, Sequence};
 use crate::Options;
-use crate::formats::chrome_json::arguments;
+
 use crate::parse::argument_keys::KeySampler;
-use crate::parse::json::{Kind, Value};
+use crate::parse::json::{Kind, Value, paths};
 use crate::parse::protobuf::{Field, fields};
 
 const MAX_DEPTH: usize = 16;
@@ -92,9 +92,7 @@ fn flatten(annotation: Field<'_>, prefix: &str, depth: usize, sequence: &Sequenc
             17 => interned(sequence, ANNOTATION_VALUES, field.value, 2),
             9 if field.text().starts_with(b"{") => {
                 let object = Value { kind: Kind::Container, bytes: field.text() };
-                arguments::for_each(object, &mut |inner, value| {
-                    all.push((format!("{key}.{inner}"), text(&value.text())))
-                });
+                paths::for_each(object, &mut |inner, value| all.push((format!("{key}.{inner}"), text(&value.text()))));
                 continue;
             }
             6 | 9 => text(field.text()),

@@ -9,7 +9,8 @@ use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, Switch, TrackId};
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
 use super::packets::DAMAGED;
-use crate::formats::linux::kernel::{LOST_EVENTS, SLEEPING_STATES, Threads, markers};
+use crate::formats::linux::kernel::{SLEEPING_STATES, Threads, markers};
+use crate::parse::lost_events::LOST_EVENTS;
 use crate::parse::protobuf::Field;
 
 const UNPARSED_EVENTS: ProblemKind = ProblemKind {

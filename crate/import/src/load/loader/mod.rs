@@ -7,19 +7,23 @@ use std::sync::Arc;
 
 use tracedrop_trace::{OUT_OF_MEMORY, Trace};
 
+use super::held_files::{is_wanted_by_a_set, must_wait};
+use crate::formats::linux::ctf;
+use crate::formats::{SET_FORMATS, saved_report};
 use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
-use crate::set_format::{HeldFile, SET_FORMATS};
+use crate::set_format::{Destination, HeldFile};
 use crate::unpack::archive::{Content, archive_of};
-use crate::unpack::decompression_limit::DecompressionLimit;
+use crate::unpack::folder_of;
 use crate::unpack::layers::has_layer;
 use crate::unpack::stored::Slice;
+use crate::unpack::walk::{Walk, Walker};
 use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
-use unpacking::is_wanted_by_a_set;
 
 const MAX_FILES: usize = 100_000;
 
 /// Collects files, then assembles them.
+#[derive(Default)]
 pub struct Loader {
     outcomes: Outcomes,
     held: Vec<HeldFile>,
@@ -31,35 +35,14 @@ pub struct Loader {
     has_one_file: bool,
     files: Files,
     threads: usize,
-    has_room: fn() -> bool,
     file_count: usize,
-    buffered_bytes: u64,
-    limit: DecompressionLimit,
-    /// How many archives the file at hand is inside.
-    depth: usize,
-    /// A limit that the drop as a whole has passed.
-    refusal: Option<LoadError>,
+    walk: Walk,
 }
 
 impl Loader {
     /// A loader with no files yet.
     pub fn new(options: Options) -> Loader {
-        let outcomes = Outcomes::new(options);
-        Loader {
-            outcomes,
-            held: Vec::new(),
-            doubtful: Vec::new(),
-            last_file: String::new(),
-            has_one_file: false,
-            files: Files::default(),
-            threads: 1,
-            has_room: || true,
-            file_count: 0,
-            buffered_bytes: 0,
-            limit: DecompressionLimit::new(),
-            depth: 0,
-            refusal: None,
-        }
+        Loader { outcomes: Outcomes::new(options), ..Loader::default() }
     }
 
     /// Parses large files on this many threads, where their format allows.
@@ -73,8 +56,9 @@ impl Loader {
     }
 
     /// Stops reading, and marks the trace as partial, once `has_room` says that memory is running out.
-    pub fn within_memory(self, has_room: fn() -> bool) -> Loader {
-        Loader { has_room, ..self }
+    pub fn within_memory(mut self, has_room: fn() -> bool) -> Loader {
+        (self.walk.has_room, self.files.has_room) = (Some(has_room), Some(has_room));
+        self
     }
 
     /// What the importers keep.
@@ -89,19 +73,19 @@ impl Loader {
 
     /// Whether a file that starts with `head` may be [pushed](Loader::begin). Any other is opened or read.
     pub fn can_push(name: &str, head: &[u8]) -> bool {
-        !has_layer(head) && archive_of(head).is_none() && !is_wanted_by_a_set(name, head)
+        !has_layer(head) && archive_of(head).is_none() && !must_wait(name, head)
     }
 
     /// Reads a file of any kind, in place where it can.
     pub fn open(&mut self, name: &str, file: Arc<dyn Stored>) {
         self.remember(name, Arc::clone(&file));
-        self.limit.earn(file.size());
+        self.walk.limit.earn(file.size());
         self.take(name, Content::Stored(Slice::whole(file)));
     }
 
     /// Says where a file that is pushed can be read again.
     pub fn remember(&mut self, name: &str, file: Arc<dyn Stored>) {
-        self.files.0.push((name.to_owned(), Slice::whole(file)));
+        self.files.stored.push((name.to_owned(), Slice::whole(file)));
     }
 
     /// The files that were opened or remembered.
@@ -111,7 +95,7 @@ impl Loader {
 
     /// Reads a file of any kind from a stream. What must be read out of order is buffered.
     pub fn read(&mut self, name: &str, reader: &mut impl Read) {
-        self.take(name, Content::Stream(&mut self.limit.earning(reader)));
+        self.take(name, Content::Stream(&mut self.walk.limit.earning(reader)));
     }
 
     /// Starts a file for the caller to push and then [end](Loader::end).
@@ -120,7 +104,11 @@ impl Loader {
     }
 
     /// Ends the file that was begun last.
-    pub fn end(&mut self, file: FileImport) {
+    pub fn end(&mut self, mut file: FileImport) {
+        if let Some(json) = file.take_saved_report() {
+            self.outcomes.keep(&file.name, Err(ImportError::Unusable(saved_report::NO_TRACE.to_owned())));
+            return self.outcomes.saved_report = Some((file.name, json));
+        }
         self.outcomes.keep_once(&file.name.clone(), file.fingerprint(), file.finish());
     }
 
@@ -147,24 +135,35 @@ impl Loader {
 
     /// Whether the file that was read is a trace, even a damaged one.
     pub fn found_trace(self) -> bool {
-        use ImportError::{Empty, SavedReport, Unusable};
-        !matches!(
-            self.finish(),
-            Err(LoadError::NoFiles | LoadError::File { cause: Empty | SavedReport(_) | Unusable(_), .. })
-        )
+        use ImportError::{Empty, Unusable};
+        !matches!(self.finish(), Err(LoadError::NoFiles | LoadError::File { cause: Empty | Unusable(_), .. }))
+    }
+
+    /// The name and the JSON of the only file, if that file is a saved report and no trace.
+    pub fn take_saved_report(&mut self) -> Option<(String, Vec<u8>)> {
+        self.read_held_files();
+        self.outcomes.take_lone_report().filter(|_| self.walk.refusal.is_none())
     }
 
     /// The trace of all files that could be used.
     pub fn finish(mut self) -> Result<Trace, LoadError> {
+        self.read_held_files();
+        self.walk.refusal.map_or_else(|| self.outcomes.into_trace(), Err)
+    }
+
+    fn read_held_files(&mut self) {
         self.settle_doubtful_files();
-        if let Some(refusal) = self.refusal {
-            return Err(refusal);
+        if self.walk.refusal.is_some() {
+            return;
         }
-        self.outcomes.duplicates.extend(remove_copies(&mut self.held));
+        let ctf_folders = ctf::trace_folders(&self.held);
+        let is_in_a_set = |file: &HeldFile| {
+            ctf_folders.contains(folder_of(&file.name)) || is_wanted_by_a_set(&file.name, &file.head())
+        };
+        self.outcomes.duplicates.extend(remove_copies(&mut self.held, is_in_a_set));
         SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.outcomes));
         for HeldFile { name, bytes } in std::mem::take(&mut self.held) {
             self.import(&name, &mut bytes.reader());
         }
-        self.outcomes.into_trace()
     }
 }

@@ -3,6 +3,7 @@
 //! It forgives what real producers write: `NaN` and other bare words, raw control characters, unknown escapes, bytes
 //! that are not UTF-8, spare commas, and decimal commas in an object's numbers.
 
+pub mod paths;
 pub mod pattern;
 pub mod quotes;
 mod search;

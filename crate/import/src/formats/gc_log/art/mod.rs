@@ -23,7 +23,7 @@ pub const FORMAT: Format = Format {
     id: "art-gc",
     title: "Android ART GC log",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, |_| Reader::default()),
+    importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

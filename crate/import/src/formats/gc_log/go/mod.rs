@@ -23,7 +23,7 @@ pub const FORMAT: Format = Format {
     id: "go-gc",
     title: "Go GC trace",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, Reader::new),
+    importer: |input| lines::importer(FORMAT, &input, Reader::new),
 };
 
 const MISSING_COLLECTIONS: ProblemKind = ProblemKind {

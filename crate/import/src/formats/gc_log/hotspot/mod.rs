@@ -25,7 +25,7 @@ pub const FORMAT: Format = Format {
     title: "HotSpot GC log",
     starts: starts_here,
     importer: |input| {
-        lines::importer(FORMAT.id, &input, |source| {
+        lines::importer(FORMAT, &input, |source| {
             let (positions, labels, paths) = Default::default();
             Reader { runs: InterleavedRuns::new(RunReader::new(source)), positions, fields: None, labels, paths }
         })

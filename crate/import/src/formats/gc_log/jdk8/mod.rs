@@ -29,7 +29,7 @@ pub const FORMAT: Format = Format {
     id: "jdk8-gc",
     title: "JDK 8 GC log",
     starts: starts_here,
-    importer: |input| lines::importer(FORMAT.id, &input, reader::Reader::new),
+    importer: |input| lines::importer(FORMAT, &input, reader::Reader::new),
 };
 
 const RUNTIME: GcRuntime = GcRuntime {

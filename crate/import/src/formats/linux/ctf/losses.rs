@@ -8,7 +8,7 @@ use tracedrop_trace::{Problem, ProblemKind, Problems, Severity};
 use super::decoder::Decoder;
 use super::trace_plan::TracePlan;
 use super::wanted_fields::Field;
-use crate::formats::linux::kernel::LOST_EVENTS;
+use crate::parse::lost_events::LOST_EVENTS;
 
 const LOST_PACKETS: ProblemKind = ProblemKind {
     id: "lost_packets",

@@ -15,17 +15,14 @@ mod tsdl_tokens;
 mod tsdl_types;
 mod wanted_fields;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severity, repeat_in_batches};
 
-use crate::format::is_claimed;
-use crate::load::unknown_file;
-use crate::outcomes::Outcomes;
+use crate::ImportError;
 use crate::parse::dates::DAY;
-use crate::set_format::{HeldFile, SetFormat};
+use crate::set_format::{Destination, HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
-use crate::{HEAD_BYTES, ImportError};
 use dotnet::Runtimes;
 use earliest_stream::{NEVER, TournamentTree};
 use kernel::Kernel;
@@ -33,7 +30,7 @@ use losses::Packets;
 use stream::Stream;
 use trace_plan::TracePlan;
 
-pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants, read };
+pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants: |name, _| is_metadata(name), read };
 
 const MAX_METADATA_BYTES: u64 = 64 << 20;
 const ALL_WINDOWS_BYTES: usize = 64 << 20;
@@ -50,14 +47,17 @@ const CUT_METADATA: ProblemKind = ProblemKind {
            Copy the trace again.",
 };
 
-/// A stream need not start with a magic number, so any binary or short file that no other format claims may be one.
-fn wants(name: &str, head: &[u8]) -> bool {
-    let has_magic = matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..]);
-    has_magic
-        || base_name(name) == "metadata"
-        || ((head.iter().any(|&byte| byte < 7) || head.len() < HEAD_BYTES)
-            && !is_claimed(head)
-            && unknown_file::known_kind(head).is_none())
+pub fn is_metadata(path: &str) -> bool {
+    base_name(path) == "metadata"
+}
+
+pub fn has_stream_magic(head: &[u8]) -> bool {
+    matches!(head, [0xc1, 0x1f, 0xfc, 0xc1, ..] | [0xc1, 0xfc, 0x1f, 0xc1, ..])
+}
+
+/// The folders in which every file may be a stream.
+pub fn trace_folders(files: &[HeldFile]) -> BTreeSet<String> {
+    files.iter().filter(|file| is_metadata(&file.name)).map(|file| folder_of(&file.name).to_owned()).collect()
 }
 
 /// The traces of one machine, which share its threads.
@@ -70,8 +70,8 @@ struct Machine {
     files: Vec<(usize, HeldFile)>,
 }
 
-fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
-    let all_metadata: Vec<_> = held.extract_if(.., |file| base_name(&file.name) == "metadata").collect();
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
+    let all_metadata: Vec<_> = held.extract_if(.., |file| is_metadata(&file.name)).collect();
     if all_metadata.is_empty() {
         return;
     }
@@ -90,7 +90,7 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
         files.sort_by(|a, b| a.name.cmp(&b.name));
         match compile(metadata) {
             Ok(_) if files.is_empty() && folder.is_empty() => {
-                outcomes.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
+                destination.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
             }
             Ok((trace, is_cut)) => {
                 let machine = machines
@@ -103,7 +103,7 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
                 }
                 machine.folders.push(folder.to_owned());
             }
-            Err(cause) => outcomes.keep(&metadata.name, Err(cause)),
+            Err(cause) => destination.keep(&metadata.name, Err(cause)),
         }
     }
     for machine in machines.into_values() {
@@ -112,7 +112,7 @@ fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
             name = folder_of(name);
         }
         let name = if name.is_empty() { "CTF trace" } else { name }.to_owned();
-        outcomes.keep(&name, decode(machine, outcomes).map(|fragment| vec![fragment]));
+        destination.keep(&name, decode(machine, destination).map(|fragment| vec![fragment]));
     }
 }
 
@@ -165,9 +165,9 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
 fn decode(
     Machine { mut traces, files, cut_metadata, .. }: Machine,
-    outcomes: &Outcomes,
+    destination: &dyn Destination,
 ) -> Result<Fragment, ImportError> {
-    let (mut fragment, mut packets) = (Fragment::new(outcomes.next_source(), SET.id), Packets::default());
+    let (mut fragment, mut packets) = (Fragment::new(destination.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(traces.iter().any(|trace| trace.metadata.declares("sched_switch")));
     let mut runtimes = Runtimes::default();
     for name in cut_metadata {
@@ -205,7 +205,7 @@ fn decode(
         other => other?,
     }
     packets.report(&mut fragment.problems);
-    kernel.finish(outcomes.options.architecture, &mut fragment);
+    kernel.finish(destination.options().architecture, &mut fragment);
     runtimes.finish(&mut fragment);
     if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {
         fragment.source.clock = Clock::Wall(Nanos::ZERO);

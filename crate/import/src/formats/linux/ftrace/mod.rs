@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
     starts: is_start,
     importer: |input| {
         let architecture = input.options.architecture;
-        lines::importer(FORMAT.id, &input, move |_| reader::Reader::new(architecture))
+        lines::importer(FORMAT, &input, move |_| reader::Reader::new(architecture))
     },
 };
 

@@ -7,10 +7,9 @@ use super::event_kind::{EventKind, Meaning};
 use super::last_line;
 use super::line::{self, Event, Form};
 use crate::ImportError;
-use crate::formats::linux::kernel::{
-    Arguments, LOST_EVENTS, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
-};
+use crate::formats::linux::kernel::{Arguments, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers};
 use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::lost_events::LOST_EVENTS;
 use crate::parse::scan::{Scan, find, starts};
 
 const OVERWRITTEN: ProblemKind = ProblemKind {

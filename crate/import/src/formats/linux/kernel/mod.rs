@@ -9,20 +9,11 @@ mod numbered_calls;
 mod recorder;
 mod threads;
 
-use tracedrop_trace::{ProblemKind, Severity};
-
 pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effect, Outcome, is_call};
 pub use descriptors::{CLOSE_RANGE_CLOEXEC, F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, TableId};
 pub use numbered_calls::NumberedCalls;
 pub use recorder::Recorder;
 pub use threads::{ThreadId, Threads};
-
-pub const LOST_EVENTS: ProblemKind = ProblemKind {
-    id: "lost_events",
-    severity: Severity::Lost,
-    text: "The tracer dropped events because its buffers were full, so counts and totals are too low. \
-           Record again with larger buffers or fewer events.",
-};
 
 /// The bits of a switch's `prev_state` that say how the thread sleeps. Higher ones mark a preemption.
 pub const SLEEPING_STATES: u64 = 0xff;

@@ -10,12 +10,11 @@ use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
 use crate::format::Start;
-use crate::outcomes::Outcomes;
 use crate::parse::lines::{Line, LineReader, account_for, check_length, line_ends};
 use crate::parse::log_prefixes::undecorated;
-use crate::set_format::HeldFile;
+use crate::set_format::{Destination, HeldFile};
+use crate::unpack::set_name;
 use crate::unpack::stored::Slice;
-use crate::unpack::{base_name, folder_of};
 
 const ALL_BUFFERS_BYTES: usize = 64 << 20;
 
@@ -27,8 +26,8 @@ const UNALIGNED: ProblemKind = ProblemKind {
 
 /// The name that a set's files share, and this one's thread.
 fn split_name(path: &str) -> Option<(String, u32)> {
-    let (stem, tid) = base_name(path).rsplit_once('.')?;
-    Some((format!("{}/{stem}.*", folder_of(path)).trim_start_matches('/').to_owned(), tid.parse().ok()?))
+    let (set, tid) = set_name(path)?;
+    Some((set, tid.parse().ok()?))
 }
 
 pub fn wants(name: &str, head: &[u8]) -> bool {
@@ -39,7 +38,7 @@ pub fn wants(name: &str, head: &[u8]) -> bool {
     split_name(name).is_some() && Start::each_line(head).any(is_first_line) && !head.windows(5).any(|it| it == b"[pid ")
 }
 
-pub fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
+pub fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
     let mut sets = BTreeMap::<String, Vec<(u32, Slice)>>::new();
     for file in held.extract_if(.., |file| wants(&file.name, &file.head())) {
         if let Some((name, tid)) = split_name(&file.name) {
@@ -47,7 +46,7 @@ pub fn read(held: &mut Vec<HeldFile>, outcomes: &mut Outcomes) {
         }
     }
     for (name, files) in sets {
-        outcomes.keep(&name, read_set(files, outcomes.next_source()).map(|fragment| vec![fragment]));
+        destination.keep(&name, read_set(files, destination.next_source()).map(|fragment| vec![fragment]));
     }
 }
 
