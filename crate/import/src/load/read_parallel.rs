@@ -71,10 +71,8 @@ fn share<'a>(
             let (mut chunk, start) = (std::mem::take(&mut spare), *offset);
             outcome = read(content, &mut chunk, offset);
             if let (Ok(true), Some(turn)) = (&outcome, turns.next()) {
-                helpers[turn]
-                    .requests
-                    .send((chunk, start, helpers[turn].generation))
-                    .map_err(|_| ErrorKind::BrokenPipe)?;
+                let Helper { requests, generation, .. } = &helpers[turn];
+                requests.send((chunk, start, *generation)).map_err(|_| ErrorKind::BrokenPipe)?;
                 waiting.push_back(turn);
             }
         }

@@ -84,10 +84,8 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     let head = head.trim_ascii_start();
     let starts_with =
         |signature: &[u8]| head.get(..signature.len()).is_some_and(|start| start.eq_ignore_ascii_case(signature));
-    SIGNATURES
-        .iter()
-        .find(|(signature, _)| starts_with(signature))
-        .map(|&(_, text)| ImportError::Unusable(text.to_owned()))
+    let (_, text) = SIGNATURES.iter().find(|(signature, _)| starts_with(signature))?;
+    Some(ImportError::Unusable((*text).to_owned()))
 }
 
 /// pprof has no magic number, but starts with a type of sample or of period: two small indices into its strings.

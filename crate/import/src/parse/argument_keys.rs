@@ -8,7 +8,7 @@ const MAX_LABELS: usize = 10_000;
 const MAX_KEYS: usize = 200;
 const MAX_KEY_BYTES: usize = 200;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct KeySampler {
     has_met: Vec<bool>,
 }
@@ -30,6 +30,8 @@ impl KeySampler {
 
     pub fn note(key: String, fragment: &mut Fragment) {
         let keys = &mut fragment.source.argument_keys;
-        keys.extend((keys.len() < MAX_KEYS && key.len() <= MAX_KEY_BYTES).then_some(key));
+        if keys.len() < MAX_KEYS && key.len() <= MAX_KEY_BYTES {
+            keys.insert(key);
+        }
     }
 }

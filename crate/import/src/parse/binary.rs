@@ -107,7 +107,9 @@ pub trait RecordReader {
     fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed;
 
     /// Whether the records so far promise more, as in a format that ends with a marker or states its length.
-    fn expects_more(&self) -> bool;
+    fn expects_more(&self) -> bool {
+        false
+    }
 
     /// Gives at least one fragment.
     fn finish(self) -> Result<Vec<Fragment>, ImportError>;

@@ -8,6 +8,9 @@ use super::scan::Scan;
 pub const SECOND: i64 = 1_000_000_000;
 pub const DAY: i64 = 86_400 * SECOND;
 
+/// No machine has been up for 30 years, so a later time counts from the epoch.
+pub const MIN_DATE: Nanos = Nanos(30 * 365 * DAY);
+
 const JULIAN_DAY_OF_EPOCH: i32 = 2_440_588;
 pub const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
@@ -19,15 +22,16 @@ pub fn time_of_day(scan: &mut Scan<'_>) -> Option<i64> {
     Some((i64::from(hours) * 60 + i64::from(minutes)) * 60 * SECOND + seconds)
 }
 
-/// `2026-12-25T17:38:09.135+0100`, as the time since the epoch.
-pub fn iso_time(scan: &mut Scan<'_>) -> Option<Nanos> {
-    iso_time_and_zone(scan).map(|(time, _)| time)
+/// `2026-12-25T17:38:09.135` or `2026-12-25 17:38:09.135`, as the time since the epoch in its own zone.
+pub fn local_time(scan: &mut Scan<'_>) -> Option<i64> {
+    let days = days_since_epoch(scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?)?;
+    scan.has("T");
+    days.checked_mul(DAY)?.checked_add(time_of_day(scan.spaces())?)
 }
 
-/// An [`iso_time`], and how many minutes its zone is ahead of UTC.
-pub fn iso_time_and_zone(scan: &mut Scan<'_>) -> Option<(Nanos, i16)> {
-    let (year, month, day) = (scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?);
-    let local = days_since_epoch(year, month, day)?.checked_mul(DAY)?.checked_add(time_of_day(scan.expect("T")?)?)?;
+/// `2026-12-25T17:38:09.135+0100`, as the time since the epoch and the minutes that its zone is ahead of UTC.
+pub fn iso_time(scan: &mut Scan<'_>) -> Option<(Nanos, i16)> {
+    let local = local_time(scan)?;
     let zone: i16 = if scan.has("Z") { 0 } else { (scan.has("+"), scan.integer()?).1 };
     let minutes = zone / 100 * 60 + zone % 100;
     Some((Nanos::checked(local.checked_sub(i64::from(minutes) * 60 * SECOND)?)?, minutes))
@@ -54,8 +58,12 @@ impl YearlessClock {
     /// `Mar 09 23:59:52.241`.
     pub fn read(&mut self, scan: &mut Scan<'_>) -> Option<Nanos> {
         let month = MONTHS.iter().position(|month| scan.has(month))? as u8 + 1;
-        let day: u8 = scan.spaces().integer()?;
-        let time = time_of_day(scan.spaces())?;
+        self.read_in(month, scan.spaces())
+    }
+
+    /// `09 23:59:52.241`.
+    pub fn read_in(&mut self, month: u8, scan: &mut Scan<'_>) -> Option<Nanos> {
+        let (day, time): (u8, _) = (scan.integer()?, time_of_day(scan.spaces())?);
         let is_leap_day = (month, day) == (2, 29);
         self.extra_days += i64::from(self.on_leap_day && month != 2) + if month + 6 < self.month { 365 } else { 0 };
         (self.month, self.on_leap_day) = (month, is_leap_day || (self.on_leap_day && month == 2));
@@ -73,7 +81,11 @@ mod tests {
     fn zones_are_applied() {
         // `date -u -d 2026-12-25T16:36:45 +%s` prints 1798216605.
         for text in ["2026-12-25T16:36:45.257+0000", "2026-12-25T22:06:45.257+0530", "2026-12-25T13:06:45,257-0330"] {
-            assert_eq!(iso_time(&mut Scan(text.as_bytes())), Some(Nanos(1_798_216_605_257_000_000)), "{text}");
+            assert_eq!(
+                iso_time(&mut Scan(text.as_bytes())).map(|it| it.0),
+                Some(Nanos(1_798_216_605_257_000_000)),
+                "{text}"
+            );
         }
     }
 

@@ -54,19 +54,21 @@ pub struct Line<'a> {
 }
 
 /// What a line turned out to be. Every line gets a verdict, so that no line is dropped uncounted.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Of several verdicts on one line, the greatest holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[must_use]
 pub enum Verdict {
-    /// A record that the reader knows. It was used, or it holds nothing that an analysis needs.
-    Record,
+    /// Output of another program.
+    #[default]
+    Other,
     /// A known part of the format that is no record, such as a header or the continuation of a record.
     Header,
-    /// Output of another program.
-    Other,
-    /// A record of a known kind whose fields cannot be read.
-    Broken,
+    /// A record that the reader knows. It was used, or it holds nothing that an analysis needs.
+    Record,
     /// A record of this format whose kind the reader does not know, so that a total may lack it.
     Unknown,
+    /// A record of a known kind whose fields cannot be read.
+    Broken,
 }
 
 impl Verdict {

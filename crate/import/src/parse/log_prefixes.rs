@@ -127,7 +127,7 @@ fn after_time(line: &[u8]) -> &[u8] {
         let has_date = skip(&mut rest, "0000-00-00T") || skip(&mut rest, "0000-00-00 ");
         skip(&mut rest, "00:00:00").then_some(())?;
         if rest.has(".") {
-            rest.take_while(|byte| byte.is_ascii_digit());
+            rest.digits();
         }
         let has_zone = ["Z", "+00:00", "-00:00"].iter().any(|zone| skip(&mut rest, zone));
         let is_whole = if is_bracketed { rest.has("]") } else { has_date && has_zone };

@@ -81,7 +81,7 @@ impl<'a> Scan<'a> {
     #[inline(always)]
     pub fn integer<T: TryFrom<i64>>(&mut self) -> Option<T> {
         let is_negative = self.has("-");
-        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        let digits = self.digits();
         let value = match digits.len() {
             1..=18 => digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')),
             _ => decimal::scaled(digits, 0)?,
@@ -93,12 +93,17 @@ impl<'a> Scan<'a> {
     #[inline(always)]
     pub fn number(&mut self) -> &'a [u8] {
         let all = self.0;
-        let whole = self.take_while(|byte| byte.is_ascii_digit());
+        let whole = self.digits();
         if let ([_, ..], [b'.' | b',', b'0'..=b'9', rest @ ..]) = (whole, self.0) {
             self.0 = rest;
-            self.take_while(|byte| byte.is_ascii_digit());
+            self.digits();
         }
         &all[..all.len() - self.0.len()]
+    }
+
+    #[inline(always)]
+    pub fn digits(&mut self) -> &'a [u8] {
+        self.take_while(|byte| byte.is_ascii_digit())
     }
 
     /// A [number](Scan::number) times ten to the `scale`.
@@ -120,6 +125,18 @@ impl<'a> Scan<'a> {
         };
         Some(sign * size)
     }
+}
+
+/// Splits off the bytes at the end for which `takes` holds.
+#[inline(always)]
+pub fn split_end(text: &[u8], takes: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().rposition(|byte| !takes(byte)).map_or(0, |at| at + 1))
+}
+
+/// Splits after the last space.
+#[inline]
+pub fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
+    split_end(text, |&byte| byte != b' ')
 }
 
 /// WebAssembly's `memcmp` is a call, while most comparisons fail at their first byte.

@@ -81,9 +81,10 @@ impl Problems {
         self.describe(kind, file_offset, format!("Example: “{}{ellipsis}”.", start.trim()));
     }
 
-    /// Adds a problem to those of its kind.
+    /// Adds a problem to those of its kind, unless its count is zero.
     pub fn add(&mut self, problem: Problem) {
-        let Some(known) = self.0.iter_mut().find(|known| known.kind == problem.kind) else {
+        if problem.count == 0 { return; }
+let Some(known) = self.0.iter_mut().find(|known| known.kind == problem.kind) else {
             return self.0.push(problem);
         };
         known.count = known.count.saturating_add(problem.count);

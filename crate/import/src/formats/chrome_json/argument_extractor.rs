@@ -6,6 +6,7 @@ use crate::Options;
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value, paths};
 
+#[derive(Default)]
 pub struct ArgumentExtractor {
     /// Each key with the category that it is kept for.
     wanted: Vec<(NameId, &'static str)>,
@@ -27,7 +28,7 @@ pub struct Owner {
 impl ArgumentExtractor {
     pub fn new(options: &Options, fragment: &mut Fragment) -> ArgumentExtractor {
         let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
-        ArgumentExtractor { wanted, chosen: options.argument.clone(), keys: KeySampler::default(), labels: Vec::new() }
+        ArgumentExtractor { wanted, chosen: options.argument.clone(), ..ArgumentExtractor::default() }
     }
 
     /// Whether [`ArgumentExtractor::keep`] would do anything.
@@ -58,24 +59,16 @@ impl ArgumentExtractor {
         }
         let chosen = self.chosen.as_ref().and_then(|path| paths::find(arguments, path.as_bytes()));
         if let Some(value) = chosen {
-            fragment.arguments.add(
-                Argument::CHOSEN,
-                owner.file_offset,
-                Argument::Text(fragment.names.intern_bytes(&value.text())),
-            );
+            let text = Argument::Text(fragment.names.intern_bytes(&value.text()));
+            fragment.arguments.add(Argument::CHOSEN, owner.file_offset, text);
         }
         self.keep_wanted(arguments, owner, fragment) || chosen.is_some()
     }
 
     #[inline]
-    fn keep_wanted(
-        &self,
-        arguments: Value<'_>,
-        Owner { label, file_offset, any_category }: Owner,
-        fragment: &mut Fragment,
-    ) -> bool {
-        let category = fragment.labels[label].category;
-        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || any_category).peekable();
+    fn keep_wanted(&self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
+        let category = fragment.labels[owner.label].category;
+        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || owner.any_category).peekable();
         if wanted.peek().is_none() {
             return false;
         }
@@ -87,7 +80,7 @@ impl ArgumentExtractor {
                 None if value.is_string() => Argument::Text(fragment.names.intern_bytes(&value.text())),
                 None => Argument::Json(fragment.names.intern_bytes(value.bytes)),
             };
-            fragment.arguments.add(key, file_offset, argument);
+            fragment.arguments.add(key, owner.file_offset, argument);
             kept = true;
         }
         kept

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::event::{Event, KeyGuesses};
+use super::event::{Event, Field, Fields, KeyGuesses};
 use crate::format::Pairs;
 use crate::parse::json::paths;
 use crate::parse::json::quotes::escape_inner_quotes;
@@ -20,7 +20,7 @@ pub fn of_event(file: &mut dyn Read, _offset: u64) -> Option<Pairs> {
 fn of_text(text: &[u8]) -> Option<Pairs> {
     let (mut event, mut arguments) = (Event::default(), Vec::new());
     event.parse(text, 0, &mut KeyGuesses::default()).ok()?;
-    paths::for_each(event.args, &mut |key, value| {
+    paths::for_each(event.get(Field::Args), &mut |key, value| {
         arguments.push((key, String::from_utf8_lossy(&value.text()).into_owned()))
     });
     Some(arguments)

@@ -67,7 +67,7 @@ impl Importer for ChunkFeeder {
     }
 
     fn is_sure(&self) -> bool {
-        self.scanner.has_found_trace()
+        self.scanner.found_trace
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {

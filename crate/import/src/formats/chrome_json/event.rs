@@ -6,23 +6,10 @@ use super::id_cache::Padded;
 use super::microseconds;
 use crate::parse::json::{Cursor, Kind, Literal, Stop, Value};
 
-/// The fields that are read. The names are the format's own.
 #[derive(Default)]
 pub struct Event<'a> {
-    pub ph: Value<'a>,
-    pub name: Value<'a>,
-    pub cat: Value<'a>,
-    pub pid: Value<'a>,
-    pub tid: Value<'a>,
-    pub ts: Value<'a>,
-    pub dur: Value<'a>,
-    pub tts: Value<'a>,
-    pub tdur: Value<'a>,
-    pub id: Value<'a>,
-    pub id2: Value<'a>,
-    pub scope: Value<'a>,
-    pub s: Value<'a>,
-    pub args: Value<'a>,
+    /// The value of each [`Field`].
+    pub values: [Value<'a>; Field::COUNT],
     pub has_members: bool,
     /// The event's text, and what follows it.
     onward: &'a [u8],
@@ -41,7 +28,7 @@ pub enum Object {
 /// For each field, the text that led from it to the next value last time. A producer writes its keys in one order, so
 /// one comparison nearly always replaces reading a key.
 #[derive(Default)]
-pub struct KeyGuesses([(Literal, Field); Field::Start as usize + 1]);
+pub struct KeyGuesses([(Literal, Field); Field::COUNT]);
 
 /// An event's fields, however it was read.
 pub trait Fields<'a> {
@@ -62,7 +49,7 @@ pub trait Fields<'a> {
     }
 }
 
-/// In the order of [`Event::fields`].
+/// The fields that are read. The names are the format's own.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Field {
     Ph,
@@ -85,6 +72,8 @@ pub enum Field {
 }
 
 impl Field {
+    pub const COUNT: usize = Field::Start as usize + 1;
+
     fn named(key: &[u8]) -> Field {
         match key {
             b"ph" => Field::Ph,
@@ -109,7 +98,7 @@ impl Field {
 impl<'a> Fields<'a> for Event<'a> {
     #[inline(always)]
     fn get(&self, field: Field) -> Value<'a> {
-        self.fields()[field as usize]
+        self.values[field as usize]
     }
 
     #[inline(always)]
@@ -121,10 +110,9 @@ impl<'a> Fields<'a> for Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    #[inline(always)]
-    pub fn fields(&self) -> [Value<'a>; 14] {
-        let &Event { ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args, .. } = self;
-        [ph, name, cat, pid, tid, ts, dur, tts, tdur, id, id2, scope, s, args]
+    #[inline]
+    pub fn has_phase(&self) -> bool {
+        self.get(Field::Ph).is_string()
     }
 
     /// The text of an event that was parsed whole.
@@ -154,27 +142,10 @@ impl<'a> Event<'a> {
             }
             (field, self.has_members) = (guess.1, true);
             let start = cursor.position;
-            let value = cursor.value(depth + 1).inspect_err(|_| {
+            self.values[field as usize] = cursor.value(depth + 1).inspect_err(|_| {
                 let is_spare = matches!(field, Field::Args | Field::Other);
                 self.spare_value = (is_spare && matches!(bytes[start], b'"' | b'{' | b'[')).then_some(start);
             })?;
-            match field {
-                Field::Ph => self.ph = value,
-                Field::Name => self.name = value,
-                Field::Cat => self.cat = value,
-                Field::Pid => self.pid = value,
-                Field::Tid => self.tid = value,
-                Field::Ts => self.ts = value,
-                Field::Dur => self.dur = value,
-                Field::Tts => self.tts = value,
-                Field::Tdur => self.tdur = value,
-                Field::Id => self.id = value,
-                Field::Id2 => self.id2 = value,
-                Field::Scope => self.scope = value,
-                Field::S => self.s = value,
-                Field::Args => self.args = value,
-                Field::Other | Field::Start => {}
-            }
         }
     }
 }

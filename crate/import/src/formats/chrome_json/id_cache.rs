@@ -83,7 +83,9 @@ impl IdCache {
             Some((known, thread)) if known[0] == pid && known[1] == tid => *thread,
             slot => {
                 let thread = intern();
-                slot.into_iter().for_each(|slot| *slot = ([pid, tid], thread));
+                if let Some(slot) = slot {
+                    *slot = ([pid, tid], thread);
+                }
                 self.count_miss();
                 thread
             }

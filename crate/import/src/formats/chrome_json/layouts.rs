@@ -30,8 +30,8 @@ pub struct Layouts {
 struct Layout {
     pattern: Pattern,
     phase: Option<u8>,
-    /// In the order of [`Event::fields`].
-    fields: [(Kind, Anchor, Anchor); 14],
+    /// The kind, the start and the end of each [`Field`].
+    fields: [(Kind, Anchor, Anchor); Field::COUNT],
 }
 
 /// An event that a layout matched. Its fields are found only when they are asked for.
@@ -69,7 +69,7 @@ impl Layouts {
     #[inline]
     pub fn offer(&mut self, event: &Event<'_>, bytes: &[u8], length: usize, offset: u64) {
         let was_tried = bytes.len() >= size_of::<Window>();
-        if offset < self.spent + LEARNING_BYTES || !was_tried || !event.ph.is_string() {
+        if offset < self.spent + LEARNING_BYTES || !was_tried || !event.has_phase() {
             return;
         }
         self.spent = self.spent.max(offset.saturating_sub(LEARNING_BYTES * MAX_LAYOUTS as u64)) + LEARNING_BYTES;
@@ -144,7 +144,7 @@ impl Layout {
             let start = if is_hole { pattern.anchor(range.start - 1).next() } else { pattern.anchor(range.start) };
             (if is_hole { Kind::StringWithEscapes } else { value.kind }, start, pattern.anchor(range.end))
         };
-        Some(Layout { fields: event.fields().map(field), phase: event.phase(), pattern })
+        Some(Layout { fields: event.values.map(field), phase: event.phase(), pattern })
     }
 }
 

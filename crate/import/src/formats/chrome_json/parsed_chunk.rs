@@ -48,6 +48,7 @@ struct Step {
 }
 
 /// A helper's side of one file. Once one of its chunks is not applied, no later chunk is, and it must be replaced.
+#[derive(Default)]
 pub struct ChunkParser {
     writer: Writer,
     guesses: KeyGuesses,
@@ -56,6 +57,7 @@ pub struct ChunkParser {
 }
 
 /// Turns events into steps.
+#[derive(Default)]
 struct Writer {
     /// Only numbers the labels and the threads.
     recorder: Recorder,
@@ -75,8 +77,7 @@ impl ChunkParser {
     /// A parser that knows no names yet.
     pub fn new(options: &Options) -> ChunkParser {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
-        let writer = Writer { recorder, introduced: (0, 0) };
-        ChunkParser { writer, guesses: KeyGuesses::default(), layouts: Layouts::default(), count: 0 }
+        ChunkParser { writer: Writer { recorder, introduced: (0, 0) }, ..ChunkParser::default() }
     }
 
     /// The part of its chunk that a parsed chunk stands for.
@@ -167,7 +168,9 @@ impl Writer {
         let flags = [(cpu.is_some(), HAS_CPU), (has_arguments, HAS_ARGUMENTS), (owner.any_category, ANY_CATEGORY)];
         let kind = flags.into_iter().fold(kind, |kind, (is_set, flag)| kind | if is_set { flag } else { 0 });
         Step { kind, position, label, thread, time, duration }.write(out);
-        cpu.into_iter().for_each(|cpu| out.extend_from_slice(&cpu.0.to_le_bytes()));
+        if let Some(cpu) = cpu {
+            out.extend_from_slice(&cpu.0.to_le_bytes());
+        }
         if has_arguments {
             put_text(out, if arguments.kind == Kind::Container { arguments.bytes } else { b"" });
         }
@@ -179,7 +182,7 @@ impl Writer {
 fn parse<'a>(event: &mut Event<'a>, bytes: &'a [u8], guesses: &mut KeyGuesses) -> Option<usize> {
     bytes.starts_with(b"{").then_some(())?;
     match event.parse(&bytes[..bytes.len().min(MAX_EVENT_BYTES)], DEPTH, guesses) {
-        Ok(Object::Event(length)) if event.ph.is_string() => Some(length),
+        Ok(Object::Event(length)) if event.has_phase() => Some(length),
         _ => None,
     }
 }
@@ -197,13 +200,7 @@ impl Dictionary {
     }
 
     /// Records the parsed chunk's events, of which the first lies at `offset`.
-    pub fn replay(
-        &mut self,
-        parsed: &[u8],
-        offset: u64,
-        recorder: &mut Recorder,
-        guesses: &mut KeyGuesses,
-    ) -> Option<()> {
+    pub fn replay(&mut self, parsed: &[u8], offset: u64, recorder: &mut Recorder, keys: &mut KeyGuesses) -> Option<()> {
         let mut steps = Bytes(parsed).at(12);
         while !steps.0.is_empty() {
             let Step { kind, position, label, thread, time, duration } = Step::read(&mut steps)?;
@@ -211,7 +208,7 @@ impl Dictionary {
             let shape = match kind % HAS_CPU {
                 TEXT | INTRODUCTION => {
                     let mut event = Event::default();
-                    parse(&mut event, text(&mut steps)?, guesses)?;
+                    parse(&mut event, text(&mut steps)?, keys)?;
                     if let Some(timed) = recorder.event(&event, offset) {
                         self.labels.extend((label == self.labels.len()).then_some(timed.owner.label));
                         self.threads.extend((thread == self.threads.len()).then_some(timed.thread));
@@ -229,7 +226,7 @@ impl Dictionary {
             };
             let owner = Owner {
                 label: *self.labels.get(label)?,
-                file_offset: recorder.fragment().file_offset(offset),
+                file_offset: recorder.fragment.file_offset(offset),
                 any_category: kind & ANY_CATEGORY != 0,
             };
             recorder.record_timed(Timed { shape, time, cpu, thread: *self.threads.get(thread)?, owner }, arguments);
@@ -242,12 +239,8 @@ impl Step {
     #[inline(always)]
     fn write(self, out: &mut Vec<u8>) {
         let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
-        let words = [
-            pair(self.kind.into(), self.position),
-            pair(self.label, self.thread),
-            self.time.0 as u64,
-            self.duration.0 as u64,
-        ];
+        let Step { kind, position, label, thread, time, duration } = self;
+        let words = [pair(kind.into(), position), pair(label, thread), time.0 as u64, duration.0 as u64];
         out.extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
     }
 
@@ -255,14 +248,8 @@ impl Step {
     fn read(bytes: &mut Bytes<'_>) -> Option<Step> {
         let mut bytes = bytes.take(32)?;
         let (kind, position, label, thread) = (bytes.u32()? as u8, bytes.u32()?, bytes.u32()?, bytes.u32()?);
-        Some(Step {
-            kind,
-            position,
-            label,
-            thread,
-            time: Nanos(bytes.u64()? as i64),
-            duration: Nanos(bytes.u64()? as i64),
-        })
+        let (time, duration) = (Nanos(bytes.u64()? as i64), Nanos(bytes.u64()? as i64));
+        Some(Step { kind, position, label, thread, time, duration })
     }
 }
 

@@ -16,8 +16,9 @@ use crate::parse::json::{Kind, Value};
 /// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
 const MIN_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 
+#[derive(Default)]
 pub struct Recorder {
-    fragment: Fragment,
+    pub fragment: Fragment,
     extractor: ArgumentExtractor,
     ids: IdCache,
     /// A process's name, and the label that tells it from its namesakes, such as "GPU 0".
@@ -49,12 +50,7 @@ impl Recorder {
         fragment.empty_spans_are_instants = true;
         fragment.source.may_be_rotated = true;
         let extractor = ArgumentExtractor::new(input.options, &mut fragment);
-        let (ids, process_names, epoch_majority) = Default::default();
-        Recorder { fragment, extractor, ids, process_names, epoch_majority }
-    }
-
-    pub fn fragment(&mut self) -> &mut Fragment {
-        &mut self.fragment
+        Recorder { fragment, extractor, ..Recorder::default() }
     }
 
     pub fn problem(&mut self, kind: &ProblemKind, offset: u64, detail: String) {
@@ -78,7 +74,7 @@ impl Recorder {
     pub fn event(&mut self, event: &Event<'_>, offset: u64) -> Option<Timed> {
         let timed = self.timed(event, offset);
         match timed {
-            Some(timed) => self.record_timed(timed, event.args),
+            Some(timed) => self.record_timed(timed, event.get(Field::Args)),
             None if event.has_members => {
                 self.fragment.source.events += 1;
                 let file_offset = self.fragment.file_offset(offset);
@@ -132,16 +128,14 @@ impl Recorder {
     pub fn record_timed(&mut self, Timed { shape, time, cpu, thread, owner }: Timed, arguments: Value<'_>) {
         self.fragment.source.events += 1;
         self.note_time(time);
-        let (is_kept, Owner { label, file_offset, .. }) =
-            (self.extractor.keep(arguments, owner, &mut self.fragment), owner);
+        let Owner { label, file_offset, .. } = owner;
+        let is_kept = self.extractor.keep(arguments, owner, &mut self.fragment);
         match shape {
             Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, file_offset),
             Shape::BeginOrEnd(kind) => {
                 let (lane, has_arguments) = (NameId::default(), is_kept && kind != BeginOrEndKind::Begin);
-                self.fragment.edge(
-                    thread,
-                    BeginOrEnd { kind, lane, label, time, cpu_clock: cpu.into(), file_offset, has_arguments },
-                );
+                let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: cpu.into(), file_offset, has_arguments };
+                self.fragment.edge(thread, edge);
             }
         }
     }
@@ -158,7 +152,7 @@ impl Recorder {
 
     #[inline(never)]
     fn record(&mut self, event: &Event<'_>, file_offset: FileOffset) -> Result<(), &'static ProblemKind> {
-        let phase = match *event.ph.text() {
+        let phase = match *event.get(Field::Ph).text() {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
             [b'P'] => return Err(&CPU_SAMPLES),
@@ -168,10 +162,7 @@ impl Recorder {
         };
         let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
         match phase {
-            b'b' | b'S' => self.async_edge(event, BeginOrEndKind::Begin, time, file_offset).ok_or(&SKIPPED)?,
-            b'e' | b'F' => {
-                self.async_edge(event, end_kind(event, BeginOrEndKind::EndOfName), time, file_offset).ok_or(&SKIPPED)?
-            }
+            b'b' | b'S' | b'e' | b'F' => self.async_begin_or_end(event, phase, time, file_offset).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
             b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, file_offset),
             b'C' => self.counter(event, time, file_offset),
@@ -181,32 +172,33 @@ impl Recorder {
         Ok(())
     }
 
-    fn async_edge(
-        &mut self,
-        event: &Event<'_>,
-        kind: BeginOrEndKind,
-        time: Nanos,
-        file_offset: FileOffset,
-    ) -> Option<()> {
+    fn async_begin_or_end(&mut self, event: &Event<'_>, phase: u8, time: Nanos, offset: FileOffset) -> Option<()> {
+        let is_begin = matches!(phase, b'b' | b'S');
+        let kind = if is_begin { BeginOrEndKind::Begin } else { end_kind(event, BeginOrEndKind::EndOfName) };
         let (id, pid) = async_id(event)?;
         // Async spans of the old kind do not nest, so the name is part of what pairs them.
-        let name = if matches!(event.ph.bytes, b"S" | b"F") { event.name } else { Value::default() };
-        let lane = [event.cat, event.scope, id, pid, name].map(Value::text).join(&0);
+        let name = if phase.is_ascii_uppercase() { event.get(Field::Name) } else { Value::default() };
+        let lane = [event.get(Field::Cat), event.get(Field::Scope), id, pid, name].map(Value::text).join(&0);
         let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
-        let has_arguments = self.keep(event, label, file_offset) && kind != BeginOrEndKind::Begin;
-        let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset, has_arguments };
+        let has_arguments = self.keep(event, label, offset) && !is_begin;
+        let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset: offset, has_arguments };
         let track = self.fragment.async_track();
         self.fragment.edge(track, edge);
         Some(())
     }
 
     fn keep(&mut self, event: &Event<'_>, label: LabelId, file_offset: FileOffset) -> bool {
-        self.extractor.keep(event.args, Owner { label, file_offset, any_category: false }, &mut self.fragment)
+        self.extractor.keep(
+            event.get(Field::Args),
+            Owner { label, file_offset, any_category: false },
+            &mut self.fragment,
+        )
     }
 
     fn instant(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
-        let on_thread = !matches!(event.ph.bytes, b"n" | b"T" | b"p") && !matches!(event.s.bytes, b"p" | b"g");
+        let on_thread = !matches!(event.get(Field::Ph).bytes, b"n" | b"T" | b"p")
+            && !matches!(event.get(Field::S).bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
         self.keep(event, label, file_offset);
@@ -216,11 +208,11 @@ impl Recorder {
     fn counter(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
         let process = self.process(event);
         let mut name = self.fragment.names.intern_bytes(&name(event).text());
-        if event.id.is_string() {
-            let with_id = [self.fragment.names[name].as_bytes(), &event.id.text()].join(&b' ');
+        if event.get(Field::Id).is_string() {
+            let with_id = [self.fragment.names[name].as_bytes(), &event.get(Field::Id).text()].join(&b' ');
             name = self.fragment.names.intern_bytes(&with_id);
         }
-        let mut values = event.args.members().peekable();
+        let mut values = event.get(Field::Args).members().peekable();
         if values.peek().is_none() {
             self.quote(&NOT_A_NUMBER, file_offset, || event.text());
         }
@@ -234,12 +226,13 @@ impl Recorder {
     }
 
     fn metadata(&mut self, event: &Event<'_>) -> Result<(), &'static ProblemKind> {
-        let text = |key| String::from_utf8_lossy(&event.args.member(key).text()).trim().to_owned();
-        let sort_index = event.args.member("sort_index").number().unwrap_or_default() as i64;
+        let arguments = event.get(Field::Args);
+        let text = |key| String::from_utf8_lossy(&arguments.member(key).text()).trim().to_owned();
+        let sort_index = arguments.member("sort_index").number().unwrap_or_default() as i64;
         let (process, thread) = (self.process(event), self.thread(event));
-        match event.name.bytes {
+        match event.get(Field::Name).bytes {
             b"thread_name" if !text("name").is_empty() => {
-                let name = self.fragment.names.intern_bytes(&event.args.member("name").text());
+                let name = self.fragment.names.intern_bytes(&arguments.member("name").text());
                 self.fragment.name_track(thread, name);
             }
             b"process_name" => self.process_names.entry(process).or_default()[0] = text("name"),
@@ -302,7 +295,7 @@ fn name<'a>(event: &impl Fields<'a>) -> Value<'a> {
 
 /// The id, and the process that it is local to, if it is.
 fn async_id<'a>(event: &Event<'a>) -> Option<(Value<'a>, Value<'a>)> {
-    let global = Value::default();
-    let ids = [(event.id, global), (event.id2.member("global"), global), (event.id2.member("local"), pid(event))];
+    let (global, id2) = (Value::default(), event.get(Field::Id2));
+    let ids = [(event.get(Field::Id), global), (id2.member("global"), global), (id2.member("local"), pid(event))];
     ids.into_iter().find(|(id, _)| !id.is_absent())
 }

@@ -26,6 +26,7 @@ const MAX_MEMBER_BYTES: usize = 64 << 10;
 /// The longest event whose quotes are repaired.
 const MAX_REPAIRED_BYTES: usize = 1 << 20;
 
+#[derive(Default)]
 pub struct Scanner {
     recorder: Recorder,
     options: Options,
@@ -39,14 +40,15 @@ pub struct Scanner {
     level: Level,
     detour: Option<Detour>,
     at_end: bool,
-    found_trace: bool,
+    pub found_trace: bool,
     /// A bare array was opened and has held nothing but events, which makes even an empty one a trace.
     clean_array: bool,
 }
 
 /// Where in the file's structure the scanner is.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Level {
+    #[default]
     Outside,
     BareArray,
     Document,
@@ -83,25 +85,7 @@ impl Scanner {
         if input.offset > 0 {
             recorder.problem(&LEADING_TEXT, 0, format!("The JSON starts at byte {}.", input.offset));
         }
-        let (level, offset) = (Level::Outside, input.offset);
-        Scanner {
-            recorder,
-            options: input.options.clone(),
-            system_trace: None,
-            guesses: KeyGuesses::default(),
-            layouts: Layouts::default(),
-            dictionaries: Vec::new(),
-            offset,
-            level,
-            detour: None,
-            at_end: false,
-            found_trace: false,
-            clean_array: false,
-        }
-    }
-
-    pub fn has_found_trace(&self) -> bool {
-        self.found_trace
+        Scanner { recorder, options: input.options.clone(), offset: input.offset, ..Scanner::default() }
     }
 
     /// Reads the whole records at the start of `bytes`, and says how many bytes they are.
@@ -194,7 +178,7 @@ impl Scanner {
         let mut event = Event::default();
         match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
-                self.found_trace |= event.ph.is_string();
+                self.found_trace |= event.has_phase();
                 if self.recorder.event(&event, start).is_some() {
                     self.layouts.offer(&event, bytes, length, start);
                 }
@@ -224,7 +208,7 @@ impl Scanner {
             return self.recover(&DAMAGED, start);
         }
         self.found_trace = true;
-        let file_offset = self.recorder.fragment().file_offset(start);
+        let file_offset = self.recorder.fragment.file_offset(start);
         self.recorder.quote(&UNESCAPED_QUOTES, file_offset, || &bytes[..repaired.original_length]);
         self.recorder.event(&event, start);
         Ok(Some(repaired.original_length))
@@ -237,7 +221,7 @@ impl Scanner {
         match event.parse(head, 0, &mut self.guesses) {
             Ok(Object::Document) => self.open_document(),
             Err(Stop::Incomplete) if head.len() < MAX_MEMBER_BYTES && !self.at_end => Ok(None),
-            _ if !event.ph.is_absent() => self.event(bytes, self.offset),
+            _ if !event.get(Field::Ph).is_absent() => self.event(bytes, self.offset),
             Ok(Object::Event(_)) if self.found_trace => self.event(bytes, self.offset),
             _ => self.open_document(),
         }
@@ -266,7 +250,7 @@ impl Scanner {
             return Ok(Some(value_start + 1));
         }
         if *key == *b"systemTraceEvents" && bytes[value_start] == b'"' {
-            let (document, offset) = (self.recorder.fragment().source_id, self.offset + value_start as u64 + 1);
+            let (document, offset) = (self.recorder.fragment.source_id, self.offset + value_start as u64 + 1);
             self.system_trace.get_or_insert_with(|| SystemTrace::new(document, offset, &self.options));
             (self.detour, self.found_trace) = (Some(Detour::SystemTrace), true);
             return Ok(Some(value_start + 1));
@@ -282,7 +266,7 @@ impl Scanner {
         };
         // Go writes an empty list as `null`.
         self.found_trace |= *key == *b"traceEvents" && value.is_some_and(|value| value.is_absent());
-        document::record_member(self.recorder.fragment(), &key, value, self.offset);
+        document::record_member(&mut self.recorder.fragment, &key, value, self.offset);
         Ok(Some(used))
     }
 
@@ -311,10 +295,8 @@ impl Scanner {
     #[cold]
     fn shorten_event(&mut self, bytes: &[u8], spare_value: Option<usize>, start: u64) -> Step {
         let Some(value_start) = spare_value.filter(|&value_start| value_start < MAX_EVENT_BYTES / 2) else {
-            return Err(ImportError::PastLimit {
-                what: "an event with a name or another field of over 64 MB",
-                offset: start,
-            });
+            let what = "an event with a name or another field of over 64 MB";
+            return Err(ImportError::PastLimit { what, offset: start });
         };
         if memmem::find_iter(&bytes[value_start..], br#""ph":"#).nth(1000).is_some() {
             return self.recover(&DAMAGED, start);
@@ -378,7 +360,9 @@ impl Scanner {
         self.level = match (event.parse(bytes, 2, &mut self.guesses), self.level) {
             (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < MAX_EVENT_BYTES => return Ok(None),
             (Ok(Object::Document), _) => Level::Outside,
-            (Ok(_), _) if !event.ph.is_string() || (event.ts.is_absent() && event.name.is_absent()) => {
+            (Ok(_), _)
+                if !event.has_phase() || (event.get(Field::Ts).is_absent() && event.get(Field::Name).is_absent()) =>
+            {
                 return Ok(Some(1));
             }
             (Ok(_), Level::Document) => Level::DocumentArray,

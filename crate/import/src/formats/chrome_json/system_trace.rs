@@ -40,10 +40,9 @@ impl SystemTrace {
 
     /// The fragments of the text, which share the threads and the clock of `document`.
     pub fn finish(self, document: &mut Fragment) -> Vec<Fragment> {
-        let (fragments, file_offset) = (self.importer.finish(), document.file_offset(self.offset));
         let has_events = |fragments: &[Fragment]| fragments.iter().any(|it| it.source.events > 0);
         let has_problems = |fragments: &[Fragment]| fragments.iter().any(|it| !it.problems.ranked().is_empty());
-        match fragments {
+        match self.importer.finish() {
             Ok(mut fragments) if has_events(&fragments) => {
                 for fragment in &mut fragments {
                     (fragment.source.group, fragment.source.clock) = (document.source_id, document.source.clock);
@@ -54,7 +53,7 @@ impl SystemTrace {
                 return fragments;
             }
             Ok(fragments) if !has_problems(&fragments) => {}
-            _ => document.problems.record(&UNREAD_SYSTEM_TRACE, file_offset),
+            _ => document.problems.record(&UNREAD_SYSTEM_TRACE, document.file_offset(self.offset)),
         }
         Vec::new()
     }

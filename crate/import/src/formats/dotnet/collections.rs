@@ -81,15 +81,8 @@ impl History {
                 let pause_start = if suspension.gcs.is_empty() { suspension.begin } else { time };
                 suspension.gcs.end = self.gcs.len() + 1;
                 self.last_background = is_background.then_some(self.gcs.len()).or(self.last_background);
-                self.gcs.push(Gc {
-                    number,
-                    generation,
-                    reason,
-                    is_background,
-                    start: time,
-                    pause_start,
-                    ..Gc::default()
-                });
+                let start = time;
+                self.gcs.push(Gc { number, generation, reason, is_background, start, pause_start, ..Gc::default() });
             }
             Event::End { number } => {
                 let gc =
@@ -119,17 +112,10 @@ impl History {
         let later_starts: Vec<_> = gcs.iter().skip(1).map(|gc| gc.start).chain([time]).collect();
         for (index, (gc, next)) in gcs.iter_mut().zip(later_starts).enumerate() {
             gc.shares_its_suspension |= is_shared;
-            gc.pauses.push(match index {
-                // A background collection may have a blocking one run first, and is then charged only the stopping.
-                0 => (
-                    TimeRange {
-                        start: suspension.begin,
-                        end: suspension.stopped.filter(|_| is_shared).unwrap_or(next),
-                    },
-                    stopping,
-                ),
-                _ => (TimeRange { start: gc.start, end: next }, None),
-            });
+            // A background collection may have a blocking one run first, and is then charged only the stopping.
+            let end = suspension.stopped.filter(|_| is_shared && index == 0).unwrap_or(next);
+            let start = if index == 0 { suspension.begin } else { gc.start };
+            gc.pauses.push((TimeRange { start, end }, stopping.filter(|_| index == 0)));
         }
     }
 }

@@ -65,35 +65,6 @@ fn provider_name(guid: [u8; 16]) -> String {
 }
 
 impl Reader {
-    fn read_buffer(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
-        let header = Bytes(bytes.0.get(..BUFFER_HEADER_BYTES).unwrap_or_default());
-        let (Some(size), Some(cpu), Some(filled), Some(flags)) =
-            (header.at(0).u32(), header.at(40).u16(), header.at(48).u32(), header.at(52).u16())
-        else {
-            return Framed::Needs(BUFFER_HEADER_BYTES as u64);
-        };
-        let (size, filled) = (size as usize, filled as usize);
-        if !(BUFFER_HEADER_BYTES..=MAX_BUFFER_BYTES).contains(&size) {
-            // A file that was made at its full size ends in zeros.
-            return if size == 0 && filled == 0 { Framed::Last(0) } else { Framed::Broken };
-        }
-        let Some(buffer) = bytes.0.get(BUFFER_HEADER_BYTES..size) else { return Framed::Needs(size as u64) };
-        let length = filled.min(MAX_BUFFER_BYTES).saturating_sub(BUFFER_HEADER_BYTES);
-        let outcome = if flags & 0x40 == 0 {
-            self.read_records(Bytes(&buffer[..length.min(buffer.len())]), cpu)
-        } else {
-            let mut unpacked = std::mem::take(&mut self.unpacked);
-            unpacked.clear();
-            let outcome =
-                xpress::decompress(Bytes(buffer), length, &mut unpacked).and(self.read_records(Bytes(&unpacked), cpu));
-            self.unpacked = unpacked;
-            outcome
-        };
-        outcome.unwrap_or_else(|| self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(offset)));
-        self.missing_buffers = self.missing_buffers.saturating_sub(1);
-        Framed::Read(size)
-    }
-
     fn read_records(&mut self, mut rest: Bytes<'_>, cpu: u16) -> Option<()> {
         while let Some(&[a, b, header_kind, marker, c, d, opcode, group]) =
             rest.0.first_chunk().filter(|it| it[..4] != [0xff; 4])
@@ -158,9 +129,7 @@ impl Reader {
             self.missing_buffers = payload.at(36).u32()?;
         }
         for (kind, count) in [(LOST_EVENTS, payload.at(48).u32()?), (LOST_BUFFERS, late(276).u32()?)] {
-            (count > 0).then(|| {
-                self.fragment.problems.add(Problem { kind, count: count.into(), first: None, detail: String::new() })
-            });
+            self.fragment.problems.add(Problem { kind, count: count.into(), first: None, detail: String::new() });
         }
         Some(())
     }
@@ -203,7 +172,32 @@ impl RecordReader for Reader {
     };
 
     fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
-        self.read_buffer(bytes, offset)
+        let header = Bytes(bytes.0.get(..BUFFER_HEADER_BYTES).unwrap_or_default());
+        let (Some(size), Some(cpu), Some(filled), Some(flags)) =
+            (header.at(0).u32(), header.at(40).u16(), header.at(48).u32(), header.at(52).u16())
+        else {
+            return Framed::Needs(BUFFER_HEADER_BYTES as u64);
+        };
+        let (size, filled) = (size as usize, filled as usize);
+        if !(BUFFER_HEADER_BYTES..=MAX_BUFFER_BYTES).contains(&size) {
+            // A file that was made at its full size ends in zeros.
+            return if size == 0 && filled == 0 { Framed::Last(0) } else { Framed::Broken };
+        }
+        let Some(buffer) = bytes.0.get(BUFFER_HEADER_BYTES..size) else { return Framed::Needs(size as u64) };
+        let length = filled.min(MAX_BUFFER_BYTES).saturating_sub(BUFFER_HEADER_BYTES);
+        let outcome = if flags & 0x40 == 0 {
+            self.read_records(Bytes(&buffer[..length.min(buffer.len())]), cpu)
+        } else {
+            let mut unpacked = std::mem::take(&mut self.unpacked);
+            unpacked.clear();
+            let outcome =
+                xpress::decompress(Bytes(buffer), length, &mut unpacked).and(self.read_records(Bytes(&unpacked), cpu));
+            self.unpacked = unpacked;
+            outcome
+        };
+        outcome.unwrap_or_else(|| self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(offset)));
+        self.missing_buffers = self.missing_buffers.saturating_sub(1);
+        Framed::Read(size)
     }
 
     fn expects_more(&self) -> bool {

@@ -17,13 +17,8 @@ const PACKED_SWITCHES: ProblemKind = ProblemKind {
 };
 
 /// What an id stood for from a time on. One that is known only from its end holds if nothing else does.
+#[derive(Default)]
 struct IdUsers<T>(FxHashMap<u32, Vec<(Nanos, T)>>);
-
-impl<T> Default for IdUsers<T> {
-    fn default() -> Self {
-        IdUsers(FxHashMap::default())
-    }
-}
 
 impl<T> IdUsers<T> {
     fn add(&mut self, id: u32, opcode: u8, time: Nanos, value: T) {

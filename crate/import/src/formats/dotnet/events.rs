@@ -22,32 +22,18 @@ pub fn gc_event_id(provider: &str, id: u32) -> Option<u16> {
     }
 }
 
+/// `SizeAdaptation` says that the number of heaps adapts, which only server GC does.
 #[derive(Clone, Copy)]
 pub enum Event {
-    Start {
-        number: u32,
-        generation: u8,
-        reason: u16,
-        is_background: bool,
-    },
-    End {
-        number: u32,
-    },
-    SuspendBegin {
-        is_for_a_gc: bool,
-    },
+    Start { number: u32, generation: u8, reason: u16, is_background: bool },
+    End { number: u32 },
+    SuspendBegin { is_for_a_gc: bool },
     SuspendEnd,
     RestartEnd,
     HeapSize(i64),
-    History {
-        heaps: u32,
-        is_concurrent: bool,
-    },
-    Mark {
-        heap: u16,
-        kind: u16,
-    },
-    /// The number of heaps adapts, which only server GC does.
+    History { heaps: u32, is_concurrent: bool },
+    Mark { heap: u16, kind: u16 },
+
     SizeAdaptation,
 }
 

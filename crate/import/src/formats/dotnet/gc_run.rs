@@ -58,11 +58,9 @@ pub fn record_all(processes: Processes, fragment: &mut Fragment) {
         }
         while let Some((since, process)) = users.next() {
             let until = users.peek().and_then(|&(since, _)| since);
-            let range = fragment
-                .source
-                .extent
-                .map(|all| TimeRange { start: since.unwrap_or(all.start), end: until.unwrap_or(all.end) });
-            record(key.pid, range, process, fragment);
+            let within =
+                |all: TimeRange| TimeRange { start: since.unwrap_or(all.start), end: until.unwrap_or(all.end) };
+            record(key.pid, fragment.source.extent.map(within), process, fragment);
         }
     }
     if fragment.gc.is_empty() {
@@ -121,12 +119,8 @@ fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment
 fn label(gc: &Gc, names: &mut Names) -> GcLabel {
     let kind = names.intern(&format!("gen{}{}", gc.generation, if gc.is_background { " background" } else { "" }));
     let cause = REASONS.split(',').nth(gc.reason.into()).map_or(format!("reason {}", gc.reason), str::to_owned);
-    GcLabel {
-        name: kind,
-        kind,
-        cause: names.intern(&cause),
-        mode: Some(if gc.generation < 2 { GcMode::Young } else { GcMode::Full }),
-    }
+    let mode = Some(if gc.generation < 2 { GcMode::Young } else { GcMode::Full });
+    GcLabel { name: kind, kind, cause: names.intern(&cause), mode }
 }
 
 /// A background collection ends after those that ran meanwhile, so what comes later waits in `later` for its turn.
@@ -137,10 +131,8 @@ fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<GcEvent>, run: &
         (Heap { after: gc.heap_size.unwrap_or(-1).into(), ..Heap::default() }, gc.pauses[0]);
     run.events.extend(later.drain(..later.partition_point(|it| it.range().end <= first.start)));
     let index = Some(run.events.len() as u32);
-    run.events.push(GcEvent {
-        heap: if gc.is_background { Heap::default() } else { heap },
-        ..event(GcActivity::Pause, first)
-    });
+    let heap_after_pause = if gc.is_background { Heap::default() } else { heap };
+    run.events.push(GcEvent { heap: heap_after_pause, ..event(GcActivity::Pause, first) });
     if gc.is_background {
         run.events.extend(later.drain(..));
         later.extend(gc.pauses[1..].iter().map(|&(pause, _)| event(GcActivity::Pause, pause)));

@@ -107,18 +107,8 @@ pub fn line_up(threads: &mut [GcThread], heaps: Option<u32>) -> bool {
         if let Some(at) = position
             .filter(|&at| (1..=stages.len()).contains(&at) && stages.iter().all(|it| it.id != UPDATE_CARD_BUNDLES))
         {
-            let Stage { end, .. } = stages[at - 1];
-            stages.insert(
-                at,
-                Stage {
-                    id: UPDATE_CARD_BUNDLES,
-                    is_leader: false,
-                    start: end,
-                    arrival: end,
-                    restart: end,
-                    ..stages[at - 1]
-                },
-            );
+            let (id, before @ Stage { end, .. }) = (UPDATE_CARD_BUNDLES, stages[at - 1]);
+            stages.insert(at, Stage { id, is_leader: false, start: end, arrival: end, restart: end, ..before });
         }
     }
     let are_alike = |a: &GcThread, b: &GcThread| {

@@ -42,11 +42,7 @@ impl Reader {
         if offset == 0 {
             let Some(major) = bytes.at(12).u32() else { return Some(Framed::Needs(16)) };
             self.version = if bytes.0[8] == 0 { major.max(MAX_VERSION) } else { 4 };
-            return Some(if self.version > MAX_VERSION {
-                Framed::Broken
-            } else {
-                whole(if self.version == 4 { 32 } else { 20 })
-            });
+            return (self.version <= MAX_VERSION).then(|| whole(if self.version == 4 { 32 } else { 20 }));
         }
         let (kind, start, size, trailer) = if self.version == MAX_VERSION {
             let Some(header) = bytes.at(0).u32() else { return Some(Framed::Needs(4)) };
@@ -104,10 +100,8 @@ impl RecordReader for Reader {
 
     fn finish(self) -> Result<Vec<Fragment>, ImportError> {
         if self.version > MAX_VERSION {
-            let version = self.version;
-            return Err(ImportError::Unusable(format!(
-                "is a nettrace of version {version}, and tracedrop reads 4 to 6"
-            )));
+            let cause = format!("is a nettrace of version {}, and tracedrop reads 4 to 6", self.version);
+            return Err(ImportError::Unusable(cause));
         }
         Ok(vec![self.blocks.finish()])
     }

@@ -27,6 +27,7 @@ struct Header {
     size: u64,
 }
 
+#[derive(Default)]
 pub struct Blocks {
     pub fragment: Fragment,
     ticks: Option<Ticks>,
@@ -42,8 +43,7 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn new(fragment: Fragment) -> Blocks {
-        let (types, threads, sequences, processes) = Default::default();
-        Blocks { fragment, ticks: None, pid: 0, types, threads, sequences, lost: 0, processes }
+        Blocks { fragment, ..Blocks::default() }
     }
 
     /// `kind` is as version 6 numbers it. `None` means damage.
@@ -62,20 +62,24 @@ impl Blocks {
                     self.add_type(row.varint()?, &row.counted()?.text(), row.varint()? as u32);
                 }
             }
-            (4, 4) => block
-                .at(12)
-                .0
-                .chunks_exact(12)
-                .try_for_each(|row| self.reach(Bytes(row).u64()?, Bytes(row).at(8).u32()?, 0))?,
+            (4, 4) => {
+                for row in block.at(12).0.chunks_exact(12).map(Bytes) {
+                    self.reach(row.at(0).u64()?, row.at(8).u32()?, 0);
+                }
+            }
             (4 | 7, _) => {
                 let (forgets_threads, mut rows) =
                     if kind == 4 { (block.at(8).u32()? & 1 != 0, block.at(16)) } else { (false, block) };
                 while !rows.0.is_empty() {
                     let thread = rows.varint()?;
-                    self.reach(thread, rows.varint()? as u32, 0)?;
-                    (kind == 7).then(|| self.sequences.remove(&thread));
+                    self.reach(thread, rows.varint()? as u32, 0);
+                    if kind == 7 {
+                        self.sequences.remove(&thread);
+                    }
                 }
-                forgets_threads.then(|| self.sequences.clear());
+                if forgets_threads {
+                    self.sequences.clear();
+                }
             }
             (6, _) => {
                 while !block.0.is_empty() {
@@ -130,12 +134,11 @@ impl Blocks {
 
     /// Notes that a thread has reached a sequence number, with `seen` of the events since its last one at hand.
     #[inline]
-    fn reach(&mut self, thread: u64, sequence: u32, seen: u32) -> Option<()> {
+    fn reach(&mut self, thread: u64, sequence: u32, seen: u32) {
         let last = self.sequences.entry(thread).or_default();
         // A step back is a new thread with an old id.
         self.lost += u64::from(sequence.saturating_sub(*last).saturating_sub(seen));
         *last = if seen == 0 { sequence.max(*last) } else { sequence };
-        Some(())
     }
 
     #[inline]
@@ -175,14 +178,7 @@ impl Blocks {
     }
 
     pub fn finish(mut self) -> Fragment {
-        if self.lost > 0 {
-            self.fragment.problems.add(Problem {
-                kind: LOST_EVENTS,
-                count: self.lost,
-                first: None,
-                detail: String::new(),
-            });
-        }
+        self.fragment.problems.add(Problem { kind: LOST_EVENTS, count: self.lost, first: None, detail: String::new() });
         gc_run::record_all(self.processes, &mut self.fragment);
         self.fragment
     }
@@ -190,13 +186,10 @@ impl Blocks {
 
 /// `app.dll` from `/usr/bin/dotnet /srv/app.dll --port 80`.
 fn program_name(command_line: &str) -> String {
-    let names = command_line
-        .split([' ', '"'])
-        .filter_map(|word| word.rsplit(['/', '\\']).next())
-        .filter(|name| !name.is_empty());
-    let program =
-        names.clone().find(|name| name.ends_with(".dll")).or(names.clone().find(|name| name.ends_with(".exe")));
-    program.or(names.clone().next()).unwrap_or_default().to_owned()
+    let words = command_line.split([' ', '"']);
+    let names = words.filter_map(|word| word.rsplit(['/', '\\']).next()).filter(|name| !name.is_empty());
+    let with_ending = |ending| names.clone().find(|name| name.ends_with(ending));
+    [".dll", ".exe", ""].into_iter().find_map(with_ending).unwrap_or_default().to_owned()
 }
 
 /// As many bytes as a `u16` says.

@@ -15,7 +15,7 @@ use crate::ImportError;
 use crate::format::Format;
 use crate::parse::dates::{DAY, SECOND, YearlessClock};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, last_word, starts};
 
 pub const FORMAT: Format = Format {
     id: "ark-gc",
@@ -104,7 +104,9 @@ impl LineReader for Reader {
         let Some((prefix, message)) = split_prefix(line.text) else { return Verdict::Other };
         let pid = process_id(prefix);
         let position = *self.positions.entry(pid).or_insert_with(|| {
-            self.processes.push(Process::new(GcRun { pid, ..GcRun::new(fragment.source_id, &RUNTIME) }));
+            let (run, (paths, cycle, pauses, owner)) =
+                (GcRun { pid, ..GcRun::new(fragment.source_id, &RUNTIME) }, Default::default());
+            self.processes.push(Process { run, paths, cycle, pauses, owner });
             self.processes.len() - 1
         });
         let process = &mut self.processes[position];
@@ -125,7 +127,7 @@ impl LineReader for Reader {
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
-        let last_word = text.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+        let (_, last_word) = last_word(text);
         let is_last_time = last_word.contains(&b'/') || find(text, " total").is_some();
         !(is_last_time && text.ends_with(b"s") && last_word.first().is_some_and(u8::is_ascii_digit))
     }
@@ -137,10 +139,6 @@ impl LineReader for Reader {
 }
 
 impl Process {
-    fn new(run: GcRun) -> Process {
-        Process { run, paths: PhasePaths::default(), cycle: None, pauses: [None; 3], owner: None }
-    }
-
     fn collection(&mut self, summary: &Summary<'_>, fragment: &mut Fragment) {
         let last = self.run.events.iter().next_back().map(|event| event.number);
         let counter_falls = summary.number.zip(last).is_some_and(|(number, last)| number <= last);
@@ -161,8 +159,8 @@ impl Process {
         let total = summary.total.max(summary.pauses.iter().flatten().fold(Nanos::ZERO, |sum, &pause| sum + pause));
         let mut start = summary.end - total;
         self.cycle = Some(self.run.events.len() as u32);
-        self.run
-            .push_timed(GcEvent { heap: summary.heap, ..GcEvent::new(GcActivity::Cycle, number, label, start, total) });
+        let cycle = GcEvent::new(GcActivity::Cycle, number, label, start, total);
+        self.run.push_timed(GcEvent { heap: summary.heap, ..cycle });
 
         // The log gives a pause no time of its own: the remark is put at the end, and the others at the start.
         let mut concurrent = total;
@@ -263,17 +261,8 @@ fn summary<'a>(message: &'a [u8], clock: &mut YearlessClock) -> Option<Summary<'
         pauses[index] = Some(summary_time(scan.expect(" paused: ")?)?);
     }
     scan.expect("total")?.has(":");
-    Some(Summary {
-        number,
-        mode,
-        cause,
-        end,
-        date: clock.last_date,
-        collector,
-        heap,
-        pauses,
-        total: summary_time(scan.spaces())?,
-    })
+    let (total, date) = (summary_time(scan.spaces())?, clock.last_date);
+    Some(Summary { number, mode, cause, end, date, collector, heap, pauses, total })
 }
 
 fn summary_time(scan: &mut Scan<'_>) -> Option<Nanos> {

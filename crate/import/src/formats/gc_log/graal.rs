@@ -12,8 +12,8 @@ use tracedrop_trace::{
 };
 
 use super::{
-    LabelCache, PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, decimal_size, label, mark_line, milliseconds,
-    report_cut_record,
+    LabelCache, PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, label, mark_line, milliseconds,
+    report_cut_record, size,
 };
 use crate::ImportError;
 use crate::format::{Format, Start};
@@ -74,10 +74,12 @@ fn is_summary(text: &[u8]) -> bool {
 }
 
 /// The name, the heap and the pause. HotSpot would give the capacity too.
-fn summary(mut scan: Scan<'_>) -> Option<(&[u8], Heap, Nanos)> {
+type Summary<'a> = (&'a [u8], Heap, Nanos);
+
+fn summary(mut scan: Scan<'_>) -> Option<Summary<'_>> {
     let text = Some(scan.0).filter(|text| is_summary(text))?;
     let name = &text[..scan.until_text(") ")?.len() + 1];
-    let (before, after) = (decimal_size(&mut scan)?, decimal_size(scan.expect("->")?)?);
+    let (before, after) = (size(&mut scan)?, size(scan.expect("->")?)?);
     let pause = if scan.has(", ") {
         checked_duration(scan.scaled(9).filter(|_| scan.has(" secs]"))?)?
     } else {
@@ -116,9 +118,9 @@ impl LineReader for Reader {
             let is_timed = rest.0.ends_with(b"ms") && !starts(rest.0, " ");
             return if is_timed { Verdict::Unknown } else { Verdict::Header };
         }
-        let Some((name, heap, pause)) = summary(rest) else { return Verdict::Broken };
+        let Some(summary @ (.., pause)) = summary(rest) else { return Verdict::Broken };
         let (start, epoch) = self.verbose.take().map_or((None, None), |it| (it.start, it.number));
-        self.add_pause(name, end.map(|end| end - pause).or(start), number.or(epoch), pause, heap, fragment);
+        self.add_pause(summary, end.map(|end| end - pause).or(start), number.or(epoch), fragment);
         Verdict::Record
     }
 
@@ -170,7 +172,7 @@ impl Reader {
             let Some(Verbose { start, number, name, .. }) = self.verbose.take() else { return Verdict::Header };
             let pause = scan.integer().filter(|_| scan.has(" nanoSeconds")).and_then(checked_duration);
             let Some(pause) = pause else { return Verdict::Broken };
-            self.add_pause(name.as_bytes(), start, number, pause, Heap::default(), fragment);
+            self.add_pause((name.as_bytes(), Heap::default(), pause), start, number, fragment);
             return Verdict::Record;
         } else if !starts(line.text, " ") {
             return Verdict::Other;
@@ -178,15 +180,8 @@ impl Reader {
         Verdict::Header
     }
 
-    fn add_pause(
-        &mut self,
-        name: &[u8],
-        start: Option<Nanos>,
-        number: Option<u32>,
-        pause: Nanos,
-        heap: Heap,
-        fragment: &mut Fragment,
-    ) {
+    fn add_pause(&mut self, summary: Summary<'_>, start: Option<Nanos>, number: Option<u32>, fragment: &mut Fragment) {
+        let (name, heap, pause) = summary;
         // Times are whole milliseconds, so a start that is worked out from an end can seem to fall back a little.
         let time_falls = start.zip(self.last_start).is_some_and(|(now, last)| now + Nanos(2_000_000) < last);
         let number_falls = number.zip(self.last_number).is_some_and(|(now, last)| now <= last);

@@ -41,11 +41,9 @@ struct Entry<R> {
 
 impl<R> InterleavedRuns<R> {
     pub fn new(first: R) -> Self {
-        InterleavedRuns {
-            entries: vec![Entry { reader: first, is_interleaved: false, skips: false }],
-            current: 0,
-            has_guessed: false,
-        }
+        let mut runs = InterleavedRuns { entries: Vec::new(), current: 0, has_guessed: false };
+        runs.start(first);
+        runs
     }
 
     /// The position and the reader of the run that took the last line.

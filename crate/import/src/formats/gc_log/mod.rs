@@ -63,20 +63,12 @@ fn milliseconds(scan: &mut Scan<'_>) -> Option<Nanos> {
     checked_duration(scan.scaled(6)?)
 }
 
-/// `42M`, `3056K` or `4MB`, in bytes.
+/// `42M`, `337.5M`, `0.0B` or `4MB`, in bytes.
 #[inline]
 fn size(scan: &mut Scan<'_>) -> Option<i64> {
-    let amount: i64 = scan.integer().filter(|amount| (0..1 << 50).contains(amount))?;
+    let hundredths = scan.scaled(2)?;
     let power = ["B", "K", "M", "G", "T"].iter().position(|unit| scan.has(unit))?;
     scan.has("B");
-    (amount.leading_zeros() as usize > 10 * power + 2).then(|| amount << (10 * power))
-}
-
-/// `337.5M`, `0.0B` or `3056K`, in bytes.
-#[inline]
-fn decimal_size(scan: &mut Scan<'_>) -> Option<i64> {
-    let hundredths = scan.scaled(2)?;
-    let power = ["B", "K", "M", "G"].iter().position(|unit| scan.has(unit))?;
     (hundredths.leading_zeros() as usize > 10 * power + 2).then(|| ((hundredths << (10 * power)) + 50) / 100)
 }
 

@@ -16,7 +16,7 @@ use tracedrop_trace::{
 use super::{PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, mark_line, milliseconds, report_cut_record};
 use crate::ImportError;
 use crate::format::Format;
-use crate::parse::dates::{DAY, days_since_epoch, time_of_day};
+use crate::parse::dates::local_time;
 use crate::parse::lines::{self, Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, starts};
 
@@ -69,9 +69,7 @@ impl<'a> Tag<'a> {
 
     /// The local time, since the log names no zone.
     fn time(self) -> Option<Nanos> {
-        let mut scan = Scan(self.text("timestamp")?);
-        let day = days_since_epoch(scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?)?;
-        checked_time(day.checked_mul(DAY)?.checked_add(time_of_day(scan.expect("T")?)?)?)
+        checked_time(local_time(&mut Scan(self.text("timestamp")?))?)
     }
 }
 
@@ -102,17 +100,8 @@ struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let mut verdict = Verdict::Other;
-        for tag in line.text.split(|&byte| byte == b'<').skip(1) {
-            let next = self.read_tag(Tag(tag), line.file_offset, fragment);
-            if matches!(
-                (verdict, next),
-                (Verdict::Other, _) | (_, Verdict::Broken | Verdict::Unknown | Verdict::Record)
-            ) {
-                verdict = if matches!(verdict, Verdict::Broken | Verdict::Unknown) { verdict } else { next };
-            }
-        }
-        verdict
+        let tags = line.text.split(|&byte| byte == b'<').skip(1);
+        tags.map(|tag| self.read_tag(Tag(tag), line.file_offset, fragment)).max().unwrap_or_default()
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {

@@ -33,30 +33,15 @@ pub struct Member {
     pub rank: i32,
 }
 
+/// `Unused` is a constant, a source location, an applied clock shift, or a collective, which has its own state.
 pub enum Record<'a> {
-    State {
-        start: i32,
-        stop: i32,
-        name: &'a [u8],
-    },
-    Solo {
-        id: i32,
-        name: &'a [u8],
-    },
-    Event {
-        id: i32,
-    },
-    Send {
-        peer: Member,
-        bytes: i32,
-    },
+    State { start: i32, stop: i32, name: &'a [u8] },
+    Solo { id: i32, name: &'a [u8] },
+    Event { id: i32 },
+    Send { peer: Member, bytes: i32 },
     Receive,
-    Communicator {
-        member: Member,
-        world_rank: i32,
-        uuid: String,
-    },
-    /// A constant, a source location, a clock shift that is already applied, or a collective, which has its own state.
+    Communicator { member: Member, world_rank: i32, uuid: String },
+
     Unused,
 }
 

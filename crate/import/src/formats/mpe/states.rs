@@ -93,19 +93,15 @@ pub fn pair(
         }
     }
     for ((track, _), starts) in open {
-        starts
-            .into_iter()
-            .for_each(|(start, file_offset, label)| fragment.unfinished(track, label, start, file_offset));
+        for (start, file_offset, label) in starts {
+            fragment.unfinished(track, label, start, file_offset);
+        }
     }
     if !undefined.is_empty() {
         let more = if undefined.len() > 10 { ", …" } else { "" };
         let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
-        fragment.problems.add(Problem {
-            kind: if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED },
-            count: undefined.values().sum(),
-            first: first_undefined,
-            detail,
-        });
+        let kind = if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED };
+        fragment.problems.add(Problem { kind, count: undefined.values().sum(), first: first_undefined, detail });
     }
     log.undefined = undefined.into_iter().collect();
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId};
 
 use super::sequence::{ANNOTATION_NAMES, ANNOTATION_VALUES, SOURCE_LOCATIONS, Sequence};
-use crate::Options;
+use crate::format::{Options, Pairs};
 
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value, paths};
@@ -12,17 +12,18 @@ use crate::parse::protobuf::{Field, fields};
 
 const MAX_DEPTH: usize = 16;
 
+#[derive(Clone, Default)]
 pub struct Annotations {
     chosen: Option<String>,
     keys: KeySampler,
     /// The offset of an event whose arguments are all wanted, and those once it has come.
     asked: Option<u64>,
-    pub answer: Option<Vec<(String, String)>>,
+    pub answer: Option<Pairs>,
 }
 
 impl Annotations {
     pub fn new(options: &Options, asked: Option<u64>) -> Annotations {
-        Annotations { chosen: options.argument.clone(), keys: KeySampler::default(), asked, answer: None }
+        Annotations { chosen: options.argument.clone(), asked, ..Annotations::default() }
     }
 
     /// Whether an argument was kept.
@@ -45,11 +46,9 @@ impl Annotations {
         }
         let all = of_event(event, sequence);
         all.iter().filter(|_| is_sampled).for_each(|(key, _)| KeySampler::note(key.clone(), fragment));
-        let value = all
-            .iter()
-            .rfind(|(key, _)| Some(key) == self.chosen.as_ref())
-            .map(|(_, value)| fragment.names.intern(value));
-        value.map(|value| fragment.arguments.add(Argument::CHOSEN, file_offset, Argument::Text(value))).is_some()
+        let Some((_, value)) = all.iter().rfind(|(key, _)| Some(key) == self.chosen.as_ref()) else { return false };
+        fragment.arguments.add(Argument::CHOSEN, file_offset, Argument::Text(fragment.names.intern(value)));
+        true
     }
 }
 
@@ -58,29 +57,24 @@ fn text(bytes: &[u8]) -> String {
 }
 
 fn interned(sequence: &Sequence, table: u64, id: u64, number: u64) -> String {
-    sequence
-        .annotation_texts
-        .get(&(table, id))
-        .map_or_else(|| format!("[unknown {id}]"), |entry| text(fields(entry).bytes(number)))
+    let entry = sequence.annotation_texts.get(&(table, id));
+    entry.map_or_else(|| format!("[unknown {id}]"), |entry| text(fields(entry).bytes(number)))
 }
 
-fn of_event(event: Field<'_>, sequence: &Sequence) -> Vec<(String, String)> {
+fn of_event(event: Field<'_>, sequence: &Sequence) -> Pairs {
     let mut all = Vec::new();
     event.fields().all(4).for_each(|annotation| flatten(annotation, "", MAX_DEPTH, sequence, &mut all));
     if let Some(location) = fields(event.fields().bytes(5)).value(1) {
-        all.extend(
-            [("src_file", 2), ("src_func", 3)]
-                .map(|(key, number)| (key.to_owned(), interned(sequence, SOURCE_LOCATIONS, location, number))),
-        );
+        for (key, number) in [("src_file", 2), ("src_func", 3)] {
+            all.push((key.to_owned(), interned(sequence, SOURCE_LOCATIONS, location, number)));
+        }
     }
     all
 }
 
-fn flatten(annotation: Field<'_>, prefix: &str, depth: usize, sequence: &Sequence, all: &mut Vec<(String, String)>) {
-    let name = annotation
-        .fields()
-        .value(1)
-        .map_or_else(|| text(annotation.fields().bytes(10)), |id| interned(sequence, ANNOTATION_NAMES, id, 2));
+fn flatten(annotation: Field<'_>, prefix: &str, depth: usize, sequence: &Sequence, all: &mut Pairs) {
+    let id = annotation.fields().value(1);
+    let name = id.map_or_else(|| text(annotation.fields().bytes(10)), |id| interned(sequence, ANNOTATION_NAMES, id, 2));
     let (key, mut elements) = (format!("{prefix}{name}"), Vec::new());
     for field in annotation.fields().filter(|_| depth > 0) {
         let value = match field.number {

@@ -69,7 +69,9 @@ impl Clocks {
             readings.push((from_time, to_time));
             if readings.len() == 1 {
                 self.all[from].neighbours.push(to);
-                self.offer_route(from, to).then(|| self.spread_routes(to));
+                if self.offer_route(from, to) {
+                    self.spread_routes(to);
+                }
             }
         }
     }
@@ -84,9 +86,8 @@ impl Clocks {
     fn spread_routes(&mut self, first: usize) {
         let mut changed = std::collections::VecDeque::from([first]);
         while let Some(through) = changed.pop_front() {
-            changed.extend(
-                self.all[through].neighbours.clone().into_iter().filter(|&clock| self.offer_route(through, clock)),
-            );
+            let neighbours = self.all[through].neighbours.clone();
+            changed.extend(neighbours.into_iter().filter(|&clock| self.offer_route(through, clock)));
         }
     }
 

@@ -13,7 +13,7 @@ use super::counters::{Carrier, Counters};
 use super::packets::DAMAGED;
 use super::sequence::Sequence;
 use super::tracks::Tracks;
-use crate::Options;
+
 use crate::parse::protobuf::Field;
 
 const FIRST_UNKNOWN_TYPE: u64 = 6;
@@ -39,6 +39,7 @@ const OTHER_KIND: ProblemKind = ProblemKind {
     text: "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
 };
 
+#[derive(Default)]
 pub struct Events {
     pub tracks: Tracks,
     pub annotations: Annotations,
@@ -116,9 +117,8 @@ fn microseconds(value: u64) -> Option<Nanos> {
 }
 
 impl Events {
-    pub fn new(options: &Options, asked: Option<u64>, fragment: &mut Fragment) -> Events {
-        let (annotations, (tracks, counters, lanes, early)) = (Annotations::new(options, asked), Default::default());
-        Events { tracks, annotations, counters, unnamed: fragment.label("", ""), lanes, early }
+    pub fn new(annotations: Annotations, fragment: &mut Fragment) -> Events {
+        Events { annotations, unnamed: fragment.label("", ""), ..Events::default() }
     }
 
     #[inline]
@@ -157,10 +157,8 @@ impl Events {
             (Some(b'e' | b'F'), _) => named_end(BeginOrEndKind::EndOfName),
             (Some(b'X'), _) => {
                 let fits = |&duration: &Nanos| duration >= Nanos::ZERO && Nanos::checked((time + duration).0).is_some();
-                Shape::Span(
-                    legacy(3).and_then(microseconds).filter(fits).ok_or(&NO_TIME)?,
-                    legacy(4).and_then(microseconds),
-                )
+                let duration = legacy(3).and_then(microseconds).filter(fits).ok_or(&NO_TIME)?;
+                Shape::Span(duration, legacy(4).and_then(microseconds))
             }
             (Some(b'i' | b'I' | b'R' | b'n'), _) | (None, 3) => Shape::Instant,
             (None, 4) => {
@@ -169,11 +167,8 @@ impl Events {
                 return Ok(());
             }
             (None, kind @ FIRST_UNKNOWN_TYPE..) => {
-                fragment.problems.describe(
-                    &UNKNOWN_RECORD,
-                    file_offset,
-                    format!("One is a track event of type {kind}."),
-                );
+                let detail = format!("One is a track event of type {kind}.");
+                fragment.problems.describe(&UNKNOWN_RECORD, file_offset, detail);
                 return Ok(());
             }
             _ => return Err(&OTHER_KIND),
@@ -186,14 +181,8 @@ impl Events {
             self.unnamed
         };
         let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, file_offset, fragment);
-        let record = Record {
-            shape,
-            label,
-            time,
-            cpu_clock,
-            file_offset,
-            has_arguments: is_kept && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin),
-        };
+        let has_arguments = is_kept && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin);
+        let record = Record { shape, label, time, cpu_clock, file_offset, has_arguments };
         let own = || uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
         match (phase, event.legacy.filter(|_| phase.is_some())) {
             (Some(phase @ (b'b' | b'e' | b'n' | b'S' | b'F')), Some(old)) => {
@@ -201,11 +190,8 @@ impl Events {
                 let process = legacy(10).map(|_| uuid.map(|uuid| self.tracks.pid(uuid)));
                 let (id, scope) =
                     (legacy(6).or(legacy(10)).or(legacy(11)), String::from_utf8_lossy(old.fields().bytes(7)));
-                let lane = format!(
-                    "{:?} {id:?} {scope} {process:?}",
-                    if phase.is_ascii_uppercase() { name } else { category }
-                );
-                let lane = fragment.names.intern(&lane);
+                let group = if phase.is_ascii_uppercase() { name } else { category };
+                let lane = fragment.names.intern(&format!("{group:?} {id:?} {scope} {process:?}"));
                 put(record, fragment.async_track(), lane, fragment);
             }
             (_, Some(_)) if shape == Shape::Instant && matches!(legacy(14), Some(1 | 2)) => {
@@ -248,25 +234,13 @@ impl Events {
 }
 
 #[inline]
-fn put(
-    Record { shape, label, time, cpu_clock, file_offset, has_arguments }: Record,
-    track: TrackId,
-    lane: NameId,
-    fragment: &mut Fragment,
-) {
+fn put(record: Record, track: TrackId, lane: NameId, fragment: &mut Fragment) {
+    let Record { shape, label, time, cpu_clock, file_offset, has_arguments } = record;
     match shape {
-        Shape::BeginOrEnd(kind) => fragment.edge(
-            track,
-            BeginOrEnd {
-                kind,
-                lane,
-                label,
-                time,
-                cpu_clock: cpu_clock.filter(|_| lane == NameId::default()).into(),
-                file_offset,
-                has_arguments,
-            },
-        ),
+        Shape::BeginOrEnd(kind) => {
+            let cpu_clock = cpu_clock.filter(|_| lane == NameId::default()).into();
+            fragment.edge(track, BeginOrEnd { kind, lane, label, time, cpu_clock, file_offset, has_arguments });
+        }
         Shape::Span(duration, cpu) => fragment.span(track, label, time, duration, cpu, file_offset),
         Shape::Instant => fragment.instant(track, label, time, file_offset),
     }
@@ -303,7 +277,9 @@ fn label(
         event.category.and_then(|category| text(category, &sequence.categories))
     };
     let name = name.unwrap_or_else(|| {
-        needs_name.then(|| fragment.problems.record(&NO_NAME, file_offset));
+        if needs_name {
+            fragment.problems.record(&NO_NAME, file_offset);
+        }
         fragment.names.intern("[No name]")
     });
     fragment.labels.intern(Label { name, category: category.unwrap_or_default() })

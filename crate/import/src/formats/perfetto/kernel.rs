@@ -52,7 +52,9 @@ impl Kernel {
                 self.process_names.extend(name.map(|name| (entry.id(1), name)));
             } else {
                 self.threads.name(thread, entry.fields().bytes(2), fragment);
-                entry.fields().value(3).into_iter().for_each(|pid| self.threads.join(thread, pid as i64, fragment));
+                if let Some(pid) = entry.fields().value(3) {
+                    self.threads.join(thread, pid as i64, fragment);
+                }
             }
         }
     }
@@ -120,14 +122,8 @@ impl Kernel {
                     match content.number {
                         3 => {
                             let thread = self.threads.with_tid(tid as i64, fragment);
-                            markers::record(
-                                content.fields().bytes(2),
-                                thread,
-                                time(&self.readings, timestamp)?,
-                                file_offset,
-                                &mut self.threads,
-                                fragment,
-                            );
+                            let (text, time) = (content.fields().bytes(2), time(&self.readings, timestamp)?);
+                            markers::record(text, thread, time, file_offset, &mut self.threads, fragment);
                         }
                         4 => self.take_switch(content, cpu, time(&self.readings, timestamp)?, fragment),
                         _ => unread += 1,
@@ -160,17 +156,14 @@ impl Kernel {
 
     fn take_switch(&mut self, message: Field<'_>, cpu: u16, time: Nanos, fragment: &mut Fragment) {
         let mut parts = [(0, &[][..]); 8];
-        message
-            .fields()
-            .filter(|part| part.number < 8)
-            .for_each(|part| parts[part.number as usize] = (part.value, part.text()));
+        for part in message.fields().filter(|part| part.number < 8) {
+            parts[part.number as usize] = (part.value, part.text());
+        }
         let [old, new] = [(2, 1), (6, 5)].map(|(tid, name)| self.track(parts[tid].0, parts[name].1, fragment));
         let (old_priority, new_priority, is_preemption) =
             (parts[3].0 as i16, parts[7].0 as i16, parts[4].0 & SLEEPING_STATES == 0);
-        self.switches
-            .entry(cpu)
-            .or_default()
-            .push((Switch { time, old, new, cpu, old_priority, new_priority, is_preemption }, false));
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption };
+        self.switches.entry(cpu).or_default().push((switch, false));
     }
 
     /// `described` gives the processes of the threads that track descriptors know.

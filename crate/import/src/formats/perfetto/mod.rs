@@ -13,14 +13,14 @@ mod reader;
 mod sequence;
 mod tracks;
 
-use crate::parse::protobuf;
 use std::io::Read;
 
-use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+use tracedrop_trace::SourceId;
 
-use crate::format::{Format, Importer, Start};
-use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
-use crate::{ImportError, Options};
+use crate::format::{Format, Importer, Options, Pairs, Start};
+use crate::parse::binary::{Bytes, Records};
+use crate::parse::protobuf;
+
 use reader::Reader;
 
 pub const FORMAT: Format = Format {
@@ -31,7 +31,6 @@ pub const FORMAT: Format = Format {
 };
 
 const PACKET: u8 = 0x0a;
-const MAX_HEADER_BYTES: usize = 11;
 
 /// There is no magic number, and a packet starts with a newline. So the first ones must parse, and not be text.
 fn starts(start: &Start<'_>) -> bool {
@@ -57,44 +56,11 @@ fn starts(start: &Start<'_>) -> bool {
         && (head.iter().any(|&byte| byte < 8) || str::from_utf8(head).is_err_and(|error| error.error_len().is_some()))
 }
 
-impl RecordReader for Reader {
-    const CUT: ProblemKind = ProblemKind {
-        id: "truncated",
-        severity: Severity::Lost,
-        text: "The file is cut short. Every whole packet before the cut was read; whatever followed is missing.",
-    };
-
-    #[inline]
-    fn read(&mut self, bytes: Bytes<'_>, _: u64) -> Framed {
-        let mut rest = bytes;
-        match (rest.u8(), rest.varint()) {
-            (Some(PACKET), Some(length)) => {
-                let header = bytes.0.len() - rest.0.len();
-                let Some(Bytes(packet)) = rest.take(length) else {
-                    return Framed::Needs(length.saturating_add(header as u64));
-                };
-                self.read_packet(packet, header);
-                Framed::Read(header + packet.len())
-            }
-            (None | Some(PACKET), None) if bytes.0.len() < MAX_HEADER_BYTES => Framed::Needs(0),
-            _ => Framed::Broken,
-        }
-    }
-
-    fn expects_more(&self) -> bool {
-        false
-    }
-
-    fn finish(self) -> Result<Vec<Fragment>, ImportError> {
-        Ok(self.into_fragments())
-    }
-}
-
 /// The names of arguments are interned, so the file is read from its start.
-pub fn arguments(file: &mut dyn Read, offset: u64) -> Option<Vec<(String, String)>> {
+pub fn arguments(file: &mut dyn Read, offset: u64) -> Option<Pairs> {
     let mut records = Records::new(Reader::new(SourceId::default(), &Options::default(), Some(offset)));
     let mut chunk = vec![0; 1 << 16];
-    while !records.reader.is_past(offset) {
+    while records.reader.offset <= offset {
         let count = file.read(&mut chunk).ok()?;
         if count == 0 {
             break;

@@ -81,9 +81,6 @@ impl Unread {
     }
 
     pub fn report(self, problems: &mut Problems) {
-        if self.0.is_empty() {
-            return;
-        }
         let by_count = self.0.iter().sorted_by_key(|&(_, count)| std::cmp::Reverse(count));
         let detail = format!("It is {}.", by_count.map(|(name, count)| format!("{name}: {count}")).join(", "));
         problems.add(Problem { kind: UNREAD, count: self.0.values().sum(), first: None, detail });

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
 
 use super::FORMAT;
+use super::annotations::Annotations;
 use super::clocks::Clocks;
 use super::events::{Events, NO_TIME};
 use super::kernel::Kernel;
@@ -11,7 +12,7 @@ use super::loss_statistics::Stats;
 use super::machines::Exchanges;
 use super::packet_fields::{Unread, is_envelope};
 use super::sequence::Sequence;
-use crate::Options;
+
 use crate::parse::protobuf::{Field, fields};
 
 const STATE_CLEARED: u64 = 1;
@@ -40,6 +41,7 @@ const WITHOUT_SEQUENCE: ProblemKind = ProblemKind {
 };
 
 /// What one machine wrote. Ids of processes, threads, CPUs, tracks and clocks hold only within a machine.
+#[derive(Default)]
 pub struct Machine {
     /// The machine that runs the tracing service has 0. `None` before the first packet.
     pub id: Option<u64>,
@@ -104,12 +106,11 @@ fn contents(packet: &[u8]) -> impl Iterator<Item = Field<'_>> {
 }
 
 impl Machine {
-    pub fn new(source: SourceId, options: &Options, asked: Option<u64>) -> Machine {
+    pub fn new(source: SourceId, annotations: Annotations) -> Machine {
         let mut fragment = Fragment::new(source, FORMAT.id);
         fragment.empty_spans_are_instants = true;
-        let events = Events::new(options, asked, &mut fragment);
-        let (clocks, exchanges, kernel, sequences, stats, unread) = Default::default();
-        Machine { id: None, fragment, events, clocks, exchanges, kernel, sequences, stats, unread }
+        let events = Events::new(annotations, &mut fragment);
+        Machine { fragment, events, ..Machine::default() }
     }
 
     #[inline]

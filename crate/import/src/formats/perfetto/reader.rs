@@ -5,13 +5,16 @@ use std::io::Read;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
 
-use super::machines;
+use super::annotations::Annotations;
 use super::packets::{DAMAGED, Machine, Packet};
-use crate::Options;
-use crate::parse::binary::MAX_RECORD_BYTES;
+use super::{PACKET, machines};
+use crate::ImportError;
+use crate::format::{Options, Pairs};
+use crate::parse::binary::{Bytes, Framed, MAX_RECORD_BYTES, RecordReader};
 use crate::parse::protobuf::{Field, fields};
 use crate::unpack::layers::zstd;
 
+const MAX_HEADER_BYTES: usize = 11;
 const MAX_MACHINES: usize = 1000;
 
 const TOO_MANY_MACHINES: ProblemKind = ProblemKind {
@@ -21,20 +24,20 @@ const TOO_MANY_MACHINES: ProblemKind = ProblemKind {
 };
 
 pub struct Reader {
-    options: Options,
-    /// The offset of an event whose arguments are all wanted.
-    asked: Option<u64>,
+    /// Each machine gets a copy.
+    annotations: Annotations,
     /// The machines, in the order of their first packets. The first always exists, and holds the file's problems.
     machines: Vec<Machine>,
     indices: FxHashMap<u64, usize>,
     /// Compressed packets count as what they unpack to.
-    offset: u64,
+    pub offset: u64,
 }
 
 impl Reader {
     pub fn new(source: SourceId, options: &Options, asked: Option<u64>) -> Reader {
-        let machines = vec![Machine::new(source, options, asked)];
-        Reader { options: options.clone(), asked, machines, indices: FxHashMap::default(), offset: 0 }
+        let annotations = Annotations::new(options, asked);
+        let machines = vec![Machine::new(source, annotations.clone())];
+        Reader { annotations, machines, indices: FxHashMap::default(), offset: 0 }
     }
 
     fn problem(&mut self, kind: &ProblemKind) {
@@ -43,7 +46,7 @@ impl Reader {
     }
 
     /// `header` is how many bytes came before the packet's own.
-    pub fn read_packet(&mut self, bytes: &[u8], header: usize) {
+    fn read_packet(&mut self, bytes: &[u8], header: usize) {
         let packet = Packet::parse(bytes);
         let Some(Field { number, bytes: Some(packed), .. }) = packet.as_ref().and_then(Packet::compressed) else {
             return self.take(packet, bytes, header);
@@ -91,26 +94,47 @@ impl Reader {
         }
         if index > 0 {
             let source = SourceId::new(self.machines[0].fragment.source_id.index() + index);
-            self.machines.push(Machine::new(source, &self.options, self.asked));
+            self.machines.push(Machine::new(source, self.annotations.clone()));
         }
         self.machines[index].id = Some(id);
         self.indices.insert(id, index);
         Some(index)
     }
 
-    pub fn is_past(&self, offset: u64) -> bool {
-        self.offset > offset
-    }
-
     /// Empty for a marker, which has no arguments.
-    pub fn into_asked_arguments(self) -> Vec<(String, String)> {
+    pub fn into_asked_arguments(self) -> Pairs {
         self.machines.into_iter().find_map(|machine| machine.events.annotations.answer).unwrap_or_default()
     }
+}
 
-    pub fn into_fragments(mut self) -> Vec<Fragment> {
+impl RecordReader for Reader {
+    const CUT: ProblemKind = ProblemKind {
+        id: "truncated",
+        severity: Severity::Lost,
+        text: "The file is cut short. Every whole packet before the cut was read; whatever followed is missing.",
+    };
+
+    #[inline]
+    fn read(&mut self, bytes: Bytes<'_>, _: u64) -> Framed {
+        let mut rest = bytes;
+        match (rest.u8(), rest.varint()) {
+            (Some(PACKET), Some(length)) => {
+                let header = bytes.0.len() - rest.0.len();
+                let Some(Bytes(packet)) = rest.take(length) else {
+                    return Framed::Needs(length.saturating_add(header as u64));
+                };
+                self.read_packet(packet, header);
+                Framed::Read(header + packet.len())
+            }
+            (None | Some(PACKET), None) if bytes.0.len() < MAX_HEADER_BYTES => Framed::Needs(0),
+            _ => Framed::Broken,
+        }
+    }
+
+    fn finish(mut self) -> Result<Vec<Fragment>, ImportError> {
         if self.machines.len() > 1 {
             machines::align(&mut self.machines);
         }
-        self.machines.into_iter().map(Machine::finish).collect()
+        Ok(self.machines.into_iter().map(Machine::finish).collect())
     }
 }

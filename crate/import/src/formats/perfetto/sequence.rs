@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{NameId, Names, TrackId};
 
-use crate::parse::protobuf::Field;
+use crate::parse::protobuf::{Field, fields};
 
 #[derive(Default)]
 pub struct Sequence {
@@ -41,12 +41,9 @@ impl Sequence {
     }
 
     pub fn set_defaults(&mut self, defaults: Field<'_>) {
-        let of_events = || crate::parse::protobuf::fields(defaults.fields().bytes(11));
-        (self.clock, self.track, self.extra_counters) = (
-            defaults.fields().value(58),
-            of_events().value(11),
-            [31, 45].map(|number| of_events().values(number).collect()),
-        );
+        let of_events = || fields(defaults.fields().bytes(11));
+        (self.clock, self.track) = (defaults.fields().value(58), of_events().value(11));
+        self.extra_counters = [31, 45].map(|number| of_events().values(number).collect());
     }
 
     pub fn set_thread(&mut self, thread: TrackId, microseconds: Option<u64>) {

@@ -8,11 +8,10 @@
 //! [ 03-14 10:20:04.145  4410: 4421 I/com.example.shop ]
 //! ```
 
-use time::Month;
 use tracedrop_trace::Nanos;
 
 use crate::formats::gc_log::checked_time;
-use crate::parse::dates::{DAY, YearlessClock, days_since_epoch, time_of_day};
+use crate::parse::dates::{YearlessClock, local_time};
 use crate::parse::scan::Scan;
 
 #[derive(Clone, Copy, Default)]
@@ -54,15 +53,12 @@ impl<'a> Prefix<'a> {
 }
 
 fn time(scan: &mut Scan<'_>, clock: &mut YearlessClock) -> Option<Nanos> {
-    let first = scan.number();
-    if !scan.has("-") {
-        return checked_time(crate::parse::decimal::scaled(first, 9).filter(|_| first.contains(&b'.'))?);
-    }
-    if first.len() == 4 {
-        let day = days_since_epoch(Scan(first).integer()?, scan.integer()?, scan.expect("-")?.integer()?)?;
-        return checked_time(day.checked_mul(DAY)?.checked_add(time_of_day(scan.spaces())?)?);
-    }
-    let month = Month::try_from(Scan(first).integer::<u8>()?).ok()?.to_string();
-    let (day, time) = (scan.number(), scan.spaces().take_while(|byte| byte != b' '));
-    checked_time(clock.read(&mut Scan(&[&month.as_bytes()[..3], day, time].join(&b' ')))?.0)
+    let first = { *scan }.number();
+    checked_time(match (first.len(), scan.0.get(first.len())) {
+        (4, Some(b'-')) => local_time(scan)?,
+        (_, Some(b'-')) => {
+            clock.read_in(scan.integer().filter(|month| (1..=12).contains(month))?, scan.expect("-")?)?.0
+        }
+        _ => scan.scaled(9).filter(|_| first.contains(&b'.'))?,
+    })
 }

@@ -15,7 +15,7 @@ use self::logcat::Prefix;
 use super::{PLAIN, checked_duration, label, mark_line, size};
 use crate::ImportError;
 use crate::format::{Format, Start};
-use crate::parse::dates::{SECOND, YearlessClock};
+use crate::parse::dates::{MIN_DATE, SECOND, YearlessClock};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -46,8 +46,6 @@ const BLOCKED: &str = "WaitForGcToComplete blocked ";
 
 /// The threads of one process can log this far out of order.
 const JITTER: Nanos = Nanos(SECOND);
-/// No device has been up for 30 years, so a later time counts from the epoch.
-const MIN_DATE: Nanos = Nanos(30 * 365 * crate::parse::dates::DAY);
 
 fn starts_here(start: &Start<'_>) -> bool {
     let is_record = |start: &Start<'_>| {
@@ -106,6 +104,7 @@ fn wait(mut scan: Scan<'_>) -> Option<(&[u8], Nanos)> {
     Some((cause, duration(scan.past(" for ")?).filter(|&waited| waited > Nanos::ZERO)?))
 }
 
+#[derive(Clone, Copy)]
 struct Process {
     run: usize,
     last_time: Option<Nanos>,
@@ -170,7 +169,7 @@ impl Reader {
         let prefix = if prefix.is_empty() { &self.long_prefix } else { prefix };
         let Prefix { time, pid, writer } = Prefix::of(prefix, &mut self.clock);
         let new = Process { run: fragment.gc.len(), last_time: time, collections: 0 };
-        let process = self.processes.entry((pid, fragment.names.intern_bytes(writer))).or_insert(Process { ..new });
+        let process = self.processes.entry((pid, fragment.names.intern_bytes(writer))).or_insert(new);
         let follows = match (time, process.last_time) {
             (Some(now), Some(last)) => now + JITTER < last,
             (now, last) => now != last,
@@ -184,11 +183,9 @@ impl Reader {
         mark_line(run, time, None);
         if let Some(time) = time {
             // A yearless clock has a date of its own, and a clock that counts from the device's start has none.
-            let date = Some(self.clock.last_date)
-                .filter(|&date| date > Nanos::ZERO)
-                .or(Some(time).filter(|&time| time > MIN_DATE));
-            if let Some(date) = date {
-                run.clocks.note_wall_time(time, date, None);
+            let is_yearless = self.clock.last_date > Nanos::ZERO;
+            if is_yearless || time > MIN_DATE {
+                run.clocks.note_wall_time(time, if is_yearless { self.clock.last_date } else { time }, None);
             }
         }
         process
@@ -205,15 +202,15 @@ impl Reader {
         };
         let label = label(&mut fragment.names, name, collector, cause, Some(mode));
         let (run, number, end) = (&mut fragment.gc[process.run], process.collections, process.last_time);
-        let event = |activity, start, duration| GcEvent::new(activity, number, label, start, duration);
+        let event = |activity, duration| GcEvent::new(activity, number, label, Nanos::ZERO, duration);
         // The log does not say when the pauses were. The first is put at the start, and the others at the end.
         let mut to_end = Nanos(pauses.iter().map(|pause| pause.0).sum());
         let length = total.max(to_end);
         for (index, &pause) in pauses.iter().enumerate() {
-            push(run, end, if index == 0 { length } else { to_end }, event(GcActivity::Pause, Nanos::ZERO, pause));
+            push(run, end, if index == 0 { length } else { to_end }, event(GcActivity::Pause, pause));
             to_end -= pause;
         }
-        push(run, end, total, GcEvent { heap, ..event(GcActivity::Cycle, Nanos::ZERO, total) });
+        push(run, end, total, GcEvent { heap, ..event(GcActivity::Cycle, total) });
         Some(())
     }
 
@@ -222,13 +219,8 @@ impl Reader {
         // The other causes are those of ART's own threads, whose waits do not hold up the application.
         if matches!(cause, b"Alloc" | b"NativeAlloc" | b"Explicit") {
             let (kind, cause) = (fragment.names.intern("WaitForGcToComplete"), fragment.names.intern_bytes(cause));
-            let stall = GcEvent::new(
-                GcActivity::Stall,
-                0,
-                GcLabel { name: kind, kind, cause, mode: None },
-                Nanos::ZERO,
-                waited,
-            );
+            let label = GcLabel { name: kind, kind, cause, mode: None };
+            let stall = GcEvent::new(GcActivity::Stall, 0, label, Nanos::ZERO, waited);
             let process = self.process(prefix, fragment);
             push(&mut fragment.gc[process.run], process.last_time, waited, stall);
         }

@@ -138,25 +138,17 @@ impl LineReader for Reader {
             self.abandon(true, fragment);
         }
         let damaged = fragment.problems.count("damaged");
-        self.runs.finish(
-            fragment,
-            |run| run,
-            |before, after, fragment| {
-                let numbers =
-                    [before, after].map(|run| run.boundary.and_then(|boundary| boundary.numbers).unwrap_or_default());
-                let ((_, last), (next, _)) = (numbers[0], numbers[1]);
-                // A damaged line leaves such a gap too, and has been counted.
-                if u64::from(next - last - 1) > damaged {
-                    let detail = format!("Collection {next} follows collection {last}.");
-                    fragment.problems.add(Problem {
-                        kind: MISSING_COLLECTIONS,
-                        count: (next - last - 1).into(),
-                        first: None,
-                        detail,
-                    });
-                }
-            },
-        );
+        let on_skip = |before: &GcRun, after: &GcRun, fragment: &mut Fragment| {
+            let numbers = |run: &GcRun| run.boundary.and_then(|boundary| boundary.numbers).unwrap_or_default();
+            let ((_, last), (next, _)) = (numbers(before), numbers(after));
+            // A damaged line leaves such a gap too, and has been counted.
+            let count = u64::from(next - last - 1);
+            if count > damaged {
+                let detail = format!("Collection {next} follows collection {last}.");
+                fragment.problems.add(Problem { kind: MISSING_COLLECTIONS, count, first: None, detail });
+            }
+        };
+        self.runs.finish(fragment, |run| run, on_skip);
         Ok(())
     }
 }
@@ -189,7 +181,7 @@ impl Reader {
             return Verdict::Header;
         }
         let mut scan = Scan(text);
-        let digits = scan.take_while(|byte| byte.is_ascii_digit()).len();
+        let digits = scan.digits().len();
         self.logs_numbers |= digits > digits_of_timestamp(scan.0) && find(text, " MB ").is_none();
         Verdict::Other
     }

@@ -6,10 +6,10 @@
 
 use tracedrop_trace::{GcActivity, GcLabel, GcMode, Heap, Names, Nanos};
 
-use crate::formats::gc_log::{checked_duration, checked_time, size};
-use crate::parse::dates::{iso_time, iso_time_and_zone};
+use crate::formats::gc_log::{checked_duration, checked_time, milliseconds, size};
+use crate::parse::dates::iso_time;
 use crate::parse::decimal::scaled;
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, last_word, starts};
 
 /// A line's decorations, told apart by their shapes since any may be missing, and its message.
 #[derive(Clone, Copy, Default)]
@@ -85,7 +85,7 @@ impl<'a> Decorated<'a> {
 
     /// The time since the epoch, and how many minutes the log's zone is ahead of UTC.
     pub fn wall_time(&self) -> Option<(Nanos, i16)> {
-        iso_time_and_zone(&mut Scan(self.wall_clock)).or_else(|| Some((time(self.wall_clock)?, 0)))
+        iso_time(&mut Scan(self.wall_clock)).or_else(|| Some((time(self.wall_clock)?, 0)))
     }
 
     /// Whether only a JVM can have written it.
@@ -137,37 +137,31 @@ fn time(field: &[u8]) -> Option<Nanos> {
         [digits @ .., b'm', b's'] => scaled(digits, 6)?,
         [digits @ .., b'n', b's'] => scaled(digits, 0)?,
         [digits @ .., b's'] => scaled(digits, 9)?,
-        _ => iso_time(&mut Scan(field))?.0,
+        _ => iso_time(&mut Scan(field))?.0.0,
     })
-}
-
-#[inline]
-fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let space = text.iter().rposition(|&byte| byte == b' ')?;
-    Some((&text[..space], &text[space + 1..]))
 }
 
 /// Takes `23.581ms` or `0.197s` off the end.
 #[inline]
 pub fn split_duration(text: &[u8]) -> Option<(&[u8], Nanos)> {
-    let (rest, word) = last_word(text.strip_suffix(b"s")?)?;
+    let (rest, word) = last_word(text.strip_suffix(b"s")?);
     let nanoseconds = match word {
         [digits @ .., b'm'] if word[0].is_ascii_digit() => scaled(digits, 6),
         [b'0'..=b'9', ..] => scaled(word, 9),
         _ => None,
     };
-    Some((rest, checked_duration(nanoseconds?)?))
+    Some((rest.strip_suffix(b" ")?, checked_duration(nanoseconds?)?))
 }
 
 /// Takes `42M->29M(69M)` or ZGC's `16M(12%)->12M(9%)` off the end.
 #[inline]
 pub fn split_heap(text: &[u8]) -> Option<(&[u8], Heap)> {
-    let (rest, word) = last_word(text).filter(|_| matches!(text.last(), Some(b')')))?;
+    let (rest, word) = text.ends_with(b")").then(|| last_word(text))?;
     let mut scan = Scan(word);
     let before = size(&mut scan)?;
     let after = size(scan.past("->")?)?;
     let capacity = size(scan.expect("(")?).map(Into::into).unwrap_or_default();
-    Some((rest, Heap { before: before.into(), after: after.into(), capacity }))
+    Some((rest.strip_suffix(b" ")?, Heap { before: before.into(), after: after.into(), capacity }))
 }
 
 /// Without the `y: `, `Y: ` or `O: ` of generational ZGC.
@@ -217,7 +211,7 @@ pub fn cpu_time(message: &[u8]) -> Option<Nanos> {
 pub fn slowest_worker(message: &[u8]) -> Option<(&[u8], Nanos)> {
     let mut scan = Scan(message);
     let name = scan.until_text(" (ms):")?;
-    Some((name, crate::formats::gc_log::milliseconds(scan.past("Max:")?.spaces())?))
+    Some((name, milliseconds(scan.past("Max:")?.spaces())?))
 }
 
 /// A stop of one thread, or a safepoint in either wording, as its name and duration.

@@ -96,11 +96,8 @@ impl LineReader for Reader {
         let pause = bare.strip_prefix(b"Pause ");
         let opening = line.number.zip(pause).and_then(|(number, pause)| {
             let kind = OPENING_PAUSES.into_iter().find(|kind| starts(pause, kind))?;
-            Some(OpeningPause {
-                number,
-                kind,
-                generation: if bare.len() < line.message.len() { line.message[0] } else { 0 },
-            })
+            let generation = if bare.len() < line.message.len() { line.message[0] } else { 0 };
+            Some(OpeningPause { number, kind, generation })
         });
         self.choose_run(&line, opening, fragment.source_id);
         self.run().note(&line, opening);

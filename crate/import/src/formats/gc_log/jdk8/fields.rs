@@ -2,9 +2,9 @@
 
 use tracedrop_trace::{Heap, Nanos};
 
-use crate::formats::gc_log::{checked_duration, decimal_size, milliseconds};
+use crate::formats::gc_log::{checked_duration, milliseconds, size};
 use crate::parse::decimal::scaled;
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, last_word, split_end, starts};
 
 pub const STOPPED: &str = "Total time for which application threads were stopped: ";
 
@@ -17,26 +17,21 @@ pub fn closing_time(text: &[u8]) -> Option<(&[u8], Nanos)> {
     Some((rest.strip_suffix(b", ")?, checked_duration(scaled(number, scale)?)?))
 }
 
-#[inline]
-fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1))
-}
-
 /// The first `54319K->20419K(126720K)`.
 #[inline]
 pub fn heap_change(text: &[u8]) -> Option<Heap> {
     let arrow = find(text, "->")?;
-    let first = text[..arrow].iter().rposition(|byte| !b"0123456789BKMG".contains(byte)).map_or(0, |at| at + 1);
-    let mut scan = Scan(&text[first..]);
-    let (before, after) = (decimal_size(&mut scan)?, decimal_size(scan.expect("->")?)?);
-    let capacity = decimal_size(scan.expect("(")?).filter(|_| scan.has(")"))?;
+    let (before_size, _) = split_end(&text[..arrow], |byte| b"0123456789BKMG".contains(byte));
+    let mut scan = Scan(&text[before_size.len()..]);
+    let (before, after) = (size(&mut scan)?, size(scan.expect("->")?)?);
+    let capacity = size(scan.expect("(")?).filter(|_| scan.has(")"))?;
     Some(Heap { before: before.into(), after: after.into(), capacity: capacity.into() })
 }
 
 /// The `479127K(1014528K)` that `text` ends with. The marking pauses of CMS free nothing, so they log one size.
 pub fn unchanged_heap(text: &[u8]) -> Option<Heap> {
     let mut scan = Scan(last_word(text).1);
-    let (used, capacity) = (decimal_size(&mut scan)?, decimal_size(scan.expect("(")?)?);
+    let (used, capacity) = (size(&mut scan)?, size(scan.expect("(")?)?);
     Some(Heap { before: used.into(), after: used.into(), capacity: capacity.into() })
 }
 
@@ -46,8 +41,8 @@ pub fn g1_heap(text: &[u8]) -> Option<Heap> {
     if scan.past("Heap: ").is_none() {
         return heap_change(text).filter(|_| starts(text, " "));
     }
-    let (before, after) = (decimal_size(&mut scan)?, decimal_size(scan.past("->")?)?);
-    Some(Heap { before: before.into(), after: after.into(), capacity: decimal_size(scan.expect("(")?)?.into() })
+    let (before, after) = (size(&mut scan)?, size(scan.past("->")?)?);
+    Some(Heap { before: before.into(), after: after.into(), capacity: size(scan.expect("(")?)?.into() })
 }
 
 /// `Times: user=0.04 sys=0.00, real=0.01 secs`, as the CPU time and the elapsed time.

@@ -2,7 +2,7 @@
 
 use super::fields::STOPPED;
 use super::stamp::is_stamp_byte;
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, last_word, starts};
 
 pub const FLAGS: &str = "CommandLine flags: ";
 
@@ -78,7 +78,7 @@ pub fn may_start_record(text: &[u8]) -> bool {
 
 fn after_stamps(line: &[u8]) -> &[u8] {
     let stamps = Scan(line).take_while(is_stamp_byte);
-    &line[stamps.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1)..]
+    &line[last_word(stamps).0.len()..]
 }
 
 /// The collector that the line of flags names. The JVM adds a flag for any default but Serial.

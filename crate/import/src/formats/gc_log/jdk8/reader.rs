@@ -10,7 +10,7 @@ use super::run::Run;
 use super::stamp::Stamp;
 use super::trailers::Trailers;
 use crate::ImportError;
-use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, checked_duration, report_cut_record};
+use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, checked_duration, mark_start, report_cut_record};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -21,10 +21,11 @@ const MISSING_TIME: ProblemKind = ProblemKind {
 };
 
 /// A record whose closing time has not come yet.
+#[derive(Default)]
 struct Record {
     name: Vec<u8>,
     file_offset: FileOffset,
-    activity: GcActivity,
+    is_concurrent: bool,
     start: Option<Nanos>,
     id: Option<u32>,
     heap: Option<Heap>,
@@ -37,6 +38,7 @@ struct Record {
     inner_pause: Option<usize>,
 }
 
+#[derive(Default)]
 pub struct Reader {
     run: Run,
     labels: LabelCache,
@@ -111,30 +113,12 @@ impl LineReader for Reader {
 
 impl Reader {
     pub fn new(source: SourceId) -> Reader {
-        Reader {
-            run: Run::new(source),
-            labels: LabelCache::default(),
-            trailers: Trailers::default(),
-            record: None,
-            outer_record: None,
-            loose_steps: 0,
-            is_precleaning: false,
-            parted_stamp: Stamp::default(),
-            is_in_rotated_banner: false,
-            verdict: Verdict::Other,
-            spare_name: Vec::new(),
-        }
+        Reader { run: Run::new(source), ..Reader::default() }
     }
 
-    /// A line can hold several things. Its verdict is that of the gravest.
     #[inline]
     fn judge(&mut self, verdict: Verdict) {
-        if matches!(
-            (self.verdict, verdict),
-            (Verdict::Other | Verdict::Header, _) | (_, Verdict::Broken | Verdict::Unknown)
-        ) {
-            self.verdict = verdict;
-        }
+        self.verdict = self.verdict.max(verdict);
     }
 
     fn read_plain_line(&mut self, text: &[u8], fragment: &mut Fragment) -> Verdict {
@@ -145,7 +129,7 @@ impl Reader {
         } else if starts(text, plain_lines::FLAGS) {
             if !std::mem::take(&mut self.is_in_rotated_banner) && self.run.rows.events.is_empty() {
                 self.run.rows.name = plain_lines::collector(text).to_owned();
-                crate::formats::gc_log::mark_start(&mut self.run.rows);
+                mark_start(&mut self.run.rows);
             }
         } else if plain_lines::opens_rotated_file(text) {
             self.is_in_rotated_banner = true;
@@ -255,8 +239,8 @@ impl Reader {
         }
         let parted_stamp = std::mem::take(&mut self.parted_stamp);
         let stamp = if stamp.has_time() { stamp } else { Stamp { id: stamp.id.or(parted_stamp.id), ..parted_stamp } };
-        let activity = if starts(head, "Concurrent ") { GcActivity::Concurrent } else { GcActivity::Pause };
-        let start = self.note(stamp, activity == GcActivity::Pause, fragment);
+        let is_concurrent = starts(head, "Concurrent ");
+        let start = self.note(stamp, !is_concurrent, fragment);
         let may_enclose = |outer: &Record| outer.open_steps == 0 && outer.inner_pause.is_none() && !is_by_shenandoah;
         if self.outer_record.is_some() || !self.record.as_ref().is_none_or(may_enclose) {
             self.abandon_records(fragment);
@@ -264,19 +248,8 @@ impl Reader {
         let mut name = std::mem::take(&mut self.spare_name);
         name.clear();
         name.extend_from_slice(head);
-        let id = stamp.id;
-        let record = Record {
-            name,
-            file_offset,
-            activity,
-            start,
-            id,
-            heap: None,
-            open_steps: 0,
-            has_details: false,
-            is_announced,
-            inner_pause: None,
-        };
+        let record =
+            Record { name, file_offset, is_concurrent, start, id: stamp.id, is_announced, ..Record::default() };
         (self.outer_record, self.loose_steps) = (self.record.replace(record), 0);
         head.len()
     }
@@ -318,14 +291,15 @@ impl Reader {
             }
         }
         let label = self.labels.get(&mut fragment.names, &record.name, label::split);
-        let number = self.run.number(record.id, label::role(&record.name), record.activity);
-        if record.start.is_none() && record.activity == GcActivity::Pause && self.run.now().is_some() {
+        let activity = if record.is_concurrent { GcActivity::Concurrent } else { GcActivity::Pause };
+        let number = self.run.number(record.id, label::role(&record.name), activity);
+        if record.start.is_none() && !record.is_concurrent && self.run.now.is_some() {
             fragment.problems.quote(&MISSING_TIME, record.file_offset, &record.name);
         }
-        let start = record.start.or(self.run.now()).unwrap_or_default();
-        let event = GcEvent::new(record.activity, number, label, start, duration);
+        let start = record.start.or(self.run.now).unwrap_or_default();
+        let event = GcEvent::new(activity, number, label, start, duration);
         let index = self.run.put(GcEvent { heap: record.heap.unwrap_or_default(), ..event }, record.inner_pause);
-        if record.activity == GcActivity::Pause {
+        if !record.is_concurrent {
             self.trailers.follow_pause(index, record.file_offset);
         }
         self.record = self.outer_record.take().map(|outer| Record { inner_pause: Some(index), ..outer });

@@ -13,30 +13,28 @@ const JITTER: Nanos = Nanos(50_000_000);
 /// The run that is being read.
 pub struct Run {
     pub rows: GcRun,
-    /// Whether its times are uptimes rather than dates. The first stamp decides.
-    uses_uptime: bool,
+    /// Whether its times are dates rather than uptimes. The first stamp decides.
+    uses_dates: bool,
     /// The date less the uptime, at the first stamp that had both.
     boot_date: Option<Nanos>,
     /// The time that the log has reached. `None` until there is a stamp.
-    now: Option<Nanos>,
+    pub now: Option<Nanos>,
     last_pause_start: Option<Nanos>,
     highest_number: u32,
     /// The number of the current concurrent cycle, and whether the cycle has had a pause.
     cycle: Option<(u32, bool)>,
 }
 
+impl Default for Run {
+    fn default() -> Run {
+        Run::new(SourceId::default())
+    }
+}
+
 impl Run {
     pub fn new(source: SourceId) -> Run {
-        let rows = GcRun::new(source, &RUNTIME);
-        Run {
-            rows,
-            uses_uptime: true,
-            boot_date: None,
-            now: None,
-            last_pause_start: None,
-            highest_number: 0,
-            cycle: None,
-        }
+        let (uses_dates, boot_date, now, last_pause_start, highest_number, cycle) = Default::default();
+        Run { rows: GcRun::new(source, &RUNTIME), uses_dates, boot_date, now, last_pause_start, highest_number, cycle }
     }
 
     /// Hands the run over, if it holds anything, and begins that of the next JVM.
@@ -63,19 +61,18 @@ impl Run {
 
     #[inline]
     fn time_of(&self, stamp: Stamp) -> Option<Nanos> {
-        if self.uses_uptime {
-            stamp.uptime.or_else(|| checked_time((stamp.date()? - self.boot_date?).0))
-        } else {
-            stamp.date()
+        if self.uses_dates {
+            return stamp.date();
         }
+        stamp.uptime.or_else(|| checked_time((stamp.date()? - self.boot_date?).0))
     }
 
     /// Notes a record's stamp, and gives its time on the run's clock.
     #[inline]
     pub fn note(&mut self, stamp: Stamp, opens_pause: bool) -> Option<Nanos> {
         if let (None, Some(first)) = (self.now, stamp.uptime.or_else(|| stamp.date())) {
-            self.uses_uptime = stamp.uptime.is_some();
-            self.rows.clocks.process_start = self.uses_uptime.then_some(Nanos::ZERO);
+            self.uses_dates = stamp.uptime.is_none();
+            self.rows.clocks.process_start = stamp.uptime.map(|_| Nanos::ZERO);
             // Java 6 stamps no safepoints, so some can come before the first stamp.
             for index in 0..self.rows.events.len() {
                 let event = &mut self.rows.events[index];
@@ -99,10 +96,6 @@ impl Run {
             }
         }
         time
-    }
-
-    pub fn now(&self) -> Option<Nanos> {
-        self.now
     }
 
     /// The logged id, or else the number that the unified log would give.

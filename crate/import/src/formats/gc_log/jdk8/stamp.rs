@@ -7,9 +7,9 @@
 use tracedrop_trace::Nanos;
 
 use crate::formats::gc_log::checked_time;
-use crate::parse::dates::iso_time_and_zone;
+use crate::parse::dates::iso_time;
 use crate::parse::decimal::scaled;
-use crate::parse::scan::Scan;
+use crate::parse::scan::{Scan, split_end};
 
 const DATE_LENGTH: usize = "2026-11-17T07:17:01.106+0000".len();
 const MAX_STAMP_LENGTH: usize = 64;
@@ -29,7 +29,7 @@ impl Stamp {
         // Two threads that write at once leave their fields in any order. The nearest of each kind counts.
         for _ in 0..4 {
             let Some(field) = text.strip_suffix(b": ") else { break };
-            let (rest, digits) = split_digits(field);
+            let (rest, digits) = split_end(field, u8::is_ascii_digit);
             text = match rest {
                 _ if digits.is_empty() => field,
                 [rest @ .., b'#'] => {
@@ -42,7 +42,7 @@ impl Stamp {
                     rest
                 }
                 [whole @ .., b'.' | b','] => {
-                    let (rest, seconds) = split_digits(whole);
+                    let (rest, seconds) = split_end(whole, u8::is_ascii_digit);
                     // Another thread's uptime or date may lack its colon, so that its last digits run into this one.
                     let foreign = match rest {
                         [.., b'0'..=b'9', b'.' | b','] => 3,
@@ -74,7 +74,7 @@ impl Stamp {
 
     /// The date, and how many minutes its zone is ahead of UTC.
     pub fn date_and_zone(&self) -> Option<(Nanos, i16)> {
-        iso_time_and_zone(&mut Scan(self.date_text.as_ref()?))
+        iso_time(&mut Scan(self.date_text.as_ref()?))
     }
 
     pub fn has_time(&self) -> bool {
@@ -84,9 +84,4 @@ impl Stamp {
 
 pub fn is_stamp_byte(byte: u8) -> bool {
     byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte)
-}
-
-/// Takes the digits off the end.
-fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1))
 }

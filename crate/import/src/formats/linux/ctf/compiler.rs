@@ -26,40 +26,16 @@ pub struct Layout {
     pub is_big_endian: bool,
 }
 
+/// `Elements` have `bits` bits each, and start `stride` bits apart.
 pub enum Step {
-    Skip {
-        alignment: u64,
-        bits: u64,
-    },
-    Integer {
-        alignment: u64,
-        layout: Layout,
-        slot: Slot,
-    },
-    VariableInteger {
-        is_signed: bool,
-        slot: Slot,
-    },
-    String {
-        unit: usize,
-        slot: Option<Slot>,
-    },
-    /// Elements of `bits` bits, `stride` bits apart.
-    Elements {
-        count: Count,
-        stride: u64,
-        bits: u64,
-        slot: Option<Slot>,
-    },
-    Repeat {
-        count: Count,
-        body: Vec<Step>,
-    },
-    Choose {
-        selector: Slot,
-        options: Vec<(Ranges, Vec<Step>)>,
-        is_optional: bool,
-    },
+    Skip { alignment: u64, bits: u64 },
+    Integer { alignment: u64, layout: Layout, slot: Slot },
+    VariableInteger { is_signed: bool, slot: Slot },
+    String { unit: usize, slot: Option<Slot> },
+
+    Elements { count: Count, stride: u64, bits: u64, slot: Option<Slot> },
+    Repeat { count: Count, body: Vec<Step> },
+    Choose { selector: Slot, options: Vec<(Ranges, Vec<Step>)>, is_optional: bool },
 }
 
 /// The fields that later ones may refer to.
@@ -122,17 +98,10 @@ impl Compiler<'_> {
                 push(steps, Step::Skip { alignment, bits: 0 });
                 let (count, mut body) = (self.count(length, scope, path)?, Vec::new());
                 match (&*element.shape, count, field) {
-                    (
-                        Shape::Integer(integer @ Integer { bits: ..=64, .. }),
-                        Count::Fixed(2),
-                        Some(Field::Descriptor),
-                    ) => {
+                    (Shape::Integer(integer), Count::Fixed(2), Some(Field::Descriptor)) if integer.bits <= 64 => {
                         let (alignment, layout) = (element.alignment, self.layout(integer));
-                        steps.extend([0, 1].map(|end| Step::Integer {
-                            alignment,
-                            layout,
-                            slot: Field::Descriptor as Slot + end,
-                        }));
+                        let ends = [Field::Descriptor, Field::SecondDescriptor];
+                        steps.extend(ends.map(|end| Step::Integer { alignment, layout, slot: end as Slot }));
                     }
                     (Shape::Integer(integer), ..) => elements(steps, element.alignment, count, integer.bits, slot),
                     _ => match (self.add(element, scope, path, &mut body)?, &body[..]).1 {
@@ -148,10 +117,8 @@ impl Compiler<'_> {
                 for option in options {
                     let mut body = Vec::new();
                     self.add(&option.class, scope, path, &mut body)?;
-                    compiled.push((
-                        option.ranges.clone().unwrap_or_else(|| ranges_by_label(option, options, &shape)),
-                        body,
-                    ));
+                    let ranges = option.ranges.clone().unwrap_or_else(|| ranges_by_label(option, options, &shape));
+                    compiled.push((ranges, body));
                 }
                 steps.push(Step::Choose { selector, options: compiled, is_optional: *is_optional });
             }
@@ -225,13 +192,11 @@ impl Compiler<'_> {
             spell(|it| format!("_{it}")),
             spell(|it| it.strip_prefix('_').unwrap_or(it).to_owned()),
         ];
-        let keys = spellings
-            .iter()
-            .flat_map(|names| starts.iter().map(move |&(scope, start)| (scope, [start, names].concat())));
-        let found = keys.into_iter().find_map(|key| self.known.fields.get(&key));
-        found
-            .cloned()
-            .ok_or_else(|| format!("no integer “{}” comes before the field that needs it", target.names.join(".")))
+        let find = |names: &Vec<String>| {
+            starts.iter().find_map(|&(scope, start)| self.known.fields.get(&(scope, [start, names].concat())))
+        };
+        let found = spellings.iter().find_map(find).cloned();
+        found.ok_or_else(|| format!("no integer “{}” comes before the field that needs it", target.names.join(".")))
     }
 }
 

@@ -107,6 +107,7 @@ impl Kernel {
         self.recorder.log.has_times &= time.is_some();
         let (time, thread) = (time.unwrap_or_default(), self.current(event, fragment));
         let number = |field| event.number(field).unwrap_or(0) as i64;
+        let position = fragment.file_offset(fragment.source.events);
         match (meaning, thread) {
             (Meaning::Entry(call), Some(thread)) => {
                 let descriptors =
@@ -120,30 +121,20 @@ impl Kernel {
                         _ => fragment.names.intern_bytes(event.text(Field::Path)),
                     };
                 }
-                self.recorder.enter(thread, call, time, arguments, fragment.file_offset(fragment.source.events));
+                self.recorder.enter(thread, call, time, arguments, position);
             }
             (Meaning::Exit(call), Some(thread)) => {
                 let pair =
                     event.number(Field::Descriptor).map(|end| [end as i32, number(Field::SecondDescriptor) as i32]);
-                let outcome = Outcome {
-                    result: number(Field::Result),
-                    pair,
-                    address: address(event, fragment),
-                    ..Outcome::default()
-                };
+                let (result, address) = (number(Field::Result), address(event, fragment));
+                let outcome = Outcome { result, pair, address, ..Outcome::default() };
                 self.recorder.exit(thread, call, time, &outcome, fragment);
             }
             (Meaning::Entry(call) | Meaning::Exit(Some(call)), None) => {
                 self.recorder.log.unattributed_events += u64::from(call.effect.moves_bytes());
             }
             (Meaning::NumberedEntry, Some(thread)) => {
-                self.numbered.enter(
-                    thread,
-                    number(Field::Number) as i32,
-                    time,
-                    false,
-                    fragment.file_offset(fragment.source.events),
-                );
+                self.numbered.enter(thread, number(Field::Number) as i32, time, false, position);
             }
             (Meaning::NumberedExit, Some(thread)) => {
                 self.numbered.exit(thread, number(Field::Number) as i32, time, number(Field::Result))
@@ -170,7 +161,9 @@ impl Kernel {
                 None => *self.running.get(&(event.number(Field::Cpu).unwrap_or(0) as u16))?,
             };
         threads.name(thread, event.text(Field::ProcessName), fragment);
-        event.number(Field::Pid).into_iter().for_each(|pid| threads.join(thread, pid as i64, fragment));
+        if let Some(pid) = event.number(Field::Pid) {
+            threads.join(thread, pid as i64, fragment);
+        }
         Some(thread)
     }
 
@@ -188,10 +181,8 @@ impl Kernel {
         let [old_priority, new_priority] = [Field::OldPriority, Field::NewPriority].map(|field| number(field) as i16);
         let (old, new, is_preemption) =
             (threads[old].track, threads[new].track, number(Field::OldState) & SLEEPING_STATES == 0);
-        self.recorder
-            .log
-            .has_times
-            .then(|| fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption }))
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption };
+        self.recorder.log.has_times.then(|| fragment.switches.push(switch))
     }
 
     fn fork(&mut self, event: &Decoder, fragment: &mut Fragment) -> Option<()> {
@@ -229,9 +220,8 @@ impl Kernel {
         let (table, name) = (self.dumped_table(event, fragment)?, fragment.names.intern_bytes(event.text(Field::Path)));
         let (descriptors, flags) = (&mut self.recorder.descriptors, event.number(Field::Flags).unwrap_or(0));
         let file = descriptors.named(name, &fragment.names);
-        event
-            .number(Field::Descriptor)
-            .map(|number| descriptors.bind(table, number as i32, file, flags & CLOSE_ON_EXEC != 0))
+        descriptors.bind(table, event.number(Field::Descriptor)? as i32, file, flags & CLOSE_ON_EXEC != 0);
+        Some(())
     }
 
     pub fn finish(mut self, architecture: Option<&str>, fragment: &mut Fragment) {

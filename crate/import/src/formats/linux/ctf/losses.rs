@@ -77,9 +77,7 @@ impl Packets {
             }
         }
         for (kind, count) in [(LOST_EVENTS, events), (LOST_PACKETS, packets), (REPEATED, self.repeated)] {
-            if count > 0 {
-                problems.add(Problem { kind, count, first: None, detail: String::new() });
-            }
+            problems.add(Problem { kind, count, first: None, detail: String::new() });
         }
     }
 }

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severity, repeat_in_batches};
 
 use crate::ImportError;
-use crate::parse::dates::DAY;
+use crate::parse::dates::MIN_DATE;
 use crate::set_format::{Destination, HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
 use dotnet::Runtimes;
@@ -93,9 +93,8 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
                 destination.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));
             }
             Ok((trace, is_cut)) => {
-                let machine = machines
-                    .entry(trace.metadata.environment.get("hostname").cloned().unwrap_or_default())
-                    .or_default();
+                let host = trace.metadata.environment.get("hostname").cloned().unwrap_or_default();
+                let machine = machines.entry(host).or_default();
                 machine.files.extend(files.into_iter().map(|file| (machine.traces.len(), file)));
                 machine.traces.push(trace);
                 if is_cut {
@@ -148,11 +147,8 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
         let words = header.as_chunks().0;
         let [content, total] = [words[6], words[7]].map(|bits| read(bits) as usize / 8);
         // CTF 2 has a longer header, and states its size.
-        let start = bytes
-            .get(40..44)
-            .filter(|_| header[35] == 2)
-            .and_then(|it| it.try_into().ok())
-            .map_or(header.len(), |it| read(it) as usize / 8);
+        let stated = bytes.get(40..).and_then(<[u8]>::first_chunk).filter(|_| header[35] == 2);
+        let start = stated.map_or(header.len(), |&bits| read(bits) as usize / 8);
         text.extend(bytes.get(start..content.min(bytes.len())).unwrap_or_default());
         if content > bytes.len() {
             return Some((text, true));
@@ -163,10 +159,8 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
 }
 
 /// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
-fn decode(
-    Machine { mut traces, files, cut_metadata, .. }: Machine,
-    destination: &dyn Destination,
-) -> Result<Fragment, ImportError> {
+fn decode(machine: Machine, destination: &dyn Destination) -> Result<Fragment, ImportError> {
+    let Machine { mut traces, files, cut_metadata, .. } = machine;
     let (mut fragment, mut packets) = (Fragment::new(destination.next_source(), SET.id), Packets::default());
     let mut kernel = Kernel::new(traces.iter().any(|trace| trace.metadata.declares("sched_switch")));
     let mut runtimes = Runtimes::default();
@@ -207,7 +201,7 @@ fn decode(
     packets.report(&mut fragment.problems);
     kernel.finish(destination.options().architecture, &mut fragment);
     runtimes.finish(&mut fragment);
-    if fragment.source.extent.is_some_and(|extent| extent.start.0 > 30 * 365 * DAY) {
+    if fragment.source.extent.is_some_and(|extent| extent.start > MIN_DATE) {
         fragment.source.clock = Clock::Wall(Nanos::ZERO);
     }
     Ok(fragment)

@@ -64,19 +64,8 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(file: HeldFile, number: usize, trace: usize, max_window_bytes: usize) -> Stream {
-        let decoder = Decoder::default();
-        Stream {
-            file,
-            number,
-            trace,
-            decoder,
-            plan: 0,
-            event: 0,
-            time: None,
-            next_packet: 0,
-            is_cut: false,
-            max_window_bytes,
-        }
+        let (decoder, plan, event, time, next_packet, is_cut) = Default::default();
+        Stream { file, number, trace, decoder, plan, event, time, next_packet, is_cut, max_window_bytes }
     }
 
     /// The event's time as a plain number, which is quicker to compare.

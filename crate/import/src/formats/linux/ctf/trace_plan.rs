@@ -64,10 +64,8 @@ impl TracePlan {
         let event_start = compiler
             .compile(&[(Scope::EventHeader, &class.event_header), (Scope::CommonContext, &class.event_context)])?;
         let named = class.clock.as_ref().or(known.clock.as_ref()).and_then(|name| metadata.clocks.get(name));
-        let clock = named
-            .or(metadata.clocks.values().next().filter(|_| metadata.clocks.len() == 1))
-            .copied()
-            .unwrap_or_default();
+        let only = metadata.clocks.values().next().filter(|_| metadata.clocks.len() == 1);
+        let clock = named.or(only).copied().unwrap_or_default();
         let zero = nanoseconds(clock, 0).filter(|_| clock.frequency == 1_000_000_000);
         self.slots = self.slots.max(Field::COUNT + known.extra_slots);
         let (events, indices) = Default::default();

@@ -60,11 +60,8 @@ fn parse_all(parser: &mut Parser<'_>) -> Parsed<()> {
                 metadata.streams.insert(id, StreamClass { clock: None, packet_context, event_header, event_context });
             }
             "event" => {
-                let event = EventClass {
-                    name: values.text("name").to_owned(),
-                    context: class("context"),
-                    payload: class("fields"),
-                };
+                let (context, payload) = (class("context"), class("fields"));
+                let event = EventClass { name: values.text("name").to_owned(), context, payload };
                 events.push((values.number("stream_id"), id, event));
             }
             _ => {}

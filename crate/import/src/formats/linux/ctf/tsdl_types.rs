@@ -45,12 +45,8 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(tokens: Tokens<'a>) -> Parser<'a> {
-        Parser {
-            tokens,
-            metadata: Metadata { is_tsdl: true, ..Metadata::default() },
-            named: vec![FxHashMap::default()],
-            depth: 0,
-        }
+        let metadata = Metadata { is_tsdl: true, ..Metadata::default() };
+        Parser { tokens, metadata, named: vec![FxHashMap::default()], depth: 0 }
     }
 
     /// Reads aliases, and leaves each other entry to `entry`.
@@ -179,10 +175,8 @@ impl<'a> Parser<'a> {
             values.text("map").strip_prefix("clock.").and_then(|it| it.strip_suffix(".value")).map(str::to_owned);
         let is_signed = matches!(values.text("signed"), "true" | "TRUE" | "1");
         let integer = Integer { bits, is_signed, is_big_endian: values.is_big_endian(), clock, ..Integer::default() };
-        Class::new(
-            Shape::Integer(integer),
-            values.number("align").map_or(if bits % 8 == 0 { 8 } else { 1 }, |it| it as u64),
-        )
+        let alignment = values.number("align").map_or(if bits % 8 == 0 { 8 } else { 1 }, |it| it as u64);
+        Class::new(Shape::Integer(integer), alignment)
     }
 
     /// Defines a type that may have a name, or refers to one by its name.

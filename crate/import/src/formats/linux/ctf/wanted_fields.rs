@@ -22,7 +22,7 @@ pub enum Field {
     PidNamespace,
     ProcessName,
     Result,
-    /// The field after this is the second of a pair.
+
     Descriptor,
     SecondDescriptor,
     Flags,

@@ -1,6 +1,6 @@
 //! Tells whether a last line is surely whole. An event has no terminator, so its fields must show that.
 
-use crate::parse::scan::{Scan, starts};
+use crate::parse::scan::{Scan, last_word, starts};
 
 /// The lowest priority has the highest number.
 const MAX_PRIORITY: i64 = 139;
@@ -17,8 +17,7 @@ pub fn is_whole_result(text: &[u8], count: Option<i64>) -> bool {
 
 /// A switch ends with the new thread's priority.
 pub fn is_whole_switch(fields: &[u8]) -> bool {
-    let last = fields.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
-    let priority = Scan(last).expect("next_prio=").and_then(Scan::integer::<i64>);
+    let priority = Scan(last_word(fields).1).expect("next_prio=").and_then(Scan::integer::<i64>);
     super::line::switch(fields).is_some()
         && (fields.ends_with(b"]") || priority.is_some_and(|it| it <= 0 || it > MAX_PRIORITY / 10))
 }
@@ -27,7 +26,7 @@ pub fn is_whole_switch(fields: &[u8]) -> bool {
 pub fn has_shape_of(fields: &[u8], earlier: &[u8]) -> bool {
     fn last_field(fields: &[u8]) -> Option<(&[u8], usize)> {
         let (before, value) = fields.split_at(memchr::memrchr2(b'=', b':', fields)?);
-        Some((before.rsplit(|&byte| byte == b' ').next()?, value.len()))
+        Some((last_word(before).1, value.len()))
     }
     match (last_field(fields), last_field(earlier)) {
         _ if fields == earlier => true,

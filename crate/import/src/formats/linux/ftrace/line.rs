@@ -2,7 +2,7 @@
 
 use tracedrop_trace::Nanos;
 
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, split_end, starts};
 
 /// Names have at most 15 bytes, but Android prints a process's whole name.
 const MAX_PREFIX_BYTES: usize = 256;
@@ -51,13 +51,8 @@ impl<'a> Event<'a> {
         let without_cpu = |colon: usize| {
             let at = memchr::memrchr(b' ', &line[..colon])?;
             let event = Event::read(&line[..at], None, Scan(&line[at + 1..])).filter(|it| !it.name.is_empty())?;
-            line[colon + 1..]
-                .trim_ascii_start()
-                .split(|&byte| byte == b' ')
-                .next()?
-                .split(|&byte| byte == b':')
-                .nth(2)?;
-            Some(event)
+            let name = Scan(line[colon + 1..].trim_ascii_start()).take_while(|byte| byte != b' ');
+            memchr::memchr_iter(b':', name).nth(1).map(|_| event)
         };
         memchr::memchr_iter(b'[', prefix)
             .find_map(with_cpu)
@@ -112,7 +107,7 @@ fn without_instance(text: &[u8]) -> &[u8] {
 
 #[inline]
 fn last_number(text: &[u8]) -> Option<(&[u8], i64)> {
-    let (rest, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1));
+    let (rest, digits) = split_end(text, u8::is_ascii_digit);
     Some((rest, Scan(digits).integer()?))
 }
 

@@ -109,12 +109,7 @@ fn parse(text: &[u8]) -> Option<(i64, Marker<'_>)> {
         b'F' => Marker::Async { kind: BeginOrEndKind::EndOfName, name: split_last(scan.0).0 },
         b'G' => {
             let (track, (name, cookie)) = (scan.until(b'|')?, split_last(scan.0));
-            Marker::OnTrack {
-                kind: BeginOrEndKind::Begin,
-                track,
-                name,
-                cookie: Some(cookie).filter(|it| !it.is_empty())?,
-            }
+            (!cookie.is_empty()).then_some(Marker::OnTrack { kind: BeginOrEndKind::Begin, track, name, cookie })?
         }
         // Android 13 repeats the span's name before the cookie.
         b'H' => {

@@ -96,13 +96,8 @@ impl NumberedCalls {
             };
             match step {
                 Step::Entry(number) => {
-                    recorder.enter(
-                        thread,
-                        call(number),
-                        time,
-                        Arguments::default(),
-                        fragment.file_offset(value as u64),
-                    );
+                    let call = call(number);
+                    recorder.enter(thread, call, time, Arguments::default(), fragment.file_offset(value as u64));
                 }
                 Step::Exit(number) => {
                     let call = call(number);

@@ -117,11 +117,11 @@ impl Recorder {
     #[inline]
     pub fn exit(&mut self, thread: ThreadId, call: Option<Call>, time: Nanos, exit: &Outcome, fragment: &mut Fragment) {
         self.log.has_calls = true;
-        let matches = |open: &OpenCall| call.is_none_or(|call| call.label == open.call.label);
-        let Some(open) =
-            self.threads[thread].open.as_ref().is_some_and(matches).then(|| self.take_open(thread)).flatten()
-        else {
+        let is_named = |open: &OpenCall| call.is_none_or(|call| call.label == open.call.label);
+        if !self.threads[thread].open.as_ref().is_some_and(is_named) {
             self.abandon(thread);
+        }
+        let Some(open) = self.take_open(thread) else {
             return self.log.unmatched_exits += u64::from(call.is_some_and(|call| call.effect.moves_bytes()));
         };
         let (range, track) = (TimeRange { start: open.start, end: time.max(open.start) }, self.threads[thread].track);

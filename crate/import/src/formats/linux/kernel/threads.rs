@@ -12,6 +12,7 @@ use crate::parse::id_map::IdMap;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadId(u32);
 
+#[derive(Default)]
 pub struct Thread {
     pub track: TrackId,
     pub tid: Option<i64>,
@@ -89,18 +90,7 @@ impl Threads {
     #[cold]
     pub fn add(&mut self, fragment: &mut Fragment) -> ThreadId {
         let track = fragment.anonymous_thread();
-        self.all.push(Thread {
-            track,
-            tid: None,
-            user: 1,
-            exit: None,
-            is_cloned: false,
-            name: None,
-            leader: None,
-            table: None,
-            open: None,
-            count_argument: None,
-        });
+        self.all.push(Thread { track, user: 1, ..Thread::default() });
         ThreadId(self.all.len() as u32 - 1)
     }
 

@@ -2,7 +2,7 @@
 
 use super::line::{self, Body, Ending, Record};
 use crate::formats::linux::kernel::Effect;
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, split_end, starts};
 
 /// What the earlier lines of a log say about its last line.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ fn has_all_digits(name: &[u8], text: &[u8], result: i64) -> bool {
         return text.ends_with(b"= 0") && !name.is_empty() && !Effect::of(&String::from_utf8_lossy(name)).moves_bytes();
     }
     let arguments = &text[..memchr::memrchr(b')', text).unwrap_or(0)];
-    let last = arguments.rsplit(|byte| matches!(byte, b' ' | b'=')).next().unwrap_or_default();
+    let (_, last) = split_end(arguments, |byte| !matches!(byte, b' ' | b'='));
     let count = Scan(last).integer::<i64>().filter(|_| last.iter().all(u8::is_ascii_digit));
     count.is_some_and(|count| result == 0 || result > count / 10)
 }

@@ -4,7 +4,7 @@ use tracedrop_trace::Nanos;
 
 use crate::formats::linux::kernel::is_call;
 use crate::parse::dates::{DAY, SECOND, time_of_day};
-use crate::parse::scan::{Scan, starts};
+use crate::parse::scan::{Scan, split_end, starts};
 
 /// A number above this is no thread id, but a time in whole seconds.
 const MAX_TID: i64 = 1 << 22;
@@ -154,10 +154,9 @@ pub fn ending(text: &[u8]) -> Option<Ending<'_>> {
 #[inline]
 fn split_duration(text: &[u8]) -> (&[u8], Option<Nanos>) {
     let split = || {
-        let inside = text.strip_suffix(b">")?;
-        let at = inside.iter().rposition(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b','))?;
-        let duration = Scan(&inside[at + 1..]).scaled(9).filter(|&duration| duration < 3650 * DAY)?;
-        Some((inside[..=at].strip_suffix(b" <")?, Some(Nanos(duration))))
+        let (before, number) = split_end(text.strip_suffix(b">")?, |byte| matches!(byte, b'0'..=b'9' | b'.' | b','));
+        let duration = Scan(number).scaled(9).filter(|&duration| duration < 3650 * DAY)?;
+        Some((before.strip_suffix(b" <")?, Some(Nanos(duration))))
     };
     split().unwrap_or((text, None))
 }
@@ -176,11 +175,10 @@ fn result(mut scan: Scan<'_>, duration: Option<Nanos>) -> Option<Ending<'_>> {
     if !scan.0.is_empty() && !is_note && scan.0 != b" <unavailable>" {
         return None;
     }
-    let is_error = !error.is_empty();
-    Some(match (result, is_error) {
-        (None, false) => Ending::NeverReturned,
-        (Some(result), false) => Ending::Returned { result, error, duration },
-        (_, true) => Ending::Returned { result: -1, error, duration },
+    Some(match (result, error) {
+        (None, []) => Ending::NeverReturned,
+        (Some(result), []) => Ending::Returned { result, error, duration },
+        _ => Ending::Returned { result: -1, error, duration },
     })
 }
 

@@ -23,7 +23,7 @@ pub const FORMAT: Format = Format {
     id: "strace",
     title: "strace",
     starts,
-    importer: |input| lines::importer(FORMAT, &input, |_| reader::Reader::for_one_file()),
+    importer: |input| lines::importer(FORMAT, &input, |_| reader::Reader::new(true)),
 };
 
 /// `strace -ff` writes a file per thread.

@@ -18,8 +18,9 @@ const NO_DURATIONS: ProblemKind = ProblemKind {
     text: "The log was recorded without -T, so a call has a length only if another thread's line interrupted it.",
 };
 
+#[derive(Default)]
 pub struct Reader {
-    pub recorder: Recorder,
+    recorder: Recorder,
     clock: Clock,
     calls: FxHashMap<NameId, Call>,
     /// On standard error a line has no id while only one thread is traced. This is the last such line's.
@@ -39,33 +40,16 @@ struct Interrupted {
 }
 
 impl Reader {
-    pub fn new() -> Reader {
-        let mut recorder = Recorder::new("strace -f -ttt -T -y -o app.strace COMMAND");
-        (recorder.log.has_times, recorder.log.has_durations) = (false, false);
-        let (clock, calls, live, mixed) = Default::default();
-        Reader {
-            recorder,
-            clock,
-            calls,
-            bare: None,
-            live,
-            interrupted: None,
-            mixed,
-            has_results: false,
-            is_in_summary: false,
-        }
-    }
-
     /// The lines of one file are in the order in which things happened, which the files of `-ff` may not be.
-    pub fn for_one_file() -> Reader {
-        let mut reader = Reader::new();
-        reader.recorder.clones_show_reuse = true;
-        reader
+    pub fn new(is_one_file: bool) -> Reader {
+        let mut recorder = Recorder::new("strace -f -ttt -T -y -o app.strace COMMAND");
+        (recorder.log.has_times, recorder.log.has_durations, recorder.clones_show_reuse) = (false, false, is_one_file);
+        Reader { recorder, ..Reader::default() }
     }
 
     /// Whether the line is no record, though a program's output such as `open(x) failed` may look like one.
     #[inline]
-    fn is_other(&self, line: Line<'_>, record: &Record<'_>) -> bool {
+    pub fn is_other(&self, line: Line<'_>, record: &Record<'_>) -> bool {
         let is_unmarked =
             record.stamp.is_none() && (record.tid.is_none() || self.bare.is_some() && !starts(line.text, "[pid"));
         match record.body {
@@ -79,23 +63,9 @@ impl Reader {
         }
     }
 
-    /// Takes a line whose time is known, if it has one.
+    /// Takes a line that is a record. Its time is known, if it has one.
     #[inline]
-    pub fn take(
-        &mut self,
-        line: Line<'_>,
-        record: &Record<'_>,
-        time: Option<Nanos>,
-        fragment: &mut Fragment,
-    ) -> Verdict {
-        if self.is_other(line, record) {
-            return self.take_other(line, record, fragment);
-        }
-        self.take_record(line, record, time, fragment)
-    }
-
-    #[inline]
-    fn take_record(
+    pub fn take_record(
         &mut self,
         line: Line<'_>,
         record: &Record<'_>,
@@ -253,7 +223,7 @@ impl Reader {
         true
     }
 
-    fn take_other(&mut self, line: Line<'_>, record: &Record<'_>, fragment: &mut Fragment) -> Verdict {
+    pub fn take_other(&mut self, line: Line<'_>, record: &Record<'_>, fragment: &mut Fragment) -> Verdict {
         let waiting = self.interrupted.as_ref().map(|it| (it.thread, self.recorder.threads[it.thread].open));
         if let Some((thread, open)) = waiting.filter(|_| line::ending(line.text).is_some()) {
             self.interrupted = None;

@@ -87,7 +87,7 @@ impl Cursor {
 }
 
 fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, ImportError> {
-    let (mut fragment, mut reader) = (Fragment::new(source, super::FORMAT.id), Reader::new());
+    let (mut fragment, mut reader) = (Fragment::new(source, super::FORMAT.id), Reader::new(false));
     let buffer_bytes = (ALL_BUFFERS_BYTES / files.len()).clamp(1 << 10, 1 << 20);
     files.sort_by_key(|&(tid, _)| tid);
     let mut cursors = Vec::new();
@@ -107,7 +107,10 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
         if !text.is_empty() {
             let record = Record { tid: Some(cursor.tid.into()), ..Record::parse(text) };
             account_for(line, &mut reader, &mut fragment, |reader, fragment| {
-                reader.take(line, &record, cursor.time, fragment)
+                if reader.is_other(line, &record) {
+                    return reader.take_other(line, &record, fragment);
+                }
+                reader.take_record(line, &record, cursor.time, fragment)
             });
         }
         if cursor.advance()? {
