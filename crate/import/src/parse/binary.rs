@@ -149,6 +149,10 @@ impl<R> Records<R> {
     pub fn new(reader: R) -> Records<R> {
         Records { reader, carried: Vec::new(), needed: 0, offset: 0, progress: Progress::Reading }
     }
+
+    pub fn starting_at(self, offset: u64) -> Records<R> {
+        Records { offset, ..self }
+    }
 }
 
 impl<R: RecordReader> Importer for Records<R> {

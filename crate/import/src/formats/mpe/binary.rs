@@ -7,6 +7,7 @@ use super::recorder::{Head, Member, Record, Recorder};
 use super::{BINARY, check_version};
 use crate::ImportError;
 use crate::format::{Importer, Input};
+use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
 use crate::parse::scan::Scan;
 
 const PREAMBLE_BYTES: usize = 1024;
@@ -17,28 +18,17 @@ const RECORD_BYTES: [usize; 12] = [24, 24, 136, 128, 64, 32, 64, 48, 40, 72, 72,
 const SEND: i32 = -101;
 const RECEIVE: i32 = -102;
 
-const TRUNCATED: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The log is cut short. Every whole record before the cut was read; whatever followed is missing, \
-           definitions perhaps among it.",
-};
-
 const DAMAGED: ProblemKind = ProblemKind {
     id: "damaged",
     severity: Severity::Lost,
     text: "Blocks hold a record that cannot be read. The rest of each was skipped.",
 };
 
-pub struct Blocks {
+struct Reader {
     fragment: Fragment,
     recorder: Recorder,
-    /// `None` until the preamble has been read.
-    layout: Option<Layout>,
-    /// The start of a record that the last chunk cut.
-    carried: Vec<u8>,
-    /// Where in the file the first unused byte is.
-    offset: u64,
+    /// An error until a whole and usable preamble has been read.
+    layout: Result<Layout, ImportError>,
     /// Where the next record starts, and where its block ends. `None` after the end of the log.
     next: Option<(u64, u64)>,
     /// What an unmerged log still has to add to its times.
@@ -52,15 +42,20 @@ struct Layout {
     block_bytes: u64,
 }
 
-impl Blocks {
-    pub fn new(input: &Input<'_>, waiting: Option<Waiting>) -> Blocks {
-        let (fragment, recorder) = (Fragment::new(input.source, BINARY.id), Recorder::new(waiting));
-        Blocks { fragment, recorder, layout: None, carried: Vec::new(), offset: input.offset, next: None, shift: 0.0 }
-    }
+pub fn importer(input: &Input<'_>, waiting: Option<Waiting>) -> Box<dyn Importer> {
+    let (fragment, recorder) = (Fragment::new(input.source, BINARY.id), Recorder::new(waiting));
+    let reader = Reader { fragment, recorder, layout: Err(ImportError::Empty), next: None, shift: 0.0 };
+    Box::new(Records::new(reader).starting_at(input.offset))
+}
 
+impl Reader {
     fn preamble(&mut self, bytes: &[u8]) -> Result<Layout, ImportError> {
-        let strings = || bytes.split(|&byte| byte == 0);
+        let unusable = |fault| ImportError::Unusable(format!("is an MPE log {fault}; copy it again"));
+        let strings = || bytes[..bytes.len().min(PREAMBLE_BYTES)].split(|&byte| byte == 0);
         check_version(strings().next().unwrap_or_default())?;
+        if bytes.len() < PREAMBLE_BYTES {
+            return Err(unusable("that is cut short in its preamble"));
+        }
         let value = |title: &str| strings().skip_while(|&text| text != title.as_bytes()).nth(1).map(Scan);
         let flag = |title| Some(value(title)?.has("TRUE"));
         self.recorder.ranks = value("max_comm_world_size=").and_then(|mut text| text.integer()).unwrap_or(0);
@@ -69,45 +64,7 @@ impl Blocks {
             // The title is misspelt in the file.
             Some(Layout { is_big_endian: flag("is_big_endian=")?, is_finalized: flag("is_finalzed=")?, block_bytes })
         };
-        layout()
-            .ok_or_else(|| ImportError::Unusable("is an MPE log whose preamble is damaged; copy it again".to_owned()))
-    }
-
-    /// Reads the whole records in `bytes`, and gives how many bytes it has used.
-    fn scan(&mut self, bytes: &[u8]) -> Result<usize, ImportError> {
-        let layout = match (self.layout, bytes.get(..PREAMBLE_BYTES)) {
-            (Some(layout), _) => layout,
-            (None, None) => return Ok(0),
-            (None, Some(preamble)) => {
-                let (layout, first) = (self.preamble(preamble)?, self.offset + PREAMBLE_BYTES as u64);
-                self.recorder.is_unmerged = !layout.is_finalized;
-                (self.layout, self.next) = (Some(layout), Some((first, first + layout.block_bytes)));
-                layout
-            }
-        };
-        while let Some((start, block_end)) = self.next.filter(|&(start, _)| start - self.offset < bytes.len() as u64) {
-            let used = (start - self.offset) as usize;
-            let fields = Fields { bytes: &bytes[used..], is_big_endian: layout.is_big_endian };
-            if fields.bytes.len() < HEAD_BYTES {
-                return Ok(used);
-            }
-            let (kind, next_block) = (fields.integer(20), Some((block_end, block_end + layout.block_bytes)));
-            let size = RECORD_BYTES.get(kind as usize).copied().filter(|&size| start + size as u64 <= block_end);
-            self.next = match (kind, size) {
-                // What follows these in their block is stale copies of earlier records.
-                (0, Some(_)) if fields.bytes[..HEAD_BYTES] != [0; HEAD_BYTES] => None,
-                (1, Some(_)) => next_block,
-                (2.., Some(size)) if fields.bytes.len() < size => return Ok(used),
-                (2.., Some(size)) if self.record(kind, fields, layout, start).is_some() => {
-                    Some((start + size as u64, block_end)).filter(|&(next, _)| next < block_end).or(next_block)
-                }
-                _ => {
-                    self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(start));
-                    next_block
-                }
-            };
-        }
-        Ok(bytes.len())
+        layout().ok_or_else(|| unusable("whose preamble is damaged"))
     }
 
     #[inline]
@@ -141,27 +98,56 @@ impl Blocks {
     }
 }
 
-impl Importer for Blocks {
-    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        let mut bytes = std::mem::take(&mut self.carried);
-        bytes.extend_from_slice(chunk);
-        let used = self.scan(&bytes)?;
-        self.offset += used as u64;
-        bytes.drain(..used);
-        self.carried = bytes;
-        Ok(())
+impl RecordReader for Reader {
+    const CUT: ProblemKind = ProblemKind {
+        id: "truncated",
+        severity: Severity::Lost,
+        text: "The log is cut short. Every whole record before the cut was read; whatever followed is missing, \
+           definitions perhaps among it.",
+    };
+
+    #[inline]
+    fn read(&mut self, Bytes(bytes): Bytes<'_>, offset: u64) -> Framed {
+        let Ok(layout) = self.layout else {
+            self.layout = self.preamble(bytes);
+            let Ok(layout) = self.layout else {
+                return if bytes.len() < PREAMBLE_BYTES { Framed::Needs(PREAMBLE_BYTES as u64) } else { Framed::Broken };
+            };
+            let first = offset + PREAMBLE_BYTES as u64;
+            (self.recorder.is_unmerged, self.next) = (!layout.is_finalized, Some((first, first + layout.block_bytes)));
+            return Framed::Read(PREAMBLE_BYTES);
+        };
+        if let Some((start, block_end)) = self.next.filter(|&(start, _)| start == offset) {
+            if bytes.len() < HEAD_BYTES {
+                return Framed::Needs(HEAD_BYTES as u64);
+            }
+            let fields = Fields { bytes, is_big_endian: layout.is_big_endian };
+            let (kind, next_block) = (fields.integer(20), Some((block_end, block_end + layout.block_bytes)));
+            let size = RECORD_BYTES.get(kind as usize).copied().filter(|&size| start + size as u64 <= block_end);
+            self.next = match (kind, size) {
+                // What follows these in their block is stale copies of earlier records.
+                (0, Some(_)) if bytes[..HEAD_BYTES] != [0; HEAD_BYTES] => None,
+                (1, Some(_)) => next_block,
+                (2.., Some(size)) if bytes.len() < size => return Framed::Needs(size as u64),
+                (2.., Some(size)) if self.record(kind, fields, layout, start).is_some() => {
+                    Some((start + size as u64, block_end)).filter(|&(next, _)| next < block_end).or(next_block)
+                }
+                _ => {
+                    self.fragment.problems.record(&DAMAGED, self.fragment.file_offset(start));
+                    next_block
+                }
+            };
+        }
+        let to_next_record = self.next.map_or(u64::MAX, |(start, _)| start - offset);
+        Framed::Read(to_next_record.min(bytes.len() as u64) as usize)
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        if self.layout.is_none() {
-            check_version(Scan(&self.carried).take_while(|byte| byte != 0))?;
-            return Err(ImportError::Unusable(
-                "is an MPE log that is cut short in its preamble; copy it again".to_owned(),
-            ));
-        }
-        if self.next.is_some() {
-            self.fragment.problems.record(&TRUNCATED, self.fragment.file_offset(self.offset));
-        }
+    fn expects_more(&self) -> bool {
+        self.next.is_some()
+    }
+
+    fn finish(mut self) -> Result<Vec<Fragment>, ImportError> {
+        self.layout?;
         self.recorder.end_file(&mut self.fragment);
         Ok(vec![self.fragment])
     }

@@ -16,7 +16,7 @@ pub const BINARY: Format = Format {
     id: "clog2",
     title: "MPE log",
     starts: |start| starts(start.bytes, SIGNATURE) && start.bytes.get(VERSION.len()) == Some(&0),
-    importer: |input| Box::new(binary::Blocks::new(&input, None)),
+    importer: |input| binary::importer(&input, None),
 };
 
 pub const TEXT: Format = Format {

@@ -11,7 +11,7 @@ use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
-use crate::format::{Importer, Input, Start};
+use crate::format::{Input, Start};
 use crate::parse::lines;
 use crate::parse::scan::find;
 use crate::set_format::{Destination, HeldFile, SetFormat};
@@ -79,8 +79,8 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
 
 fn import(file: &HeldFile, input: &Input<'_>, waiting: &Waiting) -> Result<Vec<Fragment>, ImportError> {
     let waiting = Rc::clone(waiting);
-    let mut importer: Box<dyn Importer> = if is_binary(&file.head()) {
-        Box::new(binary::Blocks::new(input, Some(waiting)))
+    let mut importer = if is_binary(&file.head()) {
+        binary::importer(input, Some(waiting))
     } else {
         lines::importer(TEXT, input, move |_| text::Reader::new(Rc::clone(&waiting)))
     };

@@ -8,7 +8,7 @@ use super::{Stop, is_space};
 
 const MAX_DEPTH: usize = 256;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Skipper {
     /// How many more brackets may open.
     room: usize,
@@ -31,17 +31,7 @@ impl Skipper {
     #[inline]
     pub fn new(depth: usize) -> Skipper {
         // The value is checked as if it were a member's.
-        let (objects, previous) = (1, b':');
-        Skipper {
-            room: MAX_DEPTH - depth,
-            depth: 0,
-            objects,
-            outer_objects: [0; _],
-            in_string: false,
-            escaped: false,
-            previous,
-            stopped_at: 0,
-        }
+        Skipper { room: MAX_DEPTH - depth, objects: 1, previous: b':', ..Skipper::default() }
     }
 
     /// How many of these bytes belong to the value. After [`Stop::Incomplete`], all did, and it takes the next chunk.

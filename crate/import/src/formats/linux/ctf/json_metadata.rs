@@ -23,10 +23,8 @@ pub fn parse(text: &str) -> Parsed<Metadata> {
         if fragment.as_ref().is_err_and(serde_json::Error::is_eof) && text.ends_with(json) {
             return Err(super::metadata::CUT_SHORT.to_owned());
         }
-        fragment
-            .map_err(|error| error.to_string())
-            .and_then(|fragment| parser.add(&fragment))
-            .map_err(|cause| format!("{cause} in fragment {}", index + 1))?;
+        let added = fragment.map_err(|error| error.to_string()).and_then(|fragment| parser.add(&fragment));
+        added.map_err(|cause| format!("{cause} in fragment {}", index + 1))?;
     }
     Ok(parser.metadata)
 }

@@ -86,7 +86,10 @@ impl Stream {
             let is_in_packet = self.decoder.position < self.decoder.content_end;
             let start = if is_in_packet { self.decoder.position } else { self.next_packet };
             if start >= self.file.bytes.size * 8 {
-                self.finish(fragment);
+                self.decoder.window = Vec::new();
+                if self.is_cut {
+                    fragment.problems.describe(&CUT, None, format!("One is {}.", self.file.name));
+                }
                 return Ok(false);
             }
             let clock = self.decoder.clock;
@@ -100,13 +103,6 @@ impl Stream {
                     self.recover(failure, start, is_in_packet, fragment)?;
                 }
             }
-        }
-    }
-
-    fn finish(&mut self, fragment: &mut Fragment) {
-        self.decoder.window = Vec::new();
-        if self.is_cut {
-            fragment.problems.describe(&CUT, None, format!("One is {}.", self.file.name));
         }
     }
 
