@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tracedrop_trace::{Fragment, Problem, ProblemKind, Problems, Severity, SourceId, Trace, assemble};
+use tracedrop_trace::{Fragment, Problem, ProblemKind, Problems, SourceId, Trace, assemble};
 
 use crate::set_format::Destination;
 use crate::unpack::{base_name, set_name};
@@ -15,17 +15,11 @@ use crate::{ImportError, LoadError, Options};
 use duplicates::{Duplicate, Fingerprint};
 use left_out::{TraceNames, naming};
 
-const UNUSED_FILE: ProblemKind =
-    ProblemKind { id: "unused_file", severity: Severity::Unread, text: "Files that are not traces were left out." };
-
+const UNUSED_FILE: ProblemKind = ProblemKind::unread("unused_file", "Files that are not traces were left out.");
 const REFUSED_FILE: ProblemKind =
-    ProblemKind { id: "refused_file", severity: Severity::Lost, text: "Files that could not be read were left out." };
-
-const DUPLICATE_FILE: ProblemKind = ProblemKind {
-    id: "duplicate_file",
-    severity: Severity::Repaired,
-    text: "Copies of other files were left out, so that no trace counts twice.",
-};
+    ProblemKind::lost("refused_file", "unreadable files", "Files that could not be read were left out.");
+const DUPLICATE_FILE: ProblemKind =
+    ProblemKind::repaired("duplicate_file", "Copies of other files were left out, so that no trace counts twice.");
 
 /// The problems with which an importer says that its bytes end too soon.
 pub const EARLY_END_PROBLEMS: &[&str] = &["truncated", "unterminated"];

@@ -1,23 +1,18 @@
 //! Reads little-endian binary records, and cuts pushed chunks into whole ones.
 
-use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, ProblemKind};
 
 use crate::ImportError;
 use crate::format::Importer;
 
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
-const UNFRAMED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "The file is damaged where a record should start, so the rest of the file was not read.",
-};
-const PAST_THE_END: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "The file goes on after the end of its trace, and that data was not read. \
-           If traces were joined into one file, open them as separate files.",
-};
+const UNFRAMED: ProblemKind =
+    ProblemKind::damaged("The file is damaged where a record should start, so the rest of the file was not read.");
+const PAST_THE_END: ProblemKind = ProblemKind::damaged(
+    "The file goes on after the end of its trace, and that data was not read. \
+     If traces were joined into one file, open them as separate files.",
+);
 
 /// What is left of a record. A read past its end gives `None`.
 #[derive(Clone, Copy)]

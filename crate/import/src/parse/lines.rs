@@ -1,7 +1,7 @@
 //! Cuts pushed chunks into lines, for the formats that are text with a record per line.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileOffset, Fragment, ProblemKind, Severity, SourceId, UNKNOWN_RECORD};
+use tracedrop_trace::{FileOffset, Fragment, ProblemKind, SourceId, UNKNOWN_RECORD, Unit};
 
 use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix, undecorated};
 use crate::format::{Format, Importer, Input, Start};
@@ -11,23 +11,14 @@ const MAX_LINE_BYTES: usize = 64 << 20;
 /// Each container counts as a file, and a drop has at most this many.
 const MAX_SOURCES: usize = 100_000;
 
-const OTHER_OUTPUT: ProblemKind = ProblemKind {
-    id: "other_output",
-    severity: Severity::Unread,
-    text: "Lines of other output, mixed in with the log, were skipped.",
-};
-
-const BROKEN_LINE: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Lines start like a record but do not end like one, and were skipped.",
-};
-const CUT_LINE: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The file ends inside a record, which was skipped. Whatever followed is missing. If the file is whole, end \
-           its last line with a line break.",
-};
+const OTHER_OUTPUT: ProblemKind =
+    ProblemKind::unread("other_output", "Lines of other output, mixed in with the log, were skipped.");
+const BROKEN_LINE: ProblemKind =
+    ProblemKind::damaged("Lines start like a record but do not end like one, and were skipped.").counting(Unit::Record);
+const CUT_LINE: ProblemKind = ProblemKind::truncated(
+    "The file ends inside a record, which was skipped. Whatever followed is missing. If the file is whole, end \
+     its last line with a line break.",
+);
 
 /// A format's part in reading a text file.
 pub trait LineReader: Sized {

@@ -8,6 +8,6 @@ pub mod id_map;
 pub mod json;
 pub mod lines;
 pub mod log_prefixes;
-pub mod lost_events;
+
 pub mod protobuf;
 pub mod scan;

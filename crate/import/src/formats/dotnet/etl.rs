@@ -1,7 +1,7 @@
 //! Windows' event trace logs: a run of buffers, each with the records of one processor.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, LOST_EVENTS, NameId, ProblemKind};
 
 use super::etl_kernel::Kernel;
 use super::events::{PRIVATE_PROVIDER, ProcessKey, Processes, RUNTIME_PROVIDER, gc_event_id};
@@ -9,7 +9,6 @@ use super::{DAMAGED, Ticks, gc_run, unknown_layout, xpress};
 use crate::ImportError;
 use crate::format::Format;
 use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
-use crate::parse::lost_events::LOST_EVENTS;
 
 pub const FORMAT: Format = Format {
     id: "etl",
@@ -25,11 +24,11 @@ const MAX_BUFFER_BYTES: usize = 16 << 20;
 const CIRCULAR_MODE: u32 = 2;
 const EPOCH_IN_FILE_TIME: i64 = 116_444_736_000_000_000;
 
-const LOST_BUFFERS: ProblemKind = ProblemKind {
-    id: "lost_buffers",
-    severity: Severity::Lost,
-    text: "Windows dropped whole buffers of events, so counts and totals are too low. Record with larger buffers.",
-};
+const LOST_BUFFERS: ProblemKind = ProblemKind::lost(
+    "lost_buffers",
+    "dropped buffers",
+    "Windows dropped whole buffers of events, so counts and totals are too low. Record with larger buffers.",
+);
 
 /// What a record is counted as.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -129,7 +128,7 @@ impl Reader {
             self.missing_buffers = payload.at(36).u32()?;
         }
         for (kind, count) in [(LOST_EVENTS, payload.at(48).u32()?), (LOST_BUFFERS, late(276).u32()?)] {
-            self.fragment.problems.add(Problem { kind, count: count.into(), first: None, detail: String::new() });
+            self.fragment.problems.record_many(&kind, count.into(), None);
         }
         Some(())
     }
@@ -164,12 +163,10 @@ fn past_extensions(mut payload: Bytes<'_>) -> Option<Bytes<'_>> {
 }
 
 impl RecordReader for Reader {
-    const CUT: ProblemKind = ProblemKind {
-        id: "truncated",
-        severity: Severity::Lost,
-        text: "The ETL file is cut short. Each buffer holds one processor's events, so events may be missing at any \
-               time. Stop the recording before you copy the file, or copy the file again.",
-    };
+    const CUT: ProblemKind = ProblemKind::truncated(
+        "The ETL file is cut short. Each buffer holds one processor's events, so events may be missing at any \
+         time. Stop the recording before you copy the file, or copy the file again.",
+    );
 
     fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
         let header = Bytes(bytes.0.get(..BUFFER_HEADER_BYTES).unwrap_or_default());

@@ -1,7 +1,7 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Severity, Switch, TrackId, reused_id};
+use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Switch, TrackId, reused_id};
 
 use super::events::Processes;
 use crate::parse::binary::Bytes;
@@ -10,11 +10,10 @@ const PROCESS: u8 = 3;
 const THREAD: u8 = 5;
 const READY: u8 = 1;
 
-const PACKED_SWITCHES: ProblemKind = ProblemKind {
-    id: "packed_switches",
-    severity: Severity::Unread,
-    text: "Context switches come in packed batches, which could not be read. PerfView records them one by one.",
-};
+const PACKED_SWITCHES: ProblemKind = ProblemKind::unread(
+    "packed_switches",
+    "Context switches come in packed batches, which could not be read. PerfView records them one by one.",
+);
 
 /// What an id stood for from a time on. One that is known only from its end holds if nothing else does.
 #[derive(Default)]
@@ -148,7 +147,7 @@ impl Kernel {
             }
         }
         if self.has_packed_switches {
-            fragment.problems.describe(&PACKED_SWITCHES, None, String::new());
+            fragment.problems.record(&PACKED_SWITCHES, None);
         }
     }
 }

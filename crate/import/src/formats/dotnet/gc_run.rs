@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
     Collection, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, GcThread, Heap, JoinLog,
-    Names, Nanos, ProblemKind, Severity, TimeRange,
+    Names, Nanos, ProblemKind, TimeRange,
 };
 
 use super::collections::{Gc, History};
@@ -25,36 +25,28 @@ const REASONS: &str = "small allocation,induced,low memory,empty,large allocatio
     out of large-object space,induced but not forced,internal,induced by low memory,induced compacting,host low on memory,\
     provisional mode,host low on memory and blocking";
 
-const INCOMPLETE: ProblemKind = ProblemKind {
-    id: "incomplete_collections",
-    severity: Severity::Repaired,
-    text: "Collections lack their end, and are in no table or total.",
-};
-
-const UNSUSPENDED: ProblemKind = ProblemKind {
-    id: "incomplete_collections",
-    severity: Severity::Repaired,
-    text: "Collections lack the start of their suspension, and are in no table or total.",
-};
-
-const NO_PID: ProblemKind = ProblemKind {
-    id: "mixed_processes",
-    severity: Severity::Lost,
-    text: "Collections are from several processes, but the events have no process id, so pauses may be missing or \
-           wrong. Record again after `lttng add-context -u -t vpid -t vtid`.",
-};
-
-const MISSING_JOINS: ProblemKind = ProblemKind {
-    id: "missing_joins",
-    severity: Severity::Repaired,
-    text: "Collections lack some of their join events. Their pauses count, but they are in no table of joins.",
-};
+const INCOMPLETE: ProblemKind =
+    ProblemKind::repaired("incomplete_collections", "Collections lack their end, and are in no table or total.");
+const UNSUSPENDED: ProblemKind = ProblemKind::repaired(
+    "incomplete_collections",
+    "Collections lack the start of their suspension, and are in no table or total.",
+);
+const NO_PID: ProblemKind = ProblemKind::lost(
+    "mixed_processes",
+    "mixed processes",
+    "Collections are from several processes, but the events have no process id, so pauses may be missing or \
+     wrong. Record again after `lttng add-context -u -t vpid -t vtid`.",
+);
+const MISSING_JOINS: ProblemKind = ProblemKind::repaired(
+    "missing_joins",
+    "Collections lack some of their join events. Their pauses count, but they are in no table of joins.",
+);
 
 pub fn record_all(processes: Processes, fragment: &mut Fragment) {
     for (key, process) in processes {
         let mut users = reused_pids::split(process).into_iter().peekable();
         if key.pid.is_none() && users.len() > 1 {
-            fragment.problems.describe(&NO_PID, None, String::new());
+            fragment.problems.record(&NO_PID, None);
         }
         while let Some((since, process)) = users.next() {
             let until = users.peek().and_then(|&(since, _)| since);

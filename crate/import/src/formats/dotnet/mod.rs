@@ -11,13 +11,9 @@ mod nettrace_blocks;
 mod reused_pids;
 mod xpress;
 
-use tracedrop_trace::{Clock, Fragment, NameId, Nanos, ProblemKind, Severity, UNKNOWN_RECORD};
+use tracedrop_trace::{Clock, Fragment, NameId, Nanos, ProblemKind, UNKNOWN_RECORD};
 
-const DAMAGED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Blocks of events are damaged, and were skipped from the damage on.",
-};
+const DAMAGED: ProblemKind = ProblemKind::damaged("Blocks of events are damaged, and were skipped from the damage on.");
 
 /// Counts an event that an analysis needs, but whose fields are not those of any known version.
 #[cold]

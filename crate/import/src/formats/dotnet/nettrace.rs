@@ -1,6 +1,6 @@
 //! EventPipe's container. Versions 4 and 5 are a list of named objects, and version 6 is one of numbered blocks.
 
-use tracedrop_trace::{Fragment, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, ProblemKind};
 
 use super::DAMAGED;
 use super::nettrace_blocks::Blocks;
@@ -22,11 +22,10 @@ const MAX_VERSION: u32 = 6;
 const LAST_KNOWN_BLOCK: u8 = 8;
 const TRACE_OBJECT_BYTES: usize = 48;
 
-const UNKNOWN_BLOCKS: ProblemKind = ProblemKind {
-    id: "unknown_blocks",
-    severity: Severity::Unread,
-    text: "Blocks of a kind that tracedrop does not know were skipped, as the format asks of its readers.",
-};
+const UNKNOWN_BLOCKS: ProblemKind = ProblemKind::unread(
+    "unknown_blocks",
+    "Blocks of a kind that tracedrop does not know were skipped, as the format asks of its readers.",
+);
 
 struct Reader {
     blocks: Blocks,
@@ -81,12 +80,10 @@ impl Reader {
 }
 
 impl RecordReader for Reader {
-    const CUT: ProblemKind = ProblemKind {
-        id: "truncated",
-        severity: Severity::Lost,
-        text: "The file is cut short, so its last events are missing. \
-               A .nettrace that is written at exit loses whole threads that way.",
-    };
+    const CUT: ProblemKind = ProblemKind::truncated(
+        "The file is cut short, so its last events are missing. \
+         A .nettrace that is written at exit loses whole threads that way.",
+    );
 
     fn read(&mut self, bytes: Bytes<'_>, offset: u64) -> Framed {
         let framed = self.read_block(bytes, offset).unwrap_or(Framed::Broken);

@@ -1,13 +1,12 @@
 //! What is inside a nettrace's blocks: metadata, threads, sequence numbers and events.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Problem};
+use tracedrop_trace::{Fragment, LOST_EVENTS, NameId};
 
 use super::events::{ProcessKey, Processes, gc_event_id};
 use super::{Ticks, gc_run, unknown_layout};
 use crate::parse::binary::Bytes;
 use crate::parse::dates::{DAY, SECOND, days_since_epoch};
-use crate::parse::lost_events::LOST_EVENTS;
 
 #[derive(Clone, Copy)]
 struct EventType {
@@ -178,7 +177,7 @@ impl Blocks {
     }
 
     pub fn finish(mut self) -> Fragment {
-        self.fragment.problems.add(Problem { kind: LOST_EVENTS, count: self.lost, first: None, detail: String::new() });
+        self.fragment.problems.record_many(&LOST_EVENTS, self.lost, None);
         gc_run::record_all(self.processes, &mut self.fragment);
         self.fragment
     }

@@ -1,13 +1,12 @@
 //! Sorts the lines of one GC log into runs, where processes restart or write to the log at the same time.
 
-use tracedrop_trace::{Fragment, GcRun, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, GcRun, ProblemKind};
 
-const TOLD_BY_NUMBERS: ProblemKind = ProblemKind {
-    id: "interleaved_processes",
-    severity: Severity::Repaired,
-    text: "Several processes wrote to one log without a pid or a label. Their collections were told apart by number \
-           and time, so a pause may be listed under the wrong process. The totals of all runs are not affected.",
-};
+const TOLD_BY_NUMBERS: ProblemKind = ProblemKind::repaired(
+    "interleaved_processes",
+    "Several processes wrote to one log without a pid or a label. Their collections were told apart by number \
+     and time, so a pause may be listed under the wrong process. The totals of all runs are not affected.",
+);
 /// A line that does not continue the current run is tried against this many others.
 const MAX_OPEN_RUNS: usize = 64;
 

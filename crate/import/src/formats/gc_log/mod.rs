@@ -14,7 +14,7 @@ mod phase_paths;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
     FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, ProblemKind, RotationBoundary,
-    Severity, TimeRange,
+    TimeRange, Unit,
 };
 
 use crate::parse::scan::Scan;
@@ -33,16 +33,10 @@ const PLAIN: GcRuntime = GcRuntime {
     to_record_times: "",
 };
 
-const UNCLOSED_RECORD: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "GC records lack their start or their end, and were skipped.",
-};
-const CUT_RECORD: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The file is cut short in its last GC record. Whatever followed is missing.",
-};
+const UNCLOSED_RECORD: ProblemKind =
+    ProblemKind::damaged("GC records lack their start or their end, and were skipped.").counting(Unit::Record);
+const CUT_RECORD: ProblemKind =
+    ProblemKind::truncated("The file is cut short in its last GC record. Whatever followed is missing.");
 
 /// Reports a record of several lines that the file ends in, unless its last line has been reported as cut.
 fn report_cut_record(fragment: &mut Fragment, file_offset: FileOffset, example: &[u8]) {

@@ -1,6 +1,6 @@
 //! The binary form: a preamble of 1,024 bytes, then blocks of records that have a type but no length.
 
-use tracedrop_trace::{Fragment, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, ProblemKind};
 
 use super::rank_files::Waiting;
 use super::recorder::{Head, Member, Record, Recorder};
@@ -18,11 +18,8 @@ const RECORD_BYTES: [usize; 12] = [24, 24, 136, 128, 64, 32, 64, 48, 40, 72, 72,
 const SEND: i32 = -101;
 const RECEIVE: i32 = -102;
 
-const DAMAGED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Blocks hold a record that cannot be read. The rest of each was skipped.",
-};
+const DAMAGED: ProblemKind =
+    ProblemKind::damaged("Blocks hold a record that cannot be read. The rest of each was skipped.");
 
 struct Reader {
     fragment: Fragment,
@@ -99,19 +96,21 @@ impl Reader {
 }
 
 impl RecordReader for Reader {
-    const CUT: ProblemKind = ProblemKind {
-        id: "truncated",
-        severity: Severity::Lost,
-        text: "The log is cut short. Every whole record before the cut was read; whatever followed is missing, \
-           definitions perhaps among it.",
-    };
+    const CUT: ProblemKind = ProblemKind::truncated(
+        "The log is cut short. Every whole record before the cut was read; whatever followed is missing, \
+         definitions perhaps among it.",
+    );
 
     #[inline]
     fn read(&mut self, Bytes(bytes): Bytes<'_>, offset: u64) -> Framed {
         let Ok(layout) = self.layout else {
             self.layout = self.preamble(bytes);
             let Ok(layout) = self.layout else {
-                return if bytes.len() < PREAMBLE_BYTES { Framed::Needs(PREAMBLE_BYTES as u64) } else { Framed::Broken };
+                return if bytes.len() < PREAMBLE_BYTES {
+                    Framed::Needs(PREAMBLE_BYTES as u64)
+                } else {
+                    Framed::Broken
+                };
             };
             let first = offset + PREAMBLE_BYTES as u64;
             (self.recorder.is_unmerged, self.next) = (!layout.is_finalized, Some((first, first + layout.block_bytes)));

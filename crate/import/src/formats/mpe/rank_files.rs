@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{Fragment, ProblemKind, SourceId};
 
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
@@ -18,12 +18,12 @@ use crate::set_format::{Destination, HeldFile, SetFormat};
 
 pub const SET: SetFormat = SetFormat { id: BINARY.id, title: BINARY.title, wants, read };
 
-const MISSING_RANKS: ProblemKind = ProblemKind {
-    id: "missing_ranks",
-    severity: Severity::Lost,
-    text: "The files of some ranks are missing, so the job's totals are too low. \
-           Open the files of all ranks together, or open the merged log.",
-};
+const MISSING_RANKS: ProblemKind = ProblemKind::lost(
+    "missing_ranks",
+    "jobs with missing ranks",
+    "The files of some ranks are missing, so the job's totals are too low. \
+     Open the files of all ranks together, or open the merged log.",
+);
 
 /// The logs that have been read and wait for the other ranks of their jobs.
 pub type Waiting = Rc<RefCell<Vec<(SourceId, Recorder)>>>;

@@ -2,9 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{
-    Column, FileOffset, Fragment, Message, MpiLog, Nanos, ProblemKind, Severity, TimeRange, TrackId,
-};
+use tracedrop_trace::{Column, FileOffset, Fragment, Message, MpiLog, Nanos, ProblemKind, TimeRange, TrackId};
 
 use super::rank_files::Waiting;
 use super::states::{self, Definition, Event};
@@ -12,11 +10,10 @@ use super::states::{self, Definition, Event};
 /// What a rank's own file has in place of a peer's communicator, which is then the sender's.
 const NO_COMMUNICATOR: i32 = -999_999_999;
 
-const UNKNOWN_COMMUNICATOR: ProblemKind = ProblemKind {
-    id: "unknown_communicator",
-    severity: Severity::Repaired,
-    text: "Ranks are in a communicator that the log does not describe. They were taken for world ranks.",
-};
+const UNKNOWN_COMMUNICATOR: ProblemKind = ProblemKind::repaired(
+    "unknown_communicator",
+    "Ranks are in a communicator that the log does not describe. They were taken for world ranks.",
+);
 
 /// What every record starts with.
 #[derive(Clone, Copy)]
@@ -129,7 +126,7 @@ impl Recorder {
             return member.rank;
         }
         self.world_ranks.get(&member).copied().unwrap_or_else(|| {
-            fragment.problems.describe(&UNKNOWN_COMMUNICATOR, file_offset, String::new());
+            fragment.problems.record(&UNKNOWN_COMMUNICATOR, file_offset);
             member.rank
         })
     }

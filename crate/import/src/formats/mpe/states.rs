@@ -5,27 +5,21 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Column, FileOffset, Fragment, LabelId, MpiLog, Nanos, Problem, ProblemKind, Severity, Stop, TrackId, UNMATCHED_END,
+    Column, FileOffset, Fragment, LabelId, MpiLog, Nanos, Problem, ProblemKind, Stop, TrackId, UNMATCHED_END,
 };
 
-const NO_DEFINITIONS: ProblemKind = ProblemKind {
-    id: "undefined_event",
-    severity: Severity::Lost,
-    text: "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
-           Open the files of all ranks together, or open the merged log.",
-};
-
-const UNDEFINED: ProblemKind = ProblemKind {
-    id: "undefined_event",
-    severity: Severity::Unread,
-    text: "Events have ids that the log does not define, so they belong to no state.",
-};
-
-const BACKWARDS: ProblemKind = ProblemKind {
-    id: "negative_duration",
-    severity: Severity::Repaired,
-    text: "States stop before they start, since the clock was set back. Each was given no length.",
-};
+const NO_DEFINITIONS: ProblemKind = ProblemKind::lost(
+    "undefined_event",
+    "undefined events",
+    "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
+     Open the files of all ranks together, or open the merged log.",
+);
+const UNDEFINED: ProblemKind =
+    ProblemKind::unread("undefined_event", "Events have ids that the log does not define, so they belong to no state.");
+const BACKWARDS: ProblemKind = ProblemKind::repaired(
+    "negative_duration",
+    "States stop before they start, since the clock was set back. Each was given no length.",
+);
 
 pub struct Definition {
     pub name: String,

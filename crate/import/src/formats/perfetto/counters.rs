@@ -3,23 +3,18 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind};
 
 use super::events::NO_TRACK;
 use super::sequence::Sequence;
 use super::tracks::Tracks;
 use crate::parse::protobuf::Field;
 
-const NOT_A_NUMBER: ProblemKind = ProblemKind {
-    id: "unread_samples",
-    severity: Severity::Unread,
-    text: "Counter values are infinite or not a number, and were left out.",
-};
-const NO_COUNTER: ProblemKind = ProblemKind {
-    id: "skipped",
-    severity: Severity::Lost,
-    text: "Events carry more counter values than they name counter tracks. The surplus values were skipped.",
-};
+const NOT_A_NUMBER: ProblemKind =
+    ProblemKind::unread("unread_samples", "Counter values are infinite or not a number, and were left out.");
+const NO_COUNTER: ProblemKind = ProblemKind::skipped(
+    "Events carry more counter values than they name counter tracks. The surplus values were skipped.",
+);
 
 #[derive(Default)]
 pub struct Counters {

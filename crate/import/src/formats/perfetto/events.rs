@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, Severity, TrackId,
+    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, TrackId,
     UNKNOWN_RECORD,
 };
 
@@ -18,26 +18,21 @@ use crate::parse::protobuf::Field;
 
 const FIRST_UNKNOWN_TYPE: u64 = 6;
 
-pub const NO_TIME: ProblemKind = ProblemKind {
-    id: "skipped",
-    severity: Severity::Lost,
-    text: "Events were skipped because they lack a usable time or duration, or a snapshot of their clock.",
-};
-const NO_NAME: ProblemKind = ProblemKind {
-    id: "missing_names",
-    severity: Severity::Repaired,
-    text: "Spans are called [No name]. The packets that define their names are missing, or come on a sequence whose state was never cleared.",
-};
-pub const NO_TRACK: ProblemKind = ProblemKind {
-    id: "missing_tracks",
-    severity: Severity::Repaired,
-    text: "Events are on tracks that nothing describes, so their spans count as async.",
-};
-const OTHER_KIND: ProblemKind = ProblemKind {
-    id: "unread_phases",
-    severity: Severity::Unread,
-    text: "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
-};
+pub const NO_TIME: ProblemKind = ProblemKind::skipped(
+    "Events were skipped because they lack a usable time or duration, or a snapshot of their clock.",
+);
+const NO_NAME: ProblemKind = ProblemKind::repaired(
+    "missing_names",
+    "Spans are called [No name]. The packets that define their names are missing, or come on a sequence whose state was never cleared.",
+);
+pub const NO_TRACK: ProblemKind = ProblemKind::repaired(
+    "missing_tracks",
+    "Events are on tracks that nothing describes, so their spans count as async.",
+);
+const OTHER_KIND: ProblemKind = ProblemKind::unread(
+    "unread_phases",
+    "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
+);
 
 #[derive(Default)]
 pub struct Events {

@@ -4,26 +4,21 @@ use std::collections::BTreeMap;
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, Switch, TrackId};
+use tracedrop_trace::{Fragment, LOST_EVENTS, Nanos, ProblemKind, Switch, TrackId};
 
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
 use super::packets::DAMAGED;
 use crate::formats::linux::kernel::{SLEEPING_STATES, Threads, markers};
-use crate::parse::lost_events::LOST_EVENTS;
 use crate::parse::protobuf::Field;
 
-const UNPARSED_EVENTS: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "The tracer could not parse pages of the kernel's events, so counts and totals are too low.",
-};
-const UNRELATED_CLOCK: ProblemKind = ProblemKind {
-    id: "unrelated_clock",
-    severity: Severity::Repaired,
-    text: "Kernel events are on a clock that no snapshot relates to the trace's clock. Their times were taken \
-           as written, so kernel events may be shifted against track events.",
-};
+const UNPARSED_EVENTS: ProblemKind =
+    ProblemKind::damaged("The tracer could not parse pages of the kernel's events, so counts and totals are too low.");
+const UNRELATED_CLOCK: ProblemKind = ProblemKind::repaired(
+    "unrelated_clock",
+    "Kernel events are on a clock that no snapshot relates to the trace's clock. Their times were taken \
+     as written, so kernel events may be shifted against track events.",
+);
 
 #[derive(Default)]
 pub struct Kernel {

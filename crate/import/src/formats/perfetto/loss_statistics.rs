@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{ProblemKind, Problems, Severity};
+use tracedrop_trace::{ProblemKind, Problems};
 
 use crate::parse::protobuf::Field;
 
@@ -15,12 +15,12 @@ const BUFFER_LOSSES: [(u64, &str); 4] =
 const KERNEL_LOSSES: [u64; 3] = [3, 4, 8];
 const START_OF_TRACE: i64 = 1;
 
-const REPORTED_LOSS: ProblemKind = ProblemKind {
-    id: "dropped",
-    severity: Severity::Lost,
-    text: "The tracer's own statistics say that it lost data, so counts and totals are too low. \
-           Record again with larger buffers or fewer events.",
-};
+const REPORTED_LOSS: ProblemKind = ProblemKind::lost(
+    "dropped",
+    "gaps in the recording",
+    "The tracer's own statistics say that it lost data, so counts and totals are too low. \
+     Record again with larger buffers or fewer events.",
+);
 
 #[derive(Default)]
 pub struct Stats {

@@ -1,7 +1,7 @@
 //! Puts the machines of one trace on one time axis. Each machine's rows keep the times of its own clock.
 
 use itertools::Itertools;
-use tracedrop_trace::{Clock, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{Clock, Nanos, ProblemKind};
 
 use super::clocks::{BOOTTIME, Clocks, REALTIME};
 use super::packets::Machine;
@@ -10,12 +10,11 @@ use crate::parse::protobuf::Field;
 /// Two exchanges that are further apart than this many nanoseconds are not one round trip.
 const MAX_ROUND_TRIP: i128 = 30_000_000_000;
 
-const UNSYNCHRONISED: ProblemKind = ProblemKind {
-    id: "unsynchronised_machines",
-    severity: Severity::Repaired,
-    text: "The trace does not say how the clocks of its machines relate. Times within a machine are exact. \
-           Each machine was placed by its wall clock, or by its own timestamps if it states no wall clock.",
-};
+const UNSYNCHRONISED: ProblemKind = ProblemKind::repaired(
+    "unsynchronised_machines",
+    "The trace does not say how the clocks of its machines relate. Times within a machine are exact. \
+     Each machine was placed by its wall clock, or by its own timestamps if it states no wall clock.",
+);
 
 /// The boot clocks in a `RemoteClockSync`. In each exchange the guest reads its clock, and then the host does.
 #[derive(Default)]

@@ -3,18 +3,13 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{FileOffset, Problem, ProblemKind, Problems, Severity};
+use tracedrop_trace::{FileOffset, Problem, ProblemKind, Problems};
 
-const UNREAD: ProblemKind = ProblemKind {
-    id: "unread_packets",
-    severity: Severity::Unread,
-    text: "The file also holds what no analysis uses.",
-};
-const UNKNOWN_FIELDS: ProblemKind = ProblemKind {
-    id: "unknown_fields",
-    severity: Severity::Unread,
-    text: "Packets hold fields that tracedrop does not know, perhaps from a newer Perfetto. The fields were skipped.",
-};
+const UNREAD: ProblemKind = ProblemKind::unread("unread_packets", "The file also holds what no analysis uses.");
+const UNKNOWN_FIELDS: ProblemKind = ProblemKind::unread(
+    "unknown_fields",
+    "Packets hold fields that tracedrop does not know, perhaps from a newer Perfetto. The fields were skipped.",
+);
 
 /// Whether the field says something about its packet, and is not the packet's content. Three such fields are
 /// ignored: the writer's uid (3) and pid (79), because descriptors name the process, and the mark of a sequence's

@@ -1,7 +1,7 @@
 //! Takes each packet apart, keeps its sequence's state, and hands its content on.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{Fragment, ProblemKind, SourceId, Unit};
 
 use super::FORMAT;
 use super::annotations::Annotations;
@@ -18,27 +18,23 @@ use crate::parse::protobuf::{Field, fields};
 const STATE_CLEARED: u64 = 1;
 const NEEDS_STATE: u64 = 2;
 
-pub const DAMAGED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Packets are damaged, or unpack to more than 64 MB. What could not be read of them was skipped.",
-};
-const WITHOUT_STATE: ProblemKind = ProblemKind {
-    id: "lost_packets",
-    severity: Severity::Lost,
-    text: "Packets were skipped, because the earlier ones that hold their names and clocks are missing. \
-           A ring buffer overwrote those, or the tracer dropped them. Record again with a larger buffer.",
-};
-const DROPPED: ProblemKind = ProblemKind {
-    id: "dropped",
-    severity: Severity::Lost,
-    text: "The tracer dropped packets, so counts and totals are too low. Record again with a larger buffer.",
-};
-const WITHOUT_SEQUENCE: ProblemKind = ProblemKind {
-    id: "skipped",
-    severity: Severity::Lost,
-    text: "Track events were skipped because their packets have no trusted_packet_sequence_id.",
-};
+pub const DAMAGED: ProblemKind = ProblemKind::damaged(
+    "Packets are damaged, or unpack to more than 64 MB. What could not be read of them was skipped.",
+);
+const WITHOUT_STATE: ProblemKind = ProblemKind::lost(
+    "lost_packets",
+    "missing packets",
+    "Packets were skipped, because the earlier ones that hold their names and clocks are missing. \
+     A ring buffer overwrote those, or the tracer dropped them. Record again with a larger buffer.",
+)
+.counting(Unit::Packet);
+const DROPPED: ProblemKind = ProblemKind::lost(
+    "dropped",
+    "gaps in the recording",
+    "The tracer dropped packets, so counts and totals are too low. Record again with a larger buffer.",
+);
+const WITHOUT_SEQUENCE: ProblemKind =
+    ProblemKind::skipped("Track events were skipped because their packets have no trusted_packet_sequence_id.");
 
 /// What one machine wrote. Ids of processes, threads, CPUs, tracks and clocks hold only within a machine.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{Fragment, ProblemKind, SourceId};
 
 use super::annotations::Annotations;
 use super::packets::{DAMAGED, Machine, Packet};
@@ -17,11 +17,8 @@ use crate::unpack::layers::zstd;
 const MAX_HEADER_BYTES: usize = 11;
 const MAX_MACHINES: usize = 1000;
 
-const TOO_MANY_MACHINES: ProblemKind = ProblemKind {
-    id: "skipped",
-    severity: Severity::Lost,
-    text: "The trace is from more than 1,000 machines. The packets of the other machines were skipped.",
-};
+const TOO_MANY_MACHINES: ProblemKind =
+    ProblemKind::skipped("The trace is from more than 1,000 machines. The packets of the other machines were skipped.");
 
 pub struct Reader {
     /// Each machine gets a copy.
@@ -108,11 +105,9 @@ impl Reader {
 }
 
 impl RecordReader for Reader {
-    const CUT: ProblemKind = ProblemKind {
-        id: "truncated",
-        severity: Severity::Lost,
-        text: "The file is cut short. Every whole packet before the cut was read; whatever followed is missing.",
-    };
+    const CUT: ProblemKind = ProblemKind::truncated(
+        "The file is cut short. Every whole packet before the cut was read; whatever followed is missing.",
+    );
 
     #[inline]
     fn read(&mut self, bytes: Bytes<'_>, _: u64) -> Framed {

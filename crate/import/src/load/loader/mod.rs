@@ -5,7 +5,7 @@ mod unpacking;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use tracedrop_trace::{OUT_OF_MEMORY, Trace};
+use tracedrop_trace::Trace;
 
 use super::held_files::{is_wanted_by_a_set, must_wait};
 use crate::formats::linux::ctf;
@@ -19,6 +19,7 @@ use crate::unpack::layers::has_layer;
 use crate::unpack::stored::Slice;
 use crate::unpack::walk::{Walk, Walker};
 use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
+use unpacking::Interruption;
 
 const MAX_FILES: usize = 100_000;
 
@@ -114,12 +115,12 @@ impl Loader {
 
     /// Ends a file of which only `bytes` were pushed, because memory is running out.
     pub fn end_early(&mut self, file: FileImport, bytes: u64) {
-        self.end_at(file, &OUT_OF_MEMORY, bytes);
+        self.end_at(file, Interruption::OutOfMemory, bytes);
     }
 
     /// Notes that files are left unread, because memory is running out.
     pub fn give_up(&mut self, next: &str) {
-        self.outcomes.problems.describe(&OUT_OF_MEMORY, None, format!("The first file left out is {next}."));
+        self.outcomes.problems.mark_partial(None, Some(next.to_owned()));
     }
 
     /// Notes a file that could not be opened.

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use tracedrop_trace::{OUT_OF_MEMORY, ProblemKind, Severity};
+use tracedrop_trace::ProblemKind;
 
 use super::Loader;
 use crate::formats::linux::ctf;
@@ -17,29 +17,59 @@ use crate::unpack::stored::{Slice, is_shrinking};
 use crate::unpack::walk::{Walk, Walker};
 use crate::{FileImport, ImportError, LoadError};
 
-const CUT_ARCHIVE: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The packed data is cut short, so what followed is missing. Copy or download the file again.",
-};
+const CUT_ARCHIVE: ProblemKind = ProblemKind::truncated(
+    "The packed data is cut short, so what followed is missing. Copy or download the file again.",
+);
+const DAMAGED_ARCHIVE: ProblemKind = ProblemKind::damaged(
+    "The packed data is damaged, so what was unpacked may be wrong and what followed is missing. \
+     Copy or download the file again.",
+);
+const SHRUNKEN_FILE: ProblemKind = ProblemKind::truncated(
+    "The file became shorter while it was read, as when a log is rotated, so its end is missing. \
+     Copy the file first, and open the copy.",
+);
 
-const DAMAGED_ARCHIVE: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "The packed data is damaged, so what was unpacked may be wrong and what followed is missing. \
-           Copy or download the file again.",
-};
+/// Why a file's bytes end early.
+#[derive(Clone, Copy)]
+pub enum Interruption {
+    OutOfMemory,
+    Shrunken,
+    Cut,
+    Damaged,
+}
 
-const SHRUNKEN_FILE: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "The file became shorter while it was read, as when a log is rotated, so its end is missing. \
-           Copy the file first, and open the copy.",
-};
+impl Interruption {
+    /// Tells a decoder's complaint about its data from a failure to read at all.
+    fn of(cause: &ImportError) -> Option<Interruption> {
+        let ImportError::Io(error) = cause else { return None };
+        match error.kind() {
+            ErrorKind::OutOfMemory => Some(Interruption::OutOfMemory),
+            ErrorKind::UnexpectedEof if is_shrinking(error) => Some(Interruption::Shrunken),
+            ErrorKind::UnexpectedEof => Some(Interruption::Cut),
+            ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::Other => Some(Interruption::Damaged),
+            _ => None,
+        }
+    }
 
-const TOO_LARGE: &str = "needs more memory than the tab has; the tracedrop command has no such limit";
-const TOO_EARLY: &str = "is packed, but cut or damaged before its first event; copy or download it again";
-const SHRANK_EARLY: &str = "became shorter while it was read; copy it first, and open the copy";
+    /// What is wrong with the file, if anything is.
+    fn problem(self) -> Option<&'static ProblemKind> {
+        match self {
+            Interruption::OutOfMemory => None,
+            Interruption::Shrunken => Some(&SHRUNKEN_FILE),
+            Interruption::Cut => Some(&CUT_ARCHIVE),
+            Interruption::Damaged => Some(&DAMAGED_ARCHIVE),
+        }
+    }
+
+    fn before_any_event(self) -> ImportError {
+        let text = match self {
+            Interruption::OutOfMemory => "needs more memory than the tab has; the tracedrop command has no such limit",
+            Interruption::Shrunken => "became shorter while it was read; copy it first, and open the copy",
+            _ => "is packed, but cut or damaged before its first event; copy or download it again",
+        };
+        ImportError::Damaged(text.to_owned())
+    }
+}
 
 impl Walker for Loader {
     const KEEPS_DATA: bool = true;
@@ -112,11 +142,11 @@ impl Loader {
         }
         let Err(cause) = outcome else { return };
         let gave_nothing = self.last_file == name && held_before == self.held.len() + self.doubtful.len();
-        match packing_problem(&cause) {
-            Some(kind) if *kind == OUT_OF_MEMORY => self.give_up(name),
-            Some(kind) if gave_nothing => self.outcomes.keep(name, Err(failure_before_any_event(kind))),
+        let Some(interruption) = Interruption::of(&cause) else { return self.outcomes.keep(name, Err(cause)) };
+        match interruption.problem() {
+            None => self.give_up(name),
+            Some(_) if gave_nothing => self.outcomes.keep(name, Err(interruption.before_any_event())),
             Some(kind) => self.outcomes.break_off(name, &self.last_file, kind),
-            None => self.outcomes.keep(name, Err(cause)),
         }
     }
 
@@ -144,41 +174,25 @@ impl Loader {
         let Err(cause) = read_parallel(content, &mut file, &mut offset, self.threads).map_err(ImportError::from) else {
             return self.end(file);
         };
-        let Some(kind) = packing_problem(&cause) else { return self.outcomes.keep(name, Err(cause)) };
-        self.end_at(file, kind, offset);
+        match Interruption::of(&cause) {
+            Some(interruption) => self.end_at(file, interruption, offset),
+            None => self.outcomes.keep(name, Err(cause)),
+        }
     }
 
-    pub(super) fn end_at(&mut self, file: FileImport, kind: &ProblemKind, offset: u64) {
+    pub(super) fn end_at(&mut self, file: FileImport, interruption: Interruption, offset: u64) {
         let (name, fingerprint) = (file.name.clone(), file.fingerprint());
         let result = file.finish().map(|mut fragments| {
-            // The importer saw its bytes end too soon, but `kind` is the cause of that.
+            // The importer saw its bytes end too soon, but the interruption is the cause of that.
             fragments.iter_mut().for_each(|fragment| fragment.problems.remove(EARLY_END_PROBLEMS));
             if let Some(first) = fragments.first_mut() {
-                first.problems.record(kind, first.file_offset(offset));
+                match interruption.problem() {
+                    Some(kind) => first.problems.record(kind, first.file_offset(offset)),
+                    None => first.problems.mark_partial(Some(first.file_offset(offset)), None),
+                }
             }
             fragments
         });
-        self.outcomes.keep_once(&name, fingerprint, result.map_err(|_| failure_before_any_event(kind)));
-    }
-}
-
-fn failure_before_any_event(kind: &ProblemKind) -> ImportError {
-    let text = match *kind {
-        OUT_OF_MEMORY => TOO_LARGE,
-        SHRUNKEN_FILE => SHRANK_EARLY,
-        _ => TOO_EARLY,
-    };
-    ImportError::Damaged(text.to_owned())
-}
-
-/// Tells a decoder's complaint about its data from a failure to read at all.
-fn packing_problem(cause: &ImportError) -> Option<&'static ProblemKind> {
-    let ImportError::Io(error) = cause else { return None };
-    match error.kind() {
-        ErrorKind::OutOfMemory => Some(&OUT_OF_MEMORY),
-        ErrorKind::UnexpectedEof if is_shrinking(error) => Some(&SHRUNKEN_FILE),
-        ErrorKind::UnexpectedEof => Some(&CUT_ARCHIVE),
-        ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::Other => Some(&DAMAGED_ARCHIVE),
-        _ => None,
+        self.outcomes.keep_once(&name, fingerprint, result.map_err(|_| interruption.before_any_event()));
     }
 }

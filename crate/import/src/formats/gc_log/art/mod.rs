@@ -8,7 +8,7 @@ mod logcat;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, NameId, Nanos, ProblemKind, Severity,
+    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, NameId, Nanos, ProblemKind,
 };
 
 use self::logcat::Prefix;
@@ -34,12 +34,11 @@ const RUNTIME: GcRuntime = GcRuntime {
     ..PLAIN
 };
 
-const SLOW_COLLECTIONS_ONLY: ProblemKind = ProblemKind {
-    id: "slow_collections_only",
-    severity: Severity::Repaired,
-    text: "By default ART logs only explicit collections, and those that pause for over 5 ms or last over 100 ms. \
-           The figures cover the logged collections.",
-};
+const SLOW_COLLECTIONS_ONLY: ProblemKind = ProblemKind::repaired(
+    "slow_collections_only",
+    "By default ART logs only explicit collections, and those that pause for over 5 ms or last over 100 ms. \
+     The figures cover the logged collections.",
+);
 
 const FREED: &str = " GC freed ";
 const BLOCKED: &str = "WaitForGcToComplete blocked ";

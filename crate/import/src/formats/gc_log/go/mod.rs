@@ -7,8 +7,8 @@
 mod record;
 
 use tracedrop_trace::{
-    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind, Severity,
-    SourceId,
+    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind, SourceId,
+    Unit,
 };
 
 use super::interleaved_runs::{Fit, InterleavedRuns};
@@ -26,11 +26,12 @@ pub const FORMAT: Format = Format {
     importer: |input| lines::importer(FORMAT, &input, Reader::new),
 };
 
-const MISSING_COLLECTIONS: ProblemKind = ProblemKind {
-    id: "missing_collections",
-    severity: Severity::Lost,
-    text: "The numbers of Go's collections skip ahead, so the log lacks lines.",
-};
+const MISSING_COLLECTIONS: ProblemKind = ProblemKind::lost(
+    "missing_collections",
+    "missing collections",
+    "The numbers of Go's collections skip ahead, so the log lacks lines.",
+)
+.counting(Unit::Collection);
 const FORCED: &str = " (forced)";
 
 const RUNTIME: GcRuntime = GcRuntime {

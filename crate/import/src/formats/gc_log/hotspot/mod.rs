@@ -6,9 +6,7 @@ mod run;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tracedrop_trace::{
-    Fragment, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, Problem, ProblemKind, Severity, SourceId,
-};
+use tracedrop_trace::{Fragment, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, ProblemKind, SourceId, Unit};
 
 use super::LabelCache;
 use super::interleaved_runs::{Fit, InterleavedRuns};
@@ -32,12 +30,13 @@ pub const FORMAT: Format = Format {
     },
 };
 
-const DROPPED_LINES: ProblemKind = ProblemKind {
-    id: "dropped_lines",
-    severity: Severity::Lost,
-    text: "The JVM dropped log lines because its buffer for -Xlog:async was full, so pauses may be missing. Raise \
-           -XX:AsyncLogBufferSize.",
-};
+const DROPPED_LINES: ProblemKind = ProblemKind::lost(
+    "dropped_lines",
+    "dropped log lines",
+    "The JVM dropped log lines because its buffer for -Xlog:async was full, so pauses may be missing. Raise \
+     -XX:AsyncLogBufferSize.",
+)
+.counting(Unit::Line);
 
 pub(super) const RUNTIME: GcRuntime = GcRuntime {
     title: "HotSpot",
@@ -82,12 +81,7 @@ impl LineReader for Reader {
         if line.is_certain() || line.collector().is_some() || stop.is_some() {
             self.fields = Some(line.fields);
         } else if let Some(count) = grammar::dropped_messages(line.message) {
-            fragment.problems.add(Problem {
-                kind: DROPPED_LINES,
-                count,
-                first: Some(whole.file_offset),
-                detail: String::new(),
-            });
+            fragment.problems.record_many(&DROPPED_LINES, count, whole.file_offset);
             return Verdict::Header;
         } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
             return Verdict::Other;

@@ -1,6 +1,6 @@
 //! Follows the brackets from line to line. A pause is the time that closes an outermost bracket.
 
-use tracedrop_trace::{FileOffset, Fragment, GcActivity, GcEvent, Heap, Nanos, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{FileOffset, Fragment, GcActivity, GcEvent, Heap, Nanos, ProblemKind, SourceId};
 
 use super::bracket::{Bracket, whole_bracket};
 use super::fields::{self, STOPPED};
@@ -14,11 +14,10 @@ use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, checked_duration, mark
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
-const MISSING_TIME: ProblemKind = ProblemKind {
-    id: "missing_time",
-    severity: Severity::Repaired,
-    text: "Pauses have no readable time stamp, though others have one. Each was placed right after the record before it.",
-};
+const MISSING_TIME: ProblemKind = ProblemKind::repaired(
+    "missing_time",
+    "Pauses have no readable time stamp, though others have one. Each was placed right after the record before it.",
+);
 
 /// A record whose closing time has not come yet.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 //! An event with up to nine scalar fields has them by name. Any other has only `__data__`, which holds the payload as
 //! ETW and EventPipe lay it out. Named fields are put back into that layout, so that one reader serves all three.
 
-use tracedrop_trace::{Fragment, NameId, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, NameId, Nanos, ProblemKind};
 
 use super::decoder::Decoder;
 use super::metadata::Metadata;
@@ -31,11 +31,10 @@ const GC_EVENTS: [(&str, u16, &[Word]); 10] = [
     ("GCGlobalHeapHistory", 205, &[("NumHeaps", 8), ("GlobalMechanisms", 24)]),
 ];
 
-const JOINS_WITHOUT_THREADS: ProblemKind = ProblemKind {
-    id: "unread_joins",
-    severity: Severity::Unread,
-    text: "Join events have no thread id, and were not read. Record again after `lttng add-context -u -t vpid -t vtid`.",
-};
+const JOINS_WITHOUT_THREADS: ProblemKind = ProblemKind::unread(
+    "unread_joins",
+    "Join events have no thread id, and were not read. Record again after `lttng add-context -u -t vpid -t vtid`.",
+);
 
 #[derive(Clone, Copy)]
 pub struct RuntimeEvent {
@@ -98,7 +97,7 @@ impl Runtimes {
         }
         let Some(id) = kind.gc_event else { return };
         if id == JOIN && tid.is_none() {
-            return fragment.problems.describe(&JOINS_WITHOUT_THREADS, None, String::new());
+            return fragment.problems.record(&JOINS_WITHOUT_THREADS, None);
         }
         let mut buffer = [0; _];
         let payload = kind.payload(event, &mut buffer).zip(time);

@@ -3,25 +3,23 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{Problem, ProblemKind, Problems, Severity};
+use tracedrop_trace::{LOST_EVENTS, ProblemKind, Problems, Unit};
 
 use super::decoder::Decoder;
 use super::trace_plan::TracePlan;
 use super::wanted_fields::Field;
-use crate::parse::lost_events::LOST_EVENTS;
 
-const LOST_PACKETS: ProblemKind = ProblemKind {
-    id: "lost_packets",
-    severity: Severity::Lost,
-    text: "Whole packets of events are missing, so counts and totals are too low. \
-           The tracer overwrote them, or a file of the trace was left out.",
-};
-
-const REPEATED: ProblemKind = ProblemKind {
-    id: "repeated_packets",
-    severity: Severity::Repaired,
-    text: "Packets are in more than one file, as in snapshots that overlap. Each was read once.",
-};
+const LOST_PACKETS: ProblemKind = ProblemKind::lost(
+    "lost_packets",
+    "missing packets",
+    "Whole packets of events are missing, so counts and totals are too low. \
+     The tracer overwrote them, or a file of the trace was left out.",
+)
+.counting(Unit::Packet);
+const REPEATED: ProblemKind = ProblemKind::repaired(
+    "repeated_packets",
+    "Packets are in more than one file, as in snapshots that overlap. Each was read once.",
+);
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum StreamKey {
@@ -77,7 +75,7 @@ impl Packets {
             }
         }
         for (kind, count) in [(LOST_EVENTS, events), (LOST_PACKETS, packets), (REPEATED, self.repeated)] {
-            problems.add(Problem { kind, count, first: None, detail: String::new() });
+            problems.record_many(&kind, count, None);
         }
     }
 }

@@ -17,7 +17,7 @@ mod wanted_fields;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tracedrop_trace::{Clock, Fragment, Nanos, OUT_OF_MEMORY, ProblemKind, Severity, repeat_in_batches};
+use tracedrop_trace::{Clock, Fragment, Nanos, ProblemKind, repeat_in_batches};
 
 use crate::ImportError;
 use crate::parse::dates::MIN_DATE;
@@ -40,12 +40,10 @@ const METADATA_HEADER_BYTES: usize = 37;
 const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
 const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
 
-const CUT_METADATA: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "A metadata file is cut short, so the events that it no longer describes cannot be decoded. \
-           Copy the trace again.",
-};
+const CUT_METADATA: ProblemKind = ProblemKind::truncated(
+    "A metadata file is cut short, so the events that it no longer describes cannot be decoded. \
+     Copy the trace again.",
+);
 
 pub fn is_metadata(path: &str) -> bool {
     base_name(path) == "metadata"
@@ -193,9 +191,7 @@ fn decode(machine: Machine, destination: &dyn Destination) -> Result<Fragment, I
         std::io::Result::Ok(true)
     });
     match outcome {
-        Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => {
-            fragment.problems.describe(&OUT_OF_MEMORY, None, String::new())
-        }
+        Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => fragment.problems.mark_partial(None, None),
         other => other?,
     }
     packets.report(&mut fragment.problems);

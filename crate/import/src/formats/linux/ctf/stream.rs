@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{Fragment, Nanos, ProblemKind};
 
 use super::decoder::{Decoder, Stop};
 use super::losses::Packets;
@@ -14,24 +14,15 @@ const MAGIC: u64 = 0xc1fc_1fc1;
 const MIN_WINDOW_BYTES: usize = 4 << 10;
 const MAX_EVENT_BYTES: usize = 64 << 20;
 
-const CUT: ProblemKind = ProblemKind {
-    id: "truncated",
-    severity: Severity::Lost,
-    text: "Stream files end inside a packet, so their last events are missing.",
-};
-
-const DAMAGED: ProblemKind = ProblemKind {
-    id: "damaged",
-    severity: Severity::Lost,
-    text: "Streams could not be decoded to their end. After a bad event the rest of its packet was skipped, \
-           and after a bad packet the rest of its file.",
-};
-
-const BACKWARDS: ProblemKind = ProblemKind {
-    id: "time_goes_back",
-    severity: Severity::Repaired,
-    text: "Time steps back within a stream. Every event is kept, at the time that it states.",
-};
+const CUT: ProblemKind = ProblemKind::truncated("Stream files end inside a packet, so their last events are missing.");
+const DAMAGED: ProblemKind = ProblemKind::damaged(
+    "Streams could not be decoded to their end. After a bad event the rest of its packet was skipped, \
+     and after a bad packet the rest of its file.",
+);
+const BACKWARDS: ProblemKind = ProblemKind::repaired(
+    "time_goes_back",
+    "Time steps back within a stream. Every event is kept, at the time that it states.",
+);
 
 enum Failure {
     Stopped(Stop),

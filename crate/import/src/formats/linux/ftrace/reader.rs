@@ -1,7 +1,7 @@
 //! Gives each event to its thread, and each line its verdict.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Problem, ProblemKind, Severity, Switch};
+use tracedrop_trace::{Fragment, LOST_EVENTS, NameId, ProblemKind, Switch, Unit};
 
 use super::event_kind::{EventKind, Meaning};
 use super::last_line;
@@ -9,14 +9,14 @@ use super::line::{self, Event, Form};
 use crate::ImportError;
 use crate::formats::linux::kernel::{Arguments, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers};
 use crate::parse::lines::{Line, LineReader, Verdict};
-use crate::parse::lost_events::LOST_EVENTS;
 use crate::parse::scan::{Scan, find, starts};
 
-const OVERWRITTEN: ProblemKind = ProblemKind {
-    id: "overwritten_events",
-    severity: Severity::Lost,
-    text: "The ring buffer overwrote its oldest events, so CPUs start at different times. Raise buffer_size_kb.",
-};
+const OVERWRITTEN: ProblemKind = ProblemKind::lost(
+    "overwritten_events",
+    "overwritten events",
+    "The ring buffer overwrote its oldest events, so CPUs start at different times. Raise buffer_size_kb.",
+)
+.counting(Unit::Event);
 
 #[derive(Default)]
 pub struct Reader {
@@ -148,11 +148,11 @@ impl Reader {
             scan.expect("/")?.integer::<u64>()?.checked_sub(kept).filter(|&count| count > 0)
         };
         if let Some(count) = line::lost_events(line.text) {
-            add_loss(LOST_EVENTS, count, line, fragment);
+            fragment.problems.record_many(&LOST_EVENTS, count, line.file_offset);
             return Verdict::Header;
         }
         if let Some(count) = overwritten() {
-            add_loss(OVERWRITTEN, count, line, fragment);
+            fragment.problems.record_many(&OVERWRITTEN, count, line.file_offset);
         }
         self.is_in_page |= line.text.ends_with(b"</script>");
         let is_known =
@@ -187,15 +187,11 @@ impl Reader {
     }
 }
 
-fn add_loss(kind: ProblemKind, count: u64, line: Line<'_>, fragment: &mut Fragment) {
-    fragment.problems.add(Problem { kind, count, first: Some(line.file_offset), detail: String::new() });
-}
-
 /// Takes a line that has a thread, a CPU and a time, but no event's name.
 fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdict {
     let mut scan = Scan(text);
     if scan.has("PERF_RECORD_LOST") {
-        add_loss(LOST_EVENTS, scan.skip_past(" lost ").integer().unwrap_or(1), line, fragment);
+        fragment.problems.record_many(&LOST_EVENTS, scan.skip_past(" lost ").integer().unwrap_or(1), line.file_offset);
         Verdict::Header
     } else if starts(text, "PERF_RECORD_") || text.ends_with(b"stack trace>") || starts(text, "<stack trace") {
         // perf's notes on mappings and threads, and the headings of stacks, hold nothing that an analysis needs.

@@ -9,18 +9,16 @@
 //! ```
 
 use tracedrop_trace::{
-    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, Severity,
-    UNKNOWN_RECORD,
+    BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, UNKNOWN_RECORD,
 };
 
 use super::threads::{ThreadId, Threads};
 use crate::parse::scan::{Scan, starts};
 
-const OTHER_TEXT: ProblemKind = ProblemKind {
-    id: "marker_text",
-    severity: Severity::Unread,
-    text: "Programs wrote text into the kernel's trace that is not a span, an instant or a counter value.",
-};
+const OTHER_TEXT: ProblemKind = ProblemKind::unread(
+    "marker_text",
+    "Programs wrote text into the kernel's trace that is not a span, an instant or a counter value.",
+);
 
 enum Marker<'a> {
     Begin { name: &'a [u8] },

@@ -1,7 +1,7 @@
 //! Finds each line's thread, and joins the lines of one call.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind, Severity};
+use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind};
 
 use super::arguments;
 use super::last_line::{self, Earlier};
@@ -12,11 +12,10 @@ use crate::formats::linux::kernel::{Call, Outcome, Recorder, ThreadId, is_call};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{find, starts};
 
-const NO_DURATIONS: ProblemKind = ProblemKind {
-    id: "no_durations",
-    severity: Severity::Repaired,
-    text: "The log was recorded without -T, so a call has a length only if another thread's line interrupted it.",
-};
+const NO_DURATIONS: ProblemKind = ProblemKind::repaired(
+    "no_durations",
+    "The log was recorded without -T, so a call has a length only if another thread's line interrupted it.",
+);
 
 #[derive(Default)]
 pub struct Reader {
@@ -288,7 +287,7 @@ impl LineReader for Reader {
         let log = &mut self.recorder.log;
         log.is_summary &= !log.has_calls;
         if log.has_times && log.has_calls && !log.has_durations {
-            fragment.problems.describe(&NO_DURATIONS, None, String::new());
+            fragment.problems.record(&NO_DURATIONS, None);
         }
         self.recorder.finish(fragment);
         Ok(())

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::io::{BufRead, BufReader};
 
-use tracedrop_trace::{Fragment, Nanos, ProblemKind, Severity, SourceId};
+use tracedrop_trace::{Fragment, Nanos, ProblemKind, SourceId};
 
 use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
@@ -18,11 +18,10 @@ use crate::unpack::stored::Slice;
 
 const ALL_BUFFERS_BYTES: usize = 64 << 20;
 
-const UNALIGNED: ProblemKind = ProblemKind {
-    id: "unaligned_files",
-    severity: Severity::Repaired,
-    text: "The files were recorded with -r, so each thread starts at zero. Record with -ttt to align them.",
-};
+const UNALIGNED: ProblemKind = ProblemKind::repaired(
+    "unaligned_files",
+    "The files were recorded with -r, so each thread starts at zero. Record with -ttt to align them.",
+);
 
 /// The name that a set's files share, and this one's thread.
 fn split_name(path: &str) -> Option<(String, u32)> {
@@ -131,6 +130,6 @@ fn align(cursors: &mut [Cursor], fragment: &mut Fragment) {
         }
     }
     if cursors.len() > 1 && matches!(cursors[0].stamp, Some(Stamp::Relative(_))) {
-        fragment.problems.describe(&UNALIGNED, None, String::new());
+        fragment.problems.record(&UNALIGNED, None);
     }
 }
