@@ -2,22 +2,12 @@
 
 use itertools::Itertools;
 use tracedrop_report::counted;
-use tracedrop_trace::{GcRun, Nanos, Problem, Severity, Trace, TrackKind};
+use tracedrop_trace::{GcRun, Nanos, Problem, Severity, Trace, TrackKind, Unit};
 
 use super::{PAUSE_TIME, SIDES, Total, WALL_TIME, crash};
-use crate::problem_summaries;
-use crate::stats::Quantiles;
 
-/// The kinds of loss whose count is a number of records. Any other loss is of unknown size.
-const COUNTED_LOSSES: [&str; 7] = [
-    "dropped_lines",
-    "missing_collections",
-    "skipped",
-    "unknown_record",
-    "lost_events",
-    "overwritten_events",
-    "stray_span",
-];
+use crate::stats::Quantiles;
+use crate::topics::input::problems::{partial_summary, problem_summary};
 
 /// A loss of more than this share of a run's records is never small.
 const MAX_LOST_SHARE: f64 = 0.05;
@@ -54,13 +44,18 @@ pub fn judge(traces: [&Trace; 2], totals: &[Total], limit: f64) -> Verdict {
         } else if let Some(doubt) = crash::doubt(trace, other) {
             warnings.push(format!("{title} {doubt}."));
         }
-        let losses = trace.problems.ranked().into_iter().zip(problem_summaries(trace));
-        let losses = losses.filter(|(problem, _)| problem.kind.severity == Severity::Lost);
-        let (counted_losses, others): (Vec<_>, Vec<_>) = losses.partition(|(problem, _)| counts_records(problem));
-        faults.extend(others.iter().map(|(_, summary)| format!("{title} has lost data. {}", summary.message)));
+        let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.spoils_numbers());
+        let (counted_losses, others): (Vec<_>, Vec<_>) = losses.partition(|problem| counts_records(problem));
+        if let Some(partial) = partial_summary(trace) {
+            faults.push(format!("{title} has lost data. {}", partial.message));
+        }
+        for problem in others {
+            let fault = if problem.kind.severity == Severity::Lost { "has lost data" } else { "cannot be measured" };
+            faults.push(format!("{title} {fault}. {}", problem_summary(trace, problem).message));
+        }
 
-        let Some((_, example)) = counted_losses.first() else { continue };
-        let lost = counted_losses.iter().fold(0u64, |sum, (problem, _)| sum.saturating_add(problem.count));
+        let Some(example) = counted_losses.first().map(|problem| problem_summary(trace, problem)) else { continue };
+        let lost = counted_losses.iter().fold(0u64, |sum, problem| sum.saturating_add(problem.count));
         let records: u64 = trace.sources.iter().map(|source| source.events).sum();
         let sentence = format!("{title} has lost {}. {}", counted(lost, "record"), example.message);
         if lost as f64 > MAX_LOST_SHARE * records as f64 {
@@ -106,10 +101,9 @@ fn lack(trace: &Trace, totals: &[Total], side: usize) -> Option<String> {
     }
 }
 
-/// Damage is counted in records only where the reader could quote one, as it can a line.
+/// A loss that is counted in any other unit is of unknown size.
 fn counts_records(problem: &Problem) -> bool {
-    COUNTED_LOSSES.contains(&problem.kind.id)
-        || (problem.kind.id == "damaged" && problem.detail.starts_with("Example:"))
+    matches!(problem.kind.unit, Unit::Record | Unit::Event | Unit::Line | Unit::Collection)
 }
 
 /// What a lost record is taken to have lasted: the 99th percentile of the GC pauses, or else of the spans.

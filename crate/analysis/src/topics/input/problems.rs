@@ -1,7 +1,7 @@
 //! What was lost, repaired or left unread?
 
 use tracedrop_report::{Block, Column, Finding, Link, ProblemSummary, Table, Tone, cells, counted, grouped, shortened};
-use tracedrop_trace::{OUT_OF_MEMORY, Problem, Severity, Trace};
+use tracedrop_trace::{FileOffset, LoadState, Problem, Severity, Trace, Unit};
 
 use crate::topics::Analysis;
 use crate::{Analyzer, Context};
@@ -10,40 +10,52 @@ pub const ANALYSIS: Analysis = Analysis { findings, ..Analysis::new("problems", 
 
 const TABLE: &str = "problems.all";
 
+const PARTIAL: &str = "This report is partial: the tab's memory ran out, so the rest of the trace was not read. \
+                       The tracedrop command has no such limit.";
+
 fn applies(analyzer: &Analyzer) -> bool {
-    !analyzer.trace().problems.ranked().is_empty()
+    !problem_summaries(analyzer.trace()).is_empty()
 }
 
 /// The trace's problems, the gravest first.
 pub fn problem_summaries(trace: &Trace) -> Vec<ProblemSummary> {
-    let summary = |problem: &Problem| ProblemSummary {
-        kind: problem.kind.id.to_owned(),
-        severity: severity(problem).to_owned(),
-        count: problem.count,
-        message: message(trace, problem),
-        file: problem.first.map(|file_offset| trace.sources[file_offset.source().index()].name.clone()),
-        offset: problem.first.map(|file_offset| file_offset.offset()),
-    };
-    trace.problems.ranked().into_iter().map(summary).collect()
+    let problems = trace.problems.ranked().into_iter().map(|problem| problem_summary(trace, problem));
+    partial_summary(trace).into_iter().chain(problems).collect()
 }
 
-fn severity(problem: &Problem) -> &'static str {
-    match problem.kind.severity {
-        Severity::Lost => "lost",
+pub fn problem_summary(trace: &Trace, problem: &Problem) -> ProblemSummary {
+    let severity = match problem.kind.severity {
+        Severity::Lost | Severity::Distorted => "lost",
         Severity::Repaired => "repaired",
         Severity::Unread => "unread",
-    }
+    };
+    let message = [problem.kind.text, &shortened(&problem.detail, 400)].join(" ");
+    summary(trace, problem.kind.id, severity, problem.count, message.trim_end(), problem.first)
 }
 
-fn message(trace: &Trace, problem: &Problem) -> String {
-    let position = problem.first.map(|file_offset| {
-        let lead = if problem.count > 1 { "The first is at" } else { "At" };
-        let file = &trace.sources[file_offset.source().index()].name;
-        let file = if trace.sources.len() > 1 { format!(" of {file}") } else { String::new() };
-        format!("{lead} byte {}{file}.", grouped(file_offset.offset() as i64))
-    });
-    let sentences = [problem.kind.text.to_owned(), shortened(&problem.detail, 400), position.unwrap_or_default()];
-    sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+/// A report lists a partial load among its problems.
+pub fn partial_summary(trace: &Trace) -> Option<ProblemSummary> {
+    let LoadState::Partial { stopped_at, unread_file } = trace.problems.load_state() else { return None };
+    let detail = unread_file.as_ref().map(|name| format!(" The first file left out is {}.", shortened(name, 400)));
+    Some(summary(trace, "partial", "lost", 1, &format!("{PARTIAL}{}", detail.unwrap_or_default()), *stopped_at))
+}
+
+fn summary(
+    trace: &Trace,
+    kind: &str,
+    severity: &str,
+    count: u64,
+    text: &str,
+    first: Option<FileOffset>,
+) -> ProblemSummary {
+    let file = first.map(|first| trace.sources[first.source().index()].name.clone());
+    let (offset, mut message) = (first.map(FileOffset::offset), text.to_owned());
+    if let Some((file, offset)) = file.as_ref().zip(offset) {
+        let lead = if count > 1 { "The first is at" } else { "At" };
+        let of_file = if trace.sources.len() > 1 { format!(" of {file}") } else { String::new() };
+        message += &format!(" {lead} byte {}{of_file}.", grouped(offset as i64));
+    }
+    ProblemSummary { kind: kind.to_owned(), severity: severity.to_owned(), count, message, file, offset }
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
@@ -63,11 +75,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 /// A warning for each kind of loss, to stand above the numbers that it spoils.
 pub fn beside_numbers(trace: &Trace) -> Vec<Block> {
     let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.severity == Severity::Lost);
-    let counts = losses.map(|problem| match problem.kind {
-        OUT_OF_MEMORY => "the tab's memory ran out".to_owned(),
-        kind => format!("{}: {}", kind.id.replace('_', " "), grouped(problem.count as i64)),
-    });
-    let counts = counts.collect::<Vec<_>>().join(", ");
+    let counts = losses.map(|problem| format!("{}: {}", problem.kind.title, grouped(problem.count as i64)));
+    let partial = partial_summary(trace).map(|_| "the tab's memory ran out".to_owned());
+    let counts = partial.into_iter().chain(counts).collect::<Vec<_>>().join(", ");
     let blame = if trace.switches.is_empty() || !trace.io.iter().any(|log| log.has_calls) {
         ""
     } else {
@@ -78,19 +88,76 @@ pub fn beside_numbers(trace: &Trace) -> Vec<Block> {
 }
 
 fn findings(context: Context<'_>) -> Vec<Finding> {
-    let ranked = context.trace.problems.ranked();
-    let losses = ranked.into_iter().filter(|problem| problem.kind.severity == Severity::Lost).take(2);
-    let finding = |problem: &Problem| {
-        let amount = match problem.kind.id.rsplit('_').next() {
-            Some(things @ ("events" | "packets" | "lines" | "collections")) => {
-                format!(": {}", counted(problem.count, things.trim_end_matches('s')))
-            }
-            _ if problem.count > 1 => format!(" {}", counted(problem.count, "time")),
-            _ => String::new(),
-        };
-        let lead = if problem.kind == OUT_OF_MEMORY { String::new() } else { format!("Data was lost{amount}. ") };
-        let text = lead + &message(context.trace, problem);
-        Finding { text, weight: 2.0, tone: Tone::Warning, link: Link::to(ANALYSIS.id, TABLE) }
+    let trace = context.trace;
+    let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.spoils_numbers());
+    let losses = losses.map(|problem| introduction(problem) + &problem_summary(trace, problem).message);
+    let finding = |text| Finding { text, weight: 2.0, tone: Tone::Warning, link: Link::to(ANALYSIS.id, TABLE) };
+    partial_summary(trace).map(|partial| partial.message).into_iter().chain(losses).take(2).map(finding).collect()
+}
+
+/// The sentence that says how much was lost, if anything was.
+fn introduction(problem: &Problem) -> String {
+    let noun = match problem.kind.unit {
+        _ if problem.kind.severity != Severity::Lost => return String::new(),
+        Unit::Occurrence | Unit::Record if problem.count == 1 => return "Data was lost. ".to_owned(),
+        Unit::Occurrence | Unit::Record => return format!("Data was lost {}. ", counted(problem.count, "time")),
+        Unit::Event => "event",
+        Unit::Line => "line",
+        Unit::Collection => "collection",
+        Unit::Packet => "packet",
     };
-    losses.map(finding).collect()
+    format!("Data was lost: {}. ", counted(problem.count, noun))
+}
+
+#[cfg(test)]
+mod tests {
+    use tracedrop_trace::{LOST_EVENTS, ProblemKind, UNKNOWN_RECORD};
+
+    use super::*;
+
+    const MIXED_UP: ProblemKind = ProblemKind::distorted("mixed_up", "mixed lines", "Rates are wrong.");
+
+    fn trace_with(problems: &[(ProblemKind, u64)]) -> Trace {
+        let mut trace = Trace::default();
+        for (kind, count) in problems {
+            trace.problems.record_many(kind, *count, None);
+        }
+        trace
+    }
+
+    fn warning(trace: &Trace) -> String {
+        format!("{:?}", beside_numbers(trace))
+    }
+
+    #[test]
+    fn the_warning_names_losses_by_title() {
+        let trace = trace_with(&[(LOST_EVENTS, 1200), (ProblemKind::truncated("It is cut."), 1), (MIXED_UP, 1)]);
+        let expected = "Data is missing (dropped events: 1,200, files cut short: 1), so these numbers are too low.";
+        assert!(warning(&trace).contains(expected), "{}", warning(&trace));
+    }
+
+    #[test]
+    fn only_a_loss_is_introduced_as_one_and_in_its_unit() {
+        for (kind, count, expected) in [
+            (LOST_EVENTS, 12, "Data was lost: 12 events. "),
+            (UNKNOWN_RECORD, 3, "Data was lost 3 times. "),
+            (UNKNOWN_RECORD, 1, "Data was lost. "),
+            (MIXED_UP, 1, ""),
+        ] {
+            assert_eq!(introduction(trace_with(&[(kind, count)]).problems.ranked()[0]), expected);
+        }
+        assert_eq!(problem_summaries(&trace_with(&[(MIXED_UP, 1)]))[0].severity, "lost");
+    }
+
+    #[test]
+    fn a_partial_load_is_listed_as_the_first_problem() {
+        let mut trace = trace_with(&[(LOST_EVENTS, 1)]);
+        for name in ["b.json", "c.json"] {
+            trace.problems.mark_partial(None, Some(name.to_owned()));
+        }
+        let first = &problem_summaries(&trace)[0];
+        assert_eq!((first.kind.as_str(), first.severity.as_str()), ("partial", "lost"));
+        assert_eq!(first.message, format!("{PARTIAL} The first file left out is b.json."));
+        assert!(warning(&trace).contains("(the tab's memory ran out, dropped events: 1)"));
+    }
 }
