@@ -38,7 +38,7 @@ pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
 pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::mpi::{Message, MpiLog, Stop};
-pub use tables::problems::{OUT_OF_MEMORY, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD};
+pub use tables::problems::{LOST_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit};
 pub use tables::samples::{SampleTable, StackFrame};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};

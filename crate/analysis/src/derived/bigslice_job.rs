@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracedrop_trace::{
-    Argument, FileOffset, LabelId, Nanos, ProblemKind, Problems, Severity, SourceId, TimeRange, Trace, TrackId,
+    Argument, FileOffset, LabelId, Nanos, ProblemKind, Problems, SourceId, TimeRange, Trace, TrackId,
 };
 
 use crate::Quantiles;
@@ -12,21 +12,16 @@ use crate::producers::{BIGSLICE, Producer};
 pub(crate) const TASK: &str = "task";
 pub(crate) const INVOCATION: &str = "invocation";
 
-const ODD_NAME: ProblemKind = ProblemKind {
-    id: "bigslice_odd_name",
-    severity: Severity::Repaired,
-    text: "Tasks or invocations whose names do not fit bigslice's patterns are left out of the bigslice tables.",
-};
-const SHARD_COUNT: ProblemKind = ProblemKind {
-    id: "bigslice_shard_count",
-    severity: Severity::Repaired,
-    text: "Tasks of one operation disagree on its shard count. The first task's count is shown.",
-};
-const NO_LOCATION: ProblemKind = ProblemKind {
-    id: "bigslice_no_location",
-    severity: Severity::Repaired,
-    text: "Invocations lack their location or their list of arguments.",
-};
+const ODD_NAME: ProblemKind = ProblemKind::repaired(
+    "bigslice_odd_name",
+    "Tasks or invocations whose names do not fit bigslice's patterns are left out of the bigslice tables.",
+);
+const SHARD_COUNT: ProblemKind = ProblemKind::repaired(
+    "bigslice_shard_count",
+    "Tasks of one operation disagree on its shard count. The first task's count is shown.",
+);
+const NO_LOCATION: ProblemKind =
+    ProblemKind::repaired("bigslice_no_location", "Invocations lack their location or their list of arguments.");
 
 /// The invocations of all bigslice files, by file and then by index.
 #[derive(Debug, Default)]

@@ -1,20 +1,17 @@
 //! Finds each span's parent, with a stack and no recursion, so spans nest to any depth.
 
 use crate::storage::span_rows::SpanRow;
-use crate::{Column, InstantEvent, Nanos, Nesting, ProblemKind, Severity, TimeRange, Trace, TrackId, TrackKind};
+use crate::{Column, InstantEvent, Nanos, Nesting, ProblemKind, TimeRange, Trace, TrackId, TrackKind};
 
-const OVERLAPPING: ProblemKind = ProblemKind {
-    id: "overlapping",
-    severity: Severity::Repaired,
-    text: "Spans cross the end of another span on their thread. Each keeps its whole length and is nobody's parent \
-           or child, so the shared time counts twice in total and self time.",
-};
-
-const UNFINISHED: ProblemKind = ProblemKind {
-    id: "unfinished",
-    severity: Severity::Repaired,
-    text: "Spans were still open when the recording ended. They have no duration and are in no total.",
-};
+const OVERLAPPING: ProblemKind = ProblemKind::repaired(
+    "overlapping",
+    "Spans cross the end of another span on their thread. Each keeps its whole length and is nobody's parent \
+     or child, so the shared time counts twice in total and self time.",
+);
+const UNFINISHED: ProblemKind = ProblemKind::repaired(
+    "unfinished",
+    "Spans were still open when the recording ended. They have no duration and are in no total.",
+);
 
 pub struct Nester {
     track: TrackId,

@@ -1,20 +1,18 @@
 //! Pairs begins with ends, in constant time per edge however many spans are open.
 
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
-use crate::{BeginOrEnd, BeginOrEndKind, Column, FileOffset, Labels, Nanos, ProblemKind, Problems, Severity};
+use crate::{BeginOrEnd, BeginOrEndKind, Column, FileOffset, Labels, Nanos, ProblemKind, Problems};
 
 /// An end has no begin. Formats that pair by rules of their own report this problem too.
-pub const UNMATCHED_END: ProblemKind = ProblemKind {
-    id: "unmatched_end",
-    severity: Severity::Repaired,
-    text: "Ends without a begin were dropped. Their spans began before the recording did, or were overwritten.",
-};
+pub const UNMATCHED_END: ProblemKind = ProblemKind::repaired(
+    "unmatched_end",
+    "Ends without a begin were dropped. Their spans began before the recording did, or were overwritten.",
+);
 
-const END_NAME_MISMATCH: ProblemKind = ProblemKind {
-    id: "end_name_mismatch",
-    severity: Severity::Repaired,
-    text: "Ends named no open span, so each closed the innermost span of its thread.",
-};
+const END_NAME_MISMATCH: ProblemKind = ProblemKind::repaired(
+    "end_name_mismatch",
+    "Ends named no open span, so each closed the innermost span of its thread.",
+);
 
 pub struct Pairer {
     /// Outermost first. A span that was closed out of turn leaves a `None` until those above it are closed.

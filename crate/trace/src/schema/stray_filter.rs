@@ -1,19 +1,19 @@
 //! Judges rows by their times, and counts the rows that it refuses.
 
-use crate::{FileOffset, Nanos, ProblemKind, Problems, Severity, TimeRange};
+use crate::{FileOffset, Nanos, ProblemKind, Problems, TimeRange};
 
-const STRAY_TIME: ProblemKind = ProblemKind {
-    id: "stray_time",
-    severity: Severity::Repaired,
-    text: "Timestamps far from all the others were set aside, so they do not stretch the trace. No total of time is \
-           affected.",
-};
+const STRAY_TIME: ProblemKind = ProblemKind::repaired(
+    "stray_time",
+    "Timestamps far from all the others were set aside, so they do not stretch the trace. No total of time is \
+     affected.",
+);
 
-const STRAY_SPAN: ProblemKind = ProblemKind {
-    id: "stray_span",
-    severity: Severity::Lost,
-    text: "Spans or other records with a time far from all the others were set aside, and are in no total.",
-};
+const STRAY_SPAN: ProblemKind = ProblemKind::lost(
+    "stray_span",
+    "records with stray times",
+    "Spans or other records with a time far from all the others were set aside, and are in no total.",
+)
+.counting(Unit::Record);
 
 pub struct StrayFilter {
     /// The times that are not stray.

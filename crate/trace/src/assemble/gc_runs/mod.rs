@@ -8,20 +8,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::schema::TableEntry;
-use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, Severity, SourceId, TimeRange, Trace};
+use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, SourceId, TimeRange, Trace};
 pub use pause_spans::add_pause_spans;
 
-const MISSING_FILE: ProblemKind = ProblemKind {
-    id: "missing_file",
-    severity: Severity::Lost,
-    text: "A file of a rotated log is missing. Its pauses are in no total, and its time is in no share.",
-};
-const INTERLEAVED_RUNS: ProblemKind = ProblemKind {
-    id: "interleaved_runs",
-    severity: Severity::Lost,
-    text: "Several processes seem to write to one log, and nothing tells their lines apart, so shares and rates are \
-           wrong. Give each process a log of its own.",
-};
+const MISSING_FILE: ProblemKind = ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
+const INTERLEAVED_RUNS: ProblemKind = ProblemKind::distorted(
+    "interleaved_runs",
+    "interleaved processes",
+    "Several processes seem to write to one log, and nothing tells their lines apart, so shares and rates are \
+     wrong. Give each process a log of its own.",
+);
 /// Fewer restarts can rise in step by chance.
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 

@@ -4,13 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::{FileOffset, GcEvent, GcRun, ProblemKind, Severity, Trace};
+use crate::{FileOffset, GcEvent, GcRun, ProblemKind, Trace};
 
-const REPEATED_RUN: ProblemKind = ProblemKind {
-    id: "repeated_run",
-    severity: Severity::Repaired,
-    text: "A file repeats collections that another file also holds. They count once.",
-};
+const REPEATED_RUN: ProblemKind =
+    ProblemKind::repaired("repeated_run", "A file repeats collections that another file also holds. They count once.");
 /// A run is looked for in this many longer ones, which bounds the work for a folder of unrelated logs.
 const MAX_ORIGINALS: usize = 64;
 
