@@ -1,4 +1,4 @@
-// Memory above the page at rest. The shared race counts from the idle page's peak, which the rehearsal has raised.
+// Memory above the page at rest. The shared race counts from the idle page's peak, which the warm-up has raised.
 
 import { readFileSync } from "node:fs";
 import { load } from "./race.mjs";

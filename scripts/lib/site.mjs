@@ -29,7 +29,7 @@ export async function buildSite() {
   writeFileSync("dist/index.html", withPolicy(hosted, "blob: 'self'"));
   writeFileSync("dist/NOTICES.txt", notices);
   copyFileSync("docs/report.schema.json", "dist/report.schema.json");
-  copyFileSync("www/service-worker.js", "dist/service-worker.js");
+  copyFileSync("www/worker/service-worker.js", "dist/service-worker.js");
 }
 
 /**

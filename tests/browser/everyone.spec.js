@@ -31,15 +31,15 @@ const TRACES = {
   "www/samples/clang.json.gz": "dark",
 };
 
-async function expectAccessible(page, place) {
+async function expectAccessible(page, label) {
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
-  expect.soft(found, place).toEqual([]);
+  expect.soft(found, label).toEqual([]);
 }
 
-async function expectToFit(page, place) {
+async function expectToFit(page, label) {
   await page.setViewportSize({ width: 360, height: 740 });
-  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), place).toBe(360);
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), label).toBe(360);
 }
 
 for (const [trace, colorScheme] of Object.entries(TRACES)) {
@@ -52,7 +52,7 @@ for (const [trace, colorScheme] of Object.entries(TRACES)) {
 }
 
 test("so do the start, a detail, a comparison and a saved page", async ({ page }) => {
-  const check = (place) => expectAccessible(page, place).then(() => expectToFit(page, place));
+  const check = (label) => expectAccessible(page, label).then(() => expectToFit(page, label));
   await check("the start");
   await open(page, fixture("build.json"));
   await finding(page, "takes the most time").click();

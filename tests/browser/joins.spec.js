@@ -2,7 +2,7 @@
 
 import { expect, fixture, open, openSection, table, test } from "./support.js";
 
-test("a finding names the thief, and leads to the heaps of its collection", async ({ page }) => {
+test("a finding names the preempting process, and leads to the heaps of its collection", async ({ page }) => {
   await open(page, fixture("two-heaps.etl"));
   await page.getByRole("button", { name: /4.00 ms of it by “backup.exe”/ }).click();
   await expect(page.getByRole("img", { name: /Heap 1 kept the others waiting longest/ })).toBeVisible();

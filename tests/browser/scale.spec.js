@@ -24,7 +24,7 @@ for (const cores of [1, 3, 6]) {
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("Emulation.setHardwareConcurrencyOverride", { hardwareConcurrency: cores });
     await page.reload();
-    // The spare worker and its helpers, once the rehearsal is over.
+    // The spare worker and its helpers, once the warm-up is over.
     await expect.poll(() => page.workers().length).toBe(1 + cores);
     const decoys = JSON.stringify(Array(30_000).fill({ ph: "X", name: "decoy", ts: 0, dur: 1 }));
     const event = (_, n) =>

@@ -1,7 +1,7 @@
 import { type Remote, wrap } from "comlink";
-import type { Engine } from "../worker/worker";
-import EngineWorker from "../worker/worker?worker&inline";
-import { compiled } from "./module";
+import type { Engine } from "../worker/engine-worker";
+import EngineWorker from "../worker/engine-worker?worker&inline";
+import { compiled } from "./wasm-module";
 
 const CRASHED =
   "tracedrop stopped while working on this trace, most likely because the tab ran out of memory; " +
@@ -22,12 +22,12 @@ export class Connection {
   });
   private readonly started = compiled.then((module) => this.engine.start(module, navigator.hardwareConcurrency));
   /** Gets a sentence for the user. */
-  onDeath: ((error: Error) => void) | undefined;
+  onCrash: ((error: Error) => void) | undefined;
 
   constructor() {
     // A failure is told by the next call, if there is one.
     this.started.catch(() => {});
-    this.died.catch((error) => this.onDeath?.(error));
+    this.died.catch((error) => this.onCrash?.(error));
   }
 
   /** Rejects with a sentence for the user. */
@@ -44,6 +44,6 @@ export class Connection {
     this.worker.terminate();
     // Comlink holds the worker, and through it these would hold every earlier trace's files and view.
     this.closing.abort("closed");
-    this.onDeath = undefined;
+    this.onCrash = undefined;
   }
 }

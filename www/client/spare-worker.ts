@@ -12,7 +12,7 @@ let timer: number | undefined;
 function makeSpare() {
   if (spare) return;
   const made = new Connection();
-  made.onDeath = () => {
+  made.onCrash = () => {
     made.close();
     spare = undefined;
   };
@@ -37,7 +37,7 @@ export function renewSpare() {
  * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
  * the result, so one that reads a synthetic trace while the page is idle spares the first real load that work.
  */
-export function getReady(onView: (view: View, connection: Connection) => Promise<void>) {
+export function startWarmUp(onView: (view: View, connection: Connection) => Promise<void>) {
   makeSpare();
   const connection = new Connection();
   warmUp = connection;

@@ -1,16 +1,16 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { getReady } from "../client/spare-worker";
-import { pickedFiles } from "../files";
-import { saveFor } from "../save";
+import { pickedFiles } from "../client/list-files";
+import { saveNamedAfter } from "../client/save-and-copy";
+import { startWarmUp } from "../client/spare-worker";
 import { useDrop } from "../state/use-drop";
 import { ThemeContext, useTheme } from "../state/use-theme";
 import { useTrace } from "../state/use-trace";
 import type { View } from "../wasm/tracedrop";
-import { Keys } from "./keys";
+import { KeyboardHelp } from "./keyboard-help";
 import { Loading } from "./loading";
 import { Menu } from "./menu";
-import { Report, type ReportForm, type Written } from "./report";
-import { rehearseView } from "./warm-up";
+import { Report, type ReportForm, type WriteReport } from "./report";
+import { warmUpView } from "./warm-up";
 import { Welcome } from "./welcome";
 
 export function App() {
@@ -18,13 +18,13 @@ export function App() {
   const [theme, switchTheme] = useTheme();
   const draggedOver = useDrop((files, half) => (half === "right" ? compare : open)(files));
   const pickers = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
-  const comparing = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
-  const written = useRef<Written>(null);
+  const comparePickers = { file: useRef<HTMLInputElement>(null), folder: useRef<HTMLInputElement>(null) };
+  const writeReport = useRef<WriteReport>(null);
   const [titled, setTitled] = useState<{ phase: unknown; view: View }>();
   const trace = phase.state !== "ready" ? undefined : titled?.phase === phase ? titled.view : phase.firstView;
   const canCompare = trace && !trace.is_saved;
 
-  useLayoutEffect(() => getReady(rehearseView), []);
+  useLayoutEffect(() => startWarmUp(warmUpView), []);
 
   useEffect(() => {
     document.title = trace ? `${trace.name} · tracedrop` : "tracedrop";
@@ -44,16 +44,16 @@ export function App() {
     );
   }
 
-  const comparisons = {
-    "With files…": () => void comparing.file.current?.click(),
-    "With a folder…": () => void comparing.folder.current?.click(),
+  const compareActions = {
+    "With files…": () => void comparePickers.file.current?.click(),
+    "With a folder…": () => void comparePickers.folder.current?.click(),
   };
 
   const saving = (form: ReportForm, ending: string) => async () => {
-    const text = await written.current?.(form).catch(fail);
-    return text && trace ? void saveFor(trace.name, `report.${ending}`, new Uint8Array(text)) : undefined;
+    const text = await writeReport.current?.(form).catch(fail);
+    return text && trace ? void saveNamedAfter(trace.name, `report.${ending}`, new Uint8Array(text)) : undefined;
   };
-  const savings = {
+  const saveActions = {
     "As HTML, with charts": saving("html", "html"),
     "As Markdown": saving("markdown", "md"),
     "As JSON, to open again": saving("json", "json"),
@@ -73,9 +73,9 @@ export function App() {
         )}
         <div class="actions">
           {inputs(pickers, open)}
-          {canCompare && inputs(comparing, compare)}
-          {trace && <Menu title="Save" label="Save the report" actions={savings} />}
-          {canCompare && <Menu title="Compare" actions={comparisons} />}
+          {canCompare && inputs(comparePickers, compare)}
+          {trace && <Menu title="Save" label="Save the report" actions={saveActions} />}
+          {canCompare && <Menu title="Compare" actions={compareActions} />}
           <button type="button" onClick={() => pickers.file.current?.click()}>
             Open files
           </button>
@@ -85,12 +85,12 @@ export function App() {
           <button type="button" onClick={switchTheme}>
             {theme === "dark" ? "Light" : "Dark"}
           </button>
-          <Keys />
+          <KeyboardHelp />
         </div>
       </header>
       {phase.state === "ready" && (
         <Report
-          written={written}
+          writeReport={writeReport}
           opened={phase}
           reread={read}
           onTitle={(view) => view !== trace && setTitled({ phase, view })}

@@ -1,5 +1,5 @@
+import type { TableSource } from "../client/table-source";
 import { following, type Select, type Selection } from "../state/selection";
-import type { TableSource } from "../state/tables";
 import type { Movement } from "../state/zoom";
 import type { BlockView, TableQuery } from "../wasm/tracedrop";
 import { ChartBlock } from "./chart-block";

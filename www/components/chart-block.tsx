@@ -1,5 +1,5 @@
 import { useContext, useState } from "preact/hooks";
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import { ThemeContext } from "../state/use-theme";
 import type { Movement } from "../state/zoom";
 import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import type { Chart, TableQuery, TableWindow } from "../wasm/tracedrop";
 import { TableGrid } from "./table-grid";
 

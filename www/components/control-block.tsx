@@ -1,4 +1,4 @@
-import { useDismissal } from "../state/use-dismissal";
+import { usePopup } from "../state/use-popup";
 import type { Choice, Control } from "../wasm/tracedrop";
 
 interface Props {
@@ -49,7 +49,7 @@ function ChooseOne({ control: { id, title, options, chosen }, choices, onChoose 
 function ChooseSeveral({ control, choices, onChoose }: Props) {
   const { id, title, options, unlisted, placeholder } = control;
   const chosen = choices[id] ?? control.chosen;
-  const menu = useDismissal();
+  const menu = usePopup();
   const isChosen = ({ value }: Choice) => chosen.includes(value);
   /** Chooses all of them, unless all are chosen. */
   const toggle = (some: Choice[]) => {

@@ -1,6 +1,6 @@
 import { useContext } from "preact/hooks";
-import { copy } from "../save";
-import type { TableForm, TableSource } from "../state/tables";
+import { copy } from "../client/save-and-copy";
+import type { TableForm, TableSource } from "../client/table-source";
 import { ThemeContext } from "../state/use-theme";
 import { type Chart, Plot, type TableWindow } from "../wasm/tracedrop";
 import { Menu } from "./menu";
@@ -9,13 +9,13 @@ const ALL_ROWS = 2 ** 31;
 const FIGURE_WIDTH = 1100;
 
 const saving = (source: TableSource) => async () =>
-  void source.save("csv", new Uint8Array((await source.exported("csv", ALL_ROWS)) ?? []));
+  void source.save("csv", new Uint8Array((await source.exportTable("csv", ALL_ROWS)) ?? []));
 
 export function TableExport({ table, source }: { table: TableWindow; source: TableSource }) {
   const copying =
-    (form: TableForm, mostRows = ALL_ROWS) =>
+    (form: TableForm, maxRows = ALL_ROWS) =>
     () =>
-      copy(source.exported(form, mostRows).then((text) => new TextDecoder().decode(text)));
+      copy(source.exportTable(form, maxRows).then((text) => new TextDecoder().decode(text)));
   const actions = {
     ...(table.matching_rows > 5 && { "Copy the top five as Markdown": copying("markdown", 5) }),
     "Copy as Markdown": copying("markdown"),

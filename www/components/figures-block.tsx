@@ -1,4 +1,4 @@
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import type { TableWindow } from "../wasm/tracedrop";
 import { TableExport } from "./export-menu";
 

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { copy } from "../save";
+import { copy } from "../client/save-and-copy";
 import type { Finding, Link, View } from "../wasm/tracedrop";
 
 export function Findings({

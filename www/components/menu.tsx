@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { useDismissal } from "../state/use-dismissal";
+import { usePopup } from "../state/use-popup";
 
 /** Each action may give a few words on how it went. */
 export type Actions = Record<string, () => Promise<string | undefined> | undefined>;
@@ -7,7 +7,7 @@ export type Actions = Record<string, () => Promise<string | undefined> | undefin
 const OUTCOME_MS = 2000;
 
 export function Menu({ title, label = title, actions }: { title: string; label?: string; actions: Actions }) {
-  const menu = useDismissal();
+  const menu = usePopup();
   const [outcome, setOutcome] = useState<string>();
 
   async function take(action: Actions[string]) {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import type { Movement } from "../state/zoom";
 import type { Chart, Range } from "../wasm/tracedrop";
 import { ChartData, DataButton } from "./chart-data";

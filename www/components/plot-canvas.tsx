@@ -1,7 +1,7 @@
 // The canvas that Rust draws on, and what the pointer does above it. The arrow keys move a pointer too.
 
 import { useContext, useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { useSurface } from "../state/use-surface";
+import { useCanvasSize } from "../state/use-canvas-size";
 import { ThemeContext } from "../state/use-theme";
 import { type Movement, movementOfKey, movementOfWheel } from "../state/zoom";
 import { type Chart, type Hover, type Link, Plot, type Range } from "../wasm/tracedrop";
@@ -32,7 +32,7 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(ThemeContext);
-  const { width, pixelRatio } = useSurface(holder);
+  const { width, pixelRatio } = useCanvasSize(holder);
   const [pointer, setPointer] = useState<{ x: number; y: number }>();
   const [anchor, setAnchor] = useState<number>();
 

@@ -1,4 +1,4 @@
-import { useDismissal } from "../state/use-dismissal";
+import { usePopup } from "../state/use-popup";
 import { parseTime, type Range } from "../wasm/tracedrop";
 
 interface Props {
@@ -9,7 +9,7 @@ interface Props {
 
 /** A range that is typed. An empty end is the trace's own. */
 export function RangeForm({ duration, onRange }: Props) {
-  const menu = useDismissal();
+  const menu = usePopup();
   const end = BigInt(Math.ceil(duration));
 
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {

@@ -1,12 +1,12 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { tableSource } from "../client/table-source";
 import { following, MOVING } from "../state/selection";
-import { tableSource } from "../state/tables";
-import type { Opened } from "../state/use-trace";
+import type { OpenTrace } from "../state/use-trace";
 import { type Reread, useView } from "../state/use-view";
 import { type Movement, moved } from "../state/zoom";
 import type { Range, View } from "../wasm/tracedrop";
-import type { Engine } from "../worker/worker";
+import type { Engine } from "../worker/engine-worker";
 import { Blocks } from "./blocks";
 import { CopyFindings, Findings } from "./findings";
 import { Overview } from "./overview";
@@ -23,18 +23,18 @@ window.tracedrop = NO_TRACE;
 export type ReportForm = Parameters<Engine["report"]>[2];
 
 /** The whole report as it is chosen now, in UTF-8. */
-export type Written = (form: ReportForm) => Promise<Uint8Array>;
+export type WriteReport = (form: ReportForm) => Promise<Uint8Array>;
 
 interface Props {
-  written: RefObject<Written | null>;
-  opened: Opened;
+  writeReport: RefObject<WriteReport | null>;
+  opened: OpenTrace;
   reread: Reread;
   /** Told when the view is of another run. */
   onTitle(view: View): void;
   onError(error: unknown): void;
 }
 
-export function Report({ written, opened, reread, onTitle, onError }: Props) {
+export function Report({ writeReport, opened, reread, onTitle, onError }: Props) {
   const { connection } = opened;
   const section = useRef<HTMLElement>(null);
   const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
@@ -48,7 +48,7 @@ export function Report({ written, opened, reread, onTitle, onError }: Props) {
     const { range, choices } = selection;
     const report = (section: string, form: ReportForm) =>
       connection.call((engine) => engine.report({ range, choices }, section, form));
-    written.current = (form) => report(current, form);
+    writeReport.current = (form) => report(current, form);
     window.tracedrop = { report: async () => JSON.parse(new TextDecoder().decode(await report("", "json"))) };
     return () => {
       window.tracedrop = NO_TRACE;

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 import { TableExport } from "./export-menu";
 import { Heading } from "./heading";

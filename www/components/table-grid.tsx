@@ -1,7 +1,7 @@
 // A real <table> that holds only the rows in view. It sticks to the top of a tall box, whose scrolling picks the rows.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { TableSource } from "../state/tables";
+import type { TableSource } from "../client/table-source";
 import { useRows } from "../state/use-rows";
 import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 
@@ -14,7 +14,7 @@ interface Props {
 }
 
 const ROW_PIXELS = 28;
-const LONG_TEXT = 32;
+const MAX_FIXED_COLUMN_CHARACTERS = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MAX_SCROLL_PIXELS = 8_000_000;
 
@@ -41,7 +41,7 @@ export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
       style={{ height: scrollPixels ? `${(count + 1) * ROW_PIXELS}px` : "auto" }}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
     >
-      <div style={{ minWidth: widths.least }}>
+      <div style={{ minWidth: widths.total }}>
         <table aria-label={title} aria-rowcount={matching_rows + 1}>
           <thead>
             <tr aria-rowindex={1}>
@@ -100,12 +100,12 @@ function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: 
 /** In characters. A column of long text takes the room that the others leave; without one, all share it. */
 function columnWidths({ columns, widths }: TableWindow) {
   const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : 0));
-  const flexible = textWidths.indexOf(Math.max(LONG_TEXT, ...textWidths));
+  const flexible = textWidths.indexOf(Math.max(MAX_FIXED_COLUMN_CHARACTERS, ...textWidths));
   const needed = widths.map(
-    (width, index) => (index === flexible ? 18 : Math.min(Math.max(width, 7), LONG_TEXT)) + 3.25,
+    (width, index) => (index === flexible ? 18 : Math.min(Math.max(width, 7), MAX_FIXED_COLUMN_CHARACTERS)) + 3.25,
   );
   return {
     each: needed.map((width, index) => (index === flexible ? "auto" : `${width}ch`)),
-    least: `${needed.reduce((sum, width) => sum + width, 0)}ch`,
+    total: `${needed.reduce((sum, width) => sum + width, 0)}ch`,
   };
 }

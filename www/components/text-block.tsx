@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { copy, save } from "../save";
+import { copy, save } from "../client/save-and-copy";
 import type { Preformatted } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 

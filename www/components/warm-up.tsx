@@ -1,7 +1,7 @@
 import { render } from "preact";
 import type { Connection } from "../client/connection";
+import { tableSource } from "../client/table-source";
 import { NOTHING_CHOSEN } from "../state/selection";
-import { tableSource } from "../state/tables";
 import type { View } from "../wasm/tracedrop";
 import { Blocks } from "./blocks";
 import { Findings } from "./findings";
@@ -14,7 +14,7 @@ const ignore = () => {};
  * Lays a view out and drops it unpainted, so that the first real one finds its code compiled and its fonts loaded.
  * It goes a part a task, to keep the page responsive.
  */
-export async function rehearseView({ findings, overview, blocks }: View, connection: Connection) {
+export async function warmUpView({ findings, overview, blocks }: View, connection: Connection) {
   const source = tableSource(connection, "", "", {}, ignore);
   const parts = [
     <Loading key="" progress={{ name: "", bytes: 1, totalBytes: 2, seconds: 1 }} onCancel={ignore} />,

@@ -1,5 +1,5 @@
-import type { NamedFile } from "../files";
-import { samples } from "../samples";
+import type { NamedFile } from "../client/list-files";
+import { samples } from "../client/samples";
 
 interface Props {
   error: string | undefined;

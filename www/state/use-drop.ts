@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { droppedFiles, type NamedFile } from "../files";
+import { droppedFiles, type NamedFile } from "../client/list-files";
 
 export type Half = "left" | "right";
 

@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from "preact/hooks";
 import type { CellView, TableWindow } from "../wasm/tracedrop";
-import { useLatest } from "./use-latest";
+import { useLatestTask } from "./use-latest-task";
 
 /** How far before the first row in view a new window starts, so that scrolling back seldom waits. */
 const ROWS_BEHIND = 40;
@@ -17,7 +17,7 @@ export function useRows(
   rowsFrom: RowsFrom,
 ): (CellView[] | undefined)[] {
   const [fetched, setFetched] = useState({ of: table, held: table });
-  const runLatest = useLatest();
+  const runLatest = useLatestTask();
   const held = fetched.of === table ? fetched.held : table;
   const rows = Array.from({ length: count }, (_, index) => held.rows[first + index - held.first_row]);
   const isWhole = !rows.includes(undefined);

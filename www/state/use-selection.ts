@@ -1,20 +1,20 @@
 // What the user has chosen, with each step in the browser's history.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { addressOf, sizeOf } from "./address";
 import { MOVING, type Select, type Selection } from "./selection";
-import type { Order } from "./use-trace";
+import { totalSize, urlOf } from "./url-hash";
+import type { LoadRequest } from "./use-trace";
 
 const SETTLING_MS = 250;
 
-export function useSelection({ drop, files, selection: first }: Order) {
+export function useSelection({ drop, files, selection: first }: LoadRequest) {
   const [state, setState] = useState({ selection: first, isMoving: false });
   const latest = useRef<{ selection: Selection; gesture?: string | undefined; settling?: number }>({
     selection: first,
   }).current;
 
   const record = (how: "pushState" | "replaceState") =>
-    history[how]({ drop, selection: latest.selection }, "", addressOf(latest.selection, sizeOf(files)));
+    history[how]({ drop, selection: latest.selection }, "", urlOf(latest.selection, totalSize(files)));
 
   function show(selection: Selection, gesture?: string) {
     clearTimeout(latest.settling);

@@ -3,11 +3,11 @@
 import { proxy } from "comlink";
 import { useRef, useState } from "preact/hooks";
 import type { Connection } from "../client/connection";
+import type { NamedFile } from "../client/list-files";
 import { renewSpare, takeSpare } from "../client/spare-worker";
-import type { NamedFile } from "../files";
 import type { View } from "../wasm/tracedrop";
-import { forgetAddress, selectionInAddress, sizeOf } from "./address";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
+import { clearUrlHash, selectionInUrlHash, totalSize } from "./url-hash";
 
 export interface Progress {
   name: string;
@@ -17,16 +17,16 @@ export interface Progress {
 }
 
 /** What to read, and what to show of it. */
-export interface Order {
+export interface LoadRequest {
   /** Stays the same when the files are read again. */
   drop: number;
   files: NamedFile[];
   /** The run to compare with. Empty if there is none. */
-  second: NamedFile[];
+  comparedFiles: NamedFile[];
   selection: Selection;
 }
 
-export interface Opened extends Order {
+export interface OpenTrace extends LoadRequest {
   connection: Connection;
   firstView: View;
 }
@@ -34,17 +34,17 @@ export interface Opened extends Order {
 export type Phase =
   | { state: "idle" }
   | ({ state: "loading" } & Progress)
-  | ({ state: "ready" } & Opened)
+  | ({ state: "ready" } & OpenTrace)
   | { state: "error"; message: string };
 
 export function useTrace() {
   const [phase, setPhase] = useState<Phase>({ state: "idle" });
   const current = useRef<Connection | undefined>(undefined);
   /** While files are read again, what Cancel goes back to. */
-  const fallback = useRef<Opened | undefined>(undefined);
+  const fallback = useRef<OpenTrace | undefined>(undefined);
   const latestSize = useRef(0);
 
-  function keepAsFallback(opened: Opened | undefined) {
+  function keepAsFallback(opened: OpenTrace | undefined) {
     if (fallback.current?.connection !== current.current) fallback.current?.connection.close();
     fallback.current = opened;
   }
@@ -67,24 +67,24 @@ export function useTrace() {
 
   function fail(error: unknown) {
     // The next drop of these files would go straight back to the section that failed.
-    forgetAddress(latestSize.current);
+    clearUrlHash(latestSize.current);
     enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
   }
 
-  async function read(coming: Order | Promise<Order>, earlier?: Opened) {
+  async function read(pendingRequest: LoadRequest | Promise<LoadRequest>, earlier?: OpenTrace) {
     const connection = takeSpare();
     keepAsFallback(earlier);
     use(connection);
     const ifCurrent = (action: () => void) => current.current === connection && action();
-    connection.onDeath = (error) => ifCurrent(() => fail(error));
+    connection.onCrash = (error) => ifCurrent(() => fail(error));
     enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0, seconds: 0 });
     try {
-      const order = await coming;
-      const { files, second, selection } = order;
-      latestSize.current = sizeOf(files);
-      const all = [...files, ...second];
+      const request = await pendingRequest;
+      const { files, comparedFiles, selection } = request;
+      latestSize.current = totalSize(files);
+      const all = [...files, ...comparedFiles];
       const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
-      const totalBytes = sizeOf(all);
+      const totalBytes = totalSize(all);
       const start = performance.now();
       let isOpen = false;
       // Progress comes on a channel of its own, so it can arrive after the answer.
@@ -95,12 +95,12 @@ export function useTrace() {
         );
       onProgress(0);
       const query = queryOf(selection);
-      await connection.call((engine) => engine.open(files, second, query, proxy(onProgress)));
+      await connection.call((engine) => engine.open(files, comparedFiles, query, proxy(onProgress)));
       const firstView = await connection.call((engine) =>
         engine.view(query, selection.section, selection.tables, false),
       );
       isOpen = true;
-      ifCurrent(() => enter({ state: "ready", ...order, connection, firstView }));
+      ifCurrent(() => enter({ state: "ready", ...request, connection, firstView }));
     } catch (error) {
       ifCurrent(() => fail(error));
     }
@@ -113,20 +113,20 @@ export function useTrace() {
   }
 
   type Listing = NamedFile[] | Promise<NamedFile[]>;
-  const order = (files: NamedFile[], second: NamedFile[], selection: Selection) => ({
+  const request = (files: NamedFile[], comparedFiles: NamedFile[], selection: Selection) => ({
     drop: Date.now(),
     files,
-    second,
+    comparedFiles,
     selection,
   });
 
   const open = (listing: Listing) =>
-    read(Promise.resolve(listing).then((files) => order(files, [], selectionInAddress(sizeOf(files)))));
+    read(Promise.resolve(listing).then((files) => request(files, [], selectionInUrlHash(totalSize(files)))));
 
   function compare(listing: Listing) {
     if (phase.state !== "ready" || phase.firstView.is_saved) return open(listing);
     return read(
-      Promise.resolve(listing).then((second) => order(phase.files, second, NOTHING_CHOSEN)),
+      Promise.resolve(listing).then((comparedFiles) => request(phase.files, comparedFiles, NOTHING_CHOSEN)),
       phase,
     );
   }

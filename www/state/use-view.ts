@@ -2,19 +2,19 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { chartWidth, queryOf } from "./selection";
-import { useLatest } from "./use-latest";
+import { useLatestTask } from "./use-latest-task";
 import { useSelection } from "./use-selection";
-import type { Opened, Order } from "./use-trace";
+import type { LoadRequest, OpenTrace } from "./use-trace";
 
 /** Reads files again. Cancelling goes back to `earlier`. */
-export type Reread = (order: Order, earlier: Opened) => void;
+export type Reread = (order: LoadRequest, earlier: OpenTrace) => void;
 
-export function useView(opened: Opened, reread: Reread, onError: (error: unknown) => void) {
+export function useView(opened: OpenTrace, reread: Reread, onError: (error: unknown) => void) {
   const { connection, firstView } = opened;
   const { selection, isMoving, select } = useSelection(opened);
   const [width, setWidth] = useState(chartWidth);
   const [shown, setShown] = useState({ view: firstView, selection, width, skipFindings: false });
-  const runLatest = useLatest();
+  const runLatest = useLatestTask();
 
   useEffect(() => {
     const measure = () => setWidth(chartWidth());

@@ -3,12 +3,12 @@ import { LoadSession } from "../wasm/tracedrop";
 const PART_BYTES = 16 << 20;
 
 /** How much more this worker may read ahead. */
-let roomAhead = 256 << 20;
+let remainingBytes = 256 << 20;
 
 /** Decoders wait for each of their reads in turn, while these run side by side. A failure shows when they read. */
 export async function readAhead(blob: Blob) {
-  const size = Math.min(blob.size, roomAhead);
-  roomAhead -= size;
+  const size = Math.min(blob.size, remainingBytes);
+  remainingBytes -= size;
   const starts = Array.from({ length: Math.ceil(size / PART_BYTES) }, (_, part) => part * PART_BYTES);
   const read = async (start: number) =>
     LoadSession.hold(

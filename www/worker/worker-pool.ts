@@ -1,8 +1,8 @@
 // The helpers of the worker that owns the trace.
 
 import { type Remote, wrap } from "comlink";
-import type { Service } from "./helper";
-import HelperWorker from "./helper?worker&inline";
+import type { HelperService } from "./helper-worker";
+import HelperWorker from "./helper-worker?worker&inline";
 
 /** The owner records what its helpers parse, and keeps up with about this many. */
 const MAX_HELPERS = 7;
@@ -10,13 +10,13 @@ const MAX_HELPERS = 7;
 export class WorkerPool {
   private workers: Worker[] = [];
   private generations = 0;
-  helpers: Remote<Service>[] = [];
+  helpers: Remote<HelperService>[] = [];
 
   /** A helper that cannot start is done without. */
   async start(module: WebAssembly.Module, cores: number) {
     this.workers = Array.from({ length: Math.min(cores, MAX_HELPERS) || 1 }, () => new HelperWorker());
     const started = this.workers.map(async (worker) => {
-      const helper = wrap<Service>(worker);
+      const helper = wrap<HelperService>(worker);
       await Promise.race([helper.start(module), new Promise((_, reject) => worker.addEventListener("error", reject))]);
       return helper;
     });
@@ -31,7 +31,7 @@ export class WorkerPool {
   }
 
   /** Gives their memory back. */
-  dismiss() {
+  terminate() {
     for (const worker of this.workers) worker.terminate();
   }
 }

@@ -23,7 +23,7 @@ impl Failure {
         ))
     }
 
-    pub fn tell(self) -> ExitCode {
+    pub fn print(self) -> ExitCode {
         let (status, message) = match self {
             // Whoever reads the output, such as `head`, has had enough.
             Failure::Output(error) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
@@ -55,12 +55,12 @@ pub fn warn(message: &str) {
 }
 
 /// For outputs that have no place for problems.
-pub fn warn_of<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
+pub fn warn_of_problems<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
     problems.for_each(|problem| {
         warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message))
     });
 }
 
 pub fn warn_of_losses(source: &SourceSummary) {
-    warn_of(source.problems.iter().filter(|problem| problem.severity == "lost"));
+    warn_of_problems(source.problems.iter().filter(|problem| problem.severity == "lost"));
 }

@@ -61,7 +61,7 @@ fn main() -> ExitCode {
         Command::TimeCounts(arguments) => time_counts::run(arguments),
         Command::Completions { shell } => print_completions(shell),
     };
-    outcome.map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::print, |()| ExitCode::SUCCESS)
 }
 
 fn print_completions(shell: Shell) -> Result<(), Failure> {

@@ -4,12 +4,12 @@ use tracedrop_analysis::joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, Preemption, St
 use tracedrop_report::{Block, Cell, Column, Section, Table, Unit, cells};
 use tracedrop_trace::{Collection, Nanos, TimeRange};
 
-const THEFT_HEADERS: &str = "gc number,start (ms),duration (ms),old TID,new TID,old priority,new priority,new PID,\
+const PREEMPTION_HEADERS: &str = "gc number,start (ms),duration (ms),old TID,new TID,old priority,new priority,new PID,\
                              new process name,heap,prior state,stage,processor";
 
 /// What `analyze-joins-all-gcs` prints.
-pub fn joins_of_all_gcs(joins: &Joins<'_>, most_thefts: usize, most_joins: usize) -> Vec<Section> {
-    let worst = joins.worst_joins(most_joins);
+pub fn joins_of_all_gcs(joins: &Joins<'_>, max_preemptions: usize, max_joins: usize) -> Vec<Section> {
+    let worst = joins.worst_joins(max_joins);
     let rows = worst.iter().map(|it| {
         cells![
             span(it.stage.range()),
@@ -23,30 +23,35 @@ pub fn joins_of_all_gcs(joins: &Joins<'_>, most_thefts: usize, most_joins: usize
     let worst =
         table("worst_joins", &title, "time span (ms),duration (ms),stage,gc number,heap number").with_rows(rows);
     vec![
-        preemptions(joins, joins.preemptions(joins.collections()), most_thefts, &[]),
+        preemptions(joins, joins.preemptions(joins.collections()), max_preemptions, &[]),
         section("joins", "", vec![worst.into()]),
     ]
 }
 
 /// What `analyze-joins-single-gc` prints. `gc` has all its joins.
-pub fn joins_of_one_gc<'a>(joins: &Joins<'a>, gc: &'a Collection, wanted: Wanted, most_thefts: usize) -> Vec<Section> {
+pub fn joins_of_one_gc<'a>(
+    joins: &Joins<'a>,
+    gc: &'a Collection,
+    wanted: Wanted,
+    max_preemptions: usize,
+) -> Vec<Section> {
     let background =
         |heap| gc.threads_of(true).iter().find(|it| it.heap == heap).map_or("".into(), |it| Cell::from(it.tid));
     let threads = table("threads", "", "heap number,foreground TID,background TID")
         .with_rows(gc.threads_of(false).iter().map(|it| cells![u32::from(it.heap), it.tid, background(it.heap)]));
     let mut sections = vec![section("threads", "", vec![Block::note(OVERLAP_NOTE), threads.into()])];
     for (number, chapter) in (1..).zip(joins.break_down(gc, wanted)) {
-        let (title, joint) = match &chapter.phase {
+        let (title, separator) = match &chapter.phase {
             Some(phase) => (format!("Stages of {}", step_title(phase, "-- approx.")), "--"),
             None if chapter.is_background => ("Background stages".to_owned(), "--"),
             None => ("phases".to_owned(), "-- approx."),
         };
         let tables = (1..)
             .zip(&chapter.steps)
-            .map(|(index, step)| step_table(&format!("step{number}.{index}"), step, joint, joins.has_switches()));
+            .map(|(index, step)| step_table(&format!("step{number}.{index}"), step, separator, joins.has_switches()));
         sections.push(section(&format!("steps{number}"), &title, tables.map(Block::from).collect()));
     }
-    sections.push(preemptions(joins, joins.preemptions([gc].into_iter()), most_thefts, &["gc_number"]));
+    sections.push(preemptions(joins, joins.preemptions([gc].into_iter()), max_preemptions, &["gc_number"]));
     sections
 }
 
@@ -74,9 +79,9 @@ fn span(range: TimeRange) -> String {
     format!("{:.1} {:.1}", ms(range.start), ms(range.end))
 }
 
-fn step_title(step: &Step, joint: &str) -> String {
+fn step_title(step: &Step, separator: &str) -> String {
     format!(
-        "{} {joint} {:.3}ms ({:.1}%) (span {})",
+        "{} {separator} {:.3}ms ({:.1}%) (span {})",
         step.title,
         ms(step.span.length()),
         step.share * 100.0,
@@ -84,13 +89,14 @@ fn step_title(step: &Step, joint: &str) -> String {
     )
 }
 
-fn step_table(id: &str, step: &Step, joint: &str, has_switches: bool) -> Table {
-    let title = format!("{} (EE {}suspended)", step_title(step, joint), if step.is_suspended { "" } else { "not " });
+fn step_table(id: &str, step: &Step, separator: &str, has_switches: bool) -> Table {
+    let title =
+        format!("{} (EE {}suspended)", step_title(step, separator), if step.is_suspended { "" } else { "not " });
     let heaps = step.heaps.iter().map(|it| it.heap.to_string()).map(|heap| Column::new(&heap, &heap, Unit::Ms));
     let mut table = Table::new(id, &title, [Column::text("heap", "heap")].into_iter().chain(heaps).collect());
     for (at, name) in ["total"].into_iter().chain(State::ALL.map(State::name)).enumerate() {
-        let ((least, most), is_recorded) = (step.extremes(at), has_switches || at <= State::Stolen as usize);
-        let label = if is_recorded { format!("{name} ({:.1}-{:.1})", ms(least), ms(most)) } else { name.to_owned() };
+        let ((min, max), is_recorded) = (step.extremes(at), has_switches || at <= State::Stolen as usize);
+        let label = if is_recorded { format!("{name} ({:.1}-{:.1})", ms(min), ms(max)) } else { name.to_owned() };
         let times = step.heaps.iter().map(|heap| Cell::from(is_recorded.then(|| ms(heap.times[at]))));
         table.rows.push([label.into()].into_iter().chain(times).collect());
         table.marked.extend((1..).zip(&step.heaps).filter(|(_, heap)| heap.marked[at]).map(|(column, _)| (at, column)));
@@ -98,12 +104,12 @@ fn step_table(id: &str, step: &Step, joint: &str, has_switches: bool) -> Table {
     table
 }
 
-fn preemptions(joins: &Joins<'_>, mut preemptions: Vec<Preemption<'_>>, most: usize, left_out: &[&str]) -> Section {
+fn preemptions(joins: &Joins<'_>, mut preemptions: Vec<Preemption<'_>>, max: usize, left_out: &[&str]) -> Section {
     if preemptions.is_empty() {
         let text = if joins.has_switches() { "No stolen time instances found." } else { NO_SWITCHES };
         return section("stolen", "", vec![Block::note(text)]);
     }
-    preemptions.truncate(most);
+    preemptions.truncate(max);
     let row = |preemption: &Preemption<'_>| {
         let (Preemption { at, range, switch, interrupted }, [pid, name, tid]) =
             (preemption, joins.preempted_by(preemption));
@@ -128,6 +134,6 @@ fn preemptions(joins: &Joins<'_>, mut preemptions: Vec<Preemption<'_>>, most: us
         ]
     };
     let table =
-        table("worst_stolen", &format!("Top {} worst stolen time instances:", preemptions.len()), THEFT_HEADERS);
+        table("worst_stolen", &format!("Top {} worst stolen time instances:", preemptions.len()), PREEMPTION_HEADERS);
     section("stolen", "", vec![table.with_rows(preemptions.iter().map(row)).without(left_out).into()])
 }

@@ -137,20 +137,24 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })
 }
 
-/// At most `most` characters. The middle goes, since names often differ only at their ends.
-pub fn shortened(text: &str, most: usize) -> String {
+/// At most `max_length` characters. The middle goes, since names often differ only at their ends.
+pub fn shortened(text: &str, max_length: usize) -> String {
     let length = text.chars().count();
-    if length <= most {
+    if length <= max_length {
         return text.to_owned();
     }
-    let tail = most / 3;
-    text.chars().take(most.saturating_sub(tail + 1)).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+    let tail = max_length / 3;
+    text.chars()
+        .take(max_length.saturating_sub(tail + 1))
+        .chain(['…'])
+        .chain(text.chars().skip(length - tail))
+        .collect()
 }
 
-/// At most `most` characters of a path's end, from a folder on if one is left.
-pub fn shortened_from_left(path: &str, most: usize) -> String {
+/// At most `max_length` characters of a path's end, from a folder on if one is left.
+pub fn shortened_from_left(path: &str, max_length: usize) -> String {
     let Some((cut, _)) =
-        path.char_indices().rev().nth(most - 2).filter(|&(cut, _)| path[..cut].chars().nth(1).is_some())
+        path.char_indices().rev().nth(max_length - 2).filter(|&(cut, _)| path[..cut].chars().nth(1).is_some())
     else {
         return path.to_owned();
     };

@@ -189,7 +189,7 @@ impl RowOrder {
             bar: self
                 .bars
                 .filter(|&(ranked, _)| ranked == index)
-                .and_then(|(_, most)| Some(row[index].number()?.max(0.0) / most)),
+                .and_then(|(_, max)| Some(row[index].number()?.max(0.0) / max)),
         };
         let row_view = |&row: &u32| {
             table

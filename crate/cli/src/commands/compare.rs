@@ -47,7 +47,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let (mut before, mut after) = (read(&paths[..1], &query, Engine::new)?, read(&paths[1..], &query, Engine::new)?);
     let (report, totals) = after.compared_with(&mut before, &query);
     arguments.choices.check(&[&before, &after], &report)?;
-    match arguments.printing.print(report, arguments.choices.has_lens()) {
+    match arguments.printing.print(report, arguments.choices.is_grouped_or_filtered()) {
         // A pipeline still needs the verdict if its reader has had enough.
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}
         other => other?,

@@ -28,5 +28,6 @@ pub fn run(Arguments { paths, out }: Arguments) -> Result<(), Failure> {
     tracedrop_export::check_room(&out).map_err(failure)?;
     let engine = load(&paths)?;
     warn_of_losses(engine.source());
-    interruption::postponed(|check| tracedrop_export::export(engine.analyzer(), &out, check)).map_err(failure)
+    interruption::with_signals_postponed(|check| tracedrop_export::export(engine.analyzer(), &out, check))
+        .map_err(failure)
 }

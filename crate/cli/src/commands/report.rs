@@ -8,8 +8,8 @@ use tracedrop_report::{Query, Range, Report, Unit, parse_time};
 use crate::failure::Failure;
 use crate::input::load::read;
 use crate::options::choices::Choices;
+use crate::options::process::Process;
 use crate::output::printing::Printing;
-use crate::replaced::dotnet_process::Process;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,13 +54,13 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let query = arguments.choices.query();
     let report = match read(&arguments.paths, &query, Opened::new)? {
         // The system frees it faster at the exit.
-        Opened::Trace(engine) => of_trace(&arguments, Box::leak(engine), query)?,
-        Opened::Saved(report) => of_saved(&arguments, *report, &query)?,
+        Opened::Trace(engine) => report_of_trace(&arguments, Box::leak(engine), query)?,
+        Opened::Saved(report) => filter_saved_report(&arguments, *report, &query)?,
     };
-    arguments.printing.print(report, arguments.choices.has_lens())
+    arguments.printing.print(report, arguments.choices.is_grouped_or_filtered())
 }
 
-fn of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query) -> Result<Report, Failure> {
+fn report_of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query) -> Result<Report, Failure> {
     query.range = range(arguments, engine.source().duration_ns)?;
     if let Some(process) = &arguments.process {
         query.choices.insert("gc.run".to_owned(), vec![(process.find(engine.trace())? + 1).to_string()]);
@@ -71,7 +71,7 @@ fn of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query) -> Res
     Ok(report)
 }
 
-fn of_saved(arguments: &Arguments, mut report: Report, query: &Query) -> Result<Report, Failure> {
+fn filter_saved_report(arguments: &Arguments, mut report: Report, query: &Query) -> Result<Report, Failure> {
     if arguments.from.or(arguments.to).is_some() || arguments.process.is_some() || !query.choices.is_empty() {
         let text =
             "A saved report holds no trace, so no range, process, grouping or control can be chosen; give the trace.";

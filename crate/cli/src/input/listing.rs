@@ -8,22 +8,22 @@ use std::sync::OnceLock;
 use tracedrop_engine::Loader;
 use walkdir::WalkDir;
 
-use super::identity::Identity;
+use super::file_id::FileId;
 use crate::failure::Failure;
 
 pub const STANDARD_INPUT: &str = "-";
 
 /// The file that this command is going to replace.
-static OUTPUT: OnceLock<Identity> = OnceLock::new();
+static OUTPUT: OnceLock<FileId> = OnceLock::new();
 
-pub struct Listed {
+pub struct ListedFile {
     /// The name that the page would give the file.
     pub name: String,
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: FileKind,
 }
 
-pub enum Kind {
+pub enum FileKind {
     /// With its size when it was listed.
     File(u64),
     /// Standard input, a pipe, or a file that states no size, as those under /proc do.
@@ -34,16 +34,16 @@ pub enum Kind {
 }
 
 /// Keeps the command's output from being read with the folder that holds it.
-pub fn leave_out(output: Identity) {
+pub fn leave_out(output: FileId) {
     OUTPUT.get_or_init(|| output);
 }
 
 /// Every file in the page's order, so that both report the same.
-pub fn list(paths: &[PathBuf]) -> Result<Vec<Listed>, Failure> {
+pub fn list(paths: &[PathBuf]) -> Result<Vec<ListedFile>, Failure> {
     let (mut files, mut folders) = (Vec::new(), HashSet::new());
     for root in paths {
         if root == STANDARD_INPUT {
-            files.push(Listed { name: "standard input".to_owned(), path: root.clone(), kind: Kind::Stream });
+            files.push(ListedFile { name: "standard input".to_owned(), path: root.clone(), kind: FileKind::Stream });
         } else {
             walk(root, &mut files, &mut folders)?;
         }
@@ -57,22 +57,22 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Listed>, Failure> {
     let mut seen = HashSet::new();
     files.retain(|file| {
         // CTF traces may share their metadata through links, and each trace needs it.
-        let folder = file.path.ends_with("metadata").then(|| Identity::of(&file.path.with_file_name(".")));
-        Identity::of(&file.path).is_none_or(|identity| seen.insert((identity, folder)))
+        let folder = file.path.ends_with("metadata").then(|| FileId::of(&file.path.with_file_name(".")));
+        FileId::of(&file.path).is_none_or(|file_id| seen.insert((file_id, folder)))
     });
     files.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
     Ok(files)
 }
 
 /// `folders` holds the folders that were walked already.
-fn walk(root: &Path, files: &mut Vec<Listed>, folders: &mut HashSet<Identity>) -> Result<(), Failure> {
+fn walk(root: &Path, files: &mut Vec<ListedFile>, folders: &mut HashSet<FileId>) -> Result<(), Failure> {
     let unreadable = |cause: io::Error| Failure::Input(format!("{} could not be read: {cause}.", root.display()));
     root.metadata().map_err(unreadable)?;
-    let outputs = [OUTPUT.get().cloned(), Identity::of_stream(io::stdout())];
+    let outputs = [OUTPUT.get().cloned(), FileId::of_stream(io::stdout())];
     // A link to a folder above the root is a loop too, and would bring in the root's neighbours.
     let real_root = root.canonicalize().unwrap_or_default();
-    let above: Vec<_> = real_root.ancestors().skip(1).filter_map(Identity::of).collect();
-    let mut is_new = |folder: &Path| Identity::of(folder).is_none_or(|it| !above.contains(&it) && folders.insert(it));
+    let above: Vec<_> = real_root.ancestors().skip(1).filter_map(FileId::of).collect();
+    let mut is_new = |folder: &Path| FileId::of(folder).is_none_or(|it| !above.contains(&it) && folders.insert(it));
     let entries = WalkDir::new(root)
         .follow_links(true)
         .sort_by_key(|entry| (entry.path_is_symlink(), entry.file_name().to_owned()))
@@ -84,15 +84,13 @@ fn walk(root: &Path, files: &mut Vec<Listed>, folders: &mut HashSet<Identity>) -
                 // A pipe is read only if it was named, since one that lies in a folder may never end.
                 let is_wanted = match entry.depth() {
                     0 => !metadata.is_dir(),
-                    _ => {
-                        metadata.is_file() && !Identity::of(entry.path()).is_some_and(|it| outputs.contains(&Some(it)))
-                    }
+                    _ => metadata.is_file() && !FileId::of(entry.path()).is_some_and(|it| outputs.contains(&Some(it))),
                 };
                 if !is_wanted {
                     continue;
                 }
                 let has_size = metadata.is_file() && metadata.len() > 0;
-                (entry.into_path(), if has_size { Kind::File(metadata.len()) } else { Kind::Stream })
+                (entry.into_path(), if has_size { FileKind::File(metadata.len()) } else { FileKind::Stream })
             }
             Err(error) if error.loop_ancestor().is_some() => continue,
             Err(error) => {
@@ -104,18 +102,18 @@ fn walk(root: &Path, files: &mut Vec<Listed>, folders: &mut HashSet<Identity>) -
         };
         let name = path.strip_prefix(root.parent().unwrap_or(root)).unwrap_or(&path);
         let name = name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        files.push(Listed { name, path, kind });
+        files.push(ListedFile { name, path, kind });
         Loader::check_count(files.len())?;
     }
     Ok(())
 }
 
-fn kind_of_unreadable(path: &Path, cause: io::Error) -> Kind {
+fn kind_of_unreadable(path: &Path, cause: io::Error) -> FileKind {
     if path.is_symlink() && cause.kind() != io::ErrorKind::PermissionDenied {
-        Kind::PassedOver("is a link that leads to no file; restore its target, or remove the link")
+        FileKind::PassedOver("is a link that leads to no file; restore its target, or remove the link")
     } else if path.ends_with("lost+found") {
-        Kind::PassedOver("belongs to the file system, and may not be read")
+        FileKind::PassedOver("belongs to the file system, and may not be read")
     } else {
-        Kind::Unreadable(cause)
+        FileKind::Unreadable(cause)
     }
 }

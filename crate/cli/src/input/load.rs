@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tracedrop_engine::{ChunkParser, Engine, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, small_content};
 use tracedrop_report::Query;
 
-use super::listing::{Kind, Listed, STANDARD_INPUT, list};
+use super::listing::{FileKind, ListedFile, STANDARD_INPUT, list};
 use crate::failure::Failure;
 
 /// One thread records what the others parse, and keeps up with about this many.
@@ -47,14 +47,14 @@ pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
 pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T, LoadError>) -> Result<T, Failure> {
     check_standard_input(paths)?;
     let files = list(paths)?;
-    let size = files.iter().map(|file| if let Kind::File(size) = file.kind { size } else { 0 }).sum();
+    let size = files.iter().map(|file| if let FileKind::File(size) = file.kind { size } else { 0 }).sum();
     let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut loader = Engine::loader_for(query).with_threads(threads).expecting(files.len());
     let options = loader.options().clone();
     for batch in files.chunks(threads * FILES_PER_THREAD) {
-        let parse_ahead = |file: &Listed| {
-            let Kind::File(size @ ..=MAX_SMALL_FILE_BYTES) = file.kind else { return None };
+        let parse_ahead = |file: &ListedFile| {
+            let FileKind::File(size @ ..=MAX_SMALL_FILE_BYTES) = file.kind else { return None };
             if files.len() == 1 {
                 return None;
             }
@@ -69,7 +69,7 @@ pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T,
                 read_file(listed, &mut loader, &progress);
                 continue;
             };
-            let Listed { name, path, .. } = listed;
+            let ListedFile { name, path, .. } = listed;
             loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
             let mut file = loader.begin(name);
             file.push_parsed(&content, 0, &parsed);
@@ -89,17 +89,17 @@ pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {
     }
 }
 
-fn read_file(Listed { name, path, kind }: &Listed, loader: &mut Loader, progress: &ProgressBar) {
+fn read_file(ListedFile { name, path, kind }: &ListedFile, loader: &mut Loader, progress: &ProgressBar) {
     match kind {
-        &Kind::File(size) => {
+        &FileKind::File(size) => {
             loader.open(name, Arc::new(DiskFile { path: path.clone(), size, progress: progress.clone() }))
         }
-        Kind::Stream if path == STANDARD_INPUT => loader.read(name, &mut progress.wrap_read(io::stdin().lock())),
-        Kind::Stream => match File::open(path) {
+        FileKind::Stream if path == STANDARD_INPUT => loader.read(name, &mut progress.wrap_read(io::stdin().lock())),
+        FileKind::Stream => match File::open(path) {
             Ok(stream) => loader.read(name, &mut progress.wrap_read(stream)),
             Err(cause) => loader.fail(name, cause),
         },
-        Kind::Unreadable(cause) => loader.fail(name, io::Error::new(cause.kind(), cause.to_string())),
-        Kind::PassedOver(cause) => loader.pass_over(name, cause),
+        FileKind::Unreadable(cause) => loader.fail(name, io::Error::new(cause.kind(), cause.to_string())),
+        FileKind::PassedOver(cause) => loader.pass_over(name, cause),
     }
 }

@@ -1,5 +1,5 @@
 //! Finds and reads the files that the user names.
 
-pub mod identity;
+pub mod file_id;
 pub mod listing;
 pub mod load;

@@ -43,7 +43,7 @@ impl Choices {
     }
 
     /// Whether the spans are grouped or filtered, so that their table is the one that is wanted.
-    pub fn has_lens(&self) -> bool {
+    pub fn is_grouped_or_filtered(&self) -> bool {
         self.group_by.is_some() || self.keep.is_some() || self.leave_out.is_some()
     }
 

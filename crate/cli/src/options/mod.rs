@@ -2,3 +2,4 @@
 
 pub mod choices;
 pub mod format;
+pub mod process;

@@ -8,7 +8,7 @@ use tracedrop_engine::{Engine, HEAD_BYTES};
 
 use super::replace::{replace, write_buffered};
 use crate::failure::Failure;
-use crate::input::identity::Identity;
+use crate::input::file_id::FileId;
 use crate::input::listing::{self, STANDARD_INPUT};
 
 /// How much of an existing output is read to see whether it is a trace, if it cannot be among the inputs.
@@ -40,7 +40,7 @@ impl Destination {
 
     /// Refuses to write over an input or a trace.
     pub fn check(&self, inputs: &[PathBuf]) -> Result<(), Failure> {
-        self.file().map_or(Ok(()), |output| check_apart(output, inputs))
+        self.file().map_or(Ok(()), |output| check_overwrite(output, inputs))
     }
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
@@ -56,15 +56,15 @@ pub fn write_file(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Resul
 }
 
 /// Refuses an output that is a named input or a trace. Any other output is left out of the folders that are read.
-pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
-    let Some(identity) = Identity::of(output).filter(|_| output.is_file()) else { return Ok(()) };
+pub fn check_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
+    let Some(file_id) = FileId::of(output).filter(|_| output.is_file()) else { return Ok(()) };
     for input in inputs {
         let (name, read) = if input == STANDARD_INPUT {
-            ("standard input".into(), Identity::of_stream(io::stdin()))
+            ("standard input".into(), FileId::of_stream(io::stdin()))
         } else {
-            (input.to_string_lossy(), Identity::of(input))
+            (input.to_string_lossy(), FileId::of(input))
         };
-        if read.as_ref() == Some(&identity) {
+        if read.as_ref() == Some(&file_id) {
             return Err(Failure::Usage(format!("That would overwrite what is read from {name}; name another file.")));
         }
     }
@@ -75,7 +75,7 @@ pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
             output.display()
         )));
     }
-    listing::leave_out(identity);
+    listing::leave_out(file_id);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use signal_hook::{flag, low_level};
 
 /// Holds back SIGINT and SIGTERM until `write` returns. `write` gets a check that fails once a signal has come, and
 /// must call that check often.
-pub fn postponed(write: impl FnOnce(&dyn Fn() -> io::Result<()>) -> io::Result<()>) -> io::Result<()> {
+pub fn with_signals_postponed(write: impl FnOnce(&dyn Fn() -> io::Result<()>) -> io::Result<()>) -> io::Result<()> {
     let (received, is_over) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
     for signal in [SIGINT, SIGTERM] {
         flag::register_usize(signal, Arc::clone(&received), signal as usize)?;

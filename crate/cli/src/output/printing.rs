@@ -5,7 +5,7 @@ use tracedrop_report::{Block, Report, Section, render};
 use crate::failure::{Failure, warn_of_losses};
 use crate::options::format::{Format, Output};
 
-const ROWS_IN_A_COMPARISON: usize = 10;
+const COMPARISON_ROWS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Printing {
@@ -29,9 +29,9 @@ impl Printing {
         let rows = |usual| self.rows.unwrap_or(if self.table.is_some() { usize::MAX } else { usual });
         let (main, usual_rows) = match (&report.baseline, is_grouped) {
             (None, _) => (report.table("spans.work").filter(|_| is_grouped), render::USUAL_ROWS),
-            (Some(_), true) => (report.table("compare.work"), ROWS_IN_A_COMPARISON),
+            (Some(_), true) => (report.table("compare.work"), COMPARISON_ROWS),
             // The first has only the totals.
-            (Some(_), false) => (report.tables().nth(1), ROWS_IN_A_COMPARISON),
+            (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),
         };
         let table = main.or_else(|| report.sections.iter().find_map(Section::main_table));
         match (self.output.format(), table) {

@@ -22,7 +22,7 @@ pub fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<(
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    interruption::postponed(|check| {
+    interruption::with_signals_postponed(|check| {
         let (draft, is_beside) = match draft_beside(&target) {
             Err(error) if earlier.is_some() && is_fixed_in_place(&error) => (NamedTempFile::new()?, false),
             draft => (draft?, true),
@@ -30,7 +30,7 @@ pub fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<(
         if let Some(earlier) = &earlier {
             copy_permissions(earlier, draft.as_file());
         }
-        write_buffered(Checked { file: draft.as_file(), check }, content)?;
+        write_buffered(InterruptibleFile { file: draft.as_file(), check }, content)?;
         draft.as_file().sync_all()?;
         check()?;
         if !is_beside {
@@ -92,12 +92,12 @@ fn copy_permissions(earlier: &Metadata, draft: &File) {
 }
 
 /// Stops writing once the command is interrupted.
-struct Checked<'a> {
+struct InterruptibleFile<'a> {
     file: &'a File,
     check: &'a dyn Fn() -> io::Result<()>,
 }
 
-impl Write for Checked<'_> {
+impl Write for InterruptibleFile<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         (self.check)()?;
         self.file.write(bytes)

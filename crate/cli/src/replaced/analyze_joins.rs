@@ -7,10 +7,10 @@ use tracedrop_compat::{joins_of_all_gcs, joins_of_one_gc};
 use tracedrop_engine::joins::{Joins, Wanted, ranked_processes};
 use tracedrop_report::{Query, Report, Section};
 
-use super::dotnet_process::Process;
 use crate::failure::{Failure, warn_of_losses};
 use crate::input::load::load;
 use crate::options::format::Output;
+use crate::options::process::Process;
 
 #[derive(clap::Args)]
 struct Common {
@@ -73,7 +73,7 @@ pub fn single_gc(arguments: SingleGc) -> Result<(), Failure> {
             let fault = if is_partial { "lacks some of its events" } else { "is not in the trace" };
             return Err(Failure::Input(format!(
                 "GC {gc_number} {fault}; choose from {}.",
-                in_runs(joins.collections().map(|gc| gc.number))
+                as_ranges(joins.collections().map(|gc| gc.number))
             )));
         };
         Ok(joins_of_one_gc(joins, gc, wanted, common.show_n_worst_stolen_time_instances))
@@ -81,7 +81,7 @@ pub fn single_gc(arguments: SingleGc) -> Result<(), Failure> {
 }
 
 /// Such as `1-3, 7`.
-fn in_runs(numbers: impl Iterator<Item = u32>) -> String {
+fn as_ranges(numbers: impl Iterator<Item = u32>) -> String {
     let runs = numbers
         .map(|it| (it, it))
         .coalesce(|a, b| if a.1.checked_add(1) == Some(b.0) { Ok((a.0, b.1)) } else { Err((a, b)) });

@@ -7,7 +7,7 @@ use tracedrop_compat::{gc_phases, phase_names};
 
 use crate::failure::{Failure, warn, warn_of_losses};
 use crate::input::load::load;
-use crate::output::destination::{check_apart, write_file};
+use crate::output::destination::{check_overwrite, write_file};
 
 const CELLS: &str = "\
 Each phase gets a column for the whole log, and one for each mode. A cell is CPU time / elapsed time, in
@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { log, result, phase }: Arguments) -> Result<(), Failure> {
-    check_apart(&result, std::slice::from_ref(&log))?;
+    check_overwrite(&result, std::slice::from_ref(&log))?;
     // The script gives an empty table for any file that exists.
     let (loaded, nothing) = (load(std::slice::from_ref(&log)), Default::default());
     let trace = match &loaded {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tracedrop_engine::Engine;
 use tracedrop_report::Query;
 
-use crate::failure::{Failure, warn, warn_of};
+use crate::failure::{Failure, warn, warn_of_problems};
 use crate::input::load::read;
 use crate::output::destination::Destination;
 
@@ -54,7 +54,7 @@ pub fn run(Arguments { trace, destination }: Arguments) -> Result<(), Failure> {
     let Some(engine) = engine else { return destination.write(|_| Ok(())) };
     let (source, report) = (engine.source(), tracedrop_compat::slicetrace(engine.analyzer()));
     // Nesting plays no part in this report.
-    warn_of(source.problems.iter().filter(|problem| problem.kind != "overlapping"));
+    warn_of_problems(source.problems.iter().filter(|problem| problem.kind != "overlapping"));
     if report.is_empty() && source.events > 0 {
         warn(&format!("{} has no bigslice invocations; `tracedrop report` shows what it has.", source.name));
     }

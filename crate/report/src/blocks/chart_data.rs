@@ -2,8 +2,8 @@
 
 use crate::{Cell, Chart, Column, Lane, Mark, Series, Table, cells, counted, shortened};
 
-const MAX_DESCRIBED: usize = 5;
-const MAX_NAME_BYTES: usize = 60;
+const MAX_DESCRIBED_PARTS: usize = 5;
+const MAX_NAME_LENGTH: usize = 60;
 
 impl Chart {
     /// What is drawn: its boxes, its bars, or the points of its series.
@@ -42,19 +42,19 @@ impl Chart {
         });
         let lanes = self.named_lanes().filter_map(|(name, lane)| {
             let longest = lane.bars.iter().max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
-            let (count, label) = (counted(lane.bars.len() as u64, "bar"), shortened(&longest.label, MAX_NAME_BYTES));
+            let (count, label) = (counted(lane.bars.len() as u64, "bar"), shortened(&longest.label, MAX_NAME_LENGTH));
             Some((
                 name,
                 format!("{count}; the widest is {}", format!("{label} {}", x(longest.end - longest.start)).trim()),
             ))
         });
-        let series = self.series.iter().filter_map(|series| Some((&*series.name, self.course_of(series)?)));
+        let series = self.series.iter().filter_map(|series| Some((&*series.name, self.describe_series(series)?)));
         let mut parts = boxes.chain(lanes).chain(series);
         let mut text = format!("From {} to {}.", x(self.x.min), x(self.x.max));
-        for (name, words) in parts.by_ref().take(MAX_DESCRIBED) {
+        for (name, words) in parts.by_ref().take(MAX_DESCRIBED_PARTS) {
             text += &format!(
                 " {}: {words}.",
-                if name.is_empty() { "Next row".to_owned() } else { shortened(name, MAX_NAME_BYTES) }
+                if name.is_empty() { "Next row".to_owned() } else { shortened(name, MAX_NAME_LENGTH) }
             );
         }
         match parts.count() {
@@ -63,7 +63,7 @@ impl Chart {
         }
     }
 
-    fn course_of(&self, series: &Series) -> Option<String> {
+    fn describe_series(&self, series: &Series) -> Option<String> {
         let &(at, peak) = series.points.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let peak = format!("up to {}, at {}", self.y_unit.format(peak), self.x.unit.format(at));
         Some(if series.mark == Mark::Points {

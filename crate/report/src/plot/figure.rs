@@ -12,7 +12,7 @@ use crate::{Series, shortened};
 const MARGIN: f64 = 10.0;
 const LINE_HEIGHT: f64 = 20.0;
 const SWATCH: f64 = 10.0;
-const MAX_NAME_BYTES: usize = 60;
+const MAX_NAME_LENGTH: usize = 60;
 /// plotters-svg divides each font's size by this.
 const SVG_FONT_FACTOR: f64 = 1.24;
 
@@ -81,7 +81,7 @@ impl Plot {
     fn legend(&self) -> impl Iterator<Item = Entry<'_>> {
         let (mut left, mut middle) = (MARGIN, self.heading_height() + self.frame.height + LINE_HEIGHT / 2.0);
         self.chart.series.iter().map(move |series| {
-            let name = shortened(&printable(&series.name), MAX_NAME_BYTES.min(self.line_length()));
+            let name = shortened(&printable(&series.name), MAX_NAME_LENGTH.min(self.line_length()));
             let width = SWATCH + 18.0 + name.width() as f64 * CHARACTER_WIDTH;
             if left > MARGIN && left + width > self.appearance.width {
                 (left, middle) = (MARGIN, middle + LINE_HEIGHT);

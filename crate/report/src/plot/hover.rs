@@ -8,7 +8,7 @@ use crate::{Link, Mark, Series, shortened};
 const MAX_ROWS: usize = 14;
 
 /// How many CSS pixels from a point the pointer may be.
-const REACH: f64 = 40.0;
+const MAX_POINTER_DISTANCE: f64 = 40.0;
 
 /// A tooltip's content.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -67,8 +67,9 @@ impl Plot {
         let scattered = self.chart.series.iter().filter(|series| series.mark == Mark::Points);
         let points = scattered.flat_map(|series| series.points.iter().map(move |&point| (series, point)));
         let distance = |point: (f64, f64)| (self.x_pixel(point.0) - x).hypot(self.y_pixel(point.1) - y);
-        let (series, point) =
-            points.min_by(|a, b| distance(a.1).total_cmp(&distance(b.1))).filter(|found| distance(found.1) <= REACH)?;
+        let (series, point) = points
+            .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
+            .filter(|found| distance(found.1) <= MAX_POINTER_DISTANCE)?;
         Some(Hover {
             heading: self.x.fine_label(point.0),
             rows: vec![self.row(series, point.1)],

@@ -34,9 +34,9 @@ impl Style for Text {
     fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let last = table.shown_columns().count() - 1;
         let format = |row: usize| {
-            let most = |position| if position == last { usize::MAX } else { MAX_TEXT_WIDTH };
+            let max_width = |position| if position == last { usize::MAX } else { MAX_TEXT_WIDTH };
             let cells = table.shown_columns().map(|(index, _)| table.format(row, index).replace('\u{a0}', " "));
-            cells.enumerate().map(|(position, text)| shortened(&printable(&text), most(position))).collect()
+            cells.enumerate().map(|(position, text)| shortened(&printable(&text), max_width(position))).collect()
         };
         let header = table.shown_columns().map(|(_, column)| printable(&column.title).into_owned()).collect::<Vec<_>>();
         let body = (0..table.rows.len()).take(max_rows).map(format);

@@ -1,7 +1,7 @@
 import { XzReadableStream } from "xz-decompress";
-import { bytesOf } from "../data-url";
 import init from "../wasm/tracedrop";
 import inlined from "../wasm/tracedrop_bg.wasm.xz?url&inline";
+import { decodeDataUrl } from "./data-url";
 
 const SLICE_BYTES = 128 * 1024;
 
@@ -18,7 +18,7 @@ function inSlices(blob: Blob): ReadableStream<Uint8Array> {
 
 /** Compiled once for all workers. Once it resolves, the main thread can draw charts. */
 export const compiled: Promise<WebAssembly.Module> = (async () => {
-  const unpacked = new Response(new XzReadableStream(inSlices(new Blob([bytesOf(inlined)]))));
+  const unpacked = new Response(new XzReadableStream(inSlices(new Blob([decodeDataUrl(inlined)]))));
   const module = await WebAssembly.compile(await unpacked.arrayBuffer());
   await init({ module_or_path: module });
   return module;

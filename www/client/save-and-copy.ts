@@ -1,17 +1,17 @@
 // The ways in which text leaves the page. Both stay on this machine.
 
 /** Safari reads a download's address some time after the click. */
-const ADDRESS_LIFE_MS = 30_000;
+const OBJECT_URL_LIFETIME_MS = 30_000;
 
 /** The file is named after the trace, so that those of two traces can lie side by side. */
-export function saveFor(trace: string, ending: string, content: BlobPart) {
+export function saveNamedAfter(trace: string, ending: string, content: BlobPart) {
   save(`${trace.split("/").at(-1)}.${ending}`, content);
 }
 
 export function save(name: string, content: BlobPart) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), ADDRESS_LIFE_MS);
+  setTimeout(() => URL.revokeObjectURL(href), OBJECT_URL_LIFETIME_MS);
 }
 
 /** Gives the words that say how it went. Safari copies only during the click, so text that takes time is a promise. */

@@ -13,7 +13,7 @@ const KEYS = [
   ["?", "Show this list"],
 ];
 
-export function Keys() {
+export function KeyboardHelp() {
   const dialog = useRef<HTMLDialogElement>(null);
   const show = () => dialog.current?.open || dialog.current?.showModal();
 

@@ -1,9 +1,9 @@
 // Where a large file's chunks come from.
 
 import { type Remote, transfer } from "comlink";
-import type { NamedFile } from "../files";
+import type { NamedFile } from "../client/list-files";
 import { LoadSession } from "../wasm/tracedrop";
-import type { Service } from "./helper";
+import type { HelperService } from "./helper-worker";
 import type { Bytes } from "./strided-reader";
 
 const PLAIN_CHUNK_BYTES = 4 << 20;
@@ -13,7 +13,7 @@ const SPARE_CHUNKS = 4;
 /** With more helpers than this, recording their digests is enough work for the owner. */
 const MAX_HELPERS_TO_SHARE_WITH = 2;
 
-export interface Piece {
+export interface ReadResult {
   /** Empty at the end. */
   chunk: Bytes;
   parsed?: Uint8Array;
@@ -21,20 +21,23 @@ export interface Piece {
   size: number;
 }
 
-export interface Source {
+export interface ChunkSource {
   /** What comes before the first chunk. */
   head: Bytes;
   chunkBytes: number;
   /** Chunks go to this many parsers in turn. */
   parserCount: number;
   /** How many chunks are under way at once. */
-  lead: number;
+  chunksInFlight: number;
   /** Reads into `buffer`, and digests if there is a generation. Gives nothing if the file cannot be read this way. */
-  next(workerIndex: number, generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined>;
+  next(workerIndex: number, generation: number | undefined, buffer: ArrayBuffer): Promise<ReadResult | undefined>;
 }
 
 /** Each helper reads its own share, since one stream cannot keep two cores busy. Only plain files can be pushed. */
-export async function plain({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
+export async function plainSource(
+  { name, blob }: NamedFile,
+  helpers: Remote<HelperService>[],
+): Promise<ChunkSource | undefined> {
   // An unreadable file fails again when it is read, and is reported there.
   const start = await blob
     .slice(0, LoadSession.headBytes())
@@ -45,32 +48,35 @@ export async function plain({ name, blob }: NamedFile, helpers: Remote<Service>[
   const [width, parserCount] = [PLAIN_CHUNK_BYTES, helpers.length];
   for (const [workerIndex, helper] of helpers.entries())
     void helper.openPlain(blob, { first: head.length + workerIndex * width, width, pitch: parserCount * width });
-  const next: Source["next"] = async (workerIndex, generation, buffer) =>
+  const next: ChunkSource["next"] = async (workerIndex, generation, buffer) =>
     helpers[workerIndex]?.readPlain(generation, transfer(buffer, [buffer]));
-  return { head, chunkBytes: width, parserCount, lead: parserCount + SPARE_CHUNKS, next };
+  return { head, chunkBytes: width, parserCount, chunksInFlight: parserCount + SPARE_CHUNKS, next };
 }
 
 /** One helper inflates. It needs a core to itself, so one fewer of the others parse. */
-export async function packed({ name, blob }: NamedFile, helpers: Remote<Service>[]): Promise<Source | undefined> {
+export async function packedSource(
+  { name, blob }: NamedFile,
+  helpers: Remote<HelperService>[],
+): Promise<ChunkSource | undefined> {
   const [inflater, , ...parsers] = helpers;
   if (!inflater || !(await inflater.openPacked(name, blob))) return undefined;
   const parserCount = parsers.length + Number(parsers.length <= MAX_HELPERS_TO_SHARE_WITH);
   let end = 0;
-  const next: Source["next"] = async (workerIndex, generation, buffer) => {
-    const [piece, parser] = [
+  const next: ChunkSource["next"] = async (workerIndex, generation, buffer) => {
+    const [result, parser] = [
       await inflater.unpack(transfer(buffer, [buffer]), UNPACKED_CHUNK_BYTES),
       parsers[workerIndex],
     ];
     const offset = end;
-    end += piece?.chunk.length ?? 0;
-    if (!piece || !parser || generation === undefined) return piece;
-    return { ...piece, ...(await parser.parse(generation, transfer(piece.chunk, [piece.chunk.buffer]), offset)) };
+    end += result?.chunk.length ?? 0;
+    if (!result || !parser || generation === undefined) return result;
+    return { ...result, ...(await parser.parse(generation, transfer(result.chunk, [result.chunk.buffer]), offset)) };
   };
   return {
     head: new Uint8Array(),
     chunkBytes: UNPACKED_CHUNK_BYTES,
     parserCount,
-    lead: parserCount + SPARE_CHUNKS,
+    chunksInFlight: parserCount + SPARE_CHUNKS,
     next,
   };
 }

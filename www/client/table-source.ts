@@ -1,17 +1,17 @@
 // The worker's side of a table, or of a chart's data.
 
-import type { Connection } from "../client/connection";
-import { saveFor } from "../save";
 import type { TableQuery, TableWindow } from "../wasm/tracedrop";
-import type { Engine } from "../worker/worker";
+import type { Engine } from "../worker/engine-worker";
+import type { Connection } from "./connection";
+import { saveNamedAfter } from "./save-and-copy";
 
-export type TableForm = Parameters<Engine["exported"]>[2];
+export type TableForm = Parameters<Engine["exportTable"]>[2];
 
 /** Each gives nothing if the worker has failed. */
 export interface TableSource {
   rows(query: TableQuery): Promise<TableWindow | null | undefined>;
   /** As it is sorted and filtered, in UTF-8. */
-  exported(form: TableForm, mostRows: number): Promise<Uint8Array | undefined>;
+  exportTable(form: TableForm, maxRows: number): Promise<Uint8Array | undefined>;
   /** Saves a file that is named after the trace and the block. */
   save(ending: string, content: BlobPart): void;
 }
@@ -26,7 +26,8 @@ export function tableSource(
   const fail = (error: unknown) => void onError(error);
   return {
     rows: (change) => connection.call((engine) => engine.rows(id, { ...query, ...change })).catch(fail),
-    exported: (form, mostRows) => connection.call((engine) => engine.exported(id, query, form, mostRows)).catch(fail),
-    save: (ending, content) => saveFor(trace, `${id}.${ending}`, content),
+    exportTable: (form, maxRows) =>
+      connection.call((engine) => engine.exportTable(id, query, form, maxRows)).catch(fail),
+    save: (ending, content) => saveNamedAfter(trace, `${id}.${ending}`, content),
   };
 }

@@ -2,7 +2,7 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
 /** An element's width in CSS pixels and the screen's pixel ratio, kept up to date. */
-export function useSurface(element: RefObject<HTMLElement | null>) {
+export function useCanvasSize(element: RefObject<HTMLElement | null>) {
   const [width, setWidth] = useState(0);
   const [pixelRatio, setPixelRatio] = useState(devicePixelRatio);
 

@@ -1,33 +1,33 @@
 // Hands files to the importers, each in the fastest way that it allows.
 
-import type { NamedFile } from "../files";
+import type { NamedFile } from "../client/list-files";
 import { LoadSession } from "../wasm/tracedrop";
+import { packedSource, plainSource } from "./chunk-sources";
 import { pushAll } from "./push-chunks";
 import { readAhead } from "./read-ahead";
-import { packed, plain } from "./sources";
 import type { WorkerPool } from "./worker-pool";
 
-const FILES_AHEAD_A_HELPER = 8;
+const FILES_AHEAD_PER_HELPER = 8;
 
 type OnRead = (bytes: number) => void;
 
 export async function readFiles(loadSession: LoadSession, files: NamedFile[], pool: WorkerPool, onRead: OnRead) {
   const { helpers } = pool;
   const isSmall = ({ blob }: NamedFile) => blob.size <= LoadSession.largestSmallFile();
-  const ask = (file: NamedFile | undefined, index: number) =>
+  const parseAhead = (file: NamedFile | undefined, index: number) =>
     file && isSmall(file) && files.length > 1
       ? helpers[index % helpers.length]?.parseSmall(pool.newGeneration(), file.name, file.blob)
       : undefined;
-  const lead = Math.max(1, helpers.length * FILES_AHEAD_A_HELPER);
-  const ahead = Array.from({ length: lead }, (_, index) => ask(files[index], index));
+  const filesAhead = Math.max(1, helpers.length * FILES_AHEAD_PER_HELPER);
+  const ahead = Array.from({ length: filesAhead }, (_, index) => parseAhead(files[index], index));
 
   for (const [index, file] of files.entries()) {
-    ahead.push(ask(files[index + lead], index + lead));
-    const withParsed = await ahead.shift();
+    ahead.push(parseAhead(files[index + filesAhead], index + filesAhead));
+    const parsedFile = await ahead.shift();
     if (index > 0 && !loadSession.admits(file.name)) return;
-    if (withParsed) {
+    if (parsedFile) {
       loadSession.begin(file.name, file.blob, onRead);
-      loadSession.push(withParsed.chunk, 0, withParsed.parsed);
+      loadSession.push(parsedFile.chunk, 0, parsedFile.parsed);
       loadSession.end();
       onRead(file.blob.size);
     } else if (isSmall(file)) {
@@ -46,18 +46,18 @@ async function pushLarge(
   pool: WorkerPool,
   onRead: OnRead,
 ): Promise<boolean> {
-  const source = (await plain(file, pool.helpers)) ?? (await packed(file, pool.helpers));
+  const source = (await plainSource(file, pool.helpers)) ?? (await packedSource(file, pool.helpers));
   if (!source) return false;
-  let told = 0;
+  let reportedBytes = 0;
   loadSession.begin(file.name, file.blob, onRead);
   const isWhole = await pushAll(loadSession, source, pool, (bytes) => {
-    told += bytes;
+    reportedBytes += bytes;
     onRead(bytes);
   });
   if (isWhole) loadSession.end();
   else {
     loadSession.abandon();
-    onRead(-told);
+    onRead(-reportedBytes);
   }
   return isWhole;
 }

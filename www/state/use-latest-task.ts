@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 type Task = () => Promise<void>;
 
 /** Runs one task at a time. Of those that arrive meanwhile only the last is run, so stale queries never queue. */
-export function useLatest(): (task: Task) => void {
+export function useLatestTask(): (task: Task) => void {
   const queue = useRef<{ isRunning: boolean; next?: Task }>({ isRunning: false }).current;
   return async (task) => {
     queue.next = task;

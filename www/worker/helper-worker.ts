@@ -2,7 +2,7 @@
 
 import { expose, transfer } from "comlink";
 import { Helper, initSync, type Query } from "../wasm/tracedrop";
-import type { Piece } from "./sources";
+import type { ReadResult } from "./chunk-sources";
 import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
 let helper: Helper;
@@ -15,8 +15,8 @@ function withParsed(generation: number, chunk: Bytes, offset: number) {
 }
 
 /** The chunk goes back too, since its owner may need its bytes and will use its buffer again. */
-function handedOver<T extends Omit<Piece, "size">>(piece: T): T {
-  return transfer(piece, [...new Set([piece.chunk.buffer, (piece.parsed ?? piece.chunk).buffer])]);
+function transferred<T extends Omit<ReadResult, "size">>(result: T): T {
+  return transfer(result, [...new Set([result.chunk.buffer, (result.parsed ?? result.chunk).buffer])]);
 }
 
 const service = {
@@ -28,7 +28,7 @@ const service = {
     helper = new Helper(query);
   },
 
-  parse: (generation: number, chunk: Bytes, offset: number) => handedOver(withParsed(generation, chunk, offset)),
+  parse: (generation: number, chunk: Bytes, offset: number) => transferred(withParsed(generation, chunk, offset)),
 
   async parseSmall(generation: number, name: string, blob: Blob) {
     const bytes = await blob.arrayBuffer().catch(() => undefined);
@@ -41,11 +41,11 @@ const service = {
     stridedReader = new StridedReader(blob, stride);
   },
 
-  async readPlain(generation: number | undefined, buffer: ArrayBuffer): Promise<Piece | undefined> {
+  async readPlain(generation: number | undefined, buffer: ArrayBuffer): Promise<ReadResult | undefined> {
     const read = await stridedReader?.next(buffer).catch(() => undefined);
     if (!read) return undefined;
     const { chunk, offset } = read;
-    return handedOver({ size: chunk.length, ...(generation ? withParsed(generation, chunk, offset) : { chunk }) });
+    return transferred({ size: chunk.length, ...(generation ? withParsed(generation, chunk, offset) : { chunk }) });
   },
 
   openPacked: (name: string, blob: Blob) =>
@@ -54,13 +54,13 @@ const service = {
     }),
 
   /** Nothing, if the data is damaged. */
-  unpack(buffer: ArrayBuffer, width: number): Piece | undefined {
+  unpack(buffer: ArrayBuffer, width: number): ReadResult | undefined {
     const [count, size] = [helper.unpack(new Uint8Array(buffer, 0, width)), readBytes];
     readBytes = 0;
-    return count === undefined ? undefined : handedOver({ chunk: new Uint8Array(buffer, 0, count), size });
+    return count === undefined ? undefined : transferred({ chunk: new Uint8Array(buffer, 0, count), size });
   },
 };
 
-export type Service = typeof service;
+export type HelperService = typeof service;
 
 expose(service);

@@ -1,9 +1,9 @@
 // Owns one trace. The page ends the worker to cancel, to recover, and to give memory back.
 
 import { expose, transfer } from "comlink";
-import type { NamedFile } from "../files";
+import type { NamedFile } from "../client/list-files";
 import { initSync, LoadSession, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
-import { readFiles } from "./read";
+import { readFiles } from "./read-files";
 import { warmUpTrace } from "./warm-up-trace";
 import { WorkerPool } from "./worker-pool";
 
@@ -18,12 +18,12 @@ const engine = {
     return pool.start(module, cores);
   },
 
-  async open(files: NamedFile[], second: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
-    let [done, lastTold] = [0, 0];
+  async open(files: NamedFile[], comparedFiles: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
+    let [done, lastReportedAt] = [0, 0];
     const onRead = (bytes: number) => {
       done += bytes;
-      if (performance.now() - lastTold < PROGRESS_INTERVAL_MS) return;
-      lastTold = performance.now();
+      if (performance.now() - lastReportedAt < PROGRESS_INTERVAL_MS) return;
+      lastReportedAt = performance.now();
       onProgress(done);
     };
     const read = async (files: NamedFile[]) => {
@@ -35,9 +35,9 @@ const engine = {
     };
     await Promise.all(pool.helpers.map((helper) => helper.prepare(query)));
     const first = await read(files);
-    const baseline = second.length > 0 ? first.finishBaseline() : undefined;
-    const last = baseline ? await read(second) : first;
-    pool.dismiss();
+    const baseline = comparedFiles.length > 0 ? first.finishBaseline() : undefined;
+    const last = baseline ? await read(comparedFiles) : first;
+    pool.terminate();
     session = baseline ? last.finishComparison(baseline) : last.finish();
   },
 
@@ -50,8 +50,8 @@ const engine = {
   view: (query: Query, section: string, tables: Record<string, TableQuery>, skipFindings: boolean) =>
     session.view(query, section, tables, skipFindings),
 
-  exported(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", mostRows: number) {
-    const text = session.export(table, query, form, mostRows);
+  exportTable(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", maxRows: number) {
+    const text = session.export(table, query, form, maxRows);
     return transfer(text, [text.buffer]);
   },
 

@@ -9,7 +9,7 @@ export interface NamedFile {
 type ItemWithHandle = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle | null> };
 
 /** One more than the engine takes, so that a drop of a whole disk is refused without being listed to its end. */
-const MAX_LISTED = 100_001;
+const MAX_LISTED_FILES = 100_001;
 
 export function pickedFiles(files: Iterable<File>): NamedFile[] {
   return Array.from(files, (file) => ({ name: file.webkitRelativePath || file.name, blob: file }));
@@ -28,7 +28,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]>
     // Chromium can list a folder only through its handle.
     const folder = location.protocol === "file:" ? await handle : undefined;
     for await (const file of folder ? walkHandle(folder, folder.name) : walkEntry(entry)) {
-      if (files.push(file) >= MAX_LISTED) return files;
+      if (files.push(file) >= MAX_LISTED_FILES) return files;
     }
   }
   return files;

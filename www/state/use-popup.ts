@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 
 /** For a `<details>` that closes on Escape, and on a press or the focus outside it. */
-export function useDismissal() {
+export function usePopup() {
   const details = useRef<HTMLDetailsElement>(null);
   useEffect(() => {
     const listeners = new AbortController();

@@ -1,14 +1,14 @@
 // The URL's hash: the range, the section and the sorts. It holds no text from the trace, so a link leaks no name.
 
-import type { NamedFile } from "../files";
+import type { NamedFile } from "../client/list-files";
 import { NOTHING_CHOSEN, type Selection } from "./selection";
 
 const TIME = /^\d{1,18}$/;
 
 /** Tells one trace from another without naming it. */
-export const sizeOf = (files: NamedFile[]) => files.reduce((sum, { blob }) => sum + blob.size, 0);
+export const totalSize = (files: NamedFile[]) => files.reduce((sum, { blob }) => sum + blob.size, 0);
 
-export function addressOf({ section, range, tables }: Selection, size: number): string {
+export function urlOf({ section, range, tables }: Selection, size: number): string {
   const fields = new URLSearchParams({
     ...(section && { section }),
     ...(range && { from: range.from_ns, to: range.to_ns }),
@@ -26,11 +26,11 @@ function fieldsFor(size: number) {
   return fields.get("size") === `${size}` ? fields : undefined;
 }
 
-export function forgetAddress(size: number) {
-  if (fieldsFor(size)) history.replaceState(null, "", addressOf(NOTHING_CHOSEN, size));
+export function clearUrlHash(size: number) {
+  if (fieldsFor(size)) history.replaceState(null, "", urlOf(NOTHING_CHOSEN, size));
 }
 
-export function selectionInAddress(size: number): Selection {
+export function selectionInUrlHash(size: number): Selection {
   const fields = fieldsFor(size);
   if (!fields) return NOTHING_CHOSEN;
   const [from_ns, to_ns] = [fields.get("from") ?? "", fields.get("to") ?? ""];
