@@ -12,5 +12,5 @@ import "./styles/control.css";
 import "./styles/menu.css";
 import "./styles/print.css";
 
-// index.html has said so if the browser is too old.
+// index.html sets the error state if the browser is too old.
 if (document.body.dataset.state !== "error") render(<App />, document.body.appendChild(document.createElement("div")));

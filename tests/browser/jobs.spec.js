@@ -1,4 +1,4 @@
-// The six jobs of the shared notes, on their own traces: from the drop to something to paste into a ticket.
+// Six questions that users ask, on real traces: from the drop to something to paste into a ticket.
 
 import { existsSync, readFileSync } from "node:fs";
 import {

@@ -7,13 +7,13 @@ const CRASHED =
   "tracedrop stopped while working on this trace, most likely because the tab ran out of memory; " +
   "the tracedrop command has no such limit.";
 
-/** The page's end of one worker. */
+/** The page's end of the worker that owns a trace. */
 export class Connection {
   private readonly worker = new EngineWorker();
   private readonly engine = wrap<Engine>(this.worker);
   private readonly closing = new AbortController();
   private readonly died = new Promise<never>((_, reject) => {
-    // A helper's error comes up through its owner.
+    // An error in a helper also arrives here, through the worker that started the helper.
     const onError = (event: Event) => {
       event.preventDefault();
       reject(new Error(CRASHED));
@@ -21,16 +21,16 @@ export class Connection {
     this.worker.addEventListener("error", onError, { signal: this.closing.signal });
   });
   private readonly started = compiled.then((module) => this.engine.start(module, navigator.hardwareConcurrency));
-  /** Gets a sentence for the user. */
+  /** Called when the worker crashes, with a sentence for the user. */
   onCrash: ((error: Error) => void) | undefined;
 
   constructor() {
-    // A failure is told by the next call, if there is one.
+    // The next call reports a failure to start.
     this.started.catch(() => {});
     this.died.catch((error) => this.onCrash?.(error));
   }
 
-  /** Rejects with a sentence for the user. */
+  /** Runs a request in the worker. Rejects with a sentence for the user. */
   async call<T>(request: (engine: Remote<Engine>) => Promise<T>): Promise<T> {
     try {
       return await Promise.race([this.started.then(() => request(this.engine)), this.died]);
@@ -42,7 +42,7 @@ export class Connection {
 
   close() {
     this.worker.terminate();
-    // Comlink holds the worker, and through it these would hold every earlier trace's files and view.
+    // Comlink keeps the worker object alive, so its listeners would keep the files and view of every earlier trace.
     this.closing.abort("closed");
     this.onCrash = undefined;
   }

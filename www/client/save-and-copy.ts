@@ -1,9 +1,9 @@
-// The ways in which text leaves the page. Both stay on this machine.
+// Saves files and copies text. Nothing leaves the user's machine.
 
 /** Safari reads a download's address some time after the click. */
 const OBJECT_URL_LIFETIME_MS = 30_000;
 
-/** The file is named after the trace, so that those of two traces can lie side by side. */
+/** Names the file after the trace, so that the files of two traces can lie in one folder. */
 export function saveNamedAfter(trace: string, ending: string, content: BlobPart) {
   save(`${trace.split("/").at(-1)}.${ending}`, content);
 }
@@ -14,7 +14,7 @@ export function save(name: string, content: BlobPart) {
   setTimeout(() => URL.revokeObjectURL(href), OBJECT_URL_LIFETIME_MS);
 }
 
-/** Gives the words that say how it went. Safari copies only during the click, so text that takes time is a promise. */
+/** Returns a label for the outcome. Safari copies only during the click, so text that takes time is a promise. */
 export async function copy(text: string | Promise<string>): Promise<string> {
   try {
     const blob = Promise.resolve(text).then((text) => new Blob([text], { type: "text/plain" }));

@@ -1,4 +1,4 @@
-// What is made ready before a drop, so that the drop does not wait for it.
+// Starts a worker before the next drop, so that the drop does not wait for it.
 
 import type { View } from "../wasm/tracedrop";
 import { Connection } from "./connection";
@@ -27,7 +27,7 @@ export function takeSpare(): Connection {
   return connection;
 }
 
-/** Not at once, since starting a worker would slow the first painting of a report. */
+/** Starts the next spare worker after a delay, because starting it would slow the first painting of a report. */
 export function renewSpare() {
   clearTimeout(timer);
   timer = window.setTimeout(makeSpare, DELAY_MS);
@@ -35,7 +35,7 @@ export function renewSpare() {
 
 /**
  * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
- * the result, so one that reads a synthetic trace while the page is idle spares the first real load that work.
+ * the result, so a worker reads a synthetic trace while the page is idle, and the first real load runs optimised code.
  */
 export function startWarmUp(onView: (view: View, connection: Connection) => Promise<void>) {
   makeSpare();

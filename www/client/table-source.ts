@@ -1,4 +1,4 @@
-// The worker's side of a table, or of a chart's data.
+// Asks the worker for the rows of a table, or for a chart's data.
 
 import type { TableQuery, TableWindow } from "../wasm/tracedrop";
 import type { Engine } from "../worker/engine-worker";
@@ -7,10 +7,10 @@ import { saveNamedAfter } from "./save-and-copy";
 
 export type TableForm = Parameters<Engine["exportTable"]>[2];
 
-/** Each gives nothing if the worker has failed. */
+/** A request returns nothing if the worker has failed. */
 export interface TableSource {
   rows(query: TableQuery): Promise<TableWindow | null | undefined>;
-  /** As it is sorted and filtered, in UTF-8. */
+  /** The sorted and filtered table, in UTF-8. */
   exportTable(form: TableForm, maxRows: number): Promise<Uint8Array | undefined>;
   /** Saves a file that is named after the trace and the block. */
   save(ending: string, content: BlobPart): void;

@@ -5,7 +5,7 @@ import { decodeDataUrl } from "./data-url";
 
 const SLICE_BYTES = 128 * 1024;
 
-/** Each slice arrives in a task of its own. Unpacking them in one would hold up the page for a fifth of a second. */
+/** Streams one slice per task. Unpacking the module in a single task would block the page for 0.2 s. */
 function inSlices(blob: Blob): ReadableStream<Uint8Array> {
   let offset = 0;
   const pull = async (stream: ReadableStreamDefaultController<Uint8Array>) => {
@@ -16,7 +16,10 @@ function inSlices(blob: Blob): ReadableStream<Uint8Array> {
   return new ReadableStream({ pull });
 }
 
-/** Compiled once for all workers. Once it resolves, the main thread can draw charts. */
+/**
+ * The module, compiled once for all workers. It is inlined so that the page is one file: the hosted page and the page
+ * on disk are the same code, no version is half cached, and the security policy can forbid every connection.
+ */
 export const compiled: Promise<WebAssembly.Module> = (async () => {
   const unpacked = new Response(new XzReadableStream(inSlices(new Blob([decodeDataUrl(inlined)]))));
   const module = await WebAssembly.compile(await unpacked.arrayBuffer());

@@ -51,7 +51,7 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
   const chosen = choices[id] ?? control.chosen;
   const menu = usePopup();
   const isChosen = ({ value }: Choice) => chosen.includes(value);
-  /** Chooses all of them, unless all are chosen. */
+  /** Chooses the options, or clears them if all are chosen already. */
   const toggle = (some: Choice[]) => {
     const others = chosen.filter((value) => !some.some((choice) => choice.value === value));
     onChoose(id, some.every(isChosen) ? others : [...others, ...some.map(({ value }) => value)]);

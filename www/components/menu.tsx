@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { usePopup } from "../state/use-popup";
 
-/** Each action may give a few words on how it went. */
+/** The actions by their labels. An action may return a few words on its outcome. */
 export type Actions = Record<string, () => Promise<string | undefined> | undefined>;
 
 const OUTCOME_MS = 2000;

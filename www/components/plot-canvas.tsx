@@ -10,7 +10,7 @@ interface Props {
   chart: Chart;
   hidden: string[];
   compact?: boolean;
-  /** Otherwise only screen readers get it. */
+  /** Whether the summary is visible. Screen readers always get the summary. */
   showsSummary: boolean;
   /** A range to show as chosen. A click then clears it. */
   marked?: Range | null;
@@ -152,7 +152,7 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
   );
 }
 
-/** On the side of the pointer that has more room. */
+/** The tooltip stands on the side of the pointer that has more room. */
 function Tooltip({ hover, x, y, width }: { hover: Hover; x: number; y: number; width: number }) {
   return (
     <div

@@ -2,12 +2,12 @@ import { usePopup } from "../state/use-popup";
 import { parseTime, type Range } from "../wasm/tracedrop";
 
 interface Props {
-  /** The trace's, in nanoseconds. */
+  /** The trace's duration in nanoseconds. */
   duration: number;
   onRange(range: Range): void;
 }
 
-/** A range that is typed. An empty end is the trace's own. */
+/** A form to type a range. An empty field means the trace's start or end. */
 export function RangeForm({ duration, onRange }: Props) {
   const menu = usePopup();
   const end = BigInt(Math.ceil(duration));

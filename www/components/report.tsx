@@ -29,7 +29,7 @@ interface Props {
   writeReport: RefObject<WriteReport | null>;
   opened: OpenTrace;
   reread: Reread;
-  /** Told when the view is of another run. */
+  /** Called when the view shows another run. */
   onTitle(view: View): void;
   onError(error: unknown): void;
 }
@@ -69,7 +69,7 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
     else if (shown.section === "detail") window.scrollTo({ top: 0 });
   }, [shown.target]);
 
-  // A link's own section is gone once it is followed, and the keyboard's place with it.
+  // Following a link removes the link's section, and with it the focused element.
   useEffect(() => {
     if (shown.target && document.activeElement === document.body) section.current?.focus({ preventScroll: true });
   }, [view.section]);

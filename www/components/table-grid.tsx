@@ -97,7 +97,7 @@ function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: 
   );
 }
 
-/** In characters. A column of long text takes the room that the others leave; without one, all share it. */
+/** The widths in characters. A column of long text takes the spare room. Otherwise all columns share that room. */
 function columnWidths({ columns, widths }: TableWindow) {
   const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : 0));
   const flexible = textWidths.indexOf(Math.max(MAX_FIXED_COLUMN_CHARACTERS, ...textWidths));

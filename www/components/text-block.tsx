@@ -3,7 +3,7 @@ import { copy, save } from "../client/save-and-copy";
 import type { Preformatted } from "../wasm/tracedrop";
 import { Heading } from "./heading";
 
-/** Laying out more would freeze the page. Copy and Save take all. */
+/** Laying out more text would freeze the page. Copy and Save take the whole text. */
 const MAX_SHOWN_CHARACTERS = 50_000;
 
 export function TextBlock({ block: { title, text, file_name } }: { block: Preformatted }) {

@@ -11,8 +11,8 @@ import { Overview } from "./overview";
 const ignore = () => {};
 
 /**
- * Lays a view out and drops it unpainted, so that the first real one finds its code compiled and its fonts loaded.
- * It goes a part a task, to keep the page responsive.
+ * Lays a view out and drops it unpainted, so that the first real view finds its code compiled and its fonts loaded.
+ * Each part gets its own task, to keep the page responsive.
  */
 export async function warmUpView({ findings, overview, blocks }: View, connection: Connection) {
   const source = tableSource(connection, "", "", {}, ignore);

@@ -7,7 +7,7 @@ export interface Selection {
   range: Range | null;
   choices: Record<string, string[]>;
   tables: Record<string, TableQuery>;
-  /** The block that a link led to, or none for the top. Each visit is a new object, so that following a link again scrolls again. */
+  /** The block that a link led to. Each visit is a new object, so that following a link again scrolls again. */
   target: { block: string | null } | null;
 }
 
@@ -34,7 +34,7 @@ export function following(link: Link) {
 
 const WIDTH_STEP = 400;
 
-/** In steps, so that resizing the window seldom asks for new series. */
+/** The width grows in steps, so that resizing the window seldom asks for new series. */
 export function chartWidth(): number {
   return Math.ceil(window.innerWidth / WIDTH_STEP) * WIDTH_STEP;
 }

@@ -5,7 +5,7 @@ import { NOTHING_CHOSEN, type Selection } from "./selection";
 
 const TIME = /^\d{1,18}$/;
 
-/** Tells one trace from another without naming it. */
+/** The total size identifies a trace without naming it. */
 export const totalSize = (files: NamedFile[]) => files.reduce((sum, { blob }) => sum + blob.size, 0);
 
 export function urlOf({ section, range, tables }: Selection, size: number): string {

@@ -2,7 +2,7 @@ import { useRef } from "preact/hooks";
 
 type Task = () => Promise<void>;
 
-/** Runs one task at a time. Of those that arrive meanwhile only the last is run, so stale queries never queue. */
+/** Runs one task at a time. Only the latest waiting task is kept, so stale queries never queue. */
 export function useLatestTask(): (task: Task) => void {
   const queue = useRef<{ isRunning: boolean; next?: Task }>({ isRunning: false }).current;
   return async (task) => {

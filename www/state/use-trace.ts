@@ -18,7 +18,7 @@ export interface Progress {
 
 /** What to read, and what to show of it. */
 export interface LoadRequest {
-  /** Stays the same when the files are read again. */
+  /** Identifies the drop, and stays the same when its files are read again. */
   drop: number;
   files: NamedFile[];
   /** The run to compare with. Empty if there is none. */

@@ -25,7 +25,7 @@ export function movementOfWheel(event: WheelEvent, anchor: number, width: number
   return isSideways ? { anchor, factor: 1, shift: (deltaX || deltaY) / width } : undefined;
 }
 
-/** Within a trace of that duration. `null` is all of it. */
+/** Moves a range within a trace of the given duration. `null` is the whole trace. */
 export function moved(range: Range | null, { anchor, factor, shift }: Movement, duration: number): Range | null {
   const [from, to] = range ? [Number(range.from_ns), Number(range.to_ns)] : [0, duration];
   const length = Math.max((to - from) * factor, MIN_RANGE_NS);

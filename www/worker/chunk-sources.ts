@@ -8,16 +8,16 @@ import type { Bytes } from "./strided-reader";
 
 const PLAIN_CHUNK_BYTES = 4 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
-/** Beside the one that each parser has, so that none waits while the owner records. */
+/** Chunks in flight beyond one per parser, so that no parser waits while the owner applies results. */
 const SPARE_CHUNKS = 4;
-/** With more helpers than this, recording their digests is enough work for the owner. */
+/** With more helpers than this, the owner parses nothing, because applying their results keeps it busy. */
 const MAX_HELPERS_TO_SHARE_WITH = 2;
 
 export interface ReadResult {
-  /** Empty at the end. */
+  /** The chunk is empty at the end of the file. */
   chunk: Bytes;
   parsed?: Uint8Array;
-  /** How much of the file it took. */
+  /** How many bytes of the file were read for the chunk. */
   size: number;
 }
 
@@ -29,7 +29,7 @@ export interface ChunkSource {
   parserCount: number;
   /** How many chunks are under way at once. */
   chunksInFlight: number;
-  /** Reads into `buffer`, and digests if there is a generation. Gives nothing if the file cannot be read this way. */
+  /** Reads into `buffer`, and parses if there is a generation. Returns nothing if the file cannot be read this way. */
   next(workerIndex: number, generation: number | undefined, buffer: ArrayBuffer): Promise<ReadResult | undefined>;
 }
 
@@ -53,7 +53,7 @@ export async function plainSource(
   return { head, chunkBytes: width, parserCount, chunksInFlight: parserCount + SPARE_CHUNKS, next };
 }
 
-/** One helper inflates. It needs a core to itself, so one fewer of the others parse. */
+/** One helper inflates the file. That helper needs a core to itself, so a second helper stays idle. */
 export async function packedSource(
   { name, blob }: NamedFile,
   helpers: Remote<HelperService>[],

@@ -1,4 +1,4 @@
-// Owns one trace. The page ends the worker to cancel, to recover, and to give memory back.
+// Owns one trace. Cancel, an error and the next drop all end this worker, which is the only way to free its memory.
 
 import { expose, transfer } from "comlink";
 import type { NamedFile } from "../client/list-files";

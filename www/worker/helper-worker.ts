@@ -1,4 +1,4 @@
-// A worker that reads, unpacks and parses for the one which owns the trace.
+// A helper reads, unpacks and parses for the worker that owns the trace.
 
 import { expose, transfer } from "comlink";
 import { Helper, initSync, type Query } from "../wasm/tracedrop";
@@ -9,12 +9,12 @@ let helper: Helper;
 let stridedReader: StridedReader | undefined;
 let readBytes = 0;
 
-/** The digest lies behind the chunk where it fits, since fresh memory is slow. */
+/** Parses a chunk. The result goes into the rest of the chunk's buffer if it fits, because fresh memory is slow. */
 function withParsed(generation: number, chunk: Bytes, offset: number) {
   return { chunk, parsed: helper.parse(generation, chunk, offset, new Uint8Array(chunk.buffer, chunk.length)) };
 }
 
-/** The chunk goes back too, since its owner may need its bytes and will use its buffer again. */
+/** Transfers the chunk back too, because the owner may need its bytes and reuses its buffer. */
 function transferred<T extends Omit<ReadResult, "size">>(result: T): T {
   return transfer(result, [...new Set([result.chunk.buffer, (result.parsed ?? result.chunk).buffer])]);
 }
@@ -53,7 +53,7 @@ const service = {
       readBytes += bytes;
     }),
 
-  /** Nothing, if the data is damaged. */
+  /** Unpacks the next chunk. Returns nothing if the data is damaged. */
   unpack(buffer: ArrayBuffer, width: number): ReadResult | undefined {
     const [count, size] = [helper.unpack(new Uint8Array(buffer, 0, width)), readBytes];
     readBytes = 0;

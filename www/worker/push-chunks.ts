@@ -1,14 +1,15 @@
-// Pushes a large file's chunks in order, while helpers read and parse the ones ahead.
+// Pushes a large file's chunks in order, while helpers read and parse the chunks ahead. A helper guesses where its
+// chunk's first event starts. After a wrong guess the importer parses the bytes itself, so helpers change no result.
 
 import type { LoadSession } from "../wasm/tracedrop";
 import type { ChunkSource } from "./chunk-sources";
 import type { WorkerPool } from "./worker-pool";
 
 const NOT_PARSED = new Uint8Array();
-/** A buffer has room for its chunk's digest too. Pages that are never written cost nothing. */
+/** A buffer also has room for its chunk's parsed form. Pages that are never written cost nothing. */
 const BUFFER_BYTES_PER_CHUNK_BYTE = 2;
 
-/** Gives `false` if the source failed. */
+/** Returns `false` if the source failed. */
 export async function pushAll(
   loadSession: LoadSession,
   source: ChunkSource,

@@ -2,10 +2,12 @@ import { LoadSession } from "../wasm/tracedrop";
 
 const PART_BYTES = 16 << 20;
 
-/** How much more this worker may read ahead. */
+/** How many more bytes this worker may read ahead. */
 let remainingBytes = 256 << 20;
 
-/** Decoders wait for each of their reads in turn, while these run side by side. A failure shows when they read. */
+/**
+ * Reads the start of a file in parallel, because a decoder waits for each of its reads. The decoder reports failures.
+ */
 export async function readAhead(blob: Blob) {
   const size = Math.min(blob.size, remainingBytes);
   remainingBytes -= size;

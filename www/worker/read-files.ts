@@ -39,7 +39,7 @@ export async function readFiles(loadSession: LoadSession, files: NamedFile[], po
   }
 }
 
-/** Gives `false` for an archive, and for a file that turns out to be damaged. The loader knows what to save of those. */
+/** Returns `false` for an archive or a damaged file. The loader must then read that file itself. */
 async function pushLarge(
   loadSession: LoadSession,
   file: NamedFile,

@@ -1,4 +1,4 @@
-// Reads every so-manyth chunk of a file. LoadSession a stream costs as much as reading a few chunks, so they share one.
+// Reads every nth chunk of a file. Opening a stream costs as much as reading a few chunks, so chunks share a stream.
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -11,7 +11,7 @@ export interface Stride {
   pitch: number;
 }
 
-/** Keep it in a module's variable: Chromium has collected a reader that only an async function held, and then hung. */
+/** Keep a reader in a module's variable. Chromium can collect a reader that only an async function holds, and hang. */
 export class StridedReader {
   private reader: ReadableStreamBYOBReader | undefined;
   private count = 0;

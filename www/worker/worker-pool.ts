@@ -4,7 +4,7 @@ import { type Remote, wrap } from "comlink";
 import type { HelperService } from "./helper-worker";
 import HelperWorker from "./helper-worker?worker&inline";
 
-/** The owner records what its helpers parse, and keeps up with about this many. */
+/** There is one helper per core. The owner applies their results, and keeps up with about this many helpers. */
 const MAX_HELPERS = 7;
 
 export class WorkerPool {
@@ -12,7 +12,7 @@ export class WorkerPool {
   private generations = 0;
   helpers: Remote<HelperService>[] = [];
 
-  /** A helper that cannot start is done without. */
+  /** Starts the helpers, and leaves out any helper that fails to start. */
   async start(module: WebAssembly.Module, cores: number) {
     this.workers = Array.from({ length: Math.min(cores, MAX_HELPERS) || 1 }, () => new HelperWorker());
     const started = this.workers.map(async (worker) => {
@@ -30,7 +30,7 @@ export class WorkerPool {
     return ++this.generations;
   }
 
-  /** Gives their memory back. */
+  /** Ends the helpers, which frees their memory. */
   terminate() {
     for (const worker of this.workers) worker.terminate();
   }

@@ -54,7 +54,7 @@ pub fn warn(message: &str) {
     writeln!(io::stderr(), "tracedrop: {}", printable(message)).ok();
 }
 
-/// For outputs that have no place for problems.
+/// Prints problems to standard error, for formats that cannot show them.
 pub fn warn_of_problems<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
     problems.for_each(|problem| {
         warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message))

@@ -11,7 +11,7 @@ use crate::python::{mean, median, repr};
 
 type Statistic = fn(&[f64]) -> String;
 
-/// Each takes sorted milliseconds.
+/// The rows of the table. Each statistic takes sorted milliseconds.
 const ROWS: [(&str, Statistic); 5] = [
     ("count", |sorted| sorted.len().to_string()),
     ("avg", |sorted| repr(mean(sorted))),

@@ -7,7 +7,7 @@ use num_rational::BigRational;
 use num_traits::ToPrimitive;
 use num_traits::float::FloatCore;
 
-/// `statistics.mean`: the exact sum over the count, rounded once. The values are finite, and there are some.
+/// `statistics.mean`: the exact sum over the count, rounded once. The values must be finite and not empty.
 pub fn mean(values: &[f64]) -> f64 {
     let mut sums = BTreeMap::<i16, i128>::new();
     for value in values {
@@ -19,7 +19,7 @@ pub fn mean(values: &[f64]) -> f64 {
     BigRational::new_raw(sum, BigInt::from(values.len()) << -lowest).to_f64().unwrap_or(f64::NAN)
 }
 
-/// `statistics.median` of sorted values, of which there are some.
+/// `statistics.median` of at least one sorted value. The output must match the script to the last digit.
 pub fn median(sorted: &[f64]) -> f64 {
     (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
 }

@@ -84,7 +84,7 @@ fn write_aligned(rows: &[Row], out: &mut Vec<u8>) {
     }
 }
 
-/// In code points, with one for each stray byte, as Go counts.
+/// A cell's width as Go counts it: one per code point, and one per stray byte.
 fn width(cell: &[u8]) -> usize {
     cell.utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum()
 }

@@ -40,12 +40,12 @@ impl Query {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Range {
-    /// Its start.
+    /// The start of the range.
     #[serde(with = "as_text")]
     #[cfg_attr(test, schemars(with = "String"))]
     #[cfg_attr(feature = "typescript", tsify(type = "string"))]
     pub from_ns: i64,
-    /// Its end.
+    /// The end of the range.
     #[serde(with = "as_text")]
     #[cfg_attr(test, schemars(with = "String"))]
     #[cfg_attr(feature = "typescript", tsify(type = "string"))]
@@ -61,7 +61,7 @@ impl Range {
     }
 }
 
-/// How one table is looked at. It changes no number, so it is apart from the [`Query`].
+/// A table's sorting, filter and scroll position. They change no number, so they are not part of the [`Query`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(default)]
@@ -90,7 +90,7 @@ pub struct Sort {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 pub struct Link {
-    /// The section to open. Empty for the one that is open.
+    /// The section to open. Empty to stay in the open section.
     pub section: String,
     /// The id of the block to bring into view.
     pub block: Option<String>,

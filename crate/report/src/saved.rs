@@ -10,7 +10,7 @@ struct Header {
 }
 
 impl Report {
-    /// The error continues a sentence that starts with the file's name.
+    /// Reads a saved report. The error continues a sentence that starts with the file's name.
     pub fn from_json(json: &[u8]) -> Result<Report, String> {
         let damaged =
             |cause: String| format!("is a saved report that is cut short or damaged ({cause}); save it again");

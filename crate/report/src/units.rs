@@ -22,9 +22,9 @@ pub enum Unit {
     Bytes,
     /// A fraction, where 1 is the whole.
     Share,
-    /// Things a second.
+    /// A count per second.
     PerSecond,
-    /// Bytes a second.
+    /// Bytes per second.
     BytesPerSecond,
     /// Any other number.
     Number,
@@ -51,7 +51,7 @@ const SIZES: &[Multiple] =
 const AMOUNTS: &[Multiple] = &[(0.0, 1.0, ""), (1e4, 1e3, "k"), (1e6, 1e6, "M"), (1e9, 1e9, "G"), (1e12, 1e12, "T")];
 
 impl Unit {
-    /// To three significant digits, in the multiple that suits it. Counts keep every digit.
+    /// Formats a value to three significant digits, in a suitable multiple. Counts keep every digit.
     pub fn format(self, value: f64) -> String {
         if matches!(self, Unit::Count | Unit::Id) && value.abs() < 1e18 {
             return grouped(value.round() as i64);
@@ -73,7 +73,8 @@ impl Unit {
         self.with_suffix(scaled, digits, suffix)
     }
 
-    /// In the multiple that suits `largest`, with the digits that tell values `step` apart. For axes and ranges.
+    /// Formats a value of an axis or a range, in the multiple that suits `largest`. Values `step` apart read
+    /// differently.
     pub fn format_to_step(self, value: f64, largest: f64, step: f64) -> String {
         let (_, size, suffix) = self.axis_multiple(largest, step);
         let digits = (-(step.max(self.finest_step()) / size * 1.0001).log10().floor()).clamp(0.0, 12.0) as usize;
@@ -113,7 +114,7 @@ impl Unit {
     }
 }
 
-/// With commas between thousands.
+/// Formats a number with commas between thousands.
 pub fn grouped(value: i64) -> String {
     let digits = value.unsigned_abs().to_string();
     let mut text = String::from(if value < 0 { "-" } else { "" });
@@ -132,12 +133,12 @@ pub fn seconds(nanoseconds: i64) -> String {
     format!("{}.{:03} s", milliseconds / 1000, milliseconds % 1000)
 }
 
-/// A count with its noun, which takes an `s` unless there is one.
+/// A count with its noun, which takes an `s` unless the count is 1.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })
 }
 
-/// At most `max_length` characters. The middle goes, since names often differ only at their ends.
+/// Cuts text to `max_length` characters. The middle is removed, because names often differ only at their ends.
 pub fn shortened(text: &str, max_length: usize) -> String {
     let length = text.chars().count();
     if length <= max_length {
@@ -151,7 +152,7 @@ pub fn shortened(text: &str, max_length: usize) -> String {
         .collect()
 }
 
-/// At most `max_length` characters of a path's end, from a folder on if one is left.
+/// Cuts a path to its last `max_length` characters, at a slash if possible.
 pub fn shortened_from_left(path: &str, max_length: usize) -> String {
     let Some((cut, _)) =
         path.char_indices().rev().nth(max_length - 2).filter(|&(cut, _)| path[..cut].chars().nth(1).is_some())

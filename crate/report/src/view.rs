@@ -17,15 +17,15 @@ const MAX_CELL_LENGTH: usize = 2000;
 pub struct View {
     /// Whether the query asks for what was not kept, so that the files must be read again to answer it.
     pub needs_reading: bool,
-    /// Whether it is of a saved report, so that nothing can be chosen or compared.
+    /// Whether the view shows a saved report, in which nothing can be chosen or compared.
     pub is_saved: bool,
     /// The trace's name.
     pub name: String,
-    /// Short phrases about it.
+    /// Short phrases about the trace.
     pub facts: Vec<String>,
     /// The findings of the chosen range.
     pub findings: Vec<Finding>,
-    /// The same, to paste into a ticket.
+    /// The findings as Markdown, to paste into a ticket.
     pub findings_markdown: String,
     /// Activity over the whole trace, to choose a range on.
     pub overview: Option<Chart>,
@@ -35,7 +35,7 @@ pub struct View {
     pub tabs: Vec<Tab>,
     /// The id of the open section.
     pub section: String,
-    /// Its content.
+    /// The content of the open section.
     pub blocks: Vec<BlockView>,
 }
 
@@ -45,9 +45,9 @@ pub struct View {
 pub struct Tab {
     /// The section's id.
     pub id: String,
-    /// Its title.
+    /// The section's title.
     pub title: String,
-    /// A count to show beside it.
+    /// A count to show beside the title.
     pub badge: Option<usize>,
 }
 
@@ -70,15 +70,15 @@ pub enum BlockView {
 pub struct TableWindow {
     /// The table's id.
     pub id: String,
-    /// Its heading.
+    /// The table's heading.
     pub title: String,
-    /// The sentence under it.
+    /// The sentence under the heading.
     pub description: String,
-    /// How it is best shown.
+    /// How the table is best shown.
     pub layout: Layout,
     /// How many rows to show without scrolling.
     pub rows_in_view: usize,
-    /// Its columns.
+    /// The columns that are not hidden.
     pub columns: Vec<Column>,
     /// For each column, about how many characters its cells need.
     pub widths: Vec<usize>,
@@ -86,11 +86,11 @@ pub struct TableWindow {
     pub sort: Option<Sort>,
     /// How many rows the table has.
     pub total_rows: usize,
-    /// How many of them pass the filter.
+    /// How many rows pass the filter.
     pub matching_rows: usize,
-    /// Which of those is the first in `rows`.
+    /// Where the window starts among the rows that pass the filter.
     pub first_row: usize,
-    /// The window.
+    /// The rows of the window.
     pub rows: Vec<Vec<CellView>>,
 }
 
@@ -98,13 +98,13 @@ pub struct TableWindow {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct CellView {
-    /// Rounded for reading.
+    /// The value, rounded for reading.
     pub text: String,
-    /// With every digit. `None` if it was not recorded.
+    /// The value with every digit. `None` if it was not recorded.
     pub exact: Option<String>,
     /// In the column that ranks the rows: the value as a share of the largest.
     pub bar: Option<f64>,
-    /// Whether it stands out.
+    /// Whether the cell stands out.
     pub is_marked: bool,
     /// Where a click leads.
     pub link: Option<Link>,
@@ -121,14 +121,14 @@ pub struct RowOrder {
 }
 
 impl Tab {
-    /// That of a section of a report on `source`.
+    /// The tab of a section of a report on `source`.
     pub fn new(id: &str, title: &str, source: &crate::SourceSummary) -> Tab {
         Tab { id: id.to_owned(), title: title.to_owned(), badge: (id == "problems").then_some(source.problems.len()) }
     }
 }
 
 impl BlockView {
-    /// The view of a block. `window` gives that of a table.
+    /// The view of a block. `window` makes the view of a table.
     pub fn of(block: &Block, window: impl FnOnce(&Table) -> TableWindow) -> BlockView {
         match block {
             Block::Table(table) => BlockView::Table(window(table)),
@@ -214,7 +214,7 @@ impl RowOrder {
     }
 }
 
-/// Judged by the table's own first rows, so that columns stay put while the user scrolls and sorts.
+/// A column's width in characters. Only the first unsorted rows count, so that scrolling and sorting do not change it.
 fn width(table: &Table, column: usize) -> usize {
     let cells = (0..table.rows.len()).take(WINDOW_ROWS).map(|row| table.format(row, column).chars().count());
     cells.fold(table.columns[column].title.chars().count() + 1, usize::max)

@@ -1,4 +1,5 @@
-//! A browser's file, read at any position. It works only in a worker.
+//! A browser's file, read at any position. Decoders need a blocking `Read`, so this uses `FileReaderSync`, which only
+//! workers have.
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
@@ -9,8 +10,8 @@ use tracedrop_engine::Stored;
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
 
-/// Each read waits milliseconds for the browser's own process, so small ones are served from larger ones. Those grow
-/// where reading goes on in order, which it does at one place for each stream of a CTF trace.
+/// Each read waits milliseconds for the browser's own process, so small reads are served from larger parts. The parts
+/// grow while reading is sequential. A CTF trace is read sequentially at one position per stream.
 const FIRST_READ_BYTES: usize = 512 << 10;
 const MAX_READ_BYTES: usize = 16 << 20;
 const MAX_HELD_BYTES: usize = 128 << 20;
@@ -22,7 +23,7 @@ struct Held {
     bytes: Uint8Array,
 }
 
-/// The oldest first.
+/// The parts of files that have been read, oldest first.
 static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
 /// Takes a part that the page has read ahead.

@@ -1,4 +1,4 @@
-//! What the workers do that help the one which owns the trace.
+//! The work of a helper, which is a worker that parses and unpacks for the worker that owns the trace.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::blob::StoredBlob;
 /// Parses chunks, and unpacks files.
 #[wasm_bindgen]
 pub struct Helper {
-    /// Only for its options.
+    /// This loader reads nothing, and only supplies the parser's options.
     loader: Loader,
     chunk_parser: Option<(f64, ChunkParser)>,
     content: Option<Box<dyn Read>>,
@@ -22,14 +22,14 @@ pub struct Helper {
 
 #[wasm_bindgen]
 impl Helper {
-    /// For files that are read for this query.
+    /// A helper that keeps the data that `query` needs.
     #[wasm_bindgen(constructor)]
     pub fn new(#[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue) -> Result<Helper, JsError> {
         let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query)?);
         Ok(Helper { loader, chunk_parser: None, content: None, buffer: Vec::new() })
     }
 
-    /// A new `generation` starts with a new digester. The digest is put into `room` if it fits there.
+    /// Parses a chunk, into `room` if the result fits. A new `generation` starts a new parser.
     pub fn parse(&mut self, generation: f64, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
         self.chunk_parser.take_if(|(known, _)| *known != generation);
         let (_, chunk_parser) =

@@ -16,7 +16,7 @@ fn log_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
 }
 
-/// With plain objects and `null`, as the generated TypeScript types say.
+/// Converts a value to plain objects and `null`, as the generated TypeScript types say.
 fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
     Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }

@@ -1,4 +1,4 @@
-//! Files on their way in.
+//! Loads the files of one trace.
 
 use std::sync::Arc;
 
@@ -87,7 +87,7 @@ impl LoadSession {
         MAX_SMALL_FILE_BYTES as usize
     }
 
-    /// Takes the next bytes, with a helper's digest of them or an empty one. Gives whether a digest was of no use.
+    /// Takes the next chunk and a helper's result for it, which may be empty. Returns whether that result was rejected.
     pub fn push(&mut self, chunk: &Uint8Array, helper: usize, parsed: &[u8]) -> bool {
         let Some(file) = &mut self.pushed else { return false };
         let (bounds, part) = (ChunkParser::bounds(parsed), &mut self.part);
@@ -118,13 +118,13 @@ impl LoadSession {
         self.pushed.as_ref().is_some_and(|file| !file.has_failed())
     }
 
-    /// Whether helpers' digests are of use for the file that is being pushed.
+    /// Whether helpers can parse the file that is being pushed.
     #[wasm_bindgen(js_name = takesParsedChunks)]
     pub fn takes_parsed_chunks(&self) -> bool {
         self.pushed.as_ref().is_some_and(FileImport::takes_parsed_chunks)
     }
 
-    /// Whether there is memory for this file. If not, no later one should be read either.
+    /// Whether there is memory for this file. If not, no later file should be read either.
     pub fn admits(&mut self, name: &str) -> bool {
         let has_room = memory::has_room();
         if !has_room {
@@ -145,7 +145,7 @@ impl LoadSession {
         }
     }
 
-    /// Throws one sentence if no file could be used.
+    /// Assembles the trace. Throws one sentence if no file could be used.
     pub fn finish(self) -> Result<Session, JsError> {
         Ok(Session(Screen::new(match self.assemble(Opened::new)? {
             Opened::Trace(engine) => Opened::Trace(engine.within_memory(memory::available_memory).into()),
@@ -153,13 +153,13 @@ impl LoadSession {
         })))
     }
 
-    /// As [`LoadSession::finish`], for the first run of a comparison.
+    /// Assembles the first run of a comparison.
     #[wasm_bindgen(js_name = finishBaseline)]
     pub fn finish_baseline(self) -> Result<Baseline, JsError> {
         Ok(Baseline(self.engine()?))
     }
 
-    /// The same for its second run.
+    /// Assembles the second run of a comparison.
     #[wasm_bindgen(js_name = finishComparison)]
     pub fn finish_comparison(self, baseline: Baseline) -> Result<Session, JsError> {
         Ok(Session(Screen::comparing(baseline.0, self.engine()?)))
@@ -177,6 +177,6 @@ impl LoadSession {
     }
 }
 
-/// A run that waits for the one to compare it with.
+/// The first run of a comparison, while the second run loads.
 #[wasm_bindgen]
 pub struct Baseline(Engine);

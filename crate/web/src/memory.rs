@@ -8,7 +8,7 @@ const MIN_PIECES: usize = 3;
 
 static IS_LOADING: AtomicBool = AtomicBool::new(false);
 
-/// The analyses may use the room that was kept for them.
+/// After a load, the analyses may use the memory that was kept free for them.
 pub fn set_loading(is_loading: bool) {
     IS_LOADING.store(is_loading, Ordering::Relaxed);
 }

@@ -1,4 +1,4 @@
-//! Charts, on the main thread, since plotters-canvas draws only on a page's own canvas.
+//! Draws charts in a second instance of the module, on the main thread, because plotters-canvas needs a page's canvas.
 
 use plotters_canvas::CanvasBackend;
 use serde_wasm_bindgen::from_value;
@@ -23,7 +23,7 @@ impl Plot {
         Ok(Plot(plot::Plot::new(from_value(chart)?, from_value(appearance)?)))
     }
 
-    /// Where its parts lie.
+    /// The chart's height and the edges of its plot area.
     #[wasm_bindgen(unchecked_return_type = "Frame")]
     pub fn frame(&self) -> Result<JsValue, JsError> {
         to_js(&self.0.frame())
@@ -34,13 +34,13 @@ impl Plot {
         Ok(self.0.draw(sized(canvas, self.0.device_size())?)?)
     }
 
-    /// The same, with its title and its legend.
+    /// Sizes the canvas, and draws the chart with its title and legend.
     #[wasm_bindgen(js_name = drawFigure)]
     pub fn draw_figure(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
         Ok(self.0.draw_figure(sized(canvas, self.0.figure_size())?)?)
     }
 
-    /// That figure as SVG.
+    /// The chart with its title and legend, as SVG.
     pub fn svg(&self) -> Result<String, JsError> {
         self.0.figure_as_svg().map_err(|cause| JsError::new(&cause))
     }

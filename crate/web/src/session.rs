@@ -12,7 +12,7 @@ pub struct Session(pub(crate) Screen);
 
 #[wasm_bindgen]
 impl Session {
-    /// One screen.
+    /// The view of one section.
     #[wasm_bindgen(unchecked_return_type = "View")]
     pub fn view(
         &mut self,
@@ -29,7 +29,7 @@ impl Session {
         }))
     }
 
-    /// Another window of a table on that screen, or of a chart's data.
+    /// A window of a table in the latest view, or of a chart's data.
     #[wasm_bindgen(unchecked_return_type = "TableWindow | null")]
     pub fn rows(
         &mut self,
@@ -39,7 +39,7 @@ impl Session {
         to_js(&self.0.rows(table, &from_value(query)?))
     }
 
-    /// A table on that screen, as UTF-8. Markdown has at most `max_rows`.
+    /// A table of the latest view, as UTF-8. Markdown has at most `max_rows` rows.
     pub fn export(
         &mut self,
         table: &str,

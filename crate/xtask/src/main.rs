@@ -29,7 +29,7 @@ fn bindgen(wasm: &str, folder: &Path) -> Result<()> {
         .remove_name_section(is_stripped)
         .generate(folder)?;
 
-    // With gzip, which browsers unpack by themselves, the module is a third larger.
+    // The module is packed as xz. With gzip, which browsers unpack by themselves, it would be a third larger.
     let mut options = XzOptions::with_preset(6);
     options.set_check_sum_type(CheckType::Crc32);
     let mut packed = XzWriter::new(File::create(folder.join("tracedrop_bg.wasm.xz"))?, options)?;

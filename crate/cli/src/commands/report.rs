@@ -53,7 +53,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     arguments.printing.output.check(&arguments.paths)?;
     let query = arguments.choices.query();
     let report = match read(&arguments.paths, &query, Opened::new)? {
-        // The system frees it faster at the exit.
+        // The engine is leaked, because the system frees its memory faster at the exit.
         Opened::Trace(engine) => report_of_trace(&arguments, Box::leak(engine), query)?,
         Opened::Saved(report) => filter_saved_report(&arguments, *report, &query)?,
     };

@@ -24,12 +24,12 @@ pub struct ListedFile {
 }
 
 pub enum FileKind {
-    /// With its size when it was listed.
+    /// A regular file, with its size when it was listed.
     File(u64),
     /// Standard input, a pipe, or a file that states no size, as those under /proc do.
     Stream,
     Unreadable(io::Error),
-    /// With the rest of a sentence about why it holds nothing to read.
+    /// An entry that holds nothing to read. The text says why, and continues a sentence that starts with the name.
     PassedOver(&'static str),
 }
 
@@ -38,7 +38,7 @@ pub fn leave_out(output: FileId) {
     OUTPUT.get_or_init(|| output);
 }
 
-/// Every file in the page's order, so that both report the same.
+/// Lists every file in the order that the page uses, so that the command and the page give the same report.
 pub fn list(paths: &[PathBuf]) -> Result<Vec<ListedFile>, Failure> {
     let (mut files, mut folders) = (Vec::new(), HashSet::new());
     for root in paths {

@@ -18,7 +18,7 @@ const MAX_THREADS: usize = 8;
 const FILES_PER_THREAD: usize = 4;
 const PROGRESS: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
 
-/// It is opened for each read, because a trace may have more files than a process may hold open.
+/// A file that is opened for each read, because a trace may have more files than a process may hold open.
 struct DiskFile {
     path: PathBuf,
     size: u64,

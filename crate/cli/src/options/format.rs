@@ -64,7 +64,7 @@ impl Output {
     }
 }
 
-/// Each under its own title, and with nothing around it.
+/// Writes only the titles, tables and notes of a report, as a replaced tool does.
 fn bare_tables(report: &Report, style: &dyn Style, out: &mut dyn Write) -> io::Result<()> {
     let heading = |level, title: &str, out: &mut dyn Write| {
         if title.is_empty() { Ok(()) } else { style.heading(level, title, out) }

@@ -26,7 +26,7 @@ impl FromStr for Process {
 }
 
 impl Process {
-    /// Where the only process that matches is among the trace's GC runs. A name may lack its `.exe` or `.dll`.
+    /// The index of the only GC run whose process matches. A name may lack its `.exe` or `.dll`.
     pub fn find(&self, trace: &Trace) -> Result<usize, Failure> {
         let matches = |run: &GcRun| match self {
             Process::Id(id) => run.pid == Some(*id),

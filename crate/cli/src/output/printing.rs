@@ -20,7 +20,7 @@ pub struct Printing {
 }
 
 impl Printing {
-    /// `is_grouped` says that the user has grouped or filtered the spans, so that theirs is the main table.
+    /// `is_grouped` says that the user has grouped or filtered the spans, which makes the span table the main table.
     pub fn print(&self, mut report: Report, is_grouped: bool) -> Result<(), Failure> {
         if let Some(id) = &self.table {
             keep_only_table(&mut report, id)?;
@@ -30,7 +30,7 @@ impl Printing {
         let (main, usual_rows) = match (&report.baseline, is_grouped) {
             (None, _) => (report.table("spans.work").filter(|_| is_grouped), render::USUAL_ROWS),
             (Some(_), true) => (report.table("compare.work"), COMPARISON_ROWS),
-            // The first has only the totals.
+            // The first table has only the totals.
             (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),
         };
         let table = main.or_else(|| report.sections.iter().find_map(Section::main_table));

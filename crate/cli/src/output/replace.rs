@@ -8,7 +8,7 @@ use tempfile::{Builder, NamedTempFile};
 
 use super::interruption;
 
-/// As in Linux.
+/// Linux follows this many symbolic links in one path.
 const MAX_LINKS: usize = 40;
 
 pub fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -20,7 +20,7 @@ struct Common {
     /// [default: the one that paused most, among those with joins]
     #[arg(long, value_name = "name:X|id:N")]
     process: Option<Process>,
-    /// They need context switches, which only an ETL has
+    /// Stolen time needs context switches, which only an ETL has
     #[arg(long, value_name = "COUNT", default_value_t = 10)]
     show_n_worst_stolen_time_instances: usize,
     #[command(flatten)]
@@ -44,7 +44,7 @@ pub struct AllGcs {
 pub struct SingleGc {
     #[command(flatten)]
     common: Common,
-    /// As the runtime counts
+    /// The collection's number, as the runtime counts
     #[arg(long, value_name = "N")]
     gc_number: u32,
     /// A phase is several stages; both prints stages, then phases
@@ -80,7 +80,7 @@ pub fn single_gc(arguments: SingleGc) -> Result<(), Failure> {
     })
 }
 
-/// Such as `1-3, 7`.
+/// Lists numbers as ranges, such as `1-3, 7`.
 fn as_ranges(numbers: impl Iterator<Item = u32>) -> String {
     let runs = numbers
         .map(|it| (it, it))

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Unit, grouped};
 
-/// A raw value.
+/// A raw value, in the unit of its column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Cell {
-    /// Not recorded.
+    /// The value was not recorded.
     Null,
     /// A whole number.
     Integer(i64),
@@ -29,12 +29,12 @@ macro_rules! cells {
 }
 
 impl Cell {
-    /// A number that is whole as a whole number, so that it keeps every digit in CSV.
+    /// A chart's coordinate. A whole number becomes an integer, so that CSV keeps every digit.
     pub(crate) fn plotted(value: f64) -> Cell {
         if value.fract() == 0.0 && value.abs() < 1e18 { Cell::Integer(value as i64) } else { value.into() }
     }
 
-    /// Its value, if it is a number.
+    /// The value, if it is a number.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Cell::Integer(value) => Some(value as f64),
@@ -43,7 +43,7 @@ impl Cell {
         }
     }
 
-    /// Rounded for reading.
+    /// The value as text, rounded for reading.
     pub fn format(&self, unit: Unit) -> String {
         match (self, unit) {
             (Cell::Null, _) => "not recorded".to_owned(),
@@ -55,7 +55,7 @@ impl Cell {
         }
     }
 
-    /// With every digit, for those who check.
+    /// The value as text, with every digit.
     pub fn exact(&self, unit: Unit) -> String {
         match (self, unit) {
             (Cell::Integer(value), Unit::Ns) => format!("{} ns", grouped(*value)),

@@ -1,4 +1,4 @@
-//! Charts as data, already reduced to about one point a pixel.
+//! Charts as data, already reduced to about one point per pixel.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,13 +9,13 @@ use crate::{Lane, Unit};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Chart {
-    /// Unique in the report.
+    /// An id that is unique in the report.
     pub id: String,
-    /// Its heading.
+    /// The chart's heading.
     pub title: String,
-    /// How to read it.
+    /// How to read the chart.
     pub description: String,
-    /// What the pointer and the keys do in it, which a picture of it leaves out.
+    /// What the pointer and the keys do in the chart. A saved picture leaves this text out.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub hint: String,
     /// The horizontal axis.
@@ -38,13 +38,13 @@ pub struct Chart {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Axis {
-    /// The unit of its values.
+    /// The unit of the axis.
     pub unit: Unit,
-    /// Its left end.
+    /// The value at the left end.
     pub min: f64,
-    /// Its right end.
+    /// The value at the right end.
     pub max: f64,
-    /// Whether it is the trace's own time, so that a drag along it chooses a range.
+    /// Whether the axis is the trace's time, so that a drag along it chooses a range.
     pub is_trace_time: bool,
 }
 
@@ -53,13 +53,13 @@ pub struct Axis {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Series {
-    /// Its name in the legend.
+    /// The name in the legend.
     pub name: String,
     /// How the points are drawn.
     pub mark: Mark,
     /// A position in the palette. `None` is the grey of "everything else".
     pub color: Option<usize>,
-    /// Whether its line is dashed, which tells it from another of its colour.
+    /// Whether the line is dashed, to tell it from another line of that colour.
     #[serde(default)]
     pub dashed: bool,
     /// Pairs of x and y.
@@ -76,11 +76,11 @@ pub enum Mark {
     Line,
     /// A line on which each value holds until the next point.
     Steps,
-    /// As steps, where each value describes the interval up to the next point. The last point only ends the series.
+    /// Steps whose values each describe the interval up to the next point. The last point only ends the series.
     Intervals,
-    /// As intervals, filled and stacked on the areas before it. All areas of a chart share their x values.
+    /// Filled intervals, stacked on the earlier areas. All areas of a chart share their x values.
     Area,
-    /// Not at all: it says what a colour of the lanes means.
+    /// A legend entry without points, which explains a colour of the lanes.
     Key,
     /// Separate points.
     Points,
@@ -91,7 +91,7 @@ pub enum Mark {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct BoxRow {
-    /// What it describes.
+    /// The label of the box plot.
     pub name: String,
     /// A position in the palette.
     pub color: usize,
@@ -104,9 +104,9 @@ pub struct BoxRow {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Guide {
-    /// A few characters.
+    /// A label of a few characters.
     pub label: String,
-    /// Where.
+    /// The position on the horizontal axis.
     pub x: f64,
 }
 
@@ -135,12 +135,12 @@ impl Chart {
         Chart { boxes, ..Chart::new(id, title, axis, Unit::Number) }
     }
 
-    /// With a sentence under its heading.
+    /// Sets the sentence under the heading.
     pub fn described(self, description: impl Into<String>) -> Chart {
         Chart { description: description.into(), ..self }
     }
 
-    /// Whether it has named rows in place of a vertical axis.
+    /// Whether the chart has named rows instead of a vertical axis.
     pub(crate) fn has_rows(&self) -> bool {
         !self.boxes.is_empty() || !self.lanes.is_empty()
     }
@@ -150,7 +150,7 @@ impl Chart {
         crate::plot::extent(&self.series).1
     }
 
-    /// With these series.
+    /// Sets the series.
     pub fn with_series(self, series: impl IntoIterator<Item = Series>) -> Chart {
         Chart { series: series.into_iter().collect(), ..self }
     }

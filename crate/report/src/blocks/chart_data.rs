@@ -6,7 +6,7 @@ const MAX_DESCRIBED_PARTS: usize = 5;
 const MAX_NAME_LENGTH: usize = 60;
 
 impl Chart {
-    /// What is drawn: its boxes, its bars, or the points of its series.
+    /// The chart's boxes, bars or points as a table.
     pub fn table(&self) -> Table {
         let (table, x) =
             (|columns| Table::new(&self.id, &self.title, columns), |id, title| Column::new(id, title, self.x.unit));
@@ -33,7 +33,7 @@ impl Chart {
         table(vec![Column::text("series", "Series"), x, Column::new("value", "Value", self.y_unit)]).with_rows(rows)
     }
 
-    /// Its extent, and a sentence on each of its first series, boxes or lanes.
+    /// The chart's extent, and a sentence on each of the first series, boxes or lanes.
     pub fn summary(&self) -> String {
         let x = |value| self.x.unit.format(value);
         let boxes = self.boxes.iter().map(|row| {
@@ -73,7 +73,7 @@ impl Chart {
         })
     }
 
-    /// A lane without a name has that of the one above.
+    /// A lane without a name takes the name of the lane above.
     fn named_lanes(&self) -> impl Iterator<Item = (&str, &Lane)> {
         self.lanes.iter().scan("", |name, lane| {
             *name = if lane.name.is_empty() { name } else { &lane.name };

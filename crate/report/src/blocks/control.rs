@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Control {
-    /// Its key in the query, and what `--set` takes.
+    /// The control's key in the query, which `--set` takes.
     pub id: String,
-    /// Its label.
+    /// The control's label.
     pub title: String,
-    /// Whether it takes one value or several.
+    /// What kind of value the control takes.
     pub control: ControlKind,
     /// What can be chosen, as far as it is listed.
     pub options: Vec<Choice>,
@@ -23,15 +23,15 @@ pub struct Control {
     pub placeholder: String,
 }
 
-/// How many values a control takes.
+/// What kind of value a control takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum ControlKind {
-    /// Exactly one.
+    /// Exactly one option.
     One,
-    /// Any number.
+    /// Any number of options.
     Several,
     /// A number that is typed.
     Number,
@@ -44,13 +44,13 @@ pub enum ControlKind {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Choice {
-    /// What the query holds when it is chosen.
+    /// What the query holds when this option is chosen.
     pub value: String,
-    /// What the user reads.
+    /// The option's label.
     pub label: String,
     /// A figure that helps to choose. May be empty.
     pub hint: String,
-    /// In a tree, the label of the branch that it is on. Empty otherwise.
+    /// The label of the option's branch, if the options form a tree. Empty otherwise.
     pub group: String,
 }
 
@@ -123,7 +123,7 @@ impl Control {
         })
     }
 
-    /// Its title and its values, for where it cannot be changed. `None` if nothing is chosen.
+    /// The title and the chosen values, for a saved report. `None` if nothing is chosen.
     pub fn in_words(&self) -> Option<String> {
         let labels = self.chosen_labels().collect::<Vec<_>>().join(", ");
         (!labels.is_empty()).then(|| format!("{}: {labels}", self.title))

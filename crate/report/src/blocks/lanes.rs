@@ -9,11 +9,11 @@ use crate::Link;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Lane {
-    /// Empty for a row that continues the one above.
+    /// The lane's label. It is empty if the lane continues the lane above.
     pub name: String,
-    /// Later ones are drawn over earlier ones.
+    /// The intervals. Later bars are drawn over earlier bars.
     pub bars: Vec<Bar>,
-    /// Marked positions.
+    /// Marked positions on the horizontal axis.
     pub ticks: Vec<f64>,
 }
 
@@ -22,22 +22,22 @@ pub struct Lane {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct Bar {
-    /// Its left end.
+    /// The value at the left end.
     pub start: f64,
-    /// Its right end.
+    /// The value at the right end.
     pub end: f64,
     /// A position in the palette. `None` is grey.
     pub color: Option<usize>,
-    /// Drawn on it, as far as it fits.
+    /// The text on the bar, shortened to fit.
     pub label: String,
-    /// What the pointer shows.
+    /// The text of the tooltip.
     pub detail: String,
     /// Where a click leads.
     pub link: Option<Link>,
 }
 
 impl Bar {
-    /// One that leads nowhere.
+    /// A bar without a link.
     pub fn new(start: f64, end: f64, color: Option<usize>, label: impl Into<String>, detail: String) -> Bar {
         Bar { start, end, color, label: label.into(), detail, link: None }
     }

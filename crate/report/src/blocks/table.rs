@@ -10,22 +10,22 @@ use crate::{Cell, Link, Sort, Unit};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table {
-    /// What `--table` takes.
+    /// The id that `--table` takes.
     pub id: String,
-    /// Its heading.
+    /// The table's heading.
     pub title: String,
-    /// What a row is, where that needs saying.
+    /// The sentence under the heading. May be empty.
     pub description: String,
-    /// How it is best shown.
+    /// How the table is best shown.
     pub layout: Layout,
     /// How many rows the page shows without scrolling.
     #[serde(skip, default = "usual_rows_in_view")]
     pub rows_in_view: usize,
-    /// Its columns.
+    /// The columns, from left to right.
     pub columns: Vec<Column>,
-    /// The order that the rows are in, if it is a column's.
+    /// The column that the rows are sorted by, if any.
     pub sort: Option<Sort>,
-    /// A cell for each column.
+    /// The rows, each with one cell per column.
     pub rows: Vec<Vec<Cell>>,
     /// The row and the column of each cell that stands out.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -38,11 +38,11 @@ pub struct Table {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
-    /// As rows under a header.
+    /// Rows under a header.
     Rows,
-    /// As rows that grow to fit their text.
+    /// Rows that grow to fit their text.
     Wrapped,
-    /// Its one row, as headline figures.
+    /// A single row, shown as headline figures.
     Figures,
 }
 
@@ -51,30 +51,30 @@ pub enum Layout {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Column {
-    /// Stable, for scripts.
+    /// A stable id for scripts.
     pub id: String,
-    /// Its header.
+    /// The column's header.
     pub title: String,
-    /// What its cells are.
+    /// The unit of the cells.
     pub unit: Unit,
-    /// Its definition. May be empty.
+    /// The definition of the values. May be empty.
     pub help: String,
-    /// Whether it is there for scripts alone. JSON and CSV have it; the page, text and Markdown do not.
+    /// Whether only JSON and CSV have the column.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
-    /// Whether its numbers are changes, which show their sign.
+    /// Whether the numbers are changes, which show their sign.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_signed: bool,
-    /// Whether its cells are paths, which lose their start where they are too long.
+    /// Whether the cells are paths. A long path is shortened at its start.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_path: bool,
-    /// Whether its times read as seconds with three decimals, as a log prints them.
+    /// Whether times are shown as seconds with three decimals, as a log prints them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_in_seconds: bool,
-    /// What a cell without a value reads as, if not "not recorded".
+    /// The text of a cell without a value. The default is "not recorded".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub absent: Option<String>,
-    /// Where a click on one of its cells leads.
+    /// Where a click on a cell leads.
     #[serde(skip)]
     pub link: Option<ColumnLink>,
 }
@@ -118,17 +118,17 @@ impl Table {
         Table { layout: Layout::Figures, rows: vec![row], ..Table::new(id, title, columns) }
     }
 
-    /// With a sentence under its heading.
+    /// Sets the sentence under the heading.
     pub fn described(self, description: impl Into<String>) -> Table {
         Table { description: description.into(), ..self }
     }
 
-    /// With these rows.
+    /// Sets the rows.
     pub fn with_rows(self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
         Table { rows: rows.into_iter().collect(), ..self }
     }
 
-    /// With the largest values of a column first. Ties go by the first column.
+    /// Sorts by a column, largest first. The first column breaks ties.
     pub fn ranked_by(mut self, column: &str) -> Table {
         if let Some(index) = self.column_index(column) {
             self.rows.sort_by(|a, b| b[index].compare(&a[index]).then_with(|| a[0].compare(&b[0])));
@@ -137,12 +137,12 @@ impl Table {
         self
     }
 
-    /// Shown with its text wrapped, for a few rows of sentences.
+    /// Wraps the text of the cells, for a few rows of sentences.
     pub fn wrapped(self) -> Table {
         Table { layout: Layout::Wrapped, ..self }
     }
 
-    /// Without the named columns.
+    /// Removes the named columns.
     pub fn without(mut self, columns: &[&str]) -> Table {
         for column in columns {
             if let Some(index) = self.column_index(column) {
@@ -153,13 +153,13 @@ impl Table {
         self
     }
 
-    /// Without those of the named columns that no row has a value for.
+    /// Removes each named column that has no values.
     pub fn without_unrecorded(self, columns: &[&str]) -> Table {
         let unrecorded: Vec<_> = columns.iter().copied().filter(|id| self.is_unrecorded(id)).collect();
         self.without(&unrecorded)
     }
 
-    /// As [`Table::without_unrecorded`], but scripts still find the columns.
+    /// Hides each named column that has no values. Scripts still find the column.
     pub fn hiding_unrecorded(mut self, columns: &[&str]) -> Table {
         for index in 0..self.columns.len() {
             let id = self.columns[index].id.as_str();
@@ -177,7 +177,7 @@ impl Table {
         self.columns.iter().enumerate().filter(|(_, column)| !column.hidden)
     }
 
-    /// A cell as people read it. A marked one starts with `!`.
+    /// Formats a cell for reading. A marked cell starts with `!`.
     pub fn format(&self, row: usize, column: usize) -> String {
         let (mark, row) = (if self.marked.contains(&(row, column)) { "! " } else { "" }, &self.rows[row]);
         let depth = self.columns.get(column + 1).filter(|next| next.id == DEPTH).and_then(|_| row[column + 1].number());
@@ -234,12 +234,12 @@ impl Column {
         Column::count(DEPTH, "Depth").hidden()
     }
 
-    /// With a sign before each number.
+    /// Shows a sign before each number.
     pub fn signed(self) -> Column {
         Column { is_signed: true, ..self }
     }
 
-    /// With its times as seconds with three decimals.
+    /// Shows times as seconds with three decimals.
     pub fn in_seconds(self) -> Column {
         Column { is_in_seconds: true, ..self }
     }
@@ -254,18 +254,18 @@ impl Column {
         }
     }
 
-    /// For scripts alone.
+    /// Shows the column only in JSON and CSV.
     pub fn hidden(self) -> Column {
         Column { hidden: true, ..self }
     }
 
-    /// With each cell a link that also sets `control` to the row's values in the columns `keys`, joined by slashes.
+    /// Makes each cell a link that also sets `control` to the row's values in the columns `keys`, joined by slashes.
     pub fn linked(self, link: Link, control: &str, keys: &[&str]) -> Column {
         let keys = keys.iter().map(|&key| key.to_owned()).collect();
         Column { link: Some(ColumnLink { link, control: control.to_owned(), keys }), ..self }
     }
 
-    /// With its definition.
+    /// Sets the definition of the values.
     pub fn help(self, help: &str) -> Column {
         Column { help: help.to_owned(), ..self }
     }

@@ -1,4 +1,4 @@
-//! The drawing itself. It works in device pixels, because plotters knows only whole ones.
+//! Draws axes, series and box plots. Drawing uses device pixels, because plotters has only whole coordinates.
 
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
@@ -56,7 +56,7 @@ impl Plot {
 
     fn draw_series<B: DrawingBackend>(&self, axes: &mut Axes<'_, B>) -> Drawn<B> {
         let theme = self.appearance.theme;
-        // Each area is filled down to the axis and the lower ones painted over it, which leaves no seams.
+        // Each area is filled down to the axis and the lower areas are painted over it, which leaves no gaps.
         for (area, edge) in stacked(&self.chart.series).into_iter().rev() {
             let (Some(&(first, _)), Some(&(last, _))) = (edge.first(), edge.last()) else { continue };
             let outline: Vec<_> = staircase(&edge).chain([(last, 0.0), (first, 0.0)]).collect();
@@ -141,7 +141,7 @@ impl Plot {
         text: &str,
         (x, y): (f64, f64),
     ) -> Drawn<B> {
-        // One more, since digits and signs are wider than the mean character.
+        // One character is added, because digits and signs are wider than the mean character.
         let half = (text.chars().count() + 1) as f64 * CHARACTER_WIDTH / 2.0;
         self.label(root, text, (x.min(self.appearance.width - half).max(half), y), HPos::Center)
     }

@@ -16,9 +16,9 @@ const MAX_POINTER_DISTANCE: f64 = 40.0;
 pub struct Hover {
     /// The time or the thing described.
     pub heading: String,
-    /// Its values.
+    /// The values under the heading.
     pub rows: Vec<HoverRow>,
-    /// Where that is, in CSS pixels from the left.
+    /// The position of the crosshair, in CSS pixels from the left.
     pub x: f64,
     /// Where a click leads.
     pub link: Option<Link>,
@@ -28,9 +28,9 @@ pub struct Hover {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
 pub struct HoverRow {
-    /// The CSS colour of its series.
+    /// The CSS colour of the value's series.
     pub color: Option<String>,
-    /// What it is.
+    /// The value's label.
     pub name: String,
     /// The value, with its unit.
     pub value: String,

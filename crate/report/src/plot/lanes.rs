@@ -10,7 +10,7 @@ use crate::{Bar, shortened};
 
 const MIN_LABEL_CHARACTERS: usize = 4;
 
-/// In CSS pixels. Many lanes are drawn low, but no lower than their names.
+/// A lane's height in CSS pixels. Lanes shrink when there are many, down to the height of a name.
 pub fn lane_height(count: usize) -> f64 {
     (560.0 / count as f64).clamp(14.0, 22.0).floor()
 }

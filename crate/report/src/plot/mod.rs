@@ -26,13 +26,13 @@ const CHARACTER_WIDTH: f64 = 7.2;
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Appearance {
-    /// In CSS pixels.
+    /// The width in CSS pixels.
     pub width: f64,
-    /// Device pixels to a CSS pixel.
+    /// Device pixels per CSS pixel.
     pub pixel_ratio: f64,
     /// The colours.
     pub theme: Theme,
-    /// Whether it is a low strip without a vertical axis.
+    /// Whether the chart is a low strip without a vertical axis.
     pub compact: bool,
     /// The names of the series to leave out.
     pub hidden: Vec<String>,
@@ -81,7 +81,7 @@ impl Plot {
             let longest = if chart.lanes.is_empty() { longest } else { longest.min(28) };
             (Scale::exact(Unit::Number, 0.0, rows, 1.0), longest, height + AXIS_HEIGHT + 16.0)
         };
-        // A least width lines up the time axes of charts that stand one above another.
+        // A minimum width lines up the time axes of charts that stand one above another.
         let label_length = y.ticks().map(|tick| y.label(tick).chars().count()).fold(label_length.max(9), usize::max);
         let left = (label_length as f64 * CHARACTER_WIDTH + 12.0).min(appearance.width * 0.4).round();
         let is_unnamed = !chart.lanes.is_empty() && chart.lanes.iter().all(|lane| lane.name.is_empty());
@@ -98,7 +98,7 @@ impl Plot {
         Plot { chart, appearance, frame, x, y, font_factor: 1.0 }
     }
 
-    /// Where its parts lie.
+    /// The chart's height and the edges of its plot area.
     pub fn frame(&self) -> Frame {
         self.frame
     }

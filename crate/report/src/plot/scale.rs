@@ -24,7 +24,7 @@ impl Scale {
         Scale { unit, min, max, step: factor * power * size }
     }
 
-    /// As [`Scale::exact`], widened to end on ticks.
+    /// A scale that covers `min` to `max` and ends on ticks.
     pub fn rounded(unit: Unit, min: f64, max: f64, ticks: f64) -> Scale {
         let Scale { min, max, step, .. } = Scale::exact(unit, min, max, ticks);
         Scale { unit, min: (min / step).floor() * step, max: (max / step - 1e-9).ceil().max(1.0) * step, step }
@@ -41,7 +41,7 @@ impl Scale {
         self.unit.format_to_step(value, self.largest(), self.step)
     }
 
-    /// With the digits that tell neighbouring pixels apart.
+    /// A label with enough digits to tell neighbouring pixels apart.
     pub fn fine_label(self, value: f64) -> String {
         self.unit.format_to_step(value, self.largest(), (self.max - self.min) / 500.0)
     }

@@ -10,7 +10,7 @@ pub fn csv(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     separated(table, ",", out)
 }
 
-/// Writes a table as a spreadsheet takes it from the clipboard: the same fields, between tabs.
+/// Writes a table with tabs between its fields, as a spreadsheet takes it from the clipboard.
 pub fn cells(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     separated(table, "\t", out)
 }

@@ -17,7 +17,7 @@ use crate::{Block, Layout, Report, Table, grouped};
 
 /// How many rows of a table a report has in text and Markdown, unless the user says.
 pub const USUAL_ROWS: usize = 20;
-/// The same in HTML, where a table scrolls.
+/// How many rows of a table a report has in HTML, where a table scrolls.
 pub const USUAL_HTML_ROWS: usize = 1000;
 
 /// Writes the whole report as one line of JSON.
@@ -83,7 +83,7 @@ pub trait Style {
     }
 }
 
-/// Shortens text that nobody could read, since a report repeats a name in many places. JSON and CSV keep it whole.
+/// Shortens very long text, because a report repeats a name many times. JSON and CSV keep the text whole.
 pub(crate) fn bounded(text: &str) -> Cow<'_, str> {
     const MAX_CHARACTERS: usize = 4000;
     if text.len() > MAX_CHARACTERS { crate::shortened(text, MAX_CHARACTERS).into() } else { text.into() }
