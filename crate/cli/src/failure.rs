@@ -1,8 +1,10 @@
 //! What goes to standard error, and the exit status that goes with it.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use itertools::Itertools;
 use tracedrop_engine::LoadError;
 use tracedrop_report::render::printable;
 use tracedrop_report::{ProblemSummary, SourceSummary, counted};
@@ -16,11 +18,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn no_such<'a>(thing: &str, id: &str, known: impl Iterator<Item = &'a str>) -> Failure {
-        let known = known.collect::<Vec<_>>().join(", ");
-        Failure::Usage(format!(
-            "This report has no {thing} “{id}”; it has {}.",
-            if known.is_empty() { "none" } else { &known }
-        ))
+        Failure::Usage(format!("This report has no {thing} “{id}”; it has {}.", list_or_none(known)))
     }
 
     pub fn print(self) -> ExitCode {
@@ -49,6 +47,11 @@ impl From<LoadError> for Failure {
     }
 }
 
+pub fn list_or_none(mut items: impl Iterator<Item = impl Display>) -> String {
+    let list = items.join(", ");
+    if list.is_empty() { "none".to_owned() } else { list }
+}
+
 pub fn warn(message: &str) {
     // There is nowhere left to complain if this fails.
     writeln!(io::stderr(), "tracedrop: {}", printable(message)).ok();
@@ -56,9 +59,9 @@ pub fn warn(message: &str) {
 
 /// Prints problems to standard error, for formats that cannot show them.
 pub fn warn_of_problems<'a>(problems: impl Iterator<Item = &'a ProblemSummary>) {
-    problems.for_each(|problem| {
-        warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message))
-    });
+    for problem in problems {
+        warn(&format!("{} ({}): {}", problem.kind, counted(problem.count, "time"), problem.message));
+    }
 }
 
 pub fn warn_of_losses(source: &SourceSummary) {

@@ -7,20 +7,15 @@ mod options;
 mod output;
 mod replaced;
 
-use commands::compare;
-use commands::export;
-use commands::report;
-use replaced::analyze_joins;
-use replaced::gc_phases;
-use replaced::slicetrace;
-use replaced::time_counts;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
+use commands::{compare, export, report};
 use failure::Failure;
+use replaced::{analyze_joins, gc_phases, slicetrace, time_counts};
 
 /// Turns a trace into a report: where the time went, and why.
 #[derive(Parser)]

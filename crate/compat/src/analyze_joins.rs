@@ -11,13 +11,8 @@ const PREEMPTION_HEADERS: &str = "gc number,start (ms),duration (ms),old TID,new
 pub fn joins_of_all_gcs(joins: &Joins<'_>, max_preemptions: usize, max_joins: usize) -> Vec<Section> {
     let worst = joins.worst_joins(max_joins);
     let rows = worst.iter().map(|it| {
-        cells![
-            span(it.stage.range()),
-            ms(it.stage.range().length()),
-            it.stage.name(),
-            it.gc.number,
-            u32::from(it.thread.heap)
-        ]
+        let range = it.stage.range();
+        cells![span(range), ms(range.length()), it.stage.name(), it.gc.number, u32::from(it.thread.heap)]
     });
     let title = format!("Top {} worst (foreground) joins:", worst.len());
     let worst =
@@ -80,13 +75,8 @@ fn span(range: TimeRange) -> String {
 }
 
 fn step_title(step: &Step, separator: &str) -> String {
-    format!(
-        "{} {separator} {:.3}ms ({:.1}%) (span {})",
-        step.title,
-        ms(step.span.length()),
-        step.share * 100.0,
-        span(step.span)
-    )
+    let (length, percent) = (ms(step.span.length()), step.share * 100.0);
+    format!("{} {separator} {length:.3}ms ({percent:.1}%) (span {})", step.title, span(step.span))
 }
 
 fn step_table(id: &str, step: &Step, separator: &str, has_switches: bool) -> Table {

@@ -24,18 +24,13 @@ fn timed_phases(runs: &[GcRun]) -> impl Iterator<Item = &GcPhase> {
     runs.iter().flat_map(|run| run.phases.iter()).filter(|phase| phase.cpu().is_some())
 }
 
-/// The names that [`gc_phases`] can find, in order.
+/// The names that [`gc_phases_of_runs`] can find, in order.
 pub fn phase_names(trace: &Trace) -> Vec<&str> {
     let paths = timed_phases(&trace.gc).map(|phase| phase.path).unique();
     paths.map(|path| GcPhase::name_in(&trace.names[path])).sorted().dedup().collect()
 }
 
-/// The table of the named phases, over the whole log. `escape` is applied to `log_name` and to each name.
-pub fn gc_phases(trace: &Trace, log_name: &str, names: &[String], escape: impl Fn(&str) -> Cow<'_, str>) -> String {
-    gc_phases_of_runs(trace, &trace.gc, log_name, names, escape)
-}
-
-/// The table that [`gc_phases`] gives, for only some of the trace's runs.
+/// The table of the named phases in `runs`. `escape` is applied to `log_name` and to each name.
 pub fn gc_phases_of_runs(
     trace: &Trace,
     runs: &[GcRun],
@@ -48,7 +43,9 @@ pub fn gc_phases_of_runs(
         let times = by_path.entry((phase.path, phase.mode)).or_insert_with(|| {
             names.iter().any(|name| name == GcPhase::name_in(&trace.names[phase.path])).then(Vec::new)
         });
-        times.iter_mut().for_each(|times| times.push([phase.cpu_ms, phase.elapsed_ms]));
+        if let Some(times) = times {
+            times.push([phase.cpu_ms, phase.elapsed_ms]);
+        }
     }
     let mut columns = BTreeMap::<String, [Vec<f64>; 2]>::new();
     for ((path, mode), times) in by_path.into_iter().filter_map(|(key, times)| Some((key, times?))) {

@@ -14,6 +14,6 @@ mod slicetrace;
 mod time_counts;
 
 pub use analyze_joins::{joins_of_all_gcs, joins_of_one_gc};
-pub use gc_phases::{gc_phases, gc_phases_of_runs, phase_names};
+pub use gc_phases::{gc_phases_of_runs, phase_names};
 pub use slicetrace::slicetrace;
 pub use time_counts::{stop_times, time_counts};

@@ -22,14 +22,8 @@ pub fn slicetrace(analyzer: &Analyzer) -> Vec<u8> {
         };
         let table = |header: &[&str], cells: &dyn Fn(&Operation, Figures) -> Vec<String>| {
             let rows = invocation.operations.iter().filter_map(|operation| {
-                let name = printable(&operation.name).into_owned();
-                Some(
-                    [name]
-                        .into_iter()
-                        .chain(cells(operation, Figures::of(&operation.attempts)?))
-                        .map(Vec::from)
-                        .collect(),
-                )
+                let cells = cells(operation, Figures::of(&operation.attempts)?);
+                Some([printable(&operation.name).into_owned()].into_iter().chain(cells).map(Vec::from).collect())
             });
             [header.iter().map(|&title| title.into()).collect()].into_iter().chain(rows).collect()
         };
@@ -37,16 +31,11 @@ pub fn slicetrace(analyzer: &Analyzer) -> Vec<u8> {
         let [location, arguments] =
             [&call.location, &call.arguments].map(|text| printable(text.as_deref().unwrap_or("")));
 
-        section(
-            "summary",
-            vec![vec!["location".into(), location.as_bytes().into()], vec!["args".into(), cut(&arguments)]],
-        );
+        let summary = vec![vec!["location".into(), location.as_bytes().into()], vec!["args".into(), cut(&arguments)]];
+        section("summary", summary);
         let slice = |operation: &Operation, Figures { range, .. }| {
-            vec![
-                operation.shards.to_string(),
-                clock(origin + i128::from(range.start.0)),
-                clock(range.length().0.into()),
-            ]
+            let start = origin + i128::from(range.start.0);
+            vec![operation.shards.to_string(), clock(start), clock(range.length().0.into())]
         };
         section("slice", table(&["op", "shards", "start", "duration"], &slice));
         let io = |_: &Operation, Figures { total, read, write, .. }| [total, read, write].map(clock).into();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// What a raw value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +27,7 @@ pub enum Unit {
     /// Bytes per second.
     BytesPerSecond,
     /// Any other number.
+    #[default]
     Number,
 }
 

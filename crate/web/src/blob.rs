@@ -5,10 +5,12 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::sync::Mutex;
 
-use js_sys::{Function, Uint8Array};
+use js_sys::Uint8Array;
 use tracedrop_engine::Stored;
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
+
+use crate::OnRead;
 
 /// Each read waits milliseconds for the browser's own process, so small reads are served from larger parts. The parts
 /// grow while reading is sequential. A CTF trace is read sequentially at one position per stream.
@@ -33,7 +35,9 @@ pub fn hold(blob: Blob, start: u64, bytes: Uint8Array) {
 }
 
 pub fn drop_what_was_read_ahead() {
-    HELD.lock().into_iter().for_each(|mut held| held.clear());
+    if let Ok(mut held) = HELD.lock() {
+        held.clear();
+    }
 }
 
 fn unreadable() -> io::Error {
@@ -42,8 +46,7 @@ fn unreadable() -> io::Error {
 
 pub struct StoredBlob {
     pub blob: Blob,
-    /// Called with the size of each read.
-    pub on_read: Function,
+    pub on_read: OnRead,
 }
 
 impl StoredBlob {

@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use js_sys::{Function, Uint8Array};
+use js_sys::Uint8Array;
 use tracedrop_engine::{ChunkParser, Engine, Loader, pushable_content, small_content};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
+use crate::{JsQuery, OnRead};
 
 /// Parses chunks, and unpacks files.
 #[wasm_bindgen]
@@ -24,8 +25,8 @@ pub struct Helper {
 impl Helper {
     /// A helper that keeps the data that `query` needs.
     #[wasm_bindgen(constructor)]
-    pub fn new(#[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue) -> Result<Helper, JsError> {
-        let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query)?);
+    pub fn new(query: JsQuery) -> Result<Helper, JsError> {
+        let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query.into())?);
         Ok(Helper { loader, chunk_parser: None, content: None, buffer: Vec::new() })
     }
 
@@ -48,12 +49,7 @@ impl Helper {
     }
 
     /// Starts to unpack a file. Gives whether its content can be pushed.
-    pub fn open(
-        &mut self,
-        name: &str,
-        blob: Blob,
-        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
-    ) -> bool {
+    pub fn open(&mut self, name: &str, blob: Blob, on_read: OnRead) -> bool {
         self.content = pushable_content(name, Arc::new(StoredBlob { blob, on_read }));
         self.content.is_some()
     }

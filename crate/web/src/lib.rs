@@ -10,6 +10,19 @@ mod session;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+#[wasm_bindgen]
+extern "C" {
+    /// A `Query` from the page.
+    #[wasm_bindgen(typescript_type = "Query")]
+    pub type JsQuery;
+    /// A `TableQuery` from the page.
+    #[wasm_bindgen(typescript_type = "TableQuery")]
+    pub type JsTableQuery;
+    /// A function that is called with the size of each read.
+    #[wasm_bindgen(extends = js_sys::Function, typescript_type = "(bytes: number) => void")]
+    pub type OnRead;
+}
+
 /// A panic ends in a bare trap, so its message goes to the console first.
 #[wasm_bindgen(start)]
 fn log_panics() {

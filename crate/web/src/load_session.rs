@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use js_sys::{Function, Uint8Array};
+use js_sys::Uint8Array;
 use tracedrop_engine::{ChunkParser, Engine, FileImport, HEAD_BYTES, Loader, MAX_SMALL_FILE_BYTES, Opened, Screen};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
-use crate::memory;
 use crate::session::Session;
+use crate::{JsQuery, OnRead, memory};
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
 pub const PART_BYTES: u32 = 256 << 10;
@@ -27,20 +27,12 @@ pub struct LoadSession {
 impl LoadSession {
     /// Throws if there are too many files.
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        file_count: usize,
-        #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
-    ) -> Result<LoadSession, JsError> {
+    pub fn new(file_count: usize, query: JsQuery) -> Result<LoadSession, JsError> {
         Loader::check_count(file_count)?;
         memory::set_loading(true);
-        Ok(LoadSession {
-            loader: Engine::loader_for(&serde_wasm_bindgen::from_value(query)?)
-                .expecting(file_count)
-                .within_memory(memory::has_room),
-            pushed: None,
-            pushed_bytes: 0,
-            part: Vec::new(),
-        })
+        let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query.into())?);
+        let loader = loader.expecting(file_count).within_memory(memory::has_room);
+        Ok(LoadSession { loader, pushed: None, pushed_bytes: 0, part: Vec::new() })
     }
 
     /// How much of a file's start [`LoadSession::can_push`] needs.
@@ -61,22 +53,12 @@ impl LoadSession {
     }
 
     /// Reads a whole file, packed or not.
-    pub fn read(
-        &mut self,
-        name: &str,
-        blob: Blob,
-        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
-    ) {
+    pub fn read(&mut self, name: &str, blob: Blob, on_read: OnRead) {
         self.loader.open(name, Arc::new(StoredBlob { blob, on_read }));
     }
 
     /// Starts a file to push.
-    pub fn begin(
-        &mut self,
-        name: &str,
-        blob: Blob,
-        #[wasm_bindgen(unchecked_param_type = "(bytes: number) => void")] on_read: Function,
-    ) {
+    pub fn begin(&mut self, name: &str, blob: Blob, on_read: OnRead) {
         self.loader.remember(name, Arc::new(StoredBlob { blob, on_read }));
         (self.pushed, self.pushed_bytes) = (Some(self.loader.begin(name)), 0);
     }

@@ -4,7 +4,7 @@ use serde_wasm_bindgen::from_value;
 use tracedrop_engine::{ReportForm, Request, Screen, TableForm};
 use wasm_bindgen::prelude::*;
 
-use crate::to_js;
+use crate::{JsQuery, JsTableQuery, to_js};
 
 /// Answers the page's queries.
 #[wasm_bindgen]
@@ -16,34 +16,26 @@ impl Session {
     #[wasm_bindgen(unchecked_return_type = "View")]
     pub fn view(
         &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Query")] query: JsValue,
+        query: JsQuery,
         section: &str,
         #[wasm_bindgen(unchecked_param_type = "Record<string, TableQuery>")] tables: JsValue,
         skip_findings: bool,
     ) -> Result<JsValue, JsError> {
-        to_js(&self.0.view(Request {
-            query: &from_value(query)?,
-            section,
-            tables: &from_value(tables)?,
-            skip_findings,
-        }))
+        let (query, tables) = (&from_value(query.into())?, &from_value(tables)?);
+        to_js(&self.0.view(Request { query, section, tables, skip_findings }))
     }
 
     /// A window of a table in the latest view, or of a chart's data.
     #[wasm_bindgen(unchecked_return_type = "TableWindow | null")]
-    pub fn rows(
-        &mut self,
-        table: &str,
-        #[wasm_bindgen(unchecked_param_type = "TableQuery")] query: JsValue,
-    ) -> Result<JsValue, JsError> {
-        to_js(&self.0.rows(table, &from_value(query)?))
+    pub fn rows(&mut self, table: &str, query: JsTableQuery) -> Result<JsValue, JsError> {
+        to_js(&self.0.rows(table, &from_value(query.into())?))
     }
 
     /// A table of the latest view, as UTF-8. Markdown has at most `max_rows` rows.
     pub fn export(
         &mut self,
         table: &str,
-        #[wasm_bindgen(unchecked_param_type = "TableQuery")] query: JsValue,
+        query: JsTableQuery,
         #[wasm_bindgen(unchecked_param_type = "'markdown' | 'cells' | 'csv'")] form: &str,
         max_rows: usize,
     ) -> Result<Vec<u8>, JsError> {
@@ -52,7 +44,7 @@ impl Session {
             "cells" => TableForm::Cells,
             _ => TableForm::Csv,
         };
-        Ok(self.0.export(table, &from_value(query)?, form).unwrap_or_default())
+        Ok(self.0.export(table, &from_value(query.into())?, form).unwrap_or_default())
     }
 
     /// The whole report, as UTF-8. It also has `section`, if a whole report would leave that out.

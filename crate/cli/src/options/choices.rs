@@ -36,9 +36,9 @@ impl Choices {
         let named = [(GROUP_BY, &self.group_by), (KEEP, &self.keep), (LEAVE_OUT, &self.leave_out)];
         let named = named.into_iter().filter_map(|(control, value)| Some((control.to_owned(), value.clone()?)));
         let mut query = Query::default();
-        named
-            .chain(self.set.clone())
-            .for_each(|(control, value)| query.choices.entry(control).or_default().push(value));
+        for (control, value) in named.chain(self.set.clone()) {
+            query.choices.entry(control).or_default().push(value);
+        }
         query
     }
 
@@ -66,11 +66,8 @@ impl Choices {
                 return Err(Failure::no_such("control", id, controls.map(|control| control.id.as_str())));
             };
             if !control.chosen.contains(value) {
-                return Err(Failure::no_such(
-                    "choice",
-                    value,
-                    control.options.iter().map(|option| option.value.as_str()),
-                ));
+                let known = control.options.iter().map(|option| option.value.as_str());
+                return Err(Failure::no_such("choice", value, known));
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use tracedrop_trace::{GcRun, Trace};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, list_or_none};
 
 #[derive(Clone)]
 pub enum Process {
@@ -40,10 +40,7 @@ impl Process {
                 ("Several processes match --process; choose one of", found.iter().map(|&run| &trace.gc[run]).collect())
             }
         };
-        let listed = listed
-            .iter()
-            .filter_map(|run| Some(format!("id:{} {}", run.pid?, run.name).trim_end().to_owned()))
-            .join(", ");
-        Err(Failure::Input(format!("{lead} {}.", if listed.is_empty() { "none" } else { &listed })))
+        let names = listed.iter().filter_map(|run| Some(format!("id:{} {}", run.pid?, run.name).trim_end().to_owned()));
+        Err(Failure::Input(format!("{lead} {}.", list_or_none(names))))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use tracedrop_compat::{gc_phases, phase_names};
+use tracedrop_compat::{gc_phases_of_runs, phase_names};
 
 use crate::failure::{Failure, warn, warn_of_losses};
 use crate::input::load::load;
@@ -48,7 +48,7 @@ pub fn run(Arguments { log, result, phase }: Arguments) -> Result<(), Failure> {
     for name in phase.iter().unique().filter(|name| !known.contains(&name.as_str())) {
         warn(&format!("The log has no phase “{name}”. {}", hint(name, &known)));
     }
-    let markdown = gc_phases(trace, &log.to_string_lossy(), &phase, |text| text.into());
+    let markdown = gc_phases_of_runs(trace, &trace.gc, &log.to_string_lossy(), &phase, |text| text.into());
     write_file(&result, |out| out.write_all(markdown.as_ref()))
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use tracedrop_compat::{stop_times, time_counts};
 
-use crate::failure::{Failure, warn, warn_of_losses};
+use crate::failure::{Failure, list_or_none, warn, warn_of_losses};
 use crate::input::load::load;
 use crate::output::destination::Destination;
 
@@ -53,8 +53,8 @@ pub fn run(Arguments { log, rank, event, destination }: Arguments) -> Result<(),
     let unknown =
         states.iter().filter(|name| !known.contains(&name.as_str())).map(|name| format!("“{name}”")).join(", ");
     if !unknown.is_empty() {
-        let known = known.iter().sorted().map(|name| format!("“{name}”")).join(", ");
-        warn(&format!("The log has no state {unknown}; it has {}.", if known.is_empty() { "none" } else { &known }));
+        let known = list_or_none(known.iter().sorted().map(|name| format!("“{name}”")));
+        warn(&format!("The log has no state {unknown}; it has {known}."));
     }
     if let Some(rank) = rank.filter(|&rank| rank < 0 || (log.ranks > 0 && i64::from(rank) >= log.ranks)) {
         warn(&format!("The job has no rank {rank}; it has {}, counted from 0.", log.ranks));

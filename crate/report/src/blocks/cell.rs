@@ -77,53 +77,26 @@ impl Cell {
     }
 }
 
-impl From<i64> for Cell {
-    fn from(value: i64) -> Cell {
-        Cell::Integer(value)
-    }
+macro_rules! cell_from {
+    ($($value:ident: $type:ty => $cell:expr,)*) => {
+        $(impl From<$type> for Cell {
+            fn from($value: $type) -> Cell {
+                $cell
+            }
+        })*
+    };
 }
 
-/// A sum that no integer cell holds becomes a float rather than a wrong number.
-impl From<i128> for Cell {
-    fn from(value: i128) -> Cell {
-        i64::try_from(value).map_or(Cell::Float(value as f64), Cell::Integer)
-    }
-}
-
-impl From<u64> for Cell {
-    fn from(value: u64) -> Cell {
-        i128::from(value).into()
-    }
-}
-
-impl From<u32> for Cell {
-    fn from(value: u32) -> Cell {
-        Cell::Integer(value.into())
-    }
-}
-
-impl From<usize> for Cell {
-    fn from(value: usize) -> Cell {
-        (value as u64).into()
-    }
-}
-
-impl From<f64> for Cell {
-    fn from(value: f64) -> Cell {
-        if value.is_finite() { Cell::Float(value) } else { Cell::Null }
-    }
-}
-
-impl From<&str> for Cell {
-    fn from(text: &str) -> Cell {
-        Cell::Text(text.into())
-    }
-}
-
-impl From<String> for Cell {
-    fn from(text: String) -> Cell {
-        Cell::Text(text.into())
-    }
+cell_from! {
+    value: i64 => Cell::Integer(value),
+    // A sum that no integer cell holds becomes a float rather than a wrong number.
+    value: i128 => i64::try_from(value).map_or(Cell::Float(value as f64), Cell::Integer),
+    value: u64 => i128::from(value).into(),
+    value: u32 => Cell::Integer(value.into()),
+    value: usize => (value as u64).into(),
+    value: f64 => if value.is_finite() { Cell::Float(value) } else { Cell::Null },
+    text: &str => Cell::Text(text.into()),
+    text: String => Cell::Text(text.into()),
 }
 
 impl<T: Into<Cell>> From<Option<T>> for Cell {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Lane, Unit};
 
 /// Series over an axis, or box plots or lanes along it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Chart {
@@ -34,7 +34,7 @@ pub struct Chart {
 }
 
 /// The extent and meaning of a horizontal axis.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Axis {
@@ -113,19 +113,7 @@ pub struct Guide {
 impl Chart {
     /// A chart with nothing in it yet.
     pub fn new(id: &str, title: &str, x: Axis, y_unit: Unit) -> Chart {
-        let (id, title) = (id.to_owned(), title.to_owned());
-        Chart {
-            id,
-            title,
-            description: String::new(),
-            hint: String::new(),
-            x,
-            y_unit,
-            series: Vec::new(),
-            boxes: Vec::new(),
-            lanes: Vec::new(),
-            guides: Vec::new(),
-        }
+        Chart { id: id.to_owned(), title: title.to_owned(), x, y_unit, ..Chart::default() }
     }
 
     /// Box plots of nanoseconds.
@@ -164,12 +152,7 @@ impl Series {
         color: impl Into<Option<usize>>,
         points: Vec<(f64, f64)>,
     ) -> Series {
-        Series {
-            name: crate::render::bounded(&name.into()).into_owned(),
-            mark,
-            color: color.into(),
-            dashed: false,
-            points,
-        }
+        let name = crate::render::bounded(&name.into()).into_owned();
+        Series { name, mark, color: color.into(), dashed: false, points }
     }
 }

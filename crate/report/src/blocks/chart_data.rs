@@ -43,19 +43,15 @@ impl Chart {
         let lanes = self.named_lanes().filter_map(|(name, lane)| {
             let longest = lane.bars.iter().max_by(|a, b| (a.end - a.start).total_cmp(&(b.end - b.start)))?;
             let (count, label) = (counted(lane.bars.len() as u64, "bar"), shortened(&longest.label, MAX_NAME_LENGTH));
-            Some((
-                name,
-                format!("{count}; the widest is {}", format!("{label} {}", x(longest.end - longest.start)).trim()),
-            ))
+            let widest = format!("{label} {}", x(longest.end - longest.start));
+            Some((name, format!("{count}; the widest is {}", widest.trim())))
         });
         let series = self.series.iter().filter_map(|series| Some((&*series.name, self.describe_series(series)?)));
         let mut parts = boxes.chain(lanes).chain(series);
         let mut text = format!("From {} to {}.", x(self.x.min), x(self.x.max));
         for (name, words) in parts.by_ref().take(MAX_DESCRIBED_PARTS) {
-            text += &format!(
-                " {}: {words}.",
-                if name.is_empty() { "Next row".to_owned() } else { shortened(name, MAX_NAME_LENGTH) }
-            );
+            let name = if name.is_empty() { "Next row".to_owned() } else { shortened(name, MAX_NAME_LENGTH) };
+            text += &format!(" {name}: {words}.");
         }
         match parts.count() {
             0 => text,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Query;
+
 /// A choice, with its options and its present value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -66,7 +68,7 @@ impl Choice {
 
 impl Control {
     /// A choice of one. The first option holds unless the query names another.
-    pub fn one(id: &str, title: &str, options: Vec<Choice>, query: &crate::Query) -> Control {
+    pub fn one(id: &str, title: &str, options: Vec<Choice>, query: &Query) -> Control {
         let chosen = options.iter().find(|option| Some(option.value.as_str()) == query.choice(id)).or(options.first());
         let chosen = chosen.map(|option| option.value.clone()).into_iter().collect();
         let (id, title) = (id.to_owned(), title.to_owned());
@@ -74,18 +76,14 @@ impl Control {
     }
 
     /// Text to type.
-    pub fn text(id: &str, title: &str, placeholder: &str, query: &crate::Query) -> Control {
+    pub fn text(id: &str, title: &str, placeholder: &str, query: &Query) -> Control {
         let chosen = query.choice(id).map(str::to_owned).into_iter().collect();
-        Control {
-            control: ControlKind::Text,
-            chosen,
-            placeholder: placeholder.to_owned(),
-            ..Control::one(id, title, Vec::new(), query)
-        }
+        let placeholder = placeholder.to_owned();
+        Control { control: ControlKind::Text, chosen, placeholder, ..Control::one(id, title, Vec::new(), query) }
     }
 
     /// A number to type.
-    pub fn number(id: &str, title: &str, placeholder: &str, query: &crate::Query) -> Control {
+    pub fn number(id: &str, title: &str, placeholder: &str, query: &Query) -> Control {
         Control { control: ControlKind::Number, ..Control::text(id, title, placeholder, query) }
     }
 
@@ -95,7 +93,7 @@ impl Control {
         title: &str,
         options: impl Iterator<Item = Choice>,
         chosen: &[String],
-        query: &crate::Query,
+        query: &Query,
     ) -> Control {
         let search = query.choice(&format!("{id}.search")).unwrap_or_default().to_lowercase();
         let (mut listed, mut unlisted) = (Vec::new(), 0);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cell, Link, Sort, Unit};
 
 /// Typed columns and all their rows.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table {
     /// The id that `--table` takes.
@@ -33,12 +33,13 @@ pub struct Table {
 }
 
 /// How a table is best shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
     /// Rows under a header.
+    #[default]
     Rows,
     /// Rows that grow to fit their text.
     Wrapped,
@@ -47,7 +48,7 @@ pub enum Layout {
 }
 
 /// A table's column.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Column {
@@ -99,17 +100,7 @@ impl Table {
     /// A table without rows.
     pub fn new(id: &str, title: &str, columns: Vec<Column>) -> Table {
         let (id, title) = (id.to_owned(), title.to_owned());
-        Table {
-            id,
-            title,
-            description: String::new(),
-            layout: Layout::Rows,
-            rows_in_view: usual_rows_in_view(),
-            columns,
-            sort: None,
-            rows: Vec::new(),
-            marked: BTreeSet::new(),
-        }
+        Table { id, title, columns, rows_in_view: usual_rows_in_view(), ..Table::default() }
     }
 
     /// A table of one row, shown as headline figures.
@@ -200,18 +191,7 @@ impl Table {
 impl Column {
     /// A column of values in `unit`.
     pub fn new(id: &str, title: &str, unit: Unit) -> Column {
-        Column {
-            id: id.to_owned(),
-            title: title.to_owned(),
-            unit,
-            help: String::new(),
-            hidden: false,
-            is_signed: false,
-            is_path: false,
-            is_in_seconds: false,
-            absent: None,
-            link: None,
-        }
+        Column { id: id.to_owned(), title: title.to_owned(), unit, ..Column::default() }
     }
 
     /// A column of text.

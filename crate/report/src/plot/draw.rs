@@ -1,60 +1,61 @@
-//! Draws axes, series and box plots. Drawing uses device pixels, because plotters has only whole coordinates.
+//! Draws axes, series, box plots and guides.
 
-use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::text_anchor::HPos;
 
-use super::{CHARACTER_WIDTH, Plot, stacked};
-use crate::{Mark, shortened};
+use super::canvas::{Canvas, Drawn};
+use super::{Plot, stacked};
+use crate::Mark;
 
-pub(super) type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 type Axes<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 impl Plot {
     /// Draws on a back end of [`Plot::device_size`].
     pub fn draw<B: DrawingBackend>(&self, backend: B) -> Drawn<B> {
-        let root = backend.into_drawing_area();
-        self.draw_on(&root)?;
-        root.present()
+        let canvas = Canvas { plot: self, area: backend.into_drawing_area() };
+        canvas.draw_chart()?;
+        canvas.area.present()
     }
+}
 
-    pub(super) fn draw_on<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+impl<B: DrawingBackend> Canvas<'_, B> {
+    pub fn draw_chart(&self) -> Drawn<B> {
         let (frame, (width, height)) = (self.frame, self.device_size());
-        let mut axes = ChartBuilder::on(root)
+        let mut axes = ChartBuilder::on(&self.area)
             .margin_left(self.device(frame.left))
             .margin_top(self.device(frame.top))
             .margin_right((width as i32 - self.device(frame.right) - 1).max(0))
             .margin_bottom(height as i32 - self.device(frame.bottom) - 1)
             .build_cartesian_2d(self.x.min..self.x.max, self.y.min..self.y.max)?;
-        self.draw_axes(root)?;
+        self.draw_axes()?;
         self.draw_series(&mut axes)?;
-        self.draw_boxes(root)?;
-        self.draw_lanes(root)?;
-        self.draw_guides(root)
+        self.draw_boxes()?;
+        self.draw_lanes()?;
+        self.draw_guides()
     }
 
-    fn draw_axes<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+    fn draw_axes(&self) -> Drawn<B> {
         let (frame, theme) = (self.frame, self.appearance.theme);
         if !self.chart.has_rows() && !self.appearance.compact {
             for tick in self.y.ticks() {
                 let y = self.y_pixel(tick);
-                self.rule(root, (frame.left, y), (frame.right, y), theme.grid())?;
-                self.label(root, &self.y.label(tick), (frame.left - 8.0, y), HPos::Right)?;
+                self.rule((frame.left, y), (frame.right, y), theme.grid())?;
+                self.label(&self.y.label(tick), (frame.left - 8.0, y), HPos::Right)?;
             }
         }
         for tick in self.x.ticks() {
             let (x, text) = (self.x_pixel(tick), self.x.label(tick));
             if self.chart.has_rows() {
-                self.rule(root, (x, frame.top), (x, frame.bottom), theme.grid())?;
+                self.rule((x, frame.top), (x, frame.bottom), theme.grid())?;
             }
-            self.rule(root, (x, frame.bottom), (x, frame.bottom + 4.0), theme.axis())?;
-            self.centred_label(root, &text, (x, frame.bottom + 14.0))?;
+            self.rule((x, frame.bottom), (x, frame.bottom + 4.0), theme.axis())?;
+            self.centred_label(&text, (x, frame.bottom + 14.0))?;
         }
-        self.rule(root, (frame.left, frame.bottom), (frame.right, frame.bottom), theme.axis())
+        self.rule((frame.left, frame.bottom), (frame.right, frame.bottom), theme.axis())
     }
 
-    fn draw_series<B: DrawingBackend>(&self, axes: &mut Axes<'_, B>) -> Drawn<B> {
+    fn draw_series(&self, axes: &mut Axes<'_, B>) -> Drawn<B> {
         let theme = self.appearance.theme;
         // Each area is filled down to the axis and the lower areas are painted over it, which leaves no gaps.
         for (area, edge) in stacked(&self.chart.series).into_iter().rev() {
@@ -81,102 +82,39 @@ impl Plot {
                 }
                 Mark::Points => {
                     let radius = self.device(if series.points.len() > 300 { 2.0 } else { 3.0 });
-                    axes.draw_series(
-                        series.points.iter().map(|&point| Circle::new(point, radius, color.mix(0.85).filled())),
-                    )?;
+                    let dot = |&point| Circle::new(point, radius, color.mix(0.85).filled());
+                    axes.draw_series(series.points.iter().map(dot))?;
                 }
             }
         }
         Ok(())
     }
 
-    fn draw_boxes<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+    fn draw_boxes(&self) -> Drawn<B> {
         for (index, row) in self.chart.boxes.iter().enumerate() {
             let y = self.y_pixel((self.chart.boxes.len() - index) as f64 - 0.5);
             let color = self.appearance.theme.series(Some(row.color));
             let [min, q1, median, q3, max] = row.values.map(|value| self.x_pixel(value));
-            let corners = [self.point((q1, y - 8.0)), self.point((q3, y + 8.0))];
-            self.rule(root, (min, y), (q1, y), color)?;
-            self.rule(root, (q3, y), (max, y), color)?;
-            self.rule(root, (min, y - 4.0), (min, y + 4.0), color)?;
-            self.rule(root, (max, y - 4.0), (max, y + 4.0), color)?;
-            root.draw(&Rectangle::new(corners, color.mix(0.35).filled()))?;
-            root.draw(&Rectangle::new(
-                [self.point((median - 1.0, y - 8.0)), self.point((median + 1.0, y + 8.0))],
-                color.filled(),
-            ))?;
-            let name = shortened(&row.name, ((self.frame.left - 10.0) / CHARACTER_WIDTH) as usize);
-            self.label(root, &name, (self.frame.left - 8.0, y), HPos::Right)?;
+            self.rule((min, y), (q1, y), color)?;
+            self.rule((q3, y), (max, y), color)?;
+            self.rule((min, y - 4.0), (min, y + 4.0), color)?;
+            self.rule((max, y - 4.0), (max, y + 4.0), color)?;
+            self.rectangle((q1, y - 8.0), (q3, y + 8.0), color.mix(0.35).filled())?;
+            self.rectangle((median - 1.0, y - 8.0), (median + 1.0, y + 8.0), color.filled())?;
+            self.row_name(&row.name, y)?;
         }
         Ok(())
     }
 
-    fn draw_guides<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+    fn draw_guides(&self) -> Drawn<B> {
         let mut last_label = f64::INFINITY;
         for guide in self.chart.guides.iter().rev() {
             let x = self.x_pixel(guide.x);
-            self.rule(root, (x, self.frame.top), (x, self.frame.bottom), self.appearance.theme.axis())?;
+            self.rule((x, self.frame.top), (x, self.frame.bottom), self.appearance.theme.axis())?;
             last_label = x.min(last_label - 38.0);
-            self.centred_label(root, &guide.label, (last_label, self.frame.top - 8.0))?;
+            self.centred_label(&guide.label, (last_label, self.frame.top - 8.0))?;
         }
         Ok(())
-    }
-
-    /// A horizontal or vertical line, as a rectangle so that it covers whole pixels at any ratio.
-    pub(super) fn rule<B: DrawingBackend>(
-        &self,
-        root: &DrawingArea<B, Shift>,
-        from: (f64, f64),
-        to: (f64, f64),
-        color: RGBColor,
-    ) -> Drawn<B> {
-        let ((x, y), thickness) = (self.point(to), self.device(1.0).max(1));
-        root.draw(&Rectangle::new([self.point(from), (x + thickness, y + thickness)], color.filled()))
-    }
-
-    /// Moves the text inwards where the surface's edge would cut it.
-    fn centred_label<B: DrawingBackend>(
-        &self,
-        root: &DrawingArea<B, Shift>,
-        text: &str,
-        (x, y): (f64, f64),
-    ) -> Drawn<B> {
-        // One character is added, because digits and signs are wider than the mean character.
-        let half = (text.chars().count() + 1) as f64 * CHARACTER_WIDTH / 2.0;
-        self.label(root, text, (x.min(self.appearance.width - half).max(half), y), HPos::Center)
-    }
-
-    pub(super) fn label<B: DrawingBackend>(
-        &self,
-        root: &DrawingArea<B, Shift>,
-        text: &str,
-        at: (f64, f64),
-        anchor: HPos,
-    ) -> Drawn<B> {
-        self.text(root, text, at, anchor, self.appearance.theme.text())
-    }
-
-    pub(super) fn text<B: DrawingBackend>(
-        &self,
-        root: &DrawingArea<B, Shift>,
-        text: &str,
-        at: (f64, f64),
-        anchor: HPos,
-        color: RGBColor,
-    ) -> Drawn<B> {
-        root.draw_text(
-            &crate::render::printable(text),
-            &self.font(11.5).color(&color).pos(Pos::new(anchor, VPos::Center)),
-            self.point(at),
-        )
-    }
-
-    pub(super) fn font(&self, size: f64) -> FontDesc<'static> {
-        ("system-ui, sans-serif", size * self.font_factor * self.appearance.pixel_ratio).into_font()
-    }
-
-    pub(super) fn point(&self, (x, y): (f64, f64)) -> (i32, i32) {
-        (self.device(x), self.device(y))
     }
 }
 

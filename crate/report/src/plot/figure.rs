@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use unicode_width::UnicodeWidthStr;
 
-use super::draw::Drawn;
+use super::canvas::{Canvas, Drawn};
 use super::{CHARACTER_WIDTH, Plot};
 use crate::render::printable;
 use crate::{Series, shortened};
@@ -33,23 +33,24 @@ impl Plot {
 
     /// Draws on a back end of [`Plot::figure_size`].
     pub fn draw_figure<B: DrawingBackend>(&self, backend: B) -> Drawn<B> {
-        let (root, theme) = (backend.into_drawing_area(), self.appearance.theme);
-        root.fill(&theme.background())?;
-        let bold = self.font(14.0).style(FontStyle::Bold).color(&theme.title()).pos(Pos::new(HPos::Left, VPos::Center));
+        let (canvas, theme) = (Canvas { plot: self, area: backend.into_drawing_area() }, self.appearance.theme);
+        canvas.area.fill(&theme.background())?;
+        let bold =
+            canvas.font(14.0).style(FontStyle::Bold).color(&theme.title()).pos(Pos::new(HPos::Left, VPos::Center));
         let title = shortened(&printable(&self.chart.title), self.line_length() * 3 / 4);
-        root.draw_text(&title, &bold, self.point((MARGIN, LINE_HEIGHT * 0.75)))?;
+        canvas.area.draw_text(&title, &bold, self.point((MARGIN, LINE_HEIGHT * 0.75)))?;
         for (index, line) in self.description().iter().enumerate() {
-            self.label(&root, line, (MARGIN, LINE_HEIGHT * (index as f64 + 1.75)), HPos::Left)?;
+            canvas.label(line, (MARGIN, LINE_HEIGHT * (index as f64 + 1.75)), HPos::Left)?;
         }
-        self.draw_on(&root.clone().shrink(self.point((0.0, self.heading_height())), self.device_size()))?;
+        let area = canvas.area.clone().shrink(self.point((0.0, self.heading_height())), self.device_size());
+        Canvas { plot: self, area }.draw_chart()?;
         for Entry { series, name, left, middle } in self.legend() {
-            let corners =
-                [(left, middle - SWATCH / 2.0), (left + SWATCH, middle + SWATCH / 2.0)].map(|it| self.point(it));
             let outline = theme.series(series.color).stroke_width(self.device(1.5) as u32);
-            root.draw(&Rectangle::new(corners, if series.dashed { outline } else { outline.filled() }))?;
-            self.label(&root, &name, (left + SWATCH + 6.0, middle), HPos::Left)?;
+            let style = if series.dashed { outline } else { outline.filled() };
+            canvas.rectangle((left, middle - SWATCH / 2.0), (left + SWATCH, middle + SWATCH / 2.0), style)?;
+            canvas.label(&name, (left + SWATCH + 6.0, middle), HPos::Left)?;
         }
-        root.present()
+        canvas.area.present()
     }
 
     /// The figure as an `<svg>` element.

@@ -36,6 +36,12 @@ pub struct HoverRow {
     pub value: String,
 }
 
+impl HoverRow {
+    fn uncolored(name: &str, value: String) -> HoverRow {
+        HoverRow { color: None, name: name.to_owned(), value }
+    }
+}
+
 impl Plot {
     /// What lies at a position, given in CSS pixels.
     pub fn hover(&self, x: f64, y: f64) -> Option<Hover> {
@@ -54,11 +60,7 @@ impl Plot {
     fn box_at(&self, y: f64) -> Option<Hover> {
         let position = (y - self.frame.top) / (self.frame.bottom - self.frame.top) * self.chart.boxes.len() as f64;
         let row = self.chart.boxes.get(position as usize).filter(|_| position >= 0.0)?;
-        let line = |(name, value): (&str, f64)| HoverRow {
-            color: None,
-            name: name.to_owned(),
-            value: self.chart.x.unit.format(value),
-        };
+        let line = |(name, value)| HoverRow::uncolored(name, self.chart.x.unit.format(value));
         let rows = ["Min", "Q1", "Median", "Q3", "Max"].into_iter().zip(row.values).map(line).collect();
         Some(Hover { heading: row.name.clone(), rows, x: self.x_pixel(row.values[2]), link: None })
     }
@@ -70,12 +72,8 @@ impl Plot {
         let (series, point) = points
             .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
             .filter(|found| distance(found.1) <= MAX_POINTER_DISTANCE)?;
-        Some(Hover {
-            heading: self.x.fine_label(point.0),
-            rows: vec![self.row(series, point.1)],
-            x: self.x_pixel(point.0),
-            link: None,
-        })
+        let rows = vec![self.row(series, point.1)];
+        Some(Hover { heading: self.x.fine_label(point.0), rows, x: self.x_pixel(point.0), link: None })
     }
 
     fn values_at(&self, pixel: f64) -> Option<Hover> {
@@ -87,11 +85,8 @@ impl Plot {
             let starts = &series.points[..series.points.len().saturating_sub(usize::from(describes_intervals))];
             let Some(index) = starts.partition_point(|point| point.0 <= x).checked_sub(1) else { continue };
             if describes_intervals {
-                heading = format!(
-                    "{} to {}",
-                    self.x.fine_label(starts[index].0),
-                    self.x.fine_label(series.points[index + 1].0)
-                );
+                let [from, to] = [index, index + 1].map(|index| self.x.fine_label(series.points[index].0));
+                heading = format!("{from} to {to}");
             }
             values.push((series, starts[index].1));
         }
@@ -102,11 +97,7 @@ impl Plot {
         }
         let mut rows: Vec<_> = values.iter().take(MAX_ROWS).map(|&(series, value)| self.row(series, value)).collect();
         if areas.len() > 1 {
-            rows.push(HoverRow {
-                color: None,
-                name: "Total".to_owned(),
-                value: self.chart.y_unit.format(areas.iter().sum()),
-            });
+            rows.push(HoverRow::uncolored("Total", self.chart.y_unit.format(areas.iter().sum())));
         }
         (!rows.is_empty()).then_some(Hover { heading, rows, x: pixel, link: None })
     }

@@ -3,6 +3,7 @@
 //! No text is measured, since on a canvas that forces a layout and goes wrong under a content security policy. The page
 //! has its titles, legends and tooltips as HTML; a figure to save gets them by counting characters.
 
+mod canvas;
 mod draw;
 mod figure;
 mod hover;
@@ -115,6 +116,10 @@ impl Plot {
 
     fn device(&self, css_pixels: f64) -> i32 {
         (css_pixels * self.appearance.pixel_ratio).round().clamp(-1e9, 1e9) as i32
+    }
+
+    fn point(&self, (x, y): (f64, f64)) -> (i32, i32) {
+        (self.device(x), self.device(y))
     }
 
     fn x_pixel(&self, value: f64) -> f64 {

@@ -42,12 +42,8 @@ fn block(block: &Block, max_rows: usize, out: &mut dyn Write) -> io::Result<()> 
         Block::Note(note) if note.link.is_none() => paragraph(class_of(note.tone), &note.text, out),
         Block::Text(output) => {
             let lines = output.text.lines().take(max_rows).map(|line| escape(&line.replace('\t', " ")) + "\n");
-            writeln!(
-                out,
-                "<h3>{}</h3>\n<pre tabindex=\"0\">{}</pre>",
-                escape(&output.title),
-                lines.collect::<String>()
-            )?;
+            writeln!(out, "<h3>{}</h3>", escape(&output.title))?;
+            writeln!(out, "<pre tabindex=\"0\">{}</pre>", lines.collect::<String>())?;
             rest(output.text.lines().count(), max_rows, out)
         }
         Block::Table(_) | Block::Note(_) => Ok(()),
@@ -57,11 +53,8 @@ fn block(block: &Block, max_rows: usize, out: &mut dyn Write) -> io::Result<()> 
 fn rows(table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let class = |unit| if unit == Unit::Text { " class=\"text\"" } else { "" };
     let layout = if table.layout == Layout::Figures { " figures" } else { "" };
-    write!(
-        out,
-        "<div class=\"rows{layout}\" tabindex=\"0\"><table aria-label=\"{}\">\n<thead><tr>",
-        escape(&table.title)
-    )?;
+    let title = escape(&table.title);
+    write!(out, "<div class=\"rows{layout}\" tabindex=\"0\"><table aria-label=\"{title}\">\n<thead><tr>")?;
     for (_, column) in table.shown_columns() {
         write!(out, "<th{} title=\"{}\">{}", class(column.unit), escape(&column.help), escape(&column.title))?;
     }
@@ -83,11 +76,8 @@ fn figure(chart: &Chart, max_rows: usize, out: &mut dyn Write) -> io::Result<()>
     let appearance =
         Appearance { width: CHART_WIDTH, pixel_ratio: 1.0, theme: Theme::Light, compact: false, hidden: Vec::new() };
     let svg = Plot::new(chart.clone(), appearance).figure_as_svg().map_err(io::Error::other)?;
-    writeln!(
-        out,
-        "<div class=\"chart\" role=\"img\" tabindex=\"0\" aria-label=\"{}\">{svg}</div>",
-        escape(&chart.title)
-    )?;
+    let title = escape(&chart.title);
+    writeln!(out, "<div class=\"chart\" role=\"img\" tabindex=\"0\" aria-label=\"{title}\">{svg}</div>")?;
     writeln!(out, "<details><summary>Its data</summary>")?;
     paragraph("hint", &chart.summary(), out)?;
     rows(&chart.table(), max_rows, out)?;

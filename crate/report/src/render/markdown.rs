@@ -32,7 +32,8 @@ impl Style for Markdown {
                 '<' => escaped.push_str("&lt;"),
                 '>' => escaped.push_str("&gt;"),
                 '&' => escaped.push_str("&amp;"),
-                _ => escaped.extend(is_markup.then_some('\\').into_iter().chain([character])),
+                _ if is_markup => escaped.extend(['\\', character]),
+                _ => escaped.push(character),
             }
         }
         Cow::Owned(escaped)
