@@ -27,7 +27,6 @@ pub struct Chart {
     /// The box plots, from the top down.
     pub boxes: Vec<BoxRow>,
     /// The rows of intervals, from the top down.
-    #[serde(default)]
     pub lanes: Vec<Lane>,
     /// Marked positions on `x`.
     pub guides: Vec<Guide>,
@@ -60,7 +59,6 @@ pub struct Series {
     /// A position in the palette. `None` is the grey of "everything else".
     pub color: Option<usize>,
     /// Whether the line is dashed, to tell it from another line of that colour.
-    #[serde(default)]
     pub dashed: bool,
     /// Pairs of x and y.
     pub points: Vec<(f64, f64)>,
