@@ -37,13 +37,13 @@ export function renewSpare() {
  * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
  * the result, so a worker reads a synthetic trace while the page is idle, and the first real load runs optimised code.
  */
-export function startWarmUp(onView: (view: View, connection: Connection) => Promise<void>) {
+export function startWarmUp(onView: (view: View) => Promise<void>) {
   makeSpare();
   const connection = new Connection();
   warmUp = connection;
   connection
     .call((engine) => engine.runWarmUp())
-    .then((view) => onView(view, connection))
+    .then(onView)
     .catch(() => {})
     .then(() => connection.close());
 }

@@ -1,22 +1,14 @@
 import { useContext, useState } from "preact/hooks";
-import type { TableSource } from "../client/table-source";
+
 import { ThemeContext } from "../state/use-theme";
-import type { Movement } from "../state/zoom";
-import { type Chart, type Link, type Range, seriesColor } from "../wasm/tracedrop";
+
+import { type Chart, seriesColor } from "../wasm/tracedrop";
 import { ChartData, DataButton } from "./chart-data";
 import { ChartExport } from "./export-menu";
 import { Heading } from "./heading";
 import { PlotCanvas } from "./plot-canvas";
 
-interface Props {
-  chart: Chart;
-  source: TableSource;
-  onRange(range: Range | null): void;
-  onMove(movement: Movement): void;
-  onFollow(link: Link): void;
-}
-
-export function ChartBlock({ chart, source, onRange, onMove, onFollow }: Props) {
+export function ChartBlock({ chart }: { chart: Chart }) {
   const theme = useContext(ThemeContext);
   const [hidden, setHidden] = useState<string[]>([]);
   const [showsData, setShowsData] = useState(false);
@@ -26,16 +18,9 @@ export function ChartBlock({ chart, source, onRange, onMove, onFollow }: Props) 
     <>
       <Heading title={chart.title} description={`${chart.description} ${chart.hint ?? ""}`.trim()}>
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={hidden} source={source} />
+        <ChartExport chart={chart} hidden={hidden} />
       </Heading>
-      <PlotCanvas
-        chart={chart}
-        hidden={hidden}
-        showsSummary={showsData}
-        onRange={onRange}
-        onMove={onMove}
-        onFollow={onFollow}
-      />
+      <PlotCanvas chart={chart} hidden={hidden} showsSummary={showsData} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
         {chart.series.map(({ name, color, dashed, mark }, index) => (
           <li key={index}>
@@ -52,7 +37,7 @@ export function ChartBlock({ chart, source, onRange, onMove, onFollow }: Props) 
           </li>
         ))}
       </ul>
-      {showsData && <ChartData chart={chart} source={source} />}
+      {showsData && <ChartData chart={chart} />}
     </>
   );
 }

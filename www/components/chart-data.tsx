@@ -1,5 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
-import type { TableSource } from "../client/table-source";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
 import type { Chart, TableQuery, TableWindow } from "../wasm/tracedrop";
 import { TableGrid } from "./table-grid";
 
@@ -12,9 +12,10 @@ export function DataButton({ chart, isShown, onClick }: { chart: Chart; isShown:
 }
 
 /** What a chart draws, as a table. */
-export function ChartData({ chart, source }: { chart: Chart; source: TableSource }) {
+export function ChartData({ chart }: { chart: Chart }) {
+  const source = useContext(ReportContext).sourceOf(chart.id);
   const [query, setQuery] = useState<TableQuery>({});
   const [table, setTable] = useState<TableWindow | null>();
   useEffect(() => void source.rows(query).then(setTable), [chart, query]);
-  return table && <TableGrid table={table} query={query} onQuery={setQuery} source={source} onFollow={() => {}} />;
+  return table && <TableGrid table={table} query={query} onQuery={setQuery} />;
 }

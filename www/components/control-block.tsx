@@ -1,3 +1,5 @@
+import { useContext } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
 import { usePopup } from "../state/use-popup";
 import type { Choice, Control } from "../wasm/tracedrop";
 
@@ -8,9 +10,12 @@ interface Props {
   onChoose(id: string, values: string[], isTyped?: boolean): void;
 }
 
-export function ControlBlock(props: Props) {
-  const Kind = { one: ChooseOne, several: ChooseSeveral, number: Typed, text: Typed }[props.control.control];
-  return <Kind {...props} />;
+export function ControlBlock({ control }: { control: Control }) {
+  const { selection, select } = useContext(ReportContext);
+  const choose = (id: string, values: string[], isTyped = false) =>
+    select(({ choices }) => ({ choices: { ...choices, [id]: values } }), isTyped ? id : undefined);
+  const Kind = { one: ChooseOne, several: ChooseSeveral, number: Typed, text: Typed }[control.control];
+  return <Kind control={control} choices={selection.choices} onChoose={choose} />;
 }
 
 function Typed({ control: { id, title, control, placeholder }, choices, onChoose }: Props) {
@@ -49,7 +54,7 @@ function ChooseOne({ control: { id, title, options, chosen }, choices, onChoose 
 function ChooseSeveral({ control, choices, onChoose }: Props) {
   const { id, title, options, unlisted, placeholder } = control;
   const chosen = choices[id] ?? control.chosen;
-  const menu = usePopup();
+  const { popup } = usePopup();
   const isChosen = ({ value }: Choice) => chosen.includes(value);
   /** Chooses the options, or clears them if all are chosen already. */
   const toggle = (some: Choice[]) => {
@@ -83,7 +88,7 @@ function ChooseSeveral({ control, choices, onChoose }: Props) {
   );
 
   return (
-    <details ref={menu} class="several">
+    <details ref={popup} class="several">
       <summary>
         {title}{" "}
         <span>

@@ -1,6 +1,7 @@
 import { useContext } from "preact/hooks";
 import { copy } from "../client/save-and-copy";
 import type { TableForm, TableSource } from "../client/table-source";
+import { ReportContext } from "../state/report-context";
 import { ThemeContext } from "../state/use-theme";
 import { type Chart, Plot, type TableWindow } from "../wasm/tracedrop";
 import { Menu } from "./menu";
@@ -11,7 +12,8 @@ const FIGURE_WIDTH = 1100;
 const saving = (source: TableSource) => async () =>
   void source.save("csv", new Uint8Array((await source.exportTable("csv", ALL_ROWS)) ?? []));
 
-export function TableExport({ table, source }: { table: TableWindow; source: TableSource }) {
+export function TableExport({ table }: { table: TableWindow }) {
+  const source = useContext(ReportContext).sourceOf(table.id);
   const copying =
     (form: TableForm, maxRows = ALL_ROWS) =>
     () =>
@@ -25,7 +27,8 @@ export function TableExport({ table, source }: { table: TableWindow; source: Tab
   return <Menu title="Export" label={`Export ${table.title}`} actions={actions} />;
 }
 
-export function ChartExport({ chart, hidden, source }: { chart: Chart; hidden: string[]; source: TableSource }) {
+export function ChartExport({ chart, hidden }: { chart: Chart; hidden: string[] }) {
+  const source = useContext(ReportContext).sourceOf(chart.id);
   const theme = useContext(ThemeContext);
   function drawing(ending: string, pixel_ratio: number, draw: (plot: Plot) => Promise<BlobPart | null>) {
     return async () => {

@@ -1,8 +1,7 @@
-import type { TableSource } from "../client/table-source";
 import type { TableWindow } from "../wasm/tracedrop";
 import { TableExport } from "./export-menu";
 
-export function FiguresBlock({ table, source }: { table: TableWindow; source: TableSource }) {
+export function FiguresBlock({ table }: { table: TableWindow }) {
   const { title, description, columns, rows } = table;
   return (
     <section aria-label={`Figures of ${title}`} class="headline">
@@ -20,7 +19,7 @@ export function FiguresBlock({ table, source }: { table: TableWindow; source: Ta
           );
         })}
       </dl>
-      <TableExport table={table} source={source} />
+      <TableExport table={table} />
     </section>
   );
 }

@@ -1,4 +1,6 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useListener } from "../state/use-listener";
+import { Heading } from "./heading";
 
 const KEYS = [
   ["Tab, Shift+Tab", "Go to the next or the previous control, table or chart"],
@@ -17,11 +19,7 @@ export function KeyboardHelp() {
   const dialog = useRef<HTMLDialogElement>(null);
   const show = () => dialog.current?.open || dialog.current?.showModal();
 
-  useEffect(() => {
-    const onKey = ({ key, target }: KeyboardEvent) => key === "?" && !(target instanceof HTMLInputElement) && show();
-    window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
-  }, []);
+  useListener("keydown", ({ key, target }) => key === "?" && !(target instanceof HTMLInputElement) && show());
 
   return (
     <>
@@ -29,14 +27,11 @@ export function KeyboardHelp() {
         ?
       </button>
       <dialog ref={dialog} aria-label="Keys">
-        <div class="heading">
-          <div>
-            <h2>Keys</h2>
-          </div>
+        <Heading title="Keys">
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-        </div>
+        </Heading>
         <dl class="glossary">
           {KEYS.flatMap(([keys, effect]) => [<dt key={keys}>{keys}</dt>, <dd key={effect}>{effect}</dd>])}
         </dl>

@@ -7,18 +7,17 @@ export type Actions = Record<string, () => Promise<string | undefined> | undefin
 const OUTCOME_MS = 2000;
 
 export function Menu({ title, label = title, actions }: { title: string; label?: string; actions: Actions }) {
-  const menu = usePopup();
+  const { popup, close } = usePopup();
   const [outcome, setOutcome] = useState<string>();
 
   async function take(action: Actions[string]) {
-    menu.current?.removeAttribute("open");
-    menu.current?.querySelector("summary")?.focus();
+    close();
     setOutcome(await action());
     setTimeout(() => setOutcome(undefined), OUTCOME_MS);
   }
 
   return (
-    <details ref={menu} class="menu">
+    <details ref={popup} class="menu">
       <summary aria-label={label}>
         <span aria-live="polite">{outcome ?? title}</span>
       </summary>

@@ -1,25 +1,16 @@
-import { useState } from "preact/hooks";
-import type { TableSource } from "../client/table-source";
-import type { Movement } from "../state/zoom";
-import type { Chart, Range } from "../wasm/tracedrop";
+import { useContext, useState } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
+import type { Chart } from "../wasm/tracedrop";
 import { ChartData, DataButton } from "./chart-data";
 import { ChartExport } from "./export-menu";
 import { PlotCanvas } from "./plot-canvas";
 import { RangeForm } from "./range-form";
 
-interface Props {
-  chart: Chart;
-  source: TableSource;
-  range: Range | null;
-  /** The range in words. */
-  text: string | null;
-  onRange(range: Range | null): void;
-  onMove(movement: Movement): void;
-}
-
 const NONE_HIDDEN: string[] = [];
 
-export function Overview({ chart, source, range, text, onRange, onMove }: Props) {
+export function Overview({ chart, rangeText }: { chart: Chart; rangeText: string | null }) {
+  const { selection, setRange } = useContext(ReportContext);
+  const { range } = selection;
   const [showsData, setShowsData] = useState(false);
   return (
     <section class={showsData ? "overview tall" : "overview"} aria-label="Overview">
@@ -27,26 +18,18 @@ export function Overview({ chart, source, range, text, onRange, onMove }: Props)
         <h2>
           {chart.title} <span class="hint">{chart.description}</span>
         </h2>
-        <output class={range ? undefined : "hint"}>{range ? text : "Drag on a chart to choose a range"}</output>
+        <output class={range ? undefined : "hint"}>{range ? rangeText : "Drag on a chart to choose a range"}</output>
         {range && (
-          <button type="button" class="clear" onClick={() => onRange(null)}>
+          <button type="button" class="clear" onClick={() => setRange(null)}>
             Clear range
           </button>
         )}
-        <RangeForm duration={chart.x.max} onRange={onRange} />
+        <RangeForm duration={chart.x.max} onRange={setRange} />
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={NONE_HIDDEN} source={source} />
+        <ChartExport chart={chart} hidden={NONE_HIDDEN} />
       </div>
-      <PlotCanvas
-        chart={chart}
-        compact
-        hidden={NONE_HIDDEN}
-        marked={range}
-        showsSummary={showsData}
-        onRange={onRange}
-        onMove={onMove}
-      />
-      {showsData && <ChartData chart={chart} source={source} />}
+      <PlotCanvas chart={chart} compact hidden={NONE_HIDDEN} marked={range} showsSummary={showsData} />
+      {showsData && <ChartData chart={chart} />}
     </section>
   );
 }

@@ -1,10 +1,12 @@
 // The canvas that Rust draws on, and what the pointer does above it. The arrow keys move a pointer too.
 
-import { useContext, useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
 import { useCanvasSize } from "../state/use-canvas-size";
+import { useListener } from "../state/use-listener";
 import { ThemeContext } from "../state/use-theme";
 import { type Movement, movementOfKey, movementOfWheel } from "../state/zoom";
-import { type Chart, type Hover, type Link, Plot, type Range } from "../wasm/tracedrop";
+import { type Chart, type Hover, Plot, type Range } from "../wasm/tracedrop";
 
 interface Props {
   chart: Chart;
@@ -14,9 +16,6 @@ interface Props {
   showsSummary: boolean;
   /** A range to show as chosen. A click then clears it. */
   marked?: Range | null;
-  onRange(range: Range | null): void;
-  onMove?(movement: Movement): void;
-  onFollow?(link: Link): void;
 }
 
 const MIN_DRAG_PIXELS = 4;
@@ -28,7 +27,8 @@ const ARROWS: Record<string, [number, number]> = {
   ArrowDown: [0, 1],
 };
 
-export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marked, onRange, onMove, onFollow }: Props) {
+export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marked }: Props) {
+  const { setRange, move, follow } = useContext(ReportContext);
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(ThemeContext);
@@ -67,13 +67,13 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
     const [from, to] = [timeAt(Math.min(anchor, x)), timeAt(Math.max(anchor, x))];
     const link = plot.hover(x, y)?.link;
     if (Math.abs(x - anchor) >= MIN_DRAG_PIXELS)
-      is_trace_time && from < to && onRange({ from_ns: `${from}`, to_ns: `${to}` });
-    else if (link) onFollow?.(link);
-    else if (marked) onRange(null);
+      is_trace_time && from < to && setRange({ from_ns: `${from}`, to_ns: `${to}` });
+    else if (link) follow(link);
+    else if (marked) setRange(null);
   }
 
   function steer(event: KeyboardEvent) {
-    const rows = chart.boxes.length || chart.lanes?.length || 10;
+    const rows = chart.boxes.length || chart.lanes.length || 10;
     const [across, down] = [(right - left) / STEPS_ACROSS, (bottom - top) / rows];
     const { x, y } = pointer ?? { x: left, y: top + down / 2 };
     const [dx, dy] = ARROWS[event.key] ?? [];
@@ -91,20 +91,16 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
   }
 
   const pointed = pointer && !compact ? (inside(pointer.x) - left) / (right - left) : 0.5;
-  function move(event: Event, movement: Movement | undefined) {
-    if (!movement || !onMove || !is_trace_time) return;
+  function applyMovement(event: Event, movement: Movement | undefined) {
+    if (!movement || !is_trace_time) return;
     event.preventDefault();
-    onMove(movement);
+    move(movement);
   }
 
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      const isAimedAt =
-        document.activeElement === canvas.current || (pointer && !(event.target instanceof HTMLInputElement));
-      if (isAimedAt) move(event, movementOfKey(event, pointed));
-    };
-    window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
+  useListener("keydown", (event) => {
+    const isAimedAt =
+      document.activeElement === canvas.current || (pointer && !(event.target instanceof HTMLInputElement));
+    if (isAimedAt) applyMovement(event, movementOfKey(event, pointed));
   });
 
   const dragged = is_trace_time && anchor !== undefined && pointer && [inside(anchor), inside(pointer.x)];
@@ -129,7 +125,7 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
         aria-describedby={summaryId}
         onKeyDown={steer}
         onBlur={leave}
-        onWheel={(event) => move(event, movementOfWheel(event, pointed, right - left))}
+        onWheel={(event) => applyMovement(event, movementOfWheel(event, pointed, right - left))}
         onPointerDown={press}
         onPointerMove={(event) => setPointer(position(event))}
         onPointerUp={(event) => anchor !== undefined && release(position(event), anchor)}
@@ -147,7 +143,7 @@ export function PlotCanvas({ chart, hidden, compact = false, showsSummary, marke
         </>
       )}
       {hover && <div class="crosshair" style={column(hover.x, hover.x + 1)} />}
-      {hover && <Tooltip hover={hover} x={pointer.x} y={chart.lanes?.length ? pointer.y + 14 : 8} width={width} />}
+      {hover && <Tooltip hover={hover} x={pointer.x} y={chart.lanes.length ? pointer.y + 14 : 8} width={width} />}
     </div>
   );
 }

@@ -9,7 +9,7 @@ interface Props {
 
 /** A form to type a range. An empty field means the trace's start or end. */
 export function RangeForm({ duration, onRange }: Props) {
-  const menu = usePopup();
+  const { popup, close } = usePopup();
   const end = BigInt(Math.ceil(duration));
 
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
@@ -21,8 +21,7 @@ export function RangeForm({ duration, onRange }: Props) {
     if (first >= end) return refuse(from, "This is past the end of the trace.");
     if (first >= last) return refuse(to, "This must be later than From.");
     onRange({ from_ns: `${first}`, to_ns: `${last < end ? last : end}` });
-    menu.current?.removeAttribute("open");
-    menu.current?.querySelector("summary")?.focus();
+    close();
   }
 
   const forget = ({ currentTarget }: { currentTarget: HTMLFormElement }) => {
@@ -30,7 +29,7 @@ export function RangeForm({ duration, onRange }: Props) {
   };
 
   return (
-    <details ref={menu} class="menu">
+    <details ref={popup} class="menu">
       <summary>Type a range</summary>
       <form onSubmit={submit} onInput={forget}>
         <label>

@@ -1,14 +1,16 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { tableSource } from "../client/table-source";
+import { ReportContext, type ReportState } from "../state/report-context";
 import { following, MOVING } from "../state/selection";
 import type { OpenTrace } from "../state/use-trace";
 import { type Reread, useView } from "../state/use-view";
-import { type Movement, moved } from "../state/zoom";
-import type { Range, View } from "../wasm/tracedrop";
+import { moved } from "../state/zoom";
+import type { View } from "../wasm/tracedrop";
 import type { Engine } from "../worker/engine-worker";
 import { Blocks } from "./blocks";
-import { CopyFindings, Findings } from "./findings";
+import { CopyButton } from "./copy-button";
+import { Findings } from "./findings";
 import { Overview } from "./overview";
 
 declare global {
@@ -39,10 +41,14 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
   const section = useRef<HTMLElement>(null);
   const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
   const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
-  const setRange = (range: Range | null) => select(() => ({ range, target: null }));
-  const move = (movement: Movement) =>
-    select(({ range }) => ({ range: moved(range, movement, view.overview?.x.max ?? 0) }), MOVING);
-  const sourceOf = (id: string) => tableSource(connection, view.name, id, selection.tables[id] ?? {}, onError);
+  const state: ReportState = {
+    selection,
+    select,
+    follow: (link) => select(following(link)),
+    setRange: (range) => select(() => ({ range, target: null })),
+    move: (movement) => select(({ range }) => ({ range: moved(range, movement, view.overview?.x.max ?? 0) }), MOVING),
+    sourceOf: (id) => tableSource(connection, view.name, id, selection.tables[id] ?? {}, onError),
+  };
 
   useLayoutEffect(() => {
     const { range, choices } = selection;
@@ -78,40 +84,35 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
 
   return (
     <main class="report">
-      <Findings findings={view.findings} isStale={areFindingsStale} onFollow={(link) => select(following(link))} />
-      {view.overview && (
-        <Overview
-          chart={view.overview}
-          source={sourceOf(view.overview.id)}
-          onMove={move}
-          range={selection.range}
-          text={view.range_text}
-          onRange={setRange}
-        />
-      )}
-      <nav aria-label="Sections">
-        {view.tabs.map(({ id, title, badge }) => (
-          <button
-            key={id}
-            type="button"
-            aria-current={id === current ? "page" : undefined}
-            onClick={() => select(() => ({ section: id, target: null }))}
-          >
-            {title} {badge !== null && <span class="badge">{badge}</span>}
-          </button>
-        ))}
-        {view.findings.length > 0 && <CopyFindings view={view} isStale={areFindingsStale} />}
-      </nav>
-      <section
-        key={view.section}
-        ref={section}
-        tabIndex={-1}
-        class="section"
-        aria-busy={shown !== selection}
-        aria-label={view.tabs.find(({ id }) => id === view.section)?.title}
-      >
-        <Blocks blocks={view.blocks} selection={selection} select={select} onMove={move} sourceOf={sourceOf} />
-      </section>
+      <ReportContext.Provider value={state}>
+        <Findings findings={view.findings} isStale={areFindingsStale} />
+        {view.overview && <Overview chart={view.overview} rangeText={view.range_text} />}
+        <nav aria-label="Sections">
+          {view.tabs.map(({ id, title, badge }) => (
+            <button
+              key={id}
+              type="button"
+              aria-current={id === current ? "page" : undefined}
+              onClick={() => select(() => ({ section: id, target: null }))}
+            >
+              {title} {badge !== null && <span class="badge">{badge}</span>}
+            </button>
+          ))}
+          {view.findings.length > 0 && (
+            <CopyButton label="Copy findings" text={view.findings_markdown} disabled={areFindingsStale} />
+          )}
+        </nav>
+        <section
+          key={view.section}
+          ref={section}
+          tabIndex={-1}
+          class="section"
+          aria-busy={shown !== selection}
+          aria-label={view.tabs.find(({ id }) => id === view.section)?.title}
+        >
+          <Blocks blocks={view.blocks} />
+        </section>
+      </ReportContext.Provider>
     </main>
   );
 }

@@ -1,21 +1,17 @@
-import { useState } from "preact/hooks";
-import type { TableSource } from "../client/table-source";
-import type { Link, TableQuery, TableWindow } from "../wasm/tracedrop";
+import { useContext, useState } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
+import type { TableQuery, TableWindow } from "../wasm/tracedrop";
 import { TableExport } from "./export-menu";
 import { Heading } from "./heading";
 import { TableGrid } from "./table-grid";
 
-interface Props {
-  table: TableWindow;
-  query: TableQuery;
-  onQuery(query: TableQuery, isTyped?: boolean): void;
-  source: TableSource;
-  onFollow(link: Link): void;
-}
-
 const MIN_ROWS_TO_FILTER = 9;
 
-export function TableBlock({ table, query, onQuery, source, onFollow }: Props) {
+export function TableBlock({ table }: { table: TableWindow }) {
+  const { selection, select } = useContext(ReportContext);
+  const query = selection.tables[table.id] ?? {};
+  const onQuery = (query: TableQuery, isTyped = false) =>
+    select(({ tables }) => ({ tables: { ...tables, [table.id]: query } }), isTyped ? table.id : undefined);
   const [showsHelp, setShowsHelp] = useState(false);
   const { title, description, columns, total_rows, matching_rows } = table;
   const explained = columns.filter(({ help }) => help);
@@ -40,14 +36,14 @@ export function TableBlock({ table, query, onQuery, source, onFollow }: Props) {
             Explain
           </button>
         )}
-        <TableExport table={table} source={source} />
+        <TableExport table={table} />
       </Heading>
       {showsHelp && (
         <dl class="glossary">
           {explained.flatMap(({ id, title, help }) => [<dt key={`${id} term`}>{title}</dt>, <dd key={id}>{help}</dd>])}
         </dl>
       )}
-      <TableGrid table={table} query={query} onQuery={onQuery} source={source} onFollow={onFollow} />
+      <TableGrid table={table} query={query} onQuery={onQuery} />
       {matching_rows === 0 && <p class="no-match">No row matches the filter.</p>}
     </>
   );

@@ -1,7 +1,7 @@
 // A real <table> that holds only the rows in view. It sticks to the top of a tall box, whose scrolling picks the rows.
 
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { TableSource } from "../client/table-source";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ReportContext } from "../state/report-context";
 import { useRows } from "../state/use-rows";
 import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 
@@ -9,8 +9,6 @@ interface Props {
   table: TableWindow;
   query: TableQuery;
   onQuery(query: TableQuery): void;
-  source: TableSource;
-  onFollow(link: Link): void;
 }
 
 const ROW_PIXELS = 28;
@@ -18,7 +16,8 @@ const MAX_FIXED_COLUMN_CHARACTERS = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MAX_SCROLL_PIXELS = 8_000_000;
 
-export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
+export function TableGrid({ table, query, onQuery }: Props) {
+  const { sourceOf, follow } = useContext(ReportContext);
   const { title, columns, sort, matching_rows, layout } = table;
   const scroller = useRef<HTMLDivElement>(null);
   const [scrollTop, setScrollTop] = useState(0);
@@ -26,7 +25,7 @@ export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
   const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MAX_SCROLL_PIXELS);
   const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);
-  const rows = useRows(table, first, count, (first_row) => source.rows({ ...query, first_row }));
+  const rows = useRows(table, first, count, (first_row) => sourceOf(table.id).rows({ ...query, first_row }));
   const widths = columnWidths(table);
 
   useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [query.sort, query.filter]);
@@ -63,7 +62,7 @@ export function TableGrid({ table, query, onQuery, source, onFollow }: Props) {
             {rows.map((cells, row) => (
               <tr key={row} aria-rowindex={first + row + 2}>
                 {columns.map((column, index) => (
-                  <Cell key={column.id} cell={cells?.[index]} column={column} onFollow={onFollow} />
+                  <Cell key={column.id} cell={cells?.[index]} column={column} onFollow={follow} />
                 ))}
               </tr>
             ))}

@@ -1,21 +1,16 @@
-import { useEffect, useState } from "preact/hooks";
-import { copy, save } from "../client/save-and-copy";
+import { save } from "../client/save-and-copy";
 import type { Preformatted } from "../wasm/tracedrop";
+import { CopyButton } from "./copy-button";
 import { Heading } from "./heading";
 
 /** Laying out more text would freeze the page. Copy and Save take the whole text. */
 const MAX_SHOWN_CHARACTERS = 50_000;
 
 export function TextBlock({ block: { title, text, file_name } }: { block: Preformatted }) {
-  const [copyLabel, setCopyLabel] = useState("Copy");
-  useEffect(() => setCopyLabel("Copy"), [text]);
-
   return (
     <>
       <Heading title={title}>
-        <button type="button" onClick={() => copy(text).then(setCopyLabel)}>
-          {copyLabel}
-        </button>
+        <CopyButton label="Copy" text={text} />
         <button type="button" onClick={() => save(file_name, text)}>
           Save
         </button>

@@ -1,21 +1,24 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useListener } from "./use-listener";
 
 /** For a `<details>` that closes on Escape, and on a press or the focus outside it. */
 export function usePopup() {
-  const details = useRef<HTMLDetailsElement>(null);
-  useEffect(() => {
-    const listeners = new AbortController();
-    const close = () => details.current?.removeAttribute("open");
-    const closeIfOutside = ({ target }: Event) => details.current?.contains(target as Node) || close();
-    const closeOnEscape = ({ key, target }: KeyboardEvent) => {
-      if (key !== "Escape") return;
-      if (details.current?.contains(target as Node)) details.current.querySelector("summary")?.focus();
-      close();
-    };
-    window.addEventListener("pointerdown", closeIfOutside, listeners);
-    window.addEventListener("focusin", closeIfOutside, listeners);
-    window.addEventListener("keydown", closeOnEscape, listeners);
-    return () => listeners.abort();
-  }, []);
-  return details;
+  const popup = useRef<HTMLDetailsElement>(null);
+  const closeIfOutside = ({ target }: Event) =>
+    popup.current?.contains(target as Node) || popup.current?.removeAttribute("open");
+
+  /** Closes the popup, and returns the focus to its summary. */
+  function close() {
+    popup.current?.removeAttribute("open");
+    popup.current?.querySelector("summary")?.focus();
+  }
+
+  useListener("pointerdown", closeIfOutside);
+  useListener("focusin", closeIfOutside);
+  useListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    if (popup.current?.contains(event.target as Node)) close();
+    else closeIfOutside(event);
+  });
+  return { popup, close };
 }

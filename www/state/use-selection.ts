@@ -3,6 +3,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { MOVING, type Select, type Selection } from "./selection";
 import { totalSize, urlOf } from "./url-hash";
+import { useListener } from "./use-listener";
 import type { LoadRequest } from "./use-trace";
 
 const SETTLING_MS = 250;
@@ -24,13 +25,9 @@ export function useSelection({ drop, files, selection: first }: LoadRequest) {
 
   useEffect(() => {
     record("replaceState");
-    const restore = ({ state }: PopStateEvent) => state?.drop === drop && show(state.selection);
-    window.addEventListener("popstate", restore);
-    return () => {
-      window.removeEventListener("popstate", restore);
-      clearTimeout(latest.settling);
-    };
+    return () => clearTimeout(latest.settling);
   }, []);
+  useListener("popstate", ({ state }) => state?.drop === drop && show(state.selection));
 
   const select: Select = (change, gesture) => {
     const goesOn = gesture !== undefined && gesture === latest.gesture;

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Theme } from "../wasm/tracedrop";
+import { useListener } from "./use-listener";
 
 export const ThemeContext = createContext<Theme>("light");
 
@@ -13,12 +14,10 @@ export function useTheme(): [Theme, () => void] {
   const [isPrinting, setIsPrinting] = useState(false);
   const theme = isPrinting ? "light" : chosen;
   useEffect(() => {
-    const listeners = new AbortController();
-    prefersDark.addEventListener("change", () => matchMedia("print").matches || setChosen(systemTheme()), listeners);
-    window.addEventListener("beforeprint", () => setIsPrinting(true), listeners);
-    window.addEventListener("afterprint", () => setIsPrinting(false), listeners);
-    return () => listeners.abort();
+    prefersDark.onchange = () => matchMedia("print").matches || setChosen(systemTheme());
   }, []);
+  useListener("beforeprint", () => setIsPrinting(true));
+  useListener("afterprint", () => setIsPrinting(false));
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
   }, [theme]);

@@ -3,6 +3,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { chartWidth, queryOf } from "./selection";
 import { useLatestTask } from "./use-latest-task";
+import { useListener } from "./use-listener";
 import { useSelection } from "./use-selection";
 import type { LoadRequest, OpenTrace } from "./use-trace";
 
@@ -16,11 +17,7 @@ export function useView(opened: OpenTrace, reread: Reread, onError: (error: unkn
   const [shown, setShown] = useState({ view: firstView, selection, width, skipFindings: false });
   const runLatest = useLatestTask();
 
-  useEffect(() => {
-    const measure = () => setWidth(chartWidth());
-    window.addEventListener("resize", measure);
-    return () => window.removeEventListener("resize", measure);
-  }, []);
+  useListener("resize", () => setWidth(chartWidth()));
 
   useEffect(() => {
     if (shown.selection === selection && shown.width === width) return;

@@ -1,0 +1,27 @@
+import { createContext } from "preact";
+import type { TableSource } from "../client/table-source";
+import type { Link, Range } from "../wasm/tracedrop";
+import { NOTHING_CHOSEN, type Select, type Selection } from "./selection";
+import type { Movement } from "./zoom";
+
+/** What the user has chosen in the open report, and the ways to change it. */
+export interface ReportState {
+  selection: Selection;
+  select: Select;
+  follow(link: Link): void;
+  setRange(range: Range | null): void;
+  move(movement: Movement): void;
+  sourceOf(blockId: string): TableSource;
+}
+
+const ignore = async () => undefined;
+
+/** The default does nothing. It serves the warm-up, which lays blocks out without a report. */
+export const ReportContext = createContext<ReportState>({
+  selection: NOTHING_CHOSEN,
+  select: ignore,
+  follow: ignore,
+  setRange: ignore,
+  move: ignore,
+  sourceOf: () => ({ rows: ignore, exportTable: ignore, save: ignore }),
+});
