@@ -48,6 +48,23 @@ test("a max opens its span, with arguments from a file that was streamed, and be
   expect((await report(page)).range).toEqual({ from_ns: "4000000000", to_ns: "12000000000" });
 });
 
+test("a detail is at the top of the page from its first frame, so its buttons do not move", async ({ page }) => {
+  await page.setViewportSize({ width: 1360, height: 400 });
+  await open(page, fixture("build.json"));
+  const link = table(page, "Spans by name").getByRole("button", { name: "Compile" });
+  await link.scrollIntoViewIfNeeded();
+  expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
+  await page.evaluate(() => {
+    window.firstScroll = new Promise((resolve) => {
+      const check = () =>
+        document.querySelector("section[aria-label=Detail]") ? resolve(scrollY) : requestAnimationFrame(check);
+      check();
+    });
+  });
+  await link.click();
+  expect(await page.evaluate(() => window.firstScroll)).toBe(0);
+});
+
 test("the timeline zooms, pans, finds, and opens a span", async ({ page }) => {
   await open(page, fixture("build.json"));
   await openSection(page, "Timeline");

@@ -65,7 +65,8 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
     document.body.dataset.state = "ready";
   }, []);
 
-  useEffect(() => {
+  // Scrolling after the paint would show the new section at the old position, and then move it under the pointer.
+  useLayoutEffect(() => {
     if (!shown.target) return;
     const { block } = shown.target;
     if (block)
