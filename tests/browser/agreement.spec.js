@@ -1,4 +1,4 @@
-// The page and the command give the same report, on the fixtures and on the shared corpus where it is present.
+// The page and the command give the same report, on the fixtures and on the corpus.
 
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -21,8 +21,9 @@ const CORPUS = [
 
 const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
 
-for (const folder of ["tests/fixtures", ...CORPUS.filter(existsSync)]) {
+for (const folder of ["tests/fixtures", ...CORPUS]) {
   test(`page and command agree on ${folder}`, async ({ page }) => {
+    test.skip(CORPUS.includes(folder) && !existsSync(folder), `There is no ${folder}.`);
     const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
     expect(traces.length).toBeGreaterThan(0);
     for (const path of traces.map(({ name }) => join(folder, name))) {

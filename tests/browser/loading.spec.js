@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { gzipSync } from "node:zlib";
 import {
+  choose,
   commandReport,
   drop,
   expect,
@@ -33,6 +34,13 @@ test("a folder dropped anywhere opens as one trace", async ({ page }) => {
   await expectState(page, "ready");
   await expect(page.getByRole("banner")).toContainText("3 files");
   expect(await report(page)).toEqual(commandReport(folder));
+});
+
+test("an empty folder in the folder picker gives advice", async ({ page }) => {
+  const folder = test.info().outputPath("empty");
+  mkdirSync(folder, { recursive: true });
+  await choose(page, "Open folder", folder);
+  await expect(page.getByRole("alert")).toContainText("choose a trace, or a folder that holds one");
 });
 
 test("after an error the next file opens", async ({ page }) => {
