@@ -7,7 +7,7 @@
 //!
 //! let mut fragment = Fragment::new(SourceId::new(0), "example");
 //! let (thread, label) = (fragment.thread_by_text("1", "1"), fragment.label("link", ""));
-//! fragment.span(thread, label, Nanos(0), Nanos(3_000_000), None, fragment.place(0));
+//! fragment.span(thread, label, Nanos(0), Nanos(3_000_000), None, fragment.file_offset(0));
 //!
 //! let mut analyzer = Analyzer::new(assemble(vec![fragment]));
 //! let findings = analyzer.context(&Query::default()).findings();
@@ -25,16 +25,12 @@ mod topic;
 mod topics;
 mod wording;
 
-pub use derived::Analyzer;
-pub use derived::Context;
-pub use derived::Host;
-pub use derived::{bigslice_job, joins};
-pub use grouping::filter_error;
-pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
+pub use blocks::losses::problem_summaries;
+pub use derived::{Analyzer, Context, Host, bigslice_job, joins};
+pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, filter_error, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::Quantiles;
 pub use topic::SectionSpec;
 pub use topics::compare;
-pub use topics::input::problems::problem_summaries;
 pub use topics::spans::detail::has_detail;
 pub use topics::system::io::chosen_architecture;

@@ -76,13 +76,12 @@ pub fn thread_key(trace: &Trace, thread: &Track) -> String {
 
 /// A thread in a legend or a list, where no column tells it from its namesakes.
 pub fn thread_label(trace: &Trace, thread: &Track) -> String {
-    // A kernel's thread ids are unique, so the process adds nothing.
-    let is_kernel = trace.sources.len() == 1 && !trace.events.is_empty();
+    let is_unique = matches!(&trace.sources[..], [source] if source.has_unique_thread_ids);
     let (name, ids) = (
         thread_name(trace, thread),
-        if is_kernel { trace.names[thread.key.tid].to_owned() } else { thread_key(trace, thread) },
+        if is_unique { trace.names[thread.key.tid].to_owned() } else { thread_key(trace, thread) },
     );
-    if ids.is_empty() || (is_kernel && thread.name.is_none()) { name } else { format!("{name} ({ids})") }
+    if ids.is_empty() || (is_unique && thread.name.is_none()) { name } else { format!("{name} ({ids})") }
 }
 
 /// Lets a million rows share the text of their names.

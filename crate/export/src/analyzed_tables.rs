@@ -3,9 +3,7 @@
 use std::io;
 
 use tracedrop_analysis::{Analyzer, problem_summaries};
-use tracedrop_trace::{
-    Clock, Export, Nanos, RowWriter, SOURCE_COLUMNS, TRACK_COLUMNS, Track, TrackKind, Value, columns, values,
-};
+use tracedrop_trace::{Clock, Export, RowWriter, SOURCE_COLUMNS, TRACK_COLUMNS, TrackKind, Value, columns, values};
 
 pub const EXPORTS: &[Export<Analyzer>] = &[
     Export {
@@ -43,7 +41,7 @@ fn write_spans(analyzer: &Analyzer, out: &mut dyn RowWriter) -> io::Result<()> {
     let trace = analyzer.trace();
     for track in &trace.tracks {
         let is_async = track.key.kind == TrackKind::Async;
-        for ((id, span), self_time) in trace.spans.on(track).zip(self_times(analyzer, track)) {
+        for ((id, span), self_time) in trace.spans.on(track).zip(analyzer.self_times(track)) {
             // An empty name is still a name to group by.
             let (name, category) = (Value::Text(trace.name_of(span.label)), trace.category_of(span.label));
             let (row, parent) = (id.index(), span.parent().map(|parent| parent.index()));
@@ -54,16 +52,6 @@ fn write_spans(analyzer: &Analyzer, out: &mut dyn RowWriter) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// The self time of each span of `track`, in the order of the spans.
-fn self_times(analyzer: &Analyzer, track: &Track) -> Vec<Nanos> {
-    let spans = || analyzer.trace().spans.on(track).map(|(_, span)| span);
-    let mut times: Vec<Nanos> = spans().map(|span| span.duration).collect();
-    for (parent, span) in spans().filter_map(|span| Some((span.parent()?, span))) {
-        times[parent.index() - track.spans.start] -= span.duration;
-    }
-    times
 }
 
 fn write_problems(analyzer: &Analyzer, out: &mut dyn RowWriter) -> io::Result<()> {

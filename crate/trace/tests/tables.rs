@@ -30,9 +30,11 @@ fn one_row_per_table(index: usize, start: i64) -> Fragment {
     let (time, old, new) = (at(5), thread, thread);
     fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption });
     let routes = vec![IoRoute { thread, label, error: name, read: None, written: None }];
-    let io = fragment.io.insert(IoLog { source, routes, has_times: true, ..IoLog::default() });
+    fragment.io.push(IoLog { source, routes, has_times: true, ..IoLog::default() });
+    let io = &mut fragment.io[0];
     io.calls.push(IoCall { range: TimeRange::at(at(6)), bytes: 0, route: 0 });
-    let mpi = fragment.mpi.insert(MpiLog { source, states: vec![name], ..MpiLog::default() });
+    fragment.mpi.push(MpiLog { source, states: vec![name], ..MpiLog::default() });
+    let mpi = &mut fragment.mpi[0];
     mpi.messages.push(Message { time: at(7), sender: 0, receiver: 1, bytes: 0 });
     let mut run = GcRun::new(source, &RUNTIME);
     run.push_timed(GcEvent::new(GcActivity::Pause, 1, GcLabel { name, ..GcLabel::default() }, at(8), Nanos(1)));

@@ -4,6 +4,7 @@ mod completion_chart;
 pub mod grouping_controls;
 pub mod instants;
 pub mod links;
+pub mod losses;
 mod ranking;
 pub mod span_table;
 

@@ -6,15 +6,17 @@ use tracedrop_trace::Nanos;
 
 use crate::Context;
 use crate::derived::SpanTableSpec;
-use crate::stats::Quantiles;
+use crate::stats::{Quantiles, Scale};
 
 pub struct Ranking {
     /// The id of the table that the ranking stands for.
     pub id: &'static str,
     pub title: &'static str,
     pub name: Column,
-    /// What the amounts are.
-    pub amount: Column,
+    /// The id, the title and the scale of the amounts.
+    pub amount: (&'static str, &'static str, Scale),
+    /// If not, a row's count only says that the row exists.
+    pub has_counts: bool,
     pub rows: Vec<Ranked>,
 }
 
@@ -42,7 +44,14 @@ impl Ranked {
 
 impl Ranking {
     pub fn of_times(id: &'static str, title: &'static str, noun: &str, rows: Vec<Ranked>) -> Ranking {
-        Ranking { id, title, name: Column::text("name", noun), amount: Column::new("total", "Total", Unit::Ns), rows }
+        Ranking {
+            id,
+            title,
+            name: Column::text("name", noun),
+            amount: ("total", "Total", Scale::whole(Unit::Ns)),
+            has_counts: true,
+            rows,
+        }
     }
 
     /// A ranking for each of the span tables that applies.
@@ -56,7 +65,7 @@ impl Ranking {
                 median: Some(stats.quantiles.median.0),
             });
             let ranking = Ranking::of_times(spec.id, spec.title, spec.noun(context), rows.collect());
-            if is_self { Ranking { amount: Column::time("self", "Self"), ..ranking } } else { ranking }
+            if is_self { Ranking { amount: ("self", "Self", Scale::whole(Unit::Ns)), ..ranking } } else { ranking }
         };
         specs.iter().filter(|spec| spec.applies(context)).map(ranking).collect()
     }

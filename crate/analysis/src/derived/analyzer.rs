@@ -98,8 +98,7 @@ impl Analyzer {
 
     /// The spans of a GC log are its pauses, which have a topic of their own.
     pub(crate) fn has_only_gc_pauses(&self) -> bool {
-        self.trace.spans.len()
-            == self.trace.gc.iter().filter(|run| run.range.is_some()).flat_map(|run| run.pauses()).count()
+        self.trace.tracks.iter().all(|track| track.is_gc_pauses || track.spans.is_empty())
     }
 
     pub(crate) fn has(&self, producer: &Producer) -> bool {

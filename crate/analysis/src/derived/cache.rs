@@ -18,6 +18,8 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 #[derive(Default)]
 pub struct TraceCache {
     pub schedule: OnceLock<Schedule>,
+    /// Samples have no times, so their tree holds for every range.
+    pub sample_tree: Slot<CallTree>,
     pub thread_states: OnceLock<ThreadStates>,
     /// The async spans and the spans that cross another, by track and then by start.
     pub unnested_spans: OnceLock<Vec<SpanId>>,

@@ -26,7 +26,7 @@ mod time_index;
 pub use analyzer::Analyzer;
 pub use busy_time::{BusyThread, BusyTime, covered, for_each_stretch};
 pub use cache::{GroupingCache, RangeCache, Slot, SpanStatsCache, TraceCache, slots};
-pub use call_tree::{CallTree, Node, ROOT};
+pub use call_tree::{CallTree, Node, ROOT, Source};
 pub use completion_curve::Curve;
 pub use completion_histogram::{CompletionHistogram, Ends};
 pub use completions::{Completions, Counts, Part};

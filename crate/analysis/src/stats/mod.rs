@@ -3,9 +3,11 @@
 mod buckets;
 mod occupancy;
 mod quantiles;
+mod scale;
 mod straggler;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median};
+pub use scale::Scale;
 pub use straggler::Lag;

@@ -7,6 +7,7 @@ mod counters;
 mod gc;
 pub mod input;
 mod mpi;
+mod profile;
 pub mod spans;
 pub mod system;
 
@@ -22,6 +23,7 @@ pub const TOPICS: &[Topic] = &[
     system::io::TOPIC,
     system::cpu::TOPIC,
     system::events::TOPIC,
+    profile::TOPIC,
     spans::TOPIC,
     counters::TOPIC,
     input::files::TOPIC,

@@ -50,9 +50,10 @@ fn a_recording_by_py_spy_has_the_samples_that_py_spy_counted() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_corpus_has_its_expected_functions() {
     for name in ["pyspy-report.folded", "asprof-cpu.collapsed"] {
-        let Some(case) = Case::named("profiles", name.split('.').next().unwrap()) else { return };
+        let case = Case::named("profiles", name.split('.').next().unwrap());
         let (engine, measure) = (open(case.read(name)), &case.expected["measures"][0]);
         assert_eq!(Some(stacks(&engine).values().sum()), measure["total"].as_f64());
         for row in list(&measure["top"]) {

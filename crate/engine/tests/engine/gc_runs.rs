@@ -173,7 +173,10 @@ fn thread_ids_do_not_split_a_jvm() {
 #[test]
 fn processes_that_cannot_be_told_apart_get_a_warning() {
     let log = (0..100).map(|index| RUNTIMES[2](1000 + index) + &RUNTIMES[2](index)).join("");
-    assert_eq!(open(log).answer().problems(), json!({"interleaved_runs": 1}));
+    let answer = open(&log).answer();
+    assert_eq!(answer.problems(), json!({"interleaved_runs": 1}));
+    assert!(answer.findings()[0].starts_with("Several processes"), "nothing is called lost");
+    compared(open(&log), open(&log), &[]).assert_warns_of("The baseline has a fault that makes its numbers wrong");
     let restarts = [3, 1, 4, 1, 5, 2, 6, 0].map(|first| (first..20).map(RUNTIMES[2]).join("")).join("");
     assert_eq!(open(restarts).answer().problems(), json!({}));
 }

@@ -36,6 +36,7 @@ mod loading;
 mod mpi;
 mod perfetto;
 mod producers;
+mod profile;
 mod recorded;
 mod rendering;
 mod saved_reports;

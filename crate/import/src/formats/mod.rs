@@ -8,6 +8,7 @@ pub mod mpe;
 pub mod perfetto;
 pub mod profiles;
 pub mod saved_report;
+pub mod unknown_file;
 
 use crate::format::{ArgumentReader, Format, Start};
 use crate::set_format::SetFormat;
@@ -31,6 +32,7 @@ pub const FORMATS: &[Format] = &[
     gc_log::node::FORMAT,
     linux::strace::FORMAT,
     linux::ftrace::FORMAT,
+    profiles::folded::FORMAT,
 ];
 
 /// The formats whose events have arguments.

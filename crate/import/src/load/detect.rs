@@ -1,10 +1,10 @@
 //! Finds a file's format from its content, however far down the data starts, and hands the bytes on.
 
+use crate::formats::unknown_file;
 use std::sync::Arc;
 
 use tracedrop_trace::{Fragment, SourceId};
 
-use super::unknown_file;
 use crate::format::{Importer, Input, Start};
 use crate::formats::{FORMATS, chrome_json};
 use crate::outcomes::duplicates::{Fingerprint, Fingerprinter};

@@ -1,8 +1,8 @@
 //! Decides which files wait until all have been seen, because they may belong to a set.
 
-use super::unknown_file;
 use crate::HEAD_BYTES;
 use crate::formats::linux::ctf;
+use crate::formats::unknown_file;
 use crate::formats::{SET_FORMATS, is_claimed};
 use crate::unpack::archive::archive_of;
 use crate::unpack::decompression_limit::DecompressionLimit;

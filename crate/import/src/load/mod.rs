@@ -6,4 +6,3 @@ pub mod loader;
 pub mod read_parallel;
 pub mod reread;
 pub mod small_files;
-pub mod unknown_file;

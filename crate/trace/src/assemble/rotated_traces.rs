@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{Fragment, ProblemKind, TimeRange};
 
-const MISSING_FILE: ProblemKind = ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
+const MISSING_FILE: ProblemKind =
+    ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
 
 /// A file takes up where another stops if it does so within this share of their length.
 const MAX_BOUNDARY_SHARE: f64 = 0.1;

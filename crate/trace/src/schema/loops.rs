@@ -60,14 +60,3 @@ trait IntoRows: IntoIterator + Sized {
 }
 
 impl<T: IntoIterator> IntoRows for T {}
-
-/// Gives an `Option` the method that a `Vec` and a [`crate::Column`] have.
-trait RetainMut<T> {
-    fn retain_mut(&mut self, keep: impl FnOnce(&mut T) -> bool);
-}
-
-impl<T> RetainMut<T> for Option<T> {
-    fn retain_mut(&mut self, keep: impl FnOnce(&mut T) -> bool) {
-        self.take_if(|entry| !keep(entry));
-    }
-}

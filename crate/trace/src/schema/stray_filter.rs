@@ -1,6 +1,6 @@
 //! Judges rows by their times, and counts the rows that it refuses.
 
-use crate::{FileOffset, Nanos, ProblemKind, Problems, TimeRange};
+use crate::{FileOffset, Nanos, ProblemKind, Problems, TimeRange, Unit};
 
 const STRAY_TIME: ProblemKind = ProblemKind::repaired(
     "stray_time",

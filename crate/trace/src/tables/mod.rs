@@ -35,9 +35,9 @@ macro_rules! with_tables {
             /// Context switches, in the order of their files.
             switches: Switch in Column => Column,
             /// The system calls of kernel traces.
-            io: IoLog in Option => Vec,
+            io: IoLog in Vec => Vec,
             /// What the logs of MPI jobs hold beside their spans.
-            mpi: MpiLog in Option => Vec,
+            mpi: MpiLog in Vec => Vec,
             /// The runs of GC logs.
             gc: GcRun in Vec => Vec,
             /// The stacks of sampled profiles.

@@ -25,6 +25,8 @@ pub struct Source {
     pub group: SourceId,
     /// Whether a process may go on in another file of this format, with nothing but ids and times to show it.
     pub may_be_rotated: bool,
+    /// Whether a thread's id names the thread without the id of its process, as the ids of a kernel do.
+    pub has_unique_thread_ids: bool,
 }
 
 impl Source {

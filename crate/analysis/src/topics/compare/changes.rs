@@ -45,7 +45,7 @@ impl Change {
             })
         };
         let often = word([before.count as f64, after.count as f64], ["less often", "more often"]);
-        let words = if unit == Unit::Bytes { ["smaller", "larger"] } else { ["faster", "slower"] };
+        let words = if unit == Unit::Ns { ["faster", "slower"] } else { ["smaller", "larger"] };
         let each = word([before, after].map(|side| side.amount as f64 / side.count as f64), words);
         match (before.count, after.count) {
             (0, _) => "new".to_owned(),
@@ -81,27 +81,27 @@ impl Changes {
     }
 
     pub fn table(&self) -> Table {
-        let Column { id, title, unit, .. } = &self.ranking.amount;
+        let (id, title, scale) = self.ranking.amount;
+        let unit = scale.unit;
         let pair = |id: &str, titles: [&str; 2], unit| {
             [0, 1].map(|side| Column::new(&format!("{id}_{}", ["before", "after"][side]), titles[side], unit))
         };
         let cause = Column::text("cause", "How").help("Whether the count, or the mean of each, changed by over 20%.");
-        let change = Column::new(&format!("{id}_change"), "Change", *unit).signed();
-        let columns =
-            [self.ranking.name.clone(), change, cause].into_iter().chain(pair(id, ["Before", "After"], *unit));
+        let change = Column::new(&format!("{id}_change"), "Change", unit).signed();
+        let columns = [self.ranking.name.clone(), change, cause].into_iter().chain(pair(id, ["Before", "After"], unit));
         let columns = columns.chain(pair("count", ["Count before", "Count after"], Unit::Count)).chain(pair(
             "median",
             ["Median before", "Median after"],
-            *unit,
+            unit,
         ));
         let rows = self.rows.iter().map(|change| {
             let [a, b] = &change.sides;
             cells![
                 &*change.name,
-                change.amount(),
-                change.cause(*unit),
-                a.amount,
-                b.amount,
+                scale.cell(change.amount()),
+                change.cause(unit),
+                scale.cell(a.amount),
+                scale.cell(b.amount),
                 a.count,
                 b.count,
                 a.median,
@@ -111,22 +111,23 @@ impl Changes {
         let mut table = Table::new(&self.id(), self.ranking.title, columns.collect())
             .described(format!(
                 "{title}{}, with the largest change first.",
-                if *unit == Unit::Ns { " time" } else { "" }
+                if unit == Unit::Ns { " time" } else { "" }
             ))
             .with_rows(rows);
         table.columns.iter_mut().for_each(|column| column.absent = Some("–".to_owned()));
+        let table = if self.ranking.has_counts { table } else { table.without(&["count_before", "count_after"]) };
         Table { rows_in_view: 8, ..table.without_unrecorded(&["median_before", "median_after"]) }
     }
 
     pub fn sentence(&self, change: &Change) -> String {
-        let ([before, after], unit) = (&change.sides, self.ranking.amount.unit);
+        let ([before, after], scale) = (&change.sides, self.ranking.amount.2);
         let name = quoted(if self.ranking.name.is_path {
             change.name.rsplit('/').next().unwrap_or_default()
         } else {
             &change.name
         });
-        let [from, to] = [before, after].map(|side| unit.format(side.amount as f64));
-        let what = match change.cause(unit).as_str() {
+        let [from, to] = [before, after].map(|side| scale.format(side.amount));
+        let what = match change.cause(scale.unit).as_str() {
             "new" => format!("is new, at {to}"),
             "vanished" => format!("has vanished, from {from}"),
             "" => format!("went from {from} to {to}"),

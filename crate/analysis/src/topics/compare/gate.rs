@@ -6,8 +6,8 @@ use tracedrop_trace::{GcRun, Nanos, Problem, Severity, Trace, TrackKind, Unit};
 
 use super::{PAUSE_TIME, SIDES, Total, WALL_TIME, crash};
 
+use crate::blocks::losses::{partial_summary, problem_summary};
 use crate::stats::Quantiles;
-use crate::topics::input::problems::{partial_summary, problem_summary};
 
 /// A loss of more than this share of a run's records is never small.
 const MAX_LOST_SHARE: f64 = 0.05;

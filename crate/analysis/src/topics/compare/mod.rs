@@ -7,7 +7,7 @@ mod gate;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section, Series, Table, Unit, cells, counted};
-use tracedrop_trace::{Nanos, TrackKind};
+use tracedrop_trace::{Nanos, Severity, TrackKind};
 
 use crate::Context;
 use crate::blocks::grouping_controls;
@@ -100,7 +100,12 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
     for (changes, top) in named {
         let change =
             Finding { link: Link::to(SECTION, &changes.id()), ..finding("compare.change", changes.sentence(top)) };
-        findings.push(change.with("table", changes.id()).with("name", &*top.name).with("change", top.amount()));
+        findings.push(
+            change
+                .with("table", changes.id())
+                .with("name", &*top.name)
+                .with("change", changes.ranking.amount.2.cell(top.amount())),
+        );
     }
     if sides.iter().any(|side| side.trace.is_placed_by_guess) {
         let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
@@ -110,7 +115,7 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
 
     let mut blocks =
         if sides[1].analyzer.has_only_gc_pauses() { Vec::new() } else { grouping_controls::controls(sides[1]) };
-    blocks.push(totals_table(&totals).into());
+    blocks.extend((!totals.is_empty() || changes.is_empty()).then(|| totals_table(&totals).into()));
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
     blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
@@ -124,8 +129,13 @@ fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {
     let mut cautions = Vec::new();
     for (side, title) in sides.iter().zip(SIDES) {
         if side.trace.problems.has_losses() {
-            cautions
-                .push(finding("data.lost", format!("{title} has lost data, so its numbers are too low.")).warning());
+            let is_distorted = side.trace.problems.ranked().iter().any(|it| it.kind.severity == Severity::Distorted);
+            let fault = if is_distorted {
+                "has a fault that makes its numbers wrong"
+            } else {
+                "has lost data, so its numbers are too low"
+            };
+            cautions.push(finding("data.lost", format!("{title} {fault}.")).warning());
         }
         if let count @ 1.. = side.trace.problems.count("stray_time") {
             let strays = counted(count, "timestamp");

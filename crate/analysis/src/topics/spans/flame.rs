@@ -8,34 +8,47 @@ use tracedrop_report::{
 };
 
 use super::threads;
-use crate::Context;
 use crate::blocks::grouping_controls;
-use crate::derived::{CallTree, Node, ROOT};
+use crate::derived::{CallTree, Node, ROOT, Source};
 use crate::topic::SectionSpec;
 use crate::wording::{color_of, percent};
+use crate::{Analyzer, Context};
 
 pub const SECTION: SectionSpec =
-    SectionSpec { is_on_request: true, ..SectionSpec::new("flame", "Flame graph", threads::applies, blocks) };
+    SectionSpec { is_on_request: true, ..SectionSpec::new("flame", "Flame graph", applies, blocks) };
 
 const CHART: &str = "flame.graph";
 /// The direction, then the frames on the way to the bar that fills the width, joined by slashes.
 const FOCUS: &str = "flame.focus";
 const MAX_ROWS: usize = 40;
 const MAX_PATHS: usize = 50;
+
+fn applies(analyzer: &Analyzer) -> bool {
+    threads::applies(analyzer) || !analyzer.trace().samples.is_empty()
+}
+
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let options = vec![Choice::new("down", "Top-down"), Choice::new("up", "Bottom-up")];
     let direction = Control::one("flame.direction", "Direction", options, context.query);
-    let top_down = CallTree::of(context);
+    let has_samples = !context.trace.samples.is_empty();
+    let sources = [("spans", "Spans", threads::applies(context.analyzer)), ("samples", "Samples", has_samples)];
+    let sources = sources.into_iter().filter(|it| it.2).map(|(id, title, _)| Choice::new(id, title)).collect_vec();
+    let (has_both, source) = (sources.len() > 1, Control::one("flame.source", "Made of", sources, context.query));
+    let top_down = CallTree::of(context, if source.value() == "spans" { Source::Spans } else { Source::Samples });
     let bottom_up = (direction.value() == "up").then(|| top_down.bottom_up(MAX_ROWS));
     let chart = graph(context, bottom_up.as_ref().unwrap_or(&top_down), direction.value());
-    let mut blocks = grouping_controls::controls(context);
-    blocks.insert(0, direction.into());
+    let mut blocks = vec![direction.into()];
+    blocks.extend(has_both.then(|| source.into()));
+    if top_down.source == Source::Spans {
+        blocks.extend(grouping_controls::controls(context));
+    }
     blocks.extend([chart.into(), hottest(context, &top_down).into()]);
     blocks
 }
 
 fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
-    let (totals, amount) = (tree.totals(), |weight| tree.cell(weight).format(tree.unit));
+    let (totals, amount) = (tree.totals(), |weight| tree.scale().format(weight));
+    let is_of_spans = tree.source == Source::Spans;
     let steps = context
         .query
         .choice(FOCUS)
@@ -58,15 +71,14 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         );
         let end = (start + total as f64).min(width);
         if index == ROOT {
-            return Bar { link, ..Bar::new(start, end, None, "All threads", amount(total)) };
+            return Bar {
+                link,
+                ..Bar::new(start, end, None, if is_of_spans { "All threads" } else { "All samples" }, amount(total))
+            };
         }
         let own = if direction == "up" { String::new() } else { format!(", {} self", amount(self_weight)) };
-        let detail = format!(
-            "{} ({}){own}, {}",
-            amount(total),
-            percent(total as f64 / totals[ROOT] as f64),
-            counted(count, "span")
-        );
+        let spans = if is_of_spans { format!(", {}", counted(count, "span")) } else { String::new() };
+        let detail = format!("{} ({}){own}{spans}", amount(total), percent(total as f64 / totals[ROOT] as f64));
         let (name, is_wait) = tree.frame(context, &tree.nodes[index]);
         Bar { link, ..Bar::new(start, end, (!is_wait).then(|| color_of(name)), shortened(name, 200), detail) }
     };
@@ -88,18 +100,29 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         };
         row = row.iter().flat_map(below).collect();
     }
+    let measure = measure(tree);
     let meaning = if direction == "up" {
-        "Self time, with the callers beneath"
+        format!("Self {measure}, with the callers beneath")
     } else {
-        "Time by call path, with the callees beneath"
+        format!("The {measure} of each call path, with the callees beneath")
     };
-    let axis = Axis { unit: tree.unit, min: 0.0, max: width, is_trace_time: false };
-    let chart = Chart::new(CHART, "Time by call path", axis, Unit::Number);
+    // The weights of samples have no unit, so their axis shows shares.
+    let (unit, scale) = if is_of_spans { (Unit::Ns, 1.0) } else { (Unit::Share, 1.0 / totals[ROOT].max(1) as f64) };
+    for bar in lanes.iter_mut().flat_map(|lane| &mut lane.bars) {
+        (bar.start, bar.end) = (bar.start * scale, bar.end * scale);
+    }
+    let axis = Axis { unit, min: 0.0, max: width * scale, is_trace_time: false };
+    let chart =
+        Chart::new(CHART, if is_of_spans { "Time by call path" } else { "Weight by call path" }, axis, Unit::Number);
     Chart {
         lanes,
         hint: "Click a bar to widen it, and the top one to go back.".to_owned(),
-        ..chart.described(format!("{meaning}, over all threads. Waits are grey."))
+        ..chart.described(format!("{meaning}, over all threads.{}", if is_of_spans { " Waits are grey." } else { "" }))
     }
+}
+
+fn measure(tree: &CallTree) -> &'static str {
+    if tree.source == Source::Spans { "time" } else { "weight" }
 }
 
 fn hottest(context: Context<'_>, tree: &CallTree) -> Table {
@@ -109,13 +132,14 @@ fn hottest(context: Context<'_>, tree: &CallTree) -> Table {
     let rows = hottest.map(|index| {
         let (node, callers) =
             (&tree.nodes[index], tree.path(index).skip(1).take(MAX_ROWS).map(|it| shortened(name(it), 60)).join(" ← "));
-        cells![name(node), tree.cell(node.self_weight), node.count, callers]
+        cells![name(node), tree.scale().cell(node.self_weight), node.count, callers]
     });
     let columns = vec![
         Column::text("name", "Name"),
-        Column::new("self", "Self", tree.unit),
+        Column::new("self", "Self", tree.scale().unit),
         Column::count("count", "Count"),
         Column::text("callers", "Called from"),
     ];
-    Table::new("flame.paths", "Paths with most self time", columns).with_rows(rows).ranked_by("self")
+    let table = Table::new("flame.paths", &format!("Paths with most self {}", measure(tree)), columns).with_rows(rows);
+    table.without(if tree.source == Source::Spans { &[] } else { &["count"] }).ranked_by("self")
 }

@@ -3,11 +3,10 @@
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted};
 use tracedrop_trace::TrackId;
 
-use crate::blocks::{Ranked, Ranking};
+use crate::blocks::{Ranked, Ranking, losses};
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
-use crate::topics::input::problems;
 use crate::wording::{id_cell, percent, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
 
@@ -105,7 +104,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     });
     let ranked = [processes, threads].map(|table| table.hiding_unrecorded(&["pid"]).ranked_by("running").into());
     let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
-    let mut warnings = problems::beside_numbers(trace);
+    let mut warnings = losses::beside_numbers(trace);
     if schedule.lacks_switches {
         warnings.push(Block::warning(LACKS_SWITCHES));
     }

@@ -8,9 +8,9 @@ use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table,
 use tracedrop_trace::{Events, NameId, Nanos};
 
 use super::io;
+use crate::blocks::losses;
 use crate::stats::Buckets;
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
-use crate::topics::input::problems;
 use crate::wording::{percent, quoted, time};
 use crate::{Analyzer, Context};
 
@@ -44,7 +44,7 @@ fn counts(context: Context<'_>) -> Vec<(NameId, u64)> {
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let (trace, counts) = (context.trace, counts(context));
     let total: u64 = counts.iter().map(|&(_, count)| count).sum();
-    let mut blocks = problems::beside_numbers(trace);
+    let mut blocks = losses::beside_numbers(trace);
     if trace.events.iter().any(|events| !events.times.is_empty()) {
         let all_times = trace.events.iter().flat_map(|events| times(context, events)).map(|time| (time, 1.0));
         let points = Buckets::new(context.range, context.pixels()).running_total(all_times);

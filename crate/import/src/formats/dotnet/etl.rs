@@ -15,7 +15,9 @@ pub const FORMAT: Format = Format {
     title: "Windows ETL",
     starts: |start| matches!(start.bytes.get(74..80), Some([1 | 2, 0xc0, _, _, 0, 0])),
     importer: |input| {
-        Box::new(Records::new(Reader { fragment: Fragment::new(input.source, FORMAT.id), ..Reader::default() }))
+        let mut fragment = Fragment::new(input.source, FORMAT.id);
+        fragment.source.has_unique_thread_ids = true;
+        Box::new(Records::new(Reader { fragment, ..Reader::default() }))
     },
 };
 

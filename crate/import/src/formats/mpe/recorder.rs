@@ -191,7 +191,7 @@ impl Recorder {
             log.messages.push(Message { time, sender, receiver, bytes: bytes.max(0).into() });
         }
         states::pair(&self.definitions, self.events, &loggers, &mut log, fragment);
-        fragment.mpi = Some(log);
+        fragment.mpi.push(log);
     }
 }
 

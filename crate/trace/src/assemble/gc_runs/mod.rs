@@ -11,7 +11,8 @@ use crate::schema::TableEntry;
 use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, SourceId, TimeRange, Trace};
 pub use pause_spans::add_pause_spans;
 
-const MISSING_FILE: ProblemKind = ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
+const MISSING_FILE: ProblemKind =
+    ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
 const INTERLEAVED_RUNS: ProblemKind = ProblemKind::distorted(
     "interleaved_runs",
     "interleaved processes",

@@ -10,9 +10,9 @@ use tracedrop_report::{Block, Choice, Column, Control, Link, Unit};
 use tracedrop_trace::Collection;
 
 use super::{RUN, run_name};
+use crate::blocks::losses;
 use crate::derived::joins::{Joins, ranked_processes};
 use crate::topic::SectionSpec;
-use crate::topics::input::problems;
 use crate::{Analyzer, Context};
 
 pub const SECTION: SectionSpec = SectionSpec::new("joins", "Worst joins", applies, blocks);
@@ -45,7 +45,7 @@ fn with_process(context: Context<'_>, body: fn(&Joins<'_>) -> Vec<Block>) -> Vec
         );
         blocks.extend([control.into(), Block::note(note)]);
     }
-    blocks.extend(problems::beside_numbers(context.trace));
+    blocks.extend(losses::beside_numbers(context.trace));
     match joins.obstacle() {
         Some(text) => blocks.push(Block::warning(text)),
         None => blocks.extend(body(&joins)),

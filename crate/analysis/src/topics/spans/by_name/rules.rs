@@ -8,7 +8,7 @@ use crate::Context;
 use crate::blocks::links;
 use crate::derived::{BusyTime, GPU, GroupStats, IDLE, Rows, SpanTableSpec, covered};
 use crate::grouping::Group;
-use crate::producers::Role;
+use crate::producers::{Role, SYSTEM_CALLS};
 use crate::wording::{percent, quoted, sum, time};
 
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
@@ -59,7 +59,7 @@ impl Work<'_> {
         });
         let threads = context.trace.tracks_of(TrackKind::Thread).filter(|(_, thread)| !thread.spans.is_empty());
         // System calls come by the million, and their overlap answers nothing.
-        let may_coincide = context.trace.io.is_empty() && (overlaps || threads.count() > 1);
+        let may_coincide = !context.analyzer.has(&SYSTEM_CALLS) && (overlaps || threads.count() > 1);
         let cover = |index| may_coincide.then(|| covered(context, self.rows.grouping, |other| other == index));
         let measured = candidates.map(|(index, group, stats)| (group, stats, cover(index)));
         let (group, stats, cover) = measured.rev().max_by_key(|(.., cover)| cover.as_ref().map(|it| it.on_threads))?;

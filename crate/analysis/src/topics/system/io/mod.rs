@@ -5,14 +5,14 @@ mod rules;
 pub mod tables;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Choice, Column, Control, Query, Unit};
+use tracedrop_report::{Block, Choice, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
-use crate::blocks::{Ranked, Ranking};
+use crate::blocks::{Ranked, Ranking, losses};
 use crate::derived::{IoTotals, ThreadIo, io_totals};
 use crate::grouping::normalized;
+use crate::stats::Scale;
 use crate::topic::{SectionSpec, Topic};
-use crate::topics::input::problems;
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
 
@@ -57,7 +57,7 @@ pub fn absence(context: Context<'_>) -> Vec<Block> {
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let (trace, totals) = (context.trace, IoTotals::of(context));
-    let mut blocks = problems::beside_numbers(trace);
+    let mut blocks = losses::beside_numbers(trace);
     blocks.extend(architecture(trace));
     blocks.extend(shortcoming(trace, &totals).map(Block::warning));
     if trace.io.iter().any(|log| log.has_calls || log.unattributed_events > 0) {
@@ -139,7 +139,7 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
     });
     let files = totals.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
     let ranking = |id, title, noun, rows| Ranking {
-        amount: Column::new("bytes", "Bytes", Unit::Bytes),
+        amount: ("bytes", "Bytes", Scale::whole(Unit::Bytes)),
         ..Ranking::of_times(id, title, noun, rows)
     };
     vec![

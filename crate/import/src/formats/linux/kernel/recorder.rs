@@ -242,6 +242,7 @@ impl Recorder {
         if !self.is_nameless {
             self.log.files = self.descriptors.into_files(&mut fragment.names);
         }
-        fragment.io = Some(IoLog { source: fragment.source_id, ..self.log });
+        fragment.source.has_unique_thread_ids = true;
+        fragment.io.push(IoLog { source: fragment.source_id, ..self.log });
     }
 }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::reader::{is_comment, split_weight};
 use crate::ImportError;
-use crate::format::{FORMATS, Start};
+use crate::format::Start;
+use crate::formats::FORMATS;
 
 /// A few lines may be other output, or have names that no rule here expects.
 const MIN_PERCENT_OF_STACKS: usize = 90;

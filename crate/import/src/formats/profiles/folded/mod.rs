@@ -11,7 +11,7 @@ mod reader;
 use tracedrop_trace::Fragment;
 
 use crate::format::{Format, Importer};
-use crate::load::unknown_file;
+use crate::formats::unknown_file;
 use crate::parse::lines;
 use crate::{HEAD_BYTES, ImportError};
 
@@ -20,7 +20,7 @@ pub const FORMAT: Format = Format {
     title: "folded stacks",
     starts: detect::may_start,
     importer: |input| {
-        let lines = lines::importer(FORMAT.id, &input, |_| reader::Reader::default());
+        let lines = lines::importer(FORMAT, &input, |_| reader::Reader::default());
         Box::new(Folded { head: Vec::new(), is_folded: None, lines })
     },
 };
