@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::Query;
-use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track};
+use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track, TrackKind};
 
 use super::bigslice_job::Job;
 use super::{Context, GroupingCache, Host, RangeCache, SpanTableSpec, TraceCache, slots};
@@ -99,6 +99,10 @@ impl Analyzer {
     /// The spans of a GC log are its pauses, which have a topic of their own.
     pub(crate) fn has_only_gc_pauses(&self) -> bool {
         self.trace.tracks.iter().all(|track| track.is_gc_pauses || track.spans.is_empty())
+    }
+
+    pub(crate) fn has_thread_spans(&self) -> bool {
+        self.trace.tracks_of(TrackKind::Thread).any(|(_, thread)| !thread.spans.is_empty())
     }
 
     pub(crate) fn has(&self, producer: &Producer) -> bool {

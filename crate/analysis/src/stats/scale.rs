@@ -20,7 +20,7 @@ impl Scale {
     }
 
     pub fn amount(self, value: f64) -> i128 {
-        i128::from(value as u64) * self.steps_per_unit + (value.fract() * self.steps_per_unit as f64).round() as i128
+        value as i128 * self.steps_per_unit + (value.fract() * self.steps_per_unit as f64).round() as i128
     }
 
     pub fn cell(self, amount: i128) -> Cell {

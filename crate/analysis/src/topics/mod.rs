@@ -4,6 +4,7 @@ mod bigslice;
 mod builds;
 pub mod compare;
 mod counters;
+mod flame;
 mod gc;
 pub mod input;
 mod mpi;
@@ -25,6 +26,8 @@ pub const TOPICS: &[Topic] = &[
     system::events::TOPIC,
     profile::TOPIC,
     spans::TOPIC,
+    flame::TOPIC,
+    spans::COMPLETIONS,
     counters::TOPIC,
     input::files::TOPIC,
     input::problems::TOPIC,

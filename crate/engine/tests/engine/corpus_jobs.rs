@@ -38,7 +38,7 @@ fn which_header_or_template_costs_most() {
     assert_eq!(leaders(&clang, "clang.headers", "self", 1), [("basic_string.h".into(), 556)]);
     assert_eq!((clang.sum("clang.headers", "self") + 50_000_000) / 100_000_000, 37);
     clang.assert_finds("clang.headers", json!({"total": 1.564e9}));
-    clang.assert_finds("clang.slow_front_end", json!({"front_end": 4.61e9, "back_end": 1.12e9}));
+    clang.assert_finds("clang.front_end", json!({"front_end": 4.61e9, "back_end": 1.12e9}));
     clang.assert_finds("clang.templates", json!({"name": "std::basic_string"}));
 }
 

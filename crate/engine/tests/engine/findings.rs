@@ -52,7 +52,7 @@ fn a_build_that_is_mostly_serial_has_low_parallelism() {
         let events = [action(1, 0, 100), action(2, 0, 100), action(3, 0, 100), action(4, 0, 100), action(1, 100, link)];
         open(json!({"otherData": {"build_id": "", "output_base": ""}, "traceEvents": events}).to_string()).answer()
     };
-    answer(300).assert_finds("threads.low_parallelism", json!({"mean": 1.75, "peak": 4}));
+    answer(300).assert_finds("threads.low_parallelism", json!({"mean": 1.75, "peak": 4.0}));
     assert_eq!(answer(10).alarms(), [""; 0]);
 }
 

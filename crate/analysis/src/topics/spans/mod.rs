@@ -3,7 +3,6 @@
 mod by_name;
 mod cumulative;
 pub mod detail;
-mod flame;
 mod threads;
 mod throughput;
 mod timeline;
@@ -13,15 +12,7 @@ use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::{Rule, Severity, Topic};
 
 pub const TOPIC: Topic = Topic {
-    sections: &[
-        by_name::SECTION,
-        detail::SECTION,
-        threads::SECTION,
-        timeline::SECTION,
-        flame::SECTION,
-        throughput::SECTION,
-        cumulative::SECTION,
-    ],
+    sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
     span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC],
     rules: &[
         Rule::new("spans.most_time", Severity::ByCost, by_name::rules::most_time),
@@ -34,3 +25,6 @@ pub const TOPIC: Topic = Topic {
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
 };
+
+/// When did the spans end?
+pub const COMPLETIONS: Topic = Topic::new(&[throughput::SECTION, cumulative::SECTION], &[]);

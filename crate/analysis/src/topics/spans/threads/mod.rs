@@ -15,13 +15,9 @@ use crate::topic::SectionSpec;
 use crate::wording::{id_cell, process_name, thread_key, thread_name};
 use crate::{Analyzer, Context};
 
-pub const SECTION: SectionSpec = SectionSpec::new("threads", "Threads", applies, blocks);
+pub const SECTION: SectionSpec = SectionSpec::new("threads", "Threads", Analyzer::has_thread_spans, blocks);
 
 const TABLE: &str = "threads.busy";
-
-pub fn applies(analyzer: &Analyzer) -> bool {
-    analyzer.trace().tracks_of(TrackKind::Thread).any(|(_, thread)| !thread.spans.is_empty())
-}
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let trace = context.trace;

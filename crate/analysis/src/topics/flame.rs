@@ -7,14 +7,15 @@ use tracedrop_report::{
     Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Link, Table, Unit, cells, counted, shortened,
 };
 
-use super::threads;
 use crate::blocks::grouping_controls;
 use crate::derived::{CallTree, Node, ROOT, Source};
-use crate::topic::SectionSpec;
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{color_of, percent};
 use crate::{Analyzer, Context};
 
-pub const SECTION: SectionSpec =
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[]);
+
+const SECTION: SectionSpec =
     SectionSpec { is_on_request: true, ..SectionSpec::new("flame", "Flame graph", applies, blocks) };
 
 const CHART: &str = "flame.graph";
@@ -24,14 +25,14 @@ const MAX_ROWS: usize = 40;
 const MAX_PATHS: usize = 50;
 
 fn applies(analyzer: &Analyzer) -> bool {
-    threads::applies(analyzer) || !analyzer.trace().samples.is_empty()
+    analyzer.has_thread_spans() || !analyzer.trace().samples.is_empty()
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let options = vec![Choice::new("down", "Top-down"), Choice::new("up", "Bottom-up")];
     let direction = Control::one("flame.direction", "Direction", options, context.query);
     let has_samples = !context.trace.samples.is_empty();
-    let sources = [("spans", "Spans", threads::applies(context.analyzer)), ("samples", "Samples", has_samples)];
+    let sources = [("spans", "Spans", context.analyzer.has_thread_spans()), ("samples", "Samples", has_samples)];
     let sources = sources.into_iter().filter(|it| it.2).map(|(id, title, _)| Choice::new(id, title)).collect_vec();
     let (has_both, source) = (sources.len() > 1, Control::one("flame.source", "Made of", sources, context.query));
     let top_down = CallTree::of(context, if source.value() == "spans" { Source::Spans } else { Source::Samples });
