@@ -64,7 +64,7 @@ test("who is hammering the disk?", async ({ page }) => {
   await expect(finding(page, /writer 4 .* writes most.*39\.8%.*part4\.bin/)).toBeVisible();
   await open(page, corpus("ctf/public/kernel-many-threads.tar.gz"));
   await expect(finding(page, "sudo (10704) reads most")).toBeVisible();
-  await expectCopiedFindings(page, "8,000 calls, usually of 6 B; 100% to “/proc/self/task/N/comm”");
+  await expectCopiedFindings(page, "8,000 calls, with a median size of 6 B; 100% to “/proc/self/task/N/comm”");
 });
 
 test("why was this pause 200 ms?", async ({ page }) => {

@@ -23,8 +23,9 @@ function reported(path, id, columns) {
   return table.rows.map((row) => positions.map((position) => row[position])).sort();
 }
 
-for (const folder of ["tests/fixtures", ...CORPUS.filter(existsSync)]) {
+for (const folder of ["tests/fixtures", ...CORPUS]) {
   test(`spans.by_name of ${folder}`, async () => {
+    test.skip(CORPUS.includes(folder) && !existsSync(folder), `There is no ${folder}.`);
     const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
     expect(traces.length).toBeGreaterThan(0);
     for (const path of traces.map(({ name }) => join(folder, name))) {

@@ -44,7 +44,7 @@ pub struct ThreadIo {
     /// The flows at [`READ`] and [`WRITE`]. A copy is in both.
     pub flows: [Flow; 2],
     /// The median of the calls that moved bytes.
-    pub usual_sizes: [Option<i64>; 2],
+    pub median_sizes: [Option<i64>; 2],
     pub calls: u64,
     pub failed: u64,
     pub syncs: u64,
@@ -125,7 +125,7 @@ impl IoTotals {
             ThreadIo {
                 id: TrackId::new(index),
                 is_tracer,
-                usual_sizes: sizes.map(|mut sizes| median(&mut sizes)),
+                median_sizes: sizes.map(|mut sizes| median(&mut sizes)),
                 ..thread
             }
         }));

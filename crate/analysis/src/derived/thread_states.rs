@@ -1,7 +1,7 @@
 //! When each thread was off the CPU: from a switch away from the thread to its next switch in, on any CPU.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{Clock, NameId, Nanos, SourceId, Switch, TimeRange, Trace, Track};
+use tracedrop_trace::{Clock, NameId, Nanos, SourceId, Switch, TimeRange, Trace, Track, TrackId};
 
 use super::Context;
 
@@ -19,6 +19,8 @@ pub struct OffCpuInterval {
     pub range: TimeRange,
     /// The position of the switch away from the thread.
     switch: u32,
+    /// The track that next runs under the thread's id. It is another track if another process has reused the id.
+    next_track: Option<TrackId>,
 }
 
 /// The files of one machine share their thread ids.
@@ -46,22 +48,25 @@ impl ThreadStates {
         trace.switches.iter().enumerate().for_each(|(index, switch)| {
             has_switches[switch.new.index()] = true;
             if let Some(thread) = by_track[switch.new.index()] {
-                returns[thread].push(switch.time);
+                returns[thread].push((switch.time, switch.new));
             }
             if let Some(thread) = by_track[switch.old.index()] {
                 intervals[thread].push(OffCpuInterval {
                     range: TimeRange { start: switch.time, end: Nanos::LIMIT },
                     switch: index as u32,
+                    next_track: None,
                 });
             }
         });
         for (intervals, mut returns) in intervals.iter_mut().zip(returns) {
             intervals.sort_by_key(|interval| interval.range.start);
-            returns.sort_unstable();
+            returns.sort_by_key(|&(time, _)| time);
             let mut returns = returns.into_iter().peekable();
-            for OffCpuInterval { range, .. } in intervals.iter_mut() {
-                while returns.next_if(|&time| time < range.start).is_some() {}
-                range.end = returns.peek().copied().unwrap_or(range.end);
+            for OffCpuInterval { range, next_track, .. } in intervals.iter_mut() {
+                while returns.next_if(|&(time, _)| time < range.start).is_some() {}
+                if let Some(&(time, track)) = returns.peek() {
+                    (range.end, *next_track) = (time, Some(track));
+                }
             }
             // Where a switch in was lost, the thread leaves twice before it returns. It was off only from the later time.
             intervals
@@ -88,14 +93,11 @@ impl ThreadStates {
     }
 
     /// The intervals after which a thread runs again, cut to the range.
-    pub fn within(
-        &self,
-        trace: &Trace,
-        thread: &Track,
-        range: TimeRange,
-    ) -> impl Iterator<Item = OffCpuInterval> + Clone {
+    pub fn within(&self, trace: &Trace, id: TrackId, range: TimeRange) -> impl Iterator<Item = OffCpuInterval> + Clone {
+        let thread = trace.track(id);
         let later = self.after(trace, thread.source, thread.key.tid, range.start).iter();
-        let inside = later.take_while(move |it| it.range.start < range.end && it.range.end < Nanos::LIMIT);
+        let inside = later.take_while(move |it| it.range.start < range.end);
+        let inside = inside.filter(move |it| it.next_track == Some(id) && it.switch(trace).old == id);
         inside.filter_map(move |&it| Some(OffCpuInterval { range: range.clip(it.range)?, ..it }))
     }
 }
@@ -112,4 +114,39 @@ pub fn times_away(trace: &Trace, intervals: impl Iterator<Item = OffCpuInterval>
     intervals
         .for_each(|interval| times[usize::from(!interval.switch(trace).is_preemption)] += interval.range.length().0);
     times
+}
+
+#[cfg(test)]
+mod tests {
+    use tracedrop_trace::{Fragment, assemble};
+
+    use super::*;
+
+    /// Each thread's time preempted and otherwise off, from switches of one CPU: the time, the old and the new thread.
+    fn away(switches: &[(i64, usize, usize)]) -> Vec<[i64; 2]> {
+        let mut fragment = Fragment::new(SourceId::new(0), "test");
+        let threads = [("0", "0"), ("1", "7"), ("2", "7")].map(|(pid, tid)| fragment.thread_by_text(pid, tid));
+        for &(time, old, new) in switches {
+            let (time, old, new, is_preemption) = (Nanos(time), threads[old], threads[new], time == 0);
+            fragment.switches.push(Switch { time, old, new, cpu: 0, old_priority: 0, new_priority: 0, is_preemption });
+        }
+        let trace = assemble(vec![fragment]);
+        let (states, range) = (ThreadStates::new(&trace), TimeRange { start: Nanos(0), end: Nanos(1000) });
+        let of_process = |pid| {
+            let id = trace.tracks.iter().position(|track| &trace.names[track.key.pid] == pid).map(TrackId::new);
+            id.map_or([0, 0], |id| times_away(&trace, states.within(&trace, id, range)))
+        };
+        vec![of_process("1"), of_process("2")]
+    }
+
+    #[test]
+    fn a_thread_is_off_from_the_first_switch_away_even_if_its_run_began_unseen() {
+        assert_eq!(away(&[(0, 1, 0), (5, 0, 1), (10, 1, 0), (30, 0, 1), (40, 1, 0)])[0], [5, 20]);
+    }
+
+    #[test]
+    fn threads_that_reuse_an_id_keep_their_own_times() {
+        let switches = [(1, 0, 1), (2, 1, 0), (5, 0, 1), (6, 1, 0), (100, 0, 2), (110, 2, 0), (150, 0, 2)];
+        assert_eq!(away(&switches), [[0, 3], [0, 40]]);
+    }
 }

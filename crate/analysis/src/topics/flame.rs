@@ -101,11 +101,11 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         };
         row = row.iter().flat_map(below).collect();
     }
-    let measure = measure(tree);
+    let (measure, title) = (measure(tree), if is_of_spans { "Time by call path" } else { "Weight by call path" });
     let meaning = if direction == "up" {
         format!("Self {measure}, with the callers beneath")
     } else {
-        format!("The {measure} of each call path, with the callees beneath")
+        format!("{title}, with the callees beneath")
     };
     // The weights of samples have no unit, so their axis shows shares.
     let (unit, scale) = if is_of_spans { (Unit::Ns, 1.0) } else { (Unit::Share, 1.0 / totals[ROOT].max(1) as f64) };
@@ -113,8 +113,7 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         (bar.start, bar.end) = (bar.start * scale, bar.end * scale);
     }
     let axis = Axis { unit, min: 0.0, max: width * scale, is_trace_time: false };
-    let chart =
-        Chart::new(CHART, if is_of_spans { "Time by call path" } else { "Weight by call path" }, axis, Unit::Number);
+    let chart = Chart::new(CHART, title, axis, Unit::Number);
     Chart {
         lanes,
         hint: "Click a bar to widen it, and the top one to go back.".to_owned(),

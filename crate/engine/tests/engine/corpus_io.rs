@@ -136,7 +136,7 @@ fn job_4_is_on_the_first_screen() {
 
     let kernel = answer("ctf/public", "kernel-many-threads");
     let writer =
-        json!({"thread": "multithread (2673)", "bytes": 48_000, "usual_size": 6, "file": "/proc/self/task/N/comm"});
+        json!({"thread": "multithread (2673)", "bytes": 48_000, "median_size": 6, "file": "/proc/self/task/N/comm"});
     kernel.assert_finds("io.top_writer", writer);
     kernel.assert_finds("io.top_reader", json!({"thread": "sudo (10704)", "bytes": 146.0 * 1024.0}));
     kernel.assert_finds("io.top_caller", json!({"thread": "multithread (2673)"}));

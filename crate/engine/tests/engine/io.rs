@@ -102,7 +102,7 @@ fn findings_look_past_the_tracer_and_fold_numbered_files() {
     assert_eq!(answer.rules()[0], "io.top_writer");
     answer.assert_finds(
         "io.top_writer",
-        json!({"thread": "Thread 8", "bytes": 750, "share": 0.75, "usual_size": 100, "file": "/v2/log.N"}),
+        json!({"thread": "Thread 8", "bytes": 750, "share": 0.75, "median_size": 100, "file": "/v2/log.N"}),
     );
     answer.assert_finds("io.tracer", json!({"share": 0.9}));
     assert_eq!(answer.block("io.series")["chosen"], json!(["8/write", "9/write"]));
@@ -253,4 +253,10 @@ proptest! {
         let expected: f64 = ranges.iter().map(inside).sum();
         prop_assert!((area(&mut open(&log), "1/write", from, to, width) - expected).abs() <= 1e-6);
     }
+}
+
+#[test]
+fn the_median_of_an_even_number_of_calls_is_the_mean_of_the_middle_two() {
+    let log: String = [10, 20, 40, 900].map(|size| format!("write(1, \"\", {size}) = {size}\n")).concat();
+    open(log).answer().assert_finds("io.top_writer", json!({"median_size": 30}));
 }

@@ -82,7 +82,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .help("Between its other runs: asleep, blocked, or woken and not yet running.");
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
         let thread = trace.track(id);
-        let [preempted, off] = times_away(trace, states.within(trace, thread, context.range));
+        let [preempted, off] = times_away(trace, states.within(trace, id, context.range));
         cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
     });
     let threads = Table::new(

@@ -50,7 +50,7 @@ pub fn during(context: Context<'_>, id: SpanId) -> Vec<Block> {
     if !schedule.cpus.iter().flat_map(|cpu| &cpu.switches).any(|&(_, running)| running == thread) {
         return Vec::new();
     }
-    let away = states.within(trace, trace.track(thread), range);
+    let away = states.within(trace, thread, range);
     let running: i64 = schedule
         .cpus
         .iter()

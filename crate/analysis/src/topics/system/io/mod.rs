@@ -135,7 +135,7 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let threads = totals.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
         let (track, main_side) = (trace.track(thread.id), usize::from(thread.flows[1].bytes > thread.flows[0].bytes));
         let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
-        row(name, thread.flows, thread.usual_sizes[main_side])
+        row(name, thread.flows, thread.median_sizes[main_side])
     });
     let files = totals.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
     let ranking = |id, title, noun, rows| Ranking {

@@ -52,8 +52,8 @@ fn leader(totals: &IoTotals, amount: impl Fn(&ThreadIo) -> u64) -> Option<(&Thre
 fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, amount: fn(Flow) -> u64) -> Finding {
     let label = thread_label(context.trace, context.trace.track(thread.id));
     let mut text = format!("{label} {claim}");
-    if let Some(size) = thread.usual_sizes[side] {
-        text += &format!(", usually of {}", Unit::Bytes.format(size as f64));
+    if let Some(size) = thread.median_sizes[side] {
+        text += &format!(", with a median size of {}", Unit::Bytes.format(size as f64));
     }
     let files = IoTotals::of(context).file_rows(context.trace, Some(thread.id));
     let top_file = files.iter().max_by_key(|file| amount(file.flows[side]));
@@ -66,7 +66,7 @@ fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, 
         true => Link::to(SECTION.id, "io.throughput").choosing(SERIES, series_key(context, thread.id, side)),
         false => Link::to(SECTION.id, tables::BY_THREAD),
     };
-    let finding = Finding::new(text + ".", link).with("thread", label).with("usual_size", thread.usual_sizes[side]);
+    let finding = Finding::new(text + ".", link).with("thread", label).with("median_size", thread.median_sizes[side]);
     finding.with("file", top_file.map(|file| &*file.name))
 }
 

@@ -90,7 +90,7 @@ pub fn by_thread(trace: &Trace, totals: &IoTotals) -> Table {
             id_cell(&trace.names[track.key.tid]),
             id_cell(&trace.names[track.key.pid])
         ];
-        let [read, write] = thread.usual_sizes.map(|size| size.unwrap_or(0));
+        let [read, write] = thread.median_sizes.map(|size| size.unwrap_or(0));
         let role = has_tracer.then_some(if thread.is_tracer { "tracer" } else { "" });
         [ids, flow_cells(thread.flows), cells![read, write, thread.failed, thread.syncs, thread.calls, role]].concat()
     };
