@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { commandReport, expect, open, report, test } from "./support.js";
+import { commandReport, expect, open, pick, report, test } from "./support.js";
 
 const CORPUS = [
   "chrome-json",
@@ -27,8 +27,18 @@ for (const folder of ["tests/fixtures", ...CORPUS]) {
     const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
     expect(traces.length).toBeGreaterThan(0);
     for (const path of traces.map(({ name }) => join(folder, name))) {
+      let expected;
+      try {
+        expected = commandReport(path);
+      } catch (error) {
+        // The corpus has traces without events, which the page and the command must refuse in the same words.
+        if (!CORPUS.includes(folder) || error.status !== 1) throw error;
+        await pick(page, path);
+        await expect(page.getByRole("alert")).toHaveText(`${error.stderr}`.replace("tracedrop: ", ""));
+        continue;
+      }
       await open(page, path);
-      expect(isDeepStrictEqual(await report(page), commandReport(path)), path).toBe(true);
+      expect(isDeepStrictEqual(await report(page), expected), path).toBe(true);
     }
   });
 }
