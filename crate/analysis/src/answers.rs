@@ -1,8 +1,7 @@
 //! Asks the topics that apply to a trace for their sections and findings.
 
-use itertools::Itertools;
 use tracedrop_report::{Chart, Finding, Section};
-use tracedrop_trace::{Nanos, Trace};
+use tracedrop_trace::{Nanos, Ordered, Trace};
 
 use crate::topic::{SectionSpec, Topic};
 use crate::topics::TOPICS;
@@ -32,7 +31,7 @@ impl Context<'_> {
     pub fn findings(self) -> Vec<Finding> {
         let rules = self.analyzer.topics().flat_map(|topic| topic.rules);
         let all = rules.flat_map(|rule| rule.findings(self).map(|finding| (rule.severity, finding)));
-        let ranked = all.sorted_by(|a, b| a.0.cmp(&b.0).then(b.1.weight.total_cmp(&a.1.weight)));
+        let ranked = all.ordered_by(|a, b| a.0.cmp(&b.0).then(b.1.weight.total_cmp(&a.1.weight)));
         ranked.map(|(_, finding)| finding).take(MAX_FINDINGS).collect()
     }
 

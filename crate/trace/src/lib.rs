@@ -29,6 +29,7 @@ pub use schema::export::{ColumnType, Export, RowWriter, SOURCE_COLUMNS, TRACK_CO
 pub use schema::loops::EXPORTS;
 pub use storage::batch::repeat_in_batches;
 pub use storage::column::Column;
+pub use storage::order::{Order, Ordered};
 pub use tables::arguments::{Argument, Arguments, WantedArgument};
 pub use tables::counters::Counter;
 pub use tables::events::Events;

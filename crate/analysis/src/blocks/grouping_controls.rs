@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Control};
+use tracedrop_trace::Ordered;
 
 use crate::Context;
 use crate::grouping::{ARGUMENT, GROUP_BY, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument};
@@ -15,7 +16,7 @@ pub fn controls(context: Context<'_>) -> Vec<Block> {
         .filter(|&&(key, _)| key != "kind" || options.has_kinds())
         .map(|&(key, title)| Choice::new(key, title));
     let offered = sources.iter().flat_map(|source| &source.argument_keys).map(String::as_str);
-    let keys = offered.chain(chosen_argument(query)).sorted_by_key(|key| (key.to_lowercase(), *key)).dedup();
+    let keys = offered.chain(chosen_argument(query)).ordered_by_key(|key| (key.to_lowercase(), *key)).dedup();
     let choices = fixed.chain(keys.map(|key| Choice::new(format!("{ARGUMENT}{key}"), format!("Argument: {key}"))));
     let group_by =
         Control { chosen: vec![key.to_owned()], ..Control::one(GROUP_BY, "Group by", choices.collect(), query) };

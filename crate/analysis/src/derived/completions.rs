@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use itertools::Itertools;
 use tracedrop_report::{Choice, Control};
-use tracedrop_trace::{Nanos, TimeRange, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, Ordered, TimeRange, TrackId, TrackKind};
 
 use super::{CompletionHistogram, Ends};
 use crate::Context;
@@ -79,7 +78,7 @@ impl Counts {
 
 fn ranked(counts: Vec<u64>) -> Vec<Part> {
     let parts = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
-    parts.map(|(index, count)| Part { index, count }).sorted_by_key(|part| Reverse(part.count)).collect()
+    parts.map(|(index, count)| Part { index, count }).ordered_by_key(|part| Reverse(part.count)).collect()
 }
 
 /// Each completion's name, thread and time, in no order.

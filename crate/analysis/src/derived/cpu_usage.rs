@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Trace, Track, TrackId};
+use tracedrop_trace::{Ordered, Trace, Track, TrackId};
 
 use super::{Context, Schedule};
 use crate::wording::{process_name, thread_name};
@@ -47,6 +47,10 @@ impl CpuUsage {
             (process.1, process.2) = (process.1 + runs, process.2 + time);
         }
         let processes = processes.into_iter().map(|((name, _), (threads, runs, time))| (name, threads, runs, time));
-        CpuUsage { by_cpu, threads, processes: processes.sorted_by_key(|process| (-process.3, process.1[0])).collect() }
+        CpuUsage {
+            by_cpu,
+            threads,
+            processes: processes.ordered_by_key(|process| (-process.3, process.1[0])).collect(),
+        }
     }
 }

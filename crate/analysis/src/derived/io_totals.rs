@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Trace, TrackId};
+use tracedrop_trace::{
+    FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Order, Ordered, Trace, TrackId,
+};
 
 use crate::Context;
 use crate::grouping::{family, shared_name};
@@ -129,7 +131,7 @@ impl IoTotals {
                 ..thread
             }
         }));
-        totals.threads.sort_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
+        totals.threads.order_by_key(|thread| Reverse((thread.bytes(), thread.calls)));
         totals.slowest = slowest.into_sorted_vec().into_iter().map(|Reverse(call)| call).collect();
         totals
     }
@@ -170,7 +172,7 @@ impl IoTotals {
             let own_name = is_expanded(&family).then_some(name);
             (kind, family, own_name)
         };
-        let groups = named.into_group_map_by(|(file, ..)| key(file)).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
+        let groups = named.into_group_map_by(|(file, ..)| key(file)).into_iter().ordered_by(|a, b| a.0.cmp(&b.0));
         let row = |((kind, family, _), uses): (_, Vec<(OpenFile, TrackId, &[Flow; 2])>)| {
             let names = uses.iter().map(|(file, ..)| file.name).unique().map(|name| &trace.names[name]).collect_vec();
             let (mut flows, mut by_thread) = ([Flow::default(); 2], FxHashMap::<TrackId, u64>::default());

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tracedrop_trace::Track;
+use tracedrop_trace::{Ordered, Track};
 
 use super::{GroupStats, SpanSelection};
 use crate::grouping::Grouping;
@@ -49,7 +49,7 @@ impl GroupMerge {
         let mut coarse = self.sums(&fine);
         let order = (0..fine.len())
             .filter(|&part| fine[part].count > 0)
-            .sorted_by_key(|&part| self.targets[part])
+            .ordered_by_key(|&part| self.targets[part])
             .collect_vec();
         let (mut durations, mut end) = (selection.durations(&fine, &order), 0);
         for parts in order.chunk_by(|&a, &b| self.targets[a] == self.targets[b]) {

@@ -1,7 +1,7 @@
 //! When each thread was off the CPU: from a switch away from the thread to its next switch in, on any CPU.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{Clock, NameId, Nanos, SourceId, Switch, TimeRange, Trace, Track, TrackId};
+use tracedrop_trace::{Clock, NameId, Nanos, Order, SourceId, Switch, TimeRange, Trace, Track, TrackId};
 
 use super::Context;
 
@@ -59,8 +59,8 @@ impl ThreadStates {
             }
         });
         for (intervals, mut returns) in intervals.iter_mut().zip(returns) {
-            intervals.sort_by_key(|interval| interval.range.start);
-            returns.sort_by_key(|&(time, _)| time);
+            intervals.order_by_key(|interval| interval.range.start);
+            returns.order_by_key(|&(time, _)| time);
             let mut returns = returns.into_iter().peekable();
             for OffCpuInterval { range, next_track, .. } in intervals.iter_mut() {
                 while returns.next_if(|&(time, _)| time < range.start).is_some() {}

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tracedrop_report::{
     Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Link, Table, Unit, cells, counted, shortened,
 };
+use tracedrop_trace::Ordered;
 
 use crate::blocks::grouping_controls;
 use crate::derived::{CallTree, Node, ROOT, Source};
@@ -84,7 +85,7 @@ fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
         Bar { link, ..Bar::new(start, end, (!is_wait).then(|| color_of(name)), shortened(name, 200), detail) }
     };
     let is_visible = |&node: &usize| totals[node] as f64 >= 1.5 * width / context.pixels() as f64;
-    let widest_first = (1..totals.len()).filter(is_visible).sorted_by_key(|&node| Reverse(totals[node]));
+    let widest_first = (1..totals.len()).filter(is_visible).ordered_by_key(|&node| Reverse(totals[node]));
     let children = widest_first.into_group_map_by(|&node| tree.nodes[node].parent);
     let above = way[..way.len() - 1].iter().enumerate().filter(|&(depth, _)| depth == 0 || depth + 6 >= way.len());
     lanes.extend(above.map(|(_, &node)| Lane { bars: vec![bar(node, 0.0)], ..Lane::default() }));

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Column, Finding, Link, Table, Unit, cells};
+use tracedrop_trace::Ordered;
 
 use crate::Context;
 use crate::blocks::{Ranked, Ranking, losses};
@@ -50,7 +51,7 @@ fn functions<'a>(context: Context<'a>, tree: &CallTree) -> (Vec<Function<'a>>, i
         steps.extend(enter(index));
     }
     let functions = functions.into_values().map(|(function, _)| function);
-    (functions.sorted_by_key(|it| (Reverse((it.self_weight, it.total)), it.name)).collect(), totals[ROOT])
+    (functions.ordered_by_key(|it| (Reverse((it.self_weight, it.total)), it.name)).collect(), totals[ROOT])
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hasher;
+use tracedrop_trace::Order;
 
 use itertools::Itertools;
 use twox_hash::XxHash64;
@@ -58,7 +59,7 @@ pub fn remove_copies(held: &mut Vec<HeldFile>, is_in_a_set: impl Fn(&HeldFile) -
     // Only folders whose files agree in names and sizes are worth reading twice.
     let mut folders_by_outline = BTreeMap::<Vec<_>, Vec<_>>::new();
     for (folder, mut files) in folders {
-        files.sort_by_key(|&index| outline(&held[index]));
+        files.order_by_key(|&index| outline(&held[index]));
         let outlines = files.iter().map(|&index| outline(&held[index])).collect_vec();
         folders_by_outline.entry(outlines).or_default().push((folder, files));
     }

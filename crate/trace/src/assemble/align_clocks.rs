@@ -1,6 +1,6 @@
 //! Chooses the time that becomes zero for each file, and subtracts it.
 
-use crate::{Clock, Nanos, SourceId, TimeRange, Trace};
+use crate::{Clock, Nanos, Order, SourceId, TimeRange, Trace};
 
 /// Files on the wall clock that lie further apart than this are taken for separate runs. On one time axis they would
 /// be two slivers with nothing between them.
@@ -46,7 +46,7 @@ fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> (Vec<Nanos>, usize) {
         Some((since_epoch(bounds.start)?, since_epoch(bounds.end)?, index))
     };
     let mut files: Vec<_> = bounds.iter().enumerate().filter_map(on_wall_clock).collect();
-    files.sort_unstable();
+    files.order_by(Ord::cmp);
 
     let mut timelines = bounds.iter().flatten().count();
     let mut run: Option<TimeRange> = None;

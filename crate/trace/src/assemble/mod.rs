@@ -14,7 +14,7 @@ use itertools::Itertools;
 use crate::storage::sort::sorted;
 use crate::storage::span_rows::in_nesting_order;
 use crate::tables::counters;
-use crate::{Fragment, Trace, TrackId, TrackKind};
+use crate::{Fragment, Order, Trace, TrackId, TrackKind};
 use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
@@ -23,7 +23,7 @@ pub use pair::UNMATCHED_END;
 /// Builds one trace from the fragments of any number of files. Their source ids count up from zero.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
     for fragment in &mut fragments {
-        fragment.events.sort_unstable_by_key(|events| events.name);
+        fragment.events.order_by_key(|events| events.name);
         stray_times::set_aside(fragment);
     }
     rotated_traces::join(&mut fragments);

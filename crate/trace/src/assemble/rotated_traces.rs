@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::{Fragment, ProblemKind, TimeRange};
+use crate::{Fragment, Ordered, ProblemKind, TimeRange};
 
 const MISSING_FILE: ProblemKind =
     ProblemKind::lost("missing_file", "missing files", "A rotated trace lacks files, so their events are missing.");
@@ -28,7 +28,7 @@ pub fn join(fragments: &mut [Fragment]) {
         let files = same_process
             .into_iter()
             .filter_map(File::of)
-            .sorted_by_key(|file| (file.extent.end, file.fragment.source_id.index()));
+            .ordered_by_key(|file| (file.extent.end, file.fragment.source_id.index()));
         for (before, after) in files.collect_vec().iter().tuple_windows() {
             if !after.continues(before) {
                 continue;

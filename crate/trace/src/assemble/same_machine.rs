@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Clock, JoinLog, Nanos, Trace, TrackKind, system_id};
+use crate::{Clock, JoinLog, Nanos, Order, Trace, TrackKind, system_id};
 
 /// Each file reads the wall clock on its own, while the counter that they share is exact.
 const WALL_CLOCK_ERROR: i64 = 1_000_000_000;
@@ -33,7 +33,7 @@ pub fn join(trace: &mut Trace) {
             reuses.entry((source.clock, system_id(id))).or_default().push((Nanos(start), id));
         }
     }
-    reuses.values_mut().for_each(|starts| starts.sort_unstable());
+    reuses.values_mut().for_each(|starts| starts.order_by(Ord::cmp));
     for run in trace.gc.iter_mut().filter(|run| run.joins.is_some() && run.name.is_empty()) {
         let (clock, pid) = (trace.sources[run.source.index()].clock, run.pid.unwrap_or(-1).to_string());
         let starts = reuses.get(&(clock, pid.as_str())).map_or(&[][..], Vec::as_slice);

@@ -2,5 +2,6 @@
 
 pub mod batch;
 pub mod column;
+pub mod order;
 pub mod sort;
 pub mod span_rows;

@@ -1,7 +1,7 @@
 //! Values that change over time, such as the size of a heap.
 
 use crate::schema::{IdMap, StrayFilter, TableEntry};
-use crate::{Export, NameId, Nanos, SourceId, TRACK_COLUMNS, TimeRange, Track, TrackId, columns, values};
+use crate::{Export, NameId, Nanos, Order, SourceId, TRACK_COLUMNS, TimeRange, Track, TrackId, columns, values};
 
 /// The samples of one counter series.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ pub fn join_series(counters: &mut Vec<Counter>) {
             None => counters.push(part),
         }
     }
-    counters.iter_mut().for_each(|counter| counter.samples.sort_by_key(|&(time, _)| time));
+    counters.iter_mut().for_each(|counter| counter.samples.order_by_key(|&(time, _)| time));
 }
 
 pub const EXPORTS: &[Export] = &[Export {

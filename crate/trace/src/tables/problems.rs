@@ -1,6 +1,6 @@
 //! What was skipped, repaired or left unread, counted by kind.
 
-use crate::FileOffset;
+use crate::{FileOffset, Order};
 
 /// How much a problem matters to the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -216,7 +216,7 @@ impl Problems {
     /// The gravest first, then in file order.
     pub fn ranked(&self) -> Vec<&Problem> {
         let mut ranked: Vec<_> = self.all.iter().collect();
-        ranked.sort_by_key(|problem| (problem.kind.severity, problem.first, problem.kind.id));
+        ranked.order_by_key(|problem| (problem.kind.severity, problem.first, problem.kind.id));
         ranked
     }
 

@@ -5,7 +5,7 @@ mod breakdown;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Stage, Switch, TimeRange};
+use tracedrop_trace::{Collection, GcRun, GcThread, JoinLog, Nanos, Order, Ordered, Stage, Switch, TimeRange};
 
 use super::ThreadStates;
 use crate::Context;
@@ -91,7 +91,7 @@ pub fn ranked_processes(runs: &[GcRun]) -> Vec<usize> {
         Reverse((log.join_events > 0, log.collections.iter().map(|gc| i128::from(gc.pause.0)).sum::<i128>()))
     };
     let ranks = runs.iter().enumerate().filter_map(|(index, run)| Some((rank(run.joins.as_ref()?), index)));
-    ranks.sorted().map(|(_, index)| index).collect()
+    ranks.ordered_by(Ord::cmp).map(|(_, index)| index).collect()
 }
 
 impl<'a> Joins<'a> {
@@ -158,7 +158,7 @@ impl<'a> Joins<'a> {
                 });
             }
         }
-        preemptions.sort_by_key(|preemption| (Reverse(preemption.range.length()), preemption.range.start));
+        preemptions.order_by_key(|preemption| (Reverse(preemption.range.length()), preemption.range.start));
         preemptions
     }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, counted, grouped};
-use tracedrop_trace::{Argument, Nanos, Trace};
+use tracedrop_trace::{Argument, Nanos, Ordered, Trace};
 
 use super::{CHOSEN_INVOCATION, OperationView, SECTION, table_by_operation};
 use crate::Context;
@@ -25,7 +25,7 @@ pub fn failures(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     ];
     let all = views.iter().flat_map(|view| view.attempts.iter().map(move |attempt| (view, attempt)));
     let failed = all.filter(|(_, attempt)| attempt.outcome != Outcome::Succeeded);
-    let rows = failed.sorted_by_key(|(_, attempt)| attempt.range.start).map(|(view, attempt)| {
+    let rows = failed.ordered_by_key(|(_, attempt)| attempt.range.start).map(|(view, attempt)| {
         let outcome = if attempt.outcome == Outcome::Lost { "lost" } else { "failed" };
         let (machine, range) = (process_name(context.trace, context.trace.track(attempt.lane)), attempt.range);
         (view, cells![attempt.shard, outcome, machine, range.start.0, range.length().0, error(context.trace, attempt)])
@@ -58,10 +58,10 @@ pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let lane = |attempt: &Attempt| context.trace.track(attempt.lane);
     let all = views.iter().flat_map(|view| &view.attempts);
     let by_machine = all.into_group_map_by(|attempt| (lane(attempt).source, lane(attempt).key.pid));
-    let rows = by_machine.into_iter().sorted_by_key(|&(machine, _)| machine).map(|((_, pid), attempts)| {
+    let rows = by_machine.into_iter().ordered_by_key(|&(machine, _)| machine).map(|((_, pid), attempts)| {
         let (mut busy, mut total, mut covered) = (Nanos::ZERO, 0, Nanos::ZERO);
         let inside = attempts.iter().filter_map(|attempt| context.range.clip(attempt.range));
-        for range in inside.sorted_by_key(|range| range.start) {
+        for range in inside.ordered_by_key(|range| range.start) {
             total += i128::from(range.length().0);
             busy += range.end.max(covered) - range.start.max(covered);
             covered = covered.max(range.end);

@@ -1,8 +1,7 @@
 //! How each operation's tasks completed, and whether the last few held it up.
 
-use itertools::Itertools;
 use tracedrop_report::{Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{Nanos, TimeRange};
+use tracedrop_trace::{Nanos, Ordered, TimeRange};
 
 use super::operations::left_out;
 use super::{CHOSEN_INVOCATION, OperationView, SECTION, key, table_by_operation};
@@ -98,7 +97,7 @@ pub fn long_tails(context: Context<'_>) -> Vec<Finding> {
     super::all_views(context)
         .iter()
         .filter_map(finding)
-        .sorted_by(|a, b| b.weight.total_cmp(&a.weight))
+        .ordered_by(|a, b| b.weight.total_cmp(&a.weight))
         .take(3)
         .collect()
 }

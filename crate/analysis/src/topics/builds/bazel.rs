@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Cell, Column, Finding, Link, Table, Unit, cells, counted};
-use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace};
+use tracedrop_trace::{Nanos, Ordered, Span, SpanId, TimeRange, Trace};
 
 use crate::Context;
 use crate::blocks::{Ranked, Ranking, grouping_controls, links};
@@ -64,7 +64,7 @@ fn of_category<'a>(trace: &'a Trace, category: &'a str) -> impl Iterator<Item = 
 fn phases(context: Context<'_>) -> Vec<(&str, TimeRange)> {
     let trace = context.trace;
     let markers = trace.instants.iter().filter(|marker| trace.category_of(marker.label) == PHASE);
-    let markers = markers.sorted_by_key(|marker| (marker.file_offset.source(), marker.time)).collect_vec();
+    let markers = markers.ordered_by_key(|marker| (marker.file_offset.source(), marker.time)).collect_vec();
     let marked = markers.iter().enumerate().filter_map(|(index, marker)| {
         let source = marker.file_offset.source();
         let next = markers.get(index + 1).filter(|next| next.file_offset.source() == source).map(|next| next.time);
@@ -88,7 +88,7 @@ fn phases(context: Context<'_>) -> Vec<(&str, TimeRange)> {
 
 fn critical_path(context: Context<'_>) -> Vec<&Span> {
     let inside = of_category(context.trace, CRITICAL_PATH).filter(|span| context.range.clip(span.range()).is_some());
-    inside.sorted_by_key(|span| span.start).collect()
+    inside.ordered_by_key(|span| span.start).collect()
 }
 
 /// Each wait for a free CPU or for memory, with the action that waited.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tracedrop_report::{Column, Table, Unit, cells};
+use tracedrop_trace::Ordered;
 
 use super::{Ranked, Ranking};
 use crate::wording::quoted;
@@ -72,7 +73,7 @@ impl Changes {
             }
         }
         let rows = by_name.into_iter().map(|(name, sides)| Change { name, sides });
-        Changes { ranking, rows: rows.sorted_by_key(|change| Reverse(change.amount().abs())).collect() }
+        Changes { ranking, rows: rows.ordered_by_key(|change| Reverse(change.amount().abs())).collect() }
     }
 
     pub fn id(&self) -> String {

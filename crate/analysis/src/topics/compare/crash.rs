@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{counted, grouped};
-use tracedrop_trace::{InstantEvent, Nanos, Trace, TrackKind};
+use tracedrop_trace::{InstantEvent, Nanos, Ordered, Trace, TrackKind};
 
 use crate::wording::{quoted, time};
 
@@ -74,7 +74,7 @@ fn open_only_in<'a>(trace: &'a Trace, other: &'a Trace) -> Vec<&'a InstantEvent>
     let [own, others] = [trace, other].map(|side| open_spans(side).counts_by(|begin| side.name_of(begin.label)));
     let is_excess =
         |begin: &&InstantEvent| own.get(trace.name_of(begin.label)) > others.get(trace.name_of(begin.label));
-    open_spans(trace).filter(is_excess).sorted_by_key(|begin| begin.time).collect()
+    open_spans(trace).filter(is_excess).ordered_by_key(|begin| begin.time).collect()
 }
 
 fn mean_durations(trace: &Trace) -> FxHashMap<&str, Nanos> {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Chart, Mark, Series, Unit};
-use tracedrop_trace::{Heap, NameId, Nanos, OptionalI64, TimeRange};
+use tracedrop_trace::{Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
 
 use super::scope::{Located, Scope};
 use crate::Context;
@@ -26,7 +26,7 @@ pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
     let mut totals = FxHashMap::<NameId, i128>::default();
     timed_pauses(scope)
         .for_each(|(_, it)| *totals.entry(it.event.label.kind).or_default() += i128::from(it.event.duration.0));
-    let kinds = totals.into_iter().sorted_by_key(|&(kind, total)| (Reverse(total), scope.text(kind)));
+    let kinds = totals.into_iter().ordered_by_key(|&(kind, total)| (Reverse(total), scope.text(kind)));
     let kinds: Vec<_> = kinds.map(|(kind, _)| kind).take(MAX_KINDS).collect();
     let mut points =
         vec![Extremes::new(Buckets::new(scope.context.range, scope.context.pixels() / 2)); kinds.len() + 1];

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Cell, Choice, Column, Control, Table, cells};
-use tracedrop_trace::{GcMode, GcPhase, NameId, Nanos};
+use tracedrop_trace::{GcMode, GcPhase, NameId, Nanos, Ordered};
 
 use super::scope::Scope;
 use crate::Context;
@@ -41,7 +41,7 @@ impl<T: Default> PhaseTree<T> {
             (path.starts_with('('), above.flatten().chain([known[path]]).collect::<Vec<_>>())
         };
         let nodes = self.nodes.into_iter().map(|(path, value)| (order(scope.text(path)), scope.text(path), value));
-        nodes.sorted_by(|a, b| a.0.cmp(&b.0)).map(|((_, order), path, value)| (path, order.len() - 1, value)).collect()
+        nodes.ordered_by(|a, b| a.0.cmp(&b.0)).map(|((_, order), path, value)| (path, order.len() - 1, value)).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control};
-use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, TimeRange, Trace};
+use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, Ordered, TimeRange, Trace};
 
 use crate::Context;
 use crate::derived::{CpuUse, GcTotals, time_paused};
@@ -60,7 +60,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn of_every_run(context: Context<'a>) -> Scope<'a> {
-        let ranges = context.trace.gc.iter().filter_map(|run| run.range).sorted_by_key(|range| range.start);
+        let ranges = context.trace.gc.iter().filter_map(|run| run.range).ordered_by_key(|range| range.start);
         let overlaps = ranges.tuple_windows().any(|(earlier, later)| later.start < earlier.end);
         Scope { context, control: None, runs: (0..context.trace.gc.len()).collect(), overlaps }
     }

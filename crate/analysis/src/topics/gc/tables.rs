@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Column, Table, cells};
-use tracedrop_trace::{GcActivity, GcLabel, NameId, Nanos};
+use tracedrop_trace::{GcActivity, GcLabel, NameId, Nanos, Order};
 
 use super::scope::Scope;
 use crate::stats::Quantiles;
@@ -68,7 +68,7 @@ fn table(
         Column::time("max", "Max"),
     ];
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(names, _)| names.map(|name| scope.text(name)));
+    groups.order_by_key(|(names, _)| names.map(|name| scope.text(name)));
     let rows = groups.into_iter().map(|([name, cause], (total, mut durations))| {
         let Quantiles { min, median, p99, max, .. } = Quantiles::of(&mut durations).unwrap_or_default();
         // Early ZGC logs its cycles without a duration.

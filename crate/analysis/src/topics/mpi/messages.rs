@@ -1,9 +1,8 @@
 //! Who sent how much to whom?
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Column, Table, Unit, cells, counted};
-use tracedrop_trace::MpiLog;
+use tracedrop_trace::{MpiLog, Ordered};
 
 use crate::Context;
 
@@ -21,7 +20,7 @@ pub fn table(context: Context<'_>, log: &MpiLog) -> Table {
     ];
     let rows = pairs
         .into_iter()
-        .sorted()
+        .ordered_by(Ord::cmp)
         .map(|((from, to), (count, bytes))| cells![i64::from(from), i64::from(to), count, bytes]);
     let (sends, receives) = (counted(log.messages.len() as u64, "send"), counted(log.receives, "receive"));
     Table::new("mpi.messages", "Messages between ranks", columns)

@@ -1,9 +1,8 @@
 //! The running count of the chosen states' stops: the chart that time-counts was written for.
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Control, counted, grouped};
-use tracedrop_trace::{MpiLog, NameId, Nanos};
+use tracedrop_trace::{MpiLog, NameId, Nanos, Ordered};
 
 use crate::Context;
 use crate::blocks::chart_and_table;
@@ -27,7 +26,7 @@ pub fn blocks(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Vec<Bloc
     });
     let count = |state: &NameId| counts.get(state).copied().unwrap_or(0);
     let option = |state: &NameId| Choice { hint: grouped(count(state)), ..Choice::new(&names[*state], &names[*state]) };
-    let options = log.states.iter().sorted_by_key(|state| -count(state)).map(option);
+    let options = log.states.iter().ordered_by_key(|state| -count(state)).map(option);
     let control = Control::several(STATES, "States", options, chosen, context.query);
 
     let name = if chosen.is_empty() { "All states".to_owned() } else { chosen.join(" + ") };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracedrop_report::{Column, Finding, Link, Table, Unit, cells};
-use tracedrop_trace::{MpiLog, Nanos, TimeRange, Track, TrackKind};
+use tracedrop_trace::{MpiLog, Nanos, Order, TimeRange, Track, TrackKind};
 
 use super::{RANK, SECTION};
 use crate::Context;
@@ -127,7 +127,7 @@ impl<'a> Ranks<'a> {
             let kinds = rank.states.keys().map(|&index| Some(index)).chain([None]);
             kinds.for_each(|kind| peers.entry(kind).or_default().push(load(rank)));
         }
-        peers.values_mut().for_each(|loads| loads.sort_unstable());
+        peers.values_mut().for_each(|loads| loads.order_by(Ord::cmp));
         let compared = ranks().filter_map(|rank| {
             // Leaving out the busiest rank gives the median of the others for every rank above that median.
             let (_, others) = peers[&self.main_work(rank)].split_last()?;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{BoxRow, Chart, Column, Table, Unit, cells};
-use tracedrop_trace::{MpiLog, TrackKind};
+use tracedrop_trace::{MpiLog, Ordered, TrackKind};
 
 use super::ranks::Ranks;
 use crate::Context;
@@ -29,7 +29,7 @@ pub fn table(ranks: &Ranks<'_>) -> Table {
     ];
     let each =
         ranks.all.iter().flat_map(|rank| rank.states.iter().map(|(&state, &times)| (state, (rank.number, times))));
-    let rows = each.into_group_map().into_iter().sorted_by_key(|&(state, _)| state).filter_map(|(state, of_ranks)| {
+    let rows = each.into_group_map().into_iter().ordered_by_key(|&(state, _)| state).filter_map(|(state, of_ranks)| {
         let (count, total) = of_ranks.iter().fold((0, 0), |sum, (_, own)| (sum.0 + own.0, sum.1 + own.1));
         let (&(rank, (_, max)), entered) =
             (of_ranks.iter().min_by_key(|(_, (_, total))| Reverse(total))?, of_ranks.len() as i128);

@@ -35,7 +35,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 
-    let threads = on_threads.then(|| BusyTime::in_buckets(context, buckets, Some(&TimeIndex::of(context))).at_once);
+    let threads = on_threads.then(|| BusyTime::in_buckets(context, buckets, Some(TimeIndex::of(context))).at_once);
     let line = |name, color, means: &[f64]| Series::new(name, Mark::Intervals, color, buckets.points(|at| means[at]));
     let lines = [Some(line("Spans", 0, &spans)), threads.as_ref().map(|means| line("Busy threads", 1, means))];
     let running = Chart::new("spans.running", "Running at once", context.time_axis(), Unit::Number)

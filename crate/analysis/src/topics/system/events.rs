@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted, grouped};
-use tracedrop_trace::{Events, NameId, Nanos};
+use tracedrop_trace::{Events, NameId, Nanos, Ordered};
 
 use super::io;
 use crate::blocks::losses;
@@ -38,7 +37,7 @@ fn counts(context: Context<'_>) -> Vec<(NameId, u64)> {
         *counts.entry(events.name).or_default() += timed as u64 + events.untimed;
     }
     let present = counts.into_iter().filter(|&(_, count)| count > 0);
-    present.sorted_by_key(|&(name, count)| (Reverse(count), &context.trace.names[name])).collect()
+    present.ordered_by_key(|&(name, count)| (Reverse(count), &context.trace.names[name])).collect()
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {

@@ -1,7 +1,7 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, ProblemKind, Switch, TrackId, reused_id};
+use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, Order, ProblemKind, Switch, TrackId, reused_id};
 
 use super::events::Processes;
 use crate::parse::binary::Bytes;
@@ -31,7 +31,7 @@ impl<T> IdUsers<T> {
 
     fn sort(&mut self) {
         for users in self.0.values_mut() {
-            users.sort_by_key(|&(since, _)| since);
+            users.order_by_key(|&(since, _)| since);
             // Each user is listed again when it ends or the trace does, and only a start makes a new user.
             let listings = users.partition_point(|&(since, _)| since < Nanos::ZERO);
             let ran_at_first = users[..listings].last().is_some_and(|&(since, _)| since == Nanos(-1));

@@ -1,7 +1,7 @@
 //! From each thread's join events to its stages in each collection.
 
 use itertools::Itertools;
-use tracedrop_trace::{Column, GcThread, Nanos, Stage};
+use tracedrop_trace::{Column, GcThread, Nanos, Order, Stage};
 
 use super::collections::History;
 use super::events::{Join, JoinStep};
@@ -44,7 +44,7 @@ impl HistoryCursor {
 /// Adds one thread to the lists of the collections that it took part in.
 pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mut [Vec<GcThread>]) {
     let mut joins = joins.into_rows().collect_vec();
-    joins.sort_by_key(|join| join.time);
+    joins.order_by_key(|join| join.time);
     let is_arrival = |join: &Join| matches!(join.step, JoinStep::Wait | JoinStep::Lead);
     let is_background = joins.iter().any(|join| is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage));
     let (mut cursor, mut current, mut stages) = (HistoryCursor::default(), None::<(usize, u16)>, Vec::<Stage>::new());
@@ -99,7 +99,7 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
 
 /// Sorts a collection's threads, and says whether no events are missing.
 pub fn line_up(threads: &mut [GcThread], heaps: Option<u32>) -> bool {
-    threads.sort_by_key(|thread| (thread.is_background, thread.heap, thread.tid));
+    threads.order_by_key(|thread| (thread.is_background, thread.heap, thread.tid));
     let (foreground, background) = threads.split_at_mut(threads.partition_point(|thread| !thread.is_background));
     // On .NET Core 3.1 a thread that reaches this join after it is over logs nothing.
     let position = foreground.iter().find_map(|it| it.stages.iter().position(|stage| stage.id == UPDATE_CARD_BUNDLES));

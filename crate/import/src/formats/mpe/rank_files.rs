@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use tracedrop_trace::{Fragment, ProblemKind, SourceId};
+use tracedrop_trace::{Fragment, Order, ProblemKind, SourceId};
 
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
@@ -52,7 +52,7 @@ fn wants(_: &str, head: &[u8]) -> bool {
 
 fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
     let mut files = held.extract_if(.., |file| wants(&file.name, &file.head())).collect_vec();
-    files.sort_by(|a, b| a.name.cmp(&b.name));
+    files.order_by(|a, b| a.name.cmp(&b.name));
     let (first, waiting) = (destination.next_source().index(), Waiting::default());
     let (mut fragments, mut counts) = (Vec::new(), Vec::new());
     for file in &files {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_trace::{FileOffset, Problem, ProblemKind, Problems};
+use tracedrop_trace::{FileOffset, Ordered, Problem, ProblemKind, Problems};
 
 const UNREAD: ProblemKind = ProblemKind::unread("unread_packets", "The file also holds what no analysis uses.");
 const UNKNOWN_FIELDS: ProblemKind = ProblemKind::unread(
@@ -76,7 +76,7 @@ impl Unread {
     }
 
     pub fn report(self, problems: &mut Problems) {
-        let by_count = self.0.iter().sorted_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let by_count = self.0.iter().ordered_by_key(|&(_, count)| std::cmp::Reverse(count));
         let detail = format!("It is {}.", by_count.map(|(name, count)| format!("{name}: {count}")).join(", "));
         problems.add(Problem { kind: UNREAD, count: self.0.values().sum(), first: None, detail });
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::schema::TableEntry;
-use crate::{FileOffset, GcActivity, GcRun, Nanos, ProblemKind, SourceId, TimeRange, Trace};
+use crate::{FileOffset, GcActivity, GcRun, Nanos, Ordered, ProblemKind, SourceId, TimeRange, Trace};
 pub use pause_spans::add_pause_spans;
 
 const MISSING_FILE: ProblemKind =
@@ -105,11 +105,11 @@ fn in_order_of_dates(all_series: Vec<Vec<GcRun>>) -> Vec<Vec<GcRun>> {
         let (first, last) = (series.first()?, series.last()?);
         Some((first.clocks.date(first.range?.start)?, last.clocks.date(last.range?.end)?))
     };
-    let sorted_dates: Option<Vec<_>> = all_series.iter().map(dates).sorted().collect();
+    let sorted_dates: Option<Vec<_>> = all_series.iter().map(dates).ordered_by(Ord::cmp).collect();
     if !sorted_dates.is_some_and(|dates| dates.windows(2).all(|pair| pair[0].1 < pair[1].0)) || all_series.len() < 2 {
         return all_series;
     }
-    vec![all_series.into_iter().sorted_by_key(dates).flatten().collect()]
+    vec![all_series.into_iter().ordered_by_key(dates).flatten().collect()]
 }
 
 fn group_of(trace: &Trace, mut source: SourceId) -> SourceId {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::{FileOffset, GcEvent, GcRun, ProblemKind, Trace};
+use crate::{FileOffset, GcEvent, GcRun, Order, ProblemKind, Trace};
 
 const REPEATED_RUN: ProblemKind =
     ProblemKind::repaired("repeated_run", "A file repeats collections that another file also holds. They count once.");
@@ -17,7 +17,7 @@ pub fn remove(trace: &mut Trace) {
     let processes = logged.into_group_map_by(|&index| (runs[index].runtime.title, runs[index].pid));
     let mut is_copy = vec![false; runs.len()];
     for mut indices in processes.into_values() {
-        indices.sort_by_key(|&index| Reverse(runs[index].events.len()));
+        indices.order_by_key(|&index| Reverse(runs[index].events.len()));
         for (position, &index) in indices.iter().enumerate() {
             let mut longer = indices[..position].iter().take(MAX_ORIGINALS);
             is_copy[index] =

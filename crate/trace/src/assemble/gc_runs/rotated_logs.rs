@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{GcActivity, GcEvent, GcMode, GcRun, Nanos, Source, TimeRange};
+use crate::{GcActivity, GcEvent, GcMode, GcRun, Nanos, Ordered, Source, TimeRange};
 
 /// Log lines carry whole milliseconds, so files that follow each other can seem to overlap by this much.
 const ROUNDING: Nanos = Nanos(2_000_000);
@@ -56,7 +56,7 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
     }
 
     let start = |&index: &usize| (parts[index].lines.map(|lines| lines.start), parts[index].numbers);
-    let in_order = (0..runs.len()).sorted_by_key(start).collect_vec();
+    let in_order = (0..runs.len()).ordered_by_key(start).collect_vec();
     // Files that meet are linked first, so that no gap is bridged past a file that is there.
     for has_gap in [false, true] {
         for (position, &next) in in_order.iter().enumerate() {

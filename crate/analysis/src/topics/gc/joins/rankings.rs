@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Control, Table, Unit, cells, grouped};
-use tracedrop_trace::{GcThread, Nanos};
+use tracedrop_trace::{GcThread, Nanos, Ordered};
 
 use super::gc_column;
 use crate::derived::joins::{HeapStage, Joins, NO_SWITCHES, Preemption, latecomer};
@@ -26,7 +26,7 @@ pub fn blocks(joins: &Joins<'_>) -> Vec<Block> {
     let (theft_rows, theft_count) = row_count(joins, "joins.stolen_rows", "Worst stolen time");
     let mut blocks = vec![join_rows.into(), theft_rows.into()];
     let partial = joins.log.collections.iter().filter(|gc| !gc.has_all_joins).map(|gc| gc.number);
-    let partial = partial.chain(joins.log.incomplete.iter().copied()).sorted().collect_vec();
+    let partial = partial.chain(joins.log.incomplete.iter().copied()).ordered_by(Ord::cmp).collect_vec();
     if !partial.is_empty() {
         let more = if partial.len() > 20 {
             format!(" and {} more", grouped(partial.len() as i64 - 20))
@@ -120,7 +120,7 @@ pub fn preemptors<'a>(joins: &Joins<'a>, preemptions: &[Preemption<'_>]) -> Vec<
         .fold((0, 0i64), |(count, sum), _, length| (count + 1, sum.saturating_add(length.0)));
     sums.into_iter()
         .map(|(ids, (count, sum))| (ids, count, Nanos(sum)))
-        .sorted_by_key(|&(ids, _, sum)| (Reverse(sum), ids))
+        .ordered_by_key(|&(ids, _, sum)| (Reverse(sum), ids))
         .collect()
 }
 

@@ -37,7 +37,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (busy, time_index) = (BusyTime::of(context), TimeIndex::of(context));
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
-        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, &time_index, id));
+        let (groups, count) = (context.grouping().on(thread), spans_in_range(context, time_index, id));
         let is_stream = has_gpu_work
             && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
         let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, Unit, counted};
-use tracedrop_trace::TrackKind;
+use tracedrop_trace::{Order, Ordered, TrackKind};
 
 use super::{SECTION, TABLE, cpu_use};
 use crate::Context;
@@ -36,9 +36,9 @@ pub fn straggler(context: Context<'_>) -> Option<Finding> {
     };
     let pools = busy.threads.iter().into_group_map_by(pool).into_values().filter(|pool| pool.len() >= MIN_PEERS);
     let stragglers = pools.filter_map(|mut pool| {
-        pool.sort_by_key(|thread| thread.last);
+        pool.order_by_key(|thread| thread.last);
         let (last, next) = (pool.pop()?, pool.last()?.last);
-        let peers = pool.iter().map(|thread| thread.time).sorted().collect_vec();
+        let peers = pool.iter().map(|thread| thread.time).ordered_by(Ord::cmp).collect_vec();
         let lag = Lag::of(last.time, &peers, Some(last.last - next), context.range.length())?;
         // A main thread also outlasts its helpers, but by far more than they ever worked.
         (lag.is_straggler && lag.median.0 >= last.time.0 / 10).then_some((last, next, lag, peers.len()))

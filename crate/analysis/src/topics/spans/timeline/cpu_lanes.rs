@@ -14,11 +14,8 @@ pub fn lanes(context: Context<'_>) -> Vec<Lane> {
     let schedule = Schedule::of(context);
     let steps = (context.pixels() / 2).min(20_000 / schedule.cpus.len().max(1)).max(50);
     let step = Nanos((context.range.length().0 / steps as i64).max(1));
-    let lane = |cpu: &Cpu| Lane {
-        name: cpu.name(context.trace),
-        bars: bars(context, &schedule, cpu, step),
-        ticks: Vec::new(),
-    };
+    let lane =
+        |cpu: &Cpu| Lane { name: cpu.name(context.trace), bars: bars(context, schedule, cpu, step), ticks: Vec::new() };
     schedule.cpus.iter().take(MAX_LANES).map(lane).collect()
 }
 

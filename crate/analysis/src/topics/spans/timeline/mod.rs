@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
-use tracedrop_trace::{Span, SpanId, Track, TrackKind};
+use tracedrop_trace::{Ordered, Span, SpanId, Track, TrackKind};
 
 use crate::Context;
 use crate::blocks::{grouping_controls, links};
@@ -70,7 +70,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (trace, query) = (context.trace, context.query);
     let tracks =
         trace.tracks.iter().filter(|track| !track.spans.is_empty()).map(|track| (track, activity(context, track)));
-    let tracks = tracks.sorted_by_key(|&(_, activity)| Reverse(activity)).collect_vec();
+    let tracks = tracks.ordered_by_key(|&(_, activity)| Reverse(activity)).collect_vec();
     let chosen = query.chosen(THREADS).unwrap_or_default();
     let options =
         tracks.iter().map(|&(track, (_, count))| Choice { hint: grouped(count as i64), ..choice(context, track) });
@@ -87,7 +87,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         MAX_ROWS
     });
     let shown = shown
-        .sorted_by_key(|track| {
+        .ordered_by_key(|track| {
             (track.key.kind, track.source, track.sort_index.0, track.key.pid, track.sort_index.1, track.key.tid)
         })
         .collect_vec();

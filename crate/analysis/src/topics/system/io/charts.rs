@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Choice, Control, Mark, Series, Unit};
-use tracedrop_trace::{IoCall, IoRoute, TrackId};
+use tracedrop_trace::{IoCall, IoRoute, Ordered, TrackId};
 
 use super::thread_title;
 use crate::Context;
@@ -25,7 +25,7 @@ fn for_each_timed_call(context: Context<'_>, mut visit: impl FnMut(&IoCall, &IoR
 }
 
 fn tree(context: Context<'_>, totals: &IoTotals) -> Control {
-    let threads = totals.threads.iter().sorted_by_key(|thread| thread.is_tracer);
+    let threads = totals.threads.iter().ordered_by_key(|thread| thread.is_tracer);
     let has_others = totals.threads.iter().any(|thread| !thread.is_tracer && thread.bytes() > 0);
     let busiest = threads.clone().filter(|thread| !(thread.is_tracer && has_others)).take(THREADS_AT_FIRST);
     let active =

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, cells, counted};
-use tracedrop_trace::{FileId, FileKind, IoLog, Trace, TrackId};
+use tracedrop_trace::{FileId, FileKind, IoLog, Ordered, Trace, TrackId};
 
 use crate::Context;
 use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE, add};
@@ -138,7 +138,7 @@ pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
     let (trace, chosen) = (context.trace, context.query.chosen(EXPAND).unwrap_or_default());
     let mut rows = totals.file_rows(trace, None);
     let merged = rows.iter().filter(|row| row.count > 1);
-    let merged = merged.sorted_by_key(|row| Reverse(row.flows[READ].bytes + row.flows[WRITE].bytes));
+    let merged = merged.ordered_by_key(|row| Reverse(row.flows[READ].bytes + row.flows[WRITE].bytes));
     let mut blocks = Vec::new();
     if merged.len() > 0 || !chosen.is_empty() {
         let options =
@@ -180,7 +180,7 @@ pub fn failures(trace: &Trace, totals: &IoTotals) -> Table {
         Column::text("thread", "Thread"),
         Column::count("count", "Count"),
     ];
-    let rows = totals.failures.iter().sorted();
+    let rows = totals.failures.iter().ordered_by(Ord::cmp);
     let rows = rows.map(|(&(thread, call, error), &count)| {
         cells![&trace.names[error], trace.name_of(call), label(trace, thread), count]
     });
@@ -193,7 +193,7 @@ pub fn syncs(trace: &Trace, totals: &IoTotals) -> Table {
     let columns =
         names.into_iter().chain([count, Column::time("total", "Total"), Column::time("max", "Max")]).collect();
     let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
-    let rows = totals.syncs.iter().sorted().map(|(&(thread, call), &(count, total, longest))| {
+    let rows = totals.syncs.iter().ordered_by(Ord::cmp).map(|(&(thread, call), &(count, total, longest))| {
         cells![
             label(trace, thread),
             trace.name_of(call),

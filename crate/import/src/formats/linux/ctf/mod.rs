@@ -17,7 +17,7 @@ mod wanted_fields;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tracedrop_trace::{Clock, Fragment, Nanos, ProblemKind, repeat_in_batches};
+use tracedrop_trace::{Clock, Fragment, Nanos, Order, ProblemKind, repeat_in_batches};
 
 use crate::ImportError;
 use crate::parse::dates::MIN_DATE;
@@ -85,7 +85,7 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
     let mut machines = BTreeMap::<String, Machine>::new();
     for metadata in &all_metadata {
         let (folder, mut files) = streams.remove_entry(folder_of(&metadata.name)).unwrap_or_default();
-        files.sort_by(|a, b| a.name.cmp(&b.name));
+        files.order_by(|a, b| a.name.cmp(&b.name));
         match compile(metadata) {
             Ok(_) if files.is_empty() && folder.is_empty() => {
                 destination.keep(&metadata.name, Err(ImportError::Unusable(ONLY_METADATA.to_owned())));

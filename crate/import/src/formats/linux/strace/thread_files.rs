@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::io::{BufRead, BufReader};
 
-use tracedrop_trace::{Fragment, Nanos, ProblemKind, SourceId};
+use tracedrop_trace::{Fragment, Nanos, Order, ProblemKind, SourceId};
 
 use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
@@ -88,7 +88,7 @@ impl Cursor {
 fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, ImportError> {
     let (mut fragment, mut reader) = (Fragment::new(source, super::FORMAT.id), Reader::new(false));
     let buffer_bytes = (ALL_BUFFERS_BYTES / files.len()).clamp(1 << 10, 1 << 20);
-    files.sort_by_key(|&(tid, _)| tid);
+    files.order_by_key(|&(tid, _)| tid);
     let mut cursors = Vec::new();
     for (tid, file) in files {
         let (lines, (line, offset, clock, stamp, time)) = (file.reader_with(buffer_bytes), Default::default());
