@@ -28,7 +28,7 @@ const TRACES = {
   "tests/fixtures/straggler.clog2.log": "light",
   "tests/fixtures/kernel-sched.tar.gz": "light",
   "tests/fixtures/two-heaps.etl": "light",
-  "www/samples/clang.json.gz": "dark",
+  "www/samples/clang.json.xz": "dark",
 };
 
 async function expectAccessible(page, label) {

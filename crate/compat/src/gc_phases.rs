@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{GcPhase, GcRun, Trace};
+use tracedrop_trace::{GcPhase, GcRun, Order, Ordered, Trace};
 
 use crate::python::{mean, median, repr};
 
@@ -27,7 +27,7 @@ fn timed_phases(runs: &[GcRun]) -> impl Iterator<Item = &GcPhase> {
 /// The names that [`gc_phases_of_runs`] can find, in order.
 pub fn phase_names(trace: &Trace) -> Vec<&str> {
     let paths = timed_phases(&trace.gc).map(|phase| phase.path).unique();
-    paths.map(|path| GcPhase::name_in(&trace.names[path])).sorted().dedup().collect()
+    paths.map(|path| GcPhase::name_in(&trace.names[path])).ordered_by(Ord::cmp).dedup().collect()
 }
 
 /// The table of the named phases in `runs`. `escape` is applied to `log_name` and to each name.
@@ -56,7 +56,7 @@ pub fn gc_phases_of_runs(
             halves.for_each(|(half, values)| values.extend(times.iter().map(|pair| pair[half])));
         }
     }
-    columns.values_mut().flatten().for_each(|values| values.sort_unstable_by(f64::total_cmp));
+    columns.values_mut().flatten().for_each(|values| values.order_by(f64::total_cmp));
 
     let titles = columns.keys().map(|title| format!(" {} |", escape(title))).join("");
     let rows = ROWS.map(|(name, statistic)| {

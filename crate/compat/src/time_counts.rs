@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use tracedrop_trace::{MpiLog, Trace};
+use tracedrop_trace::{MpiLog, Order, Trace};
 
 /// The times at which the named states stop, on one rank or on all, in order. They are seconds as the log has them.
 pub fn stop_times(trace: &Trace, log: &MpiLog, rank: Option<i32>, states: &[String]) -> Vec<f64> {
@@ -10,7 +10,7 @@ pub fn stop_times(trace: &Trace, log: &MpiLog, rank: Option<i32>, states: &[Stri
     let stops =
         log.stops.iter().filter(|stop| rank.is_none_or(|rank| stop.rank == rank) && states.contains(&stop.state));
     let mut times: Vec<_> = stops.map(|stop| stop.seconds).collect();
-    times.sort_unstable_by(f64::total_cmp);
+    times.order_by(f64::total_cmp);
     times
 }
 

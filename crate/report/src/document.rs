@@ -188,14 +188,14 @@ pub enum Tone {
 pub struct Section {
     /// What `--section` takes.
     pub id: String,
-    /// Its heading.
+    /// The title of the section.
     pub title: String,
-    /// Its content, from top to bottom.
+    /// The blocks of the section, from top to bottom.
     pub blocks: Vec<Block>,
 }
 
 impl Section {
-    /// Its tables, in order.
+    /// The tables of the section, in order.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
     }
@@ -244,7 +244,7 @@ pub struct Note {
 pub struct Preformatted {
     /// Unique in the report.
     pub id: String,
-    /// Its heading.
+    /// The title above the text.
     pub title: String,
     /// The name to save it under.
     pub file_name: String,

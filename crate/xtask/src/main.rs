@@ -31,6 +31,8 @@ fn bindgen(wasm: &str, folder: &Path) -> Result<()> {
 
     // The module is packed as xz. With gzip, which browsers unpack by themselves, it would be a third larger.
     let mut options = XzOptions::with_preset(6);
+    // WebAssembly has no alignment for the packer to model.
+    options.lzma_options.pb = 0;
     options.set_check_sum_type(CheckType::Crc32);
     let mut packed = XzWriter::new(File::create(folder.join("tracedrop_bg.wasm.xz"))?, options)?;
     packed.write_all(&fs::read(folder.join("tracedrop_bg.wasm"))?)?;

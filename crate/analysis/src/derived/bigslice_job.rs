@@ -84,7 +84,7 @@ pub struct Attempt {
 pub enum Outcome {
     /// The attempt ended without an error.
     Succeeded,
-    /// Its machine went away, and it may be tried again.
+    /// The attempt's machine went away, and the task may be tried again.
     Lost,
     /// The attempt ended with any other error.
     Failed,

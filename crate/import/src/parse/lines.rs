@@ -21,7 +21,7 @@ const CUT_LINE: ProblemKind = ProblemKind::truncated(
 );
 
 /// A format's part in reading a text file.
-pub trait LineReader: Sized {
+pub trait LineReader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict;
 
     /// Whether a last line that has no line end may be the first part of a longer record. Such a line is reported
@@ -30,8 +30,22 @@ pub trait LineReader: Sized {
         true
     }
 
-    fn finish(self, _: &mut Fragment) -> Result<(), ImportError> {
+    fn finish(self, _: &mut Fragment) -> Result<(), ImportError>
+    where
+        Self: Sized,
+    {
         Ok(())
+    }
+}
+
+/// A reader of any format, so that the page holds the code of [`Lines`] only once.
+trait AnyReader: LineReader {
+    fn finish_boxed(self: Box<Self>, fragment: &mut Fragment) -> Result<(), ImportError>;
+}
+
+impl<R: LineReader> AnyReader for R {
+    fn finish_boxed(self: Box<Self>, fragment: &mut Fragment) -> Result<(), ImportError> {
+        (*self).finish(fragment)
     }
 }
 
@@ -85,7 +99,7 @@ impl Verdict {
 
 /// Has `read` give the line's verdict, unless the line may be cut, and counts that verdict.
 #[inline]
-pub fn account_for<R: LineReader>(
+pub fn account_for<R: LineReader + ?Sized>(
     line: Line<'_>,
     reader: &mut R,
     fragment: &mut Fragment,
@@ -128,21 +142,22 @@ pub fn importer<R: LineReader + 'static>(
     input: &Input<'_>,
     new_reader: impl Fn(SourceId) -> R + 'static,
 ) -> Box<dyn Importer> {
+    let new_reader = move |source| -> Box<dyn AnyReader> { Box::new(new_reader(source)) };
     let (reader, fragment) = (new_reader(input.source), Fragment::new(input.source, format.id));
     let (streams, new_reader) = (vec![Stream { label: Vec::new(), reader, fragment }], Box::new(new_reader));
     let (current, positions, carried) = Default::default();
     Box::new(Lines { format, streams, current, positions, new_reader, carried, offset: input.offset })
 }
 
-struct Lines<R> {
+struct Lines {
     format: Format,
     /// The first stream is that of the line at which the format was recognised.
-    streams: Vec<Stream<R>>,
+    streams: Vec<Stream>,
     /// The stream that took the last line.
     current: usize,
     /// The position of each label's stream.
     positions: FxHashMap<Vec<u8>, usize>,
-    new_reader: Box<dyn Fn(SourceId) -> R>,
+    new_reader: Box<dyn Fn(SourceId) -> Box<dyn AnyReader>>,
     /// The start of a line that the last chunk cut.
     carried: Vec<u8>,
     /// Where the next line starts.
@@ -150,13 +165,13 @@ struct Lines<R> {
 }
 
 /// The lines of one container, pod or service.
-struct Stream<R> {
+struct Stream {
     label: Vec<u8>,
-    reader: R,
+    reader: Box<dyn AnyReader>,
     fragment: Fragment,
 }
 
-impl<R: LineReader> Lines<R> {
+impl Lines {
     /// `line` is [`plain`], and `length` is its length in the file.
     #[inline]
     fn take(&mut self, line: &[u8], length: usize, is_open: bool) -> Result<(), ImportError> {
@@ -169,10 +184,10 @@ impl<R: LineReader> Lines<R> {
         let has_stream = is_current || self.switch_to(label, text, offset)?;
         let Stream { reader, fragment, .. } = &mut self.streams[self.current];
         let line = Line { text, file_offset: fragment.file_offset(offset), is_open };
-        let read = |reader: &mut R, fragment: &mut Fragment| {
+        let read = |reader: &mut (dyn AnyReader + 'static), fragment: &mut Fragment| {
             if has_stream { reader.read(line, fragment) } else { Verdict::Other }
         };
-        account_for(line, reader, fragment, read);
+        account_for(line, &mut **reader, fragment, read);
         Ok(())
     }
 
@@ -219,7 +234,7 @@ impl<R: LineReader> Lines<R> {
     }
 }
 
-impl<R: LineReader> Importer for Lines<R> {
+impl Importer for Lines {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
         let (mut start, is_plain) = (0, is_plain(chunk));
         for end in line_ends(chunk) {
@@ -242,8 +257,8 @@ impl<R: LineReader> Importer for Lines<R> {
         let last = std::mem::take(&mut self.carried);
         self.take_last(&last)?;
         let has_several = self.streams.len() > 1;
-        let finish = |Stream { label, reader, mut fragment }: Stream<R>| {
-            reader.finish(&mut fragment)?;
+        let finish = |Stream { label, reader, mut fragment }: Stream| {
+            reader.finish_boxed(&mut fragment)?;
             let label = String::from_utf8_lossy(&label).into_owned();
             fragment.gc.iter_mut().for_each(|run| run.label.clone_from(&label));
             if has_several {

@@ -14,7 +14,7 @@ pub struct InstantEvent {
     pub time: Nanos,
     /// The track that it is on.
     pub track: TrackId,
-    /// Its name and category.
+    /// The event's name and category.
     pub label: LabelId,
     /// Where its record starts in the file.
     pub file_offset: FileOffset,

@@ -75,7 +75,7 @@ pub struct IoRoute {
 pub struct OpenFile {
     /// Whether it is a file, a pipe, a socket or something else.
     pub kind: FileKind,
-    /// Its path or address, as the program gave it.
+    /// The file's path or address, as the program gave it.
     pub name: NameId,
 }
 

@@ -42,7 +42,7 @@ pub struct Message {
     pub sender: i32,
     /// The rank that it was sent to.
     pub receiver: i32,
-    /// Its size.
+    /// The size of the message.
     pub bytes: i64,
 }
 

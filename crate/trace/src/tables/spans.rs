@@ -10,7 +10,7 @@ pub struct Span {
     pub start: Nanos,
     /// How long it lasted, which is never negative.
     pub duration: Nanos,
-    /// Its name and category.
+    /// The span's name and category.
     pub label: LabelId,
     parent: u32,
 }

@@ -31,7 +31,7 @@ pub struct TrackKey {
 pub struct Track {
     /// The file that it came from, or the first of a group of files.
     pub source: SourceId,
-    /// Its kind and ids.
+    /// The track's kind and ids.
     pub key: TrackKey,
     /// The last name that the file gives it.
     pub name: Option<NameId>,
@@ -43,7 +43,7 @@ pub struct Track {
     pub is_nested: bool,
     /// Whether it is no real thread, and its spans are copies of the pauses of one GC run.
     pub is_gc_pauses: bool,
-    /// Its rows of the spans table.
+    /// The track's rows of the spans table.
     pub spans: Range<usize>,
 }
 

@@ -35,7 +35,7 @@ pub enum State {
     WaitingInJoin,
     /// Another thread has its CPU.
     Stolen,
-    /// Its CPU is idle, although it has work.
+    /// The thread's CPU is idle, although the thread has work.
     Idle,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Joins<'a> {
     /// The longest foreground stages, work included.
     pub fn worst_joins(&self, count: usize) -> Vec<HeapStage<'a>> {
         let all = self.collections().flat_map(|gc| heap_stages(gc, gc.threads_of(false)));
-        all.k_smallest_relaxed_by_key(count.min(1 << 24), |it| {
+        all.k_smallest_by_key(count.min(1 << 24), |it| {
             (Reverse(it.stage.range().length()), it.stage.start, it.thread.heap)
         })
         .collect()

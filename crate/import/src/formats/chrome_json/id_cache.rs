@@ -103,7 +103,7 @@ impl IdCache {
 }
 
 impl Padded<'_> {
-    /// Its length and its kind. Never 0, and below 2³² since an event is at most 64 MB long.
+    /// The text's length and kind. Never 0, and below 2³² since an event is at most 64 MB long.
     #[inline(always)]
     fn outline(self) -> u64 {
         (self.length as u64) << 3 | (self.kind as u64 + 1)

@@ -7,7 +7,7 @@ use crate::parse::protobuf::{Field, fields};
 
 #[derive(Default)]
 pub struct Sequence {
-    /// Its position among the file's sequences.
+    /// The sequence's position among the file's sequences.
     pub number: usize,
     pub has_packets: bool,
     /// Whether its state was cleared, and nothing lost since.

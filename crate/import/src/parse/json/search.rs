@@ -19,7 +19,7 @@ impl Literal {
         Literal { block: load(bytes, range.start), length: if range.len() < STEP { range.len() } else { 0 } }
     }
 
-    /// Its length, if it stands at `from` with no space after it.
+    /// The literal's length, if the literal stands at `from` with no space after it.
     #[inline(always)]
     pub fn length_at(&self, bytes: &[u8], from: usize) -> Option<usize> {
         let block = bytes.get(from..)?.first_chunk::<STEP>()?;

@@ -17,9 +17,11 @@ pub fn set_aside(fragment: &mut Fragment) {
         fragment.source.extent = fragment.gc.iter().filter_map(|run| run.range).reduce(TimeRange::union);
     }
     let Some(extent) = fragment.extent() else { return };
-    let ends = fragment.source.extent.iter().flat_map(|extent| [extent.start, extent.end]).map(TimeRange::at);
-    let records = fragment.times().chain(ends);
-    let usual = without_distant(extent, records.clone()).or_else(|| without_unset(fragment, extent, records));
+    let usual = {
+        let ends = || fragment.source.extent.iter().flat_map(|extent| [extent.start, extent.end]).map(TimeRange::at);
+        let records = || -> Box<dyn Iterator<Item = TimeRange>> { Box::new(fragment.times().chain(ends())) };
+        without_distant(extent, &records).or_else(|| without_unset(fragment, extent, &records))
+    };
     if let Some(usual) = usual {
         remove_strays(fragment, usual);
     }
@@ -46,8 +48,10 @@ fn remove_strays(fragment: &mut Fragment, usual: TimeRange) {
 /// A GC event keeps its duration, which does not come from the clock, and is put after the event before it.
 fn repair_run(run: &mut GcRun, problems: &mut Problems) -> Option<()> {
     let range = run.range?;
-    let records = run.events.iter().map(|event| event.range()).chain([range.start, range.end].map(TimeRange::at));
-    let mut filter = StrayFilter::new(without_distant(range, records)?);
+    let ends = [range.start, range.end].map(TimeRange::at);
+    let mut filter = StrayFilter::new(without_distant(range, &|| {
+        Box::new(run.events.iter().map(|event| event.range()).chain(ends))
+    })?);
     let (mut previous_end, mut covered) = (filter.usual.start, filter.usual);
     for event in run.events.iter_mut() {
         if !filter.keeps_time(event.start, None) {

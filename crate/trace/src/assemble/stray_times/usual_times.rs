@@ -13,15 +13,18 @@ const MAX_SILENCE_PER_LENGTH: i64 = 10;
 const MIN_TIME_AFTER_UNSET: Nanos = Nanos(60_000_000_000);
 const MIN_GAP_PER_LENGTH_AFTER_UNSET: i64 = 100;
 
+/// Goes through the times of all tables. That is seldom needed, so one boxed copy of the long chain serves every pass.
+type Records<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = TimeRange> + 'a>;
+
 /// The range of most `records`, if the others lie over a year from it. `extent` is the range of all.
-pub fn without_distant(extent: TimeRange, records: impl Iterator<Item = TimeRange> + Clone) -> Option<TimeRange> {
+pub fn without_distant(extent: TimeRange, records: Records<'_>) -> Option<TimeRange> {
     if extent.length() <= MAX_SILENCE {
         return None;
     }
     // Producers write zero for a time that they lack, so zeros have no vote however many there are.
-    let records = records.filter(|&record| record != TimeRange::at(Nanos::ZERO));
+    let records = || records().filter(|&record| record != TimeRange::at(Nanos::ZERO));
     let mut years = BTreeMap::<i64, (u64, TimeRange)>::new();
-    for time in records.clone().flat_map(|record| [record.start, record.end]) {
+    for time in records().flat_map(|record| [record.start, record.end]) {
         let (count, range) = years.entry(time.0.div_euclid(MAX_SILENCE.0)).or_insert((0, TimeRange::at(time)));
         (*count, *range) = (*count + 1, range.union(TimeRange::at(time)));
     }
@@ -31,7 +34,7 @@ pub fn without_distant(extent: TimeRange, records: impl Iterator<Item = TimeRang
     while let Some(&near) = others.iter().chain(&ends).find(|&&other| extends(usual, other)) {
         usual = usual.union(near);
     }
-    let (inside, outside) = records.fold((0u64, 0u64), |(inside, outside), record| {
+    let (inside, outside) = records().fold((0u64, 0u64), |(inside, outside), record| {
         if usual.union(record) == usual { (inside + 1, outside) } else { (inside, outside + 1) }
     });
     (usual != extent && outside < inside).then_some(usual)
@@ -47,21 +50,17 @@ fn extends(usual: TimeRange, other: TimeRange) -> bool {
 ///
 /// This finds strays on a clock that counts from a machine's start. A recording may also really start at zero and
 /// then idle, but its first event is then written first.
-pub fn without_unset(
-    fragment: &Fragment,
-    extent: TimeRange,
-    records: impl Iterator<Item = TimeRange> + Clone,
-) -> Option<TimeRange> {
+pub fn without_unset(fragment: &Fragment, extent: TimeRange, records: Records<'_>) -> Option<TimeRange> {
     if extent.start != Nanos::ZERO || extent.end < MIN_TIME_AFTER_UNSET {
         return None;
     }
     let earliest = Nanos(extent.end.0 - extent.end.0 / MIN_GAP_PER_LENGTH_AFTER_UNSET);
-    let others = records.filter(|&record| record != TimeRange::at(Nanos::ZERO));
+    let others = || records().filter(|&record| record != TimeRange::at(Nanos::ZERO));
     let has_edge_at_zero = fragment.edge_times().any(|time| time.start == Nanos::ZERO);
-    if has_edge_at_zero || others.clone().any(|record| record.start < earliest) {
+    if has_edge_at_zero || others().any(|record| record.start < earliest) {
         return None;
     }
-    has_late_zero(fragment).then(|| others.reduce(TimeRange::union))?
+    has_late_zero(fragment).then(|| others().reduce(TimeRange::union))?
 }
 
 /// Whether a row at zero was written after a row with a later time.

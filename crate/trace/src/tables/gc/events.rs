@@ -124,12 +124,12 @@ impl GcPhase {
         path.rsplit(Self::SEPARATOR).next().unwrap_or(path)
     }
 
-    /// Its wall-clock time.
+    /// The time on the wall clock.
     pub fn elapsed(&self) -> Nanos {
         Nanos((self.elapsed_ms * 1e6 + 0.5) as i64)
     }
 
-    /// Its time on a CPU.
+    /// The time on a CPU.
     pub fn cpu(&self) -> Option<Nanos> {
         (!self.cpu_ms.is_nan()).then_some(Nanos((self.cpu_ms * 1e6 + 0.5) as i64))
     }

@@ -39,7 +39,7 @@ pub struct GcRun {
     pub gaps: Vec<TimeRange>,
     /// Each later file of its rotated set, with the position of that file's first event.
     pub later_files: Vec<(usize, SourceId)>,
-    /// Its pauses and other events, in the order of the log.
+    /// The run's pauses and other events, in the order of the log.
     pub events: Column<GcEvent>,
     /// The phases of its events, in the order of the log.
     pub phases: Column<GcPhase>,

@@ -70,7 +70,7 @@ impl JoinLog {
 pub struct Collection {
     /// The number that the runtime gave the collection.
     pub number: u32,
-    /// Its kind and cause.
+    /// The collection's kind and cause.
     pub label: GcLabel,
     /// The time from the runtime's start event to its end event.
     pub range: TimeRange,
@@ -80,7 +80,7 @@ pub struct Collection {
     pub pause: Nanos,
     /// How many heaps the runtime says it had.
     pub heaps: Option<u32>,
-    /// Its foreground threads by heap, then its background ones.
+    /// The foreground threads by heap, then the background ones.
     pub threads: Vec<GcThread>,
     /// Whether every heap has every join. If not, the stages cannot be compared.
     pub has_all_joins: bool,
@@ -93,11 +93,11 @@ pub struct Collection {
 pub struct GcThread {
     /// The heap that it works on.
     pub heap: u16,
-    /// Its id in the system.
+    /// The thread's id in the system.
     pub tid: u64,
     /// Whether it is the heap's second thread, which runs beside the program.
     pub is_background: bool,
-    /// Its stages. Each stage starts where the stage before it ends.
+    /// The thread's stages. Each stage starts where the stage before it ends.
     pub stages: Vec<Stage>,
 }
 

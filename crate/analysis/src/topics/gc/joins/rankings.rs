@@ -79,9 +79,8 @@ fn worst(joins: &[HeapStage<'_>]) -> Table {
 fn by_stage(joins: &Joins<'_>, count: usize) -> Table {
     let all = joins.collections().flat_map(|gc| (0..gc.threads[0].stages.len()).map(move |index| (gc, index)));
     let spans = all.map(|(gc, index)| (GcThread::span(gc.threads_of(false), index..index + 1), gc, index));
-    let rows = spans
-        .k_smallest_relaxed_by_key(count.min(1 << 24), |(span, ..)| (Reverse(span.length()), span.start))
-        .map(|(span, gc, index)| {
+    let rows = spans.k_smallest_by_key(count.min(1 << 24), |(span, ..)| (Reverse(span.length()), span.start)).map(
+        |(span, gc, index)| {
             let (heap, delay) =
                 latecomer(gc.threads_of(false), index).map(|(heap, delay)| (u32::from(heap), delay.0)).unzip();
             cells![
@@ -93,7 +92,8 @@ fn by_stage(joins: &Joins<'_>, count: usize) -> Table {
                 heap,
                 delay
             ]
-        });
+        },
+    );
     let columns = vec![
         gc_column("gc"),
         Column::text("stage", "Stage"),

@@ -38,7 +38,7 @@ impl From<Stop> for Failure {
 
 pub struct Stream {
     file: HeldFile,
-    /// Its position among all stream files.
+    /// The stream's position among all stream files.
     number: usize,
     /// Which trace it is of.
     pub trace: usize,
