@@ -34,7 +34,8 @@ fn pushed(bytes: &[u8], size: usize) -> Loader {
     let mut loader = Engine::loader();
     let (mut file, mut chunk_parser) = (loader.begin("trace"), ChunkParser::new(loader.options()));
     for (index, chunk) in bytes.chunks(size).enumerate() {
-        let parsed = if file.takes_parsed_chunks() { chunk_parser.parse(chunk, (index * size) as u64) } else { Vec::new() };
+        let parsed =
+            if file.takes_parsed_chunks() { chunk_parser.parse(chunk, (index * size) as u64) } else { Vec::new() };
         if !file.push_parsed(chunk, 0, &parsed) {
             chunk_parser = ChunkParser::new(loader.options());
         }
@@ -77,7 +78,7 @@ fn whole(bytes: &[u8]) -> Corpus {
         query.choices.insert("detail.table".into(), vec!["spans.by_name".into()]);
     }
     let (mut screen, tables) = (Screen::new(opened), &BTreeMap::new());
-    let request = Request { query: &query, section: "", tables, is_hurried: false };
+    let request = Request { query: &query, section: "", tables, skip_findings: false };
     let tabs = screen.view(request).tabs;
     let section = &tabs[bytes.len() / 2 % tabs.len()].id;
     screen.view(Request { section, ..request });

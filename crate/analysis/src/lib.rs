@@ -15,18 +15,18 @@
 //! assert_eq!(findings[0].figures["self"], 3_000_000_i64.into());
 //! ```
 
-mod answers;
 mod blocks;
 mod derived;
 mod grouping;
 mod producers;
+mod run_topics;
 mod stats;
 mod topic;
 mod topics;
 mod wording;
 
 pub use blocks::losses::problem_summaries;
-pub use derived::{Analyzer, Context, Host, bigslice_job, joins};
+pub use derived::{Analyzer, Context, Host, bigslice_job, gc_joins};
 pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, filter_error, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::Quantiles;

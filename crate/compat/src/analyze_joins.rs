@@ -1,6 +1,6 @@
 //! The documents of analyze_joins.py, with its titles, headers and order of rows.
 
-use tracedrop_analysis::joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, Preemption, State, Step, Wanted};
+use tracedrop_analysis::gc_joins::{Joins, NO_SWITCHES, OVERLAP_NOTE, Preemption, State, Step, Wanted};
 use tracedrop_report::{Block, Cell, Column, Section, Table, Unit, cells};
 use tracedrop_trace::{Collection, Nanos, TimeRange};
 

@@ -1,7 +1,7 @@
 //! A loaded trace, and whole reports about it.
 
 use tracedrop_analysis::compare::{Comparison, Total};
-use tracedrop_analysis::joins::Joins;
+use tracedrop_analysis::gc_joins::Joins;
 use tracedrop_analysis::{
     Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };

@@ -24,7 +24,7 @@ pub use engine::Engine;
 pub use opened::Opened;
 pub use screen::{ReportForm, Request, Screen, TableForm};
 pub use tracedrop_analysis::{
-    GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, compare, filter_error, grouping_named, joins,
+    GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, compare, filter_error, gc_joins, grouping_named,
 };
 pub use tracedrop_import::{
     ChunkParser, FileImport, HEAD_BYTES, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, pushable_content,

@@ -13,12 +13,12 @@
 //! ```
 
 mod error;
+mod file_set_format;
 mod format;
 mod formats;
 mod load;
 mod outcomes;
 mod parse;
-mod set_format;
 mod unpack;
 
 pub use error::{ImportError, LoadError};

@@ -25,8 +25,8 @@ mod values;
 
 pub use assemble::{UNMATCHED_END, assemble};
 pub use fragment::{BeginOrEnd, BeginOrEndKind, Fragment};
+pub use schema::all_tables::EXPORTS;
 pub use schema::export::{ColumnType, Export, RowWriter, SOURCE_COLUMNS, TRACK_COLUMNS, Value};
-pub use schema::loops::EXPORTS;
 pub use storage::batch::repeat_in_batches;
 pub use storage::column::Column;
 pub use storage::order::{Order, Ordered};

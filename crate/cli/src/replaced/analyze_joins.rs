@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use tracedrop_compat::{joins_of_all_gcs, joins_of_one_gc};
-use tracedrop_engine::joins::{Joins, Wanted, ranked_processes};
+use tracedrop_engine::gc_joins::{Joins, Wanted, ranked_processes};
 use tracedrop_report::{Query, Report, Section};
 
 use crate::failure::{Failure, warn_of_losses};

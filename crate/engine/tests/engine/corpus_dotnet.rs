@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tracedrop_engine::Engine;
-use tracedrop_engine::joins::{Chapter, Joins, Wanted};
+use tracedrop_engine::gc_joins::{Chapter, Joins, Wanted};
 use tracedrop_report::Query;
 use tracedrop_trace::{Collection, Nanos};
 

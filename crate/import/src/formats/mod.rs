@@ -10,8 +10,8 @@ pub mod profiles;
 pub mod saved_report;
 pub mod unknown_file;
 
+use crate::file_set_format::SetFormat;
 use crate::format::{ArgumentReader, Format, Start};
-use crate::set_format::SetFormat;
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[

@@ -7,7 +7,7 @@ use tracedrop_trace::Order;
 use itertools::Itertools;
 use twox_hash::XxHash64;
 
-use crate::set_format::HeldFile;
+use crate::file_set_format::HeldFile;
 use crate::unpack::{base_name, folder_of};
 
 /// Stands for a file's unpacked content.

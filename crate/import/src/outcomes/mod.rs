@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tracedrop_trace::{Fragment, Problem, ProblemKind, Problems, SourceId, Trace, assemble};
 
-use crate::set_format::Destination;
+use crate::file_set_format::Destination;
 use crate::unpack::{base_name, set_name};
 use crate::{ImportError, LoadError, Options};
 use duplicates::{Duplicate, Fingerprint};

@@ -1,8 +1,8 @@
 //! What every table says about itself, so that assembling and exporting need not know the tables.
 
+pub mod all_tables;
 pub mod export;
 pub mod id_map;
-pub mod loops;
 pub mod stray_filter;
 
 use crate::{Nanos, SourceId, TimeRange, Track};

@@ -11,10 +11,10 @@ use tracedrop_trace::{Fragment, Order, ProblemKind, SourceId};
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
+use crate::file_set_format::{Destination, HeldFile, SetFormat};
 use crate::format::{Input, Start};
 use crate::parse::lines;
 use crate::parse::scan::find;
-use crate::set_format::{Destination, HeldFile, SetFormat};
 
 pub const SET: SetFormat = SetFormat { id: BINARY.id, title: BINARY.title, wants, read };
 

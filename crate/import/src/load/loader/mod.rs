@@ -8,11 +8,11 @@ use std::sync::Arc;
 use tracedrop_trace::Trace;
 
 use super::held_files::{is_wanted_by_a_set, must_wait};
+use crate::file_set_format::{Destination, HeldFile};
 use crate::formats::linux::ctf;
 use crate::formats::{SET_FORMATS, saved_report};
 use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
-use crate::set_format::{Destination, HeldFile};
 use crate::unpack::archive::{Content, archive_of};
 use crate::unpack::folder_of;
 use crate::unpack::layers::has_layer;

@@ -5,11 +5,11 @@ use std::io::{ErrorKind, Read};
 use tracedrop_trace::ProblemKind;
 
 use super::Loader;
+use crate::file_set_format::{Destination, HeldFile};
 use crate::formats::linux::ctf;
 use crate::load::held_files::{has_doubtful_layer, must_wait};
 use crate::load::read_parallel::read_parallel;
 use crate::outcomes::{EARLY_END_PROBLEMS, is_system_litter};
-use crate::set_format::{Destination, HeldFile};
 use crate::unpack::archive::{Content, crc32};
 use crate::unpack::folder_of;
 use crate::unpack::layers::{has_layer, peek};

@@ -8,7 +8,7 @@ use tracedrop_trace::Collection;
 
 use super::picture::picture;
 use super::{GC, rankings, title, with_process};
-use crate::derived::joins::{Joins, OVERLAP_NOTE, State, Step, Wanted};
+use crate::derived::gc_joins::{Joins, OVERLAP_NOTE, State, Step, Wanted};
 use crate::topic::SectionSpec;
 use crate::wording::{percent, time};
 

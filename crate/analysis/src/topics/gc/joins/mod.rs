@@ -11,7 +11,7 @@ use tracedrop_trace::Collection;
 
 use super::{RUN, run_name};
 use crate::blocks::losses;
-use crate::derived::joins::{Joins, ranked_processes};
+use crate::derived::gc_joins::{Joins, ranked_processes};
 use crate::topic::SectionSpec;
 use crate::{Analyzer, Context};
 

@@ -3,7 +3,7 @@
 use tracedrop_report::{Axis, Bar, Chart, Lane, Mark, Series, Unit};
 use tracedrop_trace::{Collection, GcThread, Nanos};
 
-use crate::derived::joins::{Joins, State, slowest_heap};
+use crate::derived::gc_joins::{Joins, State, slowest_heap};
 use crate::wording::time;
 
 /// The colour of each state. Waiting is grey, so that a heap that still works stands out.

@@ -7,7 +7,7 @@ use tracedrop_report::{Block, Column, Control, Table, Unit, cells, grouped};
 use tracedrop_trace::{GcThread, Nanos, Ordered};
 
 use super::gc_column;
-use crate::derived::joins::{HeapStage, Joins, NO_SWITCHES, Preemption, latecomer};
+use crate::derived::gc_joins::{HeapStage, Joins, NO_SWITCHES, Preemption, latecomer};
 use crate::wording::id_cell;
 
 const WORST: &str = "joins.worst";

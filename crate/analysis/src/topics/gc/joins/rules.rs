@@ -5,7 +5,7 @@ use tracedrop_trace::{Collection, GcThread};
 
 use super::{GC, by_heap, chosen, rankings, title};
 use crate::Context;
-use crate::derived::joins::slowest_heap;
+use crate::derived::gc_joins::slowest_heap;
 use crate::wording::{percent, precise_time, quoted, sum, time};
 
 fn finding(text: String, gc: &Collection) -> Finding {

@@ -20,8 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use tracedrop_trace::{Clock, Fragment, Nanos, Order, ProblemKind, repeat_in_batches};
 
 use crate::ImportError;
+use crate::file_set_format::{Destination, HeldFile, SetFormat};
 use crate::parse::dates::MIN_DATE;
-use crate::set_format::{Destination, HeldFile, SetFormat};
 use crate::unpack::{base_name, folder_of};
 use dotnet::Runtimes;
 use earliest_stream::{NEVER, TournamentTree};

@@ -8,7 +8,7 @@ use super::decoder::{Decoder, Stop};
 use super::losses::Packets;
 use super::trace_plan::TracePlan;
 use super::wanted_fields::Field;
-use crate::set_format::HeldFile;
+use crate::file_set_format::HeldFile;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
 const MIN_WINDOW_BYTES: usize = 4 << 10;

@@ -13,10 +13,10 @@ mod reader;
 mod thread_files;
 
 use super::kernel::is_call;
+use crate::file_set_format::SetFormat;
 use crate::format::{Format, Start};
 use crate::parse::lines;
 use crate::parse::scan::find;
-use crate::set_format::SetFormat;
 use line::{Body, Record};
 
 pub const FORMAT: Format = Format {

@@ -9,10 +9,10 @@ use tracedrop_trace::{Fragment, Nanos, Order, ProblemKind, SourceId};
 use super::line::{Body, Clock, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
+use crate::file_set_format::{Destination, HeldFile};
 use crate::format::Start;
 use crate::parse::lines::{Line, LineReader, account_for, check_length, line_ends};
 use crate::parse::log_prefixes::undecorated;
-use crate::set_format::{Destination, HeldFile};
 use crate::unpack::set_name;
 use crate::unpack::stored::Slice;
 
