@@ -39,7 +39,9 @@ pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
 pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::mpi::{Message, MpiLog, Stop};
-pub use tables::problems::{LOST_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit};
+pub use tables::problems::{
+    LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
+};
 pub use tables::samples::{SampleTable, StackFrame};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};

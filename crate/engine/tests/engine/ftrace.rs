@@ -69,6 +69,7 @@ fn what_is_not_understood_is_counted_with_an_example() {
         assert!(answer.block("problems.all").to_string().contains(&event[event.len() - 8..]), "{event}");
     }
     assert_eq!(open(events(&["a: b", "PERF_RECORD_LOST lost 12"])).answer().problems(), json!({"lost_events": 12}));
+    open(events(&["a: b"]) + "CPU:0 [LOST EVENTS]\n").answer().assert_warns_of("Data was lost. The tracer dropped");
 }
 
 #[test]

@@ -111,6 +111,9 @@ pub const LOST_EVENTS: ProblemKind = ProblemKind::lost(
 )
 .counting(Unit::Event);
 
+/// The tracer says that it dropped events, but not how many.
+pub const LOST_UNCOUNTED_EVENTS: ProblemKind = LOST_EVENTS.counting(Unit::Occurrence);
+
 /// The most bytes of a record that a problem quotes.
 const MAX_QUOTED_BYTES: usize = 160;
 

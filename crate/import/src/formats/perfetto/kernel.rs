@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, LOST_EVENTS, Nanos, ProblemKind, Switch, TrackId};
+use tracedrop_trace::{Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, Switch, TrackId};
 
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
@@ -124,7 +124,7 @@ impl Kernel {
                         _ => unread += 1,
                     }
                 }
-                3 if field.value != 0 => fragment.problems.record(&LOST_EVENTS, file_offset),
+                3 if field.value != 0 => fragment.problems.record(&LOST_UNCOUNTED_EVENTS, file_offset),
                 4 => {
                     let (names, mut timestamp): (Vec<_>, _) = (field.fields().all(5).map(Field::text).collect(), 0u64);
                     let [steps, states, tids, priorities, indices] =

@@ -133,8 +133,8 @@ fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], Form, &[u8])> {
     (!name.is_empty()).then_some((name, Form::Plain, scan.spaces().0))
 }
 
-/// `CPU:0 [LOST 42 EVENTS]` or `CPU:2 [42 EVENTS DROPPED]`. Without a number, at least one is lost.
-pub fn lost_events(line: &[u8]) -> Option<u64> {
+/// `CPU:0 [LOST 42 EVENTS]` or `CPU:2 [42 EVENTS DROPPED]`. The number may be absent.
+pub fn lost_events(line: &[u8]) -> Option<Option<u64>> {
     let mut scan = Scan(line.trim_ascii_start());
     // trace-cmd names the buffer instance first.
     let mut after_instance = scan;
@@ -142,7 +142,7 @@ pub fn lost_events(line: &[u8]) -> Option<u64> {
         scan = after_instance;
     }
     scan.expect("CPU:")?.past(" [")?.has("LOST ");
-    find(scan.0, "EVENTS").map(|_| scan.integer().unwrap_or(1))
+    find(scan.0, "EVENTS").map(|_| scan.integer())
 }
 
 /// The text of a marker. trace-cmd and perf put the name of the function that wrote the marker before the text.

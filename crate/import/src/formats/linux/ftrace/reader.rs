@@ -1,7 +1,7 @@
 //! Gives each event to its thread, and each line its verdict.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, LOST_EVENTS, NameId, ProblemKind, Switch, Unit};
+use tracedrop_trace::{Fragment, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, NameId, ProblemKind, Switch, Unit};
 
 use super::event_kind::{EventKind, Meaning};
 use super::last_line;
@@ -148,7 +148,7 @@ impl Reader {
             scan.expect("/")?.integer::<u64>()?.checked_sub(kept).filter(|&count| count > 0)
         };
         if let Some(count) = line::lost_events(line.text) {
-            fragment.problems.record_many(&LOST_EVENTS, count, line.file_offset);
+            record_loss(count, line, fragment);
             return Verdict::Header;
         }
         if let Some(count) = overwritten() {
@@ -187,11 +187,16 @@ impl Reader {
     }
 }
 
+fn record_loss(count: Option<u64>, line: Line<'_>, fragment: &mut Fragment) {
+    let kind = if count.is_some() { &LOST_EVENTS } else { &LOST_UNCOUNTED_EVENTS };
+    fragment.problems.record_many(kind, count.unwrap_or(1), line.file_offset);
+}
+
 /// Takes a line that has a thread, a CPU and a time, but no event's name.
 fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdict {
     let mut scan = Scan(text);
     if scan.has("PERF_RECORD_LOST") {
-        fragment.problems.record_many(&LOST_EVENTS, scan.skip_past(" lost ").integer().unwrap_or(1), line.file_offset);
+        record_loss(scan.skip_past(" lost ").integer(), line, fragment);
         Verdict::Header
     } else if starts(text, "PERF_RECORD_") || text.ends_with(b"stack trace>") || starts(text, "<stack trace") {
         // perf's notes on mappings and threads, and the headings of stacks, hold nothing that an analysis needs.
