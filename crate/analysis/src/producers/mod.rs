@@ -1,7 +1,7 @@
 //! What is known about the programs that write traces, as one small table each.
 
 mod bazel;
-mod bigslice;
+pub mod bigslice;
 mod chromium;
 mod clang;
 mod cmake;

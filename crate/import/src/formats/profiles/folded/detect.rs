@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::reader::{is_comment, split_weight};
-use crate::ImportError;
 use crate::format::Start;
 use crate::formats::FORMATS;
+use crate::{HEAD_BYTES, ImportError};
 
 /// A few lines may be other output, or have names that no rule here expects.
 const MIN_PERCENT_OF_STACKS: usize = 90;
@@ -19,8 +19,13 @@ const TWO_WEIGHTS: &str = "is a difference of two profiles, with two numbers per
 
 /// A quick test of a file's first bytes, which need not hold a whole line. [`is_folded`] decides.
 pub fn may_start(start: &Start<'_>) -> bool {
-    let is_json_or_binary = || start.bytes.contains(&0) || start.bytes.windows(2).any(|pair| pair == b"\":");
-    start.is_first && start.bytes.contains(&b';') && !is_json_or_binary() && stacks(whole_lines(start.bytes)).is_some()
+    let bytes = start.bytes;
+    let is_json_or_binary = || bytes.iter().any(|&byte| byte < 7) || bytes.windows(2).any(|pair| pair == b"\":");
+    let has_stack_or_more = |stacks: Vec<_>| !stacks.is_empty() || bytes.len() >= HEAD_BYTES;
+    start.is_first
+        && bytes.contains(&b';')
+        && !is_json_or_binary()
+        && stacks(whole_lines(bytes)).is_some_and(has_stack_or_more)
 }
 
 /// Whether the file that starts with `head` holds folded stacks, and no record of any other format.
