@@ -43,7 +43,9 @@ pub struct Rule {
 /// How a rule's findings rank. The variants come in their order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    /// Data is missing, so other findings may be wrong. The ids of such rules start with `data.`.
+    /// Data was recorded and then lost, which may be the cause of every other finding.
+    LostData,
+    /// Data that a topic needs was not recorded. The ids of these rules and of those on lost data start with `data.`.
     MissingData,
     /// Something failed, or held everything else up.
     Failure,
@@ -91,7 +93,7 @@ impl Rule {
             Check::Many(check) => check(context),
         };
         let weight = |cost: f64| match self.severity {
-            Severity::MissingData => 2.0,
+            Severity::LostData | Severity::MissingData => 2.0,
             Severity::Failure | Severity::Summary => 1.0,
             Severity::ByCost => cost.min(1.0),
         };

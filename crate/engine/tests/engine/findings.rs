@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Ask, list, open, spans};
+use crate::support::{Ask, fixture, list, open, spans};
 
 #[test]
 fn the_top_cost_goes_by_self_time() {
@@ -100,4 +100,9 @@ fn missing_data_is_said_before_any_cost() {
     assert_eq!(answer.rules()[0], "data.lost");
     let weights: Vec<_> = list(&answer.0["findings"]).iter().map(|it| it["weight"].as_f64().unwrap()).collect();
     assert!(weights.len() > 2 && weights.is_sorted_by(|a, b| a >= b), "{weights:?}");
+}
+
+#[test]
+fn a_cut_is_said_before_the_lack_of_pauses_that_it_causes() {
+    assert_eq!(open(&fixture("no-joins.nettrace")[..120]).answer().rules(), ["data.lost", "data.no_pauses"]);
 }

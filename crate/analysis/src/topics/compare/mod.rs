@@ -115,7 +115,8 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
 
     let mut blocks =
         if sides[1].analyzer.has_only_gc_pauses() { Vec::new() } else { grouping_controls::controls(sides[1]) };
-    blocks.extend((!totals.is_empty() || changes.is_empty()).then(|| totals_table(&totals).into()));
+    // A profile has no time to total.
+    blocks.extend((!totals.is_empty() || sides[1].trace.samples.is_empty()).then(|| totals_table(&totals).into()));
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
     blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }

@@ -6,7 +6,7 @@ use crate::blocks::losses::{introduction, partial_summary, problem_summaries, pr
 use crate::topic::{Rule, SectionSpec, Severity, Topic};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::many("data.lost", Severity::MissingData, findings)]);
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::many("data.lost", Severity::LostData, findings)]);
 
 const SECTION: SectionSpec = SectionSpec::new("problems", "Problems", applies, blocks);
 

@@ -13,7 +13,9 @@ pub const FORMAT: Format = Format {
     title: ".NET nettrace",
     starts: |start| matches!(start.bytes.strip_prefix(b"Nettrace"), Some([20 | 0, 0, 0, 0, ..])),
     importer: |input| {
-        let blocks = Blocks::new(Fragment::new(input.source, FORMAT.id));
+        let mut fragment = Fragment::new(input.source, FORMAT.id);
+        fragment.source.has_unique_thread_ids = true;
+        let blocks = Blocks::new(fragment);
         Box::new(Records::new(Reader { blocks, version: 0, has_ended: false }))
     },
 };
