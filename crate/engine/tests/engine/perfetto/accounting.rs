@@ -114,7 +114,7 @@ fn every_cut_inside_a_packet_is_reported() {
 
 #[test]
 fn a_bundle_that_lost_events_is_not_taken_for_one_lost_event() {
-    let bundle = bytes(1, &bytes(1, &[number(1, 0), number(3, 1)].concat()));
+    let bundle = bytes(1, bytes(1, [number(1, 0), number(3, 1)].concat()));
     let answer = open([crate::support::fixture("compact-sched.pftrace"), bundle].concat()).answer();
     answer.assert_warns_of("Data was lost. The tracer dropped events");
 }
