@@ -17,8 +17,10 @@
 
 mod blocks;
 mod derived;
+mod diagnosis;
 mod grouping;
 mod producers;
+mod rule;
 mod run_topics;
 mod stats;
 mod topic;

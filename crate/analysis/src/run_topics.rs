@@ -1,14 +1,13 @@
-//! Asks the topics that apply to a trace for their sections and findings.
+//! Asks the topics that apply to a trace for their sections.
 
-use tracedrop_report::{Chart, Finding, Section};
-use tracedrop_trace::{Nanos, Ordered, Trace};
+use tracedrop_report::{Chart, Section};
+use tracedrop_trace::{Nanos, Trace};
 
+use crate::diagnosis::SUMMARY;
 use crate::topic::{SectionSpec, Topic};
 use crate::topics::TOPICS;
 use crate::topics::compare::{self, Comparison};
 use crate::{Analyzer, Context};
-
-const MAX_FINDINGS: usize = 6;
 
 impl Analyzer {
     /// Recognises the trace's producers.
@@ -16,25 +15,18 @@ impl Analyzer {
         Analyzer::with_span_tables(trace, TOPICS.iter().flat_map(|topic| topic.span_tables).copied().collect())
     }
 
-    /// The sections that the trace has data for, the most specific first.
+    /// The Summary, and then the sections that the trace has data for, the most specific first.
     pub fn sections(&self) -> Vec<&'static SectionSpec> {
-        self.topics().flat_map(|topic| topic.sections).filter(|section| (section.applies)(self)).collect()
+        let sections = self.topics().flat_map(|topic| topic.sections).filter(|section| (section.applies)(self));
+        [&SUMMARY].into_iter().chain(sections).collect()
     }
 
-    fn topics(&self) -> impl Iterator<Item = &'static Topic> {
-        TOPICS.iter().filter(|topic| (topic.sections[0].applies)(self))
+    pub(crate) fn topics(&self) -> impl Iterator<Item = &'static Topic> {
+        TOPICS.iter().filter(|topic| topic.sections.first().is_some_and(|first| (first.applies)(self)))
     }
 }
 
 impl Context<'_> {
-    /// The findings that rank highest among those of all rules.
-    pub fn findings(self) -> Vec<Finding> {
-        let rules = self.analyzer.topics().flat_map(|topic| topic.rules);
-        let all = rules.flat_map(|rule| rule.findings(self).map(|finding| (rule.severity, finding)));
-        let ranked = all.ordered_by(|a, b| a.0.cmp(&b.0).then(b.1.weight.total_cmp(&a.1.weight)));
-        ranked.map(|(_, finding)| finding).take(MAX_FINDINGS).collect()
-    }
-
     /// Compares the whole of this run with the whole of a baseline.
     pub fn compared_with(self, baseline: Context<'_>) -> Comparison {
         let sides = [baseline, self].map(|side| side.within(side.trace.range()));

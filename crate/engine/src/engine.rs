@@ -6,7 +6,7 @@ use tracedrop_analysis::{
     Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
 use tracedrop_import::{LoadError, Loader, Options};
-use tracedrop_report::{Finding, Query, Report, Section, SourceSummary};
+use tracedrop_report::{Query, Report, Section, SourceSummary};
 use tracedrop_trace::Trace;
 
 use crate::host::EngineHost;
@@ -89,7 +89,14 @@ impl Engine {
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
         let mut specs = self.analyzer.sections();
         specs.retain(|spec| sections.contains(&spec.id));
-        let (sections, findings) = sections_and_findings(self.analyzer.context(query), &specs);
+        let has_summary = specs.first().is_some_and(|spec| spec.id == Section::SUMMARY);
+        let context = self.analyzer.context(query);
+        let diagnose = || match has_summary.then(|| context.summary()) {
+            Some((findings, summary)) => (findings, Some(summary)),
+            None => (context.findings(), None),
+        };
+        let (sections, (findings, summary)) = sections_beside(context, &specs[usize::from(has_summary)..], diagnose);
+        let sections = summary.into_iter().chain(sections).collect();
         Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
     }
 
@@ -115,15 +122,18 @@ impl Engine {
 }
 
 #[cfg(not(target_family = "wasm"))]
-fn sections_and_findings(context: Context<'_>, specs: &[&SectionSpec]) -> (Vec<Section>, Vec<Finding>) {
+fn sections_beside<T: Send>(
+    context: Context<'_>,
+    specs: &[&SectionSpec],
+    other: impl FnOnce() -> T + Send,
+) -> (Vec<Section>, T) {
     use rayon::prelude::*;
-    let sections = || specs.par_iter().with_max_len(1).map(|spec| context.section(spec)).collect();
-    rayon::join(sections, || context.findings())
+    rayon::join(|| specs.par_iter().with_max_len(1).map(|spec| context.section(spec)).collect(), other)
 }
 
 #[cfg(target_family = "wasm")]
-fn sections_and_findings(context: Context<'_>, specs: &[&SectionSpec]) -> (Vec<Section>, Vec<Finding>) {
-    (specs.iter().map(|spec| context.section(spec)).collect(), context.findings())
+fn sections_beside<T>(context: Context<'_>, specs: &[&SectionSpec], other: impl FnOnce() -> T) -> (Vec<Section>, T) {
+    (specs.iter().map(|spec| context.section(spec)).collect(), other())
 }
 
 fn options(query: &Query) -> Options {

@@ -20,9 +20,9 @@ pub struct Report {
     /// The chosen range, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
-    /// The weightiest first.
+    /// Those on missing data, then the verdict, then the others.
     pub findings: Vec<Finding>,
-    /// The most specific first.
+    /// The Summary, then the most specific.
     pub sections: Vec<Section>,
 }
 
@@ -119,7 +119,7 @@ pub struct ProblemSummary {
     pub offset: Option<u64>,
 }
 
-/// A sentence with its figures, and the way to its evidence.
+/// A diagnosis: what is wrong, how that is known, and what to do next.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
@@ -127,14 +127,20 @@ pub struct Finding {
     /// The id of the rule that made the finding, such as `gc.time_paused`. Reports of release 0.1.0 have none.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rule: String,
-    /// The finding in sentences.
+    /// The finding in one short sentence. Reports of release 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// The evidence, in sentences that name their subject.
     pub text: String,
+    /// The next step, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
     /// The raw values behind the text, by name. Times are nanoseconds, and shares are fractions of 1.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string | number | null>"))]
     pub figures: BTreeMap<String, Cell>,
-    /// Ranks findings. It is 2 for missing data, 1 for a failure or a topic's main figures, and otherwise the share of
-    /// the trace that the finding explains.
+    /// Ranks findings. It is 2 for missing data, and 1 for a failure or an all-clear. Otherwise it is the share of the
+    /// trace that the finding explains, but no more than the weight of the finding before.
     pub weight: f64,
     /// Whether it warns.
     pub tone: Tone,
@@ -144,8 +150,14 @@ pub struct Finding {
 
 impl Finding {
     /// A plain finding without figures.
-    pub fn new(text: String, link: Link) -> Finding {
-        Finding { rule: String::new(), text, figures: BTreeMap::new(), weight: 0.0, tone: Tone::Plain, link }
+    pub fn new(title: impl Into<String>, text: String, link: Link) -> Finding {
+        let (rule, title, figures) = (String::new(), title.into(), BTreeMap::new());
+        Finding { rule, title, text, advice: None, figures, weight: 0.0, tone: Tone::Plain, link }
+    }
+
+    /// Sets the next step.
+    pub fn advising(self, advice: &str) -> Finding {
+        Finding { advice: Some(advice.to_owned()), ..self }
     }
 
     /// Adds one of the values behind the text.
@@ -195,6 +207,9 @@ pub struct Section {
 }
 
 impl Section {
+    /// The id of the section that shows the verdict.
+    pub const SUMMARY: &str = "summary";
+
     /// The tables of the section, in order.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })

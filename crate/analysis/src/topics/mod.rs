@@ -19,6 +19,7 @@ pub const TOPICS: &[Topic] = &[
     bigslice::TOPIC,
     builds::clang::TOPIC,
     builds::bazel::TOPIC,
+    builds::tsc::TOPIC,
     gc::TOPIC,
     mpi::TOPIC,
     system::io::TOPIC,

@@ -10,11 +10,12 @@ use tracedrop_trace::Ordered;
 use crate::Context;
 use crate::blocks::{Ranked, Ranking, losses};
 use crate::derived::{CallTree, ROOT, Source};
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{percent, quoted};
 
 pub const TOPIC: Topic =
-    Topic { rankings, ..Topic::new(&[SECTION], &[Rule::new("profile.most_self", Severity::Summary, most_self)]) };
+    Topic { rankings, ..Topic::new(&[SECTION], &[Rule::new("profile.most_self", Severity::ByCost, most_self)]) };
 
 const SECTION: SectionSpec =
     SectionSpec::new("profile", "Profile", |analyzer| !analyzer.trace().samples.is_empty(), blocks);
@@ -81,7 +82,7 @@ fn most_self(context: Context<'_>) -> Option<Finding> {
     let top = functions.first().filter(|_| whole > 0)?;
     let share = top.self_weight as f64 / whole as f64;
     let text = format!("{} has the most self weight: {} of the profile.", quoted(top.name), percent(share));
-    let finding = Finding::new(text, Link::to(SECTION.id, FUNCTIONS)).with("name", top.name);
+    let finding = Finding::new("", text, Link::to(SECTION.id, FUNCTIONS)).with("name", top.name);
     Some(finding.with("self", tree.scale().cell(top.self_weight)).with("share", share))
 }
 

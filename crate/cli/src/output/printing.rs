@@ -33,7 +33,9 @@ impl Printing {
             // The first table has only the totals.
             (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),
         };
-        let table = main.or_else(|| report.sections.iter().find_map(Section::main_table));
+        // The Summary's figures stand for the report only if there is nothing else.
+        let (summary, others): (Vec<_>, Vec<_>) = report.sections.iter().partition(|it| it.id == Section::SUMMARY);
+        let table = main.or_else(|| others.into_iter().chain(summary).find_map(Section::main_table));
         match (self.output.format(), table) {
             (Format::Json, _) => return destination.write(|out| render::json(&report, out)),
             (Format::Html, _) => {

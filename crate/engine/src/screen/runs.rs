@@ -61,6 +61,11 @@ impl Subject for Runs {
     }
 
     fn section(&mut self, id: &str, query: &Query) -> Option<Section> {
+        if id == Section::SUMMARY {
+            let (findings, summary) = self.engine.analyzer.context(query).summary();
+            self.findings = findings;
+            return Some(summary);
+        }
         let spec = self.engine.sections(query).into_iter().find(|spec| spec.id == id);
         spec.map(|spec| self.engine.analyzer.context(query).section(spec)).or_else(|| self.comparison(query))
     }
@@ -75,7 +80,8 @@ impl Subject for Runs {
         let (name, facts, context) = (source.name.clone(), source.facts(), self.engine.analyzer.context(query));
         self.overview.take_if(|(width, _)| *width != query.width);
         let overview = self.overview.get_or_insert_with(|| (query.width, context.overview())).1.clone();
-        if !skip_findings {
+        // The Summary has just made the findings.
+        if section != Section::SUMMARY && !skip_findings {
             self.findings = context.findings();
         }
         let range_text = query.range.map(|range| range.describe());

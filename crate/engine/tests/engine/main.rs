@@ -39,6 +39,7 @@ mod producers;
 mod profile;
 mod recorded;
 mod rendering;
+mod rules;
 mod saved_reports;
 mod sections;
 mod strace;

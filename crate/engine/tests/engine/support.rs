@@ -293,6 +293,25 @@ impl Answer {
         list(&self.0["findings"]).iter().filter(|finding| finding["tone"] == "warning").map(|it| &it["rule"]).collect()
     }
 
+    /// The first finding that is not about missing data.
+    pub fn verdict(&self) -> &Value {
+        let verdict = list(&self.0["findings"]).iter().find(|it| !it["rule"].as_str().unwrap().starts_with("data."));
+        verdict.unwrap_or_else(|| panic!("there is no verdict in {:#}", self.0["findings"]))
+    }
+
+    /// The verdict is that of `rule`, and has these figures.
+    #[track_caller]
+    pub fn assert_verdict(&self, rule: &str, figures: Value) {
+        assert_eq!(self.verdict()["rule"], rule, "{:#}", self.0["findings"]);
+        self.assert_finds(rule, figures);
+    }
+
+    /// No finding is of `rule`.
+    #[track_caller]
+    pub fn assert_silent(&self, rule: &str) {
+        assert!(!self.rules().contains(&rule), "{rule} is in {:#}", self.0["findings"]);
+    }
+
     /// A finding of `rule` has these figures. A figure written with a decimal point may be off by 0.5%.
     #[track_caller]
     pub fn assert_finds(&self, rule: &str, figures: Value) {

@@ -89,7 +89,7 @@ fn with_outcome(context: Context<'_>, outcome: Outcome, verb: &str) -> Option<Fi
     let share = time as f64 / Figures::of(&all)?.total.max(1) as f64;
     let (count, attempts) = (grouped(own.len() as i64), counted(all.len() as u64, "attempt"));
     let text = format!("{count} of {attempts} {verb}, which cost {}, {} of all task time.", sum(time), percent(share));
-    let finding = Finding::new(text, Link::to(SECTION.id, FAILURES).choosing(CHOSEN_INVOCATION, "all"));
+    let finding = Finding::new("", text, Link::to(SECTION.id, FAILURES).choosing(CHOSEN_INVOCATION, "all"));
     Some(
         finding.warning().costing(share.max(MIN_COST)).with("count", own.len()).with("time", time).with("share", share),
     )

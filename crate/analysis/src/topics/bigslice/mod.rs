@@ -8,7 +8,8 @@ use tracedrop_report::{Block, Choice, Column, Control, Table, Unit, cells};
 
 use crate::Context;
 use crate::derived::bigslice_job::{Attempt, Figures, Invocation, Operation};
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 
 pub const TOPIC: Topic = Topic::new(
     &[SECTION],

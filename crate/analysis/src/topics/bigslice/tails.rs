@@ -91,7 +91,7 @@ pub fn long_tails(context: Context<'_>) -> Vec<Finding> {
         );
         let link = Link::to(SECTION.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, view.invocation));
         let finding =
-            Finding::new(text, link).warning().costing(cost).with("name", &*view.label).with("tail", tail.length.0);
+            Finding::new("", text, link).warning().costing(cost).with("name", &*view.label).with("tail", tail.length.0);
         (cost >= MIN_SHARE_OF_RANGE).then(|| finding.with("share", tail.share))
     };
     super::all_views(context)

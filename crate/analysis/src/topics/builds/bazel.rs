@@ -10,14 +10,15 @@ use crate::Context;
 use crate::blocks::{Ranked, Ranking, grouping_controls, links};
 use crate::derived::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::producers::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{percent, quoted, sum, time};
 
 pub const TOPIC: Topic = Topic { span_tables: &[&MNEMONICS, &TARGETS], rankings, ..Topic::new(&[SECTION], RULES) };
 
 const RULES: &[Rule] = &[
-    Rule::new("bazel.critical_path", Severity::Summary, path_length),
-    Rule::new("bazel.phases", Severity::Summary, longest_phases),
+    Rule::new("bazel.critical_path", Severity::ByCost, path_length),
+    Rule::new("bazel.phases", Severity::ByCost, longest_phases),
 ];
 
 pub const SECTION: SectionSpec = SectionSpec::new("bazel", "Build", |analyzer| analyzer.has(&BAZEL), blocks);
@@ -191,7 +192,7 @@ fn path_length(context: Context<'_>) -> Option<Finding> {
             sum(queued)
         );
     }
-    let finding = Finding::new(text, Link::to(SECTION.id, PATH)).with("length", length);
+    let finding = Finding::new("", text, Link::to(SECTION.id, PATH)).with("length", length);
     Some(finding.with("name", name).with("queued", queued).with("longest", inside(longest).0))
 }
 
@@ -206,7 +207,7 @@ fn longest_phases(context: Context<'_>) -> Option<Finding> {
         format!("{} {} ({})", quoted(name), time(length), percent(context.share(length.0)))
     };
     let text = format!("The longest phases: {}.", longest.iter().map(phase).join(", "));
-    Some(Finding::new(text, Link::to(SECTION.id, PHASES)).with("name", name).with("duration", duration.0))
+    Some(Finding::new("", text, Link::to(SECTION.id, PHASES)).with("name", name).with("duration", duration.0))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

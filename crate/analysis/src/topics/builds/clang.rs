@@ -10,7 +10,8 @@ use crate::Context;
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::{By, NAMES, SpanTableSpec};
 use crate::producers::CLANG;
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{quoted, sum};
 
 pub const TOPIC: Topic =
@@ -18,11 +19,11 @@ pub const TOPIC: Topic =
 
 /// No header explains the back end, so the halves come first where the back end takes longer.
 const RULES: &[Rule] = &[
-    Rule::new("clang.slow_back_end", Severity::Summary, |context| halves(context, true)),
-    Rule::new("clang.headers", Severity::Summary, costliest_headers),
-    Rule::new("clang.slowest_file", Severity::Summary, slowest_file),
-    Rule::new("clang.templates", Severity::Summary, costliest_template),
-    Rule::new("clang.front_end", Severity::Summary, |context| halves(context, false)),
+    Rule::new("clang.slow_back_end", Severity::ByCost, |context| halves(context, true)),
+    Rule::new("clang.headers", Severity::ByCost, costliest_headers),
+    Rule::new("clang.slowest_file", Severity::ByCost, slowest_file),
+    Rule::new("clang.templates", Severity::ByCost, costliest_template),
+    Rule::new("clang.front_end", Severity::ByCost, |context| halves(context, false)),
 ];
 
 pub const SECTION: SectionSpec = SectionSpec::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks);
@@ -138,7 +139,7 @@ fn costliest_headers(context: Context<'_>) -> Option<Finding> {
     let text =
         format!("Headers take {}{whole}. With what they include: {costliest}. By self time: {by_self}.", sum(all));
     Some(
-        Finding::new(text, Link::to(SECTION.id, HEADERS.id))
+        Finding::new("", text, Link::to(SECTION.id, HEADERS.id))
             .with("all", all)
             .with("name", &*top.name)
             .with("total", top_stats.total),
@@ -152,7 +153,7 @@ fn costliest_template(context: Context<'_>) -> Option<Finding> {
     let text =
         format!("Templates take {}, most of all {name}: {} of self time in {count}.", sum(all), sum(stats.self_time));
     Some(
-        Finding::new(text, Link::to(SECTION.id, TEMPLATES.id))
+        Finding::new("", text, Link::to(SECTION.id, TEMPLATES.id))
             .with("all", all)
             .with("name", &*group.name)
             .with("self", stats.self_time),
@@ -169,7 +170,7 @@ fn slowest_file(context: Context<'_>) -> Option<Finding> {
         quoted_file(&group.name),
         sum(stats.total)
     );
-    Some(Finding::new(text, Link::to(SECTION.id, FILES.id)).with("name", &*group.name).with("total", stats.total))
+    Some(Finding::new("", text, Link::to(SECTION.id, FILES.id)).with("name", &*group.name).with("total", stats.total))
 }
 
 fn halves(context: Context<'_>, is_back_end_slower: bool) -> Option<Finding> {
@@ -178,7 +179,7 @@ fn halves(context: Context<'_>, is_back_end_slower: bool) -> Option<Finding> {
     let (front, back) =
         total("Frontend").zip(total("Backend")).filter(|(front, back)| (back > front) == is_back_end_slower)?;
     let text = format!("The front end takes {}, and optimising and generating code {}.", sum(front), sum(back));
-    Some(Finding::new(text, Link::to("flame", "flame.graph")).with("front_end", front).with("back_end", back))
+    Some(Finding::new("", text, Link::to("flame", "flame.graph")).with("front_end", front).with("back_end", back))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -2,3 +2,4 @@
 
 pub mod bazel;
 pub mod clang;
+pub mod tsc;

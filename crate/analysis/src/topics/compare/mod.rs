@@ -123,7 +123,7 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
 }
 
 fn finding(rule: &str, text: String) -> Finding {
-    Finding { rule: rule.to_owned(), ..Finding::new(text, Link::to(SECTION, TOTALS)) }
+    Finding { rule: rule.to_owned(), ..Finding::new("", text, Link::to(SECTION, TOTALS)) }
 }
 
 fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {

@@ -9,7 +9,7 @@ use super::scope::{RUN, Scope, run_description};
 use super::{SECTION, SUMMARY, joins, log_times, missing_pauses, one_pause, tables};
 use crate::derived::GcTotals;
 use crate::derived::gc_totals::{self};
-use crate::topic::{Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::wording::{percent, precise_time, quoted, sum, time};
 
 const ALARMING_SHARE: f64 = 0.1;
@@ -30,15 +30,15 @@ macro_rules! of_runs {
 pub const RULES: &[Rule] = &[
     Rule::new("data.no_pauses", Severity::MissingData, of_runs!(no_pauses)),
     Rule::new("gc.stalls", Severity::Failure, of_runs!(stalls)),
-    Rule::new("gc.time_paused", Severity::Summary, of_runs!(time_paused)),
-    Rule::new("gc.worst_pause", Severity::Summary, of_runs!(worst_pause)),
-    Rule::new("joins.longest_phase", Severity::Summary, joins::rules::longest_phase),
-    Rule::new("joins.stolen_time", Severity::Summary, joins::rules::stolen_time),
-    Rule::new("gc.off_cpu", Severity::Summary, of_runs!(off_cpu)),
+    Rule::new("gc.time_paused", Severity::ByCost, of_runs!(time_paused)),
+    Rule::new("gc.worst_pause", Severity::ByCost, of_runs!(worst_pause)),
+    Rule::new("joins.longest_phase", Severity::ByCost, joins::rules::longest_phase),
+    Rule::new("joins.stolen_time", Severity::ByCost, joins::rules::stolen_time),
+    Rule::new("gc.off_cpu", Severity::ByCost, of_runs!(off_cpu)),
 ];
 
 fn finding(text: String) -> Finding {
-    Finding::new(text, Link::to(SECTION.id, SUMMARY))
+    Finding::new("", text, Link::to(SECTION.id, SUMMARY))
 }
 
 fn no_pauses(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
@@ -99,7 +99,7 @@ fn worst_pause(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
     }
     let (link, control) = one_pause::link();
     let link = if scope.overlaps { link.choosing(RUN, (pause.run + 1).to_string()) } else { link };
-    let finding = Finding::new(text, link.choosing(control, one_pause::key(scope, pause)));
+    let finding = Finding::new("", text, link.choosing(control, one_pause::key(scope, pause)));
     Some(finding.with("run", pause.run + 1).with("number", number).with("pause", duration.0).with("cpu", cpu.get()))
 }
 
@@ -121,5 +121,5 @@ fn stalls(scope: &Scope<'_>, totals: &GcTotals) -> Option<Finding> {
         time(longest.event.duration)
     );
     (total > totals.paused)
-        .then(|| Finding::new(text, Link::to(SECTION.id, tables::STALLS)).warning().with("total", total))
+        .then(|| Finding::new("", text, Link::to(SECTION.id, tables::STALLS)).warning().with("total", total))
 }

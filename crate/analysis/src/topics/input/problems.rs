@@ -3,7 +3,8 @@
 use tracedrop_report::{Block, Column, Finding, Link, ProblemSummary, Table, cells};
 
 use crate::blocks::losses::{introduction, partial_summary, problem_summaries, problem_summary};
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 use crate::{Analyzer, Context};
 
 pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::many("data.lost", Severity::LostData, findings)]);
@@ -35,7 +36,7 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
     let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.spoils_numbers());
     let losses = losses.map(|problem| (introduction(problem), problem_summary(trace, problem)));
     let finding = |(introduction, it): (String, ProblemSummary)| {
-        let finding = Finding::new(introduction + &it.message, Link::to(SECTION.id, TABLE)).warning();
+        let finding = Finding::new("", introduction + &it.message, Link::to(SECTION.id, TABLE)).warning();
         finding.with("kind", it.kind).with("count", it.count)
     };
     partial_summary(trace).map(|it| (String::new(), it)).into_iter().chain(losses).take(2).map(finding).collect()

@@ -9,7 +9,8 @@ use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Tone, Uni
 use tracedrop_trace::MpiLog;
 
 use crate::Context;
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::{SectionSpec, Topic};
 use ranks::Ranks;
 
 pub const TOPIC: Topic = Topic::new(

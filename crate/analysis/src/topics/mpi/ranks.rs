@@ -143,7 +143,7 @@ impl<'a> Ranks<'a> {
             let link = Link::to(SECTION.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
             let text =
                 format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
-            Finding::new(text, link)
+            Finding::new("", text, link)
                 .warning()
                 .with("rank", i64::from(number))
                 .with("busy", own.0)
@@ -151,7 +151,7 @@ impl<'a> Ranks<'a> {
         } else {
             let excess = time(Nanos::ZERO.max(own - lag.median));
             let text = format!("No rank holds the job up: none is busy for more than {excess} longer than its peers.");
-            Finding::new(text, Link::to(SECTION.id, TABLE))
+            Finding::new("", text, Link::to(SECTION.id, TABLE))
         })
     }
 }

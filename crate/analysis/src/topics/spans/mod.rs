@@ -9,7 +9,8 @@ mod timeline;
 
 use crate::blocks::Ranking;
 use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
-use crate::topic::{Rule, Severity, Topic};
+use crate::rule::{Rule, Severity};
+use crate::topic::Topic;
 
 pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
@@ -24,6 +25,8 @@ pub const TOPIC: Topic = Topic {
         Rule::new("threads.waiting", Severity::ByCost, threads::rules::waiting),
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
+    chart: |_| None,
+    key_figures: |_| None,
 };
 
 /// When did the spans end?

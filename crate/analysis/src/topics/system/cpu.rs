@@ -5,8 +5,9 @@ use tracedrop_trace::TrackId;
 
 use crate::blocks::{Ranked, Ranking, losses};
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
+use crate::rule::{Rule, Severity};
 use crate::stats::{Buckets, Occupancy};
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{id_cell, percent, quoted, sum, thread_name};
 use crate::{Analyzer, Context};
 
@@ -14,7 +15,7 @@ pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], RULES) };
 
 const RULES: &[Rule] = &[
     Rule::new("data.missing_switches", Severity::MissingData, missing_switches),
-    Rule::new("cpu.busiest_process", Severity::Summary, busiest_process),
+    Rule::new("cpu.busiest_process", Severity::ByCost, busiest_process),
 ];
 
 pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("cpu", "CPUs", applies, blocks) };
@@ -114,7 +115,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 fn missing_switches(context: Context<'_>) -> Option<Finding> {
     Schedule::of(context)
         .lacks_switches
-        .then(|| Finding::new(LACKS_SWITCHES.to_owned(), Link::to(SECTION.id, PROCESSES)).warning())
+        .then(|| Finding::new("", LACKS_SWITCHES.to_owned(), Link::to(SECTION.id, PROCESSES)).warning())
 }
 
 fn busiest_process(context: Context<'_>) -> Option<Finding> {
@@ -139,7 +140,7 @@ fn busiest_process(context: Context<'_>) -> Option<Finding> {
         top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
     };
     let (name, running) = usage.processes.first().map(|(name, .., time)| (name.as_str(), *time)).unzip();
-    let finding = Finding::new(text.trim_end().to_owned(), Link::to(SECTION.id, PROCESSES));
+    let finding = Finding::new("", text.trim_end().to_owned(), Link::to(SECTION.id, PROCESSES));
     Some(finding.with("name", name).with("running", running).with("busy_share", share))
 }
 

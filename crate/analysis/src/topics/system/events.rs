@@ -8,8 +8,9 @@ use tracedrop_trace::{Events, NameId, Nanos, Ordered};
 
 use super::io;
 use crate::blocks::losses;
+use crate::rule::{Rule, Severity};
 use crate::stats::Buckets;
-use crate::topic::{Rule, SectionSpec, Severity, Topic};
+use crate::topic::{SectionSpec, Topic};
 use crate::wording::{percent, quoted, time};
 use crate::{Analyzer, Context};
 
@@ -98,7 +99,7 @@ fn commonest(context: Context<'_>) -> Option<Finding> {
         grouped(count as i64),
         counted(total, "event")
     );
-    Some(Finding::new(text, Link::to(SECTION.id, BY_NAME)).with("name", name).with("count", count))
+    Some(Finding::new("", text, Link::to(SECTION.id, BY_NAME)).with("name", name).with("count", count))
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {

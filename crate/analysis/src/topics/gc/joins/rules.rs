@@ -9,7 +9,8 @@ use crate::derived::gc_joins::slowest_heap;
 use crate::wording::{percent, precise_time, quoted, sum, time};
 
 fn finding(text: String, gc: &Collection) -> Finding {
-    Finding::new(text, Link::to(by_heap::SECTION.id, GC).choosing(GC, gc.number.to_string())).with("number", gc.number)
+    Finding::new("", text, Link::to(by_heap::SECTION.id, GC).choosing(GC, gc.number.to_string()))
+        .with("number", gc.number)
 }
 
 pub fn longest_phase(context: Context<'_>) -> Option<Finding> {

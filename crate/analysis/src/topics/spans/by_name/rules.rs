@@ -87,7 +87,7 @@ impl Work<'_> {
             longest.unwrap_or_default(),
         );
         let finding =
-            Finding::new(text, self.spec.link(group)).costing(share).with("name", &*group.name).with("self", own);
+            Finding::new("", text, self.spec.link(group)).costing(share).with("name", &*group.name).with("self", own);
         Some(finding.with("count", stats.count).with("share", share.min(1.0)).with("wall", wall_time.map(|it| it.0)))
     }
 
@@ -143,7 +143,7 @@ impl Work<'_> {
         };
         let link = self.spec.link(group).choosing(links::SPAN, links::SLOWEST);
         let finding =
-            Finding::new(text, link).costing(cost).with("name", &*group.name).with("max", stats.quantiles.max.0);
+            Finding::new("", text, link).costing(cost).with("name", &*group.name).with("max", stats.quantiles.max.0);
         Some(finding.with("median", stats.quantiles.median.0).with("slowest_share", stats.slowest_share))
     }
 }
@@ -165,7 +165,7 @@ pub fn gpu(context: Context<'_>) -> Option<Finding> {
     );
     let link = tracedrop_report::Link::to(super::SECTION.id, GPU.id);
     if context.trace.is_placed_by_guess {
-        return Some(Finding::new(kernels, link).costing(MIN_GPU_SHARE));
+        return Some(Finding::new("", kernels, link).costing(MIN_GPU_SHARE));
     }
     let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
     let share = context.share(wall.0);
@@ -176,7 +176,7 @@ pub fn gpu(context: Context<'_>) -> Option<Finding> {
         percent(share),
         if share < MIN_GPU_SHARE { ", so it mostly waits" } else { "" },
     );
-    let finding = Finding::new(text, link).costing(share.max(MIN_GPU_SHARE)).warning_if(share < MIN_GPU_SHARE);
+    let finding = Finding::new("", text, link).costing(share.max(MIN_GPU_SHARE)).warning_if(share < MIN_GPU_SHARE);
     Some(finding.with("busy", wall.0).with("share", share).with("kernels", kernel_time))
 }
 

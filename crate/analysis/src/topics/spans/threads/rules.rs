@@ -54,7 +54,8 @@ pub fn straggler(context: Context<'_>) -> Option<Finding> {
         time(thread.time),
         time(median),
     );
-    let finding = Finding::new(text, timeline::link().choosing(timeline::THREADS, thread_key(trace, track))).warning();
+    let finding =
+        Finding::new("", text, timeline::link().choosing(timeline::THREADS, thread_key(trace, track))).warning();
     let finding = finding.costing(share).with("name", thread_name(trace, track)).with("busy", thread.time.0);
     Some(finding.with("median", median.0).with("delay", (thread.last - next).0))
 }
@@ -70,7 +71,7 @@ pub fn low_parallelism(context: Context<'_>) -> Option<Finding> {
     );
     let link = Link::to("throughput", "spans.running");
     (peak >= MIN_PEAK && serial >= 0.5)
-        .then(|| Finding::new(text, link).warning().costing(serial / 4.0).with("mean", mean).with("peak", peak))
+        .then(|| Finding::new("", text, link).warning().costing(serial / 4.0).with("mean", mean).with("peak", peak))
 }
 
 pub fn waiting(context: Context<'_>) -> Option<Finding> {
@@ -91,7 +92,7 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
         time(idle),
         time(context.range.length())
     );
-    Some(Finding::new(text, link).costing(context.share(idle.0)).with("idle", idle.0))
+    Some(Finding::new("", text, link).costing(context.share(idle.0)).with("idle", idle.0))
 }
 
 pub fn off_cpu(context: Context<'_>) -> Option<Finding> {
@@ -102,6 +103,7 @@ pub fn off_cpu(context: Context<'_>) -> Option<Finding> {
         sum(elapsed),
         sum(cpu),
     );
-    let finding = Finding::new(text, Link::to(SECTION.id, TABLE)).warning().costing(1.0 - cpu as f64 / elapsed as f64);
+    let finding =
+        Finding::new("", text, Link::to(SECTION.id, TABLE)).warning().costing(1.0 - cpu as f64 / elapsed as f64);
     (context.share(elapsed - cpu) >= MIN_SHARE_OFF_CPU).then(|| finding.with("elapsed", elapsed).with("cpu", cpu))
 }

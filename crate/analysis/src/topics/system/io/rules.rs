@@ -9,17 +9,17 @@ use super::charts::{SERIES, series_key};
 use super::{SECTION, tables};
 use crate::Context;
 use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE};
-use crate::topic::{Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, thread_label};
 
 /// A tracer that moves less than this share of the bytes needs no mention.
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 
 pub const RULES: &[Rule] = &[
-    Rule::new("io.top_writer", Severity::Summary, |context| most_bytes(context, WRITE)),
-    Rule::new("io.top_reader", Severity::Summary, |context| most_bytes(context, READ)),
-    Rule::new("io.top_caller", Severity::Summary, most_calls),
-    Rule::new("io.tracer", Severity::Summary, tracer),
+    Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE)),
+    Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ)),
+    Rule::new("io.top_caller", Severity::ByCost, most_calls),
+    Rule::new("io.tracer", Severity::ByCost, tracer),
 ];
 
 fn most_bytes(context: Context<'_>, side: usize) -> Option<Finding> {
@@ -66,7 +66,8 @@ fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, 
         true => Link::to(SECTION.id, "io.throughput").choosing(SERIES, series_key(context, thread.id, side)),
         false => Link::to(SECTION.id, tables::BY_THREAD),
     };
-    let finding = Finding::new(text + ".", link).with("thread", label).with("median_size", thread.median_sizes[side]);
+    let finding =
+        Finding::new("", text + ".", link).with("thread", label).with("median_size", thread.median_sizes[side]);
     finding.with("file", top_file.map(|file| &*file.name))
 }
 
@@ -82,5 +83,5 @@ fn tracer(context: Context<'_>) -> Option<Finding> {
     );
     let link = Link::to(SECTION.id, tables::BY_THREAD).filtered("tracer");
     (share >= NOTABLE_TRACER_SHARE && tracers.len() < totals.threads.len())
-        .then(|| Finding::new(text, link).with("share", share))
+        .then(|| Finding::new("", text, link).with("share", share))
 }

@@ -1,0 +1,103 @@
+//! A rule looks for one cause in a trace.
+
+use tracedrop_report::{Chart, Finding};
+
+use crate::Context;
+
+/// Looks for one cause in a trace.
+pub struct Rule {
+    /// The `rule` of its findings.
+    pub id: &'static str,
+    pub severity: Severity,
+    check: Check,
+    /// The next steps. A finding gets the first, unless its rule picks another, such as that for one runtime.
+    pub advice: &'static [&'static str],
+    /// The ids of the rules whose findings would only repeat this rule's finding, or state its effect.
+    pub replaces: &'static [&'static str],
+    /// The chart that shows a finding of this rule in the Summary.
+    pub chart: fn(Context<'_>, &Finding) -> Option<Chart>,
+    /// The rule's condition for the manual. Only the test that writes the manual has it, which keeps the page small.
+    #[cfg(test)]
+    pub condition: fn() -> String,
+}
+
+/// How a rule's findings rank. The variants come in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// Data was recorded and then lost, which may be the cause of every other finding.
+    LostData,
+    /// Data that a topic needs was not recorded. The ids of these rules and of those on lost data start with `data.`.
+    MissingData,
+    /// The program failed, or is on its way to failing, however little time that took.
+    Failure,
+    /// Calls the trace healthy, and says what was checked. It is asked only if no other rule warns.
+    AllClear,
+    /// Warnings come before plain findings, and both rank by their [cost](Finding::costing).
+    ByCost,
+}
+
+enum Check {
+    Once(fn(Context<'_>) -> Option<Finding>),
+    Many(fn(Context<'_>) -> Vec<Finding>),
+}
+
+impl Rule {
+    pub const fn new(id: &'static str, severity: Severity, check: fn(Context<'_>) -> Option<Finding>) -> Rule {
+        Rule::with_check(id, severity, Check::Once(check))
+    }
+
+    /// A rule that may fire several times.
+    pub const fn many(id: &'static str, severity: Severity, check: fn(Context<'_>) -> Vec<Finding>) -> Rule {
+        Rule::with_check(id, severity, Check::Many(check))
+    }
+
+    const fn with_check(id: &'static str, severity: Severity, check: Check) -> Rule {
+        Rule {
+            id,
+            severity,
+            check,
+            advice: &[],
+            replaces: &[],
+            chart: |_, _| None,
+            #[cfg(test)]
+            condition: String::new,
+        }
+    }
+
+    /// Says in whole sentences when the rule fires. Format the rule's own constants into them.
+    #[cfg_attr(not(test), expect(unused_variables))]
+    pub const fn fires_when(self, condition: fn() -> String) -> Rule {
+        Rule {
+            #[cfg(test)]
+            condition,
+            ..self
+        }
+    }
+
+    pub const fn advising(self, advice: &'static [&'static str]) -> Rule {
+        Rule { advice, ..self }
+    }
+
+    pub const fn replacing(self, replaces: &'static [&'static str]) -> Rule {
+        Rule { replaces, ..self }
+    }
+
+    pub const fn showing(self, chart: fn(Context<'_>, &Finding) -> Option<Chart>) -> Rule {
+        Rule { chart, ..self }
+    }
+
+    pub fn findings(&self, context: Context<'_>) -> Vec<Finding> {
+        let mut findings = match self.check {
+            Check::Once(check) => check(context).into_iter().collect(),
+            Check::Many(check) => check(context),
+        };
+        for finding in &mut findings {
+            finding.rule = self.id.to_owned();
+            match &finding.advice {
+                Some(advice) => debug_assert!(self.advice.contains(&advice.as_str()), "{} must list {advice}", self.id),
+                None => finding.advice = self.advice.first().map(|&advice| advice.to_owned()),
+            }
+        }
+        findings
+    }
+}

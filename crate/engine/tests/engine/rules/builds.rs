@@ -1,0 +1,1 @@
+//! The rules on compilers and builds.

@@ -1,0 +1,9 @@
+//! Each rule has a test that fires it, and a near miss that must not.
+
+mod browser;
+mod builds;
+mod gc;
+mod parallel_jobs;
+mod pytorch;
+mod spans;
+mod system;

@@ -1,0 +1,1 @@
+//! The rules on any trace of spans.

@@ -1,0 +1,1 @@
+//! The rules on system calls and CPUs.
