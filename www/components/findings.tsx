@@ -2,17 +2,67 @@ import { useContext } from "preact/hooks";
 import { ReportContext } from "../state/report-context";
 import type { Finding } from "../wasm/tracedrop";
 
-export function Findings({ findings, isStale }: { findings: Finding[]; isStale: boolean }) {
+interface Props {
+  findings: Finding[];
+  isStale: boolean;
+}
+
+/** Splits the findings after the verdict. Findings about missing data come before the verdict. */
+export function splitAfterVerdict(findings: Finding[]): [Finding[], Finding[]] {
+  const verdict = findings.findIndex(({ rule }) => !rule?.startsWith("data."));
+  const count = verdict < 0 ? findings.length : verdict + 1;
+  return [findings.slice(0, count), findings.slice(count)];
+}
+
+/** Each finding with its title, its evidence and its next step. The last finding of a verdict's list is the verdict. */
+export function Findings({ findings, isStale, kind }: Props & { kind: "verdict" | "also" | "equals" }) {
   const { follow } = useContext(ReportContext);
   return (
-    <ul class="findings" aria-label="Findings" aria-busy={isStale}>
-      {findings.map(({ text, tone, link }) => (
-        <li key={text}>
-          <button type="button" class={tone} title="Show the evidence" onClick={() => follow(link)}>
-            {text}
+    <ul class={`findings ${kind}`} aria-label={kind === "also" ? "Also" : "Findings"} aria-busy={isStale}>
+      {findings.map(({ title, text, advice, tone, link }) => (
+        <li key={text} class={tone}>
+          <div>
+            {title && (
+              <h2>
+                <Flag tone={tone} />
+                {title}
+              </h2>
+            )}
+            <p>{text}</p>
+            {advice && (
+              <p class="advice">
+                <b>What to do:</b> {advice}
+              </p>
+            )}
+          </div>
+          <button type="button" onClick={() => follow(link)}>
+            Show the evidence
           </button>
         </li>
       ))}
     </ul>
   );
 }
+
+/** The verdict on one line, so that another section gets the window. A click opens `home`, which has all findings. */
+export function FindingsLine({ findings, isStale, home }: Props & { home: string }) {
+  const { select } = useContext(ReportContext);
+  const [leading, others] = splitAfterVerdict(findings);
+  if (findings.length === 0) return null;
+  return (
+    <button
+      type="button"
+      class={`findings-line ${leading.some(({ tone }) => tone === "warning") ? "warning" : "plain"}`}
+      title="Show all findings"
+      aria-busy={isStale}
+      onClick={() => select(() => ({ section: home, target: null }))}
+    >
+      <span>
+        <b>{leading.map(({ title }) => title).join(" ")}</b> {leading.at(-1)?.text}
+      </span>
+      {others.length > 0 && <span class="hint">{others.length} more</span>}
+    </button>
+  );
+}
+
+const Flag = ({ tone }: Pick<Finding, "tone">) => (tone === "warning" ? <span class="flag">Warning </span> : null);

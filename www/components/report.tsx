@@ -8,10 +8,9 @@ import { type Reread, useView } from "../state/use-view";
 import { moved } from "../state/zoom";
 import type { View } from "../wasm/tracedrop";
 import type { Engine } from "../worker/engine-worker";
-import { Blocks } from "./blocks";
 import { CopyButton } from "./copy-button";
-import { Findings } from "./findings";
 import { Overview } from "./overview";
+import { SectionContent } from "./section-content";
 
 declare global {
   interface Window {
@@ -86,7 +85,6 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
   return (
     <main class="report">
       <ReportContext.Provider value={state}>
-        <Findings findings={view.findings} isStale={areFindingsStale} />
         {view.overview && <Overview chart={view.overview} rangeText={view.range_text} />}
         <nav aria-label="Sections">
           {view.tabs.map(({ id, title, badge }) => (
@@ -111,7 +109,7 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
           aria-busy={shown !== selection}
           aria-label={view.tabs.find(({ id }) => id === view.section)?.title}
         >
-          <Blocks blocks={view.blocks} />
+          <SectionContent view={view} areFindingsStale={areFindingsStale} />
         </section>
       </ReportContext.Provider>
     </main>

@@ -10,13 +10,13 @@ export const totalSize = (files: NamedFile[]) => files.reduce((sum, { blob }) =>
 
 export function urlOf({ section, range, tables }: Selection, size: number): string {
   const fields = new URLSearchParams({
-    ...(section && { section }),
     ...(range && { from: range.from_ns, to: range.to_ns }),
   });
   for (const [table, { sort }] of Object.entries(tables)) {
     if (sort) fields.append("sort", [table, sort.column, sort.descending ? "down" : "up"].join("-"));
   }
-  const hash = `${fields}` && `#size=${size}&${fields}`;
+  const start = new URLSearchParams({ size: `${size}`, section });
+  const hash = section || fields.size > 0 ? `#${[start, fields].filter((part) => part.size > 0).join("&")}` : "";
   return location.href.replace(/(#.*)?$/, hash);
 }
 
@@ -40,7 +40,8 @@ export function selectionInUrlHash(size: number): Selection {
   });
   return {
     ...NOTHING_CHOSEN,
-    section: fields.get("section") ?? "",
+    // Links of release 0.1.0 name no section if they show the trace's own topic.
+    section: fields.get("section") ?? "after-summary",
     range: TIME.test(from_ns) && TIME.test(to_ns) && Number(from_ns) < Number(to_ns) ? { from_ns, to_ns } : null,
     tables: Object.fromEntries(sorts),
   };

@@ -155,6 +155,12 @@ impl Finding {
         Finding { rule, title, text, advice: None, figures, weight: 0.0, tone: Tone::Plain, link }
     }
 
+    /// The title for a text that has no colour to show a warning by. It is empty if there is no title.
+    pub(crate) fn headline(&self) -> String {
+        let is_marked = self.tone == Tone::Warning && !self.title.is_empty();
+        format!("{}{}", if is_marked { "Warning: " } else { "" }, self.title)
+    }
+
     /// Sets the next step.
     pub fn advising(self, advice: &str) -> Finding {
         Finding { advice: Some(advice.to_owned()), ..self }

@@ -1,5 +1,7 @@
 //! The findings of a trace, and the Summary section that shows the verdict.
 
+#[cfg(test)]
+mod manual;
 mod ranking;
 
 use tracedrop_report::{Block, Chart, Finding, Section, Table};

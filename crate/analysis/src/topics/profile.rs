@@ -4,18 +4,20 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Column, Finding, Link, Table, Unit, cells};
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Table, Unit, cells};
 use tracedrop_trace::Ordered;
 
 use crate::Context;
-use crate::blocks::{Ranked, Ranking, losses};
+use crate::blocks::{Ranked, Ranking, losses, ranked_bars};
 use crate::derived::{CallTree, ROOT, Source};
 use crate::rule::{Rule, Severity};
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::{percent, quoted};
 
-pub const TOPIC: Topic =
-    Topic { rankings, ..Topic::new(&[SECTION], &[Rule::new("profile.most_self", Severity::ByCost, most_self)]) };
+pub const TOPIC: Topic = Topic { rankings, chart, ..Topic::new(&[SECTION], &[MOST_SELF]) };
+
+const MOST_SELF: Rule = Rule::new("profile.most_self", Severity::ByCost, most_self)
+    .fires_when(|| "A profile has any weight. The finding names the function in which most stacks end.".to_owned());
 
 const SECTION: SectionSpec =
     SectionSpec::new("profile", "Profile", |analyzer| !analyzer.trace().samples.is_empty(), blocks);
@@ -81,9 +83,20 @@ fn most_self(context: Context<'_>) -> Option<Finding> {
     let (functions, whole) = functions(context, &tree);
     let top = functions.first().filter(|_| whole > 0)?;
     let share = top.self_weight as f64 / whole as f64;
-    let text = format!("{} has the most self weight: {} of the profile.", quoted(top.name), percent(share));
-    let finding = Finding::new("", text, Link::to(SECTION.id, FUNCTIONS)).with("name", top.name);
+    let (name, total) = (quoted(top.name), percent(top.total as f64 / whole as f64));
+    let text = format!(
+        "{name} itself has {} of the profile's weight. With the functions that it calls, it has {total}.",
+        percent(share)
+    );
+    let finding = Finding::new(format!("{name} is the hottest function."), text, Link::to(SECTION.id, FUNCTIONS));
+    let finding = finding.costing(share).with("name", top.name);
     Some(finding.with("self", tree.scale().cell(top.self_weight)).with("share", share))
+}
+
+fn chart(context: Context<'_>) -> Option<Chart> {
+    let (functions, whole) = functions(context, &CallTree::of(context, Source::Samples));
+    let rows = functions.iter().map(|it| (it.name.to_owned(), it.self_weight as f64 / whole.max(1) as f64));
+    ranked_bars("Functions by self weight", Unit::Share, &rows.collect_vec(), 1)
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

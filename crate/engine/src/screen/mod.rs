@@ -15,6 +15,9 @@ use crate::{Engine, Opened};
 pub use forms::{ReportForm, TableForm};
 use runs::Runs;
 
+/// Stands for the first section that is not the Summary, which is what a stored link without a section means.
+const AFTER_SUMMARY: &str = "after-summary";
+
 /// What the page shows.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -74,7 +77,11 @@ impl Screen {
     pub fn view(&mut self, request: Request<'_>) -> View {
         let Request { query, tables, .. } = request;
         let tabs = self.subject.tabs(query);
-        let id = tabs.iter().find(|tab| tab.id == request.section).unwrap_or(&tabs[0]).id.clone();
+        let is_asked = |tab: &&Tab| match request.section {
+            AFTER_SUMMARY => tab.id != Section::SUMMARY,
+            id => tab.id == id,
+        };
+        let id = tabs.iter().find(is_asked).unwrap_or(&tabs[0]).id.clone();
         if self.open.as_ref().is_none_or(|(known, open)| known != query || open.id != id) {
             // The old section goes first, so that two tables of a million rows are never held at once.
             (self.open, self.orders) = Default::default();
@@ -87,7 +94,7 @@ impl Screen {
         let blocks = self.open.iter().flat_map(|(_, open)| &open.blocks);
         let blocks = blocks.map(|block| BlockView::of(block, &mut window)).collect();
         let mut view = self.subject.surroundings(Request { section: &id, ..request });
-        // The page shows only the text, and JavaScript cannot hold every figure.
+        // The page shows only the sentences, and JavaScript cannot hold every figure.
         view.findings.iter_mut().for_each(|finding| finding.figures.clear());
         self.overview.clone_from(&view.overview);
         View { findings_markdown: findings_as_markdown(&view), tabs, section: id, blocks, ..view }
@@ -127,6 +134,7 @@ fn order<'a>(orders: &'a mut BTreeMap<String, RowOrder>, table: &Table, query: &
 
 fn findings_as_markdown(view: &View) -> String {
     let range = view.range_text.iter().map(|range| format!(", {range}")).collect::<String>();
-    let lines = view.findings.iter().map(|finding| format!("- {}\n", Markdown.escape(&finding.text)));
-    format!("**{}**\n\n{}", Markdown.escape(&(view.name.clone() + &range)), lines.collect::<String>())
+    let mut text = format!("{}\n\n", Markdown.strong(&(view.name.clone() + &range))).into_bytes();
+    Markdown.findings(&view.findings, &mut text).ok();
+    String::from_utf8_lossy(&text).trim_end().to_owned() + "\n"
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{bounded, printable};
 use crate::plot::{Appearance, Plot, Theme};
-use crate::{Block, Cell, Chart, Layout, Report, Table, Tone, Unit, grouped};
+use crate::{Block, Cell, Chart, Finding, Layout, Report, Section, Table, Tone, Unit, grouped};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const CHART_WIDTH: f64 = 1000.0;
@@ -17,17 +17,27 @@ pub fn html(report: &Report, max_rows: usize, out: &mut dyn Write) -> io::Result
     writeln!(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")?;
     writeln!(out, "<title>{title} · tracedrop</title>\n<style>\n{style}</style>\n<main>\n<h1>{title}</h1>")?;
     report.subtitles().iter().try_for_each(|line| paragraph("hint", line, out))?;
-    report.findings.iter().try_for_each(|finding| paragraph(class_of(finding.tone), &finding.text, out))?;
+    let (summary, sections): (Vec<_>, Vec<_>) = report.sections.iter().partition(|it| it.id == Section::SUMMARY);
+    report.findings.iter().try_for_each(|it| finding(it, out))?;
+    summary.iter().flat_map(|section| &section.blocks).try_for_each(|it| block(it, max_rows, out))?;
     writeln!(out, "<nav aria-label=\"Sections\">")?;
-    for section in &report.sections {
+    for section in &sections {
         writeln!(out, "<a href=\"#{}\">{}</a>", escape(&section.id), escape(&section.title))?;
     }
     writeln!(out, "</nav>")?;
-    for section in &report.sections {
+    for section in &sections {
         writeln!(out, "<h2 id=\"{}\">{}</h2>", escape(&section.id), escape(&section.title))?;
         section.blocks.iter().try_for_each(|it| block(it, max_rows, out))?;
     }
     writeln!(out, "</main>\n</html>")
+}
+
+fn finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "<div class=\"finding {}\">", class_of(finding.tone))?;
+    paragraph("title", &finding.headline(), out)?;
+    paragraph("evidence", &finding.text, out)?;
+    finding.advice.iter().try_for_each(|advice| paragraph("advice", &format!("What to do: {advice}"), out))?;
+    writeln!(out, "</div>")
 }
 
 fn block(block: &Block, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {

@@ -39,6 +39,10 @@ impl Style for Markdown {
         Cow::Owned(escaped)
     }
 
+    fn strong(&self, text: &str) -> String {
+        format!("**{}**", self.escape(text))
+    }
+
     fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let mut line = |cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | "));
         let columns = || table.shown_columns();

@@ -13,7 +13,7 @@ pub use html::html;
 pub use markdown::Markdown;
 pub use text::Text;
 
-use crate::{Block, Layout, Report, Table, grouped};
+use crate::{Block, Finding, Layout, Report, Section, Table, grouped};
 
 /// How many rows of a table a report has in text and Markdown, unless the user says.
 pub const USUAL_ROWS: usize = 20;
@@ -37,17 +37,32 @@ pub trait Style {
     /// The header and the first `max_rows` rows.
     fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()>;
 
+    /// Makes text safe to write, and stresses it where the style can.
+    fn strong(&self, text: &str) -> String;
+
+    /// Writes each finding as its title, its evidence and its next step.
+    fn findings(&self, findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+        for finding in findings {
+            let title = Some(finding.headline()).filter(|title| !title.is_empty());
+            let lines = title.map(|title| self.strong(&title)).into_iter().chain([self.escape(&finding.text).into()]);
+            let advice = finding.advice.iter().map(|advice| format!("What to do: {}", self.escape(advice)));
+            writeln!(out, "- {}\n", lines.chain(advice).collect::<Vec<_>>().join("\n  "))?;
+        }
+        Ok(())
+    }
+
     /// Writes a report, with at most `max_rows` rows of each table.
     fn report(&self, report: &Report, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         self.heading(1, &report.title(), out)?;
         report.subtitles().iter().try_for_each(|line| writeln!(out, "{}\n", self.escape(line)))?;
         if !report.findings.is_empty() {
-            self.heading(2, "Findings", out)?;
-            report.findings.iter().try_for_each(|finding| writeln!(out, "- {}", self.escape(&finding.text)))?;
-            writeln!(out)?;
+            self.heading(2, "Summary", out)?;
+            self.findings(&report.findings, out)?;
         }
         for section in &report.sections {
-            self.heading(2, &section.title, out)?;
+            if section.id != Section::SUMMARY || report.findings.is_empty() {
+                self.heading(2, &section.title, out)?;
+            }
             for block in &section.blocks {
                 match block {
                     Block::Table(table) if !table.rows.is_empty() => {

@@ -14,7 +14,7 @@ const MAX_TEXT_WIDTH: usize = 72;
 /// Plain text in aligned columns.
 #[derive(Default)]
 pub struct Text {
-    /// Whether marked cells are also red.
+    /// Whether marked cells are also red, and the titles of findings are bold.
     pub has_color: bool,
 }
 
@@ -29,6 +29,10 @@ impl Style for Text {
 
     fn escape<'a>(&self, text: &'a str) -> Cow<'a, str> {
         printable(text)
+    }
+
+    fn strong(&self, text: &str) -> String {
+        if self.has_color { format!("\x1b[1m{}\x1b[0m", printable(text)) } else { printable(text).into_owned() }
     }
 
     fn rows(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {

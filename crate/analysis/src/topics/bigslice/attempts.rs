@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 use serde_json::Value;
-use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, counted, grouped};
+use tracedrop_report::{Column, Table, Unit, cells};
 use tracedrop_trace::{Argument, Nanos, Ordered, Trace};
 
-use super::{CHOSEN_INVOCATION, OperationView, SECTION, table_by_operation};
+use super::machines::{machine_name, machine_of, speeds};
+use super::{OperationView, table_by_operation};
 use crate::Context;
-use crate::derived::bigslice_job::{Attempt, Figures, Outcome};
-use crate::wording::{id_cell, percent, process_name, sum};
+use crate::derived::bigslice_job::{Attempt, Outcome};
+use crate::wording::id_cell;
 
-const FAILURES: &str = "bigslice.failures";
-/// A lost machine is worth knowing of, however little time its attempts took.
-const MIN_COST: f64 = 0.1;
+pub const FAILURES: &str = "bigslice.failures";
+pub const MACHINES: &str = "bigslice.machines";
 
 pub fn failures(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let columns = [
@@ -27,14 +27,14 @@ pub fn failures(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let failed = all.filter(|(_, attempt)| attempt.outcome != Outcome::Succeeded);
     let rows = failed.ordered_by_key(|(_, attempt)| attempt.range.start).map(|(view, attempt)| {
         let outcome = if attempt.outcome == Outcome::Lost { "lost" } else { "failed" };
-        let (machine, range) = (process_name(context.trace, context.trace.track(attempt.lane)), attempt.range);
+        let (machine, range) = (machine_name(context, attempt), attempt.range);
         (view, cells![attempt.shard, outcome, machine, range.start.0, range.length().0, error(context.trace, attempt)])
     });
     table_by_operation(FAILURES, "Lost and failed attempts", columns, rows)
 }
 
 /// The messages of an error such as `{"Message":"machine stopped","Err":{"Message":""}}`, from the outside in.
-fn error(trace: &Trace, attempt: &Attempt) -> Option<String> {
+pub fn error(trace: &Trace, attempt: &Attempt) -> Option<String> {
     let error: Value = match trace.arguments.get("error", attempt.file_offset)? {
         Argument::Text(text) => return Some(trace.names[text].to_owned()),
         Argument::Json(json) => serde_json::from_str(&trace.names[json]).ok()?,
@@ -53,11 +53,12 @@ pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
         Column::count("failed", "Failed").help("Attempts that were lost or ended in an error."),
         Column::time("busy", "Busy").help("Time in the range with at least one task running."),
         Column::time("total", "Task time").help("The sum of its attempts' time in the range."),
+        Column::new("slowness", "Slowness", Unit::Number)
+            .help("The median over its successful attempts of their duration ÷ their operation's median on the median machine."),
         Column::time("end", "Last end").help("When its last attempt ended."),
     ];
-    let lane = |attempt: &Attempt| context.trace.track(attempt.lane);
-    let all = views.iter().flat_map(|view| &view.attempts);
-    let by_machine = all.into_group_map_by(|attempt| (lane(attempt).source, lane(attempt).key.pid));
+    let (all, speeds) = (views.iter().flat_map(|view| &view.attempts), speeds(context, views));
+    let by_machine = all.into_group_map_by(|attempt| machine_of(context, attempt));
     let rows = by_machine.into_iter().ordered_by_key(|&(machine, _)| machine).map(|((_, pid), attempts)| {
         let (mut busy, mut total, mut covered) = (Nanos::ZERO, 0, Nanos::ZERO);
         let inside = attempts.iter().filter_map(|attempt| context.range.clip(attempt.range));
@@ -67,30 +68,18 @@ pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
             covered = covered.max(range.end);
         }
         let failed = attempts.iter().filter(|attempt| attempt.outcome != Outcome::Succeeded).count();
-        let (name, pid) = (process_name(context.trace, lane(attempts[0])), id_cell(&context.trace.names[pid]));
-        cells![name, pid, attempts.len(), failed, busy.0, total, attempts.iter().map(|each| each.range.end.0).max()]
+        let (name, pid) = (machine_name(context, attempts[0]), id_cell(&context.trace.names[pid]));
+        let slowness = speeds.iter().find(|it| machine_of(context, it.example) == machine_of(context, attempts[0]));
+        cells![
+            name,
+            pid,
+            attempts.len(),
+            failed,
+            busy.0,
+            total,
+            slowness.map(|it| it.slowness),
+            attempts.iter().map(|each| each.range.end.0).max()
+        ]
     });
-    Table::new("bigslice.machines", "Machines by busy time", columns).with_rows(rows).ranked_by("busy")
-}
-
-/// One failed attempt can end the job, however short it was.
-pub fn failed(context: Context<'_>) -> Option<Finding> {
-    with_outcome(context, Outcome::Failed, "failed")
-}
-
-pub fn lost(context: Context<'_>) -> Option<Finding> {
-    with_outcome(context, Outcome::Lost, "went down with a machine")
-}
-
-fn with_outcome(context: Context<'_>, outcome: Outcome, verb: &str) -> Option<Finding> {
-    let all = super::all_views(context).into_iter().flat_map(|view| view.attempts).collect_vec();
-    let own = all.iter().copied().filter(|attempt| attempt.outcome == outcome).collect_vec();
-    let time = Figures::of(&own)?.total;
-    let share = time as f64 / Figures::of(&all)?.total.max(1) as f64;
-    let (count, attempts) = (grouped(own.len() as i64), counted(all.len() as u64, "attempt"));
-    let text = format!("{count} of {attempts} {verb}, which cost {}, {} of all task time.", sum(time), percent(share));
-    let finding = Finding::new("", text, Link::to(SECTION.id, FAILURES).choosing(CHOSEN_INVOCATION, "all"));
-    Some(
-        finding.warning().costing(share.max(MIN_COST)).with("count", own.len()).with("time", time).with("share", share),
-    )
+    Table::new(MACHINES, "Machines by busy time", columns).with_rows(rows).ranked_by("busy")
 }

@@ -1,24 +1,24 @@
 //! How did each operation of a bigslice job go?
 
 mod attempts;
+mod machines;
 mod operations;
+mod rules;
 mod tails;
 
+use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control, Table, Unit, cells};
+use tracedrop_trace::Ordered;
 
 use crate::Context;
-use crate::derived::bigslice_job::{Attempt, Figures, Invocation, Operation};
-use crate::rule::{Rule, Severity};
+use crate::derived::bigslice_job::{Attempt, Figures, Invocation, Operation, Outcome};
 use crate::topic::{SectionSpec, Topic};
 
-pub const TOPIC: Topic = Topic::new(
-    &[SECTION],
-    &[
-        Rule::new("bigslice.failed_attempts", Severity::Failure, attempts::failed),
-        Rule::many("bigslice.long_tail", Severity::ByCost, tails::long_tails),
-        Rule::new("bigslice.lost_attempts", Severity::ByCost, attempts::lost),
-    ],
-);
+pub const TOPIC: Topic = Topic {
+    chart: |context| Some(tails::curves(context, &all_views(context))),
+    key_figures,
+    ..Topic::new(&[SECTION], rules::RULES)
+};
 
 pub const SECTION: SectionSpec =
     SectionSpec::new("bigslice", "bigslice", |analyzer| !analyzer.job().0.is_empty(), blocks);
@@ -33,6 +33,31 @@ struct OperationView<'a> {
     label: String,
     attempts: Vec<Attempt>,
     figures: Figures,
+}
+
+impl OperationView<'_> {
+    /// The shards that no attempt finished, in the whole job.
+    fn unfinished_shards(&self) -> u64 {
+        let succeeded = self.operation.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
+        let finished = succeeded.map(|attempt| attempt.shard).ordered_by_key(|&shard| shard).dedup().count();
+        self.operation.shards.saturating_sub(finished as u64)
+    }
+}
+
+fn key_figures(context: Context<'_>) -> Option<Table> {
+    let views = all_views(context);
+    let attempts = || views.iter().flat_map(|view| &view.attempts);
+    let figures = vec![
+        (Column::time("duration", "Wall time"), context.range.length().0.into()),
+        (Column::count("operations", "Operations"), views.len().into()),
+        (Column::count("attempts", "Attempts"), attempts().count().into()),
+        (
+            Column::count("failed", "Lost or failed"),
+            attempts().filter(|it| it.outcome != Outcome::Succeeded).count().into(),
+        ),
+        (Column::time("total", "Task time"), views.iter().map(|view| view.figures.total).sum::<i128>().into()),
+    ];
+    Some(Table::figures("", "", figures))
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
@@ -55,7 +80,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         operations::slices(&views).into(),
         operations::io(context, &views).into(),
         operations::quartiles(&views).into(),
-        tails::table(&views).into(),
+        tails::table(context, &views).into(),
         attempts::failures(context, &views).into(),
         attempts::machines(context, &views).into(),
     ]);

@@ -1,47 +1,38 @@
 //! How each operation's tasks completed, and whether the last few held it up.
 
-use tracedrop_report::{Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{Nanos, Ordered, TimeRange};
+use tracedrop_report::{Cell, Chart, Column, Mark, Series, Table, Unit, cells};
+use tracedrop_trace::Nanos;
 
+use super::machines::machine_name;
 use super::operations::left_out;
-use super::{CHOSEN_INVOCATION, OperationView, SECTION, key, table_by_operation};
+use super::{OperationView, table_by_operation};
 use crate::Context;
 use crate::blocks::milestone_columns;
-use crate::derived::bigslice_job::Outcome;
+use crate::derived::bigslice_job::{Attempt, Outcome};
 use crate::stats::{Buckets, Milestones};
-use crate::wording::{percent, quoted, time};
 
 const CURVES: &str = "bigslice.completion";
 const MAX_CURVES: usize = 30;
 
-/// A long tail needs this many tasks, and a last tenth that takes these shares of the operation and of the range.
-const MIN_TASKS: usize = 10;
-const MIN_SHARE_OF_OPERATION: f64 = 0.3;
-const MIN_SHARE_OF_RANGE: f64 = 0.02;
+pub const TABLE: &str = "bigslice.tails";
 
-struct Tail {
-    tasks: usize,
-    done: Milestones,
-    length: Nanos,
+pub struct Tail<'a> {
+    pub tasks: usize,
+    pub done: Milestones,
+    pub length: Nanos,
     /// The tail's share of the time from the operation's start to its last success.
-    share: f64,
+    pub share: f64,
+    /// The success that ends last.
+    pub last: &'a Attempt,
 }
 
-fn successes(view: &OperationView<'_>) -> Vec<Nanos> {
+pub fn tail<'a>(view: &'a OperationView<'_>) -> Option<Tail<'a>> {
     let succeeded = view.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Succeeded);
-    succeeded.map(|attempt| attempt.range.end).collect()
-}
-
-fn tail(view: &OperationView<'_>) -> Option<Tail> {
-    let mut ends = successes(view);
-    let done = Milestones::of(&mut ends)?;
+    let mut ends: Vec<_> = succeeded.clone().map(|attempt| attempt.range.end).collect();
+    let (done, last) = (Milestones::of(&mut ends)?, succeeded.max_by_key(|attempt| attempt.range.end)?);
     let length = done.all - done.nine_tenths;
-    Some(Tail {
-        tasks: ends.len(),
-        done,
-        length,
-        share: length.0 as f64 / (done.all - view.figures.range.start).0.max(1) as f64,
-    })
+    let share = length.0 as f64 / (done.all - view.figures.range.start).0.max(1) as f64;
+    Some(Tail { tasks: ends.len(), done, length, share, last })
 }
 
 pub fn curves(context: Context<'_>, views: &[OperationView<'_>]) -> Chart {
@@ -64,40 +55,25 @@ pub fn curves(context: Context<'_>, views: &[OperationView<'_>]) -> Chart {
         .with_series(views.iter().take(MAX_CURVES).enumerate().filter_map(curve))
 }
 
-pub fn table(views: &[OperationView<'_>]) -> Table {
+pub fn table(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
     let columns = milestone_columns().into_iter().chain([
         Column::time("tail", "Last tenth").help("From 90% of the successful attempts done to all of them."),
         Column::new("tail_share", "Of its time", Unit::Share).help("The last tenth's share of the operation's time."),
+        Column::count("unfinished", "Unfinished shards")
+            .help("Shards that never succeeded. Then no milestone is given."),
+        Column::new("last_shard", "Last shard", Unit::Id).help("The shard whose success came last."),
+        Column::time("last_duration", "Its duration"),
+        Column::text("last_machine", "Its machine"),
     ]);
     let rows = views.iter().filter_map(|view| {
-        let Tail { done, length, share, .. } = tail(view)?;
-        Some((view, cells![done.half.0, done.nine_tenths.0, done.all.0, length.0, share]))
+        let (Tail { done, length, share, last, .. }, unfinished) = (tail(view)?, view.unfinished_shards());
+        let mut row = cells![done.half.0, done.nine_tenths.0, done.all.0, length.0, share];
+        if unfinished > 0 {
+            row.fill(Cell::Null);
+        }
+        let unfinished = Some(unfinished).filter(|&count| count > 0);
+        row.extend(cells![unfinished, last.shard, last.range.length().0, machine_name(context, last)]);
+        Some((view, row))
     });
-    table_by_operation("bigslice.tails", "Tails", columns, rows)
-}
-
-pub fn long_tails(context: Context<'_>) -> Vec<Finding> {
-    let finding = |view: &OperationView<'_>| {
-        let tail = tail(view).filter(|tail| tail.tasks >= MIN_TASKS && tail.share >= MIN_SHARE_OF_OPERATION)?;
-        let inside = context.range.clip(TimeRange { start: tail.done.nine_tenths, end: tail.done.all })?;
-        let cost = inside.length().0 as f64 / context.range.length().0 as f64;
-        let text = format!(
-            "{} has a long tail: it is 90% done at {} and ends at {}. The last tenth takes {}, {} of its time.",
-            quoted(&view.label),
-            time(tail.done.nine_tenths),
-            time(tail.done.all),
-            time(tail.length),
-            percent(tail.share),
-        );
-        let link = Link::to(SECTION.id, CURVES).choosing(CHOSEN_INVOCATION, key(context, view.invocation));
-        let finding =
-            Finding::new("", text, link).warning().costing(cost).with("name", &*view.label).with("tail", tail.length.0);
-        (cost >= MIN_SHARE_OF_RANGE).then(|| finding.with("share", tail.share))
-    };
-    super::all_views(context)
-        .iter()
-        .filter_map(finding)
-        .ordered_by(|a, b| b.weight.total_cmp(&a.weight))
-        .take(3)
-        .collect()
+    table_by_operation(TABLE, "Tails", columns, rows).hiding_unrecorded(&["unfinished"])
 }

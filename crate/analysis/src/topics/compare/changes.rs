@@ -120,13 +120,21 @@ impl Changes {
         Table { rows_in_view: 8, ..table.without_unrecorded(&["median_before", "median_after"]) }
     }
 
-    pub fn sentence(&self, change: &Change) -> String {
-        let ([before, after], scale) = (&change.sides, self.ranking.amount.2);
-        let name = quoted(if self.ranking.name.is_path {
+    fn quoted_name(&self, change: &Change) -> String {
+        quoted(if self.ranking.name.is_path {
             change.name.rsplit('/').next().unwrap_or_default()
         } else {
             &change.name
-        });
+        })
+    }
+
+    pub fn title(&self, change: &Change) -> String {
+        let (verb, scale) = (if change.amount() < 0 { "fell" } else { "rose" }, self.ranking.amount.2);
+        format!("{} {verb} by {}.", self.quoted_name(change), scale.format(change.amount().abs()))
+    }
+
+    pub fn sentence(&self, change: &Change) -> String {
+        let ([before, after], scale, name) = (&change.sides, self.ranking.amount.2, self.quoted_name(change));
         let [from, to] = [before, after].map(|side| scale.format(side.amount));
         let what = match change.cause(scale.unit).as_str() {
             "new" => format!("is new, at {to}"),

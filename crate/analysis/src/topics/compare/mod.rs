@@ -57,6 +57,16 @@ impl Total {
         if before == after { 0.0 } else { (after - before) as f64 / before as f64 }
     }
 
+    fn title_of_change(&self) -> String {
+        match self.growth() {
+            0.0 => format!("{} is unchanged.", self.title),
+            f64::INFINITY => format!("{} rose from zero.", self.title),
+            growth => {
+                format!("{} {} by {}.", self.title, if growth < 0.0 { "fell" } else { "rose" }, percent(growth.abs()))
+            }
+        }
+    }
+
     /// Both sides and the change, in words.
     pub fn sentence(&self) -> String {
         let ([before, after], growth) = (self.sides.map(sum), self.growth());
@@ -91,15 +101,18 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
         (changes.ranking.id != crate::derived::span_table::IDLE.id).then_some((changes, top))
     });
     let named = named.unique_by(|(_, top)| top.name.clone()).take(MAX_NAMED);
-    let mut findings = Vec::from_iter(unrelated.map(|text| finding("compare.unrelated", text).warning()));
+    let mut findings = Vec::from_iter(
+        unrelated.map(|text| finding("compare.unrelated", "These runs look unrelated.", text).warning()),
+    );
     findings.extend(cautions(sides));
     if let Some(last) = totals.last() {
-        let overall = finding("compare.totals", totals.iter().map(Total::sentence).join(" "));
+        let overall =
+            finding("compare.totals", &totals[0].title_of_change(), totals.iter().map(Total::sentence).join(" "));
         findings.push(overall.with("before", last.sides[0]).with("after", last.sides[1]));
     }
     for (changes, top) in named {
-        let change =
-            Finding { link: Link::to(SECTION, &changes.id()), ..finding("compare.change", changes.sentence(top)) };
+        let change = finding("compare.change", &changes.title(top), changes.sentence(top));
+        let change = Finding { link: Link::to(SECTION, &changes.id()), ..change };
         findings.push(
             change
                 .with("table", changes.id())
@@ -109,7 +122,7 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
     }
     if sides.iter().any(|side| side.trace.is_placed_by_guess) {
         let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
-        findings.push(finding("compare.no_wall_time", text.to_owned()));
+        findings.push(finding("compare.no_wall_time", "The runs have no wall time.", text.to_owned()));
     }
     findings.iter_mut().zip(1..).for_each(|(finding, rank)| finding.weight = 1.0 / f64::from(rank));
 
@@ -122,8 +135,8 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
 }
 
-fn finding(rule: &str, text: String) -> Finding {
-    Finding { rule: rule.to_owned(), ..Finding::new("", text, Link::to(SECTION, TOTALS)) }
+fn finding(rule: &str, title: &str, text: String) -> Finding {
+    Finding { rule: rule.to_owned(), ..Finding::new(title, text, Link::to(SECTION, TOTALS)) }
 }
 
 fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {
@@ -136,12 +149,14 @@ fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {
             } else {
                 "has lost data, so its numbers are too low"
             };
-            cautions.push(finding("data.lost", format!("{title} {fault}.")).warning());
+            cautions.push(finding("data.lost", "One run is incomplete.", format!("{title} {fault}.")).warning());
         }
         if let count @ 1.. = side.trace.problems.count("stray_time") {
             let strays = counted(count, "timestamp");
             let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
-            cautions.push(finding("data.stray_times", text).warning().with("count", count));
+            cautions.push(
+                finding("data.stray_times", "One run has stray timestamps.", text).warning().with("count", count),
+            );
         }
     }
     cautions
@@ -170,7 +185,7 @@ fn totals_table(totals: &[Total]) -> Table {
     let rows =
         totals.iter().map(|it| cells![it.title, it.sides[0], it.sides[1], it.sides[1] - it.sides[0], it.growth()]);
     let caution =
-        "One run a side cannot tell a change from noise. Repeat the runs before you trust a small difference.";
+        "One run per side cannot tell a change from noise. Repeat the runs before you trust a small difference.";
     Table::new(TOTALS, "Whole runs", columns).described(caution).with_rows(rows)
 }
 
@@ -186,7 +201,7 @@ fn unrelated(rankings: &[Vec<Ranking>; 2]) -> Option<String> {
     let share = shared as f64 / most as f64;
     (share < MIN_SHARED).then(|| {
         format!(
-            "These look like unrelated runs: with numbers folded, only {} of one's names are in the other.",
+            "The runs look unrelated: they share only {} of their span names, even with the numbers in names ignored.",
             percent(share)
         )
     })

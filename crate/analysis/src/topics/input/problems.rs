@@ -1,13 +1,20 @@
 //! What was lost, repaired or left unread?
 
 use tracedrop_report::{Block, Column, Finding, Link, ProblemSummary, Table, cells};
+use tracedrop_trace::Problem;
 
 use crate::blocks::losses::{introduction, partial_summary, problem_summaries, problem_summary};
 use crate::rule::{Rule, Severity};
 use crate::topic::{SectionSpec, Topic};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::many("data.lost", Severity::LostData, findings)]);
+pub const TOPIC: Topic = Topic::new(&[SECTION], &[LOST]);
+
+const LOST: Rule = Rule::many("data.lost", Severity::LostData, findings).fires_when(|| {
+    "A file is cut short or damaged, its producer reports a loss, or some records could not be read. \
+     The finding says where, and what to do where something can be done."
+        .to_owned()
+});
 
 const SECTION: SectionSpec = SectionSpec::new("problems", "Problems", applies, blocks);
 
@@ -34,10 +41,18 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 fn findings(context: Context<'_>) -> Vec<Finding> {
     let trace = context.trace;
     let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.spoils_numbers());
-    let losses = losses.map(|problem| (introduction(problem), problem_summary(trace, problem)));
-    let finding = |(introduction, it): (String, ProblemSummary)| {
-        let finding = Finding::new("", introduction + &it.message, Link::to(SECTION.id, TABLE)).warning();
+    let finding = |title: &str, introduction: String, it: ProblemSummary| {
+        let finding = Finding::new(title, introduction + &it.message, Link::to(SECTION.id, TABLE)).warning();
         finding.with("kind", it.kind).with("count", it.count)
     };
-    partial_summary(trace).map(|it| (String::new(), it)).into_iter().chain(losses).take(2).map(finding).collect()
+    let losses = losses.map(|problem| finding(title(problem), introduction(problem), problem_summary(trace, problem)));
+    let partial = partial_summary(trace).map(|it| finding("Only a part of the trace was read.", String::new(), it));
+    partial.into_iter().chain(losses).collect()
+}
+
+fn title(problem: &Problem) -> &'static str {
+    match problem.kind.severity {
+        tracedrop_trace::Severity::Lost => "The trace is incomplete.",
+        _ => "Some figures of this trace are unreliable.",
+    }
 }

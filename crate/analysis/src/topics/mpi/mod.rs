@@ -1,25 +1,24 @@
 //! How did an MPI job progress, and which rank held it up?
 
+mod delay;
 mod messages;
 mod progress;
 mod ranks;
+mod rules;
 mod states;
 
-use tracedrop_report::{Block, Choice, Column, Control, Finding, Table, Tone, Unit, cells};
+use tracedrop_report::{Block, Choice, Column, Control, Table, Unit, cells};
 use tracedrop_trace::MpiLog;
 
 use crate::Context;
-use crate::rule::{Rule, Severity};
 use crate::topic::{SectionSpec, Topic};
 use ranks::Ranks;
 
-pub const TOPIC: Topic = Topic::new(
-    &[SECTION],
-    &[
-        Rule::many("mpi.straggler", Severity::Failure, |context| findings(context, Tone::Warning)),
-        Rule::many("mpi.balanced", Severity::ByCost, |context| findings(context, Tone::Plain)),
-    ],
-);
+pub const TOPIC: Topic = Topic {
+    chart: |context| ranks_of_chosen_log(context).chart(None),
+    key_figures: |context| Some(ranks_of_chosen_log(context).key_figures()),
+    ..Topic::new(&[SECTION], rules::RULES)
+};
 
 pub const SECTION: SectionSpec = SectionSpec::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks);
 
@@ -55,7 +54,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             "This log defines no states. Open it together with the file of rank 0, or open the merged log.",
         ));
     }
-    blocks.extend([ranks.table(), states::table(&ranks), states::by_rank(&ranks)].map(Block::from));
+    let straggler = delay::longest(&ranks).filter(|delay| delay.is_straggler).map(|delay| delay.rank.number);
+    blocks.extend([ranks.table(straggler), states::table(&ranks), states::by_rank(&ranks)].map(Block::from));
     blocks.extend(states::box_plots(&ranks).map(Block::from));
     let undefined = Table::new(
         "mpi.undefined",
@@ -70,16 +70,6 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks
 }
 
-/// For each log, the finding about its busiest rank, if that finding has this tone.
-fn findings(context: Context<'_>, tone: Tone) -> Vec<Finding> {
-    let logs = &context.trace.mpi;
-    let findings = logs.iter().zip(1..).filter_map(|(log, number): (_, usize)| {
-        let finding = Ranks::new(context, log).finding().filter(|finding| finding.tone == tone)?;
-        if logs.len() == 1 {
-            return Some(finding);
-        }
-        let text = format!("{}: {}", context.trace.sources[log.source.index()].name, finding.text);
-        Some(Finding { text, link: finding.link.choosing(LOG, number.to_string()), ..finding })
-    });
-    findings.collect()
+fn ranks_of_chosen_log(context: Context<'_>) -> Ranks<'_> {
+    Ranks::new(context, chosen_log(context).0)
 }

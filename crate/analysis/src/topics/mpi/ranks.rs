@@ -1,18 +1,21 @@
-//! Each rank's time by state, and whether one of them straggles.
+//! Each rank's time by state.
 
 use std::collections::BTreeMap;
 
-use tracedrop_report::{Column, Finding, Link, Table, Unit, cells};
-use tracedrop_trace::{MpiLog, Nanos, Order, TimeRange, Track, TrackKind};
+use tracedrop_report::{Axis, Bar, Chart, Column, Lane, Link, Mark, Series, Table, Unit, cells};
+use tracedrop_trace::{MpiLog, Nanos, Ordered, TimeRange, Track, TrackKind};
 
 use super::{RANK, SECTION};
 use crate::Context;
 use crate::derived::for_each_stretch;
 use crate::producers::Role;
-use crate::stats::Lag;
-use crate::wording::{quoted, time};
 
-const TABLE: &str = "mpi.ranks";
+pub const TABLE: &str = "mpi.ranks";
+
+const MAX_LANES: usize = 12;
+const PARTS: [(&str, Option<usize>); 3] = [("Busy", Some(0)), ("Outside states", Some(2)), ("Waiting", None)];
+/// The states in which an ADLB worker asks for its next task.
+const TASK_WAITS: [&str; 2] = ["ADLB_wkr_get", "ADLB_Get"];
 
 pub struct Ranks<'a> {
     pub context: Context<'a>,
@@ -26,10 +29,10 @@ pub struct Rank<'a> {
     pub threads: Vec<&'a Track>,
     /// The count and the time in the range of each state that it has, by the index of the state's group.
     pub states: BTreeMap<usize, (u64, i128)>,
-    busy: i128,
-    waiting: i128,
+    pub busy: i128,
+    pub waiting: i128,
     /// From each thread's first state to its last, less the time in any state.
-    outside: i128,
+    pub outside: i128,
     last_end: Nanos,
 }
 
@@ -75,7 +78,8 @@ impl<'a> Ranks<'a> {
         &self.context.subjects().groups[index].name
     }
 
-    pub fn table(&self) -> Table {
+    /// The straggler's row is marked.
+    pub fn table(&self, straggler: Option<i32>) -> Table {
         let columns = vec![
             Column::new("rank", "Rank", Unit::Id).linked(
                 Link::to(SECTION.id, super::states::LONGEST_STATES),
@@ -83,6 +87,7 @@ impl<'a> Ranks<'a> {
                 &["rank"],
             ),
             Column::count("count", "States"),
+            Column::time("active", "Not waiting").help("Busy time and time outside states, per thread."),
             Column::time("busy", "Busy").help("Time whose innermost state is work, summed over the rank's threads."),
             Column::time("waiting", "Waiting").help("Time in states such as ADLB_wkr_get or MPI_Barrier."),
             Column::time("outside", "Outside").help("Time between states, such as computing that is not logged."),
@@ -93,65 +98,84 @@ impl<'a> Ranks<'a> {
             cells![
                 i64::from(rank.number),
                 count,
+                rank.active().0,
                 rank.busy,
                 rank.waiting,
                 rank.outside,
                 (count > 0).then_some(rank.last_end.0)
             ]
         };
-        Table::new(TABLE, "Ranks by busy time", columns).with_rows(self.all.iter().map(row)).ranked_by("busy")
+        let table = Table::new(TABLE, "Ranks", columns).with_rows(self.all.iter().map(row)).ranked_by("active");
+        let row = straggler.and_then(|rank| table.rows.iter().position(|row| row[0] == i64::from(rank).into()));
+        Table { marked: row.map(|row| (row, 2)).into_iter().collect(), ..table }
     }
 
-    /// The work state that a rank spends most time in. Ranks that have it too are its peers, which a server's are not.
-    fn main_work(&self, rank: &Rank<'_>) -> Option<usize> {
-        let is_own_work = |index: usize| {
-            self.context.subjects().groups[index].role == Role::Work
-                && !["MPI_", "MPE_"].iter().any(|it| self.state_name(index).starts_with(it))
-        };
-        rank.states
-            .iter()
-            .filter(|&(&index, _)| is_own_work(index))
-            .max_by_key(|(_, (_, total))| total)
-            .map(|(&index, _)| index)
+    /// The ranks that do the job's work. An ADLB server is left out, because it polls for as long as the job runs.
+    pub fn workers(&self) -> Vec<&Rank<'a>> {
+        let fetches_tasks = |rank: &Rank<'_>| rank.states.keys().any(|&it| TASK_WAITS.contains(&self.state_name(it)));
+        let is_adlb = self.all.iter().any(fetches_tasks);
+        self.all.iter().filter(|rank| !rank.states.is_empty() && (!is_adlb || fetches_tasks(rank))).collect()
     }
 
-    pub fn finding(&self) -> Option<Finding> {
-        // Where only MPI's calls are logged, the work is what lies between them.
-        let logs_work = self.all.iter().any(|rank| self.main_work(rank).is_some());
-        let load = |rank: &Rank<'_>| {
-            Nanos(((rank.busy + if logs_work { 0 } else { rank.outside }) / rank.threads.len() as i128) as i64)
-        };
-        let ranks = || self.all.iter().filter(|rank| !rank.states.is_empty());
-        let mut peers = BTreeMap::<Option<usize>, Vec<Nanos>>::new();
-        for rank in ranks() {
-            let kinds = rank.states.keys().map(|&index| Some(index)).chain([None]);
-            kinds.for_each(|kind| peers.entry(kind).or_default().push(load(rank)));
+    /// The state of a role in which some ranks spend most time together.
+    pub fn main_state(&self, ranks: &[&Rank<'_>], role: Role) -> Option<&'a str> {
+        let mut totals = BTreeMap::<usize, i128>::new();
+        for (&state, &(_, total)) in ranks.iter().flat_map(|rank| &rank.states) {
+            *totals.entry(state).or_default() += total;
         }
-        peers.values_mut().for_each(|loads| loads.order_by(Ord::cmp));
-        let compared = ranks().filter_map(|rank| {
-            // Leaving out the busiest rank gives the median of the others for every rank above that median.
-            let (_, others) = peers[&self.main_work(rank)].split_last()?;
-            Some((rank, load(rank), Lag::of(load(rank), others, None, self.context.range.length())?))
-        });
-        let (rank, own, lag) = compared.min_by_key(|(_, own, lag)| lag.median - *own)?;
-        let (number, [own_text, usual_text]) = (rank.number, [own, lag.median].map(time));
-        let doing = match self.main_work(rank) {
-            Some(state) => format!("is busy for {own_text}, most of all in {}", quoted(self.state_name(state))),
-            None => format!("spends {own_text} outside waits"),
-        };
-        Some(if lag.is_straggler {
-            let link = Link::to(SECTION.id, super::states::LONGEST_STATES).choosing(RANK, number.to_string());
-            let text =
-                format!("Rank {number} is a straggler: it {doing}, against a median of {usual_text} for its peers.");
-            Finding::new("", text, link)
-                .warning()
-                .with("rank", i64::from(number))
-                .with("busy", own.0)
-                .with("median", lag.median.0)
-        } else {
-            let excess = time(Nanos::ZERO.max(own - lag.median));
-            let text = format!("No rank holds the job up: none is busy for more than {excess} longer than its peers.");
-            Finding::new("", text, Link::to(SECTION.id, TABLE))
-        })
+        totals.retain(|&state, _| self.context.subjects().groups[state].role == role);
+        totals.into_iter().max_by_key(|&(_, total)| total).map(|(state, _)| self.state_name(state))
     }
+
+    /// The time of the ranks that wait least, after that of the rank `first`.
+    pub fn chart(&self, first: Option<i32>) -> Option<Chart> {
+        let ranks = self.all.iter().filter(|rank| !rank.states.is_empty());
+        let ranks = ranks.ordered_by_key(|rank| (Some(rank.number) != first, -rank.active().0));
+        let lane = |rank: &Rank<'_>| {
+            let mut end = 0.0;
+            let bar = |(time, (name, color)): (i128, (&str, Option<usize>))| {
+                let (start, length) = (end, rank.per_thread(time));
+                end += length.0 as f64;
+                Bar::new(start, end, color, name, crate::wording::time(length))
+            };
+            let parts = [rank.busy, rank.outside, rank.waiting].into_iter().zip(PARTS).filter(|part| part.0 > 0);
+            Lane { name: format!("Rank {}", rank.number), bars: parts.map(bar).collect(), ticks: Vec::new() }
+        };
+        let lanes: Vec<_> = ranks.take(MAX_LANES).map(lane).collect();
+        let max = lanes.iter().flat_map(|lane| &lane.bars).map(|bar| bar.end).reduce(f64::max)?;
+        let axis = Axis { unit: Unit::Ns, min: 0.0, max, is_trace_time: false };
+        let chart = Chart { lanes, ..Chart::new("", "Each rank's time", axis, Unit::Number) };
+        let keys = PARTS.map(|(name, color)| Series::new(name, Mark::Key, color, Vec::new()));
+        let description = format!("The ranks that wait least come first. At most {MAX_LANES} ranks are shown.");
+        Some(chart.described(description).with_series(keys))
+    }
+
+    pub fn key_figures(&self) -> Table {
+        let workers = self.workers();
+        let figures = vec![
+            (Column::count("ranks", "Ranks"), self.all.len().into()),
+            (Column::time("duration", "Wall time"), self.context.range.length().0.into()),
+            (Column::time("busy", "Busy, all ranks"), self.all.iter().map(|rank| rank.busy).sum::<i128>().into()),
+            (Column::new("waiting", "Workers' time in waits", Unit::Share), waiting_share(&workers).into()),
+        ];
+        Table::figures("", "", figures)
+    }
+}
+
+impl Rank<'_> {
+    pub fn per_thread(&self, time: i128) -> Nanos {
+        Nanos((time / self.threads.len() as i128) as i64)
+    }
+
+    /// The time per thread in which the rank does not wait.
+    pub fn active(&self) -> Nanos {
+        self.per_thread(self.busy + self.outside)
+    }
+}
+
+/// The share of some ranks' time that they spend in waits.
+pub fn waiting_share(ranks: &[&Rank<'_>]) -> f64 {
+    let (waiting, other) =
+        ranks.iter().fold((0, 0), |sum, rank| (sum.0 + rank.waiting, sum.1 + rank.busy + rank.outside));
+    waiting as f64 / (waiting + other).max(1) as f64
 }

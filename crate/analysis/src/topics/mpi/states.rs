@@ -22,8 +22,8 @@ pub fn table(ranks: &Ranks<'_>) -> Table {
         Column::count("count", "Count"),
         Column::time("total", "Total"),
         Column::count("ranks", "Ranks").help("The ranks that enter it."),
-        Column::time("mean", "Mean a rank"),
-        Column::time("max", "Max a rank"),
+        Column::time("mean", "Mean per rank"),
+        Column::time("max", "Max per rank"),
         Column::new("max_rank", "On rank", Unit::Id),
         Column::new("imbalance", "Imbalance", Unit::Number).help("Max ÷ mean of the ranks' time in the state."),
     ];

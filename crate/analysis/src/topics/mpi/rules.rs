@@ -1,0 +1,111 @@
+//! Which rank do the others wait for?
+
+use tracedrop_report::{Chart, Finding, Link, counted};
+
+use super::delay::{self, MIN_WAITED_SHARE};
+use super::ranks::{Ranks, TABLE, waiting_share};
+use super::{LOG, SECTION};
+use crate::Context;
+use crate::producers::Role;
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, sum, time};
+
+/// The workers wait too much from this share of their time on.
+const MIN_WAITING_SHARE: f64 = 0.5;
+/// In a shorter range, waits are only the cost of starting the job.
+const MIN_SECONDS: f64 = 0.5;
+
+pub const RULES: &[Rule] = &[
+    Rule::many("mpi.straggler", Severity::ByCost, |context| of_each_log(context, straggler))
+        .fires_when(|| {
+            format!(
+                "One rank works longer than the median of the other ranks by {} of the range, and they wait that much \
+                 longer than it. A rank also counts if it is a [straggler](statistics.md#stragglers) without recorded \
+                 waits. ADLB's servers are left out.",
+                percent(MIN_WAITED_SHARE)
+            )
+        })
+        .advising(&["Spread this rank's extra work over all ranks. If its work is the same as theirs, check whether its node is slower or shared."])
+        .replacing(&["mpi.waiting"])
+        .showing(chart),
+    Rule::many("mpi.waiting", Severity::ByCost, |context| of_each_log(context, waiting))
+        .fires_when(|| {
+            let share = percent(MIN_WAITING_SHARE);
+            format!("In a range of at least {MIN_SECONDS} s, the ranks together spend {share} of their time in waits.")
+        })
+        .advising(&["Give each rank more work between two waits, or run with fewer ranks. The timeline shows whether the ranks take turns in being late."])
+        .showing(chart),
+    Rule::new("mpi.healthy", Severity::AllClear, |context| of_each_log(context, healthy).into_iter().next())
+        .fires_when(|| "The job has at least two workers, and no other rule warns.".to_owned()),
+];
+
+fn of_each_log(context: Context<'_>, check: fn(&Ranks<'_>) -> Option<Finding>) -> Vec<Finding> {
+    let logs = &context.trace.mpi;
+    let findings = logs.iter().zip(1..).filter_map(|(log, number): (_, usize)| {
+        let finding = check(&Ranks::new(context, log))?.with("log", number);
+        if logs.len() == 1 {
+            return Some(finding);
+        }
+        let text = format!("{}: {}", context.trace.sources[log.source.index()].name, finding.text);
+        Some(Finding { text, link: finding.link.choosing(LOG, number.to_string()), ..finding })
+    });
+    findings.collect()
+}
+
+fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+    let figure = |name: &str| finding.figures.get(name)?.number();
+    let log = &context.trace.mpi[figure("log")? as usize - 1];
+    Ranks::new(context, log).chart(figure("rank").map(|rank| rank as i32))
+}
+
+fn straggler(ranks: &Ranks<'_>) -> Option<Finding> {
+    let delay = delay::longest(ranks).filter(|delay| delay.is_straggler)?;
+    let (number, own) = (delay.rank.number, delay.rank.active());
+    let cause = match delay.cause(ranks) {
+        Some((state, total)) => format!("It spends {} in {}.", sum(total), quoted(ranks.state_name(state))),
+        None => format!("It spends {} outside the logged states.", sum(delay.rank.outside)),
+    };
+    let waits = ranks.main_state(&delay.others, Role::Wait).map(|state| {
+        format!(" The others wait for a median of {}, mostly in {}.", time(delay.usual_waiting), quoted(state))
+    });
+    let title = format!("Rank {number} holds the job up.");
+    let text = format!(
+        "Rank {number} holds the job up: it works for {}, against a median of {} for {}. {cause}{}",
+        time(own),
+        time(delay.usual),
+        counted(delay.others.len() as u64, "other rank"),
+        waits.unwrap_or_default()
+    );
+    let finding = Finding::new(title, text, Link::to(SECTION.id, TABLE)).warning().costing(delay.share);
+    Some(finding.with("rank", i64::from(number)).with("busy", own.0).with("median", delay.usual.0))
+}
+
+fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
+    let workers = ranks.workers();
+    let (share, state) = (waiting_share(&workers), ranks.main_state(&workers, Role::Wait)?);
+    let text = format!(
+        "The {} spend {} of their time waiting, mostly in {}. No single rank is the cause.",
+        counted(workers.len() as u64, "working rank"),
+        percent(share),
+        quoted(state)
+    );
+    let finding = Finding::new("The ranks mostly wait.", text, Link::to(SECTION.id, TABLE)).warning().costing(share);
+    let is_long = ranks.context.range.length().as_seconds() >= MIN_SECONDS;
+    (workers.len() > 1 && is_long && share >= MIN_WAITING_SHARE).then(|| finding.with("share", share))
+}
+
+fn healthy(ranks: &Ranks<'_>) -> Option<Finding> {
+    let (delay, workers) = (delay::longest(ranks)?, ranks.workers());
+    let (excess, share) = (delay.rank.active() - delay.usual, waiting_share(&workers));
+    let waits = match ranks.main_state(&workers, Role::Wait) {
+        Some(_) => format!("The ranks spend {} of their time waiting.", percent(share)),
+        None => "The log records no waits.".to_owned(),
+    };
+    let text = format!(
+        "No rank holds the job up. Rank {} works longest, {} more than the median of the others. {waits}",
+        delay.rank.number,
+        time(excess)
+    );
+    let finding = Finding::new("The ranks' work is balanced.", text, Link::to(SECTION.id, TABLE));
+    Some(finding.with("excess", excess.0).with("waiting", share))
+}
