@@ -80,6 +80,7 @@ fn every_row_of_the_producers_oddities_holds() {
         ("bazel-queued.json", "bazel.mnemonics", "running queued", json!([[2000 * MS, 1000 * MS]])),
         ("bazel-stopped-early.json", "bazel.phases", "duration", json!([[10 * MS], [5000 * MS]])),
         ("async-scope.json", "spans.async", "name count min max", json!([["load", 2, MS, MS]])),
+        ("atrace-compressed.ctrace", "spans.by_name", "name total", json!([["frame", 5 * MS]])),
         ("atrace-event-zero.txt", "spans.by_name", "name total", json!([["frame", 5 * MS]])),
         (
             "perfetto-same-name-counters.pftrace",

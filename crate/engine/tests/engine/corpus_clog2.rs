@@ -73,8 +73,8 @@ fn every_log_in_both_forms() {
 fn job_6_finds_no_straggler_in_the_swift_t_run() {
     let case = Case::named("clog2", "public-swift-t-adlb");
     let answer = open(case.read("public-swift-t-adlb.clog2")).answer();
-    assert_eq!(answer.0["sections"][0]["id"], "mpi");
-    assert!(answer.rules().contains(&"mpi.balanced"));
+    assert_eq!(answer.0["sections"][1]["id"], "mpi");
+    assert!(answer.findings()[0].contains("No rank holds the job up"));
     assert!(list(&answer.0["findings"]).iter().all(|finding| finding["tone"] == "plain"));
     assert!(!answer.findings().concat().contains("ADLB_wkr_get"));
 }

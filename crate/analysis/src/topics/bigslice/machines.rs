@@ -8,6 +8,8 @@ use crate::derived::bigslice_job::{Attempt, Outcome};
 use crate::wording::process_name;
 use crate::{Context, Quantiles};
 
+/// Fewer attempts say more about their shards than about their machine.
+pub const MIN_ATTEMPTS: usize = 5;
 /// Ratios are scaled by this, so that they can use the median of times.
 const SCALE: f64 = 1e6;
 
@@ -50,7 +52,7 @@ pub fn speeds<'a>(context: Context<'_>, views: &'a [OperationView<'_>]) -> Vec<S
             |&(it, usual): &(&Attempt, Nanos)| Nanos((SCALE * it.range.length().0 as f64 / usual.0 as f64) as i64);
         let slowness = median(own.iter().map(ratio))?.0 as f64 / SCALE;
         let excess = own.iter().map(|(attempt, usual)| i128::from((attempt.range.length() - *usual).0)).sum();
-        Some(Speed { example: own[0].0, attempts: own.len(), slowness, excess })
+        (own.len() >= MIN_ATTEMPTS).then(|| Speed { example: own[0].0, attempts: own.len(), slowness, excess })
     });
     speeds.ordered_by(|a, b| b.slowness.total_cmp(&a.slowness)).collect()
 }

@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, Link, Unit, counted, grouped};
 use tracedrop_trace::{Nanos, Ordered, TimeRange};
 
 use super::attempts::{FAILURES, MACHINES, error};
-use super::machines::{machine_name, machine_of, speeds};
+use super::machines::{MIN_ATTEMPTS, machine_name, machine_of, speeds};
 use super::tails::{self, Tail, tail};
 use super::{CHOSEN_INVOCATION, OperationView, SECTION, all_views, key};
 use crate::Context;
@@ -20,10 +20,11 @@ const MIN_TASKS: usize = 10;
 const MIN_SHARE_OF_OPERATION: f64 = 0.3;
 /// With fewer tasks there is no last tenth, but one of this many can straggle.
 const MIN_TASKS_FOR_STRAGGLER: usize = 3;
+/// Among so few tasks, a straggler also takes this many times as long as the median task.
+const MIN_TIMES_MEDIAN: i64 = 2;
 const MIN_SHARE_OF_RANGE: f64 = 0.05;
-/// A slow machine takes this many times as long as the usual machine, on at least this many attempts.
+/// A slow machine takes this many times as long as the usual machine.
 const MIN_SLOWNESS: f64 = 2.0;
-const MIN_ATTEMPTS: usize = 5;
 const MIN_SHARE_OF_TASK_TIME: f64 = 0.05;
 /// A lost machine is worth knowing of, however little time its attempts took.
 const MIN_COST_OF_LOSS: f64 = 0.1;
@@ -56,7 +57,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "Of {MIN_TASKS} or more tasks, the last tenth takes {} of the operation's time. Of {MIN_TASKS_FOR_STRAGGLER} \
-                 or more tasks, the last is a [straggler](statistics.md#stragglers). The delay is {} of the range.",
+                 or more tasks, the last is a [straggler](statistics.md#stragglers) that takes {MIN_TIMES_MEDIAN} times the median. The delay is {} of the range.",
                 percent(MIN_SHARE_OF_OPERATION),
                 percent(MIN_SHARE_OF_RANGE)
             )
@@ -84,15 +85,19 @@ fn failed(context: Context<'_>) -> Option<Finding> {
     let (view, first) = failures.min_by_key(|(_, attempt)| attempt.range.end)?;
     let shards = with_outcome(view, Outcome::Failed).map(|attempt| attempt.shard).ordered_by_key(|&it| it).dedup();
     let (count, name) = (shards.count(), quoted(&view.label));
-    let shards = format!("{} of {}", grouped(count as i64), counted(view.operation.shards, "shard"));
-    let end = if view.unfinished_shards() > 0 { "so the operation never finished" } else { "but later succeeded" };
+    let of_all = |count: u64| format!("{} of {}", grouped(count as i64), counted(view.operation.shards, "shard"));
+    let (title, end) = match view.unfinished_shards() {
+        0 => (format!("{} failed in {name}.", of_all(count as u64)), "Later attempts succeeded.".to_owned()),
+        left => (format!("The job failed in {name}."), format!("{} never finished.", of_all(left))),
+    };
     let message = error(context.trace, first).map_or(String::new(), |message| format!(" with {}", quoted(&message)));
     let text = format!(
-        "{shards} of {name} failed, {end}. Shard {} failed first, on {}{message}.",
+        "In {name}, {} failed. Shard {} failed first, on {}{message}. {end}",
+        counted(count as u64, "shard"),
         first.shard,
         machine_name(context, first)
     );
-    let finding = Finding::new(format!("{shards} failed in {name}."), text, link(FAILURES)).warning();
+    let finding = Finding::new(title, text, link(FAILURES)).warning().with("unfinished", view.unfinished_shards());
     Some(finding.with("name", &*view.label).with("count", count).with("shards", view.operation.shards))
 }
 
@@ -124,7 +129,7 @@ fn lost(context: Context<'_>) -> Option<Finding> {
 
 fn slow_machine(context: Context<'_>) -> Option<Finding> {
     let views = all_views(context);
-    let slowest = speeds(context, &views).into_iter().find(|speed| speed.attempts >= MIN_ATTEMPTS)?;
+    let slowest = speeds(context, &views).into_iter().next()?;
     let (name, share) = (machine_name(context, slowest.example), slowest.excess as f64 / task_time(&views));
     let text = format!(
         "The machine {name} is slow: its {} typically take {:.1} times as long as the same operations take on the median \
@@ -153,7 +158,8 @@ fn delay(context: Context<'_>, view: &OperationView<'_>, tail: &Tail<'_>) -> Opt
         let durations = others.map(|attempt| attempt.range.length()).ordered_by_key(|&it| it).collect_vec();
         let (own, whole) = (tail.last.range.length(), view.figures.range.length());
         let lag = Lag::of(own, &durations, Some(tail.done.all - others_end), whole)?;
-        (tail.tasks >= MIN_TASKS_FOR_STRAGGLER && lag.is_straggler).then_some(others_end)?
+        let stands_out = own.0 / MIN_TIMES_MEDIAN >= view.figures.quantiles.median.0;
+        (tail.tasks >= MIN_TASKS_FOR_STRAGGLER && lag.is_straggler && stands_out).then_some(others_end)?
     };
     let delay = context.range.clip(TimeRange { start, end: tail.done.all })?.length();
     (view.unfinished_shards() == 0 && context.share(delay.0) >= MIN_SHARE_OF_RANGE).then_some(delay)
@@ -189,8 +195,8 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let longest = views.iter().max_by_key(|view| view.figures.total)?;
     let tasks = views.iter().map(|view| view.attempts.len() as u64).sum();
     let text = format!(
-        "No attempt failed among {}, and no task or machine holds the job up. {} takes the most task time: {}, which is {}.",
-        counted(tasks, "attempt"),
+        "The job ran {} without a failure, and no task or machine holds the job up. {} takes the most task time: {}, which is {}.",
+        counted(tasks, "task"),
         quoted(&longest.label),
         sum(longest.figures.total),
         percent(longest.figures.total as f64 / task_time(&views))

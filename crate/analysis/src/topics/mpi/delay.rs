@@ -8,6 +8,8 @@ use crate::stats::{Lag, Quantiles};
 
 /// Where the log shows that the other ranks wait, this share of the range makes a straggler.
 pub const MIN_WAITED_SHARE: f64 = 0.1;
+/// In a shorter range, idle workers are only the cost of starting the job.
+pub const MIN_SECONDS: f64 = 1.0;
 
 pub struct Delay<'a> {
     pub rank: &'a Rank<'a>,
@@ -30,7 +32,12 @@ pub fn longest<'a>(ranks: &'a Ranks<'a>) -> Option<Delay<'a>> {
     let mut waits: Vec<_> = others.iter().map(|other| other.per_thread(other.waiting)).collect();
     let usual_waiting = Quantiles::of(&mut waits)?.median;
     let waited = ranks.context.share((usual_waiting - rank.per_thread(rank.waiting)).0);
-    let is_straggler = lag.is_straggler || waited.min(lag.share) >= MIN_WAITED_SHARE;
+    // A task pool gives each task to any free worker, so its workers differ somewhat by chance.
+    let is_straggler = if ranks.is_task_pool() {
+        lag.is_straggler && ranks.context.range.length().as_seconds() >= MIN_SECONDS
+    } else {
+        lag.is_straggler || waited.min(lag.share) >= MIN_WAITED_SHARE
+    };
     Some(Delay { rank, others, usual: lag.median, usual_waiting, share: lag.share, is_straggler })
 }
 

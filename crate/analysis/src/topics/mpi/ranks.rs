@@ -112,9 +112,16 @@ impl<'a> Ranks<'a> {
 
     /// The ranks that do the job's work. An ADLB server is left out, because it polls for as long as the job runs.
     pub fn workers(&self) -> Vec<&Rank<'a>> {
-        let fetches_tasks = |rank: &Rank<'_>| rank.states.keys().any(|&it| TASK_WAITS.contains(&self.state_name(it)));
-        let is_adlb = self.all.iter().any(fetches_tasks);
-        self.all.iter().filter(|rank| !rank.states.is_empty() && (!is_adlb || fetches_tasks(rank))).collect()
+        let is_pool = self.is_task_pool();
+        self.all.iter().filter(|rank| !rank.states.is_empty() && (!is_pool || self.fetches_tasks(rank))).collect()
+    }
+
+    pub fn is_task_pool(&self) -> bool {
+        self.all.iter().any(|rank| self.fetches_tasks(rank))
+    }
+
+    fn fetches_tasks(&self, rank: &Rank<'_>) -> bool {
+        rank.states.keys().any(|&state| TASK_WAITS.contains(&self.state_name(state)))
     }
 
     /// The state of a role in which some ranks spend most time together.

@@ -1,19 +1,20 @@
 //! Which rank do the others wait for?
 
 use tracedrop_report::{Chart, Finding, Link, counted};
+use tracedrop_trace::Nanos;
 
-use super::delay::{self, MIN_WAITED_SHARE};
+use super::delay::{self, MIN_SECONDS, MIN_WAITED_SHARE};
 use super::ranks::{Ranks, TABLE, waiting_share};
 use super::{LOG, SECTION};
 use crate::Context;
 use crate::producers::Role;
 use crate::rule::{Rule, Severity};
-use crate::wording::{percent, quoted, sum, time};
+use crate::wording::{percent, quoted, time};
 
 /// The workers wait too much from this share of their time on.
 const MIN_WAITING_SHARE: f64 = 0.5;
-/// In a shorter range, waits are only the cost of starting the job.
-const MIN_SECONDS: f64 = 0.5;
+/// A shorter delay may be one turn of the scheduler.
+const MIN_DELAY: Nanos = Nanos(20_000_000);
 
 pub const RULES: &[Rule] = &[
     Rule::many("mpi.straggler", Severity::ByCost, |context| of_each_log(context, straggler))
@@ -21,22 +22,25 @@ pub const RULES: &[Rule] = &[
             format!(
                 "One rank works longer than the median of the other ranks by {} of the range, and they wait that much \
                  longer than it. A rank also counts if it is a [straggler](statistics.md#stragglers) without recorded \
-                 waits. ADLB's servers are left out.",
-                percent(MIN_WAITED_SHARE)
+                 waits. Among ADLB's workers only a straggler counts, and only in a range of at least {MIN_SECONDS} s. \
+                 A delay of {} is a warning.",
+                percent(MIN_WAITED_SHARE),
+                time(MIN_DELAY)
             )
         })
         .advising(&["Spread this rank's extra work over all ranks. If its work is the same as theirs, check whether its node is slower or shared."])
-        .replacing(&["mpi.waiting"])
+        .replacing(&["mpi.waiting", "spans.most_time"])
         .showing(chart),
     Rule::many("mpi.waiting", Severity::ByCost, |context| of_each_log(context, waiting))
         .fires_when(|| {
             let share = percent(MIN_WAITING_SHARE);
-            format!("In a range of at least {MIN_SECONDS} s, the ranks together spend {share} of their time in waits.")
+            format!("The ranks together spend {share} of their time in waits. In a range of at least {MIN_SECONDS} s, this is a warning.")
         })
         .advising(&["Give each rank more work between two waits, or run with fewer ranks. The timeline shows whether the ranks take turns in being late."])
+        .replacing(&["spans.most_time"])
         .showing(chart),
     Rule::new("mpi.healthy", Severity::AllClear, |context| of_each_log(context, healthy).into_iter().next())
-        .fires_when(|| "The job has at least two workers, and no other rule warns.".to_owned()),
+        .fires_when(|| "The job has at least two workers, they do not mostly wait, and no other rule warns.".to_owned()),
 ];
 
 fn of_each_log(context: Context<'_>, check: fn(&Ranks<'_>) -> Option<Finding>) -> Vec<Finding> {
@@ -62,40 +66,49 @@ fn straggler(ranks: &Ranks<'_>) -> Option<Finding> {
     let delay = delay::longest(ranks).filter(|delay| delay.is_straggler)?;
     let (number, own) = (delay.rank.number, delay.rank.active());
     let cause = match delay.cause(ranks) {
-        Some((state, total)) => format!("It spends {} in {}.", sum(total), quoted(ranks.state_name(state))),
-        None => format!("It spends {} outside the logged states.", sum(delay.rank.outside)),
+        Some((state, total)) => {
+            format!("It spends {} in {}.", time(delay.rank.per_thread(total).min(own)), quoted(ranks.state_name(state)))
+        }
+        None => format!("It spends {} outside the logged states.", time(delay.rank.per_thread(delay.rank.outside))),
     };
     let waits = ranks.main_state(&delay.others, Role::Wait).map(|state| {
         format!(" The others wait for a median of {}, mostly in {}.", time(delay.usual_waiting), quoted(state))
     });
     let title = format!("Rank {number} holds the job up.");
     let text = format!(
-        "Rank {number} holds the job up: it works for {}, against a median of {} for {}. {cause}{}",
+        "Rank {number} is a straggler that holds the job up: it works for {}, against a median of {} for {}. {cause}{}",
         time(own),
         time(delay.usual),
         counted(delay.others.len() as u64, "other rank"),
         waits.unwrap_or_default()
     );
-    let finding = Finding::new(title, text, Link::to(SECTION.id, TABLE)).warning().costing(delay.share);
+    let finding = Finding::new(title, text, Link::to(SECTION.id, TABLE)).costing(delay.share);
+    let finding = if own - delay.usual >= MIN_DELAY { finding.warning() } else { finding };
     Some(finding.with("rank", i64::from(number)).with("busy", own.0).with("median", delay.usual.0))
 }
 
 fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
     let workers = ranks.workers();
     let (share, state) = (waiting_share(&workers), ranks.main_state(&workers, Role::Wait)?);
+    let length = ranks.context.range.length();
+    let is_long = length.as_seconds() >= MIN_SECONDS;
     let text = format!(
-        "The {} spend {} of their time waiting, mostly in {}. No single rank is the cause.",
+        "No rank holds the job up. The {} spend {} of their time waiting, {}.",
         counted(workers.len() as u64, "working rank"),
         percent(share),
-        quoted(state)
+        if is_long {
+            format!("mostly in {}", quoted(state))
+        } else {
+            format!("as is usual in a run of only {}", time(length))
+        }
     );
-    let finding = Finding::new("The ranks mostly wait.", text, Link::to(SECTION.id, TABLE)).warning().costing(share);
-    let is_long = ranks.context.range.length().as_seconds() >= MIN_SECONDS;
-    (workers.len() > 1 && is_long && share >= MIN_WAITING_SHARE).then(|| finding.with("share", share))
+    let finding = Finding::new("The ranks mostly wait.", text, Link::to(SECTION.id, TABLE)).costing(share);
+    let finding = if is_long { finding.warning() } else { finding };
+    (workers.len() > 1 && share >= MIN_WAITING_SHARE).then(|| finding.with("share", share))
 }
 
 fn healthy(ranks: &Ranks<'_>) -> Option<Finding> {
-    let (delay, workers) = (delay::longest(ranks)?, ranks.workers());
+    let (delay, workers) = (delay::longest(ranks).filter(|delay| !delay.is_straggler)?, ranks.workers());
     let (excess, share) = (delay.rank.active() - delay.usual, waiting_share(&workers));
     let waits = match ranks.main_state(&workers, Role::Wait) {
         Some(_) => format!("The ranks spend {} of their time waiting.", percent(share)),
@@ -107,5 +120,5 @@ fn healthy(ranks: &Ranks<'_>) -> Option<Finding> {
         time(excess)
     );
     let finding = Finding::new("The ranks' work is balanced.", text, Link::to(SECTION.id, TABLE));
-    Some(finding.with("excess", excess.0).with("waiting", share))
+    (share < MIN_WAITING_SHARE).then(|| finding.with("excess", excess.0).with("waiting", share))
 }
