@@ -3,26 +3,14 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-
-/** @typedef {{ rule: string, title: string, text: string, advice?: string, tone: string }} Finding */
-/** @typedef {{ input: string, truth: string, names: string, never?: string | null, healthy?: boolean }} Case */
+import { faultOf } from "./lib/planted.mjs";
 
 const command = process.env.TRACEDROP ?? "target/release/tracedrop";
 
-/** @param {string} path @returns {Finding[]} */
+/** @param {string} path @returns {import("./lib/planted.mjs").Finding[]} */
 function findingsOf(path) {
   const flags = ["report", path, "--section", "summary", "--format", "json"];
   return JSON.parse(execFileSync(command, flags, { encoding: "utf8", maxBuffer: 1 << 28 })).findings;
-}
-
-/** @param {Case} expected @param {Finding[]} findings */
-function faultOf({ names, never, healthy }, findings) {
-  const verdict = findings.find(({ rule }) => !rule.startsWith("data."));
-  if (healthy && findings.some(({ tone }) => tone === "warning")) return "a healthy trace gets a warning";
-  if (healthy === false && verdict?.tone !== "warning") return "the verdict does not warn";
-  if (!verdict || !new RegExp(names, "i").test(verdict.text)) return "the verdict does not name the cause";
-  const isForbidden = (/** @type {Finding} */ it) => new RegExp(never ?? "", "i").test(`${it.title} ${it.text}`);
-  return never && findings.some(isForbidden) ? "a finding names a wrong cause" : undefined;
 }
 
 let [right, total] = [0, 0];

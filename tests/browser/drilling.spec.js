@@ -23,7 +23,7 @@ import {
 test.use({ permissions: ["clipboard-read", "clipboard-write"] });
 
 test("grouping by an argument reads the file again, and Back undoes it", async ({ page }) => {
-  await open(page, fixture("build-slower.json"));
+  await open(page, fixture("build-slower.json"), "Spans");
   await page.getByLabel("Group by").selectOption("Argument: out.file");
   await expect(firstCells(page, "Work")).toHaveText(["app", "(without it)"]);
   await page.getByLabel("Leave out").pressSequentially("link");
@@ -40,6 +40,7 @@ test("a max opens its span, with arguments from a file that was streamed, and be
   await open(
     page,
     written("padded.json", readFileSync(fixture("build-slower.json"), "utf8").replace("\n", " ".repeat(5e6))),
+    "Spans",
   );
   await table(page, "Spans by name").getByRole("button", { name: "8.00 s" }).click();
   await expect(table(page, "Arguments").getByRole("cell")).toHaveText(["out.file", "app"]);
@@ -50,7 +51,7 @@ test("a max opens its span, with arguments from a file that was streamed, and be
 
 test("a detail is at the top of the page from its first frame, so its buttons do not move", async ({ page }) => {
   await page.setViewportSize({ width: 1360, height: 400 });
-  await open(page, fixture("build.json"));
+  await open(page, fixture("build.json"), "Spans");
   const link = table(page, "Spans by name").getByRole("button", { name: "Compile" });
   await link.scrollIntoViewIfNeeded();
   expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
@@ -85,7 +86,7 @@ test("the timeline zooms, pans, finds, and opens a span", async ({ page }) => {
 });
 
 test("the hash restores range, section and sort for the same file alone, and holds no name", async ({ page }) => {
-  await open(page, fixture("build.json"));
+  await open(page, fixture("build.json"), "Spans");
   await drag(page, page.getByRole("img", { name: "Busy threads" }), 0.1, 0.5);
   await page.getByLabel("Keep").fill("Compile");
   await openSection(page, "Threads");
@@ -121,6 +122,7 @@ test("a table leaves as it is sorted, and a name stays text in each form", async
         { ph: "X", name: "z", ts: 1, dur: 2 },
       ]),
     ),
+    "Spans",
   );
   await page.getByRole("button", { name: "Name", exact: true }).click();
   await exportTable(page, "Spans by name", "Copy as Markdown");

@@ -15,6 +15,7 @@ import {
   open,
   openSection,
   report,
+  showEvidence,
   table,
   test,
   written,
@@ -55,7 +56,7 @@ test("so do the start, a detail, a comparison and a saved page", async ({ page }
   const check = (label) => expectAccessible(page, label).then(() => expectToFit(page, label));
   await check("the start");
   await open(page, fixture("build.json"));
-  await finding(page, "takes the most time").click();
+  await showEvidence(page, "takes the most time");
   await expect(table(page, "Slowest spans")).toBeVisible();
   await check("a detail");
   await page.getByLabel("Compare", { exact: true }).click();
@@ -68,7 +69,7 @@ test("so do the start, a detail, a comparison and a saved page", async ({ page }
 });
 
 test("the keyboard alone chooses a range, on a chart or by typing", async ({ page }) => {
-  await open(page, fixture("build.json"));
+  await open(page, fixture("build.json"), "Spans");
   async function tabTo(target) {
     const hasFocus = () => target.evaluate((it) => it === document.activeElement);
     for (let presses = 0; presses < 80 && !(await hasFocus()); presses++) await page.keyboard.press("Tab");
@@ -112,8 +113,8 @@ test("a print has the findings and tables, but no buttons", async ({ page }) => 
   await open(page, fixture("build.json"));
   await page.emulateMedia({ media: "print" });
   await expect(finding(page, "takes the most time")).toBeVisible();
-  await expect(table(page, "Spans by name")).toBeVisible();
-  await expect(page.getByText(/^(Open files|Export|Save)$/).filter({ visible: true })).toHaveCount(0);
+  await expect(page.getByText("Key figures")).toBeVisible();
+  await expect(page.getByText(/^(Open files|Export|Save|Show the evidence)$/).filter({ visible: true })).toHaveCount(0);
 });
 
 test("any two colours of a palette stay apart under each kind of colour blindness", () => {

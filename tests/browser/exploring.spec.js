@@ -17,7 +17,7 @@ import {
 const picture = (chart) => chart.evaluate((canvas) => canvas.toDataURL());
 
 test("a drag chooses a range that every section follows, and a click clears it", async ({ page }) => {
-  await open(page, fixture("build.json"));
+  await open(page, fixture("build.json"), "Spans");
   await drag(page, page.getByRole("img", { name: "Busy threads" }), 0.5, 0.75);
   await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü", "Build"]);
   await openSection(page, "Threads");
@@ -55,7 +55,7 @@ test("the cumulative chart follows the chosen names", async ({ page }) => {
 });
 
 test("a table of a million rows scrolls, sorts and filters, with few rows in the page", async ({ page }) => {
-  await open(page, manyNames(1_000_000));
+  await open(page, manyNames(1_000_000), "Spans");
   const names = firstCells(page, "Spans by name");
   await expect(names.first()).toHaveText("name 1000000");
   // On a busy machine a turn of the wheel can miss a table that has only just appeared.
@@ -74,7 +74,7 @@ test("a table of a million rows scrolls, sorts and filters, with few rows in the
 
 test("slicetrace's text can be copied", async ({ page, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-  await open(page, fixture("bigslice.json"));
+  await open(page, fixture("bigslice.json"), "bigslice");
   await page.getByRole("button", { name: "Copy", exact: true }).click();
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(readFileSync(fixture("bigslice.txt"), "utf8"));

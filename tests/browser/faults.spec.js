@@ -26,7 +26,7 @@ const die = (worker) =>
   );
 
 test.afterEach(async ({ page }) => {
-  await open(page, fixture("build.json"));
+  await open(page, fixture("build.json"), "Spans");
   await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü", "Compile", "Build"]);
 });
 
@@ -47,7 +47,7 @@ test("a worker dies under a section, and the same file does not open there again
     await expect(page.getByRole("alert")).toContainText("tracedrop stopped", { timeout: 1000 });
   }).toPass();
   await open(page, fixture("hotspot.log"));
-  await expect(page.getByRole("region", { name: "GC pauses", exact: true })).toBeVisible();
+  await expect(page.getByRole("region", { name: "Summary", exact: true })).toBeVisible();
 });
 
 for (const [fault, cause] of Object.entries({ vanishes: rmSync, changes: (path) => appendFileSync(path, " ") })) {
@@ -70,7 +70,7 @@ for (const [fault, cause] of Object.entries({ vanishes: rmSync, changes: (path) 
 
   test(`a file ${fault} before a span's arguments are read from it`, async ({ page }) => {
     const path = manyNames(3);
-    await open(page, path);
+    await open(page, path, "Spans");
     cause(path);
     await table(page, "Spans by name").getByRole("row").nth(1).getByRole("button").last().click();
     await expect(page.getByText(/arguments.*(changed|moved)/i)).toBeVisible();
@@ -81,6 +81,9 @@ test("a drop during a load takes its place", async ({ page }) => {
   await pick(page, slowTrace());
   await expect(page.getByRole("progressbar")).toBeVisible();
   await drop(page, [written("next.gz", gzipSync('[{"ph":"X","name":"next","ts":0,"dur":1}]'))]);
+  await expect(page.getByRole("banner")).toContainText("next.gz");
+  await expectState(page, "ready");
+  await openSection(page, "Spans");
   await expect(firstCells(page, "Spans by name")).toHaveText(["next"]);
 });
 

@@ -21,6 +21,7 @@ for (const name of ["two-threads-ctf", "two-threads-zip64.zip"]) {
     await expect(page.getByRole("list", { name: "Findings" })).toContainText("proc2 (2) writes most: 5.00 KiB");
     expect(await report(page)).toEqual(commandReport(fixture(name)));
 
+    await openSection(page, "I/O");
     await page.locator("summary", { hasText: "Threads" }).click();
     await page.getByRole("checkbox", { name: "proc4 (4)" }).uncheck();
     await page.getByRole("group", { name: "proc2 (2)" }).getByRole("checkbox", { name: "Read" }).uncheck();
@@ -31,7 +32,7 @@ for (const name of ["two-threads-ctf", "two-threads-zip64.zip"]) {
 }
 
 test("another architecture reads the file again", async ({ page }) => {
-  await open(page, fixture("numbered.ftrace"));
+  await open(page, fixture("numbered.ftrace"), "I/O");
   await expect(page.getByLabel("Architecture")).toHaveValue("x86_64");
   await page.getByLabel("Architecture").selectOption("arm64");
   await expect(page.getByText("They are read as those of arm64")).toBeVisible();

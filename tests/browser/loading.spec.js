@@ -11,8 +11,10 @@ import {
   fixture,
   manyNames,
   open,
+  openSection,
   pick,
   report,
+  showEvidence,
   slowTrace,
   test,
   written,
@@ -22,6 +24,7 @@ test("a picked trace gives its finding and its table", async ({ page }) => {
   await expectState(page, "idle");
   await open(page, fixture("build.json"));
   await expect(page.getByRole("list", { name: "Findings" })).toContainText("“Link ü” takes the most time: 6.00 s");
+  await openSection(page, "Spans");
   await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü", "Compile", "Build"]);
 });
 
@@ -65,7 +68,7 @@ test("a streamed file that is cut short shows its good part and the position", a
   const bytes = readFileSync(manyNames(100_000)).subarray(0, 5_000_000);
   const path = written("cut.json", bytes);
   await open(page, path);
-  await page.getByRole("button", { name: /^Data was lost/ }).click();
+  await showEvidence(page, "Data was lost");
   await expect(page.getByRole("table")).toContainText(`At byte ${bytes.lastIndexOf("{").toLocaleString("en")}`);
   expect(JSON.stringify(await report(page))).toBe(JSON.stringify(commandReport(path)));
 });

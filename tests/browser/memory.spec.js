@@ -14,7 +14,7 @@ for (const level of [1, 9]) {
     const event = (_, n) => `{"ph":"X","name":"a","ts":${level === 1 ? n : 0},"dur":1},`;
     const member = gzipSync(Array.from({ length: SPANS }, event).join(""), { level });
     await open(page, written("huge.gz", Buffer.concat([gzipSync("["), ...Array(MEMBERS).fill(member)])));
-    await expect(finding(page, /^This report is partial.*The tracedrop command has no such limit/)).toBeVisible();
+    await expect(finding(page, /This report is partial.*The tracedrop command has no such limit/)).toBeVisible();
     const { source } = await report(page);
     expect(source.problems.map(({ kind }) => kind)).toEqual(["partial"]);
     expect(source.events).toBeGreaterThan(1e6);

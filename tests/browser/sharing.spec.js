@@ -6,7 +6,6 @@ import {
   expect,
   expectState,
   exportTable,
-  finding,
   firstCells,
   fixture,
   open,
@@ -14,6 +13,7 @@ import {
   pick,
   report,
   saved,
+  showEvidence,
   test,
   written,
 } from "./support.js";
@@ -52,7 +52,8 @@ test("a saved report opens again, read-only, and its findings lead to their rows
   await expect(page.getByLabel("Group by")).toHaveCount(0);
   await openSection(page, "Throughput");
   await expect(page.getByRole("img", { name: "Completions a second" })).toBeVisible();
-  await finding(page, "takes the most time").click();
+  await openSection(page, "Summary");
+  await showEvidence(page, "takes the most time");
   await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü"]);
 
   await pick(page, written("newer.json", JSON.stringify({ ...whole, version: 2 })));

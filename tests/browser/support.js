@@ -29,9 +29,11 @@ export const expectState = (page, state) => expect(page.locator("body")).toHaveA
 
 export const pick = (page, files) => page.locator("input[type=file]").first().setInputFiles(files);
 
-export async function open(page, files) {
+/** Opens a trace on its Summary, and then goes to `section` if one is given. */
+export async function open(page, files, section) {
   await pick(page, files);
   await expectState(page, "ready");
+  if (section) await openSection(page, section);
 }
 
 /** A real drop, with paths from the disk, as the desktop would make it. */
@@ -81,7 +83,11 @@ export async function* eachSection(page) {
   }
 }
 
-export const openSection = (page, name) => page.getByRole("navigation").getByRole("button", { name }).click();
+export async function openSection(page, name) {
+  const tab = page.getByRole("navigation").getByRole("button", { name }).first();
+  await tab.click();
+  await expect(tab).toHaveAttribute("aria-current", "page");
+}
 
 export const table = (page, name) => page.getByRole("table", { name, exact: true });
 
@@ -95,7 +101,14 @@ export async function drag(page, chart, from, to) {
   await page.mouse.up();
 }
 
-export const finding = (page, name) => page.getByRole("list", { name: "Findings" }).getByRole("button", { name });
+export const finding = (page, hasText) =>
+  page
+    .getByRole("list", { name: /^(Findings|Also)$/ })
+    .getByRole("listitem")
+    .filter({ hasText });
+
+export const showEvidence = (page, words) =>
+  finding(page, words).getByRole("button", { name: "Show the evidence" }).click();
 
 /** Gives paths to the chooser that a click opens. */
 export async function choose(page, button, paths) {

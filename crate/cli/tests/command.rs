@@ -18,7 +18,7 @@ fn every_format_has_the_same_figures() {
     assert!(printed("report build.json --format csv").contains("\n\"Compile\",3,4000000000,4000000000,500000000,"));
     let report: Value = serde_json::from_str(&printed("report build.json --format json")).unwrap();
     assert_eq!((&report["version"], &report["source"]["format"]), (&json!(1), &json!("chrome-json")));
-    let table = report["sections"][0]["blocks"].as_array().unwrap().iter().find(|block| block["id"] == "spans.by_name");
+    let table = report["sections"][1]["blocks"].as_array().unwrap().iter().find(|block| block["id"] == "spans.by_name");
     assert_eq!(table.unwrap()["rows"][1][2], 4_000_000_000_i64);
 }
 
@@ -39,7 +39,7 @@ fn failures_have_their_status_and_one_sentence() {
         ("report build.json --from 5", 2, "a number and a unit"),
         ("report build.json --from 2s --to 1s", 2, "--to must be later"),
         ("report build.json --from 11s", 2, "lasts 10.0 s"),
-        ("report build.json --section gc", 2, "it has spans, detail, threads"),
+        ("report build.json --section gc", 2, "it has summary, spans, detail, threads"),
         ("report build.json --group-by nope", 2, "no argument “nope”"),
         ("report build.json --keep /(/", 2, "not a regular expression"),
         ("compare build.json build.json --fail-above 10", 2, "such as 10%"),

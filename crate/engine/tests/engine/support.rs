@@ -128,7 +128,7 @@ pub fn project_root() -> &'static Path {
 }
 
 /// A path in the shared corpus. A test that calls this is marked `#[ignore]`, and `npm test` runs it if the corpus exists.
-fn corpus(path: &str) -> PathBuf {
+pub fn corpus(path: &str) -> PathBuf {
     let path = project_root().join("../shared/corpus").join(path);
     assert!(path.exists(), "{} is absent", path.display());
     path

@@ -2,6 +2,7 @@
 
 mod browser;
 mod builds;
+mod every_rule;
 mod gc;
 mod parallel_jobs;
 mod pytorch;
