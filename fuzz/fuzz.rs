@@ -22,6 +22,7 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
         "whole" | "report" => whole(bytes),
         "ctf" => parser(bytes, set(bytes, |index| if index == 0 { "t/metadata".into() } else { format!("t/{index}") })),
         "strace-ff" => parser(bytes, set(bytes, |index| format!("log.{}", index + 100))),
+        "tsc-types" => with_tsc_trace(bytes),
         _ => {
             let summary = |size| Engine::new(pushed(bytes, size)).map(|engine| format!("{:?}", engine.source())).ok();
             assert_eq!(summary(bytes.len() % 997 + 1), summary(usize::MAX));
@@ -29,6 +30,19 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
         }
     }
 });
+
+/// A list of types is read only beside a trace, which names some of its types.
+fn with_tsc_trace(types: &[u8]) -> Corpus {
+    let trace = br#"[{"ph":"X","cat":"program","name":"createProgram","ts":0,"dur":1},
+        {"ph":"X","cat":"check","name":"checkSourceFile","ts":1,"dur":9e6,"args":{"path":"a.ts"}},
+        {"ph":"X","cat":"checkTypes","name":"structuredTypeRelatedTo","ts":2,"dur":8e6,"args":{"sourceId":2,"targetId":3}}]"#;
+    let mut loader = pushed(types, types.len() % 997 + 1);
+    loader.open("trace.json", Arc::new(trace.to_vec()));
+    if let Ok(mut engine) = Engine::new(loader) {
+        engine.report_of(&Query::default(), &["summary", "tsc"]);
+    }
+    Corpus::Keep
+}
 
 fn pushed(bytes: &[u8], size: usize) -> Loader {
     let mut loader = Engine::loader();

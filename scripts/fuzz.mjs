@@ -52,6 +52,7 @@ function seedWith(path) {
   const bytes = (
     path.endsWith(".gz") && packed.length < 1e6 ? gunzipSync(packed, { finishFlush: 2 }) : packed
   ).subarray(0, LONGEST_INPUT);
+  if (basename(path) === "types.json") return seed("tsc-types", path, bytes);
   if (basename(path) === "metadata") {
     const streams = readdirSync(dirname(path)).filter((name) => /\d$|^stream/.test(name));
     return seed(

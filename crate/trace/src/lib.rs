@@ -47,6 +47,7 @@ pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;
 pub use tables::tracks::{Track, TrackKey, TrackKind, reused_id, system_id};
+pub use tables::types::{CheckedType, TypeDeclaration, TypeShape, TypeTable};
 pub use trace::Trace;
 pub use values::ids::{CounterId, FileId, LabelId, NameId, SourceId, SpanId, TrackId};
 pub use values::labels::{Label, Labels};

@@ -41,6 +41,7 @@ pub struct GroupingCache {
 #[derive(Default)]
 pub struct RangeCache {
     pub range: TimeRange,
+    pub bazel_build: Slot<super::bazel_build::Build>,
     pub busy_time: Slot<BusyTime>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,

@@ -1,6 +1,7 @@
 //! What is computed from the tables, cached, and shared by the topics.
 
 mod analyzer;
+pub mod bazel_build;
 pub mod bigslice_job;
 mod busy_time;
 mod cache;

@@ -10,8 +10,8 @@ pub const ACTION: &str = "action processing";
 pub const CRITICAL_PATH: &str = "critical path component";
 pub const PHASE: &str = "build phase marker";
 
-/// An action waits in such a span for a free CPU or for memory.
-pub const RESOURCE_LOCK: &str = "action resource lock";
+/// The categories of the spans in which an action waits: for a CPU or memory, for a worker, and for a remote executor.
+pub const QUEUES: [&str; 3] = ["action resource lock", "borrowing a worker", "Remote execution queuing time"];
 const WRAPPERS: &[&str] = &[
     "ActionContinuation.execute",
     "ParallelEvaluator.eval",
@@ -32,9 +32,7 @@ pub const BAZEL: Producer = Producer {
         (Pattern::Category("skyframe evaluator"), Role::Wrapper),
         (Pattern::Names(WRAPPERS), Role::Wrapper),
         (Pattern::Category("waiting for response from worker"), Role::Wait),
-        (Pattern::Category("borrowing a worker"), Role::Wait),
-        (Pattern::Category("Remote execution queuing time"), Role::Wait),
-        (Pattern::Category(RESOURCE_LOCK), Role::Wait),
+        (Pattern::Test(|_, category| QUEUES.contains(&category)), Role::Wait),
     ],
     subject,
     wanted: &[WantedArgument { category: ACTION, key: "target" }, WantedArgument { category: ACTION, key: "mnemonic" }],

@@ -17,10 +17,11 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 
-pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
+pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
 pub use system_calls::{SYSTEM_CALLS, is_tracer};
+pub use tsc::TSC;
 
 /// Where two recognise a file, the earlier wins.
 const PRODUCERS: &[Producer] = &[

@@ -7,14 +7,23 @@ use super::{PLAIN, Pattern, Producer, Role, Sign};
 pub const TSC: Producer = Producer {
     title: "tsc",
     signs: &[Sign::Span(Pattern::Test(|name, category| category == "program" && name == "createProgram"))],
-    roles: &[(Pattern::Names(&["createProgram", "processRootFiles"]), Role::Wrapper)],
+    roles: &[(
+        Pattern::Names(&["createProgram", "processRootFiles", "bindSourceFiles", "checkSourceFiles"]),
+        Role::Wrapper,
+    )],
     wanted: &[
         WantedArgument { category: "parse", key: "path" },
         WantedArgument { category: "bind", key: "path" },
         WantedArgument { category: "check", key: "path" },
         WantedArgument { category: "emit", key: "path" },
         WantedArgument { category: "program", key: "fileName" },
+        WantedArgument { category: "check", key: "pos" },
+        WantedArgument { category: "check", key: "end" },
+        WantedArgument { category: "checkTypes", key: "sourceId" },
+        WantedArgument { category: "checkTypes", key: "targetId" },
+        WantedArgument { category: "checkTypes", key: "id" },
+        WantedArgument { category: "checkTypes", key: "typeId" },
+        WantedArgument { category: "checkTypes", key: "checkerId" },
     ],
-    advice: "Group by the argument “path” to rank the source files.",
     ..PLAIN
 };

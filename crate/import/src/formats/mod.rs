@@ -8,6 +8,7 @@ pub mod mpe;
 pub mod perfetto;
 pub mod profiles;
 pub mod saved_report;
+pub mod tsc_types;
 pub mod unknown_file;
 
 use crate::file_set_format::SetFormat;
@@ -17,6 +18,7 @@ use crate::format::{ArgumentReader, Format, Start};
 pub const FORMATS: &[Format] = &[
     perfetto::FORMAT,
     saved_report::FORMAT,
+    tsc_types::FORMAT,
     chrome_json::FORMAT,
     mpe::BINARY,
     dotnet::nettrace::FORMAT,

@@ -11,6 +11,7 @@ const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
 const PPROF: &str = "is a pprof profile, which holds samples and no trace events; open it with `go tool pprof`";
 const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
+const TSC_LEGEND: &str = "only lists the files that tsc wrote; open the folder that holds them";
 const LFS_POINTER: &str = "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it";
 
 /// The element in which trace2html puts its trace, as gzip in base64, below megabytes of the viewer's code.
@@ -80,6 +81,9 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     }
     if memchr::memmem::find(head, " · tracedrop</title>".as_bytes()).is_some() {
         return Some(ImportError::Unusable(SAVED_PAGE.to_owned()));
+    }
+    if head.starts_with(b"[") && memchr::memmem::find(head, b"\"tracePath\":").is_some() {
+        return Some(ImportError::Unusable(TSC_LEGEND.to_owned()));
     }
     let head = head.trim_ascii_start();
     let starts_with =

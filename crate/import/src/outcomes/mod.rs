@@ -24,6 +24,7 @@ const DUPLICATE_FILE: ProblemKind =
 /// The problems with which an importer says that its bytes end too soon.
 pub const EARLY_END_PROBLEMS: &[&str] = &["truncated", "unterminated"];
 
+const ONLY_TYPES: &str = "is tsc's list of types, which holds no times; open it together with the trace.json beside it";
 const NO_WHOLE_TRACE: &str = "before any trace in it can be read; copy or download it again";
 
 #[derive(Default)]
@@ -101,6 +102,11 @@ impl Outcomes {
 
     pub fn into_trace(mut self) -> Result<Trace, LoadError> {
         self.count_each_break_once();
+        if self.fragments.iter().all(|(_, fragment)| !fragment.types.is_empty()) {
+            for (name, _) in std::mem::take(&mut self.fragments) {
+                self.failures.push((name, ImportError::Unusable(ONLY_TYPES.to_owned())));
+            }
+        }
         let names = TraceNames::new(self.fragments.iter().map(|(name, _)| name.as_str()));
         let (mut lost, unused): (Vec<_>, Vec<_>) =
             self.failures.into_iter().partition(|(name, cause)| names.is_lost(name, cause));

@@ -13,6 +13,7 @@ pub mod sources;
 pub mod spans;
 pub mod switches;
 pub mod tracks;
+pub mod types;
 pub mod unfinished;
 
 /// Hands the list of tables to the macro `$define`. A line is `name: Entry in A => B`, where a fragment holds the
@@ -42,6 +43,8 @@ macro_rules! with_tables {
             gc: GcRun in Vec => Vec,
             /// The stacks of sampled profiles.
             samples: SampleTable in Vec => Vec,
+            /// The types that traces of the TypeScript compiler refer to.
+            types: TypeTable in Vec => Vec,
         }
     };
 }
