@@ -38,7 +38,8 @@ export const handle = (message: Incoming): Handled => message;`;
 const sdk = (count, prefix) =>
   lines(
     count,
-    (n) => `export interface ${prefix}${n}<T> extends Array<T> { send(input: Partial<{ a: T; b${n}: string }>): Promise<T> }`,
+    (n) =>
+      `export interface ${prefix}${n}<T> extends Array<T> { send(input: Partial<{ a: T; b${n}: string }>): Promise<T> }`,
   );
 
 write("tsc-healthy", app);
@@ -62,6 +63,18 @@ write("tsc-unused-types", {
   "tsconfig.json": config({ types: undefined, typeRoots: ["node_modules/@types"] }),
   "node_modules/@types/mega/index.d.ts": lines(600, (n) => `export * from "./part${n}";`),
   ...Object.fromEntries(times(600, (n) => [`node_modules/@types/mega/part${n}.d.ts`, sdk(100, `Part${n}_`)])),
+});
+write("tsc-duplicates", {
+  ...app,
+  "tsconfig.json": config({ moduleResolution: "node" }),
+  "src/plugins.ts": lines(3, (n) => `export * as plugin${n} from "plugin${n}";`),
+  ...Object.fromEntries(
+    times(3, (n) => [
+      [`node_modules/plugin${n}/index.d.ts`, `export * from "schema-kit";`],
+      [`node_modules/plugin${n}/node_modules/schema-kit/package.json`, `{"name":"schema-kit","version":"${n}.0.0"}`],
+      [`node_modules/plugin${n}/node_modules/schema-kit/index.d.ts`, sdk(12000, "Schema")],
+    ]).flat(),
+  ),
 });
 const composite = config({ composite: true, noEmit: false, outDir: "out" });
 write("tsc-build", { "tsconfig.json": JSON.stringify({ files: [], references: [{ path: "core" }, { path: "bus" }] }) });
@@ -135,7 +148,7 @@ step = rule(_step, attrs = {"srcs": attr.label_list(), "seconds": attr.string()}
     `platform(name = "host")`,
     step("warm_up", 0),
     ...wide("wide_a", 16, 1),
-    ...wide("wide_b", 16, 1),
+    ...wide("wide_b", 12, 0.5),
     ...wide("wide_c", 40, 1),
     ...wide("assets", 8, 0.5),
     step("bundle", 7, ["assets"]),

@@ -38,7 +38,7 @@ record_bazel() {
   }
   build cold //:warm_up
   build queued --jobs=8 --local_resources=cpu=2 //:wide_a
-  build few-jobs --jobs=2 --local_resources=cpu=8 //:wide_b
+  build one-job --jobs=1 --local_resources=cpu=8 //:wide_b
   build healthy --jobs=8 --local_resources=cpu=8 //:wide_c
   build chain --jobs=8 --local_resources=cpu=8 //:chain
   build one-action --jobs=8 --local_resources=cpu=8 //:bundle

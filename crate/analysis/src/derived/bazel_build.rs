@@ -16,10 +16,9 @@ pub struct Build {
     /// The critical path, in the order of time.
     pub path: Vec<Step>,
     pub actions: usize,
-    /// From the start of the first action to the end of the last.
-    pub execution: Option<TimeRange>,
     pub waits: Vec<Wait>,
-    /// For each number of actions, how long that many run at once during the execution. A queued action does not run.
+    /// For each number of actions, how long that many run at once. A queued action does not run.
+    /// Time in which no action runs or is queued is left out.
     pub time_by_running: Vec<Nanos>,
     /// Bazel's own pauses for garbage collection.
     pub paused: i128,
@@ -129,15 +128,14 @@ impl Build {
     }
 
     fn count_running(&mut self, actions: &[(SpanId, TimeRange)]) {
-        let actions = actions.iter().flat_map(|(_, range)| [(range.start, 1), (range.end, -1)]);
-        let waits = self.waits.iter().flat_map(|wait| [(wait.range.start, -1), (wait.range.end, 1)]);
-        let changes: Vec<(Nanos, i32)> = actions.chain(waits).ordered_by_key(|change| change.0).collect();
-        self.execution = changes.first().zip(changes.last()).map(|(a, b)| TimeRange { start: a.0, end: b.0 });
-        let (mut running, mut stretches) = (0, Vec::new());
+        let actions = actions.iter().flat_map(|(_, range)| [(range.start, 1, 0), (range.end, -1, 0)]);
+        let waits = self.waits.iter().flat_map(|wait| [(wait.range.start, 0, 1), (wait.range.end, 0, -1)]);
+        let changes: Vec<(Nanos, i32, i32)> = actions.chain(waits).ordered_by_key(|change| change.0).collect();
+        let (mut open, mut queued, mut stretches) = (0, 0, Vec::new());
         for pair in changes.windows(2) {
-            running += pair[0].1;
-            let (count, range) = (running.max(0) as usize, TimeRange { start: pair[0].0, end: pair[1].0 });
-            if range.start < range.end {
+            (open, queued) = (open + pair[0].1, queued + pair[0].2);
+            let (count, range) = ((open - queued).max(0) as usize, TimeRange { start: pair[0].0, end: pair[1].0 });
+            if open > 0 && range.start < range.end {
                 self.time_by_running.resize(self.time_by_running.len().max(count + 1), Nanos::ZERO);
                 self.time_by_running[count] += range.length();
                 stretches.push((count, range));

@@ -37,9 +37,8 @@ fn which_header_or_template_costs_most() {
     assert_eq!(leaders(&clang, "clang.headers", "total", 2), [("map".into(), 1564), ("string".into(), 1541)]);
     assert_eq!(leaders(&clang, "clang.headers", "self", 1), [("basic_string.h".into(), 556)]);
     assert_eq!((clang.sum("clang.headers", "self") + 50_000_000) / 100_000_000, 37);
-    clang.assert_finds("clang.headers", json!({"total": 1.564e9}));
-    clang.assert_finds("clang.front_end", json!({"front_end": 4.61e9, "back_end": 1.12e9}));
-    clang.assert_finds("clang.templates", json!({"name": "std::basic_string"}));
+    clang.assert_verdict("clang.healthy", json!({"total": 5.87e9, "back_end": 1.12e9}));
+    assert_eq!(leaders(&clang, "clang.templates", "self", 1)[0].0, "std::basic_string");
 }
 
 #[test]

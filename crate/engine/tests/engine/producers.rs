@@ -76,7 +76,7 @@ fn bazel_has_phases_a_critical_path_and_actions() {
     assert_eq!(answer.cells("bazel.phases", "name duration"), json!([["Load", 10_000], ["Build artifacts", 90_000]]));
     assert_eq!(answer.cells("bazel.mnemonics", "name total"), json!([["Linking", 70_000], ["CppCompile", 20_000]]));
     assert_eq!(answer.cells("bazel.targets", "name count"), json!([["//a", 2]]));
-    answer.assert_finds("bazel.critical_path", json!({"name": "Linking a", "longest": 70_000}));
+    assert_eq!(answer.cells("bazel.critical_path", "name duration"), json!([["Linking a", 70_000]]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! [{"id":1,"intrinsicName":"any","recursionId":0,"flags":["Any"]},
-//! {"id":90,"symbolName":"Route","unionTypes":[88,89],"firstDeclaration":{"path":"/a.ts","start":{"line":4}}}]
+//! {"id":90,"symbolName":"Route","unionTypes":[88,89],"firstDeclaration":{"path":"/a.ts","end":{"line":4}}}]
 //! ```
 
 use rustc_hash::FxHashMap;
@@ -84,7 +84,8 @@ impl Reader {
                 b"aliasTypeArguments" | b"typeArguments" if parts.is_absent() => parts = value,
                 b"firstDeclaration" => {
                     declaration.path = names.intern_bytes(&value.member("path").text());
-                    declaration.line = integer(value.member("start").member("line").bytes).unwrap_or(0);
+                    // The start is where the token before the declaration ends, which can be many lines earlier.
+                    declaration.line = integer(value.member("end").member("line").bytes).unwrap_or(0);
                 }
                 b"display" => display = value,
                 _ => {}

@@ -41,7 +41,7 @@ pub struct TypeDeclaration {
     pub shape: TypeShape,
     /// The file that declares the type. It may be empty.
     pub path: NameId,
-    /// The line in that file, counted from 1.
+    /// The line on which the declaration ends, counted from 1.
     pub line: u32,
     /// How many types are instances of the declaration.
     pub instances: u32,

@@ -1,5 +1,6 @@
 //! What held a Bazel build up: its phases, its critical path, and its actions.
 
+mod overhead;
 mod rules;
 
 use std::borrow::Cow;
@@ -85,7 +86,7 @@ fn loading(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
 
 /// The sums that the rules judge by, in nanoseconds.
 struct Totals {
-    before_actions: i128,
+    without_actions: i128,
     execution: i128,
     path: i128,
     path_queued: i128,
@@ -96,10 +97,10 @@ struct Totals {
 
 impl Totals {
     fn of(context: Context<'_>, build: &Build) -> Totals {
-        let first_action = build.execution.map_or(context.range.end, |execution| execution.start);
+        let execution = build.time_by_running.iter().map(|time| i128::from(time.0)).sum();
         Totals {
-            before_actions: (first_action - context.range.start).0.into(),
-            execution: build.execution.map_or(0, |execution| execution.length().0.into()),
+            without_actions: i128::from(context.range.length().0) - execution,
+            execution,
             path: build.path.iter().map(Step::duration).sum(),
             path_queued: build.path.iter().map(Step::queued).sum(),
             path_narrow: build.path.iter().map(|step| i128::from(step.narrow.0)).sum(),
@@ -114,8 +115,11 @@ fn totals(context: Context<'_>) -> Table {
     let it = Totals::of(context, &build);
     let width = Column::count("width", "Usually at once").help("The number of running actions that lasts longest.");
     let figures = vec![
-        (Column::time("before_actions", "Before the first action"), it.before_actions.into()),
-        (Column::time("execution", "Execution").help("From the first action to the last."), it.execution.into()),
+        (Column::time("without_actions", "Without any action"), it.without_actions.into()),
+        (
+            Column::time("execution", "Execution").help("The time in which at least one action runs or is queued."),
+            it.execution.into(),
+        ),
         (Column::time("path", "Critical path"), it.path.into()),
         (Column::time("path_queued", "Queued on the path"), it.path_queued.into()),
         (Column::count("actions", "Actions"), build.actions.into()),

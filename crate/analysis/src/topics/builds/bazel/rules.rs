@@ -2,8 +2,8 @@
 
 use tracedrop_report::{Finding, Link, counted};
 
-use super::super::{MILLISECOND, SECOND, part_of, rows, share, time_and_share};
-use super::{CALLING, FETCHING, LOADING, PATH, PHASES, SECTION, TOTALS, Totals, phase_chart, target};
+use super::super::{MILLISECOND, SECOND, part_of, share, time_and_share};
+use super::{PATH, SECTION, TOTALS, Totals, overhead, target};
 use crate::Context;
 use crate::derived::bazel_build::{Build, NARROW_DIVISOR, Step};
 use crate::producers::{BAZEL, QUEUES};
@@ -25,10 +25,6 @@ const LONG_CHAIN: i128 = 10 * SECOND;
 const LIMIT_SHARE: f64 = 0.7;
 /// A path that takes less than this share of the execution leaves room for more jobs.
 const SHORT_PATH_SHARE: f64 = 0.5;
-const MIN_LOADING_SHARE: f64 = 0.5;
-/// A cold server needs several seconds before its first action.
-const LONG_LOADING: i128 = 30 * SECOND;
-const LONG_LOADING_STEP: i128 = 3 * SECOND;
 
 /// What an action waits for in each of the producer's queues.
 const AWAITED: [&str; QUEUES.len()] = ["a free CPU or memory", "a persistent worker", "a remote executor"];
@@ -38,9 +34,6 @@ const FOR_QUEUES: [&str; QUEUES.len()] = [
     "Raise `--worker_max_instances`, or use multiplex workers.",
     "Add remote executors, or ask why the remote service keeps these actions waiting.",
 ];
-const FOR_ANALYSIS: &str = "Keep the Bazel server running between builds, and keep its flags the same, so that the \
-                            analysis stays cached. `--starlark_cpu_profile` shows which rules and macros are slow.";
-const FOR_FETCHES: &str = "Keep the output base between builds, or set `--repository_cache` to a folder that is kept.";
 
 pub const RULES: &[Rule] = &[
     Rule::new("bazel.queued", Severity::ByCost, |context| ask(context, queued))
@@ -75,33 +68,20 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Raise `--jobs`. If the actions are tests, check `--local_test_jobs` and the tag `exclusive`."]),
-    Rule::new("bazel.gc", Severity::ByCost, |context| ask(context, gc))
-        .fires_when(|| format!("Bazel's own GC pauses take {} and {} of the range.", sum(MIN_NARROW), percent(MIN_SHARE)))
-        .advising(&["Give Bazel a larger heap, as with `startup --host_jvm_args=-Xmx8g` in .bazelrc."]),
-    Rule::new("bazel.phases", Severity::ByCost, |context| ask(context, before_actions))
-        .fires_when(|| {
-            format!(
-                "The time before the first action is {} of the range. The finding warns if that time is {}, or if one \
-                 repository, package or Starlark function takes {} and half of that time.",
-                percent(MIN_LOADING_SHARE),
-                sum(LONG_LOADING),
-                sum(LONG_LOADING_STEP)
-            )
-        })
-        .advising(&[FOR_ANALYSIS, FOR_FETCHES])
-        .showing(|context, _| phase_chart(context)),
+    overhead::GC,
+    overhead::PREPARATION,
     Rule::new("bazel.healthy", Severity::AllClear, |context| ask(context, healthy))
         .fires_when(|| "The range has a critical path or no action, and no other rule warns.".to_owned()),
 ];
 
 /// Profiles of several builds all start at zero, so their actions would seem to run side by side.
-fn ask(context: Context<'_>, check: fn(Context<'_>, &Build, &Totals) -> Option<Finding>) -> Option<Finding> {
+pub(super) fn ask(context: Context<'_>, check: fn(Context<'_>, &Build, &Totals) -> Option<Finding>) -> Option<Finding> {
     let profiles = context.producers().iter().filter(|producer| producer.title == BAZEL.title).count();
     let build = (profiles == 1).then(|| Build::of(context))?;
     check(context, &build, &Totals::of(context, &build))
 }
 
-fn of_build(context: Context<'_>, time: i128) -> String {
+pub fn of_build(context: Context<'_>, time: i128) -> String {
     part_of(time, context.range.length().0.into())
 }
 
@@ -157,7 +137,10 @@ fn narrowest<'a>(context: Context<'_>, build: &'a Build, totals: &Totals) -> Opt
 fn company(build: &Build, time: i128) -> String {
     match build.narrow_width() {
         1 => format!("For {} of that time, no other action runs.", sum(time)),
-        width => format!("For {} of that time, at most {width} actions run at once.", sum(time)),
+        width => {
+            let peak = build.time_by_running.len() - 1;
+            format!("For {} of that time, at most {width} actions run at once, against {peak} at the peak.", sum(time))
+        }
     }
 }
 
@@ -212,48 +195,11 @@ fn one_job(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Findi
     Some(finding.costing(context.share(lost)).with("execution", totals.execution).with("length", totals.path))
 }
 
-fn gc(context: Context<'_>, build: &Build, _: &Totals) -> Option<Finding> {
-    let (time, cost) = (build.paused, context.share(build.paused));
-    let text = format!("Garbage collection pauses the Bazel server for {}.", of_build(context, time));
-    let finding = Finding::new("Bazel's own garbage collection slows the build.", text, Link::to(SECTION.id, TOTALS));
-    (time >= MIN_NARROW && cost >= MIN_SHARE).then(|| finding.warning().costing(cost).with("paused", time))
-}
-
-fn before_actions(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding> {
-    let (time, cost) = (totals.before_actions, context.share(totals.before_actions));
-    (cost >= MIN_LOADING_SHARE && time >= SECOND).then_some(())?;
-    let mut text =
-        format!("Starting, fetching, loading and analysis take {}, before any action runs.", of_build(context, time));
-    // A function that runs inside a fetch or a package has a name such as `_impl`, which says less than theirs.
-    let mut steps = rows(context, &LOADING);
-    steps.retain(|row| row.stats.total * 2 >= time);
-    let step = steps.iter().find(|row| !row.name.starts_with(CALLING)).or(steps.first());
-    if let Some(step) = step {
-        text += &format!(" {} takes {}.", quoted(step.name), sum(step.stats.total));
-    }
-    let is_long = time >= LONG_LOADING || step.is_some_and(|step| step.stats.total >= LONG_LOADING_STEP);
-    let advice = if step.is_some_and(|step| step.name.starts_with(FETCHING)) { FOR_FETCHES } else { FOR_ANALYSIS };
-    let title = if build.actions == 0 {
-        "All the time goes to preparing the build."
-    } else {
-        "Most of the time passes before the first action."
-    };
-    let finding = Finding::new(title, text, Link::to(SECTION.id, if step.is_some() { LOADING.id } else { PHASES }));
-    Some(
-        finding
-            .advising(advice)
-            .warning_if(is_long)
-            .costing(cost)
-            .with("duration", time)
-            .with("name", step.map(|it| it.name)),
-    )
-}
-
 fn healthy(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding> {
     let link = Link::to(SECTION.id, TOTALS);
     if build.actions == 0 {
-        let text = format!("Bazel runs no action in these {}.", sum(totals.before_actions));
-        return (totals.before_actions < LONG_LOADING_STEP).then(|| Finding::new("Nothing is built.", text, link));
+        let text = format!("Bazel runs no action in these {}.", sum(totals.without_actions));
+        return (totals.without_actions < overhead::LONG_STEP).then(|| Finding::new("Nothing is built.", text, link));
     }
     let longest = build.path.iter().max_by_key(|step| step.duration())?;
     let mut text = format!(

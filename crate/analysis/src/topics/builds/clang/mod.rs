@@ -1,5 +1,6 @@
 //! Which header, template, function or file costs a C++ build most?
 
+mod header;
 mod includes;
 mod names;
 mod rules;
@@ -89,7 +90,7 @@ fn function(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
     (is_symbol && !symbol.is_empty()).then(|| readable(symbol))
 }
 
-/// clang 16 and later record these spans. A place reads `<a.cc:3:9, col:20>`, and its start is enough.
+/// Only newer versions of clang record these spans. A place reads `<a.cc:3:9, col:20>`, and its start is enough.
 fn constant(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
     let detail = span_name(trace, span).starts_with("Evaluate").then(|| CLANG.about(trace, span))??;
     Some(

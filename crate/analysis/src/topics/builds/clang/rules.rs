@@ -1,29 +1,26 @@
 //! Names the header, template, function, constant or file that makes a compilation slow.
 
 use tracedrop_report::{Finding, Link, counted, shortened};
-use tracedrop_trace::{Span, SpanId};
+use tracedrop_trace::SpanId;
 
 use super::super::{
     MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, row_bars, rows, share, subject, time_and_share,
-    time_inside,
 };
-use super::includes::{self, HEAVY, Include, MANY_STANDARD};
-use super::{CONSTANTS, FILES, FUNCTIONS, HEADERS, SECTION, TEMPLATES, TOTALS, Totals, back_ends, file, template};
+use super::{
+    CONSTANTS, FILES, FUNCTIONS, HEADERS, SECTION, TEMPLATES, TOTALS, Totals, back_ends, file, header, includes,
+};
 use crate::Context;
 use crate::derived::SpanTableSpec;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum};
 
 const MIN_TIME: i128 = 300 * MILLISECOND;
-const MIN_HEADER_SHARE: f64 = 0.2;
-const MIN_SHARE: f64 = 0.25;
+pub const MIN_SHARE: f64 = 0.2;
+/// In a small file, one function into which the rest is inlined normally has a fair share.
+const MIN_FUNCTION_SHARE: f64 = 0.25;
 /// In a large build, a smaller share is worth fixing.
 const LONG_TIME: i128 = 10 * SECOND;
 const LONG_SHARE: f64 = 0.1;
-const MIN_TIME_PER_PARSE: i128 = 50 * MILLISECOND;
-/// The blame passes from a header of the project to a header that it includes, if that has this share of the cost.
-const BLAME_SHARE: f64 = 0.7;
-const MAX_INCLUDERS: usize = 3;
 const MIN_FILE_TIME: i128 = SECOND;
 const MIN_TIMES_MEDIAN: i128 = 4;
 /// A file with no others to compare it with is slow from this time on.
@@ -31,31 +28,18 @@ const LONE_FILE_TIME: i128 = 5 * SECOND;
 
 const FOR_BACK_END: &str =
     "Split the file so that its parts compile in parallel, or compile it with less optimisation.";
-const FOR_FRONT_END: &str = "Look for large generated tables, macros and constexpr evaluation in the file. clang 16 and \
-                             later record constant evaluation.";
+const FOR_FRONT_END: &str = "Look for large generated tables, macros and constexpr evaluation in the file. Newer versions \
+                             of clang record constant evaluation.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new("clang.headers", Severity::ByCost, header)
-        .fires_when(|| {
-            format!(
-                "{} Each parse takes {} on average. Standard headers count only if they are {}, or if one header includes \
-                 {MANY_STANDARD} of them. The finding names the innermost header with {} of the cost, but no header inside a library.",
-                condition("Parsing one header, with what it includes,", MIN_HEADER_SHARE),
-                sum(MIN_TIME_PER_PARSE),
-                HEAVY.join(", "),
-                percent(BLAME_SHARE)
-            )
-        })
-        .advising(&["Include the header only in the source files that need it, and use forward declarations in other \
-                     headers. If most files need it, put it in a precompiled header."])
-        .showing(|context, finding| row_bars(context, &HEADERS, &subject(finding))),
+    header::RULE,
     Rule::new("clang.templates", Severity::ByCost, costly_template)
         .fires_when(|| condition("Instantiating one template, with what it instantiates,", MIN_SHARE))
         .advising(&["Instantiate the template for fewer arguments, and replace recursion with fold expressions or \
                      constexpr functions. If many files need the same instance, declare it `extern template`."])
         .showing(|context, finding| row_bars(context, &TEMPLATES, &subject(finding))),
     Rule::new("clang.slow_function", Severity::ByCost, slow_function)
-        .fires_when(|| condition("Optimising one function and generating its code", MIN_SHARE))
+        .fires_when(|| condition("Optimising one function and generating its code", MIN_FUNCTION_SHARE))
         .advising(&["Split the function, or stop large functions from being inlined into it. If its speed does not \
                      matter, mark it `[[clang::optnone]]`."])
         .showing(|context, finding| row_bars(context, &FUNCTIONS, &subject(finding))),
@@ -79,12 +63,12 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| "The range holds a compilation, and no other rule warns.".to_owned()),
 ];
 
-fn condition(what: &str, min_share: f64) -> String {
+pub fn condition(what: &str, min_share: f64) -> String {
     let (time, share, long, long_share) = (sum(MIN_TIME), percent(min_share), sum(LONG_TIME), percent(LONG_SHARE));
     format!("{what} takes {time} and {share} of all compiling, or {long} and {long_share}.")
 }
 
-fn is_costly(time: i128, whole: i128, min_share: f64) -> bool {
+pub fn is_costly(time: i128, whole: i128, min_share: f64) -> bool {
     time >= MIN_TIME && share(time, whole) >= if time >= LONG_TIME { LONG_SHARE } else { min_share }
 }
 
@@ -95,91 +79,20 @@ fn file_of(context: Context<'_>, span: SpanId) -> String {
     spans.find_map(|(id, _)| file(trace, id)).map_or_else(|| trace.sources[source.index()].name.clone(), String::from)
 }
 
-fn warning(context: Context<'_>, spec: &SpanTableSpec, row: &Row<'_>, title: String, text: String) -> Finding {
+pub fn warning(context: Context<'_>, spec: &SpanTableSpec, row: &Row<'_>, title: String, text: String) -> Finding {
     let cost = share(row.stats.total, Totals::of(context).whole);
     let finding = Finding::new(title, text, Link::to(SECTION.id, spec.id)).warning().costing(cost);
     finding.with("name", row.name).with("total", row.stats.total).with("file", &*file_of(context, row.stats.slowest))
 }
 
-fn header(context: Context<'_>) -> Option<Finding> {
-    let (headers, whole) = (rows(context, &HEADERS), Totals::of(context).whole);
-    is_costly(headers.first()?.stats.total, whole, MIN_HEADER_SHARE).then_some(())?;
-    let includes = includes::all(context);
-    let sums = includes::by_header(&includes);
-    let is_heavy = |it: &&Include<'_>| it.avoidable >= MIN_TIME_PER_PARSE * it.count as i128;
-    let mut top = sums.iter().filter(is_heavy).max_by_key(|it| it.avoidable)?;
-    is_costly(top.avoidable, whole, MIN_HEADER_SHARE).then_some(())?;
-    let costliest_inside = |outer: &Include<'_>| {
-        let inside = includes.iter().filter(|it| it.includer == outer.header && it.header != outer.header);
-        inside.max_by_key(|it| (it.avoidable, it.total)).filter(|_| !includes::is_library(outer.header))
-    };
-    let cost = top.avoidable;
-    // Headers can include each other, so the descent has a limit.
-    for _ in 0..20 {
-        let Some(inner) = costliest_inside(top).filter(|it| share(it.avoidable, cost) >= BLAME_SHARE) else { break };
-        top = sums.iter().find(|it| it.header == inner.header)?;
-    }
-    let (row, name) = (headers.iter().find(|row| row.name == top.header)?, quoted_file(top.header));
-    let mut text = format!(
-        "Parsing the header {name} {} takes {} of compiling. It is included by {}.",
-        if row.stats.count == 1 { "once".to_owned() } else { counted(row.stats.count as u64, "time") },
-        part_of(row.stats.total, whole),
-        includers(&includes, top.header)
-    );
-    if let Some(inner) = costliest_inside(top).filter(|inner| share(inner.total, top.total) >= LONG_SHARE) {
-        text += &format!(" Of the headers that it includes, {} takes {}.", quoted_file(inner.header), sum(inner.total));
-    } else if let Some(template) = main_template(context, row.stats.slowest) {
-        text += &format!(" Most of that time goes to instantiating the template {}.", quoted(&template));
-    }
-    Some(warning(context, &HEADERS, row, format!("The header {name} is costly to include."), text))
-}
-
-/// As in `“a.h”, which is included by 3 source files, such as “b.cc”`. It follows the costliest includes outwards.
-fn includers<'a>(includes: &[Include<'a>], mut header: &'a str) -> String {
-    let mut names = Vec::new();
-    while names.len() < MAX_INCLUDERS {
-        let (direct, nested): (Vec<_>, Vec<_>) =
-            includes::of_header(includes, header).into_iter().partition(|it| it.is_direct);
-        let direct_time = direct.iter().map(|it| it.total).sum();
-        if let Some(outer) = nested.first().filter(|outer| outer.total >= direct_time) {
-            header = outer.includer;
-            names.push(quoted_file(header));
-            continue;
-        }
-        match &direct[..] {
-            [] => {}
-            [only] => names.push(quoted_file(only.includer)),
-            [first, ..] => {
-                names.push(format!("{} source files, such as {}", direct.len(), quoted_file(first.includer)))
-            }
-        }
-        break;
-    }
-    names.join(", which is included by ")
-}
-
-/// The template whose longest instantiation takes most of one parse of a header.
-fn main_template(context: Context<'_>, parse: SpanId) -> Option<String> {
-    let (trace, source) = (context.trace, context.trace.track_of(parse).source);
-    let parse = trace.spans.get(parse);
-    let tracks = trace.tracks.iter().filter(|track| track.source == source);
-    let is_most = |span: &Span| {
-        span.start >= parse.start
-            && span.end() <= parse.end()
-            && time_inside(context, span) * 2 > time_inside(context, parse)
-    };
-    let mut spans = tracks.flat_map(|track| trace.spans.on(track)).filter(|(_, span)| is_most(span));
-    spans.find_map(|(id, _)| template(trace, id)).map(String::from)
-}
-
 /// The first row of a table, if that row is costly, and the time of all compiling.
-fn costly_row<'a>(context: Context<'a>, spec: &'static SpanTableSpec) -> Option<(Row<'a>, i128)> {
+fn costly_row<'a>(context: Context<'a>, spec: &'static SpanTableSpec, min_share: f64) -> Option<(Row<'a>, i128)> {
     let (row, whole) = (*rows(context, spec).first()?, Totals::of(context).whole);
-    is_costly(row.stats.total, whole, MIN_SHARE).then_some((row, whole))
+    is_costly(row.stats.total, whole, min_share).then_some((row, whole))
 }
 
 fn costly_template(context: Context<'_>) -> Option<Finding> {
-    let (row, whole) = costly_row(context, &TEMPLATES)?;
+    let (row, whole) = costly_row(context, &TEMPLATES, MIN_SHARE)?;
     let (name, slowest) = (quoted(row.name), row.stats.slowest);
     let mut text = format!(
         "Instantiating the template {name} takes {} of compiling, in {}. The slowest is {}, in {}.",
@@ -196,7 +109,7 @@ fn costly_template(context: Context<'_>) -> Option<Finding> {
 }
 
 fn slow_function(context: Context<'_>) -> Option<Finding> {
-    let (row, whole) = costly_row(context, &FUNCTIONS)?;
+    let (row, whole) = costly_row(context, &FUNCTIONS, MIN_FUNCTION_SHARE)?;
     let text = format!(
         "Optimising the function {} of {} and generating its code take {} of compiling.",
         quoted(row.name),
@@ -223,7 +136,7 @@ fn constants(context: Context<'_>) -> Option<Finding> {
 }
 
 fn slowest_file(context: Context<'_>) -> Option<Finding> {
-    let ((row, whole), median) = (costly_row(context, &FILES)?, median_of_others(&rows(context, &FILES)));
+    let ((row, whole), median) = (costly_row(context, &FILES, MIN_SHARE)?, median_of_others(&rows(context, &FILES)));
     let (time, name) = (row.stats.total, quoted_file(row.name));
     let min_time = median.map_or(LONE_FILE_TIME, |median| MIN_FILE_TIME.max(MIN_TIMES_MEDIAN * median));
     (time >= min_time).then_some(())?;
@@ -232,7 +145,7 @@ fn slowest_file(context: Context<'_>) -> Option<Finding> {
         let total = finding.figures.get("total").and_then(|total| total.number()).unwrap_or(0.0);
         finding.figures.get("file") == Some(&row.name.into()) && total * 3.0 >= time as f64
     };
-    let causes = [header, costly_template, slow_function, constants];
+    let causes = [header::costly_header, costly_template, slow_function, constants];
     (time - headers >= min_time && !causes.iter().any(|cause| cause(context).is_some_and(explains))).then_some(())?;
     let back_end: i128 = back_ends(context).filter(|it| it.0 == row.name).map(|it| i128::from(it.1)).sum();
     let (part, advice) = if back_end * 2 >= time - headers {

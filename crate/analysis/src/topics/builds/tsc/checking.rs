@@ -4,8 +4,8 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::SpanId;
 
 use super::super::{
-    MILLISECOND, Row, SECOND, median_of_others, quoted_file, quoted_path, row_bars, rows, share, span_name,
-    spans_inside, subject, time_and_share,
+    MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, quoted_path, row_bars, rows, share, span_name,
+    spans_inside, subject,
 };
 use super::packages::{Origin, library_time};
 use super::type_names::{self, COMPARISON, Types, VARIANCE};
@@ -14,7 +14,9 @@ use crate::Context;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum};
 
-const MIN_FILE_TIME: i128 = 200 * MILLISECOND;
+const MIN_FILE_TIME: i128 = 150 * MILLISECOND;
+/// The first file also pays for warming the checker up.
+const MIN_FIRST_FILE_TIME: i128 = 400 * MILLISECOND;
 const MIN_FILE_SHARE: f64 = 0.15;
 /// In a large project, a smaller share is worth fixing.
 const LONG_FILE_TIME: i128 = SECOND;
@@ -44,11 +46,12 @@ pub const SLOW_FILE: Rule = Rule::many("tsc.slow_file", Severity::ByCost, slow_f
         format!(
             "Checking one file of the project takes {MIN_TIMES_MEDIAN} times as long as the median file, and at least {} \
              and {} of the compilation. A share of {} is enough if the file takes at least {}, and longer than loading \
-             TypeScript's own library.",
+             TypeScript's own library. The first file of a compilation must take at least {}.",
             sum(MIN_FILE_TIME),
             percent(MIN_FILE_SHARE),
             percent(LONG_FILE_SHARE),
-            sum(LONG_FILE_TIME)
+            sum(LONG_FILE_TIME),
+sum(MIN_FIRST_FILE_TIME)
         )
     })
     .advising(&[FOR_EXPRESSIONS, FOR_COMPARISONS, FOR_VARIANCE, FOR_FILES])
@@ -87,15 +90,18 @@ fn slow_files(context: Context<'_>) -> Vec<Finding> {
     let is_slow = |file: &&Row<'_>| {
         let time = file.stats.total;
         let min_share = if time >= long { LONG_FILE_SHARE } else { MIN_FILE_SHARE };
-        time >= MIN_FILE_TIME.max(MIN_TIMES_MEDIAN * median.unwrap_or(0)) && share(time, whole) >= min_share
+        let thread = |file: &Row<'_>| context.trace.track_id_of(file.stats.slowest);
+        let is_first =
+            !files.iter().any(|other| other.stats.slowest < file.stats.slowest && thread(other) == thread(file));
+        let min_time = if is_first { MIN_FIRST_FILE_TIME } else { MIN_FILE_TIME };
+        time >= min_time.max(MIN_TIMES_MEDIAN * median.unwrap_or(0)) && share(time, whole) >= min_share
     };
     files.iter().take(MAX_FILES).filter(is_slow).map(|file| slow_file(context, file, whole, median)).collect()
 }
 
 fn slow_file(context: Context<'_>, file: &Row<'_>, whole: i128, median: Option<i128>) -> Finding {
     let (trace, time) = (context.trace, file.stats.total);
-    let mut text =
-        format!("Type checking {} takes {} of the {}", quoted_path(file.name), time_and_share(time, whole), sum(whole));
+    let mut text = format!("Type checking {} takes {}", quoted_path(file.name), part_of(time, whole));
     text += &median.map_or(".".to_owned(), |median| format!(", while the median file takes {}.", sum(median)));
     let is_hot = |&&(span, own): &&(SpanId, i128)| {
         share(own, time) >= HOT_SPOT_SHARE && EXPRESSION_SPANS.contains(&span_name(trace, span))
@@ -159,10 +165,9 @@ fn slow_expressions(context: Context<'_>) -> Option<Finding> {
     }
     let (path, (cause, advice)) = (context.about(stats.slowest)?, cause(context, stats.slowest, stats.total));
     let text = format!(
-        "Type checking {} takes {} of the {}. The slowest is at {} of {}, and takes {}.{cause}",
+        "Type checking {} takes {}. The slowest is at {} of {}, and takes {}.{cause}",
         counted(slow.len() as u64, "slow expression"),
-        time_and_share(time, whole),
-        sum(whole),
+        part_of(time, whole),
         characters(context.trace, stats.slowest)?,
         quoted_path(path),
         sum(stats.self_time)
@@ -178,9 +183,8 @@ fn slow_emit(context: Context<'_>) -> Option<Finding> {
     (time >= SECOND && share(time, whole) >= MIN_EMIT_SHARE).then_some(())?;
     let slowest = *rows(context, &EMITTED).first()?;
     let text = format!(
-        "Emitting JavaScript or declaration files takes {} of the {}. The slowest file to transform is {}, at {}.",
-        time_and_share(time, whole),
-        sum(whole),
+        "Emitting JavaScript or declaration files takes {}. The slowest file to transform is {}, at {}.",
+        part_of(time, whole),
         quoted_path(slowest.name),
         sum(slowest.stats.total)
     );

@@ -173,11 +173,16 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         quoted_path(slowest.name),
         sum(slowest.stats.total),
     );
-    let library = packages::library_time(&files);
-    if library > 0 {
-        text +=
-            &format!(" Checking TypeScript's own declarations takes {}, which skipLibCheck would save.", sum(library));
+    let declarations = packages::library_time(&files) + packages::declaration_time(&files);
+    if declarations > 0 {
+        let time = sum(declarations);
+        text += &format!(" Checking the declaration files of libraries takes {time}, which skipLibCheck would save.");
     }
-    let finding = Finding::new("Nothing stands out in this compilation.", text, Link::to(SECTION.id, FILES.id));
+    let title = if declarations * 2 > phases.check {
+        "The project's own code is quick to check."
+    } else {
+        "Nothing stands out in this compilation."
+    };
+    let finding = Finding::new(title, text, Link::to(SECTION.id, FILES.id));
     Some(finding.with("total", whole).with("check", phases.check).with("slowest", slowest.name))
 }

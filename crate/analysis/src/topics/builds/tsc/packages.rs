@@ -3,9 +3,7 @@
 use tracedrop_report::{Chart, Column, Finding, Link, Table, cells, counted};
 use tracedrop_trace::{Order, SpanId};
 
-use super::super::{
-    MILLISECOND, Row, file_name, quoted_path, rows, share, span_name, subject, time_and_share, time_bars,
-};
+use super::super::{MILLISECOND, Row, file_name, part_of, quoted_path, rows, share, span_name, subject, time_bars};
 use super::{FILES, PARSED, Phases, SECTION};
 use crate::Context;
 use crate::rule::{Rule, Severity};
@@ -21,6 +19,8 @@ const MIN_LOAD_SHARE: f64 = 0.25;
 const MIN_FILES: usize = 200;
 /// Fewer files are too many if they take this many times as long to load as TypeScript's own library.
 const MIN_TIMES_LIBRARY: i128 = 3;
+/// A folder that is loaded but hardly checked holds declarations, output or other files that may not be needed.
+const MIN_TIMES_CHECK: i128 = 3;
 const MIN_DUPLICATE_SHARE: f64 = 0.1;
 
 const FOR_IMPORTS: &str = "Import only the part of the package that you use, or a smaller package. `tsc --explainFiles` \
@@ -43,7 +43,7 @@ pub const MANY_FILES: Rule = Rule::new("tsc.many_files", Severity::ByCost, many_
         format!(
             "Parsing and binding one package or folder takes {} and {} of the compilation. It has {MIN_FILES} files, or \
              takes {MIN_TIMES_LIBRARY} times as long as TypeScript's own library. A folder counts only if loading it \
-             takes longer than checking it. Otherwise, all packages together meet both conditions.",
+             takes {MIN_TIMES_CHECK} times as long as checking it. Otherwise, all packages together meet both conditions.",
             sum(MIN_TIME),
             percent(MIN_LOAD_SHARE)
         )
@@ -150,6 +150,12 @@ pub fn library_time(files: &[Row<'_>]) -> i128 {
     files.iter().filter(|file| Origin::of(file.name) == Origin::Library).map(|file| file.stats.total).sum()
 }
 
+/// The time of those of a table's files that are the declarations of installed packages.
+pub fn declaration_time(files: &[Row<'_>]) -> i128 {
+    let installed = files.iter().filter(|file| Origin::of(file.name) == Origin::Package);
+    installed.filter(|file| file_name(file.name).contains(".d.")).map(|file| file.stats.total).sum()
+}
+
 pub fn table(context: Context<'_>) -> Table {
     let mut name = Column::text("name", "Package or folder");
     name.is_path = true;
@@ -177,17 +183,14 @@ fn warning(title: &str, text: String, name: &str, time: i128, whole: i128) -> Fi
 fn lib_check(context: Context<'_>) -> Option<Finding> {
     let (packages, whole) = (packages(context), Phases::of(context).whole());
     let files = rows(context, &FILES);
-    let is_declaration =
-        |file: &&Row<'_>| file_name(file.name).contains(".d.") && Origin::of(file.name) == Origin::Package;
-    let installed: i128 = files.iter().filter(is_declaration).map(|file| file.stats.total).sum();
+    let installed = declaration_time(&files);
     (installed >= MIN_TIME && share(installed, whole) >= MIN_CHECK_SHARE).then_some(())?;
     let top = packages.iter().filter(|it| it.origin == Origin::Package).max_by_key(|it| it.check)?;
     let time = installed + library_time(&files);
     let text = format!(
-        "Type checking the declaration files (.d.ts) in node_modules takes {} of the {}, because skipLibCheck is off. \
+        "Type checking the declaration files (.d.ts) of packages and of TypeScript takes {}, because skipLibCheck is off. \
          The costliest package is {}, at {}.",
-        time_and_share(time, whole),
-        sum(whole),
+        part_of(time, whole),
         quoted(top.name),
         sum(top.check)
     );
@@ -197,8 +200,9 @@ fn lib_check(context: Context<'_>) -> Option<Finding> {
 fn many_files(context: Context<'_>) -> Option<Finding> {
     let (packages, whole) = (packages(context), Phases::of(context).whole());
     let library = packages.iter().find(|it| it.origin == Origin::Library).map_or(0, |it| it.load);
-    let is_candidate =
-        |it: &&Package<'_>| it.origin == Origin::Package || it.origin == Origin::Project && it.load > it.check;
+    let is_candidate = |it: &&Package<'_>| {
+        it.origin == Origin::Package || it.origin == Origin::Project && it.load > MIN_TIMES_CHECK * it.check
+    };
     let top = packages.iter().filter(is_candidate).max_by_key(|it| it.load)?;
     let installed = packages.iter().filter(|it| it.origin == Origin::Package);
     let (all_files, all_load) = installed.fold((0, 0), |(files, load), it| (files + it.files, load + it.load));
@@ -206,23 +210,10 @@ fn many_files(context: Context<'_>) -> Option<Finding> {
     let is_slow = |time| library > 0 && time >= MIN_TIMES_LIBRARY * library;
     let (name, files) = (quoted_path(top.name), counted(top.files as u64, "file"));
     let (mut text, time) = if is_costly(top.load) && (top.files >= MIN_FILES || is_slow(top.load)) {
-        (
-            format!(
-                "Parsing and binding {files} of {name} takes {} of the {}.",
-                time_and_share(top.load, whole),
-                sum(whole)
-            ),
-            top.load,
-        )
+        (format!("Parsing and binding {files} of {name} takes {}.", part_of(top.load, whole)), top.load)
     } else if is_costly(all_load) && all_files >= MIN_FILES && is_slow(all_load) {
-        let (all, cost) = (counted(all_files as u64, "file"), time_and_share(all_load, whole));
-        let (whole, own) = (sum(whole), sum(top.load));
-        (
-            format!(
-                "Parsing and binding {all} in node_modules takes {cost} of the {whole}. {name} takes {own} for {files}."
-            ),
-            all_load,
-        )
+        let (all, cost, own) = (counted(all_files as u64, "file"), part_of(all_load, whole), sum(top.load));
+        (format!("Parsing and binding {all} in node_modules takes {cost}. {name} takes {own} for {files}."), all_load)
     } else {
         return None;
     };
@@ -250,13 +241,12 @@ fn duplicate(context: Context<'_>) -> Option<Finding> {
     let ([first, second, ..], time) = (copies, extra(copies)) else { return None };
     (time >= MIN_TIME && share(time, whole) >= MIN_DUPLICATE_SHARE).then_some(())?;
     let text = format!(
-        "The package {} is loaded from {} folders, such as {} and {}. The duplicates take {} of the {}.",
+        "The package {} is loaded from {} folders, such as {} and {}. The duplicates take {}.",
         quoted(first.name),
         copies.len(),
         quoted(first.folder),
         quoted(second.folder),
-        time_and_share(time, whole),
-        sum(whole)
+        part_of(time, whole)
     );
     Some(warning("A package is loaded more than once.", text, first.name, time, whole).with("copies", copies.len()))
 }
