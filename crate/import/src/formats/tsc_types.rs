@@ -56,7 +56,7 @@ impl LineReader for Reader {
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
         if !self.is_closed {
             fragment.problems.remove(&[CUT_LIST.id]);
-            fragment.problems.record(&CUT_LIST, fragment.file_offset(0));
+            fragment.problems.record(&CUT_LIST, None);
         }
         fragment.types.push(TypeTable { source: fragment.source_id, ..self.table });
         Ok(())

@@ -74,6 +74,8 @@ fn target(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
 
 fn loading(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
     let verb = match trace.category_of(trace.spans.get(span).label) {
+        // Such a span is a command that a fetch runs, and its name is cut before it says which command.
+        "Starlark repository function call" if span_name(trace, span).starts_with("local: ") => return None,
         "Fetching repository" | "Starlark repository function call" => FETCHING,
         "package creation" => "Loading",
         "Starlark user function call" => CALLING,

@@ -2,7 +2,7 @@
 
 use tracedrop_report::{Finding, Link};
 
-use super::super::{SECOND, rows};
+use super::super::{Row, SECOND, rows, share};
 use super::rules::{ask, of_build};
 use super::{CALLING, FETCHING, LOADING, SECTION, TOTALS, Totals, phase_chart};
 use crate::Context;
@@ -14,6 +14,7 @@ const MIN_GC_TIME: i128 = 2 * SECOND;
 const MIN_GC_SHARE: f64 = 0.15;
 const MIN_TIME: i128 = SECOND;
 const MIN_SHARE: f64 = 0.3;
+const MENTION_SHARE: f64 = 0.2;
 /// A cold server needs several seconds before its first action.
 const LONG_TIME: i128 = 30 * SECOND;
 pub const LONG_STEP: i128 = 5 * SECOND;
@@ -57,16 +58,19 @@ fn preparation(context: Context<'_>, _: &Build, totals: &Totals) -> Option<Findi
         format!("No action runs for {idle}, while Bazel starts, fetches, loads, analyses or checks its caches.");
     // A function that runs inside a fetch or a package has a name such as `_impl`, which says less than theirs.
     let mut steps = rows(context, &LOADING);
-    steps.retain(|row| row.stats.total * 2 >= time);
+    steps.retain(|row| share(row.stats.total, time) >= MENTION_SHARE);
     let step = steps.iter().find(|row| !row.name.starts_with(CALLING)).or(steps.first());
     if let Some(step) = step {
         text += &format!(" {} takes {}.", quoted(step.name), sum(step.stats.total));
     }
-    let is_long = time >= LONG_TIME || step.is_some_and(|step| step.stats.total >= LONG_STEP);
-    let (title, advice) = if step.is_some_and(|step| step.name.starts_with(FETCHING)) {
-        ("The build waits for an external repository.", FOR_FETCHES)
+    let main_step = step.filter(|step| step.stats.total * 2 >= time);
+    let is_long = time >= LONG_TIME || main_step.is_some_and(|step| step.stats.total >= LONG_STEP);
+    let is_fetch = |step: &Row<'_>| step.name.starts_with(FETCHING);
+    let advice = if step.is_some_and(is_fetch) { FOR_FETCHES } else { FOR_ANALYSIS };
+    let title = if main_step.is_some_and(is_fetch) {
+        "The build waits for an external repository."
     } else {
-        ("Much of the time goes to preparing the build.", FOR_ANALYSIS)
+        "Much of the time goes to preparing the build."
     };
     let finding = Finding::new(title, text, Link::to(SECTION.id, if step.is_some() { LOADING.id } else { TOTALS }));
     let finding = finding.advising(advice).warning_if(is_long).costing(cost).with("duration", time);

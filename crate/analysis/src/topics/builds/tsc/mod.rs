@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use tracedrop_report::{Block, Column, Finding, Link, Table, counted};
 use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
 
-use super::{quoted_path, rows, span_name, table_of_paths, time_and_share, time_bars, time_named};
+use super::{quoted_path, rows, share, span_name, table_of_paths, time_and_share, time_bars, time_named};
 use crate::Context;
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::{By, NAMES, SpanTableSpec};
@@ -77,6 +77,8 @@ const EMITTED: SpanTableSpec = SpanTableSpec {
     ..FILES
 };
 
+/// Even with skipLibCheck, each declaration file has a span, which lasts microseconds.
+const MENTION_SHARE: f64 = 0.1;
 const CHECK_FILE: &str = "checkSourceFile";
 const EXPRESSION_SPANS: &[&str] = &["checkExpression", "checkVariableDeclaration", "checkDeferredNode"];
 const NO_TYPES: &str = "To see the names of types, open trace.json together with the types.json beside it.";
@@ -174,11 +176,12 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         sum(slowest.stats.total),
     );
     let declarations = packages::library_time(&files) + packages::declaration_time(&files);
-    if declarations > 0 {
+    let is_notable = share(declarations, whole) >= MENTION_SHARE;
+    if is_notable {
         let time = sum(declarations);
         text += &format!(" Checking the declaration files of libraries takes {time}, which skipLibCheck would save.");
     }
-    let title = if declarations * 2 > phases.check {
+    let title = if is_notable && declarations * 2 > phases.check {
         "The project's own code is quick to check."
     } else {
         "Nothing stands out in this compilation."

@@ -33,7 +33,10 @@ const FOR_FOLDERS: &str = "If the project does not need these files, narrow `inc
 pub const LIB_CHECK: Rule = Rule::new("tsc.lib_check", Severity::ByCost, lib_check)
     .fires_when(|| {
         let (time, share) = (sum(MIN_TIME), percent(MIN_CHECK_SHARE));
-        format!("Checking the declaration files of packages takes {time} and {share} of the compilation.")
+        format!(
+            "Checking the declaration files of packages takes {time} and {share} of the compilation, not \
+             counting the time to check TypeScript's own library."
+        )
     })
     .advising(&["Set `\"skipLibCheck\": true` in tsconfig.json. Your own code is still checked against these types."])
     .showing(chart);
@@ -184,9 +187,10 @@ fn lib_check(context: Context<'_>) -> Option<Finding> {
     let (packages, whole) = (packages(context), Phases::of(context).whole());
     let files = rows(context, &FILES);
     let installed = declaration_time(&files);
-    (installed >= MIN_TIME && share(installed, whole) >= MIN_CHECK_SHARE).then_some(())?;
+    let library = library_time(&files);
+    (installed >= MIN_TIME && share(installed, whole - library) >= MIN_CHECK_SHARE).then_some(())?;
     let top = packages.iter().filter(|it| it.origin == Origin::Package).max_by_key(|it| it.check)?;
-    let time = installed + library_time(&files);
+    let time = installed + library;
     let text = format!(
         "Type checking the declaration files (.d.ts) of packages and of TypeScript takes {}, because skipLibCheck is off. \
          The costliest package is {}, at {}.",
@@ -240,12 +244,13 @@ fn duplicate(context: Context<'_>) -> Option<Finding> {
     let copies = packages.chunk_by(|a, b| a.name == b.name).max_by_key(|copies| extra(copies))?;
     let ([first, second, ..], time) = (copies, extra(copies)) else { return None };
     (time >= MIN_TIME && share(time, whole) >= MIN_DUPLICATE_SHARE).then_some(())?;
+    let owner = |copy: &Package<'_>| quoted_path(copy.folder.rsplit_once("/node_modules/").map_or(".", |it| it.0));
     let text = format!(
-        "The package {} is loaded from {} folders, such as {} and {}. The duplicates take {}.",
+        "The package {} is loaded from {} folders, such as those in {} and {}. The duplicates take {}.",
         quoted(first.name),
         copies.len(),
-        quoted(first.folder),
-        quoted(second.folder),
+        owner(first),
+        owner(second),
         part_of(time, whole)
     );
     Some(warning("A package is loaded more than once.", text, first.name, time, whole).with("copies", copies.len()))

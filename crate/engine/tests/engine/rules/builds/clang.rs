@@ -19,10 +19,9 @@ fn engine(units: &[(i64, Vec<Value>)]) -> Engine {
     let file = |(index, (duration, events)): (usize, &(i64, Vec<Value>))| {
         let own =
             [event("ExecuteCompiler", "", 0, *duration), event("OptModule", &format!("{index}.cc"), duration - 1, 1)];
-        (
-            format!("{index}.json"),
-            json!({"beginningOfTime": 0, "traceEvents": ([&own[..], events].concat())}).to_string(),
-        )
+        let mut events = [&own[..], events].concat();
+        events.iter_mut().for_each(|event| event["pid"] = index.into());
+        (format!("{index}.json"), json!({"beginningOfTime": 0, "traceEvents": events}).to_string())
     };
     let files: Vec<_> = units.iter().enumerate().map(file).collect();
     try_open(&files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect::<Vec<_>>()).unwrap()
