@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use tracedrop_trace::{SpanId, TimeRange};
 
+use super::call_sites::{CallSites, Functions};
 use super::{
     BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
     TimeIndex,
@@ -17,6 +18,7 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 /// What holds for every query.
 #[derive(Default)]
 pub struct TraceCache {
+    pub functions: Slot<Functions>,
     pub schedule: OnceLock<Schedule>,
     /// Samples have no times, so their tree holds for every range.
     pub sample_tree: Slot<CallTree>,
@@ -42,10 +44,9 @@ pub struct GroupingCache {
 pub struct RangeCache {
     pub range: TimeRange,
     pub busy_time: Slot<BusyTime>,
+    pub call_sites: Slot<Option<Arc<CallSites>>>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
-    /// The position of a group of work, its statistics, and the share of all work that its slowest spans take.
-    pub most_uneven_group: Slot<Option<(usize, GroupStats, f64)>>,
     pub io_totals: Slot<IoTotals>,
     /// For the spans on threads, then for async spans.
     pub completion_counts: [Slot<Counts>; 2],

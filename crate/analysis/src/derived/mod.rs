@@ -4,6 +4,7 @@ mod analyzer;
 pub mod bigslice_job;
 mod busy_time;
 mod cache;
+pub mod call_sites;
 mod call_tree;
 mod completion_curve;
 mod completion_histogram;
@@ -24,7 +25,7 @@ mod thread_states;
 mod time_index;
 
 pub use analyzer::Analyzer;
-pub use busy_time::{BusyThread, BusyTime, covered, for_each_stretch};
+pub use busy_time::{BusyTime, covered, for_each_stretch};
 pub use cache::{GroupingCache, RangeCache, Slot, SpanStatsCache, TraceCache, slots};
 pub use call_tree::{CallTree, Node, ROOT, Source};
 pub use completion_curve::Curve;

@@ -88,6 +88,11 @@ impl GroupingOptions {
         KEYS.iter().find(|&&(known, _)| known == key).map_or_else(|| &key[ARGUMENT.len()..], |&(_, title)| title)
     }
 
+    /// Whether all spans are shown, under their own names and in the roles that their producer gives them.
+    pub fn keeps_names(&self) -> bool {
+        matches!(self.key(), "kind" | "name") && self.filter.is_empty() && !self.is_plain()
+    }
+
     /// Whether it changes nothing about the spans by exact name.
     pub fn is_clear(&self) -> bool {
         self.key() == "name" && self.filter.is_empty() && !self.has_kinds()

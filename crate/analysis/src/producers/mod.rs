@@ -5,6 +5,7 @@ pub mod bigslice;
 mod chromium;
 mod clang;
 mod cmake;
+mod code;
 mod go;
 mod mpe;
 mod node;
@@ -20,7 +21,9 @@ use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
+pub use code::{Activity, Origin, activity_by_words, has_word};
 pub use system_calls::{SYSTEM_CALLS, is_tracer};
+pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};
 
 /// Where two recognise a file, the earlier wins.
 const PRODUCERS: &[Producer] = &[
@@ -147,6 +150,16 @@ impl Pattern {
 }
 
 impl Producer {
+    /// Whether the rules on any program apply, since no topic knows its traces better.
+    pub fn is_general(&self) -> bool {
+        self.records_programs() || [go::GO.title, cmake::CMAKE.title].contains(&self.title)
+    }
+
+    /// Whether its spans are calls in the user's program. The steps of a build are unequal by nature.
+    pub fn records_programs(&self) -> bool {
+        [PLAIN.title, VIZTRACER.title].contains(&self.title)
+    }
+
     pub fn role(&self, name: &str, category: &str) -> Role {
         self.roles.iter().find(|(pattern, _)| pattern.matches(name, category)).map_or(Role::Work, |&(_, role)| role)
     }

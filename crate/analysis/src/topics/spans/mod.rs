@@ -1,6 +1,8 @@
 //! Where did the time of the spans go?
 
+mod by_caller;
 mod by_name;
+mod causes;
 mod cumulative;
 pub mod detail;
 mod threads;
@@ -9,24 +11,35 @@ mod timeline;
 
 use crate::blocks::Ranking;
 use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
-use crate::rule::{Rule, Severity};
 use crate::topic::Topic;
+use causes::{durations, event_loop, gaps, healthy, locks, pools, repeats, start_up, waits};
 
 pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
     span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC],
     rules: &[
-        Rule::new("spans.most_time", Severity::ByCost, by_name::rules::most_time),
-        Rule::new("spans.uneven", Severity::ByCost, by_name::rules::uneven),
-        Rule::new("spans.gpu", Severity::ByCost, by_name::rules::gpu),
-        Rule::new("threads.off_cpu", Severity::ByCost, threads::rules::off_cpu),
-        Rule::new("threads.straggler", Severity::ByCost, threads::rules::straggler),
-        Rule::new("threads.low_parallelism", Severity::ByCost, threads::rules::low_parallelism),
-        Rule::new("threads.waiting", Severity::ByCost, threads::rules::waiting),
+        locks::LOCK,
+        locks::GIL,
+        event_loop::BLOCKED,
+        event_loop::SERIAL_AWAITS,
+        durations::WARM_UP,
+        durations::UNEVEN,
+        durations::SLOWDOWN,
+        pools::STRAGGLER,
+        repeats::LIBRARY_CALL,
+        repeats::MANY_CALLS,
+        waits::WAITING,
+        start_up::START_UP,
+        pools::LOW_PARALLELISM,
+        gaps::UNTRACED,
+        threads::rules::OFF_CPU,
+        by_name::rules::GPU_TIME,
+        by_name::rules::MOST_TIME,
+        healthy::HEALTHY,
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
-    chart: |_| None,
-    key_figures: |_| None,
+    chart: by_caller::time_chart,
+    key_figures: by_caller::key_figures,
 };
 
 /// When did the spans end?

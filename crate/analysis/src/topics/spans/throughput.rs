@@ -31,7 +31,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Series::new(name, Mark::Area, (position < MAX_SERIES).then_some(position), points)
     });
     let width = time(buckets.range(0).length());
-    let rates = Chart::new("spans.throughput", "Completions a second", context.time_axis(), Unit::PerSecond)
+    let rates = Chart::new("spans.throughput", "Completions per second", context.time_axis(), Unit::PerSecond)
         .described(format!("Spans that end in each interval of {width}, stacked."))
         .with_series(series);
 

@@ -45,6 +45,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described("These began and never ended, so they have no duration.");
     let instants = counts_by_name(context, "spans.instants", "Instants", context.trace.instants.iter())
         .described("Marks, and spans of no length.");
-    blocks.extend([by_name, summaries, off_threads, unfinished, instants].map(Block::from));
+    blocks.push(by_name.into());
+    blocks.extend(super::by_caller::table(context).map(Block::from));
+    blocks.extend([summaries, off_threads, unfinished, instants].map(Block::from));
     blocks
 }

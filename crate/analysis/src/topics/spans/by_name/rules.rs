@@ -1,25 +1,40 @@
 //! What stands out among the groups of work.
 
 use itertools::Itertools;
-use tracedrop_report::{Finding, counted, grouped};
+use tracedrop_report::{Finding, counted};
 use tracedrop_trace::TrackKind;
 
 use crate::Context;
-use crate::blocks::links;
 use crate::derived::{BusyTime, GPU, GroupStats, IDLE, Rows, SpanTableSpec, covered};
 use crate::grouping::Group;
 use crate::producers::{Role, SYSTEM_CALLS};
+use crate::rule::{Rule, Severity};
+use crate::topics::spans::causes::Program;
+use crate::topics::spans::causes::healthy::can_judge;
 use crate::wording::{percent, quoted, sum, time};
 
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
 const CANDIDATES: usize = 5;
-/// One slow span, or the slowest hundredth, takes half of its group's time and this share of all work.
-const MIN_COST: f64 = 0.05;
 /// A GPU that works for less than this share of the time mostly waits.
 const MIN_GPU_SHARE: f64 = 0.5;
-const TAIL_MIN_SPANS: usize = 20;
-const OUTLIER_MIN_SPANS: usize = 5;
-const OUTLIER_MIN_RATIO: i64 = 10;
+
+pub const MOST_TIME: Rule = Rule::new("spans.most_time", Severity::ByCost, |context| Work::of(context)?.most_time())
+    .fires_when(|| {
+        format!(
+            "The finding names the work with the most self time, where `spans.healthy` cannot judge the trace. If \
+             spans cross on a thread, the top {CANDIDATES} groups are measured again without their overlap."
+        )
+    })
+    .advising(&["Open these spans to see their callers and the slowest of them."]);
+
+pub const GPU_TIME: Rule = Rule::new("spans.gpu", Severity::ByCost, gpu)
+    .fires_when(|| {
+        let share = percent(MIN_GPU_SHARE);
+        format!("The trace has GPU work. The GPU mostly waits if it works for less than {share} of the range.")
+    })
+    .advising(&[
+        "Look at what the CPU does in the gaps between kernels, and then at the kernels that take the most time.",
+    ]);
 
 struct Work<'a> {
     context: Context<'a>,
@@ -29,18 +44,9 @@ struct Work<'a> {
     total: f64,
 }
 
-pub fn most_time(context: Context<'_>) -> Option<Finding> {
-    Work::of(context)?.most_time()
-}
-
-/// One slow span among fast ones, or else a long tail.
-pub fn uneven(context: Context<'_>) -> Option<Finding> {
-    Work::of(context)?.uneven()
-}
-
 impl Work<'_> {
     fn of(context: Context<'_>) -> Option<Work<'_>> {
-        if context.analyzer.has_only_gc_pauses() {
+        if context.analyzer.has_only_gc_pauses() || Program::any(context).is_some_and(|it| can_judge(&it)) {
             return None;
         }
         let (spec, idle) = (SpanTableSpec::of_work(context), IDLE.sums(context));
@@ -50,8 +56,6 @@ impl Work<'_> {
     }
 
     fn most_time(&self) -> Option<Finding> {
-        // The span that `uneven` names is not named again.
-        let told = self.most_uneven().map(|(_, stats, _)| stats.slowest);
         let (context, overlaps) = (self.context, self.context.trace.problems.count("overlapping") > 0);
         let ranked = self.rows.iter().filter(|(.., stats)| stats.self_time > 0);
         let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
@@ -72,13 +76,13 @@ impl Work<'_> {
         let wall = wall_time.map(|wall| {
             format!(" That covers {} of the {} on the wall clock.", time(wall), time(context.range.length()))
         });
-        let longest = self.subject(group, stats).filter(|_| stats.count > 1 && told != Some(stats.slowest));
+        let longest = self.subject(group, stats).filter(|_| stats.count > 1);
         let longest = longest.map(|subject| format!(" The longest is {subject}, with {}.", time(stats.quantiles.max)));
         let most_idle = IDLE.sums(context).top(|it| it.self_time).map_or(0, |(.., idle)| idle.self_time);
         let text = format!(
-            "{}{} takes the most time: {} of self time in {}{}, {} of all work.{}{}",
-            if most_idle > stats.self_time { "Waits and wrappers aside, " } else { "" },
+            "{} takes the most time{}: {} of self time in {}{}, {} of all work.{}{}",
             quoted(&group.name),
+            if most_idle > stats.self_time { ", not counting waits and wrappers" } else { "" },
             sum(own),
             counted(stats.count as u64, "span"),
             if counts_twice { " (overlap counted once)" } else { "" },
@@ -86,8 +90,11 @@ impl Work<'_> {
             wall.unwrap_or_default(),
             longest.unwrap_or_default(),
         );
-        let finding =
-            Finding::new("", text, self.spec.link(group)).costing(share).with("name", &*group.name).with("self", own);
+        let title = format!("{} is the largest cost.", quoted(&group.name));
+        let finding = Finding::new(title, text, self.spec.link(group))
+            .costing(share)
+            .with("name", &*group.name)
+            .with("self", own);
         Some(finding.with("count", stats.count).with("share", share.min(1.0)).with("wall", wall_time.map(|it| it.0)))
     }
 
@@ -98,66 +105,14 @@ impl Work<'_> {
             .filter(|&name| name.split(" (").next() != group.name.split(" (").next());
         self.context.about(stats.slowest).or(name).map(quoted)
     }
-
-    /// The position of the group whose slowest spans take most of all work, its statistics, and that share.
-    fn most_uneven(&self) -> Option<(usize, GroupStats, f64)> {
-        *self.context.cached(|cache| &cache.most_uneven_group, || self.find_most_uneven())
-    }
-
-    fn find_most_uneven(&self) -> Option<(usize, GroupStats, f64)> {
-        let (context, grouping) = (self.context, self.rows.grouping);
-        let share = |stats: &GroupStats| stats.self_time as f64 / self.total;
-        let may_be = |stats: &GroupStats| {
-            let most = i128::from(stats.quantiles.max.0) * stats.count.div_ceil(100) as i128;
-            stats.count >= OUTLIER_MIN_SPANS && share(stats) >= MIN_COST && 2 * most >= stats.total
-        };
-        let mut candidates = vec![GroupStats::default(); grouping.groups.len()];
-        self.rows.iter().filter(|(.., stats)| may_be(stats)).for_each(|(index, _, stats)| candidates[index] = *stats);
-        let candidates = context.selection(grouping, self.spec.tracks).add_distributions(candidates);
-        let is_uneven = |it: &GroupStats| it.slowest_share >= 0.5 && (is_outlier(it) || it.count >= TAIL_MIN_SPANS);
-        let uneven = candidates.into_iter().enumerate().filter(|(_, stats)| is_uneven(stats));
-        let costs = uneven.map(|(index, stats)| (index, stats, share(&stats) * stats.slowest_share));
-        costs.max_by(|a, b| a.2.total_cmp(&b.2)).filter(|it| it.2 >= MIN_COST)
-    }
-
-    fn uneven(&self) -> Option<Finding> {
-        let (index, stats, cost) = self.most_uneven()?;
-        let (context, group, stats) = (self.context, &self.rows.grouping.groups[index], &stats);
-        let (name, longest, median) = (quoted(&group.name), time(stats.quantiles.max), time(stats.quantiles.median));
-        let about = self.subject(group, stats).map(|subject| format!(", {subject},")).unwrap_or_default();
-        let text = if is_outlier(stats) {
-            let whole = if context.trace.is_placed_by_guess {
-                String::new()
-            } else {
-                format!(" of the {}", time(context.range.length()))
-            };
-            let count = grouped(stats.count as i64);
-            format!("One {name}{about} lasts {longest}{whole}. The median of its {count} is {median}.")
-        } else {
-            format!(
-                "{name} has a long tail: {} of its time goes to {} of its {}. The longest{about} lasts {longest}, the median {median}.",
-                percent(stats.slowest_share),
-                grouped(stats.count.div_ceil(100) as i64),
-                counted(stats.count as u64, "span"),
-            )
-        };
-        let link = self.spec.link(group).choosing(links::SPAN, links::SLOWEST);
-        let finding =
-            Finding::new("", text, link).costing(cost).with("name", &*group.name).with("max", stats.quantiles.max.0);
-        Some(finding.with("median", stats.quantiles.median.0).with("slowest_share", stats.slowest_share))
-    }
 }
 
-fn is_outlier(stats: &GroupStats) -> bool {
-    stats.count <= 100 && stats.quantiles.max.0 / OUTLIER_MIN_RATIO >= stats.quantiles.median.0
-}
-
-pub fn gpu(context: Context<'_>) -> Option<Finding> {
+fn gpu(context: Context<'_>) -> Option<Finding> {
     let rows = GPU.sums(context);
     let (_, top, stats) = rows.top(|it| it.self_time)?;
     let kernel_time = kernel_time(context);
     let kernels = format!(
-        "Kernels take {}. {} leads, with {} in {}.",
+        "Kernels take {}. {} takes the most GPU time, with {} in {}.",
         sum(kernel_time),
         quoted(&top.name),
         sum(stats.self_time),
@@ -165,18 +120,21 @@ pub fn gpu(context: Context<'_>) -> Option<Finding> {
     );
     let link = tracedrop_report::Link::to(super::SECTION.id, GPU.id);
     if context.trace.is_placed_by_guess {
-        return Some(Finding::new("", kernels, link).costing(MIN_GPU_SHARE));
+        return Some(
+            Finding::new(format!("{} takes the most GPU time.", quoted(&top.name)), kernels, link)
+                .costing(MIN_GPU_SHARE),
+        );
     }
     let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
     let share = context.share(wall.0);
     let text = format!(
-        "The GPU works {} of the {} ({}){}. {kernels}",
+        "The GPU works for {} of the {} ({}). {kernels}",
         time(wall),
         time(context.range.length()),
         percent(share),
-        if share < MIN_GPU_SHARE { ", so it mostly waits" } else { "" },
     );
-    let finding = Finding::new("", text, link).costing(share.max(MIN_GPU_SHARE)).warning_if(share < MIN_GPU_SHARE);
+    let title = if share < MIN_GPU_SHARE { "The GPU mostly waits." } else { "The GPU is mostly busy." };
+    let finding = Finding::new(title, text, link).costing(share.max(1.0 - share));
     Some(finding.with("busy", wall.0).with("share", share).with("kernels", kernel_time))
 }
 

@@ -8,6 +8,7 @@ use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind}
 
 use super::timeline;
 use crate::blocks::grouping_controls;
+use crate::derived::call_sites::CallSites;
 use crate::derived::{BusyTime, TimeIndex};
 use crate::producers::Role;
 use crate::stats::Buckets;
@@ -17,7 +18,7 @@ use crate::{Analyzer, Context};
 
 pub const SECTION: SectionSpec = SectionSpec::new("threads", "Threads", Analyzer::has_thread_spans, blocks);
 
-const TABLE: &str = "threads.busy";
+pub const TABLE: &str = "threads.busy";
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let trace = context.trace;
@@ -30,28 +31,39 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::time("busy", "Busy")
             .help("Time in work spans. No moment counts twice; waits and wrappers do not count."),
         Column::new("busy_share", "Of the range", Unit::Share).help("Busy time as a share of the range."),
+        Column::time("active", "Active")
+            .help("Time in work, asleep or blocked on input or output. Waits for other threads do not count."),
+        Column::time("last", "Last busy").help("The end of the thread's last work in the range."),
         Column::time("elapsed", "In spans").help("The outermost whole spans that record CPU time."),
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
     ];
     let (busy, time_index) = (BusyTime::of(context), TimeIndex::of(context));
+    let sites = CallSites::of(context).filter(|sites| sites.active() != busy.total() as f64);
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
         let (groups, count) = (context.grouping().on(thread), spans_in_range(context, time_index, id));
         let is_stream = has_gpu_work
             && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
-        let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
+        let own = busy.threads.binary_search_by_key(&id, |it| it.id).ok().map(|at| &busy.threads[at]);
+        let (busy, last) = (own.map_or(Nanos::ZERO, |own| own.time), own.map(|own| own.last.0));
+        let active = sites.as_ref().map(|sites| {
+            sites.threads.binary_search_by_key(&id, |it| it.id).map_or(0, |at| sites.threads[at].active as i128)
+        });
         let [pid, tid] = [thread.key.pid, thread.key.tid].map(|id| id_cell(&trace.names[id]));
         let (elapsed, cpu) = cpu_use(context, thread).unzip();
         let (name, process, key) = (thread_name(trace, thread), process_name(trace, thread), thread_key(trace, thread));
         (count > 0).then(|| {
-            (is_stream, cells![name, process, pid, tid, count, busy.0, context.share(busy.0), elapsed, cpu, key])
+            (
+                is_stream,
+                cells![name, process, pid, tid, count, busy.0, context.share(busy.0), active, last, elapsed, cpu, key],
+            )
         })
     };
     let mut rows = trace.tracks_of(TrackKind::Thread).filter_map(row).into_group_map();
     let mut table = |id, title, is_stream| {
         let table = Table::new(id, title, columns.clone()).with_rows(rows.remove(&is_stream).unwrap_or_default());
-        Block::from(table.without_unrecorded(&["elapsed", "cpu"]).ranked_by("busy"))
+        Block::from(table.without_unrecorded(&["active", "elapsed", "cpu"]).ranked_by("busy"))
     };
     let tables =
         [table(TABLE, "Threads by busy time", false), table("threads.streams", "GPU streams by busy time", true)];

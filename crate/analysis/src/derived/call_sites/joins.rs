@@ -1,0 +1,44 @@
+//! Tells when a main thread only waits for its workers, although no span says so.
+
+use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Trace, Track, TrackId, TrackKind};
+
+use crate::grouping::normalized;
+
+/// From the first start of a thread's spans to their last end.
+fn extent(trace: &Trace, thread: &Track) -> Option<TimeRange> {
+    let last = outermost(trace, thread.spans.clone().next_back()?);
+    Some(trace.spans.get(SpanId::new(thread.spans.start)).range().union(last.range()))
+}
+
+fn outermost(trace: &Trace, row: usize) -> &Span {
+    trace.spans.get(trace.spans.ancestry(SpanId::new(row)).last().unwrap_or(SpanId::new(row)))
+}
+
+/// The thread whose spans reach over the longest time.
+pub fn main_thread(trace: &Trace) -> Option<TrackId> {
+    let lengths = trace.tracks_of(TrackKind::Thread).filter_map(|(id, it)| Some((extent(trace, it)?.length(), id)));
+    lengths.max_by_key(|&(length, id)| (length, std::cmp::Reverse(id))).map(|(_, id)| id)
+}
+
+/// Whether other threads do a job of another name inside a stretch of `span`, and the stretch ends with that job.
+#[inline(never)]
+pub fn is_join(trace: &Trace, span: SpanId, stretch: TimeRange) -> bool {
+    let name = |span: &Span| normalized(trace.name_of(span.label));
+    let (own, mut job) = (name(trace.spans.get(span)), None::<TimeRange>);
+    for (_, thread) in trace.tracks_of(TrackKind::Thread).filter(|(_, it)| !it.spans.contains(&span.index())) {
+        let [first, end] = [stretch.start, stretch.end].map(|time| trace.spans.first_from(thread.spans.clone(), time));
+        if first == end {
+            continue;
+        }
+        let (first, last) = (outermost(trace, first), outermost(trace, end - 1));
+        if name(first) == own {
+            return false;
+        }
+        // A worker may start while the main thread still starts the others.
+        if first.start >= stretch.start - Nanos(stretch.length().0 / 10) && last.end() <= stretch.end {
+            let worked = first.range().union(last.range());
+            job = Some(job.map_or(worked, |job| job.union(worked)));
+        }
+    }
+    job.is_some_and(|job| job.length().0 >= stretch.length().0 / 3 * 2)
+}
