@@ -222,6 +222,28 @@ def awaits():
     asyncio.run(get_quotes())
 
 
+def remember(seen, key):
+    if key not in seen:
+        seen.append(key) if SICK else seen.add(key)
+    return crunch(100)
+
+
+def growth():
+    seen = [] if SICK else set()
+    for number in range(6000):
+        remember(seen, number)
+
+
+def load_model():
+    return crunch(8_000_000 if SICK else 1000)
+
+
+def start_up():
+    load_model()
+    for _ in range(50):
+        crunch(20_000)
+
+
 def checksum(block):
     return hashlib.sha256(block).digest()
 

@@ -9,7 +9,8 @@ cp -r "$here/rust" .
 cargo build --quiet --manifest-path rust/Cargo.toml --target-dir rust/target
 
 for state in sick healthy; do
-  for name in lock acquire gil queries regex files library backoff child slow_task skew warm_up blocked_loop awaits; do
+  for name in lock acquire gil queries regex files library backoff child slow_task skew warm_up blocked_loop awaits \
+    growth start_up; do
     viztracer --quiet -o "python-$name-$state.json" -- "$here/programs.py" "$name" "$state"
   done
   for name in mutex lock_span queries skew rounds serial warm_up gap wrapper stalls; do

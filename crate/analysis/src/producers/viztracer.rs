@@ -78,7 +78,7 @@ pub fn code(name: &str) -> (Activity, Origin) {
     let synchronises = SYNCHRONISING_PATHS.iter().any(|path| name.contains(path));
     let activity = if synchronises && has("semaphore") && has("acquire") {
         Activity::Lock
-    } else if synchronises && has("join wait get put result recv") {
+    } else if synchronises && (has("join wait get put result recv") || name.contains("._handle_tasks (")) {
         Activity::Idle
     } else if name.contains("subprocess.py") && has("communicate wait") {
         Activity::Blocked

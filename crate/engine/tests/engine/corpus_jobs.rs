@@ -20,7 +20,7 @@ fn leaders(answer: &Answer, table: &str, column: &str, count: usize) -> Vec<(Str
 #[ignore = "needs the corpus"]
 fn where_the_time_went() {
     let alexnet = answer("pytorch-alexnet-cuda");
-    alexnet.assert_finds("spans.uneven", json!({"name": "cudaDeviceGetStreamPriorityRange", "max": 29.9e9}));
+    alexnet.assert_finds("spans.most_time", json!({"name": "cudaDeviceGetStreamPriorityRange", "self": 29.9e9}));
     alexnet.assert_finds("spans.gpu", json!({"busy": 66.1e6}));
     assert_eq!(alexnet.rows("threads.streams").len(), 2);
     answer("pytorch-ns-resolution").assert_finds("spans.gpu", json!({"kernels": 468e6}));
@@ -66,8 +66,8 @@ fn what_changed() {
 #[ignore = "needs the corpus"]
 fn no_trap_of_a_plain_ranking_reaches_a_finding() {
     let go = answer("go-build");
-    assert_eq!(go.rules()[0], "spans.most_time");
-    go.assert_finds("spans.most_time", json!({"name": "link", "self": 3.01e9}));
+    assert_eq!(go.rules()[0], "spans.healthy");
+    go.assert_finds("spans.healthy", json!({"name": "link", "self": 3.01e9}));
     assert!(go.rows("spans.work").len() < 10);
     assert!(go.rows("threads.busy").iter().all(|thread| thread["busy_share"].as_f64() <= Some(1.0)));
     answer("chromium-toplevel").assert_finds("threads.off_cpu", json!({"elapsed": 5.73e9, "cpu": 1.07e9}));

@@ -13,10 +13,10 @@ fn the_top_cost_goes_by_self_time() {
 }
 
 #[test]
-fn a_long_tail_needs_a_few_spans_to_take_half_the_time() {
+fn a_long_tail_of_brief_calls_needs_half_of_the_time() {
     let fast: String = (0..198).map(|n| format!("1 get {n} 1;")).collect();
     let answer = |slow| open(spans(&format!("{fast} 1 get 200 {slow}; 1 get 400 {slow}"))).answer();
-    answer(101).assert_finds("spans.uneven", json!({"name": "get", "max": 101_000, "slowest_share": 0.505}));
+    answer(140).assert_finds("spans.uneven", json!({"name": "get", "max": 140_000, "slow": 2}));
     assert_eq!(answer(98).rules(), ["spans.most_time"]);
 }
 
@@ -24,6 +24,8 @@ fn a_long_tail_needs_a_few_spans_to_take_half_the_time() {
 fn one_slow_span_is_told_from_its_fast_namesakes() {
     let answer = |slow| open(spans(&format!("1 get 0 2; 1 get 2 2; 1 get 4 2; 1 get 6 2; 1 get 8 {slow}"))).answer();
     answer(20).assert_finds("spans.uneven", json!({"name": "get", "max": 20_000, "median": 2_000}));
+    let text = "One “get” call took 20.0 µs, 71.4% of the trace. The median of its 5 calls is 2.00 µs.";
+    assert_eq!(answer(20).findings(), [text]);
     assert_eq!(answer(19).rules(), ["spans.most_time"]);
 }
 
@@ -43,17 +45,6 @@ fn a_straggler_outlasts_its_peers_and_an_even_pool_raises_no_alarm() {
     let answer = |last| open(spans(&format!("1 job 0 100; 2 job 0 100; 3 job 0 110; 4 job 0 {last}"))).answer();
     answer(200).assert_finds("threads.straggler", json!({"name": "Thread 4", "busy": 200_000, "median": 100_000}));
     assert_eq!(answer(120).alarms(), [""; 0]);
-}
-
-#[test]
-fn a_build_that_is_mostly_serial_has_low_parallelism() {
-    let answer = |link: i32| {
-        let action = |tid, ts, dur| json!({"ph": "X", "cat": "action processing", "name": "Do", "tid": tid, "ts": ts, "dur": dur});
-        let events = [action(1, 0, 100), action(2, 0, 100), action(3, 0, 100), action(4, 0, 100), action(1, 100, link)];
-        open(json!({"otherData": {"build_id": "", "output_base": ""}, "traceEvents": events}).to_string()).answer()
-    };
-    answer(300).assert_finds("threads.low_parallelism", json!({"mean": 1.75, "peak": 4.0}));
-    assert_eq!(answer(10).alarms(), [""; 0]);
 }
 
 #[test]
@@ -80,17 +71,6 @@ fn waits_wrappers_and_summaries_top_no_finding() {
     answer.assert_finds("spans.most_time", json!({"name": "aten::mm", "self": 100_000}));
     assert_eq!(answer.sum("threads.busy", "busy"), 100_000);
     assert_eq!((answer.sum("spans.by_name", "count"), answer.sum("spans.summaries", "count")), (3, 1));
-}
-
-#[test]
-fn a_run_that_mostly_waits_says_for_what() {
-    let answer = |work| {
-        let span = |name, ts, dur| json!({"ph": "X", "cat": "fee", "name": name, "ts": ts, "dur": dur});
-        open(json!([span("f (/a/b.py:1)", 0, work), span("time.sleep", work, 80)]).to_string()).answer()
-    };
-    answer(20).assert_finds("threads.waiting", json!({"idle": 80_000}));
-    assert_eq!(answer(90).rules(), ["spans.most_time"]);
-    answer(90).assert_finds("spans.most_time", json!({"self": 90_000, "share": 1.0}));
 }
 
 #[test]

@@ -14,10 +14,13 @@ fn outermost(trace: &Trace, row: usize) -> &Span {
     trace.spans.get(trace.spans.ancestry(SpanId::new(row)).last().unwrap_or(SpanId::new(row)))
 }
 
-/// The thread whose spans reach over the longest time.
+/// The thread whose spans reach over the longest time, unless another thread starts as it does.
 pub fn main_thread(trace: &Trace) -> Option<TrackId> {
     let lengths = trace.tracks_of(TrackKind::Thread).filter_map(|(id, it)| Some((extent(trace, it)?.length(), id)));
-    lengths.max_by_key(|&(length, id)| (length, std::cmp::Reverse(id))).map(|(_, id)| id)
+    let (_, main) = lengths.max_by_key(|&(length, id)| (length, std::cmp::Reverse(id)))?;
+    let first_label = |thread: &Track| trace.spans.on(thread).next().map(|(_, span)| span.label);
+    let alike = trace.tracks_of(TrackKind::Thread).filter(|(_, it)| first_label(it) == first_label(trace.track(main)));
+    (alike.count() == 1).then_some(main)
 }
 
 /// Whether other threads do a job of another name inside a stretch of `span`, and the stretch ends with that job.

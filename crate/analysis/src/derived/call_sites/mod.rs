@@ -21,6 +21,8 @@ const MAX_LABELS: usize = 100_000;
 /// Times are nanoseconds inside the range, summed over the threads.
 pub struct CallSites {
     pub functions: Arc<Functions>,
+    /// The kind of track whose spans were read.
+    pub kind: TrackKind,
     /// The sites, the one with most total time first.
     pub sites: Vec<Site>,
     pub threads: Vec<ThreadTime>,
@@ -66,7 +68,7 @@ pub struct ThreadTime {
     pub interpreted: f64,
     /// From the first active moment to the last.
     pub extent: TimeRange,
-    /// The user's function of the longest call that has no caller.
+    /// The user's outermost function in which the thread spends most of its time.
     pub entry: Option<usize>,
 }
 
@@ -97,25 +99,22 @@ impl CallSites {
                 && trace.switches.is_empty()
                 && trace.gc.is_empty()
                 && !trace.is_placed_by_guess;
-            let has_stacks = trace.problems.count("overlapping") as usize <= trace.spans.len() / 100
+            // The go command puts some concurrent loads on one thread.
+            let spans_per_crossing = if producer.records_programs() { 100 } else { 5 };
+            let has_stacks = trace.problems.count("overlapping") as usize <= trace.spans.len() / spans_per_crossing
                 && trace.labels.all().len() <= MAX_LABELS;
             if !(producer.is_general() && is_one_program && has_stacks && context.analyzer.options.keeps_names()) {
                 return None;
             }
             let functions = context.analyzer.per_trace.functions.get_or_init(|| Functions::new(trace, producer).into());
-            sweep::run(context, functions, None).map(Arc::new)
+            sweep::run(context, functions, track_kind(context), None).map(Arc::new)
         };
         (*context.cached(|cache| &cache.call_sites, compute)).clone()
     }
 
     /// The sites in the range of another context, on one thread or on all.
     pub fn part(&self, context: Context<'_>, thread: Option<TrackId>) -> Option<CallSites> {
-        sweep::run(context, &self.functions, thread)
-    }
-
-    /// Async spans stand in for threads where a trace has nothing else.
-    pub fn track_kind(context: Context<'_>) -> TrackKind {
-        if context.analyzer.has_thread_spans() { TrackKind::Thread } else { TrackKind::Async }
+        sweep::run(context, &self.functions, self.kind, thread)
     }
 
     pub fn name(&self, function: usize) -> &str {
@@ -155,6 +154,17 @@ impl CallSites {
             }
         }
         weighted / time.max(1.0)
+    }
+}
+
+/// Async spans stand in for threads where they are the greater part of a trace.
+fn track_kind(context: Context<'_>) -> TrackKind {
+    let count = |kind| context.trace.tracks_of(kind).map(|(_, track)| track.spans.len()).sum::<usize>();
+    let async_time = || context.sums(context.names(), Some(TrackKind::Async)).iter().map(|it| it.total).sum::<i128>();
+    match count(TrackKind::Thread) {
+        0 => TrackKind::Async,
+        on_threads if on_threads < count(TrackKind::Async) && context.share(async_time()) >= 0.5 => TrackKind::Async,
+        _ => TrackKind::Thread,
     }
 }
 

@@ -48,13 +48,19 @@ struct Sweep<'a> {
     open: Vec<Frame>,
     now: Nanos,
     thread: ThreadTime,
-    longest_entry: Nanos,
+    entry_lead: Nanos,
     may_join: bool,
+    has_skipped: bool,
 }
 
-pub fn run(context: Context<'_>, functions: &Arc<Functions>, only: Option<TrackId>) -> Option<CallSites> {
+pub fn run(
+    context: Context<'_>,
+    functions: &Arc<Functions>,
+    kind: TrackKind,
+    only: Option<TrackId>,
+) -> Option<CallSites> {
     let (Context { trace, range, .. }, count) = (context, functions.all.len());
-    let (buckets, kind) = (Buckets::new(range, BUCKETS), CallSites::track_kind(context));
+    let buckets = Buckets::new(range, BUCKETS);
     let idle = |id| ThreadTime { id, active: 0.0, interpreted: 0.0, extent: TimeRange::default(), entry: None };
     let mut sweep = Sweep {
         trace,
@@ -69,26 +75,35 @@ pub fn run(context: Context<'_>, functions: &Arc<Functions>, only: Option<TrackI
         open: Vec::new(),
         now: Nanos::ZERO,
         thread: idle(TrackId::new(0)),
-        longest_entry: Nanos::ZERO,
+        entry_lead: Nanos::ZERO,
         may_join: false,
+        has_skipped: false,
     };
     // Python's joins have spans of their own.
     let main = joins::main_thread(trace).filter(|_| !functions.is_python && kind == TrackKind::Thread);
     let mut threads = Vec::new();
     for (id, track) in trace.tracks_of(kind).filter(|&(id, _)| only.is_none_or(|only| only == id)) {
-        (sweep.thread, sweep.longest_entry, sweep.may_join) = (idle(id), Nanos::ZERO, main == Some(id));
+        (sweep.thread, sweep.entry_lead, sweep.may_join) = (idle(id), Nanos::ZERO, main == Some(id));
         trace.spans.around(track, range).for_each(|(id, span)| sweep.add(id, span));
         sweep.close_inside(None);
         if sweep.thread.active > 0.0 {
             threads.push(std::mem::replace(&mut sweep.thread, idle(id)));
         }
     }
-    let Sweep { mut sites, occupancy, calls, .. } = sweep;
-    if sites.is_empty() || sites.len() >= MAX_SITES {
+    let Sweep { mut sites, occupancy, calls, has_skipped, .. } = sweep;
+    if sites.is_empty() || sites.len() >= MAX_SITES || (has_skipped && kind == TrackKind::Async) {
         return None;
     }
     sites.order_by(|a, b| b.total.total_cmp(&a.total));
-    Some(CallSites { functions: Arc::clone(functions), sites, threads, buckets, at_once: occupancy.means(), calls })
+    Some(CallSites {
+        functions: Arc::clone(functions),
+        kind,
+        sites,
+        threads,
+        buckets,
+        at_once: occupancy.means(),
+        calls,
+    })
 }
 
 impl Sweep<'_> {
@@ -96,6 +111,7 @@ impl Sweep<'_> {
     fn add(&mut self, id: SpanId, span: &Span) {
         let Some(inside) = self.range.clip(span.range()) else { return };
         if span.nesting() == Nesting::Overlapping || self.sites.len() >= MAX_SITES {
+            self.has_skipped = true;
             return;
         }
         self.close_inside(span.parent());
@@ -153,7 +169,7 @@ impl Sweep<'_> {
     #[inline(always)]
     fn count_call(&mut self, frame: &Frame, span: &Span, inside: TimeRange) {
         let (site, length) = (&mut self.sites[frame.site], inside.length());
-        site.is_in_loop |= frame.is_in_loop;
+        site.is_in_loop |= self.open.last().is_some_and(|outer| outer.is_in_loop);
         if self.depths[frame.function] > 0 && !frame.is_library {
             return;
         }
@@ -163,8 +179,13 @@ impl Sweep<'_> {
         if length > site.longest.0 || site.count == 0 {
             site.longest = (length, frame.id);
         }
-        if site.caller.is_none() && !frame.is_library && length > self.longest_entry {
-            (self.thread.entry, self.longest_entry) = (Some(frame.function), length);
+        if site.caller.is_none() && !frame.is_library && frame.activity == Activity::Work {
+            // A vote that is weighted by time finds the function that has the majority, without a tally for each.
+            let vote = if self.thread.entry == Some(frame.function) { length.0 } else { -length.0 };
+            self.entry_lead = Nanos(self.entry_lead.0.saturating_add(vote));
+            if self.entry_lead < Nanos::ZERO {
+                (self.thread.entry, self.entry_lead) = (Some(frame.function), Nanos::ZERO - self.entry_lead);
+            }
         }
         if length == span.duration {
             if site.count.trailing_zeros() >= site.thinning {
@@ -200,6 +221,7 @@ impl Sweep<'_> {
         }
         self.now = end;
         let is_join = self.may_join
+            && frame.activity == Activity::Work
             && stretch.length().0 >= self.range.length().0 / JOIN_DIVISOR
             && joins::is_join(self.trace, frame.id, stretch);
         let (site, time) = (&mut self.sites[frame.site], stretch.length().0 as f64);

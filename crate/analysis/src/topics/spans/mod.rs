@@ -12,7 +12,7 @@ mod timeline;
 use crate::blocks::Ranking;
 use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::Topic;
-use causes::{durations, event_loop, gaps, healthy, locks, pools, repeats, start_up, waits};
+use causes::{durations, event_loop, gaps, healthy, locks, long_step, pools, repeats, slowdown, start_up, waits};
 
 pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
@@ -24,15 +24,17 @@ pub const TOPIC: Topic = Topic {
         event_loop::SERIAL_AWAITS,
         durations::WARM_UP,
         durations::UNEVEN,
-        durations::SLOWDOWN,
+        slowdown::SLOWDOWN,
         pools::STRAGGLER,
         repeats::LIBRARY_CALL,
         repeats::MANY_CALLS,
         waits::WAITING,
         start_up::START_UP,
+        long_step::LONG_STEP,
         pools::LOW_PARALLELISM,
         gaps::UNTRACED,
         threads::rules::OFF_CPU,
+        by_name::timers::SERIAL_TIMERS,
         by_name::rules::GPU_TIME,
         by_name::rules::MOST_TIME,
         healthy::HEALTHY,

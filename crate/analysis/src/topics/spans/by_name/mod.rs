@@ -1,6 +1,7 @@
 //! Where did the time go?
 
 pub mod rules;
+pub mod timers;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Table};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, grouped};
-use tracedrop_trace::SpanId;
+use tracedrop_trace::{Nanos, SpanId};
 
 use super::program::{calls, lasting};
 use super::{MIN_DELAY, Program};
@@ -21,19 +21,22 @@ const MIN_RATIO_IN_POOL: f64 = 4.0;
 const CALLS_PER_SLOW_CALL: usize = 5;
 /// The excess over the usual duration takes this share of the range.
 const MIN_SHARE: f64 = 0.25;
-const MIN_GROWING_CALLS: usize = 12;
-/// The median of the last quarter of the calls against that of the first, and of each quarter against the one before.
-const MIN_GROWTH: f64 = 2.5;
-const MIN_STEP: f64 = 1.15;
+/// Where the other threads go on working, the excess takes this share of the active time.
+const MIN_TAIL_SHARE: f64 = 0.4;
+/// Calls that are too brief for a warning are mentioned from this share of the range.
+const MIN_SHARE_OF_BRIEF_CALLS: f64 = 0.5;
 
 pub const UNEVEN: Rule = Rule::new("spans.uneven", Severity::ByCost, |context| slow_calls(context, false))
     .fires_when(|| {
         format!(
             "Of {MIN_CALLS} or more calls from one caller, at most one in {CALLS_PER_SLOW_CALL} takes {MIN_RATIO} \
-             times the median, or {MIN_RATIO_IN_POOL} times on several threads. Their excess, divided by the number \
-             of threads that are active meanwhile, is {} of the range. The finding warns if a call takes {}.",
+             times the median, or {MIN_RATIO_IN_POOL} times on several threads. Their excess is {} of the range \
+             while the other threads are idle, or {} of the active time. The finding warns if a call takes {}. \
+             Otherwise it is plain, and needs {} of the range.",
             percent(MIN_SHARE),
-            lasting(MIN_DELAY)
+            percent(MIN_TAIL_SHARE),
+            lasting(MIN_DELAY),
+            percent(MIN_SHARE_OF_BRIEF_CALLS)
         )
     })
     .advising(&[
@@ -47,6 +50,7 @@ pub const UNEVEN: Rule = Rule::new("spans.uneven", Severity::ByCost, |context| s
         "spans.untraced",
         "spans.many_calls",
         "spans.start_up",
+        "spans.most_time",
     ])
     .showing(duration_chart);
 
@@ -58,28 +62,16 @@ pub const WARM_UP: Rule = Rule::new("spans.warm_up", Severity::ByCost, |context|
     .replacing(&["spans.uneven", "threads.straggler", "threads.low_parallelism", "threads.waiting", "spans.untraced", "spans.many_calls", "spans.start_up"])
     .showing(duration_chart);
 
-pub const SLOWDOWN: Rule = Rule::new("spans.slowdown", Severity::ByCost, slowdown)
-    .fires_when(|| {
-        format!(
-            "Of {MIN_GROWING_CALLS} or more calls from one caller, each quarter has {MIN_STEP} times the median of \
-             the quarter before, and the last has {MIN_GROWTH} times that of the first. The growth takes {} of the \
-             active time.",
-            percent(MIN_SHARE)
-        )
-    })
-    .advising(&["Look for a list, a string or a table that grows, and that each call searches or copies. Index it, or limit its size."])
-    .replacing(&["spans.uneven", "spans.many_calls", "spans.library_call", "spans.untraced"])
-    .showing(duration_chart);
-
 struct SlowCalls<'a> {
     site: &'a Site,
     slow: Vec<SpanId>,
     median: f64,
     share: f64,
+    is_straggler: bool,
 }
 
 /// The sites whose calls can be compared. Waits for other threads vary with what those threads do.
-fn candidates<'a>(program: &'a Program<'_>, min_calls: usize) -> Vec<&'a Site> {
+pub fn candidates<'a>(program: &'a Program<'_>, min_calls: usize) -> Vec<&'a Site> {
     let is_comparable = |site: &&Site| {
         site.sample.len() >= min_calls
             && site.time(Activity::Idle) + site.time(Activity::Lock) < site.total / 2.0
@@ -103,24 +95,41 @@ fn slow_calls_of<'a>(program: &Program<'_>, site: &'a Site, are_first: bool) -> 
             return None;
         }
     }
-    let others = if are_first { slow.len().min(site.threads) as f64 } else { program.at_once_during(context, &slow) };
-    let share = program.share(slow.iter().map(|id| duration(id) - median).sum::<f64>() / others.max(1.0));
+    let (total, excess) = (slow.iter().map(duration).sum::<f64>(), slow.iter().map(|id| duration(id) - median).sum());
+    let (mut until, mut wall) = (Nanos::ZERO, 0.0);
+    for span in by_start(context, &slow).into_iter().map(|id| spans.get(id)) {
+        (wall, until) = (wall + (span.end().max(until) - span.start.max(until)).0 as f64, until.max(span.end()));
+    }
+    // The calls delay the program only as far as the other threads have nothing to do meanwhile.
+    let (slow_at_once, at_once) = (total / wall.max(1.0), program.at_once_during(context, &slow));
+    let working = (at_once - slow_at_once).max(0.0);
+    let idle = if site.threads == 1 {
+        1.0 / (1.0 + working)
+    } else {
+        1.0 - working / (site.threads as f64 - slow_at_once).max(1.0)
+    };
+    let delay = program.share(excess / slow_at_once.max(1.0) * idle);
+    let is_tail = total >= MIN_RATIO * median * slow.len() as f64 && program.share_of_work(excess) >= MIN_TAIL_SHARE;
+    let share = if is_tail { delay.max(program.share_of_work(excess)) } else { delay };
+    let is_straggler = !are_first && slow.len() < site.threads && idle >= 0.5;
     let are_few = slow.len() * CALLS_PER_SLOW_CALL <= site.count && site.count > site.threads;
-    (are_few && share >= MIN_SHARE).then_some(SlowCalls { site, slow, median, share })
+    (are_few && share >= MIN_SHARE).then_some(SlowCalls { site, slow, median, share, is_straggler })
 }
 
 fn slow_calls(context: Context<'_>, are_first: bool) -> Option<Finding> {
     let program = &Program::of(context)?;
     let found = candidates(program, MIN_CALLS).into_iter().filter_map(|site| slow_calls_of(program, site, are_first));
     // The same delay shows at each level of the stack. The outermost level is the task that the user knows.
-    let SlowCalls { site, slow, median, share } =
+    let SlowCalls { site, slow, median, share, is_straggler } =
         found.reduce(|outer, inner| if inner.share > 1.2 * outer.share { inner } else { outer })?;
     let spans = &context.trace.spans;
     let longest = slow.iter().copied().max_by_key(|&id| spans.get(id).duration)?;
     let (max, total) =
         (spans.get(longest).duration.0 as f64, slow.iter().map(|&id| spans.get(id).duration.0 as f64).sum());
+    if max < MIN_DELAY && share < MIN_SHARE_OF_BRIEF_CALLS {
+        return None;
+    }
     let (name, brief) = (program.callee(site), program.brief(program.owner(site)));
-    let is_straggler = site.threads > 1 && !are_first && slow.len() < site.threads;
     let about = program.about_longest(site).map(|about| format!(", {about},")).unwrap_or_default();
     let of_whole = format!("{} of {}", percent(program.share(max)), program.whole());
     let mut text = match (slow.len(), are_first) {
@@ -160,40 +169,4 @@ fn slow_calls(context: Context<'_>, are_first: bool) -> Option<Finding> {
     let finding = if are_first { finding } else { finding.advising(UNEVEN.advice[usize::from(is_straggler)]) };
     let finding = finding.warning_if(max >= MIN_DELAY).costing(share).with("slow", slow.len());
     Some(finding.with("max", max as i128).with("median", median as i128))
-}
-
-fn slowdown(context: Context<'_>) -> Option<Finding> {
-    let program = &Program::of(context)?;
-    let growth = |site: &Site| {
-        let calls = by_start(context, &site.sample);
-        let medians =
-            [0, 1, 2, 3].map(|at| median_duration(context, &calls[at * calls.len() / 4..(at + 1) * calls.len() / 4]));
-        let excess = (medians.iter().sum::<f64>() / 4.0 - medians[0]) * site.count as f64;
-        let grows =
-            medians.windows(2).all(|pair| pair[1] >= MIN_STEP * pair[0]) && medians[3] >= MIN_GROWTH * medians[0];
-        (grows && program.share_of_work(excess) >= MIN_SHARE).then_some((medians[0], medians[3], excess))
-    };
-    let found = candidates(program, MIN_GROWING_CALLS).into_iter().filter_map(|site| Some((site, growth(site)?)));
-    // The innermost function that grows is the one to change.
-    let (site, (first, last, excess)) =
-        found.reduce(|outer, inner| if inner.1.2 >= 0.7 * outer.1.2 { inner } else { outer })?;
-    let share = program.share_of_work(excess);
-    let text = format!(
-        "{} gets slower and slower. The median grows from {} in the first quarter of its {} to {} in the last \
-         quarter. The growth takes about {} of the active time, and suggests quadratic work.",
-        program.subject(site),
-        lasting(first),
-        calls(site.count),
-        lasting(last),
-        percent(share),
-    );
-    let finding =
-        program.finding(site, format!("{} gets slower and slower.", program.brief(program.owner(site))), text);
-    let link = if program.is_library(site) || program.about_longest(site).is_some() {
-        finding.link.clone()
-    } else {
-        program.link_to(site.longest.1)
-    };
-    let finding = Finding { link, ..finding }.warning_if(site.total >= MIN_DELAY).costing(share);
-    Some(finding.with("first", first as i128).with("last", last as i128))
 }

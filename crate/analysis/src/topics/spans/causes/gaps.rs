@@ -21,7 +21,7 @@ pub const UNTRACED: Rule = Rule::new("spans.untraced", Severity::ByCost, untrace
     .fires_when(|| {
         format!(
             "For an unbroken {} of the range and at least {}, no thread is in a span, or the only active thread is \
-             between two children of a span. The rule also fires if the self time of an inner span with children \
+             between two children of a span. Half of that share is enough between unlike spans, if half of the range has no span. The rule also fires if the self time of an inner span with children \
              takes {} of the active time. Self time does not count in Python, where each call has a span.",
             percent(MIN_GAP_SHARE),
             lasting(MIN_DELAY),
@@ -56,7 +56,15 @@ fn around<'a>(context: Context<'a>, thread: &Track, parent: Option<SpanId>, mome
     })
 }
 
-fn between_spans(program: &Program<'_>) -> Option<Finding> {
+pub struct Gap {
+    pub range: TimeRange,
+    /// Words for the spans on both sides.
+    pub place: String,
+    is_between_namesakes: bool,
+}
+
+/// The longest stretch in which no thread is in a span, if it fills a bucket.
+pub fn longest_gap(program: &Program<'_>) -> Option<Gap> {
     let context = program.context;
     let runs = program.at_once.chunk_by(|a, b| (*a == 0.0) == (*b == 0.0));
     let runs = runs.scan(0, |end, run| {
@@ -75,21 +83,32 @@ fn between_spans(program: &Program<'_>) -> Option<Finding> {
         before = before.into_iter().chain(last).filter(|span| span.end() < moment).max_by_key(|span| span.end());
         after = after.into_iter().chain(next).filter(|span| span.start > moment).min_by_key(|span| span.start);
     }
-    let gap = context.range.clip(TimeRange { start: before?.end(), end: after?.start })?;
-    let share = context.share(gap.length().0);
-    let text = format!(
-        "No span covers a gap of {}{}, which is {} of {}. The gap starts at {}.",
-        time(gap.length()),
-        neighbours(context, before, after),
-        percent(share),
-        program.whole(),
-        time(gap.start)
-    );
-    let finding = Finding::new("No span explains much of the time.", text, timeline::link()).warning().costing(share);
-    let is_long = share >= MIN_GAP_SHARE && gap.length().0 as f64 >= MIN_DELAY;
+    let range = context.range.clip(TimeRange { start: before?.end(), end: after?.start })?;
+    let is_between_namesakes = program.functions.of(before?) == program.functions.of(after?);
     // A span that never ended may cover the gap.
     let is_known = context.trace.unfinished.iter().all(|begin| begin.time > moment);
-    (is_long && is_known).then(|| finding.with("gap", gap.length().0).with("start", gap.start.0))
+    is_known.then(|| Gap { range, place: neighbours(context, before, after), is_between_namesakes })
+}
+
+fn between_spans(program: &Program<'_>) -> Option<Finding> {
+    let Gap { range, place, is_between_namesakes } = longest_gap(program)?;
+    let share = program.context.share(range.length().0);
+    let empty = program.at_once.iter().filter(|&&threads| threads == 0.0).count() as f64 / program.at_once.len() as f64;
+    // A program that is often idle between two jobs of one kind only waits for its input.
+    let is_often_idle = is_between_namesakes && empty - share > (1.0 - share) / 2.0;
+    let is_large = share >= MIN_GAP_SHARE || (!is_between_namesakes && share >= MIN_GAP_SHARE / 2.0 && empty >= 0.5);
+    if is_often_idle || !is_large || (range.length().0 as f64) < MIN_DELAY || program.context.trace.spans.len() < 3 {
+        return None;
+    }
+    let text = format!(
+        "No span covers a gap of {}{place}, which is {} of {}. The gap starts at {}.",
+        time(range.length()),
+        percent(share),
+        program.whole(),
+        time(range.start)
+    );
+    let finding = Finding::new("No span explains much of the time.", text, timeline::link()).warning().costing(share);
+    Some(finding.with("gap", range.length().0).with("start", range.start.0))
 }
 
 fn inside_span(program: &Program<'_>) -> Option<Finding> {

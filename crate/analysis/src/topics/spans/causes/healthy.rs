@@ -2,21 +2,26 @@
 
 use tracedrop_report::{Finding, Unit, counted};
 
-use super::Program;
+use super::gaps::longest_gap;
 use super::program::lasting;
+use super::{MIN_OVERLAP, Program, long_step};
 use crate::Context;
 use crate::derived::call_sites::Site;
 use crate::producers::Activity;
 use crate::rule::{Rule, Severity};
-use crate::wording::{percent, quoted};
+use crate::wording::{percent, quoted, time};
 
 /// With less than this, there is nothing to check.
 const MIN_SPANS: u32 = 5;
 const MIN_RANGE: f64 = 1e6;
-/// A site with this share of the work is named in the title.
+/// A site with this share of the range is named in the title.
 const MIN_DOMINANT_SHARE: f64 = 0.6;
 /// The second site is named from this share of the work.
 const MIN_SECOND_SHARE: f64 = 0.15;
+/// Shorter imports are not named as the largest cost.
+const MIN_IMPORTS: f64 = 250e6;
+const MIN_REPEATS: usize = 20;
+const MIN_IDLE_SHARE: f64 = 0.4;
 
 pub const HEALTHY: Rule = Rule::new("spans.healthy", Severity::AllClear, healthy)
     .fires_when(|| {
@@ -37,47 +42,105 @@ pub fn can_judge(program: &Program<'_>) -> bool {
 
 fn healthy(context: Context<'_>) -> Option<Finding> {
     let program = &Program::any(context).filter(can_judge)?;
-    let site = program.hottest()?;
+    // Every Python program imports, so brief imports say little about it.
+    let weight = |site: &Site| {
+        if program.is_import(site) && site.active() < MIN_IMPORTS { f64::MIN_POSITIVE } else { site.active() }
+    };
+    let site = program.top(&weight)?;
     let (share, is_wait) = (program.share_of_work(site.active()), site.time(Activity::Blocked) > site.active() / 2.0);
-    let mut text = format!(
-        "{} takes the most time: {} of {} in {}, {} of all work.",
-        program.subject(site),
-        lasting(site.active()),
-        if is_wait { "waiting" } else { "self time" },
-        counted(site.count as u64, "span"),
-        percent(share),
-    );
-    if let Some(about) = program.about_longest(site).filter(|_| site.count > 1) {
-        text += &format!(" The longest is {about}, with {}.", lasting(site.longest.0.0 as f64));
-    }
-    let second = program.top(&|other: &Site| if std::ptr::eq(other, site) { 0.0 } else { other.active() });
-    if let Some(second) = second.filter(|second| program.share_of_work(second.active()) >= MIN_SECOND_SHARE) {
+    let mut text = idle_time(program).unwrap_or_default() + &most_time(program, site, is_wait);
+    let second = program.top(&|other: &Site| if std::ptr::eq(other, site) { 0.0 } else { weight(other) });
+    if let Some(second) = second.filter(|second| program.share_of_work(weight(second)) >= MIN_SECOND_SHARE) {
         let caller = second.caller.filter(|_| program.is_library(second) || second.callee == site.callee);
         let caller = caller.map(|caller| format!(" in {}", quoted(program.name(caller)))).unwrap_or_default();
         text += &format!(" Next is {}{caller}, with {}.", program.callee(second), lasting(second.active()));
     }
     let (at_once, is_threaded) = (program.share(program.active()), program.threads.len() > 1);
-    if at_once >= 1.5 {
-        let what = if is_threaded { "threads are active" } else { "spans are open" };
-        text += &format!(
-            " The {} overlap: {} {what} at once on average.",
+    if at_once >= MIN_OVERLAP {
+        let (tasks, what) = (
             if is_wait { "waits" } else { "tasks" },
-            Unit::Number.format(at_once)
+            if is_threaded { "threads are active" } else { "spans are open" },
         );
-    } else if at_once < 0.5 {
-        text = format!("All threads are idle or waiting for {} of {}. {text}", percent(1.0 - at_once), program.whole());
+        text += &format!(" The {tasks} overlap: {} {what} at once on average.", Unit::Number.format(at_once));
     }
-    let is_program = context.producers()[0].records_programs();
-    if is_program {
-        let threads = if is_threaded { "lock contention, a straggler, " } else { "" };
-        text += &format!(
-            " Nothing else stands out: there is no sign of {threads}a stall, a warm-up, a slowdown or N+1 calls."
-        );
+    let is_dominant = program.share(site.active()) >= MIN_DOMINANT_SHARE && at_once < MIN_OVERLAP;
+    let is_repeated = is_dominant && site.count >= MIN_REPEATS;
+    if is_repeated && is_wait {
+        text += " The waits come one at a time.";
     }
-    let title = if !is_program || share >= MIN_DOMINANT_SHARE && !is_wait && (0.5..1.5).contains(&at_once) {
-        format!("No fault shows, and {} takes the most time.", program.brief(program.owner(site)))
+    text += &checked(context, is_threaded, is_repeated);
+    let title = if is_dominant {
+        let owner = if program.is_import(site) { program.callee(site) } else { program.brief(program.owner(site)) };
+        format!(
+            "{owner} {} most of the time, and nothing else stands out.",
+            if is_wait { "waits for" } else { "takes" }
+        )
     } else {
         "The run looks healthy.".to_owned()
     };
     Some(program.finding(site, title, text).with("self", site.active() as i128).with("share", share))
+}
+
+/// What the rules have checked. The trace cannot tell whether many calls that take most of the time are all needed.
+fn checked(context: Context<'_>, is_threaded: bool, is_repeated: bool) -> String {
+    if Program::of(context).is_none() {
+        let (time, share) = (lasting(long_step::MIN_TIME), percent(long_step::MIN_SHARE));
+        return format!(
+            " Nothing else stands out: linking aside, no single step takes both {time} and {share} of the time."
+        );
+    }
+    format!(
+        " Nothing else stands out: there is no sign of {}{}a long stall, a costly warm-up or a slowdown.",
+        if is_threaded { "lock contention, a straggler, " } else { "" },
+        if is_repeated { "" } else { "N+1 calls, " },
+    )
+}
+
+/// A sentence on the time in which no thread is active, if that is most of the time.
+fn idle_time(program: &Program<'_>) -> Option<String> {
+    let idle =
+        program.at_once.iter().map(|threads| (1.0 - threads).max(0.0)).sum::<f64>() / program.at_once.len() as f64;
+    if idle < MIN_IDLE_SHARE {
+        return None;
+    }
+    let wait = program.top(&|site| site.own() - site.active()).filter(|site| program.share(site.own()) >= idle / 2.0);
+    let reason = match wait {
+        Some(site) if site.loop_idle > site.own() / 2.0 => {
+            let is_coroutine = |site: &Site| site.is_in_loop && !program.is_library(site);
+            let busiest = program.top(&|site| if is_coroutine(site) { site.count as f64 } else { 0.0 });
+            let such_as = busiest.map(|site| format!(", such as {}", program.callee(site))).unwrap_or_default();
+            format!("The event loop waits for its tasks{such_as}. ")
+        }
+        Some(site) => format!("Most of the waiting is in {}. ", program.place(site)),
+        None => match longest_gap(program) {
+            Some(gap) => {
+                format!("The longest gap that no span covers lasts {}{}. ", time(gap.range.length()), gap.place)
+            }
+            None => String::new(),
+        },
+    };
+    Some(format!("All threads are idle or waiting for {} of {}. {reason}", percent(idle), program.whole()))
+}
+
+fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
+    let imports = program.all().iter().any(|other| other.active() > site.active());
+    let mut text = format!(
+        "{} takes the most time{}: {} of {} in {}, {} of all work.",
+        program.subject(site),
+        if imports { ", not counting imports" } else { "" },
+        lasting(site.active()),
+        if is_wait { "waiting" } else { "self time" },
+        counted(site.count as u64, "span"),
+        percent(program.share_of_work(site.active())),
+    );
+    if site.has_callees && !program.functions.is_python {
+        text += " No child span covers that time.";
+    }
+    if let Some(about) = program.about_longest(site) {
+        text += &match site.count {
+            1 => format!(" That span is {about}."),
+            _ => format!(" The longest is {about}, with {}.", lasting(site.longest.0.0 as f64)),
+        };
+    }
+    text
 }

@@ -5,9 +5,11 @@ pub mod event_loop;
 pub mod gaps;
 pub mod healthy;
 pub mod locks;
+pub mod long_step;
 pub mod pools;
 mod program;
 pub mod repeats;
+pub mod slowdown;
 pub mod start_up;
 pub mod waits;
 
@@ -17,3 +19,5 @@ pub use program::Program;
 const MIN_DELAY: f64 = 50e6;
 /// With fewer active threads than this on average, one thread runs alone.
 const ALONE: f64 = 1.3;
+/// With this many threads active at once on average, their tasks overlap.
+pub const MIN_OVERLAP: f64 = 1.5;

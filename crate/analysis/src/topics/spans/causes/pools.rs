@@ -14,7 +14,7 @@ use crate::rule::{Rule, Severity};
 use crate::stats::Lag;
 use crate::topics::spans::by_caller::{activity_chart, thread_chart};
 use crate::topics::spans::{threads, timeline};
-use crate::wording::{percent, quoted, thread_label, thread_name, time};
+use crate::wording::{percent, process_name, quoted, thread_name, time};
 
 /// A straggler is active for this share of the time from its pool's start to its pool's end.
 const MIN_ACTIVE_SHARE: f64 = 0.7;
@@ -89,7 +89,11 @@ fn lag_in(program: &Program<'_>, pool: &[&ThreadTime]) -> Option<Finding> {
         return None;
     }
     let (track, own) = (context.trace.track(thread.id), program.during(context.range, Some(thread.id))?);
-    let label = quoted(&thread_label(context.trace, track));
+    let name = thread_name(context.trace, track);
+    let mut label = if track.name.is_some() { format!("Thread {}", quoted(&name)) } else { name.clone() };
+    if context.trace.track(peers[0].id).key.pid != track.key.pid {
+        label += &format!(" of {}", quoted(&process_name(context.trace, track)));
+    }
     let text = format!(
         "{label} is a straggler: it is active for {}, against a median of {} for its {}.{}",
         time(active),
@@ -99,7 +103,7 @@ fn lag_in(program: &Program<'_>, pool: &[&ThreadTime]) -> Option<Finding> {
     );
     let link = Link::to(threads::SECTION.id, threads::TABLE);
     let finding = Finding::new(format!("{label} holds the other threads up."), text, link).warning().costing(share);
-    let finding = finding.with("name", thread_name(context.trace, track)).with("busy", active.0);
+    let finding = finding.with("name", name).with("busy", active.0);
     Some(finding.with("median", median.0).with("delay", delay.0))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{SpanId, TimeRange, TrackId};
+use tracedrop_trace::{SpanId, TimeRange, TrackId, TrackKind};
 
 use crate::Context;
 use crate::blocks::links;
@@ -159,7 +159,7 @@ impl<'a> Program<'a> {
     /// Opens one span.
     pub fn link_to(&self, span: SpanId) -> Link {
         let trace = self.context.trace;
-        let spec = if self.context.analyzer.has_thread_spans() { &NAMES } else { &ASYNC };
+        let spec = if self.kind == TrackKind::Thread { &NAMES } else { &ASYNC };
         links::to_detail(spec, &span.index().to_string())
             .choosing(links::GROUP, trace.name_of(trace.spans.get(span).label))
     }

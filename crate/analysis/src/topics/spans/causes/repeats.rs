@@ -1,6 +1,7 @@
 //! Does the program make many calls where one would do?
 
 use tracedrop_report::{Finding, grouped};
+use tracedrop_trace::TrackKind;
 
 use super::program::{calls, lasting};
 use super::{ALONE, Program};
@@ -11,7 +12,7 @@ use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted};
 
 /// The calls take this share of the active time, not counting imports.
-const MIN_SHARE: f64 = 0.4;
+const MIN_SHARE: f64 = 0.35;
 const MIN_TOTAL: f64 = 20e6;
 const MIN_CALLS: usize = 20;
 /// A loop makes this many calls each time that it runs.
@@ -19,7 +20,7 @@ const MIN_FAN_OUT: usize = 10;
 /// A longer call is not small.
 pub const MAX_MEAN: f64 = 80e6;
 /// If a loop runs only once, each of its turns must do little else than the call.
-const MIN_SHARE_OF_TURN: f64 = 0.8;
+const MIN_SHARE_OF_TURN: f64 = 0.85;
 
 const ROUND_TRIPS: &str = "query sql select insert db rpc http fetch redis commit fsync";
 /// These words may also name work in memory.
@@ -30,6 +31,7 @@ const BATCHES: &str = "batch batched batches bulk many chunk block page";
 const JOBS: &str = "handle handler serve job task step frame tick";
 /// Library calls that prepare something that could be kept, and those that search a whole list.
 const SET_UP: &str = "compile deepcopy open connect strptime";
+const SETTINGS: &str = "config configuration settings schema template";
 const SCANS: [&str; 5] = ["list.index", "list.count", "list.remove", "list.insert", "list.pop"];
 
 pub const MANY_CALLS: Rule = Rule::new("spans.many_calls", Severity::ByCost, many_calls)
@@ -37,7 +39,7 @@ pub const MANY_CALLS: Rule = Rule::new("spans.many_calls", Severity::ByCost, man
         format!(
             "At least {MIN_CALLS} round trips of under {} take {} of the active time, and a loop makes {MIN_FAN_OUT} \
              of them each time that it runs. A round trip is a call that blocks, or whose name has a word such as \
-             query or fetch. If the loop runs only once, no other thread may be active, and the round trip must take \
+             query or fetch. If the loop runs only once, it must be on one thread, and the round trip must take \
              {} of each turn. Calls whose names speak of batches do not count.",
             lasting(MAX_MEAN),
             percent(MIN_SHARE),
@@ -51,7 +53,7 @@ pub const LIBRARY_CALL: Rule = Rule::new("spans.library_call", Severity::ByCost,
     .fires_when(|| {
         format!(
             "A Python function makes {MIN_CALLS} calls into a library that take {} of the active time, and the call \
-             prepares something ({}), starts a process or goes through a whole list.",
+             prepares something ({}), parses settings, starts a process or goes through a whole list.",
             percent(MIN_SHARE),
             SET_UP.replace(' ', ", ")
         )
@@ -84,7 +86,7 @@ fn turn_of_loop<'a>(program: &'a Program<'_>, site: &'a Site) -> Option<(&'a Sit
 
 fn many_calls(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context)?;
-    let sites = program.large(0.2).into_iter().rev();
+    let sites = program.large(0.1).into_iter().rev();
     sites.filter(|site| is_costly(program, site) && site.mean() < MAX_MEAN).find_map(|site| round_trips(program, site))
 }
 
@@ -102,16 +104,7 @@ fn round_trips(program: &Program<'_>, site: &Site) -> Option<Finding> {
     } else {
         !site.has_callees && (has_word(name, ROUND_TRIPS) || is_repeated && has_word(name, ACCESSES))
     };
-    let is_bare_loop = || {
-        let is_job =
-            has_word(program.name(turn.callee), JOBS) || program.name(turn.callee).eq_ignore_ascii_case("request");
-        let round_trips = program.all().iter().filter(|it| it.caller == site.caller && program.is_library(it));
-        let time = round_trips.map(|it| it.total).sum::<f64>().max(site.total);
-        !is_job
-            && time >= MIN_SHARE_OF_TURN * turn.total
-            && program.at_once_during(program.context, &site.sample) < ALONE
-    };
-    if !is_round_trip || !(is_repeated || is_bare_loop()) {
+    if !is_round_trip || !(is_repeated || is_bare_loop(program, site, turn)) {
         return None;
     }
     let looper = turn.caller.map_or("The program".to_owned(), |caller| quoted(program.name(caller)));
@@ -148,14 +141,34 @@ fn round_trips(program: &Program<'_>, site: &Site) -> Option<Finding> {
     )
 }
 
+/// Whether a loop that runs once only gathers or stores items. A loop that serves requests is no fault.
+fn is_bare_loop(program: &Program<'_>, site: &Site, turn: &Site) -> bool {
+    let (name, item) = (program.name(site.callee), program.name(turn.callee));
+    let is_job = has_word(item, JOBS) || item.eq_ignore_ascii_case("request");
+    // A sleep does not say what it stands for, but its callers may.
+    let names_access = |name| has_word(name, ROUND_TRIPS) || has_word(name, ACCESSES);
+    let is_access =
+        !has_word(name, "sleep") || names_access(item) || site.caller.is_some_and(|it| names_access(program.name(it)));
+    let libraries = program.all().iter().filter(|other| other.caller == site.caller && program.is_library(other));
+    let time = libraries.map(|other| other.total).sum::<f64>().max(site.total);
+    let is_alone = if program.kind == TrackKind::Thread {
+        site.threads == 1
+    } else {
+        program.at_once_during(program.context, &site.sample) < ALONE
+    };
+    !is_job && is_access && is_alone && time >= MIN_SHARE_OF_TURN * turn.total
+}
+
 fn library_call(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context)?;
     let is_scan = |site: &Site| SCANS.contains(&program.name(site.callee));
     let is_avoidable = |site: &Site| {
         let name = program.name(site.callee);
-        has_word(name, SET_UP) || name.contains("(subprocess.py") || is_scan(site)
+        let reads_settings =
+            has_word(name, "load loads parse") && has_word(program.name(program.owner(site)), SETTINGS);
+        reads_settings || has_word(name, SET_UP) || name.contains("(subprocess.py") || is_scan(site)
     };
-    let mut sites = program.large(0.2).into_iter().filter(|site| program.is_library(site) && site.caller.is_some());
+    let mut sites = program.large(0.1).into_iter().filter(|site| program.is_library(site) && site.caller.is_some());
     let site = sites.find(|site| is_avoidable(site) && is_costly(program, site))?;
     let share = program.share_of_work(site.total);
     let text = format!(

@@ -13,14 +13,14 @@ use crate::wording::percent;
 
 const MIN_SHARE: f64 = 0.4;
 const MIN_TOTAL: f64 = 250e6;
-/// A loop that sleeps keeps a pace if its other calls take this share of the time that it sleeps.
-const MIN_PACED_SHARE: f64 = 0.1;
+/// Other loops that sleep may keep a pace.
+const POLLING: &str = "wait await poll until ready retry retries backoff";
 
 pub const WAITING: Rule = Rule::new("threads.waiting", Severity::ByCost, waiting)
     .fires_when(|| {
         format!(
             "The waits at one call site take {} and {} of the range, while no other thread is active. The waits last \
-             {} on average, or they are the sleeps of a loop that does little else. A span of an unknown producer is \
+             {} on average, or they are sleeps in a function whose name speaks of polling or retrying. A span of an unknown producer is \
              a wait if its name has a word such as wait, sleep or barrier.",
             lasting(MIN_TOTAL),
             percent(MIN_SHARE),
@@ -46,12 +46,9 @@ fn waiting(context: Context<'_>) -> Option<Finding> {
         others + 1.0 - site.active() / site.total < ALONE
     };
     let is_polling = |site: &Site| {
-        let runs = site.caller.map_or(1, |caller| program.calls[caller] as usize);
-        let others =
-            program.all().iter().filter(|it| it.caller == site.caller && it.callee != site.callee && it.count > runs);
-        has_word(program.name(site.callee), "sleep backoff")
-            && site.count >= 3 * runs
-            && others.map(|it| it.total).sum::<f64>() < MIN_PACED_SHARE * site.total
+        let mut names =
+            program.callers(site).into_iter().take(2).chain([site.callee]).map(|function| program.name(function));
+        has_word(program.name(site.callee), "sleep backoff") && names.any(|name| has_word(name, POLLING))
     };
     let is_cause = |site: &&Site| {
         waited(site) >= MIN_TOTAL

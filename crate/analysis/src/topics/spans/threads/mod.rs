@@ -39,7 +39,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::text("key", "Key").hidden(),
     ];
     let (busy, time_index) = (BusyTime::of(context), TimeIndex::of(context));
-    let sites = CallSites::of(context).filter(|sites| sites.active() != busy.total() as f64);
+    let sites =
+        CallSites::of(context).filter(|sites| sites.kind == TrackKind::Thread && sites.active() != busy.total() as f64);
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
         let (groups, count) = (context.grouping().on(thread), spans_in_range(context, time_index, id));

@@ -6,12 +6,10 @@ use tracedrop_trace::TrackKind;
 use super::{SECTION, TABLE, cpu_use};
 use crate::Context;
 use crate::rule::{Rule, Severity};
-use crate::topics::spans::causes::Program;
+use crate::topics::spans::causes::{MIN_OVERLAP, Program};
 use crate::wording::{percent, sum};
 
 const MIN_SHARE_OFF_CPU: f64 = 0.1;
-/// With this many threads active at once, they may overlap their waits on purpose.
-const MIN_OVERLAP: f64 = 1.5;
 
 pub const OFF_CPU: Rule = Rule::new("threads.off_cpu", Severity::ByCost, off_cpu)
     .fires_when(|| {

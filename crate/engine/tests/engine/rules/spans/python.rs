@@ -1,0 +1,83 @@
+//! Causes that viztracer's names give away.
+
+use serde_json::json;
+
+use super::{Call, assert_healthy, assert_warning, events, in_a_row, ms};
+use crate::support::{Answer, Ask, open};
+
+const MAIN: &str = "main (/app/a.py:1)";
+const PRICE: &str = "price (/app/a.py:5)";
+const RUN_ONCE: &str = "BaseEventLoop._run_once (/usr/lib/python3.11/asyncio/base_events.py:1845)";
+
+fn answer(parts: &[Vec<Call<'_>>]) -> Answer {
+    open(events("fee", &parts.concat())).answer()
+}
+
+#[test]
+fn a_library_call_is_laid_at_the_door_of_the_users_function() {
+    let run = |library| {
+        let inner = in_a_row("helper (/usr/lib/python3.11/copy.py:9)", 0, [4; 20]);
+        answer(&[vec![(1, MAIN, 0, 100)], in_a_row(PRICE, 0, [4; 20]), in_a_row(library, 0, [4; 20]), inner])
+    };
+    let figures = json!({"name": "deepcopy (copy.py:128)", "caller": "price (a.py:5)", "total": ms(80)});
+    assert_warning(
+        &run("deepcopy (/usr/lib/python3.11/copy.py:128)"),
+        "spans.library_call",
+        figures,
+        "“price (a.py:5)”",
+    );
+    run("zlib.crc32")
+        .assert_verdict("spans.healthy", json!({"name": "zlib.crc32", "caller": "price (a.py:5)", "share": 0.8}));
+}
+
+#[test]
+fn a_wait_that_explains_the_wall_clock_is_given_as_a_sum() {
+    let run = |caller, lengths: &[i64]| {
+        answer(&[vec![(1, MAIN, 0, 500), (1, caller, 0, 400)], in_a_row("time.sleep", 0, lengths.to_vec())])
+    };
+    let words = "All threads are idle or waiting for 80.0% of the trace. The sum of 3 waits is 400 ms, and the longest lasts 200 ms.";
+    assert_warning(&run(PRICE, &[100, 100, 200]), "threads.waiting", json!({"waited": ms(400)}), words);
+    assert_warning(&run("poll_job (/app/a.py:9)", &[10; 40]), "threads.waiting", json!({"count": 40}), "poll_job");
+    assert_healthy(&run("animate (/app/a.py:9)", &[10; 40]));
+}
+
+#[test]
+fn a_join_and_waits_that_overlap_are_healthy() {
+    let join = "Thread.join (/usr/lib/python3.11/threading.py:1080)";
+    let main = vec![(0, MAIN, 0, 900), (0, join, 0, 900), (0, "_thread.lock.acquire", 0, 900)];
+    let pool =
+        answer(&[main, (1..4).flat_map(|thread| [(thread, PRICE, 0, 900), (thread, "time.sleep", 0, 900)]).collect()]);
+    assert_healthy(&pool);
+    assert!(pool.findings()[0].contains("The waits overlap: 3 threads"), "{:?}", pool.findings());
+}
+
+#[test]
+fn threads_take_turns_in_python_code_but_not_in_a_library() {
+    let run = |inner| answer(&[(1..4).flat_map(|thread| [(thread, MAIN, 0, 100), (thread, inner, 0, 100)]).collect()]);
+    assert_warning(&run(PRICE), "threads.gil", json!({"name": "price (a.py:5)", "at_once": 3.0}), "GIL");
+    assert_healthy(&run("zlib.compress"));
+}
+
+#[test]
+fn a_sleep_in_a_coroutine_blocks_the_event_loop_and_the_loops_own_wait_does_not() {
+    let run = |inner: Vec<Call<'static>>| answer(&[vec![(1, MAIN, 0, 110), (1, RUN_ONCE, 0, 100)], inner]);
+    let blocked = run([in_a_row(PRICE, 0, [20; 5]), in_a_row("time.sleep", 0, [20; 5])].concat());
+    assert_warning(&blocked, "spans.blocked_loop", json!({"blocked": ms(100)}), "“price (a.py:5)”");
+    assert_healthy(&run(in_a_row("select.epoll.poll", 0, [20; 5])));
+}
+
+#[test]
+fn one_task_awaits_its_calls_one_at_a_time() {
+    let run = |tasks: usize| {
+        let turn = |at: i64| {
+            let resumed = ["all (/app/a.py:9)", PRICE, "sleep (/usr/lib/python3.11/asyncio/tasks.py:637)"];
+            let mut calls = vec![(1, RUN_ONCE, at * 10, 10), (1, "select.epoll.poll", at * 10, 9)];
+            calls.extend(resumed.map(|name| (1, name, at * 10 + 9, 1)));
+            calls
+        };
+        let create = "BaseEventLoop.create_task (/usr/lib/python3.11/asyncio/base_events.py:429)";
+        answer(&[vec![(1, MAIN, 0, 210)], (0..20).flat_map(turn).collect(), in_a_row(create, 200, vec![1; tasks])])
+    };
+    assert_warning(&run(3), "spans.serial_awaits", json!({"name": "price (a.py:5)", "idle": ms(180)}), "one at a time");
+    assert_healthy(&run(4));
+}
