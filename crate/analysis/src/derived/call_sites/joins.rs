@@ -23,13 +23,15 @@ pub fn main_thread(trace: &Trace) -> Option<TrackId> {
     (alike.count() == 1).then_some(main)
 }
 
-/// Whether other threads do a job of another name inside a stretch of `span`, and the stretch ends with that job.
+/// Whether other threads do a job of another name inside a stretch of `span`, and fill most of the stretch.
 #[inline(never)]
-pub fn is_join(trace: &Trace, span: SpanId, stretch: TimeRange) -> bool {
+pub fn is_join(trace: &Trace, span: SpanId, stretch: TimeRange, range: TimeRange) -> bool {
     let name = |span: &Span| normalized(trace.name_of(span.label));
     let (own, mut job) = (name(trace.spans.get(span)), None::<TimeRange>);
     for (_, thread) in trace.tracks_of(TrackKind::Thread).filter(|(_, it)| !it.spans.contains(&span.index())) {
         let [first, end] = [stretch.start, stretch.end].map(|time| trace.spans.first_from(thread.spans.clone(), time));
+        let is_open = first > thread.spans.start && outermost(trace, first - 1).end() > stretch.start;
+        let first = first - usize::from(is_open);
         if first == end {
             continue;
         }
@@ -38,8 +40,9 @@ pub fn is_join(trace: &Trace, span: SpanId, stretch: TimeRange) -> bool {
             return false;
         }
         // A worker may start while the main thread still starts the others.
-        if first.start >= stretch.start - Nanos(stretch.length().0 / 10) && last.end() <= stretch.end {
-            let worked = first.range().union(last.range());
+        let earliest = stretch.start - Nanos(stretch.length().0 / 10);
+        let worked = range.clip(first.range().union(last.range()));
+        if let Some(worked) = worked.filter(|worked| worked.start >= earliest && worked.end <= stretch.end) {
             job = Some(job.map_or(worked, |job| job.union(worked)));
         }
     }

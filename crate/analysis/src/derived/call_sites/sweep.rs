@@ -223,7 +223,7 @@ impl Sweep<'_> {
         let is_join = self.may_join
             && frame.activity == Activity::Work
             && stretch.length().0 >= self.range.length().0 / JOIN_DIVISOR
-            && joins::is_join(self.trace, frame.id, stretch);
+            && joins::is_join(self.trace, frame.id, stretch, self.range);
         let (site, time) = (&mut self.sites[frame.site], stretch.length().0 as f64);
         let activity = if is_join { Activity::Idle } else { frame.activity };
         site.own[activity as usize] += time;

@@ -39,7 +39,8 @@ pub fn table(context: Context<'_>) -> Option<Table> {
         Column::time("max", "Max"),
     ];
     let row = |site: &Site| {
-        let (name, caller) = (program.name(site.callee), site.caller.map(|caller| program.name(caller)));
+        let (name, caller) =
+            (program.name(site.callee), site.caller.map_or("(no caller)", |caller| program.name(caller)));
         let median = (!site.sample.is_empty()).then(|| median_duration(context, &site.sample) as i128);
         let [total, own, waiting] =
             [site.total, site.own(), site.own() - site.time(Activity::Work)].map(|it| it as i128);

@@ -49,7 +49,7 @@ fn the_all_clear_names_the_largest_cost_and_needs_five_spans() {
     let calls = |count| [vec![(1, "main", 0, 50)], in_a_row("parse", 0, vec![10; count])].concat();
     let healthy = answer(&calls(4));
     healthy.assert_verdict("spans.healthy", json!({"name": "parse", "caller": "main", "self": ms(40), "share": 0.8}));
-    let rows = json!([["parse", "main", 4, ms(40), ms(40)], ["main", null, 1, ms(50), ms(10)]]);
+    let rows = json!([["parse", "main", 4, ms(40), ms(40)], ["main", "(no caller)", 1, ms(50), ms(10)]]);
     assert_eq!(healthy.cells("spans.by_caller", "name caller count total self"), rows);
     assert_eq!(answer(&calls(3)).rules(), ["spans.most_time"]);
 }

@@ -21,12 +21,14 @@ const MAX_AT_ONCE: f64 = 1.05;
 pub const SERIAL_TIMERS: Rule = Rule::new("spans.serial_timers", Severity::ByCost, serial_timers)
     .fires_when(|| {
         format!(
-            "From {MIN_TIMERS} to {MAX_TIMERS} of Node's console.time spans, whose names differ only in numbers, run one at a \
-             time and take {} of the range. The finding does not warn, since the spans may be work or waits.",
+            "From {MIN_TIMERS} to {MAX_TIMERS} of Node's console.time spans, whose names differ only in numbers, run \
+             one at a time and take {} of the range. The finding does not warn, since the spans may be work or waits.",
             percent(MIN_SHARE)
         )
     })
-    .advising(&["If these are requests that do not depend on each other, batch them or start them together with Promise.all."])
+    .advising(&[
+        "If these are requests that do not depend on each other, batch them or start them together with Promise.all.",
+    ])
     .replacing(&["spans.most_time"]);
 
 fn serial_timers(context: Context<'_>) -> Option<Finding> {

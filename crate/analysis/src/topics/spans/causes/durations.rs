@@ -17,6 +17,8 @@ const MIN_CALLS: usize = 5;
 /// A slow call takes this many times the median. On several threads, and for the first call, the second ratio is enough.
 const MIN_RATIO: f64 = 10.0;
 const MIN_RATIO_IN_POOL: f64 = 4.0;
+/// The longest call takes this many times as long as any call that is not slow.
+const MIN_LEAD: f64 = 2.0;
 /// At most one in this many calls is slow. With more, the calls are of two kinds.
 const CALLS_PER_SLOW_CALL: usize = 5;
 /// The excess over the usual duration takes this share of the range.
@@ -30,9 +32,10 @@ pub const UNEVEN: Rule = Rule::new("spans.uneven", Severity::ByCost, |context| s
     .fires_when(|| {
         format!(
             "Of {MIN_CALLS} or more calls from one caller, at most one in {CALLS_PER_SLOW_CALL} takes {MIN_RATIO} \
-             times the median, or {MIN_RATIO_IN_POOL} times on several threads. Their excess is {} of the range \
-             while the other threads are idle, or {} of the active time. The finding warns if a call takes {}. \
-             Otherwise it is plain, and needs {} of the range.",
+             times the median, or {MIN_RATIO_IN_POOL} times on several threads. The longest takes {MIN_LEAD} times as \
+             long as any call that is not slow. Their excess is {} of the range while the other threads are idle, or \
+             {} of the active time. The finding warns if a call takes {}. Otherwise it is plain, and needs {} of the \
+             range.",
             percent(MIN_SHARE),
             percent(MIN_TAIL_SHARE),
             lasting(MIN_DELAY),
@@ -58,7 +61,10 @@ pub const WARM_UP: Rule = Rule::new("spans.warm_up", Severity::ByCost, |context|
     .fires_when(|| {
         format!("The condition of `spans.uneven` holds with a ratio of {MIN_RATIO_IN_POOL}, and the slow calls are the first calls.")
     })
-    .advising(&["Do this work before the first call is needed, or cache its result between runs. Leave the first call out when you measure the steady state."])
+    .advising(&[
+        "Do this work before the first call is needed, or cache its result between runs. Leave the first call out \
+         when you measure the steady state.",
+    ])
     .replacing(&["spans.uneven", "threads.straggler", "threads.low_parallelism", "threads.waiting", "spans.untraced", "spans.many_calls", "spans.start_up"])
     .showing(duration_chart);
 
@@ -112,8 +118,11 @@ fn slow_calls_of<'a>(program: &Program<'_>, site: &'a Site, are_first: bool) -> 
     let is_tail = total >= MIN_RATIO * median * slow.len() as f64 && program.share_of_work(excess) >= MIN_TAIL_SHARE;
     let share = if is_tail { delay.max(program.share_of_work(excess)) } else { delay };
     let is_straggler = !are_first && slow.len() < site.threads && idle >= 0.5;
+    // Among calls of very unequal length, the longest is no exception.
+    let usual = site.sample.iter().map(duration).filter(|&time| time < ratio * median).fold(0.0, f64::max);
+    let stands_apart = slow.iter().any(|id| duration(id) >= MIN_LEAD * usual);
     let are_few = slow.len() * CALLS_PER_SLOW_CALL <= site.count && site.count > site.threads;
-    (are_few && share >= MIN_SHARE).then_some(SlowCalls { site, slow, median, share, is_straggler })
+    (are_few && stands_apart && share >= MIN_SHARE).then_some(SlowCalls { site, slow, median, share, is_straggler })
 }
 
 fn slow_calls(context: Context<'_>, are_first: bool) -> Option<Finding> {

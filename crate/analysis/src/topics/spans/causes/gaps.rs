@@ -21,14 +21,18 @@ pub const UNTRACED: Rule = Rule::new("spans.untraced", Severity::ByCost, untrace
     .fires_when(|| {
         format!(
             "For an unbroken {} of the range and at least {}, no thread is in a span, or the only active thread is \
-             between two children of a span. Half of that share is enough between unlike spans, if half of the range has no span. The rule also fires if the self time of an inner span with children \
-             takes {} of the active time. Self time does not count in Python, where each call has a span.",
+             between two children of a span. Half of that share is enough between unlike spans, if half of the range \
+             has no span. The rule also fires if the self time of an inner span with children takes {} of the active \
+             time. Self time does not count in Python, where each call has a span.",
             percent(MIN_GAP_SHARE),
             lasting(MIN_DELAY),
             percent(MIN_SELF_SHARE)
         )
     })
-    .advising(&["Add spans to the code that runs at this point, or record it with a sampling profiler or with strace. If the program only waits for input here, choose a range without the gap."]);
+    .advising(&[
+        "Add spans to the code that runs at this point, or record it with a sampling profiler or with strace. If the \
+         program only waits for input here, choose a range without the gap.",
+    ]);
 
 fn untraced(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context)?;

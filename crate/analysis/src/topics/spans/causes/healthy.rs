@@ -6,6 +6,7 @@ use super::gaps::longest_gap;
 use super::program::lasting;
 use super::{MIN_OVERLAP, Program, long_step};
 use crate::Context;
+use crate::blocks::links;
 use crate::derived::call_sites::Site;
 use crate::producers::Activity;
 use crate::rule::{Rule, Severity};
@@ -78,7 +79,13 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     } else {
         "The run looks healthy.".to_owned()
     };
-    Some(program.finding(site, title, text).with("self", site.active() as i128).with("share", share))
+    let mut finding = program.finding(site, title, text).with("self", site.active() as i128).with("share", share);
+    // The detail of a name says more than its row does, and has the same figures if the name has one site.
+    let has_one_site = program.calls[site.callee] as usize == site.count && site.own() == site.active();
+    if has_one_site && !program.functions.is_python && program.about_longest(site).is_none() {
+        finding.link = program.link_to(site.longest.1).choosing(links::SPAN, "");
+    }
+    Some(finding)
 }
 
 /// What the rules have checked. The trace cannot tell whether many calls that take most of the time are all needed.
@@ -126,7 +133,7 @@ fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
     let imports = program.all().iter().any(|other| other.active() > site.active());
     let mut text = format!(
         "{} takes the most time{}: {} of {} in {}, {} of all work.",
-        program.subject(site),
+        program.callee(site),
         if imports { ", not counting imports" } else { "" },
         lasting(site.active()),
         if is_wait { "waiting" } else { "self time" },
@@ -135,6 +142,9 @@ fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
     );
     if site.has_callees && !program.functions.is_python {
         text += " No child span covers that time.";
+    }
+    if let Some(origin) = program.origin(site) {
+        text += &format!(" It is {origin}.");
     }
     if let Some(about) = program.about_longest(site) {
         text += &match site.count {

@@ -22,7 +22,11 @@ const MAX_OVERLAP: f64 = 0.05;
 const MIN_CALLS: usize = 6;
 /// So many calls must be open at once on average for their ends to show a queue.
 const MIN_AT_ONCE: f64 = 1.5;
-const MIN_SPACED_CALLS: usize = 30;
+const MIN_SPACED_CALLS: usize = 16;
+/// The shortest intervals between two ends, as a share of the median interval.
+const MIN_EVENNESS: f64 = 0.37;
+/// A call that finds the lock free takes at most this share of the mean.
+const MAX_FASTEST: f64 = 0.6;
 
 pub const LOCK: Rule = Rule::new("threads.lock", Severity::ByCost, lock)
     .fires_when(|| {
@@ -31,7 +35,9 @@ pub const LOCK: Rule = Rule::new("threads.lock", Severity::ByCost, lock)
             "Calls on several threads never overlap and fill {held} of the range, while the threads spend {queue} of \
              the range in a span that takes a lock or in the self time of the caller. Without such a queue, the calls \
              must fill {full} of the range. The rule also fires if waits for a lock add up to the whole range, or if \
-             {MIN_SPACED_CALLS} overlapping calls end at even intervals that are as long as the fastest call."
+             {MIN_SPACED_CALLS} overlapping calls end at even intervals although the fastest takes only {} of the \
+             mean.",
+            percent(MAX_FASTEST)
         )
     })
     .advising(&[
@@ -52,9 +58,14 @@ pub const LOCK: Rule = Rule::new("threads.lock", Severity::ByCost, lock)
 pub const GIL: Rule = Rule::new("threads.gil", Severity::ByCost, gil)
     .fires_when(|| {
         let share = percent(MIN_QUEUE_SHARE);
-        format!("The threads of one Python process spend more time in Python code than passes, by {share} of the range.")
+        format!(
+            "The threads of one Python process spend more time in Python code than passes, by {share} of the range."
+        )
     })
-    .advising(&["Run this work in processes, such as with ProcessPoolExecutor, or in a library that releases the GIL. If the function takes a lock, hold the lock for less time."])
+    .advising(&[
+        "Run this work in processes, such as with ProcessPoolExecutor, or in a library that releases the GIL. If the \
+         function takes a lock, hold the lock for less time.",
+    ])
     .replacing(&["threads.straggler", "spans.uneven", "spans.slowdown", "threads.off_cpu"]);
 
 fn lock(context: Context<'_>) -> Option<Finding> {
@@ -164,7 +175,10 @@ fn evenly_spaced(program: &Program<'_>, site: &Site) -> Option<Finding> {
     let gaps = ends.windows(2).map(|pair| pair[1] - pair[0]).ordered_by(Ord::cmp).collect_vec();
     let fastest = site.sample.iter().map(|&call| program.context.trace.spans.get(call).duration).min()?;
     let [short, turn, fastest] = [gaps[gaps.len() / 20], gaps[gaps.len() / 2], fastest].map(|time| time.0 as f64);
-    if short < 0.4 * turn || short < 0.7 * fastest || fastest > 1.4 * turn || site.mean() < MIN_AT_ONCE * turn {
+    // Chance alone can keep the ends of a few calls or of two threads apart, so those must be more even.
+    let evenness =
+        if calls.len() >= 3 * MIN_SPACED_CALLS && at_once >= 2.5 { MIN_EVENNESS } else { 2.0 * MIN_EVENNESS };
+    if short < evenness * turn || fastest > MAX_FASTEST * site.mean() || site.mean() < MIN_AT_ONCE * turn {
         return None;
     }
     let queue = format!(

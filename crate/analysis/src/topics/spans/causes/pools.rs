@@ -4,8 +4,9 @@ use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{Nanos, Ordered, TimeRange};
 
-use super::Program;
+use super::healthy::can_judge;
 use super::program::lasting;
+use super::{MIN_DELAY, Program};
 use crate::Context;
 use crate::derived::call_sites::ThreadTime;
 use crate::grouping::normalized;
@@ -18,8 +19,8 @@ use crate::wording::{percent, process_name, quoted, thread_name, time};
 
 /// A straggler is active for this share of the time from its pool's start to its pool's end.
 const MIN_ACTIVE_SHARE: f64 = 0.7;
-/// With a single peer, a straggler is active this many times as long.
-const MIN_RATIO_OF_TWO: i64 = 3;
+/// With a single peer or after a brief delay, a straggler is active this many times as long.
+const CLEAR_RATIO: i64 = 3;
 /// This many threads are active at once for this share of the range.
 const MIN_PEAK: f64 = 3.0;
 const MIN_PARALLEL_SHARE: f64 = 0.05;
@@ -32,8 +33,10 @@ pub const STRAGGLER: Rule = Rule::new("threads.straggler", Severity::ByCost, str
         format!(
             "The most active thread of a pool is a [straggler](statistics.md#stragglers), and is active for {} of the \
              pool's time. A pool is the threads that run the same outermost function, or three or more threads whose \
-             names differ only in numbers. Of two threads, one must be active {MIN_RATIO_OF_TWO} times as long.",
-            percent(MIN_ACTIVE_SHARE)
+             outermost functions start with the same word or whose names differ only in numbers. The straggler must be \
+             active {CLEAR_RATIO} times as long if it has one peer or delays its peers by less than {}.",
+            percent(MIN_ACTIVE_SHARE),
+            lasting(MIN_DELAY)
         )
     })
     .advising(&["Split the work into smaller pieces, and let each thread take the next piece from a shared queue."])
@@ -50,13 +53,17 @@ pub const LOW_PARALLELISM: Rule = Rule::new("threads.low_parallelism", Severity:
             lasting(MIN_PHASE)
         )
     })
-    .advising(&["Shorten the serial phase, split it over the threads, or overlap it with the parallel phase. More threads will not help."])
+    .advising(&[
+        "Shorten the serial phase, split it over the threads, or overlap it with the parallel phase. More threads \
+         will not help.",
+    ])
     .replacing(&["spans.untraced"])
     .showing(activity_chart);
 
 fn straggler(context: Context<'_>) -> Option<Finding> {
     let (program, trace) = (&Program::of(context)?, context.trace);
     let by_entry = |thread: &ThreadTime| Some(normalized(program.name(thread.entry?)));
+    let by_verb = |thread: &ThreadTime| Some(program.name(thread.entry?).split(' ').next()?.to_owned());
     let by_name = |thread: &ThreadTime| {
         let name = normalized(&trace.names[trace.track(thread.id).name?]);
         Some(name).filter(|name| name.contains('N') && name.len() > 1 && !has_word(name, "thread"))
@@ -68,7 +75,7 @@ fn straggler(context: Context<'_>) -> Option<Finding> {
         let lags = pools.filter_map(|pool| lag_in(program, &pool.iter().map(|it| it.1).collect_vec()));
         lags.max_by(|a, b| a.weight.total_cmp(&b.weight))
     };
-    pools(&by_entry, 2).or_else(|| pools(&by_name, 3))
+    pools(&by_entry, 2).or_else(|| pools(&by_verb, 3)).or_else(|| pools(&by_name, 3))
 }
 
 /// The pool is in order of active time.
@@ -84,8 +91,13 @@ fn lag_in(program: &Program<'_>, pool: &[&ThreadTime]) -> Option<Finding> {
     if !is_straggler
         || !runs_beside
         || thread.active < MIN_ACTIVE_SHARE * whole.length().0 as f64
-        || (peers.len() == 1 && active.0 / MIN_RATIO_OF_TWO < median.0)
+        || (peers.len() == 1 && active.0 / CLEAR_RATIO < median.0)
     {
+        return None;
+    }
+    // A few tasks of unequal length leave some threads with a little more work by chance.
+    let is_clear = delay.0 as f64 >= MIN_DELAY || active.0 / CLEAR_RATIO >= median.0;
+    if !is_clear && can_judge(program) {
         return None;
     }
     let (track, own) = (context.trace.track(thread.id), program.during(context.range, Some(thread.id))?);
@@ -102,7 +114,8 @@ fn lag_in(program: &Program<'_>, pool: &[&ThreadTime]) -> Option<Finding> {
         own.mostly("its time"),
     );
     let link = Link::to(threads::SECTION.id, threads::TABLE);
-    let finding = Finding::new(format!("{label} holds the other threads up."), text, link).warning().costing(share);
+    let finding =
+        Finding::new(format!("{label} holds the other threads up."), text, link).warning_if(is_clear).costing(share);
     let finding = finding.with("name", name).with("busy", active.0);
     Some(finding.with("median", median.0).with("delay", delay.0))
 }

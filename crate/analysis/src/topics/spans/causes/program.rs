@@ -119,12 +119,16 @@ impl<'a> Program<'a> {
         callers
     }
 
-    /// Such as `“sleep”, called from “fetch” under “handle”`.
-    pub fn place(&self, site: &Site) -> String {
+    /// Such as `called from “fetch” under “handle”`.
+    pub fn origin(&self, site: &Site) -> Option<String> {
         let mut callers = self.callers(site).into_iter().map(|caller| quoted(self.name(caller)));
-        let Some(first) = callers.next() else { return self.callee(site) };
-        let outer = callers.join(" and ");
-        format!("{}, called from {first}{}{outer}", self.callee(site), if outer.is_empty() { "" } else { " under " })
+        let (first, outer) = (callers.next()?, callers.join(" and "));
+        Some(format!("called from {first}{}{outer}", if outer.is_empty() { "" } else { " under " }))
+    }
+
+    /// A site's function with its callers.
+    pub fn place(&self, site: &Site) -> String {
+        self.callee(site) + &self.origin(site).map(|origin| format!(", {origin}")).unwrap_or_default()
     }
 
     /// The place of a site as the subject of a sentence.
@@ -151,7 +155,9 @@ impl<'a> Program<'a> {
     pub fn mostly(&self, what: &str) -> String {
         let sentence = |site: &Site| {
             let count = if site.count > 1 { format!("{} of ", calls(site.count)) } else { String::new() };
-            format!(" Of {what}, {} goes to {count}{}.", lasting(site.active()), self.place(site))
+            let about =
+                self.about_longest(site).map(|about| format!(" The longest such span is {about}.")).unwrap_or_default();
+            format!(" Of {what}, {} goes to {count}{}.{about}", lasting(site.active()), self.place(site))
         };
         self.hottest().map(sentence).unwrap_or_default()
     }

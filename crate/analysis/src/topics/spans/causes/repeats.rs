@@ -46,7 +46,10 @@ pub const MANY_CALLS: Rule = Rule::new("spans.many_calls", Severity::ByCost, man
             percent(MIN_SHARE_OF_TURN)
         )
     })
-    .advising(&["Handle all the items in one call, such as one query with a join or one batch. If that is impossible, make the calls concurrently."])
+    .advising(&[
+        "Handle all the items in one call, such as one query with a join or one batch. If that is impossible, make \
+         the calls concurrently.",
+    ])
     .replacing(&["threads.waiting", "threads.off_cpu"]);
 
 pub const LIBRARY_CALL: Rule = Rule::new("spans.library_call", Severity::ByCost, library_call)
@@ -59,7 +62,8 @@ pub const LIBRARY_CALL: Rule = Rule::new("spans.library_call", Severity::ByCost,
         )
     })
     .advising(&[
-        "Make this call once, outside the loop, and reuse its result. If the result differs each time, look for a cheaper call.",
+        "Make this call once, outside the loop, and reuse its result. If the result differs each time, look for a \
+         cheaper call.",
         "Use a set, a dict or a deque in place of the list.",
     ])
     .replacing(&["spans.many_calls", "threads.waiting"]);

@@ -17,18 +17,25 @@ const MIN_GROWING_CALLS: usize = 12;
 /// The median of the last quarter of the calls against that of the first, and of each quarter against the one before.
 const MIN_GROWTH: f64 = 2.5;
 const MIN_STEP: f64 = 1.15;
+/// This share of the calls in the second half are slower than their counterparts in the first half.
+const MIN_RISEN_SHARE: f64 = 0.85;
 
 pub const SLOWDOWN: Rule = Rule::new("spans.slowdown", Severity::ByCost, slowdown)
     .fires_when(|| {
         format!(
             "Of {MIN_GROWING_CALLS} or more calls from one caller, each quarter has {MIN_STEP} times the median of \
-             the quarter before, and the last has {MIN_GROWTH} times that of the first. The growth takes {} of the \
-             active time, and the calls take {}.",
+             the quarter before, and the last has {MIN_GROWTH} times that of the first. Of the calls in the second \
+             half, {} are slower than their counterparts in the first half. The growth takes {} of the active time, \
+             and the calls take {}.",
+            percent(MIN_RISEN_SHARE),
             percent(MIN_SHARE),
             lasting(MIN_DELAY / 2.0)
         )
     })
-    .advising(&["Look for a list, a string or a table that grows, and that each call searches or copies. Index it, or limit its size."])
+    .advising(&[
+        "Look for a list, a string or a table that grows, and that each call searches or copies. Index it, or limit \
+         its size.",
+    ])
     .replacing(&["spans.uneven", "spans.many_calls", "spans.library_call", "spans.untraced"])
     .showing(duration_chart);
 
@@ -41,7 +48,12 @@ fn slowdown(context: Context<'_>) -> Option<Finding> {
         let excess = (medians.iter().sum::<f64>() / 4.0 - medians[0]) * site.count as f64;
         let grows =
             medians.windows(2).all(|pair| pair[1] >= MIN_STEP * pair[0]) && medians[3] >= MIN_GROWTH * medians[0];
-        (grows && site.total >= MIN_DELAY / 2.0 && program.share_of_work(excess) >= MIN_SHARE)
+        // The medians of a few calls can rise by chance.
+        let duration = |call| context.trace.spans.get(call).duration;
+        let risen =
+            calls.iter().zip(&calls[calls.len() / 2..]).filter(|&(&early, &late)| duration(late) > duration(early));
+        let is_steady = risen.count() as f64 >= MIN_RISEN_SHARE * calls.len().div_ceil(2) as f64;
+        (grows && is_steady && site.total >= MIN_DELAY / 2.0 && program.share_of_work(excess) >= MIN_SHARE)
             .then_some((medians[0], medians[3], excess))
     };
     let found = candidates(program, MIN_GROWING_CALLS).into_iter().filter_map(|site| Some((site, growth(site)?)));

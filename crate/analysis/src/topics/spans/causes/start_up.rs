@@ -25,7 +25,10 @@ pub const START_UP: Rule = Rule::new("spans.start_up", Severity::ByCost, start_u
             percent(MIN_SHARE)
         )
     })
-    .advising(&["Do this work lazily, cache its result, or keep the process running. Choose a later range to see the steady state."])
+    .advising(&[
+        "Do this work lazily, cache its result, or keep the process running. Choose a later range to see the steady \
+         state.",
+    ])
     .replacing(&["threads.low_parallelism", "spans.untraced"]);
 
 fn start_up(context: Context<'_>) -> Option<Finding> {

@@ -20,14 +20,17 @@ pub const WAITING: Rule = Rule::new("threads.waiting", Severity::ByCost, waiting
     .fires_when(|| {
         format!(
             "The waits at one call site take {} and {} of the range, while no other thread is active. The waits last \
-             {} on average, or they are sleeps in a function whose name speaks of polling or retrying. A span of an unknown producer is \
-             a wait if its name has a word such as wait, sleep or barrier.",
+             {} on average, or they are sleeps in a function whose name speaks of polling or retrying. A span of an \
+             unknown producer is a wait if its name has a word such as wait, sleep or barrier.",
             lasting(MIN_TOTAL),
             percent(MIN_SHARE),
             lasting(MAX_MEAN)
         )
     })
-    .advising(&["Find out what this call waits for. Shorten the sleep or the timeout, wait for an event instead of polling, or do other work meanwhile."])
+    .advising(&[
+        "Find out what this call waits for. Shorten the sleep or the timeout, wait for an event instead of polling, \
+         or do other work meanwhile.",
+    ])
     .replacing(&["threads.off_cpu", "threads.low_parallelism", "spans.start_up", "spans.slowdown"]);
 
 /// The time for which a site waits, per thread that waits there.

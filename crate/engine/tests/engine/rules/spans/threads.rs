@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Call, answer, assert_healthy, assert_warning, ms};
+use super::{Call, answer, assert_healthy, assert_warning, events, ms};
+use crate::support::{Ask, open};
 
 /// Three threads take turns of 10 ms. `calls` gets the thread, the time at which it asks, and the start of its turn.
 fn turns(count: i64, calls: impl Fn(i64, i64, i64) -> Vec<Call<'static>>) -> Vec<Call<'static>> {
@@ -31,7 +32,7 @@ fn a_lock_shows_in_spans_that_take_it() {
 }
 
 #[test]
-fn a_lock_without_any_span_shows_in_ends_that_are_one_fastest_call_apart() {
+fn a_lock_without_any_span_shows_in_evenly_spaced_ends() {
     let queued = turns(30, |thread, asked, start| vec![(thread, "update", asked, start + 10 - asked)]);
     assert_warning(&answer(&queued), "threads.lock", json!({"name": "update", "turn": ms(10)}), "one at a time");
     // These calls also end 10 ms apart, but none is faster than the others.
@@ -50,6 +51,15 @@ fn a_straggler_may_be_of_any_size() {
     // The main thread only joins, so its time is not the largest cost.
     pool(149).assert_verdict("spans.healthy", json!({"name": "job", "self": ms(449), "share": 1.0}));
     assert_eq!(pool(149).cells("threads.busy", "tid active")[0], json!([0, 0]));
+}
+
+#[test]
+fn a_join_is_known_in_a_part_of_the_trace_too() {
+    let calls =
+        [(0, "run", 0, 901), (1, "zip a", 0, 100), (2, "zip b", 0, 900), (3, "zip c", 0, 100), (4, "zip d", 0, 100)];
+    let mut engine = open(events("", &calls));
+    assert_warning(&engine.answer(), "threads.straggler", json!({"name": "Thread 2"}), "“zip b”");
+    assert_eq!(engine.between(ms(200), ms(800)).cells("threads.busy", "tid active"), json!([[0, 0], [2, ms(600)]]));
 }
 
 #[test]
