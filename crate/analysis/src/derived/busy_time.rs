@@ -25,7 +25,6 @@ pub struct BusyTime {
 pub struct BusyThread {
     pub id: TrackId,
     pub time: Nanos,
-    pub last: Nanos,
 }
 
 impl BusyTime {
@@ -42,15 +41,11 @@ impl BusyTime {
     pub fn in_buckets(context: Context<'_>, buckets: Buckets, time_index: Option<&TimeIndex>) -> BusyTime {
         let (mut occupancy, mut threads) = (Occupancy::new(buckets), Vec::new());
         for (id, thread) in context.trace.tracks_of(TrackKind::Thread) {
-            let mut busy = BusyThread { id, time: Nanos::ZERO, last: Nanos::ZERO };
+            let mut busy = BusyThread { id, time: Nanos::ZERO };
             match time_index.and_then(|time_index| time_index.on(context, id, buckets)) {
-                Some(thread_index) => {
-                    let last_bucket = add_up(thread_index, &mut busy.time, &mut occupancy);
-                    let tail = context.within(buckets.range(last_bucket));
-                    for_each_busy_stretch(tail, thread, |stretch| busy.last = stretch.end);
-                }
+                Some(thread_index) => add_up(thread_index, &mut busy.time, &mut occupancy),
                 None => for_each_busy_stretch(context, thread, |stretch| {
-                    (busy.time, busy.last) = (busy.time + stretch.length(), stretch.end);
+                    busy.time += stretch.length();
                     occupancy.add(stretch);
                 }),
             }
@@ -64,16 +59,13 @@ impl BusyTime {
     }
 }
 
-/// Gives the last bucket in which the thread was busy.
-fn add_up(thread_index: ThreadIndex<'_>, time: &mut Nanos, occupancy: &mut Occupancy) -> usize {
-    let mut last = 0;
+fn add_up(thread_index: ThreadIndex<'_>, time: &mut Nanos, occupancy: &mut Occupancy) {
     thread_index.for_each_bucket(&mut |bucket, totals| {
         if totals.busy > 0 {
-            (*time, last) = (*time + Nanos(totals.busy as i64), bucket);
+            *time += Nanos(totals.busy as i64);
             occupancy.add_to(bucket, totals.busy as f64);
         }
     });
-    last
 }
 
 /// The time in which some groups are innermost.

@@ -99,12 +99,12 @@ fn check(calls: &[Call], range: (i64, i64), split: &str) -> Answer {
 }
 
 #[test]
-fn the_last_work_of_a_thread_of_many_spans_is_found() {
+fn the_busy_time_of_a_thread_of_many_spans_ends_where_its_spans_are_left_out() {
     // A call of 3 µs every 4 µs. The first thread stops being busy at 479.999 ms, and the others at 79.999 ms.
     let mut calls = calls_of(&[(0, 1, true), (0, 3, false)], &[150_000, 20_000, 20_000]);
     calls.iter_mut().filter(|call| call.start >= 480_000_000).for_each(|call| call.name = LEFT_OUT);
     let answer = check(&calls, (4_000_000, 590_000_000), "name");
-    assert_eq!(answer.cells("threads.busy", "last"), json!([[479_999_000], [79_999_000], [79_999_000]]));
+    assert_eq!(answer.cells("threads.busy", "busy"), json!([[357_000_000], [57_000_000], [57_000_000]]));
 }
 
 #[test]

@@ -33,7 +33,6 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::new("busy_share", "Of the range", Unit::Share).help("Busy time as a share of the range."),
         Column::time("active", "Active")
             .help("Time in work, asleep or blocked on input or output. Waits for other threads do not count."),
-        Column::time("last", "Last busy").help("The end of the thread's last work in the range."),
         Column::time("elapsed", "In spans").help("The outermost whole spans that record CPU time."),
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
@@ -46,8 +45,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let (groups, count) = (context.grouping().on(thread), spans_in_range(context, time_index, id));
         let is_stream = has_gpu_work
             && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
-        let own = busy.threads.binary_search_by_key(&id, |it| it.id).ok().map(|at| &busy.threads[at]);
-        let (busy, last) = (own.map_or(Nanos::ZERO, |own| own.time), own.map(|own| own.last.0));
+        let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
         let active = sites.as_ref().map(|sites| {
             sites.threads.binary_search_by_key(&id, |it| it.id).map_or(0, |at| sites.threads[at].active as i128)
         });
@@ -57,7 +55,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         (count > 0).then(|| {
             (
                 is_stream,
-                cells![name, process, pid, tid, count, busy.0, context.share(busy.0), active, last, elapsed, cpu, key],
+                cells![name, process, pid, tid, count, busy.0, context.share(busy.0), active, elapsed, cpu, key],
             )
         })
     };
