@@ -34,6 +34,7 @@ pub use tables::arguments::{Argument, Arguments, WantedArgument};
 pub use tables::counters::Counter;
 pub use tables::events::Events;
 pub use tables::gc::events::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, Heap};
+pub use tables::gc::readings::{Gauge, GcReading};
 pub use tables::gc::server_joins::{Collection, GcThread, JoinLog, RootMark, Stage};
 pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
 pub use tables::instants::InstantEvent;

@@ -1,7 +1,10 @@
 //! What the pauses of some GC runs add up to.
 
+use std::sync::OnceLock;
+
 use tracedrop_trace::{GcEvent, GcRun, GcRuntime};
 
+use super::gc_profile::GcProfile;
 use crate::stats::Quantiles;
 
 #[derive(Default)]
@@ -16,7 +19,8 @@ pub struct GcTotals {
     pub cpu: Option<CpuUse>,
     /// The run of the first of the longest pauses, and its position there.
     pub worst: Option<(usize, usize)>,
-    pub has_stalls: bool,
+    /// Only the totals of a single run have a profile.
+    pub profile: OnceLock<GcProfile>,
 }
 
 /// The CPU time and the elapsed time of the whole pauses that record a CPU time.
@@ -37,7 +41,11 @@ impl CpuUse {
 
     /// Whether under half of the time was on a CPU, by more than the coarseness of the CPU clock can explain.
     pub fn is_mostly_off_cpu(self) -> bool {
-        self.on_cpu as f64 + self.squared_error.sqrt() < self.elapsed as f64 / 2.0
+        self.is_under(0.5)
+    }
+
+    pub fn is_under(self, share: f64) -> bool {
+        self.on_cpu as f64 + self.squared_error.sqrt() < self.elapsed as f64 * share
     }
 }
 

@@ -11,6 +11,7 @@ pub mod completions;
 mod context;
 mod cpu_usage;
 pub mod gc_joins;
+pub mod gc_profile;
 pub mod gc_totals;
 mod host;
 pub mod io_totals;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Chart, Mark, Series, Unit};
-use tracedrop_trace::{Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
+use tracedrop_trace::{Gauge, Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
 
 use super::scope::{Located, Scope};
 use crate::Context;
@@ -61,8 +61,26 @@ pub fn heap(scope: &Scope<'_>) -> Option<Chart> {
         looks.into_iter().zip(sizes).map(|((name, mark, color), sizes)| Series::new(name, mark, color, sizes.points()));
     let chart = chart(scope, "gc.heap", "Heap", Unit::Bytes)
         .described("Memory in use before and after each collection.")
-        .with_series(series.filter(|series| !series.points.is_empty()));
+        .with_series(series.chain(parts(scope, buckets)).filter(|series| !series.points.is_empty()));
     (!chart.series.is_empty()).then_some(chart)
+}
+
+/// The sizes that only some runtimes log.
+fn parts(scope: &Scope<'_>, buckets: Buckets) -> Vec<Series> {
+    const PARTS: [(Gauge, &str); 4] =
+        [(Gauge::Old, "Old generation"), (Gauge::Large, "Large objects"), (Gauge::Live, "Live"), (Gauge::Goal, "Goal")];
+    let mut sizes = vec![Extremes::new(buckets); PARTS.len()];
+    for &run in scope.runs.iter().filter(|_| !scope.overlaps) {
+        for reading in scope.run(run).readings.iter() {
+            if let Some(part) = PARTS.iter().position(|&(gauge, _)| gauge == reading.gauge)
+                && let Some(inside) = scope.event_at((run, reading.event as usize)).and_then(|it| it.inside)
+            {
+                sizes[part].add(inside.end, reading.value as f64);
+            }
+        }
+    }
+    let mark = |part: usize| if PARTS[part].0 == Gauge::Large { Mark::Points } else { Mark::Steps };
+    (0..PARTS.len()).map(|part| Series::new(PARTS[part].1, mark(part), part + 2, sizes[part].points())).collect()
 }
 
 pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {

@@ -5,6 +5,7 @@ pub mod collections;
 pub mod joins;
 mod log_times;
 mod marks;
+mod memory;
 mod one_pause;
 pub mod phases;
 mod rules;
@@ -23,6 +24,8 @@ pub use scope::{RUN, run_name};
 
 pub const TOPIC: Topic = Topic {
     rankings,
+    chart: |context| charts::pauses(&Scope::of_findings(context)),
+    key_figures,
     ..Topic::new(
         &[SECTION, joins::SECTION, joins::by_heap::SECTION, phases::SECTION, collections::SECTION],
         rules::RULES,
@@ -33,6 +36,8 @@ pub const SECTION: SectionSpec =
     SectionSpec { overview: charts::overview, ..SectionSpec::new("gc", "GC pauses", applies, blocks) };
 
 const SUMMARY: &str = "gc.summary";
+const KEY_FIGURES: [&str; 8] =
+    ["share", "count", "max", "allocation_rate", "live", "limit", "promotion_rate", "cpu_share"];
 
 fn applies(analyzer: &Analyzer) -> bool {
     !analyzer.trace().gc.is_empty()
@@ -48,10 +53,15 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         blocks.push(Block::warning(format!("This log has no times, so there are no charts and no shares. {advice}")));
     }
     blocks.push(summary(&scope, &totals).into());
-    blocks.extend([charts::pauses(&scope), charts::heap(&scope)].into_iter().flatten().map(Block::from));
+    blocks.extend(memory::figures(&scope).map(Block::from));
+    let mut charts = [charts::pauses(&scope), charts::heap(&scope)];
+    if rules::is_short_of_memory(&scope) {
+        charts.reverse();
+    }
+    blocks.extend(charts.into_iter().flatten().map(Block::from));
     blocks.extend(one_pause::blocks(&scope));
     blocks.extend(charts::cumulative(&scope).into_iter().chain(charts::allocation(&scope)).map(Block::from));
-    blocks.extend(tables::all(&scope).into_iter().map(Block::from));
+    blocks.extend(tables::all(&scope).into_iter().chain(memory::triggers(&scope)).map(Block::from));
     blocks
 }
 
@@ -96,6 +106,18 @@ fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
         (rate, charts::allocation_rate(scope).into()),
     ];
     Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
+}
+
+fn key_figures(context: Context<'_>) -> Option<Table> {
+    let scope = Scope::of_findings(context);
+    let mut table = summary(&scope, &scope.totals());
+    if let Some(mut memory) = memory::figures(&scope) {
+        table.columns.append(&mut memory.columns);
+        table.rows[0].append(&mut memory.rows[0]);
+    }
+    let figures = table.columns.into_iter().zip(table.rows.remove(0));
+    let figures = figures.filter(|(column, _)| KEY_FIGURES.contains(&column.id.as_str()));
+    Some(Table::figures(SUMMARY, "", figures.collect()))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

@@ -10,11 +10,13 @@ use super::joins::gc_column;
 use super::phases::PhaseTree;
 use super::scope::{Located, Scope};
 use super::{SECTION, log_times};
-use crate::derived::CpuUse;
-use crate::wording::{percent, precise_time, time};
+use crate::derived::{CpuUse, GcTotals};
+use crate::wording::{percent, precise_time, quoted, time};
 
 const PAUSE: &str = "gc.pause";
 const LISTED_PAUSES: usize = 20;
+/// A shorter phase does not explain its pause.
+const MIN_PHASE_SHARE: f64 = 0.25;
 
 /// Opens the longest pause of the collection whose number the control gets, after its run's if there are several.
 pub fn link() -> (Link, &'static str) {
@@ -29,14 +31,36 @@ pub fn key(scope: &Scope<'_>, pause: Located<'_>) -> String {
 }
 
 /// Such as `GC 61, Pause Full (System.gc())`.
-pub fn title(scope: &Scope<'_>, pause: Located<'_>) -> String {
+fn title(scope: &Scope<'_>, pause: Located<'_>) -> String {
     let (name, cause) = (scope.text(pause.event.label.name), scope.text(pause.event.label.cause));
     let cause = if cause.is_empty() || name.ends_with(')') { String::new() } else { format!(" ({cause})") };
     let run = if scope.context.trace.gc.len() > 1 { format!(" of run {}", pause.run + 1) } else { String::new() };
     format!("GC {}{run}, {}", pause.event.number, tracedrop_report::shortened(&format!("{name}{cause}"), 100))
 }
 
-pub fn longest<'a>(pauses: impl Iterator<Item = Located<'a>>) -> Option<Located<'a>> {
+/// The sentences on the longest pause, after a space. They are empty if there is no pause.
+pub fn worst_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
+    let Some(pause) = totals.worst.and_then(|worst| scope.event_at(worst)) else { return String::new() };
+    let (run, length) = (scope.run(pause.run), pause.event.duration);
+    let mut text = format!(" The longest pause takes {}: {}", precise_time(length), title(scope, pause));
+    if let Some(when) = log_times::phrase(run, pause.event) {
+        text += &format!(", {when}");
+    }
+    text += ".";
+    let phase = outermost(scope, &phases_of(scope, pause)).into_iter().max_by_key(|phase| phase.elapsed());
+    if let Some(cpu) = CpuUse::default().add(pause.event, run.runtime).filter(|cpu| cpu.is_mostly_off_cpu()) {
+        text += &format!(" That pause used only {} of CPU time.", time(Nanos(cpu.on_cpu as i64)));
+    } else if let Some(phase) = phase.filter(|it| it.elapsed().0 as f64 >= length.0 as f64 * MIN_PHASE_SHARE) {
+        text += &format!(
+            " Its phase {} takes {}.",
+            quoted(GcPhase::name_in(scope.text(phase.path))),
+            time(phase.elapsed())
+        );
+    }
+    text
+}
+
+fn longest<'a>(pauses: impl Iterator<Item = Located<'a>>) -> Option<Located<'a>> {
     pauses.min_by_key(|pause| Reverse(pause.event.duration))
 }
 
@@ -149,12 +173,12 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
     .hiding_unrecorded(&log_times::COLUMN_IDS)
 }
 
-pub fn phases_of<'a>(scope: &Scope<'a>, pause: Located<'_>) -> Vec<&'a GcPhase> {
+fn phases_of<'a>(scope: &Scope<'a>, pause: Located<'_>) -> Vec<&'a GcPhase> {
     scope.run(pause.run).phases.iter().filter(|phase| phase.event == Some(pause.index as u32)).collect()
 }
 
 /// The phases that no other of the pause holds.
-pub fn outermost<'a>(scope: &Scope<'_>, phases: &[&'a GcPhase]) -> Vec<&'a GcPhase> {
+fn outermost<'a>(scope: &Scope<'_>, phases: &[&'a GcPhase]) -> Vec<&'a GcPhase> {
     let depth = |phase: &&GcPhase| scope.text(phase.path).matches(GcPhase::SEPARATOR).count();
     phases.iter().copied().min_set_by_key(depth)
 }
@@ -184,6 +208,8 @@ fn phase_table(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: O
         Column::time("typical", "Typical").help("Elapsed time in the typical pause."),
         Column::time("excess", "Difference"),
     ];
-    let table = Table::new("gc.pause_phases", "Its phases", columns).described("Nested as logged.");
+    let has_joins = scope.run(pause.run).joins.as_ref().is_some_and(|log| log.join_events > 0);
+    let description = if has_joins { super::joins::OVERLAP } else { "Phases are nested as in the log." };
+    let table = Table::new("gc.pause_phases", "Its phases", columns).described(description);
     Some(table.with_rows(rows.chain([row("In no phase", 0, unaccounted)])).hiding_unrecorded(&["typical", "excess"]))
 }

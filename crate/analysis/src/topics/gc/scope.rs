@@ -8,6 +8,7 @@ use tracedrop_report::{Block, Choice, Column, Control};
 use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, Ordered, TimeRange, Trace};
 
 use crate::Context;
+use crate::derived::gc_profile::GcProfile;
 use crate::derived::{CpuUse, GcTotals, time_paused};
 use crate::stats::Quantiles;
 
@@ -150,6 +151,13 @@ impl<'a> Scope<'a> {
         self.context.cached(|cache| &cache.gc_totals[slot], || self.add_up())
     }
 
+    /// The profile of a scope of one run, which is kept with that scope's `totals`.
+    pub fn profile<'t>(&self, totals: &'t GcTotals) -> &'t GcProfile {
+        totals
+            .profile
+            .get_or_init(|| GcProfile::new(self.run(self.runs[0]), &self.context.trace.names, self.context.range))
+    }
+
     fn add_up(&self) -> GcTotals {
         let (mut totals, mut durations, mut cpu, mut between) =
             (GcTotals::default(), Vec::new(), CpuUse::default(), 0.0);
@@ -157,8 +165,7 @@ impl<'a> Scope<'a> {
         for &run in &self.runs {
             totals.logs_pauses |= self.run(run).pauses().next().is_some();
             let mut extent = None::<TimeRange>;
-            let events = self.events_of(run).inspect(|it| totals.has_stalls |= it.event.activity == GcActivity::Stall);
-            events.filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
+            self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
                 if Some(pause.event.duration) > longest {
                     (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
                 }

@@ -8,6 +8,7 @@ use super::scope::Scope;
 use crate::stats::Quantiles;
 
 pub const STALLS: &str = "gc.stalls";
+pub const SAFEPOINTS: &str = "gc.safepoints";
 
 /// The time inside the range, and each event's whole length.
 type Times = (i128, Vec<Nanos>);
@@ -38,9 +39,18 @@ pub fn all(scope: &Scope<'_>) -> [Table; 6] {
             .described("The application keeps running. Steps lie within each other, so do not add them up."),
         by_name(STALLS, "Stalls", GcActivity::Stall)
             .described("One thread waits for the collector while the others run. These are in no pause total."),
-        by_name("gc.safepoints", "Safepoints", GcActivity::Safepoint)
+        by_name(SAFEPOINTS, "Safepoints", GcActivity::Safepoint)
             .described("Stops for any reason. Those for GC cover the pauses again, and are in no pause total."),
     ]
+}
+
+/// The name under which the events of `activity` take the most time.
+pub fn costliest(scope: &Scope<'_>, activity: GcActivity) -> Option<NameId> {
+    let mut totals = FxHashMap::<NameId, i128>::default();
+    for found in scope.events(activity) {
+        *totals.entry(found.event.label.name).or_default() += i128::from(found.time_inside().0);
+    }
+    totals.into_iter().max_by_key(|&(name, total)| (total, scope.text(name))).map(|(name, _)| name)
 }
 
 fn table(

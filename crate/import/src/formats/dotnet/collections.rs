@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Nanos, RootMark, TimeRange};
 
-use super::events::Event;
+use super::events::{Event, HeapSize};
 
 #[derive(Default)]
 pub struct Gc {
@@ -18,7 +18,7 @@ pub struct Gc {
     pub pauses: Vec<(TimeRange, Option<Nanos>)>,
     pub shares_its_suspension: bool,
     pub heaps: Option<u32>,
-    pub heap_size: Option<i64>,
+    pub heap_size: Option<HeapSize>,
     pub marks: Vec<RootMark>,
 }
 

@@ -30,11 +30,19 @@ pub enum Event {
     SuspendBegin { is_for_a_gc: bool },
     SuspendEnd,
     RestartEnd,
-    HeapSize(i64),
+    HeapSize(HeapSize),
     History { heaps: u32, is_concurrent: bool },
     Mark { heap: u16, kind: u16 },
 
     SizeAdaptation,
+}
+
+/// The bytes in the whole heap, in gen2 and in the large-object heap.
+#[derive(Clone, Copy)]
+pub struct HeapSize {
+    pub total: i64,
+    pub old: i64,
+    pub large: i64,
 }
 
 #[derive(Clone, Copy)]
@@ -113,8 +121,11 @@ impl Process {
             8 => Event::SuspendEnd,
             3 => Event::RestartEnd,
             4 => {
-                let sizes = [0, 16, 32, 48, 94].map(|offset| payload.at(offset).u64().unwrap_or(0).min(1 << 56));
-                payload.at(48).u64().map(|_| Event::HeapSize(sizes.iter().sum::<u64>() as i64))?
+                let sizes = [0, 16, 32, 48, 94].map(|offset| payload.at(offset).u64().unwrap_or(0).min(1 << 56) as i64);
+                payload
+                    .at(48)
+                    .u64()
+                    .map(|_| Event::HeapSize(HeapSize { total: sizes.iter().sum(), old: sizes[2], large: sizes[3] }))?
             }
             205 => Event::History { heaps: word(8)?, is_concurrent: word(24)? & 1 != 0 },
             202 => Event::Mark { heap: word(0)? as u16, kind: word(6)? as u16 },

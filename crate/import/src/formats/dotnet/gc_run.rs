@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Collection, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, GcThread, Heap, JoinLog,
-    Names, Nanos, ProblemKind, TimeRange,
+    Collection, Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, GcThread, Heap,
+    JoinLog, Names, Nanos, ProblemKind, TimeRange,
 };
 
 use super::collections::{Gc, History};
@@ -120,11 +120,15 @@ fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<GcEvent>, run: &
     let Collection { number, label, .. } = *collection;
     let event = |activity, range: TimeRange| GcEvent::new(activity, number, label, range.start, range.length());
     let (heap, (first, stopping)) =
-        (Heap { after: gc.heap_size.unwrap_or(-1).into(), ..Heap::default() }, gc.pauses[0]);
+        (Heap { after: gc.heap_size.map_or(-1, |it| it.total).into(), ..Heap::default() }, gc.pauses[0]);
     run.events.extend(later.drain(..later.partition_point(|it| it.range().end <= first.start)));
     let index = Some(run.events.len() as u32);
     let heap_after_pause = if gc.is_background { Heap::default() } else { heap };
     run.events.push(GcEvent { heap: heap_after_pause, ..event(GcActivity::Pause, first) });
+    let (position, sizes) = (run.events.len() - 1, gc.heap_size.filter(|_| !gc.is_background));
+    run.add_reading(position, Gauge::Old, sizes.map(|it| it.old));
+    run.add_reading(position, Gauge::Large, sizes.map(|it| it.large));
+    run.add_reading(position, Gauge::TimeToSafepoint, stopping.map(|time| time.0));
     if gc.is_background {
         run.events.extend(later.drain(..));
         later.extend(gc.pauses[1..].iter().map(|&(pause, _)| event(GcActivity::Pause, pause)));

@@ -2,6 +2,7 @@
 
 pub mod ark;
 pub mod art;
+mod generations;
 pub mod go;
 pub mod graal;
 pub mod hotspot;
@@ -17,7 +18,7 @@ use tracedrop_trace::{
     TimeRange, Unit,
 };
 
-use crate::parse::scan::Scan;
+use crate::parse::scan::{Scan, find};
 
 /// No event lasts a year. With times within half of [`Nanos::LIMIT`], a few such durations cannot pass it.
 const MAX_EVENT_NANOS: i64 = 365 * crate::parse::dates::DAY;
@@ -82,6 +83,20 @@ fn mark_line(run: &mut GcRun, time: Option<Nanos>, number: Option<u32>) {
 /// Notes that the log shows the run's process starting.
 fn mark_start(run: &mut GcRun) {
     run.boundary.get_or_insert_default().has_start = true;
+}
+
+/// Whether a line of a JVM's other output says that its heap is exhausted.
+fn reports_exhausted_heap(line: &[u8]) -> bool {
+    find(line, "OutOfMemoryError: Java heap space").is_some() || find(line, "OutOfMemoryError: GC overhead").is_some()
+}
+
+/// The `Stopping threads took: 0.0001 seconds` or `Reaching safepoint: 3274 ns` of a JVM's safepoint.
+fn time_to_safepoint(text: &[u8]) -> Option<i64> {
+    let nanoseconds = match Scan(text).past("Reaching safepoint: ") {
+        Some(rest) => rest.integer()?,
+        None => Scan(text).past("Stopping threads took: ")?.scaled(9)?,
+    };
+    Some(checked_duration(nanoseconds)?.0)
 }
 
 fn label(names: &mut Names, name: &str, kind: &str, cause: &str, mode: Option<GcMode>) -> GcLabel {

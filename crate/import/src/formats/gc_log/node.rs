@@ -40,6 +40,8 @@ struct Reader {
     isolates: FxHashMap<(i64, NameId), (usize, Nanos)>,
     /// Whether these are the records that V8 prints again when it runs out of heap. It cuts them short.
     is_in_last_few: bool,
+    /// The position of the run that logged last.
+    last_run: usize,
 }
 
 struct Head<'a> {
@@ -105,7 +107,7 @@ fn mode(text: &[u8]) -> Option<GcMode> {
 
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let Some(mut record) = head(line.text) else { return self.other_line(line.text) };
+        let Some(mut record) = head(line.text) else { return self.other_line(line.text, fragment) };
         // Up to Node 22, a record that V8 prints again loses its end, and so runs into the next record.
         while let Some(next) = head(record.rest.0) {
             self.record(Head { rest: Scan(next.before), ..record }, fragment).count(line, fragment);
@@ -121,12 +123,17 @@ impl LineReader for Reader {
 }
 
 impl Reader {
-    fn other_line(&mut self, text: &[u8]) -> Verdict {
+    fn other_line(&mut self, text: &[u8], fragment: &mut Fragment) -> Verdict {
         if starts(text, "<--- ") {
             self.is_in_last_few = starts(text, LAST_FEW);
             return Verdict::Header;
         }
-        self.is_in_last_few &= !starts(text, "FATAL ERROR");
+        if starts(text, "FATAL ERROR") {
+            self.is_in_last_few = false;
+            if let Some(run) = fragment.gc.get_mut(self.last_run) {
+                run.is_out_of_memory |= find(text, "heap out of memory").is_some();
+            }
+        }
         let has_lost_its_head = Scan(text).past(" ms: ").is_some_and(|rest| mode(rest.0).is_some());
         if has_lost_its_head && !self.is_in_last_few { Verdict::Broken } else { Verdict::Other }
     }
@@ -153,6 +160,7 @@ impl Reader {
             fragment.gc.len() - 1
         });
         self.isolates.insert(key, (position, end));
+        self.last_run = position;
 
         let is_cause_cut = self.is_in_last_few && !rest.0.contains(&b';');
         let (names, cause) = (&mut fragment.names, if is_cause_cut { &[] } else { body.cause });

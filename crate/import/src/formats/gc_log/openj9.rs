@@ -10,9 +10,10 @@
 //! never breaks a line within a tag, so the reader takes the tags of each line.
 
 use tracedrop_trace::{
-    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos,
+    FileOffset, Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos,
 };
 
+use super::generations::Generations;
 use super::{PLAIN, UNCLOSED_RECORD, checked_duration, checked_time, mark_line, milliseconds, report_cut_record};
 use crate::ImportError;
 use crate::format::Format;
@@ -67,6 +68,10 @@ impl<'a> Tag<'a> {
         milliseconds(&mut Scan(self.text(attribute)?))
     }
 
+    fn free_and_total(self) -> Option<(i64, i64)> {
+        self.integer("free").zip(self.integer("total")).filter(|&(free, total)| (0..=total).contains(&free))
+    }
+
     /// The local time, since the log names no zone.
     fn time(self) -> Option<Nanos> {
         checked_time(local_time(&mut Scan(self.text("timestamp")?))?)
@@ -85,6 +90,7 @@ struct Pause {
     ends_concurrent_cycle: bool,
     cpu: Option<Nanos>,
     heap: Heap,
+    generations: Generations,
     /// Whether the next `<mem-info>` is that of a `<gc-end>`.
     has_collected: bool,
     phases: Vec<(NameId, Nanos)>,
@@ -149,6 +155,10 @@ impl Reader {
                 self.run.name = String::from_utf8_lossy(policy).into_owned();
                 super::mark_start(&mut self.run);
             }
+            b"attribute" if tag.text("name") == Some(b"maxHeapSize") => {
+                let digits = tag.text("value").and_then(|value| str::from_utf8(value.strip_prefix(b"0x")?).ok());
+                self.run.heap_limit = digits.and_then(|digits| i64::from_str_radix(digits, 16).ok());
+            }
             b"exclusive-start" => {
                 self.abandon_pause(fragment);
                 self.last_id = id.unwrap_or(self.last_id);
@@ -188,6 +198,8 @@ impl Reader {
         }
         let (heap, cpu) = (pause.heap, pause.cpu.map(|cpu| cpu.0.into()).unwrap_or_default());
         self.run.push_timed(GcEvent { heap, cpu, ..GcEvent::new(GcActivity::Pause, number, label, start, duration) });
+        let index = self.run.events.len() - 1;
+        pause.generations.record(&mut self.run, index);
         self.last_pause_number = number;
         Some(())
     }
@@ -205,7 +217,7 @@ impl Reader {
 }
 
 impl Pause {
-    /// The tags that are not named here hold counts of objects, the sizes of spaces and the policy's decisions.
+    /// The tags that are not named here hold counts of objects and the policy's decisions.
     fn add_detail(&mut self, tag: Tag<'_>, fragment: &mut Fragment) {
         let names = &mut fragment.names;
         match tag.name() {
@@ -237,13 +249,28 @@ impl Pause {
                 }
             }
             b"mem-info" => {
-                let sizes = tag.integer::<i64>("free").zip(tag.integer("total"));
-                let Some((free, total)) = sizes.filter(|&(free, total)| (0..=total).contains(&free)) else { return };
+                let Some((free, total)) = tag.free_and_total() else { return };
                 if std::mem::take(&mut self.has_collected) {
                     (self.heap.after, self.heap.capacity) = ((total - free).into(), total.into());
                 } else if self.heap.before.get().is_none() {
                     self.heap.before = (total - free).into();
                 }
+            }
+            b"mem" => {
+                let Some((free, total)) = tag.free_and_total() else { return };
+                let space = match tag.text("type") {
+                    Some(b"nursery") => &mut self.generations.young,
+                    Some(b"tenure") => &mut self.generations.old,
+                    _ => return,
+                };
+                if self.heap.after.get().is_some() {
+                    (space.after, space.capacity) = ((total - free).into(), total.into());
+                } else {
+                    space.before = (total - free).into();
+                }
+            }
+            b"copy-failed" if tag.text("type") == Some(b"tenure") => {
+                self.generations.remark = Some(Gauge::PromotionFailure);
             }
             b"gc-op" => {
                 if let Some((name, elapsed)) = tag.text("type").zip(tag.duration("timems")) {

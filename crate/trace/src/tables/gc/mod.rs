@@ -3,13 +3,16 @@
 pub mod events;
 mod export;
 mod log_clocks;
+pub mod readings;
 pub mod server_joins;
 
 pub use export::EXPORTS;
 use log_clocks::LogClocks;
 
 use crate::schema::{IdMap, StrayFilter, TableEntry};
-use crate::{Column, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, JoinLog, Nanos, SourceId, TimeRange, Track};
+use crate::{
+    Column, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, JoinLog, Nanos, SourceId, TimeRange, Track,
+};
 
 /// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
 const MAX_EVENTS_INSIDE_PAUSE: usize = 4;
@@ -43,6 +46,12 @@ pub struct GcRun {
     pub events: Column<GcEvent>,
     /// The phases of its events, in the order of the log.
     pub phases: Column<GcPhase>,
+    /// Further figures about its events, in the order of the events.
+    pub readings: Column<GcReading>,
+    /// The most bytes that the heap may grow to, where the log says so.
+    pub heap_limit: Option<i64>,
+    /// Whether the log shows that an allocation failed for good.
+    pub is_out_of_memory: bool,
     /// The joins and root marks of a .NET process.
     pub joins: Option<JoinLog>,
 }
@@ -82,7 +91,7 @@ pub struct RotationBoundary {
 impl GcRun {
     /// A run with nothing in it yet.
     pub fn new(source: SourceId, runtime: &'static GcRuntime) -> GcRun {
-        let (name, label, clocks, gaps, later_files, events, phases) = Default::default();
+        let (name, label, clocks, gaps, later_files, events, phases, readings) = Default::default();
         GcRun {
             source,
             runtime,
@@ -97,6 +106,9 @@ impl GcRun {
             later_files,
             events,
             phases,
+            readings,
+            heap_limit: None,
+            is_out_of_memory: false,
             joins: None,
         }
     }
@@ -112,6 +124,14 @@ impl GcRun {
     pub fn push_timed(&mut self, event: GcEvent) {
         self.cover(event.range());
         self.events.push(event);
+    }
+
+    /// Adds a figure about the event at `index`, if the figure is known.
+    #[inline]
+    pub fn add_reading(&mut self, index: usize, gauge: Gauge, value: Option<i64>) {
+        if let Some(value) = value {
+            self.readings.push(GcReading { event: index as u32, gauge, value });
+        }
     }
 
     /// The pauses, each with its position among the events.
@@ -163,6 +183,8 @@ impl GcRun {
         if self.name.is_empty() {
             self.name = next.name;
         }
+        self.heap_limit = self.heap_limit.or(next.heap_limit);
+        self.is_out_of_memory |= next.is_out_of_memory;
         if next.source != self.source {
             self.later_files.push((self.events.len(), next.source));
         }
@@ -182,6 +204,7 @@ impl GcRun {
             ..phase
         };
         self.phases.extend(next.phases.into_rows().map(moved));
+        self.readings.extend(next.readings.into_rows().map(|it| GcReading { event: it.event + earlier, ..it }));
     }
 
     /// Gives a CPU time to the last event, if that is the pause of collection `number` or absorbed that pause.

@@ -7,8 +7,8 @@ use tracedrop_report::{Block, Cell, Choice, Column, Control, Table, Unit, cells}
 use tracedrop_trace::Collection;
 
 use super::picture::picture;
-use super::{GC, rankings, title, with_process};
-use crate::derived::gc_joins::{Joins, OVERLAP_NOTE, State, Step, Wanted};
+use super::{GC, OVERLAP, rankings, title, with_process};
+use crate::derived::gc_joins::{Joins, State, Step, Wanted};
 use crate::topic::SectionSpec;
 use crate::wording::{percent, time};
 
@@ -62,8 +62,8 @@ fn blocks(joins: &Joins<'_>) -> Vec<Block> {
         [false, true].into_iter().filter_map(|kind| picture(joins, gc, kind, wanted.max_heaps)).map(Block::from),
     );
     blocks.push(Block::note(format!(
-        "{OVERLAP_NOTE} A phase's is of the pause, and a stage's of the collection's duration. “!” marks a state other than \
-         working that takes over a quarter of its heap's total, and a total that takes over a quarter of its whole."
+        "{OVERLAP} A phase's share is of the pause, and a stage's share is of the whole collection. “!” flags a state other \
+         than working that takes over 25% of its heap's time, and a total that takes over 25% of its collection or phase."
     )));
     let chapters = joins.break_down(gc, wanted);
     let steps = chapters.iter().flat_map(|chapter| chapter.steps.iter().map(move |step| (chapter, step)));

@@ -20,6 +20,10 @@ pub const SECTION: SectionSpec = SectionSpec::new("joins", "Worst joins", applie
 /// The control that chooses a collection by its number.
 pub const GC: &str = "joins.gc";
 
+/// Why the shares of a collection's steps do not add up.
+pub const OVERLAP: &str = "Phases overlap across heaps, so their shares can add up to more than 100%. Each phase runs from \
+    the first heap's start to the last heap's end.";
+
 fn applies(analyzer: &Analyzer) -> bool {
     analyzer.trace().gc.iter().any(|run| run.joins.is_some())
 }

@@ -25,6 +25,7 @@ pub fn blocks(joins: &Joins<'_>) -> Vec<Block> {
     let (join_rows, join_count) = row_count(joins, "joins.worst_rows", "Worst joins");
     let (theft_rows, theft_count) = row_count(joins, "joins.stolen_rows", "Worst stolen time");
     let mut blocks = vec![join_rows.into(), theft_rows.into()];
+    blocks.extend(super::rules::slow_heap(joins).map(|finding| Block::note(finding.text)));
     let partial = joins.log.collections.iter().filter(|gc| !gc.has_all_joins).map(|gc| gc.number);
     let partial = partial.chain(joins.log.incomplete.iter().copied()).ordered_by(Ord::cmp).collect_vec();
     if !partial.is_empty() {
@@ -69,7 +70,7 @@ fn worst(joins: &[HeapStage<'_>]) -> Table {
     let row = |&HeapStage { gc, thread, stage }: &HeapStage<'_>| {
         cells![gc.number, u32::from(thread.heap), stage.name(), stage.start.0, stage.end.0, stage.range().length().0]
     };
-    Table::new(WORST, "Worst joins, a row a heap", columns)
+    Table::new(WORST, "Worst joins, one row per heap", columns)
         .described(
             "Foreground stages by their whole length, work included. A stage is named after the join that ends it.",
         )
@@ -100,7 +101,8 @@ fn by_stage(joins: &Joins<'_>, count: usize) -> Table {
         Column::time("start", "Start"),
         Column::time("duration", "Span").help("From the first heap's start to the last heap's end."),
         Column::count("heaps", "Heaps"),
-        id("last_heap", "Last heap"),
+        id("last_heap", "Last heap")
+            .help("The last heap at this one join. Another heap may cause more waiting over the whole collection."),
         Column::time("delay", "Late by").help("How long all other heaps waited for that one."),
     ];
     Table::new("joins.by_stage", "Worst stages", columns)

@@ -7,8 +7,8 @@
 mod record;
 
 use tracedrop_trace::{
-    FileOffset, Fragment, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind, SourceId,
-    Unit,
+    FileOffset, Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind,
+    SourceId, Unit,
 };
 
 use super::interleaved_runs::{Fit, InterleavedRuns};
@@ -16,7 +16,7 @@ use super::{PLAIN, checked_duration, checked_time, label, mark_line};
 use crate::ImportError;
 use crate::format::{Format, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
-use crate::parse::scan::{Scan, find, starts};
+use crate::parse::scan::{Scan, find, last_word, starts};
 use record::{Field, Record, digits_of_timestamp};
 
 pub const FORMAT: Format = Format {
@@ -57,6 +57,8 @@ struct Reader {
     awaits_end: bool,
     /// Whether the program writes lines that start with a number other than a date.
     logs_numbers: bool,
+    /// GOMAXPROCS, from the last record whose end was not parted from it.
+    processors: Option<i64>,
 }
 
 /// A record that the program's output has interrupted.
@@ -126,7 +128,7 @@ impl LineReader for Reader {
         if record.has_touched_value && self.logs_numbers {
             return Verdict::Broken;
         }
-        Verdict::of(self.collection(&record, find(rest, FORCED).is_some(), fragment))
+        Verdict::of(self.collection(&record, rest, fragment))
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
@@ -157,7 +159,7 @@ impl LineReader for Reader {
 impl Reader {
     fn new(source: SourceId) -> Reader {
         let runs = InterleavedRuns::new(GcRun::new(source, &RUNTIME));
-        Reader { runs, labels: [None; 2], interrupted: None, awaits_end: false, logs_numbers: false }
+        Reader { runs, labels: [None; 2], interrupted: None, awaits_end: false, logs_numbers: false, processors: None }
     }
 
     /// Counts the interrupted record, if there is one, as damaged or as cut.
@@ -194,7 +196,8 @@ impl Reader {
         })
     }
 
-    fn collection(&mut self, record: &Record, is_forced: bool, fragment: &mut Fragment) -> Option<()> {
+    /// `rest` is what follows the sizes, such as `, 4 MB goal, 2 P (forced)`.
+    fn collection(&mut self, record: &Record, rest: &[u8], fragment: &mut Fragment) -> Option<()> {
         let (number, mut start) =
             (u32::try_from(record.get(Field::Number)).ok()?, checked_time(record.get(Field::Start))?);
         let duration = |field| checked_duration(record.get(field));
@@ -203,7 +206,10 @@ impl Reader {
         let size = |field| Some((i64::from(u32::try_from(record.get(field)).ok()?) << 20).into());
         // The heap before is the size at the end of marking, which is its peak.
         let heap = Heap { before: size(Field::HeapAtEnd)?, after: size(Field::HeapLive)?, ..Heap::default() };
-        let [cycle, labels @ ..] = self.labels(is_forced, fragment);
+        let [cycle, labels @ ..] = self.labels(find(rest, FORCED).is_some(), fragment);
+        let goal = Scan(rest).expect(", ").and_then(|it| it.integer::<u32>().filter(|_| it.has(" MB goal")));
+        let processors = Scan(rest).until_text(" P").and_then(|text| Scan(last_word(text).1).integer());
+        self.processors = processors.filter(|&count| count > 0).or(self.processors);
 
         self.runs.route(|run| fit(run, number, start), || GcRun::new(fragment.source_id, &RUNTIME));
         let run = self.runs.current().1;
@@ -212,6 +218,9 @@ impl Reader {
         run.clocks.process_start = Some(Nanos::ZERO);
         let total = steps[0] + steps[1] + steps[2];
         run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
+        let index = run.events.len() - 1;
+        run.add_reading(index, Gauge::Goal, goal.map(|goal| i64::from(goal) << 20));
+        run.add_reading(index, Gauge::CpuPerProcessor, self.processors.map(|count| record.cpu_time() / count));
         for (((_, activity), label), duration) in STEPS.into_iter().zip(labels).zip(steps) {
             run.push_timed(GcEvent::new(activity, number, label, start, duration));
             start += duration;

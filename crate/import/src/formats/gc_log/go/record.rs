@@ -17,6 +17,10 @@ pub enum Field {
     SweepTermination,
     ConcurrentMark,
     MarkTermination,
+    SweepTerminationCpu,
+    AssistCpu,
+    BackgroundCpu,
+    MarkTerminationCpu,
     HeapAtEnd,
     HeapLive,
 }
@@ -39,7 +43,8 @@ const PIECES: [Piece; 30] = [
     Value(Field::Number, 0), Text(" @"), Value(Field::Start, 9), Text("s "), UnusedValue, Text("%"), Remark, Text(": "),
     Value(Field::SweepTermination, 6), Text("+"), Value(Field::ConcurrentMark, 6), Text("+"),
     Value(Field::MarkTermination, 6), Text(" ms clock, "),
-    UnusedValue, Text("+"), UnusedValue, Text("/"), UnusedValue, Text("/"), UnusedValue, Text("+"), UnusedValue,
+    Value(Field::SweepTerminationCpu, 6), Text("+"), Value(Field::AssistCpu, 6), Text("/"),
+    Value(Field::BackgroundCpu, 6), Text("/"), UnusedValue, Text("+"), Value(Field::MarkTerminationCpu, 6),
     Text(" ms cpu, "),
     UnusedValue, Text("->"), Value(Field::HeapAtEnd, 0), Text("->"), Value(Field::HeapLive, 0), Text(" MB"),
 ];
@@ -50,7 +55,7 @@ const PIECES_IN_HEAD: usize = 2;
 #[derive(Clone, Copy, Default)]
 pub struct Record {
     pieces_read: usize,
-    values: [i64; 7],
+    values: [i64; 11],
     /// Whether the program's text touched a value that is used, so that its digits could be the program's.
     pub has_touched_value: bool,
 }
@@ -58,6 +63,12 @@ pub struct Record {
 impl Record {
     pub fn get(&self, field: Field) -> i64 {
         self.values[field as usize]
+    }
+
+    /// As in Go's own percentage, marking on a processor that was idle anyway does not count.
+    pub fn cpu_time(&self) -> i64 {
+        let terms = [Field::SweepTerminationCpu, Field::AssistCpu, Field::BackgroundCpu, Field::MarkTerminationCpu];
+        terms.into_iter().fold(0, |sum, field| self.get(field).saturating_add(sum))
     }
 
     pub fn has_head(&self) -> bool {

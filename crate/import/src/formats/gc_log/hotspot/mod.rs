@@ -1,16 +1,19 @@
 //! HotSpot's unified log, `-Xlog:gc*`, from JDK 9 on.
 
+mod details;
 pub mod line;
 mod run;
 
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tracedrop_trace::{Fragment, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, ProblemKind, SourceId, Unit};
+use tracedrop_trace::{
+    Fragment, Gauge, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, ProblemKind, SourceId, Unit,
+};
 
-use super::LabelCache;
 use super::interleaved_runs::{Fit, InterleavedRuns};
 use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
+use super::{LabelCache, reports_exhausted_heap, time_to_safepoint};
 use crate::ImportError;
 use crate::format::{Format, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
@@ -84,6 +87,7 @@ impl LineReader for Reader {
             fragment.problems.record_many(&DROPPED_LINES, count, whole.file_offset);
             return Verdict::Header;
         } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
+            self.run().rows.is_out_of_memory |= reports_exhausted_heap(whole.text);
             return Verdict::Other;
         }
         let bare = without_generation(line.message);
@@ -104,11 +108,17 @@ impl LineReader for Reader {
             (None, _, Some((activity, name, duration))) => {
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
                 self.run().push(activity, 0, label, duration, Heap::default());
+                let rows = &mut self.run().rows;
+                rows.add_reading(rows.events.len() - 1, Gauge::TimeToSafepoint, time_to_safepoint(line.message));
                 Verdict::Record
             }
             (None, _, None) if STOPS.iter().any(|stop| starts(line.message, stop)) => Verdict::Broken,
             // These are headers, the collectors' statistics, and the lines of other subsystems.
-            (None, _, None) => Verdict::Record,
+            (None, _, None) => {
+                let run = self.run();
+                run.details.read_other(line.message, &mut run.rows);
+                Verdict::Record
+            }
         }
     }
 
@@ -190,7 +200,9 @@ impl Reader {
             if timed.is_some() && split_heap(text).is_some() {
                 return Verdict::Unknown;
             }
-            self.phase(number, message, fragment);
+            if timed.is_some() || self.run().details.read(message).is_none() {
+                self.phase(number, message, fragment);
+            }
         }
         Verdict::Record
     }

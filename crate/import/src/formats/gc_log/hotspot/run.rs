@@ -3,6 +3,7 @@
 use tracedrop_trace::{GcActivity, GcEvent, GcLabel, GcRun, Heap, Nanos, SourceId};
 
 use super::RUNTIME;
+use super::details::Details;
 use super::line::Decorated;
 use crate::formats::gc_log::interleaved_runs::Fit;
 use crate::formats::gc_log::{mark_line, mark_start};
@@ -24,6 +25,7 @@ pub struct OpeningPause {
 
 pub struct RunReader {
     pub rows: GcRun,
+    pub details: Details,
     time: Option<Nanos>,
     /// A lone id that varies is the thread's.
     id_varies: bool,
@@ -38,7 +40,15 @@ pub struct RunReader {
 impl RunReader {
     pub fn new(source: SourceId) -> RunReader {
         let (rows, announced) = (GcRun::new(source, &RUNTIME), Vec::new());
-        RunReader { rows, time: None, id_varies: false, last_opening: None, last_ended: None, announced }
+        RunReader {
+            rows,
+            details: Details::default(),
+            time: None,
+            id_varies: false,
+            last_opening: None,
+            last_ended: None,
+            announced,
+        }
     }
 
     pub fn has_times(&self) -> bool {
@@ -114,10 +124,21 @@ impl RunReader {
         if activity == GcActivity::Pause {
             self.last_ended = self.last_opening.map(|(opening, _)| opening).filter(|opening| opening.number == number);
             if self.rows.absorb_enclosing_pause(&event) {
-                return;
+                let full = (0..self.rows.events.len()).rfind(|&at| self.rows.events[at].activity == activity);
+                return self.details.give_to_pause(&mut self.rows, full.unwrap_or(0));
             }
         }
-        if self.time.is_some() { self.rows.push_timed(event) } else { self.rows.events.push(event) }
+        if self.time.is_some() {
+            self.rows.push_timed(event)
+        } else {
+            self.rows.events.push(event)
+        }
+        let index = self.rows.events.len() - 1;
+        match activity {
+            GcActivity::Pause => self.details.give_to_pause(&mut self.rows, index),
+            GcActivity::Cycle => self.details.give_to_cycle(&mut self.rows, index),
+            _ => {}
+        }
     }
 
     pub fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {

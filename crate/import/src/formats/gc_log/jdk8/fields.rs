@@ -2,6 +2,7 @@
 
 use tracedrop_trace::{Heap, Nanos};
 
+use crate::formats::gc_log::generations::Generations;
 use crate::formats::gc_log::{checked_duration, milliseconds, size};
 use crate::parse::decimal::scaled;
 use crate::parse::scan::{Scan, find, last_word, split_end, starts};
@@ -43,6 +44,27 @@ pub fn g1_heap(text: &[u8]) -> Option<Heap> {
     }
     let (before, after) = (size(&mut scan)?, size(scan.past("->")?)?);
     Some(Heap { before: before.into(), after: after.into(), capacity: size(scan.expect("(")?)?.into() })
+}
+
+/// `Eden: 246.0M(246.0M)->0.0B(240.0M) Survivors: 16.0M->16.0M`, as the sum of the two.
+pub fn g1_young(text: &[u8]) -> Option<Heap> {
+    let mut scan = Scan(text);
+    let eden = [size(scan.expect("Eden: ")?)?, size(scan.past("->")?)?];
+    let survivors = [size(scan.past("Survivors: ")?)?, size(scan.past("->")?)?];
+    let [before, after] = [0, 1].map(|side| eden[side].saturating_add(survivors[side]).into());
+    Some(Heap { before, after, ..Heap::default() })
+}
+
+/// Reads a bracket such as `PSYoungGen: 54319K->20419K(126720K)`, if it holds the sizes of a space.
+#[inline]
+pub fn add_space(text: &[u8], generations: &mut Generations) {
+    let sizes = || heap_change(text).unwrap_or_default();
+    match Scan(text).until(b':').unwrap_or_default() {
+        b"PSYoungGen" => generations.young = sizes(),
+        b"ParOldGen" | b"PSOldGen" => generations.old = sizes(),
+        b"Metaspace" | b"PSPermGen" | b"CMS Perm " | b"Perm " => generations.metaspace = sizes().after,
+        _ => {}
+    }
 }
 
 /// `Times: user=0.04 sys=0.00, real=0.01 secs`, as the CPU time and the elapsed time.

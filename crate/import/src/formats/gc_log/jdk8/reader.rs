@@ -1,6 +1,6 @@
 //! Follows the brackets from line to line. A pause is the time that closes an outermost bracket.
 
-use tracedrop_trace::{FileOffset, Fragment, GcActivity, GcEvent, Heap, Nanos, ProblemKind, SourceId};
+use tracedrop_trace::{FileOffset, Fragment, Gauge, GcActivity, GcEvent, Heap, Nanos, ProblemKind, SourceId};
 
 use super::bracket::{Bracket, whole_bracket};
 use super::fields::{self, STOPPED};
@@ -10,7 +10,11 @@ use super::run::Run;
 use super::stamp::Stamp;
 use super::trailers::Trailers;
 use crate::ImportError;
-use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, checked_duration, mark_start, report_cut_record};
+use crate::formats::gc_log::generations::Generations;
+use crate::formats::gc_log::{
+    LabelCache, UNCLOSED_RECORD, checked_duration, mark_start, report_cut_record, reports_exhausted_heap,
+    time_to_safepoint,
+};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -28,7 +32,10 @@ struct Record {
     start: Option<Nanos>,
     id: Option<u32>,
     heap: Option<Heap>,
+    generations: Generations,
     open_steps: usize,
+    /// Whether its steps have reached the old generation.
+    is_in_old: bool,
     /// Whether it holds the brackets of -XX:+PrintGCDetails.
     has_details: bool,
     /// Whether Shenandoah has only announced it, with `, start]`, and will name it again.
@@ -126,6 +133,7 @@ impl Reader {
                 self.restart(fragment);
             }
         } else if starts(text, plain_lines::FLAGS) {
+            self.run.rows.heap_limit = Scan(text).past("-XX:MaxHeapSize=").and_then(Scan::integer);
             if !std::mem::take(&mut self.is_in_rotated_banner) && self.run.rows.events.is_empty() {
                 self.run.rows.name = plain_lines::collector(text).to_owned();
                 mark_start(&mut self.run.rows);
@@ -137,6 +145,7 @@ impl Reader {
                 self.parted_stamp = Stamp::leading(text);
             }
             if !plain_lines::is_ignored(text) {
+                self.run.rows.is_out_of_memory |= reports_exhausted_heap(text);
                 return Verdict::Other;
             }
         }
@@ -172,6 +181,10 @@ impl Reader {
         self.read_safepoint(piece, fragment);
         let Some(record) = &mut self.record else { return };
         label::add_remarks(&mut record.name, piece);
+        // Parallel marks a young collection that could not promote its survivors with two dashes.
+        if piece.ends_with(b"--") && piece.len() <= 3 {
+            record.generations.remark = Some(Gauge::PromotionFailure);
+        }
         if record.open_steps == 0 && record.heap.is_none() {
             record.heap = fields::heap_change(piece);
         }
@@ -188,7 +201,9 @@ impl Reader {
             let end = self.note(stamp, false, fragment);
             let label = self.labels.get(&mut fragment.names, b"Safepoint", label::split);
             let start = self.run.start_before(end, duration);
-            self.run.put(GcEvent::new(GcActivity::Safepoint, 0, label, start, duration), None);
+            let index = self.run.put(GcEvent::new(GcActivity::Safepoint, 0, label, start, duration), None);
+            let stopping = if starts(scan.0, ", ") { time_to_safepoint(scan.0) } else { None };
+            self.run.rows.add_reading(index, Gauge::TimeToSafepoint, stopping);
             piece = scan.0;
         }
     }
@@ -257,6 +272,7 @@ impl Reader {
         self.judge(Verdict::Header);
         let Some(record) = &mut self.record else { return self.loose_steps += 1 };
         record.open_steps += 1;
+        record.is_in_old |= collects_old;
         if collects_old && !starts(&record.name, "Full GC") {
             label::add_once(&mut record.name, label::WITH_OLD);
         }
@@ -268,6 +284,9 @@ impl Reader {
         self.judge(Verdict::Header);
         if let Some(record) = self.record.as_mut().filter(|record| record.open_steps > 0) {
             record.open_steps -= 1;
+            if let Some(sizes) = fields::heap_change(piece) {
+                *if record.is_in_old { &mut record.generations.old } else { &mut record.generations.young } = sizes;
+            }
         } else if let Some(record) = self.record.take() {
             // A JVM that is new enough to log causes ends each detailed record with CPU times.
             let is_detailed = record.has_details || (record.heap.is_none() && starts(&record.name, "GC pause"));
@@ -299,6 +318,7 @@ impl Reader {
         let event = GcEvent::new(activity, number, label, start, duration);
         let index = self.run.put(GcEvent { heap: record.heap.unwrap_or_default(), ..event }, record.inner_pause);
         if !record.is_concurrent {
+            record.generations.record(&mut self.run.rows, index);
             self.trailers.follow_pause(index, record.file_offset);
         }
         self.record = self.outer_record.take().map(|outer| Record { inner_pause: Some(index), ..outer });
@@ -323,6 +343,8 @@ impl Reader {
             (Bracket::G1Heap, _) => {
                 let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
                 self.run.rows.events[index].heap = heap;
+                let young = fields::g1_young(inside).unwrap_or_default();
+                Generations { young, ..Generations::default() }.record(&mut self.run.rows, index);
             }
             (Bracket::InitialMark, Some(record)) if record.name == b"GC" => {
                 label::add_once(&mut record.name, label::INITIAL_MARK)
@@ -331,6 +353,7 @@ impl Reader {
             (_, None) if fields::closing_time(inside).is_some() && Stamp::before(before).has_time() => {
                 return self.judge(Verdict::Unknown);
             }
+            (_, Some(record)) => return fields::add_space(inside, &mut record.generations),
             _ => return,
         }
         self.judge(Verdict::Header);

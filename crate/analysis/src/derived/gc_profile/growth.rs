@@ -1,0 +1,173 @@
+//! Does the live heap keep growing?
+//!
+//! The heap after a young collection holds old garbage, so it is only an upper bound of the live heap. A floor is the
+//! smallest heap between one collection of the old generation and the next, and is close to the live heap.
+
+use tracedrop_trace::{GcActivity, GcEvent, GcMode};
+
+pub const MIN_BYTES: f64 = 8.0 * 1024.0 * 1024.0;
+pub const MIN_SECONDS: f64 = 3.0;
+/// The growth must be this share of the size that it leads to.
+pub const MIN_SHARE: f64 = 0.2;
+/// The time of the growth is cut into this many parts.
+pub const PARTS: usize = 5;
+/// A part grows if it has this share of the mean growth of a part.
+pub const MIN_PACE: f64 = 0.35;
+/// A first part that grows faster than this, against the mean, is the program's start.
+const MAX_FIRST_PACE: f64 = 1.75;
+/// The shares of the curve that may be skipped as start-up, each with the number of sizes that must remain.
+const STARTS: [(f64, usize); 3] = [(0.0, 4), (1.0 / 6.0, 4), (0.5, 10)];
+/// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
+const YOUNG_UNTIL_FREED: u32 = 2;
+
+/// A size of the heap, in nanoseconds and bytes.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub time: f64,
+    pub bytes: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Growth {
+    pub from: Level,
+    pub to: Level,
+}
+
+impl Growth {
+    pub fn bytes(self) -> f64 {
+        self.to.bytes - self.from.bytes
+    }
+
+    pub fn nanoseconds(self) -> f64 {
+        self.to.time - self.from.time
+    }
+
+    /// In bytes per second.
+    pub fn rate(self) -> f64 {
+        self.bytes() / self.nanoseconds() * 1e9
+    }
+
+    /// The nanoseconds until the heap has `limit` bytes.
+    pub fn time_left(self, limit: i64) -> f64 {
+        (limit as f64 - self.to.bytes).max(0.0) / self.rate() * 1e9
+    }
+}
+
+#[derive(Default)]
+pub struct Levels {
+    all: Vec<Level>,
+    floors: Vec<Level>,
+    /// The number of the latest collection of the old generation, and its floor so far.
+    open: Option<(u32, Option<Level>)>,
+    young_awaited: u32,
+}
+
+impl Levels {
+    #[inline]
+    pub fn add(&mut self, event: &GcEvent, bytes: Option<i64>) {
+        let is_cycle = event.activity == GcActivity::Cycle;
+        let collects_old = match event.label.mode {
+            Some(GcMode::Young) => false,
+            Some(GcMode::Mixed) => is_cycle,
+            Some(GcMode::Tenured) => true,
+            Some(GcMode::Full) | None => bytes.is_some(),
+        };
+        if collects_old {
+            if self.open.is_none_or(|(number, _)| number != event.number) {
+                self.close();
+                self.open = Some((event.number, None));
+            }
+            let only_marks = event.label.mode == Some(GcMode::Tenured) && !is_cycle;
+            self.young_awaited = if only_marks { YOUNG_UNTIL_FREED } else { 0 };
+        }
+        let Some(bytes) = bytes else { return };
+        let level = Level { time: event.range().end.0 as f64, bytes: bytes as f64 };
+        self.all.push(level);
+        self.young_awaited = self.young_awaited.saturating_sub(u32::from(!collects_old));
+        if let Some((_, floor)) = &mut self.open
+            && floor.is_none_or(|floor| level.bytes < floor.bytes)
+        {
+            *floor = Some(level);
+        }
+    }
+
+    fn close(&mut self) {
+        if let Some((_, Some(floor))) = self.open.take() {
+            self.floors.push(floor);
+        }
+    }
+
+    /// The floors, and the growth if it is that of a leak. `is_exhausted` says that the heap ended up full.
+    pub fn finish(mut self, is_exhausted: bool) -> (Vec<Level>, Option<Growth>) {
+        if self.young_awaited == 0 {
+            self.close();
+        }
+        let leak = self.leak(is_exhausted);
+        (self.floors, leak)
+    }
+
+    fn leak(&self, is_exhausted: bool) -> Option<Growth> {
+        let (all, floors) = (without_shutdown(&self.all), without_shutdown(&self.floors));
+        let (last, last_floor) = (*all.last()?, *floors.last()?);
+        let length = last.time - all[0].time;
+        let goes_on = |growth: &Growth| {
+            let since = Growth { from: last_floor, to: last };
+            since.nanoseconds() < length / PARTS as f64 || since.rate() >= growth.rate() * MIN_PACE
+        };
+        // With few floors, all sizes count, provided that the old generation was collected and the growth stayed.
+        let is_confirmed = |growth: &Growth| {
+            let needed = if floors.len() > 1 { 0.4 } else { 0.7 };
+            last_floor.bytes - growth.from.bytes >= growth.bytes() * needed
+        };
+        let of_floors = steady_growth(floors, length, is_exhausted).filter(goes_on);
+        let of_all = || steady_growth(all, length, is_exhausted).filter(is_confirmed);
+        of_floors.or_else(of_all)
+    }
+}
+
+/// A program often drops its data as it ends or dies.
+fn without_shutdown(levels: &[Level]) -> &[Level] {
+    let (Some(first), Some(last)) = (levels.first(), levels.last()) else { return levels };
+    let ending = levels.partition_point(|it| it.time < last.time - (last.time - first.time) / 10.0);
+    let peak = levels[ending..].iter().fold(0.0, |peak, it| it.bytes.max(peak));
+    &levels[..levels.iter().rposition(|it| it.bytes >= peak / 2.0).map_or(0, |at| at + 1)]
+}
+
+/// `length` is that of the whole run, of which the growth must last a third.
+fn steady_growth(levels: &[Level], length: f64, is_exhausted: bool) -> Option<Growth> {
+    // Only the sizes that the heap never goes below again can be live.
+    let mut curve: Vec<Level> = Vec::new();
+    for &level in levels {
+        while curve.pop_if(|it| it.bytes > level.bytes).is_some() {}
+        curve.push(level);
+    }
+    let (first, last) = (*curve.first()?, *curve.last()?);
+    // A full heap cannot grow any more, so its growth may end where it got full.
+    let full = curve.partition_point(|it| it.bytes < last.bytes * 0.95) + 1;
+    let curves = [Some(&curve[..]), curve.get(..full).filter(|_| is_exhausted)];
+    curves.into_iter().flatten().find_map(|curve| {
+        let to = *curve.last()?;
+        STARTS.iter().find_map(|&(skipped, needed)| {
+            let start = first.time + (to.time - first.time) * skipped;
+            let curve = &curve[curve.partition_point(|it| it.time <= start).saturating_sub(1)..];
+            let growth = Growth { from: Level { time: start, bytes: size_at(curve, start) }, to };
+            let is_long = growth.nanoseconds() >= (MIN_SECONDS * 1e9).max(length / 3.0);
+            let is_large = growth.bytes() >= MIN_BYTES.max(to.bytes * MIN_SHARE);
+            (curve.len() >= needed && is_long && is_large && is_steady(curve, growth)).then_some(growth)
+        })
+    })
+}
+
+/// The last two parts must grow, and at most one of the others may rest.
+fn is_steady(curve: &[Level], growth: Growth) -> bool {
+    let size = |part: usize| size_at(curve, growth.from.time + growth.nanoseconds() * part as f64 / PARTS as f64);
+    let pace = |part: usize| (size(part + 1) - size(part)) * PARTS as f64 / growth.bytes();
+    let rests = |part: &usize| pace(*part) < MIN_PACE;
+    pace(0) <= MAX_FIRST_PACE && (0..PARTS).filter(rests).count() <= 1 && !(PARTS - 2..PARTS).any(|part| rests(&part))
+}
+
+fn size_at(curve: &[Level], time: f64) -> f64 {
+    let next = curve.partition_point(|it| it.time < time).min(curve.len() - 1);
+    let (before, after) = (curve[next.saturating_sub(1)], curve[next]);
+    before.bytes + (after.bytes - before.bytes) * ((time - before.time) / (after.time - before.time).max(1.0)).min(1.0)
+}

@@ -1,0 +1,189 @@
+//! What one GC run's collections say about their causes and about its memory, gathered in one pass.
+
+pub mod growth;
+mod triggers;
+
+use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcMode, GcRun, Names, Nanos, TimeRange};
+
+use growth::{Growth, Level, Levels};
+pub use triggers::Trigger;
+use triggers::Triggers;
+
+/// A heap is nearly full from this share of its limit on.
+pub const FULL_HEAP: f64 = 0.75;
+/// An old generation is nearly full from this share of its capacity on.
+pub const FULL_OLD_GENERATION: f64 = 0.95;
+/// This many full collections must leave the heap nearly full before the heap counts as exhausted.
+pub const MIN_FUTILE: u64 = 3;
+/// Go's default goal is twice the live heap. A goal under this multiple is tight.
+pub const TIGHT_GOAL: f64 = 1.6;
+/// Go logs whole mebibytes, which is too coarse to judge the goal of a smaller heap.
+const MIN_LIVE_FOR_GOAL: i64 = 4 << 20;
+/// This is the default pause target of G1.
+pub const LONG_PAUSE: Nanos = Nanos(200_000_000);
+
+/// A summary of sizes or times.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub count: u64,
+    pub sum: f64,
+    pub max: i64,
+    pub last: i64,
+}
+
+impl Tally {
+    #[inline]
+    fn add(&mut self, value: i64) {
+        *self = Tally { count: self.count + 1, sum: self.sum + value as f64, max: self.max.max(value), last: value };
+    }
+
+    pub fn mean(self) -> Option<f64> {
+        self.recorded().map(|it| it.sum / it.count as f64)
+    }
+
+    pub fn recorded(self) -> Option<Tally> {
+        (self.count > 0).then_some(self)
+    }
+}
+
+/// The collections of one trigger.
+#[derive(Clone, Copy, Default)]
+pub struct Group {
+    pub collections: u64,
+    pub pauses: Tally,
+    /// From the start of the first collection to the end of the last.
+    pub extent: Option<TimeRange>,
+    /// The last of its events.
+    pub last: Option<GcEvent>,
+}
+
+#[derive(Default)]
+pub struct GcProfile {
+    pub groups: [Group; Trigger::COUNT],
+    pub collections: u64,
+    pub gauges: [Tally; Gauge::COUNT],
+    pub stalls: Tally,
+    pub safepoints: Tally,
+    pub long_pauses: Tally,
+    /// Go's tight goals, and the live heaps that they were set for.
+    pub tight_goals: Tally,
+    pub live_at_tight_goals: Tally,
+    /// The bytes that the heap may grow to: the logged limit, or else a capacity that does not change.
+    pub limit: Option<i64>,
+    pub floors: Vec<Level>,
+    pub leak: Option<Growth>,
+    /// Whether the program ran out of memory within the range.
+    pub is_out_of_memory: bool,
+}
+
+type Readings = [Option<i64>; Gauge::COUNT];
+
+impl GcProfile {
+    pub fn new(run: &GcRun, names: &Names, range: TimeRange) -> GcProfile {
+        let mut profile = GcProfile { limit: run.heap_limit, ..GcProfile::default() };
+        let (mut levels, mut triggers, mut capacities) = (Levels::default(), Triggers::default(), Tally::default());
+        let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
+        let mut previous = (Trigger::Other, None);
+        for (index, event) in run.events.iter().enumerate() {
+            let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
+            let mut own = Readings::default();
+            while let Some(reading) = readings.next_if(|it| it.event as usize <= index) {
+                if reading.event as usize == index && inside.is_some() {
+                    own[reading.gauge as usize] = Some(reading.value);
+                    profile.gauges[reading.gauge as usize].add(reading.value);
+                }
+            }
+            let Some(inside) = inside else { continue };
+            match event.activity {
+                GcActivity::Stall => profile.stalls.add(inside.length().0),
+                GcActivity::Safepoint => profile.safepoints.add(inside.length().0),
+                _ => levels.add(event, own[Gauge::Live as usize].or(event.heap.after.get())),
+            }
+            if let Some(capacity) = event.heap.capacity.get() {
+                capacities.add(capacity);
+            }
+            if let Some(goal) = own[Gauge::Goal as usize] {
+                if live >= MIN_LIVE_FOR_GOAL && (goal as f64) < live as f64 * TIGHT_GOAL {
+                    profile.tight_goals.add(goal);
+                    profile.live_at_tight_goals.add(live);
+                }
+                live = event.heap.after.get().unwrap_or(0);
+            }
+            if matches!(event.activity, GcActivity::Pause | GcActivity::Cycle) {
+                let trigger = refine(triggers.of(event.label, names), event, &own, run.heap_limit);
+                // Parallel answers one request with a young collection and then a full one.
+                let is_second_half = matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
+                    && (previous, event.label.mode) == ((trigger, Some(GcMode::Young)), Some(GcMode::Full));
+                let is_new = Some(event.number) > highest && !is_marking_pause(event, names);
+                profile.collections += u64::from(is_new && !is_second_half);
+                highest = highest.max(Some(event.number).filter(|_| is_new));
+                profile.add(trigger, event, inside, is_second_half);
+                previous = (trigger, event.label.mode);
+            }
+        }
+        if capacities.count > 2 && capacities.mean() >= Some(capacities.max as f64 * 0.97) {
+            profile.limit = profile.limit.or(Some(capacities.max));
+        }
+        profile.is_out_of_memory = run.is_out_of_memory && run.range.is_none_or(|own| own.end <= range.end);
+        let is_exhausted = profile.is_out_of_memory || profile.group(Trigger::FullHeap).collections >= MIN_FUTILE;
+        if run.range.is_some() {
+            (profile.floors, profile.leak) = levels.finish(is_exhausted);
+        }
+        profile
+    }
+
+    #[inline]
+    fn add(&mut self, trigger: Trigger, event: &GcEvent, inside: TimeRange, is_second_half: bool) {
+        let group = &mut self.groups[trigger as usize];
+        group.collections += u64::from(!is_second_half && group.last.is_none_or(|last| last.number != event.number));
+        group.extent = Some(group.extent.map_or(inside, |known| known.union(inside)));
+        group.last = Some(*event);
+        if event.activity == GcActivity::Pause {
+            group.pauses.add(inside.length().0);
+            if event.duration >= LONG_PAUSE {
+                self.long_pauses.add(inside.length().0);
+            }
+        }
+    }
+
+    pub fn group(&self, trigger: Trigger) -> &Group {
+        &self.groups[trigger as usize]
+    }
+
+    pub fn gauge(&self, gauge: Gauge) -> Tally {
+        self.gauges[gauge as usize]
+    }
+}
+
+/// The pauses of a concurrent cycle belong to the collection that started the cycle.
+fn is_marking_pause(event: &GcEvent, names: &Names) -> bool {
+    event.label.mode == Some(GcMode::Tenured) && names[event.label.cause].is_empty()
+}
+
+/// Corrects the trigger that an event's label gives by what else the log says about the event.
+#[inline]
+fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, limit: Option<i64>) -> Trigger {
+    let has = |gauge: Gauge| own[gauge as usize].is_some();
+    let is_full_pause = event.label.mode == Some(GcMode::Full) && event.activity == GcActivity::Pause;
+    match trigger {
+        Trigger::Explicit | Trigger::Metaspace | Trigger::Degenerated => trigger,
+        _ if has(Gauge::Requested) => Trigger::Explicit,
+        _ if is_full_pause && leaves_heap_full(event, own, limit) == Some(true) => Trigger::FullHeap,
+        _ if has(Gauge::ConcurrentModeFailure) => Trigger::ConcurrentModeFailure,
+        _ if has(Gauge::EvacuationFailure) => Trigger::EvacuationFailure,
+        _ if has(Gauge::PromotionFailure) => Trigger::PromotionFailure,
+        _ => trigger,
+    }
+}
+
+fn leaves_heap_full(event: &GcEvent, own: &Readings, limit: Option<i64>) -> Option<bool> {
+    let [before, after, capacity] = [event.heap.before, event.heap.after, event.heap.capacity].map(|it| it.get());
+    let (before, after, capacity) = (before? as f64, after? as f64, capacity? as f64);
+    let old = own[Gauge::Old as usize].zip(own[Gauge::OldCapacity as usize]);
+    let is_old_full = old.is_some_and(|(used, capacity)| used as f64 >= capacity as f64 * FULL_OLD_GENERATION);
+    Some(match limit {
+        Some(limit) => after >= limit as f64 * FULL_HEAP || (is_old_full && capacity >= limit as f64 * FULL_HEAP),
+        // Without a limit, the capacity may only be what the heap has taken so far.
+        None => is_old_full || after >= capacity.max(before) * FULL_HEAP,
+    })
+}

@@ -1,0 +1,195 @@
+//! Is the heap too small for what the program keeps?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::Gauge;
+
+use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
+use crate::derived::gc_profile::{FULL_HEAP, FULL_OLD_GENERATION, MIN_FUTILE, TIGHT_GOAL, Trigger, growth};
+use crate::rule::{Rule, Severity};
+use crate::topics::gc::memory::{MEMORY, TRIGGERS};
+use crate::wording::percent;
+
+/// Futile full collections must take this share of the time from the first of them to the last.
+const MIN_FUTILE_SHARE: f64 = 0.1;
+/// They must also take this share of the run, unless the run ends with them.
+const MIN_FUTILE_SHARE_OF_RUN: f64 = 0.01;
+const MIN_CPU_AT_TIGHT_GOAL: f64 = 0.1;
+const MIN_CPU: f64 = 0.15;
+const MIN_CYCLES: u64 = 10;
+
+const FIND_THE_LEAK: AdviceByRuntime = [
+    "Take two class histograms some time apart (jcmd PID GC.class_histogram), and see which classes grow. A heap dump shows what holds them.",
+    "Take two heap profiles some time apart, and compare them with go tool pprof -diff_base.",
+    "Take two heap snapshots some time apart (--heapsnapshot-signal=SIGUSR2), and compare them in Chrome's DevTools.",
+    "Take two heap dumps some time apart (dotnet-gcdump collect), and see which types grow.",
+    "Take two heap dumps some time apart, and see which classes grow.",
+];
+const MORE_HEAP: [&str; 1] = [
+    "Raise the heap's limit (-Xmx for a JVM, --max-old-space-size for Node), or keep less data. A heap dump shows what fills the heap.",
+];
+
+pub const LEAK: Rule = Rule::new("gc.leak", Severity::Failure, |context| gravest(context, leak))
+    .fires_when(|| {
+        format!(
+            "The heap that is left after collections grows by at least {} and by {} of its last size, for at least {} s \
+             and a third of the run. The old generation was collected in that time, and the growth stayed. The growth \
+             [does not level off](gc.md#leaks): each of the last two of its {} parts has {} of the mean pace.",
+            bytes(growth::MIN_BYTES),
+            percent(growth::MIN_SHARE),
+            growth::MIN_SECONDS,
+            growth::PARTS,
+            percent(growth::MIN_PACE)
+        )
+    })
+    .advising(&FIND_THE_LEAK)
+    .replacing(&["gc.heap_full", "gc.out_of_memory", "gc.collector_failure", "gc.time_paused", "gc.worst_pause"])
+    .showing(heap_chart);
+
+pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |context| gravest(context, heap_full))
+    .fires_when(|| {
+        format!(
+            "At least {MIN_FUTILE} full collections leave the heap {} full, or the old generation {} full. They take {} \
+             of the time from the first of them to the last. They take {} of the run, or the run ends with them.",
+            percent(FULL_HEAP),
+            percent(FULL_OLD_GENERATION),
+            percent(MIN_FUTILE_SHARE),
+            percent(MIN_FUTILE_SHARE_OF_RUN)
+        )
+    })
+    .advising(&MORE_HEAP)
+    .replacing(&["gc.out_of_memory", "gc.collector_failure", "gc.time_paused", "gc.worst_pause"])
+    .showing(heap_chart);
+
+pub const OUT_OF_MEMORY: Rule =
+    Rule::new("gc.out_of_memory", Severity::Failure, |context| gravest(context, out_of_memory))
+        .fires_when(|| "The log holds the message with which a JVM or Node reports an exhausted heap.".to_owned())
+        .advising(&MORE_HEAP)
+        .showing(heap_chart);
+
+pub const MEMORY_LIMIT: Rule = Rule::new("gc.memory_limit", Severity::ByCost, |context| gravest(context, memory_limit))
+    .fires_when(|| {
+        format!(
+            "In half of Go's collections, the heap goal is less than {TIGHT_GOAL} times the live heap. There are at \
+             least {MIN_CYCLES} collections, and they take {} of the CPU.",
+            percent(MIN_CPU_AT_TIGHT_GOAL)
+        )
+    })
+    .advising(&[
+        "Raise GOMEMLIMIT to at least twice the live heap, or keep less data. If GOGC is below 100, raise GOGC.",
+    ])
+    .replacing(&["gc.cpu_share", "gc.time_paused"])
+    .showing(heap_chart);
+
+pub const CPU_SHARE: Rule = Rule::new("gc.cpu_share", Severity::ByCost, |context| gravest(context, cpu_share))
+    .fires_when(|| {
+        format!(
+            "At least {MIN_CYCLES} of Go's collections take {} of the CPU time that GOMAXPROCS allows. Marking on idle \
+             processors does not count.",
+            percent(MIN_CPU)
+        )
+    })
+    .advising(&["Find what allocates most with go tool pprof -sample_index=alloc_space, and reuse those objects. If memory is to spare, raise GOGC."])
+    .replacing(&["gc.time_paused"])
+    .showing(heap_chart);
+
+fn ending(subject: &Subject<'_>) -> &'static str {
+    if subject.profile().is_out_of_memory { " The program then ran out of memory." } else { "" }
+}
+
+fn leak(subject: &Subject<'_>) -> Option<Finding> {
+    let profile = subject.profile();
+    let (growth, futile) = (profile.leak?, profile.group(Trigger::FullHeap).collections);
+    let is_full = profile.is_out_of_memory || futile >= MIN_FUTILE;
+    let outlook = match profile.limit {
+        _ if profile.is_out_of_memory => ending(subject).to_owned(),
+        _ if is_full => format!(" The heap is now full: {} freed little.", counted(futile, "full collection")),
+        Some(limit) => format!(
+            " At that rate, the heap reaches its limit of {} in about {}.",
+            bytes(limit as f64),
+            duration(growth.time_left(limit))
+        ),
+        None => " The log does not give the heap's limit.".to_owned(),
+    };
+    let is_sure = is_full || profile.limit.is_some_and(|limit| growth.to.bytes >= limit as f64 * FULL_HEAP);
+    let (title, doubt) = match is_sure {
+        true => ("The heap is leaking.", ""),
+        false => ("The heap seems to be leaking.", " A cache that is still filling would look the same."),
+    };
+    let text = format!(
+        "The memory left after collections grew from {} to {} in {} ({}/s) and did not level off, which suggests a \
+         leak.{outlook}{doubt}{}",
+        bytes(growth.from.bytes.round()),
+        bytes(growth.to.bytes),
+        duration(growth.nanoseconds()),
+        bytes(growth.rate()),
+        if subject.totals.share >= Some(super::pauses::HIGH_SHARE) { subject.pauses() } else { String::new() }
+    );
+    // Among several runs, the one that leaks the greatest share of its heap is named.
+    let finding = warning(title, text, MEMORY, 1.0 + growth.bytes() / growth.to.bytes);
+    let finding = finding.advising(FIND_THE_LEAK[subject.runtime()]).with("rate", growth.rate());
+    let time_left = profile.limit.map(|limit| growth.time_left(limit));
+    Some(finding.with("from", growth.from.bytes).with("to", growth.to.bytes).with("time_left", time_left))
+}
+
+pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
+    let group = subject.profile().group(Trigger::FullHeap);
+    let (extent, heap, share) = (group.extent?, group.last?.heap, subject.share(group.pauses.sum));
+    let end = subject.run().range.map(|run| run.end.min(subject.scope.context.range.end));
+    let is_at_end = end.is_none_or(|end| end - extent.end <= extent.length());
+    let is_dense = group.pauses.sum >= extent.length().0 as f64 * MIN_FUTILE_SHARE;
+    if group.collections < MIN_FUTILE || !is_dense || (share < MIN_FUTILE_SHARE_OF_RUN && !is_at_end) {
+        return None;
+    }
+    let (before, after) = (heap.before.get()?, heap.after.get()?);
+    let text = format!(
+        "The heap is too small for the live data: {} free little, and take {}. The last of them went from {} to {}, \
+         in a heap of {}.{}{}",
+        counted(group.collections, "full collection"),
+        duration(group.pauses.sum),
+        bytes(before as f64),
+        bytes(after as f64),
+        bytes(heap.capacity.get()? as f64),
+        ending(subject),
+        subject.pauses()
+    );
+    let finding = warning("The heap is full, and full collections free little.", text, TRIGGERS, share);
+    Some(finding.with("count", group.collections).with("total", group.pauses.sum).with("after", after))
+}
+
+fn out_of_memory(subject: &Subject<'_>) -> Option<Finding> {
+    subject.profile().is_out_of_memory.then(|| {
+        let text = format!("The log reports that the program ran out of memory in its heap.{}", subject.pauses());
+        warning("The program ran out of memory.", text, MEMORY, 1.0)
+    })
+}
+
+/// Go's share of the CPU, if it is at least `least`, with a sentence about it.
+fn cpu_use(subject: &Subject<'_>, least: f64) -> Option<(f64, String)> {
+    let cpu = subject.profile().gauge(Gauge::CpuPerProcessor);
+    let share = subject.share(cpu.sum);
+    (cpu.count >= MIN_CYCLES && share >= least).then(|| {
+        let (count, interval) = (counted(cpu.count, "collection"), duration(subject.scope.length() / cpu.count as f64));
+        (share, format!("The collector takes {} of the CPU, in {count}: one every {interval}.", percent(share)))
+    })
+}
+
+pub fn memory_limit(subject: &Subject<'_>) -> Option<Finding> {
+    let (profile, (share, cpu)) = (subject.profile(), cpu_use(subject, MIN_CPU_AT_TIGHT_GOAL)?);
+    let (goal, live) = (profile.tight_goals.mean()?, profile.live_at_tight_goals.mean()?);
+    let text = format!(
+        "{cpu} The heap goal is only {} for a live heap of {}, where Go's default is twice the live heap. The memory \
+         limit (GOMEMLIMIT) is too low, or else GOGC is.",
+        bytes(goal),
+        bytes(live)
+    );
+    let finding = warning("The heap has too little room, so the collector keeps running.", text, MEMORY, share);
+    let is_usual = profile.tight_goals.count * 2 >= profile.gauge(Gauge::Goal).count;
+    is_usual.then(|| finding.with("share", share).with("goal", goal).with("live", live))
+}
+
+fn cpu_share(subject: &Subject<'_>) -> Option<Finding> {
+    let (share, cpu) = cpu_use(subject, MIN_CPU)?;
+    let text =
+        format!("{cpu} The allocation rate is too high for the room that GOGC gives the heap.{}", subject.allocation());
+    Some(warning("Garbage collection takes much of the CPU.", text, MEMORY, share).with("share", share))
+}

@@ -1,0 +1,106 @@
+//! The rules about garbage collection, for every runtime. Each rule judges one run at a time.
+
+mod memory;
+mod pauses;
+mod subject;
+mod triggers;
+mod waits;
+
+use tracedrop_report::{Finding, Link, counted};
+use tracedrop_trace::Gauge;
+
+use super::scope::{RUN, Scope, run_description};
+use super::{SECTION, SUMMARY, joins, missing_pauses, one_pause};
+use crate::Context;
+use crate::derived::GcTotals;
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, sum};
+pub use subject::LEAST_COST;
+use subject::{Subject, bytes, pause_sentence};
+
+pub const RULES: &[Rule] = &[
+    Rule::new("data.no_pauses", Severity::MissingData, no_pauses)
+        .fires_when(|| "The log has no line for a pause, which does not mean that there was no pause.".to_owned()),
+    memory::LEAK,
+    memory::HEAP_FULL,
+    memory::OUT_OF_MEMORY,
+    triggers::EXPLICIT,
+    triggers::LARGE_OBJECTS,
+    triggers::METASPACE,
+    triggers::FAILURE,
+    waits::STALLS,
+    waits::SAFEPOINTS,
+    memory::MEMORY_LIMIT,
+    memory::CPU_SHARE,
+    pauses::TIME_PAUSED,
+    joins::rules::STOLEN_TIME,
+    joins::rules::SLOW_HEAP,
+    pauses::WORST_PAUSE,
+    waits::OFF_CPU,
+    Rule::new("gc.healthy", Severity::AllClear, healthy)
+        .fires_when(|| "The log records pauses, and no other rule warns.".to_owned()),
+];
+
+/// Whether the heap matters more than the pauses.
+pub fn is_short_of_memory(scope: &Scope<'_>) -> bool {
+    let [run] = scope.runs[..] else { return false };
+    let subject = Subject { scope: Scope::of_run(scope.context, run), totals: scope.totals() };
+    let profile = subject.profile();
+    profile.leak.is_some()
+        || profile.is_out_of_memory
+        || memory::heap_full(&subject).or(memory::memory_limit(&subject)).is_some()
+}
+
+fn no_pauses(context: Context<'_>) -> Option<Finding> {
+    let scope = Scope::of_findings(context);
+    let text = missing_pauses(&scope, &scope.totals())?;
+    Some(Finding::new("The log has no pauses.", text, Link::to(SECTION.id, SUMMARY)).warning())
+}
+
+fn healthy(context: Context<'_>) -> Option<Finding> {
+    let scope = Scope::of_findings(context);
+    let (totals, mut link) = (scope.totals(), Link::to(SECTION.id, SUMMARY));
+    if !totals.logs_pauses {
+        return None;
+    }
+    let worst = one_pause::worst_sentence(&scope, &totals);
+    let text = if let [run] = scope.runs[..] {
+        let which =
+            scope.which_run().map(|it| format!("This is about {it} ({}). ", run_description(context.trace, run)));
+        format!("{}{}{worst}{}", which.unwrap_or_default(), pause_sentence(&scope, &totals), on_memory(&scope, &totals))
+    } else {
+        link = link.choosing(RUN, "all");
+        format!(
+            "The {} runs together have {} of {} in all.{worst} No run shows a leak or pauses too much.",
+            scope.runs.len(),
+            counted(totals.count as u64, "pause"),
+            sum(totals.paused)
+        )
+    };
+    let title = match totals.share {
+        Some(share) if share < pauses::RAISED_SHARE => "Garbage collection is healthy.",
+        _ => "Garbage collection shows no clear problem.",
+    };
+    let longest = totals.quantiles.map(|it| it.max.0);
+    let finding = Finding::new(title, text, link).with("total", totals.paused).with("count", totals.count);
+    Some(finding.with("share", totals.share).with("longest", longest))
+}
+
+/// What the log does and does not show about the live heap.
+fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
+    let profile = scope.profile(totals);
+    let cpu = profile.gauge(Gauge::CpuPerProcessor).recorded().filter(|_| scope.length() > 0.0);
+    let cpu = cpu.map(|cpu| format!(" The collector takes {} of the CPU.", percent(cpu.sum / scope.length())));
+    let heap = match profile.floors[..] {
+        _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
+        [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
+        [_, _, _, .., last] => {
+            format!(
+                " The live heap ends at {}. It does not grow steadily, so there is no sign of a leak.",
+                bytes(last.bytes)
+            )
+        }
+        _ => " The old generation was not collected often enough to rule out a leak.".to_owned(),
+    };
+    cpu.unwrap_or_default() + &heap
+}

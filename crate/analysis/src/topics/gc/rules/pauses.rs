@@ -1,0 +1,133 @@
+//! Are the pauses too many or too long, when no deeper cause shows?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::{Gauge, Nanos};
+
+use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, pause_chart, warning};
+use super::waits::starvation;
+use crate::derived::gc_profile::{LONG_PAUSE, Trigger};
+use crate::rule::{Rule, Severity};
+use crate::topics::gc::{SUMMARY, one_pause};
+use crate::wording::{percent, time};
+
+pub const HIGH_SHARE: f64 = 0.1;
+/// This share is too high if the collections are also frequent.
+pub const RAISED_SHARE: f64 = 0.05;
+const FREQUENT_PER_SECOND: f64 = 20.0;
+/// Less than this in all is only the cost of starting a program.
+const MIN_PAUSED: Nanos = Nanos(100_000_000);
+/// Two shares that differ by less than this are not worth telling apart.
+const NOTABLE_DIFFERENCE: f64 = 0.02;
+const VERY_LONG_PAUSE: Nanos = Nanos(1_000_000_000);
+const MIN_LONG_PAUSES: u64 = 3;
+const MIN_LONG_PART: f64 = 0.01;
+
+const COLLECT_LESS: AdviceByRuntime = [
+    "Enlarge the heap (-Xmx), and with it the young generation (-Xmn). An allocation profile, as from Java Flight Recorder, shows what allocates most.",
+    "Raise GOGC, or find what allocates most with go tool pprof -sample_index=alloc_space.",
+    "Enlarge the young generation (--max-semi-space-size), or find what allocates most with the allocation sampling of Chrome's DevTools.",
+    "Find what allocates most (dotnet-trace collect --profile gc-verbose), or raise DOTNET_GCgen0size.",
+    "Enlarge the heap, or find what allocates most with an allocation profile.",
+];
+
+pub const TIME_PAUSED: Rule = Rule::new("gc.time_paused", Severity::ByCost, |context| gravest(context, time_paused))
+    .fires_when(|| {
+        format!(
+            "Pauses add up to {} and take {} of the run, or {} with {FREQUENT_PER_SECOND} collections per second. If the \
+             collector is starved, only the pauses' CPU time counts.",
+            time(MIN_PAUSED),
+            percent(HIGH_SHARE),
+            percent(RAISED_SHARE)
+        )
+    })
+    .advising(&COLLECT_LESS)
+    .replacing(&["gc.worst_pause"])
+    .showing(pause_chart);
+
+pub const WORST_PAUSE: Rule = Rule::new("gc.worst_pause", Severity::ByCost, |context| gravest(context, long_pauses))
+    .fires_when(|| {
+        format!(
+            "One pause lasts {}, or at least {MIN_LONG_PAUSES} pauses and {} of all pauses last {}.",
+            time(VERY_LONG_PAUSE),
+            percent(MIN_LONG_PART),
+            time(LONG_PAUSE)
+        )
+    })
+    .advising(&["Compare the worst pause with a typical pause. Pauses grow with the live data that they visit, so keep fewer objects, or choose a concurrent collector such as ZGC if latency matters."])
+    .showing(pause_chart);
+
+fn time_paused(subject: &Subject<'_>) -> Option<Finding> {
+    let (totals, profile, share) = (&subject.totals, subject.profile(), subject.totals.share?);
+    let interval = subject.scope.length() / profile.collections.max(1) as f64;
+    let least = if interval * FREQUENT_PER_SECOND <= 1e9 { RAISED_SHARE } else { HIGH_SHARE };
+    let own_share = starvation(subject).map_or(share, |cpu| share * cpu.on_cpu as f64 / cpu.elapsed as f64);
+    if own_share < least || totals.paused < MIN_PAUSED.0.into() {
+        return None;
+    }
+    let mut text = subject.pauses().trim_start().to_owned();
+    if let Some(between) = totals.share_between.filter(|between| between - share >= NOTABLE_DIFFERENCE) {
+        text +=
+            &format!(" Between the first and the last pause, the program is paused {} of the time.", percent(between));
+    }
+    text += &subject.allocation();
+    let (title, reason) = reason(subject, interval);
+    text += &(reason + &one_pause::worst_sentence(&subject.scope, totals));
+    let finding = warning(title, text, SUMMARY, share).advising(COLLECT_LESS[subject.runtime()]);
+    Some(finding.with("total", totals.paused).with("count", totals.count).with("share", share))
+}
+
+/// The title, and a sentence on where the time goes.
+fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String) {
+    let profile = subject.profile();
+    let full = [Trigger::Full, Trigger::FullHeap].map(|trigger| profile.group(trigger));
+    let (full_time, interval) = (full[0].pauses.sum + full[1].pauses.sum, duration(interval));
+    if full_time * 2.0 > subject.paused() {
+        let count = counted(full[0].collections + full[1].collections, "full collection");
+        let text = format!(
+            " Most of the time, {}, goes to {count}, which suggests that the heap is too small for what survives.",
+            duration(full_time)
+        );
+        ("Full collections take too much of the time.", text)
+    } else if profile.group(Trigger::Young).pauses.sum * 2.0 > subject.paused() {
+        let size = profile.gauge(Gauge::Young).mean().map(|size| format!(" of {}", bytes(size))).unwrap_or_default();
+        let promoted = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.max > 0);
+        let promoted = promoted.map(|it| format!(", and {}/s are promoted", bytes(subject.share(it.sum) * 1e9)));
+        let text = format!(
+            " A collection runs every {interval}{}. This suggests that the young generation{size} is too small for the \
+             allocation rate.",
+            promoted.unwrap_or_default()
+        );
+        ("Young collections take too much of the time.", text)
+    } else {
+        let text = format!(
+            " A collection runs every {interval}, which suggests that the heap is too small for the allocation rate."
+        );
+        ("GC pauses take too much of the time.", text)
+    }
+}
+
+fn long_pauses(subject: &Subject<'_>) -> Option<Finding> {
+    let (scope, long) = (&subject.scope, subject.profile().long_pauses);
+    let pause = scope.event_at(subject.totals.worst?)?;
+    let are_many = long.count >= MIN_LONG_PAUSES && long.count as f64 >= subject.totals.count as f64 * MIN_LONG_PART;
+    if !are_many && pause.event.duration < VERY_LONG_PAUSE {
+        return None;
+    }
+    let text = format!(
+        "The log has {} of {} or more.{}{}",
+        counted(long.count, "long pause"),
+        time(LONG_PAUSE),
+        one_pause::worst_sentence(scope, &subject.totals),
+        subject.pauses()
+    );
+    let (link, control) = one_pause::link();
+    let link = link.choosing(control, one_pause::key(scope, pause));
+    let title = format!("GC pauses last up to {}.", time(pause.event.duration));
+    let finding = Finding::new(title, text, link).warning().costing(subject.share(long.sum)).with("count", long.count);
+    Some(
+        finding
+            .with("number", pause.event.number)
+            .with("pause", pause.event.duration.0)
+            .with("cpu", pause.event.cpu.get()),
+    )
+}

@@ -1,0 +1,36 @@
+//! The sizes of the generations, which a log gives piece by piece around a pause.
+
+use tracedrop_trace::{Gauge, GcMode, GcRun, Heap, OptionalI64};
+
+#[derive(Clone, Copy, Default)]
+pub struct Generations {
+    pub young: Heap,
+    pub old: Heap,
+    pub large: OptionalI64,
+    pub metaspace: OptionalI64,
+    /// A failure, or that the collection was asked for.
+    pub remark: Option<Gauge>,
+}
+
+impl Generations {
+    /// Gives what is known to the event at `index`. An old generation that is not logged is the rest of the heap.
+    pub fn record(self, run: &mut GcRun, index: usize) {
+        let (heap, mode) = (run.events[index].heap, run.events[index].label.mode);
+        let less = |whole: OptionalI64, part: OptionalI64| Some((whole.get()? - part.get()?).max(0));
+        let before = self.old.before.get().or_else(|| less(heap.before, self.young.before));
+        let after = self.old.after.get().or_else(|| less(heap.after, self.young.after));
+        let promoted = before.zip(after).map(|(before, after)| (after - before).max(0));
+        let readings = [
+            (Gauge::Young, self.young.before.get().filter(|_| mode != Some(GcMode::Full))),
+            (Gauge::Old, after),
+            (Gauge::OldCapacity, self.old.capacity.get().filter(|_| mode == Some(GcMode::Full))),
+            (Gauge::Promoted, promoted.filter(|_| mode == Some(GcMode::Young))),
+            (Gauge::Large, self.large.get().filter(|&bytes| bytes > 0)),
+            (Gauge::Metaspace, self.metaspace.get()),
+            (self.remark.unwrap_or(Gauge::Requested), self.remark.map(|_| 1)),
+        ];
+        for (gauge, value) in readings {
+            run.add_reading(index, gauge, value);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The lines before a pause that give the sizes of its generations, or say that it failed.
+//!
+//! ```text
+//! GC(0) PSYoungGen: 20992K(24064K)->3062K(24064K) Eden: 20992K(20992K)->0K(20992K) From: 0K(3072K)->3062K(3072K)
+//! GC(0) Old regions: 12->14
+//! GC(0) To-space exhausted
+//! ```
+
+use tracedrop_trace::{Gauge, GcRun, Heap};
+
+use crate::formats::gc_log::generations::Generations;
+use crate::formats::gc_log::{milliseconds, size};
+use crate::parse::scan::{Scan, find, starts};
+
+const G1_SPACES: [&str; 4] = ["Eden regions: ", "Survivor regions: ", "Old regions: ", "Humongous regions: "];
+
+#[derive(Default)]
+pub struct Details {
+    generations: Generations,
+    /// The regions of each of G1's spaces, before and after the pause.
+    regions: Option<[[u32; 2]; 4]>,
+    region_size: Option<i64>,
+    live: Option<i64>,
+}
+
+impl Details {
+    /// Reads a line of a collection. `None` if the line holds no such detail.
+    #[inline]
+    pub fn read(&mut self, message: &[u8]) -> Option<()> {
+        let (mut scan, generations) = (Scan(message), &mut self.generations);
+        if starts(message, " ") {
+            // This is a row of ZGC's table, whose first column is empty.
+            self.live = Some(size(scan.spaces().expect("Live:")?.spaces().expect("-")?.spaces())?);
+        } else if let Some(space) = G1_SPACES.iter().position(|name| scan.has(name)) {
+            self.regions.get_or_insert_default()[space] = [scan.integer()?, scan.expect("->")?.integer()?];
+        } else if scan.has("Metaspace: ") {
+            generations.metaspace = size(scan.past("->")?)?.into();
+        } else if ["PSYoungGen: ", "DefNew: ", "ParNew: "].iter().any(|name| scan.has(name)) {
+            generations.young = change(scan)?;
+        } else if ["ParOldGen: ", "PSOldGen: ", "Tenured: ", "CMS: "].iter().any(|name| scan.has(name)) {
+            generations.old = change(scan)?;
+        } else {
+            generations.remark = Some(match message {
+                b"To-space exhausted" => Gauge::EvacuationFailure,
+                b"Promotion failed" => Gauge::PromotionFailure,
+                b"Concurrent mode failure" => Gauge::ConcurrentModeFailure,
+                _ => return None,
+            });
+        }
+        Some(())
+    }
+
+    /// Reads a line that belongs to no collection.
+    pub fn read_other(&mut self, message: &[u8], run: &mut GcRun) -> Option<()> {
+        let mut scan = Scan(message);
+        if scan.has("Heap Region Size: ") || scan.has("Heap region size: ") {
+            self.region_size = size(&mut scan).filter(|&bytes| bytes < 1 << 30);
+        } else if scan.has("Heap Max Capacity: ") || scan.has("Max Capacity: ") {
+            run.heap_limit = size(&mut scan);
+        } else if scan.has("Trigger") && (find(scan.0, "Explicit GC").is_some() || find(scan.0, "System.gc").is_some())
+        {
+            self.generations.remark = Some(Gauge::Requested);
+        } else if scan.has("Out Of Memory (") {
+            run.is_out_of_memory = true;
+        } else if message.ends_with(b"%): <total>") {
+            let paced = milliseconds(scan.spaces())?;
+            run.add_reading(run.events.len().checked_sub(1)?, Gauge::Pacing, Some(paced.0));
+        }
+        Some(())
+    }
+
+    /// Gives the details so far to the pause at `index`.
+    #[inline]
+    pub fn give_to_pause(&mut self, run: &mut GcRun, index: usize) {
+        let mut generations = std::mem::take(&mut self.generations);
+        if let Some(regions) = self.regions.take()
+            && let Some(region_size) = self.region_size.or_else(|| region_size(run.events[index].heap, regions))
+        {
+            let [eden, survivor, old, humongous] = regions.map(|it| it.map(|count| i64::from(count) * region_size));
+            generations.young.before = (eden[0] + survivor[0]).into();
+            (generations.old.before, generations.old.after) = (old[0].into(), old[1].into());
+            generations.large = humongous[0].into();
+        }
+        generations.record(run, index);
+    }
+
+    pub fn give_to_cycle(&mut self, run: &mut GcRun, index: usize) {
+        run.add_reading(index, Gauge::Live, self.live.take());
+    }
+}
+
+/// A log without its header does not give the size of a region. It is a power of two, and most regions are full.
+fn region_size(heap: Heap, regions: [[u32; 2]; 4]) -> Option<i64> {
+    let mean = heap.before.get()?.checked_div(regions.iter().map(|counts| i64::from(counts[0])).sum())?;
+    (20..30).map(|power| 1 << power).find(|&size| size + size / 4 >= mean)
+}
+
+/// `20992K(24064K)->3062K(24064K)`. JDK 11 leaves out the first capacity.
+fn change(mut scan: Scan<'_>) -> Option<Heap> {
+    let (before, after) = (size(&mut scan)?, size(scan.past("->")?)?);
+    Some(Heap { before: before.into(), after: after.into(), capacity: size(scan.expect("(")?)?.into() })
+}
