@@ -10,6 +10,7 @@ const RUNTIME: GcRuntime = GcRuntime {
     cpu_meaning: "",
     cpu_error: Nanos::ZERO,
     phases_come_first: false,
+    capacity_follows_use: false,
     to_record_pauses: "",
     to_record_phases: "",
     to_record_times: "",

@@ -149,7 +149,9 @@ fn per_heap(joins: &Joins<'_>, gc: &Collection) -> Value {
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("dotnet", "server8-cswitch");
     let answer = open_path(&case.inputs()[0]).answer();
-    answer.assert_finds("gc.worst_pause", json!({"number": 3, "pause": 241.9e6}));
-    answer.assert_finds("joins.longest_phase", json!({"number": 3, "phase": "mark"}));
+    assert!(answer.findings()[0].contains("The longest pause takes 241.9 ms: GC 3"));
+    answer.assert_finds("joins.slow_heap", json!({"number": 3, "heap": 0, "phase": "mark"}));
+    assert_eq!(answer.block("joins.foreground")["lanes"][0]["name"], "▶ heap 0");
+    assert!(answer.block("gc.pause_phases")["description"].as_str().unwrap().contains("overlap across heaps"));
     answer.assert_finds("joins.stolen_time", json!({"total": 171e6, "process": "scanner.exe", "by_process": 70.5e6}));
 }

@@ -124,10 +124,8 @@ fn pause_list(engine: &Engine, expected: &Value) -> Value {
 fn job_5_is_on_the_first_screen() {
     let case = Case::named("hotspot-gc", "jdk17-g1-rotated");
     let answer = open_case(&case).answer();
-    assert_eq!(answer.0["sections"][0]["id"], "gc");
-    assert_eq!(answer.rules(), ["gc.time_paused", "gc.worst_pause", "gc.off_cpu"]);
-    answer.assert_finds("gc.time_paused", json!({"total": 1.65e9, "count": 79}));
-    answer.assert_finds("gc.worst_pause", json!({"number": 61, "pause": 156.3e6, "cpu": 40_000_000}));
+    assert_eq!(answer.cells("summary.figures", "count max"), json!([[79, 156_305_000]]));
+    assert!(answer.findings()[0].contains("The longest pause takes 156.3 ms: GC 61"));
     answer.assert_finds("gc.off_cpu", json!({"elapsed": 1.65e9, "cpu": 240_000_000}));
 }
 

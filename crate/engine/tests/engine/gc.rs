@@ -73,7 +73,7 @@ fn the_worst_pause_opens_beside_a_typical_one() {
         ])
     );
     assert!(answer.notes().contains("mostly spent off the CPU: it used 40.0 ms of 400.0 ms"));
-    answer.assert_finds("gc.worst_pause", json!({"number": 1, "pause": 400_000_000, "cpu": 40_000_000}));
+    assert!(answer.findings().concat().contains("The longest pause takes 400.0 ms: GC 1,"));
 
     let full = open(hotspot()).choosing(&[("gc.pause", "3")]);
     assert_eq!(

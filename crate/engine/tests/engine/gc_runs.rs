@@ -185,8 +185,11 @@ fn processes_that_cannot_be_told_apart_get_a_warning() {
 fn findings_and_comparisons_cover_all_runs() {
     let files = |second: &str| try_open(&[("a.log", jvm(100).as_bytes()), ("b.log", second.as_bytes())]).unwrap();
     let answer = files(&(HEADER.to_owned() + &pause(50, 0, 8000))).answer();
-    answer.assert_finds("gc.time_paused", json!({"run": 1, "share": 0.1, "total_of_all_runs": 18.0e9}));
-    answer.assert_finds("gc.worst_pause", json!({"run": 2, "number": 0, "pause": 8_000_000_000_i64}));
+    answer.assert_finds("gc.time_paused", json!({"run": 1, "share": 0.1, "total": 10.0e9}));
+    assert_eq!(answer.cells("summary.figures", "count max"), json!([[101, 8 * SECOND]]));
+    let calm =
+        try_open(&[("a.log", jvm(3).as_bytes()), ("b.log", (HEADER.to_owned() + &pause(50, 0, 8000)).as_bytes())]);
+    calm.unwrap().answer().assert_verdict("gc.worst_pause", json!({"run": 2, "number": 0, "pause": 8 * SECOND}));
     assert!(answer.notes().contains("shows only run 1 of 2") && answer.notes().contains("--set gc.run=all"));
 
     let totals = compared(files(&jvm(10)), files(&jvm(90)), &[]).cells("compare.totals", "name before after");

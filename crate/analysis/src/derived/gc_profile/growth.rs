@@ -17,6 +17,12 @@ pub const MIN_PACE: f64 = 0.35;
 const MAX_FIRST_PACE: f64 = 1.75;
 /// The shares of the curve that may be skipped as start-up, each with the number of sizes that must remain.
 const STARTS: [(f64, usize); 3] = [(0.0, 4), (1.0 / 6.0, 4), (0.5, 10)];
+/// More than four in five sizes must be no further above the growth than this share of the growth.
+const MAX_SCATTER: f64 = 0.25;
+/// Below this share of its limit, a heap may only be warming up. It then takes many floors or a long time to tell.
+const WARM_UP: f64 = 0.25;
+const FLOORS_AFTER_WARM_UP: usize = 10;
+const SECONDS_AFTER_WARM_UP: f64 = 600.0;
 /// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
 const YOUNG_UNTIL_FREED: u32 = 2;
 
@@ -98,11 +104,16 @@ impl Levels {
     }
 
     /// The floors, and the growth if it is that of a leak. `is_exhausted` says that the heap ended up full.
-    pub fn finish(mut self, is_exhausted: bool) -> (Vec<Level>, Option<Growth>) {
+    pub fn finish(mut self, limit: Option<i64>, is_exhausted: bool) -> (Vec<Level>, Option<Growth>) {
         if self.young_awaited == 0 {
             self.close();
         }
-        let leak = self.leak(is_exhausted);
+        let is_past_warm_up = |growth: &Growth| {
+            limit.is_none_or(|limit| growth.to.bytes >= limit as f64 * WARM_UP)
+                || self.floors.len() >= FLOORS_AFTER_WARM_UP
+                || growth.nanoseconds() >= SECONDS_AFTER_WARM_UP * 1e9
+        };
+        let leak = self.leak(is_exhausted).filter(is_past_warm_up);
         (self.floors, leak)
     }
 
@@ -120,8 +131,9 @@ impl Levels {
             last_floor.bytes - growth.from.bytes >= growth.bytes() * needed
         };
         let of_floors = steady_growth(floors, length, is_exhausted).filter(goes_on);
-        let of_all = || steady_growth(all, length, is_exhausted).filter(is_confirmed);
-        of_floors.or_else(of_all)
+        let of_all = steady_growth(all, length, is_exhausted).filter(is_confirmed);
+        // All sizes also show the growth before the first floor, but they may end with uncollected garbage.
+        of_all.filter(|all| of_floors.is_none_or(|floors| all.to.bytes <= floors.to.bytes * 1.05)).or(of_floors)
     }
 }
 
@@ -153,7 +165,8 @@ fn steady_growth(levels: &[Level], length: f64, is_exhausted: bool) -> Option<Gr
             let growth = Growth { from: Level { time: start, bytes: size_at(curve, start) }, to };
             let is_long = growth.nanoseconds() >= (MIN_SECONDS * 1e9).max(length / 3.0);
             let is_large = growth.bytes() >= MIN_BYTES.max(to.bytes * MIN_SHARE);
-            (curve.len() >= needed && is_long && is_large && is_steady(curve, growth)).then_some(growth)
+            (curve.len() >= needed && is_long && is_large && is_steady(curve, growth) && fits(levels, curve, growth))
+                .then_some(growth)
         })
     })
 }
@@ -164,6 +177,13 @@ fn is_steady(curve: &[Level], growth: Growth) -> bool {
     let pace = |part: usize| (size(part + 1) - size(part)) * PARTS as f64 / growth.bytes();
     let rests = |part: &usize| pace(*part) < MIN_PACE;
     pace(0) <= MAX_FIRST_PACE && (0..PARTS).filter(rests).count() <= 1 && !(PARTS - 2..PARTS).any(|part| rests(&part))
+}
+
+/// A heap that swings widely has rising low points by chance.
+fn fits(levels: &[Level], curve: &[Level], growth: Growth) -> bool {
+    let inside = levels.iter().filter(|it| (growth.from.time..=growth.to.time).contains(&it.time));
+    let strays = inside.clone().filter(|it| it.bytes - size_at(curve, it.time) > growth.bytes() * MAX_SCATTER);
+    strays.count() * 5 < inside.count()
 }
 
 fn size_at(curve: &[Level], time: f64) -> f64 {

@@ -13,8 +13,14 @@ use triggers::Triggers;
 pub const FULL_HEAP: f64 = 0.75;
 /// An old generation is nearly full from this share of its capacity on.
 pub const FULL_OLD_GENERATION: f64 = 0.95;
+/// Where the capacity says nothing, a full collection is futile if it leaves this share of what it found.
+pub const FUTILE: f64 = 0.9;
 /// This many full collections must leave the heap nearly full before the heap counts as exhausted.
 pub const MIN_FUTILE: u64 = 3;
+/// Those collections must take this share of the time from the first of them to the last.
+pub const THRASHING: f64 = 0.02;
+/// A heap whose limit is not known may only be growing, so a greater share is needed.
+pub const THRASHING_WITHOUT_LIMIT: f64 = 0.4;
 /// Go's default goal is twice the live heap. A goal under this multiple is tight.
 pub const TIGHT_GOAL: f64 = 1.6;
 /// Go logs whole mebibytes, which is too coarse to judge the goal of a smaller heap.
@@ -39,6 +45,10 @@ impl Tally {
 
     pub fn mean(self) -> Option<f64> {
         self.recorded().map(|it| it.sum / it.count as f64)
+    }
+
+    fn is_constant(self) -> bool {
+        self.count > 2 && self.mean() >= Some(self.max as f64 * 0.97)
     }
 
     pub fn recorded(self) -> Option<Tally> {
@@ -80,10 +90,10 @@ type Readings = [Option<i64>; Gauge::COUNT];
 
 impl GcProfile {
     pub fn new(run: &GcRun, names: &Names, range: TimeRange) -> GcProfile {
-        let mut profile = GcProfile { limit: run.heap_limit, ..GcProfile::default() };
+        let mut profile = GcProfile::default();
         let (mut levels, mut triggers, mut capacities) = (Levels::default(), Triggers::default(), Tally::default());
         let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
-        let mut previous = (Trigger::Other, None);
+        let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
         for (index, event) in run.events.iter().enumerate() {
             let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
             let mut own = Readings::default();
@@ -110,7 +120,10 @@ impl GcProfile {
                 live = event.heap.after.get().unwrap_or(0);
             }
             if matches!(event.activity, GcActivity::Pause | GcActivity::Cycle) {
-                let trigger = refine(triggers.of(event.label, names), event, &own, run.heap_limit);
+                let trigger = refine(triggers.of(event.label, names), event, &own, run);
+                if trigger == Trigger::FullHeap {
+                    futile_capacities.add(event.heap.capacity.get().unwrap_or(0));
+                }
                 // Parallel answers one request with a young collection and then a full one.
                 let is_second_half = matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
                     && (previous, event.label.mode) == ((trigger, Some(GcMode::Young)), Some(GcMode::Full));
@@ -121,13 +134,15 @@ impl GcProfile {
                 previous = (trigger, event.label.mode);
             }
         }
-        if capacities.count > 2 && capacities.mean() >= Some(capacities.max as f64 * 0.97) {
-            profile.limit = profile.limit.or(Some(capacities.max));
-        }
+        // A heap that stays full without growing has reached its limit too.
+        let fixed = [capacities, futile_capacities]
+            .into_iter()
+            .find(|it| it.is_constant() && !run.runtime.capacity_follows_use);
+        profile.limit = run.heap_limit.or(fixed.map(|it| it.max));
         profile.is_out_of_memory = run.is_out_of_memory && run.range.is_none_or(|own| own.end <= range.end);
-        let is_exhausted = profile.is_out_of_memory || profile.group(Trigger::FullHeap).collections >= MIN_FUTILE;
+        let is_exhausted = profile.is_out_of_memory || profile.is_thrashing();
         if run.range.is_some() {
-            (profile.floors, profile.leak) = levels.finish(is_exhausted);
+            (profile.floors, profile.leak) = levels.finish(profile.limit, is_exhausted);
         }
         profile
     }
@@ -146,8 +161,22 @@ impl GcProfile {
         }
     }
 
+    /// Whether full collections keep running although they free little.
+    pub fn is_thrashing(&self) -> bool {
+        let group = self.group(Trigger::FullHeap);
+        let least = if self.limit.is_some() { THRASHING } else { THRASHING_WITHOUT_LIMIT };
+        group.collections >= MIN_FUTILE
+            && group.pauses.sum >= group.extent.unwrap_or_default().length().0 as f64 * least
+    }
+
     pub fn group(&self, trigger: Trigger) -> &Group {
         &self.groups[trigger as usize]
+    }
+
+    /// The count and the sum of the full pauses that have no more specific trigger.
+    pub fn full_pauses(&self) -> Tally {
+        let [full, futile] = [Trigger::Full, Trigger::FullHeap].map(|trigger| self.group(trigger).pauses);
+        Tally { count: full.count + futile.count, sum: full.sum + futile.sum, ..Tally::default() }
     }
 
     pub fn gauge(&self, gauge: Gauge) -> Tally {
@@ -162,13 +191,13 @@ fn is_marking_pause(event: &GcEvent, names: &Names) -> bool {
 
 /// Corrects the trigger that an event's label gives by what else the log says about the event.
 #[inline]
-fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, limit: Option<i64>) -> Trigger {
+fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, run: &GcRun) -> Trigger {
     let has = |gauge: Gauge| own[gauge as usize].is_some();
     let is_full_pause = event.label.mode == Some(GcMode::Full) && event.activity == GcActivity::Pause;
     match trigger {
-        Trigger::Explicit | Trigger::Metaspace | Trigger::Degenerated => trigger,
+        Trigger::Explicit | Trigger::Metaspace | Trigger::FullMetaspace | Trigger::Degenerated => trigger,
         _ if has(Gauge::Requested) => Trigger::Explicit,
-        _ if is_full_pause && leaves_heap_full(event, own, limit) == Some(true) => Trigger::FullHeap,
+        _ if is_full_pause && leaves_heap_full(event, own, run) == Some(true) => Trigger::FullHeap,
         _ if has(Gauge::ConcurrentModeFailure) => Trigger::ConcurrentModeFailure,
         _ if has(Gauge::EvacuationFailure) => Trigger::EvacuationFailure,
         _ if has(Gauge::PromotionFailure) => Trigger::PromotionFailure,
@@ -176,14 +205,16 @@ fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, limit: Option<i64>)
     }
 }
 
-fn leaves_heap_full(event: &GcEvent, own: &Readings, limit: Option<i64>) -> Option<bool> {
+fn leaves_heap_full(event: &GcEvent, own: &Readings, run: &GcRun) -> Option<bool> {
     let [before, after, capacity] = [event.heap.before, event.heap.after, event.heap.capacity].map(|it| it.get());
     let (before, after, capacity) = (before? as f64, after? as f64, capacity? as f64);
     let old = own[Gauge::Old as usize].zip(own[Gauge::OldCapacity as usize]);
-    let is_old_full = old.is_some_and(|(used, capacity)| used as f64 >= capacity as f64 * FULL_OLD_GENERATION);
-    Some(match limit {
+    // A tiny old generation can be full while the collection still frees most of the heap.
+    let is_old_full = after * 2.0 >= before
+        && old.is_some_and(|(used, capacity)| used as f64 >= capacity as f64 * FULL_OLD_GENERATION);
+    Some(match run.heap_limit {
+        _ if run.runtime.capacity_follows_use => after >= before * FUTILE,
         Some(limit) => after >= limit as f64 * FULL_HEAP || (is_old_full && capacity >= limit as f64 * FULL_HEAP),
-        // Without a limit, the capacity may only be what the heap has taken so far.
         None => is_old_full || after >= capacity.max(before) * FULL_HEAP,
     })
 }

@@ -7,11 +7,13 @@ pub enum Trigger {
     Explicit,
     LargeObject,
     Metaspace,
+    /// The last attempt before an OutOfMemoryError of the metaspace.
+    FullMetaspace,
     EvacuationFailure,
     PromotionFailure,
     ConcurrentModeFailure,
     Degenerated,
-    /// A full collection that leaves the heap nearly full.
+    /// A full collection that frees little.
     FullHeap,
     Full,
     Young,
@@ -19,20 +21,22 @@ pub enum Trigger {
 }
 
 /// The words that runtimes use in a collection's name or cause. The first match counts.
-const WORDS: [(&str, Trigger); 6] = [
+const WORDS: [(&str, Trigger); 7] = [
     (
         "System.gc,Explicit,explicit,Diagnostic Command,Heap Inspection,Heap Dump,ForceGarbageCollection,Forced GC",
         Trigger::Explicit,
     ),
-    ("Metadata GC,Last ditch", Trigger::Metaspace),
+    ("Metadata GC Clear,Last ditch", Trigger::FullMetaspace),
+    ("Metadata GC", Trigger::Metaspace),
     ("to-space,Evacuation Failure: Alloc,Evacuation Failure)", Trigger::EvacuationFailure),
     ("concurrent mode failure", Trigger::ConcurrentModeFailure),
     ("promotion failed", Trigger::PromotionFailure),
     ("Degenerated", Trigger::Degenerated),
 ];
 
-/// The whole causes with which Go, V8 and .NET log a collection that the program asked for.
-const EXPLICIT_CAUSES: [&str; 5] = ["forced", "testing", "induced", "induced but not forced", "induced compacting"];
+/// The whole causes with which JDK 6, Go, V8 and .NET log a collection that the program asked for.
+const EXPLICIT_CAUSES: [&str; 6] =
+    ["System", "forced", "testing", "induced", "induced but not forced", "induced compacting"];
 const LARGE_OBJECT_CAUSES: [&str; 3] = ["G1 Humongous Allocation", "large allocation", "out of large-object space"];
 
 impl Trigger {
@@ -41,17 +45,18 @@ impl Trigger {
         "Explicit request",
         "Humongous or large object",
         "Metaspace",
+        "Full metaspace",
         "Evacuation failure",
         "Promotion failure",
         "Concurrent mode failure",
         "Degenerated collection",
-        "Full collection that leaves the heap full",
+        "Full collection that frees little",
         "Other full collection",
         "Other young collection",
         "Other",
     ];
 
-    pub fn of(label: GcLabel, names: &Names) -> Trigger {
+    fn of(label: GcLabel, names: &Names) -> Trigger {
         let (name, cause) = (&names[label.name], &names[label.cause]);
         let is_named = |words: &str| words.split(',').any(|word| name.contains(word) || cause.contains(word));
         match WORDS.iter().find(|(words, _)| is_named(words)) {

@@ -15,6 +15,8 @@ use crate::wording::{percent, precise_time, quoted, time};
 
 const PAUSE: &str = "gc.pause";
 const LISTED_PAUSES: usize = 20;
+/// Any busy machine keeps a shorter pause off the CPU now and then.
+const MIN_STARVED: Nanos = Nanos(100_000_000);
 /// A shorter phase does not explain its pause.
 const MIN_PHASE_SHARE: f64 = 0.25;
 
@@ -48,7 +50,9 @@ pub fn worst_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
     }
     text += ".";
     let phase = outermost(scope, &phases_of(scope, pause)).into_iter().max_by_key(|phase| phase.elapsed());
-    if let Some(cpu) = CpuUse::default().add(pause.event, run.runtime).filter(|cpu| cpu.is_mostly_off_cpu()) {
+    if let Some(cpu) =
+        CpuUse::default().add(pause.event, run.runtime).filter(|cpu| cpu.is_mostly_off_cpu() && length >= MIN_STARVED)
+    {
         text += &format!(" That pause used only {} of CPU time.", time(Nanos(cpu.on_cpu as i64)));
     } else if let Some(phase) = phase.filter(|it| it.elapsed().0 as f64 >= length.0 as f64 * MIN_PHASE_SHARE) {
         text += &format!(

@@ -23,6 +23,7 @@ pub const FORMAT: Format = Format {
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "Node",
+    capacity_follows_use: true,
     to_record_pauses: "--trace-gc records them.",
     to_record_phases: "For V8's phases, open the trace of --trace-event-categories disabled-by-default-v8.gc.",
     ..PLAIN

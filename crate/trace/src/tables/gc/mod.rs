@@ -67,6 +67,8 @@ pub struct GcRuntime {
     pub cpu_error: Nanos,
     /// Whether a phase is logged before its pause, so that [`GcPhase::event`] is found in assembling.
     pub phases_come_first: bool,
+    /// Whether the logged capacity stays just above the memory in use, so that it says nothing about a limit.
+    pub capacity_follows_use: bool,
     /// A sentence on how to record pauses.
     pub to_record_pauses: &'static str,
     /// A sentence on how to record phases.

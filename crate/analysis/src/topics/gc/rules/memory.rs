@@ -1,21 +1,17 @@
 //! Is the heap too small for what the program keeps?
 
 use tracedrop_report::{Finding, counted};
-use tracedrop_trace::Gauge;
 
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
-use crate::derived::gc_profile::{FULL_HEAP, FULL_OLD_GENERATION, MIN_FUTILE, TIGHT_GOAL, Trigger, growth};
+use crate::derived::gc_profile::{
+    FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, THRASHING, THRASHING_WITHOUT_LIMIT, Trigger, growth,
+};
 use crate::rule::{Rule, Severity};
 use crate::topics::gc::memory::{MEMORY, TRIGGERS};
 use crate::wording::percent;
 
-/// Futile full collections must take this share of the time from the first of them to the last.
-const MIN_FUTILE_SHARE: f64 = 0.1;
-/// They must also take this share of the run, unless the run ends with them.
+/// Futile full collections must take this share of the run, unless the run ends with them.
 const MIN_FUTILE_SHARE_OF_RUN: f64 = 0.01;
-const MIN_CPU_AT_TIGHT_GOAL: f64 = 0.1;
-const MIN_CPU: f64 = 0.15;
-const MIN_CYCLES: u64 = 10;
 
 const FIND_THE_LEAK: AdviceByRuntime = [
     "Take two class histograms some time apart (jcmd PID GC.class_histogram), and see which classes grow. A heap dump shows what holds them.",
@@ -42,17 +38,20 @@ pub const LEAK: Rule = Rule::new("gc.leak", Severity::Failure, |context| gravest
         )
     })
     .advising(&FIND_THE_LEAK)
-    .replacing(&["gc.heap_full", "gc.out_of_memory", "gc.collector_failure", "gc.time_paused", "gc.worst_pause"])
+    .replacing(&["gc.heap_full", "gc.out_of_memory", "gc.collector_failure", "gc.time_paused"])
     .showing(heap_chart);
 
 pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |context| gravest(context, heap_full))
     .fires_when(|| {
         format!(
-            "At least {MIN_FUTILE} full collections leave the heap {} full, or the old generation {} full. They take {} \
-             of the time from the first of them to the last. They take {} of the run, or the run ends with them.",
+            "At least {MIN_FUTILE} full collections leave the heap {} full, or the old generation {} full. In Node and \
+             Android, they leave {} of what they found. They take {} of the time from the first of them to the last, or \
+             {} if the heap's limit is not known. They take {} of the run, or the run ends with them.",
             percent(FULL_HEAP),
             percent(FULL_OLD_GENERATION),
-            percent(MIN_FUTILE_SHARE),
+            percent(FUTILE),
+            percent(THRASHING),
+            percent(THRASHING_WITHOUT_LIMIT),
             percent(MIN_FUTILE_SHARE_OF_RUN)
         )
     })
@@ -64,33 +63,8 @@ pub const OUT_OF_MEMORY: Rule =
     Rule::new("gc.out_of_memory", Severity::Failure, |context| gravest(context, out_of_memory))
         .fires_when(|| "The log holds the message with which a JVM or Node reports an exhausted heap.".to_owned())
         .advising(&MORE_HEAP)
+        .replacing(&["gc.time_paused", "gc.worst_pause"])
         .showing(heap_chart);
-
-pub const MEMORY_LIMIT: Rule = Rule::new("gc.memory_limit", Severity::ByCost, |context| gravest(context, memory_limit))
-    .fires_when(|| {
-        format!(
-            "In half of Go's collections, the heap goal is less than {TIGHT_GOAL} times the live heap. There are at \
-             least {MIN_CYCLES} collections, and they take {} of the CPU.",
-            percent(MIN_CPU_AT_TIGHT_GOAL)
-        )
-    })
-    .advising(&[
-        "Raise GOMEMLIMIT to at least twice the live heap, or keep less data. If GOGC is below 100, raise GOGC.",
-    ])
-    .replacing(&["gc.cpu_share", "gc.time_paused"])
-    .showing(heap_chart);
-
-pub const CPU_SHARE: Rule = Rule::new("gc.cpu_share", Severity::ByCost, |context| gravest(context, cpu_share))
-    .fires_when(|| {
-        format!(
-            "At least {MIN_CYCLES} of Go's collections take {} of the CPU time that GOMAXPROCS allows. Marking on idle \
-             processors does not count.",
-            percent(MIN_CPU)
-        )
-    })
-    .advising(&["Find what allocates most with go tool pprof -sample_index=alloc_space, and reuse those objects. If memory is to spare, raise GOGC."])
-    .replacing(&["gc.time_paused"])
-    .showing(heap_chart);
 
 fn ending(subject: &Subject<'_>) -> &'static str {
     if subject.profile().is_out_of_memory { " The program then ran out of memory." } else { "" }
@@ -99,7 +73,7 @@ fn ending(subject: &Subject<'_>) -> &'static str {
 fn leak(subject: &Subject<'_>) -> Option<Finding> {
     let profile = subject.profile();
     let (growth, futile) = (profile.leak?, profile.group(Trigger::FullHeap).collections);
-    let is_full = profile.is_out_of_memory || futile >= MIN_FUTILE;
+    let is_full = profile.is_out_of_memory || profile.is_thrashing();
     let outlook = match profile.limit {
         _ if profile.is_out_of_memory => ending(subject).to_owned(),
         _ if is_full => format!(" The heap is now full: {} freed little.", counted(futile, "full collection")),
@@ -136,8 +110,7 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     let (extent, heap, share) = (group.extent?, group.last?.heap, subject.share(group.pauses.sum));
     let end = subject.run().range.map(|run| run.end.min(subject.scope.context.range.end));
     let is_at_end = end.is_none_or(|end| end - extent.end <= extent.length());
-    let is_dense = group.pauses.sum >= extent.length().0 as f64 * MIN_FUTILE_SHARE;
-    if group.collections < MIN_FUTILE || !is_dense || (share < MIN_FUTILE_SHARE_OF_RUN && !is_at_end) {
+    if !subject.profile().is_thrashing() || (share < MIN_FUTILE_SHARE_OF_RUN && !is_at_end) {
         return None;
     }
     let (before, after) = (heap.before.get()?, heap.after.get()?);
@@ -161,35 +134,4 @@ fn out_of_memory(subject: &Subject<'_>) -> Option<Finding> {
         let text = format!("The log reports that the program ran out of memory in its heap.{}", subject.pauses());
         warning("The program ran out of memory.", text, MEMORY, 1.0)
     })
-}
-
-/// Go's share of the CPU, if it is at least `least`, with a sentence about it.
-fn cpu_use(subject: &Subject<'_>, least: f64) -> Option<(f64, String)> {
-    let cpu = subject.profile().gauge(Gauge::CpuPerProcessor);
-    let share = subject.share(cpu.sum);
-    (cpu.count >= MIN_CYCLES && share >= least).then(|| {
-        let (count, interval) = (counted(cpu.count, "collection"), duration(subject.scope.length() / cpu.count as f64));
-        (share, format!("The collector takes {} of the CPU, in {count}: one every {interval}.", percent(share)))
-    })
-}
-
-pub fn memory_limit(subject: &Subject<'_>) -> Option<Finding> {
-    let (profile, (share, cpu)) = (subject.profile(), cpu_use(subject, MIN_CPU_AT_TIGHT_GOAL)?);
-    let (goal, live) = (profile.tight_goals.mean()?, profile.live_at_tight_goals.mean()?);
-    let text = format!(
-        "{cpu} The heap goal is only {} for a live heap of {}, where Go's default is twice the live heap. The memory \
-         limit (GOMEMLIMIT) is too low, or else GOGC is.",
-        bytes(goal),
-        bytes(live)
-    );
-    let finding = warning("The heap has too little room, so the collector keeps running.", text, MEMORY, share);
-    let is_usual = profile.tight_goals.count * 2 >= profile.gauge(Gauge::Goal).count;
-    is_usual.then(|| finding.with("share", share).with("goal", goal).with("live", live))
-}
-
-fn cpu_share(subject: &Subject<'_>) -> Option<Finding> {
-    let (share, cpu) = cpu_use(subject, MIN_CPU)?;
-    let text =
-        format!("{cpu} The allocation rate is too high for the room that GOGC gives the heap.{}", subject.allocation());
-    Some(warning("Garbage collection takes much of the CPU.", text, MEMORY, share).with("share", share))
 }

@@ -1,5 +1,7 @@
 //! The rules about garbage collection, for every runtime. Each rule judges one run at a time.
 
+mod failures;
+mod go_cpu;
 mod memory;
 mod pauses;
 mod subject;
@@ -27,11 +29,11 @@ pub const RULES: &[Rule] = &[
     triggers::EXPLICIT,
     triggers::LARGE_OBJECTS,
     triggers::METASPACE,
-    triggers::FAILURE,
+    failures::FAILURE,
     waits::STALLS,
     waits::SAFEPOINTS,
-    memory::MEMORY_LIMIT,
-    memory::CPU_SHARE,
+    go_cpu::MEMORY_LIMIT,
+    go_cpu::CPU_SHARE,
     pauses::TIME_PAUSED,
     joins::rules::STOLEN_TIME,
     joins::rules::SLOW_HEAP,
@@ -48,7 +50,7 @@ pub fn is_short_of_memory(scope: &Scope<'_>) -> bool {
     let profile = subject.profile();
     profile.leak.is_some()
         || profile.is_out_of_memory
-        || memory::heap_full(&subject).or(memory::memory_limit(&subject)).is_some()
+        || memory::heap_full(&subject).or(go_cpu::memory_limit(&subject)).is_some()
 }
 
 fn no_pauses(context: Context<'_>) -> Option<Finding> {
@@ -79,6 +81,7 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     };
     let title = match totals.share {
         Some(share) if share < pauses::RAISED_SHARE => "Garbage collection is healthy.",
+        Some(_) if totals.count < pauses::MIN_PAUSES => "The log has too few pauses to judge.",
         _ => "Garbage collection shows no clear problem.",
     };
     let longest = totals.quantiles.map(|it| it.max.0);

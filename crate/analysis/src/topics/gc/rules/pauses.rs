@@ -3,7 +3,7 @@
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Gauge, Nanos};
 
-use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, pause_chart, warning};
+use super::subject::{Subject, bytes, duration, gravest, pause_chart, warning};
 use super::waits::starvation;
 use crate::derived::gc_profile::{LONG_PAUSE, Trigger};
 use crate::rule::{Rule, Severity};
@@ -16,24 +16,30 @@ pub const RAISED_SHARE: f64 = 0.05;
 const FREQUENT_PER_SECOND: f64 = 20.0;
 /// Less than this in all is only the cost of starting a program.
 const MIN_PAUSED: Nanos = Nanos(100_000_000);
+/// The share of fewer pauses mostly shows where the log was cut.
+pub const MIN_PAUSES: usize = 5;
+/// Young collections this long are slow rather than frequent.
+const SLOW_YOUNG_PAUSE: Nanos = Nanos(100_000_000);
 /// Two shares that differ by less than this are not worth telling apart.
 const NOTABLE_DIFFERENCE: f64 = 0.02;
 const VERY_LONG_PAUSE: Nanos = Nanos(1_000_000_000);
 const MIN_LONG_PAUSES: u64 = 3;
 const MIN_LONG_PART: f64 = 0.01;
 
-const COLLECT_LESS: AdviceByRuntime = [
+/// The advice for each runtime, and last for full collections.
+const COLLECT_LESS: [&str; 6] = [
     "Enlarge the heap (-Xmx), and with it the young generation (-Xmn). An allocation profile, as from Java Flight Recorder, shows what allocates most.",
     "Raise GOGC, or find what allocates most with go tool pprof -sample_index=alloc_space.",
     "Enlarge the young generation (--max-semi-space-size), or find what allocates most with the allocation sampling of Chrome's DevTools.",
     "Find what allocates most (dotnet-trace collect --profile gc-verbose), or raise DOTNET_GCgen0size.",
     "Enlarge the heap, or find what allocates most with an allocation profile.",
+    "Enlarge the heap (-Xmx for a JVM, --max-old-space-size for Node), or keep fewer objects alive for long.",
 ];
 
 pub const TIME_PAUSED: Rule = Rule::new("gc.time_paused", Severity::ByCost, |context| gravest(context, time_paused))
     .fires_when(|| {
         format!(
-            "Pauses add up to {} and take {} of the run, or {} with {FREQUENT_PER_SECOND} collections per second. If the \
+            "At least {MIN_PAUSES} pauses add up to {} and take {} of the run, or {} with {FREQUENT_PER_SECOND} collections per second. If the \
              collector is starved, only the pauses' CPU time counts.",
             time(MIN_PAUSED),
             percent(HIGH_SHARE),
@@ -61,7 +67,7 @@ fn time_paused(subject: &Subject<'_>) -> Option<Finding> {
     let interval = subject.scope.length() / profile.collections.max(1) as f64;
     let least = if interval * FREQUENT_PER_SECOND <= 1e9 { RAISED_SHARE } else { HIGH_SHARE };
     let own_share = starvation(subject).map_or(share, |cpu| share * cpu.on_cpu as f64 / cpu.elapsed as f64);
-    if own_share < least || totals.paused < MIN_PAUSED.0.into() {
+    if own_share < least || totals.count < MIN_PAUSES || totals.paused < MIN_PAUSED.0.into() {
         return None;
     }
     let mut text = subject.pauses().trim_start().to_owned();
@@ -70,40 +76,43 @@ fn time_paused(subject: &Subject<'_>) -> Option<Finding> {
             &format!(" Between the first and the last pause, the program is paused {} of the time.", percent(between));
     }
     text += &subject.allocation();
-    let (title, reason) = reason(subject, interval);
+    let (title, reason, advice) = reason(subject, interval);
     text += &(reason + &one_pause::worst_sentence(&subject.scope, totals));
-    let finding = warning(title, text, SUMMARY, share).advising(COLLECT_LESS[subject.runtime()]);
+    let finding = warning(title, text, SUMMARY, share).advising(COLLECT_LESS[advice]);
     Some(finding.with("total", totals.paused).with("count", totals.count).with("share", share))
 }
 
-/// The title, and a sentence on where the time goes.
-fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String) {
+/// The title, a sentence on where the time goes, and the position of the advice.
+fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize) {
     let profile = subject.profile();
-    let full = [Trigger::Full, Trigger::FullHeap].map(|trigger| profile.group(trigger));
-    let (full_time, interval) = (full[0].pauses.sum + full[1].pauses.sum, duration(interval));
-    if full_time * 2.0 > subject.paused() {
-        let count = counted(full[0].collections + full[1].collections, "full collection");
+    let (young, full) = (profile.group(Trigger::Young).pauses, profile.full_pauses());
+    if full.sum * 2.0 > subject.paused() {
+        let guess = if full.count > 2 { ", which suggests that the heap is too small for what survives" } else { "" };
         let text = format!(
-            " Most of the time, {}, goes to {count}, which suggests that the heap is too small for what survives.",
-            duration(full_time)
+            " Most of the time, {}, goes to {}{guess}.",
+            duration(full.sum),
+            counted(full.count, "full collection")
         );
-        ("Full collections take too much of the time.", text)
-    } else if profile.group(Trigger::Young).pauses.sum * 2.0 > subject.paused() {
-        let size = profile.gauge(Gauge::Young).mean().map(|size| format!(" of {}", bytes(size))).unwrap_or_default();
-        let promoted = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.max > 0);
-        let promoted = promoted.map(|it| format!(", and {}/s are promoted", bytes(subject.share(it.sum) * 1e9)));
-        let text = format!(
-            " A collection runs every {interval}{}. This suggests that the young generation{size} is too small for the \
-             allocation rate.",
-            promoted.unwrap_or_default()
-        );
-        ("Young collections take too much of the time.", text)
-    } else {
-        let text = format!(
-            " A collection runs every {interval}, which suggests that the heap is too small for the allocation rate."
-        );
-        ("GC pauses take too much of the time.", text)
+        return ("Full collections take too much of the time.", text, COLLECT_LESS.len() - 1);
     }
+    let mut text = format!(" A collection runs every {}", duration(interval));
+    if let Some(promoted) = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.max > 0) {
+        text += &format!(", and {}/s are promoted", bytes(subject.share(promoted.sum) * 1e9));
+    }
+    if young.sum * 2.0 <= subject.paused() {
+        return (
+            "GC pauses take too much of the time.",
+            text + ". A larger heap would need fewer collections.",
+            subject.runtime(),
+        );
+    }
+    if young.mean() >= Some(SLOW_YOUNG_PAUSE.0 as f64) {
+        text += ". The young collections are slow, which suggests that much of what is allocated survives them.";
+    } else {
+        let size = profile.gauge(Gauge::Young).mean().map(|size| format!(" of {}", bytes(size))).unwrap_or_default();
+        text += &format!(". This suggests that the young generation{size} is too small for the allocation rate.");
+    }
+    ("Young collections take too much of the time.", text, subject.runtime())
 }
 
 fn long_pauses(subject: &Subject<'_>) -> Option<Finding> {

@@ -3,6 +3,7 @@
 use tracedrop_report::{Finding, counted, grouped};
 use tracedrop_trace::Gauge;
 
+use super::pauses::HIGH_SHARE;
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, pause_chart, warning};
 use crate::derived::gc_profile::{Group, LONG_PAUSE, Trigger};
 use crate::rule::{Rule, Severity};
@@ -11,17 +12,17 @@ use crate::wording::{percent, quoted, time};
 
 /// A trigger matters if it has this share of the collections or of the time paused.
 const MIN_PART: f64 = 0.3;
-/// It must also fire once per this many seconds, unless its pauses are long.
-const MAX_INTERVAL_SECONDS: f64 = 60.0;
+/// If the program is paused much, a trigger with little of that time needs this share of the collections.
+const MIN_PART_IF_PAUSED: f64 = 2.0 / 3.0;
+/// A trigger must also fire once per this many seconds, unless its pauses are long or costly.
+const MAX_INTERVAL_SECONDS: f64 = 10.0;
+const MIN_SHARE: f64 = 0.005;
 const MIN_EXPLICIT: u64 = 3;
 const MIN_LARGE: u64 = 5;
 /// An ordinary start raises the metaspace's threshold a few times.
 const MIN_METASPACE: u64 = 5;
-/// Failures matter if they have this share of the time paused.
-const MIN_FAILED_PART: f64 = 0.1;
-const MIN_FAILURES: u64 = 3;
 
-const EFFECTS: [&str; 3] = ["gc.time_paused", "gc.worst_pause", "gc.cpu_share"];
+pub const EFFECTS: [&str; 3] = ["gc.time_paused", "gc.worst_pause", "gc.cpu_share"];
 
 /// What asks for a collection in each runtime.
 const CALLS: AdviceByRuntime = ["System.gc()", "runtime.GC()", "gc()", "GC.Collect()", "the program"];
@@ -36,36 +37,15 @@ const AVOID_LARGE: [&str; 2] = [
     "Reuse or split the large arrays, or raise -XX:G1HeapRegionSize to more than twice their size.",
     "Reuse the large arrays, as with ArrayPool, or keep them under 85,000 bytes.",
 ];
-const FAILURES: [(Trigger, &str, &str); 4] = [
-    (
-        Trigger::EvacuationFailure,
-        "evacuation failure",
-        "G1 had no free region to copy live objects to (to-space exhausted)",
-    ),
-    (Trigger::PromotionFailure, "promotion failure", "the old generation had no room for the objects that survived"),
-    (
-        Trigger::ConcurrentModeFailure,
-        "concurrent mode failure",
-        "the old generation filled up before CMS had collected it",
-    ),
-    (
-        Trigger::Degenerated,
-        "degenerated collection",
-        "the heap filled up before Shenandoah's concurrent cycle had ended",
-    ),
-];
-const MAKE_ROOM: [&str; 4] = [
-    "Raise -Xmx, and do not fix the young generation's size. Otherwise raise -XX:G1ReservePercent or lower -XX:InitiatingHeapOccupancyPercent.",
-    "Give the old generation more room with a larger -Xmx, or enlarge the survivor spaces so that fewer objects are promoted.",
-    "Raise -Xmx, or start the cycle earlier with a lower -XX:CMSInitiatingOccupancyFraction.",
-    "Raise -Xmx or -XX:ConcGCThreads, or allocate less.",
-];
-
 fn condition(least: u64, what: &str) -> String {
     format!(
-        "At least {least} collections {what}. They are {} of the collections or of the time paused. They come once \
-         per {MAX_INTERVAL_SECONDS} s or more often, or their mean pause is at least {}.",
+        "At least {least} collections {what}. They have {} of the time paused or of the collections. If the program is \
+         paused {} of the time, they need {} of the collections instead. They come once per {MAX_INTERVAL_SECONDS} s or \
+         more often, or they take {} of the run, or their mean pause is at least {}.",
         percent(MIN_PART),
+        percent(HIGH_SHARE),
+        percent(MIN_PART_IF_PAUSED),
+        percent(MIN_SHARE),
         time(LONG_PAUSE)
     )
 }
@@ -84,32 +64,21 @@ pub const LARGE_OBJECTS: Rule =
         .showing(heap_chart);
 
 pub const METASPACE: Rule = Rule::new("gc.metaspace", Severity::ByCost, |context| gravest(context, metaspace))
-    .fires_when(|| condition(MIN_METASPACE, "were started by the metaspace"))
+    .fires_when(|| condition(MIN_METASPACE, "were started by the metaspace") + " One last-ditch collection for a full metaspace is also enough.")
     .advising(&["If the collections end with the start-up, raise -XX:MetaspaceSize. Otherwise find what keeps defining classes (-Xlog:class+load), and check -XX:MaxMetaspaceSize."])
     .replacing(&EFFECTS)
     .showing(pause_chart);
 
-pub const FAILURE: Rule = Rule::new("gc.collector_failure", Severity::ByCost, |context| gravest(context, failure))
-    .fires_when(|| {
-        format!(
-            "The log has evacuation failures, promotion failures, concurrent mode failures or degenerated collections. \
-             There are {MIN_FAILURES} of one kind, or one pauses for {}. With the full collections, they take {} of the \
-             time paused.",
-            time(LONG_PAUSE),
-            percent(MIN_FAILED_PART)
-        )
-    })
-    .advising(&MAKE_ROOM)
-    .replacing(&EFFECTS)
-    .showing(heap_chart);
-
 /// The warning about a trigger, if the trigger matters. `cause` starts a sentence that the count completes.
 fn dominant(subject: &Subject<'_>, group: &Group, least: u64, title: &str, cause: &str, more: &str) -> Option<Finding> {
     let (count, all) = (group.collections, subject.profile().collections.max(group.collections));
-    let part = (count as f64 / all as f64).max(group.pauses.sum / subject.paused().max(1.0));
+    let (of_count, of_time) = (count as f64 / all as f64, group.pauses.sum / subject.paused().max(1.0));
+    let least_of_count = if subject.totals.share >= Some(HIGH_SHARE) { MIN_PART_IF_PAUSED } else { MIN_PART };
+    let is_dominant = of_time >= MIN_PART || of_count >= least_of_count;
+    let is_costly = subject.share(group.pauses.sum) >= MIN_SHARE;
     let is_frequent = subject.scope.length() <= count as f64 * MAX_INTERVAL_SECONDS * 1e9;
     let is_slow = group.pauses.sum >= count as f64 * LONG_PAUSE.0 as f64;
-    if count < least || part < MIN_PART || !(is_frequent || is_slow) {
+    if count < least || !is_dominant || !(is_frequent || is_costly || is_slow) {
         return None;
     }
     let mut text = format!("{cause} {} of the {}", grouped(count as i64), counted(all, "collection"));
@@ -120,7 +89,7 @@ fn dominant(subject: &Subject<'_>, group: &Group, least: u64, title: &str, cause
         text += &format!(". These collections pause for {}", duration(group.pauses.sum));
     }
     let text = format!("{text}.{more}{}", subject.pauses());
-    let finding = warning(title, text, TRIGGERS, subject.share(subject.paused()) * part);
+    let finding = warning(title, text, TRIGGERS, subject.share(subject.paused()) * of_count.max(of_time));
     Some(finding.with("count", count).with("collections", all).with("total", group.pauses.sum))
 }
 
@@ -152,33 +121,14 @@ fn metaspace(subject: &Subject<'_>) -> Option<Finding> {
     let (profile, cause) = (subject.profile(), "The metaspace, which holds the loaded classes, causes");
     let held = profile.gauge(Gauge::Metaspace).recorded();
     let held = held.map(|it| format!(" The metaspace reaches {}.", bytes(it.max as f64))).unwrap_or_default();
+    if let count @ 1.. = profile.group(Trigger::FullMetaspace).collections {
+        let text = format!(
+            "The metaspace is full: the JVM ran {} for it, which is the last step before an OutOfMemoryError.{held}{}",
+            counted(count, "last-ditch collection"),
+            subject.pauses()
+        );
+        return Some(warning("The metaspace is full.", text, TRIGGERS, 1.0).with("count", count));
+    }
     let title = "Class loading keeps starting collections.";
     dominant(subject, profile.group(Trigger::Metaspace), MIN_METASPACE, title, cause, &held)
-}
-
-fn failure(subject: &Subject<'_>) -> Option<Finding> {
-    let profile = subject.profile();
-    let groups = FAILURES.map(|(trigger, ..)| profile.group(trigger));
-    let is_notable =
-        |&kind: &usize| groups[kind].collections >= MIN_FAILURES || groups[kind].pauses.max >= LONG_PAUSE.0;
-    let kind = (0..groups.len()).filter(is_notable).max_by_key(|&kind| groups[kind].pauses.sum as i64)?;
-    let (group, (_, name, meaning)) = (groups[kind], FAILURES[kind]);
-    let full = [Trigger::Full, Trigger::FullHeap].map(|trigger| profile.group(trigger).pauses);
-    let (full_count, full_time) = (full[0].count + full[1].count, full[0].sum + full[1].sum);
-    // Each failure can be blamed for one full collection at most.
-    let total = group.pauses.sum + full_time * (group.collections as f64 / full_count.max(1) as f64).min(1.0);
-    let mut text = format!(
-        "The log has {}: {meaning}. These pauses take {}, and the longest takes {}.",
-        counted(group.collections, name),
-        duration(group.pauses.sum),
-        duration(group.pauses.max as f64)
-    );
-    if full_count > 0 {
-        text +=
-            &format!(" The log also has {} of {} in all.", counted(full_count, "full collection"), duration(full_time));
-    }
-    text += &subject.pauses();
-    let finding = warning("The collector runs out of room while it works.", text, TRIGGERS, subject.share(total));
-    let finding = finding.advising(MAKE_ROOM[kind]).with("kind", name).with("count", group.collections);
-    (total >= subject.paused() * MIN_FAILED_PART).then(|| finding.with("total", group.pauses.sum))
 }

@@ -28,6 +28,7 @@ pub const FORMAT: Format = Format {
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "ART",
+    capacity_follows_use: true,
     to_record_pauses: "adb logcat shows them.",
     to_record_phases: "For ART's phases, record a Perfetto trace with the dalvik category.",
     to_record_times: "adb logcat -v threadtime records them.",

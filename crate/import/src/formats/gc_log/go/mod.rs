@@ -220,7 +220,8 @@ impl Reader {
         run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
         let index = run.events.len() - 1;
         run.add_reading(index, Gauge::Goal, goal.map(|goal| i64::from(goal) << 20));
-        run.add_reading(index, Gauge::CpuPerProcessor, self.processors.map(|count| record.cpu_time() / count));
+        let processors = self.processors.filter(|_| !(record.has_touched_cpu && self.logs_numbers));
+        run.add_reading(index, Gauge::CpuPerProcessor, processors.map(|count| record.cpu_time() / count));
         for (((_, activity), label), duration) in STEPS.into_iter().zip(labels).zip(steps) {
             run.push_timed(GcEvent::new(activity, number, label, start, duration));
             start += duration;

@@ -10,7 +10,7 @@ use crate::parse::decimal::scaled;
 use crate::parse::scan::Scan;
 
 /// What a number of the record stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Number,
     Start,
@@ -51,6 +51,9 @@ const PIECES: [Piece; 30] = [
 /// The pieces of `2 @`, which with `gc ` tell a record from the program's own text.
 const PIECES_IN_HEAD: usize = 2;
 
+const CPU_TERMS: [Field; 4] =
+    [Field::SweepTerminationCpu, Field::AssistCpu, Field::BackgroundCpu, Field::MarkTerminationCpu];
+
 /// A record, as far as it has been read.
 #[derive(Clone, Copy, Default)]
 pub struct Record {
@@ -58,6 +61,8 @@ pub struct Record {
     values: [i64; 11],
     /// Whether the program's text touched a value that is used, so that its digits could be the program's.
     pub has_touched_value: bool,
+    /// The same for a CPU term. The record is still of use without its CPU time.
+    pub has_touched_cpu: bool,
 }
 
 impl Record {
@@ -67,8 +72,7 @@ impl Record {
 
     /// As in Go's own percentage, marking on a processor that was idle anyway does not count.
     pub fn cpu_time(&self) -> i64 {
-        let terms = [Field::SweepTerminationCpu, Field::AssistCpu, Field::BackgroundCpu, Field::MarkTerminationCpu];
-        terms.into_iter().fold(0, |sum, field| self.get(field).saturating_add(sum))
+        CPU_TERMS.into_iter().fold(0, |sum, field| self.get(field).saturating_add(sum))
     }
 
     pub fn has_head(&self) -> bool {
@@ -103,7 +107,9 @@ impl Record {
     fn value(&mut self, scan: &mut Scan<'_>, field: Field, scale: u32) -> Option<()> {
         let (digits, is_touched) = self.digits(scan)?;
         self.values[field as usize] = scaled(digits, scale)?;
-        self.has_touched_value |= is_touched;
+        let is_cpu = CPU_TERMS.contains(&field);
+        self.has_touched_cpu |= is_touched && is_cpu;
+        self.has_touched_value |= is_touched && !is_cpu;
         Some(())
     }
 

@@ -47,6 +47,7 @@ pub(super) const RUNTIME: GcRuntime = GcRuntime {
     // Each of the two is counted in ticks of 10 ms.
     cpu_error: Nanos(20_000_000),
     phases_come_first: true,
+    capacity_follows_use: false,
     to_record_pauses: "-Xlog:gc* records them; plain -Xlog:gc leaves out those of ZGC.",
     to_record_phases: "-Xlog:gc* records them for G1 and for full collections, and -Xlog:gc*,gc+phases=debug adds more.",
     to_record_times: "The uptime decorator records them: -Xlog:gc*:file=gc.log:uptime,level,tags.",
@@ -188,6 +189,8 @@ impl Reader {
                     times.filter(|&at| name[at + 1].is_ascii_digit()).map_or(name, |at| name[..at].trim_ascii_end());
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
                 self.run().push(GcActivity::Concurrent, number, label, duration, heap);
+            } else {
+                self.run().details.read(message);
             }
         } else if ["Garbage Collection (", "Major Collection (", "Minor Collection ("].iter().any(|it| starts(bare, it))
         {
