@@ -17,6 +17,7 @@ public class Shop {
         // The problem "filling" leaves its cache to fill slowly, which looks like a leak until it is full.
         for (int i = 0; i < cache.length && !problem.equals("filling"); i++) cache[i] = new byte[1000];
         if (problem.equals("safepoints")) spinWithoutSafepoints();
+        long start = System.nanoTime();
         for (long tick = 1; System.nanoTime() < end; tick++) {
             for (int i = 0; i < garbage; i++) sink = new byte[1000];
             int replaced = problem.equals("churn") ? garbage / 2 : problem.equals("filling") ? 12 : 2;
@@ -26,7 +27,8 @@ public class Shop {
             if (problem.equals("humongous") && tick % 15 == 0) sink = new byte[5 << 20];
             if (problem.equals("bursts") && tick % 500 == 0) holdBurst();
             if (problem.equals("classes")) defineClass();
-            Thread.sleep(1);
+            // A late program catches up, so that a busy machine does not change its rates.
+            if (System.nanoTime() < start + tick * 1_200_000) Thread.sleep(1);
         }
     }
 
@@ -36,7 +38,7 @@ public class Shop {
     }
 
     static void defineClass() {
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < 6; i++) {
             sink = Proxy.newProxyInstance(new URLClassLoader(new URL[0]), new Class<?>[] {List.class}, (a, b, c) -> null);
         }
     }

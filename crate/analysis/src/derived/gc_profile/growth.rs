@@ -23,6 +23,8 @@ const MAX_SCATTER: f64 = 0.25;
 const WARM_UP: f64 = 0.25;
 const FLOORS_AFTER_WARM_UP: usize = 10;
 const SECONDS_AFTER_WARM_UP: f64 = 600.0;
+/// A heap that ends up full got full when it reached this share of its last size.
+const FULL_SIZE: f64 = 0.9;
 /// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
 const YOUNG_UNTIL_FREED: u32 = 2;
 
@@ -66,12 +68,18 @@ pub struct Levels {
     /// The number of the latest collection of the old generation, and its floor so far.
     open: Option<(u32, Option<Level>)>,
     young_awaited: u32,
+    /// Whether whole collections give their live bytes, beside which the other sizes only mislead.
+    is_exact: bool,
 }
 
 impl Levels {
     #[inline]
-    pub fn add(&mut self, event: &GcEvent, bytes: Option<i64>) {
-        let is_cycle = event.activity == GcActivity::Cycle;
+    pub fn add(&mut self, event: &GcEvent, live: Option<i64>) {
+        let (is_cycle, bytes) = (event.activity == GcActivity::Cycle, live.or(event.heap.after.get()));
+        self.is_exact |= is_cycle && live.is_some();
+        if self.is_exact && live.is_none() {
+            return;
+        }
         let collects_old = match event.label.mode {
             Some(GcMode::Young) => false,
             Some(GcMode::Mixed) => is_cycle,
@@ -95,6 +103,10 @@ impl Levels {
         {
             *floor = Some(level);
         }
+    }
+
+    pub fn last(&self) -> f64 {
+        self.all.last().map_or(0.0, |it| it.bytes)
     }
 
     fn close(&mut self) {
@@ -155,7 +167,7 @@ fn steady_growth(levels: &[Level], length: f64, is_exhausted: bool) -> Option<Gr
     }
     let (first, last) = (*curve.first()?, *curve.last()?);
     // A full heap cannot grow any more, so its growth may end where it got full.
-    let full = curve.partition_point(|it| it.bytes < last.bytes * 0.95) + 1;
+    let full = curve.partition_point(|it| it.bytes < last.bytes * FULL_SIZE) + 1;
     let curves = [Some(&curve[..]), curve.get(..full).filter(|_| is_exhausted)];
     curves.into_iter().flatten().find_map(|curve| {
         let to = *curve.last()?;

@@ -15,12 +15,13 @@ pub const FULL_HEAP: f64 = 0.75;
 pub const FULL_OLD_GENERATION: f64 = 0.95;
 /// Where the capacity says nothing, a full collection is futile if it leaves this share of what it found.
 pub const FUTILE: f64 = 0.9;
-/// This many full collections must leave the heap nearly full before the heap counts as exhausted.
-pub const MIN_FUTILE: u64 = 3;
-/// Those collections must take this share of the time from the first of them to the last.
+/// The heap is exhausted if this many futile full collections come close after another.
+pub const MIN_FUTILE: u64 = 2;
+/// Such a collection is close if it takes this share of the time since the one before ended.
 pub const THRASHING: f64 = 0.02;
-/// A heap whose limit is not known may only be growing, so a greater share is needed.
-pub const THRASHING_WITHOUT_LIMIT: f64 = 0.4;
+/// A heap whose limit is not known may only be growing, so it needs more collections and a greater share.
+pub const MIN_FUTILE_WITHOUT_LIMIT: u64 = 5;
+pub const THRASHING_WITHOUT_LIMIT: f64 = 0.2;
 /// Go's default goal is twice the live heap. A goal under this multiple is tight.
 pub const TIGHT_GOAL: f64 = 1.6;
 /// Go logs whole mebibytes, which is too coarse to judge the goal of a smaller heap.
@@ -80,6 +81,8 @@ pub struct GcProfile {
     pub live_at_tight_goals: Tally,
     /// The bytes that the heap may grow to: the logged limit, or else a capacity that does not change.
     pub limit: Option<i64>,
+    /// How many futile collections reach [`THRASHING`], and how many reach [`THRASHING_WITHOUT_LIMIT`].
+    close_futile: [u64; 2],
     pub floors: Vec<Level>,
     pub leak: Option<Growth>,
     /// Whether the program ran out of memory within the range.
@@ -107,7 +110,7 @@ impl GcProfile {
             match event.activity {
                 GcActivity::Stall => profile.stalls.add(inside.length().0),
                 GcActivity::Safepoint => profile.safepoints.add(inside.length().0),
-                _ => levels.add(event, own[Gauge::Live as usize].or(event.heap.after.get())),
+                _ => levels.add(event, own[Gauge::Live as usize]),
             }
             if let Some(capacity) = event.heap.capacity.get() {
                 capacities.add(capacity);
@@ -140,7 +143,7 @@ impl GcProfile {
             .find(|it| it.is_constant() && !run.runtime.capacity_follows_use);
         profile.limit = run.heap_limit.or(fixed.map(|it| it.max));
         profile.is_out_of_memory = run.is_out_of_memory && run.range.is_none_or(|own| own.end <= range.end);
-        let is_exhausted = profile.is_out_of_memory || profile.is_thrashing();
+        let is_exhausted = profile.is_out_of_memory || profile.is_thrashing() || profile.is_throttled(levels.last());
         if run.range.is_some() {
             (profile.floors, profile.leak) = levels.finish(profile.limit, is_exhausted);
         }
@@ -150,6 +153,12 @@ impl GcProfile {
     #[inline]
     fn add(&mut self, trigger: Trigger, event: &GcEvent, inside: TimeRange, is_second_half: bool) {
         let group = &mut self.groups[trigger as usize];
+        if let Some(last) = group.last.filter(|_| trigger == Trigger::FullHeap) {
+            let since = (event.range().end - last.range().end).0 as f64;
+            for (count, share) in self.close_futile.iter_mut().zip([THRASHING, THRASHING_WITHOUT_LIMIT]) {
+                *count += u64::from(event.duration.0 as f64 >= since * share);
+            }
+        }
         group.collections += u64::from(!is_second_half && group.last.is_none_or(|last| last.number != event.number));
         group.extent = Some(group.extent.map_or(inside, |known| known.union(inside)));
         group.last = Some(*event);
@@ -163,10 +172,14 @@ impl GcProfile {
 
     /// Whether full collections keep running although they free little.
     pub fn is_thrashing(&self) -> bool {
-        let group = self.group(Trigger::FullHeap);
-        let least = if self.limit.is_some() { THRASHING } else { THRASHING_WITHOUT_LIMIT };
-        group.collections >= MIN_FUTILE
-            && group.pauses.sum >= group.extent.unwrap_or_default().length().0 as f64 * least
+        let [close, very_close] = self.close_futile;
+        if self.limit.is_some() { close >= MIN_FUTILE } else { very_close >= MIN_FUTILE_WITHOUT_LIMIT }
+    }
+
+    /// A concurrent collector answers a full heap by holding up the threads that allocate.
+    fn is_throttled(&self, used: f64) -> bool {
+        let waits = self.stalls.sum + self.gauge(Gauge::Pacing).sum + self.group(Trigger::Degenerated).pauses.sum;
+        waits > 0.0 && self.limit.is_some_and(|limit| used >= limit as f64 * FULL_HEAP)
     }
 
     pub fn group(&self, trigger: Trigger) -> &Group {

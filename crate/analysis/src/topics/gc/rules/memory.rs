@@ -4,7 +4,8 @@ use tracedrop_report::{Finding, counted};
 
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
 use crate::derived::gc_profile::{
-    FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, THRASHING, THRASHING_WITHOUT_LIMIT, Trigger, growth,
+    FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, MIN_FUTILE_WITHOUT_LIMIT, THRASHING, THRASHING_WITHOUT_LIMIT,
+    Trigger, growth,
 };
 use crate::rule::{Rule, Severity};
 use crate::topics::gc::memory::{MEMORY, TRIGGERS};
@@ -44,9 +45,10 @@ pub const LEAK: Rule = Rule::new("gc.leak", Severity::Failure, |context| gravest
 pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |context| gravest(context, heap_full))
     .fires_when(|| {
         format!(
-            "At least {MIN_FUTILE} full collections leave the heap {} full, or the old generation {} full. In Node and \
-             Android, they leave {} of what they found. They take {} of the time from the first of them to the last, or \
-             {} if the heap's limit is not known. They take {} of the run, or the run ends with them.",
+            "A full collection is futile if it leaves the heap {} full, or the old generation {} full. In Node and \
+             Android, it is futile if it leaves {} of what it found. At least {MIN_FUTILE} futile collections take {} of \
+             the time since the futile collection before. If the heap's limit is not known, {MIN_FUTILE_WITHOUT_LIMIT} \
+             must take {}. Together they take {} of the run, or the run ends with them.",
             percent(FULL_HEAP),
             percent(FULL_OLD_GENERATION),
             percent(FUTILE),
@@ -113,15 +115,16 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     if !subject.profile().is_thrashing() || (share < MIN_FUTILE_SHARE_OF_RUN && !is_at_end) {
         return None;
     }
+    let limit =
+        subject.profile().limit.map(|it| format!(" The heap's limit is {}.", bytes(it as f64))).unwrap_or_default();
     let (before, after) = (heap.before.get()?, heap.after.get()?);
     let text = format!(
-        "The heap is too small for the live data: {} free little, and take {}. The last of them went from {} to {}, \
-         in a heap of {}.{}{}",
+        "The heap is too small for the live data: {} free little, and take {}. \
+         The last of them went from {} to {}.{limit}{}{}",
         counted(group.collections, "full collection"),
         duration(group.pauses.sum),
         bytes(before as f64),
         bytes(after as f64),
-        bytes(heap.capacity.get()? as f64),
         ending(subject),
         subject.pauses()
     );

@@ -74,3 +74,23 @@ fn zgc_is_judged_by_what_it_marked_and_by_its_logged_limit() {
     assert_eq!(answer.cells("gc.memory", "live limit"), json!([[(20 * MIB) as f64, (256 * MIB) as f64]]));
     assert_eq!(answer.rules(), ["gc.healthy"]);
 }
+
+#[test]
+fn concurrent_collectors_give_the_live_bytes_without_their_floating_garbage() {
+    let live = |lines: &[&str]| {
+        let log = jvm(1, |_| lines.iter().map(|line| format!("[1000ms][gc] GC(1) {line}\n")).join(""));
+        judge(log).rows("gc.memory")[0]["live"].as_f64().map(|bytes| bytes as i64 / MIB)
+    };
+    let zgc = [
+        "Y:      Live:   -   7M (5%)   7M (5%)",
+        "O:      Live:   -   20M (9%)   20M (9%)",
+        "Major Collection (Warmup) 90M(70%)->86M(67%) 0.5s",
+    ];
+    assert_eq!(live(&zgc), Some(27));
+    let shenandoah = [
+        "Collectable Garbage: 20M (40%), Immediate: 0B (0%), CSet: 20M (40%)",
+        "Concurrent cleanup 80M->80M(96M) 0.011ms",
+        "Concurrent cleanup 84M->60M(96M) 0.011ms",
+    ];
+    assert_eq!(live(&shenandoah), Some(30));
+}

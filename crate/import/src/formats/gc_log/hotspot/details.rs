@@ -6,7 +6,7 @@
 //! GC(0) To-space exhausted
 //! ```
 
-use tracedrop_trace::{Gauge, GcRun, Heap};
+use tracedrop_trace::{Gauge, GcEvent, GcMode, GcRun, Heap};
 
 use crate::formats::gc_log::generations::Generations;
 use crate::formats::gc_log::{milliseconds, size};
@@ -20,7 +20,11 @@ pub struct Details {
     /// The regions of each of G1's spaces, before and after the pause.
     regions: Option<[[u32; 2]; 4]>,
     region_size: Option<i64>,
+    /// What ZGC marked. A major collection marks the young generation first.
     live: Option<i64>,
+    young_live: i64,
+    /// The garbage that Shenandoah's marking found, of which it frees only a part.
+    garbage: Option<i64>,
 }
 
 impl Details {
@@ -29,8 +33,11 @@ impl Details {
     pub fn read(&mut self, message: &[u8]) -> Option<()> {
         let (mut scan, generations) = (Scan(message), &mut self.generations);
         if starts(message, " ") {
-            // This is a row of ZGC's table, whose first column is empty.
-            self.live = Some(size(scan.spaces().expect("Live:")?.spaces().expect("-")?.spaces())?);
+            self.live = Some(live(scan)?);
+        } else if scan.has("Collectable Garbage: ") {
+            // The percentage is of all garbage. A small one is too coarse to work back from.
+            let (bytes, percent) = (size(&mut scan)?, scan.expect(" (")?.integer::<i64>()?);
+            self.garbage = (10..=100).contains(&percent).then(|| bytes.saturating_mul(100) / percent);
         } else if let Some(space) = G1_SPACES.iter().position(|name| scan.has(name)) {
             self.regions.get_or_insert_default()[space] = [scan.integer()?, scan.expect("->")?.integer()?];
         } else if scan.has("Metaspace: ") {
@@ -46,6 +53,18 @@ impl Details {
                 b"Concurrent mode failure" => Gauge::ConcurrentModeFailure,
                 _ => return None,
             });
+        }
+        Some(())
+    }
+
+    /// Reads a line of generational ZGC, which starts with its generation.
+    #[inline]
+    pub fn read_of_generation(&mut self, message: &[u8]) -> Option<()> {
+        let mut scan = Scan(message);
+        if scan.has("Y:  ") {
+            self.young_live = live(scan)?;
+        } else if scan.has("O:  ") {
+            self.live = Some(live(scan)?.saturating_add(self.young_live));
         }
         Some(())
     }
@@ -73,6 +92,9 @@ impl Details {
     #[inline]
     pub fn give_to_pause(&mut self, run: &mut GcRun, index: usize) {
         let mut generations = std::mem::take(&mut self.generations);
+        if run.events[index].heap.after.get().is_some() {
+            self.garbage = None;
+        }
         if let Some(regions) = self.regions.take()
             && let Some(region_size) = self.region_size.or_else(|| region_size(run.events[index].heap, regions))
         {
@@ -85,8 +107,26 @@ impl Details {
     }
 
     pub fn give_to_cycle(&mut self, run: &mut GcRun, index: usize) {
-        run.add_reading(index, Gauge::Live, self.live.take());
+        if run.events[index].label.mode != Some(GcMode::Young) {
+            run.add_reading(index, Gauge::Live, self.live.take());
+        }
     }
+
+    /// Shenandoah's first step with sizes follows its marking. A step of one generation does not know the whole heap.
+    #[inline]
+    pub fn give_to_step(&mut self, run: &mut GcRun, index: usize) {
+        let GcEvent { heap, label, .. } = run.events[index];
+        if let Some(before) = heap.before.get()
+            && let Some(garbage) = self.garbage.take()
+        {
+            run.add_reading(index, Gauge::Live, label.mode.is_none().then(|| (before - garbage).max(0)));
+        }
+    }
+}
+
+/// A row of ZGC's table, such as `Live:  -  31M (24%)  31M (24%)`. Its first column is empty.
+fn live(mut scan: Scan<'_>) -> Option<i64> {
+    size(scan.spaces().expect("Live:")?.spaces().expect("-")?.spaces())
 }
 
 /// A log without its header does not give the size of a region. It is a power of two, and most regions are full.

@@ -206,6 +206,8 @@ impl Reader {
             if timed.is_some() || self.run().details.read(message).is_none() {
                 self.phase(number, message, fragment);
             }
+        } else {
+            self.run().details.read_of_generation(message);
         }
         Verdict::Record
     }

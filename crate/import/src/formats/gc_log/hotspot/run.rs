@@ -137,6 +137,7 @@ impl RunReader {
         match activity {
             GcActivity::Pause => self.details.give_to_pause(&mut self.rows, index),
             GcActivity::Cycle => self.details.give_to_cycle(&mut self.rows, index),
+            GcActivity::Concurrent => self.details.give_to_step(&mut self.rows, index),
             _ => {}
         }
     }
