@@ -23,8 +23,8 @@ const MAX_SCATTER: f64 = 0.25;
 const WARM_UP: f64 = 0.25;
 const FLOORS_AFTER_WARM_UP: usize = 10;
 const SECONDS_AFTER_WARM_UP: f64 = 600.0;
-/// A heap that ends up full got full when it reached this share of its last size.
-const FULL_SIZE: f64 = 0.9;
+/// A heap that ends up full got full when it reached one of these shares of its last size.
+const FULL_SIZES: [f64; 2] = [0.95, 0.9];
 /// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
 const YOUNG_UNTIL_FREED: u32 = 2;
 
@@ -167,8 +167,9 @@ fn steady_growth(levels: &[Level], length: f64, is_exhausted: bool) -> Option<Gr
     }
     let (first, last) = (*curve.first()?, *curve.last()?);
     // A full heap cannot grow any more, so its growth may end where it got full.
-    let full = curve.partition_point(|it| it.bytes < last.bytes * FULL_SIZE) + 1;
-    let curves = [Some(&curve[..]), curve.get(..full).filter(|_| is_exhausted)];
+    let until =
+        |share: f64| curve.get(..=curve.partition_point(|it| it.bytes < last.bytes * share)).filter(|_| is_exhausted);
+    let curves = [Some(&curve[..]), until(FULL_SIZES[0]), until(FULL_SIZES[1])];
     curves.into_iter().flatten().find_map(|curve| {
         let to = *curve.last()?;
         STARTS.iter().find_map(|&(skipped, needed)| {

@@ -10,9 +10,7 @@ use tracedrop_trace::{Gauge, GcEvent, GcMode, GcRun, Heap};
 
 use crate::formats::gc_log::generations::Generations;
 use crate::formats::gc_log::{milliseconds, size};
-use crate::parse::scan::{Scan, find, starts};
-
-const G1_SPACES: [&str; 4] = ["Eden regions: ", "Survivor regions: ", "Old regions: ", "Humongous regions: "];
+use crate::parse::scan::{Scan, find};
 
 #[derive(Default)]
 pub struct Details {
@@ -31,21 +29,38 @@ impl Details {
     /// Reads a line of a collection. `None` if the line holds no such detail.
     #[inline]
     pub fn read(&mut self, message: &[u8]) -> Option<()> {
+        let mut scan = Scan(message);
+        // Most lines of a log come here, so the first byte picks the few candidates.
+        let space = match message.first()? {
+            b'E' if scan.has("Eden regions: ") => 0,
+            b'S' if scan.has("Survivor regions: ") => 1,
+            b'O' if scan.has("Old regions: ") => 2,
+            b'H' if scan.has("Humongous regions: ") => 3,
+            b'M' if scan.has("Metaspace: ") => {
+                self.generations.metaspace = size(scan.past("->")?)?.into();
+                return Some(());
+            }
+            b' ' => {
+                self.live = Some(live(scan)?);
+                return Some(());
+            }
+            b'C' | b'D' | b'P' | b'T' => return self.read_outside_regions(message),
+            _ => return None,
+        };
+        self.regions.get_or_insert_default()[space] = [scan.integer()?, scan.expect("->")?.integer()?];
+        Some(())
+    }
+
+    fn read_outside_regions(&mut self, message: &[u8]) -> Option<()> {
         let (mut scan, generations) = (Scan(message), &mut self.generations);
-        if starts(message, " ") {
-            self.live = Some(live(scan)?);
+        if scan.has("PSYoungGen: ") || scan.has("DefNew: ") || scan.has("ParNew: ") {
+            generations.young = change(scan)?;
+        } else if scan.has("ParOldGen: ") || scan.has("PSOldGen: ") || scan.has("Tenured: ") || scan.has("CMS: ") {
+            generations.old = change(scan)?;
         } else if scan.has("Collectable Garbage: ") {
             // The percentage is of all garbage. A small one is too coarse to work back from.
             let (bytes, percent) = (size(&mut scan)?, scan.expect(" (")?.integer::<i64>()?);
             self.garbage = (10..=100).contains(&percent).then(|| bytes.saturating_mul(100) / percent);
-        } else if let Some(space) = G1_SPACES.iter().position(|name| scan.has(name)) {
-            self.regions.get_or_insert_default()[space] = [scan.integer()?, scan.expect("->")?.integer()?];
-        } else if scan.has("Metaspace: ") {
-            generations.metaspace = size(scan.past("->")?)?.into();
-        } else if ["PSYoungGen: ", "DefNew: ", "ParNew: "].iter().any(|name| scan.has(name)) {
-            generations.young = change(scan)?;
-        } else if ["ParOldGen: ", "PSOldGen: ", "Tenured: ", "CMS: "].iter().any(|name| scan.has(name)) {
-            generations.old = change(scan)?;
         } else {
             generations.remark = Some(match message {
                 b"To-space exhausted" => Gauge::EvacuationFailure,

@@ -67,7 +67,7 @@ fn starts_here(start: &Start<'_>) -> bool {
         let rest = fields::closing_time(&line[..at + " secs".len()]).map(|(rest, _)| rest);
         rest.is_some_and(|rest| rest.is_empty() || fields::heap_change(rest).is_some()) && !start.is_quoted(&line[at..])
     });
-    (is_header && find(start.bytes, plain_lines::FLAGS).is_some())
+    (is_header && Start::each_line(start.bytes).any(|later| find(later.line(), plain_lines::FLAGS).is_some()))
         || ends_record
         || memchr::memchr_iter(b'[', line).any(is_record)
 }
