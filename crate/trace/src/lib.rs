@@ -39,6 +39,7 @@ pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
 pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::mpi::{Message, MpiLog, Stop};
+pub use tables::notable_calls::{CallCase, CallEnding, CallKind, Lookup, NotableCall, Peer, ThreadLife};
 pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
 };

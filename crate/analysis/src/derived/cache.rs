@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use tracedrop_trace::{SpanId, TimeRange};
 
 use super::{
-    BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
-    TimeIndex,
+    BusyTime, CallTotals, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule,
+    ThreadStates, TimeIndex, WallClock,
 };
 use crate::grouping::Grouping;
 
@@ -47,6 +47,8 @@ pub struct RangeCache {
     /// The position of a group of work, its statistics, and the share of all work that its slowest spans take.
     pub most_uneven_group: Slot<Option<(usize, GroupStats, f64)>>,
     pub io_totals: Slot<IoTotals>,
+    pub call_totals: Slot<CallTotals>,
+    pub wall_clock: Slot<WallClock>,
     /// For the spans on threads, then for async spans.
     pub completion_counts: [Slot<Counts>; 2],
     /// For each GC run, and last for all runs together.

@@ -28,6 +28,11 @@ impl CpuUsage {
         context.cached(|cache| &cache.cpu_usage, || CpuUsage::compute(context))
     }
 
+    /// The share of the range for which the average CPU is busy.
+    pub fn busy_share(&self, context: Context<'_>) -> f64 {
+        context.share(self.by_cpu.iter().map(|&time| i128::from(time)).sum::<i128>()) / self.by_cpu.len().max(1) as f64
+    }
+
     fn compute(context: Context<'_>) -> CpuUsage {
         let (trace, schedule) = (context.trace, Schedule::of(context));
         let (mut by_track, mut by_cpu) = (vec![(0, 0); trace.tracks.len()], vec![0; schedule.cpus.len()]);

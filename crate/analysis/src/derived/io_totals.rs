@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    FileId, FileKind, IoCall, IoLog, IoRoute, LabelId, NameId, Nanos, OpenFile, Order, Ordered, Trace, TrackId,
+    FileId, FileKind, IoCall, IoLog, IoRoute, NameId, Nanos, OpenFile, Order, Ordered, Trace, TrackId,
 };
 
 use crate::Context;
@@ -25,10 +25,8 @@ pub struct IoTotals {
     /// The threads that finished a read or a write, by falling bytes.
     pub threads: Vec<ThreadIo>,
     /// By log, thread and file: what was read and what was written.
-    files: FxHashMap<(usize, TrackId, FileId), [Flow; 2]>,
-    pub failures: FxHashMap<(TrackId, LabelId, NameId), u64>,
-    /// The number of syncs, their time, and the longest sync.
-    pub syncs: FxHashMap<(TrackId, LabelId), (u64, i128, Nanos)>,
+    pub files: FxHashMap<(usize, TrackId, FileId), [Flow; 2]>,
+    pub syncs: u64,
     /// Each call's duration, log and row; the slowest first.
     pub slowest: Vec<(Nanos, usize, usize)>,
 }
@@ -103,10 +101,6 @@ impl IoTotals {
                         sizes.push(call.bytes);
                     }
                 }
-                if route.read.or(route.written).is_none() {
-                    let (count, total, longest) = totals.syncs.entry((route.thread, route.label)).or_default();
-                    (*count, *total, *longest) = (*count + 1, *total + i128::from(duration.0), duration.max(*longest));
-                }
                 let is_slow = slowest.len() < MAX_SLOW_CALLS
                     || slowest.peek().is_some_and(|&Reverse((least, _, _))| duration > least);
                 if is_slow && log.has_times && log.has_durations {
@@ -146,9 +140,7 @@ impl IoTotals {
             (thread.calls, thread.failed) = (thread.calls + flow.calls, thread.failed + failed);
         } else {
             thread.syncs += flow.calls;
-        }
-        if failed > 0 {
-            *self.failures.entry((route.thread, route.label, route.error)).or_default() += failed;
+            self.syncs += flow.calls;
         }
     }
 

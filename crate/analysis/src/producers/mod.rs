@@ -20,7 +20,7 @@ use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, RESOURCE_LOCK};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
-pub use system_calls::{SYSTEM_CALLS, is_tracer};
+pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 
 /// Where two recognise a file, the earlier wins.
 const PRODUCERS: &[Producer] = &[

@@ -22,3 +22,13 @@ pub const SYSTEM_CALLS: Producer = Producer {
 pub fn is_tracer(name: &str) -> bool {
     name.starts_with("lttng") || matches!(name, "trace-cmd" | "perf" | "atrace" | "traced" | "traced_probes" | "strace")
 }
+
+/// Whether a program of this name exists to start other programs and to wait for them, as a build does.
+pub fn is_build_tool(name: &str) -> bool {
+    "make gmake ninja cmake cargo go gcc g++ cc c++ clang clang++".split(' ').any(|tool| tool == name)
+}
+
+/// Whether a program of this name may do no more than run one other program.
+pub fn is_launcher(name: &str) -> bool {
+    "sh bash dash zsh time timeout sudo su npm npx".split(' ').any(|launcher| launcher == name)
+}

@@ -22,6 +22,7 @@ pub const TOPICS: &[Topic] = &[
     builds::tsc::TOPIC,
     gc::TOPIC,
     mpi::TOPIC,
+    system::calls::TOPIC,
     system::io::TOPIC,
     system::cpu::TOPIC,
     system::events::TOPIC,

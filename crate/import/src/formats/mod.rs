@@ -39,6 +39,8 @@ pub const FORMATS: &[Format] = &[
 pub const ARGUMENT_READERS: &[ArgumentReader] = &[
     ArgumentReader { format: chrome_json::FORMAT.id, needs_all: false, read: chrome_json::arguments::of_event },
     ArgumentReader { format: perfetto::FORMAT.id, needs_all: true, read: perfetto::arguments },
+    linux::STRACE_LINES,
+    linux::FTRACE_LINES,
 ];
 
 /// The formats whose files are read together, once all have been seen.

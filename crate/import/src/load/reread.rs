@@ -34,6 +34,10 @@ impl Files {
         let Some(reader) = ARGUMENT_READERS.iter().find(|reader| reader.format == source.format) else {
             return Ok(Vec::new());
         };
+        if source.name.ends_with(".*") {
+            return Err("The line is not shown, because the log is split into a file per thread. \
+                        Record with strace -f in place of -ff.");
+        }
         if !self.stored.iter().any(|(name, _)| leads_to(name, &source.name)) {
             return Err("The arguments are not shown, because standard input or a pipe cannot be read a second time. \
                         Save the trace as a file, and open that file.");

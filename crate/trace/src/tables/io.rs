@@ -3,8 +3,8 @@
 use crate::schema::export::Columns;
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
-    Column, Export, FileId, LabelId, NameId, Nanos, RowWriter, SourceId, TRACK_COLUMNS, TimeRange, Trace, Track,
-    TrackId, columns, values,
+    CallCase, Column, Export, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, RowWriter, SourceId, TRACK_COLUMNS,
+    ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
 };
 
 /// The category of the spans that are system calls.
@@ -13,7 +13,7 @@ pub const SYSTEM_CALL: &str = "syscall";
 /// The architectures by whose tables system calls can be named.
 pub const ARCHITECTURES: [&str; 4] = ["x86_64", "arm64", "arm", "x86"];
 
-/// The system calls of one machine, as far as they bear on I/O.
+/// The system calls of one machine, as far as they bear on I/O, failures and waits.
 #[derive(Debug, Default)]
 pub struct IoLog {
     /// The file, or the set of files.
@@ -26,6 +26,18 @@ pub struct IoLog {
     pub routes: Vec<IoRoute>,
     /// What descriptors stood for, by [`FileId`]. Empty where the format cannot tell.
     pub files: Vec<OpenFile>,
+    /// The calls of any kind that failed, waited or synced. The calls of one thread are in order.
+    pub notable: Column<NotableCall>,
+    /// What notable calls have in common, by [`NotableCall::case`].
+    pub cases: Vec<CallCase>,
+    /// The successful opens and stats.
+    pub lookups: Column<Lookup>,
+    /// Every thread, in the order in which the threads were first seen.
+    pub lives: Vec<ThreadLife>,
+    /// Whether the tracer follows one program, and not a whole machine.
+    pub is_of_one_program: bool,
+    /// The first thread of that program.
+    pub main_thread: Option<TrackId>,
     /// Whether it has system calls of any kind.
     pub has_calls: bool,
     /// Whether it has only a count of the calls.
@@ -117,11 +129,25 @@ impl TableEntry for IoLog {
         for IoRoute { thread, label, error, .. } in &mut self.routes {
             (*thread, *label, *error) = (ids.track(*thread), ids.label(*label), ids.name(*error));
         }
+        for CallCase { thread, label, error, target, .. } in &mut self.cases {
+            (*thread, *label) = (ids.track(*thread), ids.label(*label));
+            (*error, *target) = (ids.name(*error), ids.name(*target));
+        }
+        for ThreadLife { thread, process, parent, command, status, .. } in &mut self.lives {
+            (*thread, *process, *parent) = (ids.track(*thread), ids.track(*process), parent.map(|it| ids.track(it)));
+            (*command, *status) = (ids.name(*command), ids.name(*status));
+        }
+        self.notable.iter_mut().for_each(|call| call.waker = call.waker.map(|waker| ids.track(waker)));
+        self.lookups.iter_mut().for_each(|it| (it.thread, it.path) = (ids.track(it.thread), ids.name(it.path)));
+        self.main_thread = self.main_thread.map(|thread| ids.track(thread));
     }
 
     fn shift_times(&mut self, by: Nanos) {
         if self.has_times {
             self.calls.iter_mut().for_each(|call| call.range.shift(by));
+            self.notable.iter_mut().for_each(|call| call.range.shift(by));
+            self.lookups.iter_mut().for_each(|lookup| lookup.time += by);
+            self.lives.iter_mut().for_each(|life| life.range.shift(by));
         }
     }
 
@@ -132,6 +158,10 @@ impl TableEntry for IoLog {
 
     fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
         self.calls.retain_mut(|call| !self.has_times || filter.usual.union(call.range) == filter.usual);
+        self.notable.retain_mut(|call| !self.has_times || filter.usual.union(call.range) == filter.usual);
+        for life in self.lives.iter_mut().filter(|_| self.has_times) {
+            life.range = filter.usual.clip(life.range).unwrap_or(TimeRange::at(filter.usual.start));
+        }
         true
     }
 }

@@ -7,6 +7,7 @@ pub mod gc;
 pub mod instants;
 pub mod io;
 pub mod mpi;
+pub mod notable_calls;
 pub mod problems;
 pub mod samples;
 pub mod sources;

@@ -14,7 +14,12 @@ use crate::topic::{SectionSpec, Topic};
 use crate::wording::{percent, quoted, time};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic::new(&[SECTION], &[Rule::new("events.commonest", Severity::ByCost, commonest)]);
+pub const TOPIC: Topic = Topic { chart: overview, ..Topic::new(&[SECTION], &[COMMONEST]) };
+
+const COMMONEST: Rule = Rule::new("events.commonest", Severity::ByCost, commonest).fires_when(|| {
+    "A trace of Linux events has no system calls. The finding shows only if no other rule has anything to say."
+        .to_owned()
+});
 
 pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("events", "Events", applies, blocks) };
 
@@ -31,7 +36,7 @@ fn times(context: Context<'_>, events: &Events) -> impl Iterator<Item = Nanos> {
 }
 
 /// The commonest first.
-fn counts(context: Context<'_>) -> Vec<(NameId, u64)> {
+pub fn counts(context: Context<'_>) -> Vec<(NameId, u64)> {
     let mut counts = FxHashMap::<NameId, u64>::default();
     for events in &context.trace.events {
         let timed = if context.is_whole() { events.times.len() } else { times(context, events).count() };
@@ -83,7 +88,7 @@ fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
         let points = buckets.points(|index| buckets.per_second(index, sums[index] as f64));
         Series::new(name.unwrap_or("Others"), Mark::Area, name.map(|_| position), points)
     });
-    Chart::new("events.rate", "Events a second", context.time_axis(), Unit::PerSecond)
+    Chart::new("events.rate", "Events per second", context.time_axis(), Unit::PerSecond)
         .described(format!("In each interval of {}, stacked.", time(buckets.range(0).length())))
         .with_series(series)
 }
@@ -99,7 +104,8 @@ fn commonest(context: Context<'_>) -> Option<Finding> {
         grouped(count as i64),
         counted(total, "event")
     );
-    Some(Finding::new("", text, Link::to(SECTION.id, BY_NAME)).with("name", name).with("count", count))
+    let title = format!("{} is the commonest event.", quoted(name));
+    Some(Finding::new(title, text, Link::to(SECTION.id, BY_NAME)).with("name", name).with("count", count))
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {

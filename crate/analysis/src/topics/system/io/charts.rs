@@ -1,4 +1,4 @@
-//! Bytes a second and bytes so far, for the series that the tree of threads chooses.
+//! Bytes per second and bytes so far, for the series that the tree of threads chooses.
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Choice, Control, Mark, Series, Unit};
@@ -56,8 +56,8 @@ pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
         }
     });
     let width = time(buckets.range(0).length());
-    let mut rates = Chart::new("io.throughput", "Bytes a second", context.time_axis(), Unit::BytesPerSecond).described(format!(
-        "A colour a thread: reads dashed, writes solid. In intervals of {width}, with each call's bytes spread over its \
+    let mut rates = Chart::new("io.throughput", "Bytes per second", context.time_axis(), Unit::BytesPerSecond).described(format!(
+        "Each thread has its own colour. Reads are dashed, and writes are solid. Each interval lasts {width}. A call's bytes are spread over its \
          duration, so a read that waits 10 s for 100 B is drawn as 10 B/s."
     ));
     let mut so_far = Chart::new("io.cumulative", "Bytes so far", context.time_axis(), Unit::Bytes);

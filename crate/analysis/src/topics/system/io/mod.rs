@@ -1,6 +1,6 @@
 //! Who did the I/O?
 
-mod charts;
+pub mod charts;
 mod rules;
 pub mod tables;
 
@@ -9,7 +9,7 @@ use tracedrop_report::{Block, Choice, Control, Query, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
 use crate::blocks::{Ranked, Ranking, losses};
-use crate::derived::{IoTotals, ThreadIo, io_totals};
+use crate::derived::{CallTotals, IoTotals, ThreadIo, io_totals};
 use crate::grouping::normalized;
 use crate::stats::Scale;
 use crate::topic::{SectionSpec, Topic};
@@ -36,7 +36,7 @@ fn thread_title(trace: &Trace, thread: &ThreadIo) -> String {
     thread_label(trace, trace.track(thread.id)) + if thread.is_tracer { " · tracer" } else { "" }
 }
 
-fn advice(trace: &Trace) -> String {
+pub fn advice(trace: &Trace) -> String {
     trace.io.iter().map(|log| log.to_record).unique().join(" or ")
 }
 
@@ -61,7 +61,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks.extend(architecture(trace));
     blocks.extend(shortcoming(trace, &totals).map(Block::warning));
     if trace.io.iter().any(|log| log.has_calls || log.unattributed_events > 0) {
-        let mut summary = tables::summary(trace, &totals);
+        let mut summary = tables::summary(context, &totals);
         let is_unknown = !trace.io.iter().any(|log| log.has_calls);
         summary
             .columns
@@ -81,10 +81,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     }
     blocks.push(tables::by_thread(trace, &totals).into());
     blocks.extend(tables::by_file(context, &totals));
-    blocks.extend(
-        [tables::by_calls, tables::by_process, tables::failures, tables::syncs, tables::slowest]
-            .map(|table| Block::from(table(trace, &totals))),
-    );
+    let calls = CallTotals::of(context);
+    let (by_calls, by_process) = (tables::by_calls(trace, &totals), tables::by_process(trace, &totals));
+    let (failures, syncs) = (tables::failures(trace, &calls), tables::syncs(trace, &calls));
+    blocks.extend([by_calls, by_process, failures, syncs, tables::slowest(trace, &totals)].map(Block::from));
     if trace.io.iter().any(|log| !log.calls.is_empty() && log.files.is_empty()) {
         blocks.push(Block::note(
             "This tracer records no paths, so there is no table of files. strace -y and LTTng record them.",

@@ -1,4 +1,4 @@
-//! Who writes most, reads most and calls most.
+//! Who moves the most bytes, and where to?
 
 use std::cmp::Reverse;
 
@@ -8,7 +8,7 @@ use tracedrop_trace::FileKind;
 use super::charts::{SERIES, series_key};
 use super::{SECTION, tables};
 use crate::Context;
-use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE};
+use crate::derived::{FileRow, Flow, IoTotals, READ, ThreadIo, WRITE};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, thread_label};
 
@@ -16,72 +16,56 @@ use crate::wording::{percent, quoted, thread_label};
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 
 pub const RULES: &[Rule] = &[
-    Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE)),
-    Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ)),
-    Rule::new("io.top_caller", Severity::ByCost, most_calls),
-    Rule::new("io.tracer", Severity::ByCost, tracer),
+    Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE))
+        .fires_when(|| condition("writes at least as many bytes as any thread reads")),
+    Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ))
+        .fires_when(|| condition("reads more bytes than any thread writes")),
 ];
+
+fn condition(claim: &str) -> String {
+    format!(
+        "A thread {claim}. The finding names the thread's main file and main peer, and does not warn. A tracer's own threads are left out."
+    )
+}
 
 fn most_bytes(context: Context<'_>, side: usize) -> Option<Finding> {
     let totals = IoTotals::of(context);
-    let (thread, share) = leader(&totals, |thread| thread.flows[side].bytes)?;
-    let (Flow { bytes, calls }, (verb, noun)) = (thread.flows[side], [("reads", "read"), ("writes", "written")][side]);
-    let (size, calls) = (Unit::Bytes.format(bytes as f64), counted(calls, "call"));
-    let claim = format!("{verb} most: {size} ({} of bytes {noun}) in {calls}", percent(share));
-    Some(finding(context, thread, claim, side, |flow| flow.bytes).with("bytes", bytes).with("share", share))
-}
-
-fn most_calls(context: Context<'_>) -> Option<Finding> {
-    let totals = IoTotals::of(context);
-    let (thread, share) = leader(&totals, |thread| thread.calls)?;
-    let side = if thread.flows[READ].calls > thread.flows[WRITE].calls { READ } else { WRITE };
-    let (calls, kind) = (counted(thread.calls, "call"), ["reads", "writes"][side]);
-    let claim = format!("calls most: {calls} ({} of all), mostly {kind}", percent(share));
-    Some(finding(context, thread, claim, side, |flow| flow.calls).with("calls", thread.calls).with("share", share))
-}
-
-/// The thread with the largest amount, and its share. The tracer's threads count only if there are no others.
-fn leader(totals: &IoTotals, amount: impl Fn(&ThreadIo) -> u64) -> Option<(&ThreadIo, f64)> {
+    // The tracer's threads count only if there are no others.
     let has_only_tracers = totals.threads.iter().all(|thread| thread.is_tracer);
     let threads = totals.threads.iter().filter(|thread| thread.is_tracer == has_only_tracers);
-    let leader =
-        threads.clone().max_by_key(|thread| (amount(thread), Reverse(thread.id))).filter(|it| amount(it) > 0)?;
-    Some((leader, amount(leader) as f64 / threads.map(|thread| amount(thread) as f64).sum::<f64>()))
-}
-
-fn finding(context: Context<'_>, thread: &ThreadIo, claim: String, side: usize, amount: fn(Flow) -> u64) -> Finding {
-    let label = thread_label(context.trace, context.trace.track(thread.id));
-    let mut text = format!("{label} {claim}");
-    if let Some(size) = thread.median_sizes[side] {
-        text += &format!(", with a median size of {}", Unit::Bytes.format(size as f64));
+    let leader = |side: usize| threads.clone().max_by_key(|thread| (thread.flows[side].bytes, Reverse(thread.id)));
+    let (thread, rival) = (leader(side)?, leader(1 - side)?.flows[1 - side].bytes);
+    let Flow { bytes, calls } = thread.flows[side];
+    if bytes == 0 || (bytes, side) < (rival, 1 - side) {
+        return None;
     }
-    let files = IoTotals::of(context).file_rows(context.trace, Some(thread.id));
-    let top_file = files.iter().max_by_key(|file| amount(file.flows[side]));
-    if let Some(file) = top_file {
-        let share = percent(amount(file.flows[side]) as f64 / amount(thread.flows[side]) as f64);
+    let share = bytes as f64 / threads.clone().map(|thread| thread.flows[side].bytes as f64).sum::<f64>();
+    let (label, (verb, participle)) =
+        (thread_label(context.trace, context.trace.track(thread.id)), [("reads", "read"), ("writes", "written")][side]);
+    let (size, calls) = (Unit::Bytes.format(bytes as f64), counted(calls, "call"));
+    let mut text = format!("{label} {verb} {size} in {calls}, which is {} of all bytes {participle}.", percent(share));
+    let files = totals.file_rows(context.trace, Some(thread.id));
+    let top = |wanted: fn(&&FileRow) -> bool| {
+        files.iter().filter(wanted).filter(|it| it.flows[side].bytes > 0).max_by_key(|it| it.flows[side].bytes)
+    };
+    let (top_file, top_peer) = (top(|_| true), top(|file| file.kind == FileKind::Socket && file.name.contains('.')));
+    let places = [top_file, top_peer.filter(|_| top_file.is_some_and(|file| file.kind != FileKind::Socket))];
+    for (file, lead) in places.into_iter().flatten().zip(["Of that,", "Over the network,"]) {
         let name = if file.kind == FileKind::Unknown { file.name.clone() } else { quoted(&file.name) };
-        text += &format!("; {share} {} {name}", ["from", "to"][side]);
+        let size = Unit::Bytes.format(file.flows[side].bytes as f64);
+        text += &format!(" {lead} {size} {} {name}.", ["comes from", "goes to"][side]);
+    }
+    let counted_bytes = threads.map(ThreadIo::bytes).sum::<u64>() as f64;
+    let tracer_share = 1.0 - counted_bytes / totals.threads.iter().map(ThreadIo::bytes).sum::<u64>() as f64;
+    if tracer_share >= NOTABLE_TRACER_SHARE {
+        text += &format!(" The tracer's own threads move {} of all bytes, and are left out.", percent(tracer_share));
     }
     let link = match context.trace.io.iter().any(|log| log.has_times) {
         true => Link::to(SECTION.id, "io.throughput").choosing(SERIES, series_key(context, thread.id, side)),
         false => Link::to(SECTION.id, tables::BY_THREAD),
     };
+    let finding = Finding::new(format!("{label} {verb} the most."), text, link).costing(bytes as f64 / counted_bytes);
     let finding =
-        Finding::new("", text + ".", link).with("thread", label).with("median_size", thread.median_sizes[side]);
-    finding.with("file", top_file.map(|file| &*file.name))
-}
-
-fn tracer(context: Context<'_>) -> Option<Finding> {
-    let totals = IoTotals::of(context);
-    let tracers: Vec<_> = totals.threads.iter().filter(|thread| thread.is_tracer).collect();
-    let all: u64 = totals.threads.iter().map(ThreadIo::bytes).sum();
-    let share = tracers.iter().map(|thread| thread.bytes()).sum::<u64>() as f64 / all as f64;
-    let name = quoted(&context.trace.names[context.trace.track(tracers.first()?.id).name?]);
-    let text = format!(
-        "The tracer itself ({name}) moves {} of all bytes. The other findings and their shares leave it out.",
-        percent(share)
-    );
-    let link = Link::to(SECTION.id, tables::BY_THREAD).filtered("tracer");
-    (share >= NOTABLE_TRACER_SHARE && tracers.len() < totals.threads.len())
-        .then(|| Finding::new("", text, link).with("share", share))
+        finding.with("thread", label).with("bytes", bytes).with("share", share).with("tracer_share", tracer_share);
+    Some(finding.with("median_size", thread.median_sizes[side]).with("file", top_file.map(|file| &*file.name)))
 }

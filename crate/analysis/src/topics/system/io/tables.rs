@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Cell, Choice, Column, Control, Link, Table, Unit, cells, counted};
-use tracedrop_trace::{FileId, FileKind, IoLog, Ordered, Trace, TrackId};
+use tracedrop_trace::{FileId, FileKind, IoLog, NameId, Ordered, Trace, TrackId};
 
 use crate::Context;
-use crate::derived::{Flow, IoTotals, READ, ThreadIo, WRITE, add};
+use crate::derived::{CallTotals, Flow, IoTotals, READ, ThreadIo, WRITE, add, groups};
 use crate::wording::{id_cell, process_name, thread_label};
 
 pub const BY_THREAD: &str = "io.by_thread";
+pub const SYNCS: &str = "io.syncs";
 const EXPAND: &str = "io.expand";
 const EXPAND_ALL: &str = "all";
 
@@ -33,7 +34,8 @@ fn label(trace: &Trace, thread: TrackId) -> String {
     thread_label(trace, trace.track(thread))
 }
 
-pub fn summary(trace: &Trace, totals: &IoTotals) -> Table {
+pub fn summary(context: Context<'_>, totals: &IoTotals) -> Table {
+    let trace = context.trace;
     let sum = |of: fn(&ThreadIo) -> u64| Cell::from(totals.threads.iter().map(of).sum::<u64>());
     let logged = |of: fn(&IoLog) -> u64| trace.io.iter().map(of).sum::<u64>();
     let left_out = |id, title, help, count: u64| {
@@ -42,9 +44,12 @@ pub fn summary(trace: &Trace, totals: &IoTotals) -> Table {
     let figures = vec![
         (bytes("read", "Read"), sum(|it| it.flows[READ].bytes)),
         (bytes("written", "Written"), sum(|it| it.flows[WRITE].bytes)),
-        (Column::count("calls", "Calls").help("Finished reads, writes and copies."), sum(|it| it.calls)),
-        (Column::count("failed", "Failed"), sum(|it| it.failed)),
-        (Column::count("syncs", "Syncs"), totals.syncs.values().map(|&(count, ..)| count).sum::<u64>().into()),
+        (Column::count("calls", "Reads and writes").help("Finished reads, writes and copies."), sum(|it| it.calls)),
+        (
+            Column::count("failed", "Failed calls").help("Calls of any kind that return an error."),
+            CallTotals::of(context).failed.into(),
+        ),
+        (Column::count("syncs", "Syncs"), totals.syncs.into()),
         left_out(
             "unfinished_calls",
             "Unfinished",
@@ -53,7 +58,7 @@ pub fn summary(trace: &Trace, totals: &IoTotals) -> Table {
         ),
         left_out(
             "unmatched_exits",
-            "Begun unseen",
+            "Started before the trace",
             "Calls of the whole trace whose entry is missing. Their bytes are left out.",
             logged(|it| it.unmatched_exits),
         ),
@@ -77,7 +82,7 @@ pub fn by_thread(trace: &Trace, totals: &IoTotals) -> Table {
     let more = vec![
         usual("median_read", "Usual read"),
         usual("median_write", "Usual write"),
-        Column::count("failed", "Failed"),
+        Column::count("failed", "Failed").help("Reads and writes that return an error."),
         Column::count("syncs", "Syncs").hidden(),
         Column::count("calls", "Calls").hidden(),
         Column::text("role", "Role").help("A tracer's own threads are left out of findings and of the first charts."),
@@ -104,7 +109,7 @@ pub fn by_calls(trace: &Trace, totals: &IoTotals) -> Table {
         Column::text("name", "Thread"),
         Column::count("calls", "Calls"),
         Column::new("share", "Share", Unit::Share),
-        Column::count("failed", "Failed"),
+        Column::count("failed", "Failed").help("Reads and writes that return an error."),
         Column::count("syncs", "Syncs"),
         bytes("bytes", "Bytes"),
     ];
@@ -133,6 +138,16 @@ pub fn by_process(trace: &Trace, totals: &IoTotals) -> Table {
     Table::new("io.by_process", "Processes", [ids, flow_columns()].concat()).with_rows(rows).ranked_by("bytes")
 }
 
+/// The id of the table that lists files of this kind.
+pub fn table_of(kind: FileKind) -> &'static str {
+    match kind {
+        FileKind::File => "io.files",
+        FileKind::Pipe => "io.pipes",
+        FileKind::Socket => "io.sockets",
+        FileKind::Other | FileKind::Unknown => "io.other_descriptors",
+    }
+}
+
 /// The tables of files, below the control that expands their merged rows.
 pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
     let (trace, chosen) = (context.trace, context.query.chosen(EXPAND).unwrap_or_default());
@@ -151,7 +166,8 @@ pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
         rows =
             totals.expanded_file_rows(trace, None, &|family| chosen.iter().any(|it| it == family || it == EXPAND_ALL));
     }
-    let table = |id, title, kinds: &[FileKind]| {
+    let table = |title, kinds: &[FileKind]| {
+        let id = table_of(kinds[0]);
         let rows = rows.iter().filter(|row| kinds.contains(&row.kind));
         let rows = rows.map(|it| {
             [cells![&*it.name, it.count], flow_cells(it.flows), cells![label(trace, it.top_thread), &*it.family]]
@@ -165,44 +181,52 @@ pub fn by_file(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
         Block::from(Table::new(id, title, columns.concat()).with_rows(rows).ranked_by("bytes"))
     };
     blocks.extend([
-        table("io.files", "Files", &[FileKind::File]),
-        table("io.pipes", "Pipes", &[FileKind::Pipe]),
-        table("io.sockets", "Sockets", &[FileKind::Socket]),
-        table("io.other_descriptors", "Other descriptors", &[FileKind::Other, FileKind::Unknown]),
+        table("Files", &[FileKind::File]),
+        table("Pipes", &[FileKind::Pipe]),
+        table("Sockets", &[FileKind::Socket]),
+        table("Other descriptors", &[FileKind::Other, FileKind::Unknown]),
     ]);
     blocks
 }
 
-pub fn failures(trace: &Trace, totals: &IoTotals) -> Table {
+pub fn failures(trace: &Trace, totals: &CallTotals) -> Table {
     let columns = vec![
         Column::text("error", "Error"),
         Column::text("call", "Call"),
         Column::text("thread", "Thread"),
         Column::count("count", "Count"),
     ];
-    let rows = totals.failures.iter().ordered_by(Ord::cmp);
-    let rows = rows.map(|(&(thread, call, error), &count)| {
-        cells![&trace.names[error], trace.name_of(call), label(trace, thread), count]
-    });
-    Table::new("io.failures", "Failed calls", columns).with_rows(rows).ranked_by("count")
+    let failures = groups(totals.sums.iter().filter(|it| it.is_failure), |it| (it.error, it.call, it.thread));
+    let rows = failures
+        .iter()
+        .map(|it| cells![&trace.names[it.top.error], &trace.names[it.top.call], label(trace, it.top.thread), it.count]);
+    Table::new("io.failures", "Failed calls by thread", columns).with_rows(rows).ranked_by("count")
 }
 
-pub fn syncs(trace: &Trace, totals: &IoTotals) -> Table {
-    let (names, count) =
-        ([Column::text("thread", "Thread"), Column::text("call", "Call")], Column::count("count", "Count"));
-    let columns =
-        names.into_iter().chain([count, Column::time("total", "Total"), Column::time("max", "Max")]).collect();
-    let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
-    let rows = totals.syncs.iter().ordered_by(Ord::cmp).map(|(&(thread, call), &(count, total, longest))| {
+pub fn syncs(trace: &Trace, totals: &CallTotals) -> Table {
+    let columns = vec![
+        Column::text("thread", "Thread"),
+        Column::text("call", "Call"),
+        Column::text("file", "File"),
+        Column::count("count", "Count"),
+        Column::time("total", "Total"),
+        Column::time("max", "Max"),
+    ];
+    let is_timed = trace.io.iter().all(|log| log.has_durations);
+    let syncs = groups(totals.syncs(), |it| (it.target, it.call, it.thread));
+    let rows = syncs.iter().map(|it| {
         cells![
-            label(trace, thread),
-            trace.name_of(call),
-            count,
-            is_timed.then_some(total),
-            is_timed.then_some(longest.0)
+            label(trace, it.top.thread),
+            &trace.names[it.top.call],
+            (it.top.target != NameId::default()).then(|| &trace.names[it.top.target]),
+            it.count,
+            is_timed.then_some(it.time),
+            is_timed.then_some(it.longest.0)
         ]
     });
-    Table::new("io.syncs", "Syncs", columns).with_rows(rows).ranked_by(if is_timed { "total" } else { "count" })
+    let table =
+        Table::new(SYNCS, "Syncs", columns).described("A write to a file with O_SYNC or O_DSYNC counts as a sync.");
+    table.with_rows(rows).hiding_unrecorded(&["file"]).ranked_by(if is_timed { "total" } else { "count" })
 }
 
 pub fn slowest(trace: &Trace, totals: &IoTotals) -> Table {
@@ -231,7 +255,7 @@ pub fn slowest(trace: &Trace, totals: &IoTotals) -> Table {
             &trace.names[route.error]
         ]
     });
-    Table::new("io.slowest", "Slowest calls", columns)
+    Table::new("io.slowest", "Slowest reads, writes and syncs", columns)
         .with_rows(rows)
         .hiding_unrecorded(&["file"])
         .ranked_by("duration")

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Nanos, Switch};
+use tracedrop_trace::{CallKind, Fragment, NameId, Nanos, Switch};
 
 use super::decoder::Decoder;
 use super::wanted_fields::Field;
@@ -52,6 +52,9 @@ impl Meaning {
     pub fn wants(self, name: &str) -> Option<Field> {
         use Meaning::*;
         Some(match (self, name) {
+            (Entry(Call { effect: Effect::None | Effect::Sync, kind: CallKind::Sync | CallKind::Lock, .. }), "fd") => {
+                Field::Descriptor
+            }
             (Entry(Call { effect: Effect::None | Effect::Sync, .. }), _) => return Option::None,
             (Entry(_) | DescriptorState, "fd" | "fd_in" | "in_fd" | "fildes" | "oldfd") => Field::Descriptor,
             (Entry(_), "fd_out" | "out_fd" | "max_fd") => Field::SecondDescriptor,
@@ -140,7 +143,7 @@ impl Kernel {
                 self.numbered.exit(thread, number(Field::Number) as i32, time, number(Field::Result))
             }
             (Meaning::Switch, _) => drop(self.switch(event, time, fragment)),
-            (Meaning::Fork, _) => drop(self.fork(event, fragment)),
+            (Meaning::Fork, _) => drop(self.fork(event, time, fragment)),
             (Meaning::ThreadExit, _) => {
                 if let Some(thread) = self.thread(event, Field::NewTid, fragment) {
                     self.recorder.threads[thread].exit = Some(time);
@@ -185,13 +188,13 @@ impl Kernel {
         self.recorder.log.has_times.then(|| fragment.switches.push(switch))
     }
 
-    fn fork(&mut self, event: &Decoder, fragment: &mut Fragment) -> Option<()> {
+    fn fork(&mut self, event: &Decoder, time: Nanos, fragment: &mut Fragment) -> Option<()> {
         let parent = self.thread(event, Field::OldTid, fragment)?;
         // The child is a new thread, even if an earlier thread had its id.
         let child = self.recorder.threads.create(event.number(Field::NewTid)? as i64, fragment);
         let pids = event.number(Field::OldPid).zip(event.number(Field::NewPid));
         self.recorder.threads.name(child, event.text(Field::NewName), fragment);
-        self.recorder.fork(parent, child, pids.is_some_and(|(old, new)| old == new));
+        self.recorder.fork(parent, child, time, pids.is_some_and(|(old, new)| old == new));
         pids.map(|(old, new)| {
             self.recorder.threads.join(parent, old as i64, fragment);
             self.recorder.threads.join(child, new as i64, fragment);
@@ -219,7 +222,7 @@ impl Kernel {
     fn descriptor_state(&mut self, event: &Decoder, fragment: &mut Fragment) -> Option<()> {
         let (table, name) = (self.dumped_table(event, fragment)?, fragment.names.intern_bytes(event.text(Field::Path)));
         let (descriptors, flags) = (&mut self.recorder.descriptors, event.number(Field::Flags).unwrap_or(0));
-        let file = descriptors.named(name, &fragment.names);
+        let file = descriptors.named(name, &mut fragment.names);
         descriptors.bind(table, event.number(Field::Descriptor)? as i32, file, flags & CLOSE_ON_EXEC != 0);
         Some(())
     }

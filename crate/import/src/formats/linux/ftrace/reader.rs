@@ -7,7 +7,9 @@ use super::event_kind::{EventKind, Meaning};
 use super::last_line;
 use super::line::{self, Event, Form};
 use crate::ImportError;
-use crate::formats::linux::kernel::{Arguments, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers};
+use crate::formats::linux::kernel::{
+    Arguments, CLONE_THREAD, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
+};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -56,7 +58,12 @@ impl Reader {
             (Meaning::Switch, _) => self.take_switch(event, fragment)?,
             (Meaning::NewTask, _) => {
                 self.has_new_tasks = true;
-                self.recorder.threads.create(scan.expect("pid=")?.integer()?, fragment);
+                let child = self.recorder.threads.create(scan.expect("pid=")?.integer()?, fragment);
+                let digits = scan.skip_past(" clone_flags=").take_while(|byte| byte.is_ascii_hexdigit());
+                let flags = str::from_utf8(digits).ok().and_then(|digits| u64::from_str_radix(digits, 16).ok());
+                if let Some((parent, flags)) = thread.zip(flags) {
+                    self.recorder.threads.adopt(parent, child, time, flags & CLONE_THREAD != 0);
+                }
             }
             (Meaning::Fork, _) if self.has_new_tasks => {}
             (Meaning::Fork, _) => drop(self.recorder.threads.create(scan.past(" child_pid=")?.integer()?, fragment)),

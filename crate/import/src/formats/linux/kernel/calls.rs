@@ -3,18 +3,23 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use tracedrop_trace::{FileId, LabelId, NameId};
+use tracedrop_trace::{CallKind, FileId, LabelId, NameId};
 
+use super::ThreadId;
 use super::numbered_calls::TABLES;
 
 pub const CLONE_FILES: u64 = 0x400;
 pub const CLONE_THREAD: u64 = 0x1_0000;
 pub const CLOSE_ON_EXEC: u64 = 0x8_0000;
+/// `O_DSYNC`, which `O_SYNC` includes.
+pub const SYNCHRONOUS: u64 = 0x1000;
+pub const DATAGRAM: u64 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Call {
     pub label: LabelId,
     pub effect: Effect,
+    pub kind: CallKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +31,10 @@ pub enum Effect {
     Copy,
     Sync,
     Open,
+    /// Asks about a path without opening it.
+    Stat,
     Socket,
+    Listen,
     Accept,
     Connect,
     Pipe,
@@ -57,6 +65,10 @@ pub struct Arguments {
     pub flags: Option<u64>,
     /// The command of `fcntl`.
     pub command: u64,
+    /// The command line of an exec.
+    pub command_line: NameId,
+    /// The thread whose end a futex waits for.
+    pub joined: Option<ThreadId>,
 }
 
 /// What a call's exit says.
@@ -70,6 +82,8 @@ pub struct Outcome {
     pub pair: Option<[i32; 2]>,
     /// The peer of an accepted connection.
     pub address: NameId,
+    /// Whether the tracer gives only the time of the entry.
+    pub lacks_duration: bool,
 }
 
 impl Effect {
@@ -86,7 +100,10 @@ impl Effect {
                 Effect::Sync
             }
             "open" | "openat" | "openat2" | "creat" | "memfd_create" => Effect::Open,
+            "stat" | "lstat" | "stat64" | "lstat64" | "newfstatat" | "fstatat64" | "statx" => Effect::Stat,
+            "access" | "faccessat" | "faccessat2" => Effect::Stat,
             "socket" => Effect::Socket,
+            "listen" => Effect::Listen,
             "accept" | "accept4" => Effect::Accept,
             "connect" => Effect::Connect,
             "pipe" | "pipe2" => Effect::Pipe,
@@ -110,6 +127,25 @@ impl Effect {
     }
 }
 
+pub fn kind_of(name: &str, effect: Effect) -> CallKind {
+    match (effect, name.trim_end_matches("_time64")) {
+        (Effect::Read, _) | (_, "recvmmsg") => CallKind::Read,
+        (Effect::Write, _) | (_, "sendmmsg") => CallKind::Write,
+        (Effect::Sync, _) => CallKind::Sync,
+        (Effect::Connect, _) => CallKind::Connect,
+        (Effect::Accept, _) => CallKind::Accept,
+        (_, "poll" | "ppoll" | "select" | "_newselect" | "pselect6") => CallKind::Poll,
+        (_, "epoll_wait" | "epoll_pwait" | "epoll_pwait2" | "sched_yield") => CallKind::Poll,
+        (_, "nanosleep" | "clock_nanosleep") => CallKind::Sleep,
+        (_, "futex" | "futex_waitv" | "semop" | "semtimedop") => CallKind::Futex,
+        (_, "wait4" | "waitid" | "waitpid") => CallKind::Child,
+        (_, "flock") => CallKind::Lock,
+        (_, "pause" | "rt_sigsuspend" | "rt_sigtimedwait" | "restart_syscall" | "msgrcv" | "mq_timedreceive")
+        | (_, "io_getevents" | "io_pgetevents" | "io_uring_enter") => CallKind::Signal,
+        _ => CallKind::Other,
+    }
+}
+
 /// Whether Linux has a system call of this name.
 pub fn is_call(name: &[u8]) -> bool {
     static NAMES: LazyLock<BTreeSet<&[u8]>> =
@@ -117,28 +153,36 @@ pub fn is_call(name: &[u8]) -> bool {
     NAMES.contains(name)
 }
 
-/// The errors that reads and writes commonly meet, by their numbers on Linux.
+/// The errors that calls commonly meet, by their numbers on Linux.
 pub fn error_name(number: u64) -> String {
     let name = match number {
         1 => "EPERM",
         2 => "ENOENT",
+        3 => "ESRCH",
         4 => "EINTR",
         5 => "EIO",
         9 => "EBADF",
+        10 => "ECHILD",
         11 => "EAGAIN",
         12 => "ENOMEM",
         13 => "EACCES",
         14 => "EFAULT",
+        16 => "EBUSY",
+        17 => "EEXIST",
         18 => "EXDEV",
         19 => "ENODEV",
+        20 => "ENOTDIR",
         21 => "EISDIR",
         22 => "EINVAL",
+        24 => "EMFILE",
+        25 => "ENOTTY",
         27 => "EFBIG",
         28 => "ENOSPC",
         29 => "ESPIPE",
         30 => "EROFS",
         32 => "EPIPE",
         38 => "ENOSYS",
+        61 => "ENODATA",
         88 => "ENOTSOCK",
         90 => "EMSGSIZE",
         95 => "EOPNOTSUPP",
@@ -149,6 +193,7 @@ pub fn error_name(number: u64) -> String {
         110 => "ETIMEDOUT",
         111 => "ECONNREFUSED",
         113 => "EHOSTUNREACH",
+        115 => "EINPROGRESS",
         122 => "EDQUOT",
         512 => "ERESTARTSYS",
         513 => "ERESTARTNOINTR",

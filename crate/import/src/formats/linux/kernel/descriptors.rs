@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, FileKind, NameId, Names, OpenFile};
+use tracedrop_trace::{FileId, FileKind, NameId, Names, OpenFile, Peer};
 
+use super::connections::FileState;
 use super::descriptor_map::DescriptorMap;
-use super::{Arguments, CLOSE_ON_EXEC, Effect, Outcome};
+use super::{Arguments, CLOSE_ON_EXEC, DATAGRAM, Effect, Outcome, SYNCHRONOUS};
 
 pub const F_DUPFD: u64 = 0;
 pub const F_SETFD: u64 = 2;
@@ -16,13 +17,16 @@ pub const CLOSE_RANGE_CLOEXEC: u64 = 4;
 
 /// A table of descriptors, which threads may share.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct TableId(usize);
+pub struct TableId(pub(super) usize);
 
 #[derive(Clone, Default)]
-struct Table {
+pub(super) struct Table {
     open: DescriptorMap,
     /// The descriptors that an exec leaves open. Keeping them apart spares each exec a pass over the table.
     inherited: DescriptorMap,
+    pub is_listening: bool,
+    /// The last connection on which a request went to a server.
+    pub last_asked: Option<FileId>,
 }
 
 impl Table {
@@ -34,8 +38,11 @@ impl Table {
 
 #[derive(Default)]
 pub struct Descriptors {
-    tables: Vec<Table>,
+    pub(super) tables: Vec<Table>,
     files: Vec<OpenFile>,
+    /// By [`FileId`].
+    pub states: Vec<FileState>,
+    pub(super) has_synchronous_files: bool,
     by_name: FxHashMap<NameId, FileId>,
     unknown: FxHashMap<Option<i32>, FileId>,
     /// How many pipes and sockets have been given a number for a name.
@@ -51,7 +58,7 @@ impl Descriptors {
     }
 
     /// The file that the kernel, or strace's `-y`, calls `name`.
-    pub fn named(&mut self, name: NameId, names: &Names) -> FileId {
+    pub fn named(&mut self, name: NameId, names: &mut Names) -> FileId {
         *self.by_name.entry(name).or_insert_with(|| {
             let kind = match names[name].split_once(':').map(|(sort, rest)| (sort, rest.starts_with('['))) {
                 Some(("pipe", _)) => FileKind::Pipe,
@@ -61,17 +68,30 @@ impl Descriptors {
                 _ => FileKind::File,
             };
             self.files.push(OpenFile { kind, name });
+            self.states.push(FileState::of_label(name, names));
             FileId::new(self.files.len() - 1)
         })
     }
 
     #[inline]
+    pub fn kind(&self, file: FileId) -> FileKind {
+        self.files[file.index()].kind
+    }
+
+    /// What the trace has shown a descriptor to stand for.
+    #[inline]
+    pub fn opened(&self, table: TableId, descriptor: Option<i32>) -> Option<FileId> {
+        self.tables[table.0].open.get(descriptor? as u32)
+    }
+
+    #[inline]
     pub fn file(&mut self, table: TableId, descriptor: Option<i32>) -> FileId {
-        if let Some(file) = descriptor.and_then(|descriptor| self.tables[table.0].open.get(descriptor as u32)) {
+        if let Some(file) = self.opened(table, descriptor) {
             return file;
         }
         *self.unknown.entry(descriptor).or_insert_with(|| {
             self.files.push(OpenFile { kind: FileKind::Unknown, name: NameId::default() });
+            self.states.push(FileState::default());
             FileId::new(self.files.len() - 1)
         })
     }
@@ -103,7 +123,10 @@ impl Descriptors {
         let file = match effect {
             Effect::Open if entry.text != NameId::default() => {
                 self.has_seen_an_open = true;
-                self.named(entry.text, names)
+                let (file, is_synchronous) = (self.named(entry.text, names), flags & SYNCHRONOUS != 0);
+                self.states[file.index()].is_synchronous = is_synchronous;
+                self.has_synchronous_files |= is_synchronous;
+                file
             }
             Effect::Open => self.file(table, None),
             Effect::OpenOther => self.by_text(&format!("anon_inode:{}", &names[entry.text]), names),
@@ -115,9 +138,16 @@ impl Descriptors {
                 self.file(table, first)
             }
             Effect::Connect if entry.text != NameId::default() => {
-                let (Some(descriptor), Table { open, inherited }) = (first, &self.tables[table.0]) else { return };
+                let (Some(descriptor), Table { open, inherited, .. }) = (first, &self.tables[table.0]) else { return };
                 closes_on_exec = open.get(descriptor as u32).is_some() && inherited.get(descriptor as u32).is_none();
+                let is_datagram = open.get(descriptor as u32).is_some_and(|it| self.states[it.index()].may_be_one_way);
                 let file = self.by_text(&peer(entry.text, names), names);
+                let may_be_one_way = is_datagram || !names[entry.text].contains(':');
+                self.states[file.index()] =
+                    FileState { peer: Peer::Server, address: entry.text, may_be_one_way, is_synchronous: false };
+                if exit.result < 0 {
+                    self.expect_answer(table, file);
+                }
                 return self.bind(table, descriptor, file, closes_on_exec);
             }
             Effect::Control if entry.command == F_SETFD => {
@@ -131,13 +161,24 @@ impl Descriptors {
             }
             _ => return self.close(table, effect, entry),
         };
+        match effect {
+            Effect::Socket => self.states[file.index()].may_be_one_way = flags & DATAGRAM != 0,
+            Effect::Accept => {
+                (self.states[file.index()].peer, self.tables[table.0].is_listening) = (Peer::Client, true)
+            }
+            _ => {}
+        }
         self.bind(table, result, file, closes_on_exec);
     }
 
     fn close(&mut self, table: TableId, effect: Effect, entry: &Arguments) {
         let table = &mut self.tables[table.0];
         match (effect, entry.descriptors) {
-            (Effect::Close, [Some(descriptor), _]) => table.close(&(descriptor as u32..=descriptor as u32)),
+            (Effect::Close, [Some(descriptor), _]) => {
+                table.last_asked = table.last_asked.filter(|&file| table.open.get(descriptor as u32) != Some(file));
+                table.close(&(descriptor as u32..=descriptor as u32));
+            }
+            (Effect::Listen, _) => table.is_listening = true,
             (Effect::CloseRange, [Some(first), last]) => {
                 let range = first as u32..=last.unwrap_or(-1) as u32;
                 if entry.flags.unwrap_or(0) & CLOSE_RANGE_CLOEXEC != 0 {
@@ -146,7 +187,9 @@ impl Descriptors {
                     table.close(&range);
                 }
             }
-            (Effect::Exec, _) => table.open = table.inherited.clone(),
+            (Effect::Exec, _) => {
+                (table.open, table.is_listening, table.last_asked) = (table.inherited.clone(), false, None);
+            }
             _ => {}
         }
     }

@@ -2,14 +2,19 @@
 //! Calls pair here and not in `assemble`, because descriptors must be followed in the order of time.
 
 mod calls;
+mod connections;
 mod descriptor_map;
 mod descriptors;
+mod lives;
 pub mod markers;
+mod notable;
 mod numbered_calls;
 mod recorder;
 mod threads;
 
-pub use calls::{Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, Effect, Outcome, is_call};
+pub use calls::{
+    Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, DATAGRAM, Effect, Outcome, SYNCHRONOUS, is_call,
+};
 pub use descriptors::{CLOSE_RANGE_CLOEXEC, F_DUPFD, F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, TableId};
 pub use numbered_calls::NumberedCalls;
 pub use recorder::Recorder;

@@ -1,10 +1,13 @@
 //! Pairs each call's entry with its exit, by thread, and records spans and I/O.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{FileId, FileOffset, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, SYSTEM_CALL, TimeRange};
+use tracedrop_trace::{
+    CallKind, FileId, FileOffset, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, SYSTEM_CALL, TimeRange,
+};
 
-use super::calls::error_name;
+use super::calls::{error_name, kind_of};
 use super::descriptors::{Descriptors, TableId};
+use super::notable::Notes;
 use super::threads::{ThreadId, Threads};
 use super::{Arguments, CLONE_FILES, CLONE_THREAD, Call, Effect, Outcome};
 
@@ -12,13 +15,14 @@ use super::{Arguments, CLONE_FILES, CLONE_THREAD, Call, Effect, Outcome};
 const MAX_BYTES: i64 = 0x7fff_f000;
 const MAX_NAME_BYTES: usize = 15;
 const EINPROGRESS: i64 = 115;
+const MAX_ERROR_NUMBER: i32 = 4095;
 
 #[derive(Clone, Copy)]
 pub struct OpenCall {
     pub call: Call,
     pub start: Nanos,
     file_offset: FileOffset,
-    arguments: Arguments,
+    pub arguments: Arguments,
     /// Where its span must end, if that is before the call does.
     cut: Option<Nanos>,
     /// The thread that it has been seen to create.
@@ -42,6 +46,7 @@ pub struct Recorder {
     cloning: Vec<ThreadId>,
     routes: FxHashMap<IoRoute, u32>,
     errors: FxHashMap<u64, NameId>,
+    pub(super) notes: Notes,
 }
 
 impl Recorder {
@@ -53,7 +58,8 @@ impl Recorder {
     }
 
     pub fn call(name: &str, fragment: &mut Fragment) -> Call {
-        Call { label: fragment.label(name, SYSTEM_CALL), effect: Effect::of(name) }
+        let effect = Effect::of(name);
+        Call { label: fragment.label(name, SYSTEM_CALL), effect, kind: kind_of(name, effect) }
     }
 
     #[inline]
@@ -72,6 +78,10 @@ impl Recorder {
     ) {
         self.log.has_calls = true;
         self.abandon(thread);
+        self.threads[thread].calls += 1;
+        if self.log.is_of_one_program {
+            self.note_activity(thread, start, !matches!(call.kind, CallKind::Sleep | CallKind::Poll | CallKind::Futex));
+        }
         // Another thread may close the descriptor while this one waits.
         let sides = if call.effect == Effect::Copy { 2 } else { usize::from(call.effect.moves_bytes()) };
         for side in 0..sides {
@@ -100,9 +110,14 @@ impl Recorder {
     /// Notes that the thread's open call, if it has one, never returns.
     #[inline]
     pub fn abandon(&mut self, thread: ThreadId) {
-        if self.threads[thread].open.is_some() {
-            self.log.unfinished_calls +=
-                u64::from(self.take_open(thread).is_some_and(|it| it.call.effect.moves_bytes()));
+        if self.threads[thread].open.is_some()
+            && let Some(open) = self.take_open(thread)
+        {
+            self.log.unfinished_calls += u64::from(open.call.effect.moves_bytes());
+            // In a kernel's trace, a missing exit is more often lost than yet to come.
+            if self.log.is_of_one_program && (open.call.kind != CallKind::Other || open.call.effect == Effect::Open) {
+                self.note(thread, &open, TimeRange::at(open.start), None);
+            }
         }
     }
 
@@ -129,6 +144,8 @@ impl Recorder {
             let end = open.cut.map_or(range.end, |cut| cut.clamp(range.start, range.end));
             fragment.span(track, open.call.label, range.start, end - range.start, None, open.file_offset);
         }
+        let error = self.error(open.call.effect, exit, fragment);
+        self.note(thread, &open, range, Some((exit, error, &fragment.names)));
         let [first, second] = open.arguments.files;
         let (read, written): (Option<FileId>, _) = match open.call.effect {
             Effect::None => return,
@@ -138,20 +155,28 @@ impl Recorder {
             Effect::Sync => (None, None),
             _ => return self.apply(thread, &open, exit, fragment),
         };
-        let (bytes, error) = match exit.result {
-            0..=MAX_BYTES => (exit.result as u32, NameId::default()),
-            _ if exit.error != NameId::default() => (0, exit.error),
-            result => {
-                let number = (result as i32).unsigned_abs().min(4096).into();
-                (0, *self.errors.entry(number).or_insert_with(|| fragment.names.intern(&error_name(number))))
-            }
-        };
+        let bytes = if error == NameId::default() { exit.result as u32 } else { 0 };
         let route = IoRoute { thread: track, label: open.call.label, error, read, written };
         let route = *self.routes.entry(route).or_insert_with(|| {
             self.log.routes.push(route);
             self.log.routes.len() as u32 - 1
         });
         self.log.calls.push(IoCall { range, bytes, route });
+    }
+
+    /// The name of a call's error. Other calls than reads and writes may return addresses, which are no errors.
+    #[inline]
+    fn error(&mut self, effect: Effect, exit: &Outcome, fragment: &mut Fragment) -> NameId {
+        let is_error = (-MAX_ERROR_NUMBER..0).contains(&(exit.result as i32)) && matches!(exit.result >> 32, -1 | 0);
+        match exit.result {
+            _ if exit.error != NameId::default() => exit.error,
+            0..=MAX_BYTES => NameId::default(),
+            result if is_error || effect.moves_bytes() || effect == Effect::Sync => {
+                let number = (result as i32).unsigned_abs().min(4096).into();
+                *self.errors.entry(number).or_insert_with(|| fragment.names.intern(&error_name(number)))
+            }
+            _ => NameId::default(),
+        }
     }
 
     fn apply(&mut self, thread: ThreadId, open: &OpenCall, exit: &Outcome, fragment: &mut Fragment) {
@@ -168,7 +193,11 @@ impl Recorder {
                 }
                 self.threads[child].name = self.threads[child].name.or(self.threads[thread].name);
                 self.place_in_process(thread, child, open.arguments.flags);
+                if let Some(flags) = open.arguments.flags {
+                    self.threads.adopt(thread, child, open.start, flags & CLONE_THREAD != 0);
+                }
             }
+            Effect::Open | Effect::Stat => self.note_lookup(thread, open, &fragment.names),
             Effect::Exec | Effect::Rename if text != NameId::default() => {
                 let path = &fragment.names[text];
                 let name = if effect == Effect::Exec { path.rsplit('/').next().unwrap_or(path) } else { path };
@@ -179,8 +208,10 @@ impl Recorder {
         }
         if effect == Effect::Exec {
             self.threads[thread].leader = Some(thread);
+            let line = open.arguments.command_line;
+            self.threads[thread].command = if line == NameId::default() { text } else { line };
         }
-        if !self.is_nameless {
+        if !self.is_nameless && effect != Effect::Stat {
             let table = self.table(thread);
             self.descriptors.apply(table, effect, &open.arguments, exit, &mut fragment.names);
         }
@@ -216,12 +247,14 @@ impl Recorder {
         let Some(parent) = self.cloning.iter().copied().find(waits) else { return };
         let Some(open) = &mut self.threads[parent].open else { return };
         open.child = Some(child);
-        let flags = open.arguments.flags.unwrap_or(0);
+        let (flags, start) = (open.arguments.flags.unwrap_or(0), open.start);
+        self.threads.adopt(parent, child, start, flags & CLONE_THREAD != 0);
         self.inherit(parent, child, flags);
     }
 
     /// `clone3` hides its flags, and then a child in its parent's process is taken to share its descriptors.
-    pub fn fork(&mut self, parent: ThreadId, child: ThreadId, is_thread: bool) {
+    pub fn fork(&mut self, parent: ThreadId, child: ThreadId, time: Nanos, is_thread: bool) {
+        self.threads.adopt(parent, child, time, is_thread);
         self.states_forks = true;
         let open = self.threads[parent].open.filter(|open| open.call.effect == Effect::Clone);
         let flags = open.and_then(|open| open.arguments.flags);
@@ -236,8 +269,7 @@ impl Recorder {
     }
 
     pub fn finish(mut self, fragment: &mut Fragment) {
-        let unfinished = self.threads.iter().filter(|it| it.open.is_some_and(|open| open.call.effect.moves_bytes()));
-        self.log.unfinished_calls += unfinished.count() as u64;
+        self.finish_lives(fragment);
         self.threads.finish(fragment);
         if !self.is_nameless {
             self.log.files = self.descriptors.into_files(&mut fragment.names);

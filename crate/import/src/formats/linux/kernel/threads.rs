@@ -6,11 +6,18 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Nanos, TrackId, reused_id};
 
 use super::descriptors::TableId;
+use super::notable::Note;
 use super::recorder::OpenCall;
 use crate::parse::id_map::IdMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadId(u32);
+
+impl ThreadId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Default)]
 pub struct Thread {
@@ -29,6 +36,25 @@ pub struct Thread {
     pub open: Option<OpenCall>,
     /// The argument of the last call that may limit the call's result, where a reader needs that limit.
     pub count_argument: Option<i64>,
+    pub parent: Option<ThreadId>,
+    /// Whether the thread was created within its parent's process.
+    pub is_thread: bool,
+    pub last_child: Option<ThreadId>,
+    /// When the thread was created, if that is within the trace.
+    pub birth: Option<Nanos>,
+    /// When a wait returned the thread's id.
+    pub reaped: Option<Nanos>,
+    pub command: NameId,
+    pub status: NameId,
+    pub calls: u64,
+    /// A call that is taken to last until the thread's next line.
+    pub open_ended: Option<Note>,
+    /// The row of a poll that found a descriptor ready, until the thread reads.
+    pub ready_poll: Option<usize>,
+    /// The rows of the polls that expired while a server owed an answer.
+    pub expired_polls: Vec<usize>,
+    /// Whether the thread has just found that its child still runs.
+    pub checks_child: bool,
 }
 
 impl Thread {
@@ -125,8 +151,14 @@ impl Threads {
         })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Thread> {
-        self.all.iter()
+    pub fn ids(&self) -> impl Iterator<Item = ThreadId> + use<> {
+        (0..self.all.len() as u32).map(ThreadId)
+    }
+
+    pub fn adopt(&mut self, parent: ThreadId, child: ThreadId, time: Nanos, is_thread: bool) {
+        self[parent].last_child = Some(child);
+        let child = &mut self[child];
+        (child.parent, child.birth, child.is_thread) = (Some(parent), Some(time), is_thread);
     }
 
     /// Gives each track its ids and names.

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::net::IpAddr;
 
-use tracedrop_trace::{NameId, Names};
+use tracedrop_trace::{CallKind, NameId, Names};
 
 use super::line::{is_in_name, translated_pid};
+use super::subjects::command_line;
 use crate::formats::linux::kernel::{
-    Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, CLOSE_RANGE_CLOEXEC, Effect, F_DUPFD, F_DUPFD_CLOEXEC,
-    F_SETFD, FD_CLOEXEC, Outcome, Recorder,
+    Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, CLOSE_RANGE_CLOEXEC, Call, DATAGRAM, Effect, F_DUPFD,
+    F_DUPFD_CLOEXEC, F_SETFD, FD_CLOEXEC, Outcome, Recorder, SYNCHRONOUS,
 };
 use crate::parse::scan::{Scan, find, starts};
 
@@ -47,16 +48,18 @@ pub fn entry(name: &[u8], effect: Effect, text: &[u8], recorder: &mut Recorder, 
     }
     if !effect.moves_bytes() {
         read_details(name, effect, scan, &mut arguments, names);
+    } else if name == b"sendto" || name == b"sendmsg" {
+        arguments.text = address(scan, names);
     }
     arguments
 }
 
 fn read_details(name: &[u8], effect: Effect, mut scan: Scan<'_>, arguments: &mut Arguments, names: &mut Names) {
-    if effect == Effect::Open && scan.has("AT_FDCWD") {
+    if matches!(effect, Effect::Open | Effect::Stat) && scan.has("AT_FDCWD") {
         label(&mut scan);
     }
     arguments.text = match effect {
-        Effect::Open | Effect::Exec => string(&mut scan, names),
+        Effect::Open | Effect::Stat | Effect::Exec => string(&mut scan, names),
         Effect::Rename if scan.has("PR_SET_NAME") || arguments.descriptors[0] == Some(PR_SET_NAME) => {
             string(&mut scan, names)
         }
@@ -64,6 +67,12 @@ fn read_details(name: &[u8], effect: Effect, mut scan: Scan<'_>, arguments: &mut
         Effect::OpenOther => names.intern_bytes(name),
         _ => NameId::default(),
     };
+    if effect == Effect::Stat {
+        return;
+    }
+    if effect == Effect::Exec {
+        arguments.command_line = command_line(arguments.text, scan, names);
+    }
     if effect == Effect::Control {
         let commands = [("F_DUPFD_CLOEXEC", F_DUPFD_CLOEXEC), ("F_DUPFD", F_DUPFD), ("F_SETFD", F_SETFD)];
         skip_argument_name(scan.skip_past(", "));
@@ -74,11 +83,13 @@ fn read_details(name: &[u8], effect: Effect, mut scan: Scan<'_>, arguments: &mut
         Effect::Clone => &[("CLONE_FILES", CLONE_FILES), ("CLONE_THREAD", CLONE_THREAD)],
         Effect::Control => &[("FD_CLOEXEC", FD_CLOEXEC)],
         Effect::CloseRange => &[("CLOEXEC", CLOSE_RANGE_CLOEXEC)],
+        Effect::Open => &[("_CLOEXEC", CLOSE_ON_EXEC), ("O_SYNC", SYNCHRONOUS), ("O_DSYNC", SYNCHRONOUS)],
+        Effect::Socket => &[("_CLOEXEC", CLOSE_ON_EXEC), ("SOCK_DGRAM", DATAGRAM)],
         _ => &[("_CLOEXEC", CLOSE_ON_EXEC)],
     };
     let number = numeric_flags(effect, scan).unwrap_or(0);
     let is_set = |&&(word, value): &&(&str, u64)| number & value != 0 || find(scan.0, word).is_some();
-    arguments.flags = Some(known.iter().filter(is_set).map(|&(_, value)| value).sum());
+    arguments.flags = Some(known.iter().filter(is_set).fold(0, |flags, &(_, value)| flags | value));
 }
 
 /// `-X raw` and `-X verbose` write flags as numbers. `scan` stands after the arguments that have been read.
@@ -95,7 +106,7 @@ fn numeric_flags(effect: Effect, mut scan: Scan<'_>) -> Option<u64> {
 
 /// `-N` writes each argument as `name=value`.
 #[inline]
-fn skip_argument_name<'a, 'b>(scan: &'b mut Scan<'a>) -> &'b mut Scan<'a> {
+pub fn skip_argument_name<'a, 'b>(scan: &'b mut Scan<'a>) -> &'b mut Scan<'a> {
     let mut ahead = *scan;
     if scan.0.first().is_some_and(u8::is_ascii_lowercase) && !ahead.take_while(is_in_name).is_empty() && ahead.has("=")
     {
@@ -106,7 +117,7 @@ fn skip_argument_name<'a, 'b>(scan: &'b mut Scan<'a>) -> &'b mut Scan<'a> {
 
 /// `-yy` labels an eventfd with its state, as in `{eventfd-count=0, eventfd-id=7}`, and the count changes with each call.
 #[inline]
-fn file_name(label: &[u8], names: &mut Names) -> NameId {
+pub fn file_name(label: &[u8], names: &mut Names) -> NameId {
     if !starts(label, "{eventfd-") {
         return names.intern_bytes(&unescaped(label));
     }
@@ -118,7 +129,7 @@ fn file_name(label: &[u8], names: &mut Names) -> NameId {
 
 /// `text` is the line that holds the result.
 #[inline]
-pub fn exit(effect: Effect, text: &[u8], outcome: &mut Outcome, names: &mut Names) {
+pub fn exit(call: Call, text: &[u8], outcome: &mut Outcome, names: &mut Names) {
     // The columns of `-n` and `-i` are in brackets too, so the pair is the first bracket that holds two descriptors.
     let pair = |at: usize| {
         let mut scan = Scan(&text[at + 1..]);
@@ -128,19 +139,23 @@ pub fn exit(effect: Effect, text: &[u8], outcome: &mut Outcome, names: &mut Name
         }
         Some([first, descriptor(scan.expect(", ")?)?.0])
     };
-    match effect {
+    match call.effect {
         Effect::Pipe | Effect::SocketPair => {
             outcome.pair = memchr::memchr_iter(b'[', text).take(MAX_BRACKETS_TO_PAIR).find_map(pair)
         }
         Effect::Clone => outcome.result = translated_pid(text).unwrap_or(outcome.result),
         Effect::Accept => outcome.address = address(Scan(text), names),
+        // `waitid` returns 0, and names the child in a structure.
+        _ if call.kind == CallKind::Child && outcome.result == 0 => {
+            outcome.result = Scan(text).past("si_pid=").and_then(Scan::integer).unwrap_or(0);
+        }
         _ => {}
     }
 }
 
 /// `3`, `fd=3`, `3</data/in.bin>` or `-100 /* AT_FDCWD */</data>`.
 #[inline]
-fn descriptor<'a>(scan: &mut Scan<'a>) -> Option<(i32, &'a [u8])> {
+pub fn descriptor<'a>(scan: &mut Scan<'a>) -> Option<(i32, &'a [u8])> {
     let number = skip_argument_name(scan).c_integer()?;
     if scan.has(" /* ") {
         scan.past("*/")?;
@@ -168,11 +183,11 @@ fn label<'a>(scan: &mut Scan<'a>) -> &'a [u8] {
 }
 
 /// The next string.
-fn string(scan: &mut Scan<'_>, names: &mut Names) -> NameId {
+pub fn string(scan: &mut Scan<'_>, names: &mut Names) -> NameId {
     names.intern_bytes(&string_bytes(scan))
 }
 
-fn string_bytes<'a>(scan: &mut Scan<'a>) -> Cow<'a, [u8]> {
+pub fn string_bytes<'a>(scan: &mut Scan<'a>) -> Cow<'a, [u8]> {
     let Some(text) = scan.past("\"").map(|scan| scan.0) else { return Cow::default() };
     let mut end = 0;
     while text.get(end).is_some_and(|&byte| byte != b'"') {
@@ -184,10 +199,13 @@ fn string_bytes<'a>(scan: &mut Scan<'a>) -> Cow<'a, [u8]> {
 }
 
 /// From `{sa_family=AF_INET, sin_port=htons(80), sin_addr=inet_addr("10.0.0.1")}`, or a socket's path.
-fn address(mut scan: Scan<'_>, names: &mut Names) -> NameId {
+pub fn address(mut scan: Scan<'_>, names: &mut Names) -> NameId {
     let Some(scan) = scan.past("{sa_family=") else { return NameId::default() };
     if find(scan.0, "_port=\"").is_some() {
         return raw_address(scan).map_or(NameId::default(), |address| names.intern(&address));
+    }
+    if scan.has("AF_NETLINK") {
+        return NameId::default();
     }
     let port = { *scan }.past("_port=htons(").and_then(Scan::integer::<u16>);
     let host = string(scan, names);

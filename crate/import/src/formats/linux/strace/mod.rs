@@ -10,6 +10,7 @@ mod last_line;
 mod line;
 mod mixed_output;
 mod reader;
+mod subjects;
 mod thread_files;
 
 use super::kernel::is_call;
@@ -29,6 +30,15 @@ pub const FORMAT: Format = Format {
 /// `strace -ff` writes a file per thread.
 pub const SET: SetFormat =
     SetFormat { id: FORMAT.id, title: FORMAT.title, wants: thread_files::wants, read: thread_files::read };
+
+/// The line among `later` that resumes the call of `first`, if that call is unfinished.
+pub fn resumption<'a>(first: &[u8], mut later: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+    let tid = first.ends_with(b"<unfinished ...>").then(|| Record::parse(first).tid)?;
+    let is_second_half = |record: Record<'_>| {
+        matches!(record.body, Body::Resumed(_)) && record.tid.zip(tid).is_none_or(|(found, tid)| found == tid)
+    };
+    later.find(|line| is_second_half(Record::parse(line)))
+}
 
 /// Every call in a file that is refused looks this far ahead, however short the lines are.
 const LINES_AHEAD: usize = 64;

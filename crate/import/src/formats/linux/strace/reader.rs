@@ -1,16 +1,17 @@
 //! Finds each line's thread, and joins the lines of one call.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{FileOffset, Fragment, NameId, Nanos, ProblemKind};
+use tracedrop_trace::{CallKind, FileOffset, Fragment, NameId, Nanos, NotableCall, ProblemKind};
 
-use super::arguments;
 use super::last_line::{self, Earlier};
 use super::line::{self, Body, Clock, Ending, Record, Stamp};
 use super::mixed_output::MixedOutput;
+use super::{arguments, subjects};
 use crate::ImportError;
 use crate::formats::linux::kernel::{Call, Outcome, Recorder, ThreadId, is_call};
+use crate::parse::dates::SECOND;
 use crate::parse::lines::{Line, LineReader, Verdict};
-use crate::parse::scan::{find, starts};
+use crate::parse::scan::{Scan, find, starts};
 
 const NO_DURATIONS: ProblemKind = ProblemKind::repaired(
     "no_durations",
@@ -28,6 +29,8 @@ pub struct Reader {
     interrupted: Option<Interrupted>,
     mixed: MixedOutput,
     has_results: bool,
+    /// Whether any time has a fraction. The whole seconds of `-t` cannot stand in for durations.
+    has_fine_times: bool,
     is_in_summary: bool,
 }
 
@@ -43,6 +46,7 @@ impl Reader {
     pub fn new(is_one_file: bool) -> Reader {
         let mut recorder = Recorder::new("strace -f -ttt -T -y -o app.strace COMMAND");
         (recorder.log.has_times, recorder.log.has_durations, recorder.clones_show_reuse) = (false, false, is_one_file);
+        recorder.log.is_of_one_program = true;
         Reader { recorder, ..Reader::default() }
     }
 
@@ -84,6 +88,7 @@ impl Reader {
             if self.recorder.log.has_times {
                 fragment.cover(time);
             }
+            self.has_fine_times = self.has_fine_times || time.0 % SECOND != 0;
             if matches!(stamp, Stamp::Epoch(_)) {
                 fragment.source.clock = tracedrop_trace::Clock::Wall(Nanos::ZERO);
             }
@@ -95,15 +100,29 @@ impl Reader {
         match record.body {
             Body::Call(name, text) => {
                 let (id, call) = self.call(name, fragment);
+                let (call, ending) = (subjects::refined(call, text), line::ending(line.text));
                 fragment.event(id, time);
                 let entry = arguments::entry(name, call.effect, text, &mut self.recorder, &mut fragment.names);
                 self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.file_offset);
-                self.end(thread, call, line, time, fragment);
+                let failure = subjects::connection_error(name, text);
+                let is_quick = matches!(ending, Some(Ending::Returned { error: [], duration, .. })
+                    if duration.is_none_or(|duration| duration < NotableCall::MIN_DURATION));
+                let is_plain = call.kind == CallKind::Other && is_quick && failure.is_none();
+                if !is_plain && !call.effect.moves_bytes() {
+                    subjects::describe(thread, text, &mut self.recorder, fragment);
+                }
+                let ending = match (ending, failure) {
+                    (Some(Ending::Returned { duration, .. }), Some(error)) => {
+                        Some(Ending::Returned { result: -1, error, duration })
+                    }
+                    (ending, _) => ending,
+                };
+                self.end(thread, call, line, ending, time, fragment);
                 return Verdict::Record;
             }
             Body::Resumed(name) => {
                 let (_, call) = self.call(name, fragment);
-                self.end(thread, call, line, time, fragment);
+                self.end(thread, call, line, line::ending(line.text), time, fragment);
             }
             Body::Superseded(tid) => {
                 let caller = self.recorder.threads.with_tid(tid, fragment);
@@ -114,7 +133,10 @@ impl Reader {
             Body::Gone => {
                 self.live.remove(&thread);
                 self.recorder.threads[thread].exit = Some(time.unwrap_or_default());
+                let status = Scan(line.text).skip_past("+++ ").until_text(" +++");
+                self.recorder.threads[thread].status = fragment.names.intern_bytes(status.unwrap_or_default());
                 self.recorder.abandon(thread);
+                self.recorder.note_activity(thread, time.unwrap_or_default(), true);
             }
             Body::Signal | Body::Note | Body::Other => {}
         }
@@ -169,8 +191,16 @@ impl Reader {
 
     /// Acts on the end of a line of `call`.
     #[inline]
-    fn end(&mut self, thread: ThreadId, call: Call, line: Line<'_>, time: Option<Nanos>, fragment: &mut Fragment) {
-        match line::ending(line.text) {
+    fn end(
+        &mut self,
+        thread: ThreadId,
+        call: Call,
+        line: Line<'_>,
+        ending: Option<Ending<'_>>,
+        time: Option<Nanos>,
+        fragment: &mut Fragment,
+    ) {
+        match ending {
             Some(Ending::Returned { result, error, duration }) => {
                 self.has_results = true;
                 let start = self.recorder.threads[thread].open.map(|open| open.start);
@@ -180,8 +210,9 @@ impl Reader {
                     fragment.cover(end);
                 }
                 let error = if error.is_empty() { NameId::default() } else { fragment.names.intern_bytes(error) };
-                let mut outcome = Outcome { result, error, ..Outcome::default() };
-                arguments::exit(call.effect, line.text, &mut outcome, &mut fragment.names);
+                let lacks_duration = duration.is_none() && self.has_fine_times && start == Some(end);
+                let mut outcome = Outcome { result, error, lacks_duration, ..Outcome::default() };
+                arguments::exit(call, line.text, &mut outcome, &mut fragment.names);
                 self.recorder.exit(thread, Some(call), end, &outcome, fragment);
             }
             Some(Ending::NeverReturned) => {
@@ -227,7 +258,7 @@ impl Reader {
         if let Some((thread, open)) = waiting.filter(|_| line::ending(line.text).is_some()) {
             self.interrupted = None;
             match open {
-                Some(open) => self.end(thread, open.call, line, None, fragment),
+                Some(open) => self.end(thread, open.call, line, line::ending(line.text), None, fragment),
                 // The call began before the log did, so its result belongs to nothing.
                 None => self.has_results = true,
             }

@@ -1,30 +1,26 @@
 //! Who had the CPUs?
 
-use tracedrop_report::{Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, counted};
+mod rules;
+
+use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackId;
 
-use crate::blocks::{Ranked, Ranking, losses};
+use crate::blocks::{Ranked, Ranking, losses, ranked_bars};
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
-use crate::rule::{Rule, Severity};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
-use crate::wording::{id_cell, percent, quoted, sum, thread_name};
+use crate::wording::{id_cell, thread_name};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], RULES) };
-
-const RULES: &[Rule] = &[
-    Rule::new("data.missing_switches", Severity::MissingData, missing_switches),
-    Rule::new("cpu.busiest_process", Severity::ByCost, busiest_process),
-];
+pub const TOPIC: Topic = Topic { rankings, chart, key_figures, ..Topic::new(&[SECTION], rules::RULES) };
 
 pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("cpu", "CPUs", applies, blocks) };
 
 const PROCESSES: &str = "cpu.by_process";
-/// A machine whose CPUs are busy for less than this share was idle.
-const MAX_IDLE_SHARE: f64 = 0.05;
+const THREADS: &str = "cpu.by_thread";
 const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
-    times are wrong. Record all processes, for example with perf record -a.";
+    times are wrong.";
+const RECORD_ALL: &str = "Record all processes, for example with perf record -a.";
 
 pub fn applies(analyzer: &Analyzer) -> bool {
     !analyzer.trace().switches.is_empty()
@@ -87,7 +83,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
     });
     let threads = Table::new(
-        "cpu.by_thread",
+        THREADS,
         "Threads by running time",
         vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs],
     )
@@ -107,41 +103,25 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
     let mut warnings = losses::beside_numbers(trace);
     if schedule.lacks_switches {
-        warnings.push(Block::warning(LACKS_SWITCHES));
+        warnings.push(Block::warning(format!("{LACKS_SWITCHES} {RECORD_ALL}")));
     }
     warnings.into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
 }
 
-fn missing_switches(context: Context<'_>) -> Option<Finding> {
-    Schedule::of(context)
-        .lacks_switches
-        .then(|| Finding::new("", LACKS_SWITCHES.to_owned(), Link::to(SECTION.id, PROCESSES)).warning())
+fn chart(context: Context<'_>) -> Option<Chart> {
+    let rows: Vec<_> =
+        CpuUsage::of(context).processes.iter().map(|(name, .., time)| (name.clone(), *time as f64)).collect();
+    ranked_bars("Processes by running time", Unit::Ns, &rows, 1).filter(|_| !Schedule::of(context).lacks_switches)
 }
 
-fn busiest_process(context: Context<'_>) -> Option<Finding> {
-    if Schedule::of(context).lacks_switches {
-        return None;
-    }
+fn key_figures(context: Context<'_>) -> Option<Table> {
     let usage = CpuUsage::of(context);
-    let busy: i128 = usage.by_cpu.iter().map(|&time| i128::from(time)).sum();
-    let (share, cpus) = (context.share(busy) / usage.by_cpu.len() as f64, counted(usage.by_cpu.len() as u64, "CPU"));
-    let top = usage.processes.first().map(|(name, .., time)| {
-        format!(
-            "{} took most CPU: {}, {} of all running time.",
-            quoted(name),
-            sum(*time),
-            percent(*time as f64 / busy as f64)
-        )
-    });
-    let text = match top.unwrap_or_default() {
-        top if share < MAX_IDLE_SHARE => {
-            format!("The machine was idle, with {cpus} busy for {} of the time. {top}", percent(share))
-        }
-        top => format!("{top} The machine was {} busy, on {cpus}.", percent(share)),
-    };
-    let (name, running) = usage.processes.first().map(|(name, .., time)| (name.as_str(), *time)).unzip();
-    let finding = Finding::new("", text.trim_end().to_owned(), Link::to(SECTION.id, PROCESSES));
-    Some(finding.with("name", name).with("running", running).with("busy_share", share))
+    let figures = vec![
+        (Column::count("cpus", "CPUs"), usage.by_cpu.len().into()),
+        (Column::new("busy_share", "Busy", Unit::Share), usage.busy_share(context).into()),
+        (Column::count("threads", "Threads that ran"), usage.threads.len().into()),
+    ];
+    (!Schedule::of(context).lacks_switches).then(|| Table::figures("", "", figures))
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {

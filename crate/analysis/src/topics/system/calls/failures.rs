@@ -1,0 +1,229 @@
+//! Which calls fail, with which error and on which path?
+
+use std::cmp::Reverse;
+
+use tracedrop_report::{Column, Finding, Link, Table, cells, counted, grouped};
+use tracedrop_trace::{CallKind, NameId, Nanos, Order, Ordered, Trace, TrackId};
+
+use super::storms::{MIN_CALL_SHARE, MIN_COST, call_share, cost};
+use super::tables::name_cell;
+use super::{SECTION, place};
+use crate::Context;
+use crate::derived::{CallGroup, CallSum, CallTotals, WallClock, groups};
+use crate::grouping::normalized;
+use crate::wording::{percent, quoted, thread_label};
+
+const BY_ERROR: &str = "calls.errors";
+const BY_PATH: &str = "calls.failures";
+/// One thread must fail this often. Every short process probes for a few dozen files as it starts.
+pub const MIN_FAILURES: u64 = 500;
+/// Up to this many paths that differ only in their numbers keep their own rows, because they may be disks.
+const MAX_UNMERGED_PATHS: usize = 16;
+/// A failure may explain an exit that follows within this time.
+pub const MAX_TIME_TO_EXIT: Nanos = Nanos(100_000_000);
+const MEANINGS: [(&str, &str); 11] = [
+    ("ENOSPC", "no space is left"),
+    ("EDQUOT", "the disk quota is used up"),
+    ("EMFILE", "the process has too many open files"),
+    ("ENFILE", "the system has too many open files"),
+    ("EACCES", "permission denied"),
+    ("EROFS", "the file system is read-only"),
+    ("ECONNREFUSED", "connection refused"),
+    ("ECONNRESET", "connection reset"),
+    ("EHOSTUNREACH", "the host is unreachable"),
+    ("EADDRINUSE", "the address is in use"),
+    ("ENOENT", "no such file"),
+];
+/// The first of [`MEANINGS`] say that a resource has run out.
+const EXHAUSTIONS: usize = 4;
+/// Loaders and libraries look for optional files here, also while they print an error.
+const PROBED_FOLDERS: &str = "/usr/ /lib /etc/ld. /proc/ /sys/ /var/run/nscd/ /dev/";
+
+fn explained(error: &str) -> String {
+    MEANINGS.iter().find(|it| it.0 == error).map_or(error.to_owned(), |(_, meaning)| format!("{error} ({meaning})"))
+}
+
+fn errors<'a>(sums: impl Iterator<Item = &'a CallSum>) -> Vec<CallGroup<'a>> {
+    let errors = groups(sums, |it| (it.error, NameId::default(), TrackId::default()));
+    errors.into_iter().ordered_by_key(|group| Reverse(group.count)).collect()
+}
+
+/// The call with the most failures in a group.
+fn commonest_call(group: &CallGroup<'_>) -> NameId {
+    let calls = groups(group.members.iter().copied(), |it| (it.call, it.call, TrackId::default()));
+    calls.iter().max_by_key(|call| call.count).map_or(group.top.call, |call| call.top.call)
+}
+
+/// The deepest folder or path that more than half of a group's calls are in.
+fn main_place<'a>(trace: &'a Trace, group: &CallGroup<'_>) -> &'a str {
+    let mut place = "";
+    loop {
+        let step = |it: &&CallSum| {
+            let (path, rest) = (&trace.names[it.target], trace.names[it.target].strip_prefix(place)?);
+            Some((&path[..place.len() + rest.find('/').map_or(rest.len(), |slash| slash + 1)], it.count))
+        };
+        // A majority vote finds the only candidate in one pass.
+        let steps = group.members.iter().filter_map(step);
+        let (next, _) = steps.clone().fold(("", 0), |(leader, lead), (path, count)| match path == leader {
+            true => (leader, lead + count),
+            false if count > lead => (path, count - lead),
+            false => (leader, lead - count),
+        });
+        if next.len() <= place.len() || steps.filter(|it| it.0 == next).map(|it| it.1).sum::<u64>() * 2 <= group.count {
+            return if place == "/" { "" } else { place };
+        }
+        place = next;
+    }
+}
+
+pub fn by_error(context: Context<'_>, totals: &CallTotals) -> Table {
+    let trace = context.trace;
+    let columns = vec![
+        Column::text("error", "Error"),
+        Column::count("count", "Count"),
+        Column::text("call", "Commonest call"),
+        Column::text("place", "Mostly in")
+            .help("The deepest folder, path or peer that has more than half of the failures."),
+    ];
+    let errors = errors(totals.sums.iter().filter(|it| it.is_failure));
+    let rows = errors.iter().map(|it| {
+        let place = Some(main_place(trace, it)).filter(|place| !place.is_empty());
+        cells![&trace.names[it.top.error], it.count, &trace.names[commonest_call(it)], place]
+    });
+    Table::new(BY_ERROR, "Failed calls by error", columns)
+        .with_rows(rows)
+        .hiding_unrecorded(&["place"])
+        .ranked_by("count")
+}
+
+pub fn by_path(context: Context<'_>, totals: &CallTotals) -> Table {
+    let trace = context.trace;
+    let mut paths =
+        groups(totals.sums.iter().filter(|it| it.is_failure), |it| (it.error, it.target, TrackId::default()))
+            .iter()
+            .map(|it| {
+                let path = &trace.names[it.top.target];
+                (it.top.error, if path.contains('/') { normalized(path) } else { path.to_owned() }, *it.top, it.count)
+            })
+            .collect::<Vec<_>>();
+    paths.order_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let mut rows = Vec::new();
+    for alike in paths.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1)) {
+        for merged in alike.chunks(if alike.len() > MAX_UNMERGED_PATHS { alike.len() } else { 1 }) {
+            let ((error, pattern, top, _), count) = (&merged[0], merged.iter().map(|it| it.3).sum::<u64>());
+            let path = if merged.len() > 1 { pattern.as_str().into() } else { name_cell(trace, top.target) };
+            rows.push(cells![&trace.names[*error], path, count, merged.len(), &trace.names[top.call]]);
+        }
+    }
+    let columns = vec![
+        Column::text("error", "Error"),
+        Column::text("path", "Path or peer"),
+        Column::count("count", "Count"),
+        Column::count("paths", "Paths")
+            .help("Many paths that differ only in their numbers share a row, with N for the numbers."),
+        Column::text("call", "Main call"),
+    ];
+    Table::new(BY_PATH, "Failed calls by path", columns).with_rows(rows).hiding_unrecorded(&["path"]).ranked_by("count")
+}
+
+pub fn storm(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals) = (context.trace, CallTotals::of(context));
+    if totals.failed < MIN_FAILURES {
+        return None;
+    }
+    let errors = errors(totals.sums.iter().filter(|it| it.is_real_failure(trace)));
+    let group = errors.first().filter(|group| call_share(context, group.count) >= MIN_CALL_SHARE)?;
+    let (threads, cost) =
+        (groups(group.members.iter().copied(), |it| (it.error, it.error, it.thread)), cost(context, group.count));
+    if cost < MIN_COST || threads.iter().all(|thread| thread.count < MIN_FAILURES) {
+        return None;
+    }
+    let (error, main_place) = (&trace.names[group.top.error], main_place(trace, group));
+    let mut text = format!(
+        "{} of {} ({}) fail with {}, most often in {}.",
+        grouped(group.count as i64),
+        counted(totals.calls, "system call"),
+        percent(call_share(context, group.count)),
+        explained(error),
+        &trace.names[commonest_call(group)]
+    );
+    let example = group
+        .members
+        .iter()
+        .rev()
+        .filter(|it| trace.names[it.target].starts_with(main_place))
+        .max_by_key(|it| it.count)?
+        .target;
+    text += &match main_place {
+        _ if example == NameId::default() => String::new(),
+        "" => format!(" One of them is{}.", place(trace, "on", example)),
+        folder if folder != &trace.names[example] => {
+            format!(" Most are under {}, as{}.", quoted(folder), place(trace, "on", example))
+        }
+        _ => format!(" Most are{}.", place(trace, "on", example)),
+    };
+    let title = if error == "ENOENT" {
+        "The program keeps looking for files that do not exist.".to_owned()
+    } else {
+        format!("Calls keep failing with {error}.")
+    };
+    let finding = Finding::new(title, text, Link::to(SECTION.id, BY_ERROR)).warning().costing(cost);
+    Some(finding.with("error", error).with("count", group.count).with("place", main_place))
+}
+
+pub fn exhausted(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals) = (context.trace, CallTotals::of(context));
+    let is_exhaustion =
+        |it: &&CallSum| it.is_failure && MEANINGS[..EXHAUSTIONS].iter().any(|known| known.0 == &trace.names[it.error]);
+    let errors = errors(totals.sums.iter().filter(is_exhaustion));
+    let (group, top) = (errors.first()?, errors.first()?.top);
+    let error = &trace.names[top.error];
+    let text = format!(
+        "{} gets {} from {}{}. In all, the error occurs {}.",
+        thread_label(trace, trace.track(top.thread)),
+        explained(error),
+        &trace.names[top.call],
+        place(trace, "on", top.target),
+        counted(group.count, "time")
+    );
+    let title = if error.ends_with("FILE") {
+        "The program runs out of file descriptors."
+    } else {
+        "The program runs out of space."
+    };
+    Some(
+        Finding::new(title, text, Link::to(SECTION.id, BY_PATH).filtered(error))
+            .warning()
+            .with("error", error)
+            .with("count", group.count),
+    )
+}
+
+pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
+    let (trace, clock) = (context.trace, WallClock::of(context));
+    let main = clock.main?;
+    let (log, status) =
+        (&trace.io[clock.log], trace.names[main.status].strip_prefix("exited with ").filter(|it| *it != "0")?);
+    let is_late = |end: Nanos| log.has_times && context.range.contains(end) && main.range.end - end <= MAX_TIME_TO_EXIT;
+    let late = log
+        .notable
+        .iter()
+        .filter(|call| is_late(call.range.end))
+        .map(|call| CallSum::new(trace, log, &log.cases[call.case as usize]));
+    let failures = late.filter(|it| {
+        let (error, path) = (&trace.names[it.error], &trace.names[it.target]);
+        let is_probe = PROBED_FOLDERS.split(' ').any(|folder| path.starts_with(folder))
+            || (error == "ENOENT" && it.kind != CallKind::Connect && !trace.names[it.call].starts_with("open"));
+        it.thread == main.thread && !is_probe && MEANINGS.iter().any(|known| known.0 == error)
+    });
+    let failure = failures.last()?;
+    let error = &trace.names[failure.error];
+    let text = format!(
+        "The program exits with status {status}. Shortly before, {}{} fails with {}, which suggests the cause.",
+        &trace.names[failure.call],
+        place(trace, "on", failure.target),
+        explained(error)
+    );
+    let finding = Finding::new("The program exits with an error.", text, Link::to(SECTION.id, BY_PATH).filtered(error));
+    Some(finding.warning().with("error", error).with("target", &trace.names[failure.target]))
+}

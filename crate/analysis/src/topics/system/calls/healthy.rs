@@ -1,0 +1,45 @@
+//! The all-clear, which says only what the trace allowed to be checked.
+
+use tracedrop_report::{Finding, Link, Unit, counted};
+
+use super::{SECTION, waits};
+use crate::Context;
+use crate::derived::{CallTotals, Cause, IoTotals, READ, WRITE, WallClock};
+use crate::wording::{percent, time};
+
+/// A wait with this share of the wall clock is the verdict, even if it is no fault.
+pub const MAX_WAIT_SHARE: f64 = 0.5;
+
+pub fn all_clear(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals, clock, io) =
+        (context.trace, CallTotals::of(context), WallClock::of(context), IoTotals::of(context));
+    let plain_waits = [waits::sleep, waits::timer, waits::stream, waits::unexplained];
+    if totals.calls == 0 || plain_waits.iter().any(|rule| rule(context).is_some_and(|it| it.weight >= MAX_WAIT_SHARE)) {
+        return None;
+    }
+    let threads = io.threads.iter().filter(|thread| !thread.is_tracer);
+    let [read, written] =
+        [READ, WRITE].map(|side| Unit::Bytes.format(threads.clone().map(|it| it.flows[side].bytes as f64).sum()));
+    let (log, idle) = (&trace.io[clock.log], clock.share(clock.time_of(|cause| cause == Cause::Clients)));
+    let length = if log.has_times { format!(" in {}", time(context.range.length())) } else { String::new() };
+    let mut text = format!("{}{length} read {read} and write {written}.", counted(totals.calls, "system call"));
+    text += " There is no sign of costly failures, of excessive syncing or of a busy loop.";
+    let has_waits = clock.main.is_some() && (log.has_durations || clock.time_of(|cause| !cause.is_work()) > 0);
+    text += &match clock.main {
+        None => " Waits are not judged, because most threads of a whole machine are idle.".to_owned(),
+        Some(_) if !has_waits => " Waits are not checked, because the log has no durations.".to_owned(),
+        Some(_) if idle >= MAX_WAIT_SHARE => {
+            format!(" The program is a server that waits for clients for {} of the time.", percent(idle))
+        }
+        Some(_) => " No timeout, sleep, lock or slow server holds the program up for long.".to_owned(),
+    };
+    if let Some(status) =
+        clock.main.map(|main| &trace.names[main.status]).filter(|it| !matches!(*it, "" | "exited with 0"))
+    {
+        text += &format!(" The log ends with “{status}”.");
+    }
+    let title =
+        if has_waits { "The system calls look healthy." } else { "Nothing is wrong in the counts of system calls." };
+    let finding = Finding::new(title, text, Link::to(SECTION.id, "calls.summary"));
+    Some(finding.with("calls", totals.calls).with("failed", totals.failed))
+}

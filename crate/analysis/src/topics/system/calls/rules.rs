@@ -1,0 +1,176 @@
+//! The rules on system calls, with their conditions and their advice.
+
+use super::{failures, healthy, processes, storms, waits};
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, time};
+
+/// Who moves the most bytes does not matter beside a problem.
+macro_rules! replaced {
+    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", $($id),*] };
+}
+
+fn holds(cause: &str, more: &str) -> String {
+    let (share, seconds) = (percent(waits::MIN_SHARE), waits::MIN_SECONDS);
+    format!(
+        "{cause} hold {share} of the [wall clock](formats/strace.md#what-holds-the-wall-clock), and at least {seconds} s.{more}"
+    )
+}
+
+fn costs(condition: String) -> String {
+    format!(
+        "{condition} The calls' [estimated cost](formats/strace.md#the-cost-of-quick-calls) is {} of the wall clock.",
+        percent(storms::MIN_COST)
+    )
+}
+
+const UNLESS_DAEMON: &str = " The finding does not warn if strace attached to the program or a signal ended the program, because that may be an idle daemon.";
+
+pub const RULES: &[Rule] = &[
+    Rule::new("calls.exhausted", Severity::Failure, failures::exhausted)
+        .fires_when(|| "A call fails with ENOSPC, EDQUOT, EMFILE or ENFILE.".to_owned())
+        .advising(&["If space runs out, check df and the quota. If descriptors run out, look for files and sockets that are never closed before you raise ulimit -n."])
+        .replacing(replaced!["calls.failed_exit", "calls.failures"]),
+    Rule::new("calls.failed_exit", Severity::Failure, failures::failed_exit)
+        .fires_when(|| {
+            format!(
+                "The program exits with a status other than 0, at most {} after its first thread meets a missing file, a \
+                 denied permission or a failed connection. Paths in the system's folders are left out.",
+                time(failures::MAX_TIME_TO_EXIT)
+            )
+        })
+        .advising(&["Compare this failure with the program's error message, and check that the path or the peer exists and is accessible."])
+        .replacing(replaced![]),
+    Rule::new("calls.timeout", Severity::ByCost, waits::timeout)
+        .fires_when(|| holds("Waits that expire while a server owes an answer", ""))
+        .advising(&["Check that the address is right and that the server is up and reachable. If the answer is optional, shorten the timeout or ask in the background."])
+        .replacing(replaced!["calls.failed_exit"]),
+    Rule::new("calls.slow_peer", Severity::ByCost, waits::peer)
+        .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait lasts {} s.", waits::MIN_ANSWER_SECONDS)))
+        .advising(&["Find out why the server takes so long. On this side, batch the requests, cache the answers, or send several requests at once."])
+        .replacing(replaced![]),
+    Rule::new("calls.retries", Severity::ByCost, waits::retry)
+        .fires_when(|| holds("Sleeps that each follow the same failure", ""))
+        .advising(&["Fix what makes the call fail. If the program must wait, let it block until the resource is ready, or shorten the pause."])
+        .replacing(replaced!["calls.failed_exit", "calls.failures"]),
+    Rule::new("calls.lock", Severity::ByCost, waits::lock)
+        .fires_when(|| {
+            format!(
+                "The waits of all threads for one file lock or one glibc mutex add up to {} of the range, and to at least \
+                 {} s. In the trace of a whole machine, the finding does not warn.",
+                percent(waits::MIN_SHARE),
+                waits::MIN_SECONDS
+            )
+        })
+        .advising(&["Find the lock's owner, with lslocks for a file or with strace -k for a mutex. Hold the lock for less time, and never while sleeping or doing I/O."])
+        .replacing(replaced!["calls.sleep"]),
+    Rule::new("calls.sleep", Severity::ByCost, waits::sleep)
+        .fires_when(|| holds("Sleeps during which no other thread works", UNLESS_DAEMON))
+        .advising(&["Find the sleep with strace -k. Remove it, or wait for the event itself in place of a fixed time."])
+        .replacing(replaced![]),
+    Rule::new("calls.timed_wait", Severity::ByCost, waits::timer)
+        .fires_when(|| holds("Polls and futex waits that expire while no answer is due and no other thread works", UNLESS_DAEMON))
+        .advising(&["Find the wait with strace -k. Shorten the timer, or make sure that the awaited event is sent."])
+        .replacing(replaced![]),
+    Rule::new("calls.child", Severity::ByCost, waits::child)
+        .fires_when(|| {
+            let (share, seconds) = (percent(waits::MIN_CHILD_SHARE), waits::MIN_CHILD_SECONDS);
+            let more = format!(" The finding warns from {share} and {seconds} s on, unless the parent is a build tool, or a shell or launcher with one child.");
+            holds("Child processes that run one program", &more)
+        })
+        .advising(&["Profile the child's command by itself. If its result seldom changes, cache the result. Otherwise run the child alongside other work."])
+        .replacing(replaced![]),
+    Rule::new("calls.blocked_stream", Severity::ByCost, waits::stream)
+        .fires_when(|| {
+            let more = format!(" The average wait lasts {} s.{UNLESS_DAEMON}", waits::MIN_ANSWER_SECONDS);
+            holds("Waits on a pipe or a socket whose other end is not traced", &more)
+        })
+        .advising(&["Trace the process at the other end, because that process sets the pace."])
+        .replacing(replaced![]),
+    Rule::new("calls.slow_call", Severity::ByCost, waits::slow_call)
+        .fires_when(|| {
+            format!(
+                "Syncs or other calls of one name hold {} of the wall clock and at least {} s, and the average call lasts {} s.",
+                percent(waits::MIN_SHARE),
+                waits::MIN_WORK_SECONDS,
+                waits::MIN_SLOW_CALL_SECONDS
+            )
+        })
+        .advising(&["Check what is behind the path: a busy disk, a network file system, or a named pipe that waits for its other end."])
+        .replacing(replaced![]),
+    Rule::new("calls.other_wait", Severity::ByCost, waits::unexplained)
+        .fires_when(|| holds("Waits for standard input, a signal or an untraced thread", " The finding does not warn."))
+        .advising(&["Record with strace -f -yy, which follows all threads and names each descriptor."]),
+    Rule::new("calls.sync_storm", Severity::ByCost, storms::syncs)
+        .fires_when(|| {
+            format!(
+                "At least {} syncs hold {} of the wall clock. On a fast disk, it is enough that syncs are {} of the calls of a \
+                 program that is busy with calls.",
+                storms::MIN_SYNCS,
+                percent(storms::MIN_COST),
+                percent(storms::MIN_SYNC_CALL_SHARE)
+            )
+        })
+        .advising(&["Sync once per batch, not once per record. In a database, put many changes into one transaction."])
+        .replacing(replaced!["calls.slow_call", "calls.tiny_io", "calls.repeated_lookups"])
+        .showing(storms::sync_chart),
+    Rule::new("calls.failures", Severity::ByCost, failures::storm)
+        .fires_when(|| {
+            costs(format!(
+                "One error ends {} of all calls, and at least {} calls of one thread. Routine answers such as EAGAIN and ENOTTY are left out.",
+                percent(storms::MIN_CALL_SHARE),
+                failures::MIN_FAILURES
+            ))
+        })
+        .advising(&["Remove the cause of the failures, or remember a failure in place of trying again. For a search path, drop the folders that do not exist and put the likeliest folder first."])
+        .replacing(replaced![])
+        .showing(storms::chart),
+    Rule::new("calls.busy_polling", Severity::ByCost, storms::busy_polling)
+        .fires_when(|| {
+            let share = percent(storms::MIN_EMPTY_POLL_SHARE);
+            costs(format!("At least {} calls of one thread, and {share} of its calls, find nothing ready and return at once.", storms::MIN_CALLS))
+        })
+        .advising(&["Block until the event comes: use a blocking call, or give poll or epoll_wait a timeout above zero."])
+        .replacing(replaced![])
+        .showing(storms::chart),
+    Rule::new("calls.repeated_lookups", Severity::ByCost, storms::repeated_lookups)
+        .fires_when(|| {
+            costs(format!(
+                "The paths that one thread opens or stats at least {} times account for {} of all calls. An open counts as {} calls.",
+                storms::MIN_LOOKUPS,
+                percent(storms::MIN_CALL_SHARE),
+                storms::CALLS_PER_OPEN
+            ))
+        })
+        .advising(&["Keep the file open, or read it once and cache the result. To notice changes, use inotify."])
+        .replacing(replaced!["calls.tiny_io"])
+        .showing(storms::chart),
+    Rule::new("calls.tiny_io", Severity::ByCost, storms::tiny_transfers)
+        .fires_when(|| {
+            costs(format!(
+                "One thread reads or writes one file at least {} times, with an average of at most {} bytes. Terminals, event \
+                 descriptors, and requests that alternate with answers are left out.",
+                storms::MIN_CALLS,
+                storms::MAX_TINY_BYTES
+            ))
+        })
+        .advising(&["Read and write through a buffer of some tens of KiB, and do not flush after each record."])
+        .replacing(replaced![])
+        .showing(storms::chart),
+    Rule::new("calls.process_storm", Severity::ByCost, processes::storm)
+        .fires_when(|| {
+            format!(
+                "At least {} child processes each live for at most {}, and together cover {} of the range. In a log without \
+                 times, a short process has at most {} calls, and the share is of all calls. Build tools are left out.",
+                processes::MIN_PROCESSES,
+                time(processes::MAX_LIFETIME),
+                percent(processes::MIN_SHARE),
+                processes::MAX_CALLS
+            )
+        })
+        .advising(&["Give one process many items, as xargs does, or do the work in the parent with a library call or a shell built-in."])
+        .replacing(replaced!["calls.child", "calls.failures"]),
+    Rule::new("calls.healthy", Severity::AllClear, healthy::all_clear).fires_when(|| {
+        let share = percent(healthy::MAX_WAIT_SHARE);
+        format!("The range has system calls, no other rule warns, and no sleep or unexplained wait holds {share} of the wall clock.")
+    }),
+];

@@ -1,0 +1,205 @@
+//! The findings on calls that are cheap alone and costly in their number.
+
+use tracedrop_report::{Chart, Finding, Link, Unit, counted, grouped, shortened};
+use tracedrop_trace::{CallEnding, CallKind, FileKind, NameId, TrackId};
+
+use super::tables::{EMPTY_POLLS, REPEATS};
+use super::{SECTION, io, place};
+use crate::Context;
+use crate::blocks::ranked_bars;
+use crate::derived::{CallGroup, CallSum, CallTotals, Cause, IoTotals, READ, Repeat, WRITE, WallClock, groups};
+use crate::wording::{percent, sum, thread_label};
+
+/// A storm must have this estimated share of the wall clock.
+pub const MIN_COST: f64 = 0.1;
+/// The most that a quick call is taken to cost under strace, which stops the thread twice per call.
+pub const TRACED_CALL_SECONDS: f64 = 200e-6;
+/// The same under a tracer in the kernel.
+pub const CALL_SECONDS: f64 = 10e-6;
+pub const MIN_SYNCS: u64 = 50;
+/// On a fast disk, syncs are a storm if they are this share of the calls.
+pub const MIN_SYNC_CALL_SHARE: f64 = 0.05;
+pub const MIN_CALLS: u64 = 1000;
+pub const MAX_TINY_BYTES: u64 = 128;
+pub const MIN_EMPTY_POLL_SHARE: f64 = 0.45;
+pub const MIN_LOOKUPS: u64 = 200;
+/// An open comes with calls such as fstat, read and close.
+pub const CALLS_PER_OPEN: u64 = 5;
+/// Failures or lookups below this share of the calls are the usual probing of a loader or an interpreter.
+pub const MIN_CALL_SHARE: f64 = 1.0 / 3.0;
+const MAX_EMPTY_POLL_NANOS: i128 = 1_000_000;
+
+/// The estimated share of the wall clock that so many quick calls take.
+pub fn cost(context: Context<'_>, calls: u64) -> f64 {
+    let (share, clock) = (call_share(context, calls), WallClock::of(context));
+    if !context.trace.io.iter().any(|log| log.has_times) {
+        return share
+            * if clock.total as f64 / 1e9 > calls as f64 * TRACED_CALL_SECONDS { MIN_SHARE_BESIDE_WAITS } else { 1.0 };
+    }
+    let seconds = context.range.length().as_seconds().max(1e-9);
+    match clock.main {
+        Some(_) => {
+            (share * clock.share(clock.time_of(Cause::is_work))).min(calls as f64 * TRACED_CALL_SECONDS / seconds)
+        }
+        None => share.min(calls as f64 * CALL_SECONDS / seconds),
+    }
+}
+
+/// In a log without times, a storm ranks below waits that take longer than its calls can.
+const MIN_SHARE_BESIDE_WAITS: f64 = 0.25;
+
+pub fn call_share(context: Context<'_>, calls: u64) -> f64 {
+    (calls as f64 / CallTotals::of(context).calls.max(1) as f64).min(1.0)
+}
+
+pub fn is_empty_poll(sum: &CallSum) -> bool {
+    let is_quick = sum.time < i128::from(sum.count) * MAX_EMPTY_POLL_NANOS;
+    sum.ending == CallEnding::NotReady && sum.kind != CallKind::Futex && is_quick
+}
+
+fn label(context: Context<'_>, thread: TrackId) -> String {
+    thread_label(context.trace, context.trace.track(thread))
+}
+
+/// The commonest calls, by their events.
+pub fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    let counts = super::super::events::counts(context).into_iter();
+    let rows: Vec<_> =
+        counts.take(8).map(|(name, count)| (context.trace.names[name].to_owned(), count as f64)).collect();
+    ranked_bars("The commonest calls", Unit::Count, &rows, 1)
+}
+
+fn syncs_by_file(totals: &CallTotals) -> Vec<CallGroup<'_>> {
+    groups(totals.syncs(), |it| (it.target, NameId::default(), TrackId::default()))
+}
+
+pub fn sync_chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    let totals = CallTotals::of(context);
+    let name =
+        |it: &CallSum| format!("{} {}", &context.trace.names[it.call], shortened(&context.trace.names[it.target], 40));
+    let rows: Vec<_> = syncs_by_file(&totals).iter().take(8).map(|it| (name(it.top), it.count as f64)).collect();
+    ranked_bars("Syncs by file", Unit::Count, &rows, 1)
+}
+
+pub fn syncs(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals, clock) = (context.trace, CallTotals::of(context), WallClock::of(context));
+    let all = CallGroup::new(&totals.syncs().collect::<Vec<_>>()).filter(|all| all.count >= MIN_SYNCS)?;
+    let files = syncs_by_file(&totals);
+    let file = files.first()?;
+    let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
+    let share = if is_timed { context.share(all.time).min(1.0) } else { 0.0 };
+    // A sync in the background does not hold the program up.
+    let held =
+        if clock.main.is_some() && is_timed { clock.share(clock.time_of(|it| it == Cause::Sync)) } else { share };
+    let is_dense =
+        call_share(context, all.count) >= MIN_SYNC_CALL_SHARE && cost(context, all.count * CALLS_PER_OPEN) >= MIN_COST;
+    if held < MIN_COST && !is_dense {
+        return None;
+    }
+    let call = &trace.names[all.top.call];
+    let calls = if call.contains("write") { format!("synchronous {call} call") } else { format!("{call} call") };
+    let is_mixed = all.members.iter().any(|it| it.call != all.top.call);
+    let calls =
+        if is_mixed { format!("{} such as {call}", counted(all.count, "call")) } else { counted(all.count, &calls) };
+    let mut text = format!("{} syncs to disk in {calls}.", label(context, all.top.thread));
+    if all.members.iter().any(|it| it.thread != all.top.thread) {
+        text = format!("Several threads sync to disk in {calls}.");
+    }
+    if is_timed {
+        text += &format!(" The syncs take {}, {} of the wall clock.", sum(all.time), percent(share));
+    }
+    if file.top.target != NameId::default() {
+        let count = if file.count == all.count { "All".to_owned() } else { grouped(file.count as i64) };
+        text += &format!(" {count} of them are{}.", place(trace, "on", file.top.target));
+    }
+    let finding =
+        Finding::new("The program syncs to disk too often.", text, Link::to(io::SECTION.id, io::tables::SYNCS));
+    let finding = finding.warning().costing(held.max(cost(context, all.count))).with("count", all.count);
+    Some(finding.with("time", is_timed.then_some(all.time)).with("file", &trace.names[file.top.target]))
+}
+
+pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals) = (context.trace, IoTotals::of(context));
+    let sides = totals
+        .files
+        .iter()
+        .flat_map(|(key, flows)| [READ, WRITE].map(|side| (*key, side, flows[side], flows[1 - side])));
+    let tiny = sides.filter(|&((log, _, file), _, flow, opposite)| {
+        let Some(file) = trace.io[log].files.get(file.index()) else { return false };
+        let name = &trace.names[file.name];
+        // A buffer would not help with requests and their answers, with wake-ups, or with a terminal.
+        let is_dialogue = file.kind != FileKind::File && opposite.calls * 4 > flow.calls;
+        let is_exempt =
+            is_dialogue || file.kind == FileKind::Other || name.starts_with("/dev/pts") || name.starts_with("/dev/tty");
+        flow.calls >= MIN_CALLS && (flow.calls / 2..=flow.calls * MAX_TINY_BYTES).contains(&flow.bytes) && !is_exempt
+    });
+    let calls = tiny.clone().map(|(_, _, flow, _)| flow.calls).sum();
+    let ((log, thread, file), side, flow, _) =
+        tiny.max_by_key(|&(key, side, flow, _)| (flow.calls, side, key.1, key.2.index()))?;
+    let (file, cost, noun) = (trace.io[log].files[file.index()], cost(context, calls), ["read", "write"][side]);
+    let text = format!(
+        "{} makes {}{}, with an average size of {}. That is {} of all system calls, and suggests unbuffered I/O.",
+        label(context, thread),
+        counted(flow.calls, &format!("tiny {noun}")),
+        place(trace, ["from", "to"][side], file.name),
+        Unit::Bytes.format((flow.bytes as f64 / flow.calls as f64).round()),
+        percent(call_share(context, flow.calls))
+    );
+    let link = Link::to(io::SECTION.id, io::tables::table_of(file.kind));
+    let finding =
+        Finding::new(format!("The program {noun}s a few bytes at a time."), text, link).warning().costing(cost);
+    (cost >= MIN_COST)
+        .then(|| finding.with("file", &trace.names[file.name]).with("count", flow.calls).with("bytes", flow.bytes))
+}
+
+pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals) = (context.trace, CallTotals::of(context));
+    let threads = groups(totals.sums.iter().filter(|it| is_empty_poll(it)), |it| {
+        (NameId::default(), NameId::default(), it.thread)
+    });
+    let thread = threads.iter().max_by_key(|thread| thread.count).filter(|thread| thread.count >= MIN_CALLS)?;
+    let (top, calls) = (thread.members.iter().max_by_key(|it| it.count)?, totals.by_thread[thread.top.thread.index()]);
+    let (share, cost) = (thread.count as f64 / calls.max(thread.count) as f64, cost(context, calls));
+    let outcome = match &trace.names[top.error] {
+        "" => "find nothing ready".to_owned(),
+        error => format!("fail with {error}"),
+    };
+    let text = format!(
+        "{} spins in a busy polling loop: {}{} {outcome} and return at once. Such calls are {} of the thread's system calls.",
+        label(context, top.thread),
+        counted(top.count, &format!("{} call", &trace.names[top.call])),
+        place(trace, "on", top.target),
+        percent(share)
+    );
+    let finding =
+        Finding::new("A thread polls in a busy loop.", text, Link::to(SECTION.id, EMPTY_POLLS)).warning().costing(cost);
+    (share >= MIN_EMPTY_POLL_SHARE && cost >= MIN_COST)
+        .then(|| finding.with("count", top.count).with("target", &trace.names[top.target]))
+}
+
+pub fn repeated_lookups(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals) = (context.trace, CallTotals::of(context));
+    let repeats = totals.repeats.iter().filter(|it| it.opens + it.stats >= MIN_LOOKUPS);
+    let weight = |it: &Repeat| it.opens * CALLS_PER_OPEN + it.stats;
+    let (calls, top) = (repeats.clone().map(weight).sum(), repeats.clone().max_by_key(|it| weight(it))?);
+    let (verb, count) = if top.opens * CALLS_PER_OPEN >= top.stats {
+        ("opens", top.opens)
+    } else {
+        ("calls stat or access on", top.stats)
+    };
+    let path = place(trace, "file,", top.path);
+    let mut text =
+        format!("{} repeatedly {verb} the same{path}, {} in all.", label(context, top.thread), counted(count, "time"));
+    if let others @ 1.. = repeats.filter(|it| it.path != top.path && it.thread == top.thread).count() {
+        text += &format!(
+            " The thread also looks up {} at least {MIN_LOOKUPS} times.",
+            counted(others as u64, "other path")
+        );
+    }
+    let (finding, cost) = (
+        Finding::new("The same file is looked up over and over.", text, Link::to(SECTION.id, REPEATS)),
+        cost(context, calls),
+    );
+    (call_share(context, calls) >= MIN_CALL_SHARE && cost >= MIN_COST)
+        .then(|| finding.warning().costing(cost).with("path", &trace.names[top.path]).with("count", count))
+}

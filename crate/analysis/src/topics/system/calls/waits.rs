@@ -1,0 +1,254 @@
+//! The findings on what holds the wall clock.
+
+use tracedrop_report::{Finding, Link, counted};
+use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife, TrackId};
+
+use super::tables::{WAITS, WALL_CLOCK};
+use super::{SECTION, place, program};
+use crate::Context;
+use crate::derived::{CallTotals, Cause, ClockPart, WallClock, groups};
+use crate::producers::{is_build_tool, is_launcher};
+use crate::wording::{percent, quoted, sum, thread_label};
+
+/// A cause must hold this share of the wall clock.
+pub const MIN_SHARE: f64 = 0.25;
+/// A busy machine can stall any call for less time than this.
+pub const MIN_SECONDS: f64 = 0.25;
+/// Work, unlike a wait, must take this long. So must a wait in a log without times, where its share is not known.
+pub const MIN_WORK_SECONDS: f64 = 1.0;
+/// A server or a stream is slow if the average wait for it lasts this long.
+pub const MIN_ANSWER_SECONDS: f64 = 0.01;
+/// Calls on files are slow if the average call lasts this long.
+pub const MIN_SLOW_CALL_SECONDS: f64 = 0.05;
+pub const MIN_CHILD_SHARE: f64 = 0.5;
+pub const MIN_CHILD_SECONDS: f64 = 0.5;
+
+/// The parts of the wall clock that have one cause and one subject.
+struct Hold<'a> {
+    context: Context<'a>,
+    main: ThreadLife,
+    top: ClockPart,
+    time: i128,
+    count: u64,
+    share: f64,
+    log: usize,
+}
+
+impl<'a> Hold<'a> {
+    /// `is_alike` says whether a part has the subject of the cause's longest part.
+    fn find(context: Context<'a>, cause: Cause, is_alike: &dyn Fn(&ClockPart, &ClockPart) -> bool) -> Option<Hold<'a>> {
+        let clock = WallClock::of(context);
+        let parts = clock.parts.iter().filter(|part| part.cause == cause);
+        let top = *parts.clone().next()?;
+        let (time, count) =
+            parts.filter(|part| is_alike(&top, part)).fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+        let hold = Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log };
+        let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
+        (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
+    }
+
+    /// Prefers the cause's main target. If no one target holds enough, all targets count together.
+    fn of(context: Context<'a>, cause: Cause) -> Option<Hold<'a>> {
+        Hold::find(context, cause, &|top, part| top.target() == part.target())
+            .or_else(|| Hold::find(context, cause, &|_, _| true))
+    }
+
+    fn seconds(&self) -> f64 {
+        self.time as f64 / 1e9
+    }
+
+    fn mean_seconds(&self) -> f64 {
+        self.seconds() / self.count.max(1) as f64
+    }
+
+    fn call(&self) -> &str {
+        &self.context.trace.names[self.top.call()]
+    }
+
+    fn calls(&self) -> String {
+        let is_mixed = self.count > self.top.count && self.top.time * 10 < self.time * 9;
+        if is_mixed {
+            format!("{} such as {}", counted(self.count, "call"), self.call())
+        } else {
+            counted(self.count, &format!("{} call", self.call()))
+        }
+    }
+
+    fn place(&self, preposition: &str) -> String {
+        place(self.context.trace, preposition, self.top.target())
+    }
+
+    /// A program that the tracer attached to, or that a signal stopped, may be a daemon with nothing to do.
+    fn may_be_daemon(&self) -> bool {
+        self.main.command == NameId::default() || self.context.trace.names[self.main.status].starts_with("killed")
+    }
+
+    /// `claim` is a sentence without its end, which gets the time and the share.
+    fn finding(&self, title: impl Into<String>, claim: String) -> Finding {
+        let (trace, log) = (self.context.trace, &self.context.trace.io[self.log]);
+        let whole = if log.has_times { "the wall clock" } else { "the first thread's time in slow calls" };
+        let mut text = format!("{claim}. That takes {}, {} of {whole}.", sum(self.time), percent(self.share));
+        let command = &trace.names[self.top.command];
+        if self.top.cause != Cause::Child && self.top.command != self.main.command {
+            text += &format!(" The wait is in the child process {}.", quoted(command));
+        }
+        if self.top.calls.is_some_and(|calls| calls.ending == CallEnding::Unfinished) {
+            text += " The call never returns.";
+        }
+        if !log.has_durations {
+            text += " The log has no durations, so each call is taken to last until its thread's next line.";
+        }
+        let finding = Finding::new(title, text, Link::to(SECTION.id, WALL_CLOCK)).costing(self.share);
+        let finding = finding.with("time", self.time).with("share", self.share).with("count", self.count);
+        finding.with("call", self.call()).with("target", &trace.names[self.top.target()]).with("command", command)
+    }
+}
+
+pub fn timeout(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::of(context, Cause::Timeout)?;
+    let verb = if hold.count == 1 { "times" } else { "time" };
+    let claim = format!("{} {verb} out while waiting for an answer{}", hold.calls(), hold.place("from"));
+    Some(hold.finding(format!("Requests{} time out.", hold.place("to")), claim).warning())
+}
+
+pub fn peer(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::of(context, Cause::Peer)?;
+    let (server, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
+    let is_slow = hold.mean_seconds() >= MIN_ANSWER_SECONDS;
+    let title = if is_slow {
+        format!("The server{server} is slow to answer.")
+    } else {
+        format!("Round trips to the server{server} add up.")
+    };
+    let claim = format!("The program waits for the server{server} in {}, for an average of {mean}", hold.calls());
+    Some(hold.finding(title, claim).warning_if(is_slow))
+}
+
+pub fn retry(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::of(context, Cause::Retry)?;
+    let calls = hold.top.calls?;
+    let error = &context.trace.names[calls.error];
+    // A connection that does not block reports its failure through getsockopt.
+    let call = if hold.call() == "getsockopt" { "connect" } else { hold.call() };
+    let subject = if calls.kind == CallKind::Lock {
+        "for the lock on"
+    } else if call == "connect" {
+        "to"
+    } else {
+        "on"
+    };
+    let claim = format!(
+        "The program sleeps {} before it retries {call}{}, which fails with {error}",
+        counted(hold.count, "time"),
+        hold.place(subject)
+    );
+    Some(
+        hold.finding("The program sleeps between retries of a call that keeps failing.", claim)
+            .warning()
+            .with("error", error),
+    )
+}
+
+pub fn sleep(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::find(context, Cause::Sleep, &|_, _| true)?;
+    let claim = format!("The program sleeps in {}, while no other traced thread works", hold.calls());
+    Some(hold.finding("Sleeps hold the program up.", claim).warning_if(!hold.may_be_daemon()))
+}
+
+pub fn timer(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::find(context, Cause::Timer, &|_, _| true)?;
+    let claim = format!(
+        "The program waits in {}{} until the timeout expires, so it either sleeps on a timer or waits for something that does not come",
+        hold.calls(),
+        hold.place("on")
+    );
+    Some(hold.finding("The program waits for timeouts to expire.", claim).warning_if(!hold.may_be_daemon()))
+}
+
+/// A lock counts on any thread, because the thread that holds the wall clock is often the lock's owner.
+pub fn lock(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals, clock) = (context.trace, CallTotals::of(context), WallClock::of(context));
+    let is_on_path = clock.time_of(|cause| cause == Cause::Lock) > 0;
+    let locks = totals.sums.iter().filter(|it| it.kind == CallKind::Lock && !it.is_failure);
+    let locks = groups(locks.filter(|it| is_on_path || it.ending == CallEnding::Returned), |it| {
+        (it.target, it.call, TrackId::default())
+    });
+    let lock = locks.first()?;
+    let whole = if clock.main.is_some() { clock.total } else { context.range.length().0.into() };
+    let (share, call) = (lock.time as f64 / whole.max(lock.time).max(1) as f64, &trace.names[lock.top.call]);
+    let subject = match call {
+        "futex" => format!("the mutex{}", place(trace, "at", lock.top.target)),
+        _ => format!("a file lock{}", place(trace, "on", lock.top.target)),
+    };
+    let who = match groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread)).len() {
+        1 => format!("{} waits", thread_label(trace, trace.track(lock.top.thread))),
+        threads => format!("{} wait", counted(threads as u64, "thread")),
+    };
+    let calls = counted(lock.count, &format!("{call} call"));
+    let text = format!(
+        "{who} for {subject}, which another thread or process has locked. The wait takes {} in {calls}.",
+        sum(lock.time)
+    );
+    let finding = Finding::new(format!("The program waits for {subject}."), text, Link::to(SECTION.id, WAITS));
+    let finding =
+        finding.with("target", &trace.names[lock.top.target]).with("time", lock.time).with("count", lock.count);
+    // Without durations, the time after a lock was taken would pass for a wait.
+    let is_known = trace.io.iter().all(|log| log.has_durations) || call != "fcntl";
+    (share >= MIN_SHARE && lock.time as f64 / 1e9 >= MIN_SECONDS && is_known)
+        .then(|| finding.warning_if(clock.main.is_some()).costing(share))
+}
+
+pub fn child(context: Context<'_>) -> Option<Finding> {
+    let trace = context.trace;
+    let hold =
+        Hold::find(context, Cause::Child, &|top, part| program(trace, top.command) == program(trace, part.command))?;
+    let (name, parent) = (program(trace, hold.top.command), program(trace, hold.main.command));
+    let children = trace.io[hold.log].lives.iter().filter(|life| life.process == life.thread && life.parent.is_some());
+    let runs = children.clone().filter(|life| life.calls > 0 && program(trace, life.command) == name).count();
+    let claim = match (name, runs) {
+        ("", _) => format!(
+            "The program waits in {} for a child process that the log does not follow, as strace -f would",
+            hold.calls()
+        ),
+        (_, 0 | 1) => format!("The program waits for its child process {}", quoted(&trace.names[hold.top.command])),
+        _ => format!(
+            "The program waits for {runs} child processes that run {name}, such as {}",
+            quoted(&trace.names[hold.top.command])
+        ),
+    };
+    let title = format!("The program waits for {}.", if name.is_empty() { "a child process" } else { name });
+    let is_only_child = children.filter(|life| life.parent == Some(hold.main.thread)).count() == 1;
+    let is_expected = is_build_tool(parent) || (is_launcher(parent) && is_only_child);
+    let is_long = hold.share >= MIN_CHILD_SHARE && hold.seconds() >= MIN_CHILD_SECONDS;
+    Some(hold.finding(title, claim).warning_if(is_long && !is_expected))
+}
+
+pub fn stream(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::of(context, Cause::Stream).filter(|hold| hold.mean_seconds() >= MIN_ANSWER_SECONDS)?;
+    let (title, verb) = match hold.top.calls?.kind {
+        CallKind::Write => ("A slow reader holds the program up.", "take"),
+        _ => ("The program waits for its input.", "send"),
+    };
+    let claim =
+        format!("The program blocks in {}{}, waiting for the other end to {verb} data", hold.calls(), hold.place("on"));
+    Some(hold.finding(title, claim).warning_if(!hold.may_be_daemon()))
+}
+
+pub fn slow_call(context: Context<'_>) -> Option<Finding> {
+    let is_slow = |hold: &Hold<'_>| hold.seconds() >= MIN_WORK_SECONDS && hold.mean_seconds() >= MIN_SLOW_CALL_SECONDS;
+    let of = |cause| {
+        Hold::find(context, cause, &|top, part| top.call() == part.call() && part.time * 100 >= top.time)
+            .filter(is_slow)
+    };
+    let hold = of(Cause::Sync).or_else(|| of(Cause::SlowCall))?;
+    let claim = format!("The program blocks in {}, longest{}", hold.calls(), hold.place("on"));
+    let claim = claim.strip_suffix(", longest").unwrap_or(&claim).to_owned();
+    Some(hold.finding(format!("Slow {} calls hold the program up.", hold.call()), claim).warning())
+}
+
+pub fn unexplained(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::of(context, Cause::Unexplained)?;
+    let claim =
+        format!("The program waits in {}{}, for something that the log does not show", hold.calls(), hold.place("on"));
+    Some(hold.finding(format!("The program waits in {}.", hold.call()), claim))
+}

@@ -1,0 +1,130 @@
+//! Is the machine short of CPU, or is one thread?
+
+use tracedrop_report::{Finding, Link, counted};
+
+use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, use_over_time};
+use crate::Context;
+use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, sum, thread_label};
+
+/// A thread or a machine that runs for this share of the range can go no faster.
+const MIN_FULL_SHARE: f64 = 0.9;
+/// In a shorter range, a busy CPU is only a burst.
+const MIN_SECONDS: f64 = 1.0;
+/// A machine is overloaded if, on average, this many threads per CPU wait for their turn.
+const MIN_QUEUE_PER_CPU: f64 = 0.5;
+
+pub const RULES: &[Rule] = &[
+    Rule::new("data.missing_switches", Severity::MissingData, missing_switches)
+        .fires_when(|| "Most context switches take a CPU from a thread that was not seen to get that CPU.".to_owned())
+        .advising(&[RECORD_ALL]),
+    Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
+        .fires_when(|| {
+            format!(
+                "In a range of at least {MIN_SECONDS} s, the CPUs are {} busy, and an average of {MIN_QUEUE_PER_CPU} \
+                 preempted threads per CPU wait for their turn.",
+                percent(MIN_FULL_SHARE)
+            )
+        })
+        .advising(&["Run fewer threads at once, move the busiest process to another machine, or add CPUs."])
+        .replacing(&["cpu.busy_thread", "cpu.busiest_process"])
+        .showing(|context, _| Some(use_over_time(context, "", "Use of each CPU"))),
+    Rule::new("cpu.busy_thread", Severity::ByCost, busy_thread)
+        .fires_when(|| {
+            let share = percent(MIN_FULL_SHARE);
+            format!("One thread runs for {share} of a range of at least {MIN_SECONDS} s, while most other CPU time is unused.")
+        })
+        .advising(&["Profile this thread, for example with perf record -g -t TID. If the thread spins, make it block. If it does real work, spread the work over more threads."])
+        .replacing(&["cpu.busiest_process"]),
+    Rule::new("cpu.busiest_process", Severity::ByCost, busiest_process).fires_when(|| {
+        "The trace has context switches. The finding names the process with the most running time, and does not warn."
+            .to_owned()
+    }),
+    Rule::new("cpu.healthy", Severity::AllClear, healthy)
+        .fires_when(|| "The trace has the context switches of all processes, and no other rule warns.".to_owned()),
+];
+
+fn is_long(context: Context<'_>) -> bool {
+    context.range.length().as_seconds() >= MIN_SECONDS
+}
+
+/// `None` if running times are wrong.
+fn usage(context: Context<'_>) -> Option<std::sync::Arc<CpuUsage>> {
+    (!Schedule::of(context).lacks_switches).then(|| CpuUsage::of(context))
+}
+
+fn load(context: Context<'_>, usage: &CpuUsage) -> String {
+    let cpus = counted(usage.by_cpu.len() as u64, "CPU");
+    format!("The machine has {cpus} in the trace and is {} busy.", percent(usage.busy_share(context)))
+}
+
+fn missing_switches(context: Context<'_>) -> Option<Finding> {
+    let link = Link::to(SECTION.id, PROCESSES);
+    let finding = Finding::new("Most context switches are missing.", LACKS_SWITCHES.to_owned(), link);
+    Schedule::of(context).lacks_switches.then(|| finding.warning())
+}
+
+fn overloaded(context: Context<'_>) -> Option<Finding> {
+    let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
+    let (trace, states, (name, .., running)) = (context.trace, ThreadStates::of(context), usage.processes.first()?);
+    let preempted = usage.threads.iter().map(|&(id, ..)| times_away(trace, states.within(trace, id, context.range))[0]);
+    let preempted: i128 = preempted.map(i128::from).sum();
+    let queue = context.share(preempted) / usage.by_cpu.len() as f64;
+    let text = format!(
+        "The CPUs are overloaded: preempted threads wait for a CPU for {} in all. {} {} runs longest, for {}.",
+        sum(preempted),
+        load(context, &usage),
+        quoted(name),
+        sum(*running)
+    );
+    let finding = Finding::new("Threads queue for the CPUs.", text, Link::to(SECTION.id, THREADS)).warning();
+    (queue >= MIN_QUEUE_PER_CPU)
+        .then(|| finding.costing(queue / (1.0 + queue)).with("name", &**name).with("preempted", preempted))
+}
+
+fn busy_thread(context: Context<'_>) -> Option<Finding> {
+    let usage = usage(context).filter(|_| is_long(context))?;
+    let &(id, _, running) = usage.threads.iter().max_by_key(|thread| thread.2)?;
+    let (share, name) = (context.share(running), thread_label(context.trace, context.trace.track(id)));
+    let cpus = usage.by_cpu.len() as f64;
+    let others_are_idle = usage.busy_share(context) * cpus - share <= (cpus - 1.0).max(1.0) / 2.0;
+    let text = format!(
+        "{name} uses {} of CPU time, {} of the range, so the thread either spins or is limited by one CPU. {}",
+        sum(running),
+        percent(share),
+        load(context, &usage)
+    );
+    let finding = Finding::new(format!("{name} keeps a CPU busy."), text, Link::to(SECTION.id, THREADS));
+    (share >= MIN_FULL_SHARE && others_are_idle)
+        .then(|| finding.warning().costing(share).with("thread", name).with("running", running))
+}
+
+fn busiest_process(context: Context<'_>) -> Option<Finding> {
+    let usage = usage(context)?;
+    let ((name, .., running), busy_share) = (usage.processes.first()?, usage.busy_share(context));
+    let cost = context.share(*running) / usage.by_cpu.len() as f64;
+    let text = format!(
+        "{} runs for {}, which is {} of all running time.",
+        quoted(name),
+        sum(*running),
+        percent(cost / busy_share)
+    );
+    let finding = Finding::new(format!("{} uses the most CPU.", quoted(name)), text, Link::to(SECTION.id, PROCESSES));
+    Some(finding.costing(cost).with("name", &**name).with("running", *running).with("busy_share", busy_share))
+}
+
+fn healthy(context: Context<'_>) -> Option<Finding> {
+    let usage = usage(context)?;
+    let (title, checked) = if is_long(context) {
+        (
+            "No shortage of CPU shows.",
+            "There is no sign of a lasting queue for the CPUs, or of a lone thread that spins.",
+        )
+    } else {
+        ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
+    };
+    let finding =
+        Finding::new(title, format!("{} {checked}", load(context, &usage)), Link::to(SECTION.id, "cpu.by_cpu"));
+    Some(finding.with("busy_share", usage.busy_share(context)))
+}

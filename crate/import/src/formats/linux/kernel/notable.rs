@@ -1,0 +1,213 @@
+//! Keeps the calls that failed, waited or synced, with what each acted on and who ended its wait.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{
+    CallCase, CallEnding, CallKind, FileKind, Lookup, NameId, Names, Nanos, NotableCall, Peer, TimeRange,
+};
+
+use super::recorder::OpenCall;
+use super::{Effect, Outcome, Recorder, ThreadId};
+
+/// A descriptor that becomes ready later than this after another thread's call was made ready from outside.
+const MAX_WAKE_UP_DELAY: Nanos = Nanos(20_000_000);
+
+#[derive(Default)]
+pub struct Notes {
+    cases: FxHashMap<CallCase, u32>,
+    /// The last call that could wake a thread, and the last such call of any other thread.
+    signals: [Option<(ThreadId, Nanos)>; 2],
+    /// The end, the row and the thread of each wait whose waker may be on a line that is yet to come.
+    unwoken: BinaryHeap<Reverse<(Nanos, usize, ThreadId)>>,
+}
+
+/// A call that is about to be kept.
+#[derive(Clone, Copy)]
+pub struct Note {
+    case: CallCase,
+    range: TimeRange,
+    waker: Option<ThreadId>,
+}
+
+impl Recorder {
+    /// Takes any sign of life of a thread. `may_wake` says whether it can end another thread's wait.
+    #[inline]
+    pub fn note_activity(&mut self, thread: ThreadId, time: Nanos, may_wake: bool) {
+        if let Some(note) = self.threads[thread].open_ended.take() {
+            self.keep(thread, Note { range: note.range.union(TimeRange::at(time)), ..note });
+        }
+        self.find_wakers(time);
+        if may_wake {
+            let [last, other] = self.notes.signals;
+            self.notes.signals = [Some((thread, time)), last.filter(|last| last.0 != thread).or(other)];
+        }
+    }
+
+    /// Settles the waits that ended before `now`.
+    #[inline]
+    pub(super) fn find_wakers(&mut self, now: Nanos) {
+        while let Some(&Reverse((_, row, thread))) = self.notes.unwoken.peek().filter(|next| next.0.0 < now) {
+            self.notes.unwoken.pop();
+            self.log.notable[row].waker = self.waker(thread, self.log.notable[row]).map(|it| self.threads[it].track);
+        }
+    }
+
+    fn waker(&self, thread: ThreadId, call: NotableCall) -> Option<ThreadId> {
+        let case = &self.log.cases[call.case as usize];
+        let is_internal = matches!(case.kind, CallKind::Futex | CallKind::Child);
+        let earliest = call.range.start.max(if is_internal { Nanos::ZERO } else { call.range.end - MAX_WAKE_UP_DELAY });
+        let signal = self.notes.signals.into_iter().flatten().find(|&(by, time)| by != thread && time >= earliest);
+        // Without -f, a pipe or a futex is all that shows of a child.
+        let is_pipe = case.file.is_some_and(|file| self.descriptors.kind(file) == FileKind::Pipe);
+        let unseen = self.threads[thread].last_child.filter(|&child| self.threads[child].calls == 0);
+        let signaller = signal.filter(|_| case.ending != CallEnding::NotReady).map(|(by, _)| by);
+        signaller.or(unseen.filter(|_| is_internal || is_pipe))
+    }
+
+    /// `exit` is `None` for a call that never returns.
+    #[inline]
+    pub(super) fn note(
+        &mut self,
+        thread: ThreadId,
+        open: &OpenCall,
+        range: TimeRange,
+        exit: Option<(&Outcome, NameId, &Names)>,
+    ) {
+        let is_quick =
+            exit.is_some_and(|(_, error, _)| error == NameId::default() && range.length() < NotableCall::MIN_DURATION);
+        let is_plain = match open.call.kind {
+            CallKind::Other => true,
+            CallKind::Read | CallKind::Write => open.arguments.files[0].is_some_and(|it| self.descriptors.is_plain(it)),
+            _ => false,
+        };
+        if !(is_quick && is_plain) {
+            self.note_in_full(thread, open, range, exit);
+        }
+    }
+
+    #[inline(never)]
+    fn note_in_full(
+        &mut self,
+        thread: ThreadId,
+        open: &OpenCall,
+        range: TimeRange,
+        exit: Option<(&Outcome, NameId, &Names)>,
+    ) {
+        use CallKind::*;
+        let (kind, arguments, table) = (open.call.kind, &open.arguments, self.table(thread));
+        let (result, error) = exit.map_or((-1, NameId::default()), |(outcome, error, _)| (outcome.result, error));
+        let is_not_ready = exit.is_some_and(|(.., names)| matches!(&names[error], "ETIMEDOUT" | "EAGAIN"));
+        let ending = match kind {
+            _ if exit.is_none() => CallEnding::Unfinished,
+            Poll | Child if result == 0 => CallEnding::NotReady,
+            // A futex fails with EAGAIN if the wait is over before it begins.
+            Futex if exit.is_some_and(|(.., names)| &names[error] == "EAGAIN") => CallEnding::Returned,
+            _ if is_not_ready => CallEnding::NotReady,
+            _ => CallEnding::Returned,
+        };
+        let used = self.descriptors.use_in(table, kind, arguments, result);
+        let case = CallCase {
+            thread: self.threads[thread].track,
+            label: open.call.label,
+            kind: if kind == Write && used.is_synchronous { Sync } else { kind },
+            ending,
+            error,
+            target: used.target,
+            file: used.file.filter(|_| !self.is_nameless),
+            peer: used.peer,
+            is_in_server: self.descriptors.is_listening(table),
+        };
+        if matches!(kind, Read | Accept) {
+            self.explain_poll(thread, &case);
+        }
+        if matches!(kind, Read | Write | Connect) {
+            self.settle_expired_polls(thread, &case, result > 0);
+        }
+        let was_checking = std::mem::replace(&mut self.threads[thread].checks_child, kind == Child && result == 0);
+        let waker = match kind {
+            Child if result > 0 => self.threads.find(result),
+            Sleep if was_checking => self.threads[thread].last_child,
+            Futex => arguments.joined.filter(|_| ending != CallEnding::NotReady),
+            _ => None,
+        };
+        if let Some(child) = waker.filter(|_| kind == Child) {
+            self.threads[child].reaped = Some(range.end);
+        }
+        let note = Note { case, range, waker };
+        if exit.is_none_or(|(outcome, ..)| outcome.lacks_duration && kind != Other) {
+            self.threads[thread].open_ended = Some(note);
+        } else {
+            self.keep(thread, note);
+        }
+    }
+
+    /// Notes a successful open or stat. A path that is relative to a descriptor does not say which file is meant.
+    #[inline]
+    pub(super) fn note_lookup(&mut self, thread: ThreadId, open: &OpenCall, names: &Names) {
+        let (path, is_relative) =
+            (open.arguments.text, open.arguments.descriptors[0].is_some_and(|folder| folder >= 0));
+        if path != NameId::default() && (!is_relative || names[path].starts_with('/')) {
+            let (thread, is_open) = (self.threads[thread].track, open.call.effect == Effect::Open);
+            self.log.lookups.push(Lookup { time: open.start, thread, path, is_open });
+        }
+    }
+
+    /// A poll that expires is only a tick of its loop if the answer then comes without a new request.
+    fn settle_expired_polls(&mut self, thread: ThreadId, call: &CallCase, has_data: bool) {
+        let Some(&last) = self.threads[thread].expired_polls.last() else { return };
+        if self.log.cases[self.log.notable[last].case as usize].target != call.target
+            || (call.kind == CallKind::Read && !has_data)
+        {
+            return;
+        }
+        for row in std::mem::take(&mut self.threads[thread].expired_polls) {
+            let poll = self.log.cases[self.log.notable[row].case as usize];
+            if call.kind == CallKind::Read && poll.target == call.target {
+                self.log.notable[row].case = self.case_number(CallCase { ending: CallEnding::Returned, ..poll });
+            }
+        }
+    }
+
+    /// A poll has waited for the descriptor that its thread reads next.
+    fn explain_poll(&mut self, thread: ThreadId, read: &CallCase) {
+        let Some(row) = self.threads[thread].ready_poll.take() else { return };
+        let poll = self.log.cases[self.log.notable[row].case as usize];
+        // An event loop also reads its own timers and wake-ups, which say nothing about an answer that is due.
+        if read.peer != Peer::Unknown || poll.peer == Peer::Unknown {
+            let case = CallCase { target: read.target, file: read.file, peer: read.peer, ..poll };
+            self.log.notable[row].case = self.case_number(case);
+        }
+    }
+
+    fn keep(&mut self, thread: ThreadId, Note { case, range, waker }: Note) {
+        use CallKind::*;
+        let has_waited = range.length() >= NotableCall::MIN_DURATION;
+        let is_done = case.ending == CallEnding::Returned && case.error == NameId::default();
+        let row = self.log.notable.len();
+        if case.kind == Poll {
+            self.threads[thread].ready_poll = (has_waited && is_done).then_some(row);
+            if has_waited && case.ending == CallEnding::NotReady && case.peer == Peer::AwaitedServer {
+                self.threads[thread].expired_polls.push(row);
+            }
+        }
+        if is_done && !has_waited && !matches!(case.kind, Sleep | Sync) {
+            return;
+        }
+        let is_on_disk = case.file.is_some_and(|file| self.descriptors.kind(file) == FileKind::File);
+        let can_be_woken = matches!(case.kind, Read | Write | Poll | Futex | Child | Signal) && !is_on_disk;
+        if has_waited && can_be_woken && waker.is_none() && self.log.is_of_one_program {
+            self.notes.unwoken.push(Reverse((range.end, row, thread)));
+        }
+        let (case, waker) = (self.case_number(case), waker.map(|waker| self.threads[waker].track));
+        self.log.notable.push(NotableCall { range, case, waker });
+    }
+
+    fn case_number(&mut self, case: CallCase) -> u32 {
+        *self.notes.cases.entry(case).or_insert_with(|| {
+            self.log.cases.push(case);
+            self.log.cases.len() as u32 - 1
+        })
+    }
+}

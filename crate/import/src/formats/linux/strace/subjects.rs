@@ -1,0 +1,130 @@
+//! What a call acts on or waits for. Only the calls that may be notable are read this far.
+
+use tracedrop_trace::{CallKind, Fragment, NameId, Names, Peer};
+
+use super::arguments::{address, descriptor, file_name, skip_argument_name, string, string_bytes};
+use crate::formats::linux::kernel::{Call, Effect, Recorder, ThreadId};
+use crate::parse::scan::{Scan, find, starts};
+
+const MAX_POLLED: usize = 8;
+const MAX_COMMAND_BYTES: usize = 400;
+/// A mutex's futex holds 0, 1 or 2.
+const MAX_MUTEX_VALUE: i64 = 2;
+const CALLS_ON_DESCRIPTORS: &str =
+    "ioctl lseek getdents getdents64 close bind listen shutdown getsockopt setsockopt getpeername epoll_ctl syncfs";
+
+/// Some calls do several things, of which only one waits. `text` follows the call's parenthesis.
+#[inline]
+pub fn refined(call: Call, text: &[u8]) -> Call {
+    let kind = match call.kind {
+        CallKind::Futex if find(text, "_WAKE").or(find(text, "_REQUEUE")).is_some() => CallKind::Other,
+        // This is how glibc waits for a mutex. Its condition variables and semaphores wait in other ways.
+        CallKind::Futex if find(text, "FUTEX_WAIT_PRIVATE, 2, NULL").is_some() => CallKind::Lock,
+        CallKind::Other if call.effect == Effect::Control && find(text, "_SETLK").is_some() => CallKind::Lock,
+        // This is how a program sleeps with `select` or `poll`.
+        CallKind::Poll if starts(text, "0, NULL") || starts(text, "NULL, 0") || starts(text, "[], 0") => {
+            CallKind::Sleep
+        }
+        kind => kind,
+    };
+    Call { kind, ..call }
+}
+
+/// A connection that was begun without blocking reports its failure in `getsockopt(3, …, SO_ERROR, [ECONNREFUSED], …`.
+#[inline]
+pub fn connection_error<'a>(name: &[u8], text: &'a [u8]) -> Option<&'a [u8]> {
+    let mut scan = (name == b"getsockopt").then_some(Scan(text))?;
+    scan.past("SO_ERROR, [")?.until(b']').filter(|error| starts(error, "E"))
+}
+
+/// Adds the path or the descriptor to the thread's open call.
+pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment: &mut Fragment) {
+    let Some(mut open) = recorder.threads[thread].open else { return };
+    let (mut scan, arguments) = (Scan(text), &mut open.arguments);
+    let name = &fragment.names[fragment.labels[open.call.label].name];
+    let has_folder = name.trim_end_matches('2').ends_with("at") && name != "fstat" || name == "statx";
+    let (is_epoll, is_bind) = (name.starts_with("epoll"), name == "bind");
+    let has_descriptor = name.starts_with('f')
+        || name.ends_with("mmsg")
+        || name.starts_with("sync_file")
+        || CALLS_ON_DESCRIPTORS.split(' ').any(|call| call == name);
+    let names = &mut fragment.names;
+    let found = match open.call.kind {
+        _ if arguments.text != NameId::default() => return,
+        CallKind::Poll if !is_epoll => polled(scan, thread, recorder),
+        CallKind::Lock if starts(text, "0x") => {
+            arguments.text = names.intern_bytes(scan.until(b',').unwrap_or_default());
+            None
+        }
+        CallKind::Futex => {
+            arguments.joined = joined(scan, thread, recorder);
+            None
+        }
+        _ if starts(skip_argument_name(&mut scan).0, "\"") => {
+            arguments.text = string(&mut scan, names);
+            None
+        }
+        _ if has_folder => {
+            let folder = descriptor(&mut scan);
+            arguments.text = string(&mut scan, names);
+            folder
+        }
+        _ if is_bind => {
+            arguments.text = address(scan, names);
+            None
+        }
+        _ => descriptor(&mut scan).filter(|_| has_descriptor),
+    };
+    if let Some((number, label)) = found {
+        arguments.descriptors[0] = Some(number);
+        arguments.files[0] = (!label.is_empty()).then(|| recorder.descriptors.named(file_name(label, names), names));
+    }
+    recorder.threads[thread].open = Some(open);
+}
+
+/// From `[{fd=4, events=POLLIN}, …]` or `6, [], [4 5], …`: a connection to a server, or else the first descriptor.
+fn polled<'a>(mut scan: Scan<'a>, thread: ThreadId, recorder: &mut Recorder) -> Option<(i32, &'a [u8])> {
+    let (table, mut best) = (recorder.table(thread), None);
+    while scan.past("[")?.has("]") {}
+    for _ in 0..MAX_POLLED {
+        let is_record = scan.has("{");
+        let Some(next) = descriptor(&mut scan) else { break };
+        let file = recorder.descriptors.holder(table, Some(next.0), None);
+        let rank = match file.map(|file| recorder.descriptors.states[file.index()].peer) {
+            Some(Peer::AwaitedServer) => 2,
+            Some(Peer::Server) => 1,
+            _ => 0,
+        };
+        best = best.filter(|&(known, _)| known >= rank).or(Some((rank, next)));
+        if !(if is_record { scan.skip_past("}").has(", ") } else { scan.has(" ") }) {
+            break;
+        }
+    }
+    best.map(|(_, descriptor)| descriptor)
+}
+
+/// `pthread_join` waits on a futex that holds the id of the thread to be joined.
+fn joined(mut scan: Scan<'_>, thread: ThreadId, recorder: &Recorder) -> Option<ThreadId> {
+    let is_shared = find(scan.0, "_PRIVATE").is_none();
+    let value = skip_argument_name(scan.skip_past(", ").skip_past(", ")).integer()?;
+    let other = recorder.threads.find(value).filter(|_| is_shared && value > MAX_MUTEX_VALUE)?;
+    (other != thread && recorder.threads[other].is_thread).then_some(other)
+}
+
+/// The program's file name and its arguments, from `, ["sh", "-c", "make all"], …`.
+pub fn command_line(path: NameId, mut scan: Scan<'_>, names: &mut Names) -> NameId {
+    let mut line = names[path].rsplit('/').next().unwrap_or_default().as_bytes().to_vec();
+    let mut has_more = scan.past("[").is_some();
+    let mut is_first = true;
+    while has_more && starts(scan.0, "\"") && line.len() < MAX_COMMAND_BYTES {
+        let word = string_bytes(&mut scan);
+        scan.has("\"");
+        let ending = if scan.has("...") { "…" } else { "" };
+        if !std::mem::take(&mut is_first) {
+            line.push(b' ');
+            line.extend(word.iter().map(|&byte| byte.max(b' ')).chain(ending.bytes()));
+        }
+        has_more = scan.has(", ");
+    }
+    names.intern_bytes(&line)
+}
