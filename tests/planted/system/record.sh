@@ -1,6 +1,6 @@
 #!/bin/sh
 # Records each program and its healthy twin with strace: `record.sh OUT_FOLDER`.
-# Needs strace, python3, node, a JDK, gcc and make. The folder must be on a disk, so that a sync takes time.
+# Needs strace, python3, node, a JDK, gcc, make, git and curl. The folder must be on a disk, so that a sync takes time.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1/scratch"
@@ -54,4 +54,21 @@ record spawns-healthy "$all" sh -c 'seq 150 | sed "s|.*/||"'
 record script-sleep "$all" sh -c 'ls; sleep 1.5; ls'
 for n in 1 2 3 4 5 6; do printf '#include <stdio.h>\nint f(void) { return puts(""); }\n' >"unit$n.c"; done
 record build-healthy "$all" make -B -j2 CC=gcc unit1.o unit2.o unit3.o unit4.o unit5.o unit6.o
+
+for name in http_pool curl asyncio_sleep queue_timeout reread wait_for_file locked_database descriptor_leak; do
+  record "$name" "$all" "$python" -S "$here/more_programs.py" "$name"
+  record "$name-healthy" "$all" "$python" -S "$here/more_programs.py" "$name" healthy
+done
+record process_pool-healthy "$all" "$python" -S "$here/more_programs.py" process_pool
+gcc -pthread -o mutex "$here/mutex.c"
+record mutex "$all" ./mutex
+record mutex-healthy "$all" ./mutex healthy
+record missing-input "$all" sort missing.txt 2>/dev/null || true
+(sleep 1.5; echo late) | record slow-producer "$all -y" cat
+record find-healthy "$all" find /usr/include -name '*.h' -size +1
+record archive-healthy "$all" tar czf headers.tar.gz -C /usr/include linux
+record git-healthy "$all" sh -c 'git init -q . && git add ./*.txt && git status'
+record javac-healthy "$all" javac -d . "$here/Pause.java"
+record npm-healthy "$all" npm --version
+record compute-no-durations-healthy "-f -tt" "$python" -S "$here/programs.py" sleep healthy
 cd .. && rm -r scratch

@@ -13,10 +13,6 @@ use crate::Context;
 const MAX_SLOW_CALLS: usize = 20;
 /// A path that one thread looks up less often is not listed.
 const MIN_LISTED_LOOKUPS: u64 = 20;
-/// These say that a call goes on or will be made again.
-const NO_FAILURES: &str = "EINPROGRESS ERESTARTSYS ERESTARTNOINTR ERESTARTNOHAND ERESTART_RESTARTBLOCK";
-/// These are answers to a question, and a program expects them.
-const ROUTINE_ERRORS: &str = "EAGAIN EINTR ENOTTY ESPIPE ECHILD ENODATA";
 
 #[derive(Default)]
 pub struct CallTotals {
@@ -93,9 +89,9 @@ impl CallSum {
     pub fn new(trace: &Trace, log: &IoLog, case: &CallCase) -> CallSum {
         let file = case.file.and_then(|file| log.files.get(file.index())).map(|file| file.name);
         let (call, error) = (trace.labels[case.label].name, &trace.names[case.error]);
-        // A futex reports through errors that its time is up or that it need not wait.
+        // A call that is in progress or will be restarted has not failed, and neither has a futex whose time is up.
         let is_failure =
-            !error.is_empty() && &trace.names[call] != "futex" && !NO_FAILURES.split(' ').any(|it| it == error);
+            !(matches!(error, "" | "EINPROGRESS") || error.starts_with("ERESTART") || &trace.names[call] == "futex");
         CallSum {
             thread: case.thread,
             call,
@@ -119,7 +115,7 @@ impl CallSum {
     pub fn is_real_failure(&self, trace: &Trace) -> bool {
         let error = &trace.names[self.error];
         self.is_failure
-            && !ROUTINE_ERRORS.split(' ').any(|it| it == error)
+            && !matches!(error, "EAGAIN" | "EINTR" | "ENOTTY" | "ESPIPE" | "ECHILD" | "ENODATA")
             && !(error == "EINVAL" && trace.names[self.call].starts_with("readlink"))
     }
 }

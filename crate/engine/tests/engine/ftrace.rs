@@ -148,7 +148,7 @@ fn a_thread_that_sleeps_while_it_exits_is_one_thread() {
 fn the_last_run_of_a_cpu_lasts_until_the_recording_ends() {
     let answer = schedule(&[(0, 0, 0, 5), (1, 1, 0, 7), (0, 2, 5, 0)]);
     assert_eq!(answer.cells("cpu.by_thread", "tid running"), json!([[7, 9 * SECOND], [5, 2 * SECOND]]));
-    answer.assert_finds("cpu.busiest_process", json!({"busy_share": 0.55}));
+    answer.assert_verdict("cpu.busy_thread", json!({"running": 9 * SECOND}));
     // Thread 7 turns up on CPU 0, so the recording of CPU 1 ended early.
     assert_eq!(schedule(&[(1, 1, 0, 7), (0, 6, 0, 7)]).cells("cpu.by_thread", "tid running"), json!([[7, 4 * SECOND]]));
 }

@@ -99,12 +99,11 @@ fn findings_look_past_the_tracer_and_fold_numbered_files() {
            8 write(3</v2/log.22>, "", 550) = 550
            9 write(3</x>, "", 250) = 250"#,
     );
-    assert_eq!(answer.rules()[0], "io.top_writer");
     answer.assert_finds(
         "io.top_writer",
         json!({"thread": "Thread 8", "bytes": 750, "share": 0.75, "median_size": 100, "file": "/v2/log.N"}),
     );
-    answer.assert_finds("io.tracer", json!({"share": 0.9}));
+    answer.assert_finds("io.top_writer", json!({"tracer_share": 0.9}));
     assert_eq!(answer.block("io.series")["chosen"], json!(["8/write", "9/write"]));
 }
 

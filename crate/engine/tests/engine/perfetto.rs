@@ -122,7 +122,7 @@ fn a_thread_is_running_preempted_or_otherwise_off() {
         scheduled(100).between(20, 35).cells("cpu.by_thread", "name running preempted"),
         json!([["hog", 10, 0], ["app", 5, 10]])
     );
-    assert!(scheduled(2000).answer().findings()[0].starts_with("The machine was idle"));
+    scheduled(2000).answer().assert_verdict("cpu.healthy", json!({"busy_share": 0.025}));
 }
 
 #[test]

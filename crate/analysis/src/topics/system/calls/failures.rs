@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use tracedrop_report::{Column, Finding, Link, Table, cells, counted, grouped};
-use tracedrop_trace::{CallKind, NameId, Nanos, Order, Ordered, Trace, TrackId};
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Cell, Column, Finding, Link, Table, cells, counted, grouped};
+use tracedrop_trace::{NameId, Nanos, Order, Ordered, TimeRange, Trace, TrackId};
 
 use super::storms::{MIN_CALL_SHARE, MIN_COST, call_share, cost};
 use super::tables::name_cell;
@@ -21,6 +22,7 @@ pub const MIN_FAILURES: u64 = 500;
 const MAX_UNMERGED_PATHS: usize = 16;
 /// A failure may explain an exit that follows within this time.
 pub const MAX_TIME_TO_EXIT: Nanos = Nanos(100_000_000);
+const MAX_CALLS_TO_EXIT: usize = 40;
 const MEANINGS: [(&str, &str); 11] = [
     ("ENOSPC", "no space is left"),
     ("EDQUOT", "the disk quota is used up"),
@@ -87,32 +89,33 @@ pub fn by_error(context: Context<'_>, totals: &CallTotals) -> Table {
     ];
     let errors = errors(totals.sums.iter().filter(|it| it.is_failure));
     let rows = errors.iter().map(|it| {
-        let place = Some(main_place(trace, it)).filter(|place| !place.is_empty());
+        let place = main_place(trace, it);
         cells![&trace.names[it.top.error], it.count, &trace.names[commonest_call(it)], place]
     });
-    Table::new(BY_ERROR, "Failed calls by error", columns)
-        .with_rows(rows)
-        .hiding_unrecorded(&["place"])
-        .ranked_by("count")
+    Table::new(BY_ERROR, "Failed calls by error", columns).with_rows(rows).ranked_by("count")
 }
 
 pub fn by_path(context: Context<'_>, totals: &CallTotals) -> Table {
     let trace = context.trace;
-    let mut paths =
-        groups(totals.sums.iter().filter(|it| it.is_failure), |it| (it.error, it.target, TrackId::default()))
-            .iter()
-            .map(|it| {
-                let path = &trace.names[it.top.target];
-                (it.top.error, if path.contains('/') { normalized(path) } else { path.to_owned() }, *it.top, it.count)
-            })
-            .collect::<Vec<_>>();
-    paths.order_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let mut families = FxHashMap::<(NameId, String), Vec<&CallSum>>::default();
+    for sum in totals.sums.iter().filter(|it| it.is_failure) {
+        let path = &trace.names[sum.target];
+        families
+            .entry((sum.error, if path.contains('/') { normalized(path) } else { path.to_owned() }))
+            .or_default()
+            .push(sum);
+    }
     let mut rows = Vec::new();
-    for alike in paths.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1)) {
-        for merged in alike.chunks(if alike.len() > MAX_UNMERGED_PATHS { alike.len() } else { 1 }) {
-            let ((error, pattern, top, _), count) = (&merged[0], merged.iter().map(|it| it.3).sum::<u64>());
-            let path = if merged.len() > 1 { pattern.as_str().into() } else { name_cell(trace, top.target) };
-            rows.push(cells![&trace.names[*error], path, count, merged.len(), &trace.names[top.call]]);
+    for ((error, pattern), mut sums) in families.into_iter().ordered_by(|a, b| a.0.cmp(&b.0)) {
+        sums.order_by_key(|sum| sum.target);
+        let paths = sums.chunk_by(|a, b| a.target == b.target);
+        let mut add_row = |path: Cell, sums: &[&CallSum], paths: usize| {
+            let call = sums.iter().max_by_key(|sum| sum.count).map(|sum| &trace.names[sum.call]);
+            rows.push(cells![&trace.names[error], path, sums.iter().map(|sum| sum.count).sum::<u64>(), paths, call]);
+        };
+        match paths.clone().count() {
+            0..=MAX_UNMERGED_PATHS => paths.for_each(|sums| add_row(name_cell(trace, sums[0].target), sums, 1)),
+            count => add_row(pattern.into(), &sums, count),
         }
     }
     let columns = vec![
@@ -158,7 +161,7 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
         _ if example == NameId::default() => String::new(),
         "" => format!(" One of them is{}.", place(trace, "on", example)),
         folder if folder != &trace.names[example] => {
-            format!(" Most are under {}, as{}.", quoted(folder), place(trace, "on", example))
+            format!(" Most are under {}, such{}.", quoted(folder), place(trace, "as", example))
         }
         _ => format!(" Most are{}.", place(trace, "on", example)),
     };
@@ -173,9 +176,10 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
 
 pub fn exhausted(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, CallTotals::of(context));
+    // A write to /dev/full is meant to fail.
     let is_exhaustion =
         |it: &&CallSum| it.is_failure && MEANINGS[..EXHAUSTIONS].iter().any(|known| known.0 == &trace.names[it.error]);
-    let errors = errors(totals.sums.iter().filter(is_exhaustion));
+    let errors = errors(totals.sums.iter().filter(is_exhaustion).filter(|it| &trace.names[it.target] != "/dev/full"));
     let (group, top) = (errors.first()?, errors.first()?.top);
     let error = &trace.names[top.error];
     let text = format!(
@@ -205,16 +209,23 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
     let (log, status) =
         (&trace.io[clock.log], trace.names[main.status].strip_prefix("exited with ").filter(|it| *it != "0")?);
     let is_late = |end: Nanos| log.has_times && context.range.contains(end) && main.range.end - end <= MAX_TIME_TO_EXIT;
-    let late = log
-        .notable
-        .iter()
-        .filter(|call| is_late(call.range.end))
-        .map(|call| CallSum::new(trace, log, &log.cases[call.case as usize]));
-    let failures = late.filter(|it| {
+    let late = log.notable.iter().filter(|call| is_late(call.range.end));
+    let failures = late.filter_map(|call| {
+        let it = CallSum::new(trace, log, &log.cases[call.case as usize]);
         let (error, path) = (&trace.names[it.error], &trace.names[it.target]);
-        let is_probe = PROBED_FOLDERS.split(' ').any(|folder| path.starts_with(folder))
-            || (error == "ENOENT" && it.kind != CallKind::Connect && !trace.names[it.call].starts_with("open"));
-        it.thread == main.thread && !is_probe && MEANINGS.iter().any(|known| known.0 == error)
+        let is_probe = PROBED_FOLDERS.split(' ').any(|folder| path.starts_with(folder));
+        let later_calls = || {
+            trace
+                .spans
+                .around(trace.track(main.thread), TimeRange { start: call.range.end, ..main.range })
+                .take(MAX_CALLS_TO_EXIT + 1)
+                .count()
+        };
+        // Programs look for optional files all the time, so a failed stat counts only just before the exit.
+        let is_cause = it.thread == main.thread && !is_probe && MEANINGS.iter().any(|known| known.0 == error);
+        (is_cause
+            && (error != "ENOENT" || trace.names[it.call].starts_with("open") || later_calls() <= MAX_CALLS_TO_EXIT))
+            .then_some(it)
     });
     let failure = failures.last()?;
     let error = &trace.names[failure.error];

@@ -22,7 +22,10 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         [READ, WRITE].map(|side| Unit::Bytes.format(threads.clone().map(|it| it.flows[side].bytes as f64).sum()));
     let (log, idle) = (&trace.io[clock.log], clock.share(clock.time_of(|cause| cause == Cause::Clients)));
     let length = if log.has_times { format!(" in {}", time(context.range.length())) } else { String::new() };
-    let mut text = format!("{}{length} read {read} and write {written}.", counted(totals.calls, "system call"));
+    let mut text = format!(
+        "The trace has {}{length}, which read {read} and write {written}.",
+        counted(totals.calls, "system call")
+    );
     text += " There is no sign of costly failures, of excessive syncing or of a busy loop.";
     let has_waits = clock.main.is_some() && (log.has_durations || clock.time_of(|cause| !cause.is_work()) > 0);
     text += &match clock.main {
@@ -38,8 +41,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     {
         text += &format!(" The log ends with “{status}”.");
     }
-    let title =
-        if has_waits { "The system calls look healthy." } else { "Nothing is wrong in the counts of system calls." };
+    let title = if has_waits { "The system calls look healthy." } else { "The counts of system calls look healthy." };
     let finding = Finding::new(title, text, Link::to(SECTION.id, "calls.summary"));
     Some(finding.with("calls", totals.calls).with("failed", totals.failed))
 }

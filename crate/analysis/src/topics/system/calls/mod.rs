@@ -2,6 +2,7 @@
 
 mod failures;
 mod healthy;
+mod locks;
 mod processes;
 mod rules;
 mod storms;

@@ -4,7 +4,6 @@ use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, grouped};
 use tracedrop_trace::{IoLog, NameId, Nanos, Order, ThreadLife, Trace};
 
 use super::storms::call_share;
-use super::tables::name_cell;
 use super::{SECTION, program};
 use crate::Context;
 use crate::derived::{CallTotals, WallClock};
@@ -63,7 +62,7 @@ pub fn tree(context: Context<'_>, totals: &CallTotals) -> Table {
                     lifetime,
                     *threads,
                     *calls,
-                    name_cell(trace, life.status)
+                    Some(&trace.names[life.status]).filter(|status| !status.is_empty())
                 ]);
             }
         }

@@ -1,12 +1,12 @@
 //! The rules on system calls, with their conditions and their advice.
 
-use super::{failures, healthy, processes, storms, waits};
+use super::{failures, healthy, locks, processes, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
 
-/// Who moves the most bytes does not matter beside a problem.
+/// Who moves the most bytes, and which quick call takes longest, do not matter beside a problem.
 macro_rules! replaced {
-    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", $($id),*] };
+    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", "spans.most_time", $($id),*] };
 }
 
 fn holds(cause: &str, more: &str) -> String {
@@ -52,7 +52,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| holds("Sleeps that each follow the same failure", ""))
         .advising(&["Fix what makes the call fail. If the program must wait, let it block until the resource is ready, or shorten the pause."])
         .replacing(replaced!["calls.failed_exit", "calls.failures"]),
-    Rule::new("calls.lock", Severity::ByCost, waits::lock)
+    Rule::new("calls.lock", Severity::ByCost, locks::contention)
         .fires_when(|| {
             format!(
                 "The waits of all threads for one file lock or one glibc mutex add up to {} of the range, and to at least \
@@ -99,7 +99,7 @@ pub const RULES: &[Rule] = &[
         .replacing(replaced![]),
     Rule::new("calls.other_wait", Severity::ByCost, waits::unexplained)
         .fires_when(|| holds("Waits for standard input, a signal or an untraced thread", " The finding does not warn."))
-        .advising(&["Record with strace -f -yy, which follows all threads and names each descriptor."]),
+        .advising(&["Record with strace -f -yy, which follows all threads and names each descriptor."]).replacing(replaced![]),
     Rule::new("calls.sync_storm", Severity::ByCost, storms::syncs)
         .fires_when(|| {
             format!(
@@ -172,5 +172,5 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.healthy", Severity::AllClear, healthy::all_clear).fires_when(|| {
         let share = percent(healthy::MAX_WAIT_SHARE);
         format!("The range has system calls, no other rule warns, and no sleep or unexplained wait holds {share} of the wall clock.")
-    }),
+    }).replacing(&["spans.most_time"]),
 ];

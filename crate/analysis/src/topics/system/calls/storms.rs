@@ -27,6 +27,8 @@ pub const MIN_LOOKUPS: u64 = 200;
 pub const CALLS_PER_OPEN: u64 = 5;
 /// Failures or lookups below this share of the calls are the usual probing of a loader or an interpreter.
 pub const MIN_CALL_SHARE: f64 = 1.0 / 3.0;
+/// In a log without times, a storm ranks below waits that take longer than its calls can.
+const WEIGHT_BESIDE_WAITS: f64 = 0.25;
 const MAX_EMPTY_POLL_NANOS: i128 = 1_000_000;
 
 /// The estimated share of the wall clock that so many quick calls take.
@@ -34,7 +36,7 @@ pub fn cost(context: Context<'_>, calls: u64) -> f64 {
     let (share, clock) = (call_share(context, calls), WallClock::of(context));
     if !context.trace.io.iter().any(|log| log.has_times) {
         return share
-            * if clock.total as f64 / 1e9 > calls as f64 * TRACED_CALL_SECONDS { MIN_SHARE_BESIDE_WAITS } else { 1.0 };
+            * if clock.total as f64 / 1e9 > calls as f64 * TRACED_CALL_SECONDS { WEIGHT_BESIDE_WAITS } else { 1.0 };
     }
     let seconds = context.range.length().as_seconds().max(1e-9);
     match clock.main {
@@ -44,9 +46,6 @@ pub fn cost(context: Context<'_>, calls: u64) -> f64 {
         None => share.min(calls as f64 * CALL_SECONDS / seconds),
     }
 }
-
-/// In a log without times, a storm ranks below waits that take longer than its calls can.
-const MIN_SHARE_BESIDE_WAITS: f64 = 0.25;
 
 pub fn call_share(context: Context<'_>, calls: u64) -> f64 {
     (calls as f64 / CallTotals::of(context).calls.max(1) as f64).min(1.0)

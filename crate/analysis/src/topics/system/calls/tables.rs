@@ -14,9 +14,9 @@ pub const WAITS: &str = "calls.waits";
 pub const EMPTY_POLLS: &str = "calls.empty_polls";
 pub const REPEATS: &str = "calls.repeats";
 
-/// A name, which is not recorded if it is empty.
+/// An empty name means that the call has none, unless the tracer records no names at all.
 pub fn name_cell(trace: &Trace, name: NameId) -> Cell {
-    Some(&trace.names[name]).filter(|name| !name.is_empty()).into()
+    Some(&trace.names[name]).filter(|name| !name.is_empty() || trace.io.iter().any(|log| !log.files.is_empty())).into()
 }
 
 fn label(trace: &Trace, thread: TrackId) -> String {
@@ -39,21 +39,13 @@ pub fn wall_clock(context: Context<'_>, clock: &WallClock) -> Table {
         Column::time("time", "Time"),
         Column::new("share", "Share", Unit::Share),
         call_column(),
-        Column::count("count", "Calls"),
+        Column::count("count", "Waits"),
         target_column(),
         Column::text("command", "Command line"),
     ];
     let rows = clock.parts.iter().map(|part| {
         let [call, target, command] = [part.call(), part.target(), part.command].map(|name| name_cell(trace, name));
-        cells![
-            part.cause.name(),
-            part.time,
-            clock.share(part.time),
-            call,
-            part.calls.map(|_| part.count),
-            target,
-            command
-        ]
+        cells![part.cause.name(), part.time, clock.share(part.time), call, part.count, target, command]
     });
     let table = Table::new(WALL_CLOCK, "What holds the wall clock", columns).described(
         "Each moment counts once, for the first thread or for the thread or child that it waits for. Running is the \

@@ -1,14 +1,14 @@
 //! The findings on what holds the wall clock.
 
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife};
 
-use super::tables::{WAITS, WALL_CLOCK};
+use super::tables::WALL_CLOCK;
 use super::{SECTION, place, program};
 use crate::Context;
-use crate::derived::{CallTotals, Cause, ClockPart, WallClock, groups};
+use crate::derived::{Cause, ClockPart, WallClock};
 use crate::producers::{is_build_tool, is_launcher};
-use crate::wording::{percent, quoted, sum, thread_label};
+use crate::wording::{percent, quoted, sum};
 
 /// A cause must hold this share of the wall clock.
 pub const MIN_SHARE: f64 = 0.25;
@@ -22,6 +22,8 @@ pub const MIN_ANSWER_SECONDS: f64 = 0.01;
 pub const MIN_SLOW_CALL_SECONDS: f64 = 0.05;
 pub const MIN_CHILD_SHARE: f64 = 0.5;
 pub const MIN_CHILD_SECONDS: f64 = 0.5;
+/// A part that is this many times shorter than the longest part would only blur the count and the average.
+const MAX_PART_RATIO: i128 = 100;
 
 /// The parts of the wall clock that have one cause and one subject.
 struct Hold<'a> {
@@ -40,8 +42,9 @@ impl<'a> Hold<'a> {
         let clock = WallClock::of(context);
         let parts = clock.parts.iter().filter(|part| part.cause == cause);
         let top = *parts.clone().next()?;
-        let (time, count) =
-            parts.filter(|part| is_alike(&top, part)).fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+        let (time, count) = parts
+            .filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part))
+            .fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
         let hold = Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log };
         let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
         (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
@@ -165,39 +168,6 @@ pub fn timer(context: Context<'_>) -> Option<Finding> {
     Some(hold.finding("The program waits for timeouts to expire.", claim).warning_if(!hold.may_be_daemon()))
 }
 
-/// A lock counts on any thread, because the thread that holds the wall clock is often the lock's owner.
-pub fn lock(context: Context<'_>) -> Option<Finding> {
-    let (trace, totals, clock) = (context.trace, CallTotals::of(context), WallClock::of(context));
-    let is_on_path = clock.time_of(|cause| cause == Cause::Lock) > 0;
-    let locks = totals.sums.iter().filter(|it| it.kind == CallKind::Lock && !it.is_failure);
-    let locks = groups(locks.filter(|it| is_on_path || it.ending == CallEnding::Returned), |it| {
-        (it.target, it.call, TrackId::default())
-    });
-    let lock = locks.first()?;
-    let whole = if clock.main.is_some() { clock.total } else { context.range.length().0.into() };
-    let (share, call) = (lock.time as f64 / whole.max(lock.time).max(1) as f64, &trace.names[lock.top.call]);
-    let subject = match call {
-        "futex" => format!("the mutex{}", place(trace, "at", lock.top.target)),
-        _ => format!("a file lock{}", place(trace, "on", lock.top.target)),
-    };
-    let who = match groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread)).len() {
-        1 => format!("{} waits", thread_label(trace, trace.track(lock.top.thread))),
-        threads => format!("{} wait", counted(threads as u64, "thread")),
-    };
-    let calls = counted(lock.count, &format!("{call} call"));
-    let text = format!(
-        "{who} for {subject}, which another thread or process has locked. The wait takes {} in {calls}.",
-        sum(lock.time)
-    );
-    let finding = Finding::new(format!("The program waits for {subject}."), text, Link::to(SECTION.id, WAITS));
-    let finding =
-        finding.with("target", &trace.names[lock.top.target]).with("time", lock.time).with("count", lock.count);
-    // Without durations, the time after a lock was taken would pass for a wait.
-    let is_known = trace.io.iter().all(|log| log.has_durations) || call != "fcntl";
-    (share >= MIN_SHARE && lock.time as f64 / 1e9 >= MIN_SECONDS && is_known)
-        .then(|| finding.warning_if(clock.main.is_some()).costing(share))
-}
-
 pub fn child(context: Context<'_>) -> Option<Finding> {
     let trace = context.trace;
     let hold =
@@ -207,7 +177,7 @@ pub fn child(context: Context<'_>) -> Option<Finding> {
     let runs = children.clone().filter(|life| life.calls > 0 && program(trace, life.command) == name).count();
     let claim = match (name, runs) {
         ("", _) => format!(
-            "The program waits in {} for a child process that the log does not follow, as strace -f would",
+            "The program waits in {} for a child process whose calls are missing, as they are without strace -f",
             hold.calls()
         ),
         (_, 0 | 1) => format!("The program waits for its child process {}", quoted(&trace.names[hold.top.command])),
@@ -236,10 +206,7 @@ pub fn stream(context: Context<'_>) -> Option<Finding> {
 
 pub fn slow_call(context: Context<'_>) -> Option<Finding> {
     let is_slow = |hold: &Hold<'_>| hold.seconds() >= MIN_WORK_SECONDS && hold.mean_seconds() >= MIN_SLOW_CALL_SECONDS;
-    let of = |cause| {
-        Hold::find(context, cause, &|top, part| top.call() == part.call() && part.time * 100 >= top.time)
-            .filter(is_slow)
-    };
+    let of = |cause| Hold::find(context, cause, &|top, part| top.call() == part.call()).filter(is_slow);
     let hold = of(Cause::Sync).or_else(|| of(Cause::SlowCall))?;
     let claim = format!("The program blocks in {}, longest{}", hold.calls(), hold.place("on"));
     let claim = claim.strip_suffix(", longest").unwrap_or(&claim).to_owned();

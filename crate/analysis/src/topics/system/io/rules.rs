@@ -14,12 +14,18 @@ use crate::wording::{percent, quoted, thread_label};
 
 /// A tracer that moves less than this share of the bytes needs no mention.
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
+/// A program reads about this much merely to start.
+const MIN_READ_BYTES: u64 = 1 << 20;
 
 pub const RULES: &[Rule] = &[
     Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE))
         .fires_when(|| condition("writes at least as many bytes as any thread reads")),
-    Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ))
-        .fires_when(|| condition("reads more bytes than any thread writes")),
+    Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ)).fires_when(|| {
+        condition(&format!(
+            "reads at least {}, and more than any thread writes",
+            Unit::Bytes.format(MIN_READ_BYTES as f64)
+        ))
+    }),
 ];
 
 fn condition(claim: &str) -> String {
@@ -36,7 +42,7 @@ fn most_bytes(context: Context<'_>, side: usize) -> Option<Finding> {
     let leader = |side: usize| threads.clone().max_by_key(|thread| (thread.flows[side].bytes, Reverse(thread.id)));
     let (thread, rival) = (leader(side)?, leader(1 - side)?.flows[1 - side].bytes);
     let Flow { bytes, calls } = thread.flows[side];
-    if bytes == 0 || (bytes, side) < (rival, 1 - side) {
+    if bytes < [MIN_READ_BYTES, 1][side] || (bytes, side) < (rival, 1 - side) {
         return None;
     }
     let share = bytes as f64 / threads.clone().map(|thread| thread.flows[side].bytes as f64).sum::<f64>();

@@ -10,8 +10,6 @@ const MAX_POLLED: usize = 8;
 const MAX_COMMAND_BYTES: usize = 400;
 /// A mutex's futex holds 0, 1 or 2.
 const MAX_MUTEX_VALUE: i64 = 2;
-const CALLS_ON_DESCRIPTORS: &str =
-    "ioctl lseek getdents getdents64 close bind listen shutdown getsockopt setsockopt getpeername epoll_ctl syncfs";
 
 /// Some calls do several things, of which only one waits. `text` follows the call's parenthesis.
 #[inline]
@@ -39,18 +37,21 @@ pub fn connection_error<'a>(name: &[u8], text: &'a [u8]) -> Option<&'a [u8]> {
 
 /// Adds the path or the descriptor to the thread's open call.
 pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment: &mut Fragment) {
-    let Some(mut open) = recorder.threads[thread].open else { return };
+    let Some(mut open) = recorder.threads[thread].open.filter(|open| open.arguments.text == NameId::default()) else {
+        return;
+    };
     let (mut scan, arguments) = (Scan(text), &mut open.arguments);
     let name = &fragment.names[fragment.labels[open.call.label].name];
     let has_folder = name.trim_end_matches('2').ends_with("at") && name != "fstat" || name == "statx";
     let (is_epoll, is_bind) = (name.starts_with("epoll"), name == "bind");
     let has_descriptor = name.starts_with('f')
         || name.ends_with("mmsg")
-        || name.starts_with("sync_file")
-        || CALLS_ON_DESCRIPTORS.split(' ').any(|call| call == name);
+        || name == "sync_file_range"
+        || name.ends_with("sockopt")
+        || name.starts_with("getdents")
+        || matches!(name, "ioctl" | "lseek" | "close" | "listen" | "shutdown" | "getpeername" | "epoll_ctl" | "syncfs");
     let names = &mut fragment.names;
     let found = match open.call.kind {
-        _ if arguments.text != NameId::default() => return,
         CallKind::Poll if !is_epoll => polled(scan, thread, recorder),
         CallKind::Lock if starts(text, "0x") => {
             arguments.text = names.intern_bytes(scan.until(b',').unwrap_or_default());

@@ -1,0 +1,44 @@
+//! The finding on waits for a file lock or a mutex.
+
+use tracedrop_report::{Finding, Link, counted};
+use tracedrop_trace::{CallEnding, CallKind, TrackId};
+
+use super::tables::WAITS;
+use super::waits::{MIN_SECONDS, MIN_SHARE};
+use super::{SECTION, place};
+use crate::Context;
+use crate::derived::{CallTotals, Cause, WallClock, groups};
+use crate::wording::{sum, thread_label};
+
+/// A lock counts on any thread, because the thread that holds the wall clock is often the lock's owner.
+pub fn contention(context: Context<'_>) -> Option<Finding> {
+    let (trace, totals, clock) = (context.trace, CallTotals::of(context), WallClock::of(context));
+    let is_on_path = clock.time_of(|cause| cause == Cause::Lock) > 0;
+    let locks = totals.sums.iter().filter(|it| it.kind == CallKind::Lock && !it.is_failure);
+    let locks = groups(locks.filter(|it| is_on_path || it.ending == CallEnding::Returned), |it| {
+        (it.target, it.call, TrackId::default())
+    });
+    let lock = locks.first()?;
+    let whole = if clock.main.is_some() { clock.total } else { context.range.length().0.into() };
+    let (share, call) = (lock.time as f64 / whole.max(lock.time).max(1) as f64, &trace.names[lock.top.call]);
+    let subject = match call {
+        "futex" => format!("the mutex{}", place(trace, "at", lock.top.target)),
+        _ => format!("a file lock{}", place(trace, "on", lock.top.target)),
+    };
+    let who = match groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread)).len() {
+        1 => format!("{} waits", thread_label(trace, trace.track(lock.top.thread))),
+        threads => format!("{} wait", counted(threads as u64, "thread")),
+    };
+    let calls = counted(lock.count, &format!("{call} call"));
+    let text = format!(
+        "{who} for {subject}, which another thread or process has locked. The wait takes {} in {calls}.",
+        sum(lock.time)
+    );
+    let finding = Finding::new(format!("The program waits for {subject}."), text, Link::to(SECTION.id, WAITS));
+    let finding =
+        finding.with("target", &trace.names[lock.top.target]).with("time", lock.time).with("count", lock.count);
+    // Without durations, the time after a lock was taken would pass for a wait.
+    let is_known = trace.io.iter().all(|log| log.has_durations) || call != "fcntl";
+    (share >= MIN_SHARE && lock.time as f64 / 1e9 >= MIN_SECONDS && is_known)
+        .then(|| finding.warning_if(clock.main.is_some()).costing(share))
+}

@@ -1,0 +1,34 @@
+//! The rules on context switches.
+
+use serde_json::json;
+
+use super::MS;
+use crate::support::{Answer, Ask, open};
+
+/// Switches of `(cpu, milliseconds, old thread, its state, new thread)`, in a trace that lasts 2 s.
+fn switches(switches: &[(u32, u32, u32, char, u32)]) -> Answer {
+    let line = |&(cpu, time, old, state, new): &(u32, u32, u32, char, u32)| {
+        format!(
+            "t{old}-{old} [00{cpu}] {:.6}: sched_switch: prev_comm=t{old} prev_pid={old} prev_prio=120 prev_state={state} \
+             ==> next_comm=t{new} next_pid={new} next_prio=120\n",
+            1.0 + f64::from(time) / 1000.0
+        )
+    };
+    open(switches.iter().map(line).collect::<String>() + "t0-0 [000] 3.000000: irq_handler_entry: irq=1\n").answer()
+}
+
+#[test]
+fn a_thread_that_keeps_a_cpu_is_named() {
+    let from = |start| switches(&[(0, 0, 0, 'R', 5), (0, 1, 5, 'S', 0), (1, start, 0, 'R', 7)]);
+    from(100).assert_verdict("cpu.busy_thread", json!({"thread": "t7 (7)", "running": 1900 * MS}));
+    from(300).assert_verdict("cpu.healthy", json!({"busy_share": 0.425}));
+    from(300).assert_finds("cpu.busiest_process", json!({"name": "t7", "running": 1700 * MS}));
+}
+
+#[test]
+fn a_full_cpu_is_overloaded_only_if_threads_queue_for_it() {
+    let turns =
+        |state| switches(&[(0, 0, 0, 'R', 5), (0, 500, 5, state, 7), (0, 1200, 7, state, 5), (0, 1900, 5, 'S', 7)]);
+    turns('R').assert_verdict("cpu.overloaded", json!({"preempted": 1400 * MS}));
+    turns('S').assert_verdict("cpu.healthy", json!({"busy_share": 1.0}));
+}

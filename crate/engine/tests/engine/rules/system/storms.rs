@@ -1,0 +1,82 @@
+//! Calls that are costly in their number.
+
+use serde_json::json;
+
+use super::{MS, assert_healthy, run};
+use crate::support::{Answer, Ask, open};
+
+/// Repeats some calls, ten rounds per millisecond, in a run that lasts until `end`.
+fn rounds(count: u32, calls: &[&str], end: u32) -> Answer {
+    let round = |at: u32| calls.iter().map(move |call| format!("1 {} 0 {call}\n", f64::from(at) / 10.0));
+    run(&(0..count).flat_map(round).collect::<String>(), end)
+}
+
+const MISS: &str = "openat(AT_FDCWD, \"/opt/a.so\", O_RDONLY) = -1 ENOENT (No such file or directory)";
+const OTHER: &str = "getpid() = 1";
+
+#[test]
+fn failures_must_be_many_and_a_third_of_the_calls_and_costly() {
+    rounds(500, &[MISS], 50)
+        .assert_verdict("calls.failures", json!({"error": "ENOENT", "count": 500, "place": "/opt/a.so"}));
+    assert_healthy(&rounds(499, &[MISS], 50));
+    assert_healthy(&rounds(500, &[MISS, OTHER, OTHER, OTHER], 50));
+    // At 200 µs each, the calls take at most 100 ms.
+    assert_healthy(&rounds(500, &[MISS], 1100));
+    open(format!("{MISS}\n").repeat(500)).answer().assert_verdict("calls.failures", json!({"count": 500}));
+}
+
+#[test]
+fn a_sync_storm_is_named_by_its_file() {
+    let syncs = |count: u32| {
+        let sync = |at: u32| format!("1 {} 10 fsync({}) = 0\n", 1 + at * 10, if at < 10 { 4 } else { 3 });
+        let opens = "1 0 0 open(\"wal\", O_WRONLY) = 3\n1 0 0 open(\"db\", O_WRONLY) = 4\n";
+        run(&(opens.to_owned() + &(0..count).map(sync).collect::<String>()), 1000)
+    };
+    syncs(50).assert_verdict("calls.sync_storm", json!({"count": 50, "time": 500 * MS, "file": "wal"}));
+    assert_eq!(syncs(50).cells("io.syncs", "file count"), json!([["wal", 40], ["db", 10]]));
+    assert_healthy(&syncs(49));
+}
+
+#[test]
+fn tiny_writes_count_unless_they_are_requests_or_go_to_a_terminal() {
+    let write = |file, bytes| format!("write(3<{file}>, \"\", {bytes}) = {bytes}");
+    rounds(1000, &[&write("/out", 128)], 100).assert_verdict("calls.tiny_io", json!({"file": "/out", "count": 1000}));
+    assert_healthy(&rounds(1000, &[&write("/out", 129)], 100));
+    assert_healthy(&rounds(1000, &[&write("/dev/pts/1", 8)], 100));
+    assert_healthy(&rounds(1000, &[&write("socket:[5]", 8), "read(3<socket:[5]>, \"\", 8) = 8"], 100));
+}
+
+#[test]
+fn empty_polls_are_a_busy_loop_unless_they_only_end_each_round_of_work() {
+    let empty = "read(3<pipe:[5]>, 0x1, 8) = -1 EAGAIN (Again)";
+    rounds(1000, &[empty], 100).assert_verdict("calls.busy_polling", json!({"count": 1000, "target": "pipe:[5]"}));
+    rounds(1000, &["sched_yield() = 0"], 100).assert_verdict("calls.busy_polling", json!({"count": 1000}));
+    assert_healthy(&rounds(1000, &[OTHER, OTHER, empty], 100));
+}
+
+#[test]
+fn a_path_that_is_looked_up_over_and_over_is_named() {
+    let stat = |folder| format!("newfstatat({folder}, \"app.ini\", {{st_size=1, ...}}, 0) = 0");
+    rounds(200, &[&stat("AT_FDCWD")], 20)
+        .assert_verdict("calls.repeated_lookups", json!({"path": "app.ini", "count": 200}));
+    assert_healthy(&rounds(199, &[&stat("AT_FDCWD")], 20));
+    // The descriptor may stand for another folder each time.
+    assert_healthy(&rounds(200, &[&stat("4")], 20));
+}
+
+#[test]
+fn many_short_children_are_a_storm() {
+    let children = |count: u32, end| {
+        let child = |at: u32| {
+            let (pid, start) = (at + 2, at * 10);
+            format!(
+                "1 {start} 0 fork() = {pid}\n{pid} {start} 0 execve(\"/bin/expr\", [\"expr\"], 0x1) = 0\n{pid} {} - +++ exited with 0 +++\n",
+                start + 8
+            )
+        };
+        run(&(0..count).map(child).collect::<String>(), end)
+    };
+    children(50, 500).assert_verdict("calls.process_storm", json!({"count": 50, "program": "expr"}));
+    assert_healthy(&children(49, 500));
+    assert_healthy(&children(50, 1400));
+}

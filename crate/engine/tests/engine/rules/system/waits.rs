@@ -1,0 +1,129 @@
+//! What holds the wall clock.
+
+use serde_json::json;
+
+use super::{CONNECT, MS, THREAD, assert_healthy, log, run};
+use crate::support::{Ask, open};
+
+const ASK: &str = "write(3, \"?\", 1) = 1";
+const ANSWER: &str = "read(3, \"!\", 1) = 1";
+const EXPIRE: &str = "poll([{fd=3, events=POLLIN}], 1, 400) = 0 (Timeout)";
+const SLEEP: &str = "nanosleep({tv_sec=1}, NULL) = 0";
+
+fn unanswered() -> String {
+    format!("1 1 0 {CONNECT} = 0\n1 2 0 {ASK}\n1 10 400 {EXPIRE}\n1 411 0 {ASK}\n1 420 400 {EXPIRE}")
+}
+
+#[test]
+fn requests_that_expire_are_timeouts_if_they_hold_a_quarter_of_the_clock() {
+    let figures = json!({"count": 2, "time": 800 * MS, "share": 0.8, "target": "10.0.0.9:53"});
+    run(&unanswered(), 1000).assert_verdict("calls.timeout", figures);
+    assert_healthy(&run(&unanswered(), 3300));
+}
+
+#[test]
+fn a_range_gets_its_own_part_of_a_wait() {
+    let mut engine = open(log(&format!("{}\n1 5000 - +++ exited with 0 +++", unanswered())));
+    engine.between(500 * MS, 900 * MS).assert_verdict("calls.timeout", json!({"count": 1, "time": 320 * MS}));
+    engine.between(900 * MS, 5000 * MS).assert_silent("calls.timeout");
+}
+
+#[test]
+fn a_timeout_shows_without_durations_and_without_times() {
+    let text = log(&format!("{}\n1 820 - +++ exited with 0 +++", unanswered().replace(" 400 poll", " 600 poll")));
+    let edited = |edit: fn(&str) -> &str| {
+        open(text.lines().map(|line| edit(line).to_owned() + "\n").collect::<String>()).answer()
+    };
+    edited(|line| line.split(" <").next().unwrap()).assert_verdict("calls.timeout", json!({"time": 801 * MS}));
+    edited(|line| line.splitn(3, ' ').last().unwrap()).assert_verdict("calls.timeout", json!({"time": 1200 * MS}));
+}
+
+#[test]
+fn a_poll_that_expires_before_the_answer_comes_waits_for_a_slow_server() {
+    let answer = run(&format!("1 1 0 {CONNECT} = 0\n1 2 0 {ASK}\n1 10 400 {EXPIRE}\n1 410 0 {ANSWER}"), 500);
+    answer.assert_verdict("calls.slow_peer", json!({"time": 400 * MS, "target": "10.0.0.9:53"}));
+    answer.assert_silent("calls.timeout");
+}
+
+#[test]
+fn a_server_that_answers_quickly_is_no_fault() {
+    let talk = |wait: u32| {
+        let trip = |at: u32| format!("1 {} 0 {ASK}\n1 {0} {wait} {ANSWER}\n", 1 + at * 10);
+        run(&(format!("1 1 0 {CONNECT} = 0\n") + &(0..50).map(trip).collect::<String>()), 501)
+    };
+    talk(10).assert_verdict("calls.slow_peer", json!({"count": 50, "time": 500 * MS}));
+    assert_healthy(&talk(9));
+}
+
+#[test]
+fn sleeps_after_the_same_failure_are_retries() {
+    let tries = |second: &str| {
+        let lines =
+            format!("1 1 0 {CONNECT} = -1 ECONNREFUSED (No)\n1 2 300 {SLEEP}\n1 303 0 {second}\n1 304 300 {SLEEP}");
+        run(&lines, 700)
+    };
+    let figures = json!({"count": 2, "error": "ECONNREFUSED", "target": "10.0.0.9:53"});
+    tries(&format!("{CONNECT} = -1 ECONNREFUSED (No)")).assert_verdict("calls.retries", figures);
+    tries(&format!("{CONNECT} = 0")).assert_verdict("calls.sleep", json!({"count": 2, "time": 600 * MS}));
+}
+
+#[test]
+fn a_sleep_is_no_fault_in_the_background_or_beside_a_thread_that_works() {
+    for (sleeper, worker) in [(1, 2), (2, 1)] {
+        assert_healthy(&run(&format!("1 1 0 {THREAD} = 2\n{worker} 2 0 getpid() = 1\n{sleeper} 3 900 {SLEEP}"), 1000));
+    }
+}
+
+#[test]
+fn a_timed_wait_is_no_fault_in_a_server_and_no_warning_in_a_daemon() {
+    let wait = "1 10 900 epoll_wait(4, [], 8, 900) = 0";
+    let answer = run(wait, 1000);
+    answer.assert_verdict("calls.timed_wait", json!({"share": 0.9}));
+    assert_eq!(answer.alarms(), ["calls.timed_wait"]);
+    assert_healthy(&run(&format!("1 1 0 listen(3, 5) = 0\n{wait}"), 1000));
+    let stopped = open(log(&format!("{wait}\n1 1000 - +++ killed by SIGINT +++"))).answer();
+    stopped.assert_verdict("calls.timed_wait", json!({}));
+    assert!(stopped.alarms().is_empty());
+}
+
+#[test]
+fn a_lock_is_named_and_an_idle_worker_s_futex_is_no_lock() {
+    run("1 1 600 flock(3</run/a.lock>, LOCK_EX) = 0", 1000)
+        .assert_verdict("calls.lock", json!({"target": "/run/a.lock", "time": 600 * MS}));
+    let futex =
+        |value| run(&format!("1 1 0 {THREAD} = 2\n2 2 600 futex(0x7f0, FUTEX_WAIT_PRIVATE, {value}, NULL) = 0"), 1000);
+    futex(2).assert_verdict("calls.lock", json!({"target": "0x7f0"}));
+    assert_healthy(&futex(0));
+}
+
+#[test]
+fn the_clock_follows_a_wait_into_the_child() {
+    let child = |parent: &str, work: &str| {
+        let lines = format!(
+            r#"1 0 0 execve("/bin/{parent}", ["{parent}"], 0x1) = 0
+               1 100 0 fork() = 2
+               1 100 - wait4(2,  <unfinished ...>
+               2 100 0 execve("/bin/xz", ["xz", "-9"], 0x1) = 0
+               {work}
+               2 900 - +++ exited with 0 +++
+               1 900 800 <... wait4 resumed>NULL, 0, NULL) = 2"#
+        );
+        run(&lines, 1000)
+    };
+    child("app", "").assert_verdict("calls.child", json!({"command": "xz -9", "time": 800 * MS}));
+    child("app", &format!("2 200 700 {SLEEP}")).assert_verdict("calls.sleep", json!({"command": "xz -9"}));
+    assert_healthy(&child("make", ""));
+    assert_healthy(&child("sh", ""));
+}
+
+#[test]
+fn a_read_is_judged_by_what_it_reads() {
+    let read = |file, duration| run(&format!("1 1 {duration} read(0<{file}>, \"a\", 9) = 1"), 1500);
+    read("pipe:[7]", 1000).assert_verdict("calls.blocked_stream", json!({"target": "pipe:[7]"}));
+    assert_healthy(&read("pipe:[7]", 240));
+    read("/nfs/a", 1000).assert_verdict("calls.slow_call", json!({"target": "/nfs/a", "call": "read"}));
+    assert_healthy(&read("/nfs/a", 990));
+    read("/dev/pts/0", 1000).assert_verdict("calls.other_wait", json!({"target": "/dev/pts/0"}));
+    assert!(read("/dev/pts/0", 1000).alarms().is_empty());
+    read("/dev/pts/0", 240).assert_silent("calls.other_wait");
+}
