@@ -24,6 +24,7 @@ pub mod span_table;
 mod thread_states;
 mod time_index;
 mod wait_causes;
+mod wait_chains;
 mod wall_clock;
 
 pub use analyzer::Analyzer;

@@ -62,6 +62,11 @@ impl Cause {
         matches!(self, Cause::Sleep | Cause::Timer | Cause::Clients | Cause::Unexplained)
     }
 
+    /// Whether the wait costs time on whichever thread it is.
+    pub fn is_definite(self) -> bool {
+        matches!(self, Cause::Timeout | Cause::Peer | Cause::Retry | Cause::Lock | Cause::Sync | Cause::SlowCall)
+    }
+
     pub fn is_work(self) -> bool {
         matches!(self, Cause::Running | Cause::Child | Cause::SlowCall)
     }
@@ -82,8 +87,9 @@ impl Cause {
             (Other, _) => Cause::SlowCall,
             // Without durations, the time until the next line is more likely the program's own.
             (Write, _) if !log.has_durations => Cause::Running,
-            (Read, peer)
-                if !log.has_durations && peer != Peer::AwaitedServer && case.ending == CallEnding::Returned =>
+            (Read | Accept, _) if !log.has_durations && has_expired => Cause::Running,
+            (Read, Peer::Unknown | Peer::Server)
+                if !log.has_durations && file != Some(FileKind::Pipe) && case.ending == CallEnding::Returned =>
             {
                 Cause::Running
             }

@@ -8,17 +8,12 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{
-    CallEnding, CallKind, FileKind, IoLog, NameId, Nanos, Order, Ordered, ThreadLife, TimeRange, TrackId,
-};
+use tracedrop_trace::{NameId, Order, Ordered, ThreadLife, TimeRange, TrackId};
 
-use super::call_totals::file_kind;
 use super::wait_causes::{Wait, waits_by_thread};
+use super::wait_chains::{Stretch, Walk};
 use super::{CallSum, Cause};
 use crate::Context;
-
-/// A longer chain of threads that wait for each other is not followed.
-const MAX_DEPTH: usize = 24;
 
 #[derive(Default)]
 pub struct WallClock {
@@ -43,23 +38,6 @@ pub struct Part {
     pub command: NameId,
     pub time: i128,
     pub count: u64,
-}
-
-/// A stretch of one thread. Without a wait, the thread runs.
-#[derive(Clone, Copy)]
-struct Stretch {
-    range: TimeRange,
-    thread: TrackId,
-    wait: Option<Wait>,
-}
-
-struct Walk<'a> {
-    log: &'a IoLog,
-    range: TimeRange,
-    lives: Vec<Option<&'a ThreadLife>>,
-    waits: Vec<Vec<Wait>>,
-    /// Stretches without overlap in which some thread runs, waits for something definite, or waits for clients.
-    covers: OnceCell<[Vec<Stretch>; 3]>,
 }
 
 impl Part {
@@ -119,9 +97,7 @@ impl WallClock {
         if log.has_times {
             walk.follow(main.thread, context.range, &mut Vec::new(), &mut add);
         } else {
-            for &wait in &walk.waits[main.thread.index()] {
-                add(Stretch { range: wait.call.range, thread: main.thread, wait: Some(wait) });
-            }
+            walk.list_untimed(main.thread, &mut add);
         }
         let parts = merged(parts.into_values().map(|(part, _)| part).collect());
         let total = if log.has_times { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
@@ -139,121 +115,4 @@ fn merged(mut parts: Vec<Part>) -> Vec<Part> {
         ..alike[0]
     };
     parts.chunk_by(|a, b| key(a) == key(b)).map(join).ordered_by_key(|part| Reverse(part.time)).collect()
-}
-
-/// Splits `range` among some stretches, which are in order. The rest comes without a stretch.
-fn split(
-    range: TimeRange,
-    stretches: &mut dyn Iterator<Item = Stretch>,
-    visit: &mut dyn FnMut(TimeRange, Option<Stretch>),
-) {
-    let mut start = range.start;
-    for stretch in stretches.take_while(|stretch| stretch.range.start < range.end) {
-        let inside = TimeRange { start: stretch.range.start.max(start), end: stretch.range.end.min(range.end) };
-        if inside.start < inside.end {
-            if start < inside.start {
-                visit(TimeRange { start, end: inside.start }, None);
-            }
-            visit(inside, Some(Stretch { range: inside, ..stretch }));
-            start = inside.end;
-        }
-    }
-    if start < range.end {
-        visit(TimeRange { start, end: range.end }, None);
-    }
-}
-
-impl Walk<'_> {
-    /// Visits what a thread does in the part of `range` in which it lives.
-    fn stretches(&self, life: &ThreadLife, range: TimeRange, visit: &mut dyn FnMut(Stretch)) {
-        let (Some(range), thread) = (range.clip(life.range), life.thread) else { return };
-        let waits = &self.waits[thread.index()];
-        let waits = waits[waits.partition_point(|wait| wait.call.range.end <= range.start)..].iter();
-        let mut waits = waits.map(|&wait| Stretch { range: wait.call.range, thread, wait: Some(wait) });
-        split(range, &mut waits, &mut |range, wait| visit(wait.unwrap_or(Stretch { range, thread, wait: None })));
-    }
-
-    /// `chain` holds the threads that wait for `thread`.
-    fn follow(&self, thread: TrackId, range: TimeRange, chain: &mut Vec<TrackId>, add: &mut dyn FnMut(Stretch)) {
-        let Some(life) = self.lives[thread.index()] else { return };
-        chain.push(thread);
-        self.stretches(life, range, &mut |stretch| match stretch.wait {
-            Some(wait) => self.follow_wait(stretch, wait, chain, add),
-            None => add(stretch),
-        });
-        chain.pop();
-        // Before the thread's birth and after its exit, only other threads can hold the clock.
-        let mut alive = [Stretch { range: life.range, thread, wait: None }].into_iter();
-        split(range, &mut alive, &mut |range, alive| {
-            if alive.is_none() {
-                self.hand_over(range, 0, None, add);
-            }
-        });
-    }
-
-    fn follow_wait(&self, stretch: Stretch, mut wait: Wait, chain: &mut Vec<TrackId>, add: &mut dyn FnMut(Stretch)) {
-        let case = &self.log.cases[wait.call.case as usize];
-        // Input from outside may arrive just after an unrelated thread's call.
-        let is_outside = case.kind == CallKind::Read
-            && !matches!(file_kind(self.log, case), Some(FileKind::Pipe | FileKind::Socket | FileKind::Other));
-        let can_follow = matches!(wait.cause, Cause::Child | Cause::Stream | Cause::Sleep | Cause::Unexplained);
-        let waker = wait.call.waker.filter(|waker| can_follow && !is_outside && !chain.contains(waker));
-        match waker.and_then(|waker| self.lives[waker.index()]) {
-            Some(life) if life.calls > 0 && chain.len() < MAX_DEPTH => {
-                return self.follow(life.thread, stretch.range, chain, add);
-            }
-            Some(life) if life.calls == 0 && life.process == life.thread => wait.cause = Cause::Child,
-            // The thread waits for a thread that waits for it in turn, as an idle worker does.
-            None if wait.call.waker.is_some() && wait.cause == Cause::Stream => wait.cause = Cause::Unexplained,
-            _ => {}
-        }
-        let stretch = Stretch { wait: Some(wait), ..stretch };
-        if wait.cause.is_aimless() { self.hand_over(stretch.range, 0, Some(stretch), add) } else { add(stretch) }
-    }
-
-    /// Gives `range` to the threads that have more to do, and the rest to `own`.
-    fn hand_over(&self, range: TimeRange, tier: usize, own: Option<Stretch>, add: &mut dyn FnMut(Stretch)) {
-        let Some(cover) = self.covers.get_or_init(|| self.find_covers()).get(tier) else {
-            if let Some(own) = own {
-                add(Stretch { range, ..own });
-            }
-            return;
-        };
-        let mut cover = cover[cover.partition_point(|it| it.range.end <= range.start)..].iter().copied();
-        split(range, &mut cover, &mut |range, other| match other {
-            Some(other) => add(other),
-            None => self.hand_over(range, tier + 1, own, add),
-        });
-    }
-
-    fn find_covers(&self) -> [Vec<Stretch>; 3] {
-        let mut covers = [const { Vec::new() }; 3];
-        for life in self.log.lives.iter().filter(|life| life.calls > 0) {
-            self.stretches(life, self.range, &mut |stretch| {
-                let Some(wait) = stretch.wait else { return covers[0].push(stretch) };
-                let case = &self.log.cases[wait.call.case as usize];
-                match wait.cause {
-                    Cause::Clients if !matches!(case.kind, CallKind::Futex | CallKind::Signal) => {
-                        covers[2].push(stretch)
-                    }
-                    // A background thread may be stuck in such a call for good, at no cost to the program.
-                    _ if case.ending == CallEnding::Unfinished => {}
-                    Cause::Timeout | Cause::Peer | Cause::Retry | Cause::Lock | Cause::Sync | Cause::SlowCall => {
-                        covers[1].push(stretch)
-                    }
-                    _ => {}
-                }
-            });
-        }
-        for cover in &mut covers {
-            cover.order_by_key(|stretch| stretch.range.start);
-            let mut end = Nanos::ZERO;
-            cover.retain_mut(|Stretch { range, .. }| {
-                range.start = range.start.max(end);
-                end = end.max(range.end);
-                range.start < range.end
-            });
-        }
-        covers
-    }
 }

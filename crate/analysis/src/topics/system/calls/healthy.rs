@@ -27,10 +27,11 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         counted(totals.calls, "system call")
     );
     text += " There is no sign of costly failures, of excessive syncing or of a busy loop.";
-    let has_waits = clock.main.is_some() && (log.has_durations || clock.time_of(|cause| !cause.is_work()) > 0);
+    let is_alone = log.lives.iter().filter(|life| life.calls > 0).count() == 1;
+    let has_waits = clock.main.is_some() && log.has_durations && (log.has_times || is_alone);
     text += &match clock.main {
         None => " Waits are not judged, because most threads of a whole machine are idle.".to_owned(),
-        Some(_) if !has_waits => " Waits are not checked, because the log has no durations.".to_owned(),
+        Some(_) if !has_waits => " Some waits may not show, because the log lacks times or durations.".to_owned(),
         Some(_) if idle >= MAX_WAIT_SHARE => {
             format!(" The program is a server that waits for clients for {} of the time.", percent(idle))
         }

@@ -88,8 +88,11 @@ pub fn syncs(context: Context<'_>) -> Option<Finding> {
     let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
     let share = if is_timed { context.share(all.time).min(1.0) } else { 0.0 };
     // A sync in the background does not hold the program up.
-    let held =
-        if clock.main.is_some() && is_timed { clock.share(clock.time_of(|it| it == Cause::Sync)) } else { share };
+    let held = if clock.main.is_some() && trace.io[clock.log].has_times {
+        clock.share(clock.time_of(|it| it == Cause::Sync))
+    } else {
+        share
+    };
     let is_dense =
         call_share(context, all.count) >= MIN_SYNC_CALL_SHARE && cost(context, all.count * CALLS_PER_OPEN) >= MIN_COST;
     if held < MIN_COST && !is_dense {

@@ -89,7 +89,7 @@ impl<'a> Hold<'a> {
     /// `claim` is a sentence without its end, which gets the time and the share.
     fn finding(&self, title: impl Into<String>, claim: String) -> Finding {
         let (trace, log) = (self.context.trace, &self.context.trace.io[self.log]);
-        let whole = if log.has_times { "the wall clock" } else { "the first thread's time in slow calls" };
+        let whole = if log.has_times { "the wall clock" } else { "the time in waits" };
         let mut text = format!("{claim}. That takes {}, {} of {whole}.", sum(self.time), percent(self.share));
         let command = &trace.names[self.top.command];
         if self.top.cause != Cause::Child && self.top.command != self.main.command {

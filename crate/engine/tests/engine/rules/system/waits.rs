@@ -46,6 +46,14 @@ fn a_poll_that_expires_before_the_answer_comes_waits_for_a_slow_server() {
 }
 
 #[test]
+fn the_answer_to_one_thread_does_not_hide_another_thread_s_timeout() {
+    let second =
+        format!("2 3 0 {CONNECT} = 0\n2 4 0 {ASK}\n2 5 0 {ANSWER}\n2 6 - +++ exited with 0 +++").replace("(3,", "(4,");
+    let lines = format!("1 0 0 {THREAD} = 2\n1 1 0 {CONNECT} = 0\n1 2 0 {ASK}\n{second}\n1 10 400 {EXPIRE}");
+    run(&lines, 500).assert_verdict("calls.timeout", json!({"count": 1}));
+}
+
+#[test]
 fn a_server_that_answers_quickly_is_no_fault() {
     let talk = |wait: u32| {
         let trip = |at: u32| format!("1 {} 0 {ASK}\n1 {0} {wait} {ANSWER}\n", 1 + at * 10);

@@ -107,7 +107,17 @@ impl Recorder {
             _ if is_not_ready => CallEnding::NotReady,
             _ => CallEnding::Returned,
         };
-        let used = self.descriptors.use_in(table, kind, arguments, result);
+        let mut used = self.descriptors.use_in(table, kind, arguments, result);
+        // All connections to one address share a state, so another thread's answer must not pass for this thread's.
+        if matches!(used.peer, Peer::Server | Peer::AwaitedServer) {
+            let asked = &mut self.threads[thread].asked;
+            if kind != Write && *asked == Some(used.target) {
+                used.peer = Peer::AwaitedServer;
+            }
+            if kind == Write || (kind == Read && result >= 0) {
+                *asked = (kind == Write).then_some(used.target);
+            }
+        }
         let case = CallCase {
             thread: self.threads[thread].track,
             label: open.call.label,

@@ -51,6 +51,8 @@ pub struct Thread {
     pub open_ended: Option<Note>,
     /// The row of a poll that found a descriptor ready, until the thread reads.
     pub ready_poll: Option<usize>,
+    /// The server that the thread has sent to since the thread last read from that server.
+    pub asked: Option<NameId>,
     /// The rows of the polls that expired while a server owed an answer.
     pub expired_polls: Vec<usize>,
     /// Whether the thread has just found that its child still runs.

@@ -44,7 +44,7 @@ pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment
     let name = &fragment.names[fragment.labels[open.call.label].name];
     let has_folder = name.trim_end_matches('2').ends_with("at") && name != "fstat" || name == "statx";
     let (is_epoll, is_bind) = (name.starts_with("epoll"), name == "bind");
-    let has_descriptor = name.starts_with('f')
+    let has_descriptor = (name.starts_with('f') && !name.starts_with("futex"))
         || name.ends_with("mmsg")
         || name == "sync_file_range"
         || name.ends_with("sockopt")
