@@ -4,9 +4,9 @@ use super::{failures, healthy, locks, processes, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
 
-/// Who moves the most bytes, and which quick call takes longest, do not matter beside a problem.
+/// Who moves the most bytes, and how the time of quick calls is spread, do not matter beside a problem.
 macro_rules! replaced {
-    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", "spans.most_time", $($id),*] };
+    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", "spans.most_time", "spans.uneven", $($id),*] };
 }
 
 fn holds(cause: &str, more: &str) -> String {
@@ -172,5 +172,5 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.healthy", Severity::AllClear, healthy::all_clear).fires_when(|| {
         let share = percent(healthy::MAX_WAIT_SHARE);
         format!("The range has system calls, no other rule warns, and no sleep or unexplained wait holds {share} of the wall clock.")
-    }).replacing(&["spans.most_time"]),
+    }).replacing(&["spans.most_time", "spans.uneven"]),
 ];
