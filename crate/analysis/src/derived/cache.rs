@@ -8,8 +8,8 @@ use tracedrop_trace::{SpanId, TimeRange};
 
 use super::call_sites::{CallSites, Functions};
 use super::{
-    BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
-    TimeIndex,
+    BusyTime, CallTotals, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule,
+    ThreadStates, TimeIndex, WallClock,
 };
 use crate::grouping::Grouping;
 
@@ -49,6 +49,8 @@ pub struct RangeCache {
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
     pub io_totals: Slot<IoTotals>,
+    pub call_totals: Slot<CallTotals>,
+    pub wall_clock: Slot<WallClock>,
     /// For the spans on threads, then for async spans.
     pub completion_counts: [Slot<Counts>; 2],
     /// For each GC run, and last for all runs together.

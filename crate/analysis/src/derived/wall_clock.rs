@@ -1,0 +1,118 @@
+//! What holds the wall clock of a traced program.
+//!
+//! Each moment goes to what the first thread does then. If that thread waits for another thread or for a child, the
+//! moment goes to what the other does. So an idle background thread gets nothing, however long it waits.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{NameId, Order, Ordered, ThreadLife, TimeRange, TrackId};
+
+use super::wait_causes::{Wait, waits_by_thread};
+use super::wait_chains::{Stretch, Walk};
+use super::{CallSum, Cause};
+use crate::Context;
+
+#[derive(Default)]
+pub struct WallClock {
+    /// The longest comes first.
+    pub parts: Vec<Part>,
+    /// The time that shares are of: the range, or the sum of the parts if the log has no times.
+    pub total: i128,
+    /// The position of the log. Of several logs, the one with the most calls is followed.
+    pub log: usize,
+    pub main: Option<ThreadLife>,
+}
+
+/// The time that goes to one cause, call, target and command line.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub cause: Cause,
+    /// `None` for the time between waits.
+    pub calls: Option<CallSum>,
+    /// The thread with the most time in this part.
+    pub thread: TrackId,
+    /// Empty if it is not known, as for a child that the tracer did not follow.
+    pub command: NameId,
+    pub time: i128,
+    pub count: u64,
+}
+
+impl Part {
+    pub fn call(&self) -> NameId {
+        self.calls.map_or(NameId::default(), |calls| calls.call)
+    }
+
+    pub fn target(&self) -> NameId {
+        self.calls.map_or(NameId::default(), |calls| calls.target)
+    }
+}
+
+impl WallClock {
+    pub fn of(context: Context<'_>) -> Arc<WallClock> {
+        context.cached(|cache| &cache.wall_clock, || WallClock::compute(context).unwrap_or_default())
+    }
+
+    pub fn share(&self, time: i128) -> f64 {
+        time as f64 / self.total.max(1) as f64
+    }
+
+    pub fn time_of(&self, is_wanted: fn(Cause) -> bool) -> i128 {
+        self.parts.iter().filter(|part| is_wanted(part.cause)).map(|part| part.time).sum()
+    }
+
+    fn compute(context: Context<'_>) -> Option<WallClock> {
+        let trace = context.trace;
+        let logs = trace.io.iter().enumerate().filter(|(_, log)| log.main_thread.is_some());
+        let (number, log) = logs.max_by_key(|(_, log)| log.lives.iter().map(|life| life.calls).sum::<u64>())?;
+        let mut lives = vec![None; trace.tracks.len()];
+        log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
+        let main = *lives[log.main_thread?.index()]?;
+        let sums: Vec<_> = log.cases.iter().map(|case| CallSum::new(trace, log, case)).collect();
+        let waits = waits_by_thread(trace, log, &sums, context.range);
+        let walk = Walk { log, range: context.range, lives, waits, covers: OnceCell::new() };
+
+        // Each part comes with the range of its last call, because one call may give several stretches.
+        let mut parts = FxHashMap::<_, (Part, Option<TimeRange>)>::default();
+        let mut add = |Stretch { range, thread, wait }| {
+            let command = walk.lives[thread.index()].map_or(NameId::default(), |life| life.command);
+            let (cause, command) = match wait {
+                Some(Wait { cause: Cause::Child, call, .. }) => {
+                    let child = call.waker.and_then(|child| walk.lives[child.index()]).filter(|child| child.calls > 0);
+                    (Cause::Child, child.map_or(NameId::default(), |child| child.command))
+                }
+                Some(wait) => (wait.cause, command),
+                None => (if command == main.command { Cause::Running } else { Cause::Child }, command),
+            };
+            let case = wait.map(|wait| wait.case);
+            let first = Part { cause, calls: case.map(|case| sums[case as usize]), thread, command, time: 0, count: 0 };
+            let (part, last) = parts.entry((cause, thread, case, command)).or_insert((first, None));
+            let call = wait.map(|wait| wait.call.range);
+            part.time += i128::from(range.length().0);
+            part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
+            *last = call;
+        };
+        if log.has_times {
+            walk.follow(main.thread, context.range, &mut Vec::new(), &mut add);
+        } else {
+            walk.list_untimed(main.thread, &mut add);
+        }
+        let parts = merged(parts.into_values().map(|(part, _)| part).collect());
+        let total = if log.has_times { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
+        Some(WallClock { parts, total, log: number, main: Some(main) })
+    }
+}
+
+/// Joins the parts that differ only in their thread.
+fn merged(mut parts: Vec<Part>) -> Vec<Part> {
+    let key = |part: &Part| (part.cause, part.call(), part.target(), part.command);
+    parts.order_by_key(|part| (key(part), Reverse(part.time), part.thread, part.count));
+    let join = |alike: &[Part]| Part {
+        time: alike.iter().map(|part| part.time).sum(),
+        count: alike.iter().map(|part| part.count).sum(),
+        ..alike[0]
+    };
+    parts.chunk_by(|a, b| key(a) == key(b)).map(join).ordered_by_key(|part| Reverse(part.time)).collect()
+}
