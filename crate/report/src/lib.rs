@@ -28,4 +28,4 @@ pub use blocks::lanes::{Bar, Lane};
 pub use blocks::table::{Column, ColumnLink, Layout, Table};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
 pub use query::{Link, Query, Range, Sort, TableQuery};
-pub use units::{Unit, counted, grouped, parse_time, seconds, shortened};
+pub use units::{Unit, counted, grouped, parse_time, seconds, shortened, shortened_from_left};

@@ -43,6 +43,7 @@ pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
 };
 pub use tables::samples::{SampleTable, StackFrame};
+pub use tables::script_profiles::{ScriptProfile, ScriptSample};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;

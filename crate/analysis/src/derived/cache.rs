@@ -10,6 +10,7 @@ use super::{
     BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
     TimeIndex,
 };
+use super::{main_threads::MainThreads, training::Run};
 use crate::grouping::Grouping;
 
 pub type Slot<T> = OnceLock<Arc<T>>;
@@ -44,6 +45,9 @@ pub struct RangeCache {
     pub busy_time: Slot<BusyTime>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
+    /// For Chromium's pages, then for Node.
+    pub main_threads: [Slot<MainThreads>; 2],
+    pub training_runs: Slot<Vec<Run>>,
     /// The position of a group of work, its statistics, and the share of all work that its slowest spans take.
     pub most_uneven_group: Slot<Option<(usize, GroupStats, f64)>>,
     pub io_totals: Slot<IoTotals>,

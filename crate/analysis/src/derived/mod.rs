@@ -14,6 +14,7 @@ pub mod gc_joins;
 pub mod gc_totals;
 mod host;
 pub mod io_totals;
+pub mod main_threads;
 mod merged_span_stats;
 mod schedule;
 pub mod self_time;
@@ -22,6 +23,7 @@ mod span_stats;
 pub mod span_table;
 mod thread_states;
 mod time_index;
+pub mod training;
 
 pub use analyzer::Analyzer;
 pub use busy_time::{BusyThread, BusyTime, covered, for_each_stretch};

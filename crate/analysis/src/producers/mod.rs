@@ -2,13 +2,13 @@
 
 mod bazel;
 pub mod bigslice;
-mod chromium;
+pub mod chromium;
 mod clang;
 mod cmake;
 mod go;
 mod mpe;
-mod node;
-mod pytorch;
+pub mod node;
+pub mod pytorch;
 mod system_calls;
 mod tsc;
 mod viztracer;

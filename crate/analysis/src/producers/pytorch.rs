@@ -35,3 +35,66 @@ fn subject<'a>(name: &'a str, category: &'a str) -> Cow<'a, str> {
     };
     name[..end.filter(|&end| end > 0).unwrap_or(name.len())].into()
 }
+
+/// What a span tells about the step that it is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Step,
+    /// A DataLoader makes or fetches a batch.
+    Loader,
+    /// A label or a function whose name says that it loads data.
+    DataLabel,
+    OptimizerStep,
+    /// Clearing gradients, or a label whose name says that it updates the weights.
+    OptimizerLabel,
+    Backward,
+    /// A tensor becomes a Python number, as in `.item()`.
+    Scalar,
+    /// The CPU waits for a GPU.
+    GpuWait,
+    Communication,
+    /// Any other operator.
+    Operator,
+    Kernel,
+    CommunicationKernel,
+    /// Any other label, or a Python function outside PyTorch.
+    UserScope,
+    Other,
+}
+
+pub fn meaning(name: &str, category: &str) -> Meaning {
+    let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    match category {
+        _ if GPU_CATEGORIES.contains(&category) && starts(&["nccl", "rccl"]) => Meaning::CommunicationKernel,
+        _ if GPU_CATEGORIES.contains(&category) => Meaning::Kernel,
+        "gpu_user_annotation" | "cuda_sync" | "Trace" => Meaning::Other,
+        "python_function" if starts(&["torch/utils/data/dataloader.py"]) => Meaning::DataLabel,
+        "python_function" if starts(&["torch/", "<built-in", "<frozen", "nn.Module"]) => Meaning::Other,
+        "python_function" => Meaning::UserScope,
+        _ if starts(&["ProfilerStep#"]) => Meaning::Step,
+        _ if starts(&["enumerate(DataLoader)", "enumerate(DataPipe)"]) => Meaning::Loader,
+        _ if starts(&["Optimizer.step#"]) => Meaning::OptimizerStep,
+        _ if starts(&["Optimizer.zero_grad#"]) => Meaning::OptimizerLabel,
+        _ if starts(&["autograd::engine::evaluate_function"]) => Meaning::Backward,
+        _ if starts(&["gloo:", "nccl:", "c10d::", "record_param_comms"]) => Meaning::Communication,
+        _ if matches!(name, "aten::item" | "aten::_local_scalar_dense" | "aten::is_nonzero") => Meaning::Scalar,
+        "user_annotation" => meaning_of_label(&name.to_ascii_lowercase()),
+        "cuda_runtime" | "Runtime" if name.ends_with("Synchronize") => Meaning::GpuWait,
+        "cpu_op" | "Operator" => Meaning::Operator,
+        _ => Meaning::Other,
+    }
+}
+
+/// People name their `record_function` labels freely, but with few words.
+fn meaning_of_label(label: &str) -> Meaning {
+    let has = |words: &[&str]| words.iter().any(|word| label.contains(word));
+    if has(&["forward", "backward", "train", "model", "parallel", "metadata"]) {
+        Meaning::UserScope
+    } else if has(&["data", "preprocess", "augment"]) || (has(&["batch"]) && has(&["load", "get", "next", "fetch"])) {
+        Meaning::DataLabel
+    } else if has(&["optimizer", "optimiser"]) {
+        Meaning::OptimizerLabel
+    } else {
+        Meaning::UserScope
+    }
+}

@@ -5,9 +5,11 @@ mod occupancy;
 mod quantiles;
 mod scale;
 mod straggler;
+mod tally;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median};
 pub use scale::Scale;
 pub use straggler::Lag;
+pub use tally::Tally;

@@ -1,6 +1,7 @@
 //! One module per question, or per family of questions. A topic uses no other topic.
 
 mod bigslice;
+mod browser;
 mod builds;
 pub mod compare;
 mod counters;
@@ -9,6 +10,7 @@ mod gc;
 pub mod input;
 mod mpi;
 mod profile;
+mod pytorch;
 pub mod spans;
 pub mod system;
 
@@ -20,6 +22,9 @@ pub const TOPICS: &[Topic] = &[
     builds::clang::TOPIC,
     builds::bazel::TOPIC,
     builds::tsc::TOPIC,
+    pytorch::TOPIC,
+    browser::PAGE,
+    browser::NODE,
     gc::TOPIC,
     mpi::TOPIC,
     system::io::TOPIC,

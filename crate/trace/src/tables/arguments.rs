@@ -26,6 +26,12 @@ pub enum Argument {
 impl Argument {
     /// The key under which the argument that the user groups by is kept, always as text.
     pub const CHOSEN: &str = "";
+    /// The key of the JavaScript that a span runs or that forces it: `function (url:line)`, or a script's URL.
+    pub const CODE: &str = "(code)";
+    /// The key of the type of event that a span dispatches, such as `click`.
+    pub const DOM_EVENT: &str = "(DOM event)";
+    /// The key of the thread on which one of Node's async spans begins. Only worker threads are noted.
+    pub const WORKER: &str = "(worker)";
 }
 
 /// Arguments by key and by the file offset of their event.

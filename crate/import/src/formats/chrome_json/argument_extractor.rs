@@ -2,6 +2,7 @@
 
 use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId, NameId};
 
+use super::script_events::{CodeWriter, ScriptEvent};
 use crate::Options;
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value, paths};
@@ -14,6 +15,9 @@ pub struct ArgumentExtractor {
     keys: KeySampler,
     /// For each label that has had arguments, whether any of them is wanted.
     labels: Vec<Option<bool>>,
+    /// For the same labels, what their events say about a script.
+    script_events: Vec<Option<ScriptEvent>>,
+    code_writer: CodeWriter,
 }
 
 /// The event that arguments are of.
@@ -41,8 +45,13 @@ impl ArgumentExtractor {
     /// Notes that the label has had arguments.
     pub fn meet(&mut self, label: LabelId, fragment: &Fragment) {
         self.labels.resize(self.labels.len().max(label.index() + 1), None);
-        let (known, category) = (&mut self.labels[label.index()], fragment.labels[label].category);
-        known.get_or_insert_with(|| self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category));
+        if self.labels[label.index()].is_none() {
+            let (category, script_event) = (fragment.labels[label].category, ScriptEvent::of(label, fragment));
+            let is_wanted = self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category);
+            self.labels[label.index()] = Some(is_wanted || script_event.is_some());
+            self.script_events.resize(self.labels.len(), None);
+            self.script_events[label.index()] = script_event;
+        }
     }
 
     /// Whether any argument was kept.
@@ -62,7 +71,9 @@ impl ArgumentExtractor {
             let text = Argument::Text(fragment.names.intern_bytes(&value.text()));
             fragment.arguments.add(Argument::CHOSEN, owner.file_offset, text);
         }
-        self.keep_wanted(arguments, owner, fragment) || chosen.is_some()
+        let script_event = self.script_events[owner.label.index()];
+        let code = script_event.and_then(|event| event.keep(arguments, owner, &mut self.code_writer, fragment));
+        self.keep_wanted(arguments, owner, fragment) || chosen.is_some() || code.is_some()
     }
 
     #[inline]

@@ -12,6 +12,8 @@ pub mod parsed_chunk;
 mod problems;
 mod recorder;
 mod scanner;
+mod script_events;
+mod script_samples;
 mod system_trace;
 
 use crate::format::{Format, Start};

@@ -24,8 +24,8 @@ pub const NOT_A_NUMBER: ProblemKind = ProblemKind::repaired(
 );
 pub const CPU_SAMPLES: ProblemKind = ProblemKind::unread(
     "unread_cpu_samples",
-    "JavaScript CPU samples are not read, so time in JavaScript functions shows only as the spans around it. \
-     Chrome DevTools shows the samples.",
+    "JavaScript CPU samples only name the functions in long tasks. Elsewhere, time in JavaScript functions shows as \
+     the spans around it. Chrome DevTools shows all samples.",
 );
 pub const FLOWS: ProblemKind = ProblemKind::unread(
     "unread_flows",

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    BeginOrEnd, BeginOrEndKind, Clock, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, TrackId,
+    Argument, BeginOrEnd, BeginOrEndKind, Clock, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind,
+    TrackId,
 };
 
 use super::FORMAT;
@@ -10,6 +11,7 @@ use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
 use super::id_cache::IdCache;
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
+use super::script_samples::ScriptSamples;
 use crate::format::Input;
 use crate::parse::json::{Kind, Value};
 
@@ -25,6 +27,9 @@ pub struct Recorder {
     process_names: FxHashMap<TrackId, [String; 2]>,
     /// How many more events count from the epoch than do not. A majority decides, since a time may be stray.
     epoch_majority: i64,
+    script_samples: ScriptSamples,
+    /// The thread of Node's first async span. That is the main thread, since it has to start any worker.
+    node_main_thread: Option<TrackId>,
 }
 
 /// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
@@ -63,6 +68,7 @@ impl Recorder {
             let name = self.fragment.names.intern(&format!("{name}{separator}{label}"));
             self.fragment.name_track(process, name);
         }
+        self.script_samples.finish(&mut self.fragment);
         if self.epoch_majority > 0 {
             self.fragment.source.clock = Clock::Wall(Nanos::ZERO);
         }
@@ -155,7 +161,10 @@ impl Recorder {
         let phase = match *event.get(Field::Ph).text() {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
-            [b'P'] => return Err(&CPU_SAMPLES),
+            [b'P'] => {
+                self.cpu_samples(event);
+                return Err(&CPU_SAMPLES);
+            }
             [b's' | b't' | b'f'] => return Err(&FLOWS),
             [phase] if b"XBEbenSTpFiIRC".contains(&phase) => phase,
             _ => return Err(&OTHER_PHASES),
@@ -182,10 +191,25 @@ impl Recorder {
         let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
         let has_arguments = self.keep(event, label, offset) && !is_begin;
+        if is_begin && event.get(Field::Cat).bytes == b"node,node.async_hooks" {
+            let thread = self.thread(event);
+            if *self.node_main_thread.get_or_insert(thread) != thread {
+                let tid = self.fragment.names.intern_bytes(&event.get(Field::Tid).text());
+                self.fragment.arguments.add(Argument::WORKER, offset, Argument::Text(tid));
+            }
+        }
         let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset: offset, has_arguments };
         let track = self.fragment.async_track();
         self.fragment.edge(track, edge);
         Some(())
+    }
+
+    fn cpu_samples(&mut self, event: &Event<'_>) {
+        if let Some((_, data)) = event.get(Field::Args).members().find(|(key, _)| **key == *b"data") {
+            let (thread, names) = (self.thread(event), &mut self.fragment.names);
+            let key = (names.intern_bytes(pid(event).bytes), names.intern_bytes(event.get(Field::Id).bytes));
+            self.script_samples.add(key, thread, data, names);
+        }
     }
 
     fn keep(&mut self, event: &Event<'_>, label: LabelId, file_offset: FileOffset) -> bool {

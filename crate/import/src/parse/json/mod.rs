@@ -83,6 +83,17 @@ impl<'a> Value<'a> {
         std::iter::from_fn(move || Some((cursor.key().ok()??.text(), cursor.value(0).ok()?))).fuse()
     }
 
+    /// The objects that an array starts with. Any other value has none.
+    pub fn objects(self) -> impl Iterator<Item = Value<'a>> {
+        let is_array = self.kind == Kind::Container && self.bytes.starts_with(b"[");
+        let mut cursor = Cursor::at(if is_array { self.bytes } else { &[] }, 1);
+        std::iter::from_fn(move || {
+            cursor.position += separator_length(cursor.bytes.get(cursor.position..)?);
+            cursor.bytes.get(cursor.position).filter(|&&byte| byte == b'{')?;
+            cursor.value(0).ok()
+        })
+    }
+
     /// The value of an object's key.
     pub fn member(self, key: &str) -> Value<'a> {
         self.members()

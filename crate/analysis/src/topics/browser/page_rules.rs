@@ -1,0 +1,262 @@
+//! Why does a page not respond?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::Nanos;
+
+use super::blocks::{ACTIVITIES, activity_chart};
+use super::long_tasks::{self, Cause, LONG, MIN_ACTIVITY_SHARE, RENDERING, Tasks, code, lasts, link, within};
+use crate::Context;
+use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
+use crate::producers::chromium::{ANIMATION_FRAME, Activity, trigger};
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, sum, time};
+
+/// Thrashing is a problem once its layouts take this much CPU time.
+const MIN_FORCED_TIME: Nanos = Nanos(30_000_000);
+/// A frame of this length misses its turn at 60 frames per second by half a frame.
+const SLOW_FRAME: Nanos = Nanos(25_000_000);
+const MIN_SLOW_FRAMES: usize = 10;
+const MIN_SLOW_FRAME_SHARE: f64 = 0.25;
+/// Collections that are each short are a problem from this share of the range and this time on.
+const MIN_GC_SHARE: f64 = 0.15;
+const MIN_GC_TIME: Nanos = Nanos(200_000_000);
+
+const MAIN_THREAD: &str = "the main thread";
+const RENDERING_ADVICE: &[&str] = &[
+    "Lay out fewer elements at once: show only the visible rows of long lists, or set content-visibility: auto on what is off screen.",
+    "Change classes on the smallest subtree that needs them, and simplify the selectors. DevTools' selector statistics show which are slow.",
+    "Paint less: animate only transform and opacity, and avoid large shadows and filters.",
+    "Insert less markup at once, and add the rest in later tasks.",
+];
+pub const GC_ADVICE: &[&str] = &[
+    "Allocate fewer short-lived objects in this code, and reuse arrays and buffers. An allocation profile shows where they are made.",
+];
+
+pub const RULES: &[Rule] = &[
+    Rule::new("browser.forced_layout", Severity::ByCost, forced_layout)
+        .fires_when(|| {
+            format!(
+                "Tasks each force at least {MIN_THRASHING_LAYOUTS} layouts or style recalculations from a script, and \
+                 spend {} of their time in them. The forced work takes {} of CPU time in all.",
+                percent(MIN_ACTIVITY_SHARE),
+                time(MIN_FORCED_TIME)
+            )
+        })
+        .advising(&["Read all sizes and positions first, and change styles afterwards, so that one layout serves the whole loop."])
+        .replacing(&["browser.slow_frames"]),
+    Rule::new("browser.long_tasks", Severity::ByCost, script)
+        .fires_when(|| format!("{} No other cause explains them.", long_tasks::condition()))
+        .advising(&["Split the work into parts of under 50 ms and yield between them, or move it to a Web Worker."])
+        .replacing(&["browser.slow_frames"]),
+    Rule::new("browser.rendering", Severity::ByCost, rendering)
+        .fires_when(|| with_cause("style, layout, paint and parsing"))
+        .advising(RENDERING_ADVICE)
+        .replacing(&["browser.slow_frames"]),
+    Rule::new("browser.sync_request", Severity::ByCost, sync_request)
+        .fires_when(|| with_cause("synchronous requests"))
+        .advising(&["Replace the synchronous XMLHttpRequest with fetch, and await the answer."]),
+    Rule::new("browser.gc", Severity::ByCost, |context| gc(context, Runtime::Page))
+        .fires_when(gc_condition)
+        .advising(GC_ADVICE)
+        .showing(|context, _| activity_chart(context, Runtime::Page)),
+    Rule::new("browser.slow_frames", Severity::ByCost, slow_frames)
+        .fires_when(|| {
+            format!(
+                "At least {MIN_SLOW_FRAMES} tasks that run an animation frame each work for {}. They are {} of the \
+                 animation frames.",
+                time(SLOW_FRAME),
+                percent(MIN_SLOW_FRAME_SHARE)
+            )
+        })
+        .advising(&["Do less in each frame: at 60 frames per second, script and rendering together have 16.7 ms."]),
+    Rule::new("browser.healthy", Severity::AllClear, healthy)
+        .fires_when(|| "A page's main thread runs tasks in the range, and no other rule warns.".to_owned()),
+];
+
+fn with_cause(activities: &str) -> String {
+    format!(
+        "{} Such a task spends {} of its time in {activities}.",
+        long_tasks::condition(),
+        percent(MIN_ACTIVITY_SHARE)
+    )
+}
+
+pub fn gc_condition() -> String {
+    let (share, least) = (percent(MIN_GC_SHARE), time(MIN_GC_TIME));
+    format!(
+        "{} The rule also fires if all collections take {share} of the range and {least}.",
+        with_cause("garbage collection")
+    )
+}
+
+fn forced_layout(context: Context<'_>) -> Option<Finding> {
+    let threads = MainThreads::of(context, Runtime::Page);
+    let tasks = Tasks::picked(context, &threads, &|task| Cause::of(task) == Cause::Thrashing);
+    let cpu: f64 = tasks.all.iter().map(|task| task.times.of(&[Activity::ForcedLayout]) as f64 * task.cpu_share).sum();
+    (cpu >= MIN_FORCED_TIME.0 as f64).then_some(())?;
+    let (forcer, (handler, task)) = (tasks.forcer(), tasks.main_handler());
+    let count: usize = tasks.all.iter().map(|task| task.forced_layouts).sum();
+    let forced = tasks.times().of(&[Activity::ForcedLayout]);
+    let caller = match (
+        handler.filter(|&handler| forcer.is_some_and(|it| within(Some(it)) != within(Some(handler)))),
+        task.trigger(context.trace),
+    ) {
+        (Some(handler), Some(trigger)) => format!(" It is called from {}, run by {trigger}.", code(handler)),
+        (Some(handler), None) => format!(" It is called from {}.", code(handler)),
+        (None, Some(trigger)) => format!(" It is run by {trigger}."),
+        (None, None) => String::new(),
+    };
+    let text = format!(
+        "{} forces {} (reflows), which take {}.{caller} {}",
+        forcer.or(handler).map_or_else(|| "A script".to_owned(), code),
+        counted(count as u64, "synchronous style and layout update"),
+        sum(forced),
+        tasks.blocking_sentence(
+            if lasts(tasks.all[tasks.all.len() - 1], LONG) { "long task" } else { "task" },
+            MAIN_THREAD
+        )
+    );
+    let title = format!("Layout thrashing{} blocks the main thread.", within(forcer.or(handler)));
+    let finding = tasks.warning(context, Runtime::Page, title, text);
+    Some(finding.with("forced_layouts", count).with("forced", forced).with("function", forcer))
+}
+
+fn script(context: Context<'_>) -> Option<Finding> {
+    let threads = MainThreads::of(context, Runtime::Page);
+    let tasks = Tasks::blocked_by(context, &threads, Cause::Script)?;
+    let share = tasks.times().of(&[Activity::Script]) as f64 / tasks.total() as f64;
+    let script =
+        if share > 0.0 { format!(" JavaScript takes {} of that time.", percent(share)) } else { String::new() };
+    let text = format!("{}{script}{}", tasks.blocking_sentence("long task", MAIN_THREAD), tasks.origin_sentences());
+    let function = tasks.hot_function().map(|(code, _)| code);
+    let place = within(function.or(tasks.main_handler().0));
+    let title = match tasks.all.len() {
+        1 => format!("A long task{place} blocks the main thread."),
+        _ => format!("Long tasks{place} block the main thread."),
+    };
+    Some(tasks.warning(context, Runtime::Page, title, text).with("function", function))
+}
+
+fn rendering(context: Context<'_>) -> Option<Finding> {
+    let threads = MainThreads::of(context, Runtime::Page);
+    let tasks = Tasks::blocked_by(context, &threads, Cause::Rendering)?;
+    let times = tasks.times();
+    let activity = *RENDERING.iter().max_by_key(|&&activity| times.of(&[activity]))?;
+    let (name, advice) = match activity {
+        Activity::Style => ("Style recalculation", 1),
+        Activity::Paint => ("Painting", 2),
+        Activity::Parsing => ("Parsing HTML and CSS", 3),
+        _ => (ACTIVITIES[activity as usize].0, 0),
+    };
+    let origin = match tasks.forcer().filter(|_| activity == Activity::ForcedLayout) {
+        Some(forcer) => format!(" {} forces it.", code(forcer)),
+        None => {
+            tasks.main_handler().0.map(|it| format!(" The script in these tasks is {}.", code(it))).unwrap_or_default()
+        }
+    };
+    let own = times.of(&[activity]);
+    let text = format!(
+        "{} {name} takes {} of that time.{origin}",
+        tasks.blocking_sentence("long task", MAIN_THREAD),
+        sum(own)
+    );
+    let finding = tasks.warning(context, Runtime::Page, format!("{name} blocks the main thread."), text);
+    Some(finding.advising(RENDERING_ADVICE[advice]).with("activity", ACTIVITIES[activity as usize].0).with("time", own))
+}
+
+fn sync_request(context: Context<'_>) -> Option<Finding> {
+    let threads = MainThreads::of(context, Runtime::Page);
+    let tasks = Tasks::blocked_by(context, &threads, Cause::SyncCall)?;
+    let waited = tasks.times().of(&[Activity::SyncCall]);
+    let text = format!(
+        "{} Waiting for synchronous requests takes {} of that time.{}",
+        tasks.blocking_sentence("long task", MAIN_THREAD),
+        sum(waited),
+        tasks.origin_sentences()
+    );
+    let title = format!("A synchronous request{} blocks the main thread.", within(tasks.main_handler().0));
+    Some(tasks.warning(context, Runtime::Page, title, text).with("time", waited))
+}
+
+pub fn gc(context: Context<'_>, runtime: Runtime) -> Option<Finding> {
+    let threads = MainThreads::of(context, runtime);
+    let total = threads.times.of(&[Activity::Gc]);
+    let thread = if runtime == Runtime::Page { MAIN_THREAD } else { "the event loop" };
+    let (title, share) = (format!("Garbage collection blocks {thread}."), context.share(total));
+    let text =
+        format!("Garbage collection stops {thread} for {}, which is {} of the range.", sum(total), percent(share));
+    let finding = if let Some(tasks) = Tasks::blocked_by(context, &threads, Cause::Gc) {
+        let (blocking, own) = (tasks.blocking_sentence("long task", thread), tasks.times().of(&[Activity::Gc]));
+        let text = format!("{text} {blocking} Collections take {} of that time.{}", sum(own), tasks.origin_sentences());
+        tasks.warning(context, runtime, title, text)
+    } else {
+        (share >= MIN_GC_SHARE && total >= MIN_GC_TIME.0.into()).then_some(())?;
+        Finding::new(title, text, link(runtime, "activities")).warning().costing(share)
+    };
+    Some(finding.with("time", total))
+}
+
+fn slow_frames(context: Context<'_>) -> Option<Finding> {
+    let (trace, threads) = (context.trace, MainThreads::of(context, Runtime::Page));
+    (threads.animation_frames >= MIN_SLOW_FRAMES).then_some(())?;
+    let is_frame =
+        |task: &Task| task.spans(trace).any(|(_, span)| trigger(trace.name_of(span.label)) == Some(ANIMATION_FRAME));
+    let tasks = Tasks::picked(context, &threads, &|task| lasts(task, SLOW_FRAME) && is_frame(task));
+    let count = tasks.all.len();
+    (count >= MIN_SLOW_FRAMES && count as f64 >= MIN_SLOW_FRAME_SHARE * threads.animation_frames as f64)
+        .then_some(())?;
+    let ((activity, _), own) = ACTIVITIES.iter().zip(tasks.times().0).max_by_key(|&(_, time)| time)?;
+    let text = format!(
+        "The animation drops frames: {} take a median of {}, where 60 frames per second allow 16.7 ms. {activity} \
+         takes {} of their time.{}",
+        counted(count as u64, "animation frame"),
+        time(tasks.all[count / 2].length()),
+        percent(own as f64 / tasks.total() as f64),
+        tasks.origin_sentences()
+    );
+    let title = format!("Slow frames{} make the animation stutter.", within(tasks.main_handler().0));
+    Some(tasks.warning(context, Runtime::Page, title, text))
+}
+
+fn healthy(context: Context<'_>) -> Option<Finding> {
+    let threads = MainThreads::of(context, Runtime::Page);
+    (threads.count > 0).then_some(())?;
+    let long = Tasks::long(context, &threads);
+    let starved = Tasks::picked(context, &threads, &|task| task.length() >= LONG && !lasts(task, LONG));
+    let mut text = format!(
+        "The main thread runs {} in {}. {}",
+        counted(threads.count as u64, "task"),
+        sum(threads.times.sum()),
+        few_long_tasks(&long, "No task works for")
+    );
+    if let Some(longest) = starved.all.first() {
+        text += &format!(
+            " Time off the CPU stretches {} to as much as {}, which suggests a busy machine.",
+            counted(starved.all.len() as u64, "shorter task"),
+            time(longest.length())
+        );
+    }
+    if threads.times.of(RENDERING) > 0 {
+        text += " There is no sign of layout thrashing.";
+    }
+    let title = if starved.all.is_empty() {
+        "The main thread stays responsive."
+    } else {
+        "The page's own work does not block the main thread."
+    };
+    let finding = Finding::new(title, text, link(Runtime::Page, "totals"));
+    Some(finding.with("tasks", threads.count).with("long_tasks", long.all.len()))
+}
+
+/// The sentence of an all-clear about the long tasks that were too few for a warning.
+pub fn few_long_tasks(long: &Tasks<'_>, denial: &str) -> String {
+    match long.all.first() {
+        None => format!("{denial} {} or more.", time(LONG)),
+        Some(longest) => format!(
+            "Work runs for {} or more without a break only {}, and for {} at most.",
+            time(LONG),
+            counted(long.all.len() as u64, "time"),
+            time(longest.length())
+        ),
+    }
+}

@@ -1,0 +1,66 @@
+//! Where does a PyTorch step spend its time?
+
+mod blocks;
+mod places;
+mod rules;
+mod uneven_rules;
+
+use tracedrop_report::{Finding, Link};
+use tracedrop_trace::Nanos;
+
+use crate::Context;
+use crate::derived::training::{Phase, Run};
+use crate::producers::pytorch::PYTORCH;
+use crate::topic::{SectionSpec, Topic};
+
+pub const TOPIC: Topic = Topic {
+    chart: |context| blocks::chart(slowest(&Run::all(context))?),
+    key_figures: |context| Some(blocks::key_figures(slowest(&Run::all(context))?)),
+    ..Topic::new(&[SECTION], rules::RULES)
+};
+
+const SECTION: SectionSpec = SectionSpec::new("pytorch", "Steps", |analyzer| analyzer.has(&PYTORCH), blocks::all);
+
+/// The name of each [`Phase`].
+const PHASES: [&str; Phase::ALL.len()] = [
+    "Data loading",
+    "Forward",
+    "Backward",
+    "Optimizer",
+    "Synchronisation",
+    "Communication",
+    "Other operators",
+    "Outside operators",
+];
+
+/// The time per step in which a run does not wait for its GPU or for other ranks.
+fn own_time(run: &Run) -> Nanos {
+    run.mean(run.usual.length() - run.usual.time(Phase::Sync) - run.usual.time(Phase::Communication))
+}
+
+/// The run that the section and the rules are about. Of several ranks, that is the one that sets the pace.
+fn slowest(runs: &[Run]) -> Option<&Run> {
+    runs.iter().max_by_key(|run| own_time(run))
+}
+
+/// Such as "Rank 2", or else the file's name.
+fn name(context: Context<'_>, run: &Run) -> String {
+    let source = &context.trace.sources[run.source.index()];
+    source.fact("distributedInfo.rank").map_or_else(|| source.name.clone(), |rank| format!("Rank {rank}"))
+}
+
+/// Runs a rule on the slowest run, and says which run that is if there are several.
+fn of_slowest(context: Context<'_>, check: fn(Context<'_>, &Run) -> Option<Finding>) -> Option<Finding> {
+    let runs = Run::all(context);
+    let run = slowest(&runs)?;
+    let finding = check(context, run)?;
+    Some(if runs.len() > 1 {
+        Finding { text: format!("{}: {}", name(context, run), finding.text), ..finding }
+    } else {
+        finding
+    })
+}
+
+fn link(table: &str) -> Link {
+    Link::to(SECTION.id, table)
+}

@@ -1,0 +1,225 @@
+//! Which part of a step takes longer than it should?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::{Nanos, Ordered};
+
+use super::blocks::BREAKDOWN;
+use super::places::{self, Stretches, innermost, place_sentence};
+use super::{PHASES, link, of_slowest, uneven_rules};
+use crate::Context;
+use crate::derived::training::{MIN_GAP, Phase, Run};
+use crate::producers::pytorch::Meaning;
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, time};
+
+/// The shares of a step from which a phase is a problem.
+const MIN_SHARE: f64 = 0.3;
+const MIN_OPTIMIZER_SHARE: f64 = 0.4;
+const MIN_SYNC_SHARE: f64 = 0.2;
+const MIN_TINY_SHARE: f64 = 0.5;
+/// In less time, shares are chance.
+const MIN_TIME: Nanos = Nanos(20_000_000);
+/// While the GPU is this busy, it hides what the CPU does.
+const MAX_GPU_SHARE: f64 = 0.8;
+/// A few reads per step, such as that of the loss, are usual.
+const MIN_SYNCS: usize = 10;
+const MIN_TINY_OPERATORS: usize = 300;
+const MAX_TINY_MEAN: Nanos = Nanos(75_000);
+
+const LOADER_ADVICE: &[&str] = &[
+    "Give the DataLoader worker processes (num_workers above 0), so that it prepares batches while the model runs.",
+    "The workers do not keep up. Raise num_workers, set persistent_workers, or make each sample cheaper, for example by preprocessing it once.",
+    "Prepare the next batch while the model runs, for example with a DataLoader that has worker processes.",
+];
+
+pub const RULES: &[Rule] = &[
+    uneven_rules::STRAGGLER,
+    Rule::new("pytorch.data_loading", Severity::ByCost, |context| of_slowest(context, data_loading))
+        .fires_when(|| condition("Data loading takes", MIN_SHARE))
+        .advising(LOADER_ADVICE),
+    Rule::new("pytorch.optimizer", Severity::ByCost, |context| of_slowest(context, optimizer))
+        .fires_when(|| condition("The optimizer takes", MIN_OPTIMIZER_SHARE))
+        .advising(&["Pass fused=True or foreach=True to the optimizer. Its cost does not grow with the batch, so larger batches or gradient accumulation also help."]),
+    Rule::new("pytorch.sync", Severity::ByCost, |context| of_slowest(context, sync))
+        .fires_when(|| condition(&format!("At least {MIN_SYNCS} calls per step read a scalar or wait for the GPU. They take"), MIN_SYNC_SHARE))
+        .advising(&["Keep values in tensors, and read them once per step or less often. .item(), .cpu(), float() and a tensor in an if all synchronise."])
+        .replacing(&["pytorch.tiny_operators"]),
+    Rule::new("pytorch.tiny_operators", Severity::ByCost, |context| of_slowest(context, tiny_operators))
+        .fires_when(|| {
+            let mean = time(MAX_TINY_MEAN);
+            condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
+        })
+        .advising(&["Replace Python loops over samples or elements with operators on whole batches, or fuse the operators with torch.compile."]),
+    Rule::new("pytorch.outside", Severity::ByCost, |context| of_slowest(context, outside))
+        .fires_when(|| condition(&format!("Gaps of {} or more between operators take", time(MIN_GAP)), MIN_SHARE))
+        .advising(&["Move this work out of the loop, or do it less often. If no function is named, profile again with with_stack=True."]),
+    Rule::new("pytorch.communication", Severity::ByCost, |context| of_slowest(context, communication))
+        .fires_when(|| condition("The loop's waits for collectives, or the GPU's communication kernels, take", MIN_SHARE))
+        .advising(&["Open the traces of all ranks together to see whether one is late. If none is, communicate less often: use larger batches, or no_sync() with gradient accumulation."]),
+    uneven_rules::WARM_UP,
+    uneven_rules::SLOW_STEP,
+    Rule::new("pytorch.healthy", Severity::AllClear, |context| of_slowest(context, healthy))
+        .fires_when(|| "Operators run in the range, and no other rule warns.".to_owned()),
+];
+
+fn condition(subject: &str, share: f64) -> String {
+    format!(
+        "{subject} {} of the steps and {} in all. If there is a GPU, it computes for less than {} of the steps.",
+        percent(share),
+        time(MIN_TIME),
+        percent(MAX_GPU_SHARE)
+    )
+}
+
+/// The time of the usual steps that a rule blames.
+struct Cost<'a> {
+    run: &'a Run,
+    time: Nanos,
+    share: f64,
+}
+
+impl<'a> Cost<'a> {
+    fn of_phase(run: &'a Run, phase: Phase, least_share: f64) -> Option<Cost<'a>> {
+        Cost::new(run, run.usual.time(phase), least_share)
+    }
+
+    fn new(run: &'a Run, time: Nanos, least_share: f64) -> Option<Cost<'a>> {
+        let share = time.0 as f64 / run.usual.length().0.max(1) as f64;
+        let holds_gpu_up = run.gpu_share.is_none_or(|share| share < MAX_GPU_SHARE);
+        (share >= least_share && time >= MIN_TIME && holds_gpu_up).then_some(Cost { run, time, share })
+    }
+
+    /// Such as "139 ms of a mean step of 184 ms (76%)".
+    fn words(&self) -> String {
+        let (own, whole) = (time(self.run.mean(self.time)), time(self.run.mean(self.run.usual.length())));
+        let step = if self.run.steps.len() > 1 { "a mean step of " } else { "" };
+        format!("{own} of {step}{whole} ({})", percent(self.share))
+    }
+
+    fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {
+        let gpu = self.run.gpu_share.map(|share| format!(" The GPU computes for {} of the time.", percent(share)));
+        let finding = Finding::new(title, text + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
+        finding
+            .costing(context.share(self.time.0))
+            .with("share", self.share)
+            .with("per_step", self.run.mean(self.time).0)
+    }
+}
+
+fn data_loading(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let (cost, stretches) = (Cost::of_phase(run, Phase::Data, MIN_SHARE)?, Stretches::usual(run, Phase::Data));
+    let (span, _) = stretches.main_span(context)?;
+    let (how, advice) = if span.contains("SingleProcess") {
+        (" The DataLoader has no workers, so the model waits while each batch is made.", 0)
+    } else if span.contains("MultiProcessing") {
+        (" The loop waits for the DataLoader's workers.", 1)
+    } else {
+        ("", 2)
+    };
+    let mut place = if advice == 1 { String::new() } else { place_sentence(context, run, &stretches) };
+    if let Some(label) = innermost(context, run, &stretches).map(|span| context.trace.spans.get(span).label)
+        && place.is_empty()
+        && run.meanings[label.index()] == Meaning::Operator
+    {
+        place = format!(" Most of that time is in {}.", quoted(context.trace.name_of(label)));
+    }
+    let text = format!("Data loading takes {}.{how}{place}", cost.words());
+    Some(cost.warning(context, "The model waits for its data.", text).advising(LOADER_ADVICE[advice]))
+}
+
+fn optimizer(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let cost = Cost::of_phase(run, Phase::Optimizer, MIN_OPTIMIZER_SHARE)?;
+    let (span, _) = Stretches::usual(run, Phase::Optimizer).main_span(context)?;
+    let text = format!(
+        "The optimizer takes {}, mostly in {}. The forward and backward passes take {} together.",
+        cost.words(),
+        quoted(span),
+        percent(run.usual.share(Phase::Forward) + run.usual.share(Phase::Backward))
+    );
+    Some(cost.warning(context, "The optimizer takes much of each step.", text))
+}
+
+fn sync(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let (cost, count) = (Cost::of_phase(run, Phase::Sync, MIN_SYNC_SHARE)?, run.usual.syncs / run.usual_count());
+    (count >= MIN_SYNCS).then_some(())?;
+    let has = |meaning| run.segments.iter().filter(|segment| segment.meaning == meaning).count();
+    let (title, calls) = if has(Meaning::Scalar) >= has(Meaning::GpuWait) {
+        ("Calls of .item() hold each step up.", "read one value from a tensor, as .item() does (“aten::item”)")
+    } else {
+        ("The CPU keeps stopping to wait for the GPU.", "wait for the GPU")
+    };
+    let text = format!(
+        "Synchronisation takes {}: {} per step {calls}.{}",
+        cost.words(),
+        counted(count as u64, "call"),
+        place_sentence(context, run, &Stretches::usual(run, Phase::Sync))
+    );
+    Some(cost.warning(context, title, text).with("count", count))
+}
+
+fn tiny_operators(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let total =
+        run.usual.time(Phase::Forward) + run.usual.time(Phase::Backward) + run.usual.time(Phase::OtherOperators);
+    let (cost, count) = (Cost::new(run, total, MIN_TINY_SHARE)?, run.usual.operators / run.usual_count());
+    let mean = Nanos(total.0 / run.usual.operators.max(1) as i64);
+    (count >= MIN_TINY_OPERATORS && mean <= MAX_TINY_MEAN).then_some(())?;
+    let phase = [Phase::OtherOperators, Phase::Forward].into_iter().max_by_key(|&phase| run.usual.time(phase))?;
+    let stretches = Stretches::usual(run, phase);
+    let main = stretches
+        .main_span(context)
+        .map(|(name, _)| format!(" Outside the backward pass, {} takes the most time.", quoted(name)));
+    let scope = places::place(context, run, &stretches).map(|it| format!(" The calls come from {}.", quoted(it.scope)));
+    let text = format!(
+        "{} per step take {}. At a mean of {} each, the overhead of calling them outweighs their arithmetic.{}{}",
+        counted(count as u64, "tiny operator"),
+        cost.words(),
+        time(mean),
+        main.unwrap_or_default(),
+        scope.unwrap_or_default()
+    );
+    Some(cost.warning(context, "Each step runs many tiny operators.", text).with("count", count).with("mean", mean.0))
+}
+
+fn outside(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let (cost, stretches) = (Cost::of_phase(run, Phase::Outside, MIN_SHARE)?, Stretches::usual(run, Phase::Outside));
+    let mut place = place_sentence(context, run, &stretches);
+    if place.is_empty()
+        && let Some(before) = stretches.predecessor(context, run)
+    {
+        place = format!(" Most of that time comes right after {}.", quoted(before));
+    }
+    let text =
+        format!("No operator runs for {}, so that time goes to Python code, I/O or waiting.{place}", cost.words());
+    Some(cost.warning(context, "Much of each step is spent outside PyTorch's operators.", text))
+}
+
+fn communication(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let on_gpu = Nanos((run.gpu_communication_share * run.usual.length().0 as f64) as i64);
+    let cost = Cost::new(run, run.usual.time(Phase::Communication).max(on_gpu), MIN_SHARE)?;
+    let text =
+        format!("Communication with other ranks takes {}. That includes any wait for a late rank.", cost.words());
+    Some(cost.warning(context, "Communication takes much of each step.", text))
+}
+
+fn healthy(_: Context<'_>, run: &Run) -> Option<Finding> {
+    let (usual, mean) = (&run.usual, run.mean(run.usual.length()));
+    let parts = Phase::ALL.into_iter().ordered_by_key(|&phase| -usual.time(phase).0);
+    let parts = parts.filter(|&phase| usual.share(phase) >= 0.05);
+    let parts: Vec<_> =
+        parts.map(|it| format!("{} {}", PHASES[it as usize].to_lowercase(), percent(usual.share(it)))).collect();
+    let subject = if run.steps.len() > 1 { "A mean step takes" } else { "The trace shows no separate steps. It takes" };
+    let mut text = format!("{subject} {}: {}.", time(mean), parts.join(", "));
+    if let Some(share) = run.gpu_share {
+        text += &format!(" The GPU computes for {} of the time.", percent(share));
+    }
+    if let Some(index) = run.outlier {
+        text += &format!(" Step {} takes {}, and is left out.", index + 1, time(run.steps[index].length()));
+    }
+    let title = if usual.length() < MIN_TIME + MIN_TIME {
+        "The recording is too short to show a bottleneck."
+    } else {
+        text += " There is no sign of a stall on input, on the optimizer or on synchronisation.";
+        "The steps show no bottleneck."
+    };
+    Some(Finding::new(title, text, link(BREAKDOWN)).with("steps", run.steps.len()).with("step", mean.0))
+}

@@ -1,0 +1,152 @@
+//! Is one step or one rank far slower than the others?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::{Nanos, Ordered};
+
+use super::blocks::{RANKS, STEPS, chart_of_ranks};
+use super::places::{Stretches, place_sentence};
+use super::{PHASES, link, name, of_slowest, own_time};
+use crate::Context;
+use crate::blocks::{GROUP, to_detail};
+use crate::derived::NAMES;
+use crate::derived::training::{MIN_OUTLIER_FACTOR, MIN_WARM_UP_FACTOR, Phase, Run};
+use crate::producers::pytorch::Meaning;
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, time};
+
+/// One step is a problem if it exceeds the mean of the others by this time and by this share of the range.
+const MIN_EXCESS: Nanos = Nanos(500_000_000);
+const MIN_EXCESS_SHARE: f64 = 0.4;
+/// A first call is warm-up if it is this many times as long as any later call of its operator.
+const MIN_FIRST_CALL_FACTOR: i64 = 10;
+/// A rank is late if the others wait longer than it by this share of a step.
+const MIN_LATE_SHARE: f64 = 0.2;
+
+pub const STRAGGLER: Rule = Rule::new("pytorch.straggler", Severity::ByCost, straggler)
+    .fires_when(|| {
+        format!(
+            "The files are those of several ranks. One rank works longer than the median of the others by {} of a \
+             step, and they spend that much longer in synchronisation and communication.",
+            percent(MIN_LATE_SHARE)
+        )
+    })
+    .advising(&["Give every rank the same amount of work in this phase. If the work is the same, check this rank's machine and its storage."])
+    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication"])
+    .showing(|context, _| chart_of_ranks(context));
+
+pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_slowest(context, warm_up))
+    .fires_when(|| {
+        format!(
+            "The first step is {MIN_WARM_UP_FACTOR} times as long as the median step. In a trace without steps, the \
+             first calls of operators are {MIN_FIRST_CALL_FACTOR} times as long as their later calls. {}",
+            excess_condition()
+        )
+    })
+    .advising(&["This cost is paid once. To measure the steady state, skip the first steps with torch.profiler.schedule(wait=1, warmup=2, active=…)."]);
+
+pub const SLOW_STEP: Rule = Rule::new("pytorch.slow_step", Severity::ByCost, |context| of_slowest(context, slow_step))
+    .fires_when(|| {
+        format!(
+            "A later step is {MIN_OUTLIER_FACTOR} times as long as the median step, and twice as long as any other. {}",
+            excess_condition()
+        )
+    })
+    .advising(&["Look at what only this step does, such as saving a checkpoint, evaluating or compiling again."]);
+
+fn excess_condition() -> String {
+    format!("The excess is at least {} and {} of the range.", time(MIN_EXCESS), percent(MIN_EXCESS_SHARE))
+}
+
+fn is_costly(context: Context<'_>, excess: Nanos) -> bool {
+    excess >= MIN_EXCESS && context.share(excess.0) >= MIN_EXCESS_SHARE
+}
+
+fn warm_up(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let title = "One-off warm-up takes much of the recording.";
+    match run.outlier {
+        Some(0) => outlier(context, run, 0, title, "The first step is warm-up: it"),
+        _ if run.steps.len() == 1 => first_calls(context, run, title),
+        _ => None,
+    }
+}
+
+fn slow_step(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let index = run.outlier.filter(|&index| index > 0)?;
+    outlier(context, run, index, "One step is far slower than the others.", &format!("Step {}", index + 1))
+}
+
+fn outlier(context: Context<'_>, run: &Run, index: usize, title: &str, subject: &str) -> Option<Finding> {
+    let (step, mean) = (&run.steps[index], run.mean(run.usual.length()));
+    let excess = Some(step.length() - mean).filter(|&excess| is_costly(context, excess))?;
+    let phase = Phase::ALL.into_iter().max_by_key(|&phase| step.time(phase) - run.mean(run.usual.time(phase)))?;
+    let stretches = Stretches::of(run, &mut [step].into_iter(), phase);
+    let mut place = place_sentence(context, run, &stretches);
+    if let Some((span, _)) = stretches.main_span(context).filter(|&(_, share)| place.is_empty() && share >= 0.5) {
+        place = format!(" Most of that time is in {}.", quoted(span));
+    }
+    let text = format!(
+        "{subject} takes {}, against a mean of {} for {}. The phase “{}” grows most, to {}.{place}",
+        time(step.length()),
+        time(mean),
+        counted(run.usual_count() as u64, "other step"),
+        PHASES[phase as usize],
+        time(step.time(phase))
+    );
+    let finding = Finding::new(title, text, link(STEPS)).warning().costing(context.share(excess.0));
+    Some(finding.with("step", index + 1).with("duration", step.length().0).with("mean", mean.0))
+}
+
+fn first_calls(context: Context<'_>, run: &Run, title: &str) -> Option<Finding> {
+    let trace = context.trace;
+    // For each label: its first call, and the longest of its later calls.
+    let mut calls = vec![(None, None); run.meanings.len()];
+    for segment in run.segments.iter().filter(|segment| segment.meaning == Meaning::Operator) {
+        let span = trace.spans.get(segment.span?);
+        let length = context.range.clip(span.range())?.length();
+        match &mut calls[span.label.index()] {
+            (first @ None, _) => *first = Some((length, span.label)),
+            (_, later) => *later = Some(length).max(*later),
+        }
+    }
+    let slow = calls.iter().filter_map(|&(first, later)| first.zip(later));
+    let slow = slow.filter(|((first, _), later)| first.0 / MIN_FIRST_CALL_FACTOR >= later.0);
+    let total = slow.clone().fold(Nanos::ZERO, |sum, ((first, _), _)| sum + first);
+    let ((first, label), later) = slow.max_by_key(|((first, _), _)| *first).filter(|_| is_costly(context, total))?;
+    let text = format!(
+        "The first calls of operators are warm-up, and take {} of {}. The first {} takes {}, and no later call takes over {}.",
+        time(total),
+        time(context.range.length()),
+        quoted(trace.name_of(label)),
+        time(first),
+        time(later)
+    );
+    let link = to_detail(&NAMES, "").choosing(GROUP, trace.name_of(label));
+    let finding = Finding::new(title, text, link).warning().costing(context.share(total.0));
+    Some(finding.with("name", trace.name_of(label)).with("duration", total.0))
+}
+
+fn straggler(context: Context<'_>) -> Option<Finding> {
+    let runs = Run::all(context);
+    let is_rank = |run: &&Run| context.trace.sources[run.source.index()].fact("distributedInfo.rank").is_some();
+    let ranks: Vec<_> = runs.iter().filter(is_rank).ordered_by_key(|run| own_time(run)).collect();
+    let (&late, others) = ranks.split_last()?;
+    let usual = *others.get(others.len() / 2)?;
+    let waiting = |run: &Run| run.mean(run.usual.length()) - own_time(run);
+    let delay = (own_time(late) - own_time(usual)).min(waiting(usual) - waiting(late));
+    let share = delay.0 as f64 / late.mean(late.usual.length()).0.max(1) as f64;
+    (share >= MIN_LATE_SHARE).then_some(())?;
+    let per_step = |run: &Run, phase| run.mean(run.usual.time(phase));
+    let phase = Phase::ALL.into_iter().max_by_key(|&phase| per_step(late, phase) - per_step(usual, phase))?;
+    let rank = name(context, late);
+    let text = format!(
+        "{rank} holds {} up by {} per step. Its phase “{}” takes {}, against {} on a typical rank.{}",
+        counted(others.len() as u64, "other rank"),
+        time(delay),
+        PHASES[phase as usize],
+        time(per_step(late, phase)),
+        time(per_step(usual, phase)),
+        place_sentence(context, late, &Stretches::usual(late, phase))
+    );
+    let finding = Finding::new(format!("{rank} holds the job up."), text, link(RANKS)).warning().costing(share);
+    Some(finding.with("rank", rank).with("delay", delay.0))
+}

@@ -1,0 +1,106 @@
+//! Keeps the code that Chromium's timeline events name: the function that a task calls, or that forces a layout.
+
+use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Names};
+
+use super::argument_extractor::Owner;
+use crate::parse::json::Value;
+
+/// What is kept of an event.
+#[derive(Clone, Copy)]
+pub enum ScriptEvent {
+    Function,
+    Script,
+    DomEvent,
+    Rendering,
+}
+
+impl ScriptEvent {
+    pub fn of(label: LabelId, fragment: &Fragment) -> Option<ScriptEvent> {
+        let label = fragment.labels[label];
+        let event = match &fragment.names[label.name] {
+            "FunctionCall" => ScriptEvent::Function,
+            "EvaluateScript" => ScriptEvent::Script,
+            "EventDispatch" => ScriptEvent::DomEvent,
+            "Layout" | "UpdateLayoutTree" | "RecalculateStyles" => ScriptEvent::Rendering,
+            _ => return None,
+        };
+        fragment.names[label.category].contains("devtools.timeline").then_some(event)
+    }
+
+    /// Gives `None` if the arguments name nothing.
+    pub fn keep(
+        self,
+        arguments: Value<'_>,
+        owner: Owner,
+        writer: &mut CodeWriter,
+        fragment: &mut Fragment,
+    ) -> Option<()> {
+        let (_, data) = arguments.members().find(|(key, _)| matches!(&**key, b"data" | b"beginData"))?;
+        let member = |name: &str| data.members().find(|(key, _)| **key == *name.as_bytes()).map(|(_, value)| value);
+        let names = &mut fragment.names;
+        let (key, text) = match self {
+            ScriptEvent::Function => (Argument::CODE, writer.intern(&Frame::read(data), 0, names)?),
+            ScriptEvent::Script => (Argument::CODE, names.intern_bytes(&member("url").filter(has_text)?.text())),
+            ScriptEvent::DomEvent => (Argument::DOM_EVENT, names.intern_bytes(&member("type")?.text())),
+            ScriptEvent::Rendering => {
+                (Argument::CODE, writer.intern(&Frame::read(member("stackTrace")?.objects().next()?), 0, names)?)
+            }
+        };
+        fragment.arguments.add(key, owner.file_offset, Argument::Text(text));
+        Some(())
+    }
+}
+
+pub fn has_text(value: &Value<'_>) -> bool {
+    !value.bytes.is_empty()
+}
+
+/// One frame of a JavaScript stack.
+#[derive(Default)]
+pub struct Frame<'a> {
+    pub function: Value<'a>,
+    pub url: Value<'a>,
+    pub line: Option<u32>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn read(object: Value<'a>) -> Frame<'a> {
+        let mut frame = Frame::default();
+        for (key, value) in object.members() {
+            match &*key {
+                b"functionName" => frame.function = value,
+                b"url" => frame.url = value,
+                b"lineNumber" => frame.line = str::from_utf8(value.bytes).ok().and_then(|line| line.parse().ok()),
+                _ => {}
+            }
+        }
+        frame
+    }
+}
+
+/// Writes frames as `function (url:line)`, all in one buffer.
+#[derive(Default)]
+pub struct CodeWriter(Vec<u8>);
+
+impl CodeWriter {
+    /// `line_offset` makes the frame's line count from 1. Gives `None` for a frame with neither name nor URL.
+    pub fn intern(&mut self, frame: &Frame<'_>, line_offset: u64, names: &mut Names) -> Option<NameId> {
+        use std::io::Write;
+        let text = &mut self.0;
+        text.clear();
+        match (has_text(&frame.function), has_text(&frame.url)) {
+            (false, false) => return None,
+            (false, true) => text.extend_from_slice(b"(anonymous)"),
+            (true, _) => text.extend_from_slice(&frame.function.text()),
+        }
+        if has_text(&frame.url) {
+            text.extend_from_slice(b" (");
+            text.extend_from_slice(&frame.url.text());
+            if let Some(line) = frame.line {
+                write!(text, ":{}", u64::from(line) + line_offset).ok()?;
+            }
+            text.push(b')');
+        }
+        Some(names.intern_bytes(text))
+    }
+}
