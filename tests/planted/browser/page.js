@@ -11,7 +11,7 @@ function addRows(count) {
 // A fixed amount of work, so that a busy machine does not shorten it. A unit takes about a millisecond.
 function compute(units) {
   let sum = 0;
-  for (let index = 0; index < units * 60_000; index++) sum += Math.sin(index);
+  for (let index = 0; index < units * 40_000; index++) sum += Math.sin(index);
   list.dataset.sum = sum;
 }
 

@@ -75,6 +75,7 @@ for (const [file, includedCategories] of RECORDINGS) {
     await page.mouse.click(20, 15);
     await sleep(500);
   }
+  await page.evaluate(() => new Promise((resolve) => requestIdleCallback(resolve)));
   writeFileSync(join(folder, `chromium-${file}`), await stopTracing());
   await page.close();
 }

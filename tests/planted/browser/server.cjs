@@ -18,7 +18,7 @@ const cases = {
     for (let turn = 0; turn < 20; turn++) fs.readFileSync("data.bin");
   },
   "sync-small": () => {
-    for (let turn = 0; turn < 30; turn++) fs.appendFileSync("audit.log", "line\n", { flush: true });
+    for (let turn = 0; turn < 600; turn++) fs.appendFileSync("audit.log", "line\n", { flush: true });
   },
   "async-read": () => fs.promises.readFile("data.bin"),
   "sync-hash": () => crypto.pbkdf2Sync("word", "salt", 300_000, 64, "sha512"),

@@ -28,7 +28,7 @@ class Images(Dataset):
     def __getitem__(self, index):
         image = self.images[index % 64]
         if "slow" in self.options:
-            time.sleep(0.015)
+            time.sleep(0.04)
         if "transforms" in self.options:
             image = nn.functional.interpolate(image[None], size=400, mode="bicubic")[0, :, :48, :48]
         return image, index % 10

@@ -92,7 +92,7 @@ pub fn trigger(name: &str) -> Option<&'static str> {
         "FireAnimationFrame" => ANIMATION_FRAME,
         "FireIdleCallback" => "an idle callback",
         "RunMicrotasks" => "a promise callback",
-        "EvaluateScript" | "v8.evaluateModule" => "the loading of a script",
+        "EvaluateScript" | "v8.evaluateModule" => "the script loader",
         _ => return None,
     })
 }

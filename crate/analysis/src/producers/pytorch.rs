@@ -50,6 +50,8 @@ pub enum Meaning {
     Backward,
     /// A tensor becomes a Python number, as in `.item()`.
     Scalar,
+    /// A Python loop over a tensor starts.
+    Iteration,
     /// The CPU waits for a GPU.
     GpuWait,
     Communication,
@@ -78,6 +80,7 @@ pub fn meaning(name: &str, category: &str) -> Meaning {
         _ if starts(&["autograd::engine::evaluate_function"]) => Meaning::Backward,
         _ if starts(&["gloo:", "nccl:", "c10d::", "record_param_comms"]) => Meaning::Communication,
         _ if matches!(name, "aten::item" | "aten::_local_scalar_dense" | "aten::is_nonzero") => Meaning::Scalar,
+        _ if name == "aten::unbind" => Meaning::Iteration,
         "user_annotation" => meaning_of_label(&name.to_ascii_lowercase()),
         "cuda_runtime" | "Runtime" if name.ends_with("Synchronize") => Meaning::GpuWait,
         "cpu_op" | "Operator" => Meaning::Operator,

@@ -32,6 +32,8 @@ impl Argument {
     pub const DOM_EVENT: &str = "(DOM event)";
     /// The key of the thread on which one of Node's async spans begins. Only worker threads are noted.
     pub const WORKER: &str = "(worker)";
+    /// The key of the nanoseconds for which Node's main thread ran JavaScript just before an async span began.
+    pub const WORK_BEFORE: &str = "(work before)";
 }
 
 /// Arguments by key and by the file offset of their event.

@@ -17,9 +17,11 @@ enum Hook {
     Loader,
     Event,
     SyncFunction(&'static str),
+    /// JavaScript runs outside the recorded callbacks, as a request handler does.
+    Inferred,
 }
 
-/// A callback, or the moment at which a synchronous function starts.
+/// A callback, inferred work, or the moment at which a synchronous function starts.
 struct Call {
     range: TimeRange,
     span: Option<SpanId>,
@@ -34,6 +36,8 @@ pub struct Turns<'a> {
     /// When the loop serves its first event. `None` if the trace has no callbacks.
     first_event: Option<Nanos>,
     turn: Option<Task>,
+    /// When the last inferred work ends. The callback that follows at once tells what started that work.
+    inferred_end: Option<Nanos>,
 }
 
 impl<'a> Turns<'a> {
@@ -52,13 +56,17 @@ impl<'a> Turns<'a> {
         };
         let hooks: Vec<_> = (0..trace.labels.all().len()).map(hook).collect();
         let mut calls = Vec::new();
-        let mut add = |label: LabelId, range: TimeRange, span, file_offset| {
+        let mut add = |label: LabelId, range: TimeRange, span: Option<SpanId>, file_offset| {
+            if let Some(Argument::Number(work)) = trace.arguments.get(Argument::WORK_BEFORE, file_offset) {
+                let range = TimeRange { start: range.start - Nanos(work as i64), end: range.start };
+                calls.push(Call { range, span: None, hook: Hook::Inferred });
+            }
             if let Some(hook) = hooks[label.index()]
                 && trace.arguments.get(Argument::WORKER, file_offset).is_none()
             {
                 match hook {
                     Hook::SyncFunction(_) => calls.push(Call { range: TimeRange::at(range.start), span: None, hook }),
-                    _ if Option::is_some(&span) => calls.push(Call { range, span, hook }),
+                    _ if span.is_some() => calls.push(Call { range, span, hook }),
                     _ => {}
                 }
             }
@@ -76,7 +84,7 @@ impl<'a> Turns<'a> {
         let first_event = events.min().or(first_phase).or(last_resort);
         calls.retain_mut(|call| context.range.clip(call.range).map(|inside| call.range = inside).is_some());
         calls.order_by_key(|call| (-call.range.start.0, call.range.end));
-        Turns { context, thread, calls, first_event, turn: None }
+        Turns { context, thread, calls, first_event, turn: None, inferred_end: None }
     }
 
     /// Takes the thread's outermost spans in their order.
@@ -93,9 +101,13 @@ impl<'a> Turns<'a> {
 
     fn add_calls(&mut self, until: Nanos, all: &mut MainThreads) {
         while let Some(Call { range, span, hook }) = self.calls.pop_if(|call| call.range.start <= until) {
-            if let Some(span) = span {
-                let gap = if hook == Hook::Microtask { MAX_GAP } else { Nanos::ZERO };
-                self.join(Task { callback: Some(span), ..Task::new(self.thread, span, range) }, gap, all);
+            if hook == Hook::Inferred {
+                self.join(Task::new(self.thread, None, range), Nanos::ZERO, all);
+                self.inferred_end = Some(range.end);
+            } else if span.is_some() {
+                let follows_inferred = self.turn.as_ref().is_some_and(|turn| Some(turn.range.end) == self.inferred_end);
+                let gap = if hook == Hook::Microtask || follows_inferred { MAX_GAP } else { Nanos::ZERO };
+                self.join(Task { callback: span, ..Task::new(self.thread, span, range) }, gap, all);
             } else if let (Hook::SyncFunction(name), Some(turn)) = (hook, &mut self.turn)
                 && turn.range.contains(range.start)
             {
@@ -113,7 +125,8 @@ impl<'a> Turns<'a> {
         };
         turn.range = turn.range.union(part.range);
         turn.times.add(&part.times);
-        if trace.spans.get(part.span).duration > trace.spans.get(turn.span).duration {
+        let length = |span: Option<SpanId>| span.map(|span| trace.spans.get(span).duration);
+        if length(part.span) > length(turn.span) {
             turn.span = part.span;
         }
         let rank = |callback: Option<SpanId>| {

@@ -12,7 +12,7 @@ use crate::producers::chromium::{self, Activity};
 use crate::producers::node;
 
 /// A shorter task is only added to the totals, unless it thrashes.
-const MIN_KEPT: Nanos = Nanos(10_000_000);
+pub const MIN_KEPT: Nanos = Nanos(10_000_000);
 /// A task that forces this many layouts thrashes.
 pub const MIN_THRASHING_LAYOUTS: usize = 10;
 
@@ -54,8 +54,8 @@ impl Times {
 #[derive(Clone)]
 pub struct Task {
     pub thread: TrackId,
-    /// The outermost span. If a turn has several, this is the longest.
-    pub span: SpanId,
+    /// The outermost span. If a turn has several, this is the longest. A turn that is only inferred has none.
+    pub span: Option<SpanId>,
     /// The part that lies in the range.
     pub range: TimeRange,
     pub times: Times,
@@ -65,7 +65,7 @@ pub struct Task {
     pub cpu_share: f64,
     /// Whether the task is over before the event loop serves its first event.
     pub is_start_up: bool,
-    /// The resource of the turn's longest callback that is no microtask, or else of its longest microtask.
+    /// The turn's longest callback that is no microtask, or else of its longest microtask.
     pub callback: Option<SpanId>,
     /// A synchronous crypto or zlib function that the turn seems to call.
     pub sync_function: Option<&'static str>,
@@ -143,7 +143,7 @@ impl MainThreads {
 }
 
 impl Task {
-    fn new(thread: TrackId, span: SpanId, range: TimeRange) -> Task {
+    fn new(thread: TrackId, span: Option<SpanId>, range: TimeRange) -> Task {
         let (times, callback, sync_function) = (Times::default(), None, None);
         Task {
             thread,
@@ -178,7 +178,7 @@ fn for_each_task(context: Context<'_>, thread: TrackId, kinds: &[Kind], visit: &
         if outer.is_none() {
             let cpu_share =
                 spans.cpu_time(id).map_or(1.0, |cpu| (cpu.0 as f64 / span.duration.0.max(1) as f64).min(1.0));
-            if let Some(finished) = task.replace(Task { cpu_share, ..Task::new(thread, id, inside) }) {
+            if let Some(finished) = task.replace(Task { cpu_share, ..Task::new(thread, Some(id), inside) }) {
                 visit(finished);
             }
             forced = [0, 0];

@@ -19,7 +19,7 @@ impl Task {
     /// The thread's spans that overlap the task.
     pub fn spans<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = (SpanId, &'a Span)> {
         let (range, mut rows) = (self.range, trace.track(self.thread).spans.clone());
-        let start = trace.spans.get(self.span).start.min(range.start);
+        let start = self.span.map_or(range.start, |span| trace.spans.get(span).start.min(range.start));
         rows = trace.spans.first_from(rows.clone(), start)..trace.spans.first_from(rows, range.end);
         trace.spans.rows(rows).filter(move |(_, span)| span.end() > range.start)
     }

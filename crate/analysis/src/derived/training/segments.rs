@@ -45,12 +45,12 @@ impl Walk {
         }
     }
 
-    /// Gives the operators between two reads of a scalar to synchronisation, since they only serve the reads.
+    /// Gives the operators of a loop that reads scalars to synchronisation, since they only serve the reads.
     fn join_scalar_loop(&mut self, now: Nanos) {
         let recent = self.segments.len().saturating_sub(MAX_OPERATORS_IN_LOOP + 1);
         let recent = &mut self.segments[recent..];
-        if let Some(last) = recent.iter().rposition(|segment| segment.meaning == Meaning::Scalar)
-            && now - recent[last].range.end < MIN_GAP
+        if let Some(last) = recent.iter().rposition(|it| matches!(it.meaning, Meaning::Scalar | Meaning::Iteration))
+            && (recent[last].meaning == Meaning::Iteration || now - recent[last].range.end < MIN_GAP)
         {
             let between = recent[last..].iter_mut().filter(|segment| segment.phase == Phase::Forward);
             between.for_each(|segment| segment.phase = Phase::Sync);
@@ -82,7 +82,7 @@ pub fn walk(context: Context<'_>, thread: TrackId, meanings: &[Meaning]) -> Walk
             Meaning::DataLabel => Phase::Data,
             Meaning::OptimizerLabel => Phase::Optimizer,
             Meaning::Scalar => Phase::Sync,
-            Meaning::Operator => Phase::Forward,
+            Meaning::Operator | Meaning::Iteration => Phase::Forward,
         };
         // A span that crosses the end of another would make segments overlap.
         if walk.segments.last().is_some_and(|last| range.start < last.range.start) {

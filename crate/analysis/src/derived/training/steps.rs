@@ -119,7 +119,7 @@ fn add_up(range: TimeRange, first: usize, segments: &mut [Segment]) -> Step {
             segment.phase = Phase::OtherOperators;
         }
         step.times[segment.phase as usize] += segment.range.length();
-        let is_operator = matches!(segment.meaning, Meaning::Operator | Meaning::Backward);
+        let is_operator = matches!(segment.meaning, Meaning::Operator | Meaning::Iteration | Meaning::Backward);
         step.operators += usize::from(is_operator && segment.phase != Phase::Sync);
         step.syncs += usize::from(matches!(segment.meaning, Meaning::Scalar | Meaning::GpuWait));
     }

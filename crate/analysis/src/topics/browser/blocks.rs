@@ -7,7 +7,7 @@ use super::long_tasks::{Cause, LONG, MAX_EXAMINED, Tasks, short, table_id};
 use crate::Context;
 use crate::blocks::{SPAN, ranked_bars, to_detail};
 use crate::derived::NAMES;
-use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
+use crate::derived::main_threads::{MIN_KEPT, MainThreads, Runtime, Task};
 use crate::producers::chromium::Activity;
 use crate::wording::{thread_label, time};
 
@@ -87,19 +87,21 @@ fn tasks(context: Context<'_>, runtime: Runtime, threads: &MainThreads) -> Table
         cells![
             task.range.start.0,
             task.length().0,
-            trace.spans.cpu_time(task.span).filter(|_| runtime == Runtime::Page).map(|time| time.0),
+            task.span.filter(|_| runtime == Runtime::Page).and_then(|span| Some(trace.spans.cpu_time(span)?.0)),
             activity,
             task.trigger(trace),
             task.handler(trace),
             forcer.or_else(|| Some(alone.hot_function()?.0)).or(task.sync_function),
             (runtime == Runtime::Page).then_some(task.forced_layouts),
             thread_label(trace, trace.track(task.thread)),
-            task.span.index().to_string(),
+            task.span.map_or_else(String::new, |span| span.index().to_string()),
         ]
     };
-    let description = format!(
-        "At most {MAX_EXAMINED} of the tasks that take 10 ms or more, or that force {MIN_THRASHING_LAYOUTS} layouts."
-    );
+    let mut description = format!("At most {MAX_EXAMINED} of the tasks that take {} or more.", time(MIN_KEPT));
+    description += match runtime {
+        Runtime::Page => " Shorter tasks are listed if they force many layouts.",
+        Runtime::Node => " A task is a callback with the microtasks that follow it.",
+    };
     Table::new(&table_id(runtime, "tasks"), "Longest tasks", columns)
         .described(description)
         .with_rows(Tasks::picked(context, threads, &|_| true).examined().map(row))

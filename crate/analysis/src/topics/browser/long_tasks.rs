@@ -19,6 +19,8 @@ const MIN_BLOCKING: Nanos = Nanos(150_000_000);
 const MIN_CAUSE_SHARE: f64 = 0.15;
 /// Rendering or collecting is the cause of a task from this share on, even if the script that leads to it takes more.
 pub const MIN_ACTIVITY_SHARE: f64 = 0.35;
+/// The script that invalidates the layout each time takes a share too.
+pub const MIN_FORCED_SHARE: f64 = 0.25;
 /// A function is named if it has this share of the CPU samples.
 const MIN_SAMPLE_SHARE: f64 = 0.3;
 /// Names come from the longest tasks only.
@@ -39,7 +41,7 @@ pub enum Cause {
 impl Cause {
     pub fn of(task: &Task) -> Cause {
         let share = |activities: &[Activity]| task.times.of(activities) as f64 / task.length().0.max(1) as f64;
-        if task.forced_layouts >= MIN_THRASHING_LAYOUTS && share(&[Activity::ForcedLayout]) >= MIN_ACTIVITY_SHARE {
+        if task.forced_layouts >= MIN_THRASHING_LAYOUTS && share(&[Activity::ForcedLayout]) >= MIN_FORCED_SHARE {
             Cause::Thrashing
         } else if share(&[Activity::SyncCall]) >= MIN_ACTIVITY_SHARE {
             Cause::SyncCall

@@ -124,7 +124,10 @@ fn long_callbacks(context: Context<'_>) -> Option<Finding> {
         1 => "A long callback blocks the event loop.",
         _ => "Long callbacks block the event loop.",
     };
-    let text = format!("{}{}", tasks.blocking_sentence("long callback", EVENT_LOOP), tasks.origin_sentences());
+    let start_up =
+        if tasks.all[0].is_start_up { " That is during start-up, before the loop serves any event." } else { "" };
+    let text =
+        format!("{}{start_up}{}", tasks.blocking_sentence("long callback", EVENT_LOOP), tasks.origin_sentences());
     Some(tasks.warning(context, Runtime::Node, title.to_owned(), text))
 }
 

@@ -4,7 +4,9 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::Nanos;
 
 use super::blocks::{ACTIVITIES, activity_chart};
-use super::long_tasks::{self, Cause, LONG, MIN_ACTIVITY_SHARE, RENDERING, Tasks, code, lasts, link, within};
+use super::long_tasks::{
+    self, Cause, LONG, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
+};
 use crate::Context;
 use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
 use crate::producers::chromium::{ANIMATION_FRAME, Activity, trigger};
@@ -38,7 +40,7 @@ pub const RULES: &[Rule] = &[
             format!(
                 "Tasks each force at least {MIN_THRASHING_LAYOUTS} layouts or style recalculations from a script, and \
                  spend {} of their time in them. The forced work takes {} of CPU time in all.",
-                percent(MIN_ACTIVITY_SHARE),
+                percent(MIN_FORCED_SHARE),
                 time(MIN_FORCED_TIME)
             )
         })
@@ -97,13 +99,11 @@ fn forced_layout(context: Context<'_>) -> Option<Finding> {
     let (forcer, (handler, task)) = (tasks.forcer(), tasks.main_handler());
     let count: usize = tasks.all.iter().map(|task| task.forced_layouts).sum();
     let forced = tasks.times().of(&[Activity::ForcedLayout]);
-    let caller = match (
-        handler.filter(|&handler| forcer.is_some_and(|it| within(Some(it)) != within(Some(handler)))),
-        task.trigger(context.trace),
-    ) {
-        (Some(handler), Some(trigger)) => format!(" It is called from {}, run by {trigger}.", code(handler)),
-        (Some(handler), None) => format!(" It is called from {}.", code(handler)),
-        (None, Some(trigger)) => format!(" It is run by {trigger}."),
+    let other_handler = handler.filter(|&handler| forcer.is_some_and(|forcer| short(forcer) != short(handler)));
+    let caller = match (other_handler, task.trigger(context.trace)) {
+        (Some(handler), Some(trigger)) => format!(" The handler is {}, run by {trigger}.", code(handler)),
+        (Some(handler), None) => format!(" The handler is {}.", code(handler)),
+        (None, Some(trigger)) => format!(" The script is run by {trigger}."),
         (None, None) => String::new(),
     };
     let text = format!(

@@ -1,6 +1,7 @@
 //! Where does a PyTorch step spend its time?
 
 mod blocks;
+mod cost;
 mod places;
 mod rules;
 mod uneven_rules;

@@ -4,6 +4,7 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Nanos, Ordered};
 
 use super::blocks::BREAKDOWN;
+use super::cost::{Cost, MIN_TIME, condition};
 use super::places::{self, Stretches, innermost, place_sentence};
 use super::{PHASES, link, of_slowest, uneven_rules};
 use crate::Context;
@@ -15,12 +16,12 @@ use crate::wording::{percent, quoted, time};
 /// The shares of a step from which a phase is a problem.
 const MIN_SHARE: f64 = 0.3;
 const MIN_OPTIMIZER_SHARE: f64 = 0.4;
+const MIN_OTHER_SHARE: f64 = 0.4;
 const MIN_SYNC_SHARE: f64 = 0.2;
+const MIN_NAMED_SHARE: f64 = 0.05;
 const MIN_TINY_SHARE: f64 = 0.5;
-/// In less time, shares are chance.
-const MIN_TIME: Nanos = Nanos(20_000_000);
-/// While the GPU is this busy, it hides what the CPU does.
-const MAX_GPU_SHARE: f64 = 0.8;
+/// A GPU that is busy for a smaller share of the steps is held up by the CPU.
+const MIN_GPU_SHARE: f64 = 0.5;
 /// A few reads per step, such as that of the loss, are usual.
 const MIN_SYNCS: usize = 10;
 const MIN_TINY_OPERATORS: usize = 300;
@@ -32,79 +33,51 @@ const LOADER_ADVICE: &[&str] = &[
     "Prepare the next batch while the model runs, for example with a DataLoader that has worker processes.",
 ];
 
+pub const GPU_IDLE: &str = "pytorch.gpu_idle";
+
 pub const RULES: &[Rule] = &[
     uneven_rules::STRAGGLER,
     Rule::new("pytorch.data_loading", Severity::ByCost, |context| of_slowest(context, data_loading))
         .fires_when(|| condition("Data loading takes", MIN_SHARE))
-        .advising(LOADER_ADVICE),
+        .advising(LOADER_ADVICE)
+        .replacing(&[GPU_IDLE]),
     Rule::new("pytorch.optimizer", Severity::ByCost, |context| of_slowest(context, optimizer))
         .fires_when(|| condition("The optimizer takes", MIN_OPTIMIZER_SHARE))
-        .advising(&["Pass fused=True or foreach=True to the optimizer. Its cost does not grow with the batch, so larger batches or gradient accumulation also help."]),
+        .advising(&["Pass fused=True or foreach=True to the optimizer. Its cost does not grow with the batch, so larger batches or gradient accumulation also help."])
+        .replacing(&[GPU_IDLE]),
     Rule::new("pytorch.sync", Severity::ByCost, |context| of_slowest(context, sync))
         .fires_when(|| condition(&format!("At least {MIN_SYNCS} calls per step read a scalar or wait for the GPU. They take"), MIN_SYNC_SHARE))
         .advising(&["Keep values in tensors, and read them once per step or less often. .item(), .cpu(), float() and a tensor in an if all synchronise."])
-        .replacing(&["pytorch.tiny_operators"]),
+        .replacing(&["pytorch.tiny_operators", "pytorch.other_operators", GPU_IDLE]),
     Rule::new("pytorch.tiny_operators", Severity::ByCost, |context| of_slowest(context, tiny_operators))
         .fires_when(|| {
             let mean = time(MAX_TINY_MEAN);
             condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
         })
-        .advising(&["Replace Python loops over samples or elements with operators on whole batches, or fuse the operators with torch.compile."]),
+        .advising(&["Replace Python loops over samples or elements with operators on whole batches, or fuse the operators with torch.compile."])
+        .replacing(&["pytorch.other_operators", GPU_IDLE]),
     Rule::new("pytorch.outside", Severity::ByCost, |context| of_slowest(context, outside))
         .fires_when(|| condition(&format!("Gaps of {} or more between operators take", time(MIN_GAP)), MIN_SHARE))
-        .advising(&["Move this work out of the loop, or do it less often. If no function is named, profile again with with_stack=True."]),
+        .advising(&["Move this work out of the loop, or do it less often. If no function is named, profile again with with_stack=True."])
+        .replacing(&[GPU_IDLE]),
     Rule::new("pytorch.communication", Severity::ByCost, |context| of_slowest(context, communication))
         .fires_when(|| condition("The loop's waits for collectives, or the GPU's communication kernels, take", MIN_SHARE))
         .advising(&["Open the traces of all ranks together to see whether one is late. If none is, communicate less often: use larger batches, or no_sync() with gradient accumulation."]),
+    Rule::new("pytorch.other_operators", Severity::ByCost, |context| of_slowest(context, other_operators))
+        .fires_when(|| condition("Operators that follow the backward pass and are no part of an optimizer take", MIN_OTHER_SHARE))
+        .advising(&["Check whether each step needs this work. Metrics, logging and evaluation can run once in many steps."])
+        .replacing(&[GPU_IDLE]),
+    Rule::new(GPU_IDLE, Severity::ByCost, |context| of_slowest(context, gpu_idle))
+        .fires_when(|| {
+            let (share, least) = (percent(MIN_GPU_SHARE), time(MIN_TIME));
+            format!("The GPU computes or communicates for less than {share} of the steps, and is idle for {least}.")
+        })
+        .advising(&["Give the GPU more work per call: use larger batches, torch.compile or CUDA graphs."]),
     uneven_rules::WARM_UP,
     uneven_rules::SLOW_STEP,
     Rule::new("pytorch.healthy", Severity::AllClear, |context| of_slowest(context, healthy))
         .fires_when(|| "Operators run in the range, and no other rule warns.".to_owned()),
 ];
-
-fn condition(subject: &str, share: f64) -> String {
-    format!(
-        "{subject} {} of the steps and {} in all. If there is a GPU, it computes for less than {} of the steps.",
-        percent(share),
-        time(MIN_TIME),
-        percent(MAX_GPU_SHARE)
-    )
-}
-
-/// The time of the usual steps that a rule blames.
-struct Cost<'a> {
-    run: &'a Run,
-    time: Nanos,
-    share: f64,
-}
-
-impl<'a> Cost<'a> {
-    fn of_phase(run: &'a Run, phase: Phase, least_share: f64) -> Option<Cost<'a>> {
-        Cost::new(run, run.usual.time(phase), least_share)
-    }
-
-    fn new(run: &'a Run, time: Nanos, least_share: f64) -> Option<Cost<'a>> {
-        let share = time.0 as f64 / run.usual.length().0.max(1) as f64;
-        let holds_gpu_up = run.gpu_share.is_none_or(|share| share < MAX_GPU_SHARE);
-        (share >= least_share && time >= MIN_TIME && holds_gpu_up).then_some(Cost { run, time, share })
-    }
-
-    /// Such as "139 ms of a mean step of 184 ms (76%)".
-    fn words(&self) -> String {
-        let (own, whole) = (time(self.run.mean(self.time)), time(self.run.mean(self.run.usual.length())));
-        let step = if self.run.steps.len() > 1 { "a mean step of " } else { "" };
-        format!("{own} of {step}{whole} ({})", percent(self.share))
-    }
-
-    fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {
-        let gpu = self.run.gpu_share.map(|share| format!(" The GPU computes for {} of the time.", percent(share)));
-        let finding = Finding::new(title, text + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
-        finding
-            .costing(context.share(self.time.0))
-            .with("share", self.share)
-            .with("per_step", self.run.mean(self.time).0)
-    }
-}
 
 fn data_loading(context: Context<'_>, run: &Run) -> Option<Finding> {
     let (cost, stretches) = (Cost::of_phase(run, Phase::Data, MIN_SHARE)?, Stretches::usual(run, Phase::Data));
@@ -201,14 +174,37 @@ fn communication(context: Context<'_>, run: &Run) -> Option<Finding> {
     Some(cost.warning(context, "Communication takes much of each step.", text))
 }
 
+fn other_operators(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let cost = Cost::of_phase(run, Phase::OtherOperators, MIN_OTHER_SHARE)?;
+    let stretches = Stretches::usual(run, Phase::OtherOperators);
+    let text = format!(
+        "Operators after the backward pass take {}. Of these, {} takes the most.{}",
+        cost.words(),
+        quoted(stretches.main_span(context)?.0),
+        place_sentence(context, run, &stretches)
+    );
+    Some(cost.warning(context, "Work after the backward pass takes much of each step.", text))
+}
+
+fn gpu_idle(context: Context<'_>, run: &Run) -> Option<Finding> {
+    let busy = run.gpu_share.map(|share| share + run.gpu_communication_share).filter(|&busy| busy < MIN_GPU_SHARE)?;
+    let cost = Cost::new(run, Nanos(((1.0 - busy) * run.usual.length().0 as f64) as i64), 0.0)?;
+    let text = format!("The GPU is idle for {}. The CPU's time goes to: {}.", cost.words(), main_phases(run));
+    Some(cost.warning(context, "The GPU mostly waits for the CPU.", text).with("busy", busy))
+}
+
+/// Such as "backward 60%, forward 30%".
+fn main_phases(run: &Run) -> String {
+    let phases = Phase::ALL.into_iter().ordered_by_key(|&phase| -run.usual.time(phase).0);
+    let main = phases.filter(|&phase| run.usual.share(phase) >= MIN_NAMED_SHARE);
+    let words = |phase: Phase| format!("{} {}", PHASES[phase as usize].to_lowercase(), percent(run.usual.share(phase)));
+    main.map(words).collect::<Vec<_>>().join(", ")
+}
+
 fn healthy(_: Context<'_>, run: &Run) -> Option<Finding> {
     let (usual, mean) = (&run.usual, run.mean(run.usual.length()));
-    let parts = Phase::ALL.into_iter().ordered_by_key(|&phase| -usual.time(phase).0);
-    let parts = parts.filter(|&phase| usual.share(phase) >= 0.05);
-    let parts: Vec<_> =
-        parts.map(|it| format!("{} {}", PHASES[it as usize].to_lowercase(), percent(usual.share(it)))).collect();
     let subject = if run.steps.len() > 1 { "A mean step takes" } else { "The trace shows no separate steps. It takes" };
-    let mut text = format!("{subject} {}: {}.", time(mean), parts.join(", "));
+    let mut text = format!("{subject} {}: {}.", time(mean), main_phases(run));
     if let Some(share) = run.gpu_share {
         text += &format!(" The GPU computes for {} of the time.", percent(share));
     }

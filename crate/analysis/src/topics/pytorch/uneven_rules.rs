@@ -5,6 +5,7 @@ use tracedrop_trace::{Nanos, Ordered};
 
 use super::blocks::{RANKS, STEPS, chart_of_ranks};
 use super::places::{Stretches, place_sentence};
+use super::rules::GPU_IDLE;
 use super::{PHASES, link, name, of_slowest, own_time};
 use crate::Context;
 use crate::blocks::{GROUP, to_detail};
@@ -31,7 +32,7 @@ pub const STRAGGLER: Rule = Rule::new("pytorch.straggler", Severity::ByCost, str
         )
     })
     .advising(&["Give every rank the same amount of work in this phase. If the work is the same, check this rank's machine and its storage."])
-    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication"])
+    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication", GPU_IDLE])
     .showing(|context, _| chart_of_ranks(context));
 
 pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_slowest(context, warm_up))
@@ -42,7 +43,8 @@ pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |contex
             excess_condition()
         )
     })
-    .advising(&["This cost is paid once. To measure the steady state, skip the first steps with torch.profiler.schedule(wait=1, warmup=2, active=…)."]);
+    .advising(&["This cost is paid once. To measure the steady state, skip the first steps with torch.profiler.schedule(wait=1, warmup=2, active=…)."])
+    .replacing(&[GPU_IDLE]);
 
 pub const SLOW_STEP: Rule = Rule::new("pytorch.slow_step", Severity::ByCost, |context| of_slowest(context, slow_step))
     .fires_when(|| {

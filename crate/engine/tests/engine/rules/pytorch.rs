@@ -1,1 +1,188 @@
-//! The rules on PyTorch.
+//! The rules on PyTorch. All traces are synthetic, and their times are milliseconds.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Ask, open, open_in_corpus, seeded, try_open};
+
+const MS: i64 = 1_000_000;
+const LOADER: &str = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__";
+const BACKWARD: &str = "autograd::engine::evaluate_function: MmBackward0";
+const OPTIMIZER: &str = "Optimizer.step#Adam.step";
+const GAP: &str = "";
+
+type Parts<'a> = Vec<(&'a str, f64)>;
+
+fn span(name: &str, start: f64, length: f64) -> Value {
+    let (cat, tid) = match name {
+        "sgemm" => ("kernel", 7),
+        _ if name.starts_with("gloo:") => ("user_annotation", 2),
+        _ if name.starts_with("cuda") => ("cuda_runtime", 1),
+        _ if name.contains("::") => ("cpu_op", 1),
+        _ => ("user_annotation", 1),
+    };
+    let [ts, dur] = [start, length].map(|time| (time * 1000.0).round());
+    json!({"ph": "X", "pid": 1, "tid": tid, "cat": cat, "name": name, "ts": ts, "dur": dur})
+}
+
+/// Steps whose parts follow one another.
+fn events(steps: &[Parts<'_>], is_marked: bool) -> Vec<Value> {
+    let (mut events, mut now) = (Vec::new(), 0.0);
+    for (number, parts) in steps.iter().enumerate() {
+        if is_marked {
+            events.push(span(&format!("ProfilerStep#{number}"), now, parts.iter().map(|part| part.1).sum()));
+        }
+        for &(name, length) in parts {
+            if name != GAP {
+                events.push(span(name, now, length));
+            }
+            now += length;
+        }
+    }
+    events
+}
+
+fn answer(events: &[Value]) -> Answer {
+    open(json!(events).to_string()).answer()
+}
+
+/// A step of 100 ms, of which the forward and backward passes take what the last parts leave.
+fn step<'a>(last: &[(&'a str, f64)]) -> Parts<'a> {
+    let half = (100.0 - last.iter().map(|part| part.1).sum::<f64>()) / 2.0;
+    [&[("aten::mm", half), (BACKWARD, half)], last].concat()
+}
+
+fn four_steps(last: &[(&str, f64)]) -> Answer {
+    answer(&events(&vec![step(last); 4], true))
+}
+
+#[test]
+fn the_breakdown_is_the_same_with_and_without_marked_steps() {
+    let parts =
+        vec![(LOADER, 10.0), ("aten::mm", 30.0), (BACKWARD, 45.0), ("aten::item", 1.0), (GAP, 4.0), (OPTIMIZER, 10.0)];
+    for is_marked in [true, false] {
+        let answer = answer(&events(&vec![parts.clone(); 3], is_marked));
+        answer.assert_verdict("pytorch.healthy", json!({"steps": 3, "step": 100 * MS}));
+        assert_eq!(
+            answer.cells("pytorch.steps", "data forward backward sync outside optimizer"),
+            json!(vec![[10, 30, 45, 1, 4, 10].map(|time| time * MS); 3])
+        );
+    }
+}
+
+#[test]
+fn a_phase_warns_from_its_share_on() {
+    for (name, least, rule) in [
+        (LOADER, 30.0, "pytorch.data_loading"),
+        ("get_batch", 30.0, "pytorch.data_loading"),
+        (OPTIMIZER, 40.0, "pytorch.optimizer"),
+        (GAP, 30.0, "pytorch.outside"),
+        ("gloo:all_reduce", 30.0, "pytorch.communication"),
+        ("aten::sort", 40.0, "pytorch.other_operators"),
+    ] {
+        four_steps(&[(name, least)]).assert_verdict(rule, json!({"per_step": least as i64 * MS}));
+        four_steps(&[(name, least - 1.0)]).assert_silent(rule);
+    }
+}
+
+#[test]
+fn time_outside_operators_is_named_by_its_label() {
+    let answer = four_steps(&[("write_log", 50.0)]);
+    assert!(answer.verdict()["text"].as_str().unwrap().ends_with("Most of that time is in “write_log”."));
+    assert_eq!(answer.cells("pytorch.phases", "phase place")[2], json!(["Outside operators", "write_log"]));
+}
+
+#[test]
+fn many_reads_of_scalars_warn_and_one_long_wait_does_not() {
+    let reads = [("aten::select", 0.25), ("aten::item", 0.25)].repeat(60);
+    // The first selection comes before any read.
+    four_steps(&reads).assert_verdict("pytorch.sync", json!({"count": 60, "per_step": 29_750_000}));
+    let iteration = [vec![("aten::unbind", 15.0)], vec![("aten::item", 0.25); 20]].concat();
+    four_steps(&iteration).assert_verdict("pytorch.sync", json!({"per_step": 20 * MS}));
+    four_steps(&[("cudaDeviceSynchronize", 60.0)]).assert_silent("pytorch.sync");
+}
+
+#[test]
+fn many_tiny_operators_warn() {
+    let run = |count, length| answer(&events(&vec![vec![("aten::add", length); count]; 2], true));
+    run(300, 0.05).assert_verdict("pytorch.tiny_operators", json!({"count": 300, "mean": 50_000}));
+    run(299, 0.05).assert_silent("pytorch.tiny_operators");
+    run(300, 0.08).assert_silent("pytorch.tiny_operators");
+}
+
+#[test]
+fn a_busy_gpu_hides_the_loader_and_an_idle_gpu_warns() {
+    let with_gpu = |last, busy| {
+        let kernels = (0..4).map(|index| span("sgemm", f64::from(index) * 100.0, busy)).collect();
+        answer(&[events(&vec![step(&[(LOADER, last)]); 4], true), kernels].concat())
+    };
+    with_gpu(50.0, 79.0).assert_finds("pytorch.data_loading", json!({"share": 0.5}));
+    with_gpu(50.0, 80.0).assert_silent("pytorch.data_loading");
+    with_gpu(2.0, 49.0).assert_finds("pytorch.gpu_idle", json!({"busy": 0.49}));
+    with_gpu(2.0, 50.0).assert_silent("pytorch.gpu_idle");
+}
+
+#[test]
+fn the_backward_pass_may_run_on_another_thread() {
+    let mut events = events(&vec![step(&[(OPTIMIZER, 10.0)]); 2], true);
+    events.iter_mut().filter(|event| event["name"] == BACKWARD).for_each(|event| event["tid"] = 3.into());
+    assert_eq!(answer(&events).cells("pytorch.steps", "backward outside"), json!(vec![[45 * MS, 0]; 2]));
+}
+
+#[test]
+fn one_long_step_is_set_apart_and_warns_if_it_is_costly() {
+    let run = |index: usize, excess| {
+        let mut steps = vec![step(&[]); 4];
+        steps[index].push((GAP, excess));
+        answer(&events(&steps, true))
+    };
+    for (index, rule) in [(0, "pytorch.warm_up"), (2, "pytorch.slow_step")] {
+        run(index, 500.0).assert_verdict(rule, json!({"step": index + 1, "duration": 600 * MS, "mean": 100 * MS}));
+        run(index, 499.0).assert_silent(rule);
+        run(index, 499.0).assert_silent("pytorch.outside");
+    }
+}
+
+#[test]
+fn without_steps_a_slow_first_call_is_warm_up() {
+    let run = |later| answer(&events(&[vec![("aten::conv2d", 1000.0), ("aten::conv2d", later)]], false));
+    run(100.0).assert_verdict("pytorch.warm_up", json!({"name": "aten::conv2d", "duration": 1000 * MS}));
+    run(101.0).assert_silent("pytorch.warm_up");
+}
+
+#[test]
+fn the_rank_that_the_others_wait_for_is_named() {
+    let job = |delay| {
+        let file = |rank: i32, part| {
+            let events = events(&vec![step(&[(part, delay)]); 4], true);
+            json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
+        };
+        let files = [file(0, "gloo:all_reduce"), file(1, LOADER)];
+        try_open(&[("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes())]).unwrap().answer()
+    };
+    job(20.0).assert_finds("pytorch.straggler", json!({"rank": "Rank 1", "delay": 20 * MS}));
+    job(19.0).assert_silent("pytorch.straggler");
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn the_phases_of_a_step_add_up_to_its_length_however_its_spans_overlap(
+        spans in proptest::collection::vec((0..8usize, 1..90u32, 1..40u32), 0..20),
+    ) {
+        let names = [LOADER, BACKWARD, OPTIMIZER, "aten::mm", "aten::item", "cudaStreamSynchronize", "gloo:x", "data"];
+        let mut events = vec![span("ProfilerStep#1", 0.0, 100.0), span("aten::mm", 0.0, 1.0)];
+        events.extend(spans.iter().map(|&(name, start, length)| span(names[name], start.into(), length.into())));
+        prop_assert_eq!(answer(&events).cells("pytorch.steps", "duration"), json!([[100 * MS]]));
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn recorded_programs_get_their_verdicts() {
+    let answer = |path| open_in_corpus(path).answer();
+    answer("planted/torch-slow-loader.json.gz").assert_verdict("pytorch.data_loading", json!({"per_step": 139.4e6}));
+    answer("links/pytorch-straggler").assert_verdict("pytorch.straggler", json!({"rank": "Rank 2"}));
+    answer("chrome-json/pytorch-ns-resolution.json.gz").assert_verdict("pytorch.healthy", json!({"steps": 5}));
+}

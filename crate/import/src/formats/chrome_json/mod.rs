@@ -8,6 +8,7 @@ mod event;
 mod id_cache;
 mod layouts;
 mod microseconds;
+mod node_hooks;
 pub mod parsed_chunk;
 mod problems;
 mod recorder;

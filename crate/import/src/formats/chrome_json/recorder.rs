@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Argument, BeginOrEnd, BeginOrEndKind, Clock, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind,
-    TrackId,
+    BeginOrEnd, BeginOrEndKind, Clock, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, TrackId,
 };
 
 use super::FORMAT;
 use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
 use super::id_cache::IdCache;
+use super::node_hooks::{self, NodeHooks};
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
 use super::script_samples::ScriptSamples;
 use crate::format::Input;
@@ -28,8 +28,7 @@ pub struct Recorder {
     /// How many more events count from the epoch than do not. A majority decides, since a time may be stray.
     epoch_majority: i64,
     script_samples: ScriptSamples,
-    /// The thread of Node's first async span. That is the main thread, since it has to start any worker.
-    node_main_thread: Option<TrackId>,
+    node_hooks: NodeHooks,
 }
 
 /// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
@@ -191,12 +190,9 @@ impl Recorder {
         let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
         let has_arguments = self.keep(event, label, offset) && !is_begin;
-        if is_begin && event.get(Field::Cat).bytes == b"node,node.async_hooks" {
+        if event.get(Field::Cat).bytes == node_hooks::CATEGORY {
             let thread = self.thread(event);
-            if *self.node_main_thread.get_or_insert(thread) != thread {
-                let tid = self.fragment.names.intern_bytes(&event.get(Field::Tid).text());
-                self.fragment.arguments.add(Argument::WORKER, offset, Argument::Text(tid));
-            }
+            self.node_hooks.note(event, thread, time, offset, &mut self.fragment);
         }
         let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: None.into(), file_offset: offset, has_arguments };
         let track = self.fragment.async_track();

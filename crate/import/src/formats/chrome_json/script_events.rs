@@ -1,5 +1,7 @@
 //! Keeps the code that Chromium's timeline events name: the function that a task calls, or that forces a layout.
 
+use std::io::Write;
+
 use tracedrop_trace::{Argument, Fragment, LabelId, NameId, Names};
 
 use super::argument_extractor::Owner;
@@ -85,7 +87,6 @@ pub struct CodeWriter(Vec<u8>);
 impl CodeWriter {
     /// `line_offset` makes the frame's line count from 1. Gives `None` for a frame with neither name nor URL.
     pub fn intern(&mut self, frame: &Frame<'_>, line_offset: u64, names: &mut Names) -> Option<NameId> {
-        use std::io::Write;
         let text = &mut self.0;
         text.clear();
         match (has_text(&frame.function), has_text(&frame.url)) {

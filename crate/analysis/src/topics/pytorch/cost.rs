@@ -1,0 +1,59 @@
+//! The part of the steps that a rule blames, and when that part is large enough to matter.
+
+use tracedrop_report::Finding;
+use tracedrop_trace::Nanos;
+
+use super::blocks::BREAKDOWN;
+use super::link;
+use crate::Context;
+use crate::derived::training::{Phase, Run};
+use crate::wording::{percent, time};
+
+/// In less time, shares are chance.
+pub const MIN_TIME: Nanos = Nanos(20_000_000);
+/// While the GPU is this busy, it hides what the CPU does.
+const MAX_GPU_SHARE: f64 = 0.8;
+
+pub fn condition(subject: &str, share: f64) -> String {
+    format!(
+        "{subject} {} of the steps and {} in all. If there is a GPU, it computes for less than {} of the steps.",
+        percent(share),
+        time(MIN_TIME),
+        percent(MAX_GPU_SHARE)
+    )
+}
+
+/// The time of the usual steps that a rule blames.
+pub struct Cost<'a> {
+    run: &'a Run,
+    time: Nanos,
+    share: f64,
+}
+
+impl<'a> Cost<'a> {
+    pub fn of_phase(run: &'a Run, phase: Phase, least_share: f64) -> Option<Cost<'a>> {
+        Cost::new(run, run.usual.time(phase), least_share)
+    }
+
+    pub fn new(run: &'a Run, time: Nanos, least_share: f64) -> Option<Cost<'a>> {
+        let share = time.0 as f64 / run.usual.length().0.max(1) as f64;
+        let holds_gpu_up = run.gpu_share.is_none_or(|share| share < MAX_GPU_SHARE);
+        (share >= least_share && time >= MIN_TIME && holds_gpu_up).then_some(Cost { run, time, share })
+    }
+
+    /// Such as "139 ms of a mean step of 184 ms (76%)".
+    pub fn words(&self) -> String {
+        let (own, whole) = (time(self.run.mean(self.time)), time(self.run.mean(self.run.usual.length())));
+        let step = if self.run.steps.len() > 1 { "a mean step of " } else { "" };
+        format!("{own} of {step}{whole} ({})", percent(self.share))
+    }
+
+    pub fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {
+        let gpu = self.run.gpu_share.map(|share| format!(" The GPU computes for {} of the time.", percent(share)));
+        let finding = Finding::new(title, text + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
+        finding
+            .costing(context.share(self.time.0))
+            .with("share", self.share)
+            .with("per_step", self.run.mean(self.time).0)
+    }
+}
