@@ -11,6 +11,7 @@ use super::{
     BusyTime, CallTotals, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule,
     ThreadStates, TimeIndex, WallClock,
 };
+use super::{main_threads::MainThreads, training::Run};
 use crate::grouping::Grouping;
 
 pub type Slot<T> = OnceLock<Arc<T>>;
@@ -48,6 +49,9 @@ pub struct RangeCache {
     pub call_sites: Slot<Option<Arc<CallSites>>>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
+    /// For Chromium's pages, then for Node.
+    pub main_threads: [Slot<MainThreads>; 2],
+    pub training_runs: Slot<Vec<Run>>,
     pub io_totals: Slot<IoTotals>,
     pub call_totals: Slot<CallTotals>,
     pub wall_clock: Slot<WallClock>,

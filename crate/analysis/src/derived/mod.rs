@@ -18,6 +18,7 @@ pub mod gc_profile;
 pub mod gc_totals;
 mod host;
 pub mod io_totals;
+pub mod main_threads;
 mod merged_span_stats;
 mod schedule;
 pub mod self_time;
@@ -29,6 +30,7 @@ mod time_index;
 mod wait_causes;
 mod wait_chains;
 mod wall_clock;
+pub mod training;
 
 pub use analyzer::Analyzer;
 pub use busy_time::{BusyTime, covered, for_each_stretch};

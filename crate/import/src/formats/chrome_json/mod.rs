@@ -8,10 +8,13 @@ mod event;
 mod id_cache;
 mod layouts;
 mod microseconds;
+mod node_hooks;
 pub mod parsed_chunk;
 mod problems;
 mod recorder;
 mod scanner;
+mod script_events;
+mod script_samples;
 mod system_trace;
 
 use crate::format::{Format, Start};
