@@ -42,7 +42,10 @@ pub use tables::mpi::{Message, MpiLog, Stop};
 pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
 };
-pub use tables::samples::{SampleTable, StackFrame};
+pub use tables::samples::{
+    Function, LineHits, Measure, MeasureKind, MeasureUnit, STEPS_PER_WEIGHT, SampleTable, SampleTag, SampledRuntime,
+    StackFrame, TimedSample, WeightedStack,
+};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;

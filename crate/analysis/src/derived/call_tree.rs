@@ -57,9 +57,11 @@ impl CallTree {
         for table in &trace.samples {
             let mut nodes: Vec<usize> = Vec::with_capacity(table.frames.len());
             for frame in &table.frames {
-                let node = tree.add_child(frame.parent.map_or(ROOT, |it| nodes[it as usize]), frame.function.index());
-                tree.nodes[node].self_weight += tree.scale().amount(frame.weight);
-                nodes.push(node);
+                let function = table.functions[frame.function as usize].name.index();
+                nodes.push(tree.add_child(frame.parent.map_or(ROOT, |it| nodes[it as usize]), function));
+            }
+            for stack in &table.measures[table.default_measure].stacks {
+                tree.nodes[nodes[stack.frame as usize]].self_weight += stack.weight;
             }
         }
         tree

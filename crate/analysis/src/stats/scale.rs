@@ -19,10 +19,6 @@ impl Scale {
         Scale { unit, steps_per_unit: 1_000_000_000 }
     }
 
-    pub fn amount(self, value: f64) -> i128 {
-        value as i128 * self.steps_per_unit + (value.fract() * self.steps_per_unit as f64).round() as i128
-    }
-
     pub fn cell(self, amount: i128) -> Cell {
         if amount % self.steps_per_unit == 0 {
             (amount / self.steps_per_unit).into()

@@ -16,11 +16,11 @@ fn stacks(engine: &Engine) -> BTreeMap<Vec<String>, f64> {
         let mut paths = Vec::<Vec<String>>::new();
         for frame in &table.frames {
             let mut path = frame.parent.map_or(Vec::new(), |parent| paths[parent as usize].clone());
-            path.push(trace.names[frame.function].to_owned());
-            if frame.weight > 0.0 {
-                assert_eq!(stacks.insert(path.clone(), frame.weight), None, "{path:?} has two frames");
-            }
+            path.push(trace.names[table.functions[frame.function as usize].name].to_owned());
             paths.push(path);
+        }
+        for stack in table.measures[0].stacks.iter().filter(|stack| stack.weight > 0) {
+            *stacks.entry(paths[stack.frame as usize].clone()).or_default() += stack.weight as f64 / 1e9;
         }
     }
     stacks
@@ -91,7 +91,7 @@ fn memory_follows_the_distinct_stacks_however_deep_they_are() {
     for size in [1000, text.len()] {
         let engine = open_in_chunks(text.as_bytes(), size).unwrap();
         let frames = &engine.trace().samples[0].frames;
-        assert_eq!((frames.len(), frames[20_000].weight), (20_001, 20.0));
+        assert_eq!((frames.len(), measures[0].stacks[0].weight as f64 / 1e9), (20_001, 20.0));
     }
 }
 

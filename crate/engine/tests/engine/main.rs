@@ -14,6 +14,7 @@ mod corpus_gc;
 mod corpus_io;
 mod corpus_jobs;
 mod corpus_perfetto;
+mod corpus_profiles;
 mod crate_graph;
 mod ctf;
 mod detail;

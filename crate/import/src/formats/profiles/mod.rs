@@ -1,3 +1,4 @@
 //! Sampled profiles, which hold stacks with weights and no spans.
 
+pub mod builder;
 pub mod folded;

@@ -1,22 +1,24 @@
 //! Adds each line's stack to a tree of frames.
 
-use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Names, SampleTable, StackFrame};
+use tracedrop_trace::{Fragment, Function, MeasureKind, MeasureUnit, Names, SampledRuntime};
 
 use crate::ImportError;
+use crate::formats::profiles::builder::{ProfileBuilder, Sample, unitless};
 use crate::parse::lines::{Line, LineReader, Verdict};
 
-const NO_STACK: &str = "[no stack]";
 /// No counter is wider than 64 bits, and sums of such weights stay finite.
 const MAX_WEIGHT: f64 = u64::MAX as f64;
 
-#[derive(Default)]
 pub struct Reader {
-    frames: Vec<StackFrame>,
-    /// The index of each frame, by its parent and its function.
-    indices: FxHashMap<(Option<u32>, NameId), u32>,
+    profile: ProfileBuilder,
     /// Reused for each name that loses its line number.
     buffer: Vec<u8>,
+}
+
+impl Default for Reader {
+    fn default() -> Reader {
+        Reader { profile: ProfileBuilder::new(SampledRuntime::Unknown), buffer: Vec::new() }
+    }
 }
 
 impl LineReader for Reader {
@@ -28,13 +30,15 @@ impl LineReader for Reader {
         let Some((stack, weight)) = split_weight(text) else {
             return if text.contains(&b';') { Verdict::Broken } else { Verdict::Other };
         };
-        let mut leaf = None;
+        let (mut leaf, mut line) = (None, 0);
         for frame in stack.split(|&byte| byte == b';').filter(|frame| !frame.is_empty()) {
-            let function = self.function_of(frame, &mut fragment.names);
-            leaf = Some(self.frame(leaf, function));
+            let function;
+            (function, line) = self.function_of(frame, &mut fragment.names);
+            leaf = Some(self.profile.frame(leaf, function));
         }
-        let leaf = leaf.unwrap_or_else(|| self.frame(None, fragment.names.intern(NO_STACK)));
-        self.frames[leaf as usize].weight += weight;
+        let frame = leaf.unwrap_or_else(|| self.profile.no_stack(&mut fragment.names));
+        let measure = self.profile.measure(fragment.names.intern("weight"), MeasureUnit::Unknown, MeasureKind::Unknown);
+        self.profile.add(measure, Sample { frame, line, weight: unitless(weight), ..Sample::default() });
         Verdict::Record
     }
 
@@ -44,22 +48,15 @@ impl LineReader for Reader {
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
-        fragment.samples.push(SampleTable { source: fragment.source_id, frames: self.frames });
+        self.profile.finish(fragment);
         Ok(())
     }
 }
 
 impl Reader {
-    fn frame(&mut self, parent: Option<u32>, function: NameId) -> u32 {
-        *self.indices.entry((parent, function)).or_insert_with(|| {
-            self.frames.push(StackFrame { parent, function, weight: 0.0 });
-            self.frames.len() as u32 - 1
-        })
-    }
-
     /// Drops what would make several functions of one: async-profiler's `_[j]` for how a method was compiled, and
-    /// the line that py-spy saw running, as in `load (report.py:19)`.
-    fn function_of(&mut self, frame: &[u8], names: &mut Names) -> NameId {
+    /// the line that py-spy saw running, as in `load (report.py:19)`. Gives the function and that line.
+    fn function_of(&mut self, frame: &[u8], names: &mut Names) -> (u32, u32) {
         let frame = match frame {
             [name @ .., b'_', b'[', kind, b']'] if kind.is_ascii_alphanumeric() && !name.is_empty() => name,
             _ => frame,
@@ -67,12 +64,15 @@ impl Reader {
         let inside = frame.strip_suffix(b")").unwrap_or_default();
         let digits = inside.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         let Some(before_line) = inside[..inside.len() - digits].strip_suffix(b":").filter(|_| digits > 0) else {
-            return names.intern_bytes(frame);
+            return (self.profile.function(Function { name: names.intern_bytes(frame), ..Function::default() }), 0);
         };
         self.buffer.clear();
         self.buffer.extend_from_slice(before_line);
         self.buffer.push(b')');
-        names.intern_bytes(&self.buffer)
+        let line = str::from_utf8(&inside[inside.len() - digits..]).ok().and_then(|it| it.parse().ok());
+        let file = memchr::memmem::rfind(before_line, b" (").map_or(&[][..], |at| &before_line[at + 2..]);
+        let (name, file) = (names.intern_bytes(&self.buffer), names.intern_bytes(file));
+        (self.profile.function(Function { name, file, ..Function::default() }), line.unwrap_or(0))
     }
 }
 
