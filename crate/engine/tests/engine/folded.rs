@@ -90,7 +90,7 @@ fn memory_follows_the_distinct_stacks_however_deep_they_are() {
     let text = format!("{}leaf 2\n", "recurse;".repeat(20_000)).repeat(10);
     for size in [1000, text.len()] {
         let engine = open_in_chunks(text.as_bytes(), size).unwrap();
-        let frames = &engine.trace().samples[0].frames;
+        let tracedrop_trace::SampleTable { frames, measures, .. } = &engine.trace().samples[0];
         assert_eq!((frames.len(), measures[0].stacks[0].weight as f64 / 1e9), (20_001, 20.0));
     }
 }
