@@ -34,5 +34,6 @@ pub use producers::wanted_arguments;
 pub use stats::Quantiles;
 pub use topic::SectionSpec;
 pub use topics::compare;
+pub use topics::profile::write_folded;
 pub use topics::spans::detail::has_detail;
 pub use topics::system::io::chosen_architecture;

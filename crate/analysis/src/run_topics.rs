@@ -30,9 +30,11 @@ impl Context<'_> {
     /// Compares the whole of this run with the whole of a baseline.
     pub fn compared_with(self, baseline: Context<'_>) -> Comparison {
         let sides = [baseline, self].map(|side| side.within(side.trace.range()));
+        let rankings = sides.map(|side| side.analyzer.topics().flat_map(|topic| (topic.rankings)(side)).collect());
         compare::compare(
             sides,
-            sides.map(|side| side.analyzer.topics().flat_map(|topic| (topic.rankings)(side)).collect()),
+            rankings,
+            self.analyzer.topics().find_map(|topic| (topic.comparison)(sides)).unwrap_or_default(),
         )
     }
 

@@ -2,7 +2,7 @@
 
 use tracedrop_report::{Block, Chart, Table};
 
-use crate::blocks::Ranking;
+use crate::blocks::{Ranking, TopicComparison};
 use crate::derived::SpanTableSpec;
 use crate::rule::Rule;
 use crate::{Analyzer, Context};
@@ -17,6 +17,8 @@ pub struct Topic {
     pub rules: &'static [Rule],
     /// The rows that a comparison sets side by side.
     pub rankings: fn(Context<'_>) -> Vec<Ranking>,
+    /// Compares the baseline with the other run, where rankings do not serve.
+    pub comparison: fn([Context<'_>; 2]) -> Option<TopicComparison>,
     /// The Summary's chart, if the verdict's rule has no chart of its own.
     pub chart: fn(Context<'_>) -> Option<Chart>,
     /// The few figures that the Summary shows, as a table of one row.
@@ -39,7 +41,15 @@ pub struct SectionSpec {
 
 impl Topic {
     pub const fn new(sections: &'static [SectionSpec], rules: &'static [Rule]) -> Topic {
-        Topic { sections, span_tables: &[], rules, rankings: |_| Vec::new(), chart: |_| None, key_figures: |_| None }
+        Topic {
+            sections,
+            span_tables: &[],
+            rules,
+            rankings: |_| Vec::new(),
+            comparison: |_| None,
+            chart: |_| None,
+            key_figures: |_| None,
+        }
     }
 }
 

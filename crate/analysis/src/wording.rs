@@ -12,6 +12,12 @@ pub fn quoted(name: &str) -> String {
     format!("“{}”", shortened(name, 70))
 }
 
+/// Words at the start of a sentence or a title.
+pub fn capitalized(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
 pub fn time(time: Nanos) -> String {
     Unit::Ns.format(time.0 as f64)
 }

@@ -1,12 +1,24 @@
 //! What a topic offers for comparison: named rows, each with an amount.
 
 use itertools::Itertools;
-use tracedrop_report::{Column, Unit};
+use tracedrop_report::{Block, Column, Finding, Unit};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
 use crate::derived::SpanTableSpec;
 use crate::stats::{Quantiles, Scale};
+
+/// The id of a comparison's section.
+pub const COMPARISON: &str = "compare";
+
+/// What a topic that compares its own data adds to a comparison.
+#[derive(Default)]
+pub struct TopicComparison {
+    pub findings: Vec<Finding>,
+    pub blocks: Vec<Block>,
+    /// The nanoseconds of the samples that are not idle, before and after.
+    pub sampled_time: Option<[i128; 2]>,
+}
 
 pub struct Ranking {
     /// The id of the table that the ranking stands for.

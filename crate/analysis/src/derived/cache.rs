@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use tracedrop_trace::{SpanId, TimeRange};
 
+use super::samples::SampleTree;
 use super::{
     BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
     TimeIndex,
@@ -18,8 +19,7 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 #[derive(Default)]
 pub struct TraceCache {
     pub schedule: OnceLock<Schedule>,
-    /// Samples have no times, so their tree holds for every range.
-    pub sample_tree: Slot<CallTree>,
+    pub sample_tree: OnceLock<SampleTree>,
     pub thread_states: OnceLock<ThreadStates>,
     /// The async spans and the spans that cross another, by track and then by start.
     pub unnested_spans: OnceLock<Vec<SpanId>>,

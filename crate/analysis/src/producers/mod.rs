@@ -9,6 +9,7 @@ mod go;
 mod mpe;
 mod node;
 mod pytorch;
+pub mod sampled;
 mod system_calls;
 mod tsc;
 mod viztracer;

@@ -1,17 +1,21 @@
 //! Where did the time go, by call path?
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{
-    Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Link, Table, Unit, cells, counted, shortened,
+    Axis, Bar, Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, shortened,
 };
-use tracedrop_trace::Ordered;
 
-use crate::blocks::grouping_controls;
-use crate::derived::{CallTree, Node, ROOT, Source};
+use crate::blocks::flame_graph::{FlameGraph, Merged};
+use crate::blocks::{grouping_controls, samples};
+use crate::derived::samples::{Activity, Selection};
+use crate::derived::{CallTree, Node, ROOT};
+use crate::producers::Role;
+use crate::stats::Scale;
 use crate::topic::{SectionSpec, Topic};
-use crate::wording::{color_of, percent};
+use crate::wording::{capitalized, color_of, percent};
 use crate::{Analyzer, Context};
 
 pub const TOPIC: Topic = Topic::new(&[SECTION], &[]);
@@ -22,8 +26,19 @@ const SECTION: SectionSpec =
 const CHART: &str = "flame.graph";
 /// The direction, then the frames on the way to the bar that fills the width, joined by slashes.
 const FOCUS: &str = "flame.focus";
-const MAX_ROWS: usize = 40;
 const MAX_PATHS: usize = 50;
+const MAX_CALLERS: usize = 40;
+
+/// A call tree of spans or of samples, with what its frames and weights mean.
+struct Source<'a> {
+    tree: Arc<CallTree>,
+    /// Each frame's name, and whether its bar is grey.
+    frames: Vec<(&'a str, bool)>,
+    scale: Scale,
+    /// What the weights are.
+    noun: String,
+    is_of_spans: bool,
+}
 
 fn applies(analyzer: &Analyzer) -> bool {
     analyzer.has_thread_spans() || !analyzer.trace().samples.is_empty()
@@ -33,114 +48,139 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let options = vec![Choice::new("down", "Top-down"), Choice::new("up", "Bottom-up")];
     let direction = Control::one("flame.direction", "Direction", options, context.query);
     let has_samples = !context.trace.samples.is_empty();
-    let sources = [("spans", "Spans", context.analyzer.has_thread_spans()), ("samples", "Samples", has_samples)];
+    let has_spans = context.analyzer.has_thread_spans() && !(has_samples && context.analyzer.has_only_gc_pauses());
+    let sources = [("spans", "Spans", has_spans), ("samples", "Samples", has_samples)];
     let sources = sources.into_iter().filter(|it| it.2).map(|(id, title, _)| Choice::new(id, title)).collect_vec();
-    let (has_both, source) = (sources.len() > 1, Control::one("flame.source", "Made of", sources, context.query));
-    let top_down = CallTree::of(context, if source.value() == "spans" { Source::Spans } else { Source::Samples });
-    let bottom_up = (direction.value() == "up").then(|| top_down.bottom_up(MAX_ROWS));
-    let chart = graph(context, bottom_up.as_ref().unwrap_or(&top_down), direction.value());
+    let made_of = Control::one("flame.source", "Made of", sources, context.query);
+    let (source, controls) = if made_of.value() == "spans" { of_spans(context) } else { of_samples(context) };
+    let find = Control::text("flame.find", "Find", "A part of a name", context.query);
+    let root = Control::text("flame.root", "Focus on", "A name", context.query);
+    let chart = graph(context, &source, direction.value() == "up", find.value(), root.value());
     let mut blocks = vec![direction.into()];
-    blocks.extend(has_both.then(|| source.into()));
-    if top_down.source == Source::Spans {
-        blocks.extend(grouping_controls::controls(context));
-    }
-    blocks.extend([chart.into(), hottest(context, &top_down).into()]);
+    blocks.extend((has_spans && has_samples).then(|| made_of.into()));
+    blocks.extend(controls);
+    blocks.extend([find.into(), root.into(), chart.into(), hottest(&source).into()]);
     blocks
 }
 
-fn graph(context: Context<'_>, tree: &CallTree, direction: &str) -> Chart {
-    let (totals, amount) = (tree.totals(), |weight| tree.scale().format(weight));
-    let is_of_spans = tree.source == Source::Spans;
-    let steps = context
-        .query
-        .choice(FOCUS)
-        .and_then(|focus| focus.strip_prefix(direction))
-        .unwrap_or_default()
-        .split('/')
-        .skip(1);
-    let step = |node: &mut usize, frame: &str| {
-        *node = tree.child(*node, frame.parse().ok()?)?;
-        Some(*node)
-    };
-    let way = [ROOT].into_iter().chain(steps.scan(ROOT, step)).collect_vec();
-    let (focus, mut lanes) = (way[way.len() - 1], Vec::new());
-    let width = totals[focus].max(1) as f64;
-    let bar = |index: usize, start: f64| {
-        let (Node { count, self_weight, .. }, total) = (tree.nodes[index], totals[index]);
-        let path = tree.path(index).map(|node| format!("/{}", node.frame)).collect_vec().into_iter().rev().join("");
-        let link = Some(
-            Link { section: SECTION.id.to_owned(), ..Link::default() }.choosing(FOCUS, format!("{direction}{path}")),
-        );
-        let end = (start + total as f64).min(width);
-        if index == ROOT {
-            return Bar {
-                link,
-                ..Bar::new(start, end, None, if is_of_spans { "All threads" } else { "All samples" }, amount(total))
-            };
-        }
-        let own = if direction == "up" { String::new() } else { format!(", {} self", amount(self_weight)) };
-        let spans = if is_of_spans { format!(", {}", counted(count, "span")) } else { String::new() };
-        let detail = format!("{} ({}){own}{spans}", amount(total), percent(total as f64 / totals[ROOT] as f64));
-        let (name, is_wait) = tree.frame(context, &tree.nodes[index]);
-        Bar { link, ..Bar::new(start, end, (!is_wait).then(|| color_of(name)), shortened(name, 200), detail) }
-    };
-    let is_visible = |&node: &usize| totals[node] as f64 >= 1.5 * width / context.pixels() as f64;
-    let widest_first = (1..totals.len()).filter(is_visible).ordered_by_key(|&node| Reverse(totals[node]));
-    let children = widest_first.into_group_map_by(|&node| tree.nodes[node].parent);
-    let above = way[..way.len() - 1].iter().enumerate().filter(|&(depth, _)| depth == 0 || depth + 6 >= way.len());
-    lanes.extend(above.map(|(_, &node)| Lane { bars: vec![bar(node, 0.0)], ..Lane::default() }));
-    let mut row = vec![(focus, 0.0)];
-    while !row.is_empty() && lanes.len() < MAX_ROWS {
-        lanes.push(Lane { bars: row.iter().map(|&(node, start)| bar(node, start)).collect(), ..Lane::default() });
-        let totals = &totals;
-        let below = |&(node, start): &(usize, f64)| {
-            children
-                .get(&node)
-                .into_iter()
-                .flatten()
-                .scan(start, |next, &child| Some((child, std::mem::replace(next, *next + totals[child] as f64))))
+fn of_spans(context: Context<'_>) -> (Source<'_>, Vec<Block>) {
+    let frames = context.grouping().groups.iter().map(|group| (&*group.name, group.role == Role::Wait)).collect();
+    let (tree, scale, noun) = (CallTree::of(context), Scale::whole(Unit::Ns), "time".to_owned());
+    (Source { tree, frames, scale, noun, is_of_spans: true }, grouping_controls::controls(context))
+}
+
+fn of_samples(context: Context<'_>) -> (Source<'_>, Vec<Block>) {
+    let (chosen, mut controls) = samples::chosen(context);
+    let options = [("busy", "All but idle threads"), ("own", "Only the program's own code"), ("all", "Everything")];
+    let shown =
+        Control::one("flame.frames", "Show", options.map(|(id, title)| Choice::new(id, title)).into(), context.query);
+    let kept = if shown.value() == "all" { chosen } else { chosen.only(&|it| it.activity != Activity::Idle) };
+    let tree = Arc::new(sample_tree(&kept, shown.value() == "own"));
+    let frames = (0..kept.tree.functions.len()).map(|it| (kept.name(it), !kept.tree.is_own(it))).collect();
+    let (scale, noun) = (kept.measure.scale(), samples::noun(context, kept.measure));
+    controls.push(shown.into());
+    (Source { tree, frames, scale, noun, is_of_spans: false }, controls)
+}
+
+/// A hidden frame gives its self weight to the nearest caller that is shown.
+fn sample_tree(samples: &Selection<'_>, hides_libraries: bool) -> CallTree {
+    let (mut tree, mut moved) = (CallTree::default(), vec![ROOT; samples.tree.nodes.len()]);
+    for (index, (node, sums)) in samples.tree.nodes.iter().zip(samples.by_node()).enumerate().skip(1) {
+        let (parent, is_hidden) = (moved[node.parent as usize], hides_libraries && node.owner as usize != index);
+        moved[index] =
+            if is_hidden || sums.total == 0 { parent } else { tree.add_child(parent, node.function as usize) };
+        tree.nodes[moved[index]].self_weight += sums.self_weight;
+    }
+    tree
+}
+
+fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &str, root: &str) -> Chart {
+    let Source { tree, frames, scale, noun, is_of_spans } = source;
+    let (totals, find, part) = (tree.totals(), find.to_lowercase(), root.to_lowercase());
+    let is_found = frames.iter().map(|it| !find.is_empty() && it.0.to_lowercase().contains(&find)).collect_vec();
+    let named = (1..totals.len())
+        .filter(|&it| !part.is_empty() && frames[tree.nodes[it].frame].0.to_lowercase().contains(&part));
+    let root_frame =
+        named.max_by_key(|&it| (frames[tree.nodes[it].frame].0 == root, totals[it])).map(|it| tree.nodes[it].frame);
+    let with_share =
+        |weight| format!("{} ({})", scale.format(weight), percent(weight as f64 / totals[ROOT].max(1) as f64));
+    let paint = |bar: &Merged| {
+        let Some(frame) = bar.frame else {
+            return Bar::new(
+                0.0,
+                0.0,
+                None,
+                if *is_of_spans { "All threads" } else { "All samples" },
+                scale.format(bar.weight),
+            );
         };
-        row = row.iter().flat_map(below).collect();
-    }
-    let (measure, title) = (measure(tree), if is_of_spans { "Time by call path" } else { "Weight by call path" });
-    let meaning = if direction == "up" {
-        format!("Self {measure}, with the callers beneath")
-    } else {
-        format!("{title}, with the callees beneath")
+        let origins = || bar.nodes.iter().map(|part| &tree.nodes[part.origin]);
+        let own = scale.format(origins().map(|it| it.self_weight).sum());
+        let own = if is_bottom_up { String::new() } else { format!(", {own} self") };
+        let spans = if *is_of_spans {
+            format!(", {}", counted(origins().map(|it| it.count).sum(), "span"))
+        } else {
+            String::new()
+        };
+        let (name, is_grey) = frames[frame];
+        let has_color = if find.is_empty() { !is_grey } else { is_found[frame] };
+        Bar::new(
+            0.0,
+            0.0,
+            has_color.then(|| color_of(name)),
+            shortened(name, 200),
+            format!("{}{own}{spans}", with_share(bar.weight)),
+        )
     };
-    // The weights of samples have no unit, so their axis shows shares.
-    let (unit, scale) = if is_of_spans { (Unit::Ns, 1.0) } else { (Unit::Share, 1.0 / totals[ROOT].max(1) as f64) };
+    let link = Link { section: SECTION.id.to_owned(), ..Link::default() };
+    let graph = FlameGraph { tree, is_bottom_up, root_frame, link, focus: FOCUS, pixels: context.pixels() };
+    let (mut lanes, width) = graph.lanes(context.query.choice(FOCUS), &paint);
+    // An axis of weights without a unit shows shares.
+    let (unit, factor) =
+        if scale.unit == Unit::Number { (Unit::Share, 1.0 / totals[ROOT].max(1) as f64) } else { (scale.unit, 1.0) };
     for bar in lanes.iter_mut().flat_map(|lane| &mut lane.bars) {
-        (bar.start, bar.end) = (bar.start * scale, bar.end * scale);
+        (bar.start, bar.end) = (bar.start * factor, bar.end * factor);
     }
-    let axis = Axis { unit, min: 0.0, max: width * scale, is_trace_time: false };
-    let chart = Chart::new(CHART, title, axis, Unit::Number);
-    Chart {
-        lanes,
-        hint: "Click a bar to widen it, and the top one to go back.".to_owned(),
-        ..chart.described(format!("{meaning}, over all threads.{}", if is_of_spans { " Waits are grey." } else { "" }))
+    let mut description =
+        format!("The {} of each bar lie beneath it.", if is_bottom_up { "callers" } else { "callees" });
+    description += &match find.is_empty() {
+        true => if *is_of_spans { " Waits are grey." } else { " Library code is grey." }.to_owned(),
+        false => format!(" The stacks that hold a match have {}.", with_share(weight_under(tree, &is_found))),
+    };
+    if root_frame.is_none() && !root.is_empty() {
+        description += " No name holds the text to focus on.";
     }
+    let axis = Axis { unit, min: 0.0, max: width as f64 * factor, is_trace_time: false };
+    let title = format!("{} by call path", capitalized(noun));
+    let hint = "Click a bar to widen it and to see deeper. Click the top bar to go back.".to_owned();
+    Chart { lanes, hint, ..Chart::new(CHART, &title, axis, Unit::Number).described(description) }
 }
 
-fn measure(tree: &CallTree) -> &'static str {
-    if tree.source == Source::Spans { "time" } else { "weight" }
+/// The weight of the paths that hold a marked frame.
+fn weight_under(tree: &CallTree, is_marked: &[bool]) -> i128 {
+    let (mut is_inside, mut weight) = (vec![false; tree.nodes.len()], 0);
+    for (index, node) in tree.nodes.iter().enumerate().skip(1) {
+        is_inside[index] = is_marked[node.frame] || is_inside[node.parent];
+        weight += if is_inside[index] { node.self_weight } else { 0 };
+    }
+    weight
 }
 
-fn hottest(context: Context<'_>, tree: &CallTree) -> Table {
-    let name = |node: &Node| tree.frame(context, node).0;
+fn hottest(Source { tree, frames, scale, noun, is_of_spans }: &Source<'_>) -> Table {
+    let name = |node: &Node| frames[node.frame].0;
     let hottest =
         (1..tree.nodes.len()).k_smallest_by_key(MAX_PATHS, |&node| (Reverse(tree.nodes[node].self_weight), node));
     let rows = hottest.map(|index| {
-        let (node, callers) =
-            (&tree.nodes[index], tree.path(index).skip(1).take(MAX_ROWS).map(|it| shortened(name(it), 60)).join(" ← "));
-        cells![name(node), tree.scale().cell(node.self_weight), node.count, callers]
+        let callers = tree.path(index).skip(1).take(MAX_CALLERS).map(|it| shortened(name(it), 60)).join(" ← ");
+        let node = &tree.nodes[index];
+        cells![name(node), scale.cell(node.self_weight), node.count, callers]
     });
     let columns = vec![
         Column::text("name", "Name"),
-        Column::new("self", "Self", tree.scale().unit),
+        Column::new("self", "Self", scale.unit),
         Column::count("count", "Count"),
         Column::text("callers", "Called from"),
     ];
-    let table = Table::new("flame.paths", &format!("Paths with most self {}", measure(tree)), columns).with_rows(rows);
-    table.without(if tree.source == Source::Spans { &[] } else { &["count"] }).ranked_by("self")
+    let table = Table::new("flame.paths", &format!("Paths with most self {noun}"), columns).with_rows(rows);
+    table.without(if *is_of_spans { &[] } else { &["count"] }).ranked_by("self")
 }

@@ -8,7 +8,7 @@ mod flame;
 mod gc;
 pub mod input;
 mod mpi;
-mod profile;
+pub mod profile;
 pub mod spans;
 pub mod system;
 
@@ -20,12 +20,12 @@ pub const TOPICS: &[Topic] = &[
     builds::clang::TOPIC,
     builds::bazel::TOPIC,
     builds::tsc::TOPIC,
+    profile::TOPIC,
     gc::TOPIC,
     mpi::TOPIC,
     system::io::TOPIC,
     system::cpu::TOPIC,
     system::events::TOPIC,
-    profile::TOPIC,
     spans::TOPIC,
     flame::TOPIC,
     spans::COMPLETIONS,

@@ -10,7 +10,7 @@ use tracedrop_report::{Axis, Block, Chart, Column, Finding, Link, Mark, Section,
 use tracedrop_trace::{Nanos, Severity, TrackKind};
 
 use crate::Context;
-use crate::blocks::grouping_controls;
+use crate::blocks::{COMPARISON, TopicComparison, grouping_controls};
 pub(crate) use crate::blocks::{Ranked, Ranking};
 use crate::derived::completions::completions;
 use crate::derived::{BusyTime, time_paused};
@@ -21,7 +21,7 @@ use changes::Changes;
 pub use gate::{Outcome, Verdict, judge};
 
 /// The section's id.
-pub const SECTION: &str = "compare";
+pub const SECTION: &str = COMPARISON;
 const TOTALS: &str = "compare.totals";
 const WALL_TIME: &str = "Wall time";
 const PAUSE_TIME: &str = "Pause time";
@@ -84,13 +84,17 @@ impl Total {
 }
 
 /// Compares the baseline with the other run. `rankings` has the rankings of each side's topics.
-pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> Comparison {
+pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2], own: TopicComparison) -> Comparison {
     let unrelated = unrelated(&rankings);
     let [before, after] = rankings;
     let mut before: FxHashMap<_, _> = before.into_iter().map(|ranking| (ranking.id, ranking)).collect();
     let changes =
         after.into_iter().filter_map(|after| Some(Changes::new(before.remove(after.id)?, after))).collect_vec();
-    let totals = totals(sides);
+    let (mut totals, is_profile) = (totals(sides), !own.blocks.is_empty() && sides[1].analyzer.has_only_gc_pauses());
+    totals.extend(own.sampled_time.filter(|_| is_profile).map(|sides| Total { title: "Sampled time", sides }));
+    // Where there are spans too, what the spans say comes first.
+    let (leading, trailing) =
+        if is_profile { (own, TopicComparison::default()) } else { (TopicComparison::default(), own) };
 
     let named = changes.iter().filter_map(|changes| {
         let whole = changes.rows.iter().map(changes::Change::larger_side).sum::<i128>() as f64;
@@ -105,7 +109,8 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
         unrelated.map(|text| finding("compare.unrelated", "These runs look unrelated.", text).warning()),
     );
     findings.extend(cautions(sides));
-    if let Some(last) = totals.last() {
+    findings.extend(leading.findings);
+    if let Some(last) = totals.last().filter(|_| !is_profile || totals.len() > 1) {
         let overall =
             finding("compare.totals", &totals[0].title_of_change(), totals.iter().map(Total::sentence).join(" "));
         findings.push(overall.with("before", last.sides[0]).with("after", last.sides[1]));
@@ -120,6 +125,7 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
                 .with("change", changes.ranking.amount.2.cell(top.amount())),
         );
     }
+    findings.extend(trailing.findings);
     if sides.iter().any(|side| side.trace.is_placed_by_guess) {
         let text = "Wall time is not compared, because the files of a run share no clock or lie far apart in time.";
         findings.push(finding("compare.no_wall_time", "The runs have no wall time.", text.to_owned()));
@@ -128,10 +134,13 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2]) -> C
 
     let mut blocks =
         if sides[1].analyzer.has_only_gc_pauses() { Vec::new() } else { grouping_controls::controls(sides[1]) };
-    // A profile has no time to total.
+    blocks.extend(leading.blocks);
+    // A profile may have no time to total.
     blocks.extend((!totals.is_empty() || sides[1].trace.samples.is_empty()).then(|| totals_table(&totals).into()));
     let mut tables = changes.iter().map(|changes| Block::from(changes.table()));
-    blocks.extend(tables.next().into_iter().chain(curves(sides).map(Block::from)).chain(tables));
+    blocks
+        .extend(tables.next().into_iter().chain(curves(sides).filter(|_| !is_profile).map(Block::from)).chain(tables));
+    blocks.extend(trailing.blocks);
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, totals }
 }
 

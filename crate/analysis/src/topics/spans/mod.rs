@@ -25,6 +25,7 @@ pub const TOPIC: Topic = Topic {
         Rule::new("threads.waiting", Severity::ByCost, threads::rules::waiting),
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
+    comparison: |_| None,
     chart: |_| None,
     key_figures: |_| None,
 };

@@ -61,6 +61,7 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
     ];
     [
         blocks,
+        crate::blocks::samples::inside_span(context, id).into_iter().collect(),
         arguments(context, id).into_iter().collect(),
         crate::topics::spans::timeline::cpu_lanes::during(context, id),
     ]

@@ -1,0 +1,7 @@
+//! What the sections and rules on sampled profiles share.
+
+mod selection;
+mod tree;
+
+pub use selection::{Activity, MeasureSpec, Picked, Selection, Sums};
+pub use tree::{SampleNode, SampleTree};

@@ -1,0 +1,250 @@
+//! The samples of one measure in a range, and their sums by function or by any other key.
+
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Cell, Unit};
+use tracedrop_trace::{Measure, MeasureKind, MeasureUnit, NameId, SampleTag, SampledRuntime, SourceId, WeightedStack};
+
+use super::{SampleNode, SampleTree};
+use crate::derived::{Context, ROOT};
+use crate::producers::sampled::State;
+use crate::stats::Scale;
+
+/// A measure that one or more profiles have.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MeasureSpec {
+    pub name: NameId,
+    pub unit: MeasureUnit,
+    pub kind: MeasureKind,
+}
+
+#[derive(Clone)]
+pub struct Selection<'a> {
+    pub context: Context<'a>,
+    pub tree: &'a SampleTree,
+    pub measure: MeasureSpec,
+    pub stacks: Vec<Picked<'a>>,
+}
+
+/// The selected samples that share a stack, a line and a tag.
+#[derive(Clone, Copy)]
+pub struct Picked<'a> {
+    pub node: u32,
+    pub line: u32,
+    pub source: SourceId,
+    pub tag: &'a SampleTag,
+    pub activity: Activity,
+    pub count: u64,
+    pub weight: i128,
+}
+
+/// What a sampled thread is doing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Activity {
+    Running,
+    /// The program's own code waits for a lock.
+    Locked,
+    /// The program's own code sleeps, or waits for an answer.
+    Waiting,
+    Idle,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    pub self_weight: i128,
+    /// A sample counts once, however often its stack holds the key.
+    pub total: i128,
+}
+
+impl MeasureSpec {
+    fn of(measure: &Measure) -> MeasureSpec {
+        MeasureSpec { name: measure.name, unit: measure.unit, kind: measure.kind }
+    }
+
+    /// The measures of all profiles, with the default first. Measures of one name and unit are one measure.
+    pub fn all(context: Context<'_>) -> Vec<MeasureSpec> {
+        let tables = &context.trace.samples;
+        let defaults = tables.iter().map(|table| &table.measures[table.default_measure]).take(1);
+        let mut all: Vec<MeasureSpec> = Vec::new();
+        for measure in defaults.chain(tables.iter().flat_map(|table| &table.measures)) {
+            if !all.iter().any(|known| known.covers(measure)) {
+                all.push(MeasureSpec::of(measure));
+            }
+        }
+        all
+    }
+
+    pub fn covers(self, measure: &Measure) -> bool {
+        (self.name, self.unit) == (measure.name, measure.unit)
+    }
+
+    pub fn scale(self) -> Scale {
+        match self.unit {
+            MeasureUnit::Nanoseconds => Scale::whole(Unit::Ns),
+            MeasureUnit::Bytes => Scale::whole(Unit::Bytes),
+            MeasureUnit::Count => Scale::whole(Unit::Count),
+            MeasureUnit::Unknown => Scale::fractional(Unit::Number),
+        }
+    }
+
+    pub fn activity(self, node: SampleNode, tag: &SampleTag) -> Activity {
+        let samples_waits = matches!(self.kind, MeasureKind::Wall | MeasureKind::Unknown);
+        match node.state {
+            State::Halted => Activity::Idle,
+            State::Idle if self.kind == MeasureKind::Blocked && tag.labels.is_empty() => Activity::Idle,
+            _ if !samples_waits => Activity::Running,
+            State::Locked if node.owner != 0 => Activity::Locked,
+            State::Waiting if node.owner != 0 => Activity::Waiting,
+            State::Locked | State::Waiting | State::Idle => Activity::Idle,
+            _ if tag.is_asleep => Activity::Idle,
+            _ => Activity::Running,
+        }
+    }
+}
+
+impl<'a> Selection<'a> {
+    /// The range applies to the samples that have times.
+    pub fn new(context: Context<'a>, measure: MeasureSpec) -> Selection<'a> {
+        let (tree, mut stacks) = (SampleTree::of(context), Vec::new());
+        for (table, nodes) in context.trace.samples.iter().zip(&tree.node_of) {
+            let Some(own) = table.measures.iter().find(|it| measure.covers(it)) else { continue };
+            let in_range = (!context.is_whole() && !own.timed.is_empty()).then(|| stacks_in_range(context, own));
+            let all = in_range.as_ref().unwrap_or(&own.stacks).iter().filter(|it| it.weight != 0 || it.count > 0);
+            stacks.extend(all.map(|&WeightedStack { frame, line, tag, count, weight }| {
+                let (node, tag) = (nodes[frame as usize], &table.tags[tag as usize]);
+                let activity = measure.activity(tree.nodes[node as usize], tag);
+                Picked { node, line, source: table.source, tag, activity, count, weight }
+            }));
+        }
+        Selection { context, tree, measure, stacks }
+    }
+
+    pub fn only(&self, is_kept: &dyn Fn(&Picked<'a>) -> bool) -> Selection<'a> {
+        Selection { stacks: self.stacks.iter().filter(|it| is_kept(it)).copied().collect(), ..*self }
+    }
+
+    /// The samples in which a thread runs, or waits for a lock.
+    pub fn busy(&self) -> Selection<'a> {
+        self.only(&|it| matches!(it.activity, Activity::Running | Activity::Locked))
+    }
+
+    /// A JVM charges a thread's first allocation sample with all that the thread allocated before the recording. Takes
+    /// those samples out, and gives their weight.
+    pub fn drop_first_jvm_allocations(&mut self) -> i128 {
+        let mut dropped = 0;
+        for (table, nodes) in self.context.trace.samples.iter().zip(&self.tree.node_of) {
+            let is_affected = table.runtime == SampledRuntime::Jvm && self.measure.kind == MeasureKind::Allocated;
+            let Some(own) = table.measures.iter().find(|it| is_affected && self.measure.covers(it)) else { continue };
+            let mut firsts = FxHashMap::default();
+            for sample in own.timed.iter() {
+                let first =
+                    firsts.entry(table.tags[own.stacks[sample.stack as usize].tag as usize].tid).or_insert(sample);
+                *first = if sample.time < first.time { sample } else { *first };
+            }
+            for first in firsts.into_values().filter(|it| self.context.range.contains(it.time)) {
+                let WeightedStack { frame, line, tag, .. } = own.stacks[first.stack as usize];
+                let (node, tag, weight) = (nodes[frame as usize], &table.tags[tag as usize], -i128::from(first.weight));
+                self.stacks.push(Picked {
+                    node,
+                    line,
+                    source: table.source,
+                    tag,
+                    activity: Activity::Running,
+                    count: 0,
+                    weight,
+                });
+                dropped -= weight;
+            }
+        }
+        dropped
+    }
+
+    pub fn weight(&self) -> i128 {
+        self.stacks.iter().map(|it| it.weight).sum()
+    }
+
+    /// The number of samples, if the file says.
+    pub fn count(&self) -> Option<u64> {
+        Some(self.stacks.iter().map(|it| it.count).sum()).filter(|&count| count > 0)
+    }
+
+    pub fn format(&self, weight: i128) -> String {
+        self.measure.scale().format(weight)
+    }
+
+    pub fn cell(&self, weight: i128) -> Cell {
+        self.measure.scale().cell(weight)
+    }
+
+    pub fn name(&self, function: usize) -> &'a str {
+        self.tree.symbol(self.context.trace, function).name
+    }
+
+    /// The function of the program's own code that a sample is charged to.
+    pub fn owner(&self, picked: &Picked<'_>) -> Option<usize> {
+        self.tree.function_at(self.tree.nodes[picked.node as usize].owner)
+    }
+
+    /// The self weight and the total of each node.
+    pub fn by_node(&self) -> Vec<Sums> {
+        let mut sums = vec![Sums::default(); self.tree.nodes.len()];
+        self.stacks.iter().for_each(|it| sums[it.node as usize].self_weight += it.weight);
+        for node in (0..sums.len()).rev() {
+            sums[node].total += sums[node].self_weight;
+            if node != ROOT {
+                sums[self.tree.nodes[node].parent as usize].total += sums[node].total;
+            }
+        }
+        sums
+    }
+
+    /// The sums for each of `count` keys, which `key` gives to some nodes.
+    pub fn by_key(&self, count: usize, key: &dyn Fn(&SampleNode) -> Option<usize>) -> Vec<Sums> {
+        let (mut sums, mut counted_until) = (vec![Sums::default(); count], vec![0; count]);
+        for (index, (node, own)) in self.tree.nodes.iter().zip(self.by_node()).enumerate().skip(1) {
+            let Some(key) = key(node) else { continue };
+            sums[key].self_weight += own.self_weight;
+            if index as u32 >= counted_until[key] {
+                sums[key].total += own.total;
+                counted_until[key] = node.end;
+            }
+        }
+        sums
+    }
+
+    pub fn by_function(&self) -> Vec<Sums> {
+        self.by_key(self.tree.functions.len(), &|node| Some(node.function as usize))
+    }
+
+    /// For each function, its self weight and that of the library functions that it calls.
+    pub fn charged(&self) -> Vec<i128> {
+        let mut weights = vec![0; self.tree.functions.len()];
+        for picked in &self.stacks {
+            if let Some(owner) = self.owner(picked) {
+                weights[owner] += picked.weight;
+            }
+        }
+        weights
+    }
+
+    /// For each function, the weight of the samples in which it calls `callee` directly.
+    pub fn callers(&self, callee: usize) -> Vec<i128> {
+        let key = |node: &SampleNode| self.tree.function_at(node.parent).filter(|_| node.function as usize == callee);
+        self.by_key(self.tree.functions.len(), &key).iter().map(|it| it.total).collect()
+    }
+
+    /// For each function, the weight of the samples in which `caller` calls it directly.
+    pub fn callees(&self, caller: usize) -> Vec<i128> {
+        let key =
+            |node: &SampleNode| (self.tree.function_at(node.parent) == Some(caller)).then_some(node.function as usize);
+        self.by_key(self.tree.functions.len(), &key).iter().map(|it| it.total).collect()
+    }
+}
+
+fn stacks_in_range(context: Context<'_>, measure: &Measure) -> Vec<WeightedStack> {
+    let mut stacks: Vec<_> = measure.stacks.iter().map(|&it| WeightedStack { weight: 0, count: 0, ..it }).collect();
+    for sample in measure.timed.iter().filter(|sample| context.range.contains(sample.time)) {
+        stacks[sample.stack as usize].weight += i128::from(sample.weight);
+        stacks[sample.stack as usize].count += u64::from(sample.count);
+    }
+    stacks
+}

@@ -1,0 +1,51 @@
+//! The library functions that show what a thread is doing.
+
+use super::{State, Symbol};
+
+/// The ends of names. Each end must start a word of the name.
+const NAMES: &[(State, &str)] = &[
+    (State::Halted, "(idle) swapper do_idle cpu_startup_entry intel_idle default_idle native_safe_halt"),
+    (
+        State::Kernel,
+        "entry_SYSCALL_64 entry_SYSCALL_64_after_hwframe asm_exc_page_fault asm_sysvec_apic_timer_interrupt
+         asm_common_interrupt ret_from_fork el0t_64_sync",
+    ),
+    (
+        State::Collecting,
+        "runtime.gcBgMarkWorker runtime.gcAssistAlloc runtime.bgsweep runtime.bgscavenge runtime.mallocgc
+         WorkerThread::run GangWorker::run ConcurrentGCThread::run gc_collect_main",
+    ),
+    (
+        State::Locked,
+        "Mutex).Lock Mutex).RLock Mutex).Unlock Mutex).RUnlock ObjectMonitor::enter ObjectSynchronizer::enter
+         SharedRuntime::complete_monitor_locking_C InterpreterRuntime::monitorenter Runtime1::monitorenter
+         ReentrantLock.lock ReadLock.lock WriteLock.lock Monitor.Enter Monitor.Enter_Slowpath Monitor.ReliableEnter
+         Lock.Enter Lock.EnterScope pthread_mutex_lock lll_lock_wait",
+    ),
+    (
+        State::Waiting,
+        "sleep Sleep nanosleep clock_nanosleep SocketDispatcher.read0 NioSocketImpl.read socketRead0 Socket.Receive
+         readinto recv recv_into recvfrom create_connection do_handshake",
+    ),
+    (
+        State::Idle,
+        "wait _wait_for_tstate_lock select poll accept Thread.join Unsafe.park Object.wait0 Net.accept0
+         waitForReferencePendingList Wait WaitOne WaitOneNoCheck WaitForSignal WaitNative WaitForSocketEvents
+         Thread.Join runtime.gopark runtime.selectgo runtime.chanrecv1 runtime.chanrecv2 epoll_wait epoll_pwait
+         pthread_cond_wait pthread_cond_timedwait pthread_join futex_abstimed_wait_common sem_wait",
+    ),
+];
+
+pub fn of(symbol: Symbol<'_>) -> State {
+    let name = symbol.bare_name();
+    if name == "(garbage collector)" {
+        return State::Collecting;
+    }
+    let is_in = |ends: &str| {
+        let starts_word = |before: &str| {
+            before.is_empty() || before.ends_with(['.', '/', '*', '_', ':', '$']) || name.contains("Mutex")
+        };
+        ends.split_ascii_whitespace().any(|end| name.strip_suffix(end).is_some_and(starts_word))
+    };
+    NAMES.iter().find(|(_, ends)| is_in(ends)).map_or(State::Running, |&(state, _)| state)
+}

@@ -1,0 +1,152 @@
+//! The sentences that findings on a profile share. Each starts with a space, and is empty if it has nothing to say.
+
+use itertools::Itertools;
+use tracedrop_report::counted;
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
+
+use super::function::line_weights;
+use super::groups::label;
+use super::hot_spot::HotSpot;
+use crate::Context;
+use crate::blocks::samples::{noun, thread_name, weights_by};
+use crate::derived::samples::{Activity, Selection};
+use crate::producers::sampled::State;
+use crate::wording::quoted;
+
+/// Idle threads, cut stacks and other hot spots are mentioned from this share on.
+const MIN_SHARE: f64 = 0.1;
+
+/// How long the chosen samples were recorded for, if that is known.
+pub fn duration(context: Context<'_>) -> Option<Nanos> {
+    let declared = context.trace.samples.iter().filter_map(|table| table.duration).max();
+    declared.or(Some(context.range.length())).filter(|&it| it > Nanos::ZERO)
+}
+
+pub fn ratio(part: i128, whole: i128) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+/// A sampled share is never good to more than a whole percent.
+pub fn whole_percent(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "under 1%".to_owned() } else { format!("{:.0}%", 100.0 * share) }
+}
+
+/// Such as "the 2.98 s of CPU time" or "the 238 samples".
+pub fn whole(samples: &Selection<'_>, adjective: &str) -> String {
+    let (amount, noun) = (samples.format(samples.weight()), noun(samples.context, samples.measure));
+    match samples.measure.unit {
+        MeasureUnit::Count => format!("the {amount} {adjective}{noun}"),
+        MeasureUnit::Unknown => format!("the {adjective}weight of {amount}"),
+        _ if noun == "time" && adjective.is_empty() => format!("the {amount}"),
+        _ => format!("the {amount} of {adjective}{noun}"),
+    }
+}
+
+/// Half the width of a share's 95% interval, by Agresti and Coull, which holds near 0 and 1 too.
+pub fn margin(share: f64, count: u64) -> f64 {
+    let (count, share) = (count as f64 + 4.0, (share * count as f64 + 2.0) / (count as f64 + 4.0));
+    2.0 * (share * (1.0 - share) / count).sqrt()
+}
+
+pub fn trust(samples: &Selection<'_>, share: f64) -> String {
+    match samples.count() {
+        Some(count) => {
+            let points = (100.0 * margin(share, count)).ceil() as u64;
+            format!(
+                " With {}, the share is good to about {}.",
+                counted(count, "sample"),
+                counted(points, "percentage point")
+            )
+        }
+        None if samples.measure.unit == MeasureUnit::Unknown => {
+            " The file does not say whether its weights count samples, so the margin of error is unknown.".to_owned()
+        }
+        None => String::new(),
+    }
+}
+
+pub fn caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
+    spot.caller.map_or(String::new(), |caller| format!(", called from {},", quoted(samples.name(caller))))
+}
+
+/// Where inside the function the weight is: in a callee, in the kernel or on one line.
+pub fn inside(samples: &Selection<'_>, spot: &HotSpot, whole: i128) -> String {
+    let own = samples.only(&|it| samples.owner(it) == Some(spot.function));
+    let in_kernel = own.only(&|it| samples.tree.nodes[it.node as usize].state == State::Kernel).weight();
+    let line = line_weights(samples, Some(spot.function)).first().copied().filter(|line| 2 * line.1 >= spot.total);
+    match (spot.callee, line) {
+        _ if 2 * in_kernel >= spot.total => {
+            format!(" Of that, {} is in the kernel.", whole_percent(ratio(in_kernel, spot.total)))
+        }
+        (Some((callee, weight)), _) => {
+            format!(
+                " Its hottest callee is {}, with {}.",
+                quoted(samples.name(callee)),
+                whole_percent(ratio(weight, whole))
+            )
+        }
+        (_, Some(((_, line), weight))) => format!(" Line {line} alone has {}.", whole_percent(ratio(weight, whole))),
+        _ => String::new(),
+    }
+}
+
+/// The value of a label that most of a function's weight has.
+pub fn main_label(samples: &Selection<'_>, function: usize, key: &str) -> Option<String> {
+    let own = samples.only(&|it| samples.owner(it) == Some(function));
+    let (value, weight) = weights_by(&own, &|it| label(samples, it, key)).into_iter().next()?;
+    (2 * weight >= own.weight()).then(|| quoted(&value))
+}
+
+pub fn runners_up(samples: &Selection<'_>, others: &[HotSpot]) -> String {
+    let whole = samples.weight();
+    let named = others.iter().filter(|it| ratio(it.charged, whole) >= MIN_SHARE);
+    let named = named
+        .map(|it| format!("{} with {}", quoted(samples.name(it.function)), whole_percent(ratio(it.charged, whole))));
+    match named.collect_vec().as_slice() {
+        [] => String::new(),
+        [only] => format!(" Next comes {only}."),
+        several => format!(" Next come {}.", several.join(" and ")),
+    }
+}
+
+/// How much was set aside as idle.
+pub fn idle(all: &Selection<'_>) -> String {
+    let busy = all.busy();
+    let share = 1.0 - ratio(busy.weight(), all.weight());
+    if share < MIN_SHARE || all.measure.kind == MeasureKind::Blocked {
+        return String::new();
+    }
+    let by_thread = |samples| weights_by(samples, &|it| thread_name(all.context, it));
+    let (threads, busy) = (by_thread(all), by_thread(&busy));
+    let working = busy.iter().filter(|(_, weight)| ratio(*weight, threads[0].1) >= MIN_SHARE).count();
+    let (share, whole) = (whole_percent(share), whole(all, ""));
+    match threads.len() {
+        count if count > working && count > 1 => {
+            format!(
+                " Idle or waiting threads make up {share} of {whole} and are set aside: {} of {count} threads hardly run.",
+                count - working
+            )
+        }
+        _ if all.stacks.iter().any(|it| it.activity == Activity::Waiting) => {
+            format!(" The program is idle or waiting for {share} of {whole}, which is set aside.")
+        }
+        _ => format!(" The program is idle for {share} of {whole}, which is set aside."),
+    }
+}
+
+/// Why the callers cannot be trusted.
+pub fn stack_faults(samples: &Selection<'_>) -> String {
+    let (nodes, whole) = (&samples.tree.nodes, samples.weight());
+    let cut = ratio(samples.only(&|it| it.tag.is_cut).weight(), whole);
+    let alone = ratio(samples.only(&|it| nodes[it.node as usize].parent == 0).weight(), whole);
+    match () {
+        () if alone > 0.99 && nodes.len() > 3 => {
+            " The profile has no callers: record it with call stacks, as with perf's -g.".to_owned()
+        }
+        () if cut >= MIN_SHARE => format!(
+            " The profiler cut {} of the stacks short, so the totals of outer functions are too low.",
+            whole_percent(cut)
+        ),
+        () => String::new(),
+    }
+}
