@@ -32,6 +32,7 @@ mod helpers;
 mod io;
 mod jdk8;
 mod joins;
+mod json_profiles;
 mod limits;
 mod loading;
 mod mpi;

@@ -17,6 +17,10 @@ use crate::format::{ArgumentReader, Format, Start};
 pub const FORMATS: &[Format] = &[
     perfetto::FORMAT,
     saved_report::FORMAT,
+    profiles::v8::CPU,
+    profiles::v8::HEAP,
+    profiles::speedscope::FORMAT,
+    profiles::firefox::FORMAT,
     chrome_json::FORMAT,
     mpe::BINARY,
     dotnet::nettrace::FORMAT,

@@ -35,6 +35,7 @@ const SIGNATURES: &[(&[u8], &str)] = &[
         b"\x14\0\0\0!FastSerialization",
         "is a .netperf file of .NET Core 2, which tracedrop does not read; open it in PerfView",
     ),
+    (b"v8-version,", "is the log of `node --prof`, which tracedrop does not read; record again with `node --cpu-prof`"),
     (b"Microsoft C/C++ MSF", SYMBOLS),
     (b"BSJB", SYMBOLS),
     (b"7z\xbc\xaf", UNPACK_IT),

@@ -64,10 +64,11 @@ pub fn without_events(fragment: &Fragment) -> ImportError {
 /// Says what JSON without a list of events seems to be.
 pub fn not_a_trace(fragment: &Fragment) -> ImportError {
     let has = |key| fragment.source.fact(key).is_some();
-    let text = if has("nodes") && has("timeDeltas") {
-        "is a JavaScript CPU profile, which holds samples and no trace events; open it in Chrome DevTools"
-    } else if has("$schema") && has("profiles") {
-        "is a speedscope profile, not a trace; open the trace that it was made from"
+    let text = if has("snapshot.meta") {
+        "is a heap snapshot, which holds objects and no stacks; open it in Chrome DevTools, or record a heap profile \
+         with `node --heap-prof`"
+    } else if has("nodes") && has("timeDeltas") || has("shared") && has("profiles") || has("meta.interval") {
+        "is a sampled profile that starts with over 4 KB of other data; remove that data and try again"
     } else if fragment.problems.count("truncated") > 0 {
         return without_events(fragment);
     } else {

@@ -1,4 +1,8 @@
 //! Sampled profiles, which hold stacks with weights and no spans.
 
 pub mod builder;
+pub mod firefox;
 pub mod folded;
+pub mod json_document;
+pub mod speedscope;
+pub mod v8;

@@ -9,6 +9,7 @@ pub mod quotes;
 mod search;
 mod skip;
 mod unescape;
+pub mod walk;
 
 use std::borrow::Cow;
 
@@ -74,6 +75,12 @@ impl<'a> Value<'a> {
         let number =
             if self.kind == Kind::Word && text.contains(',') { text.replace(',', ".").parse() } else { text.parse() };
         number.ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// A whole number from 0 up, bare or in quotes.
+    #[inline]
+    pub fn index(self) -> Option<u32> {
+        u32::try_from(super::decimal::scaled(self.bytes, 0)?).ok()
     }
 
     /// An object's keys and values. Any other value has none.
@@ -146,6 +153,17 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Reads an element of an array that is no container. A comma always ends its number.
+    #[inline]
+    pub fn element(&mut self) -> Result<Value<'a>, Stop> {
+        let start = self.position;
+        if self.take()? == b'"' {
+            return self.rest_of_string();
+        }
+        self.position = search::word_end(self.bytes, start).ok_or(Stop::Incomplete)?;
+        self.word_from(start)
+    }
+
     #[inline(always)]
     fn word(&mut self, start: usize) -> Result<Value<'a>, Stop> {
         self.position = search::word_end(self.bytes, start).ok_or(Stop::Incomplete)?;
@@ -155,6 +173,11 @@ impl<'a> Cursor<'a> {
         {
             self.position = search::word_end(self.bytes, self.position + 1).ok_or(Stop::Incomplete)?;
         }
+        self.word_from(start)
+    }
+
+    #[inline(always)]
+    fn word_from(&self, start: usize) -> Result<Value<'a>, Stop> {
         match &self.bytes[start..self.position] {
             b"" => Err(Stop::Damaged),
             b"null" => Ok(Value::default()),

@@ -1,0 +1,143 @@
+//! What the profiles that are one JSON object share: how they are recognised, fed, and ended early.
+
+use tracedrop_trace::{Fragment, Function, NameId, Names, ProblemKind};
+
+use super::builder::ProfileBuilder;
+use crate::format::{Importer, Input, Start};
+use crate::parse::json::Value;
+use crate::parse::json::walk::{End, Visitor, Walker};
+use crate::{HEAD_BYTES, ImportError};
+
+const TRUNCATED: ProblemKind =
+    ProblemKind::truncated("The profile is cut short. What comes before the cut was read; the rest is missing.");
+const DAMAGED: ProblemKind = ProblemKind::damaged(
+    "The profile stops being valid JSON. What comes before that place was read; the rest is missing.",
+);
+pub const UNKNOWN_FRAMES: ProblemKind = ProblemKind::distorted(
+    "unknown_frames",
+    "samples with broken stacks",
+    "Samples refer to frames that the profile does not define. They keep their weight, but not their whole stack.",
+);
+pub const SKIPPED: ProblemKind =
+    ProblemKind::skipped("Samples were skipped because they lack a usable time or weight.");
+
+/// How many keys of a path are compared with a sign.
+const SIGN_DEPTH: usize = 4;
+
+/// A profile that is being read.
+pub trait Document: Visitor {
+    /// Adds what has been read to the fragment, even if the document has not ended.
+    fn finish(self: Box<Self>, fragment: &mut Fragment);
+}
+
+/// Whether a file starts with an object that has one of the signs, and no sign of a Chrome trace.
+///
+/// A sign is a path of keys, in which an array's element has an empty key. The keys come in any order and their values
+/// are long, so each long value needs a sign of its own.
+pub fn has_sign(start: &Start<'_>, signs: &[&str]) -> bool {
+    if !start.is_first {
+        return false;
+    }
+    let mut search = SignSearch { signs, path: Vec::new(), lengths: Vec::new(), is_profile: false, is_trace: false };
+    Walker::default().push(&start.bytes[..start.bytes.len().min(HEAD_BYTES)], &mut search, &mut Names::default());
+    search.is_profile && !search.is_trace
+}
+
+struct SignSearch<'a> {
+    signs: &'a [&'a str],
+    /// The keys of the open containers, each followed by a slash.
+    path: Vec<u8>,
+    lengths: Vec<usize>,
+    is_profile: bool,
+    is_trace: bool,
+}
+
+impl SignSearch<'_> {
+    fn meet(&mut self, key: &[u8]) {
+        let is = |sign: &&str| sign.as_bytes().strip_prefix(&*self.path) == Some(key);
+        self.is_profile |= self.signs.iter().any(is);
+        self.is_trace |= ["/traceEvents", "/ph", "/stackFrames", "/samples//sf"].iter().any(is);
+    }
+}
+
+impl Visitor for SignSearch<'_> {
+    fn open(&mut self, key: &[u8]) -> bool {
+        self.meet(key);
+        let is_wanted = self.lengths.len() < SIGN_DEPTH;
+        if is_wanted {
+            self.lengths.push(self.path.len());
+            self.path.extend(key.iter().chain(b"/"));
+        }
+        is_wanted
+    }
+
+    fn value(&mut self, key: &[u8], _: Value<'_>, _: &mut Names) {
+        self.meet(key);
+    }
+
+    fn close(&mut self) {
+        self.path.truncate(self.lengths.pop().unwrap_or(0));
+    }
+}
+
+pub fn importer(format: &'static str, input: &Input<'_>, document: Box<dyn Document>) -> Box<dyn Importer> {
+    Box::new(Feeder { walker: Walker::default(), document, fragment: Fragment::new(input.source, format) })
+}
+
+struct Feeder {
+    walker: Walker,
+    document: Box<dyn Document>,
+    fragment: Fragment,
+}
+
+impl Importer for Feeder {
+    fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
+        self.walker.push(chunk, &mut *self.document, &mut self.fragment.names);
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
+        let Feeder { mut walker, mut document, mut fragment } = *self;
+        let (problem, without_samples) = match walker.finish(&mut *document, &mut fragment.names) {
+            End::Whole => (None, "is a profile without any samples; record for longer, while the program is at work"),
+            End::Cut => {
+                (Some(&TRUNCATED), "is a profile that is cut short too early to be read; copy or record it again")
+            }
+            End::Damaged => (Some(&DAMAGED), "is a profile that is too damaged to be read; copy or record it again"),
+            End::PastLimit(what) => return Err(ImportError::PastLimit { what, offset: walker.offset }),
+        };
+        if let Some(problem) = problem {
+            fragment.problems.record(problem, fragment.file_offset(walker.offset));
+        }
+        document.finish(&mut fragment);
+        if fragment.samples.is_empty() {
+            return Err(ImportError::Damaged(without_samples.to_owned()));
+        }
+        Ok(vec![fragment])
+    }
+}
+
+/// The function `name (file:position)`, with the last part of the file's path. The `position` starts with its colon.
+///
+/// Many packages have an `index.js` or an `__init__.py`, so a namesake in another folder gets its whole path.
+pub fn function_in_file(
+    profile: &mut ProfileBuilder,
+    name: &str,
+    file: NameId,
+    position: &str,
+    names: &mut Names,
+) -> u32 {
+    let mut add = |place: fn(&str) -> &str| {
+        let name = names.intern(&format!("{name} ({}{position})", place(&names[file])));
+        let function = profile.function(Function { name, file, ..Function::default() });
+        (function, profile.table.functions[function as usize].file == file)
+    };
+    match add(last_part) {
+        (function, true) => function,
+        _ => add(|path| path).0,
+    }
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
