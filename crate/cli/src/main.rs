@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use commands::{compare, export, report};
+use commands::{compare, export, folded, report};
 use failure::Failure;
 use replaced::{analyze_joins, gc_phases, slicetrace, time_counts};
 
@@ -24,6 +24,7 @@ enum Command {
     Report(report::Arguments),
     Compare(compare::Arguments),
     Export(export::Arguments),
+    Folded(folded::Arguments),
     Slicetrace(slicetrace::Arguments),
     GcPhases(gc_phases::Arguments),
     TimeCounts(time_counts::Arguments),
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Export(arguments) => export::run(arguments),
+        Command::Folded(arguments) => folded::run(arguments),
         Command::Slicetrace(arguments) => slicetrace::run(arguments),
         Command::AnalyzeJoinsAllGcs(arguments) => analyze_joins::all_gcs(arguments),
         Command::AnalyzeJoinsSingleGc(arguments) => analyze_joins::single_gc(arguments),

@@ -115,6 +115,11 @@ impl Engine {
         )
     }
 
+    /// Writes the samples that `query` chooses as folded stacks.
+    pub fn write_folded(&mut self, query: &Query, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        tracedrop_analysis::write_folded(self.analyzer.context(query), out)
+    }
+
     /// The joins of the .NET process that is at `run` among the trace's GC runs.
     pub fn joins<'a>(&'a mut self, run: usize, query: &'a Query) -> Option<Joins<'a>> {
         Joins::new(self.analyzer.context(query), run)

@@ -1,21 +1,35 @@
 //! One function's callers, callees and hot lines.
 
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Column, Link, Table, Unit, cells, shortened};
+use tracedrop_report::{Block, Column, Control, Link, Table, Unit, cells, shortened};
 use tracedrop_trace::{MeasureKind, Ordered};
 
-use crate::blocks::samples::{FUNCTION, FUNCTION_FIGURES, SECTION_ID, function_column, share};
+use super::hot_spot::heaviest;
+use crate::blocks::samples::{FUNCTION, FUNCTION_FIGURES, function_column, share};
 use crate::derived::samples::{Activity, Selection};
 
 const MAX_LINES: usize = 200;
 
-/// Nothing, unless the query names a function.
+/// The control to choose a function, and the tables of that function. A part of a name chooses the heaviest match.
 pub fn blocks(all: &Selection<'_>) -> Vec<Block> {
-    let context = all.context;
-    let Some(name) = context.query.choice(FUNCTION).filter(|name| !name.is_empty()) else { return Vec::new() };
-    let Some(function) = all.tree.find(context.trace, name) else {
-        return vec![Block::note(format!("The profile has no function “{}”.", shortened(name, 400)))];
+    let control = Control::text(FUNCTION, "Function", "Its callers and callees", all.context.query);
+    let (wanted, mut blocks) = (control.value().to_owned(), vec![control.into()]);
+    if wanted.is_empty() {
+        return blocks;
+    }
+    let matching = || {
+        let (part, totals) = (wanted.to_lowercase(), all.by_function().into_iter().map(|it| it.total).enumerate());
+        heaviest(totals.filter(|it| all.name(it.0).to_lowercase().contains(&part))).map(|it| it.0)
     };
+    match all.tree.find(all.context.trace, &wanted).or_else(matching) {
+        Some(function) => blocks.extend(of_function(all, function)),
+        None => blocks.push(Block::note(format!("No function's name holds “{}”.", shortened(&wanted, 400)))),
+    }
+    blocks
+}
+
+fn of_function(all: &Selection<'_>, function: usize) -> Vec<Block> {
+    let name = all.name(function);
     let (sums, unit, busy) = (all.by_function()[function], all.measure.scale().unit, all.busy());
     let figures = vec![
         (Column::new("total", "Total", unit), all.cell(sums.total)),
@@ -42,14 +56,13 @@ pub fn blocks(all: &Selection<'_>) -> Vec<Block> {
         let rows = rows.map(|(other, weight)| cells![all.name(other), all.cell(weight), share(weight, sums.total)]);
         Block::from(Table { rows_in_view: 6, ..Table::new(id, title, columns).with_rows(rows).ranked_by("total") })
     };
-    let to = |section: &str| Link { section: section.to_owned(), ..Link::default() };
+    let to_flame = Link { section: "flame".to_owned(), ..Link::default() };
     vec![
         figures.described(format!("One function: “{}”", shortened(name, 400))).into(),
         Block::action(
             "Show it in the flame graph",
-            to("flame").choosing("flame.source", "samples").choosing("flame.root", name),
+            to_flame.choosing("flame.source", "samples").choosing("flame.root", name),
         ),
-        Block::action("Close it", to(SECTION_ID).choosing(FUNCTION, "")),
         neighbours("profile.callers", "Callers", all.callers(function)),
         neighbours("profile.callees", "Callees", all.callees(function)),
         lines(all, Some(function)).into(),

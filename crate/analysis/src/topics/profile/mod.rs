@@ -42,12 +42,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (samples, mut blocks) = samples::chosen(context);
     let (groups_control, groups) = groups::control_and_table(&samples);
     blocks.push(groups_control.into());
+    blocks.extend(function::blocks(&samples));
     blocks.extend(losses::beside_numbers(context.trace));
     let mut measures = context.trace.samples.iter().flat_map(|table| &table.measures);
     if !context.is_whole() && measures.any(|it| samples.measure.covers(it) && it.timed.is_empty()) {
         blocks.push(Block::note("Samples without times are all shown, whatever the range."));
     }
-    blocks.extend(function::blocks(&samples));
     let mut description = format!(
         "The whole {} of {}, with nothing hidden.",
         noun(context, samples.measure),
