@@ -10,7 +10,7 @@ interface Props {
 export function Welcome({ error, onPick, onOpen }: Props) {
   return (
     <main class="welcome">
-      <h1>Drop a trace. See where the time went.</h1>
+      <h1>Drop a trace. See what is wrong.</h1>
       <p class="lead">
         Exact statistics, charts and findings in seconds, even from traces of gigabytes. Your files are read in this
         tab: nothing is uploaded, and the page works offline.
@@ -25,19 +25,26 @@ export function Welcome({ error, onPick, onOpen }: Props) {
         <span>{[...new Set(samples.map(({ format }) => format))].join(" · ")} · plain or compressed</span>
       </button>
       <h2>Or try a sample</h2>
-      <ul class="samples">
-        {samples.map(({ file, title, format, origin, record, files }) => (
-          <li key={file}>
-            <button type="button" onClick={() => onOpen(files())}>
-              <strong>{title}</strong>
-              <span>
-                {format}, {origin}
-              </span>
-            </button>
-            <code title="How to record your own">{record}</code>
-          </li>
-        ))}
-      </ul>
+      {[...new Set(samples.map(({ question }) => question))].map((question) => (
+        <section key={question} aria-label={question}>
+          <h3>{question}</h3>
+          <ul class="samples">
+            {samples
+              .filter((sample) => sample.question === question)
+              .map(({ file, title, format, origin, record, files }) => (
+                <li key={file}>
+                  <button type="button" onClick={() => onOpen(files())}>
+                    <strong>{title}</strong>
+                    <span>
+                      {format}, {origin}
+                    </span>
+                  </button>
+                  <code title="How to record your own">{record}</code>
+                </li>
+              ))}
+          </ul>
+        </section>
+      ))}
       {document.documentElement.dataset.hosted && (
         <p class="footnote">
           For a machine with no network, save{" "}

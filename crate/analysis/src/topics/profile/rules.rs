@@ -157,8 +157,12 @@ fn hot_spot(context: Context<'_>) -> Option<Finding> {
         _ => String::new(),
     };
     let shown = if with_callees.is_empty() { total } else { share };
+    let of_all = match ratio(weight, all.weight()) {
+        busy_share if !idle.is_empty() => format!(", and {} of the whole profile", whole_percent(shown * busy_share)),
+        _ => String::new(),
+    };
     let text = [
-        format!("{name}{} takes {} of {of_whole}.", sentences::caller(&busy, spot), whole_percent(shown)),
+        format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
         sentences::runners_up(&busy, others),
