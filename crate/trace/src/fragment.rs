@@ -142,6 +142,11 @@ impl Fragment {
         self.tracks[thread.index()].key = TrackKey { kind: TrackKind::Thread, pid, tid };
     }
 
+    /// A track's ids, and its name so far.
+    pub fn key_and_name(&self, track: TrackId) -> (TrackKey, Option<NameId>) {
+        (self.tracks[track.index()].key, self.tracks[track.index()].name)
+    }
+
     #[inline]
     fn track(&mut self, key: TrackKey) -> TrackId {
         *self.track_ids.entry(key).or_insert_with(|| TrackRows::add(&mut self.tracks, key))

@@ -46,7 +46,6 @@ pub use tables::samples::{
     Function, LineHits, Measure, MeasureKind, MeasureUnit, STEPS_PER_WEIGHT, SampleTable, SampleTag, SampledRuntime,
     StackFrame, TimedSample, WeightedStack,
 };
-pub use tables::script_profiles::{ScriptProfile, ScriptSample};
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;

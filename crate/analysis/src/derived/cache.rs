@@ -11,7 +11,10 @@ use super::{
     BusyTime, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule, ThreadStates,
     TimeIndex,
 };
-use super::{main_threads::MainThreads, training::Run};
+use super::{
+    main_threads::{MainThreads, ScriptSamples},
+    training::Run,
+};
 use crate::grouping::Grouping;
 
 pub type Slot<T> = OnceLock<Arc<T>>;
@@ -21,6 +24,7 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 pub struct TraceCache {
     pub schedule: OnceLock<Schedule>,
     pub sample_tree: OnceLock<SampleTree>,
+    pub script_samples: OnceLock<ScriptSamples>,
     pub thread_states: OnceLock<ThreadStates>,
     /// The async spans and the spans that cross another, by track and then by start.
     pub unnested_spans: OnceLock<Vec<SpanId>>,

@@ -12,7 +12,7 @@ use crate::support::{Answer, Ask, gzip, query, seeded};
 const BY_ARGUMENT: &[(&str, &str)] = &[("spans.group_by", "arg:detail")];
 
 /// With how many bytes were left to the helpers.
-fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)]) -> (Result<Answer, String>, usize) {
+pub fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)]) -> (Result<Answer, String>, usize) {
     let mut loader = Engine::loader_for(&query(choices));
     let options = loader.options().clone();
     let (mut file, mut adopted) = (loader.begin("trace"), 0);

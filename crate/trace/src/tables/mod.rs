@@ -9,7 +9,6 @@ pub mod io;
 pub mod mpi;
 pub mod problems;
 pub mod samples;
-pub mod script_profiles;
 pub mod sources;
 pub mod spans;
 pub mod switches;
@@ -43,8 +42,6 @@ macro_rules! with_tables {
             gc: GcRun in Vec => Vec,
             /// The stacks of sampled profiles.
             samples: SampleTable in Vec => Vec,
-            /// The JavaScript functions that CPU samples found running.
-            script_profiles: ScriptProfile in Vec => Vec,
         }
     };
 }

@@ -2,6 +2,7 @@
 
 mod event_loop;
 mod origin;
+mod script_samples;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use tracedrop_trace::{LabelId, Nanos, Nesting, SpanId, TimeRange, Trace, Track, 
 use crate::Context;
 use crate::producers::chromium::{self, Activity};
 use crate::producers::node;
+pub use script_samples::ScriptSamples;
 
 /// A shorter task is only added to the totals, unless it thrashes.
 pub const MIN_KEPT: Nanos = Nanos(10_000_000);

@@ -1,8 +1,8 @@
 //! Which code is behind a task?
 
-use tracedrop_trace::{Argument, NameId, Nanos, ScriptSample, Span, SpanId, TimeRange, Trace};
+use tracedrop_trace::{Argument, Nanos, Span, SpanId, Trace};
 
-use super::Task;
+use super::{ScriptSamples, Task};
 use crate::producers::chromium::{self, Activity};
 use crate::producers::node;
 use crate::stats::Tally;
@@ -60,20 +60,12 @@ impl Task {
         self.spans(trace).filter(move |(_, span)| span.duration.0 as f64 >= least)
     }
 
-    /// The CPU samples of the task's thread in a range.
-    pub fn samples<'a>(&self, trace: &'a Trace, range: TimeRange) -> impl Iterator<Item = &'a ScriptSample> {
-        let thread = self.thread;
-        let own = trace.script_profiles.iter().filter(move |profile| profile.track == thread);
-        own.flat_map(move |profile| profile.during(range))
-    }
-
     /// Adds the time of each forced layout to the function that its stack trace or a CPU sample names.
-    pub fn add_forcers<'a>(&self, trace: &'a Trace, forcers: &mut Tally<'a>) {
-        let name = |code: NameId| &trace.names[code];
+    pub fn add_forcers<'a>(&self, trace: &'a Trace, samples: &'a ScriptSamples, forcers: &mut Tally<'a>) {
         for (id, span) in self.spans(trace) {
             if matches!(chromium::activity(trace.name_of(span.label)), Some(Activity::Style | Activity::Layout))
-                && let Some(code) =
-                    code_of(trace, id).or_else(|| Some(name(self.samples(trace, span.range()).next()?.code)))
+                && let Some(code) = code_of(trace, id)
+                    .or_else(|| Some(samples.code(samples.during(self.thread, span.range()).first()?)))
             {
                 forcers.add(code, span.duration.0);
             }

@@ -81,7 +81,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
             origin(false, dialect.has_urls || is_any(name, JAVASCRIPT_BUILT_INS) || name.starts_with("RegExp: "))
         }
         SampledRuntime::JavaScript => {
-            origin(false, starts_with_any(file, "node: internal/ chrome ext: resource: self-hosted"))
+            origin(false, starts_with_any(file, "node: internal/ chrome ext: jar: resource: self-hosted"))
         }
         SampledRuntime::Native | SampledRuntime::Unknown => origin(
             false,

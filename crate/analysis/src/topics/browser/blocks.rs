@@ -7,7 +7,7 @@ use super::long_tasks::{Cause, LONG, MAX_EXAMINED, Tasks, short, table_id};
 use crate::Context;
 use crate::blocks::{SPAN, ranked_bars, to_detail};
 use crate::derived::NAMES;
-use crate::derived::main_threads::{MIN_KEPT, MainThreads, Runtime, Task};
+use crate::derived::main_threads::{MIN_KEPT, MainThreads, Runtime, ScriptSamples, Task};
 use crate::producers::chromium::Activity;
 use crate::wording::{thread_label, time};
 
@@ -81,7 +81,7 @@ fn tasks(context: Context<'_>, runtime: Runtime, threads: &MainThreads) -> Table
         Column::new("span", "Span", Unit::Id).hidden(),
     ];
     let row = |task: &Task| {
-        let alone = Tasks { trace, all: vec![task] };
+        let alone = Tasks { trace, samples: ScriptSamples::of(context), all: vec![task] };
         let forcer = if Cause::of(task) == Cause::Thrashing { alone.forcer() } else { None };
         let activity = ACTIVITIES.iter().zip(task.times.0).max_by_key(|&(_, time)| time).map(|((name, _), _)| *name);
         cells![

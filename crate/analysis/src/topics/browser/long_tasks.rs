@@ -5,7 +5,7 @@ use tracedrop_trace::{Nanos, Ordered, Trace};
 
 use super::section_id;
 use crate::Context;
-use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task, Times};
+use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, ScriptSamples, Task, Times};
 use crate::producers::chromium::Activity;
 use crate::stats::Tally;
 use crate::wording::{percent, quoted, sum, time};
@@ -75,13 +75,14 @@ pub fn condition() -> String {
 /// Some tasks, the longest first.
 pub struct Tasks<'a> {
     pub trace: &'a Trace,
+    pub samples: &'a ScriptSamples,
     pub all: Vec<&'a Task>,
 }
 
 impl<'a> Tasks<'a> {
     pub fn picked(context: Context<'a>, threads: &'a MainThreads, is_picked: &dyn Fn(&Task) -> bool) -> Tasks<'a> {
         let all = threads.tasks.iter().filter(|task| is_picked(task)).ordered_by_key(|task| -task.length().0);
-        Tasks { trace: context.trace, all: all.collect() }
+        Tasks { trace: context.trace, samples: ScriptSamples::of(context), all: all.collect() }
     }
 
     pub fn long(context: Context<'a>, threads: &'a MainThreads) -> Tasks<'a> {
@@ -128,11 +129,11 @@ impl<'a> Tasks<'a> {
     /// The function in which many CPU samples fall, and the built-in that it mostly calls.
     pub fn hot_function(&self) -> Option<(&'a str, Option<&'a str>)> {
         let trace = self.trace;
-        let samples = || self.examined().flat_map(|task| task.samples(trace, task.range));
+        let samples = || self.examined().flat_map(|task| self.samples.during(task.thread, task.range));
         let (mut functions, mut builtins) = (Tally::default(), Tally::default());
-        samples().for_each(|sample| functions.add(&trace.names[sample.code], 1));
+        samples().for_each(|sample| functions.add(self.samples.code(sample), 1));
         let (code, _) = functions.top().filter(|&(_, share)| share >= MIN_SAMPLE_SHARE)?;
-        for sample in samples().filter(|sample| trace.names[sample.code] == *code) {
+        for sample in samples().filter(|sample| self.samples.code(sample) == code) {
             builtins.add(sample.builtin.map_or("", |name| &trace.names[name]), 1);
         }
         Some((code, builtins.top().filter(|&(name, share)| share > 0.5 && !name.is_empty()).map(|(name, _)| name)))
@@ -140,7 +141,7 @@ impl<'a> Tasks<'a> {
 
     pub fn forcer(&self) -> Option<&'a str> {
         let mut forcers = Tally::default();
-        self.examined().for_each(|task| task.add_forcers(self.trace, &mut forcers));
+        self.examined().for_each(|task| task.add_forcers(self.trace, self.samples, &mut forcers));
         forcers.top().map(|(code, _)| code)
     }
 

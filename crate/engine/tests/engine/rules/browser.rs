@@ -136,7 +136,7 @@ proptest! {
             let deltas = vec![10_000; samples.len()];
             profile(json!({"cpuProfile": {"nodes": nodes, "samples": samples}, "timeDeltas": deltas}), 2)
         };
-        let (start, task) = (profile(json!({"startTime": 500_000}), 1), plain("RunMicrotasks", 500, 300));
+        let (start, task) = (json!({"ph": "P", "pid": 1, "tid": 1, "id": "0x1", "name": "Profile", "ts": 500_000}), plain("RunMicrotasks", 500, 300));
         let events = [chunk(&nodes, &samples[..cut]), start, chunk(&json!([]), &samples[cut..]), task];
         let answer = open_in_chunks(trace("CrRendererMain", &events).as_bytes(), chunk_size).unwrap().answer();
         let count = |ids: &[u32]| samples.iter().filter(|id| ids.contains(id)).count();

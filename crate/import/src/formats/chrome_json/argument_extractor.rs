@@ -54,6 +54,12 @@ impl ArgumentExtractor {
         }
     }
 
+    /// Whether the arguments of a label that has been met are a whole CPU profile.
+    #[inline]
+    pub fn holds_profile(&self, label: LabelId) -> bool {
+        matches!(self.script_events[label.index()], Some(ScriptEvent::Profile))
+    }
+
     /// Whether any argument was kept.
     #[inline]
     pub fn keep(&mut self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {

@@ -24,8 +24,8 @@ pub const NOT_A_NUMBER: ProblemKind = ProblemKind::repaired(
 );
 pub const CPU_SAMPLES: ProblemKind = ProblemKind::unread(
     "unread_cpu_samples",
-    "JavaScript CPU samples only name the functions in long tasks. Elsewhere, time in JavaScript functions shows as \
-     the spans around it. Chrome DevTools shows all samples.",
+    "CPU samples that belong to no V8 profile with a start are not read, because their thread and their times are \
+     unknown.",
 );
 pub const FLOWS: ProblemKind = ProblemKind::unread(
     "unread_flows",

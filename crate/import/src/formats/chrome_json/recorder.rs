@@ -135,6 +135,9 @@ impl Recorder {
         self.note_time(time);
         let Owner { label, file_offset, .. } = owner;
         let is_kept = self.extractor.keep(arguments, owner, &mut self.fragment);
+        if is_kept && self.extractor.holds_profile(label) {
+            self.script_samples.add_whole(thread, arguments, &mut self.fragment.names);
+        }
         match shape {
             Shape::Span(duration) => self.fragment.span(thread, label, time, duration, cpu, file_offset),
             Shape::BeginOrEnd(kind) => {
@@ -160,10 +163,7 @@ impl Recorder {
         let phase = match *event.get(Field::Ph).text() {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
-            [b'P'] => {
-                self.cpu_samples(event);
-                return Err(&CPU_SAMPLES);
-            }
+            [b'P'] => return self.cpu_samples(event).ok_or(&CPU_SAMPLES),
             [b's' | b't' | b'f'] => return Err(&FLOWS),
             [phase] if b"XBEbenSTpFiIRC".contains(&phase) => phase,
             _ => return Err(&OTHER_PHASES),
@@ -200,12 +200,19 @@ impl Recorder {
         Some(())
     }
 
-    fn cpu_samples(&mut self, event: &Event<'_>) {
-        if let Some((_, data)) = event.get(Field::Args).members().find(|(key, _)| **key == *b"data") {
-            let (thread, names) = (self.thread(event), &mut self.fragment.names);
-            let key = (names.intern_bytes(pid(event).bytes), names.intern_bytes(event.get(Field::Id).bytes));
-            self.script_samples.add(key, thread, data, names);
+    fn cpu_samples(&mut self, event: &Event<'_>) -> Option<()> {
+        let key = [pid(event), event.get(Field::Id)].map(|id| self.fragment.names.intern_bytes(id.bytes)).into();
+        let (time, arguments) = (event.microseconds(Field::Ts)?, event.get(Field::Args));
+        match event.get(Field::Name).bytes {
+            b"Profile" => {
+                let thread = self.thread(event);
+                self.script_samples.start(key, thread, time, arguments, &mut self.fragment.names);
+            }
+            b"ProfileChunk" => self.script_samples.add_chunk(key, time, arguments, &mut self.fragment.names),
+            _ => return None,
         }
+        self.note_time(time);
+        Some(())
     }
 
     fn keep(&mut self, event: &Event<'_>, label: LabelId, file_offset: FileOffset) -> bool {
@@ -221,7 +228,10 @@ impl Recorder {
             && !matches!(event.get(Field::S).bytes, b"p" | b"g");
         let track = if on_thread { self.thread(event) } else { self.process(event) };
         let label = self.label(event);
-        self.keep(event, label, file_offset);
+        if self.keep(event, label, file_offset) && self.extractor.holds_profile(label) {
+            let thread = self.thread(event);
+            self.script_samples.add_whole(thread, event.get(Field::Args), &mut self.fragment.names);
+        }
         self.fragment.instant(track, label, time, file_offset);
     }
 

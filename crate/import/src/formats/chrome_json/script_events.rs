@@ -14,6 +14,8 @@ pub enum ScriptEvent {
     Script,
     DomEvent,
     Rendering,
+    /// The recorder reads it as samples.
+    Profile,
 }
 
 impl ScriptEvent {
@@ -24,6 +26,7 @@ impl ScriptEvent {
             "EvaluateScript" => ScriptEvent::Script,
             "EventDispatch" => ScriptEvent::DomEvent,
             "Layout" | "UpdateLayoutTree" | "RecalculateStyles" => ScriptEvent::Rendering,
+            "CpuProfile" => return Some(ScriptEvent::Profile),
             _ => return None,
         };
         fragment.names[label.category].contains("devtools.timeline").then_some(event)
@@ -41,11 +44,12 @@ impl ScriptEvent {
         let member = |name: &str| data.members().find(|(key, _)| **key == *name.as_bytes()).map(|(_, value)| value);
         let names = &mut fragment.names;
         let (key, text) = match self {
-            ScriptEvent::Function => (Argument::CODE, writer.intern(&Frame::read(data), 0, names)?),
+            ScriptEvent::Function => (Argument::CODE, writer.intern(&Frame::read(data), names)?),
             ScriptEvent::Script => (Argument::CODE, names.intern_bytes(&member("url").filter(has_text)?.text())),
             ScriptEvent::DomEvent => (Argument::DOM_EVENT, names.intern_bytes(&member("type")?.text())),
+            ScriptEvent::Profile => return Some(()),
             ScriptEvent::Rendering => {
-                (Argument::CODE, writer.intern(&Frame::read(member("stackTrace")?.objects().next()?), 0, names)?)
+                (Argument::CODE, writer.intern(&Frame::read(member("stackTrace")?.objects().next()?), names)?)
             }
         };
         fragment.arguments.add(key, owner.file_offset, Argument::Text(text));
@@ -53,7 +57,7 @@ impl ScriptEvent {
     }
 }
 
-pub fn has_text(value: &Value<'_>) -> bool {
+fn has_text(value: &Value<'_>) -> bool {
     !value.bytes.is_empty()
 }
 
@@ -85,8 +89,8 @@ impl<'a> Frame<'a> {
 pub struct CodeWriter(Vec<u8>);
 
 impl CodeWriter {
-    /// `line_offset` makes the frame's line count from 1. Gives `None` for a frame with neither name nor URL.
-    pub fn intern(&mut self, frame: &Frame<'_>, line_offset: u64, names: &mut Names) -> Option<NameId> {
+    /// Gives `None` for a frame with neither name nor URL.
+    pub fn intern(&mut self, frame: &Frame<'_>, names: &mut Names) -> Option<NameId> {
         let text = &mut self.0;
         text.clear();
         match (has_text(&frame.function), has_text(&frame.url)) {
@@ -98,7 +102,7 @@ impl CodeWriter {
             text.extend_from_slice(b" (");
             text.extend_from_slice(&frame.url.text());
             if let Some(line) = frame.line {
-                write!(text, ":{}", u64::from(line) + line_offset).ok()?;
+                write!(text, ":{line}").ok()?;
             }
             text.push(b')');
         }

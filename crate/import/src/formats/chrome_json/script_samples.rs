@@ -1,115 +1,120 @@
-//! Reads V8's CPU samples as far as it takes to name the function that runs at a time.
+//! Joins the chunks of V8's CPU profiles, and adds them to one table of samples.
 
-use tracedrop_trace::{Fragment, NameId, Names, Nanos, ScriptProfile, ScriptSample, TrackId};
+use std::ops::Range;
 
-use super::microseconds;
-use super::script_events::{CodeWriter, Frame, has_text};
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, NameId, Names, Nanos, Order, SampleTag, SampledRuntime, TrackId};
+
+use super::problems::CPU_SAMPLES;
+use crate::formats::profiles::builder::ProfileBuilder;
+use crate::formats::profiles::v8::recording::Recording;
+use crate::formats::profiles::v8::weights;
 use crate::parse::json::Value;
+use crate::parse::json::walk::Walker;
 
-/// V8 samples several times as often, which a task of 50 ms does not need.
-const MIN_INTERVAL: Nanos = Nanos(1_000_000);
-const MAX_PROFILES: usize = 256;
-/// V8 numbers the nodes of a profile in turn. A node that skips more numbers than this is left out.
-const MAX_SKIPPED_IDS: usize = 256;
+/// The process and the profile's id, which each process counts by itself.
+pub type Key = (NameId, NameId);
 
 #[derive(Default)]
 pub struct ScriptSamples {
     profiles: Vec<Profile>,
-    writer: CodeWriter,
+    indices: FxHashMap<Key, usize>,
 }
 
 #[derive(Default)]
 struct Profile {
-    /// The process and the profile's id.
-    key: (NameId, NameId),
-    /// The thread and the time that the profile's first event states. Its chunks come from another thread.
+    recording: Recording,
+    /// The sampled thread, and the time from which the deltas count. The chunks come from another thread.
     start: Option<(TrackId, Nanos)>,
-    /// By the id of a node of the call tree: its innermost function in a script, and the built-in that this calls.
-    nodes: Vec<Option<(NameId, Option<NameId>)>>,
-    /// The time of the last sample. Like the times of `samples`, it counts from the start.
-    elapsed: Nanos,
-    samples: Vec<ScriptSample>,
+    /// The time of each chunk, and where its samples are.
+    chunks: Vec<(Nanos, Range<usize>)>,
 }
 
 impl ScriptSamples {
-    /// Takes the `data` of a `Profile` or a `ProfileChunk`.
-    pub fn add(&mut self, key: (NameId, NameId), thread: TrackId, data: Value<'_>, names: &mut Names) {
-        let index = self.profiles.iter().position(|profile| profile.key == key).unwrap_or(self.profiles.len());
-        if index == self.profiles.len() && index < MAX_PROFILES {
-            self.profiles.push(Profile { key, ..Profile::default() });
-        }
-        let Some(profile) = self.profiles.get_mut(index) else { return };
-        let (mut tree, mut samples, mut deltas) = Default::default();
-        for (key, value) in data.members() {
-            match &*key {
-                b"startTime" => profile.start = microseconds::of(value.bytes).map(|time| (thread, time)),
-                b"cpuProfile" => tree = value,
-                b"timeDeltas" => deltas = value,
-                _ => {}
-            }
-        }
-        for (key, value) in Value::members(tree) {
-            match &*key {
-                b"nodes" => value.objects().for_each(|node| profile.add_node(node, &mut self.writer, names)),
-                b"samples" => samples = value,
-                _ => {}
-            }
-        }
-        profile.add_samples(samples, deltas);
+    /// Takes a `Profile` event. Its own time is on the clock of the spans, while its `startTime` need not be.
+    pub fn start(&mut self, key: Key, thread: TrackId, time: Nanos, arguments: Value<'_>, names: &mut Names) {
+        let profile = self.profile(key);
+        profile.start.get_or_insert((thread, time));
+        profile.read(time, arguments, names);
     }
 
-    pub fn finish(self, fragment: &mut Fragment) {
-        for Profile { start, mut samples, .. } in self.profiles {
-            if let Some((track, start)) = start {
-                samples.iter_mut().for_each(|sample| sample.time += start);
-                fragment.script_profiles.push(ScriptProfile { track, samples });
+    /// Takes a `ProfileChunk` event.
+    pub fn add_chunk(&mut self, key: Key, time: Nanos, arguments: Value<'_>, names: &mut Names) {
+        self.profile(key).read(time, arguments, names);
+    }
+
+    /// Takes a `CpuProfile` event, which holds a whole profile.
+    #[cold]
+    pub fn add_whole(&mut self, thread: TrackId, arguments: Value<'_>, names: &mut Names) {
+        let mut recording = Recording::default();
+        Walker::default().push(arguments.bytes, &mut recording, names);
+        recording.modernize();
+        let start = recording.start.map(|time| (thread, time));
+        self.profiles.push(Profile { recording, start, chunks: Vec::new() });
+    }
+
+    fn profile(&mut self, key: Key) -> &mut Profile {
+        let index = *self.indices.entry(key).or_insert_with(|| {
+            self.profiles.push(Profile::default());
+            self.profiles.len() - 1
+        });
+        &mut self.profiles[index]
+    }
+
+    pub fn finish(mut self, fragment: &mut Fragment) {
+        self.profiles.retain(|profile| !profile.recording.samples.is_empty());
+        // A thread may be profiled for several clients at once. Only one counts, or the time would count twice.
+        let mut best_ranks = FxHashMap::default();
+        for profile in &self.profiles {
+            let rank = profile.rank(&fragment.names);
+            let best = best_ranks.entry(profile.start.map(|start| start.0)).or_insert(rank);
+            *best = rank.min(*best);
+        }
+        let mut table = ProfileBuilder::new(SampledRuntime::JavaScript);
+        for mut profile in self.profiles {
+            let Some((thread, start)) = profile.start else {
+                fragment.problems.record(&CPU_SAMPLES, None);
+                continue;
+            };
+            if profile.rank(&fragment.names) == best_ranks[&Some(thread)] {
+                profile.order_chunks();
+                let (key, name) = fragment.key_and_name(thread);
+                let tag =
+                    SampleTag { pid: key.pid, tid: key.tid, thread: name.unwrap_or_default(), ..SampleTag::default() };
+                weights::add_timed(&profile.recording, start, table.tag(tag), &mut table, fragment);
             }
         }
+        table.finish(fragment);
     }
 }
 
 impl Profile {
-    fn add_node(&mut self, node: Value<'_>, writer: &mut CodeWriter, names: &mut Names) {
-        let (mut id, mut parent, mut frame) = (None, None, Frame::default());
-        for (key, value) in node.members() {
-            match &*key {
-                b"id" => id = index(value.bytes),
-                b"parent" => parent = index(value.bytes),
-                b"callFrame" => frame = Frame::read(value),
-                _ => {}
-            }
-        }
-        let Some(id) = id.filter(|&id| id <= self.nodes.len() + MAX_SKIPPED_IDS) else { return };
-        let (name, caller) = (writer.intern(&frame, 1, names), parent.and_then(|parent| *self.nodes.get(parent)?));
-        self.nodes.resize(self.nodes.len().max(id + 1), None);
-        self.nodes[id] = if has_text(&frame.url) {
-            name.map(|code| (code, None))
-        } else {
-            caller.map(|(code, builtin)| (code, builtin.or(name)))
-        };
+    fn read(&mut self, time: Nanos, arguments: Value<'_>, names: &mut Names) {
+        let (recording, first) = (&mut self.recording, self.chunks.last().map_or(0, |chunk| chunk.1.end));
+        Walker::default().push(arguments.bytes, recording, names);
+        recording.end_chunk();
+        self.chunks.push((time, first..recording.samples.len()));
     }
 
-    fn add_samples(&mut self, samples: Value<'_>, deltas: Value<'_>) {
-        for (node, delta) in numbers(samples).zip(numbers(deltas)) {
-            let Some(time) = microseconds::of(delta).and_then(|delta| Nanos::checked((self.elapsed + delta).0)) else {
-                return;
-            };
-            self.elapsed = time;
-            if self.samples.last().is_none_or(|last| time - last.time >= MIN_INTERVAL)
-                && let Some((code, builtin)) = index(node).and_then(|node| *self.nodes.get(node)?)
-            {
-                self.samples.push(ScriptSample { time, code, builtin });
+    fn rank(&self, names: &Names) -> usize {
+        match &names[self.recording.source] {
+            "" | "Internal" => 0,
+            "Inspector" => 1,
+            _ => 2,
+        }
+    }
+
+    /// The deltas run on from one chunk to the next in time, which need not be the next in the file.
+    fn order_chunks(&mut self) {
+        self.chunks.retain(|chunk| !chunk.1.is_empty());
+        if !self.chunks.is_sorted_by_key(|chunk| chunk.0) {
+            self.chunks.order_by_key(|chunk| (chunk.0, chunk.1.start));
+            let Recording { samples, deltas, lines, .. } = &mut self.recording;
+            let order = || self.chunks.iter().flat_map(|chunk| chunk.1.clone());
+            *deltas = order().map(|index| deltas[index]).collect();
+            for column in [samples, lines] {
+                *column = order().map(|index| column[index]).collect();
             }
         }
     }
-}
-
-fn index(digits: &[u8]) -> Option<usize> {
-    str::from_utf8(digits).ok()?.parse().ok()
-}
-
-/// The elements of a list of numbers. The JSON reader would take their commas for decimal commas.
-fn numbers(list: Value<'_>) -> impl Iterator<Item = &[u8]> {
-    let inner = list.bytes.strip_prefix(b"[").and_then(|rest| rest.strip_suffix(b"]")).unwrap_or_default();
-    inner.split(|&byte| byte == b',').map(<[u8]>::trim_ascii)
 }

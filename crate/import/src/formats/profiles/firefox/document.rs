@@ -41,6 +41,7 @@ pub struct Library {
 pub struct Thread {
     pub process: usize,
     pub name: NameId,
+    pub process_name: NameId,
     pub pid: NameId,
     pub tid: NameId,
     pub weight_type: NameId,
@@ -183,6 +184,7 @@ impl Visitor for Profile {
             }
             (Place::Tables { is_shared: false }, _) if let Some(thread) = self.threads.last_mut() => match key {
                 b"name" => thread.name = text(),
+                b"processName" => thread.process_name = text(),
                 b"pid" => thread.pid = text(),
                 b"tid" => thread.tid = text(),
                 _ => {}

@@ -1,6 +1,6 @@
 //! Adds each thread's samples to the table.
 
-use tracedrop_trace::{Fragment, MeasureKind, MeasureUnit, Nanos, ProblemKind, SampleTag, SampledRuntime};
+use tracedrop_trace::{Fragment, MeasureKind, MeasureUnit, NameId, Nanos, ProblemKind, SampleTag, SampledRuntime};
 
 use super::document::{Profile, Thread};
 use super::stacks::{Stack, Stacks};
@@ -28,7 +28,10 @@ const MARKERS: ProblemKind =
 impl Document for Profile {
     fn finish(self: Box<Self>, fragment: &mut Fragment) {
         let Some(root) = self.processes.first() else { return };
-        let mut profile = ProfileBuilder::new(SampledRuntime::Native);
+        // In a browser, the program is the scripts, and all native code is the runtime.
+        let is_browser = root.categories.iter().any(|&name| &fragment.names[name] == "Layout");
+        let mut profile =
+            ProfileBuilder::new(if is_browser { SampledRuntime::JavaScript } else { SampledRuntime::Native });
         let stacks = |tables, process| Stacks { tables, shared: &self.shared, process };
         let shared = stacks(&self.shared, root).build(&mut profile, &mut fragment.names);
         // A column of nothing but zeros was not measured.
@@ -85,6 +88,9 @@ impl Profile {
                 "µs" | "μs" => 1e3,
                 _ => 0.0,
             };
+        // The main threads of all of Firefox's processes have one name.
+        let is_main = &fragment.names[thread.name] == "GeckoMain" && thread.process_name != NameId::default();
+        let thread_name = if is_main { thread.process_name } else { thread.name };
         let (mut tags, mut clock, mut unnamed) = ([None; 2], 0.0, 0);
         for row in 0..length {
             let delta = rows.number(Column::TimeDelta, row);
@@ -109,7 +115,7 @@ impl Profile {
                 profile.tag(SampleTag {
                     pid: thread.pid,
                     tid: thread.tid,
-                    thread: thread.name,
+                    thread: thread_name,
                     is_asleep,
                     ..SampleTag::default()
                 })

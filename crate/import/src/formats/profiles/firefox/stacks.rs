@@ -59,8 +59,11 @@ impl<'a> Stacks<'a> {
             };
             let category = frames.index(Column::Category, frame).and_then(|it| self.process.categories.get(it));
             let is_root = caller.frame.is_none() && profile.table.functions[function as usize].name == root;
+            // A run of addresses in one library is one frame, since it is no recursion.
+            let is_repeated =
+                is_unnamed && caller.frame.is_some_and(|it| profile.table.frames[it as usize].function == function);
             stacks.push(Stack {
-                frame: (!is_root).then(|| profile.frame(caller.frame, function)),
+                frame: if is_root || is_repeated { caller.frame } else { Some(profile.frame(caller.frame, function)) },
                 line: frames.index(Column::Line, frame).unwrap_or(0) as u32,
                 is_idle: category.map_or(caller.is_idle, |&name| &names[name] == "Idle"),
                 is_unnamed,
@@ -115,6 +118,11 @@ fn gecko_code<'a>(location: String, mapped: &[&'a Library], names: &mut Names) -
         |text: &str| text.rsplit_once(':').filter(|it| it.1.parse::<u32>().is_ok()).map(|it| it.0.len());
     let Some(end) = without_number(place).filter(|_| !name.is_empty() || place.contains('/') && !place.contains(' '))
     else {
+        // A script's top level is its URL alone.
+        let is_script = place.contains("://") && !text.contains(' ');
+        if is_script {
+            return Code { file: names.intern(place), position: Some(String::new()), ..Code::default() };
+        }
         return Code { name: location, ..Code::default() };
     };
     let (url, position) = place.split_at(without_number(&place[..end]).unwrap_or(end));

@@ -60,8 +60,9 @@ impl<'a> CallTree<'a> {
         }
     }
 
+    /// An index past the last node stands for no stack.
     pub fn frame(&mut self, index: usize) -> u32 {
-        let mut next = Some(index);
+        let mut next = Some(index).filter(|&index| index < self.states.len());
         let mut frame = loop {
             let Some(index) = next else { break None };
             match self.states[index] {
@@ -88,6 +89,9 @@ impl<'a> CallTree<'a> {
 
     /// Adds up the hot lines of each function's nodes.
     pub fn add_line_hits(&mut self) {
+        if self.recording.ticks.is_empty() {
+            return;
+        }
         let mut hits = std::mem::take(&mut self.profile.table.line_hits);
         for ticks in self.recording.ticks.iter().filter(|ticks| ticks.line > 0 && ticks.count > 0) {
             let frame = self.frame(ticks.node as usize);

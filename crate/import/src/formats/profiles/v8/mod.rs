@@ -46,6 +46,10 @@ fn is_one_long_list(bytes: &[u8]) -> bool {
 
 impl Document for Recording {
     fn finish(mut self: Box<Self>, fragment: &mut Fragment) {
+        // Without their nodes, samples say nothing.
+        if self.nodes.is_empty() {
+            return;
+        }
         let mut profile = ProfileBuilder::new(SampledRuntime::JavaScript);
         if self.is_heap {
             fragment.source.format = HEAP.id;

@@ -83,6 +83,13 @@ impl Recording {
         self.has_all_samples && !self.samples.is_empty() && self.deltas.len() >= self.samples.len()
     }
 
+    /// Keeps a chunk's missing or spare deltas and lines from shifting those of the next chunk.
+    pub fn end_chunk(&mut self) {
+        self.deltas.resize(self.samples.len(), None);
+        self.lines.resize(self.samples.len(), 0);
+        self.places.clear();
+    }
+
     /// Brings a CPU profile from before 2016 into today's terms.
     pub fn modernize(&mut self) {
         if self.is_nested {

@@ -90,18 +90,20 @@ pub fn add_bytes(recording: &Recording, profile: &mut ProfileBuilder, fragment: 
     if !recording.has_all_samples {
         counts.fill(0);
     }
-    for (index, (node, count)) in recording.nodes.iter().zip(counts).enumerate() {
-        if node.own > 0 || count > 0 {
+    for (index, count) in counts.into_iter().enumerate() {
+        let bytes = recording.nodes.get(index).map_or(0, |node| node.own);
+        if bytes > 0 || count > 0 {
             let frame = tree.frame(index);
-            tree.profile.add(measure, Sample { frame, weight: node.own.into(), count, ..Sample::default() });
+            tree.profile.add(measure, Sample { frame, weight: bytes.into(), count, ..Sample::default() });
         }
     }
     if recording.samples.is_empty() { recording.nodes.len() as u64 } else { recording.samples.len() as u64 }
 }
 
+/// The last count is of the samples whose node is not listed.
 fn samples_per_node(recording: &Recording, tree: &CallTree<'_>) -> Vec<u32> {
-    let mut counts = vec![0u32; recording.nodes.len()];
-    for index in recording.samples.iter().filter_map(|&id| tree.index_of(id)) {
+    let mut counts = vec![0u32; recording.nodes.len() + 1];
+    for index in recording.samples.iter().map(|&id| tree.index_of(id).unwrap_or(recording.nodes.len())) {
         counts[index] = counts[index].saturating_add(1);
     }
     counts
