@@ -7,11 +7,15 @@ use std::sync::{Arc, OnceLock};
 use tracedrop_trace::{SpanId, TimeRange};
 
 use super::call_sites::{CallSites, Functions};
+use super::samples::SampleTree;
 use super::{
     BusyTime, CallTotals, CallTree, CompletionHistogram, Counts, CpuUsage, GcTotals, GroupStats, IoTotals, Schedule,
     ThreadStates, TimeIndex, WallClock,
 };
-use super::{main_threads::MainThreads, training::Run};
+use super::{
+    main_threads::{MainThreads, ScriptSamples},
+    training::Run,
+};
 use crate::grouping::Grouping;
 
 pub type Slot<T> = OnceLock<Arc<T>>;
@@ -21,8 +25,8 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 pub struct TraceCache {
     pub functions: Slot<Functions>,
     pub schedule: OnceLock<Schedule>,
-    /// Samples have no times, so their tree holds for every range.
-    pub sample_tree: Slot<CallTree>,
+    pub sample_tree: OnceLock<SampleTree>,
+    pub script_samples: OnceLock<ScriptSamples>,
     pub thread_states: OnceLock<ThreadStates>,
     /// The async spans and the spans that cross another, by track and then by start.
     pub unnested_spans: OnceLock<Vec<SpanId>>,

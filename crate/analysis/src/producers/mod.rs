@@ -10,6 +10,7 @@ mod go;
 mod mpe;
 pub mod node;
 pub mod pytorch;
+pub mod sampled;
 mod system_calls;
 mod tsc;
 mod viztracer;

@@ -9,7 +9,7 @@ mod flame;
 mod gc;
 pub mod input;
 mod mpi;
-mod profile;
+pub mod profile;
 mod pytorch;
 pub mod spans;
 pub mod system;
@@ -25,13 +25,13 @@ pub const TOPICS: &[Topic] = &[
     pytorch::TOPIC,
     browser::PAGE,
     browser::NODE,
+    profile::TOPIC,
     gc::TOPIC,
     mpi::TOPIC,
     system::calls::TOPIC,
     system::io::TOPIC,
     system::cpu::TOPIC,
     system::events::TOPIC,
-    profile::TOPIC,
     spans::TOPIC,
     flame::TOPIC,
     spans::COMPLETIONS,

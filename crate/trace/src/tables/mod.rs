@@ -10,7 +10,6 @@ pub mod mpi;
 pub mod notable_calls;
 pub mod problems;
 pub mod samples;
-pub mod script_profiles;
 pub mod sources;
 pub mod spans;
 pub mod switches;
@@ -47,8 +46,6 @@ macro_rules! with_tables {
             samples: SampleTable in Vec => Vec,
             /// The types that traces of the TypeScript compiler refer to.
             types: TypeTable in Vec => Vec,
-            /// The JavaScript functions that CPU samples found running.
-            script_profiles: ScriptProfile in Vec => Vec,
         }
     };
 }
