@@ -15,6 +15,7 @@ use crate::format::{ArgumentReader, Format, Start};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
+    profiles::pprof::FORMAT,
     perfetto::FORMAT,
     saved_report::FORMAT,
     chrome_json::FORMAT,
@@ -31,6 +32,7 @@ pub const FORMATS: &[Format] = &[
     gc_log::go::FORMAT,
     gc_log::node::FORMAT,
     linux::strace::FORMAT,
+    profiles::perf_script::FORMAT,
     linux::ftrace::FORMAT,
     profiles::folded::FORMAT,
 ];

@@ -4,11 +4,17 @@ use itertools::Itertools;
 
 use crate::ImportError;
 use crate::formats::titles;
+use crate::parse::scan::{Scan, find};
 
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
 const CTF_PART: &str = "is one file of a CTF trace; drop the whole folder that holds it and its metadata";
 const SYMBOLS: &str = "holds debugging symbols, which tracedrop does not need";
-const PPROF: &str = "is a pprof profile, which holds samples and no trace events; open it with `go tool pprof`";
+const PPROF_TEXT: &str = "is the text form of a Go profile; fetch the profile again without `debug=1` or `debug=2`, or \
+                          pass 0 to `WriteTo`";
+const GO_TRACE: &str = "is a Go execution trace, which tracedrop does not read; open it with `go tool trace`, or make a \
+                        profile of its waits with `go tool trace -pprof=sync trace.out > sync.pprof`";
+const FLAME_GRAPH: &str = "is a drawn flame graph, not a profile; open the folded stacks that it was drawn from, or \
+                           record again with `py-spy record -f raw` or `asprof -o collapsed`";
 const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 const LFS_POINTER: &str = "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it";
@@ -26,6 +32,11 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"\xc1\xfc\x1f\xc1", CTF_PART),
     (b"\x17\x08\x44tracing", "is trace-cmd's binary file; convert it with `trace-cmd report -i trace.dat > trace.txt`"),
     (b"PERFILE2", "is perf's binary file; convert it with `perf script -i perf.data > trace.txt`"),
+    (b"heap profile: ", PPROF_TEXT),
+    (b"goroutine profile: total", PPROF_TEXT),
+    (b"threadcreate profile: total", PPROF_TEXT),
+    (b"--- contention:", PPROF_TEXT),
+    (b"--- mutex:", PPROF_TEXT),
     (b"# tracer: function", "is from ftrace's function tracer, which tracedrop does not read; record events instead"),
     (
         b"cpus=",
@@ -75,8 +86,8 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     if head.starts_with(b"version https://git-lfs") {
         return Some(ImportError::Unidentified(LFS_POINTER.to_owned()));
     }
-    if is_pprof(head) {
-        return Some(ImportError::Unusable(PPROF.to_owned()));
+    if let Some(text) = profile_neighbour(head) {
+        return Some(ImportError::Unusable(text.to_owned()));
     }
     if memchr::memmem::find(head, " · tracedrop</title>".as_bytes()).is_some() {
         return Some(ImportError::Unusable(SAVED_PAGE.to_owned()));
@@ -88,7 +99,18 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     Some(ImportError::Unusable((*text).to_owned()))
 }
 
-/// pprof has no magic number, but starts with a type of sample or of period: two small indices into its strings.
-fn is_pprof(head: &[u8]) -> bool {
-    head.windows(6).take(16).any(|field| matches!(field, [0x0a | 0x5a, 4, 0x08, 1..=32, 0x10, 1..=32]))
+/// The files that profilers write beside their profiles, and that start with no fixed bytes.
+fn profile_neighbour(head: &[u8]) -> Option<&'static str> {
+    let has = |text: &str| find(head, text).is_some();
+    let after_number = |start: &str| Scan(head).expect(start).and_then(|it| it.integer::<u64>().map(|_| it.0));
+    // flamegraph.pl and inferno write SVG, and async-profiler writes HTML.
+    let is_svg = has("<svg") && (has("lame graph") || has("func_g") || has("#frames") || has("fg:x"));
+    let is_html = has("#canvas {") && has("#hl {");
+    if after_number("go 1.").is_some_and(|rest| rest.starts_with(b" trace\0")) {
+        Some(GO_TRACE)
+    } else if after_number("goroutine ").is_some_and(|rest| rest.starts_with(b" [")) {
+        Some(PPROF_TEXT)
+    } else {
+        (head.trim_ascii_start().starts_with(b"<") && (is_svg || is_html)).then_some(FLAME_GRAPH)
+    }
 }

@@ -239,6 +239,8 @@ impl Importer for Lines {
         let (mut start, is_plain) = (0, is_plain(chunk));
         for end in line_ends(chunk) {
             check_length(self.carried.len() + end - start, self.offset)?;
+            // A tab that only indents a line, as before each frame of a stack, needs no change.
+            let is_plain = is_plain || self::is_plain(&chunk[start + usize::from(chunk[start] == b'\t')..end]);
             if self.carried.is_empty() && is_plain && chunk[start] != b'{' {
                 self.take(&chunk[start..end], end - start, false)?;
             } else {

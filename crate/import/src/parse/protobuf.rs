@@ -24,6 +24,11 @@ impl<'a> Fields<'a> {
         self.0.0.is_empty()
     }
 
+    /// The bytes of the fields that are still to come.
+    pub fn rest(&self) -> &'a [u8] {
+        self.0.0
+    }
+
     /// The last field with this number wins, as protobuf has it.
     pub fn get(self, number: u64) -> Option<Field<'a>> {
         self.filter(|field| field.number == number).last()

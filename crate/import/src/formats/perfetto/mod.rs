@@ -1,6 +1,7 @@
-//! Perfetto's protobuf traces: packets of track events, and of the kernel's scheduling and Android's markers.
+//! Perfetto's protobuf traces: packets of track events, of stack samples, and of the kernel's scheduling and Android's markers.
 
 mod annotations;
+mod call_stacks;
 mod clocks;
 mod counters;
 mod events;
@@ -10,6 +11,7 @@ mod machines;
 mod packet_fields;
 mod packets;
 mod reader;
+mod samples;
 mod sequence;
 mod tracks;
 

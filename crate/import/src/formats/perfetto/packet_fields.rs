@@ -20,7 +20,7 @@ pub fn is_envelope(number: u64) -> bool {
 }
 
 pub fn is_known(number: u64) -> bool {
-    matches!(number, 1 | 2 | 6 | 11 | 34 | 35 | 43 | 44 | 50 | 60 | 107 | 133)
+    matches!(number, 1 | 2 | 6 | 11 | 34 | 35 | 43 | 44 | 50 | 54 | 60 | 61 | 66 | 107 | 133)
         || is_envelope(number)
         || unread_name(number).is_some()
 }
@@ -42,8 +42,8 @@ fn unread_name(number: u64) -> Option<&'static str> {
         49 | 78 | 90 | 124..=126 | 134 | 138 => "notes on the trace",
         52 | 71 | 129 => "GPU counters",
         53 | 57 | 62 | 63 | 65 => "graphics events",
-        54 | 66 | 135 => "stack samples",
-        61 | 64 | 82 | 99..=103 | 139 | 140 => "symbols",
+        135 => "general stack samples",
+        64 | 82 | 99..=103 | 139 | 140 => "symbols",
         68 | 73 => "memory snapshots",
         69 => "service event",
         72 => "extension descriptor",

@@ -11,6 +11,7 @@ use super::kernel::Kernel;
 use super::loss_statistics::Stats;
 use super::machines::Exchanges;
 use super::packet_fields::{Unread, is_envelope};
+use super::samples::Samples;
 use super::sequence::Sequence;
 
 use crate::parse::protobuf::{Field, fields};
@@ -46,6 +47,7 @@ pub struct Machine {
     pub clocks: Clocks,
     pub exchanges: Exchanges,
     kernel: Kernel,
+    samples: Samples,
     sequences: FxHashMap<u64, Sequence>,
     stats: Stats,
     unread: Unread,
@@ -111,7 +113,7 @@ impl Machine {
 
     #[inline]
     pub fn take(&mut self, packet: &Packet<'_>, bytes: &[u8], offset: u64) {
-        let Machine { fragment, events, kernel, clocks, exchanges, stats, unread, .. } = self;
+        let Machine { fragment, events, kernel, samples, clocks, exchanges, stats, unread, .. } = self;
         let (file_offset, count) = (fragment.file_offset(offset), self.sequences.len());
         let sequence = self.sequences.entry(packet.sequence.unwrap_or(0)).or_insert_with(|| Sequence::new(count));
         // The first packet of a sequence always says that it follows a loss.
@@ -125,10 +127,14 @@ impl Machine {
         }
         sequence.has_packets = true;
         if let Some(defaults) = packet.defaults {
-            sequence.set_defaults(defaults);
+            sequence.set_defaults(defaults, &mut fragment.names);
         }
         if packet.has_interned && sequence.is_valid {
-            fields(bytes).all(12).for_each(|data| sequence.intern(data, &mut fragment.names));
+            let mut has_stacks = false;
+            fields(bytes).all(12).for_each(|data| has_stacks |= sequence.intern(data, &mut fragment.names));
+            if has_stacks {
+                samples.stacks.intern(bytes, &mut sequence.call_stacks, &mut fragment.names);
+            }
         }
         if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
             clocks.add_snapshot(sequence.number, snapshot);
@@ -149,11 +155,25 @@ impl Machine {
             match content.number {
                 11 if packet.sequence.is_none() => outcome = Err(&WITHOUT_SEQUENCE),
                 11 => outcome = events.take(content, time, sequence, clocks, file_offset, fragment),
-                2 | 43 | 44 | 60 if !content.is_whole() => outcome = Err(&DAMAGED),
-                60 => events.tracks.describe(content, fragment),
+                2 | 43 | 44 | 54 | 60 | 61 | 66 if !content.is_whole() => outcome = Err(&DAMAGED),
+                60 => {
+                    events.tracks.describe(content, fragment);
+                    if let Some(thread) = content.fields().get(4) {
+                        samples.describe_thread(thread, sequence, &mut fragment.names);
+                    }
+                }
                 43 => drop(events.tracks.process(content, fragment)),
-                44 => sequence.set_thread(events.tracks.thread(content, fragment), content.fields().value(6)),
-                2 => kernel.take_tree(content, fragment),
+                44 => {
+                    sequence.set_thread(events.tracks.thread(content, fragment), content.fields().value(6));
+                    samples.describe_thread(content, sequence, &mut fragment.names);
+                }
+                2 => {
+                    kernel.take_tree(content, fragment);
+                    samples.take_tree(content, &mut fragment.names);
+                }
+                54 => outcome = samples.take_streamed(content, time, sequence, clocks, &mut fragment.names),
+                61 => samples.stacks.take_symbols(content, &mut fragment.names),
+                66 => outcome = samples.take_perf_sample(content, time.map(|it| clocks.note(it)), sequence, fragment),
                 1 => match kernel.take_bundle(content, clocks, offset, fragment) {
                     Some(count) => unread.add("other ftrace events", count),
                     None => outcome = Err(&NO_TIME),
@@ -180,6 +200,7 @@ impl Machine {
     pub fn finish(mut self) -> Fragment {
         self.kernel.finish(&self.events.tracks.threads, &mut self.fragment);
         self.events.finish(&mut self.fragment);
+        self.samples.finish(&mut self.fragment);
         self.stats.report(&mut self.fragment.problems);
         self.unread.report(&mut self.fragment.problems);
         self.fragment

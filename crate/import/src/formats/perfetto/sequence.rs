@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{NameId, Names, TrackId};
 
+use super::call_stacks::{self, Interned};
+use super::samples::Timebase;
 use crate::parse::protobuf::{Field, fields};
 
 #[derive(Default)]
@@ -25,6 +27,10 @@ pub struct Sequence {
     /// In the old form, its thread and its running time in microseconds.
     pub thread: Option<TrackId>,
     pub microseconds: Option<i64>,
+    pub call_stacks: Interned,
+    pub timebase: Option<Timebase>,
+    /// The pid and the tid of the thread that it last described.
+    pub sampled_thread: [i32; 2],
 }
 
 pub const ANNOTATION_NAMES: u64 = 3;
@@ -37,10 +43,12 @@ impl Sequence {
     }
 
     pub fn clear(&mut self) {
-        *self = Sequence { is_valid: true, thread: self.thread, ..Sequence::new(self.number) };
+        let Sequence { thread, sampled_thread, .. } = *self;
+        *self = Sequence { is_valid: true, thread, sampled_thread, ..Sequence::new(self.number) };
     }
 
-    pub fn set_defaults(&mut self, defaults: Field<'_>) {
+    pub fn set_defaults(&mut self, defaults: Field<'_>, names: &mut Names) {
+        self.timebase = Timebase::of(defaults, names);
         let of_events = || fields(defaults.fields().bytes(11));
         (self.clock, self.track) = (defaults.fields().value(58), of_events().value(11));
         self.extra_counters = [31, 45].map(|number| of_events().values(number).collect());
@@ -50,7 +58,9 @@ impl Sequence {
         (self.thread, self.microseconds) = (Some(thread), Some(microseconds.unwrap_or(0) as i64));
     }
 
-    pub fn intern(&mut self, data: Field<'_>, names: &mut Names) {
+    /// Gives whether the data holds parts of call stacks, which are left to [`call_stacks::CallStacks`].
+    pub fn intern(&mut self, data: Field<'_>, names: &mut Names) -> bool {
+        let mut has_stacks = false;
         for entry in data.fields() {
             let id = || entry.fields().value(1).unwrap_or(0);
             match entry.number {
@@ -59,8 +69,9 @@ impl Sequence {
                 ANNOTATION_NAMES | SOURCE_LOCATIONS | ANNOTATION_VALUES => {
                     drop(self.annotation_texts.insert((entry.number, id()), entry.text().into()))
                 }
-                _ => {}
+                number => has_stacks |= call_stacks::is_part(number),
             }
         }
+        has_stacks
     }
 }

@@ -51,6 +51,11 @@ impl ProfileBuilder {
     }
 
     #[inline]
+    pub fn known_function(&self, name: NameId) -> Option<u32> {
+        self.functions.get(&name).copied()
+    }
+
+    #[inline]
     pub fn frame(&mut self, parent: Option<u32>, function: u32) -> u32 {
         *self.frames.entry((parent, function)).or_insert_with(|| {
             self.table.frames.push(StackFrame { parent, function });

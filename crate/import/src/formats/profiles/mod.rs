@@ -2,3 +2,6 @@
 
 pub mod builder;
 pub mod folded;
+pub mod native;
+pub mod perf_script;
+pub mod pprof;

@@ -13,6 +13,7 @@ mod reader;
 use crate::format::{Format, Start};
 use crate::parse::lines;
 use line::Event;
+pub use reader::Reader;
 
 pub const FORMAT: Format = Format {
     id: "ftrace",
@@ -20,7 +21,7 @@ pub const FORMAT: Format = Format {
     starts: is_start,
     importer: |input| {
         let architecture = input.options.architecture;
-        lines::importer(FORMAT, &input, move |_| reader::Reader::new(architecture))
+        lines::importer(FORMAT, &input, move |_| Reader::new(architecture))
     },
 };
 

@@ -7,6 +7,7 @@
 
 mod detect;
 mod reader;
+mod roots;
 
 use tracedrop_trace::Fragment;
 

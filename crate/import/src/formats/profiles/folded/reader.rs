@@ -1,10 +1,13 @@
 //! Adds each line's stack to a tree of frames.
 
-use tracedrop_trace::{Fragment, Function, MeasureKind, MeasureUnit, Names, SampledRuntime};
+use tracedrop_trace::{Fragment, Function, MeasureKind, MeasureUnit, NameId, Names, SampledRuntime};
 
+use super::roots;
 use crate::ImportError;
 use crate::formats::profiles::builder::{ProfileBuilder, Sample, unitless};
+use crate::formats::profiles::native::KERNEL;
 use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::scan::{Scan, split_end, starts};
 
 /// No counter is wider than 64 bits, and sums of such weights stay finite.
 const MAX_WEIGHT: f64 = u64::MAX as f64;
@@ -13,11 +16,13 @@ pub struct Reader {
     profile: ProfileBuilder,
     /// Reused for each name that loses its line number.
     buffer: Vec<u8>,
+    /// Reused for the functions of each stack.
+    functions: Vec<u32>,
 }
 
 impl Default for Reader {
     fn default() -> Reader {
-        Reader { profile: ProfileBuilder::new(SampledRuntime::Unknown), buffer: Vec::new() }
+        Reader { profile: ProfileBuilder::new(SampledRuntime::Unknown), buffer: Vec::new(), functions: Vec::new() }
     }
 }
 
@@ -27,18 +32,23 @@ impl LineReader for Reader {
         if is_comment(text) {
             return Verdict::Header;
         }
-        let Some((stack, weight)) = split_weight(text) else {
+        let Some((mut stack, weight)) = split_weight(text) else {
             return if text.contains(&b';') { Verdict::Broken } else { Verdict::Other };
         };
-        let (mut leaf, mut line) = (None, 0);
-        for frame in stack.split(|&byte| byte == b';').filter(|frame| !frame.is_empty()) {
-            let function;
-            (function, line) = self.function_of(frame, &mut fragment.names);
-            leaf = Some(self.profile.frame(leaf, function));
+        let tag = roots::take(&mut stack, &mut fragment.names).map_or(0, |tag| self.profile.tag(tag));
+        // The names are looked up before the tree is walked, so that one lookup need not wait for another.
+        let (mut start, mut line) = (0, 0);
+        for end in memchr::memchr_iter(b';', stack).chain([stack.len()]) {
+            if end > start {
+                let function;
+                (function, line) = self.function_of(&stack[start..end], &mut fragment.names);
+                self.functions.push(function);
+            }
+            start = end + 1;
         }
-        let frame = leaf.unwrap_or_else(|| self.profile.no_stack(&mut fragment.names));
+        let frame = self.profile.stack(self.functions.drain(..), &mut fragment.names);
         let measure = self.profile.measure(fragment.names.intern("weight"), MeasureUnit::Unknown, MeasureKind::Unknown);
-        self.profile.add(measure, Sample { frame, line, weight: unitless(weight), ..Sample::default() });
+        self.profile.add(measure, Sample { frame, line, tag, weight: unitless(weight), ..Sample::default() });
         Verdict::Record
     }
 
@@ -56,23 +66,37 @@ impl LineReader for Reader {
 impl Reader {
     /// Drops what would make several functions of one: async-profiler's `_[j]` for how a method was compiled, and
     /// the line that py-spy saw running, as in `load (report.py:19)`. Gives the function and that line.
+    #[inline]
     fn function_of(&mut self, frame: &[u8], names: &mut Names) -> (u32, u32) {
-        let frame = match frame {
-            [name @ .., b'_', b'[', kind, b']'] if kind.is_ascii_alphanumeric() && !name.is_empty() => name,
-            _ => frame,
+        let (frame, suffix) = match frame {
+            [name @ .., b'_', b'[', kind, b']'] if kind.is_ascii_alphanumeric() && !name.is_empty() => (name, *kind),
+            _ => (frame, 0),
         };
-        let inside = frame.strip_suffix(b")").unwrap_or_default();
-        let digits = inside.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-        let Some(before_line) = inside[..inside.len() - digits].strip_suffix(b":").filter(|_| digits > 0) else {
-            return (self.profile.function(Function { name: names.intern_bytes(frame), ..Function::default() }), 0);
+        let (name, line) = match frame.strip_suffix(b")").map(|inside| split_end(inside, u8::is_ascii_digit)) {
+            Some(([before @ .., b':'], digits @ [_, ..])) => {
+                before.clone_into(&mut self.buffer);
+                self.buffer.push(b')');
+                (names.intern_bytes(&self.buffer), Scan(digits).integer().unwrap_or(0))
+            }
+            _ => (names.intern_bytes(frame), 0),
         };
-        self.buffer.clear();
-        self.buffer.extend_from_slice(before_line);
-        self.buffer.push(b')');
-        let line = str::from_utf8(&inside[inside.len() - digits..]).ok().and_then(|it| it.parse().ok());
-        let file = memchr::memmem::rfind(before_line, b" (").map_or(&[][..], |at| &before_line[at + 2..]);
-        let (name, file) = (names.intern_bytes(&self.buffer), names.intern_bytes(file));
-        (self.profile.function(Function { name, file, ..Function::default() }), line.unwrap_or(0))
+        (self.profile.known_function(name).unwrap_or_else(|| self.add_function(name, line, suffix, names)), line)
+    }
+
+    #[cold]
+    fn add_function(&mut self, name: NameId, line: u32, suffix: u8, names: &mut Names) -> u32 {
+        let text = names[name].as_bytes();
+        if matches!(suffix, b'0' | b'1') || starts(text, "java/") || starts(text, "java.lang.") {
+            self.profile.table.runtime = SampledRuntime::Jvm;
+        }
+        // In a profile of allocations `_[k]` follows a class, such as `byte[]` or `java.lang.String`.
+        let is_class = text.ends_with(b"]")
+            || text.rsplit(|byte| matches!(byte, b'.' | b'/')).next().is_some_and(|it| matches!(it, [b'A'..=b'Z', ..]));
+        let in_parentheses = text.strip_suffix(b")").and_then(|it| Some(&it[memchr::memmem::rfind(it, b" (")? + 2..]));
+        let is_file = |text: &&[u8]| line > 0 || text.ends_with(b".py") || starts(text, "<frozen ");
+        let file = in_parentheses.filter(is_file).unwrap_or_default().to_vec();
+        let module = names.intern(if suffix == b'k' && !is_class { KERNEL } else { "" });
+        self.profile.function(Function { name, file: names.intern_bytes(&file), module })
     }
 }
 
