@@ -10,6 +10,7 @@ import { interaction } from "./bench/interaction.mjs";
 import { kernel } from "./bench/kernel.mjs";
 import { logs } from "./bench/logs.mjs";
 import { perfetto } from "./bench/perfetto.mjs";
+import { profiles } from "./bench/profiles.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
 import { shapes } from "./bench/shapes.mjs";
@@ -30,6 +31,7 @@ const SCENARIOS = new Map(
     kernel,
     dotnet,
     perfetto,
+    profiles,
     tenfold,
   }),
 );

@@ -40,6 +40,23 @@ function secondsOf([program, ...words]) {
   return (performance.now() - start) / 1000;
 }
 
+/** Node cannot ask what a child has used. macOS gives the peak in bytes, and Linux in kibibytes. */
+const USAGE = `import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+print(json.dumps({"seconds": seconds, "cpuSeconds": used.ru_utime + used.ru_stime, "megabytes": megabytes}))`;
+
+/**
+ * The time and the peak resident memory of one run.
+ * @param {Command} command
+ * @returns {{ seconds: number, cpuSeconds: number, megabytes: number }}
+ */
+export function usageOf(command) {
+  return JSON.parse(execFileSync("python3", ["-c", USAGE, ...command], { encoding: "utf8", stdio: "pipe" }));
+}
+
 /**
  * The path of a Python that has this package.
  * @param {string} folder

@@ -48,9 +48,9 @@ export function medianOf(results) {
  * @template T
  * @param {(page: import("@playwright/test").Page) => Promise<T>} use
  */
-export async function withPage(use) {
+export async function withPage(use, folder = "dist") {
   const [{ chromium }, { serve }] = await Promise.all([import("@playwright/test"), import("../lib/serve.mjs")]);
-  const [site, browser] = await Promise.all([serve("dist"), chromium.launch({ executablePath: process.env.CHROMIUM })]);
+  const [site, browser] = await Promise.all([serve(folder), chromium.launch({ executablePath: process.env.CHROMIUM })]);
   try {
     const page = await browser.newPage();
     await page.goto(site.url);

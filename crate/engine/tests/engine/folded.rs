@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use serde_json::json;
 use tracedrop_engine::Engine;
 
+use crate::stack_listing::{listing, origin};
 use crate::support::{Ask, Case, fixture, fixture_text, list, open, open_in_chunks, refusal, seeded, try_open};
 
 /// Each stack that has a weight, root first, with that weight.
@@ -68,13 +69,31 @@ fn one_function_has_one_name_and_equal_stacks_add_up() {
     let text = "# a comment\n[w 1 tid=8];A.run_[j];f (a.py:3) 1\r\n[w 1 tid=8];A.run_[0];f (a.py:40)\t 2.5\n\n\
                 [w 1 tid=8];step 2 4\n 7\nmain;;g(int); 1e3\nmain;h (a.py:) 1\n";
     let expected = [
-        ("[w 1 tid=8];A.run;f (a.py)", 3.5),
-        ("[w 1 tid=8];step 2", 4.0),
+        ("A.run;f (a.py)", 3.5),
+        ("step 2", 4.0),
         ("[no stack]", 7.0),
         ("main;g(int)", 1000.0),
         ("main;h (a.py:)", 1.0),
     ];
     assert_stacks(&open(text), &expected);
+}
+
+#[test]
+fn the_roots_that_name_a_thread_or_a_process_are_no_functions() {
+    let engine = open(
+        "[w 1 tid=8];A.run_[0];read_[k] 1\n[tid=9];A.run_[j];byte[]_[k] 2\nthread (0x7F): Main;f (a.py) 3\n\
+         process 5:\"sh\";process 6:\"python -c a;b\";thread (7);f (a.py:4) 4\nthread (pool);g (int) 5\n",
+    );
+    let expected = [
+        "weight A.run;byte[]:0 2000000000/0 tid=9",
+        "weight A.run;read:0 1000000000/0 tid=8 thread=w 1",
+        "weight f (a.py):0 3000000000/0 tid=0x7F thread=Main",
+        "weight f (a.py):4 4000000000/0 pid=6 tid=7",
+        "weight thread (pool);g (int):0 5000000000/0",
+    ];
+    assert_eq!(listing(&engine), expected);
+    let origins = ["read", "byte[]", "f (a.py)", "g (int)"].map(|function| origin(&engine, function));
+    assert_eq!(origins, [["", "[kernel.kallsyms]"], ["", ""], ["a.py", ""], ["", ""]]);
 }
 
 #[test]

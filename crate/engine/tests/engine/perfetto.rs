@@ -8,15 +8,15 @@ use tracedrop_engine::Engine;
 
 use crate::support::{Ask, fixture, list, open, query, section, spans};
 
-fn varint(value: u64) -> Vec<u8> {
+pub fn varint(value: u64) -> Vec<u8> {
     if value < 0x80 { vec![value as u8] } else { [vec![value as u8 | 0x80], varint(value >> 7)].concat() }
 }
 
-fn number(field: u64, value: u64) -> Vec<u8> {
+pub fn number(field: u64, value: u64) -> Vec<u8> {
     [varint(field * 8), varint(value)].concat()
 }
 
-fn bytes(field: u64, content: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn bytes(field: u64, content: impl AsRef<[u8]>) -> Vec<u8> {
     [&varint(field * 8 + 2), &varint(content.as_ref().len() as u64), content.as_ref()].concat()
 }
 
@@ -26,6 +26,7 @@ macro_rules! message {
 
 mod accounting;
 mod machines;
+mod samples;
 
 /// One span of 300 ns with 70 ns of CPU time and annotations, on a track that is described last.
 fn annotated() -> Vec<u8> {

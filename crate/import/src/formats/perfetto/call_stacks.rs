@@ -82,7 +82,8 @@ impl CallStacks {
             }
             FRAMES => {
                 let [module, key] = find(MAPPINGS, value(3)).map(|index| self.mappings[index]).unwrap_or_default();
-                let function = Function { name: name(FUNCTION_NAMES, value(2)), file: name(SOURCE_PATHS, value(5)), module };
+                let function =
+                    Function { name: name(FUNCTION_NAMES, value(2)), file: name(SOURCE_PATHS, value(5)), module };
                 self.frames.push((Place { function, line: value(6) as u32 }, (key.index() as u64, value(4))));
                 self.frames.len() - 1
             }
@@ -104,7 +105,8 @@ impl CallStacks {
             let mut places = Vec::new();
             for line in entry.fields().all(2).take(MAX_INLINED) {
                 let [name, file] = [1, 2].map(|number| names.intern_bytes(line.fields().bytes(number)));
-                places.push(Place { function: Function { name, file, ..Function::default() }, line: line.id(3) as u32 });
+                places
+                    .push(Place { function: Function { name, file, ..Function::default() }, line: line.id(3) as u32 });
             }
             if !places.is_empty() {
                 self.symbols.insert((key.index() as u64, entry.id(1) as u64), self.inlined.len());

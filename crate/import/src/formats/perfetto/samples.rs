@@ -168,9 +168,11 @@ impl Samples {
         for &Taken { time, stack, thread: ids, measure, is_cut } in self.taken.iter() {
             let resolve = || self.stacks.resolve(stack as usize, &mut profile, names);
             let (frame, line, is_too_deep) = *leaves[stack as usize].get_or_insert_with(resolve);
-            let [pid, tid] = ids.map(|id| if ids == [0, 0] { NameId::default() } else { names.intern(&id.to_string()) });
+            let [pid, tid] =
+                ids.map(|id| if ids == [0, 0] { NameId::default() } else { names.intern(&id.to_string()) });
             let thread = self.thread_names.get(&(ids[1] as u64)).copied().unwrap_or_default();
-            let tag = profile.tag(SampleTag { pid, tid, thread, is_cut: is_cut || is_too_deep, ..SampleTag::default() });
+            let tag =
+                profile.tag(SampleTag { pid, tid, thread, is_cut: is_cut || is_too_deep, ..SampleTag::default() });
             profile.add(measure.into(), Sample { frame, line, tag, weight: 1, count: 1, time: Some(time) });
         }
         profile.finish(fragment);

@@ -35,7 +35,9 @@ impl<'a> Heading<'a> {
             return None;
         }
         let prefix = &line[..line.len().min(MAX_PREFIX_BYTES)];
-        memchr::memchr_iter(b':', prefix).find_map(|colon| Heading::timed(line, colon)).or_else(|| Heading::untimed(line))
+        memchr::memchr_iter(b':', prefix)
+            .find_map(|colon| Heading::timed(line, colon))
+            .or_else(|| Heading::untimed(line))
     }
 
     fn timed(line: &'a [u8], colon: usize) -> Option<Heading<'a>> {

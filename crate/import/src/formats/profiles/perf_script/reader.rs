@@ -1,8 +1,8 @@
 //! Gathers each sample's frames, and hands tracepoints on to the reader of ftrace.
 
 use tracedrop_trace::{
-    Fragment, Function, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, MeasureKind, MeasureUnit, NameId, Names, Nanos, ProblemKind,
-    SampleTag, SampledRuntime,
+    Fragment, Function, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, MeasureKind, MeasureUnit, NameId, Names, Nanos,
+    ProblemKind, SampleTag, SampledRuntime,
 };
 
 use super::line::{Frame, Heading, source_line};
@@ -91,14 +91,16 @@ impl Reader {
     #[inline]
     fn take_frame(&mut self, frame: &Frame<'_>, names: &mut Names) {
         let module = frame.module.filter(|&module| module != b"inlined");
-        let module_name = |names: &mut Names| names.intern_bytes(module.filter(|&it| it != b"[unknown]").unwrap_or_default());
+        let module_name =
+            |names: &mut Names| names.intern_bytes(module.filter(|&it| it != b"[unknown]").unwrap_or_default());
         let name = match frame.symbol {
             [] => unnamed(module_name(names), names),
             symbol => names.intern_bytes(symbol),
         };
         let function = self.profile.known_function(name);
-        let function = function
-            .unwrap_or_else(|| self.profile.function(Function { name, module: module_name(names), ..Function::default() }));
+        let function = function.unwrap_or_else(|| {
+            self.profile.function(Function { name, module: module_name(names), ..Function::default() })
+        });
         if self.inlined > 0 && self.address != frame.address {
             self.inlined = 0;
         }

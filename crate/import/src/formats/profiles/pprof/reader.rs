@@ -153,7 +153,8 @@ impl RecordReader for Reader {
         }
 
         let table = &mut profile.table;
-        let named = types.iter().position(|&[name, _]| name != 0 && symbols.string(name) == symbols.string(self.default_type));
+        let named =
+            types.iter().position(|&[name, _]| name != 0 && symbols.string(name) == symbols.string(self.default_type));
         let has_samples = |&index: &usize| !table.measures[index].stacks.is_empty();
         let Some(default) = named.into_iter().chain((0..types.len()).rev()).find(has_samples) else {
             return refusal(NO_SAMPLES);
