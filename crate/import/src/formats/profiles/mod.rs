@@ -6,3 +6,6 @@ pub mod folded;
 pub mod json_document;
 pub mod speedscope;
 pub mod v8;
+pub mod native;
+pub mod perf_script;
+pub mod pprof;
