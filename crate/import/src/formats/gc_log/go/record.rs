@@ -10,13 +10,17 @@ use crate::parse::decimal::scaled;
 use crate::parse::scan::Scan;
 
 /// What a number of the record stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Number,
     Start,
     SweepTermination,
     ConcurrentMark,
     MarkTermination,
+    SweepTerminationCpu,
+    AssistCpu,
+    BackgroundCpu,
+    MarkTerminationCpu,
     HeapAtEnd,
     HeapLive,
 }
@@ -39,25 +43,36 @@ const PIECES: [Piece; 30] = [
     Value(Field::Number, 0), Text(" @"), Value(Field::Start, 9), Text("s "), UnusedValue, Text("%"), Remark, Text(": "),
     Value(Field::SweepTermination, 6), Text("+"), Value(Field::ConcurrentMark, 6), Text("+"),
     Value(Field::MarkTermination, 6), Text(" ms clock, "),
-    UnusedValue, Text("+"), UnusedValue, Text("/"), UnusedValue, Text("/"), UnusedValue, Text("+"), UnusedValue,
+    Value(Field::SweepTerminationCpu, 6), Text("+"), Value(Field::AssistCpu, 6), Text("/"),
+    Value(Field::BackgroundCpu, 6), Text("/"), UnusedValue, Text("+"), Value(Field::MarkTerminationCpu, 6),
     Text(" ms cpu, "),
     UnusedValue, Text("->"), Value(Field::HeapAtEnd, 0), Text("->"), Value(Field::HeapLive, 0), Text(" MB"),
 ];
 /// The pieces of `2 @`, which with `gc ` tell a record from the program's own text.
 const PIECES_IN_HEAD: usize = 2;
 
+const CPU_TERMS: [Field; 4] =
+    [Field::SweepTerminationCpu, Field::AssistCpu, Field::BackgroundCpu, Field::MarkTerminationCpu];
+
 /// A record, as far as it has been read.
 #[derive(Clone, Copy, Default)]
 pub struct Record {
     pieces_read: usize,
-    values: [i64; 7],
+    values: [i64; 11],
     /// Whether the program's text touched a value that is used, so that its digits could be the program's.
     pub has_touched_value: bool,
+    /// The same for a CPU term. The record is still of use without its CPU time.
+    pub has_touched_cpu: bool,
 }
 
 impl Record {
     pub fn get(&self, field: Field) -> i64 {
         self.values[field as usize]
+    }
+
+    /// As in Go's own percentage, marking on a processor that was idle anyway does not count.
+    pub fn cpu_time(&self) -> i64 {
+        CPU_TERMS.into_iter().fold(0, |sum, field| self.get(field).saturating_add(sum))
     }
 
     pub fn has_head(&self) -> bool {
@@ -92,7 +107,9 @@ impl Record {
     fn value(&mut self, scan: &mut Scan<'_>, field: Field, scale: u32) -> Option<()> {
         let (digits, is_touched) = self.digits(scan)?;
         self.values[field as usize] = scaled(digits, scale)?;
-        self.has_touched_value |= is_touched;
+        let is_cpu = CPU_TERMS.contains(&field);
+        self.has_touched_cpu |= is_touched && is_cpu;
+        self.has_touched_value |= is_touched && !is_cpu;
         Some(())
     }
 
