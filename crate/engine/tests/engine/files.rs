@@ -41,7 +41,7 @@ fn a_file_that_is_no_trace_is_named_for_what_it_is() {
         (br#"{"name":"package"}"#, "trace looks like JSON but holds no trace events"),
         (br#"[{"id":1}]"#, "trace looks like JSON but holds no trace events"),
         (br#"{"nodes":[],"timeDeltas":[]}"#, "trace is a JavaScript CPU profile"),
-        (b"FLR\0\0\x02\0\x01", "trace is a Java Flight Recorder file"),
+        (b"FLR\0\0\0\0\x09", "trace is a Java Flight Recorder file"),
         (b"\0\x0aSLOG 2.0.6\0\x02", "trace is Jumpshot's SLOG-2 file"),
         (b"PAR1\x15\x04", "trace is a Parquet table"),
         (&gzip(b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04\x12\x0c"), "trace is a pprof profile"),

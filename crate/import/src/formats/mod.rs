@@ -21,6 +21,7 @@ pub const FORMATS: &[Format] = &[
     mpe::BINARY,
     dotnet::nettrace::FORMAT,
     dotnet::etl::FORMAT,
+    profiles::jfr::FORMAT,
     mpe::TEXT,
     gc_log::graal::FORMAT,
     gc_log::hotspot::FORMAT,

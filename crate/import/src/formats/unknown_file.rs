@@ -41,7 +41,7 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"Rar!", UNPACK_IT),
     (b"\x04\x22\x4d\x18", UNPACK_IT),
     (b"BZh", UNPACK_IT),
-    (b"FLR\0", "is a Java Flight Recorder file, which tracedrop does not read; open it in JDK Mission Control"),
+    (b"FLR\0", "is a Java Flight Recorder file of a version that tracedrop does not read; record with JDK 11 or later"),
     (
         b"\0\x0aSLOG 2",
         "is Jumpshot's SLOG-2 file, which tracedrop does not read; open the .clog2 that it was made from",

@@ -56,7 +56,7 @@ pub fn record_all(processes: Processes, fragment: &mut Fragment) {
             record(key.pid, fragment.source.extent.map(within), process, fragment);
         }
     }
-    if fragment.gc.is_empty() {
+    if fragment.gc.is_empty() && fragment.samples.is_empty() {
         let joins = Some(JoinLog::default());
         fragment.gc.push(GcRun { range: fragment.source.extent, joins, ..GcRun::new(fragment.source_id, &RUNTIME) });
     }

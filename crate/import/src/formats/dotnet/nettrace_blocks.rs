@@ -1,10 +1,11 @@
-//! What is inside a nettrace's blocks: metadata, threads, sequence numbers and events.
+//! What is inside a nettrace's blocks: metadata, threads, sequence numbers, stacks and events.
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, LOST_EVENTS, NameId};
 
 use super::events::{ProcessKey, Processes, gc_event_id};
 use super::{Ticks, gc_run, unknown_layout};
+use crate::formats::profiles::dotnet_samples::{Origin, Samples, StackEvent};
 use crate::parse::binary::Bytes;
 use crate::parse::dates::{DAY, SECOND, days_since_epoch};
 
@@ -12,6 +13,7 @@ use crate::parse::dates::{DAY, SECOND, days_since_epoch};
 struct EventType {
     name: NameId,
     gc_event: Option<u16>,
+    stack_event: Option<StackEvent>,
     is_process_info: bool,
 }
 
@@ -22,6 +24,7 @@ struct Header {
     sequence: u32,
     capture_thread: u64,
     thread: u64,
+    stack_id: u64,
     timestamp: u64,
     size: u64,
 }
@@ -38,6 +41,7 @@ pub struct Blocks {
     sequences: FxHashMap<u64, u32>,
     lost: u64,
     processes: Processes,
+    samples: Samples,
 }
 
 impl Blocks {
@@ -47,6 +51,9 @@ impl Blocks {
 
     /// `kind` is as version 6 numbers it. `None` means damage.
     pub fn read(&mut self, kind: u8, mut block: Bytes<'_>, version: u32) -> Option<()> {
+        if kind == 4 {
+            self.samples.forget_stack_ids();
+        }
         match (kind, version) {
             (1, _) => self.read_trace(block, version)?,
             (2, _) => self.read_records(block, version, Blocks::add_event)?,
@@ -80,12 +87,13 @@ impl Blocks {
                     self.sequences.clear();
                 }
             }
+            (5, _) => self.samples.add_stacks(block)?,
             (6, _) => {
                 while !block.0.is_empty() {
                     self.add_thread(sized(&mut block)?)?;
                 }
             }
-            // Stacks (5) and labels (8) are not needed for any figure.
+            // Labels (8) are not needed for any figure.
             _ => {}
         }
         Some(())
@@ -98,7 +106,8 @@ impl Blocks {
         let wall_time = days_since_epoch(year as i32, month as u8, day as u8)
             .and_then(|days| days.checked_mul(DAY)?.checked_add(time_of_day));
         self.ticks = Some(Ticks::start(block.u64()?, block.u64()?, wall_time, &mut self.fragment)?);
-        let (_pointer_size, number) = (block.u32()?, block.u32()?);
+        let (pointer_size, number) = (block.u32()?, block.u32()?);
+        self.samples.pointer_bytes = if pointer_size == 4 { 4 } else { 8 };
         if version == 4 {
             self.pid = number.into();
         }
@@ -113,7 +122,8 @@ impl Blocks {
     fn add_type(&mut self, id: u64, provider: &str, event: u32) {
         let name = self.fragment.names.intern(&format!("{provider}/{event}"));
         let is_process_info = (provider, event) == ("Microsoft-DotNETCore-EventPipe", 1);
-        self.types.insert(id, EventType { name, gc_event: gc_event_id(provider, event), is_process_info });
+        let (gc_event, stack_event) = (gc_event_id(provider, event), StackEvent::of(provider, event));
+        self.types.insert(id, EventType { name, gc_event, stack_event, is_process_info });
     }
 
     fn add_thread(&mut self, mut row: Bytes<'_>) -> Option<()> {
@@ -172,12 +182,19 @@ impl Blocks {
                     .unwrap_or_else(|| unknown_layout(event.name, &mut self.fragment)),
                 None => process.name = program_name(&payload.wide_text().unwrap_or_default()),
             }
+        } else if let Some(kind) = event.stack_event {
+            let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
+            let origin = Origin { pid: pid.unwrap_or(self.pid), tid, stack_id: header.stack_id, time };
+            if self.samples.add(kind, origin, payload, &mut self.fragment.names).is_none() {
+                unknown_layout(event.name, &mut self.fragment);
+            }
         }
         Some(())
     }
 
     pub fn finish(mut self) -> Fragment {
         self.fragment.problems.record_many(&LOST_EVENTS, self.lost, None);
+        self.samples.finish(&mut self.fragment);
         gc_run::record_all(self.processes, &mut self.fragment);
         self.fragment
     }
@@ -214,7 +231,7 @@ impl Header {
             self.thread = bytes.varint()?;
         }
         if flags & 8 != 0 {
-            bytes.varint()?;
+            self.stack_id = bytes.varint()?;
         }
         self.timestamp = self.timestamp.wrapping_add(bytes.varint()?);
         match (version, (flags & 48).count_ones()) {
@@ -233,8 +250,8 @@ impl Header {
         let size = u64::from(bytes.u32()?);
         let mut record = bytes.take(if version == 4 { size.next_multiple_of(4) } else { size })?;
         (self.metadata, self.sequence) = ((record.u32()? & 0x7fff_ffff).into(), record.u32()?);
-        (self.thread, self.capture_thread, _, self.timestamp) =
-            (record.u64()?, record.u64()?, record.u64()?, record.u64()?);
+        (self.thread, self.capture_thread, _) = (record.u64()?, record.u64()?, record.u32()?);
+        (self.stack_id, self.timestamp) = (record.u32()?.into(), record.u64()?);
         record.take(if version == 4 { 32 } else { 4 })?;
         let size = record.u32()?;
         record.take(size.into())

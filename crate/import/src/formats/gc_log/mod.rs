@@ -2,7 +2,7 @@
 
 pub mod ark;
 pub mod art;
-mod generations;
+pub mod generations;
 pub mod go;
 pub mod graal;
 pub mod hotspot;
@@ -10,7 +10,7 @@ pub mod interleaved_runs;
 pub mod jdk8;
 pub mod node;
 pub mod openj9;
-mod phase_paths;
+pub mod phase_paths;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{

@@ -59,7 +59,8 @@ pub fn join(trace: &mut Trace) {
         }
         all_series.push(series);
     }
-    for series in in_order_of_dates(all_series) {
+    // Runs that were recorded together with samples must stay where those samples are.
+    for series in if trace.samples.is_empty() { in_order_of_dates(all_series) } else { all_series } {
         lay_end_to_end(trace, series);
     }
     // A file of several processes may have joined a group after other files joined it.

@@ -41,7 +41,7 @@ const DROPPED_LINES: ProblemKind = ProblemKind::lost(
 )
 .counting(Unit::Line);
 
-pub(super) const RUNTIME: GcRuntime = GcRuntime {
+pub const RUNTIME: GcRuntime = GcRuntime {
     title: "HotSpot",
     cpu_meaning: "user and system time of the whole process",
     // Each of the two is counted in ticks of 10 ms.
