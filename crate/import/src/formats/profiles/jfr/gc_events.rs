@@ -122,7 +122,9 @@ impl Collections {
             if is_after { (heap.after, heap.capacity) = (used, capacity) } else { heap.before = used }
         };
         match kind {
-            GcEventType::Collection => (gc.range, gc.collector, gc.cause) = (Some(range()?), name("name")?, name("cause")?),
+            GcEventType::Collection => {
+                (gc.range, gc.collector, gc.cause) = (Some(range()?), name("name")?, name("cause")?)
+            }
             GcEventType::G1Collection => gc.g1_type = name("type")?,
             GcEventType::Step(kind) => {
                 gc.steps.push(Step { kind, range: range()?, name: name("name")? });

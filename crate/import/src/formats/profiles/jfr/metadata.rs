@@ -78,7 +78,8 @@ impl Types {
                 "class" => types.add_class(integer("id")? as u64, get("name")?),
                 "field" => {
                     let (is_pooled, is_array) = (get("constantPool") == Some("true"), integer("dimension") > Some(0));
-                    let field = Field { name: get("name")?.to_owned(), class: 0, is_pooled, is_array, is_number: false };
+                    let field =
+                        Field { name: get("name")?.to_owned(), class: 0, is_pooled, is_array, is_number: false };
                     types.classes.last_mut()?.fields.push(field);
                     field_types.push(integer("class")? as u64);
                 }

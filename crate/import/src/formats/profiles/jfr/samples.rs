@@ -30,7 +30,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(event: &'static MeasuredEvent, class: &Class, profile: &mut ProfileBuilder, names: &mut Names) -> Layout {
+    pub fn new(
+        event: &'static MeasuredEvent,
+        class: &Class,
+        profile: &mut ProfileBuilder,
+        names: &mut Names,
+    ) -> Layout {
         let mut measure = |name| profile.measure(names.intern(name), event.weight.unit(), event.kind);
         Layout {
             event,
@@ -84,7 +89,8 @@ impl Samples {
         };
         let time = process.place(chunk.header.time(field(layout.time)?)?);
         let Stack { frame, line, is_cut } = if layout.is_gc_pause {
-            let function = profile.function(Function { name: names.intern(&event.text("name")?), ..Function::default() });
+            let function =
+                profile.function(Function { name: names.intern(&event.text("name")?), ..Function::default() });
             Stack { frame: profile.frame(None, function), line: 0, is_cut: false }
         } else {
             let key = layout.stack.map_or((0, 0), |position| (class.fields[position].class, self.row[position]));

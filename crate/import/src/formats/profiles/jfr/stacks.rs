@@ -44,7 +44,8 @@ impl Stacks {
         }
         let stack = chunk.whole_constant(class, key).and_then(|trace| self.resolve(trace, profile, names));
         let is_absent = key == 0 || !chunk.is_damaged;
-        let stack = stack.or_else(|| is_absent.then(|| Stack { frame: profile.no_stack(names), line: 0, is_cut: false }));
+        let stack =
+            stack.or_else(|| is_absent.then(|| Stack { frame: profile.no_stack(names), line: 0, is_cut: false }));
         self.stacks.insert(key, stack);
         stack
     }
@@ -73,18 +74,15 @@ impl Stacks {
     }
 }
 
-/// The module of a Java method is its named module, such as `java.base`. That of native code is its library.
+/// A recording names no source files, so a method's outermost class stands for its file.
 fn function(frame: Value<'_>, names: &mut Names) -> Option<Function> {
-    let named = frame.get("method").and_then(|method| Some((method, method.text("name")?, method.text("type.name"))));
-    let Some((method, name, class)) = named.filter(|(.., class)| class.is_some() || !frame.chunk.is_damaged) else {
-        return (!frame.chunk.is_damaged).then(|| Function { name: names.intern(UNKNOWN), ..Function::default() });
-    };
-    let class = class.unwrap_or_default();
-    let (name, module) = match method_name(&class, &name, &method.text("descriptor").unwrap_or_default()) {
-        Some(name) => (name.into(), method.text("type.package.module.name").unwrap_or_default()),
-        None if frame.text("type").is_some_and(|kind| kind == "Kernel") => (name, KERNEL.into()),
-        None => (name, class),
-    };
-    let name = names.intern(if name.is_empty() { UNKNOWN } else { &name });
-    Some(Function { name, module: names.intern(&module), ..Function::default() })
+    let text = |path| frame.text(path).or_else(|| (!frame.chunk.is_damaged).then(Default::default));
+    let (class, name, descriptor) = (text("method.type.name")?, text("method.name")?, text("method.descriptor")?);
+    if let Some(name) = method_name(&class, &name, &descriptor) {
+        let file = names.intern(class.split('$').next()?);
+        return Some(Function { name: names.intern(&name), file, ..Function::default() });
+    }
+    // The class of native code is its library.
+    let module = names.intern(if frame.text("type").is_some_and(|kind| kind == "Kernel") { KERNEL } else { &class });
+    Some(Function { name: names.intern(if name.is_empty() { UNKNOWN } else { &name }), module, ..Function::default() })
 }

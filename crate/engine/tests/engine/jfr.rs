@@ -1,0 +1,210 @@
+//! Java Flight Recorder files. The figures of the recorded fixture are those of `jfr print` and of the run's GC log.
+
+mod collections;
+mod writer;
+
+use std::collections::BTreeMap;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+use tracedrop_engine::Engine;
+use tracedrop_trace::MeasureKind;
+
+use crate::corpus_profiles::check;
+use crate::support::{Ask, fixture, open, open_in_chunks, refusal, seeded};
+use writer::{Chunk, START, number, numbers, text};
+
+/// A measure's weight per leaf, with the leaf's line, thread and labels where those are recorded.
+pub fn leaves(engine: &Engine, measure: &str) -> Value {
+    let (table, names) = (&engine.trace().samples[0], &engine.trace().names);
+    let mut sums = BTreeMap::<String, i64>::new();
+    for stack in table.measures.iter().filter(|it| &names[it.name] == measure).flat_map(|it| &it.stacks) {
+        let (frame, tag) = (table.frames[stack.frame as usize], &table.tags[stack.tag as usize]);
+        let mut key = names[table.functions[frame.function as usize].name].to_owned();
+        key.extend((stack.line > 0).then(|| format!(":{}", stack.line)));
+        key.extend(Some(&names[tag.thread]).filter(|name| !name.is_empty()).map(|name| format!(" on {name}")));
+        key.extend(tag.labels.iter().map(|&(key, value)| format!(" {}={}", &names[key], &names[value])));
+        key.extend(tag.is_asleep.then_some(" asleep"));
+        *sums.entry(key).or_default() += stack.weight as i64;
+    }
+    json!(sums)
+}
+
+fn kind(engine: &Engine, measure: &str) -> Option<MeasureKind> {
+    let trace = engine.trace();
+    trace.samples[0].measures.iter().find(|it| &trace.names[it.name] == measure).map(|it| it.kind)
+}
+
+fn times(engine: &Engine) -> Vec<i64> {
+    engine.trace().samples[0].measures[0].timed.iter().map(|sample| sample.time.0).collect()
+}
+
+/// A chunk with one sample of `App.method()`, one second in.
+fn one_sample(types: &[&str], method: &str) -> Chunk {
+    let mut chunk = Chunk::new(types);
+    chunk.stack(1, "App", &text(method), "()V");
+    chunk.sample(1_000_000_000, 1);
+    chunk
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_corpus_has_its_expected_figures() {
+    let files =
+        ["jdk25-ledger.jfr", "jdk17-gateway.jfr", "jdk25-cputime.jfr.gz", "three-jvms.jfr.gz", "asprof-wall.jfr"];
+    files.into_iter().for_each(check);
+}
+
+#[test]
+fn a_recording_has_the_samples_and_waits_that_the_jdk_prints() {
+    let mut engine = open(fixture("library.jfr"));
+    let cpu = json!({
+        "Library.findBook(long[], long):17 on main": 181,
+        "Library.fine(int):20 on main": 23,
+        "Library.printSlip():21 on main": 1,
+        "Library.main(String[]):51 on main": 1,
+    });
+    assert_eq!(leaves(&engine, "cpu"), cpu);
+    for (measure, leaf, weight) in [
+        ("alloc", "Library.printSlip():21 on main class=byte[]", 381_327_600),
+        ("monitor_enter", "Library.restock():23 on clerk lock=Library$Shelf", 40_569_915),
+        ("file_write", "Library.chores(ServerSocket):34 on main path=loans.txt", 27_547),
+        ("socket_read", "Library.chores(ServerSocket):37 on main peer=localhost:44213", 77_536),
+    ] {
+        assert_eq!(leaves(&engine, measure), json!({leaf: weight}));
+    }
+    assert_eq!(engine.answer().problems(), json!({}));
+}
+
+#[test]
+fn only_a_park_at_a_lock_counts_as_blocked() {
+    let engine = open(fixture("library.jfr"));
+    let park = "jdk.internal.misc.Unsafe.park(boolean, long) on";
+    let at_lock = format!("{park} clerk lock=java.util.concurrent.locks.ReentrantLock$NonfairSync");
+    assert_eq!(leaves(&engine, "lock_park"), json!({&at_lock: 26_150_895}));
+    let all = json!({at_lock: 26_150_895, format!("{park} main lock=Library$Shelf"): 53_223_230});
+    assert_eq!(leaves(&engine, "park"), all);
+    assert_eq!(
+        ["park", "lock_park"].map(|it| kind(&engine, it)),
+        [MeasureKind::Resting, MeasureKind::Blocked].map(Some)
+    );
+
+    let mut chunk = Chunk::new(&["jdk.ThreadPark startTime:long duration:long parkedClass:*Class"]);
+    chunk.stack(1, "java/util/concurrent/locks/StampedLock", &text(""), "");
+    chunk.event("jdk.ThreadPark", &[&numbers(&[0, 50, 1])]);
+    let engine = open(chunk.bytes());
+    assert_eq!(["park", "lock_park"].map(|it| kind(&engine, it)), [Some(MeasureKind::Blocked), None]);
+}
+
+#[test]
+fn neither_the_environment_nor_the_arguments_are_kept() {
+    let bytes = fixture("library.jfr");
+    let mut engine = open(&bytes);
+    let answer = engine.answer().0;
+    let kept = format!("{:?} {:?} {answer}", engine.trace().names, engine.trace().sources);
+    for secret in ["made-up-token", "made-up-password"] {
+        assert!(String::from_utf8_lossy(&bytes).contains(secret) && !kept.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn every_encoding_of_a_name_and_every_kind_of_parameter_is_read() {
+    let mut chunk = Chunk::new(&[]);
+    chunk.constant("java.lang.String", 9, &[&text("pooled")]);
+    chunk.stack(1, "a/B", &[2, 9], "([[ILa/B$C;Z)V");
+    chunk.stack(2, "a/B", &[&[4], &numbers(&[2, 0xd83d, 0xde00])[..]].concat(), "()I");
+    chunk.stack(3, "a/B", &[5, 1, 0xe9], "([Ljava/lang/String;)V");
+    chunk.stack(u64::MAX, "libc.so.6", &text("read"), "()L;");
+    [1, 2, 3, u64::MAX, 0].into_iter().for_each(|stack| chunk.sample(0, stack));
+    let expected = json!({
+        "a.B.pooled(int[][], B$C, boolean):7": 1, "a.B.😀():7": 1, "a.B.é(String[]):7": 1, "read:7": 1, "[no stack]": 1,
+    });
+    assert_eq!(leaves(&open(chunk.bytes()), "cpu"), expected);
+}
+
+#[test]
+fn virtual_threads_without_a_name_are_one_thread() {
+    let mut chunk = Chunk::new(&[]);
+    for thread in 1..4 {
+        chunk.constant("Thread", thread, &[&[1], &number(thread), &[1]]);
+        chunk.event("jdk.ExecutionSample", &[&numbers(&[0, thread, 0])]);
+    }
+    let engine = open(chunk.bytes());
+    assert_eq!(leaves(&engine, "cpu"), json!({"[no stack] on (virtual threads)": 3}));
+    assert_eq!(engine.trace().samples[0].tags.len(), 2);
+}
+
+#[test]
+fn each_chunk_has_its_own_ids_and_its_own_clock() {
+    let mut second = one_sample(&["Shifts every:long"], "second");
+    (second.start, second.ticks_per_second) = (START + 20_000_000_000, 4_000_000_000);
+    let engine = open([one_sample(&[], "first").bytes(), second.bytes()].concat());
+    assert_eq!(leaves(&engine, "cpu"), json!({"App.first():7": 1, "App.second():7": 1}));
+    assert_eq!(times(&engine), [1_000_000_000, 20_250_000_000]);
+}
+
+#[test]
+fn a_recording_of_another_day_is_laid_after_the_one_before() {
+    let mut second = one_sample(&[], "second");
+    second.start -= 86_400_000_000_000;
+    let engine = open([one_sample(&[], "first").bytes(), second.bytes()].concat());
+    assert_eq!(times(&engine), [1_000_000_000, 11_000_000_000]);
+}
+
+#[test]
+fn damage_costs_only_its_chunk_and_is_reported() {
+    let good = one_sample(&[], "good").bytes();
+    let mut endless = Chunk::new(&["Loop inner:Loop"]);
+    endless.constant("Loop", 1, &[&[0]]);
+    let mut unfinished = Chunk::new(&[]);
+    unfinished.state = 3;
+    for (before, after, problems) in [
+        (&good[..], &good[..good.len() - 1], json!({"truncated": 1, "skipped": 1})),
+        (&good, &good[..30], json!({"truncated": 1})),
+        (&[&good[..8], &[0xff; 200]].concat(), &good, json!({"damaged": 1})),
+        (&endless.bytes(), &good, json!({"damaged": 1})),
+        (&[unfinished.bytes(), vec![7; 100]].concat(), &good, json!({"truncated": 1})),
+    ] {
+        let mut engine = open([before, after].concat());
+        assert_eq!((leaves(&engine, "cpu"), engine.answer().problems()), (json!({"App.good():7": 1}), problems));
+    }
+}
+
+#[test]
+fn events_that_the_jvm_dropped_are_reported() {
+    let mut chunk = one_sample(&["jdk.DataLoss amount:long", "jdk.CPUTimeSamplesLost lostSamples:long"], "run");
+    chunk.event("jdk.DataLoss", &[&number(4096)]);
+    chunk.event("jdk.CPUTimeSamplesLost", &[&number(12)]);
+    assert_eq!(open(chunk.bytes()).answer().problems(), json!({"lost_events": 1, "lost_samples": 12}));
+}
+
+#[test]
+fn a_recording_with_nothing_to_show_is_refused() {
+    assert!(refusal(Chunk::new(&[]).bytes()).contains("without samples, waits or collections"));
+    assert!(refusal(&fixture("library.jfr")[..500]).contains("cut short or damaged before any event"));
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_damaged_recording_reads_alike_however_it_is_pushed(
+        changes in vec(any::<(Index, u8)>(), 0..6), end: Index, size in 1..3000usize,
+    ) {
+        let mut bytes = fixture("library.jfr").repeat(2);
+        changes.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+        bytes.truncate(bytes.len() - end.index(bytes.len() * 3 / 4));
+        let read = |size| open_in_chunks(&bytes, size).map(|mut it| it.answer()).map_err(|error| error.to_string());
+        prop_assert_eq!(read(size), read(usize::MAX));
+    }
+
+    #[test]
+    fn a_cut_recording_says_so_and_invents_nothing(end in 68..12_717usize) {
+        if let Ok(mut engine) = open_in_chunks(&fixture("library.jfr")[..end], usize::MAX) {
+            let found = leaves(&engine, "cpu")["Library.findBook(long[], long):17 on main"].as_i64();
+            prop_assert!(found <= Some(181) && engine.answer().problems()["truncated"] == 1);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A recording's GC events, which fill the same table as a GC log.
+
+use serde_json::{Value, json};
+use tracedrop_engine::Engine;
+use tracedrop_trace::Gauge;
+
+use super::writer::{Chunk, START, numbers, text};
+use crate::support::{Ask, fixture, open};
+
+const TYPES: &[&str] = &[
+    "jdk.GarbageCollection startTime:long duration:long gcId:long name:java.lang.String cause:java.lang.String",
+    "jdk.GCPhasePause startTime:long duration:long gcId:long name:java.lang.String",
+    "jdk.GCPhasePauseLevel1 startTime:long duration:long gcId:long name:java.lang.String",
+    "jdk.GCPhasePauseLevel2 startTime:long duration:long gcId:long name:java.lang.String",
+    "jdk.GCHeapSummary startTime:long duration:long gcId:long when:java.lang.String heapUsed:long",
+    "jdk.JVMInformation jvmStartTime:long pid:long",
+];
+
+/// Adds an event of the collection `number`, with its start, its duration and its texts.
+fn add(chunk: &mut Chunk, event: &str, [start, duration, number]: [u64; 3], texts: &[&str]) {
+    let texts: Vec<_> = texts.iter().flat_map(|it| text(it)).collect();
+    chunk.event(&format!("jdk.{event}"), &[&numbers(&[start, duration, number]), &texts]);
+}
+
+fn heap_after(chunk: &mut Chunk, number: u64, bytes: u64) {
+    chunk.event("jdk.GCHeapSummary", &[&numbers(&[0, 0, number]), &text("After GC"), &numbers(&[bytes])]);
+}
+
+fn events(engine: &Engine) -> Value {
+    let trace = engine.trace();
+    let events = trace.gc.iter().flat_map(|run| run.events.iter());
+    events.map(|it| json!([format!("{:?}", it.activity), trace.names[it.label.name], it.heap.after.get()])).collect()
+}
+
+#[test]
+fn a_recording_has_the_pauses_and_sizes_that_the_jdk_prints() {
+    let mut engine = open(fixture("library.jfr"));
+    let total = 72_604_637 + 42_089_266 + 37_988_670 + 659_674 + 1_000_474 + 10_411_556 + 31_438_898;
+    let by_cause = engine.answer().cells("gc.by_cause", "kind cause count total");
+    assert_eq!(by_cause, json!([["Pause Young", "G1 Evacuation Pause", 7, total]]));
+    let run = &engine.trace().gc[0];
+    assert_eq!((run.name.as_str(), run.pid, run.heap_limit), ("G1", Some(14_717), Some(128 << 20)));
+    let (heap, cpu) = (run.events[1].heap, run.events[1].cpu);
+    let figures = [heap.before, heap.after, heap.capacity, cpu].map(|it| it.get().unwrap());
+    assert_eq!(figures, [15_863_920, 5_469_584, 128 << 20, 10_000_000]);
+    let reading = |gauge| run.readings.iter().find(|it| (it.event, it.gauge) == (1, gauge)).map(|it| it.value);
+    assert_eq!([Gauge::Old, Gauge::Promoted].map(reading), [5_287_280, 5_287_280 - 3_281_008].map(Some));
+}
+
+#[test]
+fn concurrent_work_is_no_pause_and_phases_nest_in_their_pause() {
+    let mut chunk = Chunk::new(TYPES);
+    add(&mut chunk, "GarbageCollection", [100, 900, 1], &["G1Old", "G1 Evacuation Pause"]);
+    add(&mut chunk, "GCPhasePauseLevel2", [510, 5, 1], &["Inner"]);
+    add(&mut chunk, "GCPhasePauseLevel1", [510, 20, 1], &["Outer"]);
+    add(&mut chunk, "GCPhasePause", [500, 50, 1], &["Pause Remark"]);
+    add(&mut chunk, "GarbageCollection", [200, 30, 2], &["G1Full", "System.gc()"]);
+    add(&mut chunk, "GCPhasePause", [200, 30, 2], &["GC Pause"]);
+    add(&mut chunk, "GarbageCollection", [2000, 500, 3], &["ZGC Minor", "Allocation Rate"]);
+    add(&mut chunk, "GCPhasePause", [2000, 1, 3], &["Pause Mark Start"]);
+    (1..4).for_each(|number| heap_after(&mut chunk, number, number * 1000));
+    let engine = open(chunk.bytes());
+    let expected = json!([
+        ["Pause", "Pause Full (System.gc())", 2000],
+        ["Pause", "Pause Remark", null],
+        ["Concurrent", "Concurrent Mark Cycle", null],
+        ["Pause", "Pause Mark Start", null],
+        ["Cycle", "Minor Collection (Allocation Rate)", 3000],
+    ]);
+    assert_eq!(events(&engine), expected);
+    let trace = engine.trace();
+    let phases: Value = trace.gc[0].phases.iter().map(|it| json!([it.event, trace.names[it.path]])).collect();
+    assert_eq!(phases, json!([[1, "Outer"], [1, "Outer\u{1f}Inner"]]));
+}
+
+#[test]
+fn the_chunks_of_one_jvm_are_one_run_and_another_jvm_with_its_id_is_not() {
+    let chunk = |seconds: i64, jvm_start: u64| {
+        let mut chunk = Chunk::new(TYPES);
+        chunk.start = START + seconds * 1_000_000_000;
+        chunk.event("jdk.JVMInformation", &[&numbers(&[jvm_start, 1])]);
+        add(&mut chunk, "GarbageCollection", [0, 30, seconds as u64], &["DefNew", "Allocation Failure"]);
+        add(&mut chunk, "GCPhasePause", [0, 30, seconds as u64], &["GC Pause"]);
+        chunk.bytes()
+    };
+    let engine = open([chunk(0, 5), chunk(10, 5), chunk(60, 6)].concat());
+    let starts = engine.trace().gc.iter().map(|run| run.events.iter().map(|it| it.start.0 / 1_000_000_000).collect());
+    assert_eq!(starts.collect::<Vec<Vec<_>>>(), [vec![0, 10], vec![60]]);
+}
