@@ -45,7 +45,7 @@ fn a_trace_without_its_rundown_keeps_its_samples_and_says_why_they_have_no_names
     }
     let mut engine = open(bytes);
     assert_eq!(leaves(&engine, "managed"), json!({"[unknown]": 318}));
-    assert!(engine.answer().findings().iter().any(|text| text.contains("no rundown")));
+    assert_eq!(engine.answer().problems(), json!({"no_rundown": 1}));
 }
 
 proptest! {

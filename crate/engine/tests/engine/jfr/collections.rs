@@ -5,7 +5,7 @@ use tracedrop_engine::Engine;
 use tracedrop_trace::Gauge;
 
 use super::writer::{Chunk, START, numbers, text};
-use crate::support::{Ask, fixture, open};
+use crate::support::{Ask, fixture, open, try_open};
 
 const TYPES: &[&str] = &[
     "jdk.GarbageCollection startTime:long duration:long gcId:long name:java.lang.String cause:java.lang.String",
@@ -79,11 +79,15 @@ fn the_chunks_of_one_jvm_are_one_run_and_another_jvm_with_its_id_is_not() {
         let mut chunk = Chunk::new(TYPES);
         chunk.start = START + seconds * 1_000_000_000;
         chunk.event("jdk.JVMInformation", &[&numbers(&[jvm_start, 1])]);
-        add(&mut chunk, "GarbageCollection", [0, 30, seconds as u64], &["DefNew", "Allocation Failure"]);
-        add(&mut chunk, "GCPhasePause", [0, 30, seconds as u64], &["GC Pause"]);
+        add(&mut chunk, "GarbageCollection", [0, 30, seconds as u64 / 10], &["DefNew", "Allocation Failure"]);
+        add(&mut chunk, "GCPhasePause", [0, 30, seconds as u64 / 10], &["GC Pause"]);
         chunk.bytes()
     };
-    let engine = open([chunk(0, 5), chunk(10, 5), chunk(60, 6)].concat());
-    let starts = engine.trace().gc.iter().map(|run| run.events.iter().map(|it| it.start.0 / 1_000_000_000).collect());
-    assert_eq!(starts.collect::<Vec<Vec<_>>>(), [vec![0, 10], vec![60]]);
+    let chunks = [chunk(0, 5_000), chunk(10, 5_000), chunk(60, 60_000)];
+    let files = [("b.jfr", &chunks[1][..]), ("a.jfr", &chunks[0]), ("c.jfr", &chunks[2])];
+    for engine in [open(chunks.concat()), try_open(&files).unwrap()] {
+        let starts =
+            engine.trace().gc.iter().map(|run| run.events.iter().map(|it| it.start.0 / 1_000_000_000).collect());
+        assert_eq!(starts.collect::<Vec<Vec<_>>>(), [vec![0, 10], vec![60]]);
+    }
 }

@@ -15,9 +15,8 @@ const RUNDOWN_PROVIDER: &str = "Microsoft-Windows-DotNETRuntimeRundown";
 const MAX_FRAMES: usize = 100;
 const IN_MANAGED_CODE: u32 = 2;
 
-const NO_RUNDOWN: ProblemKind = ProblemKind::distorted(
+const NO_RUNDOWN: ProblemKind = ProblemKind::repaired(
     "no_rundown",
-    "traces without method names",
     "The trace has no rundown, which names the methods when the session ends, so frames are shown as [unknown]. \
      Record again with the rundown on, and stop the session before the process is killed.",
 );

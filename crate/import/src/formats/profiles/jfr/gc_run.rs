@@ -1,7 +1,8 @@
 //! Records a JVM's collections as a run, under the names that they have in its GC log.
 
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, NameId, Names, Nanos, Order, TimeRange,
+    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, NameId, Names, Nanos, Order,
+    RotationBoundary, TimeRange,
 };
 
 use super::gc_events::{Collection, Collections, Step, StepKind};
@@ -44,7 +45,9 @@ impl Pending {
 
 pub fn record(collections: Collections, process: &Process, fragment: &mut Fragment) {
     let (mut pending, mut paths, names) = (Vec::new(), PhasePaths::default(), &mut fragment.names);
+    let mut numbers = None;
     for (number, collection) in collections.by_number {
+        numbers = Some((numbers.map_or(number as u32, |(first, _)| first), number as u32));
         add_collection(number as u32, collection, &mut pending, &mut paths, names);
     }
     let stall = label(names, "Allocation Stall");
@@ -61,6 +64,9 @@ pub fn record(collections: Collections, process: &Process, fragment: &mut Fragme
         ..GcRun::new(fragment.source_id, &RUNTIME)
     };
     run.clocks.process_start = process.started.map(|started| started + process.shift);
+    // The chunk files of a repository continue each other, as the files of a rotated log do.
+    let boundary = RotationBoundary { lines: Some(process.range), numbers, ..RotationBoundary::default() };
+    run.boundary = process.started.map(|_| boundary);
     let start = process.range.start;
     run.clocks.note_wall_time(start, start - process.shift, Some(process.zone_minutes));
     // A log has each event where it ends.
