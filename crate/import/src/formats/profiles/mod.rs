@@ -2,10 +2,12 @@
 
 pub mod builder;
 pub mod firefox;
-pub mod folded;
 pub mod json_document;
 pub mod speedscope;
 pub mod v8;
 pub mod native;
 pub mod perf_script;
 pub mod pprof;
+pub mod dotnet_samples;
+pub mod folded;
+pub mod jfr;
