@@ -61,7 +61,7 @@ function seedWith(path) {
       asOneInput([bytes, ...streams.map((name) => readFileSync(join(dirname(path), name)).subarray(0, 4096))]),
     );
   }
-  const words = ["report", "-", "--format", "json", "--section", "spans"];
+  const words = ["report", "-", "--format", "json", "--section", "summary"];
   const { status, stdout } = spawnSync("target/debug/tracedrop", words, { input: bytes, maxBuffer: 1 << 28 });
   if (status !== 0) return;
   const { format } = JSON.parse(`${stdout}`).source;

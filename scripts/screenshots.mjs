@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { setUpChromium } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
 
-const PICTURES = { "docs/screenshot.png": "A job that loses machines" };
+const PICTURES = { "docs/screenshot.png": "A Go program that compiles a pattern in a loop" };
 
 await buildSite();
 await setUpChromium();

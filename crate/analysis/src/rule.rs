@@ -34,6 +34,8 @@ pub enum Severity {
     AllClear,
     /// Warnings come before plain findings, and both rank by their [cost](Finding::costing).
     ByCost,
+    /// Says why there is no diagnosis. It is asked only if no other rule gives a verdict or says that data is missing.
+    LastResort,
 }
 
 enum Check {

@@ -45,7 +45,7 @@ fn failures_have_their_status_and_one_sentence() {
         ("compare build.json build.json --fail-above 10", 2, "such as 10%"),
         ("compare build.json missing.json", 1, "missing.json could not be read"),
         ("report build.json -o a.pdf", 2, "cannot be written as .pdf"),
-        ("report build.json --table nope", 2, "it has spans.by_name"),
+        ("report build.json --table nope", 2, "it has summary.figures, spans.by_name"),
     ] {
         let (status, out, errors) = run(&mut command(words));
         assert_eq!((status, out.as_str()), (expected, ""), "{words}");

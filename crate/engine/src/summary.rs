@@ -17,6 +17,7 @@ pub fn summarise(analyzer: &Analyzer) -> SourceSummary {
         producer: analyzer.producer(),
         files: sources.len(),
         events: sources.iter().map(|source| source.events).sum(),
+        is_profile: analyzer.is_profile(),
         origin_ns: sources.first().map_or(0, |source| source.origin.0).to_string(),
         duration_ns: trace.duration.0,
         problems: problem_summaries(trace),

@@ -77,6 +77,9 @@ pub struct SourceSummary {
     pub files: usize,
     /// How many records they hold.
     pub events: u64,
+    /// Whether the files hold only sampled stacks. A record is then not an event, and may stand for many samples.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_profile: bool,
     /// The time in the first file that became zero. Text, because it can pass 2^53.
     pub origin_ns: String,
     /// From the first event to the last.
@@ -94,7 +97,7 @@ impl SourceSummary {
             Some(self.format_title.clone()),
             self.producer.clone().filter(|producer| !self.format_title.starts_with(producer)),
             files,
-            Some(counted(self.events, "event")),
+            (!self.is_profile).then(|| counted(self.events, "event")),
             duration,
         ];
         facts.into_iter().flatten().collect()

@@ -108,6 +108,11 @@ impl Link {
         Link { section: section.to_owned(), block: Some(block.to_owned()), ..Link::default() }
     }
 
+    /// Leads to the top of a section.
+    pub fn to_section(section: &str) -> Link {
+        Link { section: section.to_owned(), ..Link::default() }
+    }
+
     /// Also sets a control.
     pub fn choosing(mut self, control: &str, value: impl Into<String>) -> Link {
         self.choices.insert(control.to_owned(), vec![value.into()]);

@@ -16,5 +16,5 @@ pub const SLOWEST: &str = "slowest";
 
 /// Leads to a row of a span table, once [`GROUP`] is chosen too. `span` may be empty.
 pub fn to_detail(spec: &SpanTableSpec, span: &str) -> Link {
-    Link { section: DETAIL.to_owned(), ..Link::default() }.choosing(TABLE_ID, spec.id).choosing(SPAN, span)
+    Link::to_section(DETAIL).choosing(TABLE_ID, spec.id).choosing(SPAN, span)
 }

@@ -101,6 +101,13 @@ impl Analyzer {
         self.trace.tracks.iter().all(|track| track.is_gc_pauses || track.spans.is_empty())
     }
 
+    /// Whether the files are sampled profiles of formats that never hold spans.
+    pub fn is_profile(&self) -> bool {
+        let (trace, may_have_spans) = (&self.trace, ["chrome-json", "nettrace", "perfetto"]);
+        let has_spans = trace.tracks.iter().any(|track| !track.spans.is_empty());
+        !trace.samples.is_empty() && !has_spans && trace.sources.iter().all(|it| !may_have_spans.contains(&it.format))
+    }
+
     pub(crate) fn has_thread_spans(&self) -> bool {
         self.trace.tracks_of(TrackKind::Thread).any(|(_, thread)| !thread.spans.is_empty())
     }

@@ -28,10 +28,10 @@ mod span_stats;
 pub mod span_table;
 mod thread_states;
 mod time_index;
+pub mod training;
 mod wait_causes;
 mod wait_chains;
 mod wall_clock;
-pub mod training;
 
 pub use analyzer::Analyzer;
 pub use busy_time::{BusyTime, covered, for_each_stretch};

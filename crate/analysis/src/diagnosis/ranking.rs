@@ -47,11 +47,16 @@ pub fn ranked(context: Context<'_>) -> Vec<Ranked> {
         rule.findings(context).into_iter().map(move |finding| Ranked { topic, rule, finding })
     };
     let rules = context.analyzer.topics().flat_map(|topic| topic.rules.iter().map(move |rule| (topic, rule)));
-    let (all_clears, others): (Vec<_>, Vec<_>) = rules.partition(|(_, rule)| rule.severity == Severity::AllClear);
-    let mut all: Vec<_> = others.into_iter().flat_map(ask).collect();
+    let rules: Vec<_> = rules.collect();
+    let first_of = |severity| rules.iter().copied().find(|(_, rule)| rule.severity == severity).into_iter();
+    let usual = rules.iter().filter(|(_, rule)| !matches!(rule.severity, Severity::AllClear | Severity::LastResort));
+    let mut all: Vec<_> = usual.copied().flat_map(ask).collect();
     // Only the most specific topic can call a trace healthy: the others have not checked what matters in it.
     if !all.iter().any(|it| it.is_warning() && !it.is_on_data()) {
-        all.extend(all_clears.into_iter().take(1).flat_map(ask));
+        all.extend(first_of(Severity::AllClear).flat_map(ask));
+    }
+    if all.iter().all(|it| it.rule.severity == Severity::LostData) {
+        all.extend(first_of(Severity::LastResort).flat_map(ask));
     }
     let mut chosen = choose(all);
     if chosen.first().is_some_and(|first| first.rule.severity == Severity::LostData) {
@@ -86,7 +91,7 @@ fn choose(mut all: Vec<Ranked>) -> Vec<Ranked> {
         let weight = match next.rule.severity {
             Severity::LostData | Severity::MissingData => 2.0,
             Severity::Failure | Severity::AllClear => 1.0,
-            Severity::ByCost => next.finding.weight.min(1.0),
+            Severity::ByCost | Severity::LastResort => next.finding.weight.min(1.0),
         };
         // The report promises findings in order of their weight.
         next.finding.weight = chosen.last().map_or(weight, |last| weight.min(last.finding.weight));

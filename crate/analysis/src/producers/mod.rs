@@ -23,9 +23,9 @@ pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
 pub use code::{Activity, Origin, activity_by_words, has_word};
+pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 pub use tsc::TSC;
 pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};
-pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 
 /// Where two recognise a file, the earlier wins.
 const PRODUCERS: &[Producer] = &[

@@ -132,7 +132,7 @@ fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &s
             format!("{}{own}{spans}", with_share(bar.weight)),
         )
     };
-    let link = Link { section: SECTION.id.to_owned(), ..Link::default() };
+    let link = Link::to_section(SECTION.id);
     let graph = FlameGraph { tree, is_bottom_up, root_frame, link, focus: FOCUS, pixels: context.pixels() };
     let (mut lanes, width) = graph.lanes(context.query.choice(FOCUS), &paint);
     // An axis of weights without a unit shows shares.

@@ -19,6 +19,9 @@ pub struct Printing {
     rows: Option<usize>,
 }
 
+/// These sections explain a verdict, and their tables may be empty or depend on it. CSV prints one only if it must.
+const EXPLAINING: [&str; 6] = [Section::SUMMARY, "browser", "calls", "node", "pytorch", "tsc"];
+
 impl Printing {
     /// `is_grouped` says that the user has grouped or filtered the spans, which makes the span table the main table.
     pub fn print(&self, mut report: Report, is_grouped: bool) -> Result<(), Failure> {
@@ -33,9 +36,11 @@ impl Printing {
             // The first table has only the totals.
             (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),
         };
-        // The Summary's figures stand for the report only if there is nothing else.
-        let (summary, others): (Vec<_>, Vec<_>) = report.sections.iter().partition(|it| it.id == Section::SUMMARY);
-        let table = main.or_else(|| others.into_iter().chain(summary).find_map(Section::main_table));
+        let is_beside_spans = report.sections.iter().any(|section| section.id == "spans");
+        let explains = |id: &str| EXPLAINING.contains(&id) || (id == "profile" && is_beside_spans);
+        let (explaining, others): (Vec<_>, Vec<_>) = report.sections.iter().partition(|section| explains(&section.id));
+        let table =
+            main.or_else(|| others.into_iter().chain(explaining.into_iter().rev()).find_map(Section::main_table));
         match (self.output.format(), table) {
             (Format::Json, _) => return destination.write(|out| render::json(&report, out)),
             (Format::Html, _) => {

@@ -67,7 +67,6 @@ fn waits_wrappers_and_summaries_top_no_finding() {
             {"ph":"X","cat":"cuda_runtime","name":"cudaDeviceSynchronize","tid":1,"ts":150,"dur":300}]"#,
     );
     let answer = engine.answer();
-    assert_eq!(answer.rules()[0], "spans.most_time");
     answer.assert_finds("spans.most_time", json!({"name": "aten::mm", "self": 100_000}));
     assert_eq!(answer.sum("threads.busy", "busy"), 100_000);
     assert_eq!((answer.sum("spans.by_name", "count"), answer.sum("spans.summaries", "count")), (3, 1));
@@ -85,4 +84,15 @@ fn missing_data_is_said_before_any_cost() {
 #[test]
 fn a_cut_is_said_before_the_lack_of_pauses_that_it_causes() {
     assert_eq!(open(&fixture("no-joins.nettrace")[..120]).answer().rules(), ["data.lost", "data.no_pauses"]);
+}
+
+#[test]
+fn a_trace_that_no_rule_can_judge_is_not_called_healthy() {
+    let only_async =
+        r#"[{"ph":"b","cat":"net","name":"fetch","id":1,"ts":0},{"ph":"e","cat":"net","name":"fetch","id":1,"ts":70}]"#;
+    open(only_async).answer().assert_verdict("spans.unjudged", json!({"name": "fetch", "total": 70_000}));
+    let only_counters =
+        r#"[{"ph":"C","name":"queue","ts":0,"args":{"n":1}},{"ph":"C","name":"queue","ts":9,"args":{"n":2}}]"#;
+    assert_eq!(open(only_counters).answer().rules(), ["spans.unjudged"]);
+    assert_eq!(open(spans("1 job 0 100")).answer().rules(), ["spans.most_time"]);
 }

@@ -56,7 +56,7 @@ fn of_function(all: &Selection<'_>, function: usize) -> Vec<Block> {
         let rows = rows.map(|(other, weight)| cells![all.name(other), all.cell(weight), share(weight, sums.total)]);
         Block::from(Table { rows_in_view: 6, ..Table::new(id, title, columns).with_rows(rows).ranked_by("total") })
     };
-    let to_flame = Link { section: "flame".to_owned(), ..Link::default() };
+    let to_flame = Link::to_section("flame");
     vec![
         figures.described(format!("One function: “{}”", shortened(name, 400))).into(),
         Block::action(

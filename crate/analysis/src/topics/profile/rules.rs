@@ -68,6 +68,7 @@ pub const RULES: &[Rule] = &[
             percent(MIN_SHARE), percent(MIN_WARNING_SHARE)
         ))
         .advising(&[OPTIMISE, CALL_LESS, UNBLOCK])
+        .replacing(&["spans.most_time"])
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
         .fires_when(|| format!(

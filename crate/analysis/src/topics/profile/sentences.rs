@@ -73,7 +73,9 @@ pub fn caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
 pub fn inside(samples: &Selection<'_>, spot: &HotSpot, whole: i128) -> String {
     let own = samples.only(&|it| samples.owner(it) == Some(spot.function));
     let in_kernel = own.only(&|it| samples.tree.nodes[it.node as usize].state == State::Kernel).weight();
-    let line = line_weights(samples, Some(spot.function)).first().copied().filter(|line| 2 * line.1 >= spot.total);
+    // All of a minified script is on line 1.
+    let is_telling = |&((_, line), weight): &((_, u32), i128)| line > 1 && 2 * weight >= spot.total;
+    let line = line_weights(samples, Some(spot.function)).first().copied().filter(is_telling);
     match (spot.callee, line) {
         _ if 2 * in_kernel >= spot.total => {
             format!(" Of that, {} is in the kernel.", whole_percent(ratio(in_kernel, spot.total)))

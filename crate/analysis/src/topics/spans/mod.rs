@@ -38,6 +38,7 @@ pub const TOPIC: Topic = Topic {
         by_name::rules::GPU_TIME,
         by_name::rules::MOST_TIME,
         healthy::HEALTHY,
+        by_name::unjudged::UNJUDGED,
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
     comparison: |_| None,

@@ -16,7 +16,7 @@ fn check(engine: &mut Engine, name: &str) {
     assert!(findings.is_sorted_by(|a, b| a["weight"].as_f64() >= b["weight"].as_f64()), "{name}");
     for finding in findings {
         for words in ["title", "text"].map(|key| finding[key].as_str().unwrap_or_default()) {
-            let is_broken = ["NaN", "inf%", " inf ", "  ", " ."].iter().any(|it| unquoted(words).contains(it));
+            let is_broken = ["NaN", "inf%", " inf ", "  ", " . "].iter().any(|it| (unquoted(words) + " ").contains(it));
             assert!(words.ends_with('.') && !is_broken, "{name}: {finding:#}");
         }
         let is_on_data = finding["rule"].as_str().unwrap().starts_with("data.");
@@ -56,8 +56,7 @@ fn every_finding_on_a_fixture_has_whole_sentences_and_leads_to_its_evidence() {
 #[test]
 #[ignore = "needs the corpus"]
 fn every_finding_on_the_corpus_has_whole_sentences_and_leads_to_its_evidence() {
-    let folders =
-        "planted misleading reported spec chrome-json perfetto hotspot-gc ark-gc dotnet strace ctf bigslice clog2";
+    let folders = "planted misleading reported spec chrome-json perfetto hotspot-gc ark-gc dotnet strace ctf bigslice clog2 profiles";
     for folder in folders.split(' ') {
         assert!(check_files_in(&corpus(folder)) > 0, "{folder}");
     }

@@ -1,13 +1,13 @@
 //! Sampled profiles, which hold stacks with weights and no spans.
 
 pub mod builder;
+pub mod dotnet_samples;
 pub mod firefox;
+pub mod folded;
+pub mod jfr;
 pub mod json_document;
-pub mod speedscope;
-pub mod v8;
 pub mod native;
 pub mod perf_script;
 pub mod pprof;
-pub mod dotnet_samples;
-pub mod folded;
-pub mod jfr;
+pub mod speedscope;
+pub mod v8;

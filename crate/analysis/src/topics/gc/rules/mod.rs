@@ -98,10 +98,9 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
         _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [_, _, _, .., last] => {
-            format!(
-                " The live heap ends at {}. It does not grow steadily, so there is no sign of a leak.",
-                bytes(last.bytes)
-            )
+            // Go logs whole MiB, so a small heap is logged as zero.
+            let size = if last.bytes > 0.0 { format!("at {}", bytes(last.bytes)) } else { "under 1 MiB".to_owned() };
+            format!(" The live heap ends {size}. It does not grow steadily, so there is no sign of a leak.")
         }
         _ => " The old generation was not collected often enough to rule out a leak.".to_owned(),
     };

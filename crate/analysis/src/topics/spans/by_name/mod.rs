@@ -2,6 +2,7 @@
 
 pub mod rules;
 pub mod timers;
+pub mod unjudged;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Table};
@@ -11,7 +12,7 @@ use crate::blocks::{counts_by_name, grouping_controls};
 use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::SectionSpec;
 
-pub const SECTION: SectionSpec = SectionSpec::new("spans", "Spans", |_| true, blocks);
+pub const SECTION: SectionSpec = SectionSpec::new("spans", "Spans", |analyzer| !analyzer.is_profile(), blocks);
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = if context.trace.spans.is_empty() { Vec::new() } else { grouping_controls::controls(context) };

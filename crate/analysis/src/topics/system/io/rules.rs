@@ -18,6 +18,9 @@ const NOTABLE_TRACER_SHARE: f64 = 0.05;
 const MIN_READ_BYTES: u64 = 1 << 20;
 
 pub const RULES: &[Rule] = &[
+    Rule::new("data.no_calls", Severity::MissingData, no_calls).fires_when(|| {
+        "The file is only strace's summary, or its system calls cannot be told apart by thread.".to_owned()
+    }),
     Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE))
         .fires_when(|| condition("writes at least as many bytes as any thread reads")),
     Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ)).fires_when(|| {
@@ -27,6 +30,12 @@ pub const RULES: &[Rule] = &[
         ))
     }),
 ];
+
+fn no_calls(context: Context<'_>) -> Option<Finding> {
+    let has_calls = context.trace.io.iter().any(|log| log.has_calls);
+    let text = super::shortcoming(context.trace, &IoTotals::of(context)).filter(|_| !has_calls)?;
+    Some(Finding::new("The system calls cannot be judged.", text, Link::to_section(SECTION.id)).warning())
+}
 
 fn condition(claim: &str) -> String {
     format!(
