@@ -17,9 +17,12 @@ const CORPUS = [
   "strace",
   "dotnet",
   "perfetto",
+  "planted",
+  "profiles",
 ].map((folder) => `../shared/corpus/${folder}`);
 
-const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
+const isTrace = (entry) =>
+  entry.isFile() && (/^perf-.*\.txt$/.test(entry.name) || !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name));
 
 for (const folder of ["tests/fixtures", ...CORPUS]) {
   test(`page and command agree on ${folder}`, async ({ page }) => {

@@ -50,7 +50,7 @@ test("a max opens its span, with arguments from a file that was streamed, and be
 });
 
 test("a detail is at the top of the page from its first frame, so its buttons do not move", async ({ page }) => {
-  await page.setViewportSize({ width: 1360, height: 400 });
+  await page.setViewportSize({ width: 1360, height: 250 });
   await open(page, fixture("build.json"), "Spans");
   const link = table(page, "Spans by name").getByRole("button", { name: "Compile" });
   await link.scrollIntoViewIfNeeded();

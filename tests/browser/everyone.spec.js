@@ -30,6 +30,8 @@ const TRACES = {
   "tests/fixtures/kernel-sched.tar.gz": "light",
   "tests/fixtures/two-heaps.etl": "light",
   "www/samples/clang.json.xz": "dark",
+  "www/samples/threads.strace.xz": "light",
+  "www/samples/library.jfr.xz": "dark",
 };
 
 async function expectAccessible(page, label) {
@@ -113,7 +115,7 @@ test("a print has the findings and tables, but no buttons", async ({ page }) => 
   await open(page, fixture("build.json"));
   await page.emulateMedia({ media: "print" });
   await expect(finding(page, "takes the most time")).toBeVisible();
-  await expect(page.getByText("Key figures")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Figures of Key figures" })).toBeVisible();
   await expect(page.getByText(/^(Open files|Export|Save|Show the evidence)$/).filter({ visible: true })).toHaveCount(0);
 });
 

@@ -6,6 +6,7 @@ import {
   drop,
   expect,
   expectState,
+  finding,
   firstCells,
   fixture,
   open,
@@ -18,14 +19,14 @@ for (const name of ["two-threads-ctf", "two-threads-zip64.zip"]) {
   test(`a dropped ${name} shows each thread's reads and writes`, async ({ page }) => {
     await drop(page, [resolve(fixture(name))]);
     await expectState(page, "ready");
-    await expect(page.getByRole("list", { name: "Findings" })).toContainText("proc2 (2) writes most: 5.00 KiB");
+    await expect(finding(page, "proc2 (2) writes 5.00 KiB")).toBeVisible();
     expect(await report(page)).toEqual(commandReport(fixture(name)));
 
     await openSection(page, "I/O");
     await page.locator("summary", { hasText: "Threads" }).click();
     await page.getByRole("checkbox", { name: "proc4 (4)" }).uncheck();
     await page.getByRole("group", { name: "proc2 (2)" }).getByRole("checkbox", { name: "Read" }).uncheck();
-    await expect(page.getByRole("list", { name: "Series of Bytes a second" }).getByRole("button")).toHaveText([
+    await expect(page.getByRole("list", { name: "Series of Bytes per second" }).getByRole("button")).toHaveText([
       "proc2 (2) Write",
     ]);
   });

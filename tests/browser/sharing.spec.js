@@ -51,7 +51,7 @@ test("a saved report opens again, read-only, and its findings lead to their rows
   expect(await report(page)).toEqual(whole);
   await expect(page.getByLabel("Group by")).toHaveCount(0);
   await openSection(page, "Throughput");
-  await expect(page.getByRole("img", { name: "Completions a second" })).toBeVisible();
+  await expect(page.getByRole("img", { name: "Completions per second" })).toBeVisible();
   await openSection(page, "Summary");
   await showEvidence(page, "takes the most time");
   await expect(firstCells(page, "Spans by name")).toHaveText(["Link ü"]);
@@ -64,10 +64,10 @@ test("a saved report opens again, read-only, and its findings lead to their rows
 test("a chart is saved with its title and legend", async ({ page }) => {
   await open(page, fixture("build.json"));
   await openSection(page, "Throughput");
-  const save = (how) => saved(page, () => exportTable(page, "Completions a second", how));
+  const save = (how) => saved(page, () => exportTable(page, "Completions per second", how));
   const [png, svg] = [readFileSync(await save("Save as PNG")), await save("Save as SVG")];
   await page.goto(pathToFileURL(svg).href);
-  for (const words of ["Completions a second", "Compile", "Link ü"])
+  for (const words of ["Completions per second", "Compile", "Link ü"])
     await expect(page.locator("text", { hasText: words }).first()).toBeVisible();
   const size = await page.locator("svg").evaluate((it) => [it.width.baseVal.value, it.height.baseVal.value]);
   expect(png.readUInt32BE(16)).toBe(2 * size[0]);
@@ -87,7 +87,7 @@ test("markup in names stays text in the page, its HTML and its SVG", async ({ pa
   await open(page, traceOfMarkup());
   const html = await saveReport(page, "As HTML");
   await openSection(page, "Throughput");
-  const svg = await saved(page, () => exportTable(page, "Completions a second", "Save as SVG"));
+  const svg = await saved(page, () => exportTable(page, "Completions per second", "Save as SVG"));
   for await (const section of eachSection(page)) await expect(page.locator("img"), section).toHaveCount(0);
   for (const path of [html, svg]) {
     await page.goto(pathToFileURL(path).href);

@@ -29,6 +29,7 @@ for (const folder of ["tests/fixtures", ...CORPUS]) {
     const traces = readdirSync(folder, { withFileTypes: true }).filter(isTrace);
     expect(traces.length).toBeGreaterThan(0);
     for (const path of traces.map(({ name }) => join(folder, name))) {
+      if (commandReport(path, "--section", "summary").source.is_profile) continue;
       const ask = await exported(path);
       const rows = await ask(`SELECT name, count(*), sum(duration_ns), sum(self_ns) FROM 'spans.parquet'
                               WHERE NOT is_async AND NOT is_summary GROUP BY name`);
@@ -36,6 +37,21 @@ for (const folder of ["tests/fixtures", ...CORPUS]) {
     }
   });
 }
+
+test("the samples add up to each function's self weight", async () => {
+  for (const [name, measure] of [
+    ["tickets.pprof.gz", "cpu"],
+    ["shop.heapprofile", "inuse_space"],
+    ["report.folded", "weight"],
+  ]) {
+    const ask = await exported(fixture(name));
+    const rows = await ask(
+      `SELECT function, sum(weight) FROM 'samples.parquet' WHERE measure = '${measure}' GROUP BY ALL`,
+    );
+    const selves = reported(fixture(name), "profile.functions", "function self").filter(([, self]) => self > 0);
+    expect(rows.sort(), name).toEqual(selves);
+  }
+});
 
 test("the other tables hold the fixtures' known figures", async () => {
   for (const [name, sql, expected] of [
@@ -50,7 +66,8 @@ test("the other tables hold the fixtures' known figures", async () => {
     [
       "report.folded",
       `SELECT caller.function, sum(callee.weight) FROM 'samples.parquet' callee
-       JOIN 'samples.parquet' caller ON caller.id = callee.parent_id
+       JOIN 'frames.parquet' frame ON frame.id = callee.frame_id
+       JOIN 'frames.parquet' caller ON caller.id = frame.parent_id
        WHERE callee.function = 'parse_row (report.py)' GROUP BY ALL`,
       [["main.<locals>.<listcomp> (report.py)", 95]],
     ],

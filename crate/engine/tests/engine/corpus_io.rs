@@ -36,7 +36,8 @@ fn every_case_gives_its_expected_values() {
                 assert_eq!(cut.0["source"]["events"], case.expected["events"].as_u64().unwrap() - 1);
                 assert_eq!(cut.rows("io.by_thread"), engine.answer().rows("io.by_thread"));
             } else if case.expected["format"] == "strace" {
-                assert_eq!(engine.answer().alarms(), [] as [&Value; 0]);
+                let is_summary = path.ends_with("dd-summary-only.strace");
+                assert_eq!(engine.answer().alarms(), if is_summary { vec!["data.no_calls"] } else { vec![] });
             }
             check(&mut engine, &case.expected);
         }

@@ -100,7 +100,12 @@ fn a_recording_has_the_figures_of_go_tool_pprof() {
     let mut engine = open(fixture("tickets.pprof.gz"));
     let (answer, table) = (engine.answer(), &engine.trace().samples[0]);
     let functions = answer.cells("profile.functions", "function self total");
-    for (function, self_ms, total_ms) in [("main.fold", 0, 0)] {
+    for (function, self_ms, total_ms) in [
+        ("main.fold", 140, 370),
+        ("main.isTicket", 0, 2260),
+        ("regexp.MustCompile", 10, 2220),
+        ("runtime.mallocgc", 120, 1040),
+    ] {
         let row = json!([function, self_ms * 1_000_000i64, total_ms * 1_000_000i64]);
         assert!(functions.as_array().unwrap().contains(&row), "{row}");
     }

@@ -18,6 +18,9 @@ pub fn html(report: &Report, max_rows: usize, out: &mut dyn Write) -> io::Result
     writeln!(out, "<title>{title} · tracedrop</title>\n<style>\n{style}</style>\n<main>\n<h1>{title}</h1>")?;
     report.subtitles().iter().try_for_each(|line| paragraph("hint", line, out))?;
     let (summary, sections): (Vec<_>, Vec<_>) = report.sections.iter().partition(|it| it.id == Section::SUMMARY);
+    if !summary.is_empty() {
+        writeln!(out, "<h2>Summary</h2>")?;
+    }
     report.findings.iter().try_for_each(|it| finding(it, out))?;
     summary.iter().flat_map(|section| &section.blocks).try_for_each(|it| block(it, max_rows, out))?;
     writeln!(out, "<nav aria-label=\"Sections\">")?;

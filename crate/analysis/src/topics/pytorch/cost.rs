@@ -49,7 +49,10 @@ impl<'a> Cost<'a> {
     }
 
     pub fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {
-        let gpu = self.run.gpu_share.map(|share| format!(" The GPU computes for {} of the time.", percent(share)));
+        let gpu = self
+            .run
+            .gpu_share
+            .map(|share| format!(" During the steps, the GPU computes for {} of the time.", percent(share)));
         let finding = Finding::new(title, text + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
         finding
             .costing(context.share(self.time.0))

@@ -206,7 +206,7 @@ fn healthy(_: Context<'_>, run: &Run) -> Option<Finding> {
     let subject = if run.steps.len() > 1 { "A mean step takes" } else { "The trace shows no separate steps. It takes" };
     let mut text = format!("{subject} {}: {}.", time(mean), main_phases(run));
     if let Some(share) = run.gpu_share {
-        text += &format!(" The GPU computes for {} of the time.", percent(share));
+        text += &format!(" During the steps, the GPU computes for {} of the time.", percent(share));
     }
     if let Some(index) = run.outlier {
         text += &format!(" Step {} takes {}, and is left out.", index + 1, time(run.steps[index].length()));

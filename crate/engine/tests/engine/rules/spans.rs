@@ -125,6 +125,17 @@ fn a_long_gap_is_placed_between_its_neighbours() {
 }
 
 #[test]
+fn an_open_span_may_explain_a_gap_unless_it_is_the_tracers_own() {
+    let rules = |open_span: &str| {
+        let span = |name, ms: i64| json!({"ph": "X", "name": name, "ts": ms * 1000, "dur": 10_000});
+        let begin = json!({"ph": "B", "name": open_span, "ts": 0});
+        let events = json!([begin, span("read", 0), span("write", 500), span("close", 510)]);
+        open(events.to_string()).answer().rules().contains(&"spans.untraced")
+    };
+    assert!(rules("sys.setprofile") && !rules("download"));
+}
+
+#[test]
 fn a_server_that_is_idle_between_requests_is_healthy() {
     assert_healthy(&answer(&[0, 100, 500, 700, 800].map(|start| (1, "request", start, 10))));
 }

@@ -171,10 +171,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let (Totals { whole, headers, back_end }, files) = (Totals::of(context), rows(context, &FILES).len());
     (files > 0).then_some(())?;
     let mut text = format!(
-        "No header, template, function or file stands out. Compiling {} takes {}, of which headers take {} and the back end takes {}.",
+        "No header, template, function or file stands out. Compiling {} takes {}, of which {}the back end takes {}.",
         counted(files as u64, "file"),
         sum(whole),
-        time_and_share(headers, whole),
+        if headers > 0 { format!("headers take {} and ", time_and_share(headers, whole)) } else { String::new() },
         time_and_share(back_end, whole)
     );
     if let Some(top) = rows(context, &HEADERS).first() {

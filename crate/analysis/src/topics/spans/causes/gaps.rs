@@ -89,8 +89,9 @@ pub fn longest_gap(program: &Program<'_>) -> Option<Gap> {
     }
     let range = context.range.clip(TimeRange { start: before?.end(), end: after?.start })?;
     let is_between_namesakes = program.functions.of(before?) == program.functions.of(after?);
-    // A span that never ended may cover the gap.
-    let is_known = context.trace.unfinished.iter().all(|begin| begin.time > moment);
+    // A span that never ended may cover the gap, unless it is the call with which viztracer stopped itself.
+    let is_tracer = |label| context.trace.name_of(label) == "sys.setprofile";
+    let is_known = context.trace.unfinished.iter().all(|begin| begin.time > moment || is_tracer(begin.label));
     is_known.then(|| Gap { range, place: neighbours(context, before, after), is_between_namesakes })
 }
 
