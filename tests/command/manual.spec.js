@@ -9,7 +9,7 @@ import { expect, test } from "@playwright/test";
 import { COMMAND, command, fixture, written } from "../support.js";
 
 const STAND_INS = {
-  "build.json": ["build.json", "run.json", "before.json", "before/a.json", "traces/a.json"],
+  "build.json": ["build.json", "run.json", "before.json", "before/a.json", "traces/a.json", "trace/trace.json"],
   "build-slower.json": ["after.json", "after/a.json"],
   "ark.log": ["gc.log"],
   "threads.strace": ["app.strace"],
@@ -17,6 +17,8 @@ const STAND_INS = {
   "straggler.clog2.log": ["adlb.clog2", "job.clog2"],
   "two-heaps.etl": ["app.etl.zip"],
   "four-heaps.nettrace": ["app.nettrace"],
+  "report.folded": ["app.folded"],
+  "tickets.pprof.gz": ["cpu.pprof"],
 };
 
 const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((name) => join("docs", name))]

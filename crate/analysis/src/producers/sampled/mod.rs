@@ -86,6 +86,12 @@ impl<'a> Symbol<'a> {
         }
     }
 
+    /// Whether an address or a module stands in for the name.
+    pub fn is_unnamed(self) -> bool {
+        let name = self.bare_name();
+        (name.starts_with('[') && name.ends_with(']')) || name.starts_with("0x")
+    }
+
     /// Whether the name says nothing without that of a caller.
     pub fn is_anonymous(self) -> bool {
         let name = self.bare_name();

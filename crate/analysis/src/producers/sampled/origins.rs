@@ -12,7 +12,8 @@ const JVM_DEPENDENCIES: &str = "com.sun.tools org.apache org.springframework org
     org.postgresql org.codehaus org.gradle org.junit com.fasterxml com.google com.mysql com.zaxxer io.netty io.grpc
     io.micrometer io.vertx io.quarkus ch.qos reactor okhttp3 okio akka redis.clients";
 const DOTNET_STANDARD: &str = "System Microsoft Interop Internal dynamicClass";
-const DOTNET_DEPENDENCIES: &str = "Newtonsoft Npgsql Serilog Dapper StackExchange Grpc Google";
+const DOTNET_DEPENDENCIES: &str =
+    "Newtonsoft Npgsql Serilog Dapper StackExchange Grpc Google Microsoft.CodeAnalysis Microsoft.Cci Roslyn";
 /// py-spy shortens a path to what follows its entry of `sys.path`.
 const PYTHON_STANDARD: &str = "_collections_abc _strptime abc argparse ast asyncio base64 bisect bz2 codecs collections
     concurrent configparser contextlib copy csv ctypes dataclasses datetime decimal difflib email encodings enum fnmatch
@@ -31,7 +32,12 @@ const NATIVE_PREFIXES: &str =
     operator";
 const C_LIBRARY: &str =
     "calloc cfree clone clone3 close fmod free fsync malloc memchr memcmp memcpy memmove memset mmap
-    munmap open qsort read realloc start_thread strcmp strlen write";
+    munmap open qsort read realloc start_thread strcmp strlen write
+    accept clock_nanosleep epoll_pwait epoll_wait futex_abstimed_wait_common lll_lock_wait nanosleep poll recv recvfrom
+    select sem_wait sleep usleep";
+/// Folded stacks have no modules, so the kernel is known by its ways in.
+const KERNEL_PREFIXES: &str = "entry_SYSCALL_ asm_exc_ asm_sysvec_ asm_common_interrupt ret_from_fork el0t_64_ do_idle
+    cpu_startup_entry";
 
 pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     let (name, file) = (symbol.bare_name(), symbol.source_file());
@@ -49,7 +55,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     {
         return Origin::Standard;
     }
-    if (name.starts_with('[') && name.ends_with(']')) || name.starts_with("0x") {
+    if symbol.is_unnamed() {
         return Origin::Unnamed;
     }
     let folders =
@@ -85,7 +91,10 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
         }
         SampledRuntime::Native | SampledRuntime::Unknown => origin(
             false,
-            starts_with_any(name, NATIVE_PREFIXES) && file.is_empty() || is_any(name, C_LIBRARY) && file.is_empty(),
+            file.is_empty()
+                && (starts_with_any(name, NATIVE_PREFIXES)
+                    || starts_with_any(name, KERNEL_PREFIXES)
+                    || is_any(name, C_LIBRARY)),
         ),
     }
 }

@@ -29,12 +29,16 @@ const NAMES: &[(State, &str)] = &[
     ),
     (
         State::Idle,
-        "wait _wait_for_tstate_lock select poll accept Thread.join Unsafe.park Object.wait0 Net.accept0
+        "wait _wait_for_tstate_lock Thread.join Unsafe.park Object.wait0 Net.accept0
          waitForReferencePendingList Wait WaitOne WaitOneNoCheck WaitForSignal WaitNative WaitForSocketEvents
          Thread.Join runtime.gopark runtime.selectgo runtime.chanrecv1 runtime.chanrecv2 epoll_wait epoll_pwait
          pthread_cond_wait pthread_cond_timedwait pthread_join futex_abstimed_wait_common sem_wait",
     ),
 ];
+
+/// Visitors accept, queues poll and queries select. So these words are waits only in C, or in a class or file for I/O.
+const AMBIGUOUS: &str = "select poll accept";
+const IO_PLACES: [&str; 7] = ["socket", "selector", "net.", "poll.", "kqueue.", "listener", "connection.py"];
 
 pub fn of(symbol: Symbol<'_>) -> State {
     let name = symbol.bare_name();
@@ -47,5 +51,11 @@ pub fn of(symbol: Symbol<'_>) -> State {
         };
         ends.split_ascii_whitespace().any(|end| name.strip_suffix(end).is_some_and(starts_word))
     };
+    if is_in(AMBIGUOUS) {
+        let (place, is_c) = (format!("{name} {}", symbol.file).to_ascii_lowercase(), !name.contains(['.', ':']));
+        let is_wait = (is_c && !symbol.file.ends_with(".py") && !symbol.file.ends_with(".js"))
+            || IO_PLACES.iter().any(|it| place.contains(it));
+        return if is_wait { State::Idle } else { State::Running };
+    }
     NAMES.iter().find(|(_, ends)| is_in(ends)).map_or(State::Running, |&(state, _)| state)
 }

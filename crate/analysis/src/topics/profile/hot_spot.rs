@@ -6,7 +6,7 @@ use tracedrop_trace::Ordered;
 
 use crate::derived::ROOT;
 use crate::derived::samples::{SampleNode, Selection};
-use crate::producers::sampled::Origin;
+use crate::producers::sampled::{Origin, State};
 
 /// A caller or a callee is named if it has this share of the function's total.
 const MIN_NEIGHBOUR_SHARE: f64 = 0.25;
@@ -32,7 +32,14 @@ pub fn heaviest(weights: impl Iterator<Item = (usize, i128)>) -> Option<(usize, 
 
 /// The functions with the largest charged weights, the largest first.
 pub fn hot_spots(samples: &Selection<'_>, count: usize) -> Vec<HotSpot> {
-    let (charged, sums) = (samples.charged(), samples.by_function());
+    let (mut charged, sums) = (samples.charged(), samples.by_function());
+    // A library's own threads run without any caller in the program, and may still be the hot spot.
+    for picked in samples.stacks.iter().filter(|it| samples.owner(it).is_none()) {
+        let node = samples.tree.nodes[picked.node as usize];
+        if node.state == State::Running && samples.tree.functions[node.function as usize].origin < Origin::Unnamed {
+            charged[node.function as usize] += picked.weight;
+        }
+    }
     let mut spots: Vec<HotSpot> = Vec::new();
     for function in
         (0..charged.len()).filter(|&it| charged[it] > 0).ordered_by_key(|&it| Reverse(charged[it])).take(count + 1)

@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, TimeRange};
 
 use crate::Context;
 use crate::blocks::samples::{self, SECTION_ID, function_column, functions_table, noun, share};
@@ -150,7 +150,18 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
         };
         let is_shown = own.stacks.iter().map(|it| activity(it) != Activity::Idle).collect_vec();
         for sample in own.timed.iter().filter(|it| is_shown[it.stack as usize] && context.range.contains(it.time)) {
-            sums[buckets.index(sample.time)] += sample.weight as f64;
+            if measure.unit != MeasureUnit::Nanoseconds {
+                sums[buckets.index(sample.time)] += sample.weight as f64;
+                continue;
+            }
+            // A long sample fills several intervals. Otherwise one thread would look like several.
+            let end = Nanos(sample.time.0.saturating_add(sample.weight.max(0))).min(context.range.end);
+            let stretch = TimeRange { start: sample.time, end };
+            for (index, sum) in
+                sums.iter_mut().enumerate().take(buckets.index(end) + 1).skip(buckets.index(sample.time))
+            {
+                *sum += buckets.range(index).clip(stretch).map_or(0.0, |part| part.length().0 as f64);
+            }
         }
     }
     let (title, unit, divisor) = match measure.unit {

@@ -44,7 +44,11 @@ const RUNDOWN: &str =
 
 pub const RULES: &[Rule] = &[
     Rule::new("profile.no_names", Severity::ByCost, no_names)
-        .fires_when(|| format!("Of the busy samples, {} are in code whose functions have no names.", percent(MOST)))
+        .fires_when(|| format!(
+            "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
+             If such code has {} of the busy samples, the rule always fires, and warns.",
+            percent(MIN_SHARE), percent(MOST)
+        ))
         .advising(&[SYMBOLS, RUNDOWN])
         .replacing(&["profile.hot_spot"]),
     Rule::new("profile.lock", Severity::ByCost, lock)
@@ -142,22 +146,24 @@ fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
     own_functions_chart(&if is_of_waits { all.only(&|it| it.activity != Activity::Idle) } else { all.busy() })
 }
 
+/// The share to give a function. If the program's other functions add much to its total, a sentence says so apart.
+fn share_and_callees(spot: &HotSpot, weight: i128) -> (f64, String) {
+    let (share, total) = (ratio(spot.charged, weight), ratio(spot.total, weight));
+    if total - share < MIN_SHARE {
+        return (total, String::new());
+    }
+    (share, format!(" With the program's other functions that it calls, it has {}.", whole_percent(total)))
+}
+
 fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let busy = all.busy();
     let (spots, weight) = (hot_spots(&busy, 3), busy.weight());
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
-    let (name, share, total) =
-        (quoted(busy.name(spot.function)), ratio(spot.charged, weight), ratio(spot.total, weight));
+    let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
+    let (shown, with_callees) = share_and_callees(spot, weight);
     let idle = sentences::idle(&all);
     let of_whole = whole(&busy, if weight < all.weight() { "busy " } else { "" });
-    let with_callees = match total - share {
-        more if more >= MIN_SHARE => {
-            format!(" With the program's other functions that it calls, it takes {}.", whole_percent(total))
-        }
-        _ => String::new(),
-    };
-    let shown = if with_callees.is_empty() { total } else { share };
     let of_all = match ratio(weight, all.weight()) {
         busy_share if !idle.is_empty() => format!(", and {} of the whole profile", whole_percent(shown * busy_share)),
         _ => String::new(),
@@ -188,7 +194,7 @@ fn hot_spot(context: Context<'_>) -> Option<Finding> {
 }
 
 fn flat(context: Context<'_>) -> Option<Finding> {
-    let all = sampled_time(context).filter(is_default)?;
+    let all = sampled_time(context).filter(|it| is_default(it) && no_names(context).is_none())?;
     let busy = all.busy();
     let (top, weight) = (hot_spots(&busy, 1).pop(), busy.weight());
     let link = Link::to(SECTION.id, OWN_FUNCTIONS);
@@ -216,21 +222,26 @@ fn flat(context: Context<'_>) -> Option<Finding> {
 fn no_names(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let (busy, tree) = (all.busy(), all.tree);
-    let unnamed =
-        busy.by_function().into_iter().enumerate().filter(|(it, _)| tree.functions[*it].origin == Origin::Unnamed);
+    // A system library without names is charged to its caller, unless that library is the program.
+    let is_unnamed = |function: usize| {
+        tree.functions[function].origin == Origin::Unnamed
+            || (tree.is_own(function) && tree.symbol(context.trace, function).is_unnamed())
+    };
+    let unnamed = busy.by_function().into_iter().enumerate().filter(|(it, _)| is_unnamed(*it));
     let unnamed: Vec<_> = unnamed.map(|(function, sums)| (function, sums.self_weight)).collect();
     let (share, (top, weight)) =
         (ratio(unnamed.iter().map(|it| it.1).sum(), busy.weight()), heaviest(unnamed.into_iter())?);
     let (cause, advice) = match tree.functions[top].runtime {
         SampledRuntime::DotNet => ("No method can be named, because the trace has no rundown.", RUNDOWN),
-        _ => ("Its functions have no names, because the profile was saved without symbols.", SYMBOLS),
+        _ => ("These functions have no names, because their symbols were stripped or were not saved.", SYMBOLS),
     };
     let (name, of_whole) = (quoted(busy.name(top)), whole(&busy, ""));
     let wall = of_kind(context, &[MeasureKind::Wall]).map_or(String::new(), |wall| sentences::idle(&wall));
     let text = format!("{name} has {} of {of_whole}. {cause}{wall}", whole_percent(ratio(weight, busy.weight())));
-    let finding = Finding::new("The hot code has no function names.", text, Link::to(SECTION.id, FUNCTIONS));
+    let finding = Finding::new("The hottest code has no function names.", text, Link::to(SECTION.id, FUNCTIONS));
     let finding = finding.advising(advice).with("name", busy.name(top)).with("share", share).costing(share);
-    (share >= MOST).then(|| finding.warning_if(context.analyzer.has_only_gc_pauses()))
+    let is_hot_spot = share >= MIN_SHARE && hot_spots(&busy, 1).iter().all(|spot| 2 * weight >= spot.charged);
+    (share >= MOST || is_hot_spot).then(|| finding.warning_if(share >= MOST && context.analyzer.has_only_gc_pauses()))
 }
 
 fn lock(context: Context<'_>) -> Option<Finding> {
@@ -342,7 +353,7 @@ fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding
     let left_out = samples.drop_first_jvm_allocations();
     let (spots, weight) = (hot_spots(&samples, 3), samples.weight());
     let (spot, others) = spots.split_first()?;
-    let (name, share) = (quoted(samples.name(spot.function)), ratio(spot.total, weight));
+    let (name, (share, with_callees)) = (quoted(samples.name(spot.function)), share_and_callees(spot, weight));
     let class = sentences::main_label(&samples, spot.function, "class");
     let text = [
         format!(
@@ -351,6 +362,7 @@ fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding
             whole_percent(share),
             whole(&samples, "")
         ),
+        with_callees,
         class.map_or_else(|| sentences::inside(&samples, spot, weight), |class| format!(" Most of that is {class}.")),
         sentences::runners_up(&samples, others),
         if ratio(left_out, weight) < 0.01 {

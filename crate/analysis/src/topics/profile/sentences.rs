@@ -80,7 +80,8 @@ pub fn inside(samples: &Selection<'_>, spot: &HotSpot, whole: i128) -> String {
         _ if 2 * in_kernel >= spot.total => {
             format!(" Of that, {} is in the kernel.", whole_percent(ratio(in_kernel, spot.total)))
         }
-        (Some((callee, weight)), _) => {
+        // A callee that weighs more than the function's own work leads on to other functions of the program.
+        (Some((callee, weight)), _) if weight <= spot.charged || samples.tree.is_own(callee) => {
             format!(
                 " Its hottest callee is {}, with {}.",
                 quoted(samples.name(callee)),

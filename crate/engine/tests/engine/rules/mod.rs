@@ -5,6 +5,7 @@ mod builds;
 mod every_rule;
 mod gc;
 mod parallel_jobs;
+mod profile;
 mod pytorch;
 mod spans;
 mod system;

@@ -1,0 +1,130 @@
+//! The rules on sampled profiles: a case that fires each rule, and a near miss.
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Ask, fixture, open, open_in_corpus};
+
+fn answer(stacks: &str) -> Answer {
+    open(stacks.replace(" | ", "\n") + "\n").answer()
+}
+
+/// One function with a weight, and a hundred others with 1 each.
+fn beside_many(stack: &str, weight: u32) -> Answer {
+    let others: Vec<_> = (0..100).map(|index| format!("main;step_{index} 1")).collect();
+    answer(&format!("{stack} {weight} | {}", others.join(" | ")))
+}
+
+#[test]
+fn a_function_is_a_hot_spot_from_a_tenth_on_and_a_warning_from_two_fifths_on() {
+    assert_eq!(beside_many("main;parse", 11).rules(), ["profile.healthy"]);
+    let plain = beside_many("main;parse", 66);
+    assert_eq!((plain.rules(), plain.alarms().len()), (vec!["profile.hot_spot"], 0));
+    let hot = beside_many("main;parse", 100);
+    hot.assert_verdict("profile.hot_spot", json!({"name": "parse", "share": 0.5}));
+    assert_eq!(hot.alarms(), ["profile.hot_spot"]);
+}
+
+#[test]
+fn a_library_call_is_charged_to_the_programs_function() {
+    let stacks = "main (app.py:9);load (app.py:3);loads (json/__init__.py:5) 80 | main (app.py:9);save (app.py:6) 20";
+    answer(stacks).assert_verdict("profile.hot_spot", json!({"name": "load (app.py)", "charged": 80}));
+}
+
+#[test]
+fn a_library_thread_without_a_caller_in_the_program_may_be_the_hot_spot() {
+    let stacks = "java/lang/Thread.run;io/netty/Loop.run;io/netty/Ssl.wrap 70 | Shop.main;Shop.price 30";
+    answer(stacks).assert_verdict("profile.hot_spot", json!({"name": "io/netty/Ssl.wrap", "share": 0.7}));
+}
+
+#[test]
+fn waiting_threads_are_set_aside_but_a_visitor_is_no_wait() {
+    let share = |leaf: &str| {
+        let stacks = format!("java/lang/Thread.run;Shop.serve;{leaf} 60 | java/lang/Thread.run;Shop.price 40");
+        answer(&stacks).verdict()["figures"]["name"].clone()
+    };
+    assert_eq!(share("sun/nio/ch/Net.accept"), "Shop.price");
+    assert_eq!(share("java/util/stream/ReferencePipeline$3$1.accept"), "Shop.serve");
+    assert_eq!(share("java/util/ArrayDeque.poll"), "Shop.serve");
+}
+
+#[test]
+fn threads_at_a_lock_are_not_a_hot_spot() {
+    let stacks = |weight| format!("main;reserve;pthread_mutex_lock {weight} | main;price 100");
+    answer(&stacks(300)).assert_verdict("profile.lock", json!({"name": "reserve", "share": 0.75}));
+    answer(&stacks(10)).assert_silent("profile.lock");
+}
+
+#[test]
+fn a_function_that_sleeps_longer_than_all_work_is_the_verdict() {
+    let stacks = |weight| format!("main;retry;nanosleep {weight} | main;price 100");
+    answer(&stacks(400)).assert_verdict("profile.waiting", json!({"name": "retry"}));
+    answer(&stacks(140)).assert_silent("profile.waiting");
+}
+
+#[test]
+fn code_without_names_is_no_function_to_optimise() {
+    beside_many("[libwork.so]", 25).assert_verdict("profile.no_names", json!({"share": 0.2}));
+    assert_eq!(beside_many("[libwork.so]", 300).alarms(), ["profile.no_names"]);
+    beside_many("[libwork.so]", 5).assert_silent("profile.no_names");
+}
+
+#[test]
+fn the_collector_is_named_from_a_tenth_on() {
+    let stacks =
+        |weight| format!("runtime.gcBgMarkWorker;runtime.gcDrain {weight} | runtime.main;main.main;main.sum 90");
+    answer(&stacks(30)).assert_finds("profile.collector", json!({"share": 0.25}));
+    answer(&stacks(9)).assert_silent("profile.collector");
+}
+
+#[test]
+fn an_entry_point_does_not_hold_the_memory_of_the_functions_that_it_calls() {
+    let node = |name: &str, size: u64, children: Vec<Value>| {
+        let frame = json!({"functionName": name, "url": "file:///app.js", "lineNumber": 0, "columnNumber": 0});
+        json!({"callFrame": frame, "selfSize": size, "id": size, "children": children})
+    };
+    let parts = (0..10).map(|index| node(&format!("part{index}"), 80, vec![])).collect();
+    let head = node("(root)", 0, vec![node("start", 200, parts)]);
+    let answer = open(json!({"head": head, "samples": []}).to_string()).answer();
+    answer.assert_verdict("profile.memory", json!({"charged": 200, "total": 1000, "share": 0.2}));
+    assert!(answer.alarms().is_empty());
+}
+
+#[test]
+fn another_measure_and_a_label_get_findings_of_their_own() {
+    open(fixture("library.jfr")).answer().assert_finds("profile.allocation", json!({"name": "Library.printSlip()"}));
+    let tickets = open(fixture("tickets.pprof.gz")).answer();
+    tickets.assert_finds("profile.label", json!({"key": "route", "value": "/search"}));
+    tickets.assert_silent("profile.allocation");
+}
+
+/// Each row is the file, then the rule and the start of the name that the file's `answer` asks for.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_corpus_gets_the_verdicts_of_its_answers() {
+    let cases = "asprof-cpu.collapsed hot_spot Ledger.findAccount | asprof-wall.jfr lock Gateway.refreshRates
+        | chromium-minified.cpuprofile hot_spot t | dotnet8-no-rundown.nettrace no_names [unknown]
+        | dotnet8-pricing.nettrace hot_spot Shop.Pricing.BestBundle | go-block.pb.gz lock main.(*Stock).Reserve
+        | go-cpu.pb.gz hot_spot main.hashCart | go-goroutines.pb stuck_threads main.awaitReply
+        | go-heap.pb.gz memory main.cacheThumbnail | go-mutex.pb.gz lock main.(*Stock).Reserve
+        | go-orders-after.pb.gz hot_spot main.validateSKU | go-orders-before.pb.gz hot_spot main.decodeOrder
+        | jdk17-gateway.jfr lock Gateway.refreshRates | jdk25-cputime.jfr.gz hot_spot Parser.scanToken
+        | jdk25-ledger.jfr hot_spot Ledger.findAccount | node-cache.heapprofile memory rememberSession
+        | node-idle.cpuprofile hot_spot signRequest | node-render-after.cpuprofile hot_spot uniqueTags
+        | node-render-before.cpuprofile hot_spot renderPage | node-search.cpuprofile hot_spot editDistance
+        | perf-imaging.txt hot_spot img::Blur | perf-no-stacks.txt hot_spot img::Blur
+        | perf-two-events.txt.gz hot_spot img::Blur | pyinstrument-report.speedscope.json hot_spot parse_row
+        | pyspy-report.folded hot_spot parse_row | pyspy-threads.speedscope.json hot_spot parse_row
+        | samply-imaging.json.gz no_names [imaging] | three-jvms.jfr.gz hot_spot Parser.scanToken";
+    let answer = |file: &str| open_in_corpus(&format!("profiles/{file}")).answer();
+    for case in cases.split('|') {
+        let [file, rule, name] = case.split_whitespace().collect::<Vec<_>>()[..] else { panic!("{case}") };
+        let verdict = answer(file).verdict().clone();
+        assert_eq!(verdict["rule"], format!("profile.{rule}"), "{file}");
+        assert!(verdict["figures"]["name"].as_str().unwrap().starts_with(name), "{file}: {verdict}");
+    }
+    answer("perf-two-events.txt.gz").assert_finds("profile.events", json!({"name": "img::clear_canvas"}));
+    answer("jdk17-gateway.jfr").assert_finds("profile.slow_io", json!({"name": "Gateway.askBackend(Socket)"}));
+    let worker = answer("chromium-worker.json.gz");
+    assert_eq!(worker.verdict()["rule"], "browser.forced_layout");
+    worker.assert_finds("profile.hot_spot", json!({"name": "countPrimes (primes.js:2:33)"}));
+}
