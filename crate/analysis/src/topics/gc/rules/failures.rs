@@ -62,12 +62,12 @@ fn failure(subject: &Subject<'_>) -> Option<Finding> {
     let Tally { count: full_count, sum: full_time, .. } = profile.full_pauses();
     // Each failure can be blamed for one full collection at most.
     let total = group.pauses.sum + full_time * (group.collections as f64 / full_count.max(1) as f64).min(1.0);
-    let mut text = format!(
-        "The log has {}: {meaning}. These pauses take {}, and the longest takes {}.",
-        counted(group.collections, name),
-        duration(group.pauses.sum),
-        duration(group.pauses.max as f64)
-    );
+    let (sum, longest) = (duration(group.pauses.sum), duration(group.pauses.max as f64));
+    let pauses = match group.pauses.count {
+        1 => format!("That pause takes {sum}."),
+        _ => format!("These pauses take {sum}, and the longest takes {longest}."),
+    };
+    let mut text = format!("The log has {}: {meaning}. {pauses}", counted(group.collections, name));
     if full_count > 0 {
         text +=
             &format!(" The log also has {} of {} in all.", counted(full_count, "full collection"), duration(full_time));

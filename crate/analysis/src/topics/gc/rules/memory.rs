@@ -13,6 +13,8 @@ use crate::wording::percent;
 
 /// Futile full collections must take this share of the run, unless the run ends with them.
 const MIN_FUTILE_SHARE_OF_RUN: f64 = 0.01;
+/// Growth that may still be a cache ranks below a cause that takes most of the time.
+const COST_OF_POSSIBLE_LEAK: f64 = 0.5;
 
 const FIND_THE_LEAK: AdviceByRuntime = [
     "Take two class histograms some time apart (jcmd PID GC.class_histogram), and see which classes grow. A heap dump shows what holds them.",
@@ -25,17 +27,19 @@ const MORE_HEAP: [&str; 1] = [
     "Raise the heap's limit (-Xmx for a JVM, --max-old-space-size for Node), or keep less data. A heap dump shows what fills the heap.",
 ];
 
-pub const LEAK: Rule = Rule::new("gc.leak", Severity::Failure, |context| gravest(context, leak))
+pub const LEAK: Rule = Rule::new("gc.leak", Severity::ByCost, |context| gravest(context, leak))
     .fires_when(|| {
         format!(
             "The heap that is left after collections grows by at least {} and by {} of its last size, for at least {} s \
              and a third of the run. The old generation was collected in that time, and the growth stayed. The growth \
-             [does not level off](gc.md#leaks): each of the last two of its {} parts has {} of the mean pace.",
+             [does not level off](gc.md#leaks): each of the last two of its {} parts has {} of the mean pace. \
+             A leak that has nearly filled the heap ranks above every cost. Any other leak ranks like a cost of {}.",
             bytes(growth::MIN_BYTES),
             percent(growth::MIN_SHARE),
             growth::MIN_SECONDS,
             growth::PARTS,
-            percent(growth::MIN_PACE)
+            percent(growth::MIN_PACE),
+            percent(COST_OF_POSSIBLE_LEAK)
         )
     })
     .advising(&FIND_THE_LEAK)
@@ -101,7 +105,8 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
         if subject.totals.share >= Some(super::pauses::HIGH_SHARE) { subject.pauses() } else { String::new() }
     );
     // Among several runs, the one that leaks the greatest share of its heap is named.
-    let finding = warning(title, text, MEMORY, 1.0 + growth.bytes() / growth.to.bytes);
+    let cost = if is_sure { 1.0 } else { COST_OF_POSSIBLE_LEAK };
+    let finding = warning(title, text, MEMORY, cost + 0.01 * growth.bytes() / growth.to.bytes);
     let finding = finding.advising(FIND_THE_LEAK[subject.runtime()]).with("rate", growth.rate());
     let time_left = profile.limit.map(|limit| growth.time_left(limit));
     Some(finding.with("from", growth.from.bytes).with("to", growth.to.bytes).with("time_left", time_left))

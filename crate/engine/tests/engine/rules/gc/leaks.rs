@@ -21,6 +21,13 @@ fn a_leak_has_its_rate_and_the_time_left() {
 }
 
 #[test]
+fn growth_that_may_be_a_cache_ranks_below_pauses_that_take_most_of_the_time() {
+    let asked = |ms| judge(jvm(30, |n| pause(n, n * 1000, "Pause Full (System.gc())", [199, 10 + 3 * n], ms)));
+    assert_eq!(asked(750).rules(), ["gc.explicit", "gc.leak"]);
+    assert_eq!(asked(100).rules(), ["gc.leak", "gc.explicit"]);
+}
+
+#[test]
 fn a_cache_that_levels_off_is_no_leak_except_while_it_fills() {
     let mut cache = open(leaving(FULL, |n| 10 + 4 * n.min(22)));
     assert_eq!(cache.answer().rules(), ["gc.healthy"]);
