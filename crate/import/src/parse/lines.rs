@@ -180,7 +180,9 @@ impl Lines {
         if text.is_empty() {
             return Ok(());
         }
-        let is_current = !self.positions.is_empty() && self.streams[self.current].label == label;
+        // glibc's memcmp is slow on empty slices, and most lines have no label.
+        let is_same = |known: &[u8]| known.len() == label.len() && (label.is_empty() || known == label);
+        let is_current = !self.positions.is_empty() && is_same(&self.streams[self.current].label);
         let has_stream = is_current || self.switch_to(label, text, offset)?;
         let Stream { reader, fragment, .. } = &mut self.streams[self.current];
         let line = Line { text, file_offset: fragment.file_offset(offset), is_open };

@@ -11,7 +11,7 @@ use crate::wording::quoted;
 /// Of more segments, an even sample is examined.
 const MAX_SEGMENTS: usize = 500;
 
-/// Some segments of a run, each with its position.
+/// Some segments of a run in the order of time, each with its position.
 pub struct Stretches<'a>(Vec<(usize, &'a Segment)>);
 
 impl<'a> Stretches<'a> {
@@ -66,18 +66,21 @@ pub fn innermost(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> 
     let (spans, thread) = (&context.trace.spans, context.trace.track(run.thread));
     // For each label: the time that it covers, its longest part with that part's span, and the end of its last part.
     let mut labels = vec![(Nanos::ZERO, (Nanos::ZERO, 0), Nanos::ZERO); run.meanings.len()];
-    let mut total = Nanos::ZERO;
-    for (_, segment) in &stretches.0 {
-        total += segment.range.length();
-        for (id, span) in spans.around(thread, segment.range) {
+    let ranges: Vec<_> = stretches.0.iter().map(|(_, segment)| segment.range).collect();
+    let (total, mut ahead) = (ranges.iter().map(|range| range.length().0).sum::<i64>(), &ranges[..]);
+    // One pass serves all stretches, because a thread whose spans cross cannot be searched by time.
+    for (id, span) in spans.around(thread, ranges.first()?.union(*ranges.last()?)) {
+        ahead = &ahead[ahead.iter().take_while(|range| range.end < span.start).count()..];
+        let near = ahead.iter().take_while(|range| range.start <= span.end());
+        for inside in near.filter_map(|range| range.clip(span.range())) {
             let (covered, longest, end) = &mut labels[span.label.index()];
-            if let Some(inside) = segment.range.clip(span.range()).filter(|inside| inside.start >= *end) {
+            if inside.start >= *end {
                 *covered += inside.length();
                 (*longest, *end) = ((inside.length(), id.index()).max(*longest), inside.end);
             }
         }
     }
-    let wide = labels.iter().filter(|(covered, ..)| covered.0 > total.0 / 2);
+    let wide = labels.iter().filter(|(covered, ..)| covered.0 > total / 2);
     wide.min_by_key(|(covered, (_, span), _)| (*covered, std::cmp::Reverse(*span)))
         .map(|(_, (_, span), _)| SpanId::new(*span))
 }
