@@ -107,6 +107,15 @@ fn a_trace_with_the_keys_of_a_profile_is_still_a_trace() {
 }
 
 #[test]
+fn a_banner_and_a_fence_around_a_profile_change_nothing() {
+    for name in ["shop.cpuprofile", "shop.heapprofile", "invoices.speedscope.json", "primes.gecko.json"] {
+        let mut engine = open([b"From the build server:\n```json\n", &fixture(name)[..], b"\n```\n"].concat());
+        assert_eq!(all_stacks(&engine), all_stacks(&open(fixture(name))), "{name}");
+        assert_eq!(engine.answer().problems(), open(fixture(name)).answer().problems(), "{name}");
+    }
+}
+
+#[test]
 fn what_follows_a_profile_is_reported() {
     let twice = fixture("shop.heapprofile").repeat(2);
     let mut engine = open(twice);

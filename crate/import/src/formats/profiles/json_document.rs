@@ -30,12 +30,13 @@ pub trait Document: Visitor {
     fn finish(self: Box<Self>, fragment: &mut Fragment);
 }
 
-/// Whether a file starts with an object that has one of the signs, and no sign of a Chrome trace.
+/// Whether a file or a line starts with an object that has one of the signs, and no sign of a Chrome trace.
 ///
 /// A sign is a path of keys, in which an array's element has an empty key. The keys come in any order and their values
 /// are long, so each long value needs a sign of its own.
 pub fn has_sign(start: &Start<'_>, signs: &[&str]) -> bool {
-    if !start.is_first {
+    // Below a banner, an indented object is only a part of some other document.
+    if !start.is_first && !start.bytes.starts_with(b"{") {
         return false;
     }
     let mut search = SignSearch { signs, path: Vec::new(), lengths: Vec::new(), is_profile: false, is_trace: false };
@@ -81,7 +82,9 @@ impl Visitor for SignSearch<'_> {
 }
 
 pub fn importer(format: &'static str, input: &Input<'_>, document: Box<dyn Document>) -> Box<dyn Importer> {
-    Box::new(Feeder { walker: Walker::default(), document, fragment: Fragment::new(input.source, format) })
+    let mut walker = Walker::default();
+    walker.offset = input.offset;
+    Box::new(Feeder { walker, document, fragment: Fragment::new(input.source, format) })
 }
 
 struct Feeder {

@@ -106,6 +106,8 @@ impl Walker {
             (Some(true), _) => key = cursor.key()?.ok_or(Stop::Damaged)?,
             (Some(false), _) => {}
             (None, b'{') if !self.has_started => self.has_started = true,
+            // A document that is copied from Markdown ends with a fence.
+            (None, b'`') if self.has_started => return Ok(1),
             (None, _) => return Err(Stop::Damaged),
         }
         if let bracket @ (b'{' | b'[') = bytes[cursor.position] {
