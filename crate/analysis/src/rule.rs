@@ -14,6 +14,8 @@ pub struct Rule {
     pub advice: &'static [&'static str],
     /// The ids of the rules whose findings would only repeat this rule's finding, or state its effect.
     pub replaces: &'static [&'static str],
+    /// Whether the next topic's all-clear is asked if this all-clear has nothing to say.
+    pub may_yield: bool,
     /// The chart that shows a finding of this rule in the Summary.
     pub chart: fn(Context<'_>, &Finding) -> Option<Chart>,
     /// The rule's condition for the manual. Only the test that writes the manual has it, which keeps the page small.
@@ -60,6 +62,7 @@ impl Rule {
             check,
             advice: &[],
             replaces: &[],
+            may_yield: false,
             chart: |_, _| None,
             #[cfg(test)]
             condition: String::new,
@@ -82,6 +85,10 @@ impl Rule {
 
     pub const fn replacing(self, replaces: &'static [&'static str]) -> Rule {
         Rule { replaces, ..self }
+    }
+
+    pub const fn yielding(self) -> Rule {
+        Rule { may_yield: true, ..self }
     }
 
     pub const fn showing(self, chart: fn(Context<'_>, &Finding) -> Option<Chart>) -> Rule {

@@ -24,7 +24,7 @@ pub mod view;
 pub use blocks::cell::Cell;
 pub use blocks::chart::{Axis, BoxRow, Chart, Guide, Mark, Series};
 pub use blocks::control::{Choice, Control, ControlKind};
-pub use blocks::lanes::{Bar, Lane};
+pub use blocks::lanes::{Arrow, Bar, Lane};
 pub use blocks::table::{Column, ColumnLink, Layout, Table};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
 pub use query::{Link, Query, Range, Sort, TableQuery};

@@ -55,7 +55,7 @@ pub struct BeginOrEnd {
     pub cpu_clock: OptionalI64,
     /// Where its record starts in the file.
     pub file_offset: FileOffset,
-    /// Whether this is an end with kept arguments, which then go to its begin.
+    /// Whether this is an end with kept arguments or with flows, which then go to its begin.
     pub has_arguments: bool,
 }
 

@@ -23,7 +23,7 @@ mod tables;
 mod trace;
 mod values;
 
-pub use assemble::{UNMATCHED_END, assemble};
+pub use assemble::{GpuCategory, UNMATCHED_END, assemble};
 pub use fragment::{BeginOrEnd, BeginOrEndKind, Fragment};
 pub use schema::all_tables::EXPORTS;
 pub use schema::export::{ColumnType, Export, RowWriter, SOURCE_COLUMNS, TRACK_COLUMNS, Value};
@@ -31,18 +31,24 @@ pub use storage::batch::repeat_in_batches;
 pub use storage::column::Column;
 pub use storage::order::{Order, Ordered};
 pub use tables::arguments::{Argument, Arguments, WantedArgument};
+pub use tables::builds::{Build, BuildStep};
 pub use tables::counters::Counter;
 pub use tables::events::Events;
+pub use tables::flow_events::{Binding, FlowEvent, FlowPhase};
 pub use tables::gc::events::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, Heap};
 pub use tables::gc::readings::{Gauge, GcReading};
 pub use tables::gc::server_joins::{Collection, GcThread, JoinLog, RootMark, Stage};
 pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
 pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
+pub use tables::links::{Anchor, LinkKind, SpanLink};
 pub use tables::mpi::{Message, MpiLog, Stop};
 pub use tables::notable_calls::{CallCase, CallEnding, CallKind, Lookup, NotableCall, Peer, ThreadLife};
 pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
+};
+pub use tables::request_logs::{
+    Attributes, LoggedSpan, Member, Request, RequestLog, Requests, SpanFacts, SpanKind, TraceId,
 };
 pub use tables::samples::{
     Function, LineHits, Measure, MeasureKind, MeasureUnit, STEPS_PER_WEIGHT, SampleTable, SampleTag, SampledRuntime,
@@ -53,6 +59,7 @@ pub use tables::spans::{Nesting, Span, Spans};
 pub use tables::switches::Switch;
 pub use tables::tracks::{Track, TrackKey, TrackKind, reused_id, system_id};
 pub use tables::types::{CheckedType, TypeDeclaration, TypeShape, TypeTable};
+pub use tables::wakeups::{RunState, WakeEvent, Wakeup};
 pub use trace::Trace;
 pub use values::ids::{CounterId, FileId, LabelId, NameId, SourceId, SpanId, TrackId};
 pub use values::labels::{Label, Labels};

@@ -22,6 +22,12 @@ macro_rules! define_trace {
             /// Finished spans.
             pub spans: Spans,
             $($(#[$doc])* pub $table: $in_trace<crate::$entry>,)*
+            /// What waited for what.
+            pub links: Column<crate::SpanLink>,
+            /// The spans of distributed traces, as trees.
+            pub requests: crate::Requests,
+            /// For each track, each change of its state in order. It is empty if the trace has no wake-ups.
+            pub run_states: Vec<Vec<(Nanos, crate::RunState)>>,
             /// The arguments that were asked for.
             pub arguments: Arguments,
             /// What was skipped, repaired or left unread.

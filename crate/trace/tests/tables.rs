@@ -29,7 +29,16 @@ fn one_row_per_table(index: usize, start: i64) -> Fragment {
     fragment.event(name, Some(at(4)));
     let (cpu, old_priority, new_priority, is_preemption) = Default::default();
     let (time, old, new) = (at(5), thread, thread);
-    fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption });
+    fragment.switches.push(Switch {
+        time,
+        old,
+        new,
+        cpu,
+        old_priority,
+        new_priority,
+        is_blocked: false,
+        is_preemption,
+    });
     let routes = vec![IoRoute { thread, label, error: name, read: None, written: None }];
     fragment.io.push(IoLog { source, routes, has_times: true, ..IoLog::default() });
     let io = &mut fragment.io[0];

@@ -6,6 +6,7 @@ pub mod grouping_controls;
 pub mod instants;
 pub mod links;
 pub mod losses;
+pub mod path;
 mod ranked_bars;
 mod ranking;
 pub mod samples;

@@ -24,6 +24,7 @@ pub type Slot<T> = OnceLock<Arc<T>>;
 #[derive(Default)]
 pub struct TraceCache {
     pub functions: Slot<Functions>,
+    pub link_graph: OnceLock<super::paths::Graph>,
     pub schedule: OnceLock<Schedule>,
     pub sample_tree: OnceLock<SampleTree>,
     pub script_samples: OnceLock<ScriptSamples>,
@@ -56,6 +57,11 @@ pub struct RangeCache {
     /// For Chromium's pages, then for Node.
     pub main_threads: [Slot<MainThreads>; 2],
     pub training_runs: Slot<Vec<Run>>,
+    pub gpus: Slot<super::gpu::Gpus>,
+    pub request_groups: Slot<Vec<super::requests::Group>>,
+    /// Of the group of requests with the most total time.
+    pub leading_study: Slot<super::requests::Study>,
+    pub run_queue: Slot<super::run_queue::RunQueue>,
     pub io_totals: Slot<IoTotals>,
     pub call_totals: Slot<CallTotals>,
     pub wall_clock: Slot<WallClock>,

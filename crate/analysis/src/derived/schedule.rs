@@ -15,7 +15,7 @@ pub struct Schedule {
 }
 
 pub struct Cpu {
-    source: SourceId,
+    pub source: SourceId,
     pub number: u16,
     /// In order: each switch's time and its new thread.
     pub switches: Vec<(Nanos, TrackId)>,

@@ -128,7 +128,16 @@ mod tests {
         let threads = [("0", "0"), ("1", "7"), ("2", "7")].map(|(pid, tid)| fragment.thread_by_text(pid, tid));
         for &(time, old, new) in switches {
             let (time, old, new, is_preemption) = (Nanos(time), threads[old], threads[new], time == 0);
-            fragment.switches.push(Switch { time, old, new, cpu: 0, old_priority: 0, new_priority: 0, is_preemption });
+            fragment.switches.push(Switch {
+                time,
+                old,
+                new,
+                cpu: 0,
+                old_priority: 0,
+                new_priority: 0,
+                is_preemption,
+                is_blocked: false,
+            });
         }
         let trace = assemble(vec![fragment]);
         let (states, range) = (ThreadStates::new(&trace), TimeRange { start: Nanos(0), end: Nanos(1000) });

@@ -48,15 +48,20 @@ pub fn ranked(context: Context<'_>) -> Vec<Ranked> {
     };
     let rules = context.analyzer.topics().flat_map(|topic| topic.rules.iter().map(move |rule| (topic, rule)));
     let rules: Vec<_> = rules.collect();
-    let first_of = |severity| rules.iter().copied().find(|(_, rule)| rule.severity == severity).into_iter();
+    let first_of = |severity| {
+        let answers =
+            rules.iter().filter(|(_, rule)| rule.severity == severity).map(|&it| (it.1, Vec::from_iter(ask(it))));
+        let mut answers = answers.filter(|(rule, findings)| !(rule.may_yield && findings.is_empty()));
+        answers.next().map_or(Vec::new(), |(_, findings)| findings)
+    };
     let usual = rules.iter().filter(|(_, rule)| !matches!(rule.severity, Severity::AllClear | Severity::LastResort));
     let mut all: Vec<_> = usual.copied().flat_map(ask).collect();
     // Only the most specific topic can call a trace healthy: the others have not checked what matters in it.
     if !all.iter().any(|it| it.is_warning() && !it.is_on_data()) {
-        all.extend(first_of(Severity::AllClear).flat_map(ask));
+        all.extend(first_of(Severity::AllClear));
     }
     if all.iter().all(|it| it.rule.severity == Severity::LostData) {
-        all.extend(first_of(Severity::LastResort).flat_map(ask));
+        all.extend(first_of(Severity::LastResort));
     }
     let mut chosen = choose(all);
     if chosen.first().is_some_and(|first| first.rule.severity == Severity::LostData) {

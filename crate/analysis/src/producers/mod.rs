@@ -7,6 +7,7 @@ mod clang;
 mod cmake;
 mod code;
 mod go;
+mod linked;
 mod mpe;
 pub mod node;
 pub mod pytorch;
@@ -41,6 +42,9 @@ const PRODUCERS: &[Producer] = &[
     node::NODE,
     mpe::MPE,
     SYSTEM_CALLS,
+    linked::REQUESTS,
+    linked::NINJA,
+    linked::CARGO,
 ];
 
 pub struct Producer {
@@ -125,6 +129,8 @@ enum Sign {
     Span(Pattern),
     /// It has a thread of one of these names.
     Thread(&'static [&'static str]),
+    /// The file is of one of these formats.
+    Formats(&'static [&'static str]),
     SystemCalls,
 }
 
@@ -199,6 +205,7 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
             let states_all = |source: &Source| keys.iter().all(|key| source.fact(key).is_some());
             return trace.sources.iter().map(states_all).collect();
         }
+        Sign::Formats(ids) => return trace.sources.iter().map(|source| ids.contains(&source.format)).collect(),
         Sign::SystemCalls => {
             let mut sources = vec![false; trace.sources.len()];
             trace.io.iter().for_each(|log| sources[log.source.index()] = log.has_calls);

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use tracedrop_trace::WantedArgument;
+
 use super::{PLAIN, Pattern, Producer, Role, Sign};
 
 const GPU_CATEGORIES: [&str; 6] = ["kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"];
@@ -23,8 +25,27 @@ pub const PYTORCH: Producer = Producer {
         (Pattern::Test(|_, category| GPU_CATEGORIES.contains(&category)), Role::Gpu),
     ],
     subject,
+    // These link a GPU's work to the calls that launch it and wait for it.
+    wanted: &[
+        correlation("cuda_runtime"),
+        correlation("cuda_driver"),
+        correlation("kernel"),
+        correlation("gpu_memcpy"),
+        correlation("gpu_memset"),
+        correlation("cuda_sync"),
+        correlation("Runtime"),
+        correlation("Kernel"),
+        correlation("Memcpy"),
+        correlation("Memset"),
+        WantedArgument { category: "cuda_sync", key: "wait_on_stream" },
+        WantedArgument { category: "cuda_sync", key: "wait_on_cuda_event_record_corr_id" },
+    ],
     ..PLAIN
 };
+
+const fn correlation(category: &'static str) -> WantedArgument {
+    WantedArgument { category, key: "correlation" }
+}
 
 /// A kernel's name goes on with its template's arguments, and a step's with its number.
 fn subject<'a>(name: &'a str, category: &'a str) -> Cow<'a, str> {

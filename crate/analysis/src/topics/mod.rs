@@ -7,10 +7,13 @@ pub mod compare;
 mod counters;
 mod flame;
 mod gc;
+mod gpu;
 pub mod input;
 mod mpi;
+mod path;
 pub mod profile;
 mod pytorch;
+mod requests;
 pub mod spans;
 pub mod system;
 
@@ -19,10 +22,13 @@ use crate::topic::Topic;
 /// Every topic, the most specific first.
 pub const TOPICS: &[Topic] = &[
     bigslice::TOPIC,
+    requests::TOPIC,
+    builds::steps::TOPIC,
     builds::clang::TOPIC,
     builds::bazel::TOPIC,
     builds::tsc::TOPIC,
     pytorch::TOPIC,
+    gpu::TOPIC,
     browser::PAGE,
     browser::NODE,
     profile::TOPIC,
@@ -32,6 +38,7 @@ pub const TOPICS: &[Topic] = &[
     system::io::TOPIC,
     system::cpu::TOPIC,
     system::events::TOPIC,
+    path::TOPIC,
     spans::TOPIC,
     flame::TOPIC,
     spans::COMPLETIONS,

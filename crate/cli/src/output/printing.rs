@@ -20,7 +20,7 @@ pub struct Printing {
 }
 
 /// These sections explain a verdict, and their tables may be empty or depend on it. CSV prints one only if it must.
-const EXPLAINING: [&str; 6] = [Section::SUMMARY, "browser", "calls", "node", "pytorch", "tsc"];
+const EXPLAINING: [&str; 8] = [Section::SUMMARY, "browser", "calls", "gpu", "node", "path", "pytorch", "tsc"];
 
 impl Printing {
     /// `is_grouped` says that the user has grouped or filtered the spans, which makes the span table the main table.

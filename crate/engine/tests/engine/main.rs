@@ -13,6 +13,7 @@ mod corpus_dotnet;
 mod corpus_gc;
 mod corpus_io;
 mod corpus_jobs;
+mod corpus_links;
 mod corpus_perfetto;
 mod corpus_profiles;
 mod crate_graph;

@@ -1,5 +1,6 @@
 //! One module per format, or per family of formats, and the lists of all formats.
 
+pub mod builds;
 pub mod chrome_json;
 pub mod dotnet;
 pub mod gc_log;
@@ -7,6 +8,7 @@ pub mod linux;
 pub mod mpe;
 pub mod perfetto;
 pub mod profiles;
+pub mod requests;
 pub mod saved_report;
 pub mod tsc_types;
 pub mod unknown_file;
@@ -16,6 +18,7 @@ use crate::format::{ArgumentReader, Format, Start};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
+    requests::OTLP_PROTOBUF,
     profiles::pprof::FORMAT,
     perfetto::FORMAT,
     saved_report::FORMAT,
@@ -24,7 +27,12 @@ pub const FORMATS: &[Format] = &[
     profiles::v8::HEAP,
     profiles::speedscope::FORMAT,
     profiles::firefox::FORMAT,
+    requests::OTLP_JSON,
+    requests::JAEGER,
+    requests::ZIPKIN,
     chrome_json::FORMAT,
+    builds::ninja::FORMAT,
+    builds::cargo::FORMAT,
     mpe::BINARY,
     dotnet::nettrace::FORMAT,
     dotnet::etl::FORMAT,
@@ -48,6 +56,10 @@ pub const FORMATS: &[Format] = &[
 pub const ARGUMENT_READERS: &[ArgumentReader] = &[
     ArgumentReader { format: chrome_json::FORMAT.id, needs_all: false, read: chrome_json::arguments::of_event },
     ArgumentReader { format: perfetto::FORMAT.id, needs_all: true, read: perfetto::arguments },
+    requests::argument_reader(requests::OTLP_JSON.id),
+    requests::argument_reader(requests::OTLP_PROTOBUF.id),
+    requests::argument_reader(requests::JAEGER.id),
+    requests::argument_reader(requests::ZIPKIN.id),
     linux::STRACE_LINES,
     linux::FTRACE_LINES,
 ];

@@ -28,6 +28,9 @@ pub struct Chart {
     pub boxes: Vec<BoxRow>,
     /// The rows of intervals, from the top down.
     pub lanes: Vec<Lane>,
+    /// Arrows over the lanes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arrows: Vec<crate::Arrow>,
     /// Marked positions on `x`.
     pub guides: Vec<Guide>,
 }

@@ -42,3 +42,14 @@ impl Bar {
         Bar { start, end, color, label: label.into(), detail, link: None }
     }
 }
+
+/// A link between two places of a chart with lanes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Arrow {
+    /// The value at which it starts, and the position of that lane.
+    pub from: (f64, usize),
+    /// The value at which it ends, and the position of that lane.
+    pub to: (f64, usize),
+}

@@ -6,8 +6,9 @@ use plotters::style::text_anchor::HPos;
 use super::canvas::{Canvas, Drawn};
 use super::theme::text_on;
 use super::{CHARACTER_WIDTH, Hover, HoverRow, Plot};
-use crate::{Bar, shortened};
+use crate::{Arrow, Bar, shortened};
 
+const ARROW_HEAD: f64 = 8.0;
 const MIN_LABEL_CHARACTERS: usize = 4;
 
 /// A lane's height in CSS pixels. Lanes shrink when there are many, down to the height of a name.
@@ -38,7 +39,21 @@ impl<B: DrawingBackend> Canvas<'_, B> {
                 self.rule((x, top), (x, bottom - 1.0), theme.ink())?;
             }
         }
-        Ok(())
+        self.chart.arrows.iter().try_for_each(|arrow| self.draw_arrow(arrow, height))
+    }
+
+    fn draw_arrow(&self, arrow: &Arrow, lane_height: f64) -> Drawn<B> {
+        let [from, to] = [arrow.from, arrow.to].map(|(value, lane)| {
+            (
+                self.x_pixel(value).clamp(self.frame.left, self.frame.right),
+                self.frame.top + (lane as f64 + 0.5) * lane_height,
+            )
+        });
+        let (ink, angle) = (self.appearance.theme.ink(), (to.1 - from.1).atan2(to.0 - from.0));
+        let barb = |turn: f64| (to.0 - ARROW_HEAD * (angle + turn).cos(), to.1 - ARROW_HEAD * (angle + turn).sin());
+        let style = ink.stroke_width(self.device(1.5).max(1) as u32);
+        self.area.draw(&PathElement::new([from, to].map(|it| self.point(it)), style))?;
+        self.area.draw(&Polygon::new([to, barb(0.45), barb(-0.45)].map(|it| self.point(it)), ink.filled()))
     }
 }
 

@@ -1,7 +1,8 @@
-//! From fragments to a trace: set stray times aside, merge, pair, sort, nest, and move to the origin.
+//! From fragments to a trace: set stray times aside, merge, pair, sort, nest, move to the origin, and resolve links.
 
 mod align_clocks;
 mod gc_runs;
+mod links;
 mod merge;
 mod nest;
 mod pair;
@@ -15,6 +16,7 @@ use crate::storage::sort::sorted;
 use crate::storage::span_rows::in_nesting_order;
 use crate::tables::counters;
 use crate::{Fragment, Order, Trace, TrackId, TrackKind};
+pub use links::GpuCategory;
 use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
@@ -37,9 +39,13 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
         fill_track(&mut trace, TrackId::new(index), rows, &mut pairer);
         trace.tracks[index].spans = first..trace.spans.len();
     }
-    trace.arguments.finish(pairer.into_begins_by_end());
+    let mut begins_by_end = pairer.into_begins_by_end();
+    begins_by_end.sort_unstable();
+    trace.arguments.finish(&begins_by_end);
+    let of_requests = links::add_spans(&mut trace);
     counters::join_series(&mut trace.counters);
     align_clocks::move_to_origin(&mut trace);
+    links::resolve(&mut trace, of_requests, &begins_by_end);
     trace
 }
 

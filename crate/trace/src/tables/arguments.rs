@@ -64,6 +64,14 @@ impl Arguments {
         (found == file_offset).then_some(value)
     }
 
+    /// The value of `key` on the event at `file_offset`, if it is a whole number.
+    pub fn integer(&self, key: &str, file_offset: FileOffset) -> Option<i64> {
+        match self.get(key, file_offset)? {
+            Argument::Number(number) => Some(number as i64),
+            Argument::Text(_) | Argument::Json(_) => None,
+        }
+    }
+
     /// The value of `key` on the event at `file_offset`, if it is a string.
     pub fn text<'a>(&self, key: &str, file_offset: FileOffset, names: &'a Names) -> Option<&'a str> {
         match self.get(key, file_offset)? {
@@ -86,8 +94,8 @@ impl Arguments {
     }
 
     /// Gives each end's arguments to its begin, and sorts for [`Arguments::get`]. Of two values the end's wins.
-    pub(crate) fn finish(&mut self, mut begin_by_end: Vec<(FileOffset, FileOffset)>) {
-        begin_by_end.sort_unstable();
+    /// `begin_by_end` is sorted.
+    pub(crate) fn finish(&mut self, begin_by_end: &[(FileOffset, FileOffset)]) {
         for (_, rows) in &mut self.columns {
             let begin_of = |file_offset| {
                 begin_by_end.binary_search_by_key(&file_offset, |&(end, _)| end).ok().map(|at| begin_by_end[at].1)

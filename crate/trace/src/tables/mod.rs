@@ -1,14 +1,18 @@
 //! What was recorded, with one module per table.
 
 pub mod arguments;
+pub mod builds;
 pub mod counters;
 pub mod events;
+pub mod flow_events;
 pub mod gc;
 pub mod instants;
 pub mod io;
+pub mod links;
 pub mod mpi;
 pub mod notable_calls;
 pub mod problems;
+pub mod request_logs;
 pub mod samples;
 pub mod sources;
 pub mod spans;
@@ -16,6 +20,7 @@ pub mod switches;
 pub mod tracks;
 pub mod types;
 pub mod unfinished;
+pub mod wakeups;
 
 /// Hands the list of tables to the macro `$define`. A line is `name: Entry in A => B`, where a fragment holds the
 /// entries in an `A`, and a trace holds them in a `B`.
@@ -46,6 +51,14 @@ macro_rules! with_tables {
             samples: SampleTable in Vec => Vec,
             /// The types that traces of the TypeScript compiler refer to.
             types: TypeTable in Vec => Vec,
+            /// The events of flows. Assembling turns them into links, so a trace has none.
+            flow_events: FlowEvent in Column => Column,
+            /// The spans of distributed traces. Assembling turns them into requests, so a trace has none.
+            request_logs: RequestLog in Vec => Vec,
+            /// The runs of ninja and cargo.
+            builds: Build in Vec => Vec,
+            /// The scheduler's wake-ups. A trace has those that changed a thread's state, in order of time.
+            wakeups: Wakeup in Column => Column,
         }
     };
 }

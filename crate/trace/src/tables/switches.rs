@@ -20,6 +20,8 @@ pub struct Switch {
     pub new_priority: i16,
     /// Whether the old thread could have gone on.
     pub is_preemption: bool,
+    /// Whether the old thread now waits without a way to be interrupted, usually for a disk.
+    pub is_blocked: bool,
 }
 
 impl TableEntry for Switch {
@@ -57,7 +59,7 @@ pub const EXPORTS: &[Export] = &[Export {
     ],
     write_rows: |trace, out| {
         trace.switches.iter().try_for_each(
-            |&Switch { time, old, new, cpu, old_priority, new_priority, is_preemption }| {
+            |&Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, .. }| {
                 let [leading, [.., tid, thread]] =
                     [new, old].map(|id| trace.track_values(trace.track(id), trace.track(id).source));
                 out.row(&leading, &values![new_priority, cpu, time, tid, thread, old_priority, is_preemption])

@@ -218,6 +218,9 @@ fn slow_frames(context: Context<'_>) -> Option<Finding> {
     Some(tasks.warning(context, Runtime::Page, title, text))
 }
 
+/// The waits of fewer tasks have no median to speak of.
+const MIN_POSTED_TASKS: usize = 20;
+
 fn healthy(context: Context<'_>) -> Option<Finding> {
     let threads = MainThreads::of(context, Runtime::Page);
     (threads.count > 0).then_some(())?;
@@ -238,6 +241,11 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     }
     if threads.times.of(RENDERING) > 0 {
         text += " There is no sign of layout thrashing.";
+    }
+    if let Some(queue) = crate::derived::queues::queues(context).first().filter(|queue| queue.count >= MIN_POSTED_TASKS)
+    {
+        // Without this category, a flow follows the life of an object, and its wait is no queue.
+        text.extend(context.trace.names.find("toplevel.flow").map(|_| format!(" {}", queue.sentences(context))));
     }
     let title = if starved.all.is_empty() {
         "The main thread stays responsive."

@@ -2,6 +2,7 @@
 
 pub mod bazel;
 pub mod clang;
+pub mod steps;
 pub mod tsc;
 
 use tracedrop_report::{Chart, Table, Unit, shortened_from_left};

@@ -32,7 +32,7 @@ pub const STRAGGLER: Rule = Rule::new("pytorch.straggler", Severity::ByCost, str
         )
     })
     .advising(&["Give every rank the same amount of work in this phase. If the work is the same, check this rank's machine and its storage."])
-    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication", GPU_IDLE])
+    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication", GPU_IDLE, "gpu.late_rank", "gpu.communication"])
     .showing(|context, _| chart_of_ranks(context));
 
 pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_slowest(context, warm_up))
@@ -106,21 +106,28 @@ fn first_calls(context: Context<'_>, run: &Run, title: &str) -> Option<Finding> 
         let span = trace.spans.get(segment.span?);
         let length = context.range.clip(span.range())?.length();
         match &mut calls[span.label.index()] {
-            (first @ None, _) => *first = Some((length, span.label)),
+            (first @ None, _) => *first = Some((length, segment.span?)),
             (_, later) => *later = Some(length).max(*later),
         }
     }
     let slow = calls.iter().filter_map(|&(first, later)| first.zip(later));
     let slow = slow.filter(|((first, _), later)| first.0 / MIN_FIRST_CALL_FACTOR >= later.0);
     let total = slow.clone().fold(Nanos::ZERO, |sum, ((first, _), _)| sum + first);
-    let ((first, label), later) = slow.max_by_key(|((first, _), _)| *first).filter(|_| is_costly(context, total))?;
+    let ((first, call), later) = slow.max_by_key(|((first, _), _)| *first).filter(|_| is_costly(context, total))?;
+    let (label, inside) =
+        (trace.spans.get(call).label, trace.spans.around(trace.track_of(call), trace.spans.get(call).range()));
+    let inner = inside
+        .filter(|&(id, span)| id > call && span.start < trace.spans.get(call).end() && span.duration.0 > first.0 / 2)
+        .last();
+    let inner = inner.map(|(_, span)| format!(" That first call is mostly in {}.", quoted(trace.name_of(span.label))));
     let text = format!(
-        "The first calls of operators are warm-up, and take {} of {}. The first {} takes {}, and no later call takes over {}.",
+        "The first calls of operators are warm-up, and take {} of {}. The first {} takes {}, and no later call takes over {}.{}",
         time(total),
         time(context.range.length()),
         quoted(trace.name_of(label)),
         time(first),
-        time(later)
+        time(later),
+        inner.unwrap_or_default()
     );
     let link = to_detail(&NAMES, "").choosing(GROUP, trace.name_of(label));
     let finding = Finding::new(title, text, link).warning().costing(context.share(total.0));

@@ -35,7 +35,6 @@ pub const TOPIC: Topic = Topic {
         gaps::UNTRACED,
         threads::rules::OFF_CPU,
         by_name::timers::SERIAL_TIMERS,
-        by_name::rules::GPU_TIME,
         by_name::rules::MOST_TIME,
         healthy::HEALTHY,
         by_name::unjudged::UNJUDGED,

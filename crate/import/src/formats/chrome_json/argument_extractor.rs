@@ -85,11 +85,11 @@ impl ArgumentExtractor {
     #[inline]
     fn keep_wanted(&self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
         let category = fragment.labels[owner.label].category;
-        let mut wanted = self.wanted.iter().filter(|&&(known, _)| known == category || owner.any_category).peekable();
-        if wanted.peek().is_none() {
+        let wanted = self.wanted.iter().filter(|&&(known, _)| known == category || owner.any_category);
+        let (count, mut kept) = (wanted.clone().count(), 0);
+        if count == 0 {
             return false;
         }
-        let mut kept = false;
         for (key, value) in arguments.members().filter(|(_, value)| !value.is_absent()) {
             let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
             let argument = match value.number().filter(|_| value.kind == Kind::Word) {
@@ -98,8 +98,11 @@ impl ArgumentExtractor {
                 None => Argument::Json(fragment.names.intern_bytes(value.bytes)),
             };
             fragment.arguments.add(key, owner.file_offset, argument);
-            kept = true;
+            kept += 1;
+            if kept == count {
+                break;
+            }
         }
-        kept
+        kept > 0
     }
 }

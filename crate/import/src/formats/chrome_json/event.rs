@@ -36,6 +36,11 @@ pub trait Fields<'a> {
 
     fn padded(&self, field: Field) -> Padded<'a>;
 
+    #[inline(always)]
+    fn has(&self, field: Field) -> bool {
+        !self.get(field).is_absent()
+    }
+
     /// `None` if the phase is no single letter.
     #[inline(always)]
     fn phase(&self) -> Option<u8> {
@@ -65,6 +70,8 @@ pub enum Field {
     Id2,
     Scope,
     S,
+    Bp,
+    BindId,
     Args,
     #[default]
     Other,
@@ -89,6 +96,8 @@ impl Field {
             b"id2" => Field::Id2,
             b"scope" => Field::Scope,
             b"s" => Field::S,
+            b"bp" => Field::Bp,
+            b"bind_id" => Field::BindId,
             b"args" => Field::Args,
             _ => Field::Other,
         }

@@ -105,13 +105,18 @@ impl<'a> Fields<'a> for Match<'a, '_> {
     }
 
     #[inline(always)]
+    fn has(&self, field: Field) -> bool {
+        self.layout.fields[field as usize].0 != Kind::Absent
+    }
+
+    #[inline(always)]
     fn phase(&self) -> Option<u8> {
         self.layout.phase
     }
 
     #[inline(always)]
     fn microseconds(&self, field: Field) -> Option<Nanos> {
-        (self.layout.fields[field as usize].0 != Kind::Absent).then_some(())?;
+        self.has(field).then_some(())?;
         microseconds::within(self.window, self.find(field).1)
     }
 }

@@ -5,6 +5,7 @@ pub mod arguments;
 mod chunk_feeder;
 mod document;
 mod event;
+mod flows;
 mod id_cache;
 mod layouts;
 mod microseconds;

@@ -27,10 +27,6 @@ pub const CPU_SAMPLES: ProblemKind = ProblemKind::unread(
     "CPU samples that belong to no V8 profile with a start are not read, because their thread and their times are \
      unknown.",
 );
-pub const FLOWS: ProblemKind = ProblemKind::unread(
-    "unread_flows",
-    "Flow events, the arrows between spans, are not read. They take no time, so no total is affected.",
-);
 pub const OTHER_PHASES: ProblemKind = ProblemKind::unread(
     "unread_phases",
     "Object snapshots, memory dumps, clock marks and events of unknown phases are not read.",

@@ -8,9 +8,10 @@ use tracedrop_trace::{
 use super::FORMAT;
 use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
+use super::flows;
 use super::id_cache::IdCache;
 use super::node_hooks::{self, NodeHooks};
-use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, FLOWS, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
+use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
 use super::script_samples::ScriptSamples;
 use crate::format::Input;
 use crate::parse::json::{Kind, Value};
@@ -80,6 +81,7 @@ impl Recorder {
         let timed = self.timed(event, offset);
         match timed {
             Some(timed) => self.record_timed(timed, event.get(Field::Args)),
+            None if event.has(Field::BindId) && self.span_with_flow(event, offset).is_some() => {}
             None if event.has_members => {
                 self.fragment.source.events += 1;
                 let file_offset = self.fragment.file_offset(offset);
@@ -105,8 +107,22 @@ impl Recorder {
         self.epoch_majority += 2 * i64::from(time >= MIN_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
     }
 
+    #[inline(never)]
+    fn span_with_flow(&mut self, event: &Event<'_>, offset: u64) -> Option<()> {
+        let timed = self.span_or_edge(event, offset)?;
+        self.record_timed(timed, event.get(Field::Args));
+        self.fragment.flow_events.extend(flows::of_span(event, timed.time, timed.owner.file_offset));
+        Some(())
+    }
+
+    /// A span with a flow does not count, since it holds more than a [`Timed`] does.
     #[inline(always)]
     pub fn timed<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
+        if event.has(Field::BindId) { None } else { self.span_or_edge(event, offset) }
+    }
+
+    #[inline(always)]
+    fn span_or_edge<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
         let phase = event.phase()?;
         let (shape, cpu) = if phase == b'X' {
             let duration = event.microseconds(Field::Dur).filter(|&duration| duration >= Nanos::ZERO)?;
@@ -164,8 +180,8 @@ impl Recorder {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
             [b'P'] => return self.cpu_samples(event).ok_or(&CPU_SAMPLES),
-            [b's' | b't' | b'f'] => return Err(&FLOWS),
-            [phase] if b"XBEbenSTpFiIRC".contains(&phase) => phase,
+            [b's' | b't' | b'f'] if flows::repeats_a_launch(event) => return Ok(()),
+            [phase] if b"XBEbenSTpFiIRCstf".contains(&phase) => phase,
             _ => return Err(&OTHER_PHASES),
         };
         let time = event.microseconds(Field::Ts).ok_or(&SKIPPED)?;
@@ -173,6 +189,11 @@ impl Recorder {
             b'b' | b'S' | b'e' | b'F' => self.async_begin_or_end(event, phase, time, file_offset).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
             b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, file_offset),
+            b's' | b't' | b'f' => {
+                // A flow takes no time, so one without an id loses nothing that a total needs.
+                let (ids, thread) = (async_id(event).unwrap_or_default(), self.thread(event));
+                self.fragment.flow_events.push(flows::of_phase(event, ids, thread, time, file_offset));
+            }
             b'C' => self.counter(event, time, file_offset),
             _ => return Err(&SKIPPED),
         }
@@ -233,6 +254,9 @@ impl Recorder {
             self.script_samples.add_whole(thread, event.get(Field::Args), &mut self.fragment.names);
         }
         self.fragment.instant(track, label, time, file_offset);
+        if event.has(Field::BindId) {
+            self.fragment.flow_events.extend(flows::of_span(event, time, file_offset));
+        }
     }
 
     fn counter(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {

@@ -76,8 +76,16 @@ impl Kernel {
                     (payload.u32()?, payload.u32()?, payload.array::<7>()?);
                 let (old_priority, new_priority) = (old_priority as i8 as i16, new_priority as i8 as i16);
                 let (unknown, is_preemption) = (TrackId::default(), state == READY);
-                let switch =
-                    Switch { time, old: unknown, new: unknown, cpu, old_priority, new_priority, is_preemption };
+                let switch = Switch {
+                    time,
+                    old: unknown,
+                    new: unknown,
+                    cpu,
+                    old_priority,
+                    new_priority,
+                    is_preemption,
+                    is_blocked: false,
+                };
                 self.switches.push((switch, [old, new]));
             }
             [THREAD, 37] => self.has_packed_switches = true,

@@ -10,6 +10,7 @@ use tracedrop_trace::{
 use super::annotations::Annotations;
 use super::clocks::{Clocks, MONOTONIC};
 use super::counters::{Carrier, Counters};
+use super::flows;
 use super::packets::DAMAGED;
 use super::sequence::Sequence;
 use super::tracks::Tracks;
@@ -31,7 +32,7 @@ pub const NO_TRACK: ProblemKind = ProblemKind::repaired(
 );
 const OTHER_KIND: ProblemKind = ProblemKind::unread(
     "unread_phases",
-    "Track events that are no span, instant or counter, such as states, CPU samples and old flows, are not read.",
+    "Track events that are no span, instant or counter, such as states and CPU samples, are not read.",
 );
 
 #[derive(Default)]
@@ -75,6 +76,7 @@ struct Event<'a> {
     /// Whether there is more than one integer for the first default track.
     has_other_extras: bool,
     has_annotations: bool,
+    has_flows: bool,
     old_time: Option<Field<'a>>,
     legacy: Option<Field<'a>>,
 }
@@ -99,7 +101,8 @@ impl<'a> Event<'a> {
                 4 | 5 => event.has_annotations = true,
                 1 | 16 => event.old_time = Some(field),
                 6 => event.legacy = Some(field),
-                // The other fields are flows, call stacks and typed arguments, which change no time or count.
+                36 | 42 | 47 | 48 => event.has_flows = true,
+                // The other fields are call stacks and typed arguments, which change no time or count.
                 _ => {}
             }
         }
@@ -161,6 +164,13 @@ impl Events {
                 clocks.note(time);
                 return Ok(());
             }
+            (Some(phase @ (b's' | b't' | b'f')), _) => {
+                let thread = uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
+                let (thread, legacy) = thread.zip(event.legacy).ok_or(&OTHER_KIND)?;
+                let label = label(message, &event, false, sequence, file_offset, fragment);
+                fragment.flow_events.push(flows::of_phase(phase, legacy, label, thread, time, file_offset));
+                return Ok(());
+            }
             (None, kind @ FIRST_UNKNOWN_TYPE..) => {
                 let detail = format!("One is a track event of type {kind}.");
                 fragment.problems.describe(&UNKNOWN_RECORD, file_offset, detail);
@@ -176,7 +186,9 @@ impl Events {
             self.unnamed
         };
         let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, file_offset, fragment);
-        let has_arguments = is_kept && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin);
+        let has_flows = (event.has_flows || event.legacy.is_some())
+            && flows::of_slice(message, event.legacy, time, file_offset, fragment);
+        let has_arguments = (is_kept || has_flows) && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin);
         let record = Record { shape, label, time, cpu_clock, file_offset, has_arguments };
         let own = || uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
         match (phase, event.legacy.filter(|_| phase.is_some())) {

@@ -1,15 +1,15 @@
-//! The process tree, context switches in both forms, and Android's markers.
+//! The process tree, context switches and wake-ups in both forms, and Android's markers.
 
 use std::collections::BTreeMap;
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, Switch, TrackId};
+use tracedrop_trace::{Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, Switch, TrackId, WakeEvent, Wakeup};
 
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
 use super::packets::DAMAGED;
-use crate::formats::linux::kernel::{SLEEPING_STATES, Threads, markers};
+use crate::formats::linux::kernel::{BLOCKED_STATE, INTERRUPT_FLAGS, SLEEPING_STATES, Threads, markers};
 use crate::parse::protobuf::Field;
 
 const UNPARSED_EVENTS: ProblemKind =
@@ -27,6 +27,8 @@ pub struct Kernel {
     threads: Threads,
     /// Each CPU's switches, with whether each is compact. A compact switch does not name its old thread.
     switches: BTreeMap<u16, Vec<(Switch, bool)>>,
+    /// The compact wake-ups, each with its CPU and whether it came from an interrupt. They do not name their wakers.
+    wakings: Vec<(Wakeup, u16, bool)>,
     process_names: BTreeMap<i64, Vec<u8>>,
 }
 
@@ -106,10 +108,11 @@ impl Kernel {
             let file_offset = fragment.file_offset(offset + number);
             match field.number {
                 2 => {
-                    let (mut timestamp, mut tid, mut content) = (0, 0, field);
+                    let (mut timestamp, mut tid, mut flags, mut content) = (0, 0, 0, field);
                     field.fields().for_each(|part| match part.number {
                         1 => timestamp = part.value,
                         2 => tid = part.value,
+                        5 if part.bytes.is_none() => flags = part.value,
                         _ if part.bytes.is_some() => content = part,
                         _ => {}
                     });
@@ -121,6 +124,10 @@ impl Kernel {
                             markers::record(text, thread, time, file_offset, &mut self.threads, fragment);
                         }
                         4 => self.take_switch(content, cpu, time(&self.readings, timestamp)?, fragment),
+                        17 | 20 | 114 | 235 => {
+                            let waker = (flags & INTERRUPT_FLAGS == 0).then(|| self.track(tid, &[], fragment));
+                            self.take_wakeup(content, waker, time(&self.readings, timestamp)?, fragment);
+                        }
                         _ => unread += 1,
                     }
                 }
@@ -134,11 +141,22 @@ impl Kernel {
                         let new = self.track(tid, names.get(name as usize).copied().unwrap_or_default(), fragment);
                         let (time, new_priority, is_preemption) =
                             (time(&self.readings, timestamp)?, priority as i16, state & SLEEPING_STATES == 0);
-                        let switch = Switch { time, old: new, new, cpu, old_priority: 0, new_priority, is_preemption };
+                        let (old_priority, is_blocked) = (0, state & BLOCKED_STATE != 0);
+                        let switch =
+                            Switch { time, old: new, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
                         self.switches.entry(cpu).or_default().push((switch, true));
                         fragment.source.events += 1;
                     }
-                    unread += field.fields().values(7).count() as u64;
+                    let [steps, tids, indices, flags] = [7, 8, 11, 12].map(|number| field.fields().values(number));
+                    timestamp = 0;
+                    for (step, tid, name, flags) in izip!(steps, tids, indices, flags.chain(std::iter::repeat(0))) {
+                        timestamp = timestamp.wrapping_add(step);
+                        let woken = self.track(tid, names.get(name as usize).copied().unwrap_or_default(), fragment);
+                        let time = time(&self.readings, timestamp)?;
+                        let wakeup = Wakeup { time, waker: None, woken, event: WakeEvent::Waking };
+                        self.wakings.push((wakeup, cpu, flags & INTERRUPT_FLAGS != 0));
+                        fragment.source.events += 1;
+                    }
                 }
                 8 | 512 => fragment.problems.record(&UNPARSED_EVENTS, file_offset),
                 // Fields 9 and 10 say when the bundle before ended, and 11 describes events that are not read.
@@ -157,14 +175,35 @@ impl Kernel {
         let [old, new] = [(2, 1), (6, 5)].map(|(tid, name)| self.track(parts[tid].0, parts[name].1, fragment));
         let (old_priority, new_priority, is_preemption) =
             (parts[3].0 as i16, parts[7].0 as i16, parts[4].0 & SLEEPING_STATES == 0);
-        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption };
+        let is_blocked = parts[4].0 & BLOCKED_STATE != 0;
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
         self.switches.entry(cpu).or_default().push((switch, false));
+    }
+
+    fn take_wakeup(&mut self, message: Field<'_>, waker: Option<TrackId>, time: Nanos, fragment: &mut Fragment) {
+        let (event, tid) = match message.number {
+            20 => (WakeEvent::Waking, 2),
+            17 => (WakeEvent::Wakeup, 2),
+            114 => (WakeEvent::NewThread, 2),
+            _ => (WakeEvent::NewThread, 1),
+        };
+        let woken = self.track(message.id(tid) as u64, &[], fragment);
+        fragment.wakeups.push(Wakeup { time, waker, woken, event });
+        fragment.cover(time);
     }
 
     /// `described` gives the processes of the threads that track descriptors know.
     pub fn finish(mut self, described: &FxHashMap<i64, i64>, fragment: &mut Fragment) {
-        for mut switches in self.switches.into_values() {
-            switches.sort_by_key(|(switch, _)| switch.time);
+        self.switches.values_mut().for_each(|switches| switches.sort_by_key(|(switch, _)| switch.time));
+        for (wakeup, cpu, is_by_interrupt) in self.wakings {
+            let switches = self.switches.get(&cpu).map_or(&[][..], Vec::as_slice);
+            // Before a CPU's first switch, nothing says who runs on it.
+            if let Some((last, _)) = switches[..switches.partition_point(|it| it.0.time <= wakeup.time)].last() {
+                fragment.wakeups.push(Wakeup { waker: Some(last.new).filter(|_| !is_by_interrupt), ..wakeup });
+                fragment.cover(wakeup.time);
+            }
+        }
+        for switches in self.switches.into_values() {
             let mut before = None::<Switch>;
             for (switch, is_compact) in switches {
                 // Nothing says whom a CPU's first compact switch took the CPU from.

@@ -5,6 +5,7 @@ mod call_stacks;
 mod clocks;
 mod counters;
 mod events;
+mod flows;
 mod kernel;
 mod loss_statistics;
 mod machines;

@@ -1,12 +1,11 @@
-//! What the profiles that are one JSON object share: how they are recognised, fed, and ended early.
+//! What the profiles that are one JSON object share: how they are fed, and ended early.
 
 use tracedrop_trace::{Fragment, Function, NameId, Names, ProblemKind};
 
 use super::builder::ProfileBuilder;
-use crate::format::{Importer, Input, Start};
-use crate::parse::json::Value;
+use crate::ImportError;
+use crate::format::{Importer, Input};
 use crate::parse::json::walk::{End, Visitor, Walker};
-use crate::{HEAD_BYTES, ImportError};
 
 const TRUNCATED: ProblemKind =
     ProblemKind::truncated("The profile is cut short. What comes before the cut was read; the rest is missing.");
@@ -21,64 +20,10 @@ pub const UNKNOWN_FRAMES: ProblemKind = ProblemKind::distorted(
 pub const SKIPPED: ProblemKind =
     ProblemKind::skipped("Samples were skipped because they lack a usable time or weight.");
 
-/// How many keys of a path are compared with a sign.
-const SIGN_DEPTH: usize = 4;
-
 /// A profile that is being read.
 pub trait Document: Visitor {
     /// Adds what has been read to the fragment, even if the document has not ended.
     fn finish(self: Box<Self>, fragment: &mut Fragment);
-}
-
-/// Whether a file or a line starts with an object that has one of the signs, and no sign of a Chrome trace.
-///
-/// A sign is a path of keys, in which an array's element has an empty key. The keys come in any order and their values
-/// are long, so each long value needs a sign of its own.
-pub fn has_sign(start: &Start<'_>, signs: &[&str]) -> bool {
-    // Below a banner, an indented object is only a part of some other document.
-    if !start.is_first && !start.bytes.starts_with(b"{") {
-        return false;
-    }
-    let mut search = SignSearch { signs, path: Vec::new(), lengths: Vec::new(), is_profile: false, is_trace: false };
-    Walker::default().push(&start.bytes[..start.bytes.len().min(HEAD_BYTES)], &mut search, &mut Names::default());
-    search.is_profile && !search.is_trace
-}
-
-struct SignSearch<'a> {
-    signs: &'a [&'a str],
-    /// The keys of the open containers, each followed by a slash.
-    path: Vec<u8>,
-    lengths: Vec<usize>,
-    is_profile: bool,
-    is_trace: bool,
-}
-
-impl SignSearch<'_> {
-    fn meet(&mut self, key: &[u8]) {
-        let is = |sign: &&str| sign.as_bytes().strip_prefix(&*self.path) == Some(key);
-        self.is_profile |= self.signs.iter().any(is);
-        self.is_trace |= ["/traceEvents", "/ph", "/stackFrames", "/samples//sf"].iter().any(is);
-    }
-}
-
-impl Visitor for SignSearch<'_> {
-    fn open(&mut self, key: &[u8]) -> bool {
-        self.meet(key);
-        let is_wanted = self.lengths.len() < SIGN_DEPTH;
-        if is_wanted {
-            self.lengths.push(self.path.len());
-            self.path.extend(key.iter().chain(b"/"));
-        }
-        is_wanted
-    }
-
-    fn value(&mut self, key: &[u8], _: Value<'_>, _: &mut Names) {
-        self.meet(key);
-    }
-
-    fn close(&mut self) {
-        self.path.truncate(self.lengths.pop().unwrap_or(0));
-    }
 }
 
 pub fn importer(format: &'static str, input: &Input<'_>, document: Box<dyn Document>) -> Box<dyn Importer> {

@@ -7,6 +7,7 @@ pub mod paths;
 pub mod pattern;
 pub mod quotes;
 mod search;
+pub mod signs;
 mod skip;
 mod unescape;
 pub mod walk;
@@ -140,6 +141,34 @@ impl<'a> Cursor<'a> {
         self.position += 1;
         self.peek_past_space()?;
         Ok(Some(key))
+    }
+
+    /// Steps into the container that starts with `bracket`. Any other value is passed over, and gives `false`.
+    #[inline(always)]
+    pub fn enter(&mut self, bracket: u8) -> Result<bool, Stop> {
+        let is_entered = self.peek_past_space()? == bracket;
+        match is_entered {
+            true => self.position += 1,
+            false => drop(self.value(0)?),
+        }
+        Ok(is_entered)
+    }
+
+    /// Stops at the first byte of an array's next element. At the array's end, passes the bracket and gives `false`.
+    #[inline(always)]
+    pub fn has_element(&mut self) -> Result<bool, Stop> {
+        while self.peek_past_space()? == b',' {
+            self.position += 1;
+        }
+        let has_ended = self.peek_past_space()? == b']';
+        self.position += usize::from(has_ended);
+        Ok(!has_ended)
+    }
+
+    /// Whether an object comes next.
+    #[inline(always)]
+    pub fn is_at_object(&self) -> bool {
+        self.bytes.get(self.position) == Some(&b'{')
     }
 
     /// Passes `literal` if it comes next, with no space after it.

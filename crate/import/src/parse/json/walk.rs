@@ -17,6 +17,16 @@ pub trait Visitor {
     fn value(&mut self, key: &[u8], value: Value<'_>, names: &mut Names);
 
     fn close(&mut self);
+
+    /// May read a container by itself, in place of being told of its parts. The cursor is at its opening bracket, which
+    /// lies at `offset`. It must change nothing unless it succeeds, because it is asked again with more bytes.
+    #[inline]
+    fn read_whole(&mut self, _key: &[u8], _cursor: &mut Cursor<'_>, _offset: u64) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
+    /// In a sequence, the document is damaged at `offset`. The walk goes on with the next document.
+    fn abandon(&mut self, _offset: u64) {}
 }
 
 /// Why a walk has ended.
@@ -38,6 +48,10 @@ pub struct Walker {
     /// How many of the open containers the visitor does not want.
     unwanted: usize,
     has_started: bool,
+    /// Whether there may be any number of documents, and whether each may be an array.
+    is_sequence: bool,
+    /// Whether it looks for a line that starts a document.
+    is_seeking: bool,
     failure: Option<End>,
     /// The start of a token that a chunk has cut.
     carried: Vec<u8>,
@@ -46,6 +60,11 @@ pub struct Walker {
 }
 
 impl Walker {
+    /// A walker of one document after another, of which the first starts at `offset`.
+    pub fn of_sequence(offset: u64) -> Walker {
+        Walker { offset, is_sequence: true, ..Walker::default() }
+    }
+
     pub fn push(&mut self, chunk: &[u8], visitor: &mut dyn Visitor, names: &mut Names) {
         if self.carried.is_empty() {
             let used = self.scan(chunk, visitor, names);
@@ -76,13 +95,28 @@ impl Walker {
     fn scan(&mut self, bytes: &[u8], visitor: &mut dyn Visitor, names: &mut Names) -> usize {
         let mut position = 0;
         while self.failure.is_none() {
+            if self.is_seeking {
+                let starts_document = |&at: &usize| matches!(bytes.get(at + 1), None | Some(b'{' | b'['));
+                let line_end =
+                    memchr::memchr_iter(b'\n', &bytes[position..]).map(|at| position + at).find(starts_document);
+                position = line_end.unwrap_or(bytes.len());
+                self.is_seeking = position + 1 >= bytes.len();
+                if self.is_seeking {
+                    break;
+                }
+            }
             position += separator_length(&bytes[position..]);
-            let rest = &bytes[position..];
-            match self.step(&rest[..rest.len().min(MAX_TOKEN_BYTES)], visitor, names) {
+            let (rest, offset) = (&bytes[position..], self.offset + position as u64);
+            match self.step(&rest[..rest.len().min(MAX_TOKEN_BYTES)], offset, visitor, names) {
                 Ok(length) => position += length,
                 Err(Stop::Incomplete) if rest.len() < MAX_TOKEN_BYTES => break,
                 Err(Stop::Incomplete) => self.failure = Some(End::PastLimit("a string of over 64 MB")),
                 Err(Stop::TooDeep) => self.failure = Some(End::PastLimit("JSON nested over a million levels deep")),
+                Err(Stop::Damaged) if self.is_sequence => {
+                    visitor.abandon(offset);
+                    self.containers.clear();
+                    (self.unwanted, self.is_seeking) = (0, true);
+                }
                 Err(Stop::Damaged) => self.failure = Some(End::Damaged),
             }
         }
@@ -92,7 +126,7 @@ impl Walker {
 
     /// Reads a closing bracket, or a key with its value or its opening bracket.
     #[inline]
-    fn step(&mut self, bytes: &[u8], visitor: &mut dyn Visitor, names: &mut Names) -> Result<usize, Stop> {
+    fn step(&mut self, bytes: &[u8], offset: u64, visitor: &mut dyn Visitor, names: &mut Names) -> Result<usize, Stop> {
         let (mut cursor, mut key) = (Cursor::at(bytes, 0), Value::default());
         match (self.containers.last(), *bytes.first().ok_or(Stop::Incomplete)?) {
             (Some(true), b'}') | (Some(false), b']') => {
@@ -105,12 +139,17 @@ impl Walker {
             }
             (Some(true), _) => key = cursor.key()?.ok_or(Stop::Damaged)?,
             (Some(false), _) => {}
+            (None, b'{' | b'[') if self.is_sequence => self.has_started = true,
             (None, b'{') if !self.has_started => self.has_started = true,
             // A document that is copied from Markdown ends with a fence.
             (None, b'`') if self.has_started => return Ok(1),
             (None, _) => return Err(Stop::Damaged),
         }
         if let bracket @ (b'{' | b'[') = bytes[cursor.position] {
+            let offset = offset + cursor.position as u64;
+            if self.unwanted == 0 && visitor.read_whole(key.bytes, &mut cursor, offset)? {
+                return Ok(cursor.position);
+            }
             if self.containers.len() == MAX_DEPTH {
                 return Err(Stop::TooDeep);
             }

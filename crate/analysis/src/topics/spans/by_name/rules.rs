@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::TrackKind;
 
 use crate::Context;
-use crate::derived::{BusyTime, GPU, GroupStats, IDLE, Rows, SpanTableSpec, covered};
+use crate::derived::{BusyTime, GroupStats, IDLE, Rows, SpanTableSpec, covered};
 use crate::grouping::Group;
 use crate::producers::{Role, SYSTEM_CALLS};
 use crate::rule::{Rule, Severity};
@@ -15,8 +15,6 @@ use crate::wording::{percent, quoted, sum, time};
 
 /// Where spans overlap, this many of the groups with most self time are measured again without the overlap.
 const CANDIDATES: usize = 5;
-/// A GPU that works for less than this share of the time mostly waits.
-const MIN_GPU_SHARE: f64 = 0.5;
 
 pub const MOST_TIME: Rule = Rule::new("spans.most_time", Severity::ByCost, |context| Work::of(context)?.most_time())
     .fires_when(|| {
@@ -26,15 +24,6 @@ pub const MOST_TIME: Rule = Rule::new("spans.most_time", Severity::ByCost, |cont
         )
     })
     .advising(&["Open these spans to see their callers and the slowest of them."]);
-
-pub const GPU_TIME: Rule = Rule::new("spans.gpu", Severity::ByCost, gpu)
-    .fires_when(|| {
-        let share = percent(MIN_GPU_SHARE);
-        format!("The trace has GPU work. The GPU mostly waits if it works for less than {share} of the range.")
-    })
-    .advising(&[
-        "Look at what the CPU does in the gaps between kernels, and then at the kernels that take the most time.",
-    ]);
 
 struct Work<'a> {
     context: Context<'a>,
@@ -105,45 +94,4 @@ impl Work<'_> {
             .filter(|&name| name.split(" (").next() != group.name.split(" (").next());
         self.context.about(stats.slowest).or(name).map(quoted)
     }
-}
-
-fn gpu(context: Context<'_>) -> Option<Finding> {
-    let rows = GPU.sums(context);
-    let (_, top, stats) = rows.top(|it| it.self_time)?;
-    let kernel_time = kernel_time(context);
-    let kernels = format!(
-        "Kernels take {}. {} takes the most GPU time, with {} in {}.",
-        sum(kernel_time),
-        quoted(&top.name),
-        sum(stats.self_time),
-        counted(stats.count as u64, "span"),
-    );
-    let link = tracedrop_report::Link::to(super::SECTION.id, GPU.id);
-    if context.trace.is_placed_by_guess {
-        return Some(
-            Finding::new(format!("{} takes the most GPU time.", quoted(&top.name)), kernels, link)
-                .costing(MIN_GPU_SHARE),
-        );
-    }
-    let wall = covered(context, rows.grouping, |group| rows.grouping.groups[group].role == Role::Gpu).wall;
-    let share = context.share(wall.0);
-    let text = format!(
-        "The GPU works for {} of the {} ({}). {kernels}",
-        time(wall),
-        time(context.range.length()),
-        percent(share),
-    );
-    let title = if share < MIN_GPU_SHARE { "The GPU mostly waits." } else { "The GPU is mostly busy." };
-    let finding = Finding::new(title, text, link).costing(share.max(1.0 - share));
-    Some(finding.with("busy", wall.0).with("share", share).with("kernels", kernel_time))
-}
-
-fn kernel_time(context: Context<'_>) -> i128 {
-    let kernels = context.trace.tracks.iter().flat_map(|track| {
-        let groups = context.grouping().on(track);
-        context.trace.spans.on(track).filter(move |&(id, span)| {
-            groups.role(id, span) == Role::Gpu && context.trace.category_of(span.label).eq_ignore_ascii_case("kernel")
-        })
-    });
-    kernels.filter_map(|(_, span)| context.range.clip(span.range())).map(|inside| i128::from(inside.length().0)).sum()
 }

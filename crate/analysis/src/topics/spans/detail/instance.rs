@@ -48,7 +48,8 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let range = |range: TimeRange| Some(Range { from_ns: range.start.0, to_ns: range.end.0 });
     let from_here = TimeRange { start: span.start, end: trace.duration };
     let to_spans = |chosen| Link { section: "spans".to_owned(), range: range(chosen), ..Link::default() };
-    let to_timeline = Link { range: range(around.range), ..timeline::link() };
+    let to_timeline =
+        Link { range: range(around.range), ..timeline::link() }.choosing(timeline::SPAN, id.index().to_string());
     let blocks = vec![
         figures.into(),
         Block::action("Make it the range", to_spans(span.range())),
@@ -61,6 +62,7 @@ pub fn blocks(context: Context<'_>, id: SpanId) -> Vec<Block> {
     ];
     [
         blocks,
+        super::linked::blocks(context, id),
         crate::blocks::samples::inside_span(context, id).into_iter().collect(),
         arguments(context, id).into_iter().collect(),
         crate::topics::spans::timeline::cpu_lanes::during(context, id),

@@ -2,6 +2,7 @@
 
 mod group;
 mod instance;
+mod linked;
 
 use tracedrop_report::{Block, Query};
 use tracedrop_trace::{Span, SpanId};

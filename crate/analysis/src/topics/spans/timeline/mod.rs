@@ -1,11 +1,13 @@
 //! What ran when, on each thread?
 
 pub mod cpu_lanes;
+mod linked;
 mod painter;
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::{Ordered, Span, SpanId, Track, TrackKind};
 
@@ -29,6 +31,8 @@ pub const SECTION: SectionSpec = SectionSpec {
 };
 
 pub const THREADS: &str = "timeline.threads";
+/// The control that holds the number of the span whose links are drawn.
+pub const SPAN: &str = "timeline.span";
 const SEARCH: &str = "timeline.find";
 const HINT: &str = "Click a span to open it. Drag or Ctrl+scroll to zoom, Shift+scroll to pan; or use W, A, S and D.";
 const CHART: &str = "timeline.lanes";
@@ -70,7 +74,11 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let (trace, query) = (context.trace, context.query);
     let tracks =
         trace.tracks.iter().filter(|track| !track.spans.is_empty()).map(|track| (track, activity(context, track)));
-    let tracks = tracks.ordered_by_key(|&(_, activity)| Reverse(activity)).collect_vec();
+    let (linked, id_of) =
+        (linked::Linked::new(context), |track: &Track| trace.track_id_of(SpanId::new(track.spans.start)));
+    let needed: FxHashSet<_> = linked.tracks().collect();
+    let tracks =
+        tracks.ordered_by_key(|&(track, activity)| Reverse((needed.contains(&id_of(track)), activity))).collect_vec();
     let chosen = query.chosen(THREADS).unwrap_or_default();
     let options =
         tracks.iter().map(|&(track, (_, count))| Choice { hint: grouped(count as i64), ..choice(context, track) });
@@ -79,7 +87,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         ..Control::several(THREADS, "Threads", options, chosen, query)
     };
     let is_shown = |&&(track, activity): &&(&Track, _)| {
-        if chosen.is_empty() { activity > (0, 0) } else { chosen.contains(&choice(context, track).value) }
+        let is_chosen =
+            if chosen.is_empty() { activity > (0, 0) } else { chosen.contains(&choice(context, track).value) };
+        is_chosen || needed.contains(&id_of(track))
     };
     let shown = tracks.iter().filter(is_shown).map(|&(track, _)| track).take(if chosen.is_empty() {
         THREADS_AT_FIRST
@@ -103,17 +113,20 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             .filter(|&(id, span)| is_lit(id, span) && context.range.clip(span.range()).is_some())
     };
 
-    let (painter, buckets) = (Painter::new(context, &is_lit), Buckets::new(context.range, context.pixels()));
-    let lanes = shown.iter().flat_map(|&track| {
+    let has_color = |id, span: &Span| is_lit(id, span) && linked.is_lit(id, span);
+    let (painter, buckets) = (Painter::new(context, &has_color), Buckets::new(context.range, context.pixels()));
+    let (mut all, mut first_lanes) = (cpu_lanes::lanes(context), FxHashMap::default());
+    for &track in &shown {
+        first_lanes.insert(id_of(track), all.len());
         let mut lanes = painter.lanes(track, (MAX_ROWS / shown.len()).min(40));
         if !search.is_empty() {
             let pixels =
                 found(track).map(|(_, span)| buckets.index(span.start.max(context.range.start))).dedup().unique();
             lanes[0].ticks = pixels.map(|pixel| buckets.range(pixel).start.0 as f64).collect();
         }
-        lanes
-    });
-    let lanes = cpu_lanes::lanes(context).into_iter().chain(lanes).collect_vec();
+        all.extend(lanes);
+    }
+    let (arrows, lanes) = (linked.arrows(&all, &first_lanes), all);
     let others = tracks.len() - shown.len();
     let mut chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number);
     chart.hint = HINT.to_owned();
@@ -122,6 +135,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         chart.hint.insert_str(0, "Choose them under Threads. ");
     }
     let mut blocks = vec![threads.into(), Control::text(SEARCH, "Find", "text or /regex/", query).into()];
+    blocks.extend(linked::control(context).map(Block::from));
+    blocks.extend((!trace.links.is_empty()).then(|| Control::number(SPAN, "Links of span", "none", query).into()));
     blocks.extend(grouping_controls::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
     if !search.is_empty() {
         blocks.push(matches(context, tracks.iter().flat_map(|&(track, _)| found(track))));
@@ -129,7 +144,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks.push(if lanes.is_empty() {
         Block::note("No span is in this range.")
     } else {
-        Chart { lanes, ..chart }.into()
+        Chart { lanes, arrows, ..chart }.into()
     });
     blocks
 }

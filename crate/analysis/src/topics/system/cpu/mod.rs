@@ -1,11 +1,14 @@
 //! Who had the CPUs?
 
 mod rules;
+mod wakeups;
 
+use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackId;
 
 use crate::blocks::{Ranked, Ranking, losses, ranked_bars};
+use crate::derived::run_queue::RunQueue;
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
@@ -77,15 +80,28 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::time("preempted", "Preempted").help("From being switched out while runnable to its next run.");
     let off = Column::time("off_cpu", "Otherwise off")
         .help("Between its other runs: asleep, blocked, or woken and not yet running.");
+    let woken =
+        Column::time("woken", "Woken").help("From a wake-up to its next run. It is a part of the time otherwise off.");
+    let queued: FxHashMap<_, _> = RunQueue::of(context).threads.iter().map(|it| (it.thread, it.time)).collect();
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
+        let woken = (!trace.wakeups.is_empty()).then(|| queued.get(&id).copied().unwrap_or(0));
         let thread = trace.track(id);
         let [preempted, off] = times_away(trace, states.within(trace, id, context.range));
-        cells![thread_name(trace, thread), id_cell(&trace.names[thread.key.tid]), pid(id), time, preempted, off, runs]
+        cells![
+            thread_name(trace, thread),
+            id_cell(&trace.names[thread.key.tid]),
+            pid(id),
+            time,
+            preempted,
+            off,
+            runs,
+            woken
+        ]
     });
     let threads = Table::new(
         THREADS,
         "Threads by running time",
-        vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs],
+        vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs, woken],
     )
     .with_rows(threads);
     let columns = vec![
@@ -99,13 +115,20 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let switches = cpu.switches.iter().filter(|switch| context.range.contains(switch.0)).count();
         cells![cpu.name(trace), u32::from(cpu.number), switches, busy, context.share(busy)]
     });
-    let ranked = [processes, threads].map(|table| table.hiding_unrecorded(&["pid"]).ranked_by("running").into());
+    let ranked =
+        [processes, threads].map(|table| table.hiding_unrecorded(&["pid", "woken"]).ranked_by("running").into());
     let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
     let mut warnings = losses::beside_numbers(trace);
     if schedule.lacks_switches {
         warnings.push(Block::warning(format!("{LACKS_SWITCHES} {RECORD_ALL}")));
     }
-    warnings.into_iter().chain([chart.into()]).chain(ranked).chain([cpus.into()]).collect()
+    warnings
+        .into_iter()
+        .chain([chart.into()])
+        .chain(ranked)
+        .chain(wakeups::tables(context))
+        .chain([cpus.into()])
+        .collect()
 }
 
 fn chart(context: Context<'_>) -> Option<Chart> {
@@ -132,5 +155,8 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
         amount: *time,
         median: None,
     });
-    vec![Ranking::of_times(PROCESSES, "CPU by process", "Process", rows.collect())]
+    [Ranking::of_times(PROCESSES, "CPU by process", "Process", rows.collect())]
+        .into_iter()
+        .chain(wakeups::ranking(context))
+        .collect()
 }

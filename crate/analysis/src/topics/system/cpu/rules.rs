@@ -19,6 +19,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("data.missing_switches", Severity::MissingData, missing_switches)
         .fires_when(|| "Most context switches take a CPU from a thread that was not seen to get that CPU.".to_owned())
         .advising(&[RECORD_ALL]),
+    super::wakeups::RUN_QUEUE,
     Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
         .fires_when(|| {
             format!(
@@ -124,7 +125,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     } else {
         ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
     };
-    let finding =
-        Finding::new(title, format!("{} {checked}", load(context, &usage)), Link::to(SECTION.id, "cpu.by_cpu"));
+    let finding = Finding::new(
+        title,
+        format!("{} {checked}{}", load(context, &usage), super::wakeups::sentences(context)),
+        Link::to(SECTION.id, "cpu.by_cpu"),
+    );
     Some(finding.with("busy_share", usage.busy_share(context)))
 }

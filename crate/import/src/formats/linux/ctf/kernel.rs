@@ -3,21 +3,23 @@
 use std::net::{IpAddr, SocketAddr};
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{CallKind, Fragment, NameId, Nanos, Switch};
+use tracedrop_trace::{CallKind, Fragment, NameId, Nanos, Switch, WakeEvent, Wakeup};
 
 use super::decoder::Decoder;
 use super::wanted_fields::Field;
 use crate::formats::linux::kernel::{
-    Arguments, CLOSE_ON_EXEC, Call, Effect, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, TableId, ThreadId,
+    Arguments, BLOCKED_STATE, CLOSE_ON_EXEC, Call, Effect, INTERRUPT_FLAGS, NumberedCalls, Outcome, Recorder,
+    SLEEPING_STATES, TableId, ThreadId,
 };
 
 const TO_RECORD: &str = "lttng create; lttng enable-event -k --syscall --all; \
-    lttng enable-event -k 'sched_switch,sched_process_fork,lttng_statedump_*'; lttng add-context -k -t tid; lttng start";
+    lttng enable-event -k 'sched_switch,sched_waking,sched_process_fork,lttng_statedump_*'; lttng add-context -k -t tid; lttng start";
 
 #[derive(Clone, Copy)]
 pub enum Meaning {
     None,
     Switch,
+    Wakeup(WakeEvent),
     Entry(Call),
     Exit(Option<Call>),
     NumberedEntry,
@@ -40,6 +42,9 @@ impl Meaning {
             ("raw_syscalls:sys_enter", ..) => Meaning::NumberedEntry,
             ("raw_syscalls:sys_exit", ..) => Meaning::NumberedExit,
             ("sched_switch" | "sched:sched_switch", ..) => Meaning::Switch,
+            ("sched_waking" | "sched:sched_waking", ..) => Meaning::Wakeup(WakeEvent::Waking),
+            ("sched_wakeup" | "sched:sched_wakeup", ..) => Meaning::Wakeup(WakeEvent::Wakeup),
+            ("sched_wakeup_new" | "sched:sched_wakeup_new", ..) => Meaning::Wakeup(WakeEvent::NewThread),
             ("sched_process_fork", ..) => Meaning::Fork,
             ("sched_process_exit", ..) => Meaning::ThreadExit,
             ("lttng_statedump_process_state", ..) => Meaning::ThreadState,
@@ -72,6 +77,8 @@ impl Meaning {
             (Switch, "next_tid" | "next_pid") | (Fork, "child_tid") | (ThreadState | ThreadExit, "tid") => {
                 Field::NewTid
             }
+            (Wakeup(_), "tid" | "pid") => Field::NewTid,
+            (Wakeup(_), "common_flags") => Field::Flags,
             (Switch, "prev_comm") => Field::OldName,
             (Switch, "next_comm") | (Fork, "child_comm") | (ThreadState, "name") => Field::NewName,
             (Switch, "prev_prio") => Field::OldPriority,
@@ -143,6 +150,14 @@ impl Kernel {
                 self.numbered.exit(thread, number(Field::Number) as i32, time, number(Field::Result))
             }
             (Meaning::Switch, _) => drop(self.switch(event, time, fragment)),
+            (Meaning::Wakeup(kind), _) => {
+                let waker = thread.filter(|_| event.number(Field::Flags).is_none_or(|it| it & INTERRUPT_FLAGS == 0));
+                if let Some(woken) = self.thread(event, Field::NewTid, fragment).filter(|_| self.recorder.log.has_times)
+                {
+                    let track = |thread| self.recorder.threads[thread].track;
+                    fragment.wakeups.push(Wakeup { time, waker: waker.map(track), woken: track(woken), event: kind });
+                }
+            }
             (Meaning::Fork, _) => drop(self.fork(event, time, fragment)),
             (Meaning::ThreadExit, _) => {
                 if let Some(thread) = self.thread(event, Field::NewTid, fragment) {
@@ -184,7 +199,8 @@ impl Kernel {
         let [old_priority, new_priority] = [Field::OldPriority, Field::NewPriority].map(|field| number(field) as i16);
         let (old, new, is_preemption) =
             (threads[old].track, threads[new].track, number(Field::OldState) & SLEEPING_STATES == 0);
-        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption };
+        let is_blocked = number(Field::OldState) & BLOCKED_STATE != 0;
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
         self.recorder.log.has_times.then(|| fragment.switches.push(switch))
     }
 

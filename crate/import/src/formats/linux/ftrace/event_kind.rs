@@ -1,6 +1,6 @@
 //! What each kind of event means for threads, calls and CPUs.
 
-use tracedrop_trace::{Fragment, NameId};
+use tracedrop_trace::{Fragment, NameId, WakeEvent};
 
 use super::line::{Event, Form};
 use crate::formats::linux::kernel::{Call, Recorder};
@@ -10,6 +10,7 @@ pub enum Meaning {
     /// The event is only counted under its name.
     None,
     Switch,
+    Wakeup(WakeEvent),
     Entry(Call),
     /// The entry of `exit` or `exit_group`.
     LastEntry(Call),
@@ -40,6 +41,9 @@ impl EventKind {
         };
         let meaning = match (name.as_str(), name.strip_prefix("sys_enter_"), name.strip_prefix("sys_exit_")) {
             ("sched_switch", ..) => Meaning::Switch,
+            ("sched_waking", ..) => Meaning::Wakeup(WakeEvent::Waking),
+            ("sched_wakeup", ..) => Meaning::Wakeup(WakeEvent::Wakeup),
+            ("sched_wakeup_new", ..) => Meaning::Wakeup(WakeEvent::NewThread),
             ("sys_enter", ..) => Meaning::NumberedEntry,
             ("sys_exit", ..) => Meaning::NumberedExit,
             // A kernel that hides its symbols prints `0` for the function that wrote a marker.

@@ -16,6 +16,8 @@ pub struct Event<'a> {
     pub tid: Option<i64>,
     pub pid: Option<i64>,
     pub cpu: Option<u16>,
+    /// Whether the flags say that an interrupt wrote it.
+    pub is_in_interrupt: bool,
     pub time: Nanos,
     /// Empty if what follows the time is no event's name.
     pub name: &'a [u8],
@@ -42,10 +44,10 @@ impl<'a> Event<'a> {
         let with_cpu = |at: usize| {
             let mut scan = Scan(&line[at + 1..]);
             let cpu = scan.integer()?;
-            if !scan.expect("] ")?.spaces().0.first()?.is_ascii_digit() {
-                scan.take_while(|byte| byte != b' ');
-            }
-            Event::read(&line[..at], Some(cpu), *scan.spaces())
+            let has_flags = !scan.expect("] ")?.spaces().0.first()?.is_ascii_digit();
+            let flags = if has_flags { scan.take_while(|byte| byte != b' ') } else { &[] };
+            let is_in_interrupt = matches!(flags.get(2), Some(b'h' | b'H' | b's' | b'Z' | b'z'));
+            Some(Event { is_in_interrupt, ..Event::read(&line[..at], Some(cpu), *scan.spaces())? })
         };
         // perf leaves out the CPU when it records one process.
         let without_cpu = |colon: usize| {
@@ -77,7 +79,17 @@ impl<'a> Event<'a> {
             (ids, pid) = (ids[..open].trim_ascii_end(), Scan(&ids[open + 1..]).spaces().integer());
         }
         if ids.ends_with(b"-1") && starts(ids.trim_ascii_start(), ":-1 ") {
-            return Some(Event { thread_name: &[], tid: None, pid: None, cpu, time, name, form, fields });
+            return Some(Event {
+                thread_name: &[],
+                tid: None,
+                pid: None,
+                cpu,
+                is_in_interrupt: false,
+                time,
+                name,
+                form,
+                fields,
+            });
         }
         let (mut rest, tid) = last_number(ids)?;
         if let Some((before, number)) = rest.strip_suffix(b"/").and_then(last_number) {
@@ -94,7 +106,7 @@ impl<'a> Event<'a> {
             [b':', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => &[][..],
             name => name,
         };
-        Some(Event { thread_name, tid: Some(tid), pid, cpu, time, name, form, fields })
+        Some(Event { thread_name, tid: Some(tid), pid, cpu, is_in_interrupt: false, time, name, form, fields })
     }
 }
 
@@ -201,6 +213,14 @@ pub fn switch(fields: &[u8]) -> Option<(Side<'_>, &[u8], Side<'_>)> {
     let state = scan.expect(" prev_state=")?.take_while(|byte| byte != b' ');
     let (name, tid) = (scan.past(" next_comm=")?.until_text(" next_pid=")?, scan.integer()?);
     Some((old, state, Side { name, tid, priority: scan.expect(" next_prio=")?.integer()? }))
+}
+
+/// The id of the thread that a wake-up is for.
+pub fn woken(fields: &[u8]) -> Option<i64> {
+    match memchr::memmem::rfind(fields, b" pid=") {
+        Some(at) => Scan(&fields[at + 5..]).integer(),
+        None => short_side(&fields[..memchr::memrchr(b']', fields)?]).map(|side| side.tid),
+    }
 }
 
 /// `trace-cmd:4734 [120]`.

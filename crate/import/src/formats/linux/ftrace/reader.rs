@@ -1,14 +1,16 @@
 //! Gives each event to its thread, and each line its verdict.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, NameId, ProblemKind, Switch, Unit};
+use tracedrop_trace::{
+    Fragment, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, NameId, Nanos, ProblemKind, Switch, Unit, WakeEvent, Wakeup,
+};
 
 use super::event_kind::{EventKind, Meaning};
 use super::last_line;
 use super::line::{self, Event, Form};
 use crate::ImportError;
 use crate::formats::linux::kernel::{
-    Arguments, CLONE_THREAD, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
+    Arguments, BLOCKED_STATE, CLONE_THREAD, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
 };
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
@@ -56,9 +58,14 @@ impl Reader {
         match (meaning, thread) {
             (Meaning::None, _) => {}
             (Meaning::Switch, _) => self.take_switch(event, fragment)?,
+            (Meaning::Wakeup(kind), _) => {
+                let woken = self.recorder.threads.with_tid(line::woken(event.fields)?, fragment);
+                self.wake(woken, thread.filter(|_| !event.is_in_interrupt), kind, time, fragment);
+            }
             (Meaning::NewTask, _) => {
                 self.has_new_tasks = true;
                 let child = self.recorder.threads.create(scan.expect("pid=")?.integer()?, fragment);
+                self.wake(child, thread, WakeEvent::NewThread, time, fragment);
                 let digits = scan.skip_past(" clone_flags=").take_while(|byte| byte.is_ascii_hexdigit());
                 let flags = str::from_utf8(digits).ok().and_then(|digits| u64::from_str_radix(digits, 16).ok());
                 if let Some((parent, flags)) = thread.zip(flags) {
@@ -130,6 +137,11 @@ impl Reader {
         thread
     }
 
+    fn wake(&self, woken: ThreadId, waker: Option<ThreadId>, event: WakeEvent, time: Nanos, fragment: &mut Fragment) {
+        let track = |thread| self.recorder.threads[thread].track;
+        fragment.wakeups.push(Wakeup { time, waker: waker.map(track), woken: track(woken), event });
+    }
+
     fn take_switch(&mut self, event: &Event<'_>, fragment: &mut Fragment) -> Option<()> {
         let (old, state, new) = line::switch(event.fields)?;
         let (time, old_priority, new_priority) = (event.time, old.priority, new.priority);
@@ -140,10 +152,21 @@ impl Reader {
         }
         let new = threads.switched_in(new.tid, new.name, fragment);
         let (old, new) = (threads[old].track, threads[new].track);
-        let is_preemption =
-            Scan(state).integer::<u64>().map_or(starts(state, "R"), |state| state & SLEEPING_STATES == 0);
+        let (is_preemption, is_blocked) = match Scan(state).integer::<u64>() {
+            Some(state) => (state & SLEEPING_STATES == 0, state & BLOCKED_STATE != 0),
+            None => (starts(state, "R"), starts(state, "D")),
+        };
         if let Some(cpu) = event.cpu {
-            fragment.switches.push(Switch { time, old, new, cpu, old_priority, new_priority, is_preemption });
+            fragment.switches.push(Switch {
+                time,
+                old,
+                new,
+                cpu,
+                old_priority,
+                new_priority,
+                is_preemption,
+                is_blocked,
+            });
         }
         Some(())
     }

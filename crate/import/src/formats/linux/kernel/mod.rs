@@ -22,3 +22,7 @@ pub use threads::{ThreadId, Threads};
 
 /// The bits of a switch's `prev_state` that say how the thread sleeps. Higher ones mark a preemption.
 pub const SLEEPING_STATES: u64 = 0xff;
+/// The bit of `prev_state` for a wait that cannot be interrupted.
+pub const BLOCKED_STATE: u64 = 0x02;
+/// The bits of an event's `common_flags` for a hard and a soft interrupt.
+pub const INTERRUPT_FLAGS: u64 = 0x18;

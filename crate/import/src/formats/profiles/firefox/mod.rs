@@ -5,8 +5,9 @@ mod samples;
 mod stacks;
 mod tables;
 
-use super::json_document::{self, has_sign};
+use super::json_document;
 use crate::format::Format;
+use crate::parse::json::signs::has_sign;
 
 const SIGNS: &[&str] = &[
     "/meta/interval",

@@ -3,8 +3,9 @@
 mod document;
 mod table;
 
-use super::json_document::{self, has_sign};
+use super::json_document;
 use crate::format::Format;
+use crate::parse::json::signs::has_sign;
 
 const SIGNS: &[&str] = &[
     "/shared/frames",

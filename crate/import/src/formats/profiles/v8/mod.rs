@@ -7,8 +7,9 @@ pub mod weights;
 use tracedrop_trace::{Fragment, Nanos, SampledRuntime};
 
 use super::builder::ProfileBuilder;
-use super::json_document::{self, Document, has_sign};
+use super::json_document::{self, Document};
 use crate::format::Format;
+use crate::parse::json::signs::has_sign;
 use recording::Recording;
 
 /// The DevTools protocol's reply holds the profile under `profile`.

@@ -1,0 +1,152 @@
+//! The requests of distributed traces, grouped by the names of their roots.
+
+mod repeats;
+mod tail;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Choice, Control, grouped};
+use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, SpanKind, Trace};
+
+use super::Context;
+use super::paths::{Graph, Part, Walk};
+use crate::stats::Quantiles;
+pub use repeats::{MIN_CALLS, Repeat};
+pub use tail::{MIN_REQUESTS, Separator};
+
+/// The control that chooses a group by its name.
+pub const GROUP: &str = "requests.group";
+const MAX_CHOICES: usize = 200;
+
+/// The requests whose roots have one name, and start in the range.
+pub struct Group {
+    pub label: LabelId,
+    /// The position of each request, the shortest first.
+    pub requests: Vec<usize>,
+    pub total: i128,
+    pub quantiles: Quantiles,
+    pub failed: usize,
+}
+
+/// What the spans of one name add to the paths of a group.
+#[derive(Clone, Copy, Default)]
+pub struct Share {
+    /// In all requests, in the slow ones, and in the typical ones.
+    pub time: [i128; 3],
+    /// The spans of this name, on the path or not, in the same three sets of requests.
+    pub spans: [u64; 3],
+    pub kind: SpanKind,
+    /// How many of the spans have children.
+    pub parents: u64,
+}
+
+/// What the requests of one group have in common.
+pub struct Study {
+    /// The largest first.
+    pub path: Vec<(LabelId, Share)>,
+    /// The most time first.
+    pub repeats: Vec<Repeat>,
+    pub separators: Vec<Separator>,
+}
+
+pub fn length(trace: &Trace, request: &Request) -> Nanos {
+    trace.spans.get(request.root()).duration
+}
+
+/// The most total time first.
+pub fn groups(context: Context<'_>) -> Arc<Vec<Group>> {
+    context.cached(
+        |cache| &cache.request_groups,
+        || {
+            let (trace, mut by_label) = (context.trace, FxHashMap::<LabelId, Vec<usize>>::default());
+            for (position, request) in trace.requests.all.iter().enumerate() {
+                let root = trace.spans.get(request.root());
+                if context.range.contains(root.start) {
+                    by_label.entry(root.label).or_default().push(position);
+                }
+            }
+            let groups = by_label.into_iter().filter_map(|(label, requests)| Group::new(trace, label, requests));
+            groups.ordered_by_key(|group| (-group.total, trace.name_of(group.label))).collect()
+        },
+    )
+}
+
+/// The position of the group that the user has chosen, or else of the one with the most total time.
+pub fn chosen(context: Context<'_>, groups: &[Group]) -> Option<usize> {
+    let is_chosen = |group: &Group| Some(context.trace.name_of(group.label)) == context.query.choice(GROUP);
+    groups.iter().position(is_chosen).or((!groups.is_empty()).then_some(0))
+}
+
+pub fn control(context: Context<'_>, groups: &[Group]) -> Control {
+    let offered = groups.iter().enumerate().filter(|it| it.0 < MAX_CHOICES || Some(it.0) == chosen(context, groups));
+    let choice = |(_, group): (usize, &Group)| {
+        let name = context.trace.name_of(group.label);
+        Choice { hint: grouped(group.requests.len() as i64), ..Choice::new(name, name) }
+    };
+    Control::one(GROUP, "Endpoint", offered.map(choice).collect(), context.query)
+}
+
+impl Group {
+    fn new(trace: &Trace, label: LabelId, mut requests: Vec<usize>) -> Option<Group> {
+        let all = &trace.requests.all;
+        requests.order_by_key(|&it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root())));
+        let mut lengths: Vec<_> = requests.iter().map(|&it| length(trace, &all[it])).collect();
+        let failed = requests.iter().filter(|&&it| trace.requests.member(all[it].rows.start).facts.is_error).count();
+        let total = lengths.iter().map(|length| i128::from(length.0)).sum();
+        Some(Group { label, requests, total, quantiles: Quantiles::of(&mut lengths)?, failed })
+    }
+
+    /// The group with the most total time is studied once per range.
+    pub fn study(&self, context: Context<'_>) -> Arc<Study> {
+        match groups(context).first().is_some_and(|first| first.label == self.label) {
+            true => context.cached(|cache| &cache.leading_study, || Study::new(context.trace, self)),
+            false => Arc::new(Study::new(context.trace, self)),
+        }
+    }
+
+    pub fn mean(&self, time: i128) -> i128 {
+        time / self.requests.len() as i128
+    }
+}
+
+impl Study {
+    fn new(trace: &Trace, group: &Group) -> Study {
+        let (mut shares, mut repeats) = (FxHashMap::<LabelId, Share>::default(), repeats::Finder::default());
+        let (mut graph, mut walk, sets) = (Graph::default(), Walk::default(), group.slow_and_typical());
+        // The order of the table is kinder to the processor's caches than the order of lengths.
+        for (rank, &position) in group.requests.iter().enumerate().ordered_by_key(|it| *it.1) {
+            let request = &trace.requests.all[position];
+            let counts = [true, sets[0].contains(&rank), sets[1].contains(&rank)].map(u64::from);
+            walk.request(trace, request.rows.clone(), request.root(), &mut graph);
+            for piece in &walk.pieces {
+                let Part::Span(label) = piece.part else { continue };
+                let times = shares.entry(label).or_default().time.iter_mut().zip(counts);
+                times.for_each(|(time, count)| *time += i128::from(piece.range.length().0 * count as i64));
+            }
+            for (id, span) in trace.spans.rows(request.rows.clone()) {
+                let share = shares.entry(span.label).or_default();
+                share.spans.iter_mut().zip(counts).for_each(|(spans, count)| *spans += count);
+                share.kind = trace.requests.member(id.index()).facts.kind;
+                share.parents += u64::from(first_child(trace, request, id).is_some());
+            }
+            repeats.add(trace, request);
+        }
+        let path =
+            shares.into_iter().ordered_by_key(|(label, share)| (-share.time[0], trace.name_of(*label))).collect();
+        Study { path, repeats: repeats.finish(), separators: tail::separators(trace, group) }
+    }
+}
+
+/// A span's first child comes right after it.
+fn first_child(trace: &Trace, request: &Request, span: SpanId) -> Option<usize> {
+    Some(span.index() + 1).filter(|&row| row < request.rows.end && trace.requests.member(row).parent == Some(span))
+}
+
+/// The spans at which an error begins, which are those that have one while none of their children has.
+pub fn error_origins<'a>(trace: &'a Trace, request: &Request) -> impl Iterator<Item = SpanId> + use<'a> {
+    let errors = request.rows.clone().filter(move |&row| trace.requests.member(row).facts.is_error);
+    let passed_on: rustc_hash::FxHashSet<_> =
+        errors.clone().filter_map(|row| trace.requests.member(row).parent).collect();
+    errors.map(SpanId::new).filter(move |span| !passed_on.contains(span))
+}

@@ -1,0 +1,66 @@
+//! Calls that a span makes one after another, where one call would do.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{LabelId, NameId, Nanos, Ordered, Request, SpanId, SpanKind, Trace};
+
+pub const MIN_CALLS: usize = 5;
+
+/// The repeated calls of all parents of one name.
+#[derive(Clone, Copy)]
+pub struct Repeat {
+    pub parent: LabelId,
+    pub label: LabelId,
+    pub subject: NameId,
+    pub parents: u64,
+    pub calls: u64,
+    pub time: i128,
+}
+
+#[derive(Default)]
+pub struct Finder {
+    repeats: FxHashMap<(LabelId, LabelId, NameId), Repeat>,
+    /// For each span of a request, how many children it has.
+    children: Vec<u32>,
+    /// Each call's parent, name, subject, start and end.
+    calls: Vec<((SpanId, LabelId, NameId), Nanos, Nanos)>,
+}
+
+impl Finder {
+    pub fn add(&mut self, trace: &Trace, request: &Request) {
+        let (rows, member) = (request.rows.clone(), |row| trace.requests.member(row));
+        if rows.len() <= MIN_CALLS {
+            return;
+        }
+        self.children.clear();
+        self.children.resize(rows.len(), 0);
+        rows.clone()
+            .filter_map(|row| member(row).parent)
+            .for_each(|parent| self.children[parent.index() - rows.start] += 1);
+        self.calls.clear();
+        self.calls.extend(trace.spans.rows(rows.clone()).filter_map(|(id, span)| {
+            let parent =
+                member(id.index()).parent.filter(|it| self.children[it.index() - rows.start] >= MIN_CALLS as u32)?;
+            // A call may have a wrapper, whose only child comes right after it.
+            let is_wrapper = self.children[id.index() - rows.start] == 1;
+            let mut own_and_inner = (id.index()..=id.index() + usize::from(is_wrapper)).map(|row| member(row).facts);
+            let client = own_and_inner.find(|facts| facts.kind == SpanKind::Client)?;
+            Some(((parent, span.label, client.subject), span.start, span.end()))
+        }));
+        self.calls.sort_unstable();
+        for calls in self.calls.chunk_by(|a, b| a.0 == b.0) {
+            // Calls in parallel are a fan-out.
+            if calls.len() >= MIN_CALLS && calls.windows(2).all(|pair| pair[0].2 <= pair[1].1) {
+                let (parent, label, subject) = calls[0].0;
+                let parent = trace.spans.get(parent).label;
+                let new = Repeat { parent, label, subject, parents: 0, calls: 0, time: 0 };
+                let repeat = self.repeats.entry((parent, label, subject)).or_insert(new);
+                (repeat.parents, repeat.calls) = (repeat.parents + 1, repeat.calls + calls.len() as u64);
+                repeat.time += calls.iter().map(|call| i128::from((call.2 - call.1).0)).sum::<i128>();
+            }
+        }
+    }
+
+    pub fn finish(self) -> Vec<Repeat> {
+        self.repeats.into_values().ordered_by_key(|it| (-it.time, it.parent, it.label, it.subject)).collect()
+    }
+}

@@ -1,0 +1,179 @@
+//! Is a build bound by one step, by a chain, by its job slots or by its work?
+
+use itertools::Itertools;
+use tracedrop_report::{Finding, Link, Unit, counted, grouped};
+use tracedrop_trace::Nanos;
+
+use super::{CHAIN, SECTION, STEPS, compiler_times};
+use crate::Context;
+use crate::derived::build_steps::BuildSteps;
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, sum, time};
+
+/// One step holds a build up if it is this share of the wall time, and this long.
+const MIN_STEP_SHARE: f64 = 0.3;
+const MIN_TIME: Nanos = Nanos(2_000_000_000);
+/// In a smaller build, one step is bound to take a large share.
+const MIN_STEPS: usize = 5;
+/// A second step, or the waits for job slots, are named from this share on.
+const MIN_NAMED_SHARE: f64 = 0.1;
+/// A build whose job slots are this full is bound by its work.
+const FULL_SLOTS: f64 = 0.9;
+/// A build whose job slots are less full is bound by its chain.
+const EMPTY_SLOTS: f64 = 0.5;
+
+pub const RULES: &[Rule] = &[
+    Rule::new("build.long_step", Severity::ByCost, |context| long_step(context, &BuildSteps::chosen(context)?))
+        .fires_when(|| {
+            format!(
+                "In a build of at least {MIN_STEPS} steps, one step on the critical path takes {} of the wall time and at \
+                 least {}, and the job slots are less than {} full.",
+                percent(MIN_STEP_SHARE),
+                time(MIN_TIME),
+                percent(FULL_SLOTS)
+            )
+        })
+        .advising(&[
+            "Split this step so that its parts run in parallel, make it cheaper, or let it start sooner.",
+            "Find out what this build script does. If it compiles a C library, link the system's copy or cache the result.",
+        ]),
+    Rule::new("build.serial", Severity::ByCost, |context| serial(context, &BuildSteps::chosen(context)?))
+        .fires_when(|| {
+            format!(
+                "A build of at least {MIN_STEPS} steps takes at least {}. Either its job slots are less than {} full, or \
+                 its steps run one at a time.",
+                time(MIN_TIME),
+                percent(EMPTY_SLOTS)
+            )
+        })
+        .advising(&[
+            "More jobs will not help. Remove a dependency between two steps of the chain, or split its longest steps.",
+            "Check whether the build was run with -j1. If it was not, each step depends on the one before it.",
+        ]),
+    Rule::new("build.healthy", Severity::AllClear, |context| healthy(context, &BuildSteps::chosen(context)?))
+        .fires_when(|| "No other rule warns. The finding says whether work or a chain bounds the build.".to_owned())
+        .advising(&["To make the build faster, start with the steps that have the most weighted time, or give the build more cores."]),
+];
+
+fn use_of_slots(build: &BuildSteps<'_>) -> f64 {
+    build.parallelism() / build.jobs() as f64
+}
+
+fn is_large(build: &BuildSteps<'_>) -> bool {
+    build.build.steps.len() >= MIN_STEPS && build.range.length() >= MIN_TIME
+}
+
+fn name<'a>(context: Context<'a>, build: &BuildSteps<'_>, step: usize) -> &'a str {
+    context.trace.name_of(build.build.steps[step].label)
+}
+
+/// The steps of the chain with their time on it, the longest first.
+fn longest(build: &BuildSteps<'_>) -> Vec<(usize, Nanos)> {
+    build.chain.iter().map(|it| (it.0, it.1)).k_largest_by_key(2, |it| it.1).collect()
+}
+
+/// How full the build's slots were, what its chain waited for, and which build it is.
+fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
+    let limit = if build.build.jobs.is_some() { "with a limit of" } else { "and at most" };
+    let mut text = format!(
+        " On average {} steps ran at once, {limit} {}.",
+        Unit::Number.format(build.parallelism()),
+        build.jobs()
+    );
+    // A chain that starts late began with a step that had its inputs and no slot.
+    let waited = build.range.length() - Nanos(build.chain.iter().map(|it| it.1.0).sum());
+    if build.build.is_inferred {
+        text += " The log has no dependencies, so the chain is inferred from which steps ran one after another.";
+    } else if build.share(waited.0) >= MIN_NAMED_SHARE {
+        text += &format!(" The chain also had its inputs but no job slot for {}.", time(waited));
+    }
+    let builds = &context.trace.builds;
+    if let Some(position) = builds.iter().position(|it| std::ptr::eq(it, build.build)).filter(|_| builds.len() > 1) {
+        text += &format!(" This is build {} of {}.", grouped(position as i64 + 1), grouped(builds.len() as i64));
+    }
+    text
+}
+
+fn is_held_up(build: &BuildSteps<'_>) -> bool {
+    let is_long = longest(build).first().is_some_and(|it| it.1 >= MIN_TIME && build.share(it.1.0) >= MIN_STEP_SHARE);
+    is_long && is_large(build) && (use_of_slots(build) < FULL_SLOTS || build.jobs() == 1)
+}
+
+fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
+    let longest = longest(build);
+    let &(step, own) = longest.first().filter(|_| is_held_up(build))?;
+    let (name, share) = (name(context, build, step), build.share(own.0));
+    let mut text = format!(
+        "{} takes {} of the {} build ({})",
+        quoted(name),
+        time(own),
+        time(build.range.length()),
+        percent(share)
+    );
+    let is_alone = 3 * build.weighted[step] >= 2 * i128::from(build.build.steps[step].range.length().0);
+    text += if is_alone { ", and runs mostly alone." } else { ", and is on the chain that bounds the build." };
+    if let Some([front, back]) = compiler_times(context, build)[step] {
+        text += &format!(
+            " clang's own trace has {} in the front end and {} in the back end.",
+            time(Nanos(front)),
+            time(Nanos(back))
+        );
+    }
+    if let Some(&(second, time_on_path)) = longest.get(1).filter(|it| build.share(it.1.0) >= MIN_NAMED_SHARE) {
+        text += &format!(
+            " On the same chain, {} takes {}.",
+            quoted(self::name(context, build, second)),
+            time(time_on_path)
+        );
+    }
+    let is_script = context.trace.category_of(build.build.steps[step].label) == "run of a build script";
+    let finding = Finding::new(
+        format!("{} holds the build up.", quoted(name)),
+        text + &circumstances(context, build),
+        Link::to(SECTION.id, CHAIN),
+    );
+    let finding = finding.advising(RULES[0].advice[usize::from(is_script)]);
+    Some(finding.warning().costing(share).with("name", name).with("time", own.0).with("wall", build.range.length().0))
+}
+
+fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
+    let has_one_job = build.jobs() == 1;
+    (is_large(build) && !is_held_up(build) && (has_one_job || use_of_slots(build) < EMPTY_SLOTS)).then_some(())?;
+    let &(step, own) = longest(build).first()?;
+    let text = format!(
+        "A chain of {} bounds the {} build. Its longest step is {}, with {}.{}",
+        counted(build.chain.len() as u64, "step"),
+        time(build.range.length()),
+        quoted(name(context, build, step)),
+        time(own),
+        circumstances(context, build)
+    );
+    let title =
+        if has_one_job { "The steps run one at a time." } else { "A chain of steps leaves most job slots empty." };
+    let finding =
+        Finding::new(title, text, Link::to(SECTION.id, CHAIN)).advising(RULES[1].advice[usize::from(has_one_job)]);
+    Some(finding.warning().costing((1.0 - use_of_slots(build)).max(EMPTY_SLOTS)).with("at_once", build.parallelism()))
+}
+
+fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
+    let step = build.weighted.iter().position_max()?;
+    let is_full = use_of_slots(build) >= FULL_SLOTS && build.jobs() > 1;
+    let mut text = format!(
+        "The build runs {} in {}. {} has the most weighted time, with {}.{}",
+        counted(build.build.steps.len() as u64, "step"),
+        time(build.range.length()),
+        quoted(name(context, build, step)),
+        sum(build.weighted[step]),
+        circumstances(context, build)
+    );
+    if context.trace.problems.count("rewritten_log") > 0 {
+        text += " ninja has rewritten the log, so only the last build is whole.";
+    }
+    let title = match () {
+        () if is_full => "The build is bound by its work, and not by a chain.",
+        () if is_large(build) => "No one step holds the build up.",
+        () => "The build is too small to judge.",
+    };
+    let finding = Finding::new(title, text, Link::to(SECTION.id, STEPS));
+    Some(finding.with("name", name(context, build, step)).with("at_once", build.parallelism()))
+}

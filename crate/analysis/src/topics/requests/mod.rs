@@ -1,0 +1,100 @@
+//! Why was this request slow?
+
+mod rules;
+mod tables;
+mod waterfall;
+
+use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit};
+use tracedrop_trace::Nanos;
+
+use crate::Context;
+use crate::blocks::{Ranked, Ranking, losses, path};
+use crate::derived::paths::{self, ByName, Part};
+use crate::derived::requests::{self, Group};
+use crate::stats::Buckets;
+use crate::topic::{SectionSpec, Topic};
+
+pub const TOPIC: Topic =
+    Topic { rankings, chart, key_figures, ..Topic::new(&[SECTION, waterfall::SECTION], rules::RULES) };
+
+const SECTION: SectionSpec = SectionSpec {
+    overview,
+    ..SectionSpec::new("requests", "Requests", |analyzer| !analyzer.trace().requests.all.is_empty(), blocks)
+};
+
+/// What `make` gives for the group that the user has chosen, or else for the one with the most total time.
+fn of_chosen<T>(context: Context<'_>, make: impl FnOnce(&Group) -> Option<T>) -> Option<T> {
+    let groups = requests::groups(context);
+    make(&groups[requests::chosen(context, &groups)?])
+}
+
+fn path_of(context: Context<'_>, group: &Group) -> ByName {
+    paths::by_name(
+        context.trace,
+        group.study(context).path.iter().map(|(label, share)| (Part::Span(*label), share.time[0])),
+    )
+}
+
+fn blocks(context: Context<'_>) -> Vec<Block> {
+    let groups = requests::groups(context);
+    let Some(group) = requests::chosen(context, &groups).map(|position| &groups[position]) else {
+        return vec![Block::note("No request starts in this range.")];
+    };
+    let mut blocks = losses::beside_numbers(context.trace);
+    blocks.push(tables::endpoints(context, &groups).into());
+    blocks.extend((groups.len() > 1).then(|| requests::control(context, &groups).into()));
+    blocks.extend(tables::of_group(context, group).into_iter().map(Block::from));
+    blocks.push(tables::errors(context).into());
+    blocks
+}
+
+fn chart(context: Context<'_>) -> Option<Chart> {
+    of_chosen(context, |group| match group.requests[..] {
+        [only] => Some(waterfall::chart(context, only)),
+        _ => path::bars("The critical path of a mean request", &path_of(context, group), group.requests.len()),
+    })
+}
+
+fn key_figures(context: Context<'_>) -> Option<Table> {
+    of_chosen(context, |group| {
+        let figures = vec![
+            (Column::text("name", "Endpoint"), context.trace.name_of(group.label).into()),
+            (Column::count("count", "Requests"), group.requests.len().into()),
+            (Column::time("median", "Median"), group.quantiles.median.0.into()),
+            (Column::time("max", "Slowest"), group.quantiles.max.0.into()),
+            (Column::count("failed", "Failed"), group.failed.into()),
+        ];
+        Some(Table::figures("", "", figures))
+    })
+}
+
+fn overview(context: Context<'_>) -> Option<Chart> {
+    let (trace, buckets) = (context.trace, Buckets::new(context.range, context.pixels() / 6));
+    let mut longest = vec![Nanos::ZERO; buckets.count];
+    for root in
+        trace.requests.all.iter().map(|it| trace.spans.get(it.root())).filter(|it| context.range.contains(it.start))
+    {
+        let known = &mut longest[buckets.index(root.start)];
+        *known = root.duration.max(*known);
+    }
+    let series = Series::new("Slowest request", Mark::Area, 0, buckets.points(|index| longest[index].0 as f64));
+    (trace.requests.all.len() > 1)
+        .then(|| Chart::new("overview", "Slowest request", context.time_axis(), Unit::Ns).with_series([series]))
+}
+
+/// Two recordings seldom hold the same number of requests, so their medians are compared.
+fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let row = |group: &Group| Ranked {
+        name: context.trace.name_of(group.label).to_owned(),
+        count: 1,
+        amount: group.quantiles.median.0.into(),
+        median: None,
+    };
+    let ranking = Ranking::of_times(
+        tables::ENDPOINTS,
+        "Median latency",
+        "Endpoint",
+        requests::groups(context).iter().map(row).collect(),
+    );
+    vec![Ranking { has_counts: false, amount: ("latency", "Median", ranking.amount.2), ..ranking }]
+}

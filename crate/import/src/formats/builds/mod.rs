@@ -1,0 +1,4 @@
+//! The logs of build tools that record steps and no threads.
+
+pub mod cargo;
+pub mod ninja;

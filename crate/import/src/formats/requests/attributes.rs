@@ -1,0 +1,104 @@
+//! Keeps what can tell slow requests from the others: the attributes that take few values, and what a call asks for.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Attributes, Fragment, NameId, Names};
+
+use super::span::Text;
+use crate::parse::argument_keys::KeySampler;
+use crate::parse::scan::find;
+
+/// Ids and addresses take more values than this, and are not kept.
+const MAX_VALUES: usize = 24;
+const MAX_VALUE_BYTES: usize = 200;
+const MAX_KEYS: usize = 100;
+/// Span names beyond this many hold ids, so no two requests can be compared by them.
+const MAX_NAMES: usize = 10_000;
+const MAX_SUBJECT_BYTES: usize = 300;
+/// The first of these that a client span has is its subject.
+const SUBJECT_KEYS: [&str; 6] = ["db.query.text", "db.statement", "sql.query", "url.full", "http.url", "http.path"];
+
+/// One key of the spans of one name.
+struct Column {
+    key: NameId,
+    /// `None` once there are too many.
+    values: Option<Vec<NameId>>,
+}
+
+#[derive(Default)]
+pub struct AttributeSets {
+    columns: FxHashMap<NameId, Vec<Column>>,
+    positions: FxHashMap<Attributes, u32>,
+    set: Vec<(NameId, Option<NameId>)>,
+    text: Vec<u8>,
+}
+
+impl AttributeSets {
+    /// The position of the set that these attributes of a span make.
+    pub fn intern(&mut self, name: NameId, attributes: &[(Text<'_>, Text<'_>)], fragment: &mut Fragment) -> u32 {
+        self.set.clear();
+        let has_room = self.columns.len() < MAX_NAMES;
+        let columns = if has_room { Some(self.columns.entry(name).or_default()) } else { self.columns.get_mut(&name) };
+        if let Some(columns) = columns {
+            let mut next = 0;
+            for (key, value) in attributes {
+                // The spans of one name nearly always list their keys in one order.
+                let mut order = (next..columns.len()).chain(0..next);
+                let position = order.find(|&position| fragment.names.is(columns[position].key, key));
+                let Some(position) = position.or_else(|| add_column(columns, key, fragment)) else { continue };
+                self.set.push((columns[position].key, columns[position].intern(value, &mut fragment.names)));
+                next = position + 1;
+            }
+        }
+        let count = self.positions.len() as u32;
+        self.positions
+            .get(&*self.set)
+            .copied()
+            .unwrap_or_else(|| *self.positions.entry(self.set[..].into()).or_insert(count))
+    }
+
+    /// The statement or the address that a client span asks for, without a query, and with each number as `N`.
+    pub fn subject(&mut self, attributes: &[(Text<'_>, Text<'_>)], names: &mut Names) -> NameId {
+        let rank = |key: &[u8]| SUBJECT_KEYS.iter().position(|known| known.as_bytes() == key);
+        let ranked = attributes.iter().filter_map(|(key, value)| Some((rank(key)?, &**value)));
+        let Some((_, mut text)) = ranked.min_by_key(|subject| subject.0) else { return NameId::default() };
+        if let Some(query) = memchr::memchr(b'?', text).filter(|&at| find(&text[..at], "://").is_some()) {
+            text = &text[..query];
+        }
+        self.text.clear();
+        for run in text[..text.len().min(MAX_SUBJECT_BYTES)].chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            self.text.extend_from_slice(if run[0].is_ascii_digit() { b"N" } else { run });
+        }
+        names.intern_bytes(&self.text)
+    }
+
+    pub fn finish(self) -> Vec<Attributes> {
+        let mut sets = vec![Attributes::default(); self.positions.len()];
+        self.positions.into_iter().for_each(|(set, position)| sets[position as usize] = set);
+        sets
+    }
+}
+
+#[cold]
+fn add_column(columns: &mut Vec<Column>, key: &[u8], fragment: &mut Fragment) -> Option<usize> {
+    (columns.len() < MAX_KEYS).then(|| {
+        KeySampler::note(String::from_utf8_lossy(key).into_owned(), fragment);
+        columns.push(Column { key: fragment.names.intern_bytes(key), values: Some(Vec::new()) });
+        columns.len() - 1
+    })
+}
+
+impl Column {
+    #[inline]
+    fn intern(&mut self, value: &[u8], names: &mut Names) -> Option<NameId> {
+        let (values, value) = (self.values.as_mut()?, &value[..value.len().min(MAX_VALUE_BYTES)]);
+        if let Some(&known) = values.iter().find(|&&known| names.is(known, value)) {
+            return Some(known);
+        }
+        if values.len() == MAX_VALUES {
+            self.values = None;
+            return None;
+        }
+        values.push(names.intern_bytes(value));
+        values.last().copied()
+    }
+}

@@ -1,0 +1,96 @@
+//! One span as any of the formats has it, borrowed from the file's bytes.
+
+use std::borrow::Cow;
+
+use tracedrop_trace::{SpanKind, TraceId};
+
+use crate::format::Pairs;
+
+pub type Text<'a> = Cow<'a, [u8]>;
+
+#[derive(Default)]
+pub struct Span<'a> {
+    pub trace: TraceId,
+    pub id: u64,
+    pub parent: u64,
+    /// Whether the parent does not wait for it.
+    pub only_follows: bool,
+    /// The other spans that it refers to.
+    pub references: Vec<(TraceId, u64)>,
+    pub name: Text<'a>,
+    pub kind: SpanKind,
+    /// Nanoseconds since the Unix epoch.
+    pub start: Option<i64>,
+    pub end: Option<i64>,
+    pub is_error: bool,
+    pub status_message: Text<'a>,
+    pub attributes: Vec<(Text<'a>, Text<'a>)>,
+    pub owner: Owner<'a>,
+    /// Whether it is the server's half of a call whose two sides have one id.
+    pub is_shared: bool,
+    pub is_zipkin_1: bool,
+}
+
+/// How a span's service is found.
+#[derive(Default)]
+pub enum Owner<'a> {
+    /// It is the resource that the span is listed under.
+    #[default]
+    Resource,
+    /// It is the process of this id in the span's trace.
+    Process(Text<'a>),
+    /// The span names its service, within this description of its host.
+    Endpoint(Text<'a>, &'a [u8]),
+}
+
+impl Span<'_> {
+    /// What the detail of a span shows.
+    pub fn into_pairs(self) -> Pairs {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let own = [
+            ("span id", if self.id == 0 { String::new() } else { format!("{:016x}", self.id) }),
+            ("kind", SpanKind::NAMED[self.kind as usize].1.to_owned()),
+            ("status", if self.is_error { "error".to_owned() } else { String::new() }),
+            ("status message", text(&self.status_message)),
+        ];
+        let own = own.into_iter().filter(|pair| !pair.1.is_empty()).map(|(key, value)| (key.to_owned(), value));
+        own.chain(self.attributes.iter().map(|(key, value)| (text(key), text(value)))).collect()
+    }
+}
+
+/// Reads a kind from its number in OTLP, or from any format's word for it.
+pub fn kind(text: &[u8]) -> SpanKind {
+    let word = text.strip_prefix(b"SPAN_KIND_").unwrap_or(text);
+    let is_it = |(index, (_, name)): &(usize, (SpanKind, &str))| {
+        word == [b'1' + *index as u8] || word.eq_ignore_ascii_case(name.as_bytes())
+    };
+    SpanKind::NAMED.into_iter().enumerate().find(is_it).map_or(SpanKind::Internal, |(_, (kind, _))| kind)
+}
+
+/// Reads an id in hexadecimal, or in the base64 that a plain printer of protobuf gives.
+#[inline]
+pub fn id(text: &[u8]) -> TraceId {
+    let half = |digits: &[u8]| {
+        // The sixth bit tells a letter from a digit.
+        digits.iter().fold(0u64, |bits, &digit| bits << 4 | u64::from(((digit & 0xf) + 9 * (digit >> 6)) & 0xf))
+    };
+    let Some(base64) = text.strip_suffix(b"=") else {
+        let (high, low) = text.split_at(text.len().saturating_sub(16));
+        return [half(high), half(low)];
+    };
+    let digits = base64.strip_suffix(b"=").unwrap_or(base64);
+    let Some((&last, whole)) = digits.split_last() else { return [0, 0] };
+    let six_bits = |digit: u8| {
+        u128::from(match digit {
+            b'A'..=b'Z' => digit - b'A',
+            b'a'..=b'z' => digit - b'a' + 26,
+            b'0'..=b'9' => digit - b'0' + 52,
+            b'+' | b'-' => 62,
+            _ => 63,
+        })
+    };
+    let spare = digits.len() * 6 % 8;
+    let bits =
+        whole.iter().fold(0, |bits, &digit| bits << 6 | six_bits(digit)) << (6 - spare) | six_bits(last) >> spare;
+    [(bits >> 64) as u64, bits as u64]
+}

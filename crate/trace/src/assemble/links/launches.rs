@@ -1,0 +1,154 @@
+//! Links the work on a GPU to the calls that launched it, and to those that waited for it.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Anchor, LabelId, LinkKind, Nanos, Order, SpanId, SpanLink, Trace, Track, TrackId};
+
+/// What the category of a span of PyTorch's profiler says about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GpuCategory {
+    /// A call into CUDA or HIP.
+    Call,
+    /// A kernel.
+    Kernel,
+    /// A copy, or the setting of memory.
+    Memory,
+    /// A wait, which the profiler shows on the GPU's lanes.
+    Wait,
+    /// A label that is copied to the GPU's lanes, or the profiler's own span.
+    Label,
+    /// An operator on a CPU.
+    Operator,
+    /// Any other span.
+    Other,
+}
+
+impl GpuCategory {
+    /// The category of each label.
+    pub fn of_labels(trace: &Trace) -> Vec<GpuCategory> {
+        let of = |label| match trace.category_of(LabelId::new(label)) {
+            "cuda_runtime" | "cuda_driver" | "Runtime" => GpuCategory::Call,
+            "kernel" | "Kernel" => GpuCategory::Kernel,
+            "gpu_memcpy" | "gpu_memset" | "Memcpy" | "Memset" => GpuCategory::Memory,
+            "cuda_sync" => GpuCategory::Wait,
+            "gpu_user_annotation" | "Trace" => GpuCategory::Label,
+            "cpu_op" | "Operator" => GpuCategory::Operator,
+            _ => GpuCategory::Other,
+        };
+        (0..trace.labels.all().len()).map(of).collect()
+    }
+
+    /// Whether the span is work on a GPU.
+    pub fn is_activity(self) -> bool {
+        matches!(self, GpuCategory::Kernel | GpuCategory::Memory)
+    }
+}
+
+/// The spans of one file. Correlation ids are that file's own.
+#[derive(Default)]
+struct Rank {
+    calls: FxHashMap<i64, SpanId>,
+    waiting_calls: Vec<SpanId>,
+    /// Each activity with its correlation id.
+    activities: Vec<(SpanId, Option<i64>)>,
+    waits: Vec<SpanId>,
+}
+
+pub fn resolve(trace: &mut Trace) {
+    if !trace.arguments.has("correlation") {
+        return;
+    }
+    let (categories, mut links) = (GpuCategory::of_labels(trace), Vec::new());
+    let waits = |label| ["Synchronize", "Memcpy"].iter().any(|word| trace.name_of(LabelId::new(label)).contains(word));
+    let may_wait: Vec<_> = (0..categories.len()).map(waits).collect();
+    for tracks in trace.tracks.chunk_by(|a, b| a.source == b.source) {
+        let mut rank = Rank::default();
+        tracks.iter().flat_map(|track| trace.spans.on(track)).for_each(|(id, span)| {
+            match categories[span.label.index()] {
+                GpuCategory::Call => {
+                    rank.calls.extend(argument(trace, id, "correlation").map(|correlation| (correlation, id)));
+                    rank.waiting_calls.extend(may_wait[span.label.index()].then_some(id));
+                }
+                GpuCategory::Kernel | GpuCategory::Memory => {
+                    rank.activities.push((id, argument(trace, id, "correlation")))
+                }
+                GpuCategory::Wait => rank.waits.push(id),
+                _ => {}
+            }
+        });
+        rank.add_launches(trace, &mut links);
+        rank.add_waits_of_calls(trace, &mut links);
+        rank.add_waits_of_streams(trace, &mut links);
+    }
+    trace.links.extend(links);
+}
+
+fn argument(trace: &Trace, span: SpanId, key: &str) -> Option<i64> {
+    trace.arguments.integer(key, trace.spans.file_offset(span))
+}
+
+fn sync(trace: &Trace, activity: SpanId, to: SpanId, arrives: Nanos) -> Option<SpanLink> {
+    let leaves = trace.spans.get(activity).end();
+    let link = SpanLink::new(LinkKind::Sync, (Anchor::Span(activity), leaves), (Anchor::Span(to), arrives));
+    (leaves <= arrives).then_some(SpanLink { is_inferred: true, ..link })
+}
+
+impl Rank {
+    fn launched(&self) -> impl Iterator<Item = (SpanId, SpanId)> {
+        self.activities.iter().filter_map(|&(activity, correlation)| Some((*self.calls.get(&correlation?)?, activity)))
+    }
+
+    fn add_launches(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
+        links.extend(self.launched().map(|(call, activity)| {
+            let (during, arrives) = (trace.spans.get(call).range(), trace.spans.get(activity).start);
+            let leaves = arrives.clamp(during.start, during.end);
+            SpanLink::new(LinkKind::Launch, (Anchor::Span(call), leaves), (Anchor::Span(activity), arrives))
+        }));
+    }
+
+    fn add_waits_of_calls(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
+        let (mut by_end, mut copies) = (None, None);
+        for &call in &self.waiting_calls {
+            let span = trace.spans.get(call);
+            let activity = if trace.name_of(span.label).ends_with("Synchronize") {
+                let by_end: &Vec<_> = by_end.get_or_insert_with(|| {
+                    let mut ends: Vec<_> =
+                        self.activities.iter().map(|it| (trace.spans.get(it.0).end(), it.0)).collect();
+                    ends.order_by_key(|end| end.0);
+                    ends
+                });
+                by_end[..by_end.partition_point(|end| end.0 <= span.end())].last().map(|end| end.1)
+            } else {
+                copies.get_or_insert_with(|| self.launched().collect::<FxHashMap<_, _>>()).get(&call).copied()
+            };
+            let activity = activity.filter(|&it| trace.spans.get(it).end() > span.start);
+            links.extend(activity.and_then(|activity| sync(trace, activity, call, span.end())));
+        }
+    }
+
+    fn add_waits_of_streams(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
+        if self.waits.is_empty() || !trace.arguments.has("wait_on_stream") {
+            return;
+        }
+        let stream_of = |track: &Track| Some((track.key.pid, trace.names[track.key.tid].parse::<i64>().ok()?));
+        let mut by_track = FxHashMap::<TrackId, Vec<_>>::default();
+        for (call, activity) in self.launched() {
+            by_track.entry(trace.track_id_of(activity)).or_default().push((trace.spans.get(call).start, activity));
+        }
+        by_track.values_mut().for_each(|launches| launches.order_by_key(|launch| *launch));
+        let streams: FxHashMap<_, _> = by_track
+            .into_iter()
+            .filter_map(|(track, launches)| Some((stream_of(trace.track(track))?, launches)))
+            .collect();
+        links.extend(self.waits.iter().filter_map(|&wait| {
+            let called = |key| Some(trace.spans.get(*self.calls.get(&argument(trace, wait, key)?)?).start);
+            let (recorded, asked) = (called("wait_on_cuda_event_record_corr_id")?, called("correlation")?);
+            let (device, stream) = stream_of(trace.track_of(wait))?;
+            let (other, own) =
+                (streams.get(&(device, argument(trace, wait, "wait_on_stream")?))?, streams.get(&(device, stream))?);
+            let from = other[..other.partition_point(|launch| launch.0 < recorded)].last()?.1;
+            let to = own.get(own.partition_point(|launch| launch.0 <= asked))?.1;
+            sync(trace, from, to, trace.spans.get(to).start)
+        }));
+    }
+}
