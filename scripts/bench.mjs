@@ -8,6 +8,7 @@ import { dotnet } from "./bench/dotnet.mjs";
 import { command } from "./bench/duckdb.mjs";
 import { interaction } from "./bench/interaction.mjs";
 import { kernel } from "./bench/kernel.mjs";
+import { requests } from "./bench/links.mjs";
 import { logs } from "./bench/logs.mjs";
 import { perfetto } from "./bench/perfetto.mjs";
 import { profiles } from "./bench/profiles.mjs";
@@ -32,6 +33,7 @@ const SCENARIOS = new Map(
     dotnet,
     perfetto,
     profiles,
+    requests,
     tenfold,
   }),
 );

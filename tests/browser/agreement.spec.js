@@ -17,12 +17,14 @@ const CORPUS = [
   "strace",
   "dotnet",
   "perfetto",
+  "links",
   "planted",
   "profiles",
 ].map((folder) => `../shared/corpus/${folder}`);
 
 const isTrace = (entry) =>
-  entry.isFile() && (/^perf-.*\.txt$/.test(entry.name) || !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name));
+  entry.isFile() &&
+  (/^(perf|sched)-.*\.txt$/.test(entry.name) || !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name));
 
 for (const folder of ["tests/fixtures", ...CORPUS]) {
   test(`page and command agree on ${folder}`, async ({ page }) => {

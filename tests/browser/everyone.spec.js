@@ -31,6 +31,8 @@ const TRACES = {
   "tests/fixtures/two-heaps.etl": "light",
   "www/samples/clang.json.xz": "dark",
   "www/samples/threads.strace.xz": "light",
+  "www/samples/shop.otlp.jsonl.xz": "light",
+  "www/samples/codegen.ninja_log.xz": "dark",
   "www/samples/library.jfr.xz": "dark",
 };
 

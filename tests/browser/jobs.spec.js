@@ -28,7 +28,7 @@ async function expectCopiedFindings(page, words) {
 
 test("where did the time go?", async ({ page }) => {
   await open(page, corpus("chrome-json/pytorch-alexnet-cuda.json.gz"));
-  await expect(finding(page, "The GPU works for 66.1 ms")).toBeVisible();
+  await expect(finding(page, "GPU 0 works for 66.1 ms")).toBeVisible();
   await expect(finding(page, "The first “aten::to” takes 29.9 s")).toBeVisible();
   await showEvidence(page, "“cudaDeviceGetStreamPriorityRange” is the largest cost");
   await table(page, "Slowest spans").getByRole("button").filter({ hasText: "cudaDevice" }).first().click();
@@ -36,7 +36,7 @@ test("where did the time go?", async ({ page }) => {
   await expectCopiedFindings(page, "cudaDeviceGetStreamPriorityRange");
 
   await open(page, corpus("chrome-json/pytorch-ns-resolution.json.gz"));
-  await expect(finding(page, "Kernels take 468 ms")).toBeVisible();
+  await expect(finding(page, "GPU 0 works for 472 ms")).toBeVisible();
   await openSection(page, "Spans");
   await table(page, "Waits and wrappers").getByRole("button", { name: "ProfilerStep", exact: true }).click();
   await table(page, "Slowest spans").getByRole("button", { name: "ProfilerStep#104" }).first().click();

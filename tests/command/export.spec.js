@@ -71,6 +71,19 @@ test("the other tables hold the fixtures' known figures", async () => {
        WHERE callee.function = 'parse_row (report.py)' GROUP BY ALL`,
       [["main.<locals>.<listcomp> (report.py)", 95]],
     ],
+    [
+      "tiny-request.json",
+      "SELECT kind, count(*) FROM 'links.parquet' GROUP BY kind ORDER BY kind",
+      [
+        ["child", 5],
+        ["follows", 1],
+      ],
+    ],
+    [
+      "tiny-request.json",
+      `SELECT name FROM 'requests.parquet' JOIN 'spans.parquet' USING (id) WHERE id = root_id ORDER BY start_ns`,
+      [["shop: checkout"], ["shop: mail"]],
+    ],
     ["straggler.clog2.log", "SELECT sender, receiver, bytes FROM 'messages.parquet'", [[1, 2, 64]]],
   ]) {
     expect(await (await exported(fixture(name)))(sql), name).toEqual(expected);

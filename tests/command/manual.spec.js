@@ -17,6 +17,10 @@ const STAND_INS = {
   "straggler.clog2.log": ["adlb.clog2", "job.clog2"],
   "two-heaps.etl": ["app.etl.zip"],
   "four-heaps.nettrace": ["app.nettrace"],
+  "tiny-request.json": ["traces.jsonl"],
+  "ninja-three-builds.ninja_log": ["build/.ninja_log"],
+  "cargo-timing.html": ["target/cargo-timings/cargo-timing.html"],
+  "sched-starved-compact.pftrace": ["sched.pftrace"],
   "report.folded": ["app.folded"],
   "tickets.pprof.gz": ["cpu.pprof"],
 };

@@ -15,6 +15,8 @@ pub const COMPARISON: &str = "compare";
 #[derive(Default)]
 pub struct TopicComparison {
     pub findings: Vec<Finding>,
+    /// Whether these findings come before those on totals, even in a trace that has spans.
+    pub findings_lead: bool,
     pub blocks: Vec<Block>,
     /// The nanoseconds of the samples that are not idle, before and after.
     pub sampled_time: Option<[i128; 2]>,

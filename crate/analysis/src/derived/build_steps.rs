@@ -75,8 +75,13 @@ impl<'a> BuildSteps<'a> {
             };
             (pieces[0].lane as usize, time(false), time(true))
         });
+        let (range, mut chain) = (extent(build), by_step.collect_vec());
+        // A chain that starts late began with a step that had its inputs and no job slot.
+        if let Some((step, _, wait)) = chain.first_mut().filter(|_| !build.is_inferred) {
+            *wait += build.steps[*step].range.start - range.start;
+        }
         let work = build.steps.iter().map(|step| i128::from(step.range.length().0)).sum();
-        BuildSteps { build, range: extent(build), work, weighted, at_once, chain: by_step.collect(), path }
+        BuildSteps { build, range, work, weighted, at_once, chain, path }
     }
 
     /// How many steps ran at once on average.

@@ -68,8 +68,14 @@ impl RunQueue {
     /// Of the threads that the longest waiter wakes, the one whose path has the largest share of that waiter's
     /// runnable time.
     pub fn dependant(&self, context: Context<'_>) -> Option<(TrackId, Walk, i128)> {
-        let waiter = self.threads.first()?.thread;
-        let woken = self.pairs.iter().filter(|((waker, _), _)| *waker == Some(waiter)).take(MAX_DEPENDANTS);
+        let Queued { thread: waiter, running, .. } = *self.threads.first()?;
+        // The kernel's helpers are woken by everyone, and hardly run.
+        let works = |thread| self.threads.iter().any(|it| it.thread == thread && 20 * it.running >= running);
+        let woken = self
+            .pairs
+            .iter()
+            .filter(|((waker, woken), _)| *waker == Some(waiter) && works(*woken))
+            .take(MAX_DEPENDANTS);
         let paths = woken.map(|&((_, thread), _)| {
             let path = Walk::of_thread(context, thread);
             let is_wait = |part| matches!(part, Part::State(of, RunState::Woken | RunState::Preempted) if of == waiter);

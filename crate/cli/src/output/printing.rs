@@ -31,7 +31,10 @@ impl Printing {
         let (style, destination) = (self.output.style(), &self.output.destination);
         let rows = |usual| self.rows.unwrap_or(if self.table.is_some() { usize::MAX } else { usual });
         let (main, usual_rows) = match (&report.baseline, is_grouped) {
-            (None, _) => (report.table("spans.work").filter(|_| is_grouped), render::USUAL_ROWS),
+            (None, _) => (
+                report.table("requests.by_group").or(report.table("spans.work")).filter(|_| is_grouped),
+                render::USUAL_ROWS,
+            ),
             (Some(_), true) => (report.table("compare.work"), COMPARISON_ROWS),
             // The first table has only the totals.
             (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),

@@ -194,7 +194,7 @@ fn what_is_skipped_or_unread_is_said() {
         r#"{"traceEvents":[{"name":"no phase","ts":1},{"ph":"X","ts":null,"dur":1},{"ph":"X","ts":1,"dur":-1},
             {"ph":"b","ts":1},{"ph":"P","ts":1},{"ph":"s","ts":1,"id":1}],"systemTraceEvents":"x"}"#,
         json!([]),
-        json!({"skipped": 4, "unread_cpu_samples": 1, "unread_flows": 1, "unread_system_trace": 1}),
+        json!({"skipped": 4, "unread_cpu_samples": 1, "flow_no_span": 1, "unread_system_trace": 1}),
     );
 }
 

@@ -21,9 +21,9 @@ fn leaders(answer: &Answer, table: &str, column: &str, count: usize) -> Vec<(Str
 fn where_the_time_went() {
     let alexnet = answer("pytorch-alexnet-cuda");
     alexnet.assert_finds("spans.most_time", json!({"name": "cudaDeviceGetStreamPriorityRange", "self": 29.9e9}));
-    alexnet.assert_finds("spans.gpu", json!({"busy": 66.1e6}));
+    alexnet.assert_finds("gpu.time", json!({"busy": 66.1e6}));
     assert_eq!(alexnet.rows("threads.streams").len(), 2);
-    answer("pytorch-ns-resolution").assert_finds("spans.gpu", json!({"kernels": 468e6}));
+    answer("pytorch-ns-resolution").assert_finds("gpu.time", json!({"busy": 472e6}));
     let bazel = answer("bazel-remote");
     let path = list(&bazel.0["findings"]).iter().find(|it| it["rule"] == "bazel.critical_path").unwrap();
     assert!(path["figures"]["name"].as_str().unwrap().ends_with("-ios12.0-simulator-fl.a"), "{path}");
@@ -65,8 +65,7 @@ fn what_changed() {
 #[ignore = "needs the corpus"]
 fn no_trap_of_a_plain_ranking_reaches_a_finding() {
     let go = answer("go-build");
-    assert_eq!(go.rules()[0], "spans.healthy");
-    go.assert_finds("spans.healthy", json!({"name": "link", "self": 3.01e9}));
+    go.assert_verdict("path.bound", json!({"time": 3.01e9}));
     assert!(go.rows("spans.work").len() < 10);
     assert!(go.rows("threads.busy").iter().all(|thread| thread["busy_share"].as_f64() <= Some(1.0)));
     answer("chromium-toplevel").assert_finds("threads.off_cpu", json!({"elapsed": 5.73e9, "cpu": 1.07e9}));

@@ -36,6 +36,7 @@ mod jfr;
 mod joins;
 mod json_profiles;
 mod limits;
+mod links;
 mod loading;
 mod mpi;
 mod nettrace_samples;

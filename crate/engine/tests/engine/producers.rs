@@ -109,5 +109,5 @@ fn gpu_and_cpu_are_ranked_apart_although_they_share_a_name() {
     assert_eq!(answer.cells("spans.work", "name total"), json!([["mm", 100_000]]));
     assert_eq!(answer.cells("spans.gpu", "name total"), json!([["mm", 60_000]]));
     assert_eq!(answer.cells("threads.streams", "tid busy"), json!([[7, 30_000], [8, 30_000]]));
-    answer.assert_finds("spans.gpu", json!({"busy": 40_000, "share": 0.4, "kernels": 60_000}));
+    answer.assert_finds("gpu.time", json!({"busy": 40_000, "idle": 0}));
 }

@@ -27,6 +27,11 @@ impl StrayFilter {
         StrayFilter { usual, rows: Problems::default(), underlying: Problems::default() }
     }
 
+    /// Judges a row whose event is counted in another table already.
+    pub fn is_usual(&self, time: Nanos) -> bool {
+        self.usual.contains(time)
+    }
+
     /// Judges a row whose loss changes no total, such as an instant.
     pub fn keeps_time(&mut self, time: Nanos, file_offset: Option<FileOffset>) -> bool {
         judge(self.usual, TimeRange::at(time), &STRAY_TIME, file_offset, &mut self.rows)

@@ -13,7 +13,7 @@ pub type TraceId = [u64; 2];
 pub type Attributes = Box<[(NameId, Option<NameId>)]>;
 
 /// Which side of a call a span is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum SpanKind {
     #[default]
@@ -48,6 +48,11 @@ pub struct SpanFacts {
     pub kind: SpanKind,
     /// Whether it ended with an error.
     pub is_error: bool,
+}
+
+impl SpanFacts {
+    /// The key under which the message of an error's status is kept among the attributes.
+    pub const STATUS_MESSAGE: &str = "otel.status_description";
 }
 
 /// A span whose parent is known only by its id.

@@ -79,7 +79,7 @@ impl TableEntry for Wakeup {
     }
 
     fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
-        filter.keeps_underlying(TimeRange::at(self.time))
+        filter.is_usual(self.time)
     }
 }
 

@@ -2,18 +2,20 @@
 
 mod repeats;
 mod tail;
+mod variants;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, SpanKind, Trace};
+use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, Trace};
 
 use super::Context;
-use super::paths::{Graph, Part, Walk};
+use super::paths::{Graph, Walk};
 use crate::stats::Quantiles;
 pub use repeats::{MIN_CALLS, Repeat};
 pub use tail::{MIN_REQUESTS, Separator};
+pub use variants::{Peer, Variants};
 
 /// The control that chooses a group by its name.
 pub const GROUP: &str = "requests.group";
@@ -36,9 +38,6 @@ pub struct Share {
     pub time: [i128; 3],
     /// The spans of this name, on the path or not, in the same three sets of requests.
     pub spans: [u64; 3],
-    pub kind: SpanKind,
-    /// How many of the spans have children.
-    pub parents: u64,
 }
 
 /// What the requests of one group have in common.
@@ -48,6 +47,7 @@ pub struct Study {
     /// The most time first.
     pub repeats: Vec<Repeat>,
     pub separators: Vec<Separator>,
+    pub variants: Variants,
 }
 
 pub fn length(trace: &Trace, request: &Request) -> Nanos {
@@ -114,27 +114,34 @@ impl Study {
     fn new(trace: &Trace, group: &Group) -> Study {
         let (mut shares, mut repeats) = (FxHashMap::<LabelId, Share>::default(), repeats::Finder::default());
         let (mut graph, mut walk, sets) = (Graph::default(), Walk::default(), group.slow_and_typical());
+        let (mut variants, mut on_path) = (Variants::default(), Vec::new());
         // The order of the table is kinder to the processor's caches than the order of lengths.
         for (rank, &position) in group.requests.iter().enumerate().ordered_by_key(|it| *it.1) {
             let request = &trace.requests.all[position];
             let counts = [true, sets[0].contains(&rank), sets[1].contains(&rank)].map(u64::from);
             walk.request(trace, request.rows.clone(), request.root(), &mut graph);
-            for piece in &walk.pieces {
-                let Part::Span(label) = piece.part else { continue };
-                let times = shares.entry(label).or_default().time.iter_mut().zip(counts);
-                times.for_each(|(time, count)| *time += i128::from(piece.range.length().0 * count as i64));
-            }
-            for (id, span) in trace.spans.rows(request.rows.clone()) {
+            on_path.clear();
+            on_path.resize(request.rows.len(), 0);
+            walk.pieces
+                .iter()
+                .for_each(|piece| on_path[piece.lane as usize - request.rows.start] += piece.range.length().0);
+            for ((id, span), &time) in trace.spans.rows(request.rows.clone()).zip(&on_path) {
                 let share = shares.entry(span.label).or_default();
-                share.spans.iter_mut().zip(counts).for_each(|(spans, count)| *spans += count);
-                share.kind = trace.requests.member(id.index()).facts.kind;
-                share.parents += u64::from(first_child(trace, request, id).is_some());
+                for (set, count) in counts.into_iter().enumerate() {
+                    share.spans[set] += count;
+                    share.time[set] += i128::from(time * count as i64);
+                }
+                let sums = variants.of(span.label, &trace.requests.member(id.index()).facts);
+                (sums.spans, sums.parents) =
+                    (sums.spans + 1, sums.parents + u64::from(first_child(trace, request, id).is_some()));
+                (sums.duration, sums.on_path) =
+                    (sums.duration + i128::from(span.duration.0), sums.on_path + i128::from(time));
             }
             repeats.add(trace, request);
         }
         let path =
             shares.into_iter().ordered_by_key(|(label, share)| (-share.time[0], trace.name_of(*label))).collect();
-        Study { path, repeats: repeats.finish(), separators: tail::separators(trace, group) }
+        Study { path, repeats: repeats.finish(), separators: tail::separators(trace, group), variants }
     }
 }
 

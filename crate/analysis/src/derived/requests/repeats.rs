@@ -16,13 +16,16 @@ pub struct Repeat {
     pub time: i128,
 }
 
+/// The parent, the name and the subject of a call.
+type Call = (SpanId, LabelId, NameId);
+
 #[derive(Default)]
 pub struct Finder {
     repeats: FxHashMap<(LabelId, LabelId, NameId), Repeat>,
     /// For each span of a request, how many children it has.
     children: Vec<u32>,
-    /// Each call's parent, name, subject, start and end.
-    calls: Vec<((SpanId, LabelId, NameId), Nanos, Nanos)>,
+    /// Each call with its start and its end on the path, and its recorded length.
+    calls: Vec<(Call, Nanos, Nanos, Nanos)>,
 }
 
 impl Finder {
@@ -44,7 +47,8 @@ impl Finder {
             let is_wrapper = self.children[id.index() - rows.start] == 1;
             let mut own_and_inner = (id.index()..=id.index() + usize::from(is_wrapper)).map(|row| member(row).facts);
             let client = own_and_inner.find(|facts| facts.kind == SpanKind::Client)?;
-            Some(((parent, span.label, client.subject), span.start, span.end()))
+            let on_path = member(id.index()).on_path;
+            Some(((parent, span.label, client.subject), on_path.start, on_path.end, span.duration))
         }));
         self.calls.sort_unstable();
         for calls in self.calls.chunk_by(|a, b| a.0 == b.0) {
@@ -55,7 +59,7 @@ impl Finder {
                 let new = Repeat { parent, label, subject, parents: 0, calls: 0, time: 0 };
                 let repeat = self.repeats.entry((parent, label, subject)).or_insert(new);
                 (repeat.parents, repeat.calls) = (repeat.parents + 1, repeat.calls + calls.len() as u64);
-                repeat.time += calls.iter().map(|call| i128::from((call.2 - call.1).0)).sum::<i128>();
+                repeat.time += calls.iter().map(|call| i128::from(call.3.0)).sum::<i128>();
             }
         }
     }

@@ -12,8 +12,9 @@ use tracedrop_trace::{Nanos, Severity, TrackKind};
 use crate::Context;
 use crate::blocks::{COMPARISON, TopicComparison, grouping_controls};
 pub(crate) use crate::blocks::{Ranked, Ranking};
+use crate::derived::build_steps::BuildSteps;
 use crate::derived::completions::completions;
-use crate::derived::{BusyTime, time_paused};
+use crate::derived::{BusyTime, requests, time_paused};
 use crate::grouping::normalized;
 use crate::stats::Buckets;
 use crate::wording::{percent, sum};
@@ -93,7 +94,7 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2], own:
     let (mut totals, is_profile) = (totals(sides), !own.blocks.is_empty() && sides[1].analyzer.has_only_gc_pauses());
     totals.extend(own.sampled_time.filter(|_| is_profile).map(|sides| Total { title: "Sampled time", sides }));
     // Where there are spans too, what the spans say comes first.
-    let (leading, trailing) =
+    let (leading, mut trailing) =
         if is_profile { (own, TopicComparison::default()) } else { (TopicComparison::default(), own) };
 
     let named = changes.iter().filter_map(|changes| {
@@ -102,7 +103,10 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2], own:
             .rows
             .first()
             .filter(|top| top.amount() != 0 && top.amount().abs() as f64 >= NOTABLE_SHARE * whole)?;
-        (changes.ranking.id != crate::derived::span_table::IDLE.id).then_some((changes, top))
+        // The sums of requests' spans follow the numbers of requests, and a build's steps have a table of their own.
+        let has_own_tables = !sides[1].trace.requests.all.is_empty() || !sides[1].trace.builds.is_empty();
+        let is_repeated = has_own_tables && changes.ranking.id == crate::derived::ASYNC.id;
+        (changes.ranking.id != crate::derived::span_table::IDLE.id && !is_repeated).then_some((changes, top))
     });
     let named = named.unique_by(|(_, top)| top.name.clone()).take(MAX_NAMED);
     let mut findings = Vec::from_iter(
@@ -110,6 +114,9 @@ pub(crate) fn compare(sides: [Context<'_>; 2], rankings: [Vec<Ranking>; 2], own:
     );
     findings.extend(cautions(sides));
     findings.extend(leading.findings);
+    if trailing.findings_lead {
+        findings.append(&mut trailing.findings);
+    }
     if let Some(last) = totals.last().filter(|_| !is_profile || totals.len() > 1) {
         let overall =
             finding("compare.totals", &totals[0].title_of_change(), totals.iter().map(Total::sentence).join(" "));
@@ -171,10 +178,26 @@ fn cautions(sides: [Context<'_>; 2]) -> Vec<Finding> {
     cautions
 }
 
+/// The length of a recording of requests says nothing about them, so the baseline's main endpoint stands for the run.
+fn latency(sides: [Context<'_>; 2]) -> Option<Total> {
+    let groups = sides.map(requests::groups);
+    let name = sides[0].trace.name_of(groups[0].first()?.label);
+    let median = |side: usize| {
+        let group = groups[side].iter().find(|group| sides[side].trace.name_of(group.label) == name);
+        group.map_or(0, |group| group.quantiles.median.0.into())
+    };
+    Some(Total { title: "Median latency of the main endpoint", sides: [median(0), median(1)] })
+}
+
 fn totals(sides: [Context<'_>; 2]) -> Vec<Total> {
+    if let Some(latency) = latency(sides) {
+        return vec![latency];
+    }
     let wall = Total { title: WALL_TIME, sides: sides.map(|side| side.trace.duration.0.into()) };
     let effort = if sides.iter().any(|side| !side.trace.gc.is_empty()) {
         Total { title: PAUSE_TIME, sides: sides.map(|side| side.trace.gc.iter().map(time_paused).sum()) }
+    } else if let [Some(before), Some(after)] = sides.map(BuildSteps::chosen) {
+        Total { title: "Work time", sides: [before.work, after.work] }
     } else {
         Total { title: "Work time", sides: sides.map(|side| BusyTime::of(side).total()) }
     };

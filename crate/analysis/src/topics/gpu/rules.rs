@@ -76,7 +76,7 @@ fn communication(context: Context<'_>) -> Option<Finding> {
     let device = gpus.devices.iter().min_by_key(|device| device.exposed())?;
     let share = |time: i64| time as f64 / device.span.max(1) as f64;
     let text = format!(
-        "On {}, communication takes {} of {}, and only {} of it is hidden behind compute, which takes {}. The GPU is idle for {} of the time.",
+        "On {}, communication takes {} of {}, and {} of it is hidden behind compute, which takes {}. The GPU is idle for {} of the time.",
         device_name(context, &gpus, device),
         sum(device.communication.into()),
         sum(device.span.into()),

@@ -81,6 +81,8 @@ fn bound(context: Context<'_>) -> Option<Finding> {
     let walk = walk(context)?;
     let (rows, length) = (walk.by_name(context.trace), walk.length());
     let ((name, own), share) = (rows.first()?, |time: i128| time as f64 / length.0 as f64);
+    // The rules on spans say more about time that no span covers.
+    (*name != Part::Gap.name(context.trace)).then_some(())?;
     let mut text =
         format!("{} is {} of the {} critical path ({}).", quoted(name), sum(*own), time(length), percent(share(*own)));
     if let Some((second, time)) = rows.get(1).filter(|row| share(row.1) >= MIN_SECOND_SHARE) {

@@ -52,6 +52,7 @@ pub fn compare([before, after]: [Context<'_>; 2]) -> Option<TopicComparison> {
     Some(TopicComparison {
         findings: vec![active.finding()],
         blocks: vec![control.into(), table.into(), active.flame_graph().into()],
+        findings_lead: false,
         sampled_time: (measure.unit == MeasureUnit::Nanoseconds).then_some(weights),
     })
 }

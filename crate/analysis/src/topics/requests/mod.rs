@@ -1,5 +1,7 @@
 //! Why was this request slow?
 
+mod comparison;
+mod grouped;
 mod rules;
 mod tables;
 mod waterfall;
@@ -8,14 +10,19 @@ use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::blocks::{Ranked, Ranking, losses, path};
+use crate::blocks::{Ranked, Ranking, grouping_controls, losses, path};
 use crate::derived::paths::{self, ByName, Part};
 use crate::derived::requests::{self, Group};
 use crate::stats::Buckets;
 use crate::topic::{SectionSpec, Topic};
 
-pub const TOPIC: Topic =
-    Topic { rankings, chart, key_figures, ..Topic::new(&[SECTION, waterfall::SECTION], rules::RULES) };
+pub const TOPIC: Topic = Topic {
+    rankings,
+    chart,
+    key_figures,
+    comparison: comparison::compare,
+    ..Topic::new(&[SECTION, waterfall::SECTION], rules::RULES)
+};
 
 const SECTION: SectionSpec = SectionSpec {
     overview,
@@ -43,6 +50,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = losses::beside_numbers(context.trace);
     blocks.push(tables::endpoints(context, &groups).into());
     blocks.extend((groups.len() > 1).then(|| requests::control(context, &groups).into()));
+    blocks.extend(grouping_controls::controls(context));
+    blocks.extend(grouped::table(context, group).map(Block::from));
     blocks.extend(tables::of_group(context, group).into_iter().map(Block::from));
     blocks.push(tables::errors(context).into());
     blocks

@@ -8,7 +8,7 @@ use super::tables::{self, ERRORS, PATH, REPEATS, SLOW};
 use super::{SECTION, of_chosen, path_of};
 use crate::Context;
 use crate::blocks::ranked_bars;
-use crate::derived::requests::{self, GROUP, Group, MIN_CALLS, MIN_REQUESTS, Repeat, Share, Study};
+use crate::derived::requests::{self, GROUP, Group, MIN_CALLS, MIN_REQUESTS, Peer, Repeat, Share, Study};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum};
 
@@ -21,6 +21,10 @@ const MIN_EXPLAINED: f64 = 0.5;
 /// Without an attribute to show for it, a tail of this factor is only the spread of a busy machine.
 const MIN_UNEXPLAINED_FACTOR: f64 = 3.0;
 const MIN_REPEATED_SHARE: f64 = 0.15;
+const MIN_PEER_REQUESTS: usize = 5;
+const MIN_PEER_PATH_SHARE: f64 = 0.3;
+const MIN_PEER_SHARE: f64 = 0.8;
+const MIN_PEER_FACTOR: f64 = 2.0;
 /// A failure matters however seldom it happens, so it costs at least this much.
 const COST_OF_FAILURES: f64 = 0.05;
 /// The second part of a path is named from this share on.
@@ -34,7 +38,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "An endpoint has at least {MIN_REQUESTS} requests, and its slowest twentieth holds at least {MIN_SLOW}. \
-                 One span name explains {} of their excess over the middle half. The slow requests take \
+                 One span name explains {} of their excess over the middle half. Most of the slow requests take \
                  {MIN_TAIL_FACTOR} times as long and have an attribute or more calls to show for it, or they take \
                  {MIN_UNEXPLAINED_FACTOR} times as long.",
                 percent(MIN_EXPLAINED)
@@ -51,6 +55,18 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Ask for all the items in one call, such as one query with a join. If that is impossible, make the calls in parallel."]),
+    Rule::new("requests.slow_peer", Severity::ByCost, |context| of_chosen(context, |group| slow_peer(context, group)))
+        .fires_when(|| {
+            format!(
+                "In at least {MIN_PEER_REQUESTS} requests, the spans of one name take {} of the critical path and come \
+                 several times per request. Those with one value of an attribute are at most half of these spans, have \
+                 {} of their time on the path, and take {MIN_PEER_FACTOR} times as long as the others.",
+                percent(MIN_PEER_PATH_SHARE),
+                percent(MIN_PEER_SHARE)
+            )
+        })
+        .advising(&["Find out why this one is slower than its peers. Making the others faster would gain next to nothing."])
+        .replacing(&["requests.largest_part"]),
     Rule::new("requests.largest_part", Severity::ByCost, |context| of_chosen(context, |group| larger_than_repeats(context, group)))
         .fires_when(|| "Repeated calls get a warning, but another span takes more of the critical path than they do.".to_owned())
         .advising(&[START_HERE]),
@@ -83,7 +99,9 @@ fn excess_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
 fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
     let (trace, sets) = (context.trace, group.slow_and_typical().map(|set| set.len()));
     let [slow, typical] = group.tail_means(trace);
-    let factor = slow as f64 / typical as f64;
+    // One stall would drive the mean of so few requests.
+    let middle = group.requests.get(group.requests.len() - sets[0] + sets[0].saturating_sub(1) / 2)?;
+    let factor = requests::length(trace, &trace.requests.all[*middle]).0.min(slow as i64) as f64 / typical as f64;
     (sets[0] >= MIN_SLOW && factor >= MIN_TAIL_FACTOR).then_some(())?;
     let study = group.study(context);
     let excess_of = |share: &Share| group.tail_times(share)[0] - group.tail_times(share)[1];
@@ -115,7 +133,7 @@ fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
     if let Some(it) = study.separators.first() {
         text += &format!(
             " {} of them have {} on {}, against {} of the {} typical ones.",
-            grouped(it.requests[0] as i64),
+            if it.requests[0] == sets[0] { "All".to_owned() } else { grouped(it.requests[0] as i64) },
             quoted(&format!("{} = {}", &trace.names[it.key], &trace.names[it.value])),
             quoted(trace.name_of(it.label)),
             if it.requests[1] == 0 { "none".to_owned() } else { grouped(it.requests[1] as i64) },
@@ -172,11 +190,42 @@ fn repeated_calls(context: Context<'_>, group: &Group) -> Option<Finding> {
     Some(finding.warning().costing(share).with("name", name).with("calls", repeat.calls).with("time", repeat.time))
 }
 
+fn slow_peer(context: Context<'_>, group: &Group) -> Option<Finding> {
+    let (trace, study, count) = (context.trace, group.study(context), group.requests.len());
+    let (label, share) = study.path.first().filter(|_| count >= MIN_PEER_REQUESTS)?;
+    let means = |it: &Peer| [it.own, it.others].map(|sums| sums.duration as f64 / sums.spans.max(1) as f64);
+    let is_slow = |it: &Peer| {
+        let is_minority = 2 * it.own.spans >= count as u64 && it.others.spans >= it.own.spans;
+        is_minority
+            && it.own.on_path as f64 >= MIN_PEER_SHARE * share.time[0] as f64
+            && means(it)[0] >= MIN_PEER_FACTOR * means(it)[1]
+    };
+    let peers = study.variants.peers(trace, *label).into_iter().filter(is_slow);
+    let peer = peers.min_by_key(|it| (-it.own.on_path, it.own.spans, &trace.names[it.key], &trace.names[it.value]))?;
+    let (name, attribute) =
+        (trace.name_of(*label), quoted(&format!("{} = {}", &trace.names[peer.key], &trace.names[peer.value])));
+    let cost = peer.own.on_path as f64 / group.total as f64;
+    let text = format!(
+        "With {attribute}, {} takes {} on average, against {} with the other values. That is {} of the critical path of a mean \
+         request of {} ({}).",
+        quoted(name),
+        sum(means(&peer)[0] as i128),
+        sum(means(&peer)[1] as i128),
+        sum(group.mean(peer.own.on_path)),
+        sum(group.mean(group.total)),
+        percent(cost)
+    );
+    let finding =
+        Finding::new(format!("The requests wait for {attribute}."), text, link(context, group, PATH)).warning();
+    (cost >= MIN_PEER_PATH_SHARE)
+        .then(|| finding.costing(cost).with("name", name).with("value", &trace.names[peer.value]))
+}
+
 /// The largest parts of the path, in a plain finding.
 fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     let (trace, study, rows) = (context.trace, group.study(context), path_of(context, group));
     let ((name, own), count) = (rows.first()?, group.requests.len());
-    let (share, (_, spans)) = (*own as f64 / group.total as f64, study.path.first()?);
+    let (share, (label, _)) = (*own as f64 / group.total as f64, study.path.first()?);
     let root = quoted(trace.name_of(group.label));
     let whole = match count {
         1 => format!("The request {root} takes {}.", sum(group.total)),
@@ -188,12 +237,23 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     };
     let part = |time: i128| format!("{} ({})", sum(group.mean(time)), percent(time as f64 / group.total as f64));
     let mut text = format!("{whole} {} is {} of its critical path.", quoted(name), part(*own));
-    text += match spans.kind {
-        SpanKind::Client if spans.parents > 0 => {
+    let (kind, subject, sums, has_others) = study.variants.main(*label)?;
+    let subject = Some(&trace.names[subject])
+        .filter(|it| !it.is_empty())
+        .map(|it| format!(" for {}", quoted(it)))
+        .unwrap_or_default();
+    if has_others {
+        let kind = SpanKind::NAMED[kind as usize].1;
+        text += &format!(" Of that, {} is in {kind} spans{subject}.", sum(group.mean(sums.on_path)));
+    } else if !subject.is_empty() {
+        text += &format!(" It asks{subject}.");
+    }
+    text += match kind {
+        SpanKind::Client if 2 * sums.parents > sums.spans => {
             " That time passes between the client's span and the server's, as on the network or in a queue."
         }
         SpanKind::Client => " That is the whole remote call, since no span of its server is in the trace.",
-        _ if spans.parents > 0 => " That is the span's own time, which none of its children covers.",
+        _ if 2 * sums.parents > sums.spans => " That is the span's own time, which none of its children covers.",
         _ => "",
     };
     for (position, (name, time)) in
@@ -230,10 +290,12 @@ fn errors(context: Context<'_>) -> Option<Finding> {
             format!("{} errors begin", grouped(origin.fatal as i64))
         },
         quoted(name),
-        if origin.kind == SpanKind::Client {
-            " That is a client's span, which suggests a timeout, a refusal or a server that is not traced."
-        } else {
-            ""
+        match (tables::message(context, &origin), origin.kind) {
+            (Some(message), _) => format!(" One of them says {}.", quoted(message)),
+            (None, SpanKind::Client) =>
+                " That is a client's span, which suggests a timeout, a refusal or a server that is not traced."
+                    .to_owned(),
+            (None, _) => String::new(),
         }
     );
     let finding = Finding::new(format!("Requests fail in {}.", quoted(name)), text, link(context, group, ERRORS));
@@ -253,10 +315,20 @@ fn healthy(context: Context<'_>, group: &Group) -> Option<Finding> {
     if trace.problems.count("skewed_span") > 0 {
         finding.text += " The clocks of some services disagree, which the path corrects.";
     }
+    let study = group.study(context);
+    finding.text += &match study.repeats.first() {
+        Some(repeat) => format!(
+            " {} calls {} one after another, for {} per request.",
+            quoted(trace.name_of(repeat.parent)),
+            quoted(trace.name_of(repeat.label)),
+            sum(group.mean(repeat.time))
+        ),
+        None => " No span repeats a call many times.".to_owned(),
+    };
     finding.text += match group.slow_and_typical()[0].len() {
-        MIN_SLOW.. => " There is no sign of costly repeated calls, or of one cause behind the slowest requests.",
-        _ if group.requests.len() == 1 => " There is no sign of costly repeated calls.",
-        _ => " There is no sign of costly repeated calls. These are too few requests to judge the slowest ones.",
+        MIN_SLOW.. => " There is no sign of one cause behind the slowest requests.",
+        _ if group.requests.len() == 1 => "",
+        _ => " These are too few requests to judge the slowest ones.",
     };
     Some(finding)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Column, Link, Table, Unit, cells, counted};
-use tracedrop_trace::{LabelId, Ordered, SpanKind};
+use tracedrop_trace::{LabelId, Ordered, SpanFacts, SpanId, SpanKind};
 
 use super::{SECTION, path_of, waterfall};
 use crate::Context;
@@ -150,12 +150,12 @@ fn slowest(context: Context<'_>, group: &Group) -> Table {
             root.duration.0,
             root.start.0,
             request.rows.len(),
-            is_error.then_some("failed"),
+            if is_error { "failed" } else { "succeeded" },
             position
         ]
     });
     let table = Table::new("requests.slowest", "Slowest requests", columns).with_rows(rows).ranked_by("duration");
-    Table { rows_in_view: 6, ..table.hiding_unrecorded(&["status"]) }
+    Table { rows_in_view: 6, ..table }
 }
 
 /// The spans of one name at which errors begin.
@@ -168,6 +168,8 @@ pub struct Origin {
     pub fatal: u64,
     /// The position of a request that has one, and that failed if any did.
     pub example: usize,
+    /// The span in that request.
+    pub span: SpanId,
 }
 
 /// The most fatal errors first.
@@ -178,12 +180,25 @@ pub fn origins(context: Context<'_>, requests: &mut dyn Iterator<Item = usize>) 
         let has_failed = trace.requests.member(request.rows.start).facts.is_error;
         for span in error_origins(trace, request) {
             let (label, kind) = (trace.spans.get(span).label, trace.requests.member(span.index()).facts.kind);
-            let origin = origins.entry(label).or_insert(Origin { label, kind, example: position, ..Origin::default() });
-            origin.example = if has_failed && origin.fatal == 0 { position } else { origin.example };
+            let origin =
+                origins.entry(label).or_insert(Origin { label, kind, example: position, span, ..Origin::default() });
+            if has_failed && origin.fatal == 0 {
+                (origin.example, origin.span) = (position, span);
+            }
             (origin.count, origin.fatal) = (origin.count + 1, origin.fatal + u64::from(has_failed));
         }
     }
     origins.into_values().ordered_by_key(|it| (std::cmp::Reverse((it.fatal, it.count)), it.label)).collect()
+}
+
+/// The first of these that a span has says what went wrong.
+const MESSAGE_KEYS: [&str; 4] = [SpanFacts::STATUS_MESSAGE, "error.message", "error.type", "error"];
+
+pub fn message<'a>(context: Context<'a>, origin: &Origin) -> Option<&'a str> {
+    let (names, requests) = (&context.trace.names, &context.trace.requests);
+    let attributes = &requests.attributes[requests.member(origin.span.index()).facts.attributes as usize];
+    let values = MESSAGE_KEYS.iter().filter_map(|key| attributes.iter().find(|it| &names[it.0] == *key)?.1);
+    values.map(|value| &names[value]).find(|text| !matches!(*text, "" | "true"))
 }
 
 pub fn errors(context: Context<'_>) -> Table {
@@ -193,12 +208,20 @@ pub fn errors(context: Context<'_>) -> Table {
             .help("An error that begins at a client is a timeout, a refusal or a server that is not traced."),
         Column::count("count", "Errors"),
         Column::count("fatal", "In failed requests"),
+        Column::text("message", "One message"),
         Column::new("example", "Example", Unit::Id).hidden(),
     ];
     let groups = requests::groups(context);
     let origins = origins(context, &mut groups.iter().flat_map(|group| group.requests.iter().copied()));
     let rows = origins.into_iter().map(|it| {
-        cells![context.trace.name_of(it.label), SpanKind::NAMED[it.kind as usize].1, it.count, it.fatal, it.example]
+        cells![
+            context.trace.name_of(it.label),
+            SpanKind::NAMED[it.kind as usize].1,
+            it.count,
+            it.fatal,
+            message(context, &it),
+            it.example
+        ]
     });
     Table::new(ERRORS, "Where errors begin", columns)
         .described("In all endpoints: the spans that have an error while none of their children has one.")

@@ -56,7 +56,7 @@ fn every_finding_on_a_fixture_has_whole_sentences_and_leads_to_its_evidence() {
 #[test]
 #[ignore = "needs the corpus"]
 fn every_finding_on_the_corpus_has_whole_sentences_and_leads_to_its_evidence() {
-    let folders = "planted misleading reported spec chrome-json perfetto hotspot-gc ark-gc dotnet strace ctf bigslice clog2 profiles";
+    let folders = "planted misleading reported spec chrome-json perfetto hotspot-gc ark-gc dotnet strace ctf bigslice clog2 profiles links";
     for folder in folders.split(' ') {
         assert!(check_files_in(&corpus(folder)) > 0, "{folder}");
     }

@@ -49,13 +49,17 @@ impl Recorder {
         attributes.iter().find(|(key, _)| **key == *chosen).map(|(_, value)| self.fragment.names.intern_bytes(value))
     }
 
-    pub fn add(&mut self, span: Span<'_>, offset: u64) {
+    pub fn add(&mut self, mut span: Span<'_>, offset: u64) {
         let file_offset = self.fragment.file_offset(offset);
         self.fragment.source.events += 1;
         let [start, end] = [span.start, span.end].map(|time| time.filter(|&time| time > 0).and_then(Nanos::checked));
         let Some((start, end)) = start.zip(end).filter(|(start, end)| start <= end) else {
             return self.fragment.problems.record(&SKIPPED, file_offset);
         };
+        if span.is_error && !span.status_message.is_empty() {
+            span.attributes
+                .push((SpanFacts::STATUS_MESSAGE.as_bytes().into(), std::mem::take(&mut span.status_message)));
+        }
         let chosen = self.chosen_value(&span.attributes);
         chosen
             .into_iter()

@@ -29,6 +29,13 @@ const OUTSIDE: ProblemKind = ProblemKind::repaired(
 );
 
 const NONE: u32 = u32::MAX;
+const MILLISECOND: i64 = 1_000_000;
+
+/// Whether `time` passes `start` only by what a coarse clock explains. OpenTelemetry for JavaScript rounds each start
+/// down to a millisecond, and then adds an exact duration.
+fn is_rounding(start: Nanos, time: Nanos) -> bool {
+    start.0 % MILLISECOND == 0 && (1..MILLISECOND).contains(&(time - start).0)
+}
 
 pub struct Node {
     pub span: LoggedSpan,
@@ -186,6 +193,13 @@ impl Forest {
                 }
                 self.stack[first..]
                     .sort_unstable_by_key(|&it| std::cmp::Reverse((self.nodes[it as usize].on_path.start, it)));
+                for pair in self.stack[first..].windows(2) {
+                    let later = self.nodes[pair[0] as usize].on_path.start;
+                    let earlier = &mut self.nodes[pair[1] as usize].on_path;
+                    if earlier.start < later && is_rounding(later, earlier.end) {
+                        earlier.end = later;
+                    }
+                }
             }
         }
     }
@@ -196,10 +210,10 @@ impl Forest {
         let node = &mut self.nodes[child as usize];
         let (own, record) = (node.span.range, node.span.file_offset);
         let is_call = (outer.facts.kind, node.span.facts.kind) == (SpanKind::Client, SpanKind::Server);
-        if is_call
-            && own.length() <= outer.range.length()
-            && (own.start < outer.range.start || own.end > outer.range.end)
-        {
+        let is_coarse = own.start.0 % MILLISECOND == 0 && outer.range.start.0 % MILLISECOND == 0;
+        let slack = Nanos(if is_coarse { MILLISECOND - 1 } else { 0 });
+        let sticks_out = own.start < outer.range.start || own.end > outer.range.end + slack;
+        if is_call && own.length() <= outer.range.length() && sticks_out {
             shift += outer.range.start + Nanos((outer.range.length() - own.length()).0 / 2) - own.start;
             problems.record(&SHIFTED, record);
         }
@@ -211,7 +225,7 @@ impl Forest {
         };
         node.is_root = inside.start == inside.end && own.start < own.end;
         (node.shift, node.on_path) = (own.start - node.span.range.start, if node.is_root { own } else { inside });
-        if own.start < own.end && inside != own {
+        if own.start < own.end && (node.is_root || own.start < inside.start || own.end > inside.end + slack) {
             problems.record(if node.is_root { &OUTSIDE } else { &CLIPPED }, record);
         }
         !node.is_root

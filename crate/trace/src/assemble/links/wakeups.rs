@@ -30,7 +30,7 @@ pub fn resolve(trace: &mut Trace) {
     let is_thread: Vec<_> = trace.tracks.iter().map(|track| !matches!(&trace.names[track.key.tid], "" | "0")).collect();
     let mut states = States(vec![Vec::new(); trace.tracks.len()]);
     for event in wakeups.into_iter().merge_join_by(switches, |wakeup, switch| wakeup.time.cmp(&switch.time)) {
-        let (wakeup, switch) = event.clone().left_and_right();
+        let (wakeup, switch) = event.left_and_right();
         // At equal times, a thread must go to sleep before it can be woken, and be woken before it can run.
         let sleeps_first = matches!(event, EitherOrBoth::Both(wakeup, switch) if wakeup.woken == switch.old);
         switch.filter(|_| sleeps_first).into_iter().for_each(|switch| states.switch(switch, &is_thread));

@@ -123,7 +123,7 @@ fn steps(context: Context<'_>, build: &BuildSteps<'_>) -> Table {
     let rows = build.build.steps.iter().enumerate().map(|(position, BuildStep { label, range, .. })| {
         let ([front, back], start) =
             ([0, 1].map(|end| compiler[position].map(|it| it[end])), range.start - build.range.start);
-        let chain = on_chain.contains(&position).then_some("yes");
+        let chain = if on_chain.contains(&position) { "yes" } else { "no" };
         cells![context.trace.name_of(*label), build.weighted[position], range.length().0, start.0, chain, front, back]
     });
     Table::new(STEPS, "Steps", columns)

@@ -52,7 +52,7 @@ pub const RULES: &[Rule] = &[
         ]),
     Rule::new("build.healthy", Severity::AllClear, |context| healthy(context, &BuildSteps::chosen(context)?))
         .fires_when(|| "No other rule warns. The finding says whether work or a chain bounds the build.".to_owned())
-        .advising(&["To make the build faster, start with the steps that have the most weighted time, or give the build more cores."]),
+        .advising(&["To make the build faster, start with the steps that have the most weighted time."]),
 ];
 
 fn use_of_slots(build: &BuildSteps<'_>) -> f64 {
@@ -80,8 +80,7 @@ fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
         Unit::Number.format(build.parallelism()),
         build.jobs()
     );
-    // A chain that starts late began with a step that had its inputs and no slot.
-    let waited = build.range.length() - Nanos(build.chain.iter().map(|it| it.1.0).sum());
+    let waited = Nanos(build.chain.iter().map(|it| it.2.0).sum());
     if build.build.is_inferred {
         text += " The log has no dependencies, so the chain is inferred from which steps ran one after another.";
     } else if build.share(waited.0) >= MIN_NAMED_SHARE {
@@ -169,10 +168,11 @@ fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     if context.trace.problems.count("rewritten_log") > 0 {
         text += " ninja has rewritten the log, so only the last build is whole.";
     }
+    let has_large_step = longest(build).first().is_some_and(|it| build.share(it.1.0) >= MIN_STEP_SHARE);
     let title = match () {
         () if is_full => "The build is bound by its work, and not by a chain.",
-        () if is_large(build) => "No one step holds the build up.",
-        () => "The build is too small to judge.",
+        () if is_large(build) && !has_large_step => "No one step holds the build up.",
+        () => "The build is too short for a warning.",
     };
     let finding = Finding::new(title, text, Link::to(SECTION.id, STEPS));
     Some(finding.with("name", name(context, build, step)).with("at_once", build.parallelism()))

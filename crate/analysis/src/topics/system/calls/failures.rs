@@ -210,7 +210,7 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
         (&trace.io[clock.log], trace.names[main.status].strip_prefix("exited with ").filter(|it| *it != "0")?);
     let is_late = |end: Nanos| log.has_times && context.range.contains(end) && main.range.end - end <= MAX_TIME_TO_EXIT;
     let late = log.notable.iter().filter(|call| is_late(call.range.end));
-    let failures = late.filter_map(|call| {
+    let mut failures = late.filter_map(|call| {
         let it = CallSum::new(trace, log, &log.cases[call.case as usize]);
         let (error, path) = (&trace.names[it.error], &trace.names[it.target]);
         let is_probe = PROBED_FOLDERS.split(' ').any(|folder| path.starts_with(folder));
@@ -227,7 +227,7 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
             && (error != "ENOENT" || trace.names[it.call].starts_with("open") || later_calls() <= MAX_CALLS_TO_EXIT))
             .then_some(it)
     });
-    let failure = failures.last()?;
+    let failure = failures.next_back()?;
     let error = &trace.names[failure.error];
     let text = format!(
         "The program exits with status {status}. Shortly before, {}{} fails with {}, which suggests the cause.",

@@ -25,7 +25,7 @@ pub const RUN_QUEUE: Rule = Rule::new("cpu.run_queue", Severity::ByCost, run_que
     .fires_when(|| {
         format!(
             "After its wake-ups, one thread waits for a CPU for {} of the range and for at least {}. Its mean wait is at \
-             least {}.",
+             least {}, and other threads have that CPU for at least half of the waits.",
             percent(MIN_SHARE),
             time(MIN_TIME),
             time(MIN_MEAN)
@@ -140,6 +140,8 @@ fn run_queue(context: Context<'_>) -> Option<Finding> {
     let queued = queue.threads.first().filter(is_starved).filter(|_| !Schedule::of(context).lacks_switches)?;
     let (label, rivals) =
         (thread_label(context.trace, context.trace.track(queued.thread)), Rivals::of(context, queued.thread));
+    let taken: i128 = rivals.threads.iter().filter(|it| !Schedule::of(context).is_idle(it.0)).map(|it| it.1).sum();
+    (2 * taken >= queued.time).then_some(())?;
     let mut text = format!(
         "After {}, {label} waits {} for a CPU, against {} of running. Its longest wait takes {}.",
         counted(queued.waits, "wake-up"),

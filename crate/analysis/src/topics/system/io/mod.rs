@@ -120,7 +120,7 @@ fn shortcoming(trace: &Trace, totals: &IoTotals) -> Option<String> {
         }
         () => return None,
     };
-    Some(format!("{text} To record more: {}", advice(trace)))
+    Some(format!("{text} To record more, run “{}”.", advice(trace)))
 }
 
 /// Ids differ from run to run, so threads go by their names and files by their folded paths.

@@ -88,7 +88,7 @@ impl<'a> Stacks<'a> {
         let source_file = || self.shared[Kind::Sources].index(Column::SourceFile, cell(Column::Source)?);
         let library = frames.index(Column::Library, row);
         let library = library.or_else(|| self.tables[Kind::Resources].index(Column::Library, cell(Column::Resource)?));
-        let position = [Column::LineNumber, Column::ColumnNumber].into_iter().map_while(cell);
+        let position = [Column::LineNumber, Column::Character].into_iter().map_while(cell);
         Some(Code {
             name: names[self.string(cell(Column::Name))?].to_owned(),
             file: self.string(cell(Column::File).or_else(source_file)).unwrap_or_default(),

@@ -6,7 +6,7 @@ use tracedrop_trace::NameId;
 const MAX_COLUMNS: usize = 32;
 
 const TABLES: [&str; 6] = ["samples", "stackTable", "frameTable", "funcTable", "resourceTable", "sources"];
-const COLUMNS: [&str; Column::ColumnNumber as usize + 1] = [
+const COLUMNS: [&str; Column::Character as usize + 1] = [
     "stack",
     "time",
     "timeDeltas",
@@ -53,7 +53,7 @@ pub enum Column {
     Source,
     SourceFile,
     LineNumber,
-    ColumnNumber,
+    Character,
 }
 
 /// The tables that are read, in the order of [`TABLES`].

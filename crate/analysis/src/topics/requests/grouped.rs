@@ -1,0 +1,48 @@
+//! An endpoint's requests by whatever the user groups spans by, such as a tenant or a host.
+
+use itertools::Itertools;
+use tracedrop_report::{Column, Table, cells};
+use tracedrop_trace::{Nanos, SpanId};
+
+use crate::Context;
+use crate::derived::paths::{Graph, Walk};
+use crate::derived::requests::{Group, length};
+use crate::producers::Role;
+use crate::stats::Quantiles;
+
+/// `None` if the user has neither grouped nor filtered the spans.
+pub fn table(context: Context<'_>, group: &Group) -> Option<Table> {
+    let (trace, options) = (context.trace, &context.analyzer.options);
+    let grouping = (!options.keeps_names()).then(|| context.grouping())?;
+    let groups = grouping.on(trace.track_of(trace.requests.all[*group.requests.first()?].root()));
+    // For each of the user's groups: the lengths of the requests that have it, how many failed, and its time on their paths.
+    let mut rows = vec![(Vec::<Nanos>::new(), 0u64, 0i128); grouping.groups.len()];
+    let (mut graph, mut walk) = (Graph::default(), Walk::default());
+    for request in group.requests.iter().map(|&position| &trace.requests.all[position]) {
+        let has_failed = trace.requests.member(request.rows.start).facts.is_error;
+        for index in trace.spans.rows(request.rows.clone()).map(|(id, span)| groups.index(id, span)).unique() {
+            rows[index].0.push(length(trace, request));
+            rows[index].1 += u64::from(has_failed);
+        }
+        walk.request(trace, request.rows.clone(), request.root(), &mut graph);
+        for (span, piece) in walk.pieces.iter().map(|piece| (SpanId::new(piece.lane as usize), piece)) {
+            rows[groups.index(span, trace.spans.get(span))].2 += i128::from(piece.range.length().0);
+        }
+    }
+    let columns = vec![
+        Column::text("name", options.noun()),
+        Column::time("time", "On the path").help("The time of its spans on the critical paths of these requests."),
+        Column::count("count", "Requests").help("The requests that have at least one of its spans."),
+        Column::count("failed", "Failed"),
+        Column::time("median", "Median request"),
+        Column::time("max", "Slowest request"),
+    ];
+    let rows = grouping.groups.iter().zip(rows).filter(|(group, _)| group.role != Role::LeftOut);
+    let rows = rows.filter_map(|(group, (mut lengths, failed, time))| {
+        let Quantiles { median, max, .. } = Quantiles::of(&mut lengths)?;
+        Some(cells![&*group.name, time, lengths.len(), failed, median.0, max.0])
+    });
+    let table =
+        Table::new("requests.by_group", "Requests by the chosen grouping", columns).with_rows(rows).ranked_by("time");
+    Some(table.described("The other tables and the findings ignore the grouping and the filters."))
+}

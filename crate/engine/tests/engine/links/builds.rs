@@ -1,0 +1,100 @@
+//! ninja's log and cargo's timings, and the rules on builds.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::{MS, assert_survives, path};
+use crate::support::{Answer, Ask, fixture, open, seeded, try_open};
+
+/// Each step is a name, a start and an end in milliseconds.
+fn log(steps: &[(&str, i64, i64)]) -> String {
+    let mut steps = steps.to_vec();
+    steps.sort_by_key(|step| step.2);
+    let line =
+        |(hash, (name, start, end)): (usize, &(&str, i64, i64))| format!("{start}\t{end}\t0\t{name}\t{hash:016x}\n");
+    "# ninja log v7\n".to_owned() + &steps.iter().enumerate().map(line).collect::<String>()
+}
+
+fn judge(steps: &[(&str, i64, i64)]) -> Answer {
+    open(log(steps)).answer()
+}
+
+#[test]
+fn each_moment_is_shared_among_the_steps_that_run_then() {
+    let answer = judge(&[("a b.o", 0, 30), ("b.o", 0, 10), ("c.o", 10, 20), ("app", 30, 40)]);
+    let expected = json!([["a b.o", 20 * MS], ["app", 10 * MS], ["b.o", 5 * MS], ["c.o", 5 * MS]]);
+    assert_eq!(
+        (answer.cells("build.steps", "name weighted"), path(&answer)),
+        (expected, json!({"a b.o": 30, "app": 10}))
+    );
+    assert!(answer.block("path.by_name")["description"].as_str().unwrap().contains("inferred"));
+}
+
+#[test]
+fn a_command_with_two_outputs_is_one_step() {
+    let answer = open("# ninja log v5\r\n0\t9\t0\tz.h\tabc\r\n0\t9\t0\tz.c\tabc\r\n").answer();
+    assert_eq!(answer.cells("build.steps", "name duration"), json!([["z.c", 9 * MS]]));
+}
+
+#[test]
+fn the_last_build_is_shown_and_the_others_are_offered() {
+    let mut engine = open(fixture("ninja-three-builds.ninja_log"));
+    let steps = ["", "1", "2"].map(|number| engine.choosing(&[("build.number", number)]).rows("build.steps").len());
+    assert_eq!((steps, engine.trace().spans.len()), ([9, 31, 3], 9));
+    let rewritten = open(fixture("ninja-recompacted.ninja_log")).answer();
+    assert_eq!((rewritten.rows("build.steps").len(), rewritten.problems()), (14, json!({"rewritten_log": 1})));
+}
+
+#[test]
+fn a_library_of_cargo_is_on_the_path_until_its_metadata_is_ready() {
+    let answer = open(fixture("cargo-timing.html")).answer();
+    assert_eq!([&path(&answer)["codec v0.1.0"], &path(&answer)["(unblock wait)"]], [210, 20]);
+    answer
+        .assert_verdict("build.long_step", json!({"name": "codec_sys v0.1.0 build-script (run)", "time": 12_000 * MS}));
+}
+
+#[test]
+fn a_step_gets_the_times_of_the_clang_trace_beside_its_object() {
+    let event = |name, ts, dur| json!({"ph": "X", "name": name, "ts": ts, "dur": dur});
+    let clang =
+        json!({"traceEvents": [event("Frontend", 0, 7000), event("Backend", 7000, 2000)], "beginningOfTime": 1});
+    let (log, clang) = (log(&[("obj/a.cc.o", 0, 10), ("app", 10, 12)]), clang.to_string());
+    let answer =
+        try_open(&[("out/.ninja_log", log.as_bytes()), ("out/obj/a.cc.json", clang.as_bytes())]).unwrap().answer();
+    assert_eq!(answer.cells("build.steps", "front_end back_end"), json!([[7 * MS, 2 * MS], [null, null]]));
+}
+
+#[test]
+fn one_step_holds_a_build_up_only_while_job_slots_are_free() {
+    let beside =
+        |end| judge(&[("big.o", 0, 3000), ("a.o", 0, 100), ("b.o", 100, 200), ("c.o", 200, end), ("app", 3000, 3100)]);
+    beside(300).assert_verdict("build.long_step", json!({"name": "big.o", "time": 3000 * MS}));
+    assert_eq!(beside(2900).rules(), ["build.healthy"]);
+}
+
+#[test]
+fn a_chain_of_small_steps_is_named_if_it_leaves_the_slots_empty() {
+    let chain = [("1", 0, 600), ("2", 600, 1200), ("3", 1200, 1800), ("4", 1800, 2400), ("5", 2400, 3000)];
+    assert_eq!(judge(&chain).verdict()["title"], "The steps run one at a time.");
+    let beside = |end| judge(&[&chain[..], &[("a", 0, end), ("b", 0, end)]].concat());
+    assert_eq!((beside(700).rules(), beside(800).rules()), (vec!["build.serial"], vec!["build.healthy"]));
+}
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    #[test]
+    fn weighted_times_add_up_to_the_time_in_which_anything_ran(times in vec((0..50i64, 0..20i64), 1..12)) {
+        let names: Vec<_> = (0..times.len()).map(|index| index.to_string()).collect();
+        let steps: Vec<_> = names.iter().zip(&times).map(|(name, &(start, length))| (&**name, start, start + length)).collect();
+        let (answer, covered) = (judge(&steps), (0..70).filter(|&ms| steps.iter().any(|it| it.1 <= ms && ms < it.2)).count());
+        prop_assert!((answer.sum("build.steps", "weighted") - covered as i64 * MS).abs() <= steps.len() as i64);
+        prop_assert!(answer.sum("build.chain", "time") <= covered as i64 * MS);
+    }
+
+    #[test]
+    fn damage_and_chunks_do_no_harm(file in 0..2usize, cut: usize, damage: usize, chunk in 1..700usize) {
+        assert_survives(&fixture(["cargo-timing.html", "ninja-three-builds.ninja_log"][file]), cut, damage, chunk);
+    }
+}

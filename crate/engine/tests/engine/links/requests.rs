@@ -1,0 +1,275 @@
+//! Distributed traces, and the rules on requests.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::{MS, assert_survives, path};
+use crate::support::{Answer, Ask, compared, fixture, list, open, query, refusal, section, seeded, try_open};
+
+const EPOCH: i64 = 1_767_225_600_000_000_000;
+const SERVER: i64 = 2;
+const CLIENT: i64 = 3;
+
+/// A span of OTLP, with times in milliseconds. Its parent is 0 if it has none.
+fn span(trace: i64, (id, parent): (i64, i64), name: &str, kind: i64, (start, end): (i64, i64)) -> Value {
+    let time = |ms: i64| (EPOCH + (trace * 10_000 + ms) * MS).to_string();
+    json!({"traceId": format!("{:032x}", trace + 1), "spanId": format!("{id:016x}"), "parentSpanId": format!("{parent:016x}"),
+        "name": name, "kind": kind, "startTimeUnixNano": time(start), "endTimeUnixNano": time(end)})
+}
+
+fn with(mut span: Value, key: &str, value: &str) -> Value {
+    span["attributes"] = json!([{"key": key, "value": {"stringValue": value}}]);
+    span
+}
+
+fn failed(mut span: Value) -> Value {
+    span["status"] = json!({"code": 2});
+    span
+}
+
+fn otlp(service: &str, spans: impl IntoIterator<Item = Value>) -> String {
+    let resource = json!({"attributes": [{"key": "service.name", "value": {"stringValue": service}}]});
+    json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": Value::from_iter(spans)}]}]}).to_string()
+        + "\n"
+}
+
+fn requests(count: i64, spans: impl Fn(i64) -> Vec<Value>) -> String {
+    otlp("api", (0..count).flat_map(spans))
+}
+
+fn judge(count: i64, spans: impl Fn(i64) -> Vec<Value>) -> Answer {
+    open(requests(count, spans)).answer()
+}
+
+#[test]
+fn the_path_passes_over_a_parallel_call_and_over_what_nobody_waits_for() {
+    for name in ["tiny-request.json", "tiny-request-proto.pb"] {
+        let answer = open(fixture(name)).answer();
+        let expected =
+            json!({"shop: query": 30, "shop: cart": 25, "shop: checkout": 24, "shop: stock": 18, "shop: send": 3});
+        assert_eq!(path(&answer), expected, "{name}");
+        assert_eq!(answer.cells("links.by_kind", "kind count"), json!([["child", 5], ["follows", 1]]));
+        answer.assert_verdict("requests.healthy", json!({"name": "shop: query"}));
+    }
+}
+
+#[test]
+fn skew_orphans_and_overhangs_are_repaired_and_counted() {
+    let answer = open(fixture("tiny-jaeger-edges.json")).answer();
+    assert_eq!(answer.problems(), json!({"clipped_span": 1, "orphan_span": 1, "outside_span": 1, "skewed_span": 1}));
+    assert_eq!((answer.sum("path.by_name", "time"), &path(&answer)["store: skewed child"]), (400 * MS, &json!(40)));
+}
+
+#[test]
+fn the_two_halves_of_a_zipkin_call_may_share_an_id() {
+    let half = |id, parent, service, kind, shared, start: i64, duration: i64| {
+        json!({"traceId": "a", "id": id, "parentId": parent, "name": "get", "kind": kind, "shared": shared,
+            "timestamp": EPOCH / 1000 + start * 1000, "duration": duration * 1000, "localEndpoint": {"serviceName": service}})
+    };
+    let spans = [
+        half("2", "1", "db", "CLIENT", false, 4, 3),
+        half("1", "", "back", "SERVER", true, 2, 7),
+        half("1", "", "front", "CLIENT", false, 0, 10),
+    ];
+    assert_eq!(path(&open(json!(spans).to_string()).answer()), json!({"back: get": 4, "db: get": 3, "front: get": 3}));
+    assert_eq!(open(fixture("search.zipkin.json")).answer().sum("requests.by_endpoint", "count"), 1);
+    assert!(refusal(r#"[{"traceId":"a","id":"b","binaryAnnotations":[]}]"#).contains("version 1 of Zipkin's format"));
+}
+
+#[test]
+fn ids_keep_all_their_bits_in_hexadecimal_and_in_base64() {
+    let ids = |trace: &str, id: &str, parent: &str, name: &str, times| {
+        let mut span = span(0, (0, 0), name, SERVER, times);
+        (span["traceId"], span["spanId"], span["parentSpanId"]) = (json!(trace), json!(id), json!(parent));
+        span
+    };
+    let spans = [
+        ids("ffffffffffffffff0000000000000001", "fffffffffffffff1", "", "root", (0, 10)),
+        ids("//////////8AAAAAAAAAAQ==", "//////////I=", "//////////E=", "child", (2, 6)),
+        ids("fffffffffffffffe0000000000000001", "fffffffffffffff3", "fffffffffffffff1", "stranger", (6, 8)),
+    ];
+    let answer = open(otlp("api", spans)).answer();
+    assert_eq!(
+        (path(&answer), answer.problems()),
+        (json!({"api: root": 6, "api: child": 4}), json!({"orphan_span": 1}))
+    );
+    assert_eq!(answer.cells("requests.slowest", "trace_id"), json!([["ffffffffffffffff0000000000000001"]]));
+}
+
+#[test]
+fn the_files_of_several_services_are_one_bag_and_a_retried_span_counts_once() {
+    let call = span(0, (2, 1), "query", SERVER, (2, 6));
+    let (front, back) = (otlp("front", [span(0, (1, 0), "get", SERVER, (0, 10))]), otlp("db", [call.clone(), call]));
+    let answer = try_open(&[("db.jsonl", back.as_bytes()), ("front.jsonl", front.as_bytes())]).unwrap().answer();
+    assert_eq!(
+        (path(&answer), answer.problems()),
+        (json!({"front: get": 6, "db: query": 4}), json!({"duplicate_span": 1}))
+    );
+}
+
+#[test]
+fn a_damaged_line_costs_only_itself() {
+    let line = |trace| otlp("api", [span(trace, (1, 0), "get", SERVER, (0, 10))]);
+    let answer =
+        open([line(0), "{\"resourceSpans\":[{oops\n".to_owned(), line(1), line(2)[..90].to_owned()].concat()).answer();
+    assert_eq!(
+        (answer.sum("requests.by_endpoint", "count"), answer.problems()),
+        (2, json!({"damaged": 1, "truncated": 1}))
+    );
+}
+
+#[test]
+fn a_cycle_of_parents_and_a_very_deep_request_both_end() {
+    let cycle = open(otlp("api", [span(0, (1, 2), "a", 1, (0, 10)), span(0, (2, 1), "b", 1, (0, 10))])).answer();
+    assert_eq!((cycle.sum("path.by_name", "time"), cycle.problems()), (10 * MS, json!({"parent_cycle": 1})));
+    let deep = (1..=20_000).map(|id| span(0, (id, id - 1), "level", 1, (id, 50_000 - id)));
+    let mut engine = open(otlp("api", deep));
+    assert_eq!(path(&engine.answer()), json!({"api: level": 49_998}));
+    assert_eq!(list(&section(&mut engine, "request", &query(&[])).block("request.waterfall")["lanes"]).len(), 120);
+}
+
+/// Every twentieth request misses its cache, and then takes `extra` longer.
+fn with_misses(extra: i64, has_attribute: bool) -> impl Fn(i64) -> Vec<Value> {
+    move |trace| {
+        let (is_miss, time) = (trace % 20 == 7, if trace % 20 == 7 { 20 + extra } else { 20 });
+        let lookup = span(trace, (2, 1), "lookup", 1, (5, 5 + time));
+        let lookup =
+            if has_attribute { with(lookup, "cache.hit", if is_miss { "false" } else { "true" }) } else { lookup };
+        vec![span(trace, (1, 0), "get", SERVER, (0, 80 + time)), lookup]
+    }
+}
+
+#[test]
+fn a_slow_tail_needs_enough_requests_and_something_to_show_for_it() {
+    let answer = judge(60, with_misses(50, true));
+    answer.assert_verdict("requests.slow_tail", json!({"span": "api: lookup", "excess": 50 * MS, "typical": 100 * MS}));
+    assert_eq!(answer.cells("requests.attributes", "key value slow typical"), json!([["cache.hit", "false", 3, 0]]));
+    for near_miss in
+        [judge(60, with_misses(49, true)), judge(40, with_misses(50, true)), judge(60, with_misses(50, false))]
+    {
+        assert_eq!(near_miss.rules(), ["requests.healthy"]);
+    }
+    judge(60, with_misses(200, false)).assert_verdict("requests.slow_tail", json!({"excess": 200 * MS}));
+}
+
+#[test]
+fn calls_in_a_row_are_a_repeat_and_calls_in_parallel_are_not() {
+    let calls = |count: i64, step: i64, rest: i64| {
+        let call = |n: i64| {
+            with(span(0, (n + 3, 1), "SELECT", CLIENT, (n * step, n * step + 10)), "db.statement", &format!("id = {n}"))
+        };
+        let others = [span(0, (1, 0), "get", SERVER, (0, 100 + rest)), span(0, (2, 1), "render", 1, (99, 99 + rest))];
+        open(otlp("api", (0..count).map(call).chain(others))).answer()
+    };
+    calls(5, 10, 1).assert_verdict("requests.repeated_calls", json!({"calls": 5, "time": 50 * MS}));
+    assert_eq!(calls(5, 10, 1).cells("requests.repeats", "subject"), json!([["id = N"]]));
+    assert_eq!(calls(5, 10, 90).rules(), ["requests.largest_part", "requests.repeated_calls"]);
+    for near_miss in [calls(4, 10, 1), calls(5, 9, 1), calls(5, 10, 300)] {
+        assert_eq!(near_miss.rules(), ["requests.healthy"]);
+    }
+}
+
+#[test]
+fn an_error_is_named_where_it_begins_and_warns_only_if_a_request_fails() {
+    let request = |root: fn(Value) -> Value| {
+        let inner = [failed(span(0, (2, 1), "pay", CLIENT, (1, 9))), failed(span(0, (3, 2), "charge", SERVER, (2, 8)))];
+        open(otlp("api", inner.into_iter().chain([root(span(0, (1, 0), "get", SERVER, (0, 10)))]))).answer()
+    };
+    request(failed).assert_verdict("requests.errors", json!({"span": "api: charge", "failed": 1}));
+    assert_eq!(request(|root| root).rules(), ["requests.healthy"]);
+    assert_eq!(request(|root| root).cells("requests.errors", "name count fatal"), json!([["api: charge", 1, 0]]));
+}
+
+#[test]
+fn the_slow_one_among_parallel_calls_is_named_by_its_attribute() {
+    let answer = |slowest: i64| {
+        let shard = |trace, n: i64| {
+            with(
+                span(trace, (n + 2, 1), "scan", 1, (1, if n == 2 { 1 + slowest } else { 11 })),
+                "shard",
+                &n.to_string(),
+            )
+        };
+        judge(5, |trace| (0..4).map(|n| shard(trace, n)).chain([span(trace, (1, 0), "get", SERVER, (0, 30))]).collect())
+    };
+    answer(20).assert_verdict("requests.slow_peer", json!({"name": "api: scan", "value": "2"}));
+    answer(19).assert_silent("requests.slow_peer");
+}
+
+#[test]
+fn starts_that_are_rounded_to_milliseconds_are_neither_overlap_nor_skew() {
+    let later = |mut span: Value, nanoseconds: i64| {
+        span["endTimeUnixNano"] =
+            json!(span["endTimeUnixNano"].as_str().unwrap().parse::<i64>().unwrap() + nanoseconds);
+        span
+    };
+    let call = |n: i64| {
+        let (client, server) = (
+            span(0, (n + 2, 1), "GET", CLIENT, (10 * n, 10 * n + 10)),
+            span(0, (n + 20, n + 2), "item", SERVER, (10 * n + 1, 10 * n + 10)),
+        );
+        [later(client, 300_000), later(server, 600_000)]
+    };
+    let answer = open(otlp("api", (0..5).flat_map(call).chain([span(0, (1, 0), "get", SERVER, (0, 60))]))).answer();
+    answer.assert_verdict("requests.repeated_calls", json!({"calls": 5}));
+    assert_eq!((answer.problems(), &path(&answer)["api: item"]), (json!({}), &json!(45)));
+}
+
+#[test]
+fn requests_are_grouped_by_an_attribute() {
+    let file = requests(4, |trace| {
+        vec![with(span(trace, (1, 0), "get", SERVER, (0, 10 + trace)), "tenant", ["a", "b"][trace as usize % 2])]
+    });
+    let mut loader = tracedrop_engine::Engine::loader_for(&query(&[("spans.group_by", "arg:tenant")]));
+    loader.read("trace", &mut file.as_bytes());
+    let answer = tracedrop_engine::Engine::new(loader).unwrap().choosing(&[("spans.group_by", "arg:tenant")]);
+    assert_eq!(answer.cells("requests.by_group", "name count median"), json!([["b", 2, 12 * MS], ["a", 2, 11 * MS]]));
+}
+
+#[test]
+fn a_comparison_leads_with_new_failures_and_a_longer_tail() {
+    let run = |slow: i64, status: fn(Value) -> Value| {
+        let root = |trace| span(trace, (1, 0), "get", SERVER, (0, if trace < 2 { slow } else { 10 }));
+        open(requests(20, |trace| vec![if trace == 5 { status(root(trace)) } else { root(trace) }]))
+    };
+    assert_eq!(compared(run(10, |it| it), run(15, failed), &[]).alarms(), ["compare.failures", "compare.tail"]);
+    assert!(compared(run(10, failed), run(14, failed), &[]).alarms().is_empty());
+}
+
+#[test]
+fn a_comparison_sets_one_request_against_one_whatever_their_numbers() {
+    let run = |count, time: i64| {
+        open(requests(count, |trace| {
+            vec![span(trace, (1, 0), "get", SERVER, (0, 10 + time)), span(trace, (2, 1), "db", 1, (5, 5 + time))]
+        }))
+    };
+    let answer = compared(run(30, 20), run(7, 50), &[]);
+    assert_eq!(answer.cells("compare.path_by_name", "name total_change")[0], json!(["api: db", 30 * MS]));
+    answer.assert_verdict("compare.totals", json!({"before": 30 * MS, "after": 60 * MS}));
+}
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    /// Parents, kinds and times are all arbitrary, so there are cycles, orphans, skew and overhangs.
+    #[test]
+    fn the_pieces_of_a_path_add_up_to_its_request(rows in vec((0..14i64, 1..6i64, 0..40i64, 0..40i64), 1..12)) {
+        let spans = rows.iter().zip(1..).map(|(&(parent, kind, start, length), id)| {
+            span(0, (id, parent), ["a", "b", "c"][id as usize % 3], kind, (start, start + length))
+        });
+        let mut engine = open(otlp("api", spans));
+        let members: usize = engine.trace().requests.all.iter().map(|request| request.rows.len()).sum();
+        prop_assert_eq!(members, rows.len());
+        for endpoint in engine.answer().rows("requests.by_endpoint") {
+            let answer = engine.choosing(&[("requests.group", endpoint["name"].as_str().unwrap())]);
+            prop_assert_eq!(&json!(answer.sum("requests.path", "time")), &endpoint["total"]);
+        }
+    }
+
+    #[test]
+    fn damage_and_chunks_do_no_harm(file in 0..4usize, cut: usize, damage: usize, chunk in 1..700usize) {
+        let name = ["tiny-request.json", "tiny-request-proto.pb", "tiny-jaeger-edges.json", "search.zipkin.json"][file];
+        assert_survives(&fixture(name), cut, damage, chunk);
+    }
+}
