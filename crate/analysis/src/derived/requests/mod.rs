@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, Trace};
+use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, SpanKind, Trace};
 
 use super::Context;
 use super::paths::{Graph, Walk};
@@ -114,12 +114,13 @@ impl Study {
     fn new(trace: &Trace, group: &Group) -> Study {
         let (mut shares, mut repeats) = (FxHashMap::<LabelId, Share>::default(), repeats::Finder::default());
         let (mut graph, mut walk, sets) = (Graph::default(), Walk::default(), group.slow_and_typical());
-        let (mut variants, mut on_path) = (Variants::default(), Vec::new());
+        let (mut variants, mut on_path, mut callers) = (Variants::default(), Vec::new(), Vec::new());
         // The order of the table is kinder to the processor's caches than the order of lengths.
         for (rank, &position) in group.requests.iter().enumerate().ordered_by_key(|it| *it.1) {
             let request = &trace.requests.all[position];
             let counts = [true, sets[0].contains(&rank), sets[1].contains(&rank)].map(u64::from);
             walk.request(trace, request.rows.clone(), request.root(), &mut graph);
+            callers.clear();
             on_path.clear();
             on_path.resize(request.rows.len(), 0);
             walk.pieces
@@ -131,7 +132,11 @@ impl Study {
                     share.spans[set] += count;
                     share.time[set] += i128::from(time * count as i64);
                 }
-                let sums = variants.of(span.label, &trace.requests.member(id.index()).facts);
+                let member = trace.requests.member(id.index());
+                let caller =
+                    member.parent.and_then(|parent| *callers.get(parent.index().checked_sub(request.rows.start)?)?);
+                callers.push((member.facts.kind == SpanKind::Client).then_some(member.facts.attributes).or(caller));
+                let sums = variants.of(span.label, &member.facts, caller);
                 (sums.spans, sums.parents) =
                     (sums.spans + 1, sums.parents + u64::from(first_child(trace, request, id).is_some()));
                 (sums.duration, sums.on_path) =

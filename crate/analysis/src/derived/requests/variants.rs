@@ -1,5 +1,6 @@
 //! The spans of one name may be of many sorts: calls to several addresses, or the shards of one fan-out.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{LabelId, NameId, SpanFacts, SpanKind, Trace};
 
@@ -20,9 +21,9 @@ impl Sums {
     }
 }
 
-/// The sums by name, kind, subject and set of attributes.
+/// The sums by name, kind, subject, set of attributes, and set of attributes of the nearest client span above.
 #[derive(Default)]
-pub struct Variants(FxHashMap<(LabelId, SpanKind, NameId, u32), Sums>);
+pub struct Variants(FxHashMap<(LabelId, SpanKind, NameId, u32, Option<u32>), Sums>);
 
 /// The spans of one name that have one value of an attribute, beside those that have its other values.
 pub struct Peer {
@@ -34,8 +35,8 @@ pub struct Peer {
 
 impl Variants {
     #[inline]
-    pub fn of(&mut self, label: LabelId, facts: &SpanFacts) -> &mut Sums {
-        self.0.entry((label, facts.kind, facts.subject, facts.attributes)).or_default()
+    pub fn of(&mut self, label: LabelId, facts: &SpanFacts, caller: Option<u32>) -> &mut Sums {
+        self.0.entry((label, facts.kind, facts.subject, facts.attributes, caller)).or_default()
     }
 
     /// The kind and the subject that have most of a name's time on the path, and whether the name has others too.
@@ -50,10 +51,12 @@ impl Variants {
     }
 
     /// Each value of each attribute that the spans of a name have, if the attribute has few values.
+    /// A server often does not know which shard it is, so a span also has the attributes of its caller.
     pub fn peers(&self, trace: &Trace, label: LabelId) -> Vec<Peer> {
         let (mut by_value, mut by_key) = (FxHashMap::<_, Sums>::default(), FxHashMap::<_, Sums>::default());
-        for (&(.., set), &sums) in self.0.iter().filter(|(key, _)| key.0 == label) {
-            for &(key, value) in &trace.requests.attributes[set as usize] {
+        for (&(.., set, caller), &sums) in self.0.iter().filter(|(key, _)| key.0 == label) {
+            let sets = [Some(set), caller].into_iter().flatten();
+            for &(key, value) in sets.flat_map(|set| &trace.requests.attributes[set as usize]).unique_by(|it| it.0) {
                 by_value.entry((key, value)).or_default().add(sums);
                 by_key.entry(key).or_default().add(sums);
             }

@@ -26,7 +26,7 @@ struct Row<'a> {
 /// The rows of a span table, by their total time, longest first.
 fn rows<'a>(context: Context<'a>, spec: &'static SpanTableSpec) -> Vec<Row<'a>> {
     let rows = spec.sums(context);
-    let row = |(index, _, &stats)| Row { name: &rows.grouping.groups[index].name, stats };
+    let row = |(index, _, &stats): (usize, _, _)| Row { name: &rows.grouping.groups[index].name, stats };
     rows.iter().map(row).ordered_by(|a, b| b.stats.total.cmp(&a.stats.total).then(a.name.cmp(b.name))).collect()
 }
 

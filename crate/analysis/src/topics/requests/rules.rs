@@ -59,7 +59,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "In at least {MIN_PEER_REQUESTS} requests, the spans of one name take {} of the critical path and come \
-                 several times per request. Those with one value of an attribute are at most half of these spans, have \
+                 several times per request. Those with one value of an attribute, of their own or of the client span that called them, are at most half of these spans, have \
                  {} of their time on the path, and take {MIN_PEER_FACTOR} times as long as the others.",
                 percent(MIN_PEER_PATH_SHARE),
                 percent(MIN_PEER_SHARE)

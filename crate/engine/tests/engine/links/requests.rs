@@ -198,6 +198,21 @@ fn the_slow_one_among_parallel_calls_is_named_by_its_attribute() {
 }
 
 #[test]
+fn a_slow_shard_is_named_by_the_attribute_of_its_caller() {
+    let shard = |trace, n: i64| {
+        let end = if n == 2 { 25 } else { 5 };
+        [
+            with(span(trace, (n + 2, 1), "call", CLIENT, (0, end + 1)), "shard", &n.to_string()),
+            span(trace, (n + 12, n + 2), "search", SERVER, (0, end)),
+            span(trace, (n + 22, n + 12), "scan", 1, (0, end)),
+        ]
+    };
+    let request =
+        |trace| (0..4).flat_map(|n| shard(trace, n)).chain([span(trace, (1, 0), "get", SERVER, (0, 30))]).collect();
+    judge(5, request).assert_verdict("requests.slow_peer", json!({"name": "api: scan", "value": "2"}));
+}
+
+#[test]
 fn starts_that_are_rounded_to_milliseconds_are_neither_overlap_nor_skew() {
     let later = |mut span: Value, nanoseconds: i64| {
         span["endTimeUnixNano"] =

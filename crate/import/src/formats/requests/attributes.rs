@@ -64,6 +64,10 @@ impl AttributeSets {
         if let Some(query) = memchr::memchr(b'?', text).filter(|&at| find(&text[..at], "://").is_some()) {
             text = &text[..query];
         }
+        // Without its numbers, an IP address says nothing.
+        if let Some(host) = text.strip_prefix(b"http://").filter(|host| host.first().is_some_and(u8::is_ascii_digit)) {
+            text = memchr::memchr(b'/', host).map_or(b"/", |path| &host[path..]);
+        }
         self.text.clear();
         for run in text[..text.len().min(MAX_SUBJECT_BYTES)].chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
             self.text.extend_from_slice(if run[0].is_ascii_digit() { b"N" } else { run });
