@@ -99,6 +99,12 @@ impl<T> Column<T> {
         self.extend(rows.filter_map(|mut row| keep(&mut row).then_some(row)));
     }
 
+    /// Frees the blocks that lie wholly before the row `end`. Their rows must not be read again.
+    pub(crate) fn free_before(&mut self, end: usize) {
+        let unfreed = self.full[..end / BLOCK_ROWS].iter_mut().rev().take_while(|block| !block.is_empty());
+        unfreed.for_each(|block| *block = Vec::new());
+    }
+
     /// Gives up the blocks, so that each can be freed as soon as it has been read.
     pub fn into_blocks(self) -> impl Iterator<Item = Vec<T>> {
         self.full.into_iter().chain([self.last]).filter(|block| !block.is_empty())

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, Nanos, Order, Ordered, Request, SpanId, SpanKind, Trace};
+use tracedrop_trace::{LabelId, Nanos, Ordered, Request, SpanId, SpanKind, Trace};
 
 use super::Context;
 use super::paths::{Graph, Walk};
@@ -88,11 +88,13 @@ pub fn control(context: Context<'_>, groups: &[Group]) -> Control {
 }
 
 impl Group {
-    fn new(trace: &Trace, label: LabelId, mut requests: Vec<usize>) -> Option<Group> {
+    fn new(trace: &Trace, label: LabelId, requests: Vec<usize>) -> Option<Group> {
         let all = &trace.requests.all;
-        requests.order_by_key(|&it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root())));
-        let mut lengths: Vec<_> = requests.iter().map(|&it| length(trace, &all[it])).collect();
         let failed = requests.iter().filter(|&&it| trace.requests.member(all[it].rows.start).facts.is_error).count();
+        // The roots lie far apart in the spans table, so each is read once and not in every comparison.
+        let keyed =
+            requests.into_iter().map(|it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root()), it));
+        let (mut lengths, requests): (Vec<_>, _) = keyed.ordered_by_key(|&it| it).map(|it| (it.0, it.2)).unzip();
         let total = lengths.iter().map(|length| i128::from(length.0)).sum();
         Some(Group { label, requests, total, quantiles: Quantiles::of(&mut lengths)?, failed })
     }

@@ -198,6 +198,23 @@ fn the_slow_one_among_parallel_calls_is_named_by_its_attribute() {
 }
 
 #[test]
+fn a_kind_and_a_status_may_be_written_with_a_decimal_point() {
+    let file = otlp("api", [failed(span(0, (1, 0), "get", CLIENT, (0, 9)))]);
+    let engine = open(file.replace(r#""kind":3"#, r#""kind":3.0"#).replace(r#""code":2"#, r#""code":2.0"#));
+    let facts = engine.trace().requests.member(0).facts;
+    assert_eq!((facts.kind, facts.is_error), (tracedrop_trace::SpanKind::Client, true));
+}
+
+#[test]
+fn a_trace_may_go_on_after_thousands_of_other_spans() {
+    let first = span(0, (1, 0), "early", SERVER, (0, 30));
+    let others = (1..5000).map(|trace| span(trace, (1, 0), "other", SERVER, (0, 1)));
+    let engine = open(otlp("api", [first].into_iter().chain(others).chain([span(0, (2, 1), "late", 1, (5, 9))])));
+    let sizes: Vec<_> = engine.trace().requests.all.iter().map(|request| request.rows.len()).collect();
+    assert_eq!((sizes.len(), sizes[0], sizes.iter().sum::<usize>()), (5000, 2, 5001));
+}
+
+#[test]
 fn a_slow_shard_is_named_by_the_attribute_of_its_caller() {
     let shard = |trace, n: i64| {
         let end = if n == 2 { 25 } else { 5 };
@@ -280,6 +297,15 @@ proptest! {
             let answer = engine.choosing(&[("requests.group", endpoint["name"].as_str().unwrap())]);
             prop_assert_eq!(&json!(answer.sum("requests.path", "time")), &endpoint["total"]);
         }
+    }
+
+    #[test]
+    fn ids_keep_all_their_bits(trace in 1..=u128::MAX, id in 1..=u64::MAX) {
+        let mut root = span(0, (1, 0), "get", SERVER, (0, 9));
+        (root["traceId"], root["spanId"]) = (json!(format!("{trace:032X}")), json!(format!("{id:x}")));
+        let engine = open(otlp("api", [root]));
+        let requests = &engine.trace().requests;
+        prop_assert_eq!((requests.all[0].trace, requests.member(0).facts.id), ([(trace >> 64) as u64, trace as u64], id));
     }
 
     #[test]

@@ -41,7 +41,8 @@ pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
                     }
                     b"duration" => duration = scaled(value.bytes, 3).or(duration),
                     b"status" if value.bytes.len() > 2 => {
-                        span.is_error = matches!(value.member("code").bytes, b"2" | b"STATUS_CODE_ERROR");
+                        let code = value.member("code").bytes;
+                        span.is_error = code == b"STATUS_CODE_ERROR" || scaled(code, 0) == Some(2);
                         span.status_message = value.member("message").text();
                     }
                     b"processID" if !matches!(span.owner, Owner::Endpoint(..)) => {
@@ -100,6 +101,16 @@ pub fn attributes<'a>(cursor: &mut Cursor<'a>, all: &mut Vec<(Text<'a>, Text<'a>
             continue;
         }
         let (mut name, mut value) = (Value::default(), Value::default());
+        // Most attributes are written in exactly this way, which spares the search for the ends of three keys.
+        if cursor.pass_before_string(br#""key":"#) {
+            name = cursor.value(0)?;
+            if cursor.pass_before_string(br#","value":{"stringValue":"#) {
+                value = cursor.value(0)?;
+                while cursor.key()?.is_some() {
+                    value = cursor.value(0)?;
+                }
+            }
+        }
         while let Some(key) = cursor.key()? {
             match key.bytes {
                 b"key" => name = cursor.value(0)?,

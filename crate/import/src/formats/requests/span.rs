@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{SpanKind, TraceId};
 
+use crate::parse::decimal::scaled;
+
 use crate::format::Pairs;
 
 pub type Text<'a> = Cow<'a, [u8]>;
@@ -61,18 +63,29 @@ impl Span<'_> {
 /// Reads a kind from its number in OTLP, or from any format's word for it.
 pub fn kind(text: &[u8]) -> SpanKind {
     let word = text.strip_prefix(b"SPAN_KIND_").unwrap_or(text);
-    let is_it = |(index, (_, name)): &(usize, (SpanKind, &str))| {
-        word == [b'1' + *index as u8] || word.eq_ignore_ascii_case(name.as_bytes())
-    };
-    SpanKind::NAMED.into_iter().enumerate().find(is_it).map_or(SpanKind::Internal, |(_, (kind, _))| kind)
+    let by_number = || SpanKind::NAMED.get(usize::try_from(scaled(word, 0)?).ok()?.checked_sub(1)?);
+    let by_name = || SpanKind::NAMED.iter().find(|(_, name)| word.eq_ignore_ascii_case(name.as_bytes()));
+    by_number().or_else(by_name).map_or(SpanKind::Internal, |&(kind, _)| kind)
+}
+
+/// The value of the eight hexadecimal digits that are the bytes of `digits`.
+#[inline]
+fn hexadecimal(digits: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xff;
+    // The sixth bit tells a letter from a digit.
+    let nibbles = ((digits & (0xf * ONES)) + 9 * (digits >> 6 & ONES)) & (0xf * ONES);
+    let bytes = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
+    let pairs = (bytes | bytes >> 8) & 0x0000_ffff_0000_ffff;
+    (pairs | pairs >> 16) & 0xffff_ffff
 }
 
 /// Reads an id in hexadecimal, or in the base64 that a plain printer of protobuf gives.
 #[inline]
 pub fn id(text: &[u8]) -> TraceId {
     let half = |digits: &[u8]| {
-        // The sixth bit tells a letter from a digit.
-        digits.iter().fold(0u64, |bits, &digit| bits << 4 | u64::from(((digit & 0xf) + 9 * (digit >> 6)) & 0xf))
+        let (words, rest) = digits.as_chunks();
+        let bits = words.iter().fold(0u64, |bits, &word| bits << 32 | hexadecimal(u64::from_be_bytes(word)));
+        rest.iter().fold(bits, |bits, &digit| bits << 4 | hexadecimal(digit.into()))
     };
     let Some(base64) = text.strip_suffix(b"=") else {
         let (high, low) = text.split_at(text.len().saturating_sub(16));

@@ -165,6 +165,15 @@ impl<'a> Cursor<'a> {
         Ok(!has_ended)
     }
 
+    /// Passes `prefix` if it comes next, and if a string comes right after it.
+    #[inline(always)]
+    pub fn pass_before_string<const N: usize>(&mut self, prefix: &[u8; N]) -> bool {
+        let is_next =
+            matches!(self.bytes[self.position..].split_first_chunk(), Some((next, [b'"', ..])) if next == prefix);
+        self.position += N * usize::from(is_next);
+        is_next
+    }
+
     /// Whether an object comes next.
     #[inline(always)]
     pub fn is_at_object(&self) -> bool {

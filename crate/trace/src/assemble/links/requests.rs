@@ -42,6 +42,8 @@ pub fn add_spans(trace: &mut Trace) -> Vec<RequestLink> {
     for positions in by_number(&numbers, traces.ids.len()).chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize])
     {
         let number = numbers[positions[0] as usize];
+        // Traces are numbered by their first spans, so all earlier spans have been moved.
+        spans.free_before(positions[0] as usize);
         forest.grow(positions.iter().map(|&position| spans[position as usize]), &mut trace.problems);
         add_forest(trace, &forest, traces.ids[number as usize], &mut links, |span, row| ends.meet(number, span, row));
     }
