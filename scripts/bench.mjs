@@ -8,7 +8,7 @@ import { dotnet } from "./bench/dotnet.mjs";
 import { command } from "./bench/duckdb.mjs";
 import { interaction } from "./bench/interaction.mjs";
 import { kernel } from "./bench/kernel.mjs";
-import { requests } from "./bench/links.mjs";
+import { links, requests } from "./bench/links.mjs";
 import { logs } from "./bench/logs.mjs";
 import { perfetto } from "./bench/perfetto.mjs";
 import { profiles } from "./bench/profiles.mjs";
@@ -34,6 +34,7 @@ const SCENARIOS = new Map(
     perfetto,
     profiles,
     requests,
+    links,
     tenfold,
   }),
 );

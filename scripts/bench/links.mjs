@@ -1,4 +1,4 @@
-// Requests: a million spans in the page against JSON.parse on the same file, and one trace of 200,000 spans.
+// A million spans of requests against JSON.parse on the same file, one trace of 200,000 spans, and the cost of links.
 
 import { closeSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -74,4 +74,52 @@ export async function requests(folder) {
   writeRequests(path, IN_ONE_TRACE, IN_ONE_TRACE);
   console.log(`one trace of ${IN_ONE_TRACE} spans takes ${(await race(path)).seconds} s`);
   rmSync(path);
+}
+
+/**
+ * The events of one turn of each producer, with about as many links per span as recorded traces have.
+ * @type {Record<string, (id: number) => object[]>}
+ */
+const TURNS = {
+  Chromium: (id) => {
+    const [ts, flow] = [100 * id, { cat: "toplevel.flow", name: "Task", id, pid: 1 }];
+    const args = { src_file: "base/task/sequence_manager.cc", src_func: "PostTask", data: "x".repeat(200) };
+    const task = { ph: "X", cat: "toplevel", name: "RunTask", pid: 1, args };
+    return [
+      { ...task, tid: 1, ts, dur: 40 },
+      { ...flow, ph: "s", tid: 1, ts: ts + 10 },
+      { ...task, tid: 2, ts: ts + 50, dur: 40 },
+      { ...flow, ph: "f", tid: 2, ts: ts + 50, bp: "e" },
+      { ...task, name: `Step ${id % 50}`, tid: 2, ts: ts + 60, dur: 20 },
+    ];
+  },
+  PyTorch: (id) => {
+    const [ts, flow] = [100 * id, { cat: "ac2g", name: "ac2g", id }];
+    const [cpu, gpu] = [1, 0].map((pid) => ({ pid, tid: 7 }));
+    const operator = { ph: "X", cat: "cpu_op", ...cpu, args: { "External id": id, "Input Dims": "x".repeat(200) } };
+    const launch = { ph: "X", args: { "External id": id, correlation: id } };
+    return [
+      ...[0, 1, 2].map((depth) => ({ ...operator, name: `aten::${depth}`, ts: ts + depth, dur: 40 - 2 * depth })),
+      { ...launch, ...cpu, cat: "cuda_runtime", name: "cudaLaunchKernel", ts: ts + 10, dur: 10 },
+      { ...flow, ...cpu, ph: "s", ts: ts + 10 },
+      { ...launch, ...gpu, cat: "kernel", name: `gemm ${id % 50}`, ts: ts + 30, dur: 60 },
+      { ...flow, ...gpu, ph: "f", ts: ts + 30, bp: "e" },
+    ];
+  },
+};
+
+/**
+ * Each trace against a copy of the same size, in which the events and the keys of links are renamed.
+ * @param {string} folder
+ */
+export async function links(folder) {
+  const path = join(folder, "links.json");
+  for (const [producer, turn] of Object.entries(TURNS)) {
+    const text = JSON.stringify({ traceEvents: Array.from({ length: 150_000 }, (_, id) => turn(id + 1)).flat() });
+    writeFileSync(path, text);
+    const linked = await race(path);
+    writeFileSync(path, text.replace(/"ph":"[sf]"/g, '"ph":"N"').replaceAll('"correlation"', '"xorrelation"'));
+    const ratio = linked.seconds / (await race(path)).seconds;
+    judge(ratio <= 1.15, `${producer}: with links it takes ${ratio.toFixed(2)}× as long (at most 1.15×)`);
+  }
 }

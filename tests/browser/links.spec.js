@@ -11,7 +11,7 @@ test("the slow requests lead to one request, and to the attributes of its spans"
   await expect(page.getByRole("img", { name: /^The request's spans/ })).toBeVisible();
   await expect(firstCells(page, "The critical path by name").first()).toHaveText("rates: GET /rates");
 
-  await openSection(page, "Spans");
+  await openSection(page, "Requests");
   await page.getByLabel("Group by").selectOption("arg:cache.hit");
   await expect(page.getByRole("row", { name: /^false/ })).toBeVisible();
 });
