@@ -1,6 +1,6 @@
 // DuckDB reads the export, and arrives at the report's figures by itself.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "@playwright/test";
@@ -10,7 +10,7 @@ const CORPUS = ["chrome-json", "perfetto", "clog2"].map((folder) => `../shared/c
 const isTrace = (entry) => entry.isFile() && !/\.expected\.|^cases\.json$|\.(md|txt)$/.test(entry.name);
 
 async function exported(path) {
-  const folder = test.info().outputPath("tables", basename(path));
+  const folder = mkdtempSync(test.info().outputPath(basename(path)));
   command("export", path, "--out", folder);
   const database = await (await DuckDBInstance.create(":memory:", { file_search_path: folder })).connect();
   const plain = (cell) => (typeof cell === "bigint" ? Number(cell) : cell);

@@ -10,7 +10,7 @@ import { COMMAND, command, fixture, written } from "../support.js";
 
 const STAND_INS = {
   "build.json": ["build.json", "run.json", "before.json", "before/a.json", "traces/a.json", "trace/trace.json"],
-  "build-slower.json": ["after.json", "after/a.json"],
+  "build-slower.json": ["after.json", "after/a.json", "profile.json.gz"],
   "ark.log": ["gc.log"],
   "threads.strace": ["app.strace"],
   "bigslice.json": ["bigslice.json"],

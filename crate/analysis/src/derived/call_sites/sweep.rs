@@ -14,6 +14,8 @@ const BUCKETS: usize = 400;
 const MAX_SAMPLE: usize = 2048;
 /// A program with more sites than this has no structure that a rule could describe.
 const MAX_SITES: usize = 50_000;
+/// Spans that nest deeper than this are no call stack, and their frames could take more memory than the trace.
+const MAX_DEPTH: usize = 100_000;
 /// A call is long, and a stretch may be a join, from the range divided by these.
 const LONG_CALL_DIVISOR: i64 = 5000;
 const JOIN_DIVISOR: i64 = 200;
@@ -51,6 +53,7 @@ struct Sweep<'a> {
     entry_lead: Nanos,
     may_join: bool,
     has_skipped: bool,
+    is_too_deep: bool,
 }
 
 pub fn run(
@@ -78,6 +81,7 @@ pub fn run(
         entry_lead: Nanos::ZERO,
         may_join: false,
         has_skipped: false,
+        is_too_deep: false,
     };
     // Python's joins have spans of their own.
     let main = joins::main_thread(trace).filter(|_| !functions.is_python && kind == TrackKind::Thread);
@@ -90,8 +94,8 @@ pub fn run(
             threads.push(std::mem::replace(&mut sweep.thread, idle(id)));
         }
     }
-    let Sweep { mut sites, occupancy, calls, has_skipped, .. } = sweep;
-    if sites.is_empty() || sites.len() >= MAX_SITES || (has_skipped && kind == TrackKind::Async) {
+    let Sweep { mut sites, occupancy, calls, has_skipped, is_too_deep, .. } = sweep;
+    if sites.is_empty() || sites.len() >= MAX_SITES || is_too_deep || (has_skipped && kind == TrackKind::Async) {
         return None;
     }
     sites.order_by(|a, b| b.total.total_cmp(&a.total));
@@ -110,7 +114,8 @@ impl Sweep<'_> {
     #[inline(always)]
     fn add(&mut self, id: SpanId, span: &Span) {
         let Some(inside) = self.range.clip(span.range()) else { return };
-        if span.nesting() == Nesting::Overlapping || self.sites.len() >= MAX_SITES {
+        self.is_too_deep |= self.open.len() >= MAX_DEPTH;
+        if span.nesting() == Nesting::Overlapping || self.sites.len() >= MAX_SITES || self.is_too_deep {
             self.has_skipped = true;
             return;
         }
