@@ -145,7 +145,7 @@ fn disks_and_peers_keep_their_rows_and_a_merged_row_expands() {
 #[test]
 fn what_is_missing_is_said_with_the_way_to_record_it() {
     for (log, says) in [
-        ("write(1, \"a\", 1) = 1\n", "totals but no rates. To record more: strace -f -ttt"),
+        ("write(1, \"a\", 1) = 1\n", "totals but no rates. To record more, run “strace -f -ttt"),
         ("% time     seconds  usecs/call     calls    errors syscall\n", "summary (-c)"),
         (
             "a-1 [000] 1.5: irq_handler_entry: irq=1\n",
