@@ -94,6 +94,25 @@ async function heldBytes(page) {
   return usedSize + backingStorageSize;
 }
 
+test("the page starts every worker, because Firefox can hang in a worker that starts workers", async ({
+  context,
+  site,
+}) => {
+  const page = await context.newPage();
+  let workerCount = 0;
+  page.on("worker", () => workerCount++);
+  await page.addInitScript(() => {
+    window.startedByPage = 0;
+    window.Worker = class extends Worker {
+      number = ++window.startedByPage;
+    };
+  });
+  await page.goto(site);
+  await open(page, fixture("build.json"));
+  expect(workerCount).toBeGreaterThan(1);
+  expect(workerCount).toBeLessThanOrEqual(await page.evaluate(() => window.startedByPage));
+});
+
 test("fifty loads leave no more workers or memory than five", async ({ page }) => {
   async function after(loads) {
     for (let load = 0; load < loads; load++) await open(page, fixture(load % 2 ? "hotspot.log" : "bigslice.json"));

@@ -1,6 +1,7 @@
-import { type Remote, wrap } from "comlink";
+import { type Remote, transfer, wrap } from "comlink";
 import type { Engine } from "../worker/engine-worker";
 import EngineWorker from "../worker/engine-worker?worker&inline";
+import { newHelpers, startHelper } from "./start-helpers";
 import { compiled } from "./wasm-module";
 
 const CRASHED =
@@ -11,16 +12,16 @@ const CRASHED =
 export class Connection {
   private readonly worker = new EngineWorker();
   private readonly engine = wrap<Engine>(this.worker);
+  private readonly helpers = newHelpers();
   private readonly closing = new AbortController();
+  private onError = (_: Event) => {};
   private readonly died = new Promise<never>((_, reject) => {
-    // An error in a helper also arrives here, through the worker that started the helper.
-    const onError = (event: Event) => {
+    this.onError = (event) => {
       event.preventDefault();
       reject(new Error(CRASHED));
     };
-    this.worker.addEventListener("error", onError, { signal: this.closing.signal });
   });
-  private readonly started = compiled.then((module) => this.engine.start(module, navigator.hardwareConcurrency));
+  private readonly started = this.start();
   /** Called when the worker crashes, with a sentence for the user. */
   onCrash: ((error: Error) => void) | undefined;
 
@@ -28,6 +29,18 @@ export class Connection {
     // The next call reports a failure to start.
     this.started.catch(() => {});
     this.died.catch((error) => this.onCrash?.(error));
+  }
+
+  private async start() {
+    const { signal } = this.closing;
+    this.worker.addEventListener("error", this.onError, { signal });
+    const started = this.helpers.map(async (helper) => {
+      const port = await startHelper(helper, compiled, signal);
+      if (port) helper.addEventListener("error", this.onError, { signal });
+      return port ?? [];
+    });
+    const ports = (await Promise.all(started)).flat();
+    await this.engine.start(await compiled, transfer(ports, ports));
   }
 
   /** Runs a request in the worker. Rejects with a sentence for the user. */
@@ -41,7 +54,7 @@ export class Connection {
   }
 
   close() {
-    this.worker.terminate();
+    for (const worker of [this.worker, ...this.helpers]) worker.terminate();
     // Comlink keeps the worker object alive, so its listeners would keep the files and view of every earlier trace.
     this.closing.abort("closed");
     this.onCrash = undefined;

@@ -9,13 +9,13 @@ import { WorkerPool } from "./worker-pool";
 
 const PROGRESS_INTERVAL_MS = 250;
 
-const pool = new WorkerPool();
+let pool: WorkerPool;
 let session: Session;
 
 const engine = {
-  start(module: WebAssembly.Module, cores: number) {
+  start(module: WebAssembly.Module, helperPorts: MessagePort[]) {
     initSync({ module });
-    return pool.start(module, cores);
+    pool = new WorkerPool(helperPorts);
   },
 
   async open(files: NamedFile[], comparedFiles: NamedFile[], query: Query, onProgress: (bytes: number) => void) {

@@ -24,6 +24,8 @@ const service = {
     initSync({ module });
   },
 
+  close: () => self.close(),
+
   prepare(query: Query) {
     helper = new Helper(query);
   },

@@ -2,27 +2,13 @@
 
 import { type Remote, wrap } from "comlink";
 import type { HelperService } from "./helper-worker";
-import HelperWorker from "./helper-worker?worker&inline";
-
-/** There is one helper per core. The owner applies their results, and keeps up with about this many helpers. */
-const MAX_HELPERS = 7;
 
 export class WorkerPool {
-  private workers: Worker[] = [];
   private generations = 0;
-  helpers: Remote<HelperService>[] = [];
+  readonly helpers: Remote<HelperService>[];
 
-  /** Starts the helpers, and leaves out any helper that fails to start. */
-  async start(module: WebAssembly.Module, cores: number) {
-    this.workers = Array.from({ length: Math.min(cores, MAX_HELPERS) || 1 }, () => new HelperWorker());
-    const started = this.workers.map(async (worker) => {
-      const helper = wrap<HelperService>(worker);
-      await Promise.race([helper.start(module), new Promise((_, reject) => worker.addEventListener("error", reject))]);
-      return helper;
-    });
-    this.helpers = (await Promise.allSettled(started)).flatMap((outcome) =>
-      outcome.status === "fulfilled" ? [outcome.value] : [],
-    );
+  constructor(ports: MessagePort[]) {
+    this.helpers = ports.map((port) => wrap<HelperService>(port));
   }
 
   /** A number that tells a helper to forget the names that it has met. */
@@ -32,6 +18,6 @@ export class WorkerPool {
 
   /** Ends the helpers, which frees their memory. */
   terminate() {
-    for (const worker of this.workers) worker.terminate();
+    for (const helper of this.helpers) void helper.close();
   }
 }
