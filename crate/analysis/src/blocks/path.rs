@@ -1,5 +1,7 @@
 //! Which critical path the user has chosen, and the table and the chart of any path.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use tracedrop_report::{Axis, Bar, Chart, Column, Lane, Link, Table, Unit, cells, shortened};
 use tracedrop_trace::{Nanos, SpanId, TimeRange, TrackId, TrackKind};
@@ -62,10 +64,10 @@ impl Subject {
         thread.map(Subject::Thread).or((!context.analyzer.has(&CHROMIUM)).then_some(Subject::LinkedSpans))
     }
 
-    pub fn walk(self, context: Context<'_>) -> Walk {
+    pub fn walk(self, context: Context<'_>) -> Arc<Walk> {
         match self {
-            Subject::Span(span) => Walk::of_span(context, span),
-            Subject::Thread(thread) => Walk::of_thread(context, thread),
+            Subject::Span(span) => Walk::of_span(context, span).into(),
+            Subject::Thread(thread) => Walk::of_thread(context, thread).into(),
             Subject::LinkedSpans => Walk::of_linked_spans(context),
         }
     }

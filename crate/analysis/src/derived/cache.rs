@@ -58,6 +58,7 @@ pub struct RangeCache {
     pub main_threads: [Slot<MainThreads>; 2],
     pub training_runs: Slot<Vec<Run>>,
     pub gpus: Slot<super::gpu::Gpus>,
+    pub linked_path: Slot<super::paths::Walk>,
     pub request_groups: Slot<Vec<super::requests::Group>>,
     /// Of the group of requests with the most total time.
     pub leading_study: Slot<super::requests::Study>,

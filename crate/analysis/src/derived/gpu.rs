@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{GpuCategory, LabelId, LinkKind, NameId, Nanos, Ordered, SourceId, SpanId, TimeRange, TrackId};
+use tracedrop_trace::{
+    GpuCategory, LabelId, LinkKind, NameId, Nanos, Ordered, SourceId, SpanId, TimeRange, TrackId, for_each_in_batches,
+    partition_near,
+};
 
 use super::Context;
 
@@ -68,8 +71,9 @@ impl Gpus {
         };
         let classes = (0..categories.len()).map(class).collect_vec();
         let launches = trace.links.iter().filter(|link| link.kind == LinkKind::Launch);
-        let calls: FxHashMap<SpanId, SpanId> =
-            launches.filter_map(|link| link.to.span().zip(link.from.span())).collect();
+        // Each activity with the call that launched it. The links come in the order of the activities.
+        let (mut calls, mut hint) = (Vec::<(SpanId, SpanId)>::new(), 0);
+        launches.for_each(|link| calls.extend(link.to.span().zip(link.from.span())));
         let mut devices = BTreeMap::<_, (Device, Vec<(TimeRange, Class)>)>::new();
         let mut by_operator = <[FxHashMap<Option<NameId>, (i128, u64)>; 2]>::default();
         for (position, track) in trace.tracks.iter().enumerate() {
@@ -80,8 +84,9 @@ impl Gpus {
             let Some(&(.., TimeRange { start: mut free, .. })) = activities.peek() else { continue };
             let (device, all) = devices.entry((track.source, track.key.pid)).or_default();
             let mut stream = Stream { track: TrackId::new(position), compute: 0, idle: [0; 3] };
-            for (class, id, label, range) in activities {
-                let (call, gap) = (calls.get(&id).copied(), range.start - free);
+            for_each_in_batches(activities, |(class, id, label, range)| {
+                let launch = calls.get(partition_near(&calls, &mut hint, |launch| launch.0 < id));
+                let (call, gap) = (launch.filter(|launch| launch.0 == id).map(|launch| launch.1), range.start - free);
                 let is_host_late = call.is_some_and(|call| trace.spans.get(call).start > free);
                 stream.idle[if is_host_late { 0 } else { 1 + usize::from(gap >= KERNEL_GAP) }] += gap.0.max(0);
                 stream.compute += if class == Class::Compute { range.length().0 } else { 0 };
@@ -100,7 +105,7 @@ impl Gpus {
                     let sum = sums.entry(operator).or_default();
                     *sum = (sum.0 + i128::from(range.length().0), sum.1 + 1);
                 }
-            }
+            });
             device.streams.push(stream);
         }
         let devices =

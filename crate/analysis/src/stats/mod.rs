@@ -9,7 +9,7 @@ mod tally;
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use occupancy::Occupancy;
-pub use quantiles::{Milestones, Quantiles, median};
+pub use quantiles::{Milestones, Quantiles, median, nearest_rank};
 pub use scale::Scale;
 pub use straggler::Lag;
 pub use tally::Tally;

@@ -72,7 +72,7 @@ pub(super) fn middle(first: usize, count: usize) -> [usize; 2] {
 }
 
 /// The index, in sorted order, of the first value that has `percent` of all at or below it.
-fn nearest_rank(count: usize, percent: u64) -> usize {
+pub fn nearest_rank(count: usize, percent: u64) -> usize {
     (count as u64 * percent).div_ceil(100) as usize - 1
 }
 

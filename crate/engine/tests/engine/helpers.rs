@@ -54,7 +54,7 @@ fn event() -> impl Strategy<Value = Value> {
         json!("process_name"),
         Value::Null,
     ]);
-    ("X|X|X|X|B|B|E|E|i|b|e|C|M|s|", names, prop::option::of("app|Source"), 0..3, -9..300, prop::option::weighted(0.9, -1..40), arguments).prop_map(
+    ("X|X|X|X|B|B|E|E|i|b|e|C|M|s|s|t|f|f|", names, prop::option::of("app|Source"), 0..3, -9..300, prop::option::weighted(0.9, -1..40), arguments).prop_map(
         |(ph, name, cat, tid, ts, dur, args)| {
             json!({"ph": ph, "name": name, "cat": cat, "pid": tid / 2, "tid": tid, "id": 1, "ts": ts, "dur": dur, "tdur": dur.map(|dur| dur / 2), "tts": ts, "args": args})
         },
@@ -79,6 +79,27 @@ fn helpers_take_nearly_all_of_an_ordinary_file() {
     let (answer, adopted) = read(text.as_bytes(), 20_000, 3, &[]);
     assert_eq!(answer.unwrap().sum("spans.by_name", "total"), 5000 * 3000);
     assert!(adopted > text.len() / 100 * 98, "{adopted} of {}", text.len());
+}
+
+#[test]
+fn flows_of_a_known_layout_give_their_links_with_and_without_helpers() {
+    let turn = |id: u32| {
+        let (ts, worker) = (100 * id, 2 + id / 500);
+        let flow = |ph, tid, ts| json!({"ph": ph, "cat": "queue", "name": "job", "id": id, "tid": tid, "ts": ts});
+        [
+            json!({"ph": "X", "name": "post", "tid": 1, "ts": ts, "dur": 20}),
+            flow("s", 1, ts + 10),
+            flow("f", worker, ts + 40),
+            json!({"ph": "X", "name": "run", "tid": worker, "ts": ts + 50, "dur": 20}),
+            json!({"ph": "s", "cat": "ac2g", "name": "ac2g", "id": id, "tid": 1, "ts": ts}),
+        ]
+    };
+    let text = json!((0..2000).flat_map(turn).collect::<Vec<_>>()).to_string();
+    for helpers in [0, 3] {
+        let answer = read(text.as_bytes(), 50_000, helpers, &[]).0.unwrap();
+        assert_eq!(answer.sum("links.by_kind", "count"), 2000);
+        assert_eq!(answer.sum("links.waits", "total"), 2000 * 40_000);
+    }
 }
 
 #[test]

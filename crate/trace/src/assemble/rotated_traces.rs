@@ -24,9 +24,8 @@ pub fn join(fragments: &mut [Fragment]) {
     let (mut groups, mut gaps) = (FxHashMap::default(), FxHashMap::default());
     let candidates = fragments.iter().filter(|fragment| fragment.source.may_be_rotated);
     // The ranks of a job often run in containers, where they have the same process id.
-    let by_process = candidates.into_group_map_by(|it| {
-        (it.source.format, it.source.clock, lowest_pid(it), it.source.fact("distributedInfo.rank"))
-    });
+    let by_process =
+        candidates.into_group_map_by(|it| (it.source.format, it.source.clock, lowest_pid(it), it.source.rank()));
     for same_process in by_process.into_values().filter(|same_process| same_process.len() > 1) {
         let files = same_process
             .into_iter()

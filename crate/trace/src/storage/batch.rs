@@ -42,3 +42,9 @@ pub fn repeat_in_batches<E>(mut step: impl FnMut() -> Result<bool, E>) -> Result
     while batch(&mut step)? {}
     Ok(())
 }
+
+/// Does as `for_each` does, for rows that do not come in batches by themselves.
+pub fn for_each_in_batches<T>(rows: impl IntoIterator<Item = T>, mut visit: impl FnMut(T)) {
+    let mut rows = rows.into_iter();
+    let Ok(()) = repeat_in_batches(|| Ok::<_, std::convert::Infallible>(rows.next().map(&mut visit).is_some()));
+}

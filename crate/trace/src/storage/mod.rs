@@ -3,5 +3,6 @@
 pub mod batch;
 pub mod column;
 pub mod order;
+pub mod search;
 pub mod sort;
 pub mod span_rows;

@@ -1,7 +1,7 @@
 //! The few event arguments that are kept, as one sparse column per key.
 
 use crate::schema::IdMap;
-use crate::{FileOffset, NameId, Names};
+use crate::{FileOffset, NameId, Names, for_each_in_batches, partition_near};
 
 /// An argument that an importer should keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,16 @@ pub struct Arguments {
 impl Arguments {
     /// Keeps a value of the event at `file_offset`.
     pub fn add(&mut self, key: &str, file_offset: FileOffset, value: Argument) {
+        self.rows_of(key).push((file_offset, value));
+    }
+
+    #[inline]
+    fn rows_of(&mut self, key: &str) -> &mut Vec<(FileOffset, Argument)> {
         let index = self.columns.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
             self.columns.push((key.to_owned(), Vec::new()));
             self.columns.len() - 1
         });
-        self.columns[index].1.push((file_offset, value));
+        &mut self.columns[index].1
     }
 
     /// Whether any event has a value of `key`.
@@ -72,6 +77,16 @@ impl Arguments {
         }
     }
 
+    /// Gives what [`Arguments::integer`] gives, quickly for events that lie near each other in their file.
+    pub(crate) fn integers(&self, key: &str) -> impl FnMut(FileOffset) -> Option<i64> {
+        let rows = self.columns.iter().find(|(known, _)| known == key).map_or(&[][..], |(_, rows)| rows);
+        let mut hint = 0;
+        move |file_offset| match *rows[..partition_near(rows, &mut hint, |row| row.0 <= file_offset)].last()? {
+            (found, Argument::Number(number)) if found == file_offset => Some(number as i64),
+            _ => None,
+        }
+    }
+
     /// The value of `key` on the event at `file_offset`, if it is a string.
     pub fn text<'a>(&self, key: &str, file_offset: FileOffset, names: &'a Names) -> Option<&'a str> {
         match self.get(key, file_offset)? {
@@ -81,15 +96,14 @@ impl Arguments {
     }
 
     pub(crate) fn merge(&mut self, other: Arguments, ids: &IdMap) {
-        for (key, rows) in other.columns {
-            for (file_offset, value) in rows {
-                let value = match value {
-                    Argument::Number(_) => value,
-                    Argument::Text(text) => Argument::Text(ids.name(text)),
-                    Argument::Json(text) => Argument::Json(ids.name(text)),
-                };
-                self.add(&key, file_offset, value);
-            }
+        for (key, mut rows) in other.columns {
+            for_each_in_batches(&mut rows, |(_, value)| {
+                if let Argument::Text(text) | Argument::Json(text) = value {
+                    *text = ids.name(*text);
+                }
+            });
+            let known = self.rows_of(&key);
+            if known.is_empty() { *known = rows } else { known.append(&mut rows) }
         }
     }
 
@@ -100,9 +114,11 @@ impl Arguments {
             let begin_of = |file_offset| {
                 begin_by_end.binary_search_by_key(&file_offset, |&(end, _)| end).ok().map(|at| begin_by_end[at].1)
             };
-            let moved: Vec<_> =
-                rows.iter().filter_map(|&(file_offset, value)| Some((begin_of(file_offset)?, value))).collect();
-            rows.extend(moved);
+            if !begin_by_end.is_empty() {
+                let moved: Vec<_> =
+                    rows.iter().filter_map(|&(file_offset, value)| Some((begin_of(file_offset)?, value))).collect();
+                rows.extend(moved);
+            }
             rows.sort_by_key(|&(file_offset, _)| file_offset);
         }
     }

@@ -30,6 +30,16 @@ pub struct Source {
 }
 
 impl Source {
+    /// The rank of the process that wrote the file, in a job of PyTorch.
+    pub fn rank(&self) -> Option<&str> {
+        self.fact("distributedInfo.rank")
+    }
+
+    /// Such as "Rank 2", or else the file's name.
+    pub fn rank_or_name(&self) -> String {
+        self.rank().map_or_else(|| self.name.clone(), |rank| format!("Rank {rank}"))
+    }
+
     /// The value of a fact.
     pub fn fact(&self, key: &str) -> Option<&str> {
         self.facts.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())

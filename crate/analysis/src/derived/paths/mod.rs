@@ -4,10 +4,13 @@ mod trace_lanes;
 mod walk;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Anchor, Build, LinkKind, Nanos, Ordered, RunState, SpanId, TimeRange, Trace, TrackId};
+use tracedrop_trace::{
+    Anchor, Build, LinkKind, Nanos, Ordered, RunState, SpanId, TimeRange, Trace, TrackId, for_each_in_batches,
+};
 
 use super::Context;
 use crate::wording::thread_name;
@@ -35,7 +38,7 @@ impl Part {
 /// Adds up times by their parts' names.
 pub fn by_name(trace: &Trace, times: impl Iterator<Item = (Part, i128)>) -> ByName {
     let (mut by_part, mut by_name) = (FxHashMap::<Part, i128>::default(), FxHashMap::<String, i128>::default());
-    times.for_each(|(part, time)| *by_part.entry(part).or_default() += time);
+    for_each_in_batches(times, |(part, time)| *by_part.entry(part).or_default() += time);
     by_part.into_iter().for_each(|(part, time)| *by_name.entry(part.name(trace)).or_default() += time);
     by_name.into_iter().filter(|row| row.1 != 0).ordered_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0))).collect()
 }
@@ -134,7 +137,11 @@ impl Walk {
     }
 
     /// The path up to the last span in the range that a link arrives at, which passes over the spans that only wrap.
-    pub fn of_linked_spans(context: Context<'_>) -> Walk {
+    pub fn of_linked_spans(context: Context<'_>) -> Arc<Walk> {
+        context.cached(|cache| &cache.linked_path, || Walk::up_to_last_link(context))
+    }
+
+    fn up_to_last_link(context: Context<'_>) -> Walk {
         let (trace, range) = (context.trace, context.range);
         let links =
             trace.links.iter().filter(|it| matches!(it.kind, LinkKind::Flow | LinkKind::Launch | LinkKind::Sync));

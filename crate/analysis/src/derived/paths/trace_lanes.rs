@@ -1,9 +1,14 @@
 //! The lanes of a trace: each thread's spans, each thread's states, and each span that is on no thread.
 
-use rustc_hash::FxHashMap;
-use tracedrop_trace::{Anchor, GpuCategory, LinkKind, Nanos, RunState, SpanId, Trace, TrackId, TrackKind};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use tracedrop_trace::{
+    Anchor, GpuCategory, LinkKind, Nanos, RunState, Span, SpanId, Trace, TrackId, TrackKind, partition_near,
+};
 
 use super::walk::{Edge, Graph, Lane, Lanes, LoneSpans, Part};
+use crate::derived::cache::slots;
 
 /// What a [`Lane`] of a trace stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,41 +67,70 @@ struct Boundary {
 pub struct TraceLanes<'a> {
     trace: &'a Trace,
     categories: Vec<GpuCategory>,
-    /// Only the threads that a walk visits are laid out.
-    threads: FxHashMap<TrackId, Vec<Boundary>>,
+    /// The boundaries of each thread that a walk visits, and where the last search among them ended.
+    threads: Vec<Option<(Vec<Boundary>, usize)>>,
 }
 
 impl<'a> TraceLanes<'a> {
     pub fn new(trace: &'a Trace) -> TraceLanes<'a> {
-        TraceLanes { trace, categories: GpuCategory::of_labels(trace), threads: FxHashMap::default() }
+        TraceLanes { trace, categories: GpuCategory::of_labels(trace), threads: slots(trace.tracks.len()) }
     }
 
-    fn boundaries(&mut self, thread: TrackId) -> &[Boundary] {
-        let (trace, categories) = (self.trace, &self.categories);
-        self.threads.entry(thread).or_insert_with(|| {
-            let is_on_lane = |category| !matches!(category, GpuCategory::Wait | GpuCategory::Label);
-            let spans = trace.spans.on(trace.track(thread)).map(|(_, span)| span);
-            let spans: Vec<_> =
-                spans.filter(|it| it.duration > Nanos::ZERO && is_on_lane(categories[it.label.index()])).collect();
-            let mut ends: Vec<_> = spans.iter().map(|span| span.end()).collect();
-            ends.sort_unstable();
-            let (mut starts, mut ends) = (spans.into_iter().peekable(), ends.into_iter().peekable());
-            let (mut boundaries, mut open) = (Vec::new(), Vec::<&tracedrop_trace::Span>::new());
-            while let Some(&end) = ends.peek() {
-                let (time, count) = (starts.peek().map_or(end, |span| span.start.min(end)), open.len());
-                open.extend(std::iter::from_fn(|| starts.next_if(|span| span.start == time)));
-                let is_handover = open.len() > count && end == time;
-                while ends.next_if_eq(&time).is_some() {}
+    /// A thread's boundaries before `time`, and the others.
+    fn split_at(&mut self, thread: TrackId, time: Nanos) -> (&[Boundary], &[Boundary]) {
+        let lay_out = || (boundaries(self.trace, thread, &self.categories), 0);
+        let (all, hint) = self.threads[thread.index()].get_or_insert_with(lay_out);
+        all.split_at(partition_near(all, hint, |it| it.time < time))
+    }
+}
+
+#[inline(never)]
+fn boundaries(trace: &Trace, thread: TrackId, categories: &[GpuCategory]) -> Vec<Boundary> {
+    let mut sweep = Sweep::default();
+    trace.spans.on(trace.track(thread)).for_each(|(_, span)| {
+        if span.duration > Nanos::ZERO
+            && !matches!(categories[span.label.index()], GpuCategory::Wait | GpuCategory::Label)
+        {
+            sweep.start(span);
+        }
+    });
+    sweep.end_until(Nanos(i64::MAX));
+    sweep.boundaries
+}
+
+/// Passes over a thread's spans in the order of their starts.
+#[derive(Default)]
+struct Sweep<'a> {
+    boundaries: Vec<Boundary>,
+    open: Vec<&'a Span>,
+    ends: BinaryHeap<Reverse<Nanos>>,
+}
+
+impl<'a> Sweep<'a> {
+    #[inline]
+    fn start(&mut self, span: &'a Span) {
+        let has_ended = self.end_until(span.start) == Some(span.start);
+        let earlier = self.boundaries.pop_if(|it| it.time == span.start);
+        let is_handover = has_ended || earlier.is_some_and(|it| it.is_handover);
+        self.boundaries.push(Boundary { time: span.start, part: Part::Span(span.label), is_handover });
+        self.open.push(span);
+        self.ends.push(Reverse(span.end()));
+    }
+
+    /// Ends the spans up to `limit`, and gives the time of the last of these ends.
+    #[inline]
+    fn end_until(&mut self, limit: Nanos) -> Option<Nanos> {
+        let mut last = None;
+        while let Some(&Reverse(time)) = self.ends.peek().filter(|end| end.0 <= limit) {
+            self.ends.pop();
+            if last.replace(time) != Some(time) {
                 // The span that started last has the time, even where spans cross.
-                while open.pop_if(|span| span.end() <= time).is_some() {}
-                boundaries.push(Boundary {
-                    time,
-                    part: open.last().map_or(Part::Gap, |span| Part::Span(span.label)),
-                    is_handover,
-                });
+                while self.open.pop_if(|span| span.end() <= time).is_some() {}
+                let part = self.open.last().map_or(Part::Gap, |span| Part::Span(span.label));
+                self.boundaries.push(Boundary { time, part, is_handover: false });
             }
-            boundaries
-        })
+        }
+        last
     }
 }
 
@@ -104,10 +138,7 @@ impl Lanes for TraceLanes<'_> {
     fn before(&mut self, lane: Lane, time: Nanos) -> (Option<Nanos>, Part) {
         match Place::from_lane(lane) {
             Place::Spans(thread) => {
-                let all = self.boundaries(thread);
-                all[..all.partition_point(|it| it.time < time)]
-                    .last()
-                    .map_or((None, Part::Gap), |it| (Some(it.time), it.part))
+                self.split_at(thread, time).0.last().map_or((None, Part::Gap), |it| (Some(it.time), it.part))
             }
             Place::States(thread) => {
                 let all = &self.trace.run_states[thread.index()];
@@ -125,7 +156,6 @@ impl Lanes for TraceLanes<'_> {
 
     fn is_handover(&mut self, lane: Lane, time: Nanos) -> bool {
         let Place::Spans(thread) = Place::from_lane(lane) else { return false };
-        let all = self.boundaries(thread);
-        all.binary_search_by_key(&time, |it| it.time).is_ok_and(|position| all[position].is_handover)
+        self.split_at(thread, time).1.first().is_some_and(|it| it.time == time && it.is_handover)
     }
 }

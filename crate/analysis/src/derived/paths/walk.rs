@@ -1,7 +1,7 @@
 //! The one definition of the critical path: walk back from the end, always to whatever happened last.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, LinkKind, Nanos, RunState, TimeRange, TrackId};
+use tracedrop_trace::{LabelId, LinkKind, Nanos, RunState, TimeRange, TrackId, partition_near, repeat_in_batches};
 
 /// Something that does one thing at a time: a thread, a GPU's stream, or a span that is on neither.
 pub type Lane = u64;
@@ -77,13 +77,15 @@ pub struct Walk {
     pub inferred_links: usize,
     /// For each lane, how many of its links were taken at the present time. A cycle could lead back to them.
     taken: FxHashMap<Lane, usize>,
+    /// Where the last searches among arrivals and departures ended. Lanes share these hints by their numbers.
+    hints: [[usize; 2]; 32],
 }
 
 impl Graph {
     /// The edges come in file order. One that arrives before it leaves is left out.
     pub fn fill(&mut self, edges: impl Iterator<Item = Edge>) {
         self.edges.clear();
-        self.edges.extend(edges.filter(|edge| edge.leaves <= edge.arrives));
+        edges.filter(|edge| edge.leaves <= edge.arrives).for_each(|edge| self.edges.push(edge));
         self.sort();
     }
 
@@ -91,7 +93,8 @@ impl Graph {
         self.edges.sort_by_key(|edge| (edge.to, edge.arrives, std::cmp::Reverse(edge.leaves), edge.source_start));
         self.departures.clear();
         self.departures.extend(self.edges.iter().map(|edge| (edge.from, edge.leaves)));
-        self.departures.sort_unstable();
+        // Each lane has its departures nearly in order, which a stable sort makes use of.
+        self.departures.sort();
     }
 
     /// Walks back from `time` on `lane`, until there is nothing earlier or until `stop`.
@@ -99,10 +102,14 @@ impl Graph {
         walk.pieces.clear();
         walk.forget_taken();
         (walk.links, walk.inferred_links) = (0, 0);
-        while time > stop {
+        let Ok(()) = repeat_in_batches::<std::convert::Infallible>(|| {
+            if time <= stop {
+                return Ok(false);
+            }
             let (span_edge, part) = lanes.before(lane, time);
-            let arriving = self.edges.partition_point(|edge| (edge.to, edge.arrives) < (lane, time));
-            let leaving = self.departures.partition_point(|&departure| departure < (lane, time));
+            let [arrivals, departures] = &mut walk.hints[lane as usize % 32];
+            let arriving = partition_near(&self.edges, arrivals, |edge| (edge.to, edge.arrives) < (lane, time));
+            let leaving = partition_near(&self.departures, departures, |&departure| departure < (lane, time));
             let arrival = self.edges[..arriving].last().map(|edge| (edge.to, edge.arrives));
             let marks =
                 [arrival, self.departures[..leaving].last().copied()].map(|mark| mark.filter(|it| it.0 == lane));
@@ -124,7 +131,7 @@ impl Graph {
                     ((edge.from, edge.leaves), Part::Wait(edge.kind))
                 }
                 None => {
-                    let Some(previous) = previous else { return };
+                    let Some(previous) = previous else { return Ok(false) };
                     ((lane, previous), part)
                 }
             };
@@ -133,7 +140,8 @@ impl Graph {
                 walk.forget_taken();
             }
             (lane, time) = to;
-        }
+            Ok(true)
+        });
     }
 }
 

@@ -26,7 +26,7 @@ fn applies(analyzer: &Analyzer) -> bool {
 /// Such as "Rank 2" or "GPU 0".
 fn device_name(context: Context<'_>, gpus: &Gpus, device: &Device) -> String {
     let (source, id) = (&context.trace.sources[device.source.index()], &context.trace.names[device.id]);
-    let rank = source.fact("distributedInfo.rank").map_or_else(|| source.name.clone(), |rank| format!("Rank {rank}"));
+    let rank = source.rank_or_name();
     match gpus.devices.iter().filter(|other| other.source == device.source).count() {
         count if count == gpus.devices.len() => format!("GPU {id}"),
         1 => rank,

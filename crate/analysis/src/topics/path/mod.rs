@@ -3,6 +3,8 @@
 mod links;
 mod rules;
 
+use std::sync::Arc;
+
 use tracedrop_report::{Block, Choice, Control};
 use tracedrop_trace::{LinkKind, TrackKind};
 
@@ -35,7 +37,7 @@ struct Shown {
     /// How many paths the rows are the sum of.
     count: usize,
     /// The path itself, if it runs through the trace's own lanes.
-    walk: Option<Walk>,
+    walk: Option<Arc<Walk>>,
     caveat: &'static str,
 }
 

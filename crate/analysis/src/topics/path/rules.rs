@@ -1,5 +1,7 @@
 //! What bounds a program whose spans are linked by flows?
 
+use std::sync::Arc;
+
 use tracedrop_report::{Chart, Finding, Link, counted};
 use tracedrop_trace::Nanos;
 
@@ -47,7 +49,7 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
 ];
 
-fn walk(context: Context<'_>) -> Option<Walk> {
+fn walk(context: Context<'_>) -> Option<Arc<Walk>> {
     let is_general = context.producers().iter().all(|producer| producer.is_general());
     queues::flows(context).next().filter(|_| is_general)?;
     Some(Walk::of_linked_spans(context))
@@ -55,7 +57,7 @@ fn walk(context: Context<'_>) -> Option<Walk> {
 }
 
 fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
-    path::chart(context, &walk(context)?)
+    path::chart(context, &*walk(context)?)
 }
 
 fn queued(context: Context<'_>) -> Option<Finding> {

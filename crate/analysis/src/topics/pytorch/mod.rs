@@ -46,8 +46,7 @@ fn slowest(runs: &[Run]) -> Option<&Run> {
 
 /// Such as "Rank 2", or else the file's name.
 fn name(context: Context<'_>, run: &Run) -> String {
-    let source = &context.trace.sources[run.source.index()];
-    source.fact("distributedInfo.rank").map_or_else(|| source.name.clone(), |rank| format!("Rank {rank}"))
+    context.trace.sources[run.source.index()].rank_or_name()
 }
 
 /// Runs a rule on the slowest run, and says which run that is if there are several.

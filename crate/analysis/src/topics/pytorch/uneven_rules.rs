@@ -136,7 +136,7 @@ fn first_calls(context: Context<'_>, run: &Run, title: &str) -> Option<Finding> 
 
 fn straggler(context: Context<'_>) -> Option<Finding> {
     let runs = Run::all(context);
-    let is_rank = |run: &&Run| context.trace.sources[run.source.index()].fact("distributedInfo.rank").is_some();
+    let is_rank = |run: &&Run| context.trace.sources[run.source.index()].rank().is_some();
     let ranks: Vec<_> = runs.iter().filter(is_rank).ordered_by_key(|run| own_time(run)).collect();
     let (&late, others) = ranks.split_last()?;
     let usual = *others.get(others.len() / 2)?;

@@ -6,6 +6,7 @@ use tracedrop_trace::Nanos;
 use crate::Context;
 use crate::blocks::{COMPARISON, TopicComparison};
 use crate::derived::requests::{self, Group, MIN_REQUESTS};
+use crate::stats::nearest_rank;
 use crate::wording::{quoted, time};
 
 const TABLE: &str = "compare.endpoints";
@@ -16,7 +17,7 @@ const MIN_FAILURE_GROWTH: f64 = 0.01;
 
 /// The 95th percentile, by nearest rank.
 fn p95(context: Context<'_>, group: &Group) -> Option<Nanos> {
-    let position = group.requests[(group.requests.len() * 95).div_ceil(100) - 1];
+    let position = group.requests[nearest_rank(group.requests.len(), 95)];
     (group.requests.len() >= MIN_REQUESTS)
         .then(|| requests::length(context.trace, &context.trace.requests.all[position]))
 }

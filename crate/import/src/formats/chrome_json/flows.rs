@@ -1,44 +1,61 @@
 //! Flow events, in both of their forms.
 
-use std::hash::Hasher;
-
 use tracedrop_trace::{Binding, FileOffset, FlowEvent, FlowPhase, Nanos, TrackId};
 use twox_hash::XxHash64;
 
 use super::event::{Event, Field, Fields};
 use crate::parse::json::{Kind, Value};
 
+/// The kinds of flow event, as the numbers that a parsed chunk holds.
+const START: u32 = 0;
+const STEP: u32 = 1;
+const FINISH: u32 = 2;
+const FINISH_AT_NEXT_SPAN: u32 = 3;
+
 /// PyTorch repeats each launch as a flow, and often leaves out the flow's start.
-pub fn repeats_a_launch(event: &Event<'_>) -> bool {
+pub fn repeats_a_launch<'a>(event: &impl Fields<'a>) -> bool {
     matches!(event.get(Field::Cat).bytes, b"ac2g" | b"async_cpu_to_gpu")
 }
 
 /// Ids are any text, and only their equality matters.
 fn id_of(parts: &[Value<'_>]) -> u64 {
-    let mut hasher = XxHash64::with_seed(parts.len() as u64);
-    for part in parts {
-        hasher.write(&part.text());
-        hasher.write_u8(0);
-    }
-    hasher.finish()
+    parts.iter().fold(parts.len() as u64, |seed, part| XxHash64::oneshot(seed, &part.text()))
 }
 
-/// An event of the phase `s`, `t` or `f`. `ids` holds its id, and the process that the id is local to.
-pub fn of_phase(
-    event: &Event<'_>,
-    ids: (Value<'_>, Value<'_>),
-    thread: TrackId,
-    time: Nanos,
-    file_offset: FileOffset,
-) -> FlowEvent {
-    let (phase, binding) = match event.get(Field::Ph).bytes {
-        b"s" => (FlowPhase::Start, Binding::Enclosing(thread)),
-        b"t" => (FlowPhase::Step, Binding::Enclosing(thread)),
-        _ if event.get(Field::Bp).bytes == b"e" => (FlowPhase::Finish, Binding::Enclosing(thread)),
-        _ => (FlowPhase::Finish, Binding::Next(thread)),
+/// An event of the phase `s`, `t` or `f`.
+#[derive(Clone, Copy)]
+pub enum Flow {
+    Event { kind: u32, id: u64, thread: TrackId, time: Nanos },
+    RepeatedLaunch,
+}
+
+#[inline(always)]
+pub fn is_flow<'a>(event: &impl Fields<'a>) -> bool {
+    matches!(event.phase(), Some(b's' | b't' | b'f'))
+}
+
+/// `ids` holds the event's id, and the process that the id is local to.
+pub fn of_phase<'a>(event: &impl Fields<'a>, ids: (Value<'_>, Value<'_>), thread: TrackId, time: Nanos) -> Flow {
+    let kind = match event.phase() {
+        Some(b's') => START,
+        Some(b't') => STEP,
+        _ if event.get(Field::Bp).bytes == b"e" => FINISH,
+        _ => FINISH_AT_NEXT_SPAN,
     };
-    let id = id_of(&[event.get(Field::Cat), event.get(Field::Name), ids.0, ids.1]);
-    FlowEvent { time, id, file_offset, binding, phase }
+    Flow::Event { kind, id: id_of(&[event.get(Field::Cat), event.get(Field::Name), ids.0, ids.1]), thread, time }
+}
+
+impl Flow {
+    pub fn row(self, file_offset: FileOffset) -> Option<FlowEvent> {
+        let Flow::Event { kind, id, thread, time } = self else { return None };
+        let (phase, binding) = match kind {
+            START => (FlowPhase::Start, Binding::Enclosing(thread)),
+            STEP => (FlowPhase::Step, Binding::Enclosing(thread)),
+            FINISH => (FlowPhase::Finish, Binding::Enclosing(thread)),
+            _ => (FlowPhase::Finish, Binding::Next(thread)),
+        };
+        Some(FlowEvent { time, id, file_offset, binding, phase })
+    }
 }
 
 /// The flow of a span that has a `bind_id`.

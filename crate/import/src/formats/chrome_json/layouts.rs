@@ -10,7 +10,7 @@ use super::microseconds;
 use crate::parse::json::pattern::{Anchor, Hole, MAX_PATTERN_BYTES, Pattern, Starts, Window};
 use crate::parse::json::{Cursor, Kind, Value, separator_length};
 
-const MAX_LAYOUTS: usize = 4;
+const MAX_LAYOUTS: usize = 8;
 /// Learning a layout costs about as much as matching this many bytes saves.
 const LEARNING_BYTES: u64 = 8 << 10;
 /// So deep that the limit on nesting could matter.
@@ -30,6 +30,8 @@ pub struct Layouts {
 struct Layout {
     pattern: Pattern,
     phase: Option<u8>,
+    /// The layout that took over from this one last time. A producer repeats its sequences of events.
+    successor: usize,
     /// The kind, the start and the end of each [`Field`].
     fields: [(Kind, Anchor, Anchor); Field::COUNT],
 }
@@ -59,9 +61,11 @@ impl Layouts {
 
     #[inline(never)]
     fn try_others(&mut self, window: &Window) -> Option<usize> {
-        let mut others = self.known.iter_mut().enumerate().filter(|(index, _)| *index != self.current);
-        let found = others.find_map(|(index, it)| Some((index, it.pattern.length_in(window, &mut self.starts)?)))?;
-        self.current = found.0;
+        let (current, likely) = (self.current, self.known[self.current].successor);
+        let mut others = (likely..self.known.len()).chain(0..likely).filter(|&index| index != current);
+        let found =
+            others.find_map(|index| Some((index, self.known[index].pattern.length_in(window, &mut self.starts)?)))?;
+        (self.current, self.known[current].successor) = (found.0, found.0);
         Some(found.1)
     }
 
@@ -149,7 +153,7 @@ impl Layout {
             let start = if is_hole { pattern.anchor(range.start - 1).next() } else { pattern.anchor(range.start) };
             (if is_hole { Kind::StringWithEscapes } else { value.kind }, start, pattern.anchor(range.end))
         };
-        Some(Layout { fields: event.values.map(field), phase: event.phase(), pattern })
+        Some(Layout { fields: event.values.map(field), phase: event.phase(), successor: 0, pattern })
     }
 }
 

@@ -10,6 +10,7 @@ use tracedrop_trace::{BeginOrEndKind, LabelId, Nanos, SourceId, TrackId};
 
 use super::argument_extractor::Owner;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
+use super::flows::Flow;
 use super::layouts::Layouts;
 use super::recorder::{Recorder, Shape, Timed};
 use crate::format::Input;
@@ -31,6 +32,9 @@ const INTRODUCTION: u8 = 1;
 const SPAN: u8 = 2;
 const KINDS: [BeginOrEndKind; 3] = [BeginOrEndKind::Begin, BeginOrEndKind::End, BeginOrEndKind::EndOfNameOrAny];
 const FIRST_KIND: u8 = 3;
+/// The step's label is the kind of the flow event, and its duration is the flow's id.
+const FLOW: u8 = 6;
+const REPEATED_LAUNCH: u8 = 7;
 const HAS_CPU: u8 = 8;
 const HAS_ARGUMENTS: u8 = 16;
 const ANY_CATEGORY: u8 = 32;
@@ -134,7 +138,7 @@ impl ChunkParser {
 }
 
 impl Writer {
-    /// Whether the event is a timed one.
+    /// Whether the event is of a kind that is worth a layout.
     #[inline(always)]
     fn add<'a>(
         &mut self,
@@ -146,9 +150,9 @@ impl Writer {
     ) -> bool {
         let position = position as u32;
         let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(event, offset) else {
-            Step { kind: TEXT, position, ..Step::default() }.write(out);
-            put_text(out, text);
-            return false;
+            let flow = self.recorder.flow(event);
+            self.add_untimed(flow, text, position, out);
+            return flow.is_some();
         };
         let (label, thread) = (owner.label.index() as u32, thread.index() as u32);
         let arguments = event.get(Field::Args);
@@ -175,6 +179,32 @@ impl Writer {
             put_text(out, if arguments.kind == Kind::Container { arguments.bytes } else { b"" });
         }
         true
+    }
+
+    #[inline(never)]
+    fn add_untimed(&mut self, flow: Option<Flow>, text: &[u8], position: u32, out: &mut Vec<u8>) {
+        let step = Step { kind: TEXT, position, ..Step::default() };
+        match flow {
+            Some(Flow::RepeatedLaunch) => Step { kind: REPEATED_LAUNCH, ..step }.write(out),
+            Some(Flow::Event { kind, id, thread, time }) if (thread.index() as u32) < self.introduced.1 => Step {
+                kind: FLOW,
+                position,
+                label: kind,
+                thread: thread.index() as u32,
+                time,
+                duration: Nanos(id as i64),
+            }
+            .write(out),
+            Some(Flow::Event { .. }) => {
+                Step { kind: INTRODUCTION, thread: self.introduced.1, ..step }.write(out);
+                self.introduced.1 += 1;
+                put_text(out, text);
+            }
+            None => {
+                step.write(out);
+                put_text(out, text);
+            }
+        }
     }
 }
 
@@ -212,7 +242,18 @@ impl Dictionary {
                     if let Some(timed) = recorder.event(&event, offset) {
                         self.labels.extend((label == self.labels.len()).then_some(timed.owner.label));
                         self.threads.extend((thread == self.threads.len()).then_some(timed.thread));
+                    } else if let Some(Flow::Event { thread, .. }) = recorder.flow(&event) {
+                        self.threads.push(thread);
                     }
+                    continue;
+                }
+                FLOW => {
+                    let (kind, id, thread) = (label as u32, duration.0 as u64, *self.threads.get(thread)?);
+                    recorder.record_flow(Flow::Event { kind, id, thread, time }, offset);
+                    continue;
+                }
+                REPEATED_LAUNCH => {
+                    recorder.record_flow(Flow::RepeatedLaunch, offset);
                     continue;
                 }
                 SPAN => Shape::Span(duration),

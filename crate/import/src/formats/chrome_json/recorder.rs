@@ -8,7 +8,7 @@ use tracedrop_trace::{
 use super::FORMAT;
 use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
-use super::flows;
+use super::flows::{self, Flow};
 use super::id_cache::IdCache;
 use super::node_hooks::{self, NodeHooks};
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
@@ -82,6 +82,7 @@ impl Recorder {
         match timed {
             Some(timed) => self.record_timed(timed, event.get(Field::Args)),
             None if event.has(Field::BindId) && self.span_with_flow(event, offset).is_some() => {}
+            None if let Some(flow) = self.flow(event) => self.record_flow(flow, offset),
             None if event.has_members => {
                 self.fragment.source.events += 1;
                 let file_offset = self.fragment.file_offset(offset);
@@ -164,6 +165,27 @@ impl Recorder {
         }
     }
 
+    /// Gives nothing for another kind of event, or for a flow event without a time.
+    #[inline(never)]
+    pub fn flow<'a>(&mut self, event: &impl Fields<'a>) -> Option<Flow> {
+        flows::is_flow(event).then_some(())?;
+        if flows::repeats_a_launch(event) {
+            return Some(Flow::RepeatedLaunch);
+        }
+        // A flow takes no time, so one without an id loses nothing that a total needs.
+        let (time, ids) = (event.microseconds(Field::Ts)?, async_id(event).unwrap_or_default());
+        Some(flows::of_phase(event, ids, self.thread(event), time))
+    }
+
+    #[inline]
+    pub fn record_flow(&mut self, flow: Flow, offset: u64) {
+        self.fragment.source.events += 1;
+        if let Some(row) = flow.row(self.fragment.file_offset(offset)) {
+            self.note_time(row.time);
+            self.fragment.flow_events.push(row);
+        }
+    }
+
     /// Whether recording would look at these arguments. Afterwards it is as if it had.
     #[inline]
     pub fn needs(&mut self, arguments: Value<'_>, owner: Owner) -> bool {
@@ -180,7 +202,6 @@ impl Recorder {
             [] => return Err(&SKIPPED),
             [b'M'] => return self.metadata(event),
             [b'P'] => return self.cpu_samples(event).ok_or(&CPU_SAMPLES),
-            [b's' | b't' | b'f'] if flows::repeats_a_launch(event) => return Ok(()),
             [phase] if b"XBEbenSTpFiIRCstf".contains(&phase) => phase,
             _ => return Err(&OTHER_PHASES),
         };
@@ -189,11 +210,6 @@ impl Recorder {
             b'b' | b'S' | b'e' | b'F' => self.async_begin_or_end(event, phase, time, file_offset).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
             b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, file_offset),
-            b's' | b't' | b'f' => {
-                // A flow takes no time, so one without an id loses nothing that a total needs.
-                let (ids, thread) = (async_id(event).unwrap_or_default(), self.thread(event));
-                self.fragment.flow_events.push(flows::of_phase(event, ids, thread, time, file_offset));
-            }
             b'C' => self.counter(event, time, file_offset),
             _ => return Err(&SKIPPED),
         }
@@ -348,8 +364,10 @@ fn name<'a>(event: &impl Fields<'a>) -> Value<'a> {
 }
 
 /// The id, and the process that it is local to, if it is.
-fn async_id<'a>(event: &Event<'a>) -> Option<(Value<'a>, Value<'a>)> {
+fn async_id<'a>(event: &impl Fields<'a>) -> Option<(Value<'a>, Value<'a>)> {
     let (global, id2) = (Value::default(), event.get(Field::Id2));
-    let ids = [(event.get(Field::Id), global), (id2.member("global"), global), (id2.member("local"), pid(event))];
-    ids.into_iter().find(|(id, _)| !id.is_absent())
+    if event.has(Field::Id) {
+        return Some((event.get(Field::Id), global));
+    }
+    [(id2.member("global"), global), (id2.member("local"), pid(event))].into_iter().find(|(id, _)| !id.is_absent())
 }

@@ -7,6 +7,7 @@ use tracedrop_trace::{Fragment, ProblemKind};
 
 use super::document;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
+use super::flows::is_flow;
 use super::layouts::Layouts;
 use super::parsed_chunk::{ChunkParser, Dictionary};
 use super::problems::{DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED};
@@ -103,10 +104,15 @@ impl Scanner {
     #[inline(never)]
     fn usual_events(&mut self, bytes: &[u8]) -> usize {
         let mut position = 0;
-        while let Some((event, length)) = self.layouts.read(&bytes[position..])
-            && let Some(timed) = self.recorder.timed(&event, self.offset + position as u64)
-        {
-            self.recorder.record_timed(timed, event.get(Field::Args));
+        while let Some((event, length)) = self.layouts.read(&bytes[position..]) {
+            let offset = self.offset + position as u64;
+            if let Some(timed) = self.recorder.timed(&event, offset) {
+                self.recorder.record_timed(timed, event.get(Field::Args));
+            } else if let Some(flow) = self.recorder.flow(&event) {
+                self.recorder.record_flow(flow, offset);
+            } else {
+                break;
+            }
             position += length;
         }
         position
@@ -179,7 +185,7 @@ impl Scanner {
         match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
                 self.found_trace |= event.has_phase();
-                if self.recorder.event(&event, start).is_some() {
+                if self.recorder.event(&event, start).is_some() || is_flow(&event) {
                     self.layouts.offer(&event, bytes, length, start);
                 }
                 Ok(Some(length))

@@ -72,6 +72,10 @@ impl<'a> Value<'a> {
 
     /// A finite number, bare or in quotes.
     pub fn number(self) -> Option<f64> {
+        // Most numbers are short and whole, and a float holds those exactly.
+        if (1..=15).contains(&self.bytes.len()) && self.bytes.iter().all(u8::is_ascii_digit) {
+            return Some(self.bytes.iter().fold(0, |number, digit| 10 * number + u64::from(digit - b'0')) as f64);
+        }
         let text = str::from_utf8(self.bytes).ok()?.trim();
         let number =
             if self.kind == Kind::Word && text.contains(',') { text.replace(',', ".").parse() } else { text.parse() };

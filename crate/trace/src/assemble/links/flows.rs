@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::{Anchor, Binding, FileOffset, FlowEvent, FlowPhase, LinkKind, Nanos, Order, ProblemKind, SpanId, SpanLink};
-use crate::{Trace, TrackId};
+use crate::{Trace, TrackId, for_each_in_batches};
 
 const NO_SPAN: ProblemKind =
     ProblemKind::repaired("flow_no_span", "Flow events lie in no span of their thread, so they make no link.");
@@ -15,22 +15,28 @@ const BACKWARDS: ProblemKind =
     ProblemKind::repaired("backward_link", "Links arrive before they leave. No critical path follows them.");
 
 pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
-    let mut events: Vec<_> = std::mem::take(&mut trace.flow_events).into_rows().collect();
-    if events.is_empty() {
+    if trace.flow_events.is_empty() {
         return;
     }
+    let (mut events, mut records, mut start_count) = (Vec::with_capacity(trace.flow_events.len()), Vec::new(), 0);
     let own_record = |event: &FlowEvent| {
         let position = begins_by_end.binary_search_by_key(&event.file_offset, |&(end, _)| end);
         position.map_or(event.file_offset, |position| begins_by_end[position].1)
     };
-    let records = events.iter().filter(|event| event.binding == Binding::Own).map(own_record);
-    let owners = anchors_of_records(trace, records);
-    let mut threads = Threads::new(trace, events.iter().any(|event| event.binding != Binding::Own));
+    std::mem::take(&mut trace.flow_events).into_rows().for_each(|event| {
+        if event.binding == Binding::Own {
+            records.push(own_record(&event));
+        }
+        start_count += usize::from(event.phase == FlowPhase::Start);
+        events.push(event);
+    });
+    let mut threads = Threads::new(trace, records.len() < events.len());
+    let owners = anchors_of_records(trace, records.into_iter());
     // A stable sort is quick on events that are nearly in order, and keeps the file's order among equals.
     events.sort_by_key(|event| (event.time, event.phase.min(FlowPhase::Finish)));
 
-    let mut sources = FxHashMap::<_, (Anchor, Nanos)>::default();
-    for event in events {
+    let mut sources = FxHashMap::<_, (Anchor, Nanos)>::with_capacity_and_hasher(start_count, Default::default());
+    for_each_in_batches(events, |event| {
         let key = (trace.sources[event.file_offset.source().index()].group, event.id);
         let anchor = match event.binding {
             Binding::Enclosing(thread) => threads.enclosing(trace, thread, event.time),
@@ -42,7 +48,7 @@ pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
             if event.phase == FlowPhase::Start {
                 sources.remove(&key);
             }
-            continue;
+            return;
         };
         let source = match event.phase {
             FlowPhase::Start | FlowPhase::StartOrStep => sources.insert(key, (anchor, event.time)),
@@ -55,7 +61,7 @@ pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
             (FlowPhase::Start, _) | (_, None) => {}
             (_, Some(source)) => add_link(trace, source, anchor, &event),
         }
-    }
+    });
 }
 
 fn add_link(trace: &mut Trace, (from, posted): (Anchor, Nanos), to: Anchor, event: &FlowEvent) {

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Anchor, LabelId, LinkKind, Nanos, Order, SpanId, SpanLink, Trace, Track, TrackId};
+use crate::storage::column::Column;
+use crate::{Anchor, LabelId, LinkKind, Nanos, Order, SpanId, SpanLink, Trace, Track, TrackId, for_each_in_batches};
 
 /// What the category of a span of PyTorch's profiler says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +59,9 @@ pub fn resolve(trace: &mut Trace) {
     if !trace.arguments.has("correlation") {
         return;
     }
-    let (categories, mut links) = (GpuCategory::of_labels(trace), Vec::new());
+    let (categories, mut links) = (GpuCategory::of_labels(trace), std::mem::take(&mut trace.links));
+    let mut correlations = trace.arguments.integers("correlation");
+    let mut correlation = |span| correlations(trace.spans.file_offset(span));
     let waits = |label| ["Synchronize", "Memcpy"].iter().any(|word| trace.name_of(LabelId::new(label)).contains(word));
     let may_wait: Vec<_> = (0..categories.len()).map(waits).collect();
     for tracks in trace.tracks.chunk_by(|a, b| a.source == b.source) {
@@ -66,12 +69,10 @@ pub fn resolve(trace: &mut Trace) {
         tracks.iter().flat_map(|track| trace.spans.on(track)).for_each(|(id, span)| {
             match categories[span.label.index()] {
                 GpuCategory::Call => {
-                    rank.calls.extend(argument(trace, id, "correlation").map(|correlation| (correlation, id)));
+                    rank.calls.extend(correlation(id).map(|correlation| (correlation, id)));
                     rank.waiting_calls.extend(may_wait[span.label.index()].then_some(id));
                 }
-                GpuCategory::Kernel | GpuCategory::Memory => {
-                    rank.activities.push((id, argument(trace, id, "correlation")))
-                }
+                GpuCategory::Kernel | GpuCategory::Memory => rank.activities.push((id, correlation(id))),
                 GpuCategory::Wait => rank.waits.push(id),
                 _ => {}
             }
@@ -80,7 +81,8 @@ pub fn resolve(trace: &mut Trace) {
         rank.add_waits_of_calls(trace, &mut links);
         rank.add_waits_of_streams(trace, &mut links);
     }
-    trace.links.extend(links);
+    drop(correlations);
+    trace.links = links;
 }
 
 fn argument(trace: &Trace, span: SpanId, key: &str) -> Option<i64> {
@@ -98,15 +100,19 @@ impl Rank {
         self.activities.iter().filter_map(|&(activity, correlation)| Some((*self.calls.get(&correlation?)?, activity)))
     }
 
-    fn add_launches(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
-        links.extend(self.launched().map(|(call, activity)| {
+    fn add_launches(&self, trace: &Trace, links: &mut Column<SpanLink>) {
+        for_each_in_batches(self.launched(), |(call, activity)| {
             let (during, arrives) = (trace.spans.get(call).range(), trace.spans.get(activity).start);
             let leaves = arrives.clamp(during.start, during.end);
-            SpanLink::new(LinkKind::Launch, (Anchor::Span(call), leaves), (Anchor::Span(activity), arrives))
-        }));
+            links.push(SpanLink::new(
+                LinkKind::Launch,
+                (Anchor::Span(call), leaves),
+                (Anchor::Span(activity), arrives),
+            ));
+        });
     }
 
-    fn add_waits_of_calls(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
+    fn add_waits_of_calls(&self, trace: &Trace, links: &mut Column<SpanLink>) {
         let (mut by_end, mut copies) = (None, None);
         for &call in &self.waiting_calls {
             let span = trace.spans.get(call);
@@ -126,7 +132,7 @@ impl Rank {
         }
     }
 
-    fn add_waits_of_streams(&self, trace: &Trace, links: &mut Vec<SpanLink>) {
+    fn add_waits_of_streams(&self, trace: &Trace, links: &mut Column<SpanLink>) {
         if self.waits.is_empty() || !trace.arguments.has("wait_on_stream") {
             return;
         }
