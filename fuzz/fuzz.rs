@@ -9,6 +9,7 @@ use std::io::sink;
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::{Corpus, fuzz_target};
+use tracedrop_engine::runs::compare_sides;
 use tracedrop_engine::{ChunkParser, Engine, Loader, Opened, ReportForm, Request, Screen};
 use tracedrop_report::render::{self, Style, Text};
 use tracedrop_report::{Query, Range, Report};
@@ -97,10 +98,10 @@ fn whole(bytes: &[u8]) -> Corpus {
     let section = &tabs[bytes.len() / 2 % tabs.len()].id;
     screen.view(Request { section, ..request });
     render_in_every_form(&screen.report(&query, section));
-    if let (Ok(mut before), Ok(mut after)) =
+    if let (Ok(before), Ok(after)) =
         [bytes, &bytes[..bytes.len() / 2]].map(|it| Engine::new(pushed(it, usize::MAX))).into()
     {
-        render_in_every_form(&after.compared_with(&mut before, &query).0);
+        render_in_every_form(&compare_sides([&mut before.into(), &mut after.into()], &query).0);
     }
     Corpus::Keep
 }

@@ -17,3 +17,16 @@ export function written(name, content) {
   writeFileSync(path, content);
   return path;
 }
+
+/** A folder of synthetic runs, in which `tokenize` takes `factor` times 30 ms and `parse` takes 70 ms. */
+export function repeatedRuns(folder, factor, count = 6, first = 1) {
+  const paths = Array.from({ length: count }, (_, run) => {
+    const [parse, tokenize] = [7000 + 10 * run, 3000 * factor + 7 * ((run * 5) % count)];
+    const turn = (_, index) => [
+      { ph: "X", name: "parse", ts: index * (parse + tokenize), dur: parse },
+      { ph: "X", name: "tokenize", ts: index * (parse + tokenize) + parse, dur: tokenize },
+    ];
+    return written(`${folder}/${first + run}.json`, JSON.stringify(Array.from({ length: 10 }, turn).flat()));
+  });
+  return dirname(paths[0]);
+}

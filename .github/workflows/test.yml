@@ -18,3 +18,8 @@ jobs:
           node-version: 22
       - run: rustup update stable
       - run: npm test
+      - uses: ./
+        with:
+          before: tests/fixtures/build-slower.json
+          after: tests/fixtures/build.json
+          command: target/debug/tracedrop

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "@playwright/test";
-import { COMMAND, command, fixture, written } from "../support.js";
+import { COMMAND, command, fixture, repeatedRuns, written } from "../support.js";
 
 const STAND_INS = {
   "build.json": ["build.json", "run.json", "before.json", "before/a.json", "traces/a.json", "trace/trace.json"],
@@ -32,7 +32,7 @@ const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((nam
 const blocks = (text, language) =>
   [...text.matchAll(RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map((it) => it[1]);
 const commandsIn = (text) =>
-  text.split("\n").filter((line) => /^(\s*|.*\| |.*" |.*run: )tracedrop [a-z-]+ /.test(line));
+  text.split("\n").filter((line) => /^(\s*|.*\| |.*" )tracedrop [a-z-]+ /.test(line));
 
 /** Gives a function that runs a line of shell among the stand-ins. */
 function shell() {
@@ -40,15 +40,18 @@ function shell() {
   cpSync("tests/fixtures", join(cwd, "tests/fixtures"), { recursive: true });
   for (const [name, copies] of Object.entries(STAND_INS))
     for (const copy of copies) written(copy, readFileSync(fixture(name)));
+  repeatedRuns("base-runs", 1);
+  repeatedRuns("new-runs", 1.5);
+  repeatedRuns("nightly", 1);
   const PATH = dirname(COMMAND) + delimiter + process.env.PATH;
-  const env = { ...process.env, PATH, GITHUB_STEP_SUMMARY: join(cwd, "summary.md") };
+  const env = { ...process.env, PATH };
   return (line) => spawnSync("bash", ["-eo", "pipefail", "-c", line], { cwd, env, encoding: "utf8" });
 }
 
-/** `after` is 20% slower than `before`. */
+/** `after` is 20% slower than `before`, and `new-runs` are 15% slower than `base-runs`. */
 function expectToRun(run, line) {
   const { status, stderr } = run(line);
-  expect(status, `${line}\n${stderr}`).toBe(line.includes("--fail-above 10%") ? 3 : 0);
+  expect(status, `${line}\n${stderr}`).toBe(/--fail-above (5|10)%/.test(line) ? 3 : 0);
 }
 
 for (const { path, text } of PAGES) {
@@ -73,12 +76,6 @@ test("every command's help has examples, which run", () => {
     expect(examples.length).toBeGreaterThan(0);
     for (const line of examples) expectToRun(run, line);
   }
-});
-
-test("the recipe for GitHub Actions posts the comparison, and fails on a regression", () => {
-  const [line] = blocks(readFileSync("docs/command.md", "utf8"), "yaml").flatMap(commandsIn);
-  expect(shell()(line.split("run: ")[1]).status).toBe(3);
-  expect(readFileSync(test.info().outputPath("summary.md"), "utf8")).toContain("| Link ü | +2.00 s | slower |");
 });
 
 test("every link between pages leads somewhere", () => {

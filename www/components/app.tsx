@@ -22,7 +22,7 @@ export function App() {
   const writeReport = useRef<WriteReport>(null);
   const [titled, setTitled] = useState<{ phase: unknown; view: View }>();
   const trace = phase.state !== "ready" ? undefined : titled?.phase === phase ? titled.view : phase.firstView;
-  const canCompare = trace && !trace.is_saved;
+  const canCompare = trace !== undefined;
 
   useLayoutEffect(() => startWarmUp(warmUpView), []);
 

@@ -124,7 +124,7 @@ export function useTrace() {
     read(Promise.resolve(listing).then((files) => request(files, [], selectionInUrlHash(totalSize(files)))));
 
   function compare(listing: Listing) {
-    if (phase.state !== "ready" || phase.firstView.is_saved) return open(listing);
+    if (phase.state !== "ready") return open(listing);
     return read(
       Promise.resolve(listing).then((comparedFiles) => request(phase.files, comparedFiles, NOTHING_CHOSEN)),
       phase,

@@ -2,7 +2,7 @@
 
 import { expose, transfer } from "comlink";
 import type { NamedFile } from "../client/list-files";
-import { initSync, LoadSession, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
+import { initSync, LoadSession, Plan, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
 import { readFiles } from "./read-files";
 import { warmUpTrace } from "./warm-up-trace";
 import { WorkerPool } from "./worker-pool";
@@ -26,19 +26,20 @@ const engine = {
       lastReportedAt = performance.now();
       onProgress(done);
     };
-    const read = async (files: NamedFile[]) => {
-      const loadSession = new LoadSession(files.length, query);
-      const inOrder = files.toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
-      await readFiles(loadSession, inOrder, pool, onRead);
-      onProgress(done);
-      return loadSession;
-    };
+    const byName = (a: NamedFile, b: NamedFile) => (a.name < b.name ? -1 : Number(a.name > b.name));
+    const all = [...files.toSorted(byName), ...comparedFiles.toSorted(byName)];
+    const plan = new Plan(all.map(({ name }) => name), comparedFiles.length, query);
     await Promise.all(pool.helpers.map((helper) => helper.prepare(query)));
-    const first = await read(files);
-    const baseline = comparedFiles.length > 0 ? first.finishBaseline() : undefined;
-    const last = baseline ? await read(comparedFiles) : first;
+    for (let wanted = plan.wanted(); wanted; wanted = plan.wanted()) {
+      const loadSession = new LoadSession(wanted.length, query);
+      await readFiles(loadSession, Array.from(wanted).flatMap((position) => all[position] ?? []), pool, onRead);
+      onProgress(done);
+      // The helpers' memory is freed before the trace is assembled, which needs the most.
+      if (plan.isAtLastStep()) pool.terminate();
+      plan.take(loadSession);
+    }
     pool.terminate();
-    session = baseline ? last.finishComparison(baseline) : last.finish();
+    session = plan.finish();
   },
 
   async runWarmUp(): Promise<View> {

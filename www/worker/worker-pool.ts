@@ -18,6 +18,6 @@ export class WorkerPool {
 
   /** Ends the helpers, which frees their memory. */
   terminate() {
-    for (const helper of this.helpers) void helper.close();
+    for (const helper of this.helpers.splice(0)) void helper.close();
   }
 }

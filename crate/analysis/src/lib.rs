@@ -31,7 +31,7 @@ pub use blocks::losses::problem_summaries;
 pub use derived::{Analyzer, Context, Host, bigslice_job, gc_joins};
 pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, filter_error, grouping_named};
 pub use producers::wanted_arguments;
-pub use stats::Quantiles;
+pub use stats::{Quantiles, median};
 pub use topic::SectionSpec;
 pub use topics::compare;
 pub use topics::profile::write_folded;

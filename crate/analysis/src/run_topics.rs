@@ -1,12 +1,12 @@
 //! Asks the topics that apply to a trace for their sections.
 
-use tracedrop_report::{Chart, Section};
+use tracedrop_report::{Chart, Query, Report, Section, SourceSummary};
 use tracedrop_trace::{Nanos, Trace};
 
 use crate::diagnosis::SUMMARY;
 use crate::topic::{SectionSpec, Topic};
 use crate::topics::TOPICS;
-use crate::topics::compare::{self, Comparison};
+use crate::topics::compare::{self, Comparison, RunSummary};
 use crate::{Analyzer, Context};
 
 impl Analyzer {
@@ -26,15 +26,29 @@ impl Analyzer {
     }
 }
 
+impl RunSummary {
+    /// What a comparison keeps of a saved report. The error continues a sentence that starts with the file's name.
+    pub fn of_saved(report: &Report, query: &Query) -> Result<RunSummary, &'static str> {
+        RunSummary::of_tables(report, TOPICS.iter().flat_map(|topic| (topic.saved_rankings)(report)).collect(), query)
+    }
+}
+
 impl Context<'_> {
-    /// Compares the whole of this run with the whole of a baseline.
-    pub fn compared_with(self, baseline: Context<'_>) -> Comparison {
-        let sides = [baseline, self].map(|side| side.within(side.trace.range()));
-        let rankings = sides.map(|side| side.analyzer.topics().flat_map(|topic| (topic.rankings)(side)).collect());
-        compare::compare(
-            sides,
-            rankings,
-            self.analyzer.topics().find_map(|topic| (topic.comparison)(sides)).unwrap_or_default(),
+    /// What a comparison keeps of the whole of this run.
+    pub fn run_summary(self, source: SourceSummary) -> RunSummary {
+        let whole = self.within(self.trace.range());
+        RunSummary::new(whole, source, whole.analyzer.topics().flat_map(|topic| (topic.rankings)(whole)).collect())
+    }
+
+    /// Compares the whole of this run with the whole of a baseline. The baseline's source comes first.
+    pub fn compared_with(self, baseline: Context<'_>, [first, second]: [SourceSummary; 2]) -> Comparison {
+        let traces = [baseline, self].map(|side| side.within(side.trace.range()));
+        let own = self.analyzer.topics().find_map(|topic| (topic.comparison)(traces));
+        compare::compare_with_traces(
+            [&[baseline.run_summary(first)], &[self.run_summary(second)]],
+            self.query,
+            Some(traces),
+            own,
         )
     }
 

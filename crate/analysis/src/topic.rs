@@ -1,6 +1,6 @@
 //! What a topic registers: its sections, its tables of spans, its rules and its part in a comparison.
 
-use tracedrop_report::{Block, Chart, Table};
+use tracedrop_report::{Block, Chart, Report, Table};
 
 use crate::blocks::{Ranking, TopicComparison};
 use crate::derived::SpanTableSpec;
@@ -17,6 +17,8 @@ pub struct Topic {
     pub rules: &'static [Rule],
     /// The rows that a comparison sets side by side.
     pub rankings: fn(Context<'_>) -> Vec<Ranking>,
+    /// The same rankings, from the tables of a saved report.
+    pub saved_rankings: fn(&Report) -> Vec<Ranking>,
     /// Compares the baseline with the other run, where rankings do not serve.
     pub comparison: fn([Context<'_>; 2]) -> Option<TopicComparison>,
     /// The Summary's chart, if the verdict's rule has no chart of its own.
@@ -46,6 +48,7 @@ impl Topic {
             span_tables: &[],
             rules,
             rankings: |_| Vec::new(),
+            saved_rankings: |_| Vec::new(),
             comparison: |_| None,
             chart: |_| None,
             key_figures: |_| None,

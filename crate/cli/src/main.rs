@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use commands::{compare, export, folded, report};
+use commands::{compare, export, folded, report, trend};
 use failure::Failure;
 use replaced::{analyze_joins, gc_phases, slicetrace, time_counts};
 
@@ -23,6 +23,7 @@ use replaced::{analyze_joins, gc_phases, slicetrace, time_counts};
 enum Command {
     Report(report::Arguments),
     Compare(compare::Arguments),
+    Trend(trend::Arguments),
     Export(export::Arguments),
     Folded(folded::Arguments),
     Slicetrace(slicetrace::Arguments),
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
+        Command::Trend(arguments) => trend::run(arguments),
         Command::Export(arguments) => export::run(arguments),
         Command::Folded(arguments) => folded::run(arguments),
         Command::Slicetrace(arguments) => slicetrace::run(arguments),

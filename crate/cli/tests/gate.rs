@@ -133,8 +133,34 @@ fn a_damaged_line_is_a_counted_loss() {
 
 #[test]
 fn files_placed_by_guess_are_judged_by_their_work() {
-    let at = |ts: i64| list(&[vec![json!({"ph": "X", "name": "a", "ts": ts, "dur": 900})]]);
+    let at = |ts: i64| list(&[vec![json!({"ph": "X", "name": "b", "ts": ts, "dur": 900})]]);
     let spread = |gap: i64| list(&[spans(1, 900), vec![json!({"ph": "X", "name": "a", "ts": gap, "dur": 900})]]);
     check(&[&spread(1000), &at(5)], &[&spread(9000), &at(5)], 0, "");
     check(&[&spread(1000)], &[&spread(9000)], 3, "Wall time went from");
+}
+
+#[test]
+fn a_guess_about_a_folder_is_refused_only_if_it_decides_the_outcome() {
+    let root = tempfile::tempdir().unwrap();
+    for (side, names) in
+        [("two", &["api", "web"][..]), ("other-two", &["api", "web"]), ("five", &["a", "b", "c", "d", "e"])]
+    {
+        fs::create_dir(root.path().join(side)).unwrap();
+        for (name, count) in names.iter().zip(100..) {
+            fs::write(root.path().join(format!("{side}/{name}.json")), list(&[spans(count, 900)])).unwrap();
+        }
+    }
+    let compare = |words: &str| run(command(&format!("compare {words} --fail-above 10%")).current_dir(&root));
+    let (status, _, errors) = compare("two five");
+    assert!(status == 1 && errors.contains("--runs") && errors.contains("--one-run"), "{errors}");
+    let statuses = ["two five --runs", "two five --one-run", "two other-two", "two five --runs --one-run"];
+    assert_eq!(statuses.map(|words| compare(words).0), [0, 3, 0, 2]);
+    assert!(compare("two five --runs").1.contains("After: five · Chrome JSON · 5 repeated runs"));
+    assert!(compare("two five --one-run").1.contains("5 files, read as the parts of one run"));
+}
+
+#[test]
+fn sides_with_one_file_name_are_named_by_their_paths() {
+    let (_, out, _) = run(&mut command("compare version-1/build.json build.json"));
+    assert!(out.starts_with("version-1/build.json → build.json"), "{out}");
 }

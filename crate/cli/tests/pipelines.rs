@@ -55,12 +55,8 @@ fn a_saved_report_prints_again_but_answers_nothing_new() {
         printed("report version-1/build.json --table spans.by_name --format csv").contains("\"Compile\",3,4000000000")
     );
     assert!(printed("report version-1/comparison.json --format csv").contains("\n\"Link ü\",2000000000,"));
-    for (words, status) in
-        [("report version-1/build.json --from 1s", 2), ("compare version-1/build.json build.json", 1)]
-    {
-        let (found, _, errors) = run(&mut command(words));
-        assert!(found == status && errors.contains("holds no trace"), "{words}: {errors}");
-    }
+    let (status, _, errors) = run(&mut command("report version-1/build.json --from 1s"));
+    assert!(status == 2 && errors.contains("holds no trace"), "{errors}");
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! A loaded trace, and whole reports about it.
 
-use tracedrop_analysis::compare::{Comparison, Total};
+use std::collections::BTreeSet;
+
+use tracedrop_analysis::compare::{Comparison, RunSummary};
 use tracedrop_analysis::gc_joins::Joins;
 use tracedrop_analysis::{
     Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
 use tracedrop_import::{LoadError, Loader, Options};
 use tracedrop_report::{Query, Report, Section, SourceSummary};
-use tracedrop_trace::Trace;
+use tracedrop_trace::{Argument, Trace};
 
 use crate::host::EngineHost;
 use crate::summary::summarise;
@@ -100,19 +102,20 @@ impl Engine {
         Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
     }
 
-    /// This run against a baseline, with the totals that a limit on growth applies to.
-    pub fn compared_with(&mut self, baseline: &mut Engine, query: &Query) -> (Report, Vec<Total>) {
-        let query = &Query { range: None, ..query.clone() };
-        let Comparison { findings, section, totals } =
-            self.analyzer.context(query).compared_with(baseline.analyzer.context(query));
-        (
-            Report {
-                baseline: Some(baseline.source.clone()),
-                findings,
-                ..Report::new(self.source.clone(), vec![section])
-            },
-            totals,
-        )
+    /// What a comparison keeps of this run.
+    pub fn summary(&mut self, query: &Query) -> RunSummary {
+        self.analyzer.context(query).run_summary(self.source.clone())
+    }
+
+    pub(crate) fn compared_with(&mut self, baseline: &mut Engine, query: &Query) -> Comparison {
+        let sources = [baseline.source.clone(), self.source.clone()];
+        self.analyzer.context(query).compared_with(baseline.analyzer.context(query), sources)
+    }
+
+    /// The keys that the spans have, if none has the argument that `query` groups by.
+    pub fn keys_if_argument_is_absent(&self, query: &Query) -> Option<BTreeSet<String>> {
+        let keys = self.trace().sources.iter().flat_map(|source| source.argument_keys.iter().cloned());
+        (chosen_argument(query).is_some() && !self.trace().arguments.has(Argument::CHOSEN)).then(|| keys.collect())
     }
 
     /// Writes the samples that `query` chooses as folded stacks.

@@ -17,6 +17,7 @@
 mod engine;
 mod host;
 mod opened;
+pub mod runs;
 mod screen;
 mod summary;
 

@@ -16,6 +16,7 @@ pub fn summarise(analyzer: &Analyzer) -> SourceSummary {
         format_title: format_title(format).to_owned(),
         producer: analyzer.producer(),
         files: sources.len(),
+        runs: None,
         events: sources.iter().map(|source| source.events).sum(),
         is_profile: analyzer.is_profile(),
         origin_ns: sources.first().map_or(0, |source| source.origin.0).to_string(),

@@ -85,6 +85,17 @@ pub enum LoadError {
     },
 }
 
+/// What is wrong with a saved report where a trace is needed.
+pub const SAVED_REPORT: &str =
+    "is a saved report, which holds no trace; open it by itself, or use the trace that it was made from";
+
+impl ImportError {
+    /// Whether the file is a saved report.
+    pub fn is_saved_report(&self) -> bool {
+        matches!(self, ImportError::Unusable(text) if text == SAVED_REPORT)
+    }
+}
+
 impl LoadError {
     /// Whether the only file is a whole trace whose list of events is empty.
     pub fn is_empty_trace(&self) -> bool {

@@ -44,7 +44,10 @@ impl Report {
     pub fn subtitles(&self) -> Vec<String> {
         let facts = |source: &SourceSummary| source.facts().join(" · ");
         let sources = match &self.baseline {
-            Some(baseline) => vec![format!("Before: {}", facts(baseline)), format!("After: {}", facts(&self.source))],
+            Some(baseline) => {
+                let side = |title, side: &SourceSummary| format!("{title}: {} · {}", side.name, facts(side));
+                vec![side("Before", baseline), side("After", &self.source)]
+            }
             None => vec![facts(&self.source)],
         };
         sources.into_iter().chain(self.range.map(|range| format!("Range: {}", range.describe()))).collect()
@@ -53,6 +56,17 @@ impl Report {
     /// Every table, in order.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.sections.iter().flat_map(Section::tables)
+    }
+
+    /// The value of a control, if the report has the control and it has a value.
+    pub fn choice(&self, control: &str) -> Option<&str> {
+        self.controls().find(|it| it.id == control).map(Control::value).filter(|value| !value.is_empty())
+    }
+
+    /// Every control, in order.
+    pub fn controls(&self) -> impl Iterator<Item = &Control> + Clone {
+        let blocks = self.sections.iter().flat_map(|section| &section.blocks);
+        blocks.filter_map(|block| if let Block::Control(control) = block { Some(control) } else { None })
     }
 
     /// The table with this id.
@@ -75,6 +89,9 @@ pub struct SourceSummary {
     pub producer: Option<String>,
     /// How many files were read.
     pub files: usize,
+    /// In a comparison or a trend, how many runs the files were read as. `duration_ns` is then that of the median run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs: Option<usize>,
     /// How many records they hold.
     pub events: u64,
     /// Whether the files hold only sampled stacks. A record is then not an event, and may stand for many samples.
@@ -91,13 +108,18 @@ pub struct SourceSummary {
 impl SourceSummary {
     /// Format, producer, size and length, as short phrases.
     pub fn facts(&self) -> Vec<String> {
-        let files = (self.files > 1).then(|| counted(self.files as u64, "file"));
-        let duration = (self.duration_ns > 0).then(|| Unit::Ns.format(self.duration_ns as f64));
+        let (files, duration) = (counted(self.files as u64, "file"), Unit::Ns.format(self.duration_ns as f64));
+        let (files, duration) = match self.runs {
+            Some(runs @ 2..) => (counted(runs as u64, "repeated run"), format!("a median of {duration}")),
+            Some(_) => (format!("{files}, read as the parts of one run"), duration),
+            None => (files, duration),
+        };
+        let (files, duration) = ((self.files > 1).then_some(files), (self.duration_ns > 0).then_some(duration));
         let facts = [
             Some(self.format_title.clone()),
             self.producer.clone().filter(|producer| !self.format_title.starts_with(producer)),
             files,
-            (!self.is_profile).then(|| counted(self.events, "event")),
+            (!self.is_profile && self.runs < Some(2)).then(|| counted(self.events, "event")),
             duration,
         ];
         facts.into_iter().flatten().collect()
@@ -114,6 +136,9 @@ pub struct ProblemSummary {
     pub severity: String,
     /// How often it was met.
     pub count: u64,
+    /// Whether this is a loss whose `count` is the number of lost records. Any other loss is of unknown size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_lost_records: bool,
     /// Cause, effect, remedy and position.
     pub message: String,
     /// The file in which it was first met.

@@ -4,6 +4,7 @@ mod blob;
 mod helper;
 mod load_session;
 mod memory;
+mod plan;
 mod plot;
 mod session;
 

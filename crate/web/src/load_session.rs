@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use tracedrop_engine::{ChunkParser, Engine, FileImport, HEAD_BYTES, Loader, MAX_SMALL_FILE_BYTES, Opened, Screen};
+use tracedrop_engine::{ChunkParser, Engine, FileImport, HEAD_BYTES, Loader, MAX_SMALL_FILE_BYTES};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
-use crate::session::Session;
 use crate::{JsQuery, OnRead, memory};
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
@@ -127,38 +126,7 @@ impl LoadSession {
         }
     }
 
-    /// Assembles the trace. Throws one sentence if no file could be used.
-    pub fn finish(self) -> Result<Session, JsError> {
-        Ok(Session(Screen::new(match self.assemble(Opened::new)? {
-            Opened::Trace(engine) => Opened::Trace(engine.within_memory(memory::available_memory).into()),
-            saved => saved,
-        })))
-    }
-
-    /// Assembles the first run of a comparison.
-    #[wasm_bindgen(js_name = finishBaseline)]
-    pub fn finish_baseline(self) -> Result<Baseline, JsError> {
-        Ok(Baseline(self.engine()?))
-    }
-
-    /// Assembles the second run of a comparison.
-    #[wasm_bindgen(js_name = finishComparison)]
-    pub fn finish_comparison(self, baseline: Baseline) -> Result<Session, JsError> {
-        Ok(Session(Screen::comparing(baseline.0, self.engine()?)))
-    }
-
-    fn engine(self) -> Result<Engine, JsError> {
-        Ok(self.assemble(Engine::new)?.within_memory(memory::available_memory))
-    }
-
-    fn assemble<T>(self, make: fn(Loader) -> T) -> T {
-        let made = make(self.loader);
-        memory::set_loading(false);
-        crate::blob::drop_what_was_read_ahead();
-        made
+    pub(crate) fn into_loader(self) -> Loader {
+        self.loader
     }
 }
-
-/// The first run of a comparison, while the second run loads.
-#[wasm_bindgen]
-pub struct Baseline(Engine);

@@ -19,7 +19,11 @@ pub fn problem_summary(trace: &Trace, problem: &Problem) -> ProblemSummary {
         Severity::Unread => "unread",
     };
     let message = [problem.kind.text, &shortened(&problem.detail, 400)].join(" ");
-    summary(trace, problem.kind.id, severity, problem.count, message.trim_end(), problem.first)
+    let counts_records = matches!(problem.kind.unit, Unit::Record | Unit::Event | Unit::Line | Unit::Collection);
+    ProblemSummary {
+        counts_lost_records: counts_records && problem.kind.spoils_numbers(),
+        ..summary(trace, problem.kind.id, severity, problem.count, message.trim_end(), problem.first)
+    }
 }
 
 /// A report lists a partial load among its problems.
@@ -44,7 +48,15 @@ fn summary(
         let of_file = if trace.sources.len() > 1 { format!(" of {file}") } else { String::new() };
         message += &format!(" {lead} byte {}{of_file}.", grouped(offset as i64));
     }
-    ProblemSummary { kind: kind.to_owned(), severity: severity.to_owned(), count, message, file, offset }
+    ProblemSummary {
+        kind: kind.to_owned(),
+        severity: severity.to_owned(),
+        count,
+        counts_lost_records: false,
+        message,
+        file,
+        offset,
+    }
 }
 
 /// A warning for each kind of loss, to stand above the numbers that it spoils.

@@ -2,6 +2,7 @@
 
 mod file_families;
 pub mod filter;
+mod function_keys;
 mod normalized_names;
 mod options;
 
@@ -15,6 +16,7 @@ use crate::producers::{Producer, Role};
 pub use file_families::family;
 use filter::Matches;
 pub use filter::{Filter, filter_error};
+pub use function_keys::loose_key;
 pub use normalized_names::{normalized, shared_name};
 pub use options::{ARGUMENT, GROUP_BY, GroupingOptions, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument, grouping_named};
 

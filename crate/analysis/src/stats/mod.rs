@@ -1,15 +1,19 @@
-//! Statistics on plain numbers, which know nothing of spans or tables. All are exact.
+//! Statistics on plain numbers, which know nothing of spans or tables.
 
 mod buckets;
+mod level_shifts;
 mod occupancy;
 mod quantiles;
+mod rank_test;
 mod scale;
 mod straggler;
 mod tally;
 
 pub use buckets::{Buckets, Cursor, Extremes};
+pub use level_shifts::level_shifts;
 pub use occupancy::Occupancy;
-pub use quantiles::{Milestones, Quantiles, median, nearest_rank};
+pub use quantiles::{Milestones, Quantiles, median, median_of_floats, nearest_rank, robust_deviation};
+pub use rank_test::RankTest;
 pub use scale::Scale;
 pub use straggler::Lag;
 pub use tally::Tally;

@@ -1,6 +1,6 @@
 //! Order statistics, by selection rather than a full sort.
 
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, Order};
 
 /// A distribution of durations. The quartiles are Tukey's hinges, and p99 is by nearest rank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,6 +64,19 @@ pub fn median<T: Copy + Ord + Into<i64>>(values: &mut [T]) -> Option<i64> {
     let ranks = middle(0, values.len());
     select(values, ranks);
     Some(values[ranks[0]].into().midpoint(values[ranks[1]].into()))
+}
+
+/// The median of a few floats. It is 0 for no values.
+pub fn median_of_floats(values: &[f64]) -> f64 {
+    let mut values = values.to_vec();
+    values.order_by(f64::total_cmp);
+    if values.is_empty() { 0.0 } else { middle(0, values.len()).map(|rank| values[rank] / 2.0).into_iter().sum() }
+}
+
+/// Estimates a standard deviation from the median of the distances from the centre, which outliers do not move.
+pub fn robust_deviation(distances: impl Iterator<Item = f64>) -> f64 {
+    // For a normal distribution, the standard deviation is this many times the median distance.
+    1.4826 * median_of_floats(&distances.map(f64::abs).collect::<Vec<_>>())
 }
 
 /// The ranks whose mean is the median of `count` values from rank `first` on.

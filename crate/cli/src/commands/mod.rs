@@ -4,3 +4,4 @@ pub mod compare;
 pub mod export;
 pub mod folded;
 pub mod report;
+pub mod trend;

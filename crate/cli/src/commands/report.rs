@@ -67,7 +67,7 @@ fn report_of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query)
     }
     let sections = asked_sections(arguments, &engine.section_ids())?.unwrap_or_else(|| engine.usual_section_ids());
     let report = engine.report_of(&query, &sections);
-    arguments.choices.check(&[engine], &report)?;
+    arguments.choices.check(&[engine.keys_if_argument_is_absent(&query)], &report)?;
     Ok(report)
 }
 

@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
+use tracedrop_engine::runs::{Reading, Side, SideReader};
 use tracedrop_engine::{ChunkParser, Engine, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, small_content};
 use tracedrop_report::Query;
 
@@ -47,13 +48,39 @@ pub fn load(paths: &[PathBuf]) -> Result<Engine, Failure> {
 pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T, LoadError>) -> Result<T, Failure> {
     check_standard_input(paths)?;
     let files = list(paths)?;
+    let progress = progress_bar(&files);
+    let made = finish(read_files(&files.iter().collect::<Vec<_>>(), query, &progress));
+    progress.finish_and_clear();
+    Ok(made?)
+}
+
+/// Reads a file or a folder as one run or as several. Without a `reading`, the content decides.
+pub fn read_side(path: &Path, reading: Option<Reading>, query: &Query) -> Result<Side, Failure> {
+    let files = list(&[path.to_owned()])?;
+    let (names, progress) = (files.iter().map(|file| &file.name).collect::<Vec<_>>(), progress_bar(&files));
+    let mut reader = SideReader::new(&names, reading, query);
+    while let Some(wanted) = reader.wanted() {
+        if reader.reads_all() {
+            progress.reset();
+        }
+        let loader = read_files(&wanted.iter().map(|&position| &files[position]).collect::<Vec<_>>(), query, &progress);
+        reader.take(loader)?;
+    }
+    Ok(reader.finish())
+}
+
+fn progress_bar(files: &[ListedFile]) -> ProgressBar {
     let size = files.iter().map(|file| if let FileKind::File(size) = file.kind { size } else { 0 }).sum();
-    let progress = ProgressBar::new(size).with_style(ProgressStyle::with_template(PROGRESS).expect("it is valid"));
+    let style = ProgressStyle::with_template(PROGRESS).expect("it is valid");
+    ProgressBar::new(size).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn read_files(files: &[&ListedFile], query: &Query, progress: &ProgressBar) -> Loader {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut loader = Engine::loader_for(query).with_threads(threads).expecting(files.len());
     let options = loader.options().clone();
     for batch in files.chunks(threads * FILES_PER_THREAD) {
-        let parse_ahead = |file: &ListedFile| {
+        let parse_ahead = |file: &&ListedFile| {
             let FileKind::File(size @ ..=MAX_SMALL_FILE_BYTES) = file.kind else { return None };
             if files.len() == 1 {
                 return None;
@@ -66,7 +93,7 @@ pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T,
         };
         for (listed, parse_ahead) in batch.iter().zip(batch.par_iter().map(parse_ahead).collect::<Vec<_>>()) {
             let Some((size, parsed, content)) = parse_ahead else {
-                read_file(listed, &mut loader, &progress);
+                read_file(listed, &mut loader, progress);
                 continue;
             };
             let ListedFile { name, path, .. } = listed;
@@ -77,9 +104,7 @@ pub fn read<T>(paths: &[PathBuf], query: &Query, finish: fn(Loader) -> Result<T,
             progress.inc(size);
         }
     }
-    let made = finish(loader);
-    progress.finish_and_clear();
-    Ok(made?)
+    loader
 }
 
 pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {

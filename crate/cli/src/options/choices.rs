@@ -1,8 +1,9 @@
 //! The options that set the page's controls.
 
-use tracedrop_engine::{Engine, GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
-use tracedrop_report::{Block, Query, Report};
-use tracedrop_trace::Argument;
+use std::collections::BTreeSet;
+
+use tracedrop_engine::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
+use tracedrop_report::{Query, Report};
 
 use crate::failure::Failure;
 
@@ -47,21 +48,16 @@ impl Choices {
         self.group_by.is_some() || self.keep.is_some() || self.leave_out.is_some()
     }
 
-    /// Refuses choices that took no effect.
-    pub fn check(&self, engines: &[&Engine], report: &Report) -> Result<(), Failure> {
-        let traces = engines.iter().map(|engine| engine.trace());
-        let query = self.query();
-        let argument = chosen_argument(&query);
-        if let Some(key) = argument.filter(|_| !traces.clone().any(|trace| trace.arguments.has(Argument::CHOSEN))) {
-            let keys: std::collections::BTreeSet<_> =
-                traces.flat_map(|trace| &trace.sources).flat_map(|source| &source.argument_keys).collect();
-            return Err(Failure::no_such("argument", key, keys.into_iter().map(String::as_str)));
+    /// Refuses choices that took no effect. `keys` has the arguments of each input that lacks the chosen argument.
+    pub fn check(&self, keys: &[Option<BTreeSet<String>>], report: &Report) -> Result<(), Failure> {
+        if let Some(key) = chosen_argument(&self.query()).filter(|_| keys.iter().all(Option::is_some)) {
+            let keys: BTreeSet<_> = keys.iter().flatten().flatten().map(String::as_str).collect();
+            return Err(Failure::no_such("argument", key, keys.into_iter()));
         }
-        let blocks = report.sections.iter().flat_map(|section| &section.blocks);
-        let controls =
-            blocks.filter_map(|block| if let Block::Control(control) = block { Some(control) } else { None });
-        // A detail is opened by links, and has no controls.
-        for (id, value) in self.set.iter().filter(|(id, _)| !id.starts_with("detail.")) {
+        let controls = report.controls();
+        // A detail and a comparison's row are opened by links, and have no controls.
+        let is_linked = |id: &str| id.starts_with("detail.") || ["compare.table", "compare.row"].contains(&id);
+        for (id, value) in self.set.iter().filter(|(id, _)| !is_linked(id)) {
             let Some(control) = controls.clone().find(|control| control.id == *id) else {
                 return Err(Failure::no_such("control", id, controls.map(|control| control.id.as_str())));
             };

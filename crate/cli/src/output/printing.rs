@@ -36,8 +36,7 @@ impl Printing {
                 render::USUAL_ROWS,
             ),
             (Some(_), true) => (report.table("compare.work"), COMPARISON_ROWS),
-            // The first table has only the totals.
-            (Some(_), false) => (report.tables().nth(1), COMPARISON_ROWS),
+            (Some(_), false) => (report.tables().find(|table| table.id != "compare.totals"), COMPARISON_ROWS),
         };
         let is_beside_spans = report.sections.iter().any(|section| section.id == "spans");
         let explains = |id: &str| EXPLAINING.contains(&id) || (id == "profile" && is_beside_spans);

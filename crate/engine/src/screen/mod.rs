@@ -1,8 +1,9 @@
 //! Answers the page one screen at a time, and keeps what the next screen is likely to need again.
 
 mod forms;
-mod runs;
 mod saved;
+mod sides;
+mod trace;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -11,9 +12,11 @@ use tracedrop_report::render::{Markdown, Style};
 use tracedrop_report::view::{BlockView, RowOrder, Tab, TableWindow, View};
 use tracedrop_report::{Block, Chart, Query, Report, Section, Table, TableQuery};
 
+use crate::runs::Side;
 use crate::{Engine, Opened};
 pub use forms::{ReportForm, TableForm};
-use runs::Runs;
+use sides::Sides;
+use trace::OneTrace;
 
 /// Stands for the first section that is not the Summary, which is what a stored link without a section means.
 const AFTER_SUMMARY: &str = "after-summary";
@@ -31,7 +34,7 @@ pub struct Request<'a> {
     pub skip_findings: bool,
 }
 
-/// Where sections come from: one or two traces, or a saved report.
+/// Where sections come from: a trace, the runs of a comparison or a trend, or a saved report.
 trait Subject {
     /// The tabs, of which there is at least one.
     fn tabs(&mut self, query: &Query) -> Vec<Tab>;
@@ -59,14 +62,19 @@ impl Screen {
     /// Nothing is computed until it is asked for.
     pub fn new(opened: Opened) -> Screen {
         Screen::of(match opened {
-            Opened::Trace(engine) => Box::new(Runs::new(*engine, None)),
+            Opened::Trace(engine) => Box::new(OneTrace::new(engine, Vec::new())),
             Opened::Saved(report) => report,
         })
     }
 
-    /// Starts with the comparison of two runs.
-    pub fn comparing(baseline: Engine, other: Engine) -> Screen {
-        Screen::of(Box::new(Runs::new(other, Some(baseline))))
+    /// A trace whose files are these entries of a folder, which may be separate runs.
+    pub(crate) fn of_entries(engine: Engine, entries: Vec<String>) -> Screen {
+        Screen::of(Box::new(OneTrace::new(engine.into(), entries)))
+    }
+
+    /// The comparison of two sides, or the trend of one. `query` is what they were read with.
+    pub fn of_sides(sides: Vec<Side>, query: Query) -> Screen {
+        Screen::of(Box::new(Sides::new(sides, query)))
     }
 
     fn of(subject: Box<dyn Subject>) -> Screen {

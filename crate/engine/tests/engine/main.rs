@@ -47,6 +47,7 @@ mod producers;
 mod profile;
 mod recorded;
 mod rendering;
+mod repeated_runs;
 mod rules;
 mod saved_reports;
 mod sections;

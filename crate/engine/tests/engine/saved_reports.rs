@@ -1,6 +1,7 @@
 //! A report that was saved as JSON opens again, and is the same.
 
 use serde_json::{Value, json};
+use tracedrop_engine::runs::compare_sides;
 use tracedrop_engine::{Engine, Opened, ReportForm};
 use tracedrop_report::{Query, Report};
 
@@ -36,8 +37,8 @@ fn every_section_of_every_fixture_and_sample_is_the_same_to_the_byte() {
 
 #[test]
 fn a_comparison_is_the_same_too() {
-    let (mut before, mut after) = (open(fixture("build.json")), open(fixture("build-slower.json")));
-    assert_survives(&after.compared_with(&mut before, &Query::default()).0, "a comparison");
+    let (before, after) = (open(fixture("build.json")), open(fixture("build-slower.json")));
+    assert_survives(&compare_sides([&mut before.into(), &mut after.into()], &Query::default()).0, "a comparison");
 }
 
 /// Fields may be added, but none may be lost or changed.

@@ -8,6 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
+use tracedrop_engine::runs::compare_sides;
 use tracedrop_engine::{Engine, LoadError};
 use tracedrop_report::{Query, Range};
 
@@ -221,8 +222,8 @@ pub fn section(engine: &mut Engine, id: &str, query: &Query) -> Answer {
     Answer(serde_json::to_value(engine.report_of(query, &[id])).unwrap())
 }
 
-pub fn compared(mut before: Engine, mut after: Engine, choices: &[(&str, &str)]) -> Answer {
-    Answer(serde_json::to_value(after.compared_with(&mut before, &query(choices)).0).unwrap())
+pub fn compared(before: Engine, after: Engine, choices: &[(&str, &str)]) -> Answer {
+    Answer(serde_json::to_value(compare_sides([&mut before.into(), &mut after.into()], &query(choices)).0).unwrap())
 }
 
 impl Ask for Engine {

@@ -10,9 +10,6 @@ use crate::parse::json::Cursor;
 pub const FORMAT: Format =
     Format { id: "report", title: "a saved report", starts, importer: |_| Box::new(Text(Vec::new())) };
 
-pub const NO_TRACE: &str =
-    "is a saved report, which holds no trace; open it by itself, or use the trace that it was made from";
-
 /// Tools such as `jq` may have indented it and moved its keys.
 fn starts(start: &Start<'_>) -> bool {
     let first_key = start.bytes.strip_prefix(b"{").and_then(|members| Cursor::at(members, 0).key().ok()?);
@@ -35,6 +32,6 @@ impl Importer for Text {
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {
-        Err(ImportError::Unusable(NO_TRACE.to_owned()))
+        Err(ImportError::Unusable(crate::error::SAVED_REPORT.to_owned()))
     }
 }

@@ -1,28 +1,43 @@
-//! Does a run stay within a limit on growth? A broken run is usually shorter, so it must never pass.
+//! Do the runs stay within a limit on growth? A broken run is usually shorter, so it must never pass.
 
 use itertools::Itertools;
 use tracedrop_report::counted;
-use tracedrop_trace::{GcRun, Nanos, Problem, Severity, Trace, TrackKind, Unit};
+use tracedrop_trace::Ordered;
 
-use super::{PAUSE_TIME, SIDES, Total, WALL_TIME, crash};
-
-use crate::blocks::losses::{partial_summary, problem_summary};
-use crate::stats::Quantiles;
+use super::evidence::{MIN_RUNS, Measured};
+use super::totals::{LEVEL, PAUSE_TIME, Total, WALL_TIME};
+use super::{RunSummary, Sides};
+use crate::stats::{RankTest, median_of_floats};
+use crate::wording::percent;
 
 /// A loss of more than this share of a run's records is never small.
 const MAX_LOST_SHARE: f64 = 0.05;
 
-/// What a limit on growth makes of two runs.
-pub struct Verdict {
-    /// Whether the run passes.
+/// What a limit on growth is checked against.
+pub struct Gate {
+    totals: Vec<Total>,
+    test: Option<RankTest>,
+    /// Sentences on why the runs cannot be judged.
+    pub faults: Vec<String>,
+    doubts: Vec<String>,
+    small_losses: Vec<String>,
+    /// For each run of each side, how many nanoseconds its small losses may have taken from a total.
+    margins: [Vec<f64>; 2],
+    /// The sentence on the row that grew most.
+    blame: Option<String>,
+}
+
+/// What a limit on growth makes of the runs.
+pub struct Ruling {
+    /// Whether the runs pass.
     pub outcome: Outcome,
     /// Sentences on flaws that do not change the outcome.
     pub warnings: Vec<String>,
 }
 
-/// Whether a run passes.
+/// Whether the runs pass.
 pub enum Outcome {
-    /// No total grew by more than the limit.
+    /// No total is shown to have grown by more than the limit.
     Passed,
     /// Sentences on the totals that grew by more than the limit.
     Grown(String),
@@ -30,89 +45,115 @@ pub enum Outcome {
     Undecided(String),
 }
 
-/// Judges the second trace against the first. The limit is in percent.
-pub fn judge(traces: [&Trace; 2], totals: &[Total], limit: f64) -> Verdict {
-    let (mut faults, mut warnings, mut small_losses) = (Vec::new(), Vec::new(), Vec::new());
-    // For each side, how many nanoseconds its small losses may have taken from a total.
-    let mut margins = [0.0; 2];
-    for (side, title) in SIDES.into_iter().enumerate() {
-        let (trace, other) = (traces[side], traces[1 - side]);
-        if let Some(lack) = lack(trace, totals, side) {
-            faults.push(format!("{title} has nothing to measure: {lack}."));
-        } else if let Some(sign) = crash::sign(trace, other) {
-            faults.push(format!("{title} seems to be cut short: {sign}."));
-        } else if let Some(doubt) = crash::doubt(trace, other) {
-            warnings.push(format!("{title} {doubt}."));
+impl Gate {
+    pub(super) fn new(sides: Sides<'_>, totals: Vec<Total>, test: Option<RankTest>, blame: Option<String>) -> Gate {
+        let (faults, doubts, small_losses, margins) = Default::default();
+        let mut gate = Gate { totals, test, faults, doubts, small_losses, margins, blame };
+        for side in 0..2 {
+            let others = sides.0[1 - side].iter().ordered_by_key(|run| run.health.span_count()).collect_vec();
+            for (position, run) in sides.0[side].iter().enumerate() {
+                let title = sides.title(side, run);
+                gate.check_end(&title, run, others[others.len() / 2], (side, position));
+                let margin = gate.check_losses(&title, run);
+                gate.margins[side].push(margin);
+            }
         }
-        let losses = trace.problems.ranked().into_iter().filter(|problem| problem.kind.spoils_numbers());
-        let (counted_losses, others): (Vec<_>, Vec<_>) = losses.partition(|problem| counts_records(problem));
-        if let Some(partial) = partial_summary(trace) {
-            faults.push(format!("{title} has lost data. {}", partial.message));
+        if gate.totals.is_empty() && gate.faults.is_empty() {
+            gate.faults.push("The runs have no measure in common.".to_owned());
         }
+        gate
+    }
+
+    fn check_end(&mut self, title: &str, run: &RunSummary, other: &RunSummary, (side, position): (usize, usize)) {
+        let zeros = self.totals.iter().filter(|total| total.measured.totals[side][position] == 0.0);
+        let lack = run.health.lack.map(str::to_owned).or(zeros.min_by_key(|it| it.title == WALL_TIME).map(|total| {
+            format!(
+                "it has no {}",
+                if total.title == PAUSE_TIME { "GC pause".to_owned() } else { total.title.to_lowercase() }
+            )
+        }));
+        if let Some(lack) = lack {
+            self.faults.push(format!("{title} has nothing to measure: {lack}."));
+        } else if let Some(sign) = run.health.sign_of_crash(&other.health) {
+            self.faults.push(format!("{title} seems to be cut short: {sign}."));
+        } else if let Some(doubt) = run.health.doubt(&other.health) {
+            self.doubts.push(format!("{title} {doubt}."));
+        }
+    }
+
+    /// Gives the run's margin.
+    fn check_losses(&mut self, title: &str, run: &RunSummary) -> f64 {
+        let losses = run.source.problems.iter().filter(|problem| problem.severity == "lost");
+        let (counted_losses, others): (Vec<_>, Vec<_>) = losses.partition(|problem| problem.counts_lost_records);
         for problem in others {
-            let fault = if problem.kind.severity == Severity::Lost { "has lost data" } else { "cannot be measured" };
-            faults.push(format!("{title} {fault}. {}", problem_summary(trace, problem).message));
+            let fault =
+                if run.health.distortions.contains(&&*problem.kind) { "cannot be measured" } else { "has lost data" };
+            self.faults.push(format!("{title} {fault}. {}", problem.message));
         }
-
-        let Some(example) = counted_losses.first().map(|problem| problem_summary(trace, problem)) else { continue };
+        let Some(example) = counted_losses.first() else { return 0.0 };
         let lost = counted_losses.iter().fold(0u64, |sum, problem| sum.saturating_add(problem.count));
-        let records: u64 = trace.sources.iter().map(|source| source.events).sum();
         let sentence = format!("{title} has lost {}. {}", counted(lost, "record"), example.message);
-        if lost as f64 > MAX_LOST_SHARE * records as f64 {
-            faults.push(sentence);
-        } else {
-            margins[side] = lost as f64 * long_duration(trace).0 as f64;
-            small_losses.push(sentence);
+        let is_small = lost as f64 <= MAX_LOST_SHARE * run.source.events as f64;
+        if is_small { &mut self.small_losses } else { &mut self.faults }.push(sentence);
+        if is_small { lost as f64 * run.health.lost_record.0 as f64 } else { 0.0 }
+    }
+
+    /// Judges the second side against the first. The limit is in percent.
+    pub fn judge(&self, limit: f64) -> Ruling {
+        let (mut faults, mut warnings) = (self.faults.clone(), self.small_losses.clone());
+        let (at_best, at_worst) = (self.grown(limit, Some(0)), self.grown(limit, Some(1)));
+        if faults.is_empty() && at_best.is_empty() != at_worst.is_empty() {
+            faults.append(&mut warnings);
+            faults.push("That is enough to change the verdict.".to_owned());
         }
+        if !faults.is_empty() {
+            return Ruling { outcome: Outcome::Undecided(faults.join(" ")), warnings };
+        }
+        warnings.iter_mut().for_each(|loss| *loss += " That is too little to change the verdict.");
+        warnings.splice(..0, self.doubts.iter().cloned());
+        let is_few = self.test.as_ref().is_some_and(|test| test.smallest_p() > LEVEL);
+        if is_few {
+            warnings.push(format!(
+                "So few runs cannot rule out noise, so a total fails only if all of its later runs are slower than all of \
+                 its earlier runs. Record at least {MIN_RUNS} runs per side."
+            ));
+        }
+        if !at_best.is_empty() {
+            let sentences = self.grown(limit, None).into_iter().chain(self.blame.clone());
+            return Ruling { outcome: Outcome::Grown(sentences.collect_vec().join(" ")), warnings };
+        }
+        let may_be_past =
+            |it: &&Total| it.evidence.and_then(|it| it.total.bounds()).is_some_and(|it| 100.0 * it[1] > limit);
+        warnings.extend(self.totals.iter().find(may_be_past).map(|total| {
+            format!(
+                "{} These runs are too noisy to show whether it grew by more than {}. About {} runs per side would show it.",
+                total.sentence(),
+                percent(limit / 100.0),
+                total.measured.runs_needed_for(limit / 100.0)
+            )
+        }));
+        warnings.extend(self.blame.iter().map(|blame| format!("No total is shown to be past the limit, but a row grew. {blame}")));
+        Ruling { outcome: Outcome::Passed, warnings }
     }
-    if totals.is_empty() && faults.is_empty() {
-        faults.push("The runs have no measure in common.".to_owned());
-    }
-    let grown = |margins: [f64; 2]| {
-        let has_grown = |total: &&Total| {
-            let [before, after] = total.sides;
-            ((after - before) as f64 + margins[1] - margins[0]) * 100.0 > (before as f64 + margins[0]) * limit
+
+    /// A sentence for each total that is past the limit, once the margins of one side are added.
+    fn grown(&self, limit: f64, lossy_side: Option<usize>) -> Vec<String> {
+        let with_margins = |sides: &[Vec<f64>; 2]| {
+            let mut sides = sides.clone();
+            if let Some(side) = lossy_side {
+                sides[side].iter_mut().zip(&self.margins[side]).for_each(|(time, margin)| *time += margin);
+            }
+            sides
         };
-        totals.iter().filter(has_grown).map(Total::sentence).join(" ")
-    };
-    let (at_best, at_worst) = (grown([margins[0], 0.0]), grown([0.0, margins[1]]));
-    if faults.is_empty() && at_best.is_empty() != at_worst.is_empty() {
-        faults.append(&mut small_losses);
-        faults.push("That is enough to change the verdict.".to_owned());
+        let sentence = |total: &Total| {
+            let Measured { totals, typical } = &total.measured;
+            let measured = Measured { totals: with_margins(totals), typical: typical.as_ref().map(with_margins) };
+            let [before, after] = measured.totals.each_ref().map(|side| median_of_floats(side));
+            match &self.test {
+                Some(test) => measured.evidence(test).past(limit / 100.0, LEVEL).map(|found| total.sentence_on(found)),
+                None => ((after - before) * 100.0 > before * limit).then(|| total.sentence()),
+            }
+        };
+        self.totals.iter().filter_map(sentence).collect()
     }
-    if !faults.is_empty() {
-        return Verdict { outcome: Outcome::Undecided(faults.join(" ")), warnings: small_losses };
-    }
-    warnings.extend(small_losses.into_iter().map(|loss| loss + " That is too little to change the verdict."));
-    Verdict { outcome: if at_best.is_empty() { Outcome::Passed } else { Outcome::Grown(grown([0.0; 2])) }, warnings }
-}
-
-/// Why a side cannot be measured.
-fn lack(trace: &Trace, totals: &[Total], side: usize) -> Option<String> {
-    let has_no_pauses = !trace.gc.is_empty() && trace.gc.iter().flat_map(GcRun::pauses).next().is_none();
-    let has_other_spans = !trace.spans.is_empty();
-    let zero = totals.iter().filter(|total| total.sides[side] == 0).min_by_key(|total| total.title == WALL_TIME);
-    match zero {
-        _ if has_no_pauses && !has_other_spans => Some("it has no GC pause".to_owned()),
-        _ if !has_other_spans && !trace.unfinished.is_empty() => Some("none of its spans has ended".to_owned()),
-        Some(total) if total.title == PAUSE_TIME => Some("it has no GC pause".to_owned()),
-        Some(total) => Some(format!("it has no {}", total.title.to_lowercase())),
-        None => None,
-    }
-}
-
-/// A loss that is counted in any other unit is of unknown size.
-fn counts_records(problem: &Problem) -> bool {
-    matches!(problem.kind.unit, Unit::Record | Unit::Event | Unit::Line | Unit::Collection)
-}
-
-/// What a lost record is taken to have lasted: the 99th percentile of the GC pauses, or else of the spans.
-fn long_duration(trace: &Trace) -> Nanos {
-    let mut durations = trace.gc.iter().flat_map(GcRun::pauses).map(|(_, pause)| pause.duration).collect_vec();
-    for kind in [TrackKind::Thread, TrackKind::Async] {
-        if durations.is_empty() {
-            durations.extend(trace.tracks_of(kind).flat_map(|(_, it)| trace.spans.on(it)).map(|(_, it)| it.duration));
-        }
-    }
-    Quantiles::of(&mut durations).map_or(Nanos::ZERO, |quantiles| quantiles.p99)
 }

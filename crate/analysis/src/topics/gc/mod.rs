@@ -12,7 +12,7 @@ mod rules;
 mod scope;
 mod tables;
 
-use tracedrop_report::{Block, Column, Table, Unit};
+use tracedrop_report::{Block, Column, Report, Table, Unit};
 use tracedrop_trace::{GcActivity, GcRuntime};
 
 use crate::blocks::{Ranked, Ranking};
@@ -24,6 +24,7 @@ pub use scope::{RUN, run_name};
 
 pub const TOPIC: Topic = Topic {
     rankings,
+    saved_rankings,
     chart: |context| charts::pauses(&Scope::of_findings(context)),
     key_figures,
     ..Topic::new(
@@ -124,7 +125,16 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let scope = Scope::of_every_run(context);
     let kinds = Ranked::sums(scope.pauses().map(|pause| (scope.text(pause.event.label.kind), pause.event.duration)));
     let phases = scope.runs.iter().flat_map(|&run| scope.run(run).phases.iter());
-    let mut phases = Ranked::sums(phases.map(|phase| (scope.text(phase.path), phase.elapsed())));
+    pause_rankings(kinds, Ranked::sums(phases.map(|phase| (scope.text(phase.path), phase.elapsed()))))
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let rows = |table, name| Ranked::of_saved(report, table, [name, "total", "count"], crate::stats::Scale::TIME);
+    let phases = || rows("gc.phases", "path").unwrap_or_default();
+    rows("gc.by_kind", "kind").map_or(Vec::new(), |kinds| pause_rankings(kinds, phases()))
+}
+
+fn pause_rankings(kinds: Vec<Ranked>, mut phases: Vec<Ranked>) -> Vec<Ranking> {
     phases.iter_mut().for_each(|row| row.name = row.name.replace(tracedrop_trace::GcPhase::SEPARATOR, " > "));
     vec![
         Ranking::of_times("gc.by_kind", "Pauses by kind", "Kind", kinds),

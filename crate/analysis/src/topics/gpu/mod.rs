@@ -2,7 +2,7 @@
 
 mod rules;
 
-use tracedrop_report::{Block, Chart, Column, Table, Unit, cells};
+use tracedrop_report::{Block, Chart, Column, Report, Table, Unit, cells};
 use tracedrop_trace::{GpuCategory, NameId};
 
 use crate::blocks::{Ranked, Ranking, ranked_bars};
@@ -12,7 +12,7 @@ use crate::topic::{SectionSpec, Topic};
 use crate::wording::{id_cell, time};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic { rankings, chart, ..Topic::new(&[SECTION], rules::RULES) };
+pub const TOPIC: Topic = Topic { rankings, saved_rankings, chart, ..Topic::new(&[SECTION], rules::RULES) };
 
 const SECTION: SectionSpec = SectionSpec::new("gpu", "GPU", applies, blocks);
 
@@ -134,12 +134,15 @@ fn chart(context: Context<'_>) -> Option<Chart> {
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let gpus = Gpus::of(context);
-    let rows = gpus.by_operator[0].iter();
-    let rows = rows.map(|&(name, amount, count)| Ranked {
-        name: operator_name(context, name).to_owned(),
-        count,
-        amount,
-        median: None,
-    });
-    vec![Ranking::of_times(BY_OPERATOR, "GPU time by operator", "Operator", rows.collect())]
+    let rows =
+        gpus.by_operator[0].iter().map(|&(name, time, count)| Ranked::new(operator_name(context, name), count, time));
+    vec![operator_ranking(rows.collect())]
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    Vec::from_iter(Ranked::of_saved_column(report, BY_OPERATOR, "time").map(operator_ranking))
+}
+
+fn operator_ranking(rows: Vec<Ranked>) -> Ranking {
+    Ranking::of_times(BY_OPERATOR, "GPU time by operator", "Operator", rows)
 }

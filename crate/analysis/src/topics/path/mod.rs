@@ -5,7 +5,7 @@ mod rules;
 
 use std::sync::Arc;
 
-use tracedrop_report::{Block, Choice, Control};
+use tracedrop_report::{Block, Choice, Control, Report};
 use tracedrop_trace::{LinkKind, TrackKind};
 
 use crate::blocks::path::{self, BY_NAME, OF, SECTION_ID, Subject};
@@ -17,7 +17,7 @@ use crate::topic::{SectionSpec, Topic};
 use crate::wording::{quoted, sum, thread_label};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], rules::RULES) };
+pub const TOPIC: Topic = Topic { rankings, saved_rankings, ..Topic::new(&[SECTION], rules::RULES) };
 
 const SECTION: SectionSpec = SectionSpec::new(SECTION_ID, "Critical path", applies, blocks);
 
@@ -129,8 +129,16 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let Some(Shown { rows, count, .. }) = Shown::of(context, None).filter(|_| context.trace.wakeups.is_empty()) else {
         return Vec::new();
     };
-    let rows =
-        rows.into_iter().map(|(name, time)| Ranked { name, count: 1, amount: time / count as i128, median: None });
-    let title = if context.trace.requests.all.is_empty() { "Critical path" } else { "Critical path per request" };
-    vec![Ranking { has_counts: false, ..Ranking::of_times(BY_NAME, title, "Name", rows.collect()) }]
+    let rows = rows.into_iter().map(|(name, time)| Ranked::new(name, 1, time / count as i128));
+    vec![path_ranking(rows.collect(), !context.trace.requests.all.is_empty())]
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let rows = ["mean", "time"].into_iter().find_map(|column| Ranked::of_saved_column(report, BY_NAME, column));
+    Vec::from_iter(rows.map(|rows| path_ranking(rows, report.table(crate::blocks::LATENCIES).is_some())))
+}
+
+fn path_ranking(rows: Vec<Ranked>, is_per_request: bool) -> Ranking {
+    let title = if is_per_request { "Critical path per request" } else { "Critical path" };
+    Ranking { has_counts: false, ..Ranking::of_times(BY_NAME, title, "Name", rows) }
 }

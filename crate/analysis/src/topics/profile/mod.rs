@@ -5,6 +5,7 @@ mod folded;
 mod function;
 mod groups;
 mod hot_spot;
+mod rankings;
 mod rules;
 mod sentences;
 
@@ -26,6 +27,8 @@ pub use folded::write_folded;
 pub const TOPIC: Topic = Topic {
     chart: |context| own_functions_chart(&Selection::new(context, MeasureSpec::all(context)[0]).busy()),
     key_figures: |context| Some(key_figures(&Selection::new(context, MeasureSpec::all(context)[0]))),
+    rankings: rankings::of_trace,
+    saved_rankings: rankings::of_saved,
     comparison: comparison::compare,
     ..Topic::new(&[SECTION, folded::SECTION], rules::RULES)
 };

@@ -1,12 +1,12 @@
 //! Did the requests of an endpoint get slower in their tail, or fail more often?
 
-use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, counted, grouped};
+use tracedrop_report::{Column, Finding, Link, Report, Table, Unit, cells, counted, grouped};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::blocks::{COMPARISON, TopicComparison};
+use crate::blocks::{COMPARISON, LATENCIES, Ranked, Ranking, TopicComparison};
 use crate::derived::requests::{self, Group, MIN_REQUESTS};
-use crate::stats::nearest_rank;
+use crate::stats::{Scale, nearest_rank};
 use crate::wording::{quoted, time};
 
 const TABLE: &str = "compare.endpoints";
@@ -72,10 +72,40 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
         cells![name, before.requests.len(), after.requests.len(), before.failed, after.failed, tails[0], tails[1]]
     });
     let blocks = vec![Table::new(TABLE, "Failures and tails", columns).with_rows(rows).into()];
-    Some(TopicComparison {
-        findings: failures.into_iter().chain(tail).collect(),
-        blocks,
-        findings_lead: true,
-        ..TopicComparison::default()
-    })
+    Some(TopicComparison { findings: failures.into_iter().chain(tail).collect(), blocks, findings_lead: true })
+}
+
+/// Two recordings seldom hold the same number of requests, so endpoints are compared by their quantiles. The main
+/// endpoint comes first.
+pub fn rankings(context: Context<'_>) -> Vec<Ranking> {
+    let groups = requests::groups(context);
+    let rows = |amount: fn(&Group) -> i64| {
+        groups.iter().map(|group| Ranked::new(context.trace.name_of(group.label), 1, amount(group).into())).collect()
+    };
+    ranked([rows(|it| it.quantiles.median.0), rows(|it| it.quantiles.p99.0), rows(|it| it.failed as i64)])
+}
+
+pub fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let rows = |column| {
+        let rows = Ranked::of_saved_column(report, LATENCIES, column)?;
+        Some(rows.into_iter().map(|row| Ranked::new(row.name, 1, row.amount)).collect())
+    };
+    match ["median", "p99", "failed"].map(rows) {
+        [Some(medians), Some(tails), Some(failures)] => ranked([medians, tails, failures]),
+        _ => Vec::new(),
+    }
+}
+
+fn ranked([medians, tails, failures]: [Vec<Ranked>; 3]) -> Vec<Ranking> {
+    let ranking = |id, title, amount, rows| Ranking {
+        has_counts: false,
+        has_own_comparison: id != LATENCIES,
+        amount,
+        ..Ranking::of_times(id, title, "Endpoint", rows)
+    };
+    vec![
+        ranking(LATENCIES, "Median latency", ("latency", "Median", Scale::TIME), medians),
+        ranking("requests.tails", "Tail latency", ("p99", "99th percentile", Scale::TIME), tails),
+        ranking("requests.failures", "Failed requests", ("failed", "Failures", Scale::whole(Unit::Count)), failures),
+    ]
 }

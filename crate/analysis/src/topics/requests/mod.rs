@@ -10,14 +10,15 @@ use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::blocks::{Ranked, Ranking, grouping_controls, losses, path};
+use crate::blocks::{grouping_controls, losses, path};
 use crate::derived::paths::{self, ByName, Part};
 use crate::derived::requests::{self, Group};
 use crate::stats::Buckets;
 use crate::topic::{SectionSpec, Topic};
 
 pub const TOPIC: Topic = Topic {
-    rankings,
+    rankings: comparison::rankings,
+    saved_rankings: comparison::saved_rankings,
     chart,
     key_figures,
     comparison: comparison::compare,
@@ -89,21 +90,4 @@ fn overview(context: Context<'_>) -> Option<Chart> {
     let series = Series::new("Slowest request", Mark::Area, 0, buckets.points(|index| longest[index].0 as f64));
     (trace.requests.all.len() > 1)
         .then(|| Chart::new("overview", "Slowest request", context.time_axis(), Unit::Ns).with_series([series]))
-}
-
-/// Two recordings seldom hold the same number of requests, so their medians are compared.
-fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let row = |group: &Group| Ranked {
-        name: context.trace.name_of(group.label).to_owned(),
-        count: 1,
-        amount: group.quantiles.median.0.into(),
-        median: None,
-    };
-    let ranking = Ranking::of_times(
-        tables::ENDPOINTS,
-        "Median latency",
-        "Endpoint",
-        requests::groups(context).iter().map(row).collect(),
-    );
-    vec![Ranking { has_counts: false, amount: ("latency", "Median", ranking.amount.2), ..ranking }]
 }

@@ -10,7 +10,7 @@ use crate::blocks::path;
 use crate::derived::requests::{self, GROUP, Group, MIN_CALLS, Study, error_origins};
 use crate::wording::{quoted, sum};
 
-pub const ENDPOINTS: &str = "requests.by_endpoint";
+pub const ENDPOINTS: &str = crate::blocks::LATENCIES;
 pub const PATH: &str = "requests.path";
 pub const SLOW: &str = "requests.slow";
 pub const REPEATS: &str = "requests.repeats";

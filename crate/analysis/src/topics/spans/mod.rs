@@ -40,6 +40,7 @@ pub const TOPIC: Topic = Topic {
         by_name::unjudged::UNJUDGED,
     ],
     rankings: |context| Ranking::of_tables(context, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
+    saved_rankings: |report| Ranking::of_saved_tables(report, &[&WORK, &GPU, &IDLE, &NAMES, &ASYNC]),
     comparison: |_| None,
     chart: by_caller::time_chart,
     key_figures: by_caller::key_figures,

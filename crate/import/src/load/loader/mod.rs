@@ -10,7 +10,7 @@ use tracedrop_trace::Trace;
 use super::held_files::{is_wanted_by_a_set, must_wait};
 use crate::file_set_format::{Destination, HeldFile};
 use crate::formats::linux::ctf;
-use crate::formats::{SET_FORMATS, saved_report};
+use crate::formats::SET_FORMATS;
 use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
 use crate::unpack::archive::{Content, archive_of};
@@ -107,7 +107,7 @@ impl Loader {
     /// Ends the file that was begun last.
     pub fn end(&mut self, mut file: FileImport) {
         if let Some(json) = file.take_saved_report() {
-            self.outcomes.keep(&file.name, Err(ImportError::Unusable(saved_report::NO_TRACE.to_owned())));
+            self.outcomes.keep(&file.name, Err(ImportError::Unusable(crate::error::SAVED_REPORT.to_owned())));
             return self.outcomes.saved_report = Some((file.name, json));
         }
         self.outcomes.keep_once(&file.name.clone(), file.fingerprint(), file.finish());

@@ -6,7 +6,7 @@ mod rules;
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use tracedrop_report::{Bar, Block, Cell, Chart, Column, Lane, Table, Unit, cells, shortened};
+use tracedrop_report::{Bar, Block, Cell, Chart, Column, Lane, Report, Table, Unit, cells, shortened};
 use tracedrop_trace::{Ordered, SpanId, TimeRange, Trace};
 
 use super::{span_name, time_bars};
@@ -21,6 +21,7 @@ use crate::wording::time;
 pub const TOPIC: Topic = Topic {
     span_tables: &[&MNEMONICS, &TARGETS, &LOADING],
     rankings,
+    saved_rankings,
     chart: |context| path_chart(context).or_else(|| phase_chart(context)),
     key_figures: |context| Some(totals(context).without(&["running", "queued", "paused"])),
     ..Topic::new(&[SECTION], rules::RULES)
@@ -236,7 +237,14 @@ fn phase_chart(context: Context<'_>) -> Option<Chart> {
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let build = Build::of(context);
     let phases = build.phases.iter().map(|&(label, range)| (context.trace.name_of(label), range.length()));
-    let mut rankings = vec![Ranking::of_times(PHASES, "Phases", "Phase", Ranked::sums(phases))];
-    rankings.extend(Ranking::of_tables(context, &[&MNEMONICS, &TARGETS]));
-    rankings
+    [vec![phase_ranking(Ranked::sums(phases))], Ranking::of_tables(context, &[&MNEMONICS, &TARGETS])].concat()
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let phases = Ranked::of_saved_column(report, PHASES, "duration").map(phase_ranking);
+    phases.into_iter().chain(Ranking::of_saved_tables(report, &[&MNEMONICS, &TARGETS])).collect()
+}
+
+fn phase_ranking(rows: Vec<Ranked>) -> Ranking {
+    Ranking::of_times(PHASES, "Phases", "Phase", rows)
 }

@@ -8,7 +8,7 @@ mod rules;
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Column, Table, Unit, cells};
+use tracedrop_report::{Block, Column, Report, Table, Unit, cells};
 use tracedrop_trace::{SpanId, Trace, TrackKind};
 
 use super::{rows, span_name, table_of_paths, time_bars, time_inside, time_named, total_of};
@@ -22,6 +22,7 @@ use names::{normalised, readable, without_arguments};
 pub const TOPIC: Topic = Topic {
     span_tables: &[&HEADERS, &FILES, &TEMPLATES, &FUNCTIONS, &CONSTANTS],
     rankings,
+    saved_rankings,
     chart: |context| time_bars("Where the compiler's time goes", Totals::of(context).named().into(), ""),
     key_figures: |context| Some(totals(context)),
     ..Topic::new(&[SECTION], rules::RULES)
@@ -191,8 +192,20 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks
 }
 
+const RANKED: [&SpanTableSpec; 3] = [&HEADERS, &FILES, &TEMPLATES];
+
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let mut rankings = Ranking::of_tables(context, &[&HEADERS, &FILES, &TEMPLATES]);
-    rankings[..2].iter_mut().for_each(|ranking| ranking.name.is_path = true);
-    rankings
+    Ranking::of_tables(context, &RANKED).into_iter().map(with_paths).collect()
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    Ranking::of_saved_tables(report, &RANKED).into_iter().map(with_paths).collect()
+}
+
+fn with_paths(ranking: Ranking) -> Ranking {
+    if ranking.id == TEMPLATES.id {
+        ranking
+    } else {
+        Ranking { lists_inputs: ranking.id == FILES.id, ..ranking.of_paths() }
+    }
 }

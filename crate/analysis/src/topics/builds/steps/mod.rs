@@ -4,7 +4,7 @@ mod rules;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Series, Table, Unit, cells, shortened};
+use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Report, Series, Table, Unit, cells, shortened};
 use tracedrop_trace::{BuildStep, Nanos, SourceId, Trace};
 
 use crate::Context;
@@ -16,6 +16,7 @@ use crate::wording::time;
 
 pub const TOPIC: Topic = Topic {
     rankings,
+    saved_rankings,
     chart: |context| BuildSteps::chosen(context).map(|build| chain_chart(context, &build)),
     key_figures: |context| BuildSteps::chosen(context).map(|build| totals(&build)),
     ..Topic::new(&[SECTION], rules::RULES)
@@ -208,6 +209,13 @@ fn overview(context: Context<'_>) -> Option<Chart> {
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let steps = context.trace.builds.last().into_iter().flat_map(|build| &build.steps);
-    let rows = Ranked::sums(steps.map(|step| (context.trace.name_of(step.label), step.range.length())));
-    vec![Ranking::of_times(STEPS, "Steps", "Step", rows)]
+    vec![step_ranking(Ranked::sums(steps.map(|step| (context.trace.name_of(step.label), step.range.length()))))]
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    Vec::from_iter(Ranked::of_saved_column(report, STEPS, "duration").map(step_ranking))
+}
+
+fn step_ranking(rows: Vec<Ranked>) -> Ranking {
+    Ranking::of_times(STEPS, "Steps", "Step", rows)
 }

@@ -6,7 +6,7 @@ mod type_names;
 
 use std::borrow::Cow;
 
-use tracedrop_report::{Block, Column, Finding, Link, Table, counted};
+use tracedrop_report::{Block, Column, Finding, Link, Report, Table, counted};
 use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
 
 use super::{quoted_path, rows, share, span_name, table_of_paths, time_and_share, time_bars, time_named};
@@ -22,6 +22,7 @@ use packages::Origin;
 pub const TOPIC: Topic = Topic {
     span_tables: &[&FILES, &EXPRESSIONS, &COMPARISONS, &PARSED, &EMITTED],
     rankings,
+    saved_rankings,
     chart: |context| time_bars("Time by phase", Phases::of(context).named().into(), ""),
     key_figures,
     ..Topic::new(&[SECTION], RULES)
@@ -157,9 +158,15 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 }
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
-    let mut rankings = Ranking::of_tables(context, &[&FILES]);
-    rankings.iter_mut().for_each(|ranking| ranking.name.is_path = true);
-    rankings
+    as_inputs(Ranking::of_tables(context, &[&FILES]))
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    as_inputs(Ranking::of_saved_tables(report, &[&FILES]))
+}
+
+fn as_inputs(rankings: Vec<Ranking>) -> Vec<Ranking> {
+    rankings.into_iter().map(|ranking| Ranking { lists_inputs: true, ..ranking.of_paths() }).collect()
 }
 
 fn healthy(context: Context<'_>) -> Option<Finding> {

@@ -4,18 +4,19 @@ mod rules;
 mod wakeups;
 
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit, cells};
+use tracedrop_report::{Block, Chart, Column, Mark, Report, Series, Table, Unit, cells};
 use tracedrop_trace::TrackId;
 
-use crate::blocks::{Ranked, Ranking, losses, ranked_bars};
+use crate::blocks::{Matching, Ranked, Ranking, losses, ranked_bars};
 use crate::derived::run_queue::RunQueue;
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
+use crate::stats::Scale;
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::{id_cell, thread_name};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic { rankings, chart, key_figures, ..Topic::new(&[SECTION], rules::RULES) };
+pub const TOPIC: Topic = Topic { rankings, saved_rankings, chart, key_figures, ..Topic::new(&[SECTION], rules::RULES) };
 
 pub const SECTION: SectionSpec = SectionSpec { overview, ..SectionSpec::new("cpu", "CPUs", applies, blocks) };
 
@@ -149,14 +150,15 @@ fn key_figures(context: Context<'_>) -> Option<Table> {
 
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let usage = CpuUsage::of(context);
-    let rows = usage.processes.iter().map(|(name, _, runs, time)| Ranked {
-        name: name.clone(),
-        count: *runs,
-        amount: *time,
-        median: None,
-    });
-    [Ranking::of_times(PROCESSES, "CPU by process", "Process", rows.collect())]
-        .into_iter()
-        .chain(wakeups::ranking(context))
-        .collect()
+    let rows = usage.processes.iter().map(|(name, _, runs, time)| Ranked::new(name, *runs, *time));
+    [process_ranking(rows.collect())].into_iter().chain(wakeups::ranking(context)).collect()
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let processes = Ranked::of_saved(report, PROCESSES, ["name", "running", "runs"], Scale::TIME);
+    processes.map(process_ranking).into_iter().chain(wakeups::saved_ranking(report)).collect()
+}
+
+fn process_ranking(rows: Vec<Ranked>) -> Ranking {
+    Ranking { matching: Matching::Process, ..Ranking::of_times(PROCESSES, "CPU by process", "Process", rows) }
 }

@@ -1,12 +1,12 @@
 //! Who was ready and had no CPU, who had that CPU, and who woke whom?
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Chart, Column, Finding, Link, Table, Unit, cells, counted};
+use tracedrop_report::{Block, Chart, Column, Finding, Link, Report, Table, Unit, cells, counted};
 use tracedrop_trace::{Nanos, TrackId};
 
 use super::SECTION;
 use crate::Context;
-use crate::blocks::{Ranked, Ranking, path, ranked_bars};
+use crate::blocks::{Matching, Ranked, Ranking, path, ranked_bars};
 use crate::derived::Schedule;
 use crate::derived::run_queue::{Queued, Rivals, RunQueue};
 use crate::rule::{Rule, Severity};
@@ -90,14 +90,16 @@ pub fn tables(context: Context<'_>) -> Vec<Block> {
 
 pub fn ranking(context: Context<'_>) -> Option<Ranking> {
     let queue = RunQueue::of(context);
-    let by_name = queue.threads.iter().into_group_map_by(|it| name(context, it.thread)).into_iter();
-    let rows = by_name.map(|(name, all)| Ranked {
-        name,
-        count: all.iter().map(|it| it.waits).sum(),
-        amount: all.iter().map(|it| it.time).sum(),
-        median: None,
-    });
-    (!context.trace.wakeups.is_empty()).then(|| Ranking::of_times(QUEUE, "Waits for a CPU", "Thread", rows.collect()))
+    let rows = queue.threads.iter().map(|it| Ranked::new(name(context, it.thread), it.waits, it.time));
+    (!context.trace.wakeups.is_empty()).then(|| queue_ranking(rows.collect()))
+}
+
+pub fn saved_ranking(report: &Report) -> Option<Ranking> {
+    Ranked::of_saved_column(report, QUEUE, "woken").map(queue_ranking)
+}
+
+fn queue_ranking(rows: Vec<Ranked>) -> Ranking {
+    Ranking { matching: Matching::Thread, ..Ranking::of_times(QUEUE, "Waits for a CPU", "Thread", rows) }
 }
 
 fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {

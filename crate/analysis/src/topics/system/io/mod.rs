@@ -5,10 +5,10 @@ mod rules;
 pub mod tables;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Choice, Control, Query, Unit};
+use tracedrop_report::{Block, Choice, Control, Query, Report, Unit};
 use tracedrop_trace::{ARCHITECTURES, IoLog, Trace};
 
-use crate::blocks::{Ranked, Ranking, losses};
+use crate::blocks::{Matching, Ranked, Ranking, losses};
 use crate::derived::{CallTotals, IoTotals, ThreadIo, io_totals};
 use crate::grouping::normalized;
 use crate::stats::Scale;
@@ -16,7 +16,7 @@ use crate::topic::{SectionSpec, Topic};
 use crate::wording::{thread_label, thread_name};
 use crate::{Analyzer, Context};
 
-pub const TOPIC: Topic = Topic { rankings, ..Topic::new(&[SECTION], rules::RULES) };
+pub const TOPIC: Topic = Topic { rankings, saved_rankings, ..Topic::new(&[SECTION], rules::RULES) };
 
 pub const SECTION: SectionSpec =
     SectionSpec { overview: charts::overview, ..SectionSpec::new("io", "I/O", applies, blocks) };
@@ -126,24 +126,39 @@ fn shortcoming(trace: &Trace, totals: &IoTotals) -> Option<String> {
 /// Ids differ from run to run, so threads go by their names and files by their folded paths.
 fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let (trace, totals) = (context.trace, IoTotals::of(context));
-    let row = |name, [read, write]: [io_totals::Flow; 2], median| Ranked {
-        name,
-        count: read.calls + write.calls,
-        amount: (read.bytes + write.bytes).into(),
-        median,
+    let row = |name, [read, write]: [io_totals::Flow; 2]| {
+        Ranked::new(name, read.calls + write.calls, (read.bytes + write.bytes).into())
     };
     let threads = totals.threads.iter().filter(|thread| !thread.is_tracer).map(|thread| {
-        let (track, main_side) = (trace.track(thread.id), usize::from(thread.flows[1].bytes > thread.flows[0].bytes));
-        let name = if track.name.is_some() { thread_name(trace, track) } else { "Unnamed threads".to_owned() };
-        row(name, thread.flows, thread.median_sizes[main_side])
+        let main_side = usize::from(thread.flows[1].bytes > thread.flows[0].bytes);
+        Ranked {
+            median: thread.median_sizes[main_side],
+            ..row(thread_name(trace, trace.track(thread.id)), thread.flows)
+        }
     });
-    let files = totals.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows, None));
-    let ranking = |id, title, noun, rows| Ranking {
+    let files = totals.file_rows(trace, None).into_iter().map(|file| row(normalized(&file.name), file.flows));
+    byte_rankings(threads.collect(), files.collect())
+}
+
+fn saved_rankings(report: &Report) -> Vec<Ranking> {
+    let rows = |table| {
+        let calls = |column| Ranked::of_saved(report, table, ["name", "bytes", column], Scale::whole(Unit::Bytes));
+        let both = calls("reads")?.into_iter().zip(calls("writes")?);
+        Some(both.map(|(reads, writes)| Ranked { count: reads.count + writes.count, ..reads }).collect::<Vec<_>>())
+    };
+    let files = ["io.files", "io.pipes", "io.sockets", "io.other_descriptors"].into_iter().filter_map(rows).flatten();
+    let files = files.map(|row| Ranked { name: normalized(&row.name), ..row });
+    rows(tables::BY_THREAD).map_or(Vec::new(), |threads| byte_rankings(threads, files.collect()))
+}
+
+fn byte_rankings(threads: Vec<Ranked>, files: Vec<Ranked>) -> Vec<Ranking> {
+    let ranking = |id, title, noun, matching, rows| Ranking {
         amount: ("bytes", "Bytes", Scale::whole(Unit::Bytes)),
+        matching,
         ..Ranking::of_times(id, title, noun, rows)
     };
     vec![
-        ranking("io.by_thread", "I/O by thread", "Thread", threads.collect()),
-        ranking("io.files", "I/O by file", "File", files.collect()),
+        ranking(tables::BY_THREAD, "I/O by thread", "Thread", Matching::Thread, threads),
+        ranking("io.files", "I/O by file", "File", Matching::Path, files),
     ]
 }

@@ -1,0 +1,215 @@
+//! What a comparison says: the verdict, the rows that changed, and what speaks against trusting the runs.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use tracedrop_report::{Finding, Link, counted};
+
+use super::changes::{Change, Changes};
+use super::evidence::{Judgement, MIN_RUNS, SAME_WITHIN, Verdict};
+use super::totals::{self, Total};
+use super::{RunSummary, SECTION, Sides, distribution};
+use crate::derived::{ASYNC, IDLE, NAMES};
+use crate::grouping::normalized;
+use crate::stats::{median_of_floats, robust_deviation};
+use crate::wording::{percent, quoted, sum};
+
+/// Runs look unrelated if they share less than this of their names, with numbers folded.
+const MIN_SHARED: f64 = 0.25;
+const MAX_NAMED: usize = 3;
+/// With one run per side, a total that changed by less than this share may as well be noise.
+const MIN_SINGLE_GROWTH: f64 = 0.1;
+/// An outlier lies this many standard deviations from its side's median, and this share of that median.
+const MIN_OUTLIER_DEVIATIONS: f64 = 3.5;
+const MIN_OUTLIER_SHARE: f64 = 0.1;
+/// Everything has changed if this many rows, which make up this share of their table, changed by about one factor.
+const MIN_ROWS_OF_EVERYTHING: usize = 3;
+const MIN_SHARE_OF_EVERYTHING: f64 = 0.9;
+
+pub fn finding(rule: &str, title: impl Into<String>, text: String) -> Finding {
+    Finding { rule: rule.to_owned(), ..Finding::new(title, text, Link::to(SECTION, totals::TABLE)) }
+}
+
+/// The largest regression of each table, and then the largest improvement.
+pub fn named_changes(tables: &[Changes]) -> Vec<(&Changes, &Change)> {
+    // The sums of requests' spans follow the numbers of requests, and a build's steps have a table of their own.
+    let has_own_tables = tables.iter().any(|it| [crate::blocks::LATENCIES, "build.steps"].contains(&it.ranking.id));
+    let telling = tables.iter().filter(|it| it.ranking.id != IDLE.id && !(has_own_tables && it.ranking.id == ASYNC.id));
+    let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
+        let tops = telling.clone().filter_map(|changes| Some((changes, changes.top(direction)?)));
+        tops.unique_by(|(_, top)| &top.row.name).collect_vec()
+    });
+    let [mut regressions, improvements] = tops;
+    regressions.truncate(MAX_NAMED - usize::from(!improvements.is_empty()));
+    regressions.into_iter().chain(improvements).take(MAX_NAMED).collect()
+}
+
+pub fn of_change(&(changes, top): &(&Changes, &Change)) -> Finding {
+    let link = Link::to(SECTION, distribution::CHART).choosing(distribution::TABLE, changes.id());
+    let link = link.choosing(distribution::ROW, &*top.row.name);
+    Finding { link, ..finding("compare.change", changes.title(top), changes.sentence(top)) }
+        .warning_if(top.judgement.is_some_and(|it| it.verdict == Verdict::Slower))
+        .with("table", changes.id())
+        .with("name", &*top.row.name)
+        .with("change", changes.ranking.amount.2.cell(top.shown_amount()))
+}
+
+pub fn of_single_runs(totals: &[Total]) -> Option<Finding> {
+    let (last, mut text) = (totals.last()?, totals::distinct(totals).map(Total::sentence).join(" "));
+    let title = match totals.iter().find(|total| total.growth().abs() >= MIN_SINGLE_GROWTH) {
+        Some(total) => total.headline(total.growth()) + ".",
+        None if totals.iter().all(|total| total.growth() == 0.0) => totals[0].headline(0.0) + ".",
+        None => "One run per side cannot tell a change this small from noise.".to_owned(),
+    };
+    text += " With one run per side, nothing can be concluded about small changes.";
+    let advice = format!("To tell a change from noise, compare two folders with at least {MIN_RUNS} runs each.");
+    Some(
+        finding(totals::TABLE, title, text)
+            .advising(&advice)
+            .with("before", last.sides[0])
+            .with("after", last.sides[1]),
+    )
+}
+
+pub fn of_repeated_runs(totals: &[Total], sides: Sides<'_>, named: &[(&Changes, &Change)]) -> Option<Finding> {
+    let judged = totals::distinct(totals).filter_map(|total| Some((total, total.judgement()?))).collect_vec();
+    let &(total, found) = judged.iter().min_by_key(|(_, it)| it.verdict)?;
+    let (sentences, growth) =
+        (judged.iter().map(|&(total, found)| sentence(total, found)).join(" "), found.estimate.growth());
+    let [before, after] = sides.0.map(|runs| runs.len());
+    let text = format!("{sentences} Each figure is the median of its runs: {before} before and {after} after.");
+    let leading = named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == found.verdict));
+    let cause =
+        leading.map_or(String::new(), |(changes, top)| format!(", and {} changed most", changes.quoted_name(top)));
+    let verdict = |title: String| finding(totals::TABLE, title, text.clone());
+    let verdict = match found.verdict {
+        Verdict::Slower | Verdict::Faster => {
+            verdict(format!("{}{cause}.", total.headline(growth))).warning_if(found.verdict == Verdict::Slower)
+        }
+        Verdict::Same => verdict(format!("The totals are the same, within {}.", percent(SAME_WITHIN))),
+        Verdict::Unclear => {
+            let needed = total.measured.runs_needed_for(SAME_WITHIN);
+            let fault = if before.min(after) < MIN_RUNS { "few" } else { "noisy" };
+            verdict(format!("The runs are too {fault} to tell whether {} changed.", total.title.to_lowercase()))
+                .advising(&format!("About {needed} runs per side would settle it. A quieter machine needs fewer runs."))
+                .with("runs_needed", needed)
+        }
+    };
+    Some(verdict.with("verdict", found.verdict.name()).with("before", total.sides[0]).with("after", total.sides[1]))
+}
+
+fn sentence(total: &Total, found: Judgement) -> String {
+    let Some(bounds) = found.estimate.bounds_in_words().filter(|_| found.verdict == Verdict::Unclear) else {
+        return total.sentence_on(found);
+    };
+    let is_steady = total.evidence.and_then(|it| it.typical).is_some_and(|typical| typical.is_same());
+    let steady = if is_steady { " The median durations of its spans are the same on both sides." } else { "" };
+    let [before, after] = total.sides.map(sum);
+    format!(
+        "{} cannot tell the sides apart: it went from {before} to {after}, and the true change may lie anywhere {bounds}.{steady}",
+        total.title
+    )
+}
+
+/// A change of all large rows by about one factor, in the first table of times that has enough rows.
+pub fn everything(tables: &[Changes]) -> Option<Finding> {
+    let has_rows = |it: &&Changes| {
+        it.rows.len() >= MIN_ROWS_OF_EVERYTHING && it.ranking.amount.2.unit == tracedrop_report::Unit::Ns
+    };
+    let changes = tables.iter().find(has_rows)?;
+    let first = changes.rows[0].judgement.filter(|it| it.verdict.is_change())?;
+    let growth = |it: &Change| it.judgement.map_or(0.0, |it| it.estimate.growth());
+    let large =
+        changes.rows.iter().filter(|it| it.larger_side() >= (1.0 - MIN_SHARE_OF_EVERYTHING) / 2.0 * changes.whole);
+    let usual = median_of_floats(&large.clone().map(growth).collect_vec());
+    let is_alike = |it: &&Change| (0.5..=2.0).contains(&(growth(it) / usual)) && usual * first.estimate.change > 0.0;
+    let share = changes.rows.iter().filter(is_alike).map(Change::larger_side).sum::<f64>() / changes.whole;
+    let count = large.filter(is_alike).count();
+    (count >= MIN_ROWS_OF_EVERYTHING && share >= MIN_SHARE_OF_EVERYTHING).then_some(())?;
+    let text = format!(
+        "{}: rows that make up {} of the time all got {} by about {}. That suggests the machine, its load or the build's \
+         options, and not one part of the program.",
+        changes.ranking.title,
+        percent(share),
+        first.verdict.name(),
+        percent(usual.abs())
+    );
+    let found = finding("compare.everything", format!("Everything got {} at once.", first.verdict.name()), text);
+    let advice = "Record both sides on one machine and with the same build options, and let their runs take turns.";
+    Some(Finding { link: Link::to(SECTION, &changes.id()), ..found.advising(advice).with("growth", usual) })
+}
+
+/// The positions, among all runs, of those that lie far from the others of their side.
+pub fn outliers(total: &Total) -> Vec<usize> {
+    let is_far = total.measured.totals.iter().flat_map(|side| {
+        let median = median_of_floats(side);
+        let least = (MIN_OUTLIER_DEVIATIONS * robust_deviation(side.iter().map(|it| it - median)))
+            .max(MIN_OUTLIER_SHARE * median);
+        side.iter().map(move |time| side.len() >= MIN_RUNS && (time - median).abs() > least)
+    });
+    is_far.positions(|is_far| is_far).collect()
+}
+
+pub fn of_outliers(total: &Total, sides: Sides<'_>, outliers: &[usize]) -> Option<Finding> {
+    let (&first, times) = (outliers.first()?, total.measured.totals.concat());
+    let text = format!(
+        "{} is {} in {}, against a median of {} on its side. Medians and ranks give an outlier no more weight than any other run.",
+        total.title,
+        sum(times[first] as i128),
+        quoted(&sides.runs()[first].source.name),
+        sum(total.sides[usize::from(first >= sides.0[0].len())]),
+    );
+    let title = if outliers.len() == 1 {
+        "One run is an outlier.".to_owned()
+    } else {
+        format!("{} runs are outliers.", outliers.len())
+    };
+    let found =
+        finding("compare.outliers", title, text).advising("Check for a cold cache, or for other work on the machine.");
+    Some(Finding { link: Link::to(SECTION, distribution::RUNS), ..found.with("count", outliers.len()) })
+}
+
+/// Warnings about the runs themselves, which come before the verdict.
+pub fn cautions(sides: Sides<'_>) -> Vec<Finding> {
+    let mut cautions = Vec::from_iter(unrelated([&sides.0[0][0], &sides.0[1][0]]));
+    for (side, runs) in sides.0.into_iter().enumerate() {
+        let problem = |run: &RunSummary, is_it: fn(&&tracedrop_report::ProblemSummary) -> bool| {
+            run.source.problems.iter().find(is_it).map(|problem| problem.count)
+        };
+        let lossy = runs.iter().filter(|run| problem(run, |it| it.severity == "lost").is_some()).collect_vec();
+        if let Some(run) = lossy.first() {
+            let fault = if run.health.distortions.is_empty() {
+                "has lost data, so its numbers are too low"
+            } else {
+                "has a fault that makes its numbers wrong"
+            };
+            let title = if lossy.len() == 1 {
+                "One run is incomplete.".to_owned()
+            } else {
+                format!("{} runs are incomplete.", lossy.len())
+            };
+            cautions.push(finding("data.lost", title, format!("{} {fault}.", sides.title(side, run))).warning());
+        }
+        if let Some((run, count)) = runs.iter().find_map(|run| Some((run, problem(run, |it| it.kind == "stray_time")?)))
+        {
+            let (title, strays) = (sides.title(side, run), counted(count, "timestamp"));
+            let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
+            cautions.push(
+                finding("data.stray_times", "One run has stray timestamps.", text).warning().with("count", count),
+            );
+        }
+    }
+    cautions
+}
+
+fn unrelated(runs: [&RunSummary; 2]) -> Option<Finding> {
+    let [before, after] = runs.map(|run| -> FxHashSet<String> {
+        let rankings = [NAMES.id, ASYNC.id].into_iter().filter_map(|id| run.ranking(id));
+        rankings.flat_map(|ranking| &ranking.rows).map(|row| normalized(&row.name)).collect()
+    });
+    let share = before.intersection(&after).count() as f64 / before.len().max(after.len()) as f64;
+    let text = format!(
+        "The runs look unrelated: they share only {} of their span names, even with the numbers in names ignored.",
+        percent(share)
+    );
+    (share < MIN_SHARED).then(|| finding("compare.unrelated", "These runs look unrelated.", text).warning())
+}

@@ -1,0 +1,91 @@
+//! What a comparison keeps of a run, so that the run's trace can be freed.
+
+use rustc_hash::FxHashSet;
+use tracedrop_report::{Block, SourceSummary};
+use tracedrop_trace::MeasureUnit;
+
+use super::health::Health;
+use super::matching::loose_name;
+use crate::Context;
+use crate::blocks::samples::measure_control;
+use crate::blocks::{Ranking, grouping_controls};
+use crate::derived::build_steps::BuildSteps;
+use crate::derived::samples::{Activity, Selection};
+use crate::derived::{BusyTime, time_paused};
+use crate::grouping::normalized;
+
+/// The totals and the rankings of one run.
+#[derive(Clone)]
+pub struct RunSummary {
+    /// What was read.
+    pub source: SourceSummary,
+    /// The nanoseconds of each total that the run has.
+    pub(super) wall: Option<i128>,
+    pub(super) work: Option<i128>,
+    pub(super) paused: Option<i128>,
+    pub(super) sampled: Option<i128>,
+    pub(super) rankings: Vec<Ranking>,
+    pub(super) health: Health,
+    /// The controls that change the rankings. A saved report has none.
+    pub(super) controls: Option<Vec<Block>>,
+}
+
+impl RunSummary {
+    pub(crate) fn new(context: Context<'_>, source: SourceSummary, rankings: Vec<Ranking>) -> RunSummary {
+        let (trace, has_spans) = (context.trace, !context.analyzer.has_only_gc_pauses());
+        let measure = (!trace.samples.is_empty()).then(|| measure_control(context));
+        let sampled = measure.as_ref().filter(|(_, it)| !has_spans && it.unit == MeasureUnit::Nanoseconds);
+        let sampled =
+            sampled.map(|it| Selection::new(context, it.1).only(&|it| it.activity != Activity::Idle).weight());
+        let controls = if has_spans {
+            grouping_controls::controls(context)
+        } else {
+            Vec::from_iter(measure.map(|it| it.0.into()))
+        };
+        RunSummary {
+            source,
+            wall: (!trace.is_placed_by_guess).then_some(trace.duration.0.into()),
+            work: Some(BuildSteps::chosen(context).map_or_else(|| BusyTime::of(context).total(), |build| build.work)),
+            paused: (!trace.gc.is_empty()).then(|| trace.gc.iter().map(time_paused).sum()),
+            sampled,
+            rankings,
+            health: Health::of(context),
+            controls: Some(controls),
+        }
+    }
+
+    pub(super) fn ranking(&self, id: &str) -> Option<&Ranking> {
+        self.rankings.iter().find(|ranking| ranking.id == id)
+    }
+
+    /// The time that says most about how large the run is.
+    pub fn size(&self) -> i128 {
+        self.paused.or(self.sampled).or(self.work).filter(|&time| time > 0).unwrap_or(self.source.duration_ns.into())
+    }
+
+    /// The share of this run's amounts that lies in rows which `other` has too, as a mean over the rankings.
+    pub fn overlap(&self, other: &RunSummary) -> f64 {
+        let overlap = |ranking: &Ranking| {
+            let name = |row: &crate::blocks::Ranked| normalized(&loose_name(ranking.matching, &row.name));
+            let others: FxHashSet<_> = other.ranking(ranking.id).iter().flat_map(|it| &it.rows).map(name).collect();
+            let whole: i128 = ranking.rows.iter().map(|row| row.amount).sum();
+            let shared: i128 = ranking.rows.iter().filter(|row| others.contains(&name(row))).map(|it| it.amount).sum();
+            (whole > 0).then(|| shared as f64 / whole as f64)
+        };
+        let shares: Vec<_> = self.rankings.iter().filter_map(overlap).collect();
+        if shares.is_empty() { 1.0 } else { shares.iter().sum::<f64>() / shares.len() as f64 }
+    }
+
+    /// Whether the two worked on different inputs, as the compilations of one build do.
+    pub fn has_other_inputs(&self, other: &RunSummary) -> bool {
+        let differs = |ranking: &Ranking| {
+            let name = |row: &crate::blocks::Ranked| loose_name(ranking.matching, &row.name);
+            let own: FxHashSet<_> = ranking.rows.iter().map(name).collect();
+            let others: FxHashSet<_> = other.ranking(ranking.id).iter().flat_map(|it| &it.rows).map(name).collect();
+            !own.is_empty()
+                && !others.is_empty()
+                && 10 * own.intersection(&others).count() < 9 * own.len().max(others.len())
+        };
+        self.rankings.iter().any(|ranking| ranking.lists_inputs && differs(ranking))
+    }
+}

@@ -1,0 +1,59 @@
+//! Lets a saved report stand in for its run.
+
+use tracedrop_report::{Query, Report};
+
+use super::RunSummary;
+use super::health::Health;
+use crate::blocks::Ranking;
+use crate::grouping::{KEEP, LEAVE_OUT};
+
+impl RunSummary {
+    /// The error continues a sentence that starts with the file's name.
+    pub(crate) fn of_tables(
+        report: &Report,
+        rankings: Vec<Ranking>,
+        query: &Query,
+    ) -> Result<RunSummary, &'static str> {
+        let is_alike = |control| report.choice(control) == query.choice(control).filter(|text| !text.is_empty());
+        if report.baseline.is_some() || report.source.runs.is_some() {
+            return Err("is a saved comparison or trend, and not the report of one run; give a run's own report");
+        } else if report.range.is_some() {
+            return Err("is a report of only a part of its run; save the report again without a range");
+        } else if !is_alike(KEEP) || !is_alike(LEAVE_OUT) {
+            return Err("is a report that was saved with other filters; save it with the same --keep and --leave-out");
+        } else if report.choice("gc.run").is_some_and(|run| run != "all") {
+            return Err("is a report of only one of its GC runs; save the report again with --set gc.run=all");
+        } else if rankings.is_empty() {
+            return Err("is a report without the tables that a comparison needs; save the whole report again");
+        }
+        let source = report.source.clone();
+        let busy =
+            sum(report, "threads.busy", "busy").map(|it| it + sum(report, "threads.streams", "busy").unwrap_or(0));
+        let active_share = 1.0 - figure(report, "idle").unwrap_or(0.0);
+        let is_time = rankings.iter().any(|it| it.id == "functions" && it.amount.2 == crate::stats::Scale::TIME);
+        let sampled = figure(report, "total").filter(|_| source.is_profile && is_time);
+        Ok(RunSummary {
+            // A report does not say whether several files shared a clock.
+            wall: (source.files == 1).then_some(source.duration_ns.into()),
+            work: sum(report, "build.totals", "work").or(busy),
+            paused: sum(report, "gc.by_kind", "total"),
+            sampled: sampled.map(|total| (total * active_share).round() as i128),
+            health: Health::of_saved(report, &rankings),
+            rankings,
+            controls: None,
+            source,
+        })
+    }
+}
+
+pub(super) fn sum(report: &Report, table: &str, column: &str) -> Option<i128> {
+    let table = report.table(table)?;
+    let column = table.column_index(column)?;
+    Some(table.rows.iter().filter_map(|row| crate::stats::Scale::TIME.amount(&row[column])).sum())
+}
+
+/// One of the Summary's figures of a profile.
+fn figure(report: &Report, column: &str) -> Option<f64> {
+    let table = report.table("summary.figures").filter(|table| table.column_index("measure").is_some())?;
+    table.rows.first()?[table.column_index(column)?].number()
+}

@@ -1,0 +1,50 @@
+//! Splits a list of files into the entries of the folder that holds them all.
+
+use std::collections::BTreeMap;
+
+/// A file or a subfolder.
+pub struct Entry {
+    /// Its path, as the files' names have it.
+    pub name: String,
+    /// The positions of its files among all files.
+    pub files: Vec<usize>,
+}
+
+/// The entries in the order of their names, where numbers count by their values.
+pub fn entries(names: &[impl AsRef<str>]) -> Vec<Entry> {
+    let start = shared_folder(names).len();
+    let mut by_name = BTreeMap::<_, Entry>::new();
+    for (position, name) in names.iter().map(AsRef::as_ref).enumerate() {
+        let name = &name[..name[start..].find('/').map_or(name.len(), |at| start + at)];
+        // Files that were picked from several folders may have one name.
+        let key = (natural_key(name), name, (name == names[position].as_ref()).then_some(position));
+        by_name.entry(key).or_insert_with(|| Entry { name: name.to_owned(), files: Vec::new() }).files.push(position);
+    }
+    by_name.into_values().collect()
+}
+
+/// The folder that holds all files, with its final slash. It may be empty.
+pub fn shared_folder(names: &[impl AsRef<str>]) -> &str {
+    let first = names.first().map_or("", AsRef::as_ref);
+    let mut folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
+    folders.find(|folder| names.iter().all(|name| name.as_ref().starts_with(folder))).unwrap_or_default()
+}
+
+/// Paths without the folders that all of them start with.
+pub fn distinct_names(paths: &[std::path::PathBuf]) -> Vec<String> {
+    let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy().trim_end_matches('/').to_owned()).collect();
+    let start = shared_folder(&paths).len();
+    paths.iter().map(|path| path[start..].to_owned()).collect()
+}
+
+/// Each run of digits gets its length before it, so that 9 sorts before 10.
+fn natural_key(name: &str) -> Vec<(usize, &[u8])> {
+    let pieces = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    pieces.map(|piece| (if piece[0].is_ascii_digit() { piece.len() } else { usize::MAX }, piece)).collect()
+}
+
+/// The name without its numbers, dates and hashes, which is all that the names of repeated runs usually differ in.
+pub fn pattern(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit())).collect()
+}

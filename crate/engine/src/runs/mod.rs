@@ -1,0 +1,18 @@
+//! Reads the files of a comparison or a trend as runs, one run at a time.
+
+mod entries;
+mod plan;
+mod reader;
+mod side;
+mod survey;
+
+pub use entries::distinct_names;
+pub use plan::Plan;
+pub use reader::{Reading, SideReader};
+pub use side::{Side, compare_sides, trend_of};
+pub(crate) use survey::repeats_within;
+
+/// `runs` or `one`, if the user says how to read a folder.
+pub const READING: &str = "runs.reading";
+/// `compare` or `trend`, if files that were opened together are to be read as that.
+pub const PURPOSE: &str = "runs.purpose";

@@ -1,0 +1,104 @@
+//! Which files the page reads next, and what it shows once it has read them all.
+
+use tracedrop_import::{LoadError, Loader};
+use tracedrop_report::Query;
+
+use super::entries::{Entry, entries};
+use super::{PURPOSE, Reading, Side, SideReader};
+use crate::{Opened, Screen};
+
+/// Of two runs that are opened together, the one with such a word in its name is the baseline.
+const BASELINE_WORDS: [&str; 5] = ["before", "base", "old", "main", "master"];
+
+/// The page reads the [wanted](Plan::wanted) files as one trace and [hands them over](Plan::take), until none are wanted.
+pub struct Plan {
+    query: Query,
+    /// The reader of each side, with the positions of its files among all files. A single trace has none.
+    readers: Vec<(SideReader, Vec<usize>)>,
+    names: Vec<String>,
+    /// The files of each entry of the drop. The baseline comes first if there are two.
+    entries: Vec<Entry>,
+    opened: Option<Opened>,
+}
+
+impl Plan {
+    /// The last `compared_count` of `names` are compared with the others.
+    pub fn new(names: &[String], compared_count: usize, query: &Query) -> Plan {
+        let (first_count, mut entries) = (names.len() - compared_count, entries(names));
+        let is_baseline =
+            |name: &str| BASELINE_WORDS.iter().any(|word| name.rsplit('/').next().is_some_and(|it| it.contains(word)));
+        if matches!(&entries[..], [first, second] if is_baseline(&second.name) && !is_baseline(&first.name)) {
+            entries.reverse();
+        }
+        let mut plan = Plan { query: query.clone(), readers: Vec::new(), names: names.to_vec(), entries, opened: None };
+        if compared_count > 0 {
+            plan.read_as([(0..first_count).collect(), (first_count..names.len()).collect()], Reading::chosen(query));
+        } else {
+            plan.read_for(query.choice(PURPOSE).unwrap_or_default());
+        }
+        plan
+    }
+
+    fn read_for(&mut self, purpose: &str) {
+        match (purpose, &self.entries[..]) {
+            ("compare", [before, after]) => {
+                self.read_as([before.files.clone(), after.files.clone()], Reading::chosen(&self.query))
+            }
+            ("trend", _) => self.read_as([(0..self.names.len()).collect()], Some(Reading::Runs)),
+            _ => {}
+        }
+    }
+
+    fn read_as(&mut self, sides: impl IntoIterator<Item = Vec<usize>>, reading: Option<Reading>) {
+        for files in sides {
+            let names: Vec<_> = files.iter().map(|&file| &self.names[file]).collect();
+            self.readers.push((SideReader::new(&names, reading, &self.query), files));
+        }
+    }
+
+    /// The positions of the files to read next.
+    pub fn wanted(&self) -> Option<Vec<usize>> {
+        if self.readers.is_empty() {
+            return self.opened.is_none().then(|| (0..self.names.len()).collect());
+        }
+        self.readers.iter().find_map(|(reader, files)| Some(reader.wanted()?.iter().map(|&it| files[it]).collect()))
+    }
+
+    /// Whether no files can be wanted after these.
+    pub fn is_at_last_step(&self) -> bool {
+        self.readers
+            .split_last()
+            .is_none_or(|((last, _), others)| last.reads_all() && others.iter().all(|it| it.0.wanted().is_none()))
+    }
+
+    /// Takes the loader that has read the wanted files.
+    pub fn take(&mut self, loader: Loader) -> Result<(), LoadError> {
+        if let Some((reader, _)) = self.readers.iter_mut().find(|(reader, _)| reader.wanted().is_some()) {
+            return reader.take(loader);
+        }
+        match Opened::new(loader) {
+            // Several saved reports make no trace, so they can only be compared.
+            Err(LoadError::AllFiles { cause, .. }) if cause.is_saved_report() && self.entries.len() > 1 => {
+                self.read_for(if self.entries.len() == 2 { "compare" } else { "trend" })
+            }
+            opened => self.opened = Some(opened?),
+        }
+        Ok(())
+    }
+
+    /// `available_memory` says how many of some bytes are free.
+    pub fn finish(self, available_memory: fn(usize) -> usize) -> Screen {
+        let limited = |mut side: Side| {
+            side.engine = side.engine.map(|engine| engine.within_memory(available_memory).into());
+            side
+        };
+        match self.opened {
+            Some(Opened::Trace(engine)) => Screen::of_entries(
+                engine.within_memory(available_memory),
+                self.entries.into_iter().map(|it| it.name).collect(),
+            ),
+            Some(saved) => Screen::new(saved),
+            None => Screen::of_sides(self.readers.into_iter().map(|it| limited(it.0.finish())).collect(), self.query),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Whether a folder holds repeats of one program or the parts of one run.
+
+use serde_json::json;
+use tracedrop_engine::runs::Reading;
+
+use super::{Files, files_in, folder, program, try_side};
+use crate::support::{corpus, fixture, project_root};
+
+/// Whether the folder is read as repeated runs, and whether that is a guess.
+fn reading(files: &Files) -> (bool, bool) {
+    let side = try_side(files, None, &[]).unwrap();
+    (side.is_repeated(), side.doubt.is_some())
+}
+
+const RUNS: (bool, bool) = (true, false);
+const PARTS: (bool, bool) = (false, false);
+
+fn named(files: &[(&str, Vec<u8>)]) -> Files {
+    files.iter().map(|(name, bytes)| (format!("folder/{name}"), bytes.clone())).collect()
+}
+
+fn process(pid: u32, start: u64, extra: serde_json::Value) -> Vec<u8> {
+    let span = |it: u64| json!({"ph": "X", "name": "step", "pid": pid, "tid": 1, "ts": start + 1000 * it, "dur": 990});
+    let mut document = extra;
+    document["traceEvents"] = (0..50).map(span).collect();
+    document.to_string().into_bytes()
+}
+
+#[test]
+fn repeats_are_runs_whatever_lies_beside_them() {
+    let mut files = folder("base", program(3, [1.0; 3], 1));
+    files.extend([
+        ("base/README.md".to_owned(), b"Notes on the runs".to_vec()),
+        ("base/.gitkeep".to_owned(), Vec::new()),
+    ]);
+    assert_eq!(reading(&files), RUNS);
+    assert!(!try_side(&files, Some(Reading::OneRun), &[]).unwrap().is_repeated());
+    let on_one_clock = [(7, 90_000_000), (9, 90_051_000)].map(|(pid, start)| process(pid, start, json!({})));
+    assert_eq!(reading(&folder("base", on_one_clock)), RUNS);
+}
+
+#[test]
+fn ranks_rotated_files_builds_and_sets_are_parts() {
+    let ranks = [0, 1].map(|rank| process(1, 0, json!({"distributedInfo": {"rank": rank}})));
+    assert_eq!(reading(&folder("job", ranks.clone())), PARTS);
+    assert!(try_side(&folder("job", ranks), Some(Reading::Runs), &[]).unwrap().is_repeated());
+    assert_eq!(reading(&folder("node", [90_000_000, 90_050_000].map(|start| process(7, start, json!({}))))), PARTS);
+
+    let log = |first: u32| {
+        (first..first + 20)
+            .map(|it| format!("[{it}.500s][info][gc] GC({it}) Pause Young 9M->1M(9M) 1.000ms\n"))
+            .collect::<String>()
+    };
+    assert_eq!(reading(&named(&[("gc.log", log(60).into()), ("gc.log.0", log(0).into())])), PARTS);
+
+    assert_eq!(
+        reading(&named(&[
+            ("a.json", fixture("clang.json")),
+            ("build.ninja_log", fixture("ninja-recompacted.ninja_log"))
+        ])),
+        PARTS
+    );
+    assert_eq!(reading(&files_in(&project_root().join("tests/fixtures/two-threads-ctf"))), PARTS);
+    let thread = |bytes: u32| format!("1.0 write(1</out>, \"\"..., {bytes}) = {bytes} <0.1>\n").into_bytes();
+    assert_eq!(reading(&named(&[("app.101", thread(5)), ("app.102", thread(6))])), PARTS);
+}
+
+#[test]
+fn folders_of_parts_are_repeats_of_each_other() {
+    let job = |run: u64| {
+        [0, 1].map(|rank| {
+            (format!("jobs/{run}/{rank}.json"), process(1, run, json!({"distributedInfo": {"rank": rank}})))
+        })
+    };
+    assert_eq!(reading(&[job(1), job(2), job(3)].concat()), RUNS);
+}
+
+#[test]
+fn like_files_are_a_guess_if_they_ran_together_or_have_names_of_their_own() {
+    assert_eq!(reading(&folder("workers", [7, 8].map(|pid| process(pid, 90_000_000, json!({}))))), (false, true));
+    assert_eq!(
+        reading(&named(&[("api.json", process(7, 0, json!({}))), ("web.json", process(8, 0, json!({})))])),
+        (false, true)
+    );
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_folders_of_the_corpus_are_read_rightly() {
+    for parts in ["clang-build/before", "hotspot-gc/jdk17-g1-rotated", "links/pytorch-straggler"] {
+        assert_eq!(reading(&files_in(&corpus(parts))), PARTS, "{parts}");
+    }
+    for runs in ["runs/base", "runs/slower", "runs-busy/base", "runs-busy/same"] {
+        assert_eq!(reading(&files_in(&corpus(&format!("planted/{runs}")))), RUNS, "{runs}");
+    }
+}
