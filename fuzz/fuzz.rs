@@ -97,7 +97,7 @@ fn whole(bytes: &[u8]) -> Corpus {
     let tabs = screen.view(request).tabs;
     let section = &tabs[bytes.len() / 2 % tabs.len()].id;
     screen.view(Request { section, ..request });
-    render_in_every_form(&screen.report(&query, section));
+    render_in_every_form(&screen.report(&query, section, tables));
     if let (Ok(before), Ok(after)) =
         [bytes, &bytes[..bytes.len() / 2]].map(|it| Engine::new(pushed(it, usize::MAX))).into()
     {

@@ -15,6 +15,7 @@ import { profiles } from "./bench/profiles.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
 import { shapes } from "./bench/shapes.mjs";
+import { timeline } from "./bench/timeline.mjs";
 import { stop } from "./lib/run.mjs";
 import { setUpChromium } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
@@ -26,6 +27,7 @@ const SCENARIOS = new Map(
     recorded,
     command,
     interaction,
+    timeline,
     shapes,
     gigabytes,
     logs,

@@ -30,7 +30,14 @@ function compare(...sides) {
     for (const run of runs.slice(0, count)) symlinkSync(run, join(folder, basename(run)));
     return folder;
   });
-  const { status, stdout, stderr } = spawnSync(COMMAND, ["compare", ...folders, "--fail-above", "5%", "--format", "json"]);
+  const { status, stdout, stderr } = spawnSync(COMMAND, [
+    "compare",
+    ...folders,
+    "--fail-above",
+    "5%",
+    "--format",
+    "json",
+  ]);
   rmSync(root, { recursive: true });
   if (status !== 0 && status !== 3) throw new Error(`${stderr}`);
   /** @type {{ findings: { rule: string, figures: { name?: string } }[], sections: { blocks: { id: string, columns?: { id: string }[], rows: string[][] }[] }[] }} */

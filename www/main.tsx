@@ -9,6 +9,7 @@ import "./styles/legend.css";
 import "./styles/table.css";
 import "./styles/chart.css";
 import "./styles/control.css";
+import "./styles/timeline.css";
 import "./styles/menu.css";
 import "./styles/print.css";
 

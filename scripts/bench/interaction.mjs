@@ -2,11 +2,7 @@
 
 import { join } from "node:path";
 import { writeTrace } from "./chrome-json.mjs";
-import { judge, load, medianOf, withPage } from "./race.mjs";
-
-const WATCH_TASKS = `window.longestTask = 0;
-new PerformanceObserver((tasks) => tasks.getEntries().forEach(({ duration }) => (longestTask = Math.max(longestTask, duration))))
-  .observe({ type: "longtask" })`;
+import { judge, load, medianOf, WATCH_TASKS, withPage } from "./race.mjs";
 
 /** From the next release of a button or press of a key, to the frame that shows the new range. */
 const TIME_NEXT_RANGE = `void (window.answered = new Promise((resolve) => {

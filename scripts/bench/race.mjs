@@ -34,6 +34,11 @@ export async function race(trace, runner = "tracedrop", runs = 3) {
   return result;
 }
 
+/** Keeps the length of the longest task over 50 ms in the page's `longestTask`. */
+export const WATCH_TASKS = `window.longestTask = 0;
+new PerformanceObserver((tasks) => tasks.getEntries().forEach(({ duration }) => (longestTask = Math.max(longestTask, duration))))
+  .observe({ type: "longtask" })`;
+
 const isOver = () => Reflect.get(globalThis, "document").body.dataset.state !== "loading";
 
 /**

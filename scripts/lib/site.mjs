@@ -9,7 +9,7 @@ import { setUpPackages, setUpRust, WASM_TARGET } from "./set-up.mjs";
 const BUNDLED_PACKAGES = ["comlink", "preact", "xz-decompress"];
 
 /** Only the hosted page has this. Without a secure origin there is no service worker, and the page still works. */
-const HOSTED_SCRIPT = `document.documentElement.dataset.hosted = "yes";
+const HOSTED_SCRIPT = `if (location.protocol !== "file:") document.documentElement.dataset.hosted = "yes";
 navigator.serviceWorker?.register("service-worker.js").catch(() => {});`;
 
 export async function buildSite() {

@@ -66,25 +66,6 @@ test("a detail is at the top of the page from its first frame, so its buttons do
   expect(await page.evaluate(() => window.firstScroll)).toBe(0);
 });
 
-test("the timeline zooms, pans, finds, and opens a span", async ({ page }) => {
-  await open(page, fixture("build.json"));
-  await openSection(page, "Timeline");
-  const timeline = page.getByRole("img", { name: "Spans over time" });
-  await timeline.press("w");
-  await timeline.press("d");
-  await expect.poll(() => page.url()).toContain("from=3000000000&to=9666666666");
-  await timeline.hover();
-  await page.keyboard.down("Control");
-  await page.mouse.wheel(0, 500);
-  await page.mouse.wheel(0, 500);
-  await page.keyboard.up("Control");
-  await expect(page.getByRole("button", { name: "Clear range" })).toHaveCount(0);
-  await page.getByLabel("Find", { exact: true }).fill("compile");
-  await expect(firstCells(page, "Found")).toHaveCount(3);
-  await timeline.click({ position: { x: 800, y: 48 } });
-  await expect(page.getByRole("heading", { name: "One span: “Link ü”" })).toBeVisible();
-});
-
 test("the hash restores range, section and sort for the same file alone, and holds no name", async ({ page }) => {
   await open(page, fixture("build.json"), "Spans");
   await drag(page, page.getByRole("img", { name: "Busy threads" }), 0.1, 0.5);

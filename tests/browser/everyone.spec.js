@@ -89,7 +89,9 @@ test("the keyboard alone chooses a range, on a chart or by typing", async ({ pag
     await page.keyboard.press(key);
   await expect.poll(async () => (await report(page)).range).toEqual({ from_ns: "1000000000", to_ns: "3000000000" });
 
-  await tabTo(table(page, "Spans by name").getByRole("button", { name: "Compile" }));
+  await tabTo(table(page, "Spans by name").getByRole("button", { name: "Name", exact: true }));
+  await page.keyboard.press("ArrowDown");
+  await expect(table(page, "Spans by name").getByRole("button", { name: "Compile" })).toBeFocused();
   await page.keyboard.press("Enter");
   await expect(page.getByRole("region", { name: "Detail" })).toBeFocused();
 

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { serve } from "../../scripts/lib/serve.mjs";
-import { expect, fixture, open, openSection, test } from "./support.js";
+import { expect, fixture, open, openSection, saved, test } from "./support.js";
 
 const workerIsInControl = (page) =>
   expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
@@ -85,4 +85,27 @@ test("a host may send the folder's address on to index.html", async ({ page }) =
   await open(page, fixture("build.json"));
   host.closeAllConnections();
   host.close();
+});
+
+test("a maintenance page does not replace the kept page, which can be saved without the host", async ({ page }) => {
+  let isDown = false;
+  const host = createServer((request, response) => {
+    const isScript = request.url.endsWith(".js");
+    response.writeHead(200, { "content-type": isScript ? "text/javascript" : "text/html" });
+    response.end(
+      isScript ? readFileSync("dist/service-worker.js") : isDown ? "Back soon" : readFileSync("dist/index.html"),
+    );
+  });
+  await once(host.listen(0, "127.0.0.1"), "listening");
+  await page.goto(`http://127.0.0.1:${host.address().port}/`);
+  await workerIsInControl(page);
+  isDown = true;
+  await page.reload();
+  host.closeAllConnections();
+  host.close();
+  await page.reload();
+  await page.goto(
+    pathToFileURL(await saved(page, () => page.getByRole("link", { name: "tracedrop.html" }).click())).href,
+  );
+  await open(page, fixture("build.json"));
 });

@@ -32,8 +32,9 @@ test("a span leads to its causes, its critical path and its arrows", async ({ pa
   await page.goBack();
   await page.getByRole("button", { name: "Show it on the timeline" }).click();
   const timeline = page.getByRole("img", { name: "Spans over time" });
-  await expect(page.getByLabel("Links of span")).not.toHaveValue("");
-  const withArrows = await timeline.screenshot();
-  await page.getByLabel("Links of span").fill("");
-  await expect.poll(async () => withArrows.equals(await timeline.screenshot())).toBe(false);
+  const selection = page.getByRole("region", { name: "Selection" });
+  await expect(selection).toContainText("One span: “collect”");
+  await selection.getByRole("button", { name: "resize" }).click();
+  await expect(selection).toContainText("One span: “resize”");
+  await expect(timeline).toBeVisible();
 });

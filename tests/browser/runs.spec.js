@@ -3,7 +3,22 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { command, repeatedRuns } from "../support.js";
-import { choose, drop, expect, expectClipboard, expectState, finding, fixture, open, report, table, test, written } from "./support.js";
+import {
+  choose,
+  drop,
+  expect,
+  expectClipboard,
+  expectState,
+  finding,
+  fixture,
+  open,
+  report,
+  table,
+  test,
+  written,
+} from "./support.js";
+
+test.use({ permissions: ["clipboard-read", "clipboard-write"] });
 
 const heading = (page) => page.getByRole("heading", { level: 1 });
 
@@ -50,7 +65,10 @@ test("a saved report is a baseline, and two saved reports are compared at once",
   await open(page, baseline);
   await drop(page, [resolve(fixture("build-slower.json"))], 1000);
   await expect(finding(page, "“Link ü” went from 6.00 s to 8.00 s")).toBeVisible();
-  await drop(page, [written("after.json", command("report", fixture("build-slower.json"), "--format", "json")), baseline]);
+  await drop(page, [
+    written("after.json", command("report", fixture("build-slower.json"), "--format", "json")),
+    baseline,
+  ]);
   await expect(heading(page)).toHaveText("before.json → after.json");
   await expectState(page, "ready");
 });

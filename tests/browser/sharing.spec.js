@@ -13,18 +13,13 @@ import {
   pick,
   report,
   saved,
+  saveReport,
   showEvidence,
   test,
   written,
 } from "./support.js";
 
 const MARKUP = `</text></svg></title><img src=x onerror="document.title='ran'">&amp;|=1+1\u001b[2J`;
-
-const saveReport = (page, form) =>
-  saved(page, async () => {
-    await page.getByLabel("Save the report").click();
-    await page.getByRole("button", { name: form }).click();
-  });
 
 function traceOfMarkup() {
   const events = [

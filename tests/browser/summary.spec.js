@@ -1,11 +1,20 @@
 // The first screen: the verdict, the chart that shows it, and the way to its evidence.
 
 import { statSync } from "node:fs";
-import { expect, finding, firstCells, fixture, open, openSection, showEvidence, table, test } from "./support.js";
+import {
+  currentSection,
+  expect,
+  finding,
+  firstCells,
+  fixture,
+  open,
+  openSection,
+  showEvidence,
+  table,
+  test,
+} from "./support.js";
 
 const STRAGGLER = fixture("straggler.clog2.log");
-
-const currentSection = (page) => page.getByRole("navigation").locator("[aria-current=page]");
 
 test("a trace opens on its verdict, with the next step and the chart in view", async ({ page }) => {
   await page.setViewportSize({ width: 1360, height: 760 });

@@ -72,8 +72,21 @@ export async function saved(page, action) {
   return path;
 }
 
+export const saveReport = (page, form) =>
+  saved(page, async () => {
+    await page.getByLabel("Save the report").click();
+    await page.getByRole("button", { name: form }).click();
+  });
+
+/** Shows the sections that say little about this kind of trace. */
+async function unfoldSections(page) {
+  const more = page.getByRole("navigation").locator("details:not([open]) summary");
+  if (await more.count()) await more.click();
+}
+
 /** Opens each section in turn. */
 export async function* eachSection(page) {
+  await unfoldSections(page);
   const tabs = page.getByRole("navigation").getByRole("button").filter({ hasNotText: "Copy findings" });
   for (const tab of await tabs.all()) {
     await tab.click();
@@ -84,10 +97,18 @@ export async function* eachSection(page) {
 }
 
 export async function openSection(page, name) {
+  await unfoldSections(page);
   const tab = page.getByRole("navigation").getByRole("button", { name }).first();
   await tab.click();
   await expect(tab).toHaveAttribute("aria-current", "page");
 }
+
+export const corpus = (path) => `../shared/corpus/${path}`;
+
+export const currentSection = (page) => page.getByRole("navigation").locator("[aria-current=page]");
+
+/** Waits until the open section shows what was chosen last. */
+export const settled = (page) => expect(page.locator(".section")).toHaveAttribute("aria-busy", "false");
 
 export const table = (page, name) => page.getByRole("table", { name, exact: true });
 

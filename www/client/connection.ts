@@ -21,6 +21,10 @@ export class Connection {
       reject(new Error(CRASHED));
     };
   });
+  /** A request that is under way when the worker is ended would otherwise never settle. */
+  private readonly closed = new Promise<never>((_, reject) =>
+    this.closing.signal.addEventListener("abort", () => reject(new Error("The trace was closed."))),
+  );
   private readonly started = this.start();
   /** Called when the worker crashes, with a sentence for the user. */
   onCrash: ((error: Error) => void) | undefined;
@@ -28,6 +32,7 @@ export class Connection {
   constructor() {
     // The next call reports a failure to start.
     this.started.catch(() => {});
+    this.closed.catch(() => {});
     this.died.catch((error) => this.onCrash?.(error));
   }
 
@@ -46,7 +51,7 @@ export class Connection {
   /** Runs a request in the worker. Rejects with a sentence for the user. */
   async call<T>(request: (engine: Remote<Engine>) => Promise<T>): Promise<T> {
     try {
-      return await Promise.race([this.started.then(() => request(this.engine)), this.died]);
+      return await Promise.race([this.started.then(() => request(this.engine)), this.died, this.closed]);
     } catch (error) {
       const isTrap = error instanceof Error && ["RuntimeError", "RangeError"].includes(error.name);
       throw isTrap ? new Error(CRASHED) : error;

@@ -16,6 +16,8 @@ export function pickedFiles(files: Iterable<File>): NamedFile[] {
 }
 
 export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]> {
+  if (!transfer.types.includes("Files"))
+    return [{ name: "pasted text", blob: new Blob([transfer.getData("text/plain")]) }];
   // The items are gone after the first await.
   const roots = Array.from(transfer.items, (item: ItemWithHandle) => {
     const entry = item.webkitGetAsEntry();

@@ -14,6 +14,15 @@ export function save(name: string, content: BlobPart) {
   setTimeout(() => URL.revokeObjectURL(href), OBJECT_URL_LIFETIME_MS);
 }
 
+/** Saves the copy of the hosted page that the service worker keeps, since a link to the host fails offline. */
+export async function saveKeptPage(click: MouseEvent) {
+  if (!navigator.serviceWorker?.controller) return;
+  click.preventDefault();
+  const kept = await caches.match((await navigator.serviceWorker.ready).scope);
+  if (kept) save("tracedrop.html", await kept.blob());
+  else location.assign("tracedrop.html");
+}
+
 /** Returns a label for the outcome. Safari copies only during the click, so text that takes time is a promise. */
 export async function copy(text: string | Promise<string>): Promise<string> {
   try {

@@ -6,6 +6,7 @@ import { ControlBlock } from "./control-block";
 import { FiguresBlock } from "./figures-block";
 import { TableBlock } from "./table-block";
 import { TextBlock } from "./text-block";
+import { TimelineBlock } from "./timeline-block";
 
 export function Blocks({ blocks }: { blocks: BlockView[] }) {
   // Empty tables are there for scripts.
@@ -28,6 +29,8 @@ function contentOf(block: BlockView) {
       return <TextBlock block={block} />;
     case "chart":
       return <ChartBlock chart={block} />;
+    case "timeline":
+      return <TimelineBlock timeline={block} />;
     case "control":
       return <ControlBlock control={block} />;
     case "table":

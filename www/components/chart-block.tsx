@@ -18,7 +18,7 @@ export function ChartBlock({ chart }: { chart: Chart }) {
     <>
       <Heading title={chart.title} description={`${chart.description} ${chart.hint ?? ""}`.trim()}>
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={hidden} />
+        <ChartExport id={chart.id} title={chart.title} chart={() => chart} hidden={hidden} />
       </Heading>
       <PlotCanvas chart={chart} hidden={hidden} showsSummary={showsData} />
       <ul class="legend" aria-label={`Series of ${chart.title}`}>
@@ -37,7 +37,7 @@ export function ChartBlock({ chart }: { chart: Chart }) {
           </li>
         ))}
       </ul>
-      {showsData && <ChartData chart={chart} />}
+      {showsData && <ChartData chart={chart} hidden={hidden} />}
     </>
   );
 }

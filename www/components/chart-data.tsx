@@ -12,10 +12,10 @@ export function DataButton({ chart, isShown, onClick }: { chart: Chart; isShown:
 }
 
 /** What a chart draws, as a table. */
-export function ChartData({ chart }: { chart: Chart }) {
-  const source = useContext(ReportContext).sourceOf(chart.id);
+export function ChartData({ chart, hidden }: { chart: Chart; hidden?: string[] }) {
+  const source = useContext(ReportContext).sourceOf(chart.id, hidden);
   const [query, setQuery] = useState<TableQuery>({});
   const [table, setTable] = useState<TableWindow | null>();
-  useEffect(() => void source.rows(query).then(setTable), [chart, query]);
+  useEffect(() => void source.rows(query).then(setTable), [chart, query, hidden]);
   return table && <TableGrid table={table} query={query} onQuery={setQuery} />;
 }

@@ -18,7 +18,11 @@ export function ControlBlock({ control }: { control: Control }) {
   return <Kind control={control} choices={selection.choices} onChoose={choose} />;
 }
 
+const NUMBER = /^\s*\d*[.,]?\d*\s*%?\s*$/;
+
 function Typed({ control: { id, title, control, placeholder }, choices, onChoose }: Props) {
+  const value = choices[id]?.[0] ?? "";
+  const isInvalid = control === "number" && !NUMBER.test(value);
   return (
     <>
       <label for={id}>{title}</label>
@@ -28,9 +32,11 @@ function Typed({ control: { id, title, control, placeholder }, choices, onChoose
         inputMode={control === "number" ? "decimal" : undefined}
         class={control}
         placeholder={placeholder}
-        value={choices[id]?.[0] ?? ""}
+        value={value}
+        aria-invalid={isInvalid}
         onInput={(event) => onChoose(id, [event.currentTarget.value], true)}
       />
+      {isInvalid && <output class="marked">This is not a number.</output>}
     </>
   );
 }
@@ -53,7 +59,7 @@ function ChooseOne({ control: { id, title, options, chosen }, choices, onChoose 
 
 function ChooseSeveral({ control, choices, onChoose }: Props) {
   const { id, title, options, unlisted, placeholder } = control;
-  const chosen = choices[id] ?? control.chosen;
+  const chosen = choices[id]?.filter(Boolean) ?? control.chosen;
   const { popup } = usePopup();
   const isChosen = ({ value }: Choice) => chosen.includes(value);
   /** Chooses the options, or clears them if all are chosen already. */

@@ -9,8 +9,11 @@ import { Menu } from "./menu";
 const ALL_ROWS = 2 ** 31;
 const FIGURE_WIDTH = 1100;
 
-const saving = (source: TableSource) => async () =>
-  void source.save("csv", new Uint8Array((await source.exportTable("csv", ALL_ROWS)) ?? []));
+/** Excel reads a CSV file as UTF-8 only if it starts with a byte order mark. */
+const saving = (source: TableSource) => async () => {
+  const text = new Uint8Array((await source.exportTable("csv", ALL_ROWS)) ?? []);
+  return void source.save("csv", new Blob([text.some((byte) => byte > 127) ? "\ufeff" : "", text]));
+};
 
 export function TableExport({ table }: { table: TableWindow }) {
   const source = useContext(ReportContext).sourceOf(table.id);
@@ -27,12 +30,22 @@ export function TableExport({ table }: { table: TableWindow }) {
   return <Menu title="Export" label={`Export ${table.title}`} actions={actions} />;
 }
 
-export function ChartExport({ chart, hidden }: { chart: Chart; hidden: string[] }) {
-  const source = useContext(ReportContext).sourceOf(chart.id);
+export function ChartExport({
+  id,
+  title,
+  chart,
+  hidden,
+}: {
+  id: string;
+  title: string;
+  chart(): Chart;
+  hidden: string[];
+}) {
+  const source = useContext(ReportContext).sourceOf(id, hidden);
   const theme = useContext(ThemeContext);
   function drawing(ending: string, pixel_ratio: number, draw: (plot: Plot) => Promise<BlobPart | null>) {
     return async () => {
-      const plot = new Plot(chart, { width: FIGURE_WIDTH, pixel_ratio, theme, compact: false, hidden });
+      const plot = new Plot(chart(), { width: FIGURE_WIDTH, pixel_ratio, theme, compact: false, hidden });
       const picture = await draw(plot).finally(() => plot.free());
       return picture ? void source.save(ending, picture) : "It is too large; save it as SVG";
     };
@@ -46,5 +59,5 @@ export function ChartExport({ chart, hidden }: { chart: Chart; hidden: string[] 
     "Save as SVG": drawing("svg", 1, async (plot) => plot.svg()),
     "Save its data as CSV": saving(source),
   };
-  return <Menu title="Export" label={`Export ${chart.title}`} actions={actions} />;
+  return <Menu title="Export" label={`Export ${title}`} actions={actions} />;
 }

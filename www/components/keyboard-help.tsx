@@ -4,11 +4,12 @@ import { Heading } from "./heading";
 
 const KEYS = [
   ["Tab, Shift+Tab", "Go to the next or the previous control, table or chart"],
-  ["Enter, Space", "Press it"],
-  ["Arrows, Page Up, Page Down", "In a table: scroll"],
+  ["Enter, Space", "Press the focused button"],
+  ["Arrows", "In a table or among the names of tracks: go to the next button"],
+  ["Page Up, Page Down", "In a table or on the timeline: scroll"],
   ["Arrows", "On a chart: move the pointer, and show its values"],
-  ["Shift+←, Shift+→", "On a chart: mark a range"],
-  ["Enter", "On a chart: choose that range, or open the bar under the pointer"],
+  ["Shift+Arrows", "On a chart: mark a range. On the timeline: mark an area"],
+  ["Enter", "On a chart: choose what is marked, or open the bar under the pointer"],
   ["W, S", "On a chart: zoom in, zoom out"],
   ["A, D", "On a chart: go earlier, go later"],
   ["Escape", "Close a menu or this list"],

@@ -18,15 +18,10 @@ export function Overview({ chart, rangeText }: { chart: Chart; rangeText: string
         <h2>
           {chart.title} <span class="hint">{chart.description}</span>
         </h2>
-        <output class={range ? undefined : "hint"}>{range ? rangeText : "Drag on a chart to choose a range"}</output>
-        {range && (
-          <button type="button" class="clear" onClick={() => setRange(null)}>
-            Clear range
-          </button>
-        )}
+        <output class={range ? undefined : "hint"}>{range ? rangeText : "Drag here to choose a range"}</output>
         <RangeForm duration={chart.x.max} onRange={setRange} />
         <DataButton chart={chart} isShown={showsData} onClick={() => setShowsData(!showsData)} />
-        <ChartExport chart={chart} hidden={NONE_HIDDEN} />
+        <ChartExport id={chart.id} title={chart.title} chart={() => chart} hidden={NONE_HIDDEN} />
       </div>
       <PlotCanvas chart={chart} compact hidden={NONE_HIDDEN} marked={range} showsSummary={showsData} />
       {showsData && <ChartData chart={chart} />}

@@ -1,16 +1,18 @@
-import type { RefObject } from "preact";
+import { createPortal, type RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { saveNamedAfter } from "../client/save-and-copy";
 import { tableSource } from "../client/table-source";
+import { blockNamed, returnTo } from "../state/place";
 import { ReportContext, type ReportState } from "../state/report-context";
 import { following, MOVING } from "../state/selection";
-import type { OpenTrace } from "../state/use-trace";
-import { type Reread, useView } from "../state/use-view";
+import type { OpenTrace, TraceActions } from "../state/use-trace";
+import { useView } from "../state/use-view";
 import { moved } from "../state/zoom";
-import type { View } from "../wasm/tracedrop";
 import type { Engine } from "../worker/engine-worker";
-import { CopyButton } from "./copy-button";
 import { Overview } from "./overview";
-import { SectionContent } from "./section-content";
+import { isTimeline, SectionContent } from "./section-content";
+import { SectionList } from "./section-list";
+import { TraceTitle } from "./trace-title";
 
 declare global {
   interface Window {
@@ -21,58 +23,61 @@ declare global {
 const NO_TRACE = { report: () => Promise.reject(new Error("No trace is open.")) };
 window.tracedrop = NO_TRACE;
 
-export type ReportForm = Parameters<Engine["report"]>[2];
+type ReportForm = Parameters<Engine["report"]>[3];
 
-/** The whole report as it is chosen now, in UTF-8. */
-export type WriteReport = (form: ReportForm) => Promise<Uint8Array>;
+/** Saves the whole report as it is chosen and sorted now. */
+export type SaveReport = (form: ReportForm, ending: string) => Promise<undefined>;
 
 interface Props {
-  writeReport: RefObject<WriteReport | null>;
   opened: OpenTrace;
-  reread: Reread;
-  /** Called when the view shows another run. */
-  onTitle(view: View): void;
-  onError(error: unknown): void;
+  actions: TraceActions;
+  /** Whether the start page is shown instead. */
+  isAway: boolean;
+  /** The place in the header for the trace's name. */
+  titleSlot: HTMLElement | null;
+  saveReport: RefObject<SaveReport | null>;
 }
 
-export function Report({ writeReport, opened, reread, onTitle, onError }: Props) {
+export function Report({ opened, actions, isAway, titleSlot, saveReport }: Props) {
   const { connection } = opened;
   const section = useRef<HTMLElement>(null);
-  const { view, shown, areFindingsStale, selection, select } = useView(opened, reread, onError);
+  const { view, shown, areFindingsStale, selection, select, showLanes } = useView(opened, actions);
   const current = view.tabs.some(({ id }) => id === selection.section) ? selection.section : view.section;
+  const [duration, onError] = [view.overview?.x.max, (error: unknown) => actions.crash(connection, error)];
   const state: ReportState = {
     selection,
     select,
+    duration,
+    showLanes,
     follow: (link) => select(following(link)),
     setRange: (range) => select(() => ({ range, target: null })),
-    move: (movement) => select(({ range }) => ({ range: moved(range, movement, view.overview?.x.max ?? 0) }), MOVING),
-    sourceOf: (id) => tableSource(connection, view.name, id, selection.tables[id] ?? {}, onError),
+    move: (movement) => select(({ range }) => ({ range: moved(range, movement, duration ?? 0) }), MOVING),
+    sourceOf: (id, hidden = []) => tableSource(connection, view.name, id, { ...selection.tables[id], hidden }, onError),
   };
 
   useLayoutEffect(() => {
-    const { range, choices } = selection;
-    const report = (section: string, form: ReportForm) =>
-      connection.call((engine) => engine.report({ range, choices }, section, form));
-    writeReport.current = (form) => report(current, form);
-    window.tracedrop = { report: async () => JSON.parse(new TextDecoder().decode(await report("", "json"))) };
+    const { range, choices, tables } = selection;
+    saveReport.current = async (form, ending) => {
+      const text = await connection
+        .call((engine) => engine.report({ range, choices }, current, tables, form))
+        .catch(onError);
+      return text ? void saveNamedAfter(view.name, `report.${ending}`, new Uint8Array(text)) : undefined;
+    };
+    const json = () => connection.call((engine) => engine.report({ range, choices }, "", {}, "json"));
+    window.tracedrop = { report: async () => JSON.parse(new TextDecoder().decode(await json())) };
     return () => {
       window.tracedrop = NO_TRACE;
     };
-  }, [selection]);
+  }, [selection, connection, view.name]);
 
-  useEffect(() => {
-    document.body.dataset.state = "ready";
-  }, []);
+  useEffect(() => actions.markPainted(), [connection]);
 
   // Scrolling after the paint would show the new section at the old position, and then move it under the pointer.
   useLayoutEffect(() => {
-    if (!shown.target) return;
-    const { block } = shown.target;
-    if (block)
-      document
-        .querySelector(`[data-block="${CSS.escape(block)}"]`)
-        ?.scrollIntoView({ block: "nearest", behavior: "smooth" });
-    else if (shown.section === "detail") window.scrollTo({ top: 0 });
+    const { block, place } = shown.target ?? {};
+    if (place) returnTo(place);
+    else if (block) blockNamed(block)?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    else if (shown.target && shown.section === "detail") scrollToStart(section.current);
   }, [shown.target]);
 
   // Following a link removes the link's section, and with it the focused element.
@@ -80,27 +85,12 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
     if (shown.target && document.activeElement === document.body) section.current?.focus({ preventScroll: true });
   }, [view.section]);
 
-  useEffect(() => onTitle(view), [view.name]);
-
   return (
-    <main class="report">
+    <main class={view.blocks.some(isTimeline) ? "report fills" : "report"} hidden={isAway}>
       <ReportContext.Provider value={state}>
+        {titleSlot && !isAway && createPortal(<TraceTitle view={view} />, titleSlot)}
         {view.overview && <Overview chart={view.overview} rangeText={view.range_text} />}
-        <nav aria-label="Sections">
-          {view.tabs.map(({ id, title, badge }) => (
-            <button
-              key={id}
-              type="button"
-              aria-current={id === current ? "page" : undefined}
-              onClick={() => select(() => ({ section: id, target: null }))}
-            >
-              {title} {badge !== null && <span class="badge">{badge}</span>}
-            </button>
-          ))}
-          {view.findings.length > 0 && (
-            <CopyButton label="Copy findings" text={view.findings_markdown} disabled={areFindingsStale} />
-          )}
-        </nav>
+        <SectionList view={view} current={current} areFindingsStale={areFindingsStale} />
         <section
           key={view.section}
           ref={section}
@@ -114,4 +104,10 @@ export function Report({ writeReport, opened, reread, onTitle, onError }: Props)
       </ReportContext.Provider>
     </main>
   );
+}
+
+/** On a narrow screen the header and the list of sections fill the window, so there the section itself is the start. */
+function scrollToStart(section: HTMLElement | null) {
+  if (matchMedia("(max-width: 760px)").matches) section?.scrollIntoView();
+  else window.scrollTo({ top: 0 });
 }

@@ -2,6 +2,7 @@
 
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ReportContext } from "../state/report-context";
+import { useRovingFocus } from "../state/use-roving-focus";
 import { useRows } from "../state/use-rows";
 import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
 
@@ -12,6 +13,7 @@ interface Props {
 }
 
 const ROW_PIXELS = 28;
+const MIN_LONG_TEXT_CHARACTERS = 40;
 const MAX_FIXED_COLUMN_CHARACTERS = 32;
 /** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
 const MAX_SCROLL_PIXELS = 8_000_000;
@@ -30,6 +32,14 @@ export function TableGrid({ table, query, onQuery }: Props) {
 
   useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [query.sort, query.filter]);
 
+  // On a narrow screen, the column that ranks the rows comes into view beside the names.
+  useLayoutEffect(() => {
+    const [box, sorted] = [scroller.current, scroller.current?.querySelector<HTMLElement>("[aria-sort]")];
+    if (box && sorted)
+      box.scrollLeft = Math.max(box.scrollLeft, sorted.offsetLeft + sorted.offsetWidth - box.clientWidth);
+  }, []);
+
+  const roving = useRovingFocus(scroller, "tr");
   const sortBy = ({ id, unit }: Column) =>
     onQuery({ ...query, sort: { column: id, descending: sort?.column === id ? !sort.descending : unit !== "text" } });
 
@@ -37,10 +47,12 @@ export function TableGrid({ table, query, onQuery }: Props) {
     <div
       ref={scroller}
       class={`grid ${layout}`}
+      data-scroller
+      {...roving}
       style={{ height: scrollPixels ? `${(count + 1) * ROW_PIXELS}px` : "auto" }}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
     >
-      <div style={{ minWidth: widths.total }}>
+      <div class="sized" style={{ "--width": widths.total }}>
         <table aria-label={title} aria-rowcount={matching_rows + 1}>
           <thead>
             <tr aria-rowindex={1}>
@@ -100,11 +112,16 @@ function Cell({ cell, column, onFollow }: { cell: CellView | undefined; column: 
 function columnWidths({ columns, widths }: TableWindow) {
   const textWidths = columns.map(({ unit }, index) => (unit === "text" ? (widths[index] ?? 0) : 0));
   const flexible = textWidths.indexOf(Math.max(MAX_FIXED_COLUMN_CHARACTERS, ...textWidths));
-  const needed = widths.map(
-    (width, index) => (index === flexible ? 18 : Math.min(Math.max(width, 7), MAX_FIXED_COLUMN_CHARACTERS)) + 3.25,
-  );
+  const needed = widths.map((width, index) => {
+    const characters = Math.min(
+      Math.max(width, 5),
+      index === flexible ? MIN_LONG_TEXT_CHARACTERS : MAX_FIXED_COLUMN_CHARACTERS,
+    );
+    // On a small screen, names must leave room for numbers.
+    return columns[index]?.unit === "text" ? `min(${characters + 3}ch, 50vw)` : `${0.92 * characters + 2.75}ch`;
+  });
   return {
-    each: needed.map((width, index) => (index === flexible ? "auto" : `${width}ch`)),
-    total: `${needed.reduce((sum, width) => sum + width, 0)}ch`,
+    each: needed.map((width, index) => (index === flexible ? "auto" : width)),
+    total: `calc(${needed.join(" + ")})`,
   };
 }

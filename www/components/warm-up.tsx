@@ -11,7 +11,12 @@ import { Overview } from "./overview";
  */
 export async function warmUpView({ findings, overview, blocks }: View) {
   const parts = [
-    <Loading key="" progress={{ name: "", bytes: 1, totalBytes: 2, seconds: 1 }} onCancel={() => {}} />,
+    <Loading
+      key=""
+      progress={{ name: "", bytes: 1, totalBytes: 2, seconds: 1 }}
+      isOverReport={false}
+      onCancel={() => {}}
+    />,
     <Findings key="" kind="verdict" findings={findings} isStale={false} />,
     overview && <Overview key="" chart={overview} rangeText={null} />,
     ...blocks.map((block) => <Blocks key="" blocks={[block]} />),

@@ -1,5 +1,11 @@
+import { useEffect, useState } from "preact/hooks";
 import type { NamedFile } from "../client/list-files";
 import { samples } from "../client/samples";
+import { saveKeptPage } from "../client/save-and-copy";
+import { compiled } from "../client/wasm-module";
+import { awaitedSizes } from "../state/url-hash";
+import { useListener } from "../state/use-listener";
+import { formatTitles } from "../wasm/tracedrop";
 
 interface Props {
   error: string | undefined;
@@ -8,6 +14,11 @@ interface Props {
 }
 
 export function Welcome({ error, onPick, onOpen }: Props) {
+  const [[first, second], setSizes] = useState(awaitedSizes);
+  useListener("hashchange", () => setSizes(awaitedSizes()));
+  const [formats, setFormats] = useState<string[]>([]);
+  // A module that does not compile is reported when a file is opened.
+  useEffect(() => void compiled.then(() => setFormats(formatTitles()), console.error), []);
   return (
     <main class="welcome">
       <h1>Drop a trace. See what is wrong.</h1>
@@ -20,9 +31,16 @@ export function Welcome({ error, onPick, onOpen }: Props) {
           {error}
         </p>
       )}
+      {first !== undefined && (
+        <p class="note">
+          This link is waiting for its trace, which has {first.toLocaleString("en")} bytes. Drop that trace here.
+          {second !== undefined &&
+            ` Then drop the other side of the comparison, which has ${second.toLocaleString("en")} bytes, on the right half.`}
+        </p>
+      )}
       <button type="button" class="drop-zone" onClick={onPick}>
-        <strong>Drop files or a folder anywhere, or click to choose</strong>
-        <span>{[...new Set(samples.map(({ format }) => format))].join(" · ")} · plain or compressed</span>
+        <strong>Drop files or a folder anywhere, paste a log, or click to choose</strong>
+        <span>{formats.join(" · ")}</span>
       </button>
       <h2>Or try a sample</h2>
       {[...new Set(samples.map(({ question }) => question))].map((question) => (
@@ -48,7 +66,7 @@ export function Welcome({ error, onPick, onOpen }: Props) {
       {document.documentElement.dataset.hosted && (
         <p class="footnote">
           For a machine with no network, save{" "}
-          <a href="tracedrop.html" download>
+          <a href="tracedrop.html" download onClick={saveKeptPage}>
             tracedrop.html
           </a>
           : it is the whole product in one file.

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import type { TableSource } from "../client/table-source";
-import type { Link, Range } from "../wasm/tracedrop";
+import type { LaneWindow, Link, Range } from "../wasm/tracedrop";
 import { NOTHING_CHOSEN, type Select, type Selection } from "./selection";
 import type { Movement } from "./zoom";
 
@@ -11,7 +11,11 @@ export interface ReportState {
   follow(link: Link): void;
   setRange(range: Range | null): void;
   move(movement: Movement): void;
-  sourceOf(blockId: string): TableSource;
+  /** The length of the trace in nanoseconds, if it is known. */
+  duration: number | undefined;
+  showLanes(lanes: LaneWindow): void;
+  /** `hidden` names the series that a chart leaves out. */
+  sourceOf(blockId: string, hidden?: string[]): TableSource;
 }
 
 const ignore = async () => undefined;
@@ -23,5 +27,7 @@ export const ReportContext = createContext<ReportState>({
   follow: ignore,
   setRange: ignore,
   move: ignore,
+  duration: undefined,
+  showLanes: ignore,
   sourceOf: () => ({ rows: ignore, exportTable: ignore, save: ignore }),
 });

@@ -1,4 +1,5 @@
-import type { Link, Query, Range, TableQuery } from "../wasm/tracedrop";
+import type { LaneWindow, Link, Query, Range, TableQuery } from "../wasm/tracedrop";
+import type { Place } from "./place";
 
 /** All that the user has chosen. */
 export interface Selection {
@@ -7,8 +8,8 @@ export interface Selection {
   range: Range | null;
   choices: Record<string, string[]>;
   tables: Record<string, TableQuery>;
-  /** The block that a link led to. Each visit is a new object, so that following a link again scrolls again. */
-  target: { block: string | null } | null;
+  /** Where a link or Back led. Each visit is a new object, so that following a link again scrolls again. */
+  target: { block: string | null; place?: Place } | null;
 }
 
 /**
@@ -25,7 +26,7 @@ export const NOTHING_CHOSEN: Selection = { section: "", range: null, choices: {}
 export function following(link: Link) {
   return ({ section, range, choices, tables }: Selection): Selection => ({
     section: link.section || section,
-    range: link.range ?? range,
+    range: link.range ?? (link.clears_range ? null : range),
     choices: { ...choices, ...link.choices },
     tables: link.block ? { ...tables, [link.block]: { ...tables[link.block], filter: link.filter ?? "" } } : tables,
     target: { block: link.block },
@@ -39,6 +40,15 @@ export function chartWidth(): number {
   return Math.ceil(window.innerWidth / WIDTH_STEP) * WIDTH_STEP;
 }
 
-export function queryOf({ range, choices }: Selection): Query {
-  return { range, choices, width: chartWidth() };
+/** Enough of a timeline's lanes for any usual window, until the timeline knows its height. */
+export const FIRST_LANES: LaneWindow = { first: 0, count: 64 };
+
+export function queryOf({ range, choices }: Selection, window = FIRST_LANES): Query {
+  return { range, choices, width: chartWidth(), window };
+}
+
+/** Corrects some choices. A correction without values removes its choice. */
+export function corrected(choices: Selection["choices"], corrections: Selection["choices"]): Selection["choices"] {
+  const isKept = ([control]: [string, string[]]) => corrections[control]?.length !== 0;
+  return Object.fromEntries(Object.entries({ ...choices, ...corrections }).filter(isKept));
 }

@@ -1,15 +1,23 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { droppedFiles, type NamedFile } from "../client/list-files";
 import { useListener } from "./use-listener";
 
 export type Half = "left" | "right";
 
-/** Takes files that are dropped anywhere on the page. Returns the half that some are being dragged over. */
+const isField = (target: EventTarget | null) => target instanceof HTMLInputElement;
+
+/** Takes files or text that are dropped or pasted anywhere. Returns the half that a drag is over. */
 export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => void): Half | undefined {
   const [over, setOver] = useState<Half>();
   const halfOf = ({ clientX }: DragEvent): Half => (clientX < window.innerWidth / 2 ? "left" : "right");
+  // A selection that is dragged within the page is no trace.
+  const isOwnDrag = useRef(false);
+  useListener("dragstart", () => (isOwnDrag.current = true));
+  useListener("dragend", () => (isOwnDrag.current = false));
   const ifFiles = (handle: (event: DragEvent, files: DataTransfer) => void) => (event: DragEvent) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
+    const types = event.dataTransfer?.types ?? [];
+    const isText = types.includes("text/plain") && !isField(event.target) && !isOwnDrag.current;
+    if (!event.dataTransfer || !(types.includes("Files") || isText)) return;
     event.preventDefault();
     handle(event, event.dataTransfer);
   };
@@ -22,5 +30,10 @@ export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => voi
   useListener("dragover", onOver);
   useListener("dragleave", onLeave);
   useListener("drop", onFiles);
+  useListener("paste", (event) => {
+    if (!event.clipboardData?.types.length || isField(event.target)) return;
+    event.preventDefault();
+    onDrop(droppedFiles(event.clipboardData), "left");
+  });
   return over;
 }

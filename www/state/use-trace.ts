@@ -1,4 +1,4 @@
-// The life of a trace on the page: from a drop to a report or an error.
+// The life of a trace on the page. The open trace stays until another has loaded, so a failure loses nothing.
 
 import { proxy } from "comlink";
 import { useRef, useState } from "preact/hooks";
@@ -7,7 +7,7 @@ import type { NamedFile } from "../client/list-files";
 import { renewSpare, takeSpare } from "../client/spare-worker";
 import type { View } from "../wasm/tracedrop";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
-import { clearUrlHash, selectionInUrlHash, totalSize } from "./url-hash";
+import { clearUrlHash, selectionIn, totalSize } from "./url-hash";
 
 export interface Progress {
   name: string;
@@ -16,13 +16,16 @@ export interface Progress {
   seconds: number;
 }
 
+export interface Files {
+  files: NamedFile[];
+  /** The runs to compare with. Empty if there are none. */
+  comparedFiles: NamedFile[];
+}
+
 /** What to read, and what to show of it. */
-export interface LoadRequest {
+export interface LoadRequest extends Files {
   /** Identifies the drop, and stays the same when its files are read again. */
   drop: number;
-  files: NamedFile[];
-  /** The run to compare with. Empty if there is none. */
-  comparedFiles: NamedFile[];
   selection: Selection;
 }
 
@@ -31,105 +34,135 @@ export interface OpenTrace extends LoadRequest {
   firstView: View;
 }
 
-export type Phase =
-  | { state: "idle" }
-  | ({ state: "loading" } & Progress)
-  | ({ state: "ready" } & OpenTrace)
-  | { state: "error"; message: string };
+interface State {
+  open: OpenTrace | undefined;
+  /** Whether the user has gone back to the start page. Forward then returns to the open trace. */
+  isAway: boolean;
+  progress: Progress | undefined;
+  error: string | undefined;
+}
+
+/** Whether a load ended in a report, in a failure or Cancel, or gave way to a later load. */
+export type Outcome = "opened" | "stopped" | "replaced";
+
+interface Load {
+  connection: Connection;
+  end(outcome: Outcome): void;
+}
+
+type Listing = NamedFile[] | Promise<NamedFile[]>;
+
+const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
 export function useTrace() {
-  const [phase, setPhase] = useState<Phase>({ state: "idle" });
-  const current = useRef<Connection | undefined>(undefined);
-  /** While files are read again, what Cancel goes back to. */
-  const fallback = useRef<OpenTrace | undefined>(undefined);
-  const latestSize = useRef(0);
+  const [state, setState] = useState<State>({ open: undefined, isAway: false, progress: undefined, error: undefined });
+  const latest = useRef<{ state: State; load?: Load | undefined; link: string }>({ state, link: "" }).current;
 
-  function keepAsFallback(opened: OpenTrace | undefined) {
-    if (fallback.current?.connection !== current.current) fallback.current?.connection.close();
-    fallback.current = opened;
+  function update(change: Partial<State>) {
+    const { open: before } = latest.state;
+    latest.state = { ...latest.state, ...change };
+    const { open, isAway, progress, error } = latest.state;
+    if (before !== open) before?.connection.close();
+    // Scripts wait on this, so it changes at once. A new report is "ready" only once it is painted.
+    if (!open || open === before)
+      document.body.dataset.state = progress ? "loading" : error ? "error" : open && !isAway ? "ready" : "idle";
+    setState(latest.state);
   }
 
-  function use(connection: Connection | undefined) {
-    if (current.current !== fallback.current?.connection) current.current?.close();
-    current.current = connection;
+  function endLoad(outcome: Outcome, change: Partial<State> = {}) {
+    const { load } = latest;
+    latest.load = undefined;
+    if (outcome !== "opened") load?.connection.close();
+    if (outcome !== "replaced") renewSpare();
+    if (outcome !== "replaced") update({ progress: undefined, ...change });
+    load?.end(outcome);
   }
 
-  function enter(next: Phase) {
-    if (next.state !== "loading") {
-      if (next.state !== "ready") use(undefined);
-      keepAsFallback(undefined);
-      renewSpare();
-    }
-    // Scripts wait on this, so it changes at once. The report sets "ready" itself, once it is painted.
-    if (next.state !== "ready") document.body.dataset.state = next.state;
-    setPhase(next);
-  }
-
-  function fail(error: unknown) {
+  /** Ends the open trace, whose worker has failed. */
+  function crash(connection: Connection, error: unknown) {
+    const { open } = latest.state;
+    if (open?.connection !== connection) return;
     // The next drop of these files would go straight back to the section that failed.
-    clearUrlHash(latestSize.current);
-    enter({ state: "error", message: error instanceof Error ? error.message : `${error}` });
+    clearUrlHash(open);
+    update({ open: undefined, error: messageOf(error) });
   }
 
-  async function read(pendingRequest: LoadRequest | Promise<LoadRequest>, earlier?: OpenTrace) {
-    const connection = takeSpare();
-    keepAsFallback(earlier);
-    use(connection);
-    const ifCurrent = (action: () => void) => current.current === connection && action();
-    connection.onCrash = (error) => ifCurrent(() => fail(error));
-    enter({ state: "loading", name: "the files", bytes: 0, totalBytes: 0, seconds: 0 });
+  function read(pendingRequest: LoadRequest | Promise<LoadRequest>): Promise<Outcome> {
+    endLoad("replaced");
+    return new Promise((end) => {
+      latest.load = { connection: takeSpare(), end };
+      void run(latest.load, pendingRequest);
+    });
+  }
+
+  async function run(load: Load, pendingRequest: LoadRequest | Promise<LoadRequest>) {
+    const { connection } = load;
+    let request: LoadRequest | undefined;
+    function fail(error: unknown) {
+      if (latest.load !== load) return crash(connection, error);
+      if (request && !latest.state.open) clearUrlHash(request);
+      endLoad("stopped", { error: messageOf(error) });
+    }
+    connection.onCrash = fail;
+    update({ error: undefined, progress: { name: "the files", bytes: 0, totalBytes: 0, seconds: 0 } });
     try {
-      const request = await pendingRequest;
+      request = await pendingRequest;
       const { files, comparedFiles, selection } = request;
-      latestSize.current = totalSize(files);
       const all = [...files, ...comparedFiles];
       const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
-      const totalBytes = totalSize(all);
-      const start = performance.now();
-      let isOpen = false;
+      const [totalBytes, start] = [totalSize(all), performance.now()];
       // Progress comes on a channel of its own, so it can arrive after the answer.
-      const onProgress = (bytes: number) =>
-        ifCurrent(
-          () =>
-            isOpen || enter({ state: "loading", name, bytes, totalBytes, seconds: (performance.now() - start) / 1000 }),
-        );
+      const onProgress = (bytes: number) => {
+        const seconds = (performance.now() - start) / 1000;
+        if (latest.load === load) update({ progress: { name, bytes, totalBytes, seconds } });
+      };
       onProgress(0);
       const query = queryOf(selection);
       await connection.call((engine) => engine.open(files, comparedFiles, query, proxy(onProgress)));
       const firstView = await connection.call((engine) =>
         engine.view(query, selection.section, selection.tables, false),
       );
-      isOpen = true;
-      ifCurrent(() => enter({ state: "ready", ...request, connection, firstView }));
+      if (latest.load === load) endLoad("opened", { open: { ...request, connection, firstView }, isAway: false });
     } catch (error) {
-      ifCurrent(() => fail(error));
+      fail(error);
     }
   }
 
-  function cancel() {
-    const earlier = fallback.current;
-    if (earlier) use(earlier.connection);
-    enter(earlier ? { state: "ready", ...earlier } : { state: "idle" });
-  }
-
-  type Listing = NamedFile[] | Promise<NamedFile[]>;
-  const request = (files: NamedFile[], comparedFiles: NamedFile[], selection: Selection) => ({
+  const request = (files: Files): LoadRequest => ({
+    ...files,
     drop: Date.now(),
-    files,
-    comparedFiles,
-    selection,
+    selection: selectionIn(latest.link, files) ?? NOTHING_CHOSEN,
   });
 
-  const open = (listing: Listing) =>
-    read(Promise.resolve(listing).then((files) => request(files, [], selectionInUrlHash(totalSize(files)))));
-
-  function compare(listing: Listing) {
-    if (phase.state !== "ready") return open(listing);
-    return read(
-      Promise.resolve(listing).then((comparedFiles) => request(phase.files, comparedFiles, NOTHING_CHOSEN)),
-      phase,
-    );
+  function open(listing: Listing) {
+    // While a report is shown, the address is that report's and no link that waits for a file.
+    latest.link = latest.state.open && !latest.state.isAway ? "" : location.hash;
+    void read(Promise.resolve(listing).then((files) => request({ files, comparedFiles: [] })));
   }
 
-  return { phase, open, compare, read, fail, cancel, close: () => enter({ state: "idle" }) };
+  function compare(listing: Listing) {
+    const { open: first, isAway } = latest.state;
+    if (!first || isAway) return open(listing);
+    void read(Promise.resolve(listing).then((comparedFiles) => request({ files: first.files, comparedFiles })));
+  }
+
+  function close() {
+    if (latest.state.open) history.pushState(null, "", location.href.replace(/#.*/, ""));
+    endLoad("stopped", { open: undefined, error: undefined });
+  }
+
+  return {
+    state,
+    open,
+    compare,
+    read,
+    crash,
+    close,
+    markPainted: () => update({}),
+    cancel: () => endLoad("stopped"),
+    dismiss: () => update({ error: undefined }),
+    setAway: (isAway: boolean) => update({ isAway }),
+  };
 }
+
+export type TraceActions = Omit<ReturnType<typeof useTrace>, "state">;

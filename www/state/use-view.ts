@@ -1,40 +1,79 @@
 // Keeps the view in step with the selection.
 
-import { useEffect, useState } from "preact/hooks";
-import { chartWidth, queryOf } from "./selection";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { LaneWindow, View } from "../wasm/tracedrop";
+import { chartWidth, FIRST_LANES, queryOf } from "./selection";
 import { useLatestTask } from "./use-latest-task";
 import { useListener } from "./use-listener";
 import { useSelection } from "./use-selection";
-import type { LoadRequest, OpenTrace } from "./use-trace";
+import type { OpenTrace, TraceActions } from "./use-trace";
 
-/** Reads files again. Cancelling goes back to `earlier`. */
-export type Reread = (order: LoadRequest, earlier: OpenTrace) => void;
+/** Keeps the earlier overview if nothing in it has changed, so that it is not drawn again. */
+function withOverviewOf(earlier: View, view: View): View {
+  return JSON.stringify(earlier.overview) === JSON.stringify(view.overview)
+    ? { ...view, overview: earlier.overview }
+    : view;
+}
 
-export function useView(opened: OpenTrace, reread: Reread, onError: (error: unknown) => void) {
+export function useView(opened: OpenTrace, { read, cancel, crash, setAway }: TraceActions) {
   const { connection, firstView } = opened;
-  const { selection, isMoving, select } = useSelection(opened);
+  const { selection, isMoving, select, settle } = useSelection(opened, setAway);
   const [width, setWidth] = useState(chartWidth);
-  const [shown, setShown] = useState({ view: firstView, selection, width, skipFindings: false });
+  const [lanes, setLanes] = useState(FIRST_LANES);
+  const asked = { connection, selection, width, lanes };
+  const [shown, setShown] = useState({ ...asked, view: firstView, skipFindings: false });
+  const isRereading = useRef(false);
+  const rereads = useRef(0);
   const runLatest = useLatestTask();
 
   useListener("resize", () => setWidth(chartWidth()));
 
-  useEffect(() => {
-    if (shown.selection === selection && shown.width === width) return;
+  async function reread() {
+    isRereading.current = true;
+    const number = ++rereads.current;
+    const outcome = await read({ ...opened, selection });
+    // If the user has cancelled, or the files could not be read, the choice that needed them is taken back.
+    if (outcome === "stopped" && isRereading.current) select(() => shown.selection);
+    if (rereads.current === number) isRereading.current = false;
+  }
+
+  useLayoutEffect(() => {
+    if (Object.entries(asked).every(([key, value]) => Reflect.get(shown, key) === value)) return;
     runLatest(async () => {
-      const { section, tables } = selection;
       const ask = (skipFindings: boolean) =>
-        connection.call((engine) => engine.view(queryOf(selection), section, tables, skipFindings)).catch(onError);
+        connection
+          .call((engine) => engine.view(queryOf(selection, lanes), selection.section, selection.tables, skipFindings))
+          .catch((error) => crash(connection, error));
+      const show = (view: View, skipFindings: boolean) =>
+        setShown((earlier) => ({ ...asked, view: withOverviewOf(earlier.view, view), skipFindings }));
       // A new range shows its section first, since the findings take passes of their own.
       const skipFindings = isMoving || selection.range !== shown.selection.range;
       const view = await ask(skipFindings);
-      if (view?.needs_reading)
-        return reread({ ...opened, selection }, { ...opened, selection: shown.selection, firstView: shown.view });
-      if (view) setShown({ view, selection, width, skipFindings });
+      if (!view) return;
+      if (view.needs_reading) return void reread();
+      if (isRereading.current) stopRereading();
+      show(view, skipFindings);
       const whole = skipFindings && !isMoving && (await ask(false));
-      if (view && whole) setShown({ view: { ...whole, blocks: view.blocks }, selection, width, skipFindings: false });
+      if (whole) show({ ...whole, blocks: view.blocks }, false);
     });
-  }, [selection, width]);
+  }, Object.values(asked));
 
-  return { view: shown.view, shown: shown.selection, areFindingsStale: shown.skipFindings, selection, select };
+  function stopRereading() {
+    isRereading.current = false;
+    cancel();
+  }
+
+  useLayoutEffect(() => settle(shown.selection, shown.view.link_choices, shown.view.settled), [shown]);
+
+  const showLanes = (wanted: LaneWindow) =>
+    setLanes((known) => (known.first === wanted.first && known.count === wanted.count ? known : wanted));
+
+  return {
+    view: shown.view,
+    shown: shown.selection,
+    areFindingsStale: shown.skipFindings,
+    selection,
+    select,
+    showLanes,
+  };
 }

@@ -28,11 +28,20 @@ const engine = {
     };
     const byName = (a: NamedFile, b: NamedFile) => (a.name < b.name ? -1 : Number(a.name > b.name));
     const all = [...files.toSorted(byName), ...comparedFiles.toSorted(byName)];
-    const plan = new Plan(all.map(({ name }) => name), comparedFiles.length, query);
+    const plan = new Plan(
+      all.map(({ name }) => name),
+      comparedFiles.length,
+      query,
+    );
     await Promise.all(pool.helpers.map((helper) => helper.prepare(query)));
     for (let wanted = plan.wanted(); wanted; wanted = plan.wanted()) {
       const loadSession = new LoadSession(wanted.length, query);
-      await readFiles(loadSession, Array.from(wanted).flatMap((position) => all[position] ?? []), pool, onRead);
+      await readFiles(
+        loadSession,
+        Array.from(wanted).flatMap((position) => all[position] ?? []),
+        pool,
+        onRead,
+      );
       onProgress(done);
       // The helpers' memory is freed before the trace is assembled, which needs the most.
       if (plan.isAtLastStep()) pool.terminate();
@@ -58,8 +67,13 @@ const engine = {
 
   rows: (table: string, query: TableQuery) => session.rows(table, query),
 
-  report(query: Pick<Query, "range" | "choices">, section: string, form: "html" | "markdown" | "json") {
-    const text = session.report(query, section, form);
+  report(
+    query: Pick<Query, "range" | "choices">,
+    section: string,
+    tables: Record<string, TableQuery>,
+    form: "html" | "markdown" | "json",
+  ) {
+    const text = session.report(query, section, tables, form);
     return transfer(text, [text.buffer]);
   },
 };

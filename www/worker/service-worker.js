@@ -1,6 +1,7 @@
 // Keeps the hosted page for visits without a network. It sees only the page itself, never a trace.
 
 const PAGE = self.registration.scope;
+const MARK = "dataset.hosted";
 const SLOW_NETWORK_MS = 3000;
 
 async function refresh() {
@@ -8,6 +9,8 @@ async function refresh() {
   if (!answer.ok) throw new Error(`the host answered ${answer.status}`);
   // A navigation fails on a response that was redirected, as by a host that sends a folder to its index.html.
   const response = new Response(answer.body, answer);
+  // A host may answer with a page about its maintenance, which must not replace the kept page.
+  if (!(await response.clone().text()).includes(MARK)) throw new Error("the host sent another page");
   await (await caches.open(PAGE)).put(PAGE, response.clone());
   return response;
 }

@@ -1,6 +1,6 @@
 //! Asks the topics that apply to a trace for their sections.
 
-use tracedrop_report::{Chart, Query, Report, Section, SourceSummary};
+use tracedrop_report::{Block, Chart, Query, Report, Section, SourceSummary};
 use tracedrop_trace::{Nanos, Trace};
 
 use crate::diagnosis::SUMMARY;
@@ -19,6 +19,15 @@ impl Analyzer {
     pub fn sections(&self) -> Vec<&'static SectionSpec> {
         let sections = self.topics().flat_map(|topic| topic.sections).filter(|section| (section.applies)(self));
         [&SUMMARY].into_iter().chain(sections).collect()
+    }
+
+    /// Whether a section says little about this trace, as the sections on spans do about the pauses of a GC log.
+    pub fn is_minor(&self, section: &SectionSpec) -> bool {
+        let on_spans = ["spans", "threads", "flame", "throughput", "cumulative"];
+        !self.trace().gc.is_empty()
+            && self.trace().samples.is_empty()
+            && self.has_only_gc_pauses()
+            && on_spans.contains(&section.id)
     }
 
     pub(crate) fn topics(&self) -> impl Iterator<Item = &'static Topic> {
@@ -54,7 +63,17 @@ impl Context<'_> {
 
     /// Makes one section.
     pub fn section(self, spec: &SectionSpec) -> Section {
-        Section { id: spec.id.to_owned(), title: spec.title.to_owned(), blocks: (spec.blocks)(self) }
+        let aside = spec.aside.filter(|_| self.query.window.is_none()).map_or(Vec::new(), |aside| aside(self));
+        Section {
+            id: spec.id.to_owned(),
+            title: spec.title.to_owned(),
+            blocks: [(spec.blocks)(self), aside].into_iter().flatten().collect(),
+        }
+    }
+
+    /// The details beside a section, whatever the range.
+    pub fn aside(self, spec: &SectionSpec) -> Vec<Block> {
+        spec.aside.map_or(Vec::new(), |aside| aside(self.within(self.trace.range())))
     }
 
     /// Activity over the whole trace, from the most specific section that has a picture of it.

@@ -37,6 +37,8 @@ pub struct SectionSpec {
     pub is_on_request: bool,
     pub(crate) applies: fn(&Analyzer) -> bool,
     pub(crate) blocks: fn(Context<'_>) -> Vec<Block>,
+    /// The details beside a timeline. The page keeps them while it zooms and scrolls.
+    pub(crate) aside: Option<fn(Context<'_>) -> Vec<Block>>,
     /// A picture of the whole trace, for the strip above every section.
     pub(crate) overview: fn(Context<'_>) -> Option<Chart>,
 }
@@ -63,6 +65,11 @@ impl SectionSpec {
         applies: fn(&Analyzer) -> bool,
         blocks: fn(Context<'_>) -> Vec<Block>,
     ) -> SectionSpec {
-        SectionSpec { id, title, is_on_request: false, applies, blocks, overview: |_| None }
+        SectionSpec { id, title, is_on_request: false, applies, blocks, aside: None, overview: |_| None }
+    }
+
+    /// Whether it is a timeline, which must answer every zoom and scroll at once.
+    pub fn is_timeline(&self) -> bool {
+        self.aside.is_some()
     }
 }

@@ -27,9 +27,10 @@ pub fn sum(nanoseconds: i128) -> String {
     Unit::Ns.format(nanoseconds as f64)
 }
 
-/// The same name has the same colour in every chart.
-pub fn color_of(name: &str) -> usize {
-    name.bytes().take(200).fold(0usize, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521) % 9
+/// The times of one sentence, all in the unit of the longest.
+pub fn times_alike<const N: usize>(times: [Nanos; N]) -> [String; N] {
+    let longest = times.iter().max().map_or(0.0, |time| time.0 as f64);
+    times.map(|time| Unit::Ns.format_to_step(time.0 as f64, longest, time.0 as f64 / 100.0))
 }
 
 /// A time to four digits, for the one time that a sentence is about.

@@ -8,7 +8,7 @@ use tracedrop_analysis::{
     Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
 use tracedrop_import::{LoadError, Loader, Options};
-use tracedrop_report::{Query, Report, Section, SourceSummary};
+use tracedrop_report::{Block, Query, Report, Section, SourceSummary};
 use tracedrop_trace::{Argument, Trace};
 
 use crate::host::EngineHost;
@@ -94,12 +94,20 @@ impl Engine {
         let has_summary = specs.first().is_some_and(|spec| spec.id == Section::SUMMARY);
         let context = self.analyzer.context(query);
         let diagnose = || match has_summary.then(|| context.summary()) {
-            Some((findings, summary)) => (findings, Some(summary)),
+            Some((findings, mut summary)) => {
+                summary.blocks.extend(context.overview().map(Block::from));
+                (findings, Some(summary))
+            }
             None => (context.findings(), None),
         };
         let (sections, (findings, summary)) = sections_beside(context, &specs[usize::from(has_summary)..], diagnose);
         let sections = summary.into_iter().chain(sections).collect();
-        Report { range: query.range, findings, ..Report::new(self.source.clone(), sections) }
+        Report {
+            range: query.range,
+            choices: crate::choices::in_words(query),
+            findings,
+            ..Report::new(self.source.clone(), sections)
+        }
     }
 
     /// What a comparison keeps of this run.

@@ -24,7 +24,7 @@ mod unpack;
 pub use error::{ImportError, LoadError};
 pub use format::Options;
 pub use formats::chrome_json::parsed_chunk::ChunkParser;
-pub use formats::format_title;
+pub use formats::{format_title, format_titles};
 pub use load::detect::FileImport;
 pub use load::loader::Loader;
 pub use load::reread::Files;

@@ -20,6 +20,9 @@ pub struct Report {
     /// The chosen range, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
+    /// The filters, the grouping and the other choices that the figures depend on, each in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
     /// Those on missing data, then the verdict, then the others.
     pub findings: Vec<Finding>,
     /// The Summary, then the most specific.
@@ -32,7 +35,15 @@ impl Report {
 
     /// Of a whole trace, without findings.
     pub fn new(source: SourceSummary, sections: Vec<Section>) -> Report {
-        Report { version: Report::VERSION, source, baseline: None, range: None, findings: Vec::new(), sections }
+        Report {
+            version: Report::VERSION,
+            source,
+            baseline: None,
+            range: None,
+            choices: Vec::new(),
+            findings: Vec::new(),
+            sections,
+        }
     }
 
     /// The trace's name, or those of both runs of a comparison.
@@ -40,7 +51,7 @@ impl Report {
         self.baseline.iter().map(|baseline| format!("{} → ", baseline.name)).collect::<String>() + &self.source.name
     }
 
-    /// Lines on what was read, and on the range.
+    /// Lines on what was read, on the range, and on the other choices.
     pub fn subtitles(&self) -> Vec<String> {
         let facts = |source: &SourceSummary| source.facts().join(" · ");
         let sources = match &self.baseline {
@@ -50,7 +61,8 @@ impl Report {
             }
             None => vec![facts(&self.source)],
         };
-        sources.into_iter().chain(self.range.map(|range| format!("Range: {}", range.describe()))).collect()
+        let range = self.range.map(|range| format!("Range: {}", range.describe()));
+        sources.into_iter().chain(range).chain(self.choices.iter().cloned()).collect()
     }
 
     /// Every table, in order.

@@ -22,10 +22,10 @@ mod units;
 pub mod view;
 
 pub use blocks::cell::Cell;
-pub use blocks::chart::{Axis, BoxRow, Chart, Guide, Mark, Series};
+pub use blocks::chart::{Axis, BoxRow, Chart, Guide, Mark, Pick, Series};
 pub use blocks::control::{Choice, Control, ControlKind};
-pub use blocks::lanes::{Arrow, Bar, Lane};
+pub use blocks::lanes::{Arrow, Bar, Lane, Outline, Scrolling, TrackLabel};
 pub use blocks::table::{Column, ColumnLink, Layout, Table};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
-pub use query::{Link, Query, Range, Sort, TableQuery};
+pub use query::{LaneWindow, Link, Query, Range, Sort, TableQuery};
 pub use units::{Unit, counted, grouped, parse_time, seconds, shortened, shortened_from_left};

@@ -15,11 +15,23 @@ pub struct Query {
     pub choices: BTreeMap<String, Vec<String>>,
     /// How many pixels wide charts are, which bounds their points.
     pub width: u32,
+    /// The lanes of a timeline that the page has scrolled to. A report has none, and shows the first lanes.
+    pub window: Option<LaneWindow>,
+}
+
+/// Some of a timeline's lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct LaneWindow {
+    /// The position of the first lane, among the lanes that are not pinned.
+    pub first: usize,
+    /// How many lanes there is room for.
+    pub count: usize,
 }
 
 impl Default for Query {
     fn default() -> Self {
-        Query { range: None, choices: BTreeMap::new(), width: 1000 }
+        Query { range: None, choices: BTreeMap::new(), width: 1000, window: None }
     }
 }
 
@@ -68,8 +80,10 @@ impl Range {
 pub struct TableQuery {
     /// `None` keeps the table's own order.
     pub sort: Option<Sort>,
-    /// Keeps the rows with this in a text cell, in any letter case.
+    /// Keeps the rows with this in a text cell, in any letter case, or with this id.
     pub filter: String,
+    /// In a chart's data, the names of the series to leave out.
+    pub hidden: Vec<String>,
     /// The first row of the window.
     pub first_row: usize,
 }
@@ -98,6 +112,9 @@ pub struct Link {
     pub filter: Option<String>,
     /// The range to choose.
     pub range: Option<Range>,
+    /// Whether to clear the range, which belongs to the run that it was chosen on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub clears_range: bool,
     /// The values to give controls.
     pub choices: BTreeMap<String, Vec<String>>,
 }

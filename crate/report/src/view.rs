@@ -1,10 +1,12 @@
 //! What the page receives: one section, with a window of each table, so that its size follows the screen.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::{
-    Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Sort, Table, TableQuery, Unit,
-    shortened,
+    Axis, Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Scrolling, Sort, Table,
+    TableQuery, Unit, shortened,
 };
 
 /// A few screens of rows, so that scrolling seldom waits.
@@ -13,7 +15,7 @@ const MAX_CELL_LENGTH: usize = 2000;
 
 /// One screen of a report.
 #[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null))]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 pub struct View {
     /// Whether the query asks for what was not kept, so that the files must be read again to answer it.
     pub needs_reading: bool,
@@ -37,6 +39,42 @@ pub struct View {
     pub section: String,
     /// The content of the open section.
     pub blocks: Vec<BlockView>,
+    /// What stands beside a timeline: the details of what is selected.
+    pub aside: Vec<BlockView>,
+    /// The choices in force, other than the range.
+    pub chips: Vec<Chip>,
+    /// The choices that a link may hold, since they have no text from the trace.
+    pub link_choices: BTreeMap<String, Vec<String>>,
+    /// The choices to correct. A choice without values no longer applies.
+    pub settled: BTreeMap<String, Vec<String>>,
+}
+
+/// A choice in words.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Chip {
+    /// The control that holds the choice.
+    pub control: String,
+    /// Such as "Keep: layout".
+    pub text: String,
+}
+
+/// A chart whose lanes scroll.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct TimelineView {
+    /// The chart's id.
+    pub id: String,
+    /// The chart's heading.
+    pub title: String,
+    /// What the pointer and the keys do.
+    pub hint: String,
+    /// The time that the lanes were made for.
+    pub x: Axis,
+    /// Where the lanes lie among all lanes.
+    pub scrolling: Scrolling,
+    /// The chart as JSON, since thousands of bars pass between threads much faster as text than as objects.
+    pub chart_json: String,
 }
 
 /// A section's entry in the list of sections.
@@ -49,6 +87,8 @@ pub struct Tab {
     pub title: String,
     /// A count to show beside the title.
     pub badge: Option<usize>,
+    /// Whether the section says little about this kind of trace.
+    pub is_minor: bool,
 }
 
 /// A [`Block`] for the screen.
@@ -59,6 +99,7 @@ pub struct Tab {
 pub enum BlockView {
     Table(TableWindow),
     Chart(Chart),
+    Timeline(TimelineView),
     Control(Control),
     Note(Note),
     Text(Preformatted),
@@ -123,7 +164,8 @@ pub struct RowOrder {
 impl Tab {
     /// The tab of a section of a report on `source`.
     pub fn new(id: &str, title: &str, source: &crate::SourceSummary) -> Tab {
-        Tab { id: id.to_owned(), title: title.to_owned(), badge: (id == "problems").then_some(source.problems.len()) }
+        let badge = (id == "problems").then_some(source.problems.len());
+        Tab { id: id.to_owned(), title: title.to_owned(), badge, is_minor: false }
     }
 }
 
@@ -132,6 +174,18 @@ impl BlockView {
     pub fn of(block: &Block, window: impl FnOnce(&Table) -> TableWindow) -> BlockView {
         match block {
             Block::Table(table) => BlockView::Table(window(table)),
+            Block::Chart(chart @ Chart { id, title, hint, x, scrolling: Some(scrolling), .. }) => {
+                let [id, title, hint] = [id, title, hint].map(String::clone);
+                let chart_json = serde_json::to_string(chart).expect("a chart has only text as keys");
+                BlockView::Timeline(TimelineView {
+                    id,
+                    title,
+                    hint,
+                    x: *x,
+                    scrolling: (**scrolling).clone(),
+                    chart_json,
+                })
+            }
             Block::Chart(chart) => BlockView::Chart(chart.clone()),
             Block::Control(control) => BlockView::Control(control.clone()),
             Block::Note(note) => BlockView::Note(note.clone()),
@@ -144,10 +198,14 @@ impl RowOrder {
     /// Filters and sorts.
     pub fn new(table: &Table, query: &TableQuery) -> RowOrder {
         let filter = query.filter.to_lowercase();
-        let matches = |cell: &Cell| matches!(cell, Cell::Text(text) if text.to_lowercase().contains(&filter));
+        let id = filter.parse().ok().map(Cell::Integer);
+        let matches = |(cell, column): (&Cell, &Column)| match cell {
+            Cell::Text(text) => text.to_lowercase().contains(&filter),
+            _ => column.unit == Unit::Id && !column.hidden && Some(cell) == id.as_ref(),
+        };
         let cell = |row: u32, column: usize| &table.rows[row as usize][column];
         let mut rows: Vec<_> = (0..table.rows.len() as u32).collect();
-        rows.retain(|&row| filter.is_empty() || table.rows[row as usize].iter().any(matches));
+        rows.retain(|&row| filter.is_empty() || table.rows[row as usize].iter().zip(&table.columns).any(matches));
 
         let column_of = |sort: &Sort| table.column_index(&sort.column);
         if let Some((sort, column)) = query.sort.as_ref().and_then(|sort| Some((sort, column_of(sort)?))) {
@@ -176,6 +234,17 @@ impl RowOrder {
         let copy = Table::new(&table.id, &table.title, table.columns.clone())
             .with_rows(kept().map(|row| table.rows[row].clone()));
         Table { marked: kept().enumerate().flat_map(marks).collect(), ..copy }
+    }
+
+    /// The whole table in this order, with a sentence on its filter.
+    pub fn arrange(&self, table: &mut Table) {
+        if !self.filter.is_empty() {
+            let (kept, all) = (crate::grouped(self.rows.len() as i64), crate::grouped(table.rows.len() as i64));
+            let sentence = format!("Only the rows that match “{}” are shown: {kept} of {all}.", self.filter);
+            table.description = [&*table.description, &sentence].join(" ").trim_start().to_owned();
+        }
+        let Table { rows, marked, .. } = self.apply(table, usize::MAX);
+        (table.rows, table.marked, table.sort) = (rows, marked, self.sort.clone().or(table.sort.take()));
     }
 
     /// The rows from `first_row` on, or the last ones if there are fewer.

@@ -40,3 +40,9 @@ fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
 pub fn parse_time(text: &str) -> Result<i64, JsError> {
     tracedrop_report::parse_time(text).map_err(|expected| JsError::new(&expected))
 }
+
+/// What people call each format that can be read.
+#[wasm_bindgen(js_name = formatTitles)]
+pub fn format_titles() -> Vec<String> {
+    tracedrop_engine::format_titles().into_iter().map(str::to_owned).collect()
+}

@@ -47,11 +47,13 @@ impl Session {
         Ok(self.0.export(table, &from_value(query.into())?, form).unwrap_or_default())
     }
 
-    /// The whole report, as UTF-8. It also has `section`, if a whole report would leave that out.
+    /// The whole report, as UTF-8. It also has `section`, if a whole report would leave that out. Its tables
+    /// are sorted and filtered as `tables` says.
     pub fn report(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Pick<Query, 'range' | 'choices'>")] query: JsValue,
         section: &str,
+        #[wasm_bindgen(unchecked_param_type = "Record<string, TableQuery>")] tables: JsValue,
         #[wasm_bindgen(unchecked_param_type = "'html' | 'markdown' | 'json'")] form: &str,
     ) -> Result<Vec<u8>, JsError> {
         let form = match form {
@@ -59,6 +61,6 @@ impl Session {
             "markdown" => ReportForm::Markdown,
             _ => ReportForm::Json,
         };
-        Ok(form.write(&self.0.report(&from_value(query)?, section))?)
+        Ok(form.write(&self.0.report(&from_value(query)?, section, &from_value(tables)?))?)
     }
 }

@@ -5,7 +5,7 @@ use tracedrop_report::{Block, Choice, Control};
 use tracedrop_trace::Ordered;
 
 use crate::Context;
-use crate::grouping::{ARGUMENT, GROUP_BY, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument};
+use crate::grouping::{ARGUMENT, Filter, GROUP_BY, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument};
 
 /// The controls, for every section that follows them.
 pub fn controls(context: Context<'_>) -> Vec<Block> {
@@ -25,14 +25,22 @@ pub fn controls(context: Context<'_>) -> Vec<Block> {
     let [keep, leave_out] = [(KEEP, "Keep"), (LEAVE_OUT, "Leave out")]
         .map(|(id, title)| Control::text(id, title, "text or /regex/", query));
     let controls = [group_by, keep, leave_out].into_iter().chain(view).map(Block::from);
-    controls.chain(options.filter.error.iter().map(Block::warning)).collect()
+    let is_unmatched = |text: &&String| {
+        let (filter, trace) = (Filter::new(text, ""), context.trace);
+        !trace.labels.all().iter().any(|label| filter.lets_pass(Default::default(), &trace.names[label.name]))
+    };
+    let odd = options.choices[2..].iter().filter(|text| !hint(text).is_empty()).filter(is_unmatched);
+    let hints = odd.map(|text| Block::warning(format!("No name holds “{text}”.{}", hint(text))));
+    controls.chain(options.filter.error.iter().map(Block::warning)).chain(hints).collect()
 }
 
-/// Tells a section without those controls that a filter is in force.
-pub fn reminder(context: Context<'_>) -> Option<Block> {
-    let [_, _, keep, leave_out] = &context.analyzer.options.choices;
-    let parts = [("keeps", keep), ("leaves out", leave_out)].into_iter().filter(|(_, text)| !text.is_empty());
-    let text = parts.map(|(verb, text)| format!("{verb} “{text}”")).join(" and ");
-    let clear = tracedrop_report::Link::default().choosing(KEEP, "").choosing(LEAVE_OUT, "");
-    (!text.is_empty()).then(|| Block::action(format!("Clear the filter, which {text}"), clear))
+/// A sentence on why a text may match nothing, after a space. It is empty if the text looks as it was meant.
+pub fn hint(text: &str) -> String {
+    if text.trim() != text {
+        " The text starts or ends with a space, which must match too.".to_owned()
+    } else if !text.starts_with('/') && text.contains(['|', '^', '$', '*', '\\']) {
+        format!(" For a regular expression, put the text between slashes: /{text}/.")
+    } else {
+        String::new()
+    }
 }

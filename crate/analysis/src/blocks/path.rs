@@ -12,7 +12,7 @@ use crate::derived::ASYNC;
 use crate::derived::paths::{ByName, Part, Place, Walk};
 use crate::derived::run_queue::RunQueue;
 use crate::producers::chromium::CHROMIUM;
-use crate::wording::{color_of, quoted, thread_key, thread_label, time};
+use crate::wording::{quoted, thread_key, thread_label, time};
 
 /// The id of the section.
 pub const SECTION_ID: &str = "path";
@@ -131,7 +131,7 @@ pub fn chart(context: Context<'_>, walk: &Walk) -> Option<Chart> {
 
 fn bar(context: Context<'_>, range: TimeRange, part: Option<Part>) -> Bar {
     let name = part.map_or(String::new(), |part| shortened(&part.name(context.trace), 160));
-    let color = (!matches!(part, Some(Part::Wait(_) | Part::Gap))).then(|| color_of(&name));
+    let color = (!matches!(part, Some(Part::Wait(_) | Part::Gap))).then(|| context.color_of(&name));
     let detail = format!("{}, from {}", time(range.length()), time(range.start));
     Bar::new(range.start.0 as f64, range.end.0 as f64, color, name, detail)
 }

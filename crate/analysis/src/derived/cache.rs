@@ -2,9 +2,9 @@
 //!
 //! Sections are made side by side, and a thread that asks for a value that is being computed waits for it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use tracedrop_trace::{SpanId, TimeRange};
+use tracedrop_trace::TimeRange;
 
 use super::call_sites::{CallSites, Functions};
 use super::samples::SampleTree;
@@ -29,8 +29,9 @@ pub struct TraceCache {
     pub sample_tree: OnceLock<SampleTree>,
     pub script_samples: OnceLock<ScriptSamples>,
     pub thread_states: OnceLock<ThreadStates>,
-    /// The async spans and the spans that cross another, by track and then by start.
-    pub unnested_spans: OnceLock<Vec<SpanId>>,
+    pub categories: OnceLock<super::colors::Categories>,
+    pub timeline_layout: OnceLock<super::timeline_layout::TimelineLayout>,
+    pub last_search: Mutex<Option<Arc<super::search::Hits>>>,
 }
 
 /// What holds for every range, until the user groups or filters spans in another way.

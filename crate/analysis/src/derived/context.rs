@@ -121,6 +121,11 @@ impl<'a> Context<'a> {
         Axis { unit: Unit::Ns, min: self.range.start.0 as f64, max: self.range.end.0 as f64, is_trace_time: true }
     }
 
+    /// How many intervals of about this many pixels a chart has. The window's width must not change their figures.
+    pub(crate) fn intervals(self, pixels: usize) -> usize {
+        Query::default().width as usize / pixels
+    }
+
     /// About how many pixels the range is drawn on.
     pub(crate) fn pixels(self) -> usize {
         self.query.width.clamp(100, 4000) as usize

@@ -22,7 +22,11 @@ pub struct SpanTableSpec {
     pub has_role: fn(Role) -> bool,
     /// The column that ranks it: `self` or `total`.
     pub measure: &'static str,
+    /// What a row's detail shows in place of its callers and its callees.
+    pub neighbours: Option<Neighbours>,
 }
+
+type Neighbours = fn(Context<'_>, &str) -> [tracedrop_report::Table; 2];
 
 pub enum By {
     Name,
@@ -39,6 +43,7 @@ pub const NAMES: SpanTableSpec = SpanTableSpec {
     tracks: Some(TrackKind::Thread),
     has_role: |role| role == Role::Work,
     measure: "self",
+    neighbours: None,
 };
 pub const SUMMARIES: SpanTableSpec = SpanTableSpec {
     id: "spans.summaries",

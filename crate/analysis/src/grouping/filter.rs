@@ -18,7 +18,7 @@ impl Filter {
     pub fn new(keep: &str, leave_out: &str) -> Filter {
         let mut error = None;
         let mut compile = |text: &str| {
-            let expression = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
+            let expression = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/').or(rest.strip_suffix("/i")));
             let pattern = expression.map_or_else(|| regex_lite::escape(text), str::to_owned);
             let built = (!text.is_empty()).then(|| RegexBuilder::new(&pattern).case_insensitive(true).build())?;
             built.inspect_err(|cause| error = Some(format!("{text} is not a regular expression: {cause}."))).ok()

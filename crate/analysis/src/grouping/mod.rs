@@ -18,7 +18,9 @@ use filter::Matches;
 pub use filter::{Filter, filter_error};
 pub use function_keys::loose_key;
 pub use normalized_names::{normalized, shared_name};
-pub use options::{ARGUMENT, GROUP_BY, GroupingOptions, KEEP, KEYS, LEAVE_OUT, VIEW, chosen_argument, grouping_named};
+pub use options::{
+    ARGUMENT, GROUP_BY, GroupingOptions, KEEP, KEYS, LEAVE_OUT, VIEW, WITHOUT_ARGUMENT, chosen_argument, grouping_named,
+};
 
 /// The groups of a trace's spans.
 #[derive(Default)]

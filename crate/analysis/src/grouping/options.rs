@@ -16,6 +16,8 @@ pub const KEEP: &str = "spans.keep";
 /// Text or a `/regular expression/` that spans must not match.
 pub const LEAVE_OUT: &str = "spans.leave_out";
 pub const VIEW: &str = "spans.view";
+/// The group of the spans that lack the argument that the user groups by.
+pub const WITHOUT_ARGUMENT: &str = "(without it)";
 pub const ARGUMENT: &str = "arg:";
 
 pub const KEYS: [(&str, &str); 7] = [
@@ -82,6 +84,11 @@ impl GroupingOptions {
         }
     }
 
+    /// What a share of work is a share of.
+    pub fn whole(&self) -> &'static str {
+        if self.filter.is_empty() { "all work" } else { "the work that passes the filter" }
+    }
+
     /// What a group is, as the title of a column.
     pub fn noun(&self) -> &str {
         let key = self.key();
@@ -128,7 +135,7 @@ impl GroupingOptions {
         let roles = by_label(&unfiltered);
         Some(Grouping::by_span(trace, &self.filter, |track, id, span| {
             let argument = || trace.arguments.text(Argument::CHOSEN, trace.spans.file_offset(id), &trace.names);
-            let name = by_track.get(track.index()).map(String::as_str).or_else(argument).unwrap_or("(without it)");
+            let name = by_track.get(track.index()).map(String::as_str).or_else(argument).unwrap_or(WITHOUT_ARGUMENT);
             let role: Role = roles.on(trace.track(track)).role(id, span);
             Some((Cow::Borrowed(name), role))
         }))

@@ -15,7 +15,7 @@ use crate::derived::{CallTree, Node, ROOT};
 use crate::producers::Role;
 use crate::stats::Scale;
 use crate::topic::{SectionSpec, Topic};
-use crate::wording::{capitalized, color_of, percent};
+use crate::wording::{capitalized, percent};
 use crate::{Analyzer, Context};
 
 pub const TOPIC: Topic = Topic::new(&[SECTION], &[]);
@@ -59,7 +59,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = vec![direction.into()];
     blocks.extend((has_spans && has_samples).then(|| made_of.into()));
     blocks.extend(controls);
-    blocks.extend([find.into(), root.into(), chart.into(), hottest(&source).into()]);
+    let is_empty = source.tree.nodes.iter().all(|node| node.self_weight == 0);
+    let chart = if is_empty { Block::note("Nothing in this range passes the choices above.") } else { chart.into() };
+    blocks.extend([find.into(), root.into(), chart, hottest(&source).into()]);
     blocks
 }
 
@@ -127,7 +129,7 @@ fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &s
         Bar::new(
             0.0,
             0.0,
-            has_color.then(|| color_of(name)),
+            has_color.then(|| context.color_of(name)),
             shortened(name, 200),
             format!("{}{own}{spans}", with_share(bar.weight)),
         )
@@ -145,6 +147,7 @@ fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &s
         format!("The {} of each bar lie beneath it.", if is_bottom_up { "callers" } else { "callees" });
     description += &match find.is_empty() {
         true => if *is_of_spans { " Waits are grey." } else { " Library code is grey." }.to_owned(),
+        false if !is_found.contains(&true) => " No name holds the text to find.".to_owned(),
         false => format!(" The stacks that hold a match have {}.", with_share(weight_under(tree, &is_found))),
     };
     if root_frame.is_none() && !root.is_empty() {

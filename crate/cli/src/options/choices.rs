@@ -56,7 +56,8 @@ impl Choices {
         }
         let controls = report.controls();
         // A detail and a comparison's row are opened by links, and have no controls.
-        let is_linked = |id: &str| id.starts_with("detail.") || ["compare.table", "compare.row"].contains(&id);
+        let is_linked =
+            |id: &str| id.starts_with("detail.") || ["compare.table", "compare.row", "timeline.area"].contains(&id);
         for (id, value) in self.set.iter().filter(|(id, _)| !is_linked(id)) {
             let Some(control) = controls.clone().find(|control| control.id == *id) else {
                 return Err(Failure::no_such("control", id, controls.map(|control| control.id.as_str())));

@@ -1,10 +1,9 @@
 //! `--format`, and where the output goes.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
+use tracedrop_report::Report;
 use tracedrop_report::render::{self, Markdown, Style, Text};
-use tracedrop_report::{Block, Report};
 
 use crate::failure::Failure;
 use crate::output::destination::Destination;
@@ -59,28 +58,7 @@ impl Output {
             Format::Json => render::json(report, out),
             Format::Html => render::html(report, usize::MAX, out),
             Format::Csv => report.tables().try_for_each(|table| render::csv(table, out).and_then(|()| writeln!(out))),
-            Format::Text | Format::Markdown => bare_tables(report, &*self.style(), out),
+            Format::Text | Format::Markdown => self.style().bare_tables(&report.sections, out),
         })
     }
-}
-
-/// Writes only the titles, tables and notes of a report, as a replaced tool does.
-fn bare_tables(report: &Report, style: &dyn Style, out: &mut dyn Write) -> io::Result<()> {
-    let heading = |level, title: &str, out: &mut dyn Write| {
-        if title.is_empty() { Ok(()) } else { style.heading(level, title, out) }
-    };
-    for section in &report.sections {
-        heading(2, &section.title, out)?;
-        for block in &section.blocks {
-            match block {
-                Block::Table(table) => {
-                    heading(3, &table.title, out).and_then(|()| style.rows(table, usize::MAX, out))?
-                }
-                Block::Note(note) => writeln!(out, "{}", style.escape(&note.text))?,
-                _ => {}
-            }
-            writeln!(out)?;
-        }
-    }
-    Ok(())
 }

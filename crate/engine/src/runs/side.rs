@@ -7,6 +7,7 @@ use tracedrop_analysis::compare::{self, Comparison, Gate, RunSummary};
 use tracedrop_report::{Finding, Link, Query, Report, SourceSummary};
 
 use crate::Engine;
+use crate::choices::in_words;
 
 /// One run with its trace, or the summaries of any number of runs.
 #[derive(Default)]
@@ -148,11 +149,23 @@ pub fn compare_sides([before, after]: [&mut Side; 2], query: &Query) -> (Report,
         gate.faults.push("An archive seems to hold repeated runs, and their sum follows their number. Unpack the archive and give its folder with --runs, or give --one-run.".to_owned());
     }
     let findings = [before.cautions(&section.id), after.cautions(&section.id), findings].concat();
-    (Report { baseline: Some(before.source()), findings, ..Report::new(after.source(), vec![section]) }, gate)
+    (
+        Report {
+            baseline: Some(before.source()),
+            choices: in_words(query),
+            findings,
+            ..Report::new(after.source(), vec![section])
+        },
+        gate,
+    )
 }
 
 /// The trend of a side's runs, in their order.
 pub fn trend_of(side: &mut Side, query: &Query) -> Report {
     let (findings, section) = compare::trend(&side.summaries(&Query { range: None, ..query.clone() }), query);
-    Report { findings: [side.cautions(&section.id), findings].concat(), ..Report::new(side.source(), vec![section]) }
+    Report {
+        choices: in_words(query),
+        findings: [side.cautions(&section.id), findings].concat(),
+        ..Report::new(side.source(), vec![section])
+    }
 }

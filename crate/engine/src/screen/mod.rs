@@ -10,16 +10,18 @@ use std::collections::BTreeMap;
 
 use tracedrop_report::render::{Markdown, Style};
 use tracedrop_report::view::{BlockView, RowOrder, Tab, TableWindow, View};
-use tracedrop_report::{Block, Chart, Query, Report, Section, Table, TableQuery};
+use tracedrop_report::{Block, Chart, Control, ControlKind, Query, Report, Section, Table, TableQuery};
 
 use crate::runs::Side;
-use crate::{Engine, Opened};
+use crate::{Engine, Opened, choices};
 pub use forms::{ReportForm, TableForm};
 use sides::Sides;
 use trace::OneTrace;
 
 /// Stands for the first section that is not the Summary, which is what a stored link without a section means.
 const AFTER_SUMMARY: &str = "after-summary";
+
+type Choices = BTreeMap<String, Vec<String>>;
 
 /// What the page shows.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +44,13 @@ trait Subject {
     /// The section of a tab.
     fn section(&mut self, id: &str, query: &Query) -> Option<Section>;
 
-    /// What stands around the section that was made last.
-    fn surroundings(&mut self, request: Request<'_>) -> View;
+    /// The details beside a section. They do not depend on the range.
+    fn aside(&mut self, _id: &str, _query: &Query) -> Vec<Block> {
+        Vec::new()
+    }
+
+    /// What stands around the section that was made last, and the lines that say what its findings are about.
+    fn surroundings(&mut self, request: Request<'_>) -> (View, Vec<String>);
 
     /// The whole report, with this section even if it is only a way to explore.
     fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report>;
@@ -53,6 +60,8 @@ trait Subject {
 pub struct Screen {
     subject: Box<dyn Subject>,
     open: Option<(Query, Section)>,
+    /// The details beside the open section, with the section's id and the choices that they were made for.
+    aside: ((String, Choices), Vec<Block>),
     overview: Option<Chart>,
     /// The orders of the open section's tables, by their ids.
     orders: BTreeMap<String, RowOrder>,
@@ -78,7 +87,7 @@ impl Screen {
     }
 
     fn of(subject: Box<dyn Subject>) -> Screen {
-        Screen { subject, open: None, overview: None, orders: BTreeMap::new() }
+        Screen { subject, open: None, aside: Default::default(), overview: None, orders: BTreeMap::new() }
     }
 
     /// Opens a section. Only that one is computed.
@@ -95,22 +104,43 @@ impl Screen {
             (self.open, self.orders) = Default::default();
             self.open = self.subject.section(&id, query).map(|section| (query.clone(), section));
         }
+        if (&self.aside.0.0, &self.aside.0.1) != (&id, &query.choices) {
+            self.aside = ((id.clone(), query.choices.clone()), self.subject.aside(&id, query));
+            self.orders.clear();
+        }
         let mut window = |table: &Table| {
             let query = tables.get(&table.id).cloned().unwrap_or_default();
             order(&mut self.orders, table, &query).window(table, query.first_row)
         };
-        let blocks = self.open.iter().flat_map(|(_, open)| &open.blocks);
-        let blocks = blocks.map(|block| BlockView::of(block, &mut window)).collect();
-        let mut view = self.subject.surroundings(Request { section: &id, ..request });
+        let open = self.open.as_ref().map_or(&[][..], |(_, open)| &open.blocks);
+        let [blocks, aside] =
+            [open, &self.aside.1].map(|all| all.iter().map(|it| BlockView::of(it, &mut window)).collect());
+        let (mut view, subtitles) = self.subject.surroundings(Request { section: &id, ..request });
         // The page shows only the sentences, and JavaScript cannot hold every figure.
         view.findings.iter_mut().for_each(|finding| finding.figures.clear());
         self.overview.clone_from(&view.overview);
-        View { findings_markdown: findings_as_markdown(&view), tabs, section: id, blocks, ..view }
+        if !view.is_saved {
+            view.settled.extend(outdated(open, query).map(|control| (control, Vec::new())));
+            view.chips = choices::chips(query);
+            view.link_choices = choices::for_link(query).into_iter().chain(view.link_choices).collect();
+        }
+        View { findings_markdown: findings_as_markdown(&view, &subtitles), tabs, section: id, blocks, aside, ..view }
     }
 
-    /// The whole report or comparison. It also has `section`, if that is one which a whole report leaves out.
-    pub fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report> {
-        self.subject.report(query, section)
+    /// The whole report or comparison, with its tables sorted and filtered as on the screen. It also has `section`, if
+    /// that is one which a whole report leaves out.
+    pub fn report(&mut self, query: &Query, section: &str, tables: &BTreeMap<String, TableQuery>) -> Cow<'_, Report> {
+        let mut report = self.subject.report(query, section);
+        for (id, query) in tables.iter().filter(|(_, query)| query.sort.is_some() || !query.filter.is_empty()) {
+            for block in report.to_mut().sections.iter_mut().flat_map(|section| &mut section.blocks) {
+                if let Block::Table(table) = block
+                    && table.id == *id
+                {
+                    RowOrder::new(table, query).arrange(table);
+                }
+            }
+        }
+        report
     }
 
     /// A window of a table on the screen, or of a chart's data.
@@ -125,12 +155,15 @@ impl Screen {
 
     fn with_table<T>(&mut self, id: &str, query: &TableQuery, read: impl FnOnce(&Table, &RowOrder) -> T) -> Option<T> {
         let (_, section) = self.open.as_ref()?;
-        if let Some(table) = section.tables().find(|table| table.id == id) {
+        let blocks = section.blocks.iter().chain(&self.aside.1);
+        if let Some(Block::Table(table)) = blocks.clone().find(|block| matches!(block, Block::Table(it) if it.id == id))
+        {
             return Some(read(table, order(&mut self.orders, table, query)));
         }
-        let charts =
-            section.blocks.iter().filter_map(|block| if let Block::Chart(chart) = block { Some(chart) } else { None });
-        let data = charts.chain(&self.overview).find(|chart| chart.id == id)?.table();
+        let charts = blocks.filter_map(|block| if let Block::Chart(chart) = block { Some(chart) } else { None });
+        let mut chart = charts.chain(&self.overview).find(|chart| chart.id == id)?.clone();
+        chart.series.retain(|series| !query.hidden.contains(&series.name));
+        let data = chart.table();
         Some(read(&data, &RowOrder::new(&data, query)))
     }
 }
@@ -140,9 +173,17 @@ fn order<'a>(orders: &'a mut BTreeMap<String, RowOrder>, table: &Table, query: &
     orders.entry(table.id.clone()).or_insert_with(|| RowOrder::new(table, query))
 }
 
-fn findings_as_markdown(view: &View) -> String {
-    let range = view.range_text.iter().map(|range| format!(", {range}")).collect::<String>();
-    let mut text = format!("{}\n\n", Markdown.strong(&(view.name.clone() + &range))).into_bytes();
+/// The controls among these blocks whose chosen option no longer exists.
+fn outdated(blocks: &[Block], query: &Query) -> impl Iterator<Item = String> {
+    let controls = blocks.iter().filter_map(|block| if let Block::Control(it) = block { Some(it) } else { None });
+    let is_outdated =
+        |it: &&Control| query.choice(&it.id).is_some_and(|value| !value.is_empty() && value != it.value());
+    controls.filter(|it| it.control == ControlKind::One).filter(is_outdated).map(|it| it.id.clone())
+}
+
+fn findings_as_markdown(view: &View, subtitles: &[String]) -> String {
+    let lines = subtitles.iter().map(|line| format!("{}\n\n", Markdown.escape(line))).collect::<String>();
+    let mut text = format!("{}\n\n{lines}", Markdown.strong(&view.name)).into_bytes();
     Markdown.findings(&view.findings, &mut text).ok();
     String::from_utf8_lossy(&text).trim_end().to_owned() + "\n"
 }

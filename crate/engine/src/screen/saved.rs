@@ -24,11 +24,11 @@ impl Subject for Report {
         })
     }
 
-    fn surroundings(&mut self, _: Request<'_>) -> View {
+    fn surroundings(&mut self, _: Request<'_>) -> (View, Vec<String>) {
         let findings = self.findings.iter().map(|it| Finding { link: within(self, &it.link), ..it.clone() }).collect();
         let range_text = self.range.map(|range| range.describe());
         let facts = ["Saved report, read-only".to_owned()].into_iter().chain(self.subtitles()).collect();
-        View { is_saved: true, name: self.title(), facts, findings, range_text, ..View::default() }
+        (View { is_saved: true, name: self.title(), facts, findings, range_text, ..View::default() }, self.subtitles())
     }
 
     fn report(&mut self, _: &Query, _: &str) -> Cow<'_, Report> {
@@ -42,6 +42,7 @@ fn read_only(block: Block) -> Option<Block> {
         Block::Note(note) => note.link.is_none().then_some(Block::Note(note)),
         Block::Chart(mut chart) => {
             chart.x.is_trace_time = false;
+            chart.pick = None;
             chart.hint.clear();
             chart.lanes.iter_mut().flat_map(|lane| &mut lane.bars).for_each(|bar| bar.link = None);
             Some(chart.into())

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use tracedrop_analysis::compare::{SECTION, TREND};
 use tracedrop_analysis::{GROUP_BY, KEEP, LEAVE_OUT};
 use tracedrop_report::view::{Tab, View};
-use tracedrop_report::{Block, Choice, Control, Finding, Link, Query, Report, Section};
+use tracedrop_report::{Block, Choice, Control, Link, Query, Report, Section};
 
 use super::trace::OneTrace;
 use super::{Request, Subject};
@@ -24,8 +24,8 @@ pub struct Sides {
     /// What the files were read with.
     read_with: Query,
     is_swapped: bool,
-    /// The name, the facts and the findings of the latest comparison or trend.
-    heading: (String, Vec<String>, Vec<Finding>),
+    /// The name, the facts, the findings and the subtitles of the latest comparison or trend.
+    heading: (View, Vec<String>),
 }
 
 impl Sides {
@@ -76,14 +76,23 @@ impl Sides {
     fn home_section(&mut self, query: &Query) -> Option<Section> {
         let mut report = self.whole_report(query);
         let mut section = report.sections.pop()?;
-        let mut blocks: Vec<_> =
-            report.subtitles().into_iter().filter(|_| self.sides.len() == 2).map(Block::note).collect();
+        let mut blocks = Vec::new();
+        let mut lines = if self.sides.len() == 2 { report.subtitles()[..2].to_vec() } else { Vec::new() };
         if let Some(engine) = self.sides.last().and_then(|side| side.engine.as_ref()) {
-            blocks.push(Block::note(format!("The other sections describe “{}”.", engine.source().name)));
+            lines.push(format!("The other sections describe “{}”.", engine.source().name));
         }
+        blocks.extend(lines.into_iter().map(Block::note));
         if self.sides.len() == 2 {
+            let of_other_run =
+                ["detail.table", "timeline.span", "timeline.area", "timeline.threads", "timeline.pinned"];
             let swap = Link::default().choosing(BASELINE, if self.is_swapped { "first" } else { "second" });
-            blocks.push(Block::action("Swap the baseline", swap.choosing("detail.table", "")));
+            blocks.push(Block::action(
+                "Swap the baseline",
+                Link {
+                    clears_range: true,
+                    ..of_other_run.into_iter().fold(swap, |link, control| link.choosing(control, ""))
+                },
+            ));
         }
         if self.sides.len() == 2 && self.sides.iter().any(|side| side.is_folder) {
             let readings = [
@@ -98,7 +107,8 @@ impl Sides {
         }
         section.blocks.splice(..0, blocks);
         let facts = if self.sides.len() == 2 { self.comparison_facts(&report) } else { report.source.facts() };
-        self.heading = (report.title(), facts, report.findings);
+        let (name, subtitles) = (report.title(), report.subtitles());
+        self.heading = (View { name, facts, findings: report.findings, ..View::default() }, subtitles);
         Some(section)
     }
 
@@ -129,7 +139,7 @@ impl Subject for Sides {
     fn tabs(&mut self, query: &Query) -> Vec<Tab> {
         self.follow_swap(query);
         let ((id, title), others) = (self.home(), self.explored().map(|trace| trace.tabs(query)));
-        [Tab { id: id.to_owned(), title: title.to_owned(), badge: None }]
+        [Tab { id: id.to_owned(), title: title.to_owned(), badge: None, is_minor: false }]
             .into_iter()
             .chain(others.into_iter().flatten())
             .collect()
@@ -139,15 +149,16 @@ impl Subject for Sides {
         if id == self.home().0 { self.home_section(query) } else { self.explored()?.section(id, query) }
     }
 
-    fn surroundings(&mut self, request: Request<'_>) -> View {
+    fn aside(&mut self, id: &str, query: &Query) -> Vec<Block> {
+        self.explored().map_or(Vec::new(), |trace| trace.aside(id, query))
+    }
+
+    fn surroundings(&mut self, request: Request<'_>) -> (View, Vec<String>) {
         let is_home = request.section == self.home().0;
-        let (name, facts, findings) = self.heading.clone();
-        let view = match self.explored().filter(|_| !is_home) {
-            Some(trace) => trace.surroundings(request),
-            None => View { name, facts, findings, ..View::default() },
-        };
+        let of_trace = self.explored().filter(|_| !is_home).map(|trace| trace.surroundings(request));
+        let (view, subtitles) = of_trace.unwrap_or_else(|| self.heading.clone());
         let own_needs = self.explored.as_ref().is_some_and(|trace| trace.engine.needs_reading(request.query));
-        View { needs_reading: own_needs || self.needs_reading(request.query, request.section), ..view }
+        (View { needs_reading: own_needs || self.needs_reading(request.query, request.section), ..view }, subtitles)
     }
 
     fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report> {

@@ -11,7 +11,7 @@ use crate::support::{Ask, assert_close, fixture, list, open, open_fixture_folder
 /// The bytes under a series of the rate chart, within a range.
 fn area(engine: &mut Engine, series: &str, from_ns: i64, to_ns: i64, width: u32) -> f64 {
     let choices = [("io.series".to_owned(), vec![series.to_owned()])].into();
-    let answer = engine.ask(&Query { range: Some(Range { from_ns, to_ns }), choices, width });
+    let answer = engine.ask(&Query { range: Some(Range { from_ns, to_ns }), choices, width, window: None });
     let Some(chart) = answer.blocks().find(|block| block["id"] == "io.throughput") else { return 0.0 };
     let number = |value: &Value| value.as_f64().unwrap();
     let points = list(&chart["series"][0]["points"]).windows(2);

@@ -132,7 +132,7 @@ fn a_span_says_who_ran_instead_and_the_timeline_has_a_lane_a_cpu() {
     assert_eq!(detail.cells("detail.schedule", "running preempted off_cpu"), json!([[20, 20, 30]]));
     assert_eq!(detail.cells("detail.instead", "name running"), json!([["idle (0)", 30], ["hog (2)", 20]]));
     let timeline = section(&mut scheduled(100), "timeline", &query(&[]));
-    let lane = &timeline.block("timeline.lanes")["lanes"][0];
+    let lane = &timeline.block("timeline.lanes")["lanes"][1];
     assert_eq!(
         (&lane["name"], json!(list(&lane["bars"]).iter().map(|bar| &bar["start"]).collect::<Vec<_>>())),
         (&json!("CPU 0"), json!([0.0, 10.0, 30.0, 70.0, 100.0]))

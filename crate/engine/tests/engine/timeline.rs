@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use tracedrop_report::{Query, Range};
+use tracedrop_engine::Engine;
+use tracedrop_report::{LaneWindow, Query, Range};
 
 use crate::support::{Answer, list, open, query, section, seeded, spans};
 
@@ -89,13 +90,108 @@ proptest! {
     }
 }
 
+/// The timeline as the page asks for it.
+fn window(engine: &mut Engine, first: usize, count: usize, choices: &[(&str, &str)]) -> Answer {
+    section(engine, "timeline", &Query { window: Some(LaneWindow { first, count }), ..query(choices) })
+}
+
+fn lane_names(answer: &Answer) -> Value {
+    list(&answer.block("timeline.lanes")["lanes"]).iter().map(|lane| lane["name"].clone()).collect()
+}
+
 #[test]
-fn overlapping_spans_cost_by_the_screen() {
+fn every_one_of_many_overlapping_spans_has_a_lane_and_only_the_window_is_drawn() {
     let edge = |index: usize| json!({"ph": if index < 5000 { "b" } else { "e" }, "cat": "c", "name": "r", "id": index % 5000, "ts": index});
     let crossing: String = (0..5000).map(|start| format!("1 r {start} 5000;")).collect();
     for trace in [Value::from_iter((0..10_000).map(edge)).to_string(), spans(&crossing)] {
-        let lanes = bars(&section(&mut open(trace), "timeline", &Query::default()), "timeline.lanes");
-        assert!(lanes.concat().len() <= 40, "{} bars", lanes.concat().len());
-        assert_eq!(lanes.last().unwrap().last().unwrap().2, 9999.0);
+        let lanes = bars(&window(&mut open(trace), 4997, 3, &[]), "timeline.lanes");
+        assert_eq!(lanes, [4997.0, 4998.0, 4999.0].map(|start| [("r".to_owned(), start, start + 5000.0)]));
     }
+}
+
+#[test]
+fn a_stack_is_drawn_at_any_depth() {
+    let mut engine =
+        open(spans(&(0..300).map(|depth| format!("1 d{depth} {depth} {};", 1000 - 2 * depth)).collect::<String>()));
+    assert_eq!(bars(&window(&mut engine, 250, 1, &[]), "timeline.lanes"), [[("d250".to_owned(), 250.0, 750.0)]]);
+    let detail = section(&mut engine, "detail", &query(&[("detail.span", "250")]));
+    assert!(bars(&detail, "detail.surroundings").concat().iter().any(|bar| bar.0 == "d250"));
+}
+
+fn two_processes() -> Engine {
+    let span = |pid, name, ts, dur| json!({"ph": "X", "pid": pid, "tid": pid, "name": name, "ts": ts, "dur": dur});
+    let counter = |ts, value| json!({"ph": "C", "pid": 2, "name": "heap", "ts": ts, "args": {"heap": value}});
+    let instant = json!({"ph": "i", "pid": 2, "tid": 2, "name": "ping", "ts": 30});
+    open(
+        json!([
+            span(1, "a", 0, 100),
+            span(1, "b", 20, 40),
+            span(2, "b", 50, 50),
+            instant,
+            counter(0, 2),
+            counter(50, 8)
+        ])
+        .to_string(),
+    )
+}
+
+#[test]
+fn rows_are_grouped_by_process_and_can_be_collapsed_and_pinned() {
+    let names = |choices| lane_names(&window(&mut two_processes(), 0, 30, choices));
+    let (first, second) = ("Thread 1", "Thread 2");
+    let names_of =
+        |all: Value| json!(list(&all).iter().map(|it| it.as_str().unwrap().split(" (").next()).collect::<Vec<_>>());
+    assert_eq!(names_of(names(&[])), json!(["Process 1", first, "", "Process 2", second, "", "heap"]));
+    assert_eq!(
+        names_of(names(&[("timeline.collapsed", "0"), ("timeline.collapsed", "g1")])),
+        json!(["Process 1", first, "Process 2"])
+    );
+    assert_eq!(
+        names_of(names(&[("timeline.pinned", "2")])),
+        json!(["heap", "Process 1", first, "", "Process 2", second, ""])
+    );
+
+    let counter = window(&mut two_processes(), 6, 1, &[]);
+    let heights = list(&counter.block("timeline.lanes")["lanes"][0]["bars"]).iter().map(|bar| &bar["height"]);
+    assert_eq!(json!(heights.collect::<Vec<_>>()), json!([0.25, 1.0]));
+}
+
+#[test]
+fn an_area_counts_the_time_inside_it_on_its_tracks() {
+    let area = |value| {
+        section(&mut two_processes(), "timeline", &query(&[("timeline.area", value)]))
+            .cells("timeline.area", "name self total count")
+    };
+    assert_eq!(area("40000/70000/0/0"), json!([["b", 20_000, 20_000, 1], ["a", 10_000, 30_000, 1]]));
+    assert_eq!(area("70000/40000/1/0")[0], json!(["b", 40_000, 40_000, 2]));
+}
+
+#[test]
+fn a_search_finds_instants_and_subjects_and_steps_through_them_in_time() {
+    let step = |button: &str, from| {
+        let answer = window(&mut two_processes(), 0, 9, &[("timeline.find", "/b|ping/i"), ("timeline.span", from)]);
+        answer.blocks().find(|block| block["text"] == button).unwrap()["link"]["choices"]["timeline.span"][0].clone()
+    };
+    assert_eq!(["", "1", "i0", "2"].map(|from| step("Next", from)), ["1", "i0", "2", "1"].map(Value::from));
+    assert_eq!(["1", "2"].map(|from| step("Previous", from)), ["2", "i0"].map(Value::from));
+
+    let header = json!({"ph": "X", "name": "Source", "ts": 0, "dur": 9, "args": {"detail": "/usr/include/regex"}});
+    let mut clang = open(json!({"traceEvents": [header], "beginningOfTime": 1}).to_string());
+    let answer = section(&mut clang, "timeline", &query(&[("timeline.find", "regex")]));
+    assert_eq!(answer.cells("timeline.found", "about"), json!([["/usr/include/regex"]]));
+    assert_eq!(bars(&answer, "timeline.lanes")[0][0].0, "Source: /usr/include/regex");
+}
+
+#[test]
+fn a_category_has_one_hue_on_the_timeline_and_in_the_flame_graph() {
+    let span =
+        |(ts, (name, cat)): (u32, (&str, &str))| json!({"ph": "X", "name": name, "cat": cat, "ts": 10 * ts, "dur": 9});
+    let names = [("a", "net"), ("b", "net"), ("c", "disk"), ("d", "gpu")];
+    let mut engine = open(Value::from_iter((0..).zip(names).map(span)).to_string());
+    let colors = |answer: Answer, chart, lane: usize| -> Vec<_> {
+        list(&answer.block(chart)["lanes"][lane]["bars"]).iter().map(|bar| bar["color"].as_u64().unwrap()).collect()
+    };
+    let on_timeline = colors(window(&mut engine, 0, 9, &[]), "timeline.lanes", 0);
+    assert_eq!(on_timeline.iter().map(|color| color % 10).collect::<Vec<_>>(), [0, 0, 1, 2]);
+    assert_eq!(on_timeline, colors(section(&mut engine, "flame", &Query::default()), "flame.graph", 1));
 }

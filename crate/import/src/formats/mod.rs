@@ -13,6 +13,8 @@ pub mod saved_report;
 pub mod tsc_types;
 pub mod unknown_file;
 
+use itertools::Itertools;
+
 use crate::file_set_format::SetFormat;
 use crate::format::{ArgumentReader, Format, Start};
 
@@ -78,7 +80,12 @@ pub fn format_title(id: &str) -> &str {
     titles().find(|&(known, _)| known == id).map_or(id, |(_, title)| title)
 }
 
+/// What people call each format, with every title once.
+pub fn format_titles() -> Vec<&'static str> {
+    titles().map(|(_, title)| title).unique().collect()
+}
+
 /// Each format's id and title.
-pub fn titles() -> impl Iterator<Item = (&'static str, &'static str)> {
+fn titles() -> impl Iterator<Item = (&'static str, &'static str)> {
     FORMATS.iter().map(|it| (it.id, it.title)).chain(SET_FORMATS.iter().map(|it| (it.id, it.title)))
 }

@@ -1,9 +1,7 @@
 //! Says what a file that no format claims seems to be, and what to do.
 
-use itertools::Itertools;
-
 use crate::ImportError;
-use crate::formats::titles;
+use crate::formats::format_titles;
 use crate::parse::scan::{Scan, find};
 
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
@@ -73,7 +71,7 @@ pub fn explain(head: &[u8]) -> ImportError {
             b"{" => return ImportError::Unidentified("is JSON that is cut short; copy or record it again".to_owned()),
             _ => {}
         }
-        let formats = titles().map(|(_, title)| title).unique().join(", ");
+        let formats = format_titles().join(", ");
         let advice = format!("but not a trace that tracedrop knows; choose one of these: {formats}");
         if head.contains(&0) {
             ImportError::Unidentified(format!("is binary data {advice}"))

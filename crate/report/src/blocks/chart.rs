@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Lane, Unit};
+use crate::{Lane, Link, Unit};
 
 /// Series over an axis, or box plots or lanes along it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,43 @@ pub struct Chart {
     pub arrows: Vec<crate::Arrow>,
     /// Marked positions on `x`.
     pub guides: Vec<Guide>,
+    /// Frames over the lanes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outlines: Vec<crate::Outline>,
+    /// Where a click leads. A bar gives its `value`, and a point gives `at/X/Y`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pick: Option<Box<Pick>>,
+    /// With this, the page shows the chart as a timeline that scrolls.
+    #[serde(skip)]
+    pub scrolling: Option<Box<crate::Scrolling>>,
+}
+
+/// A link that also sets a control to what was clicked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Pick {
+    /// The link.
+    pub link: Link,
+    /// The control's id.
+    pub control: String,
+}
+
+impl Pick {
+    /// Follows `link`, and sets `control`.
+    pub fn new(link: Link, control: &str) -> Box<Pick> {
+        Box::new(Pick { link, control: control.to_owned() })
+    }
+
+    /// The coordinates of a point, from the value that a click on it gives.
+    pub fn point(value: &str) -> Option<(f64, f64)> {
+        let (x, y) = value.strip_prefix("at/")?.split_once('/')?;
+        Some((x.parse().ok()?, y.parse().ok()?))
+    }
+
+    pub(crate) fn of(&self, value: impl Into<String>) -> Link {
+        self.link.clone().choosing(&self.control, value)
+    }
 }
 
 /// The extent and meaning of a horizontal axis.

@@ -82,9 +82,12 @@ impl Control {
         Control { control: ControlKind::Text, chosen, placeholder, ..Control::one(id, title, Vec::new(), query) }
     }
 
-    /// A number to type.
+    /// A number to type. Other text counts as no choice.
     pub fn number(id: &str, title: &str, placeholder: &str, query: &Query) -> Control {
-        Control { control: ControlKind::Number, ..Control::text(id, title, placeholder, query) }
+        let mut control = Control { control: ControlKind::Number, ..Control::text(id, title, placeholder, query) };
+        let plain = |text: &String| text.trim().trim_end_matches('%').trim().replace(',', ".");
+        control.chosen = control.chosen.iter().map(plain).filter(|text| text.parse::<f64>().is_ok()).collect();
+        control
     }
 
     /// A choice of several. It lists the chosen options, and the first of those that match the query's search.

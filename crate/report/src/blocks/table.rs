@@ -84,7 +84,8 @@ pub struct Column {
 #[derive(Clone, Debug)]
 pub struct ColumnLink {
     link: Link,
-    control: String,
+    /// Without a control, the first of the values that is recorded becomes the link's filter.
+    control: Option<String>,
     keys: Vec<String>,
 }
 
@@ -178,8 +179,12 @@ impl Table {
     /// Where a click on a row's cell leads.
     pub fn link(&self, row: &[Cell], column: usize) -> Option<Link> {
         let ColumnLink { link, control, keys } = self.columns[column].link.as_ref()?;
-        let key = |id: &String| self.column_index(id).map(|index| row[index].exact(self.columns[index].unit));
-        Some(link.clone().choosing(control, keys.iter().filter_map(key).collect::<Vec<_>>().join("/")))
+        let columns = keys.iter().filter_map(|id| self.column_index(id)).filter(|&index| row[index] != Cell::Null);
+        let mut values = columns.map(|index| row[index].format(Unit::Id));
+        Some(match control {
+            Some(control) => link.clone().choosing(control, values.collect::<Vec<_>>().join("/")),
+            None => link.clone().filtered(values.next()?),
+        })
     }
 
     /// Where the column with this id is.
@@ -242,7 +247,13 @@ impl Column {
     /// Makes each cell a link that also sets `control` to the row's values in the columns `keys`, joined by slashes.
     pub fn linked(self, link: Link, control: &str, keys: &[&str]) -> Column {
         let keys = keys.iter().map(|&key| key.to_owned()).collect();
-        Column { link: Some(ColumnLink { link, control: control.to_owned(), keys }), ..self }
+        Column { link: Some(ColumnLink { link, control: Some(control.to_owned()), keys }), ..self }
+    }
+
+    /// Makes each cell a link that filters another table by the row's first recorded value in the columns `keys`.
+    pub fn filtering(self, link: Link, keys: &[&str]) -> Column {
+        let keys = keys.iter().map(|&key| key.to_owned()).collect();
+        Column { link: Some(ColumnLink { link, control: None, keys }), ..self }
     }
 
     /// Sets the definition of the values.

@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Canvas, Drawn};
-use super::{Plot, stacked};
+use super::{CHARACTER_WIDTH, Plot, stacked};
 use crate::Mark;
 
 type Axes<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
@@ -44,15 +44,16 @@ impl<B: DrawingBackend> Canvas<'_, B> {
                 self.label(&self.y.label(tick), (frame.left - 8.0, y), HPos::Right)?;
             }
         }
+        let (axis, away) = if self.is_timeline() { (frame.top - 2.0, -1.0f64) } else { (frame.bottom, 1.0) };
         for tick in self.x.ticks() {
             let (x, text) = (self.x_pixel(tick), self.x.label(tick));
             if self.chart.has_rows() {
                 self.rule((x, frame.top), (x, frame.bottom), theme.grid())?;
             }
-            self.rule((x, frame.bottom), (x, frame.bottom + 4.0), theme.axis())?;
-            self.centred_label(&text, (x, frame.bottom + 14.0))?;
+            self.rule((x, axis + (4.0 * away).min(0.0)), (x, axis + (4.0 * away).max(0.0)), theme.axis())?;
+            self.centred_label(&text, (x, axis + 14.0 * away))?;
         }
-        self.rule((frame.left, frame.bottom), (frame.right, frame.bottom), theme.axis())
+        self.rule((frame.left, axis), (frame.right, axis), theme.axis())
     }
 
     fn draw_series(&self, axes: &mut Axes<'_, B>) -> Drawn<B> {
@@ -112,7 +113,9 @@ impl<B: DrawingBackend> Canvas<'_, B> {
             let x = self.x_pixel(guide.x);
             self.rule((x, self.frame.top), (x, self.frame.bottom), self.appearance.theme.axis())?;
             last_label = x.min(last_label - 38.0);
-            self.centred_label(&guide.label, (last_label, self.frame.top - 8.0))?;
+            // Further left, the label would run into that of the vertical axis.
+            let x = last_label.max(self.frame.left + guide.label.len() as f64 * CHARACTER_WIDTH / 2.0);
+            self.centred_label(&guide.label, (x, self.frame.top - 8.0))?;
         }
         Ok(())
     }

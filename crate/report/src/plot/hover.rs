@@ -73,7 +73,8 @@ impl Plot {
             .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
             .filter(|found| distance(found.1) <= MAX_POINTER_DISTANCE)?;
         let rows = vec![self.row(series, point.1)];
-        Some(Hover { heading: self.x.fine_label(point.0), rows, x: self.x_pixel(point.0), link: None })
+        let link = self.chart.pick.as_ref().map(|pick| pick.of(format!("at/{}/{}", point.0, point.1)));
+        Some(Hover { heading: self.x.fine_label(point.0), rows, x: self.x_pixel(point.0), link })
     }
 
     fn values_at(&self, pixel: f64) -> Option<Hover> {

@@ -14,8 +14,9 @@ mod theme;
 use serde::{Deserialize, Serialize};
 
 pub use hover::{Hover, HoverRow};
+pub use lanes::TIMELINE_LANE_HEIGHT;
 use scale::Scale;
-pub use theme::Theme;
+pub use theme::{FIRST_TINT, Theme};
 
 use crate::{Chart, Mark, Series, Unit};
 
@@ -37,6 +38,9 @@ pub struct Appearance {
     pub compact: bool,
     /// The names of the series to leave out.
     pub hidden: Vec<String>,
+    /// The height of a timeline. Its axis is then at the top, its lanes scroll, and the page writes their names.
+    #[serde(default)]
+    pub height: Option<f64>,
 }
 
 /// A chart's height, and the edges of the area inside its axes, in CSS pixels.
@@ -61,6 +65,8 @@ pub struct Plot {
     y: Scale,
     /// Makes up for a back end that draws text smaller than it is asked to.
     font_factor: f64,
+    /// How many of a timeline's lanes are pinned, and how many lanes after those are scrolled out of view.
+    scroll: (usize, isize),
 }
 
 impl Plot {
@@ -95,8 +101,20 @@ impl Plot {
             right: (appearance.width - right).max(left + 1.0),
             bottom: height - AXIS_HEIGHT,
         };
-        let x = Scale::exact(chart.x.unit, chart.x.min, chart.x.max, (frame.right - frame.left) / 100.0);
-        Plot { chart, appearance, frame, x, y, font_factor: 1.0 }
+        let whole =
+            |height| Frame { height, left: 0.0, right: appearance.width.max(1.0), top: AXIS_HEIGHT, bottom: height };
+        let frame = appearance.height.map_or(frame, whole);
+        let x = x_scale(chart.x.unit, (chart.x.min, chart.x.max), frame);
+        Plot { chart, appearance, frame, x, y, font_factor: 1.0, scroll: (0, 0) }
+    }
+
+    /// Moves a timeline to another time and to other lanes, with the bars that it has.
+    pub fn look(&mut self, range: (f64, f64), pinned: usize, skipped: isize) {
+        (self.x, self.scroll) = (x_scale(self.chart.x.unit, range, self.frame), (pinned, skipped));
+    }
+
+    fn is_timeline(&self) -> bool {
+        self.appearance.height.is_some()
     }
 
     /// The chart's height and the edges of its plot area.
@@ -129,6 +147,10 @@ impl Plot {
     fn y_pixel(&self, value: f64) -> f64 {
         self.frame.bottom - self.y.fraction(value) * (self.frame.bottom - self.frame.top)
     }
+}
+
+fn x_scale(unit: Unit, (min, max): (f64, f64), frame: Frame) -> Scale {
+    Scale::exact(unit, min, max, (frame.right - frame.left) / 100.0)
 }
 
 /// The areas from the lowest up, each with its upper edge.

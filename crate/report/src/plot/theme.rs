@@ -19,6 +19,9 @@ const LIGHT: [u32; 10] =
 const DARK: [u32; 10] =
     [0x578ab9, 0xe7a21d, 0x31b599, 0xff2363, 0xa7e0ff, 0xb69aff, 0xdce67a, 0xba855a, 0xe3a6c2, 0xeff1f5];
 
+/// From this position on, each round of the palette is a paler tint of the round before.
+pub const FIRST_TINT: usize = 1_000_000;
+
 impl Theme {
     /// The CSS colour of a series.
     pub fn css_color(self, position: Option<usize>) -> String {
@@ -28,6 +31,13 @@ impl Theme {
 
     pub(super) fn series(self, position: Option<usize>) -> RGBColor {
         match position {
+            Some(position @ FIRST_TINT..) => {
+                let (own, back) = (self.series(Some(position % LIGHT.len())), self.background());
+                let paleness = ((position - FIRST_TINT) / LIGHT.len()).min(3) as u32;
+                let mix =
+                    |own: u8, back: u8| ((u32::from(own) * (6 - paleness) + u32::from(back) * paleness) / 6) as u8;
+                RGBColor(mix(own.0, back.0), mix(own.1, back.1), mix(own.2, back.2))
+            }
             Some(position) => {
                 // Each further round of the palette is blended with another of its colours.
                 let at = |position: usize| self.pick(LIGHT[position % LIGHT.len()], DARK[position % DARK.len()]);
@@ -48,10 +58,6 @@ impl Theme {
 
     pub(super) fn background(self) -> RGBColor {
         self.pick(0xffffff, 0x171b22)
-    }
-
-    pub(super) fn ink(self) -> RGBColor {
-        self.pick(0x1a2230, 0x0b0e13)
     }
 
     pub(super) fn grid(self) -> RGBColor {

@@ -86,8 +86,14 @@ fn rows(table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn figure(chart: &Chart, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-    let appearance =
-        Appearance { width: CHART_WIDTH, pixel_ratio: 1.0, theme: Theme::Light, compact: false, hidden: Vec::new() };
+    let appearance = Appearance {
+        width: CHART_WIDTH,
+        pixel_ratio: 1.0,
+        theme: Theme::Light,
+        compact: false,
+        hidden: Vec::new(),
+        height: None,
+    };
     let svg = Plot::new(chart.clone(), appearance).figure_as_svg().map_err(io::Error::other)?;
     let title = escape(&chart.title);
     writeln!(out, "<div class=\"chart\" role=\"img\" tabindex=\"0\" aria-label=\"{title}\">{svg}</div>")?;

@@ -91,10 +91,34 @@ pub trait Style {
         self.rows(table, max_rows, out)?;
         match table.rows.len().saturating_sub(max_rows) {
             0 => Ok(()),
-            more => {
-                writeln!(out, "\n… and {} more; `--table {}` prints all.", grouped(more as i64), self.escape(&table.id))
+            more => writeln!(out, "\n… and {} more{}.", grouped(more as i64), self.where_rows_are(table)),
+        }
+    }
+
+    /// The clause that says where to find the rows that were left out.
+    fn where_rows_are(&self, _: &Table) -> String {
+        ", which the report as JSON has".to_owned()
+    }
+
+    /// Writes only the titles, tables and notes of some sections, as a replaced tool does.
+    fn bare_tables(&self, sections: &[Section], out: &mut dyn Write) -> io::Result<()> {
+        let heading = |level, title: &str, out: &mut dyn Write| {
+            if title.is_empty() { Ok(()) } else { self.heading(level, title, out) }
+        };
+        for section in sections {
+            heading(2, &section.title, out)?;
+            for block in &section.blocks {
+                match block {
+                    Block::Table(table) => {
+                        heading(3, &table.title, out).and_then(|()| self.rows(table, usize::MAX, out))?
+                    }
+                    Block::Note(note) => writeln!(out, "{}", self.escape(&note.text))?,
+                    _ => {}
+                }
+                writeln!(out)?;
             }
         }
+        Ok(())
     }
 }
 

@@ -27,6 +27,10 @@ impl Style for Text {
         }
     }
 
+    fn where_rows_are(&self, table: &Table) -> String {
+        format!("; `--table {}` prints all", self.escape(&table.id))
+    }
+
     fn escape<'a>(&self, text: &'a str) -> Cow<'a, str> {
         printable(text)
     }

@@ -29,7 +29,7 @@ impl LinkKind {
 }
 
 /// What a link leaves or arrives at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Anchor {
     /// A finished span.
     Span(SpanId),

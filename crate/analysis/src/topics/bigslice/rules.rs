@@ -13,7 +13,7 @@ use crate::blocks::ranked_bars;
 use crate::derived::bigslice_job::{Attempt, Figures, Outcome};
 use crate::rule::{Rule, Severity};
 use crate::stats::Lag;
-use crate::wording::{percent, quoted, sum, time};
+use crate::wording::{percent, quoted, sum, time, times_alike};
 
 /// A long tail needs this many tasks, and a last tenth that takes this share of the operation.
 const MIN_TASKS: usize = 10;
@@ -171,15 +171,13 @@ fn long_tails(context: Context<'_>) -> Vec<Finding> {
         let (delay, last, name) = (delay(context, view, &tail)?, tail.last, quoted(&view.label));
         let waited_for = if tail.tasks >= MIN_TASKS { "the last tenth of its tasks" } else { "its last task" };
         let is_retry = view.attempts.iter().any(|it| it.shard == last.shard && it.range.start < last.range.start);
+        let [wait, own, usual] = times_alike([delay, last.range.length(), view.figures.quantiles.median]);
         let text = format!(
-            "{name} has a long tail: it waits {} for {waited_for}. Shard {} on {} ends last{}. That task takes {}, and the \
-             median task takes {}.",
-            time(delay),
+            "{name} has a long tail: it waits {wait} for {waited_for}. Shard {} on {} ends last{}. That task takes {own}, and the \
+             median task takes {usual}.",
             last.shard,
             machine_name(context, last),
             if is_retry { ", after it was started again" } else { "" },
-            time(last.range.length()),
-            time(view.figures.quantiles.median),
         );
         let is_slow = last.range.length() - view.figures.quantiles.median >= Nanos(delay.0 / 2);
         let link = Link::to(SECTION.id, tails::TABLE).choosing(CHOSEN_INVOCATION, key(context, view.invocation));

@@ -7,7 +7,8 @@ use super::machines::machine_name;
 use super::operations::left_out;
 use super::{OperationView, table_by_operation};
 use crate::Context;
-use crate::blocks::milestone_columns;
+use crate::blocks::{links, milestone_columns};
+use crate::derived::NAMES;
 use crate::derived::bigslice_job::{Attempt, Outcome};
 use crate::stats::{Buckets, Milestones};
 
@@ -56,14 +57,20 @@ pub fn curves(context: Context<'_>, views: &[OperationView<'_>]) -> Chart {
 }
 
 pub fn table(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
+    let to_task = links::to_detail(&NAMES, "").choosing(links::GROUP, "");
     let columns = milestone_columns().into_iter().chain([
         Column::time("tail", "Last tenth").help("From 90% of the successful attempts done to all of them."),
         Column::new("tail_share", "Of its time", Unit::Share).help("The last tenth's share of the operation's time."),
         Column::count("unfinished", "Unfinished shards")
             .help("Shards that never succeeded. Then no milestone is given."),
-        Column::new("last_shard", "Last shard", Unit::Id).help("The shard whose success came last."),
+        Column::new("last_shard", "Last shard", Unit::Id).help("The shard whose success came last.").linked(
+            to_task,
+            links::SPAN,
+            &["span"],
+        ),
         Column::time("last_duration", "Its duration"),
         Column::text("last_machine", "Its machine"),
+        Column::new("span", "Span", Unit::Id).hidden(),
     ]);
     let rows = views.iter().filter_map(|view| {
         let (Tail { done, length, share, last, .. }, unfinished) = (tail(view)?, view.unfinished_shards());
@@ -72,7 +79,9 @@ pub fn table(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
             row.fill(Cell::Null);
         }
         let unfinished = Some(unfinished).filter(|&count| count > 0);
-        row.extend(cells![unfinished, last.shard, last.range.length().0, machine_name(context, last)]);
+        let mut spans = context.trace.spans.around(context.trace.track(last.lane), last.range).map(|(id, _)| id);
+        let span = spans.find(|&id| context.trace.spans.file_offset(id) == last.file_offset).map(|id| id.index());
+        row.extend(cells![unfinished, last.shard, last.range.length().0, machine_name(context, last), span]);
         Some((view, row))
     });
     table_by_operation(TABLE, "Tails", columns, rows).hiding_unrecorded(&["unfinished"])

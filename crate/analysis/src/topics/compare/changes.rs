@@ -255,8 +255,9 @@ impl Changes {
             cause => format!("{name} went from {from} to {to} ({cause})"),
         };
         let found = change.judgement.and_then(|it| Some((it.estimate.growth(), it.estimate.bounds_in_words()?)));
-        let bounds = found
-            .map(|(growth, bounds)| format!(" That is {}, and with 95% confidence it lies {bounds}.", signed_percent(growth)));
+        let bounds = found.map(|(growth, bounds)| {
+            format!(" That is {}, and with 95% confidence it lies {bounds}.", signed_percent(growth))
+        });
         format!("{}: {what}.{}", self.ranking.title, bounds.unwrap_or_default())
     }
 }

@@ -103,7 +103,8 @@ impl Estimate {
 
     /// The 95% interval of the growth.
     pub fn bounds(&self) -> Option<[f64; 2]> {
-        self.interval.map(|[low, high]| [low.min(self.change), high.max(self.change)].map(|it| self.share(it).max(-1.0)))
+        self.interval
+            .map(|[low, high]| [low.min(self.change), high.max(self.change)].map(|it| self.share(it).max(-1.0)))
     }
 
     /// Such as "between +8.1% and +12.0%".

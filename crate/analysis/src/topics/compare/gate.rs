@@ -46,7 +46,13 @@ pub enum Outcome {
 }
 
 impl Gate {
-    pub(super) fn new(sides: Sides<'_>, totals: Vec<Total>, test: Option<RankTest>, blame: Option<String>) -> Gate {
+    pub(super) fn new(
+        sides: Sides<'_>,
+        totals: Vec<Total>,
+        is_filtered: bool,
+        test: Option<RankTest>,
+        blame: Option<String>,
+    ) -> Gate {
         let (faults, doubts, small_losses, margins) = Default::default();
         let mut gate = Gate { totals, test, faults, doubts, small_losses, margins, blame };
         for side in 0..2 {
@@ -59,7 +65,8 @@ impl Gate {
             }
         }
         if gate.totals.is_empty() && gate.faults.is_empty() {
-            gate.faults.push("The runs have no measure in common.".to_owned());
+            let fault = if is_filtered { "No span passes the filter." } else { "The runs have no measure in common." };
+            gate.faults.push(fault.to_owned());
         }
         gate
     }
@@ -132,7 +139,9 @@ impl Gate {
                 total.measured.runs_needed_for(limit / 100.0)
             )
         }));
-        warnings.extend(self.blame.iter().map(|blame| format!("No total is shown to be past the limit, but a row grew. {blame}")));
+        warnings.extend(
+            self.blame.iter().map(|blame| format!("No total is shown to be past the limit, but a row grew. {blame}")),
+        );
         Ruling { outcome: Outcome::Passed, warnings }
     }
 

@@ -95,7 +95,7 @@ pub(crate) fn compare_with_traces(
     let everything = findings::everything(&tables);
     let named = if everything.is_some() { Vec::new() } else { findings::named_changes(&tables) };
     // With a filter, the verdict and the gate are about the spans that pass it.
-    let skipped = usize::from(is_filtered && totals.len() > 1 && totals[0].title == WALL_TIME);
+    let skipped = usize::from(is_filtered && totals.first().is_some_and(|total| total.title == WALL_TIME));
     let outliers = totals.first().map_or(Vec::new(), findings::outliers);
     let mut findings = findings::cautions(sides);
     findings.extend(own_first);
@@ -140,7 +140,8 @@ pub(crate) fn compare_with_traces(
     blocks.extend(is_repeated.then(|| distribution::table(&totals, sides, &outliers).into()));
 
     let blame = named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == Verdict::Slower));
-    let gate = Gate::new(sides, totals.split_off(skipped), test, blame.map(|(changes, top)| changes.sentence(top)));
+    let blame = blame.map(|(changes, top)| changes.sentence(top));
+    let gate = Gate::new(sides, totals.split_off(skipped), is_filtered, test, blame);
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, gate }
 }
 

@@ -124,7 +124,8 @@ impl Total {
             let headline = self.headline(found.estimate.growth());
             format!("{headline}{bounds}, if each span is taken to last as long as its run's median for that name.")
         } else {
-            self.sentence() + &bounds.map_or(String::new(), |bounds| format!(" With 95% confidence, the change lies {bounds}."))
+            self.sentence()
+                + &bounds.map_or(String::new(), |bounds| format!(" With 95% confidence, the change lies {bounds}."))
         }
     }
 }

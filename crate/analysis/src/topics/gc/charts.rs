@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Chart, Mark, Series, Unit};
+use tracedrop_report::{Chart, Link, Mark, Pick, Series, Unit};
 use tracedrop_trace::{Gauge, Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
 
+use super::one_pause::PAUSE;
 use super::scope::{Located, Scope};
 use crate::Context;
 use crate::stats::{Buckets, Extremes, Occupancy};
@@ -40,6 +41,8 @@ pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
     });
     let chart = chart(scope, "gc.pauses_over_time", "Pauses", Unit::Ns)
         .described("Each pause's length, at its start. Where they crowd, the longest and the shortest are drawn.");
+    let pick = Some(Pick::new(Link::to(super::SECTION.id, PAUSE), PAUSE));
+    let chart = Chart { pick, hint: "Click a point to open its pause.".to_owned(), ..chart };
     (!kinds.is_empty()).then(|| chart.with_series(series.filter(|series| !series.points.is_empty())))
 }
 
@@ -119,7 +122,7 @@ pub fn allocation_rate(scope: &Scope<'_>) -> Option<f64> {
 
 pub fn allocation(scope: &Scope<'_>) -> Option<Chart> {
     let count = growths(scope).filter(|&(stretch, _)| scope.context.range.clip(stretch).is_some()).take(4000).count();
-    let buckets = Buckets::new(scope.context.range, (count / 2).max(20).min(scope.context.pixels() / 10));
+    let buckets = Buckets::new(scope.context.range, (count / 2).max(20).min(scope.context.intervals(10)));
     let mut bytes = Occupancy::new(buckets);
     growths(scope).for_each(|(stretch, growth)| bytes.spread(stretch, growth));
     let rates = bytes.means();
@@ -132,7 +135,7 @@ pub fn allocation(scope: &Scope<'_>) -> Option<Chart> {
 }
 
 pub fn overview(context: Context<'_>) -> Option<Chart> {
-    let (scope, buckets) = (Scope::of_every_run(context), Buckets::new(context.range, context.pixels() / 10));
+    let (scope, buckets) = (Scope::of_every_run(context), Buckets::new(context.range, context.intervals(10)));
     let mut paused = Occupancy::new(buckets);
     if timed_pauses(&scope).map(|(inside, _)| paused.add(inside)).count() == 0 {
         return heap(&scope).map(|chart| Chart { id: "overview".to_owned(), ..chart });

@@ -51,6 +51,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             grouped(max_rows as i64)
         ))
     });
+    let is_empty = paused.is_empty() && unpaused.is_empty();
     let tables = [
         table(&scope, "gc.collections", "Collections", paused)
             .described("Click a number to open its longest pause.")
@@ -60,7 +61,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             .without(&["pause", "pauses", "cpu"])
             .into(),
     ];
-    warning.into_iter().chain(tables).collect()
+    let note = is_empty.then(|| Block::note("No collection lies in this range."));
+    warning.into_iter().chain(note).chain(tables).collect()
 }
 
 fn collection(scope: &Scope<'_>, parts: &[Located<'_>], names: &mut NameCells<'_>) -> Option<Vec<Cell>> {
@@ -113,7 +115,7 @@ fn row(
 fn table(scope: &Scope<'_>, id: &str, title: &str, rows: Vec<Vec<Cell>>) -> Table {
     let ((link, control), is_one_run) = (one_pause::link(), scope.runs.len() == 1);
     let (run, number) = (Column::new("run", "Run", Unit::Id), Column::new("number", "GC", Unit::Id));
-    let keys: &[&str] = if is_one_run { &["number"] } else { &["run", "number"] };
+    let keys: &[&str] = if id == "gc.pauses" { &["run", "number", "start"] } else { &["run", "number"] };
     let columns = vec![
         if is_one_run { run.hidden() } else { run },
         Column::new("pid", "pid", Unit::Id),

@@ -3,26 +3,28 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
+use tracedrop_report::{Block, Choice, Column, Control, Link, Pick, Table, Unit, cells};
 use tracedrop_trace::{GcPhase, Nanos};
 
 use super::joins::gc_column;
 use super::phases::PhaseTree;
-use super::scope::{Located, Scope};
+use super::scope::{Located, RUN, Scope};
 use super::{SECTION, log_times};
+use crate::Context;
 use crate::derived::{CpuUse, GcTotals};
 use crate::wording::{percent, precise_time, quoted, time};
 
-const PAUSE: &str = "gc.pause";
+pub const PAUSE: &str = "gc.pause";
 const LISTED_PAUSES: usize = 20;
 /// Any busy machine keeps a shorter pause off the CPU now and then.
 const MIN_STARVED: Nanos = Nanos(100_000_000);
 /// A shorter phase does not explain its pause.
 const MIN_PHASE_SHARE: f64 = 0.25;
 
-/// Opens the longest pause of the collection whose number the control gets, after its run's if there are several.
+/// Opens a pause, and its run. The control gets a point of the chart of pauses, or else a collection's number. That
+/// number follows its run's if there are several runs, and the pause's start may follow it.
 pub fn link() -> (Link, &'static str) {
-    (Link::to(SECTION.id, PAUSE), PAUSE)
+    (Link::to(SECTION.id, PAUSE).choosing(RUN, ""), PAUSE)
 }
 
 pub fn key(scope: &Scope<'_>, pause: Located<'_>) -> String {
@@ -68,13 +70,23 @@ fn longest<'a>(pauses: impl Iterator<Item = Located<'a>>) -> Option<Located<'a>>
     pauses.min_by_key(|pause| Reverse(pause.event.duration))
 }
 
-/// The pause that the query names, in any run.
+/// The run of the pause that the query names by its number.
+pub fn asked_run(context: Context<'_>) -> Option<usize> {
+    let run = context.query.choice(PAUSE)?.split_once('/')?.0.parse::<usize>().ok()?.checked_sub(1)?;
+    (run < context.trace.gc.len()).then_some(run)
+}
+
+/// The pause that the query names, if it is in one of the scope's runs.
 fn asked_for<'a>(scope: &Scope<'a>) -> Option<Located<'a>> {
     let key = scope.context.query.choice(PAUSE)?;
-    let (run, number) = key.split_once('/').unwrap_or(("1", key));
-    let (run, number) = (run.parse::<usize>().ok()?.checked_sub(1)?, number.parse::<u32>().ok()?);
-    let pauses = scope.context.trace.gc.get(run)?.pauses().filter(|(_, pause)| pause.number == number);
-    longest(pauses.filter_map(|(index, pause)| scope.locate(run, index, pause)))
+    if let Some((start, duration)) = Pick::point(key) {
+        let alike = scope.pauses().filter(|pause| pause.event.duration.0 as f64 == duration);
+        return alike.min_by_key(|pause| pause.event.start.0.abs_diff(start as i64));
+    }
+    let numbers: Vec<i64> = key.split('/').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+    let (run, number) = if let [number] = numbers[..] { (1, number) } else { (numbers[0], numbers[1]) };
+    let is_named = |it: &Located<'_>| (it.run as i64 + 1, i64::from(it.event.number)) == (run, number);
+    longest(scope.pauses().filter(is_named).filter(|it| numbers.get(2).is_none_or(|&start| start == it.event.start.0)))
 }
 
 /// The median of the other pauses of its kind.
@@ -91,9 +103,16 @@ pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
     let listed: Vec<_> =
         scope.pauses().k_smallest_by_key(LISTED_PAUSES, |it| (Reverse(it.event.duration), it.run, it.index)).collect();
     let Some(&worst) = listed.first() else { return Vec::new() };
-    let pause = asked_for(scope).unwrap_or(worst);
-    let option =
-        |&it: &Located<'_>| Choice::new(key(scope, it), format!("{}: {}", time(it.event.duration), title(scope, it)));
+    let asked = asked_for(scope);
+    let pause = asked.unwrap_or(worst);
+    let option = |&it: &Located<'_>| {
+        let asked =
+            scope.context.query.choice(PAUSE).filter(|_| asked.is_some() && std::ptr::eq(it.event, pause.event));
+        Choice::new(
+            asked.map_or_else(|| key(scope, it), str::to_owned),
+            format!("{}: {}", time(it.event.duration), title(scope, it)),
+        )
+    };
     let options = listed.iter().chain([&pause]).map(option).unique_by(|option| option.value.clone()).collect();
     let typical = typical(scope, pause);
     let role = if std::ptr::eq(pause.event, worst.event) { "Worst" } else { "Chosen" };

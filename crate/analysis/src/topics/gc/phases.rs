@@ -103,6 +103,17 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .chain(columns(&scope))
         .map(|it| if it.id == "total" { it.hidden() } else { it })
         .collect();
+    if by_mode.len() > 1 {
+        let modes = by_mode.keys().map(|mode| Choice::new(mode.name(), mode.name()));
+        let mode = Control::one(
+            "gc.mode",
+            "Mode",
+            [Choice::new("", "All modes")].into_iter().chain(modes).collect(),
+            context.query,
+        );
+        by_mode.retain(|known, _| ["", known.name()].contains(&mode.value()));
+        blocks.push(mode.into());
+    }
     blocks.push(table("gc.phases_by_mode", "Phases by mode", columns, by_mode.into_values().concat()).into());
     if let Some(control) = markdown_control(context, with_cpu) {
         let output = markdown(&scope, &control.chosen);

@@ -52,8 +52,12 @@ impl<'a> Scope<'a> {
         let mut options: Vec<_> =
             order.iter().map(|&run| Choice::new((run + 1).to_string(), run_name(context.trace, run))).collect();
         options.insert(usize::from(all.overlaps), Choice::new("all", format!("All {} runs", runs.len())));
-        let control =
+        let mut control =
             Control::one(RUN, if runs[0].joins.is_some() { "Process" } else { "Run" }, options, context.query);
+        let is_free = context.query.choice(RUN).is_none_or(str::is_empty) && all.overlaps;
+        if let Some(run) = super::one_pause::asked_run(context).filter(|_| is_free) {
+            control.chosen = vec![(run + 1).to_string()];
+        }
         match control.value().parse::<usize>() {
             Ok(number) => Scope { control: Some(control), runs: vec![number - 1], overlaps: false, context },
             Err(_) => Scope { control: Some(control), ..all },
@@ -68,7 +72,11 @@ impl<'a> Scope<'a> {
 
     /// The runs that findings are about: all of them, unless the user has chosen one.
     pub fn of_findings(context: Context<'a>) -> Scope<'a> {
-        if context.query.choice(RUN).is_some() { Scope::new(context) } else { Scope::of_every_run(context) }
+        if context.query.choice(RUN).is_some_and(|run| !run.is_empty()) {
+            Scope::new(context)
+        } else {
+            Scope::of_every_run(context)
+        }
     }
 
     pub fn of_run(context: Context<'a>, run: usize) -> Scope<'a> {

@@ -144,7 +144,7 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
     let count: usize =
         tables().flat_map(|(_, it)| &it.measures).filter(|it| measure.covers(it)).map(|it| it.timed.len()).sum();
     // An interval needs several samples, or the chart shows only when the sampler fired.
-    let buckets = Buckets::new(context.range, (count / 8).clamp(1, context.pixels() / 4));
+    let buckets = Buckets::new(context.range, (count / 8).clamp(1, context.intervals(4)));
     let (tree, mut sums) = (crate::derived::samples::SampleTree::of(context), vec![0.0; buckets.count]);
     for (index, table) in tables() {
         let Some(own) = table.measures.iter().find(|it| measure.covers(it)) else { continue };

@@ -79,7 +79,7 @@ fn key_figures(context: Context<'_>) -> Option<Table> {
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {
-    let (trace, buckets) = (context.trace, Buckets::new(context.range, context.pixels() / 6));
+    let (trace, buckets) = (context.trace, Buckets::new(context.range, context.intervals(6)));
     let mut longest = vec![Nanos::ZERO; buckets.count];
     for root in
         trace.requests.all.iter().map(|it| trace.spans.get(it.root())).filter(|it| context.range.contains(it.start))

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Control, grouped};
 use tracedrop_trace::TrackKind;
 
-use crate::blocks::{chart_and_table, grouping_controls};
+use crate::blocks::chart_and_table;
 use crate::derived::{Completions, Curve, Part};
 use crate::topic::SectionSpec;
 use crate::{Analyzer, Context};
@@ -70,5 +70,5 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let controls = [completions.control, Some(names.control), threads.map(|threads| threads.control)];
     let (chart, table) = chart_and_table(context, ["spans.cumulative", "cumulative.milestones"], curves, counted);
     let controls = controls.into_iter().flatten().map(Block::from);
-    grouping_controls::reminder(context).into_iter().chain(controls).chain([chart.into(), table.into()]).collect()
+    controls.into_iter().chain([chart.into(), table.into()]).collect()
 }

@@ -3,7 +3,6 @@
 use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::TrackKind;
 
-use crate::blocks::grouping_controls;
 use crate::derived::{BusyTime, Completions, Piece, TimeIndex, for_each_piece};
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::SectionSpec;
@@ -24,7 +23,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
     // With fewer than a few completions to an interval, a rate is only noise.
     let buckets =
-        Buckets::new(context.range, ((completions.counts.all / 4).max(20) as usize).min(context.pixels() / 10));
+        Buckets::new(context.range, ((completions.counts.all / 4).max(20) as usize).min(context.intervals(10)));
     let (counts, spans) = counts_and_running(context, &completions, buckets, by_thread);
     let series = counts.iter().enumerate().map(|(position, (name, counts))| {
         let points = buckets.points(|index| buckets.per_second(index, counts[index] as f64));
@@ -60,11 +59,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .without_unrecorded(&["busy_threads"]);
 
     let controls = [completions.control, split].into_iter().flatten().map(Block::from);
-    grouping_controls::reminder(context)
-        .into_iter()
-        .chain(controls)
-        .chain([rates.into(), running.into(), table.into()])
-        .collect()
+    (controls).into_iter().chain([rates.into(), running.into(), table.into()]).collect()
 }
 
 /// The commonest names or threads, then all others as one, each with its completions in every bucket. The same pass

@@ -76,7 +76,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 /// The first of `counts` each get a series, and all other names share one.
 fn rates(context: Context<'_>, counts: &[(NameId, u64)], total: u64) -> Chart {
-    let buckets = Buckets::new(context.range, ((total / 4).max(20) as usize).min(context.pixels() / 10));
+    let buckets = Buckets::new(context.range, ((total / 4).max(20) as usize).min(context.intervals(10)));
     let named = &counts[..counts.len().min(MAX_SERIES)];
     let mut sums = vec![vec![0u64; buckets.count]; named.len() + 1];
     for events in &context.trace.events {

@@ -80,6 +80,7 @@ fn typical_durations_show_what_a_busy_machine_hides_in_the_totals() {
 fn a_filter_gates_on_the_kept_spans_alone() {
     let status = |kept, factors| judged(&base(6), &other(6, factors), &[("spans.keep", kept)]).1.0;
     assert_eq!([status("tokenize", SLOWER), status("parse", SLOWER), status("store", [0.8, 1.0, 1.1])], [3, 0, 3]);
+    assert_eq!([status("tokenise", SLOWER), status("tokenise", [1.0; 3])], [1, 1]);
 }
 
 #[test]

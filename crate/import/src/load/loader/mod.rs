@@ -9,8 +9,8 @@ use tracedrop_trace::Trace;
 
 use super::held_files::{is_wanted_by_a_set, must_wait};
 use crate::file_set_format::{Destination, HeldFile};
-use crate::formats::linux::ctf;
 use crate::formats::SET_FORMATS;
+use crate::formats::linux::ctf;
 use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
 use crate::unpack::archive::{Content, archive_of};

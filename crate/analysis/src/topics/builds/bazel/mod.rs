@@ -11,7 +11,7 @@ use tracedrop_trace::{Ordered, SpanId, TimeRange, Trace};
 
 use super::{span_name, time_bars};
 use crate::Context;
-use crate::blocks::{Ranked, Ranking, grouping_controls, links};
+use crate::blocks::{Ranked, Ranking, links};
 use crate::derived::bazel_build::{Build, Step};
 use crate::derived::{By, NAMES, SUMMARIES, SpanTableSpec};
 use crate::producers::{ACTION, BAZEL};
@@ -193,7 +193,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let phases = phases.with_rows(build.phases.iter().map(phase));
     let [mnemonics, targets] = [action_table(context, &MNEMONICS, mnemonic), action_table(context, &TARGETS, target)];
     let lacks_targets = targets.rows.is_empty() && !mnemonics.rows.is_empty();
-    let mut blocks: Vec<_> = grouping_controls::reminder(context).into_iter().collect();
+    let mut blocks = Vec::<Block>::new();
     blocks.extend([totals(context), path_table(context, &build), phases, mnemonics, targets].map(Block::from));
     if lacks_targets {
         blocks.push(Block::note("Targets were not recorded. Build with --experimental_profile_include_target_label."));

@@ -1,11 +1,12 @@
 //! Who includes which header, and how much of the header's time could be avoided.
 
-use tracedrop_report::{Column, Table, cells};
+use tracedrop_report::{Cell, Column, Table, cells};
 use tracedrop_trace::{Order, Ordered, TimeRange};
 
 use super::super::file_name;
 use super::{FILES, HEADERS};
 use crate::Context;
+use crate::blocks::links;
 use crate::producers::Role;
 
 pub const TABLE: &str = "clang.includes";
@@ -52,6 +53,11 @@ pub fn is_library(path: &str) -> bool {
 
 /// The includes, with those of one header side by side. What the standard headers include is left out.
 pub fn all(context: Context<'_>) -> Vec<Include<'_>> {
+    outside(context, is_standard)
+}
+
+/// The includes, without those of the headers for which `is_closed` holds.
+fn outside(context: Context<'_>, is_closed: fn(&str) -> bool) -> Vec<Include<'_>> {
     let (trace, headers, files) = (context.trace, HEADERS.grouping(context), FILES.grouping(context));
     let (mut parses, mut file_rows) = (Vec::new(), vec![None; trace.sources.len()]);
     for track in &trace.tracks {
@@ -77,7 +83,7 @@ pub fn all(context: Context<'_>) -> Vec<Include<'_>> {
                 close(&mut open, &mut includes);
             }
             let outer = open.last().map(|outer| outer.include);
-            if outer.is_some_and(|outer| is_standard(outer.header)) {
+            if outer.is_some_and(|outer| is_closed(outer.header)) {
                 continue;
             }
             let (includer, outer_row) = outer.map_or((file, headers.groups.len() + source), |it| (it.header, it.key.0));
@@ -135,11 +141,31 @@ pub fn of_header<'a>(includes: &[Include<'a>], header: &str) -> Vec<Include<'a>>
 }
 
 pub fn table(context: Context<'_>) -> Table {
-    let mut columns = vec![Column::text("name", "Header"), Column::text("includer", "Included by")];
+    let mut columns = vec![header_column(), Column::text("includer", "Included by")];
     columns.iter_mut().for_each(|column| column.is_path = true);
     columns.extend([Column::count("count", "Count"), Column::time("total", "Total")]);
     Table::new(TABLE, "Who includes what", columns)
         .described("In each compilation, only the first file to include a header pays for it. What standard headers include is left out.")
         .with_rows(all(context).iter().map(|it| cells![it.header, it.includer, it.count, it.total]))
         .ranked_by("total")
+}
+
+/// The files that include a header, and the headers that it includes.
+pub fn neighbours(context: Context<'_>, header: &str) -> [Table; 2] {
+    let includes = outside(context, |_| false);
+    let table = |id, title, name: Column, rows: Vec<Vec<Cell>>| {
+        let columns =
+            vec![Column { is_path: true, ..name }, Column::count("count", "Count"), Column::time("total", "Total")];
+        Table::new(id, title, columns).with_rows(rows).ranked_by("total")
+    };
+    let includers = includes.iter().filter(|it| it.header == header).map(|it| cells![it.includer, it.count, it.total]);
+    let included = includes.iter().filter(|it| it.includer == header).map(|it| cells![it.header, it.count, it.total]);
+    [
+        table("detail.callers", "Included by", Column::text("name", "File"), includers.collect()),
+        table("detail.callees", "Includes", header_column(), included.collect()),
+    ]
+}
+
+fn header_column() -> Column {
+    Column::text("name", "Header").linked(links::to_detail(&HEADERS, ""), links::GROUP, &["name"])
 }

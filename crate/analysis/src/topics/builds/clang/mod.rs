@@ -13,7 +13,7 @@ use tracedrop_trace::{SpanId, Trace, TrackKind};
 
 use super::{rows, span_name, table_of_paths, time_bars, time_inside, time_named, total_of};
 use crate::Context;
-use crate::blocks::{Ranking, grouping_controls};
+use crate::blocks::Ranking;
 use crate::derived::{By, NAMES, SpanTableSpec};
 use crate::producers::CLANG;
 use crate::topic::{SectionSpec, Topic};
@@ -30,7 +30,8 @@ pub const TOPIC: Topic = Topic {
 
 const SECTION: SectionSpec = SectionSpec::new("clang", "Compilation", |analyzer| analyzer.has(&CLANG), blocks);
 
-const HEADERS: SpanTableSpec = SpanTableSpec {
+/// What the tables have in common. As it stands, it is the table of headers.
+const ANY_TRACK: SpanTableSpec = SpanTableSpec {
     id: "clang.headers",
     title: "Headers",
     noun: "Header",
@@ -39,30 +40,31 @@ const HEADERS: SpanTableSpec = SpanTableSpec {
     measure: "total",
     ..NAMES
 };
+const HEADERS: SpanTableSpec = SpanTableSpec { neighbours: Some(includes::neighbours), ..ANY_TRACK };
 const TEMPLATES: SpanTableSpec = SpanTableSpec {
     id: "clang.templates",
     title: "Templates",
     noun: "Template",
     by: By::Picking(&CLANG, template),
     measure: "self",
-    ..HEADERS
+    ..ANY_TRACK
 };
 const FILES: SpanTableSpec =
-    SpanTableSpec { id: "clang.files", title: "Files", noun: "File", by: By::Picking(&CLANG, file), ..HEADERS };
+    SpanTableSpec { id: "clang.files", title: "Files", noun: "File", by: By::Picking(&CLANG, file), ..ANY_TRACK };
 
 const FUNCTIONS: SpanTableSpec = SpanTableSpec {
     id: "clang.functions",
     title: "Functions by time to optimise",
     noun: "Function",
     by: By::Picking(&CLANG, function),
-    ..HEADERS
+    ..ANY_TRACK
 };
 const CONSTANTS: SpanTableSpec = SpanTableSpec {
     id: "clang.constants",
     title: "Constant expressions",
     noun: "Variable or place",
     by: By::Picking(&CLANG, constant),
-    ..HEADERS
+    ..ANY_TRACK
 };
 
 const TOTALS: &str = "clang.totals";
@@ -171,7 +173,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let templates = TEMPLATES.table(context).described(
         "Each row holds all instantiations of one template. Self excludes the instantiations nested in them.",
     );
-    let mut blocks: Vec<_> = grouping_controls::reminder(context).into_iter().collect();
+    let mut blocks = Vec::<Block>::new();
     if headers.rows.is_empty() {
         blocks.push(Block::note(
             "No header is in these numbers. clang records only headers that take longer than -ftime-trace-granularity.",

@@ -11,7 +11,7 @@ use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
 
 use super::{quoted_path, rows, share, span_name, table_of_paths, time_and_share, time_bars, time_named};
 use crate::Context;
-use crate::blocks::{Ranking, grouping_controls};
+use crate::blocks::Ranking;
 use crate::derived::{By, NAMES, SpanTableSpec};
 use crate::producers::TSC;
 use crate::rule::{Rule, Severity};
@@ -148,7 +148,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         of_files(&PARSED),
         of_files(&EMITTED),
     ];
-    let mut blocks: Vec<_> = grouping_controls::reminder(context).into_iter().collect();
+    let mut blocks = Vec::<Block>::new();
     blocks.extend(key_figures(context).map(Block::from));
     if context.trace.types.is_empty() {
         blocks.push(Block::note(NO_TYPES));

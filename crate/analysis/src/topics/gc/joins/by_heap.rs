@@ -83,6 +83,10 @@ fn blocks(joins: &Joins<'_>) -> Vec<Block> {
         preemptions.is_empty(),
     ));
     blocks.push(threads(gc).into());
+    let text = joins.context.analyzer.host.as_ref().map(|host| host.joins_of_one_gc(joins, gc, wanted, theft_count));
+    blocks.extend(text.map(|text| {
+        Block::output("joins.single_gc", "As analyze-joins-single-gc prints it", "joins-of-one-gc.txt", &text)
+    }));
     blocks
 }
 

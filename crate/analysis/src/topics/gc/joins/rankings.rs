@@ -46,6 +46,10 @@ pub fn blocks(joins: &Joins<'_>) -> Vec<Block> {
         by_thief(joins, &preemptions).into(),
     ]);
     blocks.extend(stolen(joins, STOLEN, &preemptions[..theft_count.min(preemptions.len())], preemptions.is_empty()));
+    let text = joins.context.analyzer.host.as_ref().map(|host| host.joins_of_all_gcs(joins, theft_count, join_count));
+    blocks.extend(text.map(|text| {
+        Block::output("joins.all_gcs", "As analyze-joins-all-gcs prints it", "joins-of-all-gcs.txt", &text)
+    }));
     blocks
 }
 

@@ -5,7 +5,7 @@ pub mod timers;
 pub mod unjudged;
 
 use itertools::Itertools;
-use tracedrop_report::{Block, Table};
+use tracedrop_report::{Block, Table, Unit};
 
 use crate::Context;
 use crate::blocks::{counts_by_name, grouping_controls};
@@ -41,8 +41,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let summaries = SUMMARIES
         .table(context)
         .described("The producer adds these to sum up other spans, so they are in no ranking, chart or finding.");
-    let off_threads =
+    let mut off_threads =
         ASYNC.table(context).described("These are on no thread, so they have no self time.").without(&["self"]);
+    let filter = &context.analyzer.options.filter;
+    off_threads
+        .rows
+        .retain(|row| filter.is_empty() || filter.lets_pass(Default::default(), &row[0].format(Unit::Text)));
     let unfinished = counts_by_name(context, "spans.unfinished", "Unfinished spans", context.trace.unfinished.iter())
         .described("These began and never ended, so they have no duration.");
     let instants = counts_by_name(context, "spans.instants", "Instants", context.trace.instants.iter())

@@ -6,7 +6,7 @@ use tracedrop_trace::TrackKind;
 
 use crate::Context;
 use crate::derived::{BusyTime, GroupStats, IDLE, Rows, SpanTableSpec, covered};
-use crate::grouping::Group;
+use crate::grouping::{Group, WITHOUT_ARGUMENT};
 use crate::producers::{Role, SYSTEM_CALLS};
 use crate::rule::{Rule, Severity};
 use crate::topics::spans::causes::Program;
@@ -46,7 +46,8 @@ impl Work<'_> {
 
     fn most_time(&self) -> Option<Finding> {
         let (context, overlaps) = (self.context, self.context.trace.problems.count("overlapping") > 0);
-        let ranked = self.rows.iter().filter(|(.., stats)| stats.self_time > 0);
+        let ranked =
+            self.rows.iter().filter(|(_, group, stats)| stats.self_time > 0 && &*group.name != WITHOUT_ARGUMENT);
         let candidates = ranked.k_smallest_by_key(if overlaps { CANDIDATES } else { 1 }, |(_, group, stats)| {
             (-stats.self_time, &group.name)
         });
@@ -68,8 +69,9 @@ impl Work<'_> {
         let longest = self.subject(group, stats).filter(|_| stats.count > 1);
         let longest = longest.map(|subject| format!(" The longest is {subject}, with {}.", time(stats.quantiles.max)));
         let most_idle = IDLE.sums(context).top(|it| it.self_time).map_or(0, |(.., idle)| idle.self_time);
+        let whole = context.analyzer.options.whole();
         let text = format!(
-            "{} takes the most time{}: {} of self time in {}{}, {} of all work.{}{}",
+            "{} takes the most time{}: {} of self time in {}{}, {} of {whole}.{}{}",
             quoted(&group.name),
             if most_idle > stats.self_time { ", not counting waits and wrappers" } else { "" },
             sum(own),

@@ -132,13 +132,14 @@ fn idle_time(program: &Program<'_>) -> Option<String> {
 fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
     let imports = program.all().iter().any(|other| other.active() > site.active());
     let mut text = format!(
-        "{} takes the most time{}: {} of {} in {}, {} of all work.",
+        "{} takes the most time{}: {} of {} in {}, {} of {}.",
         program.callee(site),
         if imports { ", not counting imports" } else { "" },
         lasting(site.active()),
         if is_wait { "waiting" } else { "self time" },
         counted(site.count as u64, "span"),
         percent(program.share_of_work(site.active())),
+        program.context.analyzer.options.whole(),
     );
     if site.has_callees && !program.functions.is_python {
         text += " No child span covers that time.";

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Axis, Block, Cell, Chart, Column, Guide, Mark, Series, Table, Unit, cells, shortened};
+use tracedrop_report::{Axis, Block, Cell, Chart, Column, Guide, Mark, Pick, Series, Table, Unit, cells, shortened};
 use tracedrop_trace::{Nanos, TimeRange};
 
 use super::Row;
@@ -17,7 +17,7 @@ const MAX_SLOWEST: usize = 100;
 const BINS: usize = 60;
 
 pub fn blocks(row: &Row<'_>) -> Vec<Block> {
-    let [callers, callees] = neighbours(row);
+    let [callers, callees] = row.spec.neighbours.map_or_else(|| neighbours(row), |own| own(row.context, row.name()));
     let charts = (row.stats.count > 1).then(|| [histogram(row), over_time(row)]).into_iter().flatten().map(Block::from);
     [figures(row), slowest(row)]
         .map(Block::from)
@@ -91,8 +91,11 @@ fn over_time(row: &Row<'_>) -> Chart {
     let context = row.context;
     let mut extremes = Extremes::new(Buckets::new(context.range, context.pixels() / 2));
     row.spans().for_each(|(_, span)| extremes.add(span.start.max(context.range.start), span.duration.0 as f64));
-    Chart::new("detail.over_time", "Duration over time", context.time_axis(), Unit::Ns)
-        .described("By start. Of spans that start together, the shortest and the longest.")
+    let pick = Some(Pick::new(to_detail(row.spec, "").choosing(GROUP, row.name()), SPAN));
+    Chart { pick, ..Chart::new("detail.over_time", "Duration over time", context.time_axis(), Unit::Ns) }
+        .described(
+            "Each point is a span, at its start. Where spans crowd, only the shortest and the longest are drawn.",
+        )
         .with_series([Series::new(shortened(row.name(), 60), Mark::Points, 0, extremes.points())])
 }
 
@@ -123,7 +126,12 @@ fn neighbours(row: &Row<'_>) -> [Table; 2] {
     };
     let ([callers, callees], name) = (sums, quoted(row.name()));
     [
-        table("detail.callers", "Callers", format!("The time of {name} directly inside each."), callers),
-        table("detail.callees", "Callees", format!("Their time directly inside {name}."), callees),
+        table(
+            "detail.callers",
+            "Callers",
+            format!("The time that {name} takes directly inside each of these spans."),
+            callers,
+        ),
+        table("detail.callees", "Callees", format!("The time that these spans take directly inside {name}."), callees),
     ]
 }

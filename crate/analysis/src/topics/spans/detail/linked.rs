@@ -1,21 +1,22 @@
 //! What caused a span, and what it caused.
 
-use tracedrop_report::{Block, Column, Table, Unit, cells};
+use tracedrop_report::{Block, Column, Link, Table, Unit, cells};
 use tracedrop_trace::{Anchor, SpanId};
 
 use crate::Context;
-use crate::blocks::{links, path};
+use crate::blocks::path;
 
 const MAX_LINKS: usize = 1000;
 
-pub fn blocks(context: Context<'_>, span: SpanId) -> Vec<Block> {
+/// A click on the other end of a link follows `to_other`, and gives that span's number to `control`.
+pub fn blocks(context: Context<'_>, span: SpanId, to_other: Link, control: &str) -> Vec<Block> {
     let (trace, own) = (context.trace, Anchor::Span(span));
     if trace.links.is_empty() {
         return Vec::new();
     }
     let columns = vec![
         Column::text("direction", "It is"),
-        Column::text("name", "Span").linked(path::span_detail(span), links::SPAN, &["span"]),
+        Column::text("name", "Span").linked(to_other, control, &["span"]),
         Column::text("kind", "Link"),
         Column::time("wait", "Wait").help("The time from the link's leaving the cause to its arrival at the effect."),
         Column::new("span", "Span", Unit::Id).hidden(),

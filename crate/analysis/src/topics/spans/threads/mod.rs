@@ -7,7 +7,6 @@ use tracedrop_report::{Block, Column, Table, Unit, cells};
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
 use super::timeline;
-use crate::blocks::grouping_controls;
 use crate::derived::call_sites::CallSites;
 use crate::derived::{BusyTime, TimeIndex};
 use crate::producers::Role;
@@ -66,7 +65,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     };
     let tables =
         [table(TABLE, "Threads by busy time", false), table("threads.streams", "GPU streams by busy time", true)];
-    grouping_controls::reminder(context).into_iter().chain(tables).collect()
+    tables.into()
 }
 
 fn spans_in_range(context: Context<'_>, time_index: &TimeIndex, id: TrackId) -> usize {

@@ -6,17 +6,11 @@ use tracedrop_trace::{Nanos, SpanId};
 
 use crate::Context;
 use crate::derived::{Cpu, Schedule, ThreadStates, times_away};
-use crate::wording::{color_of, process_name, thread_label, thread_name, time};
+use crate::wording::{process_name, thread_label, thread_name, time};
 
-const MAX_LANES: usize = 128;
-
-pub fn lanes(context: Context<'_>) -> Vec<Lane> {
-    let schedule = Schedule::of(context);
-    let steps = (context.pixels() / 2).min(20_000 / schedule.cpus.len().max(1)).max(50);
-    let step = Nanos((context.range.length().0 / steps as i64).max(1));
-    let lane =
-        |cpu: &Cpu| Lane { name: cpu.name(context.trace), bars: bars(context, schedule, cpu, step), ticks: Vec::new() };
-    schedule.cpus.iter().take(MAX_LANES).map(lane).collect()
+pub fn lane(context: Context<'_>, position: usize) -> Lane {
+    let (schedule, step) = (Schedule::of(context), context.range.length().0 / (context.pixels() / 3) as i64);
+    Lane { bars: bars(context, schedule, &schedule.cpus[position], Nanos(step.max(1))), ..Lane::default() }
 }
 
 /// After a run that is shorter than a step, the rest of the step is passed over.
@@ -29,7 +23,7 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
             let (thread, [start, end]) =
                 (context.trace.track(slice.thread), [slice.range.start, slice.range.end].map(|time| time.0 as f64));
             let (color, detail) = (
-                color_of(&thread_name(context.trace, thread)),
+                context.color_of(&thread_name(context.trace, thread)),
                 format!("{}, from {}", time(slice.range.length()), time(slice.range.start)),
             );
             bars.push(Bar::new(start, end, Some(color), thread_label(context.trace, thread), detail));

@@ -1,27 +1,30 @@
-//! What ran when, on each thread?
+//! What ran when, on each thread and each CPU?
 
+mod arrangement;
 pub mod cpu_lanes;
 mod linked;
 mod painter;
+pub mod selected;
 
-use std::cmp::Reverse;
+use std::ops::Range;
 
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_report::{Block, Chart, Choice, Column, Control, Link, Table, Unit, cells, counted, grouped};
-use tracedrop_trace::{Ordered, Span, SpanId, Track, TrackKind};
+use tracedrop_report::{
+    Block, Chart, Choice, Control, Lane, LaneWindow, Link, Outline, Pick, Scrolling, Unit, counted, grouped,
+};
+use tracedrop_trace::{Anchor, Nanos, TrackId};
 
 use crate::Context;
-use crate::blocks::{grouping_controls, links};
-use crate::derived::{ASYNC, NAMES};
+use crate::blocks::grouping_controls;
+use crate::derived::search::Hits;
+use crate::derived::timeline_layout::{Content, TimelineLayout};
 use crate::grouping::Filter;
-use crate::stats::Buckets;
 use crate::topic::SectionSpec;
-use crate::wording::{thread_key, thread_label};
+use arrangement::{Arrangement, Item, lane_count};
 pub use painter::Painter;
 
 pub const SECTION: SectionSpec = SectionSpec {
     is_on_request: true,
+    aside: Some(selected::blocks),
     ..SectionSpec::new(
         "timeline",
         "Timeline",
@@ -31,163 +34,146 @@ pub const SECTION: SectionSpec = SectionSpec {
 };
 
 pub const THREADS: &str = "timeline.threads";
-/// The control that holds the number of the span whose links are drawn.
+/// The control that holds the selected span or mark.
 pub const SPAN: &str = "timeline.span";
 const SEARCH: &str = "timeline.find";
-const HINT: &str = "Click a span to open it. Drag or Ctrl+scroll to zoom, Shift+scroll to pan; or use W, A, S and D.";
+const HINT: &str =
+    "Click a span to open it. Drag for statistics. Ctrl+scroll or W and S zoom; Shift+scroll or A and D pan.";
 const CHART: &str = "timeline.lanes";
-const PROBES: usize = 16;
-const THREADS_AT_FIRST: usize = 12;
-/// Shared among the threads, as a canvas has a largest height.
-const MAX_ROWS: usize = 120;
-const MAX_MATCHES: usize = 100;
+/// A picture has a largest height, so a report shows this many lanes. The page asks for no more at once.
+const MAX_LANES: usize = 200;
 
 pub fn link() -> Link {
     Link::to(SECTION.id, CHART)
 }
 
-fn choice(context: Context<'_>, track: &Track) -> Choice {
-    match track.key.kind {
-        TrackKind::Async => {
-            Choice::new(format!("async{}", track.source.index() + 1), painter::title(context.trace, track))
-        }
-        _ => Choice::new(thread_key(context.trace, track), thread_label(context.trace, track)),
-    }
-}
-
-/// At how many of a few moments a track is in a span, and how many of its spans start in the range.
-fn activity(context: Context<'_>, track: &Track) -> (usize, usize) {
-    if track.key.kind == TrackKind::Async {
-        return (1, track.spans.len());
-    }
-    let (spans, probes) = (&context.trace.spans, Buckets::new(context.range, PROBES));
-    let first_from = |time| spans.first_from(track.spans.clone(), time);
-    let is_open = |time| {
-        let last = Some(first_from(time)).filter(|&next| next > track.spans.start).map(|next| SpanId::new(next - 1));
-        last.is_some_and(|last| spans.ancestry(last).any(|id| spans.get(id).end() >= time))
-    };
-    let open = (0..probes.count).filter(|&probe| is_open(probes.range(probe).end)).count();
-    (open + usize::from(is_open(context.range.start)), first_from(context.range.end) - first_from(context.range.start))
-}
-
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, query) = (context.trace, context.query);
-    let tracks =
-        trace.tracks.iter().filter(|track| !track.spans.is_empty()).map(|track| (track, activity(context, track)));
-    let (linked, id_of) =
-        (linked::Linked::new(context), |track: &Track| trace.track_id_of(SpanId::new(track.spans.start)));
-    let needed: FxHashSet<_> = linked.tracks().collect();
-    let tracks =
-        tracks.ordered_by_key(|&(track, activity)| Reverse((needed.contains(&id_of(track)), activity))).collect_vec();
-    let chosen = query.chosen(THREADS).unwrap_or_default();
-    let options =
-        tracks.iter().map(|&(track, (_, count))| Choice { hint: grouped(count as i64), ..choice(context, track) });
-    let threads = Control {
-        placeholder: "The most active".to_owned(),
-        ..Control::several(THREADS, "Threads", options, chosen, query)
+    let (query, layout) = (context.query, TimelineLayout::of(context));
+    let option = |&content: &Content| {
+        let Content::Track(id) = content else { return None };
+        let (count, name) = (context.trace.track(id).spans.len(), arrangement::name(context, content));
+        (count > 0).then(|| Choice { hint: grouped(count as i64), ..Choice::new(arrangement::key(context, id), name) })
     };
-    let is_shown = |&&(track, activity): &&(&Track, _)| {
-        let is_chosen =
-            if chosen.is_empty() { activity > (0, 0) } else { chosen.contains(&choice(context, track).value) };
-        is_chosen || needed.contains(&id_of(track))
-    };
-    let shown = tracks.iter().filter(is_shown).map(|&(track, _)| track).take(if chosen.is_empty() {
-        THREADS_AT_FIRST
-    } else {
-        MAX_ROWS
-    });
-    let shown = shown
-        .ordered_by_key(|track| {
-            (track.key.kind, track.source, track.sort_index.0, track.key.pid, track.sort_index.1, track.key.tid)
-        })
-        .collect_vec();
-
-    let search = Filter::new(query.choice(SEARCH).unwrap_or_default(), "");
-    let name_matches = |label: &tracedrop_trace::Label| search.lets_pass(Default::default(), &trace.names[label.name]);
-    let matching = if search.is_empty() { Vec::new() } else { trace.labels.all().iter().map(name_matches).collect() };
-    let is_lit = |_, span: &Span| matching.get(span.label.index()).is_none_or(|&matches| matches);
-    let found = |track| {
-        trace
-            .spans
-            .around(track, context.range)
-            .filter(|&(id, span)| is_lit(id, span) && context.range.clip(span.range()).is_some())
-    };
-
-    let has_color = |id, span: &Span| is_lit(id, span) && linked.is_lit(id, span);
-    let (painter, buckets) = (Painter::new(context, &has_color), Buckets::new(context.range, context.pixels()));
-    let (mut all, mut first_lanes) = (cpu_lanes::lanes(context), FxHashMap::default());
-    for &track in &shown {
-        first_lanes.insert(id_of(track), all.len());
-        let mut lanes = painter.lanes(track, (MAX_ROWS / shown.len()).min(40));
-        if !search.is_empty() {
-            let pixels =
-                found(track).map(|(_, span)| buckets.index(span.start.max(context.range.start))).dedup().unique();
-            lanes[0].ticks = pixels.map(|pixel| buckets.range(pixel).start.0 as f64).collect();
-        }
-        all.extend(lanes);
-    }
-    let (arrows, lanes) = (linked.arrows(&all, &first_lanes), all);
-    let others = tracks.len() - shown.len();
-    let mut chart = Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number);
-    chart.hint = HINT.to_owned();
-    if others > 0 {
-        chart.description = format!("Threads not shown: {}.", grouped(others as i64));
-        chart.hint.insert_str(0, "Choose them under Threads. ");
-    }
-    let mut blocks = vec![threads.into(), Control::text(SEARCH, "Find", "text or /regex/", query).into()];
+    let chosen: Vec<_> =
+        query.chosen(THREADS).unwrap_or_default().iter().filter(|it| !it.is_empty()).cloned().collect();
+    let threads = Control::several(THREADS, "Threads", layout.rows.iter().filter_map(option), &chosen, query);
+    let search = Control::text(SEARCH, "Find", "text or /regex/", query);
+    let (text, hits) = (search.value().to_owned(), Hits::of(context, search.value()));
+    let mut blocks = vec![threads.into(), search.into()];
+    blocks.extend(Filter::new(&text, "").error.map(Block::warning));
+    blocks.extend(hits.iter().flat_map(|hits| steps(context, hits, &text)));
     blocks.extend(linked::control(context).map(Block::from));
-    blocks.extend((!trace.links.is_empty()).then(|| Control::number(SPAN, "Links of span", "none", query).into()));
-    blocks.extend(grouping_controls::reminder(context).into_iter().chain(search.error.iter().map(Block::warning)));
-    if !search.is_empty() {
-        blocks.push(matches(context, tracks.iter().flat_map(|&(track, _)| found(track))));
-    }
-    blocks.push(if lanes.is_empty() {
-        Block::note("No span is in this range.")
-    } else {
-        Chart { lanes, arrows, ..chart }.into()
-    });
+    // The page selects by a click.
+    blocks.extend(query.window.is_none().then(|| Control::text(SPAN, "Selected span", "none", query).into()));
+    blocks.push(chart(context, hits.as_deref()).into());
     blocks
 }
 
-fn matches<'a>(context: Context<'_>, found: impl Iterator<Item = (SpanId, &'a Span)>) -> Block {
-    let (trace, mut count) = (context.trace, 0);
-    let longest =
-        found.inspect(|_| count += 1).k_smallest_by_key(MAX_MATCHES, |&(id, span)| (Reverse(span.duration), id));
-    let row = |(id, span): (SpanId, &Span)| {
-        cells![
-            trace.name_of(span.label),
-            painter::title(trace, trace.track_of(id)),
-            span.start.0,
-            span.duration.0,
-            id.index()
-        ]
+/// The buttons that step through the hits of a search, in order of time.
+fn steps(context: Context<'_>, hits: &Hits, text: &str) -> Vec<Block> {
+    let from = selected::chosen(context).map(|anchor| (selected::range_of(context, anchor).start, anchor));
+    let (Some(previous), Some(next)) = (hits.previous(from), hits.next(from)) else {
+        return vec![Block::note(format!("No span or instant matches.{}", grouping_controls::hint(text)))];
     };
-    let rows = longest.map(row).collect_vec();
-    let columns = vec![
-        Column::text("name", "Name").linked(
-            links::to_detail(&NAMES, "").choosing(links::GROUP, ""),
-            links::SPAN,
-            &["span"],
-        ),
-        Column::text("thread", "Thread"),
-        Column::time("start", "Start"),
-        Column::time("duration", "Duration"),
-        Column::new("span", "Span", Unit::Id).hidden(),
-    ];
-    let table = Table::new("timeline.found", "Found", columns).with_rows(rows).ranked_by("duration");
-    let table = table.described(format!(
-        "The longest of {}, on all threads. Lines on the timeline mark their starts.",
-        counted(count, "span")
-    ));
-    if count == 0 {
-        Block::note("No span in the range has such a name.")
+    let position = from.filter(|hit| hits.has(hit.1.track(context.trace), *hit)).map(|hit| hits.position(hit) + 1);
+    let count = counted(hits.count as u64, "hit");
+    vec![
+        Block::action("Previous", selected::link_to(context, previous.1)),
+        Block::action("Next", selected::link_to(context, next.1)),
+        Block::note(position.map_or(count.clone(), |position| format!("{} of {count}", grouped(position as i64)))),
+    ]
+}
+
+fn chart(context: Context<'_>, hits: Option<&Hits>) -> Chart {
+    let window = context.query.window.unwrap_or(LaneWindow { first: 0, count: MAX_LANES });
+    let (count, linked) = (window.count.clamp(1, MAX_LANES), linked::Linked::new(context));
+    let all = Arrangement::new(context, count / 3);
+    let (pinned, total) = (lane_count(&all.pinned), lane_count(&all.others));
+    let first = window.first.min(total.saturating_sub(count));
+    let is_lit = |anchor: Anchor, start| {
+        hits.is_none_or(|hits| hits.has(anchor.track(context.trace), (start, anchor))) && linked.is_lit(anchor)
+    };
+    let painter = Painter::new(context, &is_lit);
+
+    let shown = first..total.min(first + count);
+    let others = all.others[all.others.partition_point(|item| item.lanes.end <= first)..].iter();
+    let others = others.take_while(|item| item.lanes.start < shown.end).map(|item| (item, false, shown.clone()));
+    let (mut lanes, mut labels) = (Vec::new(), Vec::new());
+    for (item, is_pinned, shown) in all.pinned.iter().map(|item| (item, true, 0..pinned)).chain(others) {
+        let wanted = shown.start.saturating_sub(item.lanes.start)..shown.end.min(item.lanes.end) - item.lanes.start;
+        let (label, mut own) = (all.label(item, is_pinned), lanes_of(context, &painter, item, wanted.clone()));
+        if let (Some(hits), 0) = (hits, wanted.start) {
+            own[0].ticks =
+                tracks_of(context, item).flat_map(|track| ticks(context, &hits.by_track[track.index()])).collect();
+        }
+        own[0].name.clone_from(&label.name);
+        lanes.append(&mut own);
+        labels.push(label);
+    }
+
+    let within = |(is_pinned, lane): (bool, usize)| {
+        if is_pinned { Some(lane) } else { shown.contains(&lane).then(|| pinned + lane - first) }
+    };
+    let nearest = |(is_pinned, lane): (bool, usize)| {
+        if is_pinned { lane } else { pinned + lane.clamp(first, shown.end.max(first + 1) - 1) - first }
+    };
+    let selected = selected::chosen(context).and_then(|anchor| Some((anchor, all.lane_of(anchor)?)));
+    let of_selected =
+        selected.and_then(|(anchor, place)| Some((selected::range_of(context, anchor), [within(place)?; 2])));
+    let of_area = selected::area(context).and_then(|(range, rows)| {
+        let items = all.pinned.iter().map(|it| (true, it)).chain(all.others.iter().map(|it| (false, it)));
+        let ends = items.filter(|(_, item)| item.group.is_none() && rows.contains(&item.row));
+        let ends =
+            ends.flat_map(|(is_pinned, it)| [it.lanes.start, it.lanes.end - 1].map(|lane| nearest((is_pinned, lane))));
+        Some((range, [ends.clone().min()?, ends.max()?]))
+    });
+    let outline = |(range, [top, bottom]): (tracedrop_trace::TimeRange, [usize; 2])| Outline {
+        from: (range.start.0 as f64, top),
+        to: (range.end.0 as f64, bottom),
+    };
+    let focus = selected.filter(|(_, place)| !place.0).map(|(anchor, place)| (selected::value(anchor), place.1));
+    let area = Some(Pick::new(Link::default().choosing(SPAN, ""), selected::AREA));
+    let description = if shown.len() < total {
+        format!("Lanes {} to {} of {}.", first + 1, shown.end, grouped(total as i64))
     } else {
-        Table { rows_in_view: 4, ..table }.into()
+        String::new()
+    };
+    Chart {
+        arrows: linked.arrows(|end| all.lane_of(end).map(nearest)),
+        outlines: of_selected.or(of_area).map(outline).into_iter().collect(),
+        pick: Some(Pick::new(Link::default().choosing(selected::AREA, ""), SPAN)),
+        scrolling: Some(Box::new(Scrolling { pinned, first, total, labels, focus, area })),
+        lanes,
+        hint: HINT.to_owned(),
+        ..Chart::new(CHART, "Spans over time", context.time_axis(), Unit::Number).described(description)
     }
 }
 
-fn link_to(context: Context<'_>, track: &Track, id: SpanId) -> Link {
-    let spec = if track.key.kind == TrackKind::Async { &ASYNC } else { &NAMES };
-    let name = context.trace.name_of(context.trace.spans.get(id).label);
-    links::to_detail(spec, &id.index().to_string()).choosing(links::GROUP, if name.len() < 500 { name } else { "" })
+fn lanes_of(context: Context<'_>, painter: &Painter<'_>, item: &Item, wanted: Range<usize>) -> Vec<Lane> {
+    match TimelineLayout::of(context).rows[item.row] {
+        _ if item.group.is_some() => vec![Lane::default()],
+        Content::Cpu(position) => vec![cpu_lanes::lane(context, position)],
+        Content::Counter(position, bounds) => vec![painter.counter(&context.trace.counters[position], bounds)],
+        Content::Track(track) => painter.lanes(track, wanted),
+    }
+}
+
+/// The tracks whose hits an item marks. A collapsed heading marks those of all its rows.
+fn tracks_of(context: Context<'_>, item: &Item) -> impl Iterator<Item = TrackId> {
+    let layout = TimelineLayout::of(context);
+    let rows = match item.group {
+        Some(group) if item.is_collapsed => layout.groups[group].1.clone(),
+        Some(_) => 0..0,
+        None => item.row..item.row + 1,
+    };
+    layout.rows[rows].iter().filter_map(|&row| if let Content::Track(id) = row { Some(id) } else { None })
+}
+
+/// The starts of the hits in the range, at most one per two pixels.
+fn ticks(context: Context<'_>, hits: &[(Nanos, Anchor)]) -> impl Iterator<Item = f64> {
+    let (range, step) = (context.range, Nanos((2 * context.range.length().0 / context.pixels() as i64).max(1)));
+    let from = move |time: Nanos| {
+        hits.get(hits.partition_point(|hit| hit.0 < time)).map(|hit| hit.0).filter(|&it| it <= range.end)
+    };
+    std::iter::successors(from(range.start), move |&last| from(last + step)).map(|time| time.0 as f64)
 }

@@ -1,71 +1,83 @@
-//! A track's spans as rows of bars. Spans narrower than a pixel are passed over by binary search, so the cost follows
+//! A track's spans as lanes of bars. Spans narrower than a pixel are passed over by binary search, so the cost follows
 //! the screen and not the trace.
 
-use itertools::Itertools;
-use tracedrop_report::{Bar, Lane, shortened};
-use tracedrop_trace::{Nanos, Nesting, Span, SpanId, Trace, Track, TrackKind};
+use std::ops::Range;
 
+use itertools::Itertools;
+use tracedrop_report::{Bar, Lane, Unit, shortened, shortened_from_left};
+use tracedrop_trace::{Anchor, Counter, Nanos, Nesting, SpanId, Track, TrackId};
+
+use super::selected;
 use crate::Context;
+use crate::derived::timeline_layout::TimelineLayout;
 use crate::producers::Role;
-use crate::wording::{color_of, thread_label, time};
+use crate::wording::time;
 
 /// In a lane with more bars, a narrow one has no name and no link, which would be most of what the page is sent.
-const MAX_NARROW_BARS: usize = 20;
-
-const TOO_MANY: &str = "More spans overlap here than there are lanes";
+const MAX_NARROW_BARS: usize = 60;
 
 pub struct Painter<'a> {
     context: Context<'a>,
     /// Two of the screen's.
     pixel: Nanos,
-    /// Other spans are grey.
-    is_lit: &'a dyn Fn(SpanId, &Span) -> bool,
-}
-
-/// The spans that have no place in a thread's stack, by track and then by start.
-fn unnested_spans(trace: &Trace) -> Vec<SpanId> {
-    let of_track = |track: &Track| {
-        let is_unnested = |span: &Span| track.key.kind == TrackKind::Async || span.nesting() == Nesting::Overlapping;
-        let unnested = trace.spans.on(track).filter(|(_, span)| is_unnested(span));
-        unnested.sorted_by_key(|(_, span)| span.start).map(|(id, _)| id)
-    };
-    trace.tracks.iter().filter(|track| !track.is_nested).flat_map(of_track).collect()
-}
-
-pub fn title(trace: &Trace, track: &Track) -> String {
-    match track.key.kind {
-        TrackKind::Async if trace.sources.len() > 1 => format!("Async: {}", trace.sources[track.source.index()].name),
-        TrackKind::Async => "Async".to_owned(),
-        _ => thread_label(trace, track),
-    }
+    /// Other spans and marks are grey.
+    is_lit: &'a dyn Fn(Anchor, Nanos) -> bool,
 }
 
 impl<'a> Painter<'a> {
-    pub fn new(context: Context<'a>, is_lit: &'a dyn Fn(SpanId, &Span) -> bool) -> Painter<'a> {
+    pub fn new(context: Context<'a>, is_lit: &'a dyn Fn(Anchor, Nanos) -> bool) -> Painter<'a> {
         Painter { context, pixel: Nanos((context.range.length().0 / (context.pixels() / 2) as i64).max(1)), is_lit }
     }
 
-    /// At least one lane. The first has the track's name.
-    pub fn lanes(&self, track: &Track, most: usize) -> Vec<Lane> {
-        let mut lanes = vec![Lane::default(); most.max(1)];
-        if track.key.kind == TrackKind::Thread {
-            self.nest(track, &mut lanes);
+    /// Some of a track's lanes.
+    pub fn lanes(&self, id: TrackId, wanted: Range<usize>) -> Vec<Lane> {
+        let (layout, track) = (TimelineLayout::of(self.context), self.context.trace.track(id));
+        let (shape, mut lanes) = (layout.shape(self.context.trace, id), vec![Lane::default(); wanted.len()]);
+        let (stack, rest) = lanes.split_at_mut(shape.depth.saturating_sub(wanted.start).min(wanted.len()));
+        if !stack.is_empty() {
+            self.nest(track, wanted.start, stack);
         }
-        lanes.retain(|lane| !lane.bars.is_empty());
-        lanes.extend(self.pack(track, most.div_ceil(2)));
-        lanes.resize_with(lanes.len().max(1), Lane::default);
-        lanes[0].name = title(self.context.trace, track);
+        for (lane, position) in rest.iter_mut().zip(wanted.start.saturating_sub(shape.depth)..) {
+            match shape.loose.get(position) {
+                Some(spans) => self.add_loose(lane, track, spans),
+                None => self.add_marks(lane, layout.marks(id)),
+            }
+        }
         lanes
     }
 
-    fn nest(&self, track: &Track, lanes: &mut [Lane]) {
+    /// The greatest value of each few pixels, as a bar of that height.
+    pub fn counter(&self, counter: &Counter, [low, high]: [f64; 2]) -> Lane {
+        let (range, samples, mut lane) = (self.context.range, &counter.samples, Lane::default());
+        let color = self.context.color_of(&self.context.trace.names[counter.name]);
+        let mut next = samples.partition_point(|sample| sample.0 <= range.start).saturating_sub(1);
+        while let Some(&(start, _)) = samples.get(next).filter(|sample| sample.0 <= range.end) {
+            let until = start.max(range.start) + Nanos(2 * self.pixel.0);
+            let count = samples[next..].partition_point(|sample| sample.0 < until);
+            // The last of several samples gets a bar of its own, since its value may hold for long.
+            let count = if count > 1 && samples.get(next + count).is_none_or(|it| it.0 > until + self.pixel) {
+                count - 1
+            } else {
+                count
+            };
+            let peak = samples[next..][..count].iter().fold(f64::MIN, |peak, sample| peak.max(sample.1));
+            next += count;
+            let end = samples.get(next).map_or(self.context.trace.duration, |sample| sample.0);
+            let detail = format!("{}{}", if count > 1 { "Up to " } else { "" }, Unit::Number.format(peak));
+            let height = Some(if high > low { ((peak - low) / (high - low)) as f32 } else { 0.0 });
+            lane.bars.push(Bar { height, ..Bar::new(start.0 as f64, end.0 as f64, Some(color), "", detail) });
+        }
+        lane
+    }
+
+    fn nest(&self, track: &Track, first_level: usize, lanes: &mut [Lane]) {
         let (spans, range) = (&self.context.trace.spans, self.context.range);
         let (mut next, mut open) = (track.spans.start, Vec::<SpanId>::new());
         let mut paint = |id: SpanId| {
             let span = spans.get(id);
             while open.pop_if(|outer| Some(*outer) != span.parent()).is_some() {}
-            if let Some(lane) = lanes.get_mut(open.len()).filter(|_| span.nesting() != Nesting::Overlapping) {
-                self.add(lane, track, id);
+            if let Some(lane) = open.len().checked_sub(first_level).and_then(|level| lanes.get_mut(level)) {
+                self.add_span(lane, track, id);
             }
             open.push(id);
         };
@@ -89,44 +101,62 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// Each loose span goes in the first lane that has room, or else into one bar with the spans of the last lane.
-    fn pack(&self, track: &Track, most: usize) -> Vec<Lane> {
-        let (loose, spans) = (
-            self.context.analyzer.per_trace.unnested_spans.get_or_init(|| unnested_spans(self.context.trace)),
-            &self.context.trace.spans,
-        );
-        let [first, end] = [track.spans.start, track.spans.end].map(|row| loose.partition_point(|id| id.index() < row));
-        let mut lanes = Vec::<(Nanos, Lane)>::new();
-        for (id, span) in loose[first..end].iter().map(|&id| (id, spans.get(id))) {
-            if self.context.range.clip(span.range()).is_some() {
-                let free =
-                    lanes.iter().position(|&(end, _)| end <= span.start).unwrap_or(lanes.len().min(most.max(1) - 1));
-                lanes.resize_with(lanes.len().max(free + 1), Default::default);
-                let (end, lane) = &mut lanes[free];
-                match lane.bars.last_mut().filter(|_| span.start < *end) {
-                    Some(last) if last.link.is_none() => last.end = last.end.max(span.end().0 as f64),
-                    Some(last) => {
-                        *last =
-                            Bar::new(last.start, last.end.max(span.end().0 as f64), last.color, "", TOO_MANY.to_owned())
-                    }
-                    None => self.add(lane, track, id),
-                }
-                *end = span.end().max(*end);
-            }
+    fn add_loose(&self, lane: &mut Lane, track: &Track, mut rest: &[SpanId]) {
+        let (spans, range, mut resume) = (&self.context.trace.spans, self.context.range, self.context.range.start);
+        while let [id, later @ ..] = &rest[rest.partition_point(|&id| spans.get(id).end() < resume)..]
+            && spans.get(*id).start <= range.end
+        {
+            self.add_span(lane, track, *id);
+            (rest, resume) = (later, spans.get(*id).start + self.pixel);
         }
-        lanes.into_iter().map(|(_, lane)| lane).filter(|lane| !lane.bars.is_empty()).collect()
     }
 
-    fn add(&self, lane: &mut Lane, track: &Track, id: SpanId) {
+    fn add_marks(&self, lane: &mut Lane, mut rest: &[(Nanos, Anchor)]) {
+        let (trace, range, mut resume) = (self.context.trace, self.context.range, self.context.range.start);
+        while let [(at, mark), later @ ..] = &rest[rest.partition_point(|mark| mark.0 < resume)..]
+            && *at <= range.end
+        {
+            let color = (self.is_lit)(*mark, *at).then(|| self.context.color_of(mark.name(trace)));
+            let what =
+                if matches!(mark, Anchor::Instant(_)) { "An instant at" } else { "A span that never ends, from" };
+            self.add(lane, [*at; 2], color, *mark, || (mark.name(trace).to_owned(), format!("{what} {}", time(*at))));
+            (rest, resume) = (later, *at + Nanos(2 * self.pixel.0));
+        }
+    }
+
+    fn add_span(&self, lane: &mut Lane, track: &Track, id: SpanId) {
         let (context, span) = (self.context, self.context.trace.spans.get(id));
-        let groups = context.grouping().on(track);
-        let group = &context.grouping().groups[groups.index(id, span)];
+        let group = &context.grouping().groups[context.grouping().on(track).index(id, span)];
         if group.role == Role::LeftOut {
             return;
         }
-        let (start, end, pixel) = (span.start.0 as f64, span.end().0 as f64, self.pixel.0 as f64);
-        let is_idle = matches!(group.role, Role::Wait | Role::Summary);
-        let color = ((self.is_lit)(id, span) && !is_idle).then(|| color_of(&group.name));
+        let is_lit = (self.is_lit)(Anchor::Span(id), span.start) && !matches!(group.role, Role::Wait | Role::Summary);
+        self.add(
+            lane,
+            [span.start, span.end()],
+            is_lit.then(|| context.color_of(&group.name)),
+            Anchor::Span(id),
+            || {
+                let (name, category) = (context.trace.name_of(span.label), context.trace.category_of(span.label));
+                let subject =
+                    context.about(id).map_or(String::new(), |it| format!(": {}", shortened_from_left(it, 60)));
+                let category =
+                    if category.is_empty() { String::new() } else { format!(" · {}", shortened(category, 40)) };
+                (format!("{name}{subject}"), format!("{}, from {}{category}", time(span.duration), time(span.start)))
+            },
+        );
+    }
+
+    /// `words` gives the label and the detail, which only a bar of its own needs.
+    fn add(
+        &self,
+        lane: &mut Lane,
+        times: [Nanos; 2],
+        color: Option<usize>,
+        own: Anchor,
+        words: impl FnOnce() -> (String, String),
+    ) {
+        let ([start, end], pixel) = (times.map(|time| time.0 as f64), self.pixel.0 as f64);
         let is_narrow = end - start < 1.5 * pixel;
         let is_crowded = is_narrow && lane.bars.len() >= MAX_NARROW_BARS;
         let crowd = |start, end, color| Bar::new(start, end, color, "", "Too short to tell apart: zoom in".to_owned());
@@ -134,17 +164,16 @@ impl<'a> Painter<'a> {
             Some(last)
                 if is_narrow
                     && start - last.end < if is_crowded { 2.0 } else { 1.0 } * pixel
-                    && (last.link.is_none() || last.end - last.start < 1.5 * pixel) =>
+                    && (last.value.is_none() || last.end - last.start < 1.5 * pixel) =>
             {
                 *last = crowd(last.start, end.max(last.end), last.color.or(color));
             }
             _ if is_crowded => lane.bars.push(crowd(start, end, color)),
             _ => {
-                let detail = format!("{}, from {}", time(span.duration), time(span.start));
-                let label = shortened(context.trace.name_of(span.label), 160);
+                let (label, detail) = words();
                 lane.bars.push(Bar {
-                    link: Some(super::link_to(context, track, id)),
-                    ..Bar::new(start, end, color, label, detail)
+                    value: Some(selected::value(own)),
+                    ..Bar::new(start, end, color, shortened(&label, 160), detail)
                 });
             }
         }

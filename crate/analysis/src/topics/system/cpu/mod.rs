@@ -4,7 +4,7 @@ mod rules;
 mod wakeups;
 
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Block, Chart, Column, Mark, Report, Series, Table, Unit, cells};
+use tracedrop_report::{Block, Chart, Column, Link, Mark, Report, Series, Table, Unit, cells};
 use tracedrop_trace::TrackId;
 
 use crate::blocks::{Matching, Ranked, Ranking, losses, ranked_bars};
@@ -31,7 +31,7 @@ pub fn applies(analyzer: &Analyzer) -> bool {
 }
 
 fn use_over_time(context: Context<'_>, id: &str, title: &str) -> Chart {
-    let (schedule, buckets) = (Schedule::of(context), Buckets::new(context.range, context.pixels() / 6));
+    let (schedule, buckets) = (Schedule::of(context), Buckets::new(context.range, context.intervals(6)));
     let series = schedule.cpus.iter().enumerate().map(|(color, cpu)| {
         let mut busy = Occupancy::new(buckets);
         cpu.slices(context.range)
@@ -65,7 +65,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         PROCESSES,
         "Processes by running time",
         vec![
-            Column::text("name", "Process"),
+            Column::text("name", "Process").filtering(Link::to(SECTION.id, THREADS), &["pid", "name"]),
             id("pid"),
             running.clone(),
             share,
@@ -73,7 +73,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             runs.clone(),
         ],
     )
-    .described("A thread whose process is not recorded stands under its own name.")
+    .described("Click a process to list its threads. A thread whose process is not recorded stands under its own name.")
     .with_rows(usage.processes.iter().map(|(name, threads, runs, time)| {
         cells![&**name, pid(threads[0]), *time, context.share(*time), threads.len(), *runs]
     }));

@@ -44,7 +44,7 @@ fn tree(context: Context<'_>, totals: &IoTotals) -> Control {
 }
 
 pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
-    let (control, buckets) = (tree(context, totals), Buckets::new(context.range, context.pixels() / 8));
+    let (control, buckets) = (tree(context, totals), Buckets::new(context.range, context.intervals(8)));
     let mut spreads: Vec<[Option<Box<Occupancy>>; 2]> = context.trace.tracks.iter().map(|_| [None, None]).collect();
     for (thread, side) in totals.threads.iter().cartesian_product([0, 1]) {
         let is_chosen = control.chosen.contains(&series_key(context, thread.id, side));
@@ -61,8 +61,8 @@ pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
          duration, so a read that waits 10 s for 100 B is drawn as 10 B/s."
     ));
     let mut so_far = Chart::new("io.cumulative", "Bytes so far", context.time_axis(), Unit::Bytes);
-    let shown = totals.threads.iter().filter(|thread| spreads[thread.id.index()].iter().any(Option::is_some));
-    for (color, thread) in shown.enumerate() {
+    // A thread's colour follows its rank among all threads, so that it stays when another thread is unticked.
+    for (color, thread) in totals.threads.iter().enumerate() {
         for (side, spread) in spreads[thread.id.index()].iter().enumerate() {
             let Some(means) = spread.as_ref().map(|spread| spread.means()) else { continue };
             let name = format!("{} {}", thread_title(context.trace, thread), DIRECTIONS[side]);
@@ -83,7 +83,7 @@ pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
 }
 
 pub fn overview(context: Context<'_>) -> Option<Chart> {
-    let buckets = Buckets::new(context.range, context.pixels() / 4);
+    let buckets = Buckets::new(context.range, context.intervals(4));
     let mut bytes = Occupancy::new(buckets);
     let sides = |route: &IoRoute| f64::from(u8::from(route.read.is_some()) + u8::from(route.written.is_some()));
     let (totals, mut is_tracer) = (IoTotals::of(context), vec![false; context.trace.tracks.len()]);

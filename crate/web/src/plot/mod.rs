@@ -1,12 +1,14 @@
 //! Draws charts in a second instance of the module, on the main thread, because plotters-canvas needs a page's canvas.
 
-use plotters_canvas::CanvasBackend;
+mod surface;
+
 use serde_wasm_bindgen::from_value;
 use tracedrop_report::plot::{self, Theme};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlCanvasElement;
 
 use crate::to_js;
+use surface::Surface;
 
 /// A chart, laid out.
 #[wasm_bindgen]
@@ -23,6 +25,26 @@ impl Plot {
         Ok(Plot(plot::Plot::new(from_value(chart)?, from_value(appearance)?)))
     }
 
+    /// Lays a timeline out, from its chart as JSON.
+    #[wasm_bindgen(js_name = ofJson)]
+    pub fn of_json(
+        chart: &str,
+        #[wasm_bindgen(unchecked_param_type = "Appearance")] appearance: JsValue,
+    ) -> Result<Plot, JsError> {
+        Ok(Plot(plot::Plot::new(serde_json::from_str(chart)?, from_value(appearance)?)))
+    }
+
+    /// The height of a timeline's lane, in CSS pixels.
+    #[wasm_bindgen(js_name = laneHeight)]
+    pub fn lane_height() -> f64 {
+        plot::TIMELINE_LANE_HEIGHT
+    }
+
+    /// Moves a timeline to another time, and past `skipped` of its lanes that are not pinned.
+    pub fn look(&mut self, from: f64, to: f64, pinned: usize, skipped: isize) {
+        self.0.look((from, to), pinned, skipped);
+    }
+
     /// The chart's height and the edges of its plot area.
     #[wasm_bindgen(unchecked_return_type = "Frame")]
     pub fn frame(&self) -> Result<JsValue, JsError> {
@@ -31,13 +53,13 @@ impl Plot {
 
     /// Sizes the canvas in device pixels, and draws.
     pub fn draw(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
-        Ok(self.0.draw(sized(canvas, self.0.device_size())?)?)
+        Ok(self.0.draw(Surface::sized(canvas, self.0.device_size())?)?)
     }
 
     /// Sizes the canvas, and draws the chart with its title and legend.
     #[wasm_bindgen(js_name = drawFigure)]
     pub fn draw_figure(&self, canvas: HtmlCanvasElement) -> Result<(), JsError> {
-        Ok(self.0.draw_figure(sized(canvas, self.0.figure_size())?)?)
+        Ok(self.0.draw_figure(Surface::sized(canvas, self.0.figure_size())?)?)
     }
 
     /// The chart with its title and legend, as SVG.
@@ -64,10 +86,4 @@ pub fn series_color(
     position: Option<usize>,
 ) -> Result<String, JsError> {
     Ok(from_value::<Theme>(theme)?.css_color(position))
-}
-
-fn sized(canvas: HtmlCanvasElement, (width, height): (u32, u32)) -> Result<CanvasBackend, JsError> {
-    canvas.set_width(width);
-    canvas.set_height(height);
-    CanvasBackend::with_canvas_object(canvas).ok_or_else(|| JsError::new("no 2D canvas"))
 }
