@@ -1,29 +1,11 @@
-// Runs the commands and queries that the manual and `--help` show, on fixtures under the names that they use.
+// Runs the commands and queries that the manual and `--help` show, and checks what the manual quotes and lists.
 
-import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "@playwright/test";
-import { COMMAND, command, fixture, repeatedRuns, written } from "../support.js";
-
-const STAND_INS = {
-  "build.json": ["build.json", "run.json", "before.json", "before/a.json", "traces/a.json", "trace/trace.json"],
-  "build-slower.json": ["after.json", "after/a.json", "profile.json.gz"],
-  "ark.log": ["gc.log"],
-  "threads.strace": ["app.strace"],
-  "bigslice.json": ["bigslice.json"],
-  "straggler.clog2.log": ["adlb.clog2", "job.clog2"],
-  "two-heaps.etl": ["app.etl.zip"],
-  "four-heaps.nettrace": ["app.nettrace"],
-  "tiny-request.json": ["traces.jsonl"],
-  "ninja-three-builds.ninja_log": ["build/.ninja_log"],
-  "cargo-timing.html": ["target/cargo-timings/cargo-timing.html"],
-  "sched-starved-compact.pftrace": ["sched.pftrace"],
-  "report.folded": ["app.folded"],
-  "tickets.pprof.gz": ["cpu.pprof"],
-};
+import { command, commandReport } from "../support.js";
+import { expectToRun, shell } from "./shell.js";
 
 const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((name) => join("docs", name))]
   .filter((path) => path.endsWith(".md"))
@@ -31,28 +13,7 @@ const PAGES = ["README.md", ...readdirSync("docs", { recursive: true }).map((nam
 
 const blocks = (text, language) =>
   [...text.matchAll(RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map((it) => it[1]);
-const commandsIn = (text) =>
-  text.split("\n").filter((line) => /^(\s*|.*\| |.*" )tracedrop [a-z-]+ /.test(line));
-
-/** Gives a function that runs a line of shell among the stand-ins. */
-function shell() {
-  const cwd = dirname(written("build.json.gz", gzipSync(readFileSync(fixture("build.json")))));
-  cpSync("tests/fixtures", join(cwd, "tests/fixtures"), { recursive: true });
-  for (const [name, copies] of Object.entries(STAND_INS))
-    for (const copy of copies) written(copy, readFileSync(fixture(name)));
-  repeatedRuns("base-runs", 1);
-  repeatedRuns("new-runs", 1.5);
-  repeatedRuns("nightly", 1);
-  const PATH = dirname(COMMAND) + delimiter + process.env.PATH;
-  const env = { ...process.env, PATH };
-  return (line) => spawnSync("bash", ["-eo", "pipefail", "-c", line], { cwd, env, encoding: "utf8" });
-}
-
-/** `after` is 20% slower than `before`, and `new-runs` are 15% slower than `base-runs`. */
-function expectToRun(run, line) {
-  const { status, stderr } = run(line);
-  expect(status, `${line}\n${stderr}`).toBe(/--fail-above (5|10)%/.test(line) ? 3 : 0);
-}
+const commandsIn = (text) => text.split("\n").filter((line) => /^(\s*|.*\| |.*" )tracedrop [a-z-]+ /.test(line));
 
 for (const { path, text } of PAGES) {
   const lines = blocks(text, "sh").flatMap(commandsIn);
@@ -84,4 +45,45 @@ test("every link between pages leads somewhere", () => {
   );
   expect(links.filter((path) => !existsSync(path))).toEqual([]);
   expect(PAGES.map(({ path }) => path).filter((path) => !links.includes(path))).toEqual(["README.md"]);
+});
+
+test("every link to a heading finds it", () => {
+  const slug = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const headings = PAGES.flatMap(({ path, text }) =>
+    [...text.matchAll(/^#+ (.*)/gm)].map(([, it]) => `${path}#${slug(it)}`),
+  );
+  const links = PAGES.flatMap(({ path, text }) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]*)(#[^)]+)/g)].map(
+      ([, page, hash]) => (page ? join(dirname(path), page) : path) + hash,
+    ),
+  );
+  expect(links.filter((link) => !headings.includes(link))).toEqual([]);
+});
+
+test("the reports that the manual quotes are what the command prints", () => {
+  const quotes = PAGES.flatMap(({ text }) => blocks(text, "console"));
+  const inOneLine = (text) => `${text}`.replace(/\s+/g, " ").trim();
+  expect(quotes.length).toBeGreaterThan(0);
+  for (const quote of quotes) {
+    const [, words, printed] = quote.match(/^\$ tracedrop (.*?)\n(.*)/s);
+    expect(inOneLine(command(...words.split(" ")))).toContain(inOneLine(printed));
+  }
+});
+
+test("the page on the report lists the id of every table and control of the samples", () => {
+  // In a list, `.path` after `requests.by_endpoint` stands for `requests.path`.
+  let prefix = "";
+  const listed = [...readFileSync("docs/report.md", "utf8").matchAll(/`(\w*)\.(\w+)`/g)].map(([, own, name]) => {
+    prefix = own || prefix;
+    return `${prefix}.${name}`;
+  });
+  const ids = JSON.parse(readFileSync("www/samples/samples.json", "utf8"))
+    .flatMap(({ file }) => commandReport(`www/samples/${file}`).sections)
+    .flatMap(({ blocks }) => blocks.filter(({ kind }) => kind === "table" || kind === "control"))
+    .map(({ id }) => id.replace(/\d+$/, "N"));
+  expect([...new Set(ids)].filter((id) => !listed.includes(id))).toEqual([]);
 });
