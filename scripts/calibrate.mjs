@@ -33,6 +33,7 @@ function compare(...sides) {
   const { status, stdout, stderr } = spawnSync(COMMAND, [
     "compare",
     ...folders,
+    "--runs",
     "--fail-above",
     "5%",
     "--format",

@@ -87,10 +87,14 @@ impl Traits {
         (shorter > 0.0 && gap > -MAX_GAP_SHARE * shorter).then(|| gap / (end - start).max(next_end - next_start))
     }
 
-    /// Whether one process wrote the two, one after the other.
+    /// Whether one process surely wrote the two, one after the other. An equal process id is not enough, because
+    /// containers and hand-written tracers give every run the same id.
     fn is_rotated_with(&self, other: &Traits) -> bool {
         let is_on_uptime = self.is_gc_log && self.extent.start < MIN_EPOCH_TIME;
-        let is_next = |gap| is_on_uptime || (!self.pids.is_empty() && gap <= MAX_GAP_SHARE);
+        let is_named_by_node = [self, other].iter().all(|it| it.name.contains("node_trace."));
+        let is_next = |gap| {
+            is_on_uptime || ((self.is_gc_log || is_named_by_node) && !self.pids.is_empty() && gap <= MAX_GAP_SHARE)
+        };
         self.pids == other.pids && self.gap_to(other).is_some_and(is_next)
     }
 

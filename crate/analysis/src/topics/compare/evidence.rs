@@ -148,9 +148,23 @@ impl Evidence {
         Some(Judgement { verdict, estimate, is_typical: !shows(&self.total) })
     }
 
+    /// As [`Evidence::judge`], but a total has also changed if its whole interval lies outside [`SAME_WITHIN`].
+    pub fn judge_total(&self, level: f64) -> Judgement {
+        let found = self.judge(level, 0.0);
+        self.beyond(SAME_WITHIN).filter(|_| !found.verdict.is_change() && self.smallest_p <= level).unwrap_or(found)
+    }
+
+    /// A change of the total whose whole interval lies further than `share` from zero.
+    fn beyond(&self, share: f64) -> Option<Judgement> {
+        let [low, _] = self.total.bounds().filter(|&[low, high]| low > share || high < -share)?;
+        let verdict = if low > 0.0 { Verdict::Slower } else { Verdict::Faster };
+        Some(Judgement { verdict, estimate: self.total, is_typical: false })
+    }
+
     /// The estimate that shows a growth past `limit`. Runs that are too few for `level` must not overlap at all.
     pub fn past(&self, limit: f64, level: f64) -> Option<Judgement> {
-        self.change(level.max(self.smallest_p), limit).filter(|found| found.estimate.growth() > limit)
+        let found = self.change(level.max(self.smallest_p), limit).or(self.beyond(limit.max(SAME_WITHIN)));
+        found.filter(|found| found.estimate.growth() > limit)
     }
 }
 

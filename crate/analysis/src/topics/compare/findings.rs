@@ -36,7 +36,9 @@ pub fn named_changes(tables: &[Changes]) -> Vec<(&Changes, &Change)> {
     let telling = tables.iter().filter(|it| it.ranking.id != IDLE.id && !(has_own_tables && it.ranking.id == ASYNC.id));
     let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
         let tops = telling.clone().filter_map(|changes| Some((changes, changes.top(direction)?)));
-        tops.unique_by(|(_, top)| &top.row.name).collect_vec()
+        // Two tables may list the same spans under two names, such as a function with and without its folder.
+        let figures = |top: &Change| top.sides.each_ref().map(|side| (side.count, side.amount));
+        tops.unique_by(|(_, top)| &top.row.name).unique_by(|(_, top)| figures(top)).collect_vec()
     });
     let [mut regressions, improvements] = tops;
     regressions.truncate(MAX_NAMED - usize::from(!improvements.is_empty()));
@@ -104,6 +106,13 @@ fn sentence(total: &Total, found: Judgement) -> String {
     let is_steady = total.evidence.and_then(|it| it.typical).is_some_and(|typical| typical.is_same());
     let steady = if is_steady { " The median durations of its spans are the same on both sides." } else { "" };
     let [before, after] = total.sides.map(sum);
+    if found.estimate.bounds().is_some_and(|[low, high]| low > 0.0 || high < 0.0) {
+        let sure = percent(1.0 - totals::LEVEL);
+        return format!(
+            "{} That suggests a change, but a verdict needs {sure} confidence.{steady}",
+            total.sentence_on(found)
+        );
+    }
     format!(
         "{} cannot tell the sides apart: it went from {before} to {after}, and the true change may lie anywhere {bounds}.{steady}",
         total.title
@@ -150,13 +159,16 @@ pub fn outliers(total: &Total) -> Vec<usize> {
 }
 
 pub fn of_outliers(total: &Total, sides: Sides<'_>, outliers: &[usize]) -> Option<Finding> {
-    let (&first, times) = (outliers.first()?, total.measured.totals.concat());
+    let (times, median) = (total.measured.totals.concat(), |run| total.sides[usize::from(run >= sides.0[0].len())]);
+    let &farthest = outliers.iter().max_by_key(|&&run| (times[run] as i128).abs_diff(median(run)))?;
+    let others =
+        if outliers.len() > 1 { " That is the farthest outlier, and the table of runs marks the others." } else { "" };
     let text = format!(
-        "{} is {} in {}, against a median of {} on its side. Medians and ranks give an outlier no more weight than any other run.",
+        "{} is {} in {}, against a median of {} on its side.{others} Medians and ranks give an outlier no more weight than any other run.",
         total.title,
-        sum(times[first] as i128),
-        quoted(&sides.runs()[first].source.name),
-        sum(total.sides[usize::from(first >= sides.0[0].len())]),
+        sum(times[farthest] as i128),
+        quoted(&sides.runs()[farthest].source.name),
+        sum(median(farthest)),
     );
     let title = if outliers.len() == 1 {
         "One run is an outlier.".to_owned()

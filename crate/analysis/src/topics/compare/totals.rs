@@ -87,7 +87,7 @@ impl Total {
     }
 
     pub fn judgement(&self) -> Option<Judgement> {
-        self.evidence.map(|evidence| evidence.judge(LEVEL, 0.0))
+        self.evidence.map(|evidence| evidence.judge_total(LEVEL))
     }
 
     /// As a share of the first side. It is infinite if that is 0.

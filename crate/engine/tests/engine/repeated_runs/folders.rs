@@ -40,11 +40,19 @@ fn repeats_are_runs_whatever_lies_beside_them() {
 }
 
 #[test]
+fn runs_in_a_row_with_one_process_id_are_runs_as_a_guess() {
+    let files = folder("loop", [90_000_000, 90_050_000, 90_100_000].map(|start| process(1, start, json!({}))));
+    let side = try_side(&files, None, &[]).unwrap();
+    assert_eq!((side.is_repeated(), side.doubt.is_some()), (true, true));
+}
+
+#[test]
 fn ranks_rotated_files_builds_and_sets_are_parts() {
     let ranks = [0, 1].map(|rank| process(1, 0, json!({"distributedInfo": {"rank": rank}})));
     assert_eq!(reading(&folder("job", ranks.clone())), PARTS);
     assert!(try_side(&folder("job", ranks), Some(Reading::Runs), &[]).unwrap().is_repeated());
-    assert_eq!(reading(&folder("node", [90_000_000, 90_050_000].map(|start| process(7, start, json!({}))))), PARTS);
+    let [first, second] = [90_000_000, 90_050_000].map(|start| process(7, start, json!({})));
+    assert_eq!(reading(&named(&[("node_trace.1.log", first), ("node_trace.2.log", second)])), PARTS);
 
     let log = |first: u32| {
         (first..first + 20)

@@ -30,6 +30,17 @@ fn medians_and_intervals_agree_with_a_worked_example() {
 }
 
 #[test]
+fn a_total_whose_whole_interval_lies_past_the_limit_fails() {
+    let side = |name, times: [f64; 6]| folder(name, times.map(|time| run(&[("a", time)], ("", 0.0))));
+    // Five of the 36 differences are negative, so p is 0.041. The interval leaves out five at each end, and starts at +100.
+    let before = side("base", [1000.0, 1005.0, 1010.0, 990.0, 980.0, 1400.0]);
+    let after = side("new", [1300.0, 1310.0, 1320.0, 1330.0, 1340.0, 1500.0]);
+    let (answer, status) = judged(&before, &after, &[]);
+    answer.assert_verdict("compare.totals", json!({"verdict": "slower"}));
+    assert_eq!(status.0, 3);
+}
+
+#[test]
 fn the_number_of_runs_does_not_count_as_a_change() {
     for (before, after) in [(5, 8), (7, 8), (8, 5)] {
         let (answer, status) = judged(&base(before), &other(after, SAME), &[]);
@@ -74,6 +85,16 @@ fn typical_durations_show_what_a_busy_machine_hides_in_the_totals() {
     // The standard deviation is about 29% of the median, and 21 × (0.29 / 0.05)² is about 700.
     assert!((500..=1000).contains(&answer.verdict()["figures"]["runs_needed"].as_i64().unwrap()));
     assert!(status.0 == 0 && status.1.contains("too noisy"), "{status:?}");
+}
+
+#[test]
+fn spans_that_two_tables_list_under_two_names_get_one_finding() {
+    let side = |name, time: f64| {
+        folder(name, (0..6).map(|number| run(&[("parse", 4000.0), ("step 1", time + f64::from(number))], ("", 0.0))))
+    };
+    let (answer, _) = judged(&side("base", 3000.0), &side("new", 4000.0), &[("spans.group_by", "folded")]);
+    let changes = list(&answer.0["findings"]).iter().filter(|finding| finding["rule"] == "compare.change");
+    assert_eq!(changes.map(|finding| &finding["figures"]["name"]).collect::<Vec<_>>(), ["step N"]);
 }
 
 #[test]
