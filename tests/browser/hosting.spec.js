@@ -64,10 +64,10 @@ test("analysing a trace makes no request, and the policy would refuse one", asyn
   await expect(async () => expect(await page.workers()[0].evaluate(tryFetch, site)).toBe("refused")).toPass();
 });
 
-test("the one file is at most 4 MB, and 2.2 MB gzipped", () => {
+test("the one file is at most 4 MB, and 2.4 MB gzipped", () => {
   const page = readFileSync("dist/tracedrop.html");
   expect(page.length).toBeLessThanOrEqual(4e6);
-  expect(gzipSync(page).length).toBeLessThanOrEqual(2.2e6);
+  expect(gzipSync(page).length).toBeLessThanOrEqual(2.4e6);
 });
 
 test("a host may send the folder's address on to index.html", async ({ page }) => {

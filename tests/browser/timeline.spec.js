@@ -34,6 +34,7 @@ test("the timeline zooms and pans, and keeps its place on the screen", async ({ 
   await expect.poll(() => page.url()).toContain("from=3000000000&to=9666666666");
   await settled(page);
   expect(await timeline(page).boundingBox()).toEqual(box);
+  await expect(page.getByRole("button", { name: "Show the findings for the current range" })).toBeVisible();
   await timeline(page).hover();
   await page.keyboard.down("Control");
   await page.mouse.wheel(0, 500);
@@ -52,6 +53,11 @@ test("a click opens a span beside the timeline, and a drag gives the statistics 
   await page.mouse.move(...(await at(page, 0.8, 2)), { steps: 3 });
   await page.mouse.up();
   await expect(table(page, "In the area").getByRole("row").nth(1)).toHaveText(/^Link ü(2\.99|3\.0\d) s/);
+  expect(
+    await selection(page)
+      .locator(".grid")
+      .evaluate((it) => it.scrollWidth - it.clientWidth),
+  ).toBe(0);
   await page.getByRole("button", { name: "Close" }).click();
   await expect(selection(page)).toHaveCount(0);
 });
@@ -74,12 +80,12 @@ test("every thread is reached by scrolling, and a pinned thread stays in view", 
 test("a search steps through its hits, and scrolls to each", async ({ page }) => {
   await open(page, manyThreads(), "Timeline");
   await page.getByLabel("Find", { exact: true }).fill("/^level 5\\d/i");
-  await expect(firstCells(page, "Found")).toHaveCount(10);
+  await expect(firstCells(page, "Search results")).toHaveCount(10);
   await page.getByRole("button", { name: "Previous" }).click();
   await expect(selection(page)).toContainText("One span: “level 59”");
   await expect(page.getByText("10 of 10 hits")).toBeVisible();
   await expect(tracks(page).getByRole("listitem").first()).toHaveText(/^Thread 199 /);
-  await page.getByRole("button", { name: "Next" }).click();
+  await page.getByLabel("Find", { exact: true }).press("Enter");
   await expect(selection(page)).toContainText("One span: “level 50”");
   await page.getByLabel("Find", { exact: true }).fill("work|level");
   await expect(page.getByText("put the text between slashes")).toBeVisible();

@@ -45,9 +45,17 @@ export function Findings({ findings, isStale, kind }: Props & { kind: "verdict" 
 }
 
 /** The verdict on one line, so that another section gets the window. A click opens `home`, which has all findings. */
-export function FindingsLine({ findings, isStale, home }: Props & { home: string }) {
+export function FindingsLine({ findings, isStale, isOutdated, home }: Props & { isOutdated: boolean; home: string }) {
   const { select } = useContext(ReportContext);
   const [leading, others] = splitAfterVerdict(findings);
+  const goHome = () => select(() => ({ section: home, target: null }));
+  if (isOutdated) {
+    return (
+      <button type="button" class="findings-line plain" onClick={goHome}>
+        <span>Show the findings for the current range and choices</span>
+      </button>
+    );
+  }
   if (findings.length === 0) return null;
   return (
     <button
@@ -55,7 +63,7 @@ export function FindingsLine({ findings, isStale, home }: Props & { home: string
       class={`findings-line ${leading.some(({ tone }) => tone === "warning") ? "warning" : "plain"}`}
       title="Show all findings"
       aria-busy={isStale}
-      onClick={() => select(() => ({ section: home, target: null }))}
+      onClick={goHome}
     >
       <span>
         <b>{leading.map(({ title }) => title).join(" ")}</b> {leading.at(-1)?.text}

@@ -10,8 +10,9 @@ import { useView } from "../state/use-view";
 import { moved } from "../state/zoom";
 import type { Engine } from "../worker/engine-worker";
 import { Overview } from "./overview";
-import { isTimeline, SectionContent } from "./section-content";
+import { SectionContent } from "./section-content";
 import { SectionList } from "./section-list";
+import { isTimeline } from "./timeline-section";
 import { TraceTitle } from "./trace-title";
 
 declare global {

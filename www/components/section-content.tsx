@@ -1,6 +1,7 @@
-import type { BlockView, View } from "../wasm/tracedrop";
+import type { View } from "../wasm/tracedrop";
 import { Blocks } from "./blocks";
 import { Findings, FindingsLine, splitAfterVerdict } from "./findings";
+import { isTimeline, TimelineSection } from "./timeline-section";
 
 /** A section's blocks, with as much of the findings as belongs in that section. */
 export function SectionContent({ view, areFindingsStale: isStale }: { view: View; areFindingsStale: boolean }) {
@@ -19,25 +20,17 @@ export function SectionContent({ view, areFindingsStale: isStale }: { view: View
   }
   // A comparison has findings of its own, and a saved report may have no Summary.
   const first = tabs[0]?.id ?? section;
-  const line = <FindingsLine findings={findings} isStale={isStale} home={tabs.some(isSummary) ? "summary" : first} />;
-  if (blocks.some(isTimeline)) {
-    return (
-      <>
-        <div class="tools">
-          <Blocks blocks={blocks.filter((block) => !isTimeline(block))} />
-          {line}
-        </div>
-        <div class="split">
-          <Blocks blocks={blocks.filter(isTimeline)} />
-          {aside.length > 0 && (
-            <section class="aside" aria-label="Selection">
-              <Blocks blocks={aside} />
-            </section>
-          )}
-        </div>
-      </>
-    );
-  }
+  // Other sections get new findings in a moment, but a timeline never waits for them.
+  const isOutdated = view.are_findings_outdated && blocks.some(isTimeline);
+  const line = (
+    <FindingsLine
+      findings={findings}
+      isStale={isStale}
+      isOutdated={isOutdated}
+      home={tabs.some(isSummary) ? "summary" : first}
+    />
+  );
+  if (blocks.some(isTimeline)) return <TimelineSection blocks={blocks} aside={aside} findingsLine={line} />;
   const isEmpty = blocks.every(
     (block) => block.kind === "control" || (block.kind === "table" && block.total_rows === 0),
   );
@@ -49,7 +42,5 @@ export function SectionContent({ view, areFindingsStale: isStale }: { view: View
     </>
   );
 }
-
-export const isTimeline = ({ kind }: BlockView) => kind === "timeline";
 
 const isSummary = ({ id }: { id: string }) => id === "summary";

@@ -38,7 +38,11 @@ export function SectionList({
         </details>
       )}
       {view.findings.length > 0 && (
-        <CopyButton label="Copy findings" text={view.findings_markdown} disabled={areFindingsStale} />
+        <CopyButton
+          label="Copy findings"
+          text={view.findings_markdown}
+          disabled={areFindingsStale || view.are_findings_outdated}
+        />
       )}
     </nav>
   );

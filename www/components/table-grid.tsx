@@ -23,6 +23,7 @@ export function TableGrid({ table, query, onQuery }: Props) {
   const { title, columns, sort, matching_rows, layout } = table;
   const scroller = useRef<HTMLDivElement>(null);
   const [scrollTop, setScrollTop] = useState(0);
+  const [isScrolledSideways, setScrolledSideways] = useState(false);
   const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, table.rows_in_view);
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
   const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MAX_SCROLL_PIXELS);
@@ -35,8 +36,9 @@ export function TableGrid({ table, query, onQuery }: Props) {
   // On a narrow screen, the column that ranks the rows comes into view beside the names.
   useLayoutEffect(() => {
     const [box, sorted] = [scroller.current, scroller.current?.querySelector<HTMLElement>("[aria-sort]")];
-    if (box && sorted)
-      box.scrollLeft = Math.max(box.scrollLeft, sorted.offsetLeft + sorted.offsetWidth - box.clientWidth);
+    const names = box?.querySelector<HTMLElement>("th:first-child.text")?.offsetWidth ?? 0;
+    if (box && sorted && sorted.offsetLeft + sorted.offsetWidth > box.clientWidth)
+      box.scrollLeft = sorted.offsetLeft - names;
   }, []);
 
   const roving = useRovingFocus(scroller, "tr");
@@ -46,11 +48,14 @@ export function TableGrid({ table, query, onQuery }: Props) {
   return (
     <div
       ref={scroller}
-      class={`grid ${layout}`}
+      class={`grid ${layout} ${isScrolledSideways ? "sideways" : ""}`}
       data-scroller
       {...roving}
       style={{ height: scrollPixels ? `${(count + 1) * ROW_PIXELS}px` : "auto" }}
-      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+      onScroll={({ currentTarget }) => {
+        setScrollTop(currentTarget.scrollTop);
+        setScrolledSideways(currentTarget.scrollLeft > 0);
+      }}
     >
       <div class="sized" style={{ "--width": widths.total }}>
         <table aria-label={title} aria-rowcount={matching_rows + 1}>
@@ -117,8 +122,8 @@ function columnWidths({ columns, widths }: TableWindow) {
       Math.max(width, 5),
       index === flexible ? MIN_LONG_TEXT_CHARACTERS : MAX_FIXED_COLUMN_CHARACTERS,
     );
-    // On a small screen, names must leave room for numbers.
-    return columns[index]?.unit === "text" ? `min(${characters + 3}ch, 50vw)` : `${0.92 * characters + 2.75}ch`;
+    // In a narrow table, names must leave room for numbers.
+    return columns[index]?.unit === "text" ? `min(${characters + 3}ch, 45cqw)` : `${0.92 * characters + 2.75}ch`;
   });
   return {
     each: needed.map((width, index) => (index === flexible ? "auto" : width)),

@@ -40,6 +40,7 @@ export function TimelineBlock({ timeline }: { timeline: TimelineView }) {
   const scrollPixels = Math.min(lanesOutOfView * laneHeight, MAX_SCROLL_PIXELS);
   const top = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * lanesOutOfView);
   const scrollTo = (lane: number) => scroller.current?.scrollTo({ top: (lane / (lanesOutOfView || 1)) * scrollPixels });
+  const count = Math.ceil(height / laneHeight) + 3 * LANE_STEP;
   const { range } = selection;
   const end = duration ?? x.max;
   const [from, to] = range ? [Math.min(Number(range.from_ns), end), Math.min(Number(range.to_ns), end)] : [0, end];
@@ -51,7 +52,7 @@ export function TimelineBlock({ timeline }: { timeline: TimelineView }) {
 
   useLayoutEffect(() => {
     const wanted = Math.max(Math.floor(top / LANE_STEP) - 1, 0) * LANE_STEP;
-    if (height > 0) showLanes({ first: wanted, count: Math.ceil(height / laneHeight) + 3 * LANE_STEP });
+    if (height > 0) showLanes({ first: wanted, count });
   }, [top, height]);
 
   useLayoutEffect(() => {
@@ -100,7 +101,7 @@ export function TimelineBlock({ timeline }: { timeline: TimelineView }) {
               class={hover?.link ? "clickable" : "draggable"}
               style={{ width: `${width}px`, height: `${height}px` }}
               tabIndex={0}
-              data-is-sharp={from === x.min && to === x.max && top >= first}
+              data-is-sharp={from === x.min && to === x.max && top >= first && top + room <= first + count}
               {...handlers}
             />
             {anchor && pointer && <div class="area" style={box(anchor, pointer)} />}

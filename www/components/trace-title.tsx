@@ -16,7 +16,7 @@ export function TraceTitle({ view: { name, facts, chips, range_text, is_saved } 
   return (
     <>
       <h1 title={name}>{name}</h1>
-      <span>{facts.join(" · ")}</span>
+      <span title={facts.join(" · ")}>{facts.join(" · ")}</span>
       {range_text && !is_saved && <Chip text={range_text} label="Clear range" onClear={() => setRange(null)} />}
       {chips.map(({ control, text }) => (
         <Chip key={control} text={text} label="Clear" onClear={() => clear(control)} />

@@ -56,6 +56,8 @@ pub fn for_link(query: &Query) -> BTreeMap<String, Vec<String>> {
     let is_safe = |control: &str, value: &str| {
         let mut words = value.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty());
         let is_numbered = lists(NUMBERED, control) && words.all(|word| lists(AROUND_NUMBERS, word));
+        // A trace may give a thread any text as its id, such as a host's address.
+        let is_numbered = is_numbered && value.split('/').all(|part| part.matches('.').count() < 2);
         !value.is_empty() && (is_numbered || (lists(WORDED, control) && !value.starts_with("arg:")))
     };
     let safe = query.choices.iter().filter(|(control, values)| values.iter().all(|value| is_safe(control, value)));

@@ -27,6 +27,8 @@ pub struct View {
     pub facts: Vec<String>,
     /// The findings of the chosen range.
     pub findings: Vec<Finding>,
+    /// Whether the findings are those of an earlier range or of earlier choices.
+    pub are_findings_outdated: bool,
     /// The findings as Markdown, to paste into a ticket.
     pub findings_markdown: String,
     /// Activity over the whole trace, to choose a range on.

@@ -31,7 +31,6 @@ pub struct TraceCache {
     pub thread_states: OnceLock<ThreadStates>,
     pub categories: OnceLock<super::colors::Categories>,
     pub timeline_layout: OnceLock<super::timeline_layout::TimelineLayout>,
-    pub last_search: Mutex<Option<Arc<super::search::Hits>>>,
 }
 
 /// What holds for every range, until the user groups or filters spans in another way.
@@ -42,6 +41,7 @@ pub struct GroupingCache {
     /// By the position of the span table that picks its spans.
     pub picked: Vec<OnceLock<Grouping>>,
     pub time_index: OnceLock<TimeIndex>,
+    pub last_search: Mutex<Option<Arc<super::search::Hits>>>,
     /// For the spans on threads, then for async spans.
     pub completion_histograms: [OnceLock<CompletionHistogram>; 2],
 }

@@ -8,9 +8,11 @@ use tracedrop_trace::{Anchor, Nanos, TrackId};
 use super::timeline_layout::TimelineLayout;
 use super::{Context, slots};
 use crate::grouping::Filter;
+use crate::producers::Role;
 
 pub struct Hits {
-    text: String,
+    /// The text, and the user's choice of threads.
+    key: (String, Vec<String>),
     /// For each track, the start of each hit, in order.
     pub by_track: Vec<Vec<(Nanos, Anchor)>>,
     pub count: usize,
@@ -18,21 +20,38 @@ pub struct Hits {
 
 impl Hits {
     /// The last search is kept, since the timeline asks again for every scroll. No text is no search.
-    pub fn of(context: Context<'_>, text: &str) -> Option<Arc<Hits>> {
+    /// `is_shown` tells the tracks that the choice of `threads` leaves on the screen.
+    pub fn of(
+        context: Context<'_>,
+        text: &str,
+        threads: &[String],
+        is_shown: &dyn Fn(TrackId) -> bool,
+    ) -> Option<Arc<Hits>> {
         let filter = Some(Filter::new(text, "")).filter(|filter| !filter.is_empty())?;
-        let mut last = context.analyzer.per_trace.last_search.lock().ok()?;
-        last.take_if(|hits| hits.text != text);
-        Some(Arc::clone(last.get_or_insert_with(|| Arc::new(Hits::new(context, text, &filter)))))
+        let (mut last, key) =
+            (context.analyzer.per_grouping.last_search.lock().ok()?, (text.to_owned(), threads.to_vec()));
+        last.take_if(|hits| hits.key != key);
+        Some(Arc::clone(last.get_or_insert_with(|| Arc::new(Hits::new(context, key, &filter, is_shown)))))
     }
 
-    fn new(context: Context<'_>, text: &str, filter: &Filter) -> Hits {
+    fn new(
+        context: Context<'_>,
+        key: (String, Vec<String>),
+        filter: &Filter,
+        is_shown: &dyn Fn(TrackId) -> bool,
+    ) -> Hits {
         let (trace, passes) = (context.trace, |name: &str| filter.lets_pass(Default::default(), name));
         let by_label: Vec<_> = trace.labels.all().iter().map(|label| passes(&trace.names[label.name])).collect();
         let (mut by_track, mut by_subject): (Vec<Vec<_>>, _) = (slots(trace.tracks.len()), FxHashMap::default());
         for (position, (track, hits)) in trace.tracks.iter().zip(&mut by_track).enumerate() {
+            if !is_shown(TrackId::new(position)) {
+                continue;
+            }
+            let (groups, on_track) = (&context.grouping().groups, context.grouping().on(track));
             trace.spans.on(track).for_each(|(id, span)| {
                 let mut has_subject = |subject| *by_subject.entry(subject).or_insert_with(|| passes(subject));
-                if by_label[span.label.index()] || context.about(id).is_some_and(&mut has_subject) {
+                let matches = by_label[span.label.index()] || context.about(id).is_some_and(&mut has_subject);
+                if matches && groups[on_track.index(id, span)].role != Role::LeftOut {
                     hits.push((span.start, Anchor::Span(id)));
                 }
             });
@@ -40,7 +59,7 @@ impl Hits {
             hits.extend(marks.filter(|mark| mark.1.label_and_start(trace).is_some_and(|it| by_label[it.0.index()])));
             hits.sort();
         }
-        Hits { text: text.to_owned(), count: by_track.iter().map(Vec::len).sum(), by_track }
+        Hits { key, count: by_track.iter().map(Vec::len).sum(), by_track }
     }
 
     /// The position of a hit among all hits in order of time, or of where it would be.

@@ -96,7 +96,7 @@ impl Sides {
         }
         if self.sides.len() == 2 && self.sides.iter().any(|side| side.is_folder) {
             let readings = [
-                ("", "Their content shows"),
+                ("", "Decide from the content"),
                 (Reading::Runs.value(), "Repeated runs"),
                 (Reading::OneRun.value(), "The parts of one run"),
             ];
@@ -116,7 +116,7 @@ impl Sides {
         let [before, after] =
             [report.baseline.as_ref(), Some(&report.source)].map(|it| it.and_then(|it| it.runs).unwrap_or(1));
         let runs = if before.max(after) > 1 {
-            format!("{before} against {after} repeated runs")
+            format!("{before} before and {after} after, as repeated runs")
         } else {
             "one run per side".to_owned()
         };

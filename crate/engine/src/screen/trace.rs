@@ -84,7 +84,8 @@ impl Subject for OneTrace {
         if self.findings.is_none() || (section != Section::SUMMARY && !skip_findings && !is_timeline) {
             self.findings = Some((context.findings(), subtitles(query)));
         }
-        let (findings, subtitles) = self.findings.clone().unwrap_or_default();
+        let (findings, about) = self.findings.clone().unwrap_or_default();
+        let are_findings_outdated = about != subtitles(query);
         let numbers = if section == "detail" { context.detail_by_numbers() } else { Vec::new() };
         let link_choices: BTreeMap<_, _> =
             numbers.into_iter().map(|(id, number)| (id.to_owned(), vec![number])).collect();
@@ -99,13 +100,14 @@ impl Subject for OneTrace {
                 name,
                 facts,
                 findings,
+                are_findings_outdated,
                 overview,
                 range_text,
                 link_choices,
                 settled,
                 ..View::default()
             },
-            subtitles,
+            about,
         )
     }
 

@@ -1,5 +1,6 @@
 //! The timeline and the flame graph.
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use tracedrop_engine::Engine;
@@ -57,7 +58,44 @@ fn bars_follow_the_screen_and_not_the_trace() {
         &section(&mut open(spans(&(tiny + "1 wide 50000 50000"))), "timeline", &Query::default()),
         "timeline.lanes",
     );
-    assert_eq!(drawn[0].iter().map(|bar| bar.0.as_str()).collect::<Vec<_>>(), ["", "wide", ""]);
+    assert_eq!(drawn[0].iter().map(|bar| bar.0.as_str()).dedup().collect::<Vec<_>>(), ["", "wide", ""]);
+    assert!(drawn[0].len() < 200, "{}", drawn[0].len());
+}
+
+#[test]
+fn a_search_passes_over_hidden_threads_and_filtered_spans() {
+    let found = |choice| {
+        let answer = section(&mut open(spans(CALLS)), "timeline", &query(&[("timeline.find", "/^(a|b)$/"), choice]));
+        answer.cells("timeline.found", "name duration")
+    };
+    assert_eq!(found(("timeline.threads", "1/2")), json!([["a", 20_000]]));
+    assert_eq!(found(("spans.leave_out", "/^a$/")), json!([["b", 30_000]]));
+}
+
+#[test]
+fn an_area_on_a_collapsed_process_covers_its_threads_and_async_spans_have_no_self_time() {
+    let span = |pid, tid, dur| json!({"ph": "X", "name": "a", "pid": pid, "tid": tid, "ts": 0, "dur": dur});
+    let edge = |ph, ts| json!({"ph": ph, "cat": "c", "name": "fetch", "id": 1, "pid": 2, "ts": ts});
+    let trace = json!([span(1, 1, 10), span(1, 2, 20), span(2, 3, 40), edge("b", 0), edge("e", 30)]).to_string();
+    let area = |rows| {
+        let choices = [("timeline.collapsed", "g0"), ("timeline.area", rows)];
+        section(&mut open(&trace), "timeline", &query(&choices)).cells("timeline.area", "name self total count")
+    };
+    assert_eq!(area("0/40000/0/0"), json!([["a", 30_000, 30_000, 2]]));
+    assert_eq!(area("0/40000/2/3"), json!([["a", 40_000, 40_000, 1], ["fetch", null, 30_000, 1]]));
+}
+
+#[test]
+fn an_area_on_a_cpu_ranks_the_threads_that_ran() {
+    let switch = |time, old: u32, new: u32| {
+        format!(
+            "t{old}-{old} [000] d..2 {time}: sched_switch: prev_comm=t{old} prev_pid={old} prev_prio=120 prev_state=S ==> \
+             next_comm=t{new} next_pid={new} next_prio=120\n"
+        )
+    };
+    let trace = [switch("1.000000", 9, 1), switch("1.000010", 1, 2), switch("1.000040", 2, 9)].concat();
+    let answer = section(&mut open(trace), "timeline", &query(&[("timeline.area", "5000/30000/0/0")]));
+    assert_eq!(answer.cells("timeline.running", "running"), json!([[20_000], [5000]]));
 }
 
 proptest! {

@@ -11,7 +11,7 @@ use crate::{Arrow, Bar, Lane, Outline, shortened};
 /// The height of a lane of the page's timeline, in CSS pixels.
 pub const TIMELINE_LANE_HEIGHT: f64 = 18.0;
 const ARROW_HEAD: f64 = 8.0;
-const MIN_LABEL_CHARACTERS: usize = 4;
+const MIN_LABEL_CHARACTERS: usize = 5;
 
 /// A lane's height in CSS pixels. Lanes shrink when there are many, down to the height of a name.
 pub fn lane_height(count: usize) -> f64 {
@@ -131,7 +131,10 @@ impl Plot {
         let lane = self.chart.lanes[..=row].iter().rfind(|lane| !lane.name.is_empty()).map_or("", |lane| &lane.name);
         let heading = shortened(if bar.label.is_empty() { lane } else { &bar.label }, 160);
         let color = Some(self.appearance.theme.css_color(bar.color));
-        let row = HoverRow { color, name: bar.detail.clone(), value: String::new() };
+        let is_merged = self.is_timeline() && bar.detail.is_empty();
+        let name =
+            if is_merged { "These spans are too short to tell apart. Zoom in to see them." } else { &bar.detail };
+        let row = HoverRow { color, name: name.to_owned(), value: String::new() };
         let picked = self.chart.pick.as_ref().zip(bar.value.as_ref()).map(|(pick, value)| pick.of(value));
         Some(Hover { heading, rows: vec![row], x, link: bar.link.clone().or(picked) })
     }

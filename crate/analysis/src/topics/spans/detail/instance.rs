@@ -68,8 +68,11 @@ pub fn beside_timeline(context: Context<'_>, id: SpanId) -> Vec<Block> {
     let (trace, is_async) = (context.trace, context.trace.track_of(id).key.kind == TrackKind::Async);
     let to_row = links::to_detail(if is_async { &ASYNC } else { &NAMES }, &id.index().to_string());
     let blocks = vec![
-        Block::action("Zoom to it", Link { range: range(around(context, id)), ..Link::default() }),
-        Block::action("All of this name", to_row.choosing(links::GROUP, trace.name_of(trace.spans.get(id).label))),
+        Block::action("Zoom to this span", Link { range: range(around(context, id)), ..Link::default() }),
+        Block::action(
+            "Show all spans of this name",
+            to_row.choosing(links::GROUP, trace.name_of(trace.spans.get(id).label)),
+        ),
         figures(context, id).into(),
     ];
     [blocks, others(context, id, super::linked::blocks(context, id, Link::default(), timeline::SPAN))].concat()

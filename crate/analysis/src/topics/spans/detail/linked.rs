@@ -15,7 +15,7 @@ pub fn blocks(context: Context<'_>, span: SpanId, to_other: Link, control: &str)
         return Vec::new();
     }
     let columns = vec![
-        Column::text("direction", "It is"),
+        Column::text("direction", "Relation"),
         Column::text("name", "Span").linked(to_other, control, &["span"]),
         Column::text("kind", "Link"),
         Column::time("wait", "Wait").help("The time from the link's leaving the cause to its arrival at the effect."),

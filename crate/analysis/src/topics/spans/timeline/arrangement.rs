@@ -61,7 +61,7 @@ pub fn name(context: Context<'_>, content: Content) -> String {
         }
         Content::Track(id) => match trace.track(id).key.kind {
             TrackKind::Async => "Async spans".to_owned(),
-            TrackKind::Process => "Instants of the process".to_owned(),
+            TrackKind::Process => "Process-wide instants".to_owned(),
             TrackKind::Thread => thread_label(trace, trace.track(id)),
         },
     }
@@ -72,9 +72,9 @@ fn heading(context: Context<'_>, heading: Heading, rows: usize) -> String {
     match heading {
         Heading::Cpus => counted(rows as u64, "CPU"),
         Heading::Async(id) if trace.sources.len() > 1 => {
-            format!("{}: on no thread", trace.sources[trace.track(id).source.index()].name)
+            format!("{}: spans without a thread", trace.sources[trace.track(id).source.index()].name)
         }
-        Heading::Async(_) => "On no thread".to_owned(),
+        Heading::Async(_) => "Spans without a thread".to_owned(),
         Heading::Process(id) => {
             let (name, pid) = (process_name(trace, trace.track(id)), &trace.names[trace.track(id).key.pid]);
             if name.ends_with(pid) { name } else { format!("{name} ({pid})") }
@@ -82,10 +82,13 @@ fn heading(context: Context<'_>, heading: Heading, rows: usize) -> String {
     }
 }
 
+pub fn chosen_threads(context: Context<'_>) -> Vec<String> {
+    context.query.chosen(THREADS).unwrap_or_default().iter().filter(|it| !it.is_empty()).cloned().collect()
+}
+
 /// Whether the user's choice of threads lets a row be shown.
-fn filter(context: Context<'_>) -> impl Fn(Content) -> bool {
-    let chosen: FxHashSet<_> =
-        context.query.chosen(THREADS).unwrap_or_default().iter().filter(|it| !it.is_empty()).collect();
+pub fn filter(context: Context<'_>) -> impl Fn(Content) -> bool {
+    let chosen = FxHashSet::from_iter(chosen_threads(context));
     move |content| match content {
         Content::Track(id) => chosen.is_empty() || chosen.contains(&key(context, id)),
         Content::Cpu(_) => true,
@@ -95,11 +98,17 @@ fn filter(context: Context<'_>) -> impl Fn(Content) -> bool {
 
 /// The rows that lie between two rows on the screen, with those two and with the rows under collapsed headings.
 pub fn rows_between(context: Context<'_>, first: usize, last: usize) -> Vec<Content> {
-    let (layout, is_shown, pinned) = (TimelineLayout::of(context), filter(context), pinned_rows(context));
-    let others = (0..layout.rows.len()).filter(|row| !pinned.contains(row) && is_shown(layout.rows[*row]));
-    let order: Vec<_> = pinned.iter().copied().chain(others).collect();
-    let [a, b] = [first, last].map(|row| order.iter().position(|&it| it == row));
-    a.zip(b).map_or(Vec::new(), |(a, b)| order[a.min(b)..=a.max(b)].iter().map(|&row| layout.rows[row]).collect())
+    let (layout, is_shown, all) = (TimelineLayout::of(context), filter(context), Arrangement::new(context, 0));
+    let items: Vec<_> =
+        all.pinned.iter().chain(&all.others).filter(|it| it.group.is_none() || it.is_collapsed).collect();
+    let [a, b] = [first, last].map(|row| items.iter().position(|item| item.row == row));
+    let Some((a, b)) = a.zip(b) else { return Vec::new() };
+    let pinned = pinned_rows(context);
+    let rows = items[a.min(b)..=a.max(b)].iter().flat_map(|item| match item.group {
+        Some(group) => layout.groups[group].1.clone().filter(|row| !pinned.contains(row)).collect(),
+        None => vec![item.row],
+    });
+    rows.map(|row| layout.rows[row]).filter(|&content| is_shown(content)).collect()
 }
 
 fn pinned_rows(context: Context<'_>) -> Vec<usize> {
@@ -176,11 +185,10 @@ impl<'a> Arrangement<'a> {
             ),
             None => {
                 let (content, row) = (layout.rows[item.row], item.row.to_string());
-                (
-                    name(context, content),
-                    (layout.lane_count(context.trace, content) > 1).then(|| row.clone()),
-                    Some(row),
-                )
+                let (shown, all) = (item.lanes.len(), layout.lane_count(context.trace, content));
+                let cut =
+                    if shown < all && !item.is_collapsed { format!("{shown} of {all} lanes: ") } else { String::new() };
+                (cut + &name(context, content), (all > 1).then(|| row.clone()), Some(row))
             }
         };
         TrackLabel {

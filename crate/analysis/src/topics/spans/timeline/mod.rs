@@ -1,5 +1,6 @@
 //! What ran when, on each thread and each CPU?
 
+mod area;
 mod arrangement;
 pub mod cpu_lanes;
 mod linked;
@@ -7,6 +8,7 @@ mod painter;
 pub mod selected;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use tracedrop_report::{
     Block, Chart, Choice, Control, Lane, LaneWindow, Link, Outline, Pick, Scrolling, Unit, counted, grouped,
@@ -37,8 +39,7 @@ pub const THREADS: &str = "timeline.threads";
 /// The control that holds the selected span or mark.
 pub const SPAN: &str = "timeline.span";
 const SEARCH: &str = "timeline.find";
-const HINT: &str =
-    "Click a span to open it. Drag for statistics. Ctrl+scroll or W and S zoom; Shift+scroll or A and D pan.";
+const HINT: &str = "Click a span to open it, or drag across an area for its statistics. To zoom, use Ctrl+scroll or W and S. To pan, use Shift+scroll or A and D.";
 const CHART: &str = "timeline.lanes";
 /// A picture has a largest height, so a report shows this many lanes. The page asks for no more at once.
 const MAX_LANES: usize = 200;
@@ -54,11 +55,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let (count, name) = (context.trace.track(id).spans.len(), arrangement::name(context, content));
         (count > 0).then(|| Choice { hint: grouped(count as i64), ..Choice::new(arrangement::key(context, id), name) })
     };
-    let chosen: Vec<_> =
-        query.chosen(THREADS).unwrap_or_default().iter().filter(|it| !it.is_empty()).cloned().collect();
+    let chosen = arrangement::chosen_threads(context);
     let threads = Control::several(THREADS, "Threads", layout.rows.iter().filter_map(option), &chosen, query);
     let search = Control::text(SEARCH, "Find", "text or /regex/", query);
-    let (text, hits) = (search.value().to_owned(), Hits::of(context, search.value()));
+    let (text, hits) = (search.value().to_owned(), hits(context));
     let mut blocks = vec![threads.into(), search.into()];
     blocks.extend(Filter::new(&text, "").error.map(Block::warning));
     blocks.extend(hits.iter().flat_map(|hits| steps(context, hits, &text)));
@@ -67,6 +67,12 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks.extend(query.window.is_none().then(|| Control::text(SPAN, "Selected span", "none", query).into()));
     blocks.push(chart(context, hits.as_deref()).into());
     blocks
+}
+
+/// What the search finds on the tracks that are shown.
+fn hits(context: Context<'_>) -> Option<Arc<Hits>> {
+    let (text, is_shown) = (context.query.choice(SEARCH)?, arrangement::filter(context));
+    Hits::of(context, text, &arrangement::chosen_threads(context), &|track| is_shown(Content::Track(track)))
 }
 
 /// The buttons that step through the hits of a search, in order of time.
@@ -122,7 +128,7 @@ fn chart(context: Context<'_>, hits: Option<&Hits>) -> Chart {
         selected.and_then(|(anchor, place)| Some((selected::range_of(context, anchor), [within(place)?; 2])));
     let of_area = selected::area(context).and_then(|(range, rows)| {
         let items = all.pinned.iter().map(|it| (true, it)).chain(all.others.iter().map(|it| (false, it)));
-        let ends = items.filter(|(_, item)| item.group.is_none() && rows.contains(&item.row));
+        let ends = items.filter(|(_, item)| (item.group.is_none() || item.is_collapsed) && rows.contains(&item.row));
         let ends =
             ends.flat_map(|(is_pinned, it)| [it.lanes.start, it.lanes.end - 1].map(|lane| nearest((is_pinned, lane))));
         Some((range, [ends.clone().min()?, ends.max()?]))
@@ -131,7 +137,10 @@ fn chart(context: Context<'_>, hits: Option<&Hits>) -> Chart {
         from: (range.start.0 as f64, top),
         to: (range.end.0 as f64, bottom),
     };
-    let focus = selected.filter(|(_, place)| !place.0).map(|(anchor, place)| (selected::value(anchor), place.1));
+    // A new search scrolls to its first hit, or else the whole view might only turn grey.
+    let first_hit = || hits?.next(None).and_then(|(_, anchor)| Some((anchor, all.lane_of(anchor)?)));
+    let focus = selected.or_else(first_hit).filter(|(_, place)| !place.0);
+    let focus = focus.map(|(anchor, place)| (selected::value(anchor), place.1));
     let area = Some(Pick::new(Link::default().choosing(SPAN, ""), selected::AREA));
     let description = if shown.len() < total {
         format!("Lanes {} to {} of {}.", first + 1, shown.end, grouped(total as i64))

@@ -15,10 +15,12 @@ use crate::wording::time;
 
 /// In a lane with more bars, a narrow one has no name and no link, which would be most of what the page is sent.
 const MAX_NARROW_BARS: usize = 60;
+/// Narrow spans merge into bars of at most this many steps, so that a mix of spans does not look like one long span.
+const MAX_MERGED_STEPS: f64 = 5.0;
 
 pub struct Painter<'a> {
     context: Context<'a>,
-    /// Two of the screen's.
+    /// The time that two of the screen's pixels stand for.
     pixel: Nanos,
     /// Other spans and marks are grey.
     is_lit: &'a dyn Fn(Anchor, Nanos) -> bool,
@@ -83,8 +85,10 @@ impl<'a> Painter<'a> {
         };
         let mut resume = range.start;
         loop {
+            // Searches over the whole track take the same first steps, so those rows stay in the CPU's cache.
+            let is_next = next < track.spans.end && spans.get(SpanId::new(next)).start >= resume;
+            let first = if is_next { next } else { spans.first_from(track.spans.clone(), resume).max(next) };
             // A span that starts before `resume` and ends after it holds the last one that starts before it.
-            let first = spans.first_from(next..track.spans.end, resume);
             let last = (next..first).map(SpanId::new).rfind(|&id| spans.get(id).nesting() != Nesting::Overlapping);
             let passed = last.into_iter().flat_map(|last| spans.ancestry(last)).take_while(|id| id.index() >= next);
             passed.filter(|&id| spans.get(id).end() > resume).collect_vec().into_iter().rev().for_each(&mut paint);
@@ -116,7 +120,7 @@ impl<'a> Painter<'a> {
         while let [(at, mark), later @ ..] = &rest[rest.partition_point(|mark| mark.0 < resume)..]
             && *at <= range.end
         {
-            let color = (self.is_lit)(*mark, *at).then(|| self.context.color_of(mark.name(trace)));
+            let color = || (self.is_lit)(*mark, *at).then(|| self.context.color_of(mark.name(trace)));
             let what =
                 if matches!(mark, Anchor::Instant(_)) { "An instant at" } else { "A span that never ends, from" };
             self.add(lane, [*at; 2], color, *mark, || (mark.name(trace).to_owned(), format!("{what} {}", time(*at))));
@@ -130,11 +134,12 @@ impl<'a> Painter<'a> {
         if group.role == Role::LeftOut {
             return;
         }
-        let is_lit = (self.is_lit)(Anchor::Span(id), span.start) && !matches!(group.role, Role::Wait | Role::Summary);
+        let is_lit =
+            || (self.is_lit)(Anchor::Span(id), span.start) && !matches!(group.role, Role::Wait | Role::Summary);
         self.add(
             lane,
             [span.start, span.end()],
-            is_lit.then(|| context.color_of(&group.name)),
+            || is_lit().then(|| context.color_of(&group.name)),
             Anchor::Span(id),
             || {
                 let (name, category) = (context.trace.name_of(span.label), context.trace.category_of(span.label));
@@ -147,33 +152,35 @@ impl<'a> Painter<'a> {
         );
     }
 
-    /// `words` gives the label and the detail, which only a bar of its own needs.
+    /// `words` gives the label and the detail. Most spans join the bar before them, and need neither words nor a colour.
     fn add(
         &self,
         lane: &mut Lane,
         times: [Nanos; 2],
-        color: Option<usize>,
+        color: impl FnOnce() -> Option<usize>,
         own: Anchor,
         words: impl FnOnce() -> (String, String),
     ) {
         let ([start, end], pixel) = (times.map(|time| time.0 as f64), self.pixel.0 as f64);
         let is_narrow = end - start < 1.5 * pixel;
         let is_crowded = is_narrow && lane.bars.len() >= MAX_NARROW_BARS;
-        let crowd = |start, end, color| Bar::new(start, end, color, "", "Too short to tell apart: zoom in".to_owned());
         match lane.bars.last_mut() {
             Some(last)
                 if is_narrow
                     && start - last.end < if is_crowded { 2.0 } else { 1.0 } * pixel
-                    && (last.value.is_none() || last.end - last.start < 1.5 * pixel) =>
+                    && last.end - last.start < if last.value.is_none() { MAX_MERGED_STEPS } else { 1.5 } * pixel =>
             {
-                *last = crowd(last.start, end.max(last.end), last.color.or(color));
+                (last.end, last.color) = (end.max(last.end), last.color.or_else(color));
+                if last.value.is_some() {
+                    *last = Bar::new(last.start, last.end, last.color, "", String::new());
+                }
             }
-            _ if is_crowded => lane.bars.push(crowd(start, end, color)),
+            _ if is_crowded => lane.bars.push(Bar::new(start, end, color(), "", String::new())),
             _ => {
                 let (label, detail) = words();
                 lane.bars.push(Bar {
                     value: Some(selected::value(own)),
-                    ..Bar::new(start, end, color, shortened(&label, 160), detail)
+                    ..Bar::new(start, end, color(), shortened(&label, 160), detail)
                 });
             }
         }

@@ -6,14 +6,12 @@ use itertools::Itertools;
 use tracedrop_report::{Block, Column, Link, Range, Table, cells, counted};
 use tracedrop_trace::{Anchor, Nanos, SpanId, TimeRange};
 
-use super::{SEARCH, SPAN, arrangement};
+use super::{SPAN, arrangement};
 use crate::Context;
-use crate::blocks::links;
 use crate::derived::search::Hits;
 use crate::derived::timeline_layout::{Content, TimelineLayout};
-use crate::derived::{SpanSelection, SpanTableSpec};
 use crate::topics::spans::detail;
-use crate::wording::{quoted, time};
+use crate::wording::quoted;
 
 /// The control that holds two times and the numbers of two rows, joined by slashes.
 pub const AREA: &str = "timeline.area";
@@ -70,15 +68,13 @@ pub fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut blocks = match (chosen(context), area(context)) {
         (Some(Anchor::Span(id)), _) => detail::beside_timeline(context, id),
         (Some(mark), _) => of_mark(context, mark),
-        (None, Some((range, rows))) => of_area(context, range, rows),
+        (None, Some((range, rows))) => super::area::blocks(context, range, rows),
         (None, None) => Vec::new(),
     };
     if !blocks.is_empty() {
         blocks.insert(0, Block::action("Close", Link::default().choosing(SPAN, "").choosing(AREA, "")));
     }
-    blocks.extend(
-        Hits::of(context, context.query.choice(SEARCH).unwrap_or_default()).and_then(|hits| found(context, &hits)),
-    );
+    blocks.extend(super::hits(context).and_then(|hits| found(context, &hits)));
     blocks
 }
 
@@ -98,33 +94,6 @@ fn of_mark(context: Context<'_>, mark: Anchor) -> Vec<Block> {
         .into_iter()
         .chain(detail::arguments(context, event.file_offset))
         .collect()
-}
-
-fn of_area(context: Context<'_>, range: TimeRange, [first, last]: [usize; 2]) -> Vec<Block> {
-    let (trace, grouping) = (context.trace, context.grouping());
-    let rows = arrangement::rows_between(context, first, last);
-    let tracks = rows.iter().filter_map(|&row| if let Content::Track(id) = row { Some(trace.track(id)) } else { None });
-    let sums = SpanSelection { trace, grouping, tracks: tracks.clone(), range }.sums();
-    let groups = grouping.groups.iter().zip(&sums).filter(|(group, stats)| stats.count > 0 && group.role.is_shown());
-    let to_row = links::to_detail(SpanTableSpec::of_work(context), "");
-    let columns = vec![
-        Column::text("name", "Name").linked(to_row, links::GROUP, &["name"]),
-        Column::time("self", "Self"),
-        Column::time("total", "Total"),
-        Column::count("count", "Count"),
-    ];
-    let table = Table::new("timeline.area", "In the area", columns)
-        .described(format!(
-            "{} from {} on, on {}. Only the time inside counts.",
-            time(range.length()),
-            time(range.start),
-            counted(tracks.count() as u64, "track")
-        ))
-        .with_rows(groups.map(|(group, stats)| cells![&*group.name, stats.self_time, stats.total, stats.count]));
-    let zoom = Link { range: Some(Range { from_ns: range.start.0, to_ns: range.end.0 }), ..Link::default() };
-    let table =
-        if table.rows.is_empty() { Block::note("No span lies in this area.") } else { table.ranked_by("self").into() };
-    vec![Block::action("Zoom to this area", zoom), table]
 }
 
 fn found(context: Context<'_>, hits: &Hits) -> Option<Block> {
@@ -154,8 +123,12 @@ fn found(context: Context<'_>, hits: &Hits) -> Option<Block> {
         Column::new("span", "Span", tracedrop_report::Unit::Id).hidden(),
         Column::text("key", "Key").hidden(),
     ];
-    let table =
-        Table::new("timeline.found", "Found", columns).with_rows(longest.map(row)).without_unrecorded(&["about"]);
-    let description = format!("The longest of {}. Lines on the timeline mark their starts.", counted(count, "hit"));
+    let table = Table::new("timeline.found", "Search results", columns)
+        .with_rows(longest.map(row))
+        .without_unrecorded(&["about"]);
+    let description = format!(
+        "The range holds {}, and the longest come first. Lines on the timeline mark their starts.",
+        counted(count, "hit")
+    );
     (count > 0).then(|| Table { rows_in_view: 10, ..table.ranked_by("duration").described(description) }.into())
 }
