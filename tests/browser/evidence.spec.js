@@ -1,10 +1,13 @@
 // Every point, bar and row leads to its evidence, and every control says when it has no effect.
 
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { command } from "../support.js";
 import {
   corpus,
   drag,
+  drop,
   expect,
   finding,
   firstCells,
@@ -187,4 +190,40 @@ test("long names get room, and a small screen shows what was opened", async ({ p
 test("the start page names the formats, also those without a sample", async ({ page }) => {
   for (const format of ["Chrome JSON", "nettrace", "OpenJ9", "Zipkin", "CTF"])
     await expect(page.getByRole("button", { name: "Drop files or a folder" })).toContainText(format);
+});
+
+test("a span that was opened through Max stays open when the range changes", async ({ page }) => {
+  await open(page, fixture("build.json"), "Spans");
+  await table(page, "Spans by name").getByRole("row", { name: "Compile" }).getByRole("button").last().click();
+  const span = page.locator("[data-block='detail.span']");
+  await expect(span).toContainText("Compile");
+  const before = await span.locator("dl").innerText();
+  await drag(page, page.getByRole("region", { name: "Overview" }).getByRole("img"), 0.9, 0.95);
+  await expect(page.getByRole("button", { name: "Clear range" })).toBeVisible();
+  await settled(page);
+  expect(await span.locator("dl").innerText()).toBe(before);
+});
+
+test("a comparison with a filter does not call its totals those of whole runs", async ({ page }) => {
+  await open(page, fixture("build.json"));
+  await drop(page, [resolve(fixture("build-slower.json"))], 1300);
+  await page.getByLabel("Keep").fill("Compile");
+  await expect(table(page, "Totals, with the filter")).toBeVisible();
+  await expect(table(page, "Whole runs")).toHaveCount(0);
+});
+
+test("a sentence keeps to one unit of time", async ({ page }) => {
+  await open(page, "www/samples/bigslice.json.xz");
+  await expect(finding(page, "waits for shard")).toContainText(/takes \d+ min, and the median task takes [\d.]+ min/);
+});
+
+test("no label of a histogram overprints another", async ({ page }) => {
+  const row = ["--set", "detail.table=spans.by_name", "--set", "detail.row=ParseClass"];
+  const html = command("report", "www/samples/clang.json.xz", "--section", "detail", ...row, "--format", "html");
+  await page.goto(pathToFileURL(written("detail.html", html)).href);
+  const labels = page.locator("svg").filter({ hasText: "median" }).first().locator("text");
+  const boxes = await labels.evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+  const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  expect(boxes.length).toBeGreaterThan(3);
+  expect(boxes.filter((a) => boxes.some((b) => overlap(a, b)))).toEqual([]);
 });

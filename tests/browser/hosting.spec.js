@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { serve } from "../../scripts/lib/serve.mjs";
-import { expect, fixture, open, openSection, saved, test } from "./support.js";
+import { drop, expect, fixture, open, openSection, saved, test, written } from "./support.js";
 
 const workerIsInControl = (page) =>
   expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
@@ -42,6 +43,16 @@ test("the one file works from disk, away from the others", async ({ page }) => {
   await page.goto(pathToFileURL(copy).href);
   await open(page, fixture("build.json"));
   await expect(page.getByRole("img", { name: "Busy threads" })).toBeVisible();
+});
+
+test("from disk, a dropped folder loses no file, and a dropped file opens too", async ({ page }) => {
+  await page.goto(pathToFileURL("dist/tracedrop.html").href);
+  written("run/gc-09:15:02.log", readFileSync(fixture("go-gc.log")));
+  const trace = written("run/a.json", readFileSync(fixture("build.json")));
+  await drop(page, [dirname(trace)]);
+  await expect(page.getByRole("banner")).toContainText("2 files");
+  await drop(page, [trace]);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("a.json");
 });
 
 test("analysing a trace makes no request, and the policy would refuse one", async ({ page, context, site }) => {

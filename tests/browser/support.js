@@ -39,7 +39,7 @@ export async function open(page, files, section) {
 /** A real drop, with paths from the disk, as the desktop would make it. */
 export async function drop(page, files, x = 30) {
   const devtools = await page.context().newCDPSession(page);
-  for (const type of ["dragEnter", "dragOver", "drop"]) {
+  for (const type of ["dragEnter", "dragOver", "dragOver", "dragOver", "drop"]) {
     await devtools.send("Input.dispatchDragEvent", {
       type,
       x,

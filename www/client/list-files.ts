@@ -11,6 +11,12 @@ type ItemWithHandle = DataTransferItem & { getAsFileSystemHandle?(): Promise<Fil
 /** One more than the engine takes, so that a drop of a whole disk is refused without being listed to its end. */
 const MAX_LISTED_FILES = 100_001;
 
+/**
+ * On a page that was opened from disk, Chromium lets a script list a folder only through its handle. A handle hides files
+ * whose names have a colon or a final tilde, so there a single folder is better dropped on a folder picker.
+ */
+export const LISTS_BY_HANDLE = location.protocol === "file:" && "getAsFileSystemHandle" in DataTransferItem.prototype;
+
 export function pickedFiles(files: Iterable<File>): NamedFile[] {
   return Array.from(files, (file) => ({ name: file.webkitRelativePath || file.name, blob: file }));
 }
@@ -26,9 +32,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]>
   const files = pickedFiles(roots.flatMap(({ file }) => file ?? []));
   for (const { entry, handle } of roots) {
     if (!entry) continue;
-    // A handle hides files whose names have a colon or a final tilde. But on a page that was opened from disk,
-    // Chromium can list a folder only through its handle.
-    const folder = location.protocol === "file:" ? await handle : undefined;
+    const folder = LISTS_BY_HANDLE ? await handle : undefined;
     for await (const file of folder ? walkHandle(folder, folder.name) : walkEntry(entry)) {
       if (files.push(file) >= MAX_LISTED_FILES) return files;
     }

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { pickedFiles } from "../client/list-files";
+import { LISTS_BY_HANDLE, pickedFiles } from "../client/list-files";
 import { startWarmUp } from "../client/spare-worker";
 import { useDrop } from "../state/use-drop";
 import { ThemeContext, useTheme } from "../state/use-theme";
@@ -25,16 +25,21 @@ export function App() {
 
   useLayoutEffect(() => startWarmUp(warmUpView), []);
 
-  function inputs({ file, folder }: typeof pickers, take: typeof open) {
-    function onChange({ currentTarget: picker }: { currentTarget: HTMLInputElement }) {
+  const giveTo =
+    (take: typeof open) =>
+    ({ currentTarget: picker }: { currentTarget: HTMLInputElement }) => {
       if (picker.files) take(pickedFiles(picker.files));
       // Otherwise picking the same file again would be no change.
       picker.value = "";
-    }
+    };
+  const folderTarget = (take: typeof open) =>
+    LISTS_BY_HANDLE && <input type="file" {...{ webkitdirectory: true }} onChange={giveTo(take)} />;
+
+  function inputs({ file, folder }: typeof pickers, take: typeof open) {
     return (
       <>
-        <input ref={file} type="file" multiple hidden onChange={onChange} />
-        <input ref={folder} type="file" {...{ webkitdirectory: true }} hidden onChange={onChange} />
+        <input ref={file} type="file" multiple hidden onChange={giveTo(take)} />
+        <input ref={folder} type="file" {...{ webkitdirectory: true }} hidden onChange={giveTo(take)} />
       </>
     );
   }
@@ -94,12 +99,10 @@ export function App() {
         />
       )}
       {!hasReport && !progress && <Welcome error={error} onPick={() => pickers.file.current?.click()} onOpen={open} />}
-      {draggedOver && (
-        <div class="drop-cover">
-          <div data-aimed={!hasReport || draggedOver === "left"}>Drop to open</div>
-          {hasReport && <div data-aimed={draggedOver === "right"}>Drop to compare</div>}
-        </div>
-      )}
+      <div class="drop-cover" hidden={!draggedOver}>
+        <div data-aimed={!hasReport || draggedOver === "left"}>Drop to open {folderTarget(open)}</div>
+        {hasReport && <div data-aimed={draggedOver === "right"}>Drop to compare {folderTarget(compare)}</div>}
+      </div>
     </ThemeContext.Provider>
   );
 }

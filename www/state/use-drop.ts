@@ -4,7 +4,8 @@ import { useListener } from "./use-listener";
 
 export type Half = "left" | "right";
 
-const isField = (target: EventTarget | null) => target instanceof HTMLInputElement;
+const isTextField = (target: EventTarget | null) => target instanceof HTMLInputElement && target.type !== "file";
+const isFolderPicker = (target: EventTarget | null) => target instanceof HTMLInputElement && target.webkitdirectory;
 
 /** Takes files or text that are dropped or pasted anywhere. Returns the half that a drag is over. */
 export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => void): Half | undefined {
@@ -16,7 +17,7 @@ export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => voi
   useListener("dragend", () => (isOwnDrag.current = false));
   const ifFiles = (handle: (event: DragEvent, files: DataTransfer) => void) => (event: DragEvent) => {
     const types = event.dataTransfer?.types ?? [];
-    const isText = types.includes("text/plain") && !isField(event.target) && !isOwnDrag.current;
+    const isText = types.includes("text/plain") && !isTextField(event.target) && !isOwnDrag.current;
     if (!event.dataTransfer || !(types.includes("Files") || isText)) return;
     event.preventDefault();
     handle(event, event.dataTransfer);
@@ -29,9 +30,15 @@ export function useDrop(onDrop: (files: Promise<NamedFile[]>, half: Half) => voi
   });
   useListener("dragover", onOver);
   useListener("dragleave", onLeave);
-  useListener("drop", onFiles);
+  useListener("drop", (event) => {
+    const [only, other] = event.dataTransfer?.items ?? [];
+    const isForPicker = isFolderPicker(event.target) && !other && only?.webkitGetAsEntry()?.isDirectory;
+    // The picker takes the folder after this event, and must still be shown then.
+    if (isForPicker) setTimeout(() => setOver(undefined));
+    else onFiles(event);
+  });
   useListener("paste", (event) => {
-    if (!event.clipboardData?.types.length || isField(event.target)) return;
+    if (!event.clipboardData?.types.length || isTextField(event.target)) return;
     event.preventDefault();
     onDrop(droppedFiles(event.clipboardData), "left");
   });
