@@ -48,7 +48,7 @@ function timeIn(field: HTMLInputElement, ifEmpty: bigint): bigint | undefined {
   try {
     return field.value.trim() ? parseTime(field.value) : ifEmpty;
   } catch (error) {
-    return refuse(field, `This is no time: ${(error as Error).message}.`);
+    return refuse(field, `This is not a time: ${(error as Error).message}.`);
   }
 }
 

@@ -27,7 +27,7 @@ impl SpanTableSpec {
             Column::time("total", "Total").help(if is_picked {
                 "The sum of their time in the range. A span inside another of the same row counts once."
             } else {
-                "The sum of their time in the range. A name inside itself counts twice."
+                "The sum of their time in the range. A span inside another span of the same name counts twice."
             }),
             Column::time("self", "Self").help(own),
             Column::time("cpu", "CPU").help("Time on a CPU, children included, over the whole spans that record it."),

@@ -54,7 +54,7 @@ pub fn machines(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
         Column::time("busy", "Busy").help("Time in the range with at least one task running."),
         Column::time("total", "Task time").help("The sum of its attempts' time in the range."),
         Column::new("slowness", "Slowness", Unit::Number)
-            .help("The median over its successful attempts of their duration ÷ their operation's median on the median machine."),
+            .help("How many times as long the machine's successful attempts typically take as those of the same operation on the median machine."),
         Column::time("end", "Last end").help("When its last attempt ended."),
     ];
     let (all, speeds) = (views.iter().flat_map(|view| &view.attempts), speeds(context, views));

@@ -11,7 +11,8 @@ const MAX_BOXES: usize = 60;
 pub fn slices(views: &[OperationView<'_>]) -> Table {
     let columns = [
         Column::count("shards", "Shards").help("How many shards the slice has."),
-        Column::count("attempts", "Attempts").help("Tries at its tasks. Retries and recomputed shards add to it."),
+        Column::count("attempts", "Attempts")
+            .help("How often the operation's tasks were started. Retries and recomputed shards add to it."),
         Column::count("failed", "Failed").help("Attempts that were lost or ended in an error."),
         Column::time("start", "Start").help("When its first attempt started, from the start of the job."),
         Column::time("duration", "Duration").help("From its first attempt's start to its last attempt's end."),

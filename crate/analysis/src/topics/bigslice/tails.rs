@@ -62,7 +62,7 @@ pub fn table(context: Context<'_>, views: &[OperationView<'_>]) -> Table {
         Column::time("tail", "Last tenth").help("From 90% of the successful attempts done to all of them."),
         Column::new("tail_share", "Of its time", Unit::Share).help("The last tenth's share of the operation's time."),
         Column::count("unfinished", "Unfinished shards")
-            .help("Shards that never succeeded. Then no milestone is given."),
+            .help("Shards that never succeeded. An operation with such a shard has no milestones."),
         Column::new("last_shard", "Last shard", Unit::Id).help("The shard whose success came last.").linked(
             to_task,
             links::SPAN,

@@ -40,7 +40,7 @@ pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
         Series::new(name, Mark::Points, (position < kinds.len()).then_some(position), points.points())
     });
     let chart = chart(scope, "gc.pauses_over_time", "Pauses", Unit::Ns)
-        .described("Each pause's length, at its start. Where they crowd, the longest and the shortest are drawn.");
+        .described("Each point shows a pause's length at its start. Where pauses crowd, only the longest and the shortest are drawn.");
     let pick = Some(Pick::new(Link::to(super::SECTION.id, PAUSE), PAUSE));
     let chart = Chart { pick, hint: "Click a point to open its pause.".to_owned(), ..chart };
     (!kinds.is_empty()).then(|| chart.with_series(series.filter(|series| !series.points.is_empty())))

@@ -122,7 +122,7 @@ fn table(scope: &Scope<'_>, id: &str, title: &str, rows: Vec<Vec<Cell>>) -> Tabl
         if id == "gc.unpaused" { number } else { number.linked(link, control, keys) },
         Column::text("kind", "Kind"),
         Column::text("cause", "Cause"),
-        Column::time("start", "Start").help("Of its first pause, since the start of the trace."),
+        Column::time("start", "Start").help("The start of the collection's first pause, since the start of the trace."),
         Column::time("pause", "Paused").help("The sum of its pauses."),
         Column::count("pauses", "Pauses"),
         scope.cpu_column("cpu", "CPU"),

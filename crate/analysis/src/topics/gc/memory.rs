@@ -47,12 +47,12 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
             "The heap after collections, where its steady growth ends.",
             leak.map(|it| it.to.bytes),
         ),
-        ("growth_rate", "Growth", rate, "The pace of that growth.", leak.map(|it| it.rate())),
+        ("growth_rate", "Growth", rate, "How fast the heap after collections grows.", leak.map(|it| it.rate())),
         (
             "time_left",
             "Time left",
             time,
-            "The time until that growth reaches the limit.",
+            "The time until the heap reaches its limit, if it keeps growing at that rate.",
             leak.zip(profile.limit).map(|(it, limit)| it.time_left(limit)),
         ),
         (
@@ -113,7 +113,7 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
             "The sum of the waits for all threads to stop.",
             waits.map(|it| it.sum),
         ),
-        ("max_time_to_safepoint", "Longest time to safepoint", time, "The longest of those waits.", waits.map(max)),
+        ("max_time_to_safepoint", "Longest time to safepoint", time, "The longest single wait.", waits.map(max)),
     ];
     let has_any = figures.iter().any(|figure| figure.4.is_some());
     let figures = figures.into_iter().map(|(id, title, unit, help, value)| {

@@ -87,7 +87,7 @@ fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
         .help("The heap's growth between collections, over time. What is allocated during one is not seen.");
     let figures = vec![
         (
-            share("share", "Time paused").help("Of the log, from its first line to its last, less any missing file."),
+            share("share", "Time paused").help("The share of the time from the log's first line to its last line. The time of a missing file is left out."),
             totals.share.into(),
         ),
         (
@@ -96,12 +96,12 @@ fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
             totals.share_between.into(),
         ),
         (
-            Column::time("total", "Total").help("Pauses alone: no concurrent work, no stalls."),
+            Column::time("total", "Total").help("Only pauses count. Concurrent work and stalls do not."),
             logged(totals.paused).into(),
         ),
         (Column::count("count", "Pauses"), logged(totals.count as i128).into()),
         (Column::time("p50", "p50"), quantiles.map(|it| it.median.0).into()),
-        (Column::time("p99", "p99").help("By nearest rank."), quantiles.map(|it| it.p99.0).into()),
+        (Column::time("p99", "p99").help("This percentile is taken by nearest rank."), quantiles.map(|it| it.p99.0).into()),
         (Column::time("max", "Max"), quantiles.map(|it| it.max.0).into()),
         (scope.cpu_column("cpu", "CPU in pauses"), totals.cpu.map(|cpu| cpu.on_cpu).into()),
         (rate, charts::allocation_rate(scope).into()),

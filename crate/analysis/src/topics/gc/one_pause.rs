@@ -149,7 +149,7 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
     let columns = vec![
         Column::text("role", "Pause"),
         if has_joins {
-            gc_column("number").help("Click it to see each heap.")
+            gc_column("number").help("Click the number to see what each heap did.")
         } else {
             Column::new("number", "GC", Unit::Id)
         },
@@ -182,7 +182,7 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
         ]
     };
     let description = match typical {
-        Some(_) => "The typical one is the median of the other pauses of its kind.",
+        Some(_) => "The typical pause is the median of the other pauses of its kind.",
         None => "It is the only pause of its kind, so there is no typical one to set beside it.",
     };
     Table::new(

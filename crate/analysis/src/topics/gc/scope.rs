@@ -116,7 +116,10 @@ impl<'a> Scope<'a> {
     }
 
     pub fn cpu_column(&self, id: &str, title: &str) -> Column {
-        Column::time(id, title).help(&format!("Time on a CPU: the {}.", self.advice(|runtime| runtime.cpu_meaning)))
+        let meaning = self.advice(|runtime| runtime.cpu_meaning);
+        let help =
+            if meaning.is_empty() { "Time on a CPU.".to_owned() } else { format!("Time on a CPU: the {meaning}.") };
+        Column::time(id, title).help(&help)
     }
 
     /// `None` if the event is outside the range. An event without a time is inside every range.

@@ -34,13 +34,13 @@ pub fn all(scope: &Scope<'_>) -> [Table; 6] {
         by_kind,
         by_cause("gc.by_cause", "Pauses by kind and cause", GcActivity::Pause),
         by_cause("gc.cycles", "Whole collections", GcActivity::Cycle)
-            .described("From start to end, pauses and concurrent work together."),
+            .described("Each cycle lasts from its start to its end, which includes its pauses and its concurrent work."),
         by_name("gc.concurrent", "Concurrent work", GcActivity::Concurrent)
             .described("The application keeps running. Steps lie within each other, so do not add them up."),
         by_name(STALLS, "Stalls", GcActivity::Stall)
             .described("One thread waits for the collector while the others run. These are in no pause total."),
         by_name(SAFEPOINTS, "Safepoints", GcActivity::Safepoint)
-            .described("Stops for any reason. Those for GC cover the pauses again, and are in no pause total."),
+            .described("A safepoint stops the program for any reason. The safepoints for GC cover the pauses again, so safepoints are in no total of pauses."),
     ]
 }
 

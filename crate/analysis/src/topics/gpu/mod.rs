@@ -104,7 +104,7 @@ fn idle(context: Context<'_>, gpus: &Gpus) -> Table {
             .help("The next kernel's launch began after the stream had fallen idle."),
         Column::time("kernel_wait", "Between kernels")
             .help(&format!("Other gaps under {}, which many small kernels cause.", time(KERNEL_GAP))),
-        Column::time("other", "Other").help("Mostly waits for another stream."),
+        Column::time("other", "Other").help("The other gaps, which are mostly waits for another stream."),
     ];
     let rows = gpus.devices.iter().flat_map(|device| device.streams.iter().map(move |stream| (device, stream))).map(
         |(device, it)| {

@@ -34,7 +34,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     ];
     let problems = problem_summaries(context.trace).into_iter();
     let rows = problems.map(|problem| cells![problem.severity, problem.kind, problem.count, problem.message]);
-    let table = Table::new(TABLE, "Problems", columns).described("In the whole trace, whatever the range.");
+    let table =
+        Table::new(TABLE, "Problems", columns).described("This table covers the whole trace, whatever the range.");
     vec![table.with_rows(rows).wrapped().into()]
 }
 

@@ -24,7 +24,7 @@ pub fn table(context: Context<'_>, log: &MpiLog) -> Table {
         .map(|((from, to), (count, bytes))| cells![i64::from(from), i64::from(to), count, bytes]);
     let (sends, receives) = (counted(log.messages.len() as u64, "send"), counted(log.receives, "receive"));
     Table::new("mpi.messages", "Messages between ranks", columns)
-        .described(format!("Counted at the sender. The whole log has {sends} and {receives}."))
+        .described(format!("Messages are counted at their sender. The whole log has {sends} and {receives}."))
         .with_rows(rows)
         .ranked_by("bytes")
 }

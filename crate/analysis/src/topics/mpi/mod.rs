@@ -62,7 +62,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         "Undefined event ids",
         vec![Column::new("id", "Id", Unit::Id), Column::count("count", "Count")],
     )
-    .described("In the whole log. No definition names these, so they belong to no state.")
+    .described("These counts are of the whole log. No definition names these events, so they belong to no state.")
     .with_rows(log.undefined.iter().map(|&(id, count)| cells![i64::from(id), count]));
     let tables =
         [states::longest(&ranks, rank), messages::table(context, log), states::solo_events(context, log), undefined];

@@ -33,7 +33,7 @@ pub fn blocks(context: Context<'_>, log: &MpiLog, rank: Option<i32>) -> Vec<Bloc
     let (chart, table) =
         chart_and_table(context, ["mpi.cumulative", "mpi.milestones"], vec![name], vec![Curve::of(context, ends)]);
     let chart =
-        chart.described("Stops of the chosen states, as one running count. Where it is flat, nothing completes.");
+        chart.described("The curve counts the ends of the chosen states. Where the curve is flat, nothing completes.");
     vec![control.into(), chart.into(), table.into()]
 }
 

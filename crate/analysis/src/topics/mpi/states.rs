@@ -21,11 +21,12 @@ pub fn table(ranks: &Ranks<'_>) -> Table {
         Column::text("role", "Role").help("Waits do not count as busy time."),
         Column::count("count", "Count"),
         Column::time("total", "Total"),
-        Column::count("ranks", "Ranks").help("The ranks that enter it."),
+        Column::count("ranks", "Ranks").help("How many ranks enter the state."),
         Column::time("mean", "Mean per rank"),
         Column::time("max", "Max per rank"),
         Column::new("max_rank", "On rank", Unit::Id),
-        Column::new("imbalance", "Imbalance", Unit::Number).help("Max ÷ mean of the ranks' time in the state."),
+        Column::new("imbalance", "Imbalance", Unit::Number)
+            .help("The longest time that a rank spends in the state, divided by the mean time of the ranks."),
     ];
     let each =
         ranks.all.iter().flat_map(|rank| rank.states.iter().map(|(&state, &times)| (state, (rank.number, times))));
@@ -47,7 +48,7 @@ pub fn table(ranks: &Ranks<'_>) -> Table {
         ])
     });
     Table::new("mpi.by_state", "States", columns)
-        .described("Imbalance is max ÷ mean of the time in a state, over the ranks that enter it: 1 is even.")
+        .described("Imbalance is the longest time that a rank spends in a state, divided by the mean of the ranks that enter the state. An imbalance of 1 means that the ranks are even.")
         .with_rows(rows)
         .ranked_by("total")
 }
@@ -86,8 +87,7 @@ pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
             values: stats.quantiles.five_numbers().map(|time| time.0 as f64),
         })
         .collect();
-    let description =
-        "Of the states with most time. A box holds the middle half; its whiskers reach the shortest and the longest.";
+    let description = "These are the states with the most time. A box holds the middle half; its whiskers reach the shortest and the longest.";
     (!boxes.is_empty()).then(|| Chart::of_durations("mpi.durations", "State durations", boxes).described(description))
 }
 

@@ -52,7 +52,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         blocks.push(Block::note("Samples without times are all shown, whatever the range."));
     }
     let mut description = format!(
-        "The whole {} of {}, with nothing hidden.",
+        "This table hides nothing, so it covers all {} ({}).",
         noun(context, samples.measure),
         samples.format(samples.weight())
     );

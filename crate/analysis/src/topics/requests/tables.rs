@@ -122,7 +122,7 @@ fn repeats(context: Context<'_>, study: &Study) -> Table {
         ]
     });
     Table::new(REPEATS, "Repeated calls", columns)
-        .described(format!("At least {MIN_CALLS} like calls by one span, of which no two overlap."))
+        .described(format!("At least {MIN_CALLS} similar calls by one span, of which no two overlap."))
         .with_rows(rows)
         .ranked_by("time")
 }

@@ -35,7 +35,8 @@ pub fn table(context: Context<'_>) -> Option<Table> {
         Column::time("total", "Total"),
         Column::time("self", "Self").help("Total, less the time of the rows that it calls."),
         Column::time("waiting", "Waiting").help("The part of Self that is spent asleep or waiting."),
-        Column::time("median", "Median").help("Of over 2,000 calls, the median of an even sample."),
+        Column::time("median", "Median")
+            .help("The median duration. With over 2,000 calls, it is taken from an even sample of them."),
         Column::time("max", "Max"),
     ];
     let row = |site: &Site| {

@@ -41,7 +41,10 @@ pub fn picture(joins: &Joins<'_>, gc: &Collection, is_background: bool, max_heap
     let shown =
         State::ALL.into_iter().filter(|state| joins.has_switches() || !matches!(state, State::Stolen | State::Idle));
     let chart = Chart::new(id, title, axis, Unit::Number)
-        .described(format!("Since the pause began. A dark line is the end of a join.{}", slowest.unwrap_or_default()))
+        .described(format!(
+            "Times count from the start of the pause. A dark line is the end of a join.{}",
+            slowest.unwrap_or_default()
+        ))
         .with_series(shown.map(|state| Series::new(state.name(), Mark::Key, COLORS[state as usize], Vec::new())));
     Some(Chart { lanes: threads.iter().take(max_heaps).map(lane).collect(), ..chart })
 }

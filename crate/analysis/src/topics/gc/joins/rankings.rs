@@ -76,7 +76,7 @@ fn worst(joins: &[HeapStage<'_>]) -> Table {
     };
     Table::new(WORST, "Worst joins, one row per heap", columns)
         .described(
-            "Foreground stages by their whole length, work included. A stage is named after the join that ends it.",
+            "The stages of foreground collections are ranked by their whole length, which includes their work. A stage is named after the join that ends it.",
         )
         .with_rows(joins.iter().map(row))
 }
@@ -107,7 +107,7 @@ fn by_stage(joins: &Joins<'_>, count: usize) -> Table {
         Column::count("heaps", "Heaps"),
         id("last_heap", "Last heap")
             .help("The last heap at this one join. Another heap may cause more waiting over the whole collection."),
-        Column::time("delay", "Late by").help("How long all other heaps waited for that one."),
+        Column::time("delay", "Late by").help("How long all other heaps waited for the last heap."),
     ];
     Table::new("joins.by_stage", "Worst stages", columns)
         .with_rows(rows)

@@ -40,17 +40,17 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     };
     let summaries = SUMMARIES
         .table(context)
-        .described("The producer adds these to sum up other spans, so they are in no ranking, chart or finding.");
+        .described("The producer adds these spans to sum up other spans, so they are in no ranking, chart or finding.");
     let mut off_threads =
-        ASYNC.table(context).described("These are on no thread, so they have no self time.").without(&["self"]);
+        ASYNC.table(context).described("These spans are on no thread, so they have no self time.").without(&["self"]);
     let filter = &context.analyzer.options.filter;
     off_threads
         .rows
         .retain(|row| filter.is_empty() || filter.lets_pass(Default::default(), &row[0].format(Unit::Text)));
     let unfinished = counts_by_name(context, "spans.unfinished", "Unfinished spans", context.trace.unfinished.iter())
-        .described("These began and never ended, so they have no duration.");
+        .described("These spans began and never ended, so they have no duration.");
     let instants = counts_by_name(context, "spans.instants", "Instants", context.trace.instants.iter())
-        .described("Marks, and spans of no length.");
+        .described("These are instant events, and spans of no length.");
     blocks.push(by_name.into());
     blocks.extend(super::by_caller::table(context).map(Block::from));
     blocks.extend([summaries, off_threads, unfinished, instants].map(Block::from));

@@ -80,7 +80,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let preempted =
         Column::time("preempted", "Preempted").help("From being switched out while runnable to its next run.");
     let off = Column::time("off_cpu", "Otherwise off")
-        .help("Between its other runs: asleep, blocked, or woken and not yet running.");
+        .help("The time off the CPU without being preempted: asleep, blocked, or woken and not yet running.");
     let woken =
         Column::time("woken", "Woken").help("From a wake-up to its next run. It is a part of the time otherwise off.");
     let queued: FxHashMap<_, _> = RunQueue::of(context).threads.iter().map(|it| (it.thread, it.time)).collect();
