@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import {
   choose,
+  corpus,
   expect,
   expectClipboard,
   exportTable,
@@ -15,8 +16,6 @@ import {
   table,
   test,
 } from "./support.js";
-
-const corpus = (path) => `../shared/corpus/${path}`;
 
 test.skip(!existsSync(corpus("")), "There is no ../shared/corpus.");
 test.use({ permissions: ["clipboard-read", "clipboard-write"] });

@@ -77,7 +77,7 @@ export function Report({ opened, actions, isAway, titleSlot, saveReport }: Props
   useLayoutEffect(() => {
     const { block, place } = shown.target ?? {};
     if (place) returnTo(place);
-    else if (block) blockNamed(block)?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    else if (block) scrollToBlock(block);
     else if (shown.target && shown.section === "detail") scrollToStart(section.current);
   }, [shown.target]);
 
@@ -105,6 +105,13 @@ export function Report({ opened, actions, isAway, titleSlot, saveReport }: Props
       </ReportContext.Provider>
     </main>
   );
+}
+
+/** The scroll is not animated, because any other scroll would cancel it. Charts are measured before the next frame. */
+function scrollToBlock(id: string) {
+  const scroll = () => blockNamed(id)?.scrollIntoView({ block: "nearest" });
+  scroll();
+  requestAnimationFrame(scroll);
 }
 
 /** On a narrow screen the header and the list of sections fill the window, so there the section itself is the start. */
