@@ -84,7 +84,7 @@ test("why was this pause 200 ms?", async ({ page }) => {
 test("who is the straggler?", async ({ page }) => {
   await open(page, corpus("bigslice/syn-multi-hour.json.gz"));
   await showEvidence(page, "“inv1_reader_map” has a long tail");
-  await expect(page.getByRole("img", { name: /^Completion\./ })).toBeInViewport();
+  await expect(table(page, "Tails")).toBeInViewport();
   const curve = await saved(page, () => exportTable(page, "Completion", "Save its data as CSV"));
   expect(readFileSync(curve, "utf8")).toMatch(/^"inv1_reader_map",927\d{10},1$/m);
   await open(page, corpus("clog2/public-swift-t-adlb.clog2"));
