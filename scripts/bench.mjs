@@ -3,14 +3,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromeJson, gzip, recorded } from "./bench/chrome-json.mjs";
-import { dotnet } from "./bench/dotnet.mjs";
+import { gzip, recorded, reloads } from "./bench/chrome-json.mjs";
 import { command } from "./bench/duckdb.mjs";
 import { interaction } from "./bench/interaction.mjs";
-import { kernel } from "./bench/kernel.mjs";
+import { babeltrace } from "./bench/kernel.mjs";
 import { links, requests } from "./bench/links.mjs";
-import { logs } from "./bench/logs.mjs";
-import { perfetto } from "./bench/perfetto.mjs";
+import { loads } from "./bench/loads.mjs";
 import { profiles } from "./bench/profiles.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
@@ -22,7 +20,8 @@ import { buildSite } from "./lib/site.mjs";
 
 const SCENARIOS = new Map(
   Object.entries({
-    "chrome-json": chromeJson,
+    loads,
+    reloads,
     gzip,
     recorded,
     command,
@@ -30,10 +29,7 @@ const SCENARIOS = new Map(
     timeline,
     shapes,
     gigabytes,
-    logs,
-    kernel,
-    dotnet,
-    perfetto,
+    babeltrace,
     profiles,
     requests,
     links,

@@ -1,11 +1,10 @@
-// Time to the first report on a large Chrome JSON trace, against Perfetto UI.
+// Large Chrome JSON traces: many loads in one tab, gzip, and a fresh recording.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { pythonWith } from "./command.mjs";
-import { loadFromRest } from "./memory.mjs";
 import { hasPeers, judge, loadInARow, medianOf, race, shared, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
@@ -38,37 +37,12 @@ export function writeTrace(path, megabytes, shape = "args") {
  */
 export const isExact = (found, { spans, total_ns }) => found.spans === spans && found.total_ns === total_ns;
 
-/**
- * @param {string} trace
- * @param {number} seconds
- * @param {number} least
- */
-async function againstPerfetto(trace, seconds, least) {
-  const lead = (await race(trace, "perfetto")).seconds / seconds;
-  judge(lead >= least, `${lead.toFixed(1)}× sooner than Perfetto UI (at least ${least}×)`);
-}
-
 /** @param {string} folder */
-export async function chromeJson(folder) {
-  for (const [shape, lead, mostGrowth] of /** @type {const} */ ([
-    ["args", 20, 0.45],
-    ["lean", 12, 0.7],
-  ])) {
-    console.log(`Chrome JSON, ${MEGABYTES} MB of the ${shape} shape`);
-    const trace = join(folder, `${shape}.json`);
-    const expected = writeTrace(trace, MEGABYTES, shape);
-    const ours = await race(trace);
-    judge(isExact(ours, expected), `the generator's totals: ${expected.spans} spans, ${expected.total_ns} ns`);
-    if (hasPeers) {
-      await againstPerfetto(trace, ours.seconds, lead);
-      const { megabytes } = await withPage((page) => loadFromRest(page, trace));
-      const figures = `${Math.round(megabytes)} MB, ${(megabytes / MEGABYTES).toFixed(2)}× the file`;
-      judge(megabytes <= mostGrowth * MEGABYTES, `memory grows from rest by ${figures} (at most ${mostGrowth}×)`);
-    }
-    if (shape === "lean") continue;
-    const finished = (await loadInARow(trace, LOADS)).filter((found) => isExact(found, expected)).length;
-    judge(finished === LOADS, `${finished} of ${LOADS} loads in a row finish with exact totals`);
-  }
+export async function reloads(folder) {
+  const trace = join(folder, "args.json");
+  const expected = writeTrace(trace, MEGABYTES);
+  const finished = (await loadInARow(trace, LOADS)).filter((found) => isExact(found, expected)).length;
+  judge(finished === LOADS, `${finished} of ${LOADS} loads in a row finish with exact totals`);
 }
 
 const INFLATE = `(async () => {
@@ -121,5 +95,7 @@ export async function recorded(folder) {
   ]);
   const { seconds, mb_per_s } = await race(trace);
   judge(seconds * mb_per_s >= 200, `it is ${Math.round(seconds * mb_per_s)} MB long (at least 200)`);
-  if (hasPeers) await againstPerfetto(trace, seconds, 12);
+  if (!hasPeers) return;
+  const lead = (await race(trace, "perfetto")).seconds / seconds;
+  judge(lead >= 12, `${lead.toFixed(1)}× sooner than Perfetto UI (at least 12×)`);
 }

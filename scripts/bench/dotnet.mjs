@@ -1,7 +1,6 @@
 // Server GC on eight heaps, one collection after another, in both of .NET's containers.
 
 import { readFileSync } from "node:fs";
-import { againstJsonParse } from "./rates.mjs";
 import { writeRepeated } from "./repeat.mjs";
 import { varint } from "./varint.mjs";
 
@@ -43,7 +42,7 @@ const u32 = (/** @type {number[]} */ ...words) => Buffer.from(Uint32Array.from(w
 const payload = (/** @type {Event} */ { id, words }, /** @type {number} */ copy) =>
   u32(...(id === 1 || id === 2 ? words.with(0, copy + 1) : words));
 
-/** @type {import("./rates.mjs").Writer} */
+/** @type {import("./repeat.mjs").Writer} */
 function writeEtl(path, megabytes) {
   const fixture = readFileSync("tests/fixtures/two-heaps.etl");
   const [head, zero] = [fixture.subarray(0, fixture.readUInt32LE(0)), fixture.readBigUInt64LE(88)];
@@ -69,7 +68,7 @@ function writeEtl(path, megabytes) {
   return writeRepeated(path, megabytes, shifted, { head });
 }
 
-/** Version 6, with compressed headers. @type {import("./rates.mjs").Writer} */
+/** Version 6, with compressed headers. @type {import("./repeat.mjs").Writer} */
 function writeNettrace(path, megabytes) {
   const block = (/** @type {number} */ kind, /** @type {Buffer} */ body) =>
     Buffer.concat([u32(kind * 2 ** 24 + body.length), body]);
@@ -132,5 +131,3 @@ function writeNettrace(path, megabytes) {
 }
 
 export const DOTNET_WRITERS = { etl: writeEtl, nettrace: writeNettrace };
-
-export const dotnet = againstJsonParse(DOTNET_WRITERS);

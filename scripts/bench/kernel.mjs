@@ -5,7 +5,6 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { fastestInTurns, releaseCommand } from "./command.mjs";
 import { judge } from "./race.mjs";
-import { againstJsonParse } from "./rates.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const MANY_THREADS = "../shared/corpus/ctf/public/kernel-many-threads.tar.gz";
@@ -15,7 +14,7 @@ const MANY_THREADS = "../shared/corpus/ctf/public/kernel-many-threads.tar.gz";
  * @param {string} fixture
  * @param {RegExp} call the lines of one call
  * @param {RegExp} seconds
- * @returns {import("./rates.mjs").Writer}
+ * @returns {import("./repeat.mjs").Writer}
  */
 function repeated(fixture, call, seconds) {
   return (path, megabytes) => {
@@ -119,8 +118,7 @@ export const KERNEL_WRITERS = {
 };
 
 /** @param {string} folder */
-export async function kernel(folder) {
-  await againstJsonParse(KERNEL_WRITERS)(folder);
+export async function babeltrace(folder) {
   if (!existsSync(MANY_THREADS) || spawnSync("babeltrace2", ["--version"]).error) {
     return console.log("The race with babeltrace2 needs that program and ../shared/corpus.");
   }

@@ -2,7 +2,6 @@
 
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { againstJsonParse } from "./rates.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const sample = (/** @type {string} */ name) => gunzipSync(readFileSync(`www/samples/${name}.gz`)).toString();
@@ -12,7 +11,7 @@ const sample = (/** @type {string} */ name) => gunzipSync(readFileSync(`www/samp
  * @param {RegExp} keep the lines to repeat
  * @param {RegExp} span what stands for a span
  * @param {(text: string, copy: number) => string} shift
- * @returns {import("./rates.mjs").Writer}
+ * @returns {import("./repeat.mjs").Writer}
  */
 function repeated(name, keep, span, shift) {
   return (path, megabytes) => {
@@ -51,7 +50,7 @@ function mpeEvents(/** @type {number} */ block) {
 
 const states = Array.from({ length: STATES }, (_, n) => ({ start: 600 + 2 * n, stop: 601 + 2 * n, name: `state${n}` }));
 
-/** @type {import("./rates.mjs").Writer} */
+/** @type {import("./repeat.mjs").Writer} */
 function clog2(path, megabytes) {
   const record = (/** @type {number} */ seconds, /** @type {number[]} */ ...integers) => {
     const bytes = Buffer.alloc(8 + 4 * integers.length);
@@ -77,7 +76,7 @@ function clog2(path, megabytes) {
   return (writeRepeated(path, megabytes, block, { head, tail }) * RECORDS_IN_A_BLOCK) / 2;
 }
 
-/** @type {import("./rates.mjs").Writer} */
+/** @type {import("./repeat.mjs").Writer} */
 function clog2Text(path, megabytes) {
   const line = (/** @type {number} */ seconds, /** @type {number} */ rank, /** @type {string} */ rest) =>
     `ts=${seconds.toFixed(6)} icomm=0 rank=${rank} thd=0 type=${rest}\n`;
@@ -105,5 +104,3 @@ export const LOG_WRITERS = {
   clog2,
   "clog2-text": clog2Text,
 };
-
-export const logs = againstJsonParse(LOG_WRITERS);

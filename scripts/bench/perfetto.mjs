@@ -1,9 +1,5 @@
-// A protobuf trace, against Perfetto UI.
+// A synthetic protobuf trace.
 
-import { join } from "node:path";
-import { isExact } from "./chrome-json.mjs";
-import { loadFromRest } from "./memory.mjs";
-import { hasPeers, judge, race, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 import { varint } from "./varint.mjs";
 
@@ -56,26 +52,9 @@ function tasks(/** @type {number} */ thread) {
   return Array.from({ length: TASKS }, task).flat();
 }
 
-/** @type {import("./rates.mjs").Writer} */
+/** @type {import("./repeat.mjs").Writer} */
 export function writeProtobuf(path, megabytes) {
   const threads = Array.from({ length: THREADS }, (_, n) => n + 1);
   const [head, piece] = [Buffer.from(threads.flatMap(opening)), Buffer.from(threads.flatMap(tasks))];
   return 2 * THREADS * TASKS * writeRepeated(path, megabytes, () => piece, { head });
-}
-
-/** @param {string} folder */
-export async function perfetto(folder) {
-  const trace = join(folder, "trace.pftrace");
-  const spans = writeProtobuf(trace, PROTOBUF_MEGABYTES);
-  const ours = await race(trace);
-  judge(
-    isExact(ours, { spans, total_ns: 6000 * spans }),
-    `${PROTOBUF_MEGABYTES} MB of protobuf gives the generator's totals`,
-  );
-  if (!hasPeers) return;
-  const theirs = await race(trace, "perfetto");
-  const { megabytes } = await withPage((page) => loadFromRest(page, trace));
-  const [lead, share] = [theirs.seconds / ours.seconds, megabytes / (theirs.memory_mb ?? 0)];
-  judge(lead >= 4, `${lead.toFixed(1)}× sooner than Perfetto UI (at least 4×)`);
-  judge(share <= 1 / 3, `in ${Math.round(megabytes)} MB, ${share.toFixed(2)} of its memory (at most a third)`);
 }

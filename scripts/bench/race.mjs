@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {{ seconds: number, mb_per_s: number, memory_mb?: number, spans?: number, total_ns?: number }} Result */
 
-const SHARED = fileURLToPath(new URL("../../../shared/bench", import.meta.url));
+export const SHARED = fileURLToPath(new URL("../../../shared/bench", import.meta.url));
 
 export const hasPeers = existsSync(SHARED);
 
@@ -23,11 +23,13 @@ export function shared(script, ...words) {
  * The median of some loads, each in a new browser.
  * @param {string} trace
  * @param {string} runner
+ * @param {number} runs
+ * @param {number} waitMs how long the page is idle before the drop
  * @returns {Promise<Result>}
  */
-export async function race(trace, runner = "tracedrop", runs = 3) {
+export async function race(trace, runner = "tracedrop", runs = 3, waitMs = 2000) {
   const result = hasPeers
-    ? shared("race.mjs", trace, "--runs", `${runs}`, runner)
+    ? shared("race.mjs", trace, "--runs", `${runs}`, "--wait", `${waitMs}`, runner)
     : medianOf(await loadInARow(trace, runs));
   if (result.failed) throw new Error(`${runner} failed: ${result.failed}`);
   console.log(`  ${JSON.stringify(result)}`);

@@ -1,6 +1,11 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 
 /**
+ * Writes a file of about that size, and gives how many spans it holds.
+ * @typedef {(path: string, megabytes: number) => number} Writer
+ */
+
+/**
  * Writes pieces until the file has the size, and gives their number.
  * @param {string} path
  * @param {number} megabytes

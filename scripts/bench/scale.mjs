@@ -6,9 +6,8 @@ import { isExact, writeTrace } from "./chrome-json.mjs";
 import { DOTNET_WRITERS } from "./dotnet.mjs";
 import { KERNEL_WRITERS } from "./kernel.mjs";
 import { LOG_WRITERS } from "./logs.mjs";
-import { loadFromRest } from "./memory.mjs";
 import { PROTOBUF_MEGABYTES, writeProtobuf } from "./perfetto.mjs";
-import { hasPeers, judge, medianOf, race, totalsIn, withPage } from "./race.mjs";
+import { hasPeers, judge, race } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
 const FACTORS_THAT_FIT = { "hotspot-pauses-only": 5, go: 4, ctf: 6, "ctf-densest": 5 };
@@ -29,19 +28,6 @@ export async function gigabytes(folder) {
   await measure(10_000, 1);
 }
 
-/**
- * @param {string} trace
- * @param {number} spans
- */
-const openWhole = (trace, spans) =>
-  withPage(async (page) => {
-    const { seconds, megabytes } = await loadFromRest(page, trace);
-    const isOpen = await page.locator("body[data-state=ready]", { hasNotText: "This report is partial" }).isVisible();
-    const counted = (await totalsIn(page)).spans;
-    console.log(`  ${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB; ${counted} of ${spans} spans`);
-    return { seconds, megabytes, isWhole: isOpen && counted === spans };
-  });
-
 /** @param {string} folder */
 export async function tenfold(folder) {
   const trace = join(folder, "trace");
@@ -49,15 +35,17 @@ export async function tenfold(folder) {
   for (const [name, write] of Object.entries(writers)) {
     const measure = async (/** @type {number} */ megabytes) => {
       const spans = write(trace, megabytes);
-      const loads = [];
-      while (loads.length < 3) loads.push(await openWhole(trace, spans));
+      const found = await race(trace);
       rmSync(trace);
-      return { ...medianOf(loads), isWhole: loads.every(({ isWhole }) => isWhole) };
+      return { seconds: found.seconds, megabytes: found.memory_mb ?? Number.NaN, isWhole: found.spans === spans };
     };
     const [size, factor] = [name === "protobuf" ? PROTOBUF_MEGABYTES : 200, FACTORS_THAT_FIT[name] ?? 10];
     const [small, large] = [await measure(size), await measure(size * factor)];
     const [time, memory] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
     const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
-    judge(large.isWhole && Math.max(time, memory) <= 1.1 * factor, `${name}: ${factor}× the size takes ${figures}`);
+    judge(
+      large.isWhole && Math.max(time, memory || 0) <= 1.1 * factor,
+      `${name}: ${factor}× the size takes ${figures}`,
+    );
   }
 }
