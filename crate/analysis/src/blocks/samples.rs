@@ -80,10 +80,18 @@ pub fn noun(context: Context<'_>, measure: MeasureSpec) -> String {
         (MeasureKind::Threads, _) => "threads",
         (_, MeasureUnit::Nanoseconds) => "time",
         (_, MeasureUnit::Bytes) => "bytes",
+        (_, MeasureUnit::Count) if counts_cycles(context, measure) => "cycles",
         (_, MeasureUnit::Count) => "samples",
         (_, MeasureUnit::Unknown) => "weight",
     };
     noun.to_owned()
+}
+
+/// perf weighs a sample by its period. Where it prints no periods, each sample weighs 1.
+fn counts_cycles(context: Context<'_>, measure: MeasureSpec) -> bool {
+    let own = context.trace.samples.iter().flat_map(|table| &table.measures).filter(|it| measure.covers(it));
+    context.trace.names[measure.name].contains("cycles")
+        && own.flat_map(|it| &it.stacks).any(|stack| stack.weight != stack.count.into())
 }
 
 /// A column of functions, each of which opens its callers and callees.

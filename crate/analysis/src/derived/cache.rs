@@ -61,8 +61,6 @@ pub struct RangeCache {
     pub gpus: Slot<super::gpu::Gpus>,
     pub linked_path: Slot<super::paths::Walk>,
     pub request_groups: Slot<Vec<super::requests::Group>>,
-    /// Of the group of requests with the most total time.
-    pub leading_study: Slot<super::requests::Study>,
     pub run_queue: Slot<super::run_queue::RunQueue>,
     pub io_totals: Slot<IoTotals>,
     pub call_totals: Slot<CallTotals>,

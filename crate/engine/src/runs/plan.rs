@@ -8,7 +8,22 @@ use super::{PURPOSE, Reading, Side, SideReader};
 use crate::{Opened, Screen};
 
 /// Of two runs that are opened together, the one with such a word in its name is the baseline.
-const BASELINE_WORDS: [&str; 5] = ["before", "base", "old", "main", "master"];
+const BASELINE_WORDS: [&str; 6] = ["before", "base", "baseline", "old", "main", "master"];
+
+/// The words of a path's last part, in lower case. A capital letter starts a word, as in `traceBefore`.
+fn words_of(path: &str) -> Vec<String> {
+    let name = path.rsplit('/').next().unwrap_or(path).as_bytes();
+    let words = name.chunk_by(|a, b| {
+        a.is_ascii_alphabetic() && (b.is_ascii_lowercase() || [a, b].map(u8::is_ascii_uppercase) == [true; 2])
+    });
+    words.map(|word| String::from_utf8_lossy(word).to_lowercase()).collect()
+}
+
+/// Whether `name` has a word of a baseline that `other` lacks.
+fn is_baseline(name: &str, other: &str) -> bool {
+    let (own, others) = (words_of(name), words_of(other));
+    own.iter().any(|word| BASELINE_WORDS.contains(&word.as_str()) && !others.contains(word))
+}
 
 /// The page reads the [wanted](Plan::wanted) files as one trace and [hands them over](Plan::take), until none are wanted.
 pub struct Plan {
@@ -25,9 +40,10 @@ impl Plan {
     /// The last `compared_count` of `names` are compared with the others.
     pub fn new(names: &[String], compared_count: usize, query: &Query) -> Plan {
         let (first_count, mut entries) = (names.len() - compared_count, entries(names));
-        let is_baseline =
-            |name: &str| BASELINE_WORDS.iter().any(|word| name.rsplit('/').next().is_some_and(|it| it.contains(word)));
-        if matches!(&entries[..], [first, second] if is_baseline(&second.name) && !is_baseline(&first.name)) {
+        if let [Entry { name: first, .. }, Entry { name: second, .. }] = &entries[..]
+            && is_baseline(second, first)
+            && !is_baseline(first, second)
+        {
             entries.reverse();
         }
         let mut plan = Plan { query: query.clone(), readers: Vec::new(), names: names.to_vec(), entries, opened: None };
@@ -99,6 +115,23 @@ impl Plan {
             ),
             Some(saved) => Screen::new(saved),
             None => Screen::of_sides(self.readers.into_iter().map(|it| limited(it.0.finish())).collect(), self.query),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_baseline;
+
+    #[test]
+    fn a_baseline_is_known_by_a_whole_word_that_the_other_name_lacks() {
+        for (baseline, other) in [
+            ("database-before.json", "database-after.json"),
+            ("main-old.json", "main-new.json"),
+            ("traceBefore2.json", "traceAfter2.json"),
+            ("runs/BASELINE", "runs/cold-domain"),
+        ] {
+            assert!(is_baseline(baseline, other) && !is_baseline(other, baseline), "{baseline}");
         }
     }
 }

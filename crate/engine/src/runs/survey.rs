@@ -17,8 +17,6 @@ const MAX_TIME_FACTOR: f64 = 4.0;
 const MAX_GAP_SHARE: f64 = 0.1;
 /// A clock that stands past this at the start of a file was running before the program.
 const MIN_SHARED_START: Nanos = Nanos(60_000_000_000);
-/// Times from September 2001 on count from the Unix epoch.
-const MIN_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 /// An entry with fewer requests than this is an export of single traces, and no load test.
 const MIN_REQUESTS: usize = 20;
 
@@ -90,7 +88,7 @@ impl Traits {
     /// Whether one process surely wrote the two, one after the other. An equal process id is not enough, because
     /// containers and hand-written tracers give every run the same id.
     fn is_rotated_with(&self, other: &Traits) -> bool {
-        let is_on_uptime = self.is_gc_log && self.extent.start < MIN_EPOCH_TIME;
+        let is_on_uptime = self.is_gc_log && self.extent.start < Nanos::MIN_EPOCH_TIME;
         let is_named_by_node = [self, other].iter().all(|it| it.name.contains("node_trace."));
         let is_next = |gap| {
             is_on_uptime || ((self.is_gc_log || is_named_by_node) && !self.pids.is_empty() && gap <= MAX_GAP_SHARE)

@@ -12,6 +12,8 @@ impl Nanos {
 
     /// Importers keep times within this distance of zero (146 years), so that no difference of two overflows.
     pub const LIMIT: Nanos = Nanos((1 << 62) - 1);
+    /// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
+    pub const MIN_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
 
     /// A time in nanoseconds, or `None` if it is past [`Nanos::LIMIT`].
     #[inline]

@@ -4,7 +4,7 @@ mod repeats;
 mod tail;
 mod variants;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
@@ -29,6 +29,7 @@ pub struct Group {
     pub total: i128,
     pub quantiles: Quantiles,
     pub failed: usize,
+    study: OnceLock<Study>,
 }
 
 /// What the spans of one name add to the paths of a group.
@@ -96,15 +97,11 @@ impl Group {
             requests.into_iter().map(|it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root()), it));
         let (mut lengths, requests): (Vec<_>, _) = keyed.ordered_by_key(|&it| it).map(|it| (it.0, it.2)).unzip();
         let total = lengths.iter().map(|length| i128::from(length.0)).sum();
-        Some(Group { label, requests, total, quantiles: Quantiles::of(&mut lengths)?, failed })
+        Some(Group { label, requests, total, quantiles: Quantiles::of(&mut lengths)?, failed, study: OnceLock::new() })
     }
 
-    /// The group with the most total time is studied once per range.
-    pub fn study(&self, context: Context<'_>) -> Arc<Study> {
-        match groups(context).first().is_some_and(|first| first.label == self.label) {
-            true => context.cached(|cache| &cache.leading_study, || Study::new(context.trace, self)),
-            false => Arc::new(Study::new(context.trace, self)),
-        }
+    pub fn study(&self, context: Context<'_>) -> &Study {
+        self.study.get_or_init(|| Study::new(context.trace, self))
     }
 
     pub fn mean(&self, time: i128) -> i128 {

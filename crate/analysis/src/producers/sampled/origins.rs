@@ -28,8 +28,7 @@ const JAVASCRIPT_BUILT_INS: &str =
     "add apply assign call concat entries filter forEach from get join keys map next parse
     push reduce repeat replace set slice sort split stringify toString values Array Map Set String";
 const NATIVE_PREFIXES: &str =
-    "std:: core:: alloc:: hashbrown:: <std:: <core:: <alloc:: __ _int_ _IO_ _dl_ _start pthread_
-    operator";
+    "std:: core:: alloc:: hashbrown:: <std:: <core:: <alloc:: __ _int_ _IO_ _dl_ _start pthread_";
 const C_LIBRARY: &str =
     "calloc cfree clone clone3 close fmod free fsync malloc memchr memcmp memcpy memmove memset mmap
     munmap open qsort read realloc start_thread strcmp strlen write
@@ -38,6 +37,11 @@ const C_LIBRARY: &str =
 /// Folded stacks have no modules, so the kernel is known by its ways in.
 const KERNEL_PREFIXES: &str = "entry_SYSCALL_ asm_exc_ asm_sysvec_ asm_common_interrupt ret_from_fork el0t_64_ do_idle
     cpu_startup_entry";
+const LIBRARY_FOLDERS: &str = "/usr/lib /lib/ /lib32/ /lib64/";
+
+fn is_in_identifier(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
 
 pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     let (name, file) = (symbol.bare_name(), symbol.source_file());
@@ -51,8 +55,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     if is_made_up {
         return Origin::MadeUp;
     }
-    if symbol.module.contains("kernel.kallsyms") || ["/usr/lib", "/lib"].iter().any(|it| symbol.module.starts_with(it))
-    {
+    if symbol.module.contains("kernel.kallsyms") || starts_with_any(symbol.module, LIBRARY_FOLDERS) {
         return Origin::Standard;
     }
     if symbol.is_unnamed() {
@@ -93,6 +96,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
             false,
             file.is_empty()
                 && (starts_with_any(name, NATIVE_PREFIXES)
+                    || name.strip_prefix("operator").is_some_and(|rest| !rest.starts_with(is_in_identifier))
                     || starts_with_any(name, KERNEL_PREFIXES)
                     || is_any(name, C_LIBRARY)),
         ),

@@ -17,7 +17,7 @@ use crate::stats::median_of_floats;
 const MAX_ROWS: usize = 10_000;
 /// The median of fewer spans than this is no steadier than their sum.
 const MIN_TYPICAL_COUNT: f64 = 5.0;
-/// If the count times the median passes a row's amount by this factor, the spans' time is mostly their children's.
+/// If the count times the median passes a row's amount by this factor, much of the spans' time is their children's.
 const MAX_TYPICAL_FACTOR: f64 = 1.3;
 
 /// One ranking, with its rows matched across runs.

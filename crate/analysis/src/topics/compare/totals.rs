@@ -47,7 +47,7 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     if let Some(main) = runs[0].ranking(LATENCIES).and_then(|endpoints| endpoints.rows.first()) {
         let median =
             |run: &RunSummary| run.ranking(LATENCIES)?.rows.iter().find(|it| it.name == main.name).map(|it| it.amount);
-        return Vec::from_iter(total("Median latency of the main endpoint", &|run| median(run).or(Some(0)), &[]));
+        return Vec::from_iter(total("Median latency of the main endpoint", &median, &[]));
     }
     let effort = if !is_filtered && runs.iter().any(|run| run.paused.is_some()) {
         total(PAUSE_TIME, &|run| run.paused.or(Some(0)), &["gc.by_kind"])

@@ -16,6 +16,9 @@ const MIN_EXPOSED_SHARE: f64 = 0.2;
 /// A GPU that is idle for this share of its time mostly waits.
 const MIN_IDLE_SHARE: f64 = 0.5;
 
+const START_WITH_OPERATORS: &str = "Start with the operators that have the most GPU time.";
+const SEE_PATH: &str = "The critical path shows what the CPU does while the GPU waits.";
+
 pub const RULES: &[Rule] = &[
     Rule::new("gpu.late_rank", Severity::ByCost, late_rank)
         .fires_when(|| {
@@ -45,7 +48,7 @@ pub const RULES: &[Rule] = &[
                 percent(MIN_IDLE_SHARE)
             )
         })
-        .advising(&["Start with the operators that have the most GPU time.", "The critical path shows what the CPU does while the GPU waits."]),
+        .advising(&[START_WITH_OPERATORS, SEE_PATH]),
 ];
 
 fn link() -> Link {
@@ -110,10 +113,16 @@ fn time(context: Context<'_>) -> Option<Finding> {
         () => " Its main stream mostly waits for other streams.",
     };
     if operator.is_some() {
-        text +=
-            &format!(" {} launches the most GPU time, with {}.", quoted(operator_name(context, operator)), sum(time));
+        let over = if let count @ 2.. = gpus.devices.len() { format!(" over all {count} GPUs") } else { String::new() };
+        text += &format!(
+            " {} launches the most GPU time, with {}{over}.",
+            quoted(operator_name(context, operator)),
+            sum(time)
+        );
     }
     let finding = Finding::new(if is_idle { "The GPU mostly waits." } else { "The GPU is mostly busy." }, text, link());
-    let finding = finding.advising(RULES[2].advice[usize::from(is_idle)]).costing(idle_share.max(1.0 - idle_share));
+    let finding = finding
+        .advising(if is_idle { SEE_PATH } else { START_WITH_OPERATORS })
+        .costing(idle_share.max(1.0 - idle_share));
     Some(finding.with("busy", device.busy).with("idle", device.idle()))
 }

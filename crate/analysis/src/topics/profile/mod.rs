@@ -167,10 +167,11 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
             }
         }
     }
+    let per_second = format!("{} per second", capitalized(&noun(context, measure)));
     let (title, unit, divisor) = match measure.unit {
         MeasureUnit::Nanoseconds => ("Busy threads", Unit::Number, 1e9),
         MeasureUnit::Bytes => ("Bytes per second", Unit::BytesPerSecond, 1.0),
-        MeasureUnit::Count => ("Samples per second", Unit::PerSecond, 1.0),
+        MeasureUnit::Count => (per_second.as_str(), Unit::PerSecond, 1.0),
         MeasureUnit::Unknown => ("Weight per second", Unit::PerSecond, 1e9),
     };
     let series =

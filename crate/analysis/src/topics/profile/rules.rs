@@ -30,6 +30,8 @@ const MIN_WAIT_TO_WORK: f64 = 1.5;
 const MIN_COLLECTOR_SHARE: f64 = 0.1;
 const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
 const MIN_STUCK_THREADS: i128 = 100;
+/// A leaked connection leaves several threads behind, such as a reader and a writer.
+const MAX_STUCK_PLACES: usize = 4;
 const MOST: f64 = 0.5;
 
 const OPTIMISE: &str =
@@ -76,7 +78,7 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
         .fires_when(|| format!(
-            "The profile lists threads or goroutines. It is a warning if one function has {MIN_STUCK_THREADS} of them, and {} of all.",
+            "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all.",
             percent(MOST)
         ))
         .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])
@@ -328,7 +330,8 @@ fn waiting(context: Context<'_>) -> Option<Finding> {
 
 fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     let all = of_kind(context, &[MeasureKind::Threads])?;
-    let spot = hot_spots(&all, 1).pop()?;
+    let spots = hot_spots(&all, MAX_STUCK_PLACES);
+    let (spot, piles) = (spots.first()?, spots.iter().filter(|it| it.charged >= MIN_STUCK_THREADS));
     let (name, share, threads) =
         (quoted(all.name(spot.function)), ratio(spot.charged, all.weight()), noun(context, all.measure));
     let place = match spot.callee.map(|(callee, _)| all.name(callee)) {
@@ -336,15 +339,20 @@ fn stuck_threads(context: Context<'_>) -> Option<Finding> {
         Some(callee) if callee.starts_with("runtime.chansend") => ", blocked on a channel send".to_owned(),
         callee => callee.map_or(String::new(), |callee| format!(", inside {}", quoted(callee))),
     };
-    let is_many = spot.charged >= MIN_STUCK_THREADS && share >= MOST;
-    let verdict = if is_many { " So many in one place suggest a leak." } else { "" };
-    let text = format!("{} of {} are in {name}{place}.{verdict}", all.format(spot.charged), whole(&all, ""));
+    let is_many = ratio(piles.clone().map(|it| it.charged).sum(), all.weight()) >= MOST;
+    let mut text = format!("{} of {} are in {name}{place}.", all.format(spot.charged), whole(&all, ""));
+    for other in piles.skip(1) {
+        text += &format!(" Another {} are in {}.", all.format(other.charged), quoted(all.name(other.function)));
+    }
     let title = if is_many {
+        text += " So many in one place suggest a leak.";
         format!("Many {threads} are stuck in {name}.")
+    } else if spot.charged >= MIN_STUCK_THREADS {
+        format!("The largest group of {threads} is in {name}.")
     } else {
         format!("No pile of {threads} has built up.")
     };
-    Some(on_function(&all, &spot, title, text).with("share", share).costing(share).warning_if(is_many))
+    Some(on_function(&all, spot, title, text).with("share", share).costing(share).warning_if(is_many))
 }
 
 /// The function that has most of a measure other than time.

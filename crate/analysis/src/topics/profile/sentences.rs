@@ -18,7 +18,8 @@ const MIN_SHARE: f64 = 0.1;
 
 /// How long the chosen samples were recorded for, if that is known.
 pub fn duration(context: Context<'_>) -> Option<Nanos> {
-    let declared = context.trace.samples.iter().filter_map(|table| table.duration).max();
+    // Several profiles without times may have run together or one after another.
+    let declared = context.trace.samples.iter().filter_map(|table| table.duration).at_most_one().ok()?;
     declared.or(Some(context.range.length())).filter(|&it| it > Nanos::ZERO)
 }
 
@@ -37,7 +38,7 @@ pub fn whole(samples: &Selection<'_>, adjective: &str) -> String {
     match samples.measure.unit {
         MeasureUnit::Count => format!("the {amount} {adjective}{noun}"),
         MeasureUnit::Unknown => format!("the {adjective}weight of {amount}"),
-        _ if noun == "time" && adjective.is_empty() => format!("the {amount}"),
+        _ if matches!(&*noun, "time" | "bytes") && adjective.is_empty() => format!("the {amount}"),
         _ => format!("the {amount} of {adjective}{noun}"),
     }
 }

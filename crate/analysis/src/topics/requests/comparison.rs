@@ -14,6 +14,7 @@ const TABLE: &str = "compare.endpoints";
 const MIN_TAIL_FACTOR: f64 = 1.5;
 /// Failures are named if their share grew by this much.
 const MIN_FAILURE_GROWTH: f64 = 0.01;
+const RATE: Scale = Scale::fractional(Unit::Share);
 
 /// The 95th percentile, by nearest rank.
 fn p95(context: Context<'_>, group: &Group) -> Option<Nanos> {
@@ -79,21 +80,26 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
 /// endpoint comes first.
 pub fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let groups = requests::groups(context);
-    let rows = |amount: fn(&Group) -> i64| {
-        groups.iter().map(|group| Ranked::new(context.trace.name_of(group.label), 1, amount(group).into())).collect()
+    let rows = |amount: fn(&Group) -> i128| {
+        groups.iter().map(|group| Ranked::new(context.trace.name_of(group.label), 1, amount(group))).collect()
     };
-    ranked([rows(|it| it.quantiles.median.0), rows(|it| it.quantiles.p99.0), rows(|it| it.failed as i64)])
+    let failures = rows(|it| failure_rate(it.failed as i128, it.requests.len() as u64));
+    ranked([rows(|it| it.quantiles.median.0.into()), rows(|it| it.quantiles.p99.0.into()), failures])
 }
 
 pub fn saved_rankings(report: &Report) -> Vec<Ranking> {
-    let rows = |column| {
+    let rows = |column, amount: fn(i128, u64) -> i128| {
         let rows = Ranked::of_saved_column(report, LATENCIES, column)?;
-        Some(rows.into_iter().map(|row| Ranked::new(row.name, 1, row.amount)).collect())
+        Some(rows.into_iter().map(|row| Ranked::new(row.name, 1, amount(row.amount, row.count))).collect())
     };
-    match ["median", "p99", "failed"].map(rows) {
+    match [rows("median", |time, _| time), rows("p99", |time, _| time), rows("failed", failure_rate)] {
         [Some(medians), Some(tails), Some(failures)] => ranked([medians, tails, failures]),
         _ => Vec::new(),
     }
+}
+
+fn failure_rate(failed: i128, requests: u64) -> i128 {
+    RATE.amount(&(failed as f64 / requests.max(1) as f64).into()).unwrap_or(0)
 }
 
 fn ranked([medians, tails, failures]: [Vec<Ranked>; 3]) -> Vec<Ranking> {
@@ -106,6 +112,6 @@ fn ranked([medians, tails, failures]: [Vec<Ranked>; 3]) -> Vec<Ranking> {
     vec![
         ranking(LATENCIES, "Median latency", ("latency", "Median", Scale::TIME), medians),
         ranking("requests.tails", "Tail latency", ("p99", "99th percentile", Scale::TIME), tails),
-        ranking("requests.failures", "Failed requests", ("failed", "Failures", Scale::whole(Unit::Count)), failures),
+        ranking("requests.failures", "Failed requests", ("failed", "Share that failed", RATE), failures),
     ]
 }

@@ -59,10 +59,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 }
 
 fn chart(context: Context<'_>) -> Option<Chart> {
-    of_chosen(context, |group| match group.requests[..] {
+    of_chosen(context, |group| path_chart(context, group))
+}
+
+fn path_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
+    match group.requests[..] {
         [only] => Some(waterfall::chart(context, only)),
         _ => path::bars("The critical path of a mean request", &path_of(context, group), group.requests.len()),
-    })
+    }
 }
 
 fn key_figures(context: Context<'_>) -> Option<Table> {

@@ -29,12 +29,15 @@ const MIN_PEER_FACTOR: f64 = 2.0;
 const COST_OF_FAILURES: f64 = 0.05;
 /// The second part of a path is named from this share on.
 const MIN_SECOND_SHARE: f64 = 0.15;
+/// So many endpoints are judged, as long as each has this share of the leading endpoint's total time.
+const MAX_JUDGED: usize = 5;
+const MIN_JUDGED_SHARE: f64 = 0.25;
 
 const START_HERE: &str =
     "To make these requests faster, start with this span. Spans that are off the path do not delay a request.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new("requests.slow_tail", Severity::ByCost, |context| of_chosen(context, |group| slow_tail(context, group)))
+    Rule::new("requests.slow_tail", Severity::ByCost, |context| of_judged(context, slow_tail))
         .fires_when(|| {
             format!(
                 "An endpoint has at least {MIN_REQUESTS} requests, and its slowest twentieth holds at least {MIN_SLOW}. \
@@ -45,8 +48,8 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Open one of the slowest requests, and compare this span with the same span of the median request."])
-        .showing(|context, _| of_chosen(context, |group| excess_chart(context, group))),
-    Rule::new("requests.repeated_calls", Severity::ByCost, |context| of_chosen(context, |group| repeated_calls(context, group)))
+        .showing(|context, finding| of_finding(context, finding, excess_chart)),
+    Rule::new("requests.repeated_calls", Severity::ByCost, |context| of_judged(context, repeated_calls))
         .fires_when(|| {
             format!(
                 "A span makes at least {MIN_CALLS} like calls one after another, and such calls take {} of the endpoint's \
@@ -54,8 +57,9 @@ pub const RULES: &[Rule] = &[
                 percent(MIN_REPEATED_SHARE)
             )
         })
-        .advising(&["Ask for all the items in one call, such as one query with a join. If that is impossible, make the calls in parallel."]),
-    Rule::new("requests.slow_peer", Severity::ByCost, |context| of_chosen(context, |group| slow_peer(context, group)))
+        .advising(&["Ask for all the items in one call, such as one query with a join. If that is impossible, make the calls in parallel."])
+        .showing(chart),
+    Rule::new("requests.slow_peer", Severity::ByCost, |context| of_judged(context, slow_peer))
         .fires_when(|| {
             format!(
                 "In at least {MIN_PEER_REQUESTS} requests, the spans of one name take {} of the critical path and come \
@@ -66,17 +70,54 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Find out why this one is slower than its peers. Making the others faster would gain next to nothing."])
-        .replacing(&["requests.largest_part"]),
-    Rule::new("requests.largest_part", Severity::ByCost, |context| of_chosen(context, |group| larger_than_repeats(context, group)))
+        .replacing(&["requests.largest_part"])
+        .showing(chart),
+    Rule::new("requests.largest_part", Severity::ByCost, |context| of_judged(context, larger_than_repeats))
         .fires_when(|| "Repeated calls get a warning, but another span takes more of the critical path than they do.".to_owned())
-        .advising(&[START_HERE]),
+        .advising(&[START_HERE])
+        .showing(chart),
     Rule::new("requests.errors", Severity::ByCost, errors)
         .fires_when(|| "The root span of a request has an error. The finding names the span at which most such errors begin.".to_owned())
         .advising(&["Open one of these requests, and read the status message and the attributes of the span at which its error begins."]),
     Rule::new("requests.healthy", Severity::AllClear, |context| of_chosen(context, |group| healthy(context, group)))
-        .fires_when(|| "No other rule warns. The finding names the largest parts of the endpoint's critical path.".to_owned())
+        .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of that endpoint's total time.", percent(MIN_JUDGED_SHARE)))
         .advising(&[START_HERE]),
 ];
+
+/// The endpoint that the user has chosen, or else those that take the most time.
+fn judged<'a>(context: Context<'_>, groups: &'a [Group]) -> &'a [Group] {
+    let is_chosen =
+        |&position: &usize| context.query.choice(GROUP) == Some(context.trace.name_of(groups[position].label));
+    let matters = |group: &&Group| group.total as f64 >= MIN_JUDGED_SHARE * groups[0].total as f64;
+    match requests::chosen(context, groups).filter(is_chosen) {
+        Some(position) => &groups[position..=position],
+        None => &groups[..groups.iter().take(MAX_JUDGED).take_while(matters).count()],
+    }
+}
+
+/// The finding on the first endpoint that has one.
+fn of_judged(context: Context<'_>, check: fn(Context<'_>, &Group) -> Option<Finding>) -> Option<Finding> {
+    judged(context, &requests::groups(context)).iter().enumerate().find_map(|(position, group)| {
+        let (mut finding, endpoint) = (check(context, group)?, context.trace.name_of(group.label));
+        if position > 0 && !finding.text.contains(&quoted(endpoint)) {
+            finding.text += &format!(" These are requests of {}.", quoted(endpoint));
+        }
+        Some(finding.with("endpoint", endpoint))
+    })
+}
+
+fn of_finding(
+    context: Context<'_>,
+    finding: &Finding,
+    draw: fn(Context<'_>, &Group) -> Option<Chart>,
+) -> Option<Chart> {
+    let is_named = |group: &&Group| finding.figures.get("endpoint") == Some(&context.trace.name_of(group.label).into());
+    draw(context, requests::groups(context).iter().find(is_named)?)
+}
+
+fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+    of_finding(context, finding, super::path_chart)
+}
 
 fn link(context: Context<'_>, group: &Group, table: &str) -> Link {
     Link::to(SECTION.id, table).choosing(GROUP, context.trace.name_of(group.label))
@@ -169,7 +210,7 @@ fn costly_repeat(context: Context<'_>, group: &Group, study: &Study) -> Option<R
 }
 
 fn repeated_calls(context: Context<'_>, group: &Group) -> Option<Finding> {
-    let (trace, repeat) = (context.trace, costly_repeat(context, group, &group.study(context))?);
+    let (trace, repeat) = (context.trace, costly_repeat(context, group, group.study(context))?);
     let (parent, name, share) =
         (trace.name_of(repeat.parent), trace.name_of(repeat.label), repeat.time as f64 / group.total as f64);
     let subject = Some(&trace.names[repeat.subject])
@@ -268,7 +309,7 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
 
 fn larger_than_repeats(context: Context<'_>, group: &Group) -> Option<Finding> {
     let study = group.study(context);
-    let (repeat, (label, largest)) = (costly_repeat(context, group, &study)?, study.path.first()?);
+    let (repeat, (label, largest)) = (costly_repeat(context, group, study)?, study.path.first()?);
     largest_part(context, group)
         .filter(|_| *label != repeat.label && largest.time[0] > repeat.time)
         .map(Finding::warning)
@@ -330,5 +371,9 @@ fn healthy(context: Context<'_>, group: &Group) -> Option<Finding> {
         _ if group.requests.len() == 1 => "",
         _ => " These are too few requests to judge the slowest ones.",
     };
+    let groups = requests::groups(context);
+    if let unjudged @ 1.. = groups.len() - judged(context, &groups).len() {
+        finding.text += &format!(" The rules pass over {}.", counted(unjudged as u64, "other endpoint"));
+    }
     Some(finding)
 }

@@ -27,7 +27,7 @@ pub fn endpoints(context: Context<'_>, groups: &[Group]) -> Table {
         Column::time("p99", "p99"),
         Column::time("max", "Max"),
     ];
-    let rows = groups.iter().map(|Group { label, requests, total, quantiles, failed }| {
+    let rows = groups.iter().map(|Group { label, requests, total, quantiles, failed, .. }| {
         cells![
             context.trace.name_of(*label),
             requests.len(),
@@ -52,9 +52,9 @@ pub fn of_group(context: Context<'_>, group: &Group) -> Vec<Table> {
     let mut tables =
         vec![Table { rows_in_view: 10, ..path::table(PATH, &path_of(context, group), count).described(description) }];
     if count >= requests::MIN_REQUESTS {
-        tables.extend([slow(context, group, &study), attributes(context, group, &study)]);
+        tables.extend([slow(context, group, study), attributes(context, group, study)]);
     }
-    tables.extend([repeats(context, &study), slowest(context, group)]);
+    tables.extend([repeats(context, study), slowest(context, group)]);
     tables
 }
 

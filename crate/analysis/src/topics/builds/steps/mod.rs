@@ -84,12 +84,17 @@ impl<'a> ClangTraces<'a> {
         ClangTraces(by_file)
     }
 
-    fn of(&self, output: &str) -> Option<SourceId> {
+    /// A trace that was dropped without its folder goes to the only step with its file name.
+    fn of(&self, output: &str, is_only_step: impl Fn(&str) -> bool) -> Option<SourceId> {
         let output = stem(output);
-        let named = self.0.get(output.rsplit('/').next()?)?;
+        let (file, named) = self.0.get_key_value(output.rsplit('/').next()?)?;
         let is_it =
             |path: &str| path.strip_suffix(output).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'));
-        named.iter().find(|it| is_it(it.0)).or(named.first().filter(|_| named.len() == 1)).map(|it| it.1)
+        named
+            .iter()
+            .find(|it| is_it(it.0))
+            .or(named.first().filter(|_| named.len() == 1 && is_only_step(file)))
+            .map(|it| it.1)
     }
 }
 
@@ -106,7 +111,9 @@ fn compiler_times(context: Context<'_>, build: &BuildSteps<'_>) -> Vec<Option<[i
             }
         }
     }
-    build.build.steps.iter().map(|step| times.get(&traces.of(trace.name_of(step.label))?).copied()).collect()
+    let outputs = build.build.steps.iter().map(|step| trace.name_of(step.label));
+    let namesakes = itertools::Itertools::counts_by(outputs.clone(), |output| stem(output).rsplit('/').next());
+    outputs.map(|output| times.get(&traces.of(output, |file| namesakes[&Some(file)] == 1)?).copied()).collect()
 }
 
 fn steps(context: Context<'_>, build: &BuildSteps<'_>) -> Table {

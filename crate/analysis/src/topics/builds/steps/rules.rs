@@ -22,6 +22,14 @@ const FULL_SLOTS: f64 = 0.9;
 /// A build whose job slots are less full is bound by its chain.
 const EMPTY_SLOTS: f64 = 0.5;
 
+const SPLIT_STEP: &str = "Split this step so that its parts run in parallel, make it cheaper, or let it start sooner.";
+const STUDY_SCRIPT: &str =
+    "Find out what this build script does. If it compiles a C library, link the system's copy or cache the result.";
+const CUT_CHAIN: &str =
+    "More jobs will not help. Remove a dependency between two steps of the chain, or split its longest steps.";
+const CHECK_JOBS: &str =
+    "Check whether the build was run with -j1. If it was not, each step depends on the one before it.";
+
 pub const RULES: &[Rule] = &[
     Rule::new("build.long_step", Severity::ByCost, |context| long_step(context, &BuildSteps::chosen(context)?))
         .fires_when(|| {
@@ -34,8 +42,8 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&[
-            "Split this step so that its parts run in parallel, make it cheaper, or let it start sooner.",
-            "Find out what this build script does. If it compiles a C library, link the system's copy or cache the result.",
+            SPLIT_STEP,
+            STUDY_SCRIPT,
         ]),
     Rule::new("build.serial", Severity::ByCost, |context| serial(context, &BuildSteps::chosen(context)?))
         .fires_when(|| {
@@ -47,8 +55,8 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&[
-            "More jobs will not help. Remove a dependency between two steps of the chain, or split its longest steps.",
-            "Check whether the build was run with -j1. If it was not, each step depends on the one before it.",
+            CUT_CHAIN,
+            CHECK_JOBS,
         ]),
     Rule::new("build.healthy", Severity::AllClear, |context| healthy(context, &BuildSteps::chosen(context)?))
         .fires_when(|| "No other rule warns. The finding says whether work or a chain bounds the build.".to_owned())
@@ -131,7 +139,7 @@ fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
         text + &circumstances(context, build),
         Link::to(SECTION.id, CHAIN),
     );
-    let finding = finding.advising(RULES[0].advice[usize::from(is_script)]);
+    let finding = finding.advising(if is_script { STUDY_SCRIPT } else { SPLIT_STEP });
     Some(finding.warning().costing(share).with("name", name).with("time", own.0).with("wall", build.range.length().0))
 }
 
@@ -149,8 +157,11 @@ fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     );
     let title =
         if has_one_job { "The steps run one at a time." } else { "A chain of steps leaves most job slots empty." };
-    let finding =
-        Finding::new(title, text, Link::to(SECTION.id, CHAIN)).advising(RULES[1].advice[usize::from(has_one_job)]);
+    let finding = Finding::new(title, text, Link::to(SECTION.id, CHAIN)).advising(if has_one_job {
+        CHECK_JOBS
+    } else {
+        CUT_CHAIN
+    });
     Some(finding.warning().costing((1.0 - use_of_slots(build)).max(EMPTY_SLOTS)).with("at_once", build.parallelism()))
 }
 
@@ -172,6 +183,9 @@ fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     let title = match () {
         () if is_full => "The build is bound by its work, and not by a chain.",
         () if is_large(build) && !has_large_step => "No one step holds the build up.",
+        () if build.build.steps.len() < MIN_STEPS && build.range.length() >= MIN_TIME => {
+            &format!("{} is the largest of the build's few steps.", quoted(name(context, build, step)))
+        }
         () => "The build is too short for a warning.",
     };
     let finding = Finding::new(title, text, Link::to(SECTION.id, STEPS));
