@@ -2,14 +2,12 @@
 
 import { type Remote, transfer } from "comlink";
 import type { NamedFile } from "../client/list-files";
-import { LoadSession } from "../wasm/tracedrop";
+import { type Damage, LoadSession, Task } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import type { Bytes } from "./strided-reader";
 
 const PLAIN_CHUNK_BYTES = 4 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
-/** Chunks in flight beyond one per parser, so that no parser waits while the owner applies results. */
-const SPARE_CHUNKS = 4;
 /** With more helpers than this, the owner parses nothing, because applying their results keeps it busy. */
 const MAX_HELPERS_TO_SHARE_WITH = 2;
 
@@ -19,6 +17,8 @@ export interface ReadResult {
   parsed?: Uint8Array;
   /** How many bytes of the file were read for the chunk. */
   size: number;
+  /** Why the packed data ends after this chunk, if it is damaged. */
+  damage?: Damage | undefined;
 }
 
 export interface ChunkSource {
@@ -27,10 +27,8 @@ export interface ChunkSource {
   chunkBytes: number;
   /** Chunks go to this many parsers in turn. */
   parserCount: number;
-  /** How many chunks are under way at once. */
-  chunksInFlight: number;
-  /** Reads into `buffer`, and parses if there is a generation. Returns nothing if the file cannot be read this way. */
-  next(workerIndex: number, generation: number | undefined, buffer: ArrayBuffer): Promise<ReadResult | undefined>;
+  /** Reads into `buffer`, and does the task. Returns nothing if the file cannot be read this way. */
+  next(workerIndex: number, task: Task, buffer: ArrayBuffer): Promise<ReadResult | undefined>;
 }
 
 /** Each helper reads its own share, since one stream cannot keep two cores busy. Only plain files can be pushed. */
@@ -48,9 +46,9 @@ export async function plainSource(
   const [width, parserCount] = [PLAIN_CHUNK_BYTES, helpers.length];
   for (const [workerIndex, helper] of helpers.entries())
     void helper.openPlain(blob, { first: head.length + workerIndex * width, width, pitch: parserCount * width });
-  const next: ChunkSource["next"] = async (workerIndex, generation, buffer) =>
-    helpers[workerIndex]?.readPlain(generation, transfer(buffer, [buffer]));
-  return { head, chunkBytes: width, parserCount, chunksInFlight: parserCount + SPARE_CHUNKS, next };
+  const next: ChunkSource["next"] = async (workerIndex, task, buffer) =>
+    helpers[workerIndex]?.readPlain(task, transfer(buffer, [buffer]));
+  return { head, chunkBytes: width, parserCount, next };
 }
 
 /** One helper inflates the file. That helper needs a core to itself, so a second helper stays idle. */
@@ -62,21 +60,21 @@ export async function packedSource(
   if (!inflater || !(await inflater.openPacked(name, blob))) return undefined;
   const parserCount = parsers.length + Number(parsers.length <= MAX_HELPERS_TO_SHARE_WITH);
   let end = 0;
-  const next: ChunkSource["next"] = async (workerIndex, generation, buffer) => {
+  const next: ChunkSource["next"] = async (workerIndex, task, buffer) => {
     const [result, parser] = [
       await inflater.unpack(transfer(buffer, [buffer]), UNPACKED_CHUNK_BYTES),
       parsers[workerIndex],
     ];
     const offset = end;
     end += result?.chunk.length ?? 0;
-    if (!result || !parser || generation === undefined) return result;
-    return { ...result, ...(await parser.parse(generation, transfer(result.chunk, [result.chunk.buffer]), offset)) };
+    if (!result || !parser || task === Task.Read) return result;
+    return { ...result, ...(await parser.parse(task, transfer(result.chunk, [result.chunk.buffer]), offset)) };
   };
   return {
     head: new Uint8Array(),
     chunkBytes: UNPACKED_CHUNK_BYTES,
     parserCount,
-    chunksInFlight: parserCount + SPARE_CHUNKS,
+
     next,
   };
 }

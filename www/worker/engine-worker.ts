@@ -1,21 +1,26 @@
 // Owns one trace. Cancel, an error and the next drop all end this worker, which is the only way to free its memory.
 
-import { expose, transfer } from "comlink";
+import { expose, type Remote, transfer, wrap } from "comlink";
 import type { NamedFile } from "../client/list-files";
 import { initSync, LoadSession, Plan, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
+import type { HelperService } from "./helper-worker";
 import { readFiles } from "./read-files";
 import { warmUpTrace } from "./warm-up-trace";
-import { WorkerPool } from "./worker-pool";
 
 const PROGRESS_INTERVAL_MS = 250;
 
-let pool: WorkerPool;
+let helpers: Remote<HelperService>[];
 let session: Session;
+
+/** Ending the helpers frees their memory. */
+function endHelpers() {
+  for (const helper of helpers.splice(0)) void helper.close();
+}
 
 const engine = {
   start(module: WebAssembly.Module, helperPorts: MessagePort[]) {
     initSync({ module });
-    pool = new WorkerPool(helperPorts);
+    helpers = helperPorts.map((port) => wrap<HelperService>(port));
   },
 
   async open(files: NamedFile[], comparedFiles: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
@@ -33,21 +38,21 @@ const engine = {
       comparedFiles.length,
       query,
     );
-    await Promise.all(pool.helpers.map((helper) => helper.prepare(query)));
+    await Promise.all(helpers.map((helper) => helper.prepare(query)));
     for (let wanted = plan.wanted(); wanted; wanted = plan.wanted()) {
       const loadSession = new LoadSession(wanted.length, query);
       await readFiles(
         loadSession,
         Array.from(wanted).flatMap((position) => all[position] ?? []),
-        pool,
+        helpers,
         onRead,
       );
       onProgress(done);
       // The helpers' memory is freed before the trace is assembled, which needs the most.
-      if (plan.isAtLastStep()) pool.terminate();
+      if (plan.isAtLastStep()) endHelpers();
       plan.take(loadSession);
     }
-    pool.terminate();
+    endHelpers();
     session = plan.finish();
   },
 

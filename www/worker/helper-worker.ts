@@ -1,7 +1,7 @@
 // A helper reads, unpacks and parses for the worker that owns the trace.
 
 import { expose, transfer } from "comlink";
-import { Helper, initSync, type Query } from "../wasm/tracedrop";
+import { Helper, initSync, type Query, Task } from "../wasm/tracedrop";
 import type { ReadResult } from "./chunk-sources";
 import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
@@ -10,14 +10,17 @@ let stridedReader: StridedReader | undefined;
 let readBytes = 0;
 
 /** Parses a chunk. The result goes into the rest of the chunk's buffer if it fits, because fresh memory is slow. */
-function withParsed(generation: number, chunk: Bytes, offset: number) {
-  return { chunk, parsed: helper.parse(generation, chunk, offset, new Uint8Array(chunk.buffer, chunk.length)) };
+function withParsed(task: Task, chunk: Bytes, offset: number) {
+  const room = new Uint8Array(chunk.buffer, chunk.length);
+  return { chunk, parsed: helper.parse(task === Task.ParseAfresh, chunk, offset, room) };
 }
 
-/** Transfers the chunk back too, because the owner may need its bytes and reuses its buffer. */
-function transferred<T extends Omit<ReadResult, "size">>(result: T): T {
-  return transfer(result, [...new Set([result.chunk.buffer, (result.parsed ?? result.chunk).buffer])]);
+/** The chunk goes back too, because the owner may need its bytes and reuses its buffer. */
+function buffersOf(result: Omit<ReadResult, "size"> | undefined) {
+  return result ? [...new Set([result.chunk.buffer, (result.parsed ?? result.chunk).buffer])] : [];
 }
+
+const transferred = <T extends Omit<ReadResult, "size">>(result: T): T => transfer(result, buffersOf(result));
 
 const service = {
   start(module: WebAssembly.Module) {
@@ -30,12 +33,22 @@ const service = {
     helper = new Helper(query);
   },
 
-  parse: (generation: number, chunk: Bytes, offset: number) => transferred(withParsed(generation, chunk, offset)),
+  parse: (task: Task, chunk: Bytes, offset: number) => transferred(withParsed(task, chunk, offset)),
 
-  async parseSmall(generation: number, name: string, blob: Blob) {
+  /**
+   * Unpacks and parses small files that lie end to end in `blob`, since each read costs a millisecond whatever its size.
+   * A file that cannot be pushed gives nothing, and so do all files if one of them cannot be read.
+   */
+  async parseSmall(files: { name: string; size: number }[], blob: Blob) {
     const bytes = await blob.arrayBuffer().catch(() => undefined);
-    const content = bytes && Helper.unpackSmall(name, new Uint8Array(bytes));
-    return content && service.parse(generation, content as Bytes, 0);
+    let end = 0;
+    const results = files.map(({ name, size }) => {
+      end += size;
+      const content =
+        bytes?.byteLength === blob.size && Helper.unpackSmall(name, new Uint8Array(bytes, end - size, size));
+      return content ? withParsed(Task.ParseAfresh, content as Bytes, 0) : undefined;
+    });
+    return transfer(results, results.flatMap(buffersOf));
   },
 
   openPlain(blob: Blob, stride: Stride) {
@@ -43,11 +56,11 @@ const service = {
     stridedReader = new StridedReader(blob, stride);
   },
 
-  async readPlain(generation: number | undefined, buffer: ArrayBuffer): Promise<ReadResult | undefined> {
+  async readPlain(task: Task, buffer: ArrayBuffer): Promise<ReadResult | undefined> {
     const read = await stridedReader?.next(buffer).catch(() => undefined);
     if (!read) return undefined;
     const { chunk, offset } = read;
-    return transferred({ size: chunk.length, ...(generation ? withParsed(generation, chunk, offset) : { chunk }) });
+    return transferred({ size: chunk.length, ...(task === Task.Read ? { chunk } : withParsed(task, chunk, offset)) });
   },
 
   openPacked: (name: string, blob: Blob) =>
@@ -55,11 +68,12 @@ const service = {
       readBytes += bytes;
     }),
 
-  /** Unpacks the next chunk. Returns nothing if the data is damaged. */
+  /** Unpacks the next chunk. Returns nothing if the file cannot be read. */
   unpack(buffer: ArrayBuffer, width: number): ReadResult | undefined {
-    const [count, size] = [helper.unpack(new Uint8Array(buffer, 0, width)), readBytes];
+    const [count, size] = [helper.unpack(new Uint8Array(buffer), width), readBytes];
     readBytes = 0;
-    return count === undefined ? undefined : transferred({ chunk: new Uint8Array(buffer, 0, count), size });
+    if (count === undefined) return undefined;
+    return transferred({ chunk: new Uint8Array(buffer, 0, count), size, damage: helper.damage });
   },
 };
 

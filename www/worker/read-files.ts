@@ -1,63 +1,87 @@
 // Hands files to the importers, each in the fastest way that it allows.
 
+import type { Remote } from "comlink";
 import type { NamedFile } from "../client/list-files";
 import { LoadSession } from "../wasm/tracedrop";
 import { packedSource, plainSource } from "./chunk-sources";
+import type { HelperService } from "./helper-worker";
 import { pushAll } from "./push-chunks";
 import { readAhead } from "./read-ahead";
-import type { WorkerPool } from "./worker-pool";
 
-const FILES_AHEAD_PER_HELPER = 8;
+const BATCHES_AHEAD_PER_HELPER = 2;
+const MAX_FILES_PER_BATCH = 64;
 
 type OnRead = (bytes: number) => void;
+type Helpers = Remote<HelperService>[];
 
-export async function readFiles(loadSession: LoadSession, files: NamedFile[], pool: WorkerPool, onRead: OnRead) {
-  const { helpers } = pool;
-  const isSmall = ({ blob }: NamedFile) => blob.size <= LoadSession.largestSmallFile();
-  const parseAhead = (file: NamedFile | undefined, index: number) =>
-    file && isSmall(file) && files.length > 1
-      ? helpers[index % helpers.length]?.parseSmall(pool.newGeneration(), file.name, file.blob)
-      : undefined;
-  const filesAhead = Math.max(1, helpers.length * FILES_AHEAD_PER_HELPER);
-  const ahead = Array.from({ length: filesAhead }, (_, index) => parseAhead(files[index], index));
+const isSmall = ({ blob }: NamedFile) => blob.size <= LoadSession.largestSmallFile();
 
-  for (const [index, file] of files.entries()) {
-    ahead.push(parseAhead(files[index + filesAhead], index + filesAhead));
-    const parsedFile = await ahead.shift();
-    if (index > 0 && !loadSession.admits(file.name)) return;
-    if (parsedFile) {
-      loadSession.begin(file.name, file.blob, onRead);
-      loadSession.push(parsedFile.chunk, 0, parsedFile.parsed);
-      loadSession.end();
-      onRead(file.blob.size);
-    } else if (isSmall(file)) {
-      loadSession.read(file.name, file.blob, onRead);
-    } else if (!(await pushLarge(loadSession, file, pool, onRead))) {
-      await readAhead(file.blob);
-      loadSession.read(file.name, file.blob, onRead);
+export async function readFiles(loadSession: LoadSession, files: NamedFile[], helpers: Helpers, onRead: OnRead) {
+  const batches = inBatches(files);
+  function parseAhead(index: number) {
+    const batch = batches[index];
+    if (!batch?.every(isSmall) || files.length === 1) return undefined;
+    const [sizes, blobs] = [batch.map(({ name, blob }) => ({ name, size: blob.size })), batch.map(({ blob }) => blob)];
+    return helpers[index % helpers.length]?.parseSmall(sizes, new Blob(blobs));
+  }
+  const batchesAhead = Math.max(1, helpers.length * BATCHES_AHEAD_PER_HELPER);
+  const ahead = Array.from({ length: batchesAhead }, (_, index) => parseAhead(index));
+
+  for (const [index, batch] of batches.entries()) {
+    ahead.push(parseAhead(index + batchesAhead));
+    const parsedFiles = await ahead.shift();
+    for (const [position, file] of batch.entries()) {
+      if (file !== files[0] && !loadSession.admits(file.name)) return;
+      const parsedFile = parsedFiles?.[position];
+      if (parsedFile) {
+        loadSession.begin(file.name, file.blob, onRead, 0);
+        loadSession.push(parsedFile.chunk, parsedFile.parsed);
+        loadSession.end();
+        onRead(file.blob.size);
+      } else if (isSmall(file)) {
+        loadSession.read(file.name, file.blob, onRead);
+      } else if (!(await pushLarge(loadSession, file, helpers, onRead))) {
+        await readAhead(file.blob);
+        loadSession.read(file.name, file.blob, onRead);
+      }
     }
   }
 }
 
-/** Returns `false` for an archive or a damaged file. The loader must then read that file itself. */
+/** Neighbours that together are no larger than a small file share a batch. */
+function inBatches(files: NamedFile[]): NamedFile[][] {
+  const batches: NamedFile[][] = [];
+  let bytes = 0;
+  for (const file of files) {
+    const last = batches.at(-1);
+    bytes += file.blob.size;
+    if (last && last.length < MAX_FILES_PER_BATCH && bytes <= LoadSession.largestSmallFile()) last.push(file);
+    else {
+      batches.push([file]);
+      bytes = file.blob.size;
+    }
+  }
+  return batches;
+}
+
+/** Returns `false` for an archive, or if the helpers could not read the file. The loader must then read it itself. */
 async function pushLarge(
   loadSession: LoadSession,
   file: NamedFile,
-  pool: WorkerPool,
+  helpers: Helpers,
   onRead: OnRead,
 ): Promise<boolean> {
-  const source = (await plainSource(file, pool.helpers)) ?? (await packedSource(file, pool.helpers));
+  const source = (await plainSource(file, helpers)) ?? (await packedSource(file, helpers));
   if (!source) return false;
   let reportedBytes = 0;
-  loadSession.begin(file.name, file.blob, onRead);
-  const isWhole = await pushAll(loadSession, source, pool, (bytes) => {
+  loadSession.begin(file.name, file.blob, onRead, source.parserCount);
+  const isRead = await pushAll(loadSession, source, (bytes) => {
     reportedBytes += bytes;
     onRead(bytes);
   });
-  if (isWhole) loadSession.end();
-  else {
+  if (!isRead) {
     loadSession.abandon();
     onRead(-reportedBytes);
   }
-  return isWhole;
+  return isRead;
 }

@@ -29,6 +29,6 @@ pub use tracedrop_analysis::{
     GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, compare, filter_error, gc_joins, grouping_named,
 };
 pub use tracedrop_import::{
-    ChunkParser, FileImport, HEAD_BYTES, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, format_titles,
-    pushable_content, small_content,
+    Chunk, ChunkParser, FileImport, HEAD_BYTES, Interruption, LoadError, Loader, MAX_SMALL_FILE_BYTES, Schedule,
+    Stored, Task, format_titles, pushable_content, read_chunk, small_content,
 };

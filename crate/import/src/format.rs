@@ -65,9 +65,25 @@ pub struct Input<'a> {
     pub options: &'a Options,
 }
 
+/// What a helper does with a chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// The file's format cannot be parsed in parts.
+    Read,
+    /// The helper goes on with the names that it has met.
+    Parse,
+    /// The helper first forgets the names that it has met, since the owner does not know all of them.
+    ParseAfresh,
+}
+
 /// Reads one file. What it records must not depend on where the chunks are cut.
 pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
+
+    /// Whether helpers can parse the file's chunks, for [`Importer::apply`].
+    fn takes_parsed_chunks(&self) -> bool {
+        false
+    }
 
     /// Takes a helper's parsed chunk in place of the next bytes, if it can.
     fn apply(&mut self, _helper: usize, _parsed: &[u8]) -> Result<bool, ImportError> {

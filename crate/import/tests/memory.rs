@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tracedrop_import::{Loader, Options};
+use tracedrop_import::{Interruption, Loader, Options};
 use tracedrop_trace::LoadState;
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
@@ -32,7 +32,7 @@ fn a_load_that_stops_early_is_partial_and_its_file_is_not_called_cut() {
     let mut loader = Loader::new(Options::default());
     let mut file = loader.begin("first.json");
     file.push(&TRACE[..70]);
-    loader.end_early(file, 70);
+    loader.end_at(file, Interruption::OutOfMemory, 70);
     loader.give_up("second.json");
     let trace = loader.finish().unwrap();
     let LoadState::Partial { stopped_at, unread_file } = trace.problems.load_state() else { panic!("it is whole") };

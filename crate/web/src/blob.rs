@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use js_sys::Uint8Array;
 use tracedrop_engine::Stored;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
 use crate::OnRead;
@@ -25,6 +25,28 @@ struct Held {
     bytes: Uint8Array,
 }
 
+#[wasm_bindgen]
+extern "C" {
+    type Buffer;
+
+    /// Moves a buffer's bytes to a new one of this length. Older browsers lack it.
+    #[wasm_bindgen(method, catch)]
+    fn transfer(this: &Buffer, length: u32) -> Result<JsValue, JsValue>;
+}
+
+impl Held {
+    /// Frees the bytes now, where the garbage collector would keep a whole file's parts. The range stays, since the
+    /// next read may continue it.
+    fn free(&mut self) {
+        self.bytes.buffer().unchecked_into::<Buffer>().transfer(0).ok();
+        self.bytes = Uint8Array::new_with_length(0);
+    }
+
+    fn has(&self, offset: u64) -> bool {
+        self.range.contains(&offset) && self.bytes.length() > 0
+    }
+}
+
 /// The parts of files that have been read, oldest first.
 static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
@@ -36,7 +58,7 @@ pub fn hold(blob: Blob, start: u64, bytes: Uint8Array) {
 
 pub fn drop_what_was_read_ahead() {
     if let Ok(mut held) = HELD.lock() {
-        held.clear();
+        held.drain(..).for_each(|mut part| part.free());
     }
 }
 
@@ -69,13 +91,14 @@ impl Stored for StoredBlob {
             return Err(ErrorKind::OutOfMemory.into());
         }
         let mut all = HELD.lock().map_err(|_| unreadable())?;
-        let index = match all.iter().rposition(|held| held.range.contains(&offset) && held.blob == self.blob) {
+        let index = match all.iter().rposition(|held| held.has(offset) && held.blob == self.blob) {
             Some(index) => index,
             None => {
                 let continued = all.iter().position(|held| held.range.end == offset && held.blob == self.blob);
-                let most = (MAX_HELD_BYTES / all.len().max(1)).min(MAX_READ_BYTES);
-                let size = continued
-                    .map_or(FIRST_READ_BYTES, |index| (all.remove(index).bytes.length() as usize * 8).min(most));
+                let streams = all.iter().filter(|held| held.bytes.length() > 0).count();
+                let most = (MAX_HELD_BYTES / streams.max(1)).min(MAX_READ_BYTES);
+                let earlier = continued.map(|index| all.remove(index).range);
+                let size = earlier.map_or(FIRST_READ_BYTES, |it| ((it.end - it.start) as usize * 8).min(most));
                 if all.len() >= MAX_HELD {
                     all.remove(0);
                 }
@@ -88,9 +111,9 @@ impl Stored for StoredBlob {
         let part = all[index].bytes.subarray(first, first.saturating_add(buffer.len() as u32));
         let count = part.length() as usize;
         part.copy_to(&mut buffer[..count]);
-        // Nothing can follow the end of a file, and a folder may have many.
-        if offset + count as u64 == self.size() && all[index].range.start > 0 {
-            all.remove(index);
+        // A small file is read several times from its start, but reads seldom go back to another part's bytes.
+        if offset + count as u64 == all[index].range.end && all[index].range != (0..self.size()) {
+            all[index].free();
         }
         self.on_read.call1(&JsValue::NULL, &count.into()).map_err(|_| unreadable())?;
         Ok(count)

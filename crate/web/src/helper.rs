@@ -4,20 +4,67 @@ use std::io::Read;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use tracedrop_engine::{ChunkParser, Engine, Loader, pushable_content, small_content};
+use tracedrop_engine::{
+    self as engine, ChunkParser, Engine, Interruption, Loader, pushable_content, read_chunk, small_content,
+};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
 use crate::{JsQuery, OnRead};
 
+/// What a helper does with a chunk, in a form that can be sent to a worker.
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Task {
+    /// The chunk is not parsed.
+    Read,
+    /// The helper goes on with the names that it has met.
+    Parse,
+    /// The helper first forgets the names that it has met.
+    ParseAfresh,
+}
+
+impl From<engine::Task> for Task {
+    fn from(task: engine::Task) -> Task {
+        match task {
+            engine::Task::Read => Task::Read,
+            engine::Task::Parse => Task::Parse,
+            engine::Task::ParseAfresh => Task::ParseAfresh,
+        }
+    }
+}
+
+/// Why packed data ends early.
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Damage {
+    /// The data ends too soon.
+    Cut,
+    /// The data cannot be decoded.
+    Garbled,
+}
+
+impl From<Damage> for Interruption {
+    fn from(damage: Damage) -> Interruption {
+        match damage {
+            Damage::Cut => Interruption::Cut,
+            Damage::Garbled => Interruption::Damaged,
+        }
+    }
+}
+
 /// Parses chunks, and unpacks files.
 #[wasm_bindgen]
 pub struct Helper {
     /// This loader reads nothing, and only supplies the parser's options.
     loader: Loader,
-    chunk_parser: Option<(f64, ChunkParser)>,
-    content: Option<Box<dyn Read>>,
+    chunk_parser: ChunkParser,
+    /// The content that is being unpacked, and how many of its bytes have been read.
+    content: Option<(Box<dyn Read>, u64)>,
+    /// Why the unpacked content ended early, if it did.
+    #[wasm_bindgen(readonly)]
+    pub damage: Option<Damage>,
     buffer: Vec<u8>,
 }
 
@@ -27,15 +74,13 @@ impl Helper {
     #[wasm_bindgen(constructor)]
     pub fn new(query: JsQuery) -> Result<Helper, JsError> {
         let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query.into())?);
-        Ok(Helper { loader, chunk_parser: None, content: None, buffer: Vec::new() })
+        Ok(Helper { loader, chunk_parser: ChunkParser::default(), content: None, damage: None, buffer: Vec::new() })
     }
 
-    /// Parses a chunk, into `room` if the result fits. A new `generation` starts a new parser.
-    pub fn parse(&mut self, generation: f64, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
-        self.chunk_parser.take_if(|(known, _)| *known != generation);
-        let (_, chunk_parser) =
-            self.chunk_parser.get_or_insert_with(|| (generation, ChunkParser::new(self.loader.options())));
-        let parsed = chunk_parser.parse(chunk, offset as u64);
+    /// Parses a chunk, into `room` if the result fits.
+    pub fn parse(&mut self, is_afresh: bool, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
+        let task = if is_afresh { engine::Task::ParseAfresh } else { engine::Task::Parse };
+        let parsed = self.chunk_parser.perform(task, self.loader.options(), chunk, offset as u64);
         let length = parsed.len() as u32;
         let copy = if length <= room.length() { room.subarray(0, length) } else { Uint8Array::new_with_length(length) };
         copy.copy_from(&parsed);
@@ -50,21 +95,25 @@ impl Helper {
 
     /// Starts to unpack a file. Gives whether its content can be pushed.
     pub fn open(&mut self, name: &str, blob: Blob, on_read: OnRead) -> bool {
-        self.content = pushable_content(name, Arc::new(StoredBlob { blob, on_read }));
+        self.content = pushable_content(name, Arc::new(StoredBlob { blob, on_read })).map(|content| (content, 0));
+        self.damage = None;
         self.content.is_some()
     }
 
-    /// Fills `chunk` as far as the content goes, and gives that count. Gives nothing for damaged data.
-    pub fn unpack(&mut self, chunk: &Uint8Array) -> Option<u32> {
-        self.buffer.resize(crate::load_session::PART_BYTES as usize, 0);
-        let mut filled = 0;
-        while filled < chunk.length() {
-            let room = self.buffer.len().min((chunk.length() - filled) as usize);
-            let count = self.content.as_mut()?.read(&mut self.buffer[..room]).ok()?;
-            chunk.subarray(filled, filled + count as u32).copy_from(&self.buffer[..count]);
-            filled += count as u32;
-            if count == 0 {
-                break;
+    /// Unpacks at least `least` bytes into `chunk` as far as the content goes, and gives their count. Gives nothing
+    /// if the file itself could not be read. The reads are those of the command, so both save as much before damage.
+    pub fn unpack(&mut self, chunk: &Uint8Array, least: u32) -> Option<u32> {
+        let ((content, offset), mut filled) = (self.content.as_mut()?, 0);
+        while filled < least && self.damage.is_none() {
+            match read_chunk(content, &mut self.buffer, offset).map_err(|error| Interruption::of(&error.into())) {
+                Ok(true) => {
+                    chunk.subarray(filled, filled + self.buffer.len() as u32).copy_from(&self.buffer);
+                    filled += self.buffer.len() as u32;
+                }
+                Ok(false) => break,
+                Err(Some(Interruption::Cut)) => self.damage = Some(Damage::Cut),
+                Err(Some(Interruption::Damaged)) => self.damage = Some(Damage::Garbled),
+                Err(_) => return None,
             }
         }
         Some(filled)

@@ -1,23 +1,53 @@
 //! Loads the files of one trace.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use tracedrop_engine::{ChunkParser, Engine, FileImport, HEAD_BYTES, Loader, MAX_SMALL_FILE_BYTES};
+use tracedrop_engine::{Chunk, Engine, FileImport, HEAD_BYTES, Interruption, Loader, MAX_SMALL_FILE_BYTES, Schedule};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
+use crate::helper::{Damage, Task};
 use crate::{JsQuery, OnRead, memory};
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
-pub const PART_BYTES: u32 = 256 << 10;
+const PART_BYTES: usize = 256 << 10;
+
+/// A chunk in JavaScript's memory, and the buffer that its parts are copied to.
+struct JsChunk<'a>(&'a Uint8Array, &'a mut Vec<u8>);
+
+impl Chunk for JsChunk<'_> {
+    fn size(&self) -> usize {
+        self.0.length() as usize
+    }
+
+    fn read(&mut self, range: Range<usize>, take: &mut dyn FnMut(&[u8])) {
+        for start in range.clone().step_by(PART_BYTES) {
+            let end = range.end.min(start + PART_BYTES);
+            self.1.resize(end - start, 0);
+            self.0.subarray(start as u32, end as u32).copy_to(self.1);
+            take(self.1);
+        }
+    }
+}
+
+/// The helper that takes a chunk, and its task.
+#[wasm_bindgen]
+pub struct Turn {
+    /// The helper's position.
+    pub helper: usize,
+    /// What the helper does with the chunk.
+    pub task: Task,
+}
 
 /// Takes files one after another: each is either read, or begun, pushed and ended.
 #[wasm_bindgen]
 pub struct LoadSession {
     loader: Loader,
     pushed: Option<FileImport>,
+    schedule: Schedule,
     pushed_bytes: u64,
     part: Vec<u8>,
 }
@@ -31,7 +61,7 @@ impl LoadSession {
         memory::set_loading(true);
         let loader = Engine::loader_for(&serde_wasm_bindgen::from_value(query.into())?);
         let loader = loader.expecting(file_count).within_memory(memory::has_room);
-        Ok(LoadSession { loader, pushed: None, pushed_bytes: 0, part: Vec::new() })
+        Ok(LoadSession { loader, pushed: None, schedule: Schedule::default(), pushed_bytes: 0, part: Vec::new() })
     }
 
     /// How much of a file's start [`LoadSession::can_push`] needs.
@@ -56,8 +86,9 @@ impl LoadSession {
         self.loader.open(name, Arc::new(StoredBlob { blob, on_read }));
     }
 
-    /// Starts a file to push.
-    pub fn begin(&mut self, name: &str, blob: Blob, on_read: OnRead) {
+    /// Starts a file to push. Its chunks go to this many helpers in turn.
+    pub fn begin(&mut self, name: &str, blob: Blob, on_read: OnRead, helpers: usize) {
+        self.schedule = Schedule::new(helpers);
         self.loader.remember(name, Arc::new(StoredBlob { blob, on_read }));
         (self.pushed, self.pushed_bytes) = (Some(self.loader.begin(name)), 0);
     }
@@ -68,41 +99,28 @@ impl LoadSession {
         MAX_SMALL_FILE_BYTES as usize
     }
 
-    /// Takes the next chunk and a helper's result for it, which may be empty. Returns whether that result was rejected.
-    pub fn push(&mut self, chunk: &Uint8Array, helper: usize, parsed: &[u8]) -> bool {
-        let Some(file) = &mut self.pushed else { return false };
-        let (bounds, part) = (ChunkParser::bounds(parsed), &mut self.part);
-        let mut copy = |file: &mut FileImport, from: usize, to: usize, take: fn(&mut FileImport, &[u8])| {
-            for start in (from as u32..to as u32).step_by(PART_BYTES as usize) {
-                let bytes = chunk.subarray(start, (start + PART_BYTES).min(to as u32));
-                part.resize(bytes.length() as usize, 0);
-                bytes.copy_to(part);
-                take(file, part);
-            }
-        };
-        copy(file, 0, bounds.start, FileImport::push);
-        let is_applied = file.apply(helper, parsed);
-        if is_applied && file.needs_fingerprint() {
-            copy(file, bounds.start, bounds.end, FileImport::add_to_fingerprint);
+    /// The turn of the next chunk, unless enough chunks are under way.
+    #[wasm_bindgen(js_name = nextTurn)]
+    pub fn next_turn(&mut self) -> Option<Turn> {
+        let turn = self.schedule.next_turn(self.pushed.as_ref()?)?;
+        Some(Turn { helper: turn.helper, task: turn.task.into() })
+    }
+
+    /// Takes the next chunk and a helper's result for it, which may be empty.
+    pub fn push(&mut self, chunk: &Uint8Array, parsed: &[u8]) {
+        if let Some(file) = &mut self.pushed {
+            self.schedule.push(file, &mut JsChunk(chunk, &mut self.part), parsed);
+            self.pushed_bytes += u64::from(chunk.length());
         }
-        copy(file, if is_applied { bounds.end } else { bounds.start }, chunk.length() as usize, FileImport::push);
-        self.pushed_bytes += u64::from(chunk.length());
-        !is_applied && !parsed.is_empty()
     }
 
     /// Whether to push more. If memory is running out, this ends the file.
     #[wasm_bindgen(js_name = wantsMore)]
     pub fn wants_more(&mut self) -> bool {
         if let Some(file) = self.pushed.take_if(|_| !memory::has_room()) {
-            self.loader.end_early(file, self.pushed_bytes);
+            self.loader.end_at(file, Interruption::OutOfMemory, self.pushed_bytes);
         }
         self.pushed.as_ref().is_some_and(|file| !file.has_failed())
-    }
-
-    /// Whether helpers can parse the file that is being pushed.
-    #[wasm_bindgen(js_name = takesParsedChunks)]
-    pub fn takes_parsed_chunks(&self) -> bool {
-        self.pushed.as_ref().is_some_and(FileImport::takes_parsed_chunks)
     }
 
     /// Whether there is memory for this file. If not, no later file should be read either.
@@ -119,10 +137,12 @@ impl LoadSession {
         self.pushed = None;
     }
 
-    /// Ends the file that is being pushed.
-    pub fn end(&mut self) {
-        if let Some(file) = self.pushed.take() {
-            self.loader.end(file);
+    /// Ends the file that is being pushed. `damage` says why its packed data ended early, if it did.
+    pub fn end(&mut self, damage: Option<Damage>) {
+        match (self.pushed.take(), damage) {
+            (Some(file), None) => self.loader.end(file),
+            (Some(file), Some(damage)) => self.loader.end_at(file, damage.into(), self.pushed_bytes),
+            (None, _) => {}
         }
     }
 

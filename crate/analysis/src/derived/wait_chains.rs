@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use tracedrop_trace::{CallEnding, CallKind, FileKind, IoLog, Nanos, Order, ThreadLife, TimeRange, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, FileKind, IoLog, Nanos, ThreadLife, TimeRange, TrackId};
 
 use super::Cause;
 use super::call_totals::file_kind;
@@ -146,7 +146,7 @@ impl Walk<'_> {
             });
         }
         for cover in &mut covers {
-            cover.order_by_key(|stretch| stretch.range.start);
+            cover.sort_by_key(|stretch| stretch.range.start);
             let mut end = Nanos::ZERO;
             cover.retain_mut(|Stretch { range, .. }| {
                 range.start = range.start.max(end);

@@ -99,7 +99,7 @@ fn read_files(files: &[&ListedFile], query: &Query, progress: &ProgressBar) -> L
             let ListedFile { name, path, .. } = listed;
             loader.remember(name, Arc::new(DiskFile { path: path.clone(), size, progress: ProgressBar::hidden() }));
             let mut file = loader.begin(name);
-            file.push_parsed(&content, 0, &parsed);
+            file.push_parsed(&mut content.as_slice(), 0, &parsed);
             loader.end(file);
             progress.inc(size);
         }

@@ -49,7 +49,7 @@ fn paths_used(name: &str) -> Vec<(Vec<String>, Vec<Vec<String>>)> {
 fn each_layer_of_a_crate_uses_only_those_beneath_it() {
     for (name, layers) in [
         ("analysis", "stats producers wording grouping derived blocks rule topic topics diagnosis run_topics"),
-        ("import", "error unpack format file_set_format parse outcomes formats load"),
+        ("import", "limits error unpack format file_set_format parse outcomes formats load"),
     ] {
         let lib = fs::read_to_string(project_root().join(format!("crate/{name}/src/lib.rs"))).unwrap();
         let exports: Vec<_> = lib.split("pub use ").skip(1).collect();

@@ -50,11 +50,14 @@ fn ctf_2_optionals_wide_strings_and_paths_that_go_up_are_decoded() {
         json!({"type": "event-record-class", "name": "e", "payload-field-class": payload}),
     ];
     let stream = [&[250, 0x82, 0x01, 9][..], &[7; 130], &[1, b'a', 0, 0, 1, 0, 0], &[4, 0, 9, 0]].concat();
-    let answer = decode(&fragments.map(|fragment| format!("\x1e{fragment}")).concat(), &stream).unwrap();
+    let metadata = fragments.map(|fragment| format!("\x1e{fragment}")).concat();
+    let answer = decode(&metadata, &stream).unwrap();
     assert_eq!(
         (answer.sum("events.by_name", "count"), &answer.0["source"]["duration_ns"], answer.problems()),
         (2, &json!(10), json!({}))
     );
+    let reversed = metadata.replace(r#""byte-order""#, r#""bit-order":"last-to-first","byte-order""#);
+    assert!(decode(&reversed, &stream).is_err_and(|error| error.to_string().contains("bits in reverse order")));
 }
 
 #[test]

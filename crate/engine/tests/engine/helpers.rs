@@ -1,11 +1,12 @@
 //! The report does not depend on how many helpers parse a file, or on where its chunks are cut.
 
+use std::collections::VecDeque;
 use std::io::Cursor;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
-use tracedrop_engine::{ChunkParser, Engine};
+use tracedrop_engine::{ChunkParser, Engine, HEAD_BYTES, Schedule};
 
 use crate::support::{Answer, Ask, gzip, query, seeded};
 
@@ -16,20 +17,26 @@ pub fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)])
     let mut loader = Engine::loader_for(&query(choices));
     let options = loader.options().clone();
     let (mut file, mut adopted) = (loader.begin("trace"), 0);
-    let mut digesters: Vec<_> = (0..helpers).map(|_| ChunkParser::new(&options)).collect();
-    // Two rounds are digested before any is pushed, as happens when helpers work ahead.
-    for round in bytes.chunks(size).enumerate().collect::<Vec<_>>().chunks(2 * helpers.max(1)) {
-        let mut parsed = |number: usize, chunk| {
-            digesters.get_mut(number % helpers.max(1)).map(|it| it.parse(chunk, (number * size) as u64))
-        };
-        let digests: Vec<_> = round.iter().map(|&(number, chunk)| parsed(number, chunk).unwrap_or_default()).collect();
-        for (&(number, chunk), parsed) in round.iter().zip(digests) {
-            let helper = number % helpers.max(1);
-            if file.push_parsed(chunk, helper, &parsed) {
-                adopted += ChunkParser::bounds(&parsed).len();
-            } else {
-                digesters[helper] = ChunkParser::new(&options);
-            }
+    // The first bytes show the format, and no turn is handed out before them.
+    let (head, bytes) = bytes.split_at(HEAD_BYTES.min(bytes.len()));
+    file.push(head);
+    let (mut schedule, mut parsers) =
+        (Schedule::new(helpers), Vec::from_iter((0..helpers).map(|_| ChunkParser::default())));
+    let (mut chunks, mut results) = (bytes.chunks(size).enumerate(), VecDeque::new());
+    for mut chunk in bytes.chunks(size) {
+        while let Some(turn) = schedule.next_turn(&file)
+            && let Some((number, ahead)) = chunks.next()
+        {
+            results.push_back(parsers[turn.helper].perform(
+                turn.task,
+                &options,
+                ahead,
+                (head.len() + number * size) as u64,
+            ));
+        }
+        let parsed = results.pop_front().unwrap_or_default();
+        if schedule.push(&mut file, &mut chunk, &parsed) {
+            adopted += ChunkParser::bounds(&parsed).len();
         }
     }
     loader.end(file);
@@ -54,7 +61,7 @@ fn event() -> impl Strategy<Value = Value> {
         json!("process_name"),
         Value::Null,
     ]);
-    ("X|X|X|X|B|B|E|E|i|b|e|C|M|s|s|t|f|f|", names, prop::option::of("app|Source"), 0..3, -9..300, prop::option::weighted(0.9, -1..40), arguments).prop_map(
+    ("X|X|X|X|B|B|E|E|i|I|R|b|e|C|M|s|s|t|f|f|", names, prop::option::of("app|Source"), 0..3, -9..300, prop::option::weighted(0.9, -1..40), arguments).prop_map(
         |(ph, name, cat, tid, ts, dur, args)| {
             json!({"ph": ph, "name": name, "cat": cat, "pid": tid / 2, "tid": tid, "id": 1, "ts": ts, "dur": dur, "tdur": dur.map(|dur| dur / 2), "tts": ts, "args": args})
         },
@@ -79,6 +86,16 @@ fn helpers_take_nearly_all_of_an_ordinary_file() {
     let (answer, adopted) = read(text.as_bytes(), 20_000, 3, &[]);
     assert_eq!(answer.unwrap().sum("spans.by_name", "total"), 5000 * 3000);
     assert!(adopted > text.len() / 100 * 98, "{adopted} of {}", text.len());
+}
+
+#[test]
+fn helpers_take_the_events_after_a_long_header_and_after_a_wrong_guess() {
+    let decoy = r#"{"ph":"X","name":"decoy","ts":1,"dur":1},"#.repeat(1000);
+    let holder = format!(r#"{{"ph":"X","name":"holder","ts":1,"dur":3,"args":{{"list":[{decoy}0]}}}},"#);
+    let text = format!(r#"{{"notes":"{}","traceEvents":[{holder}{}}}"#, "x".repeat(30_000), &plain(30_000)[1..]);
+    let (answer, adopted) = read(text.as_bytes(), 20_000, 2, &[]);
+    assert_eq!(answer.unwrap().sum("spans.by_name", "total"), 30_001 * 3000);
+    assert!(adopted > text.len() / 100 * 90, "{adopted} of {}", text.len());
 }
 
 #[test]

@@ -99,7 +99,9 @@ fn files_that_come_as_digests_are_compared_in_every_byte() {
     loader.open("read", Arc::new(trace.clone()));
     for (name, bytes) in [("copy", &trace), ("changed", &changed)] {
         let (parsed, mut file) = (ChunkParser::new(loader.options()).parse(bytes, 0), loader.begin(name));
-        assert!(ChunkParser::bounds(&parsed).len() > bytes.len() / 2 && file.push_parsed(bytes, 0, &parsed));
+        assert!(
+            ChunkParser::bounds(&parsed).len() > bytes.len() / 2 && file.push_parsed(&mut bytes.as_slice(), 0, &parsed)
+        );
         loader.end(file);
     }
     let answer = Engine::new(loader).unwrap().answer();

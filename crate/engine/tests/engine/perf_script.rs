@@ -99,6 +99,17 @@ fn every_line_that_is_not_read_is_counted() {
     assert_eq!(engine.answer().problems(), expected);
 }
 
+#[test]
+fn a_hybrid_processor_opens_on_the_cores_with_most_samples_and_counts_cycles() {
+    let sample = |n: u32| {
+        let (event, function) = if n < 10 { ("cpu_atom", "start") } else { ("cpu_core", "crunch") };
+        format!("app 10 [001] 100.{n:06}: 1000 {event}/cycles/P:\n\t1234 {function}+0x1 (/srv/app)\n\n")
+    };
+    let answer = open((0..300).map(sample).collect::<String>()).answer();
+    answer.assert_verdict("profile.hot_spot", json!({"name": "crunch"}));
+    assert!(answer.verdict()["text"].as_str().unwrap().contains("290,000 cycles"));
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

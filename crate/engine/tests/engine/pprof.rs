@@ -9,9 +9,9 @@ use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 use crate::corpus_profiles::check;
 use crate::perfetto::{bytes, number, varint};
 use crate::stack_listing::{assert_survives, listing, origin};
-use crate::support::{Ask, fixture, open, open_in_chunks, refusal, seeded};
+use crate::support::{Ask, fixture, open, open_in_chunks, refusal, seeded, try_open};
 
-const STRINGS: [&str; 18] = [
+const STRINGS: [&str; 19] = [
     "",
     "samples",
     "count",
@@ -30,6 +30,7 @@ const STRINGS: [&str; 18] = [
     "pprof::base",
     "energy",
     "joules",
+    "goroutine",
 ];
 
 fn string(text: &str) -> u64 {
@@ -188,6 +189,28 @@ fn the_neighbours_of_profiles_say_how_to_convert_them() {
     ] {
         assert!(refusal(file).contains(expected), "{}", refusal(file));
     }
+}
+
+#[test]
+fn goroutines_that_pile_up_in_three_functions_get_a_warning() {
+    let third = bytes(4, [number(1, 4), numbers(4, &[(1, 8)])].concat());
+    let piles = |count| {
+        let samples = [1, 4, INLINING].map(|location| sample(&[location], &[count], &[])).concat();
+        open([measure("goroutine", "count"), samples, third.clone(), symbols()].concat()).answer()
+    };
+    assert_eq!(piles(20_000).alarms(), ["profile.stuck_threads"]);
+    assert!(piles(99).alarms().is_empty());
+}
+
+#[test]
+fn several_profiles_without_times_have_no_common_duration() {
+    let profile = |time| [cpu_profile(&[sample(&[1], &[1, time], &[])]), number(10, 30_000_000_000)].concat();
+    let (first, second) = (profile(30_000_000), profile(29_000_000));
+    let has_duration = |files: &[(&str, &[u8])]| {
+        let answer = try_open(files).unwrap().answer();
+        answer.rows("summary.figures")[0].get("duration").is_some_and(|duration| !duration.is_null())
+    };
+    assert!(has_duration(&[("a", &first)]) && !has_duration(&[("a", &first), ("b", &second)]));
 }
 
 proptest! {

@@ -1,14 +1,13 @@
 //! Finds a file's format from its content, however far down the data starts, and hands the bytes on.
 
-use crate::formats::unknown_file;
 use std::sync::Arc;
 
 use tracedrop_trace::{Fragment, SourceId};
 
 use crate::format::{Importer, Input, Start};
-use crate::formats::{FORMATS, chrome_json};
+use crate::formats::{FORMATS, unknown_file};
 use crate::outcomes::duplicates::{Fingerprint, Fingerprinter};
-use crate::{ChunkParser, HEAD_BYTES, ImportError, Options};
+use crate::{Chunk, ChunkParser, HEAD_BYTES, ImportError, Options};
 
 /// One unpacked file on its way in.
 #[derive(Default)]
@@ -53,13 +52,7 @@ impl FileImport {
         }
     }
 
-    /// Whether the bytes of a parsed chunk must be [added to the fingerprint](FileImport::add_to_fingerprint).
-    pub fn needs_fingerprint(&self) -> bool {
-        self.fingerprinter.is_some()
-    }
-
-    /// Takes the bytes that a parsed chunk stood for, only so that a copy of this file can be recognised.
-    pub fn add_to_fingerprint(&mut self, bytes: &[u8]) {
+    fn add_to_fingerprint(&mut self, bytes: &[u8]) {
         if let Some(fingerprinter) = &mut self.fingerprinter {
             fingerprinter.add(bytes);
         }
@@ -70,33 +63,33 @@ impl FileImport {
         self.fingerprinter.as_ref().map(Fingerprinter::finish).filter(|fingerprint| fingerprint.length == self.length)
     }
 
-    /// Whether its format is one that a [`ChunkParser`] helps with.
-    pub fn takes_parsed_chunks(&self) -> bool {
-        self.search.is_none() && self.importer.as_ref().is_some_and(|&(id, _)| id == chrome_json::FORMAT.id)
+    /// Whether the format, as far as it is known, is one that a [`ChunkParser`] helps with. A long header may leave the
+    /// format unsure while the first chunks are handed out.
+    pub(crate) fn may_take_parsed_chunks(&self) -> bool {
+        self.importer.as_ref().is_some_and(|(_, importer)| importer.takes_parsed_chunks())
     }
 
     /// Takes a parsed chunk in place of the bytes within its bounds, once all earlier bytes have been pushed.
-    /// If it gives `false`, those bytes must be pushed too.
-    pub fn apply(&mut self, helper: usize, parsed: &[u8]) -> bool {
-        let is_ready = self.takes_parsed_chunks() && !self.has_failed() && !parsed.is_empty();
+    fn apply(&mut self, helper: usize, parsed: &[u8]) -> bool {
+        let is_ready = self.search.is_none() && !self.has_failed() && !parsed.is_empty();
         let Some((_, importer)) = self.importer.as_mut().filter(|_| is_ready) else { return false };
-        let is_applied = importer.apply(helper, parsed).unwrap_or_else(|cause| self.failure.replace(cause).is_some());
-        if is_applied {
-            self.length += ChunkParser::bounds(parsed).len() as u64;
-        }
-        is_applied
+        importer.apply(helper, parsed).unwrap_or_else(|cause| self.failure.replace(cause).is_some())
     }
 
-    /// Takes the next bytes with their parsed chunk. Gives `false` if that helper's parser must be replaced.
-    pub fn push_parsed(&mut self, chunk: &[u8], helper: usize, parsed: &[u8]) -> bool {
+    /// Takes the next bytes with a helper's parsed chunk, which may be empty. Gives whether that could be used.
+    pub fn push_parsed(&mut self, chunk: &mut dyn Chunk, helper: usize, parsed: &[u8]) -> bool {
         let bounds = ChunkParser::bounds(parsed);
-        self.push(&chunk[..bounds.start]);
+        chunk.read(0..bounds.start, &mut |bytes| self.push(bytes));
         let is_applied = self.apply(helper, parsed);
         if is_applied {
-            self.add_to_fingerprint(&chunk[bounds.clone()]);
+            self.length += bounds.len() as u64;
+            if self.fingerprinter.is_some() {
+                chunk.read(bounds.clone(), &mut |bytes| self.add_to_fingerprint(bytes));
+            }
         }
-        self.push(&chunk[if is_applied { bounds.end } else { bounds.start }..]);
-        is_applied || parsed.is_empty()
+        let rest = if is_applied { bounds.end } else { bounds.start }..chunk.size();
+        chunk.read(rest, &mut |bytes| self.push(bytes));
+        is_applied
     }
 
     /// Whether the file has been refused, so that the rest need not be read.

@@ -5,4 +5,5 @@ mod held_files;
 pub mod loader;
 pub mod read_parallel;
 pub mod reread;
+pub mod schedule;
 pub mod small_files;

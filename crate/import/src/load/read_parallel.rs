@@ -1,26 +1,21 @@
 //! Moves a file's bytes into its importer, with other threads to parse them where that helps.
 
-use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, Scope};
 
-use crate::{ChunkParser, FileImport, Options};
+use crate::{ChunkParser, FileImport, Options, Schedule, Task};
 
 const MAX_READ_BYTES: usize = 1 << 20;
 /// Threads are not worth starting for less.
 const MIN_SHARED_BYTES: u64 = 1 << 20;
-const CHUNKS_PER_THREAD: usize = 3;
-
-/// A chunk, its offset, and how often the helper's parser has had to be replaced.
-type ChunkRequest = (Vec<u8>, u64, u64);
 
 struct Helper {
-    requests: Sender<ChunkRequest>,
-    /// Each request comes back with its parsed chunk.
-    answers: Receiver<(ChunkRequest, Vec<u8>)>,
-    generation: u64,
+    /// A task, its chunk, and the chunk's offset.
+    requests: Sender<(Task, Vec<u8>, u64)>,
+    /// Each chunk comes back with its parsed chunk.
+    answers: Receiver<(Vec<u8>, Vec<u8>)>,
 }
 
 /// `offset` counts the bytes that were read. What came before an error is pushed.
@@ -31,17 +26,17 @@ pub fn read_parallel(
     threads: usize,
 ) -> io::Result<()> {
     let mut chunk = Vec::new();
-    while !file.has_failed() && read(content, &mut chunk, offset)? {
+    while !file.has_failed() && read_chunk(content, &mut chunk, offset)? {
         file.push(&chunk);
-        if threads > 1 && *offset >= MIN_SHARED_BYTES && file.takes_parsed_chunks() {
+        if threads > 1 && *offset >= MIN_SHARED_BYTES && file.may_take_parsed_chunks() {
             return thread::scope(|scope| share(scope, content, file, offset, threads));
         }
     }
     Ok(())
 }
 
-/// Replaces the chunk with the next one, if there is one.
-fn read(content: &mut dyn Read, chunk: &mut Vec<u8>, offset: &mut u64) -> io::Result<bool> {
+/// Replaces the chunk with the next one, if there is one. `offset` counts the bytes that were read.
+pub fn read_chunk(content: &mut dyn Read, chunk: &mut Vec<u8>, offset: &mut u64) -> io::Result<bool> {
     // A decoder that meets damage drops what it made in that read, so reads stay small beside what came before.
     chunk.resize((*offset / 16).clamp(512, MAX_READ_BYTES as u64) as usize, 0);
     loop {
@@ -63,41 +58,35 @@ fn share<'a>(
     offset: &mut u64,
     threads: usize,
 ) -> io::Result<()> {
-    let mut helpers: Vec<_> = (0..threads).map(|_| Helper::start(scope, Arc::clone(&file.options))).collect();
-    let (mut turns, mut waiting, mut spare, mut outcome) =
-        ((0..threads).cycle(), VecDeque::new(), Vec::new(), Ok(true));
+    let helpers: Vec<_> = (0..threads).map(|_| Helper::start(scope, Arc::clone(&file.options))).collect();
+    let (mut schedule, mut spare, mut outcome) = (Schedule::new(threads), Vec::new(), Ok(true));
     loop {
-        while matches!(outcome, Ok(true)) && !file.has_failed() && waiting.len() < threads * CHUNKS_PER_THREAD {
+        while matches!(outcome, Ok(true))
+            && !file.has_failed()
+            && let Some(turn) = schedule.next_turn(file)
+        {
             let (mut chunk, start) = (std::mem::take(&mut spare), *offset);
-            outcome = read(content, &mut chunk, offset);
-            if let (Ok(true), Some(turn)) = (&outcome, turns.next()) {
-                let Helper { requests, generation, .. } = &helpers[turn];
-                requests.send((chunk, start, *generation)).map_err(|_| ErrorKind::BrokenPipe)?;
-                waiting.push_back(turn);
-            }
+            outcome = read_chunk(content, &mut chunk, offset);
+            chunk.truncate((*offset - start) as usize);
+            helpers[turn.helper].requests.send((turn.task, chunk, start)).map_err(|_| ErrorKind::BrokenPipe)?;
         }
-        let Some(turn) = waiting.pop_front() else { return outcome.map(drop) };
-        let ((chunk, _, generation), parsed) = helpers[turn].answers.recv().map_err(|_| ErrorKind::BrokenPipe)?;
-        if !file.push_parsed(&chunk, turn, &parsed) {
-            helpers[turn].generation = helpers[turn].generation.max(generation + 1);
-        }
+        let Some(helper) = schedule.awaited_helper() else { return outcome.map(drop) };
+        let (chunk, parsed) = helpers[helper].answers.recv().map_err(|_| ErrorKind::BrokenPipe)?;
+        schedule.push(file, &mut chunk.as_slice(), &parsed);
         spare = chunk;
     }
 }
 
 impl Helper {
     fn start<'a>(scope: &'a Scope<'a, '_>, options: Arc<Options>) -> Helper {
-        let ((requests, requested), (answer, answers)) = (channel::<ChunkRequest>(), channel());
+        let ((requests, requested), (answer, answers)) = (channel::<(Task, Vec<u8>, u64)>(), channel());
         scope.spawn(move || {
-            let mut current = (0, ChunkParser::new(&options));
-            requested.into_iter().try_for_each(|request| {
-                if request.2 != current.0 {
-                    current = (request.2, ChunkParser::new(&options));
-                }
-                let parsed = current.1.parse(&request.0, request.1);
-                answer.send((request, parsed)).ok()
+            let mut parser = ChunkParser::default();
+            requested.into_iter().try_for_each(|(task, chunk, offset)| {
+                let parsed = parser.perform(task, &options, &chunk, offset);
+                answer.send((chunk, parsed)).ok()
             })
         });
-        Helper { requests, answers, generation: 0 }
+        Helper { requests, answers }
     }
 }

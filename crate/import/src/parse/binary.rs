@@ -4,8 +4,7 @@ use tracedrop_trace::{FileOffset, Fragment, ProblemKind};
 
 use crate::ImportError;
 use crate::format::Importer;
-
-pub const MAX_RECORD_BYTES: usize = 64 << 20;
+use crate::limits::MAX_RECORD_BYTES;
 
 const UNFRAMED: ProblemKind =
     ProblemKind::damaged("The file is damaged where a record should start, so the rest of the file was not read.");

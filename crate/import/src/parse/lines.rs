@@ -5,11 +5,8 @@ use tracedrop_trace::{FileOffset, Fragment, ProblemKind, SourceId, UNKNOWN_RECOR
 
 use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix, undecorated};
 use crate::format::{Format, Importer, Input, Start};
+use crate::limits::{MAX_FILES, MAX_RECORD_BYTES};
 use crate::{HEAD_BYTES, ImportError};
-
-const MAX_LINE_BYTES: usize = 64 << 20;
-/// Each container counts as a file, and a drop has at most this many.
-const MAX_SOURCES: usize = 100_000;
 
 const OTHER_OUTPUT: ProblemKind =
     ProblemKind::unread("other_output", "Lines of other output, mixed in with the log, were skipped.");
@@ -129,7 +126,7 @@ pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
 
 #[inline]
 pub fn check_length(line_bytes: usize, offset: u64) -> Result<(), ImportError> {
-    if line_bytes > MAX_LINE_BYTES {
+    if line_bytes > MAX_RECORD_BYTES {
         Err(ImportError::PastLimit { what: "a line longer than 64 MB", offset })
     } else {
         Ok(())
@@ -205,7 +202,7 @@ impl Lines {
                 return Ok(false);
             }
             let id = SourceId::new(self.streams[0].fragment.source_id.index() + self.streams.len());
-            if id.index() >= MAX_SOURCES {
+            if id.index() >= MAX_FILES {
                 return Err(ImportError::PastLimit { what: "the logs of over 100,000 containers", offset });
             }
             let fragment = Fragment::new(id, self.format.id);

@@ -1,5 +1,7 @@
 //! Reads the fields of a line of text, from left to right.
 
+use wide::u8x16;
+
 use super::decimal;
 
 /// What is left of a line. A step that fails may have used some of it.
@@ -30,17 +32,34 @@ impl<'a> Scan<'a> {
         taken
     }
 
+    /// Takes the bytes that lie in one of the ranges, or with `is_inside` false those that lie in none.
+    #[inline(always)]
+    pub fn take_class<const N: usize>(&mut self, ranges: [(u8, u8); N], is_inside: bool) -> &'a [u8] {
+        let (taken, rest) = self.0.split_at(class_length(self.0, ranges, is_inside));
+        self.0 = rest;
+        taken
+    }
+
+    /// Takes all before the first of these bytes, or else the rest of the line.
+    #[inline(always)]
+    pub fn take_until<const N: usize>(&mut self, ends: [u8; N]) -> &'a [u8] {
+        self.take_class(ends.map(|end| (end, end)), false)
+    }
+
     #[inline]
     pub fn spaces(&mut self) -> &mut Self {
-        self.take_while(|byte| byte == b' ');
+        if starts(self.0, " ") {
+            self.take_class([(b' ', b' ')], true);
+        }
         self
     }
 
     /// What comes before the next `end`, which is skipped too.
     #[inline]
     pub fn until(&mut self, end: u8) -> Option<&'a [u8]> {
-        let (taken, rest) = self.0.split_at(memchr::memchr(end, self.0)?);
-        self.0 = &rest[1..];
+        let mut ahead = *self;
+        let taken = ahead.take_until([end]);
+        self.0 = ahead.0.get(1..)?;
         Some(taken)
     }
 
@@ -103,7 +122,7 @@ impl<'a> Scan<'a> {
 
     #[inline(always)]
     pub fn digits(&mut self) -> &'a [u8] {
-        self.take_while(|byte| byte.is_ascii_digit())
+        self.0.split_off(..digit_count(self.0)).unwrap_or_default()
     }
 
     /// A [number](Scan::number) times ten to the `scale`.
@@ -125,6 +144,32 @@ impl<'a> Scan<'a> {
         };
         Some(sign * size)
     }
+}
+
+/// Tests 16 bytes at once, since a loop over the few bytes of a field mispredicts its end.
+#[inline(always)]
+fn class_length<const N: usize>(text: &[u8], ranges: [(u8, u8); N], is_inside: bool) -> usize {
+    let mut at = 0;
+    while let Some(&bytes) = text[at..].first_chunk::<16>() {
+        let within = |&(low, high): &(u8, u8)| {
+            let above = u8x16::from(bytes) - u8x16::splat(low);
+            above.min(u8x16::splat(high - low)).simd_eq(above)
+        };
+        let inside = ranges.iter().fold(u8x16::ZERO, |any, range| any | within(range)).to_bitmask();
+        let length = if is_inside { inside.trailing_ones() } else { inside.trailing_zeros() };
+        if length < 16 {
+            return at + length as usize;
+        }
+        at += 16;
+    }
+    let is_taken = |byte: &&u8| ranges.iter().any(|(low, high)| (low..=high).contains(byte)) == is_inside;
+    at + text[at..].iter().take_while(is_taken).count()
+}
+
+/// One copy serves the hundreds of places that read a number, which keeps the page small.
+#[inline(never)]
+fn digit_count(text: &[u8]) -> usize {
+    class_length(text, [(b'0', b'9')], true)
 }
 
 /// Splits off the bytes at the end for which `takes` holds.
@@ -167,6 +212,14 @@ mod tests {
             let expected = text.parse::<f64>().unwrap().to_bits();
             prop_assert_eq!(Scan(text.as_bytes()).float().map(f64::to_bits), Some(expected));
             prop_assert_eq!(Scan(text.replace('.', ",").as_bytes()).float().map(f64::to_bits), Some(expected));
+        }
+
+        #[test]
+        fn a_class_is_what_a_loop_takes(text in "[0-9]{0,40}[/:a é]{0,20}[0-9]{0,20}", is_inside: bool) {
+            let (mut quick, mut slow) = (Scan(text.as_bytes()), Scan(text.as_bytes()));
+            let expected = slow.take_while(|byte| matches!(byte, b'0'..=b'9' | b' ') == is_inside);
+            prop_assert_eq!(quick.take_class([(b'0', b'9'), (b' ', b' ')], is_inside), expected);
+            prop_assert_eq!(quick.0, slow.0);
         }
 
         #[test]

@@ -4,9 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-const FREE_BYTES: i64 = 1 << 30;
-/// Twice what one layer of gzip can reach.
-const MAX_GROWTH: i64 = 2000;
+use crate::limits::{FREE_UNPACKED_BYTES, MAX_UNPACKED_GROWTH};
 
 /// How many bytes have been earned and not yet unpacked. Copies share one amount.
 #[derive(Clone, Default)]
@@ -22,12 +20,12 @@ struct Metered<R> {
 impl DecompressionLimit {
     /// Adds what a packed file of this size may unpack to.
     pub fn earn(&self, bytes: u64) {
-        self.0.fetch_add(bytes.min(1 << 44) as i64 * MAX_GROWTH, Relaxed);
+        self.0.fetch_add(bytes.min(1 << 44) as i64 * MAX_UNPACKED_GROWTH, Relaxed);
     }
 
     /// A reader that raises the limit as it reads, for a file of unknown size.
     pub fn earning<R: Read>(&self, reader: R) -> impl Read + use<R> {
-        Metered { reader, limit: self.clone(), rate: MAX_GROWTH }
+        Metered { reader, limit: self.clone(), rate: MAX_UNPACKED_GROWTH }
     }
 
     /// A reader that fails once the limit is spent.
@@ -36,7 +34,7 @@ impl DecompressionLimit {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.0.load(Relaxed) < -FREE_BYTES
+        self.0.load(Relaxed) < -FREE_UNPACKED_BYTES
     }
 }
 

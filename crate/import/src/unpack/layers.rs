@@ -11,9 +11,7 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use super::HEAD_BYTES;
 use super::decompression_limit::DecompressionLimit;
 use crate::ImportError;
-
-const MAX_LAYERS: usize = 4;
-const MAX_XZ_DICTIONARY_KB: u32 = 512 << 10;
+use crate::limits::{MAX_LAYERS, MAX_XZ_DICTIONARY_KB};
 
 #[derive(Clone, Copy)]
 enum Layer {

@@ -8,10 +8,8 @@ use super::archive::{Archive, Content, Visit, archive_of, visit_stored_tar, visi
 use super::decompression_limit::DecompressionLimit;
 use super::layers::unpacked;
 use super::stored::{Buffered, Slice};
+use crate::limits::{MAX_BUFFERED_BYTES, MAX_NESTED_ARCHIVES};
 use crate::{ImportError, LoadError};
-
-const MAX_NESTED_ARCHIVES: usize = 3;
-const MAX_BUFFERED_BYTES: u64 = 2 << 30;
 
 /// Says whether there is memory to go on. `None` if memory is not limited.
 pub type HasRoom = Option<fn() -> bool>;

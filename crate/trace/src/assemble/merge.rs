@@ -40,15 +40,16 @@ impl Merger {
     fn add(&mut self, mut fragment: Fragment) {
         let names: Vec<_> = fragment.names.iter().map(|text| self.trace.names.intern(text)).collect();
         let remap = |label: &Label| Label { name: names[label.name.index()], category: names[label.category.index()] };
-        let labels = fragment.labels.all().iter().map(|label| self.trace.labels.intern(remap(label))).collect();
-        let mut ids = IdMap { names, labels, tracks: Vec::new() };
-        // The first fragment's labels keep their ids, so its spans need no visit.
-        let keeps_labels = ids.labels.iter().enumerate().all(|(index, label)| label.index() == index);
+        let labels: Vec<_> = fragment.labels.all().iter().map(|label| self.trace.labels.intern(remap(label))).collect();
+        let is_identity = names.iter().map(|id| id.index()).eq(0..names.len())
+            && labels.iter().map(|id| id.index()).eq(0..labels.len());
+        let mut ids = IdMap { names, labels, tracks: Vec::new(), is_identity };
         for rows in take(&mut fragment.tracks) {
-            let track = self.add_track(fragment.source.group, rows, &ids, keeps_labels);
+            let track = self.add_track(fragment.source.group, rows, &ids);
             self.pending[track.index()].empty_spans_are_instants = fragment.empty_spans_are_instants;
             ids.tracks.push(track);
         }
+        ids.is_identity &= ids.tracks.iter().map(|id| id.index()).eq(0..ids.tracks.len());
         assert_eq!(fragment.source_id.index(), self.trace.sources.len(), "fragments come in the order of their ids");
         self.trace.sources.push(take(&mut fragment.source));
         self.trace.problems.merge(take(&mut fragment.problems));
@@ -57,7 +58,7 @@ impl Merger {
     }
 
     /// The files of one group, such as a rotated set, add their rows to the same tracks.
-    fn add_track(&mut self, source: SourceId, rows: TrackRows, ids: &IdMap, keeps_labels: bool) -> TrackId {
+    fn add_track(&mut self, source: SourceId, rows: TrackRows, ids: &IdMap) -> TrackId {
         let name = |id: NameId| ids.name(id);
         let key = TrackKey { pid: name(rows.key.pid), tid: name(rows.key.tid), ..rows.key };
         let id = *self.track_ids.entry((source, key)).or_insert_with(|| {
@@ -83,14 +84,14 @@ impl Merger {
         let earlier_cpu_rows = pending.cpu_times.len() as u32;
         pending.cpu_times.extend(rows.cpu_times.into_rows());
         for mut block in rows.spans.into_sorted_blocks() {
-            for row in block.iter_mut().take_while(|_| !keeps_labels || earlier_cpu_rows > 0) {
+            for row in block.iter_mut().take_while(|_| !ids.is_identity || earlier_cpu_rows > 0) {
                 row.label = ids.label(row.label);
                 row.cpu_row += if row.cpu_row == 0 { 0 } else { earlier_cpu_rows };
             }
             pending.spans.push(block);
         }
         for mut block in rows.edges.into_blocks() {
-            for edge in &mut block {
+            for edge in block.iter_mut().take_while(|_| !ids.is_identity) {
                 (edge.label, edge.lane) = (ids.label(edge.label), name(edge.lane));
             }
             pending.edges.push(block);

@@ -29,7 +29,9 @@ macro_rules! define_loops {
 
             pub(crate) fn move_tables_into(self, trace: &mut Trace, ids: &IdMap) {
                 $(self.$table.into_rows().for_each(|mut entry| {
-                    entry.remap_ids(ids);
+                    if !ids.is_identity {
+                        entry.remap_ids(ids);
+                    }
                     trace.$table.push(entry);
                 });)*
             }

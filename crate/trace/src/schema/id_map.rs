@@ -7,6 +7,8 @@ pub struct IdMap {
     pub names: Vec<NameId>,
     pub labels: Vec<LabelId>,
     pub tracks: Vec<TrackId>,
+    /// Whether every id stays as it is, as those of the first fragment do. Its rows then need no visit.
+    pub is_identity: bool,
 }
 
 impl IdMap {

@@ -39,19 +39,22 @@ impl Argument {
 /// Arguments by key and by the file offset of their event.
 #[derive(Debug, Default)]
 pub struct Arguments {
-    columns: Vec<(String, Vec<(FileOffset, Argument)>)>,
+    columns: Vec<(&'static str, Vec<(FileOffset, Argument)>)>,
 }
 
 impl Arguments {
     /// Keeps a value of the event at `file_offset`.
-    pub fn add(&mut self, key: &str, file_offset: FileOffset, value: Argument) {
+    #[inline]
+    pub fn add(&mut self, key: &'static str, file_offset: FileOffset, value: Argument) {
         self.rows_of(key).push((file_offset, value));
     }
 
     #[inline]
-    fn rows_of(&mut self, key: &str) -> &mut Vec<(FileOffset, Argument)> {
-        let index = self.columns.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
-            self.columns.push((key.to_owned(), Vec::new()));
+    fn rows_of(&mut self, key: &'static str) -> &mut Vec<(FileOffset, Argument)> {
+        // Comparing the addresses first spares WebAssembly its slow `memcmp`.
+        let is_same = |known: &str| std::ptr::eq(known, key) || known == key;
+        let index = self.columns.iter().position(|(known, _)| is_same(known)).unwrap_or_else(|| {
+            self.columns.push((key, Vec::new()));
             self.columns.len() - 1
         });
         &mut self.columns[index].1
@@ -59,12 +62,12 @@ impl Arguments {
 
     /// Whether any event has a value of `key`.
     pub fn has(&self, key: &str) -> bool {
-        self.columns.iter().any(|(known, _)| known == key)
+        self.columns.iter().any(|(known, _)| *known == key)
     }
 
     /// The value of `key` on the event at `file_offset`.
     pub fn get(&self, key: &str, file_offset: FileOffset) -> Option<Argument> {
-        let (_, rows) = self.columns.iter().find(|(known, _)| known == key)?;
+        let (_, rows) = self.columns.iter().find(|(known, _)| *known == key)?;
         let &(found, value) = rows[..rows.partition_point(|&(known, _)| known <= file_offset)].last()?;
         (found == file_offset).then_some(value)
     }
@@ -79,7 +82,7 @@ impl Arguments {
 
     /// Gives what [`Arguments::integer`] gives, quickly for events that lie near each other in their file.
     pub(crate) fn integers(&self, key: &str) -> impl FnMut(FileOffset) -> Option<i64> {
-        let rows = self.columns.iter().find(|(known, _)| known == key).map_or(&[][..], |(_, rows)| rows);
+        let rows = self.columns.iter().find(|(known, _)| *known == key).map_or(&[][..], |(_, rows)| rows);
         let mut hint = 0;
         move |file_offset| match *rows[..partition_near(rows, &mut hint, |row| row.0 <= file_offset)].last()? {
             (found, Argument::Number(number)) if found == file_offset => Some(number as i64),
@@ -97,12 +100,12 @@ impl Arguments {
 
     pub(crate) fn merge(&mut self, other: Arguments, ids: &IdMap) {
         for (key, mut rows) in other.columns {
-            for_each_in_batches(&mut rows, |(_, value)| {
+            for_each_in_batches(rows.iter_mut().take_while(|_| !ids.is_identity), |(_, value)| {
                 if let Argument::Text(text) | Argument::Json(text) = value {
                     *text = ids.name(*text);
                 }
             });
-            let known = self.rows_of(&key);
+            let known = self.rows_of(key);
             if known.is_empty() { *known = rows } else { known.append(&mut rows) }
         }
     }

@@ -20,16 +20,27 @@ pub struct Label {
 pub struct Labels {
     rows: Vec<Label>,
     ids: FxHashMap<Label, LabelId>,
+    /// For each name, the label that last had it. Most names have one category, so this saves the hashing.
+    latest: Vec<LabelId>,
 }
 
 impl Labels {
     /// The id of `label`, added if it is new.
     #[inline]
     pub fn intern(&mut self, label: Label) -> LabelId {
-        *self.ids.entry(label).or_insert_with(|| {
+        let latest = self.latest.get(label.name.index()).copied();
+        latest.filter(|id| self.rows.get(id.index()) == Some(&label)).unwrap_or_else(|| self.find_or_add(label))
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, label: Label) -> LabelId {
+        let id = *self.ids.entry(label).or_insert_with(|| {
             self.rows.push(label);
             LabelId::new(self.rows.len() - 1)
-        })
+        });
+        self.latest.resize(self.latest.len().max(label.name.index() + 1), id);
+        self.latest[label.name.index()] = id;
+        id
     }
 
     /// Every label, in the order of their ids.

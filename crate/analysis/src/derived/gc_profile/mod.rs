@@ -97,7 +97,7 @@ impl GcProfile {
         let (mut levels, mut triggers, mut capacities) = (Levels::default(), Triggers::default(), Tally::default());
         let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
         let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
-        for (index, event) in run.events.iter().enumerate() {
+        run.events.iter().enumerate().for_each(|(index, event)| {
             let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
             let mut own = Readings::default();
             while let Some(reading) = readings.next_if(|it| it.event as usize <= index) {
@@ -106,7 +106,7 @@ impl GcProfile {
                     profile.gauges[reading.gauge as usize].add(reading.value);
                 }
             }
-            let Some(inside) = inside else { continue };
+            let Some(inside) = inside else { return };
             match event.activity {
                 GcActivity::Stall => profile.stalls.add(inside.length().0),
                 GcActivity::Safepoint => profile.safepoints.add(inside.length().0),
@@ -136,7 +136,7 @@ impl GcProfile {
                 profile.add(trigger, event, inside, is_second_half);
                 previous = (trigger, event.label.mode);
             }
-        }
+        });
         // A heap that stays full without growing has reached its limit too.
         let fixed = [capacities, futile_capacities]
             .into_iter()

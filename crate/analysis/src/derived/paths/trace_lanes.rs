@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use tracedrop_trace::{
-    Anchor, GpuCategory, LinkKind, Nanos, RunState, Span, SpanId, Trace, TrackId, TrackKind, partition_near,
+    Anchor, GpuCategory, LabelId, LinkKind, Nanos, RunState, Span, SpanId, Trace, TrackId, TrackKind, partition_near,
 };
 
 use super::walk::{Edge, Graph, Lane, Lanes, LoneSpans, Part};
@@ -59,8 +59,10 @@ pub fn graph(trace: &Trace) -> Graph {
 /// A time at which a span of a thread starts or ends.
 struct Boundary {
     time: Nanos,
-    /// What the thread does from here on.
-    part: Part,
+    /// The label of the span that has the thread from here on, unless `is_gap`. An `Option` would make the row half
+    /// as large again.
+    label: LabelId,
+    is_gap: bool,
     is_handover: bool,
 }
 
@@ -86,7 +88,8 @@ impl<'a> TraceLanes<'a> {
 
 #[inline(never)]
 fn boundaries(trace: &Trace, thread: TrackId, categories: &[GpuCategory]) -> Vec<Boundary> {
-    let mut sweep = Sweep::default();
+    let boundaries = Vec::with_capacity(2 * trace.track(thread).spans.len());
+    let mut sweep = Sweep { boundaries, ..Sweep::default() };
     trace.spans.on(trace.track(thread)).for_each(|(_, span)| {
         if span.duration > Nanos::ZERO
             && !matches!(categories[span.label.index()], GpuCategory::Wait | GpuCategory::Label)
@@ -112,7 +115,7 @@ impl<'a> Sweep<'a> {
         let has_ended = self.end_until(span.start) == Some(span.start);
         let earlier = self.boundaries.pop_if(|it| it.time == span.start);
         let is_handover = has_ended || earlier.is_some_and(|it| it.is_handover);
-        self.boundaries.push(Boundary { time: span.start, part: Part::Span(span.label), is_handover });
+        self.boundaries.push(Boundary { time: span.start, label: span.label, is_gap: false, is_handover });
         self.open.push(span);
         self.ends.push(Reverse(span.end()));
     }
@@ -126,8 +129,8 @@ impl<'a> Sweep<'a> {
             if last.replace(time) != Some(time) {
                 // The span that started last has the time, even where spans cross.
                 while self.open.pop_if(|span| span.end() <= time).is_some() {}
-                let part = self.open.last().map_or(Part::Gap, |span| Part::Span(span.label));
-                self.boundaries.push(Boundary { time, part, is_handover: false });
+                let (label, is_gap) = self.open.last().map_or((LabelId::default(), true), |span| (span.label, false));
+                self.boundaries.push(Boundary { time, label, is_gap, is_handover: false });
             }
         }
         last
@@ -137,9 +140,9 @@ impl<'a> Sweep<'a> {
 impl Lanes for TraceLanes<'_> {
     fn before(&mut self, lane: Lane, time: Nanos) -> (Option<Nanos>, Part) {
         match Place::from_lane(lane) {
-            Place::Spans(thread) => {
-                self.split_at(thread, time).0.last().map_or((None, Part::Gap), |it| (Some(it.time), it.part))
-            }
+            Place::Spans(thread) => self.split_at(thread, time).0.last().map_or((None, Part::Gap), |it| {
+                (Some(it.time), if it.is_gap { Part::Gap } else { Part::Span(it.label) })
+            }),
             Place::States(thread) => {
                 let all = &self.trace.run_states[thread.index()];
                 match all[..all.partition_point(|it| it.0 < time)].last() {

@@ -125,7 +125,9 @@ impl Graph {
             let (to, part) = match Some(next).filter(is_here).filter(is_late) {
                 Some(position) => {
                     let edge = self.edges[position];
-                    *walk.taken.entry(lane).or_default() += 1;
+                    if edge.leaves == time {
+                        *walk.taken.entry(lane).or_default() += 1;
+                    }
                     (walk.links, walk.inferred_links) =
                         (walk.links + 1, walk.inferred_links + usize::from(edge.is_inferred));
                     ((edge.from, edge.leaves), Part::Wait(edge.kind))
@@ -148,7 +150,11 @@ impl Graph {
 impl Walk {
     fn forget_taken(&mut self) {
         // Clearing takes as long as the table is large.
-        if self.taken.capacity() > 64 { self.taken = FxHashMap::default() } else { self.taken.clear() }
+        if self.taken.capacity() > 64 {
+            self.taken = FxHashMap::default();
+        } else if !self.taken.is_empty() {
+            self.taken.clear();
+        }
     }
 
     fn add(&mut self, piece: Piece) {

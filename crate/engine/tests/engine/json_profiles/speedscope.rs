@@ -61,3 +61,12 @@ fn the_made_up_frames_of_dotnet_trace_are_states() {
     let engine = document(&frames, &[evented("Thread (8)", &events)]);
     assert_eq!(stacks(&engine, "time"), json!({"8 Shop.Cart.Sum": 5000, "8 asleep Shop.Cart.Sum": 15_000}));
 }
+
+#[test]
+fn rows_of_unequal_weight_are_no_count_of_samples() {
+    let profile =
+        |unit| json!({"type": "sampled", "name": "", "unit": unit, "samples": [[0], [1]], "weights": [9000, 1000]});
+    let answer = document(&["load", "parse"], &[profile("none")]).answer();
+    assert_eq!((answer.cells("profile.measures", "samples"), answer.alarms().len()), (json!([[null]]), 1));
+    assert_eq!(document(&["load", "parse"], &[profile("bytes")]).answer().rules(), ["profile.events"]);
+}

@@ -81,6 +81,41 @@ fn a_chain_of_small_steps_is_named_if_it_leaves_the_slots_empty() {
     assert_eq!((beside(700).rules(), beside(800).rules()), (vec!["build.serial"], vec!["build.healthy"]));
 }
 
+/// A full build, and a later one that starts so many milliseconds after it.
+fn two_builds(version: u32, later_by: i64, later: [(&str, i64, i64); 2]) -> Answer {
+    let full = [("a.o", 0, 3000), ("b.o", 0, 3100), ("c.o", 0, 3200), ("app", 3200, 5000)];
+    let steps = full.map(|step| (0, step)).into_iter().chain(later.map(|step| (later_by, step)));
+    let lines = steps.enumerate().map(|(hash, (origin, (name, start, end)))| {
+        let modified = (1_780_000_000_000 + origin + if version >= 6 { start } else { end }) * MS;
+        format!("{start}\t{end}\t{modified}\t{name}\t{hash:016x}\n")
+    });
+    open(format!("# ninja log v{version}\n{}", lines.collect::<String>())).answer()
+}
+
+#[test]
+fn a_quick_rebuild_and_a_build_of_other_targets_stand_by_themselves() {
+    for version in [5, 6] {
+        let rebuild = two_builds(version, 20_000, [("b.o", 0, 30_000), ("app", 30_000, 60_000)]);
+        assert_eq!((rebuild.sum("build.steps", "duration"), rebuild.problems()), (60_000 * MS, json!({})));
+        let others = two_builds(version, 3_600_000, [("test.o", 0, 9000), ("tests", 9000, 12_000)]);
+        assert_eq!((others.sum("build.steps", "duration"), others.problems()), (12_000 * MS, json!({})));
+    }
+}
+
+#[test]
+fn a_step_does_not_get_the_clang_trace_of_its_namesake() {
+    let clang = json!({"traceEvents": [{"ph": "X", "name": "Frontend", "ts": 0, "dur": 7000}], "beginningOfTime": 1});
+    let (log, clang) = (log(&[("a/util.o", 0, 10), ("b/util.o", 0, 90)]), clang.to_string());
+    let answer = try_open(&[(".ninja_log", log.as_bytes()), ("a/util.json", clang.as_bytes())]).unwrap().answer();
+    assert_eq!(answer.cells("build.steps", "name front_end"), json!([["b/util.o", null], ["a/util.o", 7 * MS]]));
+}
+
+#[test]
+fn a_long_build_of_two_steps_names_the_larger_one_in_its_title() {
+    let answer = judge(&[("a.o", 0, 20_000), ("app", 20_000, 620_000)]);
+    assert!(answer.verdict()["title"].as_str().unwrap().contains("“app”"));
+}
+
 proptest! {
     #![proptest_config(seeded(96))]
 

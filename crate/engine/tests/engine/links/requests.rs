@@ -281,6 +281,41 @@ fn a_comparison_sets_one_request_against_one_whatever_their_numbers() {
     answer.assert_verdict("compare.totals", json!({"before": 30 * MS, "after": 60 * MS}));
 }
 
+/// A request of 210 ms that makes 20 calls of 10 ms, one after another.
+fn with_calls(trace: i64, key: &str, subject: impl Fn(i64) -> String) -> Vec<Value> {
+    let call = |n| with(span(trace, (n + 2, 1), "call", CLIENT, (10 * n, 10 * n + 10)), key, &subject(n));
+    (0..20).map(call).chain([span(trace, (1, 0), "cart", SERVER, (0, 210))]).collect()
+}
+
+#[test]
+fn calls_that_differ_in_a_uuid_or_a_quoted_value_are_alike() {
+    let uuid = |n: i64| format!("http://items/item/{:08x}-3a1f-4c2e-9b7d-{:012x}", n * 0x0abc_def1, n * 0xf_edcb_a987);
+    let statement = |n: i64| format!("SELECT * FROM items WHERE sku = '{}'", "x".repeat(n as usize));
+    for answer in
+        [judge(10, |it| with_calls(it, "http.url", uuid)), judge(10, |it| with_calls(it, "db.statement", statement))]
+    {
+        answer.assert_verdict("requests.repeated_calls", json!({"calls": 200}));
+    }
+}
+
+#[test]
+fn an_endpoint_with_nearly_as_much_time_as_the_leading_one_is_judged_too() {
+    let both = |checks: i64| {
+        judge(10 + checks, |trace| match trace {
+            ..10 => with_calls(trace, "http.url", |n| format!("/item/{n}")),
+            _ => vec![span(trace, (1, 0), "health", SERVER, (0, 22))],
+        })
+    };
+    both(100).assert_verdict("requests.repeated_calls", json!({"endpoint": "api: cart"}));
+    assert_eq!(both(1000).rules(), ["requests.healthy"]);
+}
+
+#[test]
+fn a_renamed_endpoint_has_not_become_faster() {
+    let run = |name, length| open(requests(30, |trace| vec![span(trace, (1, 0), name, SERVER, (0, length))]));
+    compared(run("old", 10), run("new", 90), &[]).assert_silent("compare.totals");
+}
+
 proptest! {
     #![proptest_config(seeded(96))]
 

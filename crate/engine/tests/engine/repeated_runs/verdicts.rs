@@ -202,3 +202,20 @@ fn gc_logs_and_profiles_get_verdicts_too() {
     assert_eq!(answer.cells("compare.functions", "function self_change total_change verdict")[0], expected);
     answer.assert_verdict("compare.change", json!({"name": "hash (app.js:9)"}));
 }
+
+#[test]
+fn three_times_the_requests_with_the_same_share_of_failures_are_no_regression() {
+    let side = |name, count: u64| {
+        let request = |n: u64| {
+            let tags = if n.is_multiple_of(10) { json!({"error": "refused"}) } else { json!({}) };
+            json!({"traceId": format!("{:032x}", n + 1), "id": "1", "name": "get", "kind": "SERVER", "tags": tags,
+                "timestamp": 1_780_000_000_000_000 + n * 100_000, "duration": 10_000 + n % 5})
+        };
+        let run =
+            |k: u64| json!(Vec::from_iter((k * 1000..).take(count as usize).map(request))).to_string().into_bytes();
+        folder(name, (0..5).map(run))
+    };
+    let (answer, status) = judged(&side("before", 100), &side("after", 300), &[]);
+    assert_eq!(answer.cells("compare.requests_failures", "failed_before failed_after"), json!([[0.1, 0.1]]));
+    assert_eq!((answer.alarms().len(), status.0), (0, 0));
+}

@@ -128,3 +128,9 @@ fn the_corpus_gets_the_verdicts_of_its_answers() {
     assert_eq!(worker.verdict()["rule"], "browser.forced_layout");
     worker.assert_finds("profile.hot_spot", json!({"name": "countPrimes (primes.js:2:33)"}));
 }
+
+#[test]
+fn an_operator_is_a_librarys_but_a_name_that_starts_with_that_word_is_not() {
+    beside_many("main;operators::probe", 900).assert_verdict("profile.hot_spot", json!({"name": "operators::probe"}));
+    beside_many("main;grow;operator new", 900).assert_verdict("profile.hot_spot", json!({"name": "grow"}));
+}

@@ -5,7 +5,7 @@ use tracedrop_trace::{Build, BuildStep, Fragment, Nanos, ProblemKind, TimeRange}
 
 use crate::ImportError;
 use crate::format::{Format, Importer};
-use crate::parse::binary::MAX_RECORD_BYTES;
+use crate::limits::MAX_RECORD_BYTES;
 use crate::parse::json::{Cursor, Kind, Value};
 use crate::parse::scan::{Scan, find};
 

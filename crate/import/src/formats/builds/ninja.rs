@@ -18,10 +18,10 @@ pub const FORMAT: Format = Format {
 
 const HEADER: &str = "# ninja log v";
 const MILLISECOND: i64 = 1_000_000;
-/// A later modification time counts nanoseconds since 1970.
-const MIN_NANOSECONDS: i64 = 1_000_000_000_000_000_000;
 /// The clock of a file system is coarser than ninja's.
 const CLOCK_SLACK: i64 = 20 * MILLISECOND;
+/// Some file systems keep times in steps of two seconds.
+const MIN_TIME_BETWEEN_RUNS: i64 = 2000 * MILLISECOND;
 
 const REWRITTEN: ProblemKind = ProblemKind::repaired(
     "rewritten_log",
@@ -66,23 +66,41 @@ impl Reader {
 
     /// Runs follow each other with nothing between them. Within a run, lines come in order of their ends.
     fn runs(&self) -> Vec<&[Entry]> {
-        let (mut runs, mut first, mut outputs) = (Vec::new(), 0, FxHashSet::default());
+        let (mut runs, mut first, mut outputs, mut latest_start) = (Vec::new(), 0, FxHashSet::default(), None);
         for (position, entry) in self.entries.iter().enumerate() {
             let goes_back = position > 0 && entry.range.end < self.entries[position - 1].range.end;
-            if goes_back || outputs.contains(&entry.output) {
+            let earliest_start = entry.modified.saturating_sub(entry.range.end.0);
+            let is_later =
+                latest_start.is_some_and(|start| earliest_start.saturating_sub(start) > MIN_TIME_BETWEEN_RUNS);
+            if goes_back || is_later || outputs.contains(&entry.output) {
                 runs.push(&self.entries[first..position]);
-                (first, outputs) = (position, FxHashSet::default());
+                (first, outputs, latest_start) = (position, FxHashSet::default(), None);
             }
             outputs.insert(entry.output);
+            latest_start = latest_start.max(self.latest_start(&self.entries[first..=position]));
         }
         runs.push(&self.entries[first..]);
         runs
     }
 
+    /// The time by which a run had begun, if its last line shows that. Before version 6, an output that a command left
+    /// alone has an old time, so two lines with different times must agree.
+    fn latest_start(&self, run: &[Entry]) -> Option<i64> {
+        let start = |entry: &Entry| entry.modified.saturating_sub(entry.range.end.0);
+        let start = match run {
+            [.., last] if self.version >= 6 => last.modified.saturating_sub(last.range.start.0),
+            [.., a, b] if a.modified.abs_diff(b.modified) > 2 * CLOCK_SLACK as u64 => {
+                (start(a).abs_diff(start(b)) <= CLOCK_SLACK as u64).then(|| start(b))?
+            }
+            _ => return None,
+        };
+        (start > Nanos::MIN_EPOCH_TIME.0).then_some(start)
+    }
+
     /// A run began between a line's modification time less its end, and that time less its start.
-    fn start_of_last_run(&self) -> Option<i64> {
-        let earliest = self.entries.iter().map(|it| it.modified.saturating_sub(it.range.end.0));
-        earliest.max().filter(|&start| start > MIN_NANOSECONDS)
+    fn earliest_start(entries: &[Entry]) -> Option<i64> {
+        let earliest = entries.iter().map(|it| it.modified.saturating_sub(it.range.end.0));
+        earliest.max().filter(|&start| start > Nanos::MIN_EPOCH_TIME.0)
     }
 
     fn since(&self, start: i64) -> impl Iterator<Item = Entry> {
@@ -116,9 +134,14 @@ impl LineReader for Reader {
                 "is a ninja log without any steps; run the build, and open it again".to_owned(),
             ));
         }
-        let (mut runs, start) = (self.runs(), self.start_of_last_run());
-        let by_files = start.map_or(Vec::new(), |start| self.since(start).collect());
-        let outputs: FxHashSet<_> = runs.last().into_iter().copied().flatten().map(|entry| entry.output).collect();
+        let mut runs = self.runs();
+        let last = runs.last().copied().unwrap_or_default();
+        let outputs: FxHashSet<_> = last.iter().map(|entry| entry.output).collect();
+        // A rewritten log has one line per output, so a run that repeats an output was added whole afterwards.
+        let is_added = self.entries[..self.entries.len() - last.len()].iter().any(|it| outputs.contains(&it.output));
+        let start = Reader::earliest_start(if is_added { last } else { &self.entries });
+        let mut by_files = start.map_or(Vec::new(), |start| self.since(start).collect());
+        by_files.retain(|entry| !is_added || entry.file_offset >= last[0].file_offset);
         if by_files.iter().any(|entry| !outputs.contains(&entry.output)) {
             fragment.problems.record(&REWRITTEN, None);
             runs = vec![&by_files];

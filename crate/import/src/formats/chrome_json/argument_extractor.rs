@@ -1,22 +1,25 @@
 //! Keeps the few arguments that were asked for, and notes which others there are.
 
+use itertools::Itertools;
 use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId, NameId};
 
 use super::script_events::{CodeWriter, ScriptEvent};
 use crate::Options;
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value, paths};
+use crate::parse::scan::starts;
 
 #[derive(Default)]
 pub struct ArgumentExtractor {
-    /// Each key with the category that it is kept for.
-    wanted: Vec<(NameId, &'static str)>,
+    /// The keys that are kept for each category.
+    wanted: Vec<(NameId, Vec<&'static str>)>,
+    all_wanted: Vec<&'static str>,
     chosen: Option<String>,
     keys: KeySampler,
     /// For each label that has had arguments, whether any of them is wanted.
     labels: Vec<Option<bool>>,
-    /// For the same labels, what their events say about a script.
-    script_events: Vec<Option<ScriptEvent>>,
+    /// For the same labels, what their events say about a script, and their category's position in `wanted`.
+    uses: Vec<(Option<ScriptEvent>, Option<usize>)>,
     code_writer: CodeWriter,
 }
 
@@ -31,8 +34,11 @@ pub struct Owner {
 
 impl ArgumentExtractor {
     pub fn new(options: &Options, fragment: &mut Fragment) -> ArgumentExtractor {
-        let wanted = options.wanted.iter().map(|wanted| (fragment.names.intern(wanted.category), wanted.key)).collect();
-        ArgumentExtractor { wanted, chosen: options.argument.clone(), ..ArgumentExtractor::default() }
+        let keys = |category| options.wanted.iter().filter(move |it| it.category == category).map(|it| it.key);
+        let categories = options.wanted.iter().map(|wanted| wanted.category).unique();
+        let wanted = categories.map(|category| (fragment.names.intern(category), keys(category).collect())).collect();
+        let all_wanted = options.wanted.iter().map(|wanted| wanted.key).collect();
+        ArgumentExtractor { wanted, all_wanted, chosen: options.argument.clone(), ..ArgumentExtractor::default() }
     }
 
     /// Whether [`ArgumentExtractor::keep`] would do anything.
@@ -47,17 +53,17 @@ impl ArgumentExtractor {
         self.labels.resize(self.labels.len().max(label.index() + 1), None);
         if self.labels[label.index()].is_none() {
             let (category, script_event) = (fragment.labels[label].category, ScriptEvent::of(label, fragment));
-            let is_wanted = self.chosen.is_some() || self.wanted.iter().any(|wanted| wanted.0 == category);
-            self.labels[label.index()] = Some(is_wanted || script_event.is_some());
-            self.script_events.resize(self.labels.len(), None);
-            self.script_events[label.index()] = script_event;
+            let wanted = self.wanted.iter().position(|wanted| wanted.0 == category);
+            self.labels[label.index()] = Some(self.chosen.is_some() || wanted.is_some() || script_event.is_some());
+            self.uses.resize(self.labels.len(), (None, None));
+            self.uses[label.index()] = (script_event, wanted);
         }
     }
 
     /// Whether the arguments of a label that has been met are a whole CPU profile.
     #[inline]
     pub fn holds_profile(&self, label: LabelId) -> bool {
-        matches!(self.script_events[label.index()], Some(ScriptEvent::Profile))
+        matches!(self.uses[label.index()].0, Some(ScriptEvent::Profile))
     }
 
     /// Whether any argument was kept.
@@ -77,21 +83,23 @@ impl ArgumentExtractor {
             let text = Argument::Text(fragment.names.intern_bytes(&value.text()));
             fragment.arguments.add(Argument::CHOSEN, owner.file_offset, text);
         }
-        let script_event = self.script_events[owner.label.index()];
+        let script_event = self.uses[owner.label.index()].0;
         let code = script_event.and_then(|event| event.keep(arguments, owner, &mut self.code_writer, fragment));
         self.keep_wanted(arguments, owner, fragment) || chosen.is_some() || code.is_some()
     }
 
     #[inline]
     fn keep_wanted(&self, arguments: Value<'_>, owner: Owner, fragment: &mut Fragment) -> bool {
-        let category = fragment.labels[owner.label].category;
-        let wanted = self.wanted.iter().filter(|&&(known, _)| known == category || owner.any_category);
-        let (count, mut kept) = (wanted.clone().count(), 0);
-        if count == 0 {
-            return false;
-        }
+        let wanted = match self.uses[owner.label.index()].1 {
+            _ if owner.any_category => &self.all_wanted,
+            Some(position) => &self.wanted[position].1,
+            None => return false,
+        };
+        let mut kept = 0;
         for (key, value) in arguments.members().filter(|(_, value)| !value.is_absent()) {
-            let Some(&(_, key)) = wanted.clone().find(|(_, known)| *known.as_bytes() == *key) else { continue };
+            let Some(key) = wanted.iter().find(|known| known.len() == key.len() && starts(&key, known)) else {
+                continue;
+            };
             let argument = match value.number().filter(|_| value.kind == Kind::Word) {
                 Some(number) => Argument::Number(number),
                 None if value.is_string() => Argument::Text(fragment.names.intern_bytes(&value.text())),
@@ -99,7 +107,7 @@ impl ArgumentExtractor {
             };
             fragment.arguments.add(key, owner.file_offset, argument);
             kept += 1;
-            if kept == count {
+            if kept == wanted.len() {
                 break;
             }
         }

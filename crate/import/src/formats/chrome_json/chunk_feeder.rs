@@ -2,9 +2,10 @@
 
 use tracedrop_trace::Fragment;
 
-use super::scanner::{MAX_EVENT_BYTES, Scanner};
+use super::scanner::Scanner;
 use crate::ImportError;
 use crate::format::{Importer, Input};
+use crate::limits::MAX_RECORD_BYTES;
 
 /// How much of a chunk is first joined to the record that the last one cut.
 const FIRST_JOIN: usize = 256;
@@ -25,7 +26,7 @@ impl ChunkFeeder {
 
     fn plan_next_scan(&mut self) {
         let length = self.carried.len();
-        self.next_scan = (length + length.max(FIRST_JOIN)).min(MAX_EVENT_BYTES).max(length + 1);
+        self.next_scan = (length + length.max(FIRST_JOIN)).min(MAX_RECORD_BYTES).max(length + 1);
         self.carried.reserve_exact(self.next_scan - length);
     }
 }
@@ -54,6 +55,10 @@ impl Importer for ChunkFeeder {
         self.carried.extend_from_slice(&chunk[position + used..]);
         self.plan_next_scan();
         Ok(())
+    }
+
+    fn takes_parsed_chunks(&self) -> bool {
+        true
     }
 
     fn apply(&mut self, helper: usize, parsed: &[u8]) -> Result<bool, ImportError> {

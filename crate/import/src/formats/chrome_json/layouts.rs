@@ -10,7 +10,12 @@ use super::microseconds;
 use crate::parse::json::pattern::{Anchor, Hole, MAX_PATTERN_BYTES, Pattern, Starts, Window};
 use crate::parse::json::{Cursor, Kind, Value, separator_length};
 
-const MAX_LAYOUTS: usize = 8;
+/// In a Chromium trace, this many layouts cover 99% of the events.
+const MAX_LAYOUTS: usize = 64;
+/// An event is tried against this many layouts. More misses would cost as much as parsing the event.
+const MAX_TRIES: usize = 8;
+/// Once there is no room, one in this many unknown layouts is learnt, since most of them are rare.
+const OFFERS_PER_REPLACEMENT: usize = 16;
 /// Learning a layout costs about as much as matching this many bytes saves.
 const LEARNING_BYTES: u64 = 8 << 10;
 /// So deep that the limit on nesting could matter.
@@ -20,8 +25,8 @@ pub struct Layouts {
     known: Vec<Layout>,
     /// The one that matched last.
     current: usize,
-    /// The one to replace next.
-    oldest: usize,
+    /// How many unknown layouts were offered since there is no room.
+    surplus: usize,
     /// The offset up to which the file's bytes have paid for learning. One whose events all differ then loses little.
     spent: u64,
     starts: Starts,
@@ -30,8 +35,10 @@ pub struct Layouts {
 struct Layout {
     pattern: Pattern,
     phase: Option<u8>,
-    /// The layout that took over from this one last time. A producer repeats its sequences of events.
-    successor: usize,
+    /// The layouts that followed this one, the latest first. A producer repeats its sequences of events.
+    successors: [u8; MAX_TRIES],
+    /// Whether it has matched since it was last spared from replacement.
+    is_in_use: bool,
     /// The kind, the start and the end of each [`Field`].
     fields: [(Kind, Anchor, Anchor); Field::COUNT],
 }
@@ -45,7 +52,7 @@ pub struct Match<'a, 'b> {
 
 impl Default for Layouts {
     fn default() -> Layouts {
-        Layouts { known: Vec::new(), current: 0, oldest: 0, spent: 0, starts: [0; _] }
+        Layouts { known: Vec::new(), current: 0, surplus: 0, spent: 0, starts: [0; _] }
     }
 }
 
@@ -54,36 +61,67 @@ impl Layouts {
     #[inline(always)]
     pub fn read<'a>(&mut self, bytes: &'a [u8]) -> Option<(Match<'a, '_>, usize)> {
         let window: &Window = bytes.first_chunk()?;
-        let length = self.known.get_mut(self.current)?.pattern.length_in(window, &mut self.starts);
-        let length = length.or_else(|| self.try_others(window))?;
+        let likely = usize::from(self.known.get(self.current)?.successors[0]);
+        let length = self.try_layout(likely, window).or_else(|| self.try_others(window))?;
         Some((Match { window, layout: &self.known[self.current], starts: &self.starts }, length))
+    }
+
+    #[inline(always)]
+    fn try_layout(&mut self, index: usize, window: &Window) -> Option<usize> {
+        let layout = self.known.get_mut(index)?;
+        let length = layout.pattern.length_in(window, &mut self.starts)?;
+        (layout.is_in_use, self.current) = (true, index);
+        Some(length)
     }
 
     #[inline(never)]
     fn try_others(&mut self, window: &Window) -> Option<usize> {
-        let (current, likely) = (self.current, self.known[self.current].successor);
-        let mut others = (likely..self.known.len()).chain(0..likely).filter(|&index| index != current);
-        let found =
-            others.find_map(|index| Some((index, self.known[index].pattern.length_in(window, &mut self.starts)?)))?;
-        (self.current, self.known[current].successor) = (found.0, found.0);
-        Some(found.1)
+        let (before, others) = (self.current, self.known[self.current].successors);
+        let length = others[1..].iter().find_map(|&index| self.try_layout(index.into(), window))?;
+        self.known[before].note_successor(self.current);
+        Some(length)
     }
 
     /// Takes an event of this length that no layout matched. It starts `bytes`, which lie at `offset`.
     #[inline]
     pub fn offer(&mut self, event: &Event<'_>, bytes: &[u8], length: usize, offset: u64) {
-        let was_tried = bytes.len() >= size_of::<Window>();
-        if offset < self.spent + LEARNING_BYTES || !was_tried || !event.has_phase() {
-            return;
-        }
+        let is_due = offset >= self.spent + LEARNING_BYTES && event.has_phase();
+        let Some(window) = bytes.first_chunk().filter(|_| is_due) else { return };
         self.spent = self.spent.max(offset.saturating_sub(LEARNING_BYTES * MAX_LAYOUTS as u64)) + LEARNING_BYTES;
         let text = &bytes[..length + separator_length(&bytes[length..bytes.len().min(length + MAX_PATTERN_BYTES)])];
-        let Some(layout) = Layout::new(event, text) else { return };
-        (self.current, self.oldest) = (self.oldest, (self.oldest + 1) % MAX_LAYOUTS);
-        match self.known.get_mut(self.current) {
-            Some(known) => *known = layout,
-            None => self.known.push(layout),
+        self.find_or_learn(event, text, window);
+    }
+
+    /// The event's layout may be known, and only not be among those that were tried.
+    #[cold]
+    fn find_or_learn(&mut self, event: &Event<'_>, text: &[u8], window: &Window) -> Option<()> {
+        let before = self.current;
+        if (0..self.known.len()).all(|index| self.try_layout(index, window).is_none()) {
+            let index = self.free_place()?;
+            let mut layout = Layout::new(event, text)?;
+            if let Some(known) = self.known.get(before) {
+                layout.successors = known.successors;
+            }
+            layout.note_successor(index);
+            match self.known.get_mut(index) {
+                Some(known) => *known = layout,
+                None => self.known.push(layout),
+            }
+            self.current = index;
         }
+        self.known[before].note_successor(self.current);
+        Some(())
+    }
+
+    /// The clock algorithm: a layout that has matched since its last turn is spared once.
+    fn free_place(&mut self) -> Option<usize> {
+        if self.known.len() < MAX_LAYOUTS {
+            return Some(self.known.len());
+        }
+        self.surplus += 1;
+        let index = self.surplus / OFFERS_PER_REPLACEMENT % MAX_LAYOUTS;
+        let is_turn = self.surplus.is_multiple_of(OFFERS_PER_REPLACEMENT);
+        (is_turn && !std::mem::take(&mut self.known[index].is_in_use)).then_some(index)
     }
 }
 
@@ -126,6 +164,18 @@ impl<'a> Fields<'a> for Match<'a, '_> {
 }
 
 impl Layout {
+    /// Puts `index` first. If it was not among the successors, the last of them makes room.
+    #[inline]
+    fn note_successor(&mut self, index: usize) {
+        let mut moved = index as u8;
+        for successor in &mut self.successors {
+            moved = std::mem::replace(successor, moved);
+            if moved == index as u8 {
+                break;
+            }
+        }
+    }
+
     #[cold]
     fn new(event: &Event<'_>, text: &[u8]) -> Option<Layout> {
         if text.len() > size_of::<Window>() || memchr::memchr2_iter(b'{', b'[', text).count() > MAX_BRACKETS {
@@ -153,7 +203,8 @@ impl Layout {
             let start = if is_hole { pattern.anchor(range.start - 1).next() } else { pattern.anchor(range.start) };
             (if is_hole { Kind::StringWithEscapes } else { value.kind }, start, pattern.anchor(range.end))
         };
-        Some(Layout { fields: event.values.map(field), phase: event.phase(), successor: 0, pattern })
+        let (fields, successors) = (event.values.map(field), [u8::MAX; _]);
+        Some(Layout { fields, phase: event.phase(), successors, is_in_use: true, pattern })
     }
 }
 
@@ -235,6 +286,21 @@ mod tests {
             layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), LEARNING_BYTES);
             assert_eq!(layouts.read(&text).map(|(_, length)| length), Some(event.len() + 2), "{event}");
         }
+    }
+
+    #[test]
+    fn more_layouts_than_are_tried_match_once_their_order_is_learnt() {
+        let events = Vec::from_iter((0..MAX_LAYOUTS).map(|n| format!(r#"{{"ph":"X","args":{{"key{n}":1}}}}"#)));
+        let (mut layouts, mut misses) = (Layouts::default(), [0; 3]);
+        for (number, event) in events.iter().cycle().take(3 * MAX_LAYOUTS).enumerate() {
+            let text = padded(event);
+            if layouts.read(&text).is_none() {
+                misses[number / MAX_LAYOUTS] += 1;
+                layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), (number as u64 + 1) * LEARNING_BYTES);
+            }
+        }
+        // The second round learns that the first layout follows the last.
+        assert_eq!(misses, [MAX_LAYOUTS, 1, 0]);
     }
 
     #[test]

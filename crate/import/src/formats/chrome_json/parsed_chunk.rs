@@ -13,7 +13,7 @@ use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::flows::Flow;
 use super::layouts::Layouts;
 use super::recorder::{Recorder, Shape, Timed};
-use crate::format::Input;
+use crate::format::{Input, Task};
 use crate::parse::binary::Bytes;
 use crate::parse::json::{Kind, Value, separator_length};
 use crate::{HEAD_BYTES, Options};
@@ -35,9 +35,10 @@ const FIRST_KIND: u8 = 3;
 /// The step's label is the kind of the flow event, and its duration is the flow's id.
 const FLOW: u8 = 6;
 const REPEATED_LAUNCH: u8 = 7;
-const HAS_CPU: u8 = 8;
-const HAS_ARGUMENTS: u8 = 16;
-const ANY_CATEGORY: u8 = 32;
+const INSTANT: u8 = 8;
+const HAS_CPU: u8 = 16;
+const HAS_ARGUMENTS: u8 = 32;
+const ANY_CATEGORY: u8 = 64;
 
 /// A step has a fixed size, since the lengths of varints cannot be predicted. A CPU time and a text may follow.
 #[derive(Clone, Copy, Default)]
@@ -82,6 +83,14 @@ impl ChunkParser {
     pub fn new(options: &Options) -> ChunkParser {
         let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
         ChunkParser { writer: Writer { recorder, introduced: (0, 0) }, ..ChunkParser::default() }
+    }
+
+    /// Does a task of a [`Schedule`](crate::Schedule). The result is empty if nothing was parsed.
+    pub fn perform(&mut self, task: Task, options: &Options, chunk: &[u8], offset: u64) -> Vec<u8> {
+        if task == Task::ParseAfresh {
+            *self = ChunkParser::new(options);
+        }
+        if task == Task::Read { Vec::new() } else { self.parse(chunk, offset) }
     }
 
     /// The part of its chunk that a parsed chunk stands for.
@@ -130,29 +139,19 @@ impl ChunkParser {
     fn add_unusual(&mut self, bytes: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) -> Option<usize> {
         let mut event = Event::default();
         let text = &bytes[..parse(&mut event, bytes, &mut self.guesses)?];
-        if self.writer.add(&event, text, offset, position, out) {
-            self.layouts.offer(&event, bytes, text.len(), offset);
-        }
+        self.writer.add(&event, text, offset, position, out);
+        self.layouts.offer(&event, bytes, text.len(), offset);
         Some(text.len())
     }
 }
 
 impl Writer {
-    /// Whether the event is of a kind that is worth a layout.
     #[inline(always)]
-    fn add<'a>(
-        &mut self,
-        event: &impl Fields<'a>,
-        text: &[u8],
-        offset: u64,
-        position: usize,
-        out: &mut Vec<u8>,
-    ) -> bool {
+    fn add<'a>(&mut self, event: &impl Fields<'a>, text: &[u8], offset: u64, position: usize, out: &mut Vec<u8>) {
         let position = position as u32;
         let Some(Timed { shape, time, cpu, thread, owner }) = self.recorder.timed(event, offset) else {
             let flow = self.recorder.flow(event);
-            self.add_untimed(flow, text, position, out);
-            return flow.is_some();
+            return self.add_untimed(flow, text, position, out);
         };
         let (label, thread) = (owner.label.index() as u32, thread.index() as u32);
         let arguments = event.get(Field::Args);
@@ -160,11 +159,11 @@ impl Writer {
         if label >= self.introduced.0 || thread >= self.introduced.1 {
             self.introduced = (self.introduced.0.max(label + 1), self.introduced.1.max(thread + 1));
             Step { kind: INTRODUCTION, position, label, thread, ..Step::default() }.write(out);
-            put_text(out, text);
-            return true;
+            return put_text(out, text);
         }
         let (kind, duration) = match shape {
             Shape::Span(duration) => (SPAN, duration),
+            Shape::Instant => (INSTANT, Nanos::ZERO),
             Shape::BeginOrEnd(kind) => {
                 (FIRST_KIND + KINDS.iter().position(|&it| it == kind).unwrap_or(0) as u8, Nanos::ZERO)
             }
@@ -178,7 +177,6 @@ impl Writer {
         if has_arguments {
             put_text(out, if arguments.kind == Kind::Container { arguments.bytes } else { b"" });
         }
-        true
     }
 
     #[inline(never)]
@@ -257,6 +255,7 @@ impl Dictionary {
                     continue;
                 }
                 SPAN => Shape::Span(duration),
+                INSTANT => Shape::Instant,
                 edge => Shape::BeginOrEnd(*KINDS.get(usize::from(edge - FIRST_KIND))?),
             };
             let cpu = if kind & HAS_CPU == 0 { None } else { Some(Nanos(steps.u64()? as i64)) };

@@ -16,9 +16,6 @@ use super::script_samples::ScriptSamples;
 use crate::format::Input;
 use crate::parse::json::{Kind, Value};
 
-/// September 2001. Later times are taken to count from the Unix epoch, since no machine has been up for so long.
-const MIN_EPOCH_TIME: Nanos = Nanos(1_000_000_000_000_000_000);
-
 #[derive(Default)]
 pub struct Recorder {
     pub fragment: Fragment,
@@ -32,7 +29,7 @@ pub struct Recorder {
     node_hooks: NodeHooks,
 }
 
-/// A span, a begin or an end on a thread, which is what nearly all of a large trace consists of.
+/// A span, a begin, an end or an instant on a thread, which is what nearly all of a large trace consists of.
 #[derive(Clone, Copy)]
 pub struct Timed {
     pub shape: Shape,
@@ -47,6 +44,7 @@ pub struct Timed {
 pub enum Shape {
     Span(Nanos),
     BeginOrEnd(BeginOrEndKind),
+    Instant,
 }
 
 impl Recorder {
@@ -105,12 +103,12 @@ impl Recorder {
     /// A time of zero is no sign of either clock.
     #[inline(always)]
     fn note_time(&mut self, time: Nanos) {
-        self.epoch_majority += 2 * i64::from(time >= MIN_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
+        self.epoch_majority += 2 * i64::from(time >= Nanos::MIN_EPOCH_TIME) - i64::from(time != Nanos::ZERO);
     }
 
     #[inline(never)]
     fn span_with_flow(&mut self, event: &Event<'_>, offset: u64) -> Option<()> {
-        let timed = self.span_or_edge(event, offset)?;
+        let timed = self.on_thread(event, offset)?;
         self.record_timed(timed, event.get(Field::Args));
         self.fragment.flow_events.extend(flows::of_span(event, timed.time, timed.owner.file_offset));
         Some(())
@@ -119,15 +117,20 @@ impl Recorder {
     /// A span with a flow does not count, since it holds more than a [`Timed`] does.
     #[inline(always)]
     pub fn timed<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
-        if event.has(Field::BindId) { None } else { self.span_or_edge(event, offset) }
+        if event.has(Field::BindId) { None } else { self.on_thread(event, offset) }
     }
 
     #[inline(always)]
-    fn span_or_edge<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
+    fn on_thread<'a>(&mut self, event: &impl Fields<'a>, offset: u64) -> Option<Timed> {
         let phase = event.phase()?;
         let (shape, cpu) = if phase == b'X' {
             let duration = event.microseconds(Field::Dur).filter(|&duration| duration >= Nanos::ZERO)?;
             (Shape::Span(duration), event.microseconds(Field::Tdur))
+        } else if matches!(phase, b'i' | b'I' | b'R') {
+            if matches!(event.get(Field::S).bytes, b"p" | b"g") {
+                return None;
+            }
+            (Shape::Instant, None)
         } else {
             let kind = match phase {
                 b'B' => BeginOrEndKind::Begin,
@@ -162,6 +165,7 @@ impl Recorder {
                 let edge = BeginOrEnd { kind, lane, label, time, cpu_clock: cpu.into(), file_offset, has_arguments };
                 self.fragment.edge(thread, edge);
             }
+            Shape::Instant => self.fragment.instant(thread, label, time, file_offset),
         }
     }
 
@@ -209,7 +213,7 @@ impl Recorder {
         match phase {
             b'b' | b'S' | b'e' | b'F' => self.async_begin_or_end(event, phase, time, file_offset).ok_or(&SKIPPED)?,
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
-            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant(event, time, file_offset),
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant_of_process(event, time, file_offset),
             b'C' => self.counter(event, time, file_offset),
             _ => return Err(&SKIPPED),
         }
@@ -260,11 +264,8 @@ impl Recorder {
         )
     }
 
-    fn instant(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
-        let on_thread = !matches!(event.get(Field::Ph).bytes, b"n" | b"T" | b"p")
-            && !matches!(event.get(Field::S).bytes, b"p" | b"g");
-        let track = if on_thread { self.thread(event) } else { self.process(event) };
-        let label = self.label(event);
+    fn instant_of_process(&mut self, event: &Event<'_>, time: Nanos, file_offset: FileOffset) {
+        let (track, label) = (self.process(event), self.label(event));
         if self.keep(event, label, file_offset) && self.extractor.holds_profile(label) {
             let thread = self.thread(event);
             self.script_samples.add_whole(thread, event.get(Field::Args), &mut self.fragment.names);

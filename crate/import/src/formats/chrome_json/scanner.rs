@@ -14,12 +14,10 @@ use super::problems::{DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRUNCATED, UNESCAPE
 use super::recorder::Recorder;
 use super::system_trace::SystemTrace;
 use crate::format::Input;
+use crate::limits::MAX_RECORD_BYTES;
 use crate::parse::json::quotes::escape_inner_quotes;
 use crate::parse::json::{Cursor, Skipper, Stop, is_space};
 use crate::{ImportError, Options};
-
-/// The most of one event that is held in memory. Past it, its arguments are skipped as they stream by.
-pub const MAX_EVENT_BYTES: usize = 64 << 20;
 
 /// A document's other members are kept up to this size, and an outer object without a `ph` by then is a document.
 const MAX_MEMBER_BYTES: usize = 64 << 10;
@@ -180,7 +178,7 @@ impl Scanner {
 
     #[inline]
     fn event(&mut self, bytes: &[u8], start: u64) -> Step {
-        let bytes = &bytes[..bytes.len().min(MAX_EVENT_BYTES)];
+        let bytes = &bytes[..bytes.len().min(MAX_RECORD_BYTES)];
         let mut event = Event::default();
         match event.parse(bytes, self.level.depth(), &mut self.guesses) {
             Ok(Object::Event(length)) => {
@@ -191,7 +189,7 @@ impl Scanner {
                 Ok(Some(length))
             }
             Ok(Object::Document) => self.open_document(),
-            Err(Stop::Incomplete) if bytes.len() == MAX_EVENT_BYTES => {
+            Err(Stop::Incomplete) if bytes.len() == MAX_RECORD_BYTES => {
                 self.shorten_event(bytes, event.spare_value, start)
             }
             Err(Stop::Damaged) => self.repair_event(bytes, start),
@@ -300,7 +298,7 @@ impl Scanner {
 
     #[cold]
     fn shorten_event(&mut self, bytes: &[u8], spare_value: Option<usize>, start: u64) -> Step {
-        let Some(value_start) = spare_value.filter(|&value_start| value_start < MAX_EVENT_BYTES / 2) else {
+        let Some(value_start) = spare_value.filter(|&value_start| value_start < MAX_RECORD_BYTES / 2) else {
             let what = "an event with a name or another field of over 64 MB";
             return Err(ImportError::PastLimit { what, offset: start });
         };
@@ -361,10 +359,10 @@ impl Scanner {
         if bytes[0] != b'{' || self.offset == start {
             return Ok(Some(1 + memchr(b'{', &bytes[1..]).unwrap_or(bytes.len() - 1)));
         }
-        let bytes = &bytes[..bytes.len().min(MAX_EVENT_BYTES)];
+        let bytes = &bytes[..bytes.len().min(MAX_RECORD_BYTES)];
         let mut event = Event::default();
         self.level = match (event.parse(bytes, 2, &mut self.guesses), self.level) {
-            (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < MAX_EVENT_BYTES => return Ok(None),
+            (Err(Stop::Incomplete), _) if !self.at_end && bytes.len() < MAX_RECORD_BYTES => return Ok(None),
             (Ok(Object::Document), _) => Level::Outside,
             (Ok(_), _)
                 if !event.has_phase() || (event.get(Field::Ts).is_absent() && event.get(Field::Name).is_absent()) =>

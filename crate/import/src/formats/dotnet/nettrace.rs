@@ -6,7 +6,8 @@ use super::DAMAGED;
 use super::nettrace_blocks::Blocks;
 use crate::ImportError;
 use crate::format::Format;
-use crate::parse::binary::{Bytes, Framed, MAX_RECORD_BYTES, RecordReader, Records};
+use crate::limits::MAX_RECORD_BYTES;
+use crate::parse::binary::{Bytes, Framed, RecordReader, Records};
 
 pub const FORMAT: Format = Format {
     id: "nettrace",

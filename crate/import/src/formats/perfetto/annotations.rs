@@ -5,12 +5,11 @@ use tracedrop_trace::{Argument, FileOffset, Fragment, LabelId};
 
 use super::sequence::{ANNOTATION_NAMES, ANNOTATION_VALUES, SOURCE_LOCATIONS, Sequence};
 use crate::format::{Options, Pairs};
+use crate::limits::MAX_ANNOTATION_DEPTH;
 
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::json::{Kind, Value, paths};
 use crate::parse::protobuf::{Field, fields};
-
-const MAX_DEPTH: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Annotations {
@@ -41,10 +40,12 @@ impl Annotations {
             self.answer = Some(of_event(event, sequence));
         }
         let is_sampled = has_any && self.keys.takes(label, file_offset);
-        if !(is_sampled || has_any && self.chosen.is_some()) {
-            return false;
-        }
-        let all = of_event(event, sequence);
+        (is_sampled || has_any && self.chosen.is_some())
+            && self.look_into(of_event(event, sequence), is_sampled, file_offset, fragment)
+    }
+
+    #[inline(never)]
+    fn look_into(&self, all: Pairs, is_sampled: bool, file_offset: FileOffset, fragment: &mut Fragment) -> bool {
         all.iter().filter(|_| is_sampled).for_each(|(key, _)| KeySampler::note(key.clone(), fragment));
         let Some((_, value)) = all.iter().rfind(|(key, _)| Some(key) == self.chosen.as_ref()) else { return false };
         fragment.arguments.add(Argument::CHOSEN, file_offset, Argument::Text(fragment.names.intern(value)));
@@ -61,9 +62,10 @@ fn interned(sequence: &Sequence, table: u64, id: u64, number: u64) -> String {
     entry.map_or_else(|| format!("[unknown {id}]"), |entry| text(fields(entry).bytes(number)))
 }
 
+#[inline(never)]
 fn of_event(event: Field<'_>, sequence: &Sequence) -> Pairs {
     let mut all = Vec::new();
-    event.fields().all(4).for_each(|annotation| flatten(annotation, "", MAX_DEPTH, sequence, &mut all));
+    event.fields().all(4).for_each(|annotation| flatten(annotation, "", MAX_ANNOTATION_DEPTH, sequence, &mut all));
     if let Some(location) = fields(event.fields().bytes(5)).value(1) {
         for (key, number) in [("src_file", 2), ("src_func", 3)] {
             all.push((key.to_owned(), interned(sequence, SOURCE_LOCATIONS, location, number)));

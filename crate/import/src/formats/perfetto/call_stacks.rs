@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Function, NameId, Names};
 
 use crate::formats::profiles::builder::ProfileBuilder;
-use crate::formats::profiles::native::{MAX_INLINED, unnamed};
+use crate::formats::profiles::native::unnamed;
+use crate::limits::{MAX_INLINED_FUNCTIONS, MAX_PERFETTO_STACK_DEPTH};
 use crate::parse::protobuf::{Field, fields};
 
 // The fields of `InternedData`.
@@ -17,8 +18,6 @@ const SOURCE_PATHS: u64 = 18;
 const MAPPINGS: u64 = 19;
 
 const MAX_PATH_BYTES: usize = 4096;
-/// Deeper stacks lose their root end. One frame can stand for many inlined ones, so the file's size is no bound.
-const MAX_DEPTH: usize = 4096;
 
 /// A sequence's entries, by the field of `InternedData` and the id. Each is a name's index or an index in [`CallStacks`].
 pub type Interned = FxHashMap<(u64, u64), usize>;
@@ -103,7 +102,7 @@ impl CallStacks {
         };
         for entry in module.fields().all(3) {
             let mut places = Vec::new();
-            for line in entry.fields().all(2).take(MAX_INLINED) {
+            for line in entry.fields().all(2).take(MAX_INLINED_FUNCTIONS) {
                 let [name, file] = [1, 2].map(|number| names.intern_bytes(line.fields().bytes(number)));
                 places
                     .push(Place { function: Function { name, file, ..Function::default() }, line: line.id(3) as u32 });
@@ -130,12 +129,12 @@ impl CallStacks {
                 functions.push(profile.function(Function { name, file, module }));
                 leaf_line.get_or_insert(line);
             }
-            if functions.len() > MAX_DEPTH {
+            if functions.len() > MAX_PERFETTO_STACK_DEPTH {
                 break;
             }
         }
-        let is_cut = functions.len() > MAX_DEPTH;
-        functions.truncate(MAX_DEPTH);
+        let is_cut = functions.len() > MAX_PERFETTO_STACK_DEPTH;
+        functions.truncate(MAX_PERFETTO_STACK_DEPTH);
         (profile.stack(functions.drain(..).rev(), names), leaf_line.unwrap_or(0), is_cut)
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Nanos, TimeRange};
 
+use crate::parse::id_map::IdMap;
 use crate::parse::protobuf::Field;
 
 pub const REALTIME: u64 = 1;
@@ -15,10 +16,12 @@ const MAX_IN_A_SNAPSHOT: usize = 16;
 #[derive(Default)]
 pub struct Clocks {
     all: Vec<Clock>,
-    /// The key is a private clock's sequence, and the clock's id.
-    indices: FxHashMap<(Option<usize>, u64), usize>,
-    /// For two clocks, their simultaneous readings.
-    readings: FxHashMap<(usize, usize), Vec<(i64, i64)>>,
+    /// The position of each clock, by its [`key`].
+    indices: IdMap<usize>,
+    /// For two clocks, the position of their readings.
+    pairs: FxHashMap<(usize, usize), usize>,
+    /// The simultaneous readings of each pair of clocks.
+    readings: Vec<Vec<(i64, i64)>>,
     /// Whether a snapshot has named the clock of trace time.
     has_named_primary: bool,
     /// From the earliest event that was [noted](Clocks::note) to the latest.
@@ -33,17 +36,33 @@ struct Clock {
     neighbours: Vec<usize>,
     /// How many steps lead to the primary clock, and the first of them.
     route: Option<(usize, usize)>,
+    /// The position of the readings of this clock and of the next one on its route.
+    route_readings: usize,
 }
 
-fn key(sequence: usize, id: u64) -> (Option<usize>, u64) {
-    (PRIVATE.contains(&id).then_some(sequence), id)
+/// A private clock's id holds only within its sequence. Ids have 32 bits.
+#[inline(always)]
+fn key(sequence: usize, id: u64) -> u64 {
+    match id {
+        ..64 => id,
+        _ if PRIVATE.contains(&id) => sequence as u64 * 64 + id,
+        _ => id | 1 << 63,
+    }
 }
 
 impl Clocks {
     fn index(&mut self, sequence: usize, id: u64) -> usize {
-        *self.indices.entry(key(sequence, id)).or_insert_with(|| {
+        self.indices.get(key(sequence, id)).unwrap_or_else(|| {
+            self.indices.insert(key(sequence, id), self.all.len());
             self.all.push(Clock { multiplier: 1, ..Clock::default() });
             self.all.len() - 1
+        })
+    }
+
+    fn pair(&mut self, from: usize, to: usize) -> usize {
+        *self.pairs.entry((from, to)).or_insert_with(|| {
+            self.readings.push(Vec::new());
+            self.readings.len() - 1
         })
     }
 
@@ -65,7 +84,8 @@ impl Clocks {
             now.push((index, time));
         }
         for (&(from, from_time), &(to, to_time)) in itertools::iproduct!(&now, &now).filter(|(a, b)| a.0 != b.0) {
-            let readings = self.readings.entry((from, to)).or_default();
+            let pair = self.pair(from, to);
+            let readings = &mut self.readings[pair];
             readings.push((from_time, to_time));
             if readings.len() == 1 {
                 self.all[from].neighbours.push(to);
@@ -80,7 +100,11 @@ impl Clocks {
     fn offer_route(&mut self, through: usize, clock: usize) -> bool {
         let steps = self.all[through].route.map(|(steps, _)| steps + 1);
         let shorter = steps.filter(|&steps| self.all[clock].route.is_none_or(|(known, _)| steps < known));
-        shorter.map(|steps| self.all[clock].route = Some((steps, through))).is_some()
+        if let Some(steps) = shorter {
+            (self.all[clock].route, self.all[clock].route_readings) =
+                (Some((steps, through)), self.pair(clock, through));
+        }
+        shorter.is_some()
     }
 
     fn spread_routes(&mut self, first: usize) {
@@ -100,17 +124,17 @@ impl Clocks {
 
     /// What a built-in clock read in the first snapshot that ties the clock to trace time.
     pub fn first_reading(&self, id: u64) -> Option<u64> {
-        let index = *self.indices.get(&key(0, id))?;
+        let index = self.indices.get(key(0, id))?;
         let (steps, next) = self.all[index].route?;
         let next = if steps == 0 { *self.all[index].neighbours.first()? } else { next };
-        Some(self.readings.get(&(index, next))?.first()?.0 as u64)
+        Some(self.readings[*self.pairs.get(&(index, next))?].first()?.0 as u64)
     }
 
     /// Without a clock, or without a snapshot of a clock that is not private, it is taken as trace time.
-    #[inline]
+    #[inline(always)]
     pub fn time(&mut self, sequence: usize, clock: Option<u64>, timestamp: u64) -> Option<Nanos> {
         let (mut time, is_private) = (timestamp as i64, clock.is_some_and(|id| PRIVATE.contains(&id)));
-        let Some(mut index) = clock.and_then(|id| self.indices.get(&key(sequence, id)).copied()) else {
+        let Some(mut index) = clock.and_then(|id| self.indices.get(key(sequence, id))) else {
             return Nanos::checked(time).filter(|_| !is_private);
         };
         let clock = &mut self.all[index];
@@ -125,8 +149,8 @@ impl Clocks {
             time = *running;
         }
         while let Some((1.., next)) = self.all[index].route {
-            let readings = self.readings.get(&(index, next))?;
-            let (from, to) = readings[readings.partition_point(|&(from, _)| from <= time).saturating_sub(1)];
+            let readings = &self.readings[self.all[index].route_readings];
+            let (from, to) = *readings.get(readings.partition_point(|&(from, _)| from <= time).saturating_sub(1))?;
             (time, index) = (time.checked_sub(from)?.checked_add(to)?, next);
         }
         Nanos::checked(time)

@@ -71,6 +71,7 @@ impl Counters {
     }
 
     /// Takes the values that are attached to an event, and gives its thread's CPU clock if that is among them.
+    #[inline(never)]
     pub fn take_extras(
         &mut self,
         event: Field<'_>,

@@ -12,7 +12,7 @@ use super::clocks::{Clocks, MONOTONIC};
 use super::counters::{Carrier, Counters};
 use super::flows;
 use super::packets::DAMAGED;
-use super::sequence::Sequence;
+use super::sequence::{InternedNames, Sequence};
 use super::tracks::Tracks;
 
 use crate::parse::protobuf::Field;
@@ -82,7 +82,7 @@ struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    #[inline]
+    #[inline(always)]
     fn parse(message: Field<'a>) -> Option<Event<'a>> {
         let (mut event, mut all) = (Event::default(), message.fields());
         for field in all.by_ref() {
@@ -110,6 +110,11 @@ impl<'a> Event<'a> {
     }
 }
 
+#[inline(never)]
+fn old_value(legacy: Field<'_>, number: u64) -> Option<u64> {
+    legacy.fields().value(number)
+}
+
 fn microseconds(value: u64) -> Option<Nanos> {
     Nanos::checked((value as i64).checked_mul(1000)?)
 }
@@ -119,16 +124,17 @@ impl Events {
         Events { annotations, unnamed: fragment.label("", ""), ..Events::default() }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn take(
         &mut self,
-        message: Field<'_>,
+        bytes: &[u8],
         time: Option<Nanos>,
         sequence: &mut Sequence,
         clocks: &mut Clocks,
         file_offset: FileOffset,
         fragment: &mut Fragment,
     ) -> Result<(), &'static ProblemKind> {
+        let message = Field { number: 11, value: 0, bytes: Some(bytes) };
         let mut event = Event::parse(message).ok_or(&DAMAGED)?;
         let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks));
         let only_extra = event.extra_value.zip(sequence.extra_counters[0].first().copied());
@@ -142,7 +148,7 @@ impl Events {
             _ => self.counters.take_extras(message, &mut carrier, fragment),
         };
         let time = time.ok_or(&NO_TIME)?;
-        let legacy = |number| event.legacy?.fields().value(number);
+        let legacy = |number| event.legacy.and_then(|old| old_value(old, number));
         let phase = legacy(2).filter(|&phase| phase != 0).map(|phase| phase as u8);
         event.name = event.name.or(event.legacy.and_then(|legacy| legacy.fields().get(1)));
         let named_end = |kind| Shape::BeginOrEnd(if event.name.is_some() { kind } else { BeginOrEndKind::End });
@@ -165,7 +171,7 @@ impl Events {
                 return Ok(());
             }
             (Some(phase @ (b's' | b't' | b'f')), _) => {
-                let thread = uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
+                let thread = uuid.map_or(sequence.thread, |uuid| self.tracks.thread_of(uuid));
                 let (thread, legacy) = thread.zip(event.legacy).ok_or(&OTHER_KIND)?;
                 let label = label(message, &event, false, sequence, file_offset, fragment);
                 fragment.flow_events.push(flows::of_phase(phase, legacy, label, thread, time, file_offset));
@@ -190,39 +196,58 @@ impl Events {
             && flows::of_slice(message, event.legacy, time, file_offset, fragment);
         let has_arguments = (is_kept || has_flows) && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin);
         let record = Record { shape, label, time, cpu_clock, file_offset, has_arguments };
-        let own = || uuid.map_or(sequence.thread, |uuid| self.tracks.by_uuid.get(&uuid)?.thread);
-        match (phase, event.legacy.filter(|_| phase.is_some())) {
-            (Some(phase @ (b'b' | b'e' | b'n' | b'S' | b'F')), Some(old)) => {
-                let Label { name, category } = fragment.labels[label];
-                let process = legacy(10).map(|_| uuid.map(|uuid| self.tracks.pid(uuid)));
-                let (id, scope) =
-                    (legacy(6).or(legacy(10)).or(legacy(11)), String::from_utf8_lossy(old.fields().bytes(7)));
-                let group = if phase.is_ascii_uppercase() { name } else { category };
-                let lane = fragment.names.intern(&format!("{group:?} {id:?} {scope} {process:?}"));
-                put(record, fragment.async_track(), lane, fragment);
-            }
-            (_, Some(_)) if shape == Shape::Instant && matches!(legacy(14), Some(1 | 2)) => {
-                put(record, fragment.process(self.tracks.pid(uuid.unwrap_or(0))), NameId::default(), fragment);
-            }
-            (_, Some(_)) if legacy(19).is_some() => {
-                let pid = legacy(18)
-                    .map_or(self.tracks.pid(uuid.unwrap_or(0)), |pid| fragment.names.intern(&(pid as i64).to_string()));
-                let tid = fragment.names.intern(&(legacy(19).unwrap_or(0) as i64).to_string());
-                put(record, fragment.thread(pid, tid), NameId::default(), fragment);
-            }
-            _ => match (own(), uuid.unwrap_or(0)) {
+        let is_placed = phase.zip(event.legacy).is_some_and(|old| self.put_old(record, old, uuid, fragment));
+        if !is_placed {
+            match (uuid.map_or(sequence.thread, |uuid| self.tracks.thread_of(uuid)), uuid.unwrap_or(0)) {
                 (Some(thread), _) => put(record, thread, NameId::default(), fragment),
-                (None, uuid) if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) => {
-                    self.put_on_track(uuid, record, fragment)
-                }
-                (None, uuid) => self.early.push((uuid, record)),
-            },
+                (None, uuid) => self.put_off_thread(uuid, record, fragment),
+            }
         }
         Ok(())
     }
 
+    /// An event of the old form may name its own id, scope or thread. Gives `false` if it does not.
+    #[inline(never)]
+    fn put_old(
+        &self,
+        record: Record,
+        (phase, old): (u8, Field<'_>),
+        uuid: Option<u64>,
+        fragment: &mut Fragment,
+    ) -> bool {
+        let legacy = |number| old.fields().value(number);
+        let own_pid = || self.tracks.pid(uuid.unwrap_or(0));
+        let (track, lane) = if matches!(phase, b'b' | b'e' | b'n' | b'S' | b'F') {
+            let Label { name, category } = fragment.labels[record.label];
+            let process = legacy(10).map(|_| uuid.map(|uuid| self.tracks.pid(uuid)));
+            let (id, scope) = (legacy(6).or(legacy(10)).or(legacy(11)), String::from_utf8_lossy(old.fields().bytes(7)));
+            let group = if phase.is_ascii_uppercase() { name } else { category };
+            let lane = fragment.names.intern(&format!("{group:?} {id:?} {scope} {process:?}"));
+            (fragment.async_track(), lane)
+        } else if record.shape == Shape::Instant && matches!(legacy(14), Some(1 | 2)) {
+            (fragment.process(own_pid()), NameId::default())
+        } else if let Some(tid) = legacy(19) {
+            let pid = legacy(18).map_or_else(own_pid, |pid| fragment.names.intern(&(pid as i64).to_string()));
+            let tid = fragment.names.intern(&(tid as i64).to_string());
+            (fragment.thread(pid, tid), NameId::default())
+        } else {
+            return false;
+        };
+        put(record, track, lane, fragment);
+        true
+    }
+
+    #[inline(never)]
+    fn put_off_thread(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
+        if uuid == 0 || self.tracks.by_uuid.contains_key(&uuid) {
+            self.put_on_track(uuid, record, fragment);
+        } else {
+            self.early.push((uuid, record));
+        }
+    }
+
     fn put_on_track(&mut self, uuid: u64, record: Record, fragment: &mut Fragment) {
-        if let Some(thread) = self.tracks.by_uuid.get(&uuid).and_then(|track| track.thread) {
+        if let Some(thread) = self.tracks.thread_of(uuid) {
             return put(record, thread, NameId::default(), fragment);
         }
         let lane = *self.lanes.entry(uuid).or_insert_with(|| fragment.names.intern(&uuid.to_string()));
@@ -240,7 +265,7 @@ impl Events {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn put(record: Record, track: TrackId, lane: NameId, fragment: &mut Fragment) {
     let Record { shape, label, time, cpu_clock, file_offset, has_arguments } = record;
     match shape {
@@ -253,6 +278,7 @@ fn put(record: Record, track: TrackId, lane: NameId, fragment: &mut Fragment) {
     }
 }
 
+#[inline(never)]
 fn old_time(field: Field<'_>, sequence: &mut Sequence, clocks: &mut Clocks) -> Option<Nanos> {
     let mut time = field.value as i64;
     if field.number == 1 {
@@ -261,7 +287,7 @@ fn old_time(field: Field<'_>, sequence: &mut Sequence, clocks: &mut Clocks) -> O
     clocks.time(sequence.number, Some(MONOTONIC), microseconds(time as u64)?.0 as u64)
 }
 
-#[inline]
+#[inline(always)]
 fn label(
     message: Field<'_>,
     event: &Event<'_>,
@@ -270,24 +296,34 @@ fn label(
     file_offset: FileOffset,
     fragment: &mut Fragment,
 ) -> LabelId {
-    let mut text = |field: Field<'_>, interned: &FxHashMap<u64, NameId>| match field.bytes {
-        Some(text) => Some(fragment.names.intern_bytes(text)),
-        None => interned.get(&field.value).copied(),
-    };
-    let name = event.name.and_then(|name| text(name, &sequence.event_names));
+    let name = event.name.and_then(|name| name_in(name, &sequence.event_names, fragment));
     let category = if event.has_more_categories {
-        let interned =
-            message.fields().values(3).filter_map(|id| Some(fragment.names[*sequence.categories.get(&id)?].into()));
-        let all = interned.chain(message.fields().all(22).map(|field| String::from_utf8_lossy(field.text()))).join(",");
-        Some(fragment.names.intern(&all))
+        Some(joined_categories(message, sequence, fragment))
     } else {
-        event.category.and_then(|category| text(category, &sequence.categories))
+        event.category.and_then(|category| name_in(category, &sequence.categories, fragment))
     };
-    let name = name.unwrap_or_else(|| {
-        if needs_name {
-            fragment.problems.record(&NO_NAME, file_offset);
-        }
-        fragment.names.intern("[No name]")
-    });
+    let name = name.unwrap_or_else(|| missing_name(needs_name, file_offset, fragment));
     fragment.labels.intern(Label { name, category: category.unwrap_or_default() })
+}
+
+/// A field holds either a text or the id of an interned one.
+#[inline(always)]
+fn name_in(field: Field<'_>, interned: &InternedNames, fragment: &mut Fragment) -> Option<NameId> {
+    field.bytes.map_or_else(|| interned.get(field.value), |text| Some(fragment.names.intern_bytes(text)))
+}
+
+#[inline(never)]
+fn joined_categories(message: Field<'_>, sequence: &Sequence, fragment: &mut Fragment) -> NameId {
+    let interned =
+        message.fields().values(3).filter_map(|id| Some(fragment.names[sequence.categories.get(id)?].into()));
+    let all = interned.chain(message.fields().all(22).map(|field| String::from_utf8_lossy(field.text()))).join(",");
+    fragment.names.intern(&all)
+}
+
+#[cold]
+fn missing_name(is_needed: bool, file_offset: FileOffset, fragment: &mut Fragment) -> NameId {
+    if is_needed {
+        fragment.problems.record(&NO_NAME, file_offset);
+    }
+    fragment.names.intern("[No name]")
 }

@@ -8,6 +8,7 @@ use crate::parse::protobuf::Field;
 const ID_FIELDS: [(FlowPhase, u64, u64); 2] = [(FlowPhase::StartOrStep, 47, 36), (FlowPhase::Terminate, 48, 42)];
 
 /// Records the flows of the slice that an event begins, ends or is. Says whether there are any.
+#[inline(never)]
 pub fn of_slice(
     event: Field<'_>,
     legacy: Option<Field<'_>>,
@@ -40,6 +41,7 @@ pub fn of_slice(
 }
 
 /// An old event of the phase `s`, `t` or `f`.
+#[inline(never)]
 pub fn of_phase(
     phase: u8,
     legacy: Field<'_>,

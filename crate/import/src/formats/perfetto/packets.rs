@@ -1,7 +1,6 @@
 //! Takes each packet apart, keeps its sequence's state, and hands its content on.
 
-use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, ProblemKind, SourceId, Unit};
+use tracedrop_trace::{FileOffset, Fragment, Nanos, ProblemKind, SourceId, Unit};
 
 use super::FORMAT;
 use super::annotations::Annotations;
@@ -13,7 +12,7 @@ use super::machines::Exchanges;
 use super::packet_fields::{Unread, is_envelope};
 use super::samples::Samples;
 use super::sequence::Sequence;
-
+use crate::parse::id_map::IdMap;
 use crate::parse::protobuf::{Field, fields};
 
 const STATE_CLEARED: u64 = 1;
@@ -48,12 +47,14 @@ pub struct Machine {
     pub exchanges: Exchanges,
     kernel: Kernel,
     samples: Samples,
-    sequences: FxHashMap<u64, Sequence>,
+    sequences: Vec<Sequence>,
+    /// The position of each sequence, by its id.
+    positions: IdMap<usize>,
     stats: Stats,
     unread: Unread,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Packet<'a> {
     timestamp: Option<u64>,
     clock: Option<u64>,
@@ -62,14 +63,14 @@ pub struct Packet<'a> {
     flags: u64,
     follows_a_loss: bool,
     has_interned: bool,
-    defaults: Option<Field<'a>>,
+    has_defaults: bool,
     content: Option<Field<'a>>,
     /// The schema allows one content per packet, but writers and extensions add more.
     has_more_content: bool,
 }
 
 impl<'a> Packet<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Option<Packet<'a>> {
         let (mut packet, mut all) = (Packet::default(), fields(bytes));
         for field in all.by_ref() {
@@ -82,14 +83,13 @@ impl<'a> Packet<'a> {
                 41 => packet.flags |= u64::from(field.value != 0),
                 42 => packet.follows_a_loss = field.value != 0,
                 12 => packet.has_interned = true,
-                59 => packet.defaults = Some(field),
+                59 => packet.has_defaults = true,
                 number if is_envelope(number) => {}
                 _ => packet.has_more_content |= packet.content.replace(field).is_some(),
             }
         }
         if packet.has_more_content {
-            // Snapshots and compressed packets are not taken in turn with other content.
-            packet.content = contents(bytes).find(|field| matches!(field.number, 6 | 50 | 133)).or(packet.content);
+            packet.content = content_out_of_turn(bytes).or(packet.content);
         }
         all.is_whole().then_some(packet)
     }
@@ -99,8 +99,10 @@ impl<'a> Packet<'a> {
     }
 }
 
-fn contents(packet: &[u8]) -> impl Iterator<Item = Field<'_>> {
-    fields(packet).filter(|field| !is_envelope(field.number))
+/// Snapshots and compressed packets are not taken in turn with other content.
+#[cold]
+fn content_out_of_turn(packet: &[u8]) -> Option<Field<'_>> {
+    fields(packet).find(|field| matches!(field.number, 6 | 50 | 133))
 }
 
 impl Machine {
@@ -111,11 +113,49 @@ impl Machine {
         Machine { fragment, events, ..Machine::default() }
     }
 
-    #[inline]
+    /// Nearly every packet is one track event, so all else is in functions of its own that keep this one small.
+    #[inline(always)]
     pub fn take(&mut self, packet: &Packet<'_>, bytes: &[u8], offset: u64) {
-        let Machine { fragment, events, kernel, samples, clocks, exchanges, stats, unread, .. } = self;
-        let (file_offset, count) = (fragment.file_offset(offset), self.sequences.len());
-        let sequence = self.sequences.entry(packet.sequence.unwrap_or(0)).or_insert_with(|| Sequence::new(count));
+        let (file_offset, id) = (self.fragment.file_offset(offset), packet.sequence.unwrap_or(0));
+        let number = self.positions.get(id).unwrap_or_else(|| self.add_sequence(id));
+        let changes_state = packet.follows_a_loss | packet.has_defaults | packet.has_interned;
+        if changes_state || packet.flags & STATE_CLEARED != 0 {
+            self.change_state(*packet, bytes, number, file_offset);
+        }
+        let Machine { fragment, events, clocks, .. } = self;
+        let sequence = &mut self.sequences[number];
+        sequence.has_packets = true;
+        if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
+            clocks.add_snapshot(number, snapshot);
+            if !packet.has_more_content {
+                return;
+            }
+        }
+        if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
+            return fragment.problems.record(&WITHOUT_STATE, file_offset);
+        }
+        let time = packet.timestamp.and_then(|time| clocks.time(number, packet.clock.or(sequence.clock), time));
+        match packet.content {
+            Some(event) if event.number == 11 && packet.sequence.is_some() && !packet.has_more_content => {
+                if let Err(kind) = events.take(event.text(), time, sequence, clocks, file_offset, fragment) {
+                    fragment.problems.record(kind, file_offset);
+                }
+            }
+            _ => self.take_contents(bytes, packet.sequence.is_some(), number, time, file_offset),
+        }
+    }
+
+    #[cold]
+    fn add_sequence(&mut self, id: u64) -> usize {
+        let number = self.sequences.len();
+        self.positions.insert(id, number);
+        self.sequences.push(Sequence::new(number));
+        number
+    }
+
+    #[inline(never)]
+    fn change_state(&mut self, packet: Packet<'_>, bytes: &[u8], number: usize, file_offset: FileOffset) {
+        let (fragment, samples, sequence) = (&mut self.fragment, &mut self.samples, &mut self.sequences[number]);
         // The first packet of a sequence always says that it follows a loss.
         if packet.follows_a_loss && sequence.has_packets {
             fragment.problems.record(&DROPPED, file_offset);
@@ -125,8 +165,9 @@ impl Machine {
         } else {
             sequence.is_valid &= !packet.follows_a_loss;
         }
-        sequence.has_packets = true;
-        if let Some(defaults) = packet.defaults {
+        if packet.has_defaults
+            && let Some(defaults) = fields(bytes).get(59)
+        {
             sequence.set_defaults(defaults, &mut fragment.names);
         }
         if packet.has_interned && sequence.is_valid {
@@ -136,25 +177,24 @@ impl Machine {
                 samples.stacks.intern(bytes, &mut sequence.call_stacks, &mut fragment.names);
             }
         }
-        if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
-            clocks.add_snapshot(sequence.number, snapshot);
-            if !packet.has_more_content {
-                return;
-            }
-        }
-        if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
-            return fragment.problems.record(&WITHOUT_STATE, file_offset);
-        }
-        let time =
-            packet.timestamp.and_then(|time| clocks.time(sequence.number, packet.clock.or(sequence.clock), time));
-        let mut all = fields(if packet.has_more_content { bytes } else { &[] });
-        let mut next = || all.find(|field| !is_envelope(field.number));
-        let mut pending = next().or(packet.content);
-        while let Some(content) = pending {
+    }
+
+    #[inline(never)]
+    fn take_contents(
+        &mut self,
+        bytes: &[u8],
+        has_sequence: bool,
+        number: usize,
+        time: Option<Nanos>,
+        file_offset: FileOffset,
+    ) {
+        let Machine { fragment, events, kernel, samples, clocks, exchanges, stats, unread, .. } = self;
+        let (sequence, offset) = (&mut self.sequences[number], file_offset.offset());
+        for content in fields(bytes).filter(|field| !is_envelope(field.number)) {
             let mut outcome = Ok(());
             match content.number {
-                11 if packet.sequence.is_none() => outcome = Err(&WITHOUT_SEQUENCE),
-                11 => outcome = events.take(content, time, sequence, clocks, file_offset, fragment),
+                11 if !has_sequence => outcome = Err(&WITHOUT_SEQUENCE),
+                11 => outcome = events.take(content.text(), time, sequence, clocks, file_offset, fragment),
                 2 | 43 | 44 | 54 | 60 | 61 | 66 if !content.is_whole() => outcome = Err(&DAMAGED),
                 60 => {
                     events.tracks.describe(content, fragment);
@@ -193,7 +233,6 @@ impl Machine {
             if let Err(kind) = outcome {
                 fragment.problems.record(kind, file_offset);
             }
-            pending = next();
         }
     }
 

@@ -10,12 +10,12 @@ use super::packets::{DAMAGED, Machine, Packet};
 use super::{PACKET, machines};
 use crate::ImportError;
 use crate::format::{Options, Pairs};
-use crate::parse::binary::{Bytes, Framed, MAX_RECORD_BYTES, RecordReader};
+use crate::limits::{MAX_MACHINES, MAX_RECORD_BYTES};
+use crate::parse::binary::{Bytes, Framed, RecordReader};
 use crate::parse::protobuf::{Field, fields};
 use crate::unpack::layers::zstd;
 
 const MAX_HEADER_BYTES: usize = 11;
-const MAX_MACHINES: usize = 1000;
 
 const TOO_MANY_MACHINES: ProblemKind =
     ProblemKind::skipped("The trace is from more than 1,000 machines. The packets of the other machines were skipped.");
@@ -43,11 +43,18 @@ impl Reader {
     }
 
     /// `header` is how many bytes came before the packet's own.
-    fn read_packet(&mut self, bytes: &[u8], header: usize) {
+    #[inline(never)]
+    fn read_packet(&mut self, bytes: &[u8], header: usize, is_unpacked: bool) {
         let packet = Packet::parse(bytes);
-        let Some(Field { number, bytes: Some(packed), .. }) = packet.as_ref().and_then(Packet::compressed) else {
-            return self.take(packet, bytes, header);
-        };
+        match packet.as_ref().and_then(Packet::compressed) {
+            Some(Field { number, bytes: Some(packed), .. }) if !is_unpacked => self.unpack(number, packed),
+            _ => self.take(packet, bytes, header),
+        }
+    }
+
+    /// `number` is that of the field which holds the packed packets.
+    #[inline(never)]
+    fn unpack(&mut self, number: u64, packed: &[u8]) {
         let decoder: Box<dyn Read> =
             if number == 50 { Box::new(flate2::bufread::ZlibDecoder::new(packed)) } else { Box::new(zstd(packed)) };
         let mut inner = Vec::new();
@@ -56,7 +63,7 @@ impl Reader {
         let mut packets = fields(&inner);
         for field in packets.by_ref() {
             match field {
-                Field { number: 1, bytes: Some(bytes), .. } => self.take(Packet::parse(bytes), bytes, 2),
+                Field { number: 1, bytes: Some(bytes), .. } => self.read_packet(bytes, 2, true),
                 _ => is_whole = false,
             }
         }
@@ -65,7 +72,7 @@ impl Reader {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn take(&mut self, packet: Option<Packet<'_>>, bytes: &[u8], header: usize) {
         let index = packet.as_ref().map_or(Some(0), |packet| self.machine_index(packet.machine));
         self.machines[index.unwrap_or(0)].fragment.source.events += 1;
@@ -77,11 +84,13 @@ impl Reader {
         self.offset += (header + bytes.len()) as u64;
     }
 
-    #[inline]
+    #[inline(always)]
     fn machine_index(&mut self, id: u64) -> Option<usize> {
-        if self.machines[0].id == Some(id) {
-            return Some(0);
-        }
+        if self.machines[0].id == Some(id) { Some(0) } else { self.other_machine_index(id) }
+    }
+
+    #[inline(never)]
+    fn other_machine_index(&mut self, id: u64) -> Option<usize> {
         if let Some(&index) = self.indices.get(&id) {
             return Some(index);
         }
@@ -118,7 +127,7 @@ impl RecordReader for Reader {
                 let Some(Bytes(packet)) = rest.take(length) else {
                     return Framed::Needs(length.saturating_add(header as u64));
                 };
-                self.read_packet(packet, header);
+                self.read_packet(packet, header, false);
                 Framed::Read(header + packet.len())
             }
             (None | Some(PACKET), None) if bytes.0.len() < MAX_HEADER_BYTES => Framed::Needs(0),

@@ -11,9 +11,8 @@ use super::clocks::{Clocks, MONOTONIC};
 use super::events::NO_TIME;
 use super::sequence::Sequence;
 use crate::formats::profiles::builder::{ProfileBuilder, Sample};
+use crate::limits::MAX_MEASURES;
 use crate::parse::protobuf::{Field, fields};
-
-const MAX_MEASURES: usize = 100;
 
 const UNKNOWN_STACK: ProblemKind =
     ProblemKind::skipped("Stack samples were skipped, because the trace does not hold their stacks.");

@@ -5,7 +5,11 @@ use tracedrop_trace::{NameId, Names, TrackId};
 
 use super::call_stacks::{self, Interned};
 use super::samples::Timebase;
+use crate::parse::id_map::IdMap;
 use crate::parse::protobuf::{Field, fields};
+
+/// Writers count their interned names from 1.
+pub type InternedNames = IdMap<NameId, 16>;
 
 #[derive(Default)]
 pub struct Sequence {
@@ -18,8 +22,8 @@ pub struct Sequence {
     pub track: Option<u64>,
     /// The tracks of the integers, and of the doubles, that events carry without naming tracks.
     pub extra_counters: [Vec<u64>; 2],
-    pub categories: FxHashMap<u64, NameId>,
-    pub event_names: FxHashMap<u64, NameId>,
+    pub categories: InternedNames,
+    pub event_names: InternedNames,
     /// By the field of `InternedData` and the id: the whole entry.
     pub annotation_texts: FxHashMap<(u64, u64), Box<[u8]>>,
     /// The values of incremental counters, by their tracks.
@@ -64,8 +68,8 @@ impl Sequence {
         for entry in data.fields() {
             let id = || entry.fields().value(1).unwrap_or(0);
             match entry.number {
-                1 => drop(self.categories.insert(id(), names.intern_bytes(entry.fields().bytes(2)))),
-                2 => drop(self.event_names.insert(id(), names.intern_bytes(entry.fields().bytes(2)))),
+                1 => self.categories.insert(id(), names.intern_bytes(entry.fields().bytes(2))),
+                2 => self.event_names.insert(id(), names.intern_bytes(entry.fields().bytes(2))),
                 ANNOTATION_NAMES | SOURCE_LOCATIONS | ANNOTATION_VALUES => {
                     drop(self.annotation_texts.insert((entry.number, id()), entry.text().into()))
                 }

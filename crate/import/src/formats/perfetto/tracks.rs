@@ -1,5 +1,7 @@
 //! What each track's uuid stands for.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Names, TrackId};
 
@@ -13,6 +15,8 @@ pub struct Tracks {
     pub by_uuid: FxHashMap<u64, Track>,
     /// Each described thread's id, and its process's.
     pub threads: FxHashMap<i64, i64>,
+    /// The uuid that was last asked for, and its thread. A writer's packets come in runs.
+    latest: Cell<Option<(u64, TrackId)>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,6 +62,18 @@ impl Tracks {
             }
         }
         self.by_uuid.insert(uuid, track);
+        self.latest.take();
+    }
+
+    /// The thread that the track stands for, if it is described as one.
+    #[inline(always)]
+    pub fn thread_of(&self, uuid: u64) -> Option<TrackId> {
+        self.latest.get().filter(|latest| latest.0 == uuid).map(|latest| latest.1).or_else(|| self.find_thread(uuid))
+    }
+
+    #[inline(never)]
+    fn find_thread(&self, uuid: u64) -> Option<TrackId> {
+        self.by_uuid.get(&uuid)?.thread.inspect(|&thread| self.latest.set(Some((uuid, thread))))
     }
 
     /// Gives the pid.

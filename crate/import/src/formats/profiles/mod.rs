@@ -4,6 +4,7 @@ pub mod builder;
 pub mod dotnet_samples;
 pub mod firefox;
 pub mod folded;
+mod function_names;
 pub mod jfr;
 pub mod json_document;
 pub mod native;

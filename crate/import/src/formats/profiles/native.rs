@@ -2,8 +2,6 @@
 
 use tracedrop_trace::{NameId, Names};
 
-/// The most functions that are kept for one address. The innermost ones are kept.
-pub const MAX_INLINED: usize = 256;
 /// What perf calls the kernel's module.
 pub const KERNEL: &str = "[kernel.kallsyms]";
 

@@ -4,16 +4,18 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Attributes, Fragment, NameId, Names};
 
 use super::span::Text;
+use crate::limits::{MAX_ATTRIBUTE_KEYS, MAX_ATTRIBUTED_NAMES};
 use crate::parse::argument_keys::KeySampler;
 use crate::parse::scan::find;
 
 /// Ids and addresses take more values than this, and are not kept.
 const MAX_VALUES: usize = 24;
 const MAX_VALUE_BYTES: usize = 200;
-const MAX_KEYS: usize = 100;
-/// Span names beyond this many hold ids, so no two requests can be compared by them.
-const MAX_NAMES: usize = 10_000;
 const MAX_SUBJECT_BYTES: usize = 300;
+/// Ids shrink, so more of a subject is read than is kept.
+const MAX_READ_BYTES: usize = 4 * MAX_SUBJECT_BYTES;
+/// A shorter word of hexadecimal digits may be a name, such as `ec2`.
+const MIN_ID_BYTES: usize = 8;
 /// The first of these that a client span has is its subject.
 const SUBJECT_KEYS: [&str; 6] = ["db.query.text", "db.statement", "sql.query", "url.full", "http.url", "http.path"];
 
@@ -36,7 +38,7 @@ impl AttributeSets {
     /// The position of the set that these attributes of a span make.
     pub fn intern(&mut self, name: NameId, attributes: &[(Text<'_>, Text<'_>)], fragment: &mut Fragment) -> u32 {
         self.set.clear();
-        let has_room = self.columns.len() < MAX_NAMES;
+        let has_room = self.columns.len() < MAX_ATTRIBUTED_NAMES;
         let columns = if has_room { Some(self.columns.entry(name).or_default()) } else { self.columns.get_mut(&name) };
         if let Some(columns) = columns {
             let mut next = 0;
@@ -56,7 +58,8 @@ impl AttributeSets {
             .unwrap_or_else(|| *self.positions.entry(self.set[..].into()).or_insert(count))
     }
 
-    /// The statement or the address that a client span asks for, without a query, and with each number as `N`.
+    /// The statement or the address that a client span asks for, without a query. Each number or hexadecimal id
+    /// becomes `N`, and each quoted value of a statement becomes `?`.
     pub fn subject(&mut self, attributes: &[(Text<'_>, Text<'_>)], names: &mut Names) -> NameId {
         let rank = |key: &[u8]| SUBJECT_KEYS.iter().position(|known| known.as_bytes() == key);
         let ranked = attributes.iter().filter_map(|(key, value)| Some((rank(key)?, &**value)));
@@ -69,9 +72,12 @@ impl AttributeSets {
             text = memchr::memchr(b'/', host).map_or(b"/", |path| &host[path..]);
         }
         self.text.clear();
-        for run in text[..text.len().min(MAX_SUBJECT_BYTES)].chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
-            self.text.extend_from_slice(if run[0].is_ascii_digit() { b"N" } else { run });
+        let is_address = text.starts_with(b"/") || text.starts_with(b"http");
+        let parts = text[..text.len().min(MAX_READ_BYTES)].split(|&byte| byte == b'\'' && !is_address);
+        for (position, part) in parts.enumerate() {
+            if position % 2 == 0 { add_without_ids(part, &mut self.text) } else { self.text.push(b'?') }
         }
+        self.text.truncate(MAX_SUBJECT_BYTES);
         names.intern_bytes(&self.text)
     }
 
@@ -82,9 +88,22 @@ impl AttributeSets {
     }
 }
 
+fn add_without_ids(text: &[u8], out: &mut Vec<u8>) {
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+    for word in text.chunk_by(|a, b| is_in_word(a) == is_in_word(b)) {
+        if word.len() >= MIN_ID_BYTES && word.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-') {
+            out.push(b'N');
+            continue;
+        }
+        for run in word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            out.extend_from_slice(if run[0].is_ascii_digit() { b"N" } else { run });
+        }
+    }
+}
+
 #[cold]
 fn add_column(columns: &mut Vec<Column>, key: &[u8], fragment: &mut Fragment) -> Option<usize> {
-    (columns.len() < MAX_KEYS).then(|| {
+    (columns.len() < MAX_ATTRIBUTE_KEYS).then(|| {
         KeySampler::note(String::from_utf8_lossy(key).into_owned(), fragment);
         columns.push(Column { key: fragment.names.intern_bytes(key), values: Some(Vec::new()) });
         columns.len() - 1

@@ -11,6 +11,7 @@ use super::held_files::{is_wanted_by_a_set, must_wait};
 use crate::file_set_format::{Destination, HeldFile};
 use crate::formats::SET_FORMATS;
 use crate::formats::linux::ctf;
+use crate::limits::MAX_FILES;
 use crate::outcomes::Outcomes;
 use crate::outcomes::duplicates::remove_copies;
 use crate::unpack::archive::{Content, archive_of};
@@ -19,9 +20,7 @@ use crate::unpack::layers::has_layer;
 use crate::unpack::stored::Slice;
 use crate::unpack::walk::{Walk, Walker};
 use crate::{FileImport, Files, ImportError, LoadError, Options, Stored};
-use unpacking::Interruption;
-
-const MAX_FILES: usize = 100_000;
+pub use unpacking::Interruption;
 
 /// Collects files, then assembles them.
 #[derive(Default)]
@@ -111,11 +110,6 @@ impl Loader {
             return self.outcomes.saved_report = Some((file.name, json));
         }
         self.outcomes.keep_once(&file.name.clone(), file.fingerprint(), file.finish());
-    }
-
-    /// Ends a file of which only `bytes` were pushed, because memory is running out.
-    pub fn end_early(&mut self, file: FileImport, bytes: u64) {
-        self.end_at(file, Interruption::OutOfMemory, bytes);
     }
 
     /// Notes that files are left unread, because memory is running out.

@@ -32,15 +32,19 @@ const SHRUNKEN_FILE: ProblemKind = ProblemKind::truncated(
 /// Why a file's bytes end early.
 #[derive(Clone, Copy)]
 pub enum Interruption {
+    /// The memory is running out.
     OutOfMemory,
+    /// The file became shorter while it was read.
     Shrunken,
+    /// The packed data ends too soon.
     Cut,
+    /// The packed data cannot be decoded.
     Damaged,
 }
 
 impl Interruption {
     /// Tells a decoder's complaint about its data from a failure to read at all.
-    fn of(cause: &ImportError) -> Option<Interruption> {
+    pub fn of(cause: &ImportError) -> Option<Interruption> {
         let ImportError::Io(error) = cause else { return None };
         match error.kind() {
             ErrorKind::OutOfMemory => Some(Interruption::OutOfMemory),
@@ -180,7 +184,8 @@ impl Loader {
         }
     }
 
-    pub(super) fn end_at(&mut self, file: FileImport, interruption: Interruption, offset: u64) {
+    /// Ends a file of which only the bytes up to `offset` could be pushed.
+    pub fn end_at(&mut self, file: FileImport, interruption: Interruption, offset: u64) {
         let (name, fingerprint) = (file.name.clone(), file.fingerprint());
         let result = file.finish().map(|mut fragments| {
             // The importer saw its bytes end too soon, but the interruption is the cause of that.

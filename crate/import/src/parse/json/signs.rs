@@ -9,6 +9,7 @@ use crate::format::Start;
 
 /// How many keys of a path are compared with a sign.
 const SIGN_DEPTH: usize = 4;
+const PIECE_BYTES: usize = 128;
 const OF_CHROME_TRACES: &[&str] = &["/traceEvents", "/ph", "//ph", "/stackFrames", "/samples//sf"];
 
 /// Whether a file or a line starts with a document that has one of the signs, and no sign of a Chrome trace.
@@ -24,7 +25,14 @@ pub fn has_sign(start: &Start<'_>, signs: &[&str]) -> bool {
     }
     let mut search =
         SignSearch { signs, path: Vec::new(), lengths: Vec::new(), has_sign: false, is_trace: false, has_ended: false };
-    Walker::of_sequence(0).push(&start.bytes[..start.bytes.len().min(HEAD_BYTES)], &mut search, &mut Names::default());
+    let (mut walker, mut names) = (Walker::of_sequence(0), Names::default());
+    // Every format asks this of every file, and a Chrome trace shows itself in its first event.
+    for piece in start.bytes[..start.bytes.len().min(HEAD_BYTES)].chunks(PIECE_BYTES) {
+        walker.push(piece, &mut search, &mut names);
+        if search.is_trace || search.has_ended {
+            break;
+        }
+    }
     search.has_sign && !search.is_trace
 }
 

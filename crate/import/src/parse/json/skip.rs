@@ -5,8 +5,7 @@
 
 use super::search::{STEP, structure};
 use super::{Stop, is_space};
-
-const MAX_DEPTH: usize = 256;
+use crate::limits::MAX_NESTING;
 
 #[derive(Clone, Debug, Default)]
 pub struct Skipper {
@@ -16,7 +15,7 @@ pub struct Skipper {
     /// A bit for each open bracket, the innermost lowest: whether it is an object's.
     objects: u64,
     /// The bits that were shifted out of `objects`.
-    outer_objects: [u64; MAX_DEPTH / 64],
+    outer_objects: [u64; MAX_NESTING / 64],
     in_string: bool,
     /// The last chunk ended in a string's backslash.
     escaped: bool,
@@ -31,7 +30,7 @@ impl Skipper {
     #[inline]
     pub fn new(depth: usize) -> Skipper {
         // The value is checked as if it were a member's.
-        Skipper { room: MAX_DEPTH - depth, objects: 1, previous: b':', ..Skipper::default() }
+        Skipper { room: MAX_NESTING - depth, objects: 1, previous: b':', ..Skipper::default() }
     }
 
     /// How many of these bytes belong to the value. After [`Stop::Incomplete`], all did, and it takes the next chunk.

@@ -3,10 +3,7 @@
 use tracedrop_trace::Names;
 
 use super::{Cursor, Stop, Value, separator_length};
-
-const MAX_TOKEN_BYTES: usize = 64 << 20;
-/// A tree of stacks takes two levels per frame.
-const MAX_DEPTH: usize = 1 << 20;
+use crate::limits::{MAX_PROFILE_NESTING, MAX_RECORD_BYTES};
 
 /// Is told of a document's parts in order. An element of an array has an empty key.
 pub trait Visitor {
@@ -107,9 +104,9 @@ impl Walker {
             }
             position += separator_length(&bytes[position..]);
             let (rest, offset) = (&bytes[position..], self.offset + position as u64);
-            match self.step(&rest[..rest.len().min(MAX_TOKEN_BYTES)], offset, visitor, names) {
+            match self.step(&rest[..rest.len().min(MAX_RECORD_BYTES)], offset, visitor, names) {
                 Ok(length) => position += length,
-                Err(Stop::Incomplete) if rest.len() < MAX_TOKEN_BYTES => break,
+                Err(Stop::Incomplete) if rest.len() < MAX_RECORD_BYTES => break,
                 Err(Stop::Incomplete) => self.failure = Some(End::PastLimit("a string of over 64 MB")),
                 Err(Stop::TooDeep) => self.failure = Some(End::PastLimit("JSON nested over a million levels deep")),
                 Err(Stop::Damaged) if self.is_sequence => {
@@ -150,7 +147,7 @@ impl Walker {
             if self.unwanted == 0 && visitor.read_whole(key.bytes, &mut cursor, offset)? {
                 return Ok(cursor.position);
             }
-            if self.containers.len() == MAX_DEPTH {
+            if self.containers.len() == MAX_PROFILE_NESTING {
                 return Err(Stop::TooDeep);
             }
             self.containers.push(bracket == b'{');

@@ -8,7 +8,7 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
         let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
-        for (position, pause) in run.pauses() {
+        run.pauses().for_each(|(position, pause)| {
             let mut range = pause.range();
             // Log times are rounded, so a pause can seem to start before the last one has ended.
             if let Some(TimeRange { end, .. }) = previous
@@ -21,7 +21,7 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
             let label = trace.labels.intern(Label { name: pause.label.kind, category });
             let file_offset = FileOffset::new(run.source_of(position), 0);
             rows.push(SpanRow { start: range.start, end: range.end, file_offset, label, cpu_row: 0 });
-        }
+        });
         let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
         trace.tracks.push(Track {
             is_nested: true,

@@ -1,9 +1,12 @@
 //! Binds flow events to spans, and joins the events of each flow.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Anchor, Binding, FileOffset, FlowEvent, FlowPhase, LinkKind, Nanos, Order, ProblemKind, SpanId, SpanLink};
-use crate::{Trace, TrackId, for_each_in_batches};
+use crate::{TimeRange, Trace, TrackId, for_each_in_batches, partition_near};
 
 const NO_SPAN: ProblemKind =
     ProblemKind::repaired("flow_no_span", "Flow events lie in no span of their thread, so they make no link.");
@@ -35,31 +38,43 @@ pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
     // A stable sort is quick on events that are nearly in order, and keeps the file's order among equals.
     events.sort_by_key(|event| (event.time, event.phase.min(FlowPhase::Finish)));
 
-    let mut sources = FxHashMap::<_, (Anchor, Nanos)>::with_capacity_and_hasher(start_count, Default::default());
-    for_each_in_batches(events, |event| {
-        let key = (trace.sources[event.file_offset.source().index()].group, event.id);
+    // The table holds only positions, so that it stays in the processor's cache.
+    let mut sources = HashTable::<u32>::with_capacity(start_count);
+    let mut anchors = Vec::with_capacity(events.len());
+    let groups: Vec<_> = trace.sources.iter().map(|source| source.group).collect();
+    let key = |&position: &u32| {
+        let event = &events[position as usize];
+        (groups[event.file_offset.source().index()], event.id)
+    };
+    let hash = |position: &u32| FxBuildHasher.hash_one(key(position));
+    for_each_in_batches(events.iter().zip(0..), |(event, position)| {
         let anchor = match event.binding {
             Binding::Enclosing(thread) => threads.enclosing(trace, thread, event.time),
             Binding::Next(thread) => threads.next(trace, thread, event.time),
-            Binding::Own => owners[&own_record(&event)],
+            Binding::Own => owners[&own_record(event)],
         };
+        anchors.push(anchor);
+        let (own_hash, own_key) = (hash(&position), key(&position));
+        let entry = sources.find_entry(own_hash, |known| key(known) == own_key).ok();
         let Some(anchor) = anchor else {
             trace.problems.record(&NO_SPAN, event.file_offset);
-            if event.phase == FlowPhase::Start {
-                sources.remove(&key);
-            }
+            entry.filter(|_| event.phase == FlowPhase::Start).map(|entry| entry.remove());
             return;
         };
-        let source = match event.phase {
-            FlowPhase::Start | FlowPhase::StartOrStep => sources.insert(key, (anchor, event.time)),
-            FlowPhase::Step => sources.get_mut(&key).map(|source| std::mem::replace(source, (anchor, event.time))),
-            FlowPhase::Finish => sources.get(&key).copied(),
-            FlowPhase::Terminate => sources.remove(&key),
+        let source = match (event.phase, entry) {
+            (FlowPhase::Start | FlowPhase::StartOrStep, None) => {
+                sources.insert_unique(own_hash, position, hash);
+                return;
+            }
+            (FlowPhase::Step | FlowPhase::Finish, None) => return trace.problems.record(&NO_START, event.file_offset),
+            (FlowPhase::Terminate, None) => return,
+            (FlowPhase::Start, Some(entry)) => return *entry.into_mut() = position,
+            (FlowPhase::Step | FlowPhase::StartOrStep, Some(entry)) => std::mem::replace(entry.into_mut(), position),
+            (FlowPhase::Finish, Some(entry)) => *entry.get(),
+            (FlowPhase::Terminate, Some(entry)) => entry.remove().0,
         };
-        match (event.phase, source) {
-            (FlowPhase::Step | FlowPhase::Finish, None) => trace.problems.record(&NO_START, event.file_offset),
-            (FlowPhase::Start, _) | (_, None) => {}
-            (_, Some(source)) => add_link(trace, source, anchor, &event),
+        if let Some(from) = anchors[source as usize] {
+            add_link(trace, (from, events[source as usize].time), anchor, event);
         }
     });
 }
@@ -104,9 +119,29 @@ struct Thread {
     /// The first row that has not been passed.
     next_row: usize,
     /// The spans that have started and may not have ended, in the order of their rows.
-    open: Vec<SpanId>,
-    instants: Vec<(Nanos, FileOffset, Anchor)>,
-    unfinished: Vec<(Nanos, FileOffset, Anchor)>,
+    open: Vec<(TimeRange, SpanId)>,
+    instants: Points,
+    unfinished: Points,
+}
+
+/// Instants, or the starts of unfinished spans, in order.
+#[derive(Default)]
+struct Points {
+    all: Vec<(Nanos, Anchor)>,
+    /// Where the last search ended.
+    hint: usize,
+}
+
+impl Points {
+    #[inline]
+    fn last_until(&mut self, time: Nanos) -> Option<(Nanos, Anchor)> {
+        self.all[..partition_near(&self.all, &mut self.hint, |point| point.0 <= time)].last().copied()
+    }
+
+    #[inline]
+    fn first_from(&mut self, time: Nanos) -> Option<(Nanos, Anchor)> {
+        self.all.get(partition_near(&self.all, &mut self.hint, |point| point.0 < time)).copied()
+    }
 }
 
 impl Threads {
@@ -114,14 +149,19 @@ impl Threads {
         let tracks = trace.tracks.iter().filter(|_| is_needed);
         let mut threads: Vec<_> =
             tracks.map(|track| Thread { next_row: track.spans.start, ..Thread::default() }).collect();
-        for (it, row) in trace.instants.iter().zip(0..).filter(|_| is_needed) {
-            threads[it.track.index()].instants.push((it.time, it.file_offset, Anchor::Instant(row)));
-        }
+        trace.instants.iter().zip(0..).filter(|_| is_needed).for_each(|(it, row)| {
+            threads[it.track.index()].instants.all.push((it.time, Anchor::Instant(row)));
+        });
         for (it, row) in trace.unfinished.iter().zip(0..).filter(|_| is_needed) {
-            threads[it.track.index()].unfinished.push((it.time, it.file_offset, Anchor::Unfinished(row)));
+            threads[it.track.index()].unfinished.all.push((it.time, Anchor::Unfinished(row)));
         }
+        let file_offset = |anchor| match anchor {
+            Anchor::Instant(row) => Some(trace.instants[row as usize].file_offset),
+            Anchor::Unfinished(row) => Some(trace.unfinished[row as usize].file_offset),
+            _ => None,
+        };
         for points in threads.iter_mut().flat_map(|thread| [&mut thread.instants, &mut thread.unfinished]) {
-            points.order_by_key(|point| (point.0, point.1));
+            points.all.order_by(|a, b| a.0.cmp(&b.0).then_with(|| file_offset(a.1).cmp(&file_offset(b.1))));
         }
         Threads(threads)
     }
@@ -129,29 +169,34 @@ impl Threads {
     /// Of all that hold the time, at either end too, the one that started last. The shortest wins a tie.
     fn enclosing(&mut self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Anchor> {
         let (thread, spans) = (&mut self.0[track.index()], &trace.spans);
-        while thread.next_row < trace.track(track).spans.end && spans.get(SpanId::new(thread.next_row)).start <= time {
-            while thread.open.pop_if(|id| spans.get(*id).end() < time).is_some() {}
-            thread.open.push(SpanId::new(thread.next_row));
+        while thread.next_row < trace.track(track).spans.end
+            && let span = spans.get(SpanId::new(thread.next_row))
+            && span.start <= time
+        {
+            if span.end() >= time {
+                while thread.open.pop_if(|open| open.0.end < time).is_some() {}
+                thread.open.push((span.range(), SpanId::new(thread.next_row)));
+            }
             thread.next_row += 1;
         }
-        while thread.open.pop_if(|id| spans.get(*id).end() < time).is_some() {}
-        let last = |points: &[(Nanos, FileOffset, Anchor)]| {
-            points[..points.partition_point(|point| point.0 <= time)].last().map(|point| (point.0, point.2))
-        };
-        let span = thread.open.last().map(|&id| (spans.get(id).start, Anchor::Span(id)));
-        let candidates = [last(&thread.unfinished), span, last(&thread.instants).filter(|instant| instant.0 == time)];
-        candidates.into_iter().flatten().max_by_key(|candidate| candidate.0).map(|candidate| candidate.1)
+        while thread.open.pop_if(|open| open.0.end < time).is_some() {}
+        let span = thread.open.last().map(|&(range, id)| (range.start, Anchor::Span(id)));
+        if let Some((_, instant)) = thread.instants.last_until(time).filter(|instant| instant.0 == time) {
+            return Some(instant);
+        }
+        match (thread.unfinished.last_until(time), span) {
+            (Some(unfinished), Some(span)) if unfinished.0 > span.0 => Some(unfinished.1),
+            (unfinished, span) => span.or(unfinished).map(|found| found.1),
+        }
     }
 
     /// The first that starts at the time or later. The outermost wins a tie.
-    fn next(&self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Anchor> {
-        let (thread, rows) = (&self.0[track.index()], trace.track(track).spans.clone());
-        let first = |points: &[(Nanos, FileOffset, Anchor)]| {
-            points.get(points.partition_point(|point| point.0 < time)).map(|point| (point.0, point.2))
-        };
+    #[inline(never)]
+    fn next(&mut self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Anchor> {
+        let (thread, rows) = (&mut self.0[track.index()], trace.track(track).spans.clone());
         let span = Some(trace.spans.first_from(rows.clone(), time)).filter(|&row| row < rows.end).map(SpanId::new);
         let span = span.map(|id| (trace.spans.get(id).start, Anchor::Span(id)));
-        let candidates = [first(&thread.unfinished), span, first(&thread.instants)];
+        let candidates = [thread.unfinished.first_from(time), span, thread.instants.first_from(time)];
         candidates.into_iter().flatten().min_by_key(|candidate| candidate.0).map(|candidate| candidate.1)
     }
 }

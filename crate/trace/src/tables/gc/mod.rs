@@ -233,9 +233,9 @@ impl TableEntry for GcRun {
     fn remap_ids(&mut self, ids: &IdMap) {
         let collections = self.joins.iter_mut().flat_map(|log| &mut log.collections).map(|gc| &mut gc.label);
         let labels = self.events.iter_mut().map(|event| &mut event.label).chain(collections);
-        for GcLabel { name, kind, cause, .. } in labels {
+        labels.for_each(|GcLabel { name, kind, cause, .. }| {
             (*name, *kind, *cause) = (ids.name(*name), ids.name(*kind), ids.name(*cause));
-        }
+        });
         self.phases.iter_mut().for_each(|phase| phase.path = ids.name(phase.path));
     }
 

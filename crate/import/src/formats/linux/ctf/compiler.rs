@@ -6,9 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::metadata::{Alternative, Class, Integer, Length, Metadata, Parsed, Path, Ranges, Scope, Shape};
 use super::wanted_fields::Field;
-
-/// Aliases of aliases can describe more fields than a file has bytes.
-const MAX_FIELDS: usize = 1 << 20;
+use crate::limits::MAX_CTF_FIELDS;
 
 /// Where a value is kept while an event is decoded. The first slots are those of each [`Field`].
 pub type Slot = usize;
@@ -70,7 +68,7 @@ impl Compiler<'_> {
 
     fn add(&mut self, class: &Class, scope: Scope, path: &mut Vec<String>, steps: &mut Vec<Step>) -> Parsed<()> {
         *self.spent += 1;
-        if *self.spent > MAX_FIELDS {
+        if *self.spent > MAX_CTF_FIELDS {
             return Err("the types have more than a million fields".to_owned());
         }
         let (alignment, field) = (class.alignment, self.field(scope, path));

@@ -93,6 +93,10 @@ impl Parser {
             return self.aliases.get(name).cloned().ok_or_else(|| format!("the alias “{name}” is not declared"));
         }
         let kind = text(&value["type"]);
+        let usual_order = if value["byte-order"] == "big-endian" { "last-to-first" } else { "first-to-last" };
+        if value["bit-order"].as_str().is_some_and(|order| order != usual_order) {
+            return Err("a field has its bits in reverse order, which tracedrop does not decode".to_owned());
+        }
         let integer = || Integer {
             bits: value["length"].as_u64().unwrap_or(0),
             is_signed: kind.ends_with("-signed-integer"),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wanted_fields::Field;
+use crate::limits::MAX_NESTING;
 
-pub const MAX_DEPTH: usize = 256;
 pub const TOO_DEEP: &str = "types are nested more than 256 deep";
 
 pub const CUT_SHORT: &str = "it is cut short; copy the trace again";
@@ -147,7 +147,11 @@ impl Class {
         let depth = 1 + inner.iter().map(|class| class.depth).max().unwrap_or(0);
         let alignment =
             inner.iter().filter(|_| aligns_with_them).map(|class| class.alignment).fold(alignment, u64::max);
-        if depth > MAX_DEPTH { Err(TOO_DEEP.to_owned()) } else { Ok(Class { shape: Rc::new(shape), alignment, depth }) }
+        if depth > MAX_NESTING {
+            Err(TOO_DEEP.to_owned())
+        } else {
+            Ok(Class { shape: Rc::new(shape), alignment, depth })
+        }
     }
 }
 

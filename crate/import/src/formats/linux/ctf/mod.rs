@@ -21,6 +21,7 @@ use tracedrop_trace::{Clock, Fragment, Nanos, Order, ProblemKind, repeat_in_batc
 
 use crate::ImportError;
 use crate::file_set_format::{Destination, HeldFile, SetFormat};
+use crate::limits::MAX_RECORD_BYTES;
 use crate::parse::dates::MIN_DATE;
 use crate::unpack::{base_name, folder_of};
 use dotnet::Runtimes;
@@ -32,7 +33,6 @@ use trace_plan::TracePlan;
 
 pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants: |name, _| is_metadata(name), read };
 
-const MAX_METADATA_BYTES: u64 = 64 << 20;
 const ALL_WINDOWS_BYTES: usize = 64 << 20;
 /// Small enough to stay in the processor's cache.
 const MAX_WINDOW_BYTES: usize = 64 << 10;
@@ -115,8 +115,8 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
 
 /// Also gives whether the file ends inside a packet.
 fn compile(file: &HeldFile) -> Result<(TracePlan, bool), ImportError> {
-    if file.bytes.size > MAX_METADATA_BYTES {
-        return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: MAX_METADATA_BYTES });
+    if file.bytes.size > MAX_RECORD_BYTES as u64 {
+        return Err(ImportError::PastLimit { what: "metadata longer than 64 MB", offset: MAX_RECORD_BYTES as u64 });
     }
     let mut bytes = Vec::new();
     file.bytes.copy(0, file.bytes.size as usize, &mut bytes)?;

@@ -9,10 +9,10 @@ use super::losses::Packets;
 use super::trace_plan::TracePlan;
 use super::wanted_fields::Field;
 use crate::file_set_format::HeldFile;
+use crate::limits::MAX_RECORD_BYTES;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
 const MIN_WINDOW_BYTES: usize = 4 << 10;
-const MAX_EVENT_BYTES: usize = 64 << 20;
 
 const CUT: ProblemKind = ProblemKind::truncated("Stream files end inside a packet, so their last events are missing.");
 const DAMAGED: ProblemKind = ProblemKind::damaged(
@@ -104,8 +104,8 @@ impl Stream {
         let is_same_start = decoder.window_start == start / 8;
         let cause = match failure {
             Failure::Io(error) => return Err(error),
-            Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < MAX_EVENT_BYTES => {
-                let most = if is_same_start { MAX_EVENT_BYTES } else { self.max_window_bytes };
+            Failure::Stopped(Stop::Short) if !is_same_start || decoder.window.len() < MAX_RECORD_BYTES => {
+                let most = if is_same_start { MAX_RECORD_BYTES } else { self.max_window_bytes };
                 let size = (decoder.window.len() * 4).min(most).max(MIN_WINDOW_BYTES);
                 (decoder.window_start, decoder.position) = (start / 8, start);
                 decoder.content_end = if is_in_packet { decoder.content_end } else { 0 };

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::metadata::{Alternative, Class, Integer, Length, MAX_DEPTH, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
+use super::metadata::{Alternative, Class, Integer, Length, Metadata, Parsed, Path, Scope, Shape, TOO_DEEP};
 use super::tsdl_tokens::{Token, Tokens};
+use crate::limits::MAX_NESTING;
 
 const ORIGINS: [(&[&str], Scope); 6] = [
     (&["trace", "packet", "header"], Scope::PacketHeader),
@@ -144,7 +145,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn class(&mut self, leaves_a_name: bool) -> Parsed<Class> {
-        if self.depth == MAX_DEPTH {
+        if self.depth == MAX_NESTING {
             return Err(TOO_DEEP.to_owned());
         }
         self.depth += 1;

@@ -45,7 +45,7 @@ impl<'a> Event<'a> {
             let mut scan = Scan(&line[at + 1..]);
             let cpu = scan.integer()?;
             let has_flags = !scan.expect("] ")?.spaces().0.first()?.is_ascii_digit();
-            let flags = if has_flags { scan.take_while(|byte| byte != b' ') } else { &[] };
+            let flags = if has_flags { scan.take_until([b' ']) } else { &[] };
             let is_in_interrupt = matches!(flags.get(2), Some(b'h' | b'H' | b's' | b'Z' | b'z'));
             Some(Event { is_in_interrupt, ..Event::read(&line[..at], Some(cpu), *scan.spaces())? })
         };
@@ -53,7 +53,7 @@ impl<'a> Event<'a> {
         let without_cpu = |colon: usize| {
             let at = memchr::memrchr(b' ', &line[..colon])?;
             let event = Event::read(&line[..at], None, Scan(&line[at + 1..])).filter(|it| !it.name.is_empty())?;
-            let name = Scan(line[colon + 1..].trim_ascii_start()).take_while(|byte| byte != b' ');
+            let name = Scan(line[colon + 1..].trim_ascii_start()).take_until([b' ']);
             memchr::memchr_iter(b':', name).nth(1).map(|_| event)
         };
         memchr::memchr_iter(b'[', prefix)
@@ -63,10 +63,9 @@ impl<'a> Event<'a> {
 
     #[inline]
     fn read(ids: &'a [u8], cpu: Option<u16>, mut scan: Scan<'a>) -> Option<Event<'a>> {
-        let seconds = scan.number();
-        if !seconds.iter().rev().take(10).any(|byte| !byte.is_ascii_digit()) {
-            return None;
-        }
+        let (whole, seconds) = ({ scan }.digits(), scan.number());
+        // A time has from one to nine decimals.
+        (2..=10).contains(&(seconds.len() - whole.len())).then_some(())?;
         let time = Nanos::checked(crate::parse::decimal::scaled(seconds, 9)?)?;
         // `trace-cmd report --ts-diff` adds the time since the line before.
         if scan.expect(":")?.spaces().has("(+") {
@@ -96,7 +95,7 @@ impl<'a> Event<'a> {
             (rest, pid) = (before, Some(number));
         }
         let thread_name = match rest {
-            [name @ .., b'-'] => without_instance(name).trim_ascii(),
+            [name @ .., b'-'] => Scan(without_instance(name)).spaces().0.trim_ascii(),
             [name @ .., b' '] => name.trim_ascii(),
             _ => return None,
         };
@@ -126,10 +125,10 @@ fn last_number(text: &[u8]) -> Option<(&[u8], i64)> {
 /// `sched_switch: …`, perf's `1 sched:sched_switch: …`, `sys_read(…)` and `sys_read -> …`.
 #[inline]
 fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], Form, &[u8])> {
-    let is_name = |byte: u8| !matches!(byte, b' ' | b':' | b'(');
-    let mut name = scan.take_while(is_name);
+    const NAME_ENDS: [u8; 3] = *b" :(";
+    let mut name = scan.take_until(NAME_ENDS);
     if name.iter().all(u8::is_ascii_digit) && starts(scan.0, " ") {
-        name = scan.spaces().take_while(is_name);
+        name = scan.spaces().take_until(NAME_ENDS);
     }
     if starts(name, "sys_") && scan.has("(") {
         return Some((name, Form::Entry, scan.0));
@@ -137,7 +136,7 @@ fn name_and_fields(mut scan: Scan<'_>) -> Option<(&[u8], Form, &[u8])> {
     if starts(name, "sys_") && scan.has(" -> ") {
         return Some((name, Form::Exit, scan.0));
     }
-    let second = scan.expect(":")?.take_while(is_name);
+    let second = scan.expect(":")?.take_until(NAME_ENDS);
     // What follows a counter's name, as in `cycles:ppp:`, is no name.
     if scan.has(":") && !second.iter().all(|byte| b"ukhpPGH".contains(byte)) {
         name = second;
@@ -210,7 +209,7 @@ pub fn switch(fields: &[u8]) -> Option<(Side<'_>, &[u8], Side<'_>)> {
     }
     let (name, tid) = (scan.until_text(" prev_pid=")?, scan.integer()?);
     let old = Side { name, tid, priority: scan.expect(" prev_prio=")?.integer()? };
-    let state = scan.expect(" prev_state=")?.take_while(|byte| byte != b' ');
+    let state = scan.expect(" prev_state=")?.take_until([b' ']);
     let (name, tid) = (scan.past(" next_comm=")?.until_text(" next_pid=")?, scan.integer()?);
     Some((old, state, Side { name, tid, priority: scan.expect(" next_prio=")?.integer()? }))
 }

@@ -122,7 +122,7 @@ fn stamp(scan: &mut Scan<'_>) -> Option<Stamp> {
 #[inline]
 fn body(mut scan: Scan<'_>) -> Option<Body<'_>> {
     let is_resumed = scan.has("<... ");
-    let name = scan.take_while(is_in_name);
+    let name = scan.take_class([(b'a', b'z'), (b'0', b'9'), (b'_', b'_'), (b'A', b'Z')], true);
     Some(match name {
         [] if starts(scan.0, "???") || starts(scan.0, "[ Process PID=") => Body::Note,
         _ if is_resumed => scan.expect(" resumed>").map(|_| Body::Resumed(name))?,

@@ -5,7 +5,7 @@ use tracedrop_trace::{Function, NameId, Names, Order};
 use super::document::{Library, Process};
 use super::tables::{Column, Kind, Tables};
 use crate::formats::profiles::builder::ProfileBuilder;
-use crate::formats::profiles::json_document::{function_in_file, last_part};
+use crate::formats::profiles::function_names::{function_in_file, last_part};
 
 /// What a row of the stack table has become.
 #[derive(Clone, Copy, Default)]

@@ -16,6 +16,7 @@ use tracedrop_trace::{Fragment, ProblemKind};
 
 use crate::ImportError;
 use crate::format::{Format, Importer};
+use crate::limits::MAX_JFR_CHUNK_BYTES;
 use chunk::{Chunk, HEADER_BYTES, Header};
 use recording::Recording;
 
@@ -30,8 +31,6 @@ pub const FORMAT: Format = Format {
 };
 
 const MAGIC: &[u8] = b"FLR\0";
-/// The JDK starts a new chunk at about 12 MB, and async-profiler at 100 MB.
-const MAX_CHUNK_BYTES: usize = 1 << 30;
 
 const CUT: ProblemKind = ProblemKind::truncated(
     "The file is cut short, so its last events are missing, as are those whose stacks were to be written later.",
@@ -89,7 +88,7 @@ impl Importer for Reader {
         while let Some(start) = self.held[position..].first_chunk() {
             let available = self.held.len() - position;
             match Header::read(start) {
-                Some(header) if header.size.min(available as u64) > MAX_CHUNK_BYTES as u64 => {
+                Some(header) if header.size.min(available as u64) > MAX_JFR_CHUNK_BYTES as u64 => {
                     let offset = self.offset + position as u64;
                     return Err(ImportError::PastLimit { what: "a chunk larger than 1 GB", offset });
                 }

@@ -10,13 +10,12 @@ use crate::ImportError;
 use crate::formats::linux::ftrace;
 use crate::formats::profiles::builder::{ProfileBuilder, Sample};
 use crate::formats::profiles::native::unnamed;
+use crate::limits::MAX_PERF_EVENTS;
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
 /// The kernel's default for `perf_event_max_stack`. A stack of exactly this depth has most likely lost its root end.
 const DEFAULT_MAX_STACK: usize = 127;
-/// `-e 'syscalls:*'` alone gives about 700.
-const MAX_MEASURES: usize = 1000;
 
 const LEFT_OUT: ProblemKind = ProblemKind::skipped(
     "Samples were skipped, because the file has more than 1,000 kinds of event, or because only some samples of an \
@@ -153,7 +152,7 @@ impl Reader {
         if let Some(index) = self.profile.table.measures.iter().position(|measure| measure.name == event) {
             return (self.shapes[index] == shape).then_some(index);
         }
-        (self.shapes.len() < MAX_MEASURES).then(|| self.shapes.push(shape))?;
+        (self.shapes.len() < MAX_PERF_EVENTS).then(|| self.shapes.push(shape))?;
         let ([_, has_period], name) = (shape, names[event].as_bytes());
         let is_clock = starts(name, "cpu-clock") || starts(name, "task-clock");
         let is_cycles = find(name, "cycles").is_some() && find(name, "stalled").is_none();
@@ -202,7 +201,10 @@ impl LineReader for Reader {
     fn finish(mut self, fragment: &mut Fragment) -> Result<(), ImportError> {
         self.close(fragment);
         let table = &mut self.profile.table;
-        table.default_measure = table.measures.iter().position(|it| it.kind == MeasureKind::Cpu).unwrap_or(0);
+        // A hybrid processor has an event for each kind of core.
+        let of_cpus = table.measures.iter().enumerate().rev().filter(|it| it.1.kind == MeasureKind::Cpu);
+        let busiest = of_cpus.max_by_key(|it| it.1.stacks.iter().map(|stack| stack.count).sum::<u64>());
+        table.default_measure = busiest.map_or(0, |it| it.0);
         self.profile.finish(fragment);
         self.tracepoints.map_or(Ok(()), |reader| reader.finish(fragment))
     }

@@ -5,8 +5,6 @@ use tracedrop_trace::{MeasureKind, MeasureUnit, Names, STEPS_PER_WEIGHT};
 use super::symbols::Symbols;
 use crate::formats::profiles::builder::ProfileBuilder;
 
-pub const MAX_MEASURES: usize = 100;
-
 /// The first word that a type's name holds decides its kind.
 const KINDS: &[(&str, MeasureKind)] = &[
     ("inuse", MeasureKind::InUse),

@@ -3,18 +3,17 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, Nanos, ProblemKind, SampledRuntime, SourceId};
 
-use super::measures::{self, MAX_MEASURES};
+use super::measures::{self};
 use super::symbols::Symbols;
 use super::{DEFAULT_SAMPLE_TYPE, DURATION, FORMAT, SAMPLE, SAMPLE_TYPE};
 use crate::ImportError;
 use crate::formats::profiles::builder::{ProfileBuilder, Sample};
+use crate::limits::{MAX_MEASURES, MAX_PPROF_FRAMES};
 use crate::parse::binary::{Bytes, Framed, RecordReader};
 use crate::parse::protobuf::{Field, fields};
 
 /// A tag and a varint.
 const MAX_HEADER_BYTES: usize = 20;
-/// One byte of a sample can stand for many inlined frames, so the size of the file does not bound the tree.
-const MAX_FRAMES: usize = 20_000_000;
 
 const NO_NAMES: &str = "is a pprof profile that is cut short or damaged before its names, which come last; copy or \
                         record it again, and let the program stop the profile before it exits";
@@ -139,7 +138,7 @@ impl RecordReader for Reader {
             let Some(tag) = symbols.tag(fields(sample), &mut fragment.names) else { return refusal(DIFFERENCE) };
             locations.clear();
             fields(sample).all(1).for_each(|ids| ids.values().for_each(|id| locations.push(id)));
-            let stack = symbols.stack(&locations, MAX_FRAMES, &mut profile, &mut fragment.names);
+            let stack = symbols.stack(&locations, MAX_PPROF_FRAMES, &mut profile, &mut fragment.names);
             let Some((frame, line)) = stack else {
                 return Err(ImportError::PastLimit { what: "a call tree of more than 20 million frames", offset });
             };

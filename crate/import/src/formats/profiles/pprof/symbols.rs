@@ -6,7 +6,8 @@ use tracedrop_trace::{Function, NameId, Names, ProblemKind, Problems, SampleTag,
 
 use super::{FUNCTION, LOCATION, MAPPING, PERIOD_TYPE, STRING};
 use crate::formats::profiles::builder::ProfileBuilder;
-use crate::formats::profiles::native::{MAX_INLINED, unnamed};
+use crate::formats::profiles::native::unnamed;
+use crate::limits::MAX_INLINED_FUNCTIONS;
 use crate::parse::id_map::IdMap;
 use crate::parse::protobuf::{Field, Fields};
 
@@ -63,7 +64,7 @@ impl Symbols {
             PERIOD_TYPE => self.period_type = value(1),
             LOCATION => {
                 let first = self.lines.len();
-                for line in field.fields().all(4).take(MAX_INLINED) {
+                for line in field.fields().all(4).take(MAX_INLINED_FUNCTIONS) {
                     self.function_ids.push(line.id(1) as u64);
                     self.lines.push([0, line.id(2).try_into().unwrap_or(0)]);
                 }

@@ -4,7 +4,8 @@ use tracedrop_trace::{Fragment, Function, MeasureKind, MeasureUnit, NameId, Name
 
 use super::document::{Frame, Profile, Speedscope};
 use crate::formats::profiles::builder::{ProfileBuilder, Sample, unitless};
-use crate::formats::profiles::json_document::{Document, SKIPPED, UNKNOWN_FRAMES, function_in_file};
+use crate::formats::profiles::function_names::function_in_file;
+use crate::formats::profiles::json_document::{Document, SKIPPED, UNKNOWN_FRAMES};
 
 /// dotnet-trace ends each stack with one of these, which is the thread's state and no function.
 const DOTNET_RUNNING: &str = "CPU_TIME";
@@ -102,7 +103,14 @@ fn add_profile(
     };
     let is_time = unit == MeasureUnit::Nanoseconds;
     // Lists of samples may leave out the idle ones, and do not say so.
-    let kind = if is_time && has_times { MeasureKind::Wall } else { MeasureKind::Unknown };
+    let kind = match unit {
+        MeasureUnit::Nanoseconds if has_times => MeasureKind::Wall,
+        // The file does not say whether bytes were allocated, are in use, or were read.
+        MeasureUnit::Bytes => MeasureKind::Events,
+        _ => MeasureKind::Unknown,
+    };
+    // Rows of unequal weight may be sums of any number of samples.
+    let samples_per_row = u32::from(profile.values.windows(2).all(|pair| pair[0] == pair[1]));
     let measure = table.measure(fragment.names.intern(name), unit, kind);
     let steps = |value: f64| {
         let whole = Nanos::checked((value * scale).round() as i64).filter(|_| !value.is_nan())?;
@@ -125,7 +133,7 @@ fn add_profile(
             };
             (to - from, 0, (is_time && has_times).then_some(Nanos(from as i64)))
         } else if let Some(weight) = value(index).filter(|&weight| weight >= 0) {
-            (weight, 1, None)
+            (weight, samples_per_row, None)
         } else {
             fragment.problems.record(&SKIPPED, None);
             continue;

@@ -4,7 +4,8 @@ use tracedrop_trace::{Fragment, Function, LineHits, NameId, Names, Order};
 
 use super::recording::{Node, Recording};
 use crate::formats::profiles::builder::ProfileBuilder;
-use crate::formats::profiles::json_document::{UNKNOWN_FRAMES, function_in_file};
+use crate::formats::profiles::function_names::function_in_file;
+use crate::formats::profiles::json_document::UNKNOWN_FRAMES;
 use crate::parse::id_map::IdMap;
 
 pub struct CallTree<'a> {
