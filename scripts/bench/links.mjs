@@ -1,8 +1,9 @@
 // A million spans of requests against JSON.parse on the same file, one trace of 200,000 spans, and the cost of links.
 
-import { closeSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasPeers, judge, race } from "./race.mjs";
+import { hasPeers, inTurns, judge, race } from "./race.mjs";
+import { tiledJson } from "./real-traces.mjs";
 
 const SPANS = 1_000_000;
 const IN_ONE_TRACE = 200_000;
@@ -108,18 +109,33 @@ const TURNS = {
   },
 };
 
+/** @type {Record<string, string>} */
+const RECORDINGS = { Chromium: "chromium-toplevel.json.gz", PyTorch: "pytorch-ns-resolution.json.gz" };
+
 /**
- * Each trace against a copy of the same size, in which the events and the keys of links are renamed.
- * @param {string} folder
+ * Races a trace against a copy of the same size, in which the events and the keys of links are renamed.
+ * @param {string} title
+ * @param {string} path
  */
+async function againstUnlinked(title, path) {
+  const text = readFileSync(path, "utf8");
+  const copy = `${path}.unlinked`;
+  writeFileSync(copy, text.replace(/"ph":"[sf]"/g, '"ph":"N"').replaceAll('"correlation"', '"xorrelation"'));
+  const [linked, unlinked] = await inTurns([path, copy].map((trace) => () => race(trace, "tracedrop", 1)));
+  const ratio = Number(linked?.seconds) / Number(unlinked?.seconds);
+  judge(ratio <= 1.15, `${title}: with links it takes ${ratio.toFixed(2)}× as long (at most 1.15×)`);
+}
+
+/** @param {string} folder */
 export async function links(folder) {
   const path = join(folder, "links.json");
   for (const [producer, turn] of Object.entries(TURNS)) {
-    const text = JSON.stringify({ traceEvents: Array.from({ length: 150_000 }, (_, id) => turn(id + 1)).flat() });
-    writeFileSync(path, text);
-    const linked = await race(path);
-    writeFileSync(path, text.replace(/"ph":"[sf]"/g, '"ph":"N"').replaceAll('"correlation"', '"xorrelation"'));
-    const ratio = linked.seconds / (await race(path)).seconds;
-    judge(ratio <= 1.15, `${producer}: with links it takes ${ratio.toFixed(2)}× as long (at most 1.15×)`);
+    const traceEvents = Array.from({ length: 150_000 }, (_, id) => turn(id + 1)).flat();
+    writeFileSync(path, JSON.stringify({ traceEvents }));
+    await againstUnlinked(`${producer}, synthetic`, path);
+  }
+  for (const [producer, recording] of hasPeers ? Object.entries(RECORDINGS) : []) {
+    tiledJson(recording)(path, 200);
+    await againstUnlinked(`${producer}, recorded`, path);
   }
 }

@@ -6,25 +6,11 @@ import { join } from "node:path";
 import { run } from "../lib/run.mjs";
 import { writeTrace } from "./chrome-json.mjs";
 import { INPUTS } from "./inputs.mjs";
-import { hasPeers, judge, medianOf, race } from "./race.mjs";
+import { hasPeers, inTurns, judge, race } from "./race.mjs";
 
 const MEGABYTES = 200;
-const ROUNDS = 5;
 const MANUAL = "docs/performance.md";
 const PEERS = { perfetto: "Perfetto UI", read: "only reading", "json-parse": "`JSON.parse`" };
-
-/** @typedef {import("./race.mjs").Result} Result */
-
-/**
- * The median of each. They take turns, since a slow moment of the machine outlasts several loads.
- * @param {(() => Promise<Result>)[]} loads
- */
-async function inTurns(loads) {
-  const results = loads.map(() => /** @type {Result[]} */ ([]));
-  for (let round = 0; round < ROUNDS; round++)
-    for (const [index, load] of loads.entries()) results[index]?.push(await load());
-  return results.map(medianOf);
-}
 
 /**
  * Judges a figure, and words it for the table.

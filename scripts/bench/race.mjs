@@ -8,6 +8,8 @@ import { fileURLToPath } from "node:url";
 
 export const SHARED = fileURLToPath(new URL("../../../shared/bench", import.meta.url));
 
+const ROUNDS = 5;
+
 export const hasPeers = existsSync(SHARED);
 
 /**
@@ -34,6 +36,17 @@ export async function race(trace, runner = "tracedrop", runs = 3, waitMs = 2000)
   if (result.failed) throw new Error(`${runner} failed: ${result.failed}`);
   console.log(`  ${JSON.stringify(result)}`);
   return result;
+}
+
+/**
+ * The median of five runs of each load. They take turns, since a slow moment of the machine outlasts several loads.
+ * @param {(() => Promise<Result>)[]} loads
+ */
+export async function inTurns(loads) {
+  const results = loads.map(() => /** @type {Result[]} */ ([]));
+  for (let round = 0; round < ROUNDS; round++)
+    for (const [index, load] of loads.entries()) results[index]?.push(await load());
+  return results.map(medianOf);
 }
 
 /** Keeps the length of the longest task over 50 ms in the page's `longestTask`. */

@@ -39,11 +39,15 @@ export function renewSpare() {
  */
 export function startWarmUp(onView: (view: View) => Promise<void>) {
   makeSpare();
-  const connection = new Connection();
-  warmUp = connection;
-  connection
-    .call((engine) => engine.runWarmUp())
-    .then(onView)
+  const first = spare;
+  async function warmUpIfIdle() {
+    await first?.call(async () => {});
+    // A file that is dropped while the spare worker starts needs the cores for itself.
+    if (spare !== first) return;
+    warmUp = new Connection();
+    await onView(await warmUp.call((engine) => engine.runWarmUp()));
+  }
+  warmUpIfIdle()
     .catch(() => {})
-    .then(() => connection.close());
+    .then(() => warmUp?.close());
 }

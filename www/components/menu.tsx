@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { usePopup } from "../state/use-popup";
 
 /** The actions by their labels. An action may return a few words on its outcome. */
-export type Actions = Record<string, () => Promise<string | undefined> | undefined>;
+type Actions = Record<string, () => Promise<string | undefined> | undefined>;
 
 const OUTCOME_MS = 2000;
 

@@ -2,6 +2,7 @@
 
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ReportContext } from "../state/report-context";
+import { scrollRange } from "../state/scroll-range";
 import { useRovingFocus } from "../state/use-roving-focus";
 import { useRows } from "../state/use-rows";
 import type { CellView, Column, Link, TableQuery, TableWindow } from "../wasm/tracedrop";
@@ -15,8 +16,6 @@ interface Props {
 const ROW_PIXELS = 28;
 const MIN_LONG_TEXT_CHARACTERS = 40;
 const MAX_FIXED_COLUMN_CHARACTERS = 32;
-/** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of rows. */
-const MAX_SCROLL_PIXELS = 8_000_000;
 
 export function TableGrid({ table, query, onQuery }: Props) {
   const { sourceOf, follow } = useContext(ReportContext);
@@ -26,8 +25,7 @@ export function TableGrid({ table, query, onQuery }: Props) {
   const [isScrolledSideways, setScrolledSideways] = useState(false);
   const count = layout === "wrapped" ? table.rows.length : Math.min(matching_rows, table.rows_in_view);
   const rowsOutOfView = layout === "wrapped" ? 0 : matching_rows - count;
-  const scrollPixels = Math.min(rowsOutOfView * ROW_PIXELS, MAX_SCROLL_PIXELS);
-  const first = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * rowsOutOfView);
+  const { scrollPixels, first } = scrollRange(rowsOutOfView, ROW_PIXELS, scrollTop);
   const rows = useRows(table, first, count, (first_row) => sourceOf(table.id).rows({ ...query, first_row }));
   const widths = columnWidths(table);
 

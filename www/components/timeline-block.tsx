@@ -2,6 +2,7 @@
 
 import { useContext, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ReportContext } from "../state/report-context";
+import { scrollRange } from "../state/scroll-range";
 import { useCanvasSize } from "../state/use-canvas-size";
 import { type Point, usePointer } from "../state/use-pointer";
 import { ThemeContext } from "../state/use-theme";
@@ -12,8 +13,6 @@ import { TrackLabels } from "./track-labels";
 
 /** Lanes are asked for in steps of this many, with a step to spare on each side. */
 const LANE_STEP = 6;
-/** Browsers cap an element's height, so past this a pixel scrolls more than a pixel's worth of lanes. */
-const MAX_SCROLL_PIXELS = 8_000_000;
 
 export function TimelineBlock({ timeline }: { timeline: TimelineView }) {
   const { selection, duration, follow, showLanes } = useContext(ReportContext);
@@ -37,8 +36,7 @@ export function TimelineBlock({ timeline }: { timeline: TimelineView }) {
   const [frame, laneHeight] = [plot.frame(), Plot.laneHeight()];
   const room = Math.max(Math.floor((frame.bottom - frame.top) / laneHeight) - pinned, 1);
   const lanesOutOfView = Math.max(total - room, 0);
-  const scrollPixels = Math.min(lanesOutOfView * laneHeight, MAX_SCROLL_PIXELS);
-  const top = Math.round(Math.min(scrollTop / (scrollPixels || 1), 1) * lanesOutOfView);
+  const { scrollPixels, first: top } = scrollRange(lanesOutOfView, laneHeight, scrollTop);
   const scrollTo = (lane: number) => scroller.current?.scrollTo({ top: (lane / (lanesOutOfView || 1)) * scrollPixels });
   const count = Math.ceil(height / laneHeight) + 3 * LANE_STEP;
   const { range } = selection;

@@ -43,7 +43,7 @@ interface State {
 }
 
 /** Whether a load ended in a report, in a failure or Cancel, or gave way to a later load. */
-export type Outcome = "opened" | "stopped" | "replaced";
+type Outcome = "opened" | "stopped" | "replaced";
 
 interface Load {
   connection: Connection;

@@ -17,3 +17,8 @@ pub use rank_test::RankTest;
 pub use scale::Scale;
 pub use straggler::Lag;
 pub use tally::Tally;
+
+/// The share of a whole that may be zero.
+pub fn ratio(part: i128, whole: i128) -> f64 {
+    part as f64 / whole.max(1) as f64
+}

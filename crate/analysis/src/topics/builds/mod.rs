@@ -11,6 +11,7 @@ use tracedrop_trace::{Nanos, Ordered, Span, SpanId, Trace};
 use crate::Context;
 use crate::blocks::ranked_bars;
 use crate::derived::{GroupStats, NAMES, SpanTableSpec};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const MILLISECOND: i128 = 1_000_000;
@@ -60,13 +61,9 @@ fn spans_inside(context: Context<'_>, outer: SpanId) -> Vec<(SpanId, i128)> {
     later.take_while(|(_, span)| span.start < end).map(|(id, span)| (id, time_inside(context, span))).collect()
 }
 
-fn share(part: i128, whole: i128) -> f64 {
-    part as f64 / whole.max(1) as f64
-}
-
 /// As in `1.40 s (23.0%)`.
 fn time_and_share(part: i128, whole: i128) -> String {
-    format!("{} ({})", sum(part), percent(share(part, whole)))
+    format!("{} ({})", sum(part), percent(ratio(part, whole)))
 }
 
 /// As in `1.40 s (23.0%) of the 6.09 s`.

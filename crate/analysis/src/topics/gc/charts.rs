@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Chart, Link, Mark, Pick, Series, Unit};
 use tracedrop_trace::{Gauge, Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
@@ -103,8 +102,11 @@ fn growths(scope: &Scope<'_>) -> impl Iterator<Item = (TimeRange, f64)> {
     timed.flat_map(|run| {
         let sized =
             run.events.iter().filter_map(|it| Some((it.range().end, it.heap.before.get()?, it.heap.after.get()?)));
-        let growths = sized.tuple_windows().map(|((start, _, left), (end, reached, _))| {
-            (TimeRange { start: start.min(end), end }, (reached - left).max(0) as f64)
+        // Windows of two would step through the rows one by one, where this visits them in batches.
+        let mut previous = None;
+        let growths = sized.filter_map(move |(end, reached, after)| {
+            let (start, left) = previous.replace((end, after))?;
+            Some((TimeRange { start: start.min(end), end }, (reached - left).max(0) as f64))
         });
         growths.filter(|&(stretch, _)| run.gaps.iter().all(|&gap| stretch.clip(gap).is_none()))
     })

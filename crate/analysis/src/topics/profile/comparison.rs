@@ -8,7 +8,7 @@ use tracedrop_report::{Axis, Bar, Block, Chart, Column, Finding, Link, Mark, Ser
 use tracedrop_trace::Ordered;
 
 use super::hot_spot::heaviest;
-use super::sentences::ratio;
+
 use crate::Context;
 use crate::blocks::flame_graph::{FlameGraph, Merged};
 use crate::blocks::samples::{measure_control, noun};
@@ -16,6 +16,7 @@ use crate::blocks::{COMPARISON, TopicComparison};
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::derived::{CallTree, ROOT};
 use crate::grouping::loose_key;
+use crate::stats::ratio;
 use crate::wording::{capitalized, quoted};
 
 const TABLE: &str = "compare.functions";

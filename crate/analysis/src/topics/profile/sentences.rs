@@ -11,6 +11,7 @@ use crate::Context;
 use crate::blocks::samples::{noun, thread_name, weights_by};
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::State;
+use crate::stats::ratio;
 use crate::wording::quoted;
 
 /// Idle threads, cut stacks and other hot spots are mentioned from this share on.
@@ -21,10 +22,6 @@ pub fn duration(context: Context<'_>) -> Option<Nanos> {
     // Several profiles without times may have run together or one after another.
     let declared = context.trace.samples.iter().filter_map(|table| table.duration).at_most_one().ok()?;
     declared.or(Some(context.range.length())).filter(|&it| it > Nanos::ZERO)
-}
-
-pub fn ratio(part: i128, whole: i128) -> f64 {
-    part as f64 / whole.max(1) as f64
 }
 
 /// A sampled share is never good to more than a whole percent.

@@ -117,6 +117,7 @@ fn label(gc: &Gc, names: &mut Names) -> GcLabel {
 }
 
 /// A background collection ends after those that ran meanwhile, so what comes later waits in `later` for its turn.
+#[inline(never)]
 fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<GcEvent>, run: &mut GcRun, names: &mut Names) {
     let Collection { number, label, .. } = *collection;
     let event = |activity, range: TimeRange| GcEvent::new(activity, number, label, range.start, range.length());

@@ -1,7 +1,6 @@
 //! From each thread's join events to its stages in each collection.
 
-use itertools::Itertools;
-use tracedrop_trace::{Column, GcThread, Nanos, Order, Stage};
+use tracedrop_trace::{Column, GcThread, Nanos, Order, Stage, for_each_in_batches};
 
 use super::collections::History;
 use super::events::{Join, JoinStep};
@@ -43,7 +42,9 @@ impl HistoryCursor {
 
 /// Adds one thread to the lists of the collections that it took part in.
 pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mut [Vec<GcThread>]) {
-    let mut joins = joins.into_rows().collect_vec();
+    let (column, mut joins) = (joins, Vec::new());
+    joins.reserve_exact(column.len());
+    column.into_blocks().for_each(|block| joins.extend(block));
     joins.order_by_key(|join| join.time);
     let is_arrival = |join: &Join| matches!(join.step, JoinStep::Wait | JoinStep::Lead);
     let is_background = joins.iter().any(|join| is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage));
@@ -54,10 +55,10 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
         }
         stages.clear();
     };
-    for events in joins.chunk_by(|_, next| !is_arrival(next)) {
+    for_each_in_batches(joins.chunk_by(|_, next| !is_arrival(next)), |events| {
         let arrival = events[0];
         if !is_arrival(&arrival) || arrival.stage == MERGE_TEMP_FL {
-            continue;
+            return;
         }
         cursor.advance(history, arrival.time);
         // A slow thread can leave its last join after the next suspension has begun, so arrival decides.
@@ -78,9 +79,9 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
             {
                 (restart, leave)
             }
-            _ => continue,
+            _ => return,
         };
-        let Some(gc) = gc else { continue };
+        let Some(gc) = gc else { return };
         let is_leader = arrival.step == JoinStep::Lead;
         let last_start = if is_leader { restart.time } else { arrival.time };
         cursor.advance(history, last_start);
@@ -93,11 +94,12 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
             restart: restart.time,
             end: end.time,
         });
-    }
+    });
     flush(current, &mut stages);
 }
 
 /// Sorts a collection's threads, and says whether no events are missing.
+#[inline(never)]
 pub fn line_up(threads: &mut [GcThread], heaps: Option<u32>) -> bool {
     threads.order_by_key(|thread| (thread.is_background, thread.heap, thread.tid));
     let (foreground, background) = threads.split_at_mut(threads.partition_point(|thread| !thread.is_background));

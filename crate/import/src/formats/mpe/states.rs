@@ -64,15 +64,14 @@ pub fn pair(
     log.states = states.into_iter().unique().collect();
     let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, FileOffset, LabelId)>>::default();
     let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
-    for Event { seconds, file_offset, logger, id } in events.into_rows() {
+    events.into_rows().for_each(|Event { seconds, file_offset, logger, id }| {
         let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
         match meanings.get(&id) {
             Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
             Some(&Meaning::Stop(label, start_id)) => {
                 log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
                 let Some((start, start_offset, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
-                    fragment.problems.record(&UNMATCHED_END, file_offset);
-                    continue;
+                    return fragment.problems.record(&UNMATCHED_END, file_offset);
                 };
                 if time < start {
                     fragment.problems.record(&BACKWARDS, file_offset);
@@ -85,7 +84,7 @@ pub fn pair(
                 first_undefined.get_or_insert(file_offset);
             }
         }
-    }
+    });
     for ((track, _), starts) in open {
         for (start, file_offset, label) in starts {
             fragment.unfinished(track, label, start, file_offset);

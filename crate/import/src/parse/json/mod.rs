@@ -63,7 +63,8 @@ impl<'a> Value<'a> {
     /// A string's content with escapes decoded, or any other value's own text.
     #[inline]
     pub fn text(self) -> Cow<'a, [u8]> {
-        if self.kind == Kind::StringWithEscapes {
+        // A layout's strings may have escapes for all that it knows, and few of them do.
+        if self.kind == Kind::StringWithEscapes && memchr::memchr(b'\\', self.bytes).is_some() {
             Cow::Owned(unescape::unescape(self.bytes))
         } else {
             Cow::Borrowed(self.bytes)

@@ -11,7 +11,8 @@ use log_clocks::LogClocks;
 
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
-    Column, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, JoinLog, Nanos, SourceId, TimeRange, Track,
+    Column, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, JoinLog, Nanos, SourceId, TimeRange,
+    Track, for_each_in_batches,
 };
 
 /// Concurrent steps that end during a full collection are logged between its end and that of the pause around it.
@@ -246,7 +247,7 @@ impl TableEntry for GcRun {
         self.range.iter_mut().chain(&mut self.gaps).for_each(|range| range.shift(by));
         self.clocks.shift(by);
         self.events.iter_mut().for_each(|event| event.start += by);
-        self.joins.iter_mut().flat_map(|log| &mut log.collections).for_each(|collection| collection.shift(by));
+        for_each_in_batches(self.joins.iter_mut().flat_map(|log| &mut log.collections), |it| it.shift(by));
     }
 
     /// Each run has a clock of its own, so its stray times are repaired apart from the rest of its file.

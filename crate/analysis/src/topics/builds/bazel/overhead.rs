@@ -2,12 +2,13 @@
 
 use tracedrop_report::{Finding, Link};
 
-use super::super::{Row, SECOND, rows, share};
+use super::super::{Row, SECOND, rows};
 use super::rules::{ask, of_build};
 use super::{CALLING, FETCHING, LOADING, SECTION, TOTALS, Totals, phase_chart};
 use crate::Context;
 use crate::derived::bazel_build::Build;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const MIN_GC_TIME: i128 = 2 * SECOND;
@@ -58,7 +59,7 @@ fn preparation(context: Context<'_>, _: &Build, totals: &Totals) -> Option<Findi
         format!("No action runs for {idle}, while Bazel starts, fetches, loads, analyses or checks its caches.");
     // A function that runs inside a fetch or a package has a name such as `_impl`, which says less than theirs.
     let mut steps = rows(context, &LOADING);
-    steps.retain(|row| share(row.stats.total, time) >= MENTION_SHARE);
+    steps.retain(|row| ratio(row.stats.total, time) >= MENTION_SHARE);
     let step = steps.iter().find(|row| !row.name.starts_with(CALLING)).or(steps.first());
     if let Some(step) = step {
         text += &format!(" {} takes {}.", quoted(step.name), sum(step.stats.total));

@@ -2,12 +2,13 @@
 
 use tracedrop_report::{Finding, Link, counted};
 
-use super::super::{MILLISECOND, SECOND, part_of, share, time_and_share};
+use super::super::{MILLISECOND, SECOND, part_of, time_and_share};
 use super::{PATH, SECTION, TOTALS, Totals, overhead, target};
 use crate::Context;
 use crate::derived::bazel_build::{Build, NARROW_DIVISOR, Step};
 use crate::producers::{BAZEL, QUEUES};
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 /// A cause must explain this share of the range.
@@ -96,7 +97,7 @@ fn described(context: Context<'_>, step: &Step) -> String {
 
 fn queued(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding> {
     let time = totals.path_queued;
-    (time >= MIN_QUEUED && share(time, totals.path) >= MIN_QUEUED_SHARE && context.share(time) >= MIN_SHARE)
+    (time >= MIN_QUEUED && ratio(time, totals.path) >= MIN_QUEUED_SHARE && context.share(time) >= MIN_SHARE)
         .then_some(())?;
     let step = build.path.iter().max_by_key(|step| step.queued())?;
     let queue = step.waits.iter().max_by_key(|wait| wait.range.length())?.queue;
@@ -130,7 +131,7 @@ fn narrow_condition() -> String {
 /// The action that runs nearly alone for longest, if the path does so for much of the build.
 fn narrowest<'a>(context: Context<'_>, build: &'a Build, totals: &Totals) -> Option<&'a Step> {
     let time = totals.path_narrow;
-    let is_narrow = time >= MIN_NARROW && share(time, totals.execution) >= MIN_NARROW_SHARE;
+    let is_narrow = time >= MIN_NARROW && ratio(time, totals.execution) >= MIN_NARROW_SHARE;
     build.path.iter().max_by_key(|step| step.narrow).filter(|_| is_narrow && context.share(time) >= MIN_SHARE)
 }
 
@@ -147,7 +148,7 @@ fn company(build: &Build, time: i128) -> String {
 fn long_action(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding> {
     let step = narrowest(context, build, totals)?;
     let (narrow, running) = (step.narrow.0.into(), step.duration() - step.queued());
-    (share(narrow, totals.path_narrow) >= ONE_ACTION_SHARE).then_some(())?;
+    (ratio(narrow, totals.path_narrow) >= ONE_ACTION_SHARE).then_some(())?;
     let (name, time, company) = (described(context, step), of_build(context, running), company(build, narrow));
     let text = format!("The action {name} runs for {time}, on the critical path. {company}");
     let finding = Finding::new("One long action holds the build up.", text, Link::to(SECTION.id, PATH)).warning();
@@ -158,8 +159,8 @@ fn chain(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding
     let (first, time) = (narrowest(context, build, totals)?, totals.path_narrow);
     let second = build.path.iter().filter(|step| step.span != first.span).map(|step| step.narrow).max()?;
     let rest = time - i128::from(first.narrow.0) - i128::from(second.0);
-    let is_chain = time >= LONG_CHAIN || share(rest, time) >= MIN_REST_SHARE;
-    (is_chain && share(first.narrow.0.into(), time) < ONE_ACTION_SHARE).then_some(())?;
+    let is_chain = time >= LONG_CHAIN || ratio(rest, time) >= MIN_REST_SHARE;
+    (is_chain && ratio(first.narrow.0.into(), time) < ONE_ACTION_SHARE).then_some(())?;
     let longest = build.path.iter().max_by_key(|step| step.duration())?;
     let text = format!(
         "The critical path is a serial chain of {}, and takes {}. {} Its longest action is {}, at {}.",
@@ -177,8 +178,8 @@ fn chain(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding
 /// How many actions run at once, if that number and not the critical path sets the length of the execution.
 fn limit(build: &Build, totals: &Totals) -> Option<usize> {
     let (width, time) = build.usual_width()?;
-    let is_path_short = !build.path.is_empty() && share(totals.path, totals.execution) < SHORT_PATH_SHARE;
-    (is_path_short && share(time.0.into(), totals.execution) >= LIMIT_SHARE).then_some(width)
+    let is_path_short = !build.path.is_empty() && ratio(totals.path, totals.execution) < SHORT_PATH_SHARE;
+    (is_path_short && ratio(time.0.into(), totals.execution) >= LIMIT_SHARE).then_some(width)
 }
 
 fn one_job(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Finding> {

@@ -3,12 +3,13 @@
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Span, SpanId};
 
-use super::super::{MILLISECOND, part_of, quoted_file, row_bars, rows, share, subject, time_inside};
+use super::super::{MILLISECOND, part_of, quoted_file, row_bars, rows, subject, time_inside};
 use super::includes::{self, HEAVY, Include, MANY_STANDARD};
 use super::rules::{MIN_SHARE, condition, is_costly, warning};
 use super::{HEADERS, Totals, template};
 use crate::Context;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const MIN_TIME_PER_PARSE: i128 = 50 * MILLISECOND;
@@ -48,7 +49,7 @@ pub fn costly_header(context: Context<'_>) -> Option<Finding> {
     let cost = top.avoidable;
     // Headers can include each other, so the descent has a limit.
     for _ in 0..20 {
-        let Some(inner) = costliest_inside(top).filter(|it| share(it.avoidable, cost) >= BLAME_SHARE) else { break };
+        let Some(inner) = costliest_inside(top).filter(|it| ratio(it.avoidable, cost) >= BLAME_SHARE) else { break };
         top = sums.iter().find(|it| it.header == inner.header)?;
     }
     let (row, name) = (headers.iter().find(|row| row.name == top.header)?, quoted_file(top.header));
@@ -58,7 +59,7 @@ pub fn costly_header(context: Context<'_>) -> Option<Finding> {
         part_of(row.stats.total, whole),
         includers(&includes, top.header)
     );
-    if let Some(inner) = costliest_inside(top).filter(|inner| share(inner.total, top.total) >= MENTION_SHARE) {
+    if let Some(inner) = costliest_inside(top).filter(|inner| ratio(inner.total, top.total) >= MENTION_SHARE) {
         text += &format!(" Of the headers that it includes, {} takes {}.", quoted_file(inner.header), sum(inner.total));
     } else if let Some(template) = main_template(context, row.stats.slowest) {
         text += &format!(" Most of that time goes to instantiating the template {}.", quoted(&template));

@@ -4,7 +4,7 @@ use tracedrop_report::{Finding, Link, counted, shortened};
 use tracedrop_trace::SpanId;
 
 use super::super::{
-    MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, row_bars, rows, share, subject, time_and_share,
+    MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, row_bars, rows, subject, time_and_share,
 };
 use super::{
     CONSTANTS, FILES, FUNCTIONS, HEADERS, SECTION, TEMPLATES, TOTALS, Totals, back_ends, file, header, includes,
@@ -12,6 +12,7 @@ use super::{
 use crate::Context;
 use crate::derived::SpanTableSpec;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const MIN_TIME: i128 = 300 * MILLISECOND;
@@ -69,7 +70,7 @@ pub fn condition(what: &str, min_share: f64) -> String {
 }
 
 pub fn is_costly(time: i128, whole: i128, min_share: f64) -> bool {
-    time >= MIN_TIME && share(time, whole) >= if time >= LONG_TIME { LONG_SHARE } else { min_share }
+    time >= MIN_TIME && ratio(time, whole) >= if time >= LONG_TIME { LONG_SHARE } else { min_share }
 }
 
 /// The file whose compilation holds a span.
@@ -80,7 +81,7 @@ fn file_of(context: Context<'_>, span: SpanId) -> String {
 }
 
 pub fn warning(context: Context<'_>, spec: &SpanTableSpec, row: &Row<'_>, title: String, text: String) -> Finding {
-    let cost = share(row.stats.total, Totals::of(context).whole);
+    let cost = ratio(row.stats.total, Totals::of(context).whole);
     let finding = Finding::new(title, text, Link::to(SECTION.id, spec.id)).warning().costing(cost);
     finding.with("name", row.name).with("total", row.stats.total).with("file", &*file_of(context, row.stats.slowest))
 }
@@ -132,7 +133,7 @@ fn constants(context: Context<'_>) -> Option<Finding> {
         sum(row.stats.total)
     );
     let finding = warning(context, &CONSTANTS, row, "Constant evaluation slows the compiler.".to_owned(), text);
-    Some(finding.costing(share(time, whole)).with("total", time))
+    Some(finding.costing(ratio(time, whole)).with("total", time))
 }
 
 fn slowest_file(context: Context<'_>) -> Option<Finding> {

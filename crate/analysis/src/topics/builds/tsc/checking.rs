@@ -4,7 +4,7 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::SpanId;
 
 use super::super::{
-    MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, quoted_path, row_bars, rows, share, span_name,
+    MILLISECOND, Row, SECOND, median_of_others, part_of, quoted_file, quoted_path, row_bars, rows, span_name,
     spans_inside, subject,
 };
 use super::packages::{Origin, library_time};
@@ -12,6 +12,7 @@ use super::type_names::{self, COMPARISON, Types, VARIANCE};
 use super::{CHECK_FILE, EMITTED, EXPRESSION_SPANS, EXPRESSIONS, FILES, NO_TYPES, PARSED, Phases, SECTION, characters};
 use crate::Context;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const MIN_FILE_TIME: i128 = 150 * MILLISECOND;
@@ -94,7 +95,7 @@ fn slow_files(context: Context<'_>) -> Vec<Finding> {
         let is_first =
             !files.iter().any(|other| other.stats.slowest < file.stats.slowest && thread(other) == thread(file));
         let min_time = if is_first { MIN_FIRST_FILE_TIME } else { MIN_FILE_TIME };
-        time >= min_time.max(MIN_TIMES_MEDIAN * median.unwrap_or(0)) && share(time, whole) >= min_share
+        time >= min_time.max(MIN_TIMES_MEDIAN * median.unwrap_or(0)) && ratio(time, whole) >= min_share
     };
     files.iter().take(MAX_FILES).filter(is_slow).map(|file| slow_file(context, file, whole, median)).collect()
 }
@@ -104,7 +105,7 @@ fn slow_file(context: Context<'_>, file: &Row<'_>, whole: i128, median: Option<i
     let mut text = format!("Type checking {} takes {}", quoted_path(file.name), part_of(time, whole));
     text += &median.map_or(".".to_owned(), |median| format!(", while the median file takes {}.", sum(median)));
     let is_hot = |&&(span, own): &&(SpanId, i128)| {
-        share(own, time) >= HOT_SPOT_SHARE && EXPRESSION_SPANS.contains(&span_name(trace, span))
+        ratio(own, time) >= HOT_SPOT_SHARE && EXPRESSION_SPANS.contains(&span_name(trace, span))
     };
     let inside = spans_inside(context, file.stats.slowest);
     // Parents come first, so the last is the innermost.
@@ -119,7 +120,7 @@ fn slow_file(context: Context<'_>, file: &Row<'_>, whole: i128, median: Option<i
     let advice = advice.unwrap_or(if expression.is_some() { FOR_EXPRESSIONS } else { FOR_FILES });
     let title = format!("{} is slow to type-check.", quoted_file(file.name));
     let finding = Finding::new(title, text + &cause, Link::to(SECTION.id, FILES.id)).advising(advice);
-    finding.warning().costing(share(time, whole)).with("name", file.name).with("time", time).with("median", median)
+    finding.warning().costing(ratio(time, whole)).with("name", file.name).with("time", time).with("median", median)
 }
 
 /// A sentence about the types that make a span slow, and the advice for them. The sentence may be empty.
@@ -128,7 +129,7 @@ fn cause(context: Context<'_>, outer: SpanId, time: i128) -> (String, Option<&'s
     let inside = spans_inside(context, outer);
     let longest = |name| {
         let named = inside.iter().rev().filter(|&&(span, _)| span_name(trace, span) == name);
-        let &(span, own) = named.max_by_key(|it| it.1).filter(|it| share(it.1, time) >= HOT_SPOT_SHARE)?;
+        let &(span, own) = named.max_by_key(|it| it.1).filter(|it| ratio(it.1, time) >= HOT_SPOT_SHARE)?;
         Some((Types::of(trace, trace.spans.file_offset(span)), sum(own)))
     };
     let variance = || {
@@ -160,7 +161,7 @@ fn slow_expressions(context: Context<'_>) -> Option<Finding> {
     slow.retain(|row| row.stats.self_time >= MIN_EXPRESSION_TIME);
     let time: i128 = slow.iter().map(|row| row.stats.self_time).sum();
     let Row { stats, .. } = slow.iter().max_by_key(|row| row.stats.self_time)?;
-    if slow.len() < MIN_EXPRESSIONS || share(time, whole) < MIN_EXPRESSIONS_SHARE || stats.self_time * 2 > time {
+    if slow.len() < MIN_EXPRESSIONS || ratio(time, whole) < MIN_EXPRESSIONS_SHARE || stats.self_time * 2 > time {
         return None;
     }
     let (path, (cause, advice)) = (context.about(stats.slowest)?, cause(context, stats.slowest, stats.total));
@@ -173,14 +174,14 @@ fn slow_expressions(context: Context<'_>) -> Option<Finding> {
         sum(stats.self_time)
     );
     let finding = Finding::new("Many expressions are slow to type-check.", text, Link::to(SECTION.id, EXPRESSIONS.id));
-    let finding = finding.advising(advice.unwrap_or(FOR_EXPRESSIONS)).warning().costing(share(time, whole));
+    let finding = finding.advising(advice.unwrap_or(FOR_EXPRESSIONS)).warning().costing(ratio(time, whole));
     Some(finding.with("name", path).with("count", slow.len()).with("time", time))
 }
 
 fn slow_emit(context: Context<'_>) -> Option<Finding> {
     let phases = Phases::of(context);
     let (time, whole) = (phases.emit, phases.whole());
-    (time >= SECOND && share(time, whole) >= MIN_EMIT_SHARE).then_some(())?;
+    (time >= SECOND && ratio(time, whole) >= MIN_EMIT_SHARE).then_some(())?;
     let slowest = *rows(context, &EMITTED).first()?;
     let text = format!(
         "Emitting JavaScript or declaration files takes {}. The slowest file to transform is {}, at {}.",
@@ -189,7 +190,7 @@ fn slow_emit(context: Context<'_>) -> Option<Finding> {
         sum(slowest.stats.total)
     );
     let finding = Finding::new("Writing the output is slow.", text, Link::to(SECTION.id, EMITTED.id));
-    Some(finding.warning().costing(share(time, whole)).with("name", slowest.name).with("time", time))
+    Some(finding.warning().costing(ratio(time, whole)).with("name", slowest.name).with("time", time))
 }
 
 fn unfinished(context: Context<'_>) -> Option<Finding> {

@@ -9,12 +9,13 @@ use std::borrow::Cow;
 use tracedrop_report::{Block, Column, Finding, Link, Report, Table, counted};
 use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
 
-use super::{quoted_path, rows, share, span_name, table_of_paths, time_and_share, time_bars, time_named};
+use super::{quoted_path, rows, span_name, table_of_paths, time_and_share, time_bars, time_named};
 use crate::Context;
 use crate::blocks::Ranking;
 use crate::derived::{By, NAMES, SpanTableSpec};
 use crate::producers::TSC;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::sum;
 use packages::Origin;
@@ -183,7 +184,7 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         sum(slowest.stats.total),
     );
     let declarations = packages::library_time(&files) + packages::declaration_time(&files);
-    let is_notable = share(declarations, whole) >= MENTION_SHARE;
+    let is_notable = ratio(declarations, whole) >= MENTION_SHARE;
     if is_notable {
         let time = sum(declarations);
         text += &format!(" Checking the declaration files of libraries takes {time}, which skipLibCheck would save.");

@@ -3,10 +3,11 @@
 use tracedrop_report::{Chart, Column, Finding, Link, Table, cells, counted};
 use tracedrop_trace::{Order, SpanId};
 
-use super::super::{MILLISECOND, Row, file_name, part_of, quoted_path, rows, share, span_name, subject, time_bars};
+use super::super::{MILLISECOND, Row, file_name, part_of, quoted_path, rows, span_name, subject, time_bars};
 use super::{FILES, PARSED, Phases, SECTION};
 use crate::Context;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 const TABLE: &str = "tsc.packages";
@@ -180,7 +181,7 @@ fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
 
 fn warning(title: &str, text: String, name: &str, time: i128, whole: i128) -> Finding {
     let finding = Finding::new(title, text, Link::to(SECTION.id, TABLE));
-    finding.warning().costing(share(time, whole)).with("name", name).with("time", time)
+    finding.warning().costing(ratio(time, whole)).with("name", name).with("time", time)
 }
 
 fn lib_check(context: Context<'_>) -> Option<Finding> {
@@ -188,7 +189,7 @@ fn lib_check(context: Context<'_>) -> Option<Finding> {
     let files = rows(context, &FILES);
     let installed = declaration_time(&files);
     let library = library_time(&files);
-    (installed >= MIN_TIME && share(installed, whole - library) >= MIN_CHECK_SHARE).then_some(())?;
+    (installed >= MIN_TIME && ratio(installed, whole - library) >= MIN_CHECK_SHARE).then_some(())?;
     let top = packages.iter().filter(|it| it.origin == Origin::Package).max_by_key(|it| it.check)?;
     let time = installed + library;
     let text = format!(
@@ -210,7 +211,7 @@ fn many_files(context: Context<'_>) -> Option<Finding> {
     let top = packages.iter().filter(is_candidate).max_by_key(|it| it.load)?;
     let installed = packages.iter().filter(|it| it.origin == Origin::Package);
     let (all_files, all_load) = installed.fold((0, 0), |(files, load), it| (files + it.files, load + it.load));
-    let is_costly = |time| time >= MIN_TIME && share(time, whole) >= MIN_LOAD_SHARE;
+    let is_costly = |time| time >= MIN_TIME && ratio(time, whole) >= MIN_LOAD_SHARE;
     let is_slow = |time| library > 0 && time >= MIN_TIMES_LIBRARY * library;
     let (name, files) = (quoted_path(top.name), counted(top.files as u64, "file"));
     let (mut text, time) = if is_costly(top.load) && (top.files >= MIN_FILES || is_slow(top.load)) {
@@ -243,7 +244,7 @@ fn duplicate(context: Context<'_>) -> Option<Finding> {
     };
     let copies = packages.chunk_by(|a, b| a.name == b.name).max_by_key(|copies| extra(copies))?;
     let ([first, second, ..], time) = (copies, extra(copies)) else { return None };
-    (time >= MIN_TIME && share(time, whole) >= MIN_DUPLICATE_SHARE).then_some(())?;
+    (time >= MIN_TIME && ratio(time, whole) >= MIN_DUPLICATE_SHARE).then_some(())?;
     let owner = |copy: &Package<'_>| quoted_path(copy.folder.rsplit_once("/node_modules/").map_or(".", |it| it.0));
     let text = format!(
         "The package {} is loaded from {} folders, such as those in {} and {}. The duplicates take {}.",

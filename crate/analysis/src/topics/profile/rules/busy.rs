@@ -1,0 +1,141 @@
+//! Which code keeps the threads busy?
+
+use tracedrop_report::{Finding, Link};
+use tracedrop_trace::{MeasureKind, SampledRuntime};
+
+use super::super::hot_spot::{deepest_holding, heaviest, hot_spots};
+use super::super::sentences::{margin, whole, whole_percent};
+use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
+use super::{
+    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE,
+    MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, is_default, of_kind, on_function, sampled_time,
+    share_and_callees,
+};
+use crate::Context;
+use crate::blocks::samples::weights_by;
+use crate::derived::samples::Activity;
+use crate::producers::sampled::{Origin, State};
+use crate::stats::ratio;
+use crate::wording::quoted;
+
+pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
+    let all = sampled_time(context)?;
+    let busy = all.busy();
+    let (spots, weight) = (hot_spots(&busy, 3), busy.weight());
+    let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
+    let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
+    let (shown, with_callees) = share_and_callees(spot, weight);
+    let idle = sentences::idle(&all);
+    let of_whole = whole(&busy, if weight < all.weight() { "busy " } else { "" });
+    let of_all = match ratio(weight, all.weight()) {
+        busy_share if !idle.is_empty() => format!(", and {} of the whole profile", whole_percent(shown * busy_share)),
+        _ => String::new(),
+    };
+    let text = [
+        format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
+        with_callees,
+        sentences::inside(&busy, spot, weight),
+        sentences::runners_up(&busy, others),
+        idle,
+        sentences::stack_faults(&busy),
+        sentences::trust(&busy, shown),
+    ];
+    let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
+    let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
+        Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
+        Some(_) => CALL_LESS,
+        None => OPTIMISE,
+    };
+    let is_sure = busy.count().is_none_or(|count| margin(share, count) <= MIN_WARNING_SHARE / 2.0);
+    // Spans have rules that know whether this much time is a problem.
+    let stands_alone = context.analyzer.has_only_gc_pauses() && is_default(&all);
+    let finding = on_function(&busy, spot, format!("{name} is the hot spot."), text.concat()).advising(advice);
+    let waited = all.only(&|it| it.activity == Activity::Waiting).weight();
+    let cost =
+        if waited as f64 >= MIN_WAIT_TO_WORK * weight as f64 { ratio(spot.charged, weight + waited) } else { share };
+    Some(finding.with("share", shown).costing(cost).warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone))
+}
+
+pub fn flat(context: Context<'_>) -> Option<Finding> {
+    let all = sampled_time(context).filter(|it| is_default(it) && no_names(context).is_none())?;
+    let busy = all.busy();
+    let (top, weight) = (hot_spots(&busy, 1).pop(), busy.weight());
+    let link = Link::to(SECTION.id, OWN_FUNCTIONS);
+    let Some(top) = top else {
+        let text = format!("No sample is in the program's own code.{}", sentences::idle(&all));
+        return Some(Finding::new("The program hardly runs in this profile.", text, link));
+    };
+    let share = ratio(top.charged, weight);
+    let under = deepest_holding(&busy, MOST).map_or(String::new(), |(function, total)| {
+        format!(" {} and its callees take {}.", quoted(busy.name(function)), whole_percent(ratio(total, weight)))
+    });
+    let text = format!(
+        "The work is spread over many functions.{under} The hottest single function is {}, with {} of {}.{}{}{}",
+        quoted(busy.name(top.function)),
+        whole_percent(share),
+        whole(&busy, if weight < all.weight() { "busy " } else { "" }),
+        sentences::idle(&all),
+        sentences::stack_faults(&busy),
+        sentences::trust(&busy, share),
+    );
+    let finding = Finding::new("No single function is a hot spot.", text, link).with("name", busy.name(top.function));
+    (share < MIN_SHARE).then(|| finding.with("share", share))
+}
+
+pub fn no_names(context: Context<'_>) -> Option<Finding> {
+    let all = sampled_time(context)?;
+    let (busy, tree) = (all.busy(), all.tree);
+    // A system library without names is charged to its caller, unless that library is the program.
+    let is_unnamed = |function: usize| {
+        tree.functions[function].origin == Origin::Unnamed
+            || (tree.is_own(function) && tree.symbol(context.trace, function).is_unnamed())
+    };
+    let unnamed = busy.by_function().into_iter().enumerate().filter(|(it, _)| is_unnamed(*it));
+    let unnamed: Vec<_> = unnamed.map(|(function, sums)| (function, sums.self_weight)).collect();
+    let (share, (top, weight)) =
+        (ratio(unnamed.iter().map(|it| it.1).sum(), busy.weight()), heaviest(unnamed.into_iter())?);
+    let (cause, advice) = match tree.functions[top].runtime {
+        SampledRuntime::DotNet => ("No method can be named, because the trace has no rundown.", RUNDOWN),
+        _ => ("These functions have no names, because their symbols were stripped or were not saved.", SYMBOLS),
+    };
+    let (name, of_whole) = (quoted(busy.name(top)), whole(&busy, ""));
+    let wall = of_kind(context, &[MeasureKind::Wall]).map_or(String::new(), |wall| sentences::idle(&wall));
+    let text = format!("{name} has {} of {of_whole}. {cause}{wall}", whole_percent(ratio(weight, busy.weight())));
+    let finding = Finding::new("The hottest code has no function names.", text, Link::to(SECTION.id, FUNCTIONS));
+    let finding = finding.advising(advice).with("name", busy.name(top)).with("share", share).costing(share);
+    let is_hot_spot = share >= MIN_SHARE && hot_spots(&busy, 1).iter().all(|spot| 2 * weight >= spot.charged);
+    (share >= MOST || is_hot_spot).then(|| finding.warning_if(share >= MOST && context.analyzer.has_only_gc_pauses()))
+}
+
+pub fn collector(context: Context<'_>) -> Option<Finding> {
+    let busy = sampled_time(context)?.busy();
+    let collecting = busy.only(&|it| busy.tree.nodes[it.node as usize].state == State::Collecting);
+    let share = ratio(collecting.weight(), busy.weight());
+    let top = heaviest(collecting.charged().into_iter().enumerate()).filter(|_| share >= MIN_COLLECTOR_SHARE);
+    let allocator =
+        top.map_or(String::new(), |(function, _)| format!(" {} allocates most.", quoted(busy.name(function))));
+    let what = if top.is_some() { "Garbage collection and allocation take" } else { "Garbage collection takes" };
+    let text = format!("{what} {} of {}.{allocator}", whole_percent(share), whole(&busy, ""));
+    let finding = Finding::new("Garbage collection takes a large share.", text, Link::to(SECTION.id, FUNCTIONS))
+        .with("share", share);
+    // It is the effect of what some function does, so a hot spot of the same size comes first.
+    let finding = finding
+        .costing(share / 2.0)
+        .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && context.analyzer.has_only_gc_pauses());
+    (share >= MIN_COLLECTOR_SHARE).then_some(finding)
+}
+
+pub fn label(context: Context<'_>) -> Option<Finding> {
+    let busy = sampled_time(context)?.busy();
+    let leading = groups::label_keys(&busy).into_iter().filter_map(|key| {
+        let values = weights_by(&busy, &|it| groups::label(&busy, it, key));
+        (values.len() > 1).then(|| (key, values[0].clone()))
+    });
+    let (key, (value, weight)) = leading.max_by_key(|it| it.1.1)?;
+    let (label, share) = (quoted(&format!("{key}={value}")), ratio(weight, busy.weight()));
+    let text = format!("The label {label} has {} of {}.", whole_percent(share), whole(&busy, ""));
+    let link = Link::to(SECTION.id, groups::TABLE).choosing(groups::GROUP_BY, format!("{}{key}", groups::LABEL));
+    let finding =
+        Finding::new(format!("Most of the work is for {label}."), text, link).with("key", key).with("value", value);
+    (share >= MOST).then(|| finding.with("share", share).costing(COST_OF_OTHER_MEASURE))
+}

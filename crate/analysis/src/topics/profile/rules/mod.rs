@@ -1,0 +1,165 @@
+//! What does each measure of a profile point to?
+
+mod busy;
+mod other_measures;
+mod waits;
+
+use tracedrop_report::{Chart, Finding, Link};
+use tracedrop_trace::{MeasureKind, MeasureUnit};
+
+use super::hot_spot::HotSpot;
+use super::sentences::whole_percent;
+use super::{SECTION, own_functions_chart};
+use crate::Context;
+use crate::blocks::samples::{FUNCTION, FUNCTION_FIGURES, MEASURE};
+use crate::derived::samples::{Activity, MeasureSpec, Selection};
+use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
+use crate::wording::percent;
+use busy::{collector, flat, hot_spot, label, no_names};
+use other_measures::leader;
+use waits::{lock, slow_io, stuck_threads, waiting};
+
+/// A function with this share is a hot spot.
+const MIN_SHARE: f64 = 0.1;
+/// A hot spot with this share is a warning, if the margin of error leaves it most of that share.
+const MIN_WARNING_SHARE: f64 = 0.4;
+/// Another measure gets a finding if one function has this share of it, and it rests on this many samples.
+const MIN_OTHER_SHARE: f64 = 0.3;
+const MIN_OTHER_SAMPLES: u64 = 30;
+/// Allocations and events are causes of cost, not a cost, so their findings follow those about time.
+const COST_OF_OTHER_MEASURE: f64 = 0.09;
+/// Waits are reported from this share of the recording's duration on, and warned of from the second.
+const MIN_WAIT_SHARE: f64 = 0.1;
+const MIN_WARNING_WAIT_SHARE: f64 = 0.5;
+/// One function's waits are the verdict if they are this many times all work.
+const MIN_WAIT_TO_WORK: f64 = 1.5;
+const MIN_COLLECTOR_SHARE: f64 = 0.1;
+const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
+const MIN_STUCK_THREADS: i128 = 100;
+/// A leaked connection leaves several threads behind, such as a reader and a writer.
+const MAX_STUCK_PLACES: usize = 4;
+const MOST: f64 = 0.5;
+
+const OPTIMISE: &str =
+    "Make this function do less work, or call it less often. Its hot lines and callees show where the work is.";
+const CALL_LESS: &str =
+    "Call this library function less often, such as by keeping its result, or use a cheaper way to the same result.";
+const UNBLOCK: &str =
+    "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
+const SYMBOLS: &str = "Record again with symbols: build with debug information and do not strip the program. With samply, save with --presymbolicate.";
+const RUNDOWN: &str =
+    "Record again with the rundown switched on, and let the session end before the process is killed.";
+
+pub const RULES: &[Rule] = &[
+    Rule::new("profile.no_names", Severity::ByCost, no_names)
+        .fires_when(|| format!(
+            "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
+             If such code has {} of the busy samples, the rule always fires, and warns.",
+            percent(MIN_SHARE), percent(MOST)
+        ))
+        .advising(&[SYMBOLS, RUNDOWN])
+        .replacing(&["profile.hot_spot"]),
+    Rule::new("profile.lock", Severity::ByCost, lock)
+        .fires_when(|| format!(
+            "Threads wait at one function's locks or channels for {} of the recording, or the profile is one of waits. \
+             A wait for a lock is a warning from {} on. Threads that wait for work or for other threads do not count.",
+            percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
+        ))
+        .advising(&["Hold this lock for less time, move slow calls out of it, or split the data among several locks."])
+        .showing(chart),
+    Rule::new("profile.waiting", Severity::ByCost, waiting)
+        .fires_when(|| format!(
+            "In a wall profile, one function sleeps or waits for answers {MIN_WAIT_TO_WORK} times as long as all threads work."
+        ))
+        .advising(&["Faster code will not help. Wait less often, overlap the waits, or speed up what this function waits for."])
+        .showing(chart),
+    Rule::new("profile.hot_spot", Severity::ByCost, hot_spot)
+        .fires_when(|| format!(
+            "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
+             on this is a warning, unless there are few samples or the trace also has spans.",
+            percent(MIN_SHARE), percent(MIN_WARNING_SHARE)
+        ))
+        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK])
+        .replacing(&["spans.most_time"])
+        .showing(chart),
+    Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
+        .fires_when(|| format!(
+            "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all.",
+            percent(MOST)
+        ))
+        .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])
+        .showing(chart),
+    Rule::new("profile.memory", Severity::ByCost, |context| leader(context, MeasureKind::InUse, "holds"))
+        .fires_when(|| other_measure("the memory in use"))
+        .advising(&["Check what keeps this function's objects alive, and bound it. Compare with a later profile to tell a leak from a cache."])
+        .showing(chart),
+    Rule::new("profile.allocation", Severity::ByCost, |context| leader(context, MeasureKind::Allocated, "accounts for"))
+        .fires_when(|| other_measure("the allocations") + " A JVM thread's first allocation sample is left out, since it may hold all that came before the recording.")
+        .advising(&["Reuse this function's buffers and objects, so that the collector has less to do."])
+        .showing(chart),
+    Rule::new("profile.events", Severity::ByCost, |context| leader(context, MeasureKind::Events, "causes"))
+        .fires_when(|| other_measure("another event, such as page faults"))
+        .advising(&["Look at this function's hot lines and callees for this measure."])
+        .showing(chart),
+    Rule::new("profile.slow_io", Severity::ByCost, slow_io)
+        .fires_when(|| format!("One function's recorded reads or writes take {} of the recording.", percent(MIN_WAIT_SHARE)))
+        .advising(&["If this function is on a request's path, batch its calls or overlap them."])
+        .showing(chart),
+    Rule::new("profile.collector", Severity::ByCost, collector)
+        .fires_when(|| format!(
+            "Garbage collection and allocation have {} of the busy samples. From {} on this is a warning.",
+            percent(MIN_COLLECTOR_SHARE), percent(MIN_WARNING_COLLECTOR_SHARE)
+        ))
+        .advising(&["Allocate less. An allocation profile names the functions that make the garbage."]),
+    Rule::new("profile.label", Severity::ByCost, label)
+        .fires_when(|| format!("One value of a label, such as a route, has {} of the time.", percent(MOST))),
+    Rule::new("profile.healthy", Severity::AllClear, flat)
+        .fires_when(|| format!("No function of the program has {} of the busy samples.", percent(MIN_SHARE))),
+];
+
+fn other_measure(what: &str) -> String {
+    format!(
+        "The profile measures {what}. If that is not the default measure, one function must have {} of it, in at least \
+         {MIN_OTHER_SAMPLES} samples.",
+        percent(MIN_OTHER_SHARE)
+    )
+}
+
+fn is_default(samples: &Selection<'_>) -> bool {
+    MeasureSpec::all(samples.context)[0] == samples.measure
+}
+
+/// The default measure if it is of one of these kinds. Otherwise, the first such measure that is not a count.
+fn of_kind<'a>(context: Context<'a>, kinds: &[MeasureKind]) -> Option<Selection<'a>> {
+    let all = MeasureSpec::all(context).into_iter().enumerate().filter(|(_, it)| kinds.contains(&it.kind));
+    let (_, measure) = all.min_by_key(|&(index, it)| (index > 0, it.unit == MeasureUnit::Count))?;
+    Some(Selection::new(context, measure)).filter(|samples| samples.weight() > 0)
+}
+
+fn sampled_time(context: Context<'_>) -> Option<Selection<'_>> {
+    of_kind(context, &[MeasureKind::Cpu, MeasureKind::Wall, MeasureKind::Unknown])
+}
+
+fn on_function(samples: &Selection<'_>, spot: &HotSpot, title: String, text: String) -> Finding {
+    let (name, measure) = (samples.name(spot.function), &samples.context.trace.names[samples.measure.name]);
+    let link = Link::to(SECTION.id, FUNCTION_FIGURES).choosing(MEASURE, measure).choosing(FUNCTION, name);
+    let finding = Finding::new(title, text, link).with("name", name).with("measure", measure);
+    finding.with("charged", samples.cell(spot.charged)).with("total", samples.cell(spot.total))
+}
+
+fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+    let name = finding.link.choices.get(MEASURE)?.first()?;
+    let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == name)?;
+    let (all, is_of_waits) = (Selection::new(context, measure), finding.rule == "profile.waiting");
+    own_functions_chart(&if is_of_waits { all.only(&|it| it.activity != Activity::Idle) } else { all.busy() })
+}
+
+/// The share to give a function. If the program's other functions add much to its total, a sentence says so apart.
+fn share_and_callees(spot: &HotSpot, weight: i128) -> (f64, String) {
+    let (share, total) = (ratio(spot.charged, weight), ratio(spot.total, weight));
+    if total - share < MIN_SHARE {
+        return (total, String::new());
+    }
+    (share, format!(" With the program's other functions that it calls, it has {}.", whole_percent(total)))
+}

@@ -1,0 +1,53 @@
+//! Which function leads in a measure other than time?
+
+use tracedrop_report::Finding;
+use tracedrop_trace::MeasureKind;
+
+use super::super::hot_spot::hot_spots;
+use super::super::sentences;
+use super::super::sentences::{whole, whole_percent};
+use super::{
+    COST_OF_OTHER_MEASURE, MIN_OTHER_SAMPLES, MIN_OTHER_SHARE, MIN_SHARE, MIN_WARNING_SHARE, MOST, is_default, of_kind,
+    on_function, share_and_callees,
+};
+use crate::Context;
+use crate::blocks::samples::noun;
+use crate::stats::ratio;
+use crate::wording::quoted;
+
+/// The function that has most of a measure other than time.
+pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding> {
+    let mut samples = of_kind(context, &[kind])?;
+    let left_out = samples.drop_first_jvm_allocations();
+    let (spots, weight) = (hot_spots(&samples, 3), samples.weight());
+    let (spot, others) = spots.split_first()?;
+    let (name, (share, with_callees)) = (quoted(samples.name(spot.function)), share_and_callees(spot, weight));
+    let class = sentences::main_label(&samples, spot.function, "class");
+    let text = [
+        format!(
+            "{name}{} {verb} {} of {}.",
+            sentences::caller(&samples, spot),
+            whole_percent(share),
+            whole(&samples, "")
+        ),
+        with_callees,
+        class.map_or_else(|| sentences::inside(&samples, spot, weight), |class| format!(" Most of that is {class}.")),
+        sentences::runners_up(&samples, others),
+        if ratio(left_out, weight) < 0.01 {
+            String::new()
+        } else {
+            format!(" Each thread's first sample is left out, which is {} in all.", samples.format(left_out))
+        },
+        sentences::trust(&samples, share),
+    ];
+    let how_much = if share >= MOST { "most" } else { "the largest part" };
+    let title = format!("{name} {verb} {how_much} of the {}.", noun(context, samples.measure));
+    let finding = on_function(&samples, spot, title, text.concat()).with("share", share);
+    if is_default(&samples) {
+        return Some(
+            finding.costing(share.max(MIN_SHARE)).warning_if(ratio(spot.charged, weight) >= MIN_WARNING_SHARE),
+        );
+    }
+    let is_sure = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
+    (share >= MIN_OTHER_SHARE && is_sure).then(|| finding.costing(COST_OF_OTHER_MEASURE))
+}

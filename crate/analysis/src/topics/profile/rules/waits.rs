@@ -1,0 +1,146 @@
+//! What do the sampled threads wait for?
+
+use tracedrop_report::Finding;
+use tracedrop_trace::{MeasureKind, MeasureUnit};
+
+use super::super::hot_spot::hot_spots;
+use super::super::sentences;
+use super::super::sentences::{duration, whole, whole_percent};
+use super::{
+    MAX_STUCK_PLACES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_SHARE,
+    MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
+};
+use crate::Context;
+use crate::blocks::samples::noun;
+use crate::derived::samples::{Activity, MeasureSpec, Selection};
+use crate::stats::ratio;
+use crate::wording::{quoted, time};
+
+pub fn lock(context: Context<'_>) -> Option<Finding> {
+    let Some(all) = of_kind(context, &[MeasureKind::Blocked]) else { return lock_in_wall_profile(context) };
+    let at_locks = all.busy();
+    let is_lock = ratio(at_locks.weight(), all.weight()) >= MIN_SHARE;
+    let samples = if is_lock { &at_locks } else { &all };
+    let spot = hot_spots(samples, 1).pop()?;
+    let (name, amount, share) =
+        (quoted(all.name(spot.function)), all.format(spot.charged), ratio(spot.charged, all.weight()));
+    let callee = spot.callee.map(|(callee, _)| all.name(callee));
+    let lock = sentences::main_label(samples, spot.function, "lock").map(|class| format!("the lock {class}"));
+    let place = lock.or(callee.map(quoted)).unwrap_or_else(|| "a lock".to_owned());
+    let of_all = format!("{} of all {}", whole_percent(share), noun(context, all.measure));
+    let mut text = match callee {
+        Some(callee) if callee.ends_with("nlock") => {
+            format!("The mutex that {name} releases made others wait for {amount}, which is {of_all}.")
+        }
+        _ => format!("In {name}, threads were blocked at {place} for {amount}, which is {of_all}."),
+    };
+    let length = duration(context).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
+    text.extend(length.map(|length| format!(" The recording lasts {}.", time(length))));
+    if let Some(cpu) = sampled_time(context).map(|it| it.busy()) {
+        let share = ratio(cpu.by_function()[spot.function].total, cpu.weight());
+        text.extend((share >= MOST).then(|| {
+            format!(
+                " The same function has {} of {}, which suggests that it works while it holds the lock.",
+                whole_percent(share),
+                whole(&cpu, "")
+            )
+        }));
+    }
+    let cost = length.map_or(share, |length| ratio(spot.charged, length.0.into()));
+    let title = if is_lock {
+        format!("Threads contend for a lock in {name}.")
+    } else {
+        format!("Threads wait most in {name}.")
+    };
+    let finding = on_function(&all, &spot, title, text).with("share", share).costing(cost);
+    (cost >= MIN_WAIT_SHARE || is_default(&all)).then(|| finding.warning_if(is_lock && cost >= MIN_WARNING_WAIT_SHARE))
+}
+
+fn lock_in_wall_profile(context: Context<'_>) -> Option<Finding> {
+    let all = of_kind(context, &[MeasureKind::Wall, MeasureKind::Unknown])?;
+    let busy = all.busy();
+    let spot = hot_spots(&all.only(&|it| it.activity == Activity::Locked), 1).pop()?;
+    let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, busy.weight()));
+    let running = hot_spots(&all.only(&|it| it.activity == Activity::Running), 1).pop().map_or(String::new(), |it| {
+        format!(
+            " The threads run most in {}, with {}.",
+            quoted(all.name(it.function)),
+            whole_percent(ratio(it.total, busy.weight()))
+        )
+    });
+    let text = format!(
+        "In {name}, threads are blocked on a lock for {} of {}.{running}{}{}",
+        whole_percent(share),
+        whole(&busy, "busy "),
+        sentences::idle(&all),
+        sentences::trust(&busy, share)
+    );
+    let finding = on_function(&all, &spot, format!("Threads contend for a lock in {name}."), text).with("share", share);
+    // The function's samples are also a hot spot, which says less.
+    (share >= MIN_SHARE).then(|| finding.costing(share + MIN_SHARE).warning_if(share >= MIN_WARNING_SHARE))
+}
+
+pub fn waiting(context: Context<'_>) -> Option<Finding> {
+    let all = of_kind(context, &[MeasureKind::Wall, MeasureKind::Unknown])?;
+    let (spot, work) = (hot_spots(&all.only(&|it| it.activity == Activity::Waiting), 1).pop()?, all.busy().weight());
+    let active = all.only(&|it| it.activity != Activity::Idle);
+    let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, active.weight()));
+    let text = format!(
+        "{name}{} waits in {} for {} of {}. All work together takes {}.{}",
+        sentences::caller(&all, &spot),
+        spot.callee.map_or("a library".to_owned(), |(callee, _)| quoted(all.name(callee))),
+        whole_percent(share),
+        whole(&active, ""),
+        whole_percent(ratio(work, active.weight())),
+        sentences::trust(&active, share)
+    );
+    let finding = on_function(&all, &spot, format!("The program mostly waits in {name}."), text).with("share", share);
+    (spot.charged as f64 >= MIN_WAIT_TO_WORK * work as f64).then(|| finding.costing(share).warning_if(is_default(&all)))
+}
+
+pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
+    let all = of_kind(context, &[MeasureKind::Threads])?;
+    let spots = hot_spots(&all, MAX_STUCK_PLACES);
+    let (spot, piles) = (spots.first()?, spots.iter().filter(|it| it.charged >= MIN_STUCK_THREADS));
+    let (name, share, threads) =
+        (quoted(all.name(spot.function)), ratio(spot.charged, all.weight()), noun(context, all.measure));
+    let place = match spot.callee.map(|(callee, _)| all.name(callee)) {
+        Some(callee) if callee.starts_with("runtime.chanrecv") => ", blocked on a channel receive".to_owned(),
+        Some(callee) if callee.starts_with("runtime.chansend") => ", blocked on a channel send".to_owned(),
+        callee => callee.map_or(String::new(), |callee| format!(", inside {}", quoted(callee))),
+    };
+    let is_many = ratio(piles.clone().map(|it| it.charged).sum(), all.weight()) >= MOST;
+    let mut text = format!("{} of {} are in {name}{place}.", all.format(spot.charged), whole(&all, ""));
+    for other in piles.skip(1) {
+        text += &format!(" Another {} are in {}.", all.format(other.charged), quoted(all.name(other.function)));
+    }
+    let title = if is_many {
+        text += " So many in one place suggest a leak.";
+        format!("Many {threads} are stuck in {name}.")
+    } else if spot.charged >= MIN_STUCK_THREADS {
+        format!("The largest group of {threads} is in {name}.")
+    } else {
+        format!("No pile of {threads} has built up.")
+    };
+    Some(on_function(&all, spot, title, text).with("share", share).costing(share).warning_if(is_many))
+}
+
+pub fn slow_io(context: Context<'_>) -> Option<Finding> {
+    let measures = MeasureSpec::all(context)
+        .into_iter()
+        .filter(|it| (it.kind, it.unit) == (MeasureKind::Io, MeasureUnit::Nanoseconds));
+    let (all, length) =
+        (measures.map(|it| Selection::new(context, it)).max_by_key(Selection::weight)?, duration(context)?);
+    let spot = hot_spots(&all, 1).pop()?;
+    let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
+    let subject = ["path", "peer"].iter().find_map(|key| sentences::main_label(&all, spot.function, key));
+    let text = format!(
+        "{name} waits {} in {} calls{}, in a recording of {}. Only calls above the recorder's threshold are counted.",
+        all.format(spot.charged),
+        context.trace.names[all.measure.name].replace('_', " "),
+        subject.map_or(String::new(), |subject| format!(" on {subject}")),
+        time(length)
+    );
+    let finding = on_function(&all, &spot, format!("{name} waits for I/O."), text).with("share", share);
+    (share >= MIN_WAIT_SHARE).then(|| finding.costing(share).warning_if(share >= MIN_WARNING_WAIT_SHARE))
+}
