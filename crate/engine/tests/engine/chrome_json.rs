@@ -224,3 +224,13 @@ fn blank_lines_below_other_text_are_not_where_the_json_starts() {
     let answer = open(format!("title\n\n \n[{A}]")).answer();
     assert!(answer.0["source"]["problems"].to_string().contains("The JSON starts at byte 9."));
 }
+
+#[test]
+fn text_after_a_closed_trace_is_no_loss_unless_it_may_have_held_events() {
+    let event = r#"{"ph":"X","name":"a","ts":1,"dur":2}"#;
+    for whole in [format!("[{event}]"), format!(r#"{{"traceEvents":[{event}]}}"#)] {
+        assert_eq!(open(format!("{whole}\n```\n")).answer().problems(), json!({"trailing_text": 1}));
+        assert_eq!(open(format!(r#"{whole} h":"X","ts":5}}"#)).answer().problems(), json!({"damaged": 1}));
+    }
+    assert_eq!(open(format!("{event}\n{event}\nxx")).answer().problems(), json!({"damaged": 1}));
+}

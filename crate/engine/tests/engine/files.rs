@@ -47,6 +47,7 @@ fn a_file_that_is_no_trace_is_named_for_what_it_is() {
         (b"\0\x0aSLOG 2.0.6\0\x02", "trace is Jumpshot's SLOG-2 file"),
         (b"PAR1\x15\x04", "trace is a Parquet table"),
         (&gzip(b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04\x12\x0c"), "trace is a pprof profile that is cut"),
+        (&fixture("refused/types.json"), "trace is tsc's list of types"),
         (&fixture("refused/encrypted.zip"), "trace/build.json is encrypted"),
     ] {
         assert!(refusal(content).starts_with(expected), "{}", refusal(content));

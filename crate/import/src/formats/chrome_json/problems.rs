@@ -12,6 +12,8 @@ pub const UNTERMINATED: ProblemKind = ProblemKind::repaired(
 pub const DAMAGED: ProblemKind =
     ProblemKind::damaged("Stretches of the file are not valid JSON. Each was skipped up to the next whole event.");
 pub const LEADING_TEXT: ProblemKind = ProblemKind::unread("leading_text", "Text above the JSON was skipped.");
+pub const TRAILING_TEXT: ProblemKind =
+    ProblemKind::unread("trailing_text", "Other text after the end of the JSON was skipped.");
 pub const LONG_ARGUMENTS: ProblemKind = ProblemKind::unread(
     "long_arguments",
     "Events have arguments of over 64 MB. The events count, without those arguments.",

@@ -10,7 +10,9 @@ use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::flows::is_flow;
 use super::layouts::Layouts;
 use super::parsed_chunk::{ChunkParser, Dictionary};
-use super::problems::{DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED};
+use super::problems::{
+    DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRAILING_TEXT, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED,
+};
 use super::recorder::Recorder;
 use super::system_trace::SystemTrace;
 use crate::format::Input;
@@ -42,6 +44,8 @@ pub struct Scanner {
     pub found_trace: bool,
     /// A bare array was opened and has held nothing but events, which makes even an empty one a trace.
     clean_array: bool,
+    /// How many events had been read when a document or a bare array was last closed.
+    closed_after: Option<u64>,
 }
 
 /// Where in the file's structure the scanner is.
@@ -169,11 +173,20 @@ impl Scanner {
                 Level::BareArray
             }
             // A file whose start is missing closes brackets that it never opened.
-            (Level::Outside, b']' | b'}') | (Level::BareArray, b']') => Level::Outside,
+            (Level::Outside, b']' | b'}') => Level::Outside,
+            (Level::BareArray, b']') => self.close(),
             (Level::DocumentArray, b']') => Level::Document,
+            (Level::Outside, _) if self.closed_after == Some(self.recorder.fragment.source.events) => {
+                return self.recover(&TRAILING_TEXT, self.offset);
+            }
             _ => return self.recover(&DAMAGED, self.offset),
         };
         Ok(Some(1))
+    }
+
+    fn close(&mut self) -> Level {
+        self.closed_after = Some(self.recorder.fragment.source.events);
+        Level::Outside
     }
 
     #[inline]
@@ -243,7 +256,7 @@ impl Scanner {
         let key = match cursor.key() {
             Ok(Some(key)) => key.text(),
             Ok(None) => {
-                self.level = Level::Outside;
+                self.level = self.close();
                 return Ok(Some(cursor.position));
             }
             Err(stop) => return self.stopped(if is_long { Stop::Damaged } else { stop }, self.offset),
@@ -355,9 +368,12 @@ impl Scanner {
     }
 
     fn seek_event(&mut self, bytes: &[u8], start: u64, cause: &'static ProblemKind) -> Step {
-        self.detour = Some(Detour::Recovery { start, cause });
+        let skipped = 1 + memchr(b'{', &bytes[1..]).unwrap_or(bytes.len() - 1);
+        // Text with a quote or a brace may have been events.
+        let is_lost = cause.id == TRAILING_TEXT.id && (bytes[0] == b'{' || bytes[..skipped].contains(&b'"'));
+        self.detour = Some(Detour::Recovery { start, cause: if is_lost { &DAMAGED } else { cause } });
         if bytes[0] != b'{' || self.offset == start {
-            return Ok(Some(1 + memchr(b'{', &bytes[1..]).unwrap_or(bytes.len() - 1)));
+            return Ok(Some(skipped));
         }
         let bytes = &bytes[..bytes.len().min(MAX_RECORD_BYTES)];
         let mut event = Event::default();
