@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::{Corpus, fuzz_target};
 use tracedrop_engine::runs::compare_sides;
-use tracedrop_engine::{ChunkParser, Engine, Loader, Opened, ReportForm, Request, Screen};
+use tracedrop_engine::{ChunkParser, Engine, Loader, Opened, ReportForm, Request, Schedule, Screen};
 use tracedrop_report::render::{self, Style, Text};
 use tracedrop_report::{Query, Range, Report};
 
@@ -47,13 +47,11 @@ fn with_tsc_trace(types: &[u8]) -> Corpus {
 
 fn pushed(bytes: &[u8], size: usize) -> Loader {
     let mut loader = Engine::loader();
-    let (mut file, mut chunk_parser) = (loader.begin("trace"), ChunkParser::new(loader.options()));
-    for (index, chunk) in bytes.chunks(size).enumerate() {
-        let parsed =
-            if file.takes_parsed_chunks() { chunk_parser.parse(chunk, (index * size) as u64) } else { Vec::new() };
-        if !file.push_parsed(chunk, 0, &parsed) {
-            chunk_parser = ChunkParser::new(loader.options());
-        }
+    let (mut file, mut parser, mut schedule) = (loader.begin("trace"), ChunkParser::default(), Schedule::new(1));
+    for (index, mut chunk) in bytes.chunks(size).enumerate() {
+        let task = schedule.next_turn(&file).expect("no chunk is under way").task;
+        let parsed = parser.perform(task, loader.options(), chunk, (index * size) as u64);
+        schedule.push(&mut file, &mut chunk, &parsed);
     }
     loader.end(file);
     loader

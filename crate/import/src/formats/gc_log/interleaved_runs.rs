@@ -57,6 +57,10 @@ impl<R> InterleavedRuns<R> {
             self.entries[self.current].is_interleaved = true;
             self.entries[position].is_interleaved = true;
             self.current = position;
+            // A run that goes on by itself was not continued by the run that skipped ahead of it.
+            if let Some(next) = self.entries.get_mut(position + 1) {
+                next.skips = false;
+            }
         }
     }
 
