@@ -9,10 +9,13 @@ const spans = (count) =>
 /** Gzip members can be joined, so this unpacks to 20 million spans. */
 const huge = () => written("huge.gz", Buffer.concat([gzipSync("["), ...Array(100).fill(gzipSync(spans(200_000)))]));
 
-test("page and command agree on a large file: whole, damaged, packed, and packed but cut", async ({ page }) => {
+test("page and command agree on a large file: whole, damaged, packed, and packed but cut or garbled", async ({
+  page,
+}) => {
   const text = `[${spans(200_000)}{}]`;
   const stored = gzipSync(text, { level: 0 });
-  for (const content of [text, text.replaceAll('000,"dur"', '000,dur"'), stored, stored.subarray(0, 9e6)]) {
+  const [damaged, garbled] = [text.replaceAll('000,"dur"', '000,dur"'), Buffer.from(stored).fill(0xff, 6e6, 7e6)];
+  for (const content of [text, damaged, stored, stored.subarray(0, 9e6), garbled]) {
     const path = written("large", content);
     await open(page, path);
     expect(JSON.stringify(await report(page))).toBe(JSON.stringify(commandReport(path)));

@@ -70,11 +70,5 @@ export async function packedSource(
     if (!result || !parser || task === Task.Read) return result;
     return { ...result, ...(await parser.parse(task, transfer(result.chunk, [result.chunk.buffer]), offset)) };
   };
-  return {
-    head: new Uint8Array(),
-    chunkBytes: UNPACKED_CHUNK_BYTES,
-    parserCount,
-
-    next,
-  };
+  return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, parserCount, next };
 }

@@ -5,6 +5,9 @@ import { Helper, initSync, type Query, Task } from "../wasm/tracedrop";
 import type { ReadResult } from "./chunk-sources";
 import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
+/** The owner reads the rest of a batch itself once this much has been unpacked, so that few bytes wait for it. */
+const MAX_UNPACKED_BATCH_BYTES = 64 << 20;
+
 let helper: Helper;
 let stridedReader: StridedReader | undefined;
 let readBytes = 0;
@@ -41,12 +44,13 @@ const service = {
    */
   async parseSmall(files: { name: string; size: number }[], blob: Blob) {
     const bytes = await blob.arrayBuffer().catch(() => undefined);
-    let end = 0;
+    let [end, unpackedBytes] = [0, 0];
     const results = files.map(({ name, size }) => {
       end += size;
-      const content =
-        bytes?.byteLength === blob.size && Helper.unpackSmall(name, new Uint8Array(bytes, end - size, size));
-      return content ? withParsed(Task.ParseAfresh, content as Bytes, 0) : undefined;
+      if (bytes?.byteLength !== blob.size || unpackedBytes >= MAX_UNPACKED_BATCH_BYTES) return undefined;
+      const content = Helper.unpackSmall(name, new Uint8Array(bytes, end - size, size));
+      unpackedBytes += content?.length ?? 0;
+      return content && withParsed(Task.ParseAfresh, content as Bytes, 0);
     });
     return transfer(results, results.flatMap(buffersOf));
   },

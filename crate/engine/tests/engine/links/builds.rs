@@ -93,12 +93,14 @@ fn two_builds(version: u32, later_by: i64, later: [(&str, i64, i64); 2]) -> Answ
 }
 
 #[test]
-fn a_quick_rebuild_and_a_build_of_other_targets_stand_by_themselves() {
+fn a_quick_rebuild_and_a_build_of_other_targets_stand_by_themselves_but_a_sleep_splits_no_build() {
     for version in [5, 6] {
         let rebuild = two_builds(version, 20_000, [("b.o", 0, 30_000), ("app", 30_000, 60_000)]);
         assert_eq!((rebuild.sum("build.steps", "duration"), rebuild.problems()), (60_000 * MS, json!({})));
         let others = two_builds(version, 3_600_000, [("test.o", 0, 9000), ("tests", 9000, 12_000)]);
         assert_eq!((others.sum("build.steps", "duration"), others.problems()), (12_000 * MS, json!({})));
+        let after_sleep = two_builds(version, 3_600_000, [("test.o", 5000, 9000), ("tests", 9000, 12_000)]);
+        assert_eq!(after_sleep.rows("build.steps").len(), 6);
     }
 }
 

@@ -70,8 +70,10 @@ impl Reader {
         for (position, entry) in self.entries.iter().enumerate() {
             let goes_back = position > 0 && entry.range.end < self.entries[position - 1].range.end;
             let earliest_start = entry.modified.saturating_sub(entry.range.end.0);
-            let is_later =
-                latest_start.is_some_and(|start| earliest_start.saturating_sub(start) > MIN_TIME_BETWEEN_RUNS);
+            // A machine that sleeps in a build also makes later times, but not for a step that starts with the build.
+            let is_opening = entry.range.start <= self.entries[first].range.end.max(Nanos(MIN_TIME_BETWEEN_RUNS));
+            let is_later = is_opening
+                && latest_start.is_some_and(|start| earliest_start.saturating_sub(start) > MIN_TIME_BETWEEN_RUNS);
             if goes_back || is_later || outputs.contains(&entry.output) {
                 runs.push(&self.entries[first..position]);
                 (first, outputs, latest_start) = (position, FxHashSet::default(), None);
