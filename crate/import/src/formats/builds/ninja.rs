@@ -39,6 +39,13 @@ struct Entry {
     file_offset: FileOffset,
 }
 
+impl Entry {
+    /// The entry's run began no sooner than this.
+    fn earliest_start(&self) -> i64 {
+        self.modified.saturating_sub(self.range.end.0)
+    }
+}
+
 #[derive(Default)]
 struct Reader {
     entries: Vec<Entry>,
@@ -69,7 +76,7 @@ impl Reader {
         let (mut runs, mut first, mut outputs, mut latest_start) = (Vec::new(), 0, FxHashSet::default(), None);
         for (position, entry) in self.entries.iter().enumerate() {
             let goes_back = position > 0 && entry.range.end < self.entries[position - 1].range.end;
-            let earliest_start = entry.modified.saturating_sub(entry.range.end.0);
+            let earliest_start = entry.earliest_start();
             // A machine that sleeps in a build also makes later times, but not for a step that starts with the build.
             let is_opening = entry.range.start <= self.entries[first].range.end.max(Nanos(MIN_TIME_BETWEEN_RUNS));
             let is_later = is_opening
@@ -88,11 +95,10 @@ impl Reader {
     /// The time by which a run had begun, if its last line shows that. Before version 6, an output that a command left
     /// alone has an old time, so two lines with different times must agree.
     fn latest_start(&self, run: &[Entry]) -> Option<i64> {
-        let start = |entry: &Entry| entry.modified.saturating_sub(entry.range.end.0);
         let start = match run {
             [.., last] if self.version >= 6 => last.modified.saturating_sub(last.range.start.0),
             [.., a, b] if a.modified.abs_diff(b.modified) > 2 * CLOCK_SLACK as u64 => {
-                (start(a).abs_diff(start(b)) <= CLOCK_SLACK as u64).then(|| start(b))?
+                (a.earliest_start().abs_diff(b.earliest_start()) <= CLOCK_SLACK as u64).then(|| b.earliest_start())?
             }
             _ => return None,
         };
@@ -101,7 +107,7 @@ impl Reader {
 
     /// A run began between a line's modification time less its end, and that time less its start.
     fn earliest_start(entries: &[Entry]) -> Option<i64> {
-        let earliest = entries.iter().map(|it| it.modified.saturating_sub(it.range.end.0));
+        let earliest = entries.iter().map(Entry::earliest_start);
         earliest.max().filter(|&start| start > Nanos::MIN_EPOCH_TIME.0)
     }
 

@@ -10,7 +10,7 @@ use super::microseconds;
 use crate::parse::json::pattern::{Anchor, Hole, MAX_PATTERN_BYTES, Pattern, Starts, Window};
 use crate::parse::json::{Cursor, Kind, Value, separator_length};
 
-/// In a Chromium trace, this many layouts cover 99% of the events.
+/// In a Chromium trace, this many layouts cover about 98% of the events.
 const MAX_LAYOUTS: usize = 64;
 /// An event is tried against this many layouts. More misses would cost as much as parsing the event.
 const MAX_TRIES: usize = 8;

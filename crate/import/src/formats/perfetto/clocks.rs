@@ -17,7 +17,7 @@ const MAX_IN_A_SNAPSHOT: usize = 16;
 pub struct Clocks {
     all: Vec<Clock>,
     /// The position of each clock, by its [`key`].
-    indices: IdMap<usize>,
+    indices: IdMap<usize, 4096>,
     /// For two clocks, the position of their readings.
     pairs: FxHashMap<(usize, usize), usize>,
     /// The simultaneous readings of each pair of clocks.

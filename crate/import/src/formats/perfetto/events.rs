@@ -215,7 +215,7 @@ impl Events {
         uuid: Option<u64>,
         fragment: &mut Fragment,
     ) -> bool {
-        let legacy = |number| old.fields().value(number);
+        let legacy = |number| old_value(old, number);
         let own_pid = || self.tracks.pid(uuid.unwrap_or(0));
         let (track, lane) = if matches!(phase, b'b' | b'e' | b'n' | b'S' | b'F') {
             let Label { name, category } = fragment.labels[record.label];

@@ -48,8 +48,8 @@ pub struct Machine {
     kernel: Kernel,
     samples: Samples,
     sequences: Vec<Sequence>,
-    /// The position of each sequence, by its id.
-    positions: IdMap<usize>,
+    /// The position of each sequence, by its id. A file may hold many machines, so few ids are free.
+    positions: IdMap<usize, 1024>,
     stats: Stats,
     unread: Unread,
 }
