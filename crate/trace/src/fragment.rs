@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::storage::sort::sort_nearly_sorted;
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
 use crate::tables::with_tables;
 use crate::{
-    Arguments, Column, Counter, CounterId, Events, FileOffset, InstantEvent, Label, LabelId, Labels, NameId, Names,
-    Nanos, OptionalI64, Problems, Source, SourceId, TimeRange, TrackId, TrackKey, TrackKind,
+    Arguments, Column, Counter, CounterId, Events, FileOffset, FlowEvent, InstantEvent, Label, LabelId, Labels, NameId,
+    Names, Nanos, OptionalI64, Problems, Source, SourceId, TimeRange, TrackId, TrackKey, TrackKind,
 };
 
 macro_rules! define_fragment {
@@ -242,6 +243,15 @@ impl Fragment {
     #[inline]
     pub fn edge(&mut self, track: TrackId, edge: BeginOrEnd) {
         self.tracks[track.index()].edges.push(edge);
+    }
+
+    /// Records a flow event. Each block is sorted as soon as it is full, while other cores are still busy with the file.
+    #[inline]
+    pub fn flow_event(&mut self, event: FlowEvent) {
+        if self.flow_events.is_at_block_end() {
+            sort_nearly_sorted(self.flow_events.last_block_mut(), FlowEvent::order);
+        }
+        self.flow_events.push(event);
     }
 
     /// Records an instant.

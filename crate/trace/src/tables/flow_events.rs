@@ -44,6 +44,14 @@ pub enum FlowPhase {
     Terminate,
 }
 
+impl FlowEvent {
+    /// The order in which events take effect.
+    #[inline(always)]
+    pub(crate) fn order(&self) -> impl Ord + use<> {
+        (self.time, self.phase.min(FlowPhase::Finish), self.file_offset, self.phase)
+    }
+}
+
 impl TableEntry for FlowEvent {
     fn source(&self, _: &[Track]) -> SourceId {
         self.file_offset.source()

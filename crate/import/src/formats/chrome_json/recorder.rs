@@ -186,7 +186,7 @@ impl Recorder {
         self.fragment.source.events += 1;
         if let Some(row) = flow.row(self.fragment.file_offset(offset)) {
             self.note_time(row.time);
-            self.fragment.flow_events.push(row);
+            self.fragment.flow_event(row);
         }
     }
 

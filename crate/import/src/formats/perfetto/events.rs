@@ -174,7 +174,7 @@ impl Events {
                 let thread = uuid.map_or(sequence.thread, |uuid| self.tracks.thread_of(uuid));
                 let (thread, legacy) = thread.zip(event.legacy).ok_or(&OTHER_KIND)?;
                 let label = label(message, &event, false, sequence, file_offset, fragment);
-                fragment.flow_events.push(flows::of_phase(phase, legacy, label, thread, time, file_offset));
+                fragment.flow_event(flows::of_phase(phase, legacy, label, thread, time, file_offset));
                 return Ok(());
             }
             (None, kind @ FIRST_UNKNOWN_TYPE..) => {

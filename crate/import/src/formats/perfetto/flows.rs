@@ -17,8 +17,7 @@ pub fn of_slice(
     fragment: &mut Fragment,
 ) -> bool {
     let count = fragment.flow_events.len();
-    let mut add =
-        |id, phase| fragment.flow_events.push(FlowEvent { time, id, file_offset, binding: Binding::Own, phase });
+    let mut add = |id, phase| fragment.flow_event(FlowEvent { time, id, file_offset, binding: Binding::Own, phase });
     for (phase, fixed, varints) in ID_FIELDS {
         let mut has_fixed = false;
         for field in event.fields().all(fixed) {

@@ -5,8 +5,9 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::storage::sort::sorted;
 use crate::{Anchor, Binding, FileOffset, FlowEvent, FlowPhase, LinkKind, Nanos, Order, ProblemKind, SpanId, SpanLink};
-use crate::{TimeRange, Trace, TrackId, for_each_in_batches, partition_near};
+use crate::{Column, SourceId, TimeRange, Trace, TrackId, partition_near};
 
 const NO_SPAN: ProblemKind =
     ProblemKind::repaired("flow_no_span", "Flow events lie in no span of their thread, so they make no link.");
@@ -17,70 +18,73 @@ const NO_START: ProblemKind = ProblemKind::repaired(
 const BACKWARDS: ProblemKind =
     ProblemKind::repaired("backward_link", "Links arrive before they leave. No critical path follows them.");
 
+/// What a flow event lies in, and when that started.
+type Bound = (Nanos, Anchor);
+
+/// The event that the next event of its flow links from.
+struct Source {
+    flow: (SourceId, u64),
+    time: Nanos,
+    bound: Bound,
+}
+
 pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
-    if trace.flow_events.is_empty() {
+    let (events, mut records) = (std::mem::take(&mut trace.flow_events), Vec::new());
+    if events.is_empty() {
         return;
     }
-    let (mut events, mut records, mut start_count) = (Vec::with_capacity(trace.flow_events.len()), Vec::new(), 0);
     let own_record = |event: &FlowEvent| {
         let position = begins_by_end.binary_search_by_key(&event.file_offset, |&(end, _)| end);
         position.map_or(event.file_offset, |position| begins_by_end[position].1)
     };
-    std::mem::take(&mut trace.flow_events).into_rows().for_each(|event| {
-        if event.binding == Binding::Own {
-            records.push(own_record(&event));
-        }
-        start_count += usize::from(event.phase == FlowPhase::Start);
-        events.push(event);
-    });
+    events.iter().filter(|event| event.binding == Binding::Own).for_each(|event| records.push(own_record(event)));
     let mut threads = Threads::new(trace, records.len() < events.len());
     let owners = anchors_of_records(trace, records.into_iter());
-    // A stable sort is quick on events that are nearly in order, and keeps the file's order among equals.
-    events.sort_by_key(|event| (event.time, event.phase.min(FlowPhase::Finish)));
 
-    // The table holds only positions, so that it stays in the processor's cache.
-    let mut sources = HashTable::<u32>::with_capacity(start_count);
-    let mut anchors = Vec::with_capacity(events.len());
+    // The table holds only positions, so that it stays in the processor's cache. Most flows have two events.
+    let (mut sources, mut positions) = (Column::<Source>::default(), HashTable::<u32>::with_capacity(events.len() / 2));
     let groups: Vec<_> = trace.sources.iter().map(|source| source.group).collect();
-    let key = |&position: &u32| {
-        let event = &events[position as usize];
-        (groups[event.file_offset.source().index()], event.id)
-    };
-    let hash = |position: &u32| FxBuildHasher.hash_one(key(position));
-    for_each_in_batches(events.iter().zip(0..), |(event, position)| {
-        let anchor = match event.binding {
+    sorted(events.into_blocks().collect(), FlowEvent::order).for_each(|event| {
+        let bound = match event.binding {
             Binding::Enclosing(thread) => threads.enclosing(trace, thread, event.time),
             Binding::Next(thread) => threads.next(trace, thread, event.time),
-            Binding::Own => owners[&own_record(event)],
+            Binding::Own => owners[&own_record(&event)].and_then(|it| Some((it.label_and_start(trace)?.1, it))),
         };
-        anchors.push(anchor);
-        let (own_hash, own_key) = (hash(&position), key(&position));
-        let entry = sources.find_entry(own_hash, |known| key(known) == own_key).ok();
-        let Some(anchor) = anchor else {
+        let flow = (groups[event.file_offset.source().index()], event.id);
+        let hash = FxBuildHasher.hash_one(flow);
+        let entry = positions.find_entry(hash, |&known| sources[known as usize].flow == flow).ok();
+        let Some(bound) = bound else {
             trace.problems.record(&NO_SPAN, event.file_offset);
             entry.filter(|_| event.phase == FlowPhase::Start).map(|entry| entry.remove());
             return;
         };
-        let source = match (event.phase, entry) {
+        let own = Source { flow, time: event.time, bound };
+        match (event.phase, entry) {
             (FlowPhase::Start | FlowPhase::StartOrStep, None) => {
-                sources.insert_unique(own_hash, position, hash);
-                return;
+                let hash_of = |&known: &u32| FxBuildHasher.hash_one(sources[known as usize].flow);
+                positions.insert_unique(hash, sources.len() as u32, hash_of);
+                sources.push(own);
             }
-            (FlowPhase::Step | FlowPhase::Finish, None) => return trace.problems.record(&NO_START, event.file_offset),
-            (FlowPhase::Terminate, None) => return,
-            (FlowPhase::Start, Some(entry)) => return *entry.into_mut() = position,
-            (FlowPhase::Step | FlowPhase::StartOrStep, Some(entry)) => std::mem::replace(entry.into_mut(), position),
-            (FlowPhase::Finish, Some(entry)) => *entry.get(),
-            (FlowPhase::Terminate, Some(entry)) => entry.remove().0,
-        };
-        if let Some(from) = anchors[source as usize] {
-            add_link(trace, (from, events[source as usize].time), anchor, event);
+            (FlowPhase::Step | FlowPhase::Finish, None) => trace.problems.record(&NO_START, event.file_offset),
+            (FlowPhase::Terminate, None) => {}
+            (phase, Some(entry)) => {
+                let source = &mut sources[*entry.get() as usize];
+                if phase != FlowPhase::Start {
+                    add_link(trace, source, bound, &event);
+                }
+                match phase {
+                    FlowPhase::Finish => {}
+                    FlowPhase::Terminate => drop(entry.remove()),
+                    FlowPhase::Start | FlowPhase::Step | FlowPhase::StartOrStep => *source = own,
+                }
+            }
         }
     });
 }
 
-fn add_link(trace: &mut Trace, (from, posted): (Anchor, Nanos), to: Anchor, event: &FlowEvent) {
-    let start = to.label_and_start(trace).map_or(event.time, |(_, start)| start);
+#[inline]
+fn add_link(trace: &mut Trace, source: &Source, (start, to): Bound, event: &FlowEvent) {
+    let (posted, (source_start, from)) = (source.time, source.bound);
     let (leaves, arrives) = match (event.binding, from) {
         (Binding::Own, Anchor::Span(source)) => (trace.spans.get(source).end().min(start), start),
         (Binding::Own, Anchor::Unfinished(_)) => (start, start),
@@ -88,7 +92,7 @@ fn add_link(trace: &mut Trace, (from, posted): (Anchor, Nanos), to: Anchor, even
         // A target that was already running waited inside.
         _ => (posted, if posted <= start { start } else { event.time }),
     };
-    if from.label_and_start(trace).is_some_and(|(_, start)| start > leaves) {
+    if source_start > leaves {
         trace.problems.record(&BACKWARDS, event.file_offset);
     }
     trace.links.push(SpanLink::new(LinkKind::Flow, (from, leaves), (to, arrives)));
@@ -127,20 +131,22 @@ struct Thread {
 /// Instants, or the starts of unfinished spans, in order.
 #[derive(Default)]
 struct Points {
-    all: Vec<(Nanos, Anchor)>,
-    /// Where the last search ended.
-    hint: usize,
+    all: Vec<Bound>,
+    /// How many lie at or before the latest time that was asked for.
+    passed: usize,
 }
 
 impl Points {
-    #[inline]
-    fn last_until(&mut self, time: Nanos) -> Option<(Nanos, Anchor)> {
-        self.all[..partition_near(&self.all, &mut self.hint, |point| point.0 <= time)].last().copied()
+    #[inline(always)]
+    fn last_until(&mut self, time: Nanos) -> Option<Bound> {
+        while self.all.get(self.passed).is_some_and(|point| point.0 <= time) {
+            self.passed += 1;
+        }
+        self.all[..self.passed].last().copied()
     }
 
-    #[inline]
-    fn first_from(&mut self, time: Nanos) -> Option<(Nanos, Anchor)> {
-        self.all.get(partition_near(&self.all, &mut self.hint, |point| point.0 < time)).copied()
+    fn first_from(&self, time: Nanos) -> Option<Bound> {
+        self.all.get(partition_near(&self.all, &mut { self.passed }, |point| point.0 < time)).copied()
     }
 }
 
@@ -167,7 +173,7 @@ impl Threads {
     }
 
     /// Of all that hold the time, at either end too, the one that started last. The shortest wins a tie.
-    fn enclosing(&mut self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Anchor> {
+    fn enclosing(&mut self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Bound> {
         let (thread, spans) = (&mut self.0[track.index()], &trace.spans);
         while thread.next_row < trace.track(track).spans.end
             && let span = spans.get(SpanId::new(thread.next_row))
@@ -181,22 +187,22 @@ impl Threads {
         }
         while thread.open.pop_if(|open| open.0.end < time).is_some() {}
         let span = thread.open.last().map(|&(range, id)| (range.start, Anchor::Span(id)));
-        if let Some((_, instant)) = thread.instants.last_until(time).filter(|instant| instant.0 == time) {
+        if let Some(instant) = thread.instants.last_until(time).filter(|instant| instant.0 == time) {
             return Some(instant);
         }
         match (thread.unfinished.last_until(time), span) {
-            (Some(unfinished), Some(span)) if unfinished.0 > span.0 => Some(unfinished.1),
-            (unfinished, span) => span.or(unfinished).map(|found| found.1),
+            (Some(unfinished), Some(span)) if unfinished.0 > span.0 => Some(unfinished),
+            (unfinished, span) => span.or(unfinished),
         }
     }
 
     /// The first that starts at the time or later. The outermost wins a tie.
     #[inline(never)]
-    fn next(&mut self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Anchor> {
-        let (thread, rows) = (&mut self.0[track.index()], trace.track(track).spans.clone());
+    fn next(&self, trace: &Trace, track: TrackId, time: Nanos) -> Option<Bound> {
+        let (thread, rows) = (&self.0[track.index()], trace.track(track).spans.clone());
         let span = Some(trace.spans.first_from(rows.clone(), time)).filter(|&row| row < rows.end).map(SpanId::new);
         let span = span.map(|id| (trace.spans.get(id).start, Anchor::Span(id)));
         let candidates = [thread.unfinished.first_from(time), span, thread.instants.first_from(time)];
-        candidates.into_iter().flatten().min_by_key(|candidate| candidate.0).map(|candidate| candidate.1)
+        candidates.into_iter().flatten().min_by_key(|candidate| candidate.0)
     }
 }
