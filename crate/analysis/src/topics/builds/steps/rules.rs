@@ -84,7 +84,7 @@ fn longest(build: &BuildSteps<'_>) -> Vec<(usize, Nanos)> {
 fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
     let limit = if build.build.jobs.is_some() { "with a limit of" } else { "and at most" };
     let mut text = format!(
-        " On average {} steps ran at once, {limit} {}.",
+        " The number of steps that ran at once is {} on average, {limit} {}.",
         Unit::Number.format(build.parallelism()),
         build.jobs()
     );
