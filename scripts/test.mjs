@@ -4,15 +4,14 @@ import { run } from "./lib/run.mjs";
 import { setUpChromium, setUpFirefox, setUpLinters, setUpRust } from "./lib/set-up.mjs";
 import { buildSite } from "./lib/site.mjs";
 
-const RUST_TESTS = ["test", "--locked", "--workspace", "--exclude", "xtask", "--exclude", "tracedrop-web"];
-
 // Half of the site's build is a link on one core, so the tests compile beside it. Their own run reports any error.
 setUpRust();
-spawn("cargo", [...RUST_TESTS, "--no-run"], { stdio: "ignore" });
+spawn("cargo", ["test", "--locked", "--no-run"], { stdio: "ignore" });
 // The type check needs the bindings that the build writes.
 await buildSite();
 setUpLinters();
-await setUpChromium();
+// The shell opens no window for each test, which saves a third of their time.
+await setUpChromium("chromium-headless-shell");
 setUpFirefox();
 
 run("cargo", "fmt", "--all", "--check");
@@ -22,5 +21,5 @@ run("npx", "tsc", "--project", "scripts");
 run("cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings");
 // The ignored tests are those that need the corpus.
 const ignored = existsSync("../shared/corpus") ? ["--", "--include-ignored"] : [];
-run("cargo", ...RUST_TESTS, ...ignored);
+run("cargo", "test", "--locked", ...ignored);
 run("npx", "playwright", "test");

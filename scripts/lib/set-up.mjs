@@ -58,9 +58,13 @@ function systemBrowser(programs, packages) {
   return find();
 }
 
-/** Leaves the browser's path in `CHROMIUM`. */
-export async function setUpChromium() {
-  const found = process.env.CHROMIUM || systemBrowser(["chromium", "google-chrome", "chromium-browser"], ["chromium"]);
+/**
+ * Leaves the browser's path in `CHROMIUM`.
+ * @param {string} preferred the name of a program, and of its Debian package
+ */
+export async function setUpChromium(preferred = "chromium") {
+  const programs = [preferred, "chromium", "google-chrome", "chromium-browser"];
+  const found = process.env.CHROMIUM || systemBrowser(programs, [preferred]);
   if (!found) run("npx", "playwright", "install", "chromium");
   process.env.CHROMIUM = found ?? (await import("@playwright/test")).chromium.executablePath();
 }
