@@ -5,8 +5,8 @@ import { expect, finding, firstCells, fixture, open, openSection, showEvidence, 
 test("the slow requests lead to one request, and to the attributes of its spans", async ({ page }) => {
   await open(page, "www/samples/shop.otlp.jsonl.xz");
   await expect(finding(page, "“cache.hit = false”")).toBeInViewport();
-  await showEvidence(page, "The slow requests wait for");
-  await expect(firstCells(page, "Slow against typical").first()).toHaveText("rates: GET /rates");
+  await showEvidence(page, "“cache.hit = false”");
+  await expect(firstCells(page, "The slow cohort against the others").first()).toHaveText("rates: GET /rates");
   await firstCells(page, "Slowest requests").first().getByRole("button").click();
   await expect(page.getByRole("img", { name: /^The request's spans/ })).toBeVisible();
   await expect(firstCells(page, "The critical path by name").first()).toHaveText("rates: GET /rates");

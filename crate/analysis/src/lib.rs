@@ -29,6 +29,8 @@ mod wording;
 
 pub use blocks::losses::problem_summaries;
 pub use derived::{Analyzer, Context, Host, bigslice_job, gc_joins};
+#[cfg(not(target_family = "wasm"))]
+pub use diagnosis::manual as rules_manual;
 pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, filter_error, grouping_named};
 pub use producers::wanted_arguments;
 pub use stats::{Quantiles, median};

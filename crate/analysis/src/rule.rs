@@ -1,6 +1,6 @@
 //! A rule looks for one cause in a trace.
 
-use tracedrop_report::{Chart, Finding};
+use tracedrop_report::{Chart, Finding, Table};
 
 use crate::Context;
 
@@ -18,8 +18,10 @@ pub struct Rule {
     pub may_yield: bool,
     /// The chart that shows a finding of this rule in the Summary.
     pub chart: fn(Context<'_>, &Finding) -> Option<Chart>,
-    /// The rule's condition for the manual. Only the test that writes the manual has it, which keeps the page small.
-    #[cfg(test)]
+    /// The Summary's key figures for a finding of this rule, where the topic's own are about something else.
+    pub figures: fn(Context<'_>, &Finding) -> Option<Table>,
+    /// The rule's condition for the manual. The page leaves it out to stay small.
+    #[cfg(not(target_family = "wasm"))]
     pub condition: fn() -> String,
 }
 
@@ -64,16 +66,17 @@ impl Rule {
             replaces: &[],
             may_yield: false,
             chart: |_, _| None,
-            #[cfg(test)]
+            figures: |_, _| None,
+            #[cfg(not(target_family = "wasm"))]
             condition: String::new,
         }
     }
 
     /// Says in whole sentences when the rule fires. Format the rule's own constants into them.
-    #[cfg_attr(not(test), expect(unused_variables))]
+    #[cfg_attr(target_family = "wasm", expect(unused_variables))]
     pub const fn fires_when(self, condition: fn() -> String) -> Rule {
         Rule {
-            #[cfg(test)]
+            #[cfg(not(target_family = "wasm"))]
             condition,
             ..self
         }
@@ -93,6 +96,10 @@ impl Rule {
 
     pub const fn showing(self, chart: fn(Context<'_>, &Finding) -> Option<Chart>) -> Rule {
         Rule { chart, ..self }
+    }
+
+    pub const fn with_figures(self, figures: fn(Context<'_>, &Finding) -> Option<Table>) -> Rule {
+        Rule { figures, ..self }
     }
 
     pub fn findings(&self, context: Context<'_>) -> Vec<Finding> {

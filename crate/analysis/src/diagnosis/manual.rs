@@ -1,4 +1,6 @@
-//! Writes docs/rules.md from the rules, and tests that the published page is that text.
+//! The manual's page of rules. A test of the engine holds `docs/rules.md` to it.
+//!
+//! A unit test would need every topic, so the whole crate would be compiled twice.
 
 use std::fmt::Write;
 
@@ -9,17 +11,16 @@ use crate::rule::{Rule, Severity};
 use crate::topics::TOPICS;
 use crate::wording::percent;
 
-const PUBLISHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md");
-
 fn rules() -> impl Iterator<Item = &'static Rule> {
     TOPICS.iter().flat_map(|topic| topic.rules)
 }
 
-fn page() -> Result<String, std::fmt::Error> {
+/// The page, as Markdown.
+pub fn page() -> Result<String, std::fmt::Error> {
     let mut page = format!(
         "# Rules
 
-<!-- Written from the rules by `WRITE_RULES=1 cargo test -p tracedrop-analysis manual`. -->
+<!-- Written from the rules by `WRITE_RULES=1 cargo test manual`. -->
 
 A rule looks for one cause in the chosen range of a trace. Its finding has a title, the evidence, a next step and a link
 to the figures. The Summary shows the findings in this order:
@@ -65,23 +66,19 @@ fn markdown(text: &str) -> String {
     text.replace('*', "\\*").replace('<', "\\<")
 }
 
-#[test]
-fn the_published_manual_is_that_of_the_rules() {
-    let page = page().unwrap();
-    if std::env::var_os("WRITE_RULES").is_some() {
-        std::fs::write(PUBLISHED, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(PUBLISHED).unwrap() == page, "run this test with WRITE_RULES=1");
-}
-
-#[test]
-fn each_rule_has_its_own_id_and_a_condition_and_replaces_only_rules_that_exist() {
-    assert_eq!(rules().map(|rule| rule.id).duplicates().collect_vec(), [""; 0]);
-    for rule in rules() {
-        assert!((rule.condition)().ends_with('.'), "{} needs a condition", rule.id);
-        assert_eq!(rule.id.starts_with("data."), rule.severity <= Severity::MissingData, "{}", rule.id);
-        for id in rule.replaces {
-            assert!(rules().any(|other| other.id == *id), "{} replaces {id}, which is no rule", rule.id);
+/// What is wrong with the rules' ids and conditions, one sentence per fault.
+pub fn faults() -> Vec<String> {
+    let mut faults =
+        rules().map(|rule| rule.id).duplicates().map(|id| format!("Two rules have the id {id}.")).collect_vec();
+    for rule @ Rule { id, .. } in rules() {
+        if !(rule.condition)().ends_with('.') {
+            faults.push(format!("{id} needs a condition in whole sentences."));
         }
+        if id.starts_with("data.") != (rule.severity <= Severity::MissingData) {
+            faults.push(format!("{id} must start with `data.` exactly if it is about lost or missing data."));
+        }
+        let unknown = rule.replaces.iter().filter(|replaced| rules().all(|other| other.id != **replaced));
+        faults.extend(unknown.map(|replaced| format!("{id} replaces {replaced}, which is no rule.")));
     }
+    faults
 }

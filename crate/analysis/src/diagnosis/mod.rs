@@ -1,7 +1,7 @@
 //! The findings of a trace, and the Summary section that shows the verdict.
 
-#[cfg(test)]
-mod manual;
+#[cfg(not(target_family = "wasm"))]
+pub mod manual;
 mod ranking;
 
 use tracedrop_report::{Block, Chart, Finding, Section, Table};
@@ -27,7 +27,8 @@ impl Context<'_> {
         let chart = verdict.and_then(|it| (it.rule.chart)(self, &it.finding));
         let chart = chart.or_else(|| topics().find_map(|topic| (topic.chart)(self)));
         let chart = chart.map(|chart| Block::from(Chart { id: "summary.chart".to_owned(), ..chart }));
-        let figures = topics().find_map(|topic| (topic.key_figures)(self));
+        let figures = verdict.and_then(|it| (it.rule.figures)(self, &it.finding));
+        let figures = figures.or_else(|| topics().find_map(|topic| (topic.key_figures)(self)));
         let figures = figures.map(|table| {
             Block::from(Table { id: "summary.figures".to_owned(), title: "Key figures".to_owned(), ..table })
         });

@@ -6,6 +6,7 @@ mod occupancy;
 mod quantiles;
 mod rank_test;
 mod scale;
+mod separation;
 mod straggler;
 mod tally;
 
@@ -15,6 +16,7 @@ pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median, median_of_floats, nearest_rank, robust_deviation};
 pub use rank_test::RankTest;
 pub use scale::Scale;
+pub use separation::{Dominance, LogSum, first_high, high_stretches};
 pub use straggler::Lag;
 pub use tally::Tally;
 

@@ -18,7 +18,7 @@ const VERDICTS: &str = "\
     ninja-recompacted | build.healthy | 14 steps
     ninja-three-builds | build.long_step | “obj/tables.o” takes 7.86 s
     otlp-search | requests.healthy | shard-c
-    otlp-shop | requests.slow_tail | cache.hit = false
+    otlp-shop | requests.slow_attribute | cache.hit = false
     pytorch-alexnet-cuda | pytorch.warm_up | cudaDeviceGetStreamPriorityRange
     pytorch-nccl | gpu.communication | takes 396 ms of 1.22 s
     pytorch-straggler | pytorch.straggler | Data loading

@@ -42,7 +42,9 @@ pub struct SpanFacts {
     pub id: u64,
     /// The position of its [`Attributes`].
     pub attributes: u32,
-    /// The statement or the address that a client span asks for, with each number as `N`.
+    /// The position of the [`Attributes`] of the process that recorded it, such as its host and its version.
+    pub resource: u32,
+    /// What a client span asks for, or the route of a server span that is named only by its method. Each id is `N`.
     pub subject: NameId,
     /// Which side of a call it is.
     pub kind: SpanKind,

@@ -152,7 +152,7 @@ impl Walk {
         // Clearing takes as long as the table is large.
         if self.taken.capacity() > 64 {
             self.taken = FxHashMap::default();
-        } else if !self.taken.is_empty() {
+        } else {
             self.taken.clear();
         }
     }

@@ -1,6 +1,11 @@
-//! The requests of distributed traces, grouped by the names of their roots.
+//! The requests of distributed traces, grouped into endpoints by the names of their roots.
 
+mod attributes;
+pub mod cohorts;
+mod contrast;
 mod repeats;
+mod routes;
+mod study;
 mod tail;
 mod variants;
 
@@ -8,51 +13,55 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, Nanos, Ordered, Request, SpanId, SpanKind, Trace};
+use tracedrop_trace::{LabelId, NameId, Nanos, Order, Ordered, Request, Span, SpanId, SpanKind, Trace};
 
 use super::Context;
 use super::paths::{Graph, Walk};
 use crate::stats::Quantiles;
+pub use attributes::{Attribute, Holder};
+pub use contrast::{Contrast, Side};
 pub use repeats::{MIN_CALLS, Repeat};
-pub use tail::{MIN_REQUESTS, Separator};
-pub use variants::{Peer, Variants};
+pub use study::Study;
+pub use tail::MIN_REQUESTS;
+pub use variants::Peer;
 
 /// The control that chooses a group by its name.
 pub const GROUP: &str = "requests.group";
 const MAX_CHOICES: usize = 200;
 
-/// The requests whose roots have one name, and start in the range.
+/// The requests of one endpoint that start in the range.
 pub struct Group {
-    pub label: LabelId,
-    /// The position of each request, the shortest first.
+    pub name: String,
+    /// The position of each request, the shortest first. A request's place in this list is its rank.
     pub requests: Vec<usize>,
+    /// By rank.
+    pub lengths: Vec<Nanos>,
     pub total: i128,
     pub quantiles: Quantiles,
     pub failed: usize,
     study: OnceLock<Study>,
 }
 
-/// What the spans of one name add to the paths of a group.
-#[derive(Clone, Copy, Default)]
-pub struct Share {
-    /// In all requests, in the slow ones, and in the typical ones.
-    pub time: [i128; 3],
-    /// The spans of this name, on the path or not, in the same three sets of requests.
-    pub spans: [u64; 3],
+/// One request, with the time that each of its spans has on its critical path.
+pub struct RequestPath<'a> {
+    trace: &'a Trace,
+    pub rank: usize,
+    pub request: &'a Request,
+    on_path: &'a [i64],
 }
 
-/// What the requests of one group have in common.
-pub struct Study {
-    /// The largest first.
-    pub path: Vec<(LabelId, Share)>,
-    /// The most time first.
-    pub repeats: Vec<Repeat>,
-    pub separators: Vec<Separator>,
-    pub variants: Variants,
+impl RequestPath<'_> {
+    pub fn spans(&self) -> impl Iterator<Item = (SpanId, &Span, i64)> {
+        self.trace.spans.rows(self.request.rows.clone()).zip(self.on_path).map(|((id, span), &time)| (id, span, time))
+    }
 }
 
 pub fn length(trace: &Trace, request: &Request) -> Nanos {
     trace.spans.get(request.root()).duration
+}
+
+pub fn has_failed(trace: &Trace, request: &Request) -> bool {
+    trace.requests.member(request.rows.start).facts.is_error
 }
 
 /// The most total time first.
@@ -60,44 +69,63 @@ pub fn groups(context: Context<'_>) -> Arc<Vec<Group>> {
     context.cached(
         |cache| &cache.request_groups,
         || {
-            let (trace, mut by_label) = (context.trace, FxHashMap::<LabelId, Vec<usize>>::default());
-            for (position, request) in trace.requests.all.iter().enumerate() {
-                let root = trace.spans.get(request.root());
-                if context.range.contains(root.start) {
-                    by_label.entry(root.label).or_default().push(position);
-                }
-            }
-            let groups = by_label.into_iter().filter_map(|(label, requests)| Group::new(trace, label, requests));
-            groups.ordered_by_key(|group| (-group.total, trace.name_of(group.label))).collect()
+            let trace = context.trace;
+            let is_inside = |&it: &usize| context.range.contains(trace.spans.get(trace.requests.all[it].root()).start);
+            let endpoints = endpoints(trace).into_iter();
+            let mut groups: Vec<_> = endpoints
+                .filter_map(|(name, all)| Group::new(trace, name, all.into_iter().filter(is_inside)))
+                .collect();
+            groups.order_by(|a, b| (b.total, &a.name).cmp(&(a.total, &b.name)));
+            groups
         },
     )
 }
 
+/// The requests of the whole trace by endpoint, so that no range renames an endpoint.
+fn endpoints(trace: &Trace) -> FxHashMap<String, Vec<usize>> {
+    let mut by_root = FxHashMap::<LabelId, FxHashMap<NameId, Vec<usize>>>::default();
+    for (position, request) in trace.requests.all.iter().enumerate() {
+        let facts = &trace.requests.member(request.rows.start).facts;
+        let path = if facts.kind == SpanKind::Server { facts.subject } else { NameId::default() };
+        by_root.entry(trace.spans.get(request.root()).label).or_default().entry(path).or_default().push(position);
+    }
+    let mut endpoints = FxHashMap::<String, Vec<usize>>::default();
+    for (label, by_path) in by_root {
+        let paths: Vec<_> = by_path.iter().map(|(&path, requests)| (&trace.names[path], requests.len())).collect();
+        for (route, requests) in routes::routes(&paths).iter().zip(by_path.values()) {
+            let root = trace.name_of(label);
+            let name = if paths.len() == 1 || route.is_empty() { root.to_owned() } else { format!("{root} {route}") };
+            endpoints.entry(name).or_default().extend(requests);
+        }
+    }
+    endpoints
+}
+
 /// The position of the group that the user has chosen, or else of the one with the most total time.
 pub fn chosen(context: Context<'_>, groups: &[Group]) -> Option<usize> {
-    let is_chosen = |group: &Group| Some(context.trace.name_of(group.label)) == context.query.choice(GROUP);
+    let is_chosen = |group: &Group| Some(&*group.name) == context.query.choice(GROUP);
     groups.iter().position(is_chosen).or((!groups.is_empty()).then_some(0))
 }
 
 pub fn control(context: Context<'_>, groups: &[Group]) -> Control {
     let offered = groups.iter().enumerate().filter(|it| it.0 < MAX_CHOICES || Some(it.0) == chosen(context, groups));
-    let choice = |(_, group): (usize, &Group)| {
-        let name = context.trace.name_of(group.label);
-        Choice { hint: grouped(group.requests.len() as i64), ..Choice::new(name, name) }
+    let choice = |(_, group): (usize, &Group)| Choice {
+        hint: grouped(group.requests.len() as i64),
+        ..Choice::new(&group.name, &group.name)
     };
     Control::one(GROUP, "Endpoint", offered.map(choice).collect(), context.query)
 }
 
 impl Group {
-    fn new(trace: &Trace, label: LabelId, requests: Vec<usize>) -> Option<Group> {
+    fn new(trace: &Trace, name: String, requests: impl Iterator<Item = usize>) -> Option<Group> {
         let all = &trace.requests.all;
-        let failed = requests.iter().filter(|&&it| trace.requests.member(all[it].rows.start).facts.is_error).count();
         // The roots lie far apart in the spans table, so each is read once and not in every comparison.
-        let keyed =
-            requests.into_iter().map(|it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root()), it));
-        let (mut lengths, requests): (Vec<_>, _) = keyed.ordered_by_key(|&it| it).map(|it| (it.0, it.2)).unzip();
+        let keyed = requests.map(|it| (length(trace, &all[it]), trace.spans.file_offset(all[it].root()), it));
+        let (lengths, requests): (Vec<_>, Vec<_>) = keyed.ordered_by_key(|&it| it).map(|it| (it.0, it.2)).unzip();
+        let failed = requests.iter().filter(|&&it| has_failed(trace, &all[it])).count();
         let total = lengths.iter().map(|length| i128::from(length.0)).sum();
-        Some(Group { label, requests, total, quantiles: Quantiles::of(&mut lengths)?, failed, study: OnceLock::new() })
+        let quantiles = Quantiles::of(&mut lengths.clone())?;
+        Some(Group { name, requests, lengths, total, quantiles, failed, study: OnceLock::new() })
     }
 
     pub fn study(&self, context: Context<'_>) -> &Study {
@@ -107,51 +135,33 @@ impl Group {
     pub fn mean(&self, time: i128) -> i128 {
         time / self.requests.len() as i128
     }
-}
 
-impl Study {
-    fn new(trace: &Trace, group: &Group) -> Study {
-        let (mut shares, mut repeats) = (FxHashMap::<LabelId, Share>::default(), repeats::Finder::default());
-        let (mut graph, mut walk, sets) = (Graph::default(), Walk::default(), group.slow_and_typical());
-        let (mut variants, mut on_path, mut callers) = (Variants::default(), Vec::new(), Vec::new());
-        // The order of the table is kinder to the processor's caches than the order of lengths.
-        for (rank, &position) in group.requests.iter().enumerate().ordered_by_key(|it| *it.1) {
-            let request = &trace.requests.all[position];
-            let counts = [true, sets[0].contains(&rank), sets[1].contains(&rank)].map(u64::from);
+    pub fn median_request<'a>(&self, trace: &'a Trace) -> &'a Request {
+        &trace.requests.all[self.requests[self.requests.len() / 2]]
+    }
+
+    /// Each request with its rank. The order of the table is kinder to the processor's caches than the order of lengths.
+    fn in_table_order<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = (usize, &'a Request)> {
+        let ordered = self.requests.iter().copied().enumerate().ordered_by_key(|it| it.1);
+        ordered.map(|(rank, position)| (rank, &trace.requests.all[position]))
+    }
+
+    /// The start and the rank of each request, the earliest first.
+    pub fn starts(&self, trace: &Trace) -> Vec<(Nanos, usize)> {
+        let starts = self.in_table_order(trace).map(|(rank, request)| (trace.spans.get(request.root()).start, rank));
+        starts.ordered_by_key(|it| it.0).collect()
+    }
+
+    pub fn for_each_path(&self, trace: &Trace, visit: &mut dyn FnMut(&RequestPath<'_>)) {
+        let (mut graph, mut walk, mut on_path) = (Graph::default(), Walk::default(), Vec::new());
+        for (rank, request) in self.in_table_order(trace) {
             walk.request(trace, request.rows.clone(), request.root(), &mut graph);
-            callers.clear();
             on_path.clear();
             on_path.resize(request.rows.len(), 0);
-            walk.pieces
-                .iter()
-                .for_each(|piece| on_path[piece.lane as usize - request.rows.start] += piece.range.length().0);
-            for ((id, span), &time) in trace.spans.rows(request.rows.clone()).zip(&on_path) {
-                let share = shares.entry(span.label).or_default();
-                for (set, count) in counts.into_iter().enumerate() {
-                    share.spans[set] += count;
-                    share.time[set] += i128::from(time * count as i64);
-                }
-                let member = trace.requests.member(id.index());
-                let caller =
-                    member.parent.and_then(|parent| *callers.get(parent.index().checked_sub(request.rows.start)?)?);
-                callers.push((member.facts.kind == SpanKind::Client).then_some(member.facts.attributes).or(caller));
-                let sums = variants.of(span.label, &member.facts, caller);
-                (sums.spans, sums.parents) =
-                    (sums.spans + 1, sums.parents + u64::from(first_child(trace, request, id).is_some()));
-                (sums.duration, sums.on_path) =
-                    (sums.duration + i128::from(span.duration.0), sums.on_path + i128::from(time));
-            }
-            repeats.add(trace, request);
+            walk.pieces.iter().for_each(|it| on_path[it.lane as usize - request.rows.start] += it.range.length().0);
+            visit(&RequestPath { trace, rank, request, on_path: &on_path });
         }
-        let path =
-            shares.into_iter().ordered_by_key(|(label, share)| (-share.time[0], trace.name_of(*label))).collect();
-        Study { path, repeats: repeats.finish(), separators: tail::separators(trace, group), variants }
     }
-}
-
-/// A span's first child comes right after it.
-fn first_child(trace: &Trace, request: &Request, span: SpanId) -> Option<usize> {
-    Some(span.index() + 1).filter(|&row| row < request.rows.end && trace.requests.member(row).parent == Some(span))
 }
 
 /// The spans at which an error begins, which are those that have one while none of their children has.

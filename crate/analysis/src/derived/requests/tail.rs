@@ -1,11 +1,11 @@
 //! What the slowest requests of a group have that its typical requests lack.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{LabelId, NameId, Ordered, Trace};
+use tracedrop_trace::{Ordered, Trace};
 
-use super::{Group, Share, length};
+use super::attributes::{Attribute, Shapes};
+use super::{Group, Side};
 
 /// Fewer requests have no tail to speak of.
 pub const MIN_REQUESTS: usize = 20;
@@ -17,11 +17,21 @@ const MAX_VALUES: usize = 10;
 
 /// An attribute that tells the slow requests from the typical ones.
 pub struct Separator {
-    pub label: LabelId,
-    pub key: NameId,
-    pub value: NameId,
-    /// How many slow and how many typical requests have it.
-    pub requests: [usize; 2],
+    pub attribute: Attribute,
+    /// The requests that have it.
+    pub requests: Counts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub slow: usize,
+    pub typical: usize,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Counts) {
+        (self.slow, self.typical) = (self.slow + other.slow, self.typical + other.typical);
+    }
 }
 
 impl Group {
@@ -33,65 +43,28 @@ impl Group {
         }
     }
 
-    /// The mean length of the slow requests and of the typical ones.
-    pub fn tail_means(&self, trace: &Trace) -> [i128; 2] {
-        self.slow_and_typical().map(|ranks| {
-            let lengths =
-                self.requests[ranks.clone()].iter().map(|&it| i128::from(length(trace, &trace.requests.all[it]).0));
-            lengths.sum::<i128>() / ranks.len().max(1) as i128
-        })
-    }
-
-    /// A name's mean time on the path of a slow request and of a typical one.
-    pub fn tail_times(&self, share: &Share) -> [i128; 2] {
-        let sets = self.slow_and_typical();
-        [0, 1].map(|set| share.time[set + 1] / sets[set].len().max(1) as i128)
+    pub(super) fn side_in_tail(&self, rank: usize) -> Option<Side> {
+        let [slow, typical] = self.slow_and_typical().map(|ranks| ranks.contains(&rank));
+        slow.then_some(Side::Slow).or(typical.then_some(Side::Usual))
     }
 }
 
 /// The clearest first.
-pub fn separators(trace: &Trace, group: &Group) -> Vec<Separator> {
-    let sets = group.slow_and_typical();
-    if sets[0].len() < MIN_SLOW_WITH_IT {
-        return Vec::new();
-    }
-    let spans_of = |position: usize| {
-        let spans = trace.spans.rows(trace.requests.all[position].rows.clone());
-        spans.map(|(id, span)| (span.label, trace.requests.member(id.index()).facts.attributes))
-    };
-    let attributes_of = |(label, set): (LabelId, u32)| {
-        trace.requests.attributes[set as usize].iter().map(move |&(key, value)| (label, key, value))
-    };
-    // Many requests have the same sets of attributes, so those are looked into only once.
-    let (mut shapes, mut shape) = (FxHashMap::<Vec<(LabelId, u32)>, [usize; 2]>::default(), Vec::new());
-    for (rank, &position) in group.requests.iter().enumerate() {
-        shape.clear();
-        shape.extend(spans_of(position));
-        shape.sort_unstable();
-        shape.dedup();
-        let counts = match shapes.get_mut(&shape) {
-            Some(counts) => counts,
-            None => shapes.entry(shape.clone()).or_default(),
-        };
-        (0..2).for_each(|set| counts[set] += usize::from(sets[set].contains(&rank)));
-    }
-    let mut keys = FxHashMap::<(LabelId, NameId), FxHashMap<Option<NameId>, [usize; 2]>>::default();
-    for (shape, counts) in shapes {
-        for (label, key, value) in shape.into_iter().flat_map(attributes_of).collect::<FxHashSet<_>>() {
-            let known = keys.entry((label, key)).or_default().entry(value).or_default();
-            *known = [known[0] + counts[0], known[1] + counts[1]];
-        }
-    }
-    keys.retain(|_, values| {
-        values.len() <= MAX_VALUES && !values.contains_key(&None) && values.values().any(|it| it[1] > 0)
+pub fn separators(trace: &Trace, group: &Group, shapes: &Shapes<'_>) -> Vec<Separator> {
+    let [slow, typical] = group.slow_and_typical();
+    let keys =
+        shapes.sums(|rank| Counts { slow: slow.contains(&rank).into(), typical: typical.contains(&rank).into() });
+    let keys = keys.into_iter().filter(|(_, sums)| sums.by_value.len() <= MAX_VALUES && sums.all.typical > 0);
+    let all = keys.flat_map(|(key, sums)| {
+        sums.by_value
+            .into_iter()
+            .map(move |(value, requests)| Separator { attribute: Attribute { key, value }, requests })
     });
-    let difference =
-        |counts: [usize; 2]| counts[0] as f64 / sets[0].len() as f64 - counts[1] as f64 / sets[1].len() as f64;
-    let all = keys.into_iter().flat_map(|((label, key), values)| {
-        values.into_iter().filter_map(move |(value, requests)| Some(Separator { label, key, value: value?, requests }))
-    });
-    let names = |it: &Separator| (trace.name_of(it.label), &trace.names[it.key], &trace.names[it.value]);
-    all.filter(|it| it.requests[0] >= MIN_SLOW_WITH_IT && difference(it.requests) >= MIN_DIFFERENCE)
-        .ordered_by(|a, b| difference(b.requests).total_cmp(&difference(a.requests)).then(names(a).cmp(&names(b))))
+    let difference = |it: &Separator| {
+        it.requests.slow as f64 / slow.len() as f64 - it.requests.typical as f64 / typical.len() as f64
+    };
+    let names = |it: &Separator| it.attribute.texts(trace);
+    all.filter(|it| it.requests.slow >= MIN_SLOW_WITH_IT && difference(it) >= MIN_DIFFERENCE)
+        .ordered_by(|a, b| difference(b).total_cmp(&difference(a)).then(names(a).cmp(&names(b))))
         .collect()
 }

@@ -39,6 +39,10 @@ impl Variants {
         self.0.entry((label, facts.kind, facts.subject, facts.attributes, caller)).or_default()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (LabelId, &Sums)> {
+        self.0.iter().map(|(key, sums)| (key.0, sums))
+    }
+
     /// The kind and the subject that have most of a name's time on the path, and whether the name has others too.
     pub fn main(&self, label: LabelId) -> Option<(SpanKind, NameId, Sums, bool)> {
         let mut sorts = FxHashMap::<_, Sums>::default();

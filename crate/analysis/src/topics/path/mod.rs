@@ -11,7 +11,7 @@ use tracedrop_trace::{LinkKind, TrackKind};
 use crate::blocks::path::{self, BY_NAME, OF, SECTION_ID, Subject};
 use crate::blocks::{Ranked, Ranking};
 use crate::derived::build_steps::{self, BuildSteps};
-use crate::derived::paths::{self, ByName, Part, Walk};
+use crate::derived::paths::{ByName, Walk};
 use crate::derived::requests;
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::{quoted, sum, thread_label};
@@ -49,14 +49,8 @@ impl Shown {
     fn of(context: Context<'_>, named: Option<Subject>) -> Option<Shown> {
         let (trace, groups) = (context.trace, requests::groups(context));
         if let Some(group) = requests::chosen(context, &groups).filter(|_| named.is_none()).map(|it| &groups[it]) {
-            let (study, count) = (group.study(context), group.requests.len());
-            let rows =
-                paths::by_name(trace, study.path.iter().map(|(label, share)| (Part::Span(*label), share.time[0])));
-            let title = format!(
-                "{} of {}",
-                tracedrop_report::counted(count as u64, "request"),
-                quoted(trace.name_of(group.label))
-            );
+            let (rows, count) = (group.study(context).path_by_name(trace), group.requests.len());
+            let title = format!("{} of {}", tracedrop_report::counted(count as u64, "request"), quoted(&group.name));
             let caveat = " Which of a span's children held up the next child is inferred from their times.";
             return Some(Shown { title, rows, count, walk: None, caveat });
         }

@@ -17,10 +17,8 @@ const MIN_FAILURE_GROWTH: f64 = 0.01;
 const RATE: Scale = Scale::fractional(Unit::Share);
 
 /// The 95th percentile, by nearest rank.
-fn p95(context: Context<'_>, group: &Group) -> Option<Nanos> {
-    let position = group.requests[nearest_rank(group.requests.len(), 95)];
-    (group.requests.len() >= MIN_REQUESTS)
-        .then(|| requests::length(context.trace, &context.trace.requests.all[position]))
+fn p95(group: &Group) -> Option<Nanos> {
+    (group.lengths.len() >= MIN_REQUESTS).then(|| group.lengths[nearest_rank(group.lengths.len(), 95)])
 }
 
 fn failed_share(group: &Group) -> f64 {
@@ -29,9 +27,8 @@ fn failed_share(group: &Group) -> f64 {
 
 pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
     let [before, after] = sides.map(requests::groups);
-    let earlier: rustc_hash::FxHashMap<_, _> =
-        before.iter().map(|group| (sides[0].trace.name_of(group.label), group)).collect();
-    let named = after.iter().map(|group| (sides[1].trace.name_of(group.label), group));
+    let earlier: rustc_hash::FxHashMap<_, _> = before.iter().map(|group| (&*group.name, group)).collect();
+    let named = after.iter().map(|group| (&*group.name, group));
     let pairs: Vec<_> = named.filter_map(|(name, group)| Some((name, [*earlier.get(name)?, group]))).collect();
     let finding = |rule: &str, title: String, text: String| Finding {
         rule: rule.to_owned(),
@@ -48,8 +45,7 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
             .with("failed", groups[1].failed)
     });
     let tail = pairs.iter().find_map(|&(name, groups)| {
-        let (tails, medians) =
-            ([p95(sides[0], groups[0])?, p95(sides[1], groups[1])?], groups.map(|it| it.quantiles.median));
+        let (tails, medians) = ([p95(groups[0])?, p95(groups[1])?], groups.map(|it| it.quantiles.median));
         let growth = |times: [Nanos; 2]| times[1].0 as f64 / times[0].0.max(1) as f64;
         let [tail_texts, median_texts] = [tails, medians].map(|times| times.map(time).join(" to "));
         let text = format!(
@@ -69,7 +65,7 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
         );
     }
     let rows = pairs.iter().map(|&(name, [before, after])| {
-        let tails = [p95(sides[0], before), p95(sides[1], after)].map(|tail| tail.map(|it| it.0));
+        let tails = [p95(before), p95(after)].map(|tail| tail.map(|it| it.0));
         cells![name, before.requests.len(), after.requests.len(), before.failed, after.failed, tails[0], tails[1]]
     });
     let blocks = vec![Table::new(TABLE, "Failures and tails", columns).with_rows(rows).into()];
@@ -80,9 +76,8 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
 /// endpoint comes first.
 pub fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let groups = requests::groups(context);
-    let rows = |amount: fn(&Group) -> i128| {
-        groups.iter().map(|group| Ranked::new(context.trace.name_of(group.label), 1, amount(group))).collect()
-    };
+    let rows =
+        |amount: fn(&Group) -> i128| groups.iter().map(|group| Ranked::new(&*group.name, 1, amount(group))).collect();
     let failures = rows(|it| failure_rate(it.failed as i128, it.requests.len() as u64));
     ranked([rows(|it| it.quantiles.median.0.into()), rows(|it| it.quantiles.p99.0.into()), failures])
 }

@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Column, Table, cells};
-use tracedrop_trace::{Nanos, SpanId};
+use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::derived::paths::{Graph, Walk};
-use crate::derived::requests::{Group, length};
+use crate::derived::requests::{Group, has_failed};
 use crate::producers::Role;
 use crate::stats::Quantiles;
 
@@ -17,18 +16,13 @@ pub fn table(context: Context<'_>, group: &Group) -> Option<Table> {
     let groups = grouping.on(trace.track_of(trace.requests.all[*group.requests.first()?].root()));
     // For each of the user's groups: the lengths of the requests that have it, how many failed, and its time on their paths.
     let mut rows = vec![(Vec::<Nanos>::new(), 0u64, 0i128); grouping.groups.len()];
-    let (mut graph, mut walk) = (Graph::default(), Walk::default());
-    for request in group.requests.iter().map(|&position| &trace.requests.all[position]) {
-        let has_failed = trace.requests.member(request.rows.start).facts.is_error;
-        for index in trace.spans.rows(request.rows.clone()).map(|(id, span)| groups.index(id, span)).unique() {
-            rows[index].0.push(length(trace, request));
-            rows[index].1 += u64::from(has_failed);
+    group.for_each_path(trace, &mut |path| {
+        for index in path.spans().map(|(id, span, _)| groups.index(id, span)).unique() {
+            rows[index].0.push(group.lengths[path.rank]);
+            rows[index].1 += u64::from(has_failed(trace, path.request));
         }
-        walk.request(trace, request.rows.clone(), request.root(), &mut graph);
-        for (span, piece) in walk.pieces.iter().map(|piece| (SpanId::new(piece.lane as usize), piece)) {
-            rows[groups.index(span, trace.spans.get(span))].2 += i128::from(piece.range.length().0);
-        }
-    }
+        path.spans().for_each(|(id, span, time)| rows[groups.index(id, span)].2 += i128::from(time));
+    });
     let columns = vec![
         Column::text("name", options.noun()),
         Column::time("time", "On the path").help("The time of its spans on the critical paths of these requests."),

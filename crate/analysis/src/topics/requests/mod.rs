@@ -11,9 +11,8 @@ use tracedrop_trace::Nanos;
 
 use crate::Context;
 use crate::blocks::{grouping_controls, losses, path};
-use crate::derived::paths::{self, ByName, Part};
 use crate::derived::requests::{self, Group};
-use crate::stats::Buckets;
+use crate::stats::{Buckets, median};
 use crate::topic::{SectionSpec, Topic};
 
 pub const TOPIC: Topic = Topic {
@@ -30,17 +29,13 @@ const SECTION: SectionSpec = SectionSpec {
     ..SectionSpec::new("requests", "Requests", |analyzer| !analyzer.trace().requests.all.is_empty(), blocks)
 };
 
+/// More requests share the points of a chart, and each point is their median.
+const MAX_LATENCY_POINTS: usize = 200;
+
 /// What `make` gives for the group that the user has chosen, or else for the one with the most total time.
 fn of_chosen<T>(context: Context<'_>, make: impl FnOnce(&Group) -> Option<T>) -> Option<T> {
     let groups = requests::groups(context);
     make(&groups[requests::chosen(context, &groups)?])
-}
-
-fn path_of(context: Context<'_>, group: &Group) -> ByName {
-    paths::by_name(
-        context.trace,
-        group.study(context).path.iter().map(|(label, share)| (Part::Span(*label), share.time[0])),
-    )
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
@@ -49,7 +44,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         return vec![Block::note("No request starts in this range.")];
     };
     let mut blocks = losses::beside_numbers(context.trace);
-    blocks.push(tables::endpoints(context, &groups).into());
+    blocks.push(tables::endpoints(&groups).into());
     blocks.extend((groups.len() > 1).then(|| requests::control(context, &groups).into()));
     blocks.extend(grouping_controls::controls(context));
     blocks.extend(grouped::table(context, group).map(Block::from));
@@ -65,21 +60,37 @@ fn chart(context: Context<'_>) -> Option<Chart> {
 fn path_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
     match group.requests[..] {
         [only] => Some(waterfall::chart(context, only)),
-        _ => path::bars("The critical path of a mean request", &path_of(context, group), group.requests.len()),
+        _ => path::bars(
+            "The critical path of a mean request",
+            &group.study(context).path_by_name(context.trace),
+            group.requests.len(),
+        ),
     }
 }
 
+fn latency_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
+    let starts = group.starts(context.trace);
+    let points = starts.chunks(starts.len().div_ceil(MAX_LATENCY_POINTS)).filter_map(|requests| {
+        let mut lengths: Vec<_> = requests.iter().map(|&(_, rank)| group.lengths[rank].0).collect();
+        Some((requests[0].0.0 as f64, median(&mut lengths)? as f64))
+    });
+    let series = Series::new(&group.name, Mark::Line, 0, points.collect());
+    Some(Chart::new("", "The latency of requests, by their start", context.time_axis(), Unit::Ns).with_series([series]))
+}
+
 fn key_figures(context: Context<'_>) -> Option<Table> {
-    of_chosen(context, |group| {
-        let figures = vec![
-            (Column::text("name", "Endpoint"), context.trace.name_of(group.label).into()),
-            (Column::count("count", "Requests"), group.requests.len().into()),
-            (Column::time("median", "Median"), group.quantiles.median.0.into()),
-            (Column::time("max", "Slowest"), group.quantiles.max.0.into()),
-            (Column::count("failed", "Failed"), group.failed.into()),
-        ];
-        Some(Table::figures("", "", figures))
-    })
+    of_chosen(context, |group| Some(figures_of(group)))
+}
+
+fn figures_of(group: &Group) -> Table {
+    let figures = vec![
+        (Column::text("name", "Endpoint"), (&*group.name).into()),
+        (Column::count("count", "Requests"), group.requests.len().into()),
+        (Column::time("median", "Median"), group.quantiles.median.0.into()),
+        (Column::time("max", "Slowest"), group.quantiles.max.0.into()),
+        (Column::count("failed", "Failed"), group.failed.into()),
+    ];
+    Table::figures("", "", figures)
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {

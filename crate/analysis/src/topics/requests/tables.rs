@@ -4,20 +4,23 @@ use rustc_hash::FxHashMap;
 use tracedrop_report::{Column, Link, Table, Unit, cells, counted};
 use tracedrop_trace::{LabelId, Ordered, SpanFacts, SpanId, SpanKind};
 
-use super::{SECTION, path_of, waterfall};
+use super::{SECTION, waterfall};
 use crate::Context;
 use crate::blocks::path;
-use crate::derived::requests::{self, GROUP, Group, MIN_CALLS, Study, error_origins};
+use crate::derived::requests::cohorts::Feature;
+use crate::derived::requests::{self, Contrast, GROUP, Group, MIN_CALLS, Study, error_origins, has_failed};
 use crate::wording::{quoted, sum};
 
 pub const ENDPOINTS: &str = crate::blocks::LATENCIES;
 pub const PATH: &str = "requests.path";
 pub const SLOW: &str = "requests.slow";
+pub const COHORT: &str = "requests.cohort";
 pub const REPEATS: &str = "requests.repeats";
+pub const SLOWEST: &str = "requests.slowest";
 pub const ERRORS: &str = "requests.errors";
 const MAX_SLOWEST: usize = 50;
 
-pub fn endpoints(context: Context<'_>, groups: &[Group]) -> Table {
+pub fn endpoints(groups: &[Group]) -> Table {
     let columns = vec![
         Column::text("name", "Endpoint").linked(Link::to(SECTION.id, PATH), GROUP, &["name"]),
         Column::count("count", "Requests"),
@@ -27,16 +30,8 @@ pub fn endpoints(context: Context<'_>, groups: &[Group]) -> Table {
         Column::time("p99", "p99"),
         Column::time("max", "Max"),
     ];
-    let rows = groups.iter().map(|Group { label, requests, total, quantiles, failed, .. }| {
-        cells![
-            context.trace.name_of(*label),
-            requests.len(),
-            *failed,
-            *total,
-            quantiles.median.0,
-            quantiles.p99.0,
-            quantiles.max.0
-        ]
+    let rows = groups.iter().map(|Group { name, requests, total, quantiles, failed, .. }| {
+        cells![&**name, requests.len(), *failed, *total, quantiles.median.0, quantiles.p99.0, quantiles.max.0]
     });
     let table = Table::new(ENDPOINTS, "Endpoints", columns).with_rows(rows).ranked_by("total");
     Table {
@@ -47,19 +42,18 @@ pub fn endpoints(context: Context<'_>, groups: &[Group]) -> Table {
 
 pub fn of_group(context: Context<'_>, group: &Group) -> Vec<Table> {
     let (study, count) = (group.study(context), group.requests.len());
-    let description =
-        format!("Summed over {} of {}.", counted(count as u64, "request"), quoted(context.trace.name_of(group.label)));
-    let mut tables =
-        vec![Table { rows_in_view: 10, ..path::table(PATH, &path_of(context, group), count).described(description) }];
+    let description = format!("Summed over {} of {}.", counted(count as u64, "request"), quoted(&group.name));
+    let path = path::table(PATH, &study.path_by_name(context.trace), count).described(description);
+    let mut tables = vec![Table { rows_in_view: 10, ..path }];
     if count >= requests::MIN_REQUESTS {
-        tables.extend([slow(context, group, study), attributes(context, group, study)]);
+        tables
+            .extend(cohort(context, study).into_iter().chain([tail(context, &study.tail), attributes(context, study)]));
     }
     tables.extend([repeats(context, study), slowest(context, group)]);
     tables
 }
 
-fn slow(context: Context<'_>, group: &Group, study: &Study) -> Table {
-    let (sets, means) = (group.slow_and_typical(), group.tail_means(context.trace));
+fn contrast(context: Context<'_>, id: &str, title: &str, contrast: &Contrast) -> Table {
     let columns = vec![
         Column::text("name", "Name"),
         Column::time("excess", "Excess").signed().help("It is negative if a slow call pushes this one off the path."),
@@ -68,35 +62,47 @@ fn slow(context: Context<'_>, group: &Group, study: &Study) -> Table {
         Column::new("slow_spans", "Spans in a slow one", Unit::Number),
         Column::new("typical_spans", "Spans in a typical one", Unit::Number),
     ];
-    let rows =
-        study.path.iter().map(|(label, share)| (label, share, group.tail_times(share))).filter(|row| row.2 != [0, 0]);
-    let rows = rows.map(|(&label, share, [slow, typical])| {
-        let [slow_spans, typical_spans] = [0, 1].map(|set| share.spans[set + 1] as f64 / sets[set].len() as f64);
-        cells![context.trace.name_of(label), slow - typical, slow, typical, slow_spans, typical_spans]
+    let rows = contrast.rows.iter().map(|it| {
+        cells![context.trace.name_of(it.label), it.time(), it.on_path[0], it.on_path[1], it.spans[0], it.spans[1]]
     });
-    let description = format!(
-        "Mean time on the path. The slowest twentieth, which is {}, takes {} on average. The middle half takes {}.",
-        counted(sets[0].len() as u64, "request"),
-        sum(means[0]),
-        sum(means[1])
-    );
-    Table {
-        rows_in_view: 6,
-        ..Table::new(SLOW, "Slow against typical", columns).described(description).with_rows(rows).ranked_by("excess")
-    }
+    Table { rows_in_view: 6, ..Table::new(id, title, columns).with_rows(rows).ranked_by("excess") }
 }
 
-fn attributes(context: Context<'_>, group: &Group, study: &Study) -> Table {
-    let ([slow, typical], trace) = (group.slow_and_typical().map(|set| set.len()), context.trace);
+fn tail(context: Context<'_>, tail: &Contrast) -> Table {
+    contrast(context, SLOW, "Slow against typical", tail).described(format!(
+        "Mean time on the path. The slowest twentieth, which is {}, takes {} on average. The middle half takes {}.",
+        counted(tail.requests[0] as u64, "request"),
+        sum(tail.mean_lengths[0]),
+        sum(tail.mean_lengths[1])
+    ))
+}
+
+fn cohort(context: Context<'_>, study: &Study) -> Option<Table> {
+    let (cohort, sides) = study.cohort.as_ref()?;
+    let members = match cohort.feature {
+        Feature::Retry(..) => "that retry a call".to_owned(),
+        Feature::Attribute(attribute) => format!("with {}", super::rules::attribute_words(context, attribute)),
+        Feature::Periods { .. } => "that start in the slow periods".to_owned(),
+    };
+    let [slow, others] = sides.requests.map(|count| counted(count as u64, "request"));
+    let [slow_mean, other_mean] = sides.mean_lengths.map(sum);
+    Some(contrast(context, COHORT, "The slow cohort against the others", sides).described(format!(
+        "Mean time on the path. The {slow} {members} take {slow_mean} on average. The other {others} take {other_mean}."
+    )))
+}
+
+fn attributes(context: Context<'_>, study: &Study) -> Table {
+    let [slow, typical] = study.tail.requests;
     let columns = vec![
-        Column::text("name", "Span"),
+        Column::text("name", "Span or service"),
         Column::text("key", "Key"),
         Column::text("value", "Value"),
         Column::count("slow", &format!("Of {slow} slow")),
         Column::count("typical", &format!("Of {typical} typical")),
     ];
     let rows = study.separators.iter().map(|it| {
-        cells![trace.name_of(it.label), &trace.names[it.key], &trace.names[it.value], it.requests[0], it.requests[1]]
+        let [holder, key, value] = it.attribute.texts(context.trace);
+        cells![holder, key, value, it.requests.slow, it.requests.typical]
     });
     Table::new("requests.attributes", "Attributes of the slow requests", columns).with_rows(rows)
 }
@@ -143,18 +149,17 @@ fn slowest(context: Context<'_>, group: &Group) -> Table {
     ];
     let rows = group.requests.iter().rev().take(MAX_SLOWEST).map(|&position| {
         let request = &trace.requests.all[position];
-        let (root, is_error) =
-            (trace.spans.get(request.root()), trace.requests.member(request.rows.start).facts.is_error);
+        let root = trace.spans.get(request.root());
         cells![
             request.trace_id(),
             root.duration.0,
             root.start.0,
             request.rows.len(),
-            if is_error { "failed" } else { "succeeded" },
+            if has_failed(trace, request) { "failed" } else { "succeeded" },
             position
         ]
     });
-    let table = Table::new("requests.slowest", "Slowest requests", columns).with_rows(rows).ranked_by("duration");
+    let table = Table::new(SLOWEST, "Slowest requests", columns).with_rows(rows).ranked_by("duration");
     Table { rows_in_view: 6, ..table }
 }
 
@@ -177,7 +182,7 @@ pub fn origins(context: Context<'_>, requests: &mut dyn Iterator<Item = usize>) 
     let (trace, mut origins) = (context.trace, FxHashMap::<LabelId, Origin>::default());
     for position in requests {
         let request = &trace.requests.all[position];
-        let has_failed = trace.requests.member(request.rows.start).facts.is_error;
+        let has_failed = has_failed(trace, request);
         for span in error_origins(trace, request) {
             let (label, kind) = (trace.spans.get(span).label, trace.requests.member(span.index()).facts.kind);
             let origin =

@@ -3,6 +3,8 @@
 mod builds;
 mod flows;
 mod gpu;
+mod otlp;
+mod request_rules;
 mod requests;
 mod wakeups;
 

@@ -1,46 +1,12 @@
-//! Distributed traces, and the rules on requests.
+//! How distributed traces become requests, and how requests are compared.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::otlp::*;
 use super::{MS, assert_survives, path};
-use crate::support::{Answer, Ask, compared, fixture, list, open, query, refusal, section, seeded, try_open};
-
-const EPOCH: i64 = 1_767_225_600_000_000_000;
-const SERVER: i64 = 2;
-const CLIENT: i64 = 3;
-
-/// A span of OTLP, with times in milliseconds. Its parent is 0 if it has none.
-fn span(trace: i64, (id, parent): (i64, i64), name: &str, kind: i64, (start, end): (i64, i64)) -> Value {
-    let time = |ms: i64| (EPOCH + (trace * 10_000 + ms) * MS).to_string();
-    json!({"traceId": format!("{:032x}", trace + 1), "spanId": format!("{id:016x}"), "parentSpanId": format!("{parent:016x}"),
-        "name": name, "kind": kind, "startTimeUnixNano": time(start), "endTimeUnixNano": time(end)})
-}
-
-fn with(mut span: Value, key: &str, value: &str) -> Value {
-    span["attributes"] = json!([{"key": key, "value": {"stringValue": value}}]);
-    span
-}
-
-fn failed(mut span: Value) -> Value {
-    span["status"] = json!({"code": 2});
-    span
-}
-
-fn otlp(service: &str, spans: impl IntoIterator<Item = Value>) -> String {
-    let resource = json!({"attributes": [{"key": "service.name", "value": {"stringValue": service}}]});
-    json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": Value::from_iter(spans)}]}]}).to_string()
-        + "\n"
-}
-
-fn requests(count: i64, spans: impl Fn(i64) -> Vec<Value>) -> String {
-    otlp("api", (0..count).flat_map(spans))
-}
-
-fn judge(count: i64, spans: impl Fn(i64) -> Vec<Value>) -> Answer {
-    open(requests(count, spans)).answer()
-}
+use crate::support::{Ask, compared, fixture, list, open, query, refusal, section, seeded, try_open};
 
 #[test]
 fn the_path_passes_over_a_parallel_call_and_over_what_nobody_waits_for() {
@@ -75,6 +41,18 @@ fn the_two_halves_of_a_zipkin_call_may_share_an_id() {
     assert_eq!(path(&open(json!(spans).to_string()).answer()), json!({"back: get": 4, "db: get": 3, "front: get": 3}));
     assert_eq!(open(fixture("search.zipkin.json")).answer().sum("requests.by_endpoint", "count"), 1);
     assert!(refusal(r#"[{"traceId":"a","id":"b","binaryAnnotations":[]}]"#).contains("version 1 of Zipkin's format"));
+}
+
+#[test]
+fn an_error_without_a_message_fails_its_request_in_zipkin_and_in_jaeger() {
+    for (status, failed) in [("ERROR", 1), ("OK", 0)] {
+        let zipkin = json!([{"traceId": "a", "id": "1", "timestamp": EPOCH / 1000, "duration": 5, "tags": {"otel.status_code": status}}]);
+        let span = json!({"traceID": "a", "spanID": "1", "operationName": "get", "startTime": EPOCH / 1000, "duration": 5,
+            "tags": [{"key": "otel.status_code", "type": "string", "value": status}]});
+        for file in [zipkin, json!({"data": [{"traceID": "a", "spans": [span], "processes": {}}]})] {
+            assert_eq!(open(file.to_string()).answer().sum("requests.by_endpoint", "failed"), failed);
+        }
+    }
 }
 
 #[test]
@@ -129,74 +107,6 @@ fn a_cycle_of_parents_and_a_very_deep_request_both_end() {
     assert_eq!(list(&section(&mut engine, "request", &query(&[])).block("request.waterfall")["lanes"]).len(), 120);
 }
 
-/// Every twentieth request misses its cache, and then takes `extra` longer.
-fn with_misses(extra: i64, has_attribute: bool) -> impl Fn(i64) -> Vec<Value> {
-    move |trace| {
-        let (is_miss, time) = (trace % 20 == 7, if trace % 20 == 7 { 20 + extra } else { 20 });
-        let lookup = span(trace, (2, 1), "lookup", 1, (5, 5 + time));
-        let lookup =
-            if has_attribute { with(lookup, "cache.hit", if is_miss { "false" } else { "true" }) } else { lookup };
-        vec![span(trace, (1, 0), "get", SERVER, (0, 80 + time)), lookup]
-    }
-}
-
-#[test]
-fn a_slow_tail_needs_enough_requests_and_something_to_show_for_it() {
-    let answer = judge(60, with_misses(50, true));
-    answer.assert_verdict("requests.slow_tail", json!({"span": "api: lookup", "excess": 50 * MS, "typical": 100 * MS}));
-    assert_eq!(answer.cells("requests.attributes", "key value slow typical"), json!([["cache.hit", "false", 3, 0]]));
-    for near_miss in
-        [judge(60, with_misses(49, true)), judge(40, with_misses(50, true)), judge(60, with_misses(50, false))]
-    {
-        assert_eq!(near_miss.rules(), ["requests.healthy"]);
-    }
-    judge(60, with_misses(200, false)).assert_verdict("requests.slow_tail", json!({"excess": 200 * MS}));
-}
-
-#[test]
-fn calls_in_a_row_are_a_repeat_and_calls_in_parallel_are_not() {
-    let calls = |count: i64, step: i64, rest: i64| {
-        let call = |n: i64| {
-            with(span(0, (n + 3, 1), "SELECT", CLIENT, (n * step, n * step + 10)), "db.statement", &format!("id = {n}"))
-        };
-        let others = [span(0, (1, 0), "get", SERVER, (0, 100 + rest)), span(0, (2, 1), "render", 1, (99, 99 + rest))];
-        open(otlp("api", (0..count).map(call).chain(others))).answer()
-    };
-    calls(5, 10, 1).assert_verdict("requests.repeated_calls", json!({"calls": 5, "time": 50 * MS}));
-    assert_eq!(calls(5, 10, 1).cells("requests.repeats", "subject"), json!([["id = N"]]));
-    assert_eq!(calls(5, 10, 90).rules(), ["requests.largest_part", "requests.repeated_calls"]);
-    for near_miss in [calls(4, 10, 1), calls(5, 9, 1), calls(5, 10, 300)] {
-        assert_eq!(near_miss.rules(), ["requests.healthy"]);
-    }
-}
-
-#[test]
-fn an_error_is_named_where_it_begins_and_warns_only_if_a_request_fails() {
-    let request = |root: fn(Value) -> Value| {
-        let inner = [failed(span(0, (2, 1), "pay", CLIENT, (1, 9))), failed(span(0, (3, 2), "charge", SERVER, (2, 8)))];
-        open(otlp("api", inner.into_iter().chain([root(span(0, (1, 0), "get", SERVER, (0, 10)))]))).answer()
-    };
-    request(failed).assert_verdict("requests.errors", json!({"span": "api: charge", "failed": 1}));
-    assert_eq!(request(|root| root).rules(), ["requests.healthy"]);
-    assert_eq!(request(|root| root).cells("requests.errors", "name count fatal"), json!([["api: charge", 1, 0]]));
-}
-
-#[test]
-fn the_slow_one_among_parallel_calls_is_named_by_its_attribute() {
-    let answer = |slowest: i64| {
-        let shard = |trace, n: i64| {
-            with(
-                span(trace, (n + 2, 1), "scan", 1, (1, if n == 2 { 1 + slowest } else { 11 })),
-                "shard",
-                &n.to_string(),
-            )
-        };
-        judge(5, |trace| (0..4).map(|n| shard(trace, n)).chain([span(trace, (1, 0), "get", SERVER, (0, 30))]).collect())
-    };
-    answer(20).assert_verdict("requests.slow_peer", json!({"name": "api: scan", "value": "2"}));
-    answer(19).assert_silent("requests.slow_peer");
-}
-
 #[test]
 fn a_kind_and_a_status_may_be_written_with_a_decimal_point() {
     let file = otlp("api", [failed(span(0, (1, 0), "get", CLIENT, (0, 9)))]);
@@ -212,21 +122,6 @@ fn a_trace_may_go_on_after_thousands_of_other_spans() {
     let engine = open(otlp("api", [first].into_iter().chain(others).chain([span(0, (2, 1), "late", 1, (5, 9))])));
     let sizes: Vec<_> = engine.trace().requests.all.iter().map(|request| request.rows.len()).collect();
     assert_eq!((sizes.len(), sizes[0], sizes.iter().sum::<usize>()), (5000, 2, 5001));
-}
-
-#[test]
-fn a_slow_shard_is_named_by_the_attribute_of_its_caller() {
-    let shard = |trace, n: i64| {
-        let end = if n == 2 { 25 } else { 5 };
-        [
-            with(span(trace, (n + 2, 1), "call", CLIENT, (0, end + 1)), "shard", &n.to_string()),
-            span(trace, (n + 12, n + 2), "search", SERVER, (0, end)),
-            span(trace, (n + 22, n + 12), "scan", 1, (0, end)),
-        ]
-    };
-    let request =
-        |trace| (0..4).flat_map(|n| shard(trace, n)).chain([span(trace, (1, 0), "get", SERVER, (0, 30))]).collect();
-    judge(5, request).assert_verdict("requests.slow_peer", json!({"name": "api: scan", "value": "2"}));
 }
 
 #[test]
@@ -279,35 +174,6 @@ fn a_comparison_sets_one_request_against_one_whatever_their_numbers() {
     let answer = compared(run(30, 20), run(7, 50), &[]);
     assert_eq!(answer.cells("compare.path_by_name", "name total_change")[0], json!(["api: db", 30 * MS]));
     answer.assert_verdict("compare.totals", json!({"before": 30 * MS, "after": 60 * MS}));
-}
-
-/// A request of 210 ms that makes 20 calls of 10 ms, one after another.
-fn with_calls(trace: i64, key: &str, subject: impl Fn(i64) -> String) -> Vec<Value> {
-    let call = |n| with(span(trace, (n + 2, 1), "call", CLIENT, (10 * n, 10 * n + 10)), key, &subject(n));
-    (0..20).map(call).chain([span(trace, (1, 0), "cart", SERVER, (0, 210))]).collect()
-}
-
-#[test]
-fn calls_that_differ_in_a_uuid_or_a_quoted_value_are_alike() {
-    let uuid = |n: i64| format!("http://items/item/{:08x}-3a1f-4c2e-9b7d-{:012x}", n * 0x0abc_def1, n * 0xf_edcb_a987);
-    let statement = |n: i64| format!("SELECT * FROM items WHERE sku = '{}'", "x".repeat(n as usize));
-    for answer in
-        [judge(10, |it| with_calls(it, "http.url", uuid)), judge(10, |it| with_calls(it, "db.statement", statement))]
-    {
-        answer.assert_verdict("requests.repeated_calls", json!({"calls": 200}));
-    }
-}
-
-#[test]
-fn an_endpoint_with_nearly_as_much_time_as_the_leading_one_is_judged_too() {
-    let both = |checks: i64| {
-        judge(10 + checks, |trace| match trace {
-            ..10 => with_calls(trace, "http.url", |n| format!("/item/{n}")),
-            _ => vec![span(trace, (1, 0), "health", SERVER, (0, 22))],
-        })
-    };
-    both(100).assert_verdict("requests.repeated_calls", json!({"endpoint": "api: cart"}));
-    assert_eq!(both(1000).rules(), ["requests.healthy"]);
 }
 
 #[test]

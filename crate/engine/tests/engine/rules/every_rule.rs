@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
+use tracedrop_analysis::rules_manual;
 use tracedrop_engine::Engine;
 use tracedrop_report::Query;
 
@@ -45,6 +46,16 @@ fn check_files_in(folder: &Path) -> usize {
         }
     }
     checked
+}
+
+#[test]
+fn the_published_manual_is_that_of_the_rules() {
+    assert_eq!(rules_manual::faults(), [""; 0]);
+    let (page, published) = (rules_manual::page().unwrap(), project_root().join("docs/rules.md"));
+    if std::env::var_os("WRITE_RULES").is_some() {
+        std::fs::write(&published, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(published).unwrap() == page, "run `WRITE_RULES=1 cargo test manual`");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Keeps what can tell slow requests from the others: the attributes that take few values, and what a call asks for.
+//! Keeps what can tell slow requests from the others: the attributes that take few values, and those of processes.
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Attributes, Fragment, NameId, Names};
@@ -6,18 +6,10 @@ use tracedrop_trace::{Attributes, Fragment, NameId, Names};
 use super::span::Text;
 use crate::limits::{MAX_ATTRIBUTE_KEYS, MAX_ATTRIBUTED_NAMES};
 use crate::parse::argument_keys::KeySampler;
-use crate::parse::scan::find;
 
 /// Ids and addresses take more values than this, and are not kept.
 const MAX_VALUES: usize = 24;
 const MAX_VALUE_BYTES: usize = 200;
-const MAX_SUBJECT_BYTES: usize = 300;
-/// Ids shrink, so more of a subject is read than is kept.
-const MAX_READ_BYTES: usize = 4 * MAX_SUBJECT_BYTES;
-/// A shorter word of hexadecimal digits may be a name, such as `ec2`.
-const MIN_ID_BYTES: usize = 8;
-/// The first of these that a client span has is its subject.
-const SUBJECT_KEYS: [&str; 6] = ["db.query.text", "db.statement", "sql.query", "url.full", "http.url", "http.path"];
 
 /// One key of the spans of one name.
 struct Column {
@@ -31,7 +23,6 @@ pub struct AttributeSets {
     columns: FxHashMap<NameId, Vec<Column>>,
     positions: FxHashMap<Attributes, u32>,
     set: Vec<(NameId, Option<NameId>)>,
-    text: Vec<u8>,
 }
 
 impl AttributeSets {
@@ -51,6 +42,19 @@ impl AttributeSets {
                 next = position + 1;
             }
         }
+        self.position()
+    }
+
+    /// The position of the set that the attributes of a process make. They are all kept, since one slow host may be one of hundreds.
+    pub fn intern_resource(&mut self, attributes: &[(Text<'_>, Text<'_>)], names: &mut Names) -> u32 {
+        let mut intern = |text: &[u8]| names.intern_bytes(&text[..text.len().min(MAX_VALUE_BYTES)]);
+        self.set.clear();
+        self.set
+            .extend(attributes.iter().take(MAX_ATTRIBUTE_KEYS).map(|(key, value)| (intern(key), Some(intern(value)))));
+        self.position()
+    }
+
+    fn position(&mut self) -> u32 {
         let count = self.positions.len() as u32;
         self.positions
             .get(&*self.set)
@@ -58,46 +62,10 @@ impl AttributeSets {
             .unwrap_or_else(|| *self.positions.entry(self.set[..].into()).or_insert(count))
     }
 
-    /// The statement or the address that a client span asks for, without a query. Each number or hexadecimal id
-    /// becomes `N`, and each quoted value of a statement becomes `?`.
-    pub fn subject(&mut self, attributes: &[(Text<'_>, Text<'_>)], names: &mut Names) -> NameId {
-        let rank = |key: &[u8]| SUBJECT_KEYS.iter().position(|known| known.as_bytes() == key);
-        let ranked = attributes.iter().filter_map(|(key, value)| Some((rank(key)?, &**value)));
-        let Some((_, mut text)) = ranked.min_by_key(|subject| subject.0) else { return NameId::default() };
-        if let Some(query) = memchr::memchr(b'?', text).filter(|&at| find(&text[..at], "://").is_some()) {
-            text = &text[..query];
-        }
-        // Without its numbers, an IP address says nothing.
-        if let Some(host) = text.strip_prefix(b"http://").filter(|host| host.first().is_some_and(u8::is_ascii_digit)) {
-            text = memchr::memchr(b'/', host).map_or(b"/", |path| &host[path..]);
-        }
-        self.text.clear();
-        let is_address = text.starts_with(b"/") || text.starts_with(b"http");
-        let parts = text[..text.len().min(MAX_READ_BYTES)].split(|&byte| byte == b'\'' && !is_address);
-        for (position, part) in parts.enumerate() {
-            if position % 2 == 0 { add_without_ids(part, &mut self.text) } else { self.text.push(b'?') }
-        }
-        self.text.truncate(MAX_SUBJECT_BYTES);
-        names.intern_bytes(&self.text)
-    }
-
     pub fn finish(self) -> Vec<Attributes> {
         let mut sets = vec![Attributes::default(); self.positions.len()];
         self.positions.into_iter().for_each(|(set, position)| sets[position as usize] = set);
         sets
-    }
-}
-
-fn add_without_ids(text: &[u8], out: &mut Vec<u8>) {
-    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
-    for word in text.chunk_by(|a, b| is_in_word(a) == is_in_word(b)) {
-        if word.len() >= MIN_ID_BYTES && word.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-') {
-            out.push(b'N');
-            continue;
-        }
-        for run in word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
-            out.extend_from_slice(if run[0].is_ascii_digit() { b"N" } else { run });
-        }
     }
 }
 

@@ -15,13 +15,14 @@ pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
             b"attributes" => attributes(cursor, &mut span.attributes)?,
             b"tags" if cursor.is_at_object() => {
                 span.attributes.extend(cursor.value(0)?.members().map(|(key, value)| (key, value.text())));
-                span.is_error = span.attributes.iter().any(|(key, _)| **key == *b"error");
+                span.is_error = span.attributes.iter().any(|(key, _)| **key == *b"error") || has_error_status(&span);
             }
             b"tags" => {
                 attributes(cursor, &mut span.attributes)?;
                 let tag =
                     |name: &[u8]| span.attributes.iter().find(|(key, _)| **key == *name).map_or(&[][..], |tag| &tag.1);
-                (span.kind, span.is_error) = (kind(tag(b"span.kind")), tag(b"error") == b"true");
+                (span.kind, span.is_error) =
+                    (kind(tag(b"span.kind")), tag(b"error") == b"true" || has_error_status(&span));
             }
             b"references" | b"links" => references.extend(cursor.value(0)?.objects().map(reference)),
             key => {
@@ -61,6 +62,11 @@ pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
     span.end = span.end.or_else(|| span.start?.checked_add(duration?));
     take_parent(&mut span, references);
     Ok(span)
+}
+
+/// OpenTelemetry for JavaScript writes Zipkin's tag `error` only if the error has a message.
+fn has_error_status(span: &Span<'_>) -> bool {
+    span.attributes.iter().any(|(key, value)| **key == *b"otel.status_code" && **value == *b"ERROR")
 }
 
 /// Jaeger's `refType`, which is empty for a link of OTLP, and the ids of the other span.

@@ -6,6 +6,7 @@ mod json_spans;
 mod protobuf;
 mod recorder;
 mod span;
+mod subjects;
 
 use std::io::Read;
 

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Argument, Clock, Fragment, LabelId, LoggedSpan, NameId, Nanos, ProblemKind, RequestLog};
-use tracedrop_trace::{SpanFacts, SpanKind, TimeRange};
+use tracedrop_trace::{SpanFacts, TimeRange};
 use twox_hash::XxHash64;
 
 use super::attributes::AttributeSets;
 use super::span::{Owner, Span, Text};
+use super::subjects::subject;
 use crate::ImportError;
 use crate::format::Input;
 use crate::parse::argument_keys::KeySampler;
@@ -23,9 +24,20 @@ pub struct Recorder {
     chosen: Option<String>,
     /// For each of the last spans: its name, the id of its owner, and whether it has the chosen attribute.
     unowned: Vec<(NameId, OwnerId, bool)>,
-    /// The service of each resource or process, and its value of the chosen attribute.
-    owners: FxHashMap<NameId, (NameId, Option<NameId>)>,
+    owners: FxHashMap<NameId, Resource>,
+    /// The position of the set without attributes.
+    no_attributes: u32,
     labels: FxHashMap<(NameId, NameId), LabelId>,
+    subject: Vec<u8>,
+}
+
+/// A resource of OTLP, or a process of Jaeger.
+#[derive(Clone, Copy)]
+struct Resource {
+    service: NameId,
+    attributes: u32,
+    /// Its value of the attribute that the user groups by.
+    chosen: Option<NameId>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,8 +52,9 @@ impl Recorder {
         fragment.source.clock = Clock::Wall(Nanos::ZERO);
         let (log, chosen) =
             (RequestLog { source: input.source, ..RequestLog::default() }, input.options.argument.clone());
-        let (attributes, unowned, owners, labels) = Default::default();
-        Recorder { fragment, log, attributes, chosen, unowned, owners, labels }
+        let (mut attributes, (unowned, owners, labels, subject)) = (AttributeSets::default(), Default::default());
+        let no_attributes = attributes.intern_resource(&[], &mut fragment.names);
+        Recorder { fragment, log, attributes, chosen, unowned, owners, no_attributes, labels, subject }
     }
 
     fn chosen_value(&mut self, attributes: &[(Text<'_>, Text<'_>)]) -> Option<NameId> {
@@ -74,8 +87,7 @@ impl Recorder {
             }
         };
         let name = names.intern_bytes(if span.name.is_empty() { b"[No name]" } else { &span.name });
-        let is_call = span.kind == SpanKind::Client;
-        let subject = if is_call { self.attributes.subject(&span.attributes, names) } else { NameId::default() };
+        let subject = subject(&span, &mut self.subject, names);
         let attributes = self.attributes.intern(name, &span.attributes, &mut self.fragment);
         self.unowned.push((name, owner, chosen.is_some()));
         self.log.references.extend(span.references.iter().map(|&(trace, id)| (file_offset, trace, id)));
@@ -88,7 +100,14 @@ impl Recorder {
             endpoint,
             is_shared: span.is_shared,
             only_follows: span.only_follows,
-            facts: SpanFacts { id: span.id, attributes, subject, kind: span.kind, is_error: span.is_error },
+            facts: SpanFacts {
+                id: span.id,
+                attributes,
+                resource: self.no_attributes,
+                subject,
+                kind: span.kind,
+                is_error: span.is_error,
+            },
         });
     }
 
@@ -103,18 +122,21 @@ impl Recorder {
             }
         }
         let chosen = self.chosen_value(attributes);
-        self.owners.insert(id, (service, chosen));
+        let attributes = self.attributes.intern_resource(attributes, &mut self.fragment.names);
+        self.owners.insert(id, Resource { service, attributes, chosen });
     }
 
     /// Names the spans since the last call, and forgets the owners, whose ids hold only that far.
     pub fn assign_owners(&mut self) {
         let (first, fragment) = (self.log.spans.len() - self.unowned.len(), &mut self.fragment);
         for (position, (name, owner, has_chosen)) in (first..).zip(self.unowned.drain(..)) {
-            let (service, chosen) = match owner {
-                OwnerId::Described(id) => self.owners.get(&id).copied().unwrap_or_default(),
-                OwnerId::Service(service) => (service, None),
+            let bare = |service| Resource { service, attributes: self.no_attributes, chosen: None };
+            let Resource { service, attributes, chosen } = match owner {
+                OwnerId::Described(id) => self.owners.get(&id).copied().unwrap_or(bare(NameId::default())),
+                OwnerId::Service(service) => bare(service),
             };
             let span = &mut self.log.spans[position];
+            span.facts.resource = attributes;
             span.label = *self.labels.entry((service, name)).or_insert_with(|| {
                 let service =
                     if service == NameId::default() { fragment.names.intern_bytes(UNKNOWN_SERVICE) } else { service };

@@ -25,7 +25,9 @@ pub fn add_spans(trace: &mut Trace) -> Vec<RequestLink> {
         if earlier_sets == 0 && spans.is_empty() {
             spans = log.spans;
         } else {
-            log.spans.iter_mut().for_each(|span| span.facts.attributes += earlier_sets);
+            for LoggedSpan { facts, .. } in log.spans.iter_mut() {
+                (facts.attributes, facts.resource) = (facts.attributes + earlier_sets, facts.resource + earlier_sets);
+            }
             spans.extend(log.spans.into_rows());
         }
     }

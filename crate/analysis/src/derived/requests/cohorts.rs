@@ -1,0 +1,175 @@
+//! The cohort of an endpoint: requests that have one thing in common, and are much slower than the others.
+
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{LabelId, NameId, Nanos, Ordered, Request, SpanKind, TimeRange, Trace};
+
+use super::attributes::{Attribute, Holder, Shapes};
+use super::{Group, Side};
+use crate::stats::{Dominance, LogSum, first_high, high_stretches, median};
+
+pub const MIN_MEMBERS: usize = 5;
+/// The members' median must be this many times the median of the others.
+pub const MIN_FACTOR: f64 = 1.5;
+/// A machine's own speed varies by about as much as [`MIN_FACTOR`], so a slow period that ends needs more.
+pub const MIN_PASSING_FACTOR: f64 = 2.0;
+/// In this share of all pairs of a member and another request, the member must be the slower one.
+pub const MIN_DOMINANCE: f64 = 0.85;
+/// The members' excess must be this share of the endpoint's time.
+pub const MIN_EXCESS_SHARE: f64 = 0.05;
+/// A slow period that opens the recording is the start-up if it holds at most this share of the requests.
+pub const MAX_START_UP_SHARE: f64 = 0.2;
+/// The chance that any value of any attribute passes for a cause by luck.
+const FALSE_ATTRIBUTE_CHANCE: f64 = 0.01;
+/// Only the attributes with the most spread are tested, since each test passes over all requests.
+const MAX_TESTED_ATTRIBUTES: usize = 4;
+/// A feature that says more about the cause wins against one that explains up to this many times as much.
+const PREFERENCE: f64 = 1.25;
+
+/// What the members have in common.
+pub enum Feature {
+    /// A call with this name and subject fails, and is made again.
+    Retry(LabelId, NameId),
+    Attribute(Attribute),
+    /// They start in these periods. The last period may last to the end of the recording.
+    Periods {
+        periods: Vec<TimeRange>,
+        is_lasting: bool,
+    },
+}
+
+pub struct Cohort {
+    pub feature: Feature,
+    /// For each rank, whether its request is a member or is compared with the members.
+    pub sides: Vec<Option<Side>>,
+    /// The median length of the members, and of the others.
+    pub medians: [Nanos; 2],
+    spread: f64,
+}
+
+impl Cohort {
+    pub fn factor(&self) -> f64 {
+        self.medians[0].0 as f64 / self.medians[1].0.max(1) as f64
+    }
+}
+
+/// The cohort that explains most, and the ranks of the requests that are slow only because they come first.
+pub fn find(trace: &Trace, group: &Group, shapes: &Shapes<'_>) -> (Option<Cohort>, Vec<usize>) {
+    let search = Search { trace, group, logarithms: group.lengths.iter().map(|it| LogSum::of(it.0)).collect() };
+    let (periods, start_up) = search.periods();
+    let better = |known: Cohort, next: Cohort| if next.spread > PREFERENCE * known.spread { next } else { known };
+    ([search.retries(), search.attribute(shapes), periods].into_iter().flatten().reduce(better), start_up)
+}
+
+struct Search<'a> {
+    trace: &'a Trace,
+    group: &'a Group,
+    /// By rank.
+    logarithms: Vec<LogSum>,
+}
+
+fn side(is_member: bool) -> Option<Side> {
+    Some(if is_member { Side::Slow } else { Side::Usual })
+}
+
+impl Search<'_> {
+    /// The cohort, if its members are clearly slower. `max_chance` allows for the number of candidates.
+    fn judge(&self, feature: Feature, sides: Vec<Option<Side>>, max_chance: f64) -> Option<Cohort> {
+        let (mut lengths, mut sums, mut failed) = ([Vec::new(), Vec::new()], [LogSum::default(); 2], 0);
+        for (rank, side) in sides.iter().enumerate().filter_map(|(rank, side)| Some((rank, (*side)?))) {
+            lengths[side as usize].push(self.group.lengths[rank].0);
+            sums[side as usize] += self.logarithms[rank];
+            let request = &self.trace.requests.all[self.group.requests[rank]];
+            failed += usize::from(side == Side::Slow && super::has_failed(self.trace, request));
+        }
+        let medians = [Nanos(median(&mut lengths[0])?), Nanos(median(&mut lengths[1])?)];
+        let excess: f64 = lengths[0].iter().map(|&length| (length - medians[1].0) as f64).sum();
+        let dominance = Dominance::of(sides.iter().flatten().map(|&side| side == Side::Slow));
+        let cohort = Cohort { feature, sides, medians, spread: sums[0].spread_above(sums[1]) };
+        // The rule on errors says more about requests that fail slowly.
+        let is_clear = sums.iter().all(|sum| sum.count >= MIN_MEMBERS)
+            && 2 * failed <= sums[0].count
+            && cohort.factor() >= MIN_FACTOR
+            && excess >= MIN_EXCESS_SHARE * self.group.total as f64
+            && dominance.share >= MIN_DOMINANCE
+            && dominance.chance <= max_chance;
+        is_clear.then_some(cohort)
+    }
+
+    fn retries(&self) -> Option<Cohort> {
+        let (mut sides, mut counts) = (vec![side(false); self.logarithms.len()], FxHashMap::<_, usize>::default());
+        for (rank, request) in self.group.in_table_order(self.trace) {
+            if let Some(call) = retried_call(self.trace, request) {
+                sides[rank] = side(true);
+                *counts.entry(call).or_default() += 1;
+            }
+        }
+        let ((label, subject), _) = counts.into_iter().max_by_key(|&(call, count)| (count, call))?;
+        self.judge(Feature::Retry(label, subject), sides, FALSE_ATTRIBUTE_CHANCE)
+    }
+
+    fn attribute(&self, shapes: &Shapes<'_>) -> Option<Cohort> {
+        let (trace, mut candidates) = (self.trace, Vec::new());
+        for (key, sums) in shapes.sums(|rank| self.logarithms[rank]) {
+            // Where most requests have a value, the others are quick, as when they are refused.
+            let values = sums
+                .by_value
+                .into_iter()
+                .filter(|it| it.1.count >= MIN_MEMBERS && 3 * it.1.count <= 2 * sums.all.count);
+            candidates.extend(values.map(|(value, own)| (Attribute { key, value }, own.spread_above(sums.all - own))));
+        }
+        let max_chance = FALSE_ATTRIBUTE_CHANCE / candidates.len() as f64;
+        candidates.retain(|&(attribute, spread)| spread > 0.0 && !is_success(attribute.texts(trace)));
+        // Many attributes describe the same requests, such as the host, the pod and the process id.
+        let order = |&(attribute, spread): &(Attribute, f64)| {
+            let [holder, key, value] = attribute.texts(trace);
+            let is_of_spans = matches!(attribute.key.holder, Holder::Spans(_));
+            let clarity = (key != "service.version", !key.ends_with(".name"), is_of_spans);
+            (std::cmp::Reverse((spread as f32).to_bits()), clarity, key, holder, value)
+        };
+        let best = candidates.into_iter().ordered_by_key(order).take(MAX_TESTED_ATTRIBUTES);
+        best.into_iter().find_map(|(attribute, _)| {
+            let mut sides = vec![None; self.logarithms.len()];
+            shapes.ranks(attribute).for_each(|(rank, has_value)| sides[rank] = side(has_value));
+            self.judge(Feature::Attribute(attribute), sides, max_chance)
+        })
+    }
+
+    /// Also gives the ranks of the start-up.
+    fn periods(&self) -> (Option<Cohort>, Vec<usize>) {
+        let (starts, first_slow) = (self.group.starts(self.trace), first_high(&self.logarithms));
+        let mut stretches = high_stretches(&starts.iter().map(|&(_, rank)| rank >= first_slow).collect::<Vec<_>>());
+        let (mut sides, mut start_up) = (vec![side(false); starts.len()], Vec::new());
+        if stretches
+            .first()
+            .is_some_and(|it| it.start == 0 && it.end as f64 <= MAX_START_UP_SHARE * starts.len() as f64)
+        {
+            start_up.extend(starts[stretches.remove(0)].iter().map(|it| it.1));
+        }
+        start_up.iter().for_each(|&rank| sides[rank] = None);
+        stretches.iter().flat_map(|it| &starts[it.clone()]).for_each(|&(_, rank)| sides[rank] = side(true));
+        let periods = stretches.iter().map(|it| TimeRange { start: starts[it.start].0, end: starts[it.end - 1].0 });
+        // A few quick requests at the very end are no recovery.
+        let is_lasting = stretches.last().is_some_and(|last| last.end + MIN_MEMBERS > starts.len());
+        // The search for stretches has already allowed for chance.
+        let cohort = self.judge(Feature::Periods { periods: periods.collect(), is_lasting }, sides, 1.0);
+        (cohort.filter(|it| is_lasting || it.factor() >= MIN_PASSING_FACTOR), start_up)
+    }
+}
+
+/// Requests that succeed are slower than those that are refused, which is no finding.
+fn is_success([_, key, value]: [&str; 3]) -> bool {
+    key.contains("status") && (value.starts_with('2') || matches!(value, "0" | "OK"))
+}
+
+/// The name and the subject of the first call that starts after a like call has failed.
+fn retried_call(trace: &Trace, request: &Request) -> Option<(LabelId, NameId)> {
+    let mut first_failures = FxHashMap::default();
+    trace.spans.rows(request.rows.clone()).find_map(|(id, span)| {
+        let facts = Some(&trace.requests.member(id.index()).facts).filter(|it| it.kind == SpanKind::Client)?;
+        let call = (span.label, facts.subject);
+        if facts.is_error {
+            first_failures.entry(call).or_insert((id, span.end()));
+        }
+        first_failures.get(&call).filter(|&&(failed, end)| failed != id && end <= span.start).map(|_| call)
+    })
+}
