@@ -16,7 +16,7 @@ pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median, median_of_floats, nearest_rank, robust_deviation};
 pub use rank_test::RankTest;
 pub use scale::Scale;
-pub use separation::{Dominance, LogSum, first_high, high_stretches};
+pub use separation::{Dominance, LogSum, first_high, high_stretches, step_up};
 pub use straggler::Lag;
 pub use tally::Tally;
 

@@ -95,6 +95,19 @@ pub fn high_stretches(is_high: &[bool]) -> Vec<Range<usize>> {
     stretches
 }
 
+/// The position from which on a series holds `true` more often, if chance does not explain the rise.
+pub fn step_up(series: &[bool]) -> Option<usize> {
+    let (count, all) = (series.len() as f64, series.iter().filter(|&&it| it).count() as f64);
+    let (mut before, mut best) = (0.0, (0.0, 0));
+    for (position, &is) in (1..series.len()).zip(series) {
+        before += f64::from(u8::from(is));
+        let (early, late) = (position as f64, count - position as f64);
+        let spread = early * late * ((all - before) / late - before / early).max(0.0).powi(2);
+        best = if spread > best.0 { (spread, position) } else { best };
+    }
+    (Dominance::of(series.iter().copied()).chance <= FALSE_STRETCH_CHANCE).then_some(best.1)
+}
+
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;
@@ -129,6 +142,12 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_step_is_found_where_it_is_and_an_even_series_has_none(step in 10..90usize, period in 2..9usize) {
+            prop_assert_eq!(step_up(&(0..100).map(|it| it >= step).collect_vec()), Some(step));
+            prop_assert_eq!(step_up(&(0..100).map(|it| it % period == 1).collect_vec()), None);
+        }
 
         #[test]
         fn two_stretches_are_found_where_they_are(first in 0..50usize, gap in 20..60usize, length in 15..30usize) {

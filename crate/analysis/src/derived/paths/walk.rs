@@ -85,6 +85,7 @@ impl Graph {
     /// The edges come in file order. One that arrives before it leaves is left out.
     pub fn fill(&mut self, edges: impl Iterator<Item = Edge>) {
         self.edges.clear();
+        self.edges.reserve(edges.size_hint().1.unwrap_or(0));
         edges.filter(|edge| edge.leaves <= edge.arrives).for_each(|edge| self.edges.push(edge));
         self.sort();
     }

@@ -1,11 +1,13 @@
 //! The cohort of an endpoint: requests that have one thing in common, and are much slower than the others.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, NameId, Nanos, Ordered, Request, SpanKind, TimeRange, Trace};
+use tracedrop_trace::{LabelId, Nanos, Ordered, TimeRange, Trace};
 
 use super::attributes::{Attribute, Holder, Shapes};
+use super::blockers::{self, MIN_BLOCKERS};
+use super::failures::{self, Call};
 use super::{Group, Side};
-use crate::stats::{Dominance, LogSum, first_high, high_stretches, median};
+use crate::stats::{Dominance, LogSum, Quantiles, first_high, high_stretches, median};
 
 pub const MIN_MEMBERS: usize = 5;
 /// The members' median must be this many times the median of the others.
@@ -18,8 +20,8 @@ pub const MIN_DOMINANCE: f64 = 0.85;
 pub const MIN_EXCESS_SHARE: f64 = 0.05;
 /// A slow period that opens the recording is the start-up if it holds at most this share of the requests.
 pub const MAX_START_UP_SHARE: f64 = 0.2;
-/// The chance that any value of any attribute passes for a cause by luck.
-const FALSE_ATTRIBUTE_CHANCE: f64 = 0.01;
+/// The chance that any feature of one kind passes for a cause by luck.
+const FALSE_COHORT_CHANCE: f64 = 0.01;
 /// Only the attributes with the most spread are tested, since each test passes over all requests.
 const MAX_TESTED_ATTRIBUTES: usize = 4;
 /// A feature that says more about the cause wins against one that explains up to this many times as much.
@@ -27,9 +29,13 @@ const PREFERENCE: f64 = 1.25;
 
 /// What the members have in common.
 pub enum Feature {
-    /// A call with this name and subject fails, and is made again.
-    Retry(LabelId, NameId),
+    /// A call fails, and is made again.
+    Retry(Call),
+    /// A call fails after these times.
+    Failure(Call, Quantiles),
     Attribute(Attribute),
+    /// They come while another endpoint runs a span of this name, which usually takes this long.
+    Blocker(LabelId, Nanos),
     /// They start in these periods. The last period may last to the end of the recording.
     Periods {
         periods: Vec<TimeRange>,
@@ -54,10 +60,12 @@ impl Cohort {
 
 /// The cohort that explains most, and the ranks of the requests that are slow only because they come first.
 pub fn find(trace: &Trace, group: &Group, shapes: &Shapes<'_>) -> (Option<Cohort>, Vec<usize>) {
-    let search = Search { trace, group, logarithms: group.lengths.iter().map(|it| LogSum::of(it.0)).collect() };
-    let (periods, start_up) = search.periods();
+    let logarithms = group.lengths.iter().map(|it| LogSum::of(it.0)).collect();
+    let search = Search { trace, group, logarithms, starts: group.starts(trace) };
+    let ([retries, failures], (periods, start_up)) = (search.failures(), search.periods());
     let better = |known: Cohort, next: Cohort| if next.spread > PREFERENCE * known.spread { next } else { known };
-    ([search.retries(), search.attribute(shapes), periods].into_iter().flatten().reduce(better), start_up)
+    let cohorts = [retries, failures, search.attribute(shapes), search.blocker(), periods];
+    (cohorts.into_iter().flatten().reduce(better), start_up)
 }
 
 struct Search<'a> {
@@ -65,6 +73,7 @@ struct Search<'a> {
     group: &'a Group,
     /// By rank.
     logarithms: Vec<LogSum>,
+    starts: Vec<(Nanos, usize)>,
 }
 
 fn side(is_member: bool) -> Option<Side> {
@@ -95,16 +104,47 @@ impl Search<'_> {
         is_clear.then_some(cohort)
     }
 
-    fn retries(&self) -> Option<Cohort> {
-        let (mut sides, mut counts) = (vec![side(false); self.logarithms.len()], FxHashMap::<_, usize>::default());
+    /// The requests that retry a call, and all those in which a call fails.
+    fn failures(&self) -> [Option<Cohort>; 2] {
+        let mut sides = [(); 2].map(|()| vec![side(false); self.logarithms.len()]);
+        let mut calls = [(); 2].map(|()| FxHashMap::<Call, Vec<Nanos>>::default());
         for (rank, request) in self.group.in_table_order(self.trace) {
-            if let Some(call) = retried_call(self.trace, request) {
-                sides[rank] = side(true);
-                *counts.entry(call).or_default() += 1;
+            let Some((failed, duration)) = failures::longest(self.trace, request) else { continue };
+            for (kind, call) in [failures::retried(self.trace, request), Some(failed)].into_iter().enumerate() {
+                if let Some(call) = call {
+                    sides[kind][rank] = side(true);
+                    calls[kind].entry(call).or_default().push(duration);
+                }
             }
         }
-        let ((label, subject), _) = counts.into_iter().max_by_key(|&(call, count)| (count, call))?;
-        self.judge(Feature::Retry(label, subject), sides, FALSE_ATTRIBUTE_CHANCE)
+        let [retried, failed] = calls.map(|calls| calls.into_iter().max_by_key(|(call, times)| (times.len(), *call)));
+        let [of_retries, of_failures] = sides;
+        let failure = failed.and_then(|(call, mut times)| Some(Feature::Failure(call, Quantiles::of(&mut times)?)));
+        [(retried.map(|it| Feature::Retry(it.0)), of_retries), (failure, of_failures)]
+            .map(|(feature, sides)| self.judge(feature?, sides, FALSE_COHORT_CHANCE))
+    }
+
+    fn blocker(&self) -> Option<Cohort> {
+        let (usual, mut all, mut sums) = (self.group.quantiles.median, LogSum::default(), vec![LogSum::default()]);
+        for &(_, rank) in &self.starts {
+            all += self.logarithms[rank];
+            sums.push(all);
+        }
+        // A slow request overlaps more of anything, so a request counts by where its middle would usually be.
+        let position = |time: Nanos| self.starts.partition_point(|it| it.0 + Nanos(usual.0 / 2) < time);
+        let candidates = blockers::candidates(self.trace, self.group);
+        let measured = candidates.iter().filter_map(|(label, ranges)| {
+            let stretches = ranges.iter().map(|it| position(it.start)..position(it.end));
+            let (stretches, mut own) = (stretches.filter(|it| !it.is_empty()).collect::<Vec<_>>(), LogSum::default());
+            stretches.iter().for_each(|it| own += sums[it.end] - sums[it.start]);
+            (stretches.len() >= MIN_BLOCKERS).then(|| (own.spread_above(all - own), *label, stretches))
+        });
+        let name = |label| self.trace.name_of(label);
+        let (_, label, stretches) = measured.max_by(|a, b| a.0.total_cmp(&b.0).then(name(b.1).cmp(name(a.1))))?;
+        let mut sides = vec![side(false); self.starts.len()];
+        stretches.into_iter().flat_map(|it| &self.starts[it]).for_each(|&(_, rank)| sides[rank] = side(true));
+        let duration = blockers::usual_duration(self.trace, label).filter(|&duration| duration > usual)?;
+        self.judge(Feature::Blocker(label, duration), sides, FALSE_COHORT_CHANCE / candidates.len() as f64)
     }
 
     fn attribute(&self, shapes: &Shapes<'_>) -> Option<Cohort> {
@@ -117,7 +157,7 @@ impl Search<'_> {
                 .filter(|it| it.1.count >= MIN_MEMBERS && 3 * it.1.count <= 2 * sums.all.count);
             candidates.extend(values.map(|(value, own)| (Attribute { key, value }, own.spread_above(sums.all - own))));
         }
-        let max_chance = FALSE_ATTRIBUTE_CHANCE / candidates.len() as f64;
+        let max_chance = FALSE_COHORT_CHANCE / candidates.len() as f64;
         candidates.retain(|&(attribute, spread)| spread > 0.0 && !is_success(attribute.texts(trace)));
         // Many attributes describe the same requests, such as the host, the pod and the process id.
         let order = |&(attribute, spread): &(Attribute, f64)| {
@@ -136,7 +176,7 @@ impl Search<'_> {
 
     /// Also gives the ranks of the start-up.
     fn periods(&self) -> (Option<Cohort>, Vec<usize>) {
-        let (starts, first_slow) = (self.group.starts(self.trace), first_high(&self.logarithms));
+        let (starts, first_slow) = (&self.starts, first_high(&self.logarithms));
         let mut stretches = high_stretches(&starts.iter().map(|&(_, rank)| rank >= first_slow).collect::<Vec<_>>());
         let (mut sides, mut start_up) = (vec![side(false); starts.len()], Vec::new());
         if stretches
@@ -159,17 +199,4 @@ impl Search<'_> {
 /// Requests that succeed are slower than those that are refused, which is no finding.
 fn is_success([_, key, value]: [&str; 3]) -> bool {
     key.contains("status") && (value.starts_with('2') || matches!(value, "0" | "OK"))
-}
-
-/// The name and the subject of the first call that starts after a like call has failed.
-fn retried_call(trace: &Trace, request: &Request) -> Option<(LabelId, NameId)> {
-    let mut first_failures = FxHashMap::default();
-    trace.spans.rows(request.rows.clone()).find_map(|(id, span)| {
-        let facts = Some(&trace.requests.member(id.index()).facts).filter(|it| it.kind == SpanKind::Client)?;
-        let call = (span.label, facts.subject);
-        if facts.is_error {
-            first_failures.entry(call).or_insert((id, span.end()));
-        }
-        first_failures.get(&call).filter(|&&(failed, end)| failed != id && end <= span.start).map(|_| call)
-    })
 }

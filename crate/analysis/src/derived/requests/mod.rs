@@ -1,8 +1,10 @@
 //! The requests of distributed traces, grouped into endpoints by the names of their roots.
 
 mod attributes;
+pub mod blockers;
 pub mod cohorts;
 mod contrast;
+mod failures;
 mod repeats;
 mod routes;
 mod study;
@@ -13,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, NameId, Nanos, Order, Ordered, Request, Span, SpanId, SpanKind, Trace};
+use tracedrop_trace::{LabelId, Member, NameId, Nanos, Order, Ordered, Request, Span, SpanId, SpanKind, Trace};
 
 use super::Context;
 use super::paths::{Graph, Walk};
@@ -153,15 +155,33 @@ impl Group {
     }
 
     pub fn for_each_path(&self, trace: &Trace, visit: &mut dyn FnMut(&RequestPath<'_>)) {
-        let (mut graph, mut walk, mut on_path) = (Graph::default(), Walk::default(), Vec::new());
+        let (mut graph, mut walk, mut on_path, mut ends) = (Graph::default(), Walk::default(), Vec::new(), Vec::new());
         for (rank, request) in self.in_table_order(trace) {
-            walk.request(trace, request.rows.clone(), request.root(), &mut graph);
-            on_path.clear();
-            on_path.resize(request.rows.len(), 0);
-            walk.pieces.iter().for_each(|it| on_path[it.lane as usize - request.rows.start] += it.range.length().0);
+            if !own_times(trace, request, &mut on_path, &mut ends) {
+                walk.request(trace, request.rows.clone(), request.root(), &mut graph);
+                on_path.clear();
+                on_path.resize(request.rows.len(), 0);
+                walk.pieces.iter().for_each(|it| on_path[it.lane as usize - request.rows.start] += it.range.length().0);
+            }
             visit(&RequestPath { trace, rank, request, on_path: &on_path });
         }
     }
+}
+
+/// Fills `times` with each span's time outside its children, and gives whether no siblings overlap. All of those times
+/// are then on the path, which saves the walk. `ends` is only lent.
+fn own_times(trace: &Trace, request: &Request, times: &mut Vec<i64>, ends: &mut Vec<Nanos>) -> bool {
+    times.clear();
+    ends.clear();
+    request.rows.clone().all(|row| {
+        let Member { parent, on_path, .. } = *trace.requests.member(row);
+        times.push(on_path.length().0);
+        ends.push(on_path.start);
+        parent.map(|parent| parent.index() - request.rows.start).is_none_or(|parent| {
+            times[parent] -= on_path.length().0;
+            std::mem::replace(&mut ends[parent], on_path.end) <= on_path.start
+        })
+    })
 }
 
 /// The spans at which an error begins, which are those that have one while none of their children has.

@@ -81,6 +81,8 @@ fn cohort(context: Context<'_>, study: &Study) -> Option<Table> {
     let (cohort, sides) = study.cohort.as_ref()?;
     let members = match cohort.feature {
         Feature::Retry(..) => "that retry a call".to_owned(),
+        Feature::Failure(..) => "in which a call fails".to_owned(),
+        Feature::Blocker(label, _) => format!("that come during {}", quoted(context.trace.name_of(label))),
         Feature::Attribute(attribute) => format!("with {}", super::rules::attribute_words(context, attribute)),
         Feature::Periods { .. } => "that start in the slow periods".to_owned(),
     };

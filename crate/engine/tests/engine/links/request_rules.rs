@@ -188,6 +188,54 @@ fn a_call_that_fails_and_is_made_again_is_a_retry() {
     answer(|call| call).assert_silent("requests.retries");
 }
 
+#[test]
+fn calls_that_all_fail_after_one_time_are_a_timeout() {
+    let answer = |status: fn(Value) -> Value, time: fn(i64) -> i64| {
+        judge(60, |trace| {
+            let (status, time) =
+                if trace % 6 == 0 { (status, time(trace)) } else { (std::convert::identity as _, 100) };
+            vec![span(trace, (1, 0), "get", SERVER, (0, time)), status(span(trace, (2, 1), "call", CLIENT, (0, time)))]
+        })
+    };
+    answer(failed, |_| 800).assert_verdict("requests.failed_calls", json!({"call": "api: call", "timeout": 800 * MS}));
+    answer(failed, |trace| 300 + 10 * trace)
+        .assert_verdict("requests.failed_calls", json!({"requests": 10, "timeout": null}));
+    answer(failed, |_| 100).assert_silent("requests.failed_calls");
+    answer(|call| call, |_| 800).assert_silent("requests.failed_calls");
+}
+
+/// Every tenth of 100 requests takes 400 ms. Ten reports of 500 ms start `offset` before those, and `quick` more take 5 ms.
+fn with_reports(offset: i64, quick: i64) -> Answer {
+    judge(110 + quick, |trace| {
+        if trace < 100 {
+            return calling(trace, 1000 * trace, if trace % 10 == 5 { 400 } else { usual(trace) }).into();
+        }
+        let start = 10_000 * (trace % 10) + 5000 - offset - 10_000 * trace;
+        vec![span(trace, (1, 0), "report", SERVER, (start, start + if trace < 110 { 500 } else { 5 }))]
+    })
+}
+
+#[test]
+fn requests_that_are_slow_during_a_long_span_of_another_endpoint_are_blocked() {
+    with_reports(100, 0).assert_verdict("requests.blocked", json!({"blocker": "api: report", "requests": 10}));
+    // The reports run beside quick requests, or are themselves held up.
+    with_reports(1100, 0).assert_silent("requests.blocked");
+    with_reports(100, 20).assert_silent("requests.blocked");
+}
+
+#[test]
+fn a_slow_attribute_that_becomes_frequent_is_dated() {
+    let answer = |is_miss: fn(i64) -> bool| {
+        judge(100, |trace| {
+            let (time, hit) = if is_miss(trace) { (300, "false") } else { (usual(trace), "true") };
+            vec![with(span(trace, (1, 0), "get", SERVER, (0, time)), "cache.hit", hit)]
+        })
+    };
+    answer(|trace| trace >= 60 || trace % 10 == 3)
+        .assert_verdict("requests.slow_attribute", json!({"start": 600_000 * MS}));
+    answer(|trace| trace % 3 == 0).assert_verdict("requests.slow_attribute", json!({"start": null}));
+}
+
 /// 100 requests, of which those in `slow` take `factor` times as long and follow each other after `gap`.
 fn with_period(slow: std::ops::Range<i64>, factor: f64, gap: i64) -> Answer {
     judge(100, |trace| {

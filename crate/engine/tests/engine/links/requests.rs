@@ -195,8 +195,13 @@ proptest! {
         let members: usize = engine.trace().requests.all.iter().map(|request| request.rows.len()).sum();
         prop_assert_eq!(members, rows.len());
         for endpoint in engine.answer().rows("requests.by_endpoint") {
-            let answer = engine.choosing(&[("requests.group", endpoint["name"].as_str().unwrap())]);
+            let choices = [("requests.group", endpoint["name"].as_str().unwrap())];
+            let (answer, one) = (engine.choosing(&choices), section(&mut engine, "request", &query(&choices)));
             prop_assert_eq!(&json!(answer.sum("requests.path", "time")), &endpoint["total"]);
+            // One request is always walked, while an endpoint's path has a short cut.
+            if endpoint["count"] == 1 {
+                prop_assert_eq!(answer.cells("requests.path", "name time"), one.cells("request.path", "name time"));
+            }
         }
     }
 

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::request_trees::Forest;
 use super::{RequestLink, add_track};
-use crate::TraceId;
 use crate::{
     Column, FileOffset, LinkKind, LoggedSpan, Member, Nesting, ProblemKind, Request, SpanId, TimeRange, Trace,
 };
+use crate::{TraceId, for_each_in_batches};
 
 const DANGLING: ProblemKind =
     ProblemKind::repaired("dangling_link", "Spans refer to other spans that are not in the files. They make no link.");
@@ -32,7 +32,15 @@ pub fn add_spans(trace: &mut Trace) -> Vec<RequestLink> {
         }
     }
     let mut traces = Traces::default();
-    let numbers: Vec<_> = spans.iter().map(|span| traces.add(span.trace)).collect();
+    let mut numbers = Vec::with_capacity(spans.len());
+    // The spans of a trace mostly come together.
+    let mut last = ([0, 0], 0);
+    spans.iter().for_each(|span| {
+        if span.trace != last.0 || span.trace == [0, 0] {
+            last = (span.trace, traces.add(span.trace));
+        }
+        numbers.push(last.1);
+    });
     let mut ends = Ends::default();
     for &(record, trace_id, id) in &references {
         ends.by_record.insert(record, None);
@@ -41,14 +49,14 @@ pub fn add_spans(trace: &mut Trace) -> Vec<RequestLink> {
 
     let (first_row, mut links, mut forest) = (trace.spans.len(), Vec::with_capacity(spans.len()), Forest::default());
     trace.requests.first_row = first_row;
-    for positions in by_number(&numbers, traces.ids.len()).chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize])
-    {
+    let by_trace = by_number(&numbers, traces.ids.len());
+    for_each_in_batches(by_trace.chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize]), |positions| {
         let number = numbers[positions[0] as usize];
         // Traces are numbered by their first spans, so all earlier spans have been moved.
         spans.free_before(positions[0] as usize);
         forest.grow(positions.iter().map(|&position| spans[position as usize]), &mut trace.problems);
         add_forest(trace, &forest, traces.ids[number as usize], &mut links, |span, row| ends.meet(number, span, row));
-    }
+    });
     add_track(trace, first_source, first_row);
     for (record, trace_id, id) in references {
         // The referring span may have been a duplicate.

@@ -1,7 +1,7 @@
 //! Are the calls of a request repeated, uneven, or made one after another?
 
 use itertools::Itertools;
-use tracedrop_report::{Finding, Link, grouped};
+use tracedrop_report::{Finding, Link, grouped, shortened};
 use tracedrop_trace::{Nanos, Order, SpanId, SpanKind};
 
 use super::super::tables::{PATH, REPEATS};
@@ -18,6 +18,8 @@ const MIN_PEER_REQUESTS: usize = 5;
 const MIN_PEER_PATH_SHARE: f64 = 0.3;
 const MIN_PEER_SHARE: f64 = 0.8;
 const MIN_PEER_FACTOR: f64 = 2.0;
+const STATEMENT_KEYS: [&str; 3] = ["db.query.text", "db.statement", "sql.query"];
+const MAX_STATEMENT_LENGTH: usize = 200;
 const MIN_SERIAL_CALLS: usize = 3;
 /// The calls other than the longest must take this share of the request.
 const MIN_SERIAL_SHARE: f64 = 0.5;
@@ -32,6 +34,11 @@ pub const REPEATED_CALLS: Rule = rule("requests.repeated_calls", Severity::ByCos
         })
         .advising(&["Ask for all the items in one call, such as one query with a join. If that is impossible, make the calls in parallel."]);
 
+const PEER_ADVICE: [&str; 2] = [
+    "Find out why this one is slower than its peers. Making the others faster would gain next to nothing.",
+    "Ask the database for this statement's plan, as with EXPLAIN, and look for a scan or a sort that an index would avoid.",
+];
+
 pub const SLOW_PEER: Rule = rule("requests.slow_peer", Severity::ByCost, |context| of_judged(context, slow_peer))
         .fires_when(|| {
             format!(
@@ -42,7 +49,7 @@ pub const SLOW_PEER: Rule = rule("requests.slow_peer", Severity::ByCost, |contex
                 percent(MIN_PEER_SHARE)
             )
         })
-        .advising(&["Find out why this one is slower than its peers. Making the others faster would gain next to nothing."])
+        .advising(&PEER_ADVICE)
         .replacing(&["requests.largest_part"]);
 
 pub const SERIAL_CALLS: Rule = rule("requests.serial_calls", Severity::AllClear, |context| of_chosen(context, |group| serial_calls(context, group)))
@@ -112,10 +119,17 @@ fn slow_peer(context: Context<'_>, group: &Group) -> Option<Finding> {
     };
     let peers = study.variants.peers(trace, *label).into_iter().filter(is_slow);
     let peer = peers.min_by_key(|it| (-it.own.on_path, it.own.spans, &trace.names[it.key], &trace.names[it.value]))?;
-    let (name, attribute) = (trace.name_of(*label), pair(&trace.names[peer.key], &trace.names[peer.value]));
+    let (name, key, value) = (trace.name_of(*label), &trace.names[peer.key], &trace.names[peer.value]);
+    let is_statement = STATEMENT_KEYS.contains(&key);
+    let [title, condition, others] = if is_statement {
+        let statement = format!("the statement “{}”", shortened(value, MAX_STATEMENT_LENGTH));
+        [format!("One statement of {} is slow.", quoted(name)), statement, "other statements".to_owned()]
+    } else {
+        [format!("The requests wait for {}.", pair(key, value)), pair(key, value), "the other values".to_owned()]
+    };
     let cost = peer.own.on_path as f64 / group.total as f64;
     let text = format!(
-        "With {attribute}, {} takes {} on average, against {} with the other values. That is {} of the critical path of a mean \
+        "With {condition}, {} takes {} on average, against {} with {others}. That is {} of the critical path of a mean \
          request of {} ({}).",
         quoted(name),
         sum(means(&peer)[0] as i128),
@@ -124,9 +138,8 @@ fn slow_peer(context: Context<'_>, group: &Group) -> Option<Finding> {
         sum(group.mean(group.total)),
         percent(cost)
     );
-    let finding = Finding::new(format!("The requests wait for {attribute}."), text, link(group, PATH)).warning();
-    (cost >= MIN_PEER_PATH_SHARE)
-        .then(|| finding.costing(cost).with("name", name).with("value", &trace.names[peer.value]))
+    let finding = Finding::new(title, text, link(group, PATH)).advising(PEER_ADVICE[usize::from(is_statement)]);
+    (cost >= MIN_PEER_PATH_SHARE).then(|| finding.warning().costing(cost).with("name", name).with("value", value))
 }
 
 fn serial_calls(context: Context<'_>, group: &Group) -> Option<Finding> {

@@ -1,21 +1,26 @@
-//! Do the slow requests have one thing in common: an attribute, a retry, or the time at which they came?
+//! Do the slow requests have one thing in common: an attribute, a failed call, or the time at which they came?
 
 use tracedrop_report::{Chart, Finding, Unit, counted, grouped};
-use tracedrop_trace::TimeRange;
+use tracedrop_trace::{Nanos, TimeRange};
 
 use super::super::latency_chart;
 use super::super::tables::COHORT;
 use super::{attribute_words, excess_chart, excess_sentence, link, of_finding, of_judged, pair, rule, subject_words};
 use crate::Context;
+use crate::derived::requests::blockers::MIN_BLOCKERS;
 use crate::derived::requests::cohorts::{
     Feature, MIN_DOMINANCE, MIN_EXCESS_SHARE, MIN_FACTOR, MIN_MEMBERS, MIN_PASSING_FACTOR,
 };
-use crate::derived::requests::{Group, Holder, MIN_REQUESTS};
+use crate::derived::requests::{Group, Holder, MIN_REQUESTS, Side};
 use crate::rule::{Rule, Severity};
+use crate::stats::{Quantiles, step_up};
 use crate::wording::{percent, quoted, time, times_alike};
 
 /// Traffic peaks if requests arrive this many times as often.
 const MIN_PEAK_FACTOR: f64 = 2.0;
+
+/// Failed calls end on a timeout if their first quartile is at least this share of their third quartile.
+const MIN_TIMEOUT_LIKENESS: f64 = 0.9;
 
 /// Zipkin has no resources, so its exporters copy these attributes to each span.
 const RESOURCE_KEYS: [&str; 6] = ["service.", "host.", "k8s.", "container.", "process.", "cloud."];
@@ -44,6 +49,34 @@ pub const RETRIES: Rule = rule("requests.retries", Severity::ByCost, |context| o
     .fires_when(|| "The requests in which a call fails and is made again form a cohort, as `requests.slow_attribute` defines it.".to_owned())
     .advising(&["Find out why the call fails. Time that its caller spends outside the calls is probably the pause between attempts, which you can shorten."])
     .showing(cohort_chart);
+
+const FAILURE_ADVICE: [&str; 2] = [
+    "Open one of these requests, and find out why the call fails and what its caller does instead.",
+    "Find out why the call hangs. A shorter timeout would also end the wait sooner, but would make more calls fail.",
+];
+
+pub const FAILED_CALLS: Rule = rule("requests.failed_calls", Severity::ByCost, |context| of_judged(context, failed_calls))
+    .fires_when(|| {
+        format!(
+            "The requests in which a call fails form a cohort, as `requests.slow_attribute` defines it. The finding speaks of a \
+             timeout if the first quartile of the failed calls' durations is {} of the third quartile, and those calls \
+             outlast the median of the other requests.",
+            percent(MIN_TIMEOUT_LIKENESS)
+        )
+    })
+    .advising(&FAILURE_ADVICE)
+    .showing(cohort_chart);
+
+pub const BLOCKED: Rule = rule("requests.blocked", Severity::ByCost, |context| of_judged(context, blocked))
+    .fires_when(|| {
+        format!(
+            "Another endpoint has spans without children that usually outlast this endpoint's median request. The requests \
+             that come during at least {MIN_BLOCKERS} such spans of one name form a cohort, as `requests.slow_attribute` \
+             defines it."
+        )
+    })
+    .advising(&["Look for what this span holds that the other requests need, such as an event loop, a lock or a connection. Move its work to a worker, or split it into short steps."])
+    .showing(|context, finding| of_finding(context, finding, latency_chart));
 
 pub const OVERLOAD: Rule = rule("requests.overload", Severity::ByCost, |context| of_judged(context, overload))
     .fires_when(|| format!("As for `requests.slowdown`, but requests of all endpoints arrive {MIN_PEAK_FACTOR} times as often in the slow periods as outside them."))
@@ -90,22 +123,61 @@ fn finding(context: Context<'_>, group: &Group, title: &dyn Fn(String) -> String
     Some(finding.with("span", span).with("excess", row.time()))
 }
 
+/// When the cohort's members become more frequent, and their share before and after.
+fn rise(context: Context<'_>, group: &Group) -> Option<(Nanos, [f64; 2])> {
+    let sides = &group.study(context).cohort.as_ref()?.0.sides;
+    let members = group.starts(context.trace).into_iter().map(|(start, rank)| (start, sides[rank] == Some(Side::Slow)));
+    let (starts, is_member): (Vec<_>, Vec<_>) = members.unzip();
+    let step = step_up(&is_member)?;
+    let share = |part: &[bool]| part.iter().filter(|&&it| it).count() as f64 / part.len() as f64;
+    Some((starts[step], <[_; 2]>::from(is_member.split_at(step)).map(share)))
+}
+
 fn slow_attribute(context: Context<'_>, group: &Group) -> Option<Finding> {
     let &Feature::Attribute(attribute) = feature(context, group)? else { return None };
     let [_, key, value] = attribute.texts(context.trace);
     let is_of_service =
         matches!(attribute.key.holder, Holder::Service(_)) || RESOURCE_KEYS.iter().any(|it| key.starts_with(it));
     let title = |span| format!("Requests with {} wait for {span}.", pair(key, value));
-    let finding = finding(context, group, &title, &format!("have {}", attribute_words(context, attribute)))?;
+    let mut finding = finding(context, group, &title, &format!("have {}", attribute_words(context, attribute)))?;
+    if let Some((start, shares)) = rise(context, group) {
+        let [before, after] = shares.map(percent);
+        finding.text += &format!(" Their share of the requests rises from {before} to {after} at {}.", time(start));
+        finding = finding.with("start", start.0);
+    }
     Some(finding.advising(ADVICE[usize::from(is_of_service)]).with("key", key).with("value", value))
 }
 
 fn retries(context: Context<'_>, group: &Group) -> Option<Finding> {
-    let &Feature::Retry(label, subject) = feature(context, group)? else { return None };
+    let &Feature::Retry((label, subject)) = feature(context, group)? else { return None };
     let call = context.trace.name_of(label);
     let members =
         format!("repeat a call that has failed, most often {}{}", quoted(call), subject_words(context, subject));
     Some(finding(context, group, &|_| "Retries make requests slow.".to_owned(), &members)?.with("call", call))
+}
+
+fn failed_calls(context: Context<'_>, group: &Group) -> Option<Finding> {
+    let &Feature::Failure((label, subject), times) = feature(context, group)? else { return None };
+    let (call, usual) = (context.trace.name_of(label), group.study(context).cohort.as_ref()?.0.medians[1]);
+    let Quantiles { q1, median, q3, .. } = times;
+    let is_timeout = q1.0 as f64 >= MIN_TIMEOUT_LIKENESS * q3.0 as f64 && median > usual;
+    let title =
+        if is_timeout { "Requests wait for a call that times out." } else { "Requests are slow when a call fails." };
+    let members = format!("have a call that fails, most often {}{}", quoted(call), subject_words(context, subject));
+    let mut finding = finding(context, group, &|_| title.to_owned(), &members)?;
+    if is_timeout {
+        finding.text += &format!(" The call usually fails after {}, which suggests a timeout.", time(median));
+        finding = finding.with("timeout", median.0);
+    }
+    Some(finding.advising(FAILURE_ADVICE[usize::from(is_timeout)]).with("call", call))
+}
+
+fn blocked(context: Context<'_>, group: &Group) -> Option<Finding> {
+    let &Feature::Blocker(label, duration) = feature(context, group)? else { return None };
+    let blocker = context.trace.name_of(label);
+    let title = |_| format!("Requests stall while {} runs.", quoted(blocker));
+    let members = format!("come while another endpoint runs that span, which usually takes {}", time(duration));
+    Some(finding(context, group, &title, &members)?.with("blocker", blocker))
 }
 
 /// How many requests of all endpoints start per second in the periods and outside them, if they peak in the periods.

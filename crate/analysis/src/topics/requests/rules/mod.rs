@@ -26,6 +26,8 @@ const MORE_CALLS_FACTOR: f64 = 1.5;
 pub const RULES: &[Rule] = &[
     cohorts::SLOW_ATTRIBUTE,
     cohorts::RETRIES,
+    cohorts::FAILED_CALLS,
+    cohorts::BLOCKED,
     cohorts::OVERLOAD,
     cohorts::SLOWDOWN,
     tail::SLOW_TAIL,
