@@ -1,7 +1,7 @@
 //! Which requests of an endpoint have which attributes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{LabelId, NameId, Trace};
+use tracedrop_trace::{LabelId, NameId, Trace, for_each_in_batches};
 
 use super::Group;
 
@@ -56,7 +56,7 @@ pub struct KeySums<T> {
 impl<'a> Shapes<'a> {
     pub fn new(trace: &'a Trace, group: &Group) -> Shapes<'a> {
         let (mut all, mut shape) = (FxHashMap::<_, Vec<usize>>::default(), Vec::new());
-        for (rank, request) in group.in_table_order(trace) {
+        for_each_in_batches(group.in_table_order(trace), |(rank, request)| {
             shape.clear();
             for (id, span) in trace.spans.rows(request.rows.clone()) {
                 let facts = &trace.requests.member(id.index()).facts;
@@ -72,7 +72,7 @@ impl<'a> Shapes<'a> {
                 Some(ranks) => ranks.push(rank),
                 None => drop(all.insert(shape.clone(), vec![rank])),
             }
-        }
+        });
         Shapes { trace, all: all.into_iter().collect() }
     }
 

@@ -15,7 +15,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Choice, Control, grouped};
-use tracedrop_trace::{LabelId, Member, NameId, Nanos, Order, Ordered, Request, Span, SpanId, SpanKind, Trace};
+use tracedrop_trace::{
+    LabelId, Member, NameId, Nanos, Order, Ordered, Request, Span, SpanId, SpanKind, Trace, for_each_in_batches,
+};
 
 use super::Context;
 use super::paths::{Graph, Walk};
@@ -41,6 +43,8 @@ pub struct Group {
     pub total: i128,
     pub quantiles: Quantiles,
     pub failed: usize,
+    /// The ranks in the order of the table, which is kinder to the processor's caches than the order of lengths.
+    table_order: Vec<usize>,
     study: OnceLock<Study>,
 }
 
@@ -127,7 +131,8 @@ impl Group {
         let failed = requests.iter().filter(|&&it| has_failed(trace, &all[it])).count();
         let total = lengths.iter().map(|length| i128::from(length.0)).sum();
         let quantiles = Quantiles::of(&mut lengths.clone())?;
-        Some(Group { name, requests, lengths, total, quantiles, failed, study: OnceLock::new() })
+        let table_order = requests.iter().copied().enumerate().ordered_by_key(|it| it.1).map(|it| it.0).collect();
+        Some(Group { name, requests, lengths, total, quantiles, failed, table_order, study: OnceLock::new() })
     }
 
     pub fn study(&self, context: Context<'_>) -> &Study {
@@ -142,10 +147,9 @@ impl Group {
         &trace.requests.all[self.requests[self.requests.len() / 2]]
     }
 
-    /// Each request with its rank. The order of the table is kinder to the processor's caches than the order of lengths.
+    /// Each request with its rank.
     fn in_table_order<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = (usize, &'a Request)> {
-        let ordered = self.requests.iter().copied().enumerate().ordered_by_key(|it| it.1);
-        ordered.map(|(rank, position)| (rank, &trace.requests.all[position]))
+        self.table_order.iter().map(|&rank| (rank, &trace.requests.all[self.requests[rank]]))
     }
 
     /// The start and the rank of each request, the earliest first.
@@ -156,7 +160,7 @@ impl Group {
 
     pub fn for_each_path(&self, trace: &Trace, visit: &mut dyn FnMut(&RequestPath<'_>)) {
         let (mut graph, mut walk, mut on_path, mut ends) = (Graph::default(), Walk::default(), Vec::new(), Vec::new());
-        for (rank, request) in self.in_table_order(trace) {
+        for_each_in_batches(self.in_table_order(trace), |(rank, request)| {
             if !own_times(trace, request, &mut on_path, &mut ends) {
                 walk.request(trace, request.rows.clone(), request.root(), &mut graph);
                 on_path.clear();
@@ -164,7 +168,7 @@ impl Group {
                 walk.pieces.iter().for_each(|it| on_path[it.lane as usize - request.rows.start] += it.range.length().0);
             }
             visit(&RequestPath { trace, rank, request, on_path: &on_path });
-        }
+        });
     }
 }
 

@@ -8,8 +8,17 @@ use crate::parse::json::{Cursor, Stop, Value};
 
 /// The cursor is at the span's opening brace.
 pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
-    let (mut span, mut duration, mut references) = (Span::default(), None, Vec::new());
-    cursor.position += 1;
+    let (mut span, mut references, start) = (Span::default(), Vec::new(), cursor.position);
+    // Most writers of OTLP start a span in this way, which spares the search for each key's end and meaning.
+    expect(br#"{"traceId":"#, cursor, &mut span)?;
+    cursor.position = cursor.position.max(start + 1);
+    expect(br#","spanId":"#, cursor, &mut span)?;
+    expect(br#","parentSpanId":"#, cursor, &mut span)?;
+    expect(br#","flags":"#, cursor, &mut span)?;
+    expect(br#","name":"#, cursor, &mut span)?;
+    expect(br#","kind":"#, cursor, &mut span)?;
+    expect(br#","startTimeUnixNano":"#, cursor, &mut span)?;
+    expect(br#","endTimeUnixNano":"#, cursor, &mut span)?;
     while let Some(key) = cursor.key()? {
         match key.bytes {
             b"attributes" => attributes(cursor, &mut span.attributes)?,
@@ -24,44 +33,54 @@ pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
                 (span.kind, span.is_error) =
                     (kind(tag(b"span.kind")), tag(b"error") == b"true" || has_error_status(&span));
             }
+            b"status" | b"events" | b"links" if cursor.pass_text(b"{}") || cursor.pass_text(b"[]") => {}
             b"references" | b"links" => references.extend(cursor.value(0)?.objects().map(reference)),
-            key => {
-                let value = cursor.value(0)?;
-                match key {
-                    b"traceId" | b"traceID" | b"trace_id" => span.trace = id(&value.text()),
-                    b"spanId" | b"spanID" | b"span_id" | b"id" => span.id = id(&value.text())[1],
-                    b"parentSpanId" | b"parentSpanID" | b"parent_span_id" | b"parentId" => {
-                        span.parent = id(&value.text())[1]
-                    }
-                    b"name" | b"operationName" => span.name = value.text(),
-                    b"kind" => span.kind = kind(value.bytes),
-                    b"startTimeUnixNano" | b"start_time_unix_nano" => span.start = scaled(value.bytes, 0),
-                    b"endTimeUnixNano" | b"end_time_unix_nano" => span.end = scaled(value.bytes, 0),
-                    b"startTime" | b"timestamp" => {
-                        (span.start, duration) = (scaled(value.bytes, 3), duration.or(Some(0)))
-                    }
-                    b"duration" => duration = scaled(value.bytes, 3).or(duration),
-                    b"status" if value.bytes.len() > 2 => {
-                        let code = value.member("code").bytes;
-                        span.is_error = code == b"STATUS_CODE_ERROR" || scaled(code, 0) == Some(2);
-                        span.status_message = value.member("message").text();
-                    }
-                    b"processID" if !matches!(span.owner, Owner::Endpoint(..)) => {
-                        span.owner = Owner::Process(value.text())
-                    }
-                    b"localEndpoint" | b"process" if !value.is_absent() => {
-                        span.owner = Owner::Endpoint(value.member("serviceName").text(), value.bytes);
-                    }
-                    b"shared" => span.is_shared = value.bytes == b"true",
-                    b"binaryAnnotations" => span.is_zipkin_1 = true,
-                    _ => {}
-                }
-            }
+            key => take_member(&mut span, key, cursor.value(0)?),
         }
     }
-    span.end = span.end.or_else(|| span.start?.checked_add(duration?));
-    take_parent(&mut span, references);
+    span.end = span.end.or_else(|| span.start?.checked_add(span.duration?));
+    if !references.is_empty() {
+        take_parent(&mut span, references);
+    }
     Ok(span)
+}
+
+/// Reads the member that `prefix` starts, if it comes next.
+#[inline(always)]
+fn expect<'a, const N: usize>(prefix: &[u8; N], cursor: &mut Cursor<'a>, span: &mut Span<'a>) -> Result<(), Stop> {
+    if cursor.pass_text(prefix) {
+        take_member(span, &prefix[2..N - 2], cursor.value(0)?);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn take_member<'a>(span: &mut Span<'a>, key: &[u8], value: Value<'a>) {
+    match key {
+        b"traceId" | b"traceID" | b"trace_id" => span.trace = id(&value.text()),
+        b"spanId" | b"spanID" | b"span_id" | b"id" => span.id = id(&value.text())[1],
+        b"parentSpanId" | b"parentSpanID" | b"parent_span_id" | b"parentId" => span.parent = id(&value.text())[1],
+        b"name" | b"operationName" => span.name = value.text(),
+        b"kind" => span.kind = kind(value.bytes),
+        b"startTimeUnixNano" | b"start_time_unix_nano" => span.start = scaled(value.bytes, 0),
+        b"endTimeUnixNano" | b"end_time_unix_nano" => span.end = scaled(value.bytes, 0),
+        b"startTime" | b"timestamp" => {
+            (span.start, span.duration) = (scaled(value.bytes, 3), span.duration.or(Some(0)))
+        }
+        b"duration" => span.duration = scaled(value.bytes, 3).or(span.duration),
+        b"status" if value.bytes.len() > 2 => {
+            let code = value.member("code").bytes;
+            span.is_error = code == b"STATUS_CODE_ERROR" || scaled(code, 0) == Some(2);
+            span.status_message = value.member("message").text();
+        }
+        b"processID" if !matches!(span.owner, Owner::Endpoint(..)) => span.owner = Owner::Process(value.text()),
+        b"localEndpoint" | b"process" if !value.is_absent() => {
+            span.owner = Owner::Endpoint(value.member("serviceName").text(), value.bytes);
+        }
+        b"shared" => span.is_shared = value.bytes == b"true",
+        b"binaryAnnotations" => span.is_zipkin_1 = true,
+        _ => {}
+    }
 }
 
 /// OpenTelemetry for JavaScript writes Zipkin's tag `error` only if the error has a message.
@@ -108,9 +127,9 @@ pub fn attributes<'a>(cursor: &mut Cursor<'a>, all: &mut Vec<(Text<'a>, Text<'a>
         }
         let (mut name, mut value) = (Value::default(), Value::default());
         // Most attributes are written in exactly this way, which spares the search for the ends of three keys.
-        if cursor.pass_before_string(br#""key":"#) {
+        if cursor.pass_text(br#""key":"#) {
             name = cursor.value(0)?;
-            if cursor.pass_before_string(br#","value":{"stringValue":"#) {
+            if cursor.pass_text(br#","value":{"stringValue":"#) {
                 value = cursor.value(0)?;
                 while cursor.key()?.is_some() {
                     value = cursor.value(0)?;

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use tracedrop_trace::{SpanKind, TraceId};
 
-use crate::parse::decimal::scaled;
-
 use crate::format::Pairs;
+use crate::parse::decimal::scaled;
 
 pub type Text<'a> = Cow<'a, [u8]>;
 
@@ -24,6 +23,8 @@ pub struct Span<'a> {
     /// Nanoseconds since the Unix epoch.
     pub start: Option<i64>,
     pub end: Option<i64>,
+    /// What Jaeger and Zipkin give in place of an end.
+    pub duration: Option<i64>,
     pub is_error: bool,
     pub status_message: Text<'a>,
     pub attributes: Vec<(Text<'a>, Text<'a>)>,
@@ -62,21 +63,25 @@ impl Span<'_> {
 
 /// Reads a kind from its number in OTLP, or from any format's word for it.
 pub fn kind(text: &[u8]) -> SpanKind {
+    if let [digit @ b'1'..=b'5'] = text {
+        return SpanKind::NAMED[usize::from(digit - b'1')].0;
+    }
     let word = text.strip_prefix(b"SPAN_KIND_").unwrap_or(text);
     let by_number = || SpanKind::NAMED.get(usize::try_from(scaled(word, 0)?).ok()?.checked_sub(1)?);
     let by_name = || SpanKind::NAMED.iter().find(|(_, name)| word.eq_ignore_ascii_case(name.as_bytes()));
     by_number().or_else(by_name).map_or(SpanKind::Internal, |&(kind, _)| kind)
 }
 
-/// The value of the eight hexadecimal digits that are the bytes of `digits`.
+/// The value of eight hexadecimal digits. They are read as a little-endian word, since WebAssembly cannot swap bytes.
 #[inline]
-fn hexadecimal(digits: u64) -> u64 {
+fn hexadecimal(digits: [u8; 8]) -> u64 {
     const ONES: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(digits);
     // The sixth bit tells a letter from a digit.
     let nibbles = ((digits & (0xf * ONES)) + 9 * (digits >> 6 & ONES)) & (0xf * ONES);
-    let bytes = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
-    let pairs = (bytes | bytes >> 8) & 0x0000_ffff_0000_ffff;
-    (pairs | pairs >> 16) & 0xffff_ffff
+    let bytes = (nibbles << 4 | nibbles >> 8) & 0x00ff_00ff_00ff_00ff;
+    let pairs = (bytes << 8 | bytes >> 16) & 0x0000_ffff_0000_ffff;
+    (pairs << 16 | pairs >> 32) & 0xffff_ffff
 }
 
 /// Reads an id in hexadecimal, or in the base64 that a plain printer of protobuf gives.
@@ -84,8 +89,8 @@ fn hexadecimal(digits: u64) -> u64 {
 pub fn id(text: &[u8]) -> TraceId {
     let half = |digits: &[u8]| {
         let (words, rest) = digits.as_chunks();
-        let bits = words.iter().fold(0u64, |bits, &word| bits << 32 | hexadecimal(u64::from_be_bytes(word)));
-        rest.iter().fold(bits, |bits, &digit| bits << 4 | hexadecimal(digit.into()))
+        let bits = words.iter().fold(0u64, |bits, &word| bits << 32 | hexadecimal(word));
+        rest.iter().fold(bits, |bits, &digit| bits << 4 | hexadecimal([0, 0, 0, 0, 0, 0, 0, digit]))
     };
     let Some(base64) = text.strip_suffix(b"=") else {
         let (high, low) = text.split_at(text.len().saturating_sub(16));

@@ -170,11 +170,11 @@ impl<'a> Cursor<'a> {
         Ok(!has_ended)
     }
 
-    /// Passes `prefix` if it comes next, and if a string comes right after it.
+    /// Passes `prefix` if it comes next, and if no space comes after it.
     #[inline(always)]
-    pub fn pass_before_string<const N: usize>(&mut self, prefix: &[u8; N]) -> bool {
-        let is_next =
-            matches!(self.bytes[self.position..].split_first_chunk(), Some((next, [b'"', ..])) if next == prefix);
+    pub fn pass_text<const N: usize>(&mut self, prefix: &[u8; N]) -> bool {
+        let rest = self.bytes[self.position..].split_first_chunk();
+        let is_next = matches!(rest, Some((next, [b'!'..=u8::MAX, ..])) if next == prefix);
         self.position += N * usize::from(is_next);
         is_next
     }

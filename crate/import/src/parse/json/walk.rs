@@ -5,6 +5,8 @@ use tracedrop_trace::Names;
 use super::{Cursor, Stop, Value, separator_length};
 use crate::limits::{MAX_PROFILE_NESTING, MAX_RECORD_BYTES};
 
+const MIN_HEAD_BYTES: usize = 256;
+
 /// Is told of a document's parts in order. An element of an array has an empty key.
 pub trait Visitor {
     /// An object or an array starts. If this gives `false`, nothing more is told of it, not even its end.
@@ -62,17 +64,26 @@ impl Walker {
         Walker { offset, is_sequence: true, ..Walker::default() }
     }
 
-    pub fn push(&mut self, chunk: &[u8], visitor: &mut dyn Visitor, names: &mut Names) {
-        if self.carried.is_empty() {
-            let used = self.scan(chunk, visitor, names);
-            self.carried.extend_from_slice(&chunk[used..]);
-        } else {
-            self.carried.extend_from_slice(chunk);
+    pub fn push(&mut self, mut chunk: &[u8], visitor: &mut dyn Visitor, names: &mut Names) {
+        // Only the head of the chunk is copied, as long as that completes the token.
+        while !self.carried.is_empty() {
+            let (head, rest) = chunk.split_at(chunk.len().min(self.next_scan.max(MIN_HEAD_BYTES)));
+            self.carried.extend_from_slice(head);
             if self.carried.len() < self.next_scan {
                 return;
             }
             self.scan_carried(visitor, names);
+            self.next_scan = 2 * self.carried.len();
+            chunk = match head.len().checked_sub(self.carried.len()) {
+                Some(used) => {
+                    self.carried.clear();
+                    &chunk[used..]
+                }
+                None => rest,
+            };
         }
+        let used = self.scan(chunk, visitor, names);
+        self.carried.extend_from_slice(&chunk[used..]);
         self.next_scan = 2 * self.carried.len();
     }
 
