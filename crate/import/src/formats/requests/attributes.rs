@@ -11,6 +11,9 @@ use crate::parse::argument_keys::KeySampler;
 const MAX_VALUES: usize = 24;
 const MAX_VALUE_BYTES: usize = 200;
 
+/// A key, and its value if that is kept.
+type Pair = (NameId, Option<NameId>);
+
 /// One key of the spans of one name.
 struct Column {
     key: NameId,
@@ -18,31 +21,46 @@ struct Column {
     values: Option<Vec<NameId>>,
 }
 
+/// The attributes of the spans of one name.
+#[derive(Default)]
+struct OfName {
+    columns: Vec<Column>,
+    /// The set of the last span, which the next span often has too, and its position.
+    last: Option<(Vec<Pair>, u32)>,
+}
+
 #[derive(Default)]
 pub struct AttributeSets {
-    columns: FxHashMap<NameId, Vec<Column>>,
+    by_name: FxHashMap<NameId, OfName>,
     positions: FxHashMap<Attributes, u32>,
-    set: Vec<(NameId, Option<NameId>)>,
+    set: Vec<Pair>,
 }
 
 impl AttributeSets {
     /// The position of the set that these attributes of a span make.
     pub fn intern(&mut self, name: NameId, attributes: &[(Text<'_>, Text<'_>)], fragment: &mut Fragment) -> u32 {
         self.set.clear();
-        let has_room = self.columns.len() < MAX_ATTRIBUTED_NAMES;
-        let columns = if has_room { Some(self.columns.entry(name).or_default()) } else { self.columns.get_mut(&name) };
-        if let Some(columns) = columns {
-            let mut next = 0;
-            for (key, value) in attributes {
-                // The spans of one name nearly always list their keys in one order.
-                let mut order = (next..columns.len()).chain(0..next);
-                let position = order.find(|&position| fragment.names.is(columns[position].key, key));
-                let Some(position) = position.or_else(|| add_column(columns, key, fragment)) else { continue };
-                self.set.push((columns[position].key, columns[position].intern(value, &mut fragment.names)));
-                next = position + 1;
+        let has_room = self.by_name.len() < MAX_ATTRIBUTED_NAMES;
+        let known = if has_room { Some(self.by_name.entry(name).or_default()) } else { self.by_name.get_mut(&name) };
+        let Some(OfName { columns, last }) = known else { return position(&mut self.positions, &[]) };
+        let mut next = 0;
+        for (key, value) in attributes {
+            // The spans of one name nearly always list their keys in one order.
+            let mut order = (next..columns.len()).chain(0..next);
+            let position = order.find(|&position| fragment.names.is(columns[position].key, key));
+            let Some(position) = position.or_else(|| add_column(columns, key, fragment)) else { continue };
+            self.set.push((columns[position].key, columns[position].intern(value, &mut fragment.names)));
+            next = position + 1;
+        }
+        match last {
+            Some((set, position)) if *set == self.set => *position,
+            _ => {
+                let (set, known) = last.get_or_insert_default();
+                *known = position(&mut self.positions, &self.set);
+                std::mem::swap(set, &mut self.set);
+                *known
             }
         }
-        self.position()
     }
 
     /// The position of the set that the attributes of a process make. They are all kept, since one slow host may be one of hundreds.
@@ -51,15 +69,7 @@ impl AttributeSets {
         self.set.clear();
         self.set
             .extend(attributes.iter().take(MAX_ATTRIBUTE_KEYS).map(|(key, value)| (intern(key), Some(intern(value)))));
-        self.position()
-    }
-
-    fn position(&mut self) -> u32 {
-        let count = self.positions.len() as u32;
-        self.positions
-            .get(&*self.set)
-            .copied()
-            .unwrap_or_else(|| *self.positions.entry(self.set[..].into()).or_insert(count))
+        position(&mut self.positions, &self.set)
     }
 
     pub fn finish(self) -> Vec<Attributes> {
@@ -67,6 +77,11 @@ impl AttributeSets {
         self.positions.into_iter().for_each(|(set, position)| sets[position as usize] = set);
         sets
     }
+}
+
+fn position(positions: &mut FxHashMap<Attributes, u32>, set: &[Pair]) -> u32 {
+    let count = positions.len() as u32;
+    positions.get(set).copied().unwrap_or_else(|| *positions.entry(set.into()).or_insert(count))
 }
 
 #[cold]

@@ -4,6 +4,7 @@ use tracedrop_trace::{Fragment, Names, ProblemKind};
 
 use super::json_spans;
 use super::recorder::Recorder;
+use super::span::{Span, Text};
 use crate::ImportError;
 use crate::format::{Importer, Input};
 use crate::parse::json::walk::{End, Visitor, Walker};
@@ -42,11 +43,18 @@ struct Envelope {
     /// Whether the container that is about to open is an object.
     is_object: bool,
     refusal: Option<&'static str>,
+    /// An empty list that is lent to each span, so that no span allocates.
+    room: Vec<(Text<'static>, Text<'static>)>,
 }
 
 pub fn importer(format: &'static str, input: &Input<'_>) -> Box<dyn Importer> {
-    let envelope =
-        Envelope { recorder: Recorder::new(format, input), places: Vec::new(), is_object: false, refusal: None };
+    let envelope = Envelope {
+        recorder: Recorder::new(format, input),
+        places: Vec::new(),
+        is_object: false,
+        refusal: None,
+        room: Vec::new(),
+    };
     Box::new(Feeder { walker: Walker::of_sequence(input.offset), envelope, unused: Names::default() })
 }
 
@@ -56,9 +64,13 @@ impl Visitor for Envelope {
         self.is_object = cursor.is_at_object();
         match (self.places.last().filter(|_| self.is_object), key) {
             (Some(Place::Spans), _) => {
-                let span = json_spans::span(cursor)?;
+                let mut span = Span { attributes: std::mem::take(&mut self.room), ..Span::default() };
+                json_spans::read_span(cursor, &mut span)?;
                 self.refusal = self.refusal.or(span.is_zipkin_1.then_some(ZIPKIN_1));
-                self.recorder.add(span, offset);
+                self.recorder.add(&mut span, offset);
+                // Collecting keeps the list's memory, and gives it a new lifetime.
+                span.attributes.clear();
+                self.room = span.attributes.into_iter().map(|_| Default::default()).collect();
             }
             (Some(Place::Resource), b"resource") => {
                 let (list, mut attributes) = (cursor.value(0)?.member("attributes"), Vec::new());

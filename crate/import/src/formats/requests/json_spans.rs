@@ -7,42 +7,42 @@ use crate::parse::decimal::scaled;
 use crate::parse::json::{Cursor, Stop, Value};
 
 /// The cursor is at the span's opening brace.
-pub fn span<'a>(cursor: &mut Cursor<'a>) -> Result<Span<'a>, Stop> {
-    let (mut span, mut references, start) = (Span::default(), Vec::new(), cursor.position);
+pub fn read_span<'a>(cursor: &mut Cursor<'a>, span: &mut Span<'a>) -> Result<(), Stop> {
+    let (mut references, start) = (Vec::new(), cursor.position);
     // Most writers of OTLP start a span in this way, which spares the search for each key's end and meaning.
-    expect(br#"{"traceId":"#, cursor, &mut span)?;
+    expect(br#"{"traceId":"#, cursor, span)?;
     cursor.position = cursor.position.max(start + 1);
-    expect(br#","spanId":"#, cursor, &mut span)?;
-    expect(br#","parentSpanId":"#, cursor, &mut span)?;
-    expect(br#","flags":"#, cursor, &mut span)?;
-    expect(br#","name":"#, cursor, &mut span)?;
-    expect(br#","kind":"#, cursor, &mut span)?;
-    expect(br#","startTimeUnixNano":"#, cursor, &mut span)?;
-    expect(br#","endTimeUnixNano":"#, cursor, &mut span)?;
+    expect(br#","spanId":"#, cursor, span)?;
+    expect(br#","parentSpanId":"#, cursor, span)?;
+    expect(br#","flags":"#, cursor, span)?;
+    expect(br#","name":"#, cursor, span)?;
+    expect(br#","kind":"#, cursor, span)?;
+    expect(br#","startTimeUnixNano":"#, cursor, span)?;
+    expect(br#","endTimeUnixNano":"#, cursor, span)?;
     while let Some(key) = cursor.key()? {
         match key.bytes {
             b"attributes" => attributes(cursor, &mut span.attributes)?,
             b"tags" if cursor.is_at_object() => {
                 span.attributes.extend(cursor.value(0)?.members().map(|(key, value)| (key, value.text())));
-                span.is_error = span.attributes.iter().any(|(key, _)| **key == *b"error") || has_error_status(&span);
+                span.is_error = span.attributes.iter().any(|(key, _)| **key == *b"error") || has_error_status(span);
             }
             b"tags" => {
                 attributes(cursor, &mut span.attributes)?;
                 let tag =
                     |name: &[u8]| span.attributes.iter().find(|(key, _)| **key == *name).map_or(&[][..], |tag| &tag.1);
                 (span.kind, span.is_error) =
-                    (kind(tag(b"span.kind")), tag(b"error") == b"true" || has_error_status(&span));
+                    (kind(tag(b"span.kind")), tag(b"error") == b"true" || has_error_status(span));
             }
             b"status" | b"events" | b"links" if cursor.pass_text(b"{}") || cursor.pass_text(b"[]") => {}
             b"references" | b"links" => references.extend(cursor.value(0)?.objects().map(reference)),
-            key => take_member(&mut span, key, cursor.value(0)?),
+            key => take_member(span, key, cursor.value(0)?),
         }
     }
     span.end = span.end.or_else(|| span.start?.checked_add(span.duration?));
     if !references.is_empty() {
-        take_parent(&mut span, references);
+        take_parent(span, references);
     }
-    Ok(span)
+    Ok(())
 }
 
 /// Reads the member that `prefix` starts, if it comes next.
@@ -120,21 +120,23 @@ pub fn attributes<'a>(cursor: &mut Cursor<'a>, all: &mut Vec<(Text<'a>, Text<'a>
     if !cursor.enter(b'[')? {
         return Ok(());
     }
-    all.reserve(16);
     while cursor.has_element()? {
-        if !cursor.enter(b'{')? {
-            continue;
-        }
         let (mut name, mut value) = (Value::default(), Value::default());
         // Most attributes are written in exactly this way, which spares the search for the ends of three keys.
-        if cursor.pass_text(br#""key":"#) {
+        if cursor.pass_text(br#"{"key":"#) {
             name = cursor.value(0)?;
-            if cursor.pass_text(br#","value":{"stringValue":"#) {
+            if cursor.pass_text(br#","value":{"stringValue":"#) || cursor.pass_text(br#","value":{"intValue":"#) {
                 value = cursor.value(0)?;
+                if cursor.pass_text(b"}}") {
+                    all.push((name.text(), value.text()));
+                    continue;
+                }
                 while cursor.key()?.is_some() {
                     value = cursor.value(0)?;
                 }
             }
+        } else if !cursor.enter(b'{')? {
+            continue;
         }
         while let Some(key) = cursor.key()? {
             match key.bytes {

@@ -71,7 +71,11 @@ fn arguments(file: &mut dyn Read, _offset: u64) -> Option<Pairs> {
     // What was read before a failure may still hold the span.
     file.take(MAX_SPAN_BYTES).read_to_end(&mut bytes).ok();
     let span = match bytes.first()? {
-        b'{' => json_spans::span(&mut Cursor::at(&bytes, 0)).ok()?,
+        b'{' => {
+            let mut span = span::Span::default();
+            json_spans::read_span(&mut Cursor::at(&bytes, 0), &mut span).ok()?;
+            span
+        }
         _ => protobuf::span(Bytes(&bytes[1..]).counted()?.0)?,
     };
     Some(span.into_pairs())

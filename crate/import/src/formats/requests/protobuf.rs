@@ -81,7 +81,9 @@ impl Reader {
                     let mut scope = part.fields();
                     while let (start, Some(field)) = (scope.rest().as_ptr().addr(), scope.next()) {
                         match (field.number == 2).then(|| span(field.text())) {
-                            Some(Some(span)) => self.0.add(span, offset + (start - message.as_ptr().addr()) as u64),
+                            Some(Some(mut span)) => {
+                                self.0.add(&mut span, offset + (start - message.as_ptr().addr()) as u64)
+                            }
                             Some(None) => is_whole = false,
                             None => {}
                         }

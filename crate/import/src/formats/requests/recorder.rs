@@ -62,7 +62,7 @@ impl Recorder {
         attributes.iter().find(|(key, _)| **key == *chosen).map(|(_, value)| self.fragment.names.intern_bytes(value))
     }
 
-    pub fn add(&mut self, mut span: Span<'_>, offset: u64) {
+    pub fn add(&mut self, span: &mut Span<'_>, offset: u64) {
         let file_offset = self.fragment.file_offset(offset);
         self.fragment.source.events += 1;
         let [start, end] = [span.start, span.end].map(|time| time.filter(|&time| time > 0).and_then(Nanos::checked));
@@ -87,7 +87,7 @@ impl Recorder {
             }
         };
         let name = names.intern_bytes(if span.name.is_empty() { b"[No name]" } else { &span.name });
-        let subject = subject(&span, &mut self.subject, names);
+        let subject = subject(span, &mut self.subject, names);
         let attributes = self.attributes.intern(name, &span.attributes, &mut self.fragment);
         self.unowned.push((name, owner, chosen.is_some()));
         self.log.references.extend(span.references.iter().map(|&(trace, id)| (file_offset, trace, id)));

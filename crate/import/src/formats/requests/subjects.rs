@@ -25,7 +25,7 @@ pub fn subject(span: &Span<'_>, buffer: &mut Vec<u8>, names: &mut Names) -> Name
         _ => return NameId::default(),
     }
     buffer.truncate(MAX_SUBJECT_BYTES);
-    names.intern_bytes(buffer)
+    if buffer.is_empty() { NameId::default() } else { names.intern_bytes(buffer) }
 }
 
 /// Without a web framework, OpenTelemetry gives all requests of one method one name.
