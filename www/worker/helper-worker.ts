@@ -15,7 +15,7 @@ let readBytes = 0;
 /** Parses a chunk. The result goes into the rest of the chunk's buffer if it fits, because fresh memory is slow. */
 function withParsed(task: Task, chunk: Bytes, offset: number) {
   const room = new Uint8Array(chunk.buffer, chunk.length);
-  return { chunk, parsed: helper.parse(task === Task.ParseAfresh, chunk, offset, room) };
+  return { chunk, parsed: helper.parse(task, chunk, offset, room) };
 }
 
 /** The chunk goes back too, because the owner may need its bytes and reuses its buffer. */

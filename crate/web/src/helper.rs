@@ -35,6 +35,16 @@ impl From<engine::Task> for Task {
     }
 }
 
+impl From<Task> for engine::Task {
+    fn from(task: Task) -> engine::Task {
+        match task {
+            Task::Read => engine::Task::Read,
+            Task::Parse => engine::Task::Parse,
+            Task::ParseAfresh => engine::Task::ParseAfresh,
+        }
+    }
+}
+
 /// Why packed data ends early.
 #[wasm_bindgen]
 #[derive(Clone, Copy)]
@@ -78,9 +88,8 @@ impl Helper {
     }
 
     /// Parses a chunk, into `room` if the result fits.
-    pub fn parse(&mut self, is_afresh: bool, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
-        let task = if is_afresh { engine::Task::ParseAfresh } else { engine::Task::Parse };
-        let parsed = self.chunk_parser.perform(task, self.loader.options(), chunk, offset as u64);
+    pub fn parse(&mut self, task: Task, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
+        let parsed = self.chunk_parser.perform(task.into(), self.loader.options(), chunk, offset as u64);
         let length = parsed.len() as u32;
         let copy = if length <= room.length() { room.subarray(0, length) } else { Uint8Array::new_with_length(length) };
         copy.copy_from(&parsed);

@@ -36,8 +36,17 @@ pub struct Device {
 pub struct Stream {
     pub track: TrackId,
     pub compute: i64,
-    /// Its gaps: where the host launched late, where kernels followed each other closely, and the others.
-    pub idle: [i64; 3],
+    pub gaps: Gaps,
+}
+
+/// The time between a stream's activities, by its cause.
+#[derive(Clone, Copy, Default)]
+pub struct Gaps {
+    /// The host launched the next activity after the stream had fallen idle.
+    pub host_late: i64,
+    /// The other gaps that are shorter than [`KERNEL_GAP`].
+    pub between_kernels: i64,
+    pub other: i64,
 }
 
 pub struct Gpus {
@@ -83,12 +92,17 @@ impl Gpus {
             let mut activities = activities.peekable();
             let Some(&(.., TimeRange { start: mut free, .. })) = activities.peek() else { continue };
             let (device, all) = devices.entry((track.source, track.key.pid)).or_default();
-            let mut stream = Stream { track: TrackId::new(position), compute: 0, idle: [0; 3] };
+            let mut stream = Stream { track: TrackId::new(position), compute: 0, gaps: Gaps::default() };
             for_each_in_batches(activities, |(class, id, label, range)| {
                 let launch = calls.get(partition_near(&calls, &mut hint, |launch| launch.0 < id));
                 let (call, gap) = (launch.filter(|launch| launch.0 == id).map(|launch| launch.1), range.start - free);
                 let is_host_late = call.is_some_and(|call| trace.spans.get(call).start > free);
-                stream.idle[if is_host_late { 0 } else { 1 + usize::from(gap >= KERNEL_GAP) }] += gap.0.max(0);
+                let of_cause = match (is_host_late, gap < KERNEL_GAP) {
+                    (true, _) => &mut stream.gaps.host_late,
+                    (false, true) => &mut stream.gaps.between_kernels,
+                    (false, false) => &mut stream.gaps.other,
+                };
+                *of_cause += gap.0.max(0);
                 stream.compute += if class == Class::Compute { range.length().0 } else { 0 };
                 free = free.max(range.end);
                 all.push((range, class));

@@ -14,5 +14,5 @@ pub(crate) use survey::repeats_within;
 
 /// `runs` or `one`, if the user says how to read a folder.
 pub const READING: &str = "runs.reading";
-/// `compare` or `trend`, if files that were opened together are to be read as that.
+/// The id of the comparison's section or of the trend's, if files that were opened together are to be read for it.
 pub const PURPOSE: &str = "runs.purpose";

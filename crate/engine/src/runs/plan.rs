@@ -1,5 +1,6 @@
 //! Which files the page reads next, and what it shows once it has read them all.
 
+use tracedrop_analysis::compare::{SECTION as COMPARISON, TREND};
 use tracedrop_import::{LoadError, Loader};
 use tracedrop_report::Query;
 
@@ -57,10 +58,10 @@ impl Plan {
 
     fn read_for(&mut self, purpose: &str) {
         match (purpose, &self.entries[..]) {
-            ("compare", [before, after]) => {
+            (COMPARISON, [before, after]) => {
                 self.read_as([before.files.clone(), after.files.clone()], Reading::chosen(&self.query))
             }
-            ("trend", _) => self.read_as([(0..self.names.len()).collect()], Some(Reading::Runs)),
+            (TREND, _) => self.read_as([(0..self.names.len()).collect()], Some(Reading::Runs)),
             _ => {}
         }
     }
@@ -95,7 +96,7 @@ impl Plan {
         match Opened::new(loader) {
             // Several saved reports make no trace, so they can only be compared.
             Err(LoadError::AllFiles { cause, .. }) if cause.is_saved_report() && self.entries.len() > 1 => {
-                self.read_for(if self.entries.len() == 2 { "compare" } else { "trend" })
+                self.read_for(if self.entries.len() == 2 { COMPARISON } else { TREND })
             }
             opened => self.opened = Some(opened?),
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use tracedrop_analysis::SectionSpec;
+use tracedrop_analysis::{SectionSpec, compare};
 use tracedrop_report::view::{Tab, View};
 use tracedrop_report::{Block, Chart, Finding, Link, Query, Report, Section};
 
@@ -33,14 +33,14 @@ impl OneTrace {
         let has_run = |entry: &&String| apart.clone().any(|(_, source)| source.name.starts_with(*entry));
         let (text, purpose) = match &self.entries[..] {
             [before, after] if has_run(&before) && has_run(&after) => {
-                (format!("“{before}” and “{after}” were read as one trace. Compare them instead"), "compare")
+                (format!("“{before}” and “{after}” were read as one trace. Compare them instead"), compare::SECTION)
             }
             [_, _, _, ..] if crate::runs::repeats_within(self.engine.trace()).is_some() => (
                 format!(
                     "These {} entries were read as one trace. Show them as a trend of runs instead",
                     self.entries.len()
                 ),
-                "trend",
+                compare::TREND,
             ),
             _ => return None,
         };

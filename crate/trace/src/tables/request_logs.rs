@@ -55,6 +55,8 @@ pub struct SpanFacts {
 impl SpanFacts {
     /// The key under which the message of an error's status is kept among the attributes.
     pub const STATUS_MESSAGE: &str = "otel.status_description";
+    /// The keys under which a database's client records its statement. The newest convention comes first.
+    pub const STATEMENT_KEYS: [&str; 3] = ["db.query.text", "db.statement", "sql.query"];
 }
 
 /// A span whose parent is known only by its id.

@@ -109,7 +109,14 @@ fn idle(context: Context<'_>, gpus: &Gpus) -> Table {
     let rows = gpus.devices.iter().flat_map(|device| device.streams.iter().map(move |stream| (device, stream))).map(
         |(device, it)| {
             let id = id_cell(&context.trace.names[context.trace.track(it.track).key.tid]);
-            cells![device_name(context, gpus, device), id, it.compute, it.idle[0], it.idle[1], it.idle[2]]
+            cells![
+                device_name(context, gpus, device),
+                id,
+                it.compute,
+                it.gaps.host_late,
+                it.gaps.between_kernels,
+                it.gaps.other
+            ]
         },
     );
     Table::new("gpu.idle", "Why each stream was idle", columns)

@@ -96,8 +96,7 @@ fn communication(context: Context<'_>) -> Option<Finding> {
 fn time(context: Context<'_>) -> Option<Finding> {
     let gpus = Gpus::of(context);
     let (device, &(operator, time, _)) = (gpus.devices.iter().max_by_key(|it| it.busy)?, gpus.by_operator[1].first()?);
-    let (idle_share, [host, between, other]) =
-        (device.idle() as f64 / device.span.max(1) as f64, device.main_stream()?.idle);
+    let (idle_share, gaps) = (device.idle() as f64 / device.span.max(1) as f64, device.main_stream()?.gaps);
     let mut text = format!(
         "{} works for {} of the {} from its first activity to its last ({}).",
         device_name(context, &gpus, device),
@@ -108,8 +107,10 @@ fn time(context: Context<'_>) -> Option<Finding> {
     let is_idle = idle_share >= MIN_IDLE_SHARE;
     text += match () {
         () if !is_idle => "",
-        () if host >= between.max(other) => " It mostly waits for the CPU to launch the next kernel.",
-        () if between >= other => " It mostly waits in the short gaps between many small kernels.",
+        () if gaps.host_late >= gaps.between_kernels.max(gaps.other) => {
+            " It mostly waits for the CPU to launch the next kernel."
+        }
+        () if gaps.between_kernels >= gaps.other => " It mostly waits in the short gaps between many small kernels.",
         () => " Its main stream mostly waits for other streams.",
     };
     if operator.is_some() {
@@ -124,5 +125,5 @@ fn time(context: Context<'_>) -> Option<Finding> {
     let finding = finding
         .advising(if is_idle { SEE_PATH } else { START_WITH_OPERATORS })
         .costing(idle_share.max(1.0 - idle_share));
-    Some(finding.with("busy", device.busy).with("idle", device.idle()))
+    Some(finding.with("busy", device.busy).with("idle", device.idle()).with("operator_time", time))
 }

@@ -82,3 +82,13 @@ fn the_late_rank_has_the_shortest_collective_whatever_its_clock_says() {
     answer(15).assert_verdict("gpu.late_rank", json!({"rank": "Rank 1", "waited": 15 * MS}));
     answer(14).assert_silent("gpu.late_rank");
 }
+
+#[test]
+fn the_time_of_an_operator_is_summed_over_all_gpus_and_the_busy_time_is_of_one_gpu() {
+    let [first, second] = [(0, 10), (1, 30)].map(|(rank, length)| {
+        let events = launch("aten::mm", 0, "gemm", 7, (3, 3 + length));
+        json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
+    });
+    let answer = try_open(&[("0", first.as_bytes()), ("1", second.as_bytes())]).unwrap().answer();
+    answer.assert_finds("gpu.time", json!({"busy": 30 * MS, "operator_time": 40 * MS}));
+}

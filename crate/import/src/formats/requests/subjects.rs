@@ -1,6 +1,6 @@
 //! What a span is about, without the ids that make each call differ: a statement, an address or a route.
 
-use tracedrop_trace::{NameId, Names, SpanKind};
+use tracedrop_trace::{NameId, Names, SpanFacts, SpanKind};
 
 use super::span::{Span, Text};
 use crate::parse::scan::{Scan, find};
@@ -11,7 +11,10 @@ const MAX_READ_BYTES: usize = 4 * MAX_SUBJECT_BYTES;
 /// A shorter word of hexadecimal digits may be a name, such as `ec2`.
 const MIN_ID_BYTES: usize = 8;
 /// The first of these that a client span has is its subject.
-const CALL_KEYS: [&str; 6] = ["db.query.text", "db.statement", "sql.query", "url.full", "http.url", "http.path"];
+const CALL_KEYS: [&str; 6] = {
+    let [text, statement, query] = SpanFacts::STATEMENT_KEYS;
+    [text, statement, query, "url.full", "http.url", "http.path"]
+};
 /// The first of these that a server span has holds its route.
 const ROUTE_KEYS: [&str; 6] = ["http.route", "url.path", "http.target", "http.path", "url.full", "http.url"];
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "DELETE", "PATCH", "HEAD", "OPTIONS"];

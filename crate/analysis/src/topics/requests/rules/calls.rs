@@ -18,7 +18,6 @@ const MIN_PEER_REQUESTS: usize = 5;
 const MIN_PEER_PATH_SHARE: f64 = 0.3;
 const MIN_PEER_SHARE: f64 = 0.8;
 const MIN_PEER_FACTOR: f64 = 2.0;
-const STATEMENT_KEYS: [&str; 3] = ["db.query.text", "db.statement", "sql.query"];
 const MAX_STATEMENT_LENGTH: usize = 200;
 const MIN_SERIAL_CALLS: usize = 3;
 /// The calls other than the longest must take this share of the request.
@@ -120,7 +119,7 @@ fn slow_peer(context: Context<'_>, group: &Group) -> Option<Finding> {
     let peers = study.variants.peers(trace, *label).into_iter().filter(is_slow);
     let peer = peers.min_by_key(|it| (-it.own.on_path, it.own.spans, &trace.names[it.key], &trace.names[it.value]))?;
     let (name, key, value) = (trace.name_of(*label), &trace.names[peer.key], &trace.names[peer.value]);
-    let is_statement = STATEMENT_KEYS.contains(&key);
+    let is_statement = tracedrop_trace::SpanFacts::STATEMENT_KEYS.contains(&key);
     let [title, condition, others] = if is_statement {
         let statement = format!("the statement “{}”", shortened(value, MAX_STATEMENT_LENGTH));
         [format!("One statement of {} is slow.", quoted(name)), statement, "other statements".to_owned()]
