@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import http.client
 import http.server
 import json
 import multiprocessing
@@ -37,6 +38,25 @@ def http_pool():
     url, opener = web_server(), urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda _: opener.open(url).read(), range(10)))
+
+
+def keep_alive():
+    class TwoWrites(Handler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = HEALTHY
+
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "2")
+            self.end_headers()
+            self.wfile.write(b"ok")
+
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), TwoWrites)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    connection = http.client.HTTPConnection("127.0.0.1", server.server_port)
+    for _ in range(50):
+        connection.request("GET", "/")
+        connection.getresponse().read()
 
 
 def curl():

@@ -55,7 +55,7 @@ record script-sleep "$all" sh -c 'ls; sleep 1.5; ls'
 for n in 1 2 3 4 5 6; do printf '#include <stdio.h>\nint f(void) { return puts(""); }\n' >"unit$n.c"; done
 record build-healthy "$all" make -B -j2 CC=gcc unit1.o unit2.o unit3.o unit4.o unit5.o unit6.o
 
-for name in http_pool curl asyncio_sleep queue_timeout reread wait_for_file locked_database descriptor_leak; do
+for name in http_pool keep_alive curl asyncio_sleep queue_timeout reread wait_for_file locked_database descriptor_leak; do
   record "$name" "$all" "$python" -S "$here/more_programs.py" "$name"
   record "$name-healthy" "$all" "$python" -S "$here/more_programs.py" "$name" healthy
 done

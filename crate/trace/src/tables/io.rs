@@ -38,6 +38,10 @@ pub struct IoLog {
     pub is_of_one_program: bool,
     /// The first thread of that program.
     pub main_thread: Option<TrackId>,
+    /// Whether the program is seen to make a TCP socket.
+    pub has_tcp: bool,
+    /// Whether the program is seen to set `TCP_NODELAY` on any socket.
+    pub has_no_delay: bool,
     /// Whether it has system calls of any kind.
     pub has_calls: bool,
     /// Whether it has only a count of the calls.

@@ -1,6 +1,7 @@
 //! The rules on system calls and CPUs.
 
 mod cpus;
+mod delayed_acks;
 mod storms;
 mod waits;
 

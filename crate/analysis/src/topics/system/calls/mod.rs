@@ -1,5 +1,6 @@
 //! What do the system calls wait for, which of them fail, and which are made too often?
 
+mod delayed_acks;
 mod failures;
 mod healthy;
 mod locks;

@@ -1,6 +1,6 @@
 //! The rules on system calls, with their conditions and their advice.
 
-use super::{failures, healthy, locks, processes, storms, waits};
+use super::{delayed_acks, failures, healthy, locks, processes, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
 
@@ -48,6 +48,20 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait lasts {} s.", waits::MIN_ANSWER_SECONDS)))
         .advising(&["Find out why the server takes so long. On this side, batch the requests, cache the answers, or send several requests at once."])
         .replacing(replaced![]),
+    Rule::new("calls.delayed_ack", Severity::ByCost, delayed_acks::stalls)
+        .fires_when(|| {
+            format!(
+                "On a TCP connection, one thread reads after it has written twice, or reads the second part of an answer. At \
+                 least {} of these reads, and two thirds of them, end between {} and {} after the call before. They take {} \
+                 of the range. Writes do not count in a program that sets TCP_NODELAY.",
+                delayed_acks::MIN_STALLS,
+                time(delayed_acks::DELAY.start),
+                time(delayed_acks::DELAY.end),
+                percent(waits::MIN_SHARE)
+            )
+        })
+        .advising(&delayed_acks::ADVICE)
+        .replacing(replaced!["calls.slow_peer", "calls.blocked_stream"]),
     Rule::new("calls.retries", Severity::ByCost, waits::retry)
         .fires_when(|| holds("Sleeps that each follow the same failure", ""))
         .advising(&["Fix what makes the call fail. If the program must wait, let it block until the resource is ready, or shorten the pause."])

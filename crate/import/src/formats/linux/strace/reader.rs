@@ -104,6 +104,7 @@ impl Reader {
                 fragment.event(id, time);
                 let entry = arguments::entry(name, call.effect, text, &mut self.recorder, &mut fragment.names);
                 self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.file_offset);
+                subjects::note_tcp(name, text, &mut self.recorder.log);
                 let failure = subjects::connection_error(name, text);
                 let is_quick = matches!(ending, Some(Ending::Returned { error: [], duration, .. })
                     if duration.is_none_or(|duration| duration < NotableCall::MIN_DURATION));

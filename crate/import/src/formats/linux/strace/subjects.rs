@@ -1,6 +1,6 @@
 //! What a call acts on or waits for. Only the calls that may be notable are read this far.
 
-use tracedrop_trace::{CallKind, Fragment, NameId, Names, Peer};
+use tracedrop_trace::{CallKind, Fragment, IoLog, NameId, Names, Peer};
 
 use super::arguments::{address, descriptor, file_name, skip_argument_name, string, string_bytes};
 use crate::formats::linux::kernel::{Call, Effect, Recorder, ThreadId};
@@ -33,6 +33,16 @@ pub fn refined(call: Call, text: &[u8]) -> Call {
 pub fn connection_error<'a>(name: &[u8], text: &'a [u8]) -> Option<&'a [u8]> {
     let mut scan = (name == b"getsockopt").then_some(Scan(text))?;
     scan.past("SO_ERROR, [")?.until(b']').filter(|error| starts(error, "E"))
+}
+
+/// Notes the calls that decide whether Nagle's algorithm can hold data back.
+#[inline]
+pub fn note_tcp(name: &[u8], text: &[u8], log: &mut IoLog) {
+    match name {
+        b"socket" => log.has_tcp |= find(text, "AF_INET").and(find(text, "SOCK_STREAM")).is_some(),
+        b"setsockopt" => log.has_no_delay |= find(text, "TCP_NODELAY").is_some() && find(text, "[0]").is_none(),
+        _ => {}
+    }
 }
 
 /// Adds the path or the descriptor to the thread's open call.
