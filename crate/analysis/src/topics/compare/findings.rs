@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use tracedrop_report::{Finding, Link, counted};
+use tracedrop_report::{Finding, Link, Unit, counted};
 
 use super::changes::{Change, Changes};
 use super::evidence::{Judgement, MIN_RUNS, SAME_WITHIN, Verdict};
 use super::totals::{self, Total};
 use super::{RunSummary, SECTION, Sides, distribution};
+use crate::blocks::LATENCIES;
 use crate::derived::{ASYNC, IDLE, NAMES};
 use crate::grouping::normalized;
 use crate::stats::{median_of_floats, robust_deviation};
@@ -16,6 +17,8 @@ use crate::wording::{percent, quoted, sum};
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
 const MAX_NAMED: usize = 3;
+/// A row without a verdict is named if its change is this share of the total's change.
+const MIN_SUSPECT_SHARE: f64 = 0.5;
 /// With one run per side, a total that changed by less than this share may as well be noise.
 const MIN_SINGLE_GROWTH: f64 = 0.1;
 /// An outlier lies this many standard deviations from its side's median, and this share of that median.
@@ -29,13 +32,17 @@ pub fn finding(rule: &str, title: impl Into<String>, text: String) -> Finding {
     Finding { rule: rule.to_owned(), ..Finding::new(title, text, Link::to(SECTION, totals::TABLE)) }
 }
 
+/// The tables whose rows a finding may name.
+fn telling(tables: &[Changes]) -> impl Iterator<Item = &Changes> + Clone {
+    // The sums of requests' spans follow the numbers of requests, and a build's steps have a table of their own.
+    let has_own_tables = tables.iter().any(|it| [LATENCIES, "build.steps"].contains(&it.ranking.id));
+    tables.iter().filter(move |it| it.ranking.id != IDLE.id && !(has_own_tables && it.ranking.id == ASYNC.id))
+}
+
 /// The largest regression of each table, and then the largest improvement.
 pub fn named_changes(tables: &[Changes]) -> Vec<(&Changes, &Change)> {
-    // The sums of requests' spans follow the numbers of requests, and a build's steps have a table of their own.
-    let has_own_tables = tables.iter().any(|it| [crate::blocks::LATENCIES, "build.steps"].contains(&it.ranking.id));
-    let telling = tables.iter().filter(|it| it.ranking.id != IDLE.id && !(has_own_tables && it.ranking.id == ASYNC.id));
     let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
-        let tops = telling.clone().filter_map(|changes| Some((changes, changes.top(direction)?)));
+        let tops = telling(tables).filter_map(|changes| Some((changes, changes.top(direction)?)));
         // Two tables may list the same spans under two names, such as a function with and without its folder.
         let figures = |top: &Change| top.sides.each_ref().map(|side| (side.count, side.amount));
         tops.unique_by(|(_, top)| &top.row.name).unique_by(|(_, top)| figures(top)).collect_vec()
@@ -72,16 +79,34 @@ pub fn of_single_runs(totals: &[Total]) -> Option<Finding> {
     )
 }
 
-pub fn of_repeated_runs(totals: &[Total], sides: Sides<'_>, named: &[(&Changes, &Change)]) -> Option<Finding> {
+pub fn of_repeated_runs(
+    totals: &[Total],
+    sides: Sides<'_>,
+    tables: &[Changes],
+    named: &[(&Changes, &Change)],
+) -> Option<Finding> {
     let judged = totals::distinct(totals).filter_map(|total| Some((total, total.judgement()?))).collect_vec();
     let &(total, found) = judged.iter().min_by_key(|(_, it)| it.verdict)?;
     let (sentences, growth) =
         (judged.iter().map(|&(total, found)| sentence(total, found)).join(" "), found.estimate.growth());
     let [before, after] = sides.0.map(|runs| runs.len());
-    let text = format!("{sentences} Each figure is the median of its runs: {before} before and {after} after.");
-    let leading = named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == found.verdict));
-    let cause =
-        leading.map_or(String::new(), |(changes, top)| format!(", and {} changed most", changes.quoted_name(top)));
+    let mut text = format!("{sentences} Each figure is the median of its runs: {before} before and {after} after.");
+    // The main endpoint's own row would only repeat the total.
+    let is_total = |top: &Change| {
+        top.sides.each_ref().map(|side| side.amount) == total.sides
+            && tables.iter().any(|it| it.ranking.id == LATENCIES)
+    };
+    let leading =
+        named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == found.verdict) && !is_total(top));
+    let suspect = suspect(tables, found).filter(|_| leading.is_none());
+    let cause = match (leading, suspect) {
+        (Some((changes, top)), _) => format!(", and {} changed most", changes.quoted_name(top)),
+        (_, Some((changes, top))) => {
+            text += &format!(" {} A verdict on a row of this size needs more runs.", changes.sentence(top));
+            format!(", probably because of {}", changes.quoted_name(top))
+        }
+        _ => String::new(),
+    };
     let verdict = |title: String| finding(totals::TABLE, title, text.clone());
     let verdict = match found.verdict {
         Verdict::Slower | Verdict::Faster => {
@@ -96,7 +121,22 @@ pub fn of_repeated_runs(totals: &[Total], sides: Sides<'_>, named: &[(&Changes, 
                 .with("runs_needed", needed)
         }
     };
+    let verdict = suspect.into_iter().fold(verdict, |verdict, (_, top)| verdict.with("suspect", &*top.row.name));
     Some(verdict.with("verdict", found.verdict.name()).with("before", total.sides[0]).with("after", total.sides[1]))
+}
+
+/// A row without a verdict whose whole interval has the direction of the total's change, and which explains most of it.
+fn suspect(tables: &[Changes], total: Judgement) -> Option<(&Changes, &Change)> {
+    let explains = |row: &Change| {
+        let bounds = row.judgement.filter(|it| it.verdict == Verdict::Unclear).and_then(|it| it.estimate.bounds());
+        let is_one_sided = bounds.is_some_and(|bounds| bounds.iter().all(|end| end * total.estimate.change > 0.0));
+        is_one_sided && row.amount() as f64 / total.estimate.change >= MIN_SUSPECT_SHARE
+    };
+    let is_of_parts = |it: &&Changes| {
+        it.ranking.amount.2.unit == Unit::Ns && !it.ranking.has_own_comparison && it.ranking.id != LATENCIES
+    };
+    let mut tables = telling(tables).filter(is_of_parts).filter(|_| total.verdict.is_change());
+    tables.find_map(|changes| Some((changes, changes.rows.iter().find(|row| explains(row))?)))
 }
 
 fn sentence(total: &Total, found: Judgement) -> String {
@@ -121,9 +161,7 @@ fn sentence(total: &Total, found: Judgement) -> String {
 
 /// A change of all large rows by about one factor, in the first table of times that has enough rows.
 pub fn everything(tables: &[Changes]) -> Option<Finding> {
-    let has_rows = |it: &&Changes| {
-        it.rows.len() >= MIN_ROWS_OF_EVERYTHING && it.ranking.amount.2.unit == tracedrop_report::Unit::Ns
-    };
+    let has_rows = |it: &&Changes| it.rows.len() >= MIN_ROWS_OF_EVERYTHING && it.ranking.amount.2.unit == Unit::Ns;
     let changes = tables.iter().find(has_rows)?;
     let first = changes.rows[0].judgement.filter(|it| it.verdict.is_change())?;
     let growth = |it: &Change| it.judgement.map_or(0.0, |it| it.estimate.growth());

@@ -103,7 +103,7 @@ pub(crate) fn compare_with_traces(
     findings.extend(everything);
     findings.extend(named.iter().map(findings::of_change));
     let verdict = match &totals[skipped..] {
-        totals if is_repeated => findings::of_repeated_runs(totals, sides, &named),
+        totals if is_repeated => findings::of_repeated_runs(totals, sides, &tables, &named),
         [_] if is_profile => None,
         totals => findings::of_single_runs(totals),
     };

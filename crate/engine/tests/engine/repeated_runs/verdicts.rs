@@ -219,3 +219,16 @@ fn three_times_the_requests_with_the_same_share_of_failures_are_no_regression() 
     assert_eq!(answer.cells("compare.requests_failures", "failed_before failed_after"), json!([[0.1, 0.1]]));
     assert_eq!((answer.alarms().len(), status.0), (0, 0));
 }
+
+#[test]
+fn a_row_that_is_too_small_for_a_verdict_is_named_if_it_explains_the_change_of_the_total() {
+    let side = |name, small: f64| {
+        let steps = |k: f64| [("a", 300.0 + k), ("b", 300.0 - k), ("c", 300.0 + k), ("small", small + k)];
+        folder(name, (0..5).map(|k| run(&steps(f64::from(k)), ("", 0.0))))
+    };
+    let (answer, _) = judged(&side("base", 20.0), &side("new", 120.0), &[]);
+    assert_eq!(answer.cells("compare.by_name", "name verdict")[0], json!(["small", "unclear"]));
+    answer.assert_verdict("compare.totals", json!({"verdict": "slower", "suspect": "small"}));
+    let (answer, _) = judged(&side("base", 20.0), &side("new", 21.0), &[]);
+    answer.assert_verdict("compare.totals", json!({"verdict": "same", "suspect": null}));
+}
