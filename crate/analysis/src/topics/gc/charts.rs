@@ -82,7 +82,9 @@ fn parts(scope: &Scope<'_>, buckets: Buckets) -> Vec<Series> {
         }
     }
     let mark = |part: usize| if PARTS[part].0 == Gauge::Large { Mark::Points } else { Mark::Steps };
-    (0..PARTS.len()).map(|part| Series::new(PARTS[part].1, mark(part), part + 2, sizes[part].points())).collect()
+    // Go's goal runs close to the line of the sizes after, so their colours must differ clearly.
+    let color = |part: usize| if PARTS[part].0 == Gauge::Goal { 3 } else { part + 2 };
+    (0..PARTS.len()).map(|part| Series::new(PARTS[part].1, mark(part), color(part), sizes[part].points())).collect()
 }
 
 pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {

@@ -21,7 +21,7 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
     let figures = [
         (
             "live",
-            "Live heap",
+            "Last live heap",
             size,
             "What the last collection of the old generation left.",
             profile.floors.last().map(|it| it.bytes),

@@ -27,8 +27,7 @@ const STUDY_SCRIPT: &str =
     "Find out what this build script does. If it compiles a C library, link the system's copy or cache the result.";
 const CUT_CHAIN: &str =
     "More jobs will not help. Remove a dependency between two steps of the chain, or split its longest steps.";
-const CHECK_JOBS: &str =
-    "Check whether the build was run with -j1. If it was not, each step depends on the one before it.";
+const CHECK_JOBS: &str = "Check whether the build was run with -j1, and whether the steps share a pool of depth 1, such as ninja's console pool. Otherwise each step depends on the one before it.";
 
 pub const RULES: &[Rule] = &[
     Rule::new("build.long_step", Severity::ByCost, |context| long_step(context, &BuildSteps::chosen(context)?))

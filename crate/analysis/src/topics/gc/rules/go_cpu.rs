@@ -57,8 +57,8 @@ pub fn memory_limit(subject: &Subject<'_>) -> Option<Finding> {
     let (goal, live) = (profile.tight_goals.mean()?, profile.live_at_tight_goals.mean()?);
     let (share, cpu) = cpu_use(subject, MIN_CPU_AT_TIGHT_GOAL / if goal < live * CRAMPED_GOAL { 2.0 } else { 1.0 })?;
     let text = format!(
-        "{cpu} The heap goal is only {} for a live heap of {}, where Go's default is twice the live heap. The memory \
-         limit (GOMEMLIMIT) is too low, or else GOGC is.",
+        "{cpu} On average the heap goal is only {} for a live heap of {}, where Go's default is twice the live heap. \
+         The memory limit (GOMEMLIMIT) is too low, or else GOGC is.",
         bytes(goal),
         bytes(live)
     );

@@ -27,7 +27,7 @@ pub const EFFECTS: [&str; 3] = ["gc.time_paused", "gc.worst_pause", "gc.cpu_shar
 /// What asks for a collection in each runtime.
 const CALLS: AdviceByRuntime = ["System.gc()", "runtime.GC()", "gc()", "GC.Collect()", "the program"];
 const STOP_ASKING: AdviceByRuntime = [
-    "Find the caller and remove the call. If a library calls System.gc(), pass -XX:+DisableExplicitGC or -XX:+ExplicitGCInvokesConcurrent.",
+    "Find the caller in the event jdk.SystemGC of Java Flight Recorder, and remove the call. If the caller is java.nio.Bits, direct memory is full: reuse the direct buffers, or raise -XX:MaxDirectMemorySize. -XX:+ExplicitGCInvokesConcurrent shortens these pauses, but -XX:+DisableExplicitGC can make direct memory run out.",
     "Remove the calls of runtime.GC() and debug.FreeOSMemory().",
     "Remove the calls of gc(), and run without --expose-gc.",
     "Remove the calls of GC.Collect().",
