@@ -49,7 +49,7 @@ pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
 };
 pub use tables::request_logs::{
-    Attributes, LoggedSpan, Member, Request, RequestLog, Requests, SpanFacts, SpanKind, TraceId,
+    AttributeValue, Attributes, LoggedSpan, Member, Request, RequestLog, Requests, SpanFacts, SpanKind, TraceId,
 };
 pub use tables::samples::{
     Function, LineHits, Measure, MeasureKind, MeasureUnit, STEPS_PER_WEIGHT, SampleTable, SampleTag, SampledRuntime,

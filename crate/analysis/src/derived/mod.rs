@@ -21,6 +21,7 @@ pub mod gc_totals;
 pub mod gpu;
 mod host;
 pub mod io_totals;
+mod lane_packing;
 pub mod main_threads;
 mod merged_span_stats;
 pub mod paths;

@@ -1,12 +1,12 @@
 //! The rows of the timeline, and the lane of each span. They do not depend on the range, so zooming moves nothing.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use tracedrop_trace::{Anchor, Nanos, Nesting, Order, Ordered, SpanId, Trace, TrackId, TrackKind, for_each_in_batches};
+use tracedrop_trace::{Anchor, Nanos, Nesting, Order, Ordered, SpanId, Trace, TrackId, TrackKind};
 
+use super::lane_packing::{pack, pack_requests};
 use super::{Context, Schedule, slots};
 
 /// What a row shows.
@@ -139,21 +139,21 @@ impl Shape {
             open.push(id);
             shape.depth = shape.depth.max(open.len());
         });
-        loose.sort_unstable();
-        // Each span goes into the first lane that is free.
-        let (mut busy, mut free) = (BinaryHeap::<Reverse<(Nanos, u32)>>::new(), BinaryHeap::new());
-        for_each_in_batches(loose, |(start, Reverse(end), id)| {
-            while let Some(&Reverse((_, lane))) = busy.peek().filter(|it| it.0.0 <= start) {
-                busy.pop();
-                free.push(Reverse(lane));
-            }
-            let lane = free.pop().map_or(shape.loose.len() as u32, |lane| lane.0);
+        let mut place = |id: SpanId, lane: u32| {
             shape.loose.resize_with(shape.loose.len().max(lane as usize + 1), Vec::new);
             shape.loose[lane as usize].push(id);
             shape.loose_lanes.push((id, lane));
-            busy.push(Reverse((end, lane)));
-        });
+        };
+        if holds_requests(trace, id) {
+            pack_requests(trace, loose, &mut place);
+        } else {
+            pack(loose, place);
+        }
         shape.loose_lanes.sort_unstable();
         shape
     }
+}
+
+pub fn holds_requests(trace: &Trace, track: TrackId) -> bool {
+    trace.spans.on(trace.track(track)).next().is_some_and(|(id, _)| trace.requests.position_of(id).is_some())
 }

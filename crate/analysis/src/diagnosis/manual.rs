@@ -20,7 +20,7 @@ pub fn page() -> Result<String, std::fmt::Error> {
     let mut page = format!(
         "# Rules
 
-<!-- Written from the rules by `WRITE_RULES=1 cargo test manual`. -->
+<!-- Written from the rules by `WRITE_RULES=1 cargo test --test engine manual`. -->
 
 A rule looks for one cause in the chosen range of a trace. Its finding has a title, the evidence, a next step and a link
 to the figures. The Summary shows the findings in this order:

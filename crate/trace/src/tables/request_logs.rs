@@ -9,8 +9,34 @@ use crate::{columns, values};
 /// The upper and the lower half of a trace id. Some formats drop the upper half.
 pub type TraceId = [u64; 2];
 
-/// Keys with their values. A value is `None` if its key has too many values to keep.
-pub type Attributes = Box<[(NameId, Option<NameId>)]>;
+/// Keys with their values.
+pub type Attributes = Box<[(NameId, AttributeValue)]>;
+
+/// What is kept of an attribute's value. A key that takes many values keeps only their magnitudes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AttributeValue {
+    /// The value itself.
+    Text(NameId),
+    /// How many binary digits a whole number has.
+    Magnitude(u8),
+    /// Nothing.
+    Dropped,
+}
+
+impl AttributeValue {
+    /// The value itself, if it is kept.
+    pub fn text(self) -> Option<NameId> {
+        if let AttributeValue::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// How many binary digits the whole number in `text` has. A number of ten or more digits is an id or a date.
+    #[inline]
+    pub fn magnitude_of(text: &[u8]) -> Option<u8> {
+        let add = |number: u32, byte: &u8| byte.is_ascii_digit().then(|| 10 * number + u32::from(byte - b'0'));
+        let number = matches!(text.len(), 1..10).then_some(text)?.iter().try_fold(0, add)?;
+        Some((u32::BITS - number.leading_zeros()) as u8)
+    }
+}
 
 /// Which side of a call a span is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -105,7 +131,10 @@ impl TableEntry for RequestLog {
             (span.label, span.facts.subject) = (ids.label(span.label), ids.name(span.facts.subject));
         }
         for (key, value) in self.attributes.iter_mut().flatten() {
-            (*key, *value) = (ids.name(*key), value.map(|value| ids.name(value)));
+            *key = ids.name(*key);
+            if let AttributeValue::Text(text) = value {
+                *text = ids.name(*text);
+            }
         }
     }
 

@@ -1,7 +1,9 @@
 //! Which requests of an endpoint have which attributes.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracedrop_trace::{LabelId, NameId, Trace, for_each_in_batches};
+use tracedrop_trace::{AttributeValue, LabelId, NameId, Trace, for_each_in_batches};
 
 use super::Group;
 
@@ -25,15 +27,33 @@ pub struct Attribute {
     pub value: NameId,
 }
 
-impl Attribute {
-    /// The names of its holder, its key and its value.
-    pub fn texts(self, trace: &Trace) -> [&str; 3] {
-        let holder = match self.key.holder {
+impl Key {
+    /// The names of its holder and of itself.
+    pub fn texts(self, trace: &Trace) -> [&str; 2] {
+        let holder = match self.holder {
             Holder::Service(service) => &trace.names[service],
             Holder::Spans(label) => trace.name_of(label),
         };
-        [holder, &trace.names[self.key.name], &trace.names[self.value]]
+        [holder, &trace.names[self.name]]
     }
+}
+
+impl Attribute {
+    /// The names of its holder, its key and its value.
+    pub fn texts(self, trace: &Trace) -> [&str; 3] {
+        let [holder, key] = self.key.texts(trace);
+        [holder, key, &trace.names[self.value]]
+    }
+}
+
+/// Numbers under a key with one of these words name a thing or repeat a duration, and so measure no amount of work.
+const NO_AMOUNTS: &str = "id pid tid port code status line lineno version shard partition offset index time timestamp duration latency elapsed wait ns us ms s seconds";
+
+fn is_amount(key: &str) -> bool {
+    let is_barred = |word: &str| NO_AMOUNTS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    // A key may end in a word with a capital, as `userId` does.
+    let last_word = key.rfind(char::is_uppercase).map(|start| &key[start..]);
+    !key.split(['.', '_', '-', ' ']).chain(last_word).any(is_barred)
 }
 
 /// Many requests have the same sets of attributes, so each such shape is looked into only once.
@@ -76,7 +96,7 @@ impl<'a> Shapes<'a> {
         Shapes { trace, all: all.into_iter().collect() }
     }
 
-    fn attributes(&self, sets: &[(Holder, u32)]) -> impl Iterator<Item = (Key, Option<NameId>)> {
+    fn attributes(&self, sets: &[(Holder, u32)]) -> impl Iterator<Item = (Key, AttributeValue)> {
         sets.iter().flat_map(|&(holder, set)| {
             self.trace.requests.attributes[set as usize].iter().map(move |&(name, value)| (Key { holder, name }, value))
         })
@@ -91,7 +111,7 @@ impl<'a> Shapes<'a> {
             ranks.iter().for_each(|&rank| sum += of(rank));
             seen.clear();
             for (key, value) in self.attributes(sets) {
-                let Some(value) = value else {
+                let Some(value) = value.text() else {
                     unkept.insert(key);
                     continue;
                 };
@@ -108,11 +128,35 @@ impl<'a> Shapes<'a> {
         keys
     }
 
+    /// For each key of spans that holds an amount: the ranks of the requests, by the magnitude of their largest value.
+    pub fn amounts(&self) -> FxHashMap<Key, BTreeMap<u8, Vec<usize>>> {
+        let (names, mut all) = (&self.trace.names, FxHashMap::<Key, BTreeMap<u8, Vec<usize>>>::default());
+        let (mut largest, mut amounts) = (FxHashMap::<Key, u8>::default(), FxHashMap::<NameId, bool>::default());
+        for (sets, ranks) in &self.all {
+            for (key, value) in self.attributes(sets).filter(|it| matches!(it.0.holder, Holder::Spans(_))) {
+                let magnitude = match value {
+                    AttributeValue::Text(text) => AttributeValue::magnitude_of(names[text].as_bytes()),
+                    AttributeValue::Magnitude(magnitude) => Some(magnitude),
+                    AttributeValue::Dropped => None,
+                };
+                if let Some(magnitude) = magnitude
+                    && *amounts.entry(key.name).or_insert_with(|| is_amount(&names[key.name]))
+                {
+                    largest.entry(key).and_modify(|known| *known = magnitude.max(*known)).or_insert(magnitude);
+                }
+            }
+            largest
+                .drain()
+                .for_each(|(key, magnitude)| all.entry(key).or_default().entry(magnitude).or_default().extend(ranks));
+        }
+        all
+    }
+
     /// The rank of each request that has the attribute's key, and whether the request has its value.
     pub fn ranks(&self, wanted: Attribute) -> impl Iterator<Item = (usize, bool)> {
         self.all.iter().flat_map(move |(sets, ranks)| {
             let has_value =
-                self.attributes(sets).filter(|it| it.0 == wanted.key).map(|it| it.1 == Some(wanted.value)).max();
+                self.attributes(sets).filter(|it| it.0 == wanted.key).map(|it| it.1.text() == Some(wanted.value)).max();
             has_value.into_iter().flat_map(|has_value| ranks.iter().map(move |&rank| (rank, has_value)))
         })
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{LabelId, Nanos, Ordered, TimeRange, Trace};
 
-use super::attributes::{Attribute, Holder, Shapes};
+use super::attributes::{Attribute, Holder, Key, Shapes};
 use super::blockers::{self, MIN_BLOCKERS};
 use super::failures::{self, Call};
 use super::{Group, Side};
@@ -14,6 +14,8 @@ pub const MIN_MEMBERS: usize = 5;
 pub const MIN_FACTOR: f64 = 1.5;
 /// A machine's own speed varies by about as much as [`MIN_FACTOR`], so a slow period that ends needs more.
 pub const MIN_PASSING_FACTOR: f64 = 2.0;
+/// Larger requests take somewhat longer in a healthy service too, so an amount needs more.
+pub const MIN_AMOUNT_FACTOR: f64 = 3.0;
 /// In this share of all pairs of a member and another request, the member must be the slower one.
 pub const MIN_DOMINANCE: f64 = 0.85;
 /// The members' excess must be this share of the endpoint's time.
@@ -34,6 +36,8 @@ pub enum Feature {
     /// A call fails after these times.
     Failure(Call, Quantiles),
     Attribute(Attribute),
+    /// A numeric attribute has at least this value.
+    Amount(Key, u32),
     /// They come while another endpoint runs a span of this name, which usually takes this long.
     Blocker(LabelId, Nanos),
     /// They start in these periods. The last period may last to the end of the recording.
@@ -64,7 +68,7 @@ pub fn find(trace: &Trace, group: &Group, shapes: &Shapes<'_>) -> (Option<Cohort
     let search = Search { trace, group, logarithms, starts: group.starts(trace) };
     let ([retries, failures], (periods, start_up)) = (search.failures(), search.periods());
     let better = |known: Cohort, next: Cohort| if next.spread > PREFERENCE * known.spread { next } else { known };
-    let cohorts = [retries, failures, search.attribute(shapes), search.blocker(), periods];
+    let cohorts = [retries, failures, search.attribute(shapes), search.blocker(), periods, search.amount(shapes)];
     (cohorts.into_iter().flatten().reduce(better), start_up)
 }
 
@@ -172,6 +176,31 @@ impl Search<'_> {
             shapes.ranks(attribute).for_each(|(rank, has_value)| sides[rank] = side(has_value));
             self.judge(Feature::Attribute(attribute), sides, max_chance)
         })
+    }
+
+    fn amount(&self, shapes: &Shapes<'_>) -> Option<Cohort> {
+        let (amounts, mut candidates) = (shapes.amounts(), Vec::new());
+        for (&key, by_magnitude) in &amounts {
+            let (mut all, mut above) = (LogSum::default(), LogSum::default());
+            by_magnitude.values().flatten().for_each(|&rank| all += self.logarithms[rank]);
+            for (&magnitude, ranks) in by_magnitude.iter().rev() {
+                ranks.iter().for_each(|&rank| above += self.logarithms[rank]);
+                if above.count >= MIN_MEMBERS && 3 * above.count <= 2 * all.count {
+                    candidates.push((above.spread_above(all - above) as f32, key, magnitude));
+                }
+            }
+        }
+        let order = |&(spread, key, magnitude): &(f32, Key, u8)| {
+            (std::cmp::Reverse(spread.to_bits()), key.texts(self.trace), magnitude)
+        };
+        let (_, key, least) = candidates.iter().copied().min_by_key(order)?;
+        let mut sides = vec![None; self.logarithms.len()];
+        for (&magnitude, ranks) in &amounts[&key] {
+            ranks.iter().for_each(|&rank| sides[rank] = side(magnitude >= least));
+        }
+        let cohort =
+            self.judge(Feature::Amount(key, 1 << (least - 1)), sides, FALSE_COHORT_CHANCE / candidates.len() as f64);
+        cohort.filter(|it| it.factor() >= MIN_AMOUNT_FACTOR)
     }
 
     /// Also gives the ranks of the start-up.

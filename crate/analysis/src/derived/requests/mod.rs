@@ -5,6 +5,7 @@ pub mod blockers;
 pub mod cohorts;
 mod contrast;
 mod failures;
+pub mod queues;
 mod repeats;
 mod routes;
 mod study;
@@ -22,7 +23,7 @@ use tracedrop_trace::{
 use super::Context;
 use super::paths::{Graph, Walk};
 use crate::stats::Quantiles;
-pub use attributes::{Attribute, Holder};
+pub use attributes::{Attribute, Holder, Key};
 pub use contrast::{Contrast, Side};
 pub use repeats::{MIN_CALLS, Repeat};
 pub use study::Study;

@@ -61,7 +61,7 @@ impl Variants {
         for (&(.., set, caller), &sums) in self.0.iter().filter(|(key, _)| key.0 == label) {
             let sets = [Some(set), caller].into_iter().flatten();
             for &(key, value) in sets.flat_map(|set| &trace.requests.attributes[set as usize]).unique_by(|it| it.0) {
-                by_value.entry((key, value)).or_default().add(sums);
+                by_value.entry((key, value.text())).or_default().add(sums);
                 by_key.entry(key).or_default().add(sums);
             }
         }

@@ -6,6 +6,7 @@ use tracedrop_trace::Nanos;
 
 use crate::Context;
 use crate::derived::requests::{Group, has_failed};
+use crate::grouping::{WITHOUT_ARGUMENT, chosen_argument};
 use crate::producers::Role;
 use crate::stats::Quantiles;
 
@@ -16,17 +17,24 @@ pub fn table(context: Context<'_>, group: &Group) -> Option<Table> {
     let groups = grouping.on(trace.track_of(trace.requests.all[*group.requests.first()?].root()));
     // For each of the user's groups: the lengths of the requests that have it, how many failed, and its time on their paths.
     let mut rows = vec![(Vec::<Nanos>::new(), 0u64, 0i128); grouping.groups.len()];
+    // An attribute is seldom on all spans of a request, and the request is without it only if none of them has it.
+    let is_by_attribute = chosen_argument(context.query).is_some();
+    let lacking = grouping.groups.iter().position(|it| is_by_attribute && &*it.name == WITHOUT_ARGUMENT);
     group.for_each_path(trace, &mut |path| {
-        for index in path.spans().map(|(id, span, _)| groups.index(id, span)).unique() {
+        let indexes = path.spans().map(|(id, span, _)| groups.index(id, span)).unique().collect_vec();
+        let counts = |&index: &usize| Some(index) != lacking || indexes.len() == 1;
+        for index in indexes.iter().copied().filter(counts) {
             rows[index].0.push(group.lengths[path.rank]);
             rows[index].1 += u64::from(has_failed(trace, path.request));
         }
-        path.spans().for_each(|(id, span, time)| rows[groups.index(id, span)].2 += i128::from(time));
+        let times = path.spans().map(|(id, span, time)| (groups.index(id, span), time));
+        times.filter(|it| counts(&it.0)).for_each(|(index, time)| rows[index].2 += i128::from(time));
     });
     let columns = vec![
         Column::text("name", options.noun()),
         Column::time("time", "On the path").help("The time of its spans on the critical paths of these requests."),
         Column::count("count", "Requests").help("The requests that have at least one of its spans."),
+        Column::time("total", "Total of requests").help("The sum of the durations of those requests."),
         Column::count("failed", "Failed"),
         Column::time("median", "Median request"),
         Column::time("max", "Slowest request"),
@@ -34,9 +42,11 @@ pub fn table(context: Context<'_>, group: &Group) -> Option<Table> {
     let rows = grouping.groups.iter().zip(rows).filter(|(group, _)| group.role != Role::LeftOut);
     let rows = rows.filter_map(|(group, (mut lengths, failed, time))| {
         let Quantiles { median, max, .. } = Quantiles::of(&mut lengths)?;
-        Some(cells![&*group.name, time, lengths.len(), failed, median.0, max.0])
+        let total: i128 = lengths.iter().map(|length| i128::from(length.0)).sum();
+        Some(cells![&*group.name, time, lengths.len(), total, failed, median.0, max.0])
     });
-    let table =
-        Table::new("requests.by_group", "Requests by the chosen grouping", columns).with_rows(rows).ranked_by("time");
+    let table = Table::new("requests.by_group", "Requests by the chosen grouping", columns)
+        .with_rows(rows)
+        .ranked_by(if is_by_attribute { "total" } else { "time" });
     Some(table.described("The other tables and the findings ignore the grouping and the filters."))
 }

@@ -96,11 +96,11 @@ fn figures_of(group: &Group) -> Table {
 fn overview(context: Context<'_>) -> Option<Chart> {
     let (trace, buckets) = (context.trace, Buckets::new(context.range, context.intervals(6)));
     let mut longest = vec![Nanos::ZERO; buckets.count];
-    for root in
-        trace.requests.all.iter().map(|it| trace.spans.get(it.root())).filter(|it| context.range.contains(it.start))
-    {
-        let known = &mut longest[buckets.index(root.start)];
-        *known = root.duration.max(*known);
+    // A request counts for as long as it runs, so that a stall does not look like idle time.
+    for root in trace.requests.all.iter().map(|it| trace.spans.get(it.root())) {
+        let Some(inside) = context.range.clip(root.range()) else { continue };
+        let covered = &mut longest[buckets.index(inside.start)..=buckets.index(inside.end)];
+        covered.iter_mut().for_each(|known| *known = root.duration.max(*known));
     }
     let series = Series::new("Slowest request", Mark::Area, 0, buckets.points(|index| longest[index].0 as f64));
     (trace.requests.all.len() > 1)

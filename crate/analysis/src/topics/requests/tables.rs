@@ -84,6 +84,7 @@ fn cohort(context: Context<'_>, study: &Study) -> Option<Table> {
         Feature::Failure(..) => "in which a call fails".to_owned(),
         Feature::Blocker(label, _) => format!("that come during {}", quoted(context.trace.name_of(label))),
         Feature::Attribute(attribute) => format!("with {}", super::rules::attribute_words(context, attribute)),
+        Feature::Amount(key, least) => format!("with {}", super::rules::amount_words(context, key, least)),
         Feature::Periods { .. } => "that start in the slow periods".to_owned(),
     };
     let [slow, others] = sides.requests.map(|count| counted(count as u64, "request"));
@@ -204,7 +205,7 @@ const MESSAGE_KEYS: [&str; 4] = [SpanFacts::STATUS_MESSAGE, "error.message", "er
 pub fn message<'a>(context: Context<'a>, origin: &Origin) -> Option<&'a str> {
     let (names, requests) = (&context.trace.names, &context.trace.requests);
     let attributes = &requests.attributes[requests.member(origin.span.index()).facts.attributes as usize];
-    let values = MESSAGE_KEYS.iter().filter_map(|key| attributes.iter().find(|it| &names[it.0] == *key)?.1);
+    let values = MESSAGE_KEYS.iter().filter_map(|key| attributes.iter().find(|it| &names[it.0] == *key)?.1.text());
     values.map(|value| &names[value]).find(|text| !matches!(*text, "" | "true"))
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{
     Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Table, Unit, counted, grouped, shortened,
 };
-use tracedrop_trace::{SpanId, TimeRange};
+use tracedrop_trace::{SpanId, SpanKind, TimeRange, Trace};
 
 use super::of_chosen;
 use crate::Context;
@@ -66,6 +66,16 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks
 }
 
+/// A client's span and a server's span may both be named `GET`, so each also shows what it asks for or serves.
+fn lane_name(trace: &Trace, span: SpanId) -> String {
+    let (name, facts) = (trace.name_of(trace.spans.get(span).label), trace.requests.member(span.index()).facts);
+    match &trace.names[facts.subject] {
+        "" => name.to_owned(),
+        subject if name.ends_with(subject) => name.to_owned(),
+        subject => format!("{name} {}{subject}", if facts.kind == SpanKind::Client { "→ " } else { "" }),
+    }
+}
+
 pub fn chart(context: Context<'_>, position: usize) -> Chart {
     let (trace, mut walk) = (context.trace, Walk::default());
     let (request, member) = (&trace.requests.all[position], |row| trace.requests.member(row));
@@ -79,13 +89,13 @@ pub fn chart(context: Context<'_>, position: usize) -> Chart {
         let (id, own) = (SpanId::new(row), member(row));
         let depth = own.parent.and_then(|parent| depths.get(&parent.index())).map_or(0, |depth| depth + 1);
         depths.insert(row, depth);
-        let name = shortened(trace.name_of(trace.spans.get(id).label), 160);
+        let (name, duration) = (shortened(&lane_name(trace, id), 160), time(trace.spans.get(id).duration));
         let bar = |range: TimeRange, color, detail: String| Bar {
             link: Some(path::span_detail(id)),
             ..Bar::new(range.start.0 as f64, range.end.0 as f64, color, "", detail)
         };
         let error = if own.facts.is_error { ", with an error" } else { "" };
-        let whole = format!("{name}: {}{error}", time(trace.spans.get(id).duration));
+        let whole = format!("{name}: {duration}{error}");
         let color = if own.facts.is_error { ERROR_COLOR } else { PATH_COLOR };
         let on_path =
             pieces.get(&row).into_iter().flatten().k_largest_by_key(MAX_PIECES_PER_SPAN, |piece| piece.range.length());
@@ -96,7 +106,7 @@ pub fn chart(context: Context<'_>, position: usize) -> Chart {
             .into_iter()
             .chain(on_path)
             .collect();
-        Lane { name: format!("{}{name}", "· ".repeat(depth.min(MAX_INDENT))), bars, ticks: Vec::new() }
+        Lane { name: format!("{}{name}, {duration}", "· ".repeat(depth.min(MAX_INDENT))), bars, ticks: Vec::new() }
     });
     let lanes = lanes.collect_vec();
     let mut description =

@@ -4,7 +4,9 @@ mod builds;
 mod flows;
 mod gpu;
 mod otlp;
+mod request_queues;
 mod request_rules;
+mod request_values;
 mod requests;
 mod wakeups;
 

@@ -145,13 +145,34 @@ fn starts_that_are_rounded_to_milliseconds_are_neither_overlap_nor_skew() {
 
 #[test]
 fn requests_are_grouped_by_an_attribute() {
-    let file = requests(4, |trace| {
-        vec![with(span(trace, (1, 0), "get", SERVER, (0, 10 + trace)), "tenant", ["a", "b"][trace as usize % 2])]
+    let file = requests(5, |trace| {
+        let root = span(trace, (1, 0), "get", SERVER, (0, 10 + trace));
+        let root = if trace < 4 { with(root, "tenant", ["a", "b"][trace as usize % 2]) } else { root };
+        vec![root, span(trace, (2, 1), "query", CLIENT, (1, 9))]
     });
     let mut loader = tracedrop_engine::Engine::loader_for(&query(&[("spans.group_by", "arg:tenant")]));
     loader.read("trace", &mut file.as_bytes());
     let answer = tracedrop_engine::Engine::new(loader).unwrap().choosing(&[("spans.group_by", "arg:tenant")]);
-    assert_eq!(answer.cells("requests.by_group", "name count median"), json!([["b", 2, 12 * MS], ["a", 2, 11 * MS]]));
+    let expected = json!([["b", 2, 12 * MS], ["a", 2, 11 * MS], ["(without it)", 1, 14 * MS]]);
+    assert_eq!(answer.cells("requests.by_group", "name count median"), expected);
+}
+
+#[test]
+fn the_timeline_keeps_the_spans_of_a_request_together() {
+    // Each request starts 10 ms after the one before, so the third can take the place of the first.
+    let file = requests(3, |trace| {
+        let at = (10 - 10_000) * trace;
+        vec![
+            span(trace, (1, 0), "get", SERVER, (at, at + 20)),
+            span(trace, (2, 1), "query", CLIENT, (at + 12, at + 18)),
+        ]
+    });
+    let answer = crate::support::section(&mut open(file), "timeline", &query(&[]));
+    let starts = |lane: &Value| {
+        Value::from_iter(list(&lane["bars"]).iter().map(|bar| bar["start"].as_f64().unwrap() as i64 / MS))
+    };
+    let lanes = Value::from_iter(list(&answer.block("timeline.lanes")["lanes"]).iter().map(starts));
+    assert_eq!(lanes, json!([[0, 20], [12, 32], [10], [22]]));
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn the_published_manual_is_that_of_the_rules() {
     if std::env::var_os("WRITE_RULES").is_some() {
         std::fs::write(&published, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(published).unwrap() == page, "run `WRITE_RULES=1 cargo test manual`");
+    assert!(std::fs::read_to_string(published).unwrap() == page, "run `WRITE_RULES=1 cargo test --test engine manual`");
 }
 
 #[test]

@@ -1,7 +1,8 @@
-//! Keeps what can tell slow requests from the others: the attributes that take few values, and those of processes.
+//! Keeps what can tell slow requests from the others: the attributes that take few values, the magnitudes of
+//! numbers, and the attributes of processes.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Attributes, Fragment, NameId, Names};
+use tracedrop_trace::{AttributeValue, Attributes, Fragment, NameId, Names};
 
 use super::span::Text;
 use crate::limits::{MAX_ATTRIBUTE_KEYS, MAX_ATTRIBUTED_NAMES};
@@ -11,8 +12,7 @@ use crate::parse::argument_keys::KeySampler;
 const MAX_VALUES: usize = 24;
 const MAX_VALUE_BYTES: usize = 200;
 
-/// A key, and its value if that is kept.
-type Pair = (NameId, Option<NameId>);
+type Pair = (NameId, AttributeValue);
 
 /// One key of the spans of one name.
 struct Column {
@@ -67,8 +67,12 @@ impl AttributeSets {
     pub fn intern_resource(&mut self, attributes: &[(Text<'_>, Text<'_>)], names: &mut Names) -> u32 {
         let mut intern = |text: &[u8]| names.intern_bytes(&text[..text.len().min(MAX_VALUE_BYTES)]);
         self.set.clear();
-        self.set
-            .extend(attributes.iter().take(MAX_ATTRIBUTE_KEYS).map(|(key, value)| (intern(key), Some(intern(value)))));
+        self.set.extend(
+            attributes
+                .iter()
+                .take(MAX_ATTRIBUTE_KEYS)
+                .map(|(key, value)| (intern(key), AttributeValue::Text(intern(value)))),
+        );
         position(&mut self.positions, &self.set)
     }
 
@@ -95,7 +99,15 @@ fn add_column(columns: &mut Vec<Column>, key: &[u8], fragment: &mut Fragment) ->
 
 impl Column {
     #[inline]
-    fn intern(&mut self, value: &[u8], names: &mut Names) -> Option<NameId> {
+    fn intern(&mut self, value: &[u8], names: &mut Names) -> AttributeValue {
+        match self.intern_text(value, names) {
+            Some(text) => AttributeValue::Text(text),
+            None => AttributeValue::magnitude_of(value).map_or(AttributeValue::Dropped, AttributeValue::Magnitude),
+        }
+    }
+
+    #[inline]
+    fn intern_text(&mut self, value: &[u8], names: &mut Names) -> Option<NameId> {
         let (values, value) = (self.values.as_mut()?, &value[..value.len().min(MAX_VALUE_BYTES)]);
         if let Some(&known) = values.iter().find(|&&known| names.is(known, value)) {
             return Some(known);

@@ -16,8 +16,9 @@ const CYCLE: ProblemKind = ProblemKind::repaired(
 );
 const SHIFTED: ProblemKind = ProblemKind::repaired(
     "skewed_span",
-    "Server spans lie outside the client spans that called them, so two clocks disagree. On the critical path, each \
-     is moved to the middle of its client span. Tables of spans keep the recorded times.",
+    "Server spans lie outside the client spans that called them, as they do if two clocks disagree or if a span \
+     is closed late. On the critical path, each is moved to the middle of its client span. Tables of spans keep the \
+     recorded times.",
 );
 const CLIPPED: ProblemKind = ProblemKind::repaired(
     "clipped_span",

@@ -1,19 +1,17 @@
-//! Do the slow requests have one thing in common: an attribute, a failed call, or the time at which they came?
+//! Do the slow requests have one thing in common: a failed call, or the time at which they came?
 
 use tracedrop_report::{Chart, Finding, Unit, counted, grouped};
-use tracedrop_trace::{Nanos, TimeRange};
+use tracedrop_trace::TimeRange;
 
 use super::super::latency_chart;
 use super::super::tables::COHORT;
-use super::{attribute_words, excess_chart, excess_sentence, link, of_finding, of_judged, pair, rule, subject_words};
+use super::{excess_chart, excess_sentence, link, of_finding, of_judged, rhythm, rule, subject_words};
 use crate::Context;
 use crate::derived::requests::blockers::MIN_BLOCKERS;
-use crate::derived::requests::cohorts::{
-    Feature, MIN_DOMINANCE, MIN_EXCESS_SHARE, MIN_FACTOR, MIN_MEMBERS, MIN_PASSING_FACTOR,
-};
-use crate::derived::requests::{Group, Holder, MIN_REQUESTS, Side};
+use crate::derived::requests::cohorts::{Feature, MIN_PASSING_FACTOR};
+use crate::derived::requests::{Group, MIN_REQUESTS, Side};
 use crate::rule::{Rule, Severity};
-use crate::stats::{Quantiles, step_up};
+use crate::stats::Quantiles;
 use crate::wording::{percent, quoted, time, times_alike};
 
 /// Traffic peaks if requests arrive this many times as often.
@@ -21,29 +19,6 @@ const MIN_PEAK_FACTOR: f64 = 2.0;
 
 /// Failed calls end on a timeout if their first quartile is at least this share of their third quartile.
 const MIN_TIMEOUT_LIKENESS: f64 = 0.9;
-
-/// Zipkin has no resources, so its exporters copy these attributes to each span.
-const RESOURCE_KEYS: [&str; 6] = ["service.", "host.", "k8s.", "container.", "process.", "cloud."];
-
-const ADVICE: [&str; 2] = [
-    "Open one of these requests beside the median request, and find out what this value makes the span do.",
-    "Take the instances with this value out of service or roll them back, and see whether the slow requests go. Then compare their configuration and their hosts with the others.",
-];
-
-pub const SLOW_ATTRIBUTE: Rule = rule("requests.slow_attribute", Severity::ByCost, |context| of_judged(context, slow_attribute))
-    .fires_when(|| {
-        format!(
-            "The requests with one value of an attribute form a cohort. The attribute is on a span, or on the resource of a \
-             service. Those requests are compared with the requests that have another value, and are at most twice as many. \
-             A cohort needs an endpoint with {MIN_REQUESTS} requests, and {MIN_MEMBERS} requests on each side. Its median is \
-             {MIN_FACTOR} times that of the others, its request is the slower one in {} of all pairs, and its excess is {} of \
-             the endpoint's time. At most half of its requests fail. An endpoint has only the cohort that explains most.",
-            percent(MIN_DOMINANCE),
-            percent(MIN_EXCESS_SHARE)
-        )
-    })
-    .advising(&ADVICE)
-    .showing(cohort_chart);
 
 pub const RETRIES: Rule = rule("requests.retries", Severity::ByCost, |context| of_judged(context, retries))
     .fires_when(|| "The requests in which a call fails and is made again form a cohort, as `requests.slow_attribute` defines it.".to_owned())
@@ -94,16 +69,21 @@ pub const SLOWDOWN: Rule = rule("requests.slowdown", Severity::ByCost, |context|
     .advising(&["Find out what changed for this span at that time, such as a deployment, a setting, the data or a neighbour on its host."])
     .showing(|context, finding| of_finding(context, finding, latency_chart));
 
-fn cohort_chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+pub(super) fn cohort_chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
     of_finding(context, finding, |context, group| excess_chart(context, &group.study(context).cohort.as_ref()?.1))
 }
 
-fn feature<'a>(context: Context<'_>, group: &'a Group) -> Option<&'a Feature> {
+pub(super) fn feature<'a>(context: Context<'_>, group: &'a Group) -> Option<&'a Feature> {
     (group.requests.len() >= MIN_REQUESTS).then(|| group.study(context))?.cohort.as_ref().map(|it| &it.0.feature)
 }
 
 /// `title` takes the quoted name of the span with the most excess. `members` says what the members do.
-fn finding(context: Context<'_>, group: &Group, title: &dyn Fn(String) -> String, members: &str) -> Option<Finding> {
+pub(super) fn finding(
+    context: Context<'_>,
+    group: &Group,
+    title: &dyn Fn(String) -> String,
+    members: &str,
+) -> Option<Finding> {
     let (cohort, contrast) = group.study(context).cohort.as_ref()?;
     let (row, [slow, usual]) = (contrast.rows.first()?, cohort.medians);
     let text = format!(
@@ -120,32 +100,8 @@ fn finding(context: Context<'_>, group: &Group, title: &dyn Fn(String) -> String
     let finding =
         Finding::new(title(quoted(span)), text, link(group, COHORT)).warning().costing(1.0 - 1.0 / cohort.factor());
     let finding = finding.with("requests", contrast.requests[0]).with("slow", slow.0).with("typical", usual.0);
-    Some(finding.with("span", span).with("excess", row.time()))
-}
-
-/// When the cohort's members become more frequent, and their share before and after.
-fn rise(context: Context<'_>, group: &Group) -> Option<(Nanos, [f64; 2])> {
-    let sides = &group.study(context).cohort.as_ref()?.0.sides;
-    let members = group.starts(context.trace).into_iter().map(|(start, rank)| (start, sides[rank] == Some(Side::Slow)));
-    let (starts, is_member): (Vec<_>, Vec<_>) = members.unzip();
-    let step = step_up(&is_member)?;
-    let share = |part: &[bool]| part.iter().filter(|&&it| it).count() as f64 / part.len() as f64;
-    Some((starts[step], <[_; 2]>::from(is_member.split_at(step)).map(share)))
-}
-
-fn slow_attribute(context: Context<'_>, group: &Group) -> Option<Finding> {
-    let &Feature::Attribute(attribute) = feature(context, group)? else { return None };
-    let [_, key, value] = attribute.texts(context.trace);
-    let is_of_service =
-        matches!(attribute.key.holder, Holder::Service(_)) || RESOURCE_KEYS.iter().any(|it| key.starts_with(it));
-    let title = |span| format!("Requests with {} wait for {span}.", pair(key, value));
-    let mut finding = finding(context, group, &title, &format!("have {}", attribute_words(context, attribute)))?;
-    if let Some((start, shares)) = rise(context, group) {
-        let [before, after] = shares.map(percent);
-        finding.text += &format!(" Their share of the requests rises from {before} to {after} at {}.", time(start));
-        finding = finding.with("start", start.0);
-    }
-    Some(finding.advising(ADVICE[usize::from(is_of_service)]).with("key", key).with("value", value))
+    let is_member = |rank: usize| cohort.sides[rank] == Some(Side::Slow);
+    Some(rhythm::added_to(finding.with("span", span).with("excess", row.time()), context.trace, group, &is_member))
 }
 
 fn retries(context: Context<'_>, group: &Group) -> Option<Finding> {

@@ -43,9 +43,9 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     let whole = match count {
         1 => format!("The request {root} takes {}.", sum(group.total)),
         _ => format!(
-            "A request of {root} takes {} on average, in these {}.",
-            sum(group.mean(group.total)),
-            grouped(count as i64)
+            "The {} requests of {root} take {} on average.",
+            grouped(count as i64),
+            sum(group.mean(group.total))
         ),
     };
     let part = |time: i128| format!("{} ({})", sum(group.mean(time)), percent(time as f64 / group.total as f64));
@@ -54,11 +54,11 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     };
     if study.variants.all().all(|(_, sums)| sums.parents == 0) {
         return Some(
-            finding(format!("{root} takes the most time."), format!("{whole} It has no spans below its root."))
+            finding(format!("{root} takes the most time."), format!("{whole} There are no spans below the root."))
                 .advising(ADD_SPANS),
         );
     }
-    let mut text = format!("{whole} {} is {} of its critical path.", quoted(name), part(*own));
+    let mut text = format!("{whole} {} is {} of the critical path.", quoted(name), part(*own));
     let (kind, subject, sums, has_others) = study.variants.main(*label)?;
     let subject = subject_words(context, subject);
     if has_others {
@@ -71,7 +71,7 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
         SpanKind::Client if 2 * sums.parents > sums.spans => {
             " That time passes between the client's span and the server's, as on the network or in a queue."
         }
-        SpanKind::Client => " That is the whole remote call, since no span of its server is in the trace.",
+        SpanKind::Client => " That is the whole call, since the trace has no span of what it calls.",
         _ if 2 * sums.parents > sums.spans => " That is the span's own time, which none of its children covers.",
         _ => "",
     };

@@ -4,14 +4,17 @@ mod calls;
 mod cohorts;
 mod errors;
 mod healthy;
+mod queues;
+mod rhythm;
+mod shared_values;
 mod tail;
 
-use tracedrop_report::{Chart, Finding, Link, Unit};
+use tracedrop_report::{Chart, Finding, Link, Unit, grouped};
 
 use super::SECTION;
 use crate::Context;
 use crate::blocks::ranked_bars;
-use crate::derived::requests::{self, Attribute, Contrast, GROUP, Group, Holder};
+use crate::derived::requests::{self, Attribute, Contrast, GROUP, Group, Holder, Key};
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::wording::{quoted, sum};
@@ -24,12 +27,15 @@ const MIN_JUDGED_SHARE: f64 = 0.25;
 const MORE_CALLS_FACTOR: f64 = 1.5;
 
 pub const RULES: &[Rule] = &[
-    cohorts::SLOW_ATTRIBUTE,
+    shared_values::SLOW_ATTRIBUTE,
+    shared_values::EXTRA_CALL,
+    shared_values::LARGE_AMOUNT,
     cohorts::RETRIES,
     cohorts::FAILED_CALLS,
     cohorts::BLOCKED,
     cohorts::OVERLOAD,
     cohorts::SLOWDOWN,
+    queues::QUEUE,
     tail::SLOW_TAIL,
     calls::REPEATED_CALLS,
     calls::SLOW_PEER,
@@ -89,6 +95,12 @@ pub fn attribute_words(context: Context<'_>, attribute: Attribute) -> String {
     let [holder, key, value] = attribute.texts(context.trace);
     let place = if matches!(attribute.key.holder, Holder::Service(_)) { "in the service" } else { "on" };
     format!("{} {place} {}", pair(key, value), quoted(holder))
+}
+
+/// Such as `“order.items” of 32 or more on “api: checkout”`.
+pub fn amount_words(context: Context<'_>, key: Key, least: u32) -> String {
+    let [holder, key] = key.texts(context.trace).map(quoted);
+    format!("{key} of {} or more on {holder}", grouped(least.into()))
 }
 
 /// Such as ` for “/items/N”`, or nothing for a span without a subject.

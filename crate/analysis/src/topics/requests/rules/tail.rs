@@ -3,7 +3,9 @@
 use tracedrop_report::{Finding, counted, grouped};
 
 use super::super::tables::SLOW;
-use super::{attribute_words, excess_chart, excess_sentence, has_more_calls, link, of_finding, of_judged, rule};
+use super::{
+    attribute_words, excess_chart, excess_sentence, has_more_calls, link, of_finding, of_judged, rhythm, rule,
+};
 use crate::Context;
 use crate::derived::requests::cohorts::MAX_START_UP_SHARE;
 use crate::derived::requests::{Group, MIN_REQUESTS, Side, Study};
@@ -85,8 +87,10 @@ fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
     let name = context.trace.name_of(row.label);
     let finding = Finding::new(format!("The slow requests wait for {}.", quoted(name)), text, link(group, SLOW));
     let finding = finding.warning().costing(1.0 - 1.0 / factor).with("span", name).with("excess", row.time());
-    (factor >= MIN_TAIL_FACTOR && is_explained && has_cause && !is_accounted_for(group, study))
-        .then(|| finding.with("slow", slow).with("typical", typical))
+    (factor >= MIN_TAIL_FACTOR && is_explained && has_cause && !is_accounted_for(group, study)).then(|| {
+        let is_slow = |rank| rank >= group.lengths.len() - count;
+        rhythm::added_to(finding.with("slow", slow).with("typical", typical), context.trace, group, &is_slow)
+    })
 }
 
 fn start_up(context: Context<'_>, group: &Group) -> Option<Finding> {

@@ -9,7 +9,7 @@ use tracedrop_trace::{Anchor, TrackId, TrackKind};
 use super::THREADS;
 use crate::Context;
 use crate::derived::Schedule;
-use crate::derived::timeline_layout::{Content, Heading, TimelineLayout};
+use crate::derived::timeline_layout::{Content, Heading, TimelineLayout, holds_requests};
 use crate::wording::{process_name, thread_key, thread_label};
 
 /// The control that holds the numbers of the collapsed rows, and of the collapsed groups with a `g` before them.
@@ -60,6 +60,7 @@ pub fn name(context: Context<'_>, content: Content) -> String {
             if series.is_empty() || series == name { name.to_owned() } else { format!("{name}: {series}") }
         }
         Content::Track(id) => match trace.track(id).key.kind {
+            TrackKind::Async if holds_requests(trace, id) => "Requests".to_owned(),
             TrackKind::Async => "Async spans".to_owned(),
             TrackKind::Process => "Process-wide instants".to_owned(),
             TrackKind::Thread => thread_label(trace, trace.track(id)),

@@ -1,0 +1,111 @@
+//! A queue that has no span of its own: requests wait before a span, of which only so many ever run at once.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{LabelId, Nanos, Order, Request, SpanId, TimeRange, Trace};
+
+use super::{Group, length};
+use crate::stats::{Saturation, median};
+
+/// The waits must be this share of the endpoint's time.
+pub const MIN_WAIT_SHARE: f64 = 0.25;
+/// The limit must be reached for this share of the time in waits.
+pub const MIN_FULL_SHARE: f64 = 0.75;
+/// Work before the span would delay every request, so some wait must be this many times shorter than the median wait.
+pub const MIN_WAIT_FACTOR: i64 = 4;
+/// So many requests are enough to find the span before which they wait.
+const SAMPLE: usize = 200;
+
+pub struct Queue {
+    /// The span whose time is the wait.
+    pub waiter: LabelId,
+    /// The span that starts when the wait ends.
+    pub next: LabelId,
+    /// Whether a place is held until the parent of `next` ends, as a connection is held for several statements.
+    pub is_held_on: bool,
+    pub limit: usize,
+    /// The sum of the waits.
+    pub time: i128,
+    /// The share of that time for which the limit is reached.
+    pub full_share: f64,
+}
+
+/// Visits what comes just before each span: its parent's own time, and the sibling before it if that has no children.
+/// `visit` takes the name of what comes before, the span's name, and that time on the span's own clock.
+fn for_each_wait(trace: &Trace, request: &Request, visit: &mut dyn FnMut(LabelId, LabelId, TimeRange)) {
+    let (first, member) = (request.rows.start, |row| trace.requests.member(row));
+    let mut free: Vec<_> = request.rows.clone().map(|row| member(row).on_path.start).collect();
+    for (id, span) in trace.spans.rows(request.rows.clone()) {
+        let own = member(id.index());
+        let Some(parent) = own.parent else { continue };
+        let free = &mut free[parent.index() - first];
+        let gap = own.on_path.start - *free;
+        *free = own.on_path.end.max(*free);
+        if gap >= Nanos::ZERO {
+            let (start, before) = (span.start - gap, member(id.index() - 1));
+            visit(trace.spans.get(parent).label, span.label, TimeRange { start, end: span.start });
+            // Rows are in pre-order, so a sibling that comes right before a span has no children.
+            if before.parent == own.parent {
+                let label = trace.spans.get(SpanId::new(id.index() - 1)).label;
+                visit(label, span.label, TimeRange { start: start - before.on_path.length(), end: start });
+            }
+        }
+    }
+}
+
+/// When each span of a name runs in any endpoint, or when its parent goes on from the first such span.
+fn holds(trace: &Trace, label: LabelId, is_held_on: bool) -> Vec<TimeRange> {
+    let spans =
+        trace.requests.all.iter().flat_map(|it| trace.spans.rows(it.rows.clone())).filter(|it| it.1.label == label);
+    if !is_held_on {
+        return spans.map(|(_, span)| span.range()).collect();
+    }
+    let starts = spans.filter_map(|(id, span)| Some((trace.requests.member(id.index()).parent?, span.start)));
+    let firsts = starts.dedup_by(|a, b| a.0 == b.0);
+    firsts.map(|(parent, start)| TimeRange { start, end: trace.spans.get(parent).range().end.max(start) }).collect()
+}
+
+/// `path` has the time of each name on the critical paths.
+pub fn find(trace: &Trace, group: &Group, path: &[(LabelId, i128)]) -> Option<Queue> {
+    let (mut sums, mut sampled) = (FxHashMap::<_, i128>::default(), 0);
+    for &position in group.requests.iter().step_by(group.requests.len().div_ceil(SAMPLE)) {
+        let request = &trace.requests.all[position];
+        sampled += i128::from(length(trace, request).0);
+        for_each_wait(trace, request, &mut |waiter, next, wait| {
+            *sums.entry((waiter, next)).or_default() += i128::from(wait.length().0)
+        });
+    }
+    let is_large = |time: i128, whole: i128| time as f64 >= MIN_WAIT_SHARE * whole as f64;
+    let on_path = |waiter| path.iter().find(|it| it.0 == waiter).map_or(0, |it| it.1);
+    let mut pairs = sums
+        .into_iter()
+        .filter(|&((waiter, _), time)| is_large(time, sampled) && is_large(on_path(waiter), group.total))
+        .collect_vec();
+    pairs.order_by_key(|&((waiter, next), time)| (-time, trace.name_of(waiter), trace.name_of(next)));
+    pairs.into_iter().take(2).find_map(|((waiter, next), _)| {
+        let (mut waits, mut per_request) = (Vec::new(), Vec::new());
+        for (_, request) in group.in_table_order(trace) {
+            let known = waits.len();
+            for_each_wait(trace, request, &mut |before, after, wait| {
+                waits.extend(((before, after) == (waiter, next)).then_some(wait))
+            });
+            per_request.extend(waits[known..].iter().map(|wait| wait.length().0).max());
+        }
+        let shortest = *per_request.iter().min()?;
+        (shortest <= median(&mut per_request)? / MIN_WAIT_FACTOR).then_some(())?;
+        let time: i128 = waits.iter().map(|wait| i128::from(wait.length().0)).sum();
+        [false, true].into_iter().find_map(|is_held_on| {
+            let saturation = Saturation::of(&holds(trace, next, is_held_on));
+            let full: i128 = waits.iter().map(|&wait| i128::from(saturation.time_at_limit(wait).0)).sum();
+            let (limit, full_share) = (saturation.limit, full as f64 / time as f64);
+            (full_share >= MIN_FULL_SHARE).then(|| Queue {
+                waiter,
+                next,
+                is_held_on,
+                limit,
+                time: time.min(on_path(waiter)),
+                full_share,
+            })
+        })
+    })
+}

@@ -1,0 +1,53 @@
+//! Queues that have no span of their own.
+
+use serde_json::{Value, json};
+
+use super::MS;
+use super::otlp::*;
+use crate::support::Answer;
+
+/// 60 requests arrive in bursts of 6, and each holds one of `places` for 50 ms. `spans` gets the arrival and the turn.
+fn with_pool(places: i64, spans: impl Fn(i64, i64, i64) -> Vec<Value>) -> Answer {
+    judge(60, |trace| {
+        let arrival = 1000 * (trace / 6) - 10_000 * trace;
+        spans(trace, arrival, arrival + 50 * (trace % 6 / places))
+    })
+}
+
+fn waiting_in_parent(trace: i64, arrival: i64, turn: i64) -> Vec<Value> {
+    vec![
+        span(trace, (1, 0), "get", SERVER, (arrival, turn + 50)),
+        span(trace, (2, 1), "SELECT", CLIENT, (turn, turn + 50)),
+    ]
+}
+
+#[test]
+fn a_gap_before_a_span_that_is_at_its_limit_is_a_queue() {
+    // A burst waits 0 + 50 + … + 250 ms with one place, and 2 × (0 + 50 + 100) ms with two.
+    let figures = |limit, time| json!({"name": "api: SELECT", "waiter": "api: get", "limit": limit, "time": time * MS});
+    with_pool(1, waiting_in_parent).assert_finds("requests.queue", figures(1, 7500));
+    with_pool(2, waiting_in_parent).assert_finds("requests.queue", figures(2, 3000));
+    with_pool(6, waiting_in_parent).assert_silent("requests.queue");
+}
+
+#[test]
+fn the_wait_may_have_a_span_and_the_place_may_be_held_for_several_statements() {
+    let answer = with_pool(1, |trace, arrival, turn| {
+        vec![
+            span(trace, (1, 0), "get", SERVER, (arrival, turn + 50)),
+            span(trace, (2, 1), "acquire", 1, (arrival, turn)),
+            span(trace, (3, 1), "SELECT", CLIENT, (turn, turn + 10)),
+            span(trace, (4, 1), "UPDATE", CLIENT, (turn + 10, turn + 50)),
+        ]
+    });
+    answer.assert_finds("requests.queue", json!({"waiter": "api: acquire", "limit": 1}));
+}
+
+#[test]
+fn work_before_a_span_is_no_queue() {
+    // At a steady rate the statements follow each other without a break, but even the first request takes 200 ms.
+    let steady = |trace| waiting_in_parent(trace, (50 - 10_000) * trace, (50 - 10_000) * trace + 200);
+    assert_eq!(judge(60, steady).rules(), ["requests.healthy"]);
+    // The work differs from request to request, and no statement runs meanwhile.
+    judge(60, |trace| waiting_in_parent(trace, 0, 50 * (trace % 6))).assert_silent("requests.queue");
+}

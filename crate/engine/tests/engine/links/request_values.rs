@@ -1,0 +1,58 @@
+//! Slow requests that share an amount or a call, or that come at regular intervals.
+
+use serde_json::json;
+
+use super::MS;
+use super::otlp::*;
+use crate::support::Answer;
+
+/// Every eighth of 200 requests has at least 70 items and takes `slow` ms. The others have up to 31, and take about 100 ms.
+fn with_items(key: &str, slow: i64) -> Answer {
+    judge(200, |trace| {
+        let (items, time) = if trace % 8 == 3 { (70 + trace, slow) } else { (1 + trace % 31, 100) };
+        vec![with(span(trace, (1, 0), "get", SERVER, (0, time)), key, &items.to_string())]
+    })
+}
+
+#[test]
+fn a_number_with_too_many_values_to_keep_still_marks_the_large_requests() {
+    let figures = json!({"key": "order.items", "least": 64, "requests": 25, "slow": 300 * MS});
+    with_items("order.items", 300).assert_verdict("requests.large_amount", figures);
+    with_items("order.items", 299).assert_silent("requests.large_amount");
+    for key in ["order.id", "userId", "db.duration_ms", "client.port"] {
+        with_items(key, 300).assert_silent("requests.large_amount");
+    }
+}
+
+/// All requests call the port 80, and those that `renews` picks also call the port 81, for 250 ms.
+fn with_token(key: &str, renews: fn(i64) -> bool) -> Answer {
+    judge(200, |trace| {
+        let extra = if renews(trace) { 250 } else { 0 };
+        let mut spans = vec![
+            span(trace, (1, 0), "get", SERVER, (0, 50 + extra)),
+            with(span(trace, (2, 1), "call", CLIENT, (extra, 50 + extra)), key, "80"),
+        ];
+        if renews(trace) {
+            spans.push(with(span(trace, (3, 1), "call", CLIENT, (0, extra)), key, "81"));
+            spans.push(with(span(trace, (4, 3), "POST", SERVER, (0, extra)), "url.path", "/token"));
+        }
+        spans
+    })
+}
+
+#[test]
+fn the_address_of_a_call_that_only_the_slow_requests_make_is_not_their_cause() {
+    let figures = json!({"span": "api: POST", "subject": "/token", "requests": 10});
+    with_token("server.port", |trace| trace % 20 == 7).assert_verdict("requests.extra_call", figures);
+    with_token("server.port", |trace| trace % 20 == 7).assert_silent("requests.slow_attribute");
+    assert_eq!(with_token("shard", |trace| trace % 20 == 7).rules(), ["requests.slow_attribute"]);
+}
+
+#[test]
+fn slow_requests_at_regular_intervals_get_their_interval() {
+    // The requests start 10 s apart.
+    with_token("server.port", |trace| trace % 20 < 2)
+        .assert_verdict("requests.extra_call", json!({"interval": 200_000 * MS}));
+    with_token("server.port", |trace| trace.isqrt().pow(2) == trace)
+        .assert_verdict("requests.extra_call", json!({"interval": null}));
+}
