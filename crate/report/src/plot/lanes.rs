@@ -60,7 +60,10 @@ impl<B: DrawingBackend> Canvas<'_, B> {
     fn draw_label(&self, bar: &Bar, top: f64) -> Drawn<B> {
         let (left, right) = self.edges(bar);
         let room = ((right - left - 6.0) / CHARACTER_WIDTH) as usize;
-        if room < MIN_LABEL_CHARACTERS || bar.label.is_empty() {
+        // A shortened name is still of use, but a shortened number is not.
+        let is_number = !self.is_timeline() && bar.label.starts_with(|it: char| it.is_ascii_digit());
+        let needed = if is_number { bar.label.chars().count() } else { MIN_LABEL_CHARACTERS };
+        if room < needed || bar.label.is_empty() {
             return Ok(());
         }
         let color = text_on(self.appearance.theme.series(bar.color));

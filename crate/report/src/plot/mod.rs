@@ -85,7 +85,9 @@ impl Plot {
             let names = chart.boxes.iter().map(|row| &row.name).chain(chart.lanes.iter().map(|lane| &lane.name));
             let (longest, rows) = (names.map(|name| name.chars().count()).max().unwrap_or(0), chart.boxes.len() as f64);
             let height = rows * BOX_ROW_HEIGHT + chart.lanes.len() as f64 * lanes::lane_height(chart.lanes.len());
-            let longest = if chart.lanes.is_empty() { longest } else { longest.min(28) };
+            // Lanes over the trace's time need their width more than their names do.
+            let most = if chart.x.is_trace_time { 28 } else { 48 };
+            let longest = if chart.lanes.is_empty() { longest } else { longest.min(most) };
             (Scale::exact(Unit::Number, 0.0, rows, 1.0), longest, height + AXIS_HEIGHT + 16.0)
         };
         // A minimum width lines up the time axes of charts that stand one above another.
