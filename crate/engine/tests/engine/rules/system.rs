@@ -2,6 +2,7 @@
 
 mod cpus;
 mod delayed_acks;
+mod servers;
 mod storms;
 mod waits;
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Column, Finding, Link, Table, cells, counted, grouped};
-use tracedrop_trace::{NameId, Nanos, Order, Ordered, TimeRange, Trace, TrackId};
+use tracedrop_trace::{CallKind, NameId, Nanos, Order, Ordered, TimeRange, Trace, TrackId};
 
 use super::storms::{MIN_CALL_SHARE, MIN_COST, call_share, cost};
 use super::tables::name_cell;
@@ -174,12 +174,22 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
     Some(finding.with("error", error).with("count", group.count).with("place", main_place))
 }
 
+/// Other calls use ENOSPC for limits of their own. Node gets it from `pkey_alloc` on any CPU without protection keys.
+fn may_fill_a_disk(trace: &Trace, calls: &CallSum) -> bool {
+    const STEMS: &str = "open creat mkdir mknod link symlink rename fallocate truncate ftruncate close sendfile splice copy_file_range setxattr fsetxattr lsetxattr";
+    matches!(calls.kind, CallKind::Write | CallKind::Sync)
+        || STEMS.split(' ').any(|stem| trace.names[calls.call].starts_with(stem))
+}
+
 pub fn exhausted(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, CallTotals::of(context));
-    // A write to /dev/full is meant to fail.
     let is_exhaustion =
         |it: &&CallSum| it.is_failure && MEANINGS[..EXHAUSTIONS].iter().any(|known| known.0 == &trace.names[it.error]);
-    let errors = errors(totals.sums.iter().filter(is_exhaustion).filter(|it| &trace.names[it.target] != "/dev/full"));
+    // A write to /dev/full is meant to fail.
+    let is_real = |it: &&CallSum| {
+        &trace.names[it.error] != "ENOSPC" || (may_fill_a_disk(trace, it) && &trace.names[it.target] != "/dev/full")
+    };
+    let errors = errors(totals.sums.iter().filter(is_exhaustion).filter(is_real));
     let (group, top) = (errors.first()?, errors.first()?.top);
     let error = &trace.names[top.error];
     let text = format!(

@@ -6,6 +6,7 @@ mod healthy;
 mod locks;
 mod processes;
 mod rules;
+mod slow_clients;
 mod storms;
 mod tables;
 mod waits;

@@ -1,6 +1,6 @@
 //! The rules on system calls, with their conditions and their advice.
 
-use super::{delayed_acks, failures, healthy, locks, processes, storms, waits};
+use super::{delayed_acks, failures, healthy, locks, processes, slow_clients, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
 
@@ -27,7 +27,7 @@ const UNLESS_DAEMON: &str = " The finding does not warn if strace attached to th
 
 pub const RULES: &[Rule] = &[
     Rule::new("calls.exhausted", Severity::Failure, failures::exhausted)
-        .fires_when(|| "A call fails with ENOSPC, EDQUOT, EMFILE or ENFILE.".to_owned())
+        .fires_when(|| "A call fails with EDQUOT, EMFILE or ENFILE, or a call that writes or creates a file fails with ENOSPC.".to_owned())
         .advising(&["If space runs out, check df and the quota. If descriptors run out, look for files and sockets that are never closed before you raise ulimit -n."])
         .replacing(replaced!["calls.failed_exit", "calls.failures"]),
     Rule::new("calls.failed_exit", Severity::Failure, failures::failed_exit)
@@ -46,7 +46,7 @@ pub const RULES: &[Rule] = &[
         .replacing(replaced!["calls.failed_exit"]),
     Rule::new("calls.slow_peer", Severity::ByCost, waits::peer)
         .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait lasts {} s.", waits::MIN_ANSWER_SECONDS)))
-        .advising(&["Find out why the server takes so long. On this side, batch the requests, cache the answers, or send several requests at once."])
+        .advising(&waits::PEER_ADVICE)
         .replacing(replaced![]),
     Rule::new("calls.delayed_ack", Severity::ByCost, delayed_acks::stalls)
         .fires_when(|| {
@@ -62,6 +62,18 @@ pub const RULES: &[Rule] = &[
         })
         .advising(&delayed_acks::ADVICE)
         .replacing(replaced!["calls.slow_peer", "calls.blocked_stream"]),
+    Rule::new("calls.slow_client", Severity::ByCost, slow_clients::blocking)
+        .fires_when(|| {
+            format!(
+                "A server's thread blocks in reads from a client that each take at least {}, and then turns to another client \
+                 within {}. Such reads take {} of the range.",
+                time(slow_clients::MIN_READ),
+                time(slow_clients::MAX_TURN),
+                percent(waits::MIN_SHARE)
+            )
+        })
+        .advising(&["Serve each connection in a thread of its own or in an event loop, or put a proxy that buffers requests in front. A timeout on reads limits the harm."])
+        .replacing(replaced![]),
     Rule::new("calls.retries", Severity::ByCost, waits::retry)
         .fires_when(|| holds("Sleeps that each follow the same failure", ""))
         .advising(&["Fix what makes the call fail. If the program must wait, let it block until the resource is ready, or shorten the pause."])

@@ -114,17 +114,28 @@ pub fn timeout(context: Context<'_>) -> Option<Finding> {
     Some(hold.finding(format!("Requests{} time out.", hold.place("to")), claim).warning())
 }
 
+pub const PEER_ADVICE: [&str; 2] = [
+    "Find out why the server takes so long. On this side, batch the requests, cache the answers, or send several requests at once.",
+    "Each answer is quick, so make fewer round trips: batch the requests, cache the answers, or send several requests at once.",
+];
+
 pub fn peer(context: Context<'_>) -> Option<Finding> {
-    let hold = Hold::of(context, Cause::Peer)?;
-    let (server, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
+    let all = Hold::find(context, Cause::Peer, &|_, _| true)?;
+    // One of several servers is singled out only if it holds most of their time.
+    let main = Hold::find(context, Cause::Peer, &|top, part| top.target() == part.target())
+        .filter(|it| 2 * it.time > all.time);
+    let (is_one, hold) = (main.is_some(), main.unwrap_or(all));
+    let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
     let is_slow = hold.mean_seconds() >= MIN_ANSWER_SECONDS;
-    let title = if is_slow {
-        format!("The server{server} is slow to answer.")
-    } else {
-        format!("Round trips to the server{server} add up.")
+    let title = match (is_slow, is_one) {
+        (true, true) => format!("The server{place} is slow to answer."),
+        (true, false) => "Several servers are slow to answer.".to_owned(),
+        (false, true) => format!("Round trips to the server{place} add up."),
+        (false, false) => "Round trips to several servers add up.".to_owned(),
     };
-    let claim = format!("The program waits for the server{server} in {}, for an average of {mean}", hold.calls());
-    Some(hold.finding(title, claim).warning_if(is_slow))
+    let whom = if is_one { format!("the server{place}") } else { format!("several servers, such as the one{place},") };
+    let claim = format!("The program waits for {whom} in {}, for an average of {mean}", hold.calls());
+    Some(hold.finding(title, claim).warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
 }
 
 pub fn retry(context: Context<'_>) -> Option<Finding> {

@@ -1,0 +1,56 @@
+//! Programs with several connections.
+
+use serde_json::json;
+
+use super::{CONNECT, MS, assert_healthy, run};
+use crate::support::Answer;
+
+/// A server whose first client takes 600 ms to send. The second client's data is read `pause` ms after the first is done.
+fn with_clients(pause: u32) -> Answer {
+    let next = 610 + pause;
+    let accept = |port| {
+        format!(r#"accept(3, {{sa_family=AF_INET, sin_port=htons({port}), sin_addr=inet_addr("10.0.0.7")}}, [16]) = 4"#)
+    };
+    let lines = format!(
+        "1 1 0 socket(AF_INET, SOCK_STREAM, IPPROTO_IP) = 3
+         1 2 0 listen(3, 5) = 0
+         1 3 0 {}
+         1 10 600 read(4, \"?\", 1) = 1
+         1 610 0 write(4, \"!\", 1) = 1
+         1 610 0 close(4) = 0
+         1 610 {pause} {}
+         1 {next} 0 read(4, \"?\", 1) = 1",
+        accept(40001),
+        accept(40002)
+    );
+    run(&lines, 1000)
+}
+
+#[test]
+fn a_slow_client_is_a_problem_only_if_another_client_waits() {
+    with_clients(5).assert_verdict("calls.slow_client", json!({"count": 1, "time": 600 * MS}));
+    assert_healthy(&with_clients(6));
+}
+
+#[test]
+fn one_of_several_servers_is_named_alone_only_if_it_takes_most_of_their_time() {
+    let answer = |first: u32| {
+        let ask = |(n, wait): (usize, u32)| {
+            let (connect, at) = (CONNECT.replace("(53)", &format!("({})", 80 + n)), 1000 * n);
+            format!("1 {at} 0 {connect} = 0\n1 {at} 0 write(3, \"?\", 1) = 1\n1 {at} {wait} read(3, \"!\", 1) = 1\n")
+        };
+        run(&[first, 400, 400].into_iter().enumerate().map(ask).collect::<String>(), 2400)
+    };
+    answer(900).assert_verdict("calls.slow_peer", json!({"count": 1, "time": 900 * MS}));
+    answer(700).assert_verdict("calls.slow_peer", json!({"count": 3, "time": 1500 * MS}));
+}
+
+#[test]
+fn a_call_that_touches_no_disk_never_runs_out_of_space() {
+    let answer = |call: &str| run(&format!("1 1 0 {call} = -1 ENOSPC (No space left on device)"), 100);
+    assert_healthy(&answer("pkey_alloc(0, PKEY_DISABLE_WRITE)"));
+    assert_healthy(&answer("shmget(IPC_PRIVATE, 4096, 0600)"));
+    for call in [r#"mkdir("/data/new", 0777)"#, "fallocate(3, 0, 0, 4096)", r#"pwrite64(3, "x", 1, 0)"#] {
+        answer(call).assert_verdict("calls.exhausted", json!({"error": "ENOSPC"}));
+    }
+}
