@@ -1,5 +1,6 @@
 //! The cohort of an endpoint: requests that have one thing in common, and are much slower than the others.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{LabelId, Nanos, Ordered, TimeRange, Trace};
 
@@ -134,11 +135,13 @@ impl Search<'_> {
             all += self.logarithms[rank];
             sums.push(all);
         }
-        // A slow request overlaps more of anything, so a request counts by where its middle would usually be.
-        let position = |time: Nanos| self.starts.partition_point(|it| it.0 + Nanos(usual.0 / 2) < time);
+        // A slow request overlaps more of anything, so a request counts by where it would usually be. A lock holds up the
+        // requests whose middle it covers. A blocked event loop starts none, and holds up those that have yet to end.
+        let position = |time: Nanos| self.starts.partition_point(|it| it.0 < time);
+        let leads = [Nanos(usual.0 / 2), usual];
         let candidates = blockers::candidates(self.trace, self.group);
-        let measured = candidates.iter().filter_map(|(label, ranges)| {
-            let stretches = ranges.iter().map(|it| position(it.start)..position(it.end));
+        let measured = candidates.iter().cartesian_product(leads).filter_map(|((label, ranges), lead)| {
+            let stretches = ranges.iter().map(|it| position(it.start - lead)..position(it.end - lead));
             let (stretches, mut own) = (stretches.filter(|it| !it.is_empty()).collect::<Vec<_>>(), LogSum::default());
             stretches.iter().for_each(|it| own += sums[it.end] - sums[it.start]);
             (stretches.len() >= MIN_BLOCKERS).then(|| (own.spread_above(all - own), *label, stretches))
@@ -148,7 +151,11 @@ impl Search<'_> {
         let mut sides = vec![side(false); self.starts.len()];
         stretches.into_iter().flat_map(|it| &self.starts[it]).for_each(|&(_, rank)| sides[rank] = side(true));
         let duration = blockers::usual_duration(self.trace, label).filter(|&duration| duration > usual)?;
-        self.judge(Feature::Blocker(label, duration), sides, FALSE_COHORT_CHANCE / candidates.len() as f64)
+        self.judge(
+            Feature::Blocker(label, duration),
+            sides,
+            FALSE_COHORT_CHANCE / (leads.len() * candidates.len()) as f64,
+        )
     }
 
     fn attribute(&self, shapes: &Shapes<'_>) -> Option<Cohort> {

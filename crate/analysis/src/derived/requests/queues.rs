@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, Nanos, Order, Request, SpanId, TimeRange, Trace};
+use tracedrop_trace::{LabelId, Member, Nanos, Order, Request, SpanId, TimeRange, Trace};
 
 use super::{Group, length};
 use crate::stats::{Saturation, median};
@@ -12,7 +12,7 @@ pub const MIN_WAIT_SHARE: f64 = 0.25;
 /// The limit must be reached for this share of the time in waits.
 pub const MIN_FULL_SHARE: f64 = 0.75;
 /// Work before the span would delay every request, so some wait must be this many times shorter than the median wait.
-pub const MIN_WAIT_FACTOR: i64 = 4;
+pub const MIN_WAIT_FACTOR: i64 = 2;
 /// So many requests are enough to find the span before which they wait.
 const SAMPLE: usize = 200;
 
@@ -21,7 +21,7 @@ pub struct Queue {
     pub waiter: LabelId,
     /// The span that starts when the wait ends.
     pub next: LabelId,
-    /// Whether a place is held until the parent of `next` ends, as a connection is held for several statements.
+    /// Whether a place is held for the calls that follow `next`, as a connection is held for several statements.
     pub is_held_on: bool,
     pub limit: usize,
     /// The sum of the waits.
@@ -53,16 +53,42 @@ fn for_each_wait(trace: &Trace, request: &Request, visit: &mut dyn FnMut(LabelId
     }
 }
 
-/// When each span of a name runs in any endpoint, or when its parent goes on from the first such span.
-fn holds(trace: &Trace, label: LabelId, is_held_on: bool) -> Vec<TimeRange> {
-    let spans =
-        trace.requests.all.iter().flat_map(|it| trace.spans.rows(it.rows.clone())).filter(|it| it.1.label == label);
-    if !is_held_on {
-        return spans.map(|(_, span)| span.range()).collect();
+/// When each span of a name runs in a request. With `is_held_on`, the siblings of its kind that follow it count too.
+fn holds(trace: &Trace, request: &Request, label: LabelId, is_held_on: bool) -> Vec<TimeRange> {
+    // For each parent, the hold that its last child belongs to, with that child's kind.
+    let (mut holds, mut open) = (Vec::<TimeRange>::new(), FxHashMap::<_, (usize, _)>::default());
+    for (id, span) in trace.spans.rows(request.rows.clone()).filter(|it| is_held_on || it.1.label == label) {
+        let Member { parent, facts, .. } = trace.requests.member(id.index());
+        let position = match open.remove(parent).filter(|it| it.1 == facts.kind) {
+            Some((position, _)) => position,
+            None if span.label == label => {
+                holds.push(span.range());
+                holds.len() - 1
+            }
+            None => continue,
+        };
+        holds[position] = holds[position].union(span.range());
+        open.extend(is_held_on.then_some((*parent, (position, facts.kind))));
     }
-    let starts = spans.filter_map(|(id, span)| Some((trace.requests.member(id.index()).parent?, span.start)));
-    let firsts = starts.dedup_by(|a, b| a.0 == b.0);
-    firsts.map(|(parent, start)| TimeRange { start, end: trace.spans.get(parent).range().end.max(start) }).collect()
+    holds
+}
+
+/// The waits of a request for one name. A request that holds a place itself does not wait for one.
+fn waits(trace: &Trace, request: &Request, pair: (LabelId, LabelId), is_held_on: bool) -> Vec<TimeRange> {
+    let (mut own, mut waits) = (holds(trace, request, pair.1, is_held_on), Vec::new());
+    own.order_by_key(|hold| hold.start);
+    let held_until = own
+        .iter()
+        .scan(Nanos::ZERO, |end, hold| {
+            *end = hold.end.max(*end);
+            Some(*end)
+        })
+        .collect_vec();
+    for_each_wait(trace, request, &mut |waiter, next, wait| {
+        let earlier = &held_until[..own.partition_point(|hold| hold.start < wait.end)];
+        waits.extend(((waiter, next) == pair && earlier.last().is_none_or(|&end| end <= wait.start)).then_some(wait));
+    });
+    waits
 }
 
 /// `path` has the time of each name on the critical paths.
@@ -79,33 +105,25 @@ pub fn find(trace: &Trace, group: &Group, path: &[(LabelId, i128)]) -> Option<Qu
     let on_path = |waiter| path.iter().find(|it| it.0 == waiter).map_or(0, |it| it.1);
     let mut pairs = sums
         .into_iter()
-        .filter(|&((waiter, _), time)| is_large(time, sampled) && is_large(on_path(waiter), group.total))
+        .filter(|&((waiter, next), time)| {
+            waiter != next && is_large(time, sampled) && is_large(on_path(waiter), group.total)
+        })
         .collect_vec();
     pairs.order_by_key(|&((waiter, next), time)| (-time, trace.name_of(waiter), trace.name_of(next)));
-    pairs.into_iter().take(2).find_map(|((waiter, next), _)| {
-        let (mut waits, mut per_request) = (Vec::new(), Vec::new());
+    pairs.into_iter().take(2).cartesian_product([false, true]).find_map(|(((waiter, next), _), is_held_on)| {
+        let (mut all, mut longest) = (Vec::new(), Vec::new());
         for (_, request) in group.in_table_order(trace) {
-            let known = waits.len();
-            for_each_wait(trace, request, &mut |before, after, wait| {
-                waits.extend(((before, after) == (waiter, next)).then_some(wait))
-            });
-            per_request.extend(waits[known..].iter().map(|wait| wait.length().0).max());
+            let own = waits(trace, request, (waiter, next), is_held_on);
+            longest.extend(own.iter().map(|wait| wait.length().0).max());
+            all.extend(own);
         }
-        let shortest = *per_request.iter().min()?;
-        (shortest <= median(&mut per_request)? / MIN_WAIT_FACTOR).then_some(())?;
-        let time: i128 = waits.iter().map(|wait| i128::from(wait.length().0)).sum();
-        [false, true].into_iter().find_map(|is_held_on| {
-            let saturation = Saturation::of(&holds(trace, next, is_held_on));
-            let full: i128 = waits.iter().map(|&wait| i128::from(saturation.time_at_limit(wait).0)).sum();
-            let (limit, full_share) = (saturation.limit, full as f64 / time as f64);
-            (full_share >= MIN_FULL_SHARE).then(|| Queue {
-                waiter,
-                next,
-                is_held_on,
-                limit,
-                time: time.min(on_path(waiter)),
-                full_share,
-            })
-        })
+        let (time, shortest): (i128, _) =
+            (all.iter().map(|wait| i128::from(wait.length().0)).sum(), *longest.iter().min()?);
+        (is_large(time, group.total) && shortest <= median(&mut longest)? / MIN_WAIT_FACTOR).then_some(())?;
+        let holds = trace.requests.all.iter().flat_map(|request| holds(trace, request, next, is_held_on)).collect_vec();
+        let saturation = Saturation::of(&holds);
+        let full: i128 = all.iter().map(|&wait| i128::from(saturation.time_at_limit(wait).0)).sum();
+        let (limit, full_share, time) = (saturation.limit, full as f64 / time as f64, time.min(on_path(waiter)));
+        (full_share >= MIN_FULL_SHARE).then_some(Queue { waiter, next, is_held_on, limit, time, full_share })
     })
 }

@@ -6,7 +6,7 @@ mod rules;
 mod tables;
 mod waterfall;
 
-use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit};
+use tracedrop_report::{Block, Chart, Column, Mark, Series, Table, Unit, grouped};
 use tracedrop_trace::Nanos;
 
 use crate::Context;
@@ -70,12 +70,18 @@ fn path_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
 
 fn latency_chart(context: Context<'_>, group: &Group) -> Option<Chart> {
     let starts = group.starts(context.trace);
-    let points = starts.chunks(starts.len().div_ceil(MAX_LATENCY_POINTS)).filter_map(|requests| {
+    let size = starts.len().div_ceil(MAX_LATENCY_POINTS);
+    let points = starts.chunks(size).filter_map(|requests| {
         let mut lengths: Vec<_> = requests.iter().map(|&(_, rank)| group.lengths[rank].0).collect();
         Some((requests[0].0.0 as f64, median(&mut lengths)? as f64))
     });
     let series = Series::new(&group.name, Mark::Line, 0, points.collect());
-    Some(Chart::new("", "The latency of requests, by their start", context.time_axis(), Unit::Ns).with_series([series]))
+    let chart =
+        Chart::new("", "The latency of requests, by their start", context.time_axis(), Unit::Ns).with_series([series]);
+    Some(match size {
+        1 => chart,
+        _ => chart.described(format!("Each point is the median of {} requests in a row.", grouped(size as i64))),
+    })
 }
 
 fn key_figures(context: Context<'_>) -> Option<Table> {

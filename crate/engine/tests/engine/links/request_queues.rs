@@ -34,7 +34,8 @@ fn a_gap_before_a_span_that_is_at_its_limit_is_a_queue() {
 fn the_wait_may_have_a_span_and_the_place_may_be_held_for_several_statements() {
     let answer = with_pool(1, |trace, arrival, turn| {
         vec![
-            span(trace, (1, 0), "get", SERVER, (arrival, turn + 50)),
+            span(trace, (1, 0), "get", SERVER, (arrival, turn + 80)),
+            span(trace, (5, 1), "render", 1, (turn + 50, turn + 80)),
             span(trace, (2, 1), "acquire", 1, (arrival, turn)),
             span(trace, (3, 1), "SELECT", CLIENT, (turn, turn + 10)),
             span(trace, (4, 1), "UPDATE", CLIENT, (turn + 10, turn + 50)),
@@ -50,4 +51,18 @@ fn work_before_a_span_is_no_queue() {
     assert_eq!(judge(60, steady).rules(), ["requests.healthy"]);
     // The work differs from request to request, and no statement runs meanwhile.
     judge(60, |trace| waiting_in_parent(trace, 0, 50 * (trace % 6))).assert_silent("requests.queue");
+}
+
+#[test]
+fn a_request_does_not_queue_behind_its_own_calls() {
+    // Each list is the names of calls in a row, with a pause after each. No two requests overlap.
+    for (names, pause) in [(["SELECT"; 4], 0), (["SELECT"; 4], 30), (["SELECT", "UPDATE", "SELECT", "UPDATE"], 0)] {
+        let answer = judge(60, |trace| {
+            let (length, step) = (10 * (1 + trace % 6), (10 + pause) * (1 + trace % 6));
+            let calls =
+                (0..).zip(names).map(|(n, name)| span(trace, (n + 2, 1), name, CLIENT, (n * step, n * step + length)));
+            calls.chain([span(trace, (1, 0), "get", SERVER, (0, 4 * step))]).collect()
+        });
+        answer.assert_silent("requests.queue");
+    }
 }

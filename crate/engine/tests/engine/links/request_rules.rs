@@ -111,7 +111,7 @@ fn an_endpoint_with_nearly_as_much_time_as_the_leading_one_is_judged_too() {
     let both = |checks: i64| {
         judge(10 + checks, |trace| match trace {
             ..10 => with_calls(trace, "http.url", |n| format!("/item/{n}")),
-            _ => vec![span(trace, (1, 0), "health", SERVER, (0, 22))],
+            _ => vec![span(trace, (1, 0), "health", SERVER, (0, 22)), span(trace, (2, 1), "ping", CLIENT, (0, 20))],
         })
     };
     both(100).assert_verdict("requests.repeated_calls", json!({"endpoint": "api: cart"}));
@@ -218,6 +218,8 @@ fn with_reports(offset: i64, quick: i64) -> Answer {
 #[test]
 fn requests_that_are_slow_during_a_long_span_of_another_endpoint_are_blocked() {
     with_reports(100, 0).assert_verdict("requests.blocked", json!({"blocker": "api: report", "requests": 10}));
+    // A blocked event loop starts no request, and holds up those that are nearly done.
+    with_reports(-80, 0).assert_verdict("requests.blocked", json!({"blocker": "api: report", "requests": 10}));
     // The reports run beside quick requests, or are themselves held up.
     with_reports(1100, 0).assert_silent("requests.blocked");
     with_reports(100, 20).assert_silent("requests.blocked");

@@ -56,3 +56,32 @@ fn slow_requests_at_regular_intervals_get_their_interval() {
     with_token("server.port", |trace| trace.isqrt().pow(2) == trace)
         .assert_verdict("requests.extra_call", json!({"interval": null}));
 }
+
+#[test]
+fn a_long_poll_does_not_hide_the_other_endpoints() {
+    let answer = judge(65, |trace| {
+        let (time, shard) = if trace % 6 == 0 { (130, "5") } else { (20, "1") };
+        match trace {
+            60.. => vec![span(trace, (1, 0), "poll", SERVER, (0, 9000))],
+            _ => vec![
+                span(trace, (1, 0), "get", SERVER, (0, time)),
+                with(span(trace, (2, 1), "query", CLIENT, (0, time)), "shard", shard),
+            ],
+        }
+    });
+    answer.assert_verdict("requests.slow_attribute", json!({"endpoint": "api: get", "value": "5"}));
+}
+
+#[test]
+fn an_extra_call_explains_a_tail_only_if_it_doubles_the_request() {
+    let answer = |extra: i64| {
+        judge(60, |trace| match trace {
+            7 | 20 | 41 => {
+                vec![span(trace, (1, 0), "get", SERVER, (0, 220)), span(trace, (2, 1), "query", CLIENT, (0, extra))]
+            }
+            _ => vec![span(trace, (1, 0), "get", SERVER, (0, 100))],
+        })
+    };
+    answer(100).assert_verdict("requests.slow_tail", json!({"span": "api: query"}));
+    assert_eq!(answer(99).rules(), ["requests.healthy"]);
+}

@@ -241,3 +241,14 @@ proptest! {
         assert_survives(&fixture(name), cut, damage, chunk);
     }
 }
+
+#[test]
+fn a_server_span_that_is_closed_late_stays_after_the_wait_for_it() {
+    let start_of_server = |times| {
+        let file = otlp("api", [span(0, (1, 0), "call", CLIENT, (100, 200)), span(0, (2, 1), "serve", SERVER, times)]);
+        let answer = crate::support::section(&mut open(file), "request", &query(&[]));
+        answer.block("request.waterfall")["lanes"][1]["bars"][0]["start"].as_f64().unwrap() as i64 / MS
+    };
+    // A span that lies wholly outside says nothing about its place, so it is centred.
+    assert_eq!([(185, 205), (500, 520), (90, 110)].map(start_of_server), [80, 40, 40]);
+}

@@ -17,7 +17,7 @@ const CYCLE: ProblemKind = ProblemKind::repaired(
 const SHIFTED: ProblemKind = ProblemKind::repaired(
     "skewed_span",
     "Server spans lie outside the client spans that called them, as they do if two clocks disagree or if a span \
-     is closed late. On the critical path, each is moved to the middle of its client span. Tables of spans keep the \
+     is closed late. On the critical path, each is moved into its client span. Tables of spans keep the \
      recorded times.",
 );
 const CLIPPED: ProblemKind = ProblemKind::repaired(
@@ -215,7 +215,9 @@ impl Forest {
         let slack = Nanos(if is_coarse { MILLISECOND - 1 } else { 0 });
         let sticks_out = own.start < outer.range.start || own.end > outer.range.end + slack;
         if is_call && own.length() <= outer.range.length() && sticks_out {
-            shift += outer.range.start + Nanos((outer.range.length() - own.length()).0 / 2) - own.start;
+            // A span that starts in time may only have been closed late, after a queue, so it moves as little as it can.
+            let (spare, starts_inside) = (outer.range.length() - own.length(), outer.range.contains(own.start));
+            shift += outer.range.start + if starts_inside { spare } else { Nanos(spare.0 / 2) } - own.start;
             problems.record(&SHIFTED, record);
         }
         let moved = |time: Nanos| Nanos(time.0.saturating_add(shift.0).clamp(0, Nanos::LIMIT.0));

@@ -94,7 +94,7 @@ pub(super) fn finding(
         time(slow),
         time(usual),
         grouped(contrast.requests[1] as i64),
-        excess_sentence(context, contrast)?
+        excess_sentence(context, group.study(context), contrast)?
     );
     let span = context.trace.name_of(row.label);
     let finding =
@@ -132,7 +132,8 @@ fn blocked(context: Context<'_>, group: &Group) -> Option<Finding> {
     let &Feature::Blocker(label, duration) = feature(context, group)? else { return None };
     let blocker = context.trace.name_of(label);
     let title = |_| format!("Requests stall while {} runs.", quoted(blocker));
-    let members = format!("come while another endpoint runs that span, which usually takes {}", time(duration));
+    let members =
+        format!("are under way while another endpoint runs that span, which usually takes {}", time(duration));
     Some(finding(context, group, &title, &members)?.with("blocker", blocker))
 }
 

@@ -1,12 +1,12 @@
 //! Where does the time of a request go, if nothing stands out?
 
 use tracedrop_report::{Finding, counted, grouped};
-use tracedrop_trace::{Request, SpanKind, Trace};
+use tracedrop_trace::{Nanos, Request, SpanKind, Trace};
 
 use super::super::of_chosen;
 use super::super::tables::{self, PATH};
 use super::calls::costly_repeat;
-use super::tail::MIN_SLOW;
+use super::tail::{MIN_SLOW, MIN_UNEXPLAINED_FACTOR};
 use super::{MAX_JUDGED, MIN_JUDGED_SHARE, judged, link, of_judged, rule, subject_words};
 use crate::Context;
 use crate::derived::requests::{self, Group};
@@ -31,7 +31,7 @@ pub const LARGEST_PART: Rule =
         .advising(&[START_HERE]);
 
 pub const HEALTHY: Rule = rule("requests.healthy", Severity::AllClear, |context| of_chosen(context, |group| healthy(context, group)))
-        .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of that endpoint's total time.", percent(MIN_JUDGED_SHARE)))
+        .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of the total time of the first endpoint that has spans below its root.", percent(MIN_JUDGED_SHARE)))
         .advising(&[START_HERE, ADD_SPANS]);
 
 /// The largest parts of the path, in a plain finding.
@@ -114,7 +114,13 @@ fn healthy(context: Context<'_>, group: &Group) -> Option<Finding> {
         ),
         None => " No span repeats a call many times.".to_owned(),
     };
+    let is_usual = |it: &Nanos| (it.0 as f64) < MIN_UNEXPLAINED_FACTOR * group.quantiles.median.0 as f64;
+    let outliers = group.lengths.len() - group.lengths.partition_point(is_usual);
+    let unexplained = format!(
+        " {outliers} of the requests take at least {MIN_UNEXPLAINED_FACTOR} times as long as the median, and no rule finds the cause."
+    );
     finding.text += match group.slow_and_typical()[0].len() {
+        MIN_SLOW.. if outliers >= MIN_SLOW => &unexplained,
         MIN_SLOW.. => " No attribute, period or span sets the slow requests apart.",
         _ if group.requests.len() == 1 => "",
         _ => " These are too few requests to judge the slowest ones.",

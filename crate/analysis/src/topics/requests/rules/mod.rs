@@ -14,12 +14,12 @@ use tracedrop_report::{Chart, Finding, Link, Unit, grouped};
 use super::SECTION;
 use crate::Context;
 use crate::blocks::ranked_bars;
-use crate::derived::requests::{self, Attribute, Contrast, GROUP, Group, Holder, Key};
+use crate::derived::requests::{self, Attribute, Contrast, GROUP, Group, Holder, Key, Study};
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::wording::{quoted, sum};
 
-/// So many endpoints are judged, as long as each has this share of the leading endpoint's total time.
+/// So many endpoints are judged, as long as each has this share of the time of the first endpoint that has spans below its root.
 const MAX_JUDGED: usize = 5;
 const MIN_JUDGED_SHARE: f64 = 0.25;
 
@@ -56,7 +56,10 @@ const fn rule(id: &'static str, severity: Severity, check: fn(Context<'_>) -> Op
 /// The endpoint that the user has chosen, or else those that take the most time.
 fn judged<'a>(context: Context<'_>, groups: &'a [Group]) -> &'a [Group] {
     let is_chosen = |&position: &usize| context.query.choice(GROUP) == Some(&*groups[position].name);
-    let matters = |group: &&Group| group.total as f64 >= MIN_JUDGED_SHARE * groups[0].total as f64;
+    // An endpoint that only waits, such as a long poll, must not make the others look small.
+    let leader =
+        groups.iter().take(MAX_JUDGED).find(|it| it.median_request(context.trace).rows.len() > 1).or(groups.first());
+    let matters = |group: &&Group| leader.is_some_and(|it| group.total as f64 >= MIN_JUDGED_SHARE * it.total as f64);
     match requests::chosen(context, groups).filter(is_chosen) {
         Some(position) => &groups[position..=position],
         None => &groups[..groups.iter().take(MAX_JUDGED).take_while(matters).count()],
@@ -114,7 +117,7 @@ fn has_more_calls(contrast: &Contrast) -> bool {
 }
 
 /// The sentence that says where the slow requests spend their extra time.
-fn excess_sentence(context: Context<'_>, contrast: &Contrast) -> Option<String> {
+fn excess_sentence(context: Context<'_>, study: &Study, contrast: &Contrast) -> Option<String> {
     let row = contrast.rows.first()?;
     let calls = match row.spans {
         [_, 0.0] => ", which the others do not call".to_owned(),
@@ -122,11 +125,11 @@ fn excess_sentence(context: Context<'_>, contrast: &Contrast) -> Option<String> 
         [_, ..0.5] => ", which the others seldom call".to_owned(),
         [slow, usual] => format!(", which they call {slow:.1} times against {usual:.1} times"),
     };
-    Some(format!(
-        "On average they spend {} more in {}{calls}.",
-        sum(row.time()),
-        quoted(context.trace.name_of(row.label))
-    ))
+    let mut variants = study.variants.all().filter(|it| it.0 == row.label);
+    let own =
+        if calls.is_empty() && variants.any(|(_, sums)| sums.parents > 0) { ", outside its child spans" } else { "" };
+    let name = quoted(context.trace.name_of(row.label));
+    Some(format!("On average they spend {} more in {name}{own}{calls}.", sum(row.time())))
 }
 
 fn excess_chart(context: Context<'_>, contrast: &Contrast) -> Option<Chart> {

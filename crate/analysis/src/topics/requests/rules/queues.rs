@@ -22,7 +22,7 @@ pub const QUEUE: Rule = rule("requests.queue", Severity::ByCost, |context| of_ju
         )
     })
     .advising(&["Find what sets this limit, such as a pool of connections, a lock, or the number of workers. Raise the limit if what lies behind it has room for more, or hold each place for less time."])
-    .replacing(&["requests.largest_part"]);
+    .replacing(&["requests.largest_part", "requests.slowdown", "requests.slow_tail"]);
 
 fn queue(context: Context<'_>, group: &Group) -> Option<Finding> {
     let (trace, study) = (context.trace, (group.requests.len() >= MIN_REQUESTS).then(|| group.study(context))?);
@@ -30,7 +30,7 @@ fn queue(context: Context<'_>, group: &Group) -> Option<Finding> {
     let ([waiter, next], share) =
         ([queue.waiter, queue.next].map(|label| trace.name_of(label)), ratio(queue.time, group.total));
     let (limit, held) =
-        (grouped(queue.limit as i64), if queue.is_held_on { ", or of the work that follows them," } else { "" });
+        (grouped(queue.limit as i64), if queue.is_held_on { ", or of the calls that follow them," } else { "" });
     let text = format!(
         "A mean request of {} takes {}, and spends {} ({}) in {} before {} starts. For {} of that wait, other \
          requests already have {limit} of those spans{held} under way. Hardly ever do more run at once.",

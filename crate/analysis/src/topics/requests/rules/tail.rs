@@ -14,20 +14,22 @@ use crate::wording::{percent, quoted, sum, time};
 
 /// The slow requests are a problem if they take this many times as long as the typical ones.
 const MIN_TAIL_FACTOR: f64 = 1.5;
+/// The slowest requests of a healthy service also tend to be those with more calls, so such calls must add more.
+const MIN_CALLS_FACTOR: f64 = 2.0;
 /// Fewer slow requests may be noise.
 pub const MIN_SLOW: usize = 3;
 /// One name must explain this share of the difference.
 const MIN_EXPLAINED: f64 = 0.5;
 /// Without an attribute to show for it, a tail of this factor is only the spread of a busy machine.
-const MIN_UNEXPLAINED_FACTOR: f64 = 3.0;
+pub const MIN_UNEXPLAINED_FACTOR: f64 = 3.0;
 
 pub const SLOW_TAIL: Rule = rule("requests.slow_tail", Severity::ByCost, |context| of_judged(context, slow_tail))
     .fires_when(|| {
         format!(
             "An endpoint has at least {MIN_REQUESTS} requests, and its slowest twentieth holds at least {MIN_SLOW}. \
-                 One span name explains {} of their excess over the middle half. Most of the slow requests take \
-                 {MIN_TAIL_FACTOR} times as long and have an attribute or more calls to show for it, or they take \
-                 {MIN_UNEXPLAINED_FACTOR} times as long. The rule is silent if most of the slow requests are the first \
+                 One span name explains {} of their excess over the middle half. That span alone makes the slow requests \
+                 {MIN_TAIL_FACTOR} times as long if they share an attribute, or {MIN_CALLS_FACTOR} times as long if they make \
+                 more calls. Otherwise most of them take {MIN_UNEXPLAINED_FACTOR} times as long. The rule is silent if most of the slow requests are the first \
                  ones, or belong to a cohort that another rule names.",
             percent(MIN_EXPLAINED)
         )
@@ -65,13 +67,13 @@ fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
     let middle = group.lengths[group.lengths.len() - count + (count - 1) / 2];
     let factor = middle.0.min(slow as i64) as f64 / typical as f64;
     let mut text = format!(
-        "The {} slowest of these {} of {} take {}, against a typical {}. {}",
+        "The {} slowest of these {} of {} take {} on average, against a typical {}. {}",
         grouped(count as i64),
         counted(group.requests.len() as u64, "request"),
         quoted(&group.name),
         sum(slow),
         sum(typical),
-        excess_sentence(context, tail)?,
+        excess_sentence(context, study, tail)?,
     );
     if let Some(it) = study.separators.first() {
         text += &format!(
@@ -83,7 +85,10 @@ fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
         );
     }
     let is_explained = row.time() as f64 >= MIN_EXPLAINED * (slow - typical) as f64;
-    let has_cause = has_more_calls(tail) || !study.separators.is_empty() || factor >= MIN_UNEXPLAINED_FACTOR;
+    let span_factor = (typical + row.time()) as f64 / typical as f64;
+    let has_cause = (!study.separators.is_empty() && span_factor >= MIN_TAIL_FACTOR)
+        || (has_more_calls(tail) && span_factor >= MIN_CALLS_FACTOR)
+        || factor >= MIN_UNEXPLAINED_FACTOR;
     let name = context.trace.name_of(row.label);
     let finding = Finding::new(format!("The slow requests wait for {}.", quoted(name)), text, link(group, SLOW));
     let finding = finding.warning().costing(1.0 - 1.0 / factor).with("span", name).with("excess", row.time());
