@@ -62,6 +62,15 @@ fn milliseconds(scan: &mut Scan<'_>) -> Option<Nanos> {
 /// `42M`, `337.5M`, `0.0B` or `4MB`, in bytes.
 #[inline]
 fn size(scan: &mut Scan<'_>) -> Option<i64> {
+    // Nearly every size is a whole number of kilobytes or megabytes, which needs no rounding.
+    let mut whole = *scan;
+    if let (digits @ [_, ..], [unit @ (b'K' | b'M'), rest @ ..]) = (whole.digits(), whole.0)
+        && digits.len() <= 9
+    {
+        scan.0 = rest.strip_prefix(b"B").unwrap_or(rest);
+        let count = digits.iter().fold(0, |count, digit| 10 * count + i64::from(digit - b'0'));
+        return Some(count << if *unit == b'K' { 10 } else { 20 });
+    }
     let hundredths = scan.scaled(2)?;
     let power = ["B", "K", "M", "G", "T"].iter().position(|unit| scan.has(unit))?;
     scan.has("B");
