@@ -7,6 +7,8 @@ use super::call_totals::file_kind;
 
 /// A poll or a sleep that ends sooner is a step of a busy loop.
 const MIN_SLEEP: Nanos = Nanos(500_000);
+/// A quicker write to a server is the kernel's work, and no wait for that server.
+const MIN_BLOCKED_SEND: Nanos = Nanos(1_000_000);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
@@ -124,7 +126,11 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
         }
         let mut wait = Wait { call, cause: causes[index], case: call.case };
         let is_pause = matches!(wait.cause, Cause::Sleep | Cause::Timer);
-        let least = if is_pause || wait.cause == Cause::Timeout { MIN_SLEEP } else { NotableCall::MIN_DURATION };
+        let least = match wait.cause {
+            Cause::Sleep | Cause::Timer | Cause::Timeout => MIN_SLEEP,
+            Cause::Peer if sums[index].kind == CallKind::Write => MIN_BLOCKED_SEND,
+            _ => NotableCall::MIN_DURATION,
+        };
         if length < least || wait.cause == Cause::Running || (log.has_times && range.clip(call.range).is_none()) {
             continue;
         }

@@ -23,6 +23,9 @@ const MAX_SCATTER: f64 = 0.25;
 const WARM_UP: f64 = 0.25;
 const FLOORS_AFTER_WARM_UP: usize = 10;
 const SECONDS_AFTER_WARM_UP: f64 = 600.0;
+/// A short job, such as a compiler, builds its data until it ends. Without a limit, one of these tells a leak from that.
+pub const FLOORS_WITHOUT_LIMIT: usize = 4;
+pub const SECONDS_WITHOUT_LIMIT: f64 = 8.0;
 /// A heap that ends up full got full when it reached one of these shares of its last size.
 const FULL_SIZES: [f64; 2] = [0.95, 0.9];
 /// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
@@ -121,7 +124,9 @@ impl Levels {
             self.close();
         }
         let is_past_warm_up = |growth: &Growth| {
-            limit.is_none_or(|limit| growth.to.bytes >= limit as f64 * WARM_UP)
+            let is_long =
+                self.floors.len() >= FLOORS_WITHOUT_LIMIT || growth.nanoseconds() >= SECONDS_WITHOUT_LIMIT * 1e9;
+            limit.map_or(is_long || is_exhausted, |limit| growth.to.bytes >= limit as f64 * WARM_UP)
                 || self.floors.len() >= FLOORS_AFTER_WARM_UP
                 || growth.nanoseconds() >= SECONDS_AFTER_WARM_UP * 1e9
         };

@@ -66,6 +66,10 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     if folders.iter().any(|folder| file.contains(folder)) {
         return Origin::Dependency;
     }
+    // pip writes such a script for each command of a package, and the script only starts that package.
+    if name == "<module>" && !file.ends_with(".py") && !file.starts_with('<') {
+        return Origin::Dependency;
+    }
     let by_lists = |standard: &str, dependencies: &str| {
         let dotted = name.rsplit('!').next().unwrap_or(name).replace(['/', '+'], ".");
         let is_in = |packages: &str| {

@@ -8,7 +8,8 @@ const NAMES: &[(State, &str)] = &[
     (
         State::Kernel,
         "entry_SYSCALL_64 entry_SYSCALL_64_after_hwframe asm_exc_page_fault asm_sysvec_apic_timer_interrupt
-         asm_common_interrupt ret_from_fork el0t_64_sync",
+         asm_common_interrupt ret_from_fork el0t_64_sync
+         syscall.Syscall syscall.Syscall6 syscall.RawSyscall syscall.RawSyscall6",
     ),
     (
         State::Collecting,

@@ -35,8 +35,16 @@ pub fn hot_spots(samples: &Selection<'_>, count: usize) -> Vec<HotSpot> {
     let (mut charged, sums) = (samples.charged(), samples.by_function());
     // A library's own threads run without any caller in the program, and may still be the hot spot.
     for picked in samples.stacks.iter().filter(|it| samples.owner(it).is_none()) {
-        let node = samples.tree.nodes[picked.node as usize];
-        if node.state == State::Running && samples.tree.functions[node.function as usize].origin < Origin::Unnamed {
+        // Time in the kernel goes to the function that has entered the kernel.
+        let mut position = picked.node as usize;
+        while position != ROOT && samples.tree.nodes[position].state == State::Kernel {
+            position = samples.tree.nodes[position].parent as usize;
+        }
+        let node = samples.tree.nodes[position];
+        if position != ROOT
+            && node.state == State::Running
+            && samples.tree.functions[node.function as usize].origin < Origin::Unnamed
+        {
             charged[node.function as usize] += picked.weight;
         }
     }

@@ -85,3 +85,33 @@ fn an_extra_call_explains_a_tail_only_if_it_doubles_the_request() {
     answer(100).assert_verdict("requests.slow_tail", json!({"span": "api: query"}));
     assert_eq!(answer(99).rules(), ["requests.healthy"]);
 }
+
+#[test]
+fn one_slow_burst_among_equal_bursts_is_no_peak_of_traffic() {
+    let answer = judge(160, |trace| {
+        let (start, time) =
+            (1000 * (trace / 8) + trace % 8 - 10_000 * trace, if (80..96).contains(&trace) { 400 } else { 100 });
+        vec![span(trace, (1, 0), "get", SERVER, (start, start + time))]
+    });
+    assert_eq!(answer.rules(), ["requests.slowdown"]);
+}
+
+#[test]
+fn slow_requests_near_the_start_are_no_tail_and_a_slower_one_later_is_no_start_up() {
+    let answer = |slow: [i64; 5], latest: i64| {
+        judge(100, |trace| {
+            let time = if slow.contains(&trace) {
+                400
+            } else if trace == 99 {
+                latest
+            } else {
+                100
+            };
+            vec![span(trace, (1, 0), "get", SERVER, (0, time))]
+        })
+    };
+    assert_eq!(answer([1, 4, 7, 9, 50], 100).rules(), ["requests.healthy"]);
+    assert_eq!(answer([1, 24, 47, 69, 90], 100).rules(), ["requests.slow_tail"]);
+    assert_eq!(answer([0, 1, 2, 3, 4], 100).rules(), ["requests.start_up"]);
+    assert_eq!(answer([0, 1, 2, 3, 4], 401).rules(), ["requests.healthy"]);
+}

@@ -134,3 +134,21 @@ fn an_operator_is_a_librarys_but_a_name_that_starts_with_that_word_is_not() {
     beside_many("main;operators::probe", 900).assert_verdict("profile.hot_spot", json!({"name": "operators::probe"}));
     beside_many("main;grow;operator new", 900).assert_verdict("profile.hot_spot", json!({"name": "grow"}));
 }
+
+#[test]
+fn the_script_that_starts_a_package_is_not_the_programs_own_code() {
+    let start = "<module> (/env/bin/gunicorn:8);run (/env/site-packages/gunicorn/app.py:3)";
+    let parts = (0..8).map(|n| format!("{start};part{n} (/env/site-packages/gunicorn/http.py:{n}) 10 | "));
+    let answer = answer(&format!("{}{start};item (shop.py:4) 20", parts.collect::<String>()));
+    answer.assert_verdict("profile.hot_spot", json!({"name": "item (shop.py)"}));
+    assert!(answer.alarms().is_empty());
+}
+
+#[test]
+fn the_stub_of_a_system_call_is_charged_to_the_call() {
+    let stub = "syscall.Syscall;syscall.RawSyscall6;runtime/internal/syscall.Syscall6";
+    let stacks = format!(
+        "runtime.goexit;net/http.serve;syscall.write;{stub} 70 | runtime.goexit;net/http.serve;syscall.read;{stub} 30"
+    );
+    answer(&stacks).assert_verdict("profile.hot_spot", json!({"name": "syscall.write", "share": 0.7}));
+}

@@ -33,12 +33,15 @@ pub const LEAK: Rule = Rule::new("gc.leak", Severity::ByCost, |context| gravest(
             "The heap that is left after collections grows by at least {} and by {} of its last size, for at least {} s \
              and a third of the run. The old generation was collected in that time, and the growth stayed. The growth \
              [does not level off](gc.md#leaks): each of the last two of its {} parts has {} of the mean pace. \
+             If the log gives no limit and the heap is not full, the growth lasts {} s or the old generation is collected {} times. \
              A leak that has nearly filled the heap ranks above every cost. Any other leak ranks like a cost of {}.",
             bytes(growth::MIN_BYTES),
             percent(growth::MIN_SHARE),
             growth::MIN_SECONDS,
             growth::PARTS,
             percent(growth::MIN_PACE),
+            growth::SECONDS_WITHOUT_LIMIT,
+            growth::FLOORS_WITHOUT_LIMIT,
             percent(COST_OF_POSSIBLE_LEAK)
         )
     })

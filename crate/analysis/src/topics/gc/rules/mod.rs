@@ -15,6 +15,7 @@ use super::scope::{RUN, Scope, run_description};
 use super::{SECTION, SUMMARY, joins, missing_pauses, one_pause};
 use crate::Context;
 use crate::derived::GcTotals;
+use crate::derived::gc_profile::growth::MIN_BYTES;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum};
 pub use subject::LEAST_COST;
@@ -97,10 +98,14 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let heap = match profile.floors[..] {
         _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
-        [_, _, _, .., last] => {
+        [first, _, _, .., last] => {
             // Go logs whole MiB, so a small heap is logged as zero.
             let size = if last.bytes > 0.0 { format!("at {}", bytes(last.bytes)) } else { "under 1 MiB".to_owned() };
-            format!(" The live heap ends {size}. It does not grow steadily, so there is no sign of a leak.")
+            let trend = match last.bytes - first.bytes {
+                ..MIN_BYTES => "It does not grow by much, so there is no sign of a leak",
+                _ => "It has grown, but too briefly or too unevenly to suggest a leak",
+            };
+            format!(" The live heap ends {size}. {trend}.")
         }
         _ => " The old generation was not collected often enough to rule out a leak.".to_owned(),
     };

@@ -28,7 +28,7 @@ const MIN_LONG_PART: f64 = 0.01;
 
 /// The advice for each runtime, and last for full collections.
 const COLLECT_LESS: [&str; 6] = [
-    "Enlarge the heap (-Xmx), and with it the young generation (-Xmn). An allocation profile, as from Java Flight Recorder, shows what allocates most.",
+    "Start with a larger heap (-Xms), or enlarge the young generation (-Xmn). Raise -Xmx too if the heap has reached that limit. An allocation profile, as from Java Flight Recorder, shows what allocates most.",
     "Raise GOGC, or find what allocates most with go tool pprof -sample_index=alloc_space.",
     "Enlarge the young generation (--max-semi-space-size), or find what allocates most with the allocation sampling of Chrome's DevTools.",
     "Find what allocates most (dotnet-trace collect --profile gc-verbose), or raise DOTNET_GCgen0size.",

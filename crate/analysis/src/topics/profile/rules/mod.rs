@@ -44,7 +44,7 @@ const MOST: f64 = 0.5;
 const OPTIMISE: &str =
     "Make this function do less work, or call it less often. Its hot lines and callees show where the work is.";
 const CALL_LESS: &str =
-    "Call this library function less often, such as by keeping its result, or use a cheaper way to the same result.";
+    "Call the hottest callee less often, such as by keeping its result, or use a cheaper way to the same result.";
 const UNBLOCK: &str =
     "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
 const SYMBOLS: &str = "Record again with symbols: build with debug information and do not strip the program. With samply, save with --presymbolicate.";

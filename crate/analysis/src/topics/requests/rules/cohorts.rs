@@ -1,7 +1,7 @@
 //! Do the slow requests have one thing in common: a failed call, or the time at which they came?
 
 use tracedrop_report::{Chart, Finding, Unit, counted, grouped};
-use tracedrop_trace::TimeRange;
+use tracedrop_trace::{Nanos, Ordered, TimeRange};
 
 use super::super::latency_chart;
 use super::super::tables::COHORT;
@@ -16,6 +16,10 @@ use crate::wording::{percent, quoted, time, times_alike};
 
 /// Traffic peaks if requests arrive this many times as often.
 const MIN_PEAK_FACTOR: f64 = 2.0;
+
+/// A peak is no peak if more than this share of the other stretches of as many requests are hardly longer.
+const MAX_DENSE_SHARE: f64 = 0.1;
+const AS_DENSE_FACTOR: f64 = 1.2;
 
 /// Failed calls end on a timeout if their first quartile is at least this share of their third quartile.
 const MIN_TIMEOUT_LIKENESS: f64 = 0.9;
@@ -54,7 +58,7 @@ pub const BLOCKED: Rule = rule("requests.blocked", Severity::ByCost, |context| o
     .showing(|context, finding| of_finding(context, finding, latency_chart));
 
 pub const OVERLOAD: Rule = rule("requests.overload", Severity::ByCost, |context| of_judged(context, overload))
-    .fires_when(|| format!("As for `requests.slowdown`, but requests of all endpoints arrive {MIN_PEAK_FACTOR} times as often in the slow periods as outside them."))
+    .fires_when(|| format!("As for `requests.slowdown`, but requests of all endpoints arrive {MIN_PEAK_FACTOR} times as often in the slow periods as outside them. Bursts that are as dense at other times are no peak."))
     .advising(&["Look for a limit at this span, such as a pool of connections or of threads, a lock, or a busy CPU. Raise that limit, or smooth the traffic."])
     .showing(|context, finding| of_finding(context, finding, latency_chart));
 
@@ -147,9 +151,24 @@ fn peak_rates(context: Context<'_>, periods: &[TimeRange]) -> Option<[f64; 2]> {
     let gaps_inside = starts.clone().filter(is_inside).count() - periods.len();
     let seconds_inside: f64 = periods.iter().map(|it| it.length().as_seconds()).sum();
     let seconds = starts.clone().map(TimeRange::at).reduce(TimeRange::union)?.length().as_seconds();
-    let rates =
-        [gaps_inside as f64 / seconds_inside, (starts.count() - 1 - gaps_inside) as f64 / (seconds - seconds_inside)];
-    (rates[0].is_finite() && rates[0] >= MIN_PEAK_FACTOR * rates[1]).then_some(rates)
+    let rates = [
+        gaps_inside as f64 / seconds_inside,
+        (starts.clone().count() - 1 - gaps_inside) as f64 / (seconds - seconds_inside),
+    ];
+    let is_peak = rates[0].is_finite() && rates[0] >= MIN_PEAK_FACTOR * rates[1];
+    (is_peak && !is_usual_burst(starts.ordered_by(Ord::cmp).collect(), periods)).then_some(rates)
+}
+
+/// Whether requests often come as densely outside the periods as in the longest period, as they do in regular bursts.
+fn is_usual_burst(starts: Vec<Nanos>, periods: &[TimeRange]) -> bool {
+    let Some(longest) = periods.iter().max_by_key(|it| it.length()) else { return false };
+    let count = starts.iter().filter(|&&start| longest.start <= start && start <= longest.end).count();
+    let is_outside = |it: &TimeRange| {
+        periods.get(periods.partition_point(|period| period.end < it.start)).is_none_or(|period| it.end < period.start)
+    };
+    let windows = starts.windows(count).map(|it| TimeRange { start: it[0], end: it[count - 1] }).filter(is_outside);
+    let as_dense = windows.clone().filter(|it| it.length().0 as f64 <= AS_DENSE_FACTOR * longest.length().0 as f64);
+    as_dense.count() as f64 > MAX_DENSE_SHARE * windows.count() as f64
 }
 
 fn period_words(periods: &[TimeRange], is_lasting: bool) -> Option<String> {

@@ -16,6 +16,8 @@ use crate::wording::{percent, quoted, sum, time};
 const MIN_TAIL_FACTOR: f64 = 1.5;
 /// The slowest requests of a healthy service also tend to be those with more calls, so such calls must add more.
 const MIN_CALLS_FACTOR: f64 = 2.0;
+/// One request in this many is early enough to meet a cold service.
+const EARLY_PART: usize = 10;
 /// Fewer slow requests may be noise.
 pub const MIN_SLOW: usize = 3;
 /// One name must explain this share of the difference.
@@ -29,8 +31,8 @@ pub const SLOW_TAIL: Rule = rule("requests.slow_tail", Severity::ByCost, |contex
             "An endpoint has at least {MIN_REQUESTS} requests, and its slowest twentieth holds at least {MIN_SLOW}. \
                  One span name explains {} of their excess over the middle half. That span alone makes the slow requests \
                  {MIN_TAIL_FACTOR} times as long if they share an attribute, or {MIN_CALLS_FACTOR} times as long if they make \
-                 more calls. Otherwise most of them take {MIN_UNEXPLAINED_FACTOR} times as long. The rule is silent if most of the slow requests are the first \
-                 ones, or belong to a cohort that another rule names.",
+                 more calls. Otherwise most of them take {MIN_UNEXPLAINED_FACTOR} times as long. The rule is silent if half of the excess is in the first \
+                 tenth of the requests, or if most of the slow requests belong to a cohort that another rule names.",
             percent(MIN_EXPLAINED)
         )
     })
@@ -44,7 +46,7 @@ pub const START_UP: Rule = rule("requests.start_up", Severity::AllClear, |contex
     .fires_when(|| {
         format!(
             "No rule warns, and the first requests of an endpoint are slow. They are at most {} of its requests, and the \
-             slowest of them takes {MIN_UNEXPLAINED_FACTOR} times as long as the median request.",
+             slowest request is among them. It takes {MIN_UNEXPLAINED_FACTOR} times as long as the median request.",
             percent(MAX_START_UP_SHARE)
         )
     })
@@ -52,8 +54,14 @@ pub const START_UP: Rule = rule("requests.start_up", Severity::AllClear, |contex
     .showing(|context, finding| of_finding(context, finding, super::super::latency_chart));
 
 /// Whether the start-up or the cohort already accounts for most of the slowest requests.
-fn is_accounted_for(group: &Group, study: &Study) -> bool {
+fn is_accounted_for(context: Context<'_>, group: &Group, study: &Study) -> bool {
     let [slow, _] = group.slow_and_typical();
+    // Pools and caches fill during the first requests, though not in each of them.
+    let excess = |rank: usize| i128::from((group.lengths[rank] - group.quantiles.median).0);
+    let first = group.starts(context.trace).into_iter().take(group.requests.len() / EARLY_PART).map(|it| it.1);
+    if 2 * first.filter(|rank| slow.contains(rank)).map(excess).sum::<i128>() >= slow.clone().map(excess).sum() {
+        return true;
+    }
     let in_cohort =
         study.cohort.as_ref().map_or(0, |it| slow.clone().filter(|&rank| it.0.sides[rank] == Some(Side::Slow)).count());
     2 * in_cohort.max(study.start_up.iter().filter(|rank| slow.contains(rank)).count()) > slow.len()
@@ -92,7 +100,7 @@ fn slow_tail(context: Context<'_>, group: &Group) -> Option<Finding> {
     let name = context.trace.name_of(row.label);
     let finding = Finding::new(format!("The slow requests wait for {}.", quoted(name)), text, link(group, SLOW));
     let finding = finding.warning().costing(1.0 - 1.0 / factor).with("span", name).with("excess", row.time());
-    (factor >= MIN_TAIL_FACTOR && is_explained && has_cause && !is_accounted_for(group, study)).then(|| {
+    (factor >= MIN_TAIL_FACTOR && is_explained && has_cause && !is_accounted_for(context, group, study)).then(|| {
         let is_slow = |rank| rank >= group.lengths.len() - count;
         rhythm::added_to(finding.with("slow", slow).with("typical", typical), context.trace, group, &is_slow)
     })
@@ -111,6 +119,6 @@ fn start_up(context: Context<'_>, group: &Group) -> Option<Finding> {
         time(median)
     );
     let finding = Finding::new("Only the first requests are slow.", text, link(group, super::super::tables::SLOWEST));
-    (slowest.0 as f64 >= MIN_UNEXPLAINED_FACTOR * median.0 as f64)
+    (slowest == group.quantiles.max && slowest.0 as f64 >= MIN_UNEXPLAINED_FACTOR * median.0 as f64)
         .then(|| finding.with("requests", ranks.len()).with("slowest", slowest.0))
 }

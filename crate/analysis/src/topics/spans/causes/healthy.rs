@@ -38,7 +38,8 @@ pub const HEALTHY: Rule = Rule::new("spans.healthy", Severity::AllClear, healthy
 pub fn can_judge(program: &Program<'_>) -> bool {
     program.calls.iter().sum::<u32>() >= MIN_SPANS
         && program.context.range.length().0 as f64 >= MIN_RANGE
-        && program.hottest().is_some()
+        // With `python -m`, the whole program may lie inside one library call, which says nothing.
+        && program.hottest().is_some_and(|site| !program.name(site.callee).contains("runpy"))
 }
 
 fn healthy(context: Context<'_>) -> Option<Finding> {
@@ -132,11 +133,18 @@ fn idle_time(program: &Program<'_>) -> Option<String> {
 fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
     let imports = program.all().iter().any(|other| other.active() > site.active());
     let mut text = format!(
-        "{} takes the most time{}: {} of {} in {}, {} of {}.",
+        "{} takes the most time{}: {}{} in {}, {} of {}.",
         program.callee(site),
         if imports { ", not counting imports" } else { "" },
         lasting(site.active()),
-        if is_wait { "waiting" } else { "self time" },
+        // The time of a call into a library includes that library's inner calls.
+        if is_wait {
+            " of waiting"
+        } else if program.is_library(site) {
+            ""
+        } else {
+            " of self time"
+        },
         counted(site.count as u64, "span"),
         percent(program.share_of_work(site.active())),
         program.context.analyzer.options.whole(),

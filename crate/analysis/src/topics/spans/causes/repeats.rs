@@ -62,8 +62,8 @@ pub const LIBRARY_CALL: Rule = Rule::new("spans.library_call", Severity::ByCost,
         )
     })
     .advising(&[
-        "Make this call once, outside the loop, and reuse its result. If the result differs each time, look for a \
-         cheaper call.",
+        "If the calls have the same arguments, make the call once, outside the loop, and reuse its result. Otherwise look \
+         for a cheaper call.",
         "Use a set, a dict or a deque in place of the list.",
     ])
     .replacing(&["spans.many_calls", "threads.waiting"]);
@@ -176,12 +176,16 @@ fn library_call(context: Context<'_>) -> Option<Finding> {
     let site = sites.find(|site| is_avoidable(site) && is_costly(program, site))?;
     let share = program.share_of_work(site.total);
     let text = format!(
-        "{} takes {} in {}, {} of the active time. Each call {}.",
+        "{} takes {} in {}, {} of the active time. {}.",
         program.subject(site),
         lasting(site.total),
         calls(site.count),
         percent(share),
-        if is_scan(site) { "goes through the list" } else { "pays the whole cost again" },
+        if is_scan(site) {
+            "Each call goes through the list"
+        } else {
+            "The trace does not show whether the calls repeat each other"
+        },
     );
     let title = format!("{} calls {} over and over.", program.brief(program.owner(site)), program.brief(site.callee));
     let finding = program.finding(site, title, text).warning().costing(share).with("total", site.total as i128);

@@ -91,11 +91,11 @@ pub const RULES: &[Rule] = &[
         .replacing(replaced!["calls.sleep"]),
     Rule::new("calls.sleep", Severity::ByCost, waits::sleep)
         .fires_when(|| holds("Sleeps during which no other thread works", UNLESS_DAEMON))
-        .advising(&["Find the sleep with strace -k. Remove it, or wait for the event itself in place of a fixed time."])
+        .advising(&["Find the sleep with strace -k. Unless it keeps a pace on purpose, remove it, or wait for the event itself in place of a fixed time.", waits::IF_NOT_IDLE])
         .replacing(replaced![]),
     Rule::new("calls.timed_wait", Severity::ByCost, waits::timer)
         .fires_when(|| holds("Polls and futex waits that expire while no answer is due and no other thread works", UNLESS_DAEMON))
-        .advising(&["Find the wait with strace -k. Shorten the timer, or make sure that the awaited event is sent."])
+        .advising(&["Find the wait with strace -k. Shorten the timer, or make sure that the awaited event is sent.", waits::IF_NOT_IDLE])
         .replacing(replaced![]),
     Rule::new("calls.child", Severity::ByCost, waits::child)
         .fires_when(|| {
@@ -110,7 +110,7 @@ pub const RULES: &[Rule] = &[
             let more = format!(" The average wait lasts {} s.{UNLESS_DAEMON}", waits::MIN_ANSWER_SECONDS);
             holds("Waits on a pipe or a socket whose other end is not traced", &more)
         })
-        .advising(&["Trace the process at the other end, because that process sets the pace."])
+        .advising(&["Trace the process at the other end, because that process sets the pace.", waits::IF_NOT_IDLE])
         .replacing(replaced![]),
     Rule::new("calls.slow_call", Severity::ByCost, waits::slow_call)
         .fires_when(|| {

@@ -190,8 +190,7 @@ pub fn repeated_lookups(context: Context<'_>) -> Option<Finding> {
         ("calls stat or access on", top.stats)
     };
     let path = place(trace, "file,", top.path);
-    let mut text =
-        format!("{} repeatedly {verb} the same{path}, {} in all.", label(context, top.thread), counted(count, "time"));
+    let mut text = format!("{} {verb} the same{path}, {}.", label(context, top.thread), counted(count, "time"));
     if let others @ 1.. = repeats.filter(|it| it.path != top.path && it.thread == top.thread).count() {
         text += &format!(
             " The thread also looks up {} at least {MIN_LOOKUPS} times.",

@@ -25,6 +25,12 @@ pub const MIN_CHILD_SECONDS: f64 = 0.5;
 /// A part that is this many times shorter than the longest part would only blur the count and the average.
 const MAX_PART_RATIO: i128 = 100;
 
+/// A wait for a server that lasts this long on average may be a wait for work.
+const MIN_LONG_POLL_SECONDS: f64 = 0.5;
+
+pub const IF_NOT_IDLE: &str =
+    "If the program should be busy, find the wait with strace -k. Otherwise record it while it works.";
+
 /// The parts of the wall clock that have one cause and one subject.
 struct Hold<'a> {
     context: Context<'a>,
@@ -86,6 +92,15 @@ impl<'a> Hold<'a> {
         self.main.command == NameId::default() || self.context.trace.names[self.main.status].starts_with("killed")
     }
 
+    /// Warns, unless the program may be a daemon with nothing to do.
+    fn warning_unless_idle(&self, mut finding: Finding) -> Finding {
+        if !self.may_be_daemon() {
+            return finding.warning();
+        }
+        finding.text += " A server that has nothing to do looks the same.";
+        finding.advising(IF_NOT_IDLE)
+    }
+
     /// `claim` is a sentence without its end, which gets the time and the share.
     fn finding(&self, title: impl Into<String>, claim: String) -> Finding {
         let (trace, log) = (self.context.trace, &self.context.trace.io[self.log]);
@@ -135,7 +150,12 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     };
     let whom = if is_one { format!("the server{place}") } else { format!("several servers, such as the one{place},") };
     let claim = format!("The program waits for {whom} in {}, for an average of {mean}", hold.calls());
-    Some(hold.finding(title, claim).warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
+    let mut finding = hold.finding(title, claim);
+    if hold.mean_seconds() >= MIN_LONG_POLL_SECONDS {
+        finding.text +=
+            " If the program asks the server to wait for new work, as in a long poll, this is only idle time.";
+    }
+    Some(finding.warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
 }
 
 pub fn retry(context: Context<'_>) -> Option<Finding> {
@@ -166,7 +186,7 @@ pub fn retry(context: Context<'_>) -> Option<Finding> {
 pub fn sleep(context: Context<'_>) -> Option<Finding> {
     let hold = Hold::find(context, Cause::Sleep, &|_, _| true)?;
     let claim = format!("The program sleeps in {}, while no other traced thread works", hold.calls());
-    Some(hold.finding("Sleeps hold the program up.", claim).warning_if(!hold.may_be_daemon()))
+    Some(hold.warning_unless_idle(hold.finding("Sleeps hold the program up.", claim)))
 }
 
 pub fn timer(context: Context<'_>) -> Option<Finding> {
@@ -176,7 +196,7 @@ pub fn timer(context: Context<'_>) -> Option<Finding> {
         hold.calls(),
         hold.place("on")
     );
-    Some(hold.finding("The program waits for timeouts to expire.", claim).warning_if(!hold.may_be_daemon()))
+    Some(hold.warning_unless_idle(hold.finding("The program waits for timeouts to expire.", claim)))
 }
 
 pub fn child(context: Context<'_>) -> Option<Finding> {
@@ -199,7 +219,7 @@ pub fn child(context: Context<'_>) -> Option<Finding> {
     };
     let title = format!("The program waits for {}.", if name.is_empty() { "a child process" } else { name });
     let is_only_child = children.filter(|life| life.parent == Some(hold.main.thread)).count() == 1;
-    let is_expected = is_build_tool(parent) || (is_launcher(parent) && is_only_child);
+    let is_expected = is_build_tool(parent) || name == parent || (is_launcher(parent) && is_only_child);
     let is_long = hold.share >= MIN_CHILD_SHARE && hold.seconds() >= MIN_CHILD_SECONDS;
     Some(hold.finding(title, claim).warning_if(is_long && !is_expected))
 }
@@ -212,7 +232,7 @@ pub fn stream(context: Context<'_>) -> Option<Finding> {
     };
     let claim =
         format!("The program blocks in {}{}, waiting for the other end to {verb} data", hold.calls(), hold.place("on"));
-    Some(hold.finding(title, claim).warning_if(!hold.may_be_daemon()))
+    Some(hold.warning_unless_idle(hold.finding(title, claim)))
 }
 
 pub fn slow_call(context: Context<'_>) -> Option<Finding> {

@@ -88,3 +88,21 @@ fn an_exhausted_heap_is_a_failure() {
     assert_eq!(list(&log("OutOfMemoryError: Java heap space").0["findings"])[0]["rule"], "gc.out_of_memory");
     log("OutOfMemoryError: unable to create native thread").assert_silent("gc.out_of_memory");
 }
+
+#[test]
+fn a_short_job_that_builds_its_data_does_not_leak() {
+    // Node logs no limit. Two of the 30 collections are of the old generation.
+    let answer = |step: i64| {
+        let line = |n: i64| {
+            let (kind, after) = (if n % 12 == 0 { "Mark-Compact" } else { "Scavenge" }, 10 + 9 * n);
+            format!(
+                "[7:0x1] {} ms: {kind} {}.0 (400.0) -> {after}.0 (400.0) MB, 1.00 / 0.00 ms  allocation failure\n",
+                n * step,
+                after + 5
+            )
+        };
+        judge((1..=30).map(line).collect::<String>())
+    };
+    answer(150).assert_silent("gc.leak");
+    answer(300).assert_verdict("gc.leak", json!({}));
+}

@@ -81,3 +81,10 @@ fn one_task_awaits_its_calls_one_at_a_time() {
     assert_warning(&run(3), "spans.serial_awaits", json!({"name": "price (a.py:5)", "idle": ms(180)}), "one at a time");
     assert_healthy(&run(4));
 }
+
+#[test]
+fn a_module_that_runs_inside_one_library_call_names_its_own_largest_cost() {
+    let start = vec![(1, "<module> (<string>:1)", 0, 100), (1, "run_module (<frozen runpy>:201)", 0, 100)];
+    let answer = answer(&[start, in_a_row("builtins.compile", 0, [9; 10])]);
+    answer.assert_verdict("spans.most_time", json!({"name": "builtins.compile", "self": ms(90)}));
+}

@@ -54,3 +54,22 @@ fn a_call_that_touches_no_disk_never_runs_out_of_space() {
         answer(call).assert_verdict("calls.exhausted", json!({"error": "ENOSPC"}));
     }
 }
+
+#[test]
+fn a_quick_write_is_no_wait_for_the_server() {
+    let answer = |count: u32, length: f64| {
+        let write = |n| format!("1 {} {length} write(3, \"?\", 1) = 1\n", 10.0 + f64::from(n) * length);
+        run(&format!("1 1 0 {CONNECT} = 0\n{}", (0..count).map(write).collect::<String>()), 600)
+    };
+    answer(900, 0.5).assert_silent("calls.slow_peer");
+    answer(9, 50.0).assert_verdict("calls.slow_peer", json!({"count": 9}));
+}
+
+#[test]
+fn a_program_that_runs_its_own_subcommands_does_not_wait_for_a_stranger() {
+    let answer = |child: &str| {
+        let start = format!("1 1 0 fork() = 2\n2 2 0 execve(\"/bin/{child}\", [\"{child}\", \"pack\"], 0x1) = 0");
+        run(&format!("{start}\n1 3 900 wait4(2, NULL, 0, NULL) = 2\n2 902 - +++ exited with 0 +++"), 1000)
+    };
+    assert_eq!([answer("app").alarms().len(), answer("zip").alarms().len()], [0, 1]);
+}
