@@ -23,6 +23,14 @@ pub struct Milestones {
 }
 
 impl Quantiles {
+    /// Values are regular if their first quartile is at least this share of their third quartile.
+    pub const MIN_REGULAR_SHARE: f64 = 0.9;
+
+    /// Whether the values are nearly all alike, as those that a timer sets are.
+    pub fn are_regular(&self) -> bool {
+        self.q1.0 as f64 >= Quantiles::MIN_REGULAR_SHARE * self.q3.0 as f64
+    }
+
     /// `None` for no values. Leaves the slowest hundredth, rounded up, at the end of `values`.
     pub fn of(values: &mut [Nanos]) -> Option<Quantiles> {
         let (count, last) = (values.len(), values.len().checked_sub(1)?);

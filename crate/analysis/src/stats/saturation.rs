@@ -10,6 +10,8 @@ const MAX_SHARE_ABOVE: f64 = 0.02;
 pub struct Saturation {
     /// It is at least 1.
     pub limit: usize,
+    /// The share of the stretches in whose middle the limit is passed. Short stretches pass it for little time.
+    pub share_above: f64,
     /// Each time in which the limit is reached, with the sum of the earlier such times.
     full: Vec<(TimeRange, Nanos)>,
 }
@@ -40,7 +42,9 @@ impl Saturation {
         let full = levels
             .filter(|it| it.1 >= limit)
             .scan(Nanos::ZERO, |sum, (range, _)| Some((range, std::mem::replace(sum, *sum + range.length()))));
-        Saturation { limit, full: full.collect() }
+        let count_at = |time: i64| starts.partition_point(|&it| it <= time) - ends.partition_point(|&it| it <= time);
+        let above = stretches.iter().filter(|it| count_at(it.start.0.midpoint(it.end.0)) > limit).count();
+        Saturation { limit, share_above: above as f64 / stretches.len().max(1) as f64, full: full.collect() }
     }
 
     pub fn time_at_limit(&self, range: TimeRange) -> Nanos {

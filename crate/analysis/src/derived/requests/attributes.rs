@@ -47,13 +47,15 @@ impl Attribute {
 }
 
 /// Numbers under a key with one of these words name a thing or repeat a duration, and so measure no amount of work.
-const NO_AMOUNTS: &str = "id pid tid port code status line lineno version shard partition offset index time timestamp duration latency elapsed wait ns us ms s seconds";
+const NO_AMOUNTS: &str = "id pid tid port code status line lineno version shard partition offset index time timestamp duration latency elapsed wait timeout uid ns us ms s sec seconds nanos micros millis";
 
 fn is_amount(key: &str) -> bool {
-    let is_barred = |word: &str| NO_AMOUNTS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
-    // A key may end in a word with a capital, as `userId` does.
-    let last_word = key.rfind(char::is_uppercase).map(|start| &key[start..]);
-    !key.split(['.', '_', '-', ' ']).chain(last_word).any(is_barred)
+    let is_barred = |word: &[u8]| NO_AMOUNTS.split(' ').any(|it| it.as_bytes().eq_ignore_ascii_case(word));
+    // A capital after a small letter starts a word, as in `userID`.
+    let words = key.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && (a.is_ascii_uppercase() || b.is_ascii_lowercase())
+    });
+    !words.into_iter().any(is_barred)
 }
 
 /// Many requests have the same sets of attributes, so each such shape is looked into only once.

@@ -11,6 +11,8 @@ use crate::stats::{Saturation, median};
 pub const MIN_WAIT_SHARE: f64 = 0.25;
 /// The limit must be reached for this share of the time in waits.
 pub const MIN_FULL_SHARE: f64 = 0.75;
+/// If more of the spans run beyond the limit, it is no limit.
+const MAX_SHARE_ABOVE: f64 = 0.1;
 /// Work before the span would delay every request, so some wait must be this many times shorter than the median wait.
 pub const MIN_WAIT_FACTOR: i64 = 2;
 /// So many requests are enough to find the span before which they wait.
@@ -68,7 +70,9 @@ fn holds(trace: &Trace, request: &Request, label: LabelId, is_held_on: bool) -> 
             None => continue,
         };
         holds[position] = holds[position].union(span.range());
-        open.extend(is_held_on.then_some((*parent, (position, facts.kind))));
+        if is_held_on {
+            open.insert(*parent, (position, facts.kind));
+        }
     }
     holds
 }
@@ -86,7 +90,9 @@ fn waits(trace: &Trace, request: &Request, pair: (LabelId, LabelId), is_held_on:
         .collect_vec();
     for_each_wait(trace, request, &mut |waiter, next, wait| {
         let earlier = &held_until[..own.partition_point(|hold| hold.start < wait.end)];
-        waits.extend(((waiter, next) == pair && earlier.last().is_none_or(|&end| end <= wait.start)).then_some(wait));
+        if (waiter, next) == pair && earlier.last().is_none_or(|&end| end <= wait.start) {
+            waits.push(wait);
+        }
     });
     waits
 }
@@ -119,11 +125,20 @@ pub fn find(trace: &Trace, group: &Group, path: &[(LabelId, i128)]) -> Option<Qu
         }
         let (time, shortest): (i128, _) =
             (all.iter().map(|wait| i128::from(wait.length().0)).sum(), *longest.iter().min()?);
-        (is_large(time, group.total) && shortest <= median(&mut longest)? / MIN_WAIT_FACTOR).then_some(())?;
+        if !is_large(time, group.total) || shortest > median(&mut longest)? / MIN_WAIT_FACTOR {
+            return None;
+        }
         let holds = trace.requests.all.iter().flat_map(|request| holds(trace, request, next, is_held_on)).collect_vec();
         let saturation = Saturation::of(&holds);
         let full: i128 = all.iter().map(|&wait| i128::from(saturation.time_at_limit(wait).0)).sum();
         let (limit, full_share, time) = (saturation.limit, full as f64 / time as f64, time.min(on_path(waiter)));
-        (full_share >= MIN_FULL_SHARE).then_some(Queue { waiter, next, is_held_on, limit, time, full_share })
+        (full_share >= MIN_FULL_SHARE && saturation.share_above <= MAX_SHARE_ABOVE).then_some(Queue {
+            waiter,
+            next,
+            is_held_on,
+            limit,
+            time,
+            full_share,
+        })
     })
 }

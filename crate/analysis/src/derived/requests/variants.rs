@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, NameId, SpanFacts, SpanKind, Trace};
+use tracedrop_trace::{AttributeValue, LabelId, NameId, SpanFacts, SpanKind, Trace};
+
+use super::{Attribute, Holder};
 
 /// The sums of some spans.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +54,19 @@ impl Variants {
             .for_each(|(key, sums)| sorts.entry((key.1, key.2)).or_default().add(*sums));
         let (&(kind, subject), &sums) = sorts.iter().max_by_key(|(key, sums)| (sums.on_path, key.1, key.0 as u8))?;
         Some((kind, subject, sums, sorts.len() > 1))
+    }
+
+    /// Whether only client spans have an attribute.
+    pub fn is_of_calls(&self, trace: &Trace, attribute: Attribute) -> bool {
+        let pair = (attribute.key.name, AttributeValue::Text(attribute.value));
+        let mut holders = self
+            .0
+            .keys()
+            .filter(|it| {
+                Holder::Spans(it.0) == attribute.key.holder && trace.requests.attributes[it.3 as usize].contains(&pair)
+            })
+            .peekable();
+        holders.peek().is_some() && holders.all(|it| it.1 == SpanKind::Client)
     }
 
     /// Each value of each attribute that the spans of a name have, if the attribute has few values.

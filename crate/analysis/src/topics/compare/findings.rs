@@ -121,7 +121,10 @@ pub fn of_repeated_runs(
                 .with("runs_needed", needed)
         }
     };
-    let verdict = suspect.into_iter().fold(verdict, |verdict, (_, top)| verdict.with("suspect", &*top.row.name));
+    let verdict = match suspect {
+        Some((_, top)) => verdict.with("suspect", &*top.row.name),
+        None => verdict,
+    };
     Some(verdict.with("verdict", found.verdict.name()).with("before", total.sides[0]).with("after", total.sides[1]))
 }
 

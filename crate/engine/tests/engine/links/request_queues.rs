@@ -66,3 +66,12 @@ fn a_request_does_not_queue_behind_its_own_calls() {
         answer.assert_silent("requests.queue");
     }
 }
+
+#[test]
+fn a_long_call_of_the_same_name_holds_no_place() {
+    let answer = judge(61, |trace| match trace {
+        60 => vec![span(trace, (1, 0), "SELECT", CLIENT, (-600_000, 0))],
+        _ => waiting_in_parent(trace, 0, 100 * (trace % 6)),
+    });
+    answer.assert_silent("requests.queue");
+}

@@ -19,7 +19,7 @@ fn a_number_with_too_many_values_to_keep_still_marks_the_large_requests() {
     let figures = json!({"key": "order.items", "least": 64, "requests": 25, "slow": 300 * MS});
     with_items("order.items", 300).assert_verdict("requests.large_amount", figures);
     with_items("order.items", 299).assert_silent("requests.large_amount");
-    for key in ["order.id", "userId", "db.duration_ms", "client.port"] {
+    for key in ["order.id", "userId", "userID", "durationMillis", "db.duration_ms", "client.port"] {
         with_items(key, 300).assert_silent("requests.large_amount");
     }
 }
@@ -112,6 +112,29 @@ fn slow_requests_near_the_start_are_no_tail_and_a_slower_one_later_is_no_start_u
     };
     assert_eq!(answer([1, 4, 7, 9, 50], 100).rules(), ["requests.healthy"]);
     assert_eq!(answer([1, 24, 47, 69, 90], 100).rules(), ["requests.slow_tail"]);
+    let cold = |trace| {
+        if trace == 1 {
+            5000
+        } else if [24, 47, 69, 90].contains(&trace) {
+            400
+        } else {
+            100
+        }
+    };
+    judge(100, |trace| vec![span(trace, (1, 0), "get", SERVER, (0, cold(trace)))])
+        .assert_verdict("requests.slow_tail", json!({}));
     assert_eq!(answer([0, 1, 2, 3, 4], 100).rules(), ["requests.start_up"]);
     assert_eq!(answer([0, 1, 2, 3, 4], 401).rules(), ["requests.healthy"]);
+}
+
+#[test]
+fn the_address_that_a_server_is_asked_for_is_a_cause() {
+    let answer = judge(100, |trace| {
+        let root = |time, query| with(span(trace, (1, 0), "get", SERVER, (0, time)), "url.query", query);
+        match trace % 5 {
+            0 => vec![root(400, "pdf"), span(trace, (2, 1), "render", 1, (0, 300))],
+            _ => vec![root(100, "html")],
+        }
+    });
+    answer.assert_verdict("requests.slow_attribute", json!({"value": "pdf"}));
 }

@@ -102,7 +102,7 @@ fn healthy(context: Context<'_>, group: &Group) -> Option<Finding> {
         finding.text += &format!(" {errors} at {}, but no request failed.", quoted(trace.name_of(origin.label)));
     }
     if trace.problems.count("skewed_span") > 0 && has_skew(trace, group.median_request(trace)) {
-        finding.text += " The clocks of some services disagree, which the path corrects.";
+        finding.text += " The clocks of some services seem to disagree, which the path corrects.";
     }
     let study = group.study(context);
     finding.text += &match study.repeats.first() {

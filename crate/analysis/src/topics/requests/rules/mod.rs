@@ -4,6 +4,7 @@ mod calls;
 mod cohorts;
 mod errors;
 mod healthy;
+mod periods;
 mod queues;
 mod rhythm;
 mod shared_values;
@@ -33,8 +34,8 @@ pub const RULES: &[Rule] = &[
     cohorts::RETRIES,
     cohorts::FAILED_CALLS,
     cohorts::BLOCKED,
-    cohorts::OVERLOAD,
-    cohorts::SLOWDOWN,
+    periods::OVERLOAD,
+    periods::SLOWDOWN,
     queues::QUEUE,
     tail::SLOW_TAIL,
     calls::REPEATED_CALLS,

@@ -10,8 +10,6 @@ use crate::wording::time;
 
 /// Fewer intervals may be alike by chance.
 const MIN_INTERVALS: usize = 5;
-/// Intervals are regular if their first quartile is at least this share of their third quartile.
-const MIN_LIKENESS: f64 = 0.9;
 
 /// The finding, with a sentence on the interval of the slow requests if they have one. `is_slow` takes a rank.
 pub fn added_to(mut finding: Finding, trace: &Trace, group: &Group, is_slow: &dyn Fn(usize) -> bool) -> Finding {
@@ -19,13 +17,15 @@ pub fn added_to(mut finding: Finding, trace: &Trace, group: &Group, is_slow: &dy
     let (mut bursts, mut end, mut was_slow, mut count) = (Vec::new(), None::<Nanos>, false, 0);
     for (start, rank) in group.starts(trace) {
         if is_slow(rank) {
-            bursts.extend((!was_slow && end.is_none_or(|end| end < start)).then_some(start));
+            if !was_slow && end.is_none_or(|end| end < start) {
+                bursts.push(start);
+            }
             (end, count) = (end.max(Some(start + group.lengths[rank])), count + 1);
         }
         was_slow = is_slow(rank);
     }
     let mut intervals = bursts.iter().tuple_windows().map(|(&first, &next)| next - first).collect_vec();
-    let is_regular = |it: &Quantiles| bursts.len() > MIN_INTERVALS && it.q1.0 as f64 >= MIN_LIKENESS * it.q3.0 as f64;
+    let is_regular = |it: &Quantiles| bursts.len() > MIN_INTERVALS && it.are_regular();
     let Some(Quantiles { median, .. }) = Quantiles::of(&mut intervals).filter(is_regular) else { return finding };
     finding.text += &match (count as f64 / bursts.len() as f64).round() as i64 {
         1 => format!(" One of them comes about every {}.", time(median)),

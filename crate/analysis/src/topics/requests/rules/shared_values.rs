@@ -1,7 +1,7 @@
 //! Do the slow requests share the value of an attribute?
 
 use tracedrop_report::{Finding, grouped};
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, SpanFacts};
 
 use super::cohorts::{cohort_chart, feature, finding};
 use super::{amount_words, attribute_words, of_judged, pair, rule, subject_words};
@@ -15,19 +15,8 @@ use crate::stats::step_up;
 use crate::wording::{percent, quoted, time};
 
 /// These keys only say where a call goes.
-const ADDRESS_KEYS: [&str; 11] = [
-    "server.",
-    "net.peer.",
-    "network.peer.",
-    "peer.",
-    "url.",
-    "http.url",
-    "http.host",
-    "http.target",
-    "http.route",
-    "rpc.",
-    "db.statement",
-];
+const ADDRESS_KEYS: [&str; 9] =
+    ["server.", "net.peer.", "network.peer.", "peer.", "url.", "http.url", "http.host", "http.target", "rpc."];
 
 /// Zipkin has no resources, so its exporters copy these attributes to each span.
 const RESOURCE_KEYS: [&str; 6] = ["service.", "host.", "k8s.", "container.", "process.", "cloud."];
@@ -100,9 +89,12 @@ fn extra_call(context: Context<'_>, group: &Group) -> Option<Finding> {
     let &Feature::Attribute(attribute) = feature(context, group)? else { return None };
     let (study, [_, key, _]) = (group.study(context), attribute.texts(context.trace));
     let row = study.cohort.as_ref()?.1.rows.first()?;
-    let is_address =
-        matches!(attribute.key.holder, Holder::Spans(_)) && ADDRESS_KEYS.iter().any(|it| key.starts_with(it));
-    let (_, subject, ..) = study.variants.main(row.label).filter(|_| is_address && row.spans[1] == 0.0)?;
+    let is_address = ADDRESS_KEYS.iter().chain(&SpanFacts::STATEMENT_KEYS).any(|it| key.starts_with(it));
+    let is_extra = row.spans[0] >= 1.0 && row.spans[1] == 0.0;
+    if !(is_address && is_extra && study.variants.is_of_calls(context.trace, attribute)) {
+        return None;
+    }
+    let (_, subject, ..) = study.variants.main(row.label)?;
     let call = quoted(context.trace.name_of(row.label)) + &subject_words(context, subject);
     let finding = finding(context, group, &|_| format!("Requests are slow when they call {call}."), "make that call")?;
     Some(finding.with("subject", &context.trace.names[subject]))

@@ -1,6 +1,7 @@
 //! What do the slowest requests of an endpoint wait for?
 
 use tracedrop_report::{Finding, counted, grouped};
+use tracedrop_trace::Nanos;
 
 use super::super::tables::SLOW;
 use super::{
@@ -18,6 +19,8 @@ const MIN_TAIL_FACTOR: f64 = 1.5;
 const MIN_CALLS_FACTOR: f64 = 2.0;
 /// One request in this many is early enough to meet a cold service.
 const EARLY_PART: usize = 10;
+/// Beside a cold start, only later requests of this length count. A busy CPU can delay any request by less.
+const MIN_LATER_LENGTH: Nanos = Nanos(20_000_000);
 /// Fewer slow requests may be noise.
 pub const MIN_SLOW: usize = 3;
 /// One name must explain this share of the difference.
@@ -32,7 +35,7 @@ pub const SLOW_TAIL: Rule = rule("requests.slow_tail", Severity::ByCost, |contex
                  One span name explains {} of their excess over the middle half. That span alone makes the slow requests \
                  {MIN_TAIL_FACTOR} times as long if they share an attribute, or {MIN_CALLS_FACTOR} times as long if they make \
                  more calls. Otherwise most of them take {MIN_UNEXPLAINED_FACTOR} times as long. The rule is silent if half of the excess is in the first \
-                 tenth of the requests, or if most of the slow requests belong to a cohort that another rule names.",
+                 tenth of the requests and few later ones are slow, or if most of the slow requests belong to a cohort that another rule names.",
             percent(MIN_EXPLAINED)
         )
     })
@@ -58,8 +61,12 @@ fn is_accounted_for(context: Context<'_>, group: &Group, study: &Study) -> bool 
     let [slow, _] = group.slow_and_typical();
     // Pools and caches fill during the first requests, though not in each of them.
     let excess = |rank: usize| i128::from((group.lengths[rank] - group.quantiles.median).0);
-    let first = group.starts(context.trace).into_iter().take(group.requests.len() / EARLY_PART).map(|it| it.1);
-    if 2 * first.filter(|rank| slow.contains(rank)).map(excess).sum::<i128>() >= slow.clone().map(excess).sum() {
+    let by_start = group.starts(context.trace);
+    let (early, later) = by_start.split_at(by_start.len() / EARLY_PART);
+    let of_early: i128 = early.iter().map(|it| it.1).filter(|rank| slow.contains(rank)).map(excess).sum();
+    let least = (MIN_UNEXPLAINED_FACTOR * group.quantiles.median.0 as f64).max(MIN_LATER_LENGTH.0 as f64);
+    let slow_later = later.iter().filter(|it| slow.contains(&it.1) && group.lengths[it.1].0 as f64 >= least).count();
+    if 2 * of_early >= slow.clone().map(excess).sum() && slow_later < MIN_SLOW {
         return true;
     }
     let in_cohort =

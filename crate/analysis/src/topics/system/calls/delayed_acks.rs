@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{FileId, FileKind, IoLog, Nanos, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, FileId, FileKind, IoLog, Nanos, TimeRange, TrackId};
 
 use super::tables::WAITS;
 use super::{SECTION, waits};
@@ -13,6 +13,8 @@ use crate::wording::{percent, sum, thread_label};
 
 /// Linux delays an acknowledgement by 40 ms, and its timer may be a tick late.
 pub const DELAY: Range<Nanos> = Nanos(38_000_000)..Nanos(50_000_000);
+/// The thread must be blocked on the socket for this much of the delay, or else it was busy with something else.
+const MIN_BLOCKED: Nanos = Nanos(30_000_000);
 pub const MIN_STALLS: u64 = 10;
 
 pub const ADVICE: [&str; 2] = [
@@ -41,6 +43,17 @@ fn reads(context: Context<'_>, log: &IoLog) -> FxHashMap<(TrackId, Sender), Read
     let is_no_tcp = |target: &str| !target.is_empty() && (!target.contains(':') || target.ends_with(":53"));
     let cases = log.cases.iter().filter(|case| is_no_tcp(&context.trace.names[case.target]));
     let others: FxHashSet<_> = cases.filter_map(|case| case.file).collect();
+    let mut polls = FxHashMap::<TrackId, Vec<TimeRange>>::default();
+    for call in log.notable.iter().filter(|call| call.range.length() >= MIN_BLOCKED) {
+        let case = &log.cases[call.case as usize];
+        if (case.kind, case.ending) == (CallKind::Poll, CallEnding::Returned) {
+            polls.entry(case.thread).or_default().push(call.range);
+        }
+    }
+    let polls_in = |thread, between: TimeRange| {
+        let own = polls.get(&thread).map_or(&[][..], Vec::as_slice);
+        own.get(own.partition_point(|poll| poll.start < between.start)).is_some_and(|poll| poll.end <= between.end)
+    };
     // For each thread and socket: whether its last two calls wrote, and when the last call ended.
     let (mut lasts, mut all) = (FxHashMap::default(), FxHashMap::<_, Reads>::default());
     for call in log.calls.iter().filter(|call| call.bytes > 0 && context.range.contains(call.range.end)) {
@@ -48,7 +61,7 @@ fn reads(context: Context<'_>, log: &IoLog) -> FxHashMap<(TrackId, Sender), Read
         let is_socket = |file: &FileId| log.files[file.index()].kind == FileKind::Socket && !others.contains(file);
         let Some(socket) = route.written.or(route.read).filter(is_socket) else { continue };
         let (wrote, end) = lasts.entry((route.thread, socket)).or_insert(([false; 2], call.range.end));
-        let (writes, wait) = (route.written.is_some(), call.range.end - *end);
+        let (writes, between) = (route.written.is_some(), TimeRange { start: *end, end: call.range.end });
         let sender = match (*wrote, writes) {
             ([true, true], false) if !log.has_no_delay => Some(Sender::Program),
             ([true, false], false) => Some(Sender::Peer),
@@ -57,8 +70,9 @@ fn reads(context: Context<'_>, log: &IoLog) -> FxHashMap<(TrackId, Sender), Read
         (*wrote, *end) = ([wrote[1], writes], call.range.end);
         let Some(reads) = sender.map(|sender| all.entry((route.thread, sender)).or_default()) else { continue };
         reads.count += 1;
-        if DELAY.contains(&wait) {
-            (reads.stalls, reads.time) = (reads.stalls + 1, reads.time + i128::from(wait.0));
+        if DELAY.contains(&between.length()) && (call.range.length() >= MIN_BLOCKED || polls_in(route.thread, between))
+        {
+            (reads.stalls, reads.time) = (reads.stalls + 1, reads.time + i128::from(between.length().0));
         }
     }
     all

@@ -65,7 +65,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.slow_client", Severity::ByCost, slow_clients::blocking)
         .fires_when(|| {
             format!(
-                "A server's thread blocks in reads from a client that each take at least {}, and then turns to another client \
+                "A server's thread blocks in reads from a client that each take at least {}, and then accepts and reads another client \
                  within {}. Such reads take {} of the range.",
                 time(slow_clients::MIN_READ),
                 time(slow_clients::MAX_TURN),

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{CallKind, FileId, FileKind, IoLog, Nanos, Peer, TrackId};
+use tracedrop_trace::{CallKind, FileKind, IoLog, Nanos, Peer, TimeRange, TrackId};
 
 use super::tables::WAITS;
 use super::{SECTION, waits};
@@ -13,40 +13,39 @@ pub const MIN_READ: Nanos = Nanos(100_000_000);
 /// A client whose data the thread reads this soon after it has served another client was already waiting.
 pub const MAX_TURN: Nanos = Nanos(5_000_000);
 
-/// The client that a thread serves.
+/// What a thread has done since it last accepted a client.
 struct Turn {
-    socket: FileId,
-    /// When the thread's last call on the socket ended.
+    /// When its last call on a socket ended.
     end: Nanos,
-    /// The time of the long reads from the socket.
+    /// The time of its long reads from a client.
     blocked: i64,
 }
 
 /// For each thread, the time for which each client blocked it while the next client was waiting.
 fn blocked_times(context: Context<'_>, log: &IoLog) -> FxHashMap<TrackId, Vec<i64>> {
     let of_clients = log.cases.iter().filter(|case| (case.kind, case.peer) == (CallKind::Read, Peer::Client));
-    let clients: FxHashSet<_> = of_clients.filter_map(|case| case.file).collect();
-    // A thread also turns to the connections that it has opened itself, such as that to a database.
-    let of_servers = log.cases.iter().filter(|case| matches!(case.peer, Peer::Server | Peer::AwaitedServer));
-    let servers: FxHashSet<_> = of_servers.filter_map(|case| case.file).collect();
+    let (trace, clients) = (context.trace, of_clients.filter_map(|case| case.file).collect::<FxHashSet<_>>());
     let (mut turns, mut times) = (FxHashMap::<TrackId, Turn>::default(), FxHashMap::<_, Vec<_>>::default());
-    for call in log.calls.iter().take_while(|_| !clients.is_empty()) {
+    if clients.is_empty() {
+        return times;
+    }
+    let accepts = |thread, range: TimeRange| {
+        let mut spans = trace.spans.around(trace.track(thread), range);
+        spans.any(|(_, span)| {
+            range.start <= span.start && span.end() <= range.end && trace.name_of(span.label).starts_with("accept")
+        })
+    };
+    for call in log.calls.iter() {
         let route = log.routes[call.route as usize];
-        let is_socket = |file: &FileId| log.files[file.index()].kind == FileKind::Socket && !servers.contains(file);
-        let Some((socket, inside)) = route.read.or(route.written).filter(is_socket).zip(context.range.clip(call.range))
-        else {
-            continue;
-        };
-        let turn = turns.entry(route.thread).or_insert(Turn { socket, end: inside.end, blocked: 0 });
-        if turn.socket != socket {
-            // A server speaks second, so a socket that the thread first writes to is no new client.
-            if route.read.is_none() {
-                continue;
-            }
-            if turn.blocked > 0 && inside.start - turn.end <= MAX_TURN {
+        let socket = route.read.or(route.written).filter(|file| log.files[file.index()].kind == FileKind::Socket);
+        let Some((socket, inside)) = socket.zip(context.range.clip(call.range)) else { continue };
+        let turn = turns.entry(route.thread).or_insert(Turn { end: inside.end, blocked: 0 });
+        if turn.blocked > 0 && accepts(route.thread, TimeRange { start: turn.end.min(inside.start), end: inside.start })
+        {
+            if route.read.is_some() && inside.end - turn.end <= MAX_TURN {
                 times.entry(route.thread).or_default().push(turn.blocked);
             }
-            (turn.socket, turn.blocked) = (socket, 0);
+            turn.blocked = 0;
         }
         turn.end = inside.end;
         if route.read.is_some() && inside.length() >= MIN_READ && clients.contains(&socket) {

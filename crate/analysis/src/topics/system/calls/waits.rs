@@ -8,6 +8,7 @@ use super::{SECTION, place, program};
 use crate::Context;
 use crate::derived::{Cause, ClockPart, WallClock};
 use crate::producers::{is_build_tool, is_launcher};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum};
 
 /// A cause must hold this share of the wall clock.
@@ -137,9 +138,15 @@ pub const PEER_ADVICE: [&str; 2] = [
 pub fn peer(context: Context<'_>) -> Option<Finding> {
     let all = Hold::find(context, Cause::Peer, &|_, _| true)?;
     // One of several servers is singled out only if it holds most of their time.
-    let main = Hold::find(context, Cause::Peer, &|top, part| top.target() == part.target())
-        .filter(|it| 2 * it.time > all.time);
-    let (is_one, hold) = (main.is_some(), main.unwrap_or(all));
+    let clock = WallClock::of(context);
+    let of_main = clock.parts.iter().filter(|it| it.cause == Cause::Peer && it.target() == all.top.target());
+    let (time, count) = of_main.fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+    let is_one = 2 * time > all.time;
+    let hold = if is_one && time < all.time {
+        Hold { time, count, share: all.share * ratio(time, all.time), ..all }
+    } else {
+        all
+    };
     let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
     let is_slow = hold.mean_seconds() >= MIN_ANSWER_SECONDS;
     let title = match (is_slow, is_one) {

@@ -42,3 +42,15 @@ fn an_answer_whose_second_part_comes_after_40_ms_is_held_back_by_the_other_side(
     exchanges(&format!("{TCP}\n{NO_DELAY}"), READ, 42).assert_verdict("calls.delayed_ack", json!({"sender": "peer"}));
     exchanges(TCP, READ, 60).assert_silent("calls.delayed_ack");
 }
+
+#[test]
+fn the_thread_must_wait_for_the_socket_meanwhile() {
+    let answer = |meanwhile: &str| {
+        let exchange =
+            |at| format!("1 {at} 0 {WRITE}\n1 {at} 0 {WRITE}\n1 {at} 42 {meanwhile}\n1 {} 0 {READ}\n", at + 42);
+        let connect = CONNECT.replace("(53)", "(80)");
+        run(&format!("{TCP}\n1 2 0 {connect} = 0\n{}", (0..20).map(|n| exchange(10 + 43 * n)).collect::<String>()), 900)
+    };
+    answer("poll([{fd=3, events=POLLIN}], 1, -1) = 1").assert_verdict("calls.delayed_ack", json!({"count": 20}));
+    answer("nanosleep({tv_sec=0}, NULL) = 0").assert_silent("calls.delayed_ack");
+}

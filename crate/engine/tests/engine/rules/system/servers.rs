@@ -30,6 +30,15 @@ fn with_clients(pause: u32) -> Answer {
 fn a_slow_client_is_a_problem_only_if_another_client_waits() {
     with_clients(5).assert_verdict("calls.slow_client", json!({"count": 1, "time": 600 * MS}));
     assert_healthy(&with_clients(6));
+    // One client keeps its connection, and each of its requests needs a quick query.
+    let request = |at: u32| {
+        let (query, end) = ("write(5, \"?\", 1) = 1", at + 500);
+        format!("1 {at} 500 read(4, \"?\", 1) = 1\n1 {end} 0 {query}\n1 {end} 0 read(5, \"!\", 1) = 1\n")
+    };
+    let connect = CONNECT.replace("connect(3", "connect(5");
+    let start =
+        format!("1 1 0 socket(AF_INET, SOCK_STREAM, 0) = 3\n1 2 0 accept(3, NULL, NULL) = 4\n1 3 0 {connect} = 0\n");
+    assert_healthy(&run(&(start + &request(10) + &request(511)), 1100));
 }
 
 #[test]
