@@ -27,12 +27,20 @@ pub enum Origin {
 /// and `DB.query` all hold `db`. What follows ` (` is a place in a file, and does not count.
 #[inline(never)]
 pub fn has_word(name: &str, words: &str) -> bool {
-    let name = name.split(" (").next().unwrap_or(name).as_bytes();
-    let continues = |a: &u8, b: &u8| {
+    let name = name.split(" (").next().unwrap_or(name);
+    words_of(name).any(|own| own.len() > 1 && is_among(own, words))
+}
+
+/// The words of a name. A capital after a small letter starts a word, and each byte that is no letter stands alone.
+pub fn words_of(name: &str) -> impl Iterator<Item = &[u8]> {
+    name.as_bytes().chunk_by(|a, b| {
         a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
-    };
-    let mut own = name.chunk_by(continues).filter(|own| own.len() > 1);
-    own.any(|own| words.as_bytes().split(|&byte| byte == b' ').any(|word| own.eq_ignore_ascii_case(word)))
+    })
+}
+
+/// Whether `word` is one of `words`, which have spaces between them. Letter case is ignored.
+pub fn is_among(word: &[u8], words: &str) -> bool {
+    words.split(' ').any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// What a span that someone named by hand seems to do.

@@ -23,7 +23,7 @@ use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
 pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
-pub use code::{Activity, Origin, activity_by_words, has_word};
+pub use code::{Activity, Origin, activity_by_words, has_word, is_among, words_of};
 pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 pub use tsc::TSC;
 pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_trace::{AttributeValue, LabelId, NameId, Trace, for_each_in_batches};
 
 use super::Group;
+use crate::producers::{is_among, words_of};
 
 /// What an attribute is on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,12 +51,7 @@ impl Attribute {
 const NO_AMOUNTS: &str = "id pid tid port code status line lineno version shard partition offset index time timestamp duration latency elapsed wait timeout uid ns us ms s sec seconds nanos micros millis";
 
 fn is_amount(key: &str) -> bool {
-    let is_barred = |word: &[u8]| NO_AMOUNTS.split(' ').any(|it| it.as_bytes().eq_ignore_ascii_case(word));
-    // A capital after a small letter starts a word, as in `userID`.
-    let words = key.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && (a.is_ascii_uppercase() || b.is_ascii_lowercase())
-    });
-    !words.into_iter().any(is_barred)
+    !words_of(key).any(|word| is_among(word, NO_AMOUNTS))
 }
 
 /// Many requests have the same sets of attributes, so each such shape is looked into only once.

@@ -85,6 +85,11 @@ fn side(is_member: bool) -> Option<Side> {
     Some(if is_member { Side::Slow } else { Side::Usual })
 }
 
+/// Where most requests have a value, the others are quick, as when they are refused.
+fn may_be_cohort(own: LogSum, all: LogSum) -> bool {
+    own.count >= MIN_MEMBERS && 3 * own.count <= 2 * all.count
+}
+
 impl Search<'_> {
     /// The cohort, if its members are clearly slower. `max_chance` allows for the number of candidates.
     fn judge(&self, feature: Feature, sides: Vec<Option<Side>>, max_chance: f64) -> Option<Cohort> {
@@ -161,11 +166,7 @@ impl Search<'_> {
     fn attribute(&self, shapes: &Shapes<'_>) -> Option<Cohort> {
         let (trace, mut candidates) = (self.trace, Vec::new());
         for (key, sums) in shapes.sums(|rank| self.logarithms[rank]) {
-            // Where most requests have a value, the others are quick, as when they are refused.
-            let values = sums
-                .by_value
-                .into_iter()
-                .filter(|it| it.1.count >= MIN_MEMBERS && 3 * it.1.count <= 2 * sums.all.count);
+            let values = sums.by_value.into_iter().filter(|it| may_be_cohort(it.1, sums.all));
             candidates.extend(values.map(|(value, own)| (Attribute { key, value }, own.spread_above(sums.all - own))));
         }
         let max_chance = FALSE_COHORT_CHANCE / candidates.len() as f64;
@@ -192,7 +193,7 @@ impl Search<'_> {
             by_magnitude.values().flatten().for_each(|&rank| all += self.logarithms[rank]);
             for (&magnitude, ranks) in by_magnitude.iter().rev() {
                 ranks.iter().for_each(|&rank| above += self.logarithms[rank]);
-                if above.count >= MIN_MEMBERS && 3 * above.count <= 2 * all.count {
+                if may_be_cohort(above, all) {
                     candidates.push((above.spread_above(all - above) as f32, key, magnitude));
                 }
             }

@@ -12,7 +12,7 @@ pub const MIN_WAIT_SHARE: f64 = 0.25;
 /// The limit must be reached for this share of the time in waits.
 pub const MIN_FULL_SHARE: f64 = 0.75;
 /// If more of the spans run beyond the limit, it is no limit.
-const MAX_SHARE_ABOVE: f64 = 0.1;
+const MAX_SPANS_ABOVE_SHARE: f64 = 0.1;
 /// Work before the span would delay every request, so some wait must be this many times shorter than the median wait.
 pub const MIN_WAIT_FACTOR: i64 = 2;
 /// So many requests are enough to find the span before which they wait.
@@ -132,7 +132,7 @@ pub fn find(trace: &Trace, group: &Group, path: &[(LabelId, i128)]) -> Option<Qu
         let saturation = Saturation::of(&holds);
         let full: i128 = all.iter().map(|&wait| i128::from(saturation.time_at_limit(wait).0)).sum();
         let (limit, full_share, time) = (saturation.limit, full as f64 / time as f64, time.min(on_path(waiter)));
-        (full_share >= MIN_FULL_SHARE && saturation.share_above <= MAX_SHARE_ABOVE).then_some(Queue {
+        (full_share >= MIN_FULL_SHARE && saturation.share_above <= MAX_SPANS_ABOVE_SHARE).then_some(Queue {
             waiter,
             next,
             is_held_on,

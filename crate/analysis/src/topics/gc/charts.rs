@@ -69,22 +69,28 @@ pub fn heap(scope: &Scope<'_>) -> Option<Chart> {
 
 /// The sizes that only some runtimes log.
 fn parts(scope: &Scope<'_>, buckets: Buckets) -> Vec<Series> {
-    const PARTS: [(Gauge, &str); 4] =
-        [(Gauge::Old, "Old generation"), (Gauge::Large, "Large objects"), (Gauge::Live, "Live"), (Gauge::Goal, "Goal")];
+    // Go's goal runs close to the line of the sizes after, so their colours must differ clearly.
+    const PARTS: [(Gauge, &str, Mark, usize); 4] = [
+        (Gauge::Old, "Old generation", Mark::Steps, 2),
+        (Gauge::Large, "Large objects", Mark::Points, 3),
+        (Gauge::Live, "Live", Mark::Steps, 4),
+        (Gauge::Goal, "Goal", Mark::Steps, 3),
+    ];
     let mut sizes = vec![Extremes::new(buckets); PARTS.len()];
     for &run in scope.runs.iter().filter(|_| !scope.overlaps) {
         for reading in scope.run(run).readings.iter() {
-            if let Some(part) = PARTS.iter().position(|&(gauge, _)| gauge == reading.gauge)
+            if let Some(part) = PARTS.iter().position(|&(gauge, ..)| gauge == reading.gauge)
                 && let Some(inside) = scope.event_at((run, reading.event as usize)).and_then(|it| it.inside)
             {
                 sizes[part].add(inside.end, reading.value as f64);
             }
         }
     }
-    let mark = |part: usize| if PARTS[part].0 == Gauge::Large { Mark::Points } else { Mark::Steps };
-    // Go's goal runs close to the line of the sizes after, so their colours must differ clearly.
-    let color = |part: usize| if PARTS[part].0 == Gauge::Goal { 3 } else { part + 2 };
-    (0..PARTS.len()).map(|part| Series::new(PARTS[part].1, mark(part), color(part), sizes[part].points())).collect()
+    PARTS
+        .into_iter()
+        .zip(sizes)
+        .map(|((_, name, mark, color), sizes)| Series::new(name, mark, color, sizes.points()))
+        .collect()
 }
 
 pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {

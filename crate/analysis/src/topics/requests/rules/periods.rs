@@ -35,12 +35,15 @@ pub const SLOWDOWN: Rule = rule("requests.slowdown", Severity::ByCost, |context|
     .advising(&["Find out what changed for this span at that time, such as a deployment, a setting, the data or a neighbour on its host."])
     .showing(|context, finding| of_finding(context, finding, latency_chart));
 
+fn touches(periods: &[TimeRange], range: TimeRange) -> bool {
+    periods.get(periods.partition_point(|it| it.end < range.start)).is_some_and(|it| it.start <= range.end)
+}
+
 /// How many requests of all endpoints start per second in the periods and outside them, if they peak in the periods.
 fn peak_rates(context: Context<'_>, periods: &[TimeRange]) -> Option<[f64; 2]> {
     let starts = context.trace.requests.all.iter().map(|it| context.trace.spans.get(it.root()).start);
     let starts = starts.filter(|&start| context.range.contains(start));
-    let is_inside =
-        |&start: &_| periods.get(periods.partition_point(|it| it.end < start)).is_some_and(|it| it.start <= start);
+    let is_inside = |&start: &_| touches(periods, TimeRange::at(start));
     // A period starts and ends with a request, so it has one request more than it has gaps.
     let gaps_inside = starts.clone().filter(is_inside).count() - periods.len();
     let seconds_inside: f64 = periods.iter().map(|it| it.length().as_seconds()).sum();
@@ -57,10 +60,10 @@ fn peak_rates(context: Context<'_>, periods: &[TimeRange]) -> Option<[f64; 2]> {
 fn is_usual_burst(starts: Vec<Nanos>, periods: &[TimeRange]) -> bool {
     let Some(longest) = periods.iter().max_by_key(|it| it.length()) else { return false };
     let count = starts.iter().filter(|&&start| longest.start <= start && start <= longest.end).count();
-    let is_outside = |it: &TimeRange| {
-        periods.get(periods.partition_point(|period| period.end < it.start)).is_none_or(|period| it.end < period.start)
-    };
-    let windows = starts.windows(count).map(|it| TimeRange { start: it[0], end: it[count - 1] }).filter(is_outside);
+    let windows = starts
+        .windows(count)
+        .map(|it| TimeRange { start: it[0], end: it[count - 1] })
+        .filter(|&it| !touches(periods, it));
     let as_dense = windows.clone().filter(|it| it.length().0 as f64 <= AS_DENSE_FACTOR * longest.length().0 as f64);
     as_dense.count() as f64 > MAX_DENSE_SHARE * windows.count() as f64
 }
@@ -86,10 +89,13 @@ fn overload(context: Context<'_>, group: &Group) -> Option<Finding> {
 
 fn slowdown(context: Context<'_>, group: &Group) -> Option<Finding> {
     let Feature::Periods { periods, is_lasting } = feature(context, group)? else { return None };
+    if peak_rates(context, periods).is_some() {
+        return None;
+    }
     let is_step = *is_lasting && periods.len() == 1;
     let title = |span| {
         format!("{span} {}.", if is_step { "became slower during the recording" } else { "is slow for a while" })
     };
     let finding = finding(context, group, &title, &period_words(periods, *is_lasting)?)?;
-    peak_rates(context, periods).is_none().then(|| finding.with("start", periods[0].start.0))
+    Some(finding.with("start", periods[0].start.0))
 }

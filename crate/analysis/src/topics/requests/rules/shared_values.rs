@@ -1,7 +1,7 @@
 //! Do the slow requests share the value of an attribute?
 
 use tracedrop_report::{Finding, grouped};
-use tracedrop_trace::{Nanos, SpanFacts};
+use tracedrop_trace::{LabelId, NameId, Nanos, SpanFacts};
 
 use super::cohorts::{cohort_chart, feature, finding};
 use super::{amount_words, attribute_words, of_judged, pair, rule, subject_words};
@@ -68,10 +68,10 @@ fn rise(context: Context<'_>, group: &Group) -> Option<(Nanos, [f64; 2])> {
 }
 
 fn slow_attribute(context: Context<'_>, group: &Group) -> Option<Finding> {
-    let &Feature::Attribute(attribute) = feature(context, group).filter(|_| extra_call(context, group).is_none())?
-    else {
+    let &Feature::Attribute(attribute) = feature(context, group)? else { return None };
+    if only_their_call(context, group).is_some() {
         return None;
-    };
+    }
     let [_, key, value] = attribute.texts(context.trace);
     let is_of_service =
         matches!(attribute.key.holder, Holder::Service(_)) || RESOURCE_KEYS.iter().any(|it| key.starts_with(it));
@@ -85,7 +85,8 @@ fn slow_attribute(context: Context<'_>, group: &Group) -> Option<Finding> {
     Some(finding.advising(ADVICE[usize::from(is_of_service)]).with("key", key).with("value", value))
 }
 
-fn extra_call(context: Context<'_>, group: &Group) -> Option<Finding> {
+/// The name and the subject of a call that only the cohort makes, if the cohort's attribute is just that call's address.
+fn only_their_call(context: Context<'_>, group: &Group) -> Option<(LabelId, NameId)> {
     let &Feature::Attribute(attribute) = feature(context, group)? else { return None };
     let (study, [_, key, _]) = (group.study(context), attribute.texts(context.trace));
     let row = study.cohort.as_ref()?.1.rows.first()?;
@@ -94,8 +95,12 @@ fn extra_call(context: Context<'_>, group: &Group) -> Option<Finding> {
     if !(is_address && is_extra && study.variants.is_of_calls(context.trace, attribute)) {
         return None;
     }
-    let (_, subject, ..) = study.variants.main(row.label)?;
-    let call = quoted(context.trace.name_of(row.label)) + &subject_words(context, subject);
+    study.variants.main(row.label).map(|(_, subject, ..)| (row.label, subject))
+}
+
+fn extra_call(context: Context<'_>, group: &Group) -> Option<Finding> {
+    let (label, subject) = only_their_call(context, group)?;
+    let call = quoted(context.trace.name_of(label)) + &subject_words(context, subject);
     let finding = finding(context, group, &|_| format!("Requests are slow when they call {call}."), "make that call")?;
     Some(finding.with("subject", &context.trace.names[subject]))
 }

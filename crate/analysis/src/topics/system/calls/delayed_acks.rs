@@ -7,7 +7,7 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallEnding, CallKind, FileId, FileKind, IoLog, Nanos, TimeRange, TrackId};
 
 use super::tables::WAITS;
-use super::{SECTION, waits};
+use super::{SECTION, timed_tcp_logs, waits};
 use crate::Context;
 use crate::wording::{percent, sum, thread_label};
 
@@ -79,8 +79,7 @@ fn reads(context: Context<'_>, log: &IoLog) -> FxHashMap<(TrackId, Sender), Read
 }
 
 pub fn stalls(context: Context<'_>) -> Option<Finding> {
-    let logs = context.trace.io.iter().filter(|log| log.has_tcp && log.has_times && log.has_durations);
-    let all = logs.flat_map(|log| reads(context, log));
+    let all = timed_tcp_logs(context.trace).flat_map(|log| reads(context, log));
     let usual = all.filter(|(_, it)| it.stalls >= MIN_STALLS && 3 * it.stalls >= 2 * it.count);
     let ((thread, sender), Reads { count, stalls, time }) = usual.max_by_key(|(key, reads)| (reads.time, *key))?;
     let habit = match sender {

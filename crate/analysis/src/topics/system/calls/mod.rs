@@ -12,7 +12,7 @@ mod tables;
 mod waits;
 
 use tracedrop_report::{Block, Chart, Column, Table, Unit, shortened};
-use tracedrop_trace::{NameId, Trace};
+use tracedrop_trace::{IoLog, NameId, Trace};
 
 use super::io;
 use crate::blocks::{losses, ranked_bars};
@@ -81,6 +81,11 @@ fn key_figures(context: Context<'_>) -> Option<Table> {
         (Column::count("syncs", "Syncs"), totals.syncs().map(|sum| sum.count).sum::<u64>().into()),
     ];
     Some(Table::figures("calls.summary", "System calls", figures).hiding_unrecorded(&["waiting"]))
+}
+
+/// The logs that show how long a program waits on TCP connections.
+fn timed_tcp_logs(trace: &Trace) -> impl Iterator<Item = &IoLog> {
+    trace.io.iter().filter(|log| log.has_tcp && log.has_times && log.has_durations)
 }
 
 /// A path, a peer or a descriptor after a preposition such as "on", or nothing if the trace does not record it.

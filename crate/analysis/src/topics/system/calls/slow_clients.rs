@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallKind, FileKind, IoLog, Nanos, Peer, TimeRange, TrackId};
 
 use super::tables::WAITS;
-use super::{SECTION, waits};
+use super::{SECTION, timed_tcp_logs, waits};
 use crate::Context;
 use crate::wording::{percent, sum, thread_label};
 
@@ -56,8 +56,7 @@ fn blocked_times(context: Context<'_>, log: &IoLog) -> FxHashMap<TrackId, Vec<i6
 }
 
 pub fn blocking(context: Context<'_>) -> Option<Finding> {
-    let logs = context.trace.io.iter().filter(|log| log.has_tcp && log.has_times && log.has_durations);
-    let all = logs.flat_map(|log| blocked_times(context, log));
+    let all = timed_tcp_logs(context.trace).flat_map(|log| blocked_times(context, log));
     let (time, thread, count) =
         all.map(|(thread, times)| (times.iter().sum::<i64>(), thread, times.len() as u64)).max()?;
     let share = context.share(time);
