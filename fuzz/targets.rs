@@ -50,7 +50,8 @@ fn pushed(bytes: &[u8], size: usize) -> Loader {
     let (mut file, mut parser, mut schedule) = (loader.begin("trace"), ChunkParser::default(), Schedule::new(1));
     for (index, mut chunk) in bytes.chunks(size).enumerate() {
         let task = schedule.next_turn(&file).expect("no chunk is under way").task;
-        let parsed = parser.perform(task, loader.options(), chunk, (index * size) as u64);
+        let parsed =
+            task.map_or(Vec::new(), |task| parser.perform(task, loader.options(), chunk, (index * size) as u64));
         schedule.push(&mut file, &mut chunk, &parsed);
     }
     loader.end(file);

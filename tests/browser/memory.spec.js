@@ -37,13 +37,14 @@ test("a saved report that does not fit ends in a message, and the next file open
   await open(page, fixture("build.json"));
 });
 
-test("a table that does not fit is cut and marked, also in the whole report", async ({ page }) => {
+test("a table too large to build is shown whole, and is cut and marked only in the whole report", async ({ page }) => {
   const pause = (_, n) =>
     `[${n}.000s][info][gc] GC(${n}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(16M) 1.000ms\n`;
   const log = written("pauses.log", Array.from({ length: 1_900_000 }, pause).join(""));
   await open(page, log);
   await openSection(page, "Collections");
-  await expect(page.getByText(/^These tables are partial.*tracedrop command/)).toBeVisible();
+  await expect(page.getByText("1,900,000 rows")).toBeVisible();
+  await expect(page.getByText(/^These tables are partial/)).toHaveCount(0);
   const [count, rows] = await page.evaluate(async () => {
     const blocks = (await window.tracedrop.report()).sections.flatMap(({ blocks }) => blocks);
     const [summary, collections] = ["gc.summary", "gc.collections"].map((id) => blocks.find((it) => it.id === id));

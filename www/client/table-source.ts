@@ -10,8 +10,8 @@ export type TableForm = Parameters<Engine["exportTable"]>[2];
 /** A request returns nothing if the worker has failed. */
 export interface TableSource {
   rows(query: TableQuery): Promise<TableWindow | null | undefined>;
-  /** The sorted and filtered table, in UTF-8. */
-  exportTable(form: TableForm, maxRows: number): Promise<Uint8Array | undefined>;
+  /** The sorted and filtered table, as parts of UTF-8. */
+  exportTable(form: TableForm, maxRows: number): Promise<Uint8Array<ArrayBuffer>[] | undefined>;
   /** Saves a file that is named after the trace and the block. */
   save(ending: string, content: BlobPart): void;
 }

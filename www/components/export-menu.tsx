@@ -11,8 +11,9 @@ const FIGURE_WIDTH = 1100;
 
 /** Excel reads a CSV file as UTF-8 only if it starts with a byte order mark. */
 const saving = (source: TableSource) => async () => {
-  const text = new Uint8Array((await source.exportTable("csv", ALL_ROWS)) ?? []);
-  return void source.save("csv", new Blob([text.some((byte) => byte > 127) ? "\ufeff" : "", text]));
+  const parts = (await source.exportTable("csv", ALL_ROWS)) ?? [];
+  const isAscii = parts.every((part) => part.every((byte) => byte < 128));
+  return void source.save("csv", new Blob([isAscii ? "" : "\ufeff", ...parts]));
 };
 
 export function TableExport({ table }: { table: TableWindow }) {
@@ -20,7 +21,7 @@ export function TableExport({ table }: { table: TableWindow }) {
   const copying =
     (form: TableForm, maxRows = ALL_ROWS) =>
     () =>
-      copy(source.exportTable(form, maxRows).then((text) => new TextDecoder().decode(text)));
+      copy(source.exportTable(form, maxRows).then((parts) => new Blob(parts).text()));
   const actions = {
     ...(table.matching_rows > 5 && { "Copy the top five as Markdown": copying("markdown", 5) }),
     "Copy as Markdown": copying("markdown"),

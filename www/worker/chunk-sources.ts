@@ -2,7 +2,7 @@
 
 import { type Remote, transfer } from "comlink";
 import type { NamedFile } from "../client/list-files";
-import { type Damage, LoadSession, Task } from "../wasm/tracedrop";
+import { type Damage, LoadSession } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import type { Bytes } from "./strided-reader";
 
@@ -10,6 +10,9 @@ const PLAIN_CHUNK_BYTES = 4 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
 /** With more helpers than this, the owner parses nothing, because applying their results keeps it busy. */
 const MAX_HELPERS_TO_SHARE_WITH = 2;
+
+/** How a helper parses a chunk, as the engine numbers it. Without a task, the chunk is only read. */
+export type Task = number | undefined;
 
 export interface ReadResult {
   /** The chunk is empty at the end of the file. */
@@ -67,7 +70,7 @@ export async function packedSource(
     ];
     const offset = end;
     end += result?.chunk.length ?? 0;
-    if (!result || !parser || task === Task.Read) return result;
+    if (!result || !parser || task === undefined) return result;
     return { ...result, ...(await parser.parse(task, transfer(result.chunk, [result.chunk.buffer]), offset)) };
   };
   return { head: new Uint8Array(), chunkBytes: UNPACKED_CHUNK_BYTES, parserCount, next };

@@ -66,8 +66,9 @@ const engine = {
     session.view(query, section, tables, skipFindings),
 
   exportTable(table: string, query: TableQuery, form: "markdown" | "cells" | "csv", maxRows: number) {
-    const text = session.export(table, query, form, maxRows);
-    return transfer(text, [text.buffer]);
+    const parts = session.export(table, query, form, maxRows);
+    const buffers = parts.map(({ buffer }) => buffer);
+    return transfer(parts, buffers);
   },
 
   rows: (table: string, query: TableQuery) => session.rows(table, query),

@@ -1,8 +1,8 @@
 // A helper reads, unpacks and parses for the worker that owns the trace.
 
 import { expose, transfer } from "comlink";
-import { Helper, initSync, type Query, Task } from "../wasm/tracedrop";
-import type { ReadResult } from "./chunk-sources";
+import { Helper, initSync, type Query } from "../wasm/tracedrop";
+import type { ReadResult, Task } from "./chunk-sources";
 import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
 /** The owner reads the rest of a batch itself once this much has been unpacked, so that few bytes wait for it. */
@@ -13,7 +13,7 @@ let stridedReader: StridedReader | undefined;
 let readBytes = 0;
 
 /** Parses a chunk. The result goes into the rest of the chunk's buffer if it fits, because fresh memory is slow. */
-function withParsed(task: Task, chunk: Bytes, offset: number) {
+function withParsed(task: number, chunk: Bytes, offset: number) {
   const room = new Uint8Array(chunk.buffer, chunk.length);
   return { chunk, parsed: helper.parse(task, chunk, offset, room) };
 }
@@ -36,7 +36,7 @@ const service = {
     helper = new Helper(query);
   },
 
-  parse: (task: Task, chunk: Bytes, offset: number) => transferred(withParsed(task, chunk, offset)),
+  parse: (task: number, chunk: Bytes, offset: number) => transferred(withParsed(task, chunk, offset)),
 
   /**
    * Unpacks and parses small files that lie end to end in `blob`, since each read costs a millisecond whatever its size.
@@ -50,7 +50,7 @@ const service = {
       if (bytes?.byteLength !== blob.size || unpackedBytes >= MAX_UNPACKED_BATCH_BYTES) return undefined;
       const content = Helper.unpackSmall(name, new Uint8Array(bytes, end - size, size));
       unpackedBytes += content?.length ?? 0;
-      return content && withParsed(Task.ParseAfresh, content as Bytes, 0);
+      return content && withParsed(Helper.smallFileTask(), content as Bytes, 0);
     });
     return transfer(results, results.flatMap(buffersOf));
   },
@@ -64,7 +64,7 @@ const service = {
     const read = await stridedReader?.next(buffer).catch(() => undefined);
     if (!read) return undefined;
     const { chunk, offset } = read;
-    return transferred({ size: chunk.length, ...(task === Task.Read ? { chunk } : withParsed(task, chunk, offset)) });
+    return transferred({ size: chunk.length, ...(task === undefined ? { chunk } : withParsed(task, chunk, offset)) });
   },
 
   openPacked: (name: string, blob: Blob) =>

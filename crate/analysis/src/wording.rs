@@ -1,8 +1,7 @@
 //! How names and figures read in tables and sentences.
 
-use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Unit, shortened};
-use tracedrop_trace::{NameId, Nanos, Trace, Track, TrackKind, system_id};
+use tracedrop_trace::{Nanos, Trace, Track, TrackKind, system_id};
 
 /// The largest id that JavaScript holds exactly.
 const MAX_NUMERIC_ID: u64 = (1 << 53) - 1;
@@ -89,20 +88,4 @@ pub fn thread_label(trace: &Trace, thread: &Track) -> String {
         if is_unique { trace.names[thread.key.tid].to_owned() } else { thread_key(trace, thread) },
     );
     if ids.is_empty() || (is_unique && thread.name.is_none()) { name } else { format!("{name} ({ids})") }
-}
-
-/// Lets a million rows share the text of their names.
-pub struct NameCells<'a> {
-    trace: &'a Trace,
-    cells: FxHashMap<NameId, Cell>,
-}
-
-impl<'a> NameCells<'a> {
-    pub fn new(trace: &'a Trace) -> NameCells<'a> {
-        NameCells { trace, cells: FxHashMap::default() }
-    }
-
-    pub fn cell(&mut self, name: NameId) -> Cell {
-        self.cells.entry(name).or_insert_with(|| self.trace.names[name].into()).clone()
-    }
 }

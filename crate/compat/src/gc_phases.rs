@@ -20,7 +20,7 @@ const ROWS: [(&str, Statistic); 5] = [
     ("min", |sorted| repr(sorted[0])),
 ];
 
-fn timed_phases(runs: &[GcRun]) -> impl Iterator<Item = &GcPhase> {
+fn timed_phases(runs: &[GcRun]) -> impl Iterator<Item = GcPhase> {
     runs.iter().flat_map(|run| run.phases.iter()).filter(|phase| phase.cpu().is_some())
 }
 

@@ -47,11 +47,6 @@ impl Engine {
         Ok(Engine { source: summarise(&analyzer), analyzer, options })
     }
 
-    /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
-    pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Engine {
-        Engine { analyzer: self.analyzer.within_memory(available_memory), ..self }
-    }
-
     /// What was read.
     pub fn source(&self) -> &SourceSummary {
         &self.source
@@ -89,6 +84,13 @@ impl Engine {
 
     /// The report with only the named sections.
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
+        let mut report = self.report_on_demand(query, sections);
+        report.make_rows(usize::MAX);
+        report
+    }
+
+    /// The report with only the named sections, whose largest tables have not made their rows yet.
+    pub(crate) fn report_on_demand(&mut self, query: &Query, sections: &[&str]) -> Report {
         let mut specs = self.analyzer.sections();
         specs.retain(|spec| sections.contains(&spec.id));
         let has_summary = specs.first().is_some_and(|spec| spec.id == Section::SUMMARY);

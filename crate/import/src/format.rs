@@ -1,6 +1,7 @@
 //! What a format provides.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use tracedrop_trace::{Fragment, SourceId, WantedArgument};
 
@@ -65,28 +66,54 @@ pub struct Input<'a> {
     pub options: &'a Options,
 }
 
-/// What a helper does with a chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Task {
-    /// The file's format cannot be parsed in parts.
-    Read,
-    /// The helper goes on with the names that it has met.
-    Parse,
-    /// The helper first forgets the names that it has met, since the owner does not know all of them.
-    ParseAfresh,
+/// A format whose chunks other cores can parse, for its [`Importer::apply`].
+pub struct ParallelFormat {
+    pub format: &'static str,
+    pub parser: fn(&Options) -> Box<dyn ParseChunks>,
+}
+
+/// A helper's side of one file. It sees only some of the file's chunks, so it can follow no state of the file.
+pub trait ParseChunks {
+    /// Appends what it makes of the chunk at `offset` in the file, and gives the part of the chunk that this covers.
+    fn parse(&mut self, chunk: &[u8], offset: u64, parsed: &mut Vec<u8>) -> Option<Range<usize>>;
+}
+
+/// A chunk's bytes. The page copies only those parts into WebAssembly's memory that the owner asks for.
+pub trait Chunk {
+    /// The number of bytes.
+    fn size(&self) -> usize;
+
+    /// The start of `range`: all of it, or at least 64 KiB.
+    fn part(&mut self, range: Range<usize>) -> &[u8];
+}
+
+impl Chunk for &[u8] {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn part(&mut self, range: Range<usize>) -> &[u8] {
+        &self[range]
+    }
+}
+
+/// What a helper has made of a part of a chunk.
+pub struct ParsedChunk<'a> {
+    /// The helper's position.
+    pub helper: usize,
+    /// What [`ParseChunks::parse`] appended.
+    pub parsed: &'a [u8],
+    /// The part of the chunk that it covers.
+    pub bounds: Range<usize>,
+    pub chunk: &'a mut dyn Chunk,
 }
 
 /// Reads one file. What it records must not depend on where the chunks are cut.
 pub trait Importer {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError>;
 
-    /// Whether helpers can parse the file's chunks, for [`Importer::apply`].
-    fn takes_parsed_chunks(&self) -> bool {
-        false
-    }
-
-    /// Takes a helper's parsed chunk in place of the next bytes, if it can.
-    fn apply(&mut self, _helper: usize, _parsed: &[u8]) -> Result<bool, ImportError> {
+    /// Takes a parsed chunk in place of the next bytes, if it can. The result must be that of pushing those bytes.
+    fn apply(&mut self, _: ParsedChunk<'_>) -> Result<bool, ImportError> {
         Ok(false)
     }
 

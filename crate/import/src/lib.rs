@@ -23,14 +23,14 @@ mod parse;
 mod unpack;
 
 pub use error::{ImportError, LoadError};
-pub use format::{Options, Task};
-pub use formats::chrome_json::parsed_chunk::ChunkParser;
+pub use format::{Chunk, Options};
 pub use formats::{format_title, format_titles};
+pub use load::chunk_parser::{ChunkParser, Task};
 pub use load::detect::FileImport;
 pub use load::loader::{Interruption, Loader};
 pub use load::read_parallel::read_chunk;
 pub use load::reread::Files;
-pub use load::schedule::{Chunk, Schedule, Turn};
+pub use load::schedule::{Schedule, Turn};
 pub use load::small_files::{MAX_SMALL_FILE_BYTES, pushable_content, small_content};
 pub use unpack::HEAD_BYTES;
 pub use unpack::stored::Stored;

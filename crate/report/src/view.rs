@@ -4,14 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{
-    Axis, Block, Cell, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Scrolling, Sort, Table,
-    TableQuery, Unit, shortened,
-};
-
-/// A few screens of rows, so that scrolling seldom waits.
-const WINDOW_ROWS: usize = 100;
-const MAX_CELL_LENGTH: usize = 2000;
+pub use crate::row_order::RowOrder;
+use crate::{Axis, Block, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Scrolling, Sort, Table};
 
 /// One screen of a report.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -153,16 +147,6 @@ pub struct CellView {
     pub link: Option<Link>,
 }
 
-/// A table's rows in a chosen order. Keeping it makes scrolling cost only the window.
-#[derive(Debug)]
-pub struct RowOrder {
-    sort: Option<Sort>,
-    filter: String,
-    rows: Vec<u32>,
-    /// The column with bars, and its largest value.
-    bars: Option<(usize, f64)>,
-}
-
 impl Tab {
     /// The tab of a section of a report on `source`.
     pub fn new(id: &str, title: &str, source: &crate::SourceSummary) -> Tab {
@@ -194,99 +178,4 @@ impl BlockView {
             Block::Text(text) => BlockView::Text(text.clone()),
         }
     }
-}
-
-impl RowOrder {
-    /// Filters and sorts.
-    pub fn new(table: &Table, query: &TableQuery) -> RowOrder {
-        let filter = query.filter.to_lowercase();
-        let id = filter.parse().ok().map(Cell::Integer);
-        let matches = |(cell, column): (&Cell, &Column)| match cell {
-            Cell::Text(text) => text.to_lowercase().contains(&filter),
-            _ => column.unit == Unit::Id && !column.hidden && Some(cell) == id.as_ref(),
-        };
-        let cell = |row: u32, column: usize| &table.rows[row as usize][column];
-        let mut rows: Vec<_> = (0..table.rows.len() as u32).collect();
-        rows.retain(|&row| filter.is_empty() || table.rows[row as usize].iter().zip(&table.columns).any(matches));
-
-        let column_of = |sort: &Sort| table.column_index(&sort.column);
-        if let Some((sort, column)) = query.sort.as_ref().and_then(|sort| Some((sort, column_of(sort)?))) {
-            rows.sort_by(|&a, &b| {
-                let (a, b) = if sort.descending { (b, a) } else { (a, b) };
-                cell(a, column).compare(cell(b, column))
-            });
-        }
-        let ranked = query.sort.as_ref().or(table.sort.as_ref()).and_then(column_of);
-        let bars =
-            ranked.filter(|&column| !matches!(table.columns[column].unit, Unit::Text | Unit::Id)).map(|column| {
-                (column, table.rows.iter().filter_map(|row| row[column].number()).fold(f64::MIN_POSITIVE, f64::max))
-            });
-        RowOrder { sort: query.sort.clone(), filter: query.filter.clone(), rows, bars }
-    }
-
-    /// Whether this is the order that `query` asks for.
-    pub fn serves(&self, query: &TableQuery) -> bool {
-        self.sort == query.sort && self.filter == query.filter
-    }
-
-    /// A copy of the table with its first rows in this order.
-    pub fn apply(&self, table: &Table, max_rows: usize) -> Table {
-        let kept = || self.rows.iter().take(max_rows).map(|&row| row as usize);
-        let marks = |(new, old)| table.marked.range((old, 0)..(old + 1, 0)).map(move |&(_, column)| (new, column));
-        let copy = Table::new(&table.id, &table.title, table.columns.clone())
-            .with_rows(kept().map(|row| table.rows[row].clone()));
-        Table { marked: kept().enumerate().flat_map(marks).collect(), ..copy }
-    }
-
-    /// The whole table in this order, with a sentence on its filter.
-    pub fn arrange(&self, table: &mut Table) {
-        if !self.filter.is_empty() {
-            let (kept, all) = (crate::grouped(self.rows.len() as i64), crate::grouped(table.rows.len() as i64));
-            let sentence = format!("Only the rows that match “{}” are shown: {kept} of {all}.", self.filter);
-            table.description = [&*table.description, &sentence].join(" ").trim_start().to_owned();
-        }
-        let Table { rows, marked, .. } = self.apply(table, usize::MAX);
-        (table.rows, table.marked, table.sort) = (rows, marked, self.sort.clone().or(table.sort.take()));
-    }
-
-    /// The rows from `first_row` on, or the last ones if there are fewer.
-    pub fn window(&self, table: &Table, first_row: usize) -> TableWindow {
-        let first_row = first_row.min(self.rows.len().saturating_sub(WINDOW_ROWS));
-        let view = |number: usize, row: &[Cell], index: usize, column: &Column| CellView {
-            is_marked: table.marked.contains(&(number, index)),
-            text: shortened(&table.format(number, index), MAX_CELL_LENGTH),
-            exact: (row[index] != Cell::Null).then(|| shortened(&row[index].exact(column.unit), MAX_CELL_LENGTH)),
-            link: table.link(row, index),
-            bar: self
-                .bars
-                .filter(|&(ranked, _)| ranked == index)
-                .and_then(|(_, max)| Some(row[index].number()?.max(0.0) / max)),
-        };
-        let row_view = |&row: &u32| {
-            table
-                .shown_columns()
-                .map(|(index, column)| view(row as usize, &table.rows[row as usize], index, column))
-                .collect()
-        };
-        TableWindow {
-            id: table.id.clone(),
-            title: table.title.clone(),
-            description: table.description.clone(),
-            layout: table.layout,
-            rows_in_view: table.rows_in_view,
-            columns: table.shown_columns().map(|(_, column)| column.clone()).collect(),
-            widths: table.shown_columns().map(|(column, _)| width(table, column)).collect(),
-            sort: self.sort.clone().or_else(|| table.sort.clone()),
-            total_rows: table.rows.len(),
-            matching_rows: self.rows.len(),
-            first_row,
-            rows: self.rows[first_row..].iter().take(WINDOW_ROWS).map(row_view).collect(),
-        }
-    }
-}
-
-/// A column's width in characters. Only the first unsorted rows count, so that scrolling and sorting do not change it.
-fn width(table: &Table, column: usize) -> usize {
-    let cells = (0..table.rows.len()).take(WINDOW_ROWS).map(|row| table.format(row, column).chars().count());
-    cells.fold(table.columns[column].title.chars().count() + 1, usize::max)
 }

@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use crate::storage::sort::sort_nearly_sorted;
 use crate::storage::span_rows::{SpanRow, SpanRows, cpu_row};
+use crate::tables::edges::Edges;
 use crate::tables::with_tables;
 use crate::{
-    Arguments, Column, Counter, CounterId, Events, FileOffset, FlowEvent, InstantEvent, Label, LabelId, Labels, NameId,
-    Names, Nanos, OptionalI64, Problems, Source, SourceId, TimeRange, TrackId, TrackKey, TrackKind,
+    Arguments, BeginOrEnd, Column, Counter, CounterId, Events, FileOffset, FlowEvent, InstantEvent, Label, LabelId,
+    Labels, NameId, Names, Nanos, Problems, Source, SourceId, TimeRange, TrackId, TrackKey, TrackKind,
 };
 
 macro_rules! define_fragment {
@@ -40,39 +41,6 @@ macro_rules! define_fragment {
 }
 with_tables!(define_fragment);
 
-/// The begin or the end of a span, also called an edge. It is packed, since all edges are held until they are paired.
-#[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(2))]
-pub struct BeginOrEnd {
-    /// Whether it is a begin or an end, and what an end may close.
-    pub kind: BeginOrEndKind,
-    /// Edges pair only within one lane of their track, such as an async id. Empty for a thread's own stack.
-    pub lane: NameId,
-    /// The span's label, or the name that an end asks for.
-    pub label: LabelId,
-    /// When the span began or ended.
-    pub time: Nanos,
-    /// The thread's CPU clock, where recorded.
-    pub cpu_clock: OptionalI64,
-    /// Where its record starts in the file.
-    pub file_offset: FileOffset,
-    /// Whether this is an end with kept arguments or with flows, which then go to its begin.
-    pub has_arguments: bool,
-}
-
-/// What a [`BeginOrEnd`] does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BeginOrEndKind {
-    /// Opens a span.
-    Begin,
-    /// Closes the innermost open span.
-    End,
-    /// Closes the innermost open span of its name, and nothing if there is none.
-    EndOfName,
-    /// Closes the innermost open span of its name, or else the innermost of all.
-    EndOfNameOrAny,
-}
-
 #[derive(Debug)]
 pub(crate) struct TrackRows {
     pub key: TrackKey,
@@ -81,7 +49,7 @@ pub(crate) struct TrackRows {
     pub sort_index: Option<i64>,
     pub spans: SpanRows,
     pub cpu_times: Column<Nanos>,
-    pub edges: Column<BeginOrEnd>,
+    pub edges: Edges,
 }
 
 impl TrackRows {

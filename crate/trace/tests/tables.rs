@@ -57,14 +57,14 @@ fn every_table_gets_the_ids_of_the_trace_and_the_origin_of_its_file() {
     let trace = assemble(vec![one_row_per_table(0, 1_000), one_row_per_table(1, 70_000)]);
     for file in 0..2 {
         let (instant, unfinished, switch) = (trace.instants[file], trace.unfinished[file], trace.switches[file]);
-        let (counter, io, pause) = (&trace.counters[file], &trace.io[file], trace.gc[file].events[0]);
+        let (counter, io, pause) = (&trace.counters[file], &trace.io[file], trace.gc[file].events.get(0));
         let rows = [
             (instant.time, trace.labels[instant.label].name),
             (unfinished.time, trace.track(unfinished.track).key.tid),
             (counter.samples[0].0, counter.series),
-            (trace.events[file].times[0], trace.events[file].name),
+            (trace.events[file].times.get(0), trace.events[file].name),
             (switch.time, trace.track(switch.old).key.tid),
-            (io.calls[0].range.end, io.routes[0].error),
+            (io.calls.get(0).range.end, io.routes[0].error),
             (trace.mpi[file].messages[0].time, trace.mpi[file].states[0]),
             (pause.start, pause.label.name),
         ];

@@ -4,46 +4,12 @@ use std::io::Read;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use tracedrop_engine::{
-    self as engine, ChunkParser, Engine, Interruption, Loader, pushable_content, read_chunk, small_content,
-};
+use tracedrop_engine::{ChunkParser, Engine, Interruption, Loader, Task, pushable_content, read_chunk, small_content};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
 use crate::{JsQuery, OnRead};
-
-/// What a helper does with a chunk, in a form that can be sent to a worker.
-#[wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum Task {
-    /// The chunk is not parsed.
-    Read,
-    /// The helper goes on with the names that it has met.
-    Parse,
-    /// The helper first forgets the names that it has met.
-    ParseAfresh,
-}
-
-impl From<engine::Task> for Task {
-    fn from(task: engine::Task) -> Task {
-        match task {
-            engine::Task::Read => Task::Read,
-            engine::Task::Parse => Task::Parse,
-            engine::Task::ParseAfresh => Task::ParseAfresh,
-        }
-    }
-}
-
-impl From<Task> for engine::Task {
-    fn from(task: Task) -> engine::Task {
-        match task {
-            Task::Read => engine::Task::Read,
-            Task::Parse => engine::Task::Parse,
-            Task::ParseAfresh => engine::Task::ParseAfresh,
-        }
-    }
-}
 
 /// Why packed data ends early.
 #[wasm_bindgen]
@@ -87,9 +53,15 @@ impl Helper {
         Ok(Helper { loader, chunk_parser: ChunkParser::default(), content: None, damage: None, buffer: Vec::new() })
     }
 
+    /// The task for a whole small file.
+    #[wasm_bindgen(js_name = smallFileTask)]
+    pub fn small_file_task() -> u8 {
+        Task::SMALL_FILE.0
+    }
+
     /// Parses a chunk, into `room` if the result fits.
-    pub fn parse(&mut self, task: Task, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
-        let parsed = self.chunk_parser.perform(task.into(), self.loader.options(), chunk, offset as u64);
+    pub fn parse(&mut self, task: u8, chunk: &[u8], offset: f64, room: &Uint8Array) -> Uint8Array {
+        let parsed = self.chunk_parser.perform(Task(task), self.loader.options(), chunk, offset as u64);
         let length = parsed.len() as u32;
         let copy = if length <= room.length() { room.subarray(0, length) } else { Uint8Array::new_with_length(length) };
         copy.copy_from(&parsed);

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
 use crate::blob::StoredBlob;
-use crate::helper::{Damage, Task};
+use crate::helper::Damage;
 use crate::{JsQuery, OnRead, memory};
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
@@ -23,13 +23,12 @@ impl Chunk for JsChunk<'_> {
         self.0.length() as usize
     }
 
-    fn read(&mut self, range: Range<usize>, take: &mut dyn FnMut(&[u8])) {
-        for start in range.clone().step_by(PART_BYTES) {
-            let end = range.end.min(start + PART_BYTES);
-            self.1.resize(end - start, 0);
-            self.0.subarray(start as u32, end as u32).copy_to(self.1);
-            take(self.1);
-        }
+    fn part(&mut self, Range { start, end }: Range<usize>) -> &[u8] {
+        let end = end.min(start + PART_BYTES);
+        self.1.resize(PART_BYTES, 0);
+        let part = &mut self.1[..end - start];
+        self.0.subarray(start as u32, end as u32).copy_to(part);
+        part
     }
 }
 
@@ -38,8 +37,8 @@ impl Chunk for JsChunk<'_> {
 pub struct Turn {
     /// The helper's position.
     pub helper: usize,
-    /// What the helper does with the chunk.
-    pub task: Task,
+    /// How the helper parses the chunk. Without a task, the chunk is only read.
+    pub task: Option<u8>,
 }
 
 /// Takes files one after another: each is either read, or begun, pushed and ended.
@@ -103,7 +102,7 @@ impl LoadSession {
     #[wasm_bindgen(js_name = nextTurn)]
     pub fn next_turn(&mut self) -> Option<Turn> {
         let turn = self.schedule.next_turn(self.pushed.as_ref()?)?;
-        Some(Turn { helper: turn.helper, task: turn.task.into() })
+        Some(Turn { helper: turn.helper, task: turn.task.map(|task| task.0) })
     }
 
     /// Takes the next chunk and a helper's result for it, which may be empty.

@@ -41,6 +41,6 @@ impl Plan {
 
     /// The session of all that was loaded.
     pub fn finish(self) -> Session {
-        Session(self.0.finish(memory::available_memory))
+        Session(self.0.finish().within_memory(memory::available_memory))
     }
 }

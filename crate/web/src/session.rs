@@ -1,10 +1,29 @@
 //! A loaded trace, in the worker.
 
+use std::io::{self, BufWriter, Write};
+
+use js_sys::{Array, Uint8Array};
 use serde_wasm_bindgen::from_value;
 use tracedrop_engine::{ReportForm, Request, Screen, TableForm};
 use wasm_bindgen::prelude::*;
 
 use crate::{JsQuery, JsTableQuery, to_js};
+
+const PART_BYTES: usize = 1 << 20;
+
+/// Hands text to JavaScript part by part, since all of a large table might not fit in WebAssembly's memory.
+struct JsParts(Array);
+
+impl Write for JsParts {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.push(&Uint8Array::from(bytes));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 /// Answers the page's queries.
 #[wasm_bindgen]
@@ -31,20 +50,24 @@ impl Session {
         to_js(&self.0.rows(table, &from_value(query.into())?))
     }
 
-    /// A table of the latest view, as UTF-8. Markdown has at most `max_rows` rows.
+    /// A table of the latest view, as parts of UTF-8. Markdown has at most `max_rows` rows.
+    #[wasm_bindgen(unchecked_return_type = "Uint8Array<ArrayBuffer>[]")]
     pub fn export(
         &mut self,
         table: &str,
         query: JsTableQuery,
         #[wasm_bindgen(unchecked_param_type = "'markdown' | 'cells' | 'csv'")] form: &str,
         max_rows: usize,
-    ) -> Result<Vec<u8>, JsError> {
+    ) -> Result<Array, JsError> {
         let form = match form {
             "markdown" => TableForm::Markdown(max_rows),
             "cells" => TableForm::Cells,
             _ => TableForm::Csv,
         };
-        Ok(self.0.export(table, &from_value(query.into())?, form).unwrap_or_default())
+        let mut out = BufWriter::with_capacity(PART_BYTES, JsParts(Array::new()));
+        self.0.export(table, &from_value(query.into())?, form, &mut out)?;
+        out.flush()?;
+        Ok(out.get_ref().0.clone())
     }
 
     /// The whole report, as UTF-8. It also has `section`, if a whole report would leave that out. Its tables

@@ -1,5 +1,7 @@
 //! A trace with all that is worked out from it once.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use tracedrop_report::Query;
 use tracedrop_trace::{Nanos, SpanId, TimeRange, Trace, Track, TrackKind};
@@ -11,7 +13,8 @@ use crate::producers::{self, Producer, Role};
 
 /// Owns a trace, and answers queries about it.
 pub struct Analyzer {
-    trace: Trace,
+    /// A table that makes its rows on demand shares the trace.
+    pub(crate) trace: Arc<Trace>,
     /// The producer of each source.
     pub(crate) producers: Vec<&'static Producer>,
     /// The span tables of all topics.
@@ -21,7 +24,6 @@ pub struct Analyzer {
     pub(crate) subjects: Option<Grouping>,
     job: Job,
     pub(crate) options: GroupingOptions,
-    pub(crate) available_memory: fn(usize) -> usize,
     pub(crate) host: Option<Box<dyn Host>>,
     pub(crate) per_trace: TraceCache,
     pub(crate) per_grouping: GroupingCache,
@@ -44,26 +46,19 @@ impl Analyzer {
         trace.problems.merge(problems);
         let (options, (per_trace, per_grouping, per_range)) =
             (GroupingOptions::new(subjects.is_some()), Default::default());
-        let available_memory = |bytes| bytes;
         Analyzer {
-            trace,
+            trace: Arc::new(trace),
             producers,
             span_tables,
             names,
             subjects,
             job,
             options,
-            available_memory,
             host: None,
             per_trace,
             per_grouping,
             per_range,
         }
-    }
-
-    /// `available_memory` says how many of some bytes are free. A table with a row for each event then ends there, and says so.
-    pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Analyzer {
-        Analyzer { available_memory, ..self }
     }
 
     /// Without a host, sections lack a span's arguments and the output of the replaced tools.

@@ -2,9 +2,10 @@
 //!
 //! Sections are made side by side, and a thread that asks for a value that is being computed waits for it.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use tracedrop_trace::TimeRange;
+use tracedrop_trace::{SourceId, TimeRange};
 
 use super::call_sites::{CallSites, Functions};
 use super::samples::SampleTree;
@@ -62,6 +63,7 @@ pub struct RangeCache {
     pub linked_path: Slot<super::paths::Walk>,
     pub request_groups: Slot<Vec<super::requests::Group>>,
     pub run_queue: Slot<super::run_queue::RunQueue>,
+    pub mpi_ranks: Slot<BTreeMap<SourceId, Arc<[super::Rank]>>>,
     pub io_totals: Slot<IoTotals>,
     pub call_totals: Slot<CallTotals>,
     pub wall_clock: Slot<WallClock>,

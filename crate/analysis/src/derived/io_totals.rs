@@ -92,7 +92,7 @@ impl IoTotals {
         for (number, log) in trace.io.iter().enumerate() {
             let mut flows = vec![Flow::default(); log.routes.len()];
             log.calls.iter().enumerate().for_each(|(row, call)| {
-                let Some(bytes) = bytes_inside(context, log, call) else { return };
+                let Some(bytes) = bytes_inside(context, log, &call) else { return };
                 let (route, flow, duration) =
                     (&log.routes[call.route as usize], &mut flows[call.route as usize], call.range.length());
                 *flow = Flow { bytes: flow.bytes + bytes, calls: flow.calls + 1 };

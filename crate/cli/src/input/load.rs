@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 use tracedrop_engine::runs::{Reading, Side, SideReader};
-use tracedrop_engine::{ChunkParser, Engine, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, small_content};
+use tracedrop_engine::{ChunkParser, Engine, LoadError, Loader, MAX_SMALL_FILE_BYTES, Stored, Task, small_content};
 use tracedrop_report::Query;
 
 use super::listing::{FileKind, ListedFile, STANDARD_INPUT, list};
@@ -89,7 +89,7 @@ fn read_files(files: &[&ListedFile], query: &Query, progress: &ProgressBar) -> L
             let bytes = std::fs::read(&file.path).ok().filter(|bytes| bytes.len() as u64 >= size)?;
             let size = bytes.len() as u64;
             let content = small_content(&file.name, bytes)?;
-            Some((size, ChunkParser::new(&options).parse(&content, 0), content))
+            Some((size, ChunkParser::default().perform(Task::SMALL_FILE, &options, &content, 0), content))
         };
         for (listed, parse_ahead) in batch.iter().zip(batch.par_iter().map(parse_ahead).collect::<Vec<_>>()) {
             let Some((size, parsed, content)) = parse_ahead else {

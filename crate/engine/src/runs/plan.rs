@@ -5,7 +5,7 @@ use tracedrop_import::{LoadError, Loader};
 use tracedrop_report::Query;
 
 use super::entries::{Entry, entries};
-use super::{PURPOSE, Reading, Side, SideReader};
+use super::{PURPOSE, Reading, SideReader};
 use crate::{Opened, Screen};
 
 /// Of two runs that are opened together, the one with such a word in its name is the baseline.
@@ -103,19 +103,14 @@ impl Plan {
         Ok(())
     }
 
-    /// `available_memory` says how many of some bytes are free.
-    pub fn finish(self, available_memory: fn(usize) -> usize) -> Screen {
-        let limited = |mut side: Side| {
-            side.engine = side.engine.map(|engine| engine.within_memory(available_memory).into());
-            side
-        };
+    /// The screen of all that was loaded.
+    pub fn finish(self) -> Screen {
         match self.opened {
-            Some(Opened::Trace(engine)) => Screen::of_entries(
-                engine.within_memory(available_memory),
-                self.entries.into_iter().map(|it| it.name).collect(),
-            ),
+            Some(Opened::Trace(engine)) => {
+                Screen::of_entries(*engine, self.entries.into_iter().map(|it| it.name).collect())
+            }
             Some(saved) => Screen::new(saved),
-            None => Screen::of_sides(self.readers.into_iter().map(|it| limited(it.0.finish())).collect(), self.query),
+            None => Screen::of_sides(self.readers.into_iter().map(|it| it.0.finish()).collect(), self.query),
         }
     }
 }

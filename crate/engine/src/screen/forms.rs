@@ -1,6 +1,6 @@
 //! The forms in which a table or a report leaves the page.
 
-use std::io;
+use std::io::{self, Write};
 
 use tracedrop_report::render::{self, Markdown, Style};
 use tracedrop_report::view::RowOrder;
@@ -29,14 +29,12 @@ pub enum ReportForm {
 }
 
 impl TableForm {
-    pub(super) fn write(self, table: &Table, order: &RowOrder) -> io::Result<Vec<u8>> {
-        let mut text = Vec::new();
+    pub(super) fn write(self, table: &Table, order: &RowOrder, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            TableForm::Markdown(rows) => Markdown.rows(&order.apply(table, rows), rows, &mut text)?,
-            TableForm::Cells => render::cells(&order.apply(table, usize::MAX), &mut text)?,
-            TableForm::Csv => render::csv(&order.apply(table, usize::MAX), &mut text)?,
+            TableForm::Markdown(rows) => Markdown.rows(&order.apply(table, rows), rows, out),
+            TableForm::Cells => render::cells(&order.apply(table, usize::MAX), out),
+            TableForm::Csv => render::csv(&order.apply(table, usize::MAX), out),
         }
-        Ok(text)
     }
 }
 

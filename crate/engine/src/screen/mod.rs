@@ -7,6 +7,7 @@ mod trace;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use tracedrop_report::render::{Markdown, Style};
 use tracedrop_report::view::{BlockView, RowOrder, Tab, TableWindow, View};
@@ -20,6 +21,11 @@ use trace::OneTrace;
 
 /// Stands for the first section that is not the Summary, which is what a stored link without a section means.
 const AFTER_SUMMARY: &str = "after-summary";
+
+/// The memory of a row, with its share of a saved report, whose text grows by doubling.
+const BYTES_PER_ROW: usize = 1000;
+/// This many rows fit in the room that a load leaves.
+const SURE_ROWS: usize = 20_000;
 
 type Choices = BTreeMap<String, Vec<String>>;
 
@@ -65,6 +71,7 @@ pub struct Screen {
     overview: Option<Chart>,
     /// The orders of the open section's tables, by their ids.
     orders: BTreeMap<String, RowOrder>,
+    available_memory: fn(usize) -> usize,
 }
 
 impl Screen {
@@ -87,7 +94,14 @@ impl Screen {
     }
 
     fn of(subject: Box<dyn Subject>) -> Screen {
-        Screen { subject, open: None, aside: Default::default(), overview: None, orders: BTreeMap::new() }
+        let (open, aside, overview, orders) = Default::default();
+        Screen { subject, open, aside, overview, orders, available_memory: |bytes| bytes }
+    }
+
+    /// `available_memory` says how many of some bytes are free. In a whole report, a table with a row per event then
+    /// ends there, and says so.
+    pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Screen {
+        Screen { available_memory, ..self }
     }
 
     /// Opens a section. Only that one is computed.
@@ -140,6 +154,10 @@ impl Screen {
                 }
             }
         }
+        if let rows @ 1.. = report.rows_on_demand() {
+            let granted = (self.available_memory)(rows.saturating_mul(BYTES_PER_ROW));
+            report.to_mut().make_rows(SURE_ROWS.max(granted / BYTES_PER_ROW));
+        }
         report
     }
 
@@ -148,9 +166,9 @@ impl Screen {
         self.with_table(id, query, |table, order| order.window(table, query.first_row))
     }
 
-    /// A table on the screen as a file, sorted and filtered as it is shown.
-    pub fn export(&mut self, id: &str, query: &TableQuery, form: TableForm) -> Option<Vec<u8>> {
-        self.with_table(id, query, |table, order| form.write(table, order).ok())?
+    /// Writes a table on the screen, sorted and filtered as it is shown. Writes nothing if there is no such table.
+    pub fn export(&mut self, id: &str, query: &TableQuery, form: TableForm, out: &mut dyn Write) -> io::Result<()> {
+        self.with_table(id, query, |table, order| form.write(table, order, out)).unwrap_or(Ok(()))
     }
 
     fn with_table<T>(&mut self, id: &str, query: &TableQuery, read: impl FnOnce(&Table, &RowOrder) -> T) -> Option<T> {

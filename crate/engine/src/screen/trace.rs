@@ -112,7 +112,7 @@ impl Subject for OneTrace {
     }
 
     fn report(&mut self, query: &Query, section: &str) -> Cow<'_, Report> {
-        Cow::Owned(self.engine.report_of(query, &[&self.engine.usual_section_ids()[..], &[section]].concat()))
+        Cow::Owned(self.engine.report_on_demand(query, &[&self.engine.usual_section_ids()[..], &[section]].concat()))
     }
 }
 

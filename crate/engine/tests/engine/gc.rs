@@ -14,19 +14,6 @@ fn hotspot() -> String {
 }
 
 #[test]
-fn collections_that_do_not_fit_are_cut_and_marked() {
-    let pause =
-        |n| format!("[{n}.000s][info][gc] GC({n}) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(16M) 1.000ms\n");
-    let log = (0..25_000).map(pause).join("");
-    let mut tight = open(&log).within_memory(|_| 21_000 * 1000);
-    let (cut, whole) = (tight.answer(), open(&log).within_memory(|_| 25_000 * 1000).answer());
-    assert_eq!([&cut, &whole].map(|it| it.sum("gc.collections", "pause")), [21_000 * MS, 25_000 * MS]);
-    assert!(cut.notes().contains("partial: they end after 21,000 rows"));
-    assert!(!whole.notes().contains("partial") && cut.sum("gc.summary", "count") == 25_000);
-    assert_eq!(tight.between(24_000_000 * MS, 24_010_000 * MS).sum("gc.collections", "pause"), 10 * MS);
-}
-
-#[test]
 fn only_pauses_count_as_time_paused() {
     let answer = open(hotspot()).answer();
     assert_eq!(

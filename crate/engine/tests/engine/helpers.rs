@@ -27,12 +27,10 @@ pub fn read(bytes: &[u8], size: usize, helpers: usize, choices: &[(&str, &str)])
         while let Some(turn) = schedule.next_turn(&file)
             && let Some((number, ahead)) = chunks.next()
         {
-            results.push_back(parsers[turn.helper].perform(
-                turn.task,
-                &options,
-                ahead,
-                (head.len() + number * size) as u64,
-            ));
+            let offset = (head.len() + number * size) as u64;
+            results.push_back(
+                turn.task.map_or(Vec::new(), |task| parsers[turn.helper].perform(task, &options, ahead, offset)),
+            );
         }
         let parsed = results.pop_front().unwrap_or_default();
         if schedule.push(&mut file, &mut chunk, &parsed) {

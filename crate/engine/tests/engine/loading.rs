@@ -6,7 +6,7 @@ use std::sync::Arc;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde_json::json;
-use tracedrop_engine::{ChunkParser, Engine, Stored, small_content};
+use tracedrop_engine::{ChunkParser, Engine, Stored, Task, small_content};
 
 use crate::support::{Answer, Ask, fixture, gzip, list, open, refusal, spans, tar, try_open};
 
@@ -98,7 +98,8 @@ fn files_that_come_as_digests_are_compared_in_every_byte() {
     let mut loader = Engine::loader();
     loader.open("read", Arc::new(trace.clone()));
     for (name, bytes) in [("copy", &trace), ("changed", &changed)] {
-        let (parsed, mut file) = (ChunkParser::new(loader.options()).parse(bytes, 0), loader.begin(name));
+        let (parsed, mut file) =
+            (ChunkParser::default().perform(Task::SMALL_FILE, loader.options(), bytes, 0), loader.begin(name));
         assert!(
             ChunkParser::bounds(&parsed).len() > bytes.len() / 2 && file.push_parsed(&mut bytes.as_slice(), 0, &parsed)
         );

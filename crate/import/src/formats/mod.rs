@@ -16,7 +16,7 @@ pub mod unknown_file;
 use itertools::Itertools;
 
 use crate::file_set_format::SetFormat;
-use crate::format::{ArgumentReader, Format, Start};
+use crate::format::{ArgumentReader, Format, ParallelFormat, Start};
 
 /// Every format. Where two claim the same bytes, the earlier wins.
 pub const FORMATS: &[Format] = &[
@@ -52,6 +52,17 @@ pub const FORMATS: &[Format] = &[
     profiles::perf_script::FORMAT,
     linux::ftrace::FORMAT,
     profiles::folded::FORMAT,
+];
+
+/// The formats that helpers can parse. A small file is parsed as the first of them before its format is known.
+pub const PARALLEL_FORMATS: &[ParallelFormat] = &[
+    chrome_json::PARALLEL,
+    gc_log::hotspot::PARALLEL,
+    gc_log::ark::PARALLEL,
+    gc_log::go::PARALLEL,
+    gc_log::node::PARALLEL,
+    linux::strace::PARALLEL,
+    linux::ftrace::PARALLEL,
 ];
 
 /// The formats whose events have arguments.

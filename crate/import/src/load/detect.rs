@@ -1,11 +1,12 @@
 //! Finds a file's format from its content, however far down the data starts, and hands the bytes on.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tracedrop_trace::{Fragment, SourceId};
 
-use crate::format::{Importer, Input, Start};
-use crate::formats::{FORMATS, unknown_file};
+use crate::format::{Importer, Input, ParsedChunk, Start};
+use crate::formats::{FORMATS, PARALLEL_FORMATS, unknown_file};
 use crate::outcomes::duplicates::{Fingerprint, Fingerprinter};
 use crate::{Chunk, ChunkParser, HEAD_BYTES, ImportError, Options};
 
@@ -63,32 +64,35 @@ impl FileImport {
         self.fingerprinter.as_ref().map(Fingerprinter::finish).filter(|fingerprint| fingerprint.length == self.length)
     }
 
-    /// Whether the format, as far as it is known, is one that a [`ChunkParser`] helps with. A long header may leave the
-    /// format unsure while the first chunks are handed out.
-    pub(crate) fn may_take_parsed_chunks(&self) -> bool {
-        self.importer.as_ref().is_some_and(|(_, importer)| importer.takes_parsed_chunks())
+    /// The position of the format, as far as it is known, among those that helpers can parse. A long header may leave
+    /// the format unsure while the first chunks are handed out.
+    pub(crate) fn parallel_format(&self) -> Option<usize> {
+        let (id, _) = self.importer.as_ref()?;
+        PARALLEL_FORMATS.iter().position(|parallel| parallel.format == *id)
     }
 
     /// Takes a parsed chunk in place of the bytes within its bounds, once all earlier bytes have been pushed.
-    fn apply(&mut self, helper: usize, parsed: &[u8]) -> bool {
-        let is_ready = self.search.is_none() && !self.has_failed() && !parsed.is_empty();
-        let Some((_, importer)) = self.importer.as_mut().filter(|_| is_ready) else { return false };
-        importer.apply(helper, parsed).unwrap_or_else(|cause| self.failure.replace(cause).is_some())
+    fn apply(&mut self, chunk: &mut dyn Chunk, helper: usize, parsed: &[u8]) -> bool {
+        let (bounds, is_ready) = (ChunkParser::bounds(parsed), self.search.is_none() && !self.has_failed());
+        let parsed = self.parallel_format().filter(|_| is_ready).and_then(|format| ChunkParser::body(parsed, format));
+        let Some((parsed, (_, importer))) = parsed.zip(self.importer.as_mut()) else { return false };
+        let outcome = importer.apply(ParsedChunk { helper, parsed, bounds, chunk });
+        outcome.unwrap_or_else(|cause| self.failure.replace(cause).is_some())
     }
 
     /// Takes the next bytes with a helper's parsed chunk, which may be empty. Gives whether that could be used.
     pub fn push_parsed(&mut self, chunk: &mut dyn Chunk, helper: usize, parsed: &[u8]) -> bool {
         let bounds = ChunkParser::bounds(parsed);
-        chunk.read(0..bounds.start, &mut |bytes| self.push(bytes));
-        let is_applied = self.apply(helper, parsed);
+        for_each_part(chunk, 0..bounds.start, &mut |bytes| self.push(bytes));
+        let is_applied = self.apply(chunk, helper, parsed);
         if is_applied {
             self.length += bounds.len() as u64;
             if self.fingerprinter.is_some() {
-                chunk.read(bounds.clone(), &mut |bytes| self.add_to_fingerprint(bytes));
+                for_each_part(chunk, bounds.clone(), &mut |bytes| self.add_to_fingerprint(bytes));
             }
         }
         let rest = if is_applied { bounds.end } else { bounds.start }..chunk.size();
-        chunk.read(rest, &mut |bytes| self.push(bytes));
+        for_each_part(chunk, rest, &mut |bytes| self.push(bytes));
         is_applied
     }
 
@@ -174,5 +178,13 @@ impl FileImport {
             None => unknown_file::explain(&head),
         };
         Err(if is_trace2html_page { ImportError::Unusable(unknown_file::TRACE2HTML_PAGE.to_owned()) } else { cause })
+    }
+}
+
+fn for_each_part(chunk: &mut dyn Chunk, mut range: Range<usize>, take: &mut dyn FnMut(&[u8])) {
+    while !range.is_empty() {
+        let part = chunk.part(range.clone());
+        range.start += part.len();
+        take(part);
     }
 }

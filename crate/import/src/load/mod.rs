@@ -1,5 +1,6 @@
 //! Takes the files of a drop, finds the format of each, and feeds its importer.
 
+pub mod chunk_parser;
 pub mod detect;
 mod held_files;
 pub mod loader;

@@ -13,7 +13,7 @@ const MIN_SHARED_BYTES: u64 = 1 << 20;
 
 struct Helper {
     /// A task, its chunk, and the chunk's offset.
-    requests: Sender<(Task, Vec<u8>, u64)>,
+    requests: Sender<(Option<Task>, Vec<u8>, u64)>,
     /// Each chunk comes back with its parsed chunk.
     answers: Receiver<(Vec<u8>, Vec<u8>)>,
 }
@@ -28,7 +28,7 @@ pub fn read_parallel(
     let mut chunk = Vec::new();
     while !file.has_failed() && read_chunk(content, &mut chunk, offset)? {
         file.push(&chunk);
-        if threads > 1 && *offset >= MIN_SHARED_BYTES && file.may_take_parsed_chunks() {
+        if threads > 1 && *offset >= MIN_SHARED_BYTES && file.parallel_format().is_some() {
             return thread::scope(|scope| share(scope, content, file, offset, threads));
         }
     }
@@ -79,11 +79,11 @@ fn share<'a>(
 
 impl Helper {
     fn start<'a>(scope: &'a Scope<'a, '_>, options: Arc<Options>) -> Helper {
-        let ((requests, requested), (answer, answers)) = (channel::<(Task, Vec<u8>, u64)>(), channel());
+        let ((requests, requested), (answer, answers)) = (channel::<(Option<Task>, Vec<u8>, u64)>(), channel());
         scope.spawn(move || {
             let mut parser = ChunkParser::default();
             requested.into_iter().try_for_each(|(task, chunk, offset)| {
-                let parsed = parser.perform(task, &options, &chunk, offset);
+                let parsed = task.map_or(Vec::new(), |task| parser.perform(task, &options, &chunk, offset));
                 answer.send((chunk, parsed)).ok()
             })
         });

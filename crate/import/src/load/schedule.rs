@@ -2,9 +2,8 @@
 //! the page's workers only move bytes.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
-use crate::{FileImport, Task};
+use crate::{Chunk, FileImport, Task};
 
 /// Chunks under way beyond one per helper, so that no helper waits while the owner applies results.
 const SPARE_CHUNKS: usize = 4;
@@ -14,27 +13,8 @@ const SPARE_CHUNKS: usize = 4;
 pub struct Turn {
     /// The helper's position.
     pub helper: usize,
-    /// Each helper must do its tasks in the order of their turns.
-    pub task: Task,
-}
-
-/// A chunk's bytes. The page copies only those parts into WebAssembly's memory that the owner asks for.
-pub trait Chunk {
-    /// The number of bytes.
-    fn size(&self) -> usize;
-
-    /// Hands over the bytes in `range`, in any number of parts.
-    fn read(&mut self, range: Range<usize>, take: &mut dyn FnMut(&[u8]));
-}
-
-impl Chunk for &[u8] {
-    fn size(&self) -> usize {
-        self.len()
-    }
-
-    fn read(&mut self, range: Range<usize>, take: &mut dyn FnMut(&[u8])) {
-        take(&self[range]);
-    }
+    /// Each helper must do its tasks in the order of their turns. Without a task, the chunk is only read.
+    pub task: Option<Task>,
 }
 
 /// The turns of one file.
@@ -57,11 +37,8 @@ impl Schedule {
     pub fn next_turn(&mut self, file: &FileImport) -> Option<Turn> {
         let helpers = self.must_restart.len();
         let helper = self.turn_count.checked_rem(helpers).filter(|_| self.waiting.len() < helpers + SPARE_CHUNKS)?;
-        let task = match file.may_take_parsed_chunks() {
-            false => Task::Read,
-            true if std::mem::take(&mut self.must_restart[helper]) => Task::ParseAfresh,
-            true => Task::Parse,
-        };
+        let task =
+            file.parallel_format().map(|format| Task::new(format, std::mem::take(&mut self.must_restart[helper])));
         self.turn_count += 1;
         self.waiting.push_back(Turn { helper, task });
         self.waiting.back().copied()
@@ -76,7 +53,7 @@ impl Schedule {
     pub fn push(&mut self, file: &mut FileImport, chunk: &mut dyn Chunk, parsed: &[u8]) -> bool {
         let helper = self.waiting.pop_front().map_or(0, |turn| turn.helper);
         let is_used = file.push_parsed(chunk, helper, parsed);
-        let is_restarting = self.waiting.contains(&Turn { helper, task: Task::ParseAfresh });
+        let is_restarting = self.waiting.iter().any(|it| it.helper == helper && it.task.is_some_and(Task::is_afresh));
         if let Some(must_restart) = self.must_restart.get_mut(helper) {
             *must_restart |= !is_used && !parsed.is_empty() && !is_restarting;
         }

@@ -26,7 +26,7 @@ pub fn time_of_day(scan: &mut Scan<'_>) -> Option<i64> {
 pub fn local_time(scan: &mut Scan<'_>) -> Option<i64> {
     let days = days_since_epoch(scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?)?;
     scan.has("T");
-    days.checked_mul(DAY)?.checked_add(time_of_day(scan.spaces())?)
+    in_nanoseconds(days)?.checked_add(time_of_day(scan.spaces())?)
 }
 
 /// `2026-12-25T17:38:09.135+0100`, as the time since the epoch and the minutes that its zone is ahead of UTC.
@@ -35,6 +35,11 @@ pub fn iso_time(scan: &mut Scan<'_>) -> Option<(Nanos, i16)> {
     let zone: i16 = if scan.has("Z") { 0 } else { (scan.has("+"), scan.integer()?).1 };
     let minutes = zone / 100 * 60 + zone % 100;
     Some((Nanos::checked(local.checked_sub(i64::from(minutes) * 60 * SECOND)?)?, minutes))
+}
+
+/// In WebAssembly a checked product is a slow call.
+fn in_nanoseconds(days: i64) -> Option<i64> {
+    (days.abs() <= i64::MAX / DAY).then(|| days * DAY)
 }
 
 pub fn days_since_epoch(year: i32, month: u8, day: u8) -> Option<i64> {
@@ -69,7 +74,7 @@ impl YearlessClock {
         (self.month, self.on_leap_day) = (month, is_leap_day || (self.on_leap_day && month == 2));
         self.last_date = Nanos((days_since_epoch(1972, month, 1)? + i64::from(day) - 1) * DAY + time);
         let days = self.extra_days + days_since_epoch(1970, month, 1)? + i64::from(day) - 1;
-        Nanos::checked(days.checked_mul(DAY)?.checked_add(time)?)
+        Nanos::checked(in_nanoseconds(days)?.checked_add(time)?)
     }
 }
 

@@ -19,12 +19,24 @@ impl<T: Copy, const FREE: u64> IdMap<T, FREE> {
     #[inline(always)]
     pub fn get(&self, id: u64) -> Option<T> {
         let small = if id < self.small.len() as u64 { self.small[id as usize] } else { None };
-        small.or_else(|| self.get_large(id))
+        if small.is_some() || self.large.is_empty() { small } else { self.get_large(id) }
     }
 
     #[inline(never)]
     fn get_large(&self, id: u64) -> Option<T> {
         self.large.get(&id).copied()
+    }
+
+    #[inline(always)]
+    pub fn get_or_insert_with(&mut self, id: u64, make: impl FnOnce() -> T) -> T {
+        self.get(id).unwrap_or_else(|| self.insert_made(id, make))
+    }
+
+    #[cold]
+    fn insert_made(&mut self, id: u64, make: impl FnOnce() -> T) -> T {
+        let value = make();
+        self.insert(id, value);
+        value
     }
 
     pub fn insert(&mut self, id: u64, value: T) {

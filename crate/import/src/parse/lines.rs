@@ -3,8 +3,12 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{FileOffset, Fragment, ProblemKind, SourceId, UNKNOWN_RECORD, Unit};
 
-use super::log_prefixes::{DOCKER_ENTRY, Labelled, docker_message, is_plain, plain, split_prefix, undecorated};
-use crate::format::{Format, Importer, Input, Start};
+use super::log_prefixes::{
+    DOCKER_ENTRY, Labelled, docker_message, is_plain, needs_no_cleaning, plain, split_prefix, undecorated,
+};
+use super::parsed_lines::{ParsedLine, Step, line_length};
+use super::wire;
+use crate::format::{Format, Importer, Input, ParsedChunk, Start};
 use crate::limits::{MAX_FILES, MAX_RECORD_BYTES};
 use crate::{HEAD_BYTES, ImportError};
 
@@ -53,6 +57,23 @@ pub struct Line<'a> {
     pub file_offset: FileOffset,
     /// Whether the file ends without ending this line.
     pub is_open: bool,
+    /// What a helper has parsed of the text.
+    parsed: Option<(&'a wire::Window, u8)>,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(text: &'a [u8], file_offset: FileOffset, is_open: bool) -> Line<'a> {
+        Line { text, file_offset, is_open, parsed: None }
+    }
+
+    /// Takes the line apart, unless a helper has done so. `P` must be what the format's helpers send.
+    #[inline(always)]
+    pub fn parse<P: ParsedLine<'a>>(&self) -> P {
+        match self.parsed {
+            Some((window, at)) => P::take(&mut wire::Reader { window, at, line: self.text }),
+            None => P::of(self.text),
+        }
+    }
 }
 
 /// What a line turned out to be. Every line gets a verdict, so that no line is dropped uncounted.
@@ -170,9 +191,20 @@ struct Stream {
 
 impl Lines {
     /// `line` is [`plain`], and `length` is its length in the file.
-    #[inline]
-    fn take(&mut self, line: &[u8], length: usize, is_open: bool) -> Result<(), ImportError> {
-        let (Labelled { label, text }, offset) = (split_prefix(line), self.offset);
+    #[inline(never)]
+    fn take_plain(&mut self, line: &[u8], length: usize, is_open: bool) -> Result<(), ImportError> {
+        self.take(split_prefix(line), length, is_open, None)
+    }
+
+    #[inline(always)]
+    fn take(
+        &mut self,
+        Labelled { label, text }: Labelled<'_>,
+        length: usize,
+        is_open: bool,
+        parsed: Option<(&wire::Window, u8)>,
+    ) -> Result<(), ImportError> {
+        let offset = self.offset;
         self.offset += length as u64 + 1;
         if text.is_empty() {
             return Ok(());
@@ -182,7 +214,7 @@ impl Lines {
         let is_current = !self.positions.is_empty() && is_same(&self.streams[self.current].label);
         let has_stream = is_current || self.switch_to(label, text, offset)?;
         let Stream { reader, fragment, .. } = &mut self.streams[self.current];
-        let line = Line { text, file_offset: fragment.file_offset(offset), is_open };
+        let line = Line { text, file_offset: fragment.file_offset(offset), is_open, parsed };
         let read = |reader: &mut (dyn AnyReader + 'static), fragment: &mut Fragment| {
             if has_stream { reader.read(line, fragment) } else { Verdict::Other }
         };
@@ -229,29 +261,53 @@ impl Lines {
             return Ok(());
         }
         let is_open = !docker_message(last).is_some_and(|message| message.ends_with(b"\n"));
-        self.take(&line, last.len(), is_open)
+        self.take_plain(&line, last.len(), is_open)
+    }
+
+    /// Takes the lines that lie wholly in `text`, and gives their length.
+    #[inline(never)]
+    fn take_steps(&mut self, steps: &mut &[u8], text: &[u8]) -> Result<usize, ImportError> {
+        let (mut later_steps, mut rest) = (*steps, text);
+        while let Some(Step { line, parts }) = Step::take(&mut later_steps, &mut rest) {
+            match parts {
+                Some((labelled, parsed)) => self.take(labelled, line.len(), false, Some((parsed.window, parsed.at)))?,
+                None => self.take_plain(&plain(line), line.len(), false)?,
+            }
+        }
+        *steps = &steps[steps.len() - later_steps.len()..];
+        Ok(text.len() - rest.len())
     }
 }
 
 impl Importer for Lines {
     fn push(&mut self, chunk: &[u8]) -> Result<(), ImportError> {
-        let (mut start, is_plain) = (0, is_plain(chunk));
-        for end in line_ends(chunk) {
-            check_length(self.carried.len() + end - start, self.offset)?;
-            // A tab that only indents a line, as before each frame of a stack, needs no change.
-            let is_plain = is_plain || self::is_plain(&chunk[start + usize::from(chunk[start] == b'\t')..end]);
-            if self.carried.is_empty() && is_plain && chunk[start] != b'{' {
-                self.take(&chunk[start..end], end - start, false)?;
+        let (mut rest, is_all_plain) = (chunk, is_plain(chunk));
+        loop {
+            let length = line_length(rest);
+            check_length(self.carried.len() + length, self.offset)?;
+            let Some((line, [_, after @ ..])) = rest.split_at_checked(length) else { break };
+            if self.carried.is_empty() && needs_no_cleaning(line, is_all_plain) {
+                self.take(split_prefix(line), length, false, None)?;
             } else {
-                let mut line = std::mem::take(&mut self.carried);
-                line.extend_from_slice(&chunk[start..end]);
-                self.take(&plain(&line), line.len(), false)?;
+                let mut whole = std::mem::take(&mut self.carried);
+                whole.extend_from_slice(line);
+                self.take_plain(&plain(&whole), whole.len(), false)?;
             }
-            start = end + 1;
+            rest = after;
         }
-        check_length(self.carried.len() + chunk.len() - start, self.offset)?;
-        self.carried.extend_from_slice(&chunk[start..]);
+        self.carried.extend_from_slice(rest);
         Ok(())
+    }
+
+    /// A parsed chunk starts after a line end, so nothing is carried.
+    fn apply(
+        &mut self,
+        ParsedChunk { mut parsed, mut bounds, chunk, .. }: ParsedChunk<'_>,
+    ) -> Result<bool, ImportError> {
+        while !bounds.is_empty() {
+            bounds.start += self.take_steps(&mut parsed, chunk.part(bounds.clone()))?;
+        }
+        Ok(true)
     }
 
     fn finish(mut self: Box<Self>) -> Result<Vec<Fragment>, ImportError> {

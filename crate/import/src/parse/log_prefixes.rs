@@ -20,6 +20,7 @@ const NO_BREAK_SPACE: [u8; 2] = [0xc2, 0xa0];
 pub const DOCKER_ENTRY: &str = "{\"log\":\"";
 
 /// A line, and the container, pod or service that its prefix names.
+#[derive(Clone, Copy)]
 pub struct Labelled<'a> {
     /// Empty if the line has no such prefix.
     pub label: &'a [u8],
@@ -30,6 +31,13 @@ pub struct Labelled<'a> {
 #[inline]
 pub fn is_plain(bytes: &[u8]) -> bool {
     memchr::memchr3(ESCAPE, NO_BREAK_SPACE[1], b'\t', bytes).is_none()
+}
+
+/// Whether the line can be read as it is. `is_all_plain` says that the text around it [is plain](is_plain).
+#[inline(always)]
+pub fn needs_no_cleaning(line: &[u8], is_all_plain: bool) -> bool {
+    // A tab that only indents a line, as before each frame of a stack, needs no change.
+    !starts(line, "{") && (is_all_plain || is_plain(line.strip_prefix(b"\t").unwrap_or(line)))
 }
 
 /// The line with plain spaces, and without colour codes, a prefix and trailing white space.
@@ -60,9 +68,31 @@ pub fn docker_message(line: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Takes the prefix and the trailing white space off a line that is [`plain`].
-#[inline]
+#[inline(always)]
 pub fn split_prefix(line: &[u8]) -> Labelled<'_> {
+    match line {
+        // This is how most lines of HotSpot, strace and ftrace start, and no prefix does.
+        [b'[' | b' ' | b'0'..=b'9', _, _, b'0'..=b'9' | b'.' | b' ', b'0'..=b'9' | b'.' | b' ', sixth, ..]
+            if *sixth != b'-' =>
+        {
+            Labelled { label: &[], text: line.trim_ascii_end() }
+        }
+        _ => split_any_prefix(line),
+    }
+}
+
+#[inline(never)]
+fn split_any_prefix(line: &[u8]) -> Labelled<'_> {
     let labelled = match line {
+        // JDK 8 starts its records with a date whose zone has four digits and a colon.
+        [b'0'..=b'9', _, _, _, b'-', ..]
+            if matches!(
+                line.get(21..30),
+                Some([b'0'..=b'9', b'0'..=b'9', b'+' | b'-', _, _, b'0'..=b'9', _, b':', b' '])
+            ) =>
+        {
+            return Labelled { label: &[], text: line.trim_ascii_end() };
+        }
         [b'[', b'p', b'o', b'd', b'/', ..] => split_pod(line),
         [b'A'..=b'S', _, _, b' ', _, _, b' ', _, _, b':', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => {
             split_journal(line)

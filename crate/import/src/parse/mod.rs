@@ -9,5 +9,7 @@ pub mod json;
 pub mod lines;
 pub mod log_prefixes;
 
+pub mod parsed_lines;
 pub mod protobuf;
 pub mod scan;
+pub mod wire;

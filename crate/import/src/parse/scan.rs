@@ -4,6 +4,18 @@ use wide::u8x16;
 
 use super::decimal;
 
+/// Stands for no number, since WebAssembly returns an `Option` through memory. No text gives this value.
+const NONE: i64 = i64::MIN;
+
+struct Number<'a> {
+    text: &'a [u8],
+    /// How many digits stand before the point, and how many after it.
+    whole: usize,
+    decimals: usize,
+    /// All digits as one integer, which wraps if there are over 19.
+    value: u64,
+}
+
 /// What is left of a line. A step that fails may have used some of it.
 #[derive(Clone, Copy)]
 pub struct Scan<'a>(pub &'a [u8]);
@@ -48,7 +60,7 @@ impl<'a> Scan<'a> {
 
     #[inline]
     pub fn spaces(&mut self) -> &mut Self {
-        if starts(self.0, " ") {
+        if self.has(" ") && starts(self.0, " ") {
             self.take_class([(b' ', b' ')], true);
         }
         self
@@ -91,7 +103,7 @@ impl<'a> Scan<'a> {
         if !self.has("0x") {
             return self.integer();
         }
-        let digits = self.take_while(|byte| byte.is_ascii_hexdigit());
+        let digits = self.take_class([(b'0', b'9'), (b'a', b'f'), (b'A', b'F')], true);
         let value = digits.iter().fold(0, |value, &digit| value << 4 | i64::from((digit & 0xf) + (digit >> 6) * 9));
         (1..=16).contains(&digits.len()).then_some(value)
     }
@@ -99,48 +111,77 @@ impl<'a> Scan<'a> {
     /// Digits, perhaps after a minus sign.
     #[inline(always)]
     pub fn integer<T: TryFrom<i64>>(&mut self) -> Option<T> {
+        T::try_from(Some(self.integer_or_none()).filter(|&value| value != NONE)?).ok()
+    }
+
+    /// One copy serves the hundreds of places that read a number, which keeps the page small.
+    #[inline(never)]
+    fn integer_or_none(&mut self) -> i64 {
         let is_negative = self.has("-");
-        let digits = self.digits();
-        let value = match digits.len() {
-            1..=18 => digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')),
-            _ => decimal::scaled(digits, 0)?,
+        let (length, value) = add_digits(self.0, 0, 0);
+        let digits = self.0.split_off(..length).unwrap_or_default();
+        let value = match length {
+            1..=18 => Some(value as i64),
+            _ => long_number(digits, 0),
         };
-        T::try_from(if is_negative { -value } else { value }).ok()
+        value.map_or(NONE, |value| if is_negative { -value } else { value })
     }
 
     /// Digits, perhaps with more after a point or a comma.
-    #[inline(always)]
     pub fn number(&mut self) -> &'a [u8] {
-        let all = self.0;
-        let whole = self.digits();
-        if let ([_, ..], [b'.' | b',', b'0'..=b'9', rest @ ..]) = (whole, self.0) {
-            self.0 = rest;
-            self.digits();
-        }
-        &all[..all.len() - self.0.len()]
+        self.leading_number().text
     }
 
     #[inline(always)]
+    fn leading_number(&mut self) -> Number<'a> {
+        let (whole, value) = add_digits(self.0, 0, 0);
+        let (length, value) = match self.0.get(whole..) {
+            Some([b'.' | b',', b'0'..=b'9', ..]) if whole > 0 => add_digits(self.0, whole + 1, value),
+            _ => (whole, value),
+        };
+        let text = self.0.split_off(..length).unwrap_or_default();
+        Number { text, whole, decimals: length.saturating_sub(whole + 1), value }
+    }
+
+    #[inline]
     pub fn digits(&mut self) -> &'a [u8] {
-        self.0.split_off(..digit_count(self.0)).unwrap_or_default()
+        self.take_while(|byte| byte.is_ascii_digit())
+    }
+
+    /// Up to 18 digits, as their value.
+    #[inline(always)]
+    pub fn short_digits(&mut self) -> Option<i64> {
+        let (length, value) = add_digits(self.0, 0, 0);
+        self.0 = self.0.get(length..)?;
+        (1..=18).contains(&length).then_some(value as i64)
     }
 
     /// A [number](Scan::number) times ten to the `scale`.
-    #[inline]
+    #[inline(always)]
     pub fn scaled(&mut self, scale: u32) -> Option<i64> {
-        decimal::scaled(self.number(), scale)
+        Some(self.scaled_or_none(scale)).filter(|&value| value != NONE)
+    }
+
+    #[inline(never)]
+    fn scaled_or_none(&mut self, scale: u32) -> i64 {
+        let Number { text, whole, decimals, value } = self.leading_number();
+        // Any 19 digits fit into 64 bits.
+        let power = decimal::POWERS_OF_TEN.get((scale as usize).wrapping_sub(decimals));
+        match power.filter(|_| whole > 0 && whole + scale as usize <= 19) {
+            Some(&power) => i64::try_from(value * power as u64).unwrap_or(NONE),
+            None => long_number(text, scale).unwrap_or(NONE),
+        }
     }
 
     /// The float nearest to a [number](Scan::number), perhaps after a minus sign.
     #[inline]
     pub fn float(&mut self) -> Option<f64> {
         let sign = if self.has("-") { -1.0 } else { 1.0 };
-        let number = self.number();
-        let decimals = number.iter().rev().position(|byte| !byte.is_ascii_digit()).unwrap_or(0);
-        let size = match number.len() {
+        let Number { text, decimals, value, .. } = self.leading_number();
+        let size = match text.len() {
             // Both sides of this division are exact, so its result is the nearest.
-            ..=15 => decimal::scaled(number, decimals as u32)? as f64 / decimal::POWERS_OF_TEN[decimals] as f64,
-            _ => str::from_utf8(number).ok()?.replace(',', ".").parse().ok()?,
+            1..=15 => value as i64 as f64 / decimal::POWERS_OF_TEN[decimals] as f64,
+            _ => str::from_utf8(text).ok()?.replace(',', ".").parse().ok()?,
         };
         Some(sign * size)
     }
@@ -149,27 +190,54 @@ impl<'a> Scan<'a> {
 /// Tests 16 bytes at once, since a loop over the few bytes of a field mispredicts its end.
 #[inline(always)]
 fn class_length<const N: usize>(text: &[u8], ranges: [(u8, u8); N], is_inside: bool) -> usize {
+    let Some(last) = text.len().checked_sub(16) else {
+        let is_taken = |byte: &&u8| ranges.iter().any(|(low, high)| (low..=high).contains(byte)) == is_inside;
+        return text.iter().take_while(is_taken).count();
+    };
     let mut at = 0;
-    while let Some(&bytes) = text[at..].first_chunk::<16>() {
+    loop {
         let within = |&(low, high): &(u8, u8)| {
-            let above = u8x16::from(bytes) - u8x16::splat(low);
+            let above = sixteen(text, at) - u8x16::splat(low);
             above.min(u8x16::splat(high - low)).simd_eq(above)
         };
         let inside = ranges.iter().fold(u8x16::ZERO, |any, range| any | within(range)).to_bitmask();
-        let length = if is_inside { inside.trailing_ones() } else { inside.trailing_zeros() };
-        if length < 16 {
-            return at + length as usize;
+        let ends = if is_inside { !inside & 0xffff } else { inside };
+        if ends != 0 {
+            return at + ends.trailing_zeros() as usize;
         }
-        at += 16;
+        if at == last {
+            return text.len();
+        }
+        // The last 16 bytes overlap those before.
+        at = last.min(at + 16);
     }
-    let is_taken = |byte: &&u8| ranges.iter().any(|(low, high)| (low..=high).contains(byte)) == is_inside;
-    at + text[at..].iter().take_while(is_taken).count()
 }
 
-/// One copy serves the hundreds of places that read a number, which keeps the page small.
+#[inline(always)]
+fn sixteen(text: &[u8], at: usize) -> u8x16 {
+    text[at..].first_chunk().map_or(u8x16::ZERO, |&bytes| u8x16::from(bytes))
+}
+
+/// Appends the digits from `at` on to `value`, and gives where they end. A log's numbers have few digits, and one loop
+/// is quicker for those than finding their end first.
+#[inline(always)]
+fn add_digits(text: &[u8], mut at: usize, mut value: u64) -> (usize, u64) {
+    while let Some(digit @ ..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        (at, value) = (at + 1, value.wrapping_mul(10).wrapping_add(digit.into()));
+    }
+    (at, value)
+}
+
 #[inline(never)]
-fn digit_count(text: &[u8]) -> usize {
-    class_length(text, [(b'0', b'9')], true)
+fn long_number(text: &[u8], scale: u32) -> Option<i64> {
+    decimal::scaled(text, scale)
+}
+
+/// A [number](Scan::number) that is all of `text`, times ten to the `scale`.
+#[inline(always)]
+pub fn whole_number(text: &[u8], scale: u32) -> Option<i64> {
+    let mut scan = Scan(text);
+    scan.scaled(scale).filter(|_| scan.0.is_empty())
 }
 
 /// Splits off the bytes at the end for which `takes` holds.
@@ -181,20 +249,66 @@ pub fn split_end(text: &[u8], takes: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {
 /// Splits after the last space.
 #[inline]
 pub fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
-    split_end(text, |&byte| byte != b' ')
+    let mut end = text.len();
+    while end >= 16 {
+        let spaces = sixteen(text, end - 16).simd_eq(u8x16::splat(b' ')).to_bitmask();
+        if spaces != 0 {
+            return text.split_at(end - (spaces as u16).leading_zeros() as usize);
+        }
+        end -= 16;
+    }
+    text.split_at(split_end(&text[..end], |&byte| byte != b' ').0.len())
 }
 
-/// WebAssembly's `memcmp` is a call, while most comparisons fail at their first byte.
+/// WebAssembly's `memcmp` is a call, so this compares words.
 #[inline(always)]
 pub fn starts(text: &[u8], literal: &str) -> bool {
-    text.len() >= literal.len() && literal.bytes().zip(text).all(|(wanted, &found)| wanted == found)
+    let (wanted, Some(found)) = (literal.as_bytes(), text.get(..literal.len())) else { return false };
+    let word = |bytes: &[u8; 8]| u64::from_ne_bytes(*bytes);
+    let half = |bytes: &[u8; 4]| u32::from_ne_bytes(*bytes);
+    match wanted.len() {
+        ..4 => wanted.iter().zip(found).all(|(wanted, found)| wanted == found),
+        4..8 => {
+            wanted.first_chunk().map(half) == found.first_chunk().map(half)
+                && wanted.last_chunk().map(half) == found.last_chunk().map(half)
+        }
+        _ => {
+            wanted.as_chunks().0.iter().zip(found.as_chunks().0).all(|(wanted, found)| word(wanted) == word(found))
+                && wanted.last_chunk().map(word) == found.last_chunk().map(word)
+        }
+    }
 }
 
 /// Where `literal`, which is not empty, first occurs. Lines are too short to repay the set-up of `memmem`.
-#[inline]
+#[inline(always)]
 pub fn find(text: &[u8], literal: &str) -> Option<usize> {
-    let lead = literal.bytes().position(|byte| byte != b' ').unwrap_or(0);
-    memchr::memchr_iter(literal.as_bytes()[lead], text.get(lead..)?).find(|&at| starts(&text[at..], literal))
+    Some(find_or_end(text, literal)).filter(|&at| at < text.len())
+}
+
+/// Tests the literal's first and last byte at 16 places at once.
+#[inline(never)]
+fn find_or_end(text: &[u8], literal: &str) -> usize {
+    let (to_last, wanted) = (literal.len() - 1, literal.as_bytes());
+    let (places, first, last) = (text.len().saturating_sub(to_last), wanted[0], wanted[to_last]);
+    if places < 16 {
+        return (0..places).find(|&at| text[at] == first && starts(&text[at..], literal)).unwrap_or(text.len());
+    }
+    let mut at = 0;
+    loop {
+        let has = |byte, from| sixteen(text, from).simd_eq(u8x16::splat(byte));
+        let mut candidates = (has(first, at) & has(last, at + to_last)).to_bitmask();
+        while candidates != 0 {
+            let place = at + candidates.trailing_zeros() as usize;
+            if starts(&text[place..], literal) {
+                return place;
+            }
+            candidates &= candidates - 1;
+        }
+        if at + 16 == places {
+            return text.len();
+        }
+        at = (at + 16).min(places - 16);
+    }
 }
 
 #[cfg(test)]
@@ -215,6 +329,22 @@ mod tests {
         }
 
         #[test]
+        fn numbers_agree_with_the_reader_of_whole_fields(text in "[0-9]{0,21}([.,][0-9]{1,11})?", scale in 0..10u32) {
+            let (line, is_number) = (format!("{text} ms"), text.starts_with(|it: char| it.is_ascii_digit()));
+            let mut scan = Scan(line.as_bytes());
+            prop_assert_eq!(scan.scaled(scale), decimal::scaled(text.as_bytes(), scale).filter(|_| is_number));
+            prop_assert_eq!(scan.0 == b" ms", is_number || text.is_empty());
+            let whole = text.split(['.', ',']).next().unwrap();
+            prop_assert_eq!(Scan(format!("-{line}").as_bytes()).integer(), whole.parse::<i64>().ok().map(|it| -it));
+        }
+
+        #[test]
+        fn the_last_word_follows_the_last_space(text in "[ a]{0,20}b{0,40}") {
+            let (before, word) = text.as_bytes().split_at(text.rfind(' ').map_or(0, |at| at + 1));
+            prop_assert_eq!(last_word(text.as_bytes()), (before, word));
+        }
+
+        #[test]
         fn a_class_is_what_a_loop_takes(text in "[0-9]{0,40}[/:a é]{0,20}[0-9]{0,20}", is_inside: bool) {
             let (mut quick, mut slow) = (Scan(text.as_bytes()), Scan(text.as_bytes()));
             let expected = slow.take_while(|byte| matches!(byte, b'0'..=b'9' | b' ') == is_inside);
@@ -223,7 +353,11 @@ mod tests {
         }
 
         #[test]
-        fn finding_agrees_with_the_standard_library(text in "[ ab]{0,20}", literal in "[ ab]{1,3}") {
+        fn finding_agrees_with_the_standard_library(text in "[ab]{0,60}", literal in "[ab]{1,5}", at: prop::sample::Index, length in 1..30usize) {
+            let part = &text[at.index(text.len() + 1)..];
+            for part in [&part[..length.min(part.len())]].into_iter().filter(|part| !part.is_empty()) {
+                prop_assert_eq!(find(text.as_bytes(), part), text.find(part));
+            }
             prop_assert_eq!(find(text.as_bytes(), &literal), text.find(&literal));
         }
     }

@@ -5,4 +5,5 @@ pub mod chart;
 pub mod chart_data;
 pub mod control;
 pub mod lanes;
+pub mod row_source;
 pub mod table;

@@ -1,10 +1,11 @@
 //! Tables of raw values. Renderers format each cell by its column's unit.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Link, Sort, Unit};
+use crate::{Cell, Link, RowSource, Sort, Unit};
 
 /// Typed columns and all their rows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub struct Table {
     pub sort: Option<Sort>,
     /// The rows, each with one cell per column.
     pub rows: Vec<Vec<Cell>>,
+    /// Makes the rows in place of `rows`. Only a table on the screen has one, and no table of a whole report does.
+    #[serde(skip)]
+    pub row_source: Option<Arc<dyn RowSource>>,
     /// The row and the column of each cell that stands out.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub marked: BTreeSet<(usize, usize)>,
@@ -171,7 +175,12 @@ impl Table {
 
     /// Formats a cell for reading. A marked cell starts with `!`.
     pub fn format(&self, row: usize, column: usize) -> String {
-        let (mark, row) = (if self.marked.contains(&(row, column)) { "! " } else { "" }, &self.rows[row]);
+        self.format_in(&self.row(row), row, column)
+    }
+
+    /// Formats a cell of `row`, which is the row at the position `number`.
+    pub(crate) fn format_in(&self, row: &[Cell], number: usize, column: usize) -> String {
+        let mark = if self.marked.contains(&(number, column)) { "! " } else { "" };
         let depth = self.columns.get(column + 1).filter(|next| next.id == DEPTH).and_then(|_| row[column + 1].number());
         "\u{a0}".repeat(3 * depth.unwrap_or(0.0).min(40.0) as usize) + mark + &self.columns[column].format(&row[column])
     }

@@ -18,7 +18,7 @@ pub fn cells(table: &Table, out: &mut dyn Write) -> io::Result<()> {
 fn separated(table: &Table, separator: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut line = |fields: Vec<String>| writeln!(out, "{}", fields.join(separator));
     line(table.columns.iter().map(header).collect())?;
-    table.rows.iter().try_for_each(|row| line(row.iter().map(field).collect()))
+    (0..table.row_count()).try_for_each(|row| line(table.row(row).iter().map(field).collect()))
 }
 
 fn header(column: &Column) -> String {

@@ -49,6 +49,6 @@ impl Style for Markdown {
         line(columns().map(|(_, column)| self.escape(&column.title).into_owned()).collect())?;
         line(columns().map(|(_, column)| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned()).collect())?;
         let cells = |row| columns().map(|(index, _)| self.escape(&table.format(row, index)).into_owned()).collect();
-        (0..table.rows.len()).take(max_rows).try_for_each(|row| line(cells(row)))
+        (0..table.row_count()).take(max_rows).try_for_each(|row| line(cells(row)))
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::fragment::TrackRows;
 use crate::schema::IdMap;
 use crate::storage::span_rows::SpanRow;
+use crate::tables::edges::Edges;
 use crate::{BeginOrEnd, Column, Fragment, Label, NameId, Nanos, SourceId, Trace, Track, TrackId, TrackKey, TrackKind};
 
 /// A track's rows from all fragments, still unmerged and unpaired.
@@ -15,7 +16,7 @@ pub struct PendingRows {
     /// Each block is sorted.
     pub spans: Vec<Vec<SpanRow>>,
     pub cpu_times: Column<Nanos>,
-    pub edges: Vec<Vec<BeginOrEnd>>,
+    pub edges: Edges,
     pub empty_spans_are_instants: bool,
 }
 
@@ -90,11 +91,13 @@ impl Merger {
             }
             pending.spans.push(block);
         }
-        for mut block in rows.edges.into_blocks() {
-            for edge in block.iter_mut().take_while(|_| !ids.is_identity) {
-                (edge.label, edge.lane) = (ids.label(edge.label), name(edge.lane));
-            }
-            pending.edges.push(block);
+        if ids.is_identity && pending.edges.is_empty() {
+            pending.edges = rows.edges;
+        } else {
+            let remapped =
+                |edge: BeginOrEnd| BeginOrEnd { label: ids.label(edge.label), lane: name(edge.lane), ..edge };
+            pending.edges.extend(rows.edges.into_rows().map(remapped));
+            pending.edges.shrink_to_fit();
         }
         id
     }

@@ -10,17 +10,14 @@ mod rotated_traces;
 mod same_machine;
 mod stray_times;
 
-use itertools::Itertools;
-
-use crate::storage::sort::sorted;
 use crate::storage::span_rows::in_nesting_order;
 use crate::tables::counters;
-use crate::{Fragment, Order, Trace, TrackId, TrackKind};
+use crate::{Column, Fragment, Nanos, Order, Trace, TrackId, TrackKind};
 pub use links::GpuCategory;
 use merge::{PendingRows, merge};
 use nest::Nester;
-use pair::Pairer;
 pub use pair::UNMATCHED_END;
+use pair::{Pairer, in_pairing_order};
 
 /// Builds one trace from the fragments of any number of files. Their source ids count up from zero.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
@@ -29,16 +26,16 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
         stray_times::set_aside(fragment);
     }
     rotated_traces::join(&mut fragments);
-    let (mut trace, mut pending) = merge(fragments);
+    let (mut trace, pending) = merge(fragments);
     same_machine::join(&mut trace);
     gc_runs::join(&mut trace);
-    gc_runs::add_pause_spans(&mut trace, &mut pending);
     let mut pairer = Pairer::new(trace.names.count());
     for (index, rows) in pending.into_iter().enumerate() {
         let first = trace.spans.len();
         fill_track(&mut trace, TrackId::new(index), rows, &mut pairer);
         trace.tracks[index].spans = first..trace.spans.len();
     }
+    gc_runs::add_pause_spans(&mut trace);
     let mut begins_by_end = pairer.into_begins_by_end();
     begins_by_end.sort_unstable();
     trace.arguments.finish(&begins_by_end);
@@ -53,13 +50,23 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
 fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut Pairer) {
     let PendingRows { mut spans, mut cpu_times, edges, empty_spans_are_instants } = rows;
     let mut nester = Nester::new(track, empty_spans_are_instants);
-    let lanes = sorted(edges, |edge| (edge.lane, edge.time, edge.file_offset)).chunk_by(|edge| edge.lane);
-    for (_, lane) in &lanes {
-        spans.extend(pairer.pair(lane, &trace.labels, &mut cpu_times, &mut trace.problems).into_sorted_blocks());
+    let is_async = trace.track(track).key.kind == TrackKind::Async;
+    let mut end_lane = |pairer: &mut Pairer, cpu_times: &Column<Nanos>, trace: &mut Trace| {
+        spans.extend(pairer.end_lane(&trace.labels));
         // Async spans nest only within their id, while all lanes of a thread share its stack.
-        if trace.track(track).key.kind == TrackKind::Async {
-            nester.nest(in_nesting_order(std::mem::take(&mut spans)), &cpu_times, trace);
+        if is_async {
+            nester.nest(in_nesting_order(std::mem::take(&mut spans)), cpu_times, trace);
         }
+    };
+    let mut lane = None;
+    in_pairing_order(edges).for_each(|edge| {
+        if lane.replace(edge.lane).is_some_and(|lane| lane != edge.lane) {
+            end_lane(pairer, &cpu_times, trace);
+        }
+        pairer.add(edge, &trace.labels, &mut cpu_times, &mut trace.problems);
+    });
+    if lane.is_some() {
+        end_lane(pairer, &cpu_times, trace);
     }
     nester.nest(in_nesting_order(spans), &cpu_times, trace);
 }

@@ -3,6 +3,8 @@
 pub mod batch;
 pub mod column;
 pub mod order;
+mod packed_block;
+pub mod packed_column;
 pub mod search;
 pub mod sort;
 pub mod span_rows;

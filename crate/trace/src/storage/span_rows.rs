@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::sort::{merged, sort_nearly_sorted};
 use crate::{Column, FileOffset, LabelId, Nanos, TimeRange};
 
@@ -76,6 +78,10 @@ impl SpanRows {
     fn sort_last_block(&mut self) {
         sort_nearly_sorted(self.rows.last_block_mut(), SpanRow::nesting_order);
     }
+}
+
+pub fn sorted_blocks(rows: Column<SpanRow>) -> impl Iterator<Item = Vec<SpanRow>> {
+    rows.into_blocks().update(|block| sort_nearly_sorted(block, SpanRow::nesting_order))
 }
 
 /// The rows of sorted blocks: by start, then longer first, then in file order.

@@ -1,7 +1,7 @@
 //! The events of kernel and .NET traces, listed by name.
 
 use crate::schema::{IdMap, StrayFilter, TableEntry};
-use crate::{Column, Export, NameId, Nanos, SOURCE_COLUMNS, SourceId, TimeRange, Track, columns, values};
+use crate::{Export, NameId, Nanos, PackedColumn, SOURCE_COLUMNS, SourceId, TimeRange, Track, columns, values};
 
 /// The events of one name in one file.
 #[derive(Debug, Default)]
@@ -11,7 +11,7 @@ pub struct Events {
     /// The name that the events share.
     pub name: NameId,
     /// The times of the events that have a time, in no promised order.
-    pub times: Column<Nanos>,
+    pub times: PackedColumn<Nanos, 1>,
     /// How many events have no time.
     pub untimed: u64,
 }
@@ -26,11 +26,11 @@ impl TableEntry for Events {
     }
 
     fn shift_times(&mut self, by: Nanos) {
-        self.times.iter_mut().for_each(|time| *time += by);
+        self.times.add_to_field(0, by.0);
     }
 
     fn times(&self) -> impl Iterator<Item = TimeRange> + Clone {
-        self.times.iter().copied().map(TimeRange::at)
+        self.times.iter().map(TimeRange::at)
     }
 
     fn extent(&self) -> Option<TimeRange> {
@@ -52,7 +52,7 @@ pub const EXPORTS: &[Export] = &[Export {
     write_rows: |trace, out| {
         trace.events.iter().try_for_each(|events| {
             let (leading, name) = (trace.source_values(events.source), &trace.names[events.name]);
-            let mut times = events.times.iter().copied().map(Some).chain((0..events.untimed).map(|_| None));
+            let mut times = events.times.iter().map(Some).chain((0..events.untimed).map(|_| None));
             times.try_for_each(|time| out.row(&leading, &values![name, time]))
         })
     },

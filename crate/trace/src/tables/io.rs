@@ -3,8 +3,8 @@
 use crate::schema::export::Columns;
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
-    CallCase, Column, Export, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, RowWriter, SourceId, TRACK_COLUMNS,
-    ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
+    CallCase, Column, Export, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, Packable, PackedColumn, RowWriter,
+    SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
 };
 
 /// The category of the spans that are system calls.
@@ -21,7 +21,7 @@ pub struct IoLog {
     /// A command that records all that the analysis can use.
     pub to_record: &'static str,
     /// The finished calls that read, write or sync.
-    pub calls: Column<IoCall>,
+    pub calls: PackedColumn<IoCall, 4>,
     /// What calls have in common, by [`IoCall::route`].
     pub routes: Vec<IoRoute>,
     /// What descriptors stood for, by [`FileId`]. Empty where the format cannot tell.
@@ -69,6 +69,24 @@ pub struct IoCall {
     pub bytes: u32,
     /// The index in [`IoLog::routes`] of its thread, name, files and outcome.
     pub route: u32,
+}
+
+impl IoCall {
+    const START_FIELD: usize = 0;
+}
+
+impl Packable<4> for IoCall {
+    #[inline(always)]
+    fn to_fields(self) -> [i64; 4] {
+        [self.range.start.0, self.range.length().0, self.bytes.into(), self.route.into()]
+    }
+
+    #[inline(always)]
+    fn from_fields(field: impl Fn(usize) -> i64) -> IoCall {
+        let start = Nanos(field(IoCall::START_FIELD));
+        let range = TimeRange { start, end: start + Nanos(field(1)) };
+        IoCall { range, bytes: field(2) as u32, route: field(3) as u32 }
+    }
 }
 
 /// Who made which call on what, with what outcome. Millions of calls share a few.
@@ -148,7 +166,7 @@ impl TableEntry for IoLog {
 
     fn shift_times(&mut self, by: Nanos) {
         if self.has_times {
-            self.calls.iter_mut().for_each(|call| call.range.shift(by));
+            self.calls.add_to_field(IoCall::START_FIELD, by.0);
             self.notable.iter_mut().for_each(|call| call.range.shift(by));
             self.lookups.iter_mut().for_each(|lookup| lookup.time += by);
             self.lives.iter_mut().for_each(|life| life.range.shift(by));

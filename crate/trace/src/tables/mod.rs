@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod builds;
 pub mod counters;
+pub mod edges;
 pub mod events;
 pub mod flow_events;
 pub mod gc;

@@ -60,7 +60,7 @@ pub enum Clock {
 
 /// Where a record starts, in decoded bytes. Offsets sort as the records do in their file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileOffset(u64);
+pub struct FileOffset(pub(crate) u64);
 
 /// Leaves 20 bits for the source, and 17 TB for the file.
 const OFFSET_BITS: u32 = 44;

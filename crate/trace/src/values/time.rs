@@ -2,6 +2,8 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
+use crate::Packable;
+
 /// A duration, or a time counted from some origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Nanos(pub i64);
@@ -30,6 +32,18 @@ impl Nanos {
     /// The time in seconds, for rates and ratios, where rounding does no harm.
     pub fn as_seconds(self) -> f64 {
         self.0 as f64 / 1e9
+    }
+}
+
+impl Packable<1> for Nanos {
+    #[inline(always)]
+    fn to_fields(self) -> [i64; 1] {
+        [self.0]
+    }
+
+    #[inline(always)]
+    fn from_fields(field: impl Fn(usize) -> i64) -> Nanos {
+        Nanos(field(0))
     }
 }
 

@@ -89,7 +89,20 @@ pub struct GcProfile {
     pub is_out_of_memory: bool,
 }
 
-type Readings = [Option<i64>; Gauge::COUNT];
+/// The readings of one event.
+#[derive(Default)]
+struct Readings {
+    values: [i64; Gauge::COUNT],
+    /// A bit per gauge, so that forgetting all of them takes one step.
+    recorded: u32,
+}
+
+impl Readings {
+    #[inline]
+    fn get(&self, gauge: Gauge) -> Option<i64> {
+        (self.recorded >> gauge as u32 & 1 == 1).then_some(self.values[gauge as usize])
+    }
+}
 
 impl GcProfile {
     pub fn new(run: &GcRun, names: &Names, range: TimeRange) -> GcProfile {
@@ -97,12 +110,15 @@ impl GcProfile {
         let (mut levels, mut triggers, mut capacities) = (Levels::default(), Triggers::default(), Tally::default());
         let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
         let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
+        let mut own = Readings::default();
         run.events.iter().enumerate().for_each(|(index, event)| {
             let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
-            let mut own = Readings::default();
+            let event = &event;
+            own.recorded = 0;
             while let Some(reading) = readings.next_if(|it| it.event as usize <= index) {
                 if reading.event as usize == index && inside.is_some() {
-                    own[reading.gauge as usize] = Some(reading.value);
+                    own.values[reading.gauge as usize] = reading.value;
+                    own.recorded |= 1 << reading.gauge as u32;
                     profile.gauges[reading.gauge as usize].add(reading.value);
                 }
             }
@@ -110,12 +126,12 @@ impl GcProfile {
             match event.activity {
                 GcActivity::Stall => profile.stalls.add(inside.length().0),
                 GcActivity::Safepoint => profile.safepoints.add(inside.length().0),
-                _ => levels.add(event, own[Gauge::Live as usize]),
+                _ => levels.add(event, own.get(Gauge::Live)),
             }
             if let Some(capacity) = event.heap.capacity.get() {
                 capacities.add(capacity);
             }
-            if let Some(goal) = own[Gauge::Goal as usize] {
+            if let Some(goal) = own.get(Gauge::Goal) {
                 if live >= MIN_LIVE_FOR_GOAL && (goal as f64) < live as f64 * TIGHT_GOAL {
                     profile.tight_goals.add(goal);
                     profile.live_at_tight_goals.add(live);
@@ -205,7 +221,7 @@ fn is_marking_pause(event: &GcEvent, names: &Names) -> bool {
 /// Corrects the trigger that an event's label gives by what else the log says about the event.
 #[inline]
 fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, run: &GcRun) -> Trigger {
-    let has = |gauge: Gauge| own[gauge as usize].is_some();
+    let has = |gauge: Gauge| own.get(gauge).is_some();
     let is_full_pause = event.label.mode == Some(GcMode::Full) && event.activity == GcActivity::Pause;
     match trigger {
         Trigger::Explicit | Trigger::Metaspace | Trigger::FullMetaspace | Trigger::Degenerated => trigger,
@@ -221,7 +237,7 @@ fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, run: &GcRun) -> Tri
 fn leaves_heap_full(event: &GcEvent, own: &Readings, run: &GcRun) -> Option<bool> {
     let [before, after, capacity] = [event.heap.before, event.heap.after, event.heap.capacity].map(|it| it.get());
     let (before, after, capacity) = (before? as f64, after? as f64, capacity? as f64);
-    let old = own[Gauge::Old as usize].zip(own[Gauge::OldCapacity as usize]);
+    let old = own.get(Gauge::Old).zip(own.get(Gauge::OldCapacity));
     // A tiny old generation can be full while the collection still frees most of the heap.
     let is_old_full = after * 2.0 >= before
         && old.is_some_and(|(used, capacity)| used as f64 >= capacity as f64 * FULL_OLD_GENERATION);

@@ -18,7 +18,7 @@ fn chart(scope: &Scope<'_>, id: &str, title: &str, unit: Unit) -> Chart {
     Chart::new(id, title, scope.context.time_axis(), unit)
 }
 
-fn timed_pauses<'a>(scope: &Scope<'a>) -> impl Iterator<Item = (TimeRange, Located<'a>)> + Clone {
+fn timed_pauses<'a>(scope: &Scope<'a>) -> impl Iterator<Item = (TimeRange, Located)> + Clone {
     scope.pauses().filter_map(|pause| Some((pause.inside?, pause)))
 }
 

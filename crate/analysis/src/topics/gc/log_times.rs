@@ -2,7 +2,7 @@
 
 use time::{OffsetDateTime, UtcOffset};
 use tracedrop_report::{Cell, Column, seconds};
-use tracedrop_trace::{GcEvent, GcRun};
+use tracedrop_trace::{GcEvent, GcRun, WallTime};
 
 pub const COLUMN_IDS: [&str; 2] = ["uptime", "wall_clock"];
 
@@ -26,11 +26,16 @@ pub fn phrase(run: &GcRun, event: &GcEvent) -> Option<String> {
     uptime.or_else(|| Some(format!("at {}", wall_clock(run, event)?)))
 }
 
-/// As HotSpot prints it, or as Ark does if the log has no year.
-fn wall_clock(run: &GcRun, event: &GcEvent) -> Option<String> {
+/// The nanoseconds since the epoch at an event's start, and what the clock showed at its end.
+pub fn wall_start(run: &GcRun, event: &GcEvent) -> Option<(i128, WallTime)> {
     // The clock may have been set since the line before, and an event is logged when it ends.
     let wall = run.clocks.wall_time(event.range().end)?;
-    let start = i128::from(wall.since_epoch.0) - i128::from(event.duration.0);
+    Some((i128::from(wall.since_epoch.0) - i128::from(event.duration.0), wall))
+}
+
+/// As HotSpot prints it, or as Ark does if the log has no year.
+pub fn wall_clock(run: &GcRun, event: &GcEvent) -> Option<String> {
+    let (start, wall) = wall_start(run, event)?;
     let zone = UtcOffset::from_whole_seconds(i32::from(wall.zone_minutes.unwrap_or(0)) * 60).ok()?;
     let date = OffsetDateTime::from_unix_timestamp_nanos(start).ok()?.checked_to_offset(zone)?;
     let (month, day, (hour, minute, second, millisecond)) = (date.month(), date.day(), date.to_hms_milli());

@@ -27,7 +27,7 @@ pub fn link() -> (Link, &'static str) {
     (Link::to(SECTION.id, PAUSE).choosing(RUN, ""), PAUSE)
 }
 
-pub fn key(scope: &Scope<'_>, pause: Located<'_>) -> String {
+pub fn key(scope: &Scope<'_>, pause: Located) -> String {
     match scope.context.trace.gc.len() {
         1 => pause.event.number.to_string(),
         _ => format!("{}/{}", pause.run + 1, pause.event.number),
@@ -35,7 +35,7 @@ pub fn key(scope: &Scope<'_>, pause: Located<'_>) -> String {
 }
 
 /// Such as `GC 61, Pause Full (System.gc())`.
-fn title(scope: &Scope<'_>, pause: Located<'_>) -> String {
+fn title(scope: &Scope<'_>, pause: Located) -> String {
     let (name, cause) = (scope.text(pause.event.label.name), scope.text(pause.event.label.cause));
     let cause = if cause.is_empty() || name.ends_with(')') { String::new() } else { format!(" ({cause})") };
     let run = if scope.context.trace.gc.len() > 1 { format!(" of run {}", pause.run + 1) } else { String::new() };
@@ -47,13 +47,13 @@ pub fn worst_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let Some(pause) = totals.worst.and_then(|worst| scope.event_at(worst)) else { return String::new() };
     let (run, length) = (scope.run(pause.run), pause.event.duration);
     let mut text = format!(" The longest pause takes {}: {}", precise_time(length), title(scope, pause));
-    if let Some(when) = log_times::phrase(run, pause.event) {
+    if let Some(when) = log_times::phrase(run, &pause.event) {
         text += &format!(", {when}");
     }
     text += ".";
     let phase = outermost(scope, &phases_of(scope, pause)).into_iter().max_by_key(|phase| phase.elapsed());
     if let Some(cpu) =
-        CpuUse::default().add(pause.event, run.runtime).filter(|cpu| cpu.is_mostly_off_cpu() && length >= MIN_STARVED)
+        CpuUse::default().add(&pause.event, run.runtime).filter(|cpu| cpu.is_mostly_off_cpu() && length >= MIN_STARVED)
     {
         text += &format!(" That pause used only {} of CPU time.", time(Nanos(cpu.on_cpu as i64)));
     } else if let Some(phase) = phase.filter(|it| it.elapsed().0 as f64 >= length.0 as f64 * MIN_PHASE_SHARE) {
@@ -66,7 +66,7 @@ pub fn worst_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
     text
 }
 
-fn longest<'a>(pauses: impl Iterator<Item = Located<'a>>) -> Option<Located<'a>> {
+fn longest<'a>(pauses: impl Iterator<Item = Located>) -> Option<Located> {
     pauses.min_by_key(|pause| Reverse(pause.event.duration))
 }
 
@@ -77,7 +77,7 @@ pub fn asked_run(context: Context<'_>) -> Option<usize> {
 }
 
 /// The pause that the query names, if it is in one of the scope's runs.
-fn asked_for<'a>(scope: &Scope<'a>) -> Option<Located<'a>> {
+fn asked_for<'a>(scope: &Scope<'a>) -> Option<Located> {
     let key = scope.context.query.choice(PAUSE)?;
     if let Some((start, duration)) = Pick::point(key) {
         let alike = scope.pauses().filter(|pause| pause.event.duration.0 as f64 == duration);
@@ -85,14 +85,14 @@ fn asked_for<'a>(scope: &Scope<'a>) -> Option<Located<'a>> {
     }
     let numbers: Vec<i64> = key.split('/').map(|number| number.parse().ok()).collect::<Option<_>>()?;
     let (run, number) = if let [number] = numbers[..] { (1, number) } else { (numbers[0], numbers[1]) };
-    let is_named = |it: &Located<'_>| (it.run as i64 + 1, i64::from(it.event.number)) == (run, number);
+    let is_named = |it: &Located| (it.run as i64 + 1, i64::from(it.event.number)) == (run, number);
     longest(scope.pauses().filter(is_named).filter(|it| numbers.get(2).is_none_or(|&start| start == it.event.start.0)))
 }
 
 /// The median of the other pauses of its kind.
-fn typical<'a>(scope: &Scope<'a>, pause: Located<'a>) -> Option<Located<'a>> {
-    let kind = |pause: &Located<'_>| (pause.event.label.kind, pause.event.label.mode);
-    let others = scope.pauses().filter(|other| kind(other) == kind(&pause) && !std::ptr::eq(other.event, pause.event));
+fn typical<'a>(scope: &Scope<'a>, pause: Located) -> Option<Located> {
+    let kind = |pause: &Located| (pause.event.label.kind, pause.event.label.mode);
+    let others = scope.pauses().filter(|other| kind(other) == kind(&pause) && !other.is(&pause));
     let mut others: Vec<_> = others.map(|other| (other.event.duration, other.run as u32, other.index as u32)).collect();
     let middle = others.len().checked_sub(1)? / 2;
     let (_, &mut (_, run, index), _) = others.select_nth_unstable(middle);
@@ -105,9 +105,8 @@ pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
     let Some(&worst) = listed.first() else { return Vec::new() };
     let asked = asked_for(scope);
     let pause = asked.unwrap_or(worst);
-    let option = |&it: &Located<'_>| {
-        let asked =
-            scope.context.query.choice(PAUSE).filter(|_| asked.is_some() && std::ptr::eq(it.event, pause.event));
+    let option = |&it: &Located| {
+        let asked = scope.context.query.choice(PAUSE).filter(|_| asked.is_some() && it.is(&pause));
         Choice::new(
             asked.map_or_else(|| key(scope, it), str::to_owned),
             format!("{}: {}", time(it.event.duration), title(scope, it)),
@@ -115,7 +114,7 @@ pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
     };
     let options = listed.iter().chain([&pause]).map(option).unique_by(|option| option.value.clone()).collect();
     let typical = typical(scope, pause);
-    let role = if std::ptr::eq(pause.event, worst.event) { "Worst" } else { "Chosen" };
+    let role = if pause.is(&worst) { "Worst" } else { "Chosen" };
 
     let mut blocks = vec![Control::one(PAUSE, "Pause", options, scope.context.query).into()];
     blocks.push(side_by_side(scope, (role, pause), typical).into());
@@ -132,9 +131,9 @@ pub fn blocks(scope: &Scope<'_>) -> Vec<Block> {
 }
 
 /// The rest of a sentence about a pause that was mostly spent off the CPU.
-fn off_cpu(scope: &Scope<'_>, pause: Located<'_>) -> Option<String> {
+fn off_cpu(scope: &Scope<'_>, pause: Located) -> Option<String> {
     let runtime = scope.run(pause.run).runtime;
-    let cpu = CpuUse::default().add(pause.event, runtime).copied().filter(|cpu| cpu.is_mostly_off_cpu())?;
+    let cpu = CpuUse::default().add(&pause.event, runtime).copied().filter(|cpu| cpu.is_mostly_off_cpu())?;
     Some(format!(
         "was mostly spent off the CPU: it used {} of {} ({}), counting the {}. Look for a busy machine, a CPU limit, swapping or slow I/O.",
         time(Nanos(cpu.on_cpu as i64)),
@@ -144,7 +143,7 @@ fn off_cpu(scope: &Scope<'_>, pause: Located<'_>) -> Option<String> {
     ))
 }
 
-fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: Option<Located<'_>>) -> Table {
+fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located), typical: Option<Located>) -> Table {
     let has_joins = scope.run(pause.run).joins.as_ref().is_some_and(|log| log.join_events > 0);
     let columns = vec![
         Column::text("role", "Pause"),
@@ -161,12 +160,12 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
         Column::new("heap_before", "Heap before", Unit::Bytes),
         Column::new("heap_after", "After", Unit::Bytes),
     ];
-    let row = |(role, Located { run, event, inside, .. }): (&str, Located<'_>)| {
+    let row = |(role, Located { run, event, inside, .. }): (&str, Located)| {
         let of_collection = scope.run(run).events.iter().filter(|other| other.number == event.number);
         let heap = [event].into_iter().chain(of_collection).map(|it| it.heap).find(|heap| heap.after.get().is_some());
         let (heap, start) = (heap.unwrap_or_default(), inside.map(|_| event.start.0));
         let [kind, cause] = [event.label.kind, event.label.cause].map(|name| scope.text(name));
-        let [uptime, wall_clock] = log_times::cells(scope.run(run), event);
+        let [uptime, wall_clock] = log_times::cells(scope.run(run), &event);
         cells![
             role,
             event.number,
@@ -196,23 +195,23 @@ fn side_by_side(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: 
     .hiding_unrecorded(&log_times::COLUMN_IDS)
 }
 
-fn phases_of<'a>(scope: &Scope<'a>, pause: Located<'_>) -> Vec<&'a GcPhase> {
+fn phases_of(scope: &Scope<'_>, pause: Located) -> Vec<GcPhase> {
     scope.run(pause.run).phases.iter().filter(|phase| phase.event == Some(pause.index as u32)).collect()
 }
 
 /// The phases that no other of the pause holds.
-fn outermost<'a>(scope: &Scope<'_>, phases: &[&'a GcPhase]) -> Vec<&'a GcPhase> {
-    let depth = |phase: &&GcPhase| scope.text(phase.path).matches(GcPhase::SEPARATOR).count();
+fn outermost(scope: &Scope<'_>, phases: &[GcPhase]) -> Vec<GcPhase> {
+    let depth = |phase: &GcPhase| scope.text(phase.path).matches(GcPhase::SEPARATOR).count();
     phases.iter().copied().min_set_by_key(depth)
 }
 
-fn phase_table(scope: &Scope<'_>, (role, pause): (&str, Located<'_>), typical: Option<Located<'_>>) -> Option<Table> {
+fn phase_table(scope: &Scope<'_>, (role, pause): (&str, Located), typical: Option<Located>) -> Option<Table> {
     let sides = [Some(pause), typical].map(|side| side.map(|pause| (pause, phases_of(scope, pause))));
     sides[0].as_ref()?.1.first()?;
     let mut tree = PhaseTree::<[Option<i128>; 2]>::default();
     let mut unaccounted = [None; 2];
     for (side, (pause, phases)) in sides.iter().enumerate().filter_map(|(side, it)| Some((side, it.as_ref()?))) {
-        let elapsed = |phase: &&GcPhase| i128::from(phase.elapsed().0);
+        let elapsed = |phase: &GcPhase| i128::from(phase.elapsed().0);
         phases.iter().for_each(|phase| *tree.entry(phase.path)[side].get_or_insert(0) += elapsed(phase));
         // Phases are rounded, so they can sum to a little more than their pause.
         let accounted: i128 = outermost(scope, phases).iter().map(elapsed).sum();

@@ -55,10 +55,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let scope = Scope::new(context);
     let mut tree = PhaseTree::<BTreeMap<Option<GcMode>, Samples>>::default();
     for &run in &scope.runs {
-        let events = &scope.run(run).events;
         scope.run(run).phases.iter().for_each(|phase| {
             let is_inside = match phase.event {
-                Some(index) => scope.locate(run, index as usize, &events[index as usize]).is_some(),
+                Some(index) => scope.event_at((run, index as usize)).is_some(),
                 None => context.range == context.trace.range(),
             };
             if is_inside {

@@ -25,15 +25,29 @@ pub struct Scope<'a> {
 
 /// An event, with the way back to its run and its phases.
 #[derive(Clone, Copy)]
-pub struct Located<'a> {
+pub struct Located {
     pub run: usize,
     pub index: usize,
-    pub event: &'a GcEvent,
+    pub event: GcEvent,
     /// The part of it that is inside the range. `None` in a run without times.
     pub inside: Option<TimeRange>,
 }
 
-impl Located<'_> {
+impl Located {
+    /// `None` if the event is outside the range. An event without a time is inside every range.
+    #[inline(always)]
+    pub fn new(own: &GcRun, (run, index): (usize, usize), event: GcEvent, range: TimeRange) -> Option<Located> {
+        let inside = match own.range {
+            Some(_) => Some(range.clip(event.range())?),
+            None => None,
+        };
+        Some(Located { run, index, event, inside })
+    }
+
+    pub fn is(&self, other: &Located) -> bool {
+        (self.run, self.index) == (other.run, other.index)
+    }
+
     pub fn time_inside(self) -> Nanos {
         self.inside.map_or(self.event.duration, TimeRange::length)
     }
@@ -122,33 +136,26 @@ impl<'a> Scope<'a> {
         Column::time(id, title).help(&help)
     }
 
-    /// `None` if the event is outside the range. An event without a time is inside every range.
     #[inline]
-    pub fn locate(&self, run: usize, index: usize, event: &'a GcEvent) -> Option<Located<'a>> {
-        let inside = match self.run(run).range {
-            Some(_) => Some(self.context.range.clip(event.range())?),
-            None => None,
-        };
-        Some(Located { run, index, event, inside })
+    pub fn event_at(&self, (run, index): (usize, usize)) -> Option<Located> {
+        Located::new(self.run(run), (run, index), self.run(run).events.get(index), self.context.range)
     }
 
-    pub fn event_at(&self, (run, index): (usize, usize)) -> Option<Located<'a>> {
-        self.locate(run, index, &self.run(run).events[index])
+    #[inline]
+    pub fn events_of(&self, run: usize) -> impl Iterator<Item = Located> + Clone {
+        let (own, range) = (self.run(run), self.context.range);
+        own.events.iter().enumerate().filter_map(move |(index, event)| Located::new(own, (run, index), event, range))
     }
 
-    pub fn events_of(&self, run: usize) -> impl Iterator<Item = Located<'a>> + Clone {
-        self.run(run).events.iter().enumerate().filter_map(move |(index, event)| self.locate(run, index, event))
-    }
-
-    pub fn all_events(&self) -> impl Iterator<Item = Located<'a>> + Clone {
+    pub fn all_events(&self) -> impl Iterator<Item = Located> + Clone {
         self.runs.iter().flat_map(|&run| self.events_of(run))
     }
 
-    pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located<'a>> + Clone {
+    pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located> + Clone {
         self.all_events().filter(move |found| found.event.activity == activity)
     }
 
-    pub fn pauses(&self) -> impl Iterator<Item = Located<'a>> + Clone {
+    pub fn pauses(&self) -> impl Iterator<Item = Located> + Clone {
         self.events(GcActivity::Pause)
     }
 
@@ -176,6 +183,8 @@ impl<'a> Scope<'a> {
         for &run in &self.runs {
             totals.logs_pauses |= self.run(run).pauses().next().is_some();
             let mut extent = None::<TimeRange>;
+            // Room that is never written costs nothing, while growing would copy.
+            durations.reserve(self.run(run).events.len());
             self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
                 if Some(pause.event.duration) > longest {
                     (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
@@ -183,7 +192,7 @@ impl<'a> Scope<'a> {
                 totals.paused += i128::from(pause.time_inside().0);
                 durations.push(pause.event.duration);
                 extent = pause.inside.map(|inside| extent.map_or(inside, |known| known.union(inside)));
-                totals.cpu = cpu.add(pause.event, self.run(run).runtime).copied().or(totals.cpu);
+                totals.cpu = cpu.add(&pause.event, self.run(run).runtime).copied().or(totals.cpu);
             });
             between += extent.map_or(0.0, |extent| self.run(run).recorded_within(extent).0 as f64);
         }

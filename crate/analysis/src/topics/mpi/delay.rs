@@ -2,7 +2,8 @@
 
 use tracedrop_trace::{Nanos, Ordered};
 
-use super::ranks::{Rank, Ranks};
+use super::ranks::Ranks;
+use crate::derived::Rank;
 use crate::producers::Role;
 use crate::stats::{Lag, Quantiles};
 
@@ -12,8 +13,8 @@ pub const MIN_WAITED_SHARE: f64 = 0.1;
 pub const MIN_SECONDS: f64 = 1.0;
 
 pub struct Delay<'a> {
-    pub rank: &'a Rank<'a>,
-    pub others: Vec<&'a Rank<'a>>,
+    pub rank: &'a Rank,
+    pub others: Vec<&'a Rank>,
     /// The median over the others of their time not waiting.
     pub usual: Nanos,
     /// The median over the others of their time waiting.
@@ -45,7 +46,7 @@ impl Delay<'_> {
     /// The work state in which the rank most exceeds the mean of the others, with its time in that state. `None` if its
     /// time outside all states does so by more.
     pub fn cause(&self, ranks: &Ranks<'_>) -> Option<(usize, i128)> {
-        let excess = |time: &dyn Fn(&Rank<'_>) -> i128| {
+        let excess = |time: &dyn Fn(&Rank) -> i128| {
             time(self.rank) - self.others.iter().map(|other| time(other)).sum::<i128>() / self.others.len() as i128
         };
         let in_state = |state: usize| excess(&|rank| rank.states.get(&state).map_or(0, |&(_, total)| total));

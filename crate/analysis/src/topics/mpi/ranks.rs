@@ -1,13 +1,14 @@
 //! Each rank's time by state.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tracedrop_report::{Axis, Bar, Chart, Column, Lane, Link, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{MpiLog, Nanos, Ordered, TimeRange, Track, TrackKind};
+use tracedrop_trace::{MpiLog, Ordered};
 
 use super::{RANK, SECTION};
 use crate::Context;
-use crate::derived::for_each_stretch;
+use crate::derived::Rank;
 use crate::producers::Role;
 
 pub const TABLE: &str = "mpi.ranks";
@@ -20,58 +21,12 @@ const TASK_WAITS: [&str; 2] = ["ADLB_wkr_get", "ADLB_Get"];
 pub struct Ranks<'a> {
     pub context: Context<'a>,
     /// The ranks in the order of their numbers.
-    pub all: Vec<Rank<'a>>,
-}
-
-#[derive(Default)]
-pub struct Rank<'a> {
-    pub number: i32,
-    pub threads: Vec<&'a Track>,
-    /// The count and the time in the range of each state that it has, by the index of the state's group.
-    pub states: BTreeMap<usize, (u64, i128)>,
-    pub busy: i128,
-    pub waiting: i128,
-    /// From each thread's first state to its last, less the time in any state.
-    pub outside: i128,
-    last_end: Nanos,
+    pub all: Arc<[Rank]>,
 }
 
 impl<'a> Ranks<'a> {
     pub fn new(context: Context<'a>, log: &MpiLog) -> Ranks<'a> {
-        let mut ranks = BTreeMap::<i32, Rank<'a>>::new();
-        let mut states = vec![(0, 0); context.subjects().groups.len()];
-        for (_, thread) in context.trace.tracks_of(TrackKind::Thread).filter(|(_, it)| it.source == log.source) {
-            let number = context.trace.names[thread.key.pid].parse().unwrap_or_default();
-            let rank = ranks.entry(number).or_insert_with(|| Rank { number, ..Rank::default() });
-            let (groups, mut extent, mut seen) = (context.subjects().on(thread), None::<TimeRange>, Vec::new());
-            context.trace.spans.on(thread).for_each(|(id, span)| {
-                extent = Some(extent.map_or(span.range(), |known| known.union(span.range())));
-                let Some(inside) = context.range.clip(span.range()) else { return };
-                let (count, total) = &mut states[groups.index(id, span)];
-                seen.extend((*count == 0).then_some(groups.index(id, span)));
-                (*count, *total) = (*count + 1, *total + i128::from(inside.length().0));
-            });
-            for index in seen {
-                let ((count, total), known) =
-                    (std::mem::take(&mut states[index]), rank.states.entry(index).or_default());
-                *known = (known.0 + count, known.1 + total);
-            }
-            let time_in = |role| {
-                let mut time = 0;
-                let has_role = |group: usize| context.subjects().groups[group].role == role;
-                for_each_stretch(context, context.subjects(), thread, has_role, |stretch| {
-                    time += i128::from(stretch.length().0)
-                });
-                time
-            };
-            let (busy, waiting) = (time_in(Role::Work), time_in(Role::Wait));
-            let extent = extent.and_then(|extent| context.range.clip(extent)).unwrap_or_default();
-            (rank.busy, rank.waiting, rank.last_end) =
-                (rank.busy + busy, rank.waiting + waiting, rank.last_end.max(extent.end));
-            rank.outside += (i128::from(extent.length().0) - busy - waiting).max(0);
-            rank.threads.push(thread);
-        }
-        Ranks { context, all: ranks.into_values().collect() }
+        Ranks { context, all: Rank::all_of(context, log) }
     }
 
     pub fn state_name(&self, index: usize) -> &'a str {
@@ -93,7 +48,7 @@ impl<'a> Ranks<'a> {
             Column::time("outside", "Outside").help("Time between states, such as computing that is not logged."),
             Column::time("end", "Last stop").help("When its last state ends."),
         ];
-        let row = |rank: &Rank<'_>| {
+        let row = |rank: &Rank| {
             let count: u64 = rank.states.values().map(|&(count, _)| count).sum();
             cells![
                 i64::from(rank.number),
@@ -111,7 +66,7 @@ impl<'a> Ranks<'a> {
     }
 
     /// The ranks that do the job's work. An ADLB server is left out, because it polls for as long as the job runs.
-    pub fn workers(&self) -> Vec<&Rank<'a>> {
+    pub fn workers(&self) -> Vec<&Rank> {
         let is_pool = self.is_task_pool();
         self.all.iter().filter(|rank| !rank.states.is_empty() && (!is_pool || self.fetches_tasks(rank))).collect()
     }
@@ -120,12 +75,12 @@ impl<'a> Ranks<'a> {
         self.all.iter().any(|rank| self.fetches_tasks(rank))
     }
 
-    fn fetches_tasks(&self, rank: &Rank<'_>) -> bool {
+    fn fetches_tasks(&self, rank: &Rank) -> bool {
         rank.states.keys().any(|&state| TASK_WAITS.contains(&self.state_name(state)))
     }
 
     /// The state of a role in which some ranks spend most time together.
-    pub fn main_state(&self, ranks: &[&Rank<'_>], role: Role) -> Option<&'a str> {
+    pub fn main_state(&self, ranks: &[&Rank], role: Role) -> Option<&'a str> {
         let mut totals = BTreeMap::<usize, i128>::new();
         for (&state, &(_, total)) in ranks.iter().flat_map(|rank| &rank.states) {
             *totals.entry(state).or_default() += total;
@@ -138,7 +93,7 @@ impl<'a> Ranks<'a> {
     pub fn chart(&self, first: Option<i32>) -> Option<Chart> {
         let ranks = self.all.iter().filter(|rank| !rank.states.is_empty());
         let ranks = ranks.ordered_by_key(|rank| (Some(rank.number) != first, -rank.active().0));
-        let lane = |rank: &Rank<'_>| {
+        let lane = |rank: &Rank| {
             let mut end = 0.0;
             let bar = |(time, (name, color)): (i128, (&str, Option<usize>))| {
                 let (start, length) = (end, rank.per_thread(time));
@@ -169,19 +124,8 @@ impl<'a> Ranks<'a> {
     }
 }
 
-impl Rank<'_> {
-    pub fn per_thread(&self, time: i128) -> Nanos {
-        Nanos((time / self.threads.len() as i128) as i64)
-    }
-
-    /// The time per thread in which the rank does not wait.
-    pub fn active(&self) -> Nanos {
-        self.per_thread(self.busy + self.outside)
-    }
-}
-
 /// The share of some ranks' time that they spend in waits.
-pub fn waiting_share(ranks: &[&Rank<'_>]) -> f64 {
+pub fn waiting_share(ranks: &[&Rank]) -> f64 {
     let (waiting, other) =
         ranks.iter().fold((0, 0), |sum, rank| (sum.0 + rank.waiting, sum.1 + rank.busy + rank.outside));
     waiting as f64 / (waiting + other).max(1) as f64

@@ -73,7 +73,7 @@ pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
     let stats = if context.trace.sources.len() == 1 {
         context.stats(context.subjects(), Some(TrackKind::Thread))
     } else {
-        let tracks = ranks.all.iter().flat_map(|rank| rank.threads.iter().copied());
+        let tracks = ranks.all.iter().flat_map(|rank| rank.threads.iter().map(|&id| ranks.context.trace.track(id)));
         let spread = SpanSelection { trace: context.trace, grouping: context.subjects(), tracks, range: context.range };
         spread.add_distributions(spread.sums()).into()
     };
@@ -94,7 +94,7 @@ pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
 pub fn longest(ranks: &Ranks<'_>, rank: Option<i32>) -> Table {
     let context = ranks.context;
     let chosen = ranks.all.iter().filter(|each| rank.is_none_or(|rank| each.number == rank));
-    let threads = chosen.flat_map(|rank| rank.threads.iter().map(|&thread| (rank.number, thread)));
+    let threads = chosen.flat_map(|rank| rank.threads.iter().map(|&id| (rank.number, ranks.context.trace.track(id))));
     let spans =
         threads.flat_map(|(rank, thread)| context.trace.spans.on(thread).map(move |(id, span)| (rank, id, span)));
     let inside = spans.filter(|(.., span)| context.range.clip(span.range()).is_some());

@@ -32,7 +32,7 @@ fn applies(analyzer: &Analyzer) -> bool {
 }
 
 fn times(context: Context<'_>, events: &Events) -> impl Iterator<Item = Nanos> {
-    events.times.iter().copied().filter(move |&time| context.range.contains(time))
+    events.times.iter().filter(move |&time| context.range.contains(time))
 }
 
 /// The commonest first.

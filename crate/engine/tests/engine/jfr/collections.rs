@@ -40,7 +40,7 @@ fn a_recording_has_the_pauses_and_sizes_that_the_jdk_prints() {
     assert_eq!(by_cause, json!([["Pause Young", "G1 Evacuation Pause", 7, total]]));
     let run = &engine.trace().gc[0];
     assert_eq!((run.name.as_str(), run.pid, run.heap_limit), ("G1", Some(14_717), Some(128 << 20)));
-    let (heap, cpu) = (run.events[1].heap, run.events[1].cpu);
+    let (heap, cpu) = (run.events.get(1).heap, run.events.get(1).cpu);
     let figures = [heap.before, heap.after, heap.capacity, cpu].map(|it| it.get().unwrap());
     assert_eq!(figures, [15_863_920, 5_469_584, 128 << 20, 10_000_000]);
     let reading = |gauge| run.readings.iter().find(|it| (it.event, it.gauge) == (1, gauge)).map(|it| it.value);

@@ -4,7 +4,7 @@ use tracedrop_trace::Fragment;
 
 use super::scanner::Scanner;
 use crate::ImportError;
-use crate::format::{Importer, Input};
+use crate::format::{Importer, Input, ParsedChunk};
 use crate::limits::MAX_RECORD_BYTES;
 
 /// How much of a chunk is first joined to the record that the last one cut.
@@ -57,18 +57,14 @@ impl Importer for ChunkFeeder {
         Ok(())
     }
 
-    fn takes_parsed_chunks(&self) -> bool {
-        true
-    }
-
-    fn apply(&mut self, helper: usize, parsed: &[u8]) -> Result<bool, ImportError> {
+    fn apply(&mut self, chunk: ParsedChunk<'_>) -> Result<bool, ImportError> {
         // Scanning a long record again for each chunk would take quadratic time.
         if self.carried.len() <= MAX_RESCAN_BYTES {
             let used = self.scanner.scan(&self.carried)?;
             self.carried.drain(..used);
             self.plan_next_scan();
         }
-        self.scanner.apply(helper, parsed, self.carried.is_empty())
+        self.scanner.apply(&chunk, self.carried.is_empty())
     }
 
     fn is_sure(&self) -> bool {

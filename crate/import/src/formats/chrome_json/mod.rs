@@ -10,7 +10,7 @@ mod id_cache;
 mod layouts;
 mod microseconds;
 mod node_hooks;
-pub mod parsed_chunk;
+mod parsed_chunk;
 mod problems;
 mod recorder;
 mod scanner;
@@ -18,7 +18,7 @@ mod script_events;
 mod script_samples;
 mod system_trace;
 
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::json::is_space;
 
 pub const FORMAT: Format = Format {
@@ -27,6 +27,9 @@ pub const FORMAT: Format = Format {
     starts,
     importer: |input| Box::new(chunk_feeder::ChunkFeeder::new(&input)),
 };
+
+pub const PARALLEL: ParallelFormat =
+    ParallelFormat { format: FORMAT.id, parser: |options| Box::new(parsed_chunk::Parser::new(options)) };
 
 /// Any JSON object or array of objects may be a trace, since `traceEvents` can come after values of any size.
 fn starts(start: &Start<'_>) -> bool {

@@ -13,7 +13,7 @@ use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::flows::Flow;
 use super::layouts::Layouts;
 use super::recorder::{Recorder, Shape, Timed};
-use crate::format::{Input, Task};
+use crate::format::{Input, ParseChunks};
 use crate::parse::binary::Bytes;
 use crate::parse::json::{Kind, Value, separator_length};
 use crate::{HEAD_BYTES, Options};
@@ -24,8 +24,7 @@ const MAX_GUESSES: usize = 256;
 /// The depth of the events in a document's list, where the limit on nesting is nearest.
 const DEPTH: usize = 2;
 
-/// A parsed chunk is its number, its start and its end, then a [`Step`] per event. A step's kind is a code and
-/// flags.
+/// A parsed chunk is its number, then a [`Step`] per event. A step's kind is a code and flags.
 const TEXT: u8 = 0;
 /// The text of the first event with some label or thread, and the helper's ids for them.
 const INTRODUCTION: u8 = 1;
@@ -54,7 +53,7 @@ struct Step {
 
 /// A helper's side of one file. Once one of its chunks is not applied, no later chunk is, and it must be replaced.
 #[derive(Default)]
-pub struct ChunkParser {
+pub struct Parser {
     writer: Writer,
     guesses: KeyGuesses,
     layouts: Layouts,
@@ -78,49 +77,32 @@ pub struct Dictionary {
     threads: Vec<TrackId>,
 }
 
-impl ChunkParser {
-    /// A parser that knows no names yet.
-    pub fn new(options: &Options) -> ChunkParser {
-        let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
-        ChunkParser { writer: Writer { recorder, introduced: (0, 0) }, ..ChunkParser::default() }
-    }
-
-    /// Does a task of a [`Schedule`](crate::Schedule). The result is empty if nothing was parsed.
-    pub fn perform(&mut self, task: Task, options: &Options, chunk: &[u8], offset: u64) -> Vec<u8> {
-        if task == Task::ParseAfresh {
-            *self = ChunkParser::new(options);
-        }
-        if task == Task::Read { Vec::new() } else { self.parse(chunk, offset) }
-    }
-
-    /// The part of its chunk that a parsed chunk stands for.
-    pub fn bounds(parsed: &[u8]) -> Range<usize> {
-        let word = |at| Bytes(parsed).at(at).u32().unwrap_or(0) as usize;
-        word(4)..word(8)
-    }
-
-    /// Parses the chunk that lies at `offset` in the unpacked file. The result is empty if no event is found.
-    pub fn parse(&mut self, chunk: &[u8], offset: u64) -> Vec<u8> {
+impl ParseChunks for Parser {
+    fn parse(&mut self, chunk: &[u8], offset: u64, parsed: &mut Vec<u8>) -> Option<Range<usize>> {
         // A file's format is known only after its first bytes.
         let from = (HEAD_BYTES as u64).saturating_sub(offset).min(chunk.len() as u64) as usize;
         let guesses = memchr::memchr_iter(b'{', &chunk[from..]).map(|at| from + at).take(MAX_GUESSES);
         let mut guesses = guesses.filter(|&at| !chunk[..at].trim_ascii_end().ends_with(b":"));
-        let Some(start) = guesses.find(|&at| parse(&mut Event::default(), &chunk[at..], &mut self.guesses).is_some())
-        else {
-            return Vec::new();
-        };
-        let mut parsed = Vec::with_capacity(chunk.len() / 3);
-        parsed.resize(12, 0);
+        let start = guesses.find(|&at| parse(&mut Event::default(), &chunk[at..], &mut self.guesses).is_some())?;
+        parsed.reserve(chunk.len() / 3);
+        parsed.extend(self.count.to_le_bytes());
         let mut position = start;
         loop {
-            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, &mut parsed);
-            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, &mut parsed);
+            position += self.add_usual(&chunk[position..], offset + position as u64, position - start, parsed);
+            let length = self.add_unusual(&chunk[position..], offset + position as u64, position - start, parsed);
             let Some(length) = length else { break };
             position += length + separator_length(&chunk[position + length..]);
         }
-        parsed[..12].copy_from_slice([self.count, start as u32, position as u32].map(u32::to_le_bytes).as_flattened());
         self.count += 1;
-        parsed
+        Some(start..position)
+    }
+}
+
+impl Parser {
+    /// A parser that knows no names yet.
+    pub fn new(options: &Options) -> Parser {
+        let recorder = Recorder::new(&Input { source: SourceId::default(), offset: 0, options });
+        Parser { writer: Writer { recorder, introduced: (0, 0) }, ..Parser::default() }
     }
 
     /// Adds the events of known layouts that start `bytes`, and gives their length with the separators after them.
@@ -229,7 +211,7 @@ impl Dictionary {
 
     /// Records the parsed chunk's events, of which the first lies at `offset`.
     pub fn replay(&mut self, parsed: &[u8], offset: u64, recorder: &mut Recorder, keys: &mut KeyGuesses) -> Option<()> {
-        let mut steps = Bytes(parsed).at(12);
+        let mut steps = Bytes(parsed).at(4);
         while !steps.0.is_empty() {
             let Step { kind, position, label, thread, time, duration } = Step::read(&mut steps)?;
             let (offset, label, thread) = (offset + u64::from(position), label as usize, thread as usize);

@@ -9,13 +9,13 @@ use super::document;
 use super::event::{Event, Field, Fields, KeyGuesses, Object};
 use super::flows::is_flow;
 use super::layouts::Layouts;
-use super::parsed_chunk::{ChunkParser, Dictionary};
+use super::parsed_chunk::Dictionary;
 use super::problems::{
     DAMAGED, LEADING_TEXT, LONG_ARGUMENTS, TRAILING_TEXT, TRUNCATED, UNESCAPED_QUOTES, UNTERMINATED,
 };
 use super::recorder::Recorder;
 use super::system_trace::SystemTrace;
-use crate::format::Input;
+use crate::format::{Input, ParsedChunk};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::parse::json::quotes::escape_inner_quotes;
 use crate::parse::json::{Cursor, Skipper, Stop, is_space};
@@ -121,7 +121,8 @@ impl Scanner {
     }
 
     /// Replays a parsed chunk if the scanner is between events. `is_up_to_date` says that no earlier byte is unused.
-    pub fn apply(&mut self, helper: usize, parsed: &[u8], is_up_to_date: bool) -> Result<bool, ImportError> {
+    pub fn apply(&mut self, chunk: &ParsedChunk<'_>, is_up_to_date: bool) -> Result<bool, ImportError> {
+        let &ParsedChunk { helper, parsed, .. } = chunk;
         self.dictionaries.resize_with(self.dictionaries.len().max(helper + 1), Dictionary::default);
         let is_between_events =
             is_up_to_date && self.found_trace && self.detour.is_none() && self.level != Level::Document;
@@ -129,7 +130,7 @@ impl Scanner {
             return Ok(false);
         }
         let replayed = self.dictionaries[helper].replay(parsed, self.offset, &mut self.recorder, &mut self.guesses);
-        self.offset += ChunkParser::bounds(parsed).len() as u64;
+        self.offset += chunk.bounds.len() as u64;
         replayed.map(|()| true).ok_or_else(|| ImportError::Damaged("was garbled on its way between threads".to_owned()))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Nanos};
+use tracedrop_trace::{Nanos, Packable, PackedColumn};
 
 use crate::parse::binary::Bytes;
 
@@ -62,13 +62,28 @@ pub enum JoinStep {
     Leave,
 }
 
+pub type Joins = PackedColumn<Join, 2>;
+
+impl Packable<2> for Join {
+    #[inline(always)]
+    fn to_fields(self) -> [i64; 2] {
+        [self.time.0, i64::from(self.heap) << 18 | i64::from(self.stage) << 2 | self.step as i64]
+    }
+
+    #[inline(always)]
+    fn from_fields(field: impl Fn(usize) -> i64) -> Join {
+        let step = [JoinStep::Wait, JoinStep::Lead, JoinStep::Restart, JoinStep::Leave][field(1) as usize % 4];
+        Join { time: Nanos(field(0)), heap: (field(1) >> 18) as u16, stage: (field(1) >> 2) as u16, step }
+    }
+}
+
 #[derive(Default)]
 pub struct Process {
     pub name: String,
     /// Each event has its time and its thread.
     pub events: Vec<(Nanos, u64, Event)>,
     /// The join events of each thread.
-    pub joins: FxHashMap<u64, Column<Join>>,
+    pub joins: FxHashMap<u64, Joins>,
     /// When each process with this id started and what it was called, in order, where the kernel says so.
     pub starts: Vec<(Nanos, String)>,
 }

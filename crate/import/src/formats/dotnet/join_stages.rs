@@ -1,9 +1,9 @@
 //! From each thread's join events to its stages in each collection.
 
-use tracedrop_trace::{Column, GcThread, Nanos, Order, Stage, for_each_in_batches};
+use tracedrop_trace::{GcThread, Nanos, Order, Ordered, Stage};
 
 use super::collections::History;
-use super::events::{Join, JoinStep};
+use super::events::{Join, JoinStep, Joins};
 
 const GENERATION_DETERMINED: u16 = 2;
 const BEGIN_MARK_PHASE: u16 = 3;
@@ -41,13 +41,16 @@ impl HistoryCursor {
 }
 
 /// Adds one thread to the lists of the collections that it took part in.
-pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mut [Vec<GcThread>]) {
-    let (column, mut joins) = (joins, Vec::new());
-    joins.reserve_exact(column.len());
-    column.into_blocks().for_each(|block| joins.extend(block));
-    joins.order_by_key(|join| join.time);
-    let is_arrival = |join: &Join| matches!(join.step, JoinStep::Wait | JoinStep::Lead);
-    let is_background = joins.iter().any(|join| is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage));
+pub fn add_thread(tid: u64, mut joins: Joins, history: &History, threads: &mut [Vec<GcThread>]) {
+    let (mut is_sorted, mut is_background, mut last) = (true, false, Nanos(i64::MIN));
+    joins.iter().for_each(|join| {
+        is_sorted &= std::mem::replace(&mut last, join.time) <= join.time;
+        is_background |= is_arrival(&join) && BACKGROUND_ONLY.contains(&join.stage);
+    });
+    if !is_sorted {
+        let sorted = std::mem::take(&mut joins).into_rows().ordered_by_key(|join| join.time);
+        joins.extend(sorted);
+    }
     let (mut cursor, mut current, mut stages) = (HistoryCursor::default(), None::<(usize, u16)>, Vec::<Stage>::new());
     let mut flush = |current: Option<(usize, u16)>, stages: &mut Vec<Stage>| {
         if let Some((gc, heap)) = current.filter(|_| !stages.is_empty()) {
@@ -55,9 +58,9 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
         }
         stages.clear();
     };
-    for_each_in_batches(joins.chunk_by(|_, next| !is_arrival(next)), |events| {
+    for_each_arrival(joins, |events| {
         let arrival = events[0];
-        if !is_arrival(&arrival) || arrival.stage == MERGE_TEMP_FL {
+        if arrival.stage == MERGE_TEMP_FL {
             return;
         }
         cursor.advance(history, arrival.time);
@@ -96,6 +99,28 @@ pub fn add_thread(tid: u64, joins: Column<Join>, history: &History, threads: &mu
         });
     });
     flush(current, &mut stages);
+}
+
+#[inline]
+fn is_arrival(join: &Join) -> bool {
+    matches!(join.step, JoinStep::Wait | JoinStep::Lead)
+}
+
+/// Visits each arrival, with up to two of the events that follow it before the next arrival.
+fn for_each_arrival(joins: Joins, mut visit: impl FnMut(&[Join])) {
+    let mut events = Vec::new();
+    joins.into_rows().for_each(|join| {
+        if is_arrival(&join) && !events.is_empty() {
+            visit(&events);
+            events.clear();
+        }
+        if is_arrival(&join) || (1..3).contains(&events.len()) {
+            events.push(join);
+        }
+    });
+    if !events.is_empty() {
+        visit(&events);
+    }
 }
 
 /// Sorts a collection's threads, and says whether no events are missing.

@@ -8,6 +8,7 @@ use super::{Ticks, gc_run, unknown_layout};
 use crate::formats::profiles::dotnet_samples::{Origin, Samples, StackEvent};
 use crate::parse::binary::Bytes;
 use crate::parse::dates::{DAY, SECOND, days_since_epoch};
+use crate::parse::id_map::IdMap;
 
 #[derive(Clone, Copy)]
 struct EventType {
@@ -34,9 +35,9 @@ pub struct Blocks {
     pub fragment: Fragment,
     ticks: Option<Ticks>,
     pid: u64,
-    types: FxHashMap<u64, EventType>,
+    types: IdMap<EventType, 1024>,
     /// In version 6: the process and the thread of each index.
-    threads: FxHashMap<u64, (Option<u64>, u64)>,
+    threads: IdMap<(Option<u64>, u64), 1024>,
     /// The last sequence number of each capture thread.
     sequences: FxHashMap<u64, u32>,
     lost: u64,
@@ -169,12 +170,12 @@ impl Blocks {
 
     #[inline]
     fn add_event(&mut self, header: &Header, mut payload: Bytes<'_>) -> Option<()> {
-        let (event, time) = (*self.types.get(&header.metadata)?, self.ticks?.time(header.timestamp)?);
+        let (event, time) = (self.types.get(header.metadata)?, self.ticks?.time(header.timestamp)?);
         self.reach(header.capture_thread, header.sequence, 1);
         self.fragment.source.events += 1;
         self.fragment.event(event.name, Some(time));
         if event.gc_event.is_some() || event.is_process_info {
-            let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
+            let (pid, tid) = self.threads.get(header.thread).unwrap_or((None, header.thread));
             let process = self.processes.entry(ProcessKey::of(pid.unwrap_or(self.pid))).or_default();
             match event.gc_event {
                 Some(id) => process
@@ -183,7 +184,7 @@ impl Blocks {
                 None => process.name = program_name(&payload.wide_text().unwrap_or_default()),
             }
         } else if let Some(kind) = event.stack_event {
-            let (pid, tid) = self.threads.get(&header.thread).copied().unwrap_or((None, header.thread));
+            let (pid, tid) = self.threads.get(header.thread).unwrap_or((None, header.thread));
             let origin = Origin { pid: pid.unwrap_or(self.pid), tid, stack_id: header.stack_id, time };
             if self.samples.add(kind, origin, payload, &mut self.fragment.names).is_none() {
                 unknown_layout(event.name, &mut self.fragment);

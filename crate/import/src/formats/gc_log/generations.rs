@@ -1,6 +1,6 @@
 //! The sizes of the generations, which a log gives piece by piece around a pause.
 
-use tracedrop_trace::{Gauge, GcMode, GcRun, Heap, OptionalI64};
+use tracedrop_trace::{Gauge, GcEvent, GcLabel, GcMode, GcRun, Heap, OptionalI64};
 
 #[derive(Clone, Copy, Default)]
 pub struct Generations {
@@ -14,8 +14,8 @@ pub struct Generations {
 
 impl Generations {
     /// Gives what is known to the event at `index`. An old generation that is not logged is the rest of the heap.
-    pub fn record(self, run: &mut GcRun, index: usize) {
-        let (heap, mode) = (run.events[index].heap, run.events[index].label.mode);
+    pub fn record(&self, run: &mut GcRun, index: usize) {
+        let GcEvent { heap, label: GcLabel { mode, .. }, .. } = run.events.get(index);
         let less = |whole: OptionalI64, part: OptionalI64| Some((whole.get()? - part.get()?).max(0));
         let before = self.old.before.get().or_else(|| less(heap.before, self.young.before));
         let after = self.old.after.get().or_else(|| less(heap.after, self.young.after));

@@ -38,7 +38,7 @@ struct Entry<R> {
     skips: bool,
 }
 
-impl<R> InterleavedRuns<R> {
+impl<R: AsMut<GcRun>> InterleavedRuns<R> {
     pub fn new(first: R) -> Self {
         let mut runs = InterleavedRuns { entries: Vec::new(), current: 0, has_guessed: false };
         runs.start(first);
@@ -66,6 +66,9 @@ impl<R> InterleavedRuns<R> {
 
     /// Makes a new run current.
     pub fn start(&mut self, reader: R) {
+        if let Some(closed) = self.entries.iter_mut().rev().nth(MAX_OPEN_RUNS) {
+            closed.reader.as_mut().shrink_to_fit();
+        }
         self.current = self.entries.len();
         self.entries.push(Entry { reader, is_interleaved: false, skips: false });
     }

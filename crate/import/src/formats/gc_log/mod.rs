@@ -12,12 +12,12 @@ pub mod node;
 pub mod openj9;
 pub mod phase_paths;
 
-use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, NameId, Names, Nanos, ProblemKind, RotationBoundary,
-    TimeRange, Unit,
+    FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, Names, Nanos, ProblemKind, RotationBoundary, TimeRange,
+    Unit,
 };
 
+use crate::parse::id_map::IdMap;
 use crate::parse::scan::{Scan, find};
 
 /// No event lasts a year. With times within half of [`Nanos::LIMIT`], a few such durations cannot pass it.
@@ -64,11 +64,8 @@ fn milliseconds(scan: &mut Scan<'_>) -> Option<Nanos> {
 fn size(scan: &mut Scan<'_>) -> Option<i64> {
     // Nearly every size is a whole number of kilobytes or megabytes, which needs no rounding.
     let mut whole = *scan;
-    if let (digits @ [_, ..], [unit @ (b'K' | b'M'), rest @ ..]) = (whole.digits(), whole.0)
-        && digits.len() <= 9
-    {
+    if let (Some(count @ ..1_000_000_000), [unit @ (b'K' | b'M'), rest @ ..]) = (whole.short_digits(), whole.0) {
         scan.0 = rest.strip_prefix(b"B").unwrap_or(rest);
-        let count = digits.iter().fold(0, |count, digit| 10 * count + i64::from(digit - b'0'));
         return Some(count << if *unit == b'K' { 10 } else { 20 });
     }
     let hundredths = scan.scaled(2)?;
@@ -115,12 +112,12 @@ fn label(names: &mut Names, name: &str, kind: &str, cause: &str, mode: Option<Gc
 
 /// Takes each name apart only once.
 #[derive(Default)]
-struct LabelCache(FxHashMap<NameId, GcLabel>);
+struct LabelCache(IdMap<GcLabel, 256>);
 
 impl LabelCache {
     #[inline]
     fn get(&mut self, names: &mut Names, name: &[u8], split: fn(&mut Names, &str) -> GcLabel) -> GcLabel {
-        let id = names.intern_bytes(name);
-        *self.0.entry(id).or_insert_with(|| split(names, &String::from_utf8_lossy(name)))
+        let id = names.intern_bytes(name).index() as u64;
+        self.0.get_or_insert_with(id, || split(names, &String::from_utf8_lossy(name)))
     }
 }

@@ -10,9 +10,11 @@ use tracedrop_trace::{
 };
 
 use super::{PLAIN, checked_time, mark_line, milliseconds};
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
+use crate::parse::parsed_lines::{ParsedLine, in_parallel};
 use crate::parse::scan::{Scan, find, starts};
+use crate::parse::wire::wire;
 
 pub const FORMAT: Format = Format {
     id: "node-gc",
@@ -20,6 +22,8 @@ pub const FORMAT: Format = Format {
     starts: starts_here,
     importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Option<Parsed<'_>>);
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "Node",
@@ -31,6 +35,7 @@ const RUNTIME: GcRuntime = GcRuntime {
 
 /// V8's names for a collection, which may follow `Incremental `.
 const KINDS: [(&str, GcMode); 3] = [("Scavenge", GcMode::Young), ("Minor ", GcMode::Young), ("Mark-", GcMode::Full)];
+const ALPHANUMERIC: [(u8, u8); 3] = [(b'0', b'9'), (b'a', b'z'), (b'A', b'Z')];
 const LAST_FEW: &str = "<--- Last few GCs";
 /// How a whole line ends. Before V8 10 no semicolon parts the cause from the choice of the collector.
 const ENDINGS: [&str; 3] = [";", "scavenge might not succeed", "GC in old space requested"];
@@ -45,13 +50,14 @@ struct Reader {
     last_run: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Head<'a> {
     /// The line before the head.
     before: &'a [u8],
     pid: i64,
     isolate: &'a [u8],
     end: Nanos,
-    rest: Scan<'a>,
+    rest: &'a [u8],
 }
 
 struct Body<'a> {
@@ -61,9 +67,27 @@ struct Body<'a> {
     cause: &'a [u8],
 }
 
+/// The first record of a line.
+struct Parsed<'a> {
+    head: Head<'a>,
+    body: Option<Body<'a>>,
+    has_next: bool,
+}
+
+wire!(struct Head<'a> { before, pid, isolate, end, rest });
+wire!(struct Body<'a> { kind, heap, pause, cause });
+wire!(struct Parsed<'a> { head, body, has_next });
+
+impl<'a> ParsedLine<'a> for Option<Parsed<'a>> {
+    #[inline]
+    fn of(text: &'a [u8]) -> Self {
+        head(text).map(|first| Parsed { head: first, body: body(first.rest), has_next: head(first.rest).is_some() })
+    }
+}
+
 fn starts_here(start: &Start<'_>) -> bool {
     let is_record = |start: &Start<'_>| {
-        head(start.line()).is_some_and(|head| !start.is_quoted(head.rest.0) && body(head.rest).is_some())
+        head(start.line()).is_some_and(|head| !start.is_quoted(head.rest) && body(head.rest).is_some())
     };
     is_record(start) || (starts(start.line(), LAST_FEW) && Start::each_line(start.bytes).any(|line| is_record(&line)))
 }
@@ -71,12 +95,15 @@ fn starts_here(start: &Start<'_>) -> bool {
 fn head(line: &[u8]) -> Option<Head<'_>> {
     let mut scan = Scan(line);
     loop {
-        let mut rest = *scan.past("[")?;
+        if !scan.has("[") {
+            scan.until(b'[')?;
+        }
+        let mut rest = scan;
         let before = &line[..line.len() - rest.0.len() - 1];
         let mut read = || {
-            let (pid, isolate) = (rest.integer()?, rest.expect(":")?.take_while(|byte| byte.is_ascii_alphanumeric()));
+            let (pid, isolate) = (rest.integer()?, rest.expect(":")?.take_class(ALPHANUMERIC, true));
             let end = checked_time(rest.expect("]")?.spaces().scaled(6).filter(|_| rest.has(" ms: "))?)?;
-            Some(Head { before, pid, isolate, end, rest })
+            Some(Head { before, pid, isolate, end, rest: rest.0 })
         };
         if let Some(head) = read() {
             return Some(head);
@@ -84,12 +111,13 @@ fn head(line: &[u8]) -> Option<Head<'_>> {
     }
 }
 
-fn body(mut scan: Scan<'_>) -> Option<Body<'_>> {
+fn body(text: &[u8]) -> Option<Body<'_>> {
+    let mut scan = Scan(text);
     let size = |scan: &mut Scan<'_>| {
         let tenths = scan.scaled(1).filter(|&tenths| tenths < 1 << 40)?;
         Some(OptionalI64::from(((tenths << 20) + 5) / 10))
     };
-    let kind = scan.take_while(|byte| !byte.is_ascii_digit()).trim_ascii_end();
+    let kind = scan.take_class([(b'0', b'9')], false).trim_ascii_end();
     let before = size(&mut scan)?;
     let heap = Heap { before, after: size(scan.past("-> ")?)?, capacity: size(scan.expect(" (")?)? };
     scan.expect(") MB, ")?;
@@ -98,7 +126,7 @@ fn body(mut scan: Scan<'_>) -> Option<Body<'_>> {
     }
     let pause = milliseconds(&mut scan).filter(|_| scan.has(" / "))?;
     let cause = scan.past("current mu = ").and_then(|rest| rest.past(") ")).map_or(&[][..], |rest| rest.0);
-    Some(Body { kind, heap, pause, cause: Scan(cause).take_while(|byte| byte != b';') })
+    Some(Body { kind, heap, pause, cause: Scan(cause).take_until([b';']) })
 }
 
 fn mode(text: &[u8]) -> Option<GcMode> {
@@ -108,13 +136,15 @@ fn mode(text: &[u8]) -> Option<GcMode> {
 
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let Some(mut record) = head(line.text) else { return self.other_line(line.text, fragment) };
+        let Some(Parsed { head: mut record, body: mut own, has_next }) = line.parse() else {
+            return self.other_line(line.text, fragment);
+        };
         // Up to Node 22, a record that V8 prints again loses its end, and so runs into the next record.
-        while let Some(next) = head(record.rest.0) {
-            self.record(Head { rest: Scan(next.before), ..record }, fragment).count(line, fragment);
-            record = next;
+        while has_next && let Some(next) = head(record.rest) {
+            self.record(&Head { rest: next.before, ..record }, body(next.before), fragment).count(line, fragment);
+            (record, own) = (next, body(next.rest));
         }
-        self.record(record, fragment)
+        self.record(&record, own, fragment)
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
@@ -139,18 +169,20 @@ impl Reader {
         if has_lost_its_head && !self.is_in_last_few { Verdict::Broken } else { Verdict::Other }
     }
 
-    fn record(&mut self, Head { pid, isolate, end, rest, .. }: Head<'_>, fragment: &mut Fragment) -> Verdict {
-        let (key, mode) = ((pid, fragment.names.intern_bytes(isolate)), mode(rest.0));
-        let known = self.isolates.get(&key).copied();
+    fn record(&mut self, head: &Head<'_>, body: Option<Body<'_>>, fragment: &mut Fragment) -> Verdict {
+        let Head { pid, isolate, end, rest, .. } = *head;
+        let (key, mode) = ((pid, fragment.names.intern_bytes(isolate)), mode(rest));
+        let entry = self.isolates.get_mut(&key);
+        let known = entry.as_deref().copied();
         if self.is_in_last_few && known.is_some_and(|(_, last)| end <= last) {
             return Verdict::Header;
         }
-        let Some(body) = body(rest) else {
+        let Some(body) = body else {
             return match mode {
                 Some(_) => Verdict::Broken,
                 // These are the collections of --trace-gc-nvp.
-                None if starts(rest.0, "pause=") || starts(rest.0, "GC: {") => Verdict::Unknown,
-                None if find(rest.0, ") -> ").is_some() => Verdict::Unknown,
+                None if starts(rest, "pause=") || starts(rest, "GC: {") => Verdict::Unknown,
+                None if find(rest, ") -> ").is_some() => Verdict::Unknown,
                 // V8's other tracing options print with the same head.
                 None => Verdict::Record,
             };
@@ -160,10 +192,13 @@ impl Reader {
             fragment.gc.push(GcRun { pid: Some(pid), name, follows, ..GcRun::new(fragment.source_id, &RUNTIME) });
             fragment.gc.len() - 1
         });
-        self.isolates.insert(key, (position, end));
+        match entry {
+            Some(entry) => *entry = (position, end),
+            None => drop(self.isolates.insert(key, (position, end))),
+        }
         self.last_run = position;
 
-        let is_cause_cut = self.is_in_last_few && !rest.0.contains(&b';');
+        let is_cause_cut = self.is_in_last_few && !rest.contains(&b';');
         let (names, cause) = (&mut fragment.names, if is_cause_cut { &[] } else { body.cause });
         let kind = names.intern_bytes(body.kind);
         let label = GcLabel { name: kind, kind, cause: names.intern_bytes(cause), mode };

@@ -144,11 +144,11 @@ fn lay_end_to_end(trace: &mut Trace, series: Vec<GcRun>) {
 
 /// Moves each phase from the event that was logged after it to the pause of its collection.
 fn give_phases_to_pauses(run: &mut GcRun) {
-    let pauses = run.events.iter().zip(0..).filter(|(event, _)| event.activity == GcActivity::Pause);
-    let mut pauses = pauses.peekable();
-    for phase in run.phases.iter_mut() {
-        while pauses.next_if(|&(_, index)| Some(index) < phase.event).is_some() {}
-        let owner = pauses.peek().filter(|(pause, _)| pause.number == phase.number);
-        (phase.event, phase.mode) = owner.map_or((None, None), |&(pause, index)| (Some(index), pause.label.mode));
-    }
+    let (events, mut next) = (&run.events, 0);
+    run.phases.update_all(|phase| {
+        next = next.max(phase.event.unwrap_or(0) as usize);
+        next = (next..events.len()).find(|&it| events.get(it).activity == GcActivity::Pause).unwrap_or(events.len());
+        let owner = (next < events.len()).then(|| events.get(next)).filter(|pause| pause.number == phase.number);
+        (phase.event, phase.mode) = owner.map_or((None, None), |pause| (Some(next as u32), pause.label.mode));
+    });
 }

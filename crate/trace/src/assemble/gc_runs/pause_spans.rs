@@ -1,26 +1,19 @@
 //! Gives each GC run a track with one span per pause, so that pauses appear wherever spans do.
 
-use crate::assemble::merge::PendingRows;
-use crate::storage::span_rows::{SpanRow, SpanRows};
-use crate::{FileOffset, Label, NameId, Nanos, TimeRange, Trace, Track, TrackKey, TrackKind};
+use crate::{FileOffset, Label, NameId, Nanos, Nesting, TimeRange, Trace, Track, TrackKey, TrackKind};
 
-pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
+/// Pauses follow each other, so their spans need no sorting and no nesting.
+pub fn add_pause_spans(trace: &mut Trace) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
-        let (mut rows, mut previous) = (SpanRows::default(), None::<TimeRange>);
+        let (first, mut previous_end) = (trace.spans.len(), Nanos(i64::MIN));
         run.pauses().for_each(|(position, pause)| {
-            let mut range = pause.range();
             // Log times are rounded, so a pause can seem to start before the last one has ended.
-            if let Some(TimeRange { end, .. }) = previous
-                && range.start < end
-                && end + pause.duration <= Nanos::LIMIT
-            {
-                range = TimeRange { start: end, end: end + pause.duration };
-            }
-            previous = Some(range);
+            let start = pause.start.max(previous_end);
+            previous_end = (start + pause.duration).min(Nanos::LIMIT).max(start);
             let label = trace.labels.intern(Label { name: pause.label.kind, category });
             let file_offset = FileOffset::new(run.source_of(position), 0);
-            rows.push(SpanRow { start: range.start, end: range.end, file_offset, label, cpu_row: 0 });
+            trace.spans.push(TimeRange { start, end: previous_end }, label, Nesting::Outermost, file_offset);
         });
         let pid = run.pid.map_or(NameId::default(), |pid| trace.names.intern(&pid.to_string()));
         trace.tracks.push(Track {
@@ -35,8 +28,7 @@ pub fn add_pause_spans(trace: &mut Trace, pending: &mut Vec<PendingRows>) {
                 run.runtime.title
             })),
             sort_index: (0, 0),
-            spans: 0..0,
+            spans: first..trace.spans.len(),
         });
-        pending.push(PendingRows { spans: rows.into_sorted_blocks().collect(), ..PendingRows::default() });
     }
 }

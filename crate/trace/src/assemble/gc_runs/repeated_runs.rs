@@ -35,9 +35,9 @@ pub fn remove(trace: &mut Trace) {
 
 /// Whether the events of `part` are the first or the last events of `whole`.
 fn holds(whole: &GcRun, part: &GcRun) -> bool {
-    let key = |event: &GcEvent| (event.activity, event.start, event.duration);
+    let key = |event: GcEvent| (event.activity, event.start, event.duration);
     let is_at = |first: usize| {
-        part.events.iter().enumerate().all(|(index, event)| key(event) == key(&whole.events[first + index]))
+        part.events.iter().enumerate().all(|(index, event)| key(event) == key(whole.events.get(first + index)))
     };
     !part.events.is_empty() && (is_at(0) || is_at(whole.events.len() - part.events.len()))
 }

@@ -88,7 +88,7 @@ impl<'a> Part<'a> {
     fn new(run: &'a GcRun, file: &str) -> Part<'a> {
         let boundary = run.boundary.unwrap_or_default();
         let breaks = run.events.iter().tuple_windows().map(|(a, b)| b.range().end - a.range().end);
-        let opens = |event: &&GcEvent| event.activity == GcActivity::Pause && event.label.mode != Some(GcMode::Tenured);
+        let opens = |event: &GcEvent| event.activity == GcActivity::Pause && event.label.mode != Some(GcMode::Tenured);
         let mut openings = run.events.iter().filter(opens).map(|event| event.number);
         let words =
             file.split(|c: char| !c.is_alphabetic()).filter(|word| !matches!(*word, "current" | "gz" | "zst" | "xz"));

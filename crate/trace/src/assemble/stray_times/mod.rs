@@ -5,7 +5,8 @@ mod usual_times;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::schema::StrayFilter;
-use crate::{BeginOrEnd, BeginOrEndKind, Column, Fragment, GcRun, NameId, Nanos, Problems, TimeRange};
+use crate::tables::edges::Edges;
+use crate::{BeginOrEnd, BeginOrEndKind, Fragment, GcRun, NameId, Nanos, Problems, TimeRange};
 use usual_times::{without_distant, without_unset};
 
 pub fn set_aside(fragment: &mut Fragment) {
@@ -53,12 +54,12 @@ fn repair_run(run: &mut GcRun, problems: &mut Problems) -> Option<()> {
         Box::new(run.events.iter().map(|event| event.range()).chain(ends))
     })?);
     let (mut previous_end, mut covered) = (filter.usual.start, filter.usual);
-    for event in run.events.iter_mut() {
+    run.events.update_all(|event| {
         if !filter.keeps_time(event.start, None) {
             event.start = previous_end.min(Nanos::LIMIT - event.duration);
         }
         (previous_end, covered) = (event.range().end, covered.union(event.range()));
-    }
+    });
     if let Some(log) = &mut run.joins {
         log.collections.retain(|collection| filter.keeps_record(collection.range, None));
     }
@@ -71,7 +72,7 @@ fn repair_run(run: &mut GcRun, problems: &mut Problems) -> Option<()> {
 }
 
 /// A stray edge takes its partner with it, since the partner would otherwise pair with another span's edge.
-fn remove_stray_edges(edges: &mut Column<BeginOrEnd>, filter: &mut StrayFilter) {
+fn remove_stray_edges(edges: &mut Edges, filter: &mut StrayFilter) {
     let (mut open, mut strays) = (FxHashMap::<NameId, Vec<BeginOrEnd>>::default(), FxHashSet::default());
     let mut judge = |begin: BeginOrEnd, end: BeginOrEnd| {
         let range = TimeRange::at(begin.time).union(TimeRange::at(end.time));
@@ -79,7 +80,7 @@ fn remove_stray_edges(edges: &mut Column<BeginOrEnd>, filter: &mut StrayFilter) 
             strays.extend([begin.file_offset, end.file_offset]);
         }
     };
-    for &edge in edges.iter() {
+    for edge in edges.iter() {
         let begins = open.entry(edge.lane).or_default();
         if edge.kind == BeginOrEndKind::Begin {
             begins.push(edge);
@@ -88,5 +89,5 @@ fn remove_stray_edges(edges: &mut Column<BeginOrEnd>, filter: &mut StrayFilter) 
         }
     }
     open.into_values().flatten().for_each(|begin| judge(begin, begin));
-    edges.retain_mut(|edge| !strays.contains(&{ edge.file_offset }));
+    edges.retain_mut(|edge| !strays.contains(&edge.file_offset));
 }

@@ -29,7 +29,7 @@ fn runs(trace: &Trace) -> impl Iterator<Item = ([Value<'_>; 3], &GcRun)> {
 
 fn write_events(trace: &Trace, out: &mut dyn RowWriter) -> io::Result<()> {
     for (leading, run) in runs(trace) {
-        for &GcEvent { activity, number, label, start, duration, cpu, heap } in run.events.iter() {
+        for GcEvent { activity, number, label, start, duration, cpu, heap } in run.events.iter() {
             let (activity, number) = match activity {
                 GcActivity::Pause => ("pause", Some(number)),
                 GcActivity::Cycle => ("cycle", Some(number)),

@@ -2,7 +2,8 @@
 
 pub mod events;
 mod export;
-mod log_clocks;
+pub mod log_clocks;
+mod packing;
 pub mod readings;
 pub mod server_joins;
 
@@ -11,7 +12,7 @@ use log_clocks::LogClocks;
 
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
-    Column, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, JoinLog, Nanos, SourceId, TimeRange,
+    Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, JoinLog, Nanos, PackedColumn, SourceId, TimeRange,
     Track, for_each_in_batches,
 };
 
@@ -44,11 +45,11 @@ pub struct GcRun {
     /// Each later file of its rotated set, with the position of that file's first event.
     pub later_files: Vec<(usize, SourceId)>,
     /// The run's pauses and other events, in the order of the log.
-    pub events: Column<GcEvent>,
+    pub events: PackedColumn<GcEvent, 11>,
     /// The phases of its events, in the order of the log.
-    pub phases: Column<GcPhase>,
+    pub phases: PackedColumn<GcPhase, 6>,
     /// Further figures about its events, in the order of the events.
-    pub readings: Column<GcReading>,
+    pub readings: PackedColumn<GcReading, 3>,
     /// The most bytes that the heap may grow to, where the log says so.
     pub heap_limit: Option<i64>,
     /// Whether the log shows that an allocation failed for good.
@@ -138,7 +139,7 @@ impl GcRun {
     }
 
     /// The pauses, each with its position among the events.
-    pub fn pauses(&self) -> impl Iterator<Item = (usize, &GcEvent)> + Clone {
+    pub fn pauses(&self) -> impl Iterator<Item = (usize, GcEvent)> + Clone {
         self.events.iter().enumerate().filter(|(_, event)| event.activity == GcActivity::Pause)
     }
 
@@ -151,17 +152,19 @@ impl GcRun {
     /// CMS and Serial log a full collection inside the young collection that failed, which ends last. If `young` is
     /// such a pause, the full pause takes its place and its length, and this gives `true`.
     pub fn absorb_enclosing_pause(&mut self, young: &GcEvent) -> bool {
+        if (young.activity, young.label.mode) != (GcActivity::Pause, Some(GcMode::Young)) {
+            return false;
+        }
         let recent = (0..self.events.len()).rev().take(MAX_EVENTS_INSIDE_PAUSE);
-        let Some(index) = recent.into_iter().find(|&index| self.events[index].activity == GcActivity::Pause) else {
+        let Some(index) = recent.into_iter().find(|&index| self.events.get(index).activity == GcActivity::Pause) else {
             return false;
         };
-        let full = &mut self.events[index];
-        let is_enclosed = (young.activity, young.label.mode, full.label.mode)
-            == (GcActivity::Pause, Some(GcMode::Young), Some(GcMode::Full))
+        let full = self.events.get(index);
+        let is_enclosed = full.label.mode == Some(GcMode::Full)
             && young.number.checked_add(1) == Some(full.number)
             && young.duration >= full.duration;
         if is_enclosed {
-            *full = GcEvent { number: full.number, label: full.label, ..*young };
+            self.events.update(index, |event| *event = GcEvent { number: full.number, label: full.label, ..*young });
             if self.range.is_some() {
                 self.cover(young.range());
             }
@@ -196,7 +199,7 @@ impl GcRun {
         let last_number = || self.events.iter().rev().find(|event| event.number > 0).map(|event| event.number);
         let counted = if after.numbers.is_none() { last_number().unwrap_or(0) } else { 0 };
         let renumber = |number: u32| if number == 0 { 0 } else { number.saturating_add(counted) };
-        let absorbed = usize::from(!next.events.is_empty() && self.absorb_enclosing_pause(&next.events[0]));
+        let absorbed = usize::from(!next.events.is_empty() && self.absorb_enclosing_pause(&next.events.get(0)));
         let earlier = (self.events.len() - absorbed) as u32;
         self.events.extend(
             next.events.into_rows().skip(absorbed).map(|event| GcEvent { number: renumber(event.number), ..event }),
@@ -212,11 +215,19 @@ impl GcRun {
 
     /// Gives a CPU time to the last event, if that is the pause of collection `number` or absorbed that pause.
     pub fn add_cpu_time(&mut self, number: u32, cpu: Nanos) {
-        let Some(last) = self.events.len().checked_sub(1).map(|index| &mut self.events[index]) else { return };
+        let Some(index) = self.events.len().checked_sub(1) else { return };
+        let last = self.events.get(index);
         let is_absorbed = last.label.mode == Some(GcMode::Full) && number.checked_add(1) == Some(last.number);
         if last.activity == GcActivity::Pause && (last.number == number || is_absorbed) && last.cpu.get().is_none() {
-            last.cpu = cpu.0.into();
+            self.events.update(index, |last| last.cpu = cpu.0.into());
         }
+    }
+
+    /// Frees the room for more rows, in a run that is not likely to go on.
+    pub fn shrink_to_fit(&mut self) {
+        self.events.shrink_to_fit();
+        self.phases.shrink_to_fit();
+        self.readings.shrink_to_fit();
     }
 
     /// The file that holds the event at `index`.
@@ -226,18 +237,24 @@ impl GcRun {
     }
 }
 
+impl AsMut<GcRun> for GcRun {
+    fn as_mut(&mut self) -> &mut GcRun {
+        self
+    }
+}
+
 impl TableEntry for GcRun {
     fn source(&self, _: &[Track]) -> SourceId {
         self.source
     }
 
     fn remap_ids(&mut self, ids: &IdMap) {
-        let collections = self.joins.iter_mut().flat_map(|log| &mut log.collections).map(|gc| &mut gc.label);
-        let labels = self.events.iter_mut().map(|event| &mut event.label).chain(collections);
-        labels.for_each(|GcLabel { name, kind, cause, .. }| {
+        let remap = |GcLabel { name, kind, cause, .. }: &mut GcLabel| {
             (*name, *kind, *cause) = (ids.name(*name), ids.name(*kind), ids.name(*cause));
-        });
-        self.phases.iter_mut().for_each(|phase| phase.path = ids.name(phase.path));
+        };
+        self.joins.iter_mut().flat_map(|log| &mut log.collections).for_each(|gc| remap(&mut gc.label));
+        self.events.update_all(|event| remap(&mut event.label));
+        self.phases.update_all(|phase| phase.path = ids.name(phase.path));
     }
 
     fn shift_times(&mut self, by: Nanos) {
@@ -246,7 +263,7 @@ impl TableEntry for GcRun {
         }
         self.range.iter_mut().chain(&mut self.gaps).for_each(|range| range.shift(by));
         self.clocks.shift(by);
-        self.events.iter_mut().for_each(|event| event.start += by);
+        self.events.add_to_field(packing::START_FIELD, by.0);
         for_each_in_batches(self.joins.iter_mut().flat_map(|log| &mut log.collections), |it| it.shift(by));
     }
 

@@ -49,4 +49,22 @@ pub enum Gauge {
 impl Gauge {
     /// How many gauges there are.
     pub const COUNT: usize = Gauge::ConcurrentModeFailure as usize + 1;
+    /// Every gauge, in the order of their numbers.
+    pub(super) const ALL: [Gauge; Gauge::COUNT] = [
+        Gauge::Young,
+        Gauge::Old,
+        Gauge::OldCapacity,
+        Gauge::Promoted,
+        Gauge::Large,
+        Gauge::Metaspace,
+        Gauge::Live,
+        Gauge::Goal,
+        Gauge::CpuPerProcessor,
+        Gauge::TimeToSafepoint,
+        Gauge::Pacing,
+        Gauge::Requested,
+        Gauge::EvacuationFailure,
+        Gauge::PromotionFailure,
+        Gauge::ConcurrentModeFailure,
+    ];
 }

@@ -20,7 +20,7 @@ pub fn series_key(context: Context<'_>, thread: TrackId, side: usize) -> String 
 
 fn for_each_timed_call(context: Context<'_>, mut visit: impl FnMut(&IoCall, &IoRoute)) {
     for log in context.trace.io.iter().filter(|log| log.has_times) {
-        log.calls.iter().for_each(|call| visit(call, &log.routes[call.route as usize]));
+        log.calls.iter().for_each(|call| visit(&call, &log.routes[call.route as usize]));
     }
 }
 

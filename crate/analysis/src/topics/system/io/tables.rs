@@ -240,7 +240,7 @@ pub fn slowest(trace: &Trace, totals: &IoTotals) -> Table {
         Column::text("error", "Error"),
     ];
     let rows = totals.slowest.iter().map(|&(duration, log, row)| {
-        let (log, call) = (&trace.io[log], trace.io[log].calls[row]);
+        let (log, call) = (&trace.io[log], trace.io[log].calls.get(row));
         let route = log.routes[call.route as usize];
         let name = |file: FileId| log.files.get(file.index()).map(|file| &trace.names[file.name]);
         let file = Some([route.read, route.written].into_iter().flatten().filter_map(name).join(" → "))

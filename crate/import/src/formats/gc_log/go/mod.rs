@@ -4,6 +4,7 @@
 //! gc 2 @0.003s 1%: 0.14+5.2+0.002 ms clock, 0.29+0/0.17/0.063+0.005 ms cpu, 3->5->3 MB, 4 MB goal, 2 P
 //! ```
 
+mod line;
 mod record;
 
 use tracedrop_trace::{
@@ -14,9 +15,11 @@ use tracedrop_trace::{
 use super::interleaved_runs::{Fit, InterleavedRuns};
 use super::{PLAIN, checked_duration, checked_time, label, mark_line};
 use crate::ImportError;
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
-use crate::parse::scan::{Scan, find, last_word, starts};
+use crate::parse::parsed_lines::in_parallel;
+use crate::parse::scan::{Scan, find, starts};
+use line::{FORCED, Found, ends_record};
 use record::{Field, Record, digits_of_timestamp};
 
 pub const FORMAT: Format = Format {
@@ -26,13 +29,14 @@ pub const FORMAT: Format = Format {
     importer: |input| lines::importer(FORMAT, &input, Reader::new),
 };
 
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Option<Found<'_>>);
+
 const MISSING_COLLECTIONS: ProblemKind = ProblemKind::lost(
     "missing_collections",
     "missing collections",
     "The numbers of Go's collections skip ahead, so the log lacks lines.",
 )
 .counting(Unit::Collection);
-const FORCED: &str = " (forced)";
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "Go",
@@ -70,36 +74,21 @@ struct Interrupted {
 
 fn starts_here(start: &Start<'_>) -> bool {
     let has_record = |start: Start<'_>| {
-        find_record(start.line()).is_some_and(|(record, rest)| record.is_complete() && !start.is_quoted(rest))
+        Found::in_line(start.line()).is_some_and(|found| found.record.is_complete() && !start.is_quoted(found.rest))
     };
     // The first record may itself be interrupted, and then a whole one must follow soon.
     let lines = if starts(start.line(), "gc ") { usize::MAX } else { 1 };
     find(start.line(), "gc ").is_some() && Start::each_line(start.bytes).take(lines).any(has_record)
 }
 
-/// The record that starts in a line, and what follows the part of it that could be read.
-#[inline]
-fn find_record(line: &[u8]) -> Option<(Record, &[u8])> {
-    let mut scan = Scan(line);
-    loop {
-        let (mut record, mut rest) = (Record::default(), *scan.past("gc ")?);
-        record.advance(&mut rest);
-        if record.has_head() {
-            return Some((record, rest.0));
-        }
-    }
-}
-
-fn ends_record(text: &[u8]) -> bool {
-    matches!(text, [.., b'0'..=b'9', b' ', b'P'] | b" P") || text.ends_with(FORCED.as_bytes())
-}
-
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let (record, rest) = match (find_record(line.text), &mut self.interrupted) {
-            (Some((record, rest)), _) => {
-                self.abandon(false, fragment);
-                (record, rest)
+        let found = match (line.parse(), &mut self.interrupted) {
+            (Some(found), interrupted) => {
+                if interrupted.is_some() {
+                    self.abandon(false, fragment);
+                }
+                found
             }
             (None, interrupted)
                 if starts(line.text, "gc ") && !interrupted.as_ref().is_some_and(|it| it.record.has_head()) =>
@@ -107,28 +96,30 @@ impl LineReader for Reader {
                 let (mut record, mut rest) = (Record::default(), Scan(&line.text["gc ".len()..]));
                 record.advance(&mut rest);
                 *interrupted = None;
-                (record, rest.0)
+                Found::new(record, rest.0)
             }
             (None, Some(Interrupted { record, .. })) => {
                 let mut rest = Scan(line.text);
                 if !record.advance(&mut rest) {
                     return self.other_line(line.text, fragment);
                 }
-                (*record, rest.0)
+                Found::new(*record, rest.0)
             }
             (None, None) => return self.other_line(line.text, fragment),
         };
+        let record = &found.record;
         if !record.is_complete() {
-            let first = || Interrupted { record, first_line: line.text.to_vec(), file_offset: line.file_offset };
+            let first =
+                || Interrupted { record: *record, first_line: line.text.to_vec(), file_offset: line.file_offset };
             self.interrupted.get_or_insert_with(first);
             return if record.has_head() { Verdict::Header } else { Verdict::Other };
         }
         self.interrupted = None;
-        self.awaits_end = !ends_record(rest);
+        self.awaits_end = !ends_record(found.rest);
         if record.has_touched_value && self.logs_numbers {
             return Verdict::Broken;
         }
-        Verdict::of(self.collection(&record, rest, fragment))
+        Verdict::of(self.collection(&found, fragment))
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
@@ -167,7 +158,7 @@ impl Reader {
         if let Some(Interrupted { first_line, file_offset, .. }) =
             self.interrupted.take().filter(|it| it.record.has_head())
         {
-            Verdict::Broken.count(Line { text: &first_line, file_offset, is_open }, fragment);
+            Verdict::Broken.count(Line::new(&first_line, file_offset, is_open), fragment);
         }
     }
 
@@ -176,7 +167,7 @@ impl Reader {
         if self.awaits_end && find(text, FORCED).is_some() {
             let (labels, events) = (self.labels(true, fragment), &mut self.runs.current().1.events);
             for (index, label) in (0..events.len()).rev().zip(labels.into_iter().rev()) {
-                events[index].label = label;
+                events.update(index, |event| event.label = label);
             }
         }
         if self.awaits_end && ends_record(text) {
@@ -196,8 +187,8 @@ impl Reader {
         })
     }
 
-    /// `rest` is what follows the sizes, such as `, 4 MB goal, 2 P (forced)`.
-    fn collection(&mut self, record: &Record, rest: &[u8], fragment: &mut Fragment) -> Option<()> {
+    fn collection(&mut self, found: &Found<'_>, fragment: &mut Fragment) -> Option<()> {
+        let record = &found.record;
         let (number, mut start) =
             (u32::try_from(record.get(Field::Number)).ok()?, checked_time(record.get(Field::Start))?);
         let duration = |field| checked_duration(record.get(field));
@@ -206,10 +197,8 @@ impl Reader {
         let size = |field| Some((i64::from(u32::try_from(record.get(field)).ok()?) << 20).into());
         // The heap before is the size at the end of marking, which is its peak.
         let heap = Heap { before: size(Field::HeapAtEnd)?, after: size(Field::HeapLive)?, ..Heap::default() };
-        let [cycle, labels @ ..] = self.labels(find(rest, FORCED).is_some(), fragment);
-        let goal = Scan(rest).expect(", ").and_then(|it| it.integer::<u32>().filter(|_| it.has(" MB goal")));
-        let processors = Scan(rest).until_text(" P").and_then(|text| Scan(last_word(text).1).integer());
-        self.processors = processors.filter(|&count| count > 0).or(self.processors);
+        let [cycle, labels @ ..] = self.labels(found.is_forced, fragment);
+        self.processors = found.processors.filter(|&count| count > 0).map(i64::from).or(self.processors);
 
         self.runs.route(|run| fit(run, number, start), || GcRun::new(fragment.source_id, &RUNTIME));
         let run = self.runs.current().1;
@@ -219,7 +208,7 @@ impl Reader {
         let total = steps[0] + steps[1] + steps[2];
         run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
         let index = run.events.len() - 1;
-        run.add_reading(index, Gauge::Goal, goal.map(|goal| i64::from(goal) << 20));
+        run.add_reading(index, Gauge::Goal, found.goal.map(|goal| i64::from(goal) << 20));
         let processors = self.processors.filter(|_| !(record.has_touched_cpu && self.logs_numbers));
         run.add_reading(index, Gauge::CpuPerProcessor, processors.map(|count| record.cpu_time() / count));
         for (((_, activity), label), duration) in STEPS.into_iter().zip(labels).zip(steps) {

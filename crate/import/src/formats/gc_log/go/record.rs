@@ -6,8 +6,8 @@
 //! 0.017+1.2+0.84 ms clock, 0.20+0.31/2.2/1.1+0.90 ms cpu, 44->46->24 MB, 48 MB goal, 4 P
 //! ```
 
-use crate::parse::decimal::scaled;
-use crate::parse::scan::Scan;
+use crate::parse::scan::{Scan, whole_number};
+use crate::parse::wire::wire;
 
 /// What a number of the record stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ const CPU_TERMS: [Field; 4] =
     [Field::SweepTerminationCpu, Field::AssistCpu, Field::BackgroundCpu, Field::MarkTerminationCpu];
 
 /// A record, as far as it has been read.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     pieces_read: usize,
     values: [i64; 11],
@@ -65,7 +65,34 @@ pub struct Record {
     pub has_touched_cpu: bool,
 }
 
+wire!(struct Record { pieces_read, values, has_touched_value, has_touched_cpu });
+
 impl Record {
+    /// Reads as much of a record as `scan` starts with.
+    #[inline]
+    pub fn read(scan: &mut Scan<'_>) -> Record {
+        let mut ahead = *scan;
+        if let Some(record) = Record::uninterrupted(&mut ahead) {
+            *scan = ahead;
+            return record;
+        }
+        let mut record = Record::default();
+        record.advance(scan);
+        record
+    }
+
+    /// Nearly every record is whole, and then none of its numbers can hold digits of the program.
+    #[inline(always)]
+    fn uninterrupted(scan: &mut Scan<'_>) -> Option<Record> {
+        let mut before = |text, scale| scan.scaled(scale).filter(|_| scan.has(text));
+        let (number, start, _) = (before(" @", 0)?, before("s ", 9)?, before("%: ", 0)?);
+        let [sweep, mark, end] = [before("+", 6)?, before("+", 6)?, before(" ms clock, ", 6)?];
+        let cpu = [before("+", 6)?, before("/", 6)?, before("/", 6)?, before("+", 6)?, before(" ms cpu, ", 6)?];
+        let [_, at_end, live] = [before("->", 0)?, before("->", 0)?, before(" MB", 0)?];
+        let values = [number, start, sweep, mark, end, cpu[0], cpu[1], cpu[2], cpu[4], at_end, live];
+        Some(Record { pieces_read: PIECES.len(), values, ..Record::default() })
+    }
+
     pub fn get(&self, field: Field) -> i64 {
         self.values[field as usize]
     }
@@ -84,7 +111,7 @@ impl Record {
     }
 
     /// Reads the pieces that `scan` starts with, and gives `false` if there is none.
-    #[inline]
+    #[inline(never)]
     pub fn advance(&mut self, scan: &mut Scan<'_>) -> bool {
         let length = scan.0.len();
         while let Some(&piece) = PIECES.get(self.pieces_read) {
@@ -106,7 +133,7 @@ impl Record {
     #[inline]
     fn value(&mut self, scan: &mut Scan<'_>, field: Field, scale: u32) -> Option<()> {
         let (digits, is_touched) = self.digits(scan)?;
-        self.values[field as usize] = scaled(digits, scale)?;
+        self.values[field as usize] = whole_number(digits, scale)?;
         let is_cpu = CPU_TERMS.contains(&field);
         self.has_touched_cpu |= is_touched && is_cpu;
         self.has_touched_value |= is_touched && !is_cpu;
@@ -133,5 +160,29 @@ pub fn digits_of_timestamp(rest: &[u8]) -> usize {
         | [b'-', b'0' | b'1', b'0'..=b'9', b'-', ..] => 4,
         [b':', b'0'..=b'5', b'0'..=b'9', b':', ..] => 2,
         _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_whole_record_reads_as_it_does_piece_by_piece(
+            numbers in prop::collection::vec(r"[0-9]{1,4}(\.[0-9]{1,3})?", 14),
+        ) {
+            let shape = "_ @_s _%: _+_+_ ms clock, _+_/_/_+_ ms cpu, _->_->_ MB, 4 MB goal";
+            let text = numbers.iter().fold(shape.to_owned(), |text, number| text.replacen('_', number, 1));
+            let (mut quick, mut slow, mut expected) = (Scan(text.as_bytes()), Scan(text.as_bytes()), Record::default());
+            expected.advance(&mut slow);
+            prop_assert_eq!(Record::uninterrupted(&mut quick), Some(expected));
+            prop_assert_eq!(quick.0, slow.0);
+        }
     }
 }

@@ -107,11 +107,11 @@ impl Details {
     #[inline]
     pub fn give_to_pause(&mut self, run: &mut GcRun, index: usize) {
         let mut generations = std::mem::take(&mut self.generations);
-        if run.events[index].heap.after.get().is_some() {
+        if run.events.get(index).heap.after.get().is_some() {
             self.garbage = None;
         }
         if let Some(regions) = self.regions.take()
-            && let Some(region_size) = self.region_size.or_else(|| region_size(run.events[index].heap, regions))
+            && let Some(region_size) = self.region_size.or_else(|| region_size(run.events.get(index).heap, regions))
         {
             let [eden, survivor, old, humongous] = regions.map(|it| it.map(|count| i64::from(count) * region_size));
             generations.young.before = (eden[0] + survivor[0]).into();
@@ -122,7 +122,7 @@ impl Details {
     }
 
     pub fn give_to_cycle(&mut self, run: &mut GcRun, index: usize) {
-        if run.events[index].label.mode != Some(GcMode::Young) {
+        if run.events.get(index).label.mode != Some(GcMode::Young) {
             run.add_reading(index, Gauge::Live, self.live.take());
         }
     }
@@ -130,7 +130,7 @@ impl Details {
     /// Shenandoah's first step with sizes follows its marking. A step of one generation does not know the whole heap.
     #[inline]
     pub fn give_to_step(&mut self, run: &mut GcRun, index: usize) {
-        let GcEvent { heap, label, .. } = run.events[index];
+        let GcEvent { heap, label, .. } = run.events.get(index);
         if let Some(before) = heap.before.get()
             && let Some(garbage) = self.garbage.take()
         {

@@ -8,8 +8,9 @@ use tracedrop_trace::{GcActivity, GcLabel, GcMode, Heap, Names, Nanos};
 
 use crate::formats::gc_log::{checked_duration, checked_time, milliseconds, size};
 use crate::parse::dates::iso_time;
-use crate::parse::decimal::scaled;
-use crate::parse::scan::{Scan, find, last_word, starts};
+use crate::parse::parsed_lines::ParsedLine;
+use crate::parse::scan::{Scan, find, last_word, starts, whole_number};
+use crate::parse::wire::wire;
 
 /// A line's decorations, told apart by their shapes since any may be missing, and its message.
 #[derive(Clone, Copy, Default)]
@@ -32,46 +33,97 @@ pub struct Decorated<'a> {
     pub message: &'a [u8],
 }
 
+/// A line, with the figures at its end if it is about a collection.
+pub struct Parsed<'a> {
+    pub line: Decorated<'a>,
+    pub timed: Option<Timed<'a>>,
+}
+
+/// A message that ends with a duration.
+#[derive(Clone, Copy)]
+pub struct Timed<'a> {
+    /// The message without its duration and its sizes.
+    pub name: &'a [u8],
+    pub heap: Option<Heap>,
+    pub duration: Nanos,
+}
+
+wire!(struct Decorated<'a> { fields, time, has_uptime, wall_clock, is_detail, id, has_gc_tag, number, message });
+wire!(struct Timed<'a> { name, heap, duration });
+wire!(struct Parsed<'a> { line, timed });
+
+impl<'a> ParsedLine<'a> for Parsed<'a> {
+    #[inline(never)]
+    fn of(text: &'a [u8]) -> Parsed<'a> {
+        let line = Decorated::of(text);
+        let timed = line.number.and_then(|_| split_duration(line.message)).map(|(text, duration)| {
+            let (name, heap) = split_heap(text).unzip();
+            Timed { name: name.unwrap_or(text), heap, duration }
+        });
+        Parsed { line, timed }
+    }
+}
+
 impl<'a> Decorated<'a> {
     /// Other output may stand before the decorations.
     #[inline]
     pub fn of(text: &'a [u8]) -> Decorated<'a> {
         let whole = Decorated::at(text);
-        let mut line = whole;
+        if whole.is_certain() || whole.time.is_some() { whole } else { whole.after_other_output() }
+    }
+
+    #[inline(never)]
+    fn after_other_output(self) -> Decorated<'a> {
+        let mut line = self;
         while !line.is_certain() && line.time.is_none() {
             let Some(bracket) = memchr::memchr(b'[', line.message).filter(|&at| at > 0 || line.fields > 0) else {
-                return whole;
+                return self;
             };
             line = Decorated::at(&line.message[bracket..]);
         }
         line
     }
 
-    #[inline]
+    #[inline(never)]
     fn at(text: &'a [u8]) -> Decorated<'a> {
         let (mut line, mut scan, mut best) = (Decorated::default(), Scan(text), None);
         while let [b'[', rest @ ..] = scan.0 {
             let mut inside = Scan(rest);
+            // The uptime in seconds is the default clock, and the best.
+            if let [b'0'..=b'9', ..] = rest
+                && let Some(uptime) = inside.scaled(9).filter(|_| inside.has("s]"))
+            {
+                (scan, line.fields, line.time) = (inside, line.fields + 1, checked_time(uptime));
+                best = Some((Clock::UptimeSeconds, None));
+                continue;
+            }
+            inside = Scan(rest);
             let Some(field) = inside.until(b']') else { break };
             (scan, line.fields) = (inside, line.fields + 1);
-            match field.trim_ascii_end() {
-                [b'g', b'c'] | [b'g', b'c', b',', ..] => line.has_gc_tag = true,
-                b"debug" | b"trace" => line.is_detail = true,
-                field @ [b'0'..=b'9', ..] => match clock_of(field) {
+            let field = if field.first().is_some_and(u8::is_ascii_digit) { field.trim_ascii_end() } else { field };
+            match field {
+                [b'g', b'c', b',', ..] => line.has_gc_tag = true,
+                [b'g', b'c', padding @ ..] => {
+                    line.has_gc_tag = line.has_gc_tag || padding.iter().all(|&byte| byte == b' ')
+                }
+                [b'd' | b't', ..] => line.is_detail |= matches!(field.trim_ascii_end(), b"debug" | b"trace"),
+                [b'0'..=b'9', ..] => match clock_of(field) {
                     Some(clock) => {
                         if clock >= Clock::Date && line.wall_clock.is_empty() {
                             line.wall_clock = field;
                         }
                         if best.is_none_or(|(known, _)| clock <= known) {
-                            best = Some((clock, field));
+                            best = Some((clock, Some(field)));
                         }
                     }
-                    None => line.id = line.id.or_else(|| scaled(field, 0).filter(|_| !field.contains(&b'.'))),
+                    None => line.id = line.id.or_else(|| whole_number(field, 0).filter(|_| !field.contains(&b'.'))),
                 },
                 _ => {}
             }
         }
-        line.time = best.and_then(|(_, field)| time(field));
+        if let Some((_, Some(field))) = best {
+            line.time = time(field);
+        }
         line.has_uptime = best.is_some_and(|(clock, _)| clock <= Clock::UptimeMilliseconds);
         if line.fields > 0 {
             scan.has(" ");
@@ -85,6 +137,7 @@ impl<'a> Decorated<'a> {
 
     /// The time since the epoch, and how many minutes the log's zone is ahead of UTC.
     pub fn wall_time(&self) -> Option<(Nanos, i16)> {
+        self.wall_clock.first()?;
         iso_time(&mut Scan(self.wall_clock)).or_else(|| Some((time(self.wall_clock)?, 0)))
     }
 
@@ -94,8 +147,10 @@ impl<'a> Decorated<'a> {
     }
 
     /// The collector that a header line names.
+    #[inline]
     pub fn collector(&self) -> Option<&'static str> {
-        Some(match self.message.strip_prefix(b"Using ").filter(|_| self.number.is_none())? {
+        self.number.is_none().then_some(())?;
+        Some(match self.message.strip_prefix(b"Using ")? {
             b"G1" => "G1",
             b"Parallel" => "Parallel",
             b"Serial" => "Serial",
@@ -134,9 +189,9 @@ fn clock_of(field: &[u8]) -> Option<Clock> {
 #[inline]
 fn time(field: &[u8]) -> Option<Nanos> {
     checked_time(match field {
-        [digits @ .., b'm', b's'] => scaled(digits, 6)?,
-        [digits @ .., b'n', b's'] => scaled(digits, 0)?,
-        [digits @ .., b's'] => scaled(digits, 9)?,
+        [digits @ .., b'm', b's'] => whole_number(digits, 6)?,
+        [digits @ .., b'n', b's'] => whole_number(digits, 0)?,
+        [digits @ .., b's'] => whole_number(digits, 9)?,
         _ => iso_time(&mut Scan(field))?.0.0,
     })
 }
@@ -145,11 +200,8 @@ fn time(field: &[u8]) -> Option<Nanos> {
 #[inline]
 pub fn split_duration(text: &[u8]) -> Option<(&[u8], Nanos)> {
     let (rest, word) = last_word(text.strip_suffix(b"s")?);
-    let nanoseconds = match word {
-        [digits @ .., b'm'] if word[0].is_ascii_digit() => scaled(digits, 6),
-        [b'0'..=b'9', ..] => scaled(word, 9),
-        _ => None,
-    };
+    let (digits, scale) = word.strip_suffix(b"m").map_or((word, 9), |digits| (digits, 6));
+    let nanoseconds = whole_number(digits, scale);
     Some((rest.strip_suffix(b" ")?, checked_duration(nanoseconds?)?))
 }
 
@@ -159,7 +211,7 @@ pub fn split_heap(text: &[u8]) -> Option<(&[u8], Heap)> {
     let (rest, word) = text.ends_with(b")").then(|| last_word(text))?;
     let mut scan = Scan(word);
     let before = size(&mut scan)?;
-    let after = size(scan.past("->")?)?;
+    let after = size(if scan.has("->") { &mut scan } else { scan.past("->")? })?;
     let capacity = size(scan.expect("(")?).map(Into::into).unwrap_or_default();
     Some((rest.strip_suffix(b" ")?, Heap { before: before.into(), after: after.into(), capacity }))
 }

@@ -15,10 +15,11 @@ use super::interleaved_runs::{Fit, InterleavedRuns};
 use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 use super::{LabelCache, reports_exhausted_heap, time_to_safepoint};
 use crate::ImportError;
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
+use crate::parse::parsed_lines::in_parallel;
 use crate::parse::scan::{find, starts};
-use line::{self as grammar, Decorated, split_duration, split_heap, without_generation};
+use line::{self as grammar, Decorated, Parsed, Timed, split_heap, without_generation};
 use run::{OpeningPause, RunReader};
 
 pub const FORMAT: Format = Format {
@@ -32,6 +33,8 @@ pub const FORMAT: Format = Format {
         })
     },
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Parsed<'_>);
 
 const DROPPED_LINES: ProblemKind = ProblemKind::lost(
     "dropped_lines",
@@ -80,7 +83,7 @@ struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, whole: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let line = Decorated::of(whole.text);
+        let Parsed { line, timed } = whole.parse();
         let stop = if line.number.is_none() { grammar::stop_outside_collections(line.message) } else { None };
         if line.is_certain() || line.collector().is_some() || stop.is_some() {
             self.fields = Some(line.fields);
@@ -104,8 +107,8 @@ impl LineReader for Reader {
             (Some(_), Some(name), _) if line.is_detail || SUB_PAUSES.iter().any(|sub| starts(name, sub)) => {
                 Verdict::Record
             }
-            (Some(number), Some(_), _) => self.pause(number, line.message, fragment),
-            (Some(number), None, _) => self.other_work(number, line.message, fragment),
+            (Some(number), Some(_), _) => self.pause(number, line.message, timed, fragment),
+            (Some(number), None, _) => self.other_work(number, line.message, timed, fragment),
             (None, _, Some((activity, name, duration))) => {
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
                 self.run().push(activity, 0, label, duration, Heap::default());
@@ -160,51 +163,56 @@ impl Reader {
         }
     }
 
-    fn pause(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
-        let Some((text, duration)) = split_duration(message) else {
+    fn pause(&mut self, number: u32, message: &[u8], timed: Option<Timed<'_>>, fragment: &mut Fragment) -> Verdict {
+        let Some(Timed { name, heap, duration }) = timed else {
             // Without sizes or a number at its end, the line announces the pause.
             let is_announcement =
                 find(message, "->").is_none() && !message.last().is_some_and(|last| b"0123456789.,m".contains(last));
             return if is_announcement { Verdict::Record } else { Verdict::Broken };
         };
-        let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
         let label = self.labels.get(&mut fragment.names, name, grammar::label);
-        self.run().push(GcActivity::Pause, number, label, duration, heap);
+        self.run().push(GcActivity::Pause, number, label, duration, heap.unwrap_or_default());
         self.run().announced.clear();
         self.paths.leave_all();
         Verdict::Record
     }
 
-    fn other_work(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) -> Verdict {
-        let (bare, timed) = (without_generation(message), split_duration(message));
-        let (text, duration) = timed.unwrap_or((message, Nanos::ZERO));
+    fn other_work(
+        &mut self,
+        number: u32,
+        message: &[u8],
+        timed: Option<Timed<'_>>,
+        fragment: &mut Fragment,
+    ) -> Verdict {
+        let bare = without_generation(message);
         if let Some(cpu) = grammar::cpu_time(message) {
             self.run().add_cpu_time(number, cpu);
         } else if starts(bare, "Concurrent ") || starts(bare, "Coalescing ") {
-            if timed.is_some() {
-                let (name, heap) = split_heap(text).unwrap_or((text, Heap::default()));
+            if let Some(Timed { name, heap, duration }) = timed {
                 // JDK 11 writes `Concurrent Mark (3.871s, 3.928s) 57.166ms`.
                 let times = name.ends_with(b"s)").then(|| memchr::memrchr(b'(', name)).flatten();
                 let name =
                     times.filter(|&at| name[at + 1].is_ascii_digit()).map_or(name, |at| name[..at].trim_ascii_end());
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
-                self.run().push(GcActivity::Concurrent, number, label, duration, heap);
+                self.run().push(GcActivity::Concurrent, number, label, duration, heap.unwrap_or_default());
             } else {
                 self.run().details.read(message);
             }
         } else if ["Garbage Collection (", "Major Collection (", "Minor Collection ("].iter().any(|it| starts(bare, it))
         {
-            if let Some((name, heap)) = split_heap(text) {
+            let sized = timed.map_or_else(|| split_heap(message), |timed| Some((timed.name, timed.heap?)));
+            if let Some((name, heap)) = sized {
+                let duration = timed.map_or(Nanos::ZERO, |timed| timed.duration);
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
                 self.run().push(GcActivity::Cycle, number, label, duration, heap);
             }
         } else if bare.len() == message.len() {
             // Only a whole collection has both the heap's sizes and a duration.
-            if timed.is_some() && split_heap(text).is_some() {
+            if timed.is_some_and(|timed| timed.heap.is_some()) {
                 return Verdict::Unknown;
             }
             if timed.is_some() || self.run().details.read(message).is_none() {
-                self.phase(number, message, fragment);
+                self.phase(number, message, timed, fragment);
             }
         } else {
             self.run().details.read_of_generation(message);
@@ -212,10 +220,11 @@ impl Reader {
         Verdict::Record
     }
 
-    fn phase(&mut self, number: u32, message: &[u8], fragment: &mut Fragment) {
+    fn phase(&mut self, number: u32, message: &[u8], timed: Option<Timed<'_>>, fragment: &mut Fragment) {
         let text = message.trim_ascii_start();
         let depth = ((message.len() - text.len()) / 2).saturating_sub(1);
-        let timed = split_duration(text).filter(|_| text.ends_with(b"ms"));
+        let timed = timed.map(|timed| (timed.name.trim_ascii_start(), timed.duration));
+        let timed = timed.filter(|(name, _)| !name.is_empty() && text.ends_with(b"ms"));
         let (path, duration) = match (timed, depth) {
             _ if text.len() > MAX_NAME_BYTES => return,
             (Some((name, duration)), _) => {
@@ -246,7 +255,7 @@ impl Reader {
         let Some(position) = run.announced.iter().rposition(|&(known, _)| known == hash) else { return };
         let phases = &mut run.rows.phases;
         for inner in run.announced[position].1..phases.len() {
-            phases[inner].path = self.paths.join(&mut fragment.names, path, phases[inner].path);
+            phases.update(inner, |phase| phase.path = self.paths.join(&mut fragment.names, path, phase.path));
         }
         run.announced.truncate(position);
     }

@@ -37,6 +37,12 @@ pub struct RunReader {
     pub announced: Vec<(u64, usize)>,
 }
 
+impl AsMut<GcRun> for RunReader {
+    fn as_mut(&mut self) -> &mut GcRun {
+        &mut self.rows
+    }
+}
+
 impl RunReader {
     pub fn new(source: SourceId) -> RunReader {
         let (rows, announced) = (GcRun::new(source, &RUNTIME), Vec::new());
@@ -124,7 +130,7 @@ impl RunReader {
         if activity == GcActivity::Pause {
             self.last_ended = self.last_opening.map(|(opening, _)| opening).filter(|opening| opening.number == number);
             if self.rows.absorb_enclosing_pause(&event) {
-                let full = (0..self.rows.events.len()).rfind(|&at| self.rows.events[at].activity == activity);
+                let full = (0..self.rows.events.len()).rfind(|&at| self.rows.events.get(at).activity == activity);
                 return self.details.give_to_pause(&mut self.rows, full.unwrap_or(0));
             }
         }

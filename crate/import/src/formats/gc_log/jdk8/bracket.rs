@@ -110,5 +110,11 @@ fn is_untimed(text: &[u8]) -> bool {
 /// The inside of the bracket that `text` starts in, if it closes before another opens.
 #[inline]
 pub fn whole_bracket(text: &[u8]) -> Option<&[u8]> {
-    memchr::memchr2(b'[', b']', text).filter(|&end| text[end] == b']').map(|end| &text[..end])
+    next_bracket(text).filter(|&end| text[end] == b']').map(|end| &text[..end])
+}
+
+/// Where the first bracket is, whether it opens or closes.
+#[inline]
+pub fn next_bracket(text: &[u8]) -> Option<usize> {
+    Some(Scan(text).take_until(*b"[]").len()).filter(|&at| at < text.len())
 }

@@ -4,8 +4,7 @@ use tracedrop_trace::{Heap, Nanos};
 
 use crate::formats::gc_log::generations::Generations;
 use crate::formats::gc_log::{checked_duration, milliseconds, size};
-use crate::parse::decimal::scaled;
-use crate::parse::scan::{Scan, find, last_word, split_end, starts};
+use crate::parse::scan::{Scan, find, last_word, split_end, starts, whole_number};
 
 pub const STOPPED: &str = "Total time for which application threads were stopped: ";
 
@@ -15,14 +14,14 @@ pub fn closing_time(text: &[u8]) -> Option<(&[u8], Nanos)> {
     let (text, scale) =
         text.strip_suffix(b" secs").map(|it| (it, 9)).or_else(|| Some((text.strip_suffix(b" ms")?, 6)))?;
     let (rest, number) = last_word(text);
-    Some((rest.strip_suffix(b", ")?, checked_duration(scaled(number, scale)?)?))
+    Some((rest.strip_suffix(b", ")?, checked_duration(whole_number(number, scale)?)?))
 }
 
 /// The first `54319K->20419K(126720K)`.
 #[inline]
 pub fn heap_change(text: &[u8]) -> Option<Heap> {
     let arrow = find(text, "->")?;
-    let (before_size, _) = split_end(&text[..arrow], |byte| b"0123456789BKMG".contains(byte));
+    let (before_size, _) = split_end(&text[..arrow], |byte| matches!(byte, b'0'..=b'9' | b'B' | b'K' | b'M' | b'G'));
     let mut scan = Scan(&text[before_size.len()..]);
     let (before, after) = (size(&mut scan)?, size(scan.expect("->")?)?);
     let capacity = size(scan.expect("(")?).filter(|_| scan.has(")"))?;
@@ -81,7 +80,7 @@ pub fn concurrent_end(text: &[u8]) -> Option<(&[u8], Nanos)> {
     // Java 6 writes `sec`, or no unit.
     let text = text.strip_suffix(b" secs").or_else(|| text.strip_suffix(b" sec")).unwrap_or(text);
     let seconds = text.rsplit(|&byte| byte == b' ' || byte == b'/').next()?;
-    Some((name.strip_suffix(b"-end").unwrap_or(name), checked_duration(scaled(seconds, 9)?)?))
+    Some((name.strip_suffix(b"-end").unwrap_or(name), checked_duration(whole_number(seconds, 9)?)?))
 }
 
 /// An indented line below a pause of G1.

@@ -76,8 +76,11 @@ pub fn add_once(name: &mut Vec<u8>, remark: &str) {
 /// Adds the remarks in a later piece of the record.
 #[inline]
 pub fn add_remarks(name: &mut Vec<u8>, text: &[u8]) {
-    for at in memchr::memchr_iter(b'(', text).filter(|&at| text.get(at + 1).is_some_and(u8::is_ascii_lowercase)) {
-        if let Some(remark) = REMARKS.iter().find(|remark| starts(&text[at..], &remark[1..])) {
+    let mut scan = Scan(text);
+    while scan.until(b'(').is_some() {
+        if scan.0.first().is_some_and(u8::is_ascii_lowercase)
+            && let Some(remark) = REMARKS.iter().find(|remark| starts(scan.0, &remark[2..]))
+        {
             add_once(name, remark);
         }
     }

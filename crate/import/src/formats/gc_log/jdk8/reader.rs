@@ -2,7 +2,7 @@
 
 use tracedrop_trace::{FileOffset, Fragment, Gauge, GcActivity, GcEvent, Heap, Nanos, ProblemKind, SourceId};
 
-use super::bracket::{Bracket, whole_bracket};
+use super::bracket::{Bracket, next_bracket, whole_bracket};
 use super::fields::{self, STOPPED};
 use super::label::{self, Role};
 use super::plain_lines;
@@ -71,7 +71,7 @@ impl LineReader for Reader {
         if let Some(phase) = fields::g1_phase(text) {
             self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
         }
-        while let Some(length) = memchr::memchr2(b'[', b']', &text[position..]) {
+        while let Some(length) = next_bracket(&text[position..]) {
             let (piece, bracket) = (&text[position..position + length], position + length);
             position = bracket + 1;
             if text[bracket] == b'[' {
@@ -107,7 +107,7 @@ impl LineReader for Reader {
         if let Some(record) = &self.record {
             report_cut_record(fragment, record.file_offset, &record.name);
         } else if let Some((index, file_offset)) = self.trailers.unfinished_event() {
-            let name = fragment.names[self.run.rows.events[index].label.name].to_owned();
+            let name = fragment.names[self.run.rows.events.get(index).label.name].to_owned();
             report_cut_record(fragment, file_offset, name.as_bytes());
         }
         if !self.run.rows.events.is_empty() || fragment.gc.is_empty() {
@@ -342,7 +342,7 @@ impl Reader {
             (Bracket::CpuTimes, _) => self.trailers.add_cpu_time(inside, &mut self.run.rows),
             (Bracket::G1Heap, _) => {
                 let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
-                self.run.rows.events[index].heap = heap;
+                self.run.rows.events.update(index, |event| event.heap = heap);
                 let young = fields::g1_young(inside).unwrap_or_default();
                 Generations { young, ..Generations::default() }.record(&mut self.run.rows, index);
             }

@@ -39,8 +39,9 @@ impl Run {
 
     /// Hands the run over, if it holds anything, and begins that of the next JVM.
     pub fn restart(&mut self, fragment: &mut Fragment) {
-        let ended = std::mem::replace(self, Run::new(fragment.source_id)).rows;
+        let mut ended = std::mem::replace(self, Run::new(fragment.source_id)).rows;
         if !ended.events.is_empty() {
+            ended.shrink_to_fit();
             fragment.gc.push(ended);
         }
         self.rows.follows = !fragment.gc.is_empty();
@@ -74,11 +75,8 @@ impl Run {
             self.uses_dates = stamp.uptime.is_none();
             self.rows.clocks.process_start = stamp.uptime.map(|_| Nanos::ZERO);
             // Java 6 stamps no safepoints, so some can come before the first stamp.
-            for index in 0..self.rows.events.len() {
-                let event = &mut self.rows.events[index];
-                event.start = Nanos::ZERO.max(first - event.duration);
-                let range = event.range();
-                self.rows.cover(range);
+            for event in std::mem::take(&mut self.rows.events).into_rows() {
+                self.rows.push_timed(GcEvent { start: Nanos::ZERO.max(first - event.duration), ..event });
             }
         }
         if let (None, Some(uptime)) = (self.boot_date, stamp.uptime)
@@ -127,7 +125,7 @@ impl Run {
             self.now = self.now.max(checked_time(event.range().end.0));
         }
         match replaced {
-            Some(index) => self.rows.events[index] = event,
+            Some(index) => self.rows.events.update(index, |known| *known = event),
             None => self.rows.events.push(event),
         }
         replaced.unwrap_or(self.rows.events.len() - 1)

@@ -8,8 +8,7 @@ use tracedrop_trace::Nanos;
 
 use crate::formats::gc_log::checked_time;
 use crate::parse::dates::iso_time;
-use crate::parse::decimal::scaled;
-use crate::parse::scan::{Scan, split_end};
+use crate::parse::scan::{Scan, split_end, whole_number};
 
 const DATE_LENGTH: usize = "2026-11-17T07:17:01.106+0000".len();
 const MAX_STAMP_LENGTH: usize = 64;
@@ -50,7 +49,7 @@ impl Stamp {
                         _ => 0,
                     };
                     if foreign < seconds.len() {
-                        let uptime = || checked_time(scaled(&field[rest.len() + foreign..], 9)?);
+                        let uptime = || checked_time(whole_number(&field[rest.len() + foreign..], 9)?);
                         stamp.uptime = stamp.uptime.or_else(uptime);
                     }
                     rest

@@ -49,7 +49,7 @@ impl Trailers {
     pub fn add_cpu_time(&mut self, text: &[u8], run: &mut GcRun) {
         let times = cpu_times(text);
         // A pause and a phase of CMS can end together. The elapsed time tells whose CPU time this is.
-        let error = |index: usize| times.map(|(_, real)| run.events[index].duration.0.abs_diff(real.0));
+        let error = |index: usize| times.map(|(_, real)| run.events.get(index).duration.0.abs_diff(real.0));
         let owner = match (self.pause, self.concurrent_phase) {
             (Some((pause, _)), other) if other.is_none_or(|(other, _)| error(pause) <= error(other)) => {
                 self.has_cpu_times = Some(true);
@@ -58,7 +58,7 @@ impl Trailers {
             _ => self.concurrent_phase.take(),
         };
         if let Some(((index, _), (cpu, _))) = owner.zip(times) {
-            run.events[index].cpu = cpu.0.into();
+            run.events.update(index, |event| event.cpu = cpu.0.into());
         }
     }
 
@@ -71,7 +71,7 @@ impl Trailers {
             self.name.extend_from_slice(b" (slowest worker)");
         }
         let path = self.paths.enter(names, phase.depth, &self.name);
-        let GcEvent { number, label, .. } = run.events[index];
+        let GcEvent { number, label, .. } = run.events.get(index);
         let (event, elapsed_ms) = (Some(index as u32), phase.duration.0 as f64 / 1e6);
         run.phases.push(GcPhase { event, number, path, mode: label.mode, elapsed_ms, cpu_ms: f64::NAN });
     }

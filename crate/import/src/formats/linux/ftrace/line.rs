@@ -2,7 +2,11 @@
 
 use tracedrop_trace::Nanos;
 
+use crate::parse::dates::SECOND;
+use crate::parse::decimal::POWERS_OF_TEN;
+use crate::parse::parsed_lines::ParsedLine;
 use crate::parse::scan::{Scan, find, split_end, starts};
+use crate::parse::wire::wire;
 
 /// Names have at most 15 bytes, but Android prints a process's whole name.
 const MAX_PREFIX_BYTES: usize = 256;
@@ -37,8 +41,19 @@ pub enum Form {
     Exit,
 }
 
-impl<'a> Event<'a> {
+wire!(enum Form { 0: Plain, 1: Entry, 2: Exit });
+wire!(struct Event<'a> { thread_name, tid, pid, cpu, is_in_interrupt, time, name, form, fields });
+
+/// A line that starts with `#` is a comment.
+impl<'a> ParsedLine<'a> for Option<Event<'a>> {
     #[inline]
+    fn of(text: &'a [u8]) -> Self {
+        if starts(text, "#") { None } else { Event::parse(text) }
+    }
+}
+
+impl<'a> Event<'a> {
+    #[inline(never)]
     pub fn parse(line: &'a [u8]) -> Option<Event<'a>> {
         let prefix = &line[..line.len().min(MAX_PREFIX_BYTES)];
         let with_cpu = |at: usize| {
@@ -56,17 +71,15 @@ impl<'a> Event<'a> {
             let name = Scan(line[colon + 1..].trim_ascii_start()).take_until([b' ']);
             memchr::memchr_iter(b':', name).nth(1).map(|_| event)
         };
-        memchr::memchr_iter(b'[', prefix)
+        let mut scan = Scan(prefix);
+        std::iter::from_fn(|| scan.until(b'[').map(|_| prefix.len() - scan.0.len() - 1))
             .find_map(with_cpu)
             .or_else(|| memchr::memchr_iter(b':', prefix).find_map(without_cpu))
     }
 
     #[inline]
     fn read(ids: &'a [u8], cpu: Option<u16>, mut scan: Scan<'a>) -> Option<Event<'a>> {
-        let (whole, seconds) = ({ scan }.digits(), scan.number());
-        // A time has from one to nine decimals.
-        (2..=10).contains(&(seconds.len() - whole.len())).then_some(())?;
-        let time = Nanos::checked(crate::parse::decimal::scaled(seconds, 9)?)?;
+        let time = time(&mut scan)?;
         // `trace-cmd report --ts-diff` adds the time since the line before.
         if scan.expect(":")?.spaces().has("(+") {
             scan.past(")")?.spaces();
@@ -109,6 +122,15 @@ impl<'a> Event<'a> {
     }
 }
 
+/// Seconds with one to nine decimals.
+#[inline(always)]
+fn time(scan: &mut Scan<'_>) -> Option<Nanos> {
+    let seconds = scan.short_digits().filter(|&seconds| seconds <= Nanos::LIMIT.0 / SECOND)?;
+    let length = (scan.has(".") || scan.has(",")).then_some(scan.0.len())?;
+    let fraction = scan.short_digits()?;
+    Nanos::checked(seconds * SECOND + fraction * POWERS_OF_TEN[9usize.checked_sub(length - scan.0.len())?])
+}
+
 /// trace-cmd writes the name of a buffer instance or of a file, with a colon, before the column of threads' names.
 #[inline]
 fn without_instance(text: &[u8]) -> &[u8] {
@@ -119,7 +141,7 @@ fn without_instance(text: &[u8]) -> &[u8] {
 #[inline]
 fn last_number(text: &[u8]) -> Option<(&[u8], i64)> {
     let (rest, digits) = split_end(text, u8::is_ascii_digit);
-    Some((rest, Scan(digits).integer()?))
+    Some((rest, Scan(digits).short_digits()?))
 }
 
 /// `sched_switch: …`, perf's `1 sched:sched_switch: …`, `sys_read(…)` and `sys_read -> …`.

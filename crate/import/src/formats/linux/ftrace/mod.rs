@@ -10,8 +10,9 @@ mod last_line;
 mod line;
 mod reader;
 
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines;
+use crate::parse::parsed_lines::in_parallel;
 use line::Event;
 pub use reader::Reader;
 
@@ -24,6 +25,8 @@ pub const FORMAT: Format = Format {
         lines::importer(FORMAT, &input, move |_| Reader::new(architecture))
     },
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Option<Event<'_>>);
 
 fn is_start(start: &Start<'_>) -> bool {
     let is_event = |event: Event<'_>| {

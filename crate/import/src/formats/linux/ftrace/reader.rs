@@ -12,7 +12,9 @@ use crate::ImportError;
 use crate::formats::linux::kernel::{
     Arguments, BLOCKED_STATE, CLONE_THREAD, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
 };
+use crate::parse::id_map::IdMap;
 use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::parsed_lines::ParsedLine;
 use crate::parse::scan::{Scan, find, starts};
 
 const OVERWRITTEN: ProblemKind = ProblemKind::lost(
@@ -27,10 +29,10 @@ pub struct Reader {
     recorder: Recorder,
     numbered: NumberedCalls,
     architecture: Option<&'static str>,
-    /// By the name as printed and its form, since `sys_exit(…)` and `sys_exit: NR …` are different events.
-    kinds: FxHashMap<(NameId, Form), EventKind>,
-    /// The kinds' names as printed, which spare [`LineReader::may_be_cut`] the fragment's table of names.
-    printed_names: FxHashMap<Box<[u8]>, NameId>,
+    /// The name to count under and the meaning, by [`kind_key`].
+    meanings: IdMap<(NameId, Meaning), 1024>,
+    /// By the name as printed and its form, which spares [`LineReader::may_be_cut`] the fragment's table of names.
+    kinds: FxHashMap<(Box<[u8]>, Form), EventKind>,
     /// Whether the trace has `task_newtask`, which comes before the `sched_process_fork` of the same thread.
     has_new_tasks: bool,
     /// Whether the trace has `E` markers that give no pid.
@@ -48,10 +50,10 @@ impl Reader {
 
     #[inline]
     fn take_event(&mut self, event: &Event<'_>, line: Line<'_>, fragment: &mut Fragment) -> Option<()> {
-        let printed_name = fragment.names.intern_bytes(event.name);
-        let &mut EventKind { name, meaning, .. } = self.kinds.entry((printed_name, event.form)).or_insert_with(|| {
-            self.printed_names.insert(event.name.into(), printed_name);
-            EventKind::of(event, fragment)
+        let key = kind_key(fragment.names.intern_bytes(event.name), event.form);
+        let (name, meaning) = self.meanings.get_or_insert_with(key, || {
+            let kind = self.kinds.entry((event.name.into(), event.form)).insert_entry(EventKind::of(event, fragment));
+            (kind.get().name, kind.get().meaning)
         });
         let thread = event.tid.map(|tid| self.current_thread(tid, event, meaning, fragment));
         let (time, mut scan) = (event.time, Scan(event.fields));
@@ -193,7 +195,7 @@ impl Reader {
     fn is_whole(&self, event: &Event<'_>) -> bool {
         let thread = event.tid.and_then(|tid| self.recorder.threads.find(tid)).map(|it| &self.recorder.threads[it]);
         let count = thread.and_then(|thread| thread.count_argument);
-        let kind = self.printed_names.get(event.name).and_then(|&name| self.kinds.get(&(name, event.form)));
+        let kind = self.kinds.get(&(event.name.into(), event.form));
         let (meaning, mut scan) = (kind.map(|kind| kind.meaning), Scan(event.fields));
         if event.form == Form::Entry || event.name == b"sys_enter" {
             event.fields.ends_with(b")")
@@ -215,6 +217,12 @@ impl Reader {
             kind.is_some_and(|kind| last_line::has_shape_of(event.fields, &kind.first_fields))
         }
     }
+}
+
+/// `sys_exit(…)` and `sys_exit: NR …` are different events.
+#[inline]
+fn kind_key(printed_name: NameId, form: Form) -> u64 {
+    3 * printed_name.index() as u64 + form as u64
 }
 
 fn record_loss(count: Option<u64>, line: Line<'_>, fragment: &mut Fragment) {
@@ -242,7 +250,7 @@ fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdic
 impl LineReader for Reader {
     #[inline]
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        match Event::parse(line.text).filter(|_| !starts(line.text, "#")) {
+        match line.parse::<Option<Event<'_>>>() {
             Some(event) if event.name.is_empty() => take_nameless(event.fields, line, fragment),
             Some(event) => Verdict::of(self.take_event(&event, line, fragment)),
             None => self.take_other(line, fragment),
@@ -250,7 +258,7 @@ impl LineReader for Reader {
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
-        match Event::parse(text).filter(|_| !starts(text, "#")) {
+        match Option::<Event<'_>>::of(text) {
             Some(event) => !self.is_whole(&event),
             None => !last_line::is_whole_other_line(text),
         }

@@ -4,7 +4,9 @@ use tracedrop_trace::Nanos;
 
 use crate::formats::linux::kernel::is_call;
 use crate::parse::dates::{DAY, SECOND, time_of_day};
+use crate::parse::parsed_lines::ParsedLine;
 use crate::parse::scan::{Scan, split_end, starts};
+use crate::parse::wire::wire;
 
 /// A number above this is no thread id, but a time in whole seconds.
 const MAX_TID: i64 = 1 << 22;
@@ -44,14 +46,38 @@ pub enum Body<'a> {
 }
 
 /// How a call's line ends.
+#[derive(Clone, Copy)]
 pub enum Ending<'a> {
     Unfinished,
     NeverReturned,
     Returned { result: i64, error: &'a [u8], duration: Option<Nanos> },
 }
 
-impl<'a> Record<'a> {
+/// A line, and how it ends if it is that of a call.
+pub struct Parsed<'a> {
+    pub record: Record<'a>,
+    pub ending: Option<Ending<'a>>,
+}
+
+wire!(enum Stamp { 0: Epoch(time), 1: TimeOfDay(time), 2: Relative(time) });
+wire!(enum Body<'a> { 0: Call(name, rest), 1: Resumed(name), 2: Signal, 3: Gone, 4: Superseded(tid), 5: Note, 6: Other });
+wire!(enum Ending<'a> { 0: Unfinished, 1: NeverReturned, 2: Returned { result, error, duration } });
+wire!(struct Record<'a> { tid, name, stamp, stamp_width, body });
+wire!(struct Parsed<'a> { record, ending });
+
+impl<'a> ParsedLine<'a> for Parsed<'a> {
     #[inline]
+    fn of(text: &'a [u8]) -> Parsed<'a> {
+        let record = Record::parse(text);
+        Parsed {
+            ending: if matches!(record.body, Body::Call(..) | Body::Resumed(_)) { ending(text) } else { None },
+            record,
+        }
+    }
+}
+
+impl<'a> Record<'a> {
+    #[inline(never)]
     pub fn parse(line: &'a [u8]) -> Record<'a> {
         let mut scan = Scan(line);
         let (tid, name) = attempt(&mut scan, thread).unzip();

@@ -15,8 +15,9 @@ mod thread_files;
 
 use super::kernel::is_call;
 use crate::file_set_format::SetFormat;
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines;
+use crate::parse::parsed_lines::in_parallel;
 use crate::parse::scan::find;
 use line::{Body, Record};
 
@@ -26,6 +27,8 @@ pub const FORMAT: Format = Format {
     starts,
     importer: |input| lines::importer(FORMAT, &input, |_| reader::Reader::new(true)),
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, line::Parsed<'_>);
 
 /// `strace -ff` writes a file per thread.
 pub const SET: SetFormat =

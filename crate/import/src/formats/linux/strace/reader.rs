@@ -1,16 +1,18 @@
 //! Finds each line's thread, and joins the lines of one call.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tracedrop_trace::{CallKind, FileOffset, Fragment, NameId, Nanos, NotableCall, ProblemKind};
 
 use super::last_line::{self, Earlier};
-use super::line::{self, Body, Clock, Ending, Record, Stamp};
+use super::line::{self, Body, Clock, Ending, Parsed, Record, Stamp};
 use super::mixed_output::MixedOutput;
 use super::{arguments, subjects};
 use crate::ImportError;
 use crate::formats::linux::kernel::{Call, Outcome, Recorder, ThreadId, is_call};
 use crate::parse::dates::SECOND;
+use crate::parse::id_map::IdMap;
 use crate::parse::lines::{Line, LineReader, Verdict};
+use crate::parse::parsed_lines::ParsedLine;
 use crate::parse::scan::{Scan, find, starts};
 
 const NO_DURATIONS: ProblemKind = ProblemKind::repaired(
@@ -22,7 +24,8 @@ const NO_DURATIONS: ProblemKind = ProblemKind::repaired(
 pub struct Reader {
     recorder: Recorder,
     clock: Clock,
-    calls: FxHashMap<NameId, Call>,
+    /// By the id of the name.
+    calls: IdMap<Call, 1024>,
     /// On standard error a line has no id while only one thread is traced. This is the last such line's.
     bare: Option<ThreadId>,
     live: FxHashSet<ThreadId>,
@@ -71,7 +74,7 @@ impl Reader {
     pub fn take_record(
         &mut self,
         line: Line<'_>,
-        record: &Record<'_>,
+        &Parsed { ref record, ending }: &Parsed<'_>,
         time: Option<Nanos>,
         fragment: &mut Fragment,
     ) -> Verdict {
@@ -96,11 +99,13 @@ impl Reader {
         let time = time.filter(|_| self.recorder.log.has_times);
         self.is_in_summary = false;
         let thread = self.thread(record, fragment);
-        self.recorder.threads.name(thread, &arguments::unescaped(record.name), fragment);
+        if !record.name.is_empty() {
+            self.recorder.threads.name(thread, &arguments::unescaped(record.name), fragment);
+        }
         match record.body {
             Body::Call(name, text) => {
                 let (id, call) = self.call(name, fragment);
-                let (call, ending) = (subjects::refined(call, text), line::ending(line.text));
+                let call = subjects::refined(call, text);
                 fragment.event(id, time);
                 let entry = arguments::entry(name, call.effect, text, &mut self.recorder, &mut fragment.names);
                 self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.file_offset);
@@ -123,7 +128,7 @@ impl Reader {
             }
             Body::Resumed(name) => {
                 let (_, call) = self.call(name, fragment);
-                self.end(thread, call, line, line::ending(line.text), time, fragment);
+                self.end(thread, call, line, ending, time, fragment);
             }
             Body::Superseded(tid) => {
                 let caller = self.recorder.threads.with_tid(tid, fragment);
@@ -147,7 +152,11 @@ impl Reader {
     #[inline]
     fn call(&mut self, name: &[u8], fragment: &mut Fragment) -> (NameId, Call) {
         let id = fragment.names.intern_bytes(name);
-        (id, *self.calls.entry(id).or_insert_with(|| Recorder::call(&String::from_utf8_lossy(name), fragment)))
+        (
+            id,
+            self.calls
+                .get_or_insert_with(id.index() as u64, || Recorder::call(&String::from_utf8_lossy(name), fragment)),
+        )
     }
 
     #[inline]
@@ -241,7 +250,7 @@ impl Reader {
         if let Some(Interrupted { text, file_offset, .. }) = self.interrupted.take() {
             let has_result = memchr::memmem::find(&text, b" = ").is_some();
             let verdict = if has_result { Verdict::Unknown } else { Verdict::Broken };
-            verdict.count(Line { text: &text, file_offset, is_open: false }, fragment);
+            verdict.count(Line::new(&text, file_offset, false), fragment);
         }
     }
 
@@ -288,23 +297,23 @@ impl Reader {
 impl LineReader for Reader {
     #[inline]
     fn read(&mut self, mut line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let mut record = Record::parse(line.text);
-        let mut is_other = self.is_other(line, &record);
-        if (is_other || self.mixed.doubts(line.text, &record))
+        let mut parsed: Parsed<'_> = line.parse();
+        let mut is_other = self.is_other(line, &parsed.record);
+        if (is_other || self.mixed.doubts(line.text, &parsed.record))
             && self.interrupted.is_none()
             && let Some(start) = self.mixed.record_start(line.text)
         {
             let (output, text) = line.text.split_at(start);
-            Verdict::Other.count(Line { text: output, ..line }, fragment);
-            (line.text, record) = (text, Record::parse(text));
-            is_other = self.is_other(line, &record);
+            Verdict::Other.count(Line::new(output, line.file_offset, line.is_open), fragment);
+            (line, parsed) = (Line::new(text, line.file_offset, line.is_open), Parsed::of(text));
+            is_other = self.is_other(line, &parsed.record);
         }
         if is_other {
-            return self.take_other(line, &record, fragment);
+            return self.take_other(line, &parsed.record, fragment);
         }
-        self.mixed.learn(line.text, &record);
-        let time = record.stamp.and_then(|stamp| self.clock.time(stamp));
-        self.take_record(line, &record, time, fragment)
+        self.mixed.learn(line.text, &parsed.record);
+        let time = parsed.record.stamp.and_then(|stamp| self.clock.time(stamp));
+        self.take_record(line, &parsed, time, fragment)
     }
 
     fn may_be_cut(&self, text: &[u8]) -> bool {

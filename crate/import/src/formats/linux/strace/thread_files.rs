@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 
 use tracedrop_trace::{Fragment, Nanos, Order, ProblemKind, SourceId};
 
-use super::line::{Body, Clock, Record, Stamp};
+use super::line::{Body, Clock, Parsed, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
 use crate::file_set_format::{Destination, HeldFile};
@@ -102,14 +102,15 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
     while let Some(Reverse((_, index))) = queue.pop() {
         let cursor = &mut cursors[index];
         let (text, is_open) = (&*undecorated(&cursor.line), !cursor.is_ended());
-        let line = Line { text, file_offset: fragment.file_offset(cursor.offset), is_open };
+        let line = Line::new(text, fragment.file_offset(cursor.offset), is_open);
         if !text.is_empty() {
-            let record = Record { tid: Some(cursor.tid.into()), ..Record::parse(text) };
+            let mut parsed: Parsed<'_> = line.parse();
+            parsed.record.tid = Some(cursor.tid.into());
             account_for(line, &mut reader, &mut fragment, |reader, fragment| {
-                if reader.is_other(line, &record) {
-                    return reader.take_other(line, &record, fragment);
+                if reader.is_other(line, &parsed.record) {
+                    return reader.take_other(line, &parsed.record, fragment);
                 }
-                reader.take_record(line, &record, cursor.time, fragment)
+                reader.take_record(line, &parsed, cursor.time, fragment)
             });
         }
         if cursor.advance()? {

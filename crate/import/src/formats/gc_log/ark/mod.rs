@@ -6,16 +6,20 @@
 //! [TID 000a4c] I/gc:     RunGC 2.415ms/2.651ms
 //! ```
 
-use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, Names, Nanos};
+mod line;
 
-use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
-use super::{MAX_EVENT_NANOS, PLAIN, checked_duration, checked_time, mark_line, size};
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcPhase, GcRun, GcRuntime, Names, Nanos};
+
+use super::phase_paths::PhasePaths;
+use super::{PLAIN, mark_line};
 use crate::ImportError;
-use crate::format::Format;
-use crate::parse::dates::{DAY, SECOND, YearlessClock};
+use crate::format::{Format, ParallelFormat};
+use crate::parse::dates::{SECOND, YearlessClock};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
-use crate::parse::scan::{Scan, find, last_word, starts};
+use crate::parse::parsed_lines::in_parallel;
+use crate::parse::scan::{find, last_word, starts};
+use line::{PAUSES, Parsed, Phase, Summary, split_prefix, summary};
 
 pub const FORMAT: Format = Format {
     id: "ark-gc",
@@ -23,6 +27,8 @@ pub const FORMAT: Format = Format {
     starts: |start| split_prefix(start.line()).is_some_and(|(_, message)| !start.is_quoted(message)),
     importer: |input| lines::importer(FORMAT, &input, |_| Reader::default()),
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Option<Parsed<'_>>);
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "Ark",
@@ -33,39 +39,13 @@ const RUNTIME: GcRuntime = GcRuntime {
     ..PLAIN
 };
 
-/// The pauses of a collection, in order.
-const PAUSES: [&str; 3] = ["COMMON_PAUSE", "INITIAL_MARK_PAUSE", "REMARK_PAUSE"];
-
-const MODES: [(&str, GcMode); 4] =
-    [("YOUNG", GcMode::Young), ("MIXED", GcMode::Mixed), ("TENURED", GcMode::Tenured), ("FULL", GcMode::Full)];
-
-/// What stands before the marker of one of the three prefixes, and the message after it.
-#[inline]
-fn split_prefix(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let ends_marker = |&colon: &usize| match &line[..colon] {
-        [.., b'I', b'/', b'g', b'c'] => true,
-        before @ [.., b' ', b' '] => before.ends_with(b"Ark gc  "),
-        before @ [.., b'g', b'c'] => before.ends_with(b"ArkEtsVm: gc"),
-        _ => false,
-    };
-    let colon = memchr::memchr_iter(b':', line).find(ends_marker)?;
-    Some((&line[..colon], line.get(colon + 2..).unwrap_or_default()))
-}
-
-/// The process in `03-09 23:59:52.241  4120  4131 I …`.
-#[inline]
-fn process_id(prefix: &[u8]) -> Option<i64> {
-    let mut scan = Scan(prefix);
-    scan.integer::<u16>().and(scan.expect("-"))?.until(b' ')?;
-    scan.until(b' ')?;
-    scan.spaces().integer()
-}
-
 /// A device's log interleaves its processes.
 #[derive(Default)]
 struct Reader {
     processes: Vec<Process>,
     positions: FxHashMap<Option<i64>, usize>,
+    /// The position of the process that logged last.
+    current: usize,
     clock: YearlessClock,
 }
 
@@ -86,31 +66,20 @@ struct Pause {
     covered: Nanos,
 }
 
-struct Summary<'a> {
-    number: Option<u32>,
-    mode: Option<(&'static str, GcMode)>,
-    cause: &'a [u8],
-    end: Nanos,
-    /// The end as the log prints it.
-    date: Nanos,
-    collector: &'a [u8],
-    heap: Heap,
-    pauses: [Option<Nanos>; 3],
-    total: Nanos,
-}
-
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let Some((prefix, message)) = split_prefix(line.text) else { return Verdict::Other };
-        let pid = process_id(prefix);
-        let position = *self.positions.entry(pid).or_insert_with(|| {
-            let (run, (paths, cycle, pauses, owner)) =
-                (GcRun { pid, ..GcRun::new(fragment.source_id, &RUNTIME) }, Default::default());
-            self.processes.push(Process { run, paths, cycle, pauses, owner });
-            self.processes.len() - 1
-        });
-        let process = &mut self.processes[position];
-        if process.phase(message, &mut fragment.names).is_some() {
+        let Some(Parsed { pid, message, phase }) = line.parse() else { return Verdict::Other };
+        if self.processes.get(self.current).is_none_or(|process| process.run.pid != pid) {
+            self.current = *self.positions.entry(pid).or_insert_with(|| {
+                let (run, (paths, cycle, pauses, owner)) =
+                    (GcRun { pid, ..GcRun::new(fragment.source_id, &RUNTIME) }, Default::default());
+                self.processes.push(Process { run, paths, cycle, pauses, owner });
+                self.processes.len() - 1
+            });
+        }
+        let process = &mut self.processes[self.current];
+        if let Some(phase) = phase {
+            process.phase(phase, &mut fragment.names);
             return Verdict::Record;
         }
         if find(message, " GC freed ").is_none() {
@@ -181,19 +150,10 @@ impl Process {
         self.paths.leave_all();
     }
 
-    /// `    RunGC 2.415ms/2.651ms`: the GC thread's CPU time, then elapsed time.
     #[inline]
-    fn phase(&mut self, message: &[u8], names: &mut Names) -> Option<()> {
-        let space = message.iter().rposition(|&byte| byte == b' ')?;
-        let mut times = Scan(&message[space + 1..]);
-        let (cpu_ms, elapsed_ms) = (phase_time(&mut times)?, phase_time(times.expect("/")?)?);
-        let name =
-            Some(message[..space].trim_ascii_start()).filter(|name| (1..=MAX_NAME_BYTES).contains(&name.len()))?;
-        let depth = (space - name.len()) / 4;
-        times.0.is_empty().then_some(())?;
-
+    fn phase(&mut self, Phase { depth, name, cpu_ms, elapsed_ms }: Phase<'_>, names: &mut Names) {
         let path = self.paths.enter(names, depth, name);
-        let cycle = self.cycle.map(|index| &self.run.events[index as usize]);
+        let cycle = self.cycle.map(|index| self.run.events.get(index as usize));
         let (number, mode) = cycle.map_or((0, None), |cycle| (cycle.number, cycle.label.mode));
         let mut phase = GcPhase { event: self.cycle, number, path, mode, elapsed_ms, cpu_ms };
         match depth {
@@ -203,7 +163,6 @@ impl Process {
         }
         phase.event = self.owner.or(self.cycle);
         self.run.phases.push(phase);
-        Some(())
     }
 
     /// A pause has a CPU time once its phases cover nearly all of it.
@@ -217,62 +176,9 @@ impl Process {
         let pause = self.pauses[index].as_mut()?;
         let add = |sum: Nanos, time: Nanos| Nanos(sum.0.saturating_add(time.0));
         (pause.cpu, pause.covered) = (add(pause.cpu, phase.cpu()?), add(pause.covered, phase.elapsed()));
-        let event = &mut self.run.events[pause.event as usize];
-        if pause.covered.0 >= event.duration.0 / 10 * 9 {
-            event.cpu = pause.cpu.0.into();
+        if pause.covered.0 >= self.run.events.get(pause.event as usize).duration.0 / 10 * 9 {
+            self.run.events.update(pause.event as usize, |event| event.cpu = pause.cpu.0.into());
         }
         Some(pause.event)
     }
-}
-
-/// Gives milliseconds. Ark's script multiplies, and a division would give other digits.
-#[inline]
-fn phase_time(scan: &mut Scan<'_>) -> Option<f64> {
-    let value = scan.float()?;
-    let (_, factor) = [("us", 0.001), ("ms", 1.0), ("s", 1000.0), ("ns", 0.000001)].iter().find(|it| scan.has(it.0))?;
-    Some(value * factor).filter(|time| (0.0..=(MAX_EVENT_NANOS / 1_000_000) as f64).contains(time))
-}
-
-fn summary<'a>(message: &'a [u8], clock: &mut YearlessClock) -> Option<Summary<'a>> {
-    let mut scan = Scan(message);
-    let (number, mode, cause) = if scan.has("[") {
-        let number = scan.integer()?;
-        scan.expect("] [")?;
-        let mode = MODES.into_iter().find(|(name, _)| scan.has(name));
-        (Some(number), mode, scan.past("(")?.until_text(")] ")?)
-    } else {
-        (None, None, scan.until(b' ')?)
-    };
-    let end = checked_time(clock.read(&mut scan)?.0)?;
-    let collector = scan.spaces().until_text(" freed ")?;
-    // With object tracking, a count stands before the size: `87381(4MB)`.
-    let freed = scan.until(b',')?;
-    let freed = size(&mut Scan(memchr::memchr(b'(', freed).map_or(freed, |at| &freed[at + 1..])))?;
-    let used = size(scan.past("free, ")?)?;
-    let heap = Heap { before: (used + freed).into(), after: used.into(), capacity: size(scan.expect("/")?)?.into() };
-
-    let mut pauses = [None; 3];
-    scan.has(",");
-    if scan.spaces().has("paused ") {
-        pauses[0] = Some(summary_time(&mut scan)?);
-    }
-    while scan.spaces().has("phase: ") {
-        let index = PAUSES.iter().position(|name| scan.has(name))?;
-        pauses[index] = Some(summary_time(scan.expect(" paused: ")?)?);
-    }
-    scan.expect("total")?.has(":");
-    let (total, date) = (summary_time(scan.spaces())?, clock.last_date);
-    Some(Summary { number, mode, cause, end, date, collector, heap, pauses, total })
-}
-
-fn summary_time(scan: &mut Scan<'_>) -> Option<Nanos> {
-    let thousandths = scan.scaled(3)?;
-    let units =
-        [("us", 1_000), ("ms", 1_000_000), ("ns", 1), ("s", SECOND), ("m", 60 * SECOND), ("h", DAY / 24), ("day", DAY)];
-    let (_, size) = units.iter().find(|(unit, _)| scan.has(unit))?;
-    checked_duration(if *size == 1 {
-        thousandths.saturating_add(500) / 1000
-    } else {
-        thousandths.checked_mul(size / 1000)?
-    })
 }
