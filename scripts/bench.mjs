@@ -9,6 +9,7 @@ import { interaction } from "./bench/interaction.mjs";
 import { babeltrace } from "./bench/kernel.mjs";
 import { links, requests } from "./bench/links.mjs";
 import { loads } from "./bench/loads.mjs";
+import { writeResults } from "./bench/manual.mjs";
 import { profiles } from "./bench/profiles.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
@@ -38,14 +39,16 @@ const SCENARIOS = new Map(
 );
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()];
-const chosen = names.map((name) => SCENARIOS.get(name) ?? stop(`Choose from: ${[...SCENARIOS.keys()].join(", ")}`));
+const refuse = () => stop(`Choose from: ${[...SCENARIOS.keys()].join(", ")}`);
+const chosen = names.map((name) => ({ name, scenario: SCENARIOS.get(name) ?? refuse() }));
 
 await buildSite();
 await setUpChromium();
 console.log(`${cpus().length} × ${cpus()[0]?.model}`);
 if (!hasPeers) console.log("There is no ../shared/bench, so tracedrop is timed alone.");
 
-for (const scenario of chosen) {
+for (const { name, scenario } of chosen) {
   const folder = mkdtempSync(join(tmpdir(), "tracedrop-"));
-  await scenario(folder).finally(() => rmSync(folder, { recursive: true }));
+  const table = await scenario(folder).finally(() => rmSync(folder, { recursive: true }));
+  if (hasPeers) writeResults(name, table);
 }

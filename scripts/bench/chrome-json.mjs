@@ -5,7 +5,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { pythonWith } from "./command.mjs";
-import { hasPeers, judge, loadInARow, medianOf, race, shared, withPage } from "./race.mjs";
+import { judge } from "./manual.mjs";
+import { hasPeers, loadInARow, medianOf, race, shared, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const MEGABYTES = 300;
@@ -67,11 +68,11 @@ export async function gzip(folder) {
     await race(`${trace}.gz`),
     medianOf([await inflate(), await inflate(), await inflate()]),
   ];
-  judge(isExact(ours, expected), "the generator's totals");
+  judge(isExact(ours, expected), "The page has the generator's totals");
   const share = Math.floor((100 * seconds) / ours.seconds);
   judge(
     share >= 85,
-    `${share}% of the rate of DecompressionStream, which takes ${seconds.toFixed(2)} s (at least 85%)`,
+    `The page takes ${ours.seconds.toFixed(2)} s, at ${share}% of the rate of DecompressionStream alone (at least 85%)`,
   );
 }
 
@@ -94,8 +95,11 @@ export async function recorded(folder) {
     program,
   ]);
   const { seconds, mb_per_s } = await race(trace);
-  judge(seconds * mb_per_s >= 200, `it is ${Math.round(seconds * mb_per_s)} MB long (at least 200)`);
+  judge(seconds * mb_per_s >= 200, `The trace has ${Math.round(seconds * mb_per_s)} MB (at least 200)`);
   if (!hasPeers) return;
   const lead = (await race(trace, "perfetto")).seconds / seconds;
-  judge(lead >= 12, `${lead.toFixed(1)}× sooner than Perfetto UI (at least 12×)`);
+  judge(
+    lead >= 12,
+    `The page takes ${seconds.toFixed(2)} s, ${lead.toFixed(1)}× sooner than Perfetto UI (at least 12×)`,
+  );
 }

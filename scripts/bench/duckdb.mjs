@@ -5,7 +5,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeTrace } from "./chrome-json.mjs";
 import { pythonWith, releaseCommand } from "./command.mjs";
-import { judge, race } from "./race.mjs";
+import { judge } from "./manual.mjs";
+import { race } from "./race.mjs";
 
 /** The fastest of 15 runs each, in turns. DuckDB's time leaves out Python's start, and the command's includes its own. */
 const RACE = `import duckdb, json, subprocess, sys, timeit
@@ -27,6 +28,9 @@ export async function command(folder) {
   const [python, tracedrop] = [pythonWith(folder, "duckdb"), releaseCommand()];
   const [ours, duckdb] = JSON.parse(`${execFileSync(python, ["-c", RACE, lines, tracedrop, "report", trace])}`);
   const page = (await race(trace)).seconds;
-  judge(ours < page, `the command takes ${ours.toFixed(2)} s, and the page ${page.toFixed(2)} s`);
+  judge(
+    ours < page,
+    `The command takes ${ours.toFixed(2)} s, and the page ${page.toFixed(2)} s (the command must be faster)`,
+  );
   judge(ours <= duckdb, `DuckDB takes ${duckdb.toFixed(2)} s, ${(duckdb / ours).toFixed(2)}× as long (at least 1×)`);
 }

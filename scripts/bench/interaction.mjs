@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { writeTrace } from "./chrome-json.mjs";
-import { judge, load, medianOf, WATCH_TASKS, withPage } from "./race.mjs";
+import { judge, record } from "./manual.mjs";
+import { load, medianOf, WATCH_TASKS, withPage } from "./race.mjs";
 
 /** From the next release of a button or press of a key, to the frame that shows the new range. */
 const TIME_NEXT_RANGE = `void (window.answered = new Promise((resolve) => {
@@ -44,11 +45,11 @@ export async function interaction(folder) {
     const longest = Number(await page.evaluate("longestTask"));
     judge(
       longest <= 100,
-      `typing and Cancel: ${longest ? `a task of ${longest} ms` : "no task over 50 ms"} (at most 100)`,
+      `Typing and Cancel during a load: ${longest ? `a task of ${longest} ms` : "no task over 50 ms"} (at most 100)`,
     );
 
     const seconds = await load(page, trace);
-    console.log(`${spans} spans load in ${seconds.toFixed(1)} s. Each range holds most of them.`);
+    record(`${spans.toLocaleString("en")} spans load in ${seconds.toFixed(1)} s`);
     const drag = async (/** @type {number} */ step) => {
       const { x = 0, y = 0, width = 0 } = (await page.getByRole("img").first().boundingBox()) ?? {};
       await page.mouse.move(x + (width * step) / 100, y + 10);

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fastestInTurns, releaseCommand } from "./command.mjs";
-import { judge } from "./race.mjs";
+import { judge } from "./manual.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const MANY_THREADS = "../shared/corpus/ctf/public/kernel-many-threads.tar.gz";
@@ -129,6 +129,6 @@ export async function babeltrace(folder) {
   const times = `${ours.toFixed(3)} s against ${theirs.toFixed(3)} s`;
   judge(
     theirs / ours >= 2,
-    `the command is ${(theirs / ours).toFixed(1)}× as fast as babeltrace2 (at least 2×): ${times}`,
+    `The command is ${(theirs / ours).toFixed(1)}× as fast as babeltrace2 (at least 2×): ${times}`,
   );
 }

@@ -2,7 +2,8 @@
 
 import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasPeers, inTurns, judge, race } from "./race.mjs";
+import { judge, record } from "./manual.mjs";
+import { hasPeers, inTurns, race } from "./race.mjs";
 import { tiledJson } from "./real-traces.mjs";
 
 const SPANS = 1_000_000;
@@ -65,15 +66,15 @@ export async function requests(folder) {
   const path = join(folder, "requests.json");
   writeRequests(path, SPANS, 20);
   const [ours, megabytes] = [await race(path), statSync(path).size / 1e6];
-  console.log(`${SPANS} spans in ${Math.round(megabytes)} MB`);
+  record(`${SPANS.toLocaleString("en")} spans in ${Math.round(megabytes)} MB open in ${ours.seconds.toFixed(2)} s`);
   if (hasPeers) {
     const ratio = (await race(path, "json-parse")).seconds / ours.seconds;
     judge(ratio >= 2, `JSON.parse takes ${ratio.toFixed(2)}× as long (at least 2×)`);
     const share = (ours.memory_mb ?? Number.NaN) / megabytes;
-    judge(share < 0.5, `the page's memory is ${share.toFixed(2)}× the file's size (under 0.5×)`);
+    judge(share < 0.5, `The page's memory is ${share.toFixed(2)}× the file's size (under 0.5×)`);
   }
   writeRequests(path, IN_ONE_TRACE, IN_ONE_TRACE);
-  console.log(`one trace of ${IN_ONE_TRACE} spans takes ${(await race(path)).seconds} s`);
+  record(`One trace of ${IN_ONE_TRACE.toLocaleString("en")} spans opens in ${(await race(path)).seconds.toFixed(2)} s`);
   rmSync(path);
 }
 

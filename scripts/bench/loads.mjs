@@ -1,15 +1,13 @@
-// The time from the drop to the painted report in every format, beside a peer. It writes its table into the manual.
+// The time from the drop to the painted report in every format, beside a peer.
 
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { cpus } from "node:os";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../lib/run.mjs";
 import { writeTrace } from "./chrome-json.mjs";
 import { INPUTS } from "./inputs.mjs";
-import { hasPeers, inTurns, judge, race } from "./race.mjs";
+import { judge } from "./manual.mjs";
+import { hasPeers, inTurns, race } from "./race.mjs";
 
 const MEGABYTES = 200;
-const MANUAL = "docs/performance.md";
 const PEERS = { perfetto: "Perfetto UI", read: "only reading", "json-parse": "`JSON.parse`" };
 
 /**
@@ -58,14 +56,9 @@ export async function loads(folder) {
   const json = join(folder, "args.json");
   writeTrace(json, MEGABYTES);
   const titles = ["input", "MB", "tracedrop", "peer", "warm ratio", "cold ratio", "memory"];
-  /** @type {(string | number)[][]} */
-  const rows = [titles, titles.map(() => "-")];
+  /** @type {import("./manual.mjs").Table} */
+  const rows = [titles];
   for (const input of INPUTS.filter(({ isReal }) => hasPeers || !isReal))
     rows.push(await row(input, join(folder, "trace"), json));
-  if (!hasPeers) return;
-  const table = rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
-  const machine = `The table is from one run on ${cpus().length} cores (${cpus()[0]?.model.trim()}).`;
-  const generated = /(?<=<!-- loads -->\n).*(?=<!-- end -->)/s;
-  writeFileSync(MANUAL, readFileSync(MANUAL, "utf8").replace(generated, `\n${table}\n\n${machine}\n\n`));
-  run("npx", "biome", "format", "--write", MANUAL);
+  return rows;
 }

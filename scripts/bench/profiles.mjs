@@ -11,8 +11,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { output, run } from "../lib/run.mjs";
 import { releaseCommand, usageOf } from "./command.mjs";
+import { judge, record } from "./manual.mjs";
 import { HOT_FUNCTION, jfrRecorder, PROFILES } from "./profile-files.mjs";
-import { judge, load, medianOf, withPage } from "./race.mjs";
+import { load, medianOf, withPage } from "./race.mjs";
 
 const SPEEDSCOPE = "speedscope@1.25.0";
 /** speedscope is given up after this long, and the ratio is then a lower bound. */
@@ -121,7 +122,7 @@ export async function profiles(folder) {
     };
     const [tenth, ours] = [measure(0.1), measure(1)];
     const growth = ours.seconds / tenth.seconds;
-    console.log(`  ${name}: the command takes ${describe(ours)}`);
+    record(`${name}: the command takes ${describe(ours)}`);
     if (name !== recorded.name) judge(isRankedRight(tracedrop, file), `${name} has the generator's hot function`);
     judge(growth <= 11, `${name} takes ${growth.toFixed(1)}× the time of a tenth of its samples (at most 11×)`);
 
@@ -129,7 +130,7 @@ export async function profiles(folder) {
     if (peer?.program) {
       const theirs = medianUsage([peer.program, ...peer.words, file], peer.runs);
       const [time, memory] = [theirs.seconds / ours.seconds, theirs.megabytes / ours.megabytes];
-      console.log(`  ${name}: ${peer.title} takes ${describe(theirs)}`);
+      record(`${name}: ${peer.title} takes ${describe(theirs)}`);
       judge(time >= peer.target, `${peer.title} takes ${time.toFixed(1)}× as long (at least ${peer.target}×)`);
       judge(memory >= 4, `${peer.title} takes ${memory.toFixed(1)}× the memory (at least 4×)`);
     }

@@ -128,13 +128,3 @@ function totalsOf(report) {
     table?.rows.reduce((sum, row) => sum + (row[table.columns.findIndex(({ id }) => id === column)] ?? 0), 0);
   return { spans: sum("count"), total_ns: sum("total") };
 }
-
-/**
- * Prints a target with its verdict. A miss fails the whole run.
- * @param {boolean} holds
- * @param {string} text
- */
-export function judge(holds, text) {
-  console.log(`${holds ? "ok    " : "MISSED"} ${text}`);
-  if (!holds) process.exitCode = 1;
-}

@@ -6,11 +6,12 @@ import { isExact, writeTrace } from "./chrome-json.mjs";
 import { DOTNET_WRITERS } from "./dotnet.mjs";
 import { KERNEL_WRITERS } from "./kernel.mjs";
 import { LOG_WRITERS } from "./logs.mjs";
+import { judge } from "./manual.mjs";
 import { PROTOBUF_MEGABYTES, writeProtobuf } from "./perfetto.mjs";
-import { hasPeers, judge, race } from "./race.mjs";
+import { hasPeers, race } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
-const FACTORS_THAT_FIT = { "hotspot-pauses-only": 5, go: 4, ctf: 6, "ctf-densest": 5 };
+const FACTORS_THAT_FIT = { "ctf-densest": 7 };
 
 /** @param {string} folder */
 export async function gigabytes(folder) {
@@ -18,13 +19,14 @@ export async function gigabytes(folder) {
   const measure = async (/** @type {number} */ megabytes, /** @type {number} */ runs) => {
     const expected = writeTrace(trace, megabytes);
     const found = await race(trace, "tracedrop", runs);
-    judge(isExact(found, expected), `${megabytes} MB opens whole, with the generator's totals`);
+    const usage = `${found.seconds.toFixed(1)} s and ${found.memory_mb} MB`;
+    judge(isExact(found, expected), `${megabytes} MB opens with the generator's totals, in ${usage}`);
     return { ...found, spans: expected.spans, bytes: (found.memory_mb ?? 0) * 1e6 };
   };
   const [small, large] = [await measure(300, 3), await measure(3000, 3)];
   const [growth, perSpan] = [large.seconds / small.seconds, (large.bytes - small.bytes) / (large.spans - small.spans)];
   judge(growth <= 11, `3 GB takes ${growth.toFixed(1)}× the time of 300 MB (at most 11×)`);
-  if (hasPeers) judge(perSpan <= 48, `each added span takes ${perSpan.toFixed(1)} bytes (at most 48)`);
+  if (hasPeers) judge(perSpan <= 48, `Each added span takes ${perSpan.toFixed(1)} bytes (at most 48)`);
   await measure(10_000, 1);
 }
 
@@ -45,7 +47,7 @@ export async function tenfold(folder) {
     const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
     judge(
       large.isWhole && Math.max(time, memory || 0) <= 1.1 * factor,
-      `${name}: ${factor}× the size takes ${figures}`,
+      `\`${name}\`: ${factor}× the size takes ${figures}`,
     );
   }
 }

@@ -3,11 +3,15 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fastestInTurns, fastestRun, releaseCommand } from "./command.mjs";
-import { judge, load, withPage } from "./race.mjs";
+import { judge } from "./manual.mjs";
+import { load, withPage } from "./race.mjs";
 import { writeRepeated } from "./repeat.mjs";
 
 const MOST_GROWTH = 8;
 const MOST_COST_OF_BLANKS = 2;
+
+const againstQuarter = (/** @type {number} */ growth) =>
+  `${growth.toFixed(1)}× as long as a quarter (at most ${MOST_GROWTH}×)`;
 
 const span = (/** @type {number[]} */ ...[name, tid, ts, dur]) =>
   `{"ph":"X","name":"name ${name}","pid":1,"tid":${tid},"ts":${ts},"dur":${dur}}`;
@@ -67,7 +71,7 @@ export async function shapes(folder) {
     const [quarter, full] = [await measure(size / 4), await measure(size)];
     const growth = Math.max(full.first / quarter.first, full.all / quarter.all);
     const times = `${full.first.toFixed(1)} s to the report and ${full.all.toFixed(1)} s through every section`;
-    judge(growth <= MOST_GROWTH, `${size} ${name}: ${times}, ${growth.toFixed(1)}× a quarter's`);
+    judge(growth <= MOST_GROWTH, `${size.toLocaleString("en")} ${name}: ${times}, ${againstQuarter(growth)}`);
   }
 
   const command = releaseCommand();
@@ -75,8 +79,8 @@ export async function shapes(folder) {
     filesOf(1)(`${trace}-${count}`, count);
     return fastestRun(command, "report", `${trace}-${count}`);
   });
-  const figures = `${full.toFixed(1)} s, ${(full / quarter).toFixed(1)}× a quarter's`;
-  judge(full / quarter <= MOST_GROWTH, `100000 files in the command: ${figures}`);
+  const figures = `${full.toFixed(1)} s, ${againstQuarter(full / quarter)}`;
+  judge(full / quarter <= MOST_GROWTH, `100,000 files in the command: ${figures}`);
 
   const below = (/** @type {string} */ name, /** @type {string} */ line) => {
     const path = join(folder, name);
@@ -88,5 +92,8 @@ export async function shapes(folder) {
     [command, "report", below("text", "x\n")],
   );
   const cost = blanks / text;
-  judge(cost <= MOST_COST_OF_BLANKS, `a million blank lines above a trace: ${cost.toFixed(1)}× as many lines of text`);
+  judge(
+    cost <= MOST_COST_OF_BLANKS,
+    `A million blank lines above a trace take ${cost.toFixed(1)}× as long as a million lines of text (at most ${MOST_COST_OF_BLANKS}×)`,
+  );
 }

@@ -3,7 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeTrace } from "./chrome-json.mjs";
-import { judge, load, WATCH_TASKS, withPage } from "./race.mjs";
+import { judge } from "./manual.mjs";
+import { load, WATCH_TASKS, withPage } from "./race.mjs";
 
 const MOVES_OF_EACH_KIND = 6;
 
@@ -42,8 +43,11 @@ const TRACES = {
     ),
 };
 
-/** @param {import("@playwright/test").Page} page */
-async function timeMoves(page) {
+/**
+ * @param {import("@playwright/test").Page} page
+ * @param {string} trace
+ */
+async function timeMoves(page, trace) {
   const canvas = page.getByRole("img", { name: "Spans over time" });
   await page.getByRole("navigation").getByRole("button", { name: "Timeline" }).click();
   await canvas.hover();
@@ -63,10 +67,10 @@ async function timeMoves(page) {
       times.push(Math.round(Number(await page.evaluate("sharpened"))));
       await page.waitForTimeout(500);
     }
-    judge(Math.max(...times) <= 150, `${name}: sharp after ${times.join(", ")} ms (at most 150)`);
+    judge(Math.max(...times) <= 150, `${trace}: the slowest ${name} takes ${Math.max(...times)} ms (at most 150)`);
   }
   const longest = Number(await page.evaluate("longestTask"));
-  judge(longest === 0, longest ? `a task of ${longest} ms (at most 50)` : "no task over 50 ms");
+  judge(longest === 0, `${trace}: ${longest ? `a task of ${longest} ms (at most 50)` : "no task over 50 ms"}`);
 }
 
 /** @param {string} folder */
@@ -77,7 +81,7 @@ export async function timeline(folder) {
     await withPage(async (page) => {
       await page.setViewportSize({ width: 1360, height: 900 });
       console.log(`${name}: loaded in ${(await load(page, path)).toFixed(1)} s`);
-      await timeMoves(page);
+      await timeMoves(page, name);
     });
   }
 }

@@ -23,6 +23,19 @@ for (const level of [1, 9]) {
   });
 }
 
+const PACKED = {
+  pauses: ["", (n) => `[${n}.000s][info][gc] GC(${n}) Pause Full 9M->1M(16M) 1.000ms\n`],
+  "begins and ends": ["[", (n) => `{"ph":"B","name":"a","ts":${n}},{"ph":"E","ts":${n}.5},`],
+};
+
+for (const [name, [head, record]] of Object.entries(PACKED)) {
+  test(`reading stops while packed ${name} still fit as spans`, async ({ page }) => {
+    const member = gzipSync(Array.from({ length: SPANS }, (_, n) => record(n)).join(""), { level: 1 });
+    await open(page, written("packed.gz", Buffer.concat([gzipSync(head), ...Array(MEMBERS).fill(member)])));
+    await expect(finding(page, /This report is partial.*The tracedrop command has no such limit/)).toBeVisible();
+  });
+}
+
 test("a saved report that does not fit ends in a message, and the next file opens", async ({ page }) => {
   const padded = (start, filling, members, end) =>
     written(

@@ -4,6 +4,8 @@ import type { View } from "../wasm/tracedrop";
 import { Connection } from "./connection";
 
 const DELAY_MS = 300;
+/** The most common traces come first. */
+const WARM_UP_ORDER = ["spans", "collections", "calls"] as const;
 
 let spare: Connection | undefined;
 let warmUp: Connection | undefined;
@@ -35,17 +37,21 @@ export function renewSpare() {
 
 /**
  * A browser optimises WebAssembly only once it has run for a while, on the cores that a load needs. All workers share
- * the result, so a worker reads a synthetic trace while the page is idle, and the first real load runs optimised code.
+ * the result, so workers read synthetic traces while the page is idle, and the first real load runs optimised code.
  */
 export function startWarmUp(onView: (view: View) => Promise<void>) {
   makeSpare();
   const first = spare;
   async function warmUpIfIdle() {
     await first?.call(async () => {});
-    // A file that is dropped while the spare worker starts needs the cores for itself.
-    if (spare !== first) return;
-    warmUp = new Connection();
-    await onView(await warmUp.call((engine) => engine.runWarmUp()));
+    for (const family of WARM_UP_ORDER) {
+      // A file that has been dropped needs the cores for itself.
+      if (spare !== first) return;
+      warmUp = new Connection();
+      const view = await warmUp.call((engine) => engine.runWarmUp(family));
+      warmUp.close();
+      await onView(view);
+    }
   }
   warmUpIfIdle()
     .catch(() => {})

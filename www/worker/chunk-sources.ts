@@ -6,7 +6,7 @@ import { type Damage, LoadSession } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import type { Bytes } from "./strided-reader";
 
-const PLAIN_CHUNK_BYTES = 4 << 20;
+const PLAIN_CHUNK_BYTES = 2 << 20;
 const UNPACKED_CHUNK_BYTES = 2 << 20;
 /** With more helpers than this, the owner parses nothing, because applying their results keeps it busy. */
 const MAX_HELPERS_TO_SHARE_WITH = 2;

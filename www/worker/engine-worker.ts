@@ -5,7 +5,7 @@ import type { NamedFile } from "../client/list-files";
 import { initSync, LoadSession, Plan, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import { readFiles } from "./read-files";
-import { warmUpTrace } from "./warm-up-trace";
+import { type Family, warmUpTrace } from "./warm-up-traces";
 
 const PROGRESS_INTERVAL_MS = 250;
 
@@ -56,9 +56,9 @@ const engine = {
     session = plan.finish();
   },
 
-  async runWarmUp(): Promise<View> {
+  async runWarmUp(family: Family): Promise<View> {
     const query = { range: null, choices: {}, width: 1000 };
-    await engine.open([warmUpTrace()], [], query, () => {});
+    await engine.open([warmUpTrace(family)], [], query, () => {});
     return session.view(query, "", {}, false);
   },
 

@@ -2,7 +2,7 @@
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-const CHUNKS_PER_STREAM = 64;
+const CHUNKS_PER_STREAM = 128;
 
 /** The chunks of `width` bytes at `first`, and at every `pitch` bytes from there on. */
 export interface Stride {

@@ -134,10 +134,10 @@ impl Fragment {
         spans.chain(self.edge_times()).chain(self.table_times())
     }
 
-    /// The earliest and the latest time. It visits no span, and no row that the file's own extent covers.
+    /// The earliest and the latest time. It visits no span, no edge, and no row that the file's own extent covers.
     pub(crate) fn extent(&self) -> Option<TimeRange> {
-        let spans = self.tracks.iter().filter_map(|track| track.spans.extent());
-        spans.chain(self.edge_times()).chain(self.table_extents()).chain(self.source.extent).reduce(TimeRange::union)
+        let spans = self.tracks.iter().flat_map(|track| [track.spans.extent(), track.edges.extent]).flatten();
+        spans.chain(self.table_extents()).chain(self.source.extent).reduce(TimeRange::union)
     }
 
     pub(crate) fn edge_times(&self) -> impl Iterator<Item = TimeRange> + Clone {

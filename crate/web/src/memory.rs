@@ -13,7 +13,8 @@ pub fn set_loading(is_loading: bool) {
     IS_LOADING.store(is_loading, Ordering::Relaxed);
 }
 
-/// Whether reading may go on. The analyses need about a quarter of all memory, so that much is kept free.
+/// Whether reading may go on. The analyses need about a quarter of all memory, so that much is kept free, beside
+/// the room into which packed rows will be unpacked.
 pub fn has_room() -> bool {
     if !IS_LOADING.load(Ordering::Relaxed) {
         return true;
@@ -21,6 +22,7 @@ pub fn has_room() -> bool {
     let memory = js_sys::WebAssembly::Memory::from(wasm_bindgen::memory());
     let size = js_sys::Reflect::get(&memory.buffer(), &"byteLength".into()).ok().and_then(|size| size.as_f64());
     let wanted = ((size.unwrap_or(0.0) / 4.0) as usize / PIECE_BYTES).max(MIN_PIECES);
+    let wanted = wanted + tracedrop_engine::memory_needed_later() / PIECE_BYTES;
     free_pieces(wanted) == wanted
 }
 

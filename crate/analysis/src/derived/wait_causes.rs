@@ -38,6 +38,8 @@ pub struct Wait {
     pub cause: Cause,
     /// The case that describes the wait. For a retry, this is the case of the failure.
     pub case: u32,
+    /// Its position among the waits of its thread.
+    pub position: u32,
 }
 
 impl Cause {
@@ -124,7 +126,7 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
         if can_be_retried[index] {
             *failure = Some(call.case);
         }
-        let mut wait = Wait { call, cause: causes[index], case: call.case };
+        let mut wait = Wait { call, cause: causes[index], case: call.case, position: waits.len() as u32 };
         let is_pause = matches!(wait.cause, Cause::Sleep | Cause::Timer);
         let least = match wait.cause {
             Cause::Sleep | Cause::Timer | Cause::Timeout => MIN_SLEEP,

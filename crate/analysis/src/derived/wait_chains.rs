@@ -25,7 +25,16 @@ pub struct Walk<'a> {
     pub lives: Vec<Option<&'a ThreadLife>>,
     pub waits: Vec<Vec<Wait>>,
     /// Stretches without overlap in which some thread runs, waits for something definite, or waits for clients.
-    pub covers: OnceCell<[Vec<Stretch>; 3]>,
+    pub covers: OnceCell<[Vec<Cover>; 3]>,
+}
+
+/// A [`Stretch`] in less than half of its memory.
+#[derive(Clone, Copy)]
+pub struct Cover {
+    range: TimeRange,
+    thread: TrackId,
+    /// The position of the wait among those of the thread. Where the thread runs, there is no such position.
+    wait: u32,
 }
 
 /// Splits `range` among some stretches, which are in order. The rest comes without a stretch.
@@ -121,26 +130,30 @@ impl Walk<'_> {
             }
             return;
         };
-        let mut cover = cover[cover.partition_point(|it| it.range.end <= range.start)..].iter().copied();
+        let mut cover = cover[cover.partition_point(|it| it.range.end <= range.start)..].iter().map(|it| Stretch {
+            range: it.range,
+            thread: it.thread,
+            wait: self.waits[it.thread.index()].get(it.wait as usize).copied(),
+        });
         split(range, &mut cover, &mut |range, other| match other {
             Some(other) => add(other),
             None => self.hand_over(range, tier + 1, own, add),
         });
     }
 
-    fn find_covers(&self) -> [Vec<Stretch>; 3] {
+    fn find_covers(&self) -> [Vec<Cover>; 3] {
         let mut covers = [const { Vec::new() }; 3];
         for life in self.log.lives.iter().filter(|life| life.calls > 0) {
             self.stretches(life, self.range, &mut |stretch| {
-                let Some(wait) = stretch.wait else { return covers[0].push(stretch) };
+                let Stretch { range, thread, wait } = stretch;
+                let cover = Cover { range, thread, wait: wait.map_or(u32::MAX, |wait| wait.position) };
+                let Some(wait) = wait else { return covers[0].push(cover) };
                 let case = &self.log.cases[wait.call.case as usize];
                 match wait.cause {
-                    Cause::Clients if !matches!(case.kind, CallKind::Futex | CallKind::Signal) => {
-                        covers[2].push(stretch)
-                    }
+                    Cause::Clients if !matches!(case.kind, CallKind::Futex | CallKind::Signal) => covers[2].push(cover),
                     // A background thread may be stuck in such a call for good, at no cost to the program.
                     _ if case.ending == CallEnding::Unfinished => {}
-                    cause if cause.is_definite() => covers[1].push(stretch),
+                    cause if cause.is_definite() => covers[1].push(cover),
                     _ => {}
                 }
             });
@@ -148,7 +161,7 @@ impl Walk<'_> {
         for cover in &mut covers {
             cover.sort_by_key(|stretch| stretch.range.start);
             let mut end = Nanos::ZERO;
-            cover.retain_mut(|Stretch { range, .. }| {
+            cover.retain_mut(|Cover { range, .. }| {
                 range.start = range.start.max(end);
                 end = end.max(range.end);
                 range.start < range.end

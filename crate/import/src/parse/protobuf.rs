@@ -62,9 +62,9 @@ impl<'a> Iterator for Fields<'a> {
         let tag = rest.varint().filter(|&tag| tag >= 8)?;
         let (value, bytes) = match tag % 8 {
             0 => (rest.varint()?, None),
-            1 => (rest.u64()?, None),
             2 => (0, Some(rest.counted()?.0)),
-            5 => (rest.u32()?.into(), None),
+            // Without a fourth case, the two usual ones need no jump through a table.
+            kind if kind % 4 == 1 => (if kind == 1 { rest.u64()? } else { rest.u32()?.into() }, None),
             _ => return None,
         };
         self.0 = rest;

@@ -91,13 +91,12 @@ impl Merger {
             }
             pending.spans.push(block);
         }
-        if ids.is_identity && pending.edges.is_empty() {
+        if ids.is_identity && pending.edges.extent.is_none() {
             pending.edges = rows.edges;
         } else {
             let remapped =
                 |edge: BeginOrEnd| BeginOrEnd { label: ids.label(edge.label), lane: name(edge.lane), ..edge };
-            pending.edges.extend(rows.edges.into_rows().map(remapped));
-            pending.edges.shrink_to_fit();
+            pending.edges.append(rows.edges, &mut |edge| Some(remapped(edge)));
         }
         id
     }

@@ -16,8 +16,8 @@ use crate::{Column, Fragment, Nanos, Order, Trace, TrackId, TrackKind};
 pub use links::GpuCategory;
 use merge::{PendingRows, merge};
 use nest::Nester;
+use pair::Pairer;
 pub use pair::UNMATCHED_END;
-use pair::{Pairer, in_pairing_order};
 
 /// Builds one trace from the fragments of any number of files. Their source ids count up from zero.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
@@ -59,7 +59,7 @@ fn fill_track(trace: &mut Trace, track: TrackId, rows: PendingRows, pairer: &mut
         }
     };
     let mut lane = None;
-    in_pairing_order(edges).for_each(|edge| {
+    edges.into_pairing_order().for_each(|edge| {
         if lane.replace(edge.lane).is_some_and(|lane| lane != edge.lane) {
             end_lane(pairer, &cpu_times, trace);
         }

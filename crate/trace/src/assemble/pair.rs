@@ -1,10 +1,6 @@
 //! Pairs begins with ends, in constant time per edge however many spans are open.
 
-use itertools::Either;
-
-use crate::storage::sort::sorted;
 use crate::storage::span_rows::{SpanRow, cpu_row, sorted_blocks};
-use crate::tables::edges::Edges;
 use crate::{BeginOrEnd, BeginOrEndKind, Column, FileOffset, Labels, Nanos, OptionalI64, ProblemKind, Problems};
 
 /// An end has no begin. Formats that pair by rules of their own report this problem too.
@@ -17,20 +13,6 @@ const END_NAME_MISMATCH: ProblemKind = ProblemKind::repaired(
     "end_name_mismatch",
     "Ends named no open span, so each closed the innermost span of its thread.",
 );
-
-/// One lane after another, each in the order of time. A thread's edges are nearly always written so.
-pub fn in_pairing_order(edges: Edges) -> impl Iterator<Item = BeginOrEnd> {
-    let order = |edge: &BeginOrEnd| (edge.lane, edge.time, edge.file_offset);
-    let (is_sorted, _) = edges
-        .iter()
-        .fold((true, None), |(is_sorted, last), edge| (is_sorted & (last <= Some(order(&edge))), Some(order(&edge))));
-    if is_sorted {
-        return Either::Left(edges.into_rows());
-    }
-    let mut unpacked = Column::default();
-    unpacked.extend(edges.into_rows());
-    Either::Right(sorted(unpacked.into_blocks().collect(), order))
-}
 
 pub struct Pairer {
     /// The lane's spans in the order of their begins, which is nearly the order in which they nest.

@@ -2,8 +2,9 @@
 
 pub mod batch;
 pub mod column;
+pub mod later_memory;
 pub mod order;
-mod packed_block;
+pub mod packed_block;
 pub mod packed_column;
 pub mod search;
 pub mod sort;

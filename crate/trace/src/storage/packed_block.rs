@@ -1,62 +1,57 @@
 //! Rows of integers, of which each field is stored in as few bytes as the block's values need.
 //!
-//! This is frame-of-reference coding: a field holds its distance from the block's least value, without the low bits
-//! in which all values agree. Any row can still be read on its own.
+//! A field keeps only the run of bits in which the block's values differ. Any row can still be read on its own.
 
-type Word = [u8; 8];
+/// A field starts within this many bytes of its row's start.
+const MAX_ROW_BYTES: usize = 128;
 
-/// Where the values of one field lie, and how they are coded.
+/// A row and what follows it. Each field is read and written as a whole word, so this spares a check per field.
+type Window = [u8; MAX_ROW_BYTES + 8];
+
+/// Where a field lies in each row, and how it is coded.
 #[derive(Clone, Copy, Debug)]
-pub struct Coding {
-    least: i64,
+struct Coding {
+    /// The bits that all values share.
+    base: i64,
     mask: u64,
+    shift: u32,
     first_byte: u32,
-    stride: u16,
-    shift: u8,
 }
 
-/// A block is wide while rows are added or changed. Its fields then take a whole word each, row after row.
-#[derive(Clone, Debug, Default)]
-pub struct PackedBlock {
-    words: Vec<Word>,
-    codings: Vec<Coding>,
+/// A block is wide while rows are added or changed. Each of its fields then takes a whole word.
+#[derive(Clone, Debug)]
+pub struct PackedBlock<const N: usize> {
+    /// Holds a whole [`Window`] from each row's start.
+    bytes: Vec<u8>,
+    codings: [Coding; N],
+    row_bytes: usize,
     rows: usize,
     is_packed: bool,
 }
 
-impl Coding {
-    #[inline(always)]
-    fn read(&self, bytes: &[u8], row: usize) -> i64 {
-        let start = self.first_byte as usize + row * usize::from(self.stride);
-        // A read that cannot panic is left out where its field is not used.
-        let word = bytes.get(start..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u64::from_le_bytes(word));
-        self.least.wrapping_add((word & self.mask).wrapping_shl(self.shift.into()) as i64)
-    }
+/// The fields of one row.
+#[derive(Clone, Copy)]
+pub struct Fields<'a, const N: usize> {
+    window: &'a Window,
+    codings: &'a [Coding; N],
+}
 
-    fn fitting(values: impl Iterator<Item = i64>, first: i64, first_byte: u32) -> Coding {
-        let (least, most, differing) = values.fold((first, first, 0), |(least, most, differing), value| {
-            (least.min(value), most.max(value), differing | value ^ first)
-        });
-        let shift = differing.trailing_zeros() % 64;
-        let bytes = (64 - (most.abs_diff(least) >> shift).leading_zeros()).div_ceil(8);
-        Coding {
-            least,
-            mask: u64::MAX.unbounded_shr(64 - 8 * bytes),
-            first_byte,
-            stride: bytes as u16,
-            shift: shift as u8,
-        }
+impl<const N: usize> Fields<'_, N> {
+    /// The field at a position. This cannot panic, so it is left out where the field is not used.
+    #[inline(always)]
+    pub fn get(self, field: usize) -> i64 {
+        let Coding { base, mask, shift, first_byte } = self.codings[field];
+        let word = self.window[first_byte as usize % MAX_ROW_BYTES..].first_chunk().unwrap_or(&[0; 8]);
+        base.wrapping_add((u64::from_le_bytes(*word) & mask).wrapping_shl(shift) as i64)
     }
 }
 
-impl PackedBlock {
-    /// An empty wide block. It takes over the memory of `spare`.
-    pub fn wide(fields: usize, spare: PackedBlock) -> PackedBlock {
-        let PackedBlock { mut words, .. } = spare;
-        words.clear();
-        let coding =
-            |field| Coding { least: 0, mask: u64::MAX, first_byte: 8 * field, stride: 8 * fields as u16, shift: 0 };
-        PackedBlock { words, codings: (0..fields as u32).map(coding).collect(), rows: 0, is_packed: false }
+impl<const N: usize> PackedBlock<N> {
+    /// An empty wide block, which uses the memory of `bytes`.
+    pub fn wide(bytes: Vec<u8>) -> Self {
+        const { assert!(8 * N <= MAX_ROW_BYTES) };
+        let codings = std::array::from_fn(|field| Coding { base: 0, mask: !0, shift: 0, first_byte: 8 * field as u32 });
+        PackedBlock { bytes, codings, row_bytes: 8 * N, rows: 0, is_packed: false }
     }
 
     #[inline(always)]
@@ -64,25 +59,44 @@ impl PackedBlock {
         self.rows
     }
 
-    /// Gives the fields of a row, by their numbers.
     #[inline(always)]
-    pub fn row(&self, row: usize) -> impl Fn(usize) -> i64 {
-        let (bytes, codings) = (self.words.as_flattened(), &self.codings[..]);
-        move |field| codings.get(field).map_or(0, |coding| coding.read(bytes, row))
+    pub fn row(&self, row: usize) -> Fields<'_, N> {
+        let window = self.bytes[row * self.row_bytes..].first_chunk().expect("a window follows each row");
+        Fields { window, codings: &self.codings }
     }
 
-    /// Adds a row to a wide block.
+    /// Makes the block wide, with room for this many rows in all.
+    #[inline(never)]
+    pub fn widen(&mut self, rows: usize) {
+        let size = 8 * N * rows + size_of::<Window>();
+        if self.is_packed {
+            let packed = std::mem::replace(self, PackedBlock::wide(vec![0; size]));
+            (0..packed.rows).for_each(|row| self.push(std::array::from_fn(|field| packed.row(row).get(field))));
+        } else if self.bytes.len() < size {
+            self.bytes.reserve_exact(size - self.bytes.len());
+            self.bytes.resize(size, 0);
+        }
+    }
+
+    /// Adds a row to a wide block that has room for it.
     #[inline(always)]
-    pub fn push<const N: usize>(&mut self, fields: [i64; N]) {
-        self.words.extend(fields.iter().map(|field| field.to_le_bytes()));
+    pub fn push(&mut self, fields: [i64; N]) {
         self.rows += 1;
+        self.write(self.rows - 1, fields);
     }
 
     /// Replaces a row, which leaves the block wide.
-    #[inline]
-    pub fn set<const N: usize>(&mut self, row: usize, fields: [i64; N]) {
-        self.widen();
-        for (word, field) in self.words[row * N..][..N].iter_mut().zip(fields) {
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, fields: [i64; N]) {
+        if self.is_packed {
+            self.widen(self.rows);
+        }
+        self.write(row, fields);
+    }
+
+    #[inline(always)]
+    fn write(&mut self, row: usize, fields: [i64; N]) {
+        for (word, field) in self.bytes.as_chunks_mut().0[N * row..][..N].iter_mut().zip(fields) {
             *word = field.to_le_bytes();
         }
     }
@@ -90,60 +104,49 @@ impl PackedBlock {
     /// Adds `amount` to a field of every row.
     pub fn add_to_field(&mut self, field: usize, amount: i64) {
         if self.is_packed {
-            self.codings[field].least += amount;
-        } else if self.rows > 0 {
-            for word in self.words[field..].iter_mut().step_by(self.codings.len()) {
+            self.codings[field].base = self.codings[field].base.wrapping_add(amount);
+        } else {
+            for word in self.bytes.as_chunks_mut().0.iter_mut().skip(field).step_by(N).take(self.rows) {
                 *word = (i64::from_le_bytes(*word) + amount).to_le_bytes();
             }
         }
     }
 
-    /// Packs the block, and gives its wide form for the memory to be used again.
+    /// Packs the block, and gives the memory of its wide form to be used again.
     #[inline(never)]
-    pub fn pack(&mut self) -> PackedBlock {
+    pub fn pack(&mut self) -> Vec<u8> {
         if self.is_packed || self.rows == 0 {
-            return PackedBlock::default();
+            return Vec::new();
         }
-        let (fields, mut length) = (self.codings.len(), 0);
-        let values = |field: usize| self.words.chunks_exact(fields).map(move |row| i64::from_le_bytes(row[field]));
-        let fit = |field| {
-            let coding = Coding::fitting(values(field), i64::from_le_bytes(self.words[field]), length as u32);
-            length += self.rows * usize::from(coding.stride);
-            coding
-        };
-        let codings: Vec<_> = (0..fields).map(fit).collect();
-        // Each value is written and read as a whole word, so the last value needs room behind it.
-        let mut words = vec![Word::default(); length.div_ceil(8) + 1];
-        for (field, &Coding { least, first_byte, stride, shift, .. }) in codings.iter().enumerate() {
-            let (bytes, mut at) = (words.as_flattened_mut(), first_byte as usize);
-            for value in values(field).take_while(|_| stride > 0) {
-                bytes[at..][..8].copy_from_slice(&(value.wrapping_sub(least) as u64 >> shift).to_le_bytes());
-                at += usize::from(stride);
+        let rows = &self.bytes.as_chunks::<8>().0.as_chunks::<N>().0[..self.rows];
+        let (first, mut differing) = (rows[0].map(u64::from_le_bytes), [0; N]);
+        for row in rows {
+            for field in 0..N {
+                differing[field] |= u64::from_le_bytes(row[field]) ^ first[field];
             }
         }
-        std::mem::replace(self, PackedBlock { words, codings, rows: self.rows, is_packed: true })
-    }
-
-    /// Gives every field a whole word again.
-    #[inline]
-    pub fn widen(&mut self) {
-        if self.is_packed {
-            self.unpack();
+        let mut row_bytes = 0;
+        let codings: [Coding; N] = std::array::from_fn(|field| {
+            let shift = differing[field].trailing_zeros() % 64;
+            let length = (64 - (differing[field] >> shift).leading_zeros()).div_ceil(8);
+            let (mask, first_byte) = (u64::MAX.unbounded_shr(64 - 8 * length), row_bytes as u32);
+            row_bytes += length as usize;
+            Coding { base: (first[field] & !(mask << shift)) as i64, mask, shift, first_byte }
+        });
+        let mut bytes = vec![0; self.rows * row_bytes + size_of::<Window>()];
+        for (number, row) in rows.iter().enumerate() {
+            let window: &mut Window = bytes[number * row_bytes..].first_chunk_mut().expect("a window follows each row");
+            // Each word runs into the fields behind it, which are written later.
+            for (&word, Coding { shift, first_byte, .. }) in row.iter().zip(&codings) {
+                let bits = u64::from_le_bytes(word).wrapping_shr(*shift).to_le_bytes();
+                window[*first_byte as usize % MAX_ROW_BYTES..][..8].copy_from_slice(&bits);
+            }
         }
-    }
-
-    #[inline(never)]
-    fn unpack(&mut self) {
-        let mut wide = PackedBlock { rows: self.rows, ..PackedBlock::wide(self.codings.len(), PackedBlock::default()) };
-        wide.words.reserve_exact(self.rows * self.codings.len());
-        for row in 0..self.rows {
-            wide.words.extend(self.codings.iter().map(|it| it.read(self.words.as_flattened(), row).to_le_bytes()));
-        }
-        *self = wide;
+        std::mem::replace(self, PackedBlock { bytes, codings, row_bytes, rows: self.rows, is_packed: true }).bytes
     }
 
     #[cfg(test)]
-    pub fn bytes(&self) -> usize {
-        8 * self.words.len()
+    pub fn row_bytes(&self) -> usize {
+        self.row_bytes
     }
 }

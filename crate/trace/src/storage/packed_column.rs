@@ -1,9 +1,12 @@
 //! A list whose rows take a few bytes each. Fresh memory costs a browser more time than packing does.
 
+use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::batch::Batch;
-use super::packed_block::PackedBlock;
+use super::later_memory::LaterMemory;
+use super::packed_block::{Fields, PackedBlock};
 
 /// Few enough that the rows of a block are alike, and that a wide block stays in the processor's cache.
 const BLOCK_ROWS: usize = 512;
@@ -13,8 +16,14 @@ pub trait Packable<const N: usize>: Copy {
     /// The row's integers.
     fn to_fields(self) -> [i64; N];
 
-    /// The row whose integers `field` gives by their positions.
-    fn from_fields(field: impl Fn(usize) -> i64) -> Self;
+    /// The row with these integers.
+    fn from_fields(fields: Fields<'_, N>) -> Self;
+
+    /// The row's part of [`crate::memory_needed_later`].
+    #[inline(always)]
+    fn later_bytes(self) -> usize {
+        0
+    }
 }
 
 impl<const N: usize> Packable<N> for [i64; N] {
@@ -24,54 +33,78 @@ impl<const N: usize> Packable<N> for [i64; N] {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> Self {
-        std::array::from_fn(field)
+    fn from_fields(fields: Fields<'_, N>) -> Self {
+        std::array::from_fn(|position| fields.get(position))
     }
 }
 
 /// Rows in packed blocks. Invariant: every block but the last is full.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct PackedColumn<T, const N: usize> {
-    full: Vec<PackedBlock>,
-    last: PackedBlock,
-    /// How many rows `last` takes before it must be prepared again. A new column has allocated nothing.
-    room: usize,
+    blocks: Vec<PackedBlock<N>>,
+    rows: usize,
+    /// The number of rows at which the last block must be given more room.
+    capacity: usize,
+    later_memory: LaterMemory,
     row: PhantomData<T>,
 }
 
 impl<T, const N: usize> Default for PackedColumn<T, N> {
     fn default() -> Self {
-        PackedColumn { full: Vec::new(), last: PackedBlock::default(), room: 0, row: PhantomData }
+        PackedColumn {
+            blocks: Vec::new(),
+            rows: 0,
+            capacity: 0,
+            later_memory: LaterMemory::default(),
+            row: PhantomData,
+        }
     }
 }
 
 impl<T: Packable<N>, const N: usize> PackedColumn<T, N> {
     /// Appends a row.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: T) {
-        if self.room == 0 {
-            self.room = make_room(&mut self.full, &mut self.last, N);
+        if self.rows == self.capacity {
+            self.make_room();
         }
-        self.room -= 1;
-        self.last.push(row.to_fields());
+        self.blocks[self.rows / BLOCK_ROWS].push(row.to_fields());
+        self.rows += 1;
+        self.later_memory.unpublished += row.later_bytes();
+    }
+
+    /// The block before the last stays wide, since readers amend their latest rows.
+    #[cold]
+    fn make_room(&mut self) {
+        self.later_memory.publish();
+        let (last, used) = (self.rows / BLOCK_ROWS, self.rows % BLOCK_ROWS);
+        if used == 0 {
+            let spare = last.checked_sub(2).map_or(Vec::new(), |older| self.blocks[older].pack());
+            self.blocks.reserve_exact(usize::from(last == 0));
+            self.blocks.push(PackedBlock::wide(spare));
+        }
+        // The first block grows by doubling, so that 100,000 short columns stay small.
+        let room = if last == 0 { (2 * used).clamp(4, BLOCK_ROWS) } else { BLOCK_ROWS };
+        self.blocks[last].widen(room);
+        self.capacity = last * BLOCK_ROWS + room;
     }
 
     /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {
-        self.full.len() * BLOCK_ROWS + self.last.len()
+        self.rows
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.last.len() == 0
+        self.rows == 0
     }
 
     /// The row at a position, which must exist.
     #[inline(always)]
     pub fn get(&self, row: usize) -> T {
-        assert!(row < self.len(), "the row exists");
-        T::from_fields(self.full.get(row / BLOCK_ROWS).unwrap_or(&self.last).row(row % BLOCK_ROWS))
+        assert!(row < self.rows, "the row exists");
+        T::from_fields(self.blocks[row / BLOCK_ROWS].row(row % BLOCK_ROWS))
     }
 
     /// Changes a row. A block stays wide once an old row of it has changed, so this is meant for the latest rows.
@@ -79,20 +112,18 @@ impl<T: Packable<N>, const N: usize> PackedColumn<T, N> {
     pub fn update(&mut self, row: usize, change: impl FnOnce(&mut T)) {
         let mut value = self.get(row);
         change(&mut value);
-        self.full.get_mut(row / BLOCK_ROWS).unwrap_or(&mut self.last).set(row % BLOCK_ROWS, value.to_fields());
+        self.blocks[row / BLOCK_ROWS].set(row % BLOCK_ROWS, value.to_fields());
     }
 
     /// Every row, in order. Prefer `for_each` on this to a `for` loop: it reads only the fields that are used.
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = T> + Clone {
-        let blocks = self.full.iter().chain([&self.last]);
-        blocks.flat_map(|block| Batch((0..block.len()).map(move |row| T::from_fields(block.row(row)))))
+        self.blocks.iter().flat_map(|block| Batch(BlockRows { rows: 0..block.len(), block, row: PhantomData }))
     }
 
     /// Gives up the rows, freeing each block once it has been read.
     pub fn into_rows(self) -> impl Iterator<Item = T> {
-        let blocks = self.full.into_iter().chain([self.last]);
-        blocks.flat_map(|block| Batch((0..block.len()).map(move |row| T::from_fields(block.row(row)))))
+        self.blocks.into_iter().flat_map(|block| Batch(BlockRows { rows: 0..block.len(), block, row: PhantomData }))
     }
 
     /// Keeps only the rows that `keep` accepts, as it leaves them.
@@ -108,28 +139,39 @@ impl<T: Packable<N>, const N: usize> PackedColumn<T, N> {
 
     /// Adds `amount` to the field at this position in every row, without visiting the rows of packed blocks.
     pub(crate) fn add_to_field(&mut self, field: usize, amount: i64) {
-        self.full.iter_mut().chain([&mut self.last]).for_each(|block| block.add_to_field(field, amount));
+        self.blocks.iter_mut().for_each(|block| block.add_to_field(field, amount));
     }
 
     /// Packs the latest rows too, for a column that is not likely to grow.
     pub fn shrink_to_fit(&mut self) {
-        self.full.last_mut().into_iter().chain([&mut self.last]).for_each(|block| drop(block.pack()));
-        self.room = 0;
+        self.blocks.iter_mut().rev().take(2).for_each(|block| drop(block.pack()));
+        self.capacity = self.rows;
+        self.later_memory.publish();
     }
 }
 
-/// Gives how many rows `last` then takes. The block before it stays wide, since readers amend their latest rows.
-#[cold]
-fn make_room(full: &mut Vec<PackedBlock>, last: &mut PackedBlock, fields: usize) -> usize {
-    match last.len() {
-        0 => *last = PackedBlock::wide(fields, PackedBlock::default()),
-        BLOCK_ROWS => {
-            let spare = full.last_mut().map(PackedBlock::pack).unwrap_or_default();
-            full.push(std::mem::replace(last, PackedBlock::wide(fields, spare)));
-        }
-        _ => last.widen(),
+/// The rows of one block. Its steps are always inlined, so that a loop leaves out the fields that it does not use.
+#[derive(Clone)]
+struct BlockRows<B, T, const N: usize> {
+    block: B,
+    rows: Range<usize>,
+    row: PhantomData<T>,
+}
+
+impl<B: Borrow<PackedBlock<N>>, T: Packable<N>, const N: usize> Iterator for BlockRows<B, T, N> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        Some(T::from_fields(self.block.borrow().row(self.rows.next()?)))
     }
-    BLOCK_ROWS - last.len()
+}
+
+impl<B: Borrow<PackedBlock<N>>, T: Packable<N>, const N: usize> DoubleEndedIterator for BlockRows<B, T, N> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<T> {
+        Some(T::from_fields(self.block.borrow().row(self.rows.next_back()?)))
+    }
 }
 
 impl<T: Packable<N>, const N: usize> Extend<T> for PackedColumn<T, N> {
@@ -200,8 +242,8 @@ mod tests {
     #[test]
     fn a_field_takes_only_the_bytes_in_which_its_values_differ() {
         let mut column = PackedColumn::default();
-        // Whole mebibytes below 256 take one byte, a constant takes none, and 512 steps of 1,000 take two.
-        column.extend((0..4 * BLOCK_ROWS as i64).map(|n| [(n % 256) << 20, -7, 1_700_000_000_000 + 1000 * n]));
-        assert_eq!(column.full[0].bytes(), 3 * BLOCK_ROWS + 8);
+        // Whole mebibytes below 256 take one byte, a constant takes none, and 512 steps of 8 take two.
+        column.extend((0..4 * BLOCK_ROWS as i64).map(|n| [(n % 256) << 20, -7, (1 << 60) + 8 * n]));
+        assert_eq!(column.blocks[0].row_bytes(), 3);
     }
 }

@@ -3,8 +3,8 @@
 use crate::schema::export::Columns;
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
-    CallCase, Column, Export, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, Packable, PackedColumn, RowWriter,
-    SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
+    CallCase, Column, Export, Fields, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, Packable, PackedColumn,
+    RowWriter, SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
 };
 
 /// The category of the spans that are system calls.
@@ -82,10 +82,10 @@ impl Packable<4> for IoCall {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> IoCall {
-        let start = Nanos(field(IoCall::START_FIELD));
-        let range = TimeRange { start, end: start + Nanos(field(1)) };
-        IoCall { range, bytes: field(2) as u32, route: field(3) as u32 }
+    fn from_fields(fields: Fields<'_, 4>) -> IoCall {
+        let start = Nanos(fields.get(IoCall::START_FIELD));
+        let range = TimeRange { start, end: start + Nanos(fields.get(1)) };
+        IoCall { range, bytes: fields.get(2) as u32, route: fields.get(3) as u32 }
     }
 }
 

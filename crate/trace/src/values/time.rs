@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use crate::Packable;
+use crate::{Fields, Packable};
 
 /// A duration, or a time counted from some origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,8 +42,8 @@ impl Packable<1> for Nanos {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> Nanos {
-        Nanos(field(0))
+    fn from_fields(fields: Fields<'_, 1>) -> Nanos {
+        Nanos(fields.get(0))
     }
 }
 

@@ -3,7 +3,7 @@
 //! The heap after a young collection holds old garbage, so it is only an upper bound of the live heap. A floor is the
 //! smallest heap between one collection of the old generation and the next, and is close to the live heap.
 
-use tracedrop_trace::{GcActivity, GcEvent, GcMode};
+use tracedrop_trace::{GcActivity, GcEvent, GcMode, GcRun};
 
 pub const MIN_BYTES: f64 = 8.0 * 1024.0 * 1024.0;
 pub const MIN_SECONDS: f64 = 3.0;
@@ -76,6 +76,12 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// Has room for all of a run's sizes, since growing step by step would take twice the memory.
+    pub fn with_room_for(run: &GcRun) -> Levels {
+        let count = run.events.iter().filter(|event| event.heap.after.get().is_some()).count();
+        Levels { all: Vec::with_capacity(count), floors: Vec::with_capacity(count), ..Levels::default() }
+    }
+
     #[inline]
     pub fn add(&mut self, event: &GcEvent, live: Option<i64>) {
         let (is_cycle, bytes) = (event.activity == GcActivity::Cycle, live.or(event.heap.after.get()));

@@ -66,6 +66,8 @@ pub struct Group {
     pub extent: Option<TimeRange>,
     /// The last of its events.
     pub last: Option<GcEvent>,
+    /// The position, the number and the end of the last event so far, which are quicker to keep than all of it.
+    latest: Option<(usize, u32, Nanos)>,
 }
 
 #[derive(Default)]
@@ -107,15 +109,20 @@ impl Readings {
 impl GcProfile {
     pub fn new(run: &GcRun, names: &Names, range: TimeRange) -> GcProfile {
         let mut profile = GcProfile::default();
-        let (mut levels, mut triggers, mut capacities) = (Levels::default(), Triggers::default(), Tally::default());
-        let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
+        let (mut levels, mut triggers, mut capacities) =
+            (Levels::with_room_for(run), Triggers::default(), Tally::default());
+        let (mut readings, mut highest, mut live) = (0..run.readings.len(), None, 0);
         let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
         let mut own = Readings::default();
         run.events.iter().enumerate().for_each(|(index, event)| {
             let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
             let event = &event;
             own.recorded = 0;
-            while let Some(reading) = readings.next_if(|it| it.event as usize <= index) {
+            while !readings.is_empty()
+                && let reading = run.readings.get(readings.start)
+                && reading.event as usize <= index
+            {
+                readings.start += 1;
                 if reading.event as usize == index && inside.is_some() {
                     own.values[reading.gauge as usize] = reading.value;
                     own.recorded |= 1 << reading.gauge as u32;
@@ -149,10 +156,13 @@ impl GcProfile {
                 let is_new = Some(event.number) > highest && !is_marking_pause(event, names);
                 profile.collections += u64::from(is_new && !is_second_half);
                 highest = highest.max(Some(event.number).filter(|_| is_new));
-                profile.add(trigger, event, inside, is_second_half);
+                profile.add(trigger, (index, event), inside, is_second_half);
                 previous = (trigger, event.label.mode);
             }
         });
+        for group in &mut profile.groups {
+            group.last = group.latest.map(|(index, ..)| run.events.get(index));
+        }
         // A heap that stays full without growing has reached its limit too.
         let fixed = [capacities, futile_capacities]
             .into_iter()
@@ -167,17 +177,18 @@ impl GcProfile {
     }
 
     #[inline]
-    fn add(&mut self, trigger: Trigger, event: &GcEvent, inside: TimeRange, is_second_half: bool) {
+    fn add(&mut self, trigger: Trigger, (index, event): (usize, &GcEvent), inside: TimeRange, is_second_half: bool) {
         let group = &mut self.groups[trigger as usize];
-        if let Some(last) = group.last.filter(|_| trigger == Trigger::FullHeap) {
-            let since = (event.range().end - last.range().end).0 as f64;
+        if let Some((.., last_end)) = group.latest.filter(|_| trigger == Trigger::FullHeap) {
+            let since = (event.range().end - last_end).0 as f64;
             for (count, share) in self.close_futile.iter_mut().zip([THRASHING, THRASHING_WITHOUT_LIMIT]) {
                 *count += u64::from(event.duration.0 as f64 >= since * share);
             }
         }
-        group.collections += u64::from(!is_second_half && group.last.is_none_or(|last| last.number != event.number));
+        group.collections +=
+            u64::from(!is_second_half && group.latest.is_none_or(|(_, number, _)| number != event.number));
         group.extent = Some(group.extent.map_or(inside, |known| known.union(inside)));
-        group.last = Some(*event);
+        group.latest = Some((index, event.number, event.range().end));
         if event.activity == GcActivity::Pause {
             group.pauses.add(inside.length().0);
             if event.duration >= LONG_PAUSE {

@@ -183,8 +183,8 @@ impl<'a> Scope<'a> {
         for &run in &self.runs {
             totals.logs_pauses |= self.run(run).pauses().next().is_some();
             let mut extent = None::<TimeRange>;
-            // Room that is never written costs nothing, while growing would copy.
-            durations.reserve(self.run(run).events.len());
+            // Growing step by step would take twice the memory.
+            durations.reserve(self.run(run).pauses().count());
             self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
                 if Some(pause.event.duration) > longest {
                     (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Nanos, Packable, PackedColumn};
+use tracedrop_trace::{Fields, Nanos, Packable, PackedColumn, Stage};
 
 use crate::parse::binary::Bytes;
 
@@ -71,9 +71,20 @@ impl Packable<2> for Join {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> Join {
-        let step = [JoinStep::Wait, JoinStep::Lead, JoinStep::Restart, JoinStep::Leave][field(1) as usize % 4];
-        Join { time: Nanos(field(0)), heap: (field(1) >> 18) as u16, stage: (field(1) >> 2) as u16, step }
+    fn from_fields(fields: Fields<'_, 2>) -> Join {
+        let step = [JoinStep::Wait, JoinStep::Lead, JoinStep::Restart, JoinStep::Leave][fields.get(1) as usize % 4];
+        Join {
+            time: Nanos(fields.get(0)),
+            heap: (fields.get(1) >> 18) as u16,
+            stage: (fields.get(1) >> 2) as u16,
+            step,
+        }
+    }
+
+    /// An arrival and a leave become one stage.
+    #[inline(always)]
+    fn later_bytes(self) -> usize {
+        size_of::<Stage>() / 2
     }
 }
 

@@ -107,20 +107,20 @@ fn is_arrival(join: &Join) -> bool {
 }
 
 /// Visits each arrival, with up to two of the events that follow it before the next arrival.
-fn for_each_arrival(joins: Joins, mut visit: impl FnMut(&[Join])) {
-    let mut events = Vec::new();
+fn for_each_arrival(mut joins: Joins, mut visit: impl FnMut(&[Join])) {
+    // A last arrival ends the events of the one before.
+    let last = Join { time: Nanos::ZERO, heap: 0, stage: 0, step: JoinStep::Wait };
+    let (mut events, mut count) = ([last; 3], 0);
+    joins.push(last);
     joins.into_rows().for_each(|join| {
-        if is_arrival(&join) && !events.is_empty() {
-            visit(&events);
-            events.clear();
+        if is_arrival(&join) && count > 0 {
+            visit(&events[..std::mem::take(&mut count)]);
         }
-        if is_arrival(&join) || (1..3).contains(&events.len()) {
-            events.push(join);
+        if is_arrival(&join) || (1..events.len()).contains(&count) {
+            events[count] = join;
+            count += 1;
         }
     });
-    if !events.is_empty() {
-        visit(&events);
-    }
 }
 
 /// Sorts a collection's threads, and says whether no events are missing.

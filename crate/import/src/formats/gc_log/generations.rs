@@ -2,7 +2,7 @@
 
 use tracedrop_trace::{Gauge, GcEvent, GcLabel, GcMode, GcRun, Heap, OptionalI64};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Generations {
     pub young: Heap,
     pub old: Heap,
@@ -14,7 +14,14 @@ pub struct Generations {
 
 impl Generations {
     /// Gives what is known to the event at `index`. An old generation that is not logged is the rest of the heap.
+    #[inline]
     pub fn record(&self, run: &mut GcRun, index: usize) {
+        if *self != Generations::default() {
+            self.record_known(run, index);
+        }
+    }
+
+    fn record_known(&self, run: &mut GcRun, index: usize) {
         let GcEvent { heap, label: GcLabel { mode, .. }, .. } = run.events.get(index);
         let less = |whole: OptionalI64, part: OptionalI64| Some((whole.get()? - part.get()?).max(0));
         let before = self.old.before.get().or_else(|| less(heap.before, self.young.before));

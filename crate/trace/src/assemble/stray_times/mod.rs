@@ -89,5 +89,6 @@ fn remove_stray_edges(edges: &mut Edges, filter: &mut StrayFilter) {
         }
     }
     open.into_values().flatten().for_each(|begin| judge(begin, begin));
-    edges.retain_mut(|edge| !strays.contains(&edge.file_offset));
+    let all = std::mem::take(edges);
+    edges.append(all, &mut |edge| Some(edge).filter(|edge| !strays.contains(&edge.file_offset)));
 }

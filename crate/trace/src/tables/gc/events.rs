@@ -63,7 +63,7 @@ pub enum GcMode {
 }
 
 /// The sizes of a heap around an event, in bytes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Heap {
     /// The bytes in use before the event.
     pub before: OptionalI64,

@@ -160,8 +160,8 @@ impl GcRun {
             return false;
         };
         let full = self.events.get(index);
-        let is_enclosed = full.label.mode == Some(GcMode::Full)
-            && young.number.checked_add(1) == Some(full.number)
+        let is_enclosed = young.number.checked_add(1) == Some(full.number)
+            && full.label.mode == Some(GcMode::Full)
             && young.duration >= full.duration;
         if is_enclosed {
             self.events.update(index, |event| *event = GcEvent { number: full.number, label: full.label, ..*young });

@@ -1,23 +1,24 @@
 //! How events, phases and readings are packed. A log of 200 MB may hold six million of them.
 
 use crate::{
-    Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, Heap, NameId, Nanos, OptionalI64, Packable,
+    Fields, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcReading, Heap, NameId, Nanos, OptionalI64, Packable,
 };
 
 /// The position of an event's start among its fields.
 pub const START_FIELD: usize = 5;
 
-/// Stands for an amount that is not recorded. Sizes are often whole mebibytes, and -1 would spoil their low bits.
-const ABSENT: i64 = -1 << 20;
+/// Amounts are stored this much larger, so that 0 can stand for none. Sizes are often whole mebibytes, whose low bits
+/// then still agree.
+const AMOUNT_OFFSET: i64 = 1 << 20;
 
 #[inline(always)]
 fn amount_field(amount: OptionalI64) -> i64 {
-    amount.get().unwrap_or(ABSENT)
+    amount.get().map_or(0, |amount| amount.wrapping_add(AMOUNT_OFFSET))
 }
 
 #[inline(always)]
 fn amount(field: i64) -> OptionalI64 {
-    field.max(-1).into()
+    field.wrapping_sub(AMOUNT_OFFSET).max(-1).into()
 }
 
 #[inline(always)]
@@ -56,24 +57,34 @@ impl Packable<11> for GcEvent {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> GcEvent {
-        let activity = match field(0) & 7 {
+    fn from_fields(fields: Fields<'_, 11>) -> GcEvent {
+        let activity = match fields.get(0) & 7 {
             0 => GcActivity::Pause,
             1 => GcActivity::Cycle,
             2 => GcActivity::Concurrent,
             3 => GcActivity::Stall,
             _ => GcActivity::Safepoint,
         };
-        let name = |position| NameId(field(position) as u32);
+        let name = |position| NameId(fields.get(position) as u32);
         GcEvent {
             activity,
-            number: field(1) as u32,
-            label: GcLabel { name: name(2), kind: name(3), cause: name(4), mode: mode(field(0) >> 3) },
-            start: Nanos(field(START_FIELD)),
-            duration: Nanos(field(6)),
-            cpu: amount(field(7)),
-            heap: Heap { before: amount(field(8)), after: amount(field(9)), capacity: amount(field(10)) },
+            number: fields.get(1) as u32,
+            label: GcLabel { name: name(2), kind: name(3), cause: name(4), mode: mode(fields.get(0) >> 3) },
+            start: Nanos(fields.get(START_FIELD)),
+            duration: Nanos(fields.get(6)),
+            cpu: amount(fields.get(7)),
+            heap: Heap {
+                before: amount(fields.get(8)),
+                after: amount(fields.get(9)),
+                capacity: amount(fields.get(10)),
+            },
         }
+    }
+
+    /// A pause becomes a span and a duration to rank. A size becomes a point or two in the search for a leak.
+    #[inline(always)]
+    fn later_bytes(self) -> usize {
+        40 * usize::from(self.activity == GcActivity::Pause) + 32 * usize::from(self.heap.after.get().is_some())
     }
 }
 
@@ -82,18 +93,18 @@ impl Packable<6> for GcPhase {
     fn to_fields(self) -> [i64; 6] {
         let GcPhase { event, number, path, mode, elapsed_ms, cpu_ms } = self;
         let (elapsed, cpu) = (elapsed_ms.to_bits() as i64, cpu_ms.to_bits() as i64);
-        [event.map_or(-1, i64::from), number.into(), path.0.into(), mode_field(mode), elapsed, cpu]
+        [event.map_or(0, |event| i64::from(event) + 1), number.into(), path.0.into(), mode_field(mode), elapsed, cpu]
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> GcPhase {
+    fn from_fields(fields: Fields<'_, 6>) -> GcPhase {
         GcPhase {
-            event: u32::try_from(field(0)).ok(),
-            number: field(1) as u32,
-            path: NameId(field(2) as u32),
-            mode: mode(field(3)),
-            elapsed_ms: f64::from_bits(field(4) as u64),
-            cpu_ms: f64::from_bits(field(5) as u64),
+            event: u32::try_from(fields.get(0) - 1).ok(),
+            number: fields.get(1) as u32,
+            path: NameId(fields.get(2) as u32),
+            mode: mode(fields.get(3)),
+            elapsed_ms: f64::from_bits(fields.get(4) as u64),
+            cpu_ms: f64::from_bits(fields.get(5) as u64),
         }
     }
 }
@@ -105,9 +116,9 @@ impl Packable<3> for GcReading {
     }
 
     #[inline(always)]
-    fn from_fields(field: impl Fn(usize) -> i64) -> GcReading {
-        let gauge = Gauge::ALL.get(field(1) as usize).copied().unwrap_or(Gauge::Young);
-        GcReading { event: field(0) as u32, gauge, value: field(2) }
+    fn from_fields(fields: Fields<'_, 3>) -> GcReading {
+        let gauge = Gauge::ALL.get(fields.get(1) as usize).copied().unwrap_or(Gauge::Young);
+        GcReading { event: fields.get(0) as u32, gauge, value: fields.get(2) }
     }
 }
 
@@ -116,7 +127,9 @@ mod tests {
     use super::*;
 
     fn round_trip<T: Packable<N> + std::fmt::Debug, const N: usize>(row: T) {
-        assert_eq!(format!("{:?}", T::from_fields(|field| row.to_fields()[field])), format!("{row:?}"));
+        let mut column = crate::PackedColumn::default();
+        column.push(row);
+        assert_eq!(format!("{:?}", column.get(0)), format!("{row:?}"));
     }
 
     #[test]

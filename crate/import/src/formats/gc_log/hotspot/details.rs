@@ -107,7 +107,7 @@ impl Details {
     #[inline]
     pub fn give_to_pause(&mut self, run: &mut GcRun, index: usize) {
         let mut generations = std::mem::take(&mut self.generations);
-        if run.events.get(index).heap.after.get().is_some() {
+        if self.garbage.is_some() && run.events.get(index).heap.after.get().is_some() {
             self.garbage = None;
         }
         if let Some(regions) = self.regions.take()
