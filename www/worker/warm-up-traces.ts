@@ -44,9 +44,9 @@ function calls(n: number): string {
 
 /** Each has just enough records for the loops that read and sum them to count as hot. */
 const FAMILIES = {
-  spans: { record: task, count: 16_000, head: "[", tail: "{}]" },
-  collections: { record: collection, count: 60_000, head: "", tail: "" },
-  calls: { record: calls, count: 24_000, head: "", tail: "" },
+  spans: { record: task, count: 12_000, head: "[", tail: "{}]" },
+  collections: { record: collection, count: 48_000, head: "", tail: "" },
+  calls: { record: calls, count: 20_000, head: "", tail: "" },
 };
 
 export type Family = keyof typeof FAMILIES;

@@ -6,6 +6,7 @@ use crate::{Clock, Nanos, Order, SourceId, TimeRange, Trace};
 /// be two slivers with nothing between them.
 const MAX_GAP: Nanos = Nanos(600_000_000_000);
 
+#[inline(never)]
 pub fn move_to_origin(trace: &mut Trace) {
     let bounds = bounds_by_group(trace);
     let (origins, timelines) = origins(trace, &bounds);
@@ -21,6 +22,7 @@ pub fn move_to_origin(trace: &mut Trace) {
 }
 
 /// The time that each group of files covers, at the index of the group's first file.
+#[inline(never)]
 fn bounds_by_group(trace: &Trace) -> Vec<Option<TimeRange>> {
     let mut bounds = vec![None; trace.sources.len()];
     let mut cover = |source: SourceId, range: TimeRange| {

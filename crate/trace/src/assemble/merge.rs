@@ -38,6 +38,7 @@ pub fn merge(fragments: Vec<Fragment>) -> (Trace, Vec<PendingRows>) {
 }
 
 impl Merger {
+    #[inline(never)]
     fn add(&mut self, mut fragment: Fragment) {
         let names: Vec<_> = fragment.names.iter().map(|text| self.trace.names.intern(text)).collect();
         let remap = |label: &Label| Label { name: names[label.name.index()], category: names[label.category.index()] };
@@ -59,6 +60,7 @@ impl Merger {
     }
 
     /// The files of one group, such as a rotated set, add their rows to the same tracks.
+    #[inline(never)]
     fn add_track(&mut self, source: SourceId, rows: TrackRows, ids: &IdMap) -> TrackId {
         let name = |id: NameId| ids.name(id);
         let key = TrackKey { pid: name(rows.key.pid), tid: name(rows.key.tid), ..rows.key };
@@ -101,6 +103,7 @@ impl Merger {
         id
     }
 
+    #[inline(never)]
     fn inherit_from_processes(&mut self) {
         for index in 0..self.trace.tracks.len() {
             let Track { source, key, .. } = self.trace.tracks[index];

@@ -1,4 +1,6 @@
 //! From fragments to a trace: set stray times aside, merge, pair, sort, nest, move to the origin, and resolve links.
+//!
+//! No step is inlined, since a browser optimises a whole function as soon as one loop in it has run for a while.
 
 mod align_clocks;
 mod gc_runs;

@@ -20,6 +20,7 @@ struct File<'a> {
     extent: TimeRange,
 }
 
+#[inline(never)]
 pub fn join(fragments: &mut [Fragment]) {
     let (mut groups, mut gaps) = (FxHashMap::default(), FxHashMap::default());
     let candidates = fragments.iter().filter(|fragment| fragment.source.may_be_rotated);

@@ -7,6 +7,7 @@ use crate::{Clock, JoinLog, Nanos, Order, Trace, TrackKind, system_id};
 /// Each file reads the wall clock on its own, while the counter that they share is exact.
 const WALL_CLOCK_ERROR: i64 = 1_000_000_000;
 
+#[inline(never)]
 pub fn join(trace: &mut Trace) {
     let mut boots = std::collections::BTreeSet::<Nanos>::new();
     for source in &mut trace.sources {

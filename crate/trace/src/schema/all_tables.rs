@@ -15,7 +15,8 @@ macro_rules! define_loops {
             }
 
             pub(crate) fn table_extents(&self) -> impl Iterator<Item = TimeRange> {
-                std::iter::empty()$(.chain(self.$table.iter().filter_map(TableEntry::extent)))*
+                let extents = [$(apart(|| self.$table.iter().filter_map(TableEntry::extent).reduce(TimeRange::union))),*];
+                extents.into_iter().flatten()
             }
 
             /// Whether `test` holds for the times of any one entry.
@@ -28,31 +29,37 @@ macro_rules! define_loops {
             }
 
             pub(crate) fn move_tables_into(self, trace: &mut Trace, ids: &IdMap) {
-                $(self.$table.into_rows().for_each(|mut entry| {
+                $(apart(|| self.$table.into_rows().for_each(|mut entry| {
                     if !ids.is_identity {
                         entry.remap_ids(ids);
                     }
                     trace.$table.push(entry);
-                });)*
+                }));)*
             }
         }
 
         impl Trace {
             pub(crate) fn visit_table_extents(&self, mut visit: impl FnMut(SourceId, TimeRange)) {
-                $(self.$table.iter().for_each(|entry| if let Some(extent) = entry.extent() {
+                $(apart(|| self.$table.iter().for_each(|entry| if let Some(extent) = entry.extent() {
                     visit(entry.source(&self.tracks), extent);
-                });)*
+                }));)*
             }
 
             pub(crate) fn subtract_origins_from_tables(&mut self) {
-                $(self.$table.iter_mut().for_each(|entry| {
+                $(apart(|| self.$table.iter_mut().for_each(|entry| {
                     entry.shift_times(Nanos::ZERO - self.sources[entry.source(&self.tracks).index()].origin);
-                });)*
+                }));)*
             }
         }
     };
 }
 with_tables!(define_loops);
+
+/// Keeps a table's loop in a function of its own, so that a browser optimises only the loops of long tables.
+#[inline(never)]
+fn apart<T>(step: impl FnOnce() -> T) -> T {
+    step()
+}
 
 /// Gives a `Vec` or an `Option` the method by which a [`crate::Column`] gives up its rows.
 trait IntoRows: IntoIterator + Sized {

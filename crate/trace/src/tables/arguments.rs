@@ -112,6 +112,7 @@ impl Arguments {
 
     /// Gives each end's arguments to its begin, and sorts for [`Arguments::get`]. Of two values the end's wins.
     /// `begin_by_end` is sorted.
+    #[inline(never)]
     pub(crate) fn finish(&mut self, begin_by_end: &[(FileOffset, FileOffset)]) {
         for (_, rows) in &mut self.columns {
             let begin_of = |file_offset| {

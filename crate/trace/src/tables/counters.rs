@@ -40,6 +40,7 @@ impl TableEntry for Counter {
 }
 
 /// Joins the parts of each series that lies in several files of one group, and puts all samples in time order.
+#[inline(never)]
 pub fn join_series(counters: &mut Vec<Counter>) {
     let mut indices = rustc_hash::FxHashMap::default();
     for part in std::mem::take(counters) {

@@ -187,6 +187,7 @@ impl Spans {
     }
 
     /// Subtracts from each track's times its origin.
+    #[inline(never)]
     pub(crate) fn shift(&mut self, tracks: &[Track], origin: impl Fn(&Track) -> Nanos) {
         for track in tracks {
             let origin = origin(track);

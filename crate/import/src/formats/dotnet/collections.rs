@@ -49,6 +49,7 @@ pub struct History {
 }
 
 impl History {
+    #[inline(never)]
     pub fn of(events: Vec<(Nanos, u64, Event)>) -> History {
         let mut history = History::default();
         for (time, thread, event) in events {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fields, Nanos, Packable, PackedColumn, Stage};
+use tracedrop_trace::{Column, Nanos};
 
 use crate::parse::binary::Bytes;
 
@@ -62,39 +62,13 @@ pub enum JoinStep {
     Leave,
 }
 
-pub type Joins = PackedColumn<Join, 2>;
-
-impl Packable<2> for Join {
-    #[inline(always)]
-    fn to_fields(self) -> [i64; 2] {
-        [self.time.0, i64::from(self.heap) << 18 | i64::from(self.stage) << 2 | self.step as i64]
-    }
-
-    #[inline(always)]
-    fn from_fields(fields: Fields<'_, 2>) -> Join {
-        let step = [JoinStep::Wait, JoinStep::Lead, JoinStep::Restart, JoinStep::Leave][fields.get(1) as usize % 4];
-        Join {
-            time: Nanos(fields.get(0)),
-            heap: (fields.get(1) >> 18) as u16,
-            stage: (fields.get(1) >> 2) as u16,
-            step,
-        }
-    }
-
-    /// An arrival and a leave become one stage.
-    #[inline(always)]
-    fn later_bytes(self) -> usize {
-        size_of::<Stage>() / 2
-    }
-}
-
 #[derive(Default)]
 pub struct Process {
     pub name: String,
     /// Each event has its time and its thread.
     pub events: Vec<(Nanos, u64, Event)>,
     /// The join events of each thread.
-    pub joins: FxHashMap<u64, Joins>,
+    pub joins: FxHashMap<u64, Column<Join>>,
     /// When each process with this id started and what it was called, in order, where the kernel says so.
     pub starts: Vec<(Nanos, String)>,
 }

@@ -1,9 +1,9 @@
 //! From each thread's join events to its stages in each collection.
 
-use tracedrop_trace::{GcThread, Nanos, Order, Ordered, Stage};
+use tracedrop_trace::{Column, GcThread, Nanos, Order, Ordered, Stage};
 
 use super::collections::History;
-use super::events::{Join, JoinStep, Joins};
+use super::events::{Join, JoinStep};
 
 const GENERATION_DETERMINED: u16 = 2;
 const BEGIN_MARK_PHASE: u16 = 3;
@@ -41,11 +41,12 @@ impl HistoryCursor {
 }
 
 /// Adds one thread to the lists of the collections that it took part in.
-pub fn add_thread(tid: u64, mut joins: Joins, history: &History, threads: &mut [Vec<GcThread>]) {
+#[inline(never)]
+pub fn add_thread(tid: u64, mut joins: Column<Join>, history: &History, threads: &mut [Vec<GcThread>]) {
     let (mut is_sorted, mut is_background, mut last) = (true, false, Nanos(i64::MIN));
     joins.iter().for_each(|join| {
         is_sorted &= std::mem::replace(&mut last, join.time) <= join.time;
-        is_background |= is_arrival(&join) && BACKGROUND_ONLY.contains(&join.stage);
+        is_background |= is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage);
     });
     if !is_sorted {
         let sorted = std::mem::take(&mut joins).into_rows().ordered_by_key(|join| join.time);
@@ -107,7 +108,7 @@ fn is_arrival(join: &Join) -> bool {
 }
 
 /// Visits each arrival, with up to two of the events that follow it before the next arrival.
-fn for_each_arrival(mut joins: Joins, mut visit: impl FnMut(&[Join])) {
+fn for_each_arrival(mut joins: Column<Join>, mut visit: impl FnMut(&[Join])) {
     // A last arrival ends the events of the one before.
     let last = Join { time: Nanos::ZERO, heap: 0, stage: 0, step: JoinStep::Wait };
     let (mut events, mut count) = ([last; 3], 0);

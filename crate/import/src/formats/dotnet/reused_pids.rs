@@ -5,6 +5,7 @@ use tracedrop_trace::Nanos;
 use super::events::{Event, Process};
 
 /// Gives each process with its events in time order, and with the time at which it took over the id.
+#[inline(never)]
 pub fn split(mut all: Process) -> Vec<(Option<Nanos>, Process)> {
     all.events.sort_by_key(|&(time, ..)| time);
     let takeovers = takeovers(&all);

@@ -22,6 +22,7 @@ const INTERLEAVED_RUNS: ProblemKind = ProblemKind::distorted(
 /// Fewer restarts can rise in step by chance.
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 
+#[inline(never)]
 pub fn join(trace: &mut Trace) {
     repeated_runs::remove(trace);
     report_alternating_restarts(trace);

@@ -3,6 +3,7 @@
 use crate::{FileOffset, Label, NameId, Nanos, Nesting, TimeRange, Trace, Track, TrackKey, TrackKind};
 
 /// Pauses follow each other, so their spans need no sorting and no nesting.
+#[inline(never)]
 pub fn add_pause_spans(trace: &mut Trace) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {

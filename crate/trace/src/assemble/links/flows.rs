@@ -28,6 +28,7 @@ struct Source {
     bound: Bound,
 }
 
+#[inline(never)]
 pub fn resolve(trace: &mut Trace, begins_by_end: &[(FileOffset, FileOffset)]) {
     let (events, mut records) = (std::mem::take(&mut trace.flow_events), Vec::new());
     if events.is_empty() {

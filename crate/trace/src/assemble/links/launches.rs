@@ -55,6 +55,7 @@ struct Rank {
     waits: Vec<SpanId>,
 }
 
+#[inline(never)]
 pub fn resolve(trace: &mut Trace) {
     if !trace.arguments.has("correlation") {
         return;

@@ -15,6 +15,7 @@ pub use launches::GpuCategory;
 pub type RequestLink = (LinkKind, SpanId, SpanId);
 
 /// Adds the spans that are on no thread and nest in nothing: the steps of builds, and the spans of requests.
+#[inline(never)]
 pub fn add_spans(trace: &mut Trace) -> Vec<RequestLink> {
     for position in 0..trace.builds.len() {
         let (build, first) = (&mut trace.builds[position], trace.spans.len());

@@ -10,6 +10,7 @@ const UNSURE_WAKERS: ProblemKind = ProblemKind::repaired(
      wakers are uncertain. The waits for a CPU are right.",
 );
 
+#[inline(never)]
 pub fn resolve(trace: &mut Trace) {
     let mut wakeups: Vec<_> = std::mem::take(&mut trace.wakeups).into_rows().collect();
     if wakeups.is_empty() || trace.switches.is_empty() {

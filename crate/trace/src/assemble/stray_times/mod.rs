@@ -9,6 +9,7 @@ use crate::tables::edges::Edges;
 use crate::{BeginOrEnd, BeginOrEndKind, Fragment, GcRun, NameId, Nanos, Problems, TimeRange};
 use usual_times::{without_distant, without_unset};
 
+#[inline(never)]
 pub fn set_aside(fragment: &mut Fragment) {
     let mut has_changed_a_run = false;
     for run in &mut fragment.gc {

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, NameId, Nanos, TrackId, reused_id};
+use tracedrop_trace::{Fragment, NameId, Nanos, TrackId, reused_id};
 
 use super::descriptors::TableId;
 use super::notable::Note;
@@ -67,7 +67,7 @@ impl Thread {
 
 #[derive(Default)]
 pub struct Threads {
-    all: Column<Thread>,
+    all: Vec<Thread>,
     by_tid: IdMap<ThreadId>,
     process_tracks: FxHashMap<(i64, u32), TrackId>,
 }
@@ -165,7 +165,7 @@ impl Threads {
 
     /// Gives each track its ids and names.
     pub fn finish(&self, fragment: &mut Fragment) {
-        for thread in self.all.iter() {
+        for thread in &self.all {
             let leader = thread.leader.map(|leader| &self[leader]);
             let pid = fragment.names.intern(&leader.map(Thread::id_text).unwrap_or_default());
             let tid = fragment.names.intern(&thread.id_text());
