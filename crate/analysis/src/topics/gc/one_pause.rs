@@ -66,7 +66,7 @@ pub fn worst_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
     text
 }
 
-fn longest<'a>(pauses: impl Iterator<Item = Located>) -> Option<Located> {
+fn longest(pauses: impl Iterator<Item = Located>) -> Option<Located> {
     pauses.min_by_key(|pause| Reverse(pause.event.duration))
 }
 
