@@ -1,11 +1,9 @@
 // Starts a worker before the next drop, so that the drop does not wait for it.
 
-import type { View } from "../wasm/tracedrop";
+import { type View, warmUpCount } from "../wasm/tracedrop";
 import { Connection } from "./connection";
 
 const DELAY_MS = 300;
-/** The most common traces come first. */
-const WARM_UP_ORDER = ["spans", "collections", "calls"] as const;
 
 let spare: Connection | undefined;
 let warmUp: Connection | undefined;
@@ -44,11 +42,11 @@ export function startWarmUp(onView: (view: View) => Promise<void>) {
   const first = spare;
   async function warmUpIfIdle() {
     await first?.call(async () => {});
-    for (const family of WARM_UP_ORDER) {
+    for (let position = 0; position < warmUpCount(); position++) {
       // A file that has been dropped needs the cores for itself.
       if (spare !== first) return;
       warmUp = new Connection();
-      const view = await warmUp.call((engine) => engine.runWarmUp(family));
+      const view = await warmUp.call((engine) => engine.runWarmUp(position));
       warmUp.close();
       await onView(view);
     }

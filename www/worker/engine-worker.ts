@@ -2,10 +2,18 @@
 
 import { expose, type Remote, transfer, wrap } from "comlink";
 import type { NamedFile } from "../client/list-files";
-import { initSync, LoadSession, Plan, type Query, type Session, type TableQuery, type View } from "../wasm/tracedrop";
+import {
+  initSync,
+  LoadSession,
+  Plan,
+  type Query,
+  type Session,
+  type TableQuery,
+  type View,
+  warmUpTrace,
+} from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import { readFiles } from "./read-files";
-import { type Family, warmUpTrace } from "./warm-up-traces";
 
 const PROGRESS_INTERVAL_MS = 250;
 
@@ -56,9 +64,9 @@ const engine = {
     session = plan.finish();
   },
 
-  async runWarmUp(family: Family): Promise<View> {
+  async runWarmUp(position: number): Promise<View> {
     const query = { range: null, choices: {}, width: 1000 };
-    await engine.open([warmUpTrace(family)], [], query, () => {});
+    await engine.open([{ name: "warm-up", blob: warmUpTrace(position) }], [], query, () => {});
     return session.view(query, "", {}, false);
   },
 

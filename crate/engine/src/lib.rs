@@ -30,6 +30,6 @@ pub use tracedrop_analysis::{
 };
 pub use tracedrop_import::{
     Chunk, ChunkParser, FileImport, HEAD_BYTES, Interruption, LoadError, Loader, MAX_SMALL_FILE_BYTES, Schedule,
-    Stored, Task, format_titles, pushable_content, read_chunk, small_content,
+    Stored, Task, WARM_UP_TRACES, format_titles, pushable_content, read_chunk, small_content,
 };
 pub use tracedrop_trace::memory_needed_later;

@@ -24,6 +24,7 @@ mod unpack;
 
 pub use error::{ImportError, LoadError};
 pub use format::{Chunk, Options};
+pub use formats::warm_up::{WARM_UP_TRACES, WarmUpTrace};
 pub use formats::{format_title, format_titles};
 pub use load::chunk_parser::{ChunkParser, Task};
 pub use load::detect::FileImport;

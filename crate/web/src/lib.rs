@@ -8,8 +8,10 @@ mod plan;
 mod plot;
 mod session;
 
+use js_sys::{Array, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
+use web_sys::Blob;
 
 #[wasm_bindgen]
 extern "C" {
@@ -45,4 +47,18 @@ pub fn parse_time(text: &str) -> Result<i64, JsError> {
 #[wasm_bindgen(js_name = formatTitles)]
 pub fn format_titles() -> Vec<String> {
     tracedrop_engine::format_titles().into_iter().map(str::to_owned).collect()
+}
+
+/// How many synthetic traces an idle page should read.
+#[wasm_bindgen(js_name = warmUpCount)]
+pub fn warm_up_count() -> usize {
+    tracedrop_engine::WARM_UP_TRACES.len()
+}
+
+/// The synthetic trace at this position. Each part becomes a blob at once, so the text is never held whole.
+#[wasm_bindgen(js_name = warmUpTrace)]
+pub fn warm_up_trace(position: usize) -> Result<Blob, JsValue> {
+    let blob = |part: Vec<u8>| Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&part[..])));
+    let parts: Array = tracedrop_engine::WARM_UP_TRACES[position].parts().map(blob).collect::<Result<_, _>>()?;
+    Blob::new_with_blob_sequence(&parts)
 }

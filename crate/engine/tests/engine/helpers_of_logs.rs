@@ -5,7 +5,8 @@ use std::fs;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use tracedrop_engine::HEAD_BYTES;
+use serde_json::json;
+use tracedrop_engine::{HEAD_BYTES, MAX_SMALL_FILE_BYTES, WARM_UP_TRACES};
 
 use crate::helpers::read;
 use crate::support::{corpus, fixture_text, seeded};
@@ -69,6 +70,19 @@ fn helpers_change_no_figure_of_the_corpus() {
         }
     }
     assert!(shared >= 30, "helpers parsed only {shared} files");
+}
+
+#[test]
+fn the_traces_of_the_warm_up_are_whole_and_go_to_helpers() {
+    // A task has four spans on threads, and a round of calls has three.
+    for (trace, spans) in WARM_UP_TRACES.iter().zip([4 * 12_000, 48_000, 3 * 24_000]) {
+        let text = trace.parts().concat();
+        let (answer, adopted) = read(&text, 1 << 20, 2, &[]);
+        let answer = answer.unwrap();
+        assert_eq!((answer.sum("spans.by_name", "count"), answer.problems()), (spans, json!({})));
+        // The page reads a small file without helpers.
+        assert!(text.len() as u64 > MAX_SMALL_FILE_BYTES && adopted > text.len() / 2);
+    }
 }
 
 proptest! {

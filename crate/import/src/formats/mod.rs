@@ -12,6 +12,7 @@ pub mod requests;
 pub mod saved_report;
 pub mod tsc_types;
 pub mod unknown_file;
+pub mod warm_up;
 
 use itertools::Itertools;
 
