@@ -7,21 +7,24 @@ use tracedrop_engine::{Opened, Request, Screen, TableForm};
 use tracedrop_report::view::BlockView;
 use tracedrop_report::{Query, Sort, TableQuery};
 
-use crate::support::{Answer, open};
+use crate::support::{Answer, Ask, open};
 
 const TABLE: &str = "gc.collections";
 const COUNT: usize = 25_000;
 const MS: i64 = 1_000_000;
 
 /// Collection `n` ends `n` seconds after midnight, and pauses for 1 to 7 ms in turn. Number 24,000 is the only full one.
-fn screen(available_memory: fn(usize) -> usize) -> Screen {
+fn log() -> String {
     let pause = |n: usize| {
         let (name, length) = (if n == 24_000 { "Full (System.gc())" } else { "Young (Allocation Failure)" }, 1 + n % 7);
         let date = format!("2026-03-01T{:02}:{:02}:{:02}.000+0000", n / 3600, n / 60 % 60, n % 60);
         format!("[{date}][{n}.000s][info][gc] GC({n}) Pause {name} 9M->1M(16M) {length}.000ms\n")
     };
-    let mut screen =
-        Screen::new(Opened::Trace(open((0..COUNT).map(pause).join("")).into())).within_memory(available_memory);
+    (0..COUNT).map(pause).join("")
+}
+
+fn screen(available_memory: fn(usize) -> usize) -> Screen {
+    let mut screen = Screen::new(Opened::Trace(open(log()).into())).within_memory(available_memory);
     let (query, tables) = (&Query::default(), &BTreeMap::new());
     let view = screen.view(Request { query, section: "collections", tables, skip_findings: false });
     assert!(!view.blocks.iter().any(|block| matches!(block, BlockView::Note(_))));
@@ -68,4 +71,11 @@ fn a_whole_report_ends_where_the_memory_does_and_says_so() {
     assert!(cut.notes().contains("partial: they end after 21,000 rows"));
     assert!(!whole.notes().contains("partial") && cut.sum("gc.summary", "count") == COUNT as i64);
     assert_eq!(report(|_| 0, &[(TABLE, descending("number"))]).rows(TABLE)[0]["number"], 24_999);
+}
+
+#[test]
+fn a_range_gives_the_rows_of_its_own_collections() {
+    // The range holds the numbers 24,001 to 24,010, which pause for 6, 7, 1, 2, 3, 4, 5, 6, 7 and 1 ms.
+    let answer = open(log()).between(24_000_500 * MS, 24_010_500 * MS);
+    assert_eq!((answer.rows(TABLE).len(), answer.sum(TABLE, "pause")), (10, 42 * MS));
 }
