@@ -1,13 +1,10 @@
 // Files that are large enough to be shared among workers, or too large for the tab.
 
 import { gzipSync } from "node:zlib";
-import { commandReport, expect, open, pick, report, test, written } from "./support.js";
+import { commandReport, expect, open, pick, report, slowTrace, test, written } from "./support.js";
 
 const spans = (count) =>
   Array.from({ length: count }, (_, n) => `{"ph":"X","name":"n${n % 9}","tid":1,"ts":${n},"dur":1},\n`).join("");
-
-/** Gzip members can be joined, so this unpacks to 20 million spans. */
-const huge = () => written("huge.gz", Buffer.concat([gzipSync("["), ...Array(100).fill(gzipSync(spans(200_000)))]));
 
 test("page and command agree on a large file: whole, damaged, packed, and packed but cut or garbled", async ({
   page,
@@ -43,6 +40,10 @@ for (const cores of [1, 3, 6]) {
 }
 
 test("progress gives bytes, rate and time left", async ({ page }) => {
-  await pick(page, huge());
+  // An estimate needs 10 MB and 2 s. Stored spaces give the bytes and the clock gives the time, on a machine of any speed.
+  await page.clock.install();
+  await pick(page, slowTrace(1000, 12e6));
+  await expect(page.getByRole("main")).toContainText(/[1-9]\d* MB of/);
+  await page.clock.fastForward(5000);
   await expect(page.getByRole("main")).toContainText(/\d+ MB of \d+ MB · \d+ MB\/s · \d+ (s|min) left/);
 });

@@ -56,10 +56,11 @@ export function manyNames(count) {
 }
 
 /** Gzip members can be joined, so a few megabytes unpack to 20 MB for each, which takes a while. */
-export function slowTrace(members = 1000) {
+export function slowTrace(members = 1000, storedBytes = 0) {
+  const stored = gzipSync(Buffer.alloc(storedBytes, " "), { level: 0 });
   const member = gzipSync(Buffer.alloc(20_000_000, " "));
   const start = gzipSync('{"traceEvents":[{"ph":"X","name":"a","ts":0,"dur":1}');
-  return written("a-slow.gz", Buffer.concat([start, ...Array(members).fill(member), gzipSync("]}")]));
+  return written("a-slow.gz", Buffer.concat([start, stored, ...Array(members).fill(member), gzipSync("]}")]));
 }
 
 export const report = (page) => page.evaluate(() => window.tracedrop.report());
