@@ -128,3 +128,18 @@ proptest! {
         prop_assert!(answer.problems().as_object().unwrap().keys().all(|kind| kind == "other_output"));
     }
 }
+
+#[test]
+fn a_number_at_the_end_of_a_record_of_go_is_not_taken_for_the_programs() {
+    let interrupted = |number, after: &str| {
+        go_pieces(number)
+            .iter()
+            .map(|piece| if piece == after { format!("{piece}ready\n") } else { piece.clone() })
+            .join("")
+    };
+    let first = interrupted(1, " MB, ").replace("44", "44ready\n");
+    let lost = |between: &str| {
+        open(format!("{first}{between}{}", interrupted(2, "0.089"))).answer().problems()["damaged"].clone()
+    };
+    assert_eq!([lost(""), lost("7 jobs\n")], [json!(null), json!(1)]);
+}

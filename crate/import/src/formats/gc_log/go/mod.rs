@@ -176,7 +176,8 @@ impl Reader {
         }
         let mut scan = Scan(text);
         let digits = scan.digits().len();
-        self.logs_numbers |= digits > digits_of_timestamp(scan.0) && find(text, " MB ").is_none();
+        // Until the record has ended, a line may start with one of the record's own numbers.
+        self.logs_numbers |= !self.awaits_end && digits > digits_of_timestamp(scan.0) && find(text, " MB ").is_none();
         Verdict::Other
     }
 
