@@ -76,7 +76,7 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
             "Promotion",
             rate,
             "The old generation's growth in young collections, over time.",
-            over_time(gauge(Gauge::Promoted)).map(|it| it * 1e9),
+            over_time(gauge(Gauge::Promoted)).map(|it| it.max(0.0) * 1e9),
         ),
         (
             "cpu_share",

@@ -2,6 +2,8 @@
 
 use tracedrop_trace::{Gauge, GcEvent, GcLabel, GcMode, GcRun, Heap, OptionalI64};
 
+const MAX_REGION_BYTES: i64 = 32 << 20;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Generations {
     pub young: Heap,
@@ -21,12 +23,20 @@ impl Generations {
         }
     }
 
+    /// How far the old generation may be off where it is the rest of the heap. G1 logs its young one in whole regions.
+    fn rounding(&self) -> i64 {
+        let young = self.young.before.get().zip(self.young.after.get()).filter(|_| self.old.after.get().is_none());
+        young.map_or(0, |(before, after)| 1 << (before | after | MAX_REGION_BYTES).trailing_zeros())
+    }
+
     fn record_known(&self, run: &mut GcRun, index: usize) {
         let GcEvent { heap, label: GcLabel { mode, .. }, .. } = run.events.get(index);
         let less = |whole: OptionalI64, part: OptionalI64| Some((whole.get()? - part.get()?).max(0));
         let before = self.old.before.get().or_else(|| less(heap.before, self.young.before));
         let after = self.old.after.get().or_else(|| less(heap.after, self.young.after));
-        let promoted = before.zip(after).map(|(before, after)| (after - before).max(0));
+        // A fall within the rounding undoes an earlier rise. A greater fall is that of freed humongous objects.
+        let promoted = before.zip(after).map(|(before, after)| after - before);
+        let promoted = promoted.map(|growth| if growth < -self.rounding() { 0 } else { growth });
         let readings = [
             (Gauge::Young, self.young.before.get().filter(|_| mode != Some(GcMode::Full))),
             (Gauge::Old, after),

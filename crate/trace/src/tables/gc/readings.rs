@@ -20,7 +20,7 @@ pub enum Gauge {
     Old,
     /// The bytes that the old generation may hold. Only full collections have it.
     OldCapacity,
-    /// The bytes by which a young collection made the old generation grow.
+    /// The bytes by which a young collection made the old generation grow. Rounding can make them negative.
     Promoted,
     /// The bytes in humongous regions or in the large-object heap.
     Large,

@@ -96,7 +96,7 @@ fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize)
         return ("Full collections take too much of the time.", text, COLLECT_LESS.len() - 1);
     }
     let mut text = format!(" A collection runs every {}", duration(interval));
-    if let Some(promoted) = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.max > 0) {
+    if let Some(promoted) = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.sum > 0.0) {
         text += &format!(", and {}/s are promoted", bytes(subject.share(promoted.sum) * 1e9));
     }
     if young.sum * 2.0 <= subject.paused() {

@@ -62,6 +62,23 @@ proptest! {
 }
 
 #[test]
+fn survivors_that_are_logged_in_whole_regions_do_not_pass_for_promotion() {
+    let promotion = |sizes: &[[i64; 2]]| {
+        let record = |(second, [before, after]): (usize, &[i64; 2])| {
+            format!(
+                "{second}.000: [GC pause (G1 Evacuation Pause) (young), 1.0000000 secs]\n   [Eden: 2048.0K(2048.0K)->0.0B(2048.0K) \
+                 Survivors: 1024.0K->1024.0K Heap: {before}.0K(32768.0K)->{after}.0K(32768.0K)]\n"
+            )
+        };
+        open(sizes.iter().enumerate().map(record).join("")).answer().cells("gc.memory", "promotion_rate")
+    };
+    // The survivors swing by 250 K within their region, and 8 K are promoted in 4 s.
+    assert_eq!(promotion(&[[4048, 2250], [4298, 2000], [4048, 2258], [4306, 2008]]), json!([[2048.0]]));
+    // Freeing a humongous object of 8 M takes nothing from the 100 K that were promoted in 2 s.
+    assert_eq!(promotion(&[[4048, 2100], [12340, 2100]]), json!([[51200.0]]));
+}
+
+#[test]
 fn zgc_is_judged_by_what_it_marked_and_by_its_logged_limit() {
     let lines = |n: i64| {
         let at = format!("[{}ms][gc] GC({n})", n * 1000);
