@@ -122,6 +122,15 @@ fn a_failure_explains_only_an_exit_with_an_error_that_follows_soon() {
 }
 
 #[test]
+fn tiny_writes_of_several_threads_are_counted_together() {
+    let write = |n: u32| format!("{} {n} 0.05 write(3</data/log>, \"ab\", 2) = 2", 1 + n % 3);
+    let writes: Vec<_> = (10..3010).map(write).collect();
+    let answer = run(&format!("1 5 0.05 {THREAD} = 2\n1 6 0.05 {THREAD} = 3\n{}", writes.join("\n")), 3010);
+    answer.assert_verdict("calls.tiny_io", json!({"count": 1000}));
+    assert!(answer.findings()[0].contains("together have 3,000 tiny reads and writes"));
+}
+
+#[test]
 fn the_reads_of_a_start_up_get_no_finding() {
     let read = |bytes| run(&format!("1 1 0 read(3</data/in>, \"\", {bytes}) = {bytes}"), 2);
     read(1 << 20).assert_finds("io.top_reader", json!({"file": "/data/in", "bytes": 1 << 20}));

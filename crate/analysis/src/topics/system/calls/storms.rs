@@ -139,7 +139,7 @@ pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
     let ((log, thread, file), side, flow, _) =
         tiny.max_by_key(|&(key, side, flow, _)| (flow.calls, side, key.1, key.2.index()))?;
     let (file, cost, noun) = (trace.io[log].files[file.index()], cost(context, calls), ["read", "write"][side]);
-    let text = format!(
+    let mut text = format!(
         "{} makes {}{}, with an average size of {}. That is {} of all system calls, and suggests unbuffered I/O.",
         label(context, thread),
         counted(flow.calls, &format!("tiny {noun}")),
@@ -147,6 +147,12 @@ pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
         Unit::Bytes.format((flow.bytes as f64 / flow.calls as f64).round()),
         percent(call_share(context, flow.calls))
     );
+    if calls > flow.calls {
+        let (all, share) = (grouped(calls as i64), percent(call_share(context, calls)));
+        text += &format!(
+            " All threads and files together have {all} tiny reads and writes, which is {share} of the calls."
+        );
+    }
     let link = Link::to(io::SECTION.id, io::tables::table_of(file.kind));
     let finding =
         Finding::new(format!("The program {noun}s a few bytes at a time."), text, link).warning().costing(cost);
