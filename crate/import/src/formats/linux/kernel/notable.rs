@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
 use tracedrop_trace::{
     CallCase, CallEnding, CallKind, FileKind, Lookup, NameId, Names, Nanos, NotableCall, Peer, TimeRange,
 };
@@ -16,7 +15,6 @@ const MAX_WAKE_UP_DELAY: Nanos = Nanos(20_000_000);
 
 #[derive(Default)]
 pub struct Notes {
-    cases: FxHashMap<CallCase, u32>,
     /// The last call that could wake a thread, and the last such call of any other thread.
     signals: [Option<(ThreadId, Nanos)>; 2],
     /// The end, the row and the thread of each wait whose waker may be on a line that is yet to come.
@@ -175,7 +173,8 @@ impl Recorder {
         for row in std::mem::take(&mut self.threads[thread].expired_polls) {
             let poll = self.log.cases[self.log.notable[row].case as usize];
             if call.kind == CallKind::Read && poll.target == call.target {
-                self.log.notable[row].case = self.case_number(CallCase { ending: CallEnding::Returned, ..poll });
+                self.log.notable[row].case =
+                    self.case_number(thread, CallCase { ending: CallEnding::Returned, ..poll });
             }
         }
     }
@@ -187,7 +186,7 @@ impl Recorder {
         // An event loop also reads its own timers and wake-ups, which say nothing about an answer that is due.
         if read.peer != Peer::Unknown || poll.peer == Peer::Unknown {
             let case = CallCase { target: read.target, file: read.file, peer: read.peer, ..poll };
-            self.log.notable[row].case = self.case_number(case);
+            self.log.notable[row].case = self.case_number(thread, case);
         }
     }
 
@@ -210,12 +209,12 @@ impl Recorder {
         if has_waited && can_be_woken && waker.is_none() && self.log.is_of_one_program {
             self.notes.unwoken.push(Reverse((range.end, row, thread)));
         }
-        let (case, waker) = (self.case_number(case), waker.map(|waker| self.threads[waker].track));
+        let (case, waker) = (self.case_number(thread, case), waker.map(|waker| self.threads[waker].track));
         self.log.notable.push(NotableCall { range, case, waker });
     }
 
-    fn case_number(&mut self, case: CallCase) -> u32 {
-        *self.notes.cases.entry(case).or_insert_with(|| {
+    fn case_number(&mut self, thread: ThreadId, case: CallCase) -> u32 {
+        *self.threads[thread].cases.entry(case).or_insert_with(|| {
             self.log.cases.push(case);
             self.log.cases.len() as u32 - 1
         })

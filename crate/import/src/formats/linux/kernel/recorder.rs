@@ -44,7 +44,6 @@ pub struct Recorder {
     states_forks: bool,
     /// The threads that are creating another.
     cloning: Vec<ThreadId>,
-    routes: FxHashMap<IoRoute, u32>,
     errors: FxHashMap<u64, NameId>,
     pub(super) notes: Notes,
 }
@@ -157,7 +156,7 @@ impl Recorder {
         };
         let bytes = if error == NameId::default() { exit.result as u32 } else { 0 };
         let route = IoRoute { thread: track, label: open.call.label, error, read, written };
-        let route = *self.routes.entry(route).or_insert_with(|| {
+        let route = *self.threads[thread].routes.entry(route).or_insert_with(|| {
             self.log.routes.push(route);
             self.log.routes.len() as u32 - 1
         });

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, NameId, Nanos, TrackId, reused_id};
+use tracedrop_trace::{CallCase, Fragment, IoRoute, NameId, Nanos, TrackId, reused_id};
 
 use super::descriptors::TableId;
 use super::notable::Note;
@@ -57,9 +57,17 @@ pub struct Thread {
     pub expired_polls: Vec<usize>,
     /// Whether the thread has just found that its child still runs.
     pub checks_child: bool,
+    /// The numbers of the thread's routes and cases in the log. One map for all threads would outgrow the cache.
+    pub routes: FxHashMap<IoRoute, u32>,
+    pub cases: FxHashMap<CallCase, u32>,
 }
 
 impl Thread {
+    /// Frees what only further calls of the thread would need.
+    pub fn end_calls(&mut self) {
+        (self.routes, self.cases) = Default::default();
+    }
+
     fn id_text(&self) -> String {
         self.tid.map(|tid| reused_id(tid, self.user)).unwrap_or_default()
     }

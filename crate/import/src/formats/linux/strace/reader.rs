@@ -143,6 +143,10 @@ impl Reader {
                 self.recorder.threads[thread].status = fragment.names.intern_bytes(status.unwrap_or_default());
                 self.recorder.abandon(thread);
                 self.recorder.note_activity(thread, time.unwrap_or_default(), true);
+                // A line without an id brings its thread back, as in logs of several runs.
+                if self.bare != Some(thread) {
+                    self.recorder.threads[thread].end_calls();
+                }
             }
             Body::Signal | Body::Note | Body::Other => {}
         }
