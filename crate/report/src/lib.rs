@@ -30,4 +30,5 @@ pub use blocks::row_source::RowSource;
 pub use blocks::table::{Column, ColumnLink, Layout, Table};
 pub use document::{Block, Finding, Note, Preformatted, ProblemSummary, Report, Section, SourceSummary, Tone};
 pub use query::{LaneWindow, Link, Query, Range, Sort, TableQuery};
+pub use row_order::RowOrder;
 pub use units::{Unit, counted, grouped, parse_time, seconds, shortened, shortened_from_left};

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub use crate::row_order::RowOrder;
 use crate::{Axis, Block, Chart, Column, Control, Finding, Layout, Link, Note, Preformatted, Scrolling, Sort, Table};
 
 /// One screen of a report.

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use tracedrop_report::render::{self, Markdown, Style};
-use tracedrop_report::view::RowOrder;
-use tracedrop_report::{Report, Table};
+use tracedrop_report::{Report, RowOrder, Table};
 
 /// A form of a table.
 #[derive(Clone, Copy, Debug)]

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use tracedrop_report::render::{Markdown, Style};
-use tracedrop_report::view::{BlockView, RowOrder, Tab, TableWindow, View};
-use tracedrop_report::{Block, Chart, Control, ControlKind, Query, Report, Section, Table, TableQuery};
+use tracedrop_report::view::{BlockView, Tab, TableWindow, View};
+use tracedrop_report::{Block, Chart, Control, ControlKind, Query, Report, RowOrder, Section, Table, TableQuery};
 
 use crate::runs::Side;
 use crate::{Engine, Opened, choices};
