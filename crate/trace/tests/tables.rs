@@ -11,6 +11,7 @@ const RUNTIME: GcRuntime = GcRuntime {
     cpu_error: Nanos::ZERO,
     phases_come_first: false,
     capacity_follows_use: false,
+    splits_requests: false,
     to_record_pauses: "",
     to_record_phases: "",
     to_record_times: "",
@@ -79,4 +80,37 @@ fn only_the_track_of_a_gc_run_holds_gc_pauses() {
     let trace = assemble(vec![one_row_per_table(0, 0)]);
     let tracks: Vec<_> = trace.tracks.iter().map(|track| (track.key.kind, track.is_gc_pauses)).collect();
     assert_eq!(tracks, [(TrackKind::Thread, false), (TrackKind::Thread, true)]);
+}
+
+/// A GC log whose pauses have these starts and durations.
+fn pauses(index: usize, times: &[(i64, i64)]) -> Fragment {
+    let mut fragment = Fragment::new(SourceId::new(index), "test");
+    let mut run = GcRun::new(fragment.source_id, &RUNTIME);
+    for (&(start, duration), number) in times.iter().zip(1..) {
+        run.push_timed(GcEvent::new(GcActivity::Pause, number, GcLabel::default(), Nanos(start), Nanos(duration)));
+    }
+    fragment.gc.push(run);
+    fragment
+}
+
+fn span_times(fragments: Vec<Fragment>) -> Vec<(i64, i64)> {
+    let trace = assemble(fragments);
+    trace.spans.rows(0..trace.spans.len()).map(|(_, span)| (span.start.0, span.duration.0)).collect()
+}
+
+#[test]
+fn pauses_become_the_same_spans_alone_and_beside_other_files() {
+    // Enough pauses to fill several packed blocks. The last one seems to overlap the one before.
+    let times: Vec<_> = (0..2000).map(|n| (700 + 10 * n, 1 + n % 5)).chain([(20_692, 6)]).collect();
+    let expected: Vec<_> = (0..2000).map(|n| (10 * n, 1 + n % 5)).chain([(19_995, 6)]).collect();
+    assert_eq!(span_times(vec![pauses(0, &times)]), expected);
+    assert_eq!(assemble(vec![pauses(0, &times)]).duration, Nanos(20_001));
+    assert_eq!(span_times(vec![pauses(0, &times), pauses(1, &[(9, 3)])]), [&expected[..], &[(0, 3)]].concat());
+    assert_eq!(span_times(vec![one_row_per_table(0, 0), pauses(1, &times)])[2..], expected);
+}
+
+#[test]
+fn a_pause_that_is_moved_still_ends_within_the_limit_of_times() {
+    let start = Nanos::LIMIT.0 - 10;
+    assert_eq!(span_times(vec![pauses(0, &[(start, 8), (start + 5, 5)])]), [(0, 8), (8, 2)]);
 }

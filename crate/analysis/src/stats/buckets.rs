@@ -131,18 +131,18 @@ impl Cursor {
 /// The lowest and the highest sample of each bucket, from samples in any order.
 #[derive(Clone)]
 pub struct Extremes {
-    buckets: Buckets,
+    cursor: Cursor,
     kept: Vec<Option<[(Nanos, f64); 2]>>,
 }
 
 impl Extremes {
     pub fn new(buckets: Buckets) -> Extremes {
-        Extremes { buckets, kept: vec![None; buckets.count] }
+        Extremes { cursor: Cursor::new(buckets), kept: vec![None; buckets.count] }
     }
 
     #[inline]
     pub fn add(&mut self, time: Nanos, value: f64) {
-        let [low, high] = self.kept[self.buckets.index(time)].get_or_insert([(time, value); 2]);
+        let [low, high] = self.kept[self.cursor.index(time)].get_or_insert([(time, value); 2]);
         if value < low.1 {
             *low = (time, value);
         } else if value >= high.1 {

@@ -16,6 +16,7 @@ pub mod problems;
 pub mod request_logs;
 pub mod samples;
 pub mod sources;
+mod span_columns;
 pub mod spans;
 pub mod switches;
 pub mod tracks;

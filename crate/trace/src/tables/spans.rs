@@ -1,7 +1,12 @@
 //! The spans table: 32 bytes per span, and 8 more in traces that record CPU time.
 
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+
+use super::span_columns::{PackedSpans, SpanColumns};
 use crate::storage::batch::Batch;
-use crate::{Column, FileOffset, LabelId, Nanos, SpanId, TimeRange, Track};
+use crate::{FileOffset, LabelId, Nanos, SpanId, TimeRange, Track};
 
 /// The fields of a span that nearly every analysis reads together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +38,16 @@ const OVERLAPPING: u32 = u32::MAX - 1;
 const NOT_RECORDED: Nanos = Nanos(-1);
 
 impl Span {
+    #[inline]
+    pub(super) fn new(range: TimeRange, label: LabelId, nesting: Nesting) -> Span {
+        let parent = match nesting {
+            Nesting::Outermost => OUTERMOST,
+            Nesting::Overlapping => OVERLAPPING,
+            Nesting::Inside(parent) => parent.0,
+        };
+        Span { start: range.start, duration: range.length(), label, parent }
+    }
+
     /// When it ended.
     #[inline]
     pub fn end(&self) -> Nanos {
@@ -65,27 +80,26 @@ impl Span {
 /// Finished spans, one track after another. A parent comes before its children.
 #[derive(Debug, Default)]
 pub struct Spans {
-    rows: Column<Span>,
-    file_offsets: Column<FileOffset>,
-    /// One CPU time per span, up to the last span that has a CPU time.
-    cpu_times: Column<Nanos>,
+    /// Empty for as long as all spans are packed and none has been read.
+    columns: OnceLock<SpanColumns>,
+    packed: PackedSpans,
 }
 
 impl Spans {
     /// The number of spans.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.columns.get().map_or(self.packed.len(), |columns| columns.rows.len())
     }
 
     /// Whether there are no spans.
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.len() == 0
     }
 
     /// The span with this id.
     #[inline]
     pub fn get(&self, id: SpanId) -> &Span {
-        &self.rows[id.index()]
+        &self.columns().rows[id.index()]
     }
 
     /// The spans of a track. Prefer `for_each` on this to a `for` loop: it compiles to plain loops over slices.
@@ -97,7 +111,7 @@ impl Spans {
     /// The spans in a range of rows, each with its id.
     #[inline]
     pub fn rows(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (SpanId, &Span)> {
-        numbered(self.rows.slices(rows))
+        numbered(self.columns().rows.slices(rows))
     }
 
     /// The spans of a track that overlap `range`, and a few others, in the order of their rows.
@@ -120,23 +134,27 @@ impl Spans {
             );
         }
         let open = open.into_iter().rev().map(|id| (id.index(), std::slice::from_ref(self.get(id))));
-        open.chain(self.rows.slices(rows))
+        open.chain(self.columns().rows.slices(rows))
     }
 
     /// The time from the first start to the last end of a track's spans.
     pub(crate) fn extent(&self, track: &Track) -> Option<TimeRange> {
+        if self.columns.get().is_none() {
+            return self.packed.extent(track.spans.clone());
+        }
         if !track.is_nested {
             return self.on(track).map(|(_, span)| span.range()).reduce(TimeRange::union);
         }
         let last_outermost = self.ancestry(SpanId::new(track.spans.clone().next_back()?)).last()?;
-        Some(self.rows[track.spans.start].range().union(self.get(last_outermost).range()))
+        Some(self.columns().rows[track.spans.start].range().union(self.get(last_outermost).range()))
     }
 
     /// The first of a thread's `rows` that starts at `time` or later, or the end of `rows` if none does.
     pub fn first_from(&self, mut rows: std::ops::Range<usize>, time: Nanos) -> usize {
+        let all = &self.columns().rows;
         while !rows.is_empty() {
             let middle = rows.start.midpoint(rows.end);
-            rows = if self.rows[middle].start < time { middle + 1..rows.end } else { rows.start..middle };
+            rows = if all[middle].start < time { middle + 1..rows.end } else { rows.start..middle };
         }
         rows.start
     }
@@ -148,18 +166,36 @@ impl Spans {
 
     /// Where the span's opening event is in its file.
     pub fn file_offset(&self, id: SpanId) -> FileOffset {
-        self.file_offsets[id.index()]
+        self.columns().file_offsets[id.index()]
     }
 
     /// The time that the span's thread spent on a CPU during it, where recorded.
     #[inline]
     pub fn cpu_time(&self, id: SpanId) -> Option<Nanos> {
-        (id.index() < self.cpu_times.len()).then(|| self.cpu_times[id.index()]).filter(|&time| time != NOT_RECORDED)
+        let times = &self.columns().cpu_times;
+        (id.index() < times.len()).then(|| times[id.index()]).filter(|&time| time != NOT_RECORDED)
     }
 
     /// Whether any span has a CPU time.
     pub fn has_cpu_times(&self) -> bool {
-        !self.cpu_times.is_empty()
+        self.columns.get().is_some_and(|columns| !columns.cpu_times.is_empty())
+    }
+
+    #[inline(always)]
+    fn columns(&self) -> &SpanColumns {
+        self.columns.get().unwrap_or_else(|| self.unpack())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn unpack(&self) -> &SpanColumns {
+        self.columns.get_or_init(|| self.packed.unpack())
+    }
+
+    #[inline(always)]
+    fn columns_mut(&mut self) -> &mut SpanColumns {
+        self.columns();
+        self.columns.get_mut().expect("the spans have just been unpacked")
     }
 
     #[inline]
@@ -170,28 +206,37 @@ impl Spans {
         nesting: Nesting,
         file_offset: FileOffset,
     ) -> SpanId {
-        let parent = match nesting {
-            Nesting::Outermost => OUTERMOST,
-            Nesting::Overlapping => OVERLAPPING,
-            Nesting::Inside(parent) => parent.0,
-        };
-        self.rows.push(Span { start: range.start, duration: range.length(), label, parent });
-        self.file_offsets.push(file_offset);
-        SpanId::new(self.rows.len() - 1)
+        self.columns_mut().push(Span::new(range, label, nesting), file_offset)
+    }
+
+    /// Adds an outermost span that starts after its track's last span has ended. Such spans stay packed until one of
+    /// them is read, provided that the trace has no other spans.
+    #[inline(always)]
+    pub(crate) fn push_packed(&mut self, range: TimeRange, label: LabelId, file_offset: FileOffset) {
+        match self.columns.get_mut() {
+            Some(columns) => drop(columns.push(Span::new(range, label, Nesting::Outermost), file_offset)),
+            None => self.packed.push(range, label, file_offset),
+        }
     }
 
     /// Gives the span that was pushed last its CPU time.
     pub(crate) fn push_cpu_time(&mut self, time: Nanos) {
-        self.cpu_times.extend(std::iter::repeat_n(NOT_RECORDED, self.rows.len() - 1 - self.cpu_times.len()));
-        self.cpu_times.push(time);
+        let SpanColumns { rows, cpu_times, .. } = self.columns_mut();
+        cpu_times.extend(std::iter::repeat_n(NOT_RECORDED, rows.len() - 1 - cpu_times.len()));
+        cpu_times.push(time);
     }
 
     /// Subtracts from each track's times its origin.
     #[inline(never)]
     pub(crate) fn shift(&mut self, tracks: &[Track], origin: impl Fn(&Track) -> Nanos) {
+        if self.columns.get().is_none()
+            && let Ok(origin) = tracks.iter().map(&origin).all_equal_value()
+        {
+            return self.packed.subtract(origin);
+        }
         for track in tracks {
             let origin = origin(track);
-            self.rows.range_mut(track.spans.clone()).for_each(move |span| span.start -= origin);
+            self.columns_mut().rows.range_mut(track.spans.clone()).for_each(move |span| span.start -= origin);
         }
     }
 }

@@ -67,9 +67,10 @@ impl Growth {
 #[derive(Default)]
 pub struct Levels {
     all: Vec<Level>,
-    floors: Vec<Level>,
-    /// The number of the latest collection of the old generation, and its floor so far.
-    open: Option<(u32, Option<Level>)>,
+    /// Positions in `all`.
+    floors: Vec<u32>,
+    /// The number of the latest collection of the old generation, and the position of its floor so far.
+    open: Option<(u32, Option<u32>)>,
     young_awaited: u32,
     /// Whether whole collections give their live bytes, beside which the other sizes only mislead.
     is_exact: bool,
@@ -77,6 +78,7 @@ pub struct Levels {
 
 impl Levels {
     /// Has room for all of a run's sizes, since growing step by step would take twice the memory.
+    #[inline(never)]
     pub fn with_room_for(run: &GcRun) -> Levels {
         let count = run.events.iter().filter(|event| event.heap.after.get().is_some()).count();
         Levels { all: Vec::with_capacity(count), floors: Vec::with_capacity(count), ..Levels::default() }
@@ -108,9 +110,9 @@ impl Levels {
         self.all.push(level);
         self.young_awaited = self.young_awaited.saturating_sub(u32::from(!collects_old));
         if let Some((_, floor)) = &mut self.open
-            && floor.is_none_or(|floor| level.bytes < floor.bytes)
+            && floor.is_none_or(|floor| level.bytes < self.all[floor as usize].bytes)
         {
-            *floor = Some(level);
+            *floor = Some(self.all.len() as u32 - 1);
         }
     }
 
@@ -125,25 +127,46 @@ impl Levels {
     }
 
     /// The floors, and the growth if it is that of a leak. `is_exhausted` says that the heap ended up full.
+    #[inline(never)]
     pub fn finish(mut self, limit: Option<i64>, is_exhausted: bool) -> (Vec<Level>, Option<Growth>) {
         if self.young_awaited == 0 {
             self.close();
         }
+        let (mut levels, count) = (self.all, self.floors.len());
         let is_past_warm_up = |growth: &Growth| {
-            let is_long =
-                self.floors.len() >= FLOORS_WITHOUT_LIMIT || growth.nanoseconds() >= SECONDS_WITHOUT_LIMIT * 1e9;
+            let is_long = count >= FLOORS_WITHOUT_LIMIT || growth.nanoseconds() >= SECONDS_WITHOUT_LIMIT * 1e9;
             limit.map_or(is_long || is_exhausted, |limit| growth.to.bytes >= limit as f64 * WARM_UP)
-                || self.floors.len() >= FLOORS_AFTER_WARM_UP
+                || count >= FLOORS_AFTER_WARM_UP
                 || growth.nanoseconds() >= SECONDS_AFTER_WARM_UP * 1e9
         };
-        let leak = self.leak(is_exhausted).filter(is_past_warm_up);
-        (self.floors, leak)
+        let of_all = Trend::of(&levels, is_exhausted);
+        // The floors take the place of all sizes, since a long log has millions of both.
+        self.floors.iter().enumerate().for_each(|(to, &from)| levels[to] = levels[from as usize]);
+        levels.truncate(count);
+        levels.shrink_to_fit();
+        let leak = of_all.and_then(|of_all| of_all.leak(without_shutdown(&levels), is_exhausted));
+        (levels, leak.filter(is_past_warm_up))
+    }
+}
+
+/// What all sizes show, before the floors have confirmed it.
+struct Trend {
+    last: Level,
+    /// The nanoseconds from the first size to the last.
+    length: f64,
+    growth: Option<Growth>,
+}
+
+impl Trend {
+    fn of(all: &[Level], is_exhausted: bool) -> Option<Trend> {
+        let all = without_shutdown(all);
+        let last = *all.last()?;
+        let length = last.time - all[0].time;
+        Some(Trend { last, length, growth: steady_growth(all, length, is_exhausted) })
     }
 
-    fn leak(&self, is_exhausted: bool) -> Option<Growth> {
-        let (all, floors) = (without_shutdown(&self.all), without_shutdown(&self.floors));
-        let (last, last_floor) = (*all.last()?, *floors.last()?);
-        let length = last.time - all[0].time;
+    fn leak(self, floors: &[Level], is_exhausted: bool) -> Option<Growth> {
+        let (Trend { last, length, growth }, last_floor) = (self, *floors.last()?);
         let goes_on = |growth: &Growth| {
             let since = Growth { from: last_floor, to: last };
             since.nanoseconds() < length / PARTS as f64 || since.rate() >= growth.rate() * MIN_PACE
@@ -154,7 +177,7 @@ impl Levels {
             last_floor.bytes - growth.from.bytes >= growth.bytes() * needed
         };
         let of_floors = steady_growth(floors, length, is_exhausted).filter(goes_on);
-        let of_all = steady_growth(all, length, is_exhausted).filter(is_confirmed);
+        let of_all = growth.filter(is_confirmed);
         // All sizes also show the growth before the first floor, but they may end with uncollected garbage.
         of_all.filter(|all| of_floors.is_none_or(|floors| all.to.bytes <= floors.to.bytes * 1.05)).or(of_floors)
     }
@@ -169,13 +192,13 @@ fn without_shutdown(levels: &[Level]) -> &[Level] {
 }
 
 /// `length` is that of the whole run, of which the growth must last a third.
+#[inline(never)]
 fn steady_growth(levels: &[Level], length: f64, is_exhausted: bool) -> Option<Growth> {
     // Only the sizes that the heap never goes below again can be live.
-    let mut curve: Vec<Level> = Vec::new();
-    for &level in levels {
-        while curve.pop_if(|it| it.bytes > level.bytes).is_some() {}
-        curve.push(level);
-    }
+    let mut lowest = f64::INFINITY;
+    let is_lowest = |level: &Level| (level.bytes <= lowest).then(|| lowest = level.bytes).is_some();
+    let mut curve: Vec<Level> = levels.iter().rev().copied().filter(is_lowest).collect();
+    curve.reverse();
     let (first, last) = (*curve.first()?, *curve.last()?);
     // A full heap cannot grow any more, so its growth may end where it got full.
     let until =

@@ -61,6 +61,8 @@ impl Tally {
 #[derive(Clone, Copy, Default)]
 pub struct Group {
     pub collections: u64,
+    /// How many of them are logged as a young collection and then a full one.
+    pub pairs: u64,
     pub pauses: Tally,
     /// From the start of the first collection to the end of the last.
     pub extent: Option<TimeRange>,
@@ -150,8 +152,8 @@ impl GcProfile {
                 if trigger == Trigger::FullHeap {
                     futile_capacities.add(event.heap.capacity.get().unwrap_or(0));
                 }
-                // Parallel answers one request with a young collection and then a full one.
-                let is_second_half = matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
+                let is_second_half = run.runtime.splits_requests
+                    && matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
                     && (previous, event.label.mode) == ((trigger, Some(GcMode::Young)), Some(GcMode::Full));
                 let is_new = Some(event.number) > highest && !is_marking_pause(event, names);
                 profile.collections += u64::from(is_new && !is_second_half);
@@ -187,6 +189,7 @@ impl GcProfile {
         }
         group.collections +=
             u64::from(!is_second_half && group.latest.is_none_or(|(_, number, _)| number != event.number));
+        group.pairs += u64::from(is_second_half);
         group.extent = Some(group.extent.map_or(inside, |known| known.union(inside)));
         group.latest = Some((index, event.number, event.range().end));
         if event.activity == GcActivity::Pause {

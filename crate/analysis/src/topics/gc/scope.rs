@@ -147,12 +147,20 @@ impl<'a> Scope<'a> {
         own.events.iter().enumerate().filter_map(move |(index, event)| Located::new(own, (run, index), event, range))
     }
 
+    /// Tests the activity first, so that the other fields of other events are never unpacked.
+    #[inline]
+    fn events_in(&self, run: usize, activity: GcActivity) -> impl Iterator<Item = Located> + Clone {
+        let (own, range) = (self.run(run), self.context.range);
+        let events = own.events.iter().enumerate().filter(move |(_, event)| event.activity == activity);
+        events.filter_map(move |(index, event)| Located::new(own, (run, index), event, range))
+    }
+
     pub fn all_events(&self) -> impl Iterator<Item = Located> + Clone {
         self.runs.iter().flat_map(|&run| self.events_of(run))
     }
 
     pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located> + Clone {
-        self.all_events().filter(move |found| found.event.activity == activity)
+        self.runs.iter().flat_map(move |&run| self.events_in(run, activity))
     }
 
     pub fn pauses(&self) -> impl Iterator<Item = Located> + Clone {
@@ -185,7 +193,7 @@ impl<'a> Scope<'a> {
             let mut extent = None::<TimeRange>;
             // Growing step by step would take twice the memory.
             durations.reserve(self.run(run).pauses().count());
-            self.events_of(run).filter(|found| found.event.activity == GcActivity::Pause).for_each(|pause| {
+            self.events_in(run, GcActivity::Pause).for_each(|pause| {
                 if Some(pause.event.duration) > longest {
                     (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
                 }

@@ -17,6 +17,7 @@ const RUNTIME: GcRuntime = GcRuntime {
     cpu_error: Nanos::ZERO,
     phases_come_first: false,
     capacity_follows_use: false,
+    splits_requests: false,
     to_record_pauses: "`dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x1:5` records them.",
     to_record_phases: "Only server GC has them, and only at level 5 (Verbose).",
     to_record_times: "",

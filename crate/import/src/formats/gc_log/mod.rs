@@ -30,6 +30,7 @@ const PLAIN: GcRuntime = GcRuntime {
     cpu_error: Nanos::ZERO,
     phases_come_first: false,
     capacity_follows_use: false,
+    splits_requests: false,
     to_record_pauses: "",
     to_record_phases: "",
     to_record_times: "",

@@ -71,6 +71,8 @@ pub struct GcRuntime {
     pub phases_come_first: bool,
     /// Whether the logged capacity stays just above the memory in use, so that it says nothing about a limit.
     pub capacity_follows_use: bool,
+    /// Whether one request may be answered with a young collection and then a full one, as the Parallel collector does.
+    pub splits_requests: bool,
     /// A sentence on how to record pauses.
     pub to_record_pauses: &'static str,
     /// A sentence on how to record phases.

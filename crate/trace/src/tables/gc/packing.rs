@@ -81,10 +81,10 @@ impl Packable<11> for GcEvent {
         }
     }
 
-    /// A pause becomes a span and a duration to rank. A size becomes a point or two in the search for a leak.
+    /// A pause becomes a span and a duration to rank. A size becomes a point in the search for a leak.
     #[inline(always)]
     fn later_bytes(self) -> usize {
-        40 * usize::from(self.activity == GcActivity::Pause) + 32 * usize::from(self.heap.after.get().is_some())
+        40 * usize::from(self.activity == GcActivity::Pause) + 20 * usize::from(self.heap.after.get().is_some())
     }
 }
 

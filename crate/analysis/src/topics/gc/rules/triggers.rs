@@ -88,6 +88,9 @@ fn dominant(subject: &Subject<'_>, group: &Group, least: u64, title: &str, cause
     if group.pauses.count >= count {
         text += &format!(". These collections pause for {}", duration(group.pauses.sum));
     }
+    if group.pairs > 0 {
+        text += ". A young collection and the full one that answers the same request count as one here";
+    }
     let text = format!("{text}.{more}{}", subject.pauses());
     let finding = warning(title, text, TRIGGERS, subject.share(subject.paused()) * of_count.max(of_time));
     Some(finding.with("count", count).with("collections", all).with("total", group.pauses.sum))

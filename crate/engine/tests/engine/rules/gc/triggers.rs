@@ -34,6 +34,18 @@ fn the_two_pauses_of_one_request_count_once() {
     let name = |n: i64| if n % 2 == 1 { "Young (System.gc())" } else { "Full (System.gc())" };
     let answer = judge(jvm(10, |n| pause(n, n * 1000, name(n), [60, 10], 10)));
     answer.assert_verdict("gc.explicit", json!({"count": 5, "collections": 5}));
+    assert!(answer.findings()[0].contains("count as one here"));
+}
+
+#[test]
+fn in_node_a_scavenge_and_the_next_full_collection_are_two_requests() {
+    let line = |n: usize| {
+        let kind = ["Scavenge", "Mark-Compact"][n % 2];
+        format!(
+            "[1:0x1] {n}00 ms: {kind} 3.2 (5.5) -> 2.7 (5.5) MB, 4.00 / 0.00 ms  (average mu = 1.000, current mu = 1.000) testing; \n"
+        )
+    };
+    judge((2..10).map(line).join("")).assert_verdict("gc.explicit", json!({"count": 8, "collections": 8}));
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub const RUNTIME: GcRuntime = GcRuntime {
     cpu_error: Nanos(20_000_000),
     phases_come_first: true,
     capacity_follows_use: false,
+    splits_requests: true,
     to_record_pauses: "-Xlog:gc* records them; plain -Xlog:gc leaves out those of ZGC.",
     to_record_phases: "-Xlog:gc* records them for G1 and for full collections, and -Xlog:gc*,gc+phases=debug adds more.",
     to_record_times: "The uptime decorator records them: -Xlog:gc*:file=gc.log:uptime,level,tags.",
