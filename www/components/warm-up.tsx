@@ -26,6 +26,8 @@ export async function warmUpView({ findings, overview, blocks }: View) {
     if (document.body.dataset.state !== "idle") return;
     const stage = document.body.appendChild(document.createElement("div"));
     render(<div class="report">{part}</div>, stage);
+    // A chart is drawn in a second rendering, once its width is known. Nothing is painted between microtasks.
+    await Promise.resolve();
     stage.getBoundingClientRect();
     render(null, stage);
     stage.remove();

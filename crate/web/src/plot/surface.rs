@@ -101,6 +101,14 @@ impl DrawingBackend for Surface {
     }
 
     fn draw_circle<S: BackendStyle>(&mut self, centre: BackendCoord, radius: u32, style: &S, fill: bool) -> Drawn {
-        self.inner().draw_circle(centre, radius, style, fill)
+        if !fill {
+            return self.inner().draw_circle(centre, radius, style, fill);
+        }
+        self.fill_with(style.color());
+        self.context.begin_path();
+        // Only a negative radius makes an arc fail.
+        self.context.arc(centre.0.into(), centre.1.into(), radius.into(), 0.0, std::f64::consts::TAU).ok();
+        self.context.fill();
+        Ok(())
     }
 }
