@@ -24,9 +24,13 @@ impl Occupancy {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, stretch: TimeRange) {
-        self.add_weighted(stretch, 1.0);
+        if self.cursor.range.start <= stretch.start && stretch.end <= self.cursor.range.end {
+            self.partial[self.cursor.index] += stretch.length().0 as f64;
+        } else {
+            self.add_elsewhere(stretch, 1.0);
+        }
     }
 
     /// Adds the summed lengths of stretches that lie in one bucket.
@@ -35,21 +39,14 @@ impl Occupancy {
     }
 
     /// Spreads an amount evenly over a stretch, so that the means are amounts a nanosecond.
-    #[inline]
+    #[inline(always)]
     pub fn spread(&mut self, stretch: TimeRange, amount: f64) {
-        if stretch.start < stretch.end {
-            self.add_weighted(stretch, amount / stretch.length().0 as f64);
+        if self.cursor.range.start <= stretch.start && stretch.end < self.cursor.range.end {
+            self.partial[self.cursor.index] += amount;
+        } else if stretch.start < stretch.end {
+            self.add_elsewhere(stretch, amount / stretch.length().0 as f64);
         } else if self.buckets.range.contains(stretch.start) {
             self.partial[self.buckets.index(stretch.start)] += amount;
-        }
-    }
-
-    #[inline(always)]
-    fn add_weighted(&mut self, stretch: TimeRange, weight: f64) {
-        if self.cursor.range.start <= stretch.start && stretch.end <= self.cursor.range.end {
-            self.partial[self.cursor.index] += stretch.length().0 as f64 * weight;
-        } else {
-            self.add_elsewhere(stretch, weight);
         }
     }
 

@@ -120,11 +120,9 @@ impl<'a> Scan<'a> {
         let is_negative = self.has("-");
         let (length, value) = add_digits(self.0, 0, 0);
         let digits = self.0.split_off(..length).unwrap_or_default();
-        let value = match length {
-            1..=18 => Some(value as i64),
-            _ => long_number(digits, 0),
-        };
-        value.map_or(NONE, |value| if is_negative { -value } else { value })
+        let value = if (1..=18).contains(&length) { value as i64 } else { long_number_or_none(digits, 0) };
+        // Negating leaves `NONE` as it is.
+        if is_negative { value.wrapping_neg() } else { value }
     }
 
     /// Digits, perhaps with more after a point or a comma.
@@ -169,7 +167,7 @@ impl<'a> Scan<'a> {
         let power = decimal::POWERS_OF_TEN.get((scale as usize).wrapping_sub(decimals));
         match power.filter(|_| whole > 0 && whole + scale as usize <= 19) {
             Some(&power) => i64::try_from(value * power as u64).unwrap_or(NONE),
-            None => long_number(text, scale).unwrap_or(NONE),
+            None => long_number_or_none(text, scale),
         }
     }
 
@@ -229,8 +227,8 @@ fn add_digits(text: &[u8], mut at: usize, mut value: u64) -> (usize, u64) {
 }
 
 #[inline(never)]
-fn long_number(text: &[u8], scale: u32) -> Option<i64> {
-    decimal::scaled(text, scale)
+fn long_number_or_none(text: &[u8], scale: u32) -> i64 {
+    decimal::scaled(text, scale).unwrap_or(NONE)
 }
 
 /// A [number](Scan::number) that is all of `text`, times ten to the `scale`.

@@ -26,7 +26,14 @@ impl Nanos {
     /// Rounds seconds to nanoseconds, or gives `None` if they are past [`Nanos::LIMIT`].
     #[inline]
     pub fn from_seconds(seconds: f64) -> Option<Nanos> {
-        Nanos::checked((seconds * 1e9).round_ties_even() as i64).filter(|_| !seconds.is_nan())
+        // Adding this rounds to a whole number, which then stands in the low bits. WebAssembly's own cast is slow.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        match seconds * 1e9 {
+            time if time.abs() < (1u64 << 51) as f64 => {
+                Some(Nanos((time + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64))
+            }
+            time => Nanos::checked(time.round_ties_even() as i64).filter(|_| !time.is_nan()),
+        }
     }
 
     /// The time in seconds, for rates and ratios, where rounding does no harm.
@@ -121,5 +128,29 @@ impl TimeRange {
     #[inline]
     pub fn union(self, other: TimeRange) -> TimeRange {
         TimeRange { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn seconds_round_as_in_the_standard_library(
+            seconds in prop_oneof![-3e6..3e6, -4e9..4e9, (-99..99).prop_map(|half: i32| f64::from(half) / 2e9)],
+        ) {
+            prop_assert_eq!(Nanos::from_seconds(seconds), Some(Nanos((seconds * 1e9).round_ties_even() as i64)));
+        }
+    }
+
+    #[test]
+    fn seconds_past_the_limit_are_no_time() {
+        assert_eq!([5e9, -5e9, f64::INFINITY, f64::NAN].map(Nanos::from_seconds), [None; 4]);
     }
 }

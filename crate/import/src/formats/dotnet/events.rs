@@ -11,6 +11,7 @@ pub const RUNTIME_PROVIDER: &str = "Microsoft-Windows-DotNETRuntime";
 pub const PRIVATE_PROVIDER: &str = "Microsoft-Windows-DotNETRuntimePrivate";
 
 pub const JOIN: u16 = 203;
+const JOIN_BYTES: usize = 18;
 
 /// The id of a GC event, as the public provider numbers it.
 pub fn gc_event_id(provider: &str, id: u32) -> Option<u16> {
@@ -91,21 +92,28 @@ pub type Processes = BTreeMap<ProcessKey, Process>;
 
 impl Process {
     /// `None` for an event that is too short.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, id: u16, payload: Bytes<'_>, time: Nanos, thread: u64) -> Option<()> {
+        if id != JOIN {
+            return self.add_other(id, payload, time, thread);
+        }
+        let payload: &[u8; JOIN_BYTES] = payload.0.first_chunk()?;
+        let word = |offset| Bytes(payload).at(offset).u32();
+        let step = match (word(4)?, word(8)?) {
+            (1, _) => JoinStep::Leave,
+            (_, 1) => JoinStep::Wait,
+            (_, 2) => JoinStep::Restart,
+            _ => JoinStep::Lead,
+        };
+        let join = Join { time, heap: word(0)? as u16, stage: word(14)? as u16, step };
+        self.joins.entry(thread).or_default().push(join);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn add_other(&mut self, id: u16, payload: Bytes<'_>, time: Nanos, thread: u64) -> Option<()> {
         let word = |offset| payload.at(offset).u32();
         let event = match id {
-            JOIN => {
-                let step = match (word(4)?, word(8)?) {
-                    (1, _) => JoinStep::Leave,
-                    (_, 1) => JoinStep::Wait,
-                    (_, 2) => JoinStep::Restart,
-                    _ => JoinStep::Lead,
-                };
-                let join = Join { time, heap: word(0)? as u16, stage: word(14)? as u16, step };
-                self.joins.entry(thread).or_default().push(join);
-                return Some(());
-            }
             1 => Event::Start {
                 number: word(0)?,
                 generation: word(4)? as u8,

@@ -9,7 +9,6 @@ const GENERATION_DETERMINED: u16 = 2;
 const BEGIN_MARK_PHASE: u16 = 3;
 const UPDATE_CARD_BUNDLES: u16 = 28;
 const MERGE_TEMP_FL: u16 = 39;
-const BACKGROUND_ONLY: [u16; 11] = [19, 20, 21, 25, 26, 27, 29, 31, 32, 33, 38];
 
 /// Says what held at a time. Times must not go back.
 #[derive(Default)]
@@ -46,7 +45,7 @@ pub fn add_thread(tid: u64, mut joins: Column<Join>, history: &History, threads:
     let (mut is_sorted, mut is_background, mut last) = (true, false, Nanos(i64::MIN));
     joins.iter().for_each(|join| {
         is_sorted &= std::mem::replace(&mut last, join.time) <= join.time;
-        is_background |= is_arrival(join) && BACKGROUND_ONLY.contains(&join.stage);
+        is_background |= is_arrival(join) && is_background_only(join.stage);
     });
     if !is_sorted {
         let sorted = std::mem::take(&mut joins).into_rows().ordered_by_key(|join| join.time);
@@ -100,6 +99,11 @@ pub fn add_thread(tid: u64, mut joins: Column<Join>, history: &History, threads:
         });
     });
     flush(current, &mut stages);
+}
+
+#[inline]
+fn is_background_only(stage: u16) -> bool {
+    matches!(stage, 19..=21 | 25..=27 | 29 | 31..=33 | 38)
 }
 
 #[inline]

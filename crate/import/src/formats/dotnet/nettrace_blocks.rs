@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, LOST_EVENTS, NameId};
 
-use super::events::{ProcessKey, Processes, gc_event_id};
+use super::events::{Process, ProcessKey, Processes, gc_event_id};
 use super::{Ticks, gc_run, unknown_layout};
 use crate::formats::profiles::dotnet_samples::{Origin, Samples, StackEvent};
 use crate::parse::binary::Bytes;
@@ -42,6 +42,8 @@ pub struct Blocks {
     sequences: FxHashMap<u64, u32>,
     lost: u64,
     processes: Processes,
+    /// The process of the latest event and its id. It is kept out of `processes`, since a trace seldom has another.
+    current: Option<(u64, Process)>,
     samples: Samples,
 }
 
@@ -143,7 +145,7 @@ impl Blocks {
     }
 
     /// Notes that a thread has reached a sequence number, with `seen` of the events since its last one at hand.
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, thread: u64, sequence: u32, seen: u32) {
         let last = self.sequences.entry(thread).or_default();
         // A step back is a new thread with an old id.
@@ -176,7 +178,11 @@ impl Blocks {
         self.fragment.event(event.name, Some(time));
         if event.gc_event.is_some() || event.is_process_info {
             let (pid, tid) = self.threads.get(header.thread).unwrap_or((None, header.thread));
-            let process = self.processes.entry(ProcessKey::of(pid.unwrap_or(self.pid))).or_default();
+            let pid = pid.unwrap_or(self.pid);
+            if self.current.as_ref().is_none_or(|(current, _)| *current != pid) {
+                self.switch_to(Some(pid));
+            }
+            let (_, process) = self.current.as_mut()?;
             match event.gc_event {
                 Some(id) => process
                     .add(id, payload, time, tid)
@@ -193,7 +199,14 @@ impl Blocks {
         Some(())
     }
 
+    #[cold]
+    fn switch_to(&mut self, pid: Option<u64>) {
+        self.processes.extend(self.current.take().map(|(pid, process)| (ProcessKey::of(pid), process)));
+        self.current = pid.map(|pid| (pid, self.processes.remove(&ProcessKey::of(pid)).unwrap_or_default()));
+    }
+
     pub fn finish(mut self) -> Fragment {
+        self.switch_to(None);
         self.fragment.problems.record_many(&LOST_EVENTS, self.lost, None);
         self.samples.finish(&mut self.fragment);
         gc_run::record_all(self.processes, &mut self.fragment);

@@ -6,6 +6,7 @@ use tracedrop_trace::{Column, FileOffset, Fragment, Message, MpiLog, Nanos, Prob
 
 use super::rank_files::Waiting;
 use super::states::{self, Definition, Event};
+use crate::parse::id_map::IdMap;
 
 /// What a rank's own file has in place of a peer's communicator, which is then the sender's.
 const NO_COMMUNICATOR: i32 = -999_999_999;
@@ -57,6 +58,8 @@ pub struct Recorder {
     world_ranks: FxHashMap<Member, i32>,
     /// Each member's thread that logged something, with the offset of its first record.
     loggers: Vec<(Member, i32, FileOffset)>,
+    /// By rank, for the first threads in the world communicator. These log nearly everything.
+    main_logger_ids: IdMap<u32>,
     logger_ids: FxHashMap<(Member, i32), u32>,
     events: Column<Event>,
     sends: Column<Send>,
@@ -112,12 +115,16 @@ impl Recorder {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn logger(&mut self, member: Member, thread: i32, file_offset: FileOffset) -> u32 {
-        *self.logger_ids.entry((member, thread)).or_insert_with(|| {
+        let add = || {
             self.loggers.push((member, thread, file_offset));
             self.loggers.len() as u32 - 1
-        })
+        };
+        match (member.communicator, thread) {
+            (0, 0) => self.main_logger_ids.get_or_insert_with(member.rank as u64, add),
+            _ => *self.logger_ids.entry((member, thread)).or_insert_with(add),
+        }
     }
 
     fn world_rank(&self, member: Member, file_offset: Option<FileOffset>, fragment: &mut Fragment) -> i32 {

@@ -8,6 +8,8 @@ use tracedrop_trace::{
     Column, FileOffset, Fragment, LabelId, MpiLog, Nanos, Problem, ProblemKind, Stop, TrackId, UNMATCHED_END,
 };
 
+use crate::parse::id_map::IdMap;
+
 const NO_DEFINITIONS: ProblemKind = ProblemKind::lost(
     "undefined_event",
     "undefined events",
@@ -51,14 +53,15 @@ pub fn pair(
     log: &mut MpiLog,
     fragment: &mut Fragment,
 ) {
-    let (mut meanings, mut states) = (FxHashMap::default(), Vec::new());
+    let (mut meanings, mut states) = (IdMap::<Meaning>::default(), Vec::new());
     for &Definition { ref name, start, stop } in definitions {
         let label = fragment.label(name, "");
         if let Some(stop) = stop {
-            meanings.extend([(start, Meaning::Start(label)), (stop, Meaning::Stop(label, start))]);
+            meanings.insert(start as u64, Meaning::Start(label));
+            meanings.insert(stop as u64, Meaning::Stop(label, start));
             states.push(fragment.labels[label].name);
         } else {
-            meanings.insert(start, Meaning::Solo(label));
+            meanings.insert(start as u64, Meaning::Solo(label));
         }
     }
     log.states = states.into_iter().unique().collect();
@@ -66,9 +69,9 @@ pub fn pair(
     let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
     events.into_rows().for_each(|Event { seconds, file_offset, logger, id }| {
         let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
-        match meanings.get(&id) {
-            Some(&Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
-            Some(&Meaning::Stop(label, start_id)) => {
+        match meanings.get(id as u64) {
+            Some(Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
+            Some(Meaning::Stop(label, start_id)) => {
                 log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
                 let Some((start, start_offset, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
                     return fragment.problems.record(&UNMATCHED_END, file_offset);
@@ -78,7 +81,7 @@ pub fn pair(
                 }
                 fragment.span(track, label, start, time.max(start) - start, None, start_offset);
             }
-            Some(&Meaning::Solo(label)) => fragment.instant(track, label, time, file_offset),
+            Some(Meaning::Solo(label)) => fragment.instant(track, label, time, file_offset),
             None => {
                 *undefined.entry(id).or_default() += 1;
                 first_undefined.get_or_insert(file_offset);
@@ -93,7 +96,7 @@ pub fn pair(
     if !undefined.is_empty() {
         let more = if undefined.len() > 10 { ", …" } else { "" };
         let detail = format!("The ids are {}{more}.", undefined.keys().take(10).join(", "));
-        let kind = if meanings.is_empty() { NO_DEFINITIONS } else { UNDEFINED };
+        let kind = if definitions.is_empty() { NO_DEFINITIONS } else { UNDEFINED };
         fragment.problems.add(Problem { kind, count: undefined.values().sum(), first: first_undefined, detail });
     }
     log.undefined = undefined.into_iter().collect();
