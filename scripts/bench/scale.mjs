@@ -11,7 +11,7 @@ import { PROTOBUF_MEGABYTES, writeProtobuf } from "./perfetto.mjs";
 import { hasPeers, race } from "./race.mjs";
 
 /** Ten times 200 MB of these would not fit in a tab. @type {Record<string, number>} */
-const FACTORS_THAT_FIT = { "ctf-densest": 7 };
+const SMALLER_SIZES = { protobuf: PROTOBUF_MEGABYTES, "ctf-densest": 140 };
 
 /** @param {string} folder */
 export async function gigabytes(folder) {
@@ -41,13 +41,10 @@ export async function tenfold(folder) {
       rmSync(trace);
       return { seconds: found.seconds, megabytes: found.memory_mb ?? Number.NaN, isWhole: found.spans === spans };
     };
-    const [size, factor] = [name === "protobuf" ? PROTOBUF_MEGABYTES : 200, FACTORS_THAT_FIT[name] ?? 10];
-    const [small, large] = [await measure(size), await measure(size * factor)];
+    const size = SMALLER_SIZES[name] ?? 200;
+    const [small, large] = [await measure(size), await measure(size * 10)];
     const [time, memory] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
     const figures = `${time.toFixed(1)}× the time and ${memory.toFixed(1)}× the memory${large.isWhole ? "" : ", in part"}`;
-    judge(
-      large.isWhole && Math.max(time, memory || 0) <= 1.1 * factor,
-      `\`${name}\`: ${factor}× the size takes ${figures}`,
-    );
+    judge(large.isWhole && Math.max(time, memory || 0) <= 11, `\`${name}\`: 10× the size takes ${figures}`);
   }
 }
