@@ -50,12 +50,12 @@ const visitAll = (trace) =>
     const first = await load(page, trace);
     const start = performance.now();
     await page.locator("body[data-state=ready]").waitFor();
-    for (const tab of await page.locator("nav button:not(.aside)").all()) {
+    const sections = page.getByRole("navigation");
+    for (const more of await sections.locator("details:not([open]) summary").all()) await more.click();
+    for (const tab of await sections.getByRole("button").filter({ hasNotText: "Copy findings" }).all()) {
       await tab.click();
-      await page
-        .getByRole("region", { name: (await tab.innerText()).split("\n")[0] ?? "", exact: true })
-        .first()
-        .waitFor({ timeout: 300_000 });
+      await tab.and(page.locator("[aria-current=page]")).waitFor({ timeout: 120_000 });
+      await page.locator(".section[aria-busy=false]").waitFor({ timeout: 120_000 });
     }
     return { first, all: first + (performance.now() - start) / 1000 };
   });
