@@ -2,6 +2,7 @@
 //!
 //! What a library does inside a call belongs to that call, until the library calls the user's code again.
 
+mod active_time;
 mod functions;
 mod joins;
 mod sweep;
@@ -13,6 +14,7 @@ use tracedrop_trace::{Nanos, Ordered, SpanId, TimeRange, TrackId, TrackKind};
 use crate::Context;
 use crate::producers::{Activity, Origin};
 use crate::stats::Buckets;
+pub use active_time::active_times;
 pub use functions::Functions;
 
 /// With more names than this, the names are data and do not stand for functions.
@@ -93,22 +95,7 @@ impl Site {
 impl CallSites {
     /// `None` for a trace that has a topic of its own, and where the user filters or regroups the spans.
     pub fn of(context: Context<'_>) -> Option<Arc<CallSites>> {
-        let compute = || {
-            let (trace, producer) = (context.trace, *context.producers().first()?);
-            let is_one_program = context.producers().iter().all(|other| other.title == producer.title)
-                && trace.switches.is_empty()
-                && trace.gc.is_empty()
-                && !trace.is_placed_by_guess;
-            // The go command puts some concurrent loads on one thread.
-            let spans_per_crossing = if producer.records_programs() { 100 } else { 5 };
-            let has_stacks = trace.problems.count("overlapping") as usize <= trace.spans.len() / spans_per_crossing
-                && trace.labels.all().len() <= MAX_LABELS;
-            if !(producer.is_general() && is_one_program && has_stacks && context.analyzer.options.keeps_names()) {
-                return None;
-            }
-            let functions = context.analyzer.per_trace.functions.get_or_init(|| Functions::new(trace, producer).into());
-            sweep::run(context, functions, track_kind(context), None).map(Arc::new)
-        };
+        let compute = || sweep::run(context, functions(context)?, track_kind(context), None).map(Arc::new);
         (*context.cached(|cache| &cache.call_sites, compute)).clone()
     }
 
@@ -155,6 +142,21 @@ impl CallSites {
         }
         weighted / time.max(1.0)
     }
+}
+
+/// `None` where the spans are not taken for the calls of one program.
+fn functions(context: Context<'_>) -> Option<&Arc<Functions>> {
+    let (trace, producer) = (context.trace, *context.producers().first()?);
+    let is_one_program = context.producers().iter().all(|other| other.title == producer.title)
+        && trace.switches.is_empty()
+        && trace.gc.is_empty()
+        && !trace.is_placed_by_guess;
+    // The go command puts some concurrent loads on one thread.
+    let spans_per_crossing = if producer.records_programs() { 100 } else { 5 };
+    let has_stacks = trace.problems.count("overlapping") as usize <= trace.spans.len() / spans_per_crossing
+        && trace.labels.all().len() <= MAX_LABELS;
+    (producer.is_general() && is_one_program && has_stacks && context.analyzer.options.keeps_names())
+        .then(|| context.analyzer.per_trace.functions.get_or_init(|| Functions::new(trace, producer).into()))
 }
 
 /// Async spans stand in for threads where they are the greater part of a trace.

@@ -7,7 +7,7 @@ use tracedrop_report::{Block, Column, Table, Unit, cells};
 use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track, TrackId, TrackKind};
 
 use super::timeline;
-use crate::derived::call_sites::CallSites;
+use crate::derived::call_sites::active_times;
 use crate::derived::{BusyTime, TimeIndex};
 use crate::producers::Role;
 use crate::stats::Buckets;
@@ -37,17 +37,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::text("key", "Key").hidden(),
     ];
     let (busy, time_index) = (BusyTime::of(context), TimeIndex::of(context));
-    let sites =
-        CallSites::of(context).filter(|sites| sites.kind == TrackKind::Thread && sites.active() != busy.total() as f64);
+    let active = active_times(context);
     let has_gpu_work = context.grouping().groups.iter().any(|group| group.role == Role::Gpu);
     let row = |(id, thread): (TrackId, &Track)| {
         let (groups, count) = (context.grouping().on(thread), spans_in_range(context, time_index, id));
         let is_stream = has_gpu_work
             && trace.spans.around(thread, context.range).any(|(id, span)| groups.role(id, span) == Role::Gpu);
         let busy = busy.threads.binary_search_by_key(&id, |it| it.id).map_or(Nanos::ZERO, |at| busy.threads[at].time);
-        let active = sites.as_ref().map(|sites| {
-            sites.threads.binary_search_by_key(&id, |it| it.id).map_or(0, |at| sites.threads[at].active as i128)
-        });
+        let active = active.as_ref().map(|times| times.get(&id).copied().unwrap_or(0));
         let [pid, tid] = [thread.key.pid, thread.key.tid].map(|id| id_cell(&trace.names[id]));
         let (elapsed, cpu) = cpu_use(context, thread).unzip();
         let (name, process, key) = (thread_name(trace, thread), process_name(trace, thread), thread_key(trace, thread));
