@@ -143,15 +143,18 @@ impl<'a> Scope<'a> {
 
     #[inline]
     pub fn events_of(&self, run: usize) -> impl Iterator<Item = Located> + Clone {
-        let (own, range) = (self.run(run), self.context.range);
-        own.events.iter().enumerate().filter_map(move |(index, event)| Located::new(own, (run, index), event, range))
+        self.events_where(run, |_| true)
     }
 
     /// Tests the activity first, so that the other fields of other events are never unpacked.
     #[inline]
-    fn events_in(&self, run: usize, activity: GcActivity) -> impl Iterator<Item = Located> + Clone {
+    fn events_where(
+        &self,
+        run: usize,
+        is_wanted: impl Fn(GcActivity) -> bool + Clone,
+    ) -> impl Iterator<Item = Located> + Clone {
         let (own, range) = (self.run(run), self.context.range);
-        let events = own.events.iter().enumerate().filter(move |(_, event)| event.activity == activity);
+        let events = own.events.iter().enumerate().filter(move |(_, event)| is_wanted(event.activity));
         events.filter_map(move |(index, event)| Located::new(own, (run, index), event, range))
     }
 
@@ -160,7 +163,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn events(&self, activity: GcActivity) -> impl Iterator<Item = Located> + Clone {
-        self.runs.iter().flat_map(move |&run| self.events_in(run, activity))
+        self.runs.iter().flat_map(move |&run| self.events_where(run, move |own| own == activity))
     }
 
     pub fn pauses(&self) -> impl Iterator<Item = Located> + Clone {
@@ -193,7 +196,7 @@ impl<'a> Scope<'a> {
             let mut extent = None::<TimeRange>;
             // Growing step by step would take twice the memory.
             durations.reserve(self.run(run).pauses().count());
-            self.events_in(run, GcActivity::Pause).for_each(|pause| {
+            self.events_where(run, |activity| activity == GcActivity::Pause).for_each(|pause| {
                 if Some(pause.event.duration) > longest {
                     (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
                 }

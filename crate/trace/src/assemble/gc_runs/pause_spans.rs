@@ -6,16 +6,13 @@ use crate::{FileOffset, Label, NameId, Nanos, TimeRange, Trace, Track, TrackKey,
 #[inline(never)]
 pub fn add_pause_spans(trace: &mut Trace) {
     let (category, name) = (trace.names.intern("gc"), trace.names.intern("GC pauses"));
-    let mut labels = vec![None; if trace.gc.is_empty() { 0 } else { trace.names.count() }];
     for (index, run) in trace.gc.iter().enumerate().filter(|(_, run)| run.range.is_some()) {
         let (first, mut previous_end) = (trace.spans.len(), Nanos(i64::MIN));
         run.pauses().for_each(|(position, pause)| {
             // Log times are rounded, so a pause can seem to start before the last one has ended.
             let start = pause.start.max(previous_end);
             previous_end = (start + pause.duration).min(Nanos::LIMIT).max(start);
-            let kind = pause.label.kind;
-            let label =
-                *labels[kind.index()].get_or_insert_with(|| trace.labels.intern(Label { name: kind, category }));
+            let label = trace.labels.intern(Label { name: pause.label.kind, category });
             let file_offset = FileOffset::new(run.source_of(position), 0);
             trace.spans.push_packed(TimeRange { start, end: previous_end }, label, file_offset);
         });
