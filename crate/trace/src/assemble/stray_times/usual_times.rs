@@ -1,11 +1,11 @@
 //! Tells the times at which a recording really ran from stray ones. In doubt, a time is real.
 
-use std::collections::BTreeMap;
-
-use crate::{Fragment, Nanos, TimeRange};
+use crate::{Fragment, Nanos, TimeRange, for_each_in_batches};
 
 /// No recording is silent for a year.
 const MAX_SILENCE: Nanos = Nanos(365 * 86_400 * 1_000_000_000);
+/// How many such silences fit on either side of zero.
+const MAX_YEARS: i64 = i64::MAX / MAX_SILENCE.0 + 1;
 /// A longer silence is still real if the rest of the recording is at least a tenth as long.
 const MAX_SILENCE_PER_LENGTH: i64 = 10;
 
@@ -23,21 +23,26 @@ pub fn without_distant(extent: TimeRange, records: Records<'_>) -> Option<TimeRa
     }
     // Producers write zero for a time that they lack, so zeros have no vote however many there are.
     let records = || records().filter(|&record| record != TimeRange::at(Nanos::ZERO));
-    let mut years = BTreeMap::<i64, (u64, TimeRange)>::new();
-    for time in records().flat_map(|record| [record.start, record.end]) {
-        let (count, range) = years.entry(time.0.div_euclid(MAX_SILENCE.0)).or_insert((0, TimeRange::at(time)));
-        (*count, *range) = (*count + 1, range.union(TimeRange::at(time)));
-    }
-    let &(_, mut usual) = years.values().max_by_key(|&&(count, _)| count)?;
-    let others: Vec<_> = years.into_values().map(|(_, range)| range).collect();
+    let mut years = vec![None::<(u64, TimeRange)>; 2 * MAX_YEARS as usize];
+    for_each_in_batches(records(), |record| {
+        for time in [record.start, record.end] {
+            let year = &mut years[(time.0.div_euclid(MAX_SILENCE.0) + MAX_YEARS) as usize];
+            let (count, range) = year.get_or_insert((0, TimeRange::at(time)));
+            (*count, *range) = (*count + 1, range.union(TimeRange::at(time)));
+        }
+    });
+    let &(_, mut usual) = years.iter().flatten().max_by_key(|&&(count, _)| count)?;
+    let others: Vec<_> = years.into_iter().flatten().map(|(_, range)| range).collect();
     let ends = [TimeRange::at(extent.start), TimeRange::at(extent.end)];
     while let Some(&near) = others.iter().chain(&ends).find(|&&other| extends(usual, other)) {
         usual = usual.union(near);
     }
-    let (inside, outside) = records().fold((0u64, 0u64), |(inside, outside), record| {
-        if usual.union(record) == usual { (inside + 1, outside) } else { (inside, outside + 1) }
-    });
-    (usual != extent && outside < inside).then_some(usual)
+    if usual == extent {
+        return None;
+    }
+    let mut majority = 0i64;
+    for_each_in_batches(records(), |record| majority += if usual.union(record) == usual { 1 } else { -1 });
+    (majority > 0).then_some(usual)
 }
 
 fn extends(usual: TimeRange, other: TimeRange) -> bool {
