@@ -12,9 +12,10 @@ use crate::helpers::read;
 use crate::support::{corpus, fixture_text, seeded};
 
 /// A log of each format that helpers can parse.
-const LOGS: [&str; 12] = [
+const LOGS: [&str; 13] = [
     "hotspot.log",
     "jdk25-serial.log",
+    "jdk8-cms.log",
     "ark.log",
     "go-gc.log",
     "go-1.26.log",

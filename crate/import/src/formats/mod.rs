@@ -59,6 +59,7 @@ pub const FORMATS: &[Format] = &[
 pub const PARALLEL_FORMATS: &[ParallelFormat] = &[
     chrome_json::PARALLEL,
     gc_log::hotspot::PARALLEL,
+    gc_log::jdk8::PARALLEL,
     gc_log::ark::PARALLEL,
     gc_log::go::PARALLEL,
     gc_log::node::PARALLEL,

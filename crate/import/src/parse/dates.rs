@@ -17,14 +17,14 @@ pub const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
 /// `23:59:52.241`, as the time since midnight.
 #[inline]
 pub fn time_of_day(scan: &mut Scan<'_>) -> Option<i64> {
-    let (hours, minutes): (u8, u8) = (scan.integer()?, scan.expect(":")?.integer()?);
+    let (hours, minutes): (u8, u8) = (field(scan)?, field(scan.expect(":")?)?);
     let seconds = scan.expect(":")?.scaled(9).filter(|&seconds| seconds < 62 * SECOND)?;
     Some((i64::from(hours) * 60 + i64::from(minutes)) * 60 * SECOND + seconds)
 }
 
 /// `2026-12-25T17:38:09.135` or `2026-12-25 17:38:09.135`, as the time since the epoch in its own zone.
 pub fn local_time(scan: &mut Scan<'_>) -> Option<i64> {
-    let days = days_since_epoch(scan.integer()?, scan.expect("-")?.integer()?, scan.expect("-")?.integer()?)?;
+    let days = days_since_epoch(field(scan)?, field(scan.expect("-")?)?, field(scan.expect("-")?)?)?;
     scan.has("T");
     in_nanoseconds(days)?.checked_add(time_of_day(scan.spaces())?)
 }
@@ -35,6 +35,11 @@ pub fn iso_time(scan: &mut Scan<'_>) -> Option<(Nanos, i16)> {
     let zone: i16 = if scan.has("Z") { 0 } else { (scan.has("+"), scan.integer()?).1 };
     let minutes = zone / 100 * 60 + zone % 100;
     Some((Nanos::checked(local.checked_sub(i64::from(minutes) * 60 * SECOND)?)?, minutes))
+}
+
+#[inline(always)]
+fn field<T: TryFrom<i64>>(scan: &mut Scan<'_>) -> Option<T> {
+    scan.short_digits()?.try_into().ok()
 }
 
 /// In WebAssembly a checked product is a slow call.

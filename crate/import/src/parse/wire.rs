@@ -46,7 +46,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8, u16, u32, i64, f64);
+numbers!(u8, u16, i16, u32, i64, f64);
 
 /// Sends each type as another.
 macro_rules! converted {

@@ -6,8 +6,6 @@ use crate::formats::gc_log::generations::Generations;
 use crate::formats::gc_log::{checked_duration, milliseconds, size};
 use crate::parse::scan::{Scan, find, last_word, split_end, starts, whole_number};
 
-pub const STOPPED: &str = "Total time for which application threads were stopped: ";
-
 /// Takes `, 0.0146352 secs` or `, 2.024 ms` off the end.
 #[inline]
 pub fn closing_time(text: &[u8]) -> Option<(&[u8], Nanos)> {
@@ -68,8 +66,7 @@ pub fn add_space(text: &[u8], generations: &mut Generations) {
 
 /// `Times: user=0.04 sys=0.00, real=0.01 secs`, as the CPU time and the elapsed time.
 #[inline]
-pub fn cpu_times(text: &[u8]) -> Option<(Nanos, Nanos)> {
-    let mut scan = Scan(text);
+pub fn cpu_times(scan: &mut Scan<'_>) -> Option<(Nanos, Nanos)> {
     let cpu = scan.expect("Times: user=")?.scaled(9)?.checked_add(scan.expect(" sys=")?.scaled(9)?)?;
     Some((checked_duration(cpu)?, checked_duration(scan.expect(", real=")?.scaled(9)?)?))
 }

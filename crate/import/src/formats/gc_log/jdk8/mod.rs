@@ -5,7 +5,7 @@
 //! ```
 //!
 //! The JVM writes a record in pieces. Other flags, other GC threads and the program itself write between the pieces,
-//! so lines mean little, and the reader follows the brackets.
+//! so the reader follows the brackets from line to line.
 
 mod bracket;
 mod fields;
@@ -13,16 +13,20 @@ mod label;
 mod plain_lines;
 mod reader;
 mod run;
+mod safepoint;
 mod stamp;
 mod trailers;
+mod whole_line;
 
 use tracedrop_trace::GcRuntime;
 
 use self::bracket::Bracket;
 use self::stamp::Stamp;
+use self::whole_line::WholeLine;
 use super::hotspot;
-use crate::format::{Format, Start};
+use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines;
+use crate::parse::parsed_lines::in_parallel;
 use crate::parse::scan::find;
 
 pub const FORMAT: Format = Format {
@@ -31,6 +35,8 @@ pub const FORMAT: Format = Format {
     starts: starts_here,
     importer: |input| lines::importer(FORMAT, &input, reader::Reader::new),
 };
+
+pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, WholeLine<'_>);
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "JDK 8",
@@ -53,7 +59,7 @@ fn starts_here(start: &Start<'_>) -> bool {
         };
         is_sure && !start.is_quoted(&line[at..])
     };
-    if let Some(at) = find(line, fields::STOPPED) {
+    if let Some(at) = find(line, safepoint::STOPPED) {
         // Later JDKs write this sentence too, but never after such a stamp, and their collections have a `GC(n)`.
         let is_old = Stamp::before(&line[..at]).has_time() || (at == 0 && find(start.bytes, "GC(").is_none());
         if is_old && !start.is_quoted(&line[at..]) {

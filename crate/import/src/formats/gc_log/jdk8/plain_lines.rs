@@ -1,6 +1,6 @@
 //! The lines of the log that hold no part of a timed record.
 
-use super::fields::STOPPED;
+use super::safepoint::STOPPED;
 use super::stamp::is_stamp_byte;
 use crate::parse::scan::{Scan, find, last_word, starts};
 

@@ -3,18 +3,17 @@
 use tracedrop_trace::{FileOffset, Fragment, Gauge, GcActivity, GcEvent, Heap, Nanos, ProblemKind, SourceId};
 
 use super::bracket::{Bracket, next_bracket, whole_bracket};
-use super::fields::{self, STOPPED};
+use super::fields;
 use super::label::{self, Role};
 use super::plain_lines;
 use super::run::Run;
+use super::safepoint::{STOPPED, Safepoint};
 use super::stamp::Stamp;
 use super::trailers::Trailers;
+use super::whole_line::{Pause, WholeLine};
 use crate::ImportError;
 use crate::formats::gc_log::generations::Generations;
-use crate::formats::gc_log::{
-    LabelCache, UNCLOSED_RECORD, checked_duration, mark_start, report_cut_record, reports_exhausted_heap,
-    time_to_safepoint,
-};
+use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, mark_start, report_cut_record, reports_exhausted_heap};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -66,29 +65,13 @@ pub struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let (text, mut position) = (line.text, 0);
         self.verdict = Verdict::Other;
-        if let Some(phase) = fields::g1_phase(text) {
-            self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
+        match (&self.record, line.parse()) {
+            (None, WholeLine::Pause(pause)) if !line.is_open => self.add_pause(&pause, line.file_offset, fragment),
+            (None, WholeLine::Safepoint(safepoint)) => self.add_safepoint(&safepoint, fragment),
+            _ => return self.follow_brackets(line, fragment),
         }
-        while let Some(length) = next_bracket(&text[position..]) {
-            let (piece, bracket) = (&text[position..position + length], position + length);
-            position = bracket + 1;
-            if text[bracket] == b'[' {
-                self.read_piece(piece, fragment);
-                position += self.open_bracket(piece, &text[position..], line.file_offset, fragment);
-            } else if let Some((piece, duration)) = fields::closing_time(piece) {
-                self.read_piece(piece, fragment);
-                self.close_bracket(piece, duration, line, fragment);
-            } else if piece.ends_with(b")") {
-                // These are the sizes of one generation, whose bracket was opened on an earlier line.
-                self.read_safepoint(piece, fragment);
-            } else {
-                self.read_piece(piece, fragment);
-            }
-        }
-        self.read_piece(&text[position..], fragment);
-        if self.verdict == Verdict::Other { self.read_plain_line(text, fragment) } else { self.verdict }
+        self.verdict
     }
 
     /// A line that closes all its brackets has whole figures. `finish` reports what that line leaves open.
@@ -125,6 +108,44 @@ impl Reader {
     #[inline]
     fn judge(&mut self, verdict: Verdict) {
         self.verdict = self.verdict.max(verdict);
+    }
+
+    #[inline]
+    fn add_pause(&mut self, pause: &Pause<'_>, file_offset: FileOffset, fragment: &mut Fragment) {
+        let Pause { stamp, name, young, old, heap, metaspace, duration, cpu_times } = *pause;
+        let (young, old) = (young.unwrap_or_default(), old.unwrap_or_default());
+        let generations = Generations { young, old, metaspace, ..Generations::default() };
+        let record = self.new_record(stamp, name, file_offset, fragment);
+        self.close_record(Record { heap: Some(heap), generations, ..record }, duration, fragment);
+        if cpu_times.is_some() {
+            self.trailers.add_cpu_time(cpu_times, &mut self.run.rows);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_brackets(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+        let (text, mut position) = (line.text, 0);
+        if let Some(phase) = fields::g1_phase(text) {
+            self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
+        }
+        while let Some(length) = next_bracket(&text[position..]) {
+            let (piece, bracket) = (&text[position..position + length], position + length);
+            position = bracket + 1;
+            if text[bracket] == b'[' {
+                self.read_piece(piece, fragment);
+                position += self.open_bracket(piece, &text[position..], line.file_offset, fragment);
+            } else if let Some((piece, duration)) = fields::closing_time(piece) {
+                self.read_piece(piece, fragment);
+                self.close_bracket(piece, duration, line, fragment);
+            } else if piece.ends_with(b")") {
+                // These are the sizes of one generation, whose bracket was opened on an earlier line.
+                self.read_safepoint(piece, fragment);
+            } else {
+                self.read_piece(piece, fragment);
+            }
+        }
+        self.read_piece(&text[position..], fragment);
+        if self.verdict == Verdict::Other { self.read_plain_line(text, fragment) } else { self.verdict }
     }
 
     fn read_plain_line(&mut self, text: &[u8], fragment: &mut Fragment) -> Verdict {
@@ -191,21 +212,21 @@ impl Reader {
     }
 
     #[inline]
-    fn read_safepoint(&mut self, mut piece: &[u8], fragment: &mut Fragment) {
-        while piece.len() >= STOPPED.len() - 1
-            && let Some(at) = find(piece, STOPPED.trim_end())
-        {
-            let (stamp, mut scan) = (Stamp::before(&piece[..at]), Scan(&piece[at + STOPPED.len() - 1..]));
-            let duration = scan.spaces().scaled(9).filter(|_| scan.has(" seconds")).and_then(checked_duration);
-            let Some(duration) = duration else { return self.judge(Verdict::Broken) };
-            let end = self.note(stamp, false, fragment);
-            let label = self.labels.get(&mut fragment.names, b"Safepoint", label::split);
-            let start = self.run.start_before(end, duration);
-            let index = self.run.put(GcEvent::new(GcActivity::Safepoint, 0, label, start, duration), None);
-            let stopping = if starts(scan.0, ", ") { time_to_safepoint(scan.0) } else { None };
-            self.run.rows.add_reading(index, Gauge::TimeToSafepoint, stopping);
-            piece = scan.0;
+    fn read_safepoint(&mut self, piece: &[u8], fragment: &mut Fragment) {
+        let mut scan = Scan(piece);
+        while let Some(before) = Safepoint::find(&mut scan) {
+            let Some(safepoint) = Safepoint::read(before, &mut scan) else { return self.judge(Verdict::Broken) };
+            self.add_safepoint(&safepoint, fragment);
         }
+    }
+
+    fn add_safepoint(&mut self, safepoint: &Safepoint, fragment: &mut Fragment) {
+        let Safepoint { stamp, duration, time_to_safepoint } = *safepoint;
+        let end = self.note(stamp, false, fragment);
+        let label = self.labels.get(&mut fragment.names, b"Safepoint", label::split);
+        let start = self.run.start_before(end, duration);
+        let index = self.run.put(GcEvent::new(GcActivity::Safepoint, 0, label, start, duration), None);
+        self.run.rows.add_reading(index, Gauge::TimeToSafepoint, time_to_safepoint);
     }
 
     /// `text` is the rest of the line after `[`. Gives how much of it has been dealt with.
@@ -251,21 +272,25 @@ impl Reader {
             self.judge(Verdict::Header);
             return head.len();
         }
-        let parted_stamp = std::mem::take(&mut self.parted_stamp);
-        let stamp = if stamp.has_time() { stamp } else { Stamp { id: stamp.id.or(parted_stamp.id), ..parted_stamp } };
-        let is_concurrent = starts(head, "Concurrent ");
-        let start = self.note(stamp, !is_concurrent, fragment);
+        let record = Record { is_announced, ..self.new_record(stamp, head, file_offset, fragment) };
         let may_enclose = |outer: &Record| outer.open_steps == 0 && outer.inner_pause.is_none() && !is_by_shenandoah;
         if self.outer_record.is_some() || !self.record.as_ref().is_none_or(may_enclose) {
             self.abandon_records(fragment);
         }
-        let mut name = std::mem::take(&mut self.spare_name);
-        name.clear();
-        name.extend_from_slice(head);
-        let record =
-            Record { name, file_offset, is_concurrent, start, id: stamp.id, is_announced, ..Record::default() };
-        (self.outer_record, self.loose_steps) = (self.record.replace(record), 0);
+        self.outer_record = self.record.replace(record);
         head.len()
+    }
+
+    #[inline(always)]
+    fn new_record(&mut self, stamp: Stamp, head: &[u8], file_offset: FileOffset, fragment: &mut Fragment) -> Record {
+        let parted_stamp = std::mem::take(&mut self.parted_stamp);
+        let stamp = if stamp.has_time() { stamp } else { Stamp { id: stamp.id.or(parted_stamp.id), ..parted_stamp } };
+        let is_concurrent = starts(head, "Concurrent ");
+        let start = self.note(stamp, !is_concurrent, fragment);
+        let mut name = std::mem::take(&mut self.spare_name);
+        head.clone_into(&mut name);
+        self.loose_steps = 0;
+        Record { name, file_offset, is_concurrent, start, id: stamp.id, ..Record::default() }
     }
 
     fn open_step(&mut self, collects_old: bool) {
@@ -287,13 +312,19 @@ impl Reader {
             if let Some(sizes) = fields::heap_change(piece) {
                 *if record.is_in_old { &mut record.generations.old } else { &mut record.generations.young } = sizes;
             }
-        } else if let Some(record) = self.record.take() {
+        } else if let Some(mut record) = self.record.take() {
             // A JVM that is new enough to log causes ends each detailed record with CPU times.
             let is_detailed = record.has_details || (record.heap.is_none() && starts(&record.name, "GC pause"));
             if line.is_open && is_detailed && label::has_cause(&record.name) {
                 self.trailers.expect_cpu_times();
             }
-            self.close_record(record, piece, duration, fragment);
+            if record.heap.is_none() {
+                record.heap = fields::unchanged_heap(piece);
+                if record.heap.is_some() && record.name == b"GC" {
+                    label::add_once(&mut record.name, label::EITHER_MARK);
+                }
+            }
+            self.close_record(record, duration, fragment);
         } else if self.loose_steps > 0 {
             self.loose_steps -= 1;
         } else if !std::mem::take(&mut self.is_precleaning) {
@@ -301,13 +332,8 @@ impl Reader {
         }
     }
 
-    fn close_record(&mut self, mut record: Record, piece: &[u8], duration: Nanos, fragment: &mut Fragment) {
-        if record.heap.is_none() {
-            record.heap = fields::unchanged_heap(piece);
-            if record.heap.is_some() && record.name == b"GC" {
-                label::add_once(&mut record.name, label::EITHER_MARK);
-            }
-        }
+    #[inline(always)]
+    fn close_record(&mut self, record: Record, duration: Nanos, fragment: &mut Fragment) {
         let label = self.labels.get(&mut fragment.names, &record.name, label::split);
         let activity = if record.is_concurrent { GcActivity::Concurrent } else { GcActivity::Pause };
         let number = self.run.number(record.id, label::role(&record.name), activity);
@@ -339,7 +365,9 @@ impl Reader {
             (Bracket::Concurrent, _) => {
                 return self.add_concurrent(Stamp::before(before), inside, file_offset, fragment);
             }
-            (Bracket::CpuTimes, _) => self.trailers.add_cpu_time(inside, &mut self.run.rows),
+            (Bracket::CpuTimes, _) => {
+                self.trailers.add_cpu_time(fields::cpu_times(&mut Scan(inside)), &mut self.run.rows)
+            }
             (Bracket::G1Heap, _) => {
                 let Some((heap, index)) = fields::g1_heap(inside).zip(self.trailers.pause()) else { return };
                 self.run.rows.events.update(index, |event| event.heap = heap);
@@ -375,3 +403,6 @@ impl Reader {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -89,7 +89,7 @@ impl Run {
         self.now = self.now.max(time);
         if opens_pause {
             self.last_pause_start = time.or(self.last_pause_start);
-            if let Some((time, (date, zone))) = time.zip(stamp.date_and_zone()) {
+            if let Some((time, (date, zone))) = time.zip(stamp.date_and_zone) {
                 self.rows.clocks.note_wall_time(time, date, Some(zone));
             }
         }

@@ -9,17 +9,20 @@ use tracedrop_trace::Nanos;
 use crate::formats::gc_log::checked_time;
 use crate::parse::dates::iso_time;
 use crate::parse::scan::{Scan, split_end, whole_number};
+use crate::parse::wire::wire;
 
 const DATE_LENGTH: usize = "2026-11-17T07:17:01.106+0000".len();
 const MAX_STAMP_LENGTH: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Stamp {
-    /// It is parsed on demand, since a log with uptimes seldom needs it.
-    pub date_text: Option<[u8; DATE_LENGTH]>,
+    /// The date, and how many minutes its zone is ahead of UTC.
+    pub date_and_zone: Option<(Nanos, i16)>,
     pub uptime: Option<Nanos>,
     pub id: Option<u32>,
 }
+
+wire!(struct Stamp { date_and_zone, uptime, id });
 
 impl Stamp {
     /// The stamp that `text` ends with. It is read backwards, since anything may run into its start.
@@ -37,7 +40,7 @@ impl Stamp {
                 }
                 [.., b'+' | b'-'] if field.len() >= DATE_LENGTH => {
                     let (rest, date) = field.split_at(field.len() - DATE_LENGTH);
-                    stamp.date_text = stamp.date_text.or(date.try_into().ok());
+                    stamp.date_and_zone = stamp.date_and_zone.or_else(|| iso_time(&mut Scan(date)));
                     rest
                 }
                 [whole @ .., b'.' | b','] => {
@@ -68,12 +71,7 @@ impl Stamp {
     }
 
     pub fn date(&self) -> Option<Nanos> {
-        checked_time(self.date_and_zone()?.0.0)
-    }
-
-    /// The date, and how many minutes its zone is ahead of UTC.
-    pub fn date_and_zone(&self) -> Option<(Nanos, i16)> {
-        iso_time(&mut Scan(self.date_text.as_ref()?))
+        checked_time(self.date_and_zone?.0.0)
     }
 
     pub fn has_time(&self) -> bool {

@@ -1,8 +1,8 @@
 //! What follows a record's closing bracket: G1's phases, and the CPU times that end the record.
 
-use tracedrop_trace::{FileOffset, GcEvent, GcPhase, GcRun, Names};
+use tracedrop_trace::{FileOffset, GcEvent, GcPhase, GcRun, Names, Nanos};
 
-use super::fields::{Phase, cpu_times};
+use super::fields::Phase;
 use crate::formats::gc_log::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 
 #[derive(Default)]
@@ -45,9 +45,9 @@ impl Trailers {
         self.pause.or(self.concurrent_phase).filter(|_| self.has_cpu_times == Some(true))
     }
 
+    /// `times` are the CPU time and the elapsed time, if they could be read.
     #[inline]
-    pub fn add_cpu_time(&mut self, text: &[u8], run: &mut GcRun) {
-        let times = cpu_times(text);
+    pub fn add_cpu_time(&mut self, times: Option<(Nanos, Nanos)>, run: &mut GcRun) {
         // A pause and a phase of CMS can end together. The elapsed time tells whose CPU time this is.
         let error = |index: usize| times.map(|(_, real)| run.events.get(index).duration.0.abs_diff(real.0));
         let owner = match (self.pause, self.concurrent_phase) {
