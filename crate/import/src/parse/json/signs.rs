@@ -49,7 +49,8 @@ struct SignSearch<'a> {
 
 impl SignSearch<'_> {
     fn meet(&mut self, key: &[u8]) {
-        let is = |sign: &&str| !self.has_ended && sign.as_bytes().strip_prefix(&*self.path) == Some(key);
+        // Comparing slices would call glibc's memcmp, which is slow on the empty path of the outermost value.
+        let is = |sign: &&str| !self.has_ended && sign.as_bytes().iter().eq(self.path.iter().chain(key));
         let found = [self.signs, OF_CHROME_TRACES].map(|signs| signs.iter().any(is));
         (self.has_sign, self.is_trace) = (self.has_sign || found[0], self.is_trace || found[1]);
     }
