@@ -1,10 +1,12 @@
 //! What one GC run's collections say about their causes and about its memory, gathered in one pass.
 
+mod allocation;
 pub mod growth;
 mod triggers;
 
 use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcMode, GcRun, Names, Nanos, TimeRange};
 
+pub use allocation::{Allocation, HeapGrowths};
 use growth::{Growth, Level, Levels};
 pub use triggers::Trigger;
 use triggers::Triggers;
@@ -66,10 +68,14 @@ pub struct Group {
     pub pauses: Tally,
     /// From the start of the first collection to the end of the last.
     pub extent: Option<TimeRange>,
-    /// The last of its events.
-    pub last: Option<GcEvent>,
-    /// The position, the number and the end of the last event so far, which are quicker to keep than all of it.
-    latest: Option<(usize, u32, Nanos)>,
+    /// The position, the number and the end of its last event.
+    last: Option<(usize, u32, Nanos)>,
+}
+
+impl Group {
+    pub fn last_event(&self, run: &GcRun) -> Option<GcEvent> {
+        self.last.map(|(index, ..)| run.events.get(index))
+    }
 }
 
 #[derive(Default)]
@@ -87,6 +93,7 @@ pub struct GcProfile {
     pub limit: Option<i64>,
     /// How many futile collections reach [`THRASHING`], and how many reach [`THRASHING_WITHOUT_LIMIT`].
     close_futile: [u64; 2],
+    pub allocation: Allocation,
     pub floors: Vec<Level>,
     pub leak: Option<Growth>,
     /// Whether the program ran out of memory within the range.
@@ -115,10 +122,13 @@ impl GcProfile {
             (Levels::with_room_for(run), Triggers::default(), Tally::default());
         let (mut readings, mut highest, mut live) = (0..run.readings.len(), None, 0);
         let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
-        let mut own = Readings::default();
+        let (mut own, mut growths) = (Readings::default(), HeapGrowths::default());
         run.events.iter().enumerate().for_each(|(index, event)| {
             let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
             let event = &event;
+            if let Some(growth) = growths.before(event, run) {
+                profile.allocation.add(growth, range);
+            }
             own.recorded = 0;
             while !readings.is_empty()
                 && let reading = run.readings.get(readings.start)
@@ -162,9 +172,6 @@ impl GcProfile {
                 previous = (trigger, event.label.mode);
             }
         });
-        for group in &mut profile.groups {
-            group.last = group.latest.map(|(index, ..)| run.events.get(index));
-        }
         // A heap that stays full without growing has reached its limit too.
         let fixed = [capacities, futile_capacities]
             .into_iter()
@@ -181,17 +188,17 @@ impl GcProfile {
     #[inline]
     fn add(&mut self, trigger: Trigger, (index, event): (usize, &GcEvent), inside: TimeRange, is_second_half: bool) {
         let group = &mut self.groups[trigger as usize];
-        if let Some((.., last_end)) = group.latest.filter(|_| trigger == Trigger::FullHeap) {
+        if let Some((.., last_end)) = group.last.filter(|_| trigger == Trigger::FullHeap) {
             let since = (event.range().end - last_end).0 as f64;
             for (count, share) in self.close_futile.iter_mut().zip([THRASHING, THRASHING_WITHOUT_LIMIT]) {
                 *count += u64::from(event.duration.0 as f64 >= since * share);
             }
         }
         group.collections +=
-            u64::from(!is_second_half && group.latest.is_none_or(|(_, number, _)| number != event.number));
+            u64::from(!is_second_half && group.last.is_none_or(|(_, number, _)| number != event.number));
         group.pairs += u64::from(is_second_half);
         group.extent = Some(group.extent.map_or(inside, |known| known.union(inside)));
-        group.latest = Some((index, event.number, event.range().end));
+        group.last = Some((index, event.number, event.range().end));
         if event.activity == GcActivity::Pause {
             group.pauses.add(inside.length().0);
             if event.duration >= LONG_PAUSE {

@@ -9,6 +9,7 @@ use tracedrop_trace::{Gauge, Heap, NameId, Nanos, OptionalI64, Ordered, TimeRang
 use super::one_pause::PAUSE;
 use super::scope::{Located, Scope};
 use crate::Context;
+use crate::derived::gc_profile::HeapGrowths;
 use crate::stats::{Buckets, Extremes, Occupancy};
 use crate::wording::time;
 
@@ -104,30 +105,11 @@ pub fn cumulative(scope: &Scope<'_>) -> Vec<Chart> {
     if timed_pauses(scope).next().is_none() { Vec::new() } else { looks.into_iter().zip(totals).map(curve).collect() }
 }
 
-/// By how many bytes the heap grew from the end of one collection to the start of the next, and when.
 fn growths(scope: &Scope<'_>) -> impl Iterator<Item = (TimeRange, f64)> {
-    let timed = scope.runs.iter().map(|&run| scope.run(run)).filter(|run| run.range.is_some());
-    timed.flat_map(|run| {
-        let sized =
-            run.events.iter().filter_map(|it| Some((it.range().end, it.heap.before.get()?, it.heap.after.get()?)));
-        // Windows of two would step through the rows one by one, where this visits them in batches.
-        let mut previous = None;
-        let growths = sized.filter_map(move |(end, reached, after)| {
-            let (start, left) = previous.replace((end, after))?;
-            Some((TimeRange { start: start.min(end), end }, (reached - left).max(0) as f64))
-        });
-        growths.filter(|&(stretch, _)| run.gaps.iter().all(|&gap| stretch.clip(gap).is_none()))
+    scope.runs.iter().map(|&run| scope.run(run)).flat_map(|run| {
+        let mut growths = HeapGrowths::default();
+        run.events.iter().filter_map(move |event| growths.before(&event, run))
     })
-}
-
-pub fn allocation_rate(scope: &Scope<'_>) -> Option<f64> {
-    let (mut bytes, mut seconds) = (0.0, 0.0);
-    growths(scope).for_each(|(stretch, growth)| {
-        let Some(inside) = scope.context.range.clip(stretch) else { return };
-        bytes += if inside == stretch { growth } else { growth * inside.length().0 as f64 / stretch.length().0 as f64 };
-        seconds += inside.length().as_seconds();
-    });
-    (seconds > 0.0).then_some(bytes / seconds)
 }
 
 pub fn allocation(scope: &Scope<'_>) -> Option<Chart> {

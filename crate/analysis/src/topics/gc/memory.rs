@@ -135,7 +135,7 @@ pub fn triggers(scope: &Scope<'_>) -> Option<Table> {
         Column::new("heap_after", "After", Unit::Bytes),
     ];
     let row = |(title, group): (&str, &Group)| {
-        let (heap, pauses) = (group.last?.heap, group.pauses.recorded());
+        let (heap, pauses) = (group.last_event(scope.run(scope.runs[0]))?.heap, group.pauses.recorded());
         let (total, max) = (pauses.map(|it| it.sum as i64), pauses.map(|it| it.max));
         Some(cells![title, group.collections, total, max, heap.before.get(), heap.after.get()])
     };

@@ -104,7 +104,7 @@ fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
         (Column::time("p99", "p99").help("This percentile is taken by nearest rank."), quantiles.map(|it| it.p99.0).into()),
         (Column::time("max", "Max"), quantiles.map(|it| it.max.0).into()),
         (scope.cpu_column("cpu", "CPU in pauses"), totals.cpu.map(|cpu| cpu.on_cpu).into()),
-        (rate, charts::allocation_rate(scope).into()),
+        (rate, scope.allocation_rate().into()),
     ];
     Table::figures(SUMMARY, "Pauses", figures).hiding_unrecorded(&["share_between", "cpu", "allocation_rate"])
 }

@@ -187,6 +187,16 @@ impl<'a> Scope<'a> {
             .get_or_init(|| GcProfile::new(self.run(self.runs[0]), &self.context.trace.names, self.context.range))
     }
 
+    /// In bytes per second.
+    pub fn allocation_rate(&self) -> Option<f64> {
+        let (mut bytes, mut nanoseconds) = (0.0, 0.0);
+        for scope in self.runs.iter().map(|&run| Scope::of_run(self.context, run)) {
+            let own = scope.profile(&scope.totals()).allocation;
+            (bytes, nanoseconds) = (bytes + own.bytes, nanoseconds + own.nanoseconds);
+        }
+        (nanoseconds > 0.0).then_some(bytes / nanoseconds * 1e9)
+    }
+
     fn add_up(&self) -> GcTotals {
         let (mut totals, mut durations, mut cpu, mut between) =
             (GcTotals::default(), Vec::new(), CpuUse::default(), 0.0);

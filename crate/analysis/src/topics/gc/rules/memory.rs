@@ -117,7 +117,7 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
 
 pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     let group = subject.profile().group(Trigger::FullHeap);
-    let (extent, heap, share) = (group.extent?, group.last?.heap, subject.share(group.pauses.sum));
+    let (extent, heap, share) = (group.extent?, group.last_event(subject.run())?.heap, subject.share(group.pauses.sum));
     let end = subject.run().range.map(|run| run.end.min(subject.scope.context.range.end));
     let is_at_end = end.is_none_or(|end| end - extent.end <= extent.length());
     if !subject.profile().is_thrashing() || (share < MIN_FUTILE_SHARE_OF_RUN && !is_at_end) {

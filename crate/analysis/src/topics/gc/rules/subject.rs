@@ -98,7 +98,7 @@ impl Subject<'_> {
 
     /// The sentence on the allocation rate, after a space. It is empty if the rate is not known.
     pub fn allocation(&self) -> String {
-        let rate = charts::allocation_rate(&self.scope).filter(|&rate| rate > 0.0);
+        let rate = self.scope.allocation_rate().filter(|&rate| rate > 0.0);
         rate.map(|rate| format!(" The program allocates {}/s.", bytes(rate))).unwrap_or_default()
     }
 

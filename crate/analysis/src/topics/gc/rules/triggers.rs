@@ -98,7 +98,7 @@ fn dominant(subject: &Subject<'_>, group: &Group, least: u64, title: &str, cause
 
 fn explicit(subject: &Subject<'_>) -> Option<Finding> {
     let (group, runtime) = (subject.profile().group(Trigger::Explicit), subject.runtime());
-    let logged = subject.scope.text(group.last?.label.cause);
+    let logged = subject.scope.text(group.last_event(subject.run())?.label.cause);
     // Tools such as jcmd and jmap log their own causes, which start with a capital.
     let is_tool = logged.starts_with(['D', 'H', 'J']);
     let cause =
