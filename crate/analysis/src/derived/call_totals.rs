@@ -139,19 +139,18 @@ impl CallTotals {
         let mut totals = CallTotals { by_thread: vec![0; trace.tracks.len()], ..CallTotals::default() };
         for (number, log) in trace.io.iter().enumerate() {
             let inside = |range: TimeRange| if log.has_times { context.range.clip(range) } else { Some(range) };
-            let mut sums: Vec<_> = log.cases.iter().map(|case| CallSum::new(trace, log, case)).collect();
-            let mut least = Nanos::ZERO;
-            for (row, call) in log.notable.iter().enumerate() {
-                let Some(inside) = inside(call.range) else { continue };
-                sums[call.case as usize].add(inside.length());
+            let (first, mut least) = (totals.sums.len(), Nanos::ZERO);
+            totals.sums.extend(log.cases.iter().map(|case| CallSum::new(trace, log, case)));
+            log.notable.iter().enumerate().for_each(|(row, call)| {
+                let Some(inside) = inside(call.range) else { return };
+                totals.sums[first + call.case as usize].add(inside.length());
                 if call.range.length() > least {
                     let at = totals.slowest.partition_point(|slow| slow.0 >= call.range.length());
                     totals.slowest.insert(at, (call.range.length(), number, row));
                     totals.slowest.truncate(MAX_SLOW_CALLS);
                     least = totals.slowest.get(MAX_SLOW_CALLS - 1).map_or(least, |slow| slow.0);
                 }
-            }
-            totals.sums.extend(sums.into_iter().filter(|sum| sum.count > 0));
+            });
             for life in &log.lives {
                 let spans = || trace.spans.around(trace.track(life.thread), context.range);
                 totals.by_thread[life.thread.index()] = match context.is_whole() || !log.has_times {
@@ -161,6 +160,7 @@ impl CallTotals {
             }
             totals.repeats.extend(repeats(context, log));
         }
+        totals.sums.retain(|sum| sum.count > 0);
         totals.calls = totals.by_thread.iter().sum();
         totals.failed = totals.sums.iter().filter(|sum| sum.is_failure).map(|sum| sum.count).sum();
         totals.repeats.order_by_key(|it| (Reverse(it.opens + it.stats), it.path, it.thread));

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
     FileId, FileKind, IoCall, IoLog, IoRoute, NameId, Nanos, OpenFile, Order, Ordered, Trace, TrackId,
+    for_each_in_batches,
 };
 
 use crate::Context;
@@ -108,9 +109,10 @@ impl IoTotals {
                     (slowest.len() > MAX_SLOW_CALLS).then(|| slowest.pop());
                 }
             });
-            for (route, flow) in log.routes.iter().zip(flows).filter(|(_, flow)| flow.calls > 0) {
+            totals.files.reserve(log.routes.len());
+            for_each_in_batches(log.routes.iter().zip(flows).filter(|(_, flow)| flow.calls > 0), |(route, flow)| {
                 totals.add_route(number, route, flow, &mut threads[route.thread.index()].0);
-            }
+            });
         }
         totals.files.iter().for_each(|((_, thread, _), flows)| add(&mut threads[thread.index()].0.flows, flows));
         let active = threads.into_iter().enumerate().filter(|(_, (thread, _))| thread.calls > 0);

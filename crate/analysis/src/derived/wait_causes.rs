@@ -119,7 +119,7 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
     let mut threads = vec![Vec::<Wait>::new(); trace.tracks.len()];
     // By track: the last failure since the thread's last pause, and that pause with the failure before it.
     let mut history = vec![(None::<u32>, None::<(usize, u32)>); trace.tracks.len()];
-    for &call in log.notable.iter() {
+    log.notable.iter().for_each(|&call| {
         let (index, length) = (call.case as usize, call.range.length());
         let thread = sums[index].thread.index();
         let (waits, (failure, last_pause)) = (&mut threads[thread], &mut history[thread]);
@@ -134,7 +134,7 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
             _ => NotableCall::MIN_DURATION,
         };
         if length < least || wait.cause == Cause::Running || (log.has_times && range.clip(call.range).is_none()) {
-            continue;
+            return;
         }
         if is_pause {
             let failure = failure.take();
@@ -148,6 +148,6 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
             *last_pause = failure.map(|case| (waits.len(), case));
         }
         waits.push(wait);
-    }
+    });
     threads
 }

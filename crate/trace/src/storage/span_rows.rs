@@ -55,6 +55,7 @@ impl SpanRows {
     }
 
     /// The time from the first start to the last end.
+    #[inline(never)]
     pub fn extent(&self) -> Option<TimeRange> {
         self.rows.last_block().iter().map(SpanRow::range).chain(self.extent).reduce(TimeRange::union)
     }

@@ -42,10 +42,13 @@ impl HistoryCursor {
 /// Adds one thread to the lists of the collections that it took part in.
 #[inline(never)]
 pub fn add_thread(tid: u64, mut joins: Column<Join>, history: &History, threads: &mut [Vec<GcThread>]) {
-    let (mut is_sorted, mut is_background, mut last) = (true, false, Nanos(i64::MIN));
-    joins.iter().for_each(|join| {
-        is_sorted &= std::mem::replace(&mut last, join.time) <= join.time;
-        is_background |= is_arrival(join) && is_background_only(join.stage);
+    let (is_sorted, is_background, _) = joins.iter().fold((true, false, Nanos(i64::MIN)), |known, join| {
+        let (is_sorted, is_background, last) = known;
+        (
+            is_sorted & (last <= join.time),
+            is_background | (is_arrival(join) & is_background_only(join.stage)),
+            join.time,
+        )
     });
     if !is_sorted {
         let sorted = std::mem::take(&mut joins).into_rows().ordered_by_key(|join| join.time);

@@ -115,22 +115,34 @@ impl Rank {
 
     fn add_waits_of_calls(&self, trace: &Trace, links: &mut Column<SpanLink>) {
         let (mut by_end, mut copies) = (None, None);
-        for &call in &self.waiting_calls {
+        for_each_in_batches(&self.waiting_calls, |&call| {
             let span = trace.spans.get(call);
             let activity = if trace.name_of(span.label).ends_with("Synchronize") {
-                let by_end: &Vec<_> = by_end.get_or_insert_with(|| {
-                    let mut ends: Vec<_> =
-                        self.activities.iter().map(|it| (trace.spans.get(it.0).end(), it.0)).collect();
-                    ends.order_by_key(|end| end.0);
-                    ends
-                });
+                let by_end: &Vec<_> = by_end.get_or_insert_with(|| self.activities_by_end(trace));
                 by_end[..by_end.partition_point(|end| end.0 <= span.end())].last().map(|end| end.1)
             } else {
-                copies.get_or_insert_with(|| self.launched().collect::<FxHashMap<_, _>>()).get(&call).copied()
+                copies.get_or_insert_with(|| self.activities_of_waiting_calls())[&call]
             };
             let activity = activity.filter(|&it| trace.spans.get(it).end() > span.start);
             links.extend(activity.and_then(|activity| sync(trace, activity, call, span.end())));
-        }
+        });
+    }
+
+    #[inline(never)]
+    fn activities_by_end(&self, trace: &Trace) -> Vec<(Nanos, SpanId)> {
+        let mut ends: Vec<_> = self.activities.iter().map(|it| (trace.spans.get(it.0).end(), it.0)).collect();
+        ends.order_by_key(|end| end.0);
+        ends
+    }
+
+    /// Few calls wait, so this map is much smaller than one of all calls.
+    #[inline(never)]
+    fn activities_of_waiting_calls(&self) -> FxHashMap<SpanId, Option<SpanId>> {
+        let mut activities: FxHashMap<_, _> = self.waiting_calls.iter().map(|&call| (call, None)).collect();
+        for_each_in_batches(self.launched(), |(call, activity)| {
+            activities.entry(call).and_modify(|known| *known = Some(activity));
+        });
+        activities
     }
 
     fn add_waits_of_streams(&self, trace: &Trace, links: &mut Column<SpanLink>) {

@@ -2,7 +2,10 @@
 
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::{Anchor, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, TrackId, WakeEvent, Wakeup};
+use crate::{
+    Anchor, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, TrackId, WakeEvent, Wakeup,
+    for_each_in_batches,
+};
 
 const UNSURE_WAKERS: ProblemKind = ProblemKind::repaired(
     "unsure_wakers",
@@ -30,7 +33,8 @@ pub fn resolve(trace: &mut Trace) {
 
     let is_thread: Vec<_> = trace.tracks.iter().map(|track| !matches!(&trace.names[track.key.tid], "" | "0")).collect();
     let mut states = States(vec![Vec::new(); trace.tracks.len()]);
-    for event in wakeups.into_iter().merge_join_by(switches, |wakeup, switch| wakeup.time.cmp(&switch.time)) {
+    let events = wakeups.into_iter().merge_join_by(switches, |wakeup, switch| wakeup.time.cmp(&switch.time));
+    for_each_in_batches(events, |event| {
         let (wakeup, switch) = event.left_and_right();
         // At equal times, a thread must go to sleep before it can be woken, and be woken before it can run.
         let sleeps_first = matches!(event, EitherOrBoth::Both(wakeup, switch) if wakeup.woken == switch.old);
@@ -42,7 +46,7 @@ pub fn resolve(trace: &mut Trace) {
             trace.wakeups.push(Wakeup { waker, ..wakeup });
         }
         switch.filter(|_| !sleeps_first).into_iter().for_each(|switch| states.switch(switch, &is_thread));
-    }
+    });
     trace.run_states = states.0;
 }
 

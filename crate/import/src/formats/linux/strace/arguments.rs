@@ -222,10 +222,10 @@ fn raw_address(scan: &mut Scan<'_>) -> Option<String> {
 
 #[inline]
 pub fn unescaped(text: &[u8]) -> Cow<'_, [u8]> {
-    if !text.contains(&b'\\') {
+    if Scan(text).until(b'\\').is_none() {
         return text.into();
     }
-    let (mut scan, mut bytes) = (Scan(text), Vec::new());
+    let (mut scan, mut bytes) = (Scan(text), Vec::with_capacity(text.len()));
     while let Some(plain) = scan.until(b'\\') {
         bytes.extend(plain);
         let (radix, most) = if scan.has("x") { (16, 2) } else { (8, 3) };
