@@ -1,6 +1,8 @@
 //! What a system call waits for, as far as the call itself tells.
 
-use tracedrop_trace::{CallCase, CallEnding, CallKind, FileKind, IoLog, Nanos, NotableCall, Peer, TimeRange, Trace};
+use tracedrop_trace::{
+    CallCase, CallEnding, CallKind, FileKind, IoLog, Nanos, NotableCall, Peer, TimeRange, Trace, for_each_in_batches,
+};
 
 use super::CallSum;
 use super::call_totals::file_kind;
@@ -111,26 +113,30 @@ impl Cause {
     }
 }
 
-/// The waits of each track, in order. `sums` describes each case of the log.
-pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: TimeRange) -> Vec<Vec<Wait>> {
-    let causes: Vec<_> = log.cases.iter().zip(sums).map(|(case, sum)| Cause::of(trace, log, case, sum)).collect();
-    let can_be_retried = |sum: &CallSum| sum.is_real_failure(trace) || (sum.is_failure && sum.kind == CallKind::Lock);
-    let can_be_retried: Vec<_> = sums.iter().map(can_be_retried).collect();
+/// The waits of each track, in order.
+pub fn waits_by_thread(trace: &Trace, log: &IoLog, range: TimeRange) -> Vec<Vec<Wait>> {
+    // For each case, its cause and whether a program may try such a call again.
+    let mut verdicts = Vec::with_capacity(log.cases.len());
+    for_each_in_batches(&log.cases, |case| {
+        let sum = CallSum::new(trace, log, case);
+        let can_be_retried = sum.is_real_failure(trace) || (sum.is_failure && sum.kind == CallKind::Lock);
+        verdicts.push((Cause::of(trace, log, case, &sum), can_be_retried));
+    });
     let mut threads = vec![Vec::<Wait>::new(); trace.tracks.len()];
     // By track: the last failure since the thread's last pause, and that pause with the failure before it.
     let mut history = vec![(None::<u32>, None::<(usize, u32)>); trace.tracks.len()];
     log.notable.iter().for_each(|&call| {
-        let (index, length) = (call.case as usize, call.range.length());
-        let thread = sums[index].thread.index();
+        let (case, length) = (&log.cases[call.case as usize], call.range.length());
+        let ((cause, can_be_retried), thread) = (verdicts[call.case as usize], case.thread.index());
         let (waits, (failure, last_pause)) = (&mut threads[thread], &mut history[thread]);
-        if can_be_retried[index] {
+        if can_be_retried {
             *failure = Some(call.case);
         }
-        let mut wait = Wait { call, cause: causes[index], case: call.case, position: waits.len() as u32 };
+        let mut wait = Wait { call, cause, case: call.case, position: waits.len() as u32 };
         let is_pause = matches!(wait.cause, Cause::Sleep | Cause::Timer);
         let least = match wait.cause {
             Cause::Sleep | Cause::Timer | Cause::Timeout => MIN_SLEEP,
-            Cause::Peer if sums[index].kind == CallKind::Write => MIN_BLOCKED_SEND,
+            Cause::Peer if case.kind == CallKind::Write => MIN_BLOCKED_SEND,
             _ => NotableCall::MIN_DURATION,
         };
         if length < least || wait.cause == Cause::Running || (log.has_times && range.clip(call.range).is_none()) {
@@ -138,7 +144,10 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, sums: &[CallSum], range: Time
         }
         if is_pause {
             let failure = failure.take();
-            let what = |case: u32| (sums[case as usize].error, sums[case as usize].target);
+            let what = |case: u32| {
+                let CallSum { error, target, .. } = CallSum::new(trace, log, &log.cases[case as usize]);
+                (error, target)
+            };
             if let Some((case, (earlier, _))) =
                 failure.zip(*last_pause).filter(|(now, last)| what(*now) == what(last.1))
             {

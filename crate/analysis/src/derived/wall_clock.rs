@@ -70,8 +70,7 @@ impl WallClock {
         let mut lives = vec![None; trace.tracks.len()];
         log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
         let main = *lives[log.main_thread?.index()]?;
-        let sums: Vec<_> = log.cases.iter().map(|case| CallSum::new(trace, log, case)).collect();
-        let waits = waits_by_thread(trace, log, &sums, context.range);
+        let waits = waits_by_thread(trace, log, context.range);
         let walk = Walk { log, range: context.range, lives, waits, covers: OnceCell::new() };
 
         // Each part comes with the range of its last call, because one call may give several stretches.
@@ -87,8 +86,10 @@ impl WallClock {
                 None => (if command == main.command { Cause::Running } else { Cause::Child }, command),
             };
             let case = wait.map(|wait| wait.case);
-            let first = Part { cause, calls: case.map(|case| sums[case as usize]), thread, command, time: 0, count: 0 };
-            let (part, last) = parts.entry((cause, thread, case, command)).or_insert((first, None));
+            let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
+                let calls = case.map(|case| CallSum::new(trace, log, &log.cases[case as usize]));
+                (Part { cause, calls, thread, command, time: 0, count: 0 }, None)
+            });
             let call = wait.map(|wait| wait.call.range);
             part.time += i128::from(range.length().0);
             part.count += u64::from(call.is_some() && (call != *last || !log.has_times));

@@ -122,10 +122,8 @@ pub fn syncs(context: Context<'_>) -> Option<Finding> {
 
 pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, IoTotals::of(context));
-    let sides = totals
-        .files
-        .iter()
-        .flat_map(|(key, flows)| [READ, WRITE].map(|side| (*key, side, flows[side], flows[1 - side])));
+    let busy = totals.files.iter().filter(|(_, flows)| flows.iter().any(|flow| flow.calls >= MIN_CALLS));
+    let sides = busy.flat_map(|(key, flows)| [READ, WRITE].map(|side| (*key, side, flows[side], flows[1 - side])));
     let tiny = sides.filter(|&((log, _, file), _, flow, opposite)| {
         let Some(file) = trace.io[log].files.get(file.index()) else { return false };
         let name = &trace.names[file.name];
