@@ -15,7 +15,7 @@ use crate::parse::json::{Cursor, Kind, Value, separator_length};
 const MAX_LAYOUTS: usize = 128;
 /// Events are told apart by this many bits of a hash of their first bytes.
 const OPENING_BITS: u32 = 12;
-/// An event is tried against this many successors of the layout before. More misses would cost as much as parsing the event.
+/// A layout remembers this many successors. Trying more would cost as much as parsing the event.
 const MAX_TRIES: usize = 8;
 /// Once there is no room, one in this many unknown layouts is learnt, since most of them are rare.
 const OFFERS_PER_REPLACEMENT: usize = 16;
@@ -33,7 +33,7 @@ pub struct Layouts {
     /// The offset up to which the file's bytes have paid for learning. One whose events all differ then loses little.
     spent: u64,
     starts: Starts,
-    /// For each [`opening`], the layout that last matched an event which had it and did not come as expected.
+    /// For each [`opening`], the layout that matched such an event last. It is tried where the order foretells nothing.
     by_opening: Box<[u8; 1 << OPENING_BITS]>,
 }
 
@@ -324,7 +324,8 @@ mod tests {
                 layouts.offer(&parsed(&text).unwrap().0, &text, event.len(), (number as u64 + 1) * LEARNING_BYTES);
             }
         }
-        assert_eq!((misses[0], misses[2]), (MAX_LAYOUTS, 0));
+        // The second round learns that the first layout follows the last.
+        assert_eq!(misses, [MAX_LAYOUTS, 1, 0]);
     }
 
     #[test]

@@ -67,6 +67,7 @@ impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
         self.verdict = Verdict::Other;
         match (&self.record, line.parse()) {
+            // Only the brackets of the file's last line show whether CPU times were cut off.
             (None, WholeLine::Pause(pause)) if !line.is_open => self.add_pause(&pause, line.file_offset, fragment),
             (None, WholeLine::Safepoint(safepoint)) => self.add_safepoint(&safepoint, fragment),
             _ => return self.follow_brackets(line, fragment),
@@ -281,6 +282,7 @@ impl Reader {
         head.len()
     }
 
+    /// `head` is the start of the record's name.
     #[inline(always)]
     fn new_record(&mut self, stamp: Stamp, head: &[u8], file_offset: FileOffset, fragment: &mut Fragment) -> Record {
         let parted_stamp = std::mem::take(&mut self.parted_stamp);
