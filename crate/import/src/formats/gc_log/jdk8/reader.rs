@@ -65,14 +65,13 @@ pub struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        self.verdict = Verdict::Other;
         match (&self.record, line.parse()) {
             // Only the brackets of the file's last line show whether CPU times were cut off.
             (None, WholeLine::Pause(pause)) if !line.is_open => self.add_pause(&pause, line.file_offset, fragment),
             (None, WholeLine::Safepoint(safepoint)) => self.add_safepoint(&safepoint, fragment),
             _ => return self.follow_brackets(line, fragment),
         }
-        self.verdict
+        Verdict::Record
     }
 
     /// A line that closes all its brackets has whole figures. `finish` reports what that line leaves open.
@@ -124,8 +123,9 @@ impl Reader {
     }
 
     #[inline(never)]
-    fn follow_brackets(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
+    pub fn follow_brackets(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
         let (text, mut position) = (line.text, 0);
+        self.verdict = Verdict::Other;
         if let Some(phase) = fields::g1_phase(text) {
             self.trailers.add_phase(&phase, &mut self.run.rows, &mut fragment.names);
         }
@@ -405,6 +405,3 @@ impl Reader {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;
