@@ -81,7 +81,7 @@ fn tasks(context: Context<'_>, runtime: Runtime, threads: &MainThreads) -> Table
         Column::new("span", "Span", Unit::Id).hidden(),
     ];
     let row = |task: &Task| {
-        let alone = Tasks { trace, samples: ScriptSamples::of(context), all: vec![task] };
+        let alone = Tasks { trace, samples: ScriptSamples::of(context), all: vec![task], among: None };
         let forcer = if Cause::of(task) == Cause::Thrashing { alone.forcer() } else { None };
         let activity = ACTIVITIES.iter().zip(task.times.0).max_by_key(|&(_, time)| time).map(|((name, _), _)| *name);
         cells![

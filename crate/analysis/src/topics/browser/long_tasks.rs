@@ -1,6 +1,6 @@
 //! Which tasks are long, what each spends its time on, and how a finding describes them.
 
-use tracedrop_report::{Finding, Link, counted, shortened, shortened_from_left};
+use tracedrop_report::{Finding, Link, counted, grouped, shortened, shortened_from_left};
 use tracedrop_trace::{Nanos, Ordered, Trace};
 
 use super::section_id;
@@ -61,6 +61,10 @@ pub fn lasts(task: &Task, least: Nanos) -> bool {
     task.length() >= least && working + task.times.of(&[Activity::SyncCall]) >= i128::from(least.0)
 }
 
+fn is_long(task: &Task) -> bool {
+    !task.is_start_up && lasts(task, LONG)
+}
+
 pub fn condition() -> String {
     format!(
         "At least {MIN_COUNT} tasks are long, or the long tasks together exceed {long} each by {}. A long task lasts \
@@ -77,16 +81,18 @@ pub struct Tasks<'a> {
     pub trace: &'a Trace,
     pub samples: &'a ScriptSamples,
     pub all: Vec<&'a Task>,
+    /// How many long tasks there are, if these tasks are only some of them.
+    pub among: Option<usize>,
 }
 
 impl<'a> Tasks<'a> {
     pub fn picked(context: Context<'a>, threads: &'a MainThreads, is_picked: &dyn Fn(&Task) -> bool) -> Tasks<'a> {
         let all = threads.tasks.iter().filter(|task| is_picked(task)).ordered_by_key(|task| -task.length().0);
-        Tasks { trace: context.trace, samples: ScriptSamples::of(context), all: all.collect() }
+        Tasks { trace: context.trace, samples: ScriptSamples::of(context), all: all.collect(), among: None }
     }
 
     pub fn long(context: Context<'a>, threads: &'a MainThreads) -> Tasks<'a> {
-        Tasks::picked(context, threads, &|task| !task.is_start_up && lasts(task, LONG))
+        Tasks::picked(context, threads, &is_long)
     }
 
     /// The long tasks that have one cause, if long tasks are a problem and this cause matters.
@@ -95,7 +101,15 @@ impl<'a> Tasks<'a> {
         let (total, is_problem) =
             (tasks.total(), tasks.all.len() >= MIN_COUNT || tasks.blocking() >= MIN_BLOCKING.0.into());
         tasks.all.retain(|task| Cause::of(task) == cause);
-        (is_problem && tasks.total() as f64 >= MIN_CAUSE_SHARE * total as f64).then_some(tasks)
+        (is_problem && tasks.total() as f64 >= MIN_CAUSE_SHARE * total as f64)
+            .then(|| tasks.among_long(context, threads))
+    }
+
+    /// Notes whether these are some of the long tasks, so that a finding agrees with the key figures.
+    pub fn among_long(self, context: Context<'a>, threads: &'a MainThreads) -> Tasks<'a> {
+        let count = Tasks::long(context, threads).all.len();
+        let are_some = self.all.len() < count && self.all.iter().all(|task| is_long(task));
+        Tasks { among: are_some.then_some(count), ..self }
     }
 
     pub fn total(&self) -> i128 {
@@ -145,16 +159,18 @@ impl<'a> Tasks<'a> {
         forcers.top().map(|(code, _)| code)
     }
 
-    /// Such as "3 long tasks block the main thread for 900 ms in all, and for up to 400 ms."
+    /// Such as "3 of the 4 long tasks block the main thread for 900 ms in all. The longest takes 400 ms."
     pub fn blocking_sentence(&self, noun: &str, what: &str) -> String {
-        let longest = time(self.all[0].length());
-        match self.all.len() as u64 {
-            1 => format!("One {noun} blocks {what} for {longest}."),
-            count => format!(
-                "{} block {what} for {} in all. The longest takes {longest}.",
-                counted(count, noun),
-                sum(self.total())
-            ),
+        let (count, longest) = (self.all.len() as u64, time(self.all[0].length()));
+        let subject = match (count, self.among.map(|all| counted(all as u64, noun))) {
+            (1, None) => format!("One {noun}"),
+            (1, Some(all)) => format!("One of the {all}"),
+            (_, None) => counted(count, noun),
+            (_, Some(all)) => format!("{} of the {all}", grouped(count as i64)),
+        };
+        match count {
+            1 => format!("{subject} blocks {what} for {longest}."),
+            _ => format!("{subject} block {what} for {} in all. The longest takes {longest}.", sum(self.total())),
         }
     }
 

@@ -55,6 +55,15 @@ fn long_tasks_are_named_by_their_handler_and_its_event() {
 }
 
 #[test]
+fn a_finding_on_some_of_the_long_tasks_says_how_many_there_are() {
+    let scripts = [click(0, 200, &[]), click(300, 100, &[])].concat();
+    let text = |events: &[Value]| page(events).verdict()["text"].as_str().unwrap().to_owned();
+    assert!(text(&scripts).starts_with("2 long tasks block the main thread for 300 ms in all."));
+    let mixed = text(&[scripts, click(500, 60, &[plain("Paint", 500, 50)])].concat());
+    assert!(mixed.starts_with("2 of the 3 long tasks block the main thread for 300 ms in all."), "{mixed}");
+}
+
+#[test]
 fn only_the_part_of_a_task_in_the_range_counts() {
     let mut engine = open(trace("CrRendererMain", &click(0, 500, &[])));
     engine.between(200 * MS, 900 * MS).assert_finds("browser.long_tasks", json!({"longest": 300 * MS}));
