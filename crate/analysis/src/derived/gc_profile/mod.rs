@@ -120,7 +120,7 @@ impl GcProfile {
         let mut profile = GcProfile::default();
         let (mut levels, mut triggers, mut capacities) =
             (Levels::with_room_for(run), Triggers::default(), Tally::default());
-        let (mut readings, mut highest, mut live) = (0..run.readings.len(), None, 0);
+        let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
         let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
         let (mut own, mut growths) = (Readings::default(), HeapGrowths::default());
         run.events.iter().enumerate().for_each(|(index, event)| {
@@ -130,11 +130,7 @@ impl GcProfile {
                 profile.allocation.add(growth, range);
             }
             own.recorded = 0;
-            while !readings.is_empty()
-                && let reading = run.readings.get(readings.start)
-                && reading.event as usize <= index
-            {
-                readings.start += 1;
+            while let Some(reading) = readings.next_if(|reading| reading.event as usize <= index) {
                 if reading.event as usize == index && inside.is_some() {
                     own.values[reading.gauge as usize] = reading.value;
                     own.recorded |= 1 << reading.gauge as u32;
