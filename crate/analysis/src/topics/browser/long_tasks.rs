@@ -101,13 +101,12 @@ impl<'a> Tasks<'a> {
         let (total, is_problem) =
             (tasks.total(), tasks.all.len() >= MIN_COUNT || tasks.blocking() >= MIN_BLOCKING.0.into());
         tasks.all.retain(|task| Cause::of(task) == cause);
-        (is_problem && tasks.total() as f64 >= MIN_CAUSE_SHARE * total as f64)
-            .then(|| tasks.among_long(context, threads))
+        (is_problem && tasks.total() as f64 >= MIN_CAUSE_SHARE * total as f64).then(|| tasks.among_long(threads))
     }
 
     /// Notes whether these are some of the long tasks, so that a finding agrees with the key figures.
-    pub fn among_long(self, context: Context<'a>, threads: &'a MainThreads) -> Tasks<'a> {
-        let count = Tasks::long(context, threads).all.len();
+    pub fn among_long(self, threads: &MainThreads) -> Tasks<'a> {
+        let count = threads.tasks.iter().filter(|task| is_long(task)).count();
         let are_some = self.all.len() < count && self.all.iter().all(|task| is_long(task));
         Tasks { among: are_some.then_some(count), ..self }
     }

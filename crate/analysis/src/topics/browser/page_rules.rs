@@ -93,8 +93,7 @@ pub fn gc_condition() -> String {
 
 fn forced_layout(context: Context<'_>) -> Option<Finding> {
     let threads = MainThreads::of(context, Runtime::Page);
-    let tasks =
-        Tasks::picked(context, &threads, &|task| Cause::of(task) == Cause::Thrashing).among_long(context, &threads);
+    let tasks = Tasks::picked(context, &threads, &|task| Cause::of(task) == Cause::Thrashing).among_long(&threads);
     let cpu: f64 = tasks.all.iter().map(|task| task.times.of(&[Activity::ForcedLayout]) as f64 * task.cpu_share).sum();
     (cpu >= MIN_FORCED_TIME.0 as f64).then_some(())?;
     let (forcer, (handler, task)) = (tasks.forcer(), tasks.main_handler());
