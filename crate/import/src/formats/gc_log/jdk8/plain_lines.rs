@@ -1,7 +1,7 @@
 //! The lines of the log that hold no part of a timed record.
 
 use super::safepoint::STOPPED;
-use super::stamp::is_stamp_byte;
+use super::stamp::stamp_text;
 use crate::parse::scan::{Scan, find, last_word, starts};
 
 pub const FLAGS: &str = "CommandLine flags: ";
@@ -73,11 +73,11 @@ pub fn is_ignored(line: &[u8]) -> bool {
 
 /// Whether `text` is no more than stamps, or the first words of a safepoint.
 pub fn may_start_record(text: &[u8]) -> bool {
-    text.iter().copied().all(is_stamp_byte) || STOPPED.as_bytes().starts_with(after_stamps(text))
+    stamp_text(&mut Scan(text)).len() == text.len() || STOPPED.as_bytes().starts_with(after_stamps(text))
 }
 
 fn after_stamps(line: &[u8]) -> &[u8] {
-    let stamps = Scan(line).take_while(is_stamp_byte);
+    let stamps = stamp_text(&mut Scan(line));
     &line[last_word(stamps).0.len()..]
 }
 

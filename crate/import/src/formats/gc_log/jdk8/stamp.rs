@@ -65,7 +65,7 @@ impl Stamp {
 
     /// The stamp that `line` starts with.
     pub fn leading(line: &[u8]) -> Stamp {
-        let head = Scan(&line[..line.len().min(MAX_STAMP_LENGTH)]).take_while(is_stamp_byte);
+        let head = stamp_text(&mut Scan(&line[..line.len().min(MAX_STAMP_LENGTH)]));
         let end = head.windows(2).rposition(|pair| pair == b": ");
         end.map_or_else(Stamp::default, |end| Stamp::before(&head[..end + 2]))
     }
@@ -79,6 +79,8 @@ impl Stamp {
     }
 }
 
-pub fn is_stamp_byte(byte: u8) -> bool {
-    byte.is_ascii_digit() || b"-+T:.,# ".contains(&byte)
+/// Takes the bytes that stamps are made of: digits, and those of `-+T:.,# `.
+#[inline(always)]
+pub fn stamp_text<'a>(scan: &mut Scan<'a>) -> &'a [u8] {
+    scan.take_class([(b' ', b' '), (b'#', b'#'), (b'+', b'.'), (b'0', b':'), (b'T', b'T')], true)
 }

@@ -5,7 +5,7 @@ use tracedrop_trace::{Heap, Nanos, OptionalI64};
 
 use super::bracket::{Bracket, next_bracket};
 use super::safepoint::Safepoint;
-use super::stamp::Stamp;
+use super::stamp::{Stamp, stamp_text};
 use super::{fields, label};
 use crate::formats::gc_log::checked_duration;
 use crate::parse::parsed_lines::ParsedLine;
@@ -82,12 +82,6 @@ fn pause(text: &[u8]) -> Option<Pause<'_>> {
     }
     let pause = || Pause { stamp: Stamp::before(stamp), name, young, old, heap, metaspace, duration, cpu_times };
     scan.spaces().0.is_empty().then(pause)
-}
-
-/// Takes the bytes that stamps are made of.
-#[inline(always)]
-fn stamp_text<'a>(scan: &mut Scan<'a>) -> &'a [u8] {
-    scan.take_class([(b' ', b' '), (b'#', b'#'), (b'+', b':'), (b'T', b'T')], true)
 }
 
 /// `54319K->20419K(126720K)`, and then `end`.
