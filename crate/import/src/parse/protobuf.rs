@@ -2,7 +2,7 @@
 
 use super::binary::Bytes;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Field<'a> {
     pub number: u64,
     /// A varint, or the bits of a fixed-size value.
@@ -17,6 +17,28 @@ pub struct Fields<'a>(Bytes<'a>);
 
 pub fn fields(message: &[u8]) -> Fields<'_> {
     Fields(Bytes(message))
+}
+
+/// The tag of a field that is a varint.
+pub const fn varint_tag(number: u64) -> u64 {
+    8 * number
+}
+
+/// The tag of a field that has a length.
+pub const fn counted_tag(number: u64) -> u64 {
+    8 * number + 2
+}
+
+/// A field's tag and the varint after it, which is the field's value or its length.
+#[inline(always)]
+pub fn tag_and_varint(rest: &mut Bytes<'_>) -> Option<(u64, u64)> {
+    match *rest.0 {
+        [tag, value, ref after @ ..] if (tag | value) < 0x80 => {
+            rest.0 = after;
+            Some((tag.into(), value.into()))
+        }
+        _ => Some((rest.varint()?, rest.varint()?)),
+    }
 }
 
 impl<'a> Fields<'a> {
@@ -106,4 +128,27 @@ impl<'a> Field<'a> {
         let mut packed = Bytes(self.text());
         self.bytes.is_none().then_some(self.value).into_iter().chain(std::iter::from_fn(move || packed.varint()))
     }
+}
+
+/// Messages of these field numbers. Most fields have the wire type that `is_counted` gives them.
+#[cfg(test)]
+pub fn any_message(
+    numbers: impl proptest::strategy::Strategy<Value = u64>,
+    is_counted: fn(u64) -> bool,
+) -> impl proptest::strategy::Strategy<Value = Vec<u8>> {
+    use proptest::prelude::*;
+    let varint = |value: u64| {
+        let last = (value | 1).ilog2() / 7;
+        (0..=last).map(|at| (value >> (7 * at)) as u8 & 0x7f | u8::from(at < last) << 7).collect::<Vec<_>>()
+    };
+    let (other_type, value) = (prop::option::weighted(0.1, 0..8u64), prop_oneof![0..4u64, any::<u64>()]);
+    let field = (numbers, other_type, value).prop_map(move |(number, other_type, value)| {
+        let wire_type = other_type.unwrap_or(if is_counted(number) { 2 } else { 0 });
+        let body = if wire_type == 2 { vec![2, 0x08, value as u8] } else { varint(value) };
+        [varint(8 * number + wire_type), body].concat()
+    });
+    (prop::collection::vec(field, 0..6), prop::bool::weighted(0.1)).prop_map(|(fields, is_cut)| {
+        let bytes = fields.concat();
+        bytes[..bytes.len().saturating_sub(is_cut.into())].to_vec()
+    })
 }

@@ -26,7 +26,7 @@ impl Annotations {
     }
 
     /// Whether an argument was kept.
-    #[inline]
+    #[inline(always)]
     pub fn take(
         &mut self,
         event: Field<'_>,

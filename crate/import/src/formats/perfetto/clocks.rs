@@ -1,5 +1,7 @@
 //! From a timestamp on any clock to trace time, by the snapshots so far.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Nanos, TimeRange};
 
@@ -10,7 +12,7 @@ pub const REALTIME: u64 = 1;
 pub const MONOTONIC: u64 = 3;
 pub const MONOTONIC_RAW: u64 = 5;
 pub const BOOTTIME: u64 = 6;
-const PRIVATE: std::ops::Range<u64> = 64..128;
+const PRIVATE: Range<u64> = 64..128;
 const MAX_IN_A_SNAPSHOT: usize = 16;
 
 #[derive(Default)]
@@ -26,6 +28,7 @@ pub struct Clocks {
     has_named_primary: bool,
     /// From the earliest event that was [noted](Clocks::note) to the latest.
     pub extent: Option<TimeRange>,
+    snapshot_count: u64,
 }
 
 #[derive(Default)]
@@ -38,6 +41,16 @@ struct Clock {
     route: Option<(usize, usize)>,
     /// The position of the readings of this clock and of the next one on its route.
     route_readings: usize,
+    shortcut: Shortcut,
+}
+
+/// The sum of a route's steps, for the stretch of the clock's times in which the same readings apply.
+#[derive(Clone, Default)]
+struct Shortcut {
+    /// It holds until the next snapshot.
+    snapshot_count: u64,
+    times: Range<i64>,
+    offset: i64,
 }
 
 /// A private clock's id holds only within its sequence. Ids have 32 bits.
@@ -67,6 +80,7 @@ impl Clocks {
     }
 
     pub fn add_snapshot(&mut self, sequence: usize, snapshot: Field<'_>) {
+        self.snapshot_count += 1;
         let named = snapshot.fields().value(2).filter(|&id| id != 0 && !self.has_named_primary);
         if named.is_some() || self.all.is_empty() {
             let primary = self.index(sequence, named.unwrap_or(BOOTTIME));
@@ -134,7 +148,7 @@ impl Clocks {
     #[inline(always)]
     pub fn time(&mut self, sequence: usize, clock: Option<u64>, timestamp: u64) -> Option<Nanos> {
         let (mut time, is_private) = (timestamp as i64, clock.is_some_and(|id| PRIVATE.contains(&id)));
-        let Some(mut index) = clock.and_then(|id| self.indices.get(key(sequence, id))) else {
+        let Some(index) = clock.and_then(|id| self.indices.get(key(sequence, id))) else {
             return Nanos::checked(time).filter(|_| !is_private);
         };
         let clock = &mut self.all[index];
@@ -148,11 +162,70 @@ impl Clocks {
             *running = running.checked_add(time)?;
             time = *running;
         }
-        while let Some((1.., next)) = self.all[index].route {
-            let readings = &self.readings[self.all[index].route_readings];
-            let (from, to) = *readings.get(readings.partition_point(|&(from, _)| from <= time).saturating_sub(1))?;
-            (time, index) = (time.checked_sub(from)?.checked_add(to)?, next);
+        if clock.shortcut.snapshot_count == self.snapshot_count && clock.shortcut.times.contains(&time) {
+            return Nanos::checked(time.checked_add(clock.shortcut.offset)?);
         }
-        Nanos::checked(time)
+        self.follow_route(index, time)
+    }
+
+    /// Each step uses the last reading that is not later than the time, or else the first reading.
+    #[inline(never)]
+    fn follow_route(&mut self, clock: usize, own_time: i64) -> Option<Nanos> {
+        let (mut index, mut offset, mut times) = (clock, 0i64, i64::MIN..i64::MAX);
+        while let Some((1.., next)) = self.all[index].route {
+            let (readings, time) = (&self.readings[self.all[index].route_readings], own_time.checked_add(offset)?);
+            let position = readings.partition_point(|&(from, _)| from <= time).saturating_sub(1);
+            let (from, to) = *readings.get(position)?;
+            if position > 0 {
+                times.start = times.start.max(from.saturating_sub(offset));
+            }
+            if let Some(&(later, _)) = readings.get(position + 1) {
+                times.end = times.end.min(later.saturating_sub(offset));
+            }
+            (offset, index) = (offset.checked_add(to.checked_sub(from)?)?, next);
+        }
+        self.all[clock].shortcut = Shortcut { snapshot_count: self.snapshot_count, times, offset };
+        Nanos::checked(own_time.checked_add(offset)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn add_snapshot(clocks: &mut Clocks, readings: [(u64, i64); 2]) {
+        let bytes = readings.map(|(id, time)| [0x0a, 4, 0x08, id as u8, 0x10, time as u8]).concat();
+        clocks.add_snapshot(0, Field { number: 6, value: 0, bytes: Some(&bytes) });
+    }
+
+    fn converted(readings: &[(i64, i64)], time: i64) -> i64 {
+        let (from, to) = readings.iter().rfind(|(from, _)| *from <= time).unwrap_or(&readings[0]);
+        time - from + to
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_step_of_a_route_uses_the_last_reading_before_the_time(
+            rounds in vec(((0..20i64, 0..100i64), (0..20i64, 0..100i64), vec(0..120i64, 0..20)), 1..6),
+        ) {
+            let (mut clocks, mut first, mut second) = (Clocks::default(), Vec::<(i64, i64)>::new(), Vec::<(i64, i64)>::new());
+            for (first_step, second_step, times) in rounds {
+                for (readings, (step, to), ids) in [(&mut first, first_step, [64, MONOTONIC]), (&mut second, second_step, [MONOTONIC, BOOTTIME])] {
+                    let from = readings.last().map_or(0, |last| last.0) + step;
+                    readings.push((from, to));
+                    add_snapshot(&mut clocks, [(ids[0], from), (ids[1], to)]);
+                }
+                for time in times {
+                    let expected = converted(&second, converted(&first, time));
+                    prop_assert_eq!(clocks.time(0, Some(64), time as u64), Some(Nanos(expected)));
+                }
+            }
+        }
     }
 }

@@ -13,8 +13,8 @@ use super::counters::{Carrier, Counters};
 use super::flows;
 use super::packets::DAMAGED;
 use super::sequence::{InternedNames, Sequence};
+use super::track_event::Event;
 use super::tracks::Tracks;
-
 use crate::parse::protobuf::Field;
 
 const FIRST_UNKNOWN_TYPE: u64 = 6;
@@ -64,50 +64,18 @@ enum Shape {
     Instant,
 }
 
-#[derive(Default)]
-struct Event<'a> {
-    kind: u64,
-    track: Option<u64>,
-    name: Option<Field<'a>>,
-    category: Option<Field<'a>>,
-    has_more_categories: bool,
-    value: f64,
-    extra_value: Option<Field<'a>>,
-    /// Whether there is more than one integer for the first default track.
-    has_other_extras: bool,
-    has_annotations: bool,
-    has_flows: bool,
-    old_time: Option<Field<'a>>,
-    legacy: Option<Field<'a>>,
+/// What an event's packet says, and the state that the event changes.
+pub struct PacketContext<'a> {
+    pub time: Option<Nanos>,
+    pub sequence: &'a mut Sequence,
+    pub clocks: &'a mut Clocks,
+    pub file_offset: FileOffset,
+    pub fragment: &'a mut Fragment,
 }
 
-impl<'a> Event<'a> {
-    #[inline(always)]
-    fn parse(message: Field<'a>) -> Option<Event<'a>> {
-        let (mut event, mut all) = (Event::default(), message.fields());
-        for field in all.by_ref() {
-            match field.number {
-                9 => event.kind = field.value,
-                11 => event.track = Some(field.value),
-                10 | 23 => event.name = Some(field),
-                3 | 22 => {
-                    event.has_more_categories |=
-                        event.category.replace(field).is_some() || (field.number == 3 && field.bytes.is_some())
-                }
-                30 => event.value = field.value as i64 as f64,
-                44 => event.value = f64::from_bits(field.value),
-                12 => event.has_other_extras |= event.extra_value.replace(field).is_some() || field.bytes.is_some(),
-                31 | 46 => event.has_other_extras = true,
-                4 | 5 => event.has_annotations = true,
-                1 | 16 => event.old_time = Some(field),
-                6 => event.legacy = Some(field),
-                36 | 42 | 47 | 48 => event.has_flows = true,
-                // The other fields are call stacks and typed arguments, which change no time or count.
-                _ => {}
-            }
-        }
-        all.is_whole().then_some(event)
-    }
+#[inline(always)]
+fn as_message(event: &[u8]) -> Field<'_> {
+    Field { number: 11, value: 0, bytes: Some(event) }
 }
 
 #[inline(never)]
@@ -124,18 +92,26 @@ impl Events {
         Events { annotations, unnamed: fragment.label("", ""), ..Events::default() }
     }
 
+    #[inline(always)]
+    pub fn take(&mut self, bytes: &[u8], context: PacketContext<'_>) -> Result<(), &'static ProblemKind> {
+        match Event::usual(bytes) {
+            Some(event) => self.take_parsed(event, as_message(bytes), context),
+            None => self.take_any(bytes, context),
+        }
+    }
+
     #[inline(never)]
-    pub fn take(
+    pub fn take_any(&mut self, bytes: &[u8], context: PacketContext<'_>) -> Result<(), &'static ProblemKind> {
+        self.take_parsed(Event::parse(as_message(bytes)).ok_or(&DAMAGED)?, as_message(bytes), context)
+    }
+
+    #[inline(always)]
+    fn take_parsed<'a>(
         &mut self,
-        bytes: &[u8],
-        time: Option<Nanos>,
-        sequence: &mut Sequence,
-        clocks: &mut Clocks,
-        file_offset: FileOffset,
-        fragment: &mut Fragment,
+        mut event: Event<'a>,
+        message: Field<'a>,
+        PacketContext { time, sequence, clocks, file_offset, fragment }: PacketContext<'_>,
     ) -> Result<(), &'static ProblemKind> {
-        let message = Field { number: 11, value: 0, bytes: Some(bytes) };
-        let mut event = Event::parse(message).ok_or(&DAMAGED)?;
         let time = event.old_time.map_or(time, |field| old_time(field, sequence, clocks));
         let only_extra = event.extra_value.zip(sequence.extra_counters[0].first().copied());
         let mut carrier = Carrier { time, file_offset, tracks: &self.tracks, sequence };
@@ -185,7 +161,7 @@ impl Events {
             _ => return Err(&OTHER_KIND),
         };
         clocks.note(time);
-        let needs_name = shape != Shape::BeginOrEnd(BeginOrEndKind::End);
+        let needs_name = !matches!(shape, Shape::BeginOrEnd(BeginOrEndKind::End));
         let label = if needs_name || phase.is_some() {
             label(message, &event, needs_name, sequence, file_offset, fragment)
         } else {
@@ -194,7 +170,7 @@ impl Events {
         let is_kept = self.annotations.take(message, event.has_annotations, label, sequence, file_offset, fragment);
         let has_flows = (event.has_flows || event.legacy.is_some())
             && flows::of_slice(message, event.legacy, time, file_offset, fragment);
-        let has_arguments = (is_kept || has_flows) && shape != Shape::BeginOrEnd(BeginOrEndKind::Begin);
+        let has_arguments = (is_kept || has_flows) && !matches!(shape, Shape::BeginOrEnd(BeginOrEndKind::Begin));
         let record = Record { shape, label, time, cpu_clock, file_offset, has_arguments };
         let is_placed = phase.zip(event.legacy).is_some_and(|old| self.put_old(record, old, uuid, fragment));
         if !is_placed {

@@ -9,11 +9,13 @@ mod flows;
 mod kernel;
 mod loss_statistics;
 mod machines;
+mod packet;
 mod packet_fields;
 mod packets;
 mod reader;
 mod samples;
 mod sequence;
+mod track_event;
 mod tracks;
 
 use std::io::Read;

@@ -1,19 +1,20 @@
-//! Takes each packet apart, keeps its sequence's state, and hands its content on.
+//! Keeps the state of each packet's sequence, and hands the packet's content on.
 
 use tracedrop_trace::{FileOffset, Fragment, Nanos, ProblemKind, SourceId, Unit};
 
 use super::FORMAT;
 use super::annotations::Annotations;
 use super::clocks::Clocks;
-use super::events::{Events, NO_TIME};
+use super::events::{Events, NO_TIME, PacketContext};
 use super::kernel::Kernel;
 use super::loss_statistics::Stats;
 use super::machines::Exchanges;
+use super::packet::Packet;
 use super::packet_fields::{Unread, is_envelope};
 use super::samples::Samples;
 use super::sequence::Sequence;
 use crate::parse::id_map::IdMap;
-use crate::parse::protobuf::{Field, fields};
+use crate::parse::protobuf::fields;
 
 const STATE_CLEARED: u64 = 1;
 const NEEDS_STATE: u64 = 2;
@@ -54,57 +55,6 @@ pub struct Machine {
     unread: Unread,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Packet<'a> {
-    timestamp: Option<u64>,
-    clock: Option<u64>,
-    sequence: Option<u64>,
-    pub machine: u64,
-    flags: u64,
-    follows_a_loss: bool,
-    has_interned: bool,
-    has_defaults: bool,
-    content: Option<Field<'a>>,
-    /// The schema allows one content per packet, but writers and extensions add more.
-    has_more_content: bool,
-}
-
-impl<'a> Packet<'a> {
-    #[inline(always)]
-    pub fn parse(bytes: &'a [u8]) -> Option<Packet<'a>> {
-        let (mut packet, mut all) = (Packet::default(), fields(bytes));
-        for field in all.by_ref() {
-            match field.number {
-                8 => packet.timestamp = Some(field.value),
-                58 => packet.clock = Some(field.value),
-                10 => packet.sequence = Some(field.value),
-                98 => packet.machine = field.value,
-                13 => packet.flags |= field.value,
-                41 => packet.flags |= u64::from(field.value != 0),
-                42 => packet.follows_a_loss = field.value != 0,
-                12 => packet.has_interned = true,
-                59 => packet.has_defaults = true,
-                number if is_envelope(number) => {}
-                _ => packet.has_more_content |= packet.content.replace(field).is_some(),
-            }
-        }
-        if packet.has_more_content {
-            packet.content = content_out_of_turn(bytes).or(packet.content);
-        }
-        all.is_whole().then_some(packet)
-    }
-
-    pub fn compressed(&self) -> Option<Field<'a>> {
-        self.content.filter(|content| matches!(content.number, 50 | 133))
-    }
-}
-
-/// Snapshots and compressed packets are not taken in turn with other content.
-#[cold]
-fn content_out_of_turn(packet: &[u8]) -> Option<Field<'_>> {
-    fields(packet).find(|field| matches!(field.number, 6 | 50 | 133))
-}
-
 impl Machine {
     pub fn new(source: SourceId, annotations: Annotations) -> Machine {
         let mut fragment = Fragment::new(source, FORMAT.id);
@@ -115,16 +65,18 @@ impl Machine {
 
     /// Nearly every packet is one track event, so all else is in functions of its own that keep this one small.
     #[inline(always)]
-    pub fn take(&mut self, packet: &Packet<'_>, bytes: &[u8], offset: u64) {
+    pub fn take(&mut self, packet: Packet<'_>, bytes: &[u8], offset: u64) {
         let (file_offset, id) = (self.fragment.file_offset(offset), packet.sequence.unwrap_or(0));
         let number = self.positions.get(id).unwrap_or_else(|| self.add_sequence(id));
         let changes_state = packet.follows_a_loss | packet.has_defaults | packet.has_interned;
         if changes_state || packet.flags & STATE_CLEARED != 0 {
-            self.change_state(*packet, bytes, number, file_offset);
+            self.change_state(bytes, number, file_offset);
         }
         let Machine { fragment, events, clocks, .. } = self;
         let sequence = &mut self.sequences[number];
-        sequence.has_packets = true;
+        if !sequence.has_packets {
+            sequence.has_packets = true;
+        }
         if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
             clocks.add_snapshot(number, snapshot);
             if !packet.has_more_content {
@@ -134,10 +86,15 @@ impl Machine {
         if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
             return fragment.problems.record(&WITHOUT_STATE, file_offset);
         }
-        let time = packet.timestamp.and_then(|time| clocks.time(number, packet.clock.or(sequence.clock), time));
+        let time = match packet.timestamp {
+            Some(timestamp) => clocks.time(number, packet.clock.or(sequence.clock), timestamp),
+            None => None,
+        };
         match packet.content {
             Some(event) if event.number == 11 && packet.sequence.is_some() && !packet.has_more_content => {
-                if let Err(kind) = events.take(event.text(), time, sequence, clocks, file_offset, fragment) {
+                if let Err(kind) =
+                    events.take(event.text(), PacketContext { time, sequence, clocks, file_offset, fragment })
+                {
                     fragment.problems.record(kind, file_offset);
                 }
             }
@@ -154,7 +111,9 @@ impl Machine {
     }
 
     #[inline(never)]
-    fn change_state(&mut self, packet: Packet<'_>, bytes: &[u8], number: usize, file_offset: FileOffset) {
+    fn change_state(&mut self, bytes: &[u8], number: usize, file_offset: FileOffset) {
+        // Passing the packet would force it into memory on every path.
+        let packet = Packet::parse(bytes).unwrap_or_default();
         let (fragment, samples, sequence) = (&mut self.fragment, &mut self.samples, &mut self.sequences[number]);
         // The first packet of a sequence always says that it follows a loss.
         if packet.follows_a_loss && sequence.has_packets {
@@ -194,7 +153,10 @@ impl Machine {
             let mut outcome = Ok(());
             match content.number {
                 11 if !has_sequence => outcome = Err(&WITHOUT_SEQUENCE),
-                11 => outcome = events.take(content.text(), time, sequence, clocks, file_offset, fragment),
+                11 => {
+                    outcome =
+                        events.take_any(content.text(), PacketContext { time, sequence, clocks, file_offset, fragment })
+                }
                 2 | 43 | 44 | 54 | 60 | 61 | 66 if !content.is_whole() => outcome = Err(&DAMAGED),
                 60 => {
                     events.tracks.describe(content, fragment);

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, ProblemKind, SourceId};
 
 use super::annotations::Annotations;
-use super::packets::{DAMAGED, Machine, Packet};
+use super::packet::Packet;
+use super::packets::{DAMAGED, Machine};
 use super::{PACKET, machines};
 use crate::ImportError;
 use crate::format::{Options, Pairs};
@@ -45,6 +46,14 @@ impl Reader {
     /// `header` is how many bytes came before the packet's own.
     #[inline(never)]
     fn read_packet(&mut self, bytes: &[u8], header: usize, is_unpacked: bool) {
+        match Packet::usual(bytes) {
+            Some(packet) => self.take(Some(packet), bytes, header),
+            None => self.read_any_packet(bytes, header, is_unpacked),
+        }
+    }
+
+    #[inline(never)]
+    fn read_any_packet(&mut self, bytes: &[u8], header: usize, is_unpacked: bool) {
         let packet = Packet::parse(bytes);
         match packet.as_ref().and_then(Packet::compressed) {
             Some(Field { number, bytes: Some(packed), .. }) if !is_unpacked => self.unpack(number, packed),
@@ -74,9 +83,12 @@ impl Reader {
 
     #[inline(always)]
     fn take(&mut self, packet: Option<Packet<'_>>, bytes: &[u8], header: usize) {
-        let index = packet.as_ref().map_or(Some(0), |packet| self.machine_index(packet.machine));
+        let index = match packet {
+            Some(packet) => self.machine_index(packet.machine),
+            None => Some(0),
+        };
         self.machines[index.unwrap_or(0)].fragment.source.events += 1;
-        match (&packet, index) {
+        match (packet, index) {
             (Some(packet), Some(index)) => self.machines[index].take(packet, bytes, self.offset),
             (None, _) => self.problem(&DAMAGED),
             (_, None) => self.problem(&TOO_MANY_MACHINES),
