@@ -1,6 +1,7 @@
 //! Runs steps over a window of a stream file.
 
 use super::compiler::{Count, Layout, Slot, Step};
+use super::fixed_layout::{FixedLayout, Program, Window};
 use super::metadata::Ranges;
 use super::wanted_fields::Field;
 
@@ -30,7 +31,7 @@ pub struct Decoder {
     pub texts: u64,
 }
 
-fn bit(slot: Slot) -> u64 {
+pub fn bit(slot: Slot) -> u64 {
     1 << slot.min(63)
 }
 
@@ -53,32 +54,39 @@ impl Decoder {
         &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
     }
 
-    /// The steps that most events consist of are taken in line, without a call.
     #[inline(always)]
-    pub fn run(&mut self, steps: &[Step]) -> Result<(), Stop> {
-        for step in steps {
-            match *step {
-                Step::Choose { selector, ref options, is_optional } => {
-                    for step in self.chosen(selector, options, is_optional)? {
-                        self.take(step)?;
-                    }
-                }
-                _ => self.take(step)?,
-            }
-        }
-        Ok(())
+    pub fn run_program(&mut self, Program { steps, fixed }: &Program) -> Result<(), Stop> {
+        let done = if self.read_fixed(fixed).is_some() { fixed.step_count } else { 0 };
+        if done < steps.len() { self.run(&steps[done..]) } else { Ok(()) }
     }
 
+    /// `None` if the layout does not hold here.
     #[inline(always)]
-    fn take(&mut self, step: &Step) -> Result<(), Stop> {
-        match *step {
-            Step::Skip { alignment, bits } => self.advance(alignment, bits).map(drop),
-            Step::Integer { alignment, layout, slot } => {
-                let start = self.advance(alignment, layout.bits.into())?;
-                self.integer(start, layout).map(|value| self.keep(slot, value, layout.bits))
-            }
-            _ => self.take_rare(step),
+    fn read_fixed(&mut self, fixed: &FixedLayout) -> Option<()> {
+        let (start, end) = ((self.position / 8 - self.window_start).min(u32::MAX.into()), self.position + fixed.bits);
+        let is_aligned = (self.position - self.packet_start) & (fixed.alignment - 1) == 0;
+        let window: &Window =
+            self.window.get(start as usize..)?.first_chunk().filter(|_| is_aligned && end <= self.content_end)?;
+        if fixed.guard.as_ref().is_some_and(|(selector, range)| !is_within(selector.read(window), *range)) {
+            return None;
         }
+        let slots = &mut self.slots[..];
+        fixed.integers.iter().for_each(|integer| slots[integer.slot] = integer.read(window));
+        for &(slot, first_byte, length) in &fixed.byte_fields {
+            slots[slot] = (start + u64::from(first_byte)) << 32 | u64::from(length);
+        }
+        self.numbers = self.numbers & !fixed.texts | fixed.numbers;
+        self.texts = self.texts & !fixed.numbers | fixed.texts;
+        self.position = end;
+        if let Some(bits) = fixed.timestamp_bits {
+            self.set_clock(self.slots[Field::Timestamp as Slot], bits);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    pub fn run(&mut self, steps: &[Step]) -> Result<(), Stop> {
+        steps.iter().try_for_each(|step| self.take(step))
     }
 
     #[inline(always)]
@@ -88,8 +96,7 @@ impl Decoder {
         options: &'a [(Ranges, Vec<Step>)],
         is_optional: bool,
     ) -> Result<&'a [Step], Stop> {
-        let value = self.slots[selector];
-        let holds = |&(low, high): &(u64, u64)| value.wrapping_sub(low) <= high.wrapping_sub(low);
+        let holds = |&range| is_within(self.slots[selector], range);
         match options.iter().find(|(ranges, _)| ranges.iter().any(holds)) {
             Some((_, body)) => Ok(body),
             None if is_optional => Ok(&[]),
@@ -97,10 +104,17 @@ impl Decoder {
         }
     }
 
-    #[inline(never)]
-    fn take_rare(&mut self, step: &Step) -> Result<(), Stop> {
+    #[inline(always)]
+    fn take(&mut self, step: &Step) -> Result<(), Stop> {
         match *step {
-            Step::Skip { .. } | Step::Integer { .. } | Step::Choose { .. } => self.run(std::slice::from_ref(step))?,
+            Step::Skip { alignment, bits } => drop(self.advance(alignment, bits)?),
+            Step::Integer { alignment, layout, slot } => {
+                let start = self.advance(alignment, layout.bits.into())?;
+                self.keep(slot, self.integer(start, layout)?, layout.bits);
+            }
+            Step::Choose { selector, ref options, is_optional } => {
+                self.run(self.chosen(selector, options, is_optional)?)?
+            }
             Step::VariableInteger { is_signed, slot } => self.variable_integer(is_signed, slot)?,
             Step::String { unit, slot } => self.string(unit, slot)?,
             Step::Elements { count, stride, bits, slot } => {
@@ -160,10 +174,14 @@ impl Decoder {
     fn keep(&mut self, slot: Slot, value: u64, bits: u32) {
         (self.slots[slot], self.numbers, self.texts) = (value, self.numbers | bit(slot), self.texts & !bit(slot));
         if slot == Field::Timestamp as Slot {
-            // A short timestamp holds the clock's lowest bits, which have wrapped if they are less than before.
-            let mask = u64::MAX >> (64 - bits);
-            self.clock = self.clock.wrapping_add(value.wrapping_sub(self.clock) & mask);
+            self.set_clock(value, bits);
         }
+    }
+
+    /// A short timestamp holds the clock's lowest bits, which have wrapped if they are less than before.
+    #[inline(always)]
+    fn set_clock(&mut self, timestamp: u64, bits: u32) {
+        self.clock = self.clock.wrapping_add(timestamp.wrapping_sub(self.clock) & u64::MAX >> (64 - bits));
     }
 
     fn keep_bytes(&mut self, slot: Slot, start: u64, length: u64) -> Result<(), Stop> {
@@ -203,6 +221,11 @@ impl Decoder {
         self.advance(8, (length + unit) as u64 * 8)?;
         slot.map_or(Ok(()), |slot| self.keep_bytes(slot, start, length as u64))
     }
+}
+
+#[inline(always)]
+fn is_within(value: u64, (low, high): (u64, u64)) -> bool {
+    value.wrapping_sub(low) <= high.wrapping_sub(low)
 }
 
 /// A value at the window's end, or one that lies in nine bytes.

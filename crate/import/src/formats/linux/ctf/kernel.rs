@@ -15,8 +15,9 @@ use crate::formats::linux::kernel::{
 const TO_RECORD: &str = "lttng create; lttng enable-event -k --syscall --all; \
     lttng enable-event -k 'sched_switch,sched_waking,sched_process_fork,lttng_statedump_*'; lttng add-context -k -t tid; lttng start";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Meaning {
+    #[default]
     None,
     Switch,
     Wakeup(WakeEvent),

@@ -4,6 +4,7 @@ mod compiler;
 mod decoder;
 mod dotnet;
 mod earliest_stream;
+mod fixed_layout;
 mod json_metadata;
 mod kernel;
 mod losses;
@@ -179,7 +180,7 @@ fn decode(machine: Machine, destination: &dyn Destination) -> Result<Fragment, I
         let Some(earliest) = queue.earliest() else { return Ok(false) };
         let stream = &mut streams[earliest];
         let trace = &mut traces[stream.trace];
-        let event = &trace.streams[stream.plan].events[stream.event];
+        let event = &stream.event;
         fragment.source.events += 1;
         fragment.event(event.name, stream.time);
         kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);

@@ -6,7 +6,7 @@ use tracedrop_trace::{Fragment, Nanos, ProblemKind};
 
 use super::decoder::{Decoder, Stop};
 use super::losses::Packets;
-use super::trace_plan::TracePlan;
+use super::trace_plan::{EventKind, TracePlan};
 use super::wanted_fields::Field;
 use crate::file_set_format::HeldFile;
 use crate::limits::MAX_RECORD_BYTES;
@@ -44,9 +44,10 @@ pub struct Stream {
     pub trace: usize,
     /// Holds the fields of the event at hand.
     pub decoder: Decoder,
-    /// Where the plans of the packet and the event at hand are.
-    pub plan: usize,
-    pub event: usize,
+    /// Where the plan of the packet at hand is.
+    plan: usize,
+    /// The kind of the event at hand. Finding it again through the plans would delay the branch on its meaning.
+    pub event: EventKind,
     pub time: Option<Nanos>,
     next_packet: u64,
     is_cut: bool,
@@ -159,14 +160,14 @@ impl Stream {
     fn read_event(&mut self, trace: &mut TracePlan, fragment: &mut Fragment) -> Result<(), Failure> {
         let (start, decoder) = (self.decoder.position, &mut self.decoder);
         (decoder.numbers, decoder.texts) = (decoder.numbers & Field::OF_PACKET, 0);
-        decoder.run(&trace.streams[self.plan].event_start)?;
-        self.event =
-            trace.event(self.plan, decoder.number(Field::EventClass), fragment).map_err(Failure::Undeclared)?;
+        decoder.run_program(&trace.streams[self.plan].event_start)?;
+        let event = trace.event(self.plan, decoder.number(Field::EventClass), fragment).map_err(Failure::Undeclared)?;
         if decoder.slots.len() < trace.slots {
             decoder.slots.resize(trace.slots, 0);
         }
         let plan = &trace.streams[self.plan];
-        decoder.run(&plan.events[self.event].steps)?;
+        self.event = plan.events[event].kind;
+        decoder.run_program(&plan.events[event].rest)?;
         if decoder.position == start {
             return Err(Stop::Damaged("an event has no bits").into());
         }

@@ -4,6 +4,7 @@ use tracedrop_trace::{Fragment, NameId, Nanos};
 
 use super::compiler::{Compiler, KnownFields, Step};
 use super::dotnet::RuntimeEvent;
+use super::fixed_layout::Program;
 use super::kernel::Meaning;
 use super::metadata::{Clock, Metadata, Parsed, Scope};
 use super::wanted_fields::Field;
@@ -25,7 +26,7 @@ pub struct StreamPlan {
     pub id: u64,
     pub packet_context: Vec<Step>,
     /// The header and the common context.
-    pub event_start: Vec<Step>,
+    pub event_start: Program,
     pub events: Vec<EventPlan>,
     pub known: KnownFields,
     clock: Clock,
@@ -34,11 +35,17 @@ pub struct StreamPlan {
     indices: IdMap<usize>,
 }
 
-pub struct EventPlan {
+#[derive(Clone, Copy, Default)]
+pub struct EventKind {
     pub name: NameId,
     pub meaning: Meaning,
     pub runtime_event: Option<RuntimeEvent>,
-    pub steps: Vec<Step>,
+}
+
+pub struct EventPlan {
+    pub kind: EventKind,
+    /// The event's own context and its payload.
+    pub rest: Program,
 }
 
 impl TracePlan {
@@ -62,7 +69,8 @@ impl TracePlan {
         let mut compiler = Compiler { metadata, known: &mut known, spent: &mut self.spent, wanted: &|_| None };
         let packet_context = compiler.compile(&[(Scope::PacketContext, &class.packet_context)])?;
         let event_start = compiler
-            .compile(&[(Scope::EventHeader, &class.event_header), (Scope::CommonContext, &class.event_context)])?;
+            .compile(&[(Scope::EventHeader, &class.event_header), (Scope::CommonContext, &class.event_context)])?
+            .into();
         let named = class.clock.as_ref().or(known.clock.as_ref()).and_then(|name| metadata.clocks.get(name));
         let only = metadata.clocks.values().next().filter(|_| metadata.clocks.len() == 1);
         let clock = named.or(only).copied().unwrap_or_default();
@@ -95,10 +103,12 @@ impl TracePlan {
         let runtime_event = RuntimeEvent::of(&class.name);
         let wanted = &|name: &str| runtime_event.map_or_else(|| meaning.wants(name), |event| event.wants(name));
         let mut compiler = Compiler { metadata, known: &mut known, spent: &mut self.spent, wanted };
-        let steps = compiler.compile(&[(Scope::SpecificContext, &class.context), (Scope::Payload, &class.payload)])?;
+        let rest =
+            compiler.compile(&[(Scope::SpecificContext, &class.context), (Scope::Payload, &class.payload)])?.into();
         self.slots = self.slots.max(Field::COUNT + known.extra_slots);
         plan.indices.insert(id.unwrap_or(0), plan.events.len());
-        plan.events.push(EventPlan { name: fragment.names.intern(&class.name), meaning, runtime_event, steps });
+        let kind = EventKind { name: fragment.names.intern(&class.name), meaning, runtime_event };
+        plan.events.push(EventPlan { kind, rest });
         Ok(plan.events.len() - 1)
     }
 }

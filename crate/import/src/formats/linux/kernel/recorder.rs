@@ -66,15 +66,14 @@ impl Recorder {
         *self.threads[thread].table.get_or_insert_with(|| self.descriptors.new_table(None))
     }
 
+    #[inline]
+    fn file(&mut self, thread: ThreadId, descriptor: Option<i32>) -> FileId {
+        let table = self.table(thread);
+        self.descriptors.file(table, descriptor)
+    }
+
     #[inline(always)]
-    pub fn enter(
-        &mut self,
-        thread: ThreadId,
-        call: Call,
-        start: Nanos,
-        mut arguments: Arguments,
-        file_offset: FileOffset,
-    ) {
+    pub fn enter(&mut self, thread: ThreadId, call: Call, start: Nanos, arguments: Arguments, file_offset: FileOffset) {
         self.log.has_calls = true;
         self.abandon(thread);
         self.threads[thread].calls += 1;
@@ -82,13 +81,11 @@ impl Recorder {
             self.note_activity(thread, start, !matches!(call.kind, CallKind::Sleep | CallKind::Poll | CallKind::Futex));
         }
         // Another thread may close the descriptor while this one waits.
-        let sides = if call.effect == Effect::Copy { 2 } else { usize::from(call.effect.moves_bytes()) };
-        for side in 0..sides {
-            if arguments.files[side].is_none() {
-                let table = self.table(thread);
-                arguments.files[side] = Some(self.descriptors.file(table, arguments.descriptors[side]));
-            }
-        }
+        let mut file = |side: usize, is_used: bool| {
+            arguments.files[side].or_else(|| is_used.then(|| self.file(thread, arguments.descriptors[side])))
+        };
+        let files = [file(0, call.effect.moves_bytes()), file(1, call.effect == Effect::Copy)];
+        let arguments = Arguments { files, ..arguments };
         if call.effect == Effect::Clone && self.cloning.len() < 64 {
             self.cloning.push(thread);
         }
