@@ -162,12 +162,18 @@ impl<'a> Scan<'a> {
 
     #[inline(never)]
     fn scaled_or_none(&mut self, scale: u32) -> i64 {
+        self.scaled_in_line(scale).unwrap_or(NONE)
+    }
+
+    /// Does as [`Scan::scaled`] does without a call, for the numbers that stand on every line of a log.
+    #[inline(always)]
+    pub fn scaled_in_line(&mut self, scale: u32) -> Option<i64> {
         let Number { text, whole, decimals, value } = self.leading_number();
         // Any 19 digits fit into 64 bits.
         let power = decimal::POWERS_OF_TEN.get((scale as usize).wrapping_sub(decimals));
         match power.filter(|_| whole > 0 && whole + scale as usize <= 19) {
-            Some(&power) => i64::try_from(value * power as u64).unwrap_or(NONE),
-            None => long_number_or_none(text, scale),
+            Some(&power) => i64::try_from(value * power as u64).ok(),
+            None => Some(long_number_or_none(text, scale)).filter(|&value| value != NONE),
         }
     }
 

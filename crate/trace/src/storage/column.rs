@@ -22,7 +22,7 @@ impl<T> Default for Column<T> {
 
 impl<T> Column<T> {
     /// Appends a row.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: T) {
         if self.is_at_block_end() {
             self.start_block();

@@ -106,8 +106,17 @@ impl Process {
             _ => JoinStep::Lead,
         };
         let join = Join { time, heap: word(0)? as u16, stage: word(14)? as u16, step };
-        self.joins.entry(thread).or_default().push(join);
+        // In WebAssembly an entry is copied through the stack, which takes longer than the look-up.
+        match self.joins.get_mut(&thread) {
+            Some(joins) => joins.push(join),
+            None => self.add_thread(thread).push(join),
+        }
         Some(())
+    }
+
+    #[cold]
+    fn add_thread(&mut self, thread: u64) -> &mut Column<Join> {
+        self.joins.entry(thread).or_default()
     }
 
     #[inline(never)]

@@ -26,7 +26,7 @@ pub fn unknown_layout(name: NameId, fragment: &mut Fragment) {
 #[derive(Clone, Copy)]
 struct Ticks {
     zero: u64,
-    zero_time: f64,
+    zero_time: i64,
     nanoseconds_each: f64,
 }
 
@@ -34,7 +34,7 @@ impl Ticks {
     /// The trace starts at `zero`, which is `wall_time` after the epoch.
     fn start(zero: u64, frequency: u64, wall_time: Option<i64>, fragment: &mut Fragment) -> Option<Ticks> {
         let nanoseconds_each = 1e9 / frequency as f64;
-        let ticks = Ticks { zero, zero_time: zero as f64 * nanoseconds_each, nanoseconds_each };
+        let ticks = Ticks { zero, zero_time: (zero as f64 * nanoseconds_each) as i64, nanoseconds_each };
         let start = ticks.time(zero).filter(|_| frequency > 0)?;
         fragment.cover(start);
         if let Some(wall_time) = wall_time.and_then(Nanos::checked).filter(|&time| time > Nanos::ZERO) {
@@ -46,6 +46,6 @@ impl Ticks {
     #[inline]
     fn time(self, ticks: u64) -> Option<Nanos> {
         let since_zero = (ticks.wrapping_sub(self.zero) as i64 as f64 * self.nanoseconds_each).round_ties_even();
-        Nanos::checked((self.zero_time as i64).checked_add(since_zero as i64)?).filter(|&time| time >= Nanos::ZERO)
+        Nanos::checked(self.zero_time.checked_add(since_zero as i64)?).filter(|&time| time >= Nanos::ZERO)
     }
 }

@@ -126,7 +126,7 @@ impl GcRun {
     }
 
     /// Adds an event whose start is known.
-    #[inline]
+    #[inline(always)]
     pub fn push_timed(&mut self, event: GcEvent) {
         self.cover(event.range());
         self.events.push(event);

@@ -84,12 +84,16 @@ impl Record {
     /// Nearly every record is whole, and then none of its numbers can hold digits of the program.
     #[inline(always)]
     fn uninterrupted(scan: &mut Scan<'_>) -> Option<Record> {
-        let mut before = |text, scale| scan.scaled(scale).filter(|_| scan.has(text));
-        let (number, start, _) = (before(" @", 0)?, before("s ", 9)?, before("%: ", 0)?);
-        let [sweep, mark, end] = [before("+", 6)?, before("+", 6)?, before(" ms clock, ", 6)?];
-        let cpu = [before("+", 6)?, before("/", 6)?, before("/", 6)?, before("+", 6)?, before(" ms cpu, ", 6)?];
-        let [_, at_end, live] = [before("->", 0)?, before("->", 0)?, before(" MB", 0)?];
-        let values = [number, start, sweep, mark, end, cpu[0], cpu[1], cpu[2], cpu[4], at_end, live];
+        #[inline(always)]
+        fn before(scan: &mut Scan<'_>, text: &str, scale: u32) -> Option<i64> {
+            scan.scaled_in_line(scale).filter(|_| scan.has(text))
+        }
+        let (number, start, _) = (before(scan, " @", 0)?, before(scan, "s ", 9)?, before(scan, "%: ", 0)?);
+        let [sweep, mark, end] = [before(scan, "+", 6)?, before(scan, "+", 6)?, before(scan, " ms clock, ", 6)?];
+        let cpu = [before(scan, "+", 6)?, before(scan, "/", 6)?, before(scan, "/", 6)?];
+        let [_, end_cpu] = [before(scan, "+", 6)?, before(scan, " ms cpu, ", 6)?];
+        let [_, at_end, live] = [before(scan, "->", 0)?, before(scan, "->", 0)?, before(scan, " MB", 0)?];
+        let values = [number, start, sweep, mark, end, cpu[0], cpu[1], cpu[2], end_cpu, at_end, live];
         Some(Record { pieces_read: PIECES.len(), values, ..Record::default() })
     }
 

@@ -53,45 +53,57 @@ wire!(struct Timed<'a> { name, heap, duration });
 wire!(struct Parsed<'a> { line, timed });
 
 impl<'a> ParsedLine<'a> for Parsed<'a> {
-    #[inline(never)]
+    #[inline(always)]
     fn of(text: &'a [u8]) -> Parsed<'a> {
-        let line = Decorated::of(text);
-        let timed = line.number.and_then(|_| split_duration(line.message)).map(|(text, duration)| {
+        // Filling the result in place spares a copy, which would have to wait for the writes of its fields.
+        let mut parsed = Parsed { line: Decorated::default(), timed: None };
+        parsed.line.read(text);
+        if let Some((text, duration)) = parsed.line.number.and_then(|_| split_duration(parsed.line.message)) {
             let (name, heap) = split_heap(text).unzip();
-            Timed { name: name.unwrap_or(text), heap, duration }
-        });
-        Parsed { line, timed }
+            parsed.timed = Some(Timed { name: name.unwrap_or(text), heap, duration });
+        }
+        parsed
     }
 }
 
 impl<'a> Decorated<'a> {
-    /// Other output may stand before the decorations.
-    #[inline]
     pub fn of(text: &'a [u8]) -> Decorated<'a> {
-        let whole = Decorated::at(text);
-        if whole.is_certain() || whole.time.is_some() { whole } else { whole.after_other_output() }
-    }
-
-    #[inline(never)]
-    fn after_other_output(self) -> Decorated<'a> {
-        let mut line = self;
-        while !line.is_certain() && line.time.is_none() {
-            let Some(bracket) = memchr::memchr(b'[', line.message).filter(|&at| at > 0 || line.fields > 0) else {
-                return self;
-            };
-            line = Decorated::at(&line.message[bracket..]);
-        }
+        let mut line = Decorated::default();
+        line.read(text);
         line
     }
 
+    /// Other output may stand before the decorations.
+    #[inline(always)]
+    fn read(&mut self, text: &'a [u8]) {
+        self.read_from_start(text);
+        if !self.is_certain() && self.time.is_none() {
+            self.skip_other_output();
+        }
+    }
+
     #[inline(never)]
-    fn at(text: &'a [u8]) -> Decorated<'a> {
-        let (mut line, mut scan, mut best) = (Decorated::default(), Scan(text), None);
+    fn skip_other_output(&mut self) {
+        let mut line = *self;
+        while !line.is_certain() && line.time.is_none() {
+            let Some(bracket) = memchr::memchr(b'[', line.message).filter(|&at| at > 0 || line.fields > 0) else {
+                return;
+            };
+            let text = &std::mem::take(&mut line).message[bracket..];
+            line.read_from_start(text);
+        }
+        *self = line;
+    }
+
+    /// Fills an empty line.
+    #[inline(never)]
+    fn read_from_start(&mut self, text: &'a [u8]) {
+        let (line, mut scan, mut best) = (self, Scan(text), None);
         while let [b'[', rest @ ..] = scan.0 {
             let mut inside = Scan(rest);
             // The uptime in seconds is the default clock, and the best.
             if let [b'0'..=b'9', ..] = rest
-                && let Some(uptime) = inside.scaled(9).filter(|_| inside.has("s]"))
+                && let Some(uptime) = inside.scaled_in_line(9).filter(|_| inside.has("s]"))
             {
                 (scan, line.fields, line.time) = (inside, line.fields + 1, checked_time(uptime));
                 best = Some((Clock::UptimeSeconds, None));
@@ -129,10 +141,10 @@ impl<'a> Decorated<'a> {
             scan.has(" ");
         }
         line.message = scan.0;
-        if let Some(number) = scan.expect("GC(").and_then(Scan::integer).filter(|_| scan.has(") ")) {
+        let number = scan.expect("GC(").and_then(Scan::short_digits).and_then(|number| u32::try_from(number).ok());
+        if let Some(number) = number.filter(|_| scan.has(") ")) {
             (line.number, line.message) = (Some(number), scan.0);
         }
-        line
     }
 
     /// The time since the epoch, and how many minutes the log's zone is ahead of UTC.
@@ -201,7 +213,8 @@ fn time(field: &[u8]) -> Option<Nanos> {
 pub fn split_duration(text: &[u8]) -> Option<(&[u8], Nanos)> {
     let (rest, word) = last_word(text.strip_suffix(b"s")?);
     let (digits, scale) = word.strip_suffix(b"m").map_or((word, 9), |digits| (digits, 6));
-    let nanoseconds = whole_number(digits, scale);
+    let mut scan = Scan(digits);
+    let nanoseconds = scan.scaled_in_line(scale).filter(|_| scan.0.is_empty());
     Some((rest.strip_suffix(b" ")?, checked_duration(nanoseconds?)?))
 }
 

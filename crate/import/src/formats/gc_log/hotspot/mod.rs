@@ -84,7 +84,7 @@ struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, whole: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        let Parsed { line, timed } = whole.parse();
+        let Parsed { line, timed } = &whole.parse();
         let stop = if line.number.is_none() { grammar::stop_outside_collections(line.message) } else { None };
         if line.is_certain() || line.collector().is_some() || stop.is_some() {
             self.fields = Some(line.fields);
@@ -102,14 +102,14 @@ impl LineReader for Reader {
             let generation = if bare.len() < line.message.len() { line.message[0] } else { 0 };
             Some(OpeningPause { number, kind, generation })
         });
-        self.choose_run(&line, opening, fragment.source_id);
-        self.run().note(&line, opening);
+        self.choose_run(line, opening, fragment.source_id);
+        self.run().note(line, opening);
         match (line.number, pause, stop) {
             (Some(_), Some(name), _) if line.is_detail || SUB_PAUSES.iter().any(|sub| starts(name, sub)) => {
                 Verdict::Record
             }
-            (Some(number), Some(_), _) => self.pause(number, line.message, timed, fragment),
-            (Some(number), None, _) => self.other_work(number, line.message, timed, fragment),
+            (Some(number), Some(_), _) => self.pause(number, line.message, *timed, fragment),
+            (Some(number), None, _) => self.other_work(number, line.message, *timed, fragment),
             (None, _, Some((activity, name, duration))) => {
                 let label = self.labels.get(&mut fragment.names, name, grammar::label);
                 self.run().push(activity, 0, label, duration, Heap::default());

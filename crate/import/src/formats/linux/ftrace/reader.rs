@@ -250,9 +250,9 @@ fn take_nameless(text: &[u8], line: Line<'_>, fragment: &mut Fragment) -> Verdic
 impl LineReader for Reader {
     #[inline]
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
-        match line.parse::<Option<Event<'_>>>() {
+        match &line.parse::<Option<Event<'_>>>() {
             Some(event) if event.name.is_empty() => take_nameless(event.fields, line, fragment),
-            Some(event) => Verdict::of(self.take_event(&event, line, fragment)),
+            Some(event) => Verdict::of(self.take_event(event, line, fragment)),
             None => self.take_other(line, fragment),
         }
     }
