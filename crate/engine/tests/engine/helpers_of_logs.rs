@@ -75,8 +75,8 @@ fn helpers_change_no_figure_of_the_corpus() {
 
 #[test]
 fn the_traces_of_the_warm_up_are_whole_and_go_to_helpers() {
-    // A task has four spans on threads, and a round of calls has three.
-    for (trace, spans) in WARM_UP_TRACES.iter().zip([4 * 12_000, 48_000, 3 * 24_000]) {
+    // A task has four spans on threads, a round of calls has three, and a round of kernel events has one.
+    for (trace, spans) in WARM_UP_TRACES.iter().zip_eq([4 * 12_000, 48_000, 3 * 24_000, 14_000]) {
         let text = trace.parts().concat();
         let (answer, adopted) = read(&text, 1 << 20, 2, &[]);
         let answer = answer.unwrap();

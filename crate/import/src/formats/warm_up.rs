@@ -36,11 +36,20 @@ const CALLS: &str = r#"10% 18000#.001000 read(3, "abc"..., 4096) = 1@ <0.0001%0>
 10% 18000#.003000 futex(0x7f0000001000, FUTEX_WAIT_BITSET_PRIVATE, 0, NULL) = 0 <0.000900>
 "#;
 
+const KERNEL_EVENTS: &str = "\
+app-10% [00%] .... #.001000: sys_read(fd: 3, buf: 7f00, count: 200)
+app-10% [00%] d... #.002000: sched_switch: prev_comm=app prev_pid=10% prev_prio=120 prev_state=S ==> next_comm=io next_pid=20% next_prio=120
+io-20% [00%] d... #.003000: sched_waking: comm=app pid=10% prio=120 target_cpu=00%
+io-20% [00%] d... #.004000: sched_switch: prev_comm=io prev_pid=20% prev_prio=120 prev_state=S ==> next_comm=app next_pid=10% next_prio=120
+app-10% [00%] .... #.005000: sys_read -> 0x@
+";
+
 /// The most common traces come first, since a dropped file ends the warm-up.
-pub const WARM_UP_TRACES: [WarmUpTrace; 3] = [
+pub const WARM_UP_TRACES: [WarmUpTrace; 4] = [
     WarmUpTrace { head: "[", record: TASK, count: 12_000, tail: "{}]" },
     WarmUpTrace { head: "", record: COLLECTION, count: 48_000, tail: "" },
     WarmUpTrace { head: "", record: CALLS, count: 24_000, tail: "" },
+    WarmUpTrace { head: "", record: KERNEL_EVENTS, count: 14_000, tail: "" },
 ];
 
 impl WarmUpTrace {
