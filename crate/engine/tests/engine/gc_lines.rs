@@ -130,6 +130,19 @@ proptest! {
 }
 
 #[test]
+fn a_log_of_go_opens_even_if_every_record_is_interrupted() {
+    for position in 1..go_pieces(1).len() {
+        let interrupted = |number| {
+            let mut pieces = go_pieces(number);
+            pieces.insert(position, "level=info msg=ready\n".to_owned());
+            pieces.concat()
+        };
+        let answer = open(interrupted(1) + &interrupted(2)).answer();
+        assert_eq!(answer.sum("gc.collections", "pause"), 2 * 11_089_000, "before piece {position}");
+    }
+}
+
+#[test]
 fn a_number_at_the_end_of_a_record_of_go_is_not_taken_for_the_programs() {
     let interrupted = |number, after: &str| {
         go_pieces(number)

@@ -73,12 +73,20 @@ struct Interrupted {
 }
 
 fn starts_here(start: &Start<'_>) -> bool {
-    let has_record = |start: Start<'_>| {
+    let is_whole = |start: &Start<'_>| {
         Found::in_line(start.line()).is_some_and(|found| found.record.is_complete() && !start.is_quoted(found.rest))
     };
-    // The first record may itself be interrupted, and then a whole one must follow soon.
-    let lines = if starts(start.line(), "gc ") { usize::MAX } else { 1 };
-    find(start.line(), "gc ").is_some() && Start::each_line(start.bytes).take(lines).any(has_record)
+    let Some(rest) = start.line().strip_prefix(b"gc ") else {
+        return find(start.line(), "gc ").is_some() && is_whole(start);
+    };
+    // The first record may itself be interrupted. Then its rest, or a whole record, must follow soon.
+    let mut first = Record::default();
+    first.advance(&mut Scan(rest));
+    let is_convincing = |later: Start<'_>| {
+        first.advance(&mut Scan(later.line()));
+        first.is_complete() || is_whole(&later)
+    };
+    is_whole(start) || Start::each_line(start.bytes).skip(1).any(is_convincing)
 }
 
 impl LineReader for Reader {
