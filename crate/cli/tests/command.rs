@@ -31,6 +31,12 @@ fn a_range_a_section_and_a_table_narrow_the_report() {
 }
 
 #[test]
+fn a_control_that_changes_the_findings_can_be_set_without_its_section() {
+    let text = printed("report go-gc.log node-gc.log --section summary --set gc.run=2");
+    assert!(text.contains("GC run: 2") && !text.contains("gc.collections"), "{text}");
+}
+
+#[test]
 fn failures_have_their_status_and_one_sentence() {
     for (words, expected, cause) in [
         ("report missing.json", 1, "missing.json could not be read"),
@@ -40,6 +46,8 @@ fn failures_have_their_status_and_one_sentence() {
         ("report build.json --from 2s --to 1s", 2, "--to must be later"),
         ("report build.json --from 11s", 2, "lasts 10.0 s"),
         ("report build.json --section gc", 2, "it has summary, spans, detail, threads"),
+        ("report go-gc.log node-gc.log --section summary --set gc.run=9", 2, "no choice “9”"),
+        ("report build.json --section summary --set flame.direction=up", 2, "no control “flame.direction”"),
         ("report build.json --group-by nope", 2, "no argument “nope”"),
         ("report build.json --keep /(/", 2, "not a regular expression"),
         ("compare build.json build.json --fail-above 10", 2, "such as 10%"),

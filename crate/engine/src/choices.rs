@@ -34,6 +34,11 @@ const NUMBERED: &str = "detail.span timeline.span timeline.area timeline.threads
     joins.stolen_rows mpi.log mpi.rank build.number request.number bigslice.invocation cumulative.threads io.series";
 const AROUND_NUMBERS: &str = "all async at down g i read span thread u up write";
 
+/// Whether a choice of this control has an effect outside the section that shows the control.
+pub fn is_shared(control: &str) -> bool {
+    NAMED.iter().any(|&(named, _)| named == control)
+}
+
 /// The choices that must be named wherever their figures go.
 pub fn chips(query: &Query) -> Vec<Chip> {
     let chip = |&(control, title): &(&str, &str)| {

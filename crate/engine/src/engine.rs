@@ -8,7 +8,7 @@ use tracedrop_analysis::{
     Analyzer, Context, SectionSpec, chosen_architecture, chosen_argument, has_detail, wanted_arguments,
 };
 use tracedrop_import::{LoadError, Loader, Options};
-use tracedrop_report::{Block, Query, Report, Section, SourceSummary};
+use tracedrop_report::{Block, Control, Query, Report, Section, SourceSummary};
 use tracedrop_trace::{Argument, Trace};
 
 use crate::host::EngineHost;
@@ -110,6 +110,12 @@ impl Engine {
             findings,
             ..Report::new(self.source.clone(), sections)
         }
+    }
+
+    /// The controls of the usual sections whose choices also change the findings or other sections.
+    pub fn shared_controls(&mut self, query: &Query) -> Vec<Control> {
+        let report = self.report_on_demand(query, &self.usual_section_ids());
+        report.controls().filter(|control| crate::choices::is_shared(&control.id)).cloned().collect()
     }
 
     /// What a comparison keeps of this run.

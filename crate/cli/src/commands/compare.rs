@@ -63,7 +63,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         sides.iter_mut().zip(distinct_names(&paths)).for_each(|(side, name)| side.name = name);
     }
     let (report, gate) = compare_sides(sides.each_mut(), &query);
-    arguments.choices.check(&sides.each_ref().map(|side| side.keys_if_argument_is_absent(&query)), &report)?;
+    arguments
+        .choices
+        .check(&sides.each_ref().map(|side| side.keys_if_argument_is_absent(&query)), report.controls())?;
     match arguments.printing.print(report, arguments.choices.is_grouped_or_filtered()) {
         // A pipeline still needs the verdict if its reader has had enough.
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}

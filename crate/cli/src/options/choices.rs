@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tracedrop_engine::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
-use tracedrop_report::{Query, Report};
+use tracedrop_report::{Control, Query, Report};
 
 use crate::failure::Failure;
 
@@ -48,19 +48,32 @@ impl Choices {
         self.group_by.is_some() || self.keep.is_some() || self.leave_out.is_some()
     }
 
+    /// Whether the report shows every control that is set.
+    pub fn are_shown_in(&self, report: &Report) -> bool {
+        self.settings().all(|(id, _)| report.controls().any(|control| control.id == *id))
+    }
+
+    /// A detail and a comparison's row are opened by links, and have no controls.
+    fn settings(&self) -> impl Iterator<Item = &(String, String)> {
+        let is_linked =
+            |id: &str| id.starts_with("detail.") || ["compare.table", "compare.row", "timeline.area"].contains(&id);
+        self.set.iter().filter(move |(id, _)| !is_linked(id))
+    }
+
     /// Refuses choices that took no effect. `keys` has the arguments of each input that lacks the chosen argument.
-    pub fn check(&self, keys: &[Option<BTreeSet<String>>], report: &Report) -> Result<(), Failure> {
+    pub fn check<'a>(
+        &self,
+        keys: &[Option<BTreeSet<String>>],
+        controls: impl Iterator<Item = &'a Control> + Clone,
+    ) -> Result<(), Failure> {
         if let Some(key) = chosen_argument(&self.query()).filter(|_| keys.iter().all(Option::is_some)) {
             let keys: BTreeSet<_> = keys.iter().flatten().flatten().map(String::as_str).collect();
             return Err(Failure::no_such("argument", key, keys.into_iter()));
         }
-        let controls = report.controls();
-        // A detail and a comparison's row are opened by links, and have no controls.
-        let is_linked =
-            |id: &str| id.starts_with("detail.") || ["compare.table", "compare.row", "timeline.area"].contains(&id);
-        for (id, value) in self.set.iter().filter(|(id, _)| !is_linked(id)) {
+        for (id, value) in self.settings() {
             let Some(control) = controls.clone().find(|control| control.id == *id) else {
-                return Err(Failure::no_such("control", id, controls.map(|control| control.id.as_str())));
+                let known: BTreeSet<_> = controls.map(|control| control.id.as_str()).collect();
+                return Err(Failure::no_such("control", id, known.into_iter()));
             };
             if !control.chosen.contains(value) {
                 let known = control.options.iter().map(|option| option.value.as_str());
