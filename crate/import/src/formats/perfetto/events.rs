@@ -1,6 +1,5 @@
 //! Track events, in their present form and their old one.
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
     BeginOrEnd, BeginOrEndKind, FileOffset, Fragment, Label, LabelId, NameId, Nanos, ProblemKind, TrackId,
@@ -11,8 +10,9 @@ use super::annotations::Annotations;
 use super::clocks::{Clocks, MONOTONIC};
 use super::counters::{Carrier, Counters};
 use super::flows;
+use super::labels::Labels;
 use super::packets::DAMAGED;
-use super::sequence::{InternedNames, Sequence};
+use super::sequence::Sequence;
 use super::track_event::Event;
 use super::tracks::Tracks;
 use crate::parse::protobuf::Field;
@@ -21,10 +21,6 @@ const FIRST_UNKNOWN_TYPE: u64 = 6;
 
 pub const NO_TIME: ProblemKind = ProblemKind::skipped(
     "Events were skipped because they lack a usable time or duration, or a snapshot of their clock.",
-);
-const NO_NAME: ProblemKind = ProblemKind::repaired(
-    "missing_names",
-    "Spans are called [No name]. The packets that define their names are missing, or come on a sequence whose state was never cleared.",
 );
 pub const NO_TRACK: ProblemKind = ProblemKind::repaired(
     "missing_tracks",
@@ -40,6 +36,7 @@ pub struct Events {
     pub tracks: Tracks,
     pub annotations: Annotations,
     counters: Counters,
+    labels: Labels,
     /// The label of ends, which need no name.
     unnamed: LabelId,
     lanes: FxHashMap<u64, NameId>,
@@ -149,7 +146,7 @@ impl Events {
             (Some(phase @ (b's' | b't' | b'f')), _) => {
                 let thread = uuid.map_or(sequence.thread, |uuid| self.tracks.thread_of(uuid));
                 let (thread, legacy) = thread.zip(event.legacy).ok_or(&OTHER_KIND)?;
-                let label = label(message, &event, false, sequence, file_offset, fragment);
+                let label = self.labels.of(message, &event, false, sequence, file_offset, fragment);
                 fragment.flow_event(flows::of_phase(phase, legacy, label, thread, time, file_offset));
                 return Ok(());
             }
@@ -163,7 +160,7 @@ impl Events {
         clocks.note(time);
         let needs_name = !matches!(shape, Shape::BeginOrEnd(BeginOrEndKind::End));
         let label = if needs_name || phase.is_some() {
-            label(message, &event, needs_name, sequence, file_offset, fragment)
+            self.labels.of(message, &event, needs_name, sequence, file_offset, fragment)
         } else {
             self.unnamed
         };
@@ -261,45 +258,4 @@ fn old_time(field: Field<'_>, sequence: &mut Sequence, clocks: &mut Clocks) -> O
         time = *sequence.microseconds.insert(sequence.microseconds?.checked_add(time)?);
     }
     clocks.time(sequence.number, Some(MONOTONIC), microseconds(time as u64)?.0 as u64)
-}
-
-#[inline(always)]
-fn label(
-    message: Field<'_>,
-    event: &Event<'_>,
-    needs_name: bool,
-    sequence: &Sequence,
-    file_offset: FileOffset,
-    fragment: &mut Fragment,
-) -> LabelId {
-    let name = event.name.and_then(|name| name_in(name, &sequence.event_names, fragment));
-    let category = if event.has_more_categories {
-        Some(joined_categories(message, sequence, fragment))
-    } else {
-        event.category.and_then(|category| name_in(category, &sequence.categories, fragment))
-    };
-    let name = name.unwrap_or_else(|| missing_name(needs_name, file_offset, fragment));
-    fragment.labels.intern(Label { name, category: category.unwrap_or_default() })
-}
-
-/// A field holds either a text or the id of an interned one.
-#[inline(always)]
-fn name_in(field: Field<'_>, interned: &InternedNames, fragment: &mut Fragment) -> Option<NameId> {
-    field.bytes.map_or_else(|| interned.get(field.value), |text| Some(fragment.names.intern_bytes(text)))
-}
-
-#[inline(never)]
-fn joined_categories(message: Field<'_>, sequence: &Sequence, fragment: &mut Fragment) -> NameId {
-    let interned =
-        message.fields().values(3).filter_map(|id| Some(fragment.names[sequence.categories.get(id)?].into()));
-    let all = interned.chain(message.fields().all(22).map(|field| String::from_utf8_lossy(field.text()))).join(",");
-    fragment.names.intern(&all)
-}
-
-#[cold]
-fn missing_name(is_needed: bool, file_offset: FileOffset, fragment: &mut Fragment) -> NameId {
-    if is_needed {
-        fragment.problems.record(&NO_NAME, file_offset);
-    }
-    fragment.names.intern("[No name]")
 }

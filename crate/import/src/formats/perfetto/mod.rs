@@ -7,6 +7,7 @@ mod counters;
 mod events;
 mod flows;
 mod kernel;
+mod labels;
 mod loss_statistics;
 mod machines;
 mod packet;

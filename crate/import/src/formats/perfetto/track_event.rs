@@ -33,13 +33,14 @@ impl<'a> Event<'a> {
         const ANNOTATION: u64 = counted_tag(4);
         const TASK_ORIGIN: u64 = counted_tag(5);
         let (mut rest, mut kind, mut has_annotations) = (Bytes(bytes), 0, false);
+        let mut has_more_categories = false;
         let (mut track, mut name, mut category, mut extra_value) = (None, None, None, None);
         while !rest.0.is_empty() {
             match tag_and_varint(&mut rest)? {
                 (KIND, value) => kind = value,
                 (TRACK, value) => track = Some(value),
                 (NAME, value) => name = Some(value),
-                (CATEGORY, value) if category.is_none() => category = Some(value),
+                (CATEGORY, value) => has_more_categories |= category.replace(value).is_some(),
                 (EXTRA_VALUE, value) if extra_value.is_none() => extra_value = Some(value),
                 (ANNOTATION | TASK_ORIGIN, length) => has_annotations = rest.take(length).map(|_| true)?,
                 (tag, length) if is_typed_argument(tag) => drop(rest.take(length)?),
@@ -48,7 +49,16 @@ impl<'a> Event<'a> {
         }
         let field = |number, value: Option<u64>| value.map(|value| Field { number, value, bytes: None });
         let (name, category, extra_value) = (field(10, name), field(3, category), field(12, extra_value));
-        Some(Event { kind, track, name, category, extra_value, has_annotations, ..Event::default() })
+        Some(Event {
+            kind,
+            track,
+            name,
+            category,
+            has_more_categories,
+            extra_value,
+            has_annotations,
+            ..Event::default()
+        })
     }
 
     #[inline(always)]
