@@ -106,7 +106,7 @@ impl Process {
             _ => JoinStep::Lead,
         };
         let join = Join { time, heap: word(0)? as u16, stage: word(14)? as u16, step };
-        // In WebAssembly an entry is copied through the stack, which takes longer than the look-up.
+        // In WebAssembly the map's `entry` is copied through the stack, which takes longer than the look-up.
         match self.joins.get_mut(&thread) {
             Some(joins) => joins.push(join),
             None => self.add_thread(thread).push(join),

@@ -74,9 +74,7 @@ impl Machine {
         }
         let Machine { fragment, events, clocks, .. } = self;
         let sequence = &mut self.sequences[number];
-        if !sequence.has_packets {
-            sequence.has_packets = true;
-        }
+        sequence.has_packets = true;
         if let Some(snapshot) = packet.content.filter(|content| content.number == 6) {
             clocks.add_snapshot(number, snapshot);
             if !packet.has_more_content {
@@ -86,15 +84,15 @@ impl Machine {
         if packet.flags & NEEDS_STATE != 0 && !sequence.is_valid {
             return fragment.problems.record(&WITHOUT_STATE, file_offset);
         }
+        // A closure here would not be inlined, and would force the packet into memory.
         let time = match packet.timestamp {
             Some(timestamp) => clocks.time(number, packet.clock.or(sequence.clock), timestamp),
             None => None,
         };
         match packet.content {
             Some(event) if event.number == 11 && packet.sequence.is_some() && !packet.has_more_content => {
-                if let Err(kind) =
-                    events.take(event.text(), PacketContext { time, sequence, clocks, file_offset, fragment })
-                {
+                let context = PacketContext { time, sequence, clocks, file_offset, fragment };
+                if let Err(kind) = events.take(event.text(), context) {
                     fragment.problems.record(kind, file_offset);
                 }
             }
@@ -154,8 +152,8 @@ impl Machine {
             match content.number {
                 11 if !has_sequence => outcome = Err(&WITHOUT_SEQUENCE),
                 11 => {
-                    outcome =
-                        events.take_any(content.text(), PacketContext { time, sequence, clocks, file_offset, fragment })
+                    let context = PacketContext { time, sequence, clocks, file_offset, fragment };
+                    outcome = events.take_any(content.text(), context);
                 }
                 2 | 43 | 44 | 54 | 60 | 61 | 66 if !content.is_whole() => outcome = Err(&DAMAGED),
                 60 => {
