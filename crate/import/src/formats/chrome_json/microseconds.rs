@@ -24,10 +24,21 @@ pub fn of(text: &[u8]) -> Option<Nanos> {
 #[inline(always)]
 pub fn within<const N: usize>(bytes: &[u8; N], number: Range<usize>) -> Option<Nanos> {
     #[inline(never)]
-    fn unusual(text: &[u8]) -> Option<Nanos> {
-        of(text)
+    fn longer<const N: usize>(bytes: &[u8; N], number: Range<usize>) -> Option<Nanos> {
+        from_epoch(bytes, number.clone()).or_else(|| of(bytes.get(number)?))
     }
-    aligned_on_point(bytes, number.clone()).or_else(|| unusual(bytes.get(number)?))
+    aligned_on_point(bytes, number.clone()).or_else(|| longer(bytes, number))
+}
+
+/// A time from the epoch has three more digits than a vector holds.
+#[inline(always)]
+fn from_epoch<const N: usize>(bytes: &[u8; N], Range { start, end }: Range<usize>) -> Option<Nanos> {
+    let (whole, fraction) = bytes.get(start..end)?.split_first_chunk::<16>()?;
+    let are_digits = (u8x16::from_array(*whole) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(0x80 - 10));
+    (are_digits.to_bitmask() == 0 && matches!(fraction, [] | [b'.', ..])).then_some(())?;
+    let high = whole[..3].iter().fold(0, |high, digit| 10 * high + u64::from(digit - b'0'));
+    let low = aligned_on_point(bytes, start + 3..end)?;
+    Nanos::checked((high * 10u64.pow(16) + low.0 as u64).try_into().ok()?)
 }
 
 #[inline(always)]
@@ -75,12 +86,23 @@ mod tests {
         assert_eq!(["", "-1", "1.2345", "1.2.3", "12345678901234"].map(quick), [None; 5]);
     }
 
+    #[test]
+    fn a_time_from_the_epoch_keeps_its_nanoseconds() {
+        let quick = |text| {
+            let (bytes, number) = among("9", text, ".");
+            from_epoch(&bytes, number).map(|time| time.0)
+        };
+        let taken = ["1712195496123008", "1712195496123008.057"].map(quick);
+        assert_eq!(taken, [1_712_195_496_123_008_000, 1_712_195_496_123_008_057].map(Some));
+        assert_eq!(["1712195496123.08", "17121954961230085", "9999999999999999"].map(quick), [None; 3]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 5000, ..ProptestConfig::default() })]
 
         #[test]
         fn the_bytes_around_a_number_do_not_matter(
-            before in "[0-9.:]{0,30}", text in "-?[0-9]{0,17}[.,/:e]?[0-9.]{0,5}", after in "[0-9.,]{0,5}",
+            before in "[0-9.:]{0,30}", text in "(-?[0-9]{0,17}|[0-9]{16})[.,/:e]?[0-9.]{0,5}", after in "[0-9.,]{0,5}",
         ) {
             let (bytes, number) = among(&before, &text, &after);
             prop_assert_eq!(within(&bytes, number), of(text.as_bytes()));
