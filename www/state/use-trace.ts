@@ -3,7 +3,7 @@
 import { proxy } from "comlink";
 import { useRef, useState } from "preact/hooks";
 import type { Connection } from "../client/connection";
-import type { NamedFile } from "../client/list-files";
+import { learnSizes, MAX_LISTED_FILES, type NamedFile } from "../client/list-files";
 import { renewSpare, takeSpare } from "../client/spare-worker";
 import type { View } from "../wasm/tracedrop";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
@@ -50,6 +50,9 @@ interface Load {
   end(outcome: Outcome): void;
 }
 
+/** Files that are read again, or a new drop that is still being listed. */
+type PendingRequest = LoadRequest | Promise<Files>;
+
 type Listing = NamedFile[] | Promise<NamedFile[]>;
 
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
@@ -87,7 +90,7 @@ export function useTrace() {
     update({ open: undefined, error: messageOf(error) });
   }
 
-  function read(pendingRequest: LoadRequest | Promise<LoadRequest>): Promise<Outcome> {
+  function read(pendingRequest: PendingRequest): Promise<Outcome> {
     endLoad("replaced");
     return new Promise((end) => {
       latest.load = { connection: takeSpare(), end };
@@ -95,7 +98,7 @@ export function useTrace() {
     });
   }
 
-  async function run(load: Load, pendingRequest: LoadRequest | Promise<LoadRequest>) {
+  async function run(load: Load, pendingRequest: PendingRequest) {
     const { connection } = load;
     let request: LoadRequest | undefined;
     function fail(error: unknown) {
@@ -106,9 +109,14 @@ export function useTrace() {
     connection.onCrash = fail;
     update({ error: undefined, progress: { name: "the files", bytes: 0, totalBytes: 0, seconds: 0 } });
     try {
-      request = await pendingRequest;
+      const listed = await pendingRequest;
+      const all = [...listed.files, ...listed.comparedFiles];
+      // The sizes of so many files would hold up the refusal for many seconds.
+      if (all.length >= MAX_LISTED_FILES) await connection.call((engine) => engine.checkCount(all.length));
+      await learnSizes(all, () => latest.load === load);
+      if (latest.load !== load) return;
+      request = { drop: Date.now(), selection: selectionIn(latest.link, listed) ?? NOTHING_CHOSEN, ...listed };
       const { files, comparedFiles, selection } = request;
-      const all = [...files, ...comparedFiles];
       const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
       const [totalBytes, start] = [totalSize(all), performance.now()];
       // Progress comes on a channel of its own, so it can arrive after the answer.
@@ -128,22 +136,16 @@ export function useTrace() {
     }
   }
 
-  const request = (files: Files): LoadRequest => ({
-    ...files,
-    drop: Date.now(),
-    selection: selectionIn(latest.link, files) ?? NOTHING_CHOSEN,
-  });
-
   function open(listing: Listing) {
     // While a report is shown, the address is that report's and no link that waits for a file.
     latest.link = latest.state.open && !latest.state.isAway ? "" : location.hash;
-    void read(Promise.resolve(listing).then((files) => request({ files, comparedFiles: [] })));
+    void read(Promise.resolve(listing).then((files) => ({ files, comparedFiles: [] })));
   }
 
   function compare(listing: Listing) {
     const { open: first, isAway } = latest.state;
     if (!first || isAway) return open(listing);
-    void read(Promise.resolve(listing).then((comparedFiles) => request({ files: first.files, comparedFiles })));
+    void read(Promise.resolve(listing).then((comparedFiles) => ({ files: first.files, comparedFiles })));
   }
 
   function close() {

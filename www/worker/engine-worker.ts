@@ -31,6 +31,8 @@ const engine = {
     helpers = helperPorts.map((port) => wrap<HelperService>(port));
   },
 
+  checkCount: (files: number) => Plan.checkCount(files),
+
   async open(files: NamedFile[], comparedFiles: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
     let [done, lastReportedAt] = [0, 0];
     const onRead = (bytes: number) => {

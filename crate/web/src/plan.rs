@@ -16,8 +16,14 @@ impl Plan {
     /// The last `compared_count` of `names` are compared with the others.
     #[wasm_bindgen(constructor)]
     pub fn new(names: Vec<String>, compared_count: usize, query: JsQuery) -> Result<Plan, JsError> {
-        tracedrop_engine::Loader::check_count(names.len())?;
+        Plan::check_count(names.len())?;
         Ok(Plan(runs::Plan::new(&names, compared_count, &serde_wasm_bindgen::from_value(query.into())?)))
+    }
+
+    /// Throws one sentence if a drop has too many files.
+    #[wasm_bindgen(js_name = checkCount)]
+    pub fn check_count(files: usize) -> Result<(), JsError> {
+        Ok(tracedrop_engine::Loader::check_count(files)?)
     }
 
     /// The positions of the files to load next, if there are any.
