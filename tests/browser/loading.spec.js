@@ -64,43 +64,6 @@ test("Cancel stops a load that would take minutes, and the next file opens", asy
   await open(page, fixture("build.json"));
 });
 
-test("Cancel works while the browser is still giving the sizes of many files", async ({ page }) => {
-  // At this pace the sizes take 100 s, so on any machine Cancel comes first unless the page is blocked.
-  await page.evaluate(() => {
-    const { get } = Object.getOwnPropertyDescriptor(Blob.prototype, "size");
-    window.measured = new Set();
-    Object.defineProperty(File.prototype, "size", {
-      get() {
-        const end = performance.now() + (window.measured.has(this) ? 0 : 200);
-        while (performance.now() < end);
-        window.measured.add(this);
-        return get.call(this);
-      },
-    });
-  });
-  const file = (_, n) => ({ name: `${n}.json`, mimeType: "text/plain", buffer: Buffer.from("[]") });
-  await pick(page, Array.from({ length: 500 }, file));
-  await page.getByRole("button", { name: "Cancel" }).click();
-  await expectState(page, "idle");
-  const count = await page.evaluate(() => window.measured.size);
-  expect(count).toBeGreaterThan(0);
-  expect(count).toBeLessThan(500);
-  await open(page, fixture("build.json"));
-  expect(await page.evaluate(() => window.measured.size)).toBe(count + 1);
-});
-
-test("too many files are refused before the browser is asked for any size", async ({ page }) => {
-  const picker = page.locator("input[type=file]").first();
-  await picker.evaluate((input) => {
-    window.sizesGiven = 0;
-    const file = Object.defineProperty(new File(["[]"], "a.json"), "size", { get: () => ++window.sizesGiven });
-    Object.defineProperty(input, "files", { value: Array(100_001).fill(file) });
-  });
-  await picker.dispatchEvent("change");
-  await expect(page.getByRole("alert")).toContainText("more than 100,000 files");
-  expect(await page.evaluate(() => window.sizesGiven)).toBe(0);
-});
-
 test("a streamed file that is cut short shows its good part and the position", async ({ page }) => {
   const bytes = readFileSync(manyNames(100_000)).subarray(0, 5_000_000);
   const path = written("cut.json", bytes);

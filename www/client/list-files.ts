@@ -10,7 +10,6 @@ type ItemWithHandle = DataTransferItem & { getAsFileSystemHandle?(): Promise<Fil
 
 /** One more than the engine takes, so that a drop of a whole disk is refused without being listed to its end. */
 export const MAX_LISTED_FILES = 100_001;
-const SLICE_MS = 80;
 
 /**
  * On a page that was opened from disk, Chromium lets a script list a folder only through its handle. A handle hides files
@@ -20,23 +19,6 @@ export const LISTS_BY_HANDLE = location.protocol === "file:" && "getAsFileSystem
 
 export function pickedFiles(files: Iterable<File>): NamedFile[] {
   return Array.from(files, (file) => ({ name: file.webkitRelativePath || file.name, blob: file }));
-}
-
-/**
- * The browser blocks the page while it looks up a file's size for the first time, which takes a second for 5,000 files.
- * So this asks for the sizes in slices, between which the page can paint and Cancel can be pressed.
- */
-export async function learnSizes(files: NamedFile[], isWanted: () => boolean) {
-  let sliceEnd = performance.now() + SLICE_MS;
-  for (const { blob } of files) {
-    // A hidden tab has nothing to paint, and its timers wait for a second or more.
-    if (performance.now() > sliceEnd && !document.hidden) {
-      await new Promise((resume) => setTimeout(resume));
-      if (!isWanted()) return;
-      sliceEnd = performance.now() + SLICE_MS;
-    }
-    Reflect.get(blob, "size");
-  }
 }
 
 export async function droppedFiles(transfer: DataTransfer): Promise<NamedFile[]> {

@@ -6,7 +6,8 @@ const MIN_BYTES_TO_ESTIMATE = 1e7;
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString("en")} MB`;
 
 function describe({ bytes, totalBytes, seconds }: Progress): string {
-  if (totalBytes > 0 && bytes >= totalBytes) return "Computing the report…";
+  if (totalBytes === 0) return `${megabytes(bytes)} so far`;
+  if (bytes >= totalBytes) return "Computing the report…";
   const amount = `${megabytes(bytes)} of ${megabytes(totalBytes)}`;
   const left = Math.ceil(((totalBytes - bytes) / bytes) * seconds);
   // The first moments of a load go to starting up, and say nothing about its speed.
@@ -28,7 +29,7 @@ export function Loading({ progress, isOverReport, onCancel }: Props) {
   return (
     <Box class={isOverReport ? "notice" : "loading"} aria-label="Loading">
       <Title>Reading {name}</Title>
-      <progress aria-label="Bytes read" max={totalBytes || 1} value={bytes} />
+      <progress aria-label="Bytes read" max={totalBytes || 1} value={Math.min(bytes, totalBytes)} />
       <p>{describe(progress)}</p>
       <button type="button" onClick={onCancel}>
         Cancel

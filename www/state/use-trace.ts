@@ -3,7 +3,8 @@
 import { proxy } from "comlink";
 import { useRef, useState } from "preact/hooks";
 import type { Connection } from "../client/connection";
-import { learnSizes, MAX_LISTED_FILES, type NamedFile } from "../client/list-files";
+import { handOver } from "../client/hand-over";
+import { MAX_LISTED_FILES, type NamedFile } from "../client/list-files";
 import { renewSpare, takeSpare } from "../client/spare-worker";
 import type { View } from "../wasm/tracedrop";
 import { NOTHING_CHOSEN, queryOf, type Selection } from "./selection";
@@ -12,6 +13,7 @@ import { clearUrlHash, selectionIn, totalSize } from "./url-hash";
 export interface Progress {
   name: string;
   bytes: number;
+  /** Zero until the sizes of all files are known. */
   totalBytes: number;
   seconds: number;
 }
@@ -54,6 +56,8 @@ interface Load {
 type PendingRequest = LoadRequest | Promise<Files>;
 
 type Listing = NamedFile[] | Promise<NamedFile[]>;
+
+const byName = (a: NamedFile, b: NamedFile) => (a.name < b.name ? -1 : Number(a.name > b.name));
 
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
@@ -98,6 +102,20 @@ export function useTrace() {
     });
   }
 
+  /** Gives a function that updates the progress. */
+  function showProgress(load: Load, files: NamedFile[]) {
+    const name = files.length === 1 ? (files[0]?.name ?? "") : `${files.length.toLocaleString("en")} files`;
+    const start = performance.now();
+    let progress = { name, bytes: 0, totalBytes: 0, seconds: 0 };
+    function advance(change: Partial<Progress>) {
+      progress = { ...progress, ...change, seconds: (performance.now() - start) / 1000 };
+      // Progress comes on a channel of its own, so it can arrive after the answer.
+      if (latest.load === load) update({ progress });
+    }
+    advance({});
+    return advance;
+  }
+
   async function run(load: Load, pendingRequest: PendingRequest) {
     const { connection } = load;
     let request: LoadRequest | undefined;
@@ -110,23 +128,21 @@ export function useTrace() {
     update({ error: undefined, progress: { name: "the files", bytes: 0, totalBytes: 0, seconds: 0 } });
     try {
       const listed = await pendingRequest;
-      const all = [...listed.files, ...listed.comparedFiles];
+      const all = [...listed.files.toSorted(byName), ...listed.comparedFiles.toSorted(byName)];
       // The sizes of so many files would hold up the refusal for many seconds.
       if (all.length >= MAX_LISTED_FILES) await connection.call((engine) => engine.checkCount(all.length));
-      await learnSizes(all, () => latest.load === load);
-      if (latest.load !== load) return;
+      const handedOver = handOver(all, connection);
+      // A link is recognised by the files' sizes, and its choices can change how they are read.
+      if (latest.link) await handedOver;
       request = { drop: Date.now(), selection: selectionIn(latest.link, listed) ?? NOTHING_CHOSEN, ...listed };
-      const { files, comparedFiles, selection } = request;
-      const name = all.length === 1 ? (all[0]?.name ?? "") : `${all.length.toLocaleString("en")} files`;
-      const [totalBytes, start] = [totalSize(all), performance.now()];
-      // Progress comes on a channel of its own, so it can arrive after the answer.
-      const onProgress = (bytes: number) => {
-        const seconds = (performance.now() - start) / 1000;
-        if (latest.load === load) update({ progress: { name, bytes, totalBytes, seconds } });
-      };
-      onProgress(0);
-      const query = queryOf(selection);
-      await connection.call((engine) => engine.open(files, comparedFiles, query, proxy(onProgress)));
+      const { comparedFiles, selection } = request;
+      const advance = showProgress(load, all);
+      const [names, query] = [all.map(({ name }) => name), queryOf(selection)];
+      const onProgress = proxy((bytes: number) => advance({ bytes }));
+      await Promise.all([
+        handedOver.then(() => advance({ totalBytes: totalSize(all) })),
+        connection.call((engine) => engine.open(names, comparedFiles.length, query, onProgress)),
+      ]);
       const firstView = await connection.call((engine) =>
         engine.view(query, selection.section, selection.tables, false),
       );

@@ -13,10 +13,12 @@ import {
   warmUpTrace,
 } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
+import { Inbox } from "./inbox";
 import { readFiles } from "./read-files";
 
 const PROGRESS_INTERVAL_MS = 250;
 
+const inbox = new Inbox();
 let helpers: Remote<HelperService>[];
 let session: Session;
 
@@ -33,7 +35,10 @@ const engine = {
 
   checkCount: (files: number) => Plan.checkCount(files),
 
-  async open(files: NamedFile[], comparedFiles: NamedFile[], query: Query, onProgress: (bytes: number) => void) {
+  add: (files: NamedFile[]) => inbox.add(files),
+
+  /** The files come through `add`, in the order of `names`. The last `comparedCount` are compared with the others. */
+  async open(names: string[], comparedCount: number, query: Query, onProgress: (bytes: number) => void) {
     let [done, lastReportedAt] = [0, 0];
     const onRead = (bytes: number) => {
       done += bytes;
@@ -41,22 +46,11 @@ const engine = {
       lastReportedAt = performance.now();
       onProgress(done);
     };
-    const byName = (a: NamedFile, b: NamedFile) => (a.name < b.name ? -1 : Number(a.name > b.name));
-    const all = [...files.toSorted(byName), ...comparedFiles.toSorted(byName)];
-    const plan = new Plan(
-      all.map(({ name }) => name),
-      comparedFiles.length,
-      query,
-    );
+    const plan = new Plan(names, comparedCount, query);
     await Promise.all(helpers.map((helper) => helper.prepare(query)));
     for (let wanted = plan.wanted(); wanted; wanted = plan.wanted()) {
       const loadSession = new LoadSession(wanted.length, query);
-      await readFiles(
-        loadSession,
-        Array.from(wanted).flatMap((position) => all[position] ?? []),
-        helpers,
-        onRead,
-      );
+      await readFiles(loadSession, inbox.at(wanted), wanted.length, helpers, onRead);
       onProgress(done);
       // The helpers' memory is freed before the trace is assembled, which needs the most.
       if (plan.isAtLastStep()) endHelpers();
@@ -68,7 +62,8 @@ const engine = {
 
   async runWarmUp(position: number): Promise<View> {
     const query = { range: null, choices: {}, width: 1000 };
-    await engine.open([{ name: "warm-up", blob: warmUpTrace(position) }], [], query, () => {});
+    inbox.add([{ name: "warm-up", blob: warmUpTrace(position) }]);
+    await engine.open(["warm-up"], 0, query, () => {});
     return session.view(query, "", {}, false);
   },
 

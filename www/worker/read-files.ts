@@ -16,22 +16,29 @@ type Helpers = Remote<HelperService>[];
 
 const isSmall = ({ blob }: NamedFile) => blob.size <= LoadSession.largestSmallFile();
 
-export async function readFiles(loadSession: LoadSession, files: NamedFile[], helpers: Helpers, onRead: OnRead) {
+export async function readFiles(
+  loadSession: LoadSession,
+  files: AsyncIterable<NamedFile>,
+  fileCount: number,
+  helpers: Helpers,
+  onRead: OnRead,
+) {
   const batches = inBatches(files);
-  function parseAhead(index: number) {
-    const batch = batches[index];
-    if (!batch?.every(isSmall) || files.length === 1) return undefined;
+  let [turn, readCount] = [0, 0];
+  async function parseAhead() {
+    const helper = helpers[turn++ % helpers.length];
+    const { value: batch } = await batches.next();
+    if (!batch?.every(isSmall) || fileCount === 1) return { batch };
     const [sizes, blobs] = [batch.map(({ name, blob }) => ({ name, size: blob.size })), batch.map(({ blob }) => blob)];
-    return helpers[index % helpers.length]?.parseSmall(sizes, new Blob(blobs));
+    return { batch, parsedFiles: await helper?.parseSmall(sizes, new Blob(blobs)) };
   }
-  const batchesAhead = Math.max(1, helpers.length * BATCHES_AHEAD_PER_HELPER);
-  const ahead = Array.from({ length: batchesAhead }, (_, index) => parseAhead(index));
+  const ahead = Array.from({ length: Math.max(1, helpers.length * BATCHES_AHEAD_PER_HELPER) }, parseAhead);
 
-  for (const [index, batch] of batches.entries()) {
-    ahead.push(parseAhead(index + batchesAhead));
-    const parsedFiles = await ahead.shift();
+  while (readCount < fileCount) {
+    ahead.push(parseAhead());
+    const { batch = [], parsedFiles } = (await ahead.shift()) ?? {};
     for (const [position, file] of batch.entries()) {
-      if (file !== files[0] && !loadSession.admits(file.name)) return;
+      if (readCount++ > 0 && !loadSession.admits(file.name)) return;
       const parsedFile = parsedFiles?.[position];
       if (parsedFile) {
         loadSession.begin(file.name, file.blob, onRead, 0);
@@ -49,19 +56,18 @@ export async function readFiles(loadSession: LoadSession, files: NamedFile[], he
 }
 
 /** Neighbours that together are no larger than a small file share a batch. */
-function inBatches(files: NamedFile[]): NamedFile[][] {
-  const batches: NamedFile[][] = [];
+async function* inBatches(files: AsyncIterable<NamedFile>): AsyncGenerator<NamedFile[], undefined> {
+  let batch: NamedFile[] = [];
   let bytes = 0;
-  for (const file of files) {
-    const last = batches.at(-1);
+  for await (const file of files) {
     bytes += file.blob.size;
-    if (last && last.length < MAX_FILES_PER_BATCH && bytes <= LoadSession.largestSmallFile()) last.push(file);
-    else {
-      batches.push([file]);
-      bytes = file.blob.size;
+    if (batch.length >= MAX_FILES_PER_BATCH || (batch.length > 0 && bytes > LoadSession.largestSmallFile())) {
+      yield batch;
+      [batch, bytes] = [[], file.blob.size];
     }
+    batch.push(file);
   }
-  return batches;
+  yield batch;
 }
 
 /** Returns `false` for an archive, or if the helpers could not read the file. The loader must then read it itself. */
