@@ -13,16 +13,18 @@ const MOST_COST_OF_BLANKS = 2;
 const againstQuarter = (/** @type {number} */ growth) =>
   `${growth.toFixed(1)}× as long as a quarter (at most ${MOST_GROWTH}×)`;
 
-const span = (/** @type {number[]} */ ...[name, tid, ts, dur]) =>
-  `{"ph":"X","name":"name ${name}","pid":1,"tid":${tid},"ts":${ts},"dur":${dur}}`;
+const span = (/** @type {number[]} */ ...[name, tid, ts, dur, pid = 1]) =>
+  `{"ph":"X","name":"name ${name}","pid":${pid},"tid":${tid},"ts":${ts},"dur":${dur}}`;
 
 /** @param {(index: number, count: number) => string} event */
 const listOf = (event) => (/** @type {string} */ path, /** @type {number} */ count) =>
   writeFileSync(path, `[${Array.from({ length: count }, (_, index) => event(index, count))}]`);
 
+/** Each file has a process of its own, because files with equal content count once. */
 const filesOf = (/** @type {number} */ spans) => (/** @type {string} */ path, /** @type {number} */ count) => {
   mkdirSync(path);
-  for (let file = 0; file < count; file++) listOf((n) => span(n % 9, 1, n * 10, 5))(join(path, `${file}.json`), spans);
+  for (let file = 0; file < count; file++)
+    listOf((n) => span(n % 9, 1, n * 10, 5, file + 1))(join(path, `${file}.json`), spans);
 };
 
 /** @type {Record<string, [number, (path: string, size: number) => void]>} */
