@@ -40,6 +40,7 @@ export function clearUrlHash(files: Files) {
 
 /** What a hash has chosen, if it was made for files of these sizes. */
 export function selectionIn(hash: string, files: Files): Selection | undefined {
+  // Asking for the sizes of many files blocks the page, so only a link may cost that.
   if (!hash) return undefined;
   const [fields, sizes] = [new URLSearchParams(hash.slice(1)), sizesOf(files)];
   if (fields.get("size") !== sizes.size || fields.get("with") !== (sizes.with ?? null)) return undefined;

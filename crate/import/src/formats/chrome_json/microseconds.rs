@@ -30,12 +30,17 @@ pub fn within<const N: usize>(bytes: &[u8; N], number: Range<usize>) -> Option<N
     aligned_on_point(bytes, number.clone()).or_else(|| longer(bytes, number))
 }
 
+#[inline(always)]
+fn are_below_ten(lanes: u8x16) -> bool {
+    lanes.saturating_add(u8x16::splat(0x80 - 10)).to_bitmask() == 0
+}
+
 /// A time from the epoch has three more digits than a vector holds.
 #[inline(always)]
 fn from_epoch<const N: usize>(bytes: &[u8; N], Range { start, end }: Range<usize>) -> Option<Nanos> {
     let (whole, fraction) = bytes.get(start..end)?.split_first_chunk::<16>()?;
-    let are_digits = (u8x16::from_array(*whole) ^ u8x16::splat(b'0')).saturating_add(u8x16::splat(0x80 - 10));
-    (are_digits.to_bitmask() == 0 && matches!(fraction, [] | [b'.', ..])).then_some(())?;
+    let digits = u8x16::from_array(*whole) ^ u8x16::splat(b'0');
+    (are_below_ten(digits) && matches!(fraction, [] | [b'.', ..])).then_some(())?;
     let high = whole[..3].iter().fold(0, |high, digit| 10 * high + u64::from(digit - b'0'));
     let low = aligned_on_point(bytes, start + 3..end)?;
     Nanos::checked((high * 10u64.pow(16) + low.0 as u64).try_into().ok()?)
@@ -53,7 +58,7 @@ fn aligned_on_point<const N: usize>(bytes: &[u8; N], Range { start, end }: Range
     let used = load(masks, 16 - WHOLE_DIGITS + whole)? & load(masks, 32 - WHOLE_DIGITS - decimals)?;
     let (before, after, is_after) = (load(bytes, first)?, load(bytes, first + 1)?, load(masks, 16 - WHOLE_DIGITS)?);
     let digits = (before ^ (before ^ after) & is_after ^ u8x16::splat(b'0')) & used;
-    (digits.saturating_add(u8x16::splat(0x80 - 10)).to_bitmask() == 0).then_some(())?;
+    are_below_ten(digits).then_some(())?;
 
     // Neighbours are joined in pairs, four times over.
     let twos: i16x8 = cast((cast::<_, u16x8>(digits) * u16x8::splat(10 << 8 | 1)) >> 8);
