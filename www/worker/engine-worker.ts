@@ -14,7 +14,7 @@ import {
 } from "../wasm/tracedrop";
 import type { HelperService } from "./helper-worker";
 import { Inbox } from "./inbox";
-import { readFiles } from "./read-files";
+import { readFiles, readSets } from "./read-files";
 
 const PROGRESS_INTERVAL_MS = 250;
 
@@ -51,6 +51,7 @@ const engine = {
     for (let wanted = plan.wanted(); wanted; wanted = plan.wanted()) {
       const loadSession = new LoadSession(wanted.length, query);
       await readFiles(loadSession, inbox.at(wanted), wanted.length, helpers, onRead);
+      await readSets(loadSession, helpers);
       onProgress(done);
       // The helpers' memory is freed before the trace is assembled, which needs the most.
       if (plan.isAtLastStep()) endHelpers();

@@ -10,6 +10,7 @@ const MAX_UNPACKED_BATCH_BYTES = 64 << 20;
 
 let helper: Helper;
 let stridedReader: StridedReader | undefined;
+const streamReaders = new Map<number, StridedReader>();
 let readBytes = 0;
 
 /** Parses a chunk. The result goes into the rest of the chunk's buffer if it fits, because fresh memory is slow. */
@@ -65,6 +66,18 @@ const service = {
     if (!read) return undefined;
     const { chunk, offset } = read;
     return transferred({ size: chunk.length, ...(task === undefined ? { chunk } : withParsed(task, chunk, offset)) });
+  },
+
+  openStream(id: number, blob: Blob, width: number) {
+    streamReaders.get(id)?.close();
+    streamReaders.set(id, new StridedReader(blob, { first: 0, width, pitch: width }));
+  },
+
+  /** The next part of a stream. It is empty if the stream cannot be read this way. */
+  async readStream(id: number, buffer: ArrayBuffer): Promise<Bytes> {
+    const reader = streamReaders.get(id);
+    const chunk = (await reader?.next(buffer).catch(() => undefined))?.chunk ?? new Uint8Array();
+    return transfer(chunk, [chunk.buffer]);
   },
 
   openPacked: (name: string, blob: Blob) =>

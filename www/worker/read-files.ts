@@ -5,6 +5,7 @@ import type { NamedFile } from "../client/list-files";
 import { LoadSession } from "../wasm/tracedrop";
 import { packedSource, plainSource } from "./chunk-sources";
 import type { HelperService } from "./helper-worker";
+import { Prefetcher } from "./prefetcher";
 import { pushAll } from "./push-chunks";
 import { readAhead } from "./read-ahead";
 
@@ -48,11 +49,17 @@ export async function readFiles(
       } else if (isSmall(file)) {
         loadSession.read(file.name, file.blob, onRead);
       } else if (!(await pushLarge(loadSession, file, helpers, onRead))) {
-        await readAhead(file.blob);
+        if (!LoadSession.isReadLater(file.blob, () => {})) await readAhead(file.blob);
         loadSession.read(file.name, file.blob, onRead);
       }
     }
   }
+}
+
+/** Reads the files that have waited for the rest of their sets. */
+export async function readSets(loadSession: LoadSession, helpers: Helpers) {
+  const prefetcher = new Prefetcher(helpers);
+  while (loadSession.readOn(prefetcher)) await prefetcher.catchUp();
 }
 
 /** Neighbours that together are no larger than a small file share a batch. */

@@ -50,8 +50,11 @@ export class StridedReader {
   }
 
   private open(firstChunkIndex: number) {
-    const starts = Array.from({ length: CHUNKS_PER_STREAM }, (_, index) => this.startOf(firstChunkIndex + index));
-    const parts = starts.filter((at) => at < this.blob.size).map((at) => this.blob.slice(at, at + this.stride.width));
+    const { width, pitch } = this.stride;
+    // Each slice costs the browser about a millisecond, so chunks without gaps between them share one slice.
+    const [count, length] = width === pitch ? [1, CHUNKS_PER_STREAM * width] : [CHUNKS_PER_STREAM, width];
+    const starts = Array.from({ length: count }, (_, index) => this.startOf(firstChunkIndex + index));
+    const parts = starts.filter((at) => at < this.blob.size).map((at) => this.blob.slice(at, at + length));
     return new Blob(parts).stream().getReader({ mode: "byob" });
   }
 

@@ -3,15 +3,21 @@
 use tracedrop_trace::{Fragment, SourceId};
 
 use crate::unpack::stored::Slice;
-use crate::{HEAD_BYTES, ImportError, Options};
+use crate::{ImportError, Options};
 
 pub struct SetFormat {
     pub id: &'static str,
     pub title: &'static str,
     /// Whether a file with this name and these first bytes may belong to a set.
     pub wants: fn(&str, &[u8]) -> bool,
-    /// Takes out the files that are its own, and reads them.
-    pub read: fn(&mut Vec<HeldFile>, &mut dyn Destination),
+    /// Takes out the files that are its own. It reads them at once, or gives a reader that does so step by step.
+    pub read: fn(&mut Vec<HeldFile>, &mut dyn Destination) -> Option<Box<dyn SetReader>>,
+}
+
+/// Reads a set in short steps. Between two steps, the page can receive the bytes that its helpers have read ahead.
+pub trait SetReader {
+    /// Takes a step, or gives `false` if the set has been read.
+    fn read_on(&mut self, destination: &mut dyn Destination) -> bool;
 }
 
 /// Takes what a set's files give.
@@ -29,12 +35,4 @@ pub trait Destination {
 pub struct HeldFile {
     pub name: String,
     pub bytes: Slice,
-}
-
-impl HeldFile {
-    /// The file's first bytes. They are empty after an error, which reading the whole file then reports.
-    pub fn head(&self) -> Vec<u8> {
-        let mut head = Vec::new();
-        self.bytes.copy(0, HEAD_BYTES, &mut head).map(|()| head).unwrap_or_default()
-    }
 }

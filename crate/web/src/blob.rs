@@ -10,7 +10,7 @@ use tracedrop_engine::Stored;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
-use crate::OnRead;
+use crate::{OnRead, Prefetcher};
 
 /// Each read waits milliseconds for the browser's own process, so small reads are served from larger parts. The parts
 /// grow while reading is sequential. A CTF trace is read sequentially at one position per stream.
@@ -50,6 +50,22 @@ impl Held {
 /// The parts of files that have been read, oldest first.
 static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
+/// Is set while sets are read.
+static PREFETCHER: Mutex<Option<Prefetcher>> = Mutex::new(None);
+
+/// Serves the reads that `work` announces from the prefetcher, as far as it has their bytes.
+pub fn with_prefetcher<T>(prefetcher: &Prefetcher, work: impl FnOnce() -> T) -> T {
+    let set = |value| PREFETCHER.lock().map(|mut known| *known = value).ok();
+    set(Some(prefetcher.clone()));
+    let result = work();
+    set(None);
+    result
+}
+
+fn ask_prefetcher<T>(ask: impl FnOnce(&Prefetcher) -> T) -> Option<T> {
+    PREFETCHER.lock().ok()?.as_ref().map(ask)
+}
+
 /// Takes a part that the page has read ahead.
 pub fn hold(blob: Blob, start: u64, bytes: Uint8Array) {
     let held = Held { blob, range: start..start + u64::from(bytes.length()), bytes };
@@ -79,17 +95,9 @@ impl StoredBlob {
         };
         fetch().map_err(|_| unreadable())
     }
-}
 
-impl Stored for StoredBlob {
-    fn size(&self) -> u64 {
-        self.blob.size() as u64
-    }
-
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        if !crate::memory::has_room() {
-            return Err(ErrorKind::OutOfMemory.into());
-        }
+    /// Reads from the part that holds the offset, and fetches such a part if there is none.
+    fn read_held(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let mut all = HELD.lock().map_err(|_| unreadable())?;
         let index = match all.iter().rposition(|held| held.has(offset) && held.blob == self.blob) {
             Some(index) => index,
@@ -107,15 +115,41 @@ impl Stored for StoredBlob {
                 all.len() - 1
             }
         };
-        let first = (offset - all[index].range.start) as u32;
-        let part = all[index].bytes.subarray(first, first.saturating_add(buffer.len() as u32));
-        let count = part.length() as usize;
-        part.copy_to(&mut buffer[..count]);
+        let count = copy(&all[index].bytes, (offset - all[index].range.start) as u32, buffer);
         // A small file is read several times from its start, but reads seldom go back to another part's bytes.
         if offset + count as u64 == all[index].range.end && all[index].range != (0..self.size()) {
             all[index].free();
         }
+        Ok(count)
+    }
+}
+
+/// Copies the bytes from `first` on, as many as fit, and gives their number.
+fn copy(bytes: &Uint8Array, first: u32, buffer: &mut [u8]) -> usize {
+    let part = bytes.subarray(first, first.saturating_add(buffer.len() as u32));
+    let count = part.length() as usize;
+    part.copy_to(&mut buffer[..count]);
+    count
+}
+
+impl Stored for StoredBlob {
+    fn size(&self) -> u64 {
+        self.blob.size() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        if !crate::memory::has_room() {
+            return Err(ErrorKind::OutOfMemory.into());
+        }
+        let count = match ask_prefetcher(|it| it.bytes_from(&self.blob, offset as f64)).flatten() {
+            Some(bytes) => copy(&bytes, 0, buffer),
+            None => self.read_held(offset, buffer)?,
+        };
         self.on_read.call1(&JsValue::NULL, &count.into()).map_err(|_| unreadable())?;
         Ok(count)
+    }
+
+    fn will_read(&self, bytes: Range<u64>) {
+        ask_prefetcher(|it| it.will_read(&self.blob, bytes.start as f64, bytes.end as f64));
     }
 }

@@ -24,6 +24,15 @@ extern "C" {
     /// A function that is called with the size of each read.
     #[wasm_bindgen(extends = js_sys::Function, typescript_type = "(bytes: number) => void")]
     pub type OnRead;
+
+    /// The page's helpers, as they read ahead in the streams of a set.
+    #[wasm_bindgen(typescript_type = r#"import("../worker/prefetcher").Prefetcher"#)]
+    #[derive(Clone)]
+    pub type Prefetcher;
+    #[wasm_bindgen(method, js_name = willRead)]
+    fn will_read(this: &Prefetcher, blob: &Blob, start: f64, end: f64);
+    #[wasm_bindgen(method, js_name = bytesFrom)]
+    fn bytes_from(this: &Prefetcher, blob: &Blob, offset: f64) -> Option<Uint8Array>;
 }
 
 /// A panic ends in a bare trap, so its message goes to the console first.

@@ -10,7 +10,7 @@ use web_sys::Blob;
 
 use crate::blob::StoredBlob;
 use crate::helper::Damage;
-use crate::{JsQuery, OnRead, memory};
+use crate::{JsQuery, OnRead, Prefetcher, memory};
 
 /// A chunk is copied into wasm memory in parts that stay in the processor's cache until they are parsed.
 const PART_BYTES: usize = 256 << 10;
@@ -73,6 +73,12 @@ impl LoadSession {
     #[wasm_bindgen(js_name = canPush)]
     pub fn can_push(name: &str, head: &[u8]) -> bool {
         Loader::can_push(name, head)
+    }
+
+    /// Whether most of a file will be read only by [`LoadSession::read_on`], so that holding its start gains nothing.
+    #[wasm_bindgen(js_name = isReadLater)]
+    pub fn is_read_later(blob: Blob, on_read: OnRead) -> bool {
+        Loader::is_read_later(Arc::new(StoredBlob { blob, on_read }))
     }
 
     /// Hands over a part of a file that is about to be read.
@@ -143,6 +149,12 @@ impl LoadSession {
             (Some(file), Some(damage)) => self.loader.end_at(file, damage.into(), self.pushed_bytes),
             (None, _) => {}
         }
+    }
+
+    /// Takes a short step in reading the sets, after the last file. Gives `false` if nothing is left to read.
+    #[wasm_bindgen(js_name = readOn)]
+    pub fn read_on(&mut self, prefetcher: &Prefetcher) -> bool {
+        crate::blob::with_prefetcher(prefetcher, || self.loader.read_on())
     }
 
     pub(crate) fn into_loader(self) -> Loader {

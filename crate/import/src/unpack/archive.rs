@@ -27,7 +27,7 @@ pub enum Content<'a> {
 /// Takes an entry's path and content, and says whether to go on.
 pub type Visit<'a> = &'a mut dyn FnMut(&str, Content<'_>) -> bool;
 
-const TAR_BLOCK_BYTES: u64 = 512;
+pub const TAR_BLOCK_BYTES: u64 = 512;
 
 const NO_ZIP_DIRECTORY: &str =
     "is a zip archive that is cut short or damaged; copy or download it again, or repair it with `zip -FF`";

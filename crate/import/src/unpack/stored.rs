@@ -1,8 +1,10 @@
 //! Files that can be read at any position, and parts of them.
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::HEAD_BYTES;
 use crate::ImportError;
 
 const BLOCK_BYTES: usize = 1 << 20;
@@ -20,6 +22,9 @@ pub trait Stored: Send + Sync {
 
     /// Reads from `offset` on, as [`Read::read`] does. Nothing past the size is asked for.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// Says that these bytes are about to be read from first to last, so that they can be fetched ahead.
+    fn will_read(&self, _bytes: Range<u64>) {}
 }
 
 impl Stored for Vec<u8> {
@@ -83,11 +88,22 @@ impl Slice {
         Slice { stored: Arc::clone(&self.stored), start: self.start + offset, size, position: 0 }
     }
 
+    /// See [`Stored::will_read`].
+    pub fn will_read(&self) {
+        self.stored.will_read(self.start..self.start + self.size);
+    }
+
     /// Replaces the content of `buffer` with that part.
     pub fn copy(&self, offset: u64, size: usize, buffer: &mut Vec<u8>) -> io::Result<()> {
         let mut part = self.part(offset, size as u64);
         buffer.resize(part.size as usize, 0);
         part.read_exact(buffer)
+    }
+
+    /// The first bytes. They are empty after an error, which reading the whole file then reports.
+    pub fn head(&self) -> Vec<u8> {
+        let mut head = Vec::new();
+        self.copy(0, HEAD_BYTES, &mut head).map(|()| head).unwrap_or_default()
     }
 
     pub fn for_each_chunk(&self, mut take: impl FnMut(&[u8]) -> Result<(), ImportError>) -> Result<(), ImportError> {

@@ -11,7 +11,7 @@ use tracedrop_trace::{Fragment, Order, ProblemKind, SourceId};
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
-use crate::file_set_format::{Destination, HeldFile, SetFormat};
+use crate::file_set_format::{Destination, HeldFile, SetFormat, SetReader};
 use crate::format::{Input, Start};
 use crate::parse::lines;
 use crate::parse::scan::find;
@@ -50,8 +50,8 @@ fn wants(_: &str, head: &[u8]) -> bool {
     }
 }
 
-fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
-    let mut files = held.extract_if(.., |file| wants(&file.name, &file.head())).collect_vec();
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> Option<Box<dyn SetReader>> {
+    let mut files = held.extract_if(.., |file| wants(&file.name, &file.bytes.head())).collect_vec();
     files.order_by(|a, b| a.name.cmp(&b.name));
     let (first, waiting) = (destination.next_source().index(), Waiting::default());
     let (mut fragments, mut counts) = (Vec::new(), Vec::new());
@@ -75,11 +75,12 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
     for (name, count) in counts {
         destination.keep(name, Ok(fragments.by_ref().take(count).collect()));
     }
+    None
 }
 
 fn import(file: &HeldFile, input: &Input<'_>, waiting: &Waiting) -> Result<Vec<Fragment>, ImportError> {
     let waiting = Rc::clone(waiting);
-    let mut importer = if is_binary(&file.head()) {
+    let mut importer = if is_binary(&file.bytes.head()) {
         binary::importer(input, Some(waiting))
     } else {
         lines::importer(TEXT, input, move |_| text::Reader::new(Rc::clone(&waiting)))

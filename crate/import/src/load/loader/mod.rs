@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use tracedrop_trace::Trace;
 
-use super::held_files::{is_wanted_by_a_set, must_wait};
-use crate::file_set_format::{Destination, HeldFile};
+use super::held_files::{is_wanted_by_a_set, must_wait, starts_with_long_stream};
+use crate::file_set_format::{Destination, HeldFile, SetReader};
 use crate::formats::SET_FORMATS;
 use crate::formats::linux::ctf;
 use crate::limits::MAX_FILES;
@@ -27,6 +27,9 @@ pub use unpacking::Interruption;
 pub struct Loader {
     outcomes: Outcomes,
     held: Vec<HeldFile>,
+    /// How many of the [`SET_FORMATS`] have taken their files, and the reader that the last of them gave.
+    set_formats_begun: usize,
+    set_reader: Option<Box<dyn SetReader>>,
     /// Files that are either packed or CTF streams, each with its `depth`. A `metadata` file may still come.
     doubtful: Vec<(HeldFile, usize)>,
     /// The name of the file that was taken last, inside whatever archives.
@@ -74,6 +77,11 @@ impl Loader {
     /// Whether a file that starts with `head` may be [pushed](Loader::begin). Any other is opened or read.
     pub fn can_push(name: &str, head: &[u8]) -> bool {
         !has_layer(head) && archive_of(head).is_none() && !must_wait(name, head)
+    }
+
+    /// Whether most of a file will be read only by [`Loader::read_on`], which [announces](Stored::will_read) its reads.
+    pub fn is_read_later(file: Arc<dyn Stored>) -> bool {
+        starts_with_long_stream(Slice::whole(file))
     }
 
     /// Reads a file of any kind, in place where it can.
@@ -136,29 +144,45 @@ impl Loader {
 
     /// The name and the JSON of the only file, if that file is a saved report and no trace.
     pub fn take_saved_report(&mut self) -> Option<(String, Vec<u8>)> {
-        self.read_held_files();
+        while self.read_on() {}
         self.outcomes.take_lone_report().filter(|_| self.walk.refusal.is_none())
     }
 
     /// The trace of all files that could be used.
     pub fn finish(mut self) -> Result<Trace, LoadError> {
-        self.read_held_files();
+        while self.read_on() {}
         self.walk.refusal.map_or_else(|| self.outcomes.into_trace(), Err)
     }
 
-    fn read_held_files(&mut self) {
-        self.settle_doubtful_files();
-        if self.walk.refusal.is_some() {
-            return;
+    /// Takes a short step in reading the files that have waited for their sets, or gives `false` if none is left. No
+    /// file may be added after this. [`Loader::finish`] takes the remaining steps.
+    pub fn read_on(&mut self) -> bool {
+        if self.set_reader.as_mut().is_some_and(|reader| reader.read_on(&mut self.outcomes)) {
+            return true;
         }
-        let ctf_folders = ctf::trace_folders(&self.held);
-        let is_in_a_set = |file: &HeldFile| {
-            ctf_folders.contains(folder_of(&file.name)) || is_wanted_by_a_set(&file.name, &file.head())
-        };
-        self.outcomes.duplicates.extend(remove_copies(&mut self.held, is_in_a_set));
-        SET_FORMATS.iter().for_each(|format| (format.read)(&mut self.held, &mut self.outcomes));
+        if self.set_formats_begun == 0 {
+            self.settle_doubtful_files();
+            if self.walk.refusal.is_some() {
+                return false;
+            }
+            self.remove_held_copies();
+        }
+        if let Some(format) = SET_FORMATS.get(self.set_formats_begun) {
+            self.set_formats_begun += 1;
+            self.set_reader = (format.read)(&mut self.held, &mut self.outcomes);
+            return true;
+        }
         for HeldFile { name, bytes } in std::mem::take(&mut self.held) {
             self.import(&name, &mut bytes.reader());
         }
+        false
+    }
+
+    fn remove_held_copies(&mut self) {
+        let ctf_folders = ctf::trace_folders(&self.held);
+        let is_in_a_set = |file: &HeldFile| {
+            ctf_folders.contains(folder_of(&file.name)) || is_wanted_by_a_set(&file.name, &file.bytes.head())
+        };
+        self.outcomes.duplicates.extend(remove_copies(&mut self.held, is_in_a_set));
     }
 }

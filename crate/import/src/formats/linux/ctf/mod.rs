@@ -8,6 +8,7 @@ mod fixed_layout;
 mod json_metadata;
 mod kernel;
 mod losses;
+mod machines;
 mod metadata;
 mod stream;
 mod trace_plan;
@@ -18,33 +19,20 @@ mod wanted_fields;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tracedrop_trace::{Clock, Fragment, Nanos, Order, ProblemKind, repeat_in_batches};
+use tracedrop_trace::Order;
 
 use crate::ImportError;
-use crate::file_set_format::{Destination, HeldFile, SetFormat};
+use crate::file_set_format::{Destination, HeldFile, SetFormat, SetReader};
 use crate::limits::MAX_RECORD_BYTES;
-use crate::parse::dates::MIN_DATE;
 use crate::unpack::{base_name, folder_of};
-use dotnet::Runtimes;
-use earliest_stream::{NEVER, TournamentTree};
-use kernel::Kernel;
-use losses::Packets;
-use stream::Stream;
+use machines::{Machine, Machines};
 use trace_plan::TracePlan;
 
 pub const SET: SetFormat = SetFormat { id: "ctf", title: "CTF", wants: |name, _| is_metadata(name), read };
 
-const ALL_WINDOWS_BYTES: usize = 64 << 20;
-/// Small enough to stay in the processor's cache.
-const MAX_WINDOW_BYTES: usize = 64 << 10;
 const METADATA_HEADER_BYTES: usize = 37;
 const INDEX_MAGIC: &[u8] = b"\xc1\xf1\xdc\xc1";
 const ONLY_METADATA: &str = "is the metadata of a CTF trace, without its streams; drop the whole folder that holds it";
-
-const CUT_METADATA: ProblemKind = ProblemKind::truncated(
-    "A metadata file is cut short, so the events that it no longer describes cannot be decoded. \
-     Copy the trace again.",
-);
 
 pub fn is_metadata(path: &str) -> bool {
     base_name(path) == "metadata"
@@ -59,27 +47,17 @@ pub fn trace_folders(files: &[HeldFile]) -> BTreeSet<String> {
     files.iter().filter(|file| is_metadata(&file.name)).map(|file| folder_of(&file.name).to_owned()).collect()
 }
 
-/// The traces of one machine, which share its threads.
-#[derive(Default)]
-struct Machine {
-    folders: Vec<String>,
-    traces: Vec<TracePlan>,
-    /// The names of the metadata files that end inside a packet.
-    cut_metadata: Vec<String>,
-    files: Vec<(usize, HeldFile)>,
-}
-
-fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> Option<Box<dyn SetReader>> {
     let all_metadata: Vec<_> = held.extract_if(.., |file| is_metadata(&file.name)).collect();
     if all_metadata.is_empty() {
-        return;
+        return None;
     }
     let mut streams: BTreeMap<_, _> = all_metadata.iter().map(|file| (folder_of(&file.name), Vec::new())).collect();
     for file in std::mem::take(held) {
         match streams.get_mut(folder_of(&file.name)) {
             Some(_) if file.bytes.size == 0 || base_name(&file.name).starts_with('.') => {}
             Some(files) => files.push(file),
-            None if file.head().starts_with(INDEX_MAGIC) => {}
+            None if file.bytes.head().starts_with(INDEX_MAGIC) => {}
             None => held.push(file),
         }
     }
@@ -104,14 +82,7 @@ fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) {
             Err(cause) => destination.keep(&metadata.name, Err(cause)),
         }
     }
-    for machine in machines.into_values() {
-        let mut name = machine.folders[0].as_str();
-        while !machine.folders.iter().all(|folder| std::path::Path::new(folder).starts_with(name)) {
-            name = folder_of(name);
-        }
-        let name = if name.is_empty() { "CTF trace" } else { name }.to_owned();
-        destination.keep(&name, decode(machine, destination).map(|fragment| vec![fragment]));
-    }
+    Some(Box::new(Machines::new(machines.into_values())))
 }
 
 /// Also gives whether the file ends inside a packet.
@@ -155,51 +126,4 @@ fn out_of_packets(mut bytes: &[u8]) -> Option<(Vec<u8>, bool)> {
         bytes = bytes.get(total.max(content).max(header.len())..).unwrap_or_default();
     }
     Some((text, !bytes.is_empty()))
-}
-
-/// Merges all streams by time, since a thread may enter a call on one CPU and leave it on another.
-fn decode(machine: Machine, destination: &dyn Destination) -> Result<Fragment, ImportError> {
-    let Machine { mut traces, files, cut_metadata, .. } = machine;
-    let (mut fragment, mut packets) = (Fragment::new(destination.next_source(), SET.id), Packets::default());
-    let mut kernel = Kernel::new(traces.iter().any(|trace| trace.metadata.declares("sched_switch")));
-    let mut runtimes = Runtimes::default();
-    for name in cut_metadata {
-        fragment.problems.describe(&CUT_METADATA, None, format!("One is {name}."));
-    }
-    let window = (ALL_WINDOWS_BYTES / files.len().max(1)).min(MAX_WINDOW_BYTES);
-    let (mut streams, mut queue) = (Vec::new(), TournamentTree::new(files.len()));
-    for (number, (trace, file)) in files.into_iter().enumerate() {
-        let mut stream = Stream::new(file, number, trace, window);
-        if stream.advance(&mut traces[trace], &mut packets, &mut fragment)? {
-            queue.set(number, stream.order());
-        }
-        streams.push(stream);
-    }
-    // A browser switches to optimised WebAssembly only between calls.
-    let outcome = repeat_in_batches(|| {
-        let Some(earliest) = queue.earliest() else { return Ok(false) };
-        let stream = &mut streams[earliest];
-        let trace = &mut traces[stream.trace];
-        let event = &stream.event;
-        fragment.source.events += 1;
-        fragment.event(event.name, stream.time);
-        kernel.take(event.meaning, &stream.decoder, stream.time, &mut fragment);
-        if let Some(kind) = event.runtime_event {
-            runtimes.take((kind, event.name), &stream.decoder, stream.time, &trace.metadata, &mut fragment);
-        }
-        let goes_on = stream.advance(trace, &mut packets, &mut fragment)?;
-        queue.set(earliest, if goes_on { stream.order() } else { NEVER });
-        std::io::Result::Ok(true)
-    });
-    match outcome {
-        Err(error) if error.kind() == std::io::ErrorKind::OutOfMemory => fragment.problems.mark_partial(None, None),
-        other => other?,
-    }
-    packets.report(&mut fragment.problems);
-    kernel.finish(destination.options().architecture, &mut fragment);
-    runtimes.finish(&mut fragment);
-    if fragment.source.extent.is_some_and(|extent| extent.start > MIN_DATE) {
-        fragment.source.clock = Clock::Wall(Nanos::ZERO);
-    }
-    Ok(fragment)
 }
