@@ -1,5 +1,7 @@
 //! Every .NET case of the corpus: events, collections, each heap's stages, and rankings.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tracedrop_engine::Engine;
@@ -59,6 +61,9 @@ fn every_case_gives_its_expected_values() {
 fn check_process(engine: &mut Engine, process: &Value, complete: &[Value]) {
     let (run, query) =
         (engine.trace().gc.iter().position(|run| run.pid == process["pid"].as_i64()).unwrap(), Query::default());
+    let (trace, collections) = (engine.trace(), &engine.trace().gc[run].joins.as_ref().unwrap().collections);
+    let kinds: BTreeMap<_, _> =
+        collections.iter().map(|gc| (gc.number, trace.names[gc.label.kind].to_owned())).collect();
     let joins = engine.joins(run, &query).unwrap();
     assert!(process["name"].as_str().is_none_or(|name| name == joins.run.name), "{}", joins.run.name);
     let counts =
@@ -68,6 +73,9 @@ fn check_process(engine: &mut Engine, process: &Value, complete: &[Value]) {
     for (gc, expected) in joins.log.collections.iter().zip(complete) {
         let found = json!([gc.heaps, ms(gc.range.start), ms(gc.range.length())]);
         assert_close(&found, &pick(&json!([expected]), "heaps start_ms duration_ms")[0], ERROR_MS, "times");
+        // TraceEvent's pause differs only for a collection that is announced as background but runs blocking.
+        let is_background = expected["type"] == 1 && expected["traceevent_pause_ms"].is_null();
+        assert_eq!(kinds[&gc.number].ends_with("background"), is_background, "GC {}", gc.number);
         assert_eq!(gc.has_all_joins, expected["joins_complete"] == true, "GC {}", gc.number);
         if gc.has_all_joins {
             assert_close(&per_heap(&joins, gc), &expected["per_heap"], ERROR_MS, &format!("GC {}", gc.number));

@@ -132,6 +132,20 @@ fn etl(start: u64, records: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn a_collection_is_background_only_if_the_program_runs_before_its_end() {
+    let announced =
+        [runtime_event(100, 9, 9, &[1]), runtime_event(110, 9, 1, &[1, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 1])];
+    let (end, restart) = (|time| runtime_event(time, 9, 2, &[1]), |time| runtime_event(time, 9, 3, &[]));
+    for (rest, expected) in [
+        ([restart(150), end(900)], json!([["gen2 background", 5_000]])),
+        ([end(900), restart(950)], json!([["gen2", 85_000]])),
+    ] {
+        let records = [announced.concat(), rest.concat()].concat();
+        assert_eq!(open(etl(0, &records)).answer().cells("gc.collections", "kind pause"), expected);
+    }
+}
+
+#[test]
 fn the_parts_of_an_unmerged_recording_line_up_by_their_counter() {
     let (runtime, kernel) =
         (etl(0, &collection(&[vec![10], vec![50]])), etl(20, &[switch(120, 101, 7), switch(135, 7, 101)].concat()));

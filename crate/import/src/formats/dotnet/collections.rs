@@ -1,7 +1,7 @@
 //! From one process's events, in time order, to its collections and suspensions.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Nanos, RootMark, TimeRange};
+use tracedrop_trace::{Nanos, RootMark, TimeRange, for_each_in_batches};
 
 use super::events::{Event, HeapSize};
 
@@ -51,10 +51,12 @@ pub struct History {
 impl History {
     #[inline(never)]
     pub fn of(events: Vec<(Nanos, u64, Event)>) -> History {
-        let mut history = History::default();
-        for (time, thread, event) in events {
+        // Growing step by step would take twice the memory.
+        let starts = events.iter().filter(|(.., event)| matches!(event, Event::Start { .. })).count();
+        let mut history = History { gcs: Vec::with_capacity(starts), ..History::default() };
+        for_each_in_batches(events, |(time, thread, event)| {
             history.add(time, thread, event);
-        }
+        });
         history
     }
 
@@ -89,6 +91,8 @@ impl History {
                 let gc =
                     [latest, self.last_background].into_iter().flatten().find(|&gc| self.gcs[gc].number == number)?;
                 self.gcs[gc].end = Some(time);
+                // A collection that is announced as background may still run to its end within its first suspension.
+                self.gcs[gc].is_background &= !self.gcs[gc].pauses.is_empty();
                 self.last_ended.insert(thread, gc);
             }
             Event::HeapSize(bytes) => self.gcs[*self.last_ended.get(&thread)?].heap_size = Some(bytes),
