@@ -1,7 +1,10 @@
 // Files that are large enough to be shared among workers, or too large for the tab.
 
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { commandReport, expect, open, pick, report, slowTrace, test, written } from "./support.js";
+import { KERNEL_WRITERS } from "../../scripts/bench/kernel.mjs";
+import { choose, commandReport, expect, expectState, open, pick, report, slowTrace, test, written } from "./support.js";
 
 const spans = (count) =>
   Array.from({ length: count }, (_, n) => `{"ph":"X","name":"n${n % 9}","tid":1,"ts":${n},"dur":1},\n`).join("");
@@ -38,6 +41,43 @@ for (const cores of [1, 3, 6]) {
     }
   });
 }
+
+test("the helpers read the long streams of a CTF trace: in a tar, in a cut tar and in a folder", async ({ page }) => {
+  const [tar, folder] = ["trace.tar", "trace"].map((name) => test.info().outputPath(name));
+  mkdirSync(folder);
+  const calls = KERNEL_WRITERS.ctf(tar, 24);
+  execFileSync("tar", ["-xf", tar, "-C", folder]);
+  // The spare worker and its helpers, once the warm-up is over.
+  const cores = Math.min(await page.evaluate(() => navigator.hardwareConcurrency), 7);
+  await expect.poll(() => page.workers().length).toBe(1 + cores);
+  const countBlockingReads = () => {
+    const read = FileReaderSync.prototype.readAsArrayBuffer;
+    self.blockingBytes = 0;
+    FileReaderSync.prototype.readAsArrayBuffer = function (blob) {
+      self.blockingBytes += blob.size;
+      return read.call(this, blob);
+    };
+  };
+  const workers = page.workers();
+  for (const worker of workers) await worker.evaluate(countBlockingReads);
+
+  await open(page, tar);
+  const counts = await Promise.all(workers.map((worker) => worker.evaluate(() => self.blockingBytes).catch(() => 0)));
+  // The owner reads only the start of each of the five files.
+  expect(Math.max(...counts)).toBeGreaterThan(1e6);
+  expect(Math.max(...counts)).toBeLessThan(8e6);
+  const found = await report(page);
+  // A switch follows every eight calls, and each call has an entry and an exit.
+  expect(found.source.events).toBe((calls / 8) * 17);
+  expect(found).toEqual(commandReport(tar));
+
+  const cut = written("cut.tar", readFileSync(tar).subarray(0, 23e6));
+  await open(page, cut);
+  expect(await report(page)).toEqual(commandReport(cut));
+  await choose(page, "Open folder", folder);
+  await expectState(page, "ready");
+  expect(await report(page)).toEqual(commandReport(folder));
+});
 
 test("progress gives bytes, rate and time left", async ({ page }) => {
   // An estimate needs 10 MB and 2 s. Stored spaces give the bytes and the clock gives the time, on a machine of any speed.

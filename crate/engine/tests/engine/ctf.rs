@@ -2,11 +2,14 @@
 
 mod dotnet;
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
+use tracedrop_engine::Loader;
 
-use crate::support::{Answer, Ask, fixture, seeded, try_open};
+use crate::support::{Answer, Ask, fixture, seeded, tar, try_open};
 
 fn decode(metadata: &str, stream: &[u8]) -> Result<Answer, String> {
     let files = [("t/metadata", metadata.as_bytes()), ("t/stream", stream)];
@@ -26,6 +29,21 @@ fn a_lone_stream_or_metadata_file_asks_for_the_folder() {
         let message =
             try_open(&[(name, &fixture(&format!("two-threads-ctf/kernel/{name}")))]).err().unwrap().to_string();
         assert!(message.contains("drop the whole folder"), "{message}");
+    }
+}
+
+#[test]
+fn only_a_long_stream_is_left_to_be_read_later() {
+    let stream = |mebibytes: usize| [&b"\xc1\x1f\xfc\xc1"[..], &vec![0; mebibytes << 20]].concat();
+    let (long, short, text) = (stream(5), stream(1), vec![b'x'; 5 << 20]);
+    for (what, file, expected) in [
+        ("a long stream", long.clone(), true),
+        ("a short stream", short.clone(), false),
+        ("a tar of a trace", tar(&[("metadata", b"trace {};"), ("0", &short), ("1", &long), ("2", &short)]), true),
+        ("a tar of short streams", tar(&[("0", &short[..]); 6]), false),
+        ("a tar that starts with a long log", tar(&[("log", &text), ("0", &long)]), false),
+    ] {
+        assert_eq!(Loader::is_read_later(Arc::new(file)), expected, "{what}");
     }
 }
 
