@@ -141,20 +141,30 @@ impl Walk<'_> {
         });
     }
 
+    /// Which of the covers a wait belongs to.
+    #[inline]
+    fn tier_of(&self, wait: &Wait) -> Option<usize> {
+        let case = &self.log.cases[wait.call.case as usize];
+        match wait.cause {
+            Cause::Clients if !matches!(case.kind, CallKind::Futex | CallKind::Signal) => Some(2),
+            // A background thread may be stuck in such a call for good, at no cost to the program.
+            _ if case.ending == CallEnding::Unfinished => None,
+            cause => cause.is_definite().then_some(1),
+        }
+    }
+
     fn find_covers(&self) -> [Vec<Cover>; 3] {
-        let mut covers = [const { Vec::new() }; 3];
+        // Growing step by step would take twice the memory. A thread runs before each wait and after the last.
+        let mut counts = [self.log.lives.len(), 0, 0];
+        self.waits.iter().for_each(|waits| {
+            counts[0] += waits.len();
+            waits.iter().filter_map(|wait| self.tier_of(wait)).for_each(|tier| counts[tier] += 1);
+        });
+        let mut covers = counts.map(Vec::with_capacity);
         for life in self.log.lives.iter().filter(|life| life.calls > 0) {
-            self.stretches(life, self.range, &mut |stretch| {
-                let Stretch { range, thread, wait } = stretch;
-                let cover = Cover { range, thread, wait: wait.map_or(u32::MAX, |wait| wait.position) };
-                let Some(wait) = wait else { return covers[0].push(cover) };
-                let case = &self.log.cases[wait.call.case as usize];
-                match wait.cause {
-                    Cause::Clients if !matches!(case.kind, CallKind::Futex | CallKind::Signal) => covers[2].push(cover),
-                    // A background thread may be stuck in such a call for good, at no cost to the program.
-                    _ if case.ending == CallEnding::Unfinished => {}
-                    cause if cause.is_definite() => covers[1].push(cover),
-                    _ => {}
+            self.stretches(life, self.range, &mut |Stretch { range, thread, wait }| {
+                if let Some(tier) = wait.map_or(Some(0), |wait| self.tier_of(&wait)) {
+                    covers[tier].push(Cover { range, thread, wait: wait.map_or(u32::MAX, |wait| wait.position) });
                 }
             });
         }

@@ -29,6 +29,12 @@ pub struct Use {
 }
 
 impl FileState {
+    /// Whether a read or a write without an address leaves this state as it is, and is no sync.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        !self.is_synchronous && (self.peer == Peer::Client || (self.peer == Peer::Unknown && !self.may_be_one_way))
+    }
+
     /// From a label of strace's `-yy`, such as `TCP:[10.0.0.5:40001->10.0.0.9:5432]`.
     pub fn of_label(label: NameId, names: &mut Names) -> FileState {
         let is_ephemeral = |end: &str| Some(end.rsplit_once(':')?.1.parse::<u16>().ok()? >= MIN_EPHEMERAL_PORT);

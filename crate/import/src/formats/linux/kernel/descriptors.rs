@@ -86,14 +86,17 @@ impl Descriptors {
 
     #[inline]
     pub fn file(&mut self, table: TableId, descriptor: Option<i32>) -> FileId {
-        if let Some(file) = self.opened(table, descriptor) {
-            return file;
-        }
-        *self.unknown.entry(descriptor).or_insert_with(|| {
-            self.files.push(OpenFile { kind: FileKind::Unknown, name: NameId::default() });
-            self.states.push(FileState::default());
-            FileId::new(self.files.len() - 1)
-        })
+        let known = self.opened(table, descriptor).or_else(|| self.unknown.get(&descriptor).copied());
+        known.unwrap_or_else(|| self.add_unknown(descriptor))
+    }
+
+    #[cold]
+    fn add_unknown(&mut self, descriptor: Option<i32>) -> FileId {
+        let file = FileId::new(self.files.len());
+        self.files.push(OpenFile { kind: FileKind::Unknown, name: NameId::default() });
+        self.states.push(FileState::default());
+        self.unknown.insert(descriptor, file);
+        file
     }
 
     pub fn bind(&mut self, table: TableId, descriptor: i32, file: FileId, closes_on_exec: bool) {

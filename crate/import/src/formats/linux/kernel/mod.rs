@@ -9,6 +9,7 @@ mod lives;
 pub mod markers;
 mod notable;
 mod numbered_calls;
+mod own_rows;
 mod recorder;
 mod threads;
 

@@ -77,12 +77,25 @@ impl Recorder {
             exit.is_some_and(|(_, error, _)| error == NameId::default() && range.length() < NotableCall::MIN_DURATION);
         let is_plain = match open.call.kind {
             CallKind::Other => true,
-            CallKind::Read | CallKind::Write => open.arguments.files[0].is_some_and(|it| self.descriptors.is_plain(it)),
+            CallKind::Read | CallKind::Write => {
+                open.arguments.files[0].is_some_and(|it| self.descriptors.is_plain(it))
+                    || (exit.is_some_and(|(outcome, ..)| !outcome.lacks_duration) && self.is_routine(thread, open))
+            }
             _ => false,
         };
         if !(is_quick && is_plain) {
             self.note_in_full(thread, open, range, exit);
         }
+    }
+
+    /// Whether a read or a write neither involves a server nor ends anything that its thread has waited for.
+    #[inline]
+    fn is_routine(&self, thread: ThreadId, OpenCall { arguments, .. }: &OpenCall) -> bool {
+        let thread = &self.threads[thread];
+        let holder = |table| self.descriptors.holder(table, arguments.descriptors[0], arguments.files[0]);
+        (thread.ready_poll.is_none() && thread.expired_polls.is_empty() && !thread.checks_child)
+            && arguments.text == NameId::default()
+            && thread.table.and_then(holder).is_some_and(|file| self.descriptors.states[file.index()].is_settled())
     }
 
     #[inline(never)]
@@ -214,9 +227,6 @@ impl Recorder {
     }
 
     fn case_number(&mut self, thread: ThreadId, case: CallCase) -> u32 {
-        *self.threads[thread].cases.entry(case).or_insert_with(|| {
-            self.log.cases.push(case);
-            self.log.cases.len() as u32 - 1
-        })
+        self.threads[thread].cases.number_in(&mut self.log.cases, case)
     }
 }

@@ -153,10 +153,7 @@ impl Recorder {
         };
         let bytes = if error == NameId::default() { exit.result as u32 } else { 0 };
         let route = IoRoute { thread: track, label: open.call.label, error, read, written };
-        let route = *self.threads[thread].routes.entry(route).or_insert_with(|| {
-            self.log.routes.push(route);
-            self.log.routes.len() as u32 - 1
-        });
+        let route = self.threads[thread].routes.number_in(&mut self.log.routes, route);
         self.log.calls.push(IoCall { range, bytes, route });
     }
 

@@ -3,10 +3,11 @@
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{CallCase, Fragment, IoRoute, NameId, Nanos, TrackId, reused_id};
+use tracedrop_trace::{Fragment, NameId, Nanos, TrackId, reused_id};
 
 use super::descriptors::TableId;
 use super::notable::Note;
+use super::own_rows::OwnRows;
 use super::recorder::OpenCall;
 use crate::parse::id_map::IdMap;
 
@@ -57,9 +58,9 @@ pub struct Thread {
     pub expired_polls: Vec<usize>,
     /// Whether the thread has just found that its child still runs.
     pub checks_child: bool,
-    /// The numbers of the thread's routes and cases in the log. One map for all threads would outgrow the cache.
-    pub routes: FxHashMap<IoRoute, u32>,
-    pub cases: FxHashMap<CallCase, u32>,
+    /// The thread's routes and cases in the log.
+    pub routes: OwnRows,
+    pub cases: OwnRows,
 }
 
 impl Thread {
