@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use tracedrop_trace::{GcEvent, GcRun, GcRuntime};
+use rustc_hash::FxHashMap;
+use tracedrop_trace::{GcEvent, GcRun, GcRuntime, NameId, Nanos};
 
 use super::gc_profile::GcProfile;
 use crate::stats::Quantiles;
@@ -13,6 +14,8 @@ pub struct GcTotals {
     pub logs_pauses: bool,
     pub count: usize,
     pub paused: i128,
+    /// The summed lengths of the whole pauses that have a time, by their kind.
+    pub by_kind: FxHashMap<NameId, i128>,
     pub share: Option<f64>,
     pub share_between: Option<f64>,
     pub quantiles: Option<Quantiles>,
@@ -21,6 +24,17 @@ pub struct GcTotals {
     pub worst: Option<(usize, usize)>,
     /// Only the totals of a single run have a profile.
     pub profile: OnceLock<GcProfile>,
+}
+
+impl GcTotals {
+    /// In WebAssembly the map's `entry` takes several times as long as a look-up.
+    #[inline(always)]
+    pub fn add_to_kind(&mut self, kind: NameId, duration: Nanos) {
+        match self.by_kind.get_mut(&kind) {
+            Some(sum) => *sum += i128::from(duration.0),
+            None => drop(self.by_kind.insert(kind, duration.0.into())),
+        }
+    }
 }
 
 /// The CPU time and the elapsed time of the whole pauses that record a CPU time.

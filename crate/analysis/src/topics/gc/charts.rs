@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
 use tracedrop_report::{Chart, Link, Mark, Pick, Series, Unit};
-use tracedrop_trace::{Gauge, Heap, NameId, Nanos, OptionalI64, Ordered, TimeRange};
+use tracedrop_trace::{Gauge, Heap, Nanos, OptionalI64, Ordered, TimeRange};
 
 use super::one_pause::PAUSE;
 use super::scope::{Located, Scope};
@@ -24,11 +23,9 @@ fn timed_pauses<'a>(scope: &Scope<'a>) -> impl Iterator<Item = (TimeRange, Locat
 }
 
 pub fn pauses(scope: &Scope<'_>) -> Option<Chart> {
-    let mut totals = FxHashMap::<NameId, i128>::default();
-    timed_pauses(scope)
-        .for_each(|(_, it)| *totals.entry(it.event.label.kind).or_default() += i128::from(it.event.duration.0));
-    let kinds = totals.into_iter().ordered_by_key(|&(kind, total)| (Reverse(total), scope.text(kind)));
-    let kinds: Vec<_> = kinds.map(|(kind, _)| kind).take(MAX_KINDS).collect();
+    let totals = scope.totals();
+    let kinds = totals.by_kind.iter().ordered_by_key(|&(&kind, &total)| (Reverse(total), scope.text(kind)));
+    let kinds: Vec<_> = kinds.map(|(&kind, _)| kind).take(MAX_KINDS).collect();
     let mut points =
         vec![Extremes::new(Buckets::new(scope.context.range, scope.context.pixels() / 2)); kinds.len() + 1];
     timed_pauses(scope).for_each(|(inside, Located { event, .. })| {

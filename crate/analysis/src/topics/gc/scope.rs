@@ -200,23 +200,28 @@ impl<'a> Scope<'a> {
     fn add_up(&self) -> GcTotals {
         let (mut totals, mut durations, mut cpu, mut between) =
             (GcTotals::default(), Vec::new(), CpuUse::default(), 0.0);
-        let mut longest = None;
+        let (mut longest, mut has_cpu) = (Nanos(-1), false);
         for &run in &self.runs {
-            totals.logs_pauses |= self.run(run).pauses().next().is_some();
-            let mut extent = None::<TimeRange>;
+            let (own, mut extent) = (self.run(run), None::<TimeRange>);
+            totals.logs_pauses |= own.pauses().next().is_some();
             // Growing step by step would take twice the memory.
-            durations.reserve(self.run(run).pauses().count());
+            durations.reserve(own.pauses().count());
             self.events_where(run, |activity| activity == GcActivity::Pause).for_each(|pause| {
-                if Some(pause.event.duration) > longest {
-                    (longest, totals.worst) = (Some(pause.event.duration), Some((run, pause.index)));
+                let GcEvent { duration, label, .. } = pause.event;
+                if duration > longest {
+                    (longest, totals.worst) = (duration, Some((run, pause.index)));
                 }
                 totals.paused += i128::from(pause.time_inside().0);
-                durations.push(pause.event.duration);
-                extent = pause.inside.map(|inside| extent.map_or(inside, |known| known.union(inside)));
-                totals.cpu = cpu.add(&pause.event, self.run(run).runtime).copied().or(totals.cpu);
+                durations.push(duration);
+                if let Some(inside) = pause.inside {
+                    extent = Some(extent.map_or(inside, |known| known.union(inside)));
+                    totals.add_to_kind(label.kind, duration);
+                }
+                has_cpu |= cpu.add(&pause.event, own.runtime).is_some();
             });
-            between += extent.map_or(0.0, |extent| self.run(run).recorded_within(extent).0 as f64);
+            between += extent.map_or(0.0, |extent| own.recorded_within(extent).0 as f64);
         }
+        totals.cpu = has_cpu.then_some(cpu);
         let share = |of: f64| (self.has_times() && totals.logs_pauses && of > 0.0).then(|| totals.paused as f64 / of);
         let (share, share_between) = (share(self.length()), share(between).filter(|_| durations.len() > 1));
         GcTotals { count: durations.len(), share, share_between, quantiles: Quantiles::of(&mut durations), ..totals }

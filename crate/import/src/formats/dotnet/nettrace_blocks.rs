@@ -147,13 +147,17 @@ impl Blocks {
     /// Notes that a thread has reached a sequence number, with `seen` of the events since its last one at hand.
     #[inline(always)]
     fn reach(&mut self, thread: u64, sequence: u32, seen: u32) {
-        let last = self.sequences.entry(thread).or_default();
+        let last = match self.sequences.get_mut(&thread) {
+            Some(last) => last,
+            None => first_sequence(&mut self.sequences, thread),
+        };
         // A step back is a new thread with an old id.
         self.lost += u64::from(sequence.saturating_sub(*last).saturating_sub(seen));
         *last = if seen == 0 { sequence.max(*last) } else { sequence };
     }
 
-    #[inline]
+    /// A small function is optimised sooner by the browser.
+    #[inline(never)]
     fn read_records(
         &mut self,
         block: Bytes<'_>,
@@ -214,7 +218,14 @@ impl Blocks {
     }
 }
 
+/// In WebAssembly the map's `entry` takes longer than a look-up, so it serves only a thread's first event.
+#[cold]
+fn first_sequence(sequences: &mut FxHashMap<u64, u32>, thread: u64) -> &mut u32 {
+    sequences.entry(thread).or_default()
+}
+
 /// `app.dll` from `/usr/bin/dotnet /srv/app.dll --port 80`.
+#[cold]
 fn program_name(command_line: &str) -> String {
     let words = command_line.split([' ', '"']);
     let names = words.filter_map(|word| word.rsplit(['/', '\\']).next()).filter(|name| !name.is_empty());

@@ -32,8 +32,14 @@ impl PhasePaths {
 
     #[inline]
     pub fn join(&mut self, names: &mut Names, outer: NameId, inner: NameId) -> NameId {
-        let join = || names.intern(&format!("{}{}{}", &names[outer], GcPhase::SEPARATOR, &names[inner]));
-        *self.joined.entry((outer, inner)).or_insert_with(join)
+        self.joined.get(&(outer, inner)).copied().unwrap_or_else(|| self.add_path(names, outer, inner))
+    }
+
+    #[cold]
+    fn add_path(&mut self, names: &mut Names, outer: NameId, inner: NameId) -> NameId {
+        let path = names.intern(&format!("{}{}{}", &names[outer], GcPhase::SEPARATOR, &names[inner]));
+        self.joined.insert((outer, inner), path);
+        path
     }
 
     pub fn leave_all(&mut self) {

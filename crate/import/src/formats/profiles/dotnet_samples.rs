@@ -139,6 +139,7 @@ impl Samples {
     }
 
     /// `None` for an event that is too short. Early versions of allocations and waits lack an amount, and add nothing.
+    #[inline(never)]
     pub fn add(&mut self, event: StackEvent, origin: Origin, payload: Bytes<'_>, names: &mut Names) -> Option<()> {
         let (Origin { pid, tid, mut time, .. }, mut class) = (origin, NameId::default());
         let (measure, weight, stack) = match event {

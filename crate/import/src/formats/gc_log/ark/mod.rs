@@ -9,7 +9,7 @@
 mod line;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcPhase, GcRun, GcRuntime, Names, Nanos};
+use tracedrop_trace::{Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Names, Nanos};
 
 use super::phase_paths::PhasePaths;
 use super::{PLAIN, mark_line};
@@ -53,15 +53,23 @@ struct Process {
     run: GcRun,
     paths: PhasePaths,
     /// The collection that the next phases belong to.
-    cycle: Option<u32>,
+    cycle: Option<Cycle>,
     pauses: [Option<Pause>; 3],
     /// The event of the phase that is open under the root.
     owner: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
+struct Cycle {
+    event: u32,
+    number: u32,
+    mode: Option<GcMode>,
+}
+
+#[derive(Clone, Copy)]
 struct Pause {
     event: u32,
+    duration: Nanos,
     cpu: Nanos,
     covered: Nanos,
 }
@@ -127,7 +135,7 @@ impl Process {
         let label = GcLabel { name: kind, kind, cause, mode: summary.mode.map(|(_, mode)| mode) };
         let total = summary.total.max(summary.pauses.iter().flatten().fold(Nanos::ZERO, |sum, &pause| sum + pause));
         let mut start = summary.end - total;
-        self.cycle = Some(self.run.events.len() as u32);
+        self.cycle = Some(Cycle { event: self.run.events.len() as u32, number, mode: label.mode });
         let cycle = GcEvent::new(GcActivity::Cycle, number, label, start, total);
         self.run.push_timed(GcEvent { heap: summary.heap, ..cycle });
 
@@ -137,7 +145,8 @@ impl Process {
             let kind = if index == 0 { kind } else { names.intern(PAUSES[index]) };
             let label = GcLabel { name: kind, kind, ..label };
             let at = if index == 2 { summary.end - duration } else { start };
-            self.pauses[index] = Some(Pause { event: self.run.events.len() as u32, cpu: Nanos(0), covered: Nanos(0) });
+            self.pauses[index] =
+                Some(Pause { event: self.run.events.len() as u32, duration, cpu: Nanos(0), covered: Nanos(0) });
             self.run.push_timed(GcEvent::new(GcActivity::Pause, number, label, at, duration));
             start += if index == 2 { Nanos::ZERO } else { duration };
             concurrent -= duration;
@@ -153,15 +162,14 @@ impl Process {
     #[inline]
     fn phase(&mut self, Phase { depth, name, cpu_ms, elapsed_ms }: Phase<'_>, names: &mut Names) {
         let path = self.paths.enter(names, depth, name);
-        let cycle = self.cycle.map(|index| self.run.events.get(index as usize));
-        let (number, mode) = cycle.map_or((0, None), |cycle| (cycle.number, cycle.label.mode));
-        let mut phase = GcPhase { event: self.cycle, number, path, mode, elapsed_ms, cpu_ms };
+        let (event, number, mode) = self.cycle.map_or((None, 0, None), |it| (Some(it.event), it.number, it.mode));
+        let mut phase = GcPhase { event, number, path, mode, elapsed_ms, cpu_ms };
         match depth {
-            0 => self.owner = self.cycle,
-            1 => self.owner = self.add_to_pause(name, &phase).or(self.cycle),
+            0 => self.owner = event,
+            1 => self.owner = self.add_to_pause(name, &phase).or(event),
             _ => {}
         }
-        phase.event = self.owner.or(self.cycle);
+        phase.event = self.owner.or(event);
         self.run.phases.push(phase);
     }
 
@@ -176,7 +184,7 @@ impl Process {
         let pause = self.pauses[index].as_mut()?;
         let add = |sum: Nanos, time: Nanos| Nanos(sum.0.saturating_add(time.0));
         (pause.cpu, pause.covered) = (add(pause.cpu, phase.cpu()?), add(pause.covered, phase.elapsed()));
-        if pause.covered.0 >= self.run.events.get(pause.event as usize).duration.0 / 10 * 9 {
+        if pause.covered.0 >= pause.duration.0 / 10 * 9 {
             self.run.events.update(pause.event as usize, |event| event.cpu = pause.cpu.0.into());
         }
         Some(pause.event)
