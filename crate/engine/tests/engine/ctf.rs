@@ -120,6 +120,21 @@ fn a_cut_inside_a_packet_is_reported_and_a_stream_of_another_layout_is_lost() {
     assert_eq!((&problem["kind"], &problem["severity"]), (&json!("damaged"), &json!("lost")));
 }
 
+#[test]
+fn zeros_are_events_in_a_whole_packet_and_not_at_the_end_of_an_unfinished_one() {
+    let metadata = "typealias integer { size = 8; } := byte; trace { byte_order = le; };
+        stream { packet.context := struct { integer { size = 32; } packet_size; }; event.header := struct { byte id; }; };
+        event { name = e; fields := struct { byte first, second; }; };";
+    // The second event is all zeros, and the third ends with a zero.
+    let events = [0, 1, 1, 0, 0, 0, 0, 7, 0];
+    for (zeros, missing_bytes, expected) in [(30, 0, 13), (30, 3, 3), (0, 3, 3), (3 << 20, 3, 3)] {
+        let bits = 8 * (4 + events.len() + zeros + missing_bytes) as u32;
+        let answer = decode(metadata, &[&bits.to_le_bytes()[..], &events, &vec![0; zeros]].concat()).unwrap();
+        assert_eq!(answer.0["source"]["events"], expected, "{zeros} zeros, {missing_bytes} bytes missing");
+        assert_eq!(answer.problems()["truncated"].is_null(), missing_bytes == 0);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 

@@ -10,6 +10,7 @@ use super::trace_plan::{EventKind, TracePlan};
 use super::wanted_fields::Field;
 use crate::file_set_format::HeldFile;
 use crate::limits::MAX_RECORD_BYTES;
+use crate::unpack::stored::Slice;
 
 const MAGIC: u64 = 0xc1fc_1fc1;
 const MIN_WINDOW_BYTES: usize = 4 << 10;
@@ -50,14 +51,16 @@ pub struct Stream {
     pub event: EventKind,
     pub time: Option<Nanos>,
     next_packet: u64,
+    /// No event of the packet at hand starts here or later.
+    events_end: u64,
     is_cut: bool,
     max_window_bytes: usize,
 }
 
 impl Stream {
     pub fn new(file: HeldFile, number: usize, trace: usize, max_window_bytes: usize) -> Stream {
-        let (decoder, plan, event, time, next_packet, is_cut) = Default::default();
-        Stream { file, number, trace, decoder, plan, event, time, next_packet, is_cut, max_window_bytes }
+        let (decoder, plan, event, time, next_packet, events_end, is_cut) = Default::default();
+        Stream { file, number, trace, decoder, plan, event, time, next_packet, events_end, is_cut, max_window_bytes }
     }
 
     /// The event's time as a plain number, which is quicker to compare.
@@ -75,7 +78,7 @@ impl Stream {
         fragment: &mut Fragment,
     ) -> io::Result<bool> {
         loop {
-            let is_in_packet = self.decoder.position < self.decoder.content_end;
+            let is_in_packet = self.decoder.position < self.events_end;
             let start = if is_in_packet { self.decoder.position } else { self.next_packet };
             if start >= self.file.bytes.size * 8 {
                 self.decoder.window = Vec::new();
@@ -109,7 +112,7 @@ impl Stream {
                 let most = if is_same_start { MAX_RECORD_BYTES } else { self.max_window_bytes };
                 let size = (decoder.window.len() * 4).min(most).max(MIN_WINDOW_BYTES);
                 (decoder.window_start, decoder.position) = (start / 8, start);
-                decoder.content_end = if is_in_packet { decoder.content_end } else { 0 };
+                self.events_end = if is_in_packet { self.events_end } else { 0 };
                 return self.file.bytes.copy(start / 8, size, &mut decoder.window);
             }
             Failure::Stopped(Stop::Short) => "an event is larger than 64 MB".to_owned(),
@@ -124,7 +127,7 @@ impl Stream {
             let detail = format!("At byte {} of {}, {cause}.", start / 8, self.file.name);
             fragment.problems.describe(&DAMAGED, None, detail);
         }
-        decoder.content_end = 0;
+        self.events_end = 0;
         self.next_packet = if is_in_packet { self.next_packet } else { file_end };
         Ok(())
     }
@@ -152,7 +155,10 @@ impl Stream {
         }
         (self.next_packet, self.is_cut) = (total.min(file_end).next_multiple_of(8), total > file_end);
         let is_new = packets.add(trace, self.plan, self.number, decoder);
-        decoder.content_end = if is_new { content.min(file_end) } else { 0 };
+        decoder.content_end = content.min(file_end);
+        // A writer that stops inside a packet can leave the zeros with which it has extended the file, as perf does.
+        let written_end = if content > file_end { end_before_zeros(&self.file.bytes, start / 8) } else { Ok(file_end) };
+        self.events_end = if is_new { content.min(written_end.map_err(Failure::Io)?) } else { 0 };
         Ok(())
     }
 
@@ -180,4 +186,20 @@ impl Stream {
         }
         Ok(())
     }
+}
+
+/// The bit at which the zeros start that end a file. Only the bytes from `first` on are looked at.
+#[cold]
+fn end_before_zeros(file: &Slice, first: u64) -> io::Result<u64> {
+    const BLOCK_BYTES: u64 = 1 << 20;
+    let (mut end, mut block) = (file.size, Vec::new());
+    while end > first {
+        let start = end.saturating_sub(BLOCK_BYTES).max(first);
+        file.copy(start, (end - start) as usize, &mut block)?;
+        if let Some(last) = block.iter().rposition(|&byte| byte != 0) {
+            return Ok((start + last as u64 + 1) * 8);
+        }
+        end = start;
+    }
+    Ok(first * 8)
 }
