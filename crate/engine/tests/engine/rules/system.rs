@@ -13,7 +13,7 @@ use serde_json::json;
 use tracedrop_engine::Engine;
 use tracedrop_report::Query;
 
-use crate::support::{Answer, Ask, open, open_in_corpus, section, seeded};
+use crate::support::{Answer, Ask, list, open, open_in_corpus, section, seeded};
 
 const MS: i64 = 1_000_000;
 const START: &str = "1 0 0 execve(\"/bin/app\", [\"app\"], 0x1) = 0\n";
@@ -128,6 +128,23 @@ fn tiny_writes_of_several_threads_are_counted_together() {
     let answer = run(&format!("1 5 0.05 {THREAD} = 2\n1 6 0.05 {THREAD} = 3\n{}", writes.join("\n")), 3010);
     answer.assert_verdict("calls.tiny_io", json!({"count": 1000}));
     assert!(answer.findings()[0].contains("together have 3,000 tiny reads and writes"));
+}
+
+#[test]
+fn the_chart_of_a_storm_in_a_kernel_trace_counts_calls_and_not_events() {
+    let round = |n: u32| {
+        let events = [
+            "sys_write(fd: 3, buf: 7f00, count: 8)",
+            "sys_write -> 0xfffffffffffffff5",
+            "sched_waking: comm=io pid=20 prio=120 target_cpu=001",
+        ];
+        let line = |(step, event)| format!("app-10 [000] .... 100.{:06}: {event}\n", 3 * n + step);
+        (0..).zip(events).map(line).collect::<String>()
+    };
+    let answer = open((0..1500).map(round).collect::<String>()).answer();
+    let chart = answer.blocks().find(|block| block["title"] == "The commonest calls").unwrap();
+    let bars = list(&chart["lanes"]).iter().map(|lane| json!([lane["name"], lane["bars"][0]["end"]]));
+    assert_eq!(json!(bars.collect::<Vec<_>>()), json!([["write", 1500.0]]));
 }
 
 #[test]

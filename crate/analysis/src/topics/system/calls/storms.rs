@@ -1,7 +1,9 @@
 //! The findings on calls that are cheap alone and costly in their number.
 
+use std::cmp::Reverse;
+
 use tracedrop_report::{Chart, Finding, Link, Unit, counted, grouped, shortened};
-use tracedrop_trace::{CallEnding, CallKind, FileKind, NameId, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, FileKind, NameId, Ordered, SYSTEM_CALL, TrackId};
 
 use super::tables::{EMPTY_POLLS, REPEATS};
 use super::{SECTION, io, place};
@@ -60,12 +62,25 @@ fn label(context: Context<'_>, thread: TrackId) -> String {
     thread_label(context.trace, context.trace.track(thread))
 }
 
-/// The commonest calls, by their events.
+/// The commonest calls. Each event of strace is a call, while a kernel's events are entries, exits and much else.
 pub fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
-    let counts = super::super::events::counts(context).into_iter();
+    let are_events_calls = context.trace.io.iter().all(|log| log.is_of_one_program);
+    let counts = if are_events_calls { super::super::events::counts(context) } else { call_spans(context) };
     let rows: Vec<_> =
-        counts.take(8).map(|(name, count)| (context.trace.names[name].to_owned(), count as f64)).collect();
+        counts.iter().take(8).map(|&(name, count)| (context.trace.names[name].to_owned(), count as f64)).collect();
     ranked_bars("The commonest calls", Unit::Count, &rows, 1)
+}
+
+/// How many spans of each system call the range holds. The commonest comes first.
+fn call_spans(context: Context<'_>) -> Vec<(NameId, u64)> {
+    let (trace, range) = (context.trace, context.range);
+    let mut counts = vec![0; trace.labels.all().len()];
+    let spans = trace.tracks.iter().flat_map(|track| trace.spans.around(track, range));
+    spans.for_each(|(_, span)| counts[span.label.index()] += u64::from(range.clip(span.range()).is_some()));
+    let labels = trace.labels.all().iter().zip(counts);
+    let calls = labels.filter(|&(label, count)| count > 0 && &trace.names[label.category] == SYSTEM_CALL);
+    let calls = calls.map(|(label, count)| (label.name, count));
+    calls.ordered_by_key(|&(name, count)| (Reverse(count), &trace.names[name])).collect()
 }
 
 fn syncs_by_file(totals: &CallTotals) -> Vec<CallGroup<'_>> {
