@@ -11,8 +11,11 @@ pub struct SetFormat {
     /// Whether a file with this name and these first bytes may belong to a set.
     pub wants: fn(&str, &[u8]) -> bool,
     /// Takes out the files that are its own. It reads them at once, or gives a reader that does so step by step.
-    pub read: fn(&mut Vec<HeldFile>, &mut dyn Destination) -> Option<Box<dyn SetReader>>,
+    pub read: fn(&mut Vec<HeldFile>, &mut dyn Destination) -> RemainingWork,
 }
+
+/// `None` if the set has been read.
+pub type RemainingWork = Option<Box<dyn SetReader>>;
 
 /// Reads a set in short steps. Between two steps, the page can receive the bytes that its helpers have read ahead.
 pub trait SetReader {

@@ -11,7 +11,7 @@ use tracedrop_trace::{Fragment, Order, ProblemKind, SourceId};
 use super::recorder::Recorder;
 use super::{BINARY, TEXT, binary, text};
 use crate::ImportError;
-use crate::file_set_format::{Destination, HeldFile, SetFormat, SetReader};
+use crate::file_set_format::{Destination, HeldFile, RemainingWork, SetFormat};
 use crate::format::{Input, Start};
 use crate::parse::lines;
 use crate::parse::scan::find;
@@ -50,7 +50,7 @@ fn wants(_: &str, head: &[u8]) -> bool {
     }
 }
 
-fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> Option<Box<dyn SetReader>> {
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> RemainingWork {
     let mut files = held.extract_if(.., |file| wants(&file.name, &file.bytes.head())).collect_vec();
     files.order_by(|a, b| a.name.cmp(&b.name));
     let (first, waiting) = (destination.next_source().index(), Waiting::default());

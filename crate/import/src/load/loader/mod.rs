@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tracedrop_trace::Trace;
 
 use super::held_files::{is_wanted_by_a_set, must_wait, starts_with_long_stream};
-use crate::file_set_format::{Destination, HeldFile, SetReader};
+use crate::file_set_format::{Destination, HeldFile, RemainingWork};
 use crate::formats::SET_FORMATS;
 use crate::formats::linux::ctf;
 use crate::limits::MAX_FILES;
@@ -29,7 +29,7 @@ pub struct Loader {
     held: Vec<HeldFile>,
     /// How many of the [`SET_FORMATS`] have taken their files, and the reader that the last of them gave.
     set_formats_begun: usize,
-    set_reader: Option<Box<dyn SetReader>>,
+    set_reader: RemainingWork,
     /// Files that are either packed or CTF streams, each with its `depth`. A `metadata` file may still come.
     doubtful: Vec<(HeldFile, usize)>,
     /// The name of the file that was taken last, inside whatever archives.

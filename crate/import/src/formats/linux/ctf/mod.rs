@@ -22,7 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tracedrop_trace::Order;
 
 use crate::ImportError;
-use crate::file_set_format::{Destination, HeldFile, SetFormat, SetReader};
+use crate::file_set_format::{Destination, HeldFile, RemainingWork, SetFormat};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::unpack::{base_name, folder_of};
 use machines::{Machine, Machines};
@@ -47,7 +47,7 @@ pub fn trace_folders(files: &[HeldFile]) -> BTreeSet<String> {
     files.iter().filter(|file| is_metadata(&file.name)).map(|file| folder_of(&file.name).to_owned()).collect()
 }
 
-fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> Option<Box<dyn SetReader>> {
+fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> RemainingWork {
     let all_metadata: Vec<_> = held.extract_if(.., |file| is_metadata(&file.name)).collect();
     if all_metadata.is_empty() {
         return None;

@@ -9,7 +9,7 @@ use tracedrop_trace::{Fragment, Nanos, Order, ProblemKind, SourceId};
 use super::line::{Body, Clock, Parsed, Record, Stamp};
 use super::reader::Reader;
 use crate::ImportError;
-use crate::file_set_format::{Destination, HeldFile, SetReader};
+use crate::file_set_format::{Destination, HeldFile, RemainingWork};
 use crate::format::Start;
 use crate::parse::lines::{Line, LineReader, account_for, check_length, line_ends};
 use crate::parse::log_prefixes::undecorated;
@@ -37,7 +37,7 @@ pub fn wants(name: &str, head: &[u8]) -> bool {
     split_name(name).is_some() && Start::each_line(head).any(is_first_line) && !head.windows(5).any(|it| it == b"[pid ")
 }
 
-pub fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> Option<Box<dyn SetReader>> {
+pub fn read(held: &mut Vec<HeldFile>, destination: &mut dyn Destination) -> RemainingWork {
     let mut sets = BTreeMap::<String, Vec<(u32, Slice)>>::new();
     for file in held.extract_if(.., |file| wants(&file.name, &file.bytes.head())) {
         if let Some((name, tid)) = split_name(&file.name) {
