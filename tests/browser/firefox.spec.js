@@ -1,10 +1,11 @@
 // The main flows in Firefox. Playwright needs a patched Firefox, so puppeteer drives the system's own.
 
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import puppeteer from "puppeteer-core";
+import { KERNEL_WRITERS } from "../../scripts/bench/kernel.mjs";
 import { commandReport, expect, fixture, manyNames, test, written } from "./support.js";
 
 test.skip(!process.env.FIREFOX, "There is no Firefox.");
@@ -45,6 +46,26 @@ test("Firefox gives the command's report and draws its charts, hosted and from d
         expect(await page.$eval("canvas", isDrawn)).toBe(true);
       }
     }
+  }));
+
+test("Firefox moves a large file's buffers through the page, since a message channel would copy them", ({ site }) =>
+  inFirefox(async (browser) => {
+    const [page, trace] = [await browser.newPage(), test.info().outputPath("trace.tar")];
+    mkdirSync(dirname(trace), { recursive: true });
+    KERNEL_WRITERS.ctf(trace, 20);
+    await page.goto(site);
+    await page.evaluate(() => {
+      const post = Worker.prototype.postMessage;
+      window.movedBytes = 0;
+      Worker.prototype.postMessage = function (message, transfers = []) {
+        window.movedBytes += transfers.reduce((sum, it) => sum + (it.byteLength ?? 0), 0);
+        post.call(this, message, transfers);
+      };
+    });
+    await openIn(page, trace);
+    expect(await page.evaluate(() => window.movedBytes)).toBeGreaterThan(20e6);
+    const found = await page.evaluate(async () => JSON.stringify(await window.tracedrop.report()));
+    expect(found === JSON.stringify(commandReport(trace))).toBe(true);
   }));
 
 test("Firefox selects and zooms on the timeline, goes back, and follows a link", ({ site }) =>

@@ -1,4 +1,5 @@
 import { type Remote, transfer, wrap } from "comlink";
+import { connect, portsOf } from "../worker/channel";
 import type { Engine } from "../worker/engine-worker";
 import EngineWorker from "../worker/engine-worker?worker&inline";
 import { newHelpers, startHelper } from "./start-helpers";
@@ -39,13 +40,14 @@ export class Connection {
   private async start() {
     const { signal } = this.closing;
     this.worker.addEventListener("error", this.onError, { signal });
-    const started = this.helpers.map(async (helper) => {
-      const port = await startHelper(helper, compiled, signal);
-      if (port) helper.addEventListener("error", this.onError, { signal });
-      return port ?? [];
+    const started = this.helpers.map(async (helper, position) => {
+      const [ownerEnd, helperEnd] = connect(this.worker, helper, position, signal);
+      if (!(await startHelper(helper, helperEnd, compiled, signal))) return [];
+      helper.addEventListener("error", this.onError, { signal });
+      return ownerEnd;
     });
-    const ports = (await Promise.all(started)).flat();
-    await this.engine.start(await compiled, transfer(ports, ports));
+    const ends = (await Promise.all(started)).flat();
+    await this.engine.start(await compiled, transfer(ends, portsOf(ends)));
   }
 
   /** Runs a request in the worker. Rejects with a sentence for the user. */

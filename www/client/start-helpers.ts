@@ -1,6 +1,7 @@
 // The page starts the helpers, because Firefox sometimes hangs for good in a worker that starts several workers.
 
-import { createEndpoint, wrap } from "comlink";
+import { transfer, wrap } from "comlink";
+import { type ChannelEnd, portsOf } from "../worker/channel";
 import type { HelperService } from "../worker/helper-worker";
 import HelperWorker from "../worker/helper-worker?worker&inline";
 
@@ -10,12 +11,14 @@ const MAX_HELPERS = 7;
 export const newHelpers = (): Worker[] =>
   Array.from({ length: Math.min(navigator.hardwareConcurrency, MAX_HELPERS) || 1 }, () => new HelperWorker());
 
-/** A port to the helper, for the worker that owns the trace. A helper that fails to start gives no port. */
-export async function startHelper(worker: Worker, compiled: Promise<WebAssembly.Module>, signal: AbortSignal) {
-  const helper = wrap<HelperService>(worker);
-  const started = compiled.then((module) => helper.start(module)).then(() => helper[createEndpoint]());
-  const failed = new Promise<undefined>((resolve) =>
-    worker.addEventListener("error", () => resolve(undefined), { signal }),
-  );
-  return Promise.race([started.catch(() => undefined), failed]);
+/** Gives whether the helper has started. */
+export function startHelper(
+  worker: Worker,
+  end: ChannelEnd,
+  compiled: Promise<WebAssembly.Module>,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const started = compiled.then((module) => wrap<HelperService>(worker).start(module, transfer(end, portsOf([end]))));
+  const failed = new Promise<boolean>((resolve) => worker.addEventListener("error", () => resolve(false), { signal }));
+  return Promise.race([started.then(() => true), failed]).catch(() => false);
 }

@@ -12,6 +12,7 @@ import {
   type View,
   warmUpTrace,
 } from "../wasm/tracedrop";
+import { type ChannelEnd, endpointOf } from "./channel";
 import type { HelperService } from "./helper-worker";
 import { Inbox } from "./inbox";
 import { readFiles, readSets } from "./read-files";
@@ -28,9 +29,9 @@ function endHelpers() {
 }
 
 const engine = {
-  start(module: WebAssembly.Module, helperPorts: MessagePort[]) {
+  start(module: WebAssembly.Module, ends: ChannelEnd[]) {
     initSync({ module });
-    helpers = helperPorts.map((port) => wrap<HelperService>(port));
+    helpers = ends.map((end) => wrap<HelperService>(endpointOf(end)));
   },
 
   checkCount: (files: number) => Plan.checkCount(files),

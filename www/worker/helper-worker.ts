@@ -2,6 +2,7 @@
 
 import { expose, transfer } from "comlink";
 import { Helper, initSync, type Query } from "../wasm/tracedrop";
+import { type ChannelEnd, endpointOf } from "./channel";
 import type { ReadResult, Task } from "./chunk-sources";
 import { type Bytes, type Stride, StridedReader } from "./strided-reader";
 
@@ -27,8 +28,9 @@ function buffersOf(result: Omit<ReadResult, "size"> | undefined) {
 const transferred = <T extends Omit<ReadResult, "size">>(result: T): T => transfer(result, buffersOf(result));
 
 const service = {
-  start(module: WebAssembly.Module) {
+  start(module: WebAssembly.Module, end: ChannelEnd) {
     initSync({ module });
+    expose(service, endpointOf(end));
   },
 
   close: () => self.close(),
