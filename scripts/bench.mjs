@@ -5,6 +5,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzip, recorded, reloads } from "./bench/chrome-json.mjs";
 import { command } from "./bench/duckdb.mjs";
+import { firefox } from "./bench/firefox.mjs";
 import { interaction } from "./bench/interaction.mjs";
 import { babeltrace } from "./bench/kernel.mjs";
 import { links, requests } from "./bench/links.mjs";
@@ -24,6 +25,7 @@ const SCENARIOS = new Map(
     loads,
     reloads,
     gzip,
+    firefox,
     recorded,
     command,
     interaction,
