@@ -1,5 +1,5 @@
 // How the owner and a helper talk. Chromium moves a buffer through a `MessageChannel`, but Firefox copies it, which takes
-// longer than parsing it. Every browser moves a buffer between a worker and its page, so other browsers use that detour.
+// longer than parsing it. Firefox does move a buffer between a worker and its page, so other browsers use that detour.
 
 import type { Endpoint } from "comlink";
 

@@ -5,8 +5,6 @@ import { type Remote, transfer } from "comlink";
 import type { HelperService } from "./helper-worker";
 import type { Bytes } from "./strided-reader";
 
-/** The engine reads a shorter stream in two steps anyway. */
-const MIN_STREAM_BYTES = 4 << 20;
 /** Each open stream takes a pipe of the browser's, beside its buffers. */
 const MAX_STREAMS = 128;
 const MAX_PART_BYTES = 1 << 20;
@@ -80,12 +78,11 @@ export class Prefetcher {
 
   constructor(private readonly helpers: Remote<HelperService>[]) {}
 
-  /** The engine calls this for each stream before it reads that stream. */
+  /** The engine calls this for each long stream before it reads that stream. */
   willRead(blob: Blob, start: number, end: number) {
     const id = this.streams.length;
     const helper = this.helpers[id % this.helpers.length];
-    if (helper && id < MAX_STREAMS && end - start > MIN_STREAM_BYTES)
-      this.streams.push(new Stream(id, helper, blob, start, end));
+    if (helper && id < MAX_STREAMS) this.streams.push(new Stream(id, helper, blob, start, end));
   }
 
   /** The engine calls this for each read. It gives the bytes from the offset on that have arrived, if any have. */

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use js_sys::Uint8Array;
-use tracedrop_engine::Stored;
+use tracedrop_engine::{MAX_SMALL_FILE_BYTES, Stored};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
@@ -150,6 +150,9 @@ impl Stored for StoredBlob {
     }
 
     fn will_read(&self, bytes: Range<u64>) {
-        ask_prefetcher(|it| it.will_read(&self.blob, bytes.start as f64, bytes.end as f64));
+        // A shorter stream takes only two blocking reads.
+        if bytes.end - bytes.start > MAX_SMALL_FILE_BYTES {
+            ask_prefetcher(|it| it.will_read(&self.blob, bytes.start as f64, bytes.end as f64));
+        }
     }
 }

@@ -27,7 +27,7 @@ pub struct GcTotals {
 }
 
 impl GcTotals {
-    /// In WebAssembly the map's `entry` takes several times as long as a look-up.
+    /// In WebAssembly the map's `entry` takes longer than a look-up.
     #[inline(always)]
     pub fn add_to_kind(&mut self, kind: NameId, duration: Nanos) {
         match self.by_kind.get_mut(&kind) {

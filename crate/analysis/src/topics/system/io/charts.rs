@@ -90,16 +90,11 @@ pub fn overview(context: Context<'_>) -> Option<Chart> {
     if totals.threads.iter().any(|thread| !thread.is_tracer) {
         totals.threads.iter().for_each(|thread| is_tracer[thread.id.index()] = thread.is_tracer);
     }
-    for log in context.trace.io.iter().filter(|log| log.has_times) {
-        let weight = |route: &IoRoute| if is_tracer[route.thread.index()] { 0.0 } else { sides(route) };
-        let weights = log.routes.iter().map(weight).collect_vec();
-        log.calls.iter().for_each(|call| {
-            let amount = f64::from(call.bytes) * weights[call.route as usize];
-            if amount > 0.0 {
-                bytes.spread(call.range, amount);
-            }
-        });
-    }
+    for_each_timed_call(context, |call, route| {
+        if !is_tracer[route.thread.index()] {
+            bytes.spread(call.range, f64::from(call.bytes) * sides(route));
+        }
+    });
     let title = if is_tracer.contains(&true) {
         "Bytes read and written, without the tracer's"
     } else {

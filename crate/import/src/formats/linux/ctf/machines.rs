@@ -68,7 +68,7 @@ impl SetReader for Machines {
         let Some(decoding) = &mut self.current else {
             let Some(machine) = self.waiting.pop_front() else { return false };
             let name = machine.name();
-            let started = Decoding::start(machine, destination.next_source());
+            let started = Decoding::start(name.clone(), machine, destination.next_source());
             self.current = started.map_err(|error| destination.keep(&name, Err(error.into()))).ok();
             return true;
         };
@@ -93,8 +93,8 @@ struct Decoding {
 }
 
 impl Decoding {
-    fn start(machine: Machine, source: SourceId) -> io::Result<Decoding> {
-        let (name, Machine { mut traces, files, cut_metadata, .. }) = (machine.name(), machine);
+    fn start(name: String, machine: Machine, source: SourceId) -> io::Result<Decoding> {
+        let Machine { mut traces, files, cut_metadata, .. } = machine;
         let (mut fragment, mut packets) = (Fragment::new(source, SET.id), Packets::default());
         let kernel = Kernel::new(traces.iter().any(|trace| trace.metadata.declares("sched_switch")));
         for name in cut_metadata {
