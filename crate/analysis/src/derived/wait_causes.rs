@@ -83,7 +83,7 @@ impl Cause {
         let has_expired = case.ending == CallEnding::NotReady;
         let is_terminal = target.starts_with("/dev/pts") || target.starts_with("/dev/tty");
         match (case.kind, case.peer) {
-            _ if &trace.names[sum.call] == "sched_yield" => Cause::Running,
+            _ if case.ending == CallEnding::Futile || &trace.names[sum.call] == "sched_yield" => Cause::Running,
             (Sync, _) => Cause::Sync,
             (Sleep, _) => Cause::Sleep,
             (Child, _) if has_expired => Cause::Running,

@@ -39,6 +39,8 @@ pub struct CallCase {
     pub peer: Peer,
     /// Whether the thread's process listens for connections.
     pub is_in_server: bool,
+    /// Whether an earlier call of the thread has already waited for the same answer of a server.
+    pub is_continued: bool,
 }
 
 /// What a call may wait for.
@@ -77,6 +79,9 @@ pub enum CallEnding {
     Returned,
     /// What the call asked for was not ready: its timeout expired, or the call was told not to wait.
     NotReady,
+    /// The call returned at once, as one of many in a row that achieved nothing. It is a read at the end of the data,
+    /// or a poll whose ready descriptor the thread leaves alone.
+    Futile,
     /// The thread or the trace ended first.
     Unfinished,
 }

@@ -1,5 +1,6 @@
 //! The rules on system calls and CPUs.
 
+mod coarse_times;
 mod cpus;
 mod delayed_acks;
 mod servers;

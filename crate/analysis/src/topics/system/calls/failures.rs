@@ -171,6 +171,7 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
         format!("Calls keep failing with {error}.")
     };
     let finding = Finding::new(title, text, Link::to(SECTION.id, BY_ERROR)).warning().costing(cost);
+    let finding = finding.with("call", &trace.names[commonest_call(group)]);
     Some(finding.with("error", error).with("count", group.count).with("place", main_place))
 }
 

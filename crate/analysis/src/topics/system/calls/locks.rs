@@ -1,4 +1,4 @@
-//! The finding on waits for a file lock or a mutex.
+//! The finding on waits for a lock on a file or in memory.
 
 use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallEnding, CallKind, TrackId};
@@ -22,7 +22,7 @@ pub fn contention(context: Context<'_>) -> Option<Finding> {
     let whole = if clock.main.is_some() { clock.total } else { context.range.length().0.into() };
     let (share, call) = (lock.time as f64 / whole.max(lock.time).max(1) as f64, &trace.names[lock.top.call]);
     let subject = match call {
-        "futex" => format!("the mutex{}", place(trace, "at", lock.top.target)),
+        "futex" => format!("the lock{}", place(trace, "at", lock.top.target)),
         _ => format!("a file lock{}", place(trace, "on", lock.top.target)),
     };
     let who = match groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread)).len() {

@@ -45,7 +45,7 @@ pub const RULES: &[Rule] = &[
         .advising(&["Check that the address is right and that the server is up and reachable. If the answer is optional, shorten the timeout or ask in the background."])
         .replacing(replaced!["calls.failed_exit"]),
     Rule::new("calls.slow_peer", Severity::ByCost, waits::peer)
-        .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait lasts {} s.", waits::MIN_ANSWER_SECONDS)))
+        .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait for an answer lasts {} s.", waits::MIN_ANSWER_SECONDS)))
         .advising(&waits::PEER_ADVICE)
         .replacing(replaced![]),
     Rule::new("calls.delayed_ack", Severity::ByCost, delayed_acks::stalls)
@@ -81,7 +81,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.lock", Severity::ByCost, locks::contention)
         .fires_when(|| {
             format!(
-                "The waits of all threads for one file lock or one glibc mutex add up to {} of the range, and to at least \
+                "The waits of all threads for one file lock, one mutex or one read-write lock add up to {} of the range, and to at least \
                  {} s. In the trace of a whole machine, the finding does not warn.",
                 percent(waits::MIN_SHARE),
                 waits::MIN_SECONDS
@@ -153,9 +153,9 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.busy_polling", Severity::ByCost, storms::busy_polling)
         .fires_when(|| {
             let share = percent(storms::MIN_EMPTY_POLL_SHARE);
-            costs(format!("At least {} calls of one thread, and {share} of its calls, find nothing ready and return at once.", storms::MIN_CALLS))
+            costs(format!("At least {} calls of one thread, and {share} of its calls, [find nothing to do](formats/strace.md#busy-loops) and return at once.", storms::MIN_CALLS))
         })
-        .advising(&["Block until the event comes: use a blocking call, or give poll or epoll_wait a timeout above zero."])
+        .advising(&storms::POLLING_ADVICE)
         .replacing(replaced![])
         .showing(storms::chart),
     Rule::new("calls.repeated_lookups", Severity::ByCost, storms::repeated_lookups)
@@ -169,13 +169,15 @@ pub const RULES: &[Rule] = &[
         })
         .advising(&["Keep the file open, or read it once and cache the result. To notice changes, use inotify."])
         .replacing(replaced!["calls.tiny_io"])
-        .showing(storms::chart),
+        .showing(storms::lookup_chart),
     Rule::new("calls.tiny_io", Severity::ByCost, storms::tiny_transfers)
         .fires_when(|| {
             costs(format!(
-                "One thread reads or writes one file at least {} times, with an average of at most {} bytes. Terminals, event \
-                 descriptors, and requests that alternate with answers are left out.",
+                "At least {} reads and writes are tiny. They count if one thread reads or writes one file at least {} times, \
+                 with an average of at most {} bytes. Terminals, event descriptors, and requests that alternate with answers \
+                 are left out.",
                 storms::MIN_CALLS,
+                storms::MIN_CALLS_PER_FILE,
                 storms::MAX_TINY_BYTES
             ))
         })

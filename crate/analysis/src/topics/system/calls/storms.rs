@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tracedrop_report::{Chart, Finding, Link, Unit, counted, grouped, shortened};
-use tracedrop_trace::{CallEnding, CallKind, FileKind, NameId, Ordered, SYSTEM_CALL, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, FileKind, IoRoute, NameId, Ordered, SYSTEM_CALL, TrackId};
 
 use super::tables::{EMPTY_POLLS, REPEATS};
 use super::{SECTION, io, place};
@@ -22,6 +22,8 @@ pub const MIN_SYNCS: u64 = 50;
 /// On a fast disk, syncs are a storm if they are this share of the calls.
 pub const MIN_SYNC_CALL_SHARE: f64 = 0.05;
 pub const MIN_CALLS: u64 = 1000;
+/// A program may spread its tiny reads and writes over several files, or over the threads of a pool.
+pub const MIN_CALLS_PER_FILE: u64 = 200;
 pub const MAX_TINY_BYTES: u64 = 128;
 pub const MIN_EMPTY_POLL_SHARE: f64 = 0.45;
 pub const MIN_LOOKUPS: u64 = 200;
@@ -55,20 +57,34 @@ pub fn call_share(context: Context<'_>, calls: u64) -> f64 {
 
 pub fn is_empty_poll(sum: &CallSum) -> bool {
     let is_quick = sum.time < i128::from(sum.count) * MAX_EMPTY_POLL_NANOS;
-    sum.ending == CallEnding::NotReady && sum.kind != CallKind::Futex && is_quick
+    matches!(sum.ending, CallEnding::NotReady | CallEnding::Futile) && sum.kind != CallKind::Futex && is_quick
 }
 
 fn label(context: Context<'_>, thread: TrackId) -> String {
     thread_label(context.trace, context.trace.track(thread))
 }
 
-/// The commonest calls. Each event of strace is a call, while a kernel's events are entries, exits and much else.
-pub fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+/// The commonest calls, of which the finding's call has colour.
+pub fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+    commonest_calls(context, &|call| finding.figures.get("call") == Some(&call.into()))
+}
+
+/// The commonest calls, of which those that look up a path have colour.
+pub fn lookup_chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    commonest_calls(context, &|call| ["open", "stat", "access"].iter().any(|stem| call.contains(stem)))
+}
+
+/// Each event of strace is a call, while a kernel's events are entries, exits and much else.
+fn commonest_calls(context: Context<'_>, is_meant: &dyn Fn(&str) -> bool) -> Option<Chart> {
     let are_events_calls = context.trace.io.iter().all(|log| log.is_of_one_program);
     let counts = if are_events_calls { super::super::events::counts(context) } else { call_spans(context) };
     let rows: Vec<_> =
         counts.iter().take(8).map(|&(name, count)| (context.trace.names[name].to_owned(), count as f64)).collect();
-    ranked_bars("The commonest calls", Unit::Count, &rows, 1)
+    let mut chart = ranked_bars("The commonest calls", Unit::Count, &rows, rows.len())?;
+    for lane in chart.lanes.iter_mut().filter(|lane| !is_meant(&lane.name)) {
+        lane.bars[0].color = None;
+    }
+    Some(chart)
 }
 
 /// How many spans of each system call the range holds. The commonest comes first.
@@ -137,7 +153,7 @@ pub fn syncs(context: Context<'_>) -> Option<Finding> {
 
 pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, IoTotals::of(context));
-    let busy = totals.files.iter().filter(|(_, flows)| flows.iter().any(|flow| flow.calls >= MIN_CALLS));
+    let busy = totals.files.iter().filter(|(_, flows)| flows.iter().any(|flow| flow.calls >= MIN_CALLS_PER_FILE));
     let sides = busy.flat_map(|(key, flows)| [READ, WRITE].map(|side| (*key, side, flows[side], flows[1 - side])));
     let tiny = sides.filter(|&((log, _, file), _, flow, opposite)| {
         let Some(file) = trace.io[log].files.get(file.index()) else { return false };
@@ -146,32 +162,40 @@ pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
         let is_dialogue = file.kind != FileKind::File && opposite.calls * 4 > flow.calls;
         let is_exempt =
             is_dialogue || file.kind == FileKind::Other || name.starts_with("/dev/pts") || name.starts_with("/dev/tty");
-        flow.calls >= MIN_CALLS && (flow.calls / 2..=flow.calls * MAX_TINY_BYTES).contains(&flow.bytes) && !is_exempt
+        flow.calls >= MIN_CALLS_PER_FILE
+            && (flow.calls / 2..=flow.calls * MAX_TINY_BYTES).contains(&flow.bytes)
+            && !is_exempt
     });
     let calls = tiny.clone().map(|(_, _, flow, _)| flow.calls).sum();
     let ((log, thread, file), side, flow, _) =
         tiny.max_by_key(|&(key, side, flow, _)| (flow.calls, side, key.1, key.2.index()))?;
+    let is_route = |it: &&IoRoute| it.thread == thread && [it.read, it.written][side] == Some(file);
+    let call = trace.name_of(trace.io[log].routes.iter().find(is_route)?.label);
     let (file, cost, noun) = (trace.io[log].files[file.index()], cost(context, calls), ["read", "write"][side]);
     let mut text = format!(
-        "{} makes {}{}, with an average size of {}. That is {} of all system calls, and suggests unbuffered I/O.",
+        "{} makes {}{}, with an average size of {}.",
         label(context, thread),
         counted(flow.calls, &format!("tiny {noun}")),
         place(trace, ["from", "to"][side], file.name),
         Unit::Bytes.format((flow.bytes as f64 / flow.calls as f64).round()),
-        percent(call_share(context, flow.calls))
     );
     if calls > flow.calls {
-        let (all, share) = (grouped(calls as i64), percent(call_share(context, calls)));
-        text += &format!(
-            " All threads and files together have {all} tiny reads and writes, which is {share} of the calls."
-        );
+        text += &format!(" All threads and files together have {} tiny reads and writes.", grouped(calls as i64));
     }
+    text +=
+        &format!(" That is {} of all system calls, and suggests unbuffered I/O.", percent(call_share(context, calls)));
     let link = Link::to(io::SECTION.id, io::tables::table_of(file.kind));
     let finding =
         Finding::new(format!("The program {noun}s a few bytes at a time."), text, link).warning().costing(cost);
-    (cost >= MIN_COST)
-        .then(|| finding.with("file", &trace.names[file.name]).with("count", flow.calls).with("bytes", flow.bytes))
+    let finding = finding.with("file", &trace.names[file.name]).with("call", call);
+    (calls >= MIN_CALLS && cost >= MIN_COST).then(|| finding.with("count", flow.calls).with("bytes", flow.bytes))
 }
+
+pub const POLLING_ADVICE: [&str; 3] = [
+    "Block until the event comes: use a blocking call, or give poll or epoll_wait a timeout above zero.",
+    "Treat a read of 0 bytes as the end: close the descriptor, or stop watching it. To follow a growing file, use inotify or sleep between reads.",
+    "Handle the event that the poll reports, or stop watching for it. A socket is nearly always ready for writing, so watch for that only while data waits.",
+];
 
 pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, CallTotals::of(context));
@@ -179,21 +203,30 @@ pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
         (NameId::default(), NameId::default(), it.thread)
     });
     let thread = threads.iter().max_by_key(|thread| thread.count).filter(|thread| thread.count >= MIN_CALLS)?;
-    let (top, calls) = (thread.members.iter().max_by_key(|it| it.count)?, totals.by_thread[thread.top.thread.index()]);
+    // A poll is ready because the data has ended, so the reads are the cause.
+    let is_end =
+        |it: &CallSum| (it.kind, it.ending) == (CallKind::Read, CallEnding::Futile) && 4 * it.count >= thread.count;
+    let top = thread.members.iter().max_by_key(|it| (is_end(it), it.count))?;
+    let calls = totals.by_thread[thread.top.thread.index()];
     let (share, cost) = (thread.count as f64 / calls.max(thread.count) as f64, cost(context, calls));
-    let outcome = match &trace.names[top.error] {
-        "" => "find nothing ready".to_owned(),
-        error => format!("fail with {error}"),
+    let (outcome, advice) = match (top.ending, top.kind, &trace.names[top.error]) {
+        (CallEnding::Futile, CallKind::Read, _) => ("are at the end of the data".to_owned(), 1),
+        (CallEnding::Futile, ..) => ("report a ready descriptor, which the thread leaves alone,".to_owned(), 2),
+        (.., "") => ("find nothing ready".to_owned(), 0),
+        (.., error) => (format!("fail with {error}"), 0),
     };
-    let text = format!(
-        "{} spins in a busy polling loop: {}{} {outcome} and return at once. Such calls are {} of the thread's system calls.",
+    let mut text = format!(
+        "{} spins in a busy polling loop: {}{} {outcome} and return at once. Calls that achieve nothing are {} of the thread's system calls.",
         label(context, top.thread),
         counted(top.count, &format!("{} call", &trace.names[top.call])),
         place(trace, "on", top.target),
         percent(share)
     );
-    let finding =
-        Finding::new("A thread polls in a busy loop.", text, Link::to(SECTION.id, EMPTY_POLLS)).warning().costing(cost);
+    if advice == 2 && trace.io.iter().all(|log| log.calls.is_empty()) {
+        text += " The log has no reads or writes at all. If strace -e left them out, the thread may be doing work.";
+    }
+    let finding = Finding::new("A thread polls in a busy loop.", text, Link::to(SECTION.id, EMPTY_POLLS));
+    let finding = finding.warning().costing(cost).advising(POLLING_ADVICE[advice]).with("call", &trace.names[top.call]);
     (share >= MIN_EMPTY_POLL_SHARE && cost >= MIN_COST)
         .then(|| finding.with("count", top.count).with("target", &trace.names[top.target]))
 }

@@ -116,7 +116,7 @@ pub fn empty_polls(context: Context<'_>, totals: &CallTotals) -> Table {
     let rows = polls.iter().map(|it| {
         cells![&trace.names[it.top.call], name_cell(trace, it.top.target), label(trace, it.top.thread), it.count]
     });
-    let table = Table::new(EMPTY_POLLS, "Calls that find nothing ready and return at once", columns).with_rows(rows);
+    let table = Table::new(EMPTY_POLLS, "Calls that find nothing to do and return at once", columns).with_rows(rows);
     table.hiding_unrecorded(&["target"]).ranked_by("count")
 }
 

@@ -39,6 +39,8 @@ struct Hold<'a> {
     top: ClockPart,
     time: i128,
     count: u64,
+    /// How many of the calls go on waiting for the answer that an earlier call has waited for.
+    continued: u64,
     share: f64,
     log: usize,
 }
@@ -49,10 +51,10 @@ impl<'a> Hold<'a> {
         let clock = WallClock::of(context);
         let parts = clock.parts.iter().filter(|part| part.cause == cause);
         let top = *parts.clone().next()?;
-        let (time, count) = parts
-            .filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part))
-            .fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
-        let hold = Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log };
+        let parts = parts.filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part));
+        let (time, count, continued) = sums(parts);
+        let (share, log) = (clock.share(time), clock.log);
+        let hold = Hold { context, main: clock.main?, top, time, count, continued, share, log };
         let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
         (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
     }
@@ -67,8 +69,13 @@ impl<'a> Hold<'a> {
         self.time as f64 / 1e9
     }
 
+    /// A program with a timer waits for one answer in many calls.
+    fn waits(&self) -> u64 {
+        (self.count - self.continued).max(1)
+    }
+
     fn mean_seconds(&self) -> f64 {
-        self.seconds() / self.count.max(1) as f64
+        self.seconds() / self.waits() as f64
     }
 
     fn call(&self) -> &str {
@@ -123,6 +130,11 @@ impl<'a> Hold<'a> {
     }
 }
 
+/// The time of some parts, their calls, and those of their calls that continue a wait.
+fn sums<'a>(parts: impl Iterator<Item = &'a ClockPart>) -> (i128, u64, u64) {
+    parts.fold((0, 0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count, sums.2 + it.continued))
+}
+
 pub fn timeout(context: Context<'_>) -> Option<Finding> {
     let hold = Hold::of(context, Cause::Timeout)?;
     let verb = if hold.count == 1 { "times" } else { "time" };
@@ -140,14 +152,14 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     // One of several servers is singled out only if it holds most of their time.
     let clock = WallClock::of(context);
     let of_main = clock.parts.iter().filter(|it| it.cause == Cause::Peer && it.target() == all.top.target());
-    let (time, count) = of_main.fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+    let (time, count, continued) = sums(of_main);
     let is_one = 2 * time > all.time;
     let hold = if is_one && time < all.time {
-        Hold { time, count, share: all.share * ratio(time, all.time), ..all }
+        Hold { time, count, continued, share: all.share * ratio(time, all.time), ..all }
     } else {
         all
     };
-    let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
+    let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.waits())));
     let is_slow = hold.mean_seconds() >= MIN_ANSWER_SECONDS;
     let title = match (is_slow, is_one) {
         (true, true) => format!("The server{place} is slow to answer."),
@@ -156,8 +168,12 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
         (false, false) => "Round trips to several servers add up.".to_owned(),
     };
     let whom = if is_one { format!("the server{place}") } else { format!("several servers, such as the one{place},") };
-    let claim = format!("The program waits for {whom} in {}, for an average of {mean}", hold.calls());
-    let mut finding = hold.finding(title, claim);
+    let average = match hold.continued {
+        0 => format!("for an average of {mean}"),
+        _ => format!("which cover {} with an average wait of {mean}", counted(hold.waits(), "answer")),
+    };
+    let claim = format!("The program waits for {whom} in {}, {average}", hold.calls());
+    let mut finding = hold.finding(title, claim).with("answers", hold.waits());
     if hold.mean_seconds() >= MIN_LONG_POLL_SECONDS {
         finding.text +=
             " If the program asks the server to wait for new work, as in a long poll, this is only idle time.";

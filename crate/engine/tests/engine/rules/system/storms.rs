@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{MS, assert_healthy, run};
-use crate::support::{Answer, Ask, open};
+use crate::support::{Answer, Ask, list, open};
 
 /// Repeats some calls, ten rounds per millisecond, in a run that lasts until `end`.
 fn rounds(count: u32, calls: &[&str], end: u32) -> Answer {
@@ -52,6 +52,38 @@ fn empty_polls_are_a_busy_loop_unless_they_only_end_each_round_of_work() {
     rounds(1000, &[empty], 100).assert_verdict("calls.busy_polling", json!({"count": 1000, "target": "pipe:[5]"}));
     rounds(1000, &["sched_yield() = 0"], 100).assert_verdict("calls.busy_polling", json!({"count": 1000}));
     assert_healthy(&rounds(1000, &[OTHER, OTHER, empty], 100));
+}
+
+#[test]
+fn reads_at_the_end_and_ready_descriptors_that_are_left_alone_are_a_busy_loop() {
+    const READY: &str = "poll([{fd=3, events=POLLIN}], 1, 1000) = 1 ([{fd=3, revents=POLLHUP}])";
+    const END: &str = "read(3</var/log/app>, \"\", 4096) = 0";
+    // The first eight calls of a row do not count.
+    rounds(1008, &[END], 101).assert_verdict("calls.busy_polling", json!({"count": 1000, "call": "read"}));
+    rounds(1004, &[READY, END], 101).assert_verdict("calls.busy_polling", json!({"count": 1000, "call": "read"}));
+    rounds(1008, &[READY, OTHER], 101).assert_verdict("calls.busy_polling", json!({"count": 1000, "call": "poll"}));
+    assert_healthy(&rounds(2000, &[READY, "read(3<pipe:[5]>, \"\", 4096) = 4096"], 200));
+    assert_healthy(&rounds(2000, &[READY, "ioctl(3, VIDIOC_DQBUF, 0x1) = 0"], 200));
+    assert_healthy(&rounds(2000, &[END, "close(3) = 0"], 200));
+}
+
+#[test]
+fn tiny_writes_count_when_they_are_spread_over_files() {
+    let spread = |files: u32, count| {
+        let writes: Vec<_> = (0..files).map(|file| format!("write(3</log{file}>, \"a\", 1) = 1")).collect();
+        rounds(count, &writes.iter().map(String::as_str).collect::<Vec<_>>(), 30)
+    };
+    spread(5, 200).assert_verdict("calls.tiny_io", json!({"count": 200}));
+    assert_healthy(&spread(4, 200));
+    assert_healthy(&spread(6, 199));
+}
+
+#[test]
+fn the_chart_colours_the_call_that_the_finding_is_about() {
+    let answer = rounds(1000, &[OTHER, OTHER, "write(3</out>, \"a\", 1) = 1"], 100);
+    let lanes = list(&answer.block("summary.chart")["lanes"]).iter().take(2);
+    let bars: Vec<_> = lanes.map(|lane| json!([lane["name"], lane["bars"][0]["color"]])).collect();
+    assert_eq!(json!(bars), json!([["getpid", null], ["write", 0]]));
 }
 
 #[test]

@@ -46,6 +46,17 @@ fn a_poll_that_expires_before_the_answer_comes_waits_for_a_slow_server() {
 }
 
 #[test]
+fn the_ticks_of_a_timer_do_not_make_a_slow_server_quick() {
+    let trip = |n: u32| {
+        let ticks: String = (0..20).map(|tick| format!("1 {} 5 {EXPIRE}\n", 2 + 100 * n + 5 * tick)).collect();
+        format!("1 {} 0 {ASK}\n{ticks}1 {} 0 {ANSWER}\n", 2 + 100 * n, 102 + 100 * n)
+    };
+    let answer = run(&(format!("1 1 0 {CONNECT} = 0\n") + &(0..4).map(trip).collect::<String>()), 500);
+    answer.assert_verdict("calls.slow_peer", json!({"count": 80, "answers": 4, "time": 400 * MS}));
+    assert!(answer.findings()[0].contains("4 answers with an average wait of 100 ms"), "{:?}", answer.findings());
+}
+
+#[test]
 fn the_answer_to_one_thread_does_not_hide_another_thread_s_timeout() {
     let second =
         format!("2 3 0 {CONNECT} = 0\n2 4 0 {ASK}\n2 5 0 {ANSWER}\n2 6 - +++ exited with 0 +++").replace("(3,", "(4,");
@@ -134,4 +145,38 @@ fn a_read_is_judged_by_what_it_reads() {
     read("/dev/pts/0", 1000).assert_verdict("calls.other_wait", json!({"target": "/dev/pts/0"}));
     assert!(read("/dev/pts/0", 1000).alarms().is_empty());
     read("/dev/pts/0", 240).assert_silent("calls.other_wait");
+}
+
+#[test]
+fn a_read_write_lock_differs_from_a_condition_variable_by_its_repeated_value() {
+    let waits = |values: [u32; 3]| {
+        let wait = |(n, value)| {
+            let operation = "FUTEX_WAIT_BITSET_PRIVATE|FUTEX_CLOCK_REALTIME";
+            format!("2 {} 200 futex(0x7f0, {operation}, {value}, NULL, FUTEX_BITSET_MATCH_ANY) = 0\n", 2 + 300 * n)
+        };
+        run(&(format!("1 1 0 {THREAD} = 2\n") + &(0..).zip(values).map(wait).collect::<String>()), 1000)
+    };
+    waits([3, 2, 3]).assert_verdict("calls.lock", json!({"target": "0x7f0", "count": 3, "time": 600 * MS}));
+    assert_healthy(&waits([2, 3, 4]));
+}
+
+#[test]
+fn a_launcher_that_waits_for_a_signal_waits_for_its_child() {
+    let lines = r#"1 1 0 fork() = 2
+        1 2 - rt_sigsuspend([], 8 <unfinished ...>
+        2 2 0 execve("/bin/sleep", ["sleep", "5"], 0x1) = 0
+        2 2 - nanosleep({tv_sec=5},  <unfinished ...>
+        1 902 900 <... rt_sigsuspend resumed>) = ? ERESTARTNOHAND (To be restarted if no handler)
+        1 903 0 kill(2, SIGTERM) = 0
+        2 904 902 <... nanosleep resumed>NULL) = ? ERESTART_RESTARTBLOCK (Interrupted by signal)
+        2 905 - +++ killed by SIGTERM +++"#;
+    run(lines, 1000).assert_verdict("calls.sleep", json!({"command": "sleep 5", "time": 900 * MS}));
+}
+
+#[test]
+fn random_bytes_are_no_path() {
+    assert_eq!(
+        run("1 1 5 getrandom(\"ab\", 2, 0) = 2", 9).cells("calls.waits", "call target"),
+        json!([["getrandom", null]])
+    );
 }

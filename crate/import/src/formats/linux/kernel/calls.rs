@@ -20,6 +20,8 @@ pub struct Call {
     pub label: LabelId,
     pub effect: Effect,
     pub kind: CallKind,
+    /// Whether the call only asks the kernel something, so that it is no progress for its thread.
+    pub is_query: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -144,6 +146,12 @@ pub fn kind_of(name: &str, effect: Effect) -> CallKind {
         | (_, "io_getevents" | "io_pgetevents" | "io_uring_enter") => CallKind::Signal,
         _ => CallKind::Other,
     }
+}
+
+/// The calls that a loop makes while it only waits.
+pub fn is_query(name: &str, effect: Effect) -> bool {
+    const NAMES: &str = "clock_gettime gettimeofday time getpid gettid getrusage rt_sigprocmask fstat lseek";
+    effect == Effect::Stat || NAMES.split(' ').any(|known| known == name)
 }
 
 /// Whether Linux has a system call of this name.

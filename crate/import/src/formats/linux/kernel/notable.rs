@@ -61,7 +61,13 @@ impl Recorder {
         let is_pipe = case.file.is_some_and(|file| self.descriptors.kind(file) == FileKind::Pipe);
         let unseen = self.threads[thread].last_child.filter(|&child| self.threads[child].calls == 0);
         let signaller = signal.filter(|_| case.ending != CallEnding::NotReady).map(|(by, _)| by);
-        signaller.or(unseen.filter(|_| is_internal || is_pipe))
+        // A launcher such as `timeout` waits for its child by waiting for any signal.
+        let is_alive = |&child: &ThreadId| {
+            !self.threads[child].is_thread && self.threads[child].exit.is_none_or(|exit| exit >= call.range.end)
+        };
+        let is_interrupted = case.kind == CallKind::Signal && case.error != NameId::default();
+        let awaited = self.threads[thread].last_child.filter(|child| is_interrupted && is_alive(child));
+        signaller.or(unseen.filter(|_| is_internal || is_pipe)).or(awaited)
     }
 
     /// `exit` is `None` for a call that never returns.
@@ -73,6 +79,11 @@ impl Recorder {
         range: TimeRange,
         exit: Option<(&Outcome, NameId, &Names)>,
     ) {
+        // A kernel's trace often holds only some kinds of calls, so it does not show that a thread does nothing else.
+        let is_futile = self.log.is_of_one_program
+            && exit.is_some_and(|(outcome, ..)| {
+                self.threads[thread].futile_calls.add(open.call, outcome.result, range.length())
+            });
         let is_quick =
             exit.is_some_and(|(_, error, _)| error == NameId::default() && range.length() < NotableCall::MIN_DURATION);
         let is_plain = match open.call.kind {
@@ -83,8 +94,8 @@ impl Recorder {
             }
             _ => false,
         };
-        if !(is_quick && is_plain) {
-            self.note_in_full(thread, open, range, exit);
+        if is_futile || !(is_quick && is_plain) {
+            self.note_in_full(thread, open, range, exit, is_futile);
         }
     }
 
@@ -105,6 +116,7 @@ impl Recorder {
         open: &OpenCall,
         range: TimeRange,
         exit: Option<(&Outcome, NameId, &Names)>,
+        is_futile: bool,
     ) {
         use CallKind::*;
         let (kind, arguments, table) = (open.call.kind, &open.arguments, self.table(thread));
@@ -112,6 +124,7 @@ impl Recorder {
         let is_not_ready = exit.is_some_and(|(.., names)| matches!(&names[error], "ETIMEDOUT" | "EAGAIN"));
         let ending = match kind {
             _ if exit.is_none() => CallEnding::Unfinished,
+            _ if is_futile => CallEnding::Futile,
             Poll | Child if result == 0 => CallEnding::NotReady,
             // A futex fails with EAGAIN if the wait is over before it begins.
             Futex if exit.is_some_and(|(.., names)| &names[error] == "EAGAIN") => CallEnding::Returned,
@@ -139,7 +152,14 @@ impl Recorder {
             file: used.file.filter(|_| !self.is_nameless),
             peer: used.peer,
             is_in_server: self.descriptors.is_listening(table),
+            is_continued: used.peer == Peer::AwaitedServer && self.threads[thread].waited_for == Some(used.target),
         };
+        let waited_for = &mut self.threads[thread].waited_for;
+        if matches!(kind, Write | Connect) || (kind == Read && result >= 0) {
+            waited_for.take_if(|server| *server == case.target);
+        } else if case.peer == Peer::AwaitedServer && range.length() >= NotableCall::MIN_DURATION {
+            *waited_for = Some(case.target);
+        }
         if matches!(kind, Read | Accept) {
             self.explain_poll(thread, &case);
         }

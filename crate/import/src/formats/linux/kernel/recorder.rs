@@ -5,8 +5,9 @@ use tracedrop_trace::{
     CallKind, FileId, FileOffset, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, SYSTEM_CALL, TimeRange,
 };
 
-use super::calls::{error_name, kind_of};
+use super::calls::{error_name, is_query, kind_of};
 use super::descriptors::{Descriptors, TableId};
+use super::locks::find_locks;
 use super::notable::Notes;
 use super::threads::{ThreadId, Threads};
 use super::{Arguments, CLONE_FILES, CLONE_THREAD, Call, Effect, Outcome};
@@ -58,7 +59,12 @@ impl Recorder {
 
     pub fn call(name: &str, fragment: &mut Fragment) -> Call {
         let effect = Effect::of(name);
-        Call { label: fragment.label(name, SYSTEM_CALL), effect, kind: kind_of(name, effect) }
+        Call {
+            label: fragment.label(name, SYSTEM_CALL),
+            effect,
+            kind: kind_of(name, effect),
+            is_query: is_query(name, effect),
+        }
     }
 
     #[inline]
@@ -263,6 +269,7 @@ impl Recorder {
 
     pub fn finish(mut self, fragment: &mut Fragment) {
         self.finish_lives(fragment);
+        find_locks(&mut self.log);
         self.threads.finish(fragment);
         if !self.is_nameless {
             self.log.files = self.descriptors.into_files(&mut fragment.names);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Fragment, NameId, Nanos, TrackId, reused_id};
 
 use super::descriptors::TableId;
+use super::futile_calls::FutileCalls;
 use super::notable::Note;
 use super::own_rows::OwnRows;
 use super::recorder::OpenCall;
@@ -56,6 +57,9 @@ pub struct Thread {
     pub asked: Option<NameId>,
     /// The rows of the polls that expired while a server owed an answer.
     pub expired_polls: Vec<usize>,
+    /// The server whose next answer the thread has already waited for.
+    pub waited_for: Option<NameId>,
+    pub futile_calls: FutileCalls,
     /// Whether the thread has just found that its child still runs.
     pub checks_child: bool,
     /// The thread's routes and cases in the log.

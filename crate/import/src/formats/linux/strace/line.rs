@@ -19,6 +19,8 @@ pub struct Record<'a> {
     /// From `-Y`.
     pub name: &'a [u8],
     pub stamp: Option<Stamp>,
+    /// Whether the stamp has no fraction, as under `-t`.
+    pub has_whole_seconds: bool,
     /// How many bytes lie between the thread's id and the body. They are the same for most lines of a log.
     pub stamp_width: usize,
     pub body: Body<'a>,
@@ -62,7 +64,7 @@ pub struct Parsed<'a> {
 wire!(enum Stamp { 0: Epoch(time), 1: TimeOfDay(time), 2: Relative(time) });
 wire!(enum Body<'a> { 0: Call(name, rest), 1: Resumed(name), 2: Signal, 3: Gone, 4: Superseded(tid), 5: Note, 6: Other });
 wire!(enum Ending<'a> { 0: Unfinished, 1: NeverReturned, 2: Returned { result, error, duration } });
-wire!(struct Record<'a> { tid, name, stamp, stamp_width, body });
+wire!(struct Record<'a> { tid, name, stamp, has_whole_seconds, stamp_width, body });
 wire!(struct Parsed<'a> { record, ending });
 
 impl<'a> ParsedLine<'a> for Parsed<'a> {
@@ -82,9 +84,10 @@ impl<'a> Record<'a> {
         let mut scan = Scan(line);
         let (tid, name) = attempt(&mut scan, thread).unzip();
         let after_thread = scan.0.len();
-        let stamp = attempt(skip_columns(&mut scan), stamp);
+        let (stamp, has_whole_seconds) = attempt(skip_columns(&mut scan), stamp).unzip();
         let body = body(*skip_columns(&mut scan)).unwrap_or(Body::Other);
-        Record { tid, name: name.unwrap_or_default(), stamp, stamp_width: after_thread - scan.0.len(), body }
+        let (name, has_whole_seconds) = (name.unwrap_or_default(), has_whole_seconds.unwrap_or(false));
+        Record { tid, name, stamp, has_whole_seconds, stamp_width: after_thread - scan.0.len(), body }
     }
 }
 
@@ -134,7 +137,9 @@ fn thread<'a>(scan: &mut Scan<'a>) -> Option<(i64, &'a [u8])> {
     scan.expect(if is_bracketed { "] " } else { " " }).map(|_| (tid, name))
 }
 
-fn stamp(scan: &mut Scan<'_>) -> Option<Stamp> {
+/// The stamp, and whether it is a time of day or an epoch time in whole seconds.
+fn stamp(scan: &mut Scan<'_>) -> Option<(Stamp, bool)> {
+    let length = scan.0.len();
     let stamp = match scan.0.get(2) {
         Some(b':') => Stamp::TimeOfDay(time_of_day(scan).filter(|&time| time <= DAY + SECOND)?),
         _ => match scan.scaled(9)? {
@@ -142,7 +147,12 @@ fn stamp(scan: &mut Scan<'_>) -> Option<Stamp> {
             time => Stamp::Epoch(time),
         },
     };
-    scan.expect(" ").map(|_| stamp)
+    let is_whole = match stamp {
+        Stamp::TimeOfDay(_) => length - scan.0.len() == "23:59:59".len(),
+        Stamp::Epoch(_) => length - scan.0.len() <= "1700000000".len(),
+        Stamp::Relative(_) => false,
+    };
+    scan.expect(" ").map(|_| (stamp, is_whole))
 }
 
 #[inline]

@@ -12,6 +12,7 @@ mod mixed_output;
 mod reader;
 mod subjects;
 mod thread_files;
+mod whole_seconds;
 
 use super::kernel::is_call;
 use crate::file_set_format::SetFormat;

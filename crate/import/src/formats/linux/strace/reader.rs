@@ -6,10 +6,10 @@ use tracedrop_trace::{CallKind, FileOffset, Fragment, NameId, Nanos, NotableCall
 use super::last_line::{self, Earlier};
 use super::line::{self, Body, Clock, Ending, Parsed, Record, Stamp};
 use super::mixed_output::MixedOutput;
+use super::whole_seconds::WholeSeconds;
 use super::{arguments, subjects};
 use crate::ImportError;
 use crate::formats::linux::kernel::{Call, Outcome, Recorder, ThreadId, is_call};
-use crate::parse::dates::SECOND;
 use crate::parse::id_map::IdMap;
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::parsed_lines::ParsedLine;
@@ -18,6 +18,12 @@ use crate::parse::scan::{Scan, find, starts};
 const NO_DURATIONS: ProblemKind = ProblemKind::repaired(
     "no_durations",
     "The log was recorded without -T, so a call has a length only if another thread's line interrupted it.",
+);
+
+const WHOLE_SECONDS: ProblemKind = ProblemKind::repaired(
+    "whole_seconds",
+    "The log was recorded with -t, whose times are whole seconds. Each call was placed as early as the durations \
+     before it allow, so a start may be early by up to a second. Durations are exact. Record with -ttt for exact times.",
 );
 
 #[derive(Default)]
@@ -34,6 +40,7 @@ pub struct Reader {
     has_results: bool,
     /// Whether any time has a fraction. The whole seconds of `-t` cannot stand in for durations.
     has_fine_times: bool,
+    whole_seconds: WholeSeconds,
     is_in_summary: bool,
 }
 
@@ -50,7 +57,7 @@ impl Reader {
         let mut recorder = Recorder::new("strace -f -ttt -T -y -o app.strace COMMAND");
         (recorder.log.has_times, recorder.log.has_durations, recorder.clones_show_reuse) = (false, false, is_one_file);
         recorder.log.is_of_one_program = true;
-        Reader { recorder, ..Reader::default() }
+        Reader { recorder, whole_seconds: WholeSeconds::new(is_one_file), ..Reader::default() }
     }
 
     /// Whether the line is no record, though a program's output such as `open(x) failed` may look like one.
@@ -85,20 +92,23 @@ impl Reader {
         if time.is_none() && (record.stamp.is_some() || self.recorder.log.has_times) {
             return Verdict::Broken;
         }
-        if let (Some(stamp), Some(time)) = (record.stamp, time) {
+        if let Some(stamp) = record.stamp {
             // Calls so far that had no time cannot be placed beside those that have one.
             self.recorder.log.has_times |= !self.recorder.log.has_calls;
-            if self.recorder.log.has_times {
-                fragment.cover(time);
-            }
-            self.has_fine_times = self.has_fine_times || time.0 % SECOND != 0;
+            self.has_fine_times |= !record.has_whole_seconds;
             if matches!(stamp, Stamp::Epoch(_)) {
                 fragment.source.clock = tracedrop_trace::Clock::Wall(Nanos::ZERO);
             }
         }
-        let time = time.filter(|_| self.recorder.log.has_times);
         self.is_in_summary = false;
         let thread = self.thread(record, fragment);
+        let mut time = time.filter(|_| self.recorder.log.has_times);
+        if let Some(time) = &mut time {
+            if !self.has_fine_times {
+                *time = self.whole_seconds.place(thread, self.recorder.threads[thread].birth, *time);
+            }
+            fragment.cover(*time);
+        }
         if !record.name.is_empty() {
             self.recorder.threads.name(thread, &arguments::unescaped(record.name), fragment);
         }
@@ -217,7 +227,15 @@ impl Reader {
         match ending {
             Some(Ending::Returned { result, error, duration }) => {
                 self.has_results = true;
-                let start = self.recorder.threads[thread].open.map(|open| open.start);
+                let open = &mut self.recorder.threads[thread].open;
+                if !self.has_fine_times
+                    && let (Some(open), Some(time), Some(duration)) = (open.as_mut(), time, duration)
+                {
+                    // A call that other lines have interrupted cannot end before them.
+                    open.start = open.start.max(time - duration);
+                    self.whole_seconds.note_end(thread, open.start + duration);
+                }
+                let start = open.map(|open| open.start);
                 let end = start.zip(duration).map(|(start, duration)| start + duration).or(time).unwrap_or_default();
                 self.recorder.log.has_durations |= duration.is_some();
                 if self.recorder.log.has_times && (time.is_some() || duration.is_some()) {
@@ -333,6 +351,8 @@ impl LineReader for Reader {
         log.is_summary &= !log.has_calls;
         if log.has_times && log.has_calls && !log.has_durations {
             fragment.problems.record(&NO_DURATIONS, None);
+        } else if log.has_times && log.has_calls && !self.has_fine_times {
+            fragment.problems.record(&WHOLE_SECONDS, None);
         }
         self.recorder.finish(fragment);
         Ok(())

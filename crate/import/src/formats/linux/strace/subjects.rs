@@ -53,7 +53,7 @@ pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment
     let (mut scan, arguments) = (Scan(text), &mut open.arguments);
     let name = &fragment.names[fragment.labels[open.call.label].name];
     let has_folder = name.trim_end_matches('2').ends_with("at") && name != "fstat" || name == "statx";
-    let (is_epoll, is_bind) = (name.starts_with("epoll"), name == "bind");
+    let (is_epoll, is_bind, is_random) = (name.starts_with("epoll"), name == "bind", name == "getrandom");
     let has_descriptor = (name.starts_with('f') && !name.starts_with("futex"))
         || name.ends_with("mmsg")
         || name == "sync_file_range"
@@ -67,11 +67,15 @@ pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment
             arguments.text = names.intern_bytes(scan.until(b',').unwrap_or_default());
             None
         }
+        CallKind::Futex if may_wait_for_lock(scan) => {
+            arguments.text = names.intern_bytes(scan.until(b',').unwrap_or_default());
+            None
+        }
         CallKind::Futex => {
             arguments.joined = joined(scan, thread, recorder);
             None
         }
-        _ if starts(skip_argument_name(&mut scan).0, "\"") => {
+        _ if !is_random && starts(skip_argument_name(&mut scan).0, "\"") => {
             arguments.text = string(&mut scan, names);
             None
         }
@@ -112,6 +116,12 @@ fn polled<'a>(mut scan: Scan<'a>, thread: ThreadId, recorder: &mut Recorder) -> 
         }
     }
     best.map(|(_, descriptor)| descriptor)
+}
+
+/// Whether a futex is waited on as glibc's read-write locks and Rust's mutexes do.
+fn may_wait_for_lock(mut scan: Scan<'_>) -> bool {
+    scan.skip_past(", ").has("FUTEX_WAIT_BITSET_PRIVATE")
+        && (scan.skip_past(", ").has("2, NULL") || scan.has("3, NULL"))
 }
 
 /// `pthread_join` waits on a futex that holds the id of the thread to be joined.

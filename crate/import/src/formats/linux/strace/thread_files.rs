@@ -20,7 +20,8 @@ const ALL_BUFFERS_BYTES: usize = 64 << 20;
 
 const UNALIGNED: ProblemKind = ProblemKind::repaired(
     "unaligned_files",
-    "The files were recorded with -r, so each thread starts at zero. Record with -ttt to align them.",
+    "The files were recorded with -ff and -r. Such a time counts from the last line of any file, which is not known, \
+     so the times were not used. Record with -ttt.",
 );
 
 /// The name that a set's files share, and this one's thread.
@@ -59,6 +60,8 @@ struct Cursor {
     clock: Clock,
     stamp: Option<Stamp>,
     time: Option<Nanos>,
+    /// Whether the file's times are of no use.
+    is_unaligned: bool,
 }
 
 impl Cursor {
@@ -76,7 +79,7 @@ impl Cursor {
             self.lines.consume(length);
             check_length(self.line.len() - usize::from(self.is_ended()), self.offset)?;
         }
-        self.stamp = Record::parse(&undecorated(&self.line)).stamp;
+        self.stamp = Record::parse(&undecorated(&self.line)).stamp.filter(|_| !self.is_unaligned);
         self.time = self.stamp.and_then(|stamp| self.clock.time(stamp));
         Ok(!self.line.is_empty())
     }
@@ -93,7 +96,7 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
     let mut cursors = Vec::new();
     for (tid, file) in files {
         let (lines, (line, offset, clock, stamp, time)) = (file.reader_with(buffer_bytes), Default::default());
-        let mut cursor = Cursor { tid, lines, line, offset, clock, stamp, time };
+        let mut cursor = Cursor { tid, lines, line, offset, clock, stamp, time, is_unaligned: false };
         cursor.advance()?;
         cursors.push(cursor);
     }
@@ -106,7 +109,7 @@ fn read_set(mut files: Vec<(u32, Slice)>, source: SourceId) -> Result<Fragment, 
         let line = Line::new(text, fragment.file_offset(cursor.offset), is_open);
         if !text.is_empty() {
             let mut parsed: Parsed<'_> = line.parse();
-            parsed.record.tid = Some(cursor.tid.into());
+            (parsed.record.tid, parsed.record.stamp) = (Some(cursor.tid.into()), cursor.stamp);
             account_for(line, &mut reader, &mut fragment, |reader, fragment| {
                 if reader.is_other(line, &parsed.record) {
                     return reader.take_other(line, &parsed.record, fragment);
@@ -133,5 +136,8 @@ fn align(cursors: &mut [Cursor], fragment: &mut Fragment) {
     }
     if cursors.len() > 1 && matches!(cursors[0].stamp, Some(Stamp::Relative(_))) {
         fragment.problems.record(&UNALIGNED, None);
+        for cursor in cursors {
+            (cursor.is_unaligned, cursor.clock, cursor.stamp, cursor.time) = (true, Clock::default(), None, None);
+        }
     }
 }
