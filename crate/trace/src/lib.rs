@@ -44,7 +44,7 @@ pub use tables::gc::events::{GcActivity, GcEvent, GcLabel, GcMode, GcPhase, Heap
 pub use tables::gc::log_clocks::WallTime;
 pub use tables::gc::readings::{Gauge, GcReading};
 pub use tables::gc::server_joins::{Collection, GcThread, JoinLog, RootMark, Stage};
-pub use tables::gc::{GcRun, GcRuntime, RotationBoundary};
+pub use tables::gc::{GcRun, GcRuntime, OffHeap, RotationBoundary};
 pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::links::{Anchor, LinkKind, SpanLink};

@@ -154,6 +154,48 @@ fn interleaved_jvms_are_told_apart() {
     }
 }
 
+/// The lines of collection `number` of two JVMs that started together. The first pauses for 10 ms and keeps 5 MiB.
+/// The second pauses for 20 ms and keeps 40 MiB. Each allocates 20 MiB per second.
+fn twin(process: u32, number: u32) -> String {
+    let sizes = ["25M->5M", "60M->40M"][process as usize];
+    pause(number + 1, number, 10 + 10 * process).replace("30M->10M", sizes)
+}
+
+#[test]
+fn jvms_with_the_same_numbers_are_told_apart_by_their_heaps() {
+    let round = |number| [number % 3 == 0, number % 3 != 0].map(|process| twin(process.into(), number)).concat();
+    let mut engine = open(HEADER.repeat(2) + &(0..100).map(round).join(""));
+    assert_eq!(paused_by_run(&engine.answer()), [SECOND, 2 * SECOND]);
+    for run in ["1", "2"] {
+        assert_eq!(
+            engine.choosing(&[("gc.run", run)]).cells("gc.summary", "allocation_rate"),
+            json!([[20.0 * 1048576.0]])
+        );
+    }
+}
+
+#[test]
+fn jvms_that_get_mixed_up_have_no_allocation_rate_and_no_all_clear() {
+    // The line that starts a pause has no sizes.
+    let lines = |process, number| {
+        let end = twin(process, number);
+        format!("{}Pause)\n{end}", end.split("Pause)").next().unwrap())
+    };
+    let round = |number| [number % 3 == 0, number % 3 != 0].map(|process| lines(process.into(), number)).concat();
+    let answer = open(HEADER.repeat(2) + &(0..100).map(round).join("")).choosing(&[("gc.run", "all")]);
+    assert_eq!(answer.problems(), json!({"mixed_runs": 1}));
+    assert_eq!(answer.cells("gc.summary", "total allocation_rate"), json!([[3 * SECOND, null]]));
+    assert!(answer.findings()[0].starts_with("Several processes") && !answer.findings()[1].contains("leak"));
+}
+
+#[test]
+fn a_go_record_inside_another_process_s_record_counts() {
+    let line = RUNTIMES[3];
+    let cut = line(1).replacen('@', &format!("@{}", line(501)), 1);
+    let answer = open([line(0), line(500), cut, line(502), line(2)].concat()).answer();
+    assert_eq!(paused_by_run(&answer), [30 * MS; 2]);
+}
+
 #[test]
 fn thread_ids_do_not_split_a_jvm() {
     let with_tid = |line: &str| {
@@ -229,6 +271,17 @@ fn arks_markdown_covers_the_chosen_run() {
 
 proptest! {
     #![proptest_config(seeded(60))]
+
+    #[test]
+    fn jvms_with_other_heaps_may_take_turns_in_any_order(turns in prop::collection::vec(0..2u32, 0..60)) {
+        let mut counts = [0; 2];
+        let log = [0, 1].iter().chain(&turns).map(|&process| {
+            counts[process as usize] += 1;
+            twin(process, counts[process as usize] - 1)
+        }).join("");
+        let expected = [i64::from(counts[0]) * 10 * MS, i64::from(counts[1]) * 20 * MS].into_iter().sorted();
+        prop_assert_eq!(paused_by_run(&open(HEADER.repeat(2) + &log).answer()), expected.collect_vec());
+    }
 
     #[test]
     fn go_processes_may_take_turns_in_any_order(turns in prop::collection::vec(0..3u32, 1..60)) {

@@ -14,7 +14,7 @@ impl HeapGrowths {
     #[inline(always)]
     pub fn before(&mut self, event: &GcEvent, run: &GcRun) -> Option<(TimeRange, f64)> {
         let (end, reached, after) = (event.range().end, event.heap.before.get()?, event.heap.after.get()?);
-        let (start, left) = self.previous.replace((end, after)).filter(|_| run.range.is_some())?;
+        let (start, left) = self.previous.replace((end, after)).filter(|_| run.range.is_some() && !run.is_mixed_up)?;
         let stretch = TimeRange { start: start.min(end), end };
         run.gaps.iter().all(|&gap| stretch.clip(gap).is_none()).then_some((stretch, (reached - left).max(0) as f64))
     }

@@ -95,6 +95,8 @@ pub struct GcProfile {
     close_futile: [u64; 2],
     pub allocation: Allocation,
     pub floors: Vec<Level>,
+    /// Whether the floors also hold what was allocated during a concurrent collection.
+    pub floors_hold_garbage: bool,
     pub leak: Option<Growth>,
     /// Whether the program ran out of memory within the range.
     pub is_out_of_memory: bool,
@@ -173,7 +175,9 @@ impl GcProfile {
             .into_iter()
             .find(|it| it.is_constant() && !run.runtime.capacity_follows_use);
         profile.limit = run.heap_limit.or(fixed.map(|it| it.max));
-        profile.is_out_of_memory = run.is_out_of_memory && run.range.is_none_or(|own| own.end <= range.end);
+        profile.is_out_of_memory = ends_out_of_memory(run, range);
+        profile.floors_hold_garbage =
+            matches!(&*run.name, "ZGC" | "Shenandoah") && profile.gauge(Gauge::Live).count == 0;
         let is_exhausted = profile.is_out_of_memory || profile.is_thrashing() || profile.is_throttled(levels.last());
         if run.range.is_some() {
             (profile.floors, profile.leak) = levels.finish(profile.limit, is_exhausted);
@@ -228,6 +232,16 @@ impl GcProfile {
     pub fn gauge(&self, gauge: Gauge) -> Tally {
         self.gauges[gauge as usize]
     }
+}
+
+/// Whether a run's heap is exhausted, and the run ends within the range.
+pub fn ends_out_of_memory(run: &GcRun, range: TimeRange) -> bool {
+    run.is_out_of_memory && ends_within(run, range)
+}
+
+/// A message of the program has no time, so it is taken to come at its run's end.
+pub fn ends_within(run: &GcRun, range: TimeRange) -> bool {
+    run.range.is_none_or(|own| range.contains(own.end))
 }
 
 /// The pauses of a concurrent cycle belong to the collection that started the cycle.

@@ -6,6 +6,8 @@ use tracedrop_trace::{GcLabel, GcMode, Names};
 pub enum Trigger {
     Explicit,
     LargeObject,
+    /// V8 collects because buffers outside its heap have grown.
+    ExternalMemory,
     Metaspace,
     /// The last attempt before an OutOfMemoryError of the metaspace.
     FullMetaspace,
@@ -21,7 +23,7 @@ pub enum Trigger {
 }
 
 /// The words that runtimes use in a collection's name or cause. The first match counts.
-const WORDS: [(&str, Trigger); 7] = [
+const WORDS: [(&str, Trigger); 8] = [
     (
         "System.gc,Explicit,explicit,Diagnostic Command,Heap Inspection,Heap Dump,ForceGarbageCollection,Forced GC",
         Trigger::Explicit,
@@ -32,6 +34,7 @@ const WORDS: [(&str, Trigger); 7] = [
     ("concurrent mode failure", Trigger::ConcurrentModeFailure),
     ("promotion failed", Trigger::PromotionFailure),
     ("Degenerated", Trigger::Degenerated),
+    ("external memory pressure,external finalize", Trigger::ExternalMemory),
 ];
 
 /// The whole causes with which JDK 6, Go, V8 and .NET log a collection that the program asked for.
@@ -44,6 +47,7 @@ impl Trigger {
     pub const TITLES: [&str; Trigger::COUNT] = [
         "Explicit request",
         "Humongous or large object",
+        "Memory outside the heap",
         "Metaspace",
         "Full metaspace",
         "Evacuation failure",

@@ -21,7 +21,7 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
     let figures = [
         (
             "live",
-            "Last live heap",
+            if profile.floors_hold_garbage { "Last live heap, at most" } else { "Last live heap" },
             size,
             "What the last collection of the old generation left.",
             profile.floors.last().map(|it| it.bytes),

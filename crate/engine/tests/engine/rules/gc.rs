@@ -1,6 +1,7 @@
 //! The rules on garbage collection. All logs that are written here are synthetic.
 
 mod corpus;
+mod crashes;
 mod details;
 mod leaks;
 mod triggers;

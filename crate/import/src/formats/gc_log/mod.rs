@@ -13,8 +13,8 @@ pub mod openj9;
 pub mod phase_paths;
 
 use tracedrop_trace::{
-    FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, Names, Nanos, ProblemKind, RotationBoundary, TimeRange,
-    Unit,
+    FileOffset, Fragment, GcLabel, GcMode, GcRun, GcRuntime, Names, Nanos, OffHeap, ProblemKind, RotationBoundary,
+    TimeRange, Unit,
 };
 
 use crate::parse::id_map::IdMap;
@@ -93,9 +93,18 @@ fn mark_start(run: &mut GcRun) {
     run.boundary.get_or_insert_default().has_start = true;
 }
 
-/// Whether a line of a JVM's other output says that its heap is exhausted.
-fn reports_exhausted_heap(line: &[u8]) -> bool {
-    find(line, "OutOfMemoryError: Java heap space").is_some() || find(line, "OutOfMemoryError: GC overhead").is_some()
+/// Notes what has run out, if a line of a JVM's other output reports an `OutOfMemoryError`.
+fn note_out_of_memory(run: &mut GcRun, line: &[u8]) {
+    let Some(message) = Scan(line).past("OutOfMemoryError: ").map(|rest| rest.0) else { return };
+    let has = |words: &str| find(message, words).is_some();
+    run.is_out_of_memory |= has("Java heap space") || has("GC overhead");
+    let others = [
+        ("irect buffer memory", OffHeap::DirectMemory),
+        ("Metaspace", OffHeap::Metaspace),
+        ("Compressed class space", OffHeap::Metaspace),
+        ("native thread", OffHeap::Threads),
+    ];
+    run.exhausted = run.exhausted.or(others.into_iter().find(|it| has(it.0)).map(|it| it.1));
 }
 
 /// The `Stopping threads took: 0.0001 seconds` or `Reaching safepoint: 3274 ns` of a JVM's safepoint.

@@ -52,10 +52,25 @@ pub struct GcRun {
     pub readings: PackedColumn<GcReading, 3>,
     /// The most bytes that the heap may grow to, where the log says so.
     pub heap_limit: Option<i64>,
-    /// Whether the log shows that an allocation failed for good.
+    /// Whether the log shows that an allocation in the heap failed for good.
     pub is_out_of_memory: bool,
+    /// What the log shows to have run out beside the heap.
+    pub exhausted: Option<OffHeap>,
+    /// Whether some of its events seem to be those of another process that wrote to the same log.
+    pub is_mixed_up: bool,
     /// The joins and root marks of a .NET process.
     pub joins: Option<JoinLog>,
+}
+
+/// Something other than the heap for which a JVM throws an `OutOfMemoryError`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OffHeap {
+    /// The memory of direct buffers.
+    DirectMemory,
+    /// The memory of loaded classes.
+    Metaspace,
+    /// The threads that the operating system allows.
+    Threads,
 }
 
 /// What a runtime's records mean, and how to get those that are missing.
@@ -115,6 +130,8 @@ impl GcRun {
             readings,
             heap_limit: None,
             is_out_of_memory: false,
+            exhausted: None,
+            is_mixed_up: false,
             joins: None,
         }
     }
@@ -193,6 +210,8 @@ impl GcRun {
         }
         self.heap_limit = self.heap_limit.or(next.heap_limit);
         self.is_out_of_memory |= next.is_out_of_memory;
+        self.exhausted = self.exhausted.or(next.exhausted);
+        self.is_mixed_up |= next.is_mixed_up;
         if next.source != self.source {
             self.later_files.push((self.events.len(), next.source));
         }

@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, counted};
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
 use crate::derived::gc_profile::{
     FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, MIN_FUTILE_WITHOUT_LIMIT, THRASHING, THRASHING_WITHOUT_LIMIT,
-    Trigger, growth,
+    Trigger, ends_out_of_memory, growth,
 };
 use crate::rule::{Rule, Severity};
 use crate::topics::gc::memory::{MEMORY, TRIGGERS};
@@ -79,6 +79,23 @@ fn ending(subject: &Subject<'_>) -> &'static str {
     if subject.profile().is_out_of_memory { " The program then ran out of memory." } else { "" }
 }
 
+/// A finding is about one run, and must not hide that other runs have crashed.
+fn other_endings(subject: &Subject<'_>) -> String {
+    let context = subject.scope.context;
+    let has_crashed =
+        |run: &usize| *run != subject.scope.runs[0] && ends_out_of_memory(&context.trace.gc[*run], context.range);
+    match (0..context.trace.gc.len()).filter(has_crashed).collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [run] => format!(" Run {} ran out of memory.", run + 1),
+        ref runs => format!(" {} other runs ran out of memory, such as run {}.", runs.len(), runs[0] + 1),
+    }
+}
+
+/// Of several runs, one that ran out of memory is named first.
+fn precedence(subject: &Subject<'_>) -> f64 {
+    f64::from(u8::from(subject.profile().is_out_of_memory))
+}
+
 fn leak(subject: &Subject<'_>) -> Option<Finding> {
     let profile = subject.profile();
     let (growth, futile) = (profile.leak?, profile.group(Trigger::FullHeap).collections);
@@ -100,15 +117,16 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
     };
     let text = format!(
         "The memory left after collections grew from {} to {} in {} ({}/s) and did not level off, which suggests a \
-         leak.{outlook}{doubt}{}",
+         leak.{outlook}{doubt}{}{}",
         bytes(growth.from.bytes.round()),
         bytes(growth.to.bytes),
         duration(growth.nanoseconds()),
         bytes(growth.rate()),
+        other_endings(subject),
         if subject.totals.share >= Some(super::pauses::HIGH_SHARE) { subject.pauses() } else { String::new() }
     );
     // Among several runs, the one that leaks the greatest share of its heap is named.
-    let cost = if is_sure { 1.0 } else { COST_OF_POSSIBLE_LEAK };
+    let cost = if is_sure { 1.0 + precedence(subject) } else { COST_OF_POSSIBLE_LEAK };
     let finding = warning(title, text, MEMORY, cost + 0.01 * growth.bytes() / growth.to.bytes);
     let finding = finding.advising(FIND_THE_LEAK[subject.runtime()]).with("rate", growth.rate());
     let time_left = profile.limit.map(|limit| growth.time_left(limit));
@@ -128,21 +146,27 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     let (before, after) = (heap.before.get()?, heap.after.get()?);
     let text = format!(
         "The heap is too small for the live data: {} free little, and take {}. \
-         The last of them went from {} to {}.{limit}{}{}",
+         The last of them went from {} to {}.{limit}{}{}{}",
         counted(group.collections, "full collection"),
         duration(group.pauses.sum),
         bytes(before as f64),
         bytes(after as f64),
         ending(subject),
+        other_endings(subject),
         subject.pauses()
     );
-    let finding = warning("The heap is full, and full collections free little.", text, TRIGGERS, share);
+    let finding =
+        warning("The heap is full, and full collections free little.", text, TRIGGERS, share + precedence(subject));
     Some(finding.with("count", group.collections).with("total", group.pauses.sum).with("after", after))
 }
 
 fn out_of_memory(subject: &Subject<'_>) -> Option<Finding> {
     subject.profile().is_out_of_memory.then(|| {
-        let text = format!("The log reports that the program ran out of memory in its heap.{}", subject.pauses());
+        let text = format!(
+            "The log reports that the program ran out of memory in its heap.{}{}",
+            other_endings(subject),
+            subject.pauses()
+        );
         warning("The program ran out of memory.", text, MEMORY, 1.0)
     })
 }

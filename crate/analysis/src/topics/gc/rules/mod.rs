@@ -3,6 +3,7 @@
 mod failures;
 mod go_cpu;
 mod memory;
+mod off_heap;
 mod pauses;
 mod subject;
 mod triggers;
@@ -27,6 +28,7 @@ pub const RULES: &[Rule] = &[
     memory::LEAK,
     memory::HEAP_FULL,
     memory::OUT_OF_MEMORY,
+    off_heap::EXHAUSTED,
     triggers::EXPLICIT,
     triggers::LARGE_OBJECTS,
     triggers::METASPACE,
@@ -73,8 +75,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         format!("{}{}{worst}{}", which.unwrap_or_default(), pause_sentence(&scope, &totals), on_memory(&scope, &totals))
     } else {
         link = link.choosing(RUN, "all");
+        let is_mixed_up = scope.runs.iter().any(|&run| scope.run(run).is_mixed_up);
+        let leak = if is_mixed_up { "" } else { "shows a leak or " };
         format!(
-            "The {} runs together have {} of {} in all.{worst} No run shows a leak or pauses too much.",
+            "The {} runs together have {} of {} in all.{worst} No run {leak}pauses too much.",
             scope.runs.len(),
             counted(totals.count as u64, "pause"),
             sum(totals.paused)
@@ -97,10 +101,13 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let cpu = cpu.map(|cpu| format!(" The collector takes {} of the CPU.", percent(cpu.sum / scope.length())));
     let heap = match profile.floors[..] {
         _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
+        _ if scope.run(scope.runs[0]).is_mixed_up => String::new(),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [first, _, _, .., last] => {
             // Go logs whole MiB, so a small heap is logged as zero.
-            let size = if last.bytes > 0.0 { format!("at {}", bytes(last.bytes)) } else { "under 1 MiB".to_owned() };
+            let most = if profile.floors_hold_garbage { "no more than " } else { "" };
+            let size =
+                if last.bytes > 0.0 { format!("at {most}{}", bytes(last.bytes)) } else { "under 1 MiB".to_owned() };
             let trend = match last.bytes - first.bytes {
                 ..MIN_BYTES => "It does not grow by much, so there is no sign of a leak",
                 _ => "It has grown, but too briefly or too unevenly to suggest a leak",

@@ -1,6 +1,6 @@
 //! Are the pauses too many or too long, when no deeper cause shows?
 
-use tracedrop_report::{Finding, counted};
+use tracedrop_report::{Finding, counted, grouped};
 use tracedrop_trace::{Gauge, Nanos};
 
 use super::subject::{Subject, bytes, duration, gravest, pause_chart, warning};
@@ -26,14 +26,17 @@ const VERY_LONG_PAUSE: Nanos = Nanos(1_000_000_000);
 const MIN_LONG_PAUSES: u64 = 3;
 const MIN_LONG_PART: f64 = 0.01;
 
-/// The advice for each runtime, and last for full collections.
-const COLLECT_LESS: [&str; 6] = [
+const ON_FULL: usize = 5;
+const ON_EXTERNAL_MEMORY: usize = 6;
+/// The advice for each runtime, and then that for two causes.
+const COLLECT_LESS: [&str; 7] = [
     "Start with a larger heap (-Xms), or enlarge the young generation (-Xmn). Raise -Xmx too if the heap has reached that limit. An allocation profile, as from Java Flight Recorder, shows what allocates most.",
     "Raise GOGC, or find what allocates most with go tool pprof -sample_index=alloc_space.",
     "Enlarge the young generation (--max-semi-space-size), or find what allocates most with the allocation sampling of Chrome's DevTools.",
     "Find what allocates most (dotnet-trace collect --profile gc-verbose), or raise DOTNET_GCgen0size.",
     "Enlarge the heap, or find what allocates most with an allocation profile.",
     "Enlarge the heap (-Xmx for a JVM, --max-old-space-size for Node), or keep fewer objects alive for long.",
+    "Reuse Buffers and ArrayBuffers, or allocate smaller ones. A larger heap will not help.",
 ];
 
 pub const TIME_PAUSED: Rule = Rule::new("gc.time_paused", Severity::ByCost, |context| gravest(context, time_paused))
@@ -86,6 +89,15 @@ fn time_paused(subject: &Subject<'_>) -> Option<Finding> {
 fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize) {
     let profile = subject.profile();
     let (young, full) = (profile.group(Trigger::Young).pauses, profile.full_pauses());
+    let external = profile.group(Trigger::ExternalMemory);
+    if external.pauses.sum * 2.0 > subject.paused() {
+        let text = format!(
+            " Memory outside the heap, such as that of Buffers, causes {} of the {}.",
+            grouped(external.collections as i64),
+            counted(profile.collections, "collection")
+        );
+        return ("Buffers outside the heap keep starting collections.", text, ON_EXTERNAL_MEMORY);
+    }
     if full.sum * 2.0 > subject.paused() {
         let guess = if full.count > 2 { ", which suggests that the heap is too small for what survives" } else { "" };
         let text = format!(
@@ -93,7 +105,7 @@ fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize)
             duration(full.sum),
             counted(full.count, "full collection")
         );
-        return ("Full collections take too much of the time.", text, COLLECT_LESS.len() - 1);
+        return ("Full collections take too much of the time.", text, ON_FULL);
     }
     let mut text = format!(" A collection runs every {}", duration(interval));
     if let Some(promoted) = profile.gauge(Gauge::Promoted).recorded().filter(|it| it.sum > 0.0) {

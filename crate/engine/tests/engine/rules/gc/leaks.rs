@@ -106,3 +106,14 @@ fn a_short_job_that_builds_its_data_does_not_leak() {
     answer(150).assert_silent("gc.leak");
     answer(300).assert_verdict("gc.leak", json!({}));
 }
+
+#[test]
+fn the_heap_after_a_concurrent_cycle_only_bounds_the_live_heap() {
+    let cycle = |n: i64| {
+        format!(
+            "[{n}s][gc] GC({n}) Pause Mark Start 0.010ms\n[{n}s][gc] GC({n}) Garbage Collection (Allocation Rate) 90M(45%)->60M(30%)\n"
+        )
+    };
+    let answer = judge(jvm(20, cycle).replace("Using G1", "Using The Z Garbage Collector"));
+    assert!(answer.findings()[0].contains("ends at no more than 60.0 MiB"), "{:?}", answer.findings());
+}

@@ -71,3 +71,17 @@ fn failures_are_named_by_their_kind() {
         .assert_verdict("gc.collector_failure", json!({"count": 3}));
     with(3, &format!("{YOUNG} (Evacuation Failure: Pinned)")).assert_silent("gc.collector_failure");
 }
+
+#[test]
+fn scavenges_for_buffers_do_not_blame_the_young_generation() {
+    let advice = |cause: &str| {
+        let line = |n: i64| {
+            format!(
+                "[7:0x10] {n}00 ms: Scavenge 9.0 (50.0) -> 6.0 (50.0) MB, 20.00 / 0.00 ms  (average mu = 1.000, current mu = 1.000) {cause};\n"
+            )
+        };
+        judge((1..=20).map(line).join("")).verdict()["advice"].as_str().unwrap().to_owned()
+    };
+    assert!(advice("external memory pressure").starts_with("Reuse Buffers"));
+    assert!(advice("allocation failure").starts_with("Enlarge the young generation"));
+}

@@ -12,7 +12,7 @@ use tracedrop_trace::{
     SourceId, Unit,
 };
 
-use super::interleaved_runs::{Fit, InterleavedRuns};
+use super::interleaved_runs::{Distance, Fit, InterleavedRuns};
 use super::{PLAIN, checked_duration, checked_time, label, mark_line};
 use crate::ImportError;
 use crate::format::{Format, ParallelFormat, Start};
@@ -120,6 +120,10 @@ impl LineReader for Reader {
             let first =
                 || Interrupted { record: *record, first_line: line.text.to_vec(), file_offset: line.file_offset };
             self.interrupted.get_or_insert_with(first);
+            // What interrupts the record may be a record of another process.
+            if let Some(inner) = Found::in_line(found.rest).filter(|inner| inner.record.is_complete()) {
+                return Verdict::of(self.collection(&inner, fragment));
+            }
             return if record.has_head() { Verdict::Header } else { Verdict::Other };
         }
         self.interrupted = None;
@@ -209,7 +213,8 @@ impl Reader {
         let [cycle, labels @ ..] = self.labels(found.is_forced, fragment);
         self.processors = found.processors.filter(|&count| count > 0).map(i64::from).or(self.processors);
 
-        self.runs.route(|run| fit(run, number, start), || GcRun::new(fragment.source_id, &RUNTIME));
+        let distance = |run: &GcRun| Distance::new(run, 1, heap.after.get(), Some(start));
+        self.runs.route(|run| fit(run, number, start), distance, || GcRun::new(fragment.source_id, &RUNTIME));
         let run = self.runs.current().1;
         mark_line(run, Some(start), Some(number));
         run.boundary.get_or_insert_default().has_start |= number == 1;
@@ -232,12 +237,12 @@ impl Reader {
 #[inline]
 fn fit(run: &GcRun, number: u32, start: Nanos) -> Fit {
     let Some(((_, last), lines)) = run.boundary.and_then(|boundary| boundary.numbers.zip(boundary.lines)) else {
-        return Fit::Continues(0);
+        return Fit::Continues;
     };
     match number.checked_sub(last) {
         _ if start < lines.end => Fit::Breaks,
         None | Some(0) => Fit::Breaks,
-        Some(1) => Fit::Continues(start.0.abs_diff(lines.end.0)),
+        Some(1) => Fit::Continues,
         Some(_) => Fit::Skips,
     }
 }

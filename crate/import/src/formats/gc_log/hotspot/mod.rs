@@ -13,7 +13,7 @@ use tracedrop_trace::{
 
 use super::interleaved_runs::{Fit, InterleavedRuns};
 use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
-use super::{LabelCache, reports_exhausted_heap, time_to_safepoint};
+use super::{LabelCache, note_out_of_memory, time_to_safepoint};
 use crate::ImportError;
 use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
@@ -92,7 +92,7 @@ impl LineReader for Reader {
             fragment.problems.record_many(&DROPPED_LINES, count, whole.file_offset);
             return Verdict::Header;
         } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
-            self.run().rows.is_out_of_memory |= reports_exhausted_heap(whole.text);
+            note_out_of_memory(&mut self.run().rows, whole.text);
             return Verdict::Other;
         }
         let bare = without_generation(line.message);
@@ -102,7 +102,7 @@ impl LineReader for Reader {
             let generation = if bare.len() < line.message.len() { line.message[0] } else { 0 };
             Some(OpeningPause { number, kind, generation })
         });
-        self.choose_run(line, opening, fragment.source_id);
+        self.choose_run(line, opening, timed, fragment.source_id);
         self.run().note(line, opening);
         match (line.number, pause, stop) {
             (Some(_), Some(name), _) if line.is_detail || SUB_PAUSES.iter().any(|sub| starts(name, sub)) => {
@@ -147,7 +147,13 @@ impl Reader {
     }
 
     #[inline]
-    fn choose_run(&mut self, line: &Decorated<'_>, opening: Option<OpeningPause>, source: SourceId) {
+    fn choose_run(
+        &mut self,
+        line: &Decorated<'_>,
+        opening: Option<OpeningPause>,
+        timed: &Option<Timed<'_>>,
+        source: SourceId,
+    ) {
         match line.id.and_then(|id| self.positions.get(&id)) {
             Some(&position) => {
                 self.runs.resume(position);
@@ -155,7 +161,10 @@ impl Reader {
                     self.runs.start(RunReader::new(source));
                 }
             }
-            None => self.runs.route(|run| run.fit(line, opening), || RunReader::new(source)),
+            None => {
+                let distance = |run: &RunReader| run.distance(line, opening, *timed);
+                self.runs.route(|run| run.fit(line, opening), distance, || RunReader::new(source));
+            }
         }
         // A new id may be another thread of this JVM or another JVM. Only a header or an opening pause tells.
         let tells = |id: &i64| opening.is_some() || line.collector().is_some() || self.positions.contains_key(id);

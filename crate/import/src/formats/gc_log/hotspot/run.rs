@@ -4,8 +4,8 @@ use tracedrop_trace::{GcActivity, GcEvent, GcLabel, GcRun, Heap, Nanos, SourceId
 
 use super::RUNTIME;
 use super::details::Details;
-use super::line::Decorated;
-use crate::formats::gc_log::interleaved_runs::Fit;
+use super::line::{Decorated, Timed};
+use crate::formats::gc_log::interleaved_runs::{Distance, Fit};
 use crate::formats::gc_log::{mark_line, mark_start};
 
 /// Threads take the time before they write, so lines can be this far out of order.
@@ -33,6 +33,8 @@ pub struct RunReader {
     last_opening: Option<(OpeningPause, Option<i64>)>,
     /// The last opening pause that has ended.
     last_ended: Option<OpeningPause>,
+    /// The number of the last collection that began without an opening pause.
+    cycle: Option<u32>,
     /// The hash of each line that may have announced a phase, and how many phases there were by then.
     pub announced: Vec<(u64, usize)>,
 }
@@ -53,6 +55,7 @@ impl RunReader {
             id_varies: false,
             last_opening: None,
             last_ended: None,
+            cycle: None,
             announced,
         }
     }
@@ -70,10 +73,12 @@ impl RunReader {
         if uptime_falls || is_second_header {
             return Fit::Breaks;
         }
-        let distance = times.map_or(0, |(now, last)| now.0.abs_diff(last.0));
-        let Some(opening) = opening else { return Fit::Possible(distance) };
-        // CMS logs a young collection after the full one that it led to.
-        let number_falls = self.last_opening.is_some_and(|(last, _)| opening.number.saturating_add(1) < last.number);
+        let Some(opening) = opening else { return Fit::Possible };
+        let number_falls = self.last_opening.is_some_and(|(last, _)| {
+            // CMS logs a young collection after the full one that it led to.
+            let may_fall = last.kind == "Full" || last.generation != opening.generation;
+            opening.number.saturating_add(may_fall.into()) < last.number
+        });
         let repeats = self.last_ended == Some(opening) && matches!(opening.kind, "Young" | "Full");
         // One thread logs all opening pauses of a JVM, so another id is another process, whatever the id stands for.
         let id_changes = self.last_opening.is_some_and(|(last, id)| {
@@ -86,8 +91,22 @@ impl RunReader {
         } else if highest.is_some_and(|highest| opening.number > highest.saturating_add(MAX_NUMBER_STEP)) {
             Fit::Skips
         } else {
-            Fit::Continues(distance)
+            Fit::Continues
         }
+    }
+
+    pub fn distance(&self, line: &Decorated<'_>, opening: Option<OpeningPause>, timed: Option<Timed<'_>>) -> Distance {
+        let last = self.last_opening.map(|(last, _)| last);
+        let next = self.rows.boundary.and_then(|it| it.numbers).map_or(0, |(_, highest)| highest.saturating_add(1));
+        let steps = line.number.map_or(0, |number| {
+            let is_begun = match opening {
+                // A pause's first line has no duration.
+                Some(_) => opening == last && timed.is_some(),
+                None => last.is_some_and(|last| last.number == number) || self.cycle == Some(number),
+            };
+            if is_begun { 0 } else { number.abs_diff(next).saturating_add(1) }
+        });
+        Distance::new(&self.rows, steps, timed.and_then(|timed| timed.heap?.after.get()), line.time)
     }
 
     #[inline]
@@ -102,6 +121,9 @@ impl RunReader {
                 self.rows.clocks.note_wall_time(time, since_epoch, Some(zone));
             }
             self.time = Some(time);
+        }
+        if opening.is_none() && line.number > self.rows.boundary.and_then(|it| Some(it.numbers?.1)) {
+            self.cycle = line.number;
         }
         mark_line(&mut self.rows, line.time, line.number);
         self.last_opening = opening.map(|opening| (opening, line.id)).or(self.last_opening);

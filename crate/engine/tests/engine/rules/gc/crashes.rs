@@ -1,0 +1,32 @@
+//! The messages with which a JVM dies.
+
+use super::*;
+
+const HEAP_SPACE: &str = "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space\n";
+
+fn calm() -> String {
+    jvm(20, |n| pause(n, n * 1000, YOUNG, [60, 10], 10))
+}
+
+#[test]
+fn a_leak_in_one_run_does_not_hide_the_crash_of_another() {
+    let leaking = jvm(18, |n| pause(n, n * 1000, FULL, [n * 10 + 5, n * 10], 1));
+    let answer = judge(leaking.clone() + &calm() + HEAP_SPACE);
+    answer.assert_verdict("gc.leak", json!({"run": 1}));
+    assert!(answer.findings()[0].contains("Run 2 ran out of memory."), "{:?}", answer.findings());
+    judge(leaking.repeat(2) + HEAP_SPACE).assert_verdict("gc.leak", json!({"run": 2}));
+}
+
+#[test]
+fn an_error_outside_the_heap_is_a_failure_too() {
+    for (message, resource) in [
+        ("Cannot reserve 8 bytes of direct buffer memory (allocated: 32, limit: 32)", "direct memory"),
+        ("Direct buffer memory", "direct memory"),
+        ("Metaspace", "metaspace"),
+        ("unable to create native thread: possibly out of memory", "threads"),
+    ] {
+        let answer = judge(calm() + &HEAP_SPACE.replace("Java heap space", message));
+        answer.assert_verdict("gc.off_heap", json!({"resource": resource}));
+        answer.assert_silent("gc.out_of_memory");
+    }
+}
