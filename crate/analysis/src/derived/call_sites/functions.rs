@@ -1,8 +1,9 @@
 //! The functions of a program, as the names of its spans tell them.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, Span, Trace};
+use tracedrop_trace::{LabelId, Span, Trace, TrackId};
 
+use super::tasks::threads_of_tasks;
 use crate::grouping::{normalized, shared_name};
 use crate::producers::{Activity, Origin, Producer, Role, VIZTRACER, activity_by_words, is_interpreted, python_code};
 
@@ -21,6 +22,8 @@ pub struct Functions {
     pub is_python: bool,
     /// Whether any function stands for several names that differ in their numbers.
     pub has_numbered_names: bool,
+    /// The thread that runs each track that is only a task of an event loop.
+    pub threads_of_tasks: FxHashMap<TrackId, TrackId>,
     by_label: Vec<u32>,
 }
 
@@ -37,8 +40,10 @@ impl Functions {
                 .or_default()
                 .push(label);
         }
+        let threads_of_tasks = if is_python { threads_of_tasks(trace) } else { FxHashMap::default() };
+        let by_label = vec![0; subjects.len()];
         let mut functions =
-            Functions { all: Vec::new(), is_python, has_numbered_names: false, by_label: vec![0; subjects.len()] };
+            Functions { all: Vec::new(), is_python, has_numbered_names: false, threads_of_tasks, by_label };
         for family in families.values() {
             let is_numbered = family.len() >= MIN_NUMBERED_NAMES;
             let shared = is_numbered.then(|| shared_name(family.iter().map(|&label| &*subjects[label])));

@@ -6,6 +6,7 @@ mod active_time;
 mod functions;
 mod joins;
 mod sweep;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -41,6 +42,8 @@ pub struct Site {
     pub callee: usize,
     /// Calls inside another call of the same function are not in `count`, `total` or the lists of calls.
     pub count: usize,
+    /// The number of those inner calls.
+    pub recursive: usize,
     pub total: f64,
     pub threads: usize,
     /// The time in which no other site was inside this one, by [`Activity`].
@@ -85,6 +88,11 @@ impl Site {
 
     pub fn active(&self) -> f64 {
         self.time(Activity::Work) + self.time(Activity::Blocked)
+    }
+
+    /// The number of all calls, also of those inside another call of the same function.
+    pub fn spans(&self) -> usize {
+        self.count + self.recursive
     }
 
     pub fn mean(&self) -> f64 {

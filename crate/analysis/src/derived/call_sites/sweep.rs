@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Nanos, Nesting, Order, Span, SpanId, TimeRange, Trace, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, Nesting, Order, Ordered, Span, SpanId, TimeRange, Trace, TrackId, TrackKind};
 
 use super::{CallSites, Functions, Site, ThreadTime, joins};
 use crate::Context;
@@ -33,6 +33,7 @@ struct Frame {
     is_library: bool,
     is_in_loop: bool,
     is_loop_idle: bool,
+    runs_tasks: bool,
 }
 
 struct Sweep<'a> {
@@ -52,6 +53,8 @@ struct Sweep<'a> {
     thread: ThreadTime,
     entry_lead: Nanos,
     may_join: bool,
+    /// Whether the current track is a task of an event loop.
+    is_task: bool,
     has_skipped: bool,
     is_too_deep: bool,
 }
@@ -80,16 +83,23 @@ pub fn run(
         thread: idle(TrackId::new(0)),
         entry_lead: Nanos::ZERO,
         may_join: false,
+        is_task: false,
         has_skipped: false,
         is_too_deep: false,
     };
     // Python's joins have spans of their own.
     let main = joins::main_thread(trace).filter(|_| !functions.is_python && kind == TrackKind::Thread);
     let mut threads = Vec::new();
-    for (id, track) in trace.tracks_of(kind).filter(|&(id, _)| only.is_none_or(|only| only == id)) {
+    let thread_of = |track: &TrackId| *functions.threads_of_tasks.get(track).unwrap_or(track);
+    let tracks = trace.tracks_of(kind).map(|(id, _)| id).filter(|&id| only.is_none_or(|only| only == id));
+    for tracks in tracks.ordered_by_key(thread_of).collect::<Vec<_>>().chunk_by(|a, b| thread_of(a) == thread_of(b)) {
+        let id = thread_of(&tracks[0]);
         (sweep.thread, sweep.entry_lead, sweep.may_join) = (idle(id), Nanos::ZERO, main == Some(id));
-        trace.spans.around(track, range).for_each(|(id, span)| sweep.add(id, span));
-        sweep.close_inside(None);
+        for &track in tracks {
+            sweep.is_task = track != id;
+            trace.spans.around(trace.track(track), range).for_each(|(id, span)| sweep.add(id, span));
+            sweep.close_inside(None);
+        }
         if sweep.thread.active > 0.0 {
             threads.push(std::mem::replace(&mut sweep.thread, idle(id)));
         }
@@ -127,17 +137,31 @@ impl Sweep<'_> {
         self.now = inside.start;
         let (code, caller) = (&self.functions.all[function], outer.and_then(|outer| outer.user));
         let is_library = matches!(code.origin, Origin::Library | Origin::EventLoop);
-        let is_in_loop = code.origin == Origin::EventLoop || outer.is_some_and(|outer| outer.is_in_loop);
+        let is_in_loop = code.origin == Origin::EventLoop || outer.map_or(self.is_task, |outer| outer.is_in_loop);
         let (end, user, activity) = (inside.end, if is_library { caller } else { Some(function) }, code.activity);
-        let mut frame =
-            Frame { id, end, function, site: 0, user, activity, is_library, is_in_loop, is_loop_idle: false };
+        let mut frame = Frame {
+            id,
+            end,
+            function,
+            site: 0,
+            user,
+            activity,
+            is_library,
+            is_in_loop,
+            is_loop_idle: false,
+            runs_tasks: false,
+        };
         match outer {
             Some(outer) if is_library && outer.is_library => {
                 // The outer call says what a wait is for, as a join does for the lock that it waits on.
                 frame.site = outer.site;
                 frame.activity = if outer.activity == Activity::Work { activity } else { outer.activity };
-                frame.is_loop_idle =
-                    frame.activity == Activity::Blocked && is_in_loop && !self.sites[frame.site].is_in_loop;
+                let is_loop = is_in_loop && !self.sites[frame.site].is_in_loop;
+                frame.is_loop_idle = is_loop && frame.activity == Activity::Blocked;
+                // The time of tasks that have tracks of their own would count twice.
+                if is_loop && frame.activity == Activity::Work && !self.functions.threads_of_tasks.is_empty() {
+                    frame.runs_tasks = true;
+                }
             }
             Some(outer) if code.origin == Origin::Inline && caller.is_some() => {
                 (frame.site, frame.user) = (outer.site, caller);
@@ -174,9 +198,9 @@ impl Sweep<'_> {
     #[inline(always)]
     fn count_call(&mut self, frame: &Frame, span: &Span, inside: TimeRange) {
         let (site, length) = (&mut self.sites[frame.site], inside.length());
-        site.is_in_loop |= self.open.last().is_some_and(|outer| outer.is_in_loop);
+        site.is_in_loop |= self.open.last().map_or(self.is_task, |outer| outer.is_in_loop);
         if self.depths[frame.function] > 0 && !frame.is_library {
-            return;
+            return site.recursive += 1;
         }
         if site.last_thread != Some(self.thread.id) {
             (site.last_thread, site.threads) = (Some(self.thread.id), site.threads + 1);
@@ -225,6 +249,9 @@ impl Sweep<'_> {
             return;
         }
         self.now = end;
+        if frame.runs_tasks {
+            return;
+        }
         let is_join = self.may_join
             && frame.activity == Activity::Work
             && stretch.length().0 >= self.range.length().0 / JOIN_DIVISOR

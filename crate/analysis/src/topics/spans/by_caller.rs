@@ -30,9 +30,10 @@ pub fn table(context: Context<'_>) -> Option<Table> {
     let columns = vec![
         Column::text("name", "Name"),
         Column::text("caller", "Called from"),
-        Column::count("count", "Calls").help("A call inside a call of the same function does not count."),
+        Column::count("count", "Calls"),
         Column::count("threads", "Threads"),
-        Column::time("total", "Total"),
+        Column::time("total", "Total")
+            .help("A call inside a call of the same function is only in the outer call's total."),
         Column::time("self", "Self").help("Total, less the time of the rows that it calls."),
         Column::time("waiting", "Waiting").help("The part of Self that is spent asleep or waiting."),
         Column::time("median", "Median")
@@ -45,7 +46,8 @@ pub fn table(context: Context<'_>) -> Option<Table> {
         let median = (!site.sample.is_empty()).then(|| median_duration(context, &site.sample) as i128);
         let [total, own, waiting] =
             [site.total, site.own(), site.own() - site.time(Activity::Work)].map(|it| it as i128);
-        cells![name, caller, site.count, site.threads, total, own, waiting, median, site.longest.0.0]
+        let (threads, longest) = (site.count > 0).then_some((site.threads, site.longest.0.0)).unzip();
+        cells![name, caller, site.spans(), threads, threads.and(Some(total)), own, waiting, median, longest]
     };
     let table = Table::new(TABLE, "Spans by caller", columns).with_rows(program.all().iter().take(MAX_ROWS).map(row));
     let libraries =

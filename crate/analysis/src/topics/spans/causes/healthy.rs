@@ -4,11 +4,11 @@ use tracedrop_report::{Finding, Unit, counted};
 
 use super::gaps::longest_gap;
 use super::program::lasting;
-use super::{MIN_OVERLAP, Program, long_step};
+use super::{MIN_OVERLAP, Program, locks, long_step};
 use crate::Context;
 use crate::blocks::links;
 use crate::derived::call_sites::Site;
-use crate::producers::Activity;
+use crate::producers::{Activity, has_word};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, time};
 
@@ -23,6 +23,8 @@ const MIN_SECOND_SHARE: f64 = 0.15;
 const MIN_IMPORTS: f64 = 250e6;
 const MIN_REPEATS: usize = 20;
 const MIN_IDLE_SHARE: f64 = 0.4;
+/// During a sleep in the background, so many threads are active on average. The sleeping thread is one of them.
+const MIN_BESIDE_SLEEP: f64 = 1.8;
 
 pub const HEALTHY: Rule = Rule::new("spans.healthy", Severity::AllClear, healthy)
     .fires_when(|| {
@@ -44,9 +46,15 @@ pub fn can_judge(program: &Program<'_>) -> bool {
 
 fn healthy(context: Context<'_>) -> Option<Finding> {
     let program = &Program::any(context).filter(can_judge)?;
-    // Every Python program imports, so brief imports say little about it.
+    // The trace may be unable to show whether the threads take turns.
+    if locks::gil(context).is_some() {
+        return None;
+    }
+    let work = program.all().iter().map(|site| site.time(Activity::Work)).sum();
     let weight = |site: &Site| {
-        if program.is_import(site) && site.active() < MIN_IMPORTS { f64::MIN_POSITIVE } else { site.active() }
+        // Every Python program imports, so brief imports say little about it.
+        let is_brief_import = program.is_import(site) && site.active() < MIN_IMPORTS;
+        if is_brief_import || is_background_sleep(program, site, work) { f64::MIN_POSITIVE } else { site.active() }
     };
     let site = program.top(&weight)?;
     let (share, is_wait) = (program.share_of_work(site.active()), site.time(Activity::Blocked) > site.active() / 2.0);
@@ -87,6 +95,14 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         finding.link = program.link_to(site.longest.1).choosing(links::SPAN, "");
     }
     Some(finding)
+}
+
+/// A thread that sleeps while another works, as a heartbeat does, holds nothing up. `work` is that of all sites.
+fn is_background_sleep(program: &Program<'_>, site: &Site, work: f64) -> bool {
+    let sleep = site.time(Activity::Blocked);
+    (site.threads == 1 && sleep > site.active() / 2.0 && work > sleep / 2.0)
+        && has_word(program.name(site.callee), "sleep")
+        && program.at_once_during(program.context, &site.sample) >= MIN_BESIDE_SLEEP
 }
 
 /// What the rules have checked. The trace cannot tell whether many calls that take most of the time are all needed.
@@ -131,11 +147,14 @@ fn idle_time(program: &Program<'_>) -> Option<String> {
 }
 
 fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
-    let imports = program.all().iter().any(|other| other.active() > site.active());
+    let exception = match program.hottest().filter(|other| other.active() > site.active()) {
+        Some(other) if program.is_import(other) => ", not counting imports",
+        Some(_) => ", not counting a sleep in the background",
+        None => "",
+    };
     let mut text = format!(
-        "{} takes the most time{}: {}{} in {}, {} of {}.",
+        "{} takes the most time{exception}: {}{} in {}, {} of {}.",
         program.callee(site),
-        if imports { ", not counting imports" } else { "" },
         lasting(site.active()),
         // The time of a call into a library includes that library's inner calls.
         if is_wait {
@@ -145,7 +164,7 @@ fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
         } else {
             " of self time"
         },
-        counted(site.count as u64, "span"),
+        counted(site.spans() as u64, "span"),
         percent(program.share_of_work(site.active())),
         program.context.analyzer.options.whole(),
     );

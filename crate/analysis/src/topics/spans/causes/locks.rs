@@ -8,7 +8,7 @@ use super::Program;
 use super::program::{calls, lasting};
 use crate::Context;
 use crate::derived::call_sites::{Site, by_start};
-use crate::producers::{Activity, is_interpreted};
+use crate::producers::{Activity, Origin, is_interpreted};
 use crate::rule::{Rule, Severity};
 use crate::wording::percent;
 
@@ -55,17 +55,21 @@ pub const LOCK: Rule = Rule::new("threads.lock", Severity::ByCost, lock)
         "spans.untraced",
     ]);
 
+const GIL_ADVICE: [&str; 2] = [
+    "Run this work in processes, such as with ProcessPoolExecutor, or in a library that releases the GIL. If the \
+     function takes a lock, hold the lock for less time.",
+    "Record again without --ignore_c_function.",
+];
+
 pub const GIL: Rule = Rule::new("threads.gil", Severity::ByCost, gil)
     .fires_when(|| {
         let share = percent(MIN_QUEUE_SHARE);
         format!(
-            "The threads of one Python process spend more time in Python code than passes, by {share} of the range."
+            "The threads of one Python process spend more time in Python code than passes, by {share} of the range. \
+             The finding does not warn if the trace has no calls of functions in C, because sleeps then look like Python code."
         )
     })
-    .advising(&[
-        "Run this work in processes, such as with ProcessPoolExecutor, or in a library that releases the GIL. If the \
-         function takes a lock, hold the lock for less time.",
-    ])
+    .advising(&GIL_ADVICE)
     .replacing(&["threads.straggler", "spans.uneven", "spans.slowdown", "threads.off_cpu"]);
 
 fn lock(context: Context<'_>) -> Option<Finding> {
@@ -195,7 +199,7 @@ fn evenly_spaced(program: &Program<'_>, site: &Site) -> Option<Finding> {
     )
 }
 
-fn gil(context: Context<'_>) -> Option<Finding> {
+pub fn gil(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context).filter(|program| program.functions.is_python)?;
     let process = |id| (context.trace.track(id).source, context.trace.track(id).key.pid);
     let threads = program.threads.iter().ordered_by_key(|thread| process(thread.id)).collect_vec();
@@ -207,14 +211,27 @@ fn gil(context: Context<'_>) -> Option<Finding> {
     let (time, wall, count) = excess.max_by(|a, b| (a.0 - a.1).total_cmp(&(b.0 - b.1)))?;
     let is_shared = |site: &Site| site.threads > 1 && is_interpreted(program.name(site.callee));
     let site = program.top(&|site| if is_shared(site) { site.time(Activity::Work) } else { 0.0 })?;
-    let text = format!(
-        "On average {} of {count} threads are in Python code at once, but the GIL lets them run only one at a time. {} \
-         takes {} over these threads. A lock that is taken by a with statement looks the same.",
-        Unit::Number.format(time / wall),
-        program.subject(site),
-        lasting(site.own()),
-    );
-    let title = format!("Threads take turns in {}.", program.brief(program.owner(site)));
-    let finding = program.finding(site, title, text).warning().costing(program.share(wall) * (1.0 - wall / time));
+    // viztracer's own `exec` is recorded whatever the options.
+    let has_c = program
+        .functions
+        .all
+        .iter()
+        .any(|it| !it.is_interpreted && it.origin == Origin::Library && it.name != "builtins.exec");
+    let (at_once, own) = (Unit::Number.format(time / wall), lasting(site.own()));
+    let (subject, owner) = (program.subject(site), program.brief(program.owner(site)));
+    let finding = if has_c {
+        let text = format!(
+            "On average {at_once} of {count} threads are in Python code at once, but the GIL lets them run only one at a \
+             time. {subject} takes {own} over these threads. A lock that is taken by a with statement looks the same."
+        );
+        program.finding(site, format!("Threads take turns in {owner}."), text).warning()
+    } else {
+        let text = format!(
+            "On average {at_once} of {count} threads are active at once, and {subject} takes {own} over these threads. The \
+             trace has no calls of functions in C, so it does not show whether the threads sleep or queue for the GIL."
+        );
+        program.finding(site, format!("Threads may take turns in {owner}."), text).advising(GIL_ADVICE[1])
+    };
+    let finding = finding.costing(program.share(wall) * (1.0 - wall / time));
     (program.share(time - wall) >= MIN_QUEUE_SHARE).then(|| finding.with("at_once", time / wall))
 }

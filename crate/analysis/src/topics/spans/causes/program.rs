@@ -154,7 +154,7 @@ impl<'a> Program<'a> {
     /// A sentence on where most of the time goes, if any thread is active.
     pub fn mostly(&self, what: &str) -> String {
         let sentence = |site: &Site| {
-            let count = if site.count > 1 { format!("{} of ", calls(site.count)) } else { String::new() };
+            let count = if site.spans() > 1 { format!("{} of ", calls(site.spans())) } else { String::new() };
             let about =
                 self.about_longest(site).map(|about| format!(" The longest such span is {about}.")).unwrap_or_default();
             format!(" Of {what}, {} goes to {count}{}.{about}", lasting(site.active()), self.place(site))
@@ -174,7 +174,7 @@ impl<'a> Program<'a> {
     pub fn finding(&self, site: &Site, title: String, text: String) -> Finding {
         let link = if by_caller::is_telling(self) { by_caller::link() } else { self.link_to(site.longest.1) };
         let finding = Finding::new(title, text, link).with("name", self.name(site.callee));
-        finding.with("caller", site.caller.map(|caller| self.name(caller))).with("count", site.count)
+        finding.with("caller", site.caller.map(|caller| self.name(caller))).with("count", site.spans())
     }
 
     /// The site that a [finding](Program::finding) is about.

@@ -53,9 +53,47 @@ fn a_join_and_waits_that_overlap_are_healthy() {
 
 #[test]
 fn threads_take_turns_in_python_code_but_not_in_a_library() {
-    let run = |inner| answer(&[(1..4).flat_map(|thread| [(thread, MAIN, 0, 100), (thread, inner, 0, 100)]).collect()]);
+    let threads = |inner| (1..4).flat_map(|thread| [(thread, MAIN, 0, 100), (thread, inner, 0, 100)]).collect();
+    let run = |inner| answer(&[threads(inner), vec![(1, "builtins.len", 0, 0)]]);
     assert_warning(&run(PRICE), "threads.gil", json!({"name": "price (a.py:5)", "at_once": 3.0}), "GIL");
     assert_healthy(&run("zlib.compress"));
+
+    // Under --ignore_c_function, a sleep looks like Python code.
+    let without_c = answer(&[threads(PRICE)]);
+    assert_eq!((without_c.rules(), without_c.alarms().len()), (vec!["threads.gil"], 0));
+    assert_eq!(without_c.verdict()["advice"], "Record again without --ignore_c_function.");
+}
+
+#[test]
+fn tasks_with_tracks_of_their_own_are_no_threads() {
+    let task = |n: i64| [PRICE, "time.sleep"].map(|name| (16 * (n + 1), name, 20 * n, 20));
+    let run = "run (/usr/lib/python3.11/asyncio/runners.py:160)";
+    let main = [(1, MAIN, 0, 200), (1, run, 0, 200), (1, RUN_ONCE, 0, 200)];
+    let calls: Vec<_> = (0..10).flat_map(task).chain(main).collect();
+    let mut trace: Vec<serde_json::Value> = serde_json::from_str(&events("fee", &calls)).unwrap();
+    trace.extend((1..=10).map(|n| {
+        let name = if n < 5 { format!("Task-{n}") } else { format!("fetch {n}") };
+        json!({"ph": "M", "pid": 1, "tid": 16 * n, "name": "thread_name", "args": {"name": name}})
+    }));
+    let answer = open(json!(trace).to_string()).answer();
+    answer.assert_verdict("spans.blocked_loop", json!({"blocked": ms(200), "count": 10}));
+    answer.assert_silent("threads.lock");
+    assert_eq!(answer.cells("summary.figures", "active threads"), json!([[ms(200), 1]]));
+}
+
+#[test]
+fn the_calls_of_a_recursion_count_and_its_time_counts_once() {
+    let answer = answer(&[vec![(1, MAIN, 0, 100), (1, PRICE, 0, 100)], in_a_row(PRICE, 0, [9; 10])]);
+    assert!(answer.findings()[0].contains("90.0 ms of self time in 10 spans"), "{:?}", answer.findings());
+    let rows = answer.cells("spans.by_caller", "count total self");
+    assert_eq!(rows, json!([[10, null, ms(90)], [1, ms(100), ms(10)], [1, ms(100), 0]]));
+}
+
+#[test]
+fn a_heartbeat_s_sleep_is_not_the_largest_cost() {
+    let beats = (0..4).map(|n| (2, "time.sleep", 250 * n, 250)).chain([(2, "beat (/app/a.py:9)", 0, 1000)]);
+    let answer = answer(&[vec![(1, MAIN, 0, 1000)], in_a_row(PRICE, 0, [49; 20]), beats.collect()]);
+    answer.assert_verdict("spans.healthy", json!({"name": "price (a.py:5)", "self": ms(980)}));
 }
 
 #[test]
