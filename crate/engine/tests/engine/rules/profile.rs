@@ -77,6 +77,21 @@ fn the_collector_is_named_from_a_tenth_on() {
 }
 
 #[test]
+fn the_collector_is_no_warning_in_a_program_that_hardly_runs() {
+    let alarms = |idle: usize| {
+        let node =
+            |id: usize, name: &str| json!({"id": id, "callFrame": {"functionName": name, "url": "", "lineNumber": 0}});
+        let mut nodes = [node(1, "(root)"), node(2, "(garbage collector)"), node(3, "(idle)"), node(4, "tick")];
+        nodes[0]["children"] = json!([2, 3, 4]);
+        let samples = [vec![2; 20], vec![3; idle], vec![4; 10]].concat();
+        let (deltas, end) = (vec![1000; samples.len()], 1000 * samples.len());
+        let profile = json!({"nodes": nodes, "startTime": 0, "endTime": end, "samples": samples, "timeDeltas": deltas});
+        open(profile.to_string()).answer().alarms().contains(&&json!("profile.collector"))
+    };
+    assert_eq!([alarms(300), alarms(500)], [true, false]);
+}
+
+#[test]
 fn an_entry_point_does_not_hold_the_memory_of_the_functions_that_it_calls() {
     let node = |name: &str, size: u64, children: Vec<Value>| {
         let frame = json!({"functionName": name, "url": "file:///app.js", "lineNumber": 0, "columnNumber": 0});

@@ -1,15 +1,15 @@
 //! Which code keeps the threads busy?
 
 use tracedrop_report::{Finding, Link};
-use tracedrop_trace::{MeasureKind, SampledRuntime};
+use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 
 use super::super::hot_spot::{deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::{
-    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE,
-    MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, is_default, of_kind, on_function, sampled_time,
-    share_and_callees,
+    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_COLLECTOR_SHARE_OF_DURATION, MIN_SHARE,
+    MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK,
+    is_default, of_kind, on_function, sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
@@ -108,20 +108,26 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
 }
 
 pub fn collector(context: Context<'_>) -> Option<Finding> {
-    let busy = sampled_time(context)?.busy();
+    let all = sampled_time(context)?;
+    let busy = all.busy();
     let collecting = busy.only(&|it| busy.tree.nodes[it.node as usize].state == State::Collecting);
     let share = ratio(collecting.weight(), busy.weight());
     let top = heaviest(collecting.charged().into_iter().enumerate()).filter(|_| share >= MIN_COLLECTOR_SHARE);
     let allocator =
         top.map_or(String::new(), |(function, _)| format!(" {} allocates most.", quoted(busy.name(function))));
     let what = if top.is_some() { "Garbage collection and allocation take" } else { "Garbage collection takes" };
-    let text = format!("{what} {} of {}.{allocator}", whole_percent(share), whole(&busy, ""));
+    let of_whole = whole(&busy, if busy.weight() < all.weight() { "busy " } else { "" });
+    let text = format!("{what} {} of {of_whole}.{allocator}{}", whole_percent(share), sentences::idle(&all));
+    // A program that hardly runs spends much of its little time on the garbage of its start.
+    let duration = sentences::duration(context).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
+    let is_costly =
+        duration.is_none_or(|it| ratio(collecting.weight(), it.0.into()) >= MIN_COLLECTOR_SHARE_OF_DURATION);
     let finding = Finding::new("Garbage collection takes a large share.", text, Link::to(SECTION.id, FUNCTIONS))
         .with("share", share);
     // It is the effect of what some function does, so a hot spot of the same size comes first.
     let finding = finding
         .costing(share / 2.0)
-        .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && context.analyzer.has_only_gc_pauses());
+        .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && is_costly && context.analyzer.has_only_gc_pauses());
     (share >= MIN_COLLECTOR_SHARE).then_some(finding)
 }
 

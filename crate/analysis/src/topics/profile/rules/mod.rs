@@ -36,6 +36,7 @@ const MIN_WARNING_WAIT_SHARE: f64 = 0.5;
 const MIN_WAIT_TO_WORK: f64 = 1.5;
 const MIN_COLLECTOR_SHARE: f64 = 0.1;
 const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
+const MIN_COLLECTOR_SHARE_OF_DURATION: f64 = 0.05;
 const MIN_STUCK_THREADS: i128 = 100;
 /// A leaked connection leaves several threads behind, such as a reader and a writer.
 const MAX_STUCK_PLACES: usize = 4;
@@ -108,8 +109,9 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
     Rule::new("profile.collector", Severity::ByCost, collector)
         .fires_when(|| format!(
-            "Garbage collection and allocation have {} of the busy samples. From {} on this is a warning.",
-            percent(MIN_COLLECTOR_SHARE), percent(MIN_WARNING_COLLECTOR_SHARE)
+            "Garbage collection and allocation have {} of the busy samples. From {} on this is a warning, unless \
+             they take under {} of the recording's duration.",
+            percent(MIN_COLLECTOR_SHARE), percent(MIN_WARNING_COLLECTOR_SHARE), percent(MIN_COLLECTOR_SHARE_OF_DURATION)
         ))
         .advising(&["Allocate less. An allocation profile names the functions that make the garbage."]),
     Rule::new("profile.label", Severity::ByCost, label)
