@@ -4,6 +4,7 @@ mod blocks;
 mod long_tasks;
 mod node_rules;
 mod page_rules;
+mod thread_pool;
 
 use tracedrop_trace::TrackKind;
 

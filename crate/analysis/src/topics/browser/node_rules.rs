@@ -59,6 +59,7 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Find the function with node --cpu-prof. Split its work with setImmediate, or move it to a worker thread."]),
+    super::thread_pool::RULE,
     Rule::new("node.gc", Severity::ByCost, |context| gc(context, Runtime::Node))
         .fires_when(gc_condition)
         .advising(GC_ADVICE)

@@ -222,6 +222,21 @@ fn a_key_derivation_that_never_calls_back_is_synchronous() {
 }
 
 #[test]
+fn a_file_call_waits_only_if_jobs_take_all_threads_of_the_pool() {
+    let span = |category: &str, name: &str, id: i64, start: i64, end: i64| {
+        [("b", start), ("e", end)].map(|(phase, time)| json!({"ph": phase, "pid": 1, "tid": 1, "cat": category, "id": id, "name": name, "ts": time * 1000}))
+    };
+    // Four threads do the jobs in rounds of 200 ms.
+    let behind = |jobs: i64| {
+        let job = |n| span("node,node.threadpoolwork,node.threadpoolwork.async", "crypto", n, 0, 200 * (n / 4 + 1));
+        let stat = span("node,node.fs,node.fs.async", "stat", 99, 10, 700);
+        node(&(0..jobs).flat_map(job).chain(stat).chain(callback("Timeout", 900, 1)).collect::<Vec<_>>())
+    };
+    behind(9).assert_verdict("node.thread_pool", json!({"wait": 390 * MS, "jobs": 9, "count": 1}));
+    assert_calm(&behind(3), "node");
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn recorded_pages_and_programs_get_their_verdicts() {
     let figures = json!({"forced_layouts": 1200, "function": "resizeRows (http://127.0.0.1:41215/app.js:4)"});

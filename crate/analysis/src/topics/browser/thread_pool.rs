@@ -1,0 +1,63 @@
+//! Do file calls queue behind long jobs in libuv's thread pool?
+
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::{Nanos, Ordered, SpanId, TrackKind};
+
+use crate::Context;
+use crate::blocks::links;
+use crate::derived::ASYNC;
+use crate::rule::{Rule, Severity};
+use crate::wording::{quoted, time};
+
+/// The pool has this many threads unless `UV_THREADPOOL_SIZE` is set.
+const DEFAULT_THREADS: usize = 4;
+const MIN_WAIT: Nanos = Nanos(100_000_000);
+
+pub const RULE: Rule = Rule::new("node.thread_pool", Severity::ByCost, full_pool)
+    .fires_when(|| {
+        let wait = time(MIN_WAIT);
+        format!("An asynchronous file call waits {wait} because jobs such as crypto or zlib take all threads of the pool.")
+    })
+    .advising(&["Run fewer of these jobs at once, or move them to worker threads. Raising UV_THREADPOOL_SIZE also leaves threads free for file calls."])
+    .replacing(&["spans.most_time", "threads.off_cpu"]);
+
+fn full_pool(context: Context<'_>) -> Option<Finding> {
+    let trace = context.trace;
+    let of_category = |ending: &str| -> Vec<bool> {
+        trace.labels.all().iter().map(|label| trace.names[label.category].ends_with(ending)).collect()
+    };
+    let [is_job, is_run, is_call] = ["threadpoolwork.async", "threadpoolwork.sync", "node.fs.async"].map(of_category);
+    is_job.contains(&true).then_some(())?;
+    let spans = || trace.tracks_of(TrackKind::Async).flat_map(|(_, track)| trace.spans.on(track));
+    let jobs = || spans().filter(|(_, span)| is_job[span.label.index()]);
+    let starts: Vec<_> = jobs().map(|(_, job)| job.start).ordered_by(Ord::cmp).collect();
+    let ends: Vec<(Nanos, SpanId)> = jobs().map(|(id, job)| (job.end(), id)).ordered_by(Ord::cmp).collect();
+    let workers = trace.tracks_of(TrackKind::Thread);
+    let workers = workers.filter(|(_, thread)| trace.spans.on(thread).any(|(_, span)| is_run[span.label.index()]));
+    let threads = workers.count().max(DEFAULT_THREADS);
+
+    // The queue is served in order, so a call gets a thread once all but the last few jobs before it have ended.
+    let calls = spans().filter(|(_, span)| is_call[span.label.index()] && context.range.clip(span.range()).is_some());
+    let waits = calls.filter_map(|(id, call)| {
+        let before = starts.partition_point(|&start| start <= call.start);
+        let (freed, job) = ends[before.checked_sub(threads)?];
+        let wait = freed.min(call.end()) - call.start;
+        (wait >= MIN_WAIT).then(|| (wait, before - ends.partition_point(|end| end.0 <= call.start), id, job))
+    });
+    let waits: Vec<_> = waits.collect();
+    let &(wait, ahead, call, job) = waits.iter().max()?;
+    let name = |id| trace.name_of(trace.spans.get(id).label);
+    let text = format!(
+        "The file call {} waits about {} for one of the pool's {threads} threads, behind {} such as {}. In all, a wait \
+         of {} or more holds up {}.",
+        quoted(name(call)),
+        time(wait),
+        counted(ahead as u64, "job"),
+        quoted(name(job)),
+        time(MIN_WAIT),
+        counted(waits.len() as u64, "file call")
+    );
+    let link = links::to_detail(&ASYNC, &call.index().to_string()).choosing(links::GROUP, name(call));
+    let finding = Finding::new("File calls queue behind other jobs in the thread pool.", text, link).warning();
+    Some(finding.costing(context.share(wait.0)).with("wait", wait.0).with("count", waits.len()).with("jobs", ahead))
+}
