@@ -36,7 +36,7 @@ pub use storage::packed_column::{Packable, PackedColumn};
 pub use storage::search::partition_near;
 pub use tables::arguments::{Argument, Arguments, WantedArgument};
 pub use tables::builds::{Build, BuildStep};
-pub use tables::counters::Counter;
+pub use tables::counters::{Counter, JVM_LOAD};
 pub use tables::edges::{BeginOrEnd, BeginOrEndKind};
 pub use tables::events::Events;
 pub use tables::flow_events::{Binding, FlowEvent, FlowPhase};
@@ -49,7 +49,7 @@ pub use tables::instants::InstantEvent;
 pub use tables::io::{ARCHITECTURES, FileKind, IoCall, IoLog, IoRoute, OpenFile, SYSTEM_CALL};
 pub use tables::links::{Anchor, LinkKind, SpanLink};
 pub use tables::mpi::{Message, MpiLog, Stop};
-pub use tables::notable_calls::{CallCase, CallEnding, CallKind, Lookup, NotableCall, Peer, ThreadLife};
+pub use tables::notable_calls::{CallCase, CallEnding, CallKind, Lookup, NotableCall, Peer, ServerAnswer, ThreadLife};
 pub use tables::problems::{
     LOST_EVENTS, LOST_UNCOUNTED_EVENTS, LoadState, Problem, ProblemKind, Problems, Severity, UNKNOWN_RECORD, Unit,
 };

@@ -1,7 +1,8 @@
 //! What a system call waits for, as far as the call itself tells.
 
 use tracedrop_trace::{
-    CallCase, CallEnding, CallKind, FileKind, IoLog, Nanos, NotableCall, Peer, TimeRange, Trace, for_each_in_batches,
+    CallCase, CallEnding, CallKind, FileKind, IoLog, Nanos, NotableCall, Peer, SpanId, TimeRange, Trace,
+    for_each_in_batches,
 };
 
 use super::CallSum;
@@ -133,6 +134,14 @@ pub fn waits_by_thread(trace: &Trace, log: &IoLog, range: TimeRange) -> Vec<Vec<
             *failure = Some(call.case);
         }
         let mut wait = Wait { call, cause, case: call.case, position: waits.len() as u32 };
+        let is_for_waker = matches!(cause, Cause::Child | Cause::Stream | Cause::Unexplained) && call.waker.is_some();
+        if log.has_whole_seconds && is_for_waker {
+            // The waker's calls may have been placed after the end of this wait.
+            let rows = trace.track(case.thread).spans.clone();
+            let next = trace.spans.first_from(rows.clone(), call.range.end);
+            wait.call.range.end =
+                if next < rows.end { trace.spans.get(SpanId::new(next)).start } else { range.end.max(call.range.end) };
+        }
         let is_pause = matches!(wait.cause, Cause::Sleep | Cause::Timer);
         let least = match wait.cause {
             Cause::Sleep | Cause::Timer | Cause::Timeout => MIN_SLEEP,

@@ -38,8 +38,6 @@ pub struct Part {
     pub command: NameId,
     pub time: i128,
     pub count: u64,
-    /// How many of the calls go on waiting for an answer that an earlier call has waited for.
-    pub continued: u64,
 }
 
 impl Part {
@@ -90,13 +88,11 @@ impl WallClock {
             let case = wait.map(|wait| wait.case);
             let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
                 let calls = case.map(|case| CallSum::new(trace, log, &log.cases[case as usize]));
-                (Part { cause, calls, thread, command, time: 0, count: 0, continued: 0 }, None)
+                (Part { cause, calls, thread, command, time: 0, count: 0 }, None)
             });
             let call = wait.map(|wait| wait.call.range);
             part.time += i128::from(range.length().0);
-            let is_new = call.is_some() && (call != *last || !log.has_times);
-            part.count += u64::from(is_new);
-            part.continued += u64::from(is_new && case.is_some_and(|case| log.cases[case as usize].is_continued));
+            part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
             *last = call;
         };
         if log.has_times {
@@ -117,7 +113,6 @@ fn merged(mut parts: Vec<Part>) -> Vec<Part> {
     let join = |alike: &[Part]| Part {
         time: alike.iter().map(|part| part.time).sum(),
         count: alike.iter().map(|part| part.count).sum(),
-        continued: alike.iter().map(|part| part.continued).sum(),
         ..alike[0]
     };
     parts.chunk_by(|a, b| key(a) == key(b)).map(join).ordered_by_key(|part| Reverse(part.time)).collect()

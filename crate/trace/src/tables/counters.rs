@@ -3,6 +3,9 @@
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{Export, NameId, Nanos, Order, SourceId, TRACK_COLUMNS, TimeRange, Track, TrackId, columns, values};
 
+/// The series of a JVM's own share of its machine's CPUs, in percent.
+pub const JVM_LOAD: &str = "JVM";
+
 /// The samples of one counter series.
 #[derive(Clone, Debug)]
 pub struct Counter {

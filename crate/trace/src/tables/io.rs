@@ -4,7 +4,7 @@ use crate::schema::export::Columns;
 use crate::schema::{IdMap, StrayFilter, TableEntry};
 use crate::{
     CallCase, Column, Export, Fields, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, Packable, PackedColumn,
-    RowWriter, SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
+    RowWriter, ServerAnswer, SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
 };
 
 /// The category of the spans that are system calls.
@@ -30,6 +30,8 @@ pub struct IoLog {
     pub notable: Column<NotableCall>,
     /// What notable calls have in common, by [`NotableCall::case`].
     pub cases: Vec<CallCase>,
+    /// The answers of servers, in the order in which the program reads them.
+    pub answers: Column<ServerAnswer>,
     /// The successful opens and stats.
     pub lookups: Column<Lookup>,
     /// Every thread, in the order in which the threads were first seen.
@@ -48,6 +50,8 @@ pub struct IoLog {
     pub is_summary: bool,
     /// Whether the calls have times. Without times, no call's range means anything.
     pub has_times: bool,
+    /// Whether the times were recorded as whole seconds, so that a call's place within its second is a guess.
+    pub has_whole_seconds: bool,
     /// Whether the calls have durations. Without durations, most calls seem to take no time.
     pub has_durations: bool,
     /// Where calls are recorded by number: which of [`ARCHITECTURES`] named them.
@@ -161,6 +165,7 @@ impl TableEntry for IoLog {
         }
         self.notable.iter_mut().for_each(|call| call.waker = call.waker.map(|waker| ids.track(waker)));
         self.lookups.iter_mut().for_each(|it| (it.thread, it.path) = (ids.track(it.thread), ids.name(it.path)));
+        self.answers.iter_mut().for_each(|answer| answer.server = ids.name(answer.server));
         self.main_thread = self.main_thread.map(|thread| ids.track(thread));
     }
 
@@ -169,6 +174,7 @@ impl TableEntry for IoLog {
             self.calls.add_to_field(IoCall::START_FIELD, by.0);
             self.notable.iter_mut().for_each(|call| call.range.shift(by));
             self.lookups.iter_mut().for_each(|lookup| lookup.time += by);
+            self.answers.iter_mut().for_each(|answer| answer.time += by);
             self.lives.iter_mut().for_each(|life| life.range.shift(by));
         }
     }

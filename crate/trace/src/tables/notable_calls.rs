@@ -39,8 +39,6 @@ pub struct CallCase {
     pub peer: Peer,
     /// Whether the thread's process listens for connections.
     pub is_in_server: bool,
-    /// Whether an earlier call of the thread has already waited for the same answer of a server.
-    pub is_continued: bool,
 }
 
 /// What a call may wait for.
@@ -98,6 +96,17 @@ pub enum Peer {
     Server,
     /// A server that has not answered since the program last sent to that server.
     AwaitedServer,
+}
+
+/// A server's answer to a request.
+#[derive(Clone, Copy, Debug)]
+pub struct ServerAnswer {
+    /// When the program began to read the answer.
+    pub time: Nanos,
+    /// From the end of the request to the end of the last wait before that read.
+    pub delay: Nanos,
+    /// The server's address. Empty if that is not known.
+    pub server: NameId,
 }
 
 /// A successful call that opens a path or asks about a path.

@@ -142,20 +142,21 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
         return None;
     }
     let (error, main_place) = (&trace.names[group.top.error], main_place(trace, group));
+    let call = commonest_call(group);
     let mut text = format!(
         "{} of {} ({}) fail with {}, most often in {}.",
         grouped(group.count as i64),
         counted(totals.calls, "system call"),
         percent(call_share(context, group.count)),
         explained(error),
-        &trace.names[commonest_call(group)]
+        &trace.names[call]
     );
     let example = group
         .members
         .iter()
         .rev()
         .filter(|it| trace.names[it.target].starts_with(main_place))
-        .max_by_key(|it| it.count)?
+        .max_by_key(|it| (it.call == call, it.count))?
         .target;
     text += &match main_place {
         _ if example == NameId::default() => String::new(),
@@ -171,7 +172,7 @@ pub fn storm(context: Context<'_>) -> Option<Finding> {
         format!("Calls keep failing with {error}.")
     };
     let finding = Finding::new(title, text, Link::to(SECTION.id, BY_ERROR)).warning().costing(cost);
-    let finding = finding.with("call", &trace.names[commonest_call(group)]);
+    let finding = finding.with("call", &trace.names[call]);
     Some(finding.with("error", error).with("count", group.count).with("place", main_place))
 }
 
@@ -220,7 +221,9 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
     let (log, status) =
         (&trace.io[clock.log], trace.names[main.status].strip_prefix("exited with ").filter(|it| *it != "0")?);
     let is_late = |end: Nanos| log.has_times && context.range.contains(end) && main.range.end - end <= MAX_TIME_TO_EXIT;
-    let late = log.notable.iter().filter(|call| is_late(call.range.end));
+    // A program that goes on to talk to a server has got over the failure.
+    let last_answer = log.answers.iter().next_back().map(|answer| answer.time);
+    let late = log.notable.iter().filter(|call| is_late(call.range.end) && Some(call.range.end) > last_answer);
     let mut failures = late.filter_map(|call| {
         let it = CallSum::new(trace, log, &log.cases[call.case as usize]);
         let (error, path) = (&trace.names[it.error], &trace.names[it.target]);

@@ -1,14 +1,23 @@
 //! The finding on waits for a lock on a file or in memory.
 
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{CallEnding, CallKind, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, Order, TrackId};
 
 use super::tables::WAITS;
 use super::waits::{MIN_SECONDS, MIN_SHARE};
 use super::{SECTION, place};
 use crate::Context;
-use crate::derived::{CallTotals, Cause, WallClock, groups};
+use crate::derived::{CallGroup, CallTotals, Cause, WallClock, groups};
 use crate::wording::{sum, thread_label};
+
+/// Workers often share a queue behind a mutex. While they are idle, one of them waits for a job and holds the mutex, and
+/// all others wait for the mutex. `waited` is the sum of the waits for the mutex.
+fn is_idle_pool(totals: &CallTotals, workers: &[CallGroup<'_>], waited: i128) -> bool {
+    let is_worker = |thread| workers.binary_search_by_key(&thread, |it| it.top.thread).is_ok();
+    let idle = totals.sums.iter().filter(|it| it.kind == CallKind::Futex && is_worker(it.thread));
+    let expected = idle.map(|it| it.time).sum::<i128>() * (workers.len() as i128 - 1);
+    (waited / 2..=waited * 3 / 2).contains(&expected)
+}
 
 /// A lock counts on any thread, because the thread that holds the wall clock is often the lock's owner.
 pub fn contention(context: Context<'_>) -> Option<Finding> {
@@ -25,7 +34,12 @@ pub fn contention(context: Context<'_>) -> Option<Finding> {
         "futex" => format!("the lock{}", place(trace, "at", lock.top.target)),
         _ => format!("a file lock{}", place(trace, "on", lock.top.target)),
     };
-    let who = match groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread)).len() {
+    let mut threads = groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread));
+    threads.order_by_key(|it| it.top.thread);
+    if is_idle_pool(&totals, &threads, lock.time) {
+        return None;
+    }
+    let who = match threads.len() {
         1 => format!("{} waits", thread_label(trace, trace.track(lock.top.thread))),
         threads => format!("{} wait", counted(threads as u64, "thread")),
     };

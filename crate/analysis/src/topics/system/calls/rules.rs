@@ -34,7 +34,8 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "The program exits with a status other than 0, at most {} after its first thread meets a missing file, a \
-                 denied permission or a failed connection. Paths in the system's folders are left out.",
+                 denied permission or a failed connection. Paths in the system's folders are left out, and so are \
+                 failures after which a server answers the program.",
                 time(failures::MAX_TIME_TO_EXIT)
             )
         })
@@ -82,7 +83,8 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "The waits of all threads for one file lock, one mutex or one read-write lock add up to {} of the range, and to at least \
-                 {} s. In the trace of a whole machine, the finding does not warn.",
+                 {} s. Idle workers that queue for a mutex while one of them waits for a job are left out. In the trace of \
+                 a whole machine, the finding does not warn.",
                 percent(waits::MIN_SHARE),
                 waits::MIN_SECONDS
             )

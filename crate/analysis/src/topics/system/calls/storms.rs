@@ -33,6 +33,8 @@ pub const CALLS_PER_OPEN: u64 = 5;
 pub const MIN_CALL_SHARE: f64 = 1.0 / 3.0;
 /// In a log without times, a storm ranks below waits that take longer than its calls can.
 const WEIGHT_BESIDE_WAITS: f64 = 0.25;
+/// Reads at the end of many different files are no loop, so one descriptor needs this many futile calls.
+const MIN_FUTILE_CALLS: u64 = 10;
 const MAX_EMPTY_POLL_NANOS: i128 = 1_000_000;
 
 /// The estimated share of the wall clock that so many quick calls take.
@@ -57,7 +59,8 @@ pub fn call_share(context: Context<'_>, calls: u64) -> f64 {
 
 pub fn is_empty_poll(sum: &CallSum) -> bool {
     let is_quick = sum.time < i128::from(sum.count) * MAX_EMPTY_POLL_NANOS;
-    matches!(sum.ending, CallEnding::NotReady | CallEnding::Futile) && sum.kind != CallKind::Futex && is_quick
+    let is_futile = sum.ending == CallEnding::Futile && sum.count >= MIN_FUTILE_CALLS;
+    (sum.ending == CallEnding::NotReady || is_futile) && sum.kind != CallKind::Futex && is_quick
 }
 
 fn label(context: Context<'_>, thread: TrackId) -> String {

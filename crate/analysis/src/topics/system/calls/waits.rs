@@ -1,7 +1,7 @@
 //! The findings on what holds the wall clock.
 
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife};
+use tracedrop_trace::{CallEnding, CallKind, NameId, Nanos, ThreadLife};
 
 use super::tables::WALL_CLOCK;
 use super::{SECTION, place, program};
@@ -9,7 +9,7 @@ use crate::Context;
 use crate::derived::{Cause, ClockPart, WallClock};
 use crate::producers::{is_build_tool, is_launcher};
 use crate::stats::ratio;
-use crate::wording::{percent, quoted, sum};
+use crate::wording::{percent, quoted, sum, time};
 
 /// A cause must hold this share of the wall clock.
 pub const MIN_SHARE: f64 = 0.25;
@@ -26,6 +26,8 @@ pub const MIN_CHILD_SECONDS: f64 = 0.5;
 /// A part that is this many times shorter than the longest part would only blur the count and the average.
 const MAX_PART_RATIO: i128 = 100;
 
+/// The delay of the answers is stated if it is this many times the average call, as with a timer or several connections.
+const MIN_ANSWER_TO_CALL: f64 = 1.5;
 /// A wait for a server that lasts this long on average may be a wait for work.
 const MIN_LONG_POLL_SECONDS: f64 = 0.5;
 
@@ -39,8 +41,6 @@ struct Hold<'a> {
     top: ClockPart,
     time: i128,
     count: u64,
-    /// How many of the calls go on waiting for the answer that an earlier call has waited for.
-    continued: u64,
     share: f64,
     log: usize,
 }
@@ -51,10 +51,10 @@ impl<'a> Hold<'a> {
         let clock = WallClock::of(context);
         let parts = clock.parts.iter().filter(|part| part.cause == cause);
         let top = *parts.clone().next()?;
-        let parts = parts.filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part));
-        let (time, count, continued) = sums(parts);
-        let (share, log) = (clock.share(time), clock.log);
-        let hold = Hold { context, main: clock.main?, top, time, count, continued, share, log };
+        let (time, count) = parts
+            .filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part))
+            .fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+        let hold = Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log };
         let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
         (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
     }
@@ -69,13 +69,8 @@ impl<'a> Hold<'a> {
         self.time as f64 / 1e9
     }
 
-    /// A program with a timer waits for one answer in many calls.
-    fn waits(&self) -> u64 {
-        (self.count - self.continued).max(1)
-    }
-
     fn mean_seconds(&self) -> f64 {
-        self.seconds() / self.waits() as f64
+        self.seconds() / self.count.max(1) as f64
     }
 
     fn call(&self) -> &str {
@@ -130,11 +125,6 @@ impl<'a> Hold<'a> {
     }
 }
 
-/// The time of some parts, their calls, and those of their calls that continue a wait.
-fn sums<'a>(parts: impl Iterator<Item = &'a ClockPart>) -> (i128, u64, u64) {
-    parts.fold((0, 0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count, sums.2 + it.continued))
-}
-
 pub fn timeout(context: Context<'_>) -> Option<Finding> {
     let hold = Hold::of(context, Cause::Timeout)?;
     let verb = if hold.count == 1 { "times" } else { "time" };
@@ -152,15 +142,16 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     // One of several servers is singled out only if it holds most of their time.
     let clock = WallClock::of(context);
     let of_main = clock.parts.iter().filter(|it| it.cause == Cause::Peer && it.target() == all.top.target());
-    let (time, count, continued) = sums(of_main);
-    let is_one = 2 * time > all.time;
-    let hold = if is_one && time < all.time {
-        Hold { time, count, continued, share: all.share * ratio(time, all.time), ..all }
+    let (waited, count) = of_main.fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+    let is_one = 2 * waited > all.time;
+    let hold = if is_one && waited < all.time {
+        Hold { time: waited, count, share: all.share * ratio(waited, all.time), ..all }
     } else {
         all
     };
-    let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.waits())));
-    let is_slow = hold.mean_seconds() >= MIN_ANSWER_SECONDS;
+    let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
+    let (answers, delay) = answers(&hold, is_one);
+    let is_slow = hold.mean_seconds().max(delay.as_seconds()) >= MIN_ANSWER_SECONDS;
     let title = match (is_slow, is_one) {
         (true, true) => format!("The server{place} is slow to answer."),
         (true, false) => "Several servers are slow to answer.".to_owned(),
@@ -168,17 +159,29 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
         (false, false) => "Round trips to several servers add up.".to_owned(),
     };
     let whom = if is_one { format!("the server{place}") } else { format!("several servers, such as the one{place},") };
-    let average = match hold.continued {
-        0 => format!("for an average of {mean}"),
-        _ => format!("which cover {} with an average wait of {mean}", counted(hold.waits(), "answer")),
+    let claim = format!("The program waits for {whom} in {}", hold.calls());
+    let mut finding = if delay.as_seconds() > hold.mean_seconds() * MIN_ANSWER_TO_CALL {
+        let mut finding = hold.finding(title, claim).with("answers", answers).with("delay", delay.0);
+        finding.text +=
+            &format!(" It gets {}, on average {} after the request.", counted(answers, "answer"), time(delay));
+        finding
+    } else {
+        hold.finding(title, format!("{claim}, for an average of {mean}"))
     };
-    let claim = format!("The program waits for {whom} in {}, {average}", hold.calls());
-    let mut finding = hold.finding(title, claim).with("answers", hold.waits());
-    if hold.mean_seconds() >= MIN_LONG_POLL_SECONDS {
+    if hold.mean_seconds().max(delay.as_seconds()) >= MIN_LONG_POLL_SECONDS {
         finding.text +=
             " If the program asks the server to wait for new work, as in a long poll, this is only idle time.";
     }
     Some(finding.warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
+}
+
+/// How many answers the program reads from the hold's main server or from all servers, and their mean delay.
+fn answers(hold: &Hold<'_>, is_of_one: bool) -> (u64, Nanos) {
+    let log = &hold.context.trace.io[hold.log];
+    let answers = log.answers.iter().filter(|it| !log.has_times || hold.context.range.contains(it.time));
+    let answers = answers.filter(|it| !is_of_one || it.server == hold.top.target());
+    let (count, delays) = answers.fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + i128::from(it.delay.0)));
+    (count, Nanos((delays / i128::from(count.max(1))) as i64))
 }
 
 pub fn retry(context: Context<'_>) -> Option<Finding> {

@@ -29,6 +29,15 @@ fn children_within_one_second_follow_each_other() {
 }
 
 #[test]
+fn a_child_s_sleep_counts_whole_when_a_second_begins_inside_its_parent_s_wait() {
+    let log = format!(
+        "1 09:00:00 fork() = 2 <0.000000>\n1 09:00:00 wait4(2,  <unfinished ...>\n2 09:00:01 {SLEEP} <0.400000>\n\
+         2 09:00:01 +++ exited with 0 +++\n1 09:00:01 <... wait4 resumed>NULL, 0, NULL) = 2 <0.410000>\n"
+    );
+    open(log).answer().assert_finds("calls.sleep", json!({"count": 1, "time": 400 * MS}));
+}
+
+#[test]
 fn relative_times_in_a_file_per_thread_are_not_used() {
     // Each time counts from the last line of any file, so the parent's times leave out its child's second.
     let parent = "0.000000 fork() = 2 <0.000010>\n0.000020 wait4(2, NULL, 0, NULL) = 2 <1.000000>\n0.000020 +++ exited with 0 +++\n";

@@ -65,6 +65,8 @@ fn reads_at_the_end_and_ready_descriptors_that_are_left_alone_are_a_busy_loop() 
     assert_healthy(&rounds(2000, &[READY, "read(3<pipe:[5]>, \"\", 4096) = 4096"], 200));
     assert_healthy(&rounds(2000, &[READY, "ioctl(3, VIDIOC_DQBUF, 0x1) = 0"], 200));
     assert_healthy(&rounds(2000, &[END, "close(3) = 0"], 200));
+    let of_many_files: Vec<_> = (0..2000).map(|file| END.replace("app", &file.to_string())).collect();
+    assert_healthy(&rounds(1, &of_many_files.iter().map(String::as_str).collect::<Vec<_>>(), 1));
 }
 
 #[test]

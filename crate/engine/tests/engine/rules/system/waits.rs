@@ -52,8 +52,44 @@ fn the_ticks_of_a_timer_do_not_make_a_slow_server_quick() {
         format!("1 {} 0 {ASK}\n{ticks}1 {} 0 {ANSWER}\n", 2 + 100 * n, 102 + 100 * n)
     };
     let answer = run(&(format!("1 1 0 {CONNECT} = 0\n") + &(0..4).map(trip).collect::<String>()), 500);
-    answer.assert_verdict("calls.slow_peer", json!({"count": 80, "answers": 4, "time": 400 * MS}));
-    assert!(answer.findings()[0].contains("4 answers with an average wait of 100 ms"), "{:?}", answer.findings());
+    answer.assert_verdict("calls.slow_peer", json!({"count": 80, "answers": 4, "delay": 100 * MS, "time": 400 * MS}));
+}
+
+#[test]
+fn answers_on_many_connections_are_each_timed_from_their_own_request() {
+    let on = |call: &str, n: u32| call.replace("(3,", &format!("({},", 3 + n % 20));
+    // A request goes out every 5 ms, and its answer comes 100 ms later.
+    let step = |n: u32| {
+        let answer = if n >= 20 { format!("1 {} 0 {}\n", 1 + 5 * n, on(ANSWER, n)) } else { String::new() };
+        format!("{answer}1 {0} 0 {1}\n1 {0} 5 epoll_wait(2, [], 8, -1) = 1\n", 1 + 5 * n, on(ASK, n))
+    };
+    let connects = (0..20).map(|n| format!("1 1 0 {} = 0\n", on(CONNECT, n)));
+    let answer = run(&connects.chain((0..120).map(step)).collect::<String>(), 601);
+    answer.assert_verdict("calls.slow_peer", json!({"answers": 100, "delay": 100 * MS}));
+}
+
+#[test]
+fn a_failure_that_the_program_gets_over_explains_no_exit() {
+    let probe = "1 1 0 openat(AT_FDCWD, \"/root/.apprc\", O_RDONLY) = -1 ENOENT (No)";
+    let lines = format!("{probe}\n1 2 0 {CONNECT} = 0\n1 3 0 {ASK}\n1 4 1 {ANSWER}\n1 6 - +++ exited with 1 +++");
+    open(log(&lines)).answer().assert_silent("calls.failed_exit");
+}
+
+#[test]
+fn idle_workers_that_share_a_queue_behind_a_mutex_are_no_contention() {
+    let lock = |thread| format!("{thread} 2 600 futex(0x7f0, FUTEX_WAIT_PRIVATE, 2, NULL) = 0\n");
+    let waits = format!("1 1 0 {THREAD} = 2\n1 1 0 {THREAD} = 3\n{}{}", lock(2), lock(3)).replace(" 600 ", " 300 ");
+    run(&waits, 1000).assert_verdict("calls.lock", json!({"time": 600 * MS}));
+    let idle = |thread| format!("{thread} 400 300 futex(0x9a0, FUTEX_WAIT_PRIVATE, 0, NULL) = 0\n");
+    let answer = run(&format!("{waits}{}{}", idle(2), idle(3)), 1000);
+    assert_healthy(&answer);
+    assert!(answer.findings()[0].contains("does not show whether they are idle"), "{:?}", answer.findings());
+}
+
+#[test]
+fn a_filtered_log_rules_out_no_wait() {
+    let log = "1 1700000000.1 sendto(3, \"?\", 1) = 1 <0.000010>\n1 1700000002.1 +++ exited with 0 +++\n";
+    assert_eq!(open(log).answer().verdict()["title"], "The counts of system calls look healthy.");
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod notable;
 mod numbered_calls;
 mod own_rows;
 mod recorder;
+mod requests;
 mod threads;
 
 pub use calls::{

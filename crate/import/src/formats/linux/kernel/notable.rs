@@ -8,6 +8,7 @@ use tracedrop_trace::{
 };
 
 use super::recorder::OpenCall;
+use super::requests::Requests;
 use super::{Effect, Outcome, Recorder, ThreadId};
 
 /// A descriptor that becomes ready later than this after another thread's call was made ready from outside.
@@ -19,6 +20,7 @@ pub struct Notes {
     signals: [Option<(ThreadId, Nanos)>; 2],
     /// The end, the row and the thread of each wait whose waker may be on a line that is yet to come.
     unwoken: BinaryHeap<Reverse<(Nanos, usize, ThreadId)>>,
+    requests: Requests,
 }
 
 /// A call that is about to be kept.
@@ -152,13 +154,9 @@ impl Recorder {
             file: used.file.filter(|_| !self.is_nameless),
             peer: used.peer,
             is_in_server: self.descriptors.is_listening(table),
-            is_continued: used.peer == Peer::AwaitedServer && self.threads[thread].waited_for == Some(used.target),
         };
-        let waited_for = &mut self.threads[thread].waited_for;
-        if matches!(kind, Write | Connect) || (kind == Read && result >= 0) {
-            waited_for.take_if(|server| *server == case.target);
-        } else if case.peer == Peer::AwaitedServer && range.length() >= NotableCall::MIN_DURATION {
-            *waited_for = Some(case.target);
+        if self.log.is_of_one_program {
+            self.notes.requests.add(&case, (table, arguments.descriptors[0]), range, result, &mut self.log);
         }
         if matches!(kind, Read | Accept) {
             self.explain_poll(thread, &case);

@@ -57,8 +57,6 @@ pub struct Thread {
     pub asked: Option<NameId>,
     /// The rows of the polls that expired while a server owed an answer.
     pub expired_polls: Vec<usize>,
-    /// The server whose next answer the thread has already waited for.
-    pub waited_for: Option<NameId>,
     pub futile_calls: FutileCalls,
     /// Whether the thread has just found that its child still runs.
     pub checks_child: bool,

@@ -227,16 +227,11 @@ impl Reader {
         match ending {
             Some(Ending::Returned { result, error, duration }) => {
                 self.has_results = true;
-                let open = &mut self.recorder.threads[thread].open;
-                if !self.has_fine_times
-                    && let (Some(open), Some(time), Some(duration)) = (open.as_mut(), time, duration)
-                {
-                    // A call that other lines have interrupted cannot end before them.
-                    open.start = open.start.max(time - duration);
-                    self.whole_seconds.note_end(thread, open.start + duration);
-                }
-                let start = open.map(|open| open.start);
+                let start = self.recorder.threads[thread].open.map(|open| open.start);
                 let end = start.zip(duration).map(|(start, duration)| start + duration).or(time).unwrap_or_default();
+                if let Some(time) = time.filter(|_| !self.has_fine_times) {
+                    self.whole_seconds.note_end(thread, end.max(time));
+                }
                 self.recorder.log.has_durations |= duration.is_some();
                 if self.recorder.log.has_times && (time.is_some() || duration.is_some()) {
                     fragment.cover(end);
@@ -352,6 +347,7 @@ impl LineReader for Reader {
         if log.has_times && log.has_calls && !log.has_durations {
             fragment.problems.record(&NO_DURATIONS, None);
         } else if log.has_times && log.has_calls && !self.has_fine_times {
+            log.has_whole_seconds = true;
             fragment.problems.record(&WHOLE_SECONDS, None);
         }
         self.recorder.finish(fragment);
