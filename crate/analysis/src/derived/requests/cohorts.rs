@@ -48,6 +48,12 @@ pub enum Feature {
     },
 }
 
+impl Feature {
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Feature::Retry(_) | Feature::Failure(..))
+    }
+}
+
 pub struct Cohort {
     pub feature: Feature,
     /// For each rank, whether its request is a member or is compared with the members.

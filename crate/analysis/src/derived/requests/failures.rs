@@ -6,7 +6,8 @@ use tracedrop_trace::{LabelId, NameId, Nanos, Request, Span, SpanFacts, SpanId, 
 /// The name and the subject of a client span.
 pub type Call = (LabelId, NameId);
 
-fn clients<'a>(
+/// The client spans of a request.
+pub fn clients<'a>(
     trace: &'a Trace,
     request: &Request,
 ) -> impl Iterator<Item = (SpanId, &'a Span, &'a SpanFacts)> + use<'a> {

@@ -4,7 +4,7 @@ mod attributes;
 pub mod blockers;
 pub mod cohorts;
 mod contrast;
-mod failures;
+pub mod failures;
 pub mod queues;
 mod repeats;
 mod routes;
@@ -25,7 +25,7 @@ use super::paths::{Graph, Walk};
 use crate::stats::Quantiles;
 pub use attributes::{Attribute, Holder, Key};
 pub use contrast::{Contrast, Side};
-pub use repeats::{MIN_CALLS, Repeat};
+pub use repeats::{MIN_CALLS, MIN_SCATTERED_CALLS, Repeat};
 pub use study::Study;
 pub use tail::MIN_REQUESTS;
 pub use variants::Peer;
@@ -149,7 +149,7 @@ impl Group {
     }
 
     /// Each request with its rank.
-    fn in_table_order<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = (usize, &'a Request)> {
+    pub fn in_table_order<'a>(&self, trace: &'a Trace) -> impl Iterator<Item = (usize, &'a Request)> {
         self.table_order.iter().map(|&rank| (rank, &trace.requests.all[self.requests[rank]]))
     }
 

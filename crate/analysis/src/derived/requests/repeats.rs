@@ -1,9 +1,11 @@
 //! Calls that a span makes one after another, where one call would do.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{LabelId, NameId, Nanos, Ordered, Request, SpanId, SpanKind, Trace};
+use tracedrop_trace::{LabelId, Member, NameId, Nanos, Ordered, Request, SpanId, SpanKind, Trace};
 
 pub const MIN_CALLS: usize = 5;
+/// Calls below different parents may well come from different code, so it takes more of them.
+pub const MIN_SCATTERED_CALLS: usize = 10;
 
 /// The repeated calls of all parents of one name.
 #[derive(Clone, Copy)]
@@ -50,18 +52,36 @@ impl Finder {
             let on_path = member(id.index()).on_path;
             Some(((parent, span.label, client.subject), on_path.start, on_path.end, span.duration))
         }));
+        if self.add_runs(trace, MIN_CALLS) || rows.len() <= MIN_SCATTERED_CALLS {
+            return;
+        }
+        // The calls of one loop may lie below several spans, as when a loop is inside another.
+        self.calls.clear();
+        self.calls.extend(trace.spans.rows(rows).filter_map(|(id, span)| {
+            let Member { facts, on_path, .. } = member(id.index());
+            (facts.kind == SpanKind::Client && facts.subject != NameId::default())
+                .then(|| ((request.root(), span.label, facts.subject), on_path.start, on_path.end, span.duration))
+        }));
+        self.add_runs(trace, MIN_SCATTERED_CALLS);
+    }
+
+    /// Adds each run of at least so many like calls. Gives whether there is any.
+    fn add_runs(&mut self, trace: &Trace, least: usize) -> bool {
+        let mut has_any = false;
         self.calls.sort_unstable();
         for calls in self.calls.chunk_by(|a, b| a.0 == b.0) {
             // Calls in parallel are a fan-out.
-            if calls.len() >= MIN_CALLS && calls.windows(2).all(|pair| pair[0].2 <= pair[1].1) {
+            if calls.len() >= least && calls.windows(2).all(|pair| pair[0].2 <= pair[1].1) {
                 let (parent, label, subject) = calls[0].0;
                 let parent = trace.spans.get(parent).label;
                 let new = Repeat { parent, label, subject, parents: 0, calls: 0, time: 0 };
                 let repeat = self.repeats.entry((parent, label, subject)).or_insert(new);
                 (repeat.parents, repeat.calls) = (repeat.parents + 1, repeat.calls + calls.len() as u64);
                 repeat.time += calls.iter().map(|call| i128::from(call.3.0)).sum::<i128>();
+                has_any = true;
             }
         }
+        has_any
     }
 
     pub fn finish(self) -> Vec<Repeat> {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{
     Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Table, Unit, counted, grouped, shortened,
 };
-use tracedrop_trace::{SpanId, SpanKind, TimeRange, Trace};
+use tracedrop_trace::{Nanos, SpanId, SpanKind, TimeRange, Trace};
 
 use super::of_chosen;
 use crate::Context;
@@ -102,10 +102,13 @@ pub fn chart(context: Context<'_>, position: usize) -> Chart {
         let on_path = on_path.map(|it| {
             bar(it.range, Some(color), format!("{whole}. This part of {} is on the path.", time(it.range.length())))
         });
-        let bars = [bar(own.on_path, own.facts.is_error.then_some(ERROR_COLOR), whole.clone())]
-            .into_iter()
-            .chain(on_path)
-            .collect();
+        // Work in the background has no length on the path, and is drawn as far as the request goes.
+        let (span, root) = (trace.spans.get(id), trace.spans.get(request.root()));
+        let recorded = root.range().clip(span.range()).filter(|_| own.on_path.length() == Nanos::ZERO);
+        let drawn =
+            recorded.map_or(own.on_path, |it| TimeRange { start: it.start - root.start, end: it.end - root.start });
+        let bars =
+            [bar(drawn, own.facts.is_error.then_some(ERROR_COLOR), whole.clone())].into_iter().chain(on_path).collect();
         Lane { name: format!("{}{name}, {duration}", "· ".repeat(depth.min(MAX_INDENT))), bars, ticks: Vec::new() }
     });
     let lanes = lanes.collect_vec();

@@ -297,3 +297,53 @@ fn a_server_that_names_spans_by_their_method_has_an_endpoint_per_route() {
         (expected, vec!["requests.healthy"])
     );
 }
+
+#[test]
+fn work_that_a_request_only_starts_is_off_its_path() {
+    let path = |query_end| {
+        let email = [span(0, (2, 1), "email", 1, (1, 300)), span(0, (3, 2), "smtp", CLIENT, (2, 299))];
+        let others = [span(0, (1, 0), "get", SERVER, (0, 30)), span(0, (4, 1), "query", CLIENT, (2, query_end))];
+        let answer = open(otlp("api", email.into_iter().chain(others))).answer();
+        (answer.verdict()["figures"]["name"].clone(), answer.problems())
+    };
+    assert_eq!(path(29), (json!("api: query"), json!({"detached_span": 1})));
+    // Nothing else explains the request's end, so the request has waited until it gave up.
+    assert_eq!(path(5).0, "api: smtp");
+}
+
+#[test]
+fn a_call_that_fails_in_every_request_is_a_warning() {
+    let root = |trace| span(trace, (1, 0), "get", SERVER, (0, 100));
+    let call = |trace, id, times| span(trace, (id, 1), "stock", CLIENT, times);
+    for (calls, title, lost) in [
+        (&[(10, 15), (60, 65), (90, 95)][..], "Most requests retry a call that fails.", 85),
+        (&[(10, 90)], "Most requests wait for a call that times out.", 80),
+        (&[(10, 15)], "A call fails in most requests.", 5),
+    ] {
+        let calls = |trace| (2..).zip(calls).map(move |(id, &times)| failed(call(trace, id, times)));
+        let answer = judge(30, |trace| calls(trace).chain([root(trace)]).collect());
+        answer.assert_verdict("requests.failing_call", json!({"requests": 30, "time": 30 * lost * MS}));
+        assert_eq!(answer.verdict()["title"], title);
+    }
+    let not_found = |trace| with(failed(call(trace, 2, (10, 15))), "http.response.status_code", "404");
+    assert_eq!(judge(30, |trace| vec![root(trace), not_found(trace)]).rules(), ["requests.healthy"]);
+}
+
+/// A request with loops of so many queries each, of which every loop has a span of its own.
+fn with_loops(trace: i64, loops: i64, queries: i64) -> Vec<Value> {
+    let query = move |n: i64| {
+        with(span(trace, (100 + n, 2 + n / queries), "SELECT", CLIENT, (5 * n, 5 * n + 5)), "db.statement", "id = 1")
+    };
+    let outer = (0..loops).map(|n| span(trace, (2 + n, 1), "load", 1, (5 * n * queries, 5 * (n + 1) * queries)));
+    outer.chain((0..loops * queries).map(query)).chain([span(trace, (1, 0), "get", SERVER, (0, 70))]).collect()
+}
+
+#[test]
+fn repeated_calls_count_below_several_parents_and_beside_a_long_poll() {
+    judge(1, |trace| with_loops(trace, 3, 4))
+        .assert_verdict("requests.repeated_calls", json!({"calls": 12, "time": 60 * MS}));
+    assert_eq!(judge(1, |trace| with_loops(trace, 2, 4)).rules(), ["requests.healthy"]);
+    let poll = vec![span(0, (1, 0), "poll", SERVER, (0, 9000)), span(0, (2, 1), "auth", CLIENT, (0, 5))];
+    let answer = judge(20, |trace| if trace == 0 { poll.clone() } else { with_loops(trace, 1, 12) });
+    answer.assert_verdict("requests.repeated_calls", json!({"endpoint": "api: get"}));
+}

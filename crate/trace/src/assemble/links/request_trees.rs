@@ -29,6 +29,12 @@ const OUTSIDE: ProblemKind = ProblemKind::repaired(
     "Spans lie wholly outside their parents, which did not wait for them. Each is taken for a request of its own.",
 );
 
+const DETACHED: ProblemKind = ProblemKind::repaired(
+    "detached_span",
+    "Spans go on long after their parents, which did other work meanwhile and so did not wait for them. These spans \
+     are off the critical path.",
+);
+
 const NONE: u32 = u32::MAX;
 const MILLISECOND: i64 = 1_000_000;
 
@@ -49,6 +55,8 @@ pub struct Node {
     pub place: u32,
     /// By how much its clock was corrected.
     shift: Nanos,
+    /// Whether it is work in the background, or a part of such work.
+    is_detached: bool,
     first_child: u32,
     next_sibling: u32,
 }
@@ -76,6 +84,7 @@ impl Forest {
             on_path: span.range,
             place: NONE,
             shift: Nanos::ZERO,
+            is_detached: false,
             first_child: NONE,
             next_sibling: NONE,
         };
@@ -185,10 +194,12 @@ impl Forest {
                 self.nodes[position as usize].place = self.order.len() as u32;
                 self.order.push(position);
                 let (mut child, first) = (self.nodes[position as usize].first_child, self.stack.len());
+                let mut last_end = None;
                 while child != NONE {
                     if !self.nodes[child as usize].is_root {
-                        let is_waited_for = self.fit(position, child, problems);
-                        if is_waited_for { &mut self.stack } else { &mut self.roots }.push(child);
+                        let is_in_request = self.detach(position, child, &mut last_end, problems)
+                            || self.fit(position, child, problems);
+                        if is_in_request { &mut self.stack } else { &mut self.roots }.push(child);
                     }
                     child = self.nodes[child as usize].next_sibling;
                 }
@@ -203,6 +214,34 @@ impl Forest {
                 }
             }
         }
+    }
+
+    /// Takes a child off the path if its parent only started it. Such a child lies mostly after its parent, whose end
+    /// follows that of another child. `last_end` keeps the last end among the children that end within the parent.
+    #[inline]
+    fn detach(&mut self, parent: u32, child: u32, last_end: &mut Option<Nanos>, problems: &mut Problems) -> bool {
+        let (outer, own) = (&self.nodes[parent as usize], self.nodes[child as usize].span.range);
+        let (end, bounds) = (outer.span.range.end, outer.on_path);
+        if !outer.is_detached {
+            let is_outlasting = outer.span.range.contains(own.start) && own.end - end > end - own.start;
+            // A client that gives up has waited until then, and another service may have another clock.
+            if !is_outlasting || outer.span.facts.kind == SpanKind::Client || own.start == end {
+                return false;
+            }
+            let sibling = |node: u32| Some(node).filter(|&node| node != NONE).map(|node| &self.nodes[node as usize]);
+            let siblings = std::iter::successors(sibling(outer.first_child), |node| sibling(node.next_sibling));
+            let ends = || siblings.map(|node| node.span.range.end).filter(|&it| it <= end).max();
+            let last_end = *last_end.get_or_insert_with(|| ends().unwrap_or(outer.span.range.start));
+            if (end - last_end).0 > (end - own.start).0 / 4 {
+                return false;
+            }
+            problems.record(&DETACHED, self.nodes[child as usize].span.file_offset);
+        }
+        let shift = outer.shift;
+        let node = &mut self.nodes[child as usize];
+        let start = Nanos(own.start.0.saturating_add(shift.0)).clamp(bounds.start, bounds.end);
+        (node.is_detached, node.shift, node.on_path) = (true, shift, TimeRange::at(start));
+        true
     }
 
     /// Gives a child its times on the path. Says whether any of it lies within its parent.

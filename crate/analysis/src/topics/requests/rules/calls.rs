@@ -1,7 +1,7 @@
 //! Are the calls of a request repeated, uneven, or made one after another?
 
 use itertools::Itertools;
-use tracedrop_report::{Finding, Link, grouped, shortened};
+use tracedrop_report::{Finding, Link, counted, grouped, shortened};
 use tracedrop_trace::{Nanos, Order, SpanId, SpanKind};
 
 use super::super::tables::{PATH, REPEATS};
@@ -9,7 +9,9 @@ use super::super::{of_chosen, waterfall};
 use super::{link, of_finding, of_judged, pair, rule};
 use crate::Context;
 use crate::derived::paths::Walk;
-use crate::derived::requests::{GROUP, Group, MIN_CALLS, MIN_REQUESTS, Peer, Repeat, Study, length};
+use crate::derived::requests::{
+    GROUP, Group, MIN_CALLS, MIN_REQUESTS, MIN_SCATTERED_CALLS, Peer, Repeat, Study, length,
+};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum, time};
 
@@ -27,7 +29,8 @@ pub const REPEATED_CALLS: Rule = rule("requests.repeated_calls", Severity::ByCos
         .fires_when(|| {
             format!(
                 "A span makes at least {MIN_CALLS} like calls one after another, and such calls take {} of the endpoint's \
-                 time. Calls in parallel do not count, and neither do calls that are mostly off the critical path.",
+                 time. Calls below different parents count for the request's root if there are {MIN_SCATTERED_CALLS} of them. Calls in \
+                 parallel do not count, and neither do calls that are mostly off the critical path.",
                 percent(MIN_REPEATED_SHARE)
             )
         })
@@ -92,7 +95,7 @@ fn repeated_calls(context: Context<'_>, group: &Group) -> Option<Finding> {
     let subject = Some(&trace.names[repeat.subject])
         .filter(|it| !it.is_empty())
         .map(|it| format!(" Each asks for {}.", quoted(it)));
-    let text = format!(
+    let mut text = format!(
         "{} calls {} about {} times, one after another. That takes {} of a mean request of {} ({}), and suggests an N+1 pattern.{}",
         quoted(parent),
         quoted(name),
@@ -102,6 +105,11 @@ fn repeated_calls(context: Context<'_>, group: &Group) -> Option<Finding> {
         percent(share),
         subject.unwrap_or_default()
     );
+    let of_parent = group.study(context).repeats.iter().filter(|it| it.parent == repeat.parent);
+    if let others @ 1.. = of_parent.clone().count() - 1 {
+        let all = percent(of_parent.map(|it| it.time).sum::<i128>() as f64 / group.total as f64);
+        text += &format!(" It also repeats {}, and all of these take {all}.", counted(others as u64, "other call"));
+    }
     let finding = Finding::new(format!("{} repeats one call many times.", quoted(parent)), text, link(group, REPEATS));
     Some(finding.warning().costing(share).with("name", name).with("calls", repeat.calls).with("time", repeat.time))
 }

@@ -7,7 +7,7 @@ use super::super::of_chosen;
 use super::super::tables::{self, PATH};
 use super::calls::costly_repeat;
 use super::tail::{MIN_SLOW, MIN_UNEXPLAINED_FACTOR};
-use super::{MAX_JUDGED, MIN_JUDGED_SHARE, judged, link, of_judged, rule, subject_words};
+use super::{MAX_JUDGED, MIN_CHILD_SHARE, MIN_JUDGED_SHARE, judged, link, of_judged, rule, subject_words};
 use crate::Context;
 use crate::derived::requests::{self, Group};
 use crate::rule::{Rule, Severity};
@@ -31,7 +31,7 @@ pub const LARGEST_PART: Rule =
         .advising(&[START_HERE]);
 
 pub const HEALTHY: Rule = rule("requests.healthy", Severity::AllClear, |context| of_chosen(context, |group| healthy(context, group)))
-        .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of the total time of the first endpoint that has spans below its root.", percent(MIN_JUDGED_SHARE)))
+        .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of the total time of the first endpoint in whose median request a span below the root takes {}.", percent(MIN_JUDGED_SHARE), percent(MIN_CHILD_SHARE)))
         .advising(&[START_HERE, ADD_SPANS]);
 
 /// The largest parts of the path, in a plain finding.

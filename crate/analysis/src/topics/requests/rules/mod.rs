@@ -3,6 +3,7 @@
 mod calls;
 mod cohorts;
 mod errors;
+mod failing_calls;
 mod healthy;
 mod periods;
 mod queues;
@@ -20,9 +21,11 @@ use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::wording::{quoted, sum};
 
-/// So many endpoints are judged, as long as each has this share of the time of the first endpoint that has spans below its root.
+/// So many endpoints are judged, as long as each has this share of the time of the first endpoint whose root has a long child.
 const MAX_JUDGED: usize = 5;
 const MIN_JUDGED_SHARE: f64 = 0.25;
+/// A child is long from this share of its request on.
+const MIN_CHILD_SHARE: f64 = 0.02;
 
 /// The slow requests make more calls than the others if they make this many times as many.
 const MORE_CALLS_FACTOR: f64 = 1.5;
@@ -33,6 +36,7 @@ pub const RULES: &[Rule] = &[
     shared_values::LARGE_AMOUNT,
     cohorts::RETRIES,
     cohorts::FAILED_CALLS,
+    failing_calls::RULE,
     cohorts::BLOCKED,
     periods::OVERLOAD,
     periods::SLOWDOWN,
@@ -58,8 +62,12 @@ const fn rule(id: &'static str, severity: Severity, check: fn(Context<'_>) -> Op
 fn judged<'a>(context: Context<'_>, groups: &'a [Group]) -> &'a [Group] {
     let is_chosen = |&position: &usize| context.query.choice(GROUP) == Some(&*groups[position].name);
     // An endpoint that only waits, such as a long poll, must not make the others look small.
-    let leader =
-        groups.iter().take(MAX_JUDGED).find(|it| it.median_request(context.trace).rows.len() > 1).or(groups.first());
+    let is_explained = |group: &&Group| {
+        let mut spans = context.trace.spans.rows(group.median_request(context.trace).rows.clone());
+        let root = spans.next().map_or(0.0, |(_, root)| root.duration.0 as f64);
+        spans.any(|(_, span)| span.duration.0 as f64 >= MIN_CHILD_SHARE * root)
+    };
+    let leader = groups.iter().take(MAX_JUDGED).find(is_explained).or(groups.first());
     let matters = |group: &&Group| leader.is_some_and(|it| group.total as f64 >= MIN_JUDGED_SHARE * it.total as f64);
     match requests::chosen(context, groups).filter(is_chosen) {
         Some(position) => &groups[position..=position],
