@@ -55,6 +55,13 @@ fn a_library_of_cargo_is_on_the_path_until_its_metadata_is_ready() {
 }
 
 #[test]
+fn a_failed_build_of_cargo_is_not_taken_for_a_whole_one() {
+    let failed =
+        [fixture("cargo-timing.html"), br#"<td class="error-text">Error:</td><td>1 job failed</td>"#.into()].concat();
+    open(failed).answer().assert_warns_of("the build failed");
+}
+
+#[test]
 fn a_step_gets_the_times_of_the_clang_trace_beside_its_object() {
     let event = |name, ts, dur| json!({"ph": "X", "name": name, "ts": ts, "dur": dur});
     let clang =

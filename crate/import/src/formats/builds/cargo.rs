@@ -25,6 +25,12 @@ const TRUNCATED: ProblemKind =
     ProblemKind::truncated("The list of units is cut short or damaged. The units before that place were read.");
 const SKIPPED: ProblemKind = ProblemKind::skipped("Units were skipped because they lack a usable start or duration.");
 
+const FAILED: ProblemKind = ProblemKind::lost(
+    "failed_build",
+    "failed builds",
+    "cargo reports that the build failed, so the units after the failure did not run. Fix the error, and build again.",
+);
+
 struct Page {
     fragment: Fragment,
     offset: u64,
@@ -94,8 +100,13 @@ impl Importer for Page {
             units.push(unit);
             steps.push(step);
         }
-        if steps.is_empty() {
-            let cause = "is a report of cargo without any units; change a file or run `cargo clean`, and build again";
+        if find(&text, "class=\"error-text\">Error").is_some() {
+            fragment.problems.record(&FAILED, None);
+        }
+        // A build that finds everything fresh may still list its units.
+        if steps.iter().all(|step| step.range.length() == Nanos::ZERO) {
+            let cause =
+                "is a report of cargo without any units that ran; change a file or run `cargo clean`, and build again";
             return Err(ImportError::Damaged(cause.to_owned()));
         }
         for (position, unit) in units.into_iter().enumerate() {
