@@ -28,6 +28,7 @@ pub const CHROMIUM: Producer = Producer {
         (Pattern::NameStart("WaitableEvent::"), Role::Wait),
         (Pattern::NameStart("ScopedBlockingCall"), Role::Wait),
         (Pattern::NameEnd("::Wait"), Role::Wait),
+        (Pattern::Name("CpuProfiler::StartProfiling"), Role::Wait),
     ],
     advice: "Group by the argument “src_func” to see who posted the tasks.",
     ..PLAIN
@@ -99,7 +100,12 @@ pub fn trigger(name: &str) -> Option<&'static str> {
 
 pub const ANIMATION_FRAME: &str = "an animation frame";
 
-/// Whether the thread runs a page. Chromium draws parts of its own window as pages too, and those do not count.
+/// Whether the thread runs a page.
 pub fn is_page_thread(thread: &str, process: &str) -> bool {
-    thread == "CrRendererMain" && !process.starts_with("WebUI")
+    thread == "CrRendererMain" && !is_browser_window(process)
+}
+
+/// Chromium draws parts of its own window as pages too.
+pub fn is_browser_window(process: &str) -> bool {
+    process.starts_with("WebUI")
 }

@@ -181,6 +181,30 @@ fn events_that_the_jvm_dropped_are_reported() {
 }
 
 #[test]
+fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
+    // The JVM keeps one of four CPUs busy for the chunk's ten seconds.
+    let with_samples = |count: u64| {
+        let mut chunk = one_sample(
+            &[
+                "float",
+                "jdk.CPULoad startTime:long jvmUser:float jvmSystem:float machineTotal:float",
+                "jdk.CPUInformation hwThreads:long",
+                "jdk.ActiveSetting id:long name:java.lang.String value:java.lang.String",
+            ],
+            "run",
+        );
+        (1..count).for_each(|n| chunk.sample(n * 10_000_000, 1));
+        let loads = [0.25f32, 0.0, 0.25].map(f32::to_be_bytes).concat();
+        (1..10).for_each(|second| chunk.event("jdk.CPULoad", &[&number(second * 1_000_000_000), &loads]));
+        chunk.event("jdk.CPUInformation", &[&number(4)]);
+        chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text("10 ms")]);
+        open(chunk.bytes()).answer()
+    };
+    with_samples(333).assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
+    with_samples(334).assert_silent("data.unsampled_cpu");
+}
+
+#[test]
 fn a_recording_with_nothing_to_show_is_refused() {
     assert!(refusal(Chunk::new(&[]).bytes()).contains("without samples, waits or collections"));
     assert!(refusal(&fixture("library.jfr")[..500]).contains("cut short or damaged before any event"));

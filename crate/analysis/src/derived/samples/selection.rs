@@ -94,7 +94,7 @@ impl MeasureSpec {
             _ if !samples_waits => Activity::Running,
             State::Locked if node.owner != 0 => Activity::Locked,
             State::Waiting if node.owner != 0 => Activity::Waiting,
-            State::Locked | State::Waiting | State::Idle => Activity::Idle,
+            State::Locked | State::Waiting | State::Idle | State::Fetching => Activity::Idle,
             _ if tag.is_asleep => Activity::Idle,
             _ => Activity::Running,
         }
@@ -111,7 +111,9 @@ impl<'a> Selection<'a> {
             let all = in_range.as_ref().unwrap_or(&own.stacks).iter().filter(|it| it.weight != 0 || it.count > 0);
             stacks.extend(all.map(|&WeightedStack { frame, line, tag, count, weight }| {
                 let (node, tag) = (nodes[frame as usize], &table.tags[tag as usize]);
-                let activity = measure.activity(tree.nodes[node as usize], tag);
+                let is_browser = tree.browser_processes.contains(&tag.pid);
+                let activity =
+                    if is_browser { Activity::Idle } else { measure.activity(tree.nodes[node as usize], tag) };
                 Picked { node, line, source: table.source, tag, activity, count, weight }
             }));
         }

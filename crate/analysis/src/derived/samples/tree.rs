@@ -1,9 +1,10 @@
 //! The stacks of all profiles as one tree, with whose code each frame is.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Function, NameId, SampleTable, SampledRuntime, Trace};
+use tracedrop_trace::{Function, NameId, SampleTable, SampledRuntime, Trace, Track};
 
 use crate::derived::{Context, ROOT};
+use crate::producers::chromium::is_browser_window;
 use crate::producers::sampled::{Dialect, Origin, State, Symbol};
 
 /// If the program's own code is on less than this share of the stacks, a library is the program.
@@ -15,6 +16,8 @@ pub struct SampleTree {
     pub functions: Vec<SampledFunction>,
     /// For each profile, the node of each frame.
     pub(super) node_of: Vec<Vec<u32>>,
+    /// The processes in which Chromium draws its own window. Their samples are set aside.
+    pub(super) browser_processes: Vec<NameId>,
     by_name: FxHashMap<NameId, u32>,
     /// The functions of this origin, and of those before it, count as the program's own.
     own_origin: Origin,
@@ -47,7 +50,11 @@ impl SampleTree {
     fn new(trace: &Trace) -> SampleTree {
         let (functions, node_of, by_name) = Default::default();
         let root = SampleNode { parent: 0, function: u32::MAX, end: 0, owner: 0, state: State::Running };
-        let mut tree = SampleTree { nodes: vec![root], functions, node_of, by_name, own_origin: Origin::Own };
+        let is_browser = |track: &&Track| track.process_name.is_some_and(|name| is_browser_window(&trace.names[name]));
+        let mut browser_processes: Vec<_> = trace.tracks.iter().filter(is_browser).map(|track| track.key.pid).collect();
+        browser_processes.dedup();
+        let mut tree =
+            SampleTree { nodes: vec![root], functions, node_of, browser_processes, by_name, own_origin: Origin::Own };
         let mut by_parent_and_function = FxHashMap::default();
         for table in &trace.samples {
             let (functions, mut nodes) = (tree.add_functions(trace, table), Vec::with_capacity(table.frames.len()));
@@ -112,6 +119,8 @@ impl SampleTree {
         for index in 1..self.nodes.len() {
             let SampleNode { parent, function, .. } = self.nodes[index];
             let (outer, own_state) = (self.nodes[parent as usize], self.functions[function as usize].state);
+            let outer =
+                if outer.state == State::Fetching { SampleNode { state: State::Running, ..outer } } else { outer };
             let is_inside = matches!(outer.state, State::Kernel | State::Halted | State::Collecting);
             (self.nodes[index].owner, self.nodes[index].state) = match outer.state {
                 _ if self.is_own(function as usize) && !is_inside && own_state == State::Running => {

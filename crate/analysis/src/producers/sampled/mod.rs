@@ -34,6 +34,8 @@ pub enum State {
     Waiting,
     /// Waits for work, or for another thread's end.
     Idle,
+    /// Waits for work in the function itself, but works in all that the function calls.
+    Fetching,
     /// The processor or the engine has nothing to run.
     Halted,
 }
@@ -84,6 +86,10 @@ impl<'a> Symbol<'a> {
             Some((method, _)) if name.ends_with(')') && !method.is_empty() => method,
             _ => name,
         }
+    }
+
+    pub fn is_in_system_library(self) -> bool {
+        starts_with_any(self.module, "/usr/lib /lib/ /lib32/ /lib64/")
     }
 
     /// Whether an address or a module stands in for the name.

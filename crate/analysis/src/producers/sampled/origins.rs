@@ -37,7 +37,6 @@ const C_LIBRARY: &str =
 /// Folded stacks have no modules, so the kernel is known by its ways in.
 const KERNEL_PREFIXES: &str = "entry_SYSCALL_ asm_exc_ asm_sysvec_ asm_common_interrupt ret_from_fork el0t_64_ do_idle
     cpu_startup_entry";
-const LIBRARY_FOLDERS: &str = "/usr/lib /lib/ /lib32/ /lib64/";
 
 fn is_in_identifier(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -55,7 +54,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     if is_made_up {
         return Origin::MadeUp;
     }
-    if symbol.module.contains("kernel.kallsyms") || starts_with_any(symbol.module, LIBRARY_FOLDERS) {
+    if symbol.module.contains("kernel.kallsyms") || symbol.is_in_system_library() {
         return Origin::Standard;
     }
     if symbol.is_unnamed() {

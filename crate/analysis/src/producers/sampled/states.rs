@@ -46,6 +46,12 @@ pub fn of(symbol: Symbol<'_>) -> State {
     if name == "(garbage collector)" {
         return State::Collecting;
     }
+    match (name, symbol.source_file().rsplit(['/', '\\']).next().unwrap_or_default()) {
+        // The queue of a ThreadPoolExecutor is written in C, so it has no frame.
+        ("_worker", "thread.py") => return State::Fetching,
+        ("wait" | "communicate" | "Popen.wait" | "Popen.communicate", "subprocess.py") => return State::Waiting,
+        _ => {}
+    }
     let is_in = |ends: &str| {
         let starts_word = |before: &str| {
             before.is_empty() || before.ends_with(['.', '/', '*', '_', ':', '$']) || name.contains("Mutex")

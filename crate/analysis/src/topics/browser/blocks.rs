@@ -32,6 +32,7 @@ pub fn all(context: Context<'_>, runtime: Runtime) -> Vec<Block> {
     let mut blocks = vec![key_figures(context, runtime).into()];
     blocks.extend(chart(context, runtime).map(Block::from));
     blocks.extend([tasks(context, runtime, &threads), activities(context, runtime, &threads)].map(Block::from));
+    blocks.extend((runtime == Runtime::Page).then(|| super::network::table(context).into()));
     blocks
 }
 

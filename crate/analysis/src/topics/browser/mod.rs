@@ -2,6 +2,7 @@
 
 mod blocks;
 mod long_tasks;
+mod network;
 mod node_rules;
 mod page_rules;
 mod thread_pool;

@@ -7,6 +7,7 @@ use super::blocks::{ACTIVITIES, activity_chart};
 use super::long_tasks::{
     self, Cause, LONG, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
 };
+use super::network;
 use crate::Context;
 use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
 use crate::producers::chromium::{ANIMATION_FRAME, Activity, trigger};
@@ -15,8 +16,8 @@ use crate::wording::{percent, sum, time};
 
 /// Thrashing is a problem once its layouts take this much CPU time.
 const MIN_FORCED_TIME: Nanos = Nanos(30_000_000);
-/// A frame of this length misses its turn at 60 frames per second by half a frame.
-const SLOW_FRAME: Nanos = Nanos(25_000_000);
+/// A frame of this length clearly misses its turn at 60 frames per second.
+const SLOW_FRAME: Nanos = Nanos(18_000_000);
 const MIN_SLOW_FRAMES: usize = 10;
 const MIN_SLOW_FRAME_SHARE: f64 = 0.25;
 /// Collections that are each short are a problem from this share of the range and this time on.
@@ -71,6 +72,8 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Do less in each frame: at 60 frames per second, script and rendering together have 16.7 ms."]),
+    network::BLOCKING,
+    network::CHAIN,
     Rule::new("browser.healthy", Severity::AllClear, healthy)
         .fires_when(|| "A page's main thread runs tasks in the range, and no other rule warns.".to_owned()),
 ];
@@ -127,7 +130,8 @@ fn script(context: Context<'_>) -> Option<Finding> {
     let share = tasks.times().of(&[Activity::Script]) as f64 / tasks.total() as f64;
     let script =
         if share > 0.0 { format!(" JavaScript takes {} of that time.", percent(share)) } else { String::new() };
-    let text = format!("{}{script}{}", tasks.blocking_sentence("long task", MAIN_THREAD), tasks.origin_sentences());
+    let (blocking, origin) = (tasks.blocking_sentence("long task", MAIN_THREAD), tasks.origin_sentences());
+    let text = format!("{blocking}{script}{origin}{}", starved_sentence(context, &threads).unwrap_or_default());
     let function = tasks.hot_function().map(|(code, _)| code);
     let place = within(function.or(tasks.main_handler().0));
     let title = match tasks.all.len() {
@@ -225,20 +229,17 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let threads = MainThreads::of(context, Runtime::Page);
     (threads.count > 0).then_some(())?;
     let long = Tasks::long(context, &threads);
-    let starved = Tasks::picked(context, &threads, &|task| task.length() >= LONG && !lasts(task, LONG));
+    let starved = starved_sentence(context, &threads);
     let mut text = format!(
         "The main thread runs {} in {}. {}",
         counted(threads.count as u64, "task"),
         sum(threads.times.sum()),
         few_long_tasks(&long, "No task works for")
     );
-    if let Some(longest) = starved.all.first() {
-        text += &format!(
-            " Time off the CPU stretches {} to as much as {}, which suggests a busy machine.",
-            counted(starved.all.len() as u64, "shorter task"),
-            time(longest.length())
-        );
+    if !long.all.is_empty() {
+        text += &long.origin_sentences();
     }
+    text += starved.as_deref().unwrap_or_default();
     if threads.times.of(RENDERING) > 0 {
         text += " There is no sign of layout thrashing.";
     }
@@ -247,13 +248,20 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         // Without this category, a flow follows the life of an object, and its wait is no queue.
         text.extend(context.trace.names.find("toplevel.flow").map(|_| format!(" {}", queue.sentences(context))));
     }
-    let title = if starved.all.is_empty() {
-        "The main thread stays responsive."
-    } else {
-        "The page's own work does not block the main thread."
+    let title = match (long.all.len(), starved) {
+        (1.., _) => "The main thread is seldom blocked.",
+        (0, Some(_)) => "The page's own work does not block the main thread.",
+        (0, None) => "The main thread stays responsive.",
     };
     let finding = Finding::new(title, text, link(Runtime::Page, "totals"));
     Some(finding.with("tasks", threads.count).with("long_tasks", long.all.len()))
+}
+
+/// The sentence on the tasks that are long only because they wait for a CPU, after a space.
+fn starved_sentence(context: Context<'_>, threads: &MainThreads) -> Option<String> {
+    let starved = Tasks::picked(context, threads, &|task| task.length() >= LONG && !lasts(task, LONG));
+    let (count, longest) = (counted(starved.all.len() as u64, "shorter task"), time(starved.all.first()?.length()));
+    Some(format!(" Time off the CPU stretches {count} to as much as {longest}, which suggests a busy machine."))
 }
 
 /// The sentence of an all-clear about the long tasks that were too few for a warning.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::counted;
-use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, SampledRuntime};
 
 use super::function::line_weights;
 use super::groups::label;
@@ -135,13 +135,44 @@ pub fn idle(all: &Selection<'_>) -> String {
     }
 }
 
+/// py-spy shows no frame for a function in C, so under `--idle` a sleep looks like work on the line that calls it.
+pub fn hidden_sleep(all: &Selection<'_>, spot: &HotSpot) -> String {
+    let is_python = all.tree.symbol(all.context.trace, spot.function).source_file().ends_with(".py");
+    if is_python && spot.callee.is_none() && all.busy().weight() < all.weight() {
+        " The profile includes waits, and a call such as time.sleep has no frame, so this code may only be waiting."
+            .to_owned()
+    } else {
+        String::new()
+    }
+}
+
+/// A library without frame pointers hides the function that calls it, and ends the stack before the thread's start.
+pub fn hidden_caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
+    let (trace, tree) = (samples.context.trace, samples.tree);
+    let symbol = |function| tree.symbol(trace, function);
+    let is_start = |function| {
+        matches!(symbol(function).name, "_start" | "clone" | "clone3" | "__clone" | "__clone3" | "__GI___clone3")
+    };
+    let callee = spot.callee.filter(|&(callee, _)| symbol(callee).is_in_system_library());
+    let is_perf = trace.sources.iter().any(|source| source.format == "perf-script");
+    match callee.filter(|_| is_perf && !(0..tree.functions.len()).any(is_start)) {
+        Some((callee, _)) => format!(
+            " The system library of {} seems to lack frame pointers, so its real caller may be a function that {} calls. \
+             Record with --call-graph dwarf to be sure.",
+            quoted(samples.name(callee)),
+            quoted(samples.name(spot.function))
+        ),
+        None => String::new(),
+    }
+}
+
 /// Why the callers cannot be trusted.
 pub fn stack_faults(samples: &Selection<'_>) -> String {
     let (nodes, whole) = (&samples.tree.nodes, samples.weight());
     let cut = ratio(samples.only(&|it| it.tag.is_cut).weight(), whole);
     let alone = ratio(samples.only(&|it| nodes[it.node as usize].parent == 0).weight(), whole);
     match () {
-        () if alone > 0.99 && nodes.len() > 3 => {
+        () if alone > 0.99 && nodes.len() > 3 && samples.tree.functions[0].runtime != SampledRuntime::JavaScript => {
             " The profile has no callers: record it with call stacks, as with perf's -g.".to_owned()
         }
         () if cut >= MIN_SHARE => format!(

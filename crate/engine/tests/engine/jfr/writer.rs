@@ -50,7 +50,7 @@ impl Chunk {
         Chunk { types, events, constants, symbols: 0, start: START, ticks_per_second: 1_000_000_000, state: 0 }
     }
 
-    fn id(&self, name: &str) -> u64 {
+    pub fn id(&self, name: &str) -> u64 {
         self.types.iter().position(|it| it.split(' ').next() == Some(name)).unwrap() as u64 + 2
     }
 

@@ -117,8 +117,8 @@ fn short_collections_add_up() {
 #[test]
 fn frames_can_be_slow_without_a_long_task() {
     let frames = |length| (0..10).map(|index| plain("FireAnimationFrame", index * 40, length)).collect::<Vec<_>>();
-    page(&frames(25)).assert_verdict("browser.slow_frames", json!({"count": 10, "total": 250 * MS}));
-    assert_calm(&page(&frames(24)), "browser");
+    page(&frames(18)).assert_verdict("browser.slow_frames", json!({"count": 10, "total": 180 * MS}));
+    assert_calm(&page(&frames(17)), "browser");
 }
 
 fn profile(data: Value, tid: u32) -> Value {
@@ -153,6 +153,51 @@ proptest! {
         let (name, line) = if count(&[2]) > count(&[3, 4]) { ("outer", 1) } else { ("inner", 10) };
         answer.assert_finds("browser.long_tasks", json!({"function": format!("{name} (http://a.test/app.js:{line})")}));
     }
+}
+
+/// A network request of the page.
+fn request(url: &str, start: i64, end: i64, blocking: &str) -> Vec<Value> {
+    let data = json!({"requestId": format!("{start} {url}"), "url": url, "renderBlocking": blocking});
+    let event = |(name, time): (&str, i64)| json!({"ph": "I", "pid": 1, "tid": 1, "cat": "devtools.timeline", "name": name, "ts": time * 1000, "args": {"data": data}});
+    [("ResourceSendRequest", start), ("ResourceFinish", end)]
+        .map(event)
+        .into_iter()
+        .chain(click(start, 1, &[]))
+        .collect()
+}
+
+#[test]
+fn a_slow_request_is_a_warning_if_it_blocks_rendering() {
+    let answer = page(&request("/a.js", 100, 600, "blocking"));
+    answer.assert_verdict("browser.blocking_request", json!({"url": "/a.js", "time": 500 * MS}));
+    assert_eq!(answer.cells("browser.requests", "url duration blocking"), json!([["/a.js", 500 * MS, "yes"]]));
+    assert_calm(&page(&request("/a.js", 100, 599, "blocking")), "browser");
+    assert_calm(&page(&request("/a.js", 100, 1900, "non_blocking")), "browser");
+}
+
+#[test]
+fn requests_in_a_row_are_a_chain_unless_they_poll_one_url() {
+    let row = |step: i64, url: fn(i64) -> String| {
+        page(&(0..4).flat_map(|n| request(&url(n), n * step, n * step + 300, "")).collect::<Vec<_>>())
+    };
+    row(310, |n| format!("/{n}")).assert_verdict("browser.request_chain", json!({"count": 4, "time": 1230 * MS}));
+    assert_calm(&row(290, |n| format!("/{n}")), "browser");
+    assert_calm(&row(360, |n| format!("/{n}")), "browser");
+    assert_calm(&row(310, |_| "/poll".to_owned()), "browser");
+}
+
+#[test]
+fn the_samples_of_the_browser_s_own_window_are_set_aside() {
+    let profile = |pid: i64, function: &str| {
+        let nodes = json!([{"id": 1, "callFrame": {"functionName": "(root)"}}, {"id": 2, "parent": 1, "callFrame": frame(function, 1)}]);
+        let chunk = json!({"cpuProfile": {"nodes": nodes, "samples": vec![2; 50]}, "timeDeltas": vec![1000; 50]});
+        [("Profile", json!({"startTime": 0})), ("ProfileChunk", chunk)]
+            .map(|(name, data)| json!({"ph": "P", "pid": pid, "tid": pid, "id": 1, "name": name, "ts": 0, "args": {"data": data}}))
+    };
+    let named = json!({"ph": "M", "pid": 2, "tid": 2, "name": "process_name", "args": {"name": "WebUI Top Renderer"}});
+    let task = json!({"ph": "X", "pid": 2, "tid": 2, "name": "RunTask", "ts": 0, "dur": 1});
+    let answer = page(&[&profile(1, "burn")[..], &profile(2, "omnibox"), &[named, task], &click(0, 1, &[])].concat());
+    answer.assert_finds("profile.hot_spot", json!({"share": 1.0}));
 }
 
 fn node(events: &[Value]) -> Answer {

@@ -92,6 +92,25 @@ fn the_collector_is_no_warning_in_a_program_that_hardly_runs() {
 }
 
 #[test]
+fn python_s_idle_pool_is_set_aside_and_its_wait_for_a_child_is_not() {
+    let pool = "_worker (concurrent/futures/thread.py:81) 800 | _worker (concurrent/futures/thread.py:83);run (concurrent/futures/thread.py:58);sum (app.py:3) 200";
+    answer(pool).assert_verdict("profile.hot_spot", json!({"name": "sum (app.py)", "share": 1.0}));
+    let child = "main (app.py:9);shell (app.py:2);run (subprocess.py:5);Popen.wait (subprocess.py:7) 90 | main (app.py:9);sum (app.py:3) 10";
+    answer(child).assert_verdict("profile.waiting", json!({"name": "shell (app.py)", "share": 0.9}));
+}
+
+#[test]
+fn a_system_library_without_frame_pointers_may_hide_its_caller() {
+    let text = |outer: &str| {
+        let stack = format!("\t7f10 write+0x4 (/usr/lib/libc.so.6)\n\t5510 main+0x4 (/app)\n{outer}\n");
+        let samples = (0..50).map(|n| format!("app 7 [000] 1.{n:06}: 1000 cpu-clock:\n{stack}"));
+        open(samples.collect::<String>()).answer().findings()[0].to_owned()
+    };
+    assert!(text("").contains("“write” seems to lack frame pointers"), "{}", text(""));
+    assert!(!text("\t5400 _start+0x4 (/app)\n").contains("frame pointers"));
+}
+
+#[test]
 fn an_entry_point_does_not_hold_the_memory_of_the_functions_that_it_calls() {
     let node = |name: &str, size: u64, children: Vec<Value>| {
         let frame = json!({"functionName": name, "url": "file:///app.js", "lineNumber": 0, "columnNumber": 0});

@@ -1,4 +1,5 @@
 //! Keeps the code that Chromium's timeline events name: the function that a task calls, or that forces a layout.
+//! It also keeps what the events of a network request say.
 
 use std::io::Write;
 
@@ -14,6 +15,8 @@ pub enum ScriptEvent {
     Script,
     DomEvent,
     Rendering,
+    RequestStart,
+    RequestEnd,
     /// The recorder reads it as samples.
     Profile,
 }
@@ -26,6 +29,8 @@ impl ScriptEvent {
             "EvaluateScript" => ScriptEvent::Script,
             "EventDispatch" => ScriptEvent::DomEvent,
             "Layout" | "UpdateLayoutTree" | "RecalculateStyles" => ScriptEvent::Rendering,
+            "ResourceSendRequest" => ScriptEvent::RequestStart,
+            "ResourceFinish" => ScriptEvent::RequestEnd,
             "CpuProfile" => return Some(ScriptEvent::Profile),
             _ => return None,
         };
@@ -47,6 +52,20 @@ impl ScriptEvent {
             ScriptEvent::Function => (Argument::CODE, writer.intern(&Frame::read(data), names)?),
             ScriptEvent::Script => (Argument::CODE, names.intern_bytes(&member("url").filter(has_text)?.text())),
             ScriptEvent::DomEvent => (Argument::DOM_EVENT, names.intern_bytes(&member("type")?.text())),
+            ScriptEvent::RequestStart => {
+                let is = |key, wanted: &[&str]| {
+                    member(key).is_some_and(|it| wanted.iter().any(|text| text.as_bytes() == &*it.text()))
+                };
+                let is_blocking = is("renderBlocking", &["blocking", "in_body_parser_blocking"]);
+                let url = Argument::Text(names.intern_bytes(&member("url")?.text()));
+                fragment.arguments.add(
+                    if is_blocking { Argument::BLOCKING_URL } else { Argument::URL },
+                    owner.file_offset,
+                    url,
+                );
+                (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
+            }
+            ScriptEvent::RequestEnd => (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text())),
             ScriptEvent::Profile => return Some(()),
             ScriptEvent::Rendering => {
                 (Argument::CODE, writer.intern(&Frame::read(member("stackTrace")?.objects().next()?), names)?)

@@ -35,6 +35,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
+        sentences::hidden_caller(&busy, spot),
+        sentences::hidden_sleep(&all, spot),
         sentences::runners_up(&busy, others),
         idle,
         sentences::stack_faults(&busy),

@@ -1,6 +1,7 @@
 //! What does each measure of a profile point to?
 
 mod busy;
+mod coverage;
 mod other_measures;
 mod waits;
 
@@ -53,6 +54,7 @@ const RUNDOWN: &str =
     "Record again with the rundown switched on, and let the session end before the process is killed.";
 
 pub const RULES: &[Rule] = &[
+    coverage::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
@@ -67,7 +69,7 @@ pub const RULES: &[Rule] = &[
              A wait for a lock is a warning from {} on. Threads that wait for work or for other threads do not count.",
             percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
         ))
-        .advising(&["Hold this lock for less time, move slow calls out of it, or split the data among several locks."])
+        .advising(&waits::LOCK_ADVICE)
         .showing(chart),
     Rule::new("profile.waiting", Severity::ByCost, waiting)
         .fires_when(|| format!(

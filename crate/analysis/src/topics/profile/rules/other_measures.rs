@@ -15,6 +15,9 @@ use crate::blocks::samples::noun;
 use crate::stats::ratio;
 use crate::wording::quoted;
 
+/// Any function has most of a handful of samples.
+const MIN_WARNING_SAMPLES: u64 = 5;
+
 /// The function that has most of a measure other than time.
 pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding> {
     let mut samples = of_kind(context, &[kind])?;
@@ -44,9 +47,9 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
     let title = format!("{name} {verb} {how_much} of the {}.", noun(context, samples.measure));
     let finding = on_function(&samples, spot, title, text.concat()).with("share", share);
     if is_default(&samples) {
-        return Some(
-            finding.costing(share.max(MIN_SHARE)).warning_if(ratio(spot.charged, weight) >= MIN_WARNING_SHARE),
-        );
+        let is_sure = samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
+        let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
+        return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }
     let is_sure = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
     (share >= MIN_OTHER_SHARE && is_sure).then(|| finding.costing(COST_OF_OTHER_MEASURE))

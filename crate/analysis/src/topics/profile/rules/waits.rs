@@ -16,6 +16,11 @@ use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::stats::ratio;
 use crate::wording::{quoted, time};
 
+pub const LOCK_ADVICE: [&str; 2] = [
+    "Hold this lock for less time, move slow calls out of it, or split the data among several locks.",
+    "No lock is contended. If these threads only wait for work, nothing needs to change.",
+];
+
 pub fn lock(context: Context<'_>) -> Option<Finding> {
     let Some(all) = of_kind(context, &[MeasureKind::Blocked]) else { return lock_in_wall_profile(context) };
     let at_locks = all.busy();
@@ -53,6 +58,7 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
         format!("Threads wait most in {name}.")
     };
     let finding = on_function(&all, &spot, title, text).with("share", share).costing(cost);
+    let finding = finding.advising(LOCK_ADVICE[usize::from(!is_lock)]);
     (cost >= MIN_WAIT_SHARE || is_default(&all)).then(|| finding.warning_if(is_lock && cost >= MIN_WARNING_WAIT_SHARE))
 }
 

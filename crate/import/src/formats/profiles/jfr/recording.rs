@@ -1,6 +1,6 @@
 //! Gathers the events of one chunk after another into a fragment.
 
-use tracedrop_trace::{Clock, Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, SampledRuntime, Unit};
+use tracedrop_trace::{Clock, Fragment, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, SampledRuntime, Unit};
 
 use super::chunk::{CHECKPOINT, Chunk, Value};
 use super::encoding::next_event;
@@ -26,6 +26,7 @@ const LOST_SAMPLES: ProblemKind = ProblemKind::lost(
 enum Context {
     Setting,
     CpuLoad,
+    CpuCount,
     DataLoss,
     LostSamples,
 }
@@ -130,6 +131,7 @@ fn context(event: &str) -> Option<Context> {
     Some(match event {
         "jdk.ActiveSetting" => Context::Setting,
         "jdk.CPULoad" => Context::CpuLoad,
+        "jdk.CPUInformation" => Context::CpuCount,
         "jdk.DataLoss" => Context::DataLoss,
         "jdk.CPUTimeSamplesLost" => Context::LostSamples,
         _ => return None,
@@ -138,21 +140,24 @@ fn context(event: &str) -> Option<Context> {
 
 #[inline(never)]
 fn add_context(kind: Context, event: Value<'_>, process: &Process, fragment: &mut Fragment) -> Option<()> {
+    let mut set_fact = |key: String, value: String| {
+        fragment.source.facts.retain(|(known, _)| *known != key);
+        fragment.source.facts.push((key, value));
+    };
     match kind {
         Context::Setting => {
             let name = event.text("name").filter(|name| name == "threshold" || name == "period")?;
             let types = &event.chunk.types;
             let class = &types.classes[types.index(event.number("id")?)];
             let measured = MEASURED_EVENTS.iter().find(|it| it.event == class.name && !it.event.is_empty())?;
-            let (key, value) = (format!("{name}.{}", measured.measure), event.text("value")?.into_owned());
-            fragment.source.facts.retain(|(known, _)| *known != key);
-            fragment.source.facts.push((key, value));
+            set_fact(format!("{name}.{}", measured.measure), event.text("value")?.into_owned());
         }
+        Context::CpuCount => set_fact("cpus".to_owned(), event.number("hwThreads")?.to_string()),
         Context::CpuLoad => {
             let time = process.place(event.chunk.header.time(event.number("startTime")?)?);
             let (track, name) = (fragment.process(process.pid_name), fragment.names.intern("CPU load (% of machine)"));
             let jvm = event.float("jvmUser")? + event.float("jvmSystem")?;
-            for (series, share) in [("JVM", jvm), ("all processes", event.float("machineTotal")?)] {
+            for (series, share) in [(JVM_LOAD, jvm), ("all processes", event.float("machineTotal")?)] {
                 let series = fragment.names.intern(series);
                 fragment.counter_value(track, name, series, time, (share * 1000.0).round() / 10.0);
             }

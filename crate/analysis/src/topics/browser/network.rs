@@ -1,0 +1,142 @@
+//! Does a page wait for the network?
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracedrop_report::{Chart, Column, Finding, Table, Unit, cells, counted, shortened_from_left};
+use tracedrop_trace::{Argument, Nanos, Ordered, TimeRange, TrackId};
+
+use super::long_tasks::{code, link, table_id};
+use crate::Context;
+use crate::blocks::ranked_bars;
+use crate::derived::main_threads::Runtime;
+use crate::rule::{Rule, Severity};
+use crate::wording::time;
+
+const TABLE: &str = "requests";
+const MAX_ROWS: usize = 200;
+const MIN_BLOCKING: Nanos = Nanos(500_000_000);
+const MIN_CHAIN_REQUESTS: usize = 4;
+const MIN_CHAIN: Nanos = Nanos(1_000_000_000);
+/// A request that starts this soon after another has ended is taken to have waited for that one.
+const MAX_STEP: Nanos = Nanos(50_000_000);
+
+pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCost, blocking)
+    .fires_when(|| format!("A request that Chromium marks as render-blocking lasts {}.", time(MIN_BLOCKING)))
+    .advising(&["Load this script with defer or async, or put the styles of the first screen into the page. Otherwise serve the file faster."])
+    .replacing(&["spans.most_time"])
+    .showing(chart);
+
+pub const CHAIN: Rule = Rule::new("browser.request_chain", Severity::ByCost, chain)
+    .fires_when(|| {
+        format!(
+            "Requests for at least {MIN_CHAIN_REQUESTS} different URLs each start within {} of the end of the request \
+             before, and together last {}.",
+            time(MAX_STEP),
+            time(MIN_CHAIN)
+        )
+    })
+    .advising(&["If a request does not need the answer to the request before it, start them together, as with Promise.all or a preload."])
+    .replacing(&["spans.most_time"])
+    .showing(chart);
+
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    url: &'a str,
+    range: TimeRange,
+    is_blocking: bool,
+    thread: TrackId,
+}
+
+/// The requests of pages that overlap the range and have ended, in the order of their starts.
+fn requests(context: Context<'_>) -> Vec<Request<'_>> {
+    let (trace, mut open, mut all) = (context.trace, FxHashMap::default(), Vec::new());
+    let instants = trace.instants.iter().take_while(|_| trace.arguments.has(Argument::REQUEST));
+    let events =
+        instants.filter_map(|it| Some((it, trace.arguments.text(Argument::REQUEST, it.file_offset, &trace.names)?)));
+    for (event, id) in events.ordered_by_key(|(event, _)| event.time) {
+        let [url, blocking] = [Argument::URL, Argument::BLOCKING_URL]
+            .map(|key| trace.arguments.text(key, event.file_offset, &trace.names));
+        if let Some(url) = url.or(blocking) {
+            // A redirect starts the same request again.
+            open.entry(id).or_insert(Request {
+                url,
+                range: TimeRange::at(event.time),
+                is_blocking: blocking.is_some(),
+                thread: event.track,
+            });
+        } else if let Some(request) = open.remove(id) {
+            all.push(Request { range: request.range.union(TimeRange::at(event.time)), ..request });
+        }
+    }
+    all.retain(|it| Runtime::Page.runs_on(trace, trace.track(it.thread)));
+    all.into_iter().filter(|it| context.range.clip(it.range).is_some()).ordered_by_key(|it| it.range.start).collect()
+}
+
+fn slowest(context: Context<'_>) -> impl Iterator<Item = Request<'_>> {
+    requests(context).into_iter().ordered_by_key(|it| -it.range.length().0)
+}
+
+pub fn table(context: Context<'_>) -> Table {
+    let columns = vec![
+        Column::text("url", "URL"),
+        Column::time("start", "Start"),
+        Column::time("duration", "Duration").help("From the request until the main thread has all of the answer."),
+        Column::text("blocking", "Blocks rendering"),
+    ];
+    let row = |it: Request<'_>| {
+        cells![it.url, it.range.start.0, it.range.length().0, if it.is_blocking { "yes" } else { "no" }]
+    };
+    let table = Table::new(&table_id(Runtime::Page, TABLE), "Slowest network requests", columns);
+    table.with_rows(slowest(context).take(MAX_ROWS).map(row)).ranked_by("duration")
+}
+
+fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    let rows = slowest(context).take(8).map(|it| (shortened_from_left(it.url, 60), it.range.length().0 as f64));
+    ranked_bars("Slowest network requests", Unit::Ns, &rows.collect_vec(), 1)
+}
+
+fn blocking(context: Context<'_>) -> Option<Finding> {
+    let request = slowest(context).find(|it| it.is_blocking).filter(|it| it.range.length() >= MIN_BLOCKING)?;
+    let length = request.range.length();
+    let text = format!("The page cannot render until {} has arrived, which takes {}.", code(request.url), time(length));
+    let finding = Finding::new("A slow request blocks the page's rendering.", text, link(Runtime::Page, TABLE));
+    Some(finding.warning().costing(context.share(length.0)).with("url", request.url).with("time", length.0))
+}
+
+fn chain(context: Context<'_>) -> Option<Finding> {
+    let all = requests(context);
+    // Each request with the first request of its longest chain, and the request before it in that chain.
+    let mut chains: Vec<(usize, Option<usize>)> = Vec::new();
+    let by_end = (0..all.len()).ordered_by_key(|&it| all[it].range.end).collect_vec();
+    for (position, request) in all.iter().enumerate() {
+        let ended = &by_end[..by_end.partition_point(|&it| all[it].range.end <= request.range.start)];
+        let recent = ended.iter().rev().take(8).take_while(|&&it| request.range.start - all[it].range.end <= MAX_STEP);
+        let before = recent
+            .copied()
+            .filter(|&it| it < position && all[it].thread == request.thread)
+            .min_by_key(|&it| chains[it].0);
+        chains.push((before.map_or(position, |it| chains[it].0), before));
+    }
+    let length = |last: usize| all[last].range.end - all[chains[last].0].range.start;
+    let last = (0..all.len()).max_by_key(|&it| length(it)).filter(|&it| length(it) >= MIN_CHAIN)?;
+    let members = std::iter::successors(Some(last), |&it| chains[it].1).map(|it| all[it]).collect_vec();
+    // A long poll asks for one URL again and again, and one slow request is no chain.
+    let is_slow = |it: &&Request<'_>| it.range.length().0 >= length(last).0 / (4 * members.len() as i64);
+    let slow = members.iter().filter(is_slow).unique_by(|it| it.url).count();
+    let longest = members.iter().max_by_key(|it| it.range.length()).filter(|_| slow >= MIN_CHAIN_REQUESTS)?;
+    let text = format!(
+        "{} run one after another and take {} in all. The longest is for {}, and takes {}.",
+        counted(members.len() as u64, "request"),
+        time(length(last)),
+        code(longest.url),
+        time(longest.range.length())
+    );
+    let finding = Finding::new("The page makes its requests one after another.", text, link(Runtime::Page, TABLE));
+    Some(
+        finding
+            .warning()
+            .costing(context.share(length(last).0))
+            .with("count", members.len())
+            .with("time", length(last).0),
+    )
+}

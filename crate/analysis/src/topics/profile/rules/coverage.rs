@@ -1,0 +1,69 @@
+//! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
+
+use tracedrop_report::{Finding, Link, counted, parse_time};
+use tracedrop_trace::{JVM_LOAD, MeasureKind, MeasureUnit};
+
+use super::super::hot_spot::hot_spots;
+use super::super::{OWN_FUNCTIONS, SECTION};
+use super::of_kind;
+use crate::Context;
+use crate::derived::samples::{MeasureSpec, Selection};
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, quoted, sum};
+
+/// The compiler and the collector often take half of the CPU time of a short run.
+const MIN_COVERAGE: f64 = 1.0 / 3.0;
+/// With fewer busy cores than this, the JVM's own threads may explain the rest.
+const MIN_CORES: f64 = 0.5;
+/// The recorder samples at most this many threads per period.
+const MAX_SAMPLED_THREADS: f64 = 5.0;
+const MIN_LOADS: usize = 2;
+/// Fewer samples name no hot spot that anyone would trust.
+const MIN_SAMPLES: i128 = 30;
+
+pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, unsampled)
+    .fires_when(|| {
+        format!(
+            "A JVM keeps {MIN_CORES} cores busy, and has at least {MIN_SAMPLES} execution samples, which stand for under {} of that CPU time. At most \
+             {MAX_SAMPLED_THREADS} cores count, since Java Flight Recorder samples no more threads at once.",
+            percent(MIN_COVERAGE)
+        )
+    })
+    .advising(&["Record with async-profiler, which also samples native code and the JVM itself."]);
+
+fn unsampled(context: Context<'_>) -> Option<Finding> {
+    let (trace, samples) = (context.trace, of_kind(context, &[MeasureKind::Cpu])?);
+    let [table] = &trace.samples[..] else { return None };
+    let facts = &trace.sources[table.source.index()].facts;
+    let fact = |key: &str| Some(&facts.iter().find(|it| it.0 == key)?.1);
+    let period = parse_time(fact("period.cpu")?).ok().filter(|_| samples.measure.unit == MeasureUnit::Count)?;
+    let counter = trace.counters.iter().find(|it| &trace.names[it.series] == JVM_LOAD)?;
+    // A recording's first load has nothing to be measured against, and is zero.
+    let loads: Vec<_> =
+        counter.samples.iter().skip(1).filter(|it| context.range.contains(it.0)).map(|it| it.1).collect();
+    let cores = loads.iter().sum::<f64>() / loads.len() as f64 / 100.0 * fact("cpus")?.parse::<f64>().ok()?;
+    let (sampled, length) = (samples.weight() * i128::from(period), context.range.length().0 as f64);
+    if samples.weight() < MIN_SAMPLES
+        || loads.len() < MIN_LOADS
+        || cores < MIN_CORES
+        || sampled as f64 >= MIN_COVERAGE * cores.min(MAX_SAMPLED_THREADS) * length
+    {
+        return None;
+    }
+    let mut text = format!(
+        "The {} stand for about {}, but the JVM used about {} of CPU time. The recorder takes no such sample in native \
+         code, or while the JVM itself throws an exception, compiles or collects. So the real hot spot may be missing.",
+        counted(samples.weight() as u64, "execution sample"),
+        sum(sampled),
+        sum((cores * length) as i128)
+    );
+    let native = MeasureSpec::all(context).into_iter().find(|it| &trace.names[it.name] == "native");
+    if let Some(native) = native.map(|it| Selection::new(context, it))
+        && let Some(spot) = hot_spots(&native, 1).pop().filter(|it| it.charged > samples.weight())
+    {
+        let (name, count) = (quoted(native.name(spot.function)), counted(spot.charged as u64, "other sample"));
+        text += &format!(" {name} has {count} in native code, where it may work or wait.");
+    }
+    let finding = Finding::new("The samples miss most of the CPU time.", text, Link::to(SECTION.id, OWN_FUNCTIONS));
+    Some(finding.warning().with("sampled", sampled).with("cores", cores))
+}
