@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Axis, Bar, Chart, Column, Lane, Link, Table, Unit, cells, shortened};
-use tracedrop_trace::{Nanos, SpanId, TimeRange, TrackId, TrackKind};
+use tracedrop_trace::{Nanos, Order, SpanId, TimeRange, TrackId, TrackKind};
 
 use super::links;
 use crate::Context;
@@ -105,7 +105,7 @@ pub fn chart(context: Context<'_>, walk: &Walk) -> Option<Chart> {
     let time_on =
         |pieces: &Vec<&crate::derived::paths::Piece>| pieces.iter().map(|piece| piece.range.length().0).sum::<i64>();
     let mut shown = by_lane.k_largest_by_key(MAX_LANES, |(lane, pieces)| (time_on(pieces), *lane)).collect_vec();
-    shown.sort_unstable_by_key(|(_, pieces)| pieces[0].range.start);
+    shown.order_by_key(|(_, pieces)| pieces[0].range.start);
     let pixel = Nanos(range.length().0 / context.pixels() as i64);
     let lanes = shown.into_iter().map(|(lane, pieces)| {
         let (name, link) = match Place::from_lane(lane) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracedrop_trace::{
-    Argument, FileOffset, LabelId, Nanos, ProblemKind, Problems, SourceId, TimeRange, Trace, TrackId,
+    Argument, FileOffset, LabelId, Nanos, Order, ProblemKind, Problems, SourceId, TimeRange, Trace, TrackId,
 };
 
 use crate::Quantiles;
@@ -178,7 +178,7 @@ fn events(trace: &Trace, producers: &[&Producer]) -> Vec<Event> {
         let range = TimeRange::at(moment.time);
         events.push(Event { file_offset: moment.file_offset, lane: moment.track, label: moment.label, range });
     }
-    events.sort_unstable_by_key(|event| event.file_offset);
+    events.order_by_key(|event| event.file_offset);
     events
 }
 

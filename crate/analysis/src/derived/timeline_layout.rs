@@ -149,7 +149,7 @@ impl Shape {
         } else {
             pack(loose, place);
         }
-        shape.loose_lanes.sort_unstable();
+        shape.loose_lanes.order_by(Ord::cmp);
         shape
     }
 }

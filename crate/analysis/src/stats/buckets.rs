@@ -1,7 +1,7 @@
 //! A range cut into equal intervals, which bounds a chart by the screen and not by the trace.
 
 use itertools::Itertools;
-use tracedrop_trace::{Nanos, TimeRange};
+use tracedrop_trace::{Nanos, Order, TimeRange};
 
 /// Intervals of one whole number of nanoseconds. The last may be shorter, and holds the range's end.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +91,7 @@ impl Buckets {
             let by_value = |&a: &usize, &b: &usize| bucket[a].1.total_cmp(&bucket[b].1);
             let all = || 0..bucket.len();
             let mut kept: Vec<_> = [all().min_by(by_value), all().max_by(by_value), all().next_back()].into();
-            kept.sort_unstable();
+            kept.order_by(Ord::cmp);
             kept.dedup();
             points.extend(kept.into_iter().flatten().map(|index| (bucket[index].0.0 as f64, bucket[index].1)));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tracedrop_analysis::compare::RunSummary;
-use tracedrop_trace::{Clock, Nanos, TimeRange, Trace};
+use tracedrop_trace::{Clock, Nanos, Order, TimeRange, Trace};
 
 use super::Reading;
 use super::entries::pattern;
@@ -114,7 +114,7 @@ pub fn shows_parts(traits: &[Traits], runs: &[RunSummary]) -> bool {
 /// Decides on entries that do not [show](shows_parts) what they are.
 pub fn decide(traits: &[Traits], runs: &[RunSummary]) -> Decision {
     let mut by_records: Vec<_> = runs.iter().collect();
-    by_records.sort_by_key(|run| run.source.events);
+    by_records.order_by_key(|run| run.source.events);
     let usual = by_records[runs.len() / 2];
     let is_near = |a: f64, b: f64, factor: f64| a.max(b) <= factor * a.min(b);
     let has_names = |run: &&RunSummary| run.overlap(usual).min(usual.overlap(run)) >= MIN_OVERLAP;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Choice, Column, Control};
-use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, Ordered, TimeRange, Trace};
+use tracedrop_trace::{GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos, Order, Ordered, TimeRange, Trace};
 
 use crate::Context;
 use crate::derived::gc_profile::GcProfile;
@@ -60,9 +60,11 @@ impl<'a> Scope<'a> {
         if runs.len() == 1 {
             return all;
         }
-        let paused = |&run: &usize| Reverse(time_paused(&runs[run]));
-        let order =
-            if all.overlaps { (0..runs.len()).sorted_by_cached_key(paused).collect() } else { all.runs.clone() };
+        let mut order = all.runs.clone();
+        if all.overlaps {
+            let paused: Vec<_> = runs.iter().map(time_paused).collect();
+            order.order_by_key(|&run| Reverse(paused[run]));
+        }
         let mut options: Vec<_> =
             order.iter().map(|&run| Choice::new((run + 1).to_string(), run_name(context.trace, run))).collect();
         options.insert(usize::from(all.overlaps), Choice::new("all", format!("All {} runs", runs.len())));

@@ -5,7 +5,7 @@ mod rules;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Report, Series, Table, Unit, cells, shortened};
-use tracedrop_trace::{BuildStep, Nanos, SourceId, Trace};
+use tracedrop_trace::{BuildStep, Nanos, Ordered, SourceId, Trace};
 
 use crate::Context;
 use crate::blocks::{Ranked, Ranking, losses};
@@ -180,7 +180,7 @@ fn groups<'a>(build: &BuildSteps<'a>, id: &str, noun: &str, key: &dyn Fn(&BuildS
 fn chain_chart(context: Context<'_>, build: &BuildSteps<'_>) -> Chart {
     let longest = build.chain.iter().enumerate().k_largest_by_key(MAX_LANES, |(order, it)| (it.1 + it.2, *order));
     let since_start = |time: Nanos| (time - build.range.start).0 as f64;
-    let lanes = longest.sorted_unstable_by_key(|it| it.0).map(|(_, &(position, own, wait))| {
+    let lanes = longest.ordered_by_key(|it| it.0).map(|(_, &(position, own, wait))| {
         let BuildStep { label, range, .. } = build.build.steps[position];
         let (name, start) = (shortened(context.trace.name_of(label), 160), since_start(range.start));
         let bars = [

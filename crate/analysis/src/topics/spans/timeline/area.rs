@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Link, Range, Table, cells, counted};
-use tracedrop_trace::{TimeRange, TrackKind};
+use tracedrop_trace::{Ordered, TimeRange, TrackKind};
 
 use super::arrangement;
 use crate::Context;
@@ -58,8 +58,10 @@ fn runs(context: Context<'_>, range: TimeRange, rows: &[Content]) -> Table {
     let slices = cpus.flat_map(|position| Schedule::of(context).cpus[position].slices(range));
     let busy = slices.filter(|slice| !Schedule::of(context).is_idle(slice.thread));
     let times = busy.map(|slice| (slice.thread, slice.range.length().0)).into_grouping_map().sum();
-    let rows =
-        times.into_iter().sorted().map(|(id, time)| cells![thread_label(context.trace, context.trace.track(id)), time]);
+    let rows = times
+        .into_iter()
+        .ordered_by(Ord::cmp)
+        .map(|(id, time)| cells![thread_label(context.trace, context.trace.track(id)), time]);
     let columns = vec![Column::text("name", "Thread"), Column::time("running", "Running")];
     Table::new("timeline.running", "On the CPUs in the area", columns).with_rows(rows).ranked_by("running")
 }
