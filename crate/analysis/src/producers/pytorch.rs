@@ -22,6 +22,7 @@ pub const PYTORCH: Producer = Producer {
         (Pattern::NameStart("ProfilerStep#"), Role::Wrapper),
         (Pattern::Category("cuda_sync"), Role::Wait),
         (Pattern::NameEnd("Synchronize"), Role::Wait),
+        (Pattern::Test(is_python_wait), Role::Wait),
         (Pattern::Test(|_, category| GPU_CATEGORIES.contains(&category)), Role::Gpu),
     ],
     subject,
@@ -42,6 +43,18 @@ pub const PYTORCH: Producer = Producer {
     ],
     ..PLAIN
 };
+
+/// With `with_stack=True`, the threads of the DataLoader and of the queues spend their idle time in these built-ins.
+fn is_python_wait(name: &str, _: &str) -> bool {
+    const WAITS: [&str; 5] = [
+        "method acquire of _thread.",
+        "method acquire of _multiprocessing.",
+        "method poll of select.",
+        "function sleep>",
+        "function waitpid>",
+    ];
+    name.strip_prefix("<built-in ").is_some_and(|rest| WAITS.iter().any(|wait| rest.starts_with(wait)))
+}
 
 const fn correlation(category: &'static str) -> WantedArgument {
     WantedArgument { category, key: "correlation" }

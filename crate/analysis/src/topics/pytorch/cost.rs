@@ -1,6 +1,6 @@
 //! The part of the steps that a rule blames, and when that part is large enough to matter.
 
-use tracedrop_report::Finding;
+use tracedrop_report::{Finding, counted};
 use tracedrop_trace::Nanos;
 
 use super::blocks::BREAKDOWN;
@@ -13,6 +13,8 @@ use crate::wording::{percent, time};
 pub const MIN_TIME: Nanos = Nanos(20_000_000);
 /// While the GPU is this busy, it hides what the CPU does.
 const MAX_GPU_SHARE: f64 = 0.8;
+/// A mean misleads if steps with at least twice that mean have this share of the time.
+const MIN_RARE_SHARE: f64 = 0.8;
 
 pub fn condition(subject: &str, share: f64) -> String {
     format!(
@@ -28,17 +30,18 @@ pub struct Cost<'a> {
     run: &'a Run,
     time: Nanos,
     share: f64,
+    phase: Option<Phase>,
 }
 
 impl<'a> Cost<'a> {
     pub fn of_phase(run: &'a Run, phase: Phase, least_share: f64) -> Option<Cost<'a>> {
-        Cost::new(run, run.usual.time(phase), least_share)
+        Some(Cost { phase: Some(phase), ..Cost::new(run, run.usual.time(phase), least_share)? })
     }
 
     pub fn new(run: &'a Run, time: Nanos, least_share: f64) -> Option<Cost<'a>> {
         let share = time.0 as f64 / run.usual.length().0.max(1) as f64;
         let holds_gpu_up = run.gpu_share.is_none_or(|share| share < MAX_GPU_SHARE);
-        (share >= least_share && time >= MIN_TIME && holds_gpu_up).then_some(Cost { run, time, share })
+        (share >= least_share && time >= MIN_TIME && holds_gpu_up).then_some(Cost { run, time, share, phase: None })
     }
 
     /// Such as "139 ms of a mean step of 184 ms (76%)".
@@ -48,12 +51,25 @@ impl<'a> Cost<'a> {
         format!("{own} of {step}{whole} ({})", percent(self.share))
     }
 
+    /// If few steps have most of the time, as with a checkpoint or an evaluation: their number and their mean.
+    pub fn rare_steps(&self) -> Option<(usize, Nanos)> {
+        let (phase, mean) = (self.phase?, self.run.mean(self.time));
+        let long = self.run.usual_steps().map(|step| step.time(phase)).filter(|&time| time >= mean + mean);
+        let (count, sum) = long.fold((0, Nanos::ZERO), |(count, sum), time| (count + 1, sum + time));
+        (sum.0 as f64 >= MIN_RARE_SHARE * self.time.0 as f64).then(|| (count, Nanos(sum.0 / count as i64)))
+    }
+
     pub fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {
         let gpu = self
             .run
             .gpu_share
             .map(|share| format!(" During the steps, the GPU computes for {} of the time.", percent(share)));
-        let finding = Finding::new(title, text + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
+        let rare = self.rare_steps().map(|(count, mean)| {
+            let steps = counted(self.run.usual_count() as u64, "step");
+            format!(" The cost is uneven: only {count} of the {steps} have most of it, at {} each.", time(mean))
+        });
+        let finding =
+            Finding::new(title, text + &rare.unwrap_or_default() + &gpu.unwrap_or_default(), link(BREAKDOWN)).warning();
         finding
             .costing(context.share(self.time.0))
             .with("share", self.share)

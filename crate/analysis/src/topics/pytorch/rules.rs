@@ -8,7 +8,7 @@ use super::cost::{Cost, MIN_TIME, condition};
 use super::places::{self, Stretches, innermost, place_sentence};
 use super::{PHASES, link, of_slowest, uneven_rules};
 use crate::Context;
-use crate::derived::training::{MIN_GAP, Phase, Run};
+use crate::derived::training::{MIN_GAP, Phase, Run, Segment};
 use crate::producers::pytorch::Meaning;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, time};
@@ -18,19 +18,24 @@ const MIN_SHARE: f64 = 0.3;
 const MIN_OPTIMIZER_SHARE: f64 = 0.4;
 const MIN_OTHER_SHARE: f64 = 0.4;
 const MIN_SYNC_SHARE: f64 = 0.2;
+/// An all-clear says so if the steps cover less of the range.
+const MIN_STEP_SHARE: f64 = 0.5;
 const MIN_NAMED_SHARE: f64 = 0.05;
-const MIN_TINY_SHARE: f64 = 0.5;
+const MIN_TINY_SHARE: f64 = 0.4;
 /// A GPU that is busy for a smaller share of the steps is held up by the CPU.
 const MIN_GPU_SHARE: f64 = 0.5;
 /// A few reads per step, such as that of the loss, are usual.
 const MIN_SYNCS: usize = 10;
 const MIN_TINY_OPERATORS: usize = 300;
+/// A longer operator does real arithmetic, however many tiny operators stand beside it.
+const MAX_TINY: Nanos = Nanos(1_000_000);
 const MAX_TINY_MEAN: Nanos = Nanos(75_000);
 
 const LOADER_ADVICE: &[&str] = &[
     "Give the DataLoader worker processes (num_workers above 0), so that it prepares batches while the model runs.",
     "The workers do not keep up. Raise num_workers, set persistent_workers, or make each sample cheaper, for example by preprocessing it once.",
     "Prepare the next batch while the model runs, for example with a DataLoader that has worker processes.",
+    "If these steps begin an epoch, set persistent_workers=True, so that the workers do not start anew each time.",
 ];
 
 pub const GPU_IDLE: &str = "pytorch.gpu_idle";
@@ -51,8 +56,8 @@ pub const RULES: &[Rule] = &[
         .replacing(&["pytorch.tiny_operators", "pytorch.other_operators", GPU_IDLE]),
     Rule::new("pytorch.tiny_operators", Severity::ByCost, |context| of_slowest(context, tiny_operators))
         .fires_when(|| {
-            let mean = time(MAX_TINY_MEAN);
-            condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
+            let (most, mean) = (time(MAX_TINY), time(MAX_TINY_MEAN));
+            condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators of under {most}, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
         })
         .advising(&["Replace Python loops over samples or elements with operators on whole batches, or fuse the operators with torch.compile."])
         .replacing(&["pytorch.other_operators", GPU_IDLE]),
@@ -97,6 +102,7 @@ fn data_loading(context: Context<'_>, run: &Run) -> Option<Finding> {
         place = format!(" Most of that time is in {}.", quoted(context.trace.name_of(label)));
     }
     let text = format!("Data loading takes {}.{how}{place}", cost.words());
+    let advice = if advice == 1 && cost.rare_steps().is_some() { 3 } else { advice };
     Some(cost.warning(context, "The model waits for its data.", text).advising(LOADER_ADVICE[advice]))
 }
 
@@ -117,7 +123,10 @@ fn sync(context: Context<'_>, run: &Run) -> Option<Finding> {
     (count >= MIN_SYNCS).then_some(())?;
     let has = |meaning| run.segments.iter().filter(|segment| segment.meaning == meaning).count();
     let (title, calls) = if has(Meaning::Scalar) >= has(Meaning::GpuWait) {
-        ("Calls of .item() hold each step up.", "read one value from a tensor, as .item() does (“aten::item”)")
+        (
+            "Calls of .item() hold each step up.",
+            "read one value from a tensor, as .item() does (“aten::item”). That time includes the operators and the Python code between these calls",
+        )
     } else {
         ("The CPU keeps stopping to wait for the GPU.", "wait for the GPU")
     };
@@ -130,11 +139,18 @@ fn sync(context: Context<'_>, run: &Run) -> Option<Finding> {
     Some(cost.warning(context, title, text).with("count", count))
 }
 
+fn usual_segments(run: &Run) -> impl Iterator<Item = &Segment> {
+    run.usual_steps().flat_map(|step| &run.segments[step.segments.clone()])
+}
+
 fn tiny_operators(context: Context<'_>, run: &Run) -> Option<Finding> {
-    let total =
-        run.usual.time(Phase::Forward) + run.usual.time(Phase::Backward) + run.usual.time(Phase::OtherOperators);
-    let (cost, count) = (Cost::new(run, total, MIN_TINY_SHARE)?, run.usual.operators / run.usual_count());
-    let mean = Nanos(total.0 / run.usual.operators.max(1) as i64);
+    let phases = [Phase::Forward, Phase::Backward, Phase::OtherOperators];
+    let large = usual_segments(run).filter(|it| phases.contains(&it.phase) && it.span.is_some());
+    let large = large.map(|it| it.range.length()).filter(|&length| length >= MAX_TINY);
+    let all = (phases.iter().fold(Nanos::ZERO, |sum, &phase| sum + run.usual.time(phase)), run.usual.operators);
+    let (total, operators) = large.fold(all, |(total, count), length| (total - length, count.saturating_sub(1)));
+    let (cost, count) = (Cost::new(run, total, MIN_TINY_SHARE)?, operators / run.usual_count());
+    let mean = Nanos(total.0 / operators.max(1) as i64);
     (count >= MIN_TINY_OPERATORS && mean <= MAX_TINY_MEAN).then_some(())?;
     let phase = [Phase::OtherOperators, Phase::Forward].into_iter().max_by_key(|&phase| run.usual.time(phase))?;
     let stretches = Stretches::usual(run, phase);
@@ -201,7 +217,7 @@ fn main_phases(run: &Run) -> String {
     main.map(words).collect::<Vec<_>>().join(", ")
 }
 
-fn healthy(_: Context<'_>, run: &Run) -> Option<Finding> {
+fn healthy(context: Context<'_>, run: &Run) -> Option<Finding> {
     let (usual, mean) = (&run.usual, run.mean(run.usual.length()));
     let subject = if run.steps.len() > 1 { "A mean step takes" } else { "The trace shows no separate steps. It takes" };
     let mut text = format!("{subject} {}: {}.", time(mean), main_phases(run));
@@ -210,6 +226,14 @@ fn healthy(_: Context<'_>, run: &Run) -> Option<Finding> {
     }
     if let Some(index) = run.outlier {
         text += &format!(" Step {} takes {}, and is left out.", index + 1, time(run.steps[index].length()));
+    }
+    let in_steps = run.steps.iter().fold(Nanos::ZERO, |sum, step| sum + step.length());
+    if run.steps.len() > 1 && context.share(in_steps.0) < MIN_STEP_SHARE {
+        let rest = time(context.range.length() - in_steps);
+        text += &format!(
+            " The steps cover only {} of the range, and the other {rest} are not judged.",
+            percent(context.share(in_steps.0))
+        );
     }
     let title = if usual.length() < MIN_TIME + MIN_TIME {
         "The recording is too short to show a bottleneck."

@@ -111,6 +111,30 @@ fn many_tiny_operators_warn() {
 }
 
 #[test]
+fn a_large_operator_is_no_part_of_the_cost_of_tiny_ones() {
+    let beside =
+        |large| answer(&events(&vec![[vec![("aten::add", 0.02); 1000], vec![("aten::mm", large)]].concat(); 2], true));
+    beside(30.0).assert_finds("pytorch.tiny_operators", json!({"count": 1000, "mean": 20_000, "per_step": 20 * MS}));
+    beside(31.0).assert_silent("pytorch.tiny_operators");
+}
+
+#[test]
+fn a_stall_in_few_steps_is_not_passed_off_as_one_in_each_step() {
+    let steps: Vec<_> =
+        (0..9).map(|n| [vec![(GAP, if n % 3 == 1 { 200.0 } else { 0.0 })], step(&[])].concat()).collect();
+    let answer = answer(&events(&steps, true));
+    let findings = answer.findings();
+    assert!(findings[0].contains("only 3 of the 9 steps have most of it, at 200 ms each"), "{findings:?}");
+}
+
+#[test]
+fn an_all_clear_says_if_the_steps_leave_most_of_the_range_out() {
+    let answer = answer(&[events(&vec![step(&[]); 4], true), vec![span("save", 900.0, 100.0)]].concat());
+    let findings = answer.findings();
+    assert!(findings[0].contains("cover only 40.0% of the range"), "{findings:?}");
+}
+
+#[test]
 fn a_busy_gpu_hides_the_loader_and_an_idle_gpu_warns() {
     let with_gpu = |last, busy| {
         let kernels = (0..4).map(|index| span("sgemm", f64::from(index) * 100.0, busy)).collect();
