@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tracedrop_trace::{Nanos, Ordered, RunState, TimeRange, TrackId};
 
 use super::paths::{Part, Walk};
-use super::{Context, Schedule};
+use super::{Context, CpuUsage, Schedule};
 
 /// The paths of this many of the threads that a thread wakes most are searched for its waits.
 const MAX_DEPENDANTS: usize = 3;
@@ -43,15 +43,14 @@ impl RunQueue {
     }
 
     fn new(context: Context<'_>) -> RunQueue {
+        let usage = CpuUsage::of(context);
         let queued = |thread: TrackId| {
-            let mut queued = Queued { thread, time: 0, waits: 0, longest: Nanos::ZERO, running: 0 };
-            states(context, thread).for_each(|(range, state, _)| match state {
-                RunState::Woken => {
-                    queued.time += i128::from(range.length().0);
-                    (queued.waits, queued.longest) = (queued.waits + 1, queued.longest.max(range.length()));
-                }
-                RunState::Running(_) => queued.running += i128::from(range.length().0),
-                _ => {}
+            // If a switch is missing, a thread's own states have it run on while another thread has its CPU.
+            let running = usage.threads.binary_search_by_key(&thread, |it| it.0).map_or(0, |it| usage.threads[it].2);
+            let mut queued = Queued { thread, time: 0, waits: 0, longest: Nanos::ZERO, running };
+            states(context, thread).filter(|it| it.1 == RunState::Woken).for_each(|(range, ..)| {
+                queued.time += i128::from(range.length().0);
+                (queued.waits, queued.longest) = (queued.waits + 1, queued.longest.max(range.length()));
             });
             queued
         };
@@ -103,12 +102,14 @@ impl Rivals {
             (FxHashMap::<_, i128>::default(), FxHashMap::<_, i64>::default(), 0);
         for (range, state, next) in states(context, thread) {
             let (RunState::Woken, RunState::Running(number)) = (state, next) else { continue };
-            let middle = range.start + Nanos(range.length().0 / 2);
-            let machine = || schedule.cpus.iter().filter(|cpu| cpu.source == source);
-            let slices = machine().filter(|cpu| cpu.number == number).flat_map(|cpu| cpu.slices(range));
+            let slices = schedule
+                .cpus
+                .iter()
+                .filter(|cpu| (cpu.source, cpu.number) == (source, number))
+                .flat_map(|cpu| cpu.slices(range));
             slices.for_each(|slice| *threads.entry(slice.thread).or_default() += i128::from(slice.range.length().0));
             *cpus.entry(number).or_default() += range.length().0;
-            if machine().any(|cpu| cpu.number != number && schedule.is_idle(cpu.slice(cpu.index_at(middle)).thread)) {
+            if schedule.idle_cpus(source, range).any(|cpu| cpu != number) {
                 beside_idle_cpu += i128::from(range.length().0);
             }
         }

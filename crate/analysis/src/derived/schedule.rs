@@ -10,6 +10,8 @@ pub struct Schedule {
     pub cpus: Vec<Cpu>,
     /// Whether most switches take the CPU from a thread that was not seen to get it, as when one process is recorded.
     pub lacks_switches: bool,
+    /// The share of the CPUs' time that lies in slices whose thread is not seen to leave.
+    pub unsure_share: f64,
     /// Whether each track is an idle thread.
     is_idle: Vec<bool>,
 }
@@ -40,11 +42,13 @@ impl Schedule {
         let mut recording_ends: Vec<_> = (trace.sources.iter())
             .map(|source| source.extent.map_or(Nanos::ZERO, |extent| (extent.end - source.origin).min(trace.duration)))
             .collect();
-        let mut gaps = 0;
+        let (mut gaps, mut unsure) = (0, 0.0);
         trace.switches.iter().for_each(|it| {
             let source = trace.track(it.new).source;
             let switches = cpus.entry((source, it.cpu)).or_default();
-            gaps += usize::from(switches.last().is_some_and(|&(_, running)| running != it.old));
+            if let Some(&(start, _)) = switches.last().filter(|&&(_, running)| running != it.old) {
+                (gaps, unsure) = (gaps + 1, unsure + (it.time - start).0.max(0) as f64);
+            }
             switches.push((it.time, it.new));
             recording_ends[source.index()] = it.time.max(recording_ends[source.index()]);
             for thread in [it.old, it.new] {
@@ -52,6 +56,7 @@ impl Schedule {
             }
         });
         let lacks_switches = 2 * gaps > trace.switches.len() - cpus.len();
+        let unsure_share = unsure / (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
         let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
         let cpus = cpus.into_iter().filter_map(|((source, number), mut switches)| {
             if !switches.is_sorted_by_key(|it| it.0) {
@@ -63,13 +68,20 @@ impl Schedule {
             let end = if has_left || lacks_switches { start } else { recording_ends[source.index()] };
             Some(Cpu { source, number, switches, end })
         });
-        Schedule { cpus: cpus.collect(), lacks_switches, is_idle }
+        Schedule { cpus: cpus.collect(), lacks_switches, unsure_share, is_idle }
     }
 
     /// The CPU on which a switch happened.
     pub fn cpu_of(&self, trace: &Trace, switch: Switch) -> Option<&Cpu> {
         let key = (trace.track(switch.new).source, switch.cpu);
         self.cpus.binary_search_by_key(&key, |cpu| (cpu.source, cpu.number)).ok().map(|position| &self.cpus[position])
+    }
+
+    /// The CPUs of a machine that are idle in the middle of a wait.
+    pub fn idle_cpus(&self, source: SourceId, wait: TimeRange) -> impl Iterator<Item = u16> {
+        let middle = wait.start + Nanos(wait.length().0 / 2);
+        let is_idle = move |cpu: &&Cpu| cpu.source == source && self.is_idle(cpu.slice(cpu.index_at(middle)).thread);
+        self.cpus.iter().filter(is_idle).map(|cpu| cpu.number)
     }
 
     #[inline]

@@ -154,6 +154,15 @@ fn the_last_run_of_a_cpu_lasts_until_the_recording_ends() {
 }
 
 #[test]
+fn perf_s_notes_on_threads_are_no_events() {
+    let note = "bash 0 [000] 0.000000: PERF_RECORD_COMM: bash:5/5\n";
+    let event = |time| format!("bash 5 [000] {time}.000000: irq:irq_handler_entry: irq=1 name=a\n");
+    let (mut noted, mut plain) = (open(format!("{note}{}{}", event(900), event(901))), open(event(900) + &event(901)));
+    assert_eq!(noted.answer().findings(), plain.answer().findings());
+    assert_eq!(noted.answer().problems(), json!({}));
+}
+
+#[test]
 fn the_switches_of_one_process_get_a_warning() {
     let answer = schedule(&[(0, 0, 5, 0), (0, 1, 5, 0), (0, 2, 5, 7)]);
     answer.assert_finds("data.missing_switches", json!({}));

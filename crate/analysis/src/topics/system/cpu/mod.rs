@@ -1,5 +1,6 @@
 //! Who had the CPUs?
 
+mod confined;
 mod rules;
 mod wakeups;
 
@@ -25,6 +26,18 @@ const THREADS: &str = "cpu.by_thread";
 const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
     times are wrong.";
 const RECORD_ALL: &str = "Record all processes, for example with perf record -a.";
+/// From this share of the CPUs' time on, slices without a recorded end are worth a warning.
+const MIN_UNSURE_SHARE: f64 = 0.05;
+
+fn doubt(context: Context<'_>) -> Option<String> {
+    let share = Schedule::of(context).unsure_share;
+    (share >= MIN_UNSURE_SHARE).then(|| {
+        format!(
+            "Some context switches are missing, so {} of the CPUs' time may count for the wrong thread.",
+            crate::wording::percent(share)
+        )
+    })
+}
 
 pub fn applies(analyzer: &Analyzer) -> bool {
     !analyzer.trace().switches.is_empty()
@@ -122,6 +135,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let mut warnings = losses::beside_numbers(trace);
     if schedule.lacks_switches {
         warnings.push(Block::warning(format!("{LACKS_SWITCHES} {RECORD_ALL}")));
+    } else {
+        warnings.extend(doubt(context).map(Block::warning));
     }
     warnings
         .into_iter()

@@ -2,7 +2,7 @@
 
 use tracedrop_report::{Finding, Link, counted};
 
-use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, use_over_time};
+use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, doubt, use_over_time};
 use crate::Context;
 use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
 use crate::rule::{Rule, Severity};
@@ -20,6 +20,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| "Most context switches take a CPU from a thread that was not seen to get that CPU.".to_owned())
         .advising(&[RECORD_ALL]),
     super::wakeups::RUN_QUEUE,
+    super::confined::RULE,
     Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
         .fires_when(|| {
             format!(
@@ -46,18 +47,19 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| "The trace has the context switches of all processes, and no other rule warns.".to_owned()),
 ];
 
-fn is_long(context: Context<'_>) -> bool {
+pub fn is_long(context: Context<'_>) -> bool {
     context.range.length().as_seconds() >= MIN_SECONDS
 }
 
 /// `None` if running times are wrong.
-fn usage(context: Context<'_>) -> Option<std::sync::Arc<CpuUsage>> {
+pub fn usage(context: Context<'_>) -> Option<std::sync::Arc<CpuUsage>> {
     (!Schedule::of(context).lacks_switches).then(|| CpuUsage::of(context))
 }
 
-fn load(context: Context<'_>, usage: &CpuUsage) -> String {
+pub fn load(context: Context<'_>, usage: &CpuUsage) -> String {
     let cpus = counted(usage.by_cpu.len() as u64, "CPU");
-    format!("The machine has {cpus} in the trace and is {} busy.", percent(usage.busy_share(context)))
+    let doubt = doubt(context).map(|doubt| format!(" {doubt}")).unwrap_or_default();
+    format!("The machine has {cpus} in the trace and is {} busy.{doubt}", percent(usage.busy_share(context)))
 }
 
 fn missing_switches(context: Context<'_>) -> Option<Finding> {

@@ -35,7 +35,7 @@ pub const RUN_QUEUE: Rule = Rule::new("cpu.run_queue", Severity::ByCost, run_que
         "Lower the priority of the threads that had the CPU, move them to other CPUs, or give the machine more CPUs.",
         "Another CPU was idle meanwhile, so check this thread's affinity (taskset -p TID) and its cpuset.",
     ])
-    .replacing(&["cpu.overloaded", "cpu.busy_thread", "cpu.busiest_process"])
+    .replacing(&["cpu.confined", "cpu.busy_thread", "cpu.busiest_process"])
     .showing(chart);
 
 fn name(context: Context<'_>, thread: TrackId) -> String {

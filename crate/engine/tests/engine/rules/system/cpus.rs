@@ -32,3 +32,24 @@ fn a_full_cpu_is_overloaded_only_if_threads_queue_for_it() {
     turns('R').assert_verdict("cpu.overloaded", json!({"preempted": 1400 * MS}));
     turns('S').assert_verdict("cpu.healthy", json!({"busy_share": 1.0}));
 }
+
+#[test]
+fn a_thread_that_waits_beside_an_idle_cpu_is_pinned_or_throttled() {
+    let with =
+        |rival| switches(&[(1, 0, 9, 'S', 0), (0, 0, 0, 'R', 5), (0, 500, 5, 'R', rival), (0, 1500, rival, 'S', 5)]);
+    for (rival, advice) in [(7, "affinity"), (0, "throttled")] {
+        with(rival).assert_verdict("cpu.confined", json!({"thread": "t5 (5)", "preempted": 1000 * MS}));
+        assert!(with(rival).verdict()["advice"].as_str().unwrap().contains(advice));
+    }
+}
+
+#[test]
+fn time_after_a_missing_switch_is_called_unsure() {
+    // Thread 7 is not seen to get the CPU from thread 5.
+    let answer = switches(&[(0, 0, 0, 'R', 5), (0, 500, 7, 'S', 0), (0, 600, 0, 'R', 5), (0, 700, 5, 'S', 0)]);
+    assert!(
+        answer.findings()[0].contains("25.0% of the CPUs' time may count for the wrong"),
+        "{:?}",
+        answer.findings()
+    );
+}

@@ -252,6 +252,8 @@ impl LineReader for Reader {
     fn read(&mut self, line: Line<'_>, fragment: &mut Fragment) -> Verdict {
         match &line.parse::<Option<Event<'_>>>() {
             Some(event) if event.name.is_empty() => take_nameless(event.fields, line, fragment),
+            // perf gives its notes on threads that were there before the recording the time 0.
+            Some(event) if starts(event.name, "PERF_RECORD_") => Verdict::Header,
             Some(event) => Verdict::of(self.take_event(event, line, fragment)),
             None => self.take_other(line, fragment),
         }

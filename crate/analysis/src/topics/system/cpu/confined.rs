@@ -1,0 +1,58 @@
+//! Is a thread kept waiting although a CPU is idle? Then its affinity or a quota confines the thread.
+
+use tracedrop_report::{Finding, Link};
+
+use super::rules::{is_long, load, usage};
+use super::{SECTION, THREADS, use_over_time};
+use crate::Context;
+use crate::derived::{Schedule, ThreadStates, times_away};
+use crate::rule::{Rule, Severity};
+use crate::wording::{percent, sum, thread_label};
+
+/// The scheduler moves a thread that is free to move long before it has lost this share of the range.
+const MIN_SHARE: f64 = 0.2;
+
+const ADVICE: [&str; 2] = [
+    "Check this thread's affinity (taskset -p TID) and its cpuset, and let it use the idle CPUs.",
+    "Check whether the thread's cgroup is throttled (nr_throttled in cpu.stat), and raise its CPU limit.",
+];
+
+pub const RULE: Rule = Rule::new("cpu.confined", Severity::ByCost, confined)
+    .fires_when(|| {
+        format!(
+            "In a range of at least 1 s, the thread that is preempted longest waits for {} of the range while a CPU is idle.",
+            percent(MIN_SHARE)
+        )
+    })
+    .advising(&ADVICE)
+    .replacing(&["cpu.busy_thread", "cpu.busiest_process"])
+    .showing(|context, _| Some(use_over_time(context, "", "Use of each CPU")));
+
+fn confined(context: Context<'_>) -> Option<Finding> {
+    let (trace, usage) = (context.trace, usage(context).filter(|_| is_long(context))?);
+    let (states, schedule) = (ThreadStates::of(context), Schedule::of(context));
+    let away = |thread| states.within(trace, thread, context.range);
+    let &(thread, _, running) = usage.threads.iter().max_by_key(|it| times_away(trace, away(it.0))[0])?;
+    let (mut waited, mut beside_own) = (0, 0);
+    for wait in away(thread).filter(|it| it.switch(trace).is_preemption) {
+        let (length, own) = (i128::from(wait.range.length().0), wait.switch(trace).cpu);
+        let idle = || schedule.idle_cpus(trace.track(thread).source, wait.range);
+        waited += idle().next().map_or(0, |_| length);
+        // Only a quota takes a thread off a CPU that nobody else wants.
+        beside_own += if idle().any(|cpu| cpu == own) { length } else { 0 };
+    }
+    let (label, is_throttled) = (thread_label(trace, trace.track(thread)), 2 * beside_own > waited);
+    let why = match is_throttled {
+        true => "Its own CPU is mostly among the idle ones, which suggests a CPU quota.",
+        false => "It takes turns with other threads on one CPU, which suggests that they are pinned there.",
+    };
+    let text = format!(
+        "{label} is preempted for {} while a CPU is idle, against {} of running. {why} {}",
+        sum(waited),
+        sum(running),
+        load(context, &usage)
+    );
+    let finding = Finding::new(format!("{label} waits although a CPU is idle."), text, Link::to(SECTION.id, THREADS));
+    let finding = finding.warning().costing(context.share(waited)).advising(ADVICE[usize::from(is_throttled)]);
+    (context.share(waited) >= MIN_SHARE).then(|| finding.with("thread", label).with("preempted", waited))
+}
