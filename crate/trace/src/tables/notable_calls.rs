@@ -103,8 +103,8 @@ pub enum Peer {
 pub struct ServerAnswer {
     /// When the program began to read the answer.
     pub time: Nanos,
-    /// From the end of the request to the end of the last wait before that read.
-    pub delay: Nanos,
+    /// From the end of the request to the end of the wait that found the answer. It is unknown without such a wait.
+    pub delay: Option<Nanos>,
     /// The server's address. Empty if that is not known.
     pub server: NameId,
 }

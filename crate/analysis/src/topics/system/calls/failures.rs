@@ -221,9 +221,7 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
     let (log, status) =
         (&trace.io[clock.log], trace.names[main.status].strip_prefix("exited with ").filter(|it| *it != "0")?);
     let is_late = |end: Nanos| log.has_times && context.range.contains(end) && main.range.end - end <= MAX_TIME_TO_EXIT;
-    // A program that goes on to talk to a server has got over the failure.
-    let last_answer = log.answers.iter().next_back().map(|answer| answer.time);
-    let late = log.notable.iter().filter(|call| is_late(call.range.end) && Some(call.range.end) > last_answer);
+    let late = log.notable.iter().filter(|call| is_late(call.range.end));
     let mut failures = late.filter_map(|call| {
         let it = CallSum::new(trace, log, &log.cases[call.case as usize]);
         let (error, path) = (&trace.names[it.error], &trace.names[it.target]);
@@ -239,12 +237,16 @@ pub fn failed_exit(context: Context<'_>) -> Option<Finding> {
         let is_cause = it.thread == main.thread && !is_probe && MEANINGS.iter().any(|known| known.0 == error);
         (is_cause
             && (error != "ENOENT" || trace.names[it.call].starts_with("open") || later_calls() <= MAX_CALLS_TO_EXIT))
-            .then_some(it)
+            .then_some((it, call.range.end))
     });
-    let failure = failures.next_back()?;
+    let (failure, end) = failures.next_back()?;
+    let conclusion = match log.answers.iter().next_back().is_some_and(|answer| answer.time >= end) {
+        true => ". The program then goes on and gets an answer from a server, so the cause may well be that answer",
+        false => ", which suggests the cause",
+    };
     let error = &trace.names[failure.error];
     let text = format!(
-        "The program exits with status {status}. Shortly before, {}{} fails with {}, which suggests the cause.",
+        "The program exits with status {status}. Shortly before, {}{} fails with {}{conclusion}.",
         &trace.names[failure.call],
         place(trace, "on", failure.target),
         explained(error)

@@ -1,7 +1,7 @@
 //! The finding on waits for a lock on a file or in memory.
 
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{CallEnding, CallKind, Order, TrackId};
+use tracedrop_trace::{CallEnding, CallKind, IoLog, Nanos, Order, Ordered, TrackId};
 
 use super::tables::WAITS;
 use super::waits::{MIN_SECONDS, MIN_SHARE};
@@ -10,13 +10,30 @@ use crate::Context;
 use crate::derived::{CallGroup, CallTotals, Cause, WallClock, groups};
 use crate::wording::{sum, thread_label};
 
+/// A mutex that an idle worker held passes on within this time after that worker has got a job.
+const MAX_HANDOVER: Nanos = Nanos(5_000_000);
+
 /// Workers often share a queue behind a mutex. While they are idle, one of them waits for a job and holds the mutex, and
-/// all others wait for the mutex. `waited` is the sum of the waits for the mutex.
-fn is_idle_pool(totals: &CallTotals, workers: &[CallGroup<'_>], waited: i128) -> bool {
+/// all others wait for the mutex. So most of their waits end just after the wait for a job does.
+fn is_idle_pool(context: Context<'_>, workers: &[CallGroup<'_>], lock: &CallGroup<'_>) -> bool {
     let is_worker = |thread| workers.binary_search_by_key(&thread, |it| it.top.thread).is_ok();
+    let totals = CallTotals::of(context);
     let idle = totals.sums.iter().filter(|it| it.kind == CallKind::Futex && is_worker(it.thread));
     let expected = idle.map(|it| it.time).sum::<i128>() * (workers.len() as i128 - 1);
-    (waited / 2..=waited * 3 / 2).contains(&expected)
+    let follow_jobs = |log: &IoLog| {
+        let calls = || log.notable.iter().map(|it| (it.range, &log.cases[it.case as usize]));
+        let jobs = calls().filter(|it| it.1.kind == CallKind::Futex && is_worker(it.1.thread));
+        let jobs: Vec<_> = jobs.map(|it| it.0.end).ordered_by(Ord::cmp).collect();
+        let (mut all, mut after_job) = (0, 0);
+        for (wait, _) in calls().filter(|it| it.1.kind == CallKind::Lock && it.1.target == lock.top.target) {
+            let job = jobs.get(jobs.partition_point(|&end| end < wait.end - MAX_HANDOVER));
+            all += i128::from(wait.length().0);
+            after_job += job.filter(|&&end| end <= wait.end).map_or(0, |_| i128::from(wait.length().0));
+        }
+        2 * after_job >= all
+    };
+    (lock.time / 2..=lock.time * 3 / 2).contains(&expected)
+        && context.trace.io.iter().filter(|log| log.has_times).all(follow_jobs)
 }
 
 /// A lock counts on any thread, because the thread that holds the wall clock is often the lock's owner.
@@ -36,7 +53,7 @@ pub fn contention(context: Context<'_>) -> Option<Finding> {
     };
     let mut threads = groups(lock.members.iter().copied(), |it| (it.call, it.call, it.thread));
     threads.order_by_key(|it| it.top.thread);
-    if is_idle_pool(&totals, &threads, lock.time) {
+    if is_idle_pool(context, &threads, lock) {
         return None;
     }
     let who = match threads.len() {

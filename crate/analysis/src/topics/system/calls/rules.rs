@@ -34,8 +34,8 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "The program exits with a status other than 0, at most {} after its first thread meets a missing file, a \
-                 denied permission or a failed connection. Paths in the system's folders are left out, and so are \
-                 failures after which a server answers the program.",
+                 denied permission or a failed connection. Paths in the system's folders are left out. If a server \
+                 answers the program after that failure, the finding doubts that the failure is the cause.",
                 time(failures::MAX_TIME_TO_EXIT)
             )
         })

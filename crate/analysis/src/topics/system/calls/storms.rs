@@ -225,8 +225,12 @@ pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
         place(trace, "on", top.target),
         percent(share)
     );
-    if advice == 2 && trace.io.iter().all(|log| log.calls.is_empty()) {
-        text += " The log has no reads or writes at all. If strace -e left them out, the thread may be doing work.";
+    let lacks = |kind| {
+        let mut routes = trace.io.iter().flat_map(|log| &log.routes);
+        !routes.any(|it| if kind == CallKind::Read { it.read } else { it.written }.is_some())
+    };
+    if advice == 2 && [CallKind::Read, CallKind::Write].into_iter().any(lacks) {
+        text += " The log lacks reads or writes altogether. If strace -e left them out, the thread may be doing work.";
     }
     let finding = Finding::new("A thread polls in a busy loop.", text, Link::to(SECTION.id, EMPTY_POLLS));
     let finding = finding.warning().costing(cost).advising(POLLING_ADVICE[advice]).with("call", &trace.names[top.call]);

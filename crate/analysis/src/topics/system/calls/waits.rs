@@ -162,8 +162,11 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     let claim = format!("The program waits for {whom} in {}", hold.calls());
     let mut finding = if delay.as_seconds() > hold.mean_seconds() * MIN_ANSWER_TO_CALL {
         let mut finding = hold.finding(title, claim).with("answers", answers).with("delay", delay.0);
-        finding.text +=
-            &format!(" It gets {}, on average {} after the request.", counted(answers, "answer"), time(delay));
+        finding.text += &format!(
+            " It waits for {}, which on average come {} after their requests.",
+            counted(answers, "answer"),
+            time(delay)
+        );
         finding
     } else {
         hold.finding(title, format!("{claim}, for an average of {mean}"))
@@ -175,12 +178,13 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     Some(finding.warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
 }
 
-/// How many answers the program reads from the hold's main server or from all servers, and their mean delay.
+/// How many answers the program waits for from the hold's main server or from all servers, and their mean delay.
 fn answers(hold: &Hold<'_>, is_of_one: bool) -> (u64, Nanos) {
     let log = &hold.context.trace.io[hold.log];
     let answers = log.answers.iter().filter(|it| !log.has_times || hold.context.range.contains(it.time));
     let answers = answers.filter(|it| !is_of_one || it.server == hold.top.target());
-    let (count, delays) = answers.fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + i128::from(it.delay.0)));
+    let (count, delays) =
+        answers.filter_map(|it| it.delay).fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + i128::from(it.0)));
     (count, Nanos((delays / i128::from(count.max(1))) as i64))
 }
 

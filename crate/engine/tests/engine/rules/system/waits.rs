@@ -69,19 +69,31 @@ fn answers_on_many_connections_are_each_timed_from_their_own_request() {
 }
 
 #[test]
-fn a_failure_that_the_program_gets_over_explains_no_exit() {
+fn a_failure_that_the_program_gets_over_is_a_doubtful_cause_of_its_exit() {
     let probe = "1 1 0 openat(AT_FDCWD, \"/root/.apprc\", O_RDONLY) = -1 ENOENT (No)";
     let lines = format!("{probe}\n1 2 0 {CONNECT} = 0\n1 3 0 {ASK}\n1 4 1 {ANSWER}\n1 6 - +++ exited with 1 +++");
-    open(log(&lines)).answer().assert_silent("calls.failed_exit");
+    let answer = open(log(&lines)).answer();
+    answer.assert_verdict("calls.failed_exit", json!({"error": "ENOENT"}));
+    assert!(answer.findings()[0].contains("the cause may well be that answer"), "{:?}", answer.findings());
+}
+
+#[test]
+fn an_answer_that_is_read_late_without_a_wait_has_no_delay() {
+    // The program asks one connection early, and meanwhile makes quick round trips on another.
+    let other = |call: &str| call.replace("(3,", "(4,");
+    let trips = (0..100).map(|n| format!("1 {} 0 {ASK}\n1 {0} 5 {ANSWER}\n", 2 + n * 5)).collect::<String>();
+    let start = format!("1 1 0 {CONNECT} = 0\n1 1 0 {} = 0\n1 1 0 {}\n", other(CONNECT), other(ASK));
+    assert_healthy(&run(&format!("{start}{trips}1 502 0 {}", other(ANSWER)), 503));
 }
 
 #[test]
 fn idle_workers_that_share_a_queue_behind_a_mutex_are_no_contention() {
-    let lock = |thread| format!("{thread} 2 600 futex(0x7f0, FUTEX_WAIT_PRIVATE, 2, NULL) = 0\n");
-    let waits = format!("1 1 0 {THREAD} = 2\n1 1 0 {THREAD} = 3\n{}{}", lock(2), lock(3)).replace(" 600 ", " 300 ");
-    run(&waits, 1000).assert_verdict("calls.lock", json!({"time": 600 * MS}));
-    let idle = |thread| format!("{thread} 400 300 futex(0x9a0, FUTEX_WAIT_PRIVATE, 0, NULL) = 0\n");
-    let answer = run(&format!("{waits}{}{}", idle(2), idle(3)), 1000);
+    let lock = |thread, start| format!("{thread} {start} 300 futex(0x7f0, FUTEX_WAIT_PRIVATE, 2, NULL) = 0\n");
+    let idle = |thread, start| format!("{thread} {start} 300 futex(0x9a0, FUTEX_WAIT_PRIVATE, 0, NULL) = 0\n");
+    let with = |calls: [String; 4]| run(&format!("1 1 0 {THREAD} = 2\n1 1 0 {THREAD} = 3\n{}", calls.concat()), 1000);
+    // These workers wait for the mutex first, and for jobs later.
+    with([lock(2, 2), lock(3, 2), idle(2, 400), idle(3, 400)]).assert_verdict("calls.lock", json!({"time": 600 * MS}));
+    let answer = with([idle(2, 2), lock(3, 3), idle(3, 400), lock(2, 401)]);
     assert_healthy(&answer);
     assert!(answer.findings()[0].contains("does not show whether they are idle"), "{:?}", answer.findings());
 }
@@ -185,15 +197,16 @@ fn a_read_is_judged_by_what_it_reads() {
 
 #[test]
 fn a_read_write_lock_differs_from_a_condition_variable_by_its_repeated_value() {
-    let waits = |values: [u32; 3]| {
+    let waits = |values: &[u32]| {
         let wait = |(n, value)| {
             let operation = "FUTEX_WAIT_BITSET_PRIVATE|FUTEX_CLOCK_REALTIME";
-            format!("2 {} 200 futex(0x7f0, {operation}, {value}, NULL, FUTEX_BITSET_MATCH_ANY) = 0\n", 2 + 300 * n)
+            format!("2 {} 200 futex(0x7f0, {operation}, {value}, NULL, FUTEX_BITSET_MATCH_ANY) = 0\n", 2 + 240 * n)
         };
         run(&(format!("1 1 0 {THREAD} = 2\n") + &(0..).zip(values).map(wait).collect::<String>()), 1000)
     };
-    waits([3, 2, 3]).assert_verdict("calls.lock", json!({"target": "0x7f0", "count": 3, "time": 600 * MS}));
-    assert_healthy(&waits([2, 3, 4]));
+    waits(&[3, 2, 3]).assert_verdict("calls.lock", json!({"target": "0x7f0", "count": 3, "time": 600 * MS}));
+    assert_healthy(&waits(&[2, 3, 4]));
+    assert_healthy(&waits(&[0, 2, 2, 2]));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use tracedrop_trace::{CallCase, CallKind, IoLog, NameId};
 const MIN_WAITS: u32 = 3;
 
 /// Settles the futex waits that may be for a lock. Only those waits have their address as a target.
-pub fn find_locks(log: &mut IoLog) {
+pub fn find_locks(log: &mut IoLog, counters: &FxHashSet<NameId>) {
     let may_be_lock = |case: &CallCase| case.kind == CallKind::Futex && case.target != NameId::default();
     if !log.cases.iter().any(may_be_lock) {
         return;
@@ -21,7 +21,8 @@ pub fn find_locks(log: &mut IoLog) {
     }
     let locks: FxHashSet<_> = waits.into_iter().filter(|it| it.1 >= MIN_WAITS).map(|((_, lock), _)| lock).collect();
     for case in log.cases.iter_mut().filter(|case| may_be_lock(case)) {
-        if locks.contains(&case.target) {
+        // Short-lived condition variables may reuse one address, and each of them starts to count anew.
+        if locks.contains(&case.target) && !counters.contains(&case.target) {
             case.kind = CallKind::Lock;
         } else {
             case.target = NameId::default();

@@ -1,6 +1,6 @@
 //! Pairs each call's entry with its exit, by thread, and records spans and I/O.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_trace::{
     CallKind, FileId, FileOffset, Fragment, IoCall, IoLog, IoRoute, NameId, Nanos, SYSTEM_CALL, TimeRange,
 };
@@ -41,6 +41,8 @@ pub struct Recorder {
     pub is_nameless: bool,
     /// Set by formats whose clones return the ids that the trace uses, in the order in which the clones happened.
     pub clones_show_reuse: bool,
+    /// The addresses of the futexes that are seen to be counters.
+    pub counters: FxHashSet<NameId>,
     /// Set once the trace states a fork outright. A clone's result is then not needed, and in a container it misleads.
     states_forks: bool,
     /// The threads that are creating another.
@@ -269,7 +271,7 @@ impl Recorder {
 
     pub fn finish(mut self, fragment: &mut Fragment) {
         self.finish_lives(fragment);
-        find_locks(&mut self.log);
+        find_locks(&mut self.log, &self.counters);
         self.threads.finish(fragment);
         if !self.is_nameless {
             self.log.files = self.descriptors.into_files(&mut fragment.names);

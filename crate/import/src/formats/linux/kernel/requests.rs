@@ -9,8 +9,8 @@ use super::TableId;
 pub struct Requests {
     /// When the last request on each connection was sent, until its answer is read.
     sent: FxHashMap<(usize, i32), Nanos>,
-    /// The end of the latest wait. An answer that is read much later has not kept the program waiting for that long.
-    last_wait: Nanos,
+    /// The end of the latest poll, if that poll waited. An answer that is found without a wait came at an unknown time.
+    last_wait: Option<Nanos>,
     /// The sum of the calls so far, which is the clock of a log without times.
     elapsed: Nanos,
 }
@@ -27,8 +27,9 @@ impl Requests {
     ) {
         self.elapsed = (self.elapsed + range.length()).min(Nanos::LIMIT);
         let end = if log.has_times { range.end } else { self.elapsed };
-        if matches!(call.kind, CallKind::Poll | CallKind::Read) && range.length() >= NotableCall::MIN_DURATION {
-            self.last_wait = self.last_wait.max(end);
+        let wait = (range.length() >= NotableCall::MIN_DURATION).then_some(end);
+        if call.kind == CallKind::Poll {
+            self.last_wait = wait;
         }
         let is_with_server = matches!(call.peer, Peer::Server | Peer::AwaitedServer) && result > 0;
         let Some(connection) = descriptor.filter(|_| is_with_server).map(|it| (table.0, it)) else { return };
@@ -37,7 +38,7 @@ impl Requests {
         } else if call.kind == CallKind::Read
             && let Some(sent) = self.sent.remove(&connection)
         {
-            let delay = (self.last_wait.min(end) - sent).max(Nanos::ZERO);
+            let delay = wait.or(self.last_wait).filter(|&it| it > sent).map(|it| it.min(end) - sent);
             log.answers.push(ServerAnswer { time: range.start, delay, server: call.target });
         }
     }

@@ -71,6 +71,10 @@ pub fn describe(thread: ThreadId, text: &[u8], recorder: &mut Recorder, fragment
             arguments.text = names.intern_bytes(scan.until(b',').unwrap_or_default());
             None
         }
+        CallKind::Futex if waits_for_counter(scan) => {
+            recorder.counters.insert(names.intern_bytes(scan.until(b',').unwrap_or_default()));
+            None
+        }
         CallKind::Futex => {
             arguments.joined = joined(scan, thread, recorder);
             None
@@ -122,6 +126,12 @@ fn polled<'a>(mut scan: Scan<'a>, thread: ThreadId, recorder: &mut Recorder) -> 
 fn may_wait_for_lock(mut scan: Scan<'_>) -> bool {
     scan.skip_past(", ").has("FUTEX_WAIT_BITSET_PRIVATE")
         && (scan.skip_past(", ").has("2, NULL") || scan.has("3, NULL"))
+}
+
+/// Whether a futex holds a value that those locks never wait for, but that a new counter passes.
+fn waits_for_counter(mut scan: Scan<'_>) -> bool {
+    scan.skip_past(", ").has("FUTEX_WAIT_BITSET_PRIVATE")
+        && (scan.skip_past(", ").has("0, ") || scan.has("1, ") || scan.has("4, "))
 }
 
 /// `pthread_join` waits on a futex that holds the id of the thread to be joined.
