@@ -18,8 +18,8 @@ pub struct Repeat {
     pub time: i128,
 }
 
-/// The parent, the name and the subject of a call.
-type Call = (SpanId, LabelId, NameId);
+/// The span that a call counts for, the name of the call's parent, and the call's own name and subject.
+type Call = (SpanId, LabelId, LabelId, NameId);
 
 #[derive(Default)]
 pub struct Finder {
@@ -50,17 +50,22 @@ impl Finder {
             let mut own_and_inner = (id.index()..=id.index() + usize::from(is_wrapper)).map(|row| member(row).facts);
             let client = own_and_inner.find(|facts| facts.kind == SpanKind::Client)?;
             let on_path = member(id.index()).on_path;
-            Some(((parent, span.label, client.subject), on_path.start, on_path.end, span.duration))
+            Some(((parent, LabelId::default(), span.label, client.subject), on_path.start, on_path.end, span.duration))
         }));
         if self.add_runs(trace, MIN_CALLS) || rows.len() <= MIN_SCATTERED_CALLS {
             return;
         }
-        // The calls of one loop may lie below several spans, as when a loop is inside another.
+        // The calls of one loop may lie below several spans of one name, as when a loop is inside another.
         self.calls.clear();
         self.calls.extend(trace.spans.rows(rows).filter_map(|(id, span)| {
-            let Member { facts, on_path, .. } = member(id.index());
-            (facts.kind == SpanKind::Client && facts.subject != NameId::default())
-                .then(|| ((request.root(), span.label, facts.subject), on_path.start, on_path.end, span.duration))
+            let Member { facts, on_path, parent, .. } = member(id.index());
+            let call = (request.root(), trace.spans.get((*parent)?).label, span.label, facts.subject);
+            (facts.kind == SpanKind::Client && facts.subject != NameId::default()).then_some((
+                call,
+                on_path.start,
+                on_path.end,
+                span.duration,
+            ))
         }));
         self.add_runs(trace, MIN_SCATTERED_CALLS);
     }
@@ -72,7 +77,7 @@ impl Finder {
         for calls in self.calls.chunk_by(|a, b| a.0 == b.0) {
             // Calls in parallel are a fan-out.
             if calls.len() >= least && calls.windows(2).all(|pair| pair[0].2 <= pair[1].1) {
-                let (parent, label, subject) = calls[0].0;
+                let (parent, _, label, subject) = calls[0].0;
                 let parent = trace.spans.get(parent).label;
                 let new = Repeat { parent, label, subject, parents: 0, calls: 0, time: 0 };
                 let repeat = self.repeats.entry((parent, label, subject)).or_insert(new);

@@ -309,6 +309,13 @@ fn work_that_a_request_only_starts_is_off_its_path() {
     assert_eq!(path(29), (json!("api: query"), json!({"detached_span": 1})));
     // Nothing else explains the request's end, so the request has waited until it gave up.
     assert_eq!(path(5).0, "api: smtp");
+    // Nor does a short span at the very end, such as one that writes a fallback.
+    let race = [
+        span(0, (1, 0), "get", SERVER, (0, 30)),
+        span(0, (2, 1), "ask", CLIENT, (1, 300)),
+        span(0, (3, 1), "render", 1, (29, 30)),
+    ];
+    assert_eq!(open(otlp("api", race)).answer().verdict()["figures"]["name"], "api: ask");
 }
 
 #[test]
@@ -327,6 +334,12 @@ fn a_call_that_fails_in_every_request_is_a_warning() {
     }
     let not_found = |trace| with(failed(call(trace, 2, (10, 15))), "http.response.status_code", "404");
     assert_eq!(judge(30, |trace| vec![root(trace), not_found(trace)]).rules(), ["requests.healthy"]);
+    let not_found = |trace| with(failed(call(trace, 2, (10, 15))), "rpc.grpc.status_code", "5");
+    assert_eq!(judge(30, |trace| vec![root(trace), not_found(trace)]).rules(), ["requests.healthy"]);
+    // The time until a like call is not lost if other calls fill it.
+    let between = |trace| span(trace, (3, 1), "query", CLIENT, (20, 80));
+    judge(30, |trace| vec![root(trace), failed(call(trace, 2, (10, 15))), between(trace), call(trace, 4, (90, 95))])
+        .assert_verdict("requests.failing_call", json!({"time": 30 * 5 * MS}));
 }
 
 /// A request with loops of so many queries each, of which every loop has a span of its own.
@@ -343,6 +356,9 @@ fn repeated_calls_count_below_several_parents_and_beside_a_long_poll() {
     judge(1, |trace| with_loops(trace, 3, 4))
         .assert_verdict("requests.repeated_calls", json!({"calls": 12, "time": 60 * MS}));
     assert_eq!(judge(1, |trace| with_loops(trace, 2, 4)).rules(), ["requests.healthy"]);
+    let mut unlike = with_loops(0, 3, 4);
+    unlike[0]["name"] = "check".into();
+    assert_eq!(judge(1, |_| unlike.clone()).rules(), ["requests.healthy"]);
     let poll = vec![span(0, (1, 0), "poll", SERVER, (0, 9000)), span(0, (2, 1), "auth", CLIENT, (0, 5))];
     let answer = judge(20, |trace| if trace == 0 { poll.clone() } else { with_loops(trace, 1, 12) });
     answer.assert_verdict("requests.repeated_calls", json!({"endpoint": "api: get"}));

@@ -37,6 +37,8 @@ const DETACHED: ProblemKind = ProblemKind::repaired(
 
 const NONE: u32 = u32::MAX;
 const MILLISECOND: i64 = 1_000_000;
+/// So many siblings are asked what their parent did, which keeps the work for a huge fan-out linear.
+const MAX_SIBLINGS: usize = 256;
 
 /// Whether `time` passes `start` only by what a coarse clock explains. OpenTelemetry for JavaScript rounds each start
 /// down to a millisecond, and then adds an exact duration.
@@ -194,11 +196,10 @@ impl Forest {
                 self.nodes[position as usize].place = self.order.len() as u32;
                 self.order.push(position);
                 let (mut child, first) = (self.nodes[position as usize].first_child, self.stack.len());
-                let mut last_end = None;
                 while child != NONE {
                     if !self.nodes[child as usize].is_root {
-                        let is_in_request = self.detach(position, child, &mut last_end, problems)
-                            || self.fit(position, child, problems);
+                        let is_in_request =
+                            self.detach(position, child, problems) || self.fit(position, child, problems);
                         if is_in_request { &mut self.stack } else { &mut self.roots }.push(child);
                     }
                     child = self.nodes[child as usize].next_sibling;
@@ -216,10 +217,10 @@ impl Forest {
         }
     }
 
-    /// Takes a child off the path if its parent only started it. Such a child lies mostly after its parent, whose end
-    /// follows that of another child. `last_end` keeps the last end among the children that end within the parent.
+    /// Takes a child off the path if its parent only started it. Such a child lies mostly after its parent, which spends
+    /// the time until its own end mostly in other children.
     #[inline]
-    fn detach(&mut self, parent: u32, child: u32, last_end: &mut Option<Nanos>, problems: &mut Problems) -> bool {
+    fn detach(&mut self, parent: u32, child: u32, problems: &mut Problems) -> bool {
         let (outer, own) = (&self.nodes[parent as usize], self.nodes[child as usize].span.range);
         let (end, bounds) = (outer.span.range.end, outer.on_path);
         if !outer.is_detached {
@@ -230,9 +231,9 @@ impl Forest {
             }
             let sibling = |node: u32| Some(node).filter(|&node| node != NONE).map(|node| &self.nodes[node as usize]);
             let siblings = std::iter::successors(sibling(outer.first_child), |node| sibling(node.next_sibling));
-            let ends = || siblings.map(|node| node.span.range.end).filter(|&it| it <= end).max();
-            let last_end = *last_end.get_or_insert_with(|| ends().unwrap_or(outer.span.range.start));
-            if (end - last_end).0 > (end - own.start).0 / 4 {
+            let others = siblings.take(MAX_SIBLINGS).map(|node| node.span.range).filter(|it| it.end <= end);
+            let overlaps = others.map(|it| i128::from((it.end - it.start.max(own.start)).0.max(0)));
+            if 2 * overlaps.sum::<i128>() < i128::from((end - own.start).0) {
                 return false;
             }
             problems.record(&DETACHED, self.nodes[child as usize].span.file_offset);

@@ -29,7 +29,7 @@ pub const REPEATED_CALLS: Rule = rule("requests.repeated_calls", Severity::ByCos
         .fires_when(|| {
             format!(
                 "A span makes at least {MIN_CALLS} like calls one after another, and such calls take {} of the endpoint's \
-                 time. Calls below different parents count for the request's root if there are {MIN_SCATTERED_CALLS} of them. Calls in \
+                 time. Calls below different parents of one name count for the request's root if there are {MIN_SCATTERED_CALLS} of them. Calls in \
                  parallel do not count, and neither do calls that are mostly off the critical path.",
                 percent(MIN_REPEATED_SHARE)
             )

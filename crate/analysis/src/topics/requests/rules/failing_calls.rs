@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Finding, counted, grouped};
-use tracedrop_trace::{Nanos, Request, SpanFacts, Trace};
+use tracedrop_trace::{Nanos, Request, Span, SpanFacts, Trace};
 
 use super::super::tables::ERRORS;
 use super::{link, of_judged, rule, subject_words};
@@ -27,20 +27,21 @@ pub const RULE: Rule = rule("requests.failing_call", Severity::ByCost, |context|
     .fires_when(|| {
         format!(
             "One call fails in at least {MIN_REQUESTS} requests that succeed, and in {} of the endpoint's requests. Answers such \
-             as HTTP's 404 are left out.",
+             as HTTP's 404 and gRPC's NOT_FOUND are left out.",
             percent(MIN_SHARE)
         )
     })
     .advising(&ADVICE);
 
+/// These are gRPC's INVALID_ARGUMENT, NOT_FOUND, ALREADY_EXISTS, FAILED_PRECONDITION and OUT_OF_RANGE.
+const GRPC_ANSWERS: [&str; 5] = ["3", "5", "6", "9", "11"];
+
 /// A client marks any status from 400 on as an error, although most of those are ordinary answers.
 fn is_answer(trace: &Trace, facts: &SpanFacts) -> bool {
     trace.requests.attributes[facts.attributes as usize].iter().any(|&(key, value)| {
-        let status = value.text().map_or("", |text| &trace.names[text]);
-        trace.names[key].ends_with("status_code")
-            && status.len() == 3
-            && status.starts_with('4')
-            && !matches!(status, "408" | "429")
+        let (key, status) = (&trace.names[key], value.text().map_or("", |text| &trace.names[text]));
+        let is_http_answer = status.len() == 3 && status.starts_with('4') && !matches!(status, "408" | "429");
+        key.ends_with("status_code") && (is_http_answer || (key.contains("grpc") && GRPC_ANSWERS.contains(&status)))
     })
 }
 
@@ -60,9 +61,10 @@ fn first_failure(trace: &Trace, request: &Request) -> Option<(Call, Failure)> {
     let &(_, first, facts) = calls.peek()?;
     let call = (first.label, facts.subject);
     let mut failure = Failure { duration: first.duration, lost: 0, is_retried: false };
-    let mut attempts = calls.filter(|it| (it.1.label, it.2.subject) == call).peekable();
-    while let Some((_, attempt, _)) = attempts.find(|it| has_failed(it.2)) {
-        let retry = attempts.peek().map(|it| it.1.start).filter(|&start| start >= attempt.end());
+    let is_alike = |it: &(_, &Span, &SpanFacts)| (it.1.label, it.2.subject) == call;
+    while let Some((_, attempt, _)) = calls.find(|it| is_alike(it) && has_failed(it.2)) {
+        // A like call after other calls is a new call, and the time between them is not lost.
+        let retry = calls.peek().filter(|it| is_alike(it)).map(|it| it.1.start).filter(|&start| start >= attempt.end());
         failure.lost += i128::from((retry.unwrap_or(attempt.end()) - attempt.start).0);
         failure.is_retried |= retry.is_some();
     }
