@@ -19,6 +19,12 @@ const MIN_CHAIN_REQUESTS: usize = 4;
 const MIN_CHAIN: Nanos = Nanos(1_000_000_000);
 /// A request that starts this soon after another has ended is taken to have waited for that one.
 const MAX_STEP: Nanos = Nanos(50_000_000);
+/// Among more requests at once, one starts by chance whenever another ends, or because a connection has become free.
+const MAX_CONCURRENCY: f64 = 1.5;
+/// So many of the longest chains are examined.
+const MAX_CHAINS: usize = 100;
+/// A page adds these to a URL only to get past a cache.
+const CACHE_BUSTERS: [&str; 6] = ["_", "t", "ts", "time", "timestamp", "cb"];
 
 pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCost, blocking)
     .fires_when(|| format!("A request that Chromium marks as render-blocking lasts {}.", time(MIN_BLOCKING)))
@@ -30,7 +36,7 @@ pub const CHAIN: Rule = Rule::new("browser.request_chain", Severity::ByCost, cha
     .fires_when(|| {
         format!(
             "Requests for at least {MIN_CHAIN_REQUESTS} different URLs each start within {} of the end of the request \
-             before, and together last {}.",
+             before, and together last {}. Meanwhile at most {MAX_CONCURRENCY} requests are open on average.",
             time(MAX_STEP),
             time(MIN_CHAIN)
         )
@@ -47,7 +53,7 @@ struct Request<'a> {
     thread: TrackId,
 }
 
-/// The requests of pages that overlap the range and have ended, in the order of their starts.
+/// The requests of pages that have ended, cut to the range, in the order of their starts.
 fn requests(context: Context<'_>) -> Vec<Request<'_>> {
     let (trace, mut open, mut all) = (context.trace, FxHashMap::default(), Vec::new());
     let instants = trace.instants.iter().take_while(|_| trace.arguments.has(Argument::REQUEST));
@@ -69,7 +75,8 @@ fn requests(context: Context<'_>) -> Vec<Request<'_>> {
         }
     }
     all.retain(|it| Runtime::Page.runs_on(trace, trace.track(it.thread)));
-    all.into_iter().filter(|it| context.range.clip(it.range).is_some()).ordered_by_key(|it| it.range.start).collect()
+    let inside = all.into_iter().filter_map(|it| Some(Request { range: context.range.clip(it.range)?, ..it }));
+    inside.ordered_by_key(|it| it.range.start).collect()
 }
 
 fn slowest(context: Context<'_>) -> impl Iterator<Item = Request<'_>> {
@@ -103,6 +110,12 @@ fn blocking(context: Context<'_>) -> Option<Finding> {
     Some(finding.warning().costing(context.share(length.0)).with("url", request.url).with("time", length.0))
 }
 
+/// The parts of a URL that say what is asked for.
+fn resource(url: &str) -> Vec<&str> {
+    let is_buster = |part: &&str| part.split_once('=').is_some_and(|(key, _)| CACHE_BUSTERS.contains(&key));
+    url.split(['?', '&']).filter(|part| !is_buster(part)).collect()
+}
+
 fn chain(context: Context<'_>) -> Option<Finding> {
     let all = requests(context);
     // Each request with the first request of its longest chain, and the request before it in that chain.
@@ -118,12 +131,20 @@ fn chain(context: Context<'_>) -> Option<Finding> {
         chains.push((before.map_or(position, |it| chains[it].0), before));
     }
     let length = |last: usize| all[last].range.end - all[chains[last].0].range.start;
-    let last = (0..all.len()).max_by_key(|&it| length(it)).filter(|&it| length(it) >= MIN_CHAIN)?;
-    let members = std::iter::successors(Some(last), |&it| chains[it].1).map(|it| all[it]).collect_vec();
-    // A long poll asks for one URL again and again, and one slow request is no chain.
-    let is_slow = |it: &&Request<'_>| it.range.length().0 >= length(last).0 / (4 * members.len() as i64);
-    let slow = members.iter().filter(is_slow).unique_by(|it| it.url).count();
-    let longest = members.iter().max_by_key(|it| it.range.length()).filter(|_| slow >= MIN_CHAIN_REQUESTS)?;
+    let long = (0..all.len()).filter(|&it| length(it) >= MIN_CHAIN && chains[it].1.is_some());
+    let (last, members) = long.ordered_by_key(|&it| -length(it).0).take(MAX_CHAINS).find_map(|last| {
+        let members = std::iter::successors(Some(last), |&it| chains[it].1).map(|it| all[it]).collect_vec();
+        let range = all[last].range.union(all[chains[last].0].range);
+        // A long poll asks for one URL again and again, and one slow request is no chain.
+        let is_slow = |it: &&Request<'_>| it.range.length().0 >= length(last).0 / (4 * members.len() as i64);
+        let slow = members.iter().filter(is_slow).unique_by(|it| resource(it.url)).count();
+        // A request that stays open nearly throughout, such as a stream, takes no turns with the others.
+        let others =
+            all.iter().filter_map(|it| range.clip(it.range)).filter(|it| it.length().0 < length(last).0 / 4 * 3);
+        let open = others.map(|it| it.length().0 as f64).sum::<f64>() / length(last).0 as f64;
+        (slow >= MIN_CHAIN_REQUESTS && open <= MAX_CONCURRENCY).then_some((last, members))
+    })?;
+    let longest = members.iter().max_by_key(|it| it.range.length())?;
     let text = format!(
         "{} run one after another and take {} in all. The longest is for {}, and takes {}.",
         counted(members.len() as u64, "request"),

@@ -31,16 +31,18 @@ fn full_pool(context: Context<'_>) -> Option<Finding> {
     let spans = || trace.tracks_of(TrackKind::Async).flat_map(|(_, track)| trace.spans.on(track));
     let jobs = || spans().filter(|(_, span)| is_job[span.label.index()]);
     let starts: Vec<_> = jobs().map(|(_, job)| job.start).ordered_by(Ord::cmp).collect();
-    let ends: Vec<(Nanos, SpanId)> = jobs().map(|(id, job)| (job.end(), id)).ordered_by(Ord::cmp).collect();
-    let workers = trace.tracks_of(TrackKind::Thread);
-    let workers = workers.filter(|(_, thread)| trace.spans.on(thread).any(|(_, span)| is_run[span.label.index()]));
-    let threads = workers.count().max(DEFAULT_THREADS);
+    // A job's own span ends only with its callback, which a busy event loop delays. So its run on a worker counts.
+    let runs = |thread| trace.spans.on(thread).filter(|(_, span)| is_run[span.label.index()]);
+    let workers = || trace.tracks_of(TrackKind::Thread).map(|(_, thread)| runs(thread));
+    let ends: Vec<(Nanos, SpanId)> =
+        workers().flatten().map(|(id, run)| (run.end(), id)).ordered_by(Ord::cmp).collect();
+    let threads = workers().filter_map(|mut runs| runs.next()).count().max(DEFAULT_THREADS);
 
     // The queue is served in order, so a call gets a thread once all but the last few jobs before it have ended.
     let calls = spans().filter(|(_, span)| is_call[span.label.index()] && context.range.clip(span.range()).is_some());
     let waits = calls.filter_map(|(id, call)| {
         let before = starts.partition_point(|&start| start <= call.start);
-        let (freed, job) = ends[before.checked_sub(threads)?];
+        let &(freed, job) = ends.get(before.checked_sub(threads)?)?;
         let wait = freed.min(call.end()) - call.start;
         (wait >= MIN_WAIT).then(|| (wait, before - ends.partition_point(|end| end.0 <= call.start), id, job))
     });

@@ -173,6 +173,7 @@ fn a_slow_request_is_a_warning_if_it_blocks_rendering() {
     assert_eq!(answer.cells("browser.requests", "url duration blocking"), json!([["/a.js", 500 * MS, "yes"]]));
     assert_calm(&page(&request("/a.js", 100, 599, "blocking")), "browser");
     assert_calm(&page(&request("/a.js", 100, 1900, "non_blocking")), "browser");
+    assert_calm(&page(&request("/a.js", 100, 1900, "in_body_parser_blocking")), "browser");
 }
 
 #[test]
@@ -184,6 +185,13 @@ fn requests_in_a_row_are_a_chain_unless_they_poll_one_url() {
     assert_calm(&row(290, |n| format!("/{n}")), "browser");
     assert_calm(&row(360, |n| format!("/{n}")), "browser");
     assert_calm(&row(310, |_| "/poll".to_owned()), "browser");
+    assert_calm(&row(310, |n| format!("/poll?t={n}")), "browser");
+}
+
+#[test]
+fn requests_that_take_turns_on_several_connections_are_no_chain() {
+    let image = |n: i64| request(&format!("/{n}.png"), n / 6 * 310, n / 6 * 310 + 300, "");
+    assert_calm(&page(&(0..24).flat_map(image).collect::<Vec<_>>()), "browser");
 }
 
 #[test]
@@ -273,12 +281,14 @@ fn a_file_call_waits_only_if_jobs_take_all_threads_of_the_pool() {
     };
     // Four threads do the jobs in rounds of 200 ms.
     let behind = |jobs: i64| {
-        let job = |n| span("node,node.threadpoolwork,node.threadpoolwork.async", "crypto", n, 0, 200 * (n / 4 + 1));
+        let job = |n| span("node,node.threadpoolwork,node.threadpoolwork.async", "crypto", n, 0, 650);
+        let run = |n: i64| json!({"ph": "X", "pid": 1, "tid": 2 + n % 4, "cat": "node,node.threadpoolwork,node.threadpoolwork.sync", "name": "crypto", "ts": n / 4 * 200_000, "dur": 200_000});
         let stat = span("node,node.fs,node.fs.async", "stat", 99, 10, 700);
-        node(&(0..jobs).flat_map(job).chain(stat).chain(callback("Timeout", 900, 1)).collect::<Vec<_>>())
+        let events = (0..jobs).flat_map(job).chain((0..jobs).map(run)).chain(stat);
+        node(&events.chain(callback("Timeout", 900, 1)).collect::<Vec<_>>())
     };
     behind(9).assert_verdict("node.thread_pool", json!({"wait": 390 * MS, "jobs": 9, "count": 1}));
-    assert_calm(&behind(3), "node");
+    behind(3).assert_silent("node.thread_pool");
 }
 
 #[test]

@@ -53,10 +53,8 @@ impl ScriptEvent {
             ScriptEvent::Script => (Argument::CODE, names.intern_bytes(&member("url").filter(has_text)?.text())),
             ScriptEvent::DomEvent => (Argument::DOM_EVENT, names.intern_bytes(&member("type")?.text())),
             ScriptEvent::RequestStart => {
-                let is = |key, wanted: &[&str]| {
-                    member(key).is_some_and(|it| wanted.iter().any(|text| text.as_bytes() == &*it.text()))
-                };
-                let is_blocking = is("renderBlocking", &["blocking", "in_body_parser_blocking"]);
+                // A script in the body blocks only the parser, and what stands above the script is drawn meanwhile.
+                let is_blocking = member("renderBlocking").is_some_and(|it| &*it.text() == b"blocking");
                 let url = Argument::Text(names.intern_bytes(&member("url")?.text()));
                 fragment.arguments.add(
                     if is_blocking { Argument::BLOCKING_URL } else { Argument::URL },
