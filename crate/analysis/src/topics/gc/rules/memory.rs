@@ -3,6 +3,7 @@
 use tracedrop_report::{Finding, counted};
 
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
+use crate::Context;
 use crate::derived::gc_profile::{
     FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, MIN_FUTILE_WITHOUT_LIMIT, THRASHING, THRASHING_WITHOUT_LIMIT,
     Trigger, ends_out_of_memory, growth,
@@ -27,7 +28,7 @@ const MORE_HEAP: [&str; 1] = [
     "Raise the heap's limit (-Xmx for a JVM, --max-old-space-size for Node), or keep less data. A heap dump shows what fills the heap.",
 ];
 
-pub const LEAK: Rule = Rule::new("gc.leak", Severity::ByCost, |context| gravest(context, leak))
+pub const LEAK: Rule = Rule::new("gc.leak", Severity::ByCost, |context| with_other_endings(context, leak))
     .fires_when(|| {
         format!(
             "The heap that is left after collections grows by at least {} and by {} of its last size, for at least {} s \
@@ -49,7 +50,7 @@ pub const LEAK: Rule = Rule::new("gc.leak", Severity::ByCost, |context| gravest(
     .replacing(&["gc.heap_full", "gc.out_of_memory", "gc.collector_failure", "gc.time_paused"])
     .showing(heap_chart);
 
-pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |context| gravest(context, heap_full))
+pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |context| with_other_endings(context, heap_full))
     .fires_when(|| {
         format!(
             "A full collection is futile if it leaves the heap {} full, or the old generation {} full. In Node and \
@@ -69,7 +70,7 @@ pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |contex
     .showing(heap_chart);
 
 pub const OUT_OF_MEMORY: Rule =
-    Rule::new("gc.out_of_memory", Severity::Failure, |context| gravest(context, out_of_memory))
+    Rule::new("gc.out_of_memory", Severity::Failure, |context| with_other_endings(context, out_of_memory))
         .fires_when(|| "The log holds the message with which a JVM or Node reports an exhausted heap.".to_owned())
         .advising(&MORE_HEAP)
         .replacing(&["gc.time_paused", "gc.worst_pause"])
@@ -80,15 +81,18 @@ fn ending(subject: &Subject<'_>) -> &'static str {
 }
 
 /// A finding is about one run, and must not hide that other runs have crashed.
-fn other_endings(subject: &Subject<'_>) -> String {
-    let context = subject.scope.context;
-    let has_crashed =
-        |run: &usize| *run != subject.scope.runs[0] && ends_out_of_memory(&context.trace.gc[*run], context.range);
-    match (0..context.trace.gc.len()).filter(has_crashed).collect::<Vec<_>>()[..] {
+fn with_other_endings(context: Context<'_>, check: fn(&Subject<'_>) -> Option<Finding>) -> Option<Finding> {
+    let mut finding = gravest(context, check)?;
+    let own = finding.figures.get("run")?.number()? as usize - 1;
+    let has_crashed = |run: &usize| *run != own && ends_out_of_memory(&context.trace.gc[*run], context.range);
+    finding.text += &match (0..context.trace.gc.len()).filter(has_crashed).collect::<Vec<_>>()[..] {
         [] => String::new(),
         [run] => format!(" Run {} ran out of memory.", run + 1),
-        ref runs => format!(" {} other runs ran out of memory, such as run {}.", runs.len(), runs[0] + 1),
-    }
+        ref runs => {
+            format!(" {} ran out of memory, such as run {}.", counted(runs.len() as u64, "other run"), runs[0] + 1)
+        }
+    };
+    Some(finding)
 }
 
 /// Of several runs, one that ran out of memory is named first.
@@ -117,12 +121,11 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
     };
     let text = format!(
         "The memory left after collections grew from {} to {} in {} ({}/s) and did not level off, which suggests a \
-         leak.{outlook}{doubt}{}{}",
+         leak.{outlook}{doubt}{}",
         bytes(growth.from.bytes.round()),
         bytes(growth.to.bytes),
         duration(growth.nanoseconds()),
         bytes(growth.rate()),
-        other_endings(subject),
         if subject.totals.share >= Some(super::pauses::HIGH_SHARE) { subject.pauses() } else { String::new() }
     );
     // Among several runs, the one that leaks the greatest share of its heap is named.
@@ -146,13 +149,12 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     let (before, after) = (heap.before.get()?, heap.after.get()?);
     let text = format!(
         "The heap is too small for the live data: {} free little, and take {}. \
-         The last of them went from {} to {}.{limit}{}{}{}",
+         The last of them went from {} to {}.{limit}{}{}",
         counted(group.collections, "full collection"),
         duration(group.pauses.sum),
         bytes(before as f64),
         bytes(after as f64),
         ending(subject),
-        other_endings(subject),
         subject.pauses()
     );
     let finding =
@@ -162,11 +164,7 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
 
 fn out_of_memory(subject: &Subject<'_>) -> Option<Finding> {
     subject.profile().is_out_of_memory.then(|| {
-        let text = format!(
-            "The log reports that the program ran out of memory in its heap.{}{}",
-            other_endings(subject),
-            subject.pauses()
-        );
+        let text = format!("The log reports that the program ran out of memory in its heap.{}", subject.pauses());
         warning("The program ran out of memory.", text, MEMORY, 1.0)
     })
 }

@@ -28,8 +28,7 @@ fn exhausted(subject: &Subject<'_>) -> Option<Finding> {
         OffHeap::Metaspace => "metaspace",
         OffHeap::Threads => "threads",
     };
-    let text =
-        format!("The log holds an OutOfMemoryError for {name}, so a larger heap will not help.{}", subject.pauses());
+    let text = format!("The log holds an OutOfMemoryError for {name}, and not for the heap.{}", subject.pauses());
     let finding = warning(&format!("The program ran out of {name}."), text, SUMMARY, 1.0);
     Some(finding.advising(ADVICE[resource as usize]).with("resource", name))
 }

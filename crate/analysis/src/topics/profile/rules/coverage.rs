@@ -8,6 +8,7 @@ use super::super::{OWN_FUNCTIONS, SECTION};
 use super::of_kind;
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Selection};
+use crate::derived::time_paused;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum};
 
@@ -24,7 +25,7 @@ const MIN_SAMPLES: i128 = 30;
 pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, unsampled)
     .fires_when(|| {
         format!(
-            "A JVM keeps {MIN_CORES} cores busy, and has at least {MIN_SAMPLES} execution samples, which stand for under {} of that CPU time. At most \
+            "Apart from its GC pauses, a JVM keeps at least {MIN_CORES} cores busy. It has at least {MIN_SAMPLES} execution samples, which stand for under {} of that CPU time. At most \
              {MAX_SAMPLED_THREADS} cores count, since Java Flight Recorder samples no more threads at once.",
             percent(MIN_COVERAGE)
         )
@@ -41,12 +42,15 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
     // A recording's first load has nothing to be measured against, and is zero.
     let loads: Vec<_> =
         counter.samples.iter().skip(1).filter(|it| context.range.contains(it.0)).map(|it| it.1).collect();
-    let cores = loads.iter().sum::<f64>() / loads.len() as f64 / 100.0 * fact("cpus")?.parse::<f64>().ok()?;
+    let cpus = fact("cpus")?.parse::<f64>().ok()?;
+    let cores = loads.iter().sum::<f64>() / loads.len() as f64 / 100.0 * cpus;
+    // The findings on GC explain the pauses, in which the collector may use every CPU.
+    let unexplained = cores - cpus * context.share(trace.gc.iter().map(time_paused).sum::<i128>()).min(1.0);
     let (sampled, length) = (samples.weight() * i128::from(period), context.range.length().0 as f64);
     if samples.weight() < MIN_SAMPLES
         || loads.len() < MIN_LOADS
-        || cores < MIN_CORES
-        || sampled as f64 >= MIN_COVERAGE * cores.min(MAX_SAMPLED_THREADS) * length
+        || unexplained < MIN_CORES
+        || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length
     {
         return None;
     }
