@@ -14,7 +14,12 @@ pub fn threads_of_tasks(trace: &Trace) -> FxHashMap<TrackId, TrackId> {
     }
     // A task may have any name, but its id is its address, which is aligned.
     let is_aligned = |track: &Track| trace.names[track.key.tid].parse::<u64>().is_ok_and(|tid| tid % 16 == 0);
-    let is_task = |track: &Track| has_default_name(track) || (is_aligned(track) && !name(track).contains("Thread"));
+    // A thread's id may be aligned too, but a thread's first function is a `run` method, or is in Python's threading.py.
+    let starts_as_thread = |track: &Track| {
+        let first = trace.spans.on(track).next().map_or("", |(_, span)| trace.name_of(span.label));
+        first.contains("threading.py") || first.contains(".run (") || name(track).contains("Thread")
+    };
+    let is_task = |track: &Track| has_default_name(track) || (is_aligned(track) && !starts_as_thread(track));
     let firsts = threads().filter(|(_, track)| track.key.tid == track.key.pid);
     let firsts: FxHashMap<_, _> = firsts.map(|(id, track)| ((track.source, track.key.pid), id)).collect();
     let tasks = threads().filter(|(_, track)| is_task(track) && track.key.tid != track.key.pid);

@@ -82,6 +82,16 @@ fn tasks_with_tracks_of_their_own_are_no_threads() {
 }
 
 #[test]
+fn a_thread_with_an_aligned_id_is_no_task() {
+    let calls =
+        [(1, MAIN, 0, 200), (16, PRICE, 0, 1), (32, "Thread.run (/usr/lib/python3.11/threading.py:971)", 0, 200)];
+    let mut trace: Vec<serde_json::Value> = serde_json::from_str(&events("fee", &calls)).unwrap();
+    let name = |(tid, name)| json!({"ph": "M", "pid": 1, "tid": tid, "name": "thread_name", "args": {"name": name}});
+    trace.extend([(16, "Task-1"), (32, "download")].map(name));
+    assert_eq!(open(json!(trace).to_string()).answer().cells("summary.figures", "threads"), json!([[2]]));
+}
+
+#[test]
 fn the_calls_of_a_recursion_count_and_its_time_counts_once() {
     let answer = answer(&[vec![(1, MAIN, 0, 100), (1, PRICE, 0, 100)], in_a_row(PRICE, 0, [9; 10])]);
     assert!(answer.findings()[0].contains("90.0 ms of self time in 10 spans"), "{:?}", answer.findings());
