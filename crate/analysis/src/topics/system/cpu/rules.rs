@@ -4,7 +4,7 @@ use tracedrop_report::{Finding, Link, counted};
 
 use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, doubt, use_over_time};
 use crate::Context;
-use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
+use crate::derived::{CpuUsage, Schedule, ThreadStates};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum, thread_label};
 
@@ -14,6 +14,14 @@ const MIN_FULL_SHARE: f64 = 0.9;
 const MIN_SECONDS: f64 = 1.0;
 /// A machine is overloaded if, on average, this many threads per CPU wait for their turn.
 const MIN_QUEUE_PER_CPU: f64 = 0.5;
+
+/// The scheduler would move one of this many threads that wait for one CPU, if no thread waited for any other CPU.
+const MIN_LONE_QUEUE: f64 = 1.5;
+
+const OVERLOAD_ADVICE: [&str; 2] = [
+    "Run fewer threads at once, move the busiest process to another machine, or add CPUs. If only threads of a low priority wait, this may be intended.",
+    "Check the affinity of the threads that wait (taskset -p TID) and their cpusets, and spread these threads over the CPUs.",
+];
 
 pub const RULES: &[Rule] = &[
     Rule::new("data.missing_switches", Severity::MissingData, missing_switches)
@@ -29,7 +37,7 @@ pub const RULES: &[Rule] = &[
                 percent(MIN_FULL_SHARE)
             )
         })
-        .advising(&["Run fewer threads at once, move the busiest process to another machine, or add CPUs."])
+        .advising(&OVERLOAD_ADVICE)
         .replacing(&["cpu.busy_thread", "cpu.busiest_process"])
         .showing(|context, _| Some(use_over_time(context, "", "Use of each CPU"))),
     Rule::new("cpu.busy_thread", Severity::ByCost, busy_thread)
@@ -68,20 +76,35 @@ fn missing_switches(context: Context<'_>) -> Option<Finding> {
     Schedule::of(context).lacks_switches.then(|| finding.warning())
 }
 
+/// For each CPU, how long threads wait after that CPU is taken from them.
+fn preempted_by_cpu(context: Context<'_>, usage: &CpuUsage) -> Vec<i128> {
+    let (trace, states, mut times) = (context.trace, ThreadStates::of(context), Vec::new());
+    let waits = usage.threads.iter().flat_map(|&(id, ..)| states.within(trace, id, context.range));
+    for (switch, length) in waits.map(|it| (it.switch(trace), it.range.length())).filter(|it| it.0.is_preemption) {
+        times.resize(times.len().max(usize::from(switch.cpu) + 1), 0);
+        times[usize::from(switch.cpu)] += i128::from(length.0);
+    }
+    times
+}
+
 fn overloaded(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
-    let (trace, states, (name, .., running)) = (context.trace, ThreadStates::of(context), usage.processes.first()?);
-    let preempted = usage.threads.iter().map(|&(id, ..)| times_away(trace, states.within(trace, id, context.range))[0]);
-    let preempted: i128 = preempted.map(i128::from).sum();
+    let ((name, .., running), by_cpu) = (usage.processes.first()?, preempted_by_cpu(context, &usage));
+    let preempted: i128 = by_cpu.iter().sum();
+    let is_lone = |&time: &i128| 10 * time >= 9 * preempted && context.share(time) >= MIN_LONE_QUEUE;
+    let lone = by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1);
+    let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
-        "The CPUs are overloaded: preempted threads wait for a CPU for {} in all. {} {} runs longest, for {}.",
+        "The CPUs are overloaded: preempted threads wait for a CPU for {} in all.{} {} {} runs longest, for {}.",
         sum(preempted),
+        pinned.unwrap_or_default(),
         load(context, &usage),
         quoted(name),
         sum(*running)
     );
     let finding = Finding::new("Threads queue for the CPUs.", text, Link::to(SECTION.id, THREADS)).warning();
+    let finding = finding.advising(OVERLOAD_ADVICE[usize::from(lone.is_some())]);
     (queue >= MIN_QUEUE_PER_CPU)
         .then(|| finding.costing(queue / (1.0 + queue)).with("name", &**name).with("preempted", preempted))
 }
@@ -127,9 +150,13 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     } else {
         ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
     };
+    let preempted = match preempted_by_cpu(context, &usage).iter().sum() {
+        0 => String::new(),
+        time => format!(" Preempted threads wait {} in all for a CPU.", sum(time)),
+    };
     let finding = Finding::new(
         title,
-        format!("{} {checked}{}", load(context, &usage), super::wakeups::sentences(context)),
+        format!("{} {checked}{preempted}{}", load(context, &usage), super::wakeups::sentences(context)),
         Link::to(SECTION.id, "cpu.by_cpu"),
     );
     Some(finding.with("busy_share", usage.busy_share(context)))

@@ -32,7 +32,7 @@ pub const RUN_QUEUE: Rule = Rule::new("cpu.run_queue", Severity::ByCost, run_que
         )
     })
     .advising(&[
-        "Lower the priority of the threads that had the CPU, move them to other CPUs, or give the machine more CPUs.",
+        "Lower the priority of the threads that had the CPU, move them to other CPUs, or give the machine more CPUs. If this thread is meant to have a low priority, nothing is wrong.",
         "Another CPU was idle meanwhile, so check this thread's affinity (taskset -p TID) and its cpuset.",
     ])
     .replacing(&["cpu.confined", "cpu.busy_thread", "cpu.busiest_process"])

@@ -53,3 +53,11 @@ fn time_after_a_missing_switch_is_called_unsure() {
         answer.findings()
     );
 }
+
+#[test]
+fn a_queue_for_only_one_of_the_busy_cpus_suggests_pinned_threads() {
+    let turns = (0..20).map(|n| (0, 100 * n, if n == 0 { 0 } else { 5 + (n - 1) % 3 }, 'R', 5 + n % 3));
+    let answer = switches(&[(1, 0, 0, 'R', 9)].into_iter().chain(turns).collect::<Vec<_>>());
+    assert_eq!(answer.rules()[0], "cpu.overloaded");
+    assert!(answer.findings()[0].contains("Nearly all of that wait is for CPU 0"), "{:?}", answer.findings());
+}
