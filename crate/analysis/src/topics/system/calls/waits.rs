@@ -28,6 +28,8 @@ const MAX_PART_RATIO: i128 = 100;
 
 /// The delay of the answers is stated if it is this many times the average call, as with a timer or several connections.
 const MIN_ANSWER_TO_CALL: f64 = 1.5;
+/// An average misleads if one answer has more than this share of the delays of all answers.
+const MIN_STALL_SHARE: f64 = 0.8;
 /// A wait for a server that lasts this long on average may be a wait for work.
 const MIN_LONG_POLL_SECONDS: f64 = 0.5;
 
@@ -150,7 +152,7 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
         all
     };
     let (place, mean) = (hold.place("at"), sum(hold.time / i128::from(hold.count.max(1))));
-    let (answers, delay) = answers(&hold, is_one);
+    let (answers, delay, longest) = answers(&hold, is_one);
     let is_slow = hold.mean_seconds().max(delay.as_seconds()) >= MIN_ANSWER_SECONDS;
     let title = match (is_slow, is_one) {
         (true, true) => format!("The server{place} is slow to answer."),
@@ -160,7 +162,13 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     };
     let whom = if is_one { format!("the server{place}") } else { format!("several servers, such as the one{place},") };
     let claim = format!("The program waits for {whom} in {}", hold.calls());
-    let mut finding = if delay.as_seconds() > hold.mean_seconds() * MIN_ANSWER_TO_CALL {
+    let is_one_stall = hold.count > 1
+        && answers > 1
+        && ratio(longest.0.into(), i128::from(delay.0) * i128::from(answers)) > MIN_STALL_SHARE;
+    let mut finding = if is_one_stall && 2 * i128::from(longest.0) > hold.time {
+        let claim = format!("{claim}, of which one answer alone takes {}", time(longest));
+        hold.finding(format!("One answer of the server{place} is slow."), claim).with("longest", longest.0)
+    } else if delay.as_seconds() > hold.mean_seconds() * MIN_ANSWER_TO_CALL {
         let mut finding = hold.finding(title, claim).with("answers", answers).with("delay", delay.0);
         finding.text += &format!(
             " It waits for {}, which on average come {} after their requests.",
@@ -178,14 +186,16 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     Some(finding.warning_if(is_slow).advising(PEER_ADVICE[usize::from(!is_slow)]))
 }
 
-/// How many answers the program waits for from the hold's main server or from all servers, and their mean delay.
-fn answers(hold: &Hold<'_>, is_of_one: bool) -> (u64, Nanos) {
+/// How many answers the program waits for from the hold's main server or from all servers, and their mean and longest delays.
+fn answers(hold: &Hold<'_>, is_of_one: bool) -> (u64, Nanos, Nanos) {
     let log = &hold.context.trace.io[hold.log];
     let answers = log.answers.iter().filter(|it| !log.has_times || hold.context.range.contains(it.time));
     let answers = answers.filter(|it| !is_of_one || it.server == hold.top.target());
-    let (count, delays) =
-        answers.filter_map(|it| it.delay).fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + i128::from(it.0)));
-    (count, Nanos((delays / i128::from(count.max(1))) as i64))
+    let (mut count, mut delays, mut longest) = (0, 0, Nanos::ZERO);
+    for delay in answers.filter_map(|it| it.delay) {
+        (count, delays, longest) = (count + 1, delays + i128::from(delay.0), longest.max(delay));
+    }
+    (count, Nanos((delays / i128::from(count.max(1))) as i64), longest)
 }
 
 pub fn retry(context: Context<'_>) -> Option<Finding> {

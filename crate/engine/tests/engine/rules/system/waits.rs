@@ -123,6 +123,13 @@ fn a_server_that_answers_quickly_is_no_fault() {
 }
 
 #[test]
+fn one_slow_answer_among_quick_ones_is_not_averaged() {
+    let trips = (0..10).map(|n| format!("1 {} 0 {ASK}\n1 {0} {} {ANSWER}\n", 2 + n, if n == 9 { 400 } else { 1 }));
+    let answer = run(&(format!("1 1 0 {CONNECT} = 0\n") + &trips.collect::<String>()), 420);
+    answer.assert_verdict("calls.slow_peer", json!({"longest": 400 * MS, "time": 409 * MS}));
+}
+
+#[test]
 fn sleeps_after_the_same_failure_are_retries() {
     let tries = |second: &str| {
         let lines =
