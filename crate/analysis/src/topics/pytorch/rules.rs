@@ -59,7 +59,7 @@ pub const RULES: &[Rule] = &[
             let (most, mean) = (time(MAX_TINY), time(MAX_TINY_MEAN));
             condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators of under {most}, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
         })
-        .advising(&["Replace Python loops over samples or elements with operators on whole batches, or fuse the operators with torch.compile."])
+        .advising(&["If Python loops over samples or elements, use operators on whole batches instead. Otherwise use larger batches, or fuse the operators with torch.compile."])
         .replacing(&["pytorch.other_operators", GPU_IDLE]),
     Rule::new("pytorch.outside", Severity::ByCost, |context| of_slowest(context, outside))
         .fires_when(|| condition(&format!("Gaps of {} or more between operators take", time(MIN_GAP)), MIN_SHARE))
@@ -239,7 +239,10 @@ fn healthy(context: Context<'_>, run: &Run) -> Option<Finding> {
         "The recording is too short to show a bottleneck."
     } else {
         text += " There is no sign of a stall on input, on the optimizer or on synchronisation.";
-        "The steps show no bottleneck."
+        match run.outlier.is_some_and(|index| 2 * run.steps[index].length().0 >= usual.length().0) {
+            true => "One step is far slower than the others, which show no bottleneck.",
+            false => "The steps show no bottleneck.",
+        }
     };
     Some(Finding::new(title, text, link(BREAKDOWN)).with("steps", run.steps.len()).with("step", mean.0))
 }

@@ -163,6 +163,7 @@ fn one_long_step_is_set_apart_and_warns_if_it_is_costly() {
     for (index, rule) in [(0, "pytorch.warm_up"), (2, "pytorch.slow_step")] {
         run(index, 500.0).assert_verdict(rule, json!({"step": index + 1, "duration": 600 * MS, "mean": 100 * MS}));
         run(index, 499.0).assert_silent(rule);
+        assert!(run(index, 499.0).verdict()["title"].as_str().unwrap().starts_with("One step is far slower"));
         run(index, 499.0).assert_silent("pytorch.outside");
     }
 }
