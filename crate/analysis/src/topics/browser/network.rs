@@ -145,13 +145,17 @@ fn chain(context: Context<'_>) -> Option<Finding> {
         (slow >= MIN_CHAIN_REQUESTS && open <= MAX_CONCURRENCY).then_some((last, members))
     })?;
     let longest = members.iter().max_by_key(|it| it.range.length())?;
-    let text = format!(
+    let mut text = format!(
         "{} run one after another and take {} in all. The longest is for {}, and takes {}.",
         counted(members.len() as u64, "request"),
         time(length(last)),
         code(longest.url),
         time(longest.range.length())
     );
+    let path = longest.url.split('?').next();
+    if members.iter().filter(|it| it.url.split('?').next() == path).count() >= MIN_CHAIN_REQUESTS {
+        text += " If the page polls that path for news, this is only idle time.";
+    }
     let finding = Finding::new("The page makes its requests one after another.", text, link(Runtime::Page, TABLE));
     Some(
         finding

@@ -12,6 +12,8 @@ use crate::wording::{quoted, time};
 /// The pool has this many threads unless `UV_THREADPOOL_SIZE` is set.
 const DEFAULT_THREADS: usize = 4;
 const MIN_WAIT: Nanos = Nanos(100_000_000);
+/// A file call that has a thread rarely takes longer.
+const MAX_CALL: Nanos = Nanos(50_000_000);
 
 pub const RULE: Rule = Rule::new("node.thread_pool", Severity::ByCost, full_pool)
     .fires_when(|| {
@@ -36,18 +38,22 @@ fn full_pool(context: Context<'_>) -> Option<Finding> {
     let workers = || trace.tracks_of(TrackKind::Thread).map(|(_, thread)| runs(thread));
     let ends: Vec<(Nanos, SpanId)> =
         workers().flatten().map(|(id, run)| (run.end(), id)).ordered_by(Ord::cmp).collect();
-    let threads = workers().filter_map(|mut runs| runs.next()).count().max(DEFAULT_THREADS);
+    let seen = workers().filter_map(|mut runs| runs.next()).count();
 
     // The queue is served in order, so a call gets a thread once all but the last few jobs before it have ended.
     let calls = spans().filter(|(_, span)| is_call[span.label.index()] && context.range.clip(span.range()).is_some());
     let waits = calls.filter_map(|(id, call)| {
         let before = starts.partition_point(|&start| start <= call.start);
+        let ahead = before.saturating_sub(ends.partition_point(|end| end.0 <= call.start));
+        // Only a queue of jobs shows the pool's size. Without that queue, the call must end soon after a job does.
+        let threads = if ahead > seen { seen } else { seen.max(DEFAULT_THREADS) };
         let &(freed, job) = ends.get(before.checked_sub(threads)?)?;
         let wait = freed.min(call.end()) - call.start;
-        (wait >= MIN_WAIT).then(|| (wait, before - ends.partition_point(|end| end.0 <= call.start), id, job))
+        (wait >= MIN_WAIT && (ahead > seen || call.end() - freed <= MAX_CALL))
+            .then_some((wait, ahead, id, job, threads))
     });
     let waits: Vec<_> = waits.collect();
-    let &(wait, ahead, call, job) = waits.iter().max()?;
+    let &(wait, ahead, call, job, threads) = waits.iter().max()?;
     let name = |id| trace.name_of(trace.spans.get(id).label);
     let text = format!(
         "The file call {} waits about {} for one of the pool's {threads} threads, behind {} such as {}. In all, a wait \

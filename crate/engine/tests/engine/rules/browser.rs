@@ -289,6 +289,8 @@ fn a_file_call_waits_only_if_jobs_take_all_threads_of_the_pool() {
     };
     behind(9).assert_verdict("node.thread_pool", json!({"wait": 390 * MS, "jobs": 9, "count": 1}));
     behind(3).assert_silent("node.thread_pool");
+    // The pool may have more threads, and the call goes on long after these jobs.
+    behind(4).assert_silent("node.thread_pool");
 }
 
 #[test]
