@@ -97,8 +97,12 @@ pub fn table(context: Context<'_>) -> Table {
     table.with_rows(slowest(context).take(MAX_ROWS).map(row)).ranked_by("duration")
 }
 
-fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
-    let rows = slowest(context).take(8).map(|it| (shortened_from_left(it.url, 60), it.range.length().0 as f64));
+/// The request that the finding names comes first, and is highlighted.
+fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
+    let (url, mut all) = (finding.figures.get("url")?, slowest(context).collect_vec());
+    let named = all.iter().position(|it| *url == it.url.into())?;
+    all[..=named].rotate_right(1);
+    let rows = all.iter().take(8).map(|it| (shortened_from_left(it.url, 60), it.range.length().0 as f64));
     ranked_bars("Slowest network requests", Unit::Ns, &rows.collect_vec(), 1)
 }
 
@@ -161,6 +165,7 @@ fn chain(context: Context<'_>) -> Option<Finding> {
         finding
             .warning()
             .costing(context.share(length(last).0))
+            .with("url", longest.url)
             .with("count", members.len())
             .with("time", length(last).0),
     )
