@@ -135,6 +135,14 @@ fn an_all_clear_says_if_the_steps_leave_most_of_the_range_out() {
 }
 
 #[test]
+fn an_idle_helper_thread_is_not_the_largest_cost() {
+    let name = "<built-in method acquire of _thread.lock object at 0x7f00>";
+    let idle = json!({"ph": "X", "pid": 1, "tid": 9, "cat": "python_function", "name": name, "ts": 0, "dur": 400_000});
+    let answer = answer(&[events(&vec![step(&[]); 4], true), vec![idle]].concat());
+    assert!(answer.rules().contains(&"spans.most_time") && !answer.findings().concat().contains("acquire"));
+}
+
+#[test]
 fn a_busy_gpu_hides_the_loader_and_an_idle_gpu_warns() {
     let with_gpu = |last, busy| {
         let kernels = (0..4).map(|index| span("sgemm", f64::from(index) * 100.0, busy)).collect();
