@@ -183,12 +183,13 @@ fn events_that_the_jvm_dropped_are_reported() {
 #[test]
 fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
     // The JVM keeps one of four CPUs busy for the chunk's ten seconds.
-    let with_samples = |count: u64| {
+    let with_samples = |count: u64, paused_seconds: u64| {
         let mut chunk = one_sample(
             &[
                 "float",
                 "jdk.CPULoad startTime:long jvmUser:float jvmSystem:float machineTotal:float",
                 "jdk.CPUInformation hwThreads:long",
+                "jdk.GCPhasePause startTime:long duration:long gcId:long name:java.lang.String",
                 "jdk.ActiveSetting id:long name:java.lang.String value:java.lang.String",
             ],
             "run",
@@ -197,11 +198,19 @@ fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
         let loads = [0.25f32, 0.0, 0.25].map(f32::to_be_bytes).concat();
         (1..10).for_each(|second| chunk.event("jdk.CPULoad", &[&number(second * 1_000_000_000), &loads]));
         chunk.event("jdk.CPUInformation", &[&number(4)]);
+        for id in 0..paused_seconds {
+            chunk.event(
+                "jdk.GCPhasePause",
+                &[&number(id * 2_000_000_000), &number(1_000_000_000), &number(id), &text("GC Pause")],
+            );
+        }
         chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text("10 ms")]);
         open(chunk.bytes()).answer()
     };
-    with_samples(333).assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
-    with_samples(334).assert_silent("data.unsampled_cpu");
+    with_samples(333, 0).assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
+    with_samples(334, 0).assert_silent("data.unsampled_cpu");
+    // A second's pause on four CPUs explains four of the ten seconds of CPU time.
+    with_samples(333, 1).assert_silent("data.unsampled_cpu");
 }
 
 #[test]
