@@ -159,9 +159,8 @@ impl Sweep<'_> {
                 let is_loop = is_in_loop && !self.sites[frame.site].is_in_loop;
                 frame.is_loop_idle = is_loop && frame.activity == Activity::Blocked;
                 // The time of tasks that have tracks of their own would count twice.
-                if is_loop && frame.activity == Activity::Work && !self.functions.threads_of_tasks.is_empty() {
-                    frame.runs_tasks = true;
-                }
+                frame.runs_tasks =
+                    is_loop && frame.activity == Activity::Work && !self.functions.threads_of_tasks.is_empty();
             }
             Some(outer) if code.origin == Origin::Inline && caller.is_some() => {
                 (frame.site, frame.user) = (outer.site, caller);

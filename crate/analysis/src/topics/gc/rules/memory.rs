@@ -2,7 +2,7 @@
 
 use tracedrop_report::{Finding, counted};
 
-use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, warning};
+use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, run_of, warning};
 use crate::Context;
 use crate::derived::gc_profile::{
     FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, MIN_FUTILE_WITHOUT_LIMIT, THRASHING, THRASHING_WITHOUT_LIMIT,
@@ -83,7 +83,7 @@ fn ending(subject: &Subject<'_>) -> &'static str {
 /// A finding is about one run, and must not hide that other runs have crashed.
 fn with_other_endings(context: Context<'_>, check: fn(&Subject<'_>) -> Option<Finding>) -> Option<Finding> {
     let mut finding = gravest(context, check)?;
-    let own = finding.figures.get("run")?.number()? as usize - 1;
+    let own = run_of(&finding)?;
     let has_crashed = |run: &usize| *run != own && ends_out_of_memory(&context.trace.gc[*run], context.range);
     finding.text += &match (0..context.trace.gc.len()).filter(has_crashed).collect::<Vec<_>>()[..] {
         [] => String::new(),

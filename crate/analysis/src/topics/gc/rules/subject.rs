@@ -37,8 +37,13 @@ pub fn gravest(context: Context<'_>, check: fn(&Subject<'_>) -> Option<Finding>)
     Some(finding.with("run", run + 1))
 }
 
+/// The position of the run that [`gravest`] has named.
+pub fn run_of(finding: &Finding) -> Option<usize> {
+    Some(finding.figures.get("run")?.number()? as usize - 1)
+}
+
 fn scope_of<'a>(context: Context<'a>, finding: &Finding) -> Option<Scope<'a>> {
-    Some(Scope::of_run(context, finding.figures.get("run")?.number()? as usize - 1))
+    Some(Scope::of_run(context, run_of(finding)?))
 }
 
 pub fn heap_chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {

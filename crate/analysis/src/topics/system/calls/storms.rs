@@ -225,11 +225,8 @@ pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
         place(trace, "on", top.target),
         percent(share)
     );
-    let lacks = |kind| {
-        let mut routes = trace.io.iter().flat_map(|log| &log.routes);
-        !routes.any(|it| if kind == CallKind::Read { it.read } else { it.written }.is_some())
-    };
-    if advice == 2 && [CallKind::Read, CallKind::Write].into_iter().any(lacks) {
+    let routes = || trace.io.iter().flat_map(|log| &log.routes);
+    if advice == 2 && (routes().all(|it| it.read.is_none()) || routes().all(|it| it.written.is_none())) {
         text += " The log lacks reads or writes altogether. If strace -e left them out, the thread may be doing work.";
     }
     let finding = Finding::new("A thread polls in a busy loop.", text, Link::to(SECTION.id, EMPTY_POLLS));

@@ -3,7 +3,7 @@
 use tracedrop_report::{Finding, Link};
 use tracedrop_trace::Ordered;
 
-use super::rules::{is_long, load, usage};
+use super::rules::{MIN_SECONDS, is_long, load, usage};
 use super::{SECTION, THREADS, use_over_time};
 use crate::Context;
 use crate::derived::{Schedule, ThreadStates, times_away};
@@ -15,7 +15,7 @@ const MIN_SHARE: f64 = 0.15;
 /// The waits of so many threads are examined.
 const MAX_THREADS: usize = 8;
 
-pub const ADVICE: [&str; 2] = [
+const ADVICE: [&str; 2] = [
     "Check this thread's affinity (taskset -p TID) and its cpuset, and let it use the idle CPUs.",
     "Check whether the thread's cgroup is throttled (nr_throttled in cpu.stat), and raise its CPU limit.",
 ];
@@ -23,7 +23,7 @@ pub const ADVICE: [&str; 2] = [
 pub const RULE: Rule = Rule::new("cpu.confined", Severity::ByCost, confined)
     .fires_when(|| {
         format!(
-            "In a range of at least 1 s, the {MAX_THREADS} threads that are preempted longest together wait for {} of the range \
+            "In a range of at least {MIN_SECONDS} s, the {MAX_THREADS} threads that are preempted longest together wait for {} of the range \
              while a CPU is idle.",
             percent(MIN_SHARE)
         )

@@ -11,7 +11,7 @@ use crate::wording::{percent, quoted, sum, thread_label};
 /// A thread or a machine that runs for this share of the range can go no faster.
 const MIN_FULL_SHARE: f64 = 0.9;
 /// In a shorter range, a busy CPU is only a burst.
-const MIN_SECONDS: f64 = 1.0;
+pub const MIN_SECONDS: f64 = 1.0;
 /// A machine is overloaded if, on average, this many threads per CPU wait for their turn.
 const MIN_QUEUE_PER_CPU: f64 = 0.5;
 
