@@ -205,12 +205,17 @@ fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
             );
         }
         chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text("10 ms")]);
-        open(chunk.bytes()).answer()
+        open(chunk.bytes())
     };
-    with_samples(333, 0).assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
-    with_samples(334, 0).assert_silent("data.unsampled_cpu");
+    with_samples(333, 0)
+        .answer()
+        .assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
+    with_samples(334, 0).answer().assert_silent("data.unsampled_cpu");
     // A second's pause on four CPUs explains four of the ten seconds of CPU time.
-    with_samples(333, 1).assert_silent("data.unsampled_cpu");
+    with_samples(333, 1).answer().assert_silent("data.unsampled_cpu");
+    // That pause explains nothing in a later range.
+    let later = with_samples(333, 1).between(2_500_000_000, 7_500_000_000);
+    later.assert_finds("data.unsampled_cpu", json!({"cores": 1.0}));
 }
 
 #[test]

@@ -1,14 +1,13 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
 use tracedrop_report::{Finding, Link, counted, parse_time};
-use tracedrop_trace::{JVM_LOAD, MeasureKind, MeasureUnit};
+use tracedrop_trace::{GcRun, JVM_LOAD, MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
 use super::super::{OWN_FUNCTIONS, SECTION};
 use super::of_kind;
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Selection};
-use crate::derived::time_paused;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum};
 
@@ -45,7 +44,8 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
     let cpus = fact("cpus")?.parse::<f64>().ok()?;
     let cores = loads.iter().sum::<f64>() / loads.len() as f64 / 100.0 * cpus;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
-    let unexplained = cores - cpus * context.share(trace.gc.iter().map(time_paused).sum::<i128>()).min(1.0);
+    let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
+    let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
     let (sampled, length) = (samples.weight() * i128::from(period), context.range.length().0 as f64);
     if samples.weight() < MIN_SAMPLES
         || loads.len() < MIN_LOADS
