@@ -62,7 +62,7 @@ pub use tables::samples::{
 };
 pub use tables::sources::{Clock, FileOffset, Source};
 pub use tables::spans::{Nesting, Span, Spans};
-pub use tables::switches::Switch;
+pub use tables::switches::{Departure, Switch};
 pub use tables::tracks::{Track, TrackKey, TrackKind, reused_id, system_id};
 pub use tables::types::{CheckedType, TypeDeclaration, TypeShape, TypeTable};
 pub use tables::wakeups::{RunState, WakeEvent, Wakeup};

@@ -28,7 +28,7 @@ fn one_row_per_table(index: usize, start: i64) -> Fragment {
     fragment.unfinished(thread, label, at(2), file_offset);
     fragment.counter_value(thread, name, name, at(3), 1.0);
     fragment.event(name, Some(at(4)));
-    let (cpu, old_priority, new_priority, is_preemption) = Default::default();
+    let (cpu, old_priority, new_priority) = Default::default();
     let (time, old, new) = (at(5), thread, thread);
     fragment.switches.push(Switch {
         time,
@@ -37,8 +37,7 @@ fn one_row_per_table(index: usize, start: i64) -> Fragment {
         cpu,
         old_priority,
         new_priority,
-        is_blocked: false,
-        is_preemption,
+        departure: tracedrop_trace::Departure::Asleep,
     });
     let routes = vec![IoRoute { thread, label, error: name, read: None, written: None }];
     fragment.io.push(IoLog { source, routes, has_times: true, ..IoLog::default() });

@@ -60,7 +60,7 @@ impl Subject {
     /// A path through a whole session of a browser would mean nothing, so such a trace has no usual one.
     pub fn usual(context: Context<'_>) -> Option<Subject> {
         let queue = RunQueue::of(context);
-        let thread = queue.dependant(context).map(|it| it.0).or(queue.threads.first().map(|it| it.thread));
+        let thread = queue.threads.first().map(|first| queue.dependant(context, first).map_or(first.thread, |it| it.0));
         thread.map(Subject::Thread).or((!context.analyzer.has(&CHROMIUM)).then_some(Subject::LinkedSpans))
     }
 

@@ -64,10 +64,10 @@ impl RunQueue {
         }
     }
 
-    /// Of the threads that the longest waiter wakes, the one whose path has the largest share of that waiter's
+    /// Of the threads that a waiter wakes, the one whose path has the largest share of that waiter's
     /// runnable time.
-    pub fn dependant(&self, context: Context<'_>) -> Option<(TrackId, Walk, i128)> {
-        let Queued { thread: waiter, running, .. } = *self.threads.first()?;
+    pub fn dependant(&self, context: Context<'_>, queued: &Queued) -> Option<(TrackId, Walk, i128)> {
+        let Queued { thread: waiter, running, .. } = *queued;
         // The kernel's helpers are woken by everyone, and hardly run.
         let works = |thread| self.threads.iter().any(|it| it.thread == thread && 20 * it.running >= running);
         let woken = self

@@ -14,6 +14,8 @@ pub struct Schedule {
     pub unsure_share: f64,
     /// Whether each track is an idle thread.
     is_idle: Vec<bool>,
+    /// Each track's nice value when it last left a CPU. It is 0 unless the thread's priority was lowered.
+    pub nice_values: Vec<u8>,
 }
 
 pub struct Cpu {
@@ -21,6 +23,8 @@ pub struct Cpu {
     pub number: u16,
     /// In order: each switch's time and its new thread.
     pub switches: Vec<(Nanos, TrackId)>,
+    /// The times of those switches that the trace does not hold as events.
+    pub restored: Vec<Nanos>,
     /// When the last slice ends.
     end: Nanos,
 }
@@ -38,27 +42,34 @@ impl Schedule {
     }
 
     fn new(trace: &Trace) -> Schedule {
-        let (mut cpus, mut last_seen) = (BTreeMap::<_, Vec<_>>::new(), vec![Nanos::ZERO; trace.tracks.len()]);
+        let (mut cpus, mut last_seen) = (BTreeMap::<_, (Vec<_>, Vec<_>)>::new(), vec![Nanos::ZERO; trace.tracks.len()]);
         let mut recording_ends: Vec<_> = (trace.sources.iter())
             .map(|source| source.extent.map_or(Nanos::ZERO, |extent| (extent.end - source.origin).min(trace.duration)))
             .collect();
-        let (mut gaps, mut unsure) = (0, 0.0);
+        let (mut recorded, mut gaps, mut unsure) = (0, 0, 0.0);
+        let mut nice_values = vec![0; trace.tracks.len()];
         trace.switches.iter().for_each(|it| {
             let source = trace.track(it.new).source;
-            let switches = cpus.entry((source, it.cpu)).or_default();
-            if let Some(&(start, _)) = switches.last().filter(|&&(_, running)| running != it.old) {
+            let (switches, restored) = cpus.entry((source, it.cpu)).or_default();
+            if let Some(&(start, _)) = switches.last().filter(|&&(_, running)| running != it.old || !it.is_recorded()) {
                 (gaps, unsure) = (gaps + 1, unsure + (it.time - start).0.max(0) as f64);
             }
             switches.push((it.time, it.new));
+            if it.is_recorded() {
+                recorded += 1;
+                nice_values[it.old.index()] = nice_value(it.old_priority);
+            } else {
+                restored.push(it.time);
+            }
             recording_ends[source.index()] = it.time.max(recording_ends[source.index()]);
             for thread in [it.old, it.new] {
                 last_seen[thread.index()] = it.time.max(last_seen[thread.index()]);
             }
         });
-        let lacks_switches = 2 * gaps > trace.switches.len() - cpus.len();
+        let lacks_switches = 2 * gaps > usize::saturating_sub(recorded, cpus.len());
         let unsure_share = unsure / (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
         let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
-        let cpus = cpus.into_iter().filter_map(|((source, number), mut switches)| {
+        let cpus = cpus.into_iter().filter_map(|((source, number), (mut switches, restored))| {
             if !switches.is_sorted_by_key(|it| it.0) {
                 switches.sort_by_key(|it| it.0);
             }
@@ -66,9 +77,9 @@ impl Schedule {
             // A thread that turns up on another CPU has left this CPU unseen, so this CPU's recording had ended.
             let has_left = last_seen[thread.index()] > start && !is_idle[thread.index()];
             let end = if has_left || lacks_switches { start } else { recording_ends[source.index()] };
-            Some(Cpu { source, number, switches, end })
+            Some(Cpu { source, number, switches, restored, end })
         });
-        Schedule { cpus: cpus.collect(), lacks_switches, unsure_share, is_idle }
+        Schedule { cpus: cpus.collect(), lacks_switches, unsure_share, is_idle, nice_values }
     }
 
     /// The CPU on which a switch happened.
@@ -88,6 +99,12 @@ impl Schedule {
     pub fn is_idle(&self, thread: TrackId) -> bool {
         self.is_idle[thread.index()]
     }
+}
+
+/// Linux gives the priorities 121 to 139 to the nice values 1 to 19. Windows and LTTng have no such priorities.
+#[inline]
+fn nice_value(priority: i16) -> u8 {
+    if matches!(priority, 121..=139) { priority as u8 - 120 } else { 0 }
 }
 
 impl Cpu {

@@ -112,13 +112,13 @@ impl OffCpuInterval {
 pub fn times_away(trace: &Trace, intervals: impl Iterator<Item = OffCpuInterval>) -> [i64; 2] {
     let mut times = [0; 2];
     intervals
-        .for_each(|interval| times[usize::from(!interval.switch(trace).is_preemption)] += interval.range.length().0);
+        .for_each(|interval| times[usize::from(!interval.switch(trace).is_preemption())] += interval.range.length().0);
     times
 }
 
 #[cfg(test)]
 mod tests {
-    use tracedrop_trace::{Fragment, assemble};
+    use tracedrop_trace::{Departure, Fragment, assemble};
 
     use super::*;
 
@@ -127,17 +127,9 @@ mod tests {
         let mut fragment = Fragment::new(SourceId::new(0), "test");
         let threads = [("0", "0"), ("1", "7"), ("2", "7")].map(|(pid, tid)| fragment.thread_by_text(pid, tid));
         for &(time, old, new) in switches {
-            let (time, old, new, is_preemption) = (Nanos(time), threads[old], threads[new], time == 0);
-            fragment.switches.push(Switch {
-                time,
-                old,
-                new,
-                cpu: 0,
-                old_priority: 0,
-                new_priority: 0,
-                is_preemption,
-                is_blocked: false,
-            });
+            let departure = if time == 0 { Departure::Preempted } else { Departure::Asleep };
+            let (time, old, new) = (Nanos(time), threads[old], threads[new]);
+            fragment.switches.push(Switch { time, old, new, cpu: 0, old_priority: 0, new_priority: 0, departure });
         }
         let trace = assemble(vec![fragment]);
         let (states, range) = (ThreadStates::new(&trace), TimeRange { start: Nanos(0), end: Nanos(1000) });

@@ -18,10 +18,35 @@ pub struct Switch {
     pub old_priority: i16,
     /// The new thread's priority, as the system numbers priorities.
     pub new_priority: i16,
+    /// Why the old thread stops running.
+    pub departure: Departure,
+}
+
+/// Why a thread leaves its CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// The thread could have gone on.
+    Preempted,
+    /// The thread waits without a way to be interrupted, usually for a disk.
+    Blocked,
+    /// The thread waits for something else.
+    Asleep,
+    /// The trace lacks this switch. Other events show when it happened, but not why.
+    Unseen,
+}
+
+impl Switch {
     /// Whether the old thread could have gone on.
-    pub is_preemption: bool,
-    /// Whether the old thread now waits without a way to be interrupted, usually for a disk.
-    pub is_blocked: bool,
+    #[inline]
+    pub fn is_preemption(&self) -> bool {
+        self.departure == Departure::Preempted
+    }
+
+    /// Whether the trace holds this switch as an event.
+    #[inline]
+    pub fn is_recorded(&self) -> bool {
+        self.departure != Departure::Unseen
+    }
 }
 
 impl TableEntry for Switch {
@@ -58,11 +83,11 @@ pub const EXPORTS: &[Export] = &[Export {
             is_preemption: Bool),
     ],
     write_rows: |trace, out| {
-        trace.switches.iter().try_for_each(
-            |&Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, .. }| {
+        trace.switches.iter().filter(|it| it.is_recorded()).try_for_each(
+            |switch @ &Switch { time, old, new, cpu, old_priority, new_priority, .. }| {
                 let [leading, [.., tid, thread]] =
                     [new, old].map(|id| trace.track_values(trace.track(id), trace.track(id).source));
-                out.row(&leading, &values![new_priority, cpu, time, tid, thread, old_priority, is_preemption])
+                out.row(&leading, &values![new_priority, cpu, time, tid, thread, old_priority, switch.is_preemption()])
             },
         )
     },

@@ -1,7 +1,7 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Fragment, JoinLog, Nanos, Order, ProblemKind, Switch, TrackId, reused_id};
+use tracedrop_trace::{Column, Departure, Fragment, JoinLog, Nanos, Order, ProblemKind, Switch, TrackId, reused_id};
 
 use super::events::Processes;
 use crate::parse::binary::Bytes;
@@ -75,7 +75,7 @@ impl Kernel {
                 let (new, old, [new_priority, old_priority, .., state]) =
                     (payload.u32()?, payload.u32()?, payload.array::<7>()?);
                 let (old_priority, new_priority) = (old_priority as i8 as i16, new_priority as i8 as i16);
-                let (unknown, is_preemption) = (TrackId::default(), state == READY);
+                let unknown = TrackId::default();
                 let switch = Switch {
                     time,
                     old: unknown,
@@ -83,8 +83,7 @@ impl Kernel {
                     cpu,
                     old_priority,
                     new_priority,
-                    is_preemption,
-                    is_blocked: false,
+                    departure: if state == READY { Departure::Preempted } else { Departure::Asleep },
                 };
                 self.switches.push((switch, [old, new]));
             }

@@ -9,7 +9,7 @@ use tracedrop_trace::{Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, Switc
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
 use super::packets::DAMAGED;
-use crate::formats::linux::kernel::{BLOCKED_STATE, INTERRUPT_FLAGS, SLEEPING_STATES, Threads, markers};
+use crate::formats::linux::kernel::{INTERRUPT_FLAGS, Threads, departure, markers};
 use crate::parse::protobuf::Field;
 
 const UNPARSED_EVENTS: ProblemKind =
@@ -139,11 +139,9 @@ impl Kernel {
                     for (step, state, tid, priority, name) in izip!(steps, states, tids, priorities, indices) {
                         timestamp = timestamp.wrapping_add(step);
                         let new = self.track(tid, names.get(name as usize).copied().unwrap_or_default(), fragment);
-                        let (time, new_priority, is_preemption) =
-                            (time(&self.readings, timestamp)?, priority as i16, state & SLEEPING_STATES == 0);
-                        let (old_priority, is_blocked) = (0, state & BLOCKED_STATE != 0);
-                        let switch =
-                            Switch { time, old: new, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
+                        let (time, new_priority, departure) =
+                            (time(&self.readings, timestamp)?, priority as i16, departure(state));
+                        let switch = Switch { time, old: new, new, cpu, old_priority: 0, new_priority, departure };
                         self.switches.entry(cpu).or_default().push((switch, true));
                         fragment.source.events += 1;
                     }
@@ -173,10 +171,8 @@ impl Kernel {
             parts[part.number as usize] = (part.value, part.text());
         }
         let [old, new] = [(2, 1), (6, 5)].map(|(tid, name)| self.track(parts[tid].0, parts[name].1, fragment));
-        let (old_priority, new_priority, is_preemption) =
-            (parts[3].0 as i16, parts[7].0 as i16, parts[4].0 & SLEEPING_STATES == 0);
-        let is_blocked = parts[4].0 & BLOCKED_STATE != 0;
-        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
+        let (old_priority, new_priority, departure) = (parts[3].0 as i16, parts[7].0 as i16, departure(parts[4].0));
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, departure };
         self.switches.entry(cpu).or_default().push((switch, false));
     }
 

@@ -3,7 +3,7 @@
 use itertools::{EitherOrBoth, Itertools};
 
 use crate::{
-    Anchor, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, TrackId, WakeEvent, Wakeup,
+    Anchor, Departure, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, TrackId, WakeEvent, Wakeup,
     for_each_in_batches,
 };
 
@@ -56,7 +56,8 @@ impl States {
     /// Whether the thread was not running or runnable already.
     fn wake(&mut self, thread: TrackId, time: Nanos) -> bool {
         let states = &mut self.0[thread.index()];
-        let is_waiting = states.last().is_none_or(|last| matches!(last.1, RunState::Blocked | RunState::Asleep));
+        let is_waiting =
+            states.last().is_none_or(|last| matches!(last.1, RunState::Blocked | RunState::Asleep | RunState::Unknown));
         states.extend(is_waiting.then_some((time, RunState::Woken)));
         is_waiting
     }
@@ -67,8 +68,13 @@ impl States {
             if let Some(last) = states.last_mut().filter(|last| !matches!(last.1, RunState::Running(_))) {
                 last.1 = RunState::Unknown;
             }
-            let waiting = if switch.is_blocked { RunState::Blocked } else { RunState::Asleep };
-            states.push((switch.time, if switch.is_preemption { RunState::Preempted } else { waiting }));
+            let state = match switch.departure {
+                Departure::Preempted => RunState::Preempted,
+                Departure::Blocked => RunState::Blocked,
+                Departure::Asleep => RunState::Asleep,
+                Departure::Unseen => RunState::Unknown,
+            };
+            states.push((switch.time, state));
         }
         if is_thread[switch.new.index()] {
             self.0[switch.new.index()].push((switch.time, RunState::Running(switch.cpu)));

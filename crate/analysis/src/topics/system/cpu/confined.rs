@@ -39,7 +39,7 @@ fn confined(context: Context<'_>) -> Option<Finding> {
     let preempted = usage.threads.iter().map(|it| (times_away(trace, away(it.0))[0], it.0, it.2));
     let beside_idle_cpu = |(preempted, thread, running)| {
         let (mut waited, mut beside_own) = (0, 0);
-        for wait in away(thread).filter(|it| it.switch(trace).is_preemption) {
+        for wait in away(thread).filter(|it| it.switch(trace).is_preemption()) {
             let (length, own) = (i128::from(wait.range.length().0), wait.switch(trace).cpu);
             let idle = || schedule.idle_cpus(trace.track(thread).source, wait.range);
             waited += idle().next().map_or(0, |_| length);

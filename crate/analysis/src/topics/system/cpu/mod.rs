@@ -1,6 +1,7 @@
 //! Who had the CPUs?
 
 mod confined;
+mod low_priority;
 mod rules;
 mod wakeups;
 
@@ -126,7 +127,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::new("share", "Of the range", Unit::Share),
     ];
     let cpus = schedule.cpus.iter().zip(&usage.by_cpu).map(|(cpu, &busy)| {
-        let switches = cpu.switches.iter().filter(|switch| context.range.contains(switch.0)).count();
+        let is_inside = |time| usize::from(context.range.contains(time));
+        let restored: usize = cpu.restored.iter().copied().map(is_inside).sum();
+        let switches = cpu.switches.iter().map(|switch| is_inside(switch.0)).sum::<usize>() - restored;
         cells![cpu.name(trace), u32::from(cpu.number), switches, busy, context.share(busy)]
     });
     let ranked =

@@ -2,6 +2,7 @@
 
 use tracedrop_report::{Finding, Link, counted};
 
+use super::low_priority::Background;
 use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, doubt, use_over_time};
 use crate::Context;
 use crate::derived::{CpuUsage, Schedule, ThreadStates};
@@ -19,7 +20,7 @@ const MIN_QUEUE_PER_CPU: f64 = 0.5;
 const MIN_LONE_QUEUE: f64 = 1.5;
 
 const OVERLOAD_ADVICE: [&str; 2] = [
-    "Run fewer threads at once, move the busiest process to another machine, or add CPUs. If only threads of a low priority wait, this may be intended.",
+    "Run fewer threads at once, move the busiest process to another machine, or add CPUs.",
     "Check the affinity of the threads that wait (taskset -p TID) and their cpusets, and spread these threads over the CPUs.",
 ];
 
@@ -29,11 +30,12 @@ pub const RULES: &[Rule] = &[
         .advising(&[RECORD_ALL]),
     super::wakeups::RUN_QUEUE,
     super::confined::RULE,
+    super::low_priority::RULE,
     Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
         .fires_when(|| {
             format!(
                 "In a range of at least {MIN_SECONDS} s, the CPUs are {} busy, and an average of {MIN_QUEUE_PER_CPU} \
-                 preempted threads per CPU wait for their turn.",
+                 preempted threads per CPU wait for their turn. Background threads do not count.",
                 percent(MIN_FULL_SHARE)
             )
         })
@@ -76,11 +78,13 @@ fn missing_switches(context: Context<'_>) -> Option<Finding> {
     Schedule::of(context).lacks_switches.then(|| finding.warning())
 }
 
-/// For each CPU, how long threads wait after that CPU is taken from them.
+/// For each CPU, how long threads wait after that CPU is taken from them. Background threads are meant to wait.
 fn preempted_by_cpu(context: Context<'_>, usage: &CpuUsage) -> Vec<i128> {
     let (trace, states, mut times) = (context.trace, ThreadStates::of(context), Vec::new());
-    let waits = usage.threads.iter().flat_map(|&(id, ..)| states.within(trace, id, context.range));
-    for (switch, length) in waits.map(|it| (it.switch(trace), it.range.length())).filter(|it| it.0.is_preemption) {
+    let background = Background::of(context);
+    let threads = usage.threads.iter().filter(|it| background.nice_value(it.0).is_none());
+    let waits = threads.flat_map(|&(id, ..)| states.within(trace, id, context.range));
+    for (switch, length) in waits.map(|it| (it.switch(trace), it.range.length())).filter(|it| it.0.is_preemption()) {
         times.resize(times.len().max(usize::from(switch.cpu) + 1), 0);
         times[usize::from(switch.cpu)] += i128::from(length.0);
     }
@@ -96,7 +100,8 @@ fn overloaded(context: Context<'_>) -> Option<Finding> {
     let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
-        "The CPUs are overloaded: preempted threads wait for a CPU for {} in all.{} {} {} runs longest, for {}.",
+        "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all.{} {} {} runs longest, for {}.",
+        Background::of(context).exception(&usage),
         sum(preempted),
         pinned.unwrap_or_default(),
         load(context, &usage),
@@ -150,9 +155,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     } else {
         ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
     };
+    let which = Background::of(context).exception(&usage);
     let preempted = match preempted_by_cpu(context, &usage).iter().sum() {
         0 => String::new(),
-        time => format!(" Preempted threads wait {} in all for a CPU.", sum(time)),
+        time => format!(" Preempted threads{which} wait {} in all for a CPU.", sum(time)),
     };
     let finding = Finding::new(
         title,

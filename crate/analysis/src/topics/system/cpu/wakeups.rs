@@ -5,6 +5,7 @@ use tracedrop_report::{Block, Chart, Column, Finding, Link, Report, Table, Unit,
 use tracedrop_trace::{Nanos, TrackId};
 
 use super::SECTION;
+use super::low_priority::Background;
 use crate::Context;
 use crate::blocks::{Matching, Ranked, Ranking, path, ranked_bars};
 use crate::derived::Schedule;
@@ -24,18 +25,20 @@ const MIN_MEAN: Nanos = Nanos(1_000_000);
 pub const RUN_QUEUE: Rule = Rule::new("cpu.run_queue", Severity::ByCost, run_queue)
     .fires_when(|| {
         format!(
-            "After its wake-ups, one thread waits for a CPU for {} of the range and for at least {}. Its mean wait is at \
-             least {}, and other threads have that CPU for at least half of the waits.",
+            "After its wake-ups, one thread waits for a CPU for {0} of the range and for at least {1}. Its mean wait is at \
+             least {2}, and other threads have that CPU for at least half of the waits. A background thread counts only if \
+             another CPU is idle, or if its waits take {0} of the critical path of a thread that it wakes.",
             percent(MIN_SHARE),
             time(MIN_TIME),
             time(MIN_MEAN)
         )
     })
     .advising(&[
-        "Lower the priority of the threads that had the CPU, move them to other CPUs, or give the machine more CPUs. If this thread is meant to have a low priority, nothing is wrong.",
+        "Lower the priority of the threads that had the CPU, move them to other CPUs, or give the machine more CPUs.",
         "Another CPU was idle meanwhile, so check this thread's affinity (taskset -p TID) and its cpuset.",
+        "Other work depends on this thread, so raise its priority (renice -n 0 -p TID).",
     ])
-    .replacing(&["cpu.confined", "cpu.busy_thread", "cpu.busiest_process"])
+    .replacing(&["cpu.confined", "cpu.low_priority", "cpu.busy_thread", "cpu.busiest_process"])
     .showing(chart);
 
 fn name(context: Context<'_>, thread: TrackId) -> String {
@@ -139,11 +142,20 @@ fn run_queue(context: Context<'_>) -> Option<Finding> {
             && it.time >= MIN_TIME.0.into()
             && it.time >= i128::from(MIN_MEAN.0) * i128::from(it.waits)
     };
-    let queued = queue.threads.first().filter(is_starved).filter(|_| !Schedule::of(context).lacks_switches)?;
+    let background = Background::of(context);
+    let starved = queue.threads.iter().filter(is_starved).filter(|_| !Schedule::of(context).lacks_switches);
+    let queued = starved.min_by_key(|it| background.nice_value(it.thread).is_some())?;
     let (label, rivals) =
         (thread_label(context.trace, context.trace.track(queued.thread)), Rivals::of(context, queued.thread));
     let taken: i128 = rivals.threads.iter().filter(|it| !Schedule::of(context).is_idle(it.0)).map(|it| it.1).sum();
     (2 * taken >= queued.time).then_some(())?;
+    let (nice, dependant) = (background.nice_value(queued.thread), queue.dependant(context, queued));
+    let holds_up = dependant.as_ref().is_some_and(|(_, path, time)| *time as f64 >= MIN_SHARE * path.length().0 as f64);
+    let advice = match nice {
+        _ if 2 * rivals.beside_idle_cpu >= queued.time => 1,
+        None => 0,
+        Some(_) => holds_up.then_some(2)?,
+    };
     let mut text = format!(
         "After {}, {label} waits {} for a CPU, against {} of running. Its longest wait takes {}.",
         counted(queued.waits, "wake-up"),
@@ -151,12 +163,13 @@ fn run_queue(context: Context<'_>) -> Option<Finding> {
         sum(queued.running),
         time(queued.longest)
     );
+    text.extend(nice.map(|nice| format!(" It has the nice value {nice}, so it yields to other threads.")));
     let others = main_rivals(context, queued, &rivals);
     if let Some(cpu) = rivals.cpu.filter(|_| !others.is_empty()) {
         let verb = if others.len() > 1 { "have" } else { "has" };
         text += &format!(" Meanwhile {} mostly {verb} CPU {cpu}.", others.iter().map(|it| quoted(it)).join(" and "));
     }
-    if let Some((thread, path, time_on_path)) = queue.dependant(context) {
+    if let Some((thread, path, time_on_path)) = dependant {
         text += &format!(
             " This holds up {}: {} of that thread's {} critical path is {} being ready with no CPU.",
             thread_label(context.trace, context.trace.track(thread)),
@@ -166,6 +179,6 @@ fn run_queue(context: Context<'_>) -> Option<Finding> {
         );
     }
     let finding = Finding::new(format!("{label} is ready but gets no CPU."), text, Link::to(SECTION.id, QUEUE));
-    let finding = finding.advising(RUN_QUEUE.advice[usize::from(2 * rivals.beside_idle_cpu >= queued.time)]);
+    let finding = finding.advising(RUN_QUEUE.advice[advice]);
     Some(finding.warning().costing(context.share(queued.time)).with("thread", label).with("woken", queued.time))
 }

@@ -5,16 +5,29 @@ use serde_json::json;
 use super::MS;
 use crate::support::{Answer, Ask, open};
 
-/// Switches of `(cpu, milliseconds, old thread, its state, new thread)`, in a trace that lasts 2 s.
+/// A switch as `(cpu, milliseconds, old thread, its state, new thread)`. Threads from 100 on have the nice value 19.
+fn switch(&(cpu, time, old, state, new): &(u32, u32, u32, char, u32)) -> String {
+    let [old_priority, new_priority] = [old, new].map(|tid| if tid >= 100 { 139 } else { 120 });
+    let fields = format!("prev_comm=t{old} prev_pid={old} prev_prio={old_priority} prev_state={state}");
+    event(
+        cpu,
+        time,
+        old,
+        &format!("sched_switch: {fields} ==> next_comm=t{new} next_pid={new} next_prio={new_priority}"),
+    )
+}
+
+fn event(cpu: u32, time: u32, tid: u32, text: &str) -> String {
+    format!("t{tid}-{tid} [00{cpu}] {:.6}: {text}\n", 1.0 + f64::from(time) / 1000.0)
+}
+
+/// A trace that lasts 2 s.
+fn trace(lines: impl IntoIterator<Item = String>) -> Answer {
+    open(lines.into_iter().collect::<String>() + &event(0, 2000, 0, "irq_handler_entry: irq=1")).answer()
+}
+
 fn switches(switches: &[(u32, u32, u32, char, u32)]) -> Answer {
-    let line = |&(cpu, time, old, state, new): &(u32, u32, u32, char, u32)| {
-        format!(
-            "t{old}-{old} [00{cpu}] {:.6}: sched_switch: prev_comm=t{old} prev_pid={old} prev_prio=120 prev_state={state} \
-             ==> next_comm=t{new} next_pid={new} next_prio=120\n",
-            1.0 + f64::from(time) / 1000.0
-        )
-    };
-    open(switches.iter().map(line).collect::<String>() + "t0-0 [000] 3.000000: irq_handler_entry: irq=1\n").answer()
+    trace(switches.iter().map(switch))
 }
 
 #[test]
@@ -60,4 +73,78 @@ fn a_queue_for_only_one_of_the_busy_cpus_suggests_pinned_threads() {
     let answer = switches(&[(1, 0, 0, 'R', 9)].into_iter().chain(turns).collect::<Vec<_>>());
     assert_eq!(answer.rules()[0], "cpu.overloaded");
     assert!(answer.findings()[0].contains("Nearly all of that wait is for CPU 0"), "{:?}", answer.findings());
+}
+
+/// Thread 9 gets CPU 0 at 100 ms, and none of its events are recorded. The last line is at 900 ms.
+fn after_hidden_thread(lines: &[String], last: (u32, u32, u32, char, u32)) -> Answer {
+    let first = [(0, 0, 0, 'R', 6), (0, 20, 6, 'S', 0), (0, 50, 0, 'R', 5), (0, 100, 5, 'R', 9)].map(|it| switch(&it));
+    trace(first.into_iter().chain(lines.iter().cloned()).chain([switch(&last)]))
+}
+
+#[test]
+fn the_kernels_accounting_restores_a_missing_switch() {
+    let running = |time, current, tid: u32, runtime: i64| {
+        let line = event(
+            0,
+            time,
+            current,
+            &format!("sched_stat_runtime: comm=t{tid} pid={tid} runtime={} [ns]", runtime * MS),
+        );
+        let answer = after_hidden_thread(&[line], (0, 900, 5, 'S', 0));
+        assert_eq!(answer.cells("cpu.by_cpu", "switches"), json!([[5]]));
+        let rows = answer.rows("cpu.by_thread");
+        ["t5", "t9"]
+            .map(|name| rows.iter().find(|it| it["name"] == name).map_or(0, |it| it["running"].as_i64().unwrap() / MS))
+    };
+    assert_eq!(running(200, 5, 5, 70), [50 + 770, 30]);
+    // A run cannot begin before the switch to the other thread.
+    assert_eq!(running(200, 5, 5, 150), [50 + 800, 0]);
+    // The time of a thread on another CPU says nothing about this CPU.
+    assert_eq!(running(200, 5, 6, 70), [50, 800]);
+}
+
+#[test]
+fn an_event_of_the_idle_thread_ends_a_run_if_the_next_switch_confirms_it() {
+    let busy = |next| {
+        let answer = after_hidden_thread(&[event(0, 300, 0, "irq_handler_entry: irq=1")], next);
+        (answer.sum("cpu.by_cpu", "busy") / MS, answer.problems()["restored_switches"].as_i64())
+    };
+    assert_eq!(busy((0, 900, 0, 'R', 5)), (20 + 50 + 200 + 1100, Some(1)));
+    assert_eq!(busy((0, 900, 9, 'S', 5)), (20 + 50 + 800 + 1100, None));
+}
+
+#[test]
+fn a_thread_that_was_told_to_yield_is_no_overload() {
+    let with = |first, second| {
+        switches(&[(0, 0, 0, 'R', second), (0, 100, second, 'R', first), (0, 1700, first, 'S', second)])
+    };
+    with(5, 7).assert_verdict("cpu.overloaded", json!({"preempted": 1600 * MS}));
+    with(5, 100).assert_verdict("cpu.healthy", json!({"busy_share": 1.0}));
+    with(5, 100).assert_finds("cpu.low_priority", json!({"thread": "t100 (100)", "nice": 19, "waited": 1600 * MS}));
+    // Where all the work has a low priority, its threads compete as equals.
+    with(101, 100).assert_verdict("cpu.overloaded", json!({"preempted": 1600 * MS}));
+}
+
+#[test]
+fn a_woken_background_thread_is_starved_only_if_other_work_waits_for_it() {
+    let wake = |cpu, time, waker, tid: u32| {
+        event(cpu, time, waker, &format!("sched_waking: comm=t{tid} pid={tid} prio=120 target_cpu=000"))
+    };
+    // Thread 7 wakes thread 100 and sleeps. Thread 5 then keeps the only CPU for a second.
+    let woken_by = |waker| {
+        trace([
+            switch(&(0, 0, 0, 'R', 100)),
+            switch(&(0, 10, 100, 'S', 7)),
+            wake(0, 20, 7, 100),
+            switch(&(0, 30, 7, 'S', 5)),
+            switch(&(0, 1030, 5, 'S', 100)),
+            wake(0, 1040, waker, 7),
+            switch(&(0, 1050, 100, 'S', 7)),
+            switch(&(0, 1100, 7, 'S', 0)),
+        ])
+    };
+    woken_by(100).assert_verdict("cpu.run_queue", json!({"thread": "t100 (100)", "woken": 1010 * MS}));
+    assert!(woken_by(100).verdict()["advice"].as_str().unwrap().contains("raise its priority"));
+    woken_by(0).assert_silent("cpu.run_queue");
+    woken_by(0).assert_finds("cpu.low_priority", json!({"waited": 1010 * MS}));
 }

@@ -8,8 +8,8 @@ use tracedrop_trace::{CallKind, Fragment, NameId, Nanos, Switch, WakeEvent, Wake
 use super::decoder::Decoder;
 use super::wanted_fields::Field;
 use crate::formats::linux::kernel::{
-    Arguments, BLOCKED_STATE, CLOSE_ON_EXEC, Call, Effect, INTERRUPT_FLAGS, NumberedCalls, Outcome, Recorder,
-    SLEEPING_STATES, TableId, ThreadId,
+    Arguments, CLOSE_ON_EXEC, Call, Effect, INTERRUPT_FLAGS, NumberedCalls, Outcome, Recorder, TableId, ThreadId,
+    departure,
 };
 
 const TO_RECORD: &str = "lttng create; lttng enable-event -k --syscall --all; \
@@ -198,10 +198,8 @@ impl Kernel {
         let cpu = number(Field::Cpu) as u16;
         self.running.insert(cpu, new);
         let [old_priority, new_priority] = [Field::OldPriority, Field::NewPriority].map(|field| number(field) as i16);
-        let (old, new, is_preemption) =
-            (threads[old].track, threads[new].track, number(Field::OldState) & SLEEPING_STATES == 0);
-        let is_blocked = number(Field::OldState) & BLOCKED_STATE != 0;
-        let switch = Switch { time, old, new, cpu, old_priority, new_priority, is_preemption, is_blocked };
+        let (old, new, departure) = (threads[old].track, threads[new].track, departure(number(Field::OldState)));
+        let switch = Switch { time, old, new, cpu, old_priority, new_priority, departure };
         self.recorder.log.has_times.then(|| fragment.switches.push(switch))
     }
 

@@ -10,6 +10,8 @@ pub enum Meaning {
     /// The event is only counted under its name.
     None,
     Switch,
+    /// How long a thread has run since it was last accounted for.
+    Runtime,
     Wakeup(WakeEvent),
     Entry(Call),
     /// The entry of `exit` or `exit_group`.
@@ -41,6 +43,7 @@ impl EventKind {
         };
         let meaning = match (name.as_str(), name.strip_prefix("sys_enter_"), name.strip_prefix("sys_exit_")) {
             ("sched_switch", ..) => Meaning::Switch,
+            ("sched_stat_runtime", ..) => Meaning::Runtime,
             ("sched_waking", ..) => Meaning::Wakeup(WakeEvent::Waking),
             ("sched_wakeup", ..) => Meaning::Wakeup(WakeEvent::Wakeup),
             ("sched_wakeup_new", ..) => Meaning::Wakeup(WakeEvent::NewThread),

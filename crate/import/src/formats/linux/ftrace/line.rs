@@ -244,6 +244,13 @@ pub fn woken(fields: &[u8]) -> Option<i64> {
     }
 }
 
+/// The thread's id and its time, from `comm=app pid=7 runtime=75603 [ns]`.
+pub fn runtime(fields: &[u8]) -> Option<(i64, Nanos)> {
+    let mut scan = Scan(fields);
+    let tid = scan.past(" pid=")?.integer()?;
+    Some((tid, Nanos::checked(scan.expect(" runtime=")?.short_digits()?)?))
+}
+
 /// `trace-cmd:4734 [120]`.
 fn short_side(text: &[u8]) -> Option<Side<'_>> {
     let colon = memchr::memrchr(b':', text)?;

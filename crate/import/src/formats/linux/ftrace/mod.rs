@@ -9,6 +9,7 @@ mod event_kind;
 mod last_line;
 mod line;
 mod reader;
+mod unseen_switches;
 
 use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines;

@@ -2,15 +2,17 @@
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, NameId, Nanos, ProblemKind, Switch, Unit, WakeEvent, Wakeup,
+    Departure, Fragment, LOST_EVENTS, LOST_UNCOUNTED_EVENTS, NameId, Nanos, ProblemKind, Switch, Unit, WakeEvent,
+    Wakeup,
 };
 
 use super::event_kind::{EventKind, Meaning};
 use super::last_line;
 use super::line::{self, Event, Form};
+use super::unseen_switches::UnseenSwitches;
 use crate::ImportError;
 use crate::formats::linux::kernel::{
-    Arguments, BLOCKED_STATE, CLONE_THREAD, NumberedCalls, Outcome, Recorder, SLEEPING_STATES, ThreadId, markers,
+    Arguments, CLONE_THREAD, NumberedCalls, Outcome, Recorder, ThreadId, departure, markers,
 };
 use crate::parse::id_map::IdMap;
 use crate::parse::lines::{Line, LineReader, Verdict};
@@ -28,6 +30,7 @@ const OVERWRITTEN: ProblemKind = ProblemKind::lost(
 pub struct Reader {
     recorder: Recorder,
     numbered: NumberedCalls,
+    switches: UnseenSwitches,
     architecture: Option<&'static str>,
     /// The name to count under and the meaning, by [`kind_key`].
     meanings: IdMap<(NameId, Meaning), 1024>,
@@ -57,8 +60,18 @@ impl Reader {
         });
         let thread = event.tid.map(|tid| self.current_thread(tid, event, meaning, fragment));
         let (time, mut scan) = (event.time, Scan(event.fields));
+        if let (Some(0), Some(cpu)) = (event.tid, event.cpu) {
+            self.switches.see_idle(cpu, time);
+        }
         match (meaning, thread) {
-            (Meaning::None, _) => {}
+            (Meaning::Runtime, Some(thread)) => {
+                // A wake-up accounts for a thread on another CPU, which says nothing about this CPU.
+                let own = line::runtime(event.fields).filter(|&(tid, _)| Some(tid) == event.tid);
+                if let Some(((_, runtime), cpu)) = own.zip(event.cpu) {
+                    self.switches.see_run(cpu, self.recorder.threads[thread].track, runtime, time, fragment);
+                }
+            }
+            (Meaning::None | Meaning::Runtime, _) => {}
             (Meaning::Switch, _) => self.take_switch(event, fragment)?,
             (Meaning::Wakeup(kind), _) => {
                 let woken = self.recorder.threads.with_tid(line::woken(event.fields)?, fragment);
@@ -147,6 +160,7 @@ impl Reader {
     fn take_switch(&mut self, event: &Event<'_>, fragment: &mut Fragment) -> Option<()> {
         let (old, state, new) = line::switch(event.fields)?;
         let (time, old_priority, new_priority) = (event.time, old.priority, new.priority);
+        let is_from_idle = old.tid == 0;
         let old = self.named_thread(old.tid, old.name, fragment);
         let threads = &mut self.recorder.threads;
         if matches!(state, b"X" | b"Z" | b"x") {
@@ -154,21 +168,14 @@ impl Reader {
         }
         let new = threads.switched_in(new.tid, new.name, fragment);
         let (old, new) = (threads[old].track, threads[new].track);
-        let (is_preemption, is_blocked) = match Scan(state).integer::<u64>() {
-            Some(state) => (state & SLEEPING_STATES == 0, state & BLOCKED_STATE != 0),
-            None => (starts(state, "R"), starts(state, "D")),
+        let departure = match state {
+            [b'R', ..] => Departure::Preempted,
+            [b'D', ..] => Departure::Blocked,
+            _ => Scan(state).integer().map_or(Departure::Asleep, departure),
         };
         if let Some(cpu) = event.cpu {
-            fragment.switches.push(Switch {
-                time,
-                old,
-                new,
-                cpu,
-                old_priority,
-                new_priority,
-                is_preemption,
-                is_blocked,
-            });
+            let switch = Switch { time, old, new, cpu, old_priority, new_priority, departure };
+            self.switches.add_switch(switch, is_from_idle, fragment);
         }
         Some(())
     }

@@ -16,6 +16,8 @@ mod recorder;
 mod requests;
 mod threads;
 
+use tracedrop_trace::Departure;
+
 pub use calls::{
     Arguments, CLONE_FILES, CLONE_THREAD, CLOSE_ON_EXEC, Call, DATAGRAM, Effect, Outcome, SYNCHRONOUS, is_call,
 };
@@ -24,9 +26,16 @@ pub use numbered_calls::NumberedCalls;
 pub use recorder::Recorder;
 pub use threads::{ThreadId, Threads};
 
-/// The bits of a switch's `prev_state` that say how the thread sleeps. Higher ones mark a preemption.
-pub const SLEEPING_STATES: u64 = 0xff;
-/// The bit of `prev_state` for a wait that cannot be interrupted.
-pub const BLOCKED_STATE: u64 = 0x02;
+/// What a switch's `prev_state` says. Its low byte tells how the thread sleeps, and higher bits mark a preemption.
+#[inline]
+pub fn departure(state: u64) -> Departure {
+    const UNINTERRUPTIBLE: u8 = 0x02;
+    match state as u8 {
+        0 => Departure::Preempted,
+        sleep if sleep & UNINTERRUPTIBLE != 0 => Departure::Blocked,
+        _ => Departure::Asleep,
+    }
+}
+
 /// The bits of an event's `common_flags` for a hard and a soft interrupt.
 pub const INTERRUPT_FLAGS: u64 = 0x18;
