@@ -84,7 +84,7 @@ impl Levels {
         Levels { all: Vec::with_capacity(count), floors: Vec::with_capacity(count), ..Levels::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, event: &GcEvent, live: Option<i64>) {
         let (is_cycle, bytes) = (event.activity == GcActivity::Cycle, live.or(event.heap.after.get()));
         self.is_exact |= is_cycle && live.is_some();

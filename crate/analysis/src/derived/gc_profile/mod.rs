@@ -1,15 +1,16 @@
-//! What one GC run's collections say about their causes and about its memory, gathered in one pass.
+//! What one GC run's collections say about their causes and about its memory.
 
 mod allocation;
 pub mod growth;
+mod pass;
 mod triggers;
 
-use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcMode, GcRun, Names, Nanos, TimeRange};
+use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcRun, Names, Nanos, TimeRange};
 
 pub use allocation::{Allocation, HeapGrowths};
-use growth::{Growth, Level, Levels};
+use growth::{Growth, Level};
+use pass::Pass;
 pub use triggers::Trigger;
-use triggers::Triggers;
 
 /// A heap is nearly full from this share of its limit on.
 pub const FULL_HEAP: f64 = 0.75;
@@ -26,8 +27,6 @@ pub const MIN_FUTILE_WITHOUT_LIMIT: u64 = 5;
 pub const THRASHING_WITHOUT_LIMIT: f64 = 0.2;
 /// Go's default goal is twice the live heap. A goal under this multiple is tight.
 pub const TIGHT_GOAL: f64 = 1.6;
-/// Go logs whole mebibytes, which is too coarse to judge the goal of a smaller heap.
-const MIN_LIVE_FOR_GOAL: i64 = 4 << 20;
 /// This is the default pause target of G1.
 pub const LONG_PAUSE: Nanos = Nanos(200_000_000);
 
@@ -41,7 +40,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, value: i64) {
         *self = Tally { count: self.count + 1, sum: self.sum + value as f64, max: self.max.max(value), last: value };
     }
@@ -102,90 +101,14 @@ pub struct GcProfile {
     pub is_out_of_memory: bool,
 }
 
-/// The readings of one event.
-#[derive(Default)]
-struct Readings {
-    values: [i64; Gauge::COUNT],
-    /// A bit per gauge, so that forgetting all of them takes one step.
-    recorded: u32,
-}
-
-impl Readings {
-    #[inline]
-    fn get(&self, gauge: Gauge) -> Option<i64> {
-        (self.recorded >> gauge as u32 & 1 == 1).then_some(self.values[gauge as usize])
-    }
-}
-
 impl GcProfile {
     pub fn new(run: &GcRun, names: &Names, range: TimeRange) -> GcProfile {
-        let mut profile = GcProfile::default();
-        let (mut levels, mut triggers, mut capacities) =
-            (Levels::with_room_for(run), Triggers::default(), Tally::default());
-        let (mut readings, mut highest, mut live) = (run.readings.iter().peekable(), None, 0);
-        let (mut previous, mut futile_capacities) = ((Trigger::Other, None), Tally::default());
-        let (mut own, mut growths) = (Readings::default(), HeapGrowths::default());
-        run.events.iter().enumerate().for_each(|(index, event)| {
-            let inside = if run.range.is_some() { range.clip(event.range()) } else { Some(event.range()) };
-            let event = &event;
-            if let Some(growth) = growths.before(event, run) {
-                profile.allocation.add(growth, range);
-            }
-            own.recorded = 0;
-            while let Some(reading) = readings.next_if(|reading| reading.event as usize <= index) {
-                if reading.event as usize == index && inside.is_some() {
-                    own.values[reading.gauge as usize] = reading.value;
-                    own.recorded |= 1 << reading.gauge as u32;
-                    profile.gauges[reading.gauge as usize].add(reading.value);
-                }
-            }
-            let Some(inside) = inside else { return };
-            match event.activity {
-                GcActivity::Stall => profile.stalls.add(inside.length().0),
-                GcActivity::Safepoint => profile.safepoints.add(inside.length().0),
-                _ => levels.add(event, own.get(Gauge::Live)),
-            }
-            if let Some(capacity) = event.heap.capacity.get() {
-                capacities.add(capacity);
-            }
-            if let Some(goal) = own.get(Gauge::Goal) {
-                if live >= MIN_LIVE_FOR_GOAL && (goal as f64) < live as f64 * TIGHT_GOAL {
-                    profile.tight_goals.add(goal);
-                    profile.live_at_tight_goals.add(live);
-                }
-                live = event.heap.after.get().unwrap_or(0);
-            }
-            if matches!(event.activity, GcActivity::Pause | GcActivity::Cycle) {
-                let trigger = refine(triggers.of(event.label, names), event, &own, run);
-                if trigger == Trigger::FullHeap {
-                    futile_capacities.add(event.heap.capacity.get().unwrap_or(0));
-                }
-                let is_second_half = run.runtime.splits_requests
-                    && matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
-                    && (previous, event.label.mode) == ((trigger, Some(GcMode::Young)), Some(GcMode::Full));
-                let is_new = Some(event.number) > highest && !is_marking_pause(event, names);
-                profile.collections += u64::from(is_new && !is_second_half);
-                highest = highest.max(Some(event.number).filter(|_| is_new));
-                profile.add(trigger, (index, event), inside, is_second_half);
-                previous = (trigger, event.label.mode);
-            }
-        });
-        // A heap that stays full without growing has reached its limit too.
-        let fixed = [capacities, futile_capacities]
-            .into_iter()
-            .find(|it| it.is_constant() && !run.runtime.capacity_follows_use);
-        profile.limit = run.heap_limit.or(fixed.map(|it| it.max));
-        profile.is_out_of_memory = ends_out_of_memory(run, range);
-        profile.floors_hold_garbage =
-            matches!(&*run.name, "ZGC" | "Shenandoah") && profile.gauge(Gauge::Live).count == 0;
-        let is_exhausted = profile.is_out_of_memory || profile.is_thrashing() || profile.is_throttled(levels.last());
-        if run.range.is_some() {
-            (profile.floors, profile.leak) = levels.finish(profile.limit, is_exhausted);
-        }
-        profile
+        let mut pass = Pass::new(run, names, range);
+        run.events.iter().for_each(|event| pass.add(&event));
+        pass.finish()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, trigger: Trigger, (index, event): (usize, &GcEvent), inside: TimeRange, is_second_half: bool) {
         let group = &mut self.groups[trigger as usize];
         if let Some((.., last_end)) = group.last.filter(|_| trigger == Trigger::FullHeap) {
@@ -242,39 +165,4 @@ pub fn ends_out_of_memory(run: &GcRun, range: TimeRange) -> bool {
 /// A message of the program has no time, so it is taken to come at its run's end.
 pub fn ends_within(run: &GcRun, range: TimeRange) -> bool {
     run.range.is_none_or(|own| range.contains(own.end))
-}
-
-/// The pauses of a concurrent cycle belong to the collection that started the cycle.
-fn is_marking_pause(event: &GcEvent, names: &Names) -> bool {
-    event.label.mode == Some(GcMode::Tenured) && names[event.label.cause].is_empty()
-}
-
-/// Corrects the trigger that an event's label gives by what else the log says about the event.
-#[inline]
-fn refine(trigger: Trigger, event: &GcEvent, own: &Readings, run: &GcRun) -> Trigger {
-    let has = |gauge: Gauge| own.get(gauge).is_some();
-    let is_full_pause = event.label.mode == Some(GcMode::Full) && event.activity == GcActivity::Pause;
-    match trigger {
-        Trigger::Explicit | Trigger::Metaspace | Trigger::FullMetaspace | Trigger::Degenerated => trigger,
-        _ if has(Gauge::Requested) => Trigger::Explicit,
-        _ if is_full_pause && leaves_heap_full(event, own, run) == Some(true) => Trigger::FullHeap,
-        _ if has(Gauge::ConcurrentModeFailure) => Trigger::ConcurrentModeFailure,
-        _ if has(Gauge::EvacuationFailure) => Trigger::EvacuationFailure,
-        _ if has(Gauge::PromotionFailure) => Trigger::PromotionFailure,
-        _ => trigger,
-    }
-}
-
-fn leaves_heap_full(event: &GcEvent, own: &Readings, run: &GcRun) -> Option<bool> {
-    let [before, after, capacity] = [event.heap.before, event.heap.after, event.heap.capacity].map(|it| it.get());
-    let (before, after, capacity) = (before? as f64, after? as f64, capacity? as f64);
-    let old = own.get(Gauge::Old).zip(own.get(Gauge::OldCapacity));
-    // A tiny old generation can be full while the collection still frees most of the heap.
-    let is_old_full = after * 2.0 >= before
-        && old.is_some_and(|(used, capacity)| used as f64 >= capacity as f64 * FULL_OLD_GENERATION);
-    Some(match run.heap_limit {
-        _ if run.runtime.capacity_follows_use => after >= before * FUTILE,
-        Some(limit) => after >= limit as f64 * FULL_HEAP || (is_old_full && capacity >= limit as f64 * FULL_HEAP),
-        None => is_old_full || after >= capacity.max(before) * FULL_HEAP,
-    })
 }

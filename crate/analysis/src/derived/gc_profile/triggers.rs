@@ -1,5 +1,6 @@
 //! Why a collection ran, in terms that all runtimes share.
 
+use rustc_hash::FxHashMap;
 use tracedrop_trace::{GcLabel, GcMode, Names};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,22 +75,39 @@ impl Trigger {
     }
 }
 
-/// Classifies each label once. A log has few labels.
+/// What a label says about its event.
+#[derive(Clone, Copy)]
+pub struct Meaning {
+    pub trigger: Trigger,
+    /// The pauses of a concurrent cycle belong to the collection that started the cycle.
+    pub is_marking: bool,
+}
+
+/// Remembers the meanings of labels. A log has few labels.
 #[derive(Default)]
-pub struct Triggers(Vec<(GcLabel, Trigger)>);
+pub struct Meanings {
+    /// The last label of each name, by the name's number.
+    recent: [Option<(GcLabel, Meaning)>; 32],
+    all: FxHashMap<GcLabel, Meaning>,
+}
 
-impl Triggers {
-    const MAX_REMEMBERED: usize = 64;
+impl Meanings {
+    #[inline(always)]
+    pub fn of(&mut self, label: GcLabel, names: &Names) -> Meaning {
+        let slot = label.name.index() % self.recent.len();
+        match self.recent[slot] {
+            Some((known, meaning)) if known == label => meaning,
+            _ => self.look_up(label, slot, names),
+        }
+    }
 
-    #[inline]
-    pub fn of(&mut self, label: GcLabel, names: &Names) -> Trigger {
-        if let Some(&(_, trigger)) = self.0.iter().find(|(known, _)| *known == label) {
-            return trigger;
-        }
-        let trigger = Trigger::of(label, names);
-        if self.0.len() < Triggers::MAX_REMEMBERED {
-            self.0.push((label, trigger));
-        }
-        trigger
+    #[cold]
+    fn look_up(&mut self, label: GcLabel, slot: usize, names: &Names) -> Meaning {
+        let meaning = *self.all.entry(label).or_insert_with(|| Meaning {
+            trigger: Trigger::of(label, names),
+            is_marking: label.mode == Some(GcMode::Tenured) && names[label.cause].is_empty(),
+        });
+        self.recent[slot] = Some((label, meaning));
+        meaning
     }
 }
