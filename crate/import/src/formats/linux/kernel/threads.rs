@@ -78,7 +78,8 @@ impl Thread {
 
 #[derive(Default)]
 pub struct Threads {
-    all: Vec<Thread>,
+    #[expect(clippy::vec_box, reason = "a build has 100,000 threads, and a growing list would copy all of them")]
+    all: Vec<Box<Thread>>,
     by_tid: IdMap<ThreadId>,
     process_tracks: FxHashMap<(i64, u32), TrackId>,
 }
@@ -129,7 +130,7 @@ impl Threads {
     #[cold]
     pub fn add(&mut self, fragment: &mut Fragment) -> ThreadId {
         let track = fragment.anonymous_thread();
-        self.all.push(Thread { track, user: 1, ..Thread::default() });
+        self.all.push(Box::new(Thread { track, user: 1, ..Thread::default() }));
         ThreadId(self.all.len() as u32 - 1)
     }
 
