@@ -33,6 +33,7 @@ fn bindgen(wasm: &str, folder: &Path) -> Result<()> {
     let mut options = XzOptions::with_preset(6);
     // WebAssembly has no alignment for the packer to model.
     options.lzma_options.pb = 0;
+    (options.lzma_options.lc, options.lzma_options.nice_len) = (4, 128);
     options.set_check_sum_type(CheckType::Crc32);
     let mut packed = XzWriter::new(File::create(folder.join("tracedrop_bg.wasm.xz"))?, options)?;
     packed.write_all(&fs::read(folder.join("tracedrop_bg.wasm"))?)?;
