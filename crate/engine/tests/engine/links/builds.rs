@@ -128,6 +128,27 @@ fn a_long_build_of_two_steps_names_the_larger_one_in_its_title() {
 proptest! {
     #![proptest_config(seeded(96))]
 
+    /// Each build compiles some of four files side by side, and then links. The next build follows at once.
+    #[test]
+    fn builds_that_follow_each_other_closely_are_told_apart(
+        version in 5..8, builds in vec((vec(prop::option::of(30..3000i64), 4), 25..200i64, 25..3000i64), 2..5),
+    ) {
+        let (mut text, mut origin, mut expected) = (format!("# ninja log v{version}\n"), 1_780_000_000_000, 0);
+        for (compiles, link, pause) in builds {
+            let mut steps: Vec<_> = (0..).zip(compiles).filter_map(|(file, end)| Some((end?, 1, file))).collect();
+            steps.sort();
+            let linked = steps.last().map_or(1, |step| step.0);
+            steps.push((linked + link, linked, 9));
+            expected = steps.iter().map(|(end, start, _)| end - start).sum();
+            for (end, start, file) in steps {
+                let modified = (origin + if version >= 6 { start } else { end }) * MS + 7;
+                text += &format!("{start}\t{end}\t{modified}\t{file}.out\t{file:016x}\n");
+            }
+            origin += linked + link + pause;
+        }
+        prop_assert_eq!(open(&text).answer().sum("build.steps", "duration"), expected * MS, "{}", text);
+    }
+
     #[test]
     fn weighted_times_add_up_to_the_time_in_which_anything_ran(times in vec((0..50i64, 0..20i64), 1..12)) {
         let names: Vec<_> = (0..times.len()).map(|index| index.to_string()).collect();

@@ -21,7 +21,7 @@ const MILLISECOND: i64 = 1_000_000;
 /// The clock of a file system is coarser than ninja's.
 const CLOCK_SLACK: i64 = 20 * MILLISECOND;
 /// Some file systems keep times in steps of two seconds.
-const MIN_TIME_BETWEEN_RUNS: i64 = 2000 * MILLISECOND;
+const COARSE_CLOCK_SLACK: i64 = 2000 * MILLISECOND;
 
 const REWRITTEN: ProblemKind = ProblemKind::repaired(
     "rewritten_log",
@@ -43,6 +43,18 @@ impl Entry {
     /// The entry's run began no sooner than this.
     fn earliest_start(&self) -> i64 {
         self.modified.saturating_sub(self.range.end.0)
+    }
+
+    fn has_coarse_time(&self) -> bool {
+        self.modified % (1000 * MILLISECOND) == 0
+    }
+
+    /// How much later than this entry's run another run must seem to start. No run starts before this entry has ended.
+    fn least_time_to_next_run(&self) -> i64 {
+        match self.has_coarse_time() {
+            true => COARSE_CLOCK_SLACK,
+            false => (self.range.end.0 - CLOCK_SLACK).clamp(5 * CLOCK_SLACK, COARSE_CLOCK_SLACK),
+        }
     }
 }
 
@@ -78,18 +90,41 @@ impl Reader {
             let goes_back = position > 0 && entry.range.end < self.entries[position - 1].range.end;
             let earliest_start = entry.earliest_start();
             // A machine that sleeps in a build also makes later times, but not for a step that starts with the build.
-            let is_opening = entry.range.start <= self.entries[first].range.end.max(Nanos(MIN_TIME_BETWEEN_RUNS));
+            let is_opening = entry.range.start <= self.entries[first].range.end.max(Nanos(COARSE_CLOCK_SLACK));
             let is_later = is_opening
-                && latest_start.is_some_and(|start| earliest_start.saturating_sub(start) > MIN_TIME_BETWEEN_RUNS);
+                && latest_start.is_some_and(|start| {
+                    earliest_start.saturating_sub(start) > self.entries[position - 1].least_time_to_next_run()
+                });
             if goes_back || is_later || outputs.contains(&entry.output) {
-                runs.push(&self.entries[first..position]);
-                (first, outputs, latest_start) = (position, FxHashSet::default(), None);
+                let run = &self.entries[first..position];
+                let (own, next) =
+                    run.split_at(if goes_back || is_later { run.len() } else { self.own_lines(run, entry) });
+                runs.push(own);
+                (first, outputs, latest_start) = (first + own.len(), next.iter().map(|it| it.output).collect(), None);
             }
             outputs.insert(entry.output);
             latest_start = latest_start.max(self.latest_start(&self.entries[first..=position]));
         }
         runs.push(&self.entries[first..]);
         runs
+    }
+
+    /// How many of these lines are not from the run of `repeat`, which repeats one of their outputs. A repeat shows that a
+    /// new run has begun, but that run may have written other outputs first.
+    fn own_lines(&self, lines: &[Entry], repeat: &Entry) -> usize {
+        let likely_start =
+            |it: &Entry| it.modified.saturating_sub(if self.version >= 6 { it.range.start.0 } else { it.range.end.0 });
+        let (mut start, mut is_past_original) = (i64::MIN, false);
+        let is_of_next_run = |line: &Entry| {
+            let is_later = likely_start(line).min(likely_start(repeat)).saturating_sub(start) > CLOCK_SLACK;
+            let agrees =
+                likely_start(repeat).saturating_sub(line.modified.saturating_sub(line.range.start.0)) <= CLOCK_SLACK;
+            let is_next = is_past_original && is_later && agrees && !line.has_coarse_time();
+            (start, is_past_original) =
+                (start.max(likely_start(line)), is_past_original || line.output == repeat.output);
+            is_next
+        };
+        lines.iter().position(is_of_next_run).unwrap_or(lines.len())
     }
 
     /// The time by which a run had begun, if its last line shows that. Before version 6, an output that a command left

@@ -30,7 +30,7 @@ const CUT_CHAIN: &str =
 const CHECK_JOBS: &str = "Check whether the build was run with -j1, and whether the steps share a pool of depth 1, such as ninja's console pool. Otherwise each step depends on the one before it.";
 
 pub const RULES: &[Rule] = &[
-    Rule::new("build.long_step", Severity::ByCost, |context| long_step(context, &BuildSteps::chosen(context)?))
+    Rule::new("build.long_step", Severity::ByCost, |context| of_chosen_build(context, long_step))
         .fires_when(|| {
             format!(
                 "In a build of at least {MIN_STEPS} steps, one step on the critical path takes {} of the wall time and at \
@@ -44,7 +44,7 @@ pub const RULES: &[Rule] = &[
             SPLIT_STEP,
             STUDY_SCRIPT,
         ]),
-    Rule::new("build.serial", Severity::ByCost, |context| serial(context, &BuildSteps::chosen(context)?))
+    Rule::new("build.serial", Severity::ByCost, |context| of_chosen_build(context, serial))
         .fires_when(|| {
             format!(
                 "A build of at least {MIN_STEPS} steps takes at least {}. Either its job slots are less than {} full, or \
@@ -57,10 +57,21 @@ pub const RULES: &[Rule] = &[
             CUT_CHAIN,
             CHECK_JOBS,
         ]),
-    Rule::new("build.healthy", Severity::AllClear, |context| healthy(context, &BuildSteps::chosen(context)?))
+    Rule::new("build.healthy", Severity::AllClear, |context| of_chosen_build(context, healthy))
         .fires_when(|| "No other rule warns. The finding says whether work or a chain bounds the build.".to_owned())
         .advising(&["To make the build faster, start with the steps that have the most weighted time."]),
 ];
+
+fn of_chosen_build(
+    context: Context<'_>,
+    check: fn(Context<'_>, &BuildSteps<'_>) -> Option<Finding>,
+) -> Option<Finding> {
+    let mut finding = check(context, &BuildSteps::chosen(context)?)?;
+    if !context.is_whole() {
+        finding.text += " These figures are of the whole build, whatever the range.";
+    }
+    Some(finding)
+}
 
 fn use_of_slots(build: &BuildSteps<'_>) -> f64 {
     build.parallelism() / build.jobs() as f64
