@@ -105,6 +105,8 @@ pub struct ServerAnswer {
     pub time: Nanos,
     /// From the end of the request to the end of the wait that found the answer. It is unknown without such a wait.
     pub delay: Option<Nanos>,
+    /// From the end of the request to the end of the read.
+    pub until_read: Nanos,
     /// The server's address. Empty if that is not known.
     pub server: NameId,
 }

@@ -62,7 +62,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
 }
 
 /// Whether the log shows the program's exit, but neither the call that starts the program nor the call that ends it.
-fn is_filtered(trace: &Trace, clock: &WallClock) -> bool {
+pub fn is_filtered(trace: &Trace, clock: &WallClock) -> bool {
     let is_exit = |label: &Label| trace.names[label.name].starts_with("exit");
     clock.main.is_some_and(|main| main.command == NameId::default() && trace.names[main.status].starts_with("exited"))
         && !trace.labels.all().iter().any(is_exit)

@@ -9,6 +9,7 @@ mod rules;
 mod slow_clients;
 mod storms;
 mod tables;
+mod unseen_waits;
 mod waits;
 
 use tracedrop_report::{Block, Chart, Column, Table, Unit, shortened};

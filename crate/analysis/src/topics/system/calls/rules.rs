@@ -49,6 +49,14 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| holds("Waits for a server", &format!(" The finding warns if the average wait for an answer lasts {} s.", waits::MIN_ANSWER_SECONDS)))
         .advising(&waits::PEER_ADVICE)
         .replacing(replaced![]),
+    Rule::new("calls.late_answers", Severity::ByCost, super::unseen_waits::late_answers)
+        .fires_when(|| format!(
+            "strace has left out some kinds of calls, and no call waits for a server's answers. The time from the requests \
+             to the reads of their answers adds up to {} of the range, and is at least {} s on average.",
+            percent(healthy::MAX_WAIT_SHARE), waits::MIN_ANSWER_SECONDS
+        ))
+        .advising(&["Record again with the calls that wait, such as poll and epoll_wait, or without -e."])
+        .replacing(replaced![]),
     Rule::new("calls.delayed_ack", Severity::ByCost, delayed_acks::stalls)
         .fires_when(|| {
             format!(

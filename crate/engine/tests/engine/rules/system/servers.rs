@@ -82,3 +82,35 @@ fn a_program_that_runs_its_own_subcommands_does_not_wait_for_a_stranger() {
     };
     assert_eq!([answer("app").alarms().len(), answer("zip").alarms().len()], [0, 1]);
 }
+
+#[test]
+fn a_timer_does_not_hide_a_slow_answer_behind_a_quick_one() {
+    let answer = |last: &str| {
+        let quick = CONNECT.replace("(3,", "(4,").replace("(53)", "(80)");
+        let ask = |descriptor| format!("write({descriptor}, \"?\", 1) = 1");
+        let start = format!(
+            "1 1 0 {CONNECT} = 0\n1 1 0 {quick} = 0\n1 2 0 {}\n1 2 0 {}\n1 3 0 read(4, \"!\", 1) = 1\n",
+            ask(3),
+            ask(4)
+        );
+        let ticks: String = (0..18).map(|n| format!("1 {} 50 epoll_wait(5, [], 4, 50) = 0\n", 10 + 50 * n)).collect();
+        run(&format!("{start}{ticks}1 910 0 {last}"), 1000)
+    };
+    answer("read(3, \"!\", 1) = 1")
+        .assert_verdict("calls.slow_peer", json!({"time": 900 * MS, "target": "10.0.0.9:53"}));
+    // Data that is never answered may need no answer.
+    answer("close(3) = 0").assert_verdict("calls.timed_wait", json!({"time": 900 * MS}));
+}
+
+#[test]
+fn a_slow_server_shows_even_if_strace_has_left_out_the_polls() {
+    let answer = |wait: u32| {
+        let exchange =
+            |n: u32| format!("1 {} 0 write(3, \"?\", 1) = 1\n1 {} 0 read(3, \"!\", 1) = 1\n", 200 * n, 200 * n + wait);
+        let lines =
+            format!("1 0 0 {CONNECT} = 0\n{}1 1000 - +++ exited with 0 +++", (0..5).map(exchange).collect::<String>());
+        crate::support::Ask::answer(&mut crate::support::open(super::log(&lines).split_once('\n').unwrap().1))
+    };
+    answer(150).assert_verdict("calls.late_answers", json!({"count": 5, "time": 750 * MS}));
+    answer(90).assert_silent("calls.late_answers");
+}

@@ -155,8 +155,11 @@ impl Recorder {
             peer: used.peer,
             is_in_server: self.descriptors.is_listening(table),
         };
-        if self.log.is_of_one_program {
-            self.notes.requests.add(&case, (table, arguments.descriptors[0]), range, result, &mut self.log);
+        if self.log.is_of_one_program
+            && let Some(asked_at) =
+                self.notes.requests.add(&case, (table, arguments.descriptors[0]), range, result, &mut self.log)
+        {
+            self.explain_ticks(thread, &case, asked_at);
         }
         if matches!(kind, Read | Accept) {
             self.explain_poll(thread, &case);
@@ -210,6 +213,16 @@ impl Recorder {
         }
     }
 
+    /// The polls that expired between a request and its answer have waited for that answer, though a later request was
+    /// answered sooner. `asked_at` is the first row after the request.
+    fn explain_ticks(&mut self, thread: ThreadId, answer: &CallCase, asked_at: usize) {
+        while let Some(row) = self.threads[thread].ticks.pop_if(|row| *row >= asked_at) {
+            let (poll, CallCase { target, file, .. }) = (self.log.cases[self.log.notable[row].case as usize], *answer);
+            let case = CallCase { ending: CallEnding::Returned, target, file, peer: Peer::AwaitedServer, ..poll };
+            self.log.notable[row].case = self.case_number(thread, case);
+        }
+    }
+
     /// A poll has waited for the descriptor that its thread reads next.
     fn explain_poll(&mut self, thread: ThreadId, read: &CallCase) {
         let Some(row) = self.threads[thread].ready_poll.take() else { return };
@@ -228,8 +241,13 @@ impl Recorder {
         let row = self.log.notable.len();
         if case.kind == Poll {
             self.threads[thread].ready_poll = (has_waited && is_done).then_some(row);
-            if has_waited && case.ending == CallEnding::NotReady && case.peer == Peer::AwaitedServer {
-                self.threads[thread].expired_polls.push(row);
+            match case.peer {
+                _ if !has_waited || case.ending != CallEnding::NotReady => {}
+                Peer::AwaitedServer => self.threads[thread].expired_polls.push(row),
+                Peer::Unknown if case.file.is_none() && self.notes.requests.is_any_open() => {
+                    self.threads[thread].ticks.push(row)
+                }
+                _ => {}
             }
         }
         if is_done && !has_waited && !matches!(case.kind, Sleep | Sync) {

@@ -7,8 +7,8 @@ use super::TableId;
 
 #[derive(Default)]
 pub struct Requests {
-    /// When the last request on each connection was sent, until its answer is read.
-    sent: FxHashMap<(usize, i32), Nanos>,
+    /// When the last request on each connection was sent, and how many notable calls came before, until its answer is read.
+    sent: FxHashMap<(usize, i32), (Nanos, usize)>,
     /// The end of the latest poll, if that poll waited. An answer that is found without a wait came at an unknown time.
     last_wait: Option<Nanos>,
     /// The sum of the calls so far, which is the clock of a log without times.
@@ -16,7 +16,11 @@ pub struct Requests {
 }
 
 impl Requests {
-    /// Takes a call that has returned, with its descriptor.
+    pub fn is_any_open(&self) -> bool {
+        !self.sent.is_empty()
+    }
+
+    /// Takes a call that has returned, with its descriptor. For an answer, gives the first notable call since its request.
     pub fn add(
         &mut self,
         call: &CallCase,
@@ -24,7 +28,7 @@ impl Requests {
         range: TimeRange,
         result: i64,
         log: &mut IoLog,
-    ) {
+    ) -> Option<usize> {
         self.elapsed = (self.elapsed + range.length()).min(Nanos::LIMIT);
         let end = if log.has_times { range.end } else { self.elapsed };
         let wait = (range.length() >= NotableCall::MIN_DURATION).then_some(end);
@@ -32,14 +36,13 @@ impl Requests {
             self.last_wait = wait;
         }
         let is_with_server = matches!(call.peer, Peer::Server | Peer::AwaitedServer) && result > 0;
-        let Some(connection) = descriptor.filter(|_| is_with_server).map(|it| (table.0, it)) else { return };
+        let connection = (table.0, descriptor.filter(|_| is_with_server)?);
         if call.kind == CallKind::Write {
-            self.sent.insert(connection, end);
-        } else if call.kind == CallKind::Read
-            && let Some(sent) = self.sent.remove(&connection)
-        {
-            let delay = wait.or(self.last_wait).filter(|&it| it > sent).map(|it| it.min(end) - sent);
-            log.answers.push(ServerAnswer { time: range.start, delay, server: call.target });
+            self.sent.insert(connection, (end, log.notable.len()));
         }
+        let (sent, row) = (call.kind == CallKind::Read).then(|| self.sent.remove(&connection))??;
+        let delay = wait.or(self.last_wait).filter(|&it| it > sent).map(|it| it.min(end) - sent);
+        log.answers.push(ServerAnswer { time: range.start, delay, until_read: end - sent, server: call.target });
+        Some(row)
     }
 }

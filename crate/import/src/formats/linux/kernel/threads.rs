@@ -57,6 +57,8 @@ pub struct Thread {
     pub asked: Option<NameId>,
     /// The rows of the polls that expired while a server owed an answer.
     pub expired_polls: Vec<usize>,
+    /// The rows of the other polls that expired while some request was open.
+    pub ticks: Vec<usize>,
     pub futile_calls: FutileCalls,
     /// Whether the thread has just found that its child still runs.
     pub checks_child: bool,
