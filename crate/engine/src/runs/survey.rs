@@ -13,6 +13,8 @@ const MIN_OVERLAP: f64 = 0.5;
 /// Repeats differ by at most these factors in their records, and in their time.
 const MAX_RECORDS_FACTOR: f64 = 2.0;
 const MAX_TIME_FACTOR: f64 = 4.0;
+/// Entries whose records differ by at most this factor, and whose lengths are alike, are alike whatever their work time.
+const MAX_TWIN_FACTOR: f64 = 1.05;
 /// A file takes up where another stops if it does so within this share of their length.
 const MAX_GAP_SHARE: f64 = 0.1;
 /// A clock that stands past this at the start of a file was running before the program.
@@ -119,8 +121,11 @@ pub fn decide(traits: &[Traits], runs: &[RunSummary]) -> Decision {
     let is_near = |a: f64, b: f64, factor: f64| a.max(b) <= factor * a.min(b);
     let has_names = |run: &&RunSummary| run.overlap(usual).min(usual.overlap(run)) >= MIN_OVERLAP;
     let has_size = |run: &&RunSummary| {
-        is_near(run.source.events as f64, usual.source.events as f64, MAX_RECORDS_FACTOR)
-            && is_near(run.size() as f64, usual.size() as f64, MAX_TIME_FACTOR)
+        let has_records = |factor| is_near(run.source.events as f64, usual.source.events as f64, factor);
+        // The work of a program that mostly waits is short, so a busy machine can multiply it.
+        let is_twin = has_records(MAX_TWIN_FACTOR)
+            && is_near(run.source.duration_ns as f64, usual.source.duration_ns as f64, MAX_RECORDS_FACTOR);
+        is_twin || (has_records(MAX_RECORDS_FACTOR) && is_near(run.size() as f64, usual.size() as f64, MAX_TIME_FACTOR))
     };
     let is_majority = |count: usize| 2 * count > runs.len();
     let related: Vec<_> = runs.iter().filter(has_names).collect();

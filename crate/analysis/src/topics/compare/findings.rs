@@ -17,6 +17,8 @@ use crate::wording::{percent, quoted, sum};
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
 const MAX_NAMED: usize = 3;
+/// With one run per side, a change is noise beside a total's and another row's change that are this many times as large.
+const MAX_TIMES_SMALLER: i128 = 20;
 /// A row without a verdict is named if its change is this share of the total's change.
 const MIN_SUSPECT_SHARE: f64 = 0.5;
 /// With one run per side, a total that changed by less than this share may as well be noise.
@@ -40,9 +42,17 @@ fn telling(tables: &[Changes]) -> impl Iterator<Item = &Changes> + Clone {
 }
 
 /// The largest regression of each table, and then the largest improvement.
-pub fn named_changes(tables: &[Changes]) -> Vec<(&Changes, &Change)> {
+pub fn named_changes<'a>(tables: &'a [Changes], total: Option<&Total>) -> Vec<(&'a Changes, &'a Change)> {
+    let time =
+        |changes: &Changes, row: &Change| (changes.ranking.amount.2.unit == Unit::Ns).then(|| row.amount().abs());
+    let largest = telling(tables).filter_map(|it| time(it, it.rows.iter().max_by_key(|row| row.amount().abs())?)).max();
+    let explained = largest.min(total.map(|it| (it.sides[1] - it.sides[0]).abs())).unwrap_or(0);
+    let is_dwarfed = |changes, top: &Change| {
+        top.judgement.is_none() && time(changes, top).is_some_and(|time| time * MAX_TIMES_SMALLER < explained)
+    };
     let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
         let tops = telling(tables).filter_map(|changes| Some((changes, changes.top(direction)?)));
+        let tops = tops.filter(|&(changes, top)| !is_dwarfed(changes, top));
         // Two tables may list the same spans under two names, such as a function with and without its folder.
         let figures = |top: &Change| top.sides.each_ref().map(|side| (side.count, side.amount));
         tops.unique_by(|(_, top)| &top.row.name).unique_by(|(_, top)| figures(top)).collect_vec()

@@ -93,7 +93,7 @@ pub(crate) fn compare_with_traces(
         if is_profile || own.findings_lead { (own.findings, Vec::new()) } else { (Vec::new(), own.findings) };
 
     let everything = findings::everything(&tables);
-    let named = if everything.is_some() { Vec::new() } else { findings::named_changes(&tables) };
+    let named = if everything.is_some() { Vec::new() } else { findings::named_changes(&tables, totals.first()) };
     // With a filter, the verdict and the gate are about the spans that pass it.
     let skipped = usize::from(is_filtered && totals.first().is_some_and(|total| total.title == WALL_TIME));
     let outliers = totals.first().map_or(Vec::new(), findings::outliers);

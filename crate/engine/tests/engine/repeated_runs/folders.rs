@@ -102,3 +102,19 @@ fn the_folders_of_the_corpus_are_read_rightly() {
         assert_eq!(reading(&files_in(&corpus(&format!("planted/{runs}")))), RUNS, "{runs}");
     }
 }
+
+#[test]
+fn runs_of_a_program_that_mostly_waits_are_alike_whatever_their_work_time() {
+    let log = |(number, work): (usize, f64)| {
+        let line = |turn: usize| {
+            let at = 1_700_000_000.0 + 100.0 * number as f64 + turn as f64;
+            format!(
+                "7 {at:.6} openat(AT_FDCWD, \"/a\", O_RDONLY) = 3 <{work:.6}>\n7 {:.6} poll([], 0, 800) = 0 <0.800000>\n",
+                at + 0.1
+            )
+        };
+        (0..10).map(line).collect::<String>().into_bytes()
+    };
+    let runs = [0.0001, 0.0005, 0.003, 0.015, 0.08].into_iter().enumerate().map(log);
+    assert!(reading(&folder("base", runs)).0);
+}

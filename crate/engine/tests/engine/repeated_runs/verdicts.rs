@@ -232,3 +232,15 @@ fn a_row_that_is_too_small_for_a_verdict_is_named_if_it_explains_the_change_of_t
     let (answer, _) = judged(&side("base", 20.0), &side("new", 21.0), &[]);
     answer.assert_verdict("compare.totals", json!({"verdict": "same", "suspect": null}));
 }
+
+#[test]
+fn with_one_run_per_side_a_tiny_change_is_not_named_beside_a_large_one() {
+    let names = |shrunk: f64| {
+        let sides = [[20_000.0, 3000.0], [40_000.0, 3000.0 - shrunk]];
+        let [before, after] = sides
+            .map(|[parse, store]| crate::support::open(super::run(&[("parse", parse), ("store", store)], ("", 0.0))));
+        let answer = crate::support::compared(before, after, &[]);
+        answer.rules().iter().filter(|&&rule| rule == "compare.change").count()
+    };
+    assert_eq!([names(900.0), names(1100.0)], [1, 2]);
+}
