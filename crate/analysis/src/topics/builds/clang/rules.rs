@@ -27,6 +27,9 @@ const MIN_TIMES_MEDIAN: i128 = 4;
 /// A file with no others to compare it with is slow from this time on.
 const LONE_FILE_TIME: i128 = 5 * SECOND;
 
+/// Compiling is not called unremarkable if this share of it has no header, template or constant to its name.
+const MIN_UNEXPLAINED_SHARE: f64 = 0.8;
+
 const FOR_BACK_END: &str =
     "Split the file so that its parts compile in parallel, or compile it with less optimisation.";
 const FOR_FRONT_END: &str = "Look for large generated tables, macros and constexpr evaluation in the file. Newer versions \
@@ -181,6 +184,15 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     if let Some(top) = rows(context, &HEADERS).first() {
         text += &format!(" The costliest header is {}, at {}.", quoted_file(top.name), sum(top.stats.total));
     }
-    let finding = Finding::new("Nothing stands out in this compilation.", text, Link::to(SECTION.id, TOTALS));
+    let (rest, link) = (whole - headers - back_end, Link::to(SECTION.id, TOTALS));
+    let named: i128 =
+        [&TEMPLATES, &CONSTANTS].iter().flat_map(|spec| rows(context, spec)).map(|it| it.stats.self_time).sum();
+    let finding =
+        if rest - named >= MIN_FILE_TIME * files as i128 && ratio(rest - named, whole) >= MIN_UNEXPLAINED_SHARE {
+            text += &format!(" The trace does not say what the front end does for {}.", sum(rest - named));
+            Finding::new("Most of the time is unexplained work of the front end.", text + " " + FOR_FRONT_END, link)
+        } else {
+            Finding::new("Nothing stands out in this compilation.", text, link)
+        };
     Some(finding.with("total", whole).with("headers", headers).with("back_end", back_end))
 }

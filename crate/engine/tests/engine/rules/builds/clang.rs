@@ -158,3 +158,10 @@ fn the_corpus_has_a_build_that_gained_a_heavy_header() {
     assert!(answer.findings().concat().contains("included by “common.h”"));
     assert_eq!(open_in_corpus("clang-build/before").answer().verdict()["rule"], "clang.healthy");
 }
+
+#[test]
+fn a_front_end_that_names_nothing_is_not_called_unremarkable() {
+    let title = |header| compile(&[(1400, vec![event("Source", "a.h", 0, header)])]).verdict()["title"].clone();
+    assert_eq!(title(100), "Most of the time is unexplained work of the front end.");
+    assert_eq!(title(290), "Nothing stands out in this compilation.");
+}
