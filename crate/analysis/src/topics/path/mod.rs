@@ -11,7 +11,7 @@ use tracedrop_trace::{LinkKind, TrackKind};
 use crate::blocks::path::{self, BY_NAME, OF, SECTION_ID, Subject};
 use crate::blocks::{Ranked, Ranking};
 use crate::derived::build_steps::{self, BuildSteps};
-use crate::derived::paths::{ByName, Walk};
+use crate::derived::paths::{ByName, Part, Walk};
 use crate::derived::requests;
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::{quoted, sum, thread_label};
@@ -42,7 +42,16 @@ struct Shown {
 }
 
 fn caveat(walk: &Walk) -> &'static str {
-    if walk.inferred_links > 0 { " The path rests on links that were inferred from times." } else { "" }
+    let mut threads =
+        walk.pieces.iter().filter_map(|it| if let Part::State(thread, _) = it.part { Some(thread) } else { None });
+    if walk.inferred_links > 0 {
+        " The path rests on links that were inferred from times."
+    } else if !itertools::Itertools::all_equal(&mut threads) {
+        " perf script and LTTng do not mark interrupts, so in their traces the path may lead to a thread that a timer only \
+         interrupted."
+    } else {
+        ""
+    }
 }
 
 impl Shown {

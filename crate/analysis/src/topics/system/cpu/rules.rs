@@ -78,8 +78,9 @@ fn missing_switches(context: Context<'_>) -> Option<Finding> {
     Schedule::of(context).lacks_switches.then(|| finding.warning())
 }
 
-/// For each CPU, how long threads wait after that CPU is taken from them. Background threads are meant to wait.
-fn preempted_by_cpu(context: Context<'_>, usage: &CpuUsage) -> Vec<i128> {
+/// How long threads wait after a CPU is taken from them, by CPU and by thread. Background threads are meant to wait.
+fn preempted(context: Context<'_>, usage: &CpuUsage) -> (Vec<i128>, Vec<i128>) {
+    let mut by_thread = vec![0; context.trace.tracks.len()];
     let (trace, states, mut times) = (context.trace, ThreadStates::of(context), Vec::new());
     let background = Background::of(context);
     let threads = usage.threads.iter().filter(|it| background.nice_value(it.0).is_none());
@@ -87,22 +88,27 @@ fn preempted_by_cpu(context: Context<'_>, usage: &CpuUsage) -> Vec<i128> {
     for (switch, length) in waits.map(|it| (it.switch(trace), it.range.length())).filter(|it| it.0.is_preemption()) {
         times.resize(times.len().max(usize::from(switch.cpu) + 1), 0);
         times[usize::from(switch.cpu)] += i128::from(length.0);
+        by_thread[switch.old.index()] += i128::from(length.0);
     }
-    times
+    (times, by_thread)
 }
 
 fn overloaded(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
-    let ((name, .., running), by_cpu) = (usage.processes.first()?, preempted_by_cpu(context, &usage));
+    let ((name, .., running), (by_cpu, by_thread)) = (usage.processes.first()?, preempted(context, &usage));
+    let waits = usage.processes.iter().map(|it| (it.1.iter().map(|id| by_thread[id.index()]).sum::<i128>(), &it.0));
+    let (waited, waiter) = waits.max()?;
     let preempted: i128 = by_cpu.iter().sum();
     let is_lone = |&time: &i128| 10 * time >= 9 * preempted && context.share(time) >= MIN_LONE_QUEUE;
     let lone = by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1);
     let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
-        "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all.{} {} {} runs longest, for {}.",
+        "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
         Background::of(context).exception(&usage),
         sum(preempted),
+        quoted(waiter),
+        sum(waited),
         pinned.unwrap_or_default(),
         load(context, &usage),
         quoted(name),
@@ -110,8 +116,13 @@ fn overloaded(context: Context<'_>) -> Option<Finding> {
     );
     let finding = Finding::new("Threads queue for the CPUs.", text, Link::to(SECTION.id, THREADS)).warning();
     let finding = finding.advising(OVERLOAD_ADVICE[usize::from(lone.is_some())]);
-    (queue >= MIN_QUEUE_PER_CPU)
-        .then(|| finding.costing(queue / (1.0 + queue)).with("name", &**name).with("preempted", preempted))
+    (queue >= MIN_QUEUE_PER_CPU).then(|| {
+        finding
+            .costing(queue / (1.0 + queue))
+            .with("name", &**name)
+            .with("preempted", preempted)
+            .with("waiter", &**waiter)
+    })
 }
 
 fn busy_thread(context: Context<'_>) -> Option<Finding> {
@@ -156,7 +167,7 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
     };
     let which = Background::of(context).exception(&usage);
-    let preempted = match preempted_by_cpu(context, &usage).iter().sum() {
+    let preempted = match preempted(context, &usage).0.iter().sum() {
         0 => String::new(),
         time => format!(" Preempted threads{which} wait {} in all for a CPU.", sum(time)),
     };

@@ -42,7 +42,7 @@ fn a_thread_that_keeps_a_cpu_is_named() {
 fn a_full_cpu_is_overloaded_only_if_threads_queue_for_it() {
     let turns =
         |state| switches(&[(0, 0, 0, 'R', 5), (0, 500, 5, state, 7), (0, 1200, 7, state, 5), (0, 1900, 5, 'S', 7)]);
-    turns('R').assert_verdict("cpu.overloaded", json!({"preempted": 1400 * MS}));
+    turns('R').assert_verdict("cpu.overloaded", json!({"preempted": 1400 * MS, "name": "t5"}));
     turns('S').assert_verdict("cpu.healthy", json!({"busy_share": 1.0}));
 }
 
@@ -118,7 +118,7 @@ fn a_thread_that_was_told_to_yield_is_no_overload() {
     let with = |first, second| {
         switches(&[(0, 0, 0, 'R', second), (0, 100, second, 'R', first), (0, 1700, first, 'S', second)])
     };
-    with(5, 7).assert_verdict("cpu.overloaded", json!({"preempted": 1600 * MS}));
+    with(5, 7).assert_verdict("cpu.overloaded", json!({"preempted": 1600 * MS, "name": "t5", "waiter": "t7"}));
     with(5, 100).assert_verdict("cpu.healthy", json!({"busy_share": 1.0}));
     with(5, 100).assert_finds("cpu.low_priority", json!({"thread": "t100 (100)", "nice": 19, "waited": 1600 * MS}));
     // Where all the work has a low priority, its threads compete as equals.
