@@ -126,9 +126,10 @@ impl Levels {
         }
     }
 
-    /// The floors, and the growth if it is that of a leak. `is_exhausted` says that the heap ended up full.
+    /// The floors, the growth if it is that of a leak, and the steady growth of all sizes.
+    /// `is_exhausted` says that the heap ended up full.
     #[inline(never)]
-    pub fn finish(mut self, limit: Option<i64>, is_exhausted: bool) -> (Vec<Level>, Option<Growth>) {
+    pub fn finish(mut self, limit: Option<i64>, is_exhausted: bool) -> (Vec<Level>, Option<Growth>, Option<Growth>) {
         if self.young_awaited == 0 {
             self.close();
         }
@@ -144,8 +145,9 @@ impl Levels {
         self.floors.iter().enumerate().for_each(|(to, &from)| levels[to] = levels[from as usize]);
         levels.truncate(count);
         levels.shrink_to_fit();
+        let rise = of_all.as_ref().and_then(|of_all| of_all.growth);
         let leak = of_all.and_then(|of_all| of_all.leak(without_shutdown(&levels), is_exhausted));
-        (levels, leak.filter(is_past_warm_up))
+        (levels, leak.filter(is_past_warm_up), rise)
     }
 }
 

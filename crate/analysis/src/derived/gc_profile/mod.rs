@@ -97,6 +97,8 @@ pub struct GcProfile {
     /// Whether the floors also hold what was allocated during a concurrent collection.
     pub floors_hold_garbage: bool,
     pub leak: Option<Growth>,
+    /// The steady growth of the heap after all collections, which may be only uncollected garbage.
+    rise: Option<Growth>,
     /// Whether the program ran out of memory within the range.
     pub is_out_of_memory: bool,
 }
@@ -134,6 +136,13 @@ impl GcProfile {
     pub fn is_thrashing(&self) -> bool {
         let [close, very_close] = self.close_futile;
         if self.limit.is_some() { close >= MIN_FUTILE } else { very_close >= MIN_FUTILE_WITHOUT_LIMIT }
+    }
+
+    /// The heap's steady growth, if each collection of the old generation has kept much more than the one before.
+    pub fn kept_rise(&self) -> Option<Growth> {
+        let keeps_more =
+            |pair: &[Level]| pair[1].bytes - pair[0].bytes >= growth::MIN_BYTES.max(pair[1].bytes * growth::MIN_SHARE);
+        self.rise.filter(|_| self.floors.len() > 1 && self.floors.windows(2).all(keeps_more))
     }
 
     /// A concurrent collector answers a full heap by holding up the threads that allocate.

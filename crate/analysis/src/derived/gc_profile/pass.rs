@@ -154,7 +154,7 @@ impl<'a> Pass<'a> {
             matches!(&*run.name, "ZGC" | "Shenandoah") && profile.gauge(Gauge::Live).count == 0;
         let is_exhausted = profile.is_out_of_memory || profile.is_thrashing() || profile.is_throttled(levels.last());
         if run.range.is_some() {
-            (profile.floors, profile.leak) = levels.finish(profile.limit, is_exhausted);
+            (profile.floors, profile.leak, profile.rise) = levels.finish(profile.limit, is_exhausted);
         }
         profile
     }

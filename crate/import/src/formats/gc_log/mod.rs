@@ -18,7 +18,7 @@ use tracedrop_trace::{
 };
 
 use crate::parse::id_map::IdMap;
-use crate::parse::scan::{Scan, find};
+use crate::parse::scan::{Scan, find, starts};
 
 /// No event lasts a year. With times within half of [`Nanos::LIMIT`], a few such durations cannot pass it.
 const MAX_EVENT_NANOS: i64 = 365 * crate::parse::dates::DAY;
@@ -95,7 +95,15 @@ fn mark_start(run: &mut GcRun) {
 
 /// Notes what has run out, if a line of a JVM's other output reports an `OutOfMemoryError`.
 fn note_out_of_memory(run: &mut GcRun, line: &[u8]) {
-    let Some(message) = Scan(line).past("OutOfMemoryError: ").map(|rest| rest.0) else { return };
+    let Some(message) = Scan(line).past("OutOfMemoryError").map(|rest| rest.0) else { return };
+    // A JVM that cannot even print the error does not say what has run out, so its last full collection must show that.
+    if starts(message, " thrown from the Uncaught") {
+        let last_full = run.events.iter().rev().take(8).find(|event| event.label.mode == Some(GcMode::Full));
+        let sizes =
+            last_full.and_then(|event| event.heap.after.get().zip(run.heap_limit.or(event.heap.capacity.get())));
+        run.is_out_of_memory |= run.exhausted.is_none() && sizes.is_some_and(|(used, limit)| used >= limit / 10 * 9);
+    }
+    let Some(message) = message.strip_prefix(b": ") else { return };
     let has = |words: &str| find(message, words).is_some();
     run.is_out_of_memory |= has("Java heap space") || has("GC overhead");
     let others = [

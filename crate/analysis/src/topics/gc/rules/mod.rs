@@ -84,7 +84,9 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
             sum(totals.paused)
         )
     };
+    let is_rising = scope.runs.len() == 1 && scope.profile(&totals).kept_rise().is_some();
     let title = match totals.share {
+        _ if is_rising => "The heap is still growing, but the log is too short to show a leak.",
         Some(share) if share < pauses::RAISED_SHARE => "Garbage collection is healthy.",
         Some(_) if totals.count < pauses::MIN_PAUSES => "The log has too few pauses to judge.",
         _ => "Garbage collection shows no clear problem.",
@@ -102,6 +104,13 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let heap = match profile.floors[..] {
         _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
         _ if scope.run(scope.runs[0]).is_mixed_up => String::new(),
+        [first, .., last] if profile.kept_rise().is_some() => format!(
+            " What collections of the old generation leave has grown from {} to {}, and the heap ends at {}. Record for longer to \
+             see whether it levels off.",
+            bytes(first.bytes),
+            bytes(last.bytes),
+            bytes(profile.kept_rise().map_or(0.0, |rise| rise.to.bytes))
+        ),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [first, _, _, .., last] => {
             // Go logs whole MiB, so a small heap is logged as zero.

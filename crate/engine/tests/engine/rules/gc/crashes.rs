@@ -30,3 +30,11 @@ fn an_error_outside_the_heap_is_a_failure_too() {
         answer.assert_silent("gc.out_of_memory");
     }
 }
+
+#[test]
+fn an_error_that_cannot_be_printed_is_the_heaps_only_if_the_heap_is_full() {
+    let error = "Exception: java.lang.OutOfMemoryError thrown from the UncaughtExceptionHandler in thread \"main\"\n";
+    let leaving = |live| judge(calm() + &pause(21, 21_000, FULL, [199, live], 10) + error);
+    assert_eq!(leaving(198).rules()[0], "gc.out_of_memory");
+    leaving(50).assert_silent("gc.out_of_memory");
+}

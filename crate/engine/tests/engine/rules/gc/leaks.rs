@@ -117,3 +117,17 @@ fn the_heap_after_a_concurrent_cycle_only_bounds_the_live_heap() {
     let answer = judge(jvm(20, cycle).replace("Using G1", "Using The Z Garbage Collector"));
     assert!(answer.findings()[0].contains("ends at no more than 60.0 MiB"), "{:?}", answer.findings());
 }
+
+#[test]
+fn a_heap_that_still_grows_is_not_called_healthy() {
+    let title = |second_floor: i64| {
+        let line = |n: i64| match n {
+            2 => pause(n, n * 1000, FULL, [199, 12], 5),
+            6 => pause(n, n * 1000, FULL, [199, second_floor], 5),
+            _ => pause(n, n * 1000, YOUNG, [199, 6 * n], 5),
+        };
+        judge(jvm(30, line)).verdict()["title"].as_str().unwrap().to_owned()
+    };
+    assert!(title(36).starts_with("The heap is still growing"), "{}", title(36));
+    assert_eq!(title(13), "Garbage collection is healthy.");
+}
