@@ -88,6 +88,9 @@ fn filter_saved_report(arguments: &Arguments, mut report: Report, query: &Query)
 
 fn range(arguments: &Arguments, duration: i64) -> Result<Option<Range>, Failure> {
     if arguments.from.is_some_and(|from| from > duration) {
+        if duration == 0 {
+            return Err(Failure::Usage("--from cannot be used, because the trace's records have no times.".to_owned()));
+        }
         let length = Unit::Ns.format(duration as f64);
         return Err(Failure::Usage(format!("--from is past the end of the trace, which lasts {length}.")));
     }

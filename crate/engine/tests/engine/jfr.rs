@@ -182,7 +182,7 @@ fn events_that_the_jvm_dropped_are_reported() {
 
 #[test]
 fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
-    // The JVM keeps one of four CPUs busy for the chunk's ten seconds.
+    // The JVM keeps one of four CPUs busy for the eight seconds between its first load and its last.
     let with_samples = |count: u64, paused_seconds: u64| {
         let mut chunk = one_sample(
             &[
@@ -194,27 +194,27 @@ fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
             ],
             "run",
         );
-        (1..count).for_each(|n| chunk.sample(n * 10_000_000, 1));
+        (1..count).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));
         let loads = [0.25f32, 0.0, 0.25].map(f32::to_be_bytes).concat();
         (1..10).for_each(|second| chunk.event("jdk.CPULoad", &[&number(second * 1_000_000_000), &loads]));
         chunk.event("jdk.CPUInformation", &[&number(4)]);
         for id in 0..paused_seconds {
             chunk.event(
                 "jdk.GCPhasePause",
-                &[&number(id * 2_000_000_000), &number(1_000_000_000), &number(id), &text("GC Pause")],
+                &[&number((id + 1) * 1_000_000_000), &number(1_000_000_000), &number(id), &text("GC Pause")],
             );
         }
         chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text("10 ms")]);
         open(chunk.bytes())
     };
-    with_samples(333, 0)
+    with_samples(266, 0)
         .answer()
-        .assert_finds("data.unsampled_cpu", json!({"sampled": 3_330_000_000i64, "cores": 1.0}));
-    with_samples(334, 0).answer().assert_silent("data.unsampled_cpu");
-    // A second's pause on four CPUs explains four of the ten seconds of CPU time.
-    with_samples(333, 1).answer().assert_silent("data.unsampled_cpu");
+        .assert_finds("data.unsampled_cpu", json!({"sampled": 2_660_000_000i64, "cores": 1.0}));
+    with_samples(267, 0).answer().assert_silent("data.unsampled_cpu");
+    // A second's pause on four CPUs explains much of that CPU time.
+    with_samples(266, 1).answer().assert_silent("data.unsampled_cpu");
     // That pause explains nothing in a later range.
-    let later = with_samples(333, 1).between(2_500_000_000, 7_500_000_000);
+    let later = with_samples(266, 1).between(2_500_000_000, 7_500_000_000);
     later.assert_finds("data.unsampled_cpu", json!({"cores": 1.0}));
 }
 

@@ -166,6 +166,16 @@ pub fn hidden_caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
     }
 }
 
+/// V8's heap profiler charges an allocation to the optimised function, whatever was inlined into that function.
+pub fn inlining(samples: &Selection<'_>, spot: &HotSpot) -> String {
+    let is_script = samples.tree.functions[spot.function].runtime == SampledRuntime::JavaScript;
+    if is_script && samples.tree.symbol(samples.context.trace, spot.function).is_anonymous() {
+        " V8 may have inlined the real source into this function, which node --no-turbo-inlining prevents.".to_owned()
+    } else {
+        String::new()
+    }
+}
+
 /// Why the callers cannot be trusted.
 pub fn stack_faults(samples: &Selection<'_>) -> String {
     let (nodes, whole) = (&samples.tree.nodes, samples.weight());

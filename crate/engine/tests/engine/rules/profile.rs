@@ -78,7 +78,7 @@ fn the_collector_is_named_from_a_tenth_on() {
 
 #[test]
 fn the_collector_is_no_warning_in_a_program_that_hardly_runs() {
-    let alarms = |idle: usize| {
+    let answer = |idle: usize| {
         let node =
             |id: usize, name: &str| json!({"id": id, "callFrame": {"functionName": name, "url": "", "lineNumber": 0}});
         let mut nodes = [node(1, "(root)"), node(2, "(garbage collector)"), node(3, "(idle)"), node(4, "tick")];
@@ -86,9 +86,11 @@ fn the_collector_is_no_warning_in_a_program_that_hardly_runs() {
         let samples = [vec![2; 20], vec![3; idle], vec![4; 10]].concat();
         let (deltas, end) = (vec![1000; samples.len()], 1000 * samples.len());
         let profile = json!({"nodes": nodes, "startTime": 0, "endTime": end, "samples": samples, "timeDeltas": deltas});
-        open(profile.to_string()).answer().alarms().contains(&&json!("profile.collector"))
+        open(profile.to_string()).answer()
     };
-    assert_eq!([alarms(300), alarms(500)], [true, false]);
+    assert_eq!([300, 500].map(|idle| answer(idle).alarms().contains(&&json!("profile.collector"))), [true, false]);
+    assert_eq!(answer(700).verdict()["title"], "The program is mostly idle.");
+    answer(700).assert_silent("profile.collector");
 }
 
 #[test]
@@ -97,6 +99,24 @@ fn python_s_idle_pool_is_set_aside_and_its_wait_for_a_child_is_not() {
     answer(pool).assert_verdict("profile.hot_spot", json!({"name": "sum (app.py)", "share": 1.0}));
     let child = "main (app.py:9);shell (app.py:2);run (subprocess.py:5);Popen.wait (subprocess.py:7) 90 | main (app.py:9);sum (app.py:3) 10";
     answer(child).assert_verdict("profile.waiting", json!({"name": "shell (app.py)", "share": 0.9}));
+}
+
+#[test]
+fn a_python_thread_that_never_leaves_one_line_gives_way_to_one_that_works() {
+    let name = |lines: [u32; 2]| {
+        let frame = |name: &str, file: &str, line: u32| json!({"name": name, "file": file, "line": line});
+        let mut frames = lines.map(|line| frame("beat", "app.py", line)).to_vec();
+        frames.extend([frame("find", "app.py", 20), frame("_worker", "concurrent/futures/thread.py", 81)]);
+        let thread = |(name, samples): (&str, Vec<[u32; 1]>)| {
+            let weights = vec![0.01; samples.len()];
+            json!({"type": "sampled", "name": name, "unit": "seconds", "startValue": 0, "endValue": 1, "samples": samples, "weights": weights})
+        };
+        let profiles = [("a", [[0], [1]].repeat(50)), ("b", vec![[2]; 90]), ("c", vec![[3]; 100])].map(thread);
+        let schema = "https://www.speedscope.app/file-format-schema.json";
+        let file = json!({"$schema": schema, "shared": {"frames": frames}, "profiles": profiles, "exporter": "py-spy"});
+        open(file.to_string()).answer().verdict()["figures"]["name"].clone()
+    };
+    assert_eq!([name([6, 6]), name([6, 7])], ["find (app.py)", "beat (app.py)"]);
 }
 
 #[test]

@@ -1,27 +1,37 @@
 //! Which code keeps the threads busy?
 
+use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, Link};
 use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 
-use super::super::hot_spot::{deepest_holding, heaviest, hot_spots};
+use super::super::function::line_weights;
+use super::super::hot_spot::{HotSpot, deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::{
-    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_COLLECTOR_SHARE_OF_DURATION, MIN_SHARE,
-    MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK,
-    is_default, of_kind, on_function, sampled_time, share_and_callees,
+    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SHARE, MIN_SHARE_OF_DURATION, MIN_WAIT_TO_WORK,
+    MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, is_default, of_kind,
+    on_function, sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
-use crate::derived::samples::Activity;
+use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
-use crate::wording::quoted;
+use crate::wording::{quoted, time};
+
+/// A thread also has a sample or two as it starts.
+const MIN_PARKED_SHARE: f64 = 0.97;
 
 pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let busy = all.busy();
-    let (spots, weight) = (hot_spots(&busy, 3), busy.weight());
+    let (mut spots, weight) = (hot_spots(&busy, 3), busy.weight());
+    let has_rival = spots.get(1).is_some_and(|second| ratio(second.charged, weight) >= MIN_SHARE);
+    let parked = (has_rival && is_parked(&all, &spots[0])).then(|| spots.remove(0)).map(|it| {
+        let (name, share) = (quoted(busy.name(it.function)), whole_percent(ratio(it.charged, weight)));
+        format!(" {name} has {share}, but its thread never leaves one line, so it is probably waiting there.")
+    });
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
     let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
     let (shown, with_callees) = share_and_callees(spot, weight);
@@ -31,13 +41,26 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         busy_share if !idle.is_empty() => format!(", and {} of the whole profile", whole_percent(shown * busy_share)),
         _ => String::new(),
     };
+    let hidden_caller = sentences::hidden_caller(&busy, spot);
+    // Spans say more about a program's idle time than its samples do.
+    let is_idle = context.analyzer.has_only_gc_pauses() && hardly_runs(&busy);
+    let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
+        _ if is_idle => "The program is mostly idle.".to_owned(),
+        Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
+        None => format!("{name} is the hot spot."),
+    };
+    let duration = sentences::duration(context).filter(|_| is_idle);
     let text = [
+        duration.map_or(String::new(), |it| {
+            format!("The program works for only {} in {}. ", busy.format(weight), time(it))
+        }),
         format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
-        sentences::hidden_caller(&busy, spot),
+        hidden_caller,
         sentences::hidden_sleep(&all, spot),
         sentences::runners_up(&busy, others),
+        parked.unwrap_or_default(),
         idle,
         sentences::stack_faults(&busy),
         sentences::trust(&busy, shown),
@@ -51,11 +74,31 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let is_sure = busy.count().is_none_or(|count| margin(share, count) <= MIN_WARNING_SHARE / 2.0);
     // Spans have rules that know whether this much time is a problem.
     let stands_alone = context.analyzer.has_only_gc_pauses() && is_default(&all);
-    let finding = on_function(&busy, spot, format!("{name} is the hot spot."), text.concat()).advising(advice);
+    let finding = on_function(&busy, spot, title, text.concat()).advising(advice);
     let waited = all.only(&|it| it.activity == Activity::Waiting).weight();
     let cost =
         if waited as f64 >= MIN_WAIT_TO_WORK * weight as f64 { ratio(spot.charged, weight + waited) } else { share };
-    Some(finding.with("share", shown).costing(cost).warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone))
+    Some(
+        finding
+            .with("share", shown)
+            .costing(cost)
+            .warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone && !is_idle),
+    )
+}
+
+/// Whether a Python function that may hide a sleep has all of its threads' samples, and has them on one line.
+fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
+    let own = all.only(&|it| all.owner(it) == Some(spot.function));
+    let threads: FxHashSet<_> = own.stacks.iter().map(|it| it.tag).collect();
+    let of_threads = all.only(&|it| threads.contains(it.tag)).weight();
+    let line = line_weights(&own, Some(spot.function)).first().map_or(0, |it| it.1);
+    !sentences::hidden_sleep(all, spot).is_empty() && ratio(line, of_threads) >= MIN_PARKED_SHARE
+}
+
+/// Whether these samples stand for only a small part of the recording's duration.
+fn hardly_runs(samples: &Selection<'_>) -> bool {
+    let duration = sentences::duration(samples.context).filter(|_| samples.measure.unit == MeasureUnit::Nanoseconds);
+    duration.is_some_and(|it| ratio(samples.weight(), it.0.into()) < MIN_SHARE_OF_DURATION)
 }
 
 pub fn flat(context: Context<'_>) -> Option<Finding> {
@@ -121,16 +164,14 @@ pub fn collector(context: Context<'_>) -> Option<Finding> {
     let of_whole = whole(&busy, if busy.weight() < all.weight() { "busy " } else { "" });
     let text = format!("{what} {} of {of_whole}.{allocator}{}", whole_percent(share), sentences::idle(&all));
     // A program that hardly runs spends much of its little time on the garbage of its start.
-    let duration = sentences::duration(context).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
-    let is_costly =
-        duration.is_none_or(|it| ratio(collecting.weight(), it.0.into()) >= MIN_COLLECTOR_SHARE_OF_DURATION);
+    let is_costly = !hardly_runs(&collecting);
     let finding = Finding::new("Garbage collection takes a large share.", text, Link::to(SECTION.id, FUNCTIONS))
         .with("share", share);
     // It is the effect of what some function does, so a hot spot of the same size comes first.
     let finding = finding
         .costing(share / 2.0)
         .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && is_costly && context.analyzer.has_only_gc_pauses());
-    (share >= MIN_COLLECTOR_SHARE).then_some(finding)
+    (share >= MIN_COLLECTOR_SHARE && !hardly_runs(&busy)).then_some(finding)
 }
 
 pub fn label(context: Context<'_>) -> Option<Finding> {

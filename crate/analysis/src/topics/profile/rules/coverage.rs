@@ -1,7 +1,8 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
+use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted, parse_time};
-use tracedrop_trace::{GcRun, JVM_LOAD, MeasureKind, MeasureUnit};
+use tracedrop_trace::{GcRun, JVM_LOAD, MeasureKind, MeasureUnit, TimeRange};
 
 use super::super::hot_spot::hot_spots;
 use super::super::{OWN_FUNCTIONS, SECTION};
@@ -9,7 +10,7 @@ use super::of_kind;
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Selection};
 use crate::rule::{Rule, Severity};
-use crate::wording::{percent, quoted, sum};
+use crate::wording::{percent, quoted, sum, time};
 
 /// The compiler and the collector often take half of the CPU time of a short run.
 const MIN_COVERAGE: f64 = 1.0 / 3.0;
@@ -32,31 +33,38 @@ pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, un
     .advising(&["Record with async-profiler, which also samples native code and the JVM itself."]);
 
 fn unsampled(context: Context<'_>) -> Option<Finding> {
-    let (trace, samples) = (context.trace, of_kind(context, &[MeasureKind::Cpu])?);
+    let trace = context.trace;
     let [table] = &trace.samples[..] else { return None };
     let facts = &trace.sources[table.source.index()].facts;
     let fact = |key: &str| Some(&facts.iter().find(|it| it.0 == key)?.1);
-    let period = parse_time(fact("period.cpu")?).ok().filter(|_| samples.measure.unit == MeasureUnit::Count)?;
+    let period = parse_time(fact("period.cpu")?).ok()?;
     let counter = trace.counters.iter().find(|it| &trace.names[it.series] == JVM_LOAD)?;
-    // A recording's first load has nothing to be measured against, and is zero.
-    let loads: Vec<_> =
-        counter.samples.iter().skip(1).filter(|it| context.range.contains(it.0)).map(|it| it.1).collect();
+    // Each load is that of the time since the load before, so the recording's start and its end have none.
+    let covered = TimeRange { start: counter.samples.iter().next()?.0, end: counter.samples.iter().next_back()?.0 };
+    let context = Context { range: context.range.clip(covered)?, ..context };
+    let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
+    let stretches = counter.samples.iter().tuple_windows().filter_map(|(before, load)| {
+        Some(context.range.clip(TimeRange { start: before.0, end: load.0 })?.length().0 as f64 * load.1 / 100.0)
+    });
+    let (loads, used, length) = (stretches.clone().count(), stretches.sum::<f64>(), context.range.length().0 as f64);
     let cpus = fact("cpus")?.parse::<f64>().ok()?;
-    let cores = loads.iter().sum::<f64>() / loads.len() as f64 / 100.0 * cpus;
+    let cores = used / length * cpus;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
     let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
     let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
-    let (sampled, length) = (samples.weight() * i128::from(period), context.range.length().0 as f64);
+    let sampled = samples.weight() * i128::from(period);
     if samples.weight() < MIN_SAMPLES
-        || loads.len() < MIN_LOADS
+        || loads < MIN_LOADS
         || unexplained < MIN_CORES
         || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length
     {
         return None;
     }
     let mut text = format!(
-        "The {} stand for about {}, but the JVM used about {} of CPU time. The recorder takes no such sample in native \
-         code, or while the JVM itself throws an exception, compiles or collects. So the real hot spot may be missing.",
+        "In the {} for which the JVM reports its load, {} stand for about {}, but the JVM used about {} of CPU time. The \
+         recorder takes no such sample in native code, or while the JVM itself throws an exception, compiles or collects. So \
+         the real hot spot may be missing.",
+        time(context.range.length()),
         counted(samples.weight() as u64, "execution sample"),
         sum(sampled),
         sum((cores * length) as i128)

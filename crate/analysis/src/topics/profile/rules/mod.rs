@@ -37,7 +37,8 @@ const MIN_WARNING_WAIT_SHARE: f64 = 0.5;
 const MIN_WAIT_TO_WORK: f64 = 1.5;
 const MIN_COLLECTOR_SHARE: f64 = 0.1;
 const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
-const MIN_COLLECTOR_SHARE_OF_DURATION: f64 = 0.05;
+/// Work that takes less of the recording's duration is no cost to speak of.
+const MIN_SHARE_OF_DURATION: f64 = 0.05;
 const MIN_STUCK_THREADS: i128 = 100;
 /// A leaked connection leaves several threads behind, such as a reader and a writer.
 const MAX_STUCK_PLACES: usize = 4;
@@ -80,8 +81,9 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.hot_spot", Severity::ByCost, hot_spot)
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
-             on this is a warning, unless there are few samples or the trace also has spans.",
-            percent(MIN_SHARE), percent(MIN_WARNING_SHARE)
+             on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
+             recording's duration.",
+            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION)
         ))
         .advising(&[OPTIMISE, CALL_LESS, UNBLOCK])
         .replacing(&["spans.most_time"])
@@ -112,8 +114,8 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.collector", Severity::ByCost, collector)
         .fires_when(|| format!(
             "Garbage collection and allocation have {} of the busy samples. From {} on this is a warning, unless \
-             they take under {} of the recording's duration.",
-            percent(MIN_COLLECTOR_SHARE), percent(MIN_WARNING_COLLECTOR_SHARE), percent(MIN_COLLECTOR_SHARE_OF_DURATION)
+             they take under {} of the recording's duration. The rule is silent if all work takes that little.",
+            percent(MIN_COLLECTOR_SHARE), percent(MIN_WARNING_COLLECTOR_SHARE), percent(MIN_SHARE_OF_DURATION)
         ))
         .advising(&["Allocate less. An allocation profile names the functions that make the garbage."]),
     Rule::new("profile.label", Severity::ByCost, label)

@@ -34,6 +34,7 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
             whole(&samples, "")
         ),
         with_callees,
+        sentences::inlining(&samples, spot),
         class.map_or_else(|| sentences::inside(&samples, spot, weight), |class| format!(" Most of that is {class}.")),
         sentences::runners_up(&samples, others),
         if ratio(left_out, weight) < 0.01 {

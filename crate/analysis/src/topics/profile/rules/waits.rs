@@ -40,7 +40,15 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
         _ => format!("In {name}, threads were blocked at {place} for {amount}, which is {of_all}."),
     };
     let length = duration(context).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
-    text.extend(length.map(|length| format!(" The recording lasts {}.", time(length))));
+    let what = if context.is_whole() { "recording" } else { "range" };
+    text.extend(length.map(|length| format!(" The {what} lasts {}.", time(length))));
+    if is_lock && ratio(at_locks.weight(), all.weight()) < MOST {
+        text +=
+            &format!(" Of the waits for locks alone, it is {}.", whole_percent(ratio(spot.charged, at_locks.weight())));
+    }
+    if callee.is_some_and(|callee| callee.starts_with("sync.") && callee.ends_with("Lock")) {
+        text += " A block profile shows who waits, and a mutex profile shows who holds the lock.";
+    }
     if let Some(cpu) = sampled_time(context).map(|it| it.busy()) {
         let share = ratio(cpu.by_function()[spot.function].total, cpu.weight());
         text.extend((share >= MOST).then(|| {
