@@ -40,7 +40,7 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
     let period = parse_time(fact("period.cpu")?).ok()?;
     let counter = trace.counters.iter().find(|it| &trace.names[it.series] == JVM_LOAD)?;
     // Each load is that of the time since the load before, so the recording's start and its end have none.
-    let covered = TimeRange { start: counter.samples.iter().next()?.0, end: counter.samples.iter().next_back()?.0 };
+    let covered = TimeRange { start: counter.samples.first()?.0, end: counter.samples.last()?.0 };
     let context = Context { range: context.range.clip(covered)?, ..context };
     let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
     let stretches = counter.samples.iter().tuple_windows().filter_map(|(before, load)| {

@@ -52,7 +52,7 @@ impl UnseenSwitches {
         if cpu.running != thread {
             restore(cpu.running, number, thread, (time - runtime).max(cpu.seen), fragment);
         }
-        self.0.insert(number.into(), Cpu { running: thread, seen: time, idle_since: None, ..cpu });
+        self.0.insert(number.into(), Cpu { running: thread, seen: time, idle_since: None });
     }
 }
 
