@@ -128,13 +128,15 @@ fn a_long_build_of_two_steps_names_the_larger_one_in_its_title() {
 proptest! {
     #![proptest_config(seeded(96))]
 
-    /// Each build compiles some of four files side by side, and then links. The next build follows at once.
+    /// Each build compiles some of four files side by side, and then links. The next build follows at once. Before
+    /// version 6, only a repeated output tells such builds apart.
     #[test]
     fn builds_that_follow_each_other_closely_are_told_apart(
-        version in 5..8, builds in vec((vec(prop::option::of(30..3000i64), 4), 25..200i64, 25..3000i64), 2..5),
+        version in 5..8, builds in vec((vec(prop::option::of(30..3000i64), 4), 25..200i64, 25..3000i64), 2..5), links_alike: bool,
     ) {
         let (mut text, mut origin, mut expected) = (format!("# ninja log v{version}\n"), 1_780_000_000_000, 0);
-        for (compiles, link, pause) in builds {
+        for (number, (compiles, link, pause)) in builds.into_iter().enumerate() {
+let folder = if links_alike || version < 6 { 0 } else { number };
             let mut steps: Vec<_> = (0..).zip(compiles).filter_map(|(file, end)| Some((end?, 1, file))).collect();
             steps.sort();
             let linked = steps.last().map_or(1, |step| step.0);
@@ -142,7 +144,7 @@ proptest! {
             expected = steps.iter().map(|(end, start, _)| end - start).sum();
             for (end, start, file) in steps {
                 let modified = (origin + if version >= 6 { start } else { end }) * MS + 7;
-                text += &format!("{start}\t{end}\t{modified}\t{file}.out\t{file:016x}\n");
+                text += &format!("{start}\t{end}\t{modified}\t{folder}/{file}.out\t{file:016x}\n");
             }
             origin += linked + link + pause;
         }

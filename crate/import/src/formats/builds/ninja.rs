@@ -45,6 +45,11 @@ impl Entry {
         self.modified.saturating_sub(self.range.end.0)
     }
 
+    /// The entry's run began no later than this, unless its command left the output alone.
+    fn latest_start(&self) -> i64 {
+        self.modified.saturating_sub(self.range.start.0)
+    }
+
     fn has_coarse_time(&self) -> bool {
         self.modified % (1000 * MILLISECOND) == 0
     }
@@ -94,6 +99,7 @@ impl Reader {
             let is_later = is_opening
                 && latest_start.is_some_and(|start| {
                     earliest_start.saturating_sub(start) > self.entries[position - 1].least_time_to_next_run()
+                        || self.starts_after(&self.entries[first..position], &self.entries[position..])
                 });
             if goes_back || is_later || outputs.contains(&entry.output) {
                 let run = &self.entries[first..position];
@@ -109,16 +115,29 @@ impl Reader {
         runs
     }
 
+    /// Whether the first of the `rest` began after a run had ended, by the start times of version 6. Under `restat`, a
+    /// changed output has its own time instead, which can look the same.
+    fn starts_after(&self, run: &[Entry], rest: &[Entry]) -> bool {
+        let (Some(first), Some(last), [entry, later @ ..]) = (run.first(), run.last(), rest) else { return false };
+        let (start, own) = (first.latest_start().min(last.latest_start()), entry.latest_start());
+        let is_near = |a: i64, b: i64| a.abs_diff(b) <= CLOCK_SLACK as u64;
+        let is_first = entry.range.start < first.range.end || is_near(entry.range.start.0, first.range.start.0);
+        let is_restat = match later.first().map(Entry::latest_start) {
+            Some(next) if is_near(next, own) => false,
+            next => next.is_some_and(|next| is_near(next, start)) || is_near(entry.earliest_start(), start),
+        };
+        let has_ended = own.saturating_sub(start) >= (last.range.end.0 - CLOCK_SLACK).max(2 * CLOCK_SLACK);
+        self.version >= 6 && !entry.has_coarse_time() && is_first && has_ended && !is_restat
+    }
+
     /// How many of these lines are not from the run of `repeat`, which repeats one of their outputs. A repeat shows that a
     /// new run has begun, but that run may have written other outputs first.
     fn own_lines(&self, lines: &[Entry], repeat: &Entry) -> usize {
-        let likely_start =
-            |it: &Entry| it.modified.saturating_sub(if self.version >= 6 { it.range.start.0 } else { it.range.end.0 });
+        let likely_start = |it: &Entry| if self.version >= 6 { it.latest_start() } else { it.earliest_start() };
         let (mut start, mut is_past_original) = (i64::MIN, false);
         let is_of_next_run = |line: &Entry| {
             let is_later = likely_start(line).min(likely_start(repeat)).saturating_sub(start) > CLOCK_SLACK;
-            let agrees =
-                likely_start(repeat).saturating_sub(line.modified.saturating_sub(line.range.start.0)) <= CLOCK_SLACK;
+            let agrees = likely_start(repeat).saturating_sub(line.latest_start()) <= CLOCK_SLACK;
             let is_next = is_past_original && is_later && agrees && !line.has_coarse_time();
             (start, is_past_original) =
                 (start.max(likely_start(line)), is_past_original || line.output == repeat.output);
@@ -131,7 +150,7 @@ impl Reader {
     /// alone has an old time, so two lines with different times must agree.
     fn latest_start(&self, run: &[Entry]) -> Option<i64> {
         let start = match run {
-            [.., last] if self.version >= 6 => last.modified.saturating_sub(last.range.start.0),
+            [.., last] if self.version >= 6 => last.latest_start(),
             [.., a, b] if a.modified.abs_diff(b.modified) > 2 * CLOCK_SLACK as u64 => {
                 (a.earliest_start().abs_diff(b.earliest_start()) <= CLOCK_SLACK as u64).then(|| b.earliest_start())?
             }
@@ -147,10 +166,7 @@ impl Reader {
     }
 
     fn since(&self, start: i64) -> impl Iterator<Item = Entry> {
-        self.entries
-            .iter()
-            .copied()
-            .filter(move |it| it.modified.saturating_sub(it.range.start.0) >= start - CLOCK_SLACK)
+        self.entries.iter().copied().filter(move |it| it.latest_start() >= start - CLOCK_SLACK)
     }
 }
 
@@ -181,7 +197,12 @@ impl LineReader for Reader {
         let last = runs.last().copied().unwrap_or_default();
         let outputs: FxHashSet<_> = last.iter().map(|entry| entry.output).collect();
         // A rewritten log has one line per output, so a run that repeats an output was added whole afterwards.
-        let is_added = self.entries[..self.entries.len() - last.len()].iter().any(|it| outputs.contains(&it.output));
+        let repeats = self.entries[..self.entries.len() - last.len()].iter().any(|it| outputs.contains(&it.output));
+        // A rewritten log is also in no order of time.
+        let start_of = |run: &[Entry]| run.iter().map(Entry::latest_start).min();
+        let is_in_order =
+            |pair: &[&[Entry]]| start_of(pair[0]).map(|it| it.saturating_add(CLOCK_SLACK)) < start_of(pair[1]);
+        let is_added = repeats || (self.version >= 6 && runs.windows(2).all(is_in_order));
         let start = Reader::earliest_start(if is_added { last } else { &self.entries });
         let mut by_files = start.map_or(Vec::new(), |start| self.since(start).collect());
         by_files.retain(|entry| !is_added || entry.file_offset >= last[0].file_offset);
