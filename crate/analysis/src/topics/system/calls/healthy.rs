@@ -14,7 +14,8 @@ pub const MAX_WAIT_SHARE: f64 = 0.5;
 pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     let (trace, totals, clock, io) =
         (context.trace, CallTotals::of(context), WallClock::of(context), IoTotals::of(context));
-    let plain_waits = [waits::sleep, waits::timer, waits::stream, waits::unexplained];
+    let plain_waits =
+        [waits::sleep, waits::timer, waits::stream, waits::unexplained, super::unseen_waits::late_answers];
     if totals.calls == 0 || plain_waits.iter().any(|rule| rule(context).is_some_and(|it| it.weight >= MAX_WAIT_SHARE)) {
         return None;
     }
@@ -56,7 +57,11 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     {
         text += &format!(" The log ends with “{status}”.");
     }
-    let title = if has_waits { "The system calls look healthy." } else { "The counts of system calls look healthy." };
+    let title = match (has_waits, is_filtered) {
+        (true, _) => "The system calls look healthy.",
+        (false, true) => "The recorded calls look healthy, but strace has left out others that may wait.",
+        (false, false) => "The counts of system calls look healthy.",
+    };
     let finding = Finding::new(title, text, Link::to(SECTION.id, "calls.summary"));
     Some(finding.with("calls", totals.calls).with("failed", totals.failed))
 }

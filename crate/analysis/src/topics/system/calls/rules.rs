@@ -51,8 +51,8 @@ pub const RULES: &[Rule] = &[
         .replacing(replaced![]),
     Rule::new("calls.late_answers", Severity::ByCost, super::unseen_waits::late_answers)
         .fires_when(|| format!(
-            "strace has left out some kinds of calls, and no call waits for a server's answers. The time from the requests \
-             to the reads of their answers adds up to {} of the range, and is at least {} s on average.",
+            "strace has left out some kinds of calls, and the calls in the log explain under half of a server's delays. The time from the requests \
+             to the reads of their answers adds up to {} of the range, and is at least {} s on average. The finding does not warn.",
             percent(healthy::MAX_WAIT_SHARE), waits::MIN_ANSWER_SECONDS
         ))
         .advising(&["Record again with the calls that wait, such as poll and epoll_wait, or without -e."])

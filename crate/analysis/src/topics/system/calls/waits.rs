@@ -179,7 +179,14 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     } else {
         hold.finding(title, format!("{claim}, for an average of {mean}"))
     };
-    if hold.mean_seconds().max(delay.as_seconds()) >= MIN_LONG_POLL_SECONDS {
+    if context.trace.io[hold.log].has_times
+        && 2 * i128::from(delay.0) * i128::from(answers) < hold.time
+        && hold.top.calls?.kind != CallKind::Write
+        && hold.top.calls?.kind != CallKind::Connect
+    {
+        finding.text +=
+            " Most of these waits follow no request. If the server pushes messages, they are only idle time.";
+    } else if hold.mean_seconds().max(delay.as_seconds()) >= MIN_LONG_POLL_SECONDS {
         finding.text +=
             " If the program asks the server to wait for new work, as in a long poll, this is only idle time.";
     }

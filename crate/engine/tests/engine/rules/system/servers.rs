@@ -114,3 +114,25 @@ fn a_slow_server_shows_even_if_strace_has_left_out_the_polls() {
     answer(150).assert_verdict("calls.late_answers", json!({"count": 5, "time": 750 * MS}));
     answer(90).assert_silent("calls.late_answers");
 }
+
+/// An event loop asks on descriptor 3 at first, and uses descriptor 4 before each of its 18 polls.
+fn beside_request(use_other: &str, polled: u32, last: &str) -> Answer {
+    let other = CONNECT.replace("(3,", "(4,").replace("(53)", "(80)");
+    let start = format!("1 1 0 {CONNECT} = 0\n1 1 0 {other} = 0\n1 2 0 write(3, \"?\", 1) = 1\n");
+    let turn = |n: u32| format!("1 {0} 0 {use_other}\n1 {0} 50 epoll_wait(5, [], 4, 50) = {polled}\n", 10 + 50 * n);
+    run(&format!("{start}{}{last}", (0..18).map(turn).collect::<String>()), 1000)
+}
+
+#[test]
+fn metrics_and_pushed_messages_do_not_take_a_slow_servers_time() {
+    let (answer, figures) = ("1 910 0 read(3, \"!\", 1) = 1", json!({"time": 900 * MS, "target": "10.0.0.9:53"}));
+    beside_request("write(4, \"m\", 1) = 1", 0, answer).assert_verdict("calls.slow_peer", figures.clone());
+    beside_request("read(4, \"m\", 1) = 1", 1, answer).assert_verdict("calls.slow_peer", figures);
+}
+
+#[test]
+fn metrics_that_get_no_answer_do_not_time_out() {
+    let answer = beside_request("write(4, \"m\", 1) = 1", 0, "");
+    answer.assert_verdict("calls.timed_wait", json!({"time": 850 * MS}));
+    answer.assert_silent("calls.timeout");
+}

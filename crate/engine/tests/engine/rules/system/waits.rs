@@ -101,7 +101,10 @@ fn idle_workers_that_share_a_queue_behind_a_mutex_are_no_contention() {
 #[test]
 fn a_filtered_log_rules_out_no_wait() {
     let log = "1 1700000000.1 sendto(3, \"?\", 1) = 1 <0.000010>\n1 1700000002.1 +++ exited with 0 +++\n";
-    assert_eq!(open(log).answer().verdict()["title"], "The counts of system calls look healthy.");
+    assert_eq!(
+        open(log).answer().verdict()["title"],
+        "The recorded calls look healthy, but strace has left out others that may wait."
+    );
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub struct Use {
     pub file: Option<FileId>,
     pub target: NameId,
     pub peer: Peer,
+    pub may_be_one_way: bool,
     pub is_synchronous: bool,
 }
 
@@ -84,14 +85,14 @@ impl Descriptors {
         if kind == CallKind::Write && state.peer != Peer::Client && text != NameId::default() {
             state.address = text;
         }
-        let FileState { peer, address, is_synchronous, .. } = *state;
+        let FileState { peer, address, may_be_one_way, is_synchronous } = *state;
         match (kind, peer) {
             (CallKind::Read, Peer::AwaitedServer) if result >= 0 => state.peer = Peer::Server,
             (CallKind::Write, Peer::Server | Peer::AwaitedServer) => self.expect_answer(table, holder),
             _ => {}
         }
         let target = if text == NameId::default() { address } else { text };
-        Use { file: labelled.or(Some(holder)), target, peer, is_synchronous }
+        Use { file: labelled.or(Some(holder)), target, peer, may_be_one_way, is_synchronous }
     }
 
     pub fn expect_answer(&mut self, table: TableId, file: FileId) {

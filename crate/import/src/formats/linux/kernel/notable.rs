@@ -8,7 +8,7 @@ use tracedrop_trace::{
 };
 
 use super::recorder::OpenCall;
-use super::requests::Requests;
+use super::requests::{Requests, Turn};
 use super::{Effect, Outcome, Recorder, ThreadId};
 
 /// A descriptor that becomes ready later than this after another thread's call was made ready from outside.
@@ -29,6 +29,7 @@ pub struct Note {
     case: CallCase,
     range: TimeRange,
     waker: Option<ThreadId>,
+    names_descriptor: bool,
 }
 
 impl Recorder {
@@ -155,11 +156,16 @@ impl Recorder {
             peer: used.peer,
             is_in_server: self.descriptors.is_listening(table),
         };
-        if self.log.is_of_one_program
-            && let Some(asked_at) =
-                self.notes.requests.add(&case, (table, arguments.descriptors[0]), range, result, &mut self.log)
+        let connection = (table, arguments.descriptors[0]);
+        match self
+            .log
+            .is_of_one_program
+            .then(|| self.notes.requests.add(&case, connection, range, result, &mut self.log))
+            .flatten()
         {
-            self.explain_ticks(thread, &case, asked_at);
+            Some(Turn::Answer(asked_at)) => self.explain_ticks(thread, &case, asked_at),
+            Some(Turn::SendsOn) if !used.may_be_one_way => self.excuse_expired_polls(thread, &case),
+            _ => {}
         }
         if matches!(kind, Read | Accept) {
             self.explain_poll(thread, &case);
@@ -177,7 +183,7 @@ impl Recorder {
         if let Some(child) = waker.filter(|_| kind == Child) {
             self.threads[child].reaped = Some(range.end);
         }
-        let note = Note { case, range, waker };
+        let note = Note { case, range, waker, names_descriptor: arguments.descriptors[0].is_some() };
         if exit.is_none_or(|(outcome, ..)| outcome.lacks_duration && kind != Other) {
             self.threads[thread].open_ended = Some(note);
         } else {
@@ -198,13 +204,13 @@ impl Recorder {
 
     /// A poll that expires is only a tick of its loop if the answer then comes without a new request.
     fn settle_expired_polls(&mut self, thread: ThreadId, call: &CallCase, has_data: bool) {
-        let Some(&last) = self.threads[thread].expired_polls.last() else { return };
+        let Some(&(last, _)) = self.threads[thread].expired_polls.last() else { return };
         if self.log.cases[self.log.notable[last].case as usize].target != call.target
             || (call.kind == CallKind::Read && !has_data)
         {
             return;
         }
-        for row in std::mem::take(&mut self.threads[thread].expired_polls) {
+        for (row, _) in std::mem::take(&mut self.threads[thread].expired_polls) {
             let poll = self.log.cases[self.log.notable[row].case as usize];
             if call.kind == CallKind::Read && poll.target == call.target {
                 self.log.notable[row].case =
@@ -213,13 +219,31 @@ impl Recorder {
         }
     }
 
-    /// The polls that expired between a request and its answer have waited for that answer, though a later request was
-    /// answered sooner. `asked_at` is the first row after the request.
+    /// An event loop has waited for an answer ever since the request, though timers and pushed messages woke it meanwhile.
+    /// `asked_at` is the first row after the request.
     fn explain_ticks(&mut self, thread: ThreadId, answer: &CallCase, asked_at: usize) {
         while let Some(row) = self.threads[thread].ticks.pop_if(|row| *row >= asked_at) {
             let (poll, CallCase { target, file, .. }) = (self.log.cases[self.log.notable[row].case as usize], *answer);
-            let case = CallCase { ending: CallEnding::Returned, target, file, peer: Peer::AwaitedServer, ..poll };
-            self.log.notable[row].case = self.case_number(thread, case);
+            if poll.ending == CallEnding::NotReady || poll.peer == Peer::Server {
+                let case = CallCase { ending: CallEnding::Returned, target, file, peer: Peer::AwaitedServer, ..poll };
+                self.log.notable[row].case = self.case_number(thread, case);
+            }
+        }
+    }
+
+    /// A client that gives up on an answer closes its connection. One that sends on, as with metrics, has only had a timer.
+    fn excuse_expired_polls(&mut self, thread: ThreadId, write: &CallCase) {
+        while let Some(&(row, false)) = self.threads[thread].expired_polls.last() {
+            let poll = self.log.cases[self.log.notable[row].case as usize];
+            let has_expired = poll.ending == CallEnding::NotReady;
+            if has_expired && poll.target != write.target {
+                break;
+            }
+            self.threads[thread].expired_polls.pop();
+            if has_expired {
+                let case = CallCase { target: NameId::default(), file: None, peer: Peer::Unknown, ..poll };
+                self.log.notable[row].case = self.case_number(thread, case);
+            }
         }
     }
 
@@ -234,20 +258,19 @@ impl Recorder {
         }
     }
 
-    fn keep(&mut self, thread: ThreadId, Note { case, range, waker }: Note) {
+    fn keep(&mut self, thread: ThreadId, Note { case, range, waker, names_descriptor }: Note) {
         use CallKind::*;
         let has_waited = range.length() >= NotableCall::MIN_DURATION;
         let is_done = case.ending == CallEnding::Returned && case.error == NameId::default();
         let row = self.log.notable.len();
         if case.kind == Poll {
             self.threads[thread].ready_poll = (has_waited && is_done).then_some(row);
-            match case.peer {
-                _ if !has_waited || case.ending != CallEnding::NotReady => {}
-                Peer::AwaitedServer => self.threads[thread].expired_polls.push(row),
-                Peer::Unknown if case.file.is_none() && self.notes.requests.is_any_open() => {
-                    self.threads[thread].ticks.push(row)
-                }
-                _ => {}
+            let (has_expired, own) = (case.ending == CallEnding::NotReady, &mut self.threads[thread]);
+            if has_waited && has_expired && case.peer == Peer::AwaitedServer {
+                own.expired_polls.push((row, names_descriptor));
+            }
+            if has_waited && !names_descriptor && self.notes.requests.is_any_open() {
+                own.ticks.push(row);
             }
         }
         if is_done && !has_waited && !matches!(case.kind, Sleep | Sync) {

@@ -15,12 +15,20 @@ pub struct Requests {
     elapsed: Nanos,
 }
 
+/// What a call means for the requests that are open.
+pub enum Turn {
+    /// The call reads an answer. This is the first notable call since the request.
+    Answer(usize),
+    /// The call sends more on a connection that has not answered.
+    SendsOn,
+}
+
 impl Requests {
     pub fn is_any_open(&self) -> bool {
         !self.sent.is_empty()
     }
 
-    /// Takes a call that has returned, with its descriptor. For an answer, gives the first notable call since its request.
+    /// Takes a call that has returned, with its descriptor.
     pub fn add(
         &mut self,
         call: &CallCase,
@@ -28,7 +36,7 @@ impl Requests {
         range: TimeRange,
         result: i64,
         log: &mut IoLog,
-    ) -> Option<usize> {
+    ) -> Option<Turn> {
         self.elapsed = (self.elapsed + range.length()).min(Nanos::LIMIT);
         let end = if log.has_times { range.end } else { self.elapsed };
         let wait = (range.length() >= NotableCall::MIN_DURATION).then_some(end);
@@ -38,11 +46,11 @@ impl Requests {
         let is_with_server = matches!(call.peer, Peer::Server | Peer::AwaitedServer) && result > 0;
         let connection = (table.0, descriptor.filter(|_| is_with_server)?);
         if call.kind == CallKind::Write {
-            self.sent.insert(connection, (end, log.notable.len()));
+            return self.sent.insert(connection, (end, log.notable.len())).map(|_| Turn::SendsOn);
         }
         let (sent, row) = (call.kind == CallKind::Read).then(|| self.sent.remove(&connection))??;
         let delay = wait.or(self.last_wait).filter(|&it| it > sent).map(|it| it.min(end) - sent);
         log.answers.push(ServerAnswer { time: range.start, delay, until_read: end - sent, server: call.target });
-        Some(row)
+        Some(Turn::Answer(row))
     }
 }

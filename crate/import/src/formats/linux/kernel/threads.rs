@@ -55,9 +55,9 @@ pub struct Thread {
     pub ready_poll: Option<usize>,
     /// The server that the thread has sent to since the thread last read from that server.
     pub asked: Option<NameId>,
-    /// The rows of the polls that expired while a server owed an answer.
-    pub expired_polls: Vec<usize>,
-    /// The rows of the other polls that expired while some request was open.
+    /// The rows of the polls that expired while a server owed an answer, and whether each names its descriptor.
+    pub expired_polls: Vec<(usize, bool)>,
+    /// The rows of an event loop's polls that waited while some request was open.
     pub ticks: Vec<usize>,
     pub futile_calls: FutileCalls,
     /// Whether the thread has just found that its child still runs.
