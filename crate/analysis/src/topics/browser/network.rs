@@ -114,6 +114,12 @@ fn blocking(context: Context<'_>) -> Option<Finding> {
     Some(finding.warning().costing(context.share(length.0)).with("url", request.url).with("time", length.0))
 }
 
+/// What an all-clear says of a request that is long, though it blocks nothing that the trace shows.
+pub fn slow_request_sentence(context: Context<'_>) -> Option<String> {
+    let request = slowest(context).next().filter(|it| it.range.length() >= MIN_BLOCKING)?;
+    Some(format!(" The slowest request is for {}, and takes {}.", code(request.url), time(request.range.length())))
+}
+
 /// The parts of a URL that say what is asked for.
 fn resource(url: &str) -> Vec<&str> {
     let is_buster = |part: &&str| part.split_once('=').is_some_and(|(key, _)| CACHE_BUSTERS.contains(&key));

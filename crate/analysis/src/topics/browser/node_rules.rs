@@ -23,6 +23,9 @@ const MIN_LONG_SHARE_OF_WORK: f64 = 0.25;
 /// Nothing waits for the loop during start-up, so only a turn of this length is a problem there.
 const MIN_START_UP: Nanos = Nanos(1_000_000_000);
 
+/// A loop that works for this share of the range is not called responsive.
+const MIN_BUSY_SHARE: f64 = 0.75;
+
 const EVENT_LOOP: &str = "the event loop";
 
 pub const RULES: &[Rule] = &[
@@ -145,6 +148,18 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     if threads.start_up.sum() >= LONG.0.into() {
         text += &format!(" Start-up accounts for {} of the work.", sum(threads.start_up.sum()));
     }
-    let finding = Finding::new("The event loop stays responsive.", text, link(Runtime::Node, "totals"));
+    let has = |name| context.trace.names.find(name).is_some();
+    // Only this category records the resources that JavaScript makes, by which a handler's start is known.
+    let may_miss_handlers = has("HTTPINCOMINGMESSAGE") && !has("TickObject") && !has("http.server.request");
+    let title = if work(&threads) >= MIN_BUSY_SHARE * context.range.length().max(MIN_START_UP).0 as f64 {
+        text += " Events may queue behind each other, and node --cpu-prof shows what keeps the loop busy.";
+        "The event loop is nearly always busy."
+    } else if may_miss_handlers {
+        text += " A request handler that blocks without working, as in execSync, shows only with the category node.async_hooks.";
+        "No recorded callback blocks the event loop."
+    } else {
+        "The event loop stays responsive."
+    };
+    let finding = Finding::new(title, text, link(Runtime::Node, "totals"));
     Some(finding.with("tasks", threads.count).with("long_tasks", long.all.len()))
 }

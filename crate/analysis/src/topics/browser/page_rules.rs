@@ -239,6 +239,7 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     if !long.all.is_empty() {
         text += &long.origin_sentences();
     }
+    text.extend(network::slow_request_sentence(context));
     text += starved.as_deref().unwrap_or_default();
     if threads.times.of(RENDERING) > 0 {
         text += " There is no sign of layout thrashing.";

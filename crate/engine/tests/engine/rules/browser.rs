@@ -172,7 +172,9 @@ fn a_slow_request_is_a_warning_if_it_blocks_rendering() {
     answer.assert_verdict("browser.blocking_request", json!({"url": "/a.js", "time": 500 * MS}));
     assert_eq!(answer.cells("browser.requests", "url duration blocking"), json!([["/a.js", 500 * MS, "yes"]]));
     assert_calm(&page(&request("/a.js", 100, 599, "blocking")), "browser");
-    assert_calm(&page(&request("/a.js", 100, 1900, "non_blocking")), "browser");
+    let calm = page(&request("/a.js", 100, 1900, "non_blocking"));
+    assert_calm(&calm, "browser");
+    assert!(calm.findings()[0].contains("and takes 1.80 s"), "{:?}", calm.findings());
     assert_calm(&page(&request("/a.js", 100, 1900, "in_body_parser_blocking")), "browser");
 }
 
@@ -226,6 +228,8 @@ fn a_long_callback_blocks_the_event_loop_unless_a_worker_runs_it_or_the_program_
     let answer = node(&callback("Timeout", 100, 200));
     answer.assert_verdict("node.long_callbacks", json!({"longest": 200 * MS}));
     assert_eq!(answer.cells("node.tasks", "trigger"), json!([["a timer"]]));
+    node(&[callback("Timeout", 100, 200), vec![plain("V8.GCScavenger", 400, 5)]].concat())
+        .assert_silent("spans.most_time");
     node(&callback("Timeout", 100, 199)).assert_verdict("node.healthy", json!({"long_tasks": 1}));
 
     let mut in_worker = callback("Timeout", 100, 200);
@@ -255,6 +259,26 @@ fn a_request_handler_has_no_span_and_shows_by_its_cpu_time() {
     answer.assert_verdict("node.long_callbacks", json!({"longest": 301 * MS}));
     assert_eq!(answer.cells("node.tasks", "start trigger"), json!([[600 * MS, "an HTTP request handler"]]));
     assert_calm(&request(2), "node");
+}
+
+#[test]
+fn a_handler_that_waits_shows_from_the_start_of_its_request() {
+    let (mut begin, mut made) = (hook("b", "http.server.request", 100), hook("b", "FSREQPROMISE", 400));
+    (begin["cat"], made["args"]) = ("node,node.http".into(), json!({"data": {"executionAsyncId": 7}}));
+    let with = |begin: &[Value]| {
+        let accepted = [vec![hook("b", "HTTPINCOMINGMESSAGE", 0)], callback("TCPSERVERWRAP", 0, 1)].concat();
+        node(&[&accepted, begin, &[made.clone()], &callback("HTTPINCOMINGMESSAGE", 400, 1)].concat())
+    };
+    with(&[begin]).assert_verdict("node.long_callbacks", json!({"longest": 301 * MS}));
+    assert_eq!(with(&[]).verdict()["title"], "No recorded callback blocks the event loop.");
+}
+
+#[test]
+fn a_loop_that_is_full_of_short_turns_is_not_called_responsive() {
+    let title = |length| {
+        node(&(0..50).flat_map(|n| callback("Timeout", 40 * n, length)).collect::<Vec<_>>()).verdict()["title"].clone()
+    };
+    assert_eq!([title(32), title(28)], ["The event loop is nearly always busy.", "The event loop stays responsive."]);
 }
 
 #[test]

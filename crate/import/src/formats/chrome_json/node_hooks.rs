@@ -5,7 +5,9 @@ use tracedrop_trace::{Argument, FileOffset, Fragment, Nanos, TrackId};
 use super::event::{Event, Field, Fields};
 use crate::parse::json::paths;
 
-pub const CATEGORY: &[u8] = b"node,node.async_hooks";
+const CATEGORY: &[u8] = b"node,node.async_hooks";
+/// A request's span in this category begins just before its handler runs.
+const HTTP_CATEGORY: &[u8] = b"node,node.http";
 /// Less work between two events is not worth noting.
 const MIN_WORK: Nanos = Nanos(10_000_000);
 
@@ -24,6 +26,15 @@ struct Moment {
 }
 
 impl NodeHooks {
+    #[inline]
+    pub fn wants(event: &Event<'_>) -> bool {
+        let category = event.get(Field::Cat).bytes;
+        category == CATEGORY
+            || (category == HTTP_CATEGORY
+                && event.phase() == Some(b'b')
+                && event.get(Field::Name).bytes == b"http.server.request")
+    }
+
     pub fn note(
         &mut self,
         event: &Event<'_>,

@@ -10,7 +10,7 @@ use super::argument_extractor::{ArgumentExtractor, Owner};
 use super::event::{Event, Field, Fields};
 use super::flows::{self, Flow};
 use super::id_cache::IdCache;
-use super::node_hooks::{self, NodeHooks};
+use super::node_hooks::NodeHooks;
 use super::problems::{CHROMIUM_OVERFLOW, CPU_SAMPLES, NOT_A_NUMBER, OTHER_PHASES, SKIPPED};
 use super::script_samples::ScriptSamples;
 use crate::format::Input;
@@ -231,7 +231,7 @@ impl Recorder {
         let lane = self.fragment.names.intern_bytes(&lane);
         let label = self.label(event);
         let has_arguments = self.keep(event, label, offset) && !is_begin;
-        if event.get(Field::Cat).bytes == node_hooks::CATEGORY {
+        if NodeHooks::wants(event) {
             let thread = self.thread(event);
             self.node_hooks.note(event, thread, time, offset, &mut self.fragment);
         }

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, counted};
-use tracedrop_trace::TrackKind;
+use tracedrop_trace::{Label, TrackKind};
 
 use crate::Context;
 use crate::derived::{BusyTime, GroupStats, IDLE, Rows, SpanTableSpec, covered};
 use crate::grouping::{Group, WITHOUT_ARGUMENT};
-use crate::producers::{Role, SYSTEM_CALLS};
+use crate::producers::{Role, SYSTEM_CALLS, node};
 use crate::rule::{Rule, Severity};
 use crate::topics::spans::causes::Program;
 use crate::topics::spans::causes::healthy::can_judge;
@@ -20,7 +20,8 @@ pub const MOST_TIME: Rule = Rule::new("spans.most_time", Severity::ByCost, |cont
     .fires_when(|| {
         format!(
             "The finding names the work with the most self time, where `spans.healthy` cannot judge the trace. If \
-             spans cross on a thread, the top {CANDIDATES} groups are measured again without their overlap."
+             spans cross on a thread, the top {CANDIDATES} groups are measured again without their overlap. The rule is \
+             silent on a trace of Node's callbacks."
         )
     })
     .advising(&["Open these spans to see their callers and the slowest of them."]);
@@ -36,6 +37,12 @@ struct Work<'a> {
 impl Work<'_> {
     fn of(context: Context<'_>) -> Option<Work<'_>> {
         if context.analyzer.has_only_gc_pauses() || Program::any(context).is_some_and(|it| can_judge(&it)) {
+            return None;
+        }
+        // Node's callbacks are async spans, so the spans of its threads are only a small part of its work.
+        let trace = context.trace;
+        let is_callback = |label: &Label| node::callback_of(&trace.names[label.name]).is_some();
+        if context.analyzer.has(&node::NODE) && trace.labels.all().iter().any(is_callback) {
             return None;
         }
         let (spec, idle) = (SpanTableSpec::of_work(context), IDLE.sums(context));
