@@ -113,9 +113,26 @@ impl Run {
                         threads[thread.source.index()].push(id);
                     }
                 }
-                threads.iter().filter_map(|threads| Run::new(context, threads, &meanings)).collect()
+                threads.iter().filter_map(|threads| Run::of_whole_steps(context, threads, &meanings)).collect()
             },
         )
+    }
+
+    /// A step that the range cuts would lower every mean. Such steps are left out, or taken whole if there are no others.
+    fn of_whole_steps(context: Context<'_>, threads: &[TrackId], meanings: &Arc<[Meaning]>) -> Option<Run> {
+        let whole = Context { range: TimeRange { start: Nanos::ZERO, end: context.trace.duration }, ..context };
+        let run = Run::new(whole, threads, meanings)?;
+        if context.is_whole() {
+            return Some(run);
+        }
+        let steps = || run.steps.iter().map(|step| step.range);
+        let inside = steps().filter(|&step| context.range.clip(step) == Some(step)).reduce(TimeRange::union);
+        let range = match run.steps.len() {
+            1 => context.range,
+            _ => inside
+                .or_else(|| steps().filter(|&step| context.range.clip(step).is_some()).reduce(TimeRange::union))?,
+        };
+        Run::new(Context { range, ..context }, threads, meanings)
     }
 
     fn new(context: Context<'_>, threads: &[TrackId], meanings: &Arc<[Meaning]>) -> Option<Run> {

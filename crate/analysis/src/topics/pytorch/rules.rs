@@ -219,7 +219,11 @@ fn main_phases(run: &Run) -> String {
 
 fn healthy(context: Context<'_>, run: &Run) -> Option<Finding> {
     let (usual, mean) = (&run.usual, run.mean(run.usual.length()));
-    let subject = if run.steps.len() > 1 { "A mean step takes" } else { "The trace shows no separate steps. It takes" };
+    let subject = match run.steps.len() {
+        1 if context.is_whole() => "The trace shows no separate steps. It takes",
+        1 => "The only step here takes",
+        _ => "A mean step takes",
+    };
     let mut text = format!("{subject} {}: {}.", time(mean), main_phases(run));
     if let Some(share) = run.gpu_share {
         text += &format!(" During the steps, the GPU computes for {} of the time.", percent(share));

@@ -219,3 +219,14 @@ fn recorded_programs_get_their_verdicts() {
     answer("links/pytorch-straggler").assert_verdict("pytorch.straggler", json!({"rank": "Rank 2"}));
     answer("chrome-json/pytorch-ns-resolution.json.gz").assert_verdict("pytorch.healthy", json!({"steps": 5}));
 }
+
+#[test]
+fn a_range_takes_only_whole_steps() {
+    for is_marked in [true, false] {
+        let mut engine = open(json!(events(&vec![step(&[(OPTIMIZER, 10.0)]); 6], is_marked)).to_string());
+        for (from, to, steps) in [(50, 350, 2), (120, 180, 1), (150, 250, 2)] {
+            let totals = engine.between(from * MS, to * MS).rows("pytorch.totals").remove(0);
+            assert_eq!((&totals["steps"], &totals["step"]), (&json!(steps), &json!(100 * MS)), "{totals}");
+        }
+    }
+}
