@@ -125,7 +125,16 @@ pub fn find(trace: &Trace, group: &Group, path: &[(LabelId, i128)]) -> Option<Qu
         }
         let (time, shortest): (i128, _) =
             (all.iter().map(|wait| i128::from(wait.length().0)).sum(), *longest.iter().min()?);
-        if !is_large(time, group.total) || shortest > median(&mut longest)? / MIN_WAIT_FACTOR {
+        let short = median(&mut longest)? / MIN_WAIT_FACTOR;
+        // Only the requests from before the queue built up may be quick, and the range may leave them out.
+        let is_quick = |request| {
+            waits(trace, request, (waiter, next), is_held_on)
+                .iter()
+                .map(|it| it.length().0)
+                .max()
+                .is_some_and(|it| it <= short)
+        };
+        if !is_large(time, group.total) || (shortest > short && !trace.requests.all.iter().any(is_quick)) {
             return None;
         }
         let holds = trace.requests.all.iter().flat_map(|request| holds(trace, request, next, is_held_on)).collect_vec();

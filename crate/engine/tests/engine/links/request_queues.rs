@@ -75,3 +75,33 @@ fn a_long_call_of_the_same_name_holds_no_place() {
     });
     answer.assert_silent("requests.queue");
 }
+
+#[test]
+fn a_queue_shows_in_a_range_without_its_first_quick_requests() {
+    // Six clients each ask again at once, so all requests but the first five wait for five others.
+    let request =
+        |trace: i64| waiting_in_parent(trace, 50 * (trace - 5).max(0) - 10_000 * trace, (50 - 10_000) * trace);
+    let mut engine = crate::support::open(requests(90, request));
+    crate::support::Ask::between(&mut engine, 1000 * MS, 4000 * MS).assert_finds("requests.queue", json!({"limit": 1}));
+}
+
+#[test]
+fn messages_pile_up_only_if_their_wait_grows() {
+    const PRODUCER: i64 = 4;
+    const CONSUMER: i64 = 5;
+    let with = |wait: fn(i64) -> i64| {
+        judge(60, |trace| {
+            let sent = (20 - 10_000) * trace;
+            let taken = sent + 1 + wait(trace);
+            vec![
+                span(trace, (1, 0), "send", PRODUCER, (sent, sent + 1)),
+                span(trace, (2, 1), "process", CONSUMER, (taken, taken + 50)),
+            ]
+        })
+    };
+    // The thirds hold the messages 0 to 19 and 40 to 59, whose middles are 9.5 and 49.5.
+    with(|n| 30 * n)
+        .assert_verdict("requests.backlog", json!({"first": 285 * MS, "last": 1485 * MS, "longest": 1770 * MS}));
+    with(|_| 5000).assert_silent("requests.backlog");
+    with(|n| 4 * n).assert_silent("requests.backlog");
+}

@@ -1,5 +1,6 @@
 //! What makes the requests of one endpoint slow, or makes them fail?
 
+mod backlog;
 mod calls;
 mod cohorts;
 mod errors;
@@ -41,6 +42,7 @@ pub const RULES: &[Rule] = &[
     periods::OVERLOAD,
     periods::SLOWDOWN,
     queues::QUEUE,
+    backlog::RULE,
     tail::SLOW_TAIL,
     calls::REPEATED_CALLS,
     calls::SLOW_PEER,
