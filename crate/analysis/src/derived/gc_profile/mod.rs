@@ -138,11 +138,16 @@ impl GcProfile {
         if self.limit.is_some() { close >= MIN_FUTILE } else { very_close >= MIN_FUTILE_WITHOUT_LIMIT }
     }
 
-    /// The heap's steady growth, if each collection of the old generation has kept much more than the one before.
+    /// The heap's steady growth, if each collection of the old generation has kept much more than the one before. A lone
+    /// collection is measured against the start of the growth.
     pub fn kept_rise(&self) -> Option<Growth> {
         let keeps_more =
             |pair: &[Level]| pair[1].bytes - pair[0].bytes >= growth::MIN_BYTES.max(pair[1].bytes * growth::MIN_SHARE);
-        self.rise.filter(|_| self.floors.len() > 1 && self.floors.windows(2).all(keeps_more))
+        self.rise.filter(|rise| match self.floors[..] {
+            [] => false,
+            [only] => keeps_more(&[rise.from, only]),
+            _ => self.floors.windows(2).all(keeps_more),
+        })
     }
 
     /// A concurrent collector answers a full heap by holding up the threads that allocate.

@@ -104,12 +104,12 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let heap = match profile.floors[..] {
         _ if !scope.has_times() => " The log has no times, so it cannot show the share paused or a leak.".to_owned(),
         _ if scope.run(scope.runs[0]).is_mixed_up => String::new(),
-        [first, .., last] if profile.kept_rise().is_some() => format!(
-            " What collections of the old generation leave has grown from {} to {}, and the heap ends at {}. Record for longer to \
-             see whether it levels off.",
-            bytes(first.bytes),
-            bytes(last.bytes),
-            bytes(profile.kept_rise().map_or(0.0, |rise| rise.to.bytes))
+        [.., last] if let Some(rise) = profile.kept_rise() => format!(
+            " The heap after collections grows steadily from {} to {}. The last collection of the old generation leaves {}. \
+             Record for longer to see whether the heap levels off.",
+            bytes(rise.from.bytes.round()),
+            bytes(rise.to.bytes),
+            bytes(last.bytes)
         ),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [first, _, _, .., last] => {
