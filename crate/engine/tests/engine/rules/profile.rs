@@ -103,20 +103,23 @@ fn python_s_idle_pool_is_set_aside_and_its_wait_for_a_child_is_not() {
 
 #[test]
 fn a_python_thread_that_never_leaves_one_line_gives_way_to_one_that_works() {
-    let name = |lines: [u32; 2]| {
+    let title = |lines: [u32; 2], other_line| {
         let frame = |name: &str, file: &str, line: u32| json!({"name": name, "file": file, "line": line});
         let mut frames = lines.map(|line| frame("beat", "app.py", line)).to_vec();
         frames.extend([frame("find", "app.py", 20), frame("_worker", "concurrent/futures/thread.py", 81)]);
+        frames.push(frame("find", "app.py", other_line));
         let thread = |(name, samples): (&str, Vec<[u32; 1]>)| {
             let weights = vec![0.01; samples.len()];
             json!({"type": "sampled", "name": name, "unit": "seconds", "startValue": 0, "endValue": 1, "samples": samples, "weights": weights})
         };
-        let profiles = [("a", [[0], [1]].repeat(50)), ("b", vec![[2]; 90]), ("c", vec![[3]; 100])].map(thread);
+        let profiles = [("a", [[0], [1]].repeat(50)), ("b", [[2], [4]].repeat(45)), ("c", vec![[3]; 100])].map(thread);
         let schema = "https://www.speedscope.app/file-format-schema.json";
         let file = json!({"$schema": schema, "shared": {"frames": frames}, "profiles": profiles, "exporter": "py-spy"});
-        open(file.to_string()).answer().verdict()["figures"]["name"].clone()
+        open(file.to_string()).answer().verdict()["title"].clone()
     };
-    assert_eq!([name([6, 6]), name([6, 7])], ["find (app.py)", "beat (app.py)"]);
+    assert_eq!(title([6, 6], 21), "“find (app.py)” is the hot spot.");
+    assert_eq!(title([6, 7], 21), "“beat (app.py)” is the hot spot.");
+    assert_eq!(title([6, 6], 20), "The profile does not show whether “beat (app.py)” works or waits.");
 }
 
 #[test]

@@ -10,8 +10,8 @@ use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::{
     CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SHARE, MIN_SHARE_OF_DURATION, MIN_WAIT_TO_WORK,
-    MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, is_default, of_kind,
-    on_function, sampled_time, share_and_callees,
+    MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, WITHOUT_IDLE,
+    is_default, of_kind, on_function, sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
@@ -27,11 +27,12 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let busy = all.busy();
     let (mut spots, weight) = (hot_spots(&busy, 3), busy.weight());
-    let has_rival = spots.get(1).is_some_and(|second| ratio(second.charged, weight) >= MIN_SHARE);
-    let parked = (has_rival && is_parked(&all, &spots[0])).then(|| spots.remove(0)).map(|it| {
+    let worker = spots.iter().position(|it| ratio(it.charged, weight) >= MIN_SHARE && !is_parked(&all, it));
+    let parked = spots.drain(..worker.unwrap_or(0)).map(|it| {
         let (name, share) = (quoted(busy.name(it.function)), whole_percent(ratio(it.charged, weight)));
-        format!(" {name} has {share}, but its thread never leaves one line, so it is probably waiting there.")
+        format!(" {name} has {share}, but its thread never leaves one line, so it may only be waiting there.")
     });
+    let parked: String = parked.collect();
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
     let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
     let (shown, with_callees) = share_and_callees(spot, weight);
@@ -46,6 +47,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let is_idle = context.analyzer.has_only_gc_pauses() && hardly_runs(&busy);
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => "The program is mostly idle.".to_owned(),
+        _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
         Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
         None => format!("{name} is the hot spot."),
     };
@@ -60,13 +62,14 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         hidden_caller,
         sentences::hidden_sleep(&all, spot),
         sentences::runners_up(&busy, others),
-        parked.unwrap_or_default(),
+        parked,
         idle,
         sentences::stack_faults(&busy),
         sentences::trust(&busy, shown),
     ];
     let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
     let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
+        _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
         Some(_) => CALL_LESS,
         None => OPTIMISE,
@@ -82,7 +85,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         finding
             .with("share", shown)
             .costing(cost)
-            .warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone && !is_idle),
+            .warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone && !is_idle && worker.is_some()),
     )
 }
 

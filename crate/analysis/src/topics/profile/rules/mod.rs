@@ -50,6 +50,7 @@ const CALL_LESS: &str =
     "Call the hottest callee less often, such as by keeping its result, or use a cheaper way to the same result.";
 const UNBLOCK: &str =
     "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
+const WITHOUT_IDLE: &str = "Record again without py-spy's --idle, so that only running threads are sampled.";
 const SYMBOLS: &str = "Record again with symbols: build with debug information and do not strip the program. With samply, save with --presymbolicate.";
 const RUNDOWN: &str =
     "Record again with the rundown switched on, and let the session end before the process is killed.";
@@ -85,7 +86,7 @@ pub const RULES: &[Rule] = &[
              recording's duration.",
             percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION)
         ))
-        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK])
+        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK, WITHOUT_IDLE])
         .replacing(&["spans.most_time"])
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
