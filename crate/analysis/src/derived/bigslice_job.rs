@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracedrop_trace::{
-    Argument, FileOffset, LabelId, Nanos, Order, ProblemKind, Problems, SourceId, TimeRange, Trace, TrackId,
+    Argument, FileOffset, LabelId, Nanos, Order, Ordered, ProblemKind, Problems, SourceId, TimeRange, Trace, TrackId,
 };
 
 use crate::Quantiles;
@@ -152,8 +152,9 @@ impl Job {
             }
         }
         let invocations = found.into_iter().map(|((source, index), (call, operations))| {
-            let mut operations: Vec<_> = operations.into_values().collect();
-            operations.sort_by_cached_key(|operation| operation.attempts.iter().map(|each| each.range.start).min());
+            let start = |operation: &Operation| operation.attempts.iter().map(|each| each.range.start).min();
+            let operations =
+                operations.into_values().map(|it| (start(&it), it)).ordered_by_key(|it| it.0).map(|it| it.1).collect();
             Invocation { source, index, call, operations }
         });
         (Job(invocations.collect()), problems)

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    GpuCategory, LabelId, LinkKind, NameId, Nanos, Ordered, SourceId, SpanId, TimeRange, TrackId, for_each_in_batches,
-    partition_near,
+    GpuCategory, LabelId, LinkKind, NameId, Nanos, Order, Ordered, SourceId, SpanId, TimeRange, TrackId,
+    for_each_in_batches, partition_near,
 };
 
 use super::Context;
@@ -154,7 +154,7 @@ impl Device {
     fn measured(mut self, mut all: Vec<(TimeRange, Class)>) -> Device {
         // Each stream's activities are in order already, which a stable sort makes use of.
         all.sort_by_key(|activity| activity.0.start);
-        self.collectives.values_mut().for_each(|kernels| kernels.sort_unstable());
+        self.collectives.values_mut().for_each(|kernels| kernels.order_by_key(|&it| it));
         let covered = |counts: &dyn Fn(Class) -> bool| {
             let ranges = all.iter().filter(|activity| counts(activity.1)).map(|activity| activity.0);
             let add = |(time, end): (i64, Nanos), range: TimeRange| {

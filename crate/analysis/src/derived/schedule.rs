@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tracedrop_trace::{Nanos, SourceId, Switch, TimeRange, Trace, TrackId};
+use tracedrop_trace::{Nanos, Order, SourceId, Switch, TimeRange, Trace, TrackId};
 
 use crate::Context;
 
@@ -70,9 +70,7 @@ impl Schedule {
         let unsure_share = unsure / (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
         let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
         let cpus = cpus.into_iter().filter_map(|((source, number), (mut switches, restored))| {
-            if !switches.is_sorted_by_key(|it| it.0) {
-                switches.sort_by_key(|it| it.0);
-            }
+            switches.order_by_key(|it| it.0);
             let &(start, thread) = switches.last()?;
             // A thread that turns up on another CPU has left this CPU unseen, so this CPU's recording had ended.
             let has_left = last_seen[thread.index()] > start && !is_idle[thread.index()];

@@ -78,7 +78,7 @@ pub fn box_plots(ranks: &Ranks<'_>) -> Option<Chart> {
         spread.add_distributions(spread.sums()).into()
     };
     let used = stats.iter().enumerate().filter(|(_, stats)| stats.count > 0);
-    let largest = used.k_smallest_by_key(MAX_BOXES, |&(state, stats)| (Reverse(stats.total), state));
+    let largest = used.ordered_by_key(|&(state, stats)| (Reverse(stats.total), state)).take(MAX_BOXES);
     let boxes: Vec<_> = largest
         .enumerate()
         .map(|(color, (state, stats))| BoxRow {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Column, Table, Unit, cells};
-use tracedrop_trace::{SpanId, SpanLink};
+use tracedrop_trace::{Ordered, SpanId, SpanLink};
 
 use crate::Context;
 use crate::blocks::{links, path};
@@ -22,7 +22,7 @@ pub fn tables(context: Context<'_>) -> Vec<Table> {
 }
 
 fn by_kind(context: Context<'_>) -> Table {
-    let mut counts = std::collections::BTreeMap::<_, u64>::new();
+    let mut counts = rustc_hash::FxHashMap::<_, u64>::default();
     context
         .trace
         .links
@@ -33,7 +33,7 @@ fn by_kind(context: Context<'_>) -> Table {
         .described(
             "The recorded links of the whole trace that have both of their ends in it. Inferred links are not counted.",
         )
-        .with_rows(counts.into_iter().map(|(kind, count)| cells![kind.name(), count]))
+        .with_rows(counts.into_iter().ordered_by_key(|it| it.0).map(|(kind, count)| cells![kind.name(), count]))
 }
 
 fn waits(context: Context<'_>) -> Table {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{
     Axis, Bar, Block, Chart, Choice, Column, Control, Lane, Table, Unit, counted, grouped, shortened,
 };
-use tracedrop_trace::{Nanos, SpanId, SpanKind, TimeRange, Trace};
+use tracedrop_trace::{Nanos, Ordered, SpanId, SpanKind, TimeRange, Trace};
 
 use super::of_chosen;
 use crate::Context;
@@ -97,8 +97,12 @@ pub fn chart(context: Context<'_>, position: usize) -> Chart {
         let error = if own.facts.is_error { ", with an error" } else { "" };
         let whole = format!("{name}: {duration}{error}");
         let color = if own.facts.is_error { ERROR_COLOR } else { PATH_COLOR };
-        let on_path =
-            pieces.get(&row).into_iter().flatten().k_largest_by_key(MAX_PIECES_PER_SPAN, |piece| piece.range.length());
+        let on_path = pieces
+            .get(&row)
+            .into_iter()
+            .flatten()
+            .ordered_by_key(|piece| -piece.range.length().0)
+            .take(MAX_PIECES_PER_SPAN);
         let on_path = on_path.map(|it| {
             bar(it.range, Some(color), format!("{whole}. This part of {} is on the path.", time(it.range.length())))
         });

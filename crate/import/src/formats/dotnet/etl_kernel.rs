@@ -1,7 +1,9 @@
 //! An ETL's kernel records: processes, threads and context switches. Ids are reused, so each is looked up at a time.
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Column, Departure, Fragment, JoinLog, Nanos, Order, ProblemKind, Switch, TrackId, reused_id};
+use tracedrop_trace::{
+    Column, Departure, Fragment, JoinLog, Nanos, Order, Ordered, ProblemKind, Switch, TrackId, reused_id,
+};
 
 use super::events::Processes;
 use crate::parse::binary::Bytes;
@@ -142,7 +144,7 @@ impl Kernel {
             runtime.starts = key.pid.and_then(|pid| self.processes.0.get(&(pid as u32))).cloned().unwrap_or_default();
         }
         // The runtime's events may be in another part of the recording.
-        for (pid, users) in itertools::sorted(self.processes.0) {
+        for (pid, users) in self.processes.0.into_iter().ordered_by_key(|it| it.0) {
             for (user, (since, name)) in users.iter().enumerate() {
                 let (id, name) = (reused_id(pid.into(), user as u32 + 1), fragment.names.intern(name));
                 let pid = fragment.names.intern(&id);

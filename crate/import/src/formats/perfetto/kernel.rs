@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::izip;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Fragment, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, Switch, TrackId, WakeEvent, Wakeup};
+use tracedrop_trace::{
+    Fragment, LOST_UNCOUNTED_EVENTS, Nanos, Order, Ordered, ProblemKind, Switch, TrackId, WakeEvent, Wakeup,
+};
 
 use super::clocks::{BOOTTIME, Clocks, MONOTONIC, MONOTONIC_RAW};
 use super::packet_fields::unknown_field;
@@ -190,7 +192,7 @@ impl Kernel {
 
     /// `described` gives the processes of the threads that track descriptors know.
     pub fn finish(mut self, described: &FxHashMap<i64, i64>, fragment: &mut Fragment) {
-        self.switches.values_mut().for_each(|switches| switches.sort_by_key(|(switch, _)| switch.time));
+        self.switches.values_mut().for_each(|switches| switches.order_by_key(|(switch, _)| switch.time));
         for (wakeup, cpu, is_by_interrupt) in self.wakings {
             let switches = self.switches.get(&cpu).map_or(&[][..], Vec::as_slice);
             // Before a CPU's first switch, nothing says who runs on it.
@@ -212,7 +214,7 @@ impl Kernel {
                 fragment.cover(switch.time);
             }
         }
-        for (&tid, &pid) in itertools::sorted(described) {
+        for (&tid, &pid) in described.iter().ordered_by_key(|it| *it.0) {
             if let Some(thread) = self.threads.find(tid).filter(|&thread| self.threads[thread].leader.is_none()) {
                 self.threads.join(thread, pid, fragment);
             }

@@ -162,7 +162,7 @@ fn chain(context: Context<'_>, build: &BuildSteps<'_>) -> Table {
 }
 
 fn groups<'a>(build: &BuildSteps<'a>, id: &str, noun: &str, key: &dyn Fn(&BuildStep) -> &'a str) -> Table {
-    let mut sums = std::collections::BTreeMap::<_, (u64, i128, i128)>::new();
+    let mut sums = rustc_hash::FxHashMap::<_, (u64, i128, i128)>::default();
     for (step, weighted) in build.build.steps.iter().zip(&build.weighted) {
         let sum = sums.entry(key(step)).or_default();
         *sum = (sum.0 + 1, sum.1 + weighted, sum.2 + i128::from(step.range.length().0));
@@ -173,12 +173,20 @@ fn groups<'a>(build: &BuildSteps<'a>, id: &str, noun: &str, key: &dyn Fn(&BuildS
         weighted_column(),
         Column::time("total", "Total"),
     ];
-    let rows = sums.into_iter().map(|(name, (count, weighted, total))| cells![name, count, weighted, total]);
+    let rows = sums
+        .into_iter()
+        .ordered_by_key(|it| it.0)
+        .map(|(name, (count, weighted, total))| cells![name, count, weighted, total]);
     Table::new(id, &format!("Steps by {}", noun.to_lowercase()), columns).with_rows(rows).ranked_by("weighted")
 }
 
 fn chain_chart(context: Context<'_>, build: &BuildSteps<'_>) -> Chart {
-    let longest = build.chain.iter().enumerate().k_largest_by_key(MAX_LANES, |(order, it)| (it.1 + it.2, *order));
+    let longest = build
+        .chain
+        .iter()
+        .enumerate()
+        .ordered_by_key(|(order, it)| std::cmp::Reverse((it.1 + it.2, *order)))
+        .take(MAX_LANES);
     let since_start = |time: Nanos| (time - build.range.start).0 as f64;
     let lanes = longest.ordered_by_key(|it| it.0).map(|(_, &(position, own, wait))| {
         let BuildStep { label, range, .. } = build.build.steps[position];

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, Unit, counted, grouped};
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, Ordered};
 
 use super::{CHAIN, SECTION, STEPS, compiler_times};
 use crate::Context;
@@ -87,7 +87,7 @@ fn name<'a>(context: Context<'a>, build: &BuildSteps<'_>, step: usize) -> &'a st
 
 /// The steps of the chain with their time on it, the longest first.
 fn longest(build: &BuildSteps<'_>) -> Vec<(usize, Nanos)> {
-    build.chain.iter().map(|it| (it.0, it.1)).k_largest_by_key(2, |it| it.1).collect()
+    build.chain.iter().map(|it| (it.0, it.1)).ordered_by_key(|it| -it.1.0).take(2).collect()
 }
 
 /// How full the build's slots were, what its chain waited for, and which build it is.
