@@ -112,6 +112,15 @@ fn a_quick_rebuild_and_a_build_of_other_targets_stand_by_themselves_but_a_sleep_
 }
 
 #[test]
+fn generators_that_restat_and_end_together_start_no_new_build() {
+    let line = |(start, end, modified, name): (i64, i64, i64, &str)| {
+        format!("{start}\t{end}\t{}\t{name}\t{end:016x}\n", (1_780_000_000_000 + modified) * MS + 7)
+    };
+    let lines = [(0, 50, 0, "a.o"), (0, 400, 400, "x.h"), (0, 405, 405, "y.h"), (405, 500, 405, "app")].map(line);
+    assert_eq!(open(format!("# ninja log v7\n{}", lines.concat())).answer().rows("build.steps").len(), 4);
+}
+
+#[test]
 fn a_step_does_not_get_the_clang_trace_of_its_namesake() {
     let clang = json!({"traceEvents": [{"ph": "X", "name": "Frontend", "ts": 0, "dur": 7000}], "beginningOfTime": 1});
     let (log, clang) = (log(&[("a/util.o", 0, 10), ("b/util.o", 0, 90)]), clang.to_string());

@@ -12,6 +12,7 @@ pub mod markers;
 mod notable;
 mod numbered_calls;
 mod own_rows;
+mod polls;
 mod recorder;
 mod requests;
 mod threads;
