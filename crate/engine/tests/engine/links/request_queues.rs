@@ -102,6 +102,7 @@ fn messages_pile_up_only_if_their_wait_grows() {
     // The thirds hold the messages 0 to 19 and 40 to 59, whose middles are 9.5 and 49.5.
     with(|n| 30 * n)
         .assert_verdict("requests.backlog", json!({"first": 285 * MS, "last": 1485 * MS, "longest": 1770 * MS}));
+    assert_eq!(with(|n| 30 * n).last_y("summary.chart"), 1770e6);
     with(|_| 5000).assert_silent("requests.backlog");
     with(|n| 4 * n).assert_silent("requests.backlog");
 }

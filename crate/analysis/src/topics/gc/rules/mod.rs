@@ -43,8 +43,15 @@ pub const RULES: &[Rule] = &[
     pauses::WORST_PAUSE,
     waits::OFF_CPU,
     Rule::new("gc.healthy", Severity::AllClear, healthy)
-        .fires_when(|| "The log records pauses, and no other rule warns.".to_owned()),
+        .fires_when(|| "The log records pauses, and no other rule warns.".to_owned())
+        .showing(|context, _| {
+            Some(Scope::of_findings(context)).filter(is_rising).and_then(|scope| super::charts::heap(&scope))
+        }),
 ];
+
+fn is_rising(scope: &Scope<'_>) -> bool {
+    scope.runs.len() == 1 && scope.profile(&scope.totals()).kept_rise().is_some()
+}
 
 /// Whether the heap matters more than the pauses.
 pub fn is_short_of_memory(scope: &Scope<'_>) -> bool {
@@ -84,9 +91,8 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
             sum(totals.paused)
         )
     };
-    let is_rising = scope.runs.len() == 1 && scope.profile(&totals).kept_rise().is_some();
     let title = match totals.share {
-        _ if is_rising => "The heap is still growing, but the log is too short to show a leak.",
+        _ if is_rising(&scope) => "The heap is still growing, but the log is too short to show a leak.",
         Some(share) if share < pauses::RAISED_SHARE => "Garbage collection is healthy.",
         Some(_) if totals.count < pauses::MIN_PAUSES => "The log has too few pauses to judge.",
         _ => "Garbage collection shows no clear problem.",

@@ -1,14 +1,14 @@
 //! Do messages wait ever longer for their consumer?
 
-use tracedrop_report::{Finding, counted};
+use tracedrop_report::{Chart, Finding, Mark, Series, Unit, counted};
 use tracedrop_trace::{LinkKind, Nanos, Ordered};
 
 use super::super::tables::PATH;
-use super::{link, of_judged, rule};
+use super::{link, of_finding, of_judged, rule};
 use crate::Context;
 use crate::derived::requests::{Group, MIN_REQUESTS};
 use crate::rule::{Rule, Severity};
-use crate::stats::median;
+use crate::stats::{Buckets, Extremes, median};
 use crate::wording::{quoted, time};
 
 /// A steady delay may be meant, so the wait must grow by this factor. It must also be this many times a request's length.
@@ -24,23 +24,36 @@ pub const RULE: Rule = rule("requests.backlog", Severity::ByCost, |context| of_j
             time(MIN_WAIT)
         )
     })
-    .advising(&["Add consumers, or make each message cheaper to handle. If the messages came in one burst, the backlog may be harmless."]);
+    .advising(&["Add consumers, or make each message cheaper to handle. If the messages came in one burst, the backlog may be harmless."])
+    .showing(|context, finding| of_finding(context, finding, chart));
 
-fn backlog(context: Context<'_>, group: &Group) -> Option<Finding> {
+/// When each message reached a request of the endpoint, and how long it had waited.
+fn waits(context: Context<'_>, group: &Group) -> Vec<(Nanos, i64)> {
     let trace = context.trace;
     let roots: Vec<_> =
         group.requests.iter().map(|&it| trace.requests.all[it].root()).ordered_by_key(|&it| it).collect();
     let is_own = |span| roots.binary_search(&span).is_ok();
     let links = trace.links.iter().filter(|it| it.kind == LinkKind::Follows && it.to.span().is_some_and(is_own));
-    let mut waits: Vec<_> = links.ordered_by_key(|it| it.arrives).map(|it| it.wait().0).collect();
+    links.map(|it| (it.arrives, it.wait().0)).ordered_by_key(|it| it.0).collect()
+}
+
+fn chart(context: Context<'_>, group: &Group) -> Option<Chart> {
+    let mut points = Extremes::new(Buckets::new(context.range, context.pixels() / 2));
+    waits(context, group).into_iter().for_each(|(time, wait)| points.add(time, wait as f64));
+    let series = Series::new("Wait", Mark::Points, 0, points.points());
+    Some(Chart::new("", "The wait of each message", context.time_axis(), Unit::Ns).with_series([series]))
+}
+
+fn backlog(context: Context<'_>, group: &Group) -> Option<Finding> {
+    let mut waits: Vec<_> = waits(context, group).into_iter().map(|it| it.1).collect();
     let (count, longest) = (waits.len(), *waits.iter().max()?);
     let (first, last) = (median(&mut waits[..count / 3])?, median(&mut waits[count - count / 3..])?);
     let least = MIN_WAIT.0.max(first.max(group.quantiles.median.0).saturating_mul(MIN_FACTOR));
     (count >= MIN_REQUESTS && last >= least).then_some(())?;
     let name = quoted(&group.name);
     let text = format!(
-        "The wait of {} from being sent until {name} starts grows from a median of {} in the first third to {} in the last \
-         third. The longest wait takes {}. Handling one message takes a median of {}.",
+        "{} wait between being sent and the start of {name}. The median wait grows from {} for the first third of them to {} \
+         for the last third. The longest wait takes {}. Handling one message takes a median of {}.",
         counted(count as u64, "message"),
         time(Nanos(first)),
         time(Nanos(last)),

@@ -179,10 +179,8 @@ pub fn peer(context: Context<'_>) -> Option<Finding> {
     } else {
         hold.finding(title, format!("{claim}, for an average of {mean}"))
     };
-    if context.trace.io[hold.log].has_times
-        && 2 * i128::from(delay.0) * i128::from(answers) < hold.time
-        && hold.top.calls?.kind != CallKind::Write
-        && hold.top.calls?.kind != CallKind::Connect
+    let is_receiving = hold.top.calls.is_some_and(|it| matches!(it.kind, CallKind::Read | CallKind::Poll));
+    if is_receiving && context.trace.io[hold.log].has_times && 2 * i128::from(delay.0) * i128::from(answers) < hold.time
     {
         finding.text +=
             " Most of these waits follow no request. If the server pushes messages, they are only idle time.";

@@ -126,8 +126,9 @@ fn a_heap_that_still_grows_is_not_called_healthy() {
             6 => pause(n, n * 1000, FULL, [199, second_floor], 5),
             _ => pause(n, n * 1000, YOUNG, [199, 6 * n], 5),
         };
-        judge(jvm(30, line)).verdict()["title"].as_str().unwrap().to_owned()
+        let answer = judge(jvm(30, line));
+        format!("{} {}", answer.verdict()["title"].as_str().unwrap(), answer.block("summary.chart")["title"])
     };
-    assert!(title(36).starts_with("The heap is still growing"), "{}", title(36));
-    assert_eq!(title(13), "Garbage collection is healthy.");
+    assert_eq!(title(36), "The heap is still growing, but the log is too short to show a leak. \"Heap\"");
+    assert_eq!(title(13), "Garbage collection is healthy. \"Pauses\"");
 }
