@@ -30,6 +30,7 @@ pub struct TraceCache {
     pub sample_tree: OnceLock<SampleTree>,
     pub script_samples: OnceLock<ScriptSamples>,
     pub thread_states: OnceLock<ThreadStates>,
+    pub training_runs: Slot<Vec<Run>>,
     pub categories: OnceLock<super::colors::Categories>,
     pub timeline_layout: OnceLock<super::timeline_layout::TimelineLayout>,
 }
@@ -56,6 +57,7 @@ pub struct RangeCache {
     pub call_sites: Slot<Option<Arc<CallSites>>>,
     pub call_tree: Slot<CallTree>,
     pub cpu_usage: Slot<CpuUsage>,
+    pub time_off_cpu: Slot<super::TimeOffCpu>,
     /// For Chromium's pages, then for Node.
     pub main_threads: [Slot<MainThreads>; 2],
     pub training_runs: Slot<Vec<Run>>,

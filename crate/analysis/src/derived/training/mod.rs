@@ -81,7 +81,9 @@ impl Step {
 /// What one process did, which in a distributed job is one rank.
 pub struct Run {
     pub source: SourceId,
+    /// The main thread.
     pub thread: TrackId,
+    threads: Vec<TrackId>,
     /// What each label of the trace means.
     pub meanings: Arc<[Meaning]>,
     pub segments: Vec<Segment>,
@@ -100,39 +102,37 @@ pub struct Run {
 impl Run {
     /// The run of each file that has operators in the range.
     pub fn all(context: Context<'_>) -> Arc<Vec<Run>> {
-        context.cached(
-            |cache| &cache.training_runs,
-            || {
-                let trace = context.trace;
-                let labels = (0..trace.labels.all().len()).map(LabelId::new);
-                let meanings: Arc<[_]> =
-                    labels.map(|it| pytorch::meaning(trace.name_of(it), trace.category_of(it))).collect();
-                let mut threads = vec![Vec::new(); trace.sources.len()];
-                for (id, thread) in trace.tracks_of(TrackKind::Thread) {
-                    if context.producers()[thread.source.index()].title == PYTORCH.title {
-                        threads[thread.source.index()].push(id);
-                    }
-                }
-                threads.iter().filter_map(|threads| Run::of_whole_steps(context, threads, &meanings)).collect()
-            },
-        )
+        let whole = context.analyzer.per_trace.training_runs.get_or_init(|| Arc::new(Run::of_trace(context)));
+        if context.is_whole() {
+            return Arc::clone(whole);
+        }
+        context.cached(|cache| &cache.training_runs, || whole.iter().filter_map(|run| run.within(context)).collect())
+    }
+
+    fn of_trace(context: Context<'_>) -> Vec<Run> {
+        let trace = context.trace;
+        let labels = (0..trace.labels.all().len()).map(LabelId::new);
+        let meanings: Arc<[_]> = labels.map(|it| pytorch::meaning(trace.name_of(it), trace.category_of(it))).collect();
+        let mut threads = vec![Vec::new(); trace.sources.len()];
+        for (id, thread) in trace.tracks_of(TrackKind::Thread) {
+            if context.producers()[thread.source.index()].title == PYTORCH.title {
+                threads[thread.source.index()].push(id);
+            }
+        }
+        let whole = Context { range: TimeRange { start: Nanos::ZERO, end: trace.duration }, ..context };
+        threads.iter().filter_map(|threads| Run::new(whole, threads, &meanings)).collect()
     }
 
     /// A step that the range cuts would lower every mean. Such steps are left out, or taken whole if there are no others.
-    fn of_whole_steps(context: Context<'_>, threads: &[TrackId], meanings: &Arc<[Meaning]>) -> Option<Run> {
-        let whole = Context { range: TimeRange { start: Nanos::ZERO, end: context.trace.duration }, ..context };
-        let run = Run::new(whole, threads, meanings)?;
-        if context.is_whole() {
-            return Some(run);
-        }
-        let steps = || run.steps.iter().map(|step| step.range);
+    fn within(&self, context: Context<'_>) -> Option<Run> {
+        let steps = || self.steps.iter().map(|step| step.range);
         let inside = steps().filter(|&step| context.range.clip(step) == Some(step)).reduce(TimeRange::union);
-        let range = match run.steps.len() {
+        let range = match self.steps.len() {
             1 => context.range,
             _ => inside
                 .or_else(|| steps().filter(|&step| context.range.clip(step).is_some()).reduce(TimeRange::union))?,
         };
-        Run::new(Context { range, ..context }, threads, meanings)
+        Run::new(Context { range, ..context }, &self.threads, &self.meanings)
     }
 
     fn new(context: Context<'_>, threads: &[TrackId], meanings: &Arc<[Meaning]>) -> Option<Run> {
@@ -148,8 +148,18 @@ impl Run {
         let (thread, outlier) = (threads[main], steps::outlier(&steps));
         let (source, meanings) = (context.trace.track(thread).source, Arc::clone(meanings));
         let (usual, gpu_share, gpu_communication_share) = Default::default();
-        let mut run =
-            Run { source, thread, meanings, segments, steps, outlier, usual, gpu_share, gpu_communication_share };
+        let mut run = Run {
+            source,
+            thread,
+            threads: threads.to_vec(),
+            meanings,
+            segments,
+            steps,
+            outlier,
+            usual,
+            gpu_share,
+            gpu_communication_share,
+        };
         let usual = steps::sum(&mut run.usual_steps());
         run.usual = usual;
         let streams = || threads.iter().zip(&walks).filter(|(_, walk)| walk.has_kernels).map(|(&id, _)| id);

@@ -91,11 +91,14 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
 
 /// Whether a Python function that may hide a sleep has all of its threads' samples, and has them on one line.
 fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
+    if sentences::hidden_sleep(all, spot).is_empty() {
+        return false;
+    }
     let own = all.only(&|it| all.owner(it) == Some(spot.function));
     let threads: FxHashSet<_> = own.stacks.iter().map(|it| it.tag).collect();
     let of_threads = all.only(&|it| threads.contains(it.tag)).weight();
     let line = line_weights(&own, Some(spot.function)).first().map_or(0, |it| it.1);
-    !sentences::hidden_sleep(all, spot).is_empty() && ratio(line, of_threads) >= MIN_PARKED_SHARE
+    ratio(line, of_threads) >= MIN_PARKED_SHARE
 }
 
 /// Whether these samples stand for only a small part of the recording's duration.

@@ -30,10 +30,14 @@ pub const RULE: Rule = rule("requests.backlog", Severity::ByCost, |context| of_j
 /// When each message reached a request of the endpoint, and how long it had waited.
 fn waits(context: Context<'_>, group: &Group) -> Vec<(Nanos, i64)> {
     let trace = context.trace;
+    let mut links = trace.links.iter().filter(|it| it.kind == LinkKind::Follows).peekable();
+    if links.peek().is_none() {
+        return Vec::new();
+    }
     let roots: Vec<_> =
         group.requests.iter().map(|&it| trace.requests.all[it].root()).ordered_by_key(|&it| it).collect();
     let is_own = |span| roots.binary_search(&span).is_ok();
-    let links = trace.links.iter().filter(|it| it.kind == LinkKind::Follows && it.to.span().is_some_and(is_own));
+    let links = links.filter(|it| it.to.span().is_some_and(is_own));
     links.map(|it| (it.arrives, it.wait().0)).ordered_by_key(|it| it.0).collect()
 }
 

@@ -6,7 +6,7 @@ use tracedrop_trace::Ordered;
 use super::rules::{MIN_SECONDS, is_long, load, usage};
 use super::{SECTION, THREADS, use_over_time};
 use crate::Context;
-use crate::derived::{Schedule, ThreadStates, times_away};
+use crate::derived::{Schedule, ThreadStates, TimeOffCpu};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum, thread_label};
 
@@ -34,23 +34,22 @@ pub const RULE: Rule = Rule::new("cpu.confined", Severity::ByCost, confined)
 
 fn confined(context: Context<'_>) -> Option<Finding> {
     let (trace, usage) = (context.trace, usage(context).filter(|_| is_long(context))?);
-    let (states, schedule) = (ThreadStates::of(context), Schedule::of(context));
-    let away = |thread| states.within(trace, thread, context.range);
-    let preempted = usage.threads.iter().map(|it| (times_away(trace, away(it.0))[0], it.0, it.2));
+    let (states, schedule, off) = (ThreadStates::of(context), Schedule::of(context), TimeOffCpu::of(context));
+    let preempted = usage.threads.iter().map(|it| (off.thread(it.0).preempted, it.0, it.2));
     let beside_idle_cpu = |(preempted, thread, running)| {
         let (mut waited, mut beside_own) = (0, 0);
-        for wait in away(thread).filter(|it| it.switch(trace).is_preemption()) {
+        for wait in states.within(trace, thread, context.range).filter(|it| it.switch(trace).is_preemption()) {
             let (length, own) = (i128::from(wait.range.length().0), wait.switch(trace).cpu);
             let idle = || schedule.idle_cpus(trace.track(thread).source, wait.range);
             waited += idle().next().map_or(0, |_| length);
             // Only a quota takes a thread off a CPU that nobody else wants.
             beside_own += if idle().any(|cpu| cpu == own) { length } else { 0 };
         }
-        (waited, beside_own, thread, i128::from(preempted), running)
+        (waited, beside_own, thread, preempted, running)
     };
     let longest = preempted.filter(|it| it.0 > 0).collect::<Vec<_>>();
     // Most traces end here, before any wait is looked up.
-    (context.share(longest.iter().map(|it| i128::from(it.0)).sum::<i128>()) >= MIN_SHARE).then_some(())?;
+    (context.share(longest.iter().map(|it| it.0).sum::<i128>()) >= MIN_SHARE).then_some(())?;
     let waits: Vec<_> = longest.into_iter().ordered_by_key(|it| -it.0).take(MAX_THREADS).map(beside_idle_cpu).collect();
     let share = context.share(waits.iter().map(|it| it.0).sum::<i128>());
     let &(waited, beside_own, thread, preempted, running) = waits.iter().max().filter(|_| share >= MIN_SHARE)?;

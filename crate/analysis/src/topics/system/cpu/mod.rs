@@ -11,7 +11,7 @@ use tracedrop_trace::TrackId;
 
 use crate::blocks::{Matching, Ranked, Ranking, losses, ranked_bars};
 use crate::derived::run_queue::RunQueue;
-use crate::derived::{CpuUsage, Schedule, ThreadStates, times_away};
+use crate::derived::{CpuUsage, Schedule, TimeOffCpu};
 use crate::stats::Scale;
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
@@ -64,8 +64,8 @@ fn overview(context: Context<'_>) -> Option<Chart> {
 }
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
-    let (trace, usage, schedule, states) =
-        (context.trace, CpuUsage::of(context), Schedule::of(context), ThreadStates::of(context));
+    let (trace, usage, schedule, time_off) =
+        (context.trace, CpuUsage::of(context), Schedule::of(context), TimeOffCpu::of(context));
     let chart = use_over_time(context, "cpu.use", "Use of each CPU")
         .described("The share of each interval in which a CPU was not idle, stacked.");
     let (running, runs) = (
@@ -101,14 +101,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
         let woken = (!trace.wakeups.is_empty()).then(|| queued.get(&id).copied().unwrap_or(0));
         let thread = trace.track(id);
-        let [preempted, off] = times_away(trace, states.within(trace, id, context.range));
+        let away = time_off.thread(id);
         cells![
             thread_name(trace, thread),
             id_cell(&trace.names[thread.key.tid]),
             pid(id),
             time,
-            preempted,
-            off,
+            away.preempted,
+            away.otherwise,
             runs,
             woken
         ]

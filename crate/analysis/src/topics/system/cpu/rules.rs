@@ -2,10 +2,9 @@
 
 use tracedrop_report::{Finding, Link, counted};
 
-use super::low_priority::Background;
 use super::{LACKS_SWITCHES, PROCESSES, RECORD_ALL, SECTION, THREADS, doubt, use_over_time};
 use crate::Context;
-use crate::derived::{CpuUsage, Schedule, ThreadStates};
+use crate::derived::{CpuUsage, Schedule, TimeOffCpu};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum, thread_label};
 
@@ -78,34 +77,25 @@ fn missing_switches(context: Context<'_>) -> Option<Finding> {
     Schedule::of(context).lacks_switches.then(|| finding.warning())
 }
 
-/// How long threads wait after a CPU is taken from them, by CPU and by thread. Background threads are meant to wait.
-fn preempted(context: Context<'_>, usage: &CpuUsage) -> (Vec<i128>, Vec<i128>) {
-    let mut by_thread = vec![0; context.trace.tracks.len()];
-    let (trace, states, mut times) = (context.trace, ThreadStates::of(context), Vec::new());
-    let background = Background::of(context);
-    let threads = usage.threads.iter().filter(|it| background.nice_value(it.0).is_none());
-    let waits = threads.flat_map(|&(id, ..)| states.within(trace, id, context.range));
-    for (switch, length) in waits.map(|it| (it.switch(trace), it.range.length())).filter(|it| it.0.is_preemption()) {
-        times.resize(times.len().max(usize::from(switch.cpu) + 1), 0);
-        times[usize::from(switch.cpu)] += i128::from(length.0);
-        by_thread[switch.old.index()] += i128::from(length.0);
-    }
-    (times, by_thread)
+/// The words that a sum without the background threads needs after "threads".
+fn exception(off: &TimeOffCpu) -> &'static str {
+    if off.has_background_threads { " other than those of a low priority" } else { "" }
 }
 
 fn overloaded(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
-    let ((name, .., running), (by_cpu, by_thread)) = (usage.processes.first()?, preempted(context, &usage));
-    let waits = usage.processes.iter().map(|it| (it.1.iter().map(|id| by_thread[id.index()]).sum::<i128>(), &it.0));
+    let ((name, .., running), off) = (usage.processes.first()?, TimeOffCpu::of(context));
+    let foreground = |&id| Some(off.thread(id)).filter(|it| it.background_nice.is_none()).map(|it| it.preempted);
+    let waits = usage.processes.iter().map(|it| (it.1.iter().filter_map(foreground).sum::<i128>(), &it.0));
     let (waited, waiter) = waits.max()?;
-    let preempted: i128 = by_cpu.iter().sum();
+    let preempted: i128 = off.preempted_by_cpu.iter().sum();
     let is_lone = |&time: &i128| 10 * time >= 9 * preempted && context.share(time) >= MIN_LONE_QUEUE;
-    let lone = by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1);
+    let lone = off.preempted_by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1);
     let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
         "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
-        Background::of(context).exception(&usage),
+        exception(&off),
         sum(preempted),
         quoted(waiter),
         sum(waited),
@@ -166,10 +156,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     } else {
         ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
     };
-    let which = Background::of(context).exception(&usage);
-    let preempted = match preempted(context, &usage).0.iter().sum() {
+    let off = TimeOffCpu::of(context);
+    let preempted = match off.preempted_by_cpu.iter().sum() {
         0 => String::new(),
-        time => format!(" Preempted threads{which} wait {} in all for a CPU.", sum(time)),
+        time => format!(" Preempted threads{} wait {} in all for a CPU.", exception(&off), sum(time)),
     };
     let finding = Finding::new(
         title,

@@ -5,10 +5,10 @@ use tracedrop_report::{Block, Chart, Column, Finding, Link, Report, Table, Unit,
 use tracedrop_trace::{Nanos, TrackId};
 
 use super::SECTION;
-use super::low_priority::Background;
 use crate::Context;
 use crate::blocks::{Matching, Ranked, Ranking, path, ranked_bars};
 use crate::derived::Schedule;
+use crate::derived::TimeOffCpu;
 use crate::derived::run_queue::{Queued, Rivals, RunQueue};
 use crate::rule::{Rule, Severity};
 use crate::wording::{id_cell, percent, quoted, sum, thread_label, thread_name, time};
@@ -142,14 +142,14 @@ fn run_queue(context: Context<'_>) -> Option<Finding> {
             && it.time >= MIN_TIME.0.into()
             && it.time >= i128::from(MIN_MEAN.0) * i128::from(it.waits)
     };
-    let background = Background::of(context);
+    let off = TimeOffCpu::of(context);
     let starved = queue.threads.iter().filter(is_starved).filter(|_| !Schedule::of(context).lacks_switches);
-    let queued = starved.min_by_key(|it| background.nice_value(it.thread).is_some())?;
+    let queued = starved.min_by_key(|it| off.thread(it.thread).background_nice.is_some())?;
     let (label, rivals) =
         (thread_label(context.trace, context.trace.track(queued.thread)), Rivals::of(context, queued.thread));
     let taken: i128 = rivals.threads.iter().filter(|it| !Schedule::of(context).is_idle(it.0)).map(|it| it.1).sum();
     (2 * taken >= queued.time).then_some(())?;
-    let (nice, dependant) = (background.nice_value(queued.thread), queue.dependant(context, queued));
+    let (nice, dependant) = (off.thread(queued.thread).background_nice, queue.dependant(context, queued));
     let holds_up = dependant.as_ref().is_some_and(|(_, path, time)| *time as f64 >= MIN_SHARE * path.length().0 as f64);
     let advice = match nice {
         _ if 2 * rivals.beside_idle_cpu >= queued.time => 1,

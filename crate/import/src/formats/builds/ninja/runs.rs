@@ -10,6 +10,10 @@ pub const CLOCK_SLACK: i64 = 20 * MILLISECOND;
 /// Some file systems keep times in steps of two seconds.
 const COARSE_CLOCK_SLACK: i64 = 2000 * MILLISECOND;
 
+fn is_near(a: i64, b: i64) -> bool {
+    a.abs_diff(b) <= CLOCK_SLACK as u64
+}
+
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub range: TimeRange,
@@ -84,7 +88,6 @@ impl Log {
     fn starts_after(&self, run: &[Entry], rest: &[Entry]) -> bool {
         let (Some(first), Some(last), [entry, later @ ..]) = (run.first(), run.last(), rest) else { return false };
         let (start, own) = (first.latest_start().min(last.latest_start()), entry.latest_start());
-        let is_near = |a: i64, b: i64| a.abs_diff(b) <= CLOCK_SLACK as u64;
         let is_first = entry.range.start < first.range.end || is_near(entry.range.start.0, first.range.start.0);
         let ends_in_run = |it: &Entry| is_near(it.earliest_start(), start);
         let is_restat = match later.first() {
@@ -117,7 +120,7 @@ impl Log {
         let start = match run {
             [.., last] if self.version >= 6 => last.latest_start(),
             [.., a, b] if a.modified.abs_diff(b.modified) > 2 * CLOCK_SLACK as u64 => {
-                (a.earliest_start().abs_diff(b.earliest_start()) <= CLOCK_SLACK as u64).then(|| b.earliest_start())?
+                is_near(a.earliest_start(), b.earliest_start()).then(|| b.earliest_start())?
             }
             _ => return None,
         };
