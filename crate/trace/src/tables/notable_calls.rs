@@ -109,6 +109,8 @@ pub struct ServerAnswer {
     pub until_read: Nanos,
     /// The server's address. Empty if that is not known.
     pub server: NameId,
+    /// Whether it is the first answer on a TCP connection that the program is seen to open.
+    pub is_first: bool,
 }
 
 /// A successful call that opens a path or asks about a path.

@@ -34,7 +34,7 @@ fn log(lines: &str) -> String {
 
 /// The report on a log whose first process exits at `end`.
 fn run(lines: &str, end: u32) -> Answer {
-    open(log(&format!("{lines}\n1 {end} - +++ exited with 0 +++"))).answer()
+    open(log(&format!("{lines}\n1 {end} - exit_group(0) = ?\n1 {end} - +++ exited with 0 +++"))).answer()
 }
 
 #[track_caller]
@@ -207,4 +207,21 @@ proptest! {
         let expected = words.iter().fold("tool".to_owned(), |line, word| line + " " + word);
         prop_assert_eq!(answer.cells("calls.processes", "command"), json!([[expected]]));
     }
+}
+
+#[test]
+fn a_log_that_lacks_calls_which_every_program_makes_rules_out_no_wait() {
+    let is_trusted = |log: &str| open(log).answer().findings()[0].contains("No timeout, sleep");
+    let (opens, exit) = ("1 5 0 openat(AT_FDCWD, \"a\", O_RDONLY) = 3\n".repeat(50), "1 2000 - +++ exited with 0 +++");
+    assert!(!is_trusted(&log(&format!("1 5 0 stat(\"a\", 0x1) = 0\n{exit}"))));
+    assert!(is_trusted(&log(&format!("1 5 0 brk(NULL) = 0x1000\n{exit}"))));
+    let attached = |lines: &str| log(lines).split_once('\n').unwrap().1.to_owned();
+    assert!(!is_trusted(&attached(&opens)));
+    assert!(is_trusted(&attached(&(opens + "1 6 0 close(3) = 0"))));
+}
+
+#[test]
+fn a_range_inside_a_sleep_does_not_deny_the_sleep() {
+    let mut engine = open(log("1 10 900 nanosleep({tv_sec=0, tv_nsec=900000000}, NULL) = 0"));
+    assert!(engine.between(100 * MS, 300 * MS).findings()[0].contains("Waits hold 100% of the time"));
 }

@@ -1,7 +1,7 @@
 //! The all-clear, which says only what the trace allowed to be checked.
 
 use tracedrop_report::{Finding, Link, Unit, counted};
-use tracedrop_trace::{CallEnding, CallKind, Label, NameId, Trace};
+use tracedrop_trace::{CallEnding, CallKind, NameId};
 
 use super::{SECTION, waits};
 use crate::Context;
@@ -10,6 +10,8 @@ use crate::wording::{percent, time};
 
 /// A wait with this share of the wall clock is the verdict, even if it is no fault.
 pub const MAX_WAIT_SHARE: f64 = 0.5;
+/// A log that attaches to a program may lack any kind of call by chance, unless it has this many calls.
+const MIN_CALLS_WITHOUT_CLOSE: u64 = 50;
 
 pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     let (trace, totals, clock, io) =
@@ -30,12 +32,13 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     );
     text += " There is no sign of costly failures, of excessive syncing or of a busy loop.";
     let is_alone = log.lives.iter().filter(|life| life.calls > 0).count() == 1;
-    let is_filtered = is_filtered(trace, &clock);
+    let is_filtered = is_filtered(context, &clock);
     let has_waits = clock.main.is_some() && log.has_durations && (log.has_times || is_alone) && !is_filtered;
     // The locks of runtimes such as the JVM wait as idle threads do.
     let futex_waits = totals.sums.iter().filter(|it| it.kind == CallKind::Futex && it.ending == CallEnding::Returned);
     let of_others = futex_waits.filter(|it| clock.main.is_some_and(|main| main.thread != it.thread));
     let may_have_locks = clock.share(of_others.map(|it| it.time).sum()) >= waits::MIN_SHARE;
+    let waiting = if log.has_times { clock.share(clock.time_of(|cause| !cause.is_work())) } else { 0.0 };
     text += &match clock.main {
         None => " Waits are not judged, because most threads of a whole machine are idle.".to_owned(),
         Some(_) if is_filtered => {
@@ -44,6 +47,9 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         Some(_) if !has_waits => " Some waits may not show, because the log lacks times or durations.".to_owned(),
         Some(_) if idle >= MAX_WAIT_SHARE => {
             format!(" The program is a server that waits for clients for {} of the time.", percent(idle))
+        }
+        Some(_) if waiting >= MAX_WAIT_SHARE && context.range.length().as_seconds() < 2.0 * waits::MIN_SECONDS => {
+            format!(" Waits hold {} of the time, but they are too short to judge.", percent(waiting))
         }
         Some(_) if may_have_locks => {
             " No timeout, sleep or slow server holds the program up for long. Threads wait on \
@@ -66,9 +72,16 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     Some(finding.with("calls", totals.calls).with("failed", totals.failed))
 }
 
-/// Whether the log shows the program's exit, but neither the call that starts the program nor the call that ends it.
-pub fn is_filtered(trace: &Trace, clock: &WallClock) -> bool {
-    let is_exit = |label: &Label| trace.names[label.name].starts_with("exit");
-    clock.main.is_some_and(|main| main.command == NameId::default() && trace.names[main.status].starts_with("exited"))
-        && !trace.labels.all().iter().any(is_exit)
+/// Whether the log lacks calls that the program must have made.
+pub fn is_filtered(context: Context<'_>, clock: &WallClock) -> bool {
+    let (trace, Some(main)) = (context.trace, clock.main) else { return false };
+    let has = |starts: &[&str]| {
+        trace.labels.all().iter().any(|label| starts.iter().any(|start| trace.names[label.name].starts_with(start)))
+    };
+    // Without -f, a thread that is not traced may end the program. But every program maps memory as it starts.
+    let lacks_start = main.command == NameId::default() || !has(&["mmap", "brk"]);
+    (trace.names[main.status].starts_with("exited") && lacks_start && !has(&["exit"]))
+        || (main.calls >= MIN_CALLS_WITHOUT_CLOSE
+            && has(&["open", "socket", "accept"])
+            && !has(&["close", "read", "write"]))
 }

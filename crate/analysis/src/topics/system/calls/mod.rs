@@ -5,6 +5,7 @@ mod failures;
 mod healthy;
 mod locks;
 mod processes;
+mod reconnects;
 mod rules;
 mod slow_clients;
 mod storms;
@@ -49,6 +50,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             "The calls lack times or durations, so waits are estimated or missing. To record more: {advice}"
         )));
     }
+    if healthy::is_filtered(context, &clock) {
+        blocks.push(Block::note("strace has left out some kinds of calls, so their waits count as running here."));
+    }
     blocks.extend(key_figures(context).into_iter().chain(tables).map(Block::from));
     blocks
 }
@@ -70,11 +74,12 @@ fn key_figures(context: Context<'_>) -> Option<Table> {
     let bytes = |side: usize| io.threads.iter().map(|thread| thread.flows[side].bytes).sum::<u64>();
     let is_timed = clock.main.is_some() && context.trace.io[clock.log].has_times;
     let waiting = is_timed.then(|| clock.share(clock.time_of(|cause| !cause.is_work())));
+    let title = if healthy::is_filtered(context, &clock) { "Waiting, at least" } else { "Waiting" };
     let figures = vec![
         (Column::count("calls", "System calls"), totals.calls.into()),
         (Column::count("failed", "Failed"), totals.failed.into()),
         (
-            Column::new("waiting", "Waiting", Unit::Share).help("The share of the wall clock that waits hold."),
+            Column::new("waiting", title, Unit::Share).help("The share of the wall clock that waits hold."),
             waiting.into(),
         ),
         (Column::new("read", "Read", Unit::Bytes), bytes(READ).into()),

@@ -1,6 +1,6 @@
 //! The rules on system calls, with their conditions and their advice.
 
-use super::{delayed_acks, failures, healthy, locks, processes, slow_clients, storms, waits};
+use super::{delayed_acks, failures, healthy, locks, processes, reconnects, slow_clients, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
 
@@ -180,6 +180,7 @@ pub const RULES: &[Rule] = &[
         .advising(&["Keep the file open, or read it once and cache the result. To notice changes, use inotify."])
         .replacing(replaced!["calls.tiny_io"])
         .showing(storms::lookup_chart),
+    reconnects::RULE,
     Rule::new("calls.tiny_io", Severity::ByCost, storms::tiny_transfers)
         .fires_when(|| {
             costs(format!(

@@ -12,7 +12,7 @@ use crate::wording::sum;
 
 pub fn late_answers(context: Context<'_>) -> Option<Finding> {
     let (trace, clock) = (context.trace, WallClock::of(context));
-    let log = trace.io.get(clock.log).filter(|log| log.has_times && is_filtered(trace, &clock))?;
+    let log = trace.io.get(clock.log).filter(|log| log.has_times && is_filtered(context, &clock))?;
     let unseen = log.answers.iter().filter(|it| context.range.contains(it.time));
     let answers: Vec<_> = unseen.map(|it| (it.server, i128::from(it.until_read.0))).ordered_by_key(|it| it.0).collect();
     let of_server = |all: &[(NameId, i128)]| (all.iter().map(|it| it.1).sum::<i128>(), all.len() as u64, all[0].0);

@@ -136,3 +136,18 @@ fn metrics_that_get_no_answer_do_not_time_out() {
     answer.assert_verdict("calls.timed_wait", json!({"time": 850 * MS}));
     answer.assert_silent("calls.timeout");
 }
+
+#[test]
+fn a_client_that_connects_for_each_request_is_told_so() {
+    let answer = |kind: &str, connections: u32, requests: usize| {
+        let connection = |n: u32| {
+            let exchange = format!("1 {n} 0 write(3, \"?\", 1) = 1\n1 {n} 0 read(3, \"!\", 1) = 1\n").repeat(requests);
+            format!("1 {n} 0 socket(AF_INET, {kind}, 0) = 3\n1 {n} 0 {CONNECT} = 0\n{exchange}1 {n} 0 close(3) = 0\n")
+        };
+        run(&(1..=connections).map(connection).collect::<String>(), 101)
+    };
+    answer("SOCK_STREAM", 100, 4).assert_finds("calls.reconnects", json!({"count": 100, "target": "10.0.0.9:53"}));
+    for silent in [answer("SOCK_STREAM", 99, 1), answer("SOCK_STREAM", 100, 5), answer("SOCK_DGRAM", 100, 1)] {
+        silent.assert_silent("calls.reconnects");
+    }
+}

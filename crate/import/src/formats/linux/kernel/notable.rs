@@ -157,7 +157,10 @@ impl Recorder {
             is_in_server: self.descriptors.is_listening(table),
         };
         let (connection, requests) = ((table, arguments.descriptors[0]), &mut self.notes.requests);
-        let turn = self.log.is_of_one_program.then(|| requests.add(&case, connection, range, result, &mut self.log));
+        let turn = self
+            .log
+            .is_of_one_program
+            .then(|| requests.add(&case, connection, range, result, !used.may_be_one_way, &mut self.log));
         match turn.flatten() {
             Some(Turn::Answer(asked_at)) => self.explain_ticks(thread, &case, asked_at),
             Some(Turn::SendsOn) if !used.may_be_one_way => self.excuse_expired_polls(thread, &case),

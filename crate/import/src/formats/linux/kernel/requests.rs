@@ -1,6 +1,6 @@
 //! Pairs each request to a server with its answer. One poll may wait for many answers, and one answer may take many polls.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_trace::{CallCase, CallKind, IoLog, Nanos, NotableCall, Peer, ServerAnswer, TimeRange};
 
 use super::TableId;
@@ -9,6 +9,8 @@ use super::TableId;
 pub struct Requests {
     /// When the last request on each connection was sent, and how many notable calls came before, until its answer is read.
     sent: FxHashMap<(usize, i32), (Nanos, usize)>,
+    /// The descriptors that have connected, and have had no answer since.
+    fresh: FxHashSet<(usize, i32)>,
     /// The end of the latest poll, if that poll waited. An answer that is found without a wait came at an unknown time.
     last_wait: Option<Nanos>,
     /// The sum of the calls so far, which is the clock of a log without times.
@@ -35,6 +37,7 @@ impl Requests {
         (table, descriptor): (TableId, Option<i32>),
         range: TimeRange,
         result: i64,
+        is_stream: bool,
         log: &mut IoLog,
     ) -> Option<Turn> {
         self.elapsed = (self.elapsed + range.length()).min(Nanos::LIMIT);
@@ -43,6 +46,9 @@ impl Requests {
         if call.kind == CallKind::Poll {
             self.last_wait = wait;
         }
+        if call.kind == CallKind::Connect {
+            self.fresh.insert((table.0, descriptor?));
+        }
         let is_with_server = matches!(call.peer, Peer::Server | Peer::AwaitedServer) && result > 0;
         let connection = (table.0, descriptor.filter(|_| is_with_server)?);
         if call.kind == CallKind::Write {
@@ -50,7 +56,14 @@ impl Requests {
         }
         let (sent, row) = (call.kind == CallKind::Read).then(|| self.sent.remove(&connection))??;
         let delay = wait.or(self.last_wait).filter(|&it| it > sent).map(|it| it.min(end) - sent);
-        log.answers.push(ServerAnswer { time: range.start, delay, until_read: end - sent, server: call.target });
+        let is_first = self.fresh.remove(&connection) && is_stream;
+        log.answers.push(ServerAnswer {
+            time: range.start,
+            delay,
+            until_read: end - sent,
+            server: call.target,
+            is_first,
+        });
         Some(Turn::Answer(row))
     }
 }
