@@ -218,6 +218,58 @@ fn samples_that_miss_most_of_the_cpu_time_are_missing_data() {
     later.assert_finds("data.unsampled_cpu", json!({"cores": 1.0}));
 }
 
+/// Ten seconds in which the JVM uses this share of four CPUs, and creates so many exceptions per second.
+fn with_load(share: f32, exceptions: u64, samples: u64) -> Chunk {
+    let mut chunk = Chunk::new(&[
+        "float",
+        "jdk.CPULoad startTime:long jvmUser:float jvmSystem:float machineTotal:float",
+        "jdk.CPUInformation hwThreads:long",
+        "jdk.ExceptionStatistics startTime:long throwables:long",
+        "jdk.ObjectAllocationSample startTime:long stackTrace:*StackTrace weight:long",
+        "jdk.JavaMonitorEnter startTime:long stackTrace:*StackTrace duration:long",
+    ]);
+    chunk.stack(1, "App", &text("run"), "()V");
+    (0..samples).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));
+    chunk.event("jdk.CPUInformation", &[&number(4)]);
+    for second in 1..10 {
+        let time = number(second * 1_000_000_000);
+        chunk.event("jdk.CPULoad", &[&time, &[share, 0.0, share].map(f32::to_be_bytes).concat()]);
+        chunk.event("jdk.ExceptionStatistics", &[&time, &number(700 + second * exceptions)]);
+        chunk.event("jdk.ObjectAllocationSample", &[&time, &numbers(&[1, 1000])]);
+    }
+    chunk
+}
+
+#[test]
+fn exceptions_are_a_cause_from_a_rate_per_busy_cpu_on() {
+    let answer = |share, exceptions| open(with_load(share, exceptions, 100).bytes()).answer();
+    answer(0.25, 51_000).assert_finds("profile.exceptions", json!({"count": 8 * 51_000, "rate": 51_000.0}));
+    answer(0.25, 49_000).assert_silent("profile.exceptions");
+    answer(0.5, 99_000).assert_silent("profile.exceptions");
+}
+
+#[test]
+fn a_few_stray_samples_name_no_hot_spot() {
+    let titles = |chunk: &Chunk| {
+        let answer = open(chunk.bytes()).answer();
+        Value::from_iter(crate::support::list(&answer.0["findings"]).iter().map(|it| it["title"].clone()))
+    };
+    assert_eq!(titles(&with_load(0.01, 0, 1)), json!(["The program is mostly idle."]));
+    assert_eq!(titles(&with_load(0.01, 0, 0)), json!(["The program is mostly idle."]));
+    assert_eq!(titles(&with_load(0.25, 0, 9)), json!(["The profile has too few samples to show a hot spot."]));
+    assert_eq!(titles(&with_load(0.25, 0, 10)), json!(["“App.run()” is the hot spot."]));
+}
+
+#[test]
+fn a_jvm_that_only_waits_for_a_lock_opens_with_these_waits() {
+    let measure = |samples, seconds: u64| {
+        let mut chunk = with_load(0.01, 0, samples);
+        chunk.event("jdk.JavaMonitorEnter", &[&numbers(&[1, 1, seconds * 1_000_000_000])]);
+        open(chunk.bytes()).answer().rows("summary.figures")[0]["measure"].clone()
+    };
+    assert_eq!([measure(29, 6), measure(30, 6), measure(29, 5)], ["monitor_enter", "cpu", "cpu"]);
+}
+
 #[test]
 fn a_recording_with_nothing_to_show_is_refused() {
     assert!(refusal(Chunk::new(&[]).bytes()).contains("without samples, waits or collections"));

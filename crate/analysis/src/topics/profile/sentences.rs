@@ -33,6 +33,7 @@ pub fn whole_percent(share: f64) -> String {
 pub fn whole(samples: &Selection<'_>, adjective: &str) -> String {
     let (amount, noun) = (samples.format(samples.weight()), noun(samples.context, samples.measure));
     match samples.measure.unit {
+        MeasureUnit::Count if samples.weight() == 1 && noun == "samples" => format!("the only {adjective}sample"),
         MeasureUnit::Count => format!("the {amount} {adjective}{noun}"),
         MeasureUnit::Unknown => format!("the {adjective}weight of {amount}"),
         _ if matches!(&*noun, "time" | "bytes") && adjective.is_empty() => format!("the {amount}"),

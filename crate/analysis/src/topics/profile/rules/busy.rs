@@ -8,20 +8,24 @@ use super::super::function::line_weights;
 use super::super::hot_spot::{HotSpot, deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
+use super::jvm_load::JvmLoad;
 use super::{
-    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SHARE, MIN_SHARE_OF_DURATION, MIN_WAIT_TO_WORK,
-    MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN, SYMBOLS, UNBLOCK, WITHOUT_IDLE,
-    is_default, of_kind, on_function, sampled_time, share_and_callees,
+    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SAMPLES, MIN_SHARE, MIN_SHARE_OF_DURATION,
+    MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN,
+    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, sampled_time,
+    share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
-use crate::wording::{quoted, time};
+use crate::wording::{quoted, sum, time};
 
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
+
+const MOSTLY_IDLE: &str = "The program is mostly idle.";
 
 pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
@@ -44,18 +48,17 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     };
     let hidden_caller = sentences::hidden_caller(&busy, spot);
     // Spans say more about a program's idle time than its samples do.
-    let is_idle = context.analyzer.has_only_gc_pauses() && hardly_runs(&busy);
+    let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
+    let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
-        _ if is_idle => "The program is mostly idle.".to_owned(),
+        _ if is_idle => MOSTLY_IDLE.to_owned(),
+        _ if is_sparse => "The profile has too few samples to show a hot spot.".to_owned(),
         _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
         Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
         None => format!("{name} is the hot spot."),
     };
-    let duration = sentences::duration(context).filter(|_| is_idle);
     let text = [
-        duration.map_or(String::new(), |it| {
-            format!("The program works for only {} in {}. ", busy.format(weight), time(it))
-        }),
+        little_work.map_or(String::new(), |sentence| sentence + " "),
         format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
@@ -69,6 +72,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     ];
     let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
     let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
+        _ if is_idle => UNDER_LOAD,
+        _ if is_sparse => SAMPLE_MORE,
         _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
         Some(_) => CALL_LESS,
@@ -84,7 +89,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     Some(
         finding
             .with("share", shown)
-            .costing(cost)
+            .costing(if is_idle || is_sparse { cost.min(MIN_WAIT_SHARE) } else { cost })
             .warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone && !is_idle && worker.is_some()),
     )
 }
@@ -101,17 +106,24 @@ fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
     ratio(line, of_threads) >= MIN_PARKED_SHARE
 }
 
-/// Whether these samples stand for only a small part of the recording's duration.
-fn hardly_runs(samples: &Selection<'_>) -> bool {
-    let duration = sentences::duration(samples.context).filter(|_| samples.measure.unit == MeasureUnit::Nanoseconds);
-    duration.is_some_and(|it| ratio(samples.weight(), it.0.into()) < MIN_SHARE_OF_DURATION)
+/// A sentence on the work, if it takes only a small part of the recording's duration. A JVM's samples have no length.
+fn little_work(context: Context<'_>, samples: Option<&Selection<'_>>) -> Option<String> {
+    let (work, duration) = match samples.filter(|it| it.measure.unit == MeasureUnit::Nanoseconds) {
+        Some(samples) => (samples.weight(), sentences::duration(context)?),
+        None => JvmLoad::of(context).map(|load| (load.cpu_time(), load.context.range.length()))?,
+    };
+    let is_little = ratio(work, duration.0.into()) < MIN_SHARE_OF_DURATION;
+    is_little.then(|| format!("The program works for only {} in {}.", sum(work), time(duration)))
 }
 
 pub fn flat(context: Context<'_>) -> Option<Finding> {
-    let all = sampled_time(context).filter(|it| is_default(it) && no_names(context).is_none())?;
+    let link = Link::to(SECTION.id, OWN_FUNCTIONS);
+    let Some(all) = sampled_time(context) else {
+        return Some(Finding::new(MOSTLY_IDLE, little_work(context, None)?, link));
+    };
+    (is_default(&all) && no_names(context).is_none()).then_some(())?;
     let busy = all.busy();
     let (top, weight) = (hot_spots(&busy, 1).pop(), busy.weight());
-    let link = Link::to(SECTION.id, OWN_FUNCTIONS);
     let Some(top) = top else {
         let text = format!("No sample is in the program's own code.{}", sentences::idle(&all));
         return Some(Finding::new("The program hardly runs in this profile.", text, link));
@@ -170,14 +182,14 @@ pub fn collector(context: Context<'_>) -> Option<Finding> {
     let of_whole = whole(&busy, if busy.weight() < all.weight() { "busy " } else { "" });
     let text = format!("{what} {} of {of_whole}.{allocator}{}", whole_percent(share), sentences::idle(&all));
     // A program that hardly runs spends much of its little time on the garbage of its start.
-    let is_costly = !hardly_runs(&collecting);
+    let is_costly = little_work(context, Some(&collecting)).is_none();
     let finding = Finding::new("Garbage collection takes a large share.", text, Link::to(SECTION.id, FUNCTIONS))
         .with("share", share);
     // It is the effect of what some function does, so a hot spot of the same size comes first.
     let finding = finding
         .costing(share / 2.0)
         .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && is_costly && context.analyzer.has_only_gc_pauses());
-    (share >= MIN_COLLECTOR_SHARE && !hardly_runs(&busy)).then_some(finding)
+    (share >= MIN_COLLECTOR_SHARE && little_work(context, Some(&busy)).is_none()).then_some(finding)
 }
 
 pub fn label(context: Context<'_>) -> Option<Finding> {

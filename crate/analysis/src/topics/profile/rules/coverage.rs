@@ -1,11 +1,11 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
-use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted, parse_time};
-use tracedrop_trace::{GcRun, JVM_LOAD, MeasureKind, MeasureUnit, TimeRange};
+use tracedrop_trace::{GcRun, MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
 use super::super::{OWN_FUNCTIONS, SECTION};
+use super::jvm_load::JvmLoad;
 use super::of_kind;
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Selection};
@@ -18,7 +18,6 @@ const MIN_COVERAGE: f64 = 1.0 / 3.0;
 const MIN_CORES: f64 = 0.5;
 /// The recorder samples at most this many threads per period.
 const MAX_SAMPLED_THREADS: f64 = 5.0;
-const MIN_LOADS: usize = 2;
 /// Fewer samples name no hot spot that anyone would trust.
 const MIN_SAMPLES: i128 = 30;
 
@@ -33,28 +32,15 @@ pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, un
     .advising(&["Record with async-profiler, which also samples native code and the JVM itself."]);
 
 fn unsampled(context: Context<'_>) -> Option<Finding> {
-    let trace = context.trace;
-    let [table] = &trace.samples[..] else { return None };
-    let facts = &trace.sources[table.source.index()].facts;
-    let fact = |key: &str| Some(&facts.iter().find(|it| it.0 == key)?.1);
-    let period = parse_time(fact("period.cpu")?).ok()?;
-    let counter = trace.counters.iter().find(|it| &trace.names[it.series] == JVM_LOAD)?;
-    // Each load is that of the time since the load before, so the recording's start and its end have none.
-    let covered = TimeRange { start: counter.samples.first()?.0, end: counter.samples.last()?.0 };
-    let context = Context { range: context.range.clip(covered)?, ..context };
+    let load @ JvmLoad { context, cpus, cores } = JvmLoad::of(context)?;
+    let (trace, length) = (context.trace, context.range.length().0 as f64);
+    let period = parse_time(trace.sources[trace.samples[0].source.index()].fact("period.cpu")?).ok()?;
     let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
-    let stretches = counter.samples.iter().tuple_windows().filter_map(|(before, load)| {
-        Some(context.range.clip(TimeRange { start: before.0, end: load.0 })?.length().0 as f64 * load.1 / 100.0)
-    });
-    let (loads, used, length) = (stretches.clone().count(), stretches.sum::<f64>(), context.range.length().0 as f64);
-    let cpus = fact("cpus")?.parse::<f64>().ok()?;
-    let cores = used / length * cpus;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
     let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
     let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
     let sampled = samples.weight() * i128::from(period);
     if samples.weight() < MIN_SAMPLES
-        || loads < MIN_LOADS
         || unexplained < MIN_CORES
         || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length
     {
@@ -67,7 +53,7 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
         time(context.range.length()),
         counted(samples.weight() as u64, "execution sample"),
         sum(sampled),
-        sum((cores * length) as i128)
+        sum(load.cpu_time())
     );
     let native = MeasureSpec::all(context).into_iter().find(|it| &trace.names[it.name] == "native");
     if let Some(native) = native.map(|it| Selection::new(context, it))

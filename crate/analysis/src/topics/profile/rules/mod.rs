@@ -2,6 +2,8 @@
 
 mod busy;
 mod coverage;
+mod exceptions;
+mod jvm_load;
 mod other_measures;
 mod waits;
 
@@ -23,6 +25,8 @@ use waits::{lock, slow_io, stuck_threads, waiting};
 
 /// A function with this share is a hot spot.
 const MIN_SHARE: f64 = 0.1;
+/// Any function may lead among fewer samples.
+const MIN_SAMPLES: u64 = 10;
 /// A hot spot with this share is a warning, if the margin of error leaves it most of that share.
 const MIN_WARNING_SHARE: f64 = 0.4;
 /// Another measure gets a finding if one function has this share of it, and it rests on this many samples.
@@ -51,12 +55,15 @@ const CALL_LESS: &str =
 const UNBLOCK: &str =
     "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
 const WITHOUT_IDLE: &str = "Record again without py-spy's --idle, so that only running threads are sampled.";
+const SAMPLE_MORE: &str = "Record for longer, or take samples more often.";
+const UNDER_LOAD: &str = "Faster code will gain little. If the program should have been busy, record it under load, or find out what it waits for.";
 const SYMBOLS: &str = "Record again with symbols: build with debug information and do not strip the program. With samply, save with --presymbolicate.";
 const RUNDOWN: &str =
     "Record again with the rundown switched on, and let the session end before the process is killed.";
 
 pub const RULES: &[Rule] = &[
     coverage::RULE,
+    exceptions::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
@@ -83,10 +90,10 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration.",
+             recording's duration. With fewer than {MIN_SAMPLES} samples, the title names no hot spot.",
             percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION)
         ))
-        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK, WITHOUT_IDLE])
+        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
@@ -122,7 +129,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.label", Severity::ByCost, label)
         .fires_when(|| format!("One value of a label, such as a route, has {} of the time.", percent(MOST))),
     Rule::new("profile.healthy", Severity::AllClear, flat)
-        .fires_when(|| format!("No function of the program has {} of the busy samples.", percent(MIN_SHARE))),
+        .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM without execution samples is mostly idle.", percent(MIN_SHARE))),
 ];
 
 fn other_measure(what: &str) -> String {

@@ -47,11 +47,12 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
     let how_much = if share >= MOST { "most" } else { "the largest part" };
     let title = format!("{name} {verb} {how_much} of the {}.", noun(context, samples.measure));
     let finding = on_function(&samples, spot, title, text.concat()).with("share", share);
-    if is_default(&samples) {
+    // A JVM's recorder makes a few allocation samples itself.
+    let is_enough = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
+    if is_default(&samples) && (is_enough || left_out == 0) {
         let is_sure = samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
         let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }
-    let is_sure = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
-    (share >= MIN_OTHER_SHARE && is_sure).then(|| finding.costing(COST_OF_OTHER_MEASURE))
+    (share >= MIN_OTHER_SHARE && is_enough).then(|| finding.costing(COST_OF_OTHER_MEASURE))
 }

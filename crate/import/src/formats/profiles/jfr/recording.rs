@@ -1,6 +1,9 @@
 //! Gathers the events of one chunk after another into a fragment.
 
-use tracedrop_trace::{Clock, Fragment, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Nanos, ProblemKind, SampledRuntime, Unit};
+use tracedrop_trace::{
+    Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, ProblemKind,
+    SampledRuntime, Unit,
+};
 
 use super::chunk::{CHECKPOINT, Chunk, Value};
 use super::encoding::next_event;
@@ -21,12 +24,16 @@ const LOST_SAMPLES: ProblemKind = ProblemKind::lost(
 )
 .counting(Unit::Event);
 
+/// A measure with fewer samples shows nothing.
+const MIN_SAMPLES: usize = 30;
+
 /// Events that say something about the recording. No other event is decoded, so no secret in one can reach a report.
 #[derive(Clone, Copy)]
 enum Context {
     Setting,
     CpuLoad,
     CpuCount,
+    Exceptions,
     DataLoss,
     LostSamples,
 }
@@ -119,9 +126,24 @@ impl Recording {
         }
     }
 
+    /// A JVM that only waits has a few stray samples of other kinds, which are no place to start.
+    fn open_with_long_waits(&mut self) {
+        let (table, length) = (&mut self.profile.table, self.fragment.source.extent.unwrap_or_default().length());
+        let is_wait = |it: &Measure| matches!(it.kind, MeasureKind::Blocked | MeasureKind::Io);
+        let is_sparse = |it: &Measure| it.kind == MeasureKind::Resting || is_wait(it) || it.timed.len() < MIN_SAMPLES;
+        let waits = table.measures.iter().enumerate().filter(|(_, it)| is_wait(it));
+        let longest = waits.map(|(index, it)| (it.stacks.iter().map(|it| it.weight).sum::<i128>(), index)).max();
+        if let Some((_, index)) =
+            longest.filter(|it| 2 * it.0 > length.0.into() && table.measures.iter().all(is_sparse))
+        {
+            table.default_measure = index;
+        }
+    }
+
     pub fn finish(mut self) -> Fragment {
         self.end_process();
         self.merge_lock_parks();
+        self.open_with_long_waits();
         self.profile.finish(&mut self.fragment);
         self.fragment
     }
@@ -132,10 +154,24 @@ fn context(event: &str) -> Option<Context> {
         "jdk.ActiveSetting" => Context::Setting,
         "jdk.CPULoad" => Context::CpuLoad,
         "jdk.CPUInformation" => Context::CpuCount,
+        "jdk.ExceptionStatistics" => Context::Exceptions,
         "jdk.DataLoss" => Context::DataLoss,
         "jdk.CPUTimeSamplesLost" => Context::LostSamples,
         _ => return None,
     })
+}
+
+fn add_counter(
+    names: [&str; 2],
+    value: f64,
+    event: Value<'_>,
+    process: &Process,
+    fragment: &mut Fragment,
+) -> Option<()> {
+    let time = process.place(event.chunk.header.time(event.number("startTime")?)?);
+    let (track, [name, series]) = (fragment.process(process.pid_name), names.map(|it| fragment.names.intern(it)));
+    fragment.counter_value(track, name, series, time, value);
+    Some(())
 }
 
 #[inline(never)]
@@ -154,13 +190,20 @@ fn add_context(kind: Context, event: Value<'_>, process: &Process, fragment: &mu
         }
         Context::CpuCount => set_fact("cpus".to_owned(), event.number("hwThreads")?.to_string()),
         Context::CpuLoad => {
-            let time = process.place(event.chunk.header.time(event.number("startTime")?)?);
-            let (track, name) = (fragment.process(process.pid_name), fragment.names.intern("CPU load (% of machine)"));
             let jvm = event.float("jvmUser")? + event.float("jvmSystem")?;
             for (series, share) in [(JVM_LOAD, jvm), ("all processes", event.float("machineTotal")?)] {
-                let series = fragment.names.intern(series);
-                fragment.counter_value(track, name, series, time, (share * 1000.0).round() / 10.0);
+                add_counter(
+                    ["CPU load (% of machine)", series],
+                    (share * 1000.0).round() / 10.0,
+                    event,
+                    process,
+                    fragment,
+                )?;
             }
+        }
+        Context::Exceptions => {
+            let count = event.number("throwables")? as f64;
+            add_counter(["Exceptions created so far", JVM_EXCEPTIONS], count, event, process, fragment)?;
         }
         Context::DataLoss => fragment.problems.record(&LOST_UNCOUNTED_EVENTS, None),
         Context::LostSamples => {
