@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{GcEvent, GcRun, GcRuntime, NameId, Nanos};
+use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcRun, GcRuntime, NameId, Nanos};
 
 use super::gc_profile::GcProfile;
 use crate::stats::Quantiles;
@@ -66,4 +66,10 @@ impl CpuUse {
 /// The time paused in the whole run, whatever the range.
 pub fn time_paused(run: &GcRun) -> i128 {
     run.pauses().map(|(_, pause)| i128::from(pause.duration.0)).sum()
+}
+
+/// The time that threads wait for free memory in the whole run. Shenandoah's pacing is such a wait too.
+pub fn time_stalled(run: &GcRun) -> i128 {
+    let stalls = run.events.iter().filter(|it| it.activity == GcActivity::Stall).map(|it| it.duration.0);
+    stalls.chain(run.readings.iter().filter(|it| it.gauge == Gauge::Pacing).map(|it| it.value)).map(i128::from).sum()
 }

@@ -55,7 +55,7 @@ pub use completion_histogram::{CompletionHistogram, Ends};
 pub use completions::{Completions, Counts, Part};
 pub use context::Context;
 pub use cpu_usage::CpuUsage;
-pub use gc_totals::{CpuUse, GcTotals, time_paused};
+pub use gc_totals::{CpuUse, GcTotals, time_paused, time_stalled};
 pub use host::Host;
 pub use io_totals::{FileRow, Flow, IoTotals, READ, ThreadIo, WRITE, add};
 pub use merged_span_stats::GroupMerge;

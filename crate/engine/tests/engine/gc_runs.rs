@@ -82,6 +82,53 @@ fn rotated_files_of_every_runtime_are_one_run() {
 }
 
 #[test]
+fn rotated_files_that_are_put_into_one_file_are_one_run() {
+    for (line, order) in RUNTIMES.into_iter().cartesian_product([[4, 2, 3, 0, 1], [4, 3, 2, 1, 0]]) {
+        // The ring has lost the start of the process.
+        let log = |order: [u32; 5]| order.iter().flat_map(|part| (part + 6) * 100..(part + 7) * 100).map(line).join("");
+        let answer = open(log(order)).answer();
+        assert_eq!((paused_by_run(&answer), answer.problems()), (vec![5 * SECOND], json!({})), "{}", line(0));
+        assert!((share(&answer) - 5.0 / 499.0).abs() < 1e-5, "{} in {}", share(&answer), line(0));
+        assert_eq!(answer.rows("gc.collections"), open(log([0, 1, 2, 3, 4])).answer().rows("gc.collections"));
+    }
+}
+
+#[test]
+fn a_restart_after_the_end_of_a_log_is_no_older_part_of_that_log() {
+    for line in RUNTIMES {
+        assert_eq!(
+            paused_by_run(&open((500..600).chain(0..100).map(line).join("")).answer()),
+            [SECOND; 2],
+            "{}",
+            line(0)
+        );
+    }
+}
+
+#[test]
+fn a_log_that_lacks_two_thirds_of_its_collections_is_not_called_healthy() {
+    let every = |step| open((0..=120).step_by(step).map(RUNTIMES[0]).join("")).answer();
+    every(4).assert_finds("data.filtered_log", json!({"logged": 31, "count": 121}));
+    every(4).assert_silent("gc.healthy");
+    assert_eq!(every(3).rules(), ["gc.healthy"]);
+}
+
+#[test]
+fn a_change_of_collector_is_compared_with_its_stalls_and_only_with_recorded_pauses() {
+    let zgc = |line: &str| {
+        open((1..=100).map(|n| format!("[{n}.000s][info][gc] {}\n", line.replace('#', &n.to_string()))).join(""))
+    };
+    let with_stalls = zgc("GC(#) Pause Mark Start 0.010ms\n[#.500s][info][gc] Allocation Stall (main) 30.000ms");
+    let answer = compared(open(jvm(10)), with_stalls, &[]);
+    assert_eq!(answer.rules()[..2], ["compare.stalls", "compare.totals"]);
+    answer.assert_finds("compare.stalls", json!({"before": 0, "after": 3 * SECOND}));
+
+    let answer = compared(open(jvm(10)), zgc("GC(#) Garbage Collection (Warmup) 104M(10%)->20M(2%)"), &[]);
+    assert_eq!(answer.rules(), ["data.no_pauses", "compare.totals"]);
+    assert_eq!(answer.cells("compare.totals", "name"), json!([["Wall time"]]));
+}
+
+#[test]
 fn a_missing_file_is_named_and_dilutes_no_share() {
     for line in RUNTIMES {
         let answer = open_files(

@@ -1,21 +1,17 @@
-//! What a comparison says: the verdict, the rows that changed, and what speaks against trusting the runs.
+//! What a comparison says: the verdict, the rows that changed, and the outliers.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use tracedrop_report::{Finding, Link, Unit, counted};
+use tracedrop_report::{Finding, Link, Unit};
 
 use super::changes::{Change, Changes};
 use super::evidence::{Judgement, MIN_RUNS, SAME_WITHIN, Verdict};
 use super::totals::{self, Total};
-use super::{RunSummary, SECTION, Sides, distribution};
+use super::{SECTION, Sides, distribution};
 use crate::blocks::LATENCIES;
-use crate::derived::{ASYNC, IDLE, NAMES};
-use crate::grouping::normalized;
+use crate::derived::{ASYNC, IDLE};
 use crate::stats::{median_of_floats, robust_deviation};
 use crate::wording::{percent, quoted, sum};
 
-/// Runs look unrelated if they share less than this of their names, with numbers folded.
-const MIN_SHARED: f64 = 0.25;
 const MAX_NAMED: usize = 3;
 /// With one run per side, a change is noise beside a total's and another row's change that are this many times as large.
 const MAX_TIMES_SMALLER: i128 = 20;
@@ -229,50 +225,4 @@ pub fn of_outliers(total: &Total, sides: Sides<'_>, outliers: &[usize]) -> Optio
     let found =
         finding("compare.outliers", title, text).advising("Check for a cold cache, or for other work on the machine.");
     Some(Finding { link: Link::to(SECTION, distribution::RUNS), ..found.with("count", outliers.len()) })
-}
-
-/// Warnings about the runs themselves, which come before the verdict.
-pub fn cautions(sides: Sides<'_>) -> Vec<Finding> {
-    let mut cautions = Vec::from_iter(unrelated([&sides.0[0][0], &sides.0[1][0]]));
-    for (side, runs) in sides.0.into_iter().enumerate() {
-        let problem = |run: &RunSummary, is_it: fn(&&tracedrop_report::ProblemSummary) -> bool| {
-            run.source.problems.iter().find(is_it).map(|problem| problem.count)
-        };
-        let lossy = runs.iter().filter(|run| problem(run, |it| it.severity == "lost").is_some()).collect_vec();
-        if let Some(run) = lossy.first() {
-            let fault = if run.health.distortions.is_empty() {
-                "has lost data, so its numbers are too low"
-            } else {
-                "has a fault that makes its numbers wrong"
-            };
-            let title = if lossy.len() == 1 {
-                "One run is incomplete.".to_owned()
-            } else {
-                format!("{} runs are incomplete.", lossy.len())
-            };
-            cautions.push(finding("data.lost", title, format!("{} {fault}.", sides.title(side, run))).warning());
-        }
-        if let Some((run, count)) = runs.iter().find_map(|run| Some((run, problem(run, |it| it.kind == "stray_time")?)))
-        {
-            let (title, strays) = (sides.title(side, run), counted(count, "timestamp"));
-            let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
-            cautions.push(
-                finding("data.stray_times", "One run has stray timestamps.", text).warning().with("count", count),
-            );
-        }
-    }
-    cautions
-}
-
-fn unrelated(runs: [&RunSummary; 2]) -> Option<Finding> {
-    let [before, after] = runs.map(|run| -> FxHashSet<String> {
-        let rankings = [NAMES.id, ASYNC.id].into_iter().filter_map(|id| run.ranking(id));
-        rankings.flat_map(|ranking| &ranking.rows).map(|row| normalized(&row.name)).collect()
-    });
-    let share = before.intersection(&after).count() as f64 / before.len().max(after.len()) as f64;
-    let text = format!(
-        "The runs look unrelated: they share only {} of their span names, even with the numbers in names ignored.",
-        percent(share)
-    );
-    (share < MIN_SHARED).then(|| finding("compare.unrelated", "These runs look unrelated.", text).warning())
 }

@@ -1,5 +1,6 @@
 //! What changed between runs, and is the change more than noise?
 
+mod cautions;
 mod changes;
 mod distribution;
 mod evidence;
@@ -82,6 +83,9 @@ pub(crate) fn compare_with_traces(
     let test = is_repeated.then(|| RankTest::new(sides.0.map(<[_]>::len)));
     let mut matched = Matched::all(&runs);
     matched.retain(|it| own.is_none() || !it.ranking.has_own_comparison);
+    if runs.iter().any(|run| run.lacks_pauses) {
+        matched.clear();
+    }
     let totals = totals::of_runs(&runs, &matched, is_filtered);
     let mut totals = totals.into_iter().map(|total| Total::new(total, sides, test.as_ref())).collect_vec();
     let is_noisy = totals.first().and_then(Total::judgement).is_some_and(|it| it.verdict == Verdict::Unclear);
@@ -97,7 +101,7 @@ pub(crate) fn compare_with_traces(
     // With a filter, the verdict and the gate are about the spans that pass it.
     let skipped = usize::from(is_filtered && totals.first().is_some_and(|total| total.title == WALL_TIME));
     let outliers = totals.first().map_or(Vec::new(), findings::outliers);
-    let mut findings = findings::cautions(sides);
+    let mut findings = cautions::all(sides);
     findings.extend(own_first);
     let verdict_at = findings.len();
     findings.extend(everything);

@@ -11,7 +11,7 @@ use crate::blocks::samples::measure_control;
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::build_steps::BuildSteps;
 use crate::derived::samples::{Activity, Selection};
-use crate::derived::{BusyTime, time_paused};
+use crate::derived::{BusyTime, time_paused, time_stalled};
 use crate::grouping::normalized;
 
 /// The totals and the rankings of one run.
@@ -23,6 +23,9 @@ pub struct RunSummary {
     pub(super) wall: Option<i128>,
     pub(super) work: Option<i128>,
     pub(super) paused: Option<i128>,
+    pub(super) stalled: i128,
+    /// Whether a GC log shows collections, but has no line for their pauses.
+    pub(super) lacks_pauses: bool,
     pub(super) sampled: Option<i128>,
     pub(super) rankings: Vec<Ranking>,
     pub(super) health: Health,
@@ -47,6 +50,9 @@ impl RunSummary {
             wall: (!trace.is_placed_by_guess).then_some(trace.duration.0.into()),
             work: Some(BuildSteps::chosen(context).map_or_else(|| BusyTime::of(context).total(), |build| build.work)),
             paused: (!trace.gc.is_empty()).then(|| trace.gc.iter().map(time_paused).sum()),
+            stalled: trace.gc.iter().map(time_stalled).sum(),
+            lacks_pauses: trace.gc.iter().any(|run| !run.events.is_empty())
+                && trace.gc.iter().all(|run| run.pauses().next().is_none()),
             sampled,
             rankings,
             health: Health::of(context),

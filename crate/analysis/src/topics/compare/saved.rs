@@ -37,6 +37,11 @@ impl RunSummary {
             wall: (source.files == 1).then_some(source.duration_ns.into()),
             work: sum(report, "build.totals", "work").or(busy),
             paused: sum(report, "gc.by_kind", "total"),
+            stalled: [sum(report, "gc.stalls", "total"), sum(report, "gc.memory", "pacing")]
+                .into_iter()
+                .flatten()
+                .sum(),
+            lacks_pauses: false,
             sampled: sampled.map(|total| (total * active_share).round() as i128),
             health: Health::of_saved(report, &rankings),
             rankings,

@@ -50,7 +50,7 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
         return Vec::from_iter(total("Median latency of the main endpoint", &median, &[]));
     }
     let effort = if !is_filtered && runs.iter().any(|run| run.paused.is_some()) {
-        total(PAUSE_TIME, &|run| run.paused.or(Some(0)), &["gc.by_kind"])
+        total(PAUSE_TIME, &|run| (!run.lacks_pauses).then(|| run.paused.unwrap_or(0)), &["gc.by_kind"])
     } else {
         total("Work time", &|run| run.work, &[WORK.id, NAMES.id])
     };

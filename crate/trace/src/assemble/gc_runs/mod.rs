@@ -25,6 +25,7 @@ const MIN_ALTERNATING_RESTARTS: usize = 4;
 #[inline(never)]
 pub fn join(trace: &mut Trace) {
     repeated_runs::remove(trace);
+    trace.gc = rotated_logs::join_concatenated(std::mem::take(&mut trace.gc));
     report_alternating_restarts(trace);
     let restarted = restarted_runs(&trace.gc);
     let links = rotated_logs::links(&trace.gc, &restarted, &trace.sources);

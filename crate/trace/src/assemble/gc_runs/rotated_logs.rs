@@ -63,7 +63,8 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
             let candidates = in_order[..position].iter().rev().take(MAX_CANDIDATES);
             let mut candidates = candidates.filter(|&&last| is_head[next] && is_tail[last]);
             let found = candidates.find(|&&last| {
-                parts[last].gap_before(&parts[next]) == Some(has_gap)
+                runs[last].source != runs[next].source
+                    && parts[last].gap_before(&parts[next]) == Some(has_gap)
                     && root(&mut series, last) != root(&mut series, next)
             });
             if let Some(&last) = found {
@@ -73,6 +74,23 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
         }
     }
     links
+}
+
+/// Joins the parts of a log that were put into one file with the newest part first, as `cat gc.log*` does.
+pub fn join_concatenated(runs: Vec<GcRun>) -> Vec<GcRun> {
+    let (mut joined, mut parts) = (Vec::new(), Vec::<GcRun>::new());
+    for run in runs.into_iter().map(Some).chain([None]) {
+        let is_older_part = run.as_ref().zip(parts.last()).is_some_and(|(run, newer)| {
+            let is_rest = newer.source == run.source && newer.boundary.is_some_and(|it| !it.has_start);
+            run.follows && is_rest && Part::new(run, "").meets(&Part::new(newer, ""))
+        });
+        if !is_older_part && let Some(follows) = parts.first().map(|newest| newest.follows) {
+            let whole = parts.drain(..).rev().reduce(|mut older, newer| (older.append(newer), older).1);
+            joined.extend(whole.map(|run| GcRun { follows, ..run }));
+        }
+        parts.extend(run);
+    }
+    joined
 }
 
 /// The first run of a series. Two runs of one series are never linked again, since that would close a circle.
@@ -114,7 +132,7 @@ impl<'a> Part<'a> {
         };
         let falls =
             self.openings.zip(next.openings).is_some_and(|((_, last), (first, _))| first.saturating_add(1) < last);
-        if falls || is_same_process == Some(false) || self.run.source == next.run.source || !comes_after {
+        if falls || is_same_process == Some(false) || !comes_after {
             return None;
         }
         let is_related = is_same_process == Some(true) || self.stem == next.stem;
@@ -124,12 +142,22 @@ impl<'a> Part<'a> {
                 && (self.lines.is_some() || highest <= first.saturating_add(1));
             return (goes_on && (is_related || !has_gap)).then_some(has_gap);
         }
-        let longest_break = self.longest_break.max(next.longest_break).0;
-        let is_usual_break = (next.lines?.start - self.lines?.end).0 / MAX_BREAK_RATIO <= longest_break;
+        let is_usual_break = self.has_usual_break_before(next)?;
         let is_next_file =
             self.stem == next.stem && self.serial.zip(next.serial).is_some_and(|(last, next)| last.abs_diff(next) == 1);
         let shows_breaks = self.run.events.len().min(next.run.events.len()) >= MIN_EVENTS_FOR_BREAKS;
         (is_related || is_usual_break).then_some(shows_breaks && !is_usual_break && !is_next_file)
+    }
+
+    fn has_usual_break_before(&self, next: &Part<'_>) -> Option<bool> {
+        let longest_break = self.longest_break.max(next.longest_break).0;
+        Some((next.lines?.start - self.lines?.end).0 / MAX_BREAK_RATIO <= longest_break)
+    }
+
+    /// Whether `next` goes on where this part ends. Within one file, a gap is more likely to be a restart.
+    fn meets(&self, next: &Part<'_>) -> bool {
+        self.gap_before(next) == Some(false)
+            && (self.numbers.and(next.numbers).is_some() || self.has_usual_break_before(next) == Some(true))
     }
 
     /// `None` if neither a pid nor the date of the process's start tells.

@@ -3,6 +3,7 @@
 mod failures;
 mod go_cpu;
 mod memory;
+mod missing_data;
 mod off_heap;
 mod pauses;
 mod subject;
@@ -13,18 +14,18 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::Gauge;
 
 use super::scope::{RUN, Scope, run_description};
-use super::{SECTION, SUMMARY, joins, missing_pauses, one_pause};
+use super::{SECTION, SUMMARY, joins, one_pause};
 use crate::Context;
 use crate::derived::GcTotals;
 use crate::derived::gc_profile::growth::MIN_BYTES;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum};
 pub use subject::LEAST_COST;
-use subject::{Subject, bytes, pause_sentence};
+use subject::{Subject, bytes, duration, pause_sentence};
 
 pub const RULES: &[Rule] = &[
-    Rule::new("data.no_pauses", Severity::MissingData, no_pauses)
-        .fires_when(|| "The log has no line for a pause, which does not mean that there was no pause.".to_owned()),
+    missing_data::NO_PAUSES,
+    missing_data::FILTERED,
     memory::LEAK,
     memory::HEAP_FULL,
     memory::OUT_OF_MEMORY,
@@ -63,12 +64,6 @@ pub fn is_short_of_memory(scope: &Scope<'_>) -> bool {
         || memory::heap_full(&subject).or(go_cpu::memory_limit(&subject)).is_some()
 }
 
-fn no_pauses(context: Context<'_>) -> Option<Finding> {
-    let scope = Scope::of_findings(context);
-    let text = missing_pauses(&scope, &scope.totals())?;
-    Some(Finding::new("The log has no pauses.", text, Link::to(SECTION.id, SUMMARY)).warning())
-}
-
 fn healthy(context: Context<'_>) -> Option<Finding> {
     let scope = Scope::of_findings(context);
     let (totals, mut link) = (scope.totals(), Link::to(SECTION.id, SUMMARY));
@@ -79,7 +74,11 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let text = if let [run] = scope.runs[..] {
         let which =
             scope.which_run().map(|it| format!("This is about {it} ({}). ", run_description(context.trace, run)));
-        format!("{}{}{worst}{}", which.unwrap_or_default(), pause_sentence(&scope, &totals), on_memory(&scope, &totals))
+        let stalls = scope.profile(&totals).stalls.recorded();
+        let stalls =
+            stalls.map(|it| format!(" Threads also stall for {} in all.", duration(it.sum))).unwrap_or_default();
+        let (pauses, memory) = (pause_sentence(&scope, &totals), on_memory(&scope, &totals));
+        format!("{}{pauses}{worst}{stalls}{memory}", which.unwrap_or_default())
     } else {
         link = link.choosing(RUN, "all");
         let is_mixed_up = scope.runs.iter().any(|&run| scope.run(run).is_mixed_up);

@@ -83,7 +83,7 @@ fn stalls(subject: &Subject<'_>) -> Option<Finding> {
     let (stalls, pacing) = (subject.profile().stalls, subject.profile().gauge(Gauge::Pacing).sum);
     let is_much = stalls.sum >= NOTABLE_WAIT.0 as f64 && subject.share(stalls.sum) >= MIN_WAITING_SHARE;
     let (total, block, how) = if is_much || stalls.max >= LONG_WAIT.0 {
-        let (count, longest) = (counted(stalls.count, "allocation stall"), duration(stalls.max as f64));
+        let (count, longest) = (counted(stalls.count, "stall"), duration(stalls.max as f64));
         (stalls.sum, tables::STALLS, format!("{count}, of which the longest takes {longest}"))
     } else if subject.share(pacing) >= MIN_PACING_SHARE {
         (pacing, MEMORY, "the short allocation stalls of Shenandoah's pacing".to_owned())

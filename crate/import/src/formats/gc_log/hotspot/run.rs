@@ -70,7 +70,10 @@ impl RunReader {
         let uptime_falls = times.is_some_and(|(now, last)| now.0 < last.0 / 2 && now + JITTER < last);
         let is_second_header =
             line.collector().is_some() && !(self.rows.events.is_empty() && self.rows.name.is_empty());
-        if uptime_falls || is_second_header {
+        // Rotated files are often put together with the newest file first.
+        let lines = self.rows.boundary.and_then(|it| it.lines);
+        let is_before_start = line.time.zip(lines).is_some_and(|(now, lines)| now + JITTER < lines.start);
+        if uptime_falls || is_second_header || is_before_start {
             return Fit::Breaks;
         }
         let Some(opening) = opening else { return Fit::Possible };
