@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
-use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered, SpanId};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered, SampleTable, SpanId};
 
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Picked, Selection};
@@ -80,7 +80,9 @@ pub fn noun(context: Context<'_>, measure: MeasureSpec) -> String {
         (MeasureKind::Threads, _) => "threads",
         (_, MeasureUnit::Nanoseconds) => "time",
         (_, MeasureUnit::Bytes) => "bytes",
-        (_, MeasureUnit::Count) if counts_cycles(context, measure) => "cycles",
+        (_, MeasureUnit::Count) if !counts_samples(context, measure) => {
+            if context.trace.names[measure.name].contains("cycles") { "cycles" } else { "events" }
+        }
         (_, MeasureUnit::Count) => "samples",
         (_, MeasureUnit::Unknown) => "weight",
     };
@@ -88,10 +90,11 @@ pub fn noun(context: Context<'_>, measure: MeasureSpec) -> String {
 }
 
 /// perf weighs a sample by its period. Where it prints no periods, each sample weighs 1.
-fn counts_cycles(context: Context<'_>, measure: MeasureSpec) -> bool {
-    let own = context.trace.samples.iter().flat_map(|table| &table.measures).filter(|it| measure.covers(it));
-    context.trace.names[measure.name].contains("cycles")
-        && own.flat_map(|it| &it.stacks).any(|stack| stack.weight != stack.count.into())
+fn counts_samples(context: Context<'_>, measure: MeasureSpec) -> bool {
+    let is_of_perf = |table: &&SampleTable| context.trace.sources[table.source.index()].format == "perf-script";
+    let has_periods = |table: &&SampleTable| is_of_perf(table) || context.trace.names[measure.name].contains("cycles");
+    let own = context.trace.samples.iter().filter(has_periods).flat_map(|table| &table.measures);
+    own.filter(|it| measure.covers(it)).flat_map(|it| &it.stacks).all(|stack| stack.weight == stack.count.into())
 }
 
 /// A column of functions, each of which opens its callers and callees.

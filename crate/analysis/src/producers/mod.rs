@@ -10,6 +10,7 @@ mod go;
 mod linked;
 mod mpe;
 pub mod node;
+mod py_spy;
 pub mod pytorch;
 pub mod sampled;
 mod system_calls;
@@ -24,6 +25,7 @@ pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
 pub use code::{Activity, Origin, activity_by_words, has_word, is_among, words_of};
+pub use py_spy::PY_SPY;
 pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 pub use tsc::TSC;
 pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};
@@ -38,6 +40,7 @@ const PRODUCERS: &[Producer] = &[
     cmake::CMAKE,
     tsc::TSC,
     viztracer::VIZTRACER,
+    PY_SPY,
     chromium::CHROMIUM,
     node::NODE,
     mpe::MPE,

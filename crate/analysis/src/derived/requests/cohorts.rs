@@ -181,7 +181,8 @@ impl Search<'_> {
         let order = |&(attribute, spread): &(Attribute, f64)| {
             let [holder, key, value] = attribute.texts(trace);
             let is_of_spans = matches!(attribute.key.holder, Holder::Spans(_));
-            let clarity = (key != "service.version", !key.ends_with(".name"), is_of_spans);
+            let clarity =
+                (key != "service.version", !key.starts_with("service."), !key.ends_with(".name"), is_of_spans);
             (std::cmp::Reverse((spread as f32).to_bits()), clarity, key, holder, value)
         };
         let best = candidates.into_iter().ordered_by_key(order).take(MAX_TESTED_ATTRIBUTES);

@@ -18,6 +18,7 @@ pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
     span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC],
     rules: &[
+        by_name::unjudged::SAMPLED,
         locks::LOCK,
         locks::GIL,
         event_loop::BLOCKED,

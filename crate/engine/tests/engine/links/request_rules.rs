@@ -146,6 +146,24 @@ fn with_instances(slow: i64) -> Answer {
 }
 
 #[test]
+fn the_id_of_an_instance_says_more_than_the_name_of_its_host() {
+    let line = |trace: i64| {
+        let (id, time) = if trace % 3 == 0 { ("b", 400) } else { ("a", 100) };
+        let [root, price] = calling(trace, 1000 * trace, time);
+        let [host, instance] =
+            ["host.name", "service.instance.id"].map(|key| json!({"key": key, "value": {"stringValue": id}}));
+        otlp("api", [root])
+            + &otlp("pricing", [price]).replacen(
+                r#""attributes":["#,
+                &format!(r#""attributes":[{host},{instance},"#),
+                1,
+            )
+    };
+    let answer = open((0..60).map(line).collect::<String>()).answer();
+    answer.assert_verdict("requests.slow_attribute", json!({"key": "service.instance.id"}));
+}
+
+#[test]
 fn a_slow_instance_is_named_by_its_resource() {
     let figures =
         json!({"key": "host.name", "value": "b", "span": "pricing: price", "requests": 20, "excess": 300 * MS});

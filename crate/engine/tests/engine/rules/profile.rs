@@ -209,3 +209,16 @@ fn the_stub_of_a_system_call_is_charged_to_the_call() {
     );
     answer(&stacks).assert_verdict("profile.hot_spot", json!({"name": "syscall.write", "share": 0.7}));
 }
+
+#[test]
+fn periods_without_an_event_are_not_called_samples() {
+    let text: String =
+        (10..50).map(|n| format!("app 7 1.{n}0000: 250000\n\t            1172 hot (/bin/app)\n\n")).collect();
+    assert!(open(text).answer().findings()[0].contains("100% of the 10,000,000 events"));
+}
+
+#[test]
+fn spans_that_py_spy_makes_from_samples_get_no_diagnosis() {
+    let span = |n: u32| json!({"ph": "X", "cat": "py-spy", "name": "select", "pid": 1, "tid": 1, "ts": 10_000 * n, "dur": 9000});
+    assert_eq!(open(Value::from_iter((0..100).map(span)).to_string()).answer().rules(), ["data.sampled_spans"]);
+}

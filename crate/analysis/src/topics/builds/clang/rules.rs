@@ -64,7 +64,8 @@ pub const RULES: &[Rule] = &[
         .advising(&[FOR_BACK_END, FOR_FRONT_END])
         .showing(|context, finding| row_bars(context, &FILES, &subject(finding))),
     Rule::new("clang.healthy", Severity::AllClear, healthy)
-        .fires_when(|| "The range holds a compilation, and no other rule warns.".to_owned()),
+        .fires_when(|| "The range holds a compilation, and no other rule warns.".to_owned())
+        .replacing(&["spans.most_time"]),
 ];
 
 pub fn condition(what: &str, min_share: f64) -> String {

@@ -4,6 +4,7 @@ use tracedrop_report::{Finding, Link, counted};
 
 use crate::Context;
 use crate::derived::ASYNC;
+use crate::producers::PY_SPY;
 use crate::rule::{Rule, Severity};
 use crate::wording::{quoted, sum};
 
@@ -13,6 +14,21 @@ pub const UNJUDGED: Rule = Rule::new("spans.unjudged", Severity::LastResort, |co
          spans with the largest total, if there are any."
             .to_owned()
     });
+
+pub const SAMPLED: Rule = Rule::new("data.sampled_spans", Severity::MissingData, sampled)
+    .fires_when(|| "The trace is py-spy's Chrome JSON.".to_owned())
+    .advising(&["Record with py-spy record -f speedscope, which keeps the samples."])
+    .replacing(&["spans.most_time"]);
+
+fn sampled(context: Context<'_>) -> Option<Finding> {
+    let text = "py-spy keeps a span open until it next samples the span's thread, and it does not sample an idle thread. So a \
+                span's time may be a wait that began after the span had ended.";
+    let link = Link::to_section(super::SECTION.id);
+    context
+        .analyzer
+        .has(&PY_SPY)
+        .then(|| Finding::new("These spans do not tell work from waiting.", text.to_owned(), link).warning())
+}
 
 fn unjudged(context: Context<'_>) -> Finding {
     let rows = ASYNC.sums(context);

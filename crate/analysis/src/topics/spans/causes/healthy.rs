@@ -160,7 +160,7 @@ fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
         if is_wait {
             " of waiting"
         } else if program.is_library(site) {
-            ""
+            " of active time"
         } else {
             " of self time"
         },
