@@ -176,6 +176,33 @@ fn an_earlier_copy_of_a_log_counts_once() {
 }
 
 #[test]
+fn a_part_of_a_log_counts_once_and_an_overlap_is_reported() {
+    for line in RUNTIMES {
+        let beside = |part: std::ops::Range<u32>| {
+            open_files(&[("a.log".into(), (0..100).map(line).join("")), ("b.log".into(), part.map(line).join(""))])
+        };
+        assert_eq!(
+            (paused_by_run(&beside(30..60)), beside(30..60).problems()),
+            (vec![SECOND], json!({"repeated_run": 1}))
+        );
+        assert_eq!(beside(90..120).problems(), json!({"overlapping_files": 1}), "{}", line(0));
+    }
+}
+
+#[test]
+fn a_log_whose_newest_line_comes_first_is_one_run() {
+    for line in [0, 1, 3, 4].map(|runtime| RUNTIMES[runtime]) {
+        let answer = open((1..101).rev().map(line).join("")).answer();
+        assert_eq!(
+            answer.rows("gc.collections"),
+            open((1..101).map(line).join("")).answer().rows("gc.collections"),
+            "{}",
+            line(0)
+        );
+    }
+}
+
+#[test]
 fn interleaved_jvms_are_told_apart() {
     let decorations: [fn(String, u32) -> String; 7] = [
         |line, _| line,

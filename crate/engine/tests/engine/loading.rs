@@ -79,12 +79,31 @@ fn an_empty_file_is_lost_only_if_it_is_named_like_a_trace() {
 }
 
 #[test]
+fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reported() {
+    let spans = |name: &str, pid: u32, starts: std::ops::Range<u32>| {
+        let span = |n: u32| json!({"ph": "X", "name": name, "pid": pid, "tid": 1, "ts": 10 * n, "dur": 5});
+        serde_json::Value::from_iter(starts.map(span)).to_string().into_bytes()
+    };
+    let beside = |other: Vec<u8>| {
+        let answer = answer(&[("part.json", &other), ("whole.json", &spans("step", 1, 0..100))]);
+        (answer.sum("spans.by_name", "count"), answer.problems())
+    };
+    assert_eq!(beside(spans("step", 1, 80..100)), (100, json!({"repeated_file": 1})));
+    assert_eq!(beside(spans("step", 1, 0..30)), (100, json!({"repeated_file": 1})));
+    assert_eq!(beside([spans("step", 1, 0..100), b"\n".to_vec()].concat()), (100, json!({"repeated_file": 1})));
+    assert_eq!(beside(spans("step", 1, 80..130)), (150, json!({"overlapping_files": 1})));
+    for other in [spans("step", 2, 0..30), spans("other", 1, 0..30)] {
+        assert_eq!(beside(other), (130, json!({})));
+    }
+}
+
+#[test]
 fn equal_content_counts_once_however_it_is_packed() {
-    let (trace, other) = (many_spans(100), many_spans(101));
+    let (trace, other) = (many_spans(100), many_spans(19));
     let files: [(&str, &[u8]); 4] =
         [("x.json", &trace), ("x.json.gz", &gzip(&trace)), ("y.json", &other), ("z.tar", &tar(&[("z", &trace)]))];
     for answer in [answer(&files), answer(&[("all.tar", &tar(&files))])] {
-        assert_eq!(answer.sum("spans.by_name", "count"), 201);
+        assert_eq!(answer.sum("spans.by_name", "count"), 119);
         assert_eq!(answer.problems(), json!({"duplicate_file": 2}));
         assert!(message(&answer, "duplicate_file").contains("x.json.gz has the same content as"));
     }

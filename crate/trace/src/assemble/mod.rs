@@ -8,6 +8,7 @@ mod links;
 mod merge;
 mod nest;
 mod pair;
+mod repeated_files;
 mod rotated_traces;
 mod same_machine;
 mod stray_times;
@@ -27,6 +28,7 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
         fragment.events.order_by_key(|events| events.name);
         stray_times::set_aside(fragment);
     }
+    repeated_files::remove(&mut fragments);
     rotated_traces::join(&mut fragments);
     let (mut trace, pending) = merge(fragments);
     same_machine::join(&mut trace);

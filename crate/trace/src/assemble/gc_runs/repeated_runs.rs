@@ -4,26 +4,36 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::super::repeated_files::OVERLAPPING;
 use crate::{FileOffset, GcEvent, GcRun, Order, ProblemKind, Trace};
 
 const REPEATED_RUN: ProblemKind =
     ProblemKind::repaired("repeated_run", "A file repeats collections that another file also holds. They count once.");
 /// A run is looked for in this many longer ones, which bounds the work for a folder of unrelated logs.
 const MAX_ORIGINALS: usize = 64;
+/// Fewer events may agree by chance.
+const MIN_SHARED: usize = 5;
+/// Several events may end at about the same time.
+const MAX_DISORDER: usize = 16;
 
 pub fn remove(trace: &mut Trace) {
     let runs = &trace.gc;
     let logged = (0..runs.len()).filter(|&index| runs[index].boundary.is_some() && runs[index].range.is_some());
     let processes = logged.into_group_map_by(|&index| (runs[index].runtime.title, runs[index].pid));
     let mut is_copy = vec![false; runs.len()];
+    let mut overlaps = Vec::new();
     for mut indices in processes.into_values() {
         indices.order_by_key(|&index| Reverse(runs[index].events.len()));
         for (position, &index) in indices.iter().enumerate() {
-            let mut longer = indices[..position].iter().take(MAX_ORIGINALS);
-            is_copy[index] =
-                longer.any(|&other| runs[other].source != runs[index].source && holds(&runs[other], &runs[index]));
+            let run = &runs[index];
+            let longer = indices[..position].iter().take(MAX_ORIGINALS).map(|&other| &runs[other]);
+            let longer = longer.filter(|other| other.source != run.source);
+            is_copy[index] = longer.clone().any(|other| shared_from_start(run, other) == run.events.len().max(1));
+            let overlap = |other| shared_from_start(run, other).max(shared_from_start(other, run)) >= MIN_SHARED;
+            overlaps.extend((!is_copy[index] && longer.clone().any(overlap)).then_some(run.source));
         }
     }
+    overlaps.into_iter().for_each(|source| trace.problems.record(&OVERLAPPING, FileOffset::new(source, 0)));
     for (run, is_copy) in std::mem::take(&mut trace.gc).into_iter().zip(is_copy) {
         if is_copy {
             trace.problems.record(&REPEATED_RUN, FileOffset::new(run.source, 0));
@@ -33,11 +43,18 @@ pub fn remove(trace: &mut Trace) {
     }
 }
 
-/// Whether the events of `part` are the first or the last events of `whole`.
-fn holds(whole: &GcRun, part: &GcRun) -> bool {
+/// How many of the first events of `run` are also events of `other`, in a row.
+fn shared_from_start(run: &GcRun, other: &GcRun) -> usize {
     let key = |event: GcEvent| (event.activity, event.start, event.duration);
-    let is_at = |first: usize| {
-        part.events.iter().enumerate().all(|(index, event)| key(event) == key(whole.events.get(first + index)))
-    };
-    !part.events.is_empty() && (is_at(0) || is_at(whole.events.len() - part.events.len()))
+    let Some(first) = run.events.iter().next() else { return 0 };
+    // Events are logged when they end.
+    let (mut low, mut high) = (0, other.events.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        if other.events.get(middle).range().end < first.range().end { low = middle + 1 } else { high = middle }
+    }
+    let near = low.saturating_sub(MAX_DISORDER)..other.events.len().min(low + MAX_DISORDER);
+    let Some(at) = near.into_iter().find(|&at| key(other.events.get(at)) == key(first)) else { return 0 };
+    let pairs = (at..other.events.len()).zip(0..run.events.len());
+    pairs.take_while(|&(theirs, own)| key(other.events.get(theirs)) == key(run.events.get(own))).count()
 }

@@ -156,8 +156,13 @@ impl<'a> Part<'a> {
 
     /// Whether `next` goes on where this part ends. Within one file, a gap is more likely to be a restart.
     fn meets(&self, next: &Part<'_>) -> bool {
+        // In a log whose newest line comes first, each event is a part.
+        let is_reversed =
+            self.run.events.len() == 1 && next.run.events.len() == 1 && self.is_same_process(next) == Some(true);
         self.gap_before(next) == Some(false)
-            && (self.numbers.and(next.numbers).is_some() || self.has_usual_break_before(next) == Some(true))
+            && (self.numbers.and(next.numbers).is_some()
+                || is_reversed
+                || self.has_usual_break_before(next) == Some(true))
     }
 
     /// `None` if neither a pid nor the date of the process's start tells.

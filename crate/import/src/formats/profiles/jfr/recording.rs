@@ -1,5 +1,6 @@
 //! Gathers the events of one chunk after another into a fragment.
 
+use rustc_hash::FxHashSet;
 use tracedrop_trace::{
     Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, ProblemKind,
     SampledRuntime, Unit,
@@ -16,6 +17,8 @@ use crate::formats::profiles::builder::ProfileBuilder;
 
 const INCOMPLETE_EVENTS: ProblemKind =
     ProblemKind::skipped("Events lack a field or their stack, or have an impossible value, and were skipped.");
+const REPEATED_CHUNK: ProblemKind =
+    ProblemKind::repaired("repeated_chunk", "The file holds some chunks of a recording twice. They count once.");
 const LOST_SAMPLES: ProblemKind = ProblemKind::lost(
     "lost_samples",
     "dropped samples",
@@ -51,6 +54,8 @@ pub struct Recording {
     profile: ProfileBuilder,
     /// The JVM of the last chunk.
     current: Option<(Process, Collections)>,
+    /// The start of each whole chunk on both of its clocks, and its size. Two dumps of one recording may be put into one file.
+    chunks: FxHashSet<(Nanos, u64, u64)>,
 }
 
 impl Recording {
@@ -63,16 +68,19 @@ impl Recording {
             }
         }
         fragment.source.clock = Clock::Wall(Nanos::ZERO);
-        Recording { fragment, profile, current: None }
+        Recording { fragment, profile, current: None, chunks: FxHashSet::default() }
     }
 
     /// The chunk starts `offset` bytes into the file.
     pub fn add(&mut self, chunk: &Chunk<'_>, offset: u64) {
+        if !chunk.is_damaged && !self.chunks.insert((chunk.header.start, chunk.header.start_ticks, chunk.header.size)) {
+            return self.fragment.problems.record(&REPEATED_CHUNK, self.fragment.file_offset(offset));
+        }
         let next = Process::of(chunk, &mut self.fragment);
         if !self.current.as_ref().is_some_and(|(process, _)| process.goes_on_in(&next)) {
             self.end_process();
         }
-        let Recording { fragment, profile, current } = self;
+        let Recording { fragment, profile, current, .. } = self;
         let (process, collections) = current.get_or_insert_with(|| (next, Collections::default()));
         process.cover(chunk.header);
         [process.range.start, process.range.end].into_iter().for_each(|time| fragment.cover(time));
