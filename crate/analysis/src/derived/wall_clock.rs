@@ -19,7 +19,7 @@ use crate::Context;
 pub struct WallClock {
     /// The longest comes first.
     pub parts: Vec<Part>,
-    /// The time that shares are of: the range, or the sum of the parts if the log has no times.
+    /// The time that shares are of: the range, or the sum of the parts if the log has no times or several runs.
     pub total: i128,
     /// The position of the log. Of several logs, the one with the most calls is followed.
     pub log: usize,
@@ -95,13 +95,26 @@ impl WallClock {
             part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
             *last = call;
         };
-        if log.has_times {
+        // A log may hold several runs, and nothing holds the clock between them.
+        let is_later_run =
+            |life: &&ThreadLife| life.parent.is_none() && life.calls > 0 && life.range.start > main.range.end;
+        let later_runs: Vec<_> = log.lives.iter().filter(is_later_run).collect();
+        if log.has_times && later_runs.is_empty() {
             walk.follow(main.thread, context.range, &mut Vec::new(), &mut add);
+        } else if log.has_times {
+            for run in later_runs.iter().copied().chain([&main]) {
+                let inside = context.range.clip(run.range);
+                inside.into_iter().for_each(|range| walk.follow(run.thread, range, &mut Vec::new(), &mut add));
+            }
         } else {
             walk.list_untimed(main.thread, &mut add);
         }
         let parts = merged(parts.into_values().map(|(part, _)| part).collect());
-        let total = if log.has_times { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
+        let total = if log.has_times && later_runs.is_empty() {
+            context.range.length().0.into()
+        } else {
+            parts.iter().map(|it| it.time).sum()
+        };
         Some(WallClock { parts, total, log: number, main: Some(main) })
     }
 }

@@ -225,3 +225,20 @@ fn a_range_inside_a_sleep_does_not_deny_the_sleep() {
     let mut engine = open(log("1 10 900 nanosleep({tv_sec=0, tv_nsec=900000000}, NULL) = 0"));
     assert!(engine.between(100 * MS, 300 * MS).findings()[0].contains("Waits hold 100% of the time"));
 }
+
+#[test]
+fn the_runs_of_an_appended_log_share_the_wall_clock_without_the_time_between_them() {
+    let sleep = "nanosleep({tv_sec=0, tv_nsec=800000000}, NULL) = 0";
+    let second = format!(
+        "2 5000 0 execve(\"/bin/app\", [\"app\"], 0x1) = 0\n2 5100 800 {sleep}\n2 6000 - +++ exited with 0 +++"
+    );
+    let answer = open(log(&format!("1 100 800 {sleep}\n1 1000 - +++ exited with 0 +++\n{second}"))).answer();
+    assert_eq!(answer.verdict()["figures"]["time"], 1600 * MS);
+    assert_eq!(answer.rows("calls.summary")[0]["waiting"], 0.8);
+}
+
+#[test]
+fn reads_that_never_end_are_not_called_healthy() {
+    let line = |n| format!("dd-7 [000] .... 1.{n:06}: sys_read(fd: 3, buf: 7f00, count: 1)\n");
+    assert_eq!(open((0..101).map(line).collect::<String>()).answer().rules(), ["data.no_calls"]);
+}

@@ -16,11 +16,16 @@ use crate::wording::{percent, quoted, thread_label};
 const NOTABLE_TRACER_SHARE: f64 = 0.05;
 /// A program reads about this much merely to start.
 const MIN_READ_BYTES: u64 = 1 << 20;
+/// So many reads and writes without any exit show that exits were not recorded.
+const MIN_UNFINISHED: u64 = 100;
 
 pub const RULES: &[Rule] = &[
     Rule::new("data.no_calls", Severity::MissingData, no_calls).fires_when(|| {
-        "The file is only strace's summary, or its system calls cannot be told apart by thread.".to_owned()
-    }),
+        format!(
+            "The file is only strace's summary, or its system calls cannot be told apart by thread. The rule also fires if \
+             {MIN_UNFINISHED} reads and writes begin, and none ends."
+        )
+    }).replacing(&["calls.healthy"]),
     Rule::new("io.top_writer", Severity::ByCost, |context| most_bytes(context, WRITE))
         .fires_when(|| condition("writes at least as many bytes as any thread reads")),
     Rule::new("io.top_reader", Severity::ByCost, |context| most_bytes(context, READ)).fires_when(|| {
@@ -32,7 +37,11 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn no_calls(context: Context<'_>) -> Option<Finding> {
-    let has_calls = context.trace.io.iter().any(|log| log.has_calls);
+    let has_calls = context
+        .trace
+        .io
+        .iter()
+        .any(|log| log.has_calls && (!log.calls.is_empty() || log.unfinished_calls < MIN_UNFINISHED));
     let text = super::shortcoming(context.trace, &IoTotals::of(context)).filter(|_| !has_calls)?;
     Some(Finding::new("The system calls cannot be judged.", text, Link::to_section(SECTION.id)).warning())
 }

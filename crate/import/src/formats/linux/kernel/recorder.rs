@@ -85,6 +85,10 @@ impl Recorder {
         self.log.has_calls = true;
         self.abandon(thread);
         self.threads[thread].calls += 1;
+        // With -A, strace appends further runs to a log.
+        if call.effect == Effect::Exec && self.log.is_of_one_program && self.threads[thread].calls == 1 {
+            self.threads[thread].birth.get_or_insert(start);
+        }
         if self.log.is_of_one_program {
             self.note_activity(thread, start, !matches!(call.kind, CallKind::Sleep | CallKind::Poll | CallKind::Futex));
         }
