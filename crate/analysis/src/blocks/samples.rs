@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
-use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered, SampleTable, SpanId};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SampleTable, SpanId};
 
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Picked, Selection};
@@ -87,6 +87,13 @@ pub fn noun(context: Context<'_>, measure: MeasureSpec) -> String {
         (_, MeasureUnit::Unknown) => "weight",
     };
     noun.to_owned()
+}
+
+/// The time between two samples, for a measure that only counts them. Java Flight Recorder states it.
+pub fn sampling_period(context: Context<'_>, measure: MeasureSpec) -> Option<Nanos> {
+    let (trace, table) = (context.trace, context.trace.samples.first().filter(|_| measure.unit == MeasureUnit::Count)?);
+    let period = trace.sources[table.source.index()].fact(&format!("period.{}", &trace.names[measure.name]))?;
+    tracedrop_report::parse_time(period).ok().filter(|&period| period > 0).map(Nanos)
 }
 
 /// perf weighs a sample by its period. Where it prints no periods, each sample weighs 1.

@@ -227,6 +227,7 @@ fn with_load(share: f32, exceptions: u64, samples: u64) -> Chunk {
         "jdk.ExceptionStatistics startTime:long throwables:long",
         "jdk.ObjectAllocationSample startTime:long stackTrace:*StackTrace weight:long",
         "jdk.JavaMonitorEnter startTime:long stackTrace:*StackTrace duration:long",
+        "jdk.VirtualThreadPinned startTime:long stackTrace:*StackTrace duration:long",
     ]);
     chunk.stack(1, "App", &text("run"), "()V");
     (0..samples).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));
@@ -268,6 +269,46 @@ fn a_jvm_that_only_waits_for_a_lock_opens_with_these_waits() {
         open(chunk.bytes()).answer().rows("summary.figures")[0]["measure"].clone()
     };
     assert_eq!([measure(29, 6), measure(30, 6), measure(29, 5)], ["monitor_enter", "cpu", "cpu"]);
+}
+
+#[test]
+fn two_dumps_of_one_recording_count_once() {
+    let chunk = |number: i64| {
+        let mut chunk = one_sample(&[], "run");
+        (1..30).for_each(|n| chunk.sample(1_000_000_123 + n * 10_000_000, 1));
+        chunk.start += number * 10_000_000_000;
+        chunk.bytes()
+    };
+    let (first, second) = (chunk(0), [chunk(0), chunk(1)].concat());
+    let together = crate::support::try_open(&[("1.jfr", &first), ("2.jfr", &second)]).unwrap();
+    for mut engine in [together, open([first, second].concat())] {
+        assert_eq!(engine.answer().rows("summary.figures")[0]["total"], 60);
+    }
+}
+
+#[test]
+fn recordings_with_other_periods_are_compared_at_one_rate() {
+    let recording = |period: &str, samples: u64| {
+        let mut chunk = one_sample(&["jdk.ActiveSetting id:long name:java.lang.String value:java.lang.String"], "run");
+        (1..samples).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));
+        chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text(period)]);
+        open(chunk.bytes())
+    };
+    let change = |samples| {
+        let answer = crate::support::compared(recording("20 ms", 100), recording("10 ms", samples), &[]);
+        (answer.rows("compare.functions")[0]["self_change"].clone(), answer.alarms().len())
+    };
+    assert_eq!([change(200), change(400)], [(json!(0), 0), (json!(200), 1)]);
+}
+
+#[test]
+fn pinned_threads_come_before_the_hot_spot_of_a_jvm_that_mostly_waits() {
+    let mut chunk = with_load(0.05, 0, 100);
+    assert!(open(chunk.bytes()).answer().alarms().is_empty());
+    assert_eq!(open(with_load(0.07, 0, 100).bytes()).answer().alarms(), ["profile.hot_spot"]);
+    chunk.event("jdk.VirtualThreadPinned", &[&numbers(&[1, 1, 6_000_000_000])]);
+    let answer = open(chunk.bytes()).answer();
+    answer.assert_verdict("profile.pinned", json!({"name": "App.run()", "share": 0.6}));
 }
 
 #[test]

@@ -213,6 +213,17 @@ fn several_profiles_without_times_have_no_common_duration() {
     assert!(has_duration(&[("a", &first)]) && !has_duration(&[("a", &first), ("b", &second)]));
 }
 
+#[test]
+fn snapshots_that_are_added_up_get_a_warning() {
+    let stuck = |count| [measure("goroutine", "count"), sample(&[1], &[count], &[]), symbols()].concat();
+    let (first, second) = (stuck(1000), stuck(2000));
+    try_open(&[("a", &first), ("b", &second)])
+        .unwrap()
+        .answer()
+        .assert_finds("data.added_snapshots", json!({"count": 2}));
+    open(&first).answer().assert_silent("data.added_snapshots");
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -54,6 +54,8 @@ pub struct Dialect {
     pub runtime: SampledRuntime,
     /// Whether some script of the program has a URL. Then a function without one is built in.
     has_urls: bool,
+    /// Whether the program is in Python. Then the machine code in its stacks is not its own.
+    has_python: bool,
 }
 
 impl Dialect {
@@ -69,7 +71,12 @@ impl Dialect {
             SampledRuntime::Unknown => symbols.clone().find_map(told).unwrap_or(runtime),
             known => known,
         };
-        Dialect { runtime, has_urls: symbols.any(|it| !it.file.is_empty() && !it.file.starts_with("node:")) }
+        let has_python = symbols.clone().any(|it| it.source_file().ends_with(".py"));
+        Dialect {
+            runtime,
+            has_python,
+            has_urls: symbols.any(|it| !it.file.is_empty() && !it.file.starts_with("node:")),
+        }
     }
 
     pub fn classify(self, symbol: Symbol<'_>) -> (Origin, State) {

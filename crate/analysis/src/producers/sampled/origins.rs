@@ -57,6 +57,11 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
     if symbol.module.contains("kernel.kallsyms") || symbol.is_in_system_library() {
         return Origin::Standard;
     }
+    // py-spy names a library or the interpreter in place of a file.
+    let binary = file.rsplit('/').next().filter(|_| dialect.has_python && !file.ends_with(".py")).unwrap_or_default();
+    if (binary.starts_with("lib") && binary.contains(".so")) || binary.starts_with("python") {
+        return Origin::Standard;
+    }
     if symbol.is_unnamed() {
         return Origin::Unnamed;
     }

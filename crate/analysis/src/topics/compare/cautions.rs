@@ -9,7 +9,7 @@ use super::totals::middle;
 use super::{RunSummary, Sides};
 use crate::derived::{ASYNC, NAMES};
 use crate::grouping::normalized;
-use crate::wording::{percent, sum};
+use crate::wording::{percent, sum, time};
 
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
@@ -69,6 +69,17 @@ fn unrelated(runs: [&RunSummary; 2]) -> Option<Finding> {
         percent(share)
     );
     (share < MIN_SHARED).then(|| finding("compare.unrelated", "These runs look unrelated.", text).warning())
+}
+
+pub fn other_periods(runs: &[&RunSummary]) -> Option<Finding> {
+    let (shortest, longest) =
+        runs.iter().filter_map(|run| run.period).minmax().into_option().filter(|it| it.0 != it.1)?;
+    let text = format!(
+        "Some runs were sampled every {} and others every {}, so their counts of samples cannot be compared.",
+        time(shortest),
+        time(longest)
+    );
+    Some(finding("data.other_periods", "The runs were sampled at different rates.", text).warning())
 }
 
 /// A concurrent collector trades pauses for stalls.

@@ -8,9 +8,9 @@ use tracedrop_trace::Order;
 
 use super::evidence::{Evidence, Judgement, Measured, SAME_WITHIN, Verdict, signed_percent, split};
 use super::matching::{Matched, Row};
-use super::totals::middle;
+use super::totals::{is_stream, middle};
 use super::{SECTION, Sides, distribution};
-use crate::blocks::{Ranked, Ranking};
+use crate::blocks::{LATENCIES, Ranked, Ranking};
 use crate::stats::{RankTest, median};
 use crate::wording::quoted;
 
@@ -123,9 +123,14 @@ fn judge(tables: &mut [Changes], test: &RankTest, is_noisy: bool) {
 impl Changes {
     /// `is_noisy` says that the runs' totals cannot tell the sides apart.
     pub fn all(tables: Vec<Matched>, sides: Sides<'_>, test: Option<&RankTest>, is_noisy: bool) -> Vec<Changes> {
-        let changes = |Matched { ranking, rows, omitted }| {
+        let changes = |Matched { ranking, rows, omitted }: Matched| {
             let rows = rows.into_iter().map(|row| Change::new(row, sides, ranking.amount.2.unit, test)).collect_vec();
-            Changes { whole: rows.iter().map(Change::larger_side).sum(), ranking, rows, omitted }
+            // The length of a stream would dwarf every latency.
+            let is_stream =
+                |it: &Change| ranking.id == LATENCIES && it.sides.iter().any(|it| is_stream(&sides.0[0][0], it));
+            let has_others = !rows.iter().all(is_stream);
+            let whole = rows.iter().filter(|it| !(has_others && is_stream(it))).map(Change::larger_side).sum();
+            Changes { whole, ranking, rows, omitted }
         };
         let mut all = tables.into_iter().map(changes).collect_vec();
         if let Some(test) = test {

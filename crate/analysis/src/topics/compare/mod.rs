@@ -102,13 +102,15 @@ pub(crate) fn compare_with_traces(
     let skipped = usize::from(is_filtered && totals.first().is_some_and(|total| total.title == WALL_TIME));
     let outliers = totals.first().map_or(Vec::new(), findings::outliers);
     let mut findings = cautions::all(sides);
+    findings.extend(cautions::other_periods(&runs).filter(|_| traces.is_none()));
+    let has_own_verdict = own_first.iter().any(|it| !it.rule.starts_with("data."));
     findings.extend(own_first);
     let verdict_at = findings.len();
     findings.extend(everything);
     findings.extend(named.iter().map(findings::of_change));
     let verdict = match &totals[skipped..] {
         totals if is_repeated => findings::of_repeated_runs(totals, sides, &tables, &named),
-        [_] if is_profile => None,
+        [_] if is_profile && has_own_verdict => None,
         totals => findings::of_single_runs(totals),
     };
     // A row that surely changed says more than totals that cannot tell.

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use tracedrop_report::{Block, SourceSummary};
-use tracedrop_trace::MeasureUnit;
+use tracedrop_trace::{MeasureUnit, Nanos};
 
 use super::health::Health;
 use super::matching::loose_name;
 use crate::Context;
-use crate::blocks::samples::measure_control;
+use crate::blocks::samples::{measure_control, sampling_period};
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::build_steps::BuildSteps;
 use crate::derived::samples::{Activity, Selection};
@@ -27,6 +27,8 @@ pub struct RunSummary {
     /// Whether a GC log shows collections, but has no line for their pauses.
     pub(super) lacks_pauses: bool,
     pub(super) sampled: Option<i128>,
+    /// The time between samples that are only counted.
+    pub(super) period: Option<Nanos>,
     pub(super) rankings: Vec<Ranking>,
     pub(super) health: Health,
     /// The controls that change the rankings. A saved report has none.
@@ -40,6 +42,7 @@ impl RunSummary {
         let sampled = measure.as_ref().filter(|(_, it)| !has_spans && it.unit == MeasureUnit::Nanoseconds);
         let sampled =
             sampled.map(|it| Selection::new(context, it.1).only(&|it| it.activity != Activity::Idle).weight());
+        let period = measure.as_ref().and_then(|it| sampling_period(context, it.1));
         let controls = if has_spans {
             grouping_controls::controls(context)
         } else {
@@ -54,6 +57,7 @@ impl RunSummary {
             lacks_pauses: trace.gc.iter().any(|run| !run.events.is_empty())
                 && trace.gc.iter().all(|run| run.pauses().next().is_none()),
             sampled,
+            period,
             rankings,
             health: Health::of(context),
             controls: Some(controls),

@@ -42,6 +42,7 @@ impl RunSummary {
                 .flatten()
                 .sum(),
             lacks_pauses: false,
+            period: None,
             sampled: sampled.map(|total| (total * active_share).round() as i128),
             health: Health::of_saved(report, &rankings),
             rankings,

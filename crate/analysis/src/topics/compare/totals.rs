@@ -6,7 +6,7 @@ use tracedrop_report::{Column, Table, Unit, cells};
 use super::evidence::{Evidence, Judgement, Measured, signed_percent, split};
 use super::matching::Matched;
 use super::{RunSummary, Sides, changes};
-use crate::blocks::LATENCIES;
+use crate::blocks::{LATENCIES, Ranked};
 use crate::derived::{NAMES, WORK};
 use crate::stats::{RankTest, median_of_floats};
 use crate::wording::{percent, sum};
@@ -16,6 +16,8 @@ pub const WALL_TIME: &str = "Wall time";
 pub const PAUSE_TIME: &str = "Pause time";
 /// The chance that noise alone gets a total called slower or faster. Half of that chance is a false alarm.
 pub const LEVEL: f64 = 0.02;
+const MIN_STREAM_SHARE: f64 = 0.1;
+const MIN_STREAM: i128 = 2_000_000_000;
 
 /// A total in each run.
 #[derive(Clone)]
@@ -44,7 +46,10 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
         Some(RunTotal { title, typical: parts.and_then(|parts| typical(&times, parts)), runs: times })
     };
     // The length of a recording of requests says nothing about them, so the first run's main endpoint stands for a run.
-    if let Some(main) = runs[0].ranking(LATENCIES).and_then(|endpoints| endpoints.rows.first()) {
+    if let Some(main) = runs[0]
+        .ranking(LATENCIES)
+        .and_then(|endpoints| endpoints.rows.iter().find(|it| !is_stream(runs[0], it)).or(endpoints.rows.first()))
+    {
         let median =
             |run: &RunSummary| run.ranking(LATENCIES)?.rows.iter().find(|it| it.name == main.name).map(|it| it.amount);
         return Vec::from_iter(total("Median latency of the main endpoint", &median, &[]));
@@ -56,6 +61,11 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     };
     let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, total("Sampled time", &|run| run.sampled, &[])];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
+}
+
+/// Whether an endpoint's requests stay open for much of the recording, so that their length is no latency.
+pub fn is_stream(run: &RunSummary, endpoint: &Ranked) -> bool {
+    endpoint.amount as f64 >= MIN_STREAM_SHARE * run.source.duration_ns as f64 && endpoint.amount >= MIN_STREAM
 }
 
 /// The total, with each of its parts that has a typical amount replaced by that amount.

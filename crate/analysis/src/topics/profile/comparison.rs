@@ -11,13 +11,13 @@ use super::hot_spot::heaviest;
 
 use crate::Context;
 use crate::blocks::flame_graph::{FlameGraph, Merged};
-use crate::blocks::samples::{measure_control, noun};
+use crate::blocks::samples::{measure_control, noun, sampling_period};
 use crate::blocks::{COMPARISON, TopicComparison};
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::derived::{CallTree, ROOT};
 use crate::grouping::loose_key;
 use crate::stats::ratio;
-use crate::wording::{capitalized, quoted};
+use crate::wording::{capitalized, quoted, time};
 
 const TABLE: &str = "compare.functions";
 const FOCUS: &str = "compare.focus";
@@ -38,23 +38,47 @@ struct Pair<'a> {
 
 pub fn compare([before, after]: [Context<'_>; 2]) -> Option<TopicComparison> {
     let (control, measure) = measure_control(after);
-    let is_same =
-        |it: &MeasureSpec| before.trace.names[it.name] == after.trace.names[measure.name] && it.unit == measure.unit;
+    // perf adds modifiers such as `:ppp` to an event's name.
+    let event = |side: Context<'_>, it: &MeasureSpec| {
+        side.trace.names[it.name].trim_end_matches('p').trim_end_matches(':').to_owned()
+    };
+    let is_same = |it: &MeasureSpec| event(before, it) == event(after, &measure) && it.unit == measure.unit;
     let Some(earlier) = MeasureSpec::all(before).into_iter().find(is_same) else {
         let text = format!("The baseline has no measure {}, so no functions are compared.", quoted(control.value()));
+        let finding =
+            Finding::new("The profiles measure different things.", text.clone(), Link::to_section(COMPARISON));
         return Some(TopicComparison {
+            findings: vec![Finding { rule: "data.other_measure".to_owned(), ..finding.warning() }],
             blocks: vec![control.into(), Block::warning(text)],
-            ..TopicComparison::default()
+            findings_lead: false,
         });
     };
-    let all = Pair::new([Selection::new(before, earlier), Selection::new(after, measure)]);
+    let mut sides = [Selection::new(before, earlier), Selection::new(after, measure)];
+    let scaling = scale_to_one_period(&mut sides).unwrap_or_default();
+    let all = Pair::new(sides);
     let table = all.table();
     let active = Pair { sides: all.sides.each_ref().map(|side| side.only(&|it| it.activity != Activity::Idle)), ..all };
+    let mut finding = active.finding();
+    finding.text += &scaling;
     Some(TopicComparison {
-        findings: vec![active.finding()],
+        findings: vec![finding],
         blocks: vec![control.into(), table.into(), active.flame_graph().into()],
         findings_lead: false,
     })
+}
+
+/// Counts of samples that were taken at different rates are scaled to the higher rate. Gives a sentence on that.
+fn scale_to_one_period(sides: &mut [Selection<'_>; 2]) -> Option<String> {
+    let period = |side: &Selection<'_>| sampling_period(side.context, side.measure);
+    let periods = [period(&sides[0])?, period(&sides[1])?];
+    let coarser = (periods[0] != periods[1]).then_some(usize::from(periods[1] > periods[0]))?;
+    let [long, short] = [periods[coarser], periods[1 - coarser]].map(|it| i128::from(it.0));
+    sides[coarser].stacks.iter_mut().for_each(|it| it.weight = (it.weight * long + short / 2) / short);
+    Some(format!(
+        " The profiles were sampled every {} and every {}, so the counts are scaled to the higher rate.",
+        time(periods[0]),
+        time(periods[1])
+    ))
 }
 
 impl<'a> Pair<'a> {

@@ -138,3 +138,24 @@ fn the_address_that_a_server_is_asked_for_is_a_cause() {
     });
     answer.assert_verdict("requests.slow_attribute", json!({"value": "pdf"}));
 }
+
+#[test]
+fn a_stream_is_not_the_main_endpoint_of_a_comparison() {
+    let run = |time: i64| {
+        let stream = otlp("api", [span(0, (9, 0), "events", SERVER, (0, 200_000))]);
+        crate::support::open(requests(30, |trace| vec![span(trace + 1, (1, 0), "get", SERVER, (0, time))]) + &stream)
+    };
+    let answer = crate::support::compared(run(50), run(90), &[]);
+    assert_eq!(answer.cells("compare.totals", "before after"), json!([[50 * MS, 90 * MS]]));
+    answer.assert_finds("compare.change", json!({"name": "api: get"}));
+}
+
+#[test]
+fn a_callee_that_samples_on_its_own_is_not_taken_for_untraced() {
+    let answer = judge(40, |trace| {
+        let mut spans = vec![span(trace, (1, 0), "get", SERVER, (0, 50)), span(trace, (2, 1), "call", CLIENT, (1, 49))];
+        spans.extend((trace % 4 == 0).then(|| span(trace, (3, 2), "serve", SERVER, (2, 48))));
+        spans
+    });
+    assert!(answer.findings()[0].contains("Only 10 of these 40 calls have a span"), "{:?}", answer.findings());
+}

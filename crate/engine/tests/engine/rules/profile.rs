@@ -222,3 +222,24 @@ fn spans_that_py_spy_makes_from_samples_get_no_diagnosis() {
     let span = |n: u32| json!({"ph": "X", "cat": "py-spy", "name": "select", "pid": 1, "tid": 1, "ts": 10_000 * n, "dur": 9000});
     assert_eq!(open(Value::from_iter((0..100).map(span)).to_string()).answer().rules(), ["data.sampled_spans"]);
 }
+
+#[test]
+fn machine_code_under_python_is_charged_to_the_python_function() {
+    let stacks = "pack (app.py:3);deflate (libz.so.1);0x7f01 (libz.so.1) 70 | 0x7f02 (libc.so.6);add (app.py:6) 30";
+    answer(stacks).assert_verdict("profile.hot_spot", json!({"name": "pack (app.py)", "charged": 70}));
+}
+
+#[test]
+fn profiles_of_one_event_are_compared_whatever_its_precision() {
+    let profile = |event: &str, count: u32| {
+        open(
+            (10..10 + count)
+                .map(|n| format!("app 7 1.{n}0000: 250000 {event}:\n\t            1172 hot (/bin/app)\n\n"))
+                .collect::<String>(),
+        )
+    };
+    let rules =
+        |event| crate::support::compared(profile("cpu-clock:ppp", 20), profile(event, 80), &[]).rules().join(" ");
+    assert_eq!(rules("cpu-clock"), "compare.function compare.totals");
+    assert_eq!(rules("page-faults"), "data.other_measure compare.totals");
+}

@@ -22,6 +22,8 @@ use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
 use crate::wording::{quoted, sum, time};
 
+/// A JVM that keeps fewer CPUs busy would gain little from faster code.
+pub const MIN_WARNING_CORES: f64 = 0.25;
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
 
@@ -49,6 +51,11 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let hidden_caller = sentences::hidden_caller(&busy, spot);
     // Spans say more about a program's idle time than its samples do.
     let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
+    // The samples of a JVM leave out its waits, and so do its events if each wait is short.
+    let load = JvmLoad::of(context).filter(|it| it.cores < MIN_WARNING_CORES && all.measure.kind == MeasureKind::Cpu);
+    let mostly_waits = load.map(|it| {
+        format!("The JVM mostly waits: it works for {} in {}.", sum(it.cpu_time()), time(it.context.range.length()))
+    });
     let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
@@ -58,7 +65,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         None => format!("{name} is the hot spot."),
     };
     let text = [
-        little_work.map_or(String::new(), |sentence| sentence + " "),
+        little_work.or(mostly_waits.clone()).map_or(String::new(), |sentence| sentence + " "),
         format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
@@ -90,7 +97,14 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         finding
             .with("share", shown)
             .costing(if is_idle || is_sparse { cost.min(MIN_WAIT_SHARE) } else { cost })
-            .warning_if(share >= MIN_WARNING_SHARE && is_sure && stands_alone && !is_idle && worker.is_some()),
+            .warning_if(
+                share >= MIN_WARNING_SHARE
+                    && is_sure
+                    && stands_alone
+                    && !is_idle
+                    && mostly_waits.is_none()
+                    && worker.is_some(),
+            ),
     )
 }
 

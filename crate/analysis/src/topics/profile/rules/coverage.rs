@@ -1,6 +1,6 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
-use tracedrop_report::{Finding, Link, counted, parse_time};
+use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{GcRun, MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
@@ -8,6 +8,7 @@ use super::super::{OWN_FUNCTIONS, SECTION};
 use super::jvm_load::JvmLoad;
 use super::of_kind;
 use crate::Context;
+use crate::blocks::samples::sampling_period;
 use crate::derived::samples::{MeasureSpec, Selection};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum, time};
@@ -34,12 +35,12 @@ pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, un
 fn unsampled(context: Context<'_>) -> Option<Finding> {
     let load @ JvmLoad { context, cpus, cores } = JvmLoad::of(context)?;
     let (trace, length) = (context.trace, context.range.length().0 as f64);
-    let period = parse_time(trace.sources[trace.samples[0].source.index()].fact("period.cpu")?).ok()?;
     let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
+    let period = sampling_period(context, samples.measure)?;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
     let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
     let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
-    let sampled = samples.weight() * i128::from(period);
+    let sampled = samples.weight() * i128::from(period.0);
     if samples.weight() < MIN_SAMPLES
         || unexplained < MIN_CORES
         || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length

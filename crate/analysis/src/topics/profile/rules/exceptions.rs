@@ -32,7 +32,7 @@ fn exceptions(context: Context<'_>) -> Option<Finding> {
     let (rate, cores) = (count as f64 / length.as_seconds(), JvmLoad::of(context).map_or(1.0, |it| it.cores.max(1.0)));
     let share = Some(rate * SECONDS_EACH / cores).filter(|share| (MIN_SHARE..f64::INFINITY).contains(share))?;
     let mut text = format!(
-        "The JVM creates {} in {}, which is {} per second. Each exception usually records its stack, and the samples miss \
+        "The JVM counts {} in {}, which is {} per second. Each exception usually records its stack, and the samples miss \
          most of that work.",
         counted(count, "exception"),
         time(length),

@@ -5,6 +5,7 @@ mod coverage;
 mod exceptions;
 mod jvm_load;
 mod other_measures;
+mod snapshots;
 mod waits;
 
 use tracedrop_report::{Chart, Finding, Link};
@@ -21,7 +22,7 @@ use crate::stats::ratio;
 use crate::wording::percent;
 use busy::{collector, flat, hot_spot, label, no_names};
 use other_measures::leader;
-use waits::{lock, slow_io, stuck_threads, waiting};
+use waits::{lock, pinned, slow_io, stuck_threads, waiting};
 
 /// A function with this share is a hot spot.
 const MIN_SHARE: f64 = 0.1;
@@ -63,6 +64,7 @@ const RUNDOWN: &str =
 
 pub const RULES: &[Rule] = &[
     coverage::RULE,
+    snapshots::RULE,
     exceptions::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
@@ -80,6 +82,13 @@ pub const RULES: &[Rule] = &[
         ))
         .advising(&waits::LOCK_ADVICE)
         .showing(chart),
+    Rule::new("profile.pinned", Severity::ByCost, pinned)
+        .fires_when(|| format!(
+            "Virtual threads wait in one function without leaving their carrier threads, for {} of the recording. From {} on this is a warning.",
+            percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
+        ))
+        .advising(&["Do not wait inside synchronized code or under a native frame: use a ReentrantLock. From JDK 24 on, synchronized no longer pins."])
+        .showing(chart),
     Rule::new("profile.waiting", Severity::ByCost, waiting)
         .fires_when(|| format!(
             "In a wall profile, one function sleeps or waits for answers {MIN_WAIT_TO_WORK} times as long as all threads work."
@@ -90,8 +99,8 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration. With fewer than {MIN_SAMPLES} samples, the title names no hot spot.",
-            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION)
+             recording's duration. Nor is it a warning in a JVM that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot.",
+            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), busy::MIN_WARNING_CORES
         ))
         .advising(&[OPTIMISE, CALL_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])

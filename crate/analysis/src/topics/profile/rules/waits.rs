@@ -139,6 +139,21 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     Some(on_function(&all, spot, title, text).with("share", share).costing(share).warning_if(is_many))
 }
 
+pub fn pinned(context: Context<'_>) -> Option<Finding> {
+    let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == "pinned")?;
+    let (all, length) = (Selection::new(context, measure), duration(context)?);
+    let spot = hot_spots(&all, 1).pop()?;
+    let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
+    let text = format!(
+        "In {name}, virtual threads wait for {} without leaving their carrier threads, in a recording of {}. Those carriers \
+         run no other virtual thread meanwhile.",
+        all.format(spot.charged),
+        time(length)
+    );
+    let finding = on_function(&all, &spot, format!("Virtual threads are pinned in {name}."), text).with("share", share);
+    (share >= MIN_WAIT_SHARE).then(|| finding.costing(share).warning_if(share >= MIN_WARNING_WAIT_SHARE))
+}
+
 pub fn slow_io(context: Context<'_>) -> Option<Finding> {
     let measures = MeasureSpec::all(context)
         .into_iter()

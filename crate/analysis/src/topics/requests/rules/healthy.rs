@@ -67,10 +67,16 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     } else if kind == SpanKind::Client && !subject.is_empty() {
         text += &format!(" It asks{subject}.");
     }
+    let partly = format!(
+        " Only {} of these {} have a span of what they call, as under sampling, so this time may be the callee's.",
+        grouped(sums.parents as i64),
+        counted(sums.spans as u64, "call")
+    );
     text += match kind {
         SpanKind::Client if 2 * sums.parents > sums.spans => {
             " That time passes between the client's span and the server's, as on the network or in a queue."
         }
+        SpanKind::Client if sums.parents > 0 => &partly,
         SpanKind::Client => " That is the whole call, since the trace has no span of what it calls.",
         _ if 2 * sums.parents > sums.spans => " That is the span's own time, which none of its children covers.",
         _ => "",

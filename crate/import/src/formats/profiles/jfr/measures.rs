@@ -62,6 +62,7 @@ pub const MEASURED_EVENTS: &[MeasuredEvent] = &[
     row("jdk.JavaMonitorWait", "monitor_wait", Resting, DURATION, MONITOR),
     row("jdk.ThreadPark", PARK, Resting, DURATION, Subject::Class("lock", "parkedClass")),
     row("jdk.ThreadSleep", "sleep", Resting, DURATION, Subject::Nothing),
+    row("jdk.VirtualThreadPinned", "pinned", Resting, DURATION, Subject::Nothing),
     row("jdk.GCPhasePause", GC_PAUSE, Resting, DURATION, Subject::Nothing),
 ];
 
