@@ -32,6 +32,7 @@ pub use derived::{Analyzer, Context, Host, bigslice_job, gc_joins};
 #[cfg(not(target_family = "wasm"))]
 pub use diagnosis::manual as rules_manual;
 pub use grouping::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, filter_error, grouping_named};
+pub use producers::tsc_build;
 pub use producers::wanted_arguments;
 pub use stats::{Quantiles, median};
 pub use topic::SectionSpec;

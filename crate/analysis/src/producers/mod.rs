@@ -27,7 +27,7 @@ pub use clang::CLANG;
 pub use code::{Activity, Origin, activity_by_words, has_word, is_among, words_of};
 pub use py_spy::PY_SPY;
 pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
-pub use tsc::TSC;
+pub use tsc::{TSC, tsc_build};
 pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};
 
 /// Where two recognise a file, the earlier wins.
@@ -198,7 +198,9 @@ pub fn recognise(trace: &Trace) -> Vec<&'static Producer> {
             }
         }
     }
-    found.into_iter().map(|producer| producer.unwrap_or(&PLAIN)).collect()
+    // A file that continues or repeats another file may show no sign itself.
+    let of_group = |source: &Source| found[source.group.index()];
+    found.iter().zip(&trace.sources).map(|(own, source)| own.or(of_group(source)).unwrap_or(&PLAIN)).collect()
 }
 
 #[inline(never)]

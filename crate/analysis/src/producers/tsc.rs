@@ -27,3 +27,10 @@ pub const TSC: Producer = Producer {
     ],
     ..PLAIN
 };
+
+/// The process id in the name `trace.PID-N.json`, which `tsc -b` gives the trace of each of its projects.
+pub fn tsc_build(path: &str) -> Option<u32> {
+    let (pid, project) =
+        path.rsplit(['/', '\\']).next()?.strip_prefix("trace.")?.split_once(".json")?.0.split_once('-')?;
+    project.parse::<u32>().and(pid.parse()).ok()
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use tracedrop_analysis::compare::RunSummary;
+use tracedrop_analysis::tsc_build;
 use tracedrop_trace::{Clock, Nanos, Order, TimeRange, Trace};
 
 use super::Reading;
@@ -110,6 +111,7 @@ pub fn shows_parts(traits: &[Traits], runs: &[RunSummary]) -> bool {
     last.is_piece
         || last_run.source.format != first_run.source.format
         || last_run.has_other_inputs(first_run)
+        || tsc_build(&last.name).is_some_and(|build| earlier.iter().any(|it| tsc_build(&it.name) == Some(build)))
         || earlier.iter().any(|other| other.ranks != last.ranks || other.is_rotated_with(last))
 }
 

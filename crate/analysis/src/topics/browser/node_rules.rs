@@ -130,9 +130,18 @@ fn long_callbacks(context: Context<'_>) -> Option<Finding> {
     };
     let start_up =
         if tasks.all[0].is_start_up { " That is during start-up, before the loop serves any event." } else { "" };
-    let text =
+    let mut text =
         format!("{}{start_up}{}", tasks.blocking_sentence("long callback", EVENT_LOOP), tasks.origin_sentences());
+    if may_miss_handlers(context) && !tasks.all[0].is_start_up {
+        text += " Without the category node.http, the length of a request handler may be only its CPU time.";
+    }
     Some(tasks.warning(context, Runtime::Node, title.to_owned(), text))
+}
+
+/// Node records no callback around a request handler, and only the category node.http shows when the handler starts.
+fn may_miss_handlers(context: Context<'_>) -> bool {
+    let has = |name| context.trace.names.find(name).is_some();
+    has("HTTPINCOMINGMESSAGE") && !has("http.server.request")
 }
 
 fn healthy(context: Context<'_>) -> Option<Finding> {
@@ -148,14 +157,11 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     if threads.start_up.sum() >= LONG.0.into() {
         text += &format!(" Start-up accounts for {} of the work.", sum(threads.start_up.sum()));
     }
-    let has = |name| context.trace.names.find(name).is_some();
-    // Only this category records the resources that JavaScript makes, by which a handler's start is known.
-    let may_miss_handlers = has("HTTPINCOMINGMESSAGE") && !has("TickObject") && !has("http.server.request");
     let title = if work(&threads) >= MIN_BUSY_SHARE * context.range.length().max(MIN_START_UP).0 as f64 {
         text += " Events may queue behind each other, and node --cpu-prof shows what keeps the loop busy.";
         "The event loop is nearly always busy."
-    } else if may_miss_handlers {
-        text += " A request handler that blocks without working, as in execSync, shows only with the category node.async_hooks.";
+    } else if may_miss_handlers(context) {
+        text += " A request handler that blocks without working, as in execSync, may not show without the category node.http.";
         "No recorded callback blocks the event loop."
     } else {
         "The event loop stays responsive."

@@ -10,6 +10,7 @@ use super::long_tasks::{
 use super::network;
 use crate::Context;
 use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
+use crate::producers::chromium;
 use crate::producers::chromium::{ANIMATION_FRAME, Activity, trigger};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum, time};
@@ -249,7 +250,13 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         // Without this category, a flow follows the life of an object, and its wait is no queue.
         text.extend(context.trace.names.find("toplevel.flow").map(|_| format!(" {}", queue.sentences(context))));
     }
+    let is_task = |name: &str| name.ends_with("RunTask") || chromium::activity(name) == Some(Activity::Script);
+    let has_tasks = context.trace.labels.all().iter().any(|label| is_task(&context.trace.names[label.name]));
+    if !has_tasks {
+        text += " The trace has neither tasks nor scripts. The categories toplevel and devtools.timeline record them.";
+    }
     let title = match (long.all.len(), starved) {
+        _ if !has_tasks => "The trace does not show whether the main thread is blocked.",
         (1.., _) => "The main thread is seldom blocked.",
         (0, Some(_)) => "The page's own work does not block the main thread.",
         (0, None) => "The main thread stays responsive.",

@@ -118,3 +118,10 @@ fn runs_of_a_program_that_mostly_waits_are_alike_whatever_their_work_time() {
     let runs = [0.0001, 0.0005, 0.003, 0.015, 0.08].into_iter().enumerate().map(log);
     assert!(reading(&folder("base", runs)).0);
 }
+
+#[test]
+fn the_projects_of_one_run_of_tsc_are_parts() {
+    let files = |names: [&str; 2]| named(&[(names[0], process(1, 0, json!({}))), (names[1], process(1, 7, json!({})))]);
+    assert_eq!(reading(&files(["trace.7-1.json", "trace.7-2.json"])), PARTS);
+    assert_eq!(reading(&files(["trace.7-1.json", "trace.9-1.json"])), RUNS);
+}

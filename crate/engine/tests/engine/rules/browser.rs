@@ -325,3 +325,10 @@ fn recorded_pages_and_programs_get_their_verdicts() {
     assert_calm(&open_in_corpus("chrome-json/chromium-devtools.json.gz").answer(), "browser");
     open_in_corpus("chrome-json/node-async.json.gz").answer().assert_verdict("node.healthy", json!({}));
 }
+
+#[test]
+fn a_page_without_tasks_or_scripts_is_not_called_responsive() {
+    let title = |name| page(&[plain(name, 100, 3)]).verdict()["title"].clone();
+    assert_eq!(title("ParseHTML"), "The trace does not show whether the main thread is blocked.");
+    assert_eq!(title("RunTask"), "The main thread stays responsive.");
+}

@@ -6,6 +6,7 @@ mod type_names;
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use tracedrop_report::{Block, Column, Finding, Link, Report, Table, counted};
 use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
 
@@ -13,7 +14,7 @@ use super::{quoted_path, rows, span_name, table_of_paths, time_and_share, time_b
 use crate::Context;
 use crate::blocks::Ranking;
 use crate::derived::{By, NAMES, SpanTableSpec};
-use crate::producers::TSC;
+use crate::producers::{TSC, tsc_build};
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::topic::{SectionSpec, Topic};
@@ -30,6 +31,9 @@ pub const TOPIC: Topic = Topic {
 };
 
 const RULES: &[Rule] = &[
+    Rule::new("data.several_builds", Severity::MissingData, several_builds)
+        .fires_when(|| "The names of the traces show that several runs of `tsc -b` wrote them.".to_owned())
+        .advising(&["Unless these runs are parts of one build, empty the folder and record again."]),
     checking::UNFINISHED,
     checking::SLOW_FILE,
     checking::SLOW_EXPRESSIONS,
@@ -168,6 +172,17 @@ fn saved_rankings(report: &Report) -> Vec<Ranking> {
 
 fn as_inputs(rankings: Vec<Ranking>) -> Vec<Ranking> {
     rankings.into_iter().map(|ranking| Ranking { lists_inputs: true, ..ranking.of_paths() }).collect()
+}
+
+fn several_builds(context: Context<'_>) -> Option<Finding> {
+    let builds = context.trace.sources.iter().filter_map(|source| tsc_build(&source.name)).unique().count();
+    let text = "tsc keeps the traces of earlier builds in its folder. The figures are the sums of all of these builds.";
+    let finding = Finding::new(
+        format!("The traces are from {builds} runs of tsc."),
+        text.to_owned(),
+        Link::to_section(SECTION.id),
+    );
+    (builds > 1).then(|| finding.warning().with("count", builds))
 }
 
 fn healthy(context: Context<'_>) -> Option<Finding> {

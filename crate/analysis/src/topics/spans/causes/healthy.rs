@@ -61,7 +61,9 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let mut text = idle_time(program).unwrap_or_default() + &most_time(program, site, is_wait);
     let second = program.top(&|other: &Site| if std::ptr::eq(other, site) { 0.0 } else { weight(other) });
     if let Some(second) = second.filter(|second| program.share_of_work(weight(second)) >= MIN_SECOND_SHARE) {
-        let caller = second.caller.filter(|_| program.is_library(second) || second.callee == site.callee);
+        let caller = second
+            .caller
+            .filter(|_| program.is_library(second) || program.calls[second.callee] as usize > second.count);
         let caller = caller.map(|caller| format!(" in {}", quoted(program.name(caller)))).unwrap_or_default();
         text += &format!(" Next is {}{caller}, with {}.", program.callee(second), lasting(second.active()));
     }
@@ -172,7 +174,9 @@ fn most_time(program: &Program<'_>, site: &Site, is_wait: bool) -> String {
         text += " No child span covers that time.";
     }
     if let Some(origin) = program.origin(site) {
-        text += &format!(" It is {origin}.");
+        let has_other_callers = program.calls[site.callee] as usize > site.count;
+        text +=
+            &format!(" {} {origin}.", if has_other_callers { "That counts only the spans that are" } else { "It is" });
     }
     if let Some(about) = program.about_longest(site) {
         text += &match site.count {

@@ -126,3 +126,13 @@ fn the_corpus_has_two_large_unions() {
     answer.assert_verdict("tsc.slow_file", json!({"name": "/srv/app/shop/tsproj/src/routes.ts", "time": 1.4e9}));
     assert_says(&answer, "Comparing “Route” (a union of 3,000 members, routes.ts:3) with “Loose”");
 }
+
+#[test]
+fn the_traces_of_an_earlier_build_are_named() {
+    let with = |other: &str| {
+        let [first, second] = [170, 180].map(|time| trace(vec![check("/p/a.ts", 1040, time)]));
+        crate::support::try_open(&[("trace.7-1.json", first.as_bytes()), (other, second.as_bytes())]).unwrap().answer()
+    };
+    with("trace.9-1.json").assert_finds("data.several_builds", json!({"count": 2}));
+    with("trace.7-2.json").assert_silent("data.several_builds");
+}
