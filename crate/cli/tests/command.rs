@@ -107,3 +107,20 @@ fn a_comparison_fails_only_above_its_limit_and_says_why() {
 fn a_grouping_is_the_main_table() {
     assert!(printed("report build-slower.json --group-by out.file --format csv").contains("\n\"app\",1,8000000000,"));
 }
+
+#[test]
+fn folded_stacks_have_exact_weights_and_name_the_files_that_they_leave_out() {
+    let (status, stacks, errors) = run(&mut command("folded tickets.pprof.gz report.folded --measure cpu"));
+    assert_eq!((status, errors.as_str()), (0, "tracedrop: report.folded has no measure “cpu”, and is left out.\n"));
+    let weights = stacks.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
+    // Go samples every 10 ms.
+    assert!(weights.clone().count() > 1 && weights.into_iter().all(|weight| weight % 10_000_000 == 0));
+}
+
+#[test]
+fn a_filter_of_spans_is_refused_for_a_profile() {
+    for words in ["report report.folded --keep main", "compare library.jfr library.jfr --leave-out main"] {
+        let (status, _, errors) = run(&mut command(words));
+        assert!(status == 2 && errors.contains("not to the samples of a profile"), "{words}: {errors}");
+    }
+}

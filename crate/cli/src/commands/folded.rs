@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tracedrop_report::Query;
 
-use crate::failure::{Failure, warn_of_losses};
+use crate::failure::{Failure, warn, warn_of_losses};
 use crate::input::load::load;
 
 const EXAMPLES: &str = "\
@@ -31,6 +31,10 @@ pub fn run(Arguments { paths, measure }: Arguments) -> Result<(), Failure> {
     if trace.samples.is_empty() {
         return Err(Failure::Input("The trace holds no sampled stacks.".to_owned()));
     }
+    let default = trace.samples.first().map(|table| &trace.names[table.measures[table.default_measure].name]);
+    let chosen = measure.as_deref().or(default).unwrap_or_default().to_owned();
+    let lacking = trace.samples.iter().filter(|table| table.measures.iter().all(|it| trace.names[it.name] != chosen));
+    let lacking: Vec<_> = lacking.map(|table| trace.sources[table.source.index()].name.clone()).collect();
     if let Some(measure) = measure {
         if !names.clone().any(|name| name == measure) {
             return Err(Failure::no_such("measure", &measure, names));
@@ -38,6 +42,7 @@ pub fn run(Arguments { paths, measure }: Arguments) -> Result<(), Failure> {
         query.choices.insert("profile.measure".to_owned(), vec![measure]);
     }
     warn_of_losses(engine.source());
+    lacking.iter().for_each(|name| warn(&format!("{name} has no measure “{chosen}”, and is left out.")));
     let mut out = BufWriter::new(stdout().lock());
     engine.write_folded(&query, &mut out)?;
     Ok(out.flush()?)

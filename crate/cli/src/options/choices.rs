@@ -60,6 +60,13 @@ impl Choices {
         self.set.iter().filter(move |(id, _)| !is_linked(id))
     }
 
+    /// Refuses a filter or a grouping for a report that has only samples.
+    pub fn check_has_spans(&self, report: &Report) -> Result<(), Failure> {
+        let is_sampled = report.source.is_profile || report.source.format == "jfr";
+        let text = "--keep, --leave-out and --group-by apply to spans, and not to the samples of a profile.";
+        if is_sampled && self.is_grouped_or_filtered() { Err(Failure::Usage(text.to_owned())) } else { Ok(()) }
+    }
+
     /// Refuses choices that took no effect. `keys` has the arguments of each input that lacks the chosen argument.
     pub fn check<'a>(
         &self,

@@ -120,7 +120,7 @@ proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn sums_agree_with_a_count_over_the_lines_and_survive_the_export(stacks in vec((vec(0..5usize, 2..9), 1..100i64), 1..30)) {
+    fn sums_agree_with_a_count_over_the_lines_and_survive_the_export(stacks in vec((vec(0..5usize, 2..9), 1..10_000_000_000i64), 1..30)) {
         let line = |(stack, weight): &(Vec<usize>, i64)| {
             format!("main;{} {weight}\n", stack.iter().map(|it| format!("f{it}")).collect::<Vec<_>>().join(";"))
         };

@@ -60,6 +60,7 @@ impl Cell {
         match (self, unit) {
             (Cell::Integer(value), Unit::Ns) => format!("{} ns", grouped(*value)),
             (Cell::Integer(value), Unit::Bytes) => format!("{} bytes", grouped(*value)),
+            (Cell::Integer(value), Unit::Number) => value.to_string(),
             (Cell::Float(value), Unit::Number) => value.to_string(),
             _ => self.format(unit),
         }
