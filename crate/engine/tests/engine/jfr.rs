@@ -224,6 +224,7 @@ fn with_load(share: f32, exceptions: u64, samples: u64) -> Chunk {
         "float",
         "jdk.CPULoad startTime:long jvmUser:float jvmSystem:float machineTotal:float",
         "jdk.CPUInformation hwThreads:long",
+        "jdk.ActiveSetting id:long name:java.lang.String value:java.lang.String",
         "jdk.ExceptionStatistics startTime:long throwables:long",
         "jdk.ObjectAllocationSample startTime:long stackTrace:*StackTrace weight:long",
         "jdk.JavaMonitorEnter startTime:long stackTrace:*StackTrace duration:long",
@@ -247,6 +248,13 @@ fn exceptions_are_a_cause_from_a_rate_per_busy_cpu_on() {
     answer(0.25, 51_000).assert_finds("profile.exceptions", json!({"count": 8 * 51_000, "rate": 51_000.0}));
     answer(0.25, 49_000).assert_silent("profile.exceptions");
     answer(0.5, 99_000).assert_silent("profile.exceptions");
+    // Samples that stand for most of the CPU time show that the exceptions are cheap.
+    let with_samples = |count| {
+        let mut chunk = with_load(0.125, 51_000, count);
+        chunk.event("jdk.ActiveSetting", &[&number(chunk.id("jdk.ExecutionSample")), &text("period"), &text("10 ms")]);
+        open(chunk.bytes()).answer().rules().contains(&"profile.exceptions")
+    };
+    assert_eq!([with_samples(370), with_samples(380)], [true, false]);
 }
 
 #[test]

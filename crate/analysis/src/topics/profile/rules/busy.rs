@@ -53,12 +53,12 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
     // The samples of a JVM leave out its waits, and so do its events if each wait is short.
     let load = JvmLoad::of(context).filter(|it| it.cores < MIN_WARNING_CORES && all.measure.kind == MeasureKind::Cpu);
-    let mostly_waits = load.map(|it| {
-        format!("The JVM mostly waits: it works for {} in {}.", sum(it.cpu_time()), time(it.context.range.length()))
-    });
+    let mostly_waits =
+        load.map(|it| format!("The JVM works for only {} in {}.", sum(it.cpu_time()), time(it.context.range.length())));
     let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
+        _ if mostly_waits.is_some() => "The JVM mostly waits.".to_owned(),
         _ if is_sparse => "The profile has too few samples to show a hot spot.".to_owned(),
         _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
         Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
@@ -79,7 +79,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     ];
     let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
     let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
-        _ if is_idle => UNDER_LOAD,
+        _ if is_idle || mostly_waits.is_some() => UNDER_LOAD,
         _ if is_sparse => SAMPLE_MORE,
         _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
@@ -96,7 +96,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     Some(
         finding
             .with("share", shown)
-            .costing(if is_idle || is_sparse { cost.min(MIN_WAIT_SHARE) } else { cost })
+            .costing(if is_idle || is_sparse || mostly_waits.is_some() { cost.min(MIN_WAIT_SHARE) } else { cost })
             .warning_if(
                 share >= MIN_WARNING_SHARE
                     && is_sure

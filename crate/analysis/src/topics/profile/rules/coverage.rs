@@ -18,14 +18,12 @@ const MIN_COVERAGE: f64 = 1.0 / 3.0;
 /// With fewer busy cores than this, the JVM's own threads may explain the rest.
 const MIN_CORES: f64 = 0.5;
 /// The recorder samples at most this many threads per period.
-const MAX_SAMPLED_THREADS: f64 = 5.0;
-/// Fewer samples name no hot spot that anyone would trust.
-const MIN_SAMPLES: i128 = 30;
+pub const MAX_SAMPLED_THREADS: f64 = 5.0;
 
 pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, unsampled)
     .fires_when(|| {
         format!(
-            "Apart from its GC pauses, a JVM keeps at least {MIN_CORES} cores busy. It has at least {MIN_SAMPLES} execution samples, which stand for under {} of that CPU time. At most \
+            "Apart from its GC pauses, a JVM keeps at least {MIN_CORES} cores busy. Its execution samples stand for under {} of that CPU time. At most \
              {MAX_SAMPLED_THREADS} cores count, since Java Flight Recorder samples no more threads at once.",
             percent(MIN_COVERAGE)
         )
@@ -41,14 +39,11 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
     let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
     let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
     let sampled = samples.weight() * i128::from(period.0);
-    if samples.weight() < MIN_SAMPLES
-        || unexplained < MIN_CORES
-        || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length
-    {
+    if unexplained < MIN_CORES || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length {
         return None;
     }
     let mut text = format!(
-        "In the {} for which the JVM reports its load, {} stand for about {}, but the JVM used about {} of CPU time. The \
+        "In the {} for which the JVM reports its load, the recorder took {}. That stands for about {}, but the JVM used about {} of CPU time. The \
          recorder takes no such sample in native code, or while the JVM itself throws an exception, compiles or collects. So \
          the real hot spot may be missing.",
         time(context.range.length()),

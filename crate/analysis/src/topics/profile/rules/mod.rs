@@ -87,7 +87,7 @@ pub const RULES: &[Rule] = &[
             "Virtual threads wait in one function without leaving their carrier threads, for {} of the recording. From {} on this is a warning.",
             percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
         ))
-        .advising(&["Do not wait inside synchronized code or under a native frame: use a ReentrantLock. From JDK 24 on, synchronized no longer pins."])
+        .advising(&["Do not wait in a class initialiser or under a native frame. Before JDK 24, synchronized code pins too, so use a ReentrantLock there."])
         .showing(chart),
     Rule::new("profile.waiting", Severity::ByCost, waiting)
         .fires_when(|| format!(
