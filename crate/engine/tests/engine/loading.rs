@@ -92,6 +92,12 @@ fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reporte
     assert_eq!(beside(spans("step", 1, 0..30)), (100, json!({"repeated_file": 1})));
     assert_eq!(beside([spans("step", 1, 0..100), b"\n".to_vec()].concat()), (100, json!({"repeated_file": 1})));
     assert_eq!(beside(spans("step", 1, 80..130)), (150, json!({"overlapping_files": 1})));
+    let run =
+        |size: u32| format!("09:00:01 write(1, \"\"..., {size}) = {size}\n09:00:01 close({size}) = 0\n").repeat(30);
+    assert_eq!(
+        answer(&[("a.txt", run(7).as_bytes()), ("b.txt", run(9).as_bytes())]).sum("calls.summary", "written"),
+        30 * 16
+    );
     for other in [spans("step", 2, 0..30), spans("other", 1, 0..30)] {
         assert_eq!(beside(other), (130, json!({})));
     }

@@ -37,9 +37,9 @@ pub fn remove(fragments: &mut [Fragment]) {
         });
         for part in parts {
             let (own, other) = (&fragments[part], &fragments[holder]);
-            let Some((shared, count)) = shared_records(own, other).filter(|it| it.0 >= MIN_SHARED) else { continue };
+            let Some(is_contained) = shared_records(own, other) else { continue };
             let detail = format!("Records of {} are also in {}.", own.source.name, other.source.name);
-            if shared == count {
+            if is_contained {
                 let Source { name, format, clock, .. } = own.source.clone();
                 let (mut rest, group) = (Fragment::new(own.source_id, format), other.source_id);
                 rest.source = Source { name, clock, group, ..rest.source };
@@ -52,8 +52,8 @@ pub fn remove(fragments: &mut [Fragment]) {
     }
 }
 
-/// How many of the distinct records of `part` are in `holder`, and how many there are. `None` for other processes.
-fn shared_records(part: &Fragment, holder: &Fragment) -> Option<(usize, usize)> {
+/// Whether `holder` has all records of `part`. `None` if the two are not shown to share any.
+fn shared_records(part: &Fragment, holder: &Fragment) -> Option<bool> {
     let ids = |it: &Fragment| -> FxHashSet<[String; 2]> {
         it.tracks.iter().map(|track| [track.key.pid, track.key.tid].map(|id| it.names[id].to_owned())).collect()
     };
@@ -61,9 +61,16 @@ fn shared_records(part: &Fragment, holder: &Fragment) -> Option<(usize, usize)> 
     (is_alike && (part.tracks.is_empty() || !ids(part).is_disjoint(&ids(holder)))).then_some(())?;
     let mut records = FxHashSet::default();
     visit(part, &mut |range, name| _ = records.insert((range.start, range.end, name)));
-    let count = records.len();
-    visit(holder, &mut |range, name| _ = records.remove(&(range.start, range.end, name)));
-    Some((count - records.len(), count))
+    let mut shared = 0;
+    visit(holder, &mut |range, name| {
+        shared += usize::from(records.remove(&(range.start, range.end, name)) && is_exact(&range));
+    });
+    (shared >= MIN_SHARED).then_some(records.is_empty())
+}
+
+/// Two runs of one program may well agree in whole milliseconds.
+fn is_exact(range: &TimeRange) -> bool {
+    range.start.0 % 1_000_000 != 0
 }
 
 /// Visits each record whose times tell it from those of other programs.
@@ -79,7 +86,6 @@ fn visit<'a>(fragment: &'a Fragment, visit: &mut dyn FnMut(TimeRange, &'a str)) 
     }
     // A profiler may count whole periods from zero, which gives every profile the same times.
     let is_on_a_clock = fragment.extent().is_some_and(|extent| extent.start.as_seconds() >= 1.0);
-    let is_exact = |range: &TimeRange| range.start.0 % 1_000_000 != 0;
     let others = fragment.edge_times().chain(fragment.table_times());
     others.filter(|it| is_on_a_clock && is_exact(it)).for_each(|range| visit(range, ""));
 }

@@ -91,3 +91,23 @@ fn the_chunks_of_one_jvm_are_one_run_and_another_jvm_with_its_id_is_not() {
         assert_eq!(starts.collect::<Vec<Vec<_>>>(), [vec![0, 10], vec![60]]);
     }
 }
+
+#[test]
+fn collections_that_the_log_of_their_jvm_also_holds_count_once() {
+    let mut chunk = Chunk::new(TYPES);
+    chunk.event("jdk.JVMInformation", &[&numbers(&[START as u64 / 1_000_000 - 1000, 1])]);
+    for number in 2..8 {
+        let times = [number * 1_000_000_000, 10_000_000, number];
+        add(&mut chunk, "GarbageCollection", times, &["DefNew", "Allocation Failure"]);
+        add(&mut chunk, "GCPhasePause", times, &["GC Pause"]);
+    }
+    // The log's uptime is 30 ms ahead, and that of another JVM drifts away.
+    let pauses = |drift: u64| {
+        let line =
+            |n: u64| format!("[{}.{:03}s][info][gc] GC({n}) Pause Young 9M->1M(9M) 10.100ms\n", n + 1, 40 + drift * n);
+        let log: String = (0..10).map(line).collect();
+        let engine = try_open(&[("app.jfr", &chunk.bytes()), ("gc.log", log.as_bytes())]).unwrap();
+        engine.trace().gc.iter().map(|run| run.pauses().count()).sum::<usize>()
+    };
+    assert_eq!([pauses(0), pauses(5)], [10, 16]);
+}

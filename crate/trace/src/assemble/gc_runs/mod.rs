@@ -19,6 +19,11 @@ const INTERLEAVED_RUNS: ProblemKind = ProblemKind::distorted(
     "Several processes seem to write to one log, and nothing tells their lines apart, so shares and rates are \
      wrong. Give each process a log of its own.",
 );
+const REVERSED: ProblemKind = ProblemKind::distorted(
+    "reversed_log",
+    "lines in reverse order",
+    "The newest line of the log seems to come first, so runs, shares and rates are wrong. Reverse the lines, as with tac.",
+);
 /// Fewer restarts can rise in step by chance.
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 
@@ -83,9 +88,14 @@ fn restarted_runs(runs: &[GcRun]) -> Vec<Option<usize>> {
 }
 
 /// A real restart starts near zero again. Where each one starts later than the one before, two processes take turns.
+/// Where each one ends before the one before starts, the log runs backwards.
 fn report_alternating_restarts(trace: &mut Trace) {
     for runs in trace.gc.chunk_by(|a, b| a.source == b.source) {
         let ranges = runs.iter().filter(|run| run.follows).filter_map(|run| run.range).collect_vec();
+        let falling = ranges.windows(2).filter(|pair| pair[1].end < pair[0].start).count();
+        if falling >= MIN_ALTERNATING_RESTARTS && falling * 10 >= (ranges.len() - 1) * 9 {
+            trace.problems.record(&REVERSED, FileOffset::new(runs[0].source, 0));
+        }
         let rising =
             ranges.windows(2).filter(|pair| pair[0].start < pair[1].start && pair[1].start < pair[0].end).count();
         if rising >= MIN_ALTERNATING_RESTARTS && rising * 10 >= (ranges.len() - 1) * 9 {

@@ -77,6 +77,14 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         let stalls = scope.profile(&totals).stalls.recorded();
         let stalls =
             stalls.map(|it| format!(" Threads also stall for {} in all.", duration(it.sum))).unwrap_or_default();
+        let lacks_pacing =
+            scope.run(run).name == "Shenandoah" && scope.profile(&totals).gauge(Gauge::Pacing).count == 0;
+        let stalls = stalls
+            + if lacks_pacing {
+                " The log does not show Shenandoah's pacing, which can stall threads. -Xlog:gc* records it."
+            } else {
+                ""
+            };
         let (pauses, memory) = (pause_sentence(&scope, &totals), on_memory(&scope, &totals));
         format!("{}{pauses}{worst}{stalls}{memory}", which.unwrap_or_default())
     } else {

@@ -29,7 +29,14 @@ pub const FORMAT: Format = Format {
     importer: |input| {
         lines::importer(FORMAT, &input, |source| {
             let (positions, labels, paths) = Default::default();
-            Reader { runs: InterleavedRuns::new(RunReader::new(source)), positions, fields: None, labels, paths }
+            Reader {
+                runs: InterleavedRuns::new(RunReader::new(source)),
+                positions,
+                fields: None,
+                direction: Direction::default(),
+                labels,
+                paths,
+            }
         })
     },
 };
@@ -57,6 +64,8 @@ pub const RUNTIME: GcRuntime = GcRuntime {
     to_record_times: "The uptime decorator records them: -Xlog:gc*:file=gc.log:uptime,level,tags.",
 };
 
+const REVERSED: &str = "is a HotSpot GC log whose newest line comes first; reverse its lines, as with tac";
+
 /// The pauses that only a new collection starts with, so that their numbers rise.
 const OPENING_PAUSES: [&str; 4] = ["Young", "Full", "Init Mark", "Mark Start"];
 
@@ -78,8 +87,17 @@ struct Reader {
     positions: FxHashMap<i64, usize>,
     /// How many decorations the JVM's lines have, which tells them from the program's.
     fields: Option<usize>,
+    direction: Direction,
     labels: LabelCache,
     paths: PhasePaths,
+}
+
+/// How often the time falls and rises from one line to the next.
+#[derive(Default)]
+struct Direction {
+    last: Option<Nanos>,
+    falls: u64,
+    rises: u64,
 }
 
 impl LineReader for Reader {
@@ -94,6 +112,10 @@ impl LineReader for Reader {
         } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
             note_out_of_memory(&mut self.run().rows, whole.text);
             return Verdict::Other;
+        }
+        if let Some((now, last)) = line.time.zip(std::mem::replace(&mut self.direction.last, line.time)) {
+            self.direction.falls += u64::from(now < last);
+            self.direction.rises += u64::from(now > last);
         }
         let bare = without_generation(line.message);
         let pause = bare.strip_prefix(b"Pause ");
@@ -134,6 +156,10 @@ impl LineReader for Reader {
     }
 
     fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
+        // The lines of one pause explain each other only in their order.
+        if self.direction.falls > 4 * (self.direction.rises + 2) {
+            return Err(ImportError::Damaged(REVERSED.to_owned()));
+        }
         // Numbers also skip in a log that was filtered or that logs few tags, so a skip alone is no loss.
         self.runs.finish(fragment, |run| run.rows, |_, _, _| {});
         Ok(())
