@@ -70,6 +70,15 @@ impl WallClock {
         let mut lives = vec![None; trace.tracks.len()];
         log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
         let main = *lives[log.main_thread?.index()]?;
+        // Another log may cover other times.
+        let own = log
+            .lives
+            .iter()
+            .map(|life| life.range)
+            .reduce(TimeRange::union)
+            .filter(|_| trace.io.len() > 1 && log.has_times);
+        let context =
+            Context { range: own.and_then(|own| context.range.clip(own)).unwrap_or(context.range), ..context };
         let waits = waits_by_thread(trace, log, context.range);
         let walk = Walk { log, range: context.range, lives, waits, covers: OnceCell::new() };
 

@@ -190,8 +190,10 @@ fn a_part_of_a_log_counts_once_and_an_overlap_is_reported() {
 }
 
 #[test]
-fn a_log_whose_newest_line_comes_first_is_one_run() {
-    for line in [0, 1, 3, 4].map(|runtime| RUNTIMES[runtime]) {
+fn a_log_whose_newest_line_comes_first_is_one_run_or_is_named() {
+    assert!(crate::support::refusal((1..101).rev().map(RUNTIMES[0]).join("")).contains("newest line comes first"));
+    assert_eq!(open((1..101).rev().map(RUNTIMES[2]).join("")).answer().problems(), json!({"reversed_log": 1}));
+    for line in [3, 4].map(|runtime| RUNTIMES[runtime]) {
         let answer = open((1..101).rev().map(line).join("")).answer();
         assert_eq!(
             answer.rows("gc.collections"),
@@ -200,6 +202,15 @@ fn a_log_whose_newest_line_comes_first_is_one_run() {
             line(0)
         );
     }
+}
+
+#[test]
+fn a_crash_in_the_output_of_go_or_node_is_reported() {
+    let crashes = |runtime: usize, end: &str| {
+        open((0..5).map(RUNTIMES[runtime]).join("") + end).answer().problems()["crashed"] == 1
+    };
+    assert!(crashes(3, "panic: boom\n") && !crashes(3, "http: panic serving 10.0.0.1\n"));
+    assert!(crashes(4, "Error: x\n    at main (a.js:1:1)\n\nNode.js v20.20.2\n") && !crashes(4, "Node.js v20.20.2\n"));
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub mod warm_up;
 
 use itertools::Itertools;
 
+use tracedrop_trace::{Fragment, ProblemKind};
+
 use crate::file_set_format::SetFormat;
 use crate::format::{ArgumentReader, Format, ParallelFormat, Start};
 
@@ -101,4 +103,15 @@ pub fn format_titles() -> Vec<&'static str> {
 /// Each format's id and title.
 fn titles() -> impl Iterator<Item = (&'static str, &'static str)> {
     FORMATS.iter().map(|it| (it.id, it.title)).chain(SET_FORMATS.iter().map(|it| (it.id, it.title)))
+}
+
+/// A run that crashes is shorter than a whole run, so it must not pass for a quick one.
+const CRASHED: ProblemKind =
+    ProblemKind::lost("crashed", "a crash", "The program crashed, so the trace lacks the rest of its work.");
+
+/// Notes the line with which a program or its tracer reports a crash.
+#[cold]
+fn note_crash(line: &[u8], fragment: &mut Fragment) {
+    let words = String::from_utf8_lossy(&line[..line.len().min(200)]);
+    fragment.problems.describe(&CRASHED, None, format!("The log says “{words}”."));
 }

@@ -48,7 +48,7 @@ pub struct Track {
 }
 
 /// The id of the thread or process that is the `user`th to have the system's `id`: `10`, then `10#2`, then `10#3`.
-pub fn reused_id(id: i64, user: u32) -> String {
+pub fn reused_id(id: impl std::fmt::Display, user: u32) -> String {
     if user > 1 { format!("{id}#{user}") } else { id.to_string() }
 }
 

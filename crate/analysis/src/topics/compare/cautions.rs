@@ -24,7 +24,9 @@ pub fn all(sides: Sides<'_>) -> Vec<Finding> {
         };
         let lossy = runs.iter().filter(|run| problem(run, |it| it.severity == "lost").is_some()).collect_vec();
         if let Some(run) = lossy.first() {
-            let fault = if run.health.distortions.is_empty() {
+            let fault = if problem(run, |it| it.kind == "crashed").is_some() {
+                "crashed, so its numbers are too low"
+            } else if run.health.distortions.is_empty() {
                 "has lost data, so its numbers are too low"
             } else {
                 "has a fault that makes its numbers wrong"
@@ -35,6 +37,13 @@ pub fn all(sides: Sides<'_>) -> Vec<Finding> {
                 format!("{} runs are incomplete.", lossy.len())
             };
             cautions.push(finding("data.lost", title, format!("{} {fault}.", sides.title(side, run))).warning());
+        }
+        let failure = |run: &RunSummary| run.health.failure(&sides.0[1 - side][0].health);
+        if let Some((run, failure)) =
+            runs.iter().find_map(|run| Some((run, failure(run)?))).filter(|_| lossy.is_empty())
+        {
+            let text = format!("{} may have done less work, since {failure}.", sides.title(side, run));
+            cautions.push(finding("data.failed_run", "One run failed.", text).warning());
         }
         if let Some(run) = runs.iter().find(|run| run.lacks_pauses) {
             let text = format!(

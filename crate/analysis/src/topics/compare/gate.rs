@@ -65,7 +65,11 @@ impl Gate {
             }
         }
         if gate.totals.is_empty() && gate.faults.is_empty() {
-            let fault = if is_filtered { "No span passes the filter." } else { "The runs have no measure in common." };
+            let fault = if is_filtered {
+                "No span passes the filter, apart from any waits."
+            } else {
+                "The runs have no measure in common."
+            };
             gate.faults.push(fault.to_owned());
         }
         gate

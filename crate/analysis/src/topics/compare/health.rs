@@ -17,6 +17,8 @@ use crate::wording::{quoted, time};
 /// An open span, or a lack of spans, is a sign of a crash from this share of the run on.
 const MIN_TELLING_SHARE: f64 = 0.1;
 const OPEN_LIST: &str = "unterminated";
+const SUCCESS: &str = "exited with 0";
+const OUT_OF_MEMORY: &str = "out of memory";
 
 /// How a run ends, and what it lacks.
 #[derive(Clone)]
@@ -24,6 +26,8 @@ pub struct Health {
     duration: Nanos,
     span_count: u64,
     has_open_list: bool,
+    /// How the program ended, such as `exited with 1`, where the trace says so.
+    ending: Option<String>,
     /// The spans that never end, the earliest first. Async spans are left out, since many stay open in any run.
     open: Vec<Open>,
     /// The names whose spans take a telling share of the run on average, with that average.
@@ -63,6 +67,7 @@ impl Health {
         Health {
             duration: trace.duration,
             span_count: trace.spans.len() as u64,
+            ending: ending(trace),
             has_open_list: trace.problems.count(OPEN_LIST) > 0,
             open: open.ordered_by(|a, b| (b.time, &a.name).cmp(&(a.time, &b.name))).collect(),
             long_means: long_means(means, trace.duration),
@@ -84,6 +89,7 @@ impl Health {
         Health {
             duration,
             span_count: counts.iter().sum::<i128>() as u64,
+            ending: None,
             has_open_list: report.source.problems.iter().any(|problem| problem.kind == OPEN_LIST),
             open: open.map(|row| Open { name: row.name, count: row.count, time: Nanos::ZERO }).collect(),
             long_means: long_means(means, duration),
@@ -97,8 +103,17 @@ impl Health {
         self.span_count
     }
 
+    /// A clause on how this run failed, unless the other run ended in the same way.
+    pub fn failure(&self, other: &Health) -> Option<String> {
+        let ending = self.ending.as_ref().filter(|&it| it != SUCCESS && Some(it) != other.ending.as_ref())?;
+        (other.ending.is_some() || ending == OUT_OF_MEMORY).then(|| format!("it ends with {}", quoted(ending)))
+    }
+
     /// What shows that this run ended early, as a clause.
     pub fn sign_of_crash(&self, other: &Health) -> Option<String> {
+        if let failure @ Some(_) = self.failure(other) {
+            return failure;
+        }
         let counts = || {
             format!("it has {} against {}", counted(self.span_count, "finished span"), grouped(other.span_count as i64))
         };
@@ -140,6 +155,13 @@ impl Health {
         let others: rustc_hash::FxHashMap<_, _> = other.open.iter().map(|open| (&open.name, open.count)).collect();
         self.open.iter().filter(|open| Some(&open.count) > others.get(&open.name)).collect()
     }
+}
+
+fn ending(trace: &Trace) -> Option<String> {
+    let mains = trace.io.iter().filter_map(|log| log.lives.iter().find(|it| Some(it.thread) == log.main_thread));
+    let statuses = mains.map(|main| &trace.names[main.status]).filter(|status| !status.is_empty());
+    let out_of_memory = trace.gc.iter().any(|run| run.is_out_of_memory).then_some(OUT_OF_MEMORY);
+    statuses.chain(out_of_memory).max_by_key(|&ending| ending != SUCCESS).map(str::to_owned)
 }
 
 fn is_telling(time: Nanos, duration: Nanos) -> bool {

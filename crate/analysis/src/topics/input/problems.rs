@@ -46,7 +46,10 @@ fn findings(context: Context<'_>) -> Vec<Finding> {
         let finding = Finding::new(title, introduction + &it.message, Link::to(SECTION.id, TABLE)).warning();
         finding.with("kind", it.kind).with("count", it.count)
     };
-    let losses = losses.map(|problem| finding(title(problem), introduction(problem), problem_summary(trace, problem)));
+    let losses = losses.map(|problem| match problem.kind.id {
+        "crashed" => finding("The program crashed.", String::new(), problem_summary(trace, problem)),
+        _ => finding(title(problem), introduction(problem), problem_summary(trace, problem)),
+    });
     let partial = partial_summary(trace).map(|it| finding("Only a part of the trace was read.", String::new(), it));
     partial.into_iter().chain(losses).collect()
 }

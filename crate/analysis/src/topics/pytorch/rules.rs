@@ -35,7 +35,7 @@ const LOADER_ADVICE: &[&str] = &[
     "Give the DataLoader worker processes (num_workers above 0), so that it prepares batches while the model runs.",
     "The workers do not keep up. Raise num_workers, set persistent_workers, or make each sample cheaper, for example by preprocessing it once.",
     "Prepare the next batch while the model runs, for example with a DataLoader that has worker processes.",
-    "If these steps begin an epoch, set persistent_workers=True, so that the workers do not start anew each time.",
+    "If these steps begin an epoch, set persistent_workers=True, so that the workers do not start anew each time. If they come every num_workers steps, the workers do not keep up, so raise num_workers.",
 ];
 
 pub const GPU_IDLE: &str = "pytorch.gpu_idle";

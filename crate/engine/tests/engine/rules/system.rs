@@ -242,3 +242,44 @@ fn reads_that_never_end_are_not_called_healthy() {
     let line = |n| format!("dd-7 [000] .... 1.{n:06}: sys_read(fd: 3, buf: 7f00, count: 1)\n");
     assert_eq!(open((0..101).map(line).collect::<String>()).answer().rules(), ["data.no_calls"]);
 }
+
+#[test]
+fn appended_runs_without_ids_are_told_apart() {
+    let run = |at: u32| {
+        let sleep = "nanosleep({tv_sec=0, tv_nsec=800000000}, NULL) = 0 <0.800000>";
+        format!(
+            "170000000{at}.000000 execve(\"/bin/app\", [\"app\"], 0x1) = 0 <0.000000>\n170000000{at}.100000 {sleep}\n170000000{}.000000 +++ exited with 0 +++\n",
+            at + 1
+        )
+    };
+    assert_eq!(open(run(0) + &run(5)).answer().cells("calls.summary", "calls waiting"), json!([[4, 0.8]]));
+}
+
+#[test]
+fn the_waits_of_one_log_are_no_share_of_the_times_of_another() {
+    let own = log("1 100 800 nanosleep({tv_sec=0, tv_nsec=800000000}, NULL) = 0\n1 1000 - +++ exited with 0 +++");
+    let later = "9 1700000020.000000 close(3) = 0 <0.000001>\n";
+    let answer = crate::support::try_open(&[("a.txt", own.as_bytes()), ("b.txt", later.as_bytes())]).unwrap().answer();
+    assert_eq!(answer.rows("calls.summary")[0]["waiting"], 0.8);
+}
+
+#[test]
+fn other_threads_hold_the_clock_after_the_first_thread_has_exited_alone() {
+    let lines = format!(
+        "1 1 0 {THREAD} = 2\n1 2 - exit(0) = ?\n2 100 800 nanosleep({{tv_sec=0, tv_nsec=800000000}}, NULL) = 0"
+    );
+    let answer =
+        open(log(&format!("{lines}\n2 1000 - +++ exited with 0 +++\n1 1000 - +++ exited with 0 +++"))).answer();
+    assert_eq!(answer.rows("calls.summary")[0]["waiting"], 0.8);
+}
+
+#[test]
+fn a_run_that_fails_is_no_improvement() {
+    let ending = |words: &str, end: u32| open(log(&format!("1 5 0 brk(NULL) = 0x1000\n1 {end} - +++ {words} +++")));
+    let first_rule =
+        |before, after| crate::support::compared(ending(before, 1000), ending(after, 500), &[]).rules()[0].to_owned();
+    assert_eq!(first_rule("exited with 0", "killed by SIGSEGV (core dumped)"), "data.lost");
+    assert_eq!(first_rule("exited with 0", "exited with 1"), "data.failed_run");
+    assert_eq!(first_rule("killed by SIGTERM", "killed by SIGTERM"), "compare.totals");
+    assert_eq!(ending("killed by SIGABRT", 500).answer().problems(), json!({"crashed": 1}));
+}

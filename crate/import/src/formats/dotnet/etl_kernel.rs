@@ -116,7 +116,7 @@ impl Kernel {
         };
         let pid = if tid == 0 { Some(0) } else { pid };
         let process = pid.and_then(|pid| self.processes.at(pid, time));
-        let pid_text = pid.map(|pid| reused_id(pid.into(), process.as_ref().map_or(1, |&(user, _)| user as u32 + 1)));
+        let pid_text = pid.map(|pid| reused_id(pid, process.as_ref().map_or(1, |&(user, _)| user as u32 + 1)));
         let track = fragment.thread_by_text(&pid_text.unwrap_or_default(), &tid.to_string());
         if let Some(name) =
             pid.and_then(|pid| self.thread_names.get(&(pid, tid))).map(|name| fragment.names.intern(name))
@@ -146,7 +146,7 @@ impl Kernel {
         // The runtime's events may be in another part of the recording.
         for (pid, users) in self.processes.0.into_iter().ordered_by_key(|it| it.0) {
             for (user, (since, name)) in users.iter().enumerate() {
-                let (id, name) = (reused_id(pid.into(), user as u32 + 1), fragment.names.intern(name));
+                let (id, name) = (reused_id(pid, user as u32 + 1), fragment.names.intern(name));
                 let pid = fragment.names.intern(&id);
                 let process = fragment.process(pid);
                 fragment.name_track(process, name);

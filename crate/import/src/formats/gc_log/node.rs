@@ -46,6 +46,8 @@ struct Reader {
     isolates: FxHashMap<(i64, NameId), (usize, Nanos)>,
     /// Whether these are the records that V8 prints again when it runs out of heap. It cuts them short.
     is_in_last_few: bool,
+    /// Whether the program has printed a stack trace.
+    has_stack: bool,
     /// The position of the run that logged last.
     last_run: usize,
 }
@@ -159,6 +161,11 @@ impl Reader {
             self.is_in_last_few = starts(text, LAST_FEW);
             return Verdict::Header;
         }
+        // Node ends its report of an uncaught error with its version.
+        if starts(text, "Node.js v") && self.has_stack {
+            crate::formats::note_crash(text, fragment);
+        }
+        self.has_stack |= starts(text.trim_ascii_start(), "at ");
         if starts(text, "FATAL ERROR") {
             self.is_in_last_few = false;
             if let Some(run) = fragment.gc.get_mut(self.last_run) {

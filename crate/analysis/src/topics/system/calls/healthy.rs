@@ -6,7 +6,7 @@ use tracedrop_trace::{CallEnding, CallKind, NameId};
 use super::{SECTION, waits};
 use crate::Context;
 use crate::derived::{CallTotals, Cause, IoTotals, READ, WRITE, WallClock};
-use crate::wording::{percent, time};
+use crate::wording::{percent, quoted, time};
 
 /// A wait with this share of the wall clock is the verdict, even if it is no fault.
 pub const MAX_WAIT_SHARE: f64 = 0.5;
@@ -58,6 +58,12 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         }
         Some(_) => " No timeout, sleep, lock or slow server holds the program up for long.".to_owned(),
     };
+    if trace.io.iter().filter(|log| log.main_thread.is_some()).count() > 1 {
+        text += &format!(
+            " Only the waits of {} are judged, so open each log by itself.",
+            quoted(&trace.sources[log.source.index()].name)
+        );
+    }
     if let Some(status) =
         clock.main.map(|main| &trace.names[main.status]).filter(|it| !matches!(*it, "" | "exited with 0"))
     {
@@ -78,8 +84,10 @@ pub fn is_filtered(context: Context<'_>, clock: &WallClock) -> bool {
     let has = |starts: &[&str]| {
         trace.labels.all().iter().any(|label| starts.iter().any(|start| trace.names[label.name].starts_with(start)))
     };
-    // Without -f, a thread that is not traced may end the program. But every program maps memory as it starts.
-    let lacks_start = main.command == NameId::default() || !has(&["mmap", "brk"]);
+    // Without -f, a thread that is not traced may end the program, which leaves a call unfinished. And every program maps memory as it starts.
+    let is_ended_by_other =
+        || trace.io[clock.log].cases.iter().any(|it| (it.thread, it.ending) == (main.thread, CallEnding::Unfinished));
+    let lacks_start = if main.command == NameId::default() { !is_ended_by_other() } else { !has(&["mmap", "brk"]) };
     (trace.names[main.status].starts_with("exited") && lacks_start && !has(&["exit"]))
         || (main.calls >= MIN_CALLS_WITHOUT_CLOSE
             && has(&["open", "socket", "accept"])

@@ -37,7 +37,7 @@ fn reconnects(context: Context<'_>) -> Option<Finding> {
     let (count, answers, server) =
         servers.filter(|it| it.0 >= MIN_CONNECTIONS && it.1 <= MAX_ANSWERS_PER_CONNECTION * it.0).max()?;
     let mut text = format!(
-        "The program opens {}{}, and reads only {} on them.",
+        "The program opens {}{}, and reads only {} on them, counting those of any handshakes.",
         counted(count, "connection"),
         place(trace, "to", server),
         counted(answers, "answer")
@@ -46,7 +46,7 @@ fn reconnects(context: Context<'_>) -> Option<Finding> {
     let waits = totals.sums.iter().filter(|it| (it.kind, it.target) == (CallKind::Connect, server));
     let waited: i128 = waits.map(|it| it.time).sum();
     text.extend((waited > 0).then(|| format!(" Connecting takes at least {}.", sum(waited))));
-    let title = "The program opens a new connection for nearly every request.";
+    let title = "The program keeps opening new connections.";
     let cost = storms::cost(context, count * CALLS_PER_CONNECTION) + context.share(waited);
     let finding = Finding::new(title, text, Link::to(SECTION.id, "calls.summary")).costing(cost);
     Some(finding.with("count", count).with("target", &trace.names[server]))

@@ -186,6 +186,9 @@ impl Reader {
             self.awaits_end = false;
             return Verdict::Header;
         }
+        if starts(text, "panic: ") || starts(text, "fatal error: ") {
+            crate::formats::note_crash(text, fragment);
+        }
         let mut scan = Scan(text);
         let digits = scan.digits().len();
         // Until the record has ended, a line may start with one of the record's own numbers.

@@ -5,9 +5,12 @@ use tracedrop_trace::{Fragment, NameId, ThreadLife, TimeRange};
 use super::Recorder;
 use super::threads::Thread;
 
+/// Other signals may be how the user ends a recording.
+const CRASH_SIGNALS: [&str; 5] = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"];
+
 impl Recorder {
     /// Ends the calls that are still open, and lists the threads.
-    pub(super) fn finish_lives(&mut self, fragment: &Fragment) {
+    pub(super) fn finish_lives(&mut self, fragment: &mut Fragment) {
         let whole = fragment.source.extent.filter(|_| self.log.has_times).unwrap_or_default();
         for thread in self.threads.ids() {
             self.abandon(thread);
@@ -33,6 +36,11 @@ impl Recorder {
         let roots = self.threads.ids().map(|id| &self.threads[id]).filter(|it| it.parent.is_none() && it.calls > 0);
         let order = |thread: &&Thread| (thread.command == NameId::default()).then_some(thread.tid);
         self.log.main_thread = roots.min_by_key(order).filter(|_| self.log.is_of_one_program).map(|it| it.track);
+        let main = lives.iter().find(|life| Some(life.thread) == self.log.main_thread);
+        let status = main.map(|life| fragment.names[life.status].to_owned()).unwrap_or_default();
+        if CRASH_SIGNALS.iter().any(|signal| status.contains(signal)) {
+            crate::formats::note_crash(status.as_bytes(), fragment);
+        }
         self.log.lives = lives;
     }
 }

@@ -74,7 +74,7 @@ impl Thread {
     }
 
     fn id_text(&self) -> String {
-        self.tid.map(|tid| reused_id(tid, self.user)).unwrap_or_default()
+        self.tid.map_or_else(|| reused_id("", self.user), |tid| reused_id(tid, self.user))
     }
 }
 
@@ -134,6 +134,13 @@ impl Threads {
         let track = fragment.anonymous_thread();
         self.all.push(Box::new(Thread { track, user: 1, ..Thread::default() }));
         ThreadId(self.all.len() as u32 - 1)
+    }
+
+    /// A thread without an id, which comes after another such thread.
+    pub fn add_after(&mut self, earlier: Option<ThreadId>, fragment: &mut Fragment) -> ThreadId {
+        let thread = self.add(fragment);
+        self[thread].user += earlier.map_or(0, |earlier| self[earlier].user);
+        thread
     }
 
     pub fn identify(&mut self, thread: ThreadId, tid: i64) {

@@ -115,7 +115,11 @@ impl Reader {
         match record.body {
             Body::Call(name, text) => {
                 let (id, call) = self.call(name, fragment);
-                let call = subjects::refined(call, text);
+                let mut call = subjects::refined(call, text);
+                // A first thread that exits alone stays until the other threads of its process have ended.
+                if name == b"exit" && !self.recorder.threads[thread].is_thread {
+                    call.kind = CallKind::Signal;
+                }
                 fragment.event(id, time);
                 let entry = arguments::entry(name, call.effect, text, &mut self.recorder, &mut fragment.names);
                 self.recorder.enter(thread, call, time.unwrap_or_default(), entry, line.file_offset);
@@ -178,7 +182,13 @@ impl Reader {
         let threads = &mut self.recorder.threads;
         let Some(tid) = record.tid else {
             let only = self.live.iter().next().copied().filter(|_| self.live.len() == 1);
-            let thread = only.or(self.bare).unwrap_or_else(|| threads.add(fragment));
+            // With -A, strace appends further runs to a log.
+            let is_new_run =
+                |&last: &ThreadId| threads[last].exit.is_some() && matches!(record.body, Body::Call(b"execve", _));
+            let thread = only
+                .or(self.bare)
+                .filter(|last| !is_new_run(last))
+                .unwrap_or_else(|| threads.add_after(self.bare, fragment));
             self.live.insert(thread);
             threads[thread].exit = None;
             return *self.bare.insert(thread);
@@ -344,7 +354,7 @@ impl LineReader for Reader {
         self.give_up_interrupted(fragment);
         let log = &mut self.recorder.log;
         log.is_summary &= !log.has_calls;
-        if log.has_times && log.has_calls && !log.has_durations {
+        if log.has_times && log.has_calls && !log.has_durations && self.has_results {
             fragment.problems.record(&NO_DURATIONS, None);
         } else if log.has_times && log.has_calls && !self.has_fine_times {
             log.has_whole_seconds = true;
