@@ -108,8 +108,8 @@ fn a_restart_after_the_end_of_a_log_is_no_older_part_of_that_log() {
 #[test]
 fn a_log_that_lacks_two_thirds_of_its_collections_is_not_called_healthy() {
     let every = |step| open((0..=120).step_by(step).map(RUNTIMES[0]).join("")).answer();
-    every(4).assert_finds("data.filtered_log", json!({"logged": 31, "count": 121}));
-    every(4).assert_silent("gc.healthy");
+    assert_eq!(every(4).problems(), json!({"filtered_log": 1}));
+    every(4).assert_warns_of("From GC 0 to GC 120, it has at most 31");
     assert_eq!(every(3).rules(), ["gc.healthy"]);
 }
 

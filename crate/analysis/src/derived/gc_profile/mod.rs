@@ -81,8 +81,6 @@ impl Group {
 pub struct GcProfile {
     pub groups: [Group; Trigger::COUNT],
     pub collections: u64,
-    /// How many numbers its pauses and cycles have, with the first and the highest of them.
-    pub numbers: (u32, Option<(u32, u32)>),
     pub gauges: [Tally; Gauge::COUNT],
     pub stalls: Tally,
     pub safepoints: Tally,

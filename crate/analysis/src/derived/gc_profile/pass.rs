@@ -134,10 +134,6 @@ impl<'a> Pass<'a> {
         let is_second_half = matches!(trigger, Trigger::Explicit | Trigger::Metaspace)
             && self.run.runtime.splits_requests
             && (self.previous, event.label.mode) == ((trigger, Some(GcMode::Young)), Some(GcMode::Full));
-        let (count, numbers) = &mut self.profile.numbers;
-        if numbers.is_none_or(|(_, highest)| event.number > highest) {
-            (*count, *numbers) = (*count + 1, Some((numbers.map_or(event.number, |it| it.0), event.number)));
-        }
         if Some(event.number) > self.highest && !is_marking {
             self.highest = Some(event.number);
             self.profile.collections += u64::from(!is_second_half);

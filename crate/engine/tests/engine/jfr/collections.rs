@@ -107,7 +107,9 @@ fn collections_that_the_log_of_their_jvm_also_holds_count_once() {
             |n: u64| format!("[{}.{:03}s][info][gc] GC({n}) Pause Young 9M->1M(9M) 10.100ms\n", n + 1, 40 + drift * n);
         let log: String = (0..10).map(line).collect();
         let engine = try_open(&[("app.jfr", &chunk.bytes()), ("gc.log", log.as_bytes())]).unwrap();
-        engine.trace().gc.iter().map(|run| run.pauses().count()).sum::<usize>()
+        let pauses = engine.trace().gc.iter().flat_map(|run| run.pauses());
+        (pauses.count(), engine.trace().duration.0 / 1_000_000)
     };
-    assert_eq!([pauses(0), pauses(5)], [10, 16]);
+    // On one clock, the ten seconds of the recording cover the log.
+    assert_eq!((pauses(0), pauses(5).0), ((10, 10_000), 16));
 }

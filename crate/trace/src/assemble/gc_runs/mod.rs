@@ -1,6 +1,7 @@
 //! Joins the files of rotated GC logs, lays restarts end to end, and gives each pause a span.
 
 mod pause_spans;
+mod recorded_runs;
 mod repeated_runs;
 mod rotated_logs;
 
@@ -24,6 +25,13 @@ const REVERSED: ProblemKind = ProblemKind::distorted(
     "lines in reverse order",
     "The newest line of the log seems to come first, so runs, shares and rates are wrong. Reverse the lines, as with tac.",
 );
+const FILTERED: ProblemKind = ProblemKind::lost(
+    "filtered_log",
+    "collections that a filter left out",
+    "The log lacks most of its collections, as after grep, so the time paused and the allocation rate are too low.",
+);
+const MIN_NUMBERS: usize = 20;
+const MAX_NUMBERS_PER_EVENT: usize = 3;
 /// Fewer restarts can rise in step by chance.
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 
@@ -70,6 +78,8 @@ pub fn join(trace: &mut Trace) {
     for series in if trace.samples.is_empty() { in_order_of_dates(all_series) } else { all_series } {
         lay_end_to_end(trace, series);
     }
+    recorded_runs::join(trace);
+    report_filtered_logs(trace);
     // A file of several processes may have joined a group after other files joined it.
     for index in 0..trace.sources.len() {
         trace.sources[index].group = group_of(trace, trace.sources[index].group);
@@ -100,6 +110,22 @@ fn report_alternating_restarts(trace: &mut Trace) {
             ranges.windows(2).filter(|pair| pair[0].start < pair[1].start && pair[1].start < pair[0].end).count();
         if rising >= MIN_ALTERNATING_RESTARTS && rising * 10 >= (ranges.len() - 1) * 9 {
             trace.problems.record(&INTERLEAVED_RUNS, FileOffset::new(runs[0].source, 0));
+        }
+    }
+}
+
+/// HotSpot's numbers also skip in a whole log, since a concurrent cycle takes a number and may log no pause.
+fn report_filtered_logs(trace: &mut Trace) {
+    for run in trace.gc.iter().filter(|run| run.runtime.title == "HotSpot" && !run.is_mixed_up) {
+        let Some((first, last)) = run.boundary.and_then(|it| it.numbers) else { continue };
+        let (count, is_whole) = (last.saturating_sub(first) as usize + 1, trace.problems.count(MISSING_FILE.id) == 0);
+        if is_whole
+            && count >= MIN_NUMBERS
+            && MAX_NUMBERS_PER_EVENT * run.events.len() < count
+            && run.pauses().next().is_some()
+        {
+            let detail = format!("From GC {first} to GC {last}, it has at most {} of them.", run.events.len());
+            trace.problems.describe(&FILTERED, None, detail);
         }
     }
 }

@@ -3,21 +3,18 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::super::repeated_files::OVERLAPPING;
-use crate::{FileOffset, GcEvent, GcRun, Order, Ordered, ProblemKind, Trace};
+use crate::{FileOffset, GcEvent, GcRun, Order, ProblemKind, Trace};
 
-const REPEATED_RUN: ProblemKind =
+pub const REPEATED_RUN: ProblemKind =
     ProblemKind::repaired("repeated_run", "A file repeats collections that another file also holds. They count once.");
 /// A run is looked for in this many longer ones, which bounds the work for a folder of unrelated logs.
-const MAX_ORIGINALS: usize = 64;
+pub const MAX_ORIGINALS: usize = 64;
 /// Fewer events may agree by chance.
-const MIN_SHARED: usize = 5;
+pub const MIN_SHARED: usize = 5;
 /// Several events may end at about the same time.
 const MAX_DISORDER: usize = 16;
-/// A log rounds its times to milliseconds.
-const MAX_DIFFERENCE: u64 = 2_000_000;
 
 pub fn remove(trace: &mut Trace) {
     let runs = &trace.gc;
@@ -34,19 +31,6 @@ pub fn remove(trace: &mut Trace) {
             is_copy[index] = longer.clone().any(|other| shared_from_start(run, other) == run.events.len().max(1));
             let overlap = |other| shared_from_start(run, other).max(shared_from_start(other, run)) >= MIN_SHARED;
             overlaps.extend((!is_copy[index] && longer.clone().any(overlap)).then_some(run.source));
-        }
-    }
-    // A JVM's recording and its log give the same collections other times, and the log may lack the pid.
-    let (recorded, logged): (Vec<_>, Vec<_>) =
-        (0..runs.len()).partition(|&index| trace.sources[runs[index].source.index()].format == "jfr");
-    for (&recorded, &logged) in recorded.iter().take(MAX_ORIGINALS).cartesian_product(logged.iter().take(MAX_ORIGINALS))
-    {
-        let [of_recording, of_log] = [recorded, logged].map(|index| collections(&runs[index]));
-        match (shared_collections(&of_recording, &of_log), [of_recording.len(), of_log.len()]) {
-            (..MIN_SHARED, _) => {}
-            (shared, [count, _]) if shared == count => is_copy[recorded] = true,
-            (shared, [_, count]) if shared == count => is_copy[logged] = true,
-            _ => overlaps.push(runs[recorded].source),
         }
     }
     overlaps.into_iter().for_each(|source| trace.problems.record(&OVERLAPPING, FileOffset::new(source, 0)));
@@ -73,19 +57,4 @@ fn shared_from_start(run: &GcRun, other: &GcRun) -> usize {
     let Some(at) = near.into_iter().find(|&at| key(other.events.get(at)) == key(first)) else { return 0 };
     let pairs = (at..other.events.len()).zip(0..run.events.len());
     pairs.take_while(|&(theirs, own)| key(other.events.get(theirs)) == key(run.events.get(own))).count()
-}
-
-/// The uptime at which each collection's last pause ends, and that pause's length.
-fn collections(run: &GcRun) -> FxHashMap<u32, [i64; 2]> {
-    let times = |pause: GcEvent| Some((pause.number, [run.clocks.uptime(pause.range().end)?.0, pause.duration.0]));
-    run.pauses().filter_map(|(_, pause)| times(pause)).collect()
-}
-
-/// How many collections the two have in common. It is 0 unless nearly all of these agree, as they do only for one JVM.
-fn shared_collections(own: &FxHashMap<u32, [i64; 2]>, other: &FxHashMap<u32, [i64; 2]>) -> usize {
-    let differences = own.iter().filter_map(|(number, a)| other.get(number).map(|b| [a[0] - b[0], a[1] - b[1]]));
-    let differences = differences.ordered_by(Ord::cmp).collect_vec();
-    let Some(&[offset, _]) = differences.get(differences.len() / 2) else { return 0 };
-    let agrees = |[end, length]: &&[i64; 2]| end.abs_diff(offset).max(length.unsigned_abs()) <= MAX_DIFFERENCE;
-    if 10 * differences.iter().filter(agrees).count() >= 9 * differences.len() { differences.len() } else { 0 }
 }

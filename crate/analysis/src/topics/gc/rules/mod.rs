@@ -25,7 +25,6 @@ use subject::{Subject, bytes, duration, pause_sentence};
 
 pub const RULES: &[Rule] = &[
     missing_data::NO_PAUSES,
-    missing_data::FILTERED,
     memory::LEAK,
     memory::HEAP_FULL,
     memory::OUT_OF_MEMORY,
