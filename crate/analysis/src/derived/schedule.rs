@@ -9,6 +9,7 @@ use crate::Context;
 pub struct Schedule {
     pub cpus: Vec<Cpu>,
     /// Whether most switches take the CPU from a thread that was not seen to get it, as when one process is recorded.
+    /// It is enough if such switches end most of the CPUs' time.
     pub lacks_switches: bool,
     /// The share of the CPUs' time that lies in slices whose thread is not seen to leave.
     pub unsure_share: f64,
@@ -46,13 +47,17 @@ impl Schedule {
         let mut recording_ends: Vec<_> = (trace.sources.iter())
             .map(|source| source.extent.map_or(Nanos::ZERO, |extent| (extent.end - source.origin).min(trace.duration)))
             .collect();
-        let (mut recorded, mut gaps, mut unsure) = (0, 0, 0.0);
+        let (mut recorded, mut gaps, mut unsure, mut unseen) = (0, 0, 0.0, 0.0);
         let mut nice_values = vec![0; trace.tracks.len()];
         trace.switches.iter().for_each(|it| {
             let source = trace.track(it.new).source;
             let (switches, restored) = cpus.entry((source, it.cpu)).or_default();
-            if let Some(&(start, _)) = switches.last().filter(|&&(_, running)| running != it.old || !it.is_recorded()) {
-                (gaps, unsure) = (gaps + 1, unsure + (it.time - start).0.max(0) as f64);
+            if let Some(&(start, running)) =
+                switches.last().filter(|&&(_, running)| running != it.old || !it.is_recorded())
+            {
+                let length = (it.time - start).0.max(0) as f64;
+                (gaps, unsure) = (gaps + 1, unsure + length);
+                unseen += if running == it.old { 0.0 } else { length };
             }
             switches.push((it.time, it.new));
             if it.is_recorded() {
@@ -66,8 +71,9 @@ impl Schedule {
                 last_seen[thread.index()] = it.time.max(last_seen[thread.index()]);
             }
         });
-        let lacks_switches = 2 * gaps > usize::saturating_sub(recorded, cpus.len());
-        let unsure_share = unsure / (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
+        let whole = (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
+        let lacks_switches = 2 * gaps > usize::saturating_sub(recorded, cpus.len()) || 2.0 * unseen > whole;
+        let unsure_share = unsure / whole;
         let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
         let cpus = cpus.into_iter().filter_map(|((source, number), (mut switches, restored))| {
             switches.order_by_key(|it| it.0);

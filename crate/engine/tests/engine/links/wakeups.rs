@@ -56,6 +56,18 @@ fn a_thread_that_an_interrupt_lands_on_is_no_waker() {
 }
 
 #[test]
+fn a_thread_that_is_woken_again_has_run_unseen() {
+    let lines = [
+        switch(0, 0, "R", 1),
+        wake(9, 1, "d..2.", 2),
+        wake(200, 1, "d..2.", 2),
+        switch(201, 1, "S", 2),
+        switch(300, 2, "S", 0),
+    ];
+    assert_eq!(open(lines.concat()).answer().cells("cpu.run_queue", "name woken")[0], json!(["server", MS]));
+}
+
+#[test]
 fn a_thread_is_starved_from_50_ms_on() {
     exchange(50, "d..2.").assert_verdict("cpu.run_queue", json!({"thread": "server (2)", "woken": 50 * MS}));
     exchange(49, "d..2.").assert_silent("cpu.run_queue");

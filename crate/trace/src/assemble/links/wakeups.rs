@@ -3,7 +3,7 @@
 use itertools::{EitherOrBoth, Itertools};
 
 use crate::{
-    Anchor, Departure, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, TrackId, WakeEvent, Wakeup,
+    Anchor, Departure, LinkKind, Nanos, ProblemKind, RunState, SpanLink, Switch, Trace, WakeEvent, Wakeup,
     for_each_in_batches,
 };
 
@@ -39,7 +39,7 @@ pub fn resolve(trace: &mut Trace) {
         // At equal times, a thread must go to sleep before it can be woken, and be woken before it can run.
         let sleeps_first = matches!(event, EitherOrBoth::Both(wakeup, switch) if wakeup.woken == switch.old);
         switch.filter(|_| sleeps_first).into_iter().for_each(|switch| states.switch(switch, &is_thread));
-        if let Some(wakeup) = wakeup.filter(|it| is_thread[it.woken.index()] && states.wake(it.woken, it.time)) {
+        if let Some(wakeup) = wakeup.filter(|it| is_thread[it.woken.index()] && states.wake(it)) {
             let waker = wakeup.waker.filter(|waker| is_thread[waker.index()]);
             let end = |thread| (Anchor::Thread(thread), wakeup.time);
             trace.links.extend(waker.map(|waker| SpanLink::new(LinkKind::Wake, end(waker), end(wakeup.woken))));
@@ -54,8 +54,12 @@ struct States(Vec<Vec<(Nanos, RunState)>>);
 
 impl States {
     /// Whether the thread was not running or runnable already.
-    fn wake(&mut self, thread: TrackId, time: Nanos) -> bool {
-        let states = &mut self.0[thread.index()];
+    fn wake(&mut self, &Wakeup { woken, time, event, .. }: &Wakeup) -> bool {
+        let states = &mut self.0[woken.index()];
+        // Only a thread that sleeps is woken, so it has run unseen since it was last woken.
+        if let Some(last) = states.last_mut().filter(|last| last.1 == RunState::Woken && event == WakeEvent::Waking) {
+            last.1 = RunState::Unknown;
+        }
         let is_waiting =
             states.last().is_none_or(|last| matches!(last.1, RunState::Blocked | RunState::Asleep | RunState::Unknown));
         states.extend(is_waiting.then_some((time, RunState::Woken)));

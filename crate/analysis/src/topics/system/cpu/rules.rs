@@ -25,7 +25,7 @@ const OVERLOAD_ADVICE: [&str; 2] = [
 
 pub const RULES: &[Rule] = &[
     Rule::new("data.missing_switches", Severity::MissingData, missing_switches)
-        .fires_when(|| "Most context switches take a CPU from a thread that was not seen to get that CPU.".to_owned())
+        .fires_when(|| "Most context switches take a CPU from a thread that was not seen to get that CPU, or such switches end most of the CPUs' time.".to_owned())
         .advising(&[RECORD_ALL]),
     super::wakeups::RUN_QUEUE,
     super::confined::RULE,

@@ -148,3 +148,20 @@ fn a_woken_background_thread_is_starved_only_if_other_work_waits_for_it() {
     woken_by(0).assert_silent("cpu.run_queue");
     woken_by(0).assert_finds("cpu.low_priority", json!({"waited": 1010 * MS}));
 }
+
+#[test]
+fn one_missing_switch_is_enough_if_it_hides_most_of_the_time() {
+    let until = |time| {
+        let turns = (0..10).flat_map(|n| [(0, 2 * n, 0, 'R', 5), (0, 2 * n + 1, 5, 'S', 0)]);
+        switches(&turns.chain([(0, time, 7, 'S', 0)]).collect::<Vec<_>>()).rules().contains(&"data.missing_switches")
+    };
+    assert_eq!([until(1000), until(1100)], [false, true]);
+}
+
+#[test]
+fn a_fork_starts_a_life() {
+    let fork = event(0, 300, 5, "sched_process_fork: comm=t5 pid=5 child_comm=t5 child_pid=6");
+    let calls = [(0, 5), (400, 6)].map(|(time, tid)| event(0, time, tid, "sys_close(fd: 3)"));
+    let [first, second] = calls;
+    assert_eq!(trace([first, fork, second]).cells("calls.processes", "start"), json!([[0], [300 * MS]]));
+}

@@ -88,7 +88,10 @@ impl Reader {
                 }
             }
             (Meaning::Fork, _) if self.has_new_tasks => {}
-            (Meaning::Fork, _) => drop(self.recorder.threads.create(scan.past(" child_pid=")?.integer()?, fragment)),
+            (Meaning::Fork, _) => {
+                let child = self.recorder.threads.create(scan.past(" child_pid=")?.integer()?, fragment);
+                thread.into_iter().for_each(|parent| self.recorder.threads.adopt(parent, child, time, false));
+            }
             (Meaning::ThreadExit, _) => {
                 let (name, tid) = (scan.expect("comm=")?.until_text(" pid=")?, scan.integer()?);
                 let thread = self.named_thread(tid, name, fragment);
