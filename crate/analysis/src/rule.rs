@@ -15,7 +15,7 @@ pub struct Rule {
     /// The ids of the rules whose findings would only repeat this rule's finding, or state its effect.
     pub replaces: &'static [&'static str],
     /// Whether the next topic's all-clear is asked if this all-clear has nothing to say.
-    pub may_yield: bool,
+    pub may_yield: fn(Context<'_>) -> bool,
     /// The chart that shows a finding of this rule in the Summary.
     pub chart: fn(Context<'_>, &Finding) -> Option<Chart>,
     /// The Summary's key figures for a finding of this rule, where the topic's own are about something else.
@@ -64,7 +64,7 @@ impl Rule {
             check,
             advice: &[],
             replaces: &[],
-            may_yield: false,
+            may_yield: |_| false,
             chart: |_, _| None,
             figures: |_, _| None,
             #[cfg(not(target_family = "wasm"))]
@@ -91,7 +91,11 @@ impl Rule {
     }
 
     pub const fn yielding(self) -> Rule {
-        Rule { may_yield: true, ..self }
+        self.yielding_if(|_| true)
+    }
+
+    pub const fn yielding_if(self, may_yield: fn(Context<'_>) -> bool) -> Rule {
+        Rule { may_yield, ..self }
     }
 
     pub const fn showing(self, chart: fn(Context<'_>, &Finding) -> Option<Chart>) -> Rule {

@@ -51,7 +51,7 @@ pub fn ranked(context: Context<'_>) -> Vec<Ranked> {
     let first_of = |severity| {
         let answers =
             rules.iter().filter(|(_, rule)| rule.severity == severity).map(|&it| (it.1, Vec::from_iter(ask(it))));
-        let mut answers = answers.filter(|(rule, findings)| !(rule.may_yield && findings.is_empty()));
+        let mut answers = answers.filter(|(rule, findings)| !(findings.is_empty() && (rule.may_yield)(context)));
         answers.next().map_or(Vec::new(), |(_, findings)| findings)
     };
     let usual = rules.iter().filter(|(_, rule)| !matches!(rule.severity, Severity::AllClear | Severity::LastResort));

@@ -320,6 +320,20 @@ fn pinned_threads_come_before_the_hot_spot_of_a_jvm_that_mostly_waits() {
 }
 
 #[test]
+fn a_load_is_drawn_over_the_time_that_it_describes() {
+    let mut chunk =
+        one_sample(&["float", "jdk.CPULoad startTime:long jvmUser:float jvmSystem:float machineTotal:float"], "run");
+    for (second, load) in [(1, 0.0f32), (2, 0.5), (3, 0.25)] {
+        chunk.event(
+            "jdk.CPULoad",
+            &[&number(second * 1_000_000_000), &[load, 0.0, load].map(f32::to_be_bytes).concat()],
+        );
+    }
+    let engine = open(chunk.bytes());
+    assert_eq!(engine.trace().counters[0].samples.iter().map(|it| it.1).collect::<Vec<_>>(), [50.0, 25.0, 25.0]);
+}
+
+#[test]
 fn a_recording_with_nothing_to_show_is_refused() {
     assert!(refusal(Chunk::new(&[]).bytes()).contains("without samples, waits or collections"));
     assert!(refusal(&fixture("library.jfr")[..500]).contains("cut short or damaged before any event"));

@@ -146,6 +146,19 @@ fn a_collection_is_background_only_if_the_program_runs_before_its_end() {
 }
 
 #[test]
+fn every_pause_of_a_background_collection_has_its_time_to_safepoint() {
+    let suspension = |start: u64, reason: u8, stopping: u64| {
+        [runtime_event(start, 9, 9, &[reason]), runtime_event(start + stopping, 9, 8, &[])].concat()
+    };
+    let start = runtime_event(110, 9, 1, &[1, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 1]);
+    let (restart, end) = (|time| runtime_event(time, 9, 3, &[]), runtime_event(900, 9, 2, &[1]));
+    let records = [suspension(100, 1, 2), start, restart(150), suspension(500, 6, 30), restart(600), end].concat();
+    let mut engine = open(etl(0, &records));
+    let readings = engine.trace().gc[0].readings.iter().map(|it| it.value).collect::<Vec<_>>();
+    assert_eq!((readings, engine.answer().sum("gc.summary", "count")), (vec![200, 3_000], 2));
+}
+
+#[test]
 fn the_parts_of_an_unmerged_recording_line_up_by_their_counter() {
     let (runtime, kernel) =
         (etl(0, &collection(&[vec![10], vec![50]])), etl(20, &[switch(120, 101, 7), switch(135, 7, 101)].concat()));

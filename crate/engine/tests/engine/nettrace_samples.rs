@@ -36,14 +36,32 @@ fn samples_get_their_names_from_the_rundown_and_need_no_collection() {
     assert_eq!(engine.answer().problems(), json!({}));
 }
 
+/// The fixture, with one text in place of another of the same length.
+fn renamed(old: &str, new: &str) -> Vec<u8> {
+    let mut bytes = fixture("library.nettrace");
+    let [old, new] = [old, new].map(|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    while let Some(place) = bytes.windows(old.len()).position(|window| window == old) {
+        bytes[place..][..old.len()].copy_from_slice(&new);
+    }
+    bytes
+}
+
+#[test]
+fn samples_in_native_code_that_computes_are_work() {
+    let engine = open(renamed("System.Threading.Thread", "System.IO.Compression.Z"));
+    assert_eq!(leaves(&engine, "managed")["System.IO.Compression.Z.Sleep"], 36);
+}
+
+#[test]
+fn waits_for_locks_are_read_without_the_sampler() {
+    let engine = open(renamed("SampleProfiler", "OtherProvider!"));
+    assert_eq!(leaves(&engine, "contention"), json!({"System.Threading.Monitor.Enter_Slowpath": 51_692_745}));
+    assert_eq!(leaves(&engine, "wall"), json!({}));
+}
+
 #[test]
 fn a_trace_without_its_rundown_keeps_its_samples_and_says_why_they_have_no_names() {
-    let mut bytes = fixture("library.nettrace");
-    let word: Vec<_> = "Rundown".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    while let Some(place) = bytes.windows(word.len()).position(|window| window == word) {
-        bytes[place] = b'X';
-    }
-    let mut engine = open(bytes);
+    let mut engine = open(renamed("Rundown", "Xundown"));
     assert_eq!(leaves(&engine, "managed"), json!({"[unknown]": 318}));
     assert_eq!(engine.answer().problems(), json!({"no_rundown": 1}));
 }

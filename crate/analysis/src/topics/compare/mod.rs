@@ -162,6 +162,8 @@ fn controls(runs: &[&RunSummary]) -> Vec<Block> {
 }
 
 fn curves(sides: [Context<'_>; 2]) -> Option<Chart> {
+    let has_spans = |side: &Context<'_>| side.trace.tracks_of(TrackKind::Thread).any(|(_, it)| !it.spans.is_empty());
+    sides.iter().any(has_spans).then_some(())?;
     let longest = sides.iter().map(|side| side.trace.duration).max().filter(|&time| time > Nanos::ZERO)?;
     let curve = |(color, (side, name)): (usize, (Context<'_>, &str))| {
         Series::new(

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Axis, Bar, Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, shortened};
-use tracedrop_trace::Ordered;
+use tracedrop_trace::{MeasureUnit, Ordered};
 
 use super::hot_spot::heaviest;
+use super::sentences::{duration, whole_percent};
 
 use crate::Context;
 use crate::blocks::flame_graph::{FlameGraph, Merged};
@@ -178,9 +179,23 @@ impl<'a> Pair<'a> {
             format!(" Of the change, {} is in {}{is_new}.", after.format(weight), quoted(self.names[callee]))
         });
         let (name, [from, to]) = (quoted(self.names[row]), self.totals()[row].map(|it| after.format(it)));
-        let text = format!("{overall}. {name} changed most: its total went from {from} to {to}.{callee}");
+        let mut text = format!("{overall}. {name} changed most: its total went from {from} to {to}.{callee}");
+        let lengths = self.sides.each_ref().map(|side| duration(side.context));
+        if let [Some(first), Some(second)] = lengths
+            && ratio((second - first).0.abs().into(), first.max(second).0.into()) >= MIN_CHANGE
+        {
+            let [before, after] =
+                [0, 1].map(|side| whole_percent(ratio(self.totals()[row][side], [earlier, later][side])));
+            text += &format!(
+                " Its share went from {before} to {after}. The recordings last {} and {}, so check that they cover the same work.",
+                time(first),
+                time(second)
+            );
+        }
+        let unit =
+            if after.measure.unit == MeasureUnit::Count { format!(" {}", noun.to_lowercase()) } else { String::new() };
         let finding =
-            finding(format!("{name} {verb} by {}.", after.format(weight)), text).with("name", self.names[row]);
+            finding(format!("{name} {verb} by {}{unit}.", after.format(weight)), text).with("name", self.names[row]);
         let finding = finding.with("change", after.cell(sign * weight));
         if sign > 0 {
             finding.warning().advising("Look at what changed in this function, and at how often it is called.")

@@ -169,6 +169,11 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
     }
     let per_second = format!("{} per second", capitalized(&noun(context, measure)));
     let (title, unit, divisor) = match measure.unit {
+        MeasureUnit::Nanoseconds
+            if matches!(measure.kind, MeasureKind::Blocked | MeasureKind::Io | MeasureKind::Resting) =>
+        {
+            ("Waiting threads", Unit::Number, 1e9)
+        }
         MeasureUnit::Nanoseconds => ("Busy threads", Unit::Number, 1e9),
         MeasureUnit::Bytes => ("Bytes per second", Unit::BytesPerSecond, 1.0),
         MeasureUnit::Count => (per_second.as_str(), Unit::PerSecond, 1.0),

@@ -8,7 +8,7 @@ use tracedrop_trace::{
 };
 
 use super::collections::{Gc, History};
-use super::events::{Process, Processes};
+use super::events::{HeapSize, Process, Processes};
 use super::{join_stages, reused_pids};
 
 const RUNTIME: GcRuntime = GcRuntime {
@@ -106,7 +106,7 @@ fn record(pid: Option<u64>, range: Option<TimeRange>, process: Process, fragment
         add_events(&gc, &collection, &mut later_pauses, &mut run, &mut fragment.names);
         log.collections.push(collection);
     }
-    run.events.extend(later_pauses);
+    later_pauses.into_iter().for_each(|it| push(&mut run, it));
     fragment.gc.push(GcRun { joins: Some(log), ..run });
 }
 
@@ -117,25 +117,31 @@ fn label(gc: &Gc, names: &mut Names) -> GcLabel {
     GcLabel { name: kind, kind, cause: names.intern(&cause), mode }
 }
 
-/// A background collection ends after those that ran meanwhile, so what comes later waits in `later` for its turn.
-#[inline(never)]
-fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<GcEvent>, run: &mut GcRun, names: &mut Names) {
-    let Collection { number, label, .. } = *collection;
-    let event = |activity, range: TimeRange| GcEvent::new(activity, number, label, range.start, range.length());
-    let (heap, (first, stopping)) =
-        (Heap { after: gc.heap_size.map_or(-1, |it| it.total).into(), ..Heap::default() }, gc.pauses[0]);
-    run.events.extend(later.drain(..later.partition_point(|it| it.range().end <= first.start)));
-    let index = Some(run.events.len() as u32);
-    let heap_after_pause = if gc.is_background { Heap::default() } else { heap };
-    run.events.push(GcEvent { heap: heap_after_pause, ..event(GcActivity::Pause, first) });
-    let (position, sizes) = (run.events.len() - 1, gc.heap_size.filter(|_| !gc.is_background));
+/// An event with the sizes after it, and the time that stopping the threads took.
+type Measured = (GcEvent, Option<HeapSize>, Option<Nanos>);
+
+fn push(run: &mut GcRun, (event, sizes, stopping): Measured) {
+    let position = run.events.len();
+    run.events
+        .push(GcEvent { heap: Heap { after: sizes.map_or(-1, |it| it.total).into(), ..Heap::default() }, ..event });
     run.add_reading(position, Gauge::Old, sizes.map(|it| it.old));
     run.add_reading(position, Gauge::Large, sizes.map(|it| it.large));
     run.add_reading(position, Gauge::TimeToSafepoint, stopping.map(|time| time.0));
+}
+
+/// A background collection ends after those that ran meanwhile, so what comes later waits in `later` for its turn.
+#[inline(never)]
+fn add_events(gc: &Gc, collection: &Collection, later: &mut Vec<Measured>, run: &mut GcRun, names: &mut Names) {
+    let Collection { number, label, .. } = *collection;
+    let event = |activity, range: TimeRange| GcEvent::new(activity, number, label, range.start, range.length());
+    let (first, stopping) = gc.pauses[0];
+    later.drain(..later.partition_point(|it| it.0.range().end <= first.start)).for_each(|it| push(run, it));
+    let index = Some(run.events.len() as u32);
+    push(run, (event(GcActivity::Pause, first), gc.heap_size.filter(|_| !gc.is_background), stopping));
     if gc.is_background {
-        run.events.extend(later.drain(..));
-        later.extend(gc.pauses[1..].iter().map(|&(pause, _)| event(GcActivity::Pause, pause)));
-        later.push(GcEvent { heap, ..event(GcActivity::Cycle, collection.range) });
+        later.drain(..).for_each(|it| push(run, it));
+        later.extend(gc.pauses[1..].iter().map(|&(pause, stopping)| (event(GcActivity::Pause, pause), None, stopping)));
+        later.push((event(GcActivity::Cycle, collection.range), gc.heap_size, None));
     }
     let has_phases = collection.has_all_joins && !(gc.is_background && gc.shares_its_suspension);
     let phases = if has_phases { collection.phases() } else { Vec::new() };

@@ -15,6 +15,10 @@ const RUNDOWN_PROVIDER: &str = "Microsoft-Windows-DotNETRuntimeRundown";
 const MAX_FRAMES: usize = 100;
 const IN_MANAGED_CODE: u32 = 2;
 
+/// How the names start of the library's methods whose native code computes. Other native code mostly waits.
+const NATIVE_WORK: &str = "System.IO.Compression. System.Security.Cryptography. System.Globalization. System.Buffer. \
+                           Interop+ZLib. Interop+Brotli. Interop+Crypto. Interop+BCrypt. Interop+Globalization.";
+
 const NO_RUNDOWN: ProblemKind = ProblemKind::repaired(
     "no_rundown",
     "The trace has no rundown, which names the methods when the session ends, so frames are shown as [unknown]. \
@@ -184,9 +188,9 @@ impl Samples {
         Some(())
     }
 
-    /// A trace without the sampler's events is about the collector, and gets no profile.
     pub fn finish(mut self, fragment: &mut Fragment) {
-        if !self.has_samples {
+        // Without the sampler and without the methods' names, a trace is only about the collector.
+        if !self.has_samples && (!self.has_rundown || self.rows.is_empty()) {
             return;
         }
         if !self.has_rundown {
@@ -199,16 +203,26 @@ impl Samples {
         let frames = self.frames(&mut profile, names);
         let mut contexts: Vec<_> = self.contexts.into_iter().collect();
         contexts.order_by_key(|&(_, index)| index);
-        let mut tags = vec![[None; 2]; contexts.len()];
+        let mut tags = vec![[None; 4]; contexts.len()];
         let start = fragment.source.extent.map_or(Nanos::ZERO, |extent| extent.start);
         for Row { time, weight, stack, context } in self.rows.into_rows() {
             let (Context { pid, tid, measure, class }, _) = contexts[context as usize];
-            let (frame, is_cut) = frames[stack as usize];
-            let tag = *tags[context as usize][usize::from(is_cut)].get_or_insert_with(|| {
-                let [pid, tid] = [pid, tid].map(|id| names.intern(&id.to_string()));
-                let labels = (class != NameId::default()).then(|| (names.intern("class"), class)).into_iter().collect();
-                profile.tag(SampleTag { pid, tid, labels, is_asleep: measure == WALL, is_cut, ..SampleTag::default() })
-            });
+            let (frame, is_cut, is_native_work) = frames[stack as usize];
+            let measure = if measure == WALL && is_native_work { MANAGED } else { measure };
+            let tag = *tags[context as usize][usize::from(is_cut) + 2 * usize::from(measure == WALL)]
+                .get_or_insert_with(|| {
+                    let [pid, tid] = [pid, tid].map(|id| names.intern(&id.to_string()));
+                    let labels =
+                        (class != NameId::default()).then(|| (names.intern("class"), class)).into_iter().collect();
+                    profile.tag(SampleTag {
+                        pid,
+                        tid,
+                        labels,
+                        is_asleep: measure == WALL,
+                        is_cut,
+                        ..SampleTag::default()
+                    })
+                });
             let sample = Sample { frame, line: 0, tag, weight: weight.into(), count: 1, time: Some(time.max(start)) };
             profile.add(measure, sample);
             if measure == MANAGED {
@@ -218,8 +232,8 @@ impl Samples {
         profile.finish(fragment);
     }
 
-    /// The leaf's frame of each stack, and whether the stack is cut.
-    fn frames(&mut self, profile: &mut ProfileBuilder, names: &mut Names) -> Vec<(u32, bool)> {
+    /// The leaf's frame of each stack, whether the stack is cut, and whether it ends in [`NATIVE_WORK`].
+    fn frames(&mut self, profile: &mut ProfileBuilder, names: &mut Names) -> Vec<(u32, bool, bool)> {
         self.bodies.order_by_key(|body| body.start);
         let mut stacks: Vec<_> = self.stacks.iter().collect();
         stacks.order_by_key(|&(_, &index)| index);
@@ -227,11 +241,13 @@ impl Samples {
         let (mut of_bodies, mut functions) = (vec![None; self.bodies.len() + 1], Vec::new());
         let frame = |(&(pid, ref addresses), _): (&(u64, Vec<u8>), _)| {
             functions.clear();
+            let mut last_named = ("", 0);
             for pointer in addresses.chunks_exact(self.pointer_bytes.max(4)).rev().map(Bytes) {
                 let address = pointer.at(0).u64().or(pointer.at(0).u32().map(u64::from)).unwrap_or(0);
                 let before = self.bodies.partition_point(|body| body.start <= (pid, address)).checked_sub(1);
                 let holds = |body: &Body| body.start.0 == pid && address - body.start.1 < body.size.into();
                 let index = before.filter(|&index| holds(&self.bodies[index])).unwrap_or(self.bodies.len());
+                last_named = self.bodies.get(index).map_or(last_named, |body| (&body.name, functions.len() + 1));
                 functions.push(*of_bodies[index].get_or_insert_with(|| {
                     let body = self.bodies.get(index);
                     let module = body.and_then(|body| self.modules.get(&(pid, body.module)));
@@ -240,7 +256,10 @@ impl Samples {
                     profile.function(Function { name, module, ..Function::default() })
                 }));
             }
-            (profile.stack(functions.iter().copied(), names), functions.len() >= MAX_FRAMES)
+            let is_native_work = NATIVE_WORK.split(' ').any(|start| last_named.0.starts_with(start));
+            // The stub that calls native code has no name.
+            functions.truncate(if is_native_work { last_named.1 } else { functions.len() });
+            (profile.stack(functions.iter().copied(), names), functions.len() >= MAX_FRAMES, is_native_work)
         };
         stacks.into_iter().map(frame).collect()
     }

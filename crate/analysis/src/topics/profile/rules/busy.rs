@@ -12,8 +12,8 @@ use super::jvm_load::JvmLoad;
 use super::{
     CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SAMPLES, MIN_SHARE, MIN_SHARE_OF_DURATION,
     MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN,
-    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, sampled_time,
-    share_and_callees,
+    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, paused_share,
+    sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
@@ -93,6 +93,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let waited = all.only(&|it| it.activity == Activity::Waiting).weight();
     let cost =
         if waited as f64 >= MIN_WAIT_TO_WORK * weight as f64 { ratio(spot.charged, weight + waited) } else { share };
+    // No thread runs the program's code during a pause.
+    let cost = cost * (1.0 - paused_share(context));
     Some(
         finding
             .with("share", shown)
@@ -172,7 +174,9 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
     let (share, (top, weight)) =
         (ratio(unnamed.iter().map(|it| it.1).sum(), busy.weight()), heaviest(unnamed.into_iter())?);
     let (cause, advice) = match tree.functions[top].runtime {
-        SampledRuntime::DotNet => ("No method can be named, because the trace has no rundown.", RUNDOWN),
+        SampledRuntime::DotNet if context.trace.problems.count("no_rundown") > 0 => {
+            ("No method can be named, because the trace has no rundown.", RUNDOWN)
+        }
         _ => ("These functions have no names, because their symbols were stripped or were not saved.", SYMBOLS),
     };
     let (name, of_whole) = (quoted(busy.name(top)), whole(&busy, ""));

@@ -1,12 +1,12 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{GcRun, MeasureKind, MeasureUnit};
+use tracedrop_trace::{MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
 use super::super::{OWN_FUNCTIONS, SECTION};
 use super::jvm_load::JvmLoad;
-use super::of_kind;
+use super::{of_kind, paused_share};
 use crate::Context;
 use crate::blocks::samples::sampling_period;
 use crate::derived::samples::{MeasureSpec, Selection};
@@ -36,8 +36,7 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
     let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
     let period = sampling_period(context, samples.measure)?;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
-    let pauses = trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, pause)| context.range.clip(pause.range()));
-    let unexplained = cores - cpus * context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0);
+    let unexplained = cores - cpus * paused_share(context);
     let sampled = samples.weight() * i128::from(period.0);
     if unexplained < MIN_CORES || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length {
         return None;

@@ -4,7 +4,6 @@ use tracedrop_report::{Finding, Link, counted, grouped};
 use tracedrop_trace::JVM_EXCEPTIONS;
 
 use super::super::hot_spot::hot_spots;
-use super::super::{OWN_FUNCTIONS, SECTION};
 use super::coverage::MAX_SAMPLED_THREADS;
 use super::jvm_load::JvmLoad;
 use super::sampled_time;
@@ -56,6 +55,6 @@ fn exceptions(context: Context<'_>) -> Option<Finding> {
     });
     text.extend(source.map(|name| format!(" Most samples that create one come from {}.", quoted(name))));
     let finding =
-        Finding::new("The program throws exceptions at a high rate.", text, Link::to(SECTION.id, OWN_FUNCTIONS));
+        Finding::new("The program throws exceptions at a high rate.", text, Link::to("counters", "counters.by_series"));
     Some(finding.warning().costing(share.min(1.0)).with("count", count).with("rate", rate).with("name", source))
 }

@@ -22,11 +22,11 @@ impl<'a> JvmLoad<'a> {
         let [table] = &trace.samples[..] else { return None };
         let cpus = trace.sources[table.source.index()].fact("cpus")?.parse::<f64>().ok()?;
         let counter = trace.counters.iter().filter(|it| &trace.names[it.series] == JVM_LOAD).exactly_one().ok()?;
-        // Each load is that of the time since the load before, so the recording's start and its end have none.
+        // The recording's start and its end have no load.
         let range =
             context.range.clip(TimeRange { start: counter.samples.first()?.0, end: counter.samples.last()?.0 })?;
-        let stretches = counter.samples.iter().tuple_windows().filter_map(|(before, load)| {
-            Some(range.clip(TimeRange { start: before.0, end: load.0 })?.length().0 as f64 * load.1 / 100.0)
+        let stretches = counter.samples.iter().tuple_windows().filter_map(|(before, next)| {
+            Some(range.clip(TimeRange { start: before.0, end: next.0 })?.length().0 as f64 * before.1 / 100.0)
         });
         let (loads, used) = stretches.fold((0, 0.0), |(loads, used), time| (loads + 1, used + time));
         let cores = used / range.length().0 as f64 * cpus;

@@ -9,7 +9,7 @@ mod snapshots;
 mod waits;
 
 use tracedrop_report::{Chart, Finding, Link};
-use tracedrop_trace::{MeasureKind, MeasureUnit};
+use tracedrop_trace::{GcRun, MeasureKind, MeasureUnit};
 
 use super::hot_spot::HotSpot;
 use super::sentences::whole_percent;
@@ -138,7 +138,8 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.label", Severity::ByCost, label)
         .fires_when(|| format!("One value of a label, such as a route, has {} of the time.", percent(MOST))),
     Rule::new("profile.healthy", Severity::AllClear, flat)
-        .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM without execution samples is mostly idle.", percent(MIN_SHARE))),
+        .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM without execution samples is mostly idle.", percent(MIN_SHARE)))
+        .yielding_if(is_beside_collections),
 ];
 
 fn other_measure(what: &str) -> String {
@@ -147,6 +148,17 @@ fn other_measure(what: &str) -> String {
          {MIN_OTHER_SAMPLES} samples.",
         percent(MIN_OTHER_SHARE)
     )
+}
+
+/// Whether the samples only say what allocates or waits in a trace of collections, whose verdict then comes first.
+fn is_beside_collections(context: Context<'_>) -> bool {
+    !context.trace.gc.is_empty() && sampled_time(context).is_none()
+}
+
+/// The share of the range in GC pauses.
+fn paused_share(context: Context<'_>) -> f64 {
+    let pauses = context.trace.gc.iter().flat_map(GcRun::pauses).filter_map(|(_, it)| context.range.clip(it.range()));
+    context.share(pauses.map(|it| i128::from(it.length().0)).sum::<i128>()).min(1.0)
 }
 
 fn is_default(samples: &Selection<'_>) -> bool {

@@ -7,8 +7,8 @@ use super::super::hot_spot::hot_spots;
 use super::super::sentences;
 use super::super::sentences::{whole, whole_percent};
 use super::{
-    COST_OF_OTHER_MEASURE, MIN_OTHER_SAMPLES, MIN_OTHER_SHARE, MIN_SHARE, MIN_WARNING_SHARE, MOST, is_default, of_kind,
-    on_function, share_and_callees,
+    COST_OF_OTHER_MEASURE, MIN_OTHER_SAMPLES, MIN_OTHER_SHARE, MIN_SHARE, MIN_WARNING_SHARE, MOST,
+    is_beside_collections, is_default, of_kind, on_function, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::noun;
@@ -49,7 +49,7 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
     let finding = on_function(&samples, spot, title, text.concat()).with("share", share);
     // A JVM's recorder makes a few allocation samples itself.
     let is_enough = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
-    if is_default(&samples) && (is_enough || left_out == 0) {
+    if is_default(&samples) && (is_enough || left_out == 0) && !is_beside_collections(context) {
         let is_sure = samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
         let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));

@@ -7,12 +7,13 @@ use super::super::hot_spot::hot_spots;
 use super::super::sentences;
 use super::super::sentences::{duration, whole, whole_percent};
 use super::{
-    MAX_STUCK_PLACES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_SHARE,
-    MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
+    MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK,
+    MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
 };
 use crate::Context;
 use crate::blocks::samples::noun;
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
+use crate::producers::sampled::State;
 use crate::stats::ratio;
 use crate::wording::{quoted, time};
 
@@ -49,8 +50,12 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
     if callee.is_some_and(|callee| callee.starts_with("sync.") && callee.ends_with("Lock")) {
         text += " A block profile shows who waits, and a mutex profile shows who holds the lock.";
     }
-    if let Some(cpu) = sampled_time(context).map(|it| it.busy()) {
-        let share = ratio(cpu.by_function()[spot.function].total, cpu.weight());
+    if let Some(cpu) =
+        sampled_time(context).map(|it| it.busy()).filter(|it| it.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES))
+    {
+        // A thread also runs while it spins for the lock.
+        let working = cpu.only(&|it| !matches!(cpu.tree.nodes[it.node as usize].state, State::Locked | State::Waiting));
+        let share = ratio(working.by_function()[spot.function].total, cpu.weight());
         text.extend((share >= MOST).then(|| {
             format!(
                 " The same function has {} of {}, which suggests that it works while it holds the lock.",
@@ -145,7 +150,7 @@ pub fn pinned(context: Context<'_>) -> Option<Finding> {
     let spot = hot_spots(&all, 1).pop()?;
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let text = format!(
-        "In {name}, virtual threads wait for {} without leaving their carrier threads, in a recording of {}. Those carriers \
+        "In {name}, virtual threads wait for {} without leaving their carrier threads, within {}. Those carriers \
          run no other virtual thread meanwhile.",
         all.format(spot.charged),
         time(length)

@@ -70,7 +70,7 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     let partly = format!(
         " Only {} of these {} have a span of what they call, as under sampling, so this time may be the callee's.",
         grouped(sums.parents as i64),
-        counted(sums.spans as u64, "call")
+        counted(sums.spans, "call")
     );
     text += match kind {
         SpanKind::Client if 2 * sums.parents > sums.spans => {

@@ -63,7 +63,10 @@ fn chart(context: Context<'_>) -> Option<Chart> {
         let subject = if part.cause == Cause::Child { part.command } else { part.target() };
         let subject = &trace.names[if subject == NameId::default() { part.call() } else { subject }];
         let colon = if subject.is_empty() { "" } else { ": " };
-        (format!("{}{colon}{}", part.cause.name(), shortened(subject, 40)), part.time as f64)
+        let mut alike = clock.parts.iter().take(8).filter(|it| (it.cause, it.target()) == (part.cause, part.target()));
+        let twin = alike.find(|it| it.call() != part.call() && part.target() != NameId::default());
+        let call = twin.map(|_| format!(" ({})", &trace.names[part.call()])).unwrap_or_default();
+        (format!("{}{colon}{}{call}", part.cause.name(), shortened(subject, 40)), part.time as f64)
     });
     ranked_bars("What holds the wall clock", Unit::Ns, &bars.collect::<Vec<_>>(), 1)
         .or_else(|| io::charts::overview(context))

@@ -3,7 +3,8 @@
 use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallKind, NameId, Ordered};
 
-use super::{SECTION, place, storms};
+use super::super::events;
+use super::{place, storms};
 use crate::Context;
 use crate::derived::CallTotals;
 use crate::rule::{Rule, Severity};
@@ -48,6 +49,6 @@ fn reconnects(context: Context<'_>) -> Option<Finding> {
     text.extend((waited > 0).then(|| format!(" Connecting takes at least {}.", sum(waited))));
     let title = "The program keeps opening new connections.";
     let cost = storms::cost(context, count * CALLS_PER_CONNECTION) + context.share(waited);
-    let finding = Finding::new(title, text, Link::to(SECTION.id, "calls.summary")).costing(cost);
+    let finding = Finding::new(title, text, Link::to_section(events::SECTION.id)).costing(cost);
     Some(finding.with("count", count).with("target", &trace.names[server]))
 }

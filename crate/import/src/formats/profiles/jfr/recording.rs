@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tracedrop_trace::{
-    Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, ProblemKind,
+    Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, Order, ProblemKind,
     SampledRuntime, Unit,
 };
 
@@ -27,6 +27,7 @@ const LOST_SAMPLES: ProblemKind = ProblemKind::lost(
 )
 .counting(Unit::Event);
 
+const LOAD: &str = "CPU load (% of machine)";
 /// A measure with fewer samples shows nothing.
 const MIN_SAMPLES: usize = 30;
 
@@ -148,9 +149,19 @@ impl Recording {
         }
     }
 
+    /// A load is that of the time since the load before, while a counter's value holds until its next value.
+    fn move_loads_back(&mut self) {
+        let Fragment { counters, names, .. } = &mut self.fragment;
+        for loads in counters.iter_mut().filter(|it| &names[it.name] == LOAD).map(|it| &mut it.samples) {
+            loads.order_by_key(|&(time, _)| time);
+            (1..loads.len()).for_each(|index| loads[index - 1].1 = loads[index].1);
+        }
+    }
+
     pub fn finish(mut self) -> Fragment {
         self.end_process();
         self.merge_lock_parks();
+        self.move_loads_back();
         self.open_with_long_waits();
         self.profile.finish(&mut self.fragment);
         self.fragment
@@ -200,13 +211,7 @@ fn add_context(kind: Context, event: Value<'_>, process: &Process, fragment: &mu
         Context::CpuLoad => {
             let jvm = event.float("jvmUser")? + event.float("jvmSystem")?;
             for (series, share) in [(JVM_LOAD, jvm), ("all processes", event.float("machineTotal")?)] {
-                add_counter(
-                    ["CPU load (% of machine)", series],
-                    (share * 1000.0).round() / 10.0,
-                    event,
-                    process,
-                    fragment,
-                )?;
+                add_counter([LOAD, series], (share * 1000.0).round() / 10.0, event, process, fragment)?;
             }
         }
         Context::Exceptions => {
