@@ -3,7 +3,7 @@
 //! Each moment goes to what the first thread does then. If that thread waits for another thread or for a child, the
 //! moment goes to what the other does. So an idle background thread gets nothing, however long it waits.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -82,6 +82,12 @@ impl WallClock {
         let waits = waits_by_thread(trace, log, context.range);
         let walk = Walk { log, range: context.range, lives, waits, covers: OnceCell::new() };
 
+        // A log may hold several runs, and nothing holds the clock between them.
+        let is_later_run =
+            |life: &&ThreadLife| life.parent.is_none() && life.calls > 0 && life.range.start > main.range.end;
+        let runs: Vec<_> = [&main].into_iter().chain(log.lives.iter().filter(is_later_run)).collect();
+        let own_command = Cell::new(main.command);
+
         // Each part comes with the range of its last call, because one call may give several stretches.
         let mut parts = FxHashMap::<_, (Part, Option<TimeRange>)>::default();
         let mut add = |Stretch { range, thread, wait }| {
@@ -92,7 +98,7 @@ impl WallClock {
                     (Cause::Child, child.map_or(NameId::default(), |child| child.command))
                 }
                 Some(wait) => (wait.cause, command),
-                None => (if command == main.command { Cause::Running } else { Cause::Child }, command),
+                None => (if command == own_command.get() { Cause::Running } else { Cause::Child }, command),
             };
             let case = wait.map(|wait| wait.case);
             let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
@@ -104,26 +110,23 @@ impl WallClock {
             part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
             *last = call;
         };
-        // A log may hold several runs, and nothing holds the clock between them.
-        let is_later_run =
-            |life: &&ThreadLife| life.parent.is_none() && life.calls > 0 && life.range.start > main.range.end;
-        let later_runs: Vec<_> = log.lives.iter().filter(is_later_run).collect();
-        if log.has_times && later_runs.is_empty() {
-            walk.follow(main.thread, context.range, &mut Vec::new(), &mut add);
-        } else if log.has_times {
-            for run in later_runs.iter().copied().chain([&main]) {
-                let inside = context.range.clip(run.range);
-                inside.into_iter().for_each(|range| walk.follow(run.thread, range, &mut Vec::new(), &mut add));
+        match &runs[..] {
+            _ if !log.has_times => walk.list_untimed(main.thread, &mut add),
+            [_] => walk.follow(main.thread, context.range, &mut Vec::new(), &mut add),
+            _ => {
+                let mut rest = context.range;
+                for run in &runs {
+                    if let Some(range) = rest.clip(run.range) {
+                        own_command.set(run.command);
+                        walk.follow(run.thread, range, &mut Vec::new(), &mut add);
+                        rest.start = range.end;
+                    }
+                }
             }
-        } else {
-            walk.list_untimed(main.thread, &mut add);
         }
         let parts = merged(parts.into_values().map(|(part, _)| part).collect());
-        let total = if log.has_times && later_runs.is_empty() {
-            context.range.length().0.into()
-        } else {
-            parts.iter().map(|it| it.time).sum()
-        };
+        let is_whole_range = log.has_times && runs.len() == 1;
+        let total = if is_whole_range { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
         Some(WallClock { parts, total, log: number, main: Some(main) })
     }
 }

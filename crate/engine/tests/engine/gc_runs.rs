@@ -106,6 +106,13 @@ fn a_restart_after_the_end_of_a_log_is_no_older_part_of_that_log() {
 }
 
 #[test]
+fn short_runs_that_start_ever_sooner_are_restarts() {
+    assert_eq!(paused_by_run(&open((2..22).chain(0..2).map(RUNTIMES[4]).join("")).answer()), [20 * MS, 200 * MS]);
+    let go = (1..7).rev().map(|second| RUNTIMES[3](0).replace("@1.", &format!("@{second}."))).join("");
+    assert_eq!(open(go).answer().problems(), json!({}));
+}
+
+#[test]
 fn a_log_that_lacks_two_thirds_of_its_collections_is_not_called_healthy() {
     let every = |step| open((0..=120).step_by(step).map(RUNTIMES[0]).join("")).answer();
     assert_eq!(every(4).problems(), json!({"filtered_log": 1}));
@@ -210,6 +217,8 @@ fn a_crash_in_the_output_of_go_or_node_is_reported() {
         open((0..5).map(RUNTIMES[runtime]).join("") + end).answer().problems()["crashed"] == 1
     };
     assert!(crashes(3, "panic: boom\n") && !crashes(3, "http: panic serving 10.0.0.1\n"));
+    assert!(!crashes(3, &format!("panic: recovered\n{}", RUNTIMES[3](5))));
+    assert!(!crashes(4, "    at main (a.js:1:1)\nNode.js v20.20.2 listens\n"));
     assert!(crashes(4, "Error: x\n    at main (a.js:1:1)\n\nNode.js v20.20.2\n") && !crashes(4, "Node.js v20.20.2\n"));
 }
 

@@ -92,6 +92,20 @@ fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reporte
     assert_eq!(beside(spans("step", 1, 0..30)), (100, json!({"repeated_file": 1})));
     assert_eq!(beside([spans("step", 1, 0..100), b"\n".to_vec()].concat()), (100, json!({"repeated_file": 1})));
     assert_eq!(beside(spans("step", 1, 80..130)), (150, json!({"overlapping_files": 1})));
+    // The same times are no copy if the names, the values or the threads differ.
+    let events = |phase: &str, name: &str, tid: u32, value: u32| {
+        let event = |n: u32| json!({"ph": phase, "name": name, "pid": 1, "tid": tid, "ts": 5_000_001 + n, "args": {"v": value}});
+        serde_json::Value::from_iter((0..30).map(event)).to_string().into_bytes()
+    };
+    for (phase, name, tid, value) in
+        [("C", "b", 1, 1), ("C", "a", 1, 2), ("i", "b", 1, 1), ("B", "b", 1, 1), ("B", "a", 2, 1)]
+    {
+        let answer = answer(&[("a.json", &events(phase, "a", 1, 1)), ("b.json", &events(phase, name, tid, value))]);
+        assert_eq!(
+            (&answer.0["source"]["events"], &answer.problems()["overlapping_files"]),
+            (&json!(60), &json!(null))
+        );
+    }
     let run =
         |size: u32| format!("09:00:01 write(1, \"\"..., {size}) = {size}\n09:00:01 close({size}) = 0\n").repeat(30);
     assert_eq!(

@@ -1,10 +1,11 @@
 //! Files that hold the records of another file, such as an earlier dump of one recording or the tail of a log.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{Fragment, Ordered, ProblemKind, Source, TimeRange};
+use crate::{Fragment, LabelId, Ordered, ProblemKind, Source, TimeRange, TrackId};
 
 const REPEATED: ProblemKind =
     ProblemKind::repaired("repeated_file", "Files were left out because another file holds all of their records.");
@@ -25,67 +26,84 @@ pub fn remove(fragments: &mut [Fragment]) {
     let mut by_last_record = FxHashMap::<_, Vec<usize>>::default();
     for (index, fragment) in fragments.iter().enumerate() {
         let mut last = None;
-        visit(fragment, &mut |range, _| last = last.max(Some((range.start, range.end))));
-        by_last_record.entry(last).or_default().push(index);
+        visit(fragment, &mut |range, key, _| last = last.max(Some((range.start, key))));
+        by_last_record.entry(last.map(|(_, key)| key)).or_default().push(index);
     }
     for holder in (0..fragments.len()).ordered_by_key(|&index| Reverse(fragments[index].source.events)) {
         let mut parts = Vec::new();
-        visit(&fragments[holder], &mut |range, _| {
-            if let Some(files) = by_last_record.get_mut(&Some((range.start, range.end))) {
+        visit(&fragments[holder], &mut |_, key, _| {
+            if let Some(files) = by_last_record.get_mut(&Some(key)) {
                 parts.extend(files.extract_if(.., |file| *file != holder));
             }
         });
-        for part in parts {
-            let (own, other) = (&fragments[part], &fragments[holder]);
-            let Some(is_contained) = shared_records(own, other) else { continue };
-            let detail = format!("Records of {} are also in {}.", own.source.name, other.source.name);
-            if is_contained {
-                let Source { name, format, clock, .. } = own.source.clone();
-                let (mut rest, group) = (Fragment::new(own.source_id, format), other.source_id);
-                rest.source = Source { name, clock, group, ..rest.source };
-                rest.problems.describe(&REPEATED, None, detail);
-                fragments[part] = rest;
-            } else {
-                fragments[part].problems.describe(&OVERLAPPING, None, detail);
-            }
+        if !parts.is_empty() {
+            remove_parts(fragments, holder, parts);
         }
     }
 }
 
-/// Whether `holder` has all records of `part`. `None` if the two are not shown to share any.
-fn shared_records(part: &Fragment, holder: &Fragment) -> Option<bool> {
-    let ids = |it: &Fragment| -> FxHashSet<[String; 2]> {
-        it.tracks.iter().map(|track| [track.key.pid, track.key.tid].map(|id| it.names[id].to_owned())).collect()
-    };
-    let is_alike = (part.source.format, part.source.rank()) == (holder.source.format, holder.source.rank());
-    (is_alike && (part.tracks.is_empty() || !ids(part).is_disjoint(&ids(holder)))).then_some(())?;
-    let mut records = FxHashSet::default();
-    visit(part, &mut |range, name| _ = records.insert((range.start, range.end, name)));
-    let mut shared = 0;
-    visit(holder, &mut |range, name| {
-        shared += usize::from(records.remove(&(range.start, range.end, name)) && is_exact(&range));
-    });
-    (shared >= MIN_SHARED).then_some(records.is_empty())
-}
-
-/// Two runs of one program may well agree in whole milliseconds.
-fn is_exact(range: &TimeRange) -> bool {
-    range.start.0 % 1_000_000 != 0
-}
-
-/// Visits each record whose times tell it from those of other programs.
-#[inline(never)]
-fn visit<'a>(fragment: &'a Fragment, visit: &mut dyn FnMut(TimeRange, &'a str)) {
-    let name = |label| &fragment.names[fragment.labels[label].name];
-    for track in &fragment.tracks {
-        track.spans.iter().for_each(|row| visit(row.range(), name(row.label)));
+fn remove_parts(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) {
+    let (mut held, pids_of_holder) = (FxHashSet::default(), pids(&fragments[holder]));
+    visit(&fragments[holder], &mut |_, key, _| _ = held.insert(key));
+    for part in parts {
+        let (own, other, own_pids) = (&fragments[part], &fragments[holder], pids(&fragments[part]));
+        let (mut shared, mut is_contained) = (0, true);
+        visit(own, &mut |_, key, is_telling| {
+            shared += usize::from(is_telling && held.contains(&key));
+            is_contained &= held.contains(&key);
+        });
+        let is_alike = (own.source.format, own.source.rank()) == (other.source.format, other.source.rank());
+        if shared < MIN_SHARED || !is_alike || (!own_pids.is_empty() && own_pids.is_disjoint(&pids_of_holder)) {
+            continue;
+        }
+        let detail = format!("Records of {} are also in {}.", own.source.name, other.source.name);
+        if is_contained && (own_pids.is_subset(&pids_of_holder) || own.source.has_unique_thread_ids) {
+            let Source { name, format, clock, .. } = own.source.clone();
+            let (mut rest, group) = (Fragment::new(own.source_id, format), other.source_id);
+            rest.source = Source { name, clock, group, ..rest.source };
+            rest.problems.describe(&REPEATED, None, detail);
+            fragments[part] = rest;
+        } else {
+            fragments[part].problems.describe(&OVERLAPPING, None, detail);
+        }
     }
+}
+
+fn pids(fragment: &Fragment) -> FxHashSet<String> {
+    let pids = fragment.tracks.iter().map(|track| &fragment.names[track.key.pid]);
+    pids.filter(|pid| !pid.is_empty()).map(str::to_owned).collect()
+}
+
+/// Visits each record with its times, a hash of its times, thread, name and value, and whether it would tell a copy
+/// from another run. A part of a log may not show a thread's process, so the hash leaves that out.
+#[inline(never)]
+fn visit(fragment: &Fragment, visit: &mut dyn FnMut(TimeRange, u64, bool)) {
     // Several files may hold the spans of one request, and assembling counts those once.
     if !fragment.request_logs.is_empty() {
         return;
     }
-    // A profiler may count whole periods from zero, which gives every profile the same times.
+    let hash = |text: &str| FxBuildHasher.hash_one(text);
+    let labels: Vec<_> = fragment.labels.all().iter().map(|label| hash(&fragment.names[label.name])).collect();
+    let threads: Vec<_> = fragment.tracks.iter().map(|track| hash(&fragment.names[track.key.tid])).collect();
+    let named = |track: TrackId, label: LabelId| [threads[track.index()], labels[label.index()]];
+    // Two runs of one program may well agree in whole milliseconds.
+    let mut add = |range: TimeRange, about: [u64; 2], is_telling: bool| {
+        let key = FxBuildHasher.hash_one((range.start, range.end, about));
+        visit(range, key, is_telling && range.start.0 % 1_000_000 != 0);
+    };
+    for (index, rows) in fragment.tracks.iter().enumerate() {
+        rows.spans.iter().for_each(|row| add(row.range(), named(TrackId::new(index), row.label), true));
+        rows.edges.iter().for_each(|edge| add(TimeRange::at(edge.time), named(TrackId::new(index), edge.label), true));
+    }
+    fragment.instants.iter().for_each(|it| add(TimeRange::at(it.time), named(it.track, it.label), true));
+    for counter in &fragment.counters {
+        let name = FxBuildHasher.hash_one([counter.name, counter.series].map(|it| &fragment.names[it]));
+        // A JVM's last load is replaced in a later dump, which knows the time after it.
+        let values = counter.samples.iter().rev().skip(usize::from(!fragment.samples.is_empty()));
+        values.for_each(|&(time, value)| add(TimeRange::at(time), [name, value.to_bits()], true));
+    }
+    // The other rows have only their times here. A profiler may count whole periods from zero, as all its profiles do.
     let is_on_a_clock = fragment.extent().is_some_and(|extent| extent.start.as_seconds() >= 1.0);
-    let others = fragment.edge_times().chain(fragment.table_times());
-    others.filter(|it| is_on_a_clock && is_exact(it)).for_each(|range| visit(range, ""));
+    let is_telling = is_on_a_clock && (fragment.source.has_unique_thread_ids || !fragment.samples.is_empty());
+    fragment.table_times().for_each(|range| add(range, [0; 2], is_telling));
 }

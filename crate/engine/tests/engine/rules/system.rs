@@ -283,3 +283,17 @@ fn a_run_that_fails_is_no_improvement() {
     assert_eq!(first_rule("killed by SIGTERM", "killed by SIGTERM"), "compare.totals");
     assert_eq!(ending("killed by SIGABRT", 500).answer().problems(), json!({"crashed": 1}));
 }
+
+#[test]
+fn later_runs_share_the_clock_and_may_be_other_commands() {
+    let run = |tid: u32, start: u32| format!("{tid} {start} 0 execve(\"/bin/b\", [\"b\"], 0x1) = 0\n");
+    let exits = "2 3000 - +++ exited with 0 +++\n3 3500 - +++ exited with 0 +++";
+    let answer =
+        open(log(&format!("1 1000 - +++ exited with 0 +++\n{}{}{exits}", run(2, 2000), run(3, 2500)))).answer();
+    assert_eq!(answer.sum("calls.wall_clock", "time"), 2500 * MS);
+    assert!(
+        answer.rows("calls.wall_clock").iter().all(|row| row["cause"] == "Running"),
+        "{:?}",
+        answer.rows("calls.wall_clock")
+    );
+}

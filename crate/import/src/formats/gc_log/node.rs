@@ -46,8 +46,8 @@ struct Reader {
     isolates: FxHashMap<(i64, NameId), (usize, Nanos)>,
     /// Whether these are the records that V8 prints again when it runs out of heap. It cuts them short.
     is_in_last_few: bool,
-    /// Whether the program has printed a stack trace.
-    has_stack: bool,
+    /// Whether the program has printed a stack trace since the last collection.
+    is_below_stack: bool,
     /// The position of the run that logged last.
     last_run: usize,
 }
@@ -162,10 +162,10 @@ impl Reader {
             return Verdict::Header;
         }
         // Node ends its report of an uncaught error with its version.
-        if starts(text, "Node.js v") && self.has_stack {
+        if starts(text, "Node.js v") && self.is_below_stack && !text["Node.js ".len()..].contains(&b' ') {
             crate::formats::note_crash(text, fragment);
         }
-        self.has_stack |= starts(text.trim_ascii_start(), "at ");
+        self.is_below_stack |= starts(text.trim_ascii_start(), "at ");
         if starts(text, "FATAL ERROR") {
             self.is_in_last_few = false;
             if let Some(run) = fragment.gc.get_mut(self.last_run) {
@@ -203,7 +203,7 @@ impl Reader {
             Some(entry) => *entry = (position, end),
             None => drop(self.isolates.insert(key, (position, end))),
         }
-        self.last_run = position;
+        (self.last_run, self.is_below_stack) = (position, false);
 
         let is_cause_cut = self.is_in_last_few && !rest.contains(&b';');
         let (names, cause) = (&mut fragment.names, if is_cause_cut { &[] } else { body.cause });

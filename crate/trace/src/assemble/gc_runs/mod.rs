@@ -30,8 +30,8 @@ const FILTERED: ProblemKind = ProblemKind::lost(
     "collections that a filter left out",
     "The log lacks most of its collections, as after grep, so the time paused and the allocation rate are too low.",
 );
-const MIN_NUMBERS: usize = 20;
-const MAX_NUMBERS_PER_EVENT: usize = 3;
+const MIN_NUMBERS: u64 = 20;
+const MAX_NUMBERS_PER_EVENT: u64 = 3;
 /// Fewer restarts can rise in step by chance.
 const MIN_ALTERNATING_RESTARTS: usize = 4;
 
@@ -39,7 +39,7 @@ const MIN_ALTERNATING_RESTARTS: usize = 4;
 pub fn join(trace: &mut Trace) {
     repeated_runs::remove(trace);
     trace.gc = rotated_logs::join_concatenated(std::mem::take(&mut trace.gc));
-    report_alternating_restarts(trace);
+    report_false_restarts(trace);
     let restarted = restarted_runs(&trace.gc);
     let links = rotated_logs::links(&trace.gc, &restarted, &trace.sources);
 
@@ -99,11 +99,12 @@ fn restarted_runs(runs: &[GcRun]) -> Vec<Option<usize>> {
 
 /// A real restart starts near zero again. Where each one starts later than the one before, two processes take turns.
 /// Where each one ends before the one before starts, the log runs backwards.
-fn report_alternating_restarts(trace: &mut Trace) {
+fn report_false_restarts(trace: &mut Trace) {
     for runs in trace.gc.chunk_by(|a, b| a.source == b.source) {
         let ranges = runs.iter().filter(|run| run.follows).filter_map(|run| run.range).collect_vec();
         let falling = ranges.windows(2).filter(|pair| pair[1].end < pair[0].start).count();
-        if falling >= MIN_ALTERNATING_RESTARTS && falling * 10 >= (ranges.len() - 1) * 9 {
+        let has_starts = runs.iter().filter(|run| run.boundary.is_some_and(|it| it.has_start)).count() > 1;
+        if !has_starts && falling >= MIN_ALTERNATING_RESTARTS && falling * 10 >= (ranges.len() - 1) * 9 {
             trace.problems.record(&REVERSED, FileOffset::new(runs[0].source, 0));
         }
         let rising =
@@ -116,15 +117,13 @@ fn report_alternating_restarts(trace: &mut Trace) {
 
 /// HotSpot's numbers also skip in a whole log, since a concurrent cycle takes a number and may log no pause.
 fn report_filtered_logs(trace: &mut Trace) {
-    for run in trace.gc.iter().filter(|run| run.runtime.title == "HotSpot" && !run.is_mixed_up) {
+    // The parts of a log that are in no order may be joined across other parts.
+    let alone = trace.gc.chunk_by(|a, b| a.source == b.source).filter_map(|runs| runs.iter().exactly_one().ok());
+    for run in alone.filter(|run| run.runtime.title == "HotSpot" && run.gaps.is_empty()) {
         let Some((first, last)) = run.boundary.and_then(|it| it.numbers) else { continue };
-        let (count, is_whole) = (last.saturating_sub(first) as usize + 1, trace.problems.count(MISSING_FILE.id) == 0);
-        if is_whole
-            && count >= MIN_NUMBERS
-            && MAX_NUMBERS_PER_EVENT * run.events.len() < count
-            && run.pauses().next().is_some()
-        {
-            let detail = format!("From GC {first} to GC {last}, it has at most {} of them.", run.events.len());
+        let (count, events) = (u64::from(last.saturating_sub(first)) + 1, run.events.len() as u64);
+        if count >= MIN_NUMBERS && MAX_NUMBERS_PER_EVENT * events < count && run.pauses().next().is_some() {
+            let detail = format!("From GC {first} to GC {last}, it has at most {events} of them.");
             trace.problems.describe(&FILTERED, None, detail);
         }
     }

@@ -7,10 +7,12 @@ use super::super::repeated_files::OVERLAPPING;
 use super::group_of;
 use super::repeated_runs::{MAX_ORIGINALS, MIN_SHARED, REPEATED_RUN};
 use crate::schema::TableEntry;
-use crate::{FileOffset, GcRun, Nanos, Ordered, Trace};
+use crate::{FileOffset, GcRun, Nanos, Ordered, SourceId, Trace};
 
 /// A log rounds its times to milliseconds.
-const MAX_DIFFERENCE: u64 = 2_000_000;
+const MAX_END_DIFFERENCE: u64 = 1_200_000;
+/// A log's pause is some tens of microseconds longer than the recording's, and that difference varies by this much.
+const MAX_LENGTH_DIFFERENCE: u64 = 75_000;
 
 /// The end and the length of each collection's last pause, by the collection's number.
 type Collections = FxHashMap<u32, [i64; 2]>;
@@ -20,38 +22,57 @@ pub fn join(trace: &mut Trace) {
     let is_recorded = |&index: &usize| trace.sources[trace.gc[index].source.index()].format == "jfr";
     let (recordings, logs): (Vec<_>, Vec<_>) = (0..trace.gc.len()).partition(is_recorded);
     let mut is_copy = vec![false; trace.gc.len()];
-    for (&recording, &log) in recordings.iter().take(MAX_ORIGINALS).cartesian_product(logs.iter().take(MAX_ORIGINALS)) {
-        let [recorded, logged] = [recording, log].map(|index| collections(&trace.gc[index]));
-        let Some((shared, offset)) = shared(&recorded, &logged) else { continue };
-        let [source, of_log] = [recording, log].map(|index| trace.gc[index].source);
-        let [group, old] = [source, of_log].map(|source| group_of(trace, source));
-        let moved = (0..trace.gc.len()).filter(|&index| group_of(trace, trace.gc[index].source) == old).collect_vec();
-        let fits =
-            |run: &GcRun| run.range.is_none_or(|it| it.end.0.checked_add(offset.0).and_then(Nanos::checked).is_some());
-        if group != old && moved.iter().all(|&index| fits(&trace.gc[index])) {
-            moved.into_iter().for_each(|index| trace.gc[index].shift_times(offset));
-            trace.sources[old.index()].group = group;
+    let mut is_placed = vec![false; trace.gc.len()];
+    for &recording in recordings.iter().take(MAX_ORIGINALS) {
+        let recorded = collections(&trace.gc[recording]);
+        for &log in logs.iter().take(MAX_ORIGINALS) {
+            let (logged, pids) = (collections(&trace.gc[log]), trace.gc[log].pid.zip(trace.gc[recording].pid));
+            let Some((shared, offset)) = shared(&recorded, &logged).filter(|_| pids.is_none_or(|(a, b)| a == b)) else {
+                continue;
+            };
+            let source = trace.gc[recording].source;
+            if !std::mem::replace(&mut is_placed[log], true) {
+                place(trace, log, offset, source);
+            }
+            is_copy[recording] |= shared == recorded.len();
+            is_copy[log] |= shared == logged.len() && shared < recorded.len();
+            let problem = if shared == recorded.len().min(logged.len()) { &REPEATED_RUN } else { &OVERLAPPING };
+            trace.problems.record(problem, FileOffset::new(source, 0));
         }
-        let copy = [(recording, recorded), (log, logged)].into_iter().find(|(_, all)| all.len() == shared);
-        copy.iter().for_each(|&(index, _)| is_copy[index] = true);
-        trace.problems.record(if copy.is_some() { &REPEATED_RUN } else { &OVERLAPPING }, FileOffset::new(source, 0));
     }
     let mut is_copy = is_copy.into_iter();
     trace.gc.retain(|_| is_copy.next() == Some(false));
+}
+
+/// Moves a run of a log to the clock of a recording. The log's other runs move along, unless the log is on such a clock.
+fn place(trace: &mut Trace, run: usize, offset: Nanos, recording: SourceId) {
+    let group = group_of(trace, trace.gc[run].source);
+    let is_on_own_clock = trace.sources[group.index()].format != trace.sources[recording.index()].format;
+    let moves = |&other: &usize| other == run || (is_on_own_clock && group_of(trace, trace.gc[other].source) == group);
+    let moved = (0..trace.gc.len()).filter(moves).collect_vec();
+    let fits = |time: Nanos| time.0.checked_add(offset.0).and_then(Nanos::checked).is_some();
+    if moved.iter().filter_map(|&index| trace.gc[index].range).all(|range| fits(range.start) && fits(range.end)) {
+        moved.into_iter().for_each(|index| trace.gc[index].shift_times(offset));
+        if is_on_own_clock {
+            trace.sources[group.index()].group = group_of(trace, recording);
+        }
+    }
 }
 
 fn collections(run: &GcRun) -> Collections {
     run.pauses().map(|(_, pause)| (pause.number, [pause.range().end.0, pause.duration.0])).collect()
 }
 
-/// How many collections the two have in common, and how far the first one's clock is ahead. Nearly all of those
-/// collections must agree, as they do only for one JVM.
+/// How many collections the two have in common, and how far the first one's clock is ahead. Most of those collections
+/// must agree in their ends and their lengths, as they hardly do for two runs of one program.
 fn shared(own: &Collections, other: &Collections) -> Option<(usize, Nanos)> {
-    let differences =
-        own.iter().filter_map(|(number, a)| other.get(number).map(|b| [a[0].saturating_sub(b[0]), a[1] - b[1]]));
-    let differences = differences.ordered_by(Ord::cmp).collect_vec();
-    let [offset, _] = *differences.get(differences.len() / 2).filter(|_| differences.len() >= MIN_SHARED)?;
-    let agrees = |[end, length]: &&[i64; 2]| end.abs_diff(offset).max(length.unsigned_abs()) <= MAX_DIFFERENCE;
-    (10 * differences.iter().filter(agrees).count() >= 9 * differences.len())
-        .then_some((differences.len(), Nanos(offset)))
+    let pairs = own.iter().filter_map(|(number, a)| Some((a, other.get(number)?))).collect_vec();
+    let usual_difference = |part: usize, most: u64, share: f64| {
+        let all = pairs.iter().map(|(a, b)| a[part].saturating_sub(b[part])).ordered_by(Ord::cmp).collect_vec();
+        let median = *all.get(all.len() / 2).filter(|_| all.len() >= MIN_SHARED)?;
+        let near = all.iter().filter(|it| it.abs_diff(median) <= most).count();
+        (near as f64 >= share * all.len() as f64).then_some(median)
+    };
+    usual_difference(1, MAX_LENGTH_DIFFERENCE, 0.75).filter(|it| it.unsigned_abs() <= MAX_END_DIFFERENCE)?;
+    Some((pairs.len(), Nanos(usual_difference(0, MAX_END_DIFFERENCE, 0.9)?)))
 }

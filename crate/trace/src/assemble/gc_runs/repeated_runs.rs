@@ -21,7 +21,6 @@ pub fn remove(trace: &mut Trace) {
     let logged = (0..runs.len()).filter(|&index| runs[index].boundary.is_some() && runs[index].range.is_some());
     let processes = logged.into_group_map_by(|&index| (runs[index].runtime.title, runs[index].pid));
     let mut is_copy = vec![false; runs.len()];
-    let mut overlaps = Vec::new();
     for mut indices in processes.into_values() {
         indices.order_by_key(|&index| Reverse(runs[index].events.len()));
         for (position, &index) in indices.iter().enumerate() {
@@ -30,10 +29,11 @@ pub fn remove(trace: &mut Trace) {
             let longer = longer.filter(|other| other.source != run.source);
             is_copy[index] = longer.clone().any(|other| shared_from_start(run, other) == run.events.len().max(1));
             let overlap = |other| shared_from_start(run, other).max(shared_from_start(other, run)) >= MIN_SHARED;
-            overlaps.extend((!is_copy[index] && longer.clone().any(overlap)).then_some(run.source));
+            if !is_copy[index] && longer.clone().any(overlap) {
+                trace.problems.record(&OVERLAPPING, FileOffset::new(run.source, 0));
+            }
         }
     }
-    overlaps.into_iter().for_each(|source| trace.problems.record(&OVERLAPPING, FileOffset::new(source, 0)));
     for (run, is_copy) in std::mem::take(&mut trace.gc).into_iter().zip(is_copy) {
         if is_copy {
             trace.problems.record(&REPEATED_RUN, FileOffset::new(run.source, 0));

@@ -12,6 +12,8 @@ const MAX_CANDIDATES: usize = 256;
 const MAX_NUMBER_STEP: u32 = 2;
 /// A break between two files is usual if it is at most this many times the longest break inside them.
 const MAX_BREAK_RATIO: i64 = 3;
+/// A process may run for this many of its longest breaks before its first collection.
+const MIN_BREAKS_BEFORE_PART: i64 = 10;
 /// With fewer events, a file does not show how long its breaks usually are.
 const MIN_EVENTS_FOR_BREAKS: usize = 8;
 /// The wall clock drifts from the uptime, so two files of one process agree on its start only this closely.
@@ -85,8 +87,9 @@ pub fn join_concatenated(runs: Vec<GcRun>) -> Vec<GcRun> {
             run.follows && is_rest && Part::new(run, "").meets(&Part::new(newer, ""))
         });
         if !is_older_part && let Some(follows) = parts.first().map(|newest| newest.follows) {
-            let whole = parts.drain(..).rev().reduce(|mut older, newer| (older.append(newer), older).1);
-            joined.extend(whole.map(|run| GcRun { follows, ..run }));
+            if let Some(whole) = parts.drain(..).rev().reduce(|mut older, newer| (older.append(newer), older).1) {
+                joined.push(GcRun { follows, ..whole });
+            }
         }
         parts.extend(run);
     }
@@ -154,6 +157,11 @@ impl<'a> Part<'a> {
         Some((next.lines?.start - self.lines?.end).0 / MAX_BREAK_RATIO <= longest_break)
     }
 
+    /// Whether the process had run for too long for this part to be all of its log.
+    fn starts_late(&self) -> bool {
+        self.lines.is_some_and(|lines| lines.start.0 / MIN_BREAKS_BEFORE_PART > self.longest_break.0)
+    }
+
     /// Whether `next` goes on where this part ends. Within one file, a gap is more likely to be a restart.
     fn meets(&self, next: &Part<'_>) -> bool {
         // In a log whose newest line comes first, each event is a part.
@@ -162,7 +170,7 @@ impl<'a> Part<'a> {
         self.gap_before(next) == Some(false)
             && (self.numbers.and(next.numbers).is_some()
                 || is_reversed
-                || self.has_usual_break_before(next) == Some(true))
+                || (self.has_usual_break_before(next) == Some(true) && next.starts_late()))
     }
 
     /// `None` if neither a pid nor the date of the process's start tells.

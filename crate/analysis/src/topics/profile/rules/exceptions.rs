@@ -53,7 +53,9 @@ fn exceptions(context: Context<'_>) -> Option<Finding> {
         let creating = all.only(&|it| all.tree.function_at(it.node).is_some_and(is_creating));
         Some(all.name(hot_spots(&creating, 1).pop()?.function))
     });
-    text.extend(source.map(|name| format!(" Most samples that create one come from {}.", quoted(name))));
+    if let Some(name) = source {
+        text += &format!(" Most samples that create one come from {}.", quoted(name));
+    }
     let finding =
         Finding::new("The program throws exceptions at a high rate.", text, Link::to("counters", "counters.by_series"));
     Some(finding.warning().costing(share.min(1.0)).with("count", count).with("rate", rate).with("name", source))

@@ -46,7 +46,9 @@ fn reconnects(context: Context<'_>) -> Option<Finding> {
     let totals = CallTotals::of(context);
     let waits = totals.sums.iter().filter(|it| (it.kind, it.target) == (CallKind::Connect, server));
     let waited: i128 = waits.map(|it| it.time).sum();
-    text.extend((waited > 0).then(|| format!(" Connecting takes at least {}.", sum(waited))));
+    if waited > 0 {
+        text += &format!(" Connecting takes at least {}.", sum(waited));
+    }
     let title = "The program keeps opening new connections.";
     let cost = storms::cost(context, count * CALLS_PER_CONNECTION) + context.share(waited);
     let finding = Finding::new(title, text, Link::to_section(events::SECTION.id)).costing(cost);

@@ -57,6 +57,8 @@ struct Reader {
     /// The labels of the cycle and of its steps, for a collection that is not forced and for one that is.
     labels: [Option<[GcLabel; 4]>; 2],
     interrupted: Option<Interrupted>,
+    /// The line of a panic, unless a collection has followed it.
+    crash: Option<Vec<u8>>,
     /// Whether the last record's line has not ended yet.
     awaits_end: bool,
     /// Whether the program writes lines that start with a number other than a date.
@@ -143,6 +145,9 @@ impl LineReader for Reader {
         if fragment.problems.count("truncated") == 0 {
             self.abandon(true, fragment);
         }
+        if let Some(line) = &self.crash {
+            crate::formats::note_crash(line, fragment);
+        }
         let damaged = fragment.problems.count("damaged");
         let on_skip = |before: &GcRun, after: &GcRun, fragment: &mut Fragment| {
             let numbers = |run: &GcRun| run.boundary.and_then(|boundary| boundary.numbers).unwrap_or_default();
@@ -162,7 +167,15 @@ impl LineReader for Reader {
 impl Reader {
     fn new(source: SourceId) -> Reader {
         let runs = InterleavedRuns::new(GcRun::new(source, &RUNTIME));
-        Reader { runs, labels: [None; 2], interrupted: None, awaits_end: false, logs_numbers: false, processors: None }
+        Reader {
+            runs,
+            labels: [None; 2],
+            interrupted: None,
+            crash: None,
+            awaits_end: false,
+            logs_numbers: false,
+            processors: None,
+        }
     }
 
     /// Counts the interrupted record, if there is one, as damaged or as cut.
@@ -187,7 +200,7 @@ impl Reader {
             return Verdict::Header;
         }
         if starts(text, "panic: ") || starts(text, "fatal error: ") {
-            crate::formats::note_crash(text, fragment);
+            self.crash = Some(text.to_vec());
         }
         let mut scan = Scan(text);
         let digits = scan.digits().len();
@@ -204,6 +217,7 @@ impl Reader {
     }
 
     fn collection(&mut self, found: &Found<'_>, fragment: &mut Fragment) -> Option<()> {
+        self.crash = None;
         let record = &found.record;
         let (number, mut start) =
             (u32::try_from(record.get(Field::Number)).ok()?, checked_time(record.get(Field::Start))?);

@@ -90,7 +90,9 @@ impl Reader {
             (Meaning::Fork, _) if self.has_new_tasks => {}
             (Meaning::Fork, _) => {
                 let child = self.recorder.threads.create(scan.past(" child_pid=")?.integer()?, fragment);
-                thread.into_iter().for_each(|parent| self.recorder.threads.adopt(parent, child, time, false));
+                if let Some(parent) = thread {
+                    self.recorder.threads.adopt(parent, child, time, false);
+                }
             }
             (Meaning::ThreadExit, _) => {
                 let (name, tid) = (scan.expect("comm=")?.until_text(" pid=")?, scan.integer()?);
