@@ -86,10 +86,11 @@ pub fn join_concatenated(runs: Vec<GcRun>) -> Vec<GcRun> {
             let is_rest = newer.source == run.source && newer.boundary.is_some_and(|it| !it.has_start);
             run.follows && is_rest && Part::new(run, "").meets(&Part::new(newer, ""))
         });
-        if !is_older_part && let Some(follows) = parts.first().map(|newest| newest.follows) {
-            if let Some(whole) = parts.drain(..).rev().reduce(|mut older, newer| (older.append(newer), older).1) {
-                joined.push(GcRun { follows, ..whole });
-            }
+        if !is_older_part
+            && let Some(follows) = parts.first().map(|newest| newest.follows)
+            && let Some(whole) = parts.drain(..).rev().reduce(|mut older, newer| (older.append(newer), older).1)
+        {
+            joined.push(GcRun { follows, ..whole });
         }
         parts.extend(run);
     }
