@@ -121,6 +121,13 @@ fn a_log_that_lacks_two_thirds_of_its_collections_is_not_called_healthy() {
 }
 
 #[test]
+fn a_shorter_log_with_more_pause_time_is_no_improvement() {
+    let answer = compared(open(jvm(1)), open((0..50).map(|index| pause(index + 1, index, 100)).join("")), &[]);
+    assert_eq!(answer.verdict()["title"], "Pause time rose by 4,900%.");
+    assert!(answer.findings()[0].contains("pause time went from 0.10% to 10.2%"), "{:?}", answer.findings());
+}
+
+#[test]
 fn a_change_of_collector_is_compared_with_its_stalls_and_only_with_recorded_pauses() {
     let zgc = |line: &str| {
         open((1..=100).map(|n| format!("[{n}.000s][info][gc] {}\n", line.replace('#', &n.to_string()))).join(""))

@@ -7,9 +7,9 @@ use super::changes::{Change, Changes};
 use super::evidence::{Judgement, MIN_RUNS, SAME_WITHIN, Verdict};
 use super::totals::{self, Total};
 use super::{SECTION, Sides, distribution};
-use crate::blocks::LATENCIES;
+use crate::blocks::{LATENCIES, path};
 use crate::derived::{ASYNC, IDLE};
-use crate::stats::{median_of_floats, robust_deviation};
+use crate::stats::{median_of_floats, ratio, robust_deviation};
 use crate::wording::{percent, quoted, sum};
 
 const MAX_NAMED: usize = 3;
@@ -34,7 +34,10 @@ pub fn finding(rule: &str, title: impl Into<String>, text: String) -> Finding {
 fn telling(tables: &[Changes]) -> impl Iterator<Item = &Changes> + Clone {
     // The sums of requests' spans follow the numbers of requests, and a build's steps have a table of their own.
     let has_own_tables = tables.iter().any(|it| [LATENCIES, "build.steps"].contains(&it.ranking.id));
-    tables.iter().filter(move |it| it.ranking.id != IDLE.id && !(has_own_tables && it.ranking.id == ASYNC.id))
+    // A step that leaves the critical path has not got faster.
+    let has_steps = tables.iter().any(|it| it.ranking.id == "build.steps");
+    let is_repeat = move |id| (has_own_tables && id == ASYNC.id) || (has_steps && id == path::BY_NAME);
+    tables.iter().filter(move |it| it.ranking.id != IDLE.id && !is_repeat(it.ranking.id))
 }
 
 /// The largest regression of each table, and then the largest improvement.
@@ -70,11 +73,20 @@ pub fn of_change(&(changes, top): &(&Changes, &Change)) -> Finding {
 
 pub fn of_single_runs(totals: &[Total]) -> Option<Finding> {
     let (last, mut text) = (totals.last()?, totals::distinct(totals).map(Total::sentence).join(" "));
-    let title = match totals.iter().find(|total| total.growth().abs() >= MIN_SINGLE_GROWTH) {
+    // The length of a GC log is often only how long someone recorded.
+    let changed = totals.iter().filter(|total| total.growth().abs() >= MIN_SINGLE_GROWTH);
+    let title = match changed.min_by_key(|total| total.title != totals::PAUSE_TIME) {
         Some(total) => total.headline(total.growth()) + ".",
         None if totals.iter().all(|total| total.growth() == 0.0) => totals[0].headline(0.0) + ".",
         None => "One run per side cannot tell a change this small from noise.".to_owned(),
     };
+    if let [wall, paused, ..] = totals
+        && (wall.title, paused.title) == (totals::WALL_TIME, totals::PAUSE_TIME)
+        && wall.growth().abs() >= MIN_SINGLE_GROWTH
+    {
+        let [before, after] = [0, 1].map(|side| percent(ratio(paused.sides[side], wall.sides[side])));
+        text += &format!(" As a share of wall time, pause time went from {before} to {after}.");
+    }
     text += " With one run per side, nothing can be concluded about small changes.";
     let advice = format!("To tell a change from noise, compare two folders with at least {MIN_RUNS} runs each.");
     Some(

@@ -147,6 +147,17 @@ pub fn hidden_sleep(all: &Selection<'_>, spot: &HotSpot) -> String {
     }
 }
 
+/// .NET stops a thread for a sample only at certain places, such as where it returns from native code.
+pub fn safepoint_bias(samples: &Selection<'_>, spot: &HotSpot) -> String {
+    let is_clock =
+        |(callee, _)| ["Stopwatch.", "DateTime.", ".get_TickCount"].iter().any(|it| samples.name(callee).contains(it));
+    if samples.tree.functions[spot.function].runtime == SampledRuntime::DotNet && spot.callee.is_some_and(is_clock) {
+        " .NET takes a sample at the next safepoint, so a call that reads the clock may get the time of the code before it.".to_owned()
+    } else {
+        String::new()
+    }
+}
+
 /// A library without frame pointers hides the function that calls it, and ends the stack before the thread's start.
 pub fn hidden_caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
     let (trace, tree) = (samples.context.trace, samples.tree);

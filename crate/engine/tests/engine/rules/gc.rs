@@ -134,3 +134,18 @@ fn every_screen_names_the_same_slow_heap() {
     open(fixture("no-joins.nettrace")).answer().assert_silent("joins.slow_heap");
     open(fixture("four-heaps.nettrace")).answer().assert_silent("joins.stolen_time");
 }
+
+#[test]
+fn very_frequent_collections_of_go_need_only_half_of_the_cpu_share() {
+    let every = |ms: u32| {
+        // A tenth of two processors goes to the collector.
+        let line = |n: u32| {
+            let (start, cpu) = (f64::from(n * ms) / 1000.0, f64::from(ms) / 5.0);
+            format!(
+                "gc {n} @{start:.3}s 10%: 0.01+1.0+0.01 ms clock, 0+0/{cpu}/0+0 ms cpu, 4->4->2 MB, 4 MB goal, 2 P\n"
+            )
+        };
+        open((1..=100).map(line).collect::<String>()).answer()
+    };
+    assert_eq!([every(10).rules(), every(25).rules()], [["gc.cpu_share"], ["gc.healthy"]]);
+}

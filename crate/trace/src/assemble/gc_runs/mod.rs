@@ -117,9 +117,13 @@ fn report_false_restarts(trace: &mut Trace) {
 
 /// HotSpot's numbers also skip in a whole log, since a concurrent cycle takes a number and may log no pause.
 fn report_filtered_logs(trace: &mut Trace) {
+    // A loss that is already known, such as dropped lines, may explain the missing numbers.
+    if trace.problems.has_losses() {
+        return;
+    }
     // The parts of a log that are in no order may be joined across other parts.
     let alone = trace.gc.chunk_by(|a, b| a.source == b.source).filter_map(|runs| runs.iter().exactly_one().ok());
-    for run in alone.filter(|run| run.runtime.title == "HotSpot" && run.gaps.is_empty()) {
+    for run in alone.filter(|run| run.runtime.title == "HotSpot") {
         let Some((first, last)) = run.boundary.and_then(|it| it.numbers) else { continue };
         let (count, events) = (u64::from(last.saturating_sub(first)) + 1, run.events.len() as u64);
         if count >= MIN_NUMBERS && MAX_NUMBERS_PER_EVENT * events < count && run.pauses().next().is_some() {

@@ -13,6 +13,8 @@ use crate::wording::percent;
 const CRAMPED_GOAL: f64 = 1.2;
 const MIN_CPU_AT_TIGHT_GOAL: f64 = 0.1;
 const MIN_CPU: f64 = 0.15;
+/// The logged share leaves out write barriers and marking on idle processors, which add up at this many cycles per second.
+const MIN_FREQUENT_RATE: f64 = 50.0;
 const MIN_CYCLES: u64 = 10;
 
 pub const MEMORY_LIMIT: Rule = Rule::new("gc.memory_limit", Severity::ByCost, |context| gravest(context, memory_limit))
@@ -34,7 +36,7 @@ pub const CPU_SHARE: Rule = Rule::new("gc.cpu_share", Severity::ByCost, |context
     .fires_when(|| {
         format!(
             "At least {MIN_CYCLES} of Go's collections take {} of the CPU time that GOMAXPROCS allows. Marking on idle \
-             processors does not count.",
+             processors does not count. From {MIN_FREQUENT_RATE} collections per second on, half of that share is enough.",
             percent(MIN_CPU)
         )
     })
@@ -68,7 +70,8 @@ pub fn memory_limit(subject: &Subject<'_>) -> Option<Finding> {
 }
 
 fn cpu_share(subject: &Subject<'_>) -> Option<Finding> {
-    let (share, cpu) = cpu_use(subject, MIN_CPU)?;
+    let rate = 1e9 * subject.share(subject.profile().gauge(Gauge::CpuPerProcessor).count as f64);
+    let (share, cpu) = cpu_use(subject, MIN_CPU / if rate >= MIN_FREQUENT_RATE { 2.0 } else { 1.0 })?;
     let text =
         format!("{cpu} The allocation rate is too high for the room that GOGC gives the heap.{}", subject.allocation());
     Some(warning("Garbage collection takes much of the CPU.", text, MEMORY, share).with("share", share))

@@ -10,10 +10,10 @@ use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::jvm_load::JvmLoad;
 use super::{
-    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_SAMPLES, MIN_SHARE, MIN_SHARE_OF_DURATION,
-    MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN,
-    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, paused_share,
-    sampled_time, share_and_callees,
+    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
+    MIN_SHARE_OF_DURATION, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
+    OPTIMISE, RUNDOWN, SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function,
+    paused_share, sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
@@ -71,6 +71,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         sentences::inside(&busy, spot, weight),
         hidden_caller,
         sentences::hidden_sleep(&all, spot),
+        sentences::safepoint_bias(&busy, spot),
         sentences::runners_up(&busy, others),
         parked,
         idle,
@@ -175,7 +176,7 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
         (ratio(unnamed.iter().map(|it| it.1).sum(), busy.weight()), heaviest(unnamed.into_iter())?);
     let (cause, advice) = match tree.functions[top].runtime {
         SampledRuntime::DotNet if context.trace.problems.count("no_rundown") > 0 => {
-            ("No method can be named, because the trace has no rundown.", RUNDOWN)
+            ("Methods lack their names, because the trace has no rundown.", RUNDOWN)
         }
         _ => ("These functions have no names, because their symbols were stripped or were not saved.", SYMBOLS),
     };
@@ -184,8 +185,10 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
     let text = format!("{name} has {} of {of_whole}. {cause}{wall}", whole_percent(ratio(weight, busy.weight())));
     let finding = Finding::new("The hottest code has no function names.", text, Link::to(SECTION.id, FUNCTIONS));
     let finding = finding.advising(advice).with("name", busy.name(top)).with("share", share).costing(share);
+    let is_sure = busy.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
     let is_hot_spot = share >= MIN_SHARE && hot_spots(&busy, 1).iter().all(|spot| 2 * weight >= spot.charged);
-    (share >= MOST || is_hot_spot).then(|| finding.warning_if(share >= MOST && context.analyzer.has_only_gc_pauses()))
+    (share >= MOST || is_hot_spot)
+        .then(|| finding.warning_if(share >= MOST && is_sure && context.analyzer.has_only_gc_pauses()))
 }
 
 pub fn collector(context: Context<'_>) -> Option<Finding> {

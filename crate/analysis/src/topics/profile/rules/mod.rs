@@ -69,7 +69,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
-             If such code has {} of the busy samples, the rule always fires, and warns.",
+             If such code has {} of the busy samples, the rule always fires. It then warns, unless there are under {MIN_OTHER_SAMPLES} samples.",
             percent(MIN_SHARE), percent(MOST)
         ))
         .advising(&[SYMBOLS, RUNDOWN])
