@@ -3,12 +3,12 @@
 //! Each moment goes to what the first thread does then. If that thread waits for another thread or for a child, the
 //! moment goes to what the other does. So an idle background thread gets nothing, however long it waits.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{NameId, Order, Ordered, ThreadLife, TimeRange, TrackId};
+use tracedrop_trace::{NameId, Order, Ordered, ThreadLife, TimeRange, Trace, TrackId};
 
 use super::wait_causes::{Wait, waits_by_thread};
 use super::wait_chains::{Stretch, Walk};
@@ -32,7 +32,7 @@ pub struct Part {
     pub cause: Cause,
     /// `None` for the time between waits.
     pub calls: Option<CallSum>,
-    /// The thread with the most time in this part.
+    /// The thread with the most time in this part. In a log of several runs, the earlier runs count as one thread.
     pub thread: TrackId,
     /// Empty if it is not known, as for a child that the tracer did not follow.
     pub command: NameId,
@@ -86,49 +86,60 @@ impl WallClock {
         let is_later_run =
             |life: &&ThreadLife| life.parent.is_none() && life.calls > 0 && life.range.start > main.range.end;
         let runs: Vec<_> = [&main].into_iter().chain(log.lives.iter().filter(is_later_run)).collect();
-        let own_command = Cell::new(main.command);
 
-        // Each part comes with the range of its last call, because one call may give several stretches.
-        let mut parts = FxHashMap::<_, (Part, Option<TimeRange>)>::default();
-        let mut add = |Stretch { range, thread, wait }| {
-            let command = walk.lives[thread.index()].map_or(NameId::default(), |life| life.command);
-            let (cause, command) = match wait {
-                Some(Wait { cause: Cause::Child, call, .. }) => {
-                    let child = call.waker.and_then(|child| walk.lives[child.index()]).filter(|child| child.calls > 0);
-                    (Cause::Child, child.map_or(NameId::default(), |child| child.command))
-                }
-                Some(wait) => (wait.cause, command),
-                None => (if command == own_command.get() { Cause::Running } else { Cause::Child }, command),
-            };
-            let case = wait.map(|wait| wait.case);
-            let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
-                let calls = case.map(|case| CallSum::new(trace, log, &log.cases[case as usize]));
-                (Part { cause, calls, thread, command, time: 0, count: 0 }, None)
-            });
-            let call = wait.map(|wait| wait.call.range);
-            part.time += i128::from(range.length().0);
-            part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
-            *last = call;
-        };
-        match &runs[..] {
-            _ if !log.has_times => walk.list_untimed(main.thread, &mut add),
-            [_] => walk.follow(main.thread, context.range, &mut Vec::new(), &mut add),
-            _ => {
-                let mut rest = context.range;
-                for run in &runs {
-                    if let Some(range) = rest.clip(run.range) {
-                        own_command.set(run.command);
-                        walk.follow(run.thread, range, &mut Vec::new(), &mut add);
-                        rest.start = range.end;
-                    }
+        let (mut parts, mut rest, mut merged_count) = (Vec::new(), context.range, 0);
+        if !log.has_times || runs.len() == 1 {
+            parts = parts_of_run(trace, &walk, &main, context.range);
+        } else {
+            for run in &runs {
+                let Some(range) = rest.clip(run.range) else { continue };
+                rest.start = range.end;
+                parts.extend(parts_of_run(trace, &walk, run, range));
+                // Each run has threads of its own, so unmerged parts would grow with the log.
+                if parts.len() > 2 * merged_count {
+                    parts = merged(parts);
+                    merged_count = parts.len();
                 }
             }
         }
-        let parts = merged(parts.into_values().map(|(part, _)| part).collect());
+        let parts = merged(parts);
         let is_whole_range = log.has_times && runs.len() == 1;
         let total = if is_whole_range { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
         Some(WallClock { parts, total, log: number, main: Some(main) })
     }
+}
+
+/// What holds the clock in the run that a thread starts, with separate parts per thread.
+fn parts_of_run(trace: &Trace, walk: &Walk<'_>, run: &ThreadLife, range: TimeRange) -> Vec<Part> {
+    let log = walk.log;
+    // Each part comes with the range of its last call, because one call may give several stretches.
+    let mut parts = FxHashMap::<_, (Part, Option<TimeRange>)>::default();
+    let mut add = |Stretch { range, thread, wait }| {
+        let command = walk.lives[thread.index()].map_or(NameId::default(), |life| life.command);
+        let (cause, command) = match wait {
+            Some(Wait { cause: Cause::Child, call, .. }) => {
+                let child = call.waker.and_then(|child| walk.lives[child.index()]).filter(|child| child.calls > 0);
+                (Cause::Child, child.map_or(NameId::default(), |child| child.command))
+            }
+            Some(wait) => (wait.cause, command),
+            None => (if command == run.command { Cause::Running } else { Cause::Child }, command),
+        };
+        let case = wait.map(|wait| wait.case);
+        let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
+            let calls = case.map(|case| CallSum::new(trace, log, &log.cases[case as usize]));
+            (Part { cause, calls, thread, command, time: 0, count: 0 }, None)
+        });
+        let call = wait.map(|wait| wait.call.range);
+        part.time += i128::from(range.length().0);
+        part.count += u64::from(call.is_some() && (call != *last || !log.has_times));
+        *last = call;
+    };
+    if log.has_times {
+        walk.follow(run.thread, range, &mut Vec::new(), &mut add);
+    } else {
+        walk.list_untimed(run.thread, &mut add);
+    }
+    parts.into_values().map(|(part, _)| part).collect()
 }
 
 /// Joins the parts that differ only in their thread.
