@@ -63,10 +63,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         sides.iter_mut().zip(distinct_names(&paths)).for_each(|(side, name)| side.name = name);
     }
     let (report, gate) = compare_sides(sides.each_mut(), &query);
-    arguments.choices.check_has_spans(&report)?;
-    arguments
-        .choices
-        .check(&sides.each_ref().map(|side| side.keys_if_argument_is_absent(&query)), report.controls())?;
+    arguments.choices.check(&report, &[], &sides.each_ref().map(|side| side.keys_if_argument_is_absent(&query)))?;
     match arguments.printing.print(report, arguments.choices.is_grouped_or_filtered()) {
         // A pipeline still needs the verdict if its reader has had enough.
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {}

@@ -67,10 +67,9 @@ fn report_of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query)
     }
     let sections = asked_sections(arguments, &engine.section_ids())?.unwrap_or_else(|| engine.usual_section_ids());
     let report = engine.report_of(&query, &sections);
-    arguments.choices.check_has_spans(&report)?;
     // Finding the controls of the other sections takes as long as a whole report.
     let others = if arguments.choices.are_shown_in(&report) { Vec::new() } else { engine.shared_controls(&query) };
-    arguments.choices.check(&[engine.keys_if_argument_is_absent(&query)], report.controls().chain(&others))?;
+    arguments.choices.check(&report, &others, &[engine.keys_if_argument_is_absent(&query)])?;
     Ok(report)
 }
 

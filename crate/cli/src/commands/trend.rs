@@ -43,7 +43,6 @@ pub fn run(Arguments { runs: paths, printing, choices }: Arguments) -> Result<()
         all = read_side(&paths[0], Some(Reading::Runs), &query)?;
     }
     let report = trend_of(&mut all, &query);
-    choices.check_has_spans(&report)?;
-    choices.check(&[all.keys_if_argument_is_absent(&query)], report.controls())?;
+    choices.check(&report, &[], &[all.keys_if_argument_is_absent(&query)])?;
     printing.print(report, false)
 }

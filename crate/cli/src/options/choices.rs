@@ -60,23 +60,19 @@ impl Choices {
         self.set.iter().filter(move |(id, _)| !is_linked(id))
     }
 
-    /// Refuses a filter or a grouping for a report that has only samples.
-    pub fn check_has_spans(&self, report: &Report) -> Result<(), Failure> {
-        let is_sampled = report.source.is_profile || report.source.format == "jfr";
-        let text = "--keep, --leave-out and --group-by apply to spans, and not to the samples of a profile.";
-        if is_sampled && self.is_grouped_or_filtered() { Err(Failure::Usage(text.to_owned())) } else { Ok(()) }
-    }
-
-    /// Refuses choices that took no effect. `keys` has the arguments of each input that lacks the chosen argument.
-    pub fn check<'a>(
-        &self,
-        keys: &[Option<BTreeSet<String>>],
-        controls: impl Iterator<Item = &'a Control> + Clone,
-    ) -> Result<(), Failure> {
+    /// Refuses choices that took no effect. `others` are the controls of the sections that the report leaves out.
+    /// `keys` has the arguments of each input that lacks the chosen argument.
+    pub fn check(&self, report: &Report, others: &[Control], keys: &[Option<BTreeSet<String>>]) -> Result<(), Failure> {
+        // The only spans of a JFR file are its GC pauses.
+        if (report.source.is_profile || report.source.format == "jfr") && self.is_grouped_or_filtered() {
+            let text = "--keep, --leave-out and --group-by apply to spans, and not to the samples of a profile.";
+            return Err(Failure::Usage(text.to_owned()));
+        }
         if let Some(key) = chosen_argument(&self.query()).filter(|_| keys.iter().all(Option::is_some)) {
             let keys: BTreeSet<_> = keys.iter().flatten().flatten().map(String::as_str).collect();
             return Err(Failure::no_such("argument", key, keys.into_iter()));
         }
+        let controls = report.controls().chain(others);
         for (id, value) in self.settings() {
             let Some(control) = controls.clone().find(|control| control.id == *id) else {
                 let known: BTreeSet<_> = controls.map(|control| control.id.as_str()).collect();
