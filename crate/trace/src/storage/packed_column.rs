@@ -107,6 +107,13 @@ impl<T: Packable<N>, const N: usize> PackedColumn<T, N> {
         T::from_fields(self.blocks[row / BLOCK_ROWS].row(row % BLOCK_ROWS))
     }
 
+    /// Does as [`slice::partition_point`] does.
+    pub fn partition_point(&self, is_before: impl Fn(T) -> bool) -> usize {
+        let blocks = self.blocks.partition_point(|block| is_before(T::from_fields(block.row(0))));
+        let first = blocks.saturating_sub(1) * BLOCK_ROWS;
+        (first..self.rows).find(|&row| !is_before(self.get(row))).unwrap_or(self.rows)
+    }
+
     /// Changes a row. A block stays wide once an old row of it has changed, so this is meant for the latest rows.
     #[inline]
     pub fn update(&mut self, row: usize, change: impl FnOnce(&mut T)) {
@@ -237,6 +244,14 @@ mod tests {
             prop_assert!(column.iter().rev().eq(expected.iter().rev().copied()));
             prop_assert!(column.into_rows().eq(expected));
         }
+    }
+
+    #[test]
+    fn finds_the_first_row_that_is_not_before_a_value() {
+        let (mut column, rows) = (PackedColumn::default(), 2 * BLOCK_ROWS + 3);
+        assert_eq!(column.partition_point(|_| true), 0);
+        column.extend((0..rows as i64).map(|n| [n]));
+        assert!((0..=rows).all(|row| column.partition_point(|[n]| n < row as i64) == row));
     }
 
     #[test]

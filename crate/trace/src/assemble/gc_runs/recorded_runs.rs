@@ -14,25 +14,31 @@ const MAX_END_DIFFERENCE: u64 = 1_200_000;
 /// A log's pause is some tens of microseconds longer than the recording's, and that difference varies by this much.
 const MAX_LENGTH_DIFFERENCE: u64 = 75_000;
 
-/// The end and the length of each collection's last pause, by the collection's number.
+/// The end and the length of each collection's last pause, by the collection's number. An end counts from the run's
+/// start, so it holds when the run is moved.
 type Collections = FxHashMap<u32, [i64; 2]>;
 
 /// Puts each such log on the clock of its recording, and keeps only the run that holds all collections.
 pub fn join(trace: &mut Trace) {
-    let is_recorded = |&index: &usize| trace.sources[trace.gc[index].source.index()].format == "jfr";
+    let is_recorded = |&index: &usize| trace.gc[index].is_beside_log;
     let (recordings, logs): (Vec<_>, Vec<_>) = (0..trace.gc.len()).partition(is_recorded);
+    if recordings.is_empty() {
+        return;
+    }
     let mut is_copy = vec![false; trace.gc.len()];
     let mut is_placed = vec![false; trace.gc.len()];
+    let all_logged = logs.iter().take(MAX_ORIGINALS).map(|&log| collections(&trace.gc[log])).collect_vec();
     for &recording in recordings.iter().take(MAX_ORIGINALS) {
         let recorded = collections(&trace.gc[recording]);
-        for &log in logs.iter().take(MAX_ORIGINALS) {
-            let (logged, pids) = (collections(&trace.gc[log]), trace.gc[log].pid.zip(trace.gc[recording].pid));
-            let Some((shared, offset)) = shared(&recorded, &logged).filter(|_| pids.is_none_or(|(a, b)| a == b)) else {
+        for (&log, logged) in logs.iter().zip(&all_logged) {
+            let pids = trace.gc[log].pid.zip(trace.gc[recording].pid);
+            let Some((shared, offset)) = shared(&recorded, logged).filter(|_| pids.is_none_or(|(a, b)| a == b)) else {
                 continue;
             };
             let source = trace.gc[recording].source;
             if !std::mem::replace(&mut is_placed[log], true) {
-                place(trace, log, offset, source);
+                let starts = start_of(&trace.gc[recording]) - start_of(&trace.gc[log]);
+                place(trace, log, Nanos(offset.0.saturating_add(starts.0)), source);
             }
             is_copy[recording] |= shared == recorded.len();
             is_copy[log] |= shared == logged.len() && shared < recorded.len();
@@ -60,10 +66,14 @@ fn place(trace: &mut Trace, run: usize, offset: Nanos, recording: SourceId) {
 }
 
 fn collections(run: &GcRun) -> Collections {
-    run.pauses().map(|(_, pause)| (pause.number, [pause.range().end.0, pause.duration.0])).collect()
+    run.pauses().map(|(_, pause)| (pause.number, [(pause.range().end - start_of(run)).0, pause.duration.0])).collect()
 }
 
-/// How many collections the two have in common, and how far the first one's clock is ahead. Most of those collections
+fn start_of(run: &GcRun) -> Nanos {
+    run.range.map_or(Nanos::ZERO, |range| range.start)
+}
+
+/// How many collections the two have in common, and how much later they end in the first one. Most of those collections
 /// must agree in their ends and their lengths, as they hardly do for two runs of one program.
 fn shared(own: &Collections, other: &Collections) -> Option<(usize, Nanos)> {
     let pairs = own.iter().filter_map(|(number, a)| Some((a, other.get(number)?))).collect_vec();

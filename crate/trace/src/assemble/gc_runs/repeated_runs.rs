@@ -27,9 +27,10 @@ pub fn remove(trace: &mut Trace) {
             let run = &runs[index];
             let longer = indices[..position].iter().take(MAX_ORIGINALS).map(|&other| &runs[other]);
             let longer = longer.filter(|other| other.source != run.source);
-            is_copy[index] = longer.clone().any(|other| shared_from_start(run, other) == run.events.len().max(1));
-            let overlap = |other| shared_from_start(run, other).max(shared_from_start(other, run)) >= MIN_SHARED;
-            if !is_copy[index] && longer.clone().any(overlap) {
+            let shares = longer.map(|other| (other, shared_from_start(run, other))).collect_vec();
+            is_copy[index] = shares.iter().any(|&(_, shared)| shared == run.events.len().max(1));
+            let overlaps = |(other, shared): (_, usize)| shared.max(shared_from_start(other, run)) >= MIN_SHARED;
+            if !is_copy[index] && shares.into_iter().any(overlaps) {
                 trace.problems.record(&OVERLAPPING, FileOffset::new(run.source, 0));
             }
         }
@@ -48,11 +49,7 @@ fn shared_from_start(run: &GcRun, other: &GcRun) -> usize {
     let key = |event: GcEvent| (event.activity, event.start, event.duration);
     let Some(first) = run.events.iter().next() else { return 0 };
     // Events are logged when they end.
-    let (mut low, mut high) = (0, other.events.len());
-    while low < high {
-        let middle = low.midpoint(high);
-        if other.events.get(middle).range().end < first.range().end { low = middle + 1 } else { high = middle }
-    }
+    let low = other.events.partition_point(|event| event.range().end < first.range().end);
     let near = low.saturating_sub(MAX_DISORDER)..other.events.len().min(low + MAX_DISORDER);
     let Some(at) = near.into_iter().find(|&at| key(other.events.get(at)) == key(first)) else { return 0 };
     let pairs = (at..other.events.len()).zip(0..run.events.len());

@@ -58,6 +58,8 @@ pub struct GcRun {
     pub exhausted: Option<OffHeap>,
     /// Whether some of its events seem to be those of another process that wrote to the same log.
     pub is_mixed_up: bool,
+    /// Whether it is from a recording, which the process may have made while it also wrote a GC log.
+    pub is_beside_log: bool,
     /// The joins and root marks of a .NET process.
     pub joins: Option<JoinLog>,
 }
@@ -132,6 +134,7 @@ impl GcRun {
             is_out_of_memory: false,
             exhausted: None,
             is_mixed_up: false,
+            is_beside_log: false,
             joins: None,
         }
     }

@@ -61,6 +61,7 @@ pub fn record(collections: Collections, process: &Process, fragment: &mut Fragme
         name: collector.map_or("", |(_, name)| name).to_owned(),
         range: Some(process.range),
         heap_limit: collections.heap_limit,
+        is_beside_log: true,
         ..GcRun::new(fragment.source_id, &RUNTIME)
     };
     run.clocks.process_start = process.started.map(|started| started + process.shift);
