@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
-use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SampleTable, SpanId};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SpanId};
 
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Picked, Selection};
@@ -96,12 +96,10 @@ pub fn sampling_period(context: Context<'_>, measure: MeasureSpec) -> Option<Nan
     tracedrop_report::parse_time(period).ok().filter(|&period| period > 0).map(Nanos)
 }
 
-/// perf weighs a sample by its period. Where it prints no periods, each sample weighs 1.
+/// Samples with periods count events, unless every period is 1.
 fn counts_samples(context: Context<'_>, measure: MeasureSpec) -> bool {
-    let is_of_perf = |table: &&SampleTable| context.trace.sources[table.source.index()].format == "perf-script";
-    let has_periods = |table: &&SampleTable| is_of_perf(table) || context.trace.names[measure.name].contains("cycles");
-    let own = context.trace.samples.iter().filter(has_periods).flat_map(|table| &table.measures);
-    own.filter(|it| measure.covers(it)).flat_map(|it| &it.stacks).all(|stack| stack.weight == stack.count.into())
+    let own = context.trace.samples.iter().flat_map(|table| &table.measures).filter(|it| measure.covers(it));
+    own.filter(|it| it.has_periods).flat_map(|it| &it.stacks).all(|stack| stack.weight == stack.count.into())
 }
 
 /// A column of functions, each of which opens its callers and callees.

@@ -90,6 +90,8 @@ pub struct Measure {
     pub unit: MeasureUnit,
     /// What a sample stands for.
     pub kind: MeasureKind,
+    /// Whether a sample weighs its period, which is the number of events since the sample before it.
+    pub has_periods: bool,
     /// The sums per distinct stack, line and tag.
     pub stacks: Vec<WeightedStack>,
     /// Every sample, in no promised order, if the samples have times. Otherwise none.

@@ -36,7 +36,8 @@ fn exceptions(context: Context<'_>) -> Option<Finding> {
     let share =
         Some(rate * SECONDS_EACH / cores.max(1.0)).filter(|share| (MIN_SHARE..f64::INFINITY).contains(share))?;
     // Exceptions without a stack are cheap, and then the samples stand for the CPU time.
-    let sampled = sampled_time(context).and_then(|all| {
+    let samples = sampled_time(context);
+    let sampled = samples.as_ref().and_then(|all| {
         let period = sampling_period(context, all.measure)?;
         Some(context.share(all.weight() * i128::from(period.0)))
     });
@@ -48,7 +49,7 @@ fn exceptions(context: Context<'_>) -> Option<Finding> {
         time(length),
         grouped(rate as i64)
     );
-    let source = sampled_time(context).and_then(|all| {
+    let source = samples.and_then(|all| {
         let is_creating = |function| ["Exception.", "Throwable"].iter().any(|word| all.name(function).contains(word));
         let creating = all.only(&|it| all.tree.function_at(it.node).is_some_and(is_creating));
         Some(all.name(hot_spots(&creating, 1).pop()?.function))

@@ -1,7 +1,7 @@
 //! Are several profiles added up that may each hold what the one before holds?
 
 use tracedrop_report::{Finding, Link};
-use tracedrop_trace::{MeasureKind, SampleTable};
+use tracedrop_trace::{Measure, MeasureKind, SampleTable};
 
 use super::super::{OWN_FUNCTIONS, SECTION};
 use crate::Context;
@@ -17,15 +17,13 @@ pub const RULE: Rule = Rule::new("data.added_snapshots", Severity::MissingData, 
 
 fn added(context: Context<'_>) -> Option<Finding> {
     use MeasureKind::*;
-    let is_snapshot = |table: &&SampleTable| {
-        let measure = &table.measures[table.default_measure];
-        table.duration.is_none()
-            && measure.timed.is_empty()
+    let defaults = context.trace.samples.iter().map(|table| (table, &table.measures[table.default_measure]));
+    let chosen = defaults.clone().next()?.1.name;
+    let is_snapshot = |(table, measure): &(&SampleTable, &Measure)| {
+        (measure.name == chosen && table.duration.is_none() && measure.timed.is_empty())
             && matches!(measure.kind, InUse | Allocated | Blocked | Threads)
     };
-    let snapshots = context.trace.samples.iter().filter(is_snapshot).map(|it| it.measures[it.default_measure].name);
-    let chosen = context.trace.samples.first().map(|it| it.measures[it.default_measure].name);
-    let count = snapshots.filter(|&name| Some(name) == chosen).count();
+    let count = defaults.filter(is_snapshot).count();
     let text = "Each of these profiles is a snapshot, or counts from the start of its process. If they are of one process, \
                 their totals are too high. Their shares are an average.";
     let title = format!("The {count} snapshots are added up.");

@@ -162,7 +162,9 @@ impl Reader {
             _ => MeasureKind::Events,
         };
         let unit = if is_clock && has_period { MeasureUnit::Nanoseconds } else { MeasureUnit::Count };
-        Some(self.profile.measure(event, unit, kind))
+        let index = self.profile.measure(event, unit, kind);
+        self.profile.table.measures[index].has_periods = has_period;
+        Some(index)
     }
 }
 

@@ -57,6 +57,8 @@ pub fn add(
         while profile.measure(names.intern(&name), unit, kind) != index {
             name = format!("{name} {}", index + 1);
         }
+        // A profile that is made from a recording of perf keeps its periods.
+        profile.table.measures[index].has_periods = name.contains("cycles");
         conversions.push(Conversion { scale, counted_by: counter.filter(|&it| it == index || is_time(&kind)) });
     }
     (!conversions.is_empty()).then_some(conversions)
