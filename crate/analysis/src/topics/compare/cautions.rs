@@ -17,52 +17,54 @@ const MIN_SHARED: f64 = 0.25;
 const MIN_STALL_CHANGE: f64 = 0.02;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
-    let mut cautions = Vec::from_iter(unrelated([&sides.0[0][0], &sides.0[1][0]]));
-    for (side, runs) in sides.0.into_iter().enumerate() {
-        let problem = |run: &RunSummary, is_it: fn(&&tracedrop_report::ProblemSummary) -> bool| {
-            run.source.problems.iter().find(is_it).map(|problem| problem.count)
-        };
-        let lossy = runs.iter().filter(|run| problem(run, |it| it.severity == "lost").is_some()).collect_vec();
-        if let Some(run) = lossy.first() {
-            let fault = if problem(run, |it| it.kind == "crashed").is_some() {
-                "crashed, so its numbers are too low"
-            } else if run.health.distortions.is_empty() {
-                "has lost data, so its numbers are too low"
-            } else {
-                "has a fault that makes its numbers wrong"
-            };
-            let title = if lossy.len() == 1 {
-                "One run is incomplete.".to_owned()
-            } else {
-                format!("{} runs are incomplete.", lossy.len())
-            };
-            cautions.push(finding("data.lost", title, format!("{} {fault}.", sides.title(side, run))).warning());
-        }
-        let failure = |run: &RunSummary| run.health.failure(&sides.0[1 - side][0].health);
-        if let Some((run, failure)) =
-            runs.iter().find_map(|run| Some((run, failure(run)?))).filter(|_| lossy.is_empty())
-        {
-            let text = format!("{} may have done less work, since {failure}.", sides.title(side, run));
-            cautions.push(finding("data.failed_run", "One run failed.", text).warning());
-        }
-        if let Some(run) = runs.iter().find(|run| run.lacks_pauses) {
-            let text = format!(
-                "{} has collections, but no line for their pauses. So pause time is not compared.",
-                sides.title(side, run)
-            );
-            cautions.push(finding("data.no_pauses", "One log does not record pauses.", text).warning());
-        }
-        if let Some((run, count)) = runs.iter().find_map(|run| Some((run, problem(run, |it| it.kind == "stray_time")?)))
-        {
-            let (title, strays) = (sides.title(side, run), counted(count, "timestamp"));
-            let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
-            cautions.push(
-                finding("data.stray_times", "One run has stray timestamps.", text).warning().with("count", count),
-            );
-        }
-    }
-    cautions.extend(stalls(sides));
-    cautions
+    let of_side = |side| {
+        let incomplete = lost_data(sides, side).or_else(|| failed_run(sides, side));
+        [incomplete, no_pauses(sides, side), stray_times(sides, side)]
+    };
+    let first = unrelated([&sides.0[0][0], &sides.0[1][0]]);
+    [first].into_iter().chain((0..2).flat_map(of_side)).chain([stalls(sides)]).flatten().collect()
+}
+
+fn count_of(run: &RunSummary, kind: &str) -> Option<u64> {
+    run.source.problems.iter().find(|problem| problem.kind == kind).map(|problem| problem.count)
+}
+
+fn lost_data(sides: Sides<'_>, side: usize) -> Option<Finding> {
+    let is_lossy = |run: &&RunSummary| run.source.problems.iter().any(|problem| problem.severity == "lost");
+    let lossy = sides.0[side].iter().filter(is_lossy).collect_vec();
+    let run = lossy.first()?;
+    let fault = if count_of(run, "crashed").is_some() {
+        "crashed, so its numbers are too low"
+    } else if run.health.distortions.is_empty() {
+        "has lost data, so its numbers are too low"
+    } else {
+        "has a fault that makes its numbers wrong"
+    };
+    let title = match lossy.len() {
+        1 => "One run is incomplete.".to_owned(),
+        count => format!("{count} runs are incomplete."),
+    };
+    Some(finding("data.lost", title, format!("{} {fault}.", sides.title(side, run))).warning())
+}
+
+fn failed_run(sides: Sides<'_>, side: usize) -> Option<Finding> {
+    let other = &sides.0[1 - side][0].health;
+    let (run, failure) = sides.0[side].iter().find_map(|run| Some((run, run.health.failure(other)?)))?;
+    let text = format!("{} may have done less work, since {failure}.", sides.title(side, run));
+    Some(finding("data.failed_run", "One run failed.", text).warning())
+}
+
+fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {
+    let title = sides.title(side, sides.0[side].iter().find(|run| run.lacks_pauses)?);
+    let text = format!("{title} has collections, but no line for their pauses. So pause time is not compared.");
+    Some(finding("data.no_pauses", "One log does not record pauses.", text).warning())
+}
+
+fn stray_times(sides: Sides<'_>, side: usize) -> Option<Finding> {
+    let (run, count) = sides.0[side].iter().find_map(|run| Some((run, count_of(run, "stray_time")?)))?;
+    let (title, strays) = (sides.title(side, run), counted(count, "timestamp"));
+    let text = format!("{title} has {strays} far from all the others, which its wall time leaves out.");
+    Some(finding("data.stray_times", "One run has stray timestamps.", text).warning().with("count", count))
 }
 
 fn unrelated(runs: [&RunSummary; 2]) -> Option<Finding> {
