@@ -64,6 +64,13 @@ pub struct IoLog {
     pub unattributed_events: u64,
 }
 
+impl IoLog {
+    /// The life of [`Self::main_thread`].
+    pub fn main_life(&self) -> Option<&ThreadLife> {
+        self.lives.iter().find(|life| Some(life.thread) == self.main_thread)
+    }
+}
+
 /// A finished call.
 #[derive(Clone, Copy, Debug)]
 pub struct IoCall {

@@ -144,3 +144,8 @@ pub struct ThreadLife {
     /// How many calls it made. A child that the tracer did not follow has none.
     pub calls: u64,
 }
+
+impl ThreadLife {
+    /// The status of a thread that ended well.
+    pub const SUCCESS: &str = "exited with 0";
+}

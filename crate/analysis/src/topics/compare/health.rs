@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Report, counted, grouped};
-use tracedrop_trace::{GcRun, Nanos, Ordered, Severity, Trace, TrackKind};
+use tracedrop_trace::{GcRun, IoLog, Nanos, Ordered, Severity, ThreadLife, Trace, TrackKind};
 
 use super::saved::sum;
 use crate::Context;
@@ -17,7 +17,6 @@ use crate::wording::{quoted, time};
 /// An open span, or a lack of spans, is a sign of a crash from this share of the run on.
 const MIN_TELLING_SHARE: f64 = 0.1;
 const OPEN_LIST: &str = "unterminated";
-const SUCCESS: &str = "exited with 0";
 const OUT_OF_MEMORY: &str = "out of memory";
 
 /// How a run ends, and what it lacks.
@@ -105,7 +104,8 @@ impl Health {
 
     /// A clause on how this run failed, unless the other run ended in the same way.
     pub fn failure(&self, other: &Health) -> Option<String> {
-        let ending = self.ending.as_ref().filter(|&it| it != SUCCESS && Some(it) != other.ending.as_ref())?;
+        let ending =
+            self.ending.as_ref().filter(|&it| it != ThreadLife::SUCCESS && Some(it) != other.ending.as_ref())?;
         (other.ending.is_some() || ending == OUT_OF_MEMORY).then(|| format!("it ends with {}", quoted(ending)))
     }
 
@@ -158,10 +158,10 @@ impl Health {
 }
 
 fn ending(trace: &Trace) -> Option<String> {
-    let mains = trace.io.iter().filter_map(|log| log.lives.iter().find(|it| Some(it.thread) == log.main_thread));
+    let mains = trace.io.iter().filter_map(IoLog::main_life);
     let statuses = mains.map(|main| &trace.names[main.status]).filter(|status| !status.is_empty());
     let out_of_memory = trace.gc.iter().any(|run| run.is_out_of_memory).then_some(OUT_OF_MEMORY);
-    statuses.chain(out_of_memory).max_by_key(|&ending| ending != SUCCESS).map(str::to_owned)
+    statuses.chain(out_of_memory).max_by_key(|&ending| ending != ThreadLife::SUCCESS).map(str::to_owned)
 }
 
 fn is_telling(time: Nanos, duration: Nanos) -> bool {

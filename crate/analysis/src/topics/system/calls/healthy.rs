@@ -1,7 +1,7 @@
 //! The all-clear, which says only what the trace allowed to be checked.
 
 use tracedrop_report::{Finding, Link, Unit, counted};
-use tracedrop_trace::{CallEnding, CallKind, NameId};
+use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife};
 
 use super::{SECTION, waits};
 use crate::Context;
@@ -65,7 +65,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         );
     }
     if let Some(status) =
-        clock.main.map(|main| &trace.names[main.status]).filter(|it| !matches!(*it, "" | "exited with 0"))
+        clock.main.map(|main| &trace.names[main.status]).filter(|it| !matches!(*it, "" | ThreadLife::SUCCESS))
     {
         text += &format!(" The log ends with “{status}”.");
     }

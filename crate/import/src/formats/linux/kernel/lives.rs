@@ -36,11 +36,10 @@ impl Recorder {
         let roots = self.threads.ids().map(|id| &self.threads[id]).filter(|it| it.parent.is_none() && it.calls > 0);
         let order = |thread: &&Thread| (thread.command == NameId::default()).then_some(thread.tid);
         self.log.main_thread = roots.min_by_key(order).filter(|_| self.log.is_of_one_program).map(|it| it.track);
-        let main = lives.iter().find(|life| Some(life.thread) == self.log.main_thread);
-        let status = main.map(|life| fragment.names[life.status].to_owned()).unwrap_or_default();
+        self.log.lives = lives;
+        let status = self.log.main_life().map(|life| fragment.names[life.status].to_owned()).unwrap_or_default();
         if CRASH_SIGNALS.iter().any(|signal| status.contains(signal)) {
             crate::formats::note_crash(status.as_bytes(), fragment);
         }
-        self.log.lives = lives;
     }
 }
