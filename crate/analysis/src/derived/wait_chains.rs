@@ -1,12 +1,14 @@
 //! Follows each wait to the thread or the child that is waited for.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
-use tracedrop_trace::{CallEnding, CallKind, FileKind, IoLog, Nanos, ThreadLife, TimeRange, TrackId};
+use tracedrop_trace::{
+    CallEnding, CallKind, FileKind, IoLog, Nanos, ThreadLife, TimeRange, Trace, TrackId, partition_near,
+};
 
 use super::Cause;
 use super::call_totals::file_kind;
-use super::wait_causes::Wait;
+use super::wait_causes::{Wait, waits_by_thread};
 
 /// A longer chain of threads that wait for each other is not followed.
 const MAX_DEPTH: usize = 24;
@@ -23,14 +25,32 @@ pub struct Walk<'a> {
     pub log: &'a IoLog,
     pub range: TimeRange,
     pub lives: Vec<Option<&'a ThreadLife>>,
-    pub waits: Vec<Vec<Wait>>,
+    waits: Vec<Stretches<Wait>>,
     /// Stretches without overlap in which some thread runs, waits for something definite, or waits for clients.
-    pub covers: OnceCell<[Vec<Cover>; 3]>,
+    covers: OnceCell<[Stretches<Cover>; 3]>,
+}
+
+/// Stretches in order. A walk goes forward in time, so each search starts from the answer to the one before.
+struct Stretches<T> {
+    all: Vec<T>,
+    hint: Cell<usize>,
+}
+
+impl<T> Stretches<T> {
+    fn new(all: Vec<T>) -> Stretches<T> {
+        Stretches { all, hint: Cell::new(0) }
+    }
+
+    #[inline]
+    fn ending_after(&self, time: Nanos, end: impl Fn(&T) -> Nanos) -> &[T] {
+        self.hint.set(partition_near(&self.all, &mut self.hint.get(), |stretch| end(stretch) <= time));
+        &self.all[self.hint.get()..]
+    }
 }
 
 /// A [`Stretch`] in less than half of its memory.
 #[derive(Clone, Copy)]
-pub struct Cover {
+struct Cover {
     range: TimeRange,
     thread: TrackId,
     /// The position of the wait among those of the thread. Where the thread runs, there is no such position.
@@ -59,12 +79,18 @@ fn split(
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub fn new(trace: &Trace, log: &'a IoLog, range: TimeRange) -> Walk<'a> {
+        let mut lives = vec![None; trace.tracks.len()];
+        log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
+        let waits = waits_by_thread(trace, log, range).into_iter().map(Stretches::new).collect();
+        Walk { log, range, lives, waits, covers: OnceCell::new() }
+    }
+
     /// Visits what a thread does in the part of `range` in which it lives.
     fn stretches(&self, life: &ThreadLife, range: TimeRange, visit: &mut dyn FnMut(Stretch)) {
         let (Some(range), thread) = (range.clip(life.range), life.thread) else { return };
-        let waits = &self.waits[thread.index()];
-        let waits = waits[waits.partition_point(|wait| wait.call.range.end <= range.start)..].iter();
+        let waits = self.waits[thread.index()].ending_after(range.start, |wait| wait.call.range.end).iter();
         let mut waits = waits.map(|&wait| Stretch { range: wait.call.range, thread, wait: Some(wait) });
         split(range, &mut waits, &mut |range, wait| visit(wait.unwrap_or(Stretch { range, thread, wait: None })));
     }
@@ -73,7 +99,7 @@ impl Walk<'_> {
     pub fn list_untimed(&self, main: TrackId, add: &mut dyn FnMut(Stretch)) {
         let is_alone = self.log.lives.iter().all(|life| life.thread == main || life.calls == 0);
         for thread in self.log.lives.iter().map(|life| life.thread) {
-            for &wait in &self.waits[thread.index()] {
+            for &wait in &self.waits[thread.index()].all {
                 if wait.cause.is_definite() || (thread == main && (is_alone || !wait.cause.is_aimless())) {
                     add(Stretch { range: wait.call.range, thread, wait: Some(wait) });
                 }
@@ -130,10 +156,10 @@ impl Walk<'_> {
             }
             return;
         };
-        let mut cover = cover[cover.partition_point(|it| it.range.end <= range.start)..].iter().map(|it| Stretch {
+        let mut cover = cover.ending_after(range.start, |it| it.range.end).iter().map(|it| Stretch {
             range: it.range,
             thread: it.thread,
-            wait: self.waits[it.thread.index()].get(it.wait as usize).copied(),
+            wait: self.waits[it.thread.index()].all.get(it.wait as usize).copied(),
         });
         split(range, &mut cover, &mut |range, other| match other {
             Some(other) => add(other),
@@ -153,10 +179,10 @@ impl Walk<'_> {
         }
     }
 
-    fn find_covers(&self) -> [Vec<Cover>; 3] {
+    fn find_covers(&self) -> [Stretches<Cover>; 3] {
         // Growing step by step would take twice the memory. A thread runs before each wait and after the last.
         let mut counts = [self.log.lives.len(), 0, 0];
-        self.waits.iter().for_each(|waits| {
+        self.waits.iter().for_each(|Stretches { all: waits, .. }| {
             counts[0] += waits.len();
             waits.iter().filter_map(|wait| self.tier_of(wait)).for_each(|tier| counts[tier] += 1);
         });
@@ -177,6 +203,6 @@ impl Walk<'_> {
                 range.start < range.end
             });
         }
-        covers
+        covers.map(Stretches::new)
     }
 }

@@ -3,14 +3,13 @@
 //! Each moment goes to what the first thread does then. If that thread waits for another thread or for a child, the
 //! moment goes to what the other does. So an idle background thread gets nothing, however long it waits.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{NameId, Order, Ordered, ThreadLife, TimeRange, Trace, TrackId};
 
-use super::wait_causes::{Wait, waits_by_thread};
+use super::wait_causes::Wait;
 use super::wait_chains::{Stretch, Walk};
 use super::{CallSum, Cause};
 use crate::Context;
@@ -32,8 +31,10 @@ pub struct Part {
     pub cause: Cause,
     /// `None` for the time between waits.
     pub calls: Option<CallSum>,
-    /// The thread with the most time in this part. In a log of several runs, the earlier runs count as one thread.
+    /// The thread with the most time in this part.
     pub thread: TrackId,
+    /// That thread's time in one run.
+    thread_time: i128,
     /// Empty if it is not known, as for a child that the tracer did not follow.
     pub command: NameId,
     pub time: i128,
@@ -67,9 +68,7 @@ impl WallClock {
         let trace = context.trace;
         let logs = trace.io.iter().enumerate().filter(|(_, log)| log.main_thread.is_some());
         let (number, log) = logs.max_by_key(|(_, log)| log.lives.iter().map(|life| life.calls).sum::<u64>())?;
-        let mut lives = vec![None; trace.tracks.len()];
-        log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
-        let main = *lives[log.main_thread?.index()]?;
+        let main = *log.main_life()?;
         // Another log may cover other times.
         let own = log
             .lives
@@ -77,36 +76,38 @@ impl WallClock {
             .map(|life| life.range)
             .reduce(TimeRange::union)
             .filter(|_| trace.io.len() > 1 && log.has_times);
-        let context =
-            Context { range: own.and_then(|own| context.range.clip(own)).unwrap_or(context.range), ..context };
-        let waits = waits_by_thread(trace, log, context.range);
-        let walk = Walk { log, range: context.range, lives, waits, covers: OnceCell::new() };
+        let walk = Walk::new(trace, log, own.and_then(|own| context.range.clip(own)).unwrap_or(context.range));
 
         // A log may hold several runs, and nothing holds the clock between them.
         let is_later_run =
             |life: &&ThreadLife| life.parent.is_none() && life.calls > 0 && life.range.start > main.range.end;
         let runs: Vec<_> = [&main].into_iter().chain(log.lives.iter().filter(is_later_run)).collect();
 
-        let (mut parts, mut rest, mut merged_count) = (Vec::new(), context.range, 0);
-        if !log.has_times || runs.len() == 1 {
-            parts = parts_of_run(trace, &walk, &main, context.range);
-        } else {
-            for run in &runs {
-                let Some(range) = rest.clip(run.range) else { continue };
-                rest.start = range.end;
-                parts.extend(parts_of_run(trace, &walk, run, range));
-                // Each run has threads of its own, so unmerged parts would grow with the log.
-                if parts.len() > 2 * merged_count {
-                    parts = merged(parts);
-                    merged_count = parts.len();
-                }
+        let (parts, whole) = match (log.has_times, runs.len()) {
+            (true, 2..) => (parts_of_runs(trace, &walk, &runs), None),
+            (has_times, _) => {
+                (merged(parts_of_run(trace, &walk, &main, walk.range)), has_times.then(|| walk.range.length().0.into()))
             }
-        }
-        let parts = merged(parts);
-        let is_whole_range = log.has_times && runs.len() == 1;
-        let total = if is_whole_range { context.range.length().0.into() } else { parts.iter().map(|it| it.time).sum() };
+        };
+        let total = whole.unwrap_or_else(|| parts.iter().map(|part| part.time).sum());
         Some(WallClock { parts, total, log: number, main: Some(main) })
     }
+}
+
+/// What holds the clock in runs that follow each other.
+fn parts_of_runs(trace: &Trace, walk: &Walk<'_>, runs: &[&ThreadLife]) -> Vec<Part> {
+    let (mut parts, mut rest, mut merged_count) = (Vec::new(), walk.range, 0);
+    for run in runs {
+        let Some(range) = rest.clip(run.range) else { continue };
+        rest.start = range.end;
+        parts.extend(parts_of_run(trace, walk, run, range));
+        // Each run has threads of its own, so unmerged parts would grow with the log.
+        if parts.len() > 2 * merged_count {
+            parts = merged(parts);
+            merged_count = parts.len();
+        }
+    }
+    merged(parts)
 }
 
 /// What holds the clock in the run that a thread starts, with separate parts per thread.
@@ -127,7 +128,7 @@ fn parts_of_run(trace: &Trace, walk: &Walk<'_>, run: &ThreadLife, range: TimeRan
         let case = wait.map(|wait| wait.case);
         let (part, last) = parts.entry((cause, thread, case, command)).or_insert_with(|| {
             let calls = case.map(|case| CallSum::new(trace, log, &log.cases[case as usize]));
-            (Part { cause, calls, thread, command, time: 0, count: 0 }, None)
+            (Part { cause, calls, thread, thread_time: 0, command, time: 0, count: 0 }, None)
         });
         let call = wait.map(|wait| wait.call.range);
         part.time += i128::from(range.length().0);
@@ -139,13 +140,13 @@ fn parts_of_run(trace: &Trace, walk: &Walk<'_>, run: &ThreadLife, range: TimeRan
     } else {
         walk.list_untimed(run.thread, &mut add);
     }
-    parts.into_values().map(|(part, _)| part).collect()
+    parts.into_values().map(|(part, _)| Part { thread_time: part.time, ..part }).collect()
 }
 
 /// Joins the parts that differ only in their thread.
 fn merged(mut parts: Vec<Part>) -> Vec<Part> {
     let key = |part: &Part| (part.cause, part.call(), part.target(), part.command);
-    parts.order_by_key(|part| (key(part), Reverse(part.time), part.thread, part.count));
+    parts.order_by_key(|part| (key(part), Reverse(part.thread_time), part.thread, part.count));
     let join = |alike: &[Part]| Part {
         time: alike.iter().map(|part| part.time).sum(),
         count: alike.iter().map(|part| part.count).sum(),
