@@ -32,9 +32,9 @@ pub struct Definition {
 
 #[derive(Clone, Copy)]
 enum Meaning {
-    Start(LabelId),
-    /// A stop has the id of its start.
-    Stop(LabelId, i32),
+    /// Both ends of a state have the number of its start, which counts the distinct starts.
+    Start(LabelId, u32),
+    Stop(LabelId, u32),
     Solo(LabelId),
 }
 
@@ -45,6 +45,28 @@ pub struct Event {
     pub id: i32,
 }
 
+type Start = (Nanos, FileOffset, LabelId);
+
+/// A stack of starts per track and state.
+#[derive(Default)]
+struct OpenStates {
+    start_count: u64,
+    positions: IdMap<u32>,
+    stacks: Vec<(TrackId, Vec<Start>)>,
+}
+
+impl OpenStates {
+    #[inline(always)]
+    fn stack(&mut self, track: TrackId, number: u32) -> &mut Vec<Start> {
+        let position =
+            self.positions.get_or_insert_with(track.index() as u64 * self.start_count + u64::from(number), || {
+                self.stacks.push((track, Vec::new()));
+                self.stacks.len() as u32 - 1
+            });
+        &mut self.stacks[position as usize].1
+    }
+}
+
 /// States pair in file order and by their ids, where the shared step would go by time and by name.
 pub fn pair(
     definitions: &[Definition],
@@ -53,27 +75,29 @@ pub fn pair(
     log: &mut MpiLog,
     fragment: &mut Fragment,
 ) {
-    let (mut meanings, mut states) = (IdMap::<Meaning>::default(), Vec::new());
+    let (mut meanings, mut states, mut starts) = (IdMap::<Meaning>::default(), Vec::new(), FxHashMap::default());
     for &Definition { ref name, start, stop } in definitions {
         let label = fragment.label(name, "");
         if let Some(stop) = stop {
-            meanings.insert(start as u64, Meaning::Start(label));
-            meanings.insert(stop as u64, Meaning::Stop(label, start));
+            let next = starts.len() as u32;
+            let number = *starts.entry(start).or_insert(next);
+            meanings.insert(start as u64, Meaning::Start(label, number));
+            meanings.insert(stop as u64, Meaning::Stop(label, number));
             states.push(fragment.labels[label].name);
         } else {
             meanings.insert(start as u64, Meaning::Solo(label));
         }
     }
     log.states = states.into_iter().unique().collect();
-    let mut open = FxHashMap::<(TrackId, i32), Vec<(Nanos, FileOffset, LabelId)>>::default();
+    let mut open = OpenStates { start_count: starts.len() as u64, ..OpenStates::default() };
     let (mut undefined, mut first_undefined) = (BTreeMap::<i32, u64>::new(), None);
     events.into_rows().for_each(|Event { seconds, file_offset, logger, id }| {
         let ((rank, track), time) = (loggers[logger as usize], Nanos::from_seconds(seconds).unwrap_or_default());
         match meanings.get(id as u64) {
-            Some(Meaning::Start(label)) => open.entry((track, id)).or_default().push((time, file_offset, label)),
-            Some(Meaning::Stop(label, start_id)) => {
+            Some(Meaning::Start(label, number)) => open.stack(track, number).push((time, file_offset, label)),
+            Some(Meaning::Stop(label, number)) => {
                 log.stops.push(Stop { seconds, rank, state: fragment.labels[label].name });
-                let Some((start, start_offset, _)) = open.get_mut(&(track, start_id)).and_then(Vec::pop) else {
+                let Some((start, start_offset, _)) = open.stack(track, number).pop() else {
                     return fragment.problems.record(&UNMATCHED_END, file_offset);
                 };
                 if time < start {
@@ -88,7 +112,7 @@ pub fn pair(
             }
         }
     });
-    for ((track, _), starts) in open {
+    for (track, starts) in open.stacks {
         for (start, file_offset, label) in starts {
             fragment.unfinished(track, label, start, file_offset);
         }
