@@ -33,6 +33,11 @@ const NUMBERED: &str = "detail.span timeline.span timeline.area timeline.threads
     flame.focus compare.focus path.of gc.run gc.pause joins.gc joins.least_percent joins.max_heaps joins.worst_rows \
     joins.stolen_rows mpi.log mpi.rank build.number request.number bigslice.invocation cumulative.threads io.series";
 const AROUND_NUMBERS: &str = "all async at down g i read span thread u up write";
+/// The measures of profiles that tracedrop, Go and perf name. Any other name may be private.
+const USUAL_MEASURES: &str = "alloc alloc_objects alloc_space alloc_tlab branch-misses bytes cache-misses contention \
+    contentions context-switches cpu cpu-clock cpu_time cycles delay file_force file_read file_write gc_pause goroutine \
+    inuse_objects inuse_space instructions lock_park managed monitor_enter monitor_wait native page-faults park pinned \
+    samples sleep socket_read socket_write task-clock time wall";
 
 /// Whether a choice of this control has an effect outside the section that shows the control.
 pub fn is_shared(control: &str) -> bool {
@@ -63,8 +68,23 @@ pub fn for_link(query: &Query) -> BTreeMap<String, Vec<String>> {
         let is_numbered = lists(NUMBERED, control) && words.all(|word| lists(AROUND_NUMBERS, word));
         // A trace may give a thread any text as its id, such as a host's address.
         let is_numbered = is_numbered && value.split('/').all(|part| part.matches('.').count() < 2);
-        !value.is_empty() && (is_numbered || (lists(WORDED, control) && !value.starts_with("arg:")))
+        let is_worded = (lists(WORDED, control) && !value.starts_with("arg:"))
+            || (control == "profile.measure" && lists(USUAL_MEASURES, value));
+        !value.is_empty() && (is_numbered || is_worded)
     };
     let safe = query.choices.iter().filter(|(control, values)| values.iter().all(|value| is_safe(control, value)));
     safe.filter(|(_, values)| !values.is_empty()).map(|(control, values)| (control.clone(), values.clone())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_holds_a_measure_only_if_its_name_is_a_usual_one() {
+        for (measure, is_held) in [("alloc_space", true), ("monitor_enter", true), ("acme_orders", false)] {
+            let choices = BTreeMap::from([("profile.measure".to_owned(), vec![measure.to_owned()])]);
+            assert_eq!(for_link(&Query { choices: choices.clone(), ..Query::default() }) == choices, is_held);
+        }
+    }
 }
