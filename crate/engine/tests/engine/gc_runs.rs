@@ -190,7 +190,7 @@ fn an_earlier_copy_of_a_log_counts_once() {
 }
 
 #[test]
-fn a_part_of_a_log_counts_once_and_an_overlap_is_reported() {
+fn a_part_of_a_log_counts_once_and_so_does_an_overlap() {
     for line in RUNTIMES {
         let beside = |part: std::ops::Range<u32>| {
             open_files(&[("a.log".into(), (0..100).map(line).join("")), ("b.log".into(), part.map(line).join(""))])
@@ -199,7 +199,10 @@ fn a_part_of_a_log_counts_once_and_an_overlap_is_reported() {
             (paused_by_run(&beside(30..60)), beside(30..60).problems()),
             (vec![SECOND], json!({"repeated_run": 1}))
         );
-        assert_eq!(beside(90..120).problems(), json!({"overlapping_files": 1}), "{}", line(0));
+        for first in [90, 99] {
+            let answer = beside(first..120);
+            assert_eq!((paused_by_run(&answer), answer.problems()), (vec![1200 * MS], json!({"repeated_run": 1})));
+        }
     }
 }
 
@@ -382,6 +385,24 @@ proptest! {
         }).join("");
         let expected = [i64::from(counts[0]) * 10 * MS, i64::from(counts[1]) * 20 * MS].into_iter().sorted();
         prop_assert_eq!(paused_by_run(&open(HEADER.repeat(2) + &log).answer()), expected.collect_vec());
+    }
+
+    #[test]
+    fn two_tails_that_overlap_are_the_whole_log(
+        name in prop::sample::select(vec!["jdk25-serial.log", "jdk17-leak.log", "node-20.log", "go-1.26.log"]),
+        start in 0.15..0.4f64,
+        end in 0.6..0.85f64,
+    ) {
+        let log = fixture_text(name);
+        let lines = log.split_inclusive('\n').collect_vec();
+        let [start, end] = [start, end].map(|share| (share * lines.len() as f64) as usize);
+        let parts = open_files(&[("b.log".into(), lines[..end].concat()), ("a.log".into(), lines[start..].concat())]);
+        let whole = open(&log).answer();
+        prop_assert_eq!(parts.rows("gc.by_kind"), whole.rows("gc.by_kind"));
+        for id in ["gc.summary", "gc.phases", "gc.collections"] {
+            let rows = |answer: &Answer| answer.blocks().find(|block| block["id"] == id).map(|table| table["rows"].clone());
+            prop_assert_eq!(rows(&parts), rows(&whole), "{}", id);
+        }
     }
 
     #[test]

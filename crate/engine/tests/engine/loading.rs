@@ -79,7 +79,7 @@ fn an_empty_file_is_lost_only_if_it_is_named_like_a_trace() {
 }
 
 #[test]
-fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reported() {
+fn a_file_whose_records_are_all_in_another_counts_once_and_so_does_an_overlap() {
     let spans = |name: &str, pid: u32, starts: std::ops::Range<u32>| {
         let span = |n: u32| json!({"ph": "X", "name": name, "pid": pid, "tid": 1, "ts": 10 * n, "dur": 5});
         serde_json::Value::from_iter(starts.map(span)).to_string().into_bytes()
@@ -91,7 +91,7 @@ fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reporte
     assert_eq!(beside(spans("step", 1, 80..100)), (100, json!({"repeated_file": 1})));
     assert_eq!(beside(spans("step", 1, 0..30)), (100, json!({"repeated_file": 1})));
     assert_eq!(beside([spans("step", 1, 0..100), b"\n".to_vec()].concat()), (100, json!({"repeated_file": 1})));
-    assert_eq!(beside(spans("step", 1, 80..130)), (150, json!({"overlapping_files": 1})));
+    assert_eq!(beside(spans("step", 1, 80..130)), (130, json!({"shared_records": 1})));
     // The same times are no copy if the names, the values or the threads differ.
     let events = |phase: &str, name: &str, tid: u32, value: u32| {
         let event = |n: u32| json!({"ph": phase, "name": name, "pid": 1, "tid": tid, "ts": 5_000_001 + n, "args": {"v": value}});
@@ -101,10 +101,7 @@ fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reporte
         [("C", "b", 1, 1), ("C", "a", 1, 2), ("i", "b", 1, 1), ("B", "b", 1, 1), ("B", "a", 2, 1)]
     {
         let answer = answer(&[("a.json", &events(phase, "a", 1, 1)), ("b.json", &events(phase, name, tid, value))]);
-        assert_eq!(
-            (&answer.0["source"]["events"], &answer.problems()["overlapping_files"]),
-            (&json!(60), &json!(null))
-        );
+        assert_eq!((&answer.0["source"]["events"], &answer.problems()["shared_records"]), (&json!(60), &json!(null)));
     }
     let run =
         |size: u32| format!("09:00:01 write(1, \"\"..., {size}) = {size}\n09:00:01 close({size}) = 0\n").repeat(30);
@@ -114,6 +111,27 @@ fn a_file_whose_records_are_all_in_another_counts_once_and_an_overlap_is_reporte
     );
     for other in [spans("step", 2, 0..30), spans("other", 1, 0..30)] {
         assert_eq!(beside(other), (130, json!({})));
+    }
+}
+
+#[test]
+fn windows_of_one_trace_add_up_to_that_trace() {
+    let window = |steps: std::ops::Range<u32>| {
+        let events = |n: u32| {
+            let event = |phase: &str, at: u32| json!({"ph": phase, "name": phase, "pid": 1, "tid": 1, "ts": 10 * n + at, "dur": 1, "args": {"v": n}});
+            let whole = [(0, "B"), (99, "E")].into_iter().filter(move |it| it.0 == n);
+            let whole =
+                whole.map(move |(_, phase)| json!({"ph": phase, "name": "all", "pid": 1, "tid": 1, "ts": 11 * n}));
+            [event("X", 1), event("i", 3), event("C", 4)].into_iter().chain(whole)
+        };
+        serde_json::Value::from_iter(steps.flat_map(events)).to_string().into_bytes()
+    };
+    let windows = [window(30..70), window(0..60), window(40..100)];
+    let (parts, whole) =
+        (answer(&[("a", &windows[0]), ("b", &windows[1]), ("c", &windows[2])]), answer(&[("all", &window(0..100))]));
+    assert_eq!(parts.cells("spans.by_name", "name count total"), json!([["all", 1, 1_089_000], ["X", 100, 100_000]]));
+    for table in ["spans.by_name", "spans.instants", "counters.by_series"] {
+        assert_eq!(parts.rows(table), whole.rows(table));
     }
 }
 

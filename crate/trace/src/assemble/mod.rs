@@ -8,6 +8,7 @@ mod links;
 mod merge;
 mod nest;
 mod pair;
+mod record_keys;
 mod repeated_files;
 mod rotated_traces;
 mod same_machine;

@@ -1,14 +1,18 @@
 //! Files that hold the records of another file, such as an earlier dump of one recording or the tail of a log.
 
 use std::cmp::Reverse;
-use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Fragment, LabelId, Ordered, ProblemKind, Source, TimeRange, TrackId};
+use super::record_keys::{self, visit};
+use crate::storage::disjoint_sets::DisjointSets;
+use crate::{Fragment, MeasureUnit, Ordered, ProblemKind, Source, SourceId, TimeRange};
 
 const REPEATED: ProblemKind =
     ProblemKind::repaired("repeated_file", "Files were left out because another file holds all of their records.");
+const SHARED: ProblemKind =
+    ProblemKind::repaired("shared_records", "Files hold some of the same records. Those records count once.");
 pub const OVERLAPPING: ProblemKind = ProblemKind::distorted(
     "overlapping_files",
     "files that overlap",
@@ -26,9 +30,10 @@ pub fn remove(fragments: &mut [Fragment]) {
     let mut by_last_record = FxHashMap::<_, Vec<usize>>::default();
     for (index, fragment) in fragments.iter().enumerate() {
         let mut last = None;
-        visit(fragment, &mut |range, key, _| last = last.max(Some((range.start, key))));
+        visit(fragment, &mut |start, key, _| last = last.max(Some((start, key))));
         by_last_record.entry(last.map(|(_, key)| key)).or_default().push(index);
     }
+    let mut overlaps = Vec::new();
     for holder in (0..fragments.len()).ordered_by_key(|&index| Reverse(fragments[index].source.events)) {
         let mut parts = Vec::new();
         visit(&fragments[holder], &mut |_, key, _| {
@@ -37,12 +42,18 @@ pub fn remove(fragments: &mut [Fragment]) {
             }
         });
         if !parts.is_empty() {
-            remove_parts(fragments, holder, parts);
+            overlaps.extend(remove_copies(fragments, holder, parts).into_iter().map(|part| [holder, part]));
         }
+    }
+    for files in connected(&overlaps, fragments.len()) {
+        let start = |&file: &usize| fragments[file].source.extent.map(|extent| extent.start);
+        remove_shared(fragments, &files.into_iter().ordered_by_key(start).collect_vec());
     }
 }
 
-fn remove_parts(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) {
+/// Empties the parts whose records are all in the holder, and gives those that share only some.
+fn remove_copies(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) -> Vec<usize> {
+    let mut overlapping = Vec::new();
     let (mut held, pids_of_holder) = (FxHashSet::default(), pids(&fragments[holder]));
     visit(&fragments[holder], &mut |_, key, _| _ = held.insert(key));
     for part in parts {
@@ -63,47 +74,56 @@ fn remove_parts(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) {
             rest.source = Source { name, clock, group, ..rest.source };
             rest.problems.describe(&REPEATED, None, detail);
             fragments[part] = rest;
+        } else if [own, other].into_iter().all(record_keys::can_remove_from) {
+            fragments[part].problems.describe(&SHARED, None, detail);
+            overlapping.push(part);
         } else {
             fragments[part].problems.describe(&OVERLAPPING, None, detail);
         }
+    }
+    overlapping
+}
+
+/// The sets of files that the pairs connect.
+fn connected(pairs: &[[usize; 2]], file_count: usize) -> impl Iterator<Item = Vec<usize>> {
+    let mut sets = DisjointSets::new(file_count);
+    pairs.iter().for_each(|&[a, b]| sets.join(a, b));
+    pairs.iter().flatten().copied().unique().into_group_map_by(|&file| sets.root(file)).into_values()
+}
+
+/// Leaves each record in the first of the files that has it, and gives all of them the tracks of the first file.
+#[cold]
+fn remove_shared(fragments: &mut [Fragment], files: &[usize]) {
+    let (mut keys, mut known_pids) = (FxHashSet::default(), FxHashSet::default());
+    for (&earlier, &later) in files.iter().zip(&files[1..]).rev() {
+        if let Ok([earlier, later]) = fragments.get_disjoint_mut([earlier, later]) {
+            remove_early_waits(later, earlier);
+        }
+    }
+    for &file in files {
+        record_keys::remove(&mut fragments[file], &keys, &known_pids);
+        visit(&fragments[file], &mut |_, key, _| _ = keys.insert(key));
+        known_pids.extend(pids(&fragments[file]));
+    }
+    // A file that was left out as a copy belongs to the file that holds its records.
+    let members: FxHashSet<_> = files.iter().map(|&file| SourceId::new(file)).collect();
+    for fragment in fragments.iter_mut().filter(|fragment| members.contains(&fragment.source.group)) {
+        fragment.source.group = SourceId::new(files[0]);
+    }
+}
+
+/// A wait that began before a recording is placed at its start, so only its length shows that an earlier file has it.
+fn remove_early_waits(later: &mut Fragment, earlier: &Fragment) {
+    let Some(TimeRange { start, .. }) = later.source.extent else { return };
+    let measures = earlier.samples.iter().flat_map(|table| &table.measures);
+    let waits = measures.filter(|it| it.unit == MeasureUnit::Nanoseconds).flat_map(|it| it.timed.iter());
+    let lengths: FxHashSet<_> = waits.filter(|it| it.time < start).map(|it| it.weight as u64).collect();
+    for table in &mut later.samples {
+        table.retain_timed(&mut |sample| sample.time != start || !lengths.contains(&(sample.weight as u64)));
     }
 }
 
 fn pids(fragment: &Fragment) -> FxHashSet<String> {
     let pids = fragment.tracks.iter().map(|track| &fragment.names[track.key.pid]);
     pids.filter(|pid| !pid.is_empty()).map(str::to_owned).collect()
-}
-
-/// Visits each record with its times, a hash of its times, thread, name and value, and whether it would tell a copy
-/// from another run. A part of a log may not show a thread's process, so the hash leaves that out.
-#[inline(never)]
-fn visit(fragment: &Fragment, visit: &mut dyn FnMut(TimeRange, u64, bool)) {
-    // Several files may hold the spans of one request, and assembling counts those once.
-    if !fragment.request_logs.is_empty() {
-        return;
-    }
-    let hash = |text: &str| FxBuildHasher.hash_one(text);
-    let labels: Vec<_> = fragment.labels.all().iter().map(|label| hash(&fragment.names[label.name])).collect();
-    let threads: Vec<_> = fragment.tracks.iter().map(|track| hash(&fragment.names[track.key.tid])).collect();
-    let named = |track: TrackId, label: LabelId| [threads[track.index()], labels[label.index()]];
-    // Two runs of one program may well agree in whole milliseconds.
-    let mut add = |range: TimeRange, about: [u64; 2], is_telling: bool| {
-        let key = FxBuildHasher.hash_one((range.start, range.end, about));
-        visit(range, key, is_telling && range.start.0 % 1_000_000 != 0);
-    };
-    for (index, rows) in fragment.tracks.iter().enumerate() {
-        rows.spans.iter().for_each(|row| add(row.range(), named(TrackId::new(index), row.label), true));
-        rows.edges.iter().for_each(|edge| add(TimeRange::at(edge.time), named(TrackId::new(index), edge.label), true));
-    }
-    fragment.instants.iter().for_each(|it| add(TimeRange::at(it.time), named(it.track, it.label), true));
-    for counter in &fragment.counters {
-        let name = FxBuildHasher.hash_one([counter.name, counter.series].map(|it| &fragment.names[it]));
-        // A JVM's last load is replaced in a later dump, which knows the time after it.
-        let values = counter.samples.iter().rev().skip(usize::from(!fragment.samples.is_empty()));
-        values.for_each(|&(time, value)| add(TimeRange::at(time), [name, value.to_bits()], true));
-    }
-    // The other rows have only their times here. A profiler may count whole periods from zero, as all its profiles do.
-    let is_on_a_clock = fragment.extent().is_some_and(|extent| extent.start.as_seconds() >= 1.0);
-    let is_telling = is_on_a_clock && (fragment.source.has_unique_thread_ids || !fragment.samples.is_empty());
-    fragment.table_times().for_each(|range| add(range, [0; 2], is_telling));
 }

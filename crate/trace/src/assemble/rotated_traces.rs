@@ -38,7 +38,7 @@ pub fn join(fragments: &mut [Fragment]) {
             }
             groups.insert(
                 after.fragment.source_id,
-                groups.get(&before.fragment.source_id).copied().unwrap_or(before.fragment.source_id),
+                groups.get(&before.fragment.source_id).copied().unwrap_or(before.fragment.source.group),
             );
             if before
                 .node_number()

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod column;
+pub mod disjoint_sets;
 pub mod later_memory;
 pub mod order;
 pub mod packed_block;

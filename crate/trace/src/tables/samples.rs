@@ -197,6 +197,22 @@ impl MeasureUnit {
     }
 }
 
+impl SampleTable {
+    /// Removes the samples with times that `keeps` refuses.
+    pub(crate) fn retain_timed(&mut self, keeps: &mut dyn FnMut(&TimedSample) -> bool) {
+        for Measure { stacks, timed, .. } in &mut self.measures {
+            timed.retain_mut(|sample| {
+                let is_kept = keeps(sample);
+                if !is_kept {
+                    stacks[sample.stack as usize].weight -= i128::from(sample.weight);
+                    stacks[sample.stack as usize].count -= u64::from(sample.count);
+                }
+                is_kept
+            });
+        }
+    }
+}
+
 impl TableEntry for SampleTable {
     fn source(&self, _: &[Track]) -> SourceId {
         self.source
@@ -222,16 +238,7 @@ impl TableEntry for SampleTable {
     }
 
     fn retain_usual_times(&mut self, filter: &mut StrayFilter) -> bool {
-        for Measure { stacks, timed, .. } in &mut self.measures {
-            timed.retain_mut(|sample| {
-                let is_kept = filter.keeps_record(TimeRange::at(sample.time), None);
-                if !is_kept {
-                    stacks[sample.stack as usize].weight -= i128::from(sample.weight);
-                    stacks[sample.stack as usize].count -= u64::from(sample.count);
-                }
-                is_kept
-            });
-        }
+        self.retain_timed(&mut |sample| filter.keeps_record(TimeRange::at(sample.time), None));
         true
     }
 }

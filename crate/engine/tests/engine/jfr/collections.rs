@@ -113,3 +113,39 @@ fn collections_that_the_log_of_their_jvm_also_holds_count_once() {
     // On one clock, the ten seconds of the recording cover the log.
     assert_eq!((pauses(0), pauses(5).0), ((10, 10_000), 16));
 }
+
+#[test]
+fn dumps_that_overlap_add_up_to_their_recording() {
+    const SECOND: u64 = 1_000_000_000;
+    let chunk = |index: u64| {
+        let mut chunk =
+            Chunk::new(&[TYPES, &["jdk.ThreadSleep startTime:long duration:long stackTrace:*StackTrace"]].concat());
+        chunk.start += (index * 10 * SECOND) as i64;
+        chunk.event("jdk.JVMInformation", &[&numbers(&[START as u64 / 1_000_000, 7])]);
+        chunk.stack(1, "App", &text("run"), "()V");
+        for n in 0..30 {
+            let (start, number) = (123 + n * SECOND / 4, 40 * index + n + 1);
+            chunk.sample(start + 5000, 1);
+            add(&mut chunk, "GarbageCollection", [start, 1000, number], &["G1New", "G1 Evacuation Pause"]);
+            add(&mut chunk, "GCPhasePause", [start, 1000, number], &["GC Pause"]);
+        }
+        // A wait and the steps of a cycle are written when they end, which may be in a later chunk.
+        if index > 0 {
+            chunk.event("jdk.ThreadSleep", &[&numbers(&[SECOND.wrapping_neg(), 2 * SECOND + index, 1])]);
+            add(&mut chunk, "GCPhasePause", [(4 * SECOND).wrapping_neg(), 500, 40 * index], &["Pause Remark"]);
+        }
+        chunk.bytes()
+    };
+    let (first, second) = ([chunk(0), chunk(1)].concat(), [chunk(1), chunk(2)].concat());
+    let mut dumps = try_open(&[("b.jfr", &first), ("a.jfr", &second)]).unwrap();
+    let answer = dumps.answer();
+    assert_eq!(answer.problems(), json!({"shared_records": 1, "repeated_run": 1}));
+    assert_eq!(
+        answer.cells("gc.by_kind", "kind count total"),
+        json!([["Pause Young", 90, 90_000], ["Pause Remark", 2, 1000]])
+    );
+    let totals = answer.cells("profile.measures", "name total");
+    for total in [json!(["cpu", 90]), json!(["sleep", 4 * SECOND + 3])] {
+        assert!(totals.as_array().unwrap().contains(&total), "{totals}");
+    }
+}

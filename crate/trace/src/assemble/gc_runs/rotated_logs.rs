@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::storage::disjoint_sets::DisjointSets;
 use crate::{GcActivity, GcEvent, GcMode, GcRun, Nanos, Ordered, Source, TimeRange};
 
 /// Log lines carry whole milliseconds, so files that follow each other can seem to overlap by this much.
@@ -52,9 +53,11 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
         .iter()
         .map(|run| (run.boundary.is_some_and(|boundary| !boundary.has_start), run.boundary.is_some()))
         .unzip();
-    let mut series = (0..runs.len()).collect_vec();
+    // Two runs of one series are never linked again, since that would close a circle.
+    let mut series = DisjointSets::new(runs.len());
     for (index, earlier) in restarted.iter().enumerate().filter_map(|(index, earlier)| Some((index, (*earlier)?))) {
-        (is_head[index], is_tail[earlier], series[index]) = (false, false, series[earlier]);
+        (is_head[index], is_tail[earlier]) = (false, false);
+        series.join(earlier, index);
     }
 
     let start = |&index: &usize| (parts[index].lines.map(|lines| lines.start), parts[index].numbers);
@@ -67,11 +70,11 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
             let found = candidates.find(|&&last| {
                 runs[last].source != runs[next].source
                     && parts[last].gap_before(&parts[next]) == Some(has_gap)
-                    && root(&mut series, last) != root(&mut series, next)
+                    && series.root(last) != series.root(next)
             });
             if let Some(&last) = found {
                 (links[last], is_tail[last], is_head[next]) = (Some(Link { next, has_gap }), false, false);
-                series[next] = root(&mut series, last);
+                series.join(last, next);
             }
         }
     }
@@ -95,15 +98,6 @@ pub fn join_concatenated(runs: Vec<GcRun>) -> Vec<GcRun> {
         parts.extend(run);
     }
     joined
-}
-
-/// The first run of a series. Two runs of one series are never linked again, since that would close a circle.
-fn root(series: &mut [usize], mut index: usize) -> usize {
-    while series[index] != index {
-        series[index] = series[series[index]];
-        index = series[index];
-    }
-    index
 }
 
 impl<'a> Part<'a> {
