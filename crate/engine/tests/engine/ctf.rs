@@ -121,6 +121,42 @@ fn a_cut_inside_a_packet_is_reported_and_a_stream_of_another_layout_is_lost() {
 }
 
 #[test]
+fn a_packet_in_two_snapshots_of_one_trace_counts_once() {
+    let metadata = |uuid| {
+        format!(
+            r#"typealias integer {{ size = 8; }} := byte;
+            trace {{ byte_order = le; uuid = "{uuid}"; packet.header := struct {{ byte stream_instance_id; }}; }};
+            stream {{
+                packet.context := struct {{ byte timestamp_begin, packet_size, packet_seq_num; }};
+                event.header := struct {{ byte timestamp; }};
+            }};
+            event {{ name = e; fields := struct {{ byte x; }}; }};"#
+        )
+    };
+    // Each packet has two events.
+    let stream = |numbers: [u8; 3]| numbers.map(|n| [0, 10 * n, 64, n, 10 * n + 1, 7, 10 * n + 2, 7]).concat();
+    for (uuid, numbers, events, problems) in [
+        ("a", [1, 2, 3], 8, json!({"repeated_packets": 2})),
+        ("a", [5, 6, 7], 12, json!({"lost_packets": 2})),
+        ("b", [1, 2, 3], 12, json!({})),
+    ] {
+        let (first, second) = (metadata("a"), metadata(uuid));
+        let files = [
+            ("0/metadata", first.as_bytes()),
+            ("0/stream", &stream([0, 1, 2])),
+            ("1/metadata", second.as_bytes()),
+            ("1/stream", &stream(numbers)),
+        ];
+        let answer = try_open(&files).unwrap().answer();
+        assert_eq!(
+            (answer.sum("events.by_name", "count"), answer.problems()),
+            (events, problems),
+            "{uuid} {numbers:?}"
+        );
+    }
+}
+
+#[test]
 fn zeros_are_events_in_a_whole_packet_and_not_at_the_end_of_an_unfinished_one() {
     let metadata = "typealias integer { size = 8; } := byte; trace { byte_order = le; };
         stream { packet.context := struct { integer { size = 32; } packet_size; }; event.header := struct { byte id; }; };
