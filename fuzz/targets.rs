@@ -96,7 +96,10 @@ fn whole(bytes: &[u8]) -> bool {
     let tabs = screen.view(request).tabs;
     let section = &tabs[bytes.len() / 2 % tabs.len()].id;
     screen.view(Request { section, ..request });
-    render_in_every_form(&screen.report(&query, section, tables));
+    let json = screen.report(&query, section, tables, ReportForm::Json).unwrap();
+    let reopened = Report::from_json(&json).unwrap();
+    assert!(ReportForm::Json.write(&reopened).unwrap() == json);
+    render_in_every_form(&reopened);
     if let (Ok(before), Ok(after)) =
         [bytes, &bytes[..bytes.len() / 2]].map(|it| Engine::new(pushed(it, usize::MAX))).into()
     {

@@ -85,12 +85,12 @@ impl Engine {
     /// The report with only the named sections.
     pub fn report_of(&mut self, query: &Query, sections: &[&str]) -> Report {
         let mut report = self.report_on_demand(query, sections);
-        report.make_rows(usize::MAX);
+        report.make_rows();
         report
     }
 
-    /// The report with only the named sections, whose largest tables have not made their rows yet.
-    pub(crate) fn report_on_demand(&mut self, query: &Query, sections: &[&str]) -> Report {
+    /// The report with only the named sections, whose largest tables make each row when it is read or written.
+    pub fn report_on_demand(&mut self, query: &Query, sections: &[&str]) -> Report {
         let mut specs = self.analyzer.sections();
         specs.retain(|spec| sections.contains(&spec.id));
         let has_summary = specs.first().is_some_and(|spec| spec.id == Section::SUMMARY);

@@ -84,6 +84,6 @@ impl Session {
             "markdown" => ReportForm::Markdown,
             _ => ReportForm::Json,
         };
-        Ok(form.write(&self.0.report(&from_value(query)?, section, &from_value(tables)?))?)
+        Ok(self.0.report(&from_value(query)?, section, &from_value(tables)?, form)?)
     }
 }

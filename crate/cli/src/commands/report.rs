@@ -66,7 +66,7 @@ fn report_of_trace(arguments: &Arguments, engine: &mut Engine, mut query: Query)
         query.choices.insert("gc.run".to_owned(), vec![(process.find(engine.trace())? + 1).to_string()]);
     }
     let sections = asked_sections(arguments, &engine.section_ids())?.unwrap_or_else(|| engine.usual_section_ids());
-    let report = engine.report_of(&query, &sections);
+    let report = engine.report_on_demand(&query, &sections);
     // Finding the controls of the other sections takes as long as a whole report.
     let others = if arguments.choices.are_shown_in(&report) { Vec::new() } else { engine.shared_controls(&query) };
     arguments.choices.check(&report, &others, &[engine.keys_if_argument_is_absent(&query)])?;

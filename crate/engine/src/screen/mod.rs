@@ -22,7 +22,7 @@ use trace::OneTrace;
 /// Stands for the first section that is not the Summary, which is what a stored link without a section means.
 const AFTER_SUMMARY: &str = "after-summary";
 
-/// The memory of a row, with its share of a saved report, whose text grows by doubling.
+/// The memory of a row when its saved report is opened again: its text, which grows by doubling, and its cells.
 const BYTES_PER_ROW: usize = 1000;
 /// This many rows fit in the room that a load leaves.
 const SURE_ROWS: usize = 20_000;
@@ -98,7 +98,7 @@ impl Screen {
         Screen { subject, open, aside, overview, orders, available_memory: |bytes| bytes }
     }
 
-    /// `available_memory` says how many of some bytes are free. In a whole report, a table with a row per event then
+    /// `available_memory` says how many of some bytes are free. In a report as JSON, a table with a row per event then
     /// ends there, and says so.
     pub fn within_memory(self, available_memory: fn(usize) -> usize) -> Screen {
         Screen { available_memory, ..self }
@@ -141,9 +141,15 @@ impl Screen {
         View { findings_markdown: findings_as_markdown(&view, &subtitles), tabs, section: id, blocks, aside, ..view }
     }
 
-    /// The whole report or comparison, with its tables sorted and filtered as on the screen. It also has `section`, if
-    /// that is one which a whole report leaves out.
-    pub fn report(&mut self, query: &Query, section: &str, tables: &BTreeMap<String, TableQuery>) -> Cow<'_, Report> {
+    /// Writes the whole report or comparison, with its tables sorted and filtered as on the screen. It also has
+    /// `section`, if that is one which a whole report leaves out.
+    pub fn report(
+        &mut self,
+        query: &Query,
+        section: &str,
+        tables: &BTreeMap<String, TableQuery>,
+        form: ReportForm,
+    ) -> io::Result<Vec<u8>> {
         let mut report = self.subject.report(query, section);
         for (id, query) in tables.iter().filter(|(_, query)| query.sort.is_some() || !query.filter.is_empty()) {
             for block in report.to_mut().sections.iter_mut().flat_map(|section| &mut section.blocks) {
@@ -154,11 +160,12 @@ impl Screen {
                 }
             }
         }
-        if let rows @ 1.. = report.rows_on_demand() {
+        // The other forms have only the first rows of each table.
+        if let (ReportForm::Json, rows @ 1..) = (form, report.rows_on_demand()) {
             let granted = (self.available_memory)(rows.saturating_mul(BYTES_PER_ROW));
-            report.to_mut().make_rows(SURE_ROWS.max(granted / BYTES_PER_ROW));
+            report.to_mut().limit_rows_on_demand(SURE_ROWS.max(granted / BYTES_PER_ROW));
         }
-        report
+        form.write(&report)
     }
 
     /// A window of a table on the screen, or of a chart's data.

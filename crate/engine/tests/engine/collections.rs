@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tracedrop_engine::{Opened, Request, Screen, TableForm};
+use tracedrop_engine::{Opened, ReportForm, Request, Screen, TableForm};
+use tracedrop_report::render::{Style, Text};
 use tracedrop_report::view::BlockView;
 use tracedrop_report::{Query, Sort, TableQuery};
 
@@ -60,10 +61,11 @@ fn every_row_can_be_reached_sorted_filtered_and_saved_without_spare_memory() {
 }
 
 #[test]
-fn a_whole_report_ends_where_the_memory_does_and_says_so() {
+fn a_report_as_json_ends_where_the_memory_does_and_says_so() {
     let report = |available_memory, tables: &[(&str, TableQuery)]| {
         let tables = tables.iter().map(|(id, query)| (id.to_string(), query.clone())).collect();
-        Answer(serde_json::to_value(screen(available_memory).report(&Query::default(), "", &tables)).unwrap())
+        let json = screen(available_memory).report(&Query::default(), "", &tables, ReportForm::Json).unwrap();
+        Answer(serde_json::from_slice(&json).unwrap())
     };
     let (cut, whole) = (report(|_| 21_000 * 1000, &[]), report(|bytes| bytes, &[]));
     // Seven pauses take 28 ms, and the last three take 6 ms.
@@ -71,6 +73,28 @@ fn a_whole_report_ends_where_the_memory_does_and_says_so() {
     assert!(cut.notes().contains("partial: they end after 21,000 rows"));
     assert!(!whole.notes().contains("partial") && cut.sum("gc.summary", "count") == COUNT as i64);
     assert_eq!(report(|_| 0, &[(TABLE, descending("number"))]).rows(TABLE)[0]["number"], 24_999);
+}
+
+#[test]
+fn markdown_and_html_count_every_row_without_spare_memory() {
+    for (form, rest) in [(ReportForm::Markdown, "… and 24,980 more"), (ReportForm::Html, "… and 24,000 more")] {
+        let text = screen(|_| 0).report(&Query::default(), "", &BTreeMap::new(), form).unwrap();
+        let text = String::from_utf8(text).unwrap();
+        assert!(text.contains(rest) && !text.contains("partial"), "{form:?}");
+    }
+}
+
+#[test]
+fn rows_are_written_alike_whether_they_are_held_or_made_on_demand() {
+    let (mut engine, query) = (open(log()), Query::default());
+    let reports = [engine.report_of(&query, &["collections"]), engine.report_on_demand(&query, &["collections"])];
+    assert_eq!(reports.each_ref().map(|report| report.table(TABLE).unwrap().rows.len()), [COUNT, 0]);
+    let [held, on_demand] = reports.map(|report| {
+        let mut text = Vec::new();
+        Text::default().report(&report, 100, &mut text).unwrap();
+        (text, [ReportForm::Json, ReportForm::Html, ReportForm::Markdown].map(|form| form.write(&report).unwrap()))
+    });
+    assert!(held == on_demand);
 }
 
 #[test]

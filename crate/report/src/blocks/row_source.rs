@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
 use crate::{Block, Cell, Report, Table, grouped};
 
 /// Makes the rows of a table.
@@ -59,14 +61,53 @@ impl Table {
     }
 }
 
+/// Writes the rows one at a time, so that those made on demand are never all held.
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Table { id, title, description, layout, columns, sort, marked, rows: _, row_source: _, rows_in_view: _ } =
+            self;
+        let mut fields = serializer.serialize_struct("Table", 7 + usize::from(!marked.is_empty()))?;
+        fields.serialize_field("id", id)?;
+        fields.serialize_field("title", title)?;
+        fields.serialize_field("description", description)?;
+        fields.serialize_field("layout", layout)?;
+        fields.serialize_field("columns", columns)?;
+        fields.serialize_field("sort", sort)?;
+        fields.serialize_field("rows", &AllRows(self))?;
+        if !marked.is_empty() {
+            fields.serialize_field("marked", marked)?;
+        }
+        fields.end()
+    }
+}
+
+struct AllRows<'a>(&'a Table);
+
+impl Serialize for AllRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..self.0.row_count()).map(|row| self.0.row(row)))
+    }
+}
+
 impl Report {
     /// How many rows are still to be made.
     pub fn rows_on_demand(&self) -> usize {
         self.tables().filter_map(|table| table.row_source.as_ref()).map(|source| source.row_count()).sum()
     }
 
-    /// Makes the rows that were left for later, up to `max_rows` in all. A section that lacks rows then says so.
-    pub fn make_rows(&mut self, max_rows: usize) {
+    /// Makes the rows that were left for later.
+    pub fn make_rows(&mut self) {
+        for block in self.sections.iter_mut().flat_map(|section| &mut section.blocks) {
+            if let Block::Table(table) = block
+                && let Some(source) = table.row_source.take()
+            {
+                table.rows = (0..source.row_count()).map(|row| source.cells(row, 0..table.columns.len())).collect();
+            }
+        }
+    }
+
+    /// Keeps at most `max_rows` of the rows that are still to be made. A section that lacks rows then says so.
+    pub fn limit_rows_on_demand(&mut self, max_rows: usize) {
         let mut room = max_rows;
         for section in &mut self.sections {
             let mut is_cut = false;
@@ -75,8 +116,8 @@ impl Report {
                     && let Some(source) = table.row_source.take()
                 {
                     let count = source.row_count().min(room);
-                    table.rows = (0..count).map(|row| source.cells(row, 0..table.columns.len())).collect();
                     (room, is_cut) = (room - count, is_cut || count < source.row_count());
+                    table.row_source = Some(Arc::new(Picked(source, (0..count as u32).collect())));
                 }
             }
             let warning = || {

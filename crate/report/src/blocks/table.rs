@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cell, Link, RowSource, Sort, Unit};
 
 /// Typed columns and all their rows.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Table {
     /// The id that `--table` takes.
@@ -28,7 +28,7 @@ pub struct Table {
     pub sort: Option<Sort>,
     /// The rows, each with one cell per column.
     pub rows: Vec<Vec<Cell>>,
-    /// Makes the rows in place of `rows`. Only a table on the screen has one, and no table of a whole report does.
+    /// Makes the rows in place of `rows`. `Report::make_rows` moves its rows into `rows`.
     #[serde(skip)]
     pub row_source: Option<Arc<dyn RowSource>>,
     /// The row and the column of each cell that stands out.
@@ -176,6 +176,12 @@ impl Table {
     /// Formats a cell for reading. A marked cell starts with `!`.
     pub fn format(&self, row: usize, column: usize) -> String {
         self.format_in(&self.row(row), row, column)
+    }
+
+    /// Formats the cells that people see of a row.
+    pub(crate) fn format_row(&self, number: usize) -> impl Iterator<Item = String> {
+        let row = self.row(number);
+        self.shown_columns().map(move |(column, _)| self.format_in(&row, number, column))
     }
 
     /// Formats a cell of `row`, which is the row at the position `number`.

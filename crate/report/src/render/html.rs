@@ -45,7 +45,7 @@ fn finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
 
 fn block(block: &Block, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
     match block {
-        Block::Table(table) if !table.rows.is_empty() => {
+        Block::Table(table) if table.row_count() > 0 => {
             writeln!(out, "<h3>{}</h3>", escape(&table.title))?;
             paragraph("hint", &table.description, out)?;
             rows(table, max_rows, out)
@@ -72,17 +72,18 @@ fn rows(table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "<th{} title=\"{}\">{}", class(column.unit), escape(&column.help), escape(&column.title))?;
     }
     write!(out, "\n<tbody>")?;
-    for (number, row) in table.rows.iter().enumerate().take(max_rows) {
+    for number in 0..table.row_count().min(max_rows) {
+        let row = table.row(number);
         write!(out, "\n<tr>")?;
         for (index, column) in table.shown_columns() {
-            let (text, exact) = (table.format(number, index), row[index].exact(column.unit));
+            let (text, exact) = (table.format_in(&row, number, index), row[index].exact(column.unit));
             let is_whole = text == exact || row[index] == Cell::Null;
             let title = if is_whole { String::new() } else { format!(" title=\"{}\"", escape(&exact)) };
             write!(out, "<td{}{title}>{}", class(column.unit), escape(&text))?;
         }
     }
     writeln!(out, "\n</table></div>")?;
-    rest(table.rows.len(), max_rows, out)
+    rest(table.row_count(), max_rows, out)
 }
 
 fn figure(chart: &Chart, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {

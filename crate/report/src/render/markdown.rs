@@ -48,7 +48,7 @@ impl Style for Markdown {
         let columns = || table.shown_columns();
         line(columns().map(|(_, column)| self.escape(&column.title).into_owned()).collect())?;
         line(columns().map(|(_, column)| if column.unit == Unit::Text { "---" } else { "---:" }.to_owned()).collect())?;
-        let cells = |row| columns().map(|(index, _)| self.escape(&table.format(row, index)).into_owned()).collect();
+        let cells = |row| table.format_row(row).map(|text| self.escape(&text).into_owned()).collect();
         (0..table.row_count()).take(max_rows).try_for_each(|row| line(cells(row)))
     }
 }

@@ -65,7 +65,7 @@ pub trait Style {
             }
             for block in &section.blocks {
                 match block {
-                    Block::Table(table) if !table.rows.is_empty() => {
+                    Block::Table(table) if table.row_count() > 0 => {
                         self.heading(3, &format!("{} ({})", table.title, table.id), out)?;
                         if !table.description.is_empty() {
                             writeln!(out, "{}\n", self.escape(&table.description))?;
@@ -83,13 +83,13 @@ pub trait Style {
 
     /// Writes at most `max_rows` rows of a table, and says how many more there are.
     fn table(&self, table: &Table, max_rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        if table.layout == Layout::Figures && !table.rows.is_empty() {
+        if table.layout == Layout::Figures && table.row_count() > 0 {
             return table.shown_columns().try_for_each(|(index, column)| {
                 writeln!(out, "- {}: {}", self.escape(&column.title), self.escape(&table.format(0, index)))
             });
         }
         self.rows(table, max_rows, out)?;
-        match table.rows.len().saturating_sub(max_rows) {
+        match table.row_count().saturating_sub(max_rows) {
             0 => Ok(()),
             more => writeln!(out, "\n… and {} more{}.", grouped(more as i64), self.where_rows_are(table)),
         }

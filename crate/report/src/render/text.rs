@@ -43,11 +43,11 @@ impl Style for Text {
         let last = table.shown_columns().count() - 1;
         let format = |row: usize| {
             let max_width = |position| if position == last { usize::MAX } else { MAX_TEXT_WIDTH };
-            let cells = table.shown_columns().map(|(index, _)| table.format(row, index).replace('\u{a0}', " "));
+            let cells = table.format_row(row).map(|text| text.replace('\u{a0}', " "));
             cells.enumerate().map(|(position, text)| shortened(&printable(&text), max_width(position))).collect()
         };
         let header = table.shown_columns().map(|(_, column)| printable(&column.title).into_owned()).collect::<Vec<_>>();
-        let body = (0..table.rows.len()).take(max_rows).map(format);
+        let body = (0..table.row_count()).take(max_rows).map(format);
         let lines: Vec<Vec<String>> = [header].into_iter().chain(body).collect();
         let widths: Vec<_> =
             (0..=last).map(|index| lines.iter().map(|line| line[index].width()).max().unwrap_or(0)).collect();
