@@ -15,6 +15,7 @@ import { profiles } from "./bench/profiles.mjs";
 import { hasPeers } from "./bench/race.mjs";
 import { gigabytes, tenfold } from "./bench/scale.mjs";
 import { shapes } from "./bench/shapes.mjs";
+import { smallFiles } from "./bench/small-files.mjs";
 import { timeline } from "./bench/timeline.mjs";
 import { stop } from "./lib/run.mjs";
 import { setUpChromium } from "./lib/set-up.mjs";
@@ -31,6 +32,7 @@ const SCENARIOS = new Map(
     interaction,
     timeline,
     shapes,
+    "small-files": smallFiles,
     gigabytes,
     babeltrace,
     profiles,

@@ -40,10 +40,11 @@ export async function race(trace, runner = "tracedrop", runs = 3, waitMs = 2000)
 
 /**
  * The median of five runs of each load. They take turns, since a slow moment of the machine outlasts several loads.
- * @param {(() => Promise<Result>)[]} loads
+ * @template {{ seconds: number }} T
+ * @param {(() => Promise<T>)[]} loads
  */
 export async function inTurns(loads) {
-  const results = loads.map(() => /** @type {Result[]} */ ([]));
+  const results = loads.map(() => /** @type {T[]} */ ([]));
   for (let round = 0; round < ROUNDS; round++)
     for (const [index, load] of loads.entries()) results[index]?.push(await load());
   return results.map(medianOf);

@@ -21,7 +21,7 @@ const listOf = (event) => (/** @type {string} */ path, /** @type {number} */ cou
   writeFileSync(path, `[${Array.from({ length: count }, (_, index) => event(index, count))}]`);
 
 /** Each file has a process of its own, because files with equal content count once. */
-const filesOf = (/** @type {number} */ spans) => (/** @type {string} */ path, /** @type {number} */ count) => {
+export const filesOf = (/** @type {number} */ spans) => (/** @type {string} */ path, /** @type {number} */ count) => {
   mkdirSync(path);
   for (let file = 0; file < count; file++)
     listOf((n) => span(n % 9, 1, n * 10, 5, file + 1))(join(path, `${file}.json`), spans);
