@@ -117,15 +117,16 @@ fn a_json_trace_may_quote_a_gc_log() {
 
 #[test]
 fn a_restart_is_laid_after_the_run_before() {
-    let headless = hotspot().lines().skip(1).join("\n") + "\n";
-    for second in [hotspot(), headless] {
+    // A run that equals the first would be a copy.
+    let other = hotspot().replace(".000ms", ".001ms");
+    for second in [other.clone(), other.lines().skip(1).join("\n") + "\n"] {
         let answer = open(hotspot() + &second).answer();
         let runs = answer
             .rows("gc.collections")
             .into_iter()
             .map(|row| (row["run"].clone(), row["start"].as_i64() >= Some(10_000 * MS)));
         assert_eq!(runs.dedup_with_count().collect_vec(), [(4, (json!(1), false)), (4, (json!(2), true))]);
-        assert_eq!(answer.cells("gc.summary", "total"), json!([[1000 * MS]]));
+        assert_eq!(answer.cells("gc.summary", "total"), json!([[1000 * MS + 5000]]));
     }
 }
 

@@ -93,6 +93,56 @@ fn rotated_files_that_are_put_into_one_file_are_one_run() {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(32))]
+
+    #[test]
+    fn rotated_files_in_any_order_within_one_file_are_one_run(
+        order in Just((6..18u32).collect_vec()).prop_shuffle(),
+        line in 0..RUNTIMES.len(),
+    ) {
+        let log = |order: &[u32]| order.iter().flat_map(|part| part * 20..(part + 1) * 20).map(RUNTIMES[line]).join("");
+        let answer = open(log(&order)).answer();
+        prop_assert_eq!(answer.rows("gc.collections"), open((120..360).map(RUNTIMES[line]).join("")).answer().rows("gc.collections"));
+        prop_assert!((share(&answer) - 2.4 / 239.0).abs() < 1e-5, "{}", share(&answer));
+        prop_assert_eq!(answer.problems(), json!({}));
+    }
+}
+
+#[test]
+fn parts_that_start_within_a_collection_keep_their_phases() {
+    let phase = |index| format!("[{}.000s][info][gc,phases] GC({index})   Evacuate Collection Set: 8.0ms\n", index + 1);
+    let lines = (200..320).flat_map(|index| [phase(index), phase(index), RUNTIMES[0](index)]).collect_vec();
+    let parts = lines.chunks(61).map(<[_]>::concat).collect_vec();
+    let (answer, whole) =
+        (open([0, 5, 3, 1, 4, 2].map(|part| &*parts[part]).concat()).answer(), open(lines.concat()).answer());
+    assert_eq!((answer.rows("gc.phases"), answer.problems()), (whole.rows("gc.phases"), json!({})));
+    assert_eq!(
+        open([0, 1, 4, 5].map(|part| &*parts[part]).concat()).answer().problems(),
+        json!({"missing_collections": 40})
+    );
+}
+
+#[test]
+fn collections_that_one_file_repeats_count_once() {
+    for (line, again) in RUNTIMES.into_iter().cartesian_product([0..100, 30..60, 70..150]) {
+        let count = i64::from(again.end.max(100));
+        let answer = open((0..100).chain(again).map(line).join("")).answer();
+        let expected = (vec![count * 10 * MS], json!({"repeated_run": 1}));
+        assert_eq!((paused_by_run(&answer), answer.problems()), expected, "{}", line(0));
+    }
+}
+
+#[test]
+fn a_stretch_that_a_numbered_log_lacks_is_named_and_dilutes_no_share() {
+    for line in [0, 1, 3].map(|runtime| RUNTIMES[runtime]) {
+        let answer = open((0..100).chain(300..400).map(line).join("")).answer();
+        assert_eq!(answer.problems(), json!({"missing_collections": 200}), "{}", line(0));
+        // Each part covers 99 s.
+        assert!((share(&answer) - 2.0 / 198.0).abs() < 1e-5, "{}", share(&answer));
+    }
+}
+
 #[test]
 fn a_restart_after_the_end_of_a_log_is_no_older_part_of_that_log() {
     for line in RUNTIMES {
@@ -323,7 +373,11 @@ fn processes_that_cannot_be_told_apart_get_a_warning() {
     assert_eq!(answer.problems(), json!({"interleaved_runs": 1}));
     assert!(answer.findings()[0].starts_with("Several processes"), "nothing is called lost");
     compared(open(&log), open(&log), &[]).assert_warns_of("The baseline has a fault that makes its numbers wrong");
-    let restarts = [3, 1, 4, 1, 5, 2, 6, 0].map(|first| (first..20).map(RUNTIMES[2]).join("")).join("");
+    let restarts = [3, 1, 4, 1, 5, 2, 6, 0]
+        .into_iter()
+        .enumerate()
+        .map(|(run, first)| (first..20).map(RUNTIMES[2]).join("").replace("0.0100000", &format!("0.010{run}000")))
+        .join("");
     assert_eq!(open(restarts).answer().problems(), json!({}));
 }
 
@@ -391,12 +445,14 @@ proptest! {
     fn two_tails_that_overlap_are_the_whole_log(
         name in prop::sample::select(vec!["jdk25-serial.log", "jdk17-leak.log", "node-20.log", "go-1.26.log"]),
         start in 0.15..0.4f64,
+        is_one_file: bool,
         end in 0.6..0.85f64,
     ) {
         let log = fixture_text(name);
         let lines = log.split_inclusive('\n').collect_vec();
         let [start, end] = [start, end].map(|share| (share * lines.len() as f64) as usize);
-        let parts = open_files(&[("b.log".into(), lines[..end].concat()), ("a.log".into(), lines[start..].concat())]);
+        let (first, second) = (lines[..end].concat(), lines[start..].concat());
+        let parts = if is_one_file { open(first + &second).answer() } else { open_files(&[("b.log".into(), first), ("a.log".into(), second)]) };
         let whole = open(&log).answer();
         prop_assert_eq!(parts.rows("gc.by_kind"), whole.rows("gc.by_kind"));
         for id in ["gc.summary", "gc.phases", "gc.collections"] {

@@ -1,6 +1,9 @@
 //! Sorts the lines of one GC log into runs, where processes restart or write to the log at the same time.
 
-use tracedrop_trace::{Fragment, GcRun, Nanos, ProblemKind};
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use tracedrop_trace::{Fragment, GcRun, Nanos, Ordered, Problem, ProblemKind, RotationBoundary, Unit};
 
 const TOLD_BY_NUMBERS: ProblemKind = ProblemKind::repaired(
     "interleaved_processes",
@@ -14,6 +17,12 @@ const MIXED_RUNS: ProblemKind = ProblemKind::distorted(
      right process. The total of all pauses is right, but the allocation rate is not known and a leak may not show. \
      Give each process a log of its own, or add the decorator pid to -Xlog.",
 );
+const MISSING_COLLECTIONS: ProblemKind = ProblemKind::lost(
+    "missing_collections",
+    "missing collections",
+    "The numbers of the collections skip ahead, so the log lacks lines. Percentages leave out the missing time.",
+)
+.counting(Unit::Collection);
 /// Heaps whose sizes differ by less than this look alike.
 const ALIKE_BYTES: u64 = 4 << 20;
 /// A line that does not continue the current run is tried against this many others.
@@ -50,6 +59,27 @@ impl Distance {
         let last = run.events.iter().rev().take(16).find_map(|event| event.heap.after.get());
         let (bytes, end) = (after.zip(last).map_or(0, |(a, b)| a.abs_diff(b)), run.boundary.and_then(|it| it.lines));
         Distance { steps, bytes, nanoseconds: time.zip(end).map_or(0, |(now, lines)| now.0.abs_diff(lines.end.0)) }
+    }
+}
+
+/// Two parts of a run, between which its numbers skip ahead.
+#[derive(Clone, Copy)]
+pub struct Skip {
+    last: u32,
+    next: u32,
+    /// How many collections the shorter part has.
+    pub shorter_part: u32,
+}
+
+impl Skip {
+    fn between(before: RotationBoundary, after: RotationBoundary) -> Option<Skip> {
+        let ((first, last), (next, highest)) = before.numbers.zip(after.numbers)?;
+        Some(Skip { last, next, shorter_part: (last - first).min(highest - next).saturating_add(1) })
+    }
+
+    /// How many numbers are missing.
+    pub fn count(self) -> u64 {
+        self.next.saturating_sub(self.last).saturating_sub(1).into()
     }
 }
 
@@ -132,19 +162,29 @@ impl<R: AsMut<GcRun>> InterleavedRuns<R> {
         }
     }
 
-    /// Adds the runs to the fragment. `on_skip` gets the two parts of a run between which collections are missing.
-    pub fn finish(
-        self,
-        fragment: &mut Fragment,
-        rows: impl Fn(R) -> GcRun,
-        on_skip: impl Fn(&GcRun, &GcRun, &mut Fragment),
-    ) {
-        let mut last: Option<GcRun> = None;
+    /// Adds the runs to the fragment. `is_loss` gets each skip of a run's numbers that no other part of the log fills,
+    /// and says whether it is a loss.
+    pub fn finish(mut self, fragment: &mut Fragment, rows: impl Fn(R) -> GcRun, is_loss: impl Fn(Skip) -> bool) {
+        // The files of one process may come in any order, but only the lines of several processes overlap in time.
+        let lines = self.entries.iter_mut().map(|it| it.reader.as_mut().boundary?.lines);
+        let mut neighbours = lines.ordered_by_key(|lines| lines.map(|it| it.start)).tuple_windows();
+        let has_guessed = self.has_guessed && neighbours.any(|(a, b)| a.zip(b).is_none_or(|(a, b)| b.start < a.end));
+        let boundaries = self.entries.iter_mut().filter(|it| !it.skips).filter_map(|it| it.reader.as_mut().boundary);
+        let firsts: BTreeSet<_> = boundaries.filter(|it| !it.has_start).filter_map(|it| Some(it.numbers?.0)).collect();
+        let is_unfilled = |skip: &Skip| firsts.range(skip.last..).next().is_none_or(|&first| first >= skip.next);
+        let (mut last, mut part_before) = (None::<GcRun>, RotationBoundary::default());
         for Entry { reader, is_interleaved, skips } in self.entries {
             let run = GcRun { follows: last.is_some() && !is_interleaved, ..rows(reader) };
+            let part = run.boundary.unwrap_or_default();
+            let skip = Skip::between(std::mem::replace(&mut part_before, part), part);
             match &mut last {
                 Some(last) if skips && !is_interleaved => {
-                    on_skip(last, &run, fragment);
+                    if let Some(skip) = skip.filter(|&skip| is_unfilled(&skip) && is_loss(skip)) {
+                        let (count, detail) =
+                            (skip.count(), format!("Collection {} follows collection {}.", skip.next, skip.last));
+                        fragment.problems.add(Problem { kind: MISSING_COLLECTIONS, count, first: None, detail });
+                        last.note_gap_before(&run);
+                    }
                     last.append(run);
                 }
                 _ => fragment.gc.extend(last.replace(run)),
@@ -153,7 +193,7 @@ impl<R: AsMut<GcRun>> InterleavedRuns<R> {
         fragment.gc.extend(last);
         if fragment.gc.iter().any(|run| run.is_mixed_up) {
             fragment.problems.record(&MIXED_RUNS, None);
-        } else if self.has_guessed {
+        } else if has_guessed {
             fragment.problems.record(&TOLD_BY_NUMBERS, fragment.file_offset(0));
         }
     }

@@ -1,5 +1,7 @@
 //! Joins the files of rotated GC logs, lays restarts end to end, and gives each pause a span.
 
+mod concatenated_logs;
+mod part;
 mod pause_spans;
 mod recorded_runs;
 mod repeated_runs;
@@ -9,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::schema::TableEntry;
-use crate::{FileOffset, GcActivity, GcRun, Nanos, Ordered, ProblemKind, SourceId, TimeRange, Trace};
+use crate::{FileOffset, GcActivity, GcRun, Nanos, Ordered, ProblemKind, SourceId, Trace};
 pub use pause_spans::add_pause_spans;
 
 const MISSING_FILE: ProblemKind =
@@ -38,7 +40,7 @@ const MIN_ALTERNATING_RESTARTS: usize = 4;
 #[inline(never)]
 pub fn join(trace: &mut Trace) {
     repeated_runs::remove(trace);
-    trace.gc = rotated_logs::join_concatenated(std::mem::take(&mut trace.gc));
+    trace.gc = concatenated_logs::join(std::mem::take(&mut trace.gc));
     report_false_restarts(trace);
     let restarted = restarted_runs(&trace.gc);
     let links = rotated_logs::links(&trace.gc, &restarted, &trace.sources);
@@ -134,9 +136,7 @@ fn report_filtered_logs(trace: &mut Trace) {
 }
 
 fn note_gap(trace: &mut Trace, run: &mut GcRun, next: &GcRun) {
-    if let Some((before, after)) = run.range.zip(next.range).filter(|(before, after)| before.end < after.start) {
-        run.gaps.push(TimeRange { start: before.end, end: after.start });
-    }
+    run.note_gap_before(next);
     let [before, after] = [run.source_of(usize::MAX), next.source].map(|source| &trace.sources[source.index()].name);
     trace.problems.describe(&MISSING_FILE, None, format!("The gap is between {before} and {after}."));
 }

@@ -1,5 +1,5 @@
-//! Collections that another file repeats: an earlier copy of a growing log, two tails of a log that overlap, or Node's
-//! last collections on standard error.
+//! Collections that are there twice, in one file or in two: an earlier copy of a growing log, two tails of a log that
+//! overlap, or Node's last collections on standard error.
 
 use std::cmp::Reverse;
 use std::mem::take;
@@ -7,10 +7,10 @@ use std::mem::take;
 use itertools::Itertools;
 
 use super::super::repeated_files::OVERLAPPING;
-use crate::{FileOffset, GcActivity, GcEvent, GcPhase, GcRun, Nanos, Order, ProblemKind, TimeRange, Trace};
+use crate::{FileOffset, GcActivity, GcEvent, GcRun, Nanos, Order, ProblemKind, TimeRange, Trace};
 
 pub const REPEATED_RUN: ProblemKind =
-    ProblemKind::repaired("repeated_run", "A file repeats collections that another file also holds. They count once.");
+    ProblemKind::repaired("repeated_run", "The input holds some collections more than once. They count once.");
 /// A run is looked for in this many longer ones, which bounds the work for a folder of unrelated logs.
 pub const MAX_ORIGINALS: usize = 64;
 /// Fewer events may agree by chance.
@@ -30,7 +30,7 @@ pub fn remove(trace: &mut Trace) {
             let run = &runs[index];
             let longer = indices[..position].iter().take(MAX_ORIGINALS).map(|&other| &runs[other]);
             // Only the file that shows the process starting has its settings.
-            let mut longer = longer.filter(|other| other.source != run.source && has_start(other) >= has_start(run));
+            let mut longer = longer.filter(|other| may_repeat(run, other) && has_start(other) >= has_start(run));
             is_copy[index] = longer.any(|other| shared_from_start(run, other) == run.events.len().max(1));
         }
         remove_overlaps(trace, indices, &mut is_copy);
@@ -48,6 +48,11 @@ fn has_start(run: &GcRun) -> bool {
     run.boundary.is_some_and(|boundary| boundary.has_start)
 }
 
+/// The short runs of a program that is started again and again may agree by chance.
+fn may_repeat(run: &GcRun, other: &GcRun) -> bool {
+    run.source != other.source || (run.label == other.label && run.events.len().min(other.events.len()) >= MIN_SHARED)
+}
+
 /// Cuts each run that starts within an earlier run, so that the two meet as rotated files do.
 fn remove_overlaps(trace: &mut Trace, mut indices: Vec<usize>, is_copy: &mut [bool]) {
     indices.retain(|&index| !is_copy[index] && !trace.gc[index].events.is_empty());
@@ -55,7 +60,7 @@ fn remove_overlaps(trace: &mut Trace, mut indices: Vec<usize>, is_copy: &mut [bo
     for (position, &later) in indices.iter().enumerate() {
         for &earlier in indices[..position].iter().rev().take(MAX_ORIGINALS) {
             let Ok([run, other]) = trace.gc.get_disjoint_mut([later, earlier]) else { continue };
-            if run.source == other.source || is_copy[earlier] {
+            if !may_repeat(run, other) || is_copy[earlier] {
                 continue;
             }
             let problem = match shared_middle(run, other).filter(|_| !has_start(run)) {
@@ -64,7 +69,7 @@ fn remove_overlaps(trace: &mut Trace, mut indices: Vec<usize>, is_copy: &mut [bo
                     break;
                 }
                 Some([own, theirs]) => {
-                    keep_first(other, theirs + 1);
+                    other.split_off(theirs + 1);
                     remove_first(run, own + 1, other);
                     &REPEATED_RUN
                 }
@@ -93,46 +98,14 @@ fn shared_middle(run: &GcRun, earlier: &GcRun) -> Option<[usize; 2]> {
     (2 * shared.len() > near.len()).then(|| shared[(shared.len() - 1) / 2])
 }
 
-/// Removes all that follows the first `count` events.
-fn keep_first(run: &mut GcRun, count: usize) {
-    let (phases, end) = (phases_of_first(run, count), run.events.get(count - 1).range().end);
-    let (events, old_phases) = (take(&mut run.events), take(&mut run.phases));
-    run.events.extend(events.into_rows().take(count));
-    run.phases.extend(old_phases.into_rows().take(phases));
-    run.readings.retain_mut(|reading| (reading.event as usize) < count);
-
-    let (boundary, cut) = (run.boundary.get_or_insert_default(), |all: TimeRange| TimeRange { end, ..all });
-    (boundary.lines, run.range) = (boundary.lines.map(cut), run.range.map(cut));
-    let highest = run.events.iter().map(|event| event.number).max();
-    boundary.numbers = boundary.numbers.zip(highest).map(|((first, _), highest)| (first, highest));
-}
-
-/// Removes the first `count` events of `run` with all that belongs to them. `earlier` ends with the last of those.
+/// Removes the first `count` events of `run`, so that it goes on where `earlier` ends with the last of those events.
 fn remove_first(run: &mut GcRun, count: usize, earlier: &GcRun) {
-    let (phases, last) = (phases_of_first(run, count), run.events.get(count - 1));
+    let end = TimeRange::at(run.events.get(count - 1).range().end);
+    *run = GcRun { follows: run.follows, ..run.split_off(count) };
+    run.cover(end);
     let (own, before) = (run.boundary.get_or_insert_default(), earlier.boundary.unwrap_or_default());
-    own.leading_cpu = last.cpu.get().map(|cpu| (last.number, Nanos(cpu)));
-    let cut = |all: TimeRange| TimeRange { start: last.range().end.min(all.end), ..all };
-    (own.lines, run.range) = (own.lines.map(cut), run.range.map(cut));
+    own.lines = own.lines.map(|lines| lines.union(end));
     own.numbers = own.numbers.zip(before.numbers).map(|((_, highest), (_, first))| (first, highest)).or(own.numbers);
-    // A runtime that numbers no collections has them counted from 1 in each file.
-    let numbers = run.events.iter().take(count).map(|event| event.number);
-    let counted = numbers.max().filter(|_| own.numbers.is_none()).unwrap_or(0);
-
-    let (events, count) = (take(&mut run.events).into_rows().skip(count), count as u32);
-    run.events.extend(events.map(|event| GcEvent { number: event.number.saturating_sub(counted), ..event }));
-    let phases = take(&mut run.phases).into_rows().skip(phases);
-    run.phases.extend(phases.map(|phase| GcPhase {
-        event: phase.event.and_then(|event| event.checked_sub(count)),
-        number: phase.number.saturating_sub(counted),
-        ..phase
-    }));
-    run.readings.retain_mut(|reading| reading.event.checked_sub(count).map(|event| reading.event = event).is_some());
-}
-
-/// How many phases come before the first phase of the event after the first `count`.
-fn phases_of_first(run: &GcRun, count: usize) -> usize {
-    run.phases.iter().take_while(|phase| phase.event.is_none_or(|event| (event as usize) < count)).count()
 }
 
 /// How many of the first events of `run` also follow each other in `other`.

@@ -67,6 +67,14 @@ impl LogClocks {
         }
     }
 
+    /// Keeps the readings up to `time`, and gives the clocks for the time after it.
+    pub(crate) fn split_off(&mut self, time: Nanos) -> LogClocks {
+        let kept = self.readings.partition_point(|&(at, _)| at <= time).max(1);
+        let readings = self.readings.iter().skip(kept - 1).copied().collect();
+        self.readings.truncate(kept);
+        LogClocks { process_start: self.process_start, readings }
+    }
+
     pub(crate) fn shift(&mut self, by: Nanos) {
         for time in self.process_start.iter_mut().chain(self.readings.iter_mut().map(|(time, _)| time)) {
             *time = Nanos(time.0.saturating_add(by.0));

@@ -4,6 +4,7 @@ pub mod events;
 mod export;
 pub mod log_clocks;
 mod packing;
+mod parts;
 pub mod readings;
 pub mod server_joins;
 
@@ -40,7 +41,7 @@ pub struct GcRun {
     pub boundary: Option<RotationBoundary>,
     /// How its times relate to those that the log prints.
     pub clocks: LogClocks,
-    /// The stretches for which a file of its rotated set is missing.
+    /// The stretches that its log lacks, such as that of a missing file of its rotated set.
     pub gaps: Vec<TimeRange>,
     /// Each later file of its rotated set, with the position of that file's first event.
     pub later_files: Vec<(usize, SourceId)>,
@@ -192,49 +193,6 @@ impl GcRun {
             }
         }
         is_enclosed
-    }
-
-    /// Adds the next part of the same run.
-    pub fn append(&mut self, next: GcRun) {
-        let (before, after) = (self.boundary.unwrap_or_default(), next.boundary.unwrap_or_default());
-        let numbers = before.numbers.zip(after.numbers).map(|((first, _), (_, highest))| (first, highest));
-        let lines = before.lines.into_iter().chain(after.lines).reduce(TimeRange::union);
-        self.boundary =
-            Some(RotationBoundary { lines, numbers: numbers.or(before.numbers).or(after.numbers), ..before });
-        if let Some((number, cpu)) = after.leading_cpu {
-            self.add_cpu_time(number, cpu);
-        }
-        if let Some(range) = next.range {
-            self.cover(range);
-        }
-        self.clocks.append(next.clocks);
-        if self.name.is_empty() {
-            self.name = next.name;
-        }
-        self.heap_limit = self.heap_limit.or(next.heap_limit);
-        self.is_out_of_memory |= next.is_out_of_memory;
-        self.exhausted = self.exhausted.or(next.exhausted);
-        self.is_mixed_up |= next.is_mixed_up;
-        if next.source != self.source {
-            self.later_files.push((self.events.len(), next.source));
-        }
-
-        // A runtime that numbers no collections has them counted from 1 in each file.
-        let last_number = || self.events.iter().rev().find(|event| event.number > 0).map(|event| event.number);
-        let counted = if after.numbers.is_none() { last_number().unwrap_or(0) } else { 0 };
-        let renumber = |number: u32| if number == 0 { 0 } else { number.saturating_add(counted) };
-        let absorbed = usize::from(!next.events.is_empty() && self.absorb_enclosing_pause(&next.events.get(0)));
-        let earlier = (self.events.len() - absorbed) as u32;
-        self.events.extend(
-            next.events.into_rows().skip(absorbed).map(|event| GcEvent { number: renumber(event.number), ..event }),
-        );
-        let moved = |phase: GcPhase| GcPhase {
-            event: phase.event.map(|event| event + earlier),
-            number: renumber(phase.number),
-            ..phase
-        };
-        self.phases.extend(next.phases.into_rows().map(moved));
-        self.readings.extend(next.readings.into_rows().map(|it| GcReading { event: it.event + earlier, ..it }));
     }
 
     /// Gives a CPU time to the last event, if that is the pause of collection `number` or absorbed that pause.

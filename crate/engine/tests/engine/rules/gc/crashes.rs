@@ -10,11 +10,11 @@ fn calm() -> String {
 
 #[test]
 fn a_leak_in_one_run_does_not_hide_the_crash_of_another() {
-    let leaking = jvm(18, |n| pause(n, n * 1000, FULL, [n * 10 + 5, n * 10], 1));
-    let answer = judge(leaking.clone() + &calm() + HEAP_SPACE);
+    let leaking = |ms| jvm(18, |n| pause(n, n * 1000, FULL, [n * 10 + 5, n * 10], ms));
+    let answer = judge(leaking(1) + &calm() + HEAP_SPACE);
     answer.assert_verdict("gc.leak", json!({"run": 1}));
     assert!(answer.findings()[0].contains("Run 2 ran out of memory."), "{:?}", answer.findings());
-    judge(leaking.repeat(2) + HEAP_SPACE).assert_verdict("gc.leak", json!({"run": 2}));
+    judge(leaking(1) + &leaking(2) + HEAP_SPACE).assert_verdict("gc.leak", json!({"run": 2}));
 }
 
 #[test]

@@ -8,8 +8,7 @@ mod line;
 mod record;
 
 use tracedrop_trace::{
-    FileOffset, Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, Problem, ProblemKind,
-    SourceId, Unit,
+    FileOffset, Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcRun, GcRuntime, Heap, Nanos, SourceId,
 };
 
 use super::interleaved_runs::{Distance, Fit, InterleavedRuns};
@@ -30,13 +29,6 @@ pub const FORMAT: Format = Format {
 };
 
 pub const PARALLEL: ParallelFormat = in_parallel!(FORMAT, Option<Found<'_>>);
-
-const MISSING_COLLECTIONS: ProblemKind = ProblemKind::lost(
-    "missing_collections",
-    "missing collections",
-    "The numbers of Go's collections skip ahead, so the log lacks lines.",
-)
-.counting(Unit::Collection);
 
 const RUNTIME: GcRuntime = GcRuntime {
     title: "Go",
@@ -148,18 +140,9 @@ impl LineReader for Reader {
         if let Some(line) = &self.crash {
             crate::formats::note_crash(line, fragment);
         }
+        // A damaged line leaves a skip too, and has been counted.
         let damaged = fragment.problems.count("damaged");
-        let on_skip = |before: &GcRun, after: &GcRun, fragment: &mut Fragment| {
-            let numbers = |run: &GcRun| run.boundary.and_then(|boundary| boundary.numbers).unwrap_or_default();
-            let ((_, last), (next, _)) = (numbers(before), numbers(after));
-            // A damaged line leaves such a gap too, and has been counted.
-            let count = u64::from(next - last - 1);
-            if count > damaged {
-                let detail = format!("Collection {next} follows collection {last}.");
-                fragment.problems.add(Problem { kind: MISSING_COLLECTIONS, count, first: None, detail });
-            }
-        };
-        self.runs.finish(fragment, |run| run, on_skip);
+        self.runs.finish(fragment, |run| run, |skip| skip.count() > damaged);
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use tracedrop_trace::{
     Fragment, Gauge, GcActivity, GcPhase, GcRuntime, Heap, NameId, Nanos, ProblemKind, SourceId, Unit,
 };
 
-use super::interleaved_runs::{Fit, InterleavedRuns};
+use super::interleaved_runs::{Fit, InterleavedRuns, Skip};
 use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
 use super::{LabelCache, note_out_of_memory, time_to_safepoint};
 use crate::ImportError;
@@ -74,6 +74,9 @@ const SUB_PAUSES: [&str; 4] = ["Mark Try Complete", "Mark Roots", "Roots", "Weak
 /// How the lines start that [`grammar::stop_outside_collections`] reads.
 const STOPS: [&str; 4] = ["Safepoint \"", "Total time for which", "Allocation Stall (", "Relocation Stall ("];
 const MAX_ANNOUNCED: usize = 8;
+/// Numbers also skip in a log that was filtered or that logs few tags. So a skip is a loss only if it and the parts on
+/// both of its sides have this many collections.
+const MIN_LOST_COLLECTIONS: u64 = 10;
 
 fn starts_here(start: &Start<'_>) -> bool {
     let line = Decorated::of(start.line());
@@ -160,8 +163,10 @@ impl LineReader for Reader {
         if self.direction.falls > 4 * (self.direction.rises + 2) {
             return Err(ImportError::Damaged(REVERSED.to_owned()));
         }
-        // Numbers also skip in a log that was filtered or that logs few tags, so a skip alone is no loss.
-        self.runs.finish(fragment, |run| run.rows, |_, _, _| {});
+        // The JVM has counted the lines that it dropped.
+        let is_counted = fragment.problems.count(DROPPED_LINES.id) > 0;
+        let is_loss = |skip: Skip| !is_counted && skip.count().min(skip.shorter_part.into()) >= MIN_LOST_COLLECTIONS;
+        self.runs.finish(fragment, |run| run.rows, is_loss);
         Ok(())
     }
 }

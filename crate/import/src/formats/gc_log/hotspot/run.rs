@@ -10,6 +10,8 @@ use crate::formats::gc_log::{mark_line, mark_start};
 
 /// Threads take the time before they write, so lines can be this far out of order.
 const JITTER: Nanos = Nanos(50_000_000);
+/// Even on a starved machine, a concurrent thread writes its line within this time.
+const MAX_DELAY: Nanos = Nanos(5_000_000_000);
 /// Concurrent cycles and nested collections take numbers too, so those of pauses rise by up to this much.
 const MAX_NUMBER_STEP: u32 = 4;
 
@@ -76,7 +78,19 @@ impl RunReader {
         if uptime_falls || is_second_header || is_before_start {
             return Fit::Breaks;
         }
-        let Some(opening) = opening else { return Fit::Possible };
+        let boundary = self.rows.boundary.unwrap_or_default();
+        let highest = boundary.numbers.map(|(_, highest)| highest).or(boundary.has_start.then_some(0));
+        let skips =
+            line.number.zip(highest).is_some_and(|(number, highest)| number.saturating_sub(highest) > MAX_NUMBER_STEP);
+        // A rotated file may start within a collection.
+        let Some(opening) = opening else {
+            let time_falls = times.is_some_and(|(now, last)| now + MAX_DELAY < last);
+            return match line.number {
+                Some(number) if time_falls && Some(number) < highest => Fit::Breaks,
+                _ if skips => Fit::Skips,
+                _ => Fit::Possible,
+            };
+        };
         let number_falls = self.last_opening.is_some_and(|(last, _)| {
             // CMS logs a young collection after the full one that it led to.
             let may_fall = last.kind == "Full" || last.generation != opening.generation;
@@ -87,11 +101,9 @@ impl RunReader {
         let id_changes = self.last_opening.is_some_and(|(last, id)| {
             last.generation == opening.generation && id.zip(line.id).is_some_and(|(a, b)| a != b)
         });
-        let boundary = self.rows.boundary.unwrap_or_default();
-        let highest = boundary.numbers.map(|(_, highest)| highest).or(boundary.has_start.then_some(0));
         if number_falls || repeats || id_changes {
             Fit::Breaks
-        } else if highest.is_some_and(|highest| opening.number > highest.saturating_add(MAX_NUMBER_STEP)) {
+        } else if skips {
             Fit::Skips
         } else {
             Fit::Continues
