@@ -221,3 +221,16 @@ proptest! {
         prop_assert!(answer.0["source"]["duration_ns"].as_i64() < Some(2_000_000) && answer.alarms().is_empty());
     }
 }
+
+#[test]
+fn any_value_of_a_register_is_a_result() {
+    for result in ["10976185623687442455", "9223372036854775808", "-9223372036854775808"] {
+        let answer =
+            open(format!("7 1700000000.000001 rt_sigreturn({{mask=[]}}) = {result} <0.000039>\n").repeat(3)).answer();
+        assert_eq!(
+            (answer.problems(), answer.cells("calls.summary", "calls failed")),
+            (json!({}), json!([[3, 0]])),
+            "{result}"
+        );
+    }
+}

@@ -97,11 +97,12 @@ impl<'a> Scan<'a> {
         self
     }
 
-    /// An [integer](Scan::integer), or 64 bits in hexadecimal after `0x`.
+    /// The 64 bits of a register: in decimal with or without a sign, or in hexadecimal after `0x`.
     #[inline]
     pub fn c_integer(&mut self) -> Option<i64> {
         if !self.has("0x") {
-            return self.integer();
+            let start = self.0;
+            return self.integer().or_else(|| wide_register(&start[..start.len() - self.0.len()]));
         }
         let digits = self.take_class([(b'0', b'9'), (b'a', b'f'), (b'A', b'F')], true);
         let value = digits.iter().fold(0, |value, &digit| value << 4 | i64::from((digit & 0xf) + (digit >> 6) * 9));
@@ -215,6 +216,13 @@ fn class_length<const N: usize>(text: &[u8], ranges: [(u8, u8); N], is_inside: b
         // The last 16 bytes overlap those before.
         at = last.min(at + 16);
     }
+}
+
+/// A number that [`Scan::integer`] cannot hold. `rt_sigreturn` gives whatever a register held when the signal came.
+#[cold]
+fn wide_register(digits: &[u8]) -> Option<i64> {
+    let value: i128 = str::from_utf8(digits).ok()?.parse().ok()?;
+    (i128::from(i64::MIN)..=u64::MAX.into()).contains(&value).then_some(value as i64)
 }
 
 #[inline(always)]
