@@ -1,11 +1,18 @@
 //! What do the system calls wait for, which of them fail, and which are made too often?
 
+/// Who moves the most bytes, and how the time of quick calls is spread, do not matter beside a problem.
+macro_rules! replaced {
+    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", "spans.most_time", "spans.uneven", $($id),*] };
+}
+
 mod delayed_acks;
 mod failures;
 mod healthy;
 mod locks;
+mod process_storm;
 mod processes;
 mod reconnects;
+mod rereads;
 mod rules;
 mod slow_clients;
 mod storms;

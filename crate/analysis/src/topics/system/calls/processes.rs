@@ -1,23 +1,15 @@
 //! Which processes ran, who started them, and how long did they live?
 
-use tracedrop_report::{Column, Finding, Link, Table, Unit, cells, grouped};
-use tracedrop_trace::{IoLog, NameId, Nanos, Order, ThreadLife, Trace};
+use tracedrop_report::{Column, Table, Unit, cells};
+use tracedrop_trace::{IoLog, NameId, ThreadLife, Trace};
 
-use super::storms::call_share;
-use super::{SECTION, program};
 use crate::Context;
-use crate::derived::{CallTotals, WallClock};
-use crate::producers::is_build_tool;
-use crate::wording::{id_cell, percent, quoted, sum, thread_name, time};
+use crate::derived::CallTotals;
+use crate::wording::{id_cell, thread_name};
 
-const TREE: &str = "calls.processes";
-pub const MIN_PROCESSES: usize = 50;
-pub const MAX_LIFETIME: Nanos = Nanos(100_000_000);
-/// In a log without times, a process is short if it makes no more calls than this.
-pub const MAX_CALLS: u64 = 300;
-pub const MIN_SHARE: f64 = 0.3;
+pub const TREE: &str = "calls.processes";
 
-fn is_process(life: &ThreadLife) -> bool {
+pub fn is_process(life: &ThreadLife) -> bool {
     life.process == life.thread
 }
 
@@ -78,57 +70,4 @@ pub fn tree(context: Context<'_>, totals: &CallTotals) -> Table {
         Column::text("status", "End"),
     ];
     Table::new(TREE, "Process tree", columns).with_rows(rows).hiding_unrecorded(&["start", "lifetime", "status"])
-}
-
-pub fn storm(context: Context<'_>) -> Option<Finding> {
-    let (trace, clock) = (context.trace, WallClock::of(context));
-    let log = trace
-        .io
-        .get(clock.log)
-        .filter(|_| !clock.main.is_some_and(|main| is_build_tool(program(trace, main.command))))?;
-    let is_short = |life: &&ThreadLife| match log.has_times {
-        true => life.range.length() <= MAX_LIFETIME && context.range.contains(life.range.start),
-        false => life.calls <= MAX_CALLS,
-    };
-    let mut short: Vec<_> =
-        log.lives.iter().filter(|life| is_process(life) && life.parent.is_some()).filter(is_short).collect();
-    if short.len() < MIN_PROCESSES {
-        return None;
-    }
-    short.order_by_key(|life| life.range.start);
-    let (covered, _) = short.iter().fold((0, Nanos::ZERO), |(covered, end), life| {
-        let new_end = life.range.end.min(context.range.end).max(end);
-        (covered + i128::from((new_end - life.range.start.max(end)).0), new_end)
-    });
-    let share = if log.has_times {
-        context.share(covered)
-    } else {
-        call_share(context, short.iter().map(|life| life.calls).sum())
-    };
-    let mut text = format!("The trace has {} short child processes.", grouped(short.len() as i64));
-    if log.has_times {
-        let lifetimes: i64 = short.iter().map(|life| life.range.length().0).sum();
-        let mean = time(Nanos(lifetimes / short.len() as i64));
-        text += &format!(
-            " They live for an average of {mean}, and together cover {}, {} of the wall clock.",
-            sum(covered),
-            percent(share)
-        );
-    }
-    short.order_by_key(|life| program(trace, life.command));
-    // A fork that runs no new program has the first process's command line, which says little.
-    let is_new =
-        |life: &ThreadLife| life.calls > 0 && life.command != clock.main.map_or(NameId::default(), |main| main.command);
-    let programs = short.chunk_by(|a, b| program(trace, a.command) == program(trace, b.command));
-    let commonest = programs.filter(|alike| is_new(alike[0])).max_by_key(|alike| alike.len());
-    let name = commonest.map(|alike| program(trace, alike[0].command));
-    if let Some((alike, name)) = commonest.zip(name) {
-        let example = quoted(&trace.names[alike[0].command]);
-        text += &format!(
-            " The commonest program is {name}, which {} of them run, as in {example}.",
-            grouped(alike.len() as i64)
-        );
-    }
-    let finding = Finding::new("Starting many short processes takes the time.", text, Link::to(SECTION.id, TREE));
-    (share >= MIN_SHARE).then(|| finding.warning().costing(share).with("count", short.len()).with("program", name))
 }

@@ -1,13 +1,8 @@
 //! The rules on system calls, with their conditions and their advice.
 
-use super::{delayed_acks, failures, healthy, locks, processes, reconnects, slow_clients, storms, waits};
+use super::{delayed_acks, failures, healthy, locks, process_storm, reconnects, rereads, slow_clients, storms, waits};
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, time};
-
-/// Who moves the most bytes, and how the time of quick calls is spread, do not matter beside a problem.
-macro_rules! replaced {
-    ($($id:literal),*) => { &["io.top_writer", "io.top_reader", "spans.most_time", "spans.uneven", $($id),*] };
-}
 
 fn holds(cause: &str, more: &str) -> String {
     let (share, seconds) = (percent(waits::MIN_SHARE), waits::MIN_SECONDS);
@@ -180,6 +175,7 @@ pub const RULES: &[Rule] = &[
         .advising(&["Keep the file open, or read it once and cache the result. To notice changes, use inotify."])
         .replacing(replaced!["calls.tiny_io"])
         .showing(storms::lookup_chart),
+    rereads::RULE,
     reconnects::RULE,
     Rule::new("calls.tiny_io", Severity::ByCost, storms::tiny_transfers)
         .fires_when(|| {
@@ -195,19 +191,7 @@ pub const RULES: &[Rule] = &[
         .advising(&["Read and write through a buffer of some tens of KiB, and do not flush after each record."])
         .replacing(replaced![])
         .showing(storms::chart),
-    Rule::new("calls.process_storm", Severity::ByCost, processes::storm)
-        .fires_when(|| {
-            format!(
-                "At least {} child processes each live for at most {}, and together cover {} of the range. In a log without \
-                 times, a short process has at most {} calls, and the share is of all calls. Build tools are left out.",
-                processes::MIN_PROCESSES,
-                time(processes::MAX_LIFETIME),
-                percent(processes::MIN_SHARE),
-                processes::MAX_CALLS
-            )
-        })
-        .advising(&["Give one process many items, as xargs does, or do the work in the parent with a library call or a shell built-in."])
-        .replacing(replaced!["calls.child", "calls.failures"]),
+    process_storm::RULE,
     Rule::new("calls.healthy", Severity::AllClear, healthy::all_clear).fires_when(|| {
         let share = percent(healthy::MAX_WAIT_SHARE);
         format!("The range has system calls, no other rule warns, and no sleep or unexplained wait holds {share} of the wall clock.")

@@ -114,3 +114,42 @@ fn many_short_children_are_a_storm() {
     assert_healthy(&children(49, 500));
     assert_healthy(&children(50, 1400));
 }
+
+#[test]
+fn children_that_work_for_much_longer_than_they_start_are_no_storm() {
+    let children = |start_ms: u32| {
+        let child = |at: u32| {
+            let (pid, start) = (at + 2, at * 61);
+            format!(
+                "1 {start} 0 fork() = {pid}\n{pid} {start} 0 execve(\"/bin/gzip\", [\"gzip\"], 0x1) = 0\n\
+                 {pid} {} 0 stat(\"/lib/libc.so\", 0x1) = 0\n{pid} {} 0 stat(\"{at}.gz\", 0x1) = 0\n\
+                 {pid} {} - +++ exited with 0 +++\n",
+                start + start_ms,
+                start + 59,
+                start + 60
+            )
+        };
+        run(&(0..50).map(child).collect::<String>(), 3100)
+    };
+    children(15).assert_verdict("calls.process_storm", json!({"count": 50}));
+    assert_healthy(&children(14));
+}
+
+#[test]
+fn a_large_file_that_is_opened_and_read_many_times_is_named() {
+    let scans = |count: u32, name: &str| {
+        let scan = |at: u32| {
+            let start = at * 40;
+            format!(
+                "1 {start} 0 openat(AT_FDCWD, \"{name}\", O_RDONLY) = 3</srv/big.json>\n\
+                 1 {start} 20 read(3</srv/big.json>, \"\", 20000000) = 20000000\n1 {} 0 close(3</srv/big.json>) = 0\n",
+                start + 30
+            )
+        };
+        run(&(0..count).map(scan).collect::<String>(), 1000)
+    };
+    for name in ["big.json", "./big.json", "/srv/big.json"] {
+        scans(20, name).assert_verdict("calls.rereads", json!({"count": 20, "path": "/srv/big.json"}));
+    }
+    assert!(!scans(19, "big.json").rules().contains(&"calls.rereads"));
+}
