@@ -229,6 +229,7 @@ fn with_load(share: f32, exceptions: u64, samples: u64) -> Chunk {
         "jdk.ObjectAllocationSample startTime:long stackTrace:*StackTrace weight:long",
         "jdk.JavaMonitorEnter startTime:long stackTrace:*StackTrace duration:long",
         "jdk.VirtualThreadPinned startTime:long stackTrace:*StackTrace duration:long",
+        "jdk.ThreadPark startTime:long stackTrace:*StackTrace duration:long",
     ]);
     chunk.stack(1, "App", &text("run"), "()V");
     (0..samples).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));
@@ -277,6 +278,18 @@ fn a_jvm_that_only_waits_for_a_lock_opens_with_these_waits() {
         open(chunk.bytes()).answer().rows("summary.figures")[0]["measure"].clone()
     };
     assert_eq!([measure(29, 6), measure(30, 6), measure(29, 5)], ["monitor_enter", "cpu", "cpu"]);
+}
+
+#[test]
+fn a_jvm_that_mostly_waits_says_where_its_own_code_parks() {
+    let text = |class: &str, seconds: u64| {
+        let mut chunk = with_load(0.05, 0, 100);
+        chunk.stack(2, class, &text("borrow"), "()V");
+        chunk.event("jdk.ThreadPark", &[&numbers(&[1, 2, seconds * 1_000_000_000])]);
+        open(chunk.bytes()).answer().findings()[0].to_owned()
+    };
+    assert!(text("Pool", 5).contains("wait longest in “Pool.borrow()”, for 5.00 s"), "{}", text("Pool", 5));
+    assert!(!text("Pool", 4).contains("wait longest") && !text("java/util/Timer", 5).contains("wait longest"));
 }
 
 #[test]

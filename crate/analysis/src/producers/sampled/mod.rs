@@ -99,6 +99,11 @@ impl<'a> Symbol<'a> {
         starts_with_any(self.module, "/usr/lib /lib/ /lib32/ /lib64/")
     }
 
+    /// Whether it is the outermost function of a whole native stack.
+    pub fn starts_thread(self) -> bool {
+        is_any(self.name, "_start clone clone3 __clone __clone3 __GI___clone3")
+    }
+
     /// Whether an address or a module stands in for the name.
     pub fn is_unnamed(self) -> bool {
         let name = self.bare_name();

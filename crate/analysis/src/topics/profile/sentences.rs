@@ -138,10 +138,27 @@ pub fn idle(all: &Selection<'_>) -> String {
 
 /// py-spy shows no frame for a function in C, so under `--idle` a sleep looks like work on the line that calls it.
 pub fn hidden_sleep(all: &Selection<'_>, spot: &HotSpot) -> String {
-    let is_python = all.tree.symbol(all.context.trace, spot.function).source_file().ends_with(".py");
-    if is_python && spot.callee.is_none() && all.busy().weight() < all.weight() {
-        " The profile includes waits, and a call such as time.sleep has no frame, so this code may only be waiting."
+    if is_python_leaf(all, spot) && all.busy().weight() < all.weight() {
+        " Some samples are of waits, and a call such as time.sleep has no frame, so this code may only be waiting."
             .to_owned()
+    } else {
+        String::new()
+    }
+}
+
+pub fn is_python_leaf(all: &Selection<'_>, spot: &HotSpot) -> bool {
+    is_python(all, spot) && spot.callee.is_none()
+}
+
+fn is_python(all: &Selection<'_>, spot: &HotSpot) -> bool {
+    all.tree.symbol(all.context.trace, spot.function).source_file().ends_with(".py")
+}
+
+/// py-spy's files do not say whether it sampled threads that wait. Only many idle samples show that it did.
+pub fn unsampled_waits(all: &Selection<'_>, spot: &HotSpot) -> String {
+    let is_open = all.measure.kind == MeasureKind::Unknown && duration(all.context).is_none();
+    if is_open && is_python(all, spot) && 2 * all.busy().weight() > all.weight() {
+        " Waits may be missing, as they are from py-spy without --idle, and may take most of the run.".to_owned()
     } else {
         String::new()
     }
@@ -162,12 +179,9 @@ pub fn safepoint_bias(samples: &Selection<'_>, spot: &HotSpot) -> String {
 pub fn hidden_caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
     let (trace, tree) = (samples.context.trace, samples.tree);
     let symbol = |function| tree.symbol(trace, function);
-    let is_start = |function| {
-        matches!(symbol(function).name, "_start" | "clone" | "clone3" | "__clone" | "__clone3" | "__GI___clone3")
-    };
     let callee = spot.callee.filter(|&(callee, _)| symbol(callee).is_in_system_library());
     let is_perf = trace.sources.iter().any(|source| source.format == "perf-script");
-    match callee.filter(|_| is_perf && !(0..tree.functions.len()).any(is_start)) {
+    match callee.filter(|_| is_perf && !(0..tree.functions.len()).any(|it| symbol(it).starts_thread())) {
         Some((callee, _)) => format!(
             " The system library of {} seems to lack frame pointers, so its real caller may be a function that {} calls. \
              Record with --call-graph dwarf to be sure.",

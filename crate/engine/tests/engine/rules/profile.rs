@@ -122,6 +122,60 @@ fn a_python_thread_that_never_leaves_one_line_gives_way_to_one_that_works() {
     assert_eq!(title([6, 6], 20), "The profile does not show whether “beat (app.py)” works or waits.");
 }
 
+/// A profile of py-spy with 100 samples per thread, which take turns among these functions and lines.
+fn py_spy(threads: &[&[(&str, u32)]]) -> Answer {
+    let places = threads.concat();
+    let frames: Vec<_> =
+        places.iter().map(|(name, line)| json!({"name": name, "file": "app.py", "line": line})).collect();
+    let thread = |(index, own): (usize, &&[(&str, u32)])| {
+        let samples: Vec<_> =
+            own.iter().cycle().take(100).map(|it| [places.iter().position(|place| place == it)]).collect();
+        json!({"type": "sampled", "name": format!("Thread {index}"), "unit": "seconds", "startValue": 0, "endValue": 1, "samples": samples, "weights": vec![0.01; 100]})
+    };
+    let profiles: Vec<_> = threads.iter().enumerate().map(thread).collect();
+    let schema = "https://www.speedscope.app/file-format-schema.json";
+    open(
+        json!({"$schema": schema, "shared": {"frames": frames}, "profiles": profiles, "exporter": "py-spy"})
+            .to_string(),
+    )
+    .answer()
+}
+
+#[test]
+fn two_python_threads_that_are_always_sampled_show_that_one_may_wait() {
+    py_spy(&[&[("beat", 6)], &[("find", 20), ("find", 21)]])
+        .assert_verdict("profile.hot_spot", json!({"name": "find (app.py)"}));
+    assert_eq!(py_spy(&[&[("beat", 6)]]).verdict()["title"], "“beat (app.py)” is the hot spot.");
+}
+
+#[test]
+fn py_spy_s_samples_give_no_duration_and_may_lack_waits() {
+    let answer = py_spy(&[&[("find", 20), ("find", 21)]]);
+    assert!(answer.findings()[0].contains("Waits may be missing"), "{:?}", answer.findings());
+    assert_eq!(answer.rows("summary.figures")[0].get("duration").unwrap_or(&Value::Null), &Value::Null);
+}
+
+#[test]
+fn library_code_without_callers_comes_before_a_smaller_hot_spot() {
+    let verdict = |lost: u32, outer: &str| {
+        let sample = |n: u32| match n < lost {
+            true => format!(
+                "app 7 [000] 1.{n:06}: 1000 cpu-clock:\n\t7f10 alloc_{}+0x4 (/usr/lib/libc.so.6)\n{outer}\n",
+                n % 4
+            ),
+            false => {
+                format!("app 7 [000] 1.{n:06}: 1000 cpu-clock:\n\t5520 sum+0x4 (/app)\n\t5510 main+0x4 (/app)\n\n")
+            }
+        };
+        open((0..100).map(sample).collect::<String>()).answer().verdict()["rule"].clone()
+    };
+    let (lost, whole) = ("\t0 [unknown] ([unknown])\n", "\t7f20 clone3+0x4 (/usr/lib/libc.so.6)\n");
+    assert_eq!(
+        [verdict(51, lost), verdict(50, lost), verdict(51, whole)],
+        ["profile.lost_callers", "profile.hot_spot", "profile.hot_spot"]
+    );
+}
+
 #[test]
 fn a_system_library_without_frame_pointers_may_hide_its_caller() {
     let text = |outer: &str| {

@@ -9,6 +9,7 @@ use super::super::hot_spot::{HotSpot, deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::jvm_load::JvmLoad;
+use super::waits::longest_rest;
 use super::{
     CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
     MIN_SHARE_OF_DURATION, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
@@ -16,7 +17,7 @@ use super::{
     paused_share, sampled_time, share_and_callees,
 };
 use crate::Context;
-use crate::blocks::samples::weights_by;
+use crate::blocks::samples::{thread_name, weights_by};
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
@@ -26,6 +27,8 @@ use crate::wording::{quoted, sum, time};
 pub const MIN_WARNING_CORES: f64 = 0.25;
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
+/// A thread with this share of the samples of another thread is sampled for about as long.
+const MIN_PEER_SHARE: f64 = 0.9;
 
 const MOSTLY_IDLE: &str = "The program is mostly idle.";
 
@@ -53,8 +56,10 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
     // The samples of a JVM leave out its waits, and so do its events if each wait is short.
     let load = JvmLoad::of(context).filter(|it| it.cores < MIN_WARNING_CORES && all.measure.kind == MeasureKind::Cpu);
-    let mostly_waits =
-        load.map(|it| format!("The JVM works for only {} in {}.", sum(it.cpu_time()), time(it.context.range.length())));
+    let mostly_waits = load.map(|it| {
+        let (work, length) = (sum(it.cpu_time()), time(it.context.range.length()));
+        format!("The JVM works for only {work} in {length}.{}", longest_rest(context).unwrap_or_default())
+    });
     let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
@@ -75,6 +80,11 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         sentences::runners_up(&busy, others),
         parked,
         idle,
+        match worker {
+            Some(0) => sentences::unsampled_waits(&all, spot),
+            Some(_) => String::new(),
+            None => format!(" The thread of {name} never leaves one line."),
+        },
         sentences::stack_faults(&busy),
         sentences::trust(&busy, shown),
     ];
@@ -113,14 +123,17 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
 
 /// Whether a Python function that may hide a sleep has all of its threads' samples, and has them on one line.
 fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
-    if sentences::hidden_sleep(all, spot).is_empty() {
+    if !sentences::is_python_leaf(all, spot) {
         return false;
     }
     let own = all.only(&|it| all.owner(it) == Some(spot.function));
     let threads: FxHashSet<_> = own.stacks.iter().map(|it| it.tag).collect();
     let of_threads = all.only(&|it| threads.contains(it.tag)).weight();
     let line = line_weights(&own, Some(spot.function)).first().map_or(0, |it| it.1);
-    ratio(line, of_threads) >= MIN_PARKED_SHARE
+    // Python's threads take turns, so two of them are only sampled all the time if waits are sampled.
+    let others = weights_by(&all.only(&|it| !threads.contains(it.tag)), &|it| thread_name(all.context, it));
+    let has_peer = others.first().is_some_and(|it| ratio(it.1 * threads.len() as i128, of_threads) >= MIN_PEER_SHARE);
+    ratio(line, of_threads) >= MIN_PARKED_SHARE && (has_peer || all.busy().weight() < all.weight())
 }
 
 /// A sentence on the work, if it takes only a small part of the recording's duration. A JVM's samples have no length.

@@ -4,6 +4,7 @@ mod busy;
 mod coverage;
 mod exceptions;
 mod jvm_load;
+mod lost_callers;
 mod other_measures;
 mod snapshots;
 mod waits;
@@ -66,6 +67,7 @@ pub const RULES: &[Rule] = &[
     coverage::RULE,
     snapshots::RULE,
     exceptions::RULE,
+    lost_callers::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \

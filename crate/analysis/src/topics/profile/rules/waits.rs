@@ -19,7 +19,7 @@ use crate::wording::{quoted, time};
 
 pub const LOCK_ADVICE: [&str; 2] = [
     "Hold this lock for less time, move slow calls out of it, or split the data among several locks.",
-    "No lock is contended. If these threads only wait for work, nothing needs to change.",
+    "If these threads wait for a connection or another pooled resource, enlarge the pool or return the resource sooner. If they only wait for work, nothing needs to change.",
 ];
 
 pub fn lock(context: Context<'_>) -> Option<Finding> {
@@ -115,6 +115,19 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
     );
     let finding = on_function(&all, &spot, format!("The program mostly waits in {name}."), text).with("share", share);
     (spot.charged as f64 >= MIN_WAIT_TO_WORK * work as f64).then(|| finding.costing(share).warning_if(is_default(&all)))
+}
+
+/// A sentence on where a JVM's own code parks or sleeps longest. That may be idleness, or a wait for a pool that is empty.
+pub fn longest_rest(context: Context<'_>) -> Option<String> {
+    let is_rest = |it: &MeasureSpec| (it.kind, it.unit) == (MeasureKind::Resting, MeasureUnit::Nanoseconds);
+    let rests = MeasureSpec::all(context).into_iter().filter(is_rest).map(|it| Selection::new(context, it));
+    let own = rests.map(|all| all.only(&|it| all.owner(it).is_some()));
+    let (all, spot) =
+        own.filter_map(|all| hot_spots(&all, 1).pop().map(|spot| (all, spot))).max_by_key(|it| it.1.charged)?;
+    let callee = spot.callee.map_or(String::new(), |(callee, _)| format!(", inside {}", quoted(all.name(callee))));
+    let (name, amount) = (quoted(all.name(spot.function)), all.format(spot.charged));
+    (ratio(spot.charged, duration(context)?.0.into()) >= MOST)
+        .then(|| format!(" Its threads wait longest in {name}{callee}, for {amount} in all."))
 }
 
 pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {

@@ -35,14 +35,21 @@ impl Document for Speedscope {
         for profile in &self.profiles {
             add_profile(profile, &leaves, has_times, &mut table, fragment);
         }
+        // These samplers may leave out idle samples, so a profile's `endValue` is only the sum of the other samples.
+        table.table.duration = table.table.duration.filter(|_| !self.is_from_outside(&fragment.names));
         table.finish(fragment);
     }
 }
 
 impl Speedscope {
+    /// Whether the producer samples an interpreter from outside its process.
+    fn is_from_outside(&self, names: &Names) -> bool {
+        ["py-spy", "rbspy"].iter().any(|it| names[self.exporter].starts_with(it))
+    }
+
     fn leaves(&self, table: &mut ProfileBuilder, names: &mut Names) -> Vec<Leaf> {
         // Other producers give the line on which a function is defined.
-        let has_running_lines = ["py-spy", "rbspy"].iter().any(|it| names[self.exporter].starts_with(it));
+        let has_running_lines = self.is_from_outside(names);
         let functions: Vec<_> = self.frames.iter().map(|frame| function(frame, table, names)).collect();
         let mut leaves: Vec<Leaf> = Vec::with_capacity(self.nodes.len());
         for &(parent, number) in &self.nodes {

@@ -1,0 +1,65 @@
+//! Do the stacks of much of the time end inside a system library, so that no function of the program is charged?
+
+use itertools::Itertools;
+use tracedrop_report::{Finding, Link};
+
+use super::super::hot_spot::hot_spots;
+use super::super::sentences::{whole, whole_percent};
+use super::super::{FUNCTIONS, SECTION};
+use super::{MIN_OTHER_SAMPLES, sampled_time};
+use crate::Context;
+use crate::derived::samples::Picked;
+use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
+use crate::wording::{percent, quoted};
+
+const MIN_SHARE: f64 = 0.3;
+const MAX_NAMED: usize = 3;
+
+pub const RULE: Rule = Rule::new("profile.lost_callers", Severity::ByCost, lost_callers)
+    .fires_when(|| {
+        format!(
+            "At least {} of the busy samples, and at least {MIN_OTHER_SAMPLES}, are in a system library and have a stack that reaches \
+             neither the program's own code nor the start of its thread. They outweigh the program's hottest function.",
+            percent(MIN_SHARE)
+        )
+    })
+    .advising(&["Record again with perf record --call-graph dwarf, which needs no frame pointers."]);
+
+fn lost_callers(context: Context<'_>) -> Option<Finding> {
+    let busy = sampled_time(context)?.busy();
+    let (tree, symbol) = (busy.tree, |function| busy.tree.symbol(context.trace, function));
+    let is_lost = |picked: &Picked<'_>| {
+        let nodes = std::iter::successors(Some(picked.node), |&node| Some(tree.nodes[node as usize].parent));
+        let mut symbols = nodes.map_while(|node| tree.function_at(node)).map(symbol);
+        busy.owner(picked).is_none()
+            && symbols.clone().any(|it| it.is_in_system_library())
+            // A C library without frame pointers ends a whole stack at `start_thread`.
+            && !symbols.any(|it| it.starts_thread() || it.name == "start_thread")
+    };
+    let lost = busy.only(&is_lost);
+    let share = ratio(lost.weight(), busy.weight());
+    let is_sure = share >= MIN_SHARE && lost.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
+    if !is_sure || busy.charged().into_iter().any(|own| own >= lost.weight()) {
+        return None;
+    }
+    let spots = hot_spots(&lost, MAX_NAMED);
+    let name = busy.name(spots.first()?.function);
+    let mut shares = spots.iter().map(|it| {
+        format!("{} with {}", quoted(busy.name(it.function)), whole_percent(ratio(it.charged, busy.weight())))
+    });
+    let text = format!(
+        "System libraries take {} of {} in stacks that end before they reach the program's own code. The hottest \
+         functions there are {}. Their callers are missing if the libraries lack frame pointers, or if the profile has no \
+         call stacks. So the real hot spot may be missing.",
+        whole_percent(share),
+        whole(&busy, ""),
+        shares.join(", ")
+    );
+    let finding = Finding::new(
+        "The profile does not show who calls the hottest library code.",
+        text,
+        Link::to(SECTION.id, FUNCTIONS),
+    );
+    Some(finding.warning().costing(share).with("share", share).with("name", name))
+}
