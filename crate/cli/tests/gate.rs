@@ -164,3 +164,15 @@ fn sides_with_one_file_name_are_named_by_their_paths() {
     let (_, out, _) = run(&mut command("compare version-1/build.json build.json"));
     assert!(out.starts_with("version-1/build.json → build.json"), "{out}");
 }
+
+#[test]
+fn stalls_fail_although_the_pauses_stay_the_same() {
+    let log = |stall_ms: u32| -> String {
+        let pause = |n| format!("[{n}.000s][info][gc] GC({n}) Pause Mark Start 0.010ms\n");
+        (1..=50)
+            .map(|n| pause(n) + &format!("[{n}.500s][info][gc] Allocation Stall (main) {stall_ms}.000ms\n"))
+            .collect()
+    };
+    check(&[&log(10)], &[&log(30)], 3, "Pause and stall time went from");
+    check(&[&log(10)], &[&log(19)], 0, "");
+}

@@ -186,6 +186,10 @@ fn a_change_of_collector_is_compared_with_its_stalls_and_only_with_recorded_paus
     let answer = compared(open(jvm(10)), with_stalls, &[]);
     assert_eq!(answer.rules()[..2], ["compare.stalls", "compare.totals"]);
     answer.assert_finds("compare.stalls", json!({"before": 0, "after": 3 * SECOND}));
+    assert_eq!(
+        answer.cells("compare.totals", "name before after")[2],
+        json!(["Pause and stall time", SECOND, 3001 * MS])
+    );
 
     let answer = compared(open(jvm(10)), zgc("GC(#) Garbage Collection (Warmup) 104M(10%)->20M(2%)"), &[]);
     assert_eq!(answer.rules(), ["data.no_pauses", "compare.totals"]);

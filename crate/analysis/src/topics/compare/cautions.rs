@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, counted};
 
 use super::findings::finding;
-use super::totals::middle;
+use super::totals::{MIN_STALL_SHARE, middle};
 use super::{RunSummary, Sides};
 use crate::derived::{ASYNC, NAMES};
 use crate::grouping::normalized;
@@ -13,8 +13,6 @@ use crate::wording::{percent, sum, time};
 
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
-/// Stalls matter if they change by this share of a run.
-const MIN_STALL_CHANGE: f64 = 0.02;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
     let of_side = |side| {
@@ -93,11 +91,10 @@ pub fn other_periods(runs: &[&RunSummary]) -> Option<Finding> {
     Some(finding("data.other_periods", "The runs were sampled at different rates.", text).warning())
 }
 
-/// A concurrent collector trades pauses for stalls.
 fn stalls(sides: Sides<'_>) -> Option<Finding> {
     let medians = |time: fn(&RunSummary) -> i128| sides.0.map(|runs| middle(&runs.iter().map(time).collect_vec()));
     let ([before, after], lengths) = (medians(|run| run.stalled), medians(|run| run.source.duration_ns.into()));
-    ((after - before).abs() as f64 > MIN_STALL_CHANGE * lengths[0].max(lengths[1]) as f64).then_some(())?;
+    ((after - before).abs() as f64 > MIN_STALL_SHARE * lengths[0].max(lengths[1]) as f64).then_some(())?;
     let text = format!(
         "The time that threads wait for free memory went from {} to {}. Pause time leaves out these waits.",
         sum(before),

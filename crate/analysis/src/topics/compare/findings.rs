@@ -75,7 +75,7 @@ pub fn of_single_runs(totals: &[Total]) -> Option<Finding> {
     let (last, mut text) = (totals.last()?, totals::distinct(totals).map(Total::sentence).join(" "));
     // The length of a GC log is often only how long someone recorded.
     let changed = totals.iter().filter(|total| total.growth().abs() >= MIN_SINGLE_GROWTH);
-    let title = match changed.min_by_key(|total| total.title != totals::PAUSE_TIME) {
+    let title = match changed.min_by_key(|it| (it.title != totals::HELD_TIME, it.title != totals::PAUSE_TIME)) {
         Some(total) => total.headline(total.growth()) + ".",
         None if totals.iter().all(|total| total.growth() == 0.0) => totals[0].headline(0.0) + ".",
         None => "One run per side cannot tell a change this small from noise.".to_owned(),

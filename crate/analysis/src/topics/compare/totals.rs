@@ -14,6 +14,9 @@ use crate::wording::{percent, sum};
 pub const TABLE: &str = "compare.totals";
 pub const WALL_TIME: &str = "Wall time";
 pub const PAUSE_TIME: &str = "Pause time";
+pub const HELD_TIME: &str = "Pause and stall time";
+/// Stalls matter from this share of a run on.
+pub const MIN_STALL_SHARE: f64 = 0.02;
 /// The chance that noise alone gets a total called slower or faster. Half of that chance is a false alarm.
 pub const LEVEL: f64 = 0.02;
 const MIN_STREAM_SHARE: f64 = 0.1;
@@ -59,7 +62,11 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     } else {
         total("Work time", &|run| run.work, &[WORK.id, NAMES.id])
     };
-    let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, total("Sampled time", &|run| run.sampled, &[])];
+    // A concurrent collector trades pauses for stalls.
+    let stalls = |run: &&RunSummary| run.stalled as f64 > MIN_STALL_SHARE * run.source.duration_ns as f64;
+    let held = total(HELD_TIME, &|run| Some(run.paused.filter(|_| !run.lacks_pauses)? + run.stalled), &[]);
+    let held = held.filter(|_| !is_filtered && runs.iter().any(stalls));
+    let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, held, total("Sampled time", &|run| run.sampled, &[])];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
 }
 
