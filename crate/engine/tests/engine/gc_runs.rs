@@ -114,9 +114,11 @@ fn parts_that_start_within_a_collection_keep_their_phases() {
     let phase = |index| format!("[{}.000s][info][gc,phases] GC({index})   Evacuate Collection Set: 8.0ms\n", index + 1);
     let lines = (200..320).flat_map(|index| [phase(index), phase(index), RUNTIMES[0](index)]).collect_vec();
     let parts = lines.chunks(61).map(<[_]>::concat).collect_vec();
-    let (answer, whole) =
-        (open([0, 5, 3, 1, 4, 2].map(|part| &*parts[part]).concat()).answer(), open(lines.concat()).answer());
-    assert_eq!((answer.rows("gc.phases"), answer.problems()), (whole.rows("gc.phases"), json!({})));
+    let whole = open(lines.concat()).answer();
+    for order in [[0, 5, 3, 1, 4, 2], [2, 4, 0, 3, 1, 5]] {
+        let answer = open(order.map(|part| &*parts[part]).concat()).answer();
+        assert_eq!((answer.rows("gc.phases"), answer.problems()), (whole.rows("gc.phases"), json!({})));
+    }
     assert_eq!(
         open([0, 1, 4, 5].map(|part| &*parts[part]).concat()).answer().problems(),
         json!({"missing_collections": 40})
@@ -134,8 +136,17 @@ fn collections_that_one_file_repeats_count_once() {
 }
 
 #[test]
+fn a_repeat_may_start_within_a_collection() {
+    let remark = "[97.500s][info][gc] GC(96) Pause Remark 30M->30M(64M) 10.000ms\n";
+    let [before, shared, after] = [0..97, 97..100, 100..120].map(|part| part.map(RUNTIMES[0]).join(""));
+    let answer = open([&before, remark, &shared, remark, &shared, &after].concat()).answer();
+    assert_eq!((paused_by_run(&answer), answer.problems()), (vec![1210 * MS], json!({"repeated_run": 1})));
+}
+
+#[test]
 fn a_stretch_that_a_numbered_log_lacks_is_named_and_dilutes_no_share() {
-    for line in [0, 1, 3].map(|runtime| RUNTIMES[runtime]) {
+    let with_pid = |index| RUNTIMES[0](index).replace("[info]", "[4711][info]");
+    for line in [RUNTIMES[0], RUNTIMES[1], RUNTIMES[3], with_pid] {
         let answer = open((0..100).chain(300..400).map(line).join("")).answer();
         assert_eq!(answer.problems(), json!({"missing_collections": 200}), "{}", line(0));
         // Each part covers 99 s.

@@ -81,6 +81,11 @@ impl Skip {
     pub fn count(self) -> u64 {
         self.next.saturating_sub(self.last).saturating_sub(1).into()
     }
+
+    fn problem(self) -> Problem {
+        let detail = format!("Collection {} follows collection {}.", self.next, self.last);
+        Problem { kind: MISSING_COLLECTIONS, count: self.count(), first: None, detail }
+    }
 }
 
 /// The state `R` of a reader for each run of a log.
@@ -133,6 +138,14 @@ impl<R: AsMut<GcRun>> InterleavedRuns<R> {
         self.entries.push(Entry { reader, is_interleaved: false, skips: false });
     }
 
+    /// Starts the next part of the current run, whose numbers skip ahead. A run among the lines of others just goes on.
+    pub fn skip_ahead(&mut self, new: impl FnOnce() -> R) {
+        if self.current == self.entries.len() - 1 && !self.entries[self.current].is_interleaved {
+            self.start(new());
+            self.entries[self.current].skips = true;
+        }
+    }
+
     /// Makes current the run that a line fits best, or else a new run.
     #[inline]
     pub fn route(&mut self, fit: impl Fn(&R) -> Fit, distance: impl Fn(&R) -> Distance, new: impl FnOnce() -> R) {
@@ -162,16 +175,24 @@ impl<R: AsMut<GcRun>> InterleavedRuns<R> {
         }
     }
 
+    /// The files of one process may come in any order, but only the lines of several processes overlap in time.
+    fn overlap(&mut self) -> bool {
+        let lines = self.entries.iter_mut().map(|it| it.reader.as_mut().boundary?.lines);
+        let mut neighbours = lines.ordered_by_key(|lines| lines.map(|it| it.start)).tuple_windows();
+        neighbours.any(|(a, b)| a.zip(b).is_none_or(|(a, b)| b.start < a.end))
+    }
+
     /// Adds the runs to the fragment. `is_loss` gets each skip of a run's numbers that no other part of the log fills,
     /// and says whether it is a loss.
     pub fn finish(mut self, fragment: &mut Fragment, rows: impl Fn(R) -> GcRun, is_loss: impl Fn(Skip) -> bool) {
-        // The files of one process may come in any order, but only the lines of several processes overlap in time.
-        let lines = self.entries.iter_mut().map(|it| it.reader.as_mut().boundary?.lines);
-        let mut neighbours = lines.ordered_by_key(|lines| lines.map(|it| it.start)).tuple_windows();
-        let has_guessed = self.has_guessed && neighbours.any(|(a, b)| a.zip(b).is_none_or(|(a, b)| b.start < a.end));
-        let boundaries = self.entries.iter_mut().filter(|it| !it.skips).filter_map(|it| it.reader.as_mut().boundary);
-        let firsts: BTreeSet<_> = boundaries.filter(|it| !it.has_start).filter_map(|it| Some(it.numbers?.0)).collect();
-        let is_unfilled = |skip: &Skip| firsts.range(skip.last..).next().is_none_or(|&first| first >= skip.next);
+        let has_guessed = self.has_guessed && self.overlap();
+        // Neighbouring parts may share a collection, so a part stands at the middle of its numbers.
+        let boundaries =
+            self.entries.iter_mut().filter_map(|it| it.reader.as_mut().boundary.filter(|it| !it.has_start));
+        let middles: BTreeSet<_> =
+            boundaries.filter_map(|it| it.numbers).map(|(first, last)| first.midpoint(last)).collect();
+        let is_unfilled =
+            |skip: &Skip| middles.range(..skip.next).next_back().is_none_or(|&middle| middle <= skip.last);
         let (mut last, mut part_before) = (None::<GcRun>, RotationBoundary::default());
         for Entry { reader, is_interleaved, skips } in self.entries {
             let run = GcRun { follows: last.is_some() && !is_interleaved, ..rows(reader) };
@@ -180,9 +201,7 @@ impl<R: AsMut<GcRun>> InterleavedRuns<R> {
             match &mut last {
                 Some(last) if skips && !is_interleaved => {
                     if let Some(skip) = skip.filter(|&skip| is_unfilled(&skip) && is_loss(skip)) {
-                        let (count, detail) =
-                            (skip.count(), format!("Collection {} follows collection {}.", skip.next, skip.last));
-                        fragment.problems.add(Problem { kind: MISSING_COLLECTIONS, count, first: None, detail });
+                        fragment.problems.add(skip.problem());
                         last.note_gap_before(&run);
                     }
                     last.append(run);

@@ -17,6 +17,7 @@ pub const MAX_ORIGINALS: usize = 64;
 pub const MIN_SHARED: usize = 5;
 /// Several events may end at about the same time.
 const MAX_DISORDER: usize = 16;
+const MAX_EVENTS_OF_COLLECTION: usize = 64;
 
 pub fn remove(trace: &mut Trace) {
     let runs = &trace.gc;
@@ -82,8 +83,9 @@ fn remove_overlaps(trace: &mut Trace, mut indices: Vec<usize>, is_copy: &mut [bo
     }
 }
 
+/// A reader notices a repeat only at its first collection, so the lines before that may end the run before.
 fn last_end(run: &GcRun) -> Option<Nanos> {
-    run.events.iter().next_back().map(|event| event.range().end)
+    run.events.iter().rev().take(MAX_EVENTS_OF_COLLECTION).map(|event| event.range().end).max()
 }
 
 /// Where each of two runs has one event in the middle of their overlap, if they share most events there.

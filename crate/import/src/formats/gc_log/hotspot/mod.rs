@@ -188,8 +188,12 @@ impl Reader {
         match line.id.and_then(|id| self.positions.get(&id)) {
             Some(&position) => {
                 self.runs.resume(position);
-                if self.run().fit(line, opening) == Fit::Breaks {
-                    self.runs.start(RunReader::new(source));
+                match self.run().fit(line, opening) {
+                    Fit::Breaks => self.runs.start(RunReader::new(source)),
+                    Fit::Skips if self.run().rows.events.len() as u64 >= MIN_LOST_COLLECTIONS => {
+                        self.runs.skip_ahead(|| RunReader::new(source));
+                    }
+                    _ => {}
                 }
             }
             None => {
