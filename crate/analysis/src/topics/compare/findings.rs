@@ -13,7 +13,7 @@ use crate::stats::{median_of_floats, ratio, robust_deviation};
 use crate::wording::{percent, quoted, sum};
 
 const MAX_NAMED: usize = 3;
-/// With one run per side, a change is noise beside a total's and another row's change that are this many times as large.
+/// A change does not matter beside a total's and another row's change that are this many times as large.
 const MAX_TIMES_SMALLER: i128 = 20;
 /// A row without a verdict is named if its change is this share of the total's change.
 const MIN_SUSPECT_SHARE: f64 = 0.5;
@@ -43,12 +43,14 @@ fn telling(tables: &[Changes]) -> impl Iterator<Item = &Changes> + Clone {
 /// The largest regression of each table, and then the largest improvement.
 pub fn named_changes<'a>(tables: &'a [Changes], total: Option<&Total>) -> Vec<(&'a Changes, &'a Change)> {
     let time =
-        |changes: &Changes, row: &Change| (changes.ranking.amount.2.unit == Unit::Ns).then(|| row.amount().abs());
-    let largest = telling(tables).filter_map(|it| time(it, it.rows.iter().max_by_key(|row| row.amount().abs())?)).max();
+        |changes: &Changes, row: &Change| (changes.ranking.amount.2.unit == Unit::Ns).then(|| row.shown_amount().abs());
+    // With repeated runs, a change without a verdict may be noise, and dwarfs nothing.
+    let is_sure = |row: &&Change| row.judgement.is_none_or(|it| it.verdict.is_change());
+    let largest =
+        telling(tables).flat_map(|it| it.rows.iter().filter(is_sure).filter_map(move |row| time(it, row))).max();
     let explained = largest.min(total.map(|it| (it.sides[1] - it.sides[0]).abs())).unwrap_or(0);
-    let is_dwarfed = |changes, top: &Change| {
-        top.judgement.is_none() && time(changes, top).is_some_and(|time| time * MAX_TIMES_SMALLER < explained)
-    };
+    let is_dwarfed =
+        |changes, top: &Change| time(changes, top).is_some_and(|time| time * MAX_TIMES_SMALLER < explained);
     let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
         let tops = telling(tables).filter_map(|changes| Some((changes, changes.top(direction)?)));
         let tops = tops.filter(|&(changes, top)| !is_dwarfed(changes, top));

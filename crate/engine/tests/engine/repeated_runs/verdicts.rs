@@ -244,3 +244,19 @@ fn with_one_run_per_side_a_tiny_change_is_not_named_beside_a_large_one() {
     };
     assert_eq!([names(900.0), names(1100.0)], [1, 2]);
 }
+
+#[test]
+fn a_tiny_change_of_work_is_not_blamed_for_a_long_wait() {
+    let names_work = |work_after: f64| {
+        let of_viztracer = |steps: &[(&str, f64)]| {
+            let events = String::from_utf8(run(steps, ("", 0.0))).unwrap();
+            format!(r#"{{"traceEvents": {events}, "viztracer_metadata": {{"version": "1.0.0"}}}}"#).into_bytes()
+        };
+        let side = |name, wait: f64, work: f64| {
+            folder(name, (0..6).map(f64::from).map(|n| of_viztracer(&[("time.sleep", wait + n), ("check", work + n)])))
+        };
+        let (answer, _) = judged(&side("base", 4000.0, 50.0), &side("new", 8000.0, work_after), &[]);
+        answer.findings().iter().any(|text| text.contains("“check”"))
+    };
+    assert_eq!([240.0, 260.0].map(names_work), [false, true]);
+}
