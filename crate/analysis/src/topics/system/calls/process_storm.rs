@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Finding, Link, grouped};
-use tracedrop_trace::{IoLog, NameId, Nanos, Order, ThreadLife, TrackId};
+use tracedrop_trace::{IoLog, NameId, Nanos, Order, ThreadLife, TimeRange, TrackId};
 
 use super::processes::{TREE, is_process};
 use super::storms::call_share;
@@ -53,34 +53,24 @@ fn storm(context: Context<'_>) -> Option<Finding> {
     };
     let mut short: Vec<_> =
         log.lives.iter().filter(|life| is_process(life) && life.parent.is_some()).filter(is_short).collect();
-    if log.has_times && !log.lookups.is_empty() && short.len() >= MIN_PROCESSES {
-        let started = ends_of_starts(log, &short);
-        short.retain(|life| {
-            let start = started.get(&life.thread).map_or(Nanos::ZERO, |&end| end - life.range.start);
-            life.range.length() <= MAX_BARE_LIFETIME || start.0 as f64 >= MIN_START_SHARE * life.range.length().0 as f64
-        });
-    }
     if short.len() < MIN_PROCESSES {
         return None;
     }
     short.order_by_key(|life| life.range.start);
-    let (covered, _) = short.iter().fold((0, Nanos::ZERO), |(covered, end), life| {
-        let new_end = life.range.end.min(context.range.end).max(end);
-        (covered + i128::from((new_end - life.range.start.max(end)).0), new_end)
-    });
-    let share = if log.has_times {
-        context.share(covered)
-    } else {
-        call_share(context, short.iter().map(|life| life.calls).sum())
+    let share_of = |lives: &[&ThreadLife]| match log.has_times {
+        true => context.share(time_covered(lives, context.range)),
+        false => call_share(context, lives.iter().map(|life| life.calls).sum()),
     };
+    let starting = mostly_starting(log, &short);
+    let share = Some(share_of(&starting)).filter(|&share| share >= MIN_SHARE && starting.len() >= MIN_PROCESSES)?;
     let mut text = format!("The trace has {} short child processes.", grouped(short.len() as i64));
     if log.has_times {
         let lifetimes: i64 = short.iter().map(|life| life.range.length().0).sum();
         let mean = time(Nanos(lifetimes / short.len() as i64));
         text += &format!(
             " They live for an average of {mean}, and together cover {}, {} of the wall clock.",
-            sum(covered),
-            percent(share)
+            sum(time_covered(&short, context.range)),
+            percent(share_of(&short))
         );
     }
     short.order_by_key(|life| program(trace, life.command));
@@ -98,7 +88,30 @@ fn storm(context: Context<'_>) -> Option<Finding> {
         );
     }
     let finding = Finding::new("Starting many short processes takes the time.", text, Link::to(SECTION.id, TREE));
-    (share >= MIN_SHARE).then(|| finding.warning().costing(share).with("count", short.len()).with("program", name))
+    Some(finding.warning().costing(share).with("count", short.len()).with("program", name))
+}
+
+/// The time in which at least one of the processes lives. They come in the order of their starts.
+fn time_covered(lives: &[&ThreadLife], range: TimeRange) -> i128 {
+    let add = |(covered, end): (i128, Nanos), life: &&ThreadLife| {
+        let new_end = life.range.end.min(range.end).max(end);
+        (covered + i128::from((new_end - life.range.start.max(end)).0), new_end)
+    };
+    lives.iter().fold((0, Nanos::ZERO), add).0
+}
+
+/// The children whose starts take much of their lives. Without times or paths, the log does not tell them from others.
+fn mostly_starting<'a>(log: &IoLog, children: &[&'a ThreadLife]) -> Vec<&'a ThreadLife> {
+    let started = ends_of_starts(log, children);
+    let is_mostly_starting = |life: &&ThreadLife| {
+        let start = started.get(&life.thread).map_or(Nanos::ZERO, |&end| end - life.range.start);
+        life.range.length() <= MAX_BARE_LIFETIME || start.0 as f64 >= MIN_START_SHARE * life.range.length().0 as f64
+    };
+    children
+        .iter()
+        .copied()
+        .filter(|life| !log.has_times || log.lookups.is_empty() || is_mostly_starting(life))
+        .collect()
 }
 
 /// When each child last looks up a path that many children look up.

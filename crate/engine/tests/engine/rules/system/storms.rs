@@ -119,7 +119,8 @@ fn many_short_children_are_a_storm() {
 fn children_that_work_for_much_longer_than_they_start_are_no_storm() {
     let children = |start_ms: u32| {
         let child = |at: u32| {
-            let (pid, start) = (at + 2, at * 61);
+            // The last child hardly takes time to start, and still counts among the short ones.
+            let (pid, start, start_ms) = (at + 2, at * 61, if at < 50 { start_ms } else { 1 });
             format!(
                 "1 {start} 0 fork() = {pid}\n{pid} {start} 0 execve(\"/bin/gzip\", [\"gzip\"], 0x1) = 0\n\
                  {pid} {} 0 stat(\"/lib/libc.so\", 0x1) = 0\n{pid} {} 0 stat(\"{at}.gz\", 0x1) = 0\n\
@@ -129,9 +130,9 @@ fn children_that_work_for_much_longer_than_they_start_are_no_storm() {
                 start + 60
             )
         };
-        run(&(0..50).map(child).collect::<String>(), 3100)
+        run(&(0..51).map(child).collect::<String>(), 3200)
     };
-    children(15).assert_verdict("calls.process_storm", json!({"count": 50}));
+    children(15).assert_verdict("calls.process_storm", json!({"count": 51}));
     assert_healthy(&children(14));
 }
 
