@@ -81,6 +81,12 @@ fn one_step_holds_a_build_up_only_while_job_slots_are_free() {
 }
 
 #[test]
+fn a_step_that_runs_while_all_slots_are_full_does_not_hold_the_build_up() {
+    let steps = [("a.o", 0, 4000), ("b.o", 0, 4100), ("c.o", 4000, 7500), ("d.o", 4100, 4200), ("app", 7500, 8000)];
+    judge(&steps).assert_verdict("build.long_step", json!({"name": "c.o"}));
+}
+
+#[test]
 fn a_chain_of_small_steps_is_named_if_it_leaves_the_slots_empty() {
     let chain = [("1", 0, 600), ("2", 600, 1200), ("3", 1200, 1800), ("4", 1800, 2400), ("5", 2400, 3000)];
     assert_eq!(judge(&chain).verdict()["title"], "The steps run one at a time.");

@@ -34,7 +34,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "In a build of at least {MIN_STEPS} steps, one step on the critical path takes {} of the wall time and at \
-                 least {}, and the job slots are less than {} full.",
+                 least {}. The job slots are less than {} full, both while that step runs and in the whole build.",
                 percent(MIN_STEP_SHARE),
                 time(MIN_TIME),
                 percent(FULL_SLOTS)
@@ -111,14 +111,23 @@ fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
     text
 }
 
+/// The longest step of the chain that has a large share. Splitting a step gains nothing while all job slots are full.
+fn large_step(build: &BuildSteps<'_>) -> Option<(usize, Nanos)> {
+    let leaves_slots = |step: usize| {
+        let at_once = build.build.steps[step].range.length().0 as f64 / build.weighted[step] as f64;
+        at_once < FULL_SLOTS * build.jobs() as f64 || build.jobs() == 1
+    };
+    longest(build).into_iter().find(|&(step, own)| build.share(own.0) >= MIN_STEP_SHARE && leaves_slots(step))
+}
+
 fn is_held_up(build: &BuildSteps<'_>) -> bool {
-    let is_long = longest(build).first().is_some_and(|it| it.1 >= MIN_TIME && build.share(it.1.0) >= MIN_STEP_SHARE);
-    is_long && is_large(build) && (use_of_slots(build) < FULL_SLOTS || build.jobs() == 1)
+    large_step(build).is_some_and(|it| it.1 >= MIN_TIME)
+        && is_large(build)
+        && (use_of_slots(build) < FULL_SLOTS || build.jobs() == 1)
 }
 
 fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
-    let longest = longest(build);
-    let &(step, own) = longest.first().filter(|_| is_held_up(build))?;
+    let (step, own) = large_step(build).filter(|_| is_held_up(build))?;
     let (name, share) = (name(context, build, step), build.share(own.0));
     let mut text = format!(
         "{} takes {} of the {} build ({})",
@@ -136,7 +145,9 @@ fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
             time(Nanos(back))
         );
     }
-    if let Some(&(second, time_on_path)) = longest.get(1).filter(|it| build.share(it.1.0) >= MIN_NAMED_SHARE) {
+    if let Some((second, time_on_path)) =
+        longest(build).into_iter().find(|it| it.0 != step && build.share(it.1.0) >= MIN_NAMED_SHARE)
+    {
         text += &format!(
             " On the same chain, {} takes {}.",
             quoted(self::name(context, build, second)),
@@ -189,10 +200,9 @@ fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     if context.trace.problems.count("rewritten_log") > 0 {
         text += " ninja has rewritten the log, so only the last build is whole.";
     }
-    let has_large_step = longest(build).first().is_some_and(|it| build.share(it.1.0) >= MIN_STEP_SHARE);
     let title = match () {
         () if is_full => "The build is bound by its work, and not by a chain.",
-        () if is_large(build) && !has_large_step => "No one step holds the build up.",
+        () if is_large(build) && large_step(build).is_none() => "No one step holds the build up.",
         () if build.build.steps.len() < MIN_STEPS && build.range.length() >= MIN_TIME => {
             &format!("{} is the largest of the build's few steps.", quoted(name(context, build, step)))
         }
