@@ -192,14 +192,15 @@ pub fn hidden_caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
     }
 }
 
-/// V8's heap profiler charges an allocation to the optimised function, whatever was inlined into that function.
+/// V8 charges an allocation or a built-in function's time to the optimised function, whatever was inlined into that function.
 pub fn inlining(samples: &Selection<'_>, spot: &HotSpot) -> String {
-    let is_script = samples.tree.functions[spot.function].runtime == SampledRuntime::JavaScript;
-    if is_script && samples.tree.symbol(samples.context.trace, spot.function).is_anonymous() {
-        " V8 may have inlined the real source into this function, which node --no-turbo-inlining prevents.".to_owned()
-    } else {
-        String::new()
+    let (tree, symbol) = (samples.tree, |function| samples.tree.symbol(samples.context.trace, function));
+    if tree.functions[spot.function].runtime != SampledRuntime::JavaScript || !symbol(spot.function).is_anonymous() {
+        return String::new();
     }
+    let is_node = (0..tree.functions.len()).any(|function| symbol(function).file.starts_with("node:"));
+    let cure = if is_node { ", which node --no-turbo-inlining --no-maglev-inlining prevents" } else { "" };
+    format!(" V8 may have inlined the real source into this function{cure}.")
 }
 
 /// Why the callers cannot be trusted.

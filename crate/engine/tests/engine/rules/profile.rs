@@ -169,11 +169,28 @@ fn library_code_without_callers_comes_before_a_smaller_hot_spot() {
         };
         open((0..100).map(sample).collect::<String>()).answer().verdict()["rule"].clone()
     };
+    assert_eq!(verdict(99, ""), "profile.lost_callers");
     let (lost, whole) = ("\t0 [unknown] ([unknown])\n", "\t7f20 clone3+0x4 (/usr/lib/libc.so.6)\n");
     assert_eq!(
         [verdict(51, lost), verdict(50, lost), verdict(51, whole)],
         ["profile.lost_callers", "profile.hot_spot", "profile.hot_spot"]
     );
+}
+
+#[test]
+fn an_anonymous_hot_spot_of_v8_may_hold_inlined_functions() {
+    let text = |name: &str, loader: &str| {
+        let node = |id: u32, name: &str, url: &str| {
+            let children = if id < 3 { vec![id + 1] } else { Vec::new() };
+            json!({"id": id, "children": children, "callFrame": {"functionName": name, "url": url, "lineNumber": 0, "columnNumber": 0}})
+        };
+        let nodes = [node(1, "(root)", ""), node(2, "load", loader), node(3, name, "file:///app.js")];
+        let profile = json!({"nodes": nodes, "startTime": 0, "endTime": 100_000, "samples": vec![3; 100], "timeDeltas": vec![1000; 100]});
+        open(profile.to_string()).answer().findings()[0].to_owned()
+    };
+    assert!(text("", "node:main").contains("inlined the real source into this function, which node"));
+    assert!(text("", "file:///page.js").contains("inlined the real source into this function."));
+    assert!(!text("copy", "node:main").contains("inlined"));
 }
 
 #[test]

@@ -77,6 +77,11 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         hidden_caller,
         sentences::hidden_sleep(&all, spot),
         sentences::safepoint_bias(&busy, spot),
+        if spot.callee.is_none_or(|it| 2 * it.1 < spot.total) {
+            sentences::inlining(&busy, spot)
+        } else {
+            String::new()
+        },
         sentences::runners_up(&busy, others),
         parked,
         idle,

@@ -9,11 +9,13 @@ use super::super::{FUNCTIONS, SECTION};
 use super::{MIN_OTHER_SAMPLES, sampled_time};
 use crate::Context;
 use crate::derived::samples::Picked;
+use crate::producers::sampled::Origin;
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::wording::{percent, quoted};
 
 const MIN_SHARE: f64 = 0.3;
+const MIN_NAMED_SHARE: f64 = 0.05;
 const MAX_NAMED: usize = 3;
 
 pub const RULE: Rule = Rule::new("profile.lost_callers", Severity::ByCost, lost_callers)
@@ -29,28 +31,31 @@ pub const RULE: Rule = Rule::new("profile.lost_callers", Severity::ByCost, lost_
 fn lost_callers(context: Context<'_>) -> Option<Finding> {
     let busy = sampled_time(context)?.busy();
     let (tree, symbol) = (busy.tree, |function| busy.tree.symbol(context.trace, function));
+    // A library stands in for the program if the program is on few stacks, which is when the most callers are lost.
+    let is_own = |function: usize| tree.functions[function].origin == Origin::Own;
     let is_lost = |picked: &Picked<'_>| {
         let nodes = std::iter::successors(Some(picked.node), |&node| Some(tree.nodes[node as usize].parent));
-        let mut symbols = nodes.map_while(|node| tree.function_at(node)).map(symbol);
-        busy.owner(picked).is_none()
-            && symbols.clone().any(|it| it.is_in_system_library())
+        let mut functions = nodes.map_while(|node| tree.function_at(node));
+        functions.clone().map(symbol).any(|it| it.is_in_system_library() && it.module.contains(".so") && !it.is_unnamed())
             // A C library without frame pointers ends a whole stack at `start_thread`.
-            && !symbols.any(|it| it.starts_thread() || it.name == "start_thread")
+            && !functions.any(|it| is_own(it) || symbol(it).starts_thread() || symbol(it).name == "start_thread")
     };
     let lost = busy.only(&is_lost);
     let share = ratio(lost.weight(), busy.weight());
     let is_sure = share >= MIN_SHARE && lost.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
-    if !is_sure || busy.charged().into_iter().any(|own| own >= lost.weight()) {
+    if !is_sure || busy.charged().into_iter().enumerate().any(|(it, own)| is_own(it) && own >= lost.weight()) {
         return None;
     }
     let spots = hot_spots(&lost, MAX_NAMED);
     let name = busy.name(spots.first()?.function);
-    let mut shares = spots.iter().map(|it| {
+    let named =
+        spots.iter().enumerate().filter(|(rank, it)| *rank == 0 || ratio(it.charged, busy.weight()) >= MIN_NAMED_SHARE);
+    let mut shares = named.map(|(_, it)| {
         format!("{} with {}", quoted(busy.name(it.function)), whole_percent(ratio(it.charged, busy.weight())))
     });
     let text = format!(
-        "System libraries take {} of {} in stacks that end before they reach the program's own code. The hottest \
-         functions there are {}. Their callers are missing if the libraries lack frame pointers, or if the profile has no \
+        "System libraries take {} of {} in stacks that end before they reach the program's own code. That \
+         includes {}. Their callers are missing if the libraries lack frame pointers, or if the profile has no \
          call stacks. So the real hot spot may be missing.",
         whole_percent(share),
         whole(&busy, ""),
@@ -61,5 +66,6 @@ fn lost_callers(context: Context<'_>) -> Option<Finding> {
         text,
         Link::to(SECTION.id, FUNCTIONS),
     );
-    Some(finding.warning().costing(share).with("share", share).with("name", name))
+    // The hottest of these functions is also a hot spot, which says less.
+    Some(finding.warning().costing(share + super::MIN_SHARE).with("share", share).with("name", name))
 }
