@@ -14,7 +14,7 @@ const VERDICTS: &str = "\
     cargo-workspace | build.long_step | codec_sys v0.1.0 build-script (run)” takes 12.0 s
     go-build | path.bound | 3.01 s of the 3.98 s critical path
     jaeger-hotrod | requests.largest_part | SQL SELECT” is 306 ms
-    ninja-codegen | build.long_step | “gen/tables.c” takes 3.51 s
+    ninja-codegen | build.long_step | “gen/tables.c” takes 3.51 s of the
     ninja-recompacted | build.healthy | 14 steps
     ninja-three-builds | build.long_step | “obj/tables.o” takes 7.86 s
     otlp-search | requests.healthy | shard-c

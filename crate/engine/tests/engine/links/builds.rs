@@ -81,9 +81,11 @@ fn one_step_holds_a_build_up_only_while_job_slots_are_free() {
 }
 
 #[test]
-fn a_step_that_runs_while_all_slots_are_full_does_not_hold_the_build_up() {
+fn one_of_several_long_steps_that_fill_the_slots_does_not_hold_the_build_up() {
     let steps = [("a.o", 0, 4000), ("b.o", 0, 4100), ("c.o", 4000, 7500), ("d.o", 4100, 4200), ("app", 7500, 8000)];
     judge(&steps).assert_verdict("build.long_step", json!({"name": "c.o"}));
+    let beside_short_steps = [&steps[..1], &[("b.o", 0, 2000), ("e.o", 2000, 4100)], &steps[2..]].concat();
+    judge(&beside_short_steps).assert_verdict("build.long_step", json!({"name": "a.o"}));
 }
 
 #[test]

@@ -19,6 +19,8 @@ const MIN_STEPS: usize = 5;
 const MIN_NAMED_SHARE: f64 = 0.1;
 /// A build whose job slots are this full is bound by its work.
 const FULL_SLOTS: f64 = 0.9;
+/// A step that runs beside this share of another step is about as long.
+const MIN_PEER_SHARE: f64 = 0.8;
 /// A build whose job slots are less full is bound by its chain.
 const EMPTY_SLOTS: f64 = 0.5;
 
@@ -34,10 +36,12 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "In a build of at least {MIN_STEPS} steps, one step on the critical path takes {} of the wall time and at \
-                 least {}. The job slots are less than {} full, both while that step runs and in the whole build.",
+                 least {}, and the job slots are less than {} full. A step does not count if the slots are that full while it \
+                 runs, and one other step runs beside {} of it.",
                 percent(MIN_STEP_SHARE),
                 time(MIN_TIME),
-                percent(FULL_SLOTS)
+                percent(FULL_SLOTS),
+                percent(MIN_PEER_SHARE)
             )
         })
         .advising(&[
@@ -111,13 +115,18 @@ fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
     text
 }
 
-/// The longest step of the chain that has a large share. Splitting a step gains nothing while all job slots are full.
+/// The longest step of the chain that has a large share, unless that step is one of several that fill the job slots.
 fn large_step(build: &BuildSteps<'_>) -> Option<(usize, Nanos)> {
-    let leaves_slots = |step: usize| {
-        let at_once = build.build.steps[step].range.length().0 as f64 / build.weighted[step] as f64;
-        at_once < FULL_SLOTS * build.jobs() as f64 || build.jobs() == 1
+    let is_one_of_several = |step: usize| {
+        let (steps, own) = (&build.build.steps, build.build.steps[step].range);
+        let is_beside = |other: usize| {
+            own.clip(steps[other].range)
+                .is_some_and(|it| it.length().0 as f64 >= MIN_PEER_SHARE * own.length().0 as f64)
+        };
+        let at_once = own.length().0 as f64 / build.weighted[step] as f64;
+        at_once >= FULL_SLOTS * build.jobs() as f64 && (0..steps.len()).any(|other| other != step && is_beside(other))
     };
-    longest(build).into_iter().find(|&(step, own)| build.share(own.0) >= MIN_STEP_SHARE && leaves_slots(step))
+    longest(build).into_iter().find(|&(step, own)| build.share(own.0) >= MIN_STEP_SHARE && !is_one_of_several(step))
 }
 
 fn is_held_up(build: &BuildSteps<'_>) -> bool {
