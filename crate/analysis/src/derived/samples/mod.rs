@@ -4,4 +4,4 @@ mod selection;
 mod tree;
 
 pub use selection::{Activity, MeasureSpec, Picked, Selection, Sums};
-pub use tree::{SampleNode, SampleTree};
+pub use tree::{SampleNode, SampleTree, SampledFunction};

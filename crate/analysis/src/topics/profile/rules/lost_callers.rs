@@ -8,7 +8,7 @@ use super::super::sentences::{whole, whole_percent};
 use super::super::{FUNCTIONS, SECTION};
 use super::{MIN_OTHER_SAMPLES, sampled_time};
 use crate::Context;
-use crate::derived::samples::Picked;
+use crate::derived::samples::{SampleTree, SampledFunction};
 use crate::producers::sampled::Origin;
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
@@ -30,20 +30,17 @@ pub const RULE: Rule = Rule::new("profile.lost_callers", Severity::ByCost, lost_
 
 fn lost_callers(context: Context<'_>) -> Option<Finding> {
     let busy = sampled_time(context)?.busy();
-    let (tree, symbol) = (busy.tree, |function| busy.tree.symbol(context.trace, function));
-    // A library stands in for the program if the program is on few stacks, which is when the most callers are lost.
-    let is_own = |function: usize| tree.functions[function].origin == Origin::Own;
-    let is_lost = |picked: &Picked<'_>| {
-        let nodes = std::iter::successors(Some(picked.node), |&node| Some(tree.nodes[node as usize].parent));
-        let mut functions = nodes.map_while(|node| tree.function_at(node));
-        functions.clone().map(symbol).any(|it| it.is_in_system_library() && it.module.contains(".so") && !it.is_unnamed())
-            // A C library without frame pointers ends a whole stack at `start_thread`.
-            && !functions.any(|it| is_own(it) || symbol(it).starts_thread() || symbol(it).name == "start_thread")
-    };
-    let lost = busy.only(&is_lost);
+    let ends_in_library = ends_in_library(context);
+    let lost = busy.only(&|it| ends_in_library[it.node as usize]);
     let share = ratio(lost.weight(), busy.weight());
     let is_sure = share >= MIN_SHARE && lost.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
-    if !is_sure || busy.charged().into_iter().enumerate().any(|(it, own)| is_own(it) && own >= lost.weight()) {
+    if !is_sure
+        || busy
+            .charged()
+            .into_iter()
+            .enumerate()
+            .any(|(it, own)| is_own(&busy.tree.functions[it]) && own >= lost.weight())
+    {
         return None;
     }
     let spots = hot_spots(&lost, MAX_NAMED);
@@ -68,4 +65,37 @@ fn lost_callers(context: Context<'_>) -> Option<Finding> {
     );
     // The hottest of these functions is also a hot spot, which says less.
     Some(finding.warning().costing(share + super::MIN_SHARE).with("share", share).with("name", name))
+}
+
+/// A library stands in for the program if the program is on few stacks, which is when the most callers are lost.
+fn is_own(function: &SampledFunction) -> bool {
+    function.origin == Origin::Own
+}
+
+/// For each node, whether its stack has a system library, and neither the program's own code nor the start of a thread.
+fn ends_in_library(context: Context<'_>) -> Vec<bool> {
+    let tree = SampleTree::of(context);
+    let reach_of = |(index, function)| match tree.symbol(context.trace, index) {
+        // A C library without frame pointers ends a whole stack at `start_thread`.
+        symbol if is_own(function) || symbol.starts_thread() || symbol.name == "start_thread" => Reach::Program,
+        symbol if symbol.is_in_system_library() && symbol.module.contains(".so") && !symbol.is_unnamed() => {
+            Reach::Library
+        }
+        _ => Reach::Neither,
+    };
+    let of_functions = tree.functions.iter().enumerate().map(reach_of).collect_vec();
+    let mut of_nodes = vec![Reach::Neither; tree.nodes.len()];
+    for (index, node) in tree.nodes.iter().enumerate().skip(1) {
+        of_nodes[index] = of_nodes[node.parent as usize].max(of_functions[node.function as usize]);
+    }
+    of_nodes.into_iter().map(|reach| reach == Reach::Library).collect()
+}
+
+/// What a stack reaches. A later variant outweighs an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Neither,
+    Library,
+    /// The program's own code, or the start of a thread.
+    Program,
 }
