@@ -129,14 +129,14 @@ fn large_step(build: &BuildSteps<'_>) -> Option<(usize, Nanos)> {
     longest(build).into_iter().find(|&(step, own)| build.share(own.0) >= MIN_STEP_SHARE && !is_one_of_several(step))
 }
 
-fn is_held_up(build: &BuildSteps<'_>) -> bool {
-    large_step(build).is_some_and(|it| it.1 >= MIN_TIME)
-        && is_large(build)
-        && (use_of_slots(build) < FULL_SLOTS || build.jobs() == 1)
+/// The step that holds the build up, with its time on the chain.
+fn holding_step(build: &BuildSteps<'_>) -> Option<(usize, Nanos)> {
+    let has_room = use_of_slots(build) < FULL_SLOTS || build.jobs() == 1;
+    large_step(build).filter(|it| it.1 >= MIN_TIME && is_large(build) && has_room)
 }
 
 fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
-    let (step, own) = large_step(build).filter(|_| is_held_up(build))?;
+    let (step, own) = holding_step(build)?;
     let (name, share) = (name(context, build, step), build.share(own.0));
     let mut text = format!(
         "{} takes {} of the {} build ({})",
@@ -175,7 +175,8 @@ fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
 
 fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     let has_one_job = build.jobs() == 1;
-    (is_large(build) && !is_held_up(build) && (has_one_job || use_of_slots(build) < EMPTY_SLOTS)).then_some(())?;
+    (is_large(build) && holding_step(build).is_none() && (has_one_job || use_of_slots(build) < EMPTY_SLOTS))
+        .then_some(())?;
     let &(step, own) = longest(build).first()?;
     let text = format!(
         "A chain of {} bounds the {} build. Its longest step is {}, with {}.{}",

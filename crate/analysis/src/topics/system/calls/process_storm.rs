@@ -57,20 +57,21 @@ fn storm(context: Context<'_>) -> Option<Finding> {
         return None;
     }
     short.order_by_key(|life| life.range.start);
-    let share_of = |lives: &[&ThreadLife]| match log.has_times {
-        true => context.share(time_covered(lives, context.range)),
-        false => call_share(context, lives.iter().map(|life| life.calls).sum()),
+    // Without times or paths, the log does not tell the start of a child from its work.
+    let starting = if log.has_times && !log.lookups.is_empty() { mostly_starting(log, &short) } else { short.clone() };
+    let share = match log.has_times {
+        true => context.share(time_covered(&starting, context.range)),
+        false => call_share(context, starting.iter().map(|life| life.calls).sum()),
     };
-    let starting = mostly_starting(log, &short);
-    let share = Some(share_of(&starting)).filter(|&share| share >= MIN_SHARE && starting.len() >= MIN_PROCESSES)?;
+    (share >= MIN_SHARE && starting.len() >= MIN_PROCESSES).then_some(())?;
     let mut text = format!("The trace has {} short child processes.", grouped(short.len() as i64));
     if log.has_times {
         let lifetimes: i64 = short.iter().map(|life| life.range.length().0).sum();
-        let mean = time(Nanos(lifetimes / short.len() as i64));
+        let (mean, covered) = (time(Nanos(lifetimes / short.len() as i64)), time_covered(&short, context.range));
         text += &format!(
             " They live for an average of {mean}, and together cover {}, {} of the wall clock.",
-            sum(time_covered(&short, context.range)),
-            percent(share_of(&short))
+            sum(covered),
+            percent(context.share(covered))
         );
     }
     short.order_by_key(|life| program(trace, life.command));
@@ -100,18 +101,14 @@ fn time_covered(lives: &[&ThreadLife], range: TimeRange) -> i128 {
     lives.iter().fold((0, Nanos::ZERO), add).0
 }
 
-/// The children whose starts take much of their lives. Without times or paths, the log does not tell them from others.
+/// The children whose starts take much of their lives.
 fn mostly_starting<'a>(log: &IoLog, children: &[&'a ThreadLife]) -> Vec<&'a ThreadLife> {
     let started = ends_of_starts(log, children);
     let is_mostly_starting = |life: &&ThreadLife| {
         let start = started.get(&life.thread).map_or(Nanos::ZERO, |&end| end - life.range.start);
         life.range.length() <= MAX_BARE_LIFETIME || start.0 as f64 >= MIN_START_SHARE * life.range.length().0 as f64
     };
-    children
-        .iter()
-        .copied()
-        .filter(|life| !log.has_times || log.lookups.is_empty() || is_mostly_starting(life))
-        .collect()
+    children.iter().copied().filter(is_mostly_starting).collect()
 }
 
 /// When each child last looks up a path that many children look up.
