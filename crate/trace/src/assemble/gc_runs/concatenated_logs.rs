@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::part::Part;
+use super::part::{Part, lacks_start};
 use crate::{GcRun, Ordered};
 
 /// A piece is tried against this many of its neighbours in time, which bounds the work for a log of many restarts.
@@ -35,10 +35,6 @@ pub fn join(runs: Vec<GcRun>) -> Vec<GcRun> {
         }
     }
     joined
-}
-
-fn lacks_start(run: &GcRun) -> bool {
-    run.boundary.is_some_and(|boundary| !boundary.has_start)
 }
 
 /// Splits each run where another run lies between two of its events, since a reader goes on where time jumps ahead.

@@ -31,6 +31,11 @@ pub struct Part<'a> {
     serial: Option<u64>,
 }
 
+/// Whether a run is from a log that does not show its process starting, so that it may continue another run.
+pub fn lacks_start(run: &GcRun) -> bool {
+    run.boundary.is_some_and(|boundary| !boundary.has_start)
+}
+
 impl<'a> Part<'a> {
     pub fn new(run: &'a GcRun, file: &str) -> Part<'a> {
         let boundary = run.boundary.unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::part::Part;
+use super::part::{Part, lacks_start};
 use crate::storage::disjoint_sets::DisjointSets;
 use crate::{GcRun, Ordered, Source};
 
@@ -24,10 +24,8 @@ pub fn links(runs: &[GcRun], restarted: &[Option<usize>], sources: &[Source]) ->
         return links;
     }
     let parts = runs.iter().map(|run| Part::new(run, &sources[run.source.index()].name)).collect_vec();
-    let (mut is_head, mut is_tail): (Vec<_>, Vec<_>) = runs
-        .iter()
-        .map(|run| (run.boundary.is_some_and(|boundary| !boundary.has_start), run.boundary.is_some()))
-        .unzip();
+    let (mut is_head, mut is_tail): (Vec<_>, Vec<_>) =
+        runs.iter().map(|run| (lacks_start(run), run.boundary.is_some())).unzip();
     // Two runs of one series are never linked again, since that would close a circle.
     let mut series = DisjointSets::new(runs.len());
     for (index, earlier) in restarted.iter().enumerate().filter_map(|(index, earlier)| Some((index, (*earlier)?))) {

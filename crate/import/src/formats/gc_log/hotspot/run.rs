@@ -73,12 +73,11 @@ impl RunReader {
         let is_second_header =
             line.collector().is_some() && !(self.rows.events.is_empty() && self.rows.name.is_empty());
         // Rotated files are often put together with the newest file first.
-        let lines = self.rows.boundary.and_then(|it| it.lines);
-        let is_before_start = line.time.zip(lines).is_some_and(|(now, lines)| now + JITTER < lines.start);
+        let boundary = self.rows.boundary.unwrap_or_default();
+        let is_before_start = line.time.zip(boundary.lines).is_some_and(|(now, lines)| now + JITTER < lines.start);
         if uptime_falls || is_second_header || is_before_start {
             return Fit::Breaks;
         }
-        let boundary = self.rows.boundary.unwrap_or_default();
         let highest = boundary.numbers.map(|(_, highest)| highest).or(boundary.has_start.then_some(0));
         let skips =
             line.number.zip(highest).is_some_and(|(number, highest)| number.saturating_sub(highest) > MAX_NUMBER_STEP);
