@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Block, Choice, Column, Control, Link, Table, Unit, cells};
-use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SpanId};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SpanId, TimeRange, Track};
 
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Picked, Selection};
@@ -22,6 +22,15 @@ pub fn measure_control(context: Context<'_>) -> (Control, MeasureSpec) {
     let control = Control::one(MEASURE, "Measure", options, context.query);
     let chosen = *all.iter().find(|it| name(it) == control.value()).unwrap_or(&all[0]);
     (control, chosen)
+}
+
+/// A measure's name without the modifiers that perf adds to an event, such as `:ppp`.
+pub fn event_of(measure: &str) -> String {
+    measure
+        .split_once(':')
+        .filter(|it| it.1.bytes().all(|letter| b"pPH".contains(&letter)))
+        .map_or(measure, |it| it.0)
+        .to_owned()
 }
 
 /// The samples that the user has chosen, and the controls to choose them.
@@ -133,17 +142,23 @@ pub fn functions_table(id: &str, title: &str, samples: &Selection<'_>) -> Table 
     Table { sort, ..Table::new(id, title, columns).with_rows(rows) }
 }
 
-/// The functions that were sampled on a span's thread while the span ran.
-pub fn inside_span(context: Context<'_>, span: SpanId) -> Option<Block> {
+/// The samples of one thread in a range, if all samples have times.
+pub fn on_thread<'a>(context: Context<'a>, track: &Track, range: TimeRange) -> Option<Selection<'a>> {
     let (trace, measure) = (context.trace, *MeasureSpec::all(context).first()?);
-    let (track, range) = (trace.track_of(span), trace.spans.get(span).range());
     let is_timed =
         trace.samples.iter().flat_map(|it| &it.measures).all(|it| !measure.covers(it) || !it.timed.is_empty());
-    let samples = Selection::new(context.within(range), measure).only(&|it| {
-        let is_same_file = trace.sources[it.source.index()].group == trace.sources[track.source.index()].group;
-        is_same_file && (it.tag.pid, it.tag.tid) == (track.key.pid, track.key.tid)
-    });
+    is_timed.then(|| {
+        Selection::new(context.within(range), measure).only(&|it| {
+            let is_same_file = trace.sources[it.source.index()].group == trace.sources[track.source.index()].group;
+            is_same_file && (it.tag.pid, it.tag.tid) == (track.key.pid, track.key.tid)
+        })
+    })
+}
+
+/// The functions that were sampled on a span's thread while the span ran.
+pub fn inside_span(context: Context<'_>, span: SpanId) -> Option<Block> {
+    let samples = on_thread(context, context.trace.track_of(span), context.trace.spans.get(span).range())?;
     let description =
         format!("From {} on this thread during the span.", tracedrop_report::counted(samples.count()?, "sample"));
-    is_timed.then(|| functions_table("detail.samples", "Sampled functions", &samples).described(description).into())
+    Some(functions_table("detail.samples", "Sampled functions", &samples).described(description).into())
 }

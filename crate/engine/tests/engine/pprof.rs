@@ -11,7 +11,9 @@ use crate::perfetto::{bytes, number, varint};
 use crate::stack_listing::{assert_survives, listing, origin};
 use crate::support::{Ask, fixture, open, open_in_chunks, refusal, seeded, try_open};
 
-const STRINGS: [&str; 19] = [
+mod snapshots;
+
+const STRINGS: [&str; 25] = [
     "",
     "samples",
     "count",
@@ -31,6 +33,12 @@ const STRINGS: [&str; 19] = [
     "energy",
     "joules",
     "goroutine",
+    "alloc_space",
+    "inuse_space",
+    "delay",
+    "main.update",
+    "sync.(*Mutex).Lock",
+    "sync.(*Mutex).Unlock",
 ];
 
 fn string(text: &str) -> u64 {
@@ -211,17 +219,6 @@ fn several_profiles_without_times_have_no_common_duration() {
         answer.rows("summary.figures")[0].get("duration").is_some_and(|duration| !duration.is_null())
     };
     assert!(has_duration(&[("a", &first)]) && !has_duration(&[("a", &first), ("b", &second)]));
-}
-
-#[test]
-fn snapshots_that_are_added_up_get_a_warning() {
-    let stuck = |count| [measure("goroutine", "count"), sample(&[1], &[count], &[]), symbols()].concat();
-    let (first, second) = (stuck(1000), stuck(2000));
-    try_open(&[("a", &first), ("b", &second)])
-        .unwrap()
-        .answer()
-        .assert_finds("data.added_snapshots", json!({"count": 2}));
-    open(&first).answer().assert_silent("data.added_snapshots");
 }
 
 proptest! {

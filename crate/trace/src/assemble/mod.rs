@@ -12,6 +12,7 @@ mod record_keys;
 mod repeated_files;
 mod rotated_traces;
 mod same_machine;
+mod snapshots;
 mod stray_times;
 
 use crate::storage::span_rows::in_nesting_order;
@@ -30,8 +31,10 @@ pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {
         stray_times::set_aside(fragment);
     }
     repeated_files::remove(&mut fragments);
+    snapshots::remove_earlier(&mut fragments);
     rotated_traces::join(&mut fragments);
     let (mut trace, pending) = merge(fragments);
+    snapshots::keep_mutexes_apart(&mut trace.samples, &mut trace.names);
     same_machine::join(&mut trace);
     gc_runs::join(&mut trace);
     let mut pairer = Pairer::new(trace.names.count());

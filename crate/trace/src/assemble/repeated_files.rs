@@ -67,13 +67,9 @@ fn remove_copies(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) -
         if shared < MIN_SHARED || !is_alike || (!own_pids.is_empty() && own_pids.is_disjoint(&pids_of_holder)) {
             continue;
         }
-        let detail = format!("Records of {} are also in {}.", own.source.name, other.source.name);
+        let detail = shared_by(own, other);
         if is_contained && (own_pids.is_subset(&pids_of_holder) || own.source.has_unique_thread_ids) {
-            let Source { name, format, clock, .. } = own.source.clone();
-            let (mut rest, group) = (Fragment::new(own.source_id, format), other.source_id);
-            rest.source = Source { name, clock, group, ..rest.source };
-            rest.problems.describe(&REPEATED, None, detail);
-            fragments[part] = rest;
+            leave_out(fragments, part, holder, &REPEATED);
         } else if [own, other].into_iter().all(record_keys::can_remove_from) {
             fragments[part].problems.describe(&SHARED, None, detail);
             overlapping.push(part);
@@ -82,6 +78,20 @@ fn remove_copies(fragments: &mut [Fragment], holder: usize, parts: Vec<usize>) -
         }
     }
     overlapping
+}
+
+/// Empties a file whose records are all in the holder.
+pub fn leave_out(fragments: &mut [Fragment], part: usize, holder: usize, why: &'static ProblemKind) {
+    let (own, other) = (&fragments[part], &fragments[holder]);
+    let Source { name, format, clock, .. } = own.source.clone();
+    let (mut rest, group) = (Fragment::new(own.source_id, format), other.source_id);
+    rest.source = Source { name, clock, group, ..rest.source };
+    rest.problems.describe(why, None, shared_by(own, other));
+    fragments[part] = rest;
+}
+
+fn shared_by(part: &Fragment, holder: &Fragment) -> String {
+    format!("Records of {} are also in {}.", part.source.name, holder.source.name)
 }
 
 /// The sets of files that the pairs connect.

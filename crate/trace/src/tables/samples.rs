@@ -198,6 +198,14 @@ impl MeasureUnit {
 }
 
 impl SampleTable {
+    /// Whether one of the table's measures shows a single moment, or counts from the start of its process.
+    pub fn is_snapshot(&self, measure: &Measure) -> bool {
+        use MeasureKind::*;
+        self.duration.is_none()
+            && measure.timed.is_empty()
+            && matches!(measure.kind, InUse | Allocated | Blocked | Threads)
+    }
+
     /// Removes the samples with times that `keeps` refuses.
     pub(crate) fn retain_timed(&mut self, keeps: &mut dyn FnMut(&TimedSample) -> bool) {
         for Measure { stacks, timed, .. } in &mut self.measures {

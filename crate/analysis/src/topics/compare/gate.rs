@@ -67,6 +67,10 @@ impl Gate {
         if gate.totals.is_empty() && gate.faults.is_empty() {
             let fault = if is_filtered {
                 "No span passes the filter, apart from any waits."
+            } else if sides.runs().iter().all(|run| run.event.is_some())
+                && sides.runs().iter().map(|run| &run.event).all_equal()
+            {
+                "Only times can be checked against a limit, and these profiles measure something else."
             } else {
                 "The runs have no measure in common."
             };

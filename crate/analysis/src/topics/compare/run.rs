@@ -7,7 +7,7 @@ use tracedrop_trace::{MeasureUnit, Nanos};
 use super::health::Health;
 use super::matching::loose_name;
 use crate::Context;
-use crate::blocks::samples::{measure_control, sampling_period};
+use crate::blocks::samples::{event_of, measure_control, sampling_period};
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::build_steps::BuildSteps;
 use crate::derived::samples::{Activity, Selection};
@@ -27,6 +27,8 @@ pub struct RunSummary {
     /// Whether a GC log shows collections, but has no line for their pauses.
     pub(super) lacks_pauses: bool,
     pub(super) sampled: Option<i128>,
+    /// What a profile's chosen measure counts.
+    pub(super) event: Option<String>,
     /// The time between samples that are only counted.
     pub(super) period: Option<Nanos>,
     pub(super) rankings: Vec<Ranking>,
@@ -42,6 +44,7 @@ impl RunSummary {
         let sampled = measure.as_ref().filter(|(_, it)| !has_spans && it.unit == MeasureUnit::Nanoseconds);
         let sampled =
             sampled.map(|it| Selection::new(context, it.1).only(&|it| it.activity != Activity::Idle).weight());
+        let event = measure.as_ref().map(|it| event_of(&trace.names[it.1.name]));
         let period = measure.as_ref().and_then(|it| sampling_period(context, it.1));
         let controls = if has_spans {
             grouping_controls::controls(context)
@@ -57,6 +60,7 @@ impl RunSummary {
             lacks_pauses: trace.gc.iter().any(|run| !run.events.is_empty())
                 && trace.gc.iter().all(|run| run.pauses().next().is_none()),
             sampled,
+            event,
             period,
             rankings,
             health: Health::of(context),

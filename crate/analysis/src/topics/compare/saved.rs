@@ -1,10 +1,11 @@
 //! Lets a saved report stand in for its run.
 
-use tracedrop_report::{Query, Report};
+use tracedrop_report::{Cell, Query, Report, Unit};
 
 use super::RunSummary;
 use super::health::Health;
 use crate::blocks::Ranking;
+use crate::blocks::samples::event_of;
 use crate::grouping::{KEEP, LEAVE_OUT};
 
 impl RunSummary {
@@ -29,9 +30,9 @@ impl RunSummary {
         let source = report.source.clone();
         let busy =
             sum(report, "threads.busy", "busy").map(|it| it + sum(report, "threads.streams", "busy").unwrap_or(0));
-        let active_share = 1.0 - figure(report, "idle").unwrap_or(0.0);
+        let active_share = 1.0 - figure(report, "idle").and_then(Cell::number).unwrap_or(0.0);
         let is_time = rankings.iter().any(|it| it.id == "functions" && it.amount.2 == crate::stats::Scale::TIME);
-        let sampled = figure(report, "total").filter(|_| source.is_profile && is_time);
+        let sampled = figure(report, "total").and_then(Cell::number).filter(|_| source.is_profile && is_time);
         Ok(RunSummary {
             // A report does not say whether several files shared a clock.
             wall: (source.files == 1).then_some(source.duration_ns.into()),
@@ -44,6 +45,7 @@ impl RunSummary {
             lacks_pauses: false,
             period: None,
             sampled: sampled.map(|total| (total * active_share).round() as i128),
+            event: figure(report, "measure").map(|name| event_of(&name.format(Unit::Text))),
             health: Health::of_saved(report, &rankings),
             rankings,
             controls: None,
@@ -59,7 +61,7 @@ pub(super) fn sum(report: &Report, table: &str, column: &str) -> Option<i128> {
 }
 
 /// One of the Summary's figures of a profile.
-fn figure(report: &Report, column: &str) -> Option<f64> {
+fn figure<'a>(report: &'a Report, column: &str) -> Option<&'a Cell> {
     let table = report.table("summary.figures").filter(|table| table.column_index("measure").is_some())?;
-    table.rows.first()?[table.column_index(column)?].number()
+    Some(&table.rows.first()?[table.column_index(column)?])
 }

@@ -66,7 +66,8 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     let stalls = |run: &&RunSummary| run.stalled as f64 > MIN_STALL_SHARE * run.source.duration_ns as f64;
     let held = total(HELD_TIME, &|run| Some(run.paused.filter(|_| !run.lacks_pauses)? + run.stalled), &[]);
     let held = held.filter(|_| !is_filtered && runs.iter().any(stalls));
-    let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, held, total("Sampled time", &|run| run.sampled, &[])];
+    let sampled = total("Sampled time", &|run| run.sampled.filter(|_| run.event == runs[0].event), &[]);
+    let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, held, sampled];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
 }
 

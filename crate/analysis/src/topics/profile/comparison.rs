@@ -12,7 +12,7 @@ use super::sentences::{duration, whole_percent};
 
 use crate::Context;
 use crate::blocks::flame_graph::{FlameGraph, Merged};
-use crate::blocks::samples::{measure_control, noun, sampling_period};
+use crate::blocks::samples::{event_of, measure_control, noun, sampling_period};
 use crate::blocks::{COMPARISON, TopicComparison};
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::derived::{CallTree, ROOT};
@@ -39,10 +39,7 @@ struct Pair<'a> {
 
 pub fn compare([before, after]: [Context<'_>; 2]) -> Option<TopicComparison> {
     let (control, measure) = measure_control(after);
-    // perf adds modifiers such as `:ppp` to an event's name.
-    let event = |side: Context<'_>, it: &MeasureSpec| {
-        side.trace.names[it.name].trim_end_matches('p').trim_end_matches(':').to_owned()
-    };
+    let event = |side: Context<'_>, it: &MeasureSpec| event_of(&side.trace.names[it.name]);
     let is_same = |it: &MeasureSpec| event(before, it) == event(after, &measure) && it.unit == measure.unit;
     let Some(earlier) = MeasureSpec::all(before).into_iter().find(is_same) else {
         let text = format!("The baseline has no measure {}, so no functions are compared.", quoted(control.value()));
@@ -180,7 +177,7 @@ impl<'a> Pair<'a> {
         });
         let (name, [from, to]) = (quoted(self.names[row]), self.totals()[row].map(|it| after.format(it)));
         let mut text = format!("{overall}. {name} changed most: its total went from {from} to {to}.{callee}");
-        let lengths = self.sides.each_ref().map(|side| duration(side.context));
+        let lengths = self.sides.each_ref().map(duration);
         if let [Some(first), Some(second)] = lengths
             && ratio((second - first).0.abs().into(), first.max(second).0.into()) >= MIN_CHANGE
         {

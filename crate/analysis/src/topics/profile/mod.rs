@@ -121,9 +121,11 @@ fn measures_table(context: Context<'_>) -> Table {
 
 fn key_figures(samples: &Selection<'_>) -> Table {
     let (context, weight) = (samples.context, samples.weight());
-    let (measure, duration) = (samples.measure, sentences::duration(context));
+    let (measure, duration) = (samples.measure, sentences::duration(samples));
     let is_cpu_time = (measure.kind, measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
     let idle = samples.only(&|it| it.activity == Activity::Idle).weight();
+    // A wait at a channel may be for work, or for a pool that is empty.
+    let idle_title = if measure.kind == MeasureKind::Blocked { "Waits that are not for locks" } else { "Idle" };
     let figures = vec![
         (Column::text("measure", "Measure"), context.trace.names[measure.name].into()),
         (Column::new("total", "Total", measure.scale().unit), samples.cell(weight)),
@@ -133,7 +135,7 @@ fn key_figures(samples: &Selection<'_>) -> Table {
             Column::new("cores", "Cores in use", Unit::Number),
             duration.filter(|_| is_cpu_time).map(|it| (weight - idle) as f64 / it.0 as f64).into(),
         ),
-        (Column::new("idle", "Idle", Unit::Share), share(idle, weight).filter(|&it| it > 0.0).into()),
+        (Column::new("idle", idle_title, Unit::Share), share(idle, weight).filter(|&it| it > 0.0).into()),
     ];
     Table::figures("", "", figures).without_unrecorded(&["samples", "duration", "cores", "idle"])
 }

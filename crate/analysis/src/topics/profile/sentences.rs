@@ -7,7 +7,6 @@ use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, SampledRuntime};
 use super::function::line_weights;
 use super::groups::label;
 use super::hot_spot::HotSpot;
-use crate::Context;
 use crate::blocks::samples::{noun, thread_name, weights_by};
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::State;
@@ -18,9 +17,11 @@ use crate::wording::quoted;
 const MIN_SHARE: f64 = 0.1;
 
 /// How long the chosen samples were recorded for, if that is known.
-pub fn duration(context: Context<'_>) -> Option<Nanos> {
+pub fn duration(samples: &Selection<'_>) -> Option<Nanos> {
+    let (context, measure) = (samples.context, samples.measure);
+    let tables = context.trace.samples.iter().filter(|table| table.measures.iter().any(|it| measure.covers(it)));
     // Several profiles without times may have run together or one after another.
-    let declared = context.trace.samples.iter().filter_map(|table| table.duration).at_most_one().ok()?;
+    let declared = tables.filter_map(|table| table.duration).at_most_one().ok()?;
     declared.or(Some(context.range.length())).filter(|&it| it > Nanos::ZERO)
 }
 
@@ -156,7 +157,7 @@ fn is_python(all: &Selection<'_>, spot: &HotSpot) -> bool {
 
 /// py-spy's files do not say whether it sampled threads that wait. Only many idle samples show that it did.
 pub fn unsampled_waits(all: &Selection<'_>, spot: &HotSpot) -> String {
-    let is_open = all.measure.kind == MeasureKind::Unknown && duration(all.context).is_none();
+    let is_open = all.measure.kind == MeasureKind::Unknown && duration(all).is_none();
     if is_open && is_python(all, spot) && 2 * all.busy().weight() > all.weight() {
         " Waits may be missing, as they are from py-spy without --idle, and may take most of the run.".to_owned()
     } else {

@@ -314,3 +314,17 @@ fn profiles_of_one_event_are_compared_whatever_its_precision() {
     assert_eq!(rules("cpu-clock"), "compare.function compare.totals");
     assert_eq!(rules("page-faults"), "data.other_measure compare.totals");
 }
+
+#[test]
+fn none_of_three_equal_functions_is_called_the_hot_spot() {
+    let title = |third| answer(&format!("main;a 100 | main;b 98 | main;c {third}")).verdict()["title"].clone();
+    assert_eq!([title(95), title(60)], ["Several functions take about the same time.", "“a” is the hot spot."]);
+}
+
+#[test]
+fn a_hot_spot_that_mostly_allocates_is_told_to_allocate_less() {
+    let advice = |leaf| {
+        answer(&format!("main.main;main.build;{leaf} 80 | main.main;main.build 20")).verdict()["advice"].to_string()
+    };
+    assert!(advice("runtime.mallocgc").contains("allocation") && !advice("runtime.memmove").contains("allocation"));
+}

@@ -11,7 +11,7 @@ use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::jvm_load::JvmLoad;
 use super::waits::longest_rest;
 use super::{
-    CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
+    ALLOCATE_LESS, CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
     MIN_SHARE_OF_DURATION, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
     OPTIMISE, RUNDOWN, SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function,
     paused_share, sampled_time, share_and_callees,
@@ -27,7 +27,7 @@ use crate::wording::{quoted, sum, time};
 pub const MIN_WARNING_CORES: f64 = 0.25;
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
-/// A thread with this share of the samples of another thread is sampled for about as long.
+/// A thread or a function with this share of the samples of another is sampled for about as long.
 const MIN_PEER_SHARE: f64 = 0.9;
 
 const MOSTLY_IDLE: &str = "The program is mostly idle.";
@@ -61,11 +61,13 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         format!("The JVM works for only {work} in {length}.{}", longest_rest(context).unwrap_or_default())
     });
     let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
+    let is_even = others.get(1).is_some_and(|third| ratio(third.charged, spot.charged) >= MIN_PEER_SHARE);
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
         _ if mostly_waits.is_some() => "The JVM mostly waits.".to_owned(),
         _ if is_sparse => "The profile has too few samples to show a hot spot.".to_owned(),
         _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
+        _ if is_even => "Several functions take about the same time.".to_owned(),
         Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
         None => format!("{name} is the hot spot."),
     };
@@ -94,11 +96,13 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         sentences::trust(&busy, shown),
     ];
     let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
+    let allocating = collecting(&busy).only(&|it| busy.owner(it) == Some(spot.function));
     let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
         _ if is_idle || mostly_waits.is_some() => UNDER_LOAD,
         _ if is_sparse => SAMPLE_MORE,
         _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
+        _ if 2 * allocating.weight() > spot.charged => ALLOCATE_LESS,
         Some(_) => CALL_LESS,
         None => OPTIMISE,
     };
@@ -144,7 +148,7 @@ fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
 /// A sentence on the work, if it takes only a small part of the recording's duration. A JVM's samples have no length.
 fn little_work(context: Context<'_>, samples: Option<&Selection<'_>>) -> Option<String> {
     let (work, duration) = match samples.filter(|it| it.measure.unit == MeasureUnit::Nanoseconds) {
-        Some(samples) => (samples.weight(), sentences::duration(context)?),
+        Some(samples) => (samples.weight(), sentences::duration(samples)?),
         None => JvmLoad::of(context).map(|load| (load.cpu_time(), load.context.range.length()))?,
     };
     let is_little = ratio(work, duration.0.into()) < MIN_SHARE_OF_DURATION;
@@ -209,10 +213,14 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
         .then(|| finding.warning_if(share >= MOST && is_sure && context.analyzer.has_only_gc_pauses()))
 }
 
+fn collecting<'a>(busy: &Selection<'a>) -> Selection<'a> {
+    busy.only(&|it| busy.tree.nodes[it.node as usize].state == State::Collecting)
+}
+
 pub fn collector(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let busy = all.busy();
-    let collecting = busy.only(&|it| busy.tree.nodes[it.node as usize].state == State::Collecting);
+    let collecting = collecting(&busy);
     let share = ratio(collecting.weight(), busy.weight());
     let top = heaviest(collecting.charged().into_iter().enumerate()).filter(|_| share >= MIN_COLLECTOR_SHARE);
     let allocator =

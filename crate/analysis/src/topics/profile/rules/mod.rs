@@ -20,7 +20,7 @@ use crate::blocks::samples::{FUNCTION, FUNCTION_FIGURES, MEASURE};
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
-use crate::wording::percent;
+use crate::wording::{percent, time};
 use busy::{collector, flat, hot_spot, label, no_names};
 use other_measures::leader;
 use waits::{lock, pinned, slow_io, stuck_threads, waiting};
@@ -54,6 +54,8 @@ const OPTIMISE: &str =
     "Make this function do less work, or call it less often. Its hot lines and callees show where the work is.";
 const CALL_LESS: &str =
     "Call the hottest callee less often, such as by keeping its result, or use a cheaper way to the same result.";
+const ALLOCATE_LESS: &str =
+    "Most of this function's time goes to allocation. Reuse its buffers and objects, or make fewer of them.";
 const UNBLOCK: &str =
     "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
 const WITHOUT_IDLE: &str = "Record again without py-spy's --idle, so that only running threads are sampled.";
@@ -79,8 +81,9 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.lock", Severity::ByCost, lock)
         .fires_when(|| format!(
             "Threads wait at one function's locks or channels for {} of the recording, or the profile is one of waits. \
-             A wait for a lock is a warning from {} on. Threads that wait for work or for other threads do not count.",
-            percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
+             A wait for a lock is a warning from {} on. If the recording's duration is not known, that share is of all waits for locks, \
+             and waits of under {} in all are no warning. Threads that wait for work or for other threads do not count.",
+            percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE), time(waits::MIN_WAIT)
         ))
         .advising(&waits::LOCK_ADVICE)
         .showing(chart),
@@ -101,10 +104,11 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration. Nor is it a warning in a JVM that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot.",
+             recording's duration. Nor is it a warning in a JVM that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
+             Nor does it name one among three functions of about equal weight.",
             percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), busy::MIN_WARNING_CORES
         ))
-        .advising(&[OPTIMISE, CALL_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
+        .advising(&[OPTIMISE, CALL_LESS, ALLOCATE_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
@@ -115,11 +119,11 @@ pub const RULES: &[Rule] = &[
         .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])
         .showing(chart),
     Rule::new("profile.memory", Severity::ByCost, |context| leader(context, MeasureKind::InUse, "holds"))
-        .fires_when(|| other_measure("the memory in use"))
+        .fires_when(|| other_measure("the memory in use") + &other_measures::small_memory())
         .advising(&["Check what keeps this function's objects alive, and bound it. Compare with a later profile to tell a leak from a cache."])
         .showing(chart),
     Rule::new("profile.allocation", Severity::ByCost, |context| leader(context, MeasureKind::Allocated, "accounts for"))
-        .fires_when(|| other_measure("the allocations") + " A JVM thread's first allocation sample is left out, since it may hold all that came before the recording.")
+        .fires_when(|| other_measure("the allocations") + &other_measures::small_memory() + " A JVM thread's first allocation sample is left out, since it may hold all that came before the recording.")
         .advising(&["Reuse this function's buffers and objects, so that the collector has less to do."])
         .showing(chart),
     Rule::new("profile.events", Severity::ByCost, |context| leader(context, MeasureKind::Events, "causes"))

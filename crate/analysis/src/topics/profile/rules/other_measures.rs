@@ -1,7 +1,7 @@
 //! Which function leads in a measure other than time?
 
 use tracedrop_report::Finding;
-use tracedrop_trace::MeasureKind;
+use tracedrop_trace::{MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
 use super::super::sentences;
@@ -17,6 +17,13 @@ use crate::wording::quoted;
 
 /// Any function has most of a handful of samples.
 const MIN_WARNING_SAMPLES: u64 = 5;
+
+/// Go takes one sample per 512 KiB, so less memory rests on a handful of samples too.
+const MIN_WARNING_MEBIBYTES: i128 = 4;
+
+pub fn small_memory() -> String {
+    format!(" A function with under {MIN_WARNING_MEBIBYTES} MiB is no warning, unless the profile counts its samples.")
+}
 
 /// The function that has most of a measure other than time.
 pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding> {
@@ -50,7 +57,8 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
     // A JVM's recorder makes a few allocation samples itself.
     let is_enough = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
     if is_default(&samples) && (is_enough || left_out == 0) && !is_beside_collections(context) {
-        let is_sure = samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
+        let is_small = samples.measure.unit == MeasureUnit::Bytes && spot.charged < MIN_WARNING_MEBIBYTES << 20;
+        let is_sure = samples.count().map_or(!is_small, |count| count >= MIN_WARNING_SAMPLES);
         let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }

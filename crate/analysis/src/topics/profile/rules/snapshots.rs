@@ -1,7 +1,7 @@
 //! Are several profiles added up that may each hold what the one before holds?
 
+use itertools::Itertools;
 use tracedrop_report::{Finding, Link};
-use tracedrop_trace::{Measure, MeasureKind, SampleTable};
 
 use super::super::{OWN_FUNCTIONS, SECTION};
 use crate::Context;
@@ -9,21 +9,16 @@ use crate::rule::{Rule, Severity};
 
 pub const RULE: Rule = Rule::new("data.added_snapshots", Severity::MissingData, added)
     .fires_when(|| {
-        "Several profiles have no times and no duration, and measure memory, threads or waits. Such a profile is a snapshot, \
-         and does not name its process."
+        "Several profiles have no times and no duration, and share a measure of memory, threads or waits. Such a profile is a \
+         snapshot, and does not name its process. A snapshot that a later one is known to hold is left out, and does not count here."
             .to_owned()
     })
     .advising(&["For one process, open only the last snapshot, or compare two snapshots."]);
 
 fn added(context: Context<'_>) -> Option<Finding> {
-    use MeasureKind::*;
-    let defaults = context.trace.samples.iter().map(|table| (table, &table.measures[table.default_measure]));
-    let chosen = defaults.clone().next()?.1.name;
-    let is_snapshot = |(table, measure): &(&SampleTable, &Measure)| {
-        (measure.name == chosen && table.duration.is_none() && measure.timed.is_empty())
-            && matches!(measure.kind, InUse | Allocated | Blocked | Threads)
-    };
-    let count = defaults.filter(is_snapshot).count();
+    let tables = context.trace.samples.iter();
+    let snapshots = tables.flat_map(|table| table.measures.iter().filter(|it| table.is_snapshot(it)));
+    let count = snapshots.counts_by(|measure| measure.name).into_values().max()?;
     let text = "Each of these profiles is a snapshot, or counts from the start of its process. If they are of one process, \
                 their totals are too high. Their shares are an average.";
     let title = format!("The {count} snapshots are added up.");

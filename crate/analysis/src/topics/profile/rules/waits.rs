@@ -1,7 +1,7 @@
 //! What do the sampled threads wait for?
 
 use tracedrop_report::Finding;
-use tracedrop_trace::{MeasureKind, MeasureUnit};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
 
 use super::super::hot_spot::hot_spots;
 use super::super::sentences;
@@ -17,9 +17,14 @@ use crate::producers::sampled::State;
 use crate::stats::ratio;
 use crate::wording::{quoted, time};
 
-pub const LOCK_ADVICE: [&str; 2] = [
+/// A profile does not say how long its program ran, but shorter waits matter in hardly any run.
+pub const MIN_WAIT: Nanos = Nanos(10_000_000);
+
+const NO_CONTENTION: &str = "If the program should have been busy, record it under load.";
+pub const LOCK_ADVICE: [&str; 3] = [
     "Hold this lock for less time, move slow calls out of it, or split the data among several locks.",
     "If these threads wait for a connection or another pooled resource, enlarge the pool or return the resource sooner. If they only wait for work, nothing needs to change.",
+    NO_CONTENTION,
 ];
 
 pub fn lock(context: Context<'_>) -> Option<Finding> {
@@ -40,7 +45,7 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
         }
         _ => format!("In {name}, threads were blocked at {place} for {amount}, which is {of_all}."),
     };
-    let length = duration(context).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
+    let length = duration(&all).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
     let what = if context.is_whole() { "recording" } else { "range" };
     text.extend(length.map(|length| format!(" The {what} lasts {}.", time(length))));
     if is_lock && ratio(at_locks.weight(), all.weight()) < MOST {
@@ -64,7 +69,13 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
             )
         }));
     }
-    let cost = length.map_or(share, |length| ratio(spot.charged, length.0.into()));
+    if length.is_none() && all.measure.unit == MeasureUnit::Nanoseconds && spot.charged < MIN_WAIT.0.into() {
+        let title = if is_lock { "Threads hardly wait for locks." } else { "Threads hardly wait." };
+        return is_default(&all)
+            .then(|| on_function(&all, &spot, title.to_owned(), text).with("share", share).advising(NO_CONTENTION));
+    }
+    // Beside locks, a block profile has the threads that only wait for work.
+    let cost = ratio(spot.charged, length.map_or(samples.weight(), |length| length.0.into()));
     let title = if is_lock {
         format!("Threads contend for a lock in {name}.")
     } else {
@@ -126,7 +137,7 @@ pub fn longest_rest(context: Context<'_>) -> Option<String> {
         own.filter_map(|all| hot_spots(&all, 1).pop().map(|spot| (all, spot))).max_by_key(|it| it.1.charged)?;
     let callee = spot.callee.map_or(String::new(), |(callee, _)| format!(", inside {}", quoted(all.name(callee))));
     let (name, amount) = (quoted(all.name(spot.function)), all.format(spot.charged));
-    (ratio(spot.charged, duration(context)?.0.into()) >= MOST)
+    (ratio(spot.charged, duration(&all)?.0.into()) >= MOST)
         .then(|| format!(" Its threads wait longest in {name}{callee}, for {amount} in all."))
 }
 
@@ -159,8 +170,8 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
 
 pub fn pinned(context: Context<'_>) -> Option<Finding> {
     let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == "pinned")?;
-    let (all, length) = (Selection::new(context, measure), duration(context)?);
-    let spot = hot_spots(&all, 1).pop()?;
+    let all = Selection::new(context, measure);
+    let (spot, length) = (hot_spots(&all, 1).pop()?, duration(&all)?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let text = format!(
         "In {name}, virtual threads wait for {} without leaving their carrier threads, within {}. Those carriers \
@@ -176,9 +187,8 @@ pub fn slow_io(context: Context<'_>) -> Option<Finding> {
     let measures = MeasureSpec::all(context)
         .into_iter()
         .filter(|it| (it.kind, it.unit) == (MeasureKind::Io, MeasureUnit::Nanoseconds));
-    let (all, length) =
-        (measures.map(|it| Selection::new(context, it)).max_by_key(Selection::weight)?, duration(context)?);
-    let spot = hot_spots(&all, 1).pop()?;
+    let all = measures.map(|it| Selection::new(context, it)).max_by_key(Selection::weight)?;
+    let (spot, length) = (hot_spots(&all, 1).pop()?, duration(&all)?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let subject = ["path", "peer"].iter().find_map(|key| sentences::main_label(&all, spot.function, key));
     let text = format!(
