@@ -30,12 +30,14 @@ impl Argument {
     pub const CODE: &str = "(code)";
     /// The key of the type of event that a span dispatches, such as `click`.
     pub const DOM_EVENT: &str = "(DOM event)";
-    /// The key of the id that the start and the end of a page's network request share.
+    /// The key of the id that the events of a page's network request share. The paints of a page have its document's id.
     pub const REQUEST: &str = "(request)";
     /// The key of the URL of a request that does not block rendering.
     pub const URL: &str = "(URL)";
     /// The key of the URL of a request that the page must wait for before it renders.
     pub const BLOCKING_URL: &str = "(blocking URL)";
+    /// The key of the milliseconds from a request to the headers of its answer, as the network measured them.
+    pub const FIRST_BYTE: &str = "(first byte)";
     /// The key of the thread on which one of Node's async spans begins. Only worker threads are noted.
     pub const WORKER: &str = "(worker)";
     /// The key of the nanoseconds for which Node's main thread ran JavaScript just before an async span began.

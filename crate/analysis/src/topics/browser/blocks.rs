@@ -4,6 +4,7 @@ use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Series, Tabl
 use tracedrop_trace::Ordered;
 
 use super::long_tasks::{Cause, LONG, MAX_EXAMINED, Tasks, short, table_id};
+use super::requests::{self, Network};
 use crate::Context;
 use crate::blocks::{SPAN, ranked_bars, to_detail};
 use crate::derived::NAMES;
@@ -32,7 +33,7 @@ pub fn all(context: Context<'_>, runtime: Runtime) -> Vec<Block> {
     let mut blocks = vec![key_figures(context, runtime).into()];
     blocks.extend(chart(context, runtime).map(Block::from));
     blocks.extend([tasks(context, runtime, &threads), activities(context, runtime, &threads)].map(Block::from));
-    blocks.extend((runtime == Runtime::Page).then(|| super::network::table(context).into()));
+    blocks.extend((runtime == Runtime::Page).then(|| requests::table(context).into()));
     blocks
 }
 
@@ -40,7 +41,7 @@ pub fn key_figures(context: Context<'_>, runtime: Runtime) -> Table {
     let threads = MainThreads::of(context, runtime);
     let long = Tasks::long(context, &threads);
     let blocking = format!("The sum of what each long task takes beyond {}.", time(LONG));
-    let figures = vec![
+    let mut figures = vec![
         (Column::time("duration", "Wall time"), context.range.length().0.into()),
         (Column::time("busy", "In tasks"), threads.times.sum().into()),
         (Column::count("tasks", "Tasks"), threads.count.into()),
@@ -48,6 +49,17 @@ pub fn key_figures(context: Context<'_>, runtime: Runtime) -> Table {
         (Column::time("long_time", "In long tasks"), long.total().into()),
         (Column::time("blocking", "Blocking time").help(&blocking), long.blocking().into()),
     ];
+    if let Some(load) = Network::of(context).load {
+        let paints = [
+            ("first_paint", "First contentful paint", load.first_paint),
+            ("largest_paint", "Largest contentful paint", load.largest_paint),
+        ];
+        figures.extend(paints.into_iter().filter_map(|(id, title, time)| {
+            let column =
+                Column::time(id, title).help("The time from the navigation, in the slowest page load of the range.");
+            Some((column, (time? - load.start).0.into()))
+        }));
+    }
     Table::figures(&table_id(runtime, "totals"), "Totals", figures)
 }
 

@@ -2,9 +2,12 @@
 
 mod blocks;
 mod long_tasks;
-mod network;
 mod node_rules;
+mod page_load;
 mod page_rules;
+mod request_chains;
+mod requests;
+mod slow_frames;
 mod thread_pool;
 
 use tracedrop_trace::TrackKind;

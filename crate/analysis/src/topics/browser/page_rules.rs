@@ -7,20 +7,16 @@ use super::blocks::{ACTIVITIES, activity_chart};
 use super::long_tasks::{
     self, Cause, LONG, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
 };
-use super::network;
+use super::{page_load, request_chains, slow_frames};
 use crate::Context;
-use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, Task};
+use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime};
 use crate::producers::chromium;
-use crate::producers::chromium::{ANIMATION_FRAME, Activity, trigger};
+use crate::producers::chromium::Activity;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum, time};
 
 /// Thrashing is a problem once its layouts take this much CPU time.
 const MIN_FORCED_TIME: Nanos = Nanos(30_000_000);
-/// A frame of this length clearly misses its turn at 60 frames per second.
-const SLOW_FRAME: Nanos = Nanos(18_000_000);
-const MIN_SLOW_FRAMES: usize = 10;
-const MIN_SLOW_FRAME_SHARE: f64 = 0.25;
 /// Collections that are each short are a problem from this share of the range and this time on.
 const MIN_GC_SHARE: f64 = 0.15;
 const MIN_GC_TIME: Nanos = Nanos(200_000_000);
@@ -63,18 +59,11 @@ pub const RULES: &[Rule] = &[
         .fires_when(gc_condition)
         .advising(GC_ADVICE)
         .showing(|context, _| activity_chart(context, Runtime::Page)),
-    Rule::new("browser.slow_frames", Severity::ByCost, slow_frames)
-        .fires_when(|| {
-            format!(
-                "At least {MIN_SLOW_FRAMES} tasks that run an animation frame each work for {}. They are {} of the \
-                 animation frames.",
-                time(SLOW_FRAME),
-                percent(MIN_SLOW_FRAME_SHARE)
-            )
-        })
-        .advising(&["Do less in each frame: at 60 frames per second, script and rendering together have 16.7 ms."]),
-    network::BLOCKING,
-    network::CHAIN,
+    slow_frames::RULE,
+    page_load::SLOW_SERVER,
+    page_load::BLOCKING,
+    page_load::LATE_CONTENT,
+    request_chains::RULE,
     Rule::new("browser.healthy", Severity::AllClear, healthy)
         .fires_when(|| "A page's main thread runs tasks in the range, and no other rule warns.".to_owned()),
 ];
@@ -201,28 +190,6 @@ pub fn gc(context: Context<'_>, runtime: Runtime) -> Option<Finding> {
     Some(finding.with("time", total))
 }
 
-fn slow_frames(context: Context<'_>) -> Option<Finding> {
-    let (trace, threads) = (context.trace, MainThreads::of(context, Runtime::Page));
-    (threads.animation_frames >= MIN_SLOW_FRAMES).then_some(())?;
-    let is_frame =
-        |task: &Task| task.spans(trace).any(|(_, span)| trigger(trace.name_of(span.label)) == Some(ANIMATION_FRAME));
-    let tasks = Tasks::picked(context, &threads, &|task| lasts(task, SLOW_FRAME) && is_frame(task));
-    let count = tasks.all.len();
-    (count >= MIN_SLOW_FRAMES && count as f64 >= MIN_SLOW_FRAME_SHARE * threads.animation_frames as f64)
-        .then_some(())?;
-    let ((activity, _), own) = ACTIVITIES.iter().zip(tasks.times().0).max_by_key(|&(_, time)| time)?;
-    let text = format!(
-        "The animation drops frames: {} take a median of {}, where 60 frames per second allow 16.7 ms. {activity} \
-         takes {} of their time.{}",
-        counted(count as u64, "animation frame"),
-        time(tasks.all[count / 2].length()),
-        percent(own as f64 / tasks.total() as f64),
-        tasks.origin_sentences()
-    );
-    let title = format!("Slow frames{} make the animation stutter.", within(tasks.main_handler().0));
-    Some(tasks.warning(context, Runtime::Page, title, text))
-}
-
 /// The waits of fewer tasks have no median to speak of.
 const MIN_POSTED_TASKS: usize = 20;
 
@@ -240,7 +207,7 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     if !long.all.is_empty() {
         text += &long.origin_sentences();
     }
-    text.extend(network::slow_request_sentence(context));
+    text.extend(page_load::slow_request_sentence(context));
     text += starved.as_deref().unwrap_or_default();
     if threads.times.of(RENDERING) > 0 {
         text += " There is no sign of layout thrashing.";

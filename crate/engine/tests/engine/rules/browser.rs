@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Answer, Ask, open, open_in_chunks, open_in_corpus, seeded};
 
+mod network;
+
 const MS: i64 = 1_000_000;
 
 fn span(name: &str, start: i64, length: i64, args: Value) -> Value {
@@ -155,47 +157,6 @@ proptest! {
     }
 }
 
-/// A network request of the page.
-fn request(url: &str, start: i64, end: i64, blocking: &str) -> Vec<Value> {
-    let data = json!({"requestId": format!("{start} {url}"), "url": url, "renderBlocking": blocking});
-    let event = |(name, time): (&str, i64)| json!({"ph": "I", "pid": 1, "tid": 1, "cat": "devtools.timeline", "name": name, "ts": time * 1000, "args": {"data": data}});
-    [("ResourceSendRequest", start), ("ResourceFinish", end)]
-        .map(event)
-        .into_iter()
-        .chain(click(start, 1, &[]))
-        .collect()
-}
-
-#[test]
-fn a_slow_request_is_a_warning_if_it_blocks_rendering() {
-    let answer = page(&request("/a.js", 100, 600, "blocking"));
-    answer.assert_verdict("browser.blocking_request", json!({"url": "/a.js", "time": 500 * MS}));
-    assert_eq!(answer.cells("browser.requests", "url duration blocking"), json!([["/a.js", 500 * MS, "yes"]]));
-    assert_calm(&page(&request("/a.js", 100, 599, "blocking")), "browser");
-    let calm = page(&request("/a.js", 100, 1900, "non_blocking"));
-    assert_calm(&calm, "browser");
-    assert!(calm.findings()[0].contains("and takes 1.80 s"), "{:?}", calm.findings());
-    assert_calm(&page(&request("/a.js", 100, 1900, "in_body_parser_blocking")), "browser");
-}
-
-#[test]
-fn requests_in_a_row_are_a_chain_unless_they_poll_one_url() {
-    let row = |step: i64, url: fn(i64) -> String| {
-        page(&(0..4).flat_map(|n| request(&url(n), n * step, n * step + 300, "")).collect::<Vec<_>>())
-    };
-    row(310, |n| format!("/{n}")).assert_verdict("browser.request_chain", json!({"count": 4, "time": 1230 * MS}));
-    assert_calm(&row(290, |n| format!("/{n}")), "browser");
-    assert_calm(&row(360, |n| format!("/{n}")), "browser");
-    assert_calm(&row(310, |_| "/poll".to_owned()), "browser");
-    assert_calm(&row(310, |n| format!("/poll?t={n}")), "browser");
-}
-
-#[test]
-fn requests_that_take_turns_on_several_connections_are_no_chain() {
-    let image = |n: i64| request(&format!("/{n}.png"), n / 6 * 310, n / 6 * 310 + 300, "");
-    assert_calm(&page(&(0..24).flat_map(image).collect::<Vec<_>>()), "browser");
-}
-
 #[test]
 fn the_samples_of_the_browser_s_own_window_are_set_aside() {
     let profile = |pid: i64, function: &str| {
@@ -331,4 +292,16 @@ fn a_page_without_tasks_or_scripts_is_not_called_responsive() {
     let title = |name| page(&[plain(name, 100, 3)]).verdict()["title"].clone();
     assert_eq!(title("ParseHTML"), "The trace does not show whether the main thread is blocked.");
     assert_eq!(title("RunTask"), "The main thread stays responsive.");
+}
+
+#[test]
+fn slow_paints_in_a_row_are_an_animation_without_a_script() {
+    let frames = |step: i64| {
+        let frame =
+            |n: i64| [plain("RunTask", n * step, 30), plain("Layout", n * step, 20), plain("Paint", n * step + 20, 9)];
+        page(&(0..12).flat_map(frame).collect::<Vec<_>>())
+    };
+    frames(32).assert_verdict("browser.slow_frames", json!({"count": 12, "total": 360 * MS}));
+    assert!(frames(32).verdict()["advice"].as_str().unwrap().contains("transform"));
+    assert_calm(&frames(100), "browser");
 }

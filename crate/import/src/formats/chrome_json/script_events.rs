@@ -1,5 +1,5 @@
 //! Keeps the code that Chromium's timeline events name: the function that a task calls, or that forces a layout.
-//! It also keeps what the events of a network request say.
+//! It also keeps what the events of a network request and of a page load say.
 
 use std::io::Write;
 
@@ -16,7 +16,11 @@ pub enum ScriptEvent {
     DomEvent,
     Rendering,
     RequestStart,
-    RequestEnd,
+    Response,
+    /// Any other step of a request.
+    Request,
+    Navigation,
+    Paint,
     /// The recorder reads it as samples.
     Profile,
 }
@@ -30,7 +34,10 @@ impl ScriptEvent {
             "EventDispatch" => ScriptEvent::DomEvent,
             "Layout" | "UpdateLayoutTree" | "RecalculateStyles" => ScriptEvent::Rendering,
             "ResourceSendRequest" => ScriptEvent::RequestStart,
-            "ResourceFinish" => ScriptEvent::RequestEnd,
+            "ResourceReceiveResponse" => ScriptEvent::Response,
+            "ResourceWillSendRequest" | "ResourceFinish" => ScriptEvent::Request,
+            "firstContentfulPaint" | "largestContentfulPaint::Candidate" => ScriptEvent::Paint,
+            "navigationStart" => return Some(ScriptEvent::Navigation),
             "CpuProfile" => return Some(ScriptEvent::Profile),
             _ => return None,
         };
@@ -63,7 +70,16 @@ impl ScriptEvent {
                 );
                 (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
             }
-            ScriptEvent::RequestEnd => (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text())),
+            ScriptEvent::Response => {
+                let (_, time) = member("timing")?.members().find(|(key, _)| **key == *b"receiveHeadersEnd")?;
+                fragment.arguments.add(Argument::FIRST_BYTE, owner.file_offset, Argument::Number(time.number()?));
+                (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
+            }
+            ScriptEvent::Request => (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text())),
+            ScriptEvent::Navigation if member("isLoadingMainFrame")?.bytes != b"true" => return None,
+            ScriptEvent::Navigation | ScriptEvent::Paint => {
+                (Argument::REQUEST, names.intern_bytes(&member("navigationId")?.text()))
+            }
             ScriptEvent::Profile => return Some(()),
             ScriptEvent::Rendering => {
                 (Argument::CODE, writer.intern(&Frame::read(member("stackTrace")?.objects().next()?), names)?)

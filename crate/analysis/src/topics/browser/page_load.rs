@@ -1,0 +1,127 @@
+//! Does the network keep a page from showing its content?
+
+use itertools::Itertools;
+use tracedrop_report::{Finding, counted};
+use tracedrop_trace::{Nanos, TimeRange};
+
+use super::long_tasks::{code, link};
+use super::request_chains::MAX_STEP;
+use super::requests::{Network, Request, TABLE, chart, slowest};
+use crate::Context;
+use crate::derived::main_threads::Runtime;
+use crate::rule::{Rule, Severity};
+use crate::wording::time;
+
+const MIN_BLOCKING: Nanos = Nanos(500_000_000);
+/// The web's limit for a good time to first byte.
+const MIN_FIRST_BYTE: Nanos = Nanos(800_000_000);
+const MIN_CONTENT_WAIT: Nanos = Nanos(1_000_000_000);
+/// A paint that follows an answer this soon is taken to show that answer.
+const MAX_TIME_TO_PAINT: Nanos = Nanos(200_000_000);
+
+const FOR_SCRIPT: &str = "Load this script with defer or async. Otherwise serve the file faster.";
+const FOR_STYLES: &str = "Put the styles of the first screen into the page, and link the others without @import. Otherwise serve the files faster.";
+
+pub const SLOW_SERVER: Rule = Rule::new("browser.slow_server", Severity::ByCost, slow_server)
+    .fires_when(|| format!("The first byte of a page's HTML takes {} to arrive.", time(MIN_FIRST_BYTE)))
+    .advising(&["Trace this request on the server, or cache the page. Faster code in the page will not help."])
+    .replacing(&["spans.most_time"])
+    .showing(chart);
+
+pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCost, blocking)
+    .fires_when(|| {
+        format!(
+            "Requests that Chromium marks as render-blocking last {}, with no break of over {} between them.",
+            time(MIN_BLOCKING),
+            time(MAX_STEP)
+        )
+    })
+    .advising(&[FOR_SCRIPT, FOR_STYLES])
+    .replacing(&["spans.most_time"])
+    .showing(chart);
+
+pub const LATE_CONTENT: Rule = Rule::new("browser.late_content", Severity::ByCost, late_content)
+    .fires_when(|| {
+        format!(
+            "A request that does not block rendering lasts {}. It ends at most {} before the largest contentful paint, or \
+             before the first contentful paint if the trace has no other.",
+            time(MIN_CONTENT_WAIT),
+            time(MAX_TIME_TO_PAINT)
+        )
+    })
+    .advising(&["Serve this request faster, make its answer smaller, or start it earlier with a preload."])
+    .replacing(&["spans.most_time"])
+    .showing(chart);
+
+fn warning(context: Context<'_>, title: &str, text: String, url: &str, length: Nanos) -> Finding {
+    let finding = Finding::new(title, text, link(Runtime::Page, TABLE)).warning();
+    finding.costing(context.share(length.0)).with("url", url).with("time", length.0)
+}
+
+fn slow_server(context: Context<'_>) -> Option<Finding> {
+    let documents = Network::of(context).requests.into_iter().filter(|it| it.is_document);
+    let (wait, url) = documents.filter_map(|it| Some((it.first_byte?, it.url))).max()?;
+    let text = format!(
+        "The first byte of {} takes {} to arrive, and the page cannot start before that.",
+        code(url),
+        time(wait)
+    );
+    (wait >= MIN_FIRST_BYTE).then(|| warning(context, "The page waits for its server.", text, url, wait))
+}
+
+fn blocking(context: Context<'_>) -> Option<Finding> {
+    let by_thread =
+        Network::of(context).requests.into_iter().filter(|it| it.is_blocking).into_group_map_by(|it| it.thread);
+    // Each stretch of blocking, with its number of requests and the longest of them.
+    let stretches = by_thread.into_values().flat_map(|requests| {
+        requests.into_iter().map(|it| (it.range, 1, it)).coalesce(|first: (TimeRange, u64, Request<'_>), next| {
+            if next.0.start - first.0.end > MAX_STEP {
+                return Err((first, next));
+            }
+            Ok((first.0.union(next.0), first.1 + 1, std::cmp::max_by_key(next.2, first.2, |it| it.range.length())))
+        })
+    });
+    let (range, count, longest) = stretches.max_by_key(|it| (it.0.length(), it.0.start))?;
+    let (length, url, own) = (range.length(), code(longest.url), longest.range.length());
+    let (title, text, length) = if own >= MIN_BLOCKING && length - own < MIN_BLOCKING {
+        let text = format!("The page cannot render until {url} has arrived, which takes {}.", time(own));
+        ("A slow request blocks the page's rendering.", text, own)
+    } else {
+        let text = format!(
+            "The page cannot render until {} have arrived, which takes {}. The longest is for {url}, and takes {}.",
+            counted(count, "request"),
+            time(length),
+            time(own)
+        );
+        ("Several requests block the page's rendering.", text, length)
+    };
+    let is_script = longest.url.split('?').next().is_some_and(|path| path.ends_with("js"));
+    let finding =
+        warning(context, title, text, longest.url, length).advising(if is_script { FOR_SCRIPT } else { FOR_STYLES });
+    (length >= MIN_BLOCKING).then_some(finding)
+}
+
+fn late_content(context: Context<'_>) -> Option<Finding> {
+    let Network { requests, load } = Network::of(context);
+    let (load, painted) = (load?, load?.range().end);
+    let awaited = requests.into_iter().filter(|it| {
+        let is_before_paint = (painted - MAX_TIME_TO_PAINT..=painted).contains(&it.range.end);
+        is_before_paint && it.thread == load.thread && !it.is_blocking && !it.is_document
+    });
+    let request = awaited.max_by_key(|it| it.range.length()).filter(|it| it.range.length() >= MIN_CONTENT_WAIT)?;
+    let text = format!(
+        "The {} contentful paint comes {} after the navigation, and {} after {} has arrived. That request takes {}.",
+        if load.largest_paint.is_some() { "largest" } else { "first" },
+        time(load.range().length()),
+        time(painted - request.range.end),
+        code(request.url),
+        time(request.range.length())
+    );
+    Some(warning(context, "The page's content waits for a slow request.", text, request.url, request.range.length()))
+}
+
+/// What an all-clear says of a request that is long, though it blocks nothing that the trace shows.
+pub fn slow_request_sentence(context: Context<'_>) -> Option<String> {
+    let request = slowest(context).next().filter(|it| it.range.length() >= MIN_BLOCKING)?;
+    Some(format!(" The slowest request is for {}, and takes {}.", code(request.url), time(request.range.length())))
+}
