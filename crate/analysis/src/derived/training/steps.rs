@@ -10,6 +10,8 @@ use crate::producers::pytorch::Meaning;
 pub const MIN_WARM_UP_FACTOR: i64 = 2;
 /// A later step is an outlier from this factor on, if no other step comes near it.
 pub const MIN_OUTLIER_FACTOR: i64 = 4;
+/// What comes before the first batch is set-up if the step after it is this many times as long.
+const MIN_STEP_TO_SET_UP: i64 = 10;
 
 /// The segments of the steps, with the gaps filled, and the steps. `elsewhere` is what other threads do for them.
 pub fn split(walk: &Walk, elsewhere: &[Segment]) -> Option<(Vec<Segment>, Vec<Step>)> {
@@ -70,6 +72,13 @@ fn infer(segments: &[Segment], extent: TimeRange) -> Vec<TimeRange> {
         }
     }
     starts.push(extent.end);
+    // A DataLoader runs a few operators before its first batch, and those are no step.
+    if let [first, second, third, ..] = starts[..]
+        && !has_optimizer
+        && (second - first).0 < (third - second).0 / MIN_STEP_TO_SET_UP
+    {
+        starts.remove(1);
+    }
     starts.windows(2).map(|pair| TimeRange { start: pair[0], end: pair[1].max(pair[0]) }).collect()
 }
 

@@ -28,8 +28,7 @@ const MIN_GPU_SHARE: f64 = 0.5;
 const MIN_SYNCS: usize = 10;
 const MIN_TINY_OPERATORS: usize = 300;
 /// A longer operator does real arithmetic, however many tiny operators stand beside it.
-const MAX_TINY: Nanos = Nanos(1_000_000);
-const MAX_TINY_MEAN: Nanos = Nanos(75_000);
+const MAX_TINY: Nanos = Nanos(75_000);
 
 const LOADER_ADVICE: &[&str] = &[
     "Give the DataLoader worker processes (num_workers above 0), so that it prepares batches while the model runs.",
@@ -56,8 +55,8 @@ pub const RULES: &[Rule] = &[
         .replacing(&["pytorch.tiny_operators", "pytorch.other_operators", GPU_IDLE]),
     Rule::new("pytorch.tiny_operators", Severity::ByCost, |context| of_slowest(context, tiny_operators))
         .fires_when(|| {
-            let (most, mean) = (time(MAX_TINY), time(MAX_TINY_MEAN));
-            condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators of under {most}, with a mean time of at most {mean}. They take"), MIN_TINY_SHARE)
+            let most = time(MAX_TINY);
+            condition(&format!("A step runs at least {MIN_TINY_OPERATORS} outermost operators of under {most}. They take"), MIN_TINY_SHARE)
         })
         .advising(&["If Python loops over samples or elements, use operators on whole batches instead. Otherwise use larger batches, or fuse the operators with torch.compile."])
         .replacing(&["pytorch.other_operators", GPU_IDLE]),
@@ -151,7 +150,7 @@ fn tiny_operators(context: Context<'_>, run: &Run) -> Option<Finding> {
     let (total, operators) = large.fold(all, |(total, count), length| (total - length, count.saturating_sub(1)));
     let (cost, count) = (Cost::new(run, total, MIN_TINY_SHARE)?, operators / run.usual_count());
     let mean = Nanos(total.0 / operators.max(1) as i64);
-    (count >= MIN_TINY_OPERATORS && mean <= MAX_TINY_MEAN).then_some(())?;
+    (count >= MIN_TINY_OPERATORS).then_some(())?;
     let phase = [Phase::OtherOperators, Phase::Forward].into_iter().max_by_key(|&phase| run.usual.time(phase))?;
     let stretches = Stretches::usual(run, phase);
     let main = stretches

@@ -230,3 +230,15 @@ fn a_range_takes_only_whole_steps() {
         }
     }
 }
+
+#[test]
+fn real_arithmetic_does_not_hide_in_the_mean_of_tiny_operators() {
+    let parts = [vec![("aten::view", 0.01); 380], vec![("aten::addmm", 0.3); 65]].concat();
+    answer(&events(&vec![parts; 20], true)).assert_silent("pytorch.tiny_operators");
+}
+
+#[test]
+fn the_set_up_of_a_loader_is_no_step() {
+    let steps = [vec![vec![("aten::random_", 0.2)]], vec![vec![(LOADER, 90.0), ("aten::mm", 10.0)]; 4]].concat();
+    assert_eq!(answer(&events(&steps, false)).rows("pytorch.steps").len(), 4);
+}
