@@ -25,6 +25,7 @@ pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
 pub use clang::CLANG;
 pub use code::{Activity, Origin, activity_by_words, has_word, is_among, words_of};
+pub use go::GO;
 pub use py_spy::PY_SPY;
 pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
 pub use tsc::{TSC, tsc_build};

@@ -85,7 +85,7 @@ fn longest(context: Context<'_>) -> Table {
             link.to.span().map(SpanId::index)
         ]
     };
-    let links = queues::flows(context)
+    let links = queues::queued(context)
         .enumerate()
         .k_smallest_by_key(MAX_LONGEST, |(position, link)| (Reverse(link.wait()), *position));
     Table::new("links.longest", "Longest waits", columns)

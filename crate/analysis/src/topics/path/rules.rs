@@ -44,7 +44,7 @@ pub const RULES: &[Rule] = &[
                 percent(MIN_PATH_SHARE)
             )
         })
-        .advising(&["To make the run faster, start with these spans. Spans that are off the path do not delay its end."])
+        .advising(&["To make the run faster, start with these spans. Once they are shorter, another chain may decide when the run ends."])
         .replacing(&["spans.most_time"])
         .showing(chart),
 ];
@@ -90,7 +90,10 @@ fn bound(context: Context<'_>) -> Option<Finding> {
     if let Some((second, time)) = rows.get(1).filter(|row| share(row.1) >= MIN_SECOND_SHARE) {
         text += &format!(" Next is {}, with {}.", quoted(second), sum(*time));
     }
-    text += &format!(" The path follows {}.", counted(walk.links as u64, "link"));
+    text += &format!(
+        " The path follows {}, and stays on a thread while that thread is busy with earlier work.",
+        counted(walk.links as u64, "link")
+    );
     let rest = context.range.length() - length;
     if context.share(rest.0) >= MIN_SECOND_SHARE {
         text += &format!(" Another {} of the range lie before or after the linked spans.", time(rest));

@@ -98,3 +98,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_action_of_go_build_is_queued_only_after_its_last_dependency() {
+    let wait = |first: &str| {
+        let spans = [span(0, first, 0, 100), span(1, "a", 0, 10), span(1, "b", 20, 60), span(2, "link", 90, 5)];
+        let events = [&spans[..], &flow(1, (1, 10), (2, 90)), &flow(2, (1, 80), (2, 90))].concat();
+        open(json!(events).to_string()).answer().cells("links.waits", "count total")
+    };
+    assert_eq!(wait("exec.Builder.Do (go build )"), json!([[1, 10 * MS]]));
+    assert_eq!(wait("main"), json!([[2, 90 * MS]]));
+}
