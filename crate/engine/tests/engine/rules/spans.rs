@@ -2,6 +2,7 @@
 
 mod python;
 mod threads;
+mod webpack;
 
 use serde_json::{Value, json};
 

@@ -215,6 +215,7 @@ impl Recorder {
             b'n' if async_id(event).is_none() => return Err(&SKIPPED),
             b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.instant_of_process(event, time, file_offset),
             b'C' => self.counter(event, time, file_offset),
+            b'X' if is_webpack_placeholder(event) => {}
             _ => return Err(&SKIPPED),
         }
         self.note_time(time);
@@ -371,4 +372,10 @@ fn async_id<'a>(event: &impl Fields<'a>) -> Option<(Value<'a>, Value<'a>)> {
         return Some((event.get(Field::Id), global));
     }
     [(id2.member("global"), global), (id2.member("local"), pid(event))].into_iter().find(|(id, _)| !id.is_absent())
+}
+
+/// webpack writes one task without a duration, so that DevTools shows its profile. The misspelt file is webpack's own.
+#[cold]
+fn is_webpack_placeholder(event: &Event<'_>) -> bool {
+    event.get(Field::Args).members().any(|(_, value)| value.bytes.ends_with(b"ipc_moji_bootstrap.cc"))
 }

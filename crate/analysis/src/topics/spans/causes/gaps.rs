@@ -6,9 +6,11 @@ use tracedrop_trace::{Nanos, Span, SpanId, TimeRange, Track};
 use super::program::{calls, lasting};
 use super::{ALONE, MIN_DELAY, Program};
 use crate::Context;
+use crate::blocks::samples;
 use crate::derived::call_sites::Site;
 use crate::producers::Activity;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::topics::spans::timeline;
 use crate::wording::{percent, quoted, time};
 
@@ -16,6 +18,10 @@ use crate::wording::{percent, quoted, time};
 const MIN_GAP_SHARE: f64 = 0.3;
 /// The self time of a span with children takes this share of the active time.
 const MIN_SELF_SHARE: f64 = 0.6;
+
+const RECORD_MORE: &str = "Add spans to the code that runs at this point, or record it with a sampling profiler or with strace. \
+                           If the program only waits for input here, choose a range without the gap.";
+const SPEED_UP: &str = "Make the sampled function do less work, or call it less often.";
 
 pub const UNTRACED: Rule = Rule::new("spans.untraced", Severity::ByCost, untraced)
     .fires_when(|| {
@@ -29,10 +35,7 @@ pub const UNTRACED: Rule = Rule::new("spans.untraced", Severity::ByCost, untrace
             percent(MIN_SELF_SHARE)
         )
     })
-    .advising(&[
-        "Add spans to the code that runs at this point, or record it with a sampling profiler or with strace. If the \
-         program only waits for input here, choose a range without the gap.",
-    ]);
+    .advising(&[RECORD_MORE, SPEED_UP]);
 
 fn untraced(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context)?;
@@ -116,6 +119,13 @@ fn between_spans(program: &Program<'_>) -> Option<Finding> {
     Some(finding.with("gap", range.length().0).with("start", range.start.0))
 }
 
+/// The quoted function that has most of a thread's samples in a gap, with its share.
+fn sampled_function(context: Context<'_>, thread: &Track, gap: TimeRange) -> Option<(String, f64)> {
+    let all = samples::on_thread(context, thread, gap)?;
+    let (function, weight) = all.busy().charged().into_iter().enumerate().max_by_key(|it| it.1)?;
+    (2 * weight > all.weight()).then(|| (quoted(all.name(function)), ratio(weight, all.weight())))
+}
+
 fn inside_span(program: &Program<'_>) -> Option<Finding> {
     let context = program.context;
     let is_wrapper = |site: &Site| site.has_callees && program.calls[site.callee] as usize <= 2 * site.count;
@@ -130,7 +140,7 @@ fn inside_span(program: &Program<'_>) -> Option<Finding> {
         return None;
     }
     let share = program.share_of_work(own);
-    let text = format!(
+    let mut text = format!(
         "No child span covers {} of the {} in {} of {}. The longest gap lasts {} and lies{}.",
         lasting(own),
         lasting(site.total),
@@ -139,10 +149,17 @@ fn inside_span(program: &Program<'_>) -> Option<Finding> {
         time(gap.length()),
         neighbours(context, before, after),
     );
-    let title = format!("No span explains much of the time in {}.", program.brief(site.callee));
+    let (title, advice) = match sampled_function(context, context.trace.track_of(span), gap) {
+        Some((name, share)) => {
+            text += &format!(" {name} has {} of the samples in that gap.", percent(share));
+            (format!("{name} runs between the spans of {}.", program.brief(site.callee)), SPEED_UP)
+        }
+        None => (format!("No span explains much of the time in {}.", program.brief(site.callee)), RECORD_MORE),
+    };
     Some(
         program
             .finding(site, title, text)
+            .advising(advice)
             .warning()
             .costing(share)
             .with("self", own as i128)
