@@ -7,6 +7,7 @@ use tracedrop_trace::{Nanos, Trace, Track, TrackKind, system_id};
 const MAX_NUMERIC_ID: u64 = (1 << 53) - 1;
 
 /// A name from the trace, inside a sentence.
+#[inline(never)]
 pub fn quoted(name: &str) -> String {
     format!("“{}”", shortened(name, 70))
 }
@@ -17,11 +18,13 @@ pub fn capitalized(words: &str) -> String {
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
+#[inline(never)]
 pub fn time(time: Nanos) -> String {
     Unit::Ns.format(time.0 as f64)
 }
 
 /// A sum of times, which may not fit [`Nanos`].
+#[inline(never)]
 pub fn sum(nanoseconds: i128) -> String {
     Unit::Ns.format(nanoseconds as f64)
 }

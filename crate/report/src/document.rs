@@ -207,12 +207,14 @@ impl Finding {
     }
 
     /// Adds one of the values behind the text.
+    #[inline(never)]
     pub fn with(mut self, name: &str, value: impl Into<Cell>) -> Finding {
         self.figures.insert(name.to_owned(), value.into());
         self
     }
 
     /// Sets the share of the trace that the finding explains.
+    #[inline(never)]
     pub fn costing(self, share: f64) -> Finding {
         Finding { weight: share, ..self }
     }

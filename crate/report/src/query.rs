@@ -37,6 +37,7 @@ impl Default for Query {
 
 impl Query {
     /// The values chosen for a control, or `None` if it was left alone.
+    #[inline(never)]
     pub fn chosen(&self, control: &str) -> Option<&[String]> {
         self.choices.get(control).map(Vec::as_slice)
     }

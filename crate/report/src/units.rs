@@ -53,6 +53,7 @@ const AMOUNTS: &[Multiple] = &[(0.0, 1.0, ""), (1e4, 1e3, "k"), (1e6, 1e6, "M"),
 
 impl Unit {
     /// Formats a value to three significant digits, in a suitable multiple. Counts keep every digit.
+    #[inline(never)]
     pub fn format(self, value: f64) -> String {
         if matches!(self, Unit::Count | Unit::Id) && value.abs() < 1e18 {
             return grouped(value.round() as i64);
@@ -135,6 +136,7 @@ pub fn seconds(nanoseconds: i64) -> String {
 }
 
 /// A count with its noun, which takes an `s` unless the count is 1.
+#[inline(never)]
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })
 }

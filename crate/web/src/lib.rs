@@ -1,5 +1,7 @@
 //! The WebAssembly boundary of the page. The worker opens files and answers queries; the main thread draws charts.
 
+#[cfg(target_family = "wasm")]
+mod allocator;
 mod blob;
 mod helper;
 mod load_session;

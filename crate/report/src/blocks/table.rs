@@ -115,6 +115,7 @@ impl Table {
     }
 
     /// Sets the sentence under the heading.
+    #[inline(never)]
     pub fn described(self, description: impl Into<String>) -> Table {
         Table { description: description.into(), ..self }
     }
@@ -156,6 +157,7 @@ impl Table {
     }
 
     /// Hides each named column that has no values. Scripts still find the column.
+    #[inline(never)]
     pub fn hiding_unrecorded(mut self, columns: &[&str]) -> Table {
         for index in 0..self.columns.len() {
             let id = self.columns[index].id.as_str();
@@ -272,6 +274,7 @@ impl Column {
     }
 
     /// Sets the definition of the values.
+    #[inline(never)]
     pub fn help(self, help: &str) -> Column {
         Column { help: help.to_owned(), ..self }
     }

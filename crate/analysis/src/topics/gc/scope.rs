@@ -173,6 +173,7 @@ impl<'a> Scope<'a> {
     }
 
     /// How long the runs last within the range.
+    #[inline(never)]
     pub fn length(&self) -> f64 {
         self.runs.iter().map(|&run| self.run(run).recorded_within(self.context.range).0 as f64).sum()
     }
