@@ -189,10 +189,19 @@ fn own_times(trace: &Trace, request: &Request, times: &mut Vec<i64>, ends: &mut 
     })
 }
 
-/// The spans at which an error begins, which are those that have one while none of their children has.
+/// The spans at which an error begins, which are those that have one while none of their children has. An error also
+/// passes through internal spans, since a handler that answers with status 500 has no error of its own.
 pub fn error_origins<'a>(trace: &'a Trace, request: &Request) -> impl Iterator<Item = SpanId> + use<'a> {
     let errors = request.rows.clone().filter(move |&row| trace.requests.member(row).facts.is_error);
-    let passed_on: rustc_hash::FxHashSet<_> =
-        errors.clone().filter_map(|row| trace.requests.member(row).parent).collect();
+    let mut passed_on = rustc_hash::FxHashSet::default();
+    for row in errors.clone() {
+        let mut member = trace.requests.member(row);
+        while let Some(parent) = member.parent.filter(|&parent| passed_on.insert(parent)) {
+            member = trace.requests.member(parent.index());
+            if member.facts.kind != SpanKind::Internal {
+                break;
+            }
+        }
+    }
     errors.map(SpanId::new).filter(move |span| !passed_on.contains(span))
 }

@@ -49,13 +49,14 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
         Some(RunTotal { title, typical: parts.and_then(|parts| typical(&times, parts)), runs: times })
     };
     // The length of a recording of requests says nothing about them, so the first run's main endpoint stands for a run.
-    if let Some(main) = runs[0]
-        .ranking(LATENCIES)
-        .and_then(|endpoints| endpoints.rows.iter().find(|it| !is_stream(runs[0], it)).or(endpoints.rows.first()))
-    {
-        let median =
-            |run: &RunSummary| run.ranking(LATENCIES)?.rows.iter().find(|it| it.name == main.name).map(|it| it.amount);
-        return Vec::from_iter(total("Median latency of the main endpoint", &median, &[]));
+    if let Some(main) = main_endpoint(runs[0]) {
+        let latency = |title, name: &str| {
+            total(title, &|run| run.ranking(LATENCIES)?.rows.iter().find(|it| it.name == name).map(|it| it.amount), &[])
+        };
+        // An endpoint that has become the main one may have done so by getting slower.
+        let new = runs.last().and_then(|run| main_endpoint(run)).filter(|&new| new != main);
+        let new = new.and_then(|name| latency("Median latency of the new main endpoint", name));
+        return new.into_iter().chain(latency("Median latency of the main endpoint", main)).collect();
     }
     let effort = if !is_filtered && runs.iter().any(|run| run.paused.is_some()) {
         total(PAUSE_TIME, &|run| (!run.lacks_pauses).then(|| run.paused.unwrap_or(0)), &["gc.by_kind"])
@@ -69,6 +70,11 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     let sampled = total("Sampled time", &|run| run.sampled.filter(|_| run.event == runs[0].event), &[]);
     let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, held, sampled];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
+}
+
+fn main_endpoint(run: &RunSummary) -> Option<&str> {
+    let endpoints = &run.ranking(LATENCIES)?.rows;
+    Some(&endpoints.iter().find(|it| !is_stream(run, it)).or(endpoints.first())?.name)
 }
 
 /// Whether an endpoint's requests stay open for much of the recording, so that their length is no latency.

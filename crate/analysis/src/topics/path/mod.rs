@@ -9,7 +9,7 @@ use tracedrop_report::{Block, Choice, Control, Report};
 use tracedrop_trace::{LinkKind, TrackKind};
 
 use crate::blocks::path::{self, BY_NAME, OF, SECTION_ID, Subject};
-use crate::blocks::{Ranked, Ranking};
+use crate::blocks::{LATENCIES, Ranked, Ranking};
 use crate::derived::build_steps::{self, BuildSteps};
 use crate::derived::paths::{ByName, Part, Walk};
 use crate::derived::requests;
@@ -133,15 +133,20 @@ fn rankings(context: Context<'_>) -> Vec<Ranking> {
         return Vec::new();
     };
     let rows = rows.into_iter().map(|(name, time)| Ranked::new(name, 1, time / count as i128));
-    vec![path_ranking(rows.collect(), !context.trace.requests.all.is_empty())]
+    let groups = requests::groups(context);
+    vec![path_ranking(rows.collect(), requests::chosen(context, &groups).map(|it| groups[it].name.clone()))]
 }
 
 fn saved_rankings(report: &Report) -> Vec<Ranking> {
     let rows = ["mean", "time"].into_iter().find_map(|column| Ranked::of_saved_column(report, BY_NAME, column));
-    Vec::from_iter(rows.map(|rows| path_ranking(rows, report.table(crate::blocks::LATENCIES).is_some())))
+    let main = || Some(Ranked::of_saved_column(report, LATENCIES, "median")?.into_iter().next()?.name);
+    let endpoint = report.choice(requests::GROUP).map(str::to_owned).or_else(main);
+    Vec::from_iter(rows.map(|rows| path_ranking(rows, endpoint)))
 }
 
-fn path_ranking(rows: Vec<Ranked>, is_per_request: bool) -> Ranking {
-    let title = if is_per_request { "Critical path per request" } else { "Critical path" };
-    Ranking { has_counts: false, ..Ranking::of_times(BY_NAME, title, "Name", rows) }
+/// The endpoint is in the title of the names, so that the paths of two endpoints are not matched.
+fn path_ranking(rows: Vec<Ranked>, endpoint: Option<String>) -> Ranking {
+    let noun = endpoint.as_ref().map_or("Name".to_owned(), |name| format!("Span in {}", quoted(name)));
+    let title = if endpoint.is_some() { "Critical path per request" } else { "Critical path" };
+    Ranking { has_counts: false, ..Ranking::of_times(BY_NAME, title, &noun, rows) }
 }

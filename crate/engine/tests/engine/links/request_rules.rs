@@ -381,3 +381,17 @@ fn repeated_calls_count_below_several_parents_and_beside_a_long_poll() {
     let answer = judge(20, |trace| if trace == 0 { poll.clone() } else { with_loops(trace, 1, 12) });
     answer.assert_verdict("requests.repeated_calls", json!({"endpoint": "api: get"}));
 }
+
+#[test]
+fn an_error_passes_through_a_handler_but_not_through_a_call_that_succeeds() {
+    let origins = |kind| {
+        let between = span(0, (2, 1), "handler", kind, (1, 9));
+        let spans = [
+            failed(span(0, (1, 0), "get", SERVER, (0, 10))),
+            between,
+            failed(span(0, (3, 2), "query", CLIENT, (2, 8))),
+        ];
+        open(otlp("api", spans)).answer().rows("requests.errors").len()
+    };
+    assert_eq!([origins(1), origins(CLIENT)], [1, 2]);
+}

@@ -198,6 +198,17 @@ fn a_comparison_sets_one_request_against_one_whatever_their_numbers() {
 }
 
 #[test]
+fn an_endpoint_that_becomes_the_main_one_is_judged_and_has_no_path_in_common_with_the_old_one() {
+    let run = |length| {
+        let root = |trace| if trace % 2 == 0 { ("get", 30) } else { ("consume", length) };
+        open(requests(40, |trace| vec![span(trace, (1, 0), root(trace).0, SERVER, (0, root(trace).1))]))
+    };
+    let answer = compared(run(5), run(65), &[]);
+    assert_eq!(answer.cells("compare.totals", "before after"), json!([[5 * MS, 65 * MS], [30 * MS, 30 * MS]]));
+    assert!(!answer.findings().concat().contains("vanished"));
+}
+
+#[test]
 fn a_renamed_endpoint_has_not_become_faster() {
     let run = |name, length| open(requests(30, |trace| vec![span(trace, (1, 0), name, SERVER, (0, length))]));
     compared(run("old", 10), run("new", 90), &[]).assert_silent("compare.totals");
