@@ -4,7 +4,7 @@ use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Series, Tabl
 use tracedrop_trace::Ordered;
 
 use super::long_tasks::{Cause, LONG, MAX_EXAMINED, Tasks, short, table_id};
-use super::requests::{self, Network};
+use super::{requests, vitals};
 use crate::Context;
 use crate::blocks::{SPAN, ranked_bars, to_detail};
 use crate::derived::NAMES;
@@ -45,21 +45,15 @@ pub fn key_figures(context: Context<'_>, runtime: Runtime) -> Table {
         (Column::time("duration", "Wall time"), context.range.length().0.into()),
         (Column::time("busy", "In tasks"), threads.times.sum().into()),
         (Column::count("tasks", "Tasks"), threads.count.into()),
-        (Column::count("long_tasks", "Long tasks"), long.all.len().into()),
+        (
+            Column::count("long_tasks", "Long tasks")
+                .help("A task that is long only because it waits for a CPU does not count."),
+            long.all.len().into(),
+        ),
         (Column::time("long_time", "In long tasks"), long.total().into()),
         (Column::time("blocking", "Blocking time").help(&blocking), long.blocking().into()),
     ];
-    if let Some(load) = Network::of(context).load {
-        let paints = [
-            ("first_paint", "First contentful paint", load.first_paint),
-            ("largest_paint", "Largest contentful paint", load.largest_paint),
-        ];
-        figures.extend(paints.into_iter().filter_map(|(id, title, time)| {
-            let column =
-                Column::time(id, title).help("The time from the navigation, in the slowest page load of the range.");
-            Some((column, (time? - load.start).0.into()))
-        }));
-    }
+    figures.extend(vitals::figures(context));
     Table::figures(&table_id(runtime, "totals"), "Totals", figures)
 }
 
@@ -97,10 +91,15 @@ fn tasks(context: Context<'_>, runtime: Runtime, threads: &MainThreads) -> Table
         let alone = Tasks { trace, samples: ScriptSamples::of(context), all: vec![task], among: None };
         let forcer = if Cause::of(task) == Cause::Thrashing { alone.forcer() } else { None };
         let activity = ACTIVITIES.iter().zip(task.times.0).max_by_key(|&(_, time)| time).map(|((name, _), _)| *name);
+        // The recorded CPU time is that of the whole span, with the profiler's part.
+        let is_whole = task.span.is_some_and(|span| trace.spans.get(span).duration == task.length());
         cells![
             task.range.start.0,
             task.length().0,
-            task.span.filter(|_| runtime == Runtime::Page).and_then(|span| Some(trace.spans.cpu_time(span)?.0)),
+            task.span
+                .filter(|_| runtime == Runtime::Page)
+                .and_then(|span| Some(trace.spans.cpu_time(span)?.0))
+                .filter(|_| is_whole),
             activity,
             task.trigger(trace),
             task.handler(trace),

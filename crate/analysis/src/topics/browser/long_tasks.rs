@@ -57,8 +57,12 @@ impl Cause {
 
 /// Whether the task would be as long on a machine that gives it a CPU at once.
 pub fn lasts(task: &Task, least: Nanos) -> bool {
-    let working = (task.length().0 as f64 * task.cpu_share) as i128;
-    task.length() >= least && working + task.times.of(&[Activity::SyncCall]) >= i128::from(least.0)
+    own_length(task) >= least
+}
+
+fn own_length(task: &Task) -> Nanos {
+    let working = task.length().0 as f64 * task.cpu_share + task.times.of(&[Activity::SyncCall]) as f64;
+    task.length().min(Nanos(working as i64))
 }
 
 fn is_long(task: &Task) -> bool {
@@ -68,7 +72,7 @@ fn is_long(task: &Task) -> bool {
 pub fn condition() -> String {
     format!(
         "At least {MIN_COUNT} tasks are long, or the long tasks together exceed {long} each by {}. A long task lasts \
-         {long}, not counting time in which it waits for a CPU. Tasks with this cause take {} of the time of the long \
+         {long}. Neither figure counts time in which a task waits for a CPU. Tasks with this cause take {} of the time of the long \
          tasks.",
         time(MIN_BLOCKING),
         percent(MIN_CAUSE_SHARE),
@@ -86,6 +90,7 @@ pub struct Tasks<'a> {
 }
 
 impl<'a> Tasks<'a> {
+    #[inline(never)]
     pub fn picked(context: Context<'a>, threads: &'a MainThreads, is_picked: &dyn Fn(&Task) -> bool) -> Tasks<'a> {
         let all = threads.tasks.iter().filter(|task| is_picked(task)).ordered_by_key(|task| -task.length().0);
         Tasks { trace: context.trace, samples: ScriptSamples::of(context), all: all.collect(), among: None }
@@ -98,8 +103,8 @@ impl<'a> Tasks<'a> {
     /// The long tasks that have one cause, if long tasks are a problem and this cause matters.
     pub fn blocked_by(context: Context<'a>, threads: &'a MainThreads, cause: Cause) -> Option<Tasks<'a>> {
         let mut tasks = Tasks::long(context, threads);
-        let (total, is_problem) =
-            (tasks.total(), tasks.all.len() >= MIN_COUNT || tasks.blocking() >= MIN_BLOCKING.0.into());
+        let blocking = tasks.all.iter().fold(Nanos::ZERO, |sum, task| sum + own_length(task) - LONG);
+        let (total, is_problem) = (tasks.total(), tasks.all.len() >= MIN_COUNT || blocking >= MIN_BLOCKING);
         tasks.all.retain(|task| Cause::of(task) == cause);
         (is_problem && tasks.total() as f64 >= MIN_CAUSE_SHARE * total as f64).then(|| tasks.among_long(threads))
     }

@@ -9,6 +9,7 @@ mod request_chains;
 mod requests;
 mod slow_frames;
 mod thread_pool;
+mod vitals;
 
 use tracedrop_trace::TrackKind;
 

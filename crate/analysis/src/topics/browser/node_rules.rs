@@ -158,7 +158,8 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
         text += &format!(" Start-up accounts for {} of the work.", sum(threads.start_up.sum()));
     }
     let title = if work(&threads) >= MIN_BUSY_SHARE * context.range.length().max(MIN_START_UP).0 as f64 {
-        text += " Events may queue behind each other, and node --cpu-prof shows what keeps the loop busy.";
+        let source = if context.trace.samples.is_empty() { "node --cpu-prof" } else { "the profile" };
+        text += &format!(" Events may queue behind each other, and {source} shows what keeps the loop busy.");
         "The event loop is nearly always busy."
     } else if may_miss_handlers(context) {
         text += " A request handler that blocks without working, as in execSync, may not show without the category node.http.";

@@ -19,13 +19,18 @@ const MIN_CONTENT_WAIT: Nanos = Nanos(1_000_000_000);
 /// A paint that follows an answer this soon is taken to show that answer.
 const MAX_TIME_TO_PAINT: Nanos = Nanos(200_000_000);
 
+/// The findings that say less than a request does.
+const VAGUER: &[&str] = &["spans.most_time", "threads.off_cpu"];
+
+const FOR_SERVER: &str = "Trace this request on the server, or cache the page. Faster code in the page will not help.";
+const FOR_REDIRECTS: &str = "Link to the final URL, or let one redirect lead straight to it.";
 const FOR_SCRIPT: &str = "Load this script with defer or async. Otherwise serve the file faster.";
 const FOR_STYLES: &str = "Put the styles of the first screen into the page, and link the others without @import. Otherwise serve the files faster.";
 
 pub const SLOW_SERVER: Rule = Rule::new("browser.slow_server", Severity::ByCost, slow_server)
     .fires_when(|| format!("The first byte of a page's HTML takes {} to arrive.", time(MIN_FIRST_BYTE)))
-    .advising(&["Trace this request on the server, or cache the page. Faster code in the page will not help."])
-    .replacing(&["spans.most_time"])
+    .advising(&[FOR_SERVER, FOR_REDIRECTS])
+    .replacing(VAGUER)
     .showing(chart);
 
 pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCost, blocking)
@@ -37,7 +42,7 @@ pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCos
         )
     })
     .advising(&[FOR_SCRIPT, FOR_STYLES])
-    .replacing(&["spans.most_time"])
+    .replacing(VAGUER)
     .showing(chart);
 
 pub const LATE_CONTENT: Rule = Rule::new("browser.late_content", Severity::ByCost, late_content)
@@ -50,7 +55,7 @@ pub const LATE_CONTENT: Rule = Rule::new("browser.late_content", Severity::ByCos
         )
     })
     .advising(&["Serve this request faster, make its answer smaller, or start it earlier with a preload."])
-    .replacing(&["spans.most_time"])
+    .replacing(VAGUER)
     .showing(chart);
 
 fn warning(context: Context<'_>, title: &str, text: String, url: &str, length: Nanos) -> Finding {
@@ -60,13 +65,18 @@ fn warning(context: Context<'_>, title: &str, text: String, url: &str, length: N
 
 fn slow_server(context: Context<'_>) -> Option<Finding> {
     let documents = Network::of(context).requests.into_iter().filter(|it| it.is_document);
-    let (wait, url) = documents.filter_map(|it| Some((it.first_byte?, it.url))).max()?;
-    let text = format!(
+    let (wait, redirects, url) = documents.filter_map(|it| Some((it.first_byte?, it.redirects, it.url))).max()?;
+    let mut text = format!(
         "The first byte of {} takes {} to arrive, and the page cannot start before that.",
         code(url),
         time(wait)
     );
-    (wait >= MIN_FIRST_BYTE).then(|| warning(context, "The page waits for its server.", text, url, wait))
+    text.extend((redirects > Nanos::ZERO).then(|| format!(" Redirects take {} of that time.", time(redirects))));
+    let (title, advice) = match redirects + redirects > wait {
+        true => ("Redirects delay the page.", FOR_REDIRECTS),
+        false => ("The page waits for its server.", FOR_SERVER),
+    };
+    (wait >= MIN_FIRST_BYTE).then(|| warning(context, title, text, url, wait).advising(advice))
 }
 
 fn blocking(context: Context<'_>) -> Option<Finding> {

@@ -7,7 +7,7 @@ use super::blocks::{ACTIVITIES, activity_chart};
 use super::long_tasks::{
     self, Cause, LONG, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
 };
-use super::{page_load, request_chains, slow_frames};
+use super::{page_load, request_chains, slow_frames, vitals};
 use crate::Context;
 use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime};
 use crate::producers::chromium;
@@ -64,6 +64,8 @@ pub const RULES: &[Rule] = &[
     page_load::BLOCKING,
     page_load::LATE_CONTENT,
     request_chains::RULE,
+    vitals::LAYOUT_SHIFT,
+    vitals::SLOW_LOAD,
     Rule::new("browser.healthy", Severity::AllClear, healthy)
         .fires_when(|| "A page's main thread runs tasks in the range, and no other rule warns.".to_owned()),
 ];

@@ -33,7 +33,7 @@ pub const RULE: Rule = Rule::new("browser.request_chain", Severity::ByCost, chai
         )
     })
     .advising(&["If a request does not need the answer to the request before it, start them together, as with Promise.all or a preload."])
-    .replacing(&["spans.most_time", "browser.late_content"])
+    .replacing(&["spans.most_time", "threads.off_cpu", "browser.late_content"])
     .showing(chart);
 
 /// The parts of a URL that say what is asked for.

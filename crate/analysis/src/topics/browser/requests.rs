@@ -20,6 +20,9 @@ pub struct Request<'a> {
     pub is_blocking: bool,
     /// Whether it asks for the HTML of a page.
     pub is_document: bool,
+    /// The time until the last redirect has been followed.
+    pub redirects: Nanos,
+    /// It includes the redirects.
     pub first_byte: Option<Nanos>,
     pub thread: TrackId,
 }
@@ -57,7 +60,8 @@ impl<'a> Network<'a> {
         for (event, id) in events.ordered_by_key(|(event, _)| event.time) {
             let (time, thread) = (event.time, event.track);
             let range = TimeRange::at(time);
-            let new = Request { url: "", range, is_blocking: false, is_document: false, first_byte: None, thread };
+            let (url, redirects, first_byte) = Default::default();
+            let new = Request { url, range, is_blocking: false, is_document: false, redirects, first_byte, thread };
             match (trace.name_of(event.label), loads.get_mut(id)) {
                 ("navigationStart", None) => {
                     loads.insert(id, Load { start: time, thread, first_paint: None, largest_paint: None });
@@ -65,21 +69,27 @@ impl<'a> Network<'a> {
                 ("firstContentfulPaint", Some(load)) => load.first_paint = Some(time),
                 ("largestContentfulPaint::Candidate", Some(load)) => load.largest_paint = Some(time),
                 // The browser asks for a document, and the page notes that request only once it has been answered.
-                ("ResourceWillSendRequest", _) => _ = open.entry(id).or_insert(Request { is_document: true, ..new }),
+                ("ResourceWillSendRequest", _) => {
+                    let known = open.entry(id).or_insert(Request { is_document: true, ..new });
+                    known.redirects = time - known.range.start;
+                }
                 ("ResourceSendRequest", _) => {
-                    // A redirect starts the same request again.
+                    // A redirect starts the same request again. Only the last of a document's URLs is whole.
                     let known = open.entry(id).or_insert(new);
-                    if known.url.is_empty() {
+                    if known.url.is_empty() || known.is_document {
                         let [url, blocking] =
                             [Argument::URL, Argument::BLOCKING_URL].map(|it| text(it, event.file_offset));
                         (known.url, known.thread) = (url.or(blocking).unwrap_or_default(), thread);
                         known.is_blocking = blocking.is_some();
+                    } else {
+                        known.redirects = time - known.range.start;
                     }
                 }
                 ("ResourceReceiveResponse", _) => {
                     let measured = trace.arguments.get(Argument::FIRST_BYTE, event.file_offset);
                     if let (Some(request), Some(Argument::Number(milliseconds))) = (open.get_mut(id), measured) {
-                        request.first_byte = Some(Nanos((milliseconds * 1e6).round() as i64)).filter(|it| it.0 >= 0);
+                        let wait = Nanos::checked((milliseconds * 1e6).round() as i64).filter(|it| it.0 >= 0);
+                        request.first_byte = wait.map(|wait| request.redirects + wait);
                     }
                 }
                 ("ResourceFinish", load) => all.extend(open.remove(id).map(|it| Request {
@@ -115,7 +125,8 @@ pub fn table(context: Context<'_>) -> Table {
         Column::text("url", "URL"),
         Column::time("start", "Start"),
         Column::time("duration", "Duration").help("From the request until the main thread has all of the answer."),
-        Column::time("first_byte", "First byte").help("From the request until the network has the answer's headers."),
+        Column::time("first_byte", "First byte")
+            .help("From the request until the network has the answer's headers, including any redirects."),
         Column::text("blocking", "Blocks rendering"),
     ];
     let row = |it: Request<'_>| {

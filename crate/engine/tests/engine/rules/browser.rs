@@ -305,3 +305,14 @@ fn slow_paints_in_a_row_are_an_animation_without_a_script() {
     assert!(frames(32).verdict()["advice"].as_str().unwrap().contains("transform"));
     assert_calm(&frames(100), "browser");
 }
+
+#[test]
+fn one_task_that_mostly_waits_for_a_cpu_is_no_warning() {
+    let answer = |cpu: i64| {
+        let mut task = click(0, 440, &[]);
+        task[0]["tdur"] = (cpu * 1000).into();
+        page(&task)
+    };
+    assert_calm(&answer(72), "browser");
+    answer(220).assert_verdict("browser.long_tasks", json!({"longest": 440 * MS}));
+}

@@ -21,6 +21,7 @@ pub enum ScriptEvent {
     Request,
     Navigation,
     Paint,
+    LayoutShift,
     /// The recorder reads it as samples.
     Profile,
 }
@@ -37,6 +38,7 @@ impl ScriptEvent {
             "ResourceReceiveResponse" => ScriptEvent::Response,
             "ResourceWillSendRequest" | "ResourceFinish" => ScriptEvent::Request,
             "firstContentfulPaint" | "largestContentfulPaint::Candidate" => ScriptEvent::Paint,
+            "LayoutShift" => return Some(ScriptEvent::LayoutShift),
             "navigationStart" => return Some(ScriptEvent::Navigation),
             "CpuProfile" => return Some(ScriptEvent::Profile),
             _ => return None,
@@ -79,6 +81,12 @@ impl ScriptEvent {
             ScriptEvent::Navigation if member("isLoadingMainFrame")?.bytes != b"true" => return None,
             ScriptEvent::Navigation | ScriptEvent::Paint => {
                 (Argument::REQUEST, names.intern_bytes(&member("navigationId")?.text()))
+            }
+            ScriptEvent::LayoutShift => {
+                let score = member("weighted_score_delta")
+                    .filter(|_| member("had_recent_input").is_none_or(|it| it.bytes != b"true"));
+                fragment.arguments.add(Argument::SHIFT, owner.file_offset, Argument::Number(score?.number()?));
+                return Some(());
             }
             ScriptEvent::Profile => return Some(()),
             ScriptEvent::Rendering => {

@@ -105,3 +105,42 @@ fn a_slow_request_is_blamed_if_the_largest_paint_follows_it() {
     assert_calm(&answer(60), "browser");
     assert_calm(&answer(1900), "browser");
 }
+
+#[test]
+fn redirects_count_towards_the_first_byte() {
+    let data = |url| json!({"requestId": "N", "url": url, "timing": {"receiveHeadersEnd": 5}});
+    let steps = [
+        ("ResourceWillSendRequest", 12, ""),
+        ("ResourceWillSendRequest", 912, ""),
+        ("ResourceSendRequest", 950, "/"),
+        ("ResourceSendRequest", 951, "/cart"),
+        ("ResourceReceiveResponse", 952, ""),
+        ("ResourceFinish", 1000, ""),
+    ];
+    let answer =
+        page(&[load(1100, 1200), steps.map(|(name, time, url)| mark(name, time, &data(url))).to_vec()].concat());
+    answer.assert_verdict("browser.slow_server", json!({"url": "/cart", "time": 905 * MS}));
+    assert_eq!(answer.verdict()["title"], "Redirects delay the page.");
+}
+
+#[test]
+fn a_late_paint_is_a_warning_only_if_nothing_explains_it() {
+    page(&load(50, 2600)).assert_verdict("browser.slow_load", json!({"time": 2590 * MS}));
+    assert_calm(&page(&load(50, 2500)), "browser");
+    assert_eq!(page(&[load(50, 2600), request("/api", 100, 2550, "")].concat()).alarms(), ["browser.late_content"]);
+}
+
+#[test]
+fn layout_shifts_add_up_within_a_burst_unless_an_input_causes_them() {
+    let answer = |shifts: &[(i64, bool)]| {
+        let shift = |&(time, is_input): &(i64, bool)| {
+            mark("LayoutShift", time, &json!({"weighted_score_delta": 0.0625, "had_recent_input": is_input}))
+        };
+        page(&shifts.iter().map(shift).chain(click(0, 1, &[])).collect::<Vec<_>>())
+    };
+    answer(&[(100, false), (900, false)]).assert_verdict("browser.layout_shift", json!({"score": 0.125}));
+    for calm in [answer(&[(100, false), (1200, false)]), answer(&[(100, false), (900, true)])] {
+        assert_calm(&calm, "browser");
+        assert_eq!(calm.cells("browser.totals", "layout_shift"), json!([[0.0625]]));
+    }
+}
