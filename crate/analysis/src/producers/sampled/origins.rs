@@ -100,6 +100,7 @@ pub fn of(dialect: Dialect, symbol: Symbol<'_>) -> Origin {
         SampledRuntime::JavaScript => {
             origin(false, starts_with_any(file, "node: internal/ chrome ext: jar: resource: self-hosted"))
         }
+        _ if file.starts_with("/rustc/") || is_standard_rust_impl(name) => Origin::Standard,
         SampledRuntime::Native | SampledRuntime::Unknown => origin(
             false,
             file.is_empty()
@@ -117,6 +118,13 @@ fn origin(is_dependency: bool, is_standard: bool) -> Origin {
         (_, true) => Origin::Standard,
         _ => Origin::Own,
     }
+}
+
+/// Such as `<u64 as core::ops::Add>::add` and `<[T]>::sort`, where neither the type nor the trait is the program's.
+fn is_standard_rust_impl(name: &str) -> bool {
+    let Some((subject, _)) = name.strip_prefix('<').and_then(|rest| rest.split_once(">::")) else { return false };
+    let mut paths = subject.split(|it| !is_in_identifier(it) && it != ':').filter(|word| word.contains("::"));
+    paths.all(|path| starts_with_any(path, "std:: core:: alloc::"))
 }
 
 /// GCC names its copies of a C function `f.isra.0` and the like.

@@ -328,3 +328,20 @@ fn a_hot_spot_that_mostly_allocates_is_told_to_allocate_less() {
     };
     assert!(advice("runtime.mallocgc").contains("allocation") && !advice("runtime.memmove").contains("allocation"));
 }
+
+#[test]
+fn rust_s_impls_for_primitive_types_are_library_code_unless_the_trait_is_the_program_s() {
+    let name = |leaf: &str| {
+        answer(&format!("main;app::dedupe;{leaf} 90 | main;app::load 10")).verdict()["figures"]["name"].clone()
+    };
+    for leaf in [
+        "<u64 as core::slice::cmp::SliceContains>::slice_contains",
+        "<[T]>::sort",
+        "<&mut I as core::iter::Iterator>::next",
+    ] {
+        assert_eq!(name(leaf), "app::dedupe");
+    }
+    for leaf in ["<u64 as app::Hash>::hash", "<app::Row as core::clone::Clone>::clone"] {
+        assert_eq!(name(leaf), leaf);
+    }
+}
