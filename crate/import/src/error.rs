@@ -23,6 +23,9 @@ pub enum ImportError {
              finished writing the file"
     )]
     NoEvents,
+    /// The file is a whole profile that has caught nothing, as a mutex profile of a program without contention.
+    #[error("{0}")]
+    NoSamples(&'static str),
     /// Archives are nested too deep.
     #[error("is an archive inside three others, which is past what tracedrop reads; unpack the outer ones")]
     Nested,

@@ -8,6 +8,7 @@ use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, Ordered, SpanId, TimeRang
 
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Picked, Selection};
+use crate::wording::quoted;
 
 pub const SECTION_ID: &str = "profile";
 pub const MEASURE: &str = "profile.measure";
@@ -140,6 +141,15 @@ pub fn functions_table(id: &str, title: &str, samples: &Selection<'_>) -> Table 
     });
     let sort = Some(tracedrop_report::Sort { column: "self".to_owned(), descending: true });
     Table { sort, ..Table::new(id, title, columns).with_rows(rows) }
+}
+
+/// A sentence on the function that holds most of the memory in a heap profile, after a space.
+pub fn holder_sentence(context: Context<'_>) -> Option<String> {
+    let is_heap = |it: &MeasureSpec| (it.kind, it.unit) == (MeasureKind::InUse, MeasureUnit::Bytes);
+    let heap = Selection::new(context, MeasureSpec::all(context).into_iter().find(is_heap)?);
+    let (function, weight) = heap.main_owner()?;
+    let (name, [own, all]) = (quoted(heap.name(function)), [weight, heap.weight()].map(|it| heap.format(it)));
+    Some(format!(" In the heap profile, {name} holds {own} of {all}."))
 }
 
 /// The samples of one thread in a range, if all samples have times.

@@ -36,6 +36,7 @@ impl<'a> TraceNames<'a> {
             ImportError::Unusable(_) => TRACE_ENDINGS.contains(&ending(name)),
             ImportError::Empty => self.suggests_trace(name) && !self.may_be_empty(name),
             ImportError::Unidentified(_) => self.suggests_trace(name),
+            ImportError::NoSamples(_) => false,
             _ => true,
         }
     }

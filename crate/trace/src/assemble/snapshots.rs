@@ -1,36 +1,40 @@
 //! Profiles that count from the start of their process, as Go's heap, block and mutex profiles do.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::hash::BuildHasher;
 
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::repeated_files::leave_out;
-use crate::{Fragment, Measure, MeasureKind, Names, Ordered, ProblemKind, SampleTable};
+use crate::{Fragment, MeasureKind, MeasureUnit, Names, Ordered, ProblemKind, SampleTable};
 
 const EARLIER: ProblemKind = ProblemKind::repaired(
     "earlier_snapshot",
     "Profiles were left out because a later snapshot of their process holds all that they count. To see what grew, \
      compare two snapshots.",
 );
-/// With fewer stacks, another process may have more of each by chance.
+/// With fewer stacks, another process may have allocated more in each by chance.
 const MIN_STACKS: usize = 5;
 /// Only the snapshots that are nearest in size are tried, so that a large fleet takes linear time.
 const MAX_CANDIDATES: usize = 256;
 
-/// What a profile has counted so far, by the hash of a measure, a stack and its labels.
+/// The bytes or the nanoseconds that a profile has counted so far.
 struct Counts {
     file: usize,
+    kind: MeasureKind,
+    /// By the hash of a stack and its labels.
     weights: FxHashMap<u64, i128>,
-    stacks: usize,
+    total: i128,
 }
 
 impl Counts {
     fn of(file: usize, fragment: &Fragment) -> Option<Counts> {
         let ([table], names) = (&fragment.samples[..], &fragment.names) else { return None };
-        let rising = table.measures.iter().filter(|it| is_rising(table, it)).collect_vec();
-        let stacks = rising.iter().map(|it| it.stacks.len()).max()?;
+        let measure = table.measures.iter().find(|it| {
+            let is_rising = matches!(it.kind, MeasureKind::Allocated | MeasureKind::Blocked);
+            is_rising && it.unit != MeasureUnit::Count && table.is_snapshot(it)
+        })?;
         let mut paths: Vec<u64> = Vec::with_capacity(table.frames.len());
         for frame in &table.frames {
             let function = &names[table.functions[frame.function as usize].name];
@@ -39,25 +43,24 @@ impl Counts {
         let labels = table.tags.iter().map(|tag| tag.labels.iter().map(|it| [&names[it.0], &names[it.1]]));
         let labels = labels.map(|labels| FxBuildHasher.hash_one(labels.collect_vec())).collect_vec();
         let mut weights = FxHashMap::default();
-        for (measure, it) in rising.iter().flat_map(|measure| measure.stacks.iter().map(move |it| (measure, it))) {
+        for it in &measure.stacks {
             let key = (&names[measure.name], paths[it.frame as usize], it.line, labels[it.tag as usize]);
             *weights.entry(FxBuildHasher.hash_one(key)).or_default() += it.weight;
         }
-        Some(Counts { file, weights, stacks })
+        Some(Counts { file, kind: measure.kind, total: weights.values().sum(), weights })
     }
 
-    /// A profile names no process. But only within one process does no stack ever lose weight.
+    /// A profile names no process. But within one process, no stack ever loses weight.
     fn continues(&self, earlier: &Counts) -> bool {
-        let may_grow = earlier.stacks >= MIN_STACKS;
-        earlier
-            .weights
-            .iter()
-            .all(|(key, weight)| self.weights.get(key).is_some_and(|it| it == weight || (may_grow && it > weight)))
+        let mut changes = earlier.weights.iter().map(|(key, weight)| self.weights.get(key).map(|it| it.cmp(weight)));
+        let is_same = |change| change == Some(Ordering::Equal);
+        changes.clone().all(|change| change.is_some_and(Ordering::is_ge))
+            && match earlier.kind {
+                // An older replica has waited longer everywhere, but nowhere equally long to the nanosecond.
+                MeasureKind::Blocked => changes.any(is_same),
+                _ => earlier.weights.len() >= MIN_STACKS || changes.all(is_same),
+            }
     }
-}
-
-fn is_rising(table: &SampleTable, measure: &Measure) -> bool {
-    table.is_snapshot(measure) && matches!(measure.kind, MeasureKind::Allocated | MeasureKind::Blocked)
 }
 
 /// Keeps only the last snapshot of each process.
@@ -66,15 +69,38 @@ pub fn remove_earlier(fragments: &mut [Fragment]) {
     if fragments.len() < 2 {
         return;
     }
+    let place = |file: usize| fragments[file].source.name.rsplit_once('/').unwrap_or_default();
+    let (mut kept, mut later_files, mut later_folders) = <(Vec<Counts>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
     let all = fragments.iter().enumerate().filter_map(|(file, it)| Counts::of(file, it));
-    let all = all.map(|it| (it.weights.values().sum::<i128>(), it)).ordered_by_key(|it| Reverse(it.0));
-    let mut kept: Vec<Counts> = Vec::new();
-    for (_, counts) in all.collect_vec() {
-        match kept.iter().rev().take(MAX_CANDIDATES).find(|later| later.continues(&counts)) {
-            Some(later) => leave_out(fragments, counts.file, later.file, &EARLIER),
-            None => kept.push(counts),
+    for counts in all.ordered_by_key(|it| Reverse(it.total)) {
+        let Some(later) = kept.iter().rev().take(MAX_CANDIDATES).find(|later| later.continues(&counts)) else {
+            kept.push(counts);
+            continue;
+        };
+        later_files.insert(counts.file, later.file);
+        let [folder, later_folder] = [counts.file, later.file].map(|file| place(file).0);
+        if later.total > counts.total && folder != later_folder {
+            later_folders.insert(folder, later_folder);
         }
     }
+    // A list of goroutines cannot show that it is the earlier one, but a heap profile in its folder can.
+    let snapshots = (0..fragments.len()).filter(|&file| is_snapshot(&fragments[file]));
+    let files: FxHashMap<_, _> = snapshots.clone().map(|file| (place(file), file)).collect();
+    for file in snapshots {
+        let (folder, name) = place(file);
+        let namesake = later_folders.get(folder).and_then(|&later| files.get(&(later, name)));
+        // Of two equal profiles, either may be the one that is kept.
+        if let Some(&namesake) = namesake.filter(|it| later_files.get(*it).is_none_or(|&to| place(to).0 != folder)) {
+            later_files.entry(file).or_insert(namesake);
+        }
+    }
+    for (earlier, later) in later_files.into_iter().ordered_by_key(|it| it.0) {
+        leave_out(fragments, earlier, later, &EARLIER);
+    }
+}
+
+fn is_snapshot(fragment: &Fragment) -> bool {
+    matches!(&fragment.samples[..], [table] if table.measures.iter().all(|measure| table.is_snapshot(measure)))
 }
 
 /// Go gives a block profile and a mutex profile the same measures, and both hold the waits for a mutex.

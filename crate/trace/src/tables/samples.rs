@@ -22,6 +22,8 @@ pub struct SampleTable {
     pub default_measure: usize,
     /// How long the recording lasted, if the file says so and its samples have no times.
     pub duration: Option<Nanos>,
+    /// When that recording began, on the wall clock, if the file says.
+    pub start: Option<Nanos>,
     /// Hot lines that the file counts apart from its samples.
     pub line_hits: Vec<LineHits>,
 }

@@ -38,9 +38,17 @@ const WORDS: [(&str, Trigger); 8] = [
     ("external memory pressure,external finalize", Trigger::ExternalMemory),
 ];
 
-/// The whole causes with which JDK 6, Go, V8 and .NET log a collection that the program asked for.
-const EXPLICIT_CAUSES: [&str; 6] =
-    ["System", "forced", "testing", "induced", "induced but not forced", "induced compacting"];
+/// The whole causes with which JDK 6, Go, V8 and .NET log a collection that the program or a profiler asked for.
+const EXPLICIT_CAUSES: [&str; 8] = [
+    "System",
+    "forced",
+    "testing",
+    "sampling profiler",
+    "heap profiler",
+    "induced",
+    "induced but not forced",
+    "induced compacting",
+];
 const LARGE_OBJECT_CAUSES: [&str; 3] = ["G1 Humongous Allocation", "large allocation", "out of large-object space"];
 
 impl Trigger {

@@ -1,5 +1,6 @@
 //! What the sections and rules on sampled profiles share.
 
+mod duration;
 mod selection;
 mod tree;
 

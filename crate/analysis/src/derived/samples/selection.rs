@@ -63,9 +63,12 @@ impl MeasureSpec {
     /// The measures of all profiles, with the default first. Measures of one name and unit are one measure.
     pub fn all(context: Context<'_>) -> Vec<MeasureSpec> {
         let tables = &context.trace.samples;
-        let defaults = tables.iter().map(|table| &table.measures[table.default_measure]).take(1);
+        // Time says most about a program, and a known unit says more than a bare weight.
+        let is_time = |kind| matches!(kind, MeasureKind::Cpu | MeasureKind::Wall | MeasureKind::Unknown);
+        let defaults = tables.iter().map(|table| &table.measures[table.default_measure]);
+        let default = defaults.min_by_key(|it| (!is_time(it.kind), it.unit == MeasureUnit::Unknown));
         let mut all: Vec<MeasureSpec> = Vec::new();
-        for measure in defaults.chain(tables.iter().flat_map(|table| &table.measures)) {
+        for measure in default.into_iter().chain(tables.iter().flat_map(|table| &table.measures)) {
             if !all.iter().any(|known| known.covers(measure)) {
                 all.push(MeasureSpec::of(measure));
             }
@@ -120,6 +123,7 @@ impl<'a> Selection<'a> {
         Selection { context, tree, measure, stacks }
     }
 
+    #[inline(never)]
     pub fn only(&self, is_kept: &dyn Fn(&Picked<'a>) -> bool) -> Selection<'a> {
         Selection { stacks: self.stacks.iter().filter(|it| is_kept(it)).copied().collect(), ..*self }
     }
@@ -160,6 +164,7 @@ impl<'a> Selection<'a> {
         dropped
     }
 
+    #[inline(never)]
     pub fn weight(&self) -> i128 {
         self.stacks.iter().map(|it| it.weight).sum()
     }
@@ -200,6 +205,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The sums for each of `count` keys, which `key` gives to some nodes.
+    #[inline(never)]
     pub fn by_key(&self, count: usize, key: &dyn Fn(&SampleNode) -> Option<usize>) -> Vec<Sums> {
         let (mut sums, mut counted_until) = (vec![Sums::default(); count], vec![0; count]);
         for (index, (node, own)) in self.tree.nodes.iter().zip(self.by_node()).enumerate().skip(1) {
@@ -226,6 +232,12 @@ impl<'a> Selection<'a> {
             }
         }
         weights
+    }
+
+    /// The function that is charged with most of the weight, if any is, and its weight.
+    pub fn main_owner(&self) -> Option<(usize, i128)> {
+        let all = self.weight();
+        self.charged().into_iter().enumerate().find(|&(_, weight)| 2 * weight > all)
     }
 
     /// For each function, the weight of the samples in which it calls `callee` directly.

@@ -8,7 +8,7 @@ use tracedrop_report::{Axis, Bar, Block, Chart, Column, Finding, Link, Mark, Ser
 use tracedrop_trace::{MeasureUnit, Ordered};
 
 use super::hot_spot::heaviest;
-use super::sentences::{duration, whole_percent};
+use super::sentences::whole_percent;
 
 use crate::Context;
 use crate::blocks::flame_graph::{FlameGraph, Merged};
@@ -177,7 +177,7 @@ impl<'a> Pair<'a> {
         });
         let (name, [from, to]) = (quoted(self.names[row]), self.totals()[row].map(|it| after.format(it)));
         let mut text = format!("{overall}. {name} changed most: its total went from {from} to {to}.{callee}");
-        let lengths = self.sides.each_ref().map(duration);
+        let lengths = self.sides.each_ref().map(Selection::duration);
         if let [Some(first), Some(second)] = lengths
             && ratio((second - first).0.abs().into(), first.max(second).0.into()) >= MIN_CHANGE
         {

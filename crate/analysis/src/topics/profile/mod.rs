@@ -121,7 +121,7 @@ fn measures_table(context: Context<'_>) -> Table {
 
 fn key_figures(samples: &Selection<'_>) -> Table {
     let (context, weight) = (samples.context, samples.weight());
-    let (measure, duration) = (samples.measure, sentences::duration(samples));
+    let (measure, duration) = (samples.measure, samples.duration());
     let is_cpu_time = (measure.kind, measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
     let idle = samples.only(&|it| it.activity == Activity::Idle).weight();
     // A wait at a channel may be for work, or for a pool that is empty.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::counted;
-use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos, SampledRuntime};
+use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 
 use super::function::line_weights;
 use super::groups::label;
@@ -15,15 +15,6 @@ use crate::wording::quoted;
 
 /// Idle threads, cut stacks and other hot spots are mentioned from this share on.
 const MIN_SHARE: f64 = 0.1;
-
-/// How long the chosen samples were recorded for, if that is known.
-pub fn duration(samples: &Selection<'_>) -> Option<Nanos> {
-    let (context, measure) = (samples.context, samples.measure);
-    let tables = context.trace.samples.iter().filter(|table| table.measures.iter().any(|it| measure.covers(it)));
-    // Several profiles without times may have run together or one after another.
-    let declared = tables.filter_map(|table| table.duration).at_most_one().ok()?;
-    declared.or(Some(context.range.length())).filter(|&it| it > Nanos::ZERO)
-}
 
 /// A sampled share is never good to more than a whole percent.
 pub fn whole_percent(share: f64) -> String {
@@ -157,7 +148,7 @@ fn is_python(all: &Selection<'_>, spot: &HotSpot) -> bool {
 
 /// py-spy's files do not say whether it sampled threads that wait. Only many idle samples show that it did.
 pub fn unsampled_waits(all: &Selection<'_>, spot: &HotSpot) -> String {
-    let is_open = all.measure.kind == MeasureKind::Unknown && duration(all).is_none();
+    let is_open = all.measure.kind == MeasureKind::Unknown && all.duration().is_none();
     if is_open && is_python(all, spot) && 2 * all.busy().weight() > all.weight() {
         " Waits may be missing, as they are from py-spy without --idle, and may take most of the run.".to_owned()
     } else {

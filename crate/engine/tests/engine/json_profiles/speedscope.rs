@@ -70,3 +70,9 @@ fn rows_of_unequal_weight_are_no_count_of_samples() {
     assert_eq!((answer.cells("profile.measures", "samples"), answer.alarms().len()), (json!([[null]]), 1));
     assert_eq!(document(&["load", "parse"], &[profile("bytes")]).answer().rules(), ["profile.events"]);
 }
+
+#[test]
+fn an_evented_profile_lasts_until_its_last_stack_closes() {
+    let mut engine = document(&["a"], &[evented("", &[("O", 0, 2.0), ("C", 0, 18.0)])]);
+    assert_eq!(engine.answer().cells("summary.figures", "total duration"), json!([[16_000, 16_000]]));
+}

@@ -98,3 +98,48 @@ fn times_of_two_measures_are_not_compared() {
         |after| compared(cpu(10_000), after, &[]).blocks().any(|block| block.to_string().contains("Sampled time"));
     assert!(has_total(cpu(90_000)) && !has_total(open(waits("sync.(*Mutex).Unlock", 90_000))));
 }
+
+#[test]
+fn the_goroutines_in_the_folder_of_an_earlier_snapshot_are_left_out_too() {
+    let goroutines = |count| [measure("goroutine", "count"), sample(&[1], &[count], &[]), symbols()].concat();
+    let count = |later: &[i64]| {
+        let files = [heap("inuse_space", &[2; 5]), goroutines(300), heap("inuse_space", later), goroutines(500)];
+        let named = ["1/heap", "1/goroutine", "2/heap", "2/goroutine"].into_iter().zip(files.iter().map(Vec::as_slice));
+        total(&try_open(&named.collect::<Vec<_>>()).unwrap().answer(), "goroutine")
+    };
+    assert_eq!([count(&[4; 5]), count(&[4, 4, 4, 4, 1])], [500, 800]);
+}
+
+#[test]
+fn a_profile_that_has_caught_nothing_is_no_loss() {
+    let answer = together(&[heap("inuse_space", &[200]), [measure("delay", "microseconds"), symbols()].concat()]);
+    assert_eq!(answer.problems(), json!({"unused_file": 1}));
+}
+
+#[test]
+fn several_cpu_profiles_last_as_long_as_they_cover_together() {
+    let profile = |second: u64| {
+        let times = [number(9, second * 1_000_000_000), number(10, 5_000_000_000)];
+        [cpu_profile(&[sample(&[1], &[1, 10_000 + second as i64], &[])]), times.concat()].concat()
+    };
+    let answer = together(&[profile(100), profile(102), profile(200)]);
+    assert_eq!(answer.cells("summary.figures", "duration"), json!([[12_000_000_000i64]]));
+}
+
+#[test]
+fn the_waits_of_an_older_replica_do_not_hide_those_of_a_younger_one() {
+    let profile = |start: i64, later: i64| {
+        let samples = [sample(&[1], &[start], &[]), sample(&[INLINING, 1], &[later], &[])];
+        [measure("delay", "microseconds"), samples.concat(), symbols()].concat()
+    };
+    let delay = |start| total(&together(&[profile(7, 100), profile(start, 900)]), "delay");
+    assert_eq!([delay(7), delay(8)], [907_000, 1_015_000]);
+}
+
+#[test]
+fn one_of_two_equal_snapshots_stays_whatever_their_folders_say() {
+    let wait = |time| [waits("sync.(*Mutex).Unlock", 50), number(9, time)].concat();
+    let files = [heap("inuse_space", &[2; 5]), wait(1), heap("inuse_space", &[4; 5]), wait(2)];
+    let named = ["1/heap", "1/mutex", "2/heap", "2/mutex"].into_iter().zip(files.iter().map(Vec::as_slice));
+    assert_eq!(total(&try_open(&named.collect::<Vec<_>>()).unwrap().answer(), "delay"), 50_000);
+}

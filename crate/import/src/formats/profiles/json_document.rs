@@ -58,7 +58,12 @@ impl Importer for Feeder {
         }
         document.finish(&mut fragment);
         if fragment.samples.is_empty() {
-            return Err(ImportError::Damaged(without_samples.to_owned()));
+            let is_whole = problem.is_none() && fragment.problems.count(SKIPPED.id) == 0;
+            return Err(if is_whole {
+                ImportError::NoSamples(without_samples)
+            } else {
+                ImportError::Damaged(without_samples.to_owned())
+            });
         }
         Ok(vec![fragment])
     }

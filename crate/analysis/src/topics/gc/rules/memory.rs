@@ -4,6 +4,7 @@ use tracedrop_report::{Finding, counted};
 
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, run_of, warning};
 use crate::Context;
+use crate::blocks::samples::holder_sentence;
 use crate::derived::gc_profile::{
     FULL_HEAP, FULL_OLD_GENERATION, FUTILE, MIN_FUTILE, MIN_FUTILE_WITHOUT_LIMIT, THRASHING, THRASHING_WITHOUT_LIMIT,
     Trigger, ends_out_of_memory, growth,
@@ -119,9 +120,10 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
         true => ("The heap is leaking.", ""),
         false => ("The heap seems to be leaking.", " A cache that is still filling would look the same."),
     };
+    let holder = holder_sentence(subject.scope.context).unwrap_or_default();
     let text = format!(
         "The memory left after collections grew from {} to {} in {} ({}/s) and did not level off, which suggests a \
-         leak.{outlook}{doubt}{}",
+         leak.{outlook}{doubt}{holder}{}",
         bytes(growth.from.bytes.round()),
         bytes(growth.to.bytes),
         duration(growth.nanoseconds()),

@@ -28,8 +28,9 @@ const MIN_LONG_PART: f64 = 0.01;
 
 const ON_FULL: usize = 5;
 const ON_EXTERNAL_MEMORY: usize = 6;
-/// The advice for each runtime, and then that for two causes.
-const COLLECT_LESS: [&str; 7] = [
+const ON_EXPLICIT: usize = 7;
+/// The advice for each runtime, and then that for three causes.
+const COLLECT_LESS: [&str; 8] = [
     "Start with a larger heap (-Xms), or enlarge the young generation (-Xmn). Raise -Xmx too if the heap has reached that limit. An allocation profile, as from Java Flight Recorder, shows what allocates most.",
     "Raise GOGC, or find what allocates most with go tool pprof -sample_index=alloc_space.",
     "Enlarge the young generation (--max-semi-space-size), or find what allocates most with the allocation sampling of Chrome's DevTools.",
@@ -37,6 +38,7 @@ const COLLECT_LESS: [&str; 7] = [
     "Enlarge the heap, or find what allocates most with an allocation profile.",
     "Enlarge the heap (-Xmx for a JVM, --max-old-space-size for Node), or keep fewer objects alive for long.",
     "Reuse Buffers and ArrayBuffers, or allocate smaller ones. A larger heap will not help.",
+    "If a profiler asked for these collections, as node --heap-prof does at the end, choose a range without them. Otherwise remove the request.",
 ];
 
 pub const TIME_PAUSED: Rule = Rule::new("gc.time_paused", Severity::ByCost, |context| gravest(context, time_paused))
@@ -97,6 +99,12 @@ fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize)
             counted(profile.collections, "collection")
         );
         return ("Buffers outside the heap keep starting collections.", text, ON_EXTERNAL_MEMORY);
+    }
+    let explicit = profile.group(Trigger::Explicit);
+    if explicit.pauses.sum * 2.0 > subject.paused() {
+        let (sum, count) = (duration(explicit.pauses.sum), counted(explicit.collections, "collection"));
+        let text = format!(" Most of the time, {sum}, goes to {count} that the program or a tool asked for.");
+        return ("Requested collections take most of the time paused.", text, ON_EXPLICIT);
     }
     if full.sum * 2.0 > subject.paused() {
         let guess = if full.count > 2 { ", which suggests that the heap is too small for what survives" } else { "" };

@@ -100,7 +100,7 @@ fn explicit(subject: &Subject<'_>) -> Option<Finding> {
     let (group, runtime) = (subject.profile().group(Trigger::Explicit), subject.runtime());
     let logged = subject.scope.text(group.last_event(subject.run())?.label.cause);
     // Tools such as jcmd and jmap log their own causes, which start with a capital.
-    let is_tool = logged.starts_with(['D', 'H', 'J']);
+    let is_tool = logged.starts_with(['D', 'H', 'J']) || logged.ends_with("profiler");
     let cause =
         format!("Explicit requests by {} cause", if is_tool { quoted(logged) } else { CALLS[runtime].to_owned() });
     let finding = dominant(subject, group, MIN_EXPLICIT, "Something keeps asking for collections.", &cause, "")?;

@@ -115,6 +115,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         if waited as f64 >= MIN_WAIT_TO_WORK * weight as f64 { ratio(spot.charged, weight + waited) } else { share };
     // No thread runs the program's code during a pause.
     let cost = cost * (1.0 - paused_share(context));
+    // However little the program works, its time says more than its allocations do.
+    let cost = (cost * load_of(&busy)).max(cost.min(MIN_WAIT_SHARE));
     Some(
         finding
             .with("share", shown)
@@ -128,6 +130,12 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
                     && worker.is_some(),
             ),
     )
+}
+
+/// The share of one CPU that CPU samples keep busy, up to 1. It is 1 if that is not known.
+fn load_of(busy: &Selection<'_>) -> f64 {
+    let is_cpu_time = (busy.measure.kind, busy.measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
+    busy.duration().filter(|_| is_cpu_time).map_or(1.0, |duration| ratio(busy.weight(), duration.0.into()).min(1.0))
 }
 
 /// Whether a Python function that may hide a sleep has all of its threads' samples, and has them on one line.
@@ -148,7 +156,7 @@ fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
 /// A sentence on the work, if it takes only a small part of the recording's duration. A JVM's samples have no length.
 fn little_work(context: Context<'_>, samples: Option<&Selection<'_>>) -> Option<String> {
     let (work, duration) = match samples.filter(|it| it.measure.unit == MeasureUnit::Nanoseconds) {
-        Some(samples) => (samples.weight(), sentences::duration(samples)?),
+        Some(samples) => (samples.weight(), samples.duration()?),
         None => JvmLoad::of(context).map(|load| (load.cpu_time(), load.context.range.length()))?,
     };
     let is_little = ratio(work, duration.0.into()) < MIN_SHARE_OF_DURATION;
@@ -234,7 +242,7 @@ pub fn collector(context: Context<'_>) -> Option<Finding> {
         .with("share", share);
     // It is the effect of what some function does, so a hot spot of the same size comes first.
     let finding = finding
-        .costing(share / 2.0)
+        .costing(share / 2.0 * load_of(&busy))
         .warning_if(share >= MIN_WARNING_COLLECTOR_SHARE && is_costly && context.analyzer.has_only_gc_pauses());
     (share >= MIN_COLLECTOR_SHARE && little_work(context, Some(&busy)).is_none()).then_some(finding)
 }

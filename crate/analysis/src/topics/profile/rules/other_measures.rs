@@ -22,7 +22,9 @@ const MIN_WARNING_SAMPLES: u64 = 5;
 const MIN_WARNING_MEBIBYTES: i128 = 4;
 
 pub fn small_memory() -> String {
-    format!(" A function with under {MIN_WARNING_MEBIBYTES} MiB is no warning, unless the profile counts its samples.")
+    format!(
+        " A function with under {MIN_WARNING_MEBIBYTES} MiB is no warning, and is not named for another measure than the default, unless the profile counts its samples."
+    )
 }
 
 /// The function that has most of a measure other than time.
@@ -56,11 +58,13 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
     let finding = on_function(&samples, spot, title, text.concat()).with("share", share);
     // A JVM's recorder makes a few allocation samples itself.
     let is_enough = samples.count().is_none_or(|count| count >= MIN_OTHER_SAMPLES);
+    let is_small = samples.count().is_none()
+        && samples.measure.unit == MeasureUnit::Bytes
+        && spot.charged < MIN_WARNING_MEBIBYTES << 20;
     if is_default(&samples) && (is_enough || left_out == 0) && !is_beside_collections(context) {
-        let is_small = samples.measure.unit == MeasureUnit::Bytes && spot.charged < MIN_WARNING_MEBIBYTES << 20;
-        let is_sure = samples.count().map_or(!is_small, |count| count >= MIN_WARNING_SAMPLES);
+        let is_sure = !is_small && samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
         let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }
-    (share >= MIN_OTHER_SHARE && is_enough).then(|| finding.costing(COST_OF_OTHER_MEASURE))
+    (share >= MIN_OTHER_SHARE && is_enough && !is_small).then(|| finding.costing(COST_OF_OTHER_MEASURE))
 }

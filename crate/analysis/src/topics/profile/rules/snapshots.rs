@@ -6,6 +6,7 @@ use tracedrop_report::{Finding, Link};
 use super::super::{OWN_FUNCTIONS, SECTION};
 use crate::Context;
 use crate::rule::{Rule, Severity};
+use crate::wording::quoted;
 
 pub const RULE: Rule = Rule::new("data.added_snapshots", Severity::MissingData, added)
     .fires_when(|| {
@@ -18,11 +19,13 @@ pub const RULE: Rule = Rule::new("data.added_snapshots", Severity::MissingData, 
 fn added(context: Context<'_>) -> Option<Finding> {
     let tables = context.trace.samples.iter();
     let snapshots = tables.flat_map(|table| table.measures.iter().filter(|it| table.is_snapshot(it)));
-    let count = snapshots.counts_by(|measure| measure.name).into_values().max()?;
-    let text = "Each of these profiles is a snapshot, or counts from the start of its process. If they are of one process, \
-                their totals are too high. Their shares are an average.";
+    let (name, count) =
+        snapshots.counts_by(|measure| measure.name).into_iter().max_by_key(|&(name, count)| (count, name))?;
+    let text = format!(
+        "Each profile with the measure {} is a snapshot, or counts from the start of its process. If they are of one \
+         process, their totals are too high. Their shares are an average.",
+        quoted(&context.trace.names[name])
+    );
     let title = format!("The {count} snapshots are added up.");
-    (count > 1).then(|| {
-        Finding::new(title, text.to_owned(), Link::to(SECTION.id, OWN_FUNCTIONS)).warning().with("count", count)
-    })
+    (count > 1).then(|| Finding::new(title, text, Link::to(SECTION.id, OWN_FUNCTIONS)).warning().with("count", count))
 }

@@ -5,7 +5,7 @@ use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
 
 use super::super::hot_spot::hot_spots;
 use super::super::sentences;
-use super::super::sentences::{duration, whole, whole_percent};
+use super::super::sentences::{whole, whole_percent};
 use super::{
     MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK,
     MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
@@ -45,7 +45,7 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
         }
         _ => format!("In {name}, threads were blocked at {place} for {amount}, which is {of_all}."),
     };
-    let length = duration(&all).filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
+    let length = all.duration().filter(|_| all.measure.unit == MeasureUnit::Nanoseconds);
     let what = if context.is_whole() { "recording" } else { "range" };
     text.extend(length.map(|length| format!(" The {what} lasts {}.", time(length))));
     if is_lock && ratio(at_locks.weight(), all.weight()) < MOST {
@@ -137,7 +137,7 @@ pub fn longest_rest(context: Context<'_>) -> Option<String> {
         own.filter_map(|all| hot_spots(&all, 1).pop().map(|spot| (all, spot))).max_by_key(|it| it.1.charged)?;
     let callee = spot.callee.map_or(String::new(), |(callee, _)| format!(", inside {}", quoted(all.name(callee))));
     let (name, amount) = (quoted(all.name(spot.function)), all.format(spot.charged));
-    (ratio(spot.charged, duration(&all)?.0.into()) >= MOST)
+    (ratio(spot.charged, all.duration()?.0.into()) >= MOST)
         .then(|| format!(" Its threads wait longest in {name}{callee}, for {amount} in all."))
 }
 
@@ -165,13 +165,14 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     } else {
         format!("No pile of {threads} has built up.")
     };
-    Some(on_function(&all, spot, title, text).with("share", share).costing(share).warning_if(is_many))
+    let cost = if spot.charged >= MIN_STUCK_THREADS { share } else { 0.0 };
+    Some(on_function(&all, spot, title, text).with("share", share).costing(cost).warning_if(is_many))
 }
 
 pub fn pinned(context: Context<'_>) -> Option<Finding> {
     let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == "pinned")?;
     let all = Selection::new(context, measure);
-    let (spot, length) = (hot_spots(&all, 1).pop()?, duration(&all)?);
+    let (spot, length) = (hot_spots(&all, 1).pop()?, all.duration()?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let text = format!(
         "In {name}, virtual threads wait for {} without leaving their carrier threads, within {}. Those carriers \
@@ -188,7 +189,7 @@ pub fn slow_io(context: Context<'_>) -> Option<Finding> {
         .into_iter()
         .filter(|it| (it.kind, it.unit) == (MeasureKind::Io, MeasureUnit::Nanoseconds));
     let all = measures.map(|it| Selection::new(context, it)).max_by_key(Selection::weight)?;
-    let (spot, length) = (hot_spots(&all, 1).pop()?, duration(&all)?);
+    let (spot, length) = (hot_spots(&all, 1).pop()?, all.duration()?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let subject = ["path", "peer"].iter().find_map(|key| sentences::main_label(&all, spot.function, key));
     let text = format!(

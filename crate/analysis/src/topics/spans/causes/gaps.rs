@@ -122,7 +122,7 @@ fn between_spans(program: &Program<'_>) -> Option<Finding> {
 /// The quoted function that has most of a thread's samples in a gap, with its share.
 fn sampled_function(context: Context<'_>, thread: &Track, gap: TimeRange) -> Option<(String, f64)> {
     let all = samples::on_thread(context, thread, gap)?;
-    let (function, weight) = all.busy().charged().into_iter().enumerate().max_by_key(|it| it.1)?;
+    let (function, weight) = all.busy().main_owner()?;
     (2 * weight > all.weight()).then(|| (quoted(all.name(function)), ratio(weight, all.weight())))
 }
 

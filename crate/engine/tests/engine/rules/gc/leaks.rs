@@ -132,3 +132,11 @@ fn a_heap_that_still_grows_is_not_called_healthy() {
     assert_eq!(title(36), "The heap is still growing, but the log is too short to show a leak. \"Heap\"");
     assert_eq!(title(13), "Garbage collection is healthy. \"Pauses\"");
 }
+
+#[test]
+fn a_heap_profile_beside_the_log_names_the_holder() {
+    let (log, heap) = (leaving(FULL, |n| 10 + 3 * n), crate::support::fixture("shop.heapprofile"));
+    let text = |files: &[(&str, &[u8])]| crate::support::try_open(files).unwrap().answer().findings().concat();
+    assert!(text(&[("gc.log", log.as_bytes()), ("heap", &heap)]).contains("In the heap profile, “"));
+    assert!(!text(&[("gc.log", log.as_bytes())]).contains("In the heap profile"));
+}

@@ -85,3 +85,17 @@ fn scavenges_for_buffers_do_not_blame_the_young_generation() {
     assert!(advice("external memory pressure").starts_with("Reuse Buffers"));
     assert!(advice("allocation failure").starts_with("Enlarge the young generation"));
 }
+
+#[test]
+fn the_collection_of_a_heap_profiler_does_not_suggest_a_small_heap() {
+    let line = |n: usize| {
+        let (kind, pause, cause) =
+            if n == 9 { ("Mark-Compact", 536, "sampling profiler") } else { ("Scavenge", 4, "allocation failure") };
+        format!(
+            "[1:0x1] {} ms: {kind} 3.2 (5.5) -> 2.7 (5.5) MB, {pause}.00 / 0.00 ms  (average mu = 1.000, current mu = 1.000) {cause}; \n",
+            n * 100 + pause
+        )
+    };
+    let answer = judge((1..10).map(line).collect::<String>());
+    assert_eq!(answer.verdict()["title"], "Requested collections take most of the time paused.");
+}

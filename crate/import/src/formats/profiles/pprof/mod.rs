@@ -22,6 +22,7 @@ const MAPPING: u64 = 3;
 const LOCATION: u64 = 4;
 const FUNCTION: u64 = 5;
 const STRING: u64 = 6;
+const START: u64 = 9;
 const DURATION: u64 = 10;
 const PERIOD_TYPE: u64 = 11;
 const COMMENT: u64 = 13;

@@ -5,7 +5,7 @@ use tracedrop_trace::{Fragment, Nanos, ProblemKind, SampledRuntime, SourceId};
 
 use super::measures::{self};
 use super::symbols::Symbols;
-use super::{DEFAULT_SAMPLE_TYPE, DURATION, FORMAT, SAMPLE, SAMPLE_TYPE};
+use super::{DEFAULT_SAMPLE_TYPE, DURATION, FORMAT, SAMPLE, SAMPLE_TYPE, START};
 use crate::ImportError;
 use crate::formats::profiles::builder::{ProfileBuilder, Sample};
 use crate::limits::{MAX_MEASURES, MAX_PPROF_FRAMES};
@@ -37,6 +37,7 @@ pub struct Reader {
     /// The strings of each measure's type and unit.
     types: Vec<[u64; 2]>,
     default_type: u64,
+    start: u64,
     duration: u64,
     /// Each distinct sample, with where its values start in `sums`. The key is the number of values in one byte, and
     /// then the sample's other fields as written.
@@ -53,13 +54,26 @@ impl Reader {
     pub fn new(source: SourceId) -> Reader {
         let (symbols, types, samples, sums, key, values) = Default::default();
         let fragment = Fragment::new(source, FORMAT.id);
-        Reader { fragment, symbols, types, default_type: 0, duration: 0, samples, sums, key, values, offset: 0 }
+        Reader {
+            fragment,
+            symbols,
+            types,
+            default_type: 0,
+            start: 0,
+            duration: 0,
+            samples,
+            sums,
+            key,
+            values,
+            offset: 0,
+        }
     }
 
     fn take(&mut self, field: Field<'_>) {
         match field.number {
             SAMPLE => self.take_sample(field),
             SAMPLE_TYPE if self.types.len() <= MAX_MEASURES => self.types.push([1, 2].map(|it| field.id(it) as u64)),
+            START => self.start = field.value,
             DURATION => self.duration = field.value,
             DEFAULT_SAMPLE_TYPE => self.default_type = field.value,
             _ => self.symbols.take(field, &mut self.fragment.names),
@@ -156,10 +170,12 @@ impl RecordReader for Reader {
             types.iter().position(|&[name, _]| name != 0 && symbols.string(name) == symbols.string(self.default_type));
         let has_samples = |&index: &usize| !table.measures[index].stacks.is_empty();
         let Some(default) = named.into_iter().chain((0..types.len()).rev()).find(has_samples) else {
-            return refusal(NO_SAMPLES);
+            let is_whole = fragment.problems.count(BROKEN_SAMPLE.id) + fragment.problems.count(Self::CUT.id) == 0;
+            return if is_whole { Err(ImportError::NoSamples(NO_SAMPLES)) } else { refusal(NO_SAMPLES) };
         };
         table.default_measure = default;
-        table.duration = Nanos::checked(self.duration as i64).filter(|&duration| duration > Nanos::ZERO);
+        [table.start, table.duration] =
+            [self.start, self.duration].map(|time| Nanos::checked(time as i64).filter(|&time| time > Nanos::ZERO));
         symbols.report(&mut fragment.problems);
         profile.finish(&mut fragment);
         Ok(vec![fragment])

@@ -138,6 +138,9 @@ fn add_profile(
             let Some((from, to)) = clock.zip(value(index + 1)).filter(|(from, to)| to > from && node.is_some()) else {
                 continue;
             };
+            if is_time && has_times {
+                fragment.cover(Nanos(to as i64));
+            }
             (to - from, 0, (is_time && has_times).then_some(Nanos(from as i64)))
         } else if let Some(weight) = value(index).filter(|&weight| weight >= 0) {
             (weight, samples_per_row, None)
