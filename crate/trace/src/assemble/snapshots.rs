@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::repeated_files::leave_out;
-use crate::{Fragment, MeasureKind, MeasureUnit, Names, Ordered, ProblemKind, SampleTable};
+use crate::{Fragment, MeasureKind, MeasureUnit, Names, Nanos, Ordered, ProblemKind, SampleTable, WeightedStack};
 
 const EARLIER: ProblemKind = ProblemKind::repaired(
     "earlier_snapshot",
@@ -25,7 +25,10 @@ struct Counts {
     kind: MeasureKind,
     /// By the hash of a stack and its labels.
     weights: FxHashMap<u64, i128>,
+    /// Those hashes, in the order in which the process first met each stack. Only heap profiles keep that order.
+    order: Vec<u64>,
     total: i128,
+    time: Option<Nanos>,
 }
 
 impl Counts {
@@ -42,23 +45,28 @@ impl Counts {
         }
         let labels = table.tags.iter().map(|tag| tag.labels.iter().map(|it| [&names[it.0], &names[it.1]]));
         let labels = labels.map(|labels| FxBuildHasher.hash_one(labels.collect_vec())).collect_vec();
-        let mut weights = FxHashMap::default();
-        for it in &measure.stacks {
-            let key = (&names[measure.name], paths[it.frame as usize], it.line, labels[it.tag as usize]);
-            *weights.entry(FxBuildHasher.hash_one(key)).or_default() += it.weight;
-        }
-        Some(Counts { file, kind: measure.kind, total: weights.values().sum(), weights })
+        let key = |it: &WeightedStack| {
+            FxBuildHasher.hash_one((&names[measure.name], paths[it.frame as usize], it.line, labels[it.tag as usize]))
+        };
+        let (order, mut weights) = (measure.stacks.iter().map(key).collect_vec(), FxHashMap::default());
+        order.iter().zip(&measure.stacks).for_each(|(&key, it)| *weights.entry(key).or_default() += it.weight);
+        Some(Counts { file, kind: measure.kind, total: weights.values().sum(), weights, order, time: table.start })
     }
 
     /// A profile names no process. But within one process, no stack ever loses weight.
     fn continues(&self, earlier: &Counts) -> bool {
         let mut changes = earlier.weights.iter().map(|(key, weight)| self.weights.get(key).map(|it| it.cmp(weight)));
         let is_same = |change| change == Some(Ordering::Equal);
-        changes.clone().all(|change| change.is_some_and(Ordering::is_ge))
+        earlier.time <= self.time
+            && changes.clone().all(|change| change.is_some_and(Ordering::is_ge))
             && match earlier.kind {
                 // An older replica has waited longer everywhere, but nowhere equally long to the nanosecond.
                 MeasureKind::Blocked => changes.any(is_same),
-                _ => earlier.weights.len() >= MIN_STACKS || changes.all(is_same),
+                // An older replica has sampled the same stacks, but has met them in another order.
+                _ => {
+                    self.order.starts_with(&earlier.order)
+                        && (earlier.order.len() >= MIN_STACKS || changes.all(is_same))
+                }
             }
     }
 }
@@ -69,34 +77,41 @@ pub fn remove_earlier(fragments: &mut [Fragment]) {
     if fragments.len() < 2 {
         return;
     }
-    let place = |file: usize| fragments[file].source.name.rsplit_once('/').unwrap_or_default();
-    let (mut kept, mut later_files, mut later_folders) = <(Vec<Counts>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
+    let place = |file: usize| batch_and_name(&fragments[file].source.name);
+    let (mut kept, mut later_files, mut later_batches) = <(Vec<Counts>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
     let all = fragments.iter().enumerate().filter_map(|(file, it)| Counts::of(file, it));
-    for counts in all.ordered_by_key(|it| Reverse(it.total)) {
+    for counts in all.ordered_by_key(|it| Reverse((it.total, it.time))) {
         let Some(later) = kept.iter().rev().take(MAX_CANDIDATES).find(|later| later.continues(&counts)) else {
             kept.push(counts);
             continue;
         };
         later_files.insert(counts.file, later.file);
-        let [folder, later_folder] = [counts.file, later.file].map(|file| place(file).0);
-        if later.total > counts.total && folder != later_folder {
-            later_folders.insert(folder, later_folder);
+        let [batch, later_batch] = [counts.file, later.file].map(|file| place(file).0);
+        if later.total > counts.total && batch != later_batch {
+            later_batches.insert(batch, later_batch);
         }
     }
-    // A list of goroutines cannot show that it is the earlier one, but a heap profile in its folder can.
+    // A list of goroutines cannot show that it is the earlier one, but a heap profile of its batch can.
     let snapshots = (0..fragments.len()).filter(|&file| is_snapshot(&fragments[file]));
     let files: FxHashMap<_, _> = snapshots.clone().map(|file| (place(file), file)).collect();
     for file in snapshots {
-        let (folder, name) = place(file);
-        let namesake = later_folders.get(folder).and_then(|&later| files.get(&(later, name)));
+        let (batch, name) = place(file);
+        let namesake = later_batches.get(&batch).and_then(|later| files.get(&(later.clone(), name)));
         // Of two equal profiles, either may be the one that is kept.
-        if let Some(&namesake) = namesake.filter(|it| later_files.get(*it).is_none_or(|&to| place(to).0 != folder)) {
+        if let Some(&namesake) = namesake.filter(|it| later_files.get(*it).is_none_or(|&to| place(to).0 != batch)) {
             later_files.entry(file).or_insert(namesake);
         }
     }
     for (earlier, later) in later_files.into_iter().ordered_by_key(|it| it.0) {
         leave_out(fragments, earlier, later, &EARLIER);
     }
+}
+
+/// Profiles that were taken together share a folder and the numbers in their names. The rest of a name is its kind.
+fn batch_and_name(path: &str) -> (String, String) {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let (digits, rest): (String, String) = name.chars().partition(char::is_ascii_digit);
+    (format!("{folder}/{digits}"), rest)
 }
 
 fn is_snapshot(fragment: &Fragment) -> bool {

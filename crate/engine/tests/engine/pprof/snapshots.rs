@@ -13,12 +13,12 @@ fn together(files: &[Vec<u8>]) -> Answer {
     try_open(&named.collect::<Vec<_>>()).unwrap().answer()
 }
 
-/// Each stack has allocated this many MiB, and holds half of that.
+/// Each stack has allocated this many MiB, and holds half of that. The oldest stack comes first.
 fn heap(default: &str, stacks: &[i64]) -> Vec<u8> {
-    let samples = stacks
-        .iter()
-        .enumerate()
-        .map(|(depth, size)| sample(&[vec![INLINING; depth], vec![1]].concat(), &[size * MIB, size * MIB / 2], &[]));
+    let samples =
+        stacks.iter().enumerate().rev().map(|(depth, size)| {
+            sample(&[vec![INLINING; depth], vec![1]].concat(), &[size * MIB, size * MIB / 2], &[])
+        });
     let measures = [measure("alloc_space", "bytes"), measure("inuse_space", "bytes"), number(14, string(default))];
     [measures.concat(), samples.flatten().collect(), symbols()].concat()
 }
@@ -102,12 +102,16 @@ fn times_of_two_measures_are_not_compared() {
 #[test]
 fn the_goroutines_in_the_folder_of_an_earlier_snapshot_are_left_out_too() {
     let goroutines = |count| [measure("goroutine", "count"), sample(&[1], &[count], &[]), symbols()].concat();
-    let count = |later: &[i64]| {
+    let count = |names: [&str; 4], later: &[i64]| {
         let files = [heap("inuse_space", &[2; 5]), goroutines(300), heap("inuse_space", later), goroutines(500)];
-        let named = ["1/heap", "1/goroutine", "2/heap", "2/goroutine"].into_iter().zip(files.iter().map(Vec::as_slice));
+        let named = names.into_iter().zip(files.iter().map(Vec::as_slice));
         total(&try_open(&named.collect::<Vec<_>>()).unwrap().answer(), "goroutine")
     };
-    assert_eq!([count(&[4; 5]), count(&[4, 4, 4, 4, 1])], [500, 800]);
+    for names in
+        [["a/heap", "a/goroutine", "b/heap", "b/goroutine"], ["heap.1", "goroutine.1", "heap.2", "goroutine.2"]]
+    {
+        assert_eq!([count(names, &[4; 5]), count(names, &[4, 4, 4, 4, 1])], [500, 800]);
+    }
 }
 
 #[test]
@@ -142,4 +146,14 @@ fn one_of_two_equal_snapshots_stays_whatever_their_folders_say() {
     let files = [heap("inuse_space", &[2; 5]), wait(1), heap("inuse_space", &[4; 5]), wait(2)];
     let named = ["1/heap", "1/mutex", "2/heap", "2/mutex"].into_iter().zip(files.iter().map(Vec::as_slice));
     assert_eq!(total(&try_open(&named.collect::<Vec<_>>()).unwrap().answer(), "delay"), 50_000);
+}
+
+#[test]
+fn a_younger_replica_is_kept_because_it_has_met_its_stacks_in_another_order() {
+    let profile = |depths: [usize; 5], size: i64| {
+        let samples = depths.map(|depth| sample(&[vec![INLINING; depth], vec![1]].concat(), &[size * MIB], &[]));
+        [measure("alloc_space", "bytes"), samples.concat(), symbols()].concat()
+    };
+    let allocated = |depths| total(&together(&[profile(depths, 1), profile([0, 1, 2, 3, 4], 9)]), "alloc_space");
+    assert_eq!([allocated([0, 1, 2, 3, 4]), allocated([0, 2, 1, 3, 4])], [45 * MIB, 50 * MIB]);
 }

@@ -23,7 +23,8 @@ const MIN_WARNING_MEBIBYTES: i128 = 4;
 
 pub fn small_memory() -> String {
     format!(
-        " A function with under {MIN_WARNING_MEBIBYTES} MiB is no warning, and is not named for another measure than the default, unless the profile counts its samples."
+        " If the profile does not count its samples, a function with under {MIN_WARNING_MEBIBYTES} MiB is no warning. Such a \
+         function is named only for the default measure."
     )
 }
 

@@ -139,11 +139,11 @@ impl RecordReader for Reader {
         };
         symbols.resolve(&mut profile, &mut fragment.names);
 
-        // The order of the file keeps the result the same on every platform.
+        // A fixed order keeps the result the same on every platform. Go's heap profiles list their oldest stack last.
         let mut in_order = vec![Box::default(); sums.len()];
         self.samples.into_iter().for_each(|(key, first)| in_order[first] = key);
         let mut locations = Vec::new();
-        for (first, key) in in_order.into_iter().enumerate() {
+        for (first, key) in in_order.into_iter().enumerate().rev() {
             let Some((&value_count, sample)) = key.split_first() else { continue };
             if usize::from(value_count) != types.len() {
                 fragment.problems.record(&BROKEN_SAMPLE, None);
