@@ -196,7 +196,11 @@ pub fn origins(context: Context<'_>, requests: &mut dyn Iterator<Item = usize>) 
             (origin.count, origin.fatal) = (origin.count + 1, origin.fatal + u64::from(has_failed));
         }
     }
-    origins.into_values().ordered_by_key(|it| (std::cmp::Reverse((it.fatal, it.count)), it.label)).collect()
+    // An error that many requests survive says less about those that fail.
+    let key = |it: &Origin| {
+        (std::cmp::Reverse(it.fatal), (it.fatal > 0).then_some(it.count), std::cmp::Reverse(it.count), it.label)
+    };
+    origins.into_values().ordered_by_key(key).collect()
 }
 
 /// The first of these that a span has says what went wrong.

@@ -395,3 +395,14 @@ fn an_error_passes_through_a_handler_but_not_through_a_call_that_succeeds() {
     };
     assert_eq!([origins(1), origins(CLIENT)], [1, 2]);
 }
+
+#[test]
+fn an_error_that_all_requests_have_is_not_blamed_for_the_few_that_fail() {
+    let request = |trace| {
+        let (root, cache) =
+            (span(trace, (1, 0), "get", SERVER, (0, 10)), failed(span(trace, (2, 1), "cache", CLIENT, (1, 2))));
+        let query = span(trace, (3, 1), "query", CLIENT, (3, 8));
+        if trace < 2 { vec![failed(root), cache, failed(query)] } else { vec![root, cache, query] }
+    };
+    judge(20, request).assert_verdict("requests.errors", json!({"span": "api: query", "failed": 2}));
+}
