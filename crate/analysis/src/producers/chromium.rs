@@ -105,7 +105,7 @@ pub fn is_page_thread(thread: &str, process: &str) -> bool {
     thread == "CrRendererMain" && !is_browser_window(process)
 }
 
-/// Chromium draws parts of its own window as pages too.
+/// Chromium draws parts of its own window as pages too. A process that starts during a trace is named by its command line.
 pub fn is_browser_window(process: &str) -> bool {
-    process.starts_with("WebUI")
+    process.starts_with("WebUI") || process.contains("--top-chrome-webui")
 }

@@ -36,7 +36,8 @@ pub const SLOW_SERVER: Rule = Rule::new("browser.slow_server", Severity::ByCost,
 pub const BLOCKING: Rule = Rule::new("browser.blocking_request", Severity::ByCost, blocking)
     .fires_when(|| {
         format!(
-            "Requests that Chromium marks as render-blocking last {}, with no break of over {} between them.",
+            "Requests that Chromium marks as render-blocking last {}, with no break of over {} between them. If the trace \
+             records page loads, only requests that end before a page's first contentful paint count.",
             time(MIN_BLOCKING),
             time(MAX_STEP)
         )
@@ -83,8 +84,8 @@ fn blocking(context: Context<'_>) -> Option<Finding> {
     let by_thread =
         Network::of(context).requests.into_iter().filter(|it| it.is_blocking).into_group_map_by(|it| it.thread);
     // Each stretch of blocking, with its number of requests and the longest of them.
-    let stretches = by_thread.into_values().flat_map(|requests| {
-        requests.into_iter().map(|it| (it.range, 1, it)).coalesce(|first: (TimeRange, u64, Request<'_>), next| {
+    let stretches = by_thread.values().flat_map(|requests| {
+        requests.iter().map(|it| (it.range, 1, it)).coalesce(|first: (TimeRange, u64, &Request<'_>), next| {
             if next.0.start - first.0.end > MAX_STEP {
                 return Err((first, next));
             }
@@ -130,7 +131,7 @@ fn late_content(context: Context<'_>) -> Option<Finding> {
     Some(warning(context, "The page's content waits for a slow request.", text, request.url, request.range.length()))
 }
 
-/// What an all-clear says of a request that is long, though it blocks nothing that the trace shows.
+/// What a finding says of a request that is long, though it blocks nothing that the trace shows.
 pub fn slow_request_sentence(context: Context<'_>) -> Option<String> {
     let request = slowest(context).next().filter(|it| it.range.length() >= MIN_BLOCKING)?;
     Some(format!(" The slowest request is for {}, and takes {}.", code(request.url), time(request.range.length())))

@@ -103,6 +103,17 @@ impl<'a> Network<'a> {
         }
         let is_of_page = |thread| Runtime::Page.runs_on(trace, trace.track(thread));
         all.retain(|it| !it.url.is_empty() && is_of_page(it.thread));
+        // Chromium also marks the requests of iframes, and scripts below all content. Only a tab's own paint tells.
+        if trace.names.find("navigationStart").is_some() {
+            let by_start = loads.values().ordered_by_key(|it| (it.thread, it.start)).collect_vec();
+            for request in all.iter_mut().filter(|it| it.is_blocking) {
+                let before =
+                    by_start.partition_point(|it| (it.thread, it.start) <= (request.thread, request.range.start));
+                let load = by_start[..before].last().filter(|load| load.thread == request.thread);
+                request.is_blocking =
+                    load.is_some_and(|it| it.first_paint.is_none_or(|paint| paint >= request.range.end));
+            }
+        }
         let inside = all.into_iter().filter_map(|it| {
             let range = context.range.clip(it.range)?;
             Some(Request { range, first_byte: it.first_byte.filter(|_| range == it.range), ..it })

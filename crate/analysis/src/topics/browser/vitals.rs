@@ -5,6 +5,7 @@ use tracedrop_report::{Cell, Column, Finding, Unit};
 use tracedrop_trace::{Argument, Nanos, Ordered, TimeRange};
 
 use super::long_tasks::link;
+use super::page_load::slow_request_sentence;
 use super::requests::Network;
 use crate::Context;
 use crate::derived::main_threads::Runtime;
@@ -32,8 +33,8 @@ pub const LAYOUT_SHIFT: Rule = Rule::new("browser.layout_shift", Severity::ByCos
     .advising(&["Reserve the space of images, ads and late content, as with width and height or min-height."])
     .replacing(&["spans.most_time"]);
 
-/// The largest sum of one burst of layout shifts that no input has caused.
-fn cumulative_shift(context: Context<'_>) -> Option<f64> {
+/// The largest sum of one burst of layout shifts that no input has caused, and the time of that burst's start.
+fn cumulative_shift(context: Context<'_>) -> Option<(f64, Nanos)> {
     let (trace, mut windows) = (context.trace, FxHashMap::<_, (TimeRange, f64)>::default());
     let instants = trace.instants.iter().take_while(|_| trace.arguments.has(Argument::SHIFT));
     let of_pages =
@@ -51,9 +52,9 @@ fn cumulative_shift(context: Context<'_>) -> Option<f64> {
             .filter(|(it, _)| now - it.end < MAX_SHIFT_GAP && now - it.start < MAX_SHIFT_WINDOW);
         let (range, sum) = open.unwrap_or(new);
         windows.insert(event.track, (range.union(new.0), sum + score));
-        Some(sum + score)
+        Some((sum + score, range.start))
     });
-    sums.reduce(f64::max)
+    sums.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 /// The key figures that the trace has.
@@ -70,25 +71,28 @@ pub fn figures(context: Context<'_>) -> Vec<(Column, Cell)> {
         })
     });
     let shift = Column::new("layout_shift", "Cumulative layout shift", Unit::Number);
-    paints.chain(cumulative_shift(context).map(|score| (shift, score.into()))).collect()
+    paints.chain(cumulative_shift(context).map(|(score, _)| (shift, score.into()))).collect()
 }
 
 /// It has no cost, so any finding on a cause takes its place.
 fn slow_load(context: Context<'_>) -> Option<Finding> {
     let length = Network::of(context).load?.range().length();
     let text = format!(
-        "The page's content is painted {} after the navigation, and a good page needs at most {}. No single \
-         request or task stands out as the cause.",
+        "The page's content is painted {} after the navigation, and a good page needs at most {}.{}",
         time(length),
-        time(MAX_PAINT)
+        time(MAX_PAINT),
+        slow_request_sentence(context).unwrap_or_default()
     );
     let finding = Finding::new("The page shows its content late.", text, link(Runtime::Page, "totals"));
     (length > MAX_PAINT).then(|| finding.warning().costing(0.0).with("time", length.0))
 }
 
 fn layout_shift(context: Context<'_>) -> Option<Finding> {
-    let score = cumulative_shift(context).filter(|&score| score > MAX_SHIFT)?;
-    let text = format!("The cumulative layout shift is {score:.3}, and a good page has at most {MAX_SHIFT}.");
+    let (score, start) = cumulative_shift(context).filter(|&(score, _)| score > MAX_SHIFT)?;
+    let text = format!(
+        "The cumulative layout shift is {score:.3}, and a good page has at most {MAX_SHIFT}. These shifts begin at {}.",
+        time(start)
+    );
     let finding = Finding::new("The page's content moves while it is on screen.", text, link(Runtime::Page, "totals"));
     Some(finding.warning().costing(COST_OF_SHIFTS).with("score", score))
 }

@@ -316,3 +316,13 @@ fn one_task_that_mostly_waits_for_a_cpu_is_no_warning() {
     assert_calm(&answer(72), "browser");
     answer(220).assert_verdict("browser.long_tasks", json!({"longest": 440 * MS}));
 }
+
+#[test]
+fn the_browser_s_own_window_is_also_known_by_its_command_line() {
+    let answer = |name: &str| {
+        let process = json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": name}});
+        page(&[click(0, 300, &[]), vec![process]].concat())
+    };
+    assert_calm(&answer("chromium --type=renderer --top-chrome-webui"), "browser");
+    answer("chromium --type=renderer").assert_verdict("browser.long_tasks", json!({"count": 1}));
+}

@@ -79,6 +79,8 @@ impl ScriptEvent {
             }
             ScriptEvent::Request => (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text())),
             ScriptEvent::Navigation if member("isLoadingMainFrame")?.bytes != b"true" => return None,
+            // A new process first loads an empty document.
+            ScriptEvent::Navigation if member("documentLoaderURL").is_some_and(|url| !has_text(&url)) => return None,
             ScriptEvent::Navigation | ScriptEvent::Paint => {
                 (Argument::REQUEST, names.intern_bytes(&member("navigationId")?.text()))
             }

@@ -144,3 +144,10 @@ fn layout_shifts_add_up_within_a_burst_unless_an_input_causes_them() {
         assert_eq!(calm.cells("browser.totals", "layout_shift"), json!([[0.0625]]));
     }
 }
+
+#[test]
+fn a_request_that_ends_after_the_first_paint_has_not_blocked_it() {
+    let answer = |painted| page(&[load(painted, painted), request("/a.js", 100, 900, "blocking")].concat());
+    answer(950).assert_verdict("browser.blocking_request", json!({"time": 800 * MS}));
+    assert_calm(&answer(130), "browser");
+}
