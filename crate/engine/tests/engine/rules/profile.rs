@@ -327,6 +327,7 @@ fn a_hot_spot_that_mostly_allocates_is_told_to_allocate_less() {
         answer(&format!("main.main;main.build;{leaf} 80 | main.main;main.build 20")).verdict()["advice"].to_string()
     };
     assert!(advice("runtime.mallocgc").contains("allocation") && !advice("runtime.memmove").contains("allocation"));
+    assert!(advice("regexp.MustCompile;runtime.mallocgc").contains("keeping its result"));
 }
 
 #[test]

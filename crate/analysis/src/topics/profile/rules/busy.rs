@@ -102,7 +102,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         _ if is_sparse => SAMPLE_MORE,
         _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
-        _ if 2 * allocating.weight() > spot.charged => ALLOCATE_LESS,
+        // What another library allocates is best saved by calling that library less often.
+        Some(callee) if callee.name.starts_with("runtime.") && 2 * allocating.weight() > spot.charged => ALLOCATE_LESS,
         Some(_) => CALL_LESS,
         None => OPTIMISE,
     };
