@@ -53,3 +53,14 @@ fn reading_again_buffers_an_archive_only_while_there_is_room() {
         assert_eq!(files.arguments(&trace.sources[0], 1).is_err(), needs_buffer);
     }
 }
+
+#[test]
+fn waits_of_system_calls_reserve_the_memory_of_their_analysis() {
+    let sleep = |second| format!("7 {second}.000000 nanosleep({{tv_sec=0, tv_nsec=500000000}}, NULL) = 0 <0.500000>\n");
+    let log: String = (1_800_000_000..1_800_010_000).map(sleep).collect();
+    let loader = Loader::new(Options::default());
+    let mut file = loader.begin("app.strace");
+    file.push(log.as_bytes());
+    // Each wait alone takes 48 bytes, and the count may lag by a block of rows.
+    assert!(tracedrop_trace::memory_needed_later() >= 8000 * 48);
+}

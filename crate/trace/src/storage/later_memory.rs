@@ -1,4 +1,4 @@
-//! Counts the memory that packed rows will need once they become spans. A tab must stop reading while that still fits.
+//! Counts the memory that rows will need once they are unpacked or analysed. A tab must stop reading while that still fits.
 //!
 //! The count is global, as the memory is: whoever checks the memory knows nothing of the importers.
 

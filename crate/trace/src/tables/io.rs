@@ -2,6 +2,7 @@
 
 use crate::schema::export::Columns;
 use crate::schema::{IdMap, StrayFilter, TableEntry};
+use crate::storage::later_memory::LaterMemory;
 use crate::{
     CallCase, Column, Export, Fields, FileId, LabelId, Lookup, NameId, Nanos, NotableCall, Packable, PackedColumn,
     RowWriter, ServerAnswer, SourceId, TRACK_COLUMNS, ThreadLife, TimeRange, Trace, Track, TrackId, columns, values,
@@ -28,6 +29,8 @@ pub struct IoLog {
     pub files: Vec<OpenFile>,
     /// The calls of any kind that failed, waited or synced. The calls of one thread are in order.
     pub notable: Column<NotableCall>,
+    /// What the analysis of the notable calls will need.
+    pub later_memory: LaterMemory,
     /// What notable calls have in common, by [`NotableCall::case`].
     pub cases: Vec<CallCase>,
     /// The answers of servers, in the order in which the program reads them.
@@ -84,6 +87,18 @@ pub struct IoCall {
 
 impl IoCall {
     const START_FIELD: usize = 0;
+}
+
+impl IoLog {
+    /// Adds a notable call. It may later become a wait, and two stretches in which its thread waits or runs.
+    #[inline]
+    pub fn add_notable(&mut self, call: NotableCall) {
+        self.later_memory.unpublished += 4 * size_of::<NotableCall>();
+        if self.notable.is_at_block_end() {
+            self.later_memory.publish();
+        }
+        self.notable.push(call);
+    }
 }
 
 impl Packable<4> for IoCall {

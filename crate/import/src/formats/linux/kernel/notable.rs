@@ -225,7 +225,7 @@ impl Recorder {
             self.notes.unwoken.push(Reverse((range.end, row, thread)));
         }
         let (case, waker) = (self.case_number(thread, case), waker.map(|waker| self.threads[waker].track));
-        self.log.notable.push(NotableCall { range, case, waker });
+        self.log.add_notable(NotableCall { range, case, waker });
     }
 
     pub(super) fn case_number(&mut self, thread: ThreadId, case: CallCase) -> u32 {
