@@ -11,6 +11,9 @@ mod separation;
 mod straggler;
 mod tally;
 
+use itertools::Itertools;
+use tracedrop_trace::{Nanos, TimeRange};
+
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use level_shifts::level_shifts;
 pub use occupancy::Occupancy;
@@ -25,4 +28,10 @@ pub use tally::Tally;
 /// The share of a whole that may be zero.
 pub fn ratio(part: i128, whole: i128) -> f64 {
     part as f64 / whole.max(1) as f64
+}
+
+/// The time that at least one of the ranges covers. They come in the order of their starts.
+pub fn time_covered(ranges: impl Iterator<Item = TimeRange>) -> Nanos {
+    let joined = ranges.coalesce(|a, b| if b.start <= a.end { Ok(a.union(b)) } else { Err((a, b)) });
+    joined.fold(Nanos::ZERO, |sum, range| sum + range.length())
 }

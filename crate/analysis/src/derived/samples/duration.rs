@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tracedrop_trace::{Nanos, Ordered, SampleTable, TimeRange};
 
 use super::Selection;
+use crate::stats::time_covered;
 
 impl Selection<'_> {
     /// How long the measure was recorded for within the range, if that is known.
@@ -29,7 +30,5 @@ impl Selection<'_> {
 fn covered(tables: &[&SampleTable]) -> Option<Nanos> {
     let range = |table: &&SampleTable| Some(TimeRange { start: table.start?, end: table.start? + table.duration? });
     let ranges: Vec<_> = tables.iter().map(range).collect::<Option<_>>()?;
-    let joined = ranges.into_iter().ordered_by_key(|it| it.start);
-    let joined = joined.coalesce(|a, b| if b.start <= a.end { Ok(a.union(b)) } else { Err((a, b)) });
-    Some(joined.fold(Nanos::ZERO, |sum, range| sum + range.length()))
+    Some(time_covered(ranges.into_iter().ordered_by_key(|it| it.start)))
 }

@@ -12,6 +12,7 @@ use crate::Context;
 use crate::derived::WallClock;
 use crate::producers::is_build_tool;
 use crate::rule::{Rule, Severity};
+use crate::stats::time_covered;
 use crate::wording::{percent, quoted, sum, time};
 
 const MIN_PROCESSES: usize = 50;
@@ -60,14 +61,14 @@ fn storm(context: Context<'_>) -> Option<Finding> {
     // Without times or paths, the log does not tell the start of a child from its work.
     let starting = if log.has_times && !log.lookups.is_empty() { mostly_starting(log, &short) } else { short.clone() };
     let share = match log.has_times {
-        true => context.share(time_covered(&starting, context.range)),
+        true => context.share(time_alive(&starting, context.range)),
         false => call_share(context, starting.iter().map(|life| life.calls).sum()),
     };
     (share >= MIN_SHARE && starting.len() >= MIN_PROCESSES).then_some(())?;
     let mut text = format!("The trace has {} short child processes.", grouped(short.len() as i64));
     if log.has_times {
         let lifetimes: i64 = short.iter().map(|life| life.range.length().0).sum();
-        let (mean, covered) = (time(Nanos(lifetimes / short.len() as i64)), time_covered(&short, context.range));
+        let (mean, covered) = (time(Nanos(lifetimes / short.len() as i64)), time_alive(&short, context.range));
         text += &format!(
             " They live for an average of {mean}, and together cover {}, {} of the wall clock.",
             sum(covered),
@@ -93,12 +94,8 @@ fn storm(context: Context<'_>) -> Option<Finding> {
 }
 
 /// The time in which at least one of the processes lives. They come in the order of their starts.
-fn time_covered(lives: &[&ThreadLife], range: TimeRange) -> i128 {
-    let add = |(covered, end): (i128, Nanos), life: &&ThreadLife| {
-        let new_end = life.range.end.min(range.end).max(end);
-        (covered + i128::from((new_end - life.range.start.max(end)).0), new_end)
-    };
-    lives.iter().fold((0, Nanos::ZERO), add).0
+fn time_alive(lives: &[&ThreadLife], range: TimeRange) -> i128 {
+    time_covered(lives.iter().filter_map(|life| range.clip(life.range))).0.into()
 }
 
 /// The children whose starts take much of their lives.
