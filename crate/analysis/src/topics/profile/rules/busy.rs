@@ -96,14 +96,14 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         sentences::trust(&busy, shown),
     ];
     let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
-    let allocating = collecting(&busy).only(&|it| busy.owner(it) == Some(spot.function));
+    let allocating = || collecting(&busy).only(&|it| busy.owner(it) == Some(spot.function)).weight();
     let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
         _ if is_idle || mostly_waits.is_some() => UNDER_LOAD,
         _ if is_sparse => SAMPLE_MORE,
         _ if worker.is_none() => WITHOUT_IDLE,
         Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
         // What another library allocates is best saved by calling that library less often.
-        Some(callee) if callee.name.starts_with("runtime.") && 2 * allocating.weight() > spot.charged => ALLOCATE_LESS,
+        Some(callee) if callee.name.starts_with("runtime.") && 2 * allocating() > spot.charged => ALLOCATE_LESS,
         Some(_) => CALL_LESS,
         None => OPTIMISE,
     };
