@@ -60,6 +60,7 @@ pub struct RangeCache {
     pub time_off_cpu: Slot<super::TimeOffCpu>,
     /// For Chromium's pages, then for Node.
     pub main_threads: [Slot<MainThreads>; 2],
+    pub network: Slot<super::network::Network>,
     pub training_runs: Slot<Vec<Run>>,
     pub gpus: Slot<super::gpu::Gpus>,
     pub linked_path: Slot<super::paths::Walk>,

@@ -25,6 +25,7 @@ mod lane_packing;
 pub mod main_threads;
 mod merged_span_stats;
 mod mpi_ranks;
+pub mod network;
 pub mod paths;
 pub mod queues;
 pub mod requests;

@@ -82,12 +82,17 @@ impl Arguments {
         (found == file_offset).then_some(value)
     }
 
-    /// The value of `key` on the event at `file_offset`, if it is a whole number.
-    pub fn integer(&self, key: &str, file_offset: FileOffset) -> Option<i64> {
+    /// The value of `key` on the event at `file_offset`, if it is a number.
+    pub fn number(&self, key: &str, file_offset: FileOffset) -> Option<f64> {
         match self.get(key, file_offset)? {
-            Argument::Number(number) => Some(number as i64),
+            Argument::Number(number) => Some(number),
             Argument::Text(_) | Argument::Json(_) => None,
         }
+    }
+
+    /// The value of `key` on the event at `file_offset`, if it is a whole number.
+    pub fn integer(&self, key: &str, file_offset: FileOffset) -> Option<i64> {
+        self.number(key, file_offset).map(|number| number as i64)
     }
 
     /// Gives what [`Arguments::integer`] gives, quickly for events that lie near each other in their file.

@@ -57,7 +57,7 @@ impl<'a> Turns<'a> {
         let hooks: Vec<_> = (0..trace.labels.all().len()).map(hook).collect();
         let mut calls = Vec::new();
         let mut add = |label: LabelId, range: TimeRange, span: Option<SpanId>, file_offset| {
-            if let Some(Argument::Number(work)) = trace.arguments.get(Argument::WORK_BEFORE, file_offset) {
+            if let Some(work) = trace.arguments.number(Argument::WORK_BEFORE, file_offset) {
                 let range = TimeRange { start: range.start - Nanos(work as i64), end: range.start };
                 calls.push(Call { range, span: None, hook: Hook::Inferred });
             }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Nanos, TimeRange};
 
-use super::long_tasks::{code, link};
+use super::long_tasks::code;
 use super::request_chains::MAX_STEP;
-use super::requests::{Network, Request, TABLE, chart, slowest};
+use super::requests::{chart, slowest, warning};
 use crate::Context;
-use crate::derived::main_threads::Runtime;
+use crate::derived::network::{Network, Request};
 use crate::rule::{Rule, Severity};
 use crate::wording::time;
 
@@ -59,17 +59,13 @@ pub const LATE_CONTENT: Rule = Rule::new("browser.late_content", Severity::ByCos
     .replacing(VAGUER)
     .showing(chart);
 
-fn warning(context: Context<'_>, title: &str, text: String, url: &str, length: Nanos) -> Finding {
-    let finding = Finding::new(title, text, link(Runtime::Page, TABLE)).warning();
-    finding.costing(context.share(length.0)).with("url", url).with("time", length.0)
-}
-
 fn slow_server(context: Context<'_>) -> Option<Finding> {
-    let documents = Network::of(context).requests.into_iter().filter(|it| it.is_document);
+    let network = Network::of(context);
+    let documents = network.requests.iter().filter(|it| it.is_document);
     let (wait, redirects, url) = documents.filter_map(|it| Some((it.first_byte?, it.redirects, it.url))).max()?;
     let mut text = format!(
         "The first byte of {} takes {} to arrive, and the page cannot start before that.",
-        code(url),
+        code(&context.trace.names[url]),
         time(wait)
     );
     text.extend((redirects > Nanos::ZERO).then(|| format!(" Redirects take {} of that time.", time(redirects))));
@@ -81,11 +77,11 @@ fn slow_server(context: Context<'_>) -> Option<Finding> {
 }
 
 fn blocking(context: Context<'_>) -> Option<Finding> {
-    let by_thread =
-        Network::of(context).requests.into_iter().filter(|it| it.is_blocking).into_group_map_by(|it| it.thread);
+    let network = Network::of(context);
+    let by_thread = network.requests.iter().filter(|it| it.is_blocking).into_group_map_by(|it| it.thread);
     // Each stretch of blocking, with its number of requests and the longest of them.
     let stretches = by_thread.values().flat_map(|requests| {
-        requests.iter().map(|it| (it.range, 1, it)).coalesce(|first: (TimeRange, u64, &Request<'_>), next| {
+        requests.iter().map(|&it| (it.range, 1, it)).coalesce(|first: (TimeRange, u64, &Request), next| {
             if next.0.start - first.0.end > MAX_STEP {
                 return Err((first, next));
             }
@@ -93,7 +89,7 @@ fn blocking(context: Context<'_>) -> Option<Finding> {
         })
     });
     let (range, count, longest) = stretches.max_by_key(|it| (it.0.length(), it.0.start))?;
-    let (length, url, own) = (range.length(), code(longest.url), longest.range.length());
+    let (length, url, own) = (range.length(), code(&context.trace.names[longest.url]), longest.range.length());
     let (title, text, length) = if own >= MIN_BLOCKING && length - own < MIN_BLOCKING {
         let text = format!("The page cannot render until {url} has arrived, which takes {}.", time(own));
         ("A slow request blocks the page's rendering.", text, own)
@@ -106,16 +102,17 @@ fn blocking(context: Context<'_>) -> Option<Finding> {
         );
         ("Several requests block the page's rendering.", text, length)
     };
-    let is_script = longest.url.split('?').next().is_some_and(|path| path.ends_with("js"));
+    let is_script = context.trace.names[longest.url].split('?').next().is_some_and(|path| path.ends_with("js"));
     let finding =
         warning(context, title, text, longest.url, length).advising(if is_script { FOR_SCRIPT } else { FOR_STYLES });
     (length >= MIN_BLOCKING).then_some(finding)
 }
 
 fn late_content(context: Context<'_>) -> Option<Finding> {
-    let Network { requests, load } = Network::of(context);
-    let (load, painted) = (load?, load?.range().end);
-    let awaited = requests.into_iter().filter(|it| {
+    let network = Network::of(context);
+    let load = network.load?;
+    let painted = load.range().end;
+    let awaited = network.requests.iter().filter(|it| {
         let is_before_paint = (painted - MAX_TIME_TO_PAINT..=painted).contains(&it.range.end);
         is_before_paint && it.thread == load.thread && !it.is_blocking && !it.is_document
     });
@@ -125,7 +122,7 @@ fn late_content(context: Context<'_>) -> Option<Finding> {
         if load.largest_paint.is_some() { "largest" } else { "first" },
         time(load.range().length()),
         time(painted - request.range.end),
-        code(request.url),
+        code(&context.trace.names[request.url]),
         time(request.range.length())
     );
     Some(warning(context, "The page's content waits for a slow request.", text, request.url, request.range.length()))
@@ -134,5 +131,9 @@ fn late_content(context: Context<'_>) -> Option<Finding> {
 /// What a finding says of a request that is long, though it blocks nothing that the trace shows.
 pub fn slow_request_sentence(context: Context<'_>) -> Option<String> {
     let request = slowest(context).next().filter(|it| it.range.length() >= MIN_BLOCKING)?;
-    Some(format!(" The slowest request is for {}, and takes {}.", code(request.url), time(request.range.length())))
+    Some(format!(
+        " The slowest request is for {}, and takes {}.",
+        code(&context.trace.names[request.url]),
+        time(request.range.length())
+    ))
 }

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Nanos, Ordered};
 
-use super::long_tasks::{code, link};
-use super::requests::{Network, Request, TABLE, chart};
+use super::long_tasks::code;
+use super::requests::{chart, warning};
 use crate::Context;
-use crate::derived::main_threads::Runtime;
+use crate::derived::network::{Network, Request};
 use crate::rule::{Rule, Severity};
 use crate::wording::time;
 
@@ -43,7 +43,8 @@ fn resource(url: &str) -> Vec<&str> {
 }
 
 fn chain(context: Context<'_>) -> Option<Finding> {
-    let all = Network::of(context).requests.into_iter().filter(|it| !it.is_document).collect_vec();
+    let url = |request: &Request| &context.trace.names[request.url];
+    let all = Network::of(context).requests.iter().copied().filter(|it| !it.is_document).collect_vec();
     // Each request with the first request of its longest chain, and the request before it in that chain.
     let mut chains: Vec<(usize, Option<usize>)> = Vec::new();
     let by_end = (0..all.len()).ordered_by_key(|&it| all[it].range.end).collect_vec();
@@ -62,8 +63,8 @@ fn chain(context: Context<'_>) -> Option<Finding> {
         let members = std::iter::successors(Some(last), |&it| chains[it].1).map(|it| all[it]).collect_vec();
         let range = all[last].range.union(all[chains[last].0].range);
         // A long poll asks for one URL again and again, and one slow request is no chain.
-        let is_slow = |it: &&Request<'_>| it.range.length().0 >= length(last).0 / (4 * members.len() as i64);
-        let slow = members.iter().filter(is_slow).unique_by(|it| resource(it.url)).count();
+        let is_slow = |it: &&Request| it.range.length().0 >= length(last).0 / (4 * members.len() as i64);
+        let slow = members.iter().filter(is_slow).unique_by(|it| resource(url(it))).count();
         // A request that stays open nearly throughout, such as a stream, takes no turns with the others.
         let others =
             all.iter().filter_map(|it| range.clip(it.range)).filter(|it| it.length().0 < length(last).0 / 4 * 3);
@@ -77,20 +78,13 @@ fn chain(context: Context<'_>) -> Option<Finding> {
         "{} run one after another and take {} in all. The longest is for {}, and takes {}.",
         counted(members.len() as u64, "request"),
         time(length(last)),
-        code(longest.url),
+        code(url(longest)),
         time(longest.range.length())
     );
-    let path = longest.url.split('?').next();
-    if members.iter().filter(|it| it.url.split('?').next() == path).count() >= MIN_CHAIN_REQUESTS - 1 {
+    let path = url(longest).split('?').next();
+    if members.iter().filter(|it| url(it).split('?').next() == path).count() >= MIN_CHAIN_REQUESTS - 1 {
         text += " If the page polls that path for news, this is only idle time.";
     }
-    let finding = Finding::new("The page makes its requests one after another.", text, link(Runtime::Page, TABLE));
-    Some(
-        finding
-            .warning()
-            .costing(context.share(length(last).0))
-            .with("url", longest.url)
-            .with("count", members.len())
-            .with("time", length(last).0),
-    )
+    let finding = warning(context, "The page makes its requests one after another.", text, longest.url, length(last));
+    Some(finding.with("count", members.len()))
 }

@@ -1,23 +1,19 @@
 //! Does a page paint late, or move its content?
 
-use rustc_hash::FxHashMap;
 use tracedrop_report::{Cell, Column, Finding, Unit};
-use tracedrop_trace::{Argument, Nanos, Ordered, TimeRange};
+use tracedrop_trace::Nanos;
 
 use super::long_tasks::link;
 use super::page_load::slow_request_sentence;
-use super::requests::Network;
 use crate::Context;
 use crate::derived::main_threads::Runtime;
+use crate::derived::network::Network;
 use crate::rule::{Rule, Severity};
 use crate::wording::time;
 
 /// The limits of a good page, as the Core Web Vitals set them.
 const MAX_PAINT: Nanos = Nanos(2_500_000_000);
 const MAX_SHIFT: f64 = 0.1;
-/// The Core Web Vitals add up the shifts that are this close to each other, for this long.
-const MAX_SHIFT_GAP: Nanos = Nanos(1_000_000_000);
-const MAX_SHIFT_WINDOW: Nanos = Nanos(5_000_000_000);
 /// A shift takes no time, so it follows the findings that do.
 const COST_OF_SHIFTS: f64 = 0.05;
 
@@ -33,33 +29,10 @@ pub const LAYOUT_SHIFT: Rule = Rule::new("browser.layout_shift", Severity::ByCos
     .advising(&["Reserve the space of images, ads and late content, as with width and height or min-height."])
     .replacing(&["spans.most_time"]);
 
-/// The largest sum of one burst of layout shifts that no input has caused, and the time of that burst's start.
-fn cumulative_shift(context: Context<'_>) -> Option<(f64, Nanos)> {
-    let (trace, mut windows) = (context.trace, FxHashMap::<_, (TimeRange, f64)>::default());
-    let instants = trace.instants.iter().take_while(|_| trace.arguments.has(Argument::SHIFT));
-    let of_pages =
-        instants.filter(|it| context.range.contains(it.time) && Runtime::Page.runs_on(trace, trace.track(it.track)));
-    let sums = of_pages.ordered_by_key(|it| it.time).filter_map(|event| {
-        if trace.name_of(event.label) == "navigationStart"
-            && trace.arguments.get(Argument::REQUEST, event.file_offset).is_some()
-        {
-            windows.remove(&event.track);
-        }
-        let Argument::Number(score) = trace.arguments.get(Argument::SHIFT, event.file_offset)? else { return None };
-        let (now, new) = (event.time, (TimeRange::at(event.time), 0.0));
-        let open = windows
-            .remove(&event.track)
-            .filter(|(it, _)| now - it.end < MAX_SHIFT_GAP && now - it.start < MAX_SHIFT_WINDOW);
-        let (range, sum) = open.unwrap_or(new);
-        windows.insert(event.track, (range.union(new.0), sum + score));
-        Some((sum + score, range.start))
-    });
-    sums.max_by(|a, b| a.0.total_cmp(&b.0))
-}
-
 /// The key figures that the trace has.
 pub fn figures(context: Context<'_>) -> Vec<(Column, Cell)> {
-    let paints = Network::of(context).load.into_iter().flat_map(|load| {
+    let network = Network::of(context);
+    let paints = network.load.into_iter().flat_map(|load| {
         let paints = [
             ("first_paint", "First contentful paint", load.first_paint),
             ("largest_paint", "Largest contentful paint", load.largest_paint),
@@ -71,12 +44,12 @@ pub fn figures(context: Context<'_>) -> Vec<(Column, Cell)> {
         })
     });
     let shift = Column::new("layout_shift", "Cumulative layout shift", Unit::Number);
-    paints.chain(cumulative_shift(context).map(|(score, _)| (shift, score.into()))).collect()
+    paints.chain(network.shift.map(|(score, _)| (shift, score.into()))).collect()
 }
 
 /// It has no cost, so any finding on a cause takes its place.
 fn slow_load(context: Context<'_>) -> Option<Finding> {
-    let length = Network::of(context).load?.range().length();
+    let length = Some(Network::of(context).load?.range().length()).filter(|&length| length > MAX_PAINT)?;
     let text = format!(
         "The page's content is painted {} after the navigation, and a good page needs at most {}.{}",
         time(length),
@@ -84,11 +57,11 @@ fn slow_load(context: Context<'_>) -> Option<Finding> {
         slow_request_sentence(context).unwrap_or_default()
     );
     let finding = Finding::new("The page shows its content late.", text, link(Runtime::Page, "totals"));
-    (length > MAX_PAINT).then(|| finding.warning().costing(0.0).with("time", length.0))
+    Some(finding.warning().costing(0.0).with("time", length.0))
 }
 
 fn layout_shift(context: Context<'_>) -> Option<Finding> {
-    let (score, start) = cumulative_shift(context).filter(|&(score, _)| score > MAX_SHIFT)?;
+    let (score, start) = Network::of(context).shift.filter(|&(score, _)| score > MAX_SHIFT)?;
     let text = format!(
         "The cumulative layout shift is {score:.3}, and a good page has at most {MAX_SHIFT}. These shifts begin at {}.",
         time(start)

@@ -73,7 +73,7 @@ impl ScriptEvent {
                 (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
             }
             ScriptEvent::Response => {
-                let (_, time) = member("timing")?.members().find(|(key, _)| **key == *b"receiveHeadersEnd")?;
+                let time = member("timing")?.member("receiveHeadersEnd");
                 fragment.arguments.add(Argument::FIRST_BYTE, owner.file_offset, Argument::Number(time.number()?));
                 (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
             }

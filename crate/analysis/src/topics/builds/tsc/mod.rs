@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 use tracedrop_report::{Block, Column, Finding, Link, Report, Table, counted};
-use tracedrop_trace::{Argument, FileOffset, SpanId, Trace};
+use tracedrop_trace::{FileOffset, SpanId, Trace};
 
 use super::{quoted_path, rows, span_name, table_of_paths, time_and_share, time_bars, time_named};
 use crate::Context;
@@ -94,7 +94,7 @@ fn path<'a>(trace: &'a Trace, span: SpanId, names: &[&str]) -> Option<&'a str> {
 }
 
 fn number(trace: &Trace, event: FileOffset, key: &str) -> Option<u32> {
-    if let Argument::Number(number) = trace.arguments.get(key, event)? { Some(number as u32) } else { None }
+    trace.arguments.number(key, event).map(|number| number as u32)
 }
 
 /// A trace has offsets into a file, and no lines.
