@@ -158,13 +158,16 @@ impl Changes {
         change.shown_amount() != 0 && change.shown_amount().abs() as f64 >= MIN_SHARE_OF_TABLE * self.whole
     }
 
+    /// Whether the row's change in a direction has a verdict, or else is large.
+    pub fn is_notably(&self, direction: Verdict, change: &Change) -> bool {
+        let least = change.sides[0].amount.min(change.sides[1].amount);
+        self.direction(change) == Some(direction)
+            && (change.judgement.is_some() || change.amount().abs() as f64 > NOTABLE_SHARE * least as f64)
+    }
+
     /// The largest change in a direction that is worth a finding.
     pub fn top(&self, direction: Verdict) -> Option<&Change> {
-        let is_large = |it: &Change| {
-            let least = it.sides[0].amount.min(it.sides[1].amount);
-            it.judgement.is_some() || it.amount().abs() as f64 > NOTABLE_SHARE * least as f64
-        };
-        self.rows.iter().find(|it| self.direction(it) == Some(direction) && self.matters(it) && is_large(it))
+        self.rows.iter().find(|it| self.is_notably(direction, it) && self.matters(it))
     }
 
     pub fn id(&self) -> String {

@@ -4,10 +4,13 @@ use itertools::Itertools;
 use tracedrop_report::counted;
 use tracedrop_trace::Ordered;
 
-use super::evidence::{MIN_RUNS, Measured};
-use super::totals::{LEVEL, PAUSE_TIME, Total, WALL_TIME};
+use super::changes::Changes;
+use super::evidence::{MIN_RUNS, Measured, Verdict};
+use super::totals::{LEVEL, PAUSE_TIME, Total, WALL_TIME, is_stream};
 use super::{RunSummary, Sides};
-use crate::stats::{RankTest, median_of_floats};
+use crate::blocks::{LATENCIES, Ranked};
+use crate::derived::requests::MIN_REQUESTS;
+use crate::stats::{RankTest, median_of_floats, ratio};
 use crate::wording::percent;
 
 /// A loss of more than this share of a run's records is never small.
@@ -25,6 +28,8 @@ pub struct Gate {
     margins: [Vec<f64>; 2],
     /// The sentence on the row that grew most.
     blame: Option<String>,
+    /// The growth of each endpoint that got slower and is no total, with a sentence on it.
+    endpoints: Vec<(f64, String)>,
 }
 
 /// What a limit on growth makes of the runs.
@@ -52,9 +57,11 @@ impl Gate {
         is_filtered: bool,
         test: Option<RankTest>,
         blame: Option<String>,
+        tables: &[Changes],
     ) -> Gate {
+        let endpoints = slower_endpoints(tables, &totals, sides);
         let (faults, doubts, small_losses, margins) = Default::default();
-        let mut gate = Gate { totals, test, faults, doubts, small_losses, margins, blame };
+        let mut gate = Gate { totals, test, faults, doubts, small_losses, margins, blame, endpoints };
         for side in 0..2 {
             let others = sides.0[1 - side].iter().ordered_by_key(|run| run.health.span_count()).collect_vec();
             for (position, run) in sides.0[side].iter().enumerate() {
@@ -134,7 +141,7 @@ impl Gate {
             ));
         }
         if !at_best.is_empty() {
-            let sentences = self.grown(limit, None).into_iter().chain(self.blame.clone());
+            let sentences = self.grown(limit, None).into_iter().chain(self.blame.clone()).unique();
             return Ruling { outcome: Outcome::Grown(sentences.collect_vec().join(" ")), warnings };
         }
         let may_be_past =
@@ -171,6 +178,18 @@ impl Gate {
                 None => ((after - before) * 100.0 > before * limit).then(|| total.sentence()),
             }
         };
-        self.totals.iter().filter_map(sentence).collect()
+        let endpoints = self.endpoints.iter().filter(|(growth, _)| 100.0 * growth > limit).map(|it| it.1.clone());
+        self.totals.iter().filter_map(sentence).chain(endpoints).collect()
     }
+}
+
+/// A service has many endpoints, and chance alone makes some of them slower. So only a change that stands out counts.
+fn slower_endpoints(tables: &[Changes], totals: &[Total], sides: Sides<'_>) -> Vec<(f64, String)> {
+    let Some(changes) = tables.iter().find(|it| it.ranking.id == LATENCIES) else { return Vec::new() };
+    let is_measured = |side: &Ranked| side.count >= MIN_REQUESTS as u64 && !is_stream(&sides.0[0][0], side);
+    let slower =
+        changes.rows.iter().filter(|row| changes.is_notably(Verdict::Slower, row) && row.sides.iter().all(is_measured));
+    let others =
+        slower.filter(|row| totals.iter().all(|total| total.sides != row.sides.each_ref().map(|it| it.amount)));
+    others.map(|row| (ratio(row.amount(), row.sides[0].amount), changes.sentence(row))).collect()
 }

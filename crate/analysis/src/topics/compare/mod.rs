@@ -147,7 +147,7 @@ pub(crate) fn compare_with_traces(
 
     let blame = named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == Verdict::Slower));
     let blame = blame.map(|(changes, top)| changes.sentence(top));
-    let gate = Gate::new(sides, totals.split_off(skipped), is_filtered, test, blame);
+    let gate = Gate::new(sides, totals.split_off(skipped), is_filtered, test, blame, &tables);
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, gate }
 }
 

@@ -76,8 +76,9 @@ pub fn compare(sides: [Context<'_>; 2]) -> Option<TopicComparison> {
 /// endpoint comes first.
 pub fn rankings(context: Context<'_>) -> Vec<Ranking> {
     let groups = requests::groups(context);
-    let rows =
-        |amount: fn(&Group) -> i128| groups.iter().map(|group| Ranked::new(&*group.name, 1, amount(group))).collect();
+    let rows = |amount: fn(&Group) -> i128| {
+        groups.iter().map(|group| Ranked::new(&*group.name, group.requests.len() as u64, amount(group))).collect()
+    };
     let failures = rows(|it| failure_rate(it.failed as i128, it.requests.len() as u64));
     ranked([rows(|it| it.quantiles.median.0.into()), rows(|it| it.quantiles.p99.0.into()), failures])
 }
@@ -85,7 +86,7 @@ pub fn rankings(context: Context<'_>) -> Vec<Ranking> {
 pub fn saved_rankings(report: &Report) -> Vec<Ranking> {
     let rows = |column, amount: fn(i128, u64) -> i128| {
         let rows = Ranked::of_saved_column(report, LATENCIES, column)?;
-        Some(rows.into_iter().map(|row| Ranked::new(row.name, 1, amount(row.amount, row.count))).collect())
+        Some(rows.into_iter().map(|row| Ranked::new(row.name, row.count, amount(row.amount, row.count))).collect())
     };
     match [rows("median", |time, _| time), rows("p99", |time, _| time), rows("failed", failure_rate)] {
         [Some(medians), Some(tails), Some(failures)] => ranked([medians, tails, failures]),

@@ -3,7 +3,7 @@
 mod builds;
 mod flows;
 mod gpu;
-mod otlp;
+pub mod otlp;
 mod request_queues;
 mod request_rules;
 mod request_values;

@@ -260,3 +260,25 @@ fn a_tiny_change_of_work_is_not_blamed_for_a_long_wait() {
     };
     assert_eq!([240.0, 260.0].map(names_work), [false, true]);
 }
+
+#[test]
+fn the_limit_also_covers_an_endpoint_that_is_not_the_main_one() {
+    use crate::links::otlp::{SERVER, requests, span};
+    // Of 100 requests, `count` search. The others list, and take 100 ms.
+    let run = |count: i64, search: i64| {
+        let root = |trace, name, time| vec![span(trace, (1, 0), name, SERVER, (0, time))];
+        requests(100, |it| if it < count { root(it, "search", search) } else { root(it, "list", 100) }).into_bytes()
+    };
+    let status = |count, runs: i64, search: i64| {
+        let [before, after] = [100, search].map(|time| folder("runs", (0..runs).map(|it| run(count, time + it))));
+        judged(&before, &after, &[]).1
+    };
+    assert_eq!(
+        status(20, 1, 150),
+        (3, "Median latency: “api: search” went from 100 ms to 150 ms (slower).".to_owned())
+    );
+    assert_eq!(
+        [status(19, 1, 150), status(20, 1, 115), status(20, 6, 115), status(20, 6, 104)].map(|it| it.0),
+        [0, 0, 3, 0]
+    );
+}
