@@ -23,7 +23,7 @@ mod tables;
 mod trace;
 mod values;
 
-pub use assemble::{GpuCategory, UNMATCHED_END, assemble};
+pub use assemble::{GpuCategory, Snapshot, UNMATCHED_END, assemble};
 pub use fragment::Fragment;
 pub use schema::all_tables::EXPORTS;
 pub use schema::export::{ColumnType, Export, RowWriter, SOURCE_COLUMNS, TRACK_COLUMNS, Value};

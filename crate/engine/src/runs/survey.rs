@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tracedrop_analysis::compare::RunSummary;
 use tracedrop_analysis::tsc_build;
-use tracedrop_trace::{Clock, Nanos, Order, TimeRange, Trace};
+use tracedrop_trace::{Clock, Nanos, Order, Snapshot, TimeRange, Trace};
 
 use super::Reading;
 use super::entries::pattern;
@@ -34,6 +34,7 @@ pub struct Traits {
     /// Its times on a clock that other programs share, if it has one.
     shared_extent: Option<TimeRange>,
     is_gc_log: bool,
+    snapshot: Option<Snapshot>,
     /// Whether it can only be a piece of a run.
     is_piece: bool,
 }
@@ -71,6 +72,7 @@ impl Traits {
             extent: from(start),
             shared_extent: shared_start.filter(|_| trace.duration > Nanos::ZERO).map(from),
             is_gc_log: !trace.gc.is_empty(),
+            snapshot: Snapshot::of(&trace.samples, &trace.names),
             is_piece: is_of_a_thread || (1..MIN_REQUESTS).contains(&trace.requests.all.len()),
         }
     }
@@ -99,6 +101,13 @@ impl Traits {
         self.pids == other.pids && self.gap_to(other).is_some_and(is_next)
     }
 
+    fn is_snapshot_with(&self, other: &Traits) -> bool {
+        self.snapshot
+            .as_ref()
+            .zip(other.snapshot.as_ref())
+            .is_some_and(|(a, b)| a.has_grown_from(b) || b.has_grown_from(a))
+    }
+
     fn ran_beside(&self, other: &Traits) -> bool {
         let holds_middle = |a: TimeRange, b: TimeRange| a.contains(Nanos(b.start.0.midpoint(b.end.0)));
         self.shared_extent.zip(other.shared_extent).is_some_and(|(a, b)| holds_middle(a, b) || holds_middle(b, a))
@@ -112,7 +121,9 @@ pub fn shows_parts(traits: &[Traits], runs: &[RunSummary]) -> bool {
         || last_run.source.format != first_run.source.format
         || last_run.has_other_inputs(first_run)
         || tsc_build(&last.name).is_some_and(|build| earlier.iter().any(|it| tsc_build(&it.name) == Some(build)))
-        || earlier.iter().any(|other| other.ranks != last.ranks || other.is_rotated_with(last))
+        || earlier
+            .iter()
+            .any(|other| other.ranks != last.ranks || other.is_rotated_with(last) || other.is_snapshot_with(last))
 }
 
 /// Decides on entries that do not [show](shows_parts) what they are.

@@ -23,6 +23,7 @@ use merge::{PendingRows, merge};
 use nest::Nester;
 use pair::Pairer;
 pub use pair::UNMATCHED_END;
+pub use snapshots::Snapshot;
 
 /// Builds one trace from the fragments of any number of files. Their source ids count up from zero.
 pub fn assemble(mut fragments: Vec<Fragment>) -> Trace {

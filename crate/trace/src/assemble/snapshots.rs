@@ -20,8 +20,7 @@ const MIN_STACKS: usize = 5;
 const MAX_CANDIDATES: usize = 256;
 
 /// The bytes or the nanoseconds that a profile has counted so far.
-struct Counts {
-    file: usize,
+pub struct Snapshot {
     kind: MeasureKind,
     /// By the hash of a stack and its labels.
     weights: FxHashMap<u64, i128>,
@@ -31,9 +30,10 @@ struct Counts {
     time: Option<Nanos>,
 }
 
-impl Counts {
-    fn of(file: usize, fragment: &Fragment) -> Option<Counts> {
-        let ([table], names) = (&fragment.samples[..], &fragment.names) else { return None };
+impl Snapshot {
+    /// `None` unless the tables are one profile that counts from the start of its process.
+    pub fn of(tables: &[SampleTable], names: &Names) -> Option<Snapshot> {
+        let [table] = tables else { return None };
         let measure = table.measures.iter().find(|it| {
             let is_rising = matches!(it.kind, MeasureKind::Allocated | MeasureKind::Blocked);
             is_rising && it.unit != MeasureUnit::Count && table.is_snapshot(it)
@@ -50,11 +50,16 @@ impl Counts {
         };
         let (order, mut weights) = (measure.stacks.iter().map(key).collect_vec(), FxHashMap::default());
         order.iter().zip(&measure.stacks).for_each(|(&key, it)| *weights.entry(key).or_default() += it.weight);
-        Some(Counts { file, kind: measure.kind, total: weights.values().sum(), weights, order, time: table.start })
+        Some(Snapshot { kind: measure.kind, total: weights.values().sum(), weights, order, time: table.start })
+    }
+
+    /// Whether the same process wrote `earlier`, and has counted more since.
+    pub fn has_grown_from(&self, earlier: &Snapshot) -> bool {
+        self.total > earlier.total && self.continues(earlier)
     }
 
     /// A profile names no process. But within one process, no stack ever loses weight.
-    fn continues(&self, earlier: &Counts) -> bool {
+    fn continues(&self, earlier: &Snapshot) -> bool {
         let mut changes = earlier.weights.iter().map(|(key, weight)| self.weights.get(key).map(|it| it.cmp(weight)));
         let is_same = |change| change == Some(Ordering::Equal);
         earlier.time <= self.time
@@ -78,16 +83,18 @@ pub fn remove_earlier(fragments: &mut [Fragment]) {
         return;
     }
     let place = |file: usize| batch_and_name(&fragments[file].source.name);
-    let (mut kept, mut later_files, mut later_batches) = <(Vec<Counts>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
-    let all = fragments.iter().enumerate().filter_map(|(file, it)| Counts::of(file, it));
-    for counts in all.ordered_by_key(|it| Reverse((it.total, it.time))) {
-        let Some(later) = kept.iter().rev().take(MAX_CANDIDATES).find(|later| later.continues(&counts)) else {
-            kept.push(counts);
+    let mut kept: Vec<(usize, Snapshot)> = Vec::new();
+    let (mut later_files, mut later_batches) = <(FxHashMap<_, _>, FxHashMap<_, _>)>::default();
+    let all = fragments.iter().enumerate().filter_map(|(file, it)| Some((file, Snapshot::of(&it.samples, &it.names)?)));
+    for (file, snapshot) in all.ordered_by_key(|(_, it)| Reverse((it.total, it.time))) {
+        let Some((later_file, later)) = kept.iter().rev().take(MAX_CANDIDATES).find(|it| it.1.continues(&snapshot))
+        else {
+            kept.push((file, snapshot));
             continue;
         };
-        later_files.insert(counts.file, later.file);
-        let [batch, later_batch] = [counts.file, later.file].map(|file| place(file).0);
-        if later.total > counts.total && batch != later_batch {
+        later_files.insert(file, *later_file);
+        let [batch, later_batch] = [file, *later_file].map(|file| place(file).0);
+        if later.total > snapshot.total && batch != later_batch {
             later_batches.insert(batch, later_batch);
         }
     }

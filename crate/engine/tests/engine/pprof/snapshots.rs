@@ -14,7 +14,7 @@ fn together(files: &[Vec<u8>]) -> Answer {
 }
 
 /// Each stack has allocated this many MiB, and holds half of that. The oldest stack comes first.
-fn heap(default: &str, stacks: &[i64]) -> Vec<u8> {
+pub fn heap(default: &str, stacks: &[i64]) -> Vec<u8> {
     let samples =
         stacks.iter().enumerate().rev().map(|(depth, size)| {
             sample(&[vec![INLINING; depth], vec![1]].concat(), &[size * MIB, size * MIB / 2], &[])

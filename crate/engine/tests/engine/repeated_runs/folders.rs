@@ -40,6 +40,13 @@ fn repeats_are_runs_whatever_lies_beside_them() {
 }
 
 #[test]
+fn snapshots_of_one_process_are_parts_and_those_of_several_are_runs() {
+    let heaps =
+        |last| folder("heap", [[8; 5], last].map(|stacks| crate::pprof::snapshots::heap("inuse_space", &stacks)));
+    assert_eq!([[8, 8, 8, 8, 12], [8, 8, 6, 8, 12]].map(|last| reading(&heaps(last))), [PARTS, RUNS]);
+}
+
+#[test]
 fn runs_in_a_row_with_one_process_id_are_runs_as_a_guess() {
     let files = folder("loop", [90_000_000, 90_050_000, 90_100_000].map(|start| process(1, start, json!({}))));
     let side = try_side(&files, None, &[]).unwrap();
