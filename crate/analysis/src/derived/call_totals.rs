@@ -125,6 +125,19 @@ pub fn file_kind(log: &IoLog, case: &CallCase) -> Option<FileKind> {
     Some(log.files.get(case.file?.index())?.kind)
 }
 
+/// Whether the log has a call whose name starts with one of these.
+pub fn has_call(trace: &Trace, starts: &[&str]) -> bool {
+    trace.labels.all().iter().any(|label| starts.iter().any(|start| trace.names[label.name].starts_with(start)))
+}
+
+/// Whether strace has left out the futex calls. A program that starts threads through its C library always makes some.
+pub fn lacks_futexes(trace: &Trace, log: &IoLog) -> bool {
+    log.is_of_one_program
+        && !has_call(trace, &["futex"])
+        && has_call(trace, &["set_robust_list"])
+        && log.lives.iter().any(|life| life.process != life.thread && life.calls > 0)
+}
+
 impl CallTotals {
     pub fn of(context: Context<'_>) -> Arc<CallTotals> {
         context.cached(|cache| &cache.call_totals, || CallTotals::compute(context))

@@ -49,7 +49,7 @@ mod wall_clock;
 pub use analyzer::Analyzer;
 pub use busy_time::{BusyTime, covered, for_each_stretch};
 pub use cache::{GroupingCache, RangeCache, Slot, SpanStatsCache, TraceCache, slots};
-pub use call_totals::{CallGroup, CallSum, CallTotals, Repeat, groups};
+pub use call_totals::{CallGroup, CallSum, CallTotals, Repeat, groups, has_call, lacks_futexes};
 pub use call_tree::{CallTree, Node, ROOT};
 pub use completion_curve::Curve;
 pub use completion_histogram::{CompletionHistogram, Ends};

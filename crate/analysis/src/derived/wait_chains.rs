@@ -7,7 +7,7 @@ use tracedrop_trace::{
 };
 
 use super::Cause;
-use super::call_totals::file_kind;
+use super::call_totals::{file_kind, lacks_futexes};
 use super::wait_causes::{Wait, waits_by_thread};
 
 /// A longer chain of threads that wait for each other is not followed.
@@ -26,6 +26,8 @@ pub struct Walk<'a> {
     pub range: TimeRange,
     pub lives: Vec<Option<&'a ThreadLife>>,
     waits: Vec<Stretches<Wait>>,
+    /// Whether an idle thread looks like a running one.
+    lacks_futexes: bool,
     /// Stretches without overlap in which some thread runs, waits for something definite, or waits for clients.
     covers: OnceCell<[Stretches<Cover>; 3]>,
 }
@@ -84,7 +86,7 @@ impl<'a> Walk<'a> {
         let mut lives = vec![None; trace.tracks.len()];
         log.lives.iter().for_each(|life| lives[life.thread.index()] = Some(life));
         let waits = waits_by_thread(trace, log, range).into_iter().map(Stretches::new).collect();
-        Walk { log, range, lives, waits, covers: OnceCell::new() }
+        Walk { log, range, lives, waits, lacks_futexes: lacks_futexes(trace, log), covers: OnceCell::new() }
     }
 
     /// Visits what a thread does in the part of `range` in which it lives.
@@ -188,8 +190,9 @@ impl<'a> Walk<'a> {
         });
         let mut covers = counts.map(Vec::with_capacity);
         for life in self.log.lives.iter().filter(|life| life.calls > 0) {
+            let running = (!self.lacks_futexes).then_some(0);
             self.stretches(life, self.range, &mut |Stretch { range, thread, wait }| {
-                if let Some(tier) = wait.map_or(Some(0), |wait| self.tier_of(&wait)) {
+                if let Some(tier) = wait.map_or(running, |wait| self.tier_of(&wait)) {
                     covers[tier].push(Cover { range, thread, wait: wait.map_or(u32::MAX, |wait| wait.position) });
                 }
             });

@@ -211,7 +211,7 @@ proptest! {
 
 #[test]
 fn a_log_that_lacks_calls_which_every_program_makes_rules_out_no_wait() {
-    let is_trusted = |log: &str| open(log).answer().findings()[0].contains("No timeout, sleep");
+    let is_trusted = |log: &str| open(log).answer().findings()[0].contains("holds the program up for long");
     let (opens, exit) = ("1 5 0 openat(AT_FDCWD, \"a\", O_RDONLY) = 3\n".repeat(50), "1 2000 - +++ exited with 0 +++");
     assert!(!is_trusted(&log(&format!("1 5 0 stat(\"a\", 0x1) = 0\n{exit}"))));
     assert!(is_trusted(&log(&format!("1 5 0 brk(NULL) = 0x1000\n{exit}"))));

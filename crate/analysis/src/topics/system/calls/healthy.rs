@@ -3,9 +3,9 @@
 use tracedrop_report::{Finding, Link, Unit, counted};
 use tracedrop_trace::{CallEnding, CallKind, NameId, ThreadLife};
 
-use super::{SECTION, waits};
+use super::{SECTION, storms, waits};
 use crate::Context;
-use crate::derived::{CallTotals, Cause, IoTotals, READ, WRITE, WallClock};
+use crate::derived::{CallTotals, Cause, IoTotals, READ, WRITE, WallClock, has_call, lacks_futexes};
 use crate::wording::{percent, quoted, time};
 
 /// A wait with this share of the wall clock is the verdict, even if it is no fault.
@@ -39,6 +39,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     let of_others = futex_waits.filter(|it| clock.main.is_some_and(|main| main.thread != it.thread));
     let may_have_locks = clock.share(of_others.map(|it| it.time).sum()) >= waits::MIN_SHARE;
     let waiting = if log.has_times { clock.share(clock.time_of(|cause| !cause.is_work())) } else { 0.0 };
+    let outside = share_outside_calls(context, &clock, totals.calls);
     text += &match clock.main {
         None => " Waits are not judged, because most threads of a whole machine are idle.".to_owned(),
         Some(_) if is_filtered => {
@@ -51,6 +52,10 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         Some(_) if waiting >= MAX_WAIT_SHARE && context.range.length().as_seconds() < 2.0 * waits::MIN_SECONDS => {
             format!(" Waits hold {} of the time, but they are too short to judge.", percent(waiting))
         }
+        Some(_) if waiting - idle >= MAX_WAIT_SHARE => {
+            format!(" Waits hold {} of the time, but no one cause holds most of that.", percent(waiting - idle))
+        }
+        Some(_) if outside.is_some() => " No recorded wait holds the program up for long.".to_owned(),
         Some(_) if may_have_locks => {
             " No timeout, sleep or slow server holds the program up for long. Threads wait on \
             futexes, and the log does not show whether they are idle or queue for a lock of their runtime."
@@ -58,6 +63,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         }
         Some(_) => " No timeout, sleep, lock or slow server holds the program up for long.".to_owned(),
     };
+    text.extend(outside.map(|share| format!(" At least {} of the time passes between the recorded calls. A CPU profile shows that time, unless it goes to calls that strace -e has left out.", percent(share))));
     if trace.io.iter().filter(|log| log.main_thread.is_some()).count() > 1 {
         text += &format!(
             " Only the waits of {} are judged, so open each log by itself.",
@@ -70,6 +76,7 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         text += &format!(" The log ends with “{status}”.");
     }
     let title = match (has_waits, is_filtered) {
+        (true, _) if outside.is_some() => "The system calls look healthy, and most of the time passes outside them.",
         (true, _) => "The system calls look healthy.",
         (false, true) => "The recorded calls look healthy, but strace has left out others that may wait.",
         (false, false) => "The counts of system calls look healthy.",
@@ -78,17 +85,26 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     Some(finding.with("calls", totals.calls).with("failed", totals.failed))
 }
 
+/// The share of the wall clock in which the program runs, beyond what its calls can cost, if that is most of it.
+fn share_outside_calls(context: Context<'_>, clock: &WallClock, calls: u64) -> Option<f64> {
+    let log = &context.trace.io[clock.log];
+    let seconds =
+        clock.time_of(|cause| cause == Cause::Running) as f64 / 1e9 - calls as f64 * storms::TRACED_CALL_SECONDS;
+    let share = clock.share((seconds * 1e9) as i128);
+    (log.has_times && log.has_durations && seconds >= waits::MIN_WORK_SECONDS && share >= MAX_WAIT_SHARE)
+        .then_some(share)
+}
+
 /// Whether the log lacks calls that the program must have made.
 pub fn is_filtered(context: Context<'_>, clock: &WallClock) -> bool {
     let (trace, Some(main)) = (context.trace, clock.main) else { return false };
-    let has = |starts: &[&str]| {
-        trace.labels.all().iter().any(|label| starts.iter().any(|start| trace.names[label.name].starts_with(start)))
-    };
+    let has = |starts: &[&str]| has_call(trace, starts);
     // Without -f, a thread that is not traced may end the program, which leaves a call unfinished. And every program maps memory as it starts.
     let is_ended_by_other =
         || trace.io[clock.log].cases.iter().any(|it| (it.thread, it.ending) == (main.thread, CallEnding::Unfinished));
     let lacks_start = if main.command == NameId::default() { !is_ended_by_other() } else { !has(&["mmap", "brk"]) };
     (trace.names[main.status].starts_with("exited") && lacks_start && !has(&["exit"]))
+        || lacks_futexes(trace, &trace.io[clock.log])
         || (main.calls >= MIN_CALLS_WITHOUT_CLOSE
             && has(&["open", "socket", "accept"])
             && !has(&["close", "read", "write"]))

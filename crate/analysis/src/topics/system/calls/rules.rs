@@ -130,7 +130,7 @@ pub const RULES: &[Rule] = &[
         .replacing(replaced![]),
     Rule::new("calls.other_wait", Severity::ByCost, waits::unexplained)
         .fires_when(|| holds("Waits for standard input, a signal or an untraced thread", " The finding does not warn."))
-        .advising(&["Record with strace -f -yy, which follows all threads and names each descriptor."]).replacing(replaced![]),
+        .advising(&["Find the code that waits with strace -k. If the log lacks other threads or the names of descriptors, add -f -yy."]).replacing(replaced![]),
     Rule::new("calls.sync_storm", Severity::ByCost, storms::syncs)
         .fires_when(|| {
             format!(
@@ -166,13 +166,14 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.repeated_lookups", Severity::ByCost, storms::repeated_lookups)
         .fires_when(|| {
             costs(format!(
-                "The paths that one thread opens or stats at least {} times account for {} of all calls. An open counts as {} calls.",
+                "The paths that one thread opens or stats at least {} times have {} lookups together, and account for {} of all calls. An open counts as {} calls. A server that passes each file that it opens to sendfile is left out.",
+                storms::MIN_LOOKUPS_PER_PATH,
                 storms::MIN_LOOKUPS,
                 percent(storms::MIN_CALL_SHARE),
                 storms::CALLS_PER_OPEN
             ))
         })
-        .advising(&["Keep the file open, or read it once and cache the result. To notice changes, use inotify."])
+        .advising(&storms::LOOKUP_ADVICE)
         .replacing(replaced!["calls.tiny_io"])
         .showing(storms::lookup_chart),
     rereads::RULE,

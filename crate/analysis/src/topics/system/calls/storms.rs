@@ -9,7 +9,9 @@ use super::tables::{EMPTY_POLLS, REPEATS};
 use super::{SECTION, io, place};
 use crate::Context;
 use crate::blocks::ranked_bars;
-use crate::derived::{CallGroup, CallSum, CallTotals, Cause, IoTotals, READ, Repeat, WRITE, WallClock, groups};
+use crate::derived::{
+    CallGroup, CallSum, CallTotals, Cause, IoTotals, READ, Repeat, WRITE, WallClock, groups, has_call,
+};
 use crate::wording::{percent, sum, thread_label};
 
 /// A storm must have this estimated share of the wall clock.
@@ -27,6 +29,9 @@ pub const MIN_CALLS_PER_FILE: u64 = 200;
 pub const MAX_TINY_BYTES: u64 = 128;
 pub const MIN_EMPTY_POLL_SHARE: f64 = 0.45;
 pub const MIN_LOOKUPS: u64 = 200;
+pub const MIN_LOOKUPS_PER_PATH: u64 = 50;
+/// So many paths that are looked up again and again are most likely a search path, or a tree that is polled.
+const MANY_PATHS: usize = 20;
 /// An open comes with calls such as fstat, read and close.
 pub const CALLS_PER_OPEN: u64 = 5;
 /// Failures or lookups below this share of the calls are the usual probing of a loader or an interpreter.
@@ -235,9 +240,15 @@ pub fn busy_polling(context: Context<'_>) -> Option<Finding> {
         .then(|| finding.with("count", top.count).with("target", &trace.names[top.target]))
 }
 
+pub const LOOKUP_ADVICE: [&str; 2] = [
+    "Keep the file open, or read it once and cache the result. To notice changes, use inotify.",
+    "If these paths are a search path, such as PYTHONPATH, drop the folders that are not needed. Otherwise cache the results, and use inotify to notice changes.",
+];
+
 pub fn repeated_lookups(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, CallTotals::of(context));
-    let repeats = totals.repeats.iter().filter(|it| it.opens + it.stats >= MIN_LOOKUPS);
+    let repeats = totals.repeats.iter().filter(|it| it.opens + it.stats >= MIN_LOOKUPS_PER_PATH);
+    (repeats.clone().map(|it| it.opens + it.stats).sum::<u64>() >= MIN_LOOKUPS).then_some(())?;
     let weight = |it: &Repeat| it.opens * CALLS_PER_OPEN + it.stats;
     let (calls, top) = (repeats.clone().map(weight).sum(), repeats.clone().max_by_key(|it| weight(it))?);
     let (verb, count) = if top.opens * CALLS_PER_OPEN >= top.stats {
@@ -247,16 +258,23 @@ pub fn repeated_lookups(context: Context<'_>) -> Option<Finding> {
     };
     let path = place(trace, "file,", top.path);
     let mut text = format!("{} {verb} the same{path}, {}.", label(context, top.thread), counted(count, "time"));
-    if let others @ 1.. = repeats.filter(|it| it.path != top.path && it.thread == top.thread).count() {
+    let others = repeats.filter(|it| it.path != top.path && it.thread == top.thread).count();
+    if others > 0 {
         text += &format!(
-            " The thread also looks up {} at least {MIN_LOOKUPS} times.",
+            " The thread also looks up {} at least {MIN_LOOKUPS_PER_PATH} times.",
             counted(others as u64, "other path")
         );
     }
-    let (finding, cost) = (
-        Finding::new("The same file is looked up over and over.", text, Link::to(SECTION.id, REPEATS)),
-        cost(context, calls),
-    );
-    (call_share(context, calls) >= MIN_CALL_SHARE && cost >= MIN_COST)
+    let is_many = others >= MANY_PATHS;
+    let title = format!("The same {} looked up over and over.", if is_many { "paths are" } else { "file is" });
+    let finding =
+        Finding::new(title, text, Link::to(SECTION.id, REPEATS)).advising(LOOKUP_ADVICE[usize::from(is_many)]);
+    let cost = cost(context, calls);
+    // A web server opens a file for each request, since the file may have changed.
+    let is_served = || {
+        let is_sending = |&(call, sent): &(NameId, u64)| trace.names[call].starts_with("sendfile") && sent + 1 >= count;
+        verb == "opens" && has_call(trace, &["sendfile"]) && call_spans(context).iter().any(is_sending)
+    };
+    (call_share(context, calls) >= MIN_CALL_SHARE && cost >= MIN_COST && !is_served())
         .then(|| finding.warning().costing(cost).with("path", &trace.names[top.path]).with("count", count))
 }

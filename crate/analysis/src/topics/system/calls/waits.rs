@@ -6,7 +6,7 @@ use tracedrop_trace::{CallEnding, CallKind, NameId, Nanos, ThreadLife};
 use super::tables::WALL_CLOCK;
 use super::{SECTION, place, program};
 use crate::Context;
-use crate::derived::{Cause, ClockPart, WallClock};
+use crate::derived::{Cause, ClockPart, WallClock, lacks_futexes};
 use crate::producers::{is_build_tool, is_launcher};
 use crate::stats::ratio;
 use crate::wording::{percent, quoted, sum, time};
@@ -97,8 +97,13 @@ impl<'a> Hold<'a> {
         self.main.command == NameId::default() || self.context.trace.names[self.main.status].starts_with("killed")
     }
 
-    /// Warns, unless the program may be a daemon with nothing to do.
+    /// Warns, unless the program may be a daemon with nothing to do, or other threads may work unseen.
     fn warning_unless_idle(&self, mut finding: Finding) -> Finding {
+        if self.top.cause.is_aimless() && lacks_futexes(self.context.trace, &self.context.trace.io[self.log]) {
+            finding.text +=
+                " strace has left out the futex calls, so the log does not show whether other threads work meanwhile.";
+            return finding;
+        }
         if !self.may_be_daemon() {
             return finding.warning();
         }
@@ -230,7 +235,7 @@ pub fn retry(context: Context<'_>) -> Option<Finding> {
 
 pub fn sleep(context: Context<'_>) -> Option<Finding> {
     let hold = Hold::find(context, Cause::Sleep, &|_, _| true)?;
-    let claim = format!("The program sleeps in {}, while no other traced thread works", hold.calls());
+    let claim = format!("The program sleeps in {}, while no other thread is seen to work", hold.calls());
     Some(hold.warning_unless_idle(hold.finding("Sleeps hold the program up.", claim)))
 }
 
@@ -290,7 +295,9 @@ pub fn slow_call(context: Context<'_>) -> Option<Finding> {
 }
 
 pub fn unexplained(context: Context<'_>) -> Option<Finding> {
-    let hold = Hold::of(context, Cause::Unexplained)?;
+    // A signal may interrupt a poll, which then names no descriptor.
+    let hold = Hold::find(context, Cause::Unexplained, &|top, part| top.call() == part.call())
+        .or_else(|| Hold::find(context, Cause::Unexplained, &|_, _| true))?;
     let claim =
         format!("The program waits in {}{}, for something that the log does not show", hold.calls(), hold.place("on"));
     Some(hold.finding(format!("The program waits in {}.", hold.call()), claim))

@@ -94,6 +94,10 @@ fn a_path_that_is_looked_up_over_and_over_is_named() {
     rounds(200, &[&stat("AT_FDCWD")], 20)
         .assert_verdict("calls.repeated_lookups", json!({"path": "app.ini", "count": 200}));
     assert_healthy(&rounds(199, &[&stat("AT_FDCWD")], 20));
+    let folders = ["a", "b", "c", "d", "e"].map(|folder| format!("stat(\"{folder}\", 0x1) = 0"));
+    rounds(50, &folders.each_ref().map(String::as_str), 20)
+        .assert_verdict("calls.repeated_lookups", json!({"count": 50}));
+    assert_healthy(&rounds(49, &folders.each_ref().map(String::as_str), 20));
     // The descriptor may stand for another folder each time.
     assert_healthy(&rounds(200, &[&stat("4")], 20));
 }
@@ -153,4 +157,11 @@ fn a_large_file_that_is_opened_and_read_many_times_is_named() {
         scans(20, name).assert_verdict("calls.rereads", json!({"count": 20, "path": "/srv/big.json"}));
     }
     assert!(!scans(19, "big.json").rules().contains(&"calls.rereads"));
+}
+
+#[test]
+fn a_file_that_a_server_sends_may_be_opened_for_each_request() {
+    let serve = |send| rounds(300, &["open(\"index.html\", O_RDONLY) = 4", send, "close(4) = 0"], 40);
+    assert_healthy(&serve("sendfile(3, 4, NULL, 4000) = 4000"));
+    serve("read(4, \"\", 4000) = 4000").assert_verdict("calls.repeated_lookups", json!({"count": 300}));
 }

@@ -239,3 +239,29 @@ fn random_bytes_are_no_path() {
         json!([["getrandom", null]])
     );
 }
+
+#[test]
+fn a_thread_whose_futex_calls_are_left_out_does_not_hide_a_sleep() {
+    let answer = |futex: &str| {
+        let start = format!("1 1 0 {} = 2\n2 2 0 set_robust_list(0x1, 24) = 0\n", super::THREAD);
+        run(&format!("{start}1 50 900 nanosleep({{tv_sec=1}}, NULL) = 0\n2 990 0 getpid() = 1\n{futex}"), 1000)
+    };
+    answer("").assert_verdict("calls.sleep", json!({"time": 900 * MS}));
+    assert!(answer("").alarms().is_empty());
+    // With its futex calls in the log, the other thread is known to run.
+    answer("2 991 0 futex(0x1, FUTEX_WAKE_PRIVATE, 1) = 0").assert_silent("calls.sleep");
+}
+
+#[test]
+fn the_all_clear_says_if_the_time_passes_outside_the_calls() {
+    let text = |end| run("1 1 0 brk(NULL) = 0x1", end).findings()[0].to_owned();
+    assert!(text(2000).contains("of the time passes between the recorded calls") && !text(900).contains("between"));
+}
+
+#[test]
+fn an_unexplained_wait_that_a_signal_interrupts_counts_whole() {
+    let waits = "1 1 400 epoll_wait(9<anon_inode:[eventpoll]>, 0x1, 1, -1) = -1 EINTR (Interrupted system call)
+        1 402 400 epoll_wait(9<anon_inode:[eventpoll]>, [{events=EPOLLIN, data={u32=1, u64=1}}], 1, -1) = 1
+        1 803 0 read(8<anon_inode:[signalfd]>, \"x\", 1024) = 128";
+    run(waits, 1000).assert_verdict("calls.other_wait", json!({"time": 800 * MS}));
+}
