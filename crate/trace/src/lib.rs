@@ -36,7 +36,7 @@ pub use storage::packed_column::{Packable, PackedColumn};
 pub use storage::search::partition_near;
 pub use tables::arguments::{Argument, Arguments, WantedArgument};
 pub use tables::builds::{Build, BuildStep};
-pub use tables::counters::{Counter, JVM_EXCEPTIONS, JVM_LOAD};
+pub use tables::counters::{Counter, JVM_EXCEPTIONS, JVM_LOAD, JVM_THREADS};
 pub use tables::edges::{BeginOrEnd, BeginOrEndKind};
 pub use tables::events::Events;
 pub use tables::flow_events::{Binding, FlowEvent, FlowPhase};

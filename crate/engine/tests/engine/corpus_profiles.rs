@@ -13,7 +13,9 @@ pub fn check(file: &str) {
     let mut engine = open_in_corpus(&format!("profiles/{file}"));
     let answer = engine.answer();
     assert_eq!(answer.block("profile.measure")["chosen"], json!([expected["default_measure"]]), "{file}");
-    let measures = answer.rows("profile.measures");
+    // The corpus has no figures for these measures.
+    let mut measures = answer.rows("profile.measures");
+    measures.retain(|it| ["thread_start", "system_gc", "blocked"].iter().all(|name| it["name"] != *name));
     assert_eq!(measures.len(), list(&expected["measures"]).len(), "{file}: {measures:?}");
     for measure in list(&expected["measures"]) {
         let (name, figures) = (measure["name"].as_str().unwrap(), ["unit", "total", "samples"]);

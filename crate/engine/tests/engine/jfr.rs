@@ -1,7 +1,8 @@
 //! Java Flight Recorder files. The figures of the recorded fixture are those of `jfr print` and of the run's GC log.
 
 mod collections;
-mod writer;
+mod threads;
+pub mod writer;
 
 use std::collections::BTreeMap;
 
@@ -230,6 +231,11 @@ fn with_load(share: f32, exceptions: u64, samples: u64) -> Chunk {
         "jdk.JavaMonitorEnter startTime:long stackTrace:*StackTrace duration:long",
         "jdk.VirtualThreadPinned startTime:long stackTrace:*StackTrace duration:long",
         "jdk.ThreadPark startTime:long stackTrace:*StackTrace duration:long",
+        "jdk.ThreadDump startTime:long result:java.lang.String",
+        "jdk.JavaThreadStatistics startTime:long activeCount:long",
+        "jdk.ThreadStart startTime:long stackTrace:*StackTrace",
+        "jdk.NativeMethodSample startTime:long stackTrace:*StackTrace",
+        "jdk.SocketRead startTime:long stackTrace:*StackTrace duration:long host:java.lang.String port:long",
     ]);
     chunk.stack(1, "App", &text("run"), "()V");
     (0..samples).for_each(|n| chunk.sample(1_000_000_000 + n * 10_000_000, 1));

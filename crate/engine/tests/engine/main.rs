@@ -42,6 +42,7 @@ mod links;
 mod loading;
 mod mpi;
 mod nettrace_samples;
+mod nettrace_threads;
 mod perf_script;
 mod perfetto;
 mod pprof;

@@ -5,6 +5,8 @@ use crate::{Export, NameId, Nanos, Order, SourceId, TRACK_COLUMNS, TimeRange, Tr
 
 /// The series of a JVM's own share of its machine's CPUs, in percent.
 pub const JVM_LOAD: &str = "JVM";
+/// The series of the number of a JVM's live threads.
+pub const JVM_THREADS: &str = "live Java threads";
 /// The series that counts the exceptions that a JVM has created since its start.
 pub const JVM_EXCEPTIONS: &str = "throwables";
 

@@ -1,6 +1,6 @@
 //! The samples of one measure in a range, and their sums by function or by any other key.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Cell, Unit};
 use tracedrop_trace::{Measure, MeasureKind, MeasureUnit, NameId, SampleTag, SampledRuntime, SourceId, WeightedStack};
 
@@ -121,6 +121,24 @@ impl<'a> Selection<'a> {
             }));
         }
         Selection { context, tree, measure, stacks }
+    }
+
+    /// The samples of the measure of this name, if the range has any.
+    pub fn named(context: Context<'a>, measure: &str) -> Option<Selection<'a>> {
+        let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == measure)?;
+        Some(Selection::new(context, measure)).filter(|samples| !samples.stacks.is_empty())
+    }
+
+    /// How many threads have samples.
+    pub fn thread_count(&self) -> usize {
+        self.stacks.iter().map(|it| (it.tag.pid, it.tag.tid, it.tag.thread)).collect::<FxHashSet<_>>().len()
+    }
+
+    /// The samples whose stacks hold a function of a name that `is_wanted` picks.
+    pub fn under(&self, is_wanted: &dyn Fn(&str) -> bool) -> Selection<'a> {
+        let under =
+            self.tree.nodes_under(&|function| is_wanted(self.tree.symbol(self.context.trace, function).bare_name()));
+        self.only(&|it| under[it.node as usize])
     }
 
     #[inline(never)]

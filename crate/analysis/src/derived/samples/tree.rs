@@ -1,5 +1,6 @@
 //! The stacks of all profiles as one tree, with whose code each frame is.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{Function, NameId, SampleTable, SampledRuntime, Trace, Track};
 
@@ -9,6 +10,7 @@ use crate::producers::sampled::{Dialect, Origin, State, Symbol};
 
 /// If the program's own code is on less than this share of the stacks, a library is the program.
 const MIN_OWN_SHARE: f64 = 0.1;
+const MIN_SAMPLES: u64 = 30;
 
 pub struct SampleTree {
     /// In preorder, so that a node's descendants follow it. The first node is the root, and has no function.
@@ -79,7 +81,7 @@ impl SampleTree {
         for origin in [Origin::Own, Origin::Dependency, Origin::Standard] {
             tree.own_origin = origin;
             tree.find_owners();
-            if tree.owned_share(trace) >= MIN_OWN_SHARE {
+            if tree.owned_share(trace) >= MIN_OWN_SHARE || tree.has_only_stray_samples(trace) {
                 break;
             }
         }
@@ -139,6 +141,15 @@ impl SampleTree {
         }
     }
 
+    /// Whether the program's own code is only in other measures, since the default one has too few samples to tell.
+    fn has_only_stray_samples(&self, trace: &Trace) -> bool {
+        let is_sparse = |table: &SampleTable| {
+            let count: u64 = table.measures[table.default_measure].stacks.iter().map(|it| it.count).sum();
+            table.measures.len() > 1 && (1..MIN_SAMPLES).contains(&count)
+        };
+        trace.samples.iter().all(is_sparse) && self.functions.iter().any(|it| it.origin == Origin::Own)
+    }
+
     /// Among the default measures' samples that are not idle, the share that has an owner.
     fn owned_share(&self, trace: &Trace) -> f64 {
         let (mut owned, mut all) = (0, 0);
@@ -157,6 +168,24 @@ impl SampleTree {
     /// The node of a frame of the profile at `table`.
     pub fn node(&self, table: usize, frame: u32) -> SampleNode {
         self.nodes[self.node_of[table][frame as usize] as usize]
+    }
+
+    /// For each node, whether its stack holds a function that `is_wanted` picks.
+    pub fn nodes_under(&self, is_wanted: &dyn Fn(usize) -> bool) -> Vec<bool> {
+        let (wanted, mut under) =
+            (Vec::from_iter((0..self.functions.len()).map(is_wanted)), vec![false; self.nodes.len()]);
+        for (index, node) in self.nodes.iter().enumerate().skip(1) {
+            under[index] = under[node.parent as usize] || wanted[node.function as usize];
+        }
+        under
+    }
+
+    /// The innermost function of a stack that is no library's, and the function that it calls.
+    pub fn own_call(&self, node: u32) -> Option<(usize, usize)> {
+        let nodes = std::iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent));
+        let mut calls =
+            nodes.map_while(|node| self.function_at(node)).tuple_windows().map(|(callee, caller)| (caller, callee));
+        calls.find(|&(caller, _)| self.functions[caller].origin == Origin::Own)
     }
 
     pub fn is_own(&self, function: usize) -> bool {

@@ -99,6 +99,12 @@ impl<'a> Symbol<'a> {
         starts_with_any(self.module, "/usr/lib /lib/ /lib32/ /lib64/")
     }
 
+    /// Whether its module is a program, and neither a library, the kernel, nor a map of compiled code.
+    pub fn is_in_executable(self) -> bool {
+        self.module.starts_with('/')
+            && ![".so", ".ko", ".map", "vmlinu", "//anon"].iter().any(|it| self.module.contains(it))
+    }
+
     /// Whether it is the outermost function of a whole native stack.
     pub fn starts_thread(self) -> bool {
         is_any(self.name, "_start clone clone3 __clone __clone3 __GI___clone3")

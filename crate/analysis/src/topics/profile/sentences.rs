@@ -63,14 +63,13 @@ pub fn caller(samples: &Selection<'_>, spot: &HotSpot) -> String {
 /// Where inside the function the weight is: in a callee, in the kernel or on one line.
 pub fn inside(samples: &Selection<'_>, spot: &HotSpot, whole: i128) -> String {
     let own = samples.only(&|it| samples.owner(it) == Some(spot.function));
-    let in_kernel = own.only(&|it| samples.tree.nodes[it.node as usize].state == State::Kernel).weight();
+    if let Some(sentence) = in_kernel(&own, spot.total) {
+        return sentence;
+    }
     // All of a minified script is on line 1.
     let is_telling = |&((_, line), weight): &((_, u32), i128)| line > 1 && 2 * weight >= spot.total;
     let line = line_weights(samples, Some(spot.function)).first().copied().filter(is_telling);
     match (spot.callee, line) {
-        _ if 2 * in_kernel >= spot.total => {
-            format!(" Of that, {} is in the kernel.", whole_percent(ratio(in_kernel, spot.total)))
-        }
         // A callee that weighs more than the function's own work leads on to other functions of the program.
         (Some((callee, weight)), _) if weight <= spot.charged || samples.tree.is_own(callee) => {
             format!(
@@ -82,6 +81,12 @@ pub fn inside(samples: &Selection<'_>, spot: &HotSpot, whole: i128) -> String {
         (_, Some(((_, line), weight))) => format!(" Line {line} alone has {}.", whole_percent(ratio(weight, whole))),
         _ => String::new(),
     }
+}
+
+/// The kernel's share of `whole`, if that is most of it.
+pub fn in_kernel(samples: &Selection<'_>, whole: i128) -> Option<String> {
+    let weight = samples.only(&|it| samples.tree.nodes[it.node as usize].state == State::Kernel).weight();
+    (2 * weight >= whole).then(|| format!(" Of that, {} is in the kernel.", whole_percent(ratio(weight, whole))))
 }
 
 /// The value of a label that most of a function's weight has.
@@ -200,8 +205,13 @@ pub fn stack_faults(samples: &Selection<'_>) -> String {
     let (nodes, whole) = (&samples.tree.nodes, samples.weight());
     let cut = ratio(samples.only(&|it| it.tag.is_cut).weight(), whole);
     let alone = ratio(samples.only(&|it| nodes[it.node as usize].parent == 0).weight(), whole);
+    let has_stacks = samples
+        .tree
+        .functions
+        .first()
+        .is_some_and(|it| matches!(it.runtime, SampledRuntime::JavaScript | SampledRuntime::Jvm));
     match () {
-        () if alone > 0.99 && nodes.len() > 3 && samples.tree.functions[0].runtime != SampledRuntime::JavaScript => {
+        () if alone > 0.99 && nodes.len() > 3 && !has_stacks => {
             " The profile has no callers: record it with call stacks, as with perf's -g.".to_owned()
         }
         () if cut >= MIN_SHARE => format!(

@@ -77,6 +77,12 @@ impl Chunk {
         self.constant("StackTrace", key, &[&numbers(&[0, 1, key, 7])]);
     }
 
+    /// Adds a stack in which the method with the key `caller` calls another method.
+    pub fn call(&mut self, key: u64, caller: u64, class: &str, method: &str) {
+        self.stack(1000 + key, class, &text(method), "()V");
+        self.constant("StackTrace", key, &[&numbers(&[0, 2, 1000 + key, 7, caller, 7])]);
+    }
+
     pub fn sample(&mut self, ticks: u64, stack: u64) {
         self.event("jdk.ExecutionSample", &[&numbers(&[ticks, 0, stack])]);
     }

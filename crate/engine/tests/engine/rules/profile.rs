@@ -175,6 +175,25 @@ fn library_code_without_callers_comes_before_a_smaller_hot_spot() {
         [verdict(51, lost), verdict(50, lost), verdict(51, whole)],
         ["profile.lost_callers", "profile.hot_spot", "profile.hot_spot"]
     );
+    assert_eq!(verdict(51, "\t5b7b [unknown] (/usr/bin/stripped)\n"), "profile.hot_spot");
+}
+
+#[test]
+fn time_in_the_loader_and_in_the_exits_of_many_processes_is_one_cause() {
+    let answer = |starting: u32, processes: u32| {
+        let sample = |n: u32| {
+            let (name, pid, frame) = match n % 2 {
+                _ if n >= starting => ("bash", 7, "expand+0x4 (/usr/bin/bash)"),
+                0 => ("basename", 100 + n % processes, "_dl_start+0x4 (/usr/lib/ld-linux-x86-64.so.2)"),
+                _ => ("basename", 100 + n % processes, "do_exit+0x4 ([kernel.kallsyms])"),
+            };
+            format!("{name} {pid} [000] 1.{n:06}: 1000 cpu-clock:\n\t7f10 {frame}\n\n")
+        };
+        open((0..100).map(sample).collect::<String>()).answer()
+    };
+    answer(40, 20).assert_verdict("profile.process_starts", json!({"share": 0.4, "processes": 20, "name": "basename"}));
+    answer(39, 20).assert_silent("profile.process_starts");
+    answer(40, 19).assert_silent("profile.process_starts");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use tracedrop_trace::{
 };
 
 use super::builder::{ProfileBuilder, Sample};
+use super::dotnet_activity::{Leaf, Stillness, is_poll};
 use crate::formats::dotnet::events::RUNTIME_PROVIDER;
 use crate::parse::binary::Bytes;
 
@@ -15,10 +16,6 @@ const RUNDOWN_PROVIDER: &str = "Microsoft-Windows-DotNETRuntimeRundown";
 const MAX_FRAMES: usize = 100;
 const IN_MANAGED_CODE: u32 = 2;
 
-/// How the names start of the library's methods whose native code computes. Other native code mostly waits.
-const NATIVE_WORK: &str = "System.IO.Compression. System.Security.Cryptography. System.Globalization. System.Buffer. \
-                           Interop+ZLib. Interop+Brotli. Interop+Crypto. Interop+BCrypt. Interop+Globalization.";
-
 const NO_RUNDOWN: ProblemKind = ProblemKind::repaired(
     "no_rundown",
     "The trace has no rundown, which names the methods when the session ends, so frames are shown as [unknown]. \
@@ -26,21 +23,24 @@ const NO_RUNDOWN: ProblemKind = ProblemKind::repaired(
 );
 
 /// The first is the one to open with.
-const MEASURES: [(&str, MeasureUnit, MeasureKind); 4] = [
+const MEASURES: [(&str, MeasureUnit, MeasureKind); 5] = [
     ("managed", MeasureUnit::Count, MeasureKind::Cpu),
     ("wall", MeasureUnit::Count, MeasureKind::Wall),
     ("alloc", MeasureUnit::Bytes, MeasureKind::Allocated),
     ("contention", MeasureUnit::Nanoseconds, MeasureKind::Blocked),
+    ("exceptions", MeasureUnit::Count, MeasureKind::Events),
 ];
 const MANAGED: usize = 0;
 const WALL: usize = 1;
 const ALLOC: usize = 2;
 const CONTENTION: usize = 3;
+const EXCEPTIONS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StackEvent {
     Sample,
     Allocation,
+    Exception,
     WaitStart,
     WaitEnd,
     CompiledMethod,
@@ -53,6 +53,7 @@ impl StackEvent {
         Some(match (provider, id) {
             ("Microsoft-DotNETCore-SampleProfiler", 0) => StackEvent::Sample,
             (RUNTIME_PROVIDER, 10) => StackEvent::Allocation,
+            (RUNTIME_PROVIDER, 80) => StackEvent::Exception,
             (RUNTIME_PROVIDER, 81) => StackEvent::WaitStart,
             (RUNTIME_PROVIDER, 91) => StackEvent::WaitEnd,
             (RUNTIME_PROVIDER, 143) => StackEvent::CompiledMethod,
@@ -157,6 +158,10 @@ impl Samples {
                 class = names.intern(&name);
                 (ALLOC, i64::try_from(payload.at(10).u64()?).ok()?, self.stack(origin))
             }
+            StackEvent::Exception => {
+                class = names.intern(&payload.at(0).wide_text().unwrap_or_default());
+                (EXCEPTIONS, 1, self.stack(origin))
+            }
             StackEvent::WaitStart => {
                 let stack = self.stack(origin);
                 self.waits.insert((pid, tid), stack);
@@ -203,12 +208,28 @@ impl Samples {
         let frames = self.frames(&mut profile, names);
         let mut contexts: Vec<_> = self.contexts.into_iter().collect();
         contexts.order_by_key(|&(_, index)| index);
+        let has_marks = contexts.iter().any(|(context, _)| context.measure == MANAGED);
+        let (mut stillness, mut last_stacks) = (vec![Stillness::default(); frames.len()], vec![None; contexts.len()]);
+        for row in self.rows.iter().filter(|row| !has_marks && contexts[row.context as usize].0.measure == WALL) {
+            let (Stillness { samples, repeats }, last) =
+                (&mut stillness[row.stack as usize], &mut last_stacks[row.context as usize]);
+            *samples += 1;
+            *repeats += u64::from(last.replace(row.stack) == Some(row.stack));
+        }
         let mut tags = vec![[None; 4]; contexts.len()];
         let start = fragment.source.extent.map_or(Nanos::ZERO, |extent| extent.start);
         for Row { time, weight, stack, context } in self.rows.into_rows() {
             let (Context { pid, tid, measure, class }, _) = contexts[context as usize];
-            let (frame, is_cut, is_native_work) = frames[stack as usize];
-            let measure = if measure == WALL && is_native_work { MANAGED } else { measure };
+            let (frame, is_cut, leaf) = frames[stack as usize];
+            let measure = match measure {
+                MANAGED | WALL
+                    if leaf.is_running(has_marks.then_some(measure == MANAGED), stillness[stack as usize]) =>
+                {
+                    MANAGED
+                }
+                MANAGED => WALL,
+                other => other,
+            };
             let tag = *tags[context as usize][usize::from(is_cut) + 2 * usize::from(measure == WALL)]
                 .get_or_insert_with(|| {
                     let [pid, tid] = [pid, tid].map(|id| names.intern(&id.to_string()));
@@ -232,8 +253,8 @@ impl Samples {
         profile.finish(fragment);
     }
 
-    /// The leaf's frame of each stack, whether the stack is cut, and whether it ends in [`NATIVE_WORK`].
-    fn frames(&mut self, profile: &mut ProfileBuilder, names: &mut Names) -> Vec<(u32, bool, bool)> {
+    /// The leaf's frame of each stack, whether the stack is cut, and what its end says.
+    fn frames(&mut self, profile: &mut ProfileBuilder, names: &mut Names) -> Vec<(u32, bool, Leaf)> {
         self.bodies.order_by_key(|body| body.start);
         let mut stacks: Vec<_> = self.stacks.iter().collect();
         stacks.order_by_key(|&(_, &index)| index);
@@ -247,7 +268,9 @@ impl Samples {
                 let before = self.bodies.partition_point(|body| body.start <= (pid, address)).checked_sub(1);
                 let holds = |body: &Body| body.start.0 == pid && address - body.start.1 < body.size.into();
                 let index = before.filter(|&index| holds(&self.bodies[index])).unwrap_or(self.bodies.len());
-                last_named = self.bodies.get(index).map_or(last_named, |body| (&body.name, functions.len() + 1));
+                if let Some(body) = self.bodies.get(index) {
+                    last_named = (&body.name, if is_poll(&body.name) { last_named.1 } else { functions.len() + 1 });
+                }
                 functions.push(*of_bodies[index].get_or_insert_with(|| {
                     let body = self.bodies.get(index);
                     let module = body.and_then(|body| self.modules.get(&(pid, body.module)));
@@ -256,10 +279,9 @@ impl Samples {
                     profile.function(Function { name, module, ..Function::default() })
                 }));
             }
-            let is_native_work = NATIVE_WORK.split(' ').any(|start| last_named.0.starts_with(start));
-            // The stub that calls native code has no name.
-            functions.truncate(if is_native_work { last_named.1 } else { functions.len() });
-            (profile.stack(functions.iter().copied(), names), functions.len() >= MAX_FRAMES, is_native_work)
+            let leaf = Leaf::of(last_named.0, last_named.1 < functions.len() || functions.is_empty());
+            functions.truncate(if leaf == Leaf::Work { last_named.1 } else { functions.len() });
+            (profile.stack(functions.iter().copied(), names), functions.len() >= MAX_FRAMES, leaf)
         };
         stacks.into_iter().map(frame).collect()
     }

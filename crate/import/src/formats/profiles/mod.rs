@@ -1,6 +1,7 @@
 //! Sampled profiles, which hold stacks with weights and no spans.
 
 pub mod builder;
+mod dotnet_activity;
 pub mod dotnet_samples;
 pub mod firefox;
 pub mod folded;

@@ -6,6 +6,7 @@ use tracedrop_trace::Gauge;
 use super::pauses::HIGH_SHARE;
 use super::subject::{AdviceByRuntime, Subject, bytes, duration, gravest, heap_chart, pause_chart, warning};
 use crate::derived::gc_profile::{Group, LONG_PAUSE, Trigger};
+use crate::derived::samples::Selection;
 use crate::rule::{Rule, Severity};
 use crate::topics::gc::memory::TRIGGERS;
 use crate::wording::{percent, quoted, time};
@@ -103,8 +104,11 @@ fn explicit(subject: &Subject<'_>) -> Option<Finding> {
     let is_tool = logged.starts_with(['D', 'H', 'J']) || logged.ends_with("profiler");
     let cause =
         format!("Explicit requests by {} cause", if is_tool { quoted(logged) } else { CALLS[runtime].to_owned() });
-    let finding = dominant(subject, group, MIN_EXPLICIT, "Something keeps asking for collections.", &cause, "")?;
-    Some(finding.advising(STOP_ASKING[if is_tool { 4 } else { runtime }]))
+    let caller =
+        Selection::named(subject.scope.context, "system_gc").and_then(|all| Some(all.name(all.main_owner()?.0)));
+    let more = caller.map_or(String::new(), |name| format!(" Most calls come from {}.", quoted(name)));
+    let finding = dominant(subject, group, MIN_EXPLICIT, "Something keeps asking for collections.", &cause, &more)?;
+    Some(finding.advising(STOP_ASKING[if is_tool || caller.is_some() { 4 } else { runtime }]))
 }
 
 fn large_objects(subject: &Subject<'_>) -> Option<Finding> {

@@ -8,29 +8,24 @@ use super::super::function::line_weights;
 use super::super::hot_spot::{HotSpot, deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
-use super::jvm_load::JvmLoad;
-use super::waits::longest_rest;
+use super::idleness::{self, MOSTLY_IDLE, MOSTLY_WAITS, little_work, longest_rest};
 use super::{
     ALLOCATE_LESS, CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
-    MIN_SHARE_OF_DURATION, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
-    OPTIMISE, RUNDOWN, SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function,
-    paused_share, sampled_time, share_and_callees,
+    MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN,
+    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, paused_share,
+    sampled_time, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::{thread_name, weights_by};
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
-use crate::wording::{quoted, sum, time};
+use crate::wording::quoted;
 
-/// A JVM that keeps fewer CPUs busy would gain little from faster code.
-pub const MIN_WARNING_CORES: f64 = 0.25;
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
 /// A thread or a function with this share of the samples of another is sampled for about as long.
 const MIN_PEER_SHARE: f64 = 0.9;
-
-const MOSTLY_IDLE: &str = "The program is mostly idle.";
 
 pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
@@ -43,6 +38,9 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     });
     let parked: String = parked.collect();
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
+    if all.count().is_some_and(|count| count < MIN_SAMPLES) && idleness::verdict(context).is_some() {
+        return None;
+    }
     let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
     let (shown, with_callees) = share_and_callees(spot, weight);
     let idle = sentences::idle(&all);
@@ -54,17 +52,12 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let hidden_caller = sentences::hidden_caller(&busy, spot);
     // Spans say more about a program's idle time than its samples do.
     let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
-    // The samples of a JVM leave out its waits, and so do its events if each wait is short.
-    let load = JvmLoad::of(context).filter(|it| it.cores < MIN_WARNING_CORES && all.measure.kind == MeasureKind::Cpu);
-    let mostly_waits = load.map(|it| {
-        let (work, length) = (sum(it.cpu_time()), time(it.context.range.length()));
-        format!("The JVM works for only {work} in {length}.{}", longest_rest(context).unwrap_or_default())
-    });
+    let mostly_waits = idleness::mostly_waits(context).filter(|_| all.measure.kind == MeasureKind::Cpu);
     let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
     let is_even = others.get(1).is_some_and(|third| ratio(third.charged, spot.charged) >= MIN_PEER_SHARE);
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
-        _ if mostly_waits.is_some() => "The JVM mostly waits.".to_owned(),
+        _ if mostly_waits.is_some() => MOSTLY_WAITS.to_owned(),
         _ if is_sparse => "The profile has too few samples to show a hot spot.".to_owned(),
         _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
         _ if is_even => "Several functions take about the same time.".to_owned(),
@@ -72,7 +65,10 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         None => format!("{name} is the hot spot."),
     };
     let text = [
-        little_work.or(mostly_waits.clone()).map_or(String::new(), |sentence| sentence + " "),
+        little_work
+            .map(|it| it + &longest_rest(context).unwrap_or_default())
+            .or(mostly_waits.clone())
+            .map_or(String::new(), |sentence| sentence + " "),
         format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
         with_callees,
         sentences::inside(&busy, spot, weight),
@@ -154,21 +150,15 @@ fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
     ratio(line, of_threads) >= MIN_PARKED_SHARE && (has_peer || all.busy().weight() < all.weight())
 }
 
-/// A sentence on the work, if it takes only a small part of the recording's duration. A JVM's samples have no length.
-fn little_work(context: Context<'_>, samples: Option<&Selection<'_>>) -> Option<String> {
-    let (work, duration) = match samples.filter(|it| it.measure.unit == MeasureUnit::Nanoseconds) {
-        Some(samples) => (samples.weight(), samples.duration()?),
-        None => JvmLoad::of(context).map(|load| (load.cpu_time(), load.context.range.length()))?,
-    };
-    let is_little = ratio(work, duration.0.into()) < MIN_SHARE_OF_DURATION;
-    is_little.then(|| format!("The program works for only {} in {}.", sum(work), time(duration)))
-}
-
 pub fn flat(context: Context<'_>) -> Option<Finding> {
     let link = Link::to(SECTION.id, OWN_FUNCTIONS);
-    let Some(all) = sampled_time(context) else {
-        return Some(Finding::new(MOSTLY_IDLE, little_work(context, None)?, link));
-    };
+    let all = sampled_time(context);
+    if all.as_ref().is_none_or(|all| all.count().is_some_and(|count| count < MIN_SAMPLES))
+        && let Some(finding) = idleness::verdict(context)
+    {
+        return Some(finding);
+    }
+    let all = all?;
     (is_default(&all) && no_names(context).is_none()).then_some(())?;
     let busy = all.busy();
     let (top, weight) = (hot_spots(&busy, 1).pop(), busy.weight());

@@ -1,15 +1,16 @@
 //! Do a JVM's samples stand for most of its CPU time? Java Flight Recorder samples only Java code.
 
-use tracedrop_report::{Finding, Link, counted};
+use tracedrop_report::{Finding, Link, Tone, counted};
 use tracedrop_trace::{MeasureKind, MeasureUnit};
 
 use super::super::hot_spot::hot_spots;
 use super::super::{OWN_FUNCTIONS, SECTION};
+use super::file_calls::file_calls;
 use super::jvm_load::JvmLoad;
 use super::{of_kind, paused_share};
 use crate::Context;
 use crate::blocks::samples::sampling_period;
-use crate::derived::samples::{MeasureSpec, Selection};
+use crate::derived::samples::Selection;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, sum, time};
 
@@ -32,13 +33,16 @@ pub const RULE: Rule = Rule::new("data.unsampled_cpu", Severity::MissingData, un
 
 fn unsampled(context: Context<'_>) -> Option<Finding> {
     let load @ JvmLoad { context, cpus, cores } = JvmLoad::of(context)?;
-    let (trace, length) = (context.trace, context.range.length().0 as f64);
+    let length = context.range.length().0 as f64;
     let samples = of_kind(context, &[MeasureKind::Cpu]).filter(|it| it.measure.unit == MeasureUnit::Count)?;
     let period = sampling_period(context, samples.measure)?;
     // The findings on GC explain the pauses, in which the collector may use every CPU.
     let unexplained = cores - cpus * paused_share(context);
     let sampled = samples.weight() * i128::from(period.0);
     if unexplained < MIN_CORES || sampled as f64 >= MIN_COVERAGE * unexplained.min(MAX_SAMPLED_THREADS) * length {
+        return None;
+    }
+    if file_calls(context).is_some_and(|it| it.tone == Tone::Warning) {
         return None;
     }
     let mut text = format!(
@@ -50,8 +54,7 @@ fn unsampled(context: Context<'_>) -> Option<Finding> {
         sum(sampled),
         sum(load.cpu_time())
     );
-    let native = MeasureSpec::all(context).into_iter().find(|it| &trace.names[it.name] == "native");
-    if let Some(native) = native.map(|it| Selection::new(context, it))
+    if let Some(native) = Selection::named(context, "native")
         && let Some(spot) = hot_spots(&native, 1).pop().filter(|it| it.charged > samples.weight())
     {
         let (name, count) = (quoted(native.name(spot.function)), counted(spot.charged as u64, "other sample"));

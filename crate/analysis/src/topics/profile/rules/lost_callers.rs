@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tracedrop_report::{Finding, Link};
 
 use super::super::hot_spot::hot_spots;
-use super::super::sentences::{whole, whole_percent};
+use super::super::sentences::{in_kernel, whole, whole_percent};
 use super::super::{FUNCTIONS, SECTION};
 use super::{MIN_OTHER_SAMPLES, sampled_time};
 use crate::Context;
@@ -52,11 +52,12 @@ fn lost_callers(context: Context<'_>) -> Option<Finding> {
     });
     let text = format!(
         "System libraries take {} of {} in stacks that end before they reach the program's own code. That \
-         includes {}. Their callers are missing if the libraries lack frame pointers, or if the profile has no \
+         includes {}.{} Their callers are missing if the libraries lack frame pointers, or if the profile has no \
          call stacks. So the real hot spot may be missing.",
         whole_percent(share),
         whole(&busy, ""),
-        shares.join(", ")
+        shares.join(", "),
+        in_kernel(&lost, lost.weight()).unwrap_or_default()
     );
     let finding = Finding::new(
         "The profile does not show who calls the hottest library code.",
@@ -75,27 +76,16 @@ fn is_own(function: &SampledFunction) -> bool {
 /// For each node, whether its stack has a system library, and neither the program's own code nor the start of a thread.
 fn ends_in_library(context: Context<'_>) -> Vec<bool> {
     let tree = SampleTree::of(context);
-    let reach_of = |(index, function)| match tree.symbol(context.trace, index) {
-        // A C library without frame pointers ends a whole stack at `start_thread`.
-        symbol if is_own(function) || symbol.starts_thread() || symbol.name == "start_thread" => Reach::Program,
-        symbol if symbol.is_in_system_library() && symbol.module.contains(".so") && !symbol.is_unnamed() => {
-            Reach::Library
-        }
-        _ => Reach::Neither,
-    };
-    let of_functions = tree.functions.iter().enumerate().map(reach_of).collect_vec();
-    let mut of_nodes = vec![Reach::Neither; tree.nodes.len()];
-    for (index, node) in tree.nodes.iter().enumerate().skip(1) {
-        of_nodes[index] = of_nodes[node.parent as usize].max(of_functions[node.function as usize]);
-    }
-    of_nodes.into_iter().map(|reach| reach == Reach::Library).collect()
-}
-
-/// What a stack reaches. A later variant outweighs an earlier one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
-    Neither,
-    Library,
-    /// The program's own code, or the start of a thread.
-    Program,
+    let symbol = |function| tree.symbol(context.trace, function);
+    // A C library without frame pointers ends a whole stack at `start_thread`. A distribution's programs are stripped.
+    let in_program = tree.nodes_under(&|it| {
+        is_own(&tree.functions[it])
+            || symbol(it).is_in_executable()
+            || symbol(it).starts_thread()
+            || symbol(it).name == "start_thread"
+    });
+    let in_library = tree.nodes_under(&|it| {
+        symbol(it).is_in_system_library() && symbol(it).module.contains(".so") && !symbol(it).is_unnamed()
+    });
+    in_library.into_iter().zip(in_program).map(|(in_library, in_program)| in_library && !in_program).collect()
 }

@@ -2,10 +2,15 @@
 
 mod busy;
 mod coverage;
+mod dotnet_threads;
 mod exceptions;
+mod file_calls;
+mod idleness;
 mod jvm_load;
+mod jvm_threads;
 mod lost_callers;
 mod other_measures;
+mod process_starts;
 mod snapshots;
 mod waits;
 
@@ -69,7 +74,15 @@ pub const RULES: &[Rule] = &[
     coverage::RULE,
     snapshots::RULE,
     exceptions::RULE,
+    jvm_threads::DEADLOCK,
+    jvm_threads::BLOCKED,
+    jvm_threads::GROWTH,
+    jvm_threads::FUTURES,
+    file_calls::RULE,
+    dotnet_threads::BLOCKED_POOL,
+    dotnet_threads::FINALIZERS,
     lost_callers::RULE,
+    process_starts::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
@@ -96,7 +109,8 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
     Rule::new("profile.waiting", Severity::ByCost, waiting)
         .fires_when(|| format!(
-            "In a wall profile, one function sleeps or waits for answers {MIN_WAIT_TO_WORK} times as long as all threads work."
+            "In a wall profile, one function sleeps or waits for answers {MIN_WAIT_TO_WORK} times as long as all threads work. \
+             A thread that only sleeps in one place while other threads work does not count."
         ))
         .advising(&["Faster code will not help. Wait less often, overlap the waits, or speed up what this function waits for."])
         .showing(chart),
@@ -104,9 +118,9 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration. Nor is it a warning in a JVM that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
+             recording's duration. Nor is it a warning in a JVM or a process of .NET that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
              Nor does it name one among three functions of about equal weight.",
-            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), busy::MIN_WARNING_CORES
+            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), idleness::MIN_WARNING_CORES
         ))
         .advising(&[OPTIMISE, CALL_LESS, ALLOCATE_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])
@@ -131,7 +145,7 @@ pub const RULES: &[Rule] = &[
         .advising(&["Look at this function's hot lines and callees for this measure."])
         .showing(chart),
     Rule::new("profile.slow_io", Severity::ByCost, slow_io)
-        .fires_when(|| format!("One function's recorded reads or writes take {} of the recording.", percent(MIN_WAIT_SHARE)))
+        .fires_when(|| format!("One function's recorded reads or writes take {} of the recording. Reads from clients do not count, which are known by their many ephemeral ports.", percent(MIN_WAIT_SHARE)))
         .advising(&["If this function is on a request's path, batch its calls or overlap them."])
         .showing(chart),
     Rule::new("profile.collector", Severity::ByCost, collector)
@@ -144,7 +158,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.label", Severity::ByCost, label)
         .fires_when(|| format!("One value of a label, such as a route, has {} of the time.", percent(MOST))),
     Rule::new("profile.healthy", Severity::AllClear, flat)
-        .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM without execution samples is mostly idle.", percent(MIN_SHARE)))
+        .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM or a process of .NET mostly waits and has under {MIN_SAMPLES} samples.", percent(MIN_SHARE)))
         .yielding_if(is_beside_collections),
 ];
 

@@ -3,22 +3,29 @@
 use tracedrop_report::Finding;
 use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
 
+use super::super::groups::label;
 use super::super::hot_spot::hot_spots;
 use super::super::sentences;
 use super::super::sentences::{whole, whole_percent};
+use super::dotnet_threads::sampled_cores;
 use super::{
     MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK,
     MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
 };
 use crate::Context;
-use crate::blocks::samples::noun;
-use crate::derived::samples::{Activity, MeasureSpec, Selection};
+use crate::blocks::samples::{noun, thread_name, weights_by};
+use crate::derived::samples::{Activity, MeasureSpec, Picked, Selection};
 use crate::producers::sampled::State;
 use crate::stats::ratio;
 use crate::wording::{quoted, time};
 
 /// A profile does not say how long its program ran, but shorter waits matter in hardly any run.
 pub const MIN_WAIT: Nanos = Nanos(10_000_000);
+
+/// A thread also has some samples as it starts.
+const MIN_PARKED_SHARE: f64 = 0.8;
+const MIN_CLIENTS: usize = 3;
+const FIRST_EPHEMERAL_PORT: u16 = 32768;
 
 const NO_CONTENTION: &str = "If the program should have been busy, record it under load.";
 pub const LOCK_ADVICE: [&str; 3] = [
@@ -76,20 +83,27 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
     }
     // Beside locks, a block profile has the threads that only wait for work.
     let cost = ratio(spot.charged, length.map_or(samples.weight(), |length| length.0.into()));
-    let title = if is_lock {
+    // Nobody need hold a semaphore that counts pieces of work.
+    let is_semaphore = place.contains("Semaphore");
+    let title = if is_semaphore {
+        format!("Threads wait for the permits of a semaphore in {name}.")
+    } else if is_lock {
         format!("Threads contend for a lock in {name}.")
     } else {
         format!("Threads wait most in {name}.")
     };
     let finding = on_function(&all, &spot, title, text).with("share", share).costing(cost);
-    let finding = finding.advising(LOCK_ADVICE[usize::from(!is_lock)]);
+    let finding = finding.advising(LOCK_ADVICE[usize::from(!is_lock || is_semaphore)]);
     (cost >= MIN_WAIT_SHARE || is_default(&all)).then(|| finding.warning_if(is_lock && cost >= MIN_WARNING_WAIT_SHARE))
 }
 
 fn lock_in_wall_profile(context: Context<'_>) -> Option<Finding> {
     let all = of_kind(context, &[MeasureKind::Wall, MeasureKind::Unknown])?;
-    let busy = all.busy();
+    let (busy, active) = (all.busy(), all.only(&|it| it.activity != Activity::Idle));
     let spot = hot_spots(&all.only(&|it| it.activity == Activity::Locked), 1).pop()?;
+    sampled_cores(context).is_none_or(|cores| cores >= MIN_WAIT_SHARE).then_some(())?;
+    // Taking a free lock may be slow too, but contention needs a second thread.
+    (active.thread_count() > 1 || thread_name(context, active.stacks.first()?).is_none()).then_some(())?;
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, busy.weight()));
     let running = hot_spots(&all.only(&|it| it.activity == Activity::Running), 1).pop().map_or(String::new(), |it| {
         format!(
@@ -110,8 +124,18 @@ fn lock_in_wall_profile(context: Context<'_>) -> Option<Finding> {
     (share >= MIN_SHARE).then(|| finding.costing(share + MIN_SHARE).warning_if(share >= MIN_WARNING_SHARE))
 }
 
+/// The main thread of a server may sleep until the end, while other threads do the work.
+fn without_parked_thread(all: Selection<'_>) -> Selection<'_> {
+    let sleeping = all.under(&|name| name.ends_with("Thread.Sleep") || name.ends_with("Thread.sleep"));
+    let Some(longest) = sleeping.stacks.iter().max_by_key(|it| it.weight) else { return all };
+    let others = all.only(&|it| it.tag.tid != longest.tag.tid);
+    let working = others.busy().only(&|it| all.owner(it).is_some());
+    let is_parked = ratio(longest.weight, all.weight() - others.weight()) >= MIN_PARKED_SHARE;
+    if is_parked && working.count() >= Some(MIN_OTHER_SAMPLES) { others } else { all }
+}
+
 pub fn waiting(context: Context<'_>) -> Option<Finding> {
-    let all = of_kind(context, &[MeasureKind::Wall, MeasureKind::Unknown])?;
+    let all = without_parked_thread(of_kind(context, &[MeasureKind::Wall, MeasureKind::Unknown])?);
     let (spot, work) = (hot_spots(&all.only(&|it| it.activity == Activity::Waiting), 1).pop()?, all.busy().weight());
     let active = all.only(&|it| it.activity != Activity::Idle);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, active.weight()));
@@ -126,19 +150,6 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
     );
     let finding = on_function(&all, &spot, format!("The program mostly waits in {name}."), text).with("share", share);
     (spot.charged as f64 >= MIN_WAIT_TO_WORK * work as f64).then(|| finding.costing(share).warning_if(is_default(&all)))
-}
-
-/// A sentence on where a JVM's own code parks or sleeps longest. That may be idleness, or a wait for a pool that is empty.
-pub fn longest_rest(context: Context<'_>) -> Option<String> {
-    let is_rest = |it: &MeasureSpec| (it.kind, it.unit) == (MeasureKind::Resting, MeasureUnit::Nanoseconds);
-    let rests = MeasureSpec::all(context).into_iter().filter(is_rest).map(|it| Selection::new(context, it));
-    let own = rests.map(|all| all.only(&|it| all.owner(it).is_some()));
-    let (all, spot) =
-        own.filter_map(|all| hot_spots(&all, 1).pop().map(|spot| (all, spot))).max_by_key(|it| it.1.charged)?;
-    let callee = spot.callee.map_or(String::new(), |(callee, _)| format!(", inside {}", quoted(all.name(callee))));
-    let (name, amount) = (quoted(all.name(spot.function)), all.format(spot.charged));
-    (ratio(spot.charged, all.duration()?.0.into()) >= MOST)
-        .then(|| format!(" Its threads wait longest in {name}{callee}, for {amount} in all."))
 }
 
 pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
@@ -170,8 +181,7 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
 }
 
 pub fn pinned(context: Context<'_>) -> Option<Finding> {
-    let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == "pinned")?;
-    let all = Selection::new(context, measure);
+    let all = Selection::named(context, "pinned")?;
     let (spot, length) = (hot_spots(&all, 1).pop()?, all.duration()?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let text = format!(
@@ -188,7 +198,7 @@ pub fn slow_io(context: Context<'_>) -> Option<Finding> {
     let measures = MeasureSpec::all(context)
         .into_iter()
         .filter(|it| (it.kind, it.unit) == (MeasureKind::Io, MeasureUnit::Nanoseconds));
-    let all = measures.map(|it| Selection::new(context, it)).max_by_key(Selection::weight)?;
+    let all = measures.map(|it| without_clients(Selection::new(context, it))).max_by_key(Selection::weight)?;
     let (spot, length) = (hot_spots(&all, 1).pop()?, all.duration()?);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, length.0.into()));
     let subject = ["path", "peer"].iter().find_map(|key| sentences::main_label(&all, spot.function, key));
@@ -201,4 +211,18 @@ pub fn slow_io(context: Context<'_>) -> Option<Finding> {
     );
     let finding = on_function(&all, &spot, format!("{name} waits for I/O."), text).with("share", share);
     (share >= MIN_WAIT_SHARE).then(|| finding.costing(share).warning_if(share >= MIN_WARNING_WAIT_SHARE))
+}
+
+/// A server that waits for a client's next request is idle. Each client has another ephemeral port.
+fn without_clients(all: Selection<'_>) -> Selection<'_> {
+    let client = |it: &Picked<'_>| {
+        label(&all, it, "peer")
+            .filter(|peer| peer.rsplit(':').next().and_then(|port| port.parse().ok()) >= Some(FIRST_EPHEMERAL_PORT))
+    };
+    let is_reading = &all.context.trace.names[all.measure.name] == "socket_read";
+    if is_reading && weights_by(&all, &client).len() >= MIN_CLIENTS {
+        all.only(&|it| client(it).is_none())
+    } else {
+        all
+    }
 }

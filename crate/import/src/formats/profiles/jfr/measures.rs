@@ -63,6 +63,8 @@ pub const MEASURED_EVENTS: &[MeasuredEvent] = &[
     row("jdk.ThreadPark", PARK, Resting, DURATION, Subject::Class("lock", "parkedClass")),
     row("jdk.ThreadSleep", "sleep", Resting, DURATION, Subject::Nothing),
     row("jdk.VirtualThreadPinned", "pinned", Resting, DURATION, Subject::Nothing),
+    row("jdk.ThreadStart", "thread_start", Resting, Weight::One, Subject::Nothing),
+    row("jdk.SystemGC", "system_gc", Resting, Weight::One, Subject::Nothing),
     row("jdk.GCPhasePause", GC_PAUSE, Resting, DURATION, Subject::Nothing),
 ];
 

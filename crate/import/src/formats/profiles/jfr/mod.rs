@@ -11,6 +11,7 @@ mod recording;
 mod samples;
 mod spelling;
 mod stacks;
+mod thread_dump;
 
 use tracedrop_trace::{Fragment, ProblemKind};
 

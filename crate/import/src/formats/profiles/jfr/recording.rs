@@ -2,17 +2,18 @@
 
 use rustc_hash::FxHashSet;
 use tracedrop_trace::{
-    Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, Order, ProblemKind,
-    SampledRuntime, Unit,
+    Clock, Fragment, JVM_EXCEPTIONS, JVM_LOAD, JVM_THREADS, LOST_UNCOUNTED_EVENTS, Measure, MeasureKind, Nanos, Order,
+    ProblemKind, SampledRuntime, Unit,
 };
 
 use super::chunk::{CHECKPOINT, Chunk, Value};
-use super::encoding::next_event;
+use super::encoding::{next_event, string};
 use super::gc_events::{Collections, GcEventType};
 use super::gc_run;
 use super::measures::{BEST_MEASURE, LOCK_PARK, MEASURED_EVENTS, PARK};
 use super::process::Process;
 use super::samples::{Layout, Samples};
+use super::thread_dump::ThreadDump;
 use crate::formats::profiles::builder::ProfileBuilder;
 
 const INCOMPLETE_EVENTS: ProblemKind =
@@ -38,6 +39,7 @@ enum Context {
     CpuLoad,
     CpuCount,
     Exceptions,
+    ThreadCount,
     DataLoss,
     LostSamples,
 }
@@ -48,6 +50,7 @@ struct Uses {
     layout: Option<Layout>,
     gc: Option<GcEventType>,
     context: Option<Context>,
+    is_thread_dump: bool,
 }
 
 pub struct Recording {
@@ -55,6 +58,8 @@ pub struct Recording {
     profile: ProfileBuilder,
     /// The JVM of the last chunk.
     current: Option<(Process, Collections)>,
+    /// The latest dump of that JVM.
+    dump: Option<ThreadDump>,
     /// The start of each whole chunk on both of its clocks, and its size. Two dumps of one recording may be put into one file.
     chunks: FxHashSet<(Nanos, u64, u64)>,
 }
@@ -69,7 +74,7 @@ impl Recording {
             }
         }
         fragment.source.clock = Clock::Wall(Nanos::ZERO);
-        Recording { fragment, profile, current: None, chunks: FxHashSet::default() }
+        Recording { fragment, profile, current: None, dump: None, chunks: FxHashSet::default() }
     }
 
     /// The chunk starts `offset` bytes into the file.
@@ -81,7 +86,7 @@ impl Recording {
         if !self.current.as_ref().is_some_and(|(process, _)| process.goes_on_in(&next)) {
             self.end_process();
         }
-        let Recording { fragment, profile, current, .. } = self;
+        let Recording { fragment, profile, current, dump, .. } = self;
         let (process, collections) = current.get_or_insert_with(|| (next, Collections::default()));
         process.cover(chunk.header);
         [process.range.start, process.range.end].into_iter().for_each(|time| fragment.cover(time));
@@ -91,6 +96,7 @@ impl Recording {
                 layout: measured.map(|event| Layout::new(event, class, profile, &mut fragment.names)),
                 gc: GcEventType::of(&class.name),
                 context: context(&class.name),
+                is_thread_dump: class.name == "jdk.ThreadDump",
             }
         });
         let uses: Vec<_> = uses.collect();
@@ -111,6 +117,9 @@ impl Recording {
             if let Some(kind) = uses.context {
                 add_context(kind, event, process, fragment);
             }
+            if uses.is_thread_dump {
+                *dump = thread_dump(event, process).or(dump.take());
+            }
             skipped += u64::from(!is_whole);
             fragment.source.events += 1;
         }
@@ -120,6 +129,9 @@ impl Recording {
     fn end_process(&mut self) {
         if let Some((process, collections)) = self.current.take() {
             gc_run::record(collections, &process, &mut self.fragment);
+            if let Some(dump) = self.dump.take() {
+                dump.record(process.pid_name, &mut self.profile, &mut self.fragment.names);
+            }
         }
     }
 
@@ -174,10 +186,17 @@ fn context(event: &str) -> Option<Context> {
         "jdk.CPULoad" => Context::CpuLoad,
         "jdk.CPUInformation" => Context::CpuCount,
         "jdk.ExceptionStatistics" => Context::Exceptions,
+        "jdk.JavaThreadStatistics" => Context::ThreadCount,
         "jdk.DataLoss" => Context::DataLoss,
         "jdk.CPUTimeSamplesLost" => Context::LostSamples,
         _ => return None,
     })
+}
+
+#[cold]
+fn thread_dump(event: Value<'_>, process: &Process) -> Option<ThreadDump> {
+    let time = process.place(event.chunk.header.time(event.number("startTime")?)?);
+    Some(ThreadDump { time, text: string(event.get("result")?.bytes)?.into_owned() })
 }
 
 fn add_counter(
@@ -217,6 +236,9 @@ fn add_context(kind: Context, event: Value<'_>, process: &Process, fragment: &mu
         Context::Exceptions => {
             let count = event.number("throwables")? as f64;
             add_counter(["Exceptions created so far", JVM_EXCEPTIONS], count, event, process, fragment)?;
+        }
+        Context::ThreadCount => {
+            add_counter(["Threads", JVM_THREADS], event.number("activeCount")? as f64, event, process, fragment)?;
         }
         Context::DataLoss => fragment.problems.record(&LOST_UNCOUNTED_EVENTS, None),
         Context::LostSamples => {
