@@ -13,6 +13,8 @@ use crate::wording::{percent, sum, time};
 
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
+/// A build with less than this share of the baseline's steps has done other work.
+const MIN_STEP_SHARE: f64 = 0.75;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
     let of_side = |side| {
@@ -20,7 +22,7 @@ pub fn all(sides: Sides<'_>) -> Vec<Finding> {
         [incomplete, no_pauses(sides, side), stray_times(sides, side)]
     };
     let first = unrelated([&sides.0[0][0], &sides.0[1][0]]);
-    [first].into_iter().chain((0..2).flat_map(of_side)).chain([stalls(sides)]).flatten().collect()
+    [first].into_iter().chain((0..2).flat_map(of_side)).chain([fewer_steps(sides), stalls(sides)]).flatten().collect()
 }
 
 fn count_of(run: &RunSummary, kind: &str) -> Option<u64> {
@@ -50,6 +52,21 @@ fn failed_run(sides: Sides<'_>, side: usize) -> Option<Finding> {
     let (run, failure) = sides.0[side].iter().find_map(|run| Some((run, run.health.failure(other)?)))?;
     let text = format!("{} may have done less work, since {failure}.", sides.title(side, run));
     Some(finding("data.failed_run", "One run failed.", text).warning())
+}
+
+/// Neither ninja nor Bazel records that a build failed, or that it was incremental.
+pub fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
+    let count = |run: &RunSummary| {
+        Some(["build.steps", "bazel.targets"].iter().find_map(|id| run.ranking(id))?.rows.len() as i128)
+    };
+    let [before, after] = sides.0.map(|runs| Some(middle(&runs.iter().map(count).collect::<Option<Vec<_>>>()?)));
+    let (before, after) =
+        before.zip(after).filter(|&(before, after)| (after as f64) < MIN_STEP_SHARE * before as f64)?;
+    let text = format!(
+        "The baseline builds {}, and the other side only {after}. A build that fails or is incremental also looks faster.",
+        counted(before as u64, "target")
+    );
+    Some(finding("compare.fewer_steps", "The two sides do not build the same.", text).warning())
 }
 
 fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {

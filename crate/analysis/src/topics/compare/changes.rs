@@ -10,7 +10,7 @@ use super::evidence::{Evidence, Judgement, Measured, SAME_WITHIN, Verdict, signe
 use super::matching::{Matched, Row};
 use super::totals::{is_stream, middle};
 use super::{SECTION, Sides, distribution};
-use crate::blocks::{LATENCIES, Ranked, Ranking};
+use crate::blocks::{LATENCIES, Ranked, Ranking, path};
 use crate::stats::{RankTest, median};
 use crate::wording::quoted;
 
@@ -182,7 +182,12 @@ impl Changes {
         };
         let least = if is_repeated { MIN_GROWTH } else { NOTABLE_SHARE };
         let counts = [before, after].map(|side| if self.ranking.has_counts { side.count as f64 } else { 1.0 });
-        let words = if self.ranking.amount.2.unit == Unit::Ns { ["faster", "slower"] } else { ["smaller", "larger"] };
+        let words = match self.ranking.amount.2.unit {
+            // More time on a path may come from more spans, each of which is faster.
+            Unit::Ns if self.ranking.id == path::BY_NAME => ["less time", "more time"],
+            Unit::Ns => ["faster", "slower"],
+            _ => ["smaller", "larger"],
+        };
         let each = match change.judgement.filter(|it| it.is_typical) {
             Some(_) => [before, after].map(|side| side.median.unwrap_or(0) as f64),
             None => [before.amount as f64 / counts[0], after.amount as f64 / counts[1]],

@@ -7,7 +7,7 @@ use tracedrop_trace::Ordered;
 use super::changes::Changes;
 use super::evidence::{MIN_RUNS, Measured, Verdict};
 use super::totals::{LEVEL, PAUSE_TIME, Total, WALL_TIME, is_stream};
-use super::{RunSummary, Sides};
+use super::{RunSummary, Sides, cautions};
 use crate::blocks::{LATENCIES, Ranked};
 use crate::derived::requests::MIN_REQUESTS;
 use crate::stats::{RankTest, median_of_floats, ratio};
@@ -71,6 +71,7 @@ impl Gate {
                 gate.margins[side].push(margin);
             }
         }
+        gate.doubts.extend(cautions::fewer_steps(sides).map(|it| it.text));
         if gate.totals.is_empty() && gate.faults.is_empty() {
             let fault = if is_filtered {
                 "No span passes the filter, apart from any waits."

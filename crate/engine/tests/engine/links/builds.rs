@@ -93,7 +93,7 @@ fn a_chain_of_small_steps_is_named_if_it_leaves_the_slots_empty() {
     let chain = [("1", 0, 600), ("2", 600, 1200), ("3", 1200, 1800), ("4", 1800, 2400), ("5", 2400, 3000)];
     assert_eq!(judge(&chain).verdict()["title"], "The steps run one at a time.");
     let beside = |end| judge(&[&chain[..], &[("a", 0, end), ("b", 0, end)]].concat());
-    assert_eq!((beside(700).rules(), beside(800).rules()), (vec!["build.serial"], vec!["build.healthy"]));
+    assert_eq!((beside(1000).rules(), beside(1100).rules()), (vec!["build.serial"], vec!["build.healthy"]));
 }
 
 /// A full build, and a later one that starts so many milliseconds after it.
@@ -181,4 +181,42 @@ let folder = if links_alike || version < 6 { 0 } else { number };
     fn damage_and_chunks_do_no_harm(file in 0..2usize, cut: usize, damage: usize, chunk in 1..700usize) {
         assert_survives(&fixture(["cargo-timing.html", "ninja-three-builds.ninja_log"][file]), cut, damage, chunk);
     }
+}
+
+#[test]
+fn a_run_of_the_generator_is_the_first_step_of_the_build_that_follows() {
+    // CMake runs for 3 s and ends `before` ms before the build. Its second output is `later` ms newer than the first.
+    let answer = |before: i64, later: i64| {
+        let time = |ms: i64| 1_700_000_000_000_000_000 + ms * MS;
+        let lines = [
+            format!("0\t3000\t{}\tbuild.ninja\ta1", time(-before)),
+            format!("0\t3000\t{}\t/b/cmake_install.cmake\ta1", time(later - before)),
+            format!("0\t400\t{}\ta.o\tb2", time(0)),
+            format!("400\t600\t{}\tapp\tc3", time(400)),
+        ];
+        path(&open(format!("# ninja log v7\n{}\n", lines.join("\n"))).answer())
+    };
+    assert_eq!(answer(10, 0), json!({"build.ninja": 3000, "a.o": 400, "app": 200}));
+    // CMake was run by hand in the first case, and long before the build in the second.
+    assert_eq!([answer(10, 1), answer(60_000, 0)], [0; 2].map(|_| json!({"a.o": 400, "app": 200})));
+}
+
+/// Four objects compile together for 3 s, and then `count` programs link one at a time, for half a second each.
+fn with_links(count: i64) -> String {
+    let names: Vec<_> = (0..4 + count).map(|it| format!("out{it}")).collect();
+    let range = |it: i64| if it < 4 { (0, 3000) } else { (1000 + 500 * it, 1500 + 500 * it) };
+    log(&(0..).zip(&names).map(|(it, name)| (name.as_str(), range(it).0, range(it).1)).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_serial_half_bounds_a_build_whose_other_half_fills_the_slots() {
+    open(with_links(6)).answer().assert_verdict("build.serial", json!({"at_once": 2.5}));
+    open(with_links(5)).answer().assert_silent("build.serial");
+}
+
+#[test]
+fn a_build_with_far_fewer_steps_is_not_simply_faster() {
+    let compared = |count| crate::support::compared(open(with_links(8)), open(with_links(count)), &[]);
+    assert_eq!(compared(4).rules()[0], "compare.fewer_steps");
+    compared(5).assert_silent("compare.fewer_steps");
 }

@@ -51,7 +51,7 @@ fn gc(context: Context<'_>, build: &Build, _: &Totals) -> Option<Finding> {
     (time >= MIN_GC_TIME && cost >= MIN_GC_SHARE).then(|| finding.warning().costing(cost).with("paused", time))
 }
 
-fn preparation(context: Context<'_>, _: &Build, totals: &Totals) -> Option<Finding> {
+pub fn preparation(context: Context<'_>, _: &Build, totals: &Totals) -> Option<Finding> {
     let (time, cost) = (totals.without_actions, context.share(totals.without_actions));
     (cost >= MIN_SHARE && time >= MIN_TIME).then_some(())?;
     let idle = of_build(context, time);

@@ -26,6 +26,8 @@ const LONG_CHAIN: i128 = 10 * SECOND;
 const LIMIT_SHARE: f64 = 0.7;
 /// A path that takes less than this share of the execution leaves room for more jobs.
 const SHORT_PATH_SHARE: f64 = 0.5;
+/// A part with this share of the whole is too large for an all-clear to pass over.
+const MOST: f64 = 0.8;
 
 /// What an action waits for in each of the producer's queues.
 const AWAITED: [&str; QUEUES.len()] = ["a free CPU or memory", "a persistent worker", "a remote executor"];
@@ -72,7 +74,8 @@ pub const RULES: &[Rule] = &[
     overhead::GC,
     overhead::PREPARATION,
     Rule::new("bazel.healthy", Severity::AllClear, |context| ask(context, healthy))
-        .fires_when(|| "The range has a critical path or no action, and no other rule warns.".to_owned()),
+        .fires_when(|| format!("The range has a critical path or no action, and no other rule warns. If preparing the build takes {} of the range, no one repository, package or function stands out in it.", percent(MOST)))
+        .replacing(&["spans.most_time"]),
 ];
 
 /// Profiles of several builds all start at zero, so their actions would seem to run side by side.
@@ -203,8 +206,13 @@ fn healthy(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Findi
         return (totals.without_actions < overhead::LONG_STEP).then(|| Finding::new("Nothing is built.", text, link));
     }
     let longest = build.path.iter().max_by_key(|step| step.duration())?;
-    let mut text = format!(
-        "No queue, chain or single action holds the build up. Executing {} takes {}. The critical path takes {}, and its \
+    // A cold server's start has no such step, and is no fault.
+    let names_step = || overhead::preparation(context, build, totals).is_some_and(|it| it.figures.contains_key("name"));
+    (context.share(totals.without_actions) < MOST || !names_step()).then_some(())?;
+    let is_bound = longest.duration() >= MIN_NARROW && ratio(longest.duration(), totals.execution) >= MOST;
+    let mut text = if is_bound { "" } else { "No queue, chain or single action holds the build up. " }.to_owned();
+    text += &format!(
+        "Executing {} takes {}. The critical path takes {}, and its \
          longest action is {}, at {}.",
         counted(build.actions as u64, "action"),
         sum(totals.execution),
@@ -212,7 +220,12 @@ fn healthy(context: Context<'_>, build: &Build, totals: &Totals) -> Option<Findi
         described(context, longest),
         sum(longest.duration())
     );
-    let mut title = "Nothing stands out in this build.".to_owned();
+    let mut title = if is_bound {
+        "One action takes most of the execution, but others run beside it."
+    } else {
+        "Nothing stands out in this build."
+    }
+    .to_owned();
     if let Some(width) = limit(build, totals).filter(|&width| width > 1) {
         title = format!("The build keeps {width} jobs busy.");
         text += &format!(

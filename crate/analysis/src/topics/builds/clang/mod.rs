@@ -95,7 +95,9 @@ fn function(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
 
 /// Only newer versions of clang record these spans. A place reads `<a.cc:3:9, col:20>`, and its start is enough.
 fn constant(trace: &Trace, span: SpanId) -> Option<Cow<'_, str>> {
-    let detail = span_name(trace, span).starts_with("Evaluate").then(|| CLANG.about(trace, span))??;
+    let name = span_name(trace, span);
+    let detail = (name.starts_with("Evaluate") || name.starts_with("isPotentialConstantExpr"))
+        .then(|| CLANG.about(trace, span))??;
     Some(
         detail
             .strip_prefix('<')

@@ -23,12 +23,15 @@ const FULL_SLOTS: f64 = 0.9;
 const MIN_PEER_SHARE: f64 = 0.8;
 /// A build whose job slots are less full is bound by its chain.
 const EMPTY_SLOTS: f64 = 0.5;
+/// A serial part with this share bounds a build, however full the slots are in its other parts.
+const MIN_SERIAL_SHARE: f64 = 0.5;
 
 const SPLIT_STEP: &str = "Split this step so that its parts run in parallel, make it cheaper, or let it start sooner.";
 const STUDY_SCRIPT: &str =
     "Find out what this build script does. If it compiles a C library, link the system's copy or cache the result.";
 const CUT_CHAIN: &str =
     "More jobs will not help. Remove a dependency between two steps of the chain, or split its longest steps.";
+const CHECK_POOLS: &str = "More jobs will not help. Check whether these steps share a pool of a small depth, as link steps often do. Otherwise remove a dependency between two steps of the chain, or split its longest steps.";
 const CHECK_JOBS: &str = "Check whether the build was run with -j1, and whether the steps share a pool of depth 1, such as ninja's console pool. Otherwise each step depends on the one before it.";
 
 pub const RULES: &[Rule] = &[
@@ -52,13 +55,16 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| {
             format!(
                 "A build of at least {MIN_STEPS} steps takes at least {}. Either its job slots are less than {} full, or \
-                 its steps run one at a time.",
+                 only one step runs for {} of the build and for {}.",
                 time(MIN_TIME),
-                percent(EMPTY_SLOTS)
+                percent(EMPTY_SLOTS),
+                percent(MIN_SERIAL_SHARE),
+                time(MIN_TIME)
             )
         })
         .advising(&[
             CUT_CHAIN,
+            CHECK_POOLS,
             CHECK_JOBS,
         ]),
     Rule::new("build.healthy", Severity::AllClear, |context| of_chosen_build(context, healthy))
@@ -107,6 +113,10 @@ fn circumstances(context: Context<'_>, build: &BuildSteps<'_>) -> String {
         text += " The log has no dependencies, so the chain is inferred from which steps ran one after another.";
     } else if build.share(waited.0) >= MIN_NAMED_SHARE {
         text += &format!(" The chain also had its inputs but no job slot for {}.", time(waited));
+    }
+    if context.trace.problems.count("rewritten_log") > 0 {
+        text +=
+            " ninja has rewritten the log, so the last build is told from earlier ones only by the times of its files.";
     }
     let builds = &context.trace.builds;
     if let Some(position) = builds.iter().position(|it| std::ptr::eq(it, build.build)).filter(|_| builds.len() > 1) {
@@ -175,11 +185,19 @@ fn long_step(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
 
 fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     let has_one_job = build.jobs() == 1;
-    (is_large(build) && holding_step(build).is_none() && (has_one_job || use_of_slots(build) < EMPTY_SLOTS))
+    let alone = Nanos(
+        build.at_once.iter().tuple_windows().filter(|(it, _)| it.1 == 1).map(|(it, next)| (next.0 - it.0).0).sum(),
+    );
+    let is_serial = alone >= MIN_TIME && build.share(alone.0) >= MIN_SERIAL_SHARE;
+    (is_large(build)
+        && holding_step(build).is_none()
+        && (has_one_job || is_serial || use_of_slots(build) < EMPTY_SLOTS))
         .then_some(())?;
+    let alone =
+        if is_serial && !has_one_job { format!(" For {}, only one step runs.", time(alone)) } else { String::new() };
     let &(step, own) = longest(build).first()?;
     let text = format!(
-        "A chain of {} bounds the {} build. Its longest step is {}, with {}.{}",
+        "A chain of {} bounds the {} build. Its longest step is {}, with {}.{alone}{}",
         counted(build.chain.len() as u64, "step"),
         time(build.range.length()),
         quoted(name(context, build, step)),
@@ -190,6 +208,8 @@ fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
         if has_one_job { "The steps run one at a time." } else { "A chain of steps leaves most job slots empty." };
     let finding = Finding::new(title, text, Link::to(SECTION.id, CHAIN)).advising(if has_one_job {
         CHECK_JOBS
+    } else if build.build.is_inferred {
+        CHECK_POOLS
     } else {
         CUT_CHAIN
     });
@@ -199,7 +219,7 @@ fn serial(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
 fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
     let step = build.weighted.iter().position_max()?;
     let is_full = use_of_slots(build) >= FULL_SLOTS && build.jobs() > 1;
-    let mut text = format!(
+    let text = format!(
         "The build runs {} in {}. {} has the most weighted time, with {}.{}",
         counted(build.build.steps.len() as u64, "step"),
         time(build.range.length()),
@@ -207,9 +227,6 @@ fn healthy(context: Context<'_>, build: &BuildSteps<'_>) -> Option<Finding> {
         sum(build.weighted[step]),
         circumstances(context, build)
     );
-    if context.trace.problems.count("rewritten_log") > 0 {
-        text += " ninja has rewritten the log, so only the last build is whole.";
-    }
     let title = match () {
         () if is_full => "The build is bound by its work, and not by a chain.",
         () if is_large(build) && large_step(build).is_none() => "No one step holds the build up.",

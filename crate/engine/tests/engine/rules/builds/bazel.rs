@@ -115,7 +115,8 @@ fn a_slow_fetch_is_named_and_a_cold_start_is_no_warning() {
         ])
     };
     with(6000).assert_verdict("bazel.phases", json!({"name": "Fetching @@sdk", "duration": 8000 * MS}));
-    assert_eq!(with(4500).verdict()["rule"], "bazel.healthy");
+    assert!(with(4500).alarms().is_empty());
+    assert_eq!(with(1000).verdict()["rule"], "bazel.healthy");
 }
 
 #[test]
@@ -124,4 +125,12 @@ fn the_corpus_has_a_queued_build() {
     let answer = open_in_corpus("spec/bazel-queued.json").answer();
     answer.assert_verdict("bazel.queued", json!({"queued": 1000 * MS, "length": 2000 * MS}));
     assert!(!answer.0.to_string().contains("No number of workers"));
+}
+
+#[test]
+fn the_all_clear_does_not_pass_over_most_of_the_build() {
+    let beside = build(&[step(1, "link", 0, 5000), vec![action(2, "b", 0, 3000)]]);
+    assert_eq!(beside.verdict()["title"], "One action takes most of the execution, but others run beside it.");
+    let prepared = build(&[other(1, "Starlark user function call", "m", 0, 4000), step(1, "a", 4000, 500)]);
+    prepared.assert_verdict("bazel.phases", json!({"duration": 4000 * MS}));
 }

@@ -1,5 +1,6 @@
 //! `.ninja_log`, which has a line per output of each command that succeeded.
 
+mod regeneration;
 mod runs;
 
 use itertools::Itertools;
@@ -64,12 +65,13 @@ impl LineReader for Log {
         text.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count() < 15
     }
 
-    fn finish(self, fragment: &mut Fragment) -> Result<(), ImportError> {
+    fn finish(mut self, fragment: &mut Fragment) -> Result<(), ImportError> {
         if self.entries.is_empty() {
             return Err(ImportError::Damaged(
                 "is a ninja log without any steps; run the build, and open it again".to_owned(),
             ));
         }
+        let regenerations = regeneration::take_all(&mut self, &fragment.names);
         let mut runs = self.runs();
         let last = runs.last().copied().unwrap_or_default();
         let outputs: FxHashSet<_> = last.iter().map(|entry| entry.output).collect();
@@ -89,9 +91,11 @@ impl LineReader for Log {
         }
         // The clock places clang's own traces of these steps.
         let exact = by_files.iter().map(|it| it.modified - it.range.start.0).min().filter(|_| self.version >= 6);
-        fragment.source.clock = exact.or(start).and_then(Nanos::checked).map_or(Clock::Own, Clock::Wall);
+        let start = exact.or(start).and_then(Nanos::checked);
         for (position, run) in runs.iter().enumerate() {
-            let (source, steps) = (fragment.source_id, steps(run, fragment));
+            let (run, shift) = regeneration::joined(&regenerations, run);
+            fragment.source.clock = start.map_or(Clock::Own, |start| Clock::Wall(start - shift));
+            let (source, steps) = (fragment.source_id, steps(&run, fragment));
             let is_earlier = position + 1 < runs.len();
             fragment.builds.push(Build { source, steps, is_inferred: true, is_earlier, ..Build::default() });
         }
