@@ -34,6 +34,15 @@ test("in another section the findings are one line, which leads back", async ({ 
   await expect(currentSection(page)).toHaveText("Summary");
 });
 
+test("the evidence of a later finding is marked, and has that finding above it", async ({ page }) => {
+  await open(page, fixture("library.jfr"));
+  await showEvidence(page, "most of the allocated memory");
+  await expect(page.getByTitle("Show all findings")).toContainText("most of the allocated memory");
+  await expect(page.locator("[data-is-evidence]")).toContainText("printSlip");
+  await openSection(page, "Flame graph");
+  await expect(page.getByTitle("Show all findings")).toContainText("is the hot spot");
+});
+
 test("a link of release 0.1.0 without a section opens the trace's own topic, sorted", async ({ page, site }) => {
   await page.goto(`${site}#size=${statSync(STRAGGLER).size}&sort=mpi.ranks-rank-up`);
   await page.reload();

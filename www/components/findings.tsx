@@ -35,7 +35,7 @@ export function Findings({ findings, isStale, kind }: Props & { kind: "verdict" 
               </p>
             )}
           </div>
-          <button type="button" onClick={() => follow(link)}>
+          <button type="button" onClick={() => follow(link, text)}>
             Show the evidence
           </button>
         </li>
@@ -44,10 +44,16 @@ export function Findings({ findings, isStale, kind }: Props & { kind: "verdict" 
   );
 }
 
-/** The verdict on one line, so that another section gets the window. A click opens `home`, which has all findings. */
+/**
+ * One line with the finding whose evidence is open, or else with the verdict, so that another section gets the window.
+ * A click opens `home`, which has all findings.
+ */
 export function FindingsLine({ findings, isStale, isOutdated, home }: Props & { isOutdated: boolean; home: string }) {
-  const { select } = useContext(ReportContext);
-  const [leading, others] = splitAfterVerdict(findings);
+  const { select, selection } = useContext(ReportContext);
+  const followed = findings.filter(({ text }) => text === selection.target?.finding);
+  const [verdict] = splitAfterVerdict(findings);
+  const leading = followed.some((finding) => !verdict.includes(finding)) ? followed : verdict;
+  const others = findings.length - leading.length;
   const goHome = () => select(() => ({ section: home, target: null }));
   if (isOutdated) {
     return (
@@ -68,7 +74,7 @@ export function FindingsLine({ findings, isStale, isOutdated, home }: Props & { 
       <span>
         <b>{leading.map(({ title }) => title).join(" ")}</b> {leading.at(-1)?.text}
       </span>
-      {others.length > 0 && <span class="hint">{others.length} more</span>}
+      {others > 0 && <span class="hint">{others} more</span>}
     </button>
   );
 }

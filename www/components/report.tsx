@@ -50,7 +50,7 @@ export function Report({ opened, actions, isAway, titleSlot, saveReport }: Props
     select,
     duration,
     showLanes,
-    follow: (link) => select(following(link)),
+    follow: (link, finding) => select(following(link, finding)),
     setRange: (range) => select(() => ({ range, target: null })),
     move: (movement) => select(({ range }) => ({ range: moved(range, movement, duration ?? 0) }), MOVING),
     sourceOf: (id, hidden = []) => tableSource(connection, view.name, id, { ...selection.tables[id], hidden }, onError),
@@ -75,10 +75,13 @@ export function Report({ opened, actions, isAway, titleSlot, saveReport }: Props
 
   // Scrolling after the paint would show the new section at the old position, and then move it under the pointer.
   useLayoutEffect(() => {
-    const { block, place } = shown.target ?? {};
+    const { block, place, finding } = shown.target ?? {};
+    const evidence = block && finding ? blockNamed(block) : null;
+    evidence?.toggleAttribute("data-is-evidence", true);
     if (place) returnTo(place);
     else if (block) scrollToBlock(block);
     else if (shown.target && shown.section === "detail") scrollToStart(section.current);
+    return () => evidence?.removeAttribute("data-is-evidence");
   }, [shown.target]);
 
   // Following a link removes the link's section, and with it the focused element.

@@ -8,7 +8,7 @@ import type { Movement } from "./zoom";
 export interface ReportState {
   selection: Selection;
   select: Select;
-  follow(link: Link): void;
+  follow(link: Link, finding?: string): void;
   setRange(range: Range | null): void;
   move(movement: Movement): void;
   /** The length of the trace in nanoseconds, if it is known. */

@@ -9,7 +9,7 @@ export interface Selection {
   choices: Record<string, string[]>;
   tables: Record<string, TableQuery>;
   /** Where a link or Back led. Each visit is a new object, so that following a link again scrolls again. */
-  target: { block: string | null; place?: Place } | null;
+  target: { block: string | null; place?: Place; finding?: string | undefined } | null;
 }
 
 /**
@@ -23,13 +23,14 @@ export const MOVING = "moving";
 
 export const NOTHING_CHOSEN: Selection = { section: "", range: null, choices: {}, tables: {}, target: null };
 
-export function following(link: Link) {
+/** `finding` is the text of the finding whose evidence the link shows. */
+export function following(link: Link, finding?: string) {
   return ({ section, range, choices, tables }: Selection): Selection => ({
     section: link.section || section,
     range: link.range ?? (link.clears_range ? null : range),
     choices: { ...choices, ...link.choices },
     tables: link.block ? { ...tables, [link.block]: { ...tables[link.block], filter: link.filter ?? "" } } : tables,
-    target: { block: link.block },
+    target: { block: link.block, finding },
   });
 }
 

@@ -27,7 +27,10 @@ impl Subject for Report {
     fn surroundings(&mut self, _: Request<'_>) -> (View, Vec<String>) {
         let findings = self.findings.iter().map(|it| Finding { link: within(self, &it.link), ..it.clone() }).collect();
         let range_text = self.range.map(|range| range.describe());
-        let facts = ["Saved report, read-only".to_owned()].into_iter().chain(self.subtitles()).collect();
+        // The header cuts off its last facts, and the range and the filters matter more than the sources.
+        let mut subtitles = self.subtitles();
+        subtitles.rotate_left(1 + usize::from(self.baseline.is_some()));
+        let facts = ["Saved report, read-only".to_owned()].into_iter().chain(subtitles).collect();
         (View { is_saved: true, name: self.title(), facts, findings, range_text, ..View::default() }, self.subtitles())
     }
 

@@ -127,7 +127,8 @@ fn found(context: Context<'_>, hits: &Hits) -> Option<Block> {
         .with_rows(longest.map(row))
         .without_unrecorded(&["about"]);
     let description = format!(
-        "The range holds {}, and the longest come first. Lines on the timeline mark their starts.",
+        "The {} holds {}, and the longest come first. Lines on the timeline mark their starts.",
+        if context.is_whole() { "whole trace" } else { "range" },
         counted(count, "hit")
     );
     (count > 0).then(|| Table { rows_in_view: 10, ..table.ranked_by("duration").described(description) }.into())

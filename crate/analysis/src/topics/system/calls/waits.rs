@@ -45,6 +45,8 @@ struct Hold<'a> {
     count: u64,
     share: f64,
     log: usize,
+    /// Whether the parts have several kinds of calls.
+    is_mixed: bool,
 }
 
 impl<'a> Hold<'a> {
@@ -53,10 +55,11 @@ impl<'a> Hold<'a> {
         let clock = WallClock::of(context);
         let parts = clock.parts.iter().filter(|part| part.cause == cause);
         let top = *parts.clone().next()?;
-        let (time, count) = parts
-            .filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part))
-            .fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
-        let hold = Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log };
+        let mut parts = parts.filter(|part| part.time * MAX_PART_RATIO >= top.time && is_alike(&top, part));
+        let (time, count) = parts.clone().fold((0, 0), |sums, it| (sums.0 + it.time, sums.1 + it.count));
+        let is_mixed = parts.any(|part| part.call() != top.call());
+        let hold =
+            Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log, is_mixed };
         let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
         (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
     }
@@ -80,8 +83,7 @@ impl<'a> Hold<'a> {
     }
 
     fn calls(&self) -> String {
-        let is_mixed = self.count > self.top.count && self.top.time * 10 < self.time * 9;
-        if is_mixed {
+        if self.is_mixed && self.count > self.top.count {
             format!("{} such as {}", counted(self.count, "call"), self.call())
         } else {
             counted(self.count, &format!("{} call", self.call()))
