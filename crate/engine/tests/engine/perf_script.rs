@@ -130,3 +130,10 @@ proptest! {
         assert_survives(TWO_SAMPLES.repeat(30).into_bytes(), &changes, Some(end), size);
     }
 }
+
+#[test]
+fn samples_without_times_are_refused_with_the_missing_field() {
+    let text =
+        "redis-server 26269 \n\t a6656 dictRehash (/bin/redis-server)\n\t b8ebc databasesCron (/bin/redis-server)\n\n";
+    assert!(crate::support::refusal(text).contains("add `time` to the fields"));
+}

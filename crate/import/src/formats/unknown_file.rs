@@ -2,6 +2,7 @@
 
 use crate::ImportError;
 use crate::formats::format_titles;
+use crate::formats::profiles::perf_script;
 use crate::parse::scan::{Scan, find};
 
 const UNPACK_IT: &str = "is packed in a way other than gzip, zstd, xz, zip or tar; unpack it and open what is inside";
@@ -16,6 +17,8 @@ const FLAME_GRAPH: &str = "is a drawn flame graph, not a profile; open the folde
 const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 const TSC_LEGEND: &str = "only lists the files that tsc wrote; open the folder that holds them";
+const UNTIMED_PERF: &str =
+    "is the output of `perf script` without the times of its samples; add `time` to the fields of -F";
 const LFS_POINTER: &str = "is a Git LFS pointer, not the trace itself; run `git lfs pull` to fetch it";
 
 /// The element in which trace2html puts its trace, as gzip in base64, below megabytes of the viewer's code.
@@ -70,6 +73,9 @@ pub fn explain(head: &[u8]) -> ImportError {
             b"" => return ImportError::Empty,
             b"{" => return ImportError::Unidentified("is JSON that is cut short; copy or record it again".to_owned()),
             _ => {}
+        }
+        if perf_script::has_only_stacks(head) {
+            return ImportError::Unusable(UNTIMED_PERF.to_owned());
         }
         let formats = format_titles().join(", ");
         let advice = format!("but not a trace that tracedrop knows; choose one of these: {formats}");

@@ -38,3 +38,9 @@ fn starts(start: &Start<'_>) -> bool {
         }
     })
 }
+
+/// Whether the text has perf's stacks, under headings that lack the fields by which samples are known.
+pub fn has_only_stacks(head: &[u8]) -> bool {
+    let is_frame = |line: &[u8]| line.starts_with(b"\t") && Frame::of_line(line).is_some_and(|it| it.module.is_some());
+    head.split(|&byte| byte == b'\n').skip(1).take(2).filter(|line| is_frame(line)).count() == 2
+}
