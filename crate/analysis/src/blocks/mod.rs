@@ -1,6 +1,7 @@
 //! Parts of sections that several topics share.
 
 mod completion_chart;
+pub mod counter_chart;
 pub mod flame_graph;
 pub mod grouping_controls;
 pub mod instants;

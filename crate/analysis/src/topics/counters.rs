@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{Counter, Nanos, TimeRange};
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Table, Unit, cells};
+use tracedrop_trace::Counter;
 
 use crate::Context;
-use crate::stats::Buckets;
+use crate::blocks::counter_chart::{chart, split};
 use crate::topic::{SectionSpec, Topic};
 use crate::wording::process_name;
 
@@ -19,7 +19,6 @@ pub const SECTION: SectionSpec = SectionSpec {
 
 const SHOWN: &str = "counters.shown";
 const CHARTS_AT_FIRST: usize = 10;
-const MAX_SERIES: usize = 20;
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let counters = counters_by_title(context);
@@ -68,28 +67,6 @@ fn counters_by_title(context: Context<'_>) -> BTreeMap<String, Vec<&Counter>> {
         counters.entry(title).or_default().push(counter);
     }
     counters
-}
-
-fn chart(context: Context<'_>, id: &str, title: &str, counters: &[&Counter]) -> Chart {
-    let buckets = Buckets::new(context.range, context.pixels() / 2);
-    let series = counters.iter().take(MAX_SERIES).enumerate().map(|(color, counter)| {
-        let (before, samples) = split(counter, context.range);
-        let mut points: Vec<_> = before.map(|value| (context.range.start.0 as f64, value)).into_iter().collect();
-        points.extend(buckets.peaks(samples));
-        points.extend(points.last().map(|&(_, value)| (context.range.end.0 as f64, value)));
-        Series::new(&context.trace.names[counter.series], Mark::Steps, color, points)
-    });
-    let chart = Chart::new(id, title, context.time_axis(), Unit::Number).with_series(series);
-    match counters.len() {
-        ..=MAX_SERIES => chart,
-        all => chart.described(format!("The first {MAX_SERIES} of {all} series. The table lists all.")),
-    }
-}
-
-/// The value that holds when the range starts, and the samples within it.
-fn split(counter: &Counter, range: TimeRange) -> (Option<f64>, &[(Nanos, f64)]) {
-    let (before, rest) = counter.samples.split_at(counter.samples.partition_point(|&(time, _)| time < range.start));
-    (before.last().map(|&(_, value)| value), &rest[..rest.partition_point(|&(time, _)| time <= range.end)])
 }
 
 fn overview(context: Context<'_>) -> Option<Chart> {

@@ -78,6 +78,7 @@ fn without_marks_a_stack_shows_whether_its_thread_runs() {
             "App.Work;System.Net.Sockets.SocketAsyncEngine.EventLoop".to_owned(),
             format!("App.Work;Interop+Sys.Read@{}", tick % 7),
             SLEEP.to_owned(),
+            format!("System.Threading.PortableThreadPool+WorkerThread.WorkerThreadStart@{}", tick % 7),
         ];
         (1..).zip(stacks).map(|(thread, stack)| (thread, EXTERNAL, stack)).collect()
     });
@@ -85,6 +86,24 @@ fn without_marks_a_stack_shows_whether_its_thread_runs() {
         leaves(&engine, "managed"),
         json!({"App.Checksum": 100, "App.Copy": 100, "System.IO.StreamReader.ReadLine": 100})
     );
+}
+
+#[test]
+fn a_few_stray_marks_are_not_trusted() {
+    let running = |every: u64| {
+        let kind = |tick: u64| if tick.is_multiple_of(every) { MANAGED } else { EXTERNAL };
+        leaves(&trace(120, |tick| vec![(1, kind(tick), format!("App.Crunch@{}", tick % 7))]), "managed")["App.Crunch"]
+            .clone()
+    };
+    assert_eq!([running(6), running(4)], [120, 30]);
+}
+
+#[test]
+fn a_program_in_its_own_native_call_is_not_called_idle() {
+    let engine =
+        |stack: &str| trace(200, |tick| vec![(1, if tick == 0 { MANAGED } else { EXTERNAL }, stack.to_owned())]);
+    engine("App.Main").answer().assert_verdict("profile.native_code", json!({"name": "App.Main"}));
+    engine("App.Main;Interop+Sys.Read").answer().assert_verdict("profile.healthy", json!({}));
 }
 
 #[test]
@@ -114,6 +133,11 @@ fn threads_of_the_pool_that_wait_for_tasks_are_a_cause() {
         .answer()
         .assert_verdict("profile.blocked_pool", json!({"name": "App.GetOrder", "threads": 3.0}));
     beside_main(2, &in_pool).answer().assert_silent("profile.blocked_pool");
+    let consuming = in_pool.replace(
+        "System.Threading.Tasks.Task.SpinThenBlockingWait",
+        "System.Collections.Concurrent.BlockingCollection`1.Take",
+    );
+    beside_main(3, &consuming).answer().assert_silent("profile.blocked_pool");
     beside_main(3, wait).answer().assert_silent("profile.blocked_pool");
 }
 
@@ -133,6 +157,16 @@ fn a_main_thread_that_only_sleeps_says_nothing_while_other_threads_work() {
             .contains(&"profile.waiting")
     };
     assert_eq!([rules(29), rules(30)], [true, false]);
+}
+
+#[test]
+fn a_wait_for_a_server_is_no_idleness() {
+    let engine =
+        |stack: &str| trace(200, |tick| vec![(1, EXTERNAL, if tick == 0 { "App.Main" } else { stack }.to_owned())]);
+    engine("App.Query;System.Net.Sockets.Socket.Receive")
+        .answer()
+        .assert_verdict("profile.waiting", json!({"name": "App.Query"}));
+    engine("App.Main;System.Threading.Monitor.Wait").answer().assert_verdict("profile.healthy", json!({}));
 }
 
 #[test]

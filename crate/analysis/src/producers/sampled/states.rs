@@ -21,12 +21,13 @@ const NAMES: &[(State, &str)] = &[
         "Mutex).Lock Mutex).RLock Mutex).Unlock Mutex).RUnlock ObjectMonitor::enter ObjectSynchronizer::enter
          SharedRuntime::complete_monitor_locking_C InterpreterRuntime::monitorenter Runtime1::monitorenter
          ReentrantLock.lock ReadLock.lock WriteLock.lock Monitor.Enter Monitor.Enter_Slowpath Monitor.ReliableEnter
-         Lock.Enter Lock.EnterScope pthread_mutex_lock lll_lock_wait",
+         Lock.Enter Lock.EnterScope EnterReadLock EnterWriteLock TryEnterReadLockCore TryEnterWriteLockCore
+         pthread_mutex_lock lll_lock_wait",
     ),
     (
         State::Waiting,
         "sleep Sleep nanosleep clock_nanosleep SocketDispatcher.read0 NioSocketImpl.read socketRead0 Socket.Receive
-         readinto recv recv_into recvfrom create_connection do_handshake",
+         readinto recv recv_into recvfrom create_connection do_handshake Process.WaitForExit",
     ),
     (
         State::Idle,

@@ -31,12 +31,15 @@ pub fn blocks(all: &Selection<'_>) -> Vec<Block> {
 fn of_function(all: &Selection<'_>, function: usize) -> Vec<Block> {
     let name = all.name(function);
     let (sums, unit, busy) = (all.by_function()[function], all.measure.scale().unit, all.busy());
+    let busy_total = busy.by_function()[function].total;
+    // The share of the busy threads says nothing about a function that mostly waits.
+    let is_mostly_busy = busy_total >= all.only(&|it| it.activity == Activity::Waiting).by_function()[function].total;
     let figures = vec![
         (Column::new("total", "Total", unit), all.cell(sums.total)),
         (Column::new("total_share", "Share of all", Unit::Share), share(sums.total, all.weight()).into()),
         (
             Column::new("busy_share", "Share of busy threads", Unit::Share),
-            share(busy.by_function()[function].total, busy.weight()).filter(|_| busy.weight() != all.weight()).into(),
+            share(busy_total, busy.weight()).filter(|_| busy.weight() != all.weight() && is_mostly_busy).into(),
         ),
         (
             Column::new("charged", "With libraries", unit),

@@ -40,6 +40,8 @@ const SECTION: SectionSpec = SectionSpec {
 
 const OWN_FUNCTIONS: &str = "profile.own_functions";
 const FUNCTIONS: &str = "profile.functions";
+/// Fewer intervals would spread a few samples over times that have none.
+const MIN_INTERVALS: usize = 20;
 
 fn blocks(context: Context<'_>) -> Vec<Block> {
     let (samples, mut blocks) = samples::chosen(context);
@@ -146,7 +148,7 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
     let count: usize =
         tables().flat_map(|(_, it)| &it.measures).filter(|it| measure.covers(it)).map(|it| it.timed.len()).sum();
     // An interval needs several samples, or the chart shows only when the sampler fired.
-    let buckets = Buckets::new(context.range, (count / 8).clamp(1, context.intervals(4)));
+    let buckets = Buckets::new(context.range, (count / 8).max(MIN_INTERVALS).min(context.intervals(4)));
     let (tree, mut sums) = (crate::derived::samples::SampleTree::of(context), vec![0.0; buckets.count]);
     for (index, table) in tables() {
         let Some(own) = table.measures.iter().find(|it| measure.covers(it)) else { continue };

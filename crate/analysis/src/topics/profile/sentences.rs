@@ -161,12 +161,15 @@ pub fn unsampled_waits(all: &Selection<'_>, spot: &HotSpot) -> String {
     }
 }
 
-/// .NET stops a thread for a sample only at certain places, such as where it returns from native code.
+/// .NET stops a thread for a sample only at certain places, such as where it returns from native code. It may
+/// also fail to mark the samples of running threads.
 pub fn safepoint_bias(samples: &Selection<'_>, spot: &HotSpot) -> String {
     let is_clock =
         |(callee, _)| ["Stopwatch.", "DateTime.", ".get_TickCount"].iter().any(|it| samples.name(callee).contains(it));
     if samples.tree.functions[spot.function].runtime == SampledRuntime::DotNet && spot.callee.is_some_and(is_clock) {
         " .NET takes a sample at the next safepoint, so a call that reads the clock may get the time of the code before it.".to_owned()
+    } else if spot.callee.is_none() && samples.context.trace.sources.iter().any(|it| it.fact("marks").is_some()) {
+        " This trace does not mark which threads run. If this function calls native code itself, it may only be waiting there.".to_owned()
     } else {
         String::new()
     }

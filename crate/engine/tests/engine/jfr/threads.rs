@@ -37,6 +37,7 @@ fn a_deadlock_in_the_thread_dump_is_the_verdict() {
         open(with_dumps(&[[blocked("a"), blocked("b"), blocked("c"), holders.into(), stacks].concat()]).bytes());
     assert_eq!(leaves(&engine, "deadlocked"), json!({"Bank.transfer:15 on a": 1, "Bank.transfer:15 on b": 1}));
     engine.answer().assert_verdict("profile.deadlock", json!({"name": "Bank.transfer", "charged": 2}));
+    assert_eq!(engine.answer().cells("summary.figures", "measure total"), json!([["deadlocked", 2]]));
 }
 
 #[test]
@@ -66,15 +67,16 @@ fn threads_that_keep_growing_are_told_from_a_pool_that_fills_up() {
 
 #[test]
 fn parks_at_futures_are_a_cause_and_parks_at_queues_may_be_idleness() {
-    let answer = |class: &str, method: &str, threads: u64| {
+    let answer = |class: &str, method: &str, threads: u64, waits: u64| {
         idle_jvm(|chunk| {
             chunk.call(2, 1, &format!("java/util/concurrent/{class}"), method);
-            (0..threads).for_each(|_| chunk.event("jdk.ThreadPark", &[&numbers(&[1, 2, 10 * SECOND])]));
+            (0..threads * waits).for_each(|_| chunk.event("jdk.ThreadPark", &[&numbers(&[1, 2, 10 * SECOND / waits])]));
         })
     };
-    answer("FutureTask", "get", 4).assert_verdict("profile.futures", json!({"name": "App.run()", "threads": 4.0}));
-    answer("FutureTask", "get", 3).assert_silent("profile.futures");
-    let queue = answer("ArrayBlockingQueue", "take", 4);
+    answer("FutureTask", "get", 4, 2).assert_verdict("profile.futures", json!({"name": "App.run()", "threads": 4.0}));
+    answer("FutureTask", "get", 3, 2).assert_silent("profile.futures");
+    answer("FutureTask", "get", 6, 1).assert_silent("profile.futures");
+    let queue = answer("ArrayBlockingQueue", "take", 4, 2);
     assert!(queue.alarms().is_empty() && queue.findings()[0].contains("wait longest in “App.run()”"));
 }
 
@@ -96,11 +98,31 @@ fn native_samples_show_writes_and_syncs_that_are_too_short_for_events() {
 
 #[test]
 fn a_server_that_waits_for_its_clients_is_not_slowed_by_io() {
-    let alarms = |ports: [u64; 3]| {
-        let read = |chunk: &mut Chunk, port| {
-            chunk.event("jdk.SocketRead", &[&numbers(&[1, 1, 3 * SECOND]), &text("host"), &number(port)])
-        };
-        idle_jvm(|chunk| ports.into_iter().for_each(|port| read(chunk, port))).alarms().len()
+    let alarms = |(ports, native): ([u64; 2], &str)| {
+        let answer = idle_jvm(|chunk| {
+            chunk.call(2, 1, "sun/nio/ch/Net", native);
+            chunk.event("jdk.NativeMethodSample", &[&numbers(&[1, 2])]);
+            for port in ports {
+                chunk.event("jdk.SocketRead", &[&numbers(&[1, 1, 3 * SECOND]), &text("host"), &number(port)]);
+            }
+        });
+        answer.alarms().len()
     };
-    assert_eq!([[40001, 40002, 40003], [40001; 3], [5432, 5433, 5434]].map(alarms), [0, 1, 1]);
+    let cases =
+        [([40001, 40002], "accept"), ([40001, 40002], "poll"), ([40001; 2], "accept"), ([5432, 5433], "accept")];
+    assert_eq!(cases.map(alarms), [0, 1, 1, 1]);
+}
+
+#[test]
+fn a_thread_that_is_parked_at_a_lock_is_blocked_too() {
+    let parked = |class: &str| {
+        let thread = format!(
+            "\n\"t\" #1\n\tat Bank.transfer(Bank.java:15)\n\t- parking to wait for  <0x1> (a java.util.concurrent.{class})\n"
+        );
+        leaves(&open(with_dumps(&[thread]).bytes()), "blocked")
+    };
+    assert_eq!(
+        [parked("locks.ReentrantLock$NonfairSync"), parked("FutureTask")],
+        [json!({"Bank.transfer:15 on t": 1}), json!({})]
+    );
 }

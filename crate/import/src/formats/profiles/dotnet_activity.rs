@@ -1,17 +1,19 @@
 //! Tells whether a thread of .NET was running when it was sampled.
 //!
 //! A sample says whether its thread was in managed code. But a thread also works in native code, a thread that wakes up
-//! counts as managed, and .NET 10 may mark no sample as managed at all.
+//! counts as managed, and .NET 10 may mark hardly any sample as managed.
 
 /// How the names start of the library's methods whose native code computes. Other native code mostly waits.
 const NATIVE_WORK: &str = "System.IO.Compression. System.Security.Cryptography. System.Globalization. System.Buffer. \
                            Interop+ZLib. Interop+Brotli. Interop+Crypto. Interop+BCrypt. Interop+Globalization. \
                            System.Runtime.EH. System.Reflection.Emit.";
-const WAITS: [&str; 4] = ["Sleep", "Wait", "Join", "Enter_Slowpath"];
+/// An idle thread of the pool spins and waits in `WorkerThreadStart`, into which those calls are inlined.
+const WAITS: [&str; 5] = ["Sleep", "Wait", "Join", "Enter_Slowpath", "WorkerThreadStart"];
 const MAY_BLOCK: [&str; 6] =
     ["System.IO.", "System.Net.", "System.Threading.", "System.Diagnostics.", "System.Console", "System.GC."];
 /// A thread that is blocked keeps its addresses from one sample to the next. This share of a stack's samples must do so.
 const MIN_STILL_SHARE: f64 = 0.9;
+const MAX_MISSED_PER_MARK: u64 = 4;
 
 /// What the innermost method of a stack says about its thread.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,22 +51,51 @@ impl Leaf {
             Leaf::Other
         }
     }
-
-    /// `is_managed` is the sample's own mark, unless the trace marks no sample as managed.
-    pub fn is_running(self, is_managed: Option<bool>, stillness: Stillness) -> bool {
-        match (self, is_managed) {
-            (Leaf::Work, _) => true,
-            (Leaf::Wait, _) | (Leaf::Native, None) => false,
-            (_, Some(is_managed)) => is_managed,
-            (Leaf::Other, None) => true,
-            (Leaf::MayBlock, None) => stillness.repeats as f64 <= MIN_STILL_SHARE * stillness.samples as f64,
-        }
-    }
 }
 
-/// How many samples have one stack, and how many of them repeat the previous sample of their thread.
-#[derive(Clone, Copy, Default)]
-pub struct Stillness {
-    pub samples: u64,
-    pub repeats: u64,
+/// What all samples together say about each stack.
+pub struct Activity {
+    leaves: Vec<Leaf>,
+    /// By stack: its unmarked samples, and those of them that repeat their thread's previous one.
+    counts: Vec<[u64; 2]>,
+    last_stacks: Vec<Option<u32>>,
+    marked: u64,
+    /// The unmarked samples that show a thread on the move in ordinary code.
+    missed: u64,
+}
+
+impl Activity {
+    /// `leaves` are by stack. The threads are numbered from 0 up to `threads`.
+    pub fn new(leaves: Vec<Leaf>, threads: usize) -> Activity {
+        Activity { counts: vec![[0; 2]; leaves.len()], last_stacks: vec![None; threads], leaves, marked: 0, missed: 0 }
+    }
+
+    pub fn observe(&mut self, thread: u32, stack: u32, is_marked: bool) {
+        if is_marked {
+            self.marked += 1;
+            return;
+        }
+        let is_repeat = self.last_stacks[thread as usize].replace(stack) == Some(stack);
+        let [samples, repeats] = &mut self.counts[stack as usize];
+        *samples += 1;
+        *repeats += u64::from(is_repeat);
+        self.missed += u64::from(!is_repeat && self.leaves[stack as usize] == Leaf::Other);
+    }
+
+    /// Whether the marks can be trusted.
+    pub fn has_marks(&self) -> bool {
+        self.marked * MAX_MISSED_PER_MARK > self.missed
+    }
+
+    pub fn is_running(&self, stack: u32, is_marked: bool) -> bool {
+        let [samples, repeats] = self.counts[stack as usize];
+        match self.leaves[stack as usize] {
+            Leaf::Work => true,
+            Leaf::Wait => false,
+            _ if is_marked || self.has_marks() => is_marked,
+            Leaf::Native => false,
+            Leaf::MayBlock => repeats as f64 <= MIN_STILL_SHARE * samples as f64,
+            Leaf::Other => true,
+        }
+    }
 }

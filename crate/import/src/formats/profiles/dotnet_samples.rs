@@ -7,7 +7,7 @@ use tracedrop_trace::{
 };
 
 use super::builder::{ProfileBuilder, Sample};
-use super::dotnet_activity::{Leaf, Stillness, is_poll};
+use super::dotnet_activity::{Activity, Leaf, is_poll};
 use crate::formats::dotnet::events::RUNTIME_PROVIDER;
 use crate::parse::binary::Bytes;
 
@@ -208,25 +208,22 @@ impl Samples {
         let frames = self.frames(&mut profile, names);
         let mut contexts: Vec<_> = self.contexts.into_iter().collect();
         contexts.order_by_key(|&(_, index)| index);
-        let has_marks = contexts.iter().any(|(context, _)| context.measure == MANAGED);
-        let (mut stillness, mut last_stacks) = (vec![Stillness::default(); frames.len()], vec![None; contexts.len()]);
-        for row in self.rows.iter().filter(|row| !has_marks && contexts[row.context as usize].0.measure == WALL) {
-            let (Stillness { samples, repeats }, last) =
-                (&mut stillness[row.stack as usize], &mut last_stacks[row.context as usize]);
-            *samples += 1;
-            *repeats += u64::from(last.replace(row.stack) == Some(row.stack));
+        let mut activity = Activity::new(frames.iter().map(|it| it.2).collect(), contexts.len());
+        for row in self.rows.iter() {
+            if let measure @ (MANAGED | WALL) = contexts[row.context as usize].0.measure {
+                activity.observe(row.context, row.stack, measure == MANAGED);
+            }
+        }
+        if self.has_samples && !activity.has_marks() {
+            fragment.source.facts.push(("marks".to_owned(), "missing".to_owned()));
         }
         let mut tags = vec![[None; 4]; contexts.len()];
         let start = fragment.source.extent.map_or(Nanos::ZERO, |extent| extent.start);
         for Row { time, weight, stack, context } in self.rows.into_rows() {
             let (Context { pid, tid, measure, class }, _) = contexts[context as usize];
-            let (frame, is_cut, leaf) = frames[stack as usize];
+            let (frame, is_cut, _) = frames[stack as usize];
             let measure = match measure {
-                MANAGED | WALL
-                    if leaf.is_running(has_marks.then_some(measure == MANAGED), stillness[stack as usize]) =>
-                {
-                    MANAGED
-                }
+                MANAGED | WALL if activity.is_running(stack, measure == MANAGED) => MANAGED,
                 MANAGED => WALL,
                 other => other,
             };

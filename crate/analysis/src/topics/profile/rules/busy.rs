@@ -38,7 +38,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     });
     let parked: String = parked.collect();
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
-    if all.count().is_some_and(|count| count < MIN_SAMPLES) && idleness::verdict(context).is_some() {
+    if all.count().is_some_and(|count| count < MIN_SAMPLES) && idleness::mostly_waits(context).is_some() {
         return None;
     }
     let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
@@ -186,6 +186,7 @@ pub fn flat(context: Context<'_>) -> Option<Finding> {
 pub fn no_names(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let (busy, tree) = (all.busy(), all.tree);
+    (all.count().is_none_or(|count| count >= MIN_SAMPLES) || idleness::mostly_waits(context).is_none()).then_some(())?;
     // A system library without names is charged to its caller, unless that library is the program.
     let is_unnamed = |function: usize| {
         tree.functions[function].origin == Origin::Unnamed

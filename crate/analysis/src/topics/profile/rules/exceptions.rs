@@ -7,7 +7,7 @@ use super::super::hot_spot::hot_spots;
 use super::super::sentences::{main_label, whole_percent};
 use super::coverage::MAX_SAMPLED_THREADS;
 use super::jvm_load::JvmLoad;
-use super::{on_function, sampled_time};
+use super::{chart, figures, on_function, sampled_time};
 use crate::Context;
 use crate::blocks::samples::sampling_period;
 use crate::derived::samples::Selection;
@@ -26,7 +26,9 @@ const MIN_UNSAMPLED: f64 = 0.25;
 pub const RULE: Rule = Rule::new("profile.exceptions", Severity::ByCost, |context| in_jvm(context).or_else(|| in_dotnet(context)))
     .fires_when(|| format!("A JVM creates at least {} exceptions per second, for each CPU that it keeps busy. Its samples miss at least {} of its CPU time. In .NET, {} exceptions per second are enough.", per_second(SECONDS_EACH), percent(MIN_UNSAMPLED), per_second(DOTNET_SECONDS_EACH)))
     .advising(&ADVICE)
-    .replacing(&["data.unsampled_cpu"]);
+    .replacing(&["data.unsampled_cpu"])
+    .showing(chart)
+    .with_figures(figures);
 
 const TITLE: &str = "The program throws exceptions at a high rate.";
 const ADVICE: [&str; 2] = [

@@ -7,7 +7,7 @@ use super::super::hot_spot::hot_spots;
 use super::super::sentences::whole_percent;
 use super::super::{OWN_FUNCTIONS, SECTION};
 use super::jvm_load::JvmLoad;
-use super::{MIN_SHARE_OF_DURATION, MOST, dotnet_threads};
+use super::{MIN_SHARE_OF_DURATION, MOST, dotnet_threads, waits};
 use crate::Context;
 use crate::derived::samples::{MeasureSpec, Selection};
 use crate::stats::ratio;
@@ -23,12 +23,11 @@ pub const MOSTLY_WAITS: &str = "The program's threads mostly wait.";
 /// A sentence on a runtime that keeps fewer than `max_cores` CPUs busy. Its samples have no length.
 fn low_load(context: Context<'_>, max_cores: f64) -> Option<String> {
     if let Some(load) = JvmLoad::of(context) {
-        return (load.cores < max_cores)
-            .then(|| format!("The JVM uses only {} of one CPU.", whole_percent(load.cores)));
+        return (load.cores < max_cores).then(|| format!("The JVM uses {} of one CPU.", whole_percent(load.cores)));
     }
     let cores = dotnet_threads::sampled_cores(context).filter(|&cores| cores < max_cores)?;
     Some(format!(
-        "The samples show only {} of one CPU as busy. They miss short bursts of work, and work in the kernel and the runtime.",
+        "The samples show {} of one CPU as busy. They miss short bursts of work, and work in the kernel and the runtime.",
         whole_percent(cores)
     ))
 }
@@ -53,10 +52,15 @@ pub fn mostly_waits(context: Context<'_>) -> Option<String> {
 
 /// The verdict on a runtime that hardly works. Its few samples are stray ones.
 pub fn verdict(context: Context<'_>) -> Option<Finding> {
+    // What the program waits for says more.
+    waits::waiting(context).is_none().then_some(())?;
     let (title, text) =
         (if little_work(context, None).is_some() { MOSTLY_IDLE } else { MOSTLY_WAITS }, mostly_waits(context)?);
     let unseen = match JvmLoad::of(context) {
-        Some(_) => " A wait that has not ended by the end of the recording has no event.",
+        Some(_) if context.trace.sources.iter().any(|it| it.fact("thread_dump").is_some()) => "",
+        Some(_) => {
+            " The file has no thread dump, so a deadlock would not show. The option jdk.ThreadDump#period=5s adds dumps."
+        }
         None => " Code that awaits something has no thread, so the samples do not show what it awaits.",
     };
     Some(Finding::new(title, text + unseen, Link::to(SECTION.id, OWN_FUNCTIONS)))

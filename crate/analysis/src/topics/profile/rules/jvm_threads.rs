@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{JVM_THREADS, MeasureKind};
+use tracedrop_trace::{Counter, JVM_THREADS, MeasureKind};
 
 use super::super::hot_spot::hot_spots;
-use super::{MIN_STUCK_THREADS, MOST, of_kind, on_function};
+use super::{MIN_STUCK_THREADS, MOST, chart, figures, of_kind, on_function};
 use crate::Context;
+use crate::blocks::counter_chart;
 use crate::derived::samples::Selection;
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
@@ -18,11 +19,14 @@ const MAX_NAMED_THREADS: usize = 4;
 const MIN_LATE_SHARE: f64 = 0.15;
 const MIN_READINGS: usize = 4;
 const MIN_AWAITING_THREADS: f64 = 4.0;
+const MIN_WAITS_PER_THREAD: f64 = 2.0;
 
 pub const DEADLOCK: Rule = Rule::new("profile.deadlock", Severity::Failure, deadlock)
     .fires_when(|| "The last thread dump in a Java Flight Recorder file reports a deadlock.".to_owned())
     .advising(&["Make all code take these locks in the same order. jfr print --events ThreadDump shows which thread holds which lock."])
-    .replacing(&["profile.blocked_threads", "profile.hot_spot"]);
+    .replacing(&["profile.blocked_threads", "profile.hot_spot"])
+    .showing(chart)
+    .with_figures(figures);
 
 pub const BLOCKED: Rule = Rule::new("profile.blocked_threads", Severity::ByCost, blocked)
     .fires_when(|| format!(
@@ -30,7 +34,9 @@ pub const BLOCKED: Rule = Rule::new("profile.blocked_threads", Severity::ByCost,
          to less than the recording's duration."
     ))
     .advising(&["jfr print --events ThreadDump shows which thread holds the lock. Find out what that thread waits for, and move that wait out of the lock."])
-    .replacing(&["profile.hot_spot"]);
+    .replacing(&["profile.hot_spot"])
+    .showing(chart)
+    .with_figures(figures);
 
 pub const GROWTH: Rule = Rule::new("profile.thread_growth", Severity::ByCost, growth)
     .fires_when(|| format!(
@@ -38,11 +44,14 @@ pub const GROWTH: Rule = Rule::new("profile.thread_growth", Severity::ByCost, gr
         percent(MIN_LATE_SHARE)
     ))
     .advising(&["Shut down each executor or timer that is created, or share one pool of a bounded size."])
-    .replacing(&["profile.hot_spot"]);
+    .replacing(&["profile.hot_spot"])
+    .showing(|context, _| Some(counter_chart::chart(context, "", "Threads", &[live_threads(context)?])));
 
 pub const FUTURES: Rule = Rule::new("profile.futures", Severity::ByCost, futures)
-    .fires_when(|| format!("On average, at least {MIN_AWAITING_THREADS} threads of a JVM are parked in one function until a future has its result."))
-    .advising(&["If the tasks queue, give their executor more threads. Otherwise speed up the tasks, or chain the next step to the future so that no thread waits."]);
+    .fires_when(|| format!("On average, at least {MIN_AWAITING_THREADS} threads of a JVM are parked in one function until a future has its result. Each waits at least {MIN_WAITS_PER_THREAD} times."))
+    .advising(&["If the tasks queue, give their executor more threads. Otherwise speed up the tasks, or chain the next step to the future so that no thread waits."])
+    .showing(chart)
+    .with_figures(figures);
 
 fn deadlock(context: Context<'_>) -> Option<Finding> {
     let all = Selection::named(context, "deadlocked")?;
@@ -74,16 +83,18 @@ fn blocked(context: Context<'_>) -> Option<Finding> {
     )
 }
 
+fn live_threads(context: Context<'_>) -> Option<&Counter> {
+    context.trace.counters.iter().filter(|it| &context.trace.names[it.series] == JVM_THREADS).exactly_one().ok()
+}
+
 fn growth(context: Context<'_>) -> Option<Finding> {
-    let trace = context.trace;
-    let counter = trace.counters.iter().filter(|it| &trace.names[it.series] == JVM_THREADS).exactly_one().ok()?;
-    let readings = counter.samples.iter().filter(|it| context.range.contains(it.0)).collect_vec();
+    let readings = live_threads(context)?.samples.iter().filter(|it| context.range.contains(it.0)).collect_vec();
     (readings.len() >= MIN_READINGS).then_some(())?;
     let [first, late, last] = [0, 2, 3].map(|third| readings[(readings.len() - 1) * third / 3]);
     let gain = last.1 - first.1;
     (gain >= MIN_STUCK_THREADS as f64 && last.1 - late.1 >= MIN_LATE_SHARE * gain).then_some(())?;
     let mut text = format!(
-        "The JVM's live threads go from {} to {} in {}, and their number is still rising at the end.",
+        "The JVM's live threads go from {} to {} in {}, and their number is still rising near the end. That is a leak, unless a pool is still filling up.",
         first.1,
         last.1,
         time(last.0 - first.0)
@@ -112,5 +123,7 @@ fn futures(context: Context<'_>) -> Option<Finding> {
     );
     let finding =
         on_function(&all, &spot, format!("Many threads wait for futures in {name}."), text).with("threads", threads);
-    (threads >= MIN_AWAITING_THREADS).then(|| finding.warning().costing(MOST))
+    // A thread that waits only once may wait for the program's end.
+    let is_repeated = awaiting.count()? as f64 >= MIN_WAITS_PER_THREAD * threads;
+    (threads >= MIN_AWAITING_THREADS && is_repeated).then(|| finding.warning().costing(MOST))
 }

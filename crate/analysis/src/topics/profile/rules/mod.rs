@@ -14,12 +14,12 @@ mod process_starts;
 mod snapshots;
 mod waits;
 
-use tracedrop_report::{Chart, Finding, Link};
+use tracedrop_report::{Chart, Finding, Link, Table};
 use tracedrop_trace::{GcRun, MeasureKind, MeasureUnit};
 
 use super::hot_spot::HotSpot;
 use super::sentences::whole_percent;
-use super::{SECTION, own_functions_chart};
+use super::{SECTION, key_figures, own_functions_chart};
 use crate::Context;
 use crate::blocks::samples::{FUNCTION, FUNCTION_FIGURES, MEASURE};
 use crate::derived::samples::{Activity, MeasureSpec, Selection};
@@ -81,6 +81,7 @@ pub const RULES: &[Rule] = &[
     file_calls::RULE,
     dotnet_threads::BLOCKED_POOL,
     dotnet_threads::FINALIZERS,
+    dotnet_threads::NATIVE,
     lost_callers::RULE,
     process_starts::RULE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
@@ -106,6 +107,7 @@ pub const RULES: &[Rule] = &[
             percent(MIN_WAIT_SHARE), percent(MIN_WARNING_WAIT_SHARE)
         ))
         .advising(&["Do not wait in a class initialiser or under a native frame. Before JDK 24, synchronized code pins too, so use a ReentrantLock there."])
+        .with_figures(figures)
         .showing(chart),
     Rule::new("profile.waiting", Severity::ByCost, waiting)
         .fires_when(|| format!(
@@ -145,8 +147,9 @@ pub const RULES: &[Rule] = &[
         .advising(&["Look at this function's hot lines and callees for this measure."])
         .showing(chart),
     Rule::new("profile.slow_io", Severity::ByCost, slow_io)
-        .fires_when(|| format!("One function's recorded reads or writes take {} of the recording. Reads from clients do not count, which are known by their many ephemeral ports.", percent(MIN_WAIT_SHARE)))
+        .fires_when(|| format!("One function's recorded reads or writes take {} of the recording. In a JVM that accepts connections, reads from several ephemeral ports are taken for waits for clients, and do not count.", percent(MIN_WAIT_SHARE)))
         .advising(&["If this function is on a request's path, batch its calls or overlap them."])
+        .with_figures(figures)
         .showing(chart),
     Rule::new("profile.collector", Severity::ByCost, collector)
         .fires_when(|| format!(
@@ -203,11 +206,18 @@ fn on_function(samples: &Selection<'_>, spot: &HotSpot, title: String, text: Str
     finding.with("charged", samples.cell(spot.charged)).with("total", samples.cell(spot.total))
 }
 
+/// The samples of the measure that a finding is about.
+fn measured<'a>(context: Context<'a>, finding: &Finding) -> Option<Selection<'a>> {
+    Selection::named(context, finding.link.choices.get(MEASURE)?.first()?)
+}
+
 fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
-    let name = finding.link.choices.get(MEASURE)?.first()?;
-    let measure = MeasureSpec::all(context).into_iter().find(|it| &context.trace.names[it.name] == name)?;
-    let (all, is_of_waits) = (Selection::new(context, measure), finding.rule == "profile.waiting");
+    let (all, is_of_waits) = (measured(context, finding)?, finding.rule == "profile.waiting");
     own_functions_chart(&if is_of_waits { all.only(&|it| it.activity != Activity::Idle) } else { all.busy() })
+}
+
+fn figures(context: Context<'_>, finding: &Finding) -> Option<Table> {
+    measured(context, finding).map(|samples| key_figures(&samples))
 }
 
 /// The share to give a function. If the program's other functions add much to its total, a sentence says so apart.

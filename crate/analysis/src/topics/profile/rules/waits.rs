@@ -24,7 +24,8 @@ pub const MIN_WAIT: Nanos = Nanos(10_000_000);
 
 /// A thread also has some samples as it starts.
 const MIN_PARKED_SHARE: f64 = 0.8;
-const MIN_CLIENTS: usize = 3;
+/// One such port may also be that of a server in the same program.
+const MIN_CLIENTS: usize = 2;
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
 
 const NO_CONTENTION: &str = "If the program should have been busy, record it under load.";
@@ -139,8 +140,10 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
     let (spot, work) = (hot_spots(&all.only(&|it| it.activity == Activity::Waiting), 1).pop()?, all.busy().weight());
     let active = all.only(&|it| it.activity != Activity::Idle);
     let (name, share) = (quoted(all.name(spot.function)), ratio(spot.charged, active.weight()));
+    let has_others = spot.callee.is_some_and(|it| ratio(it.1, spot.charged) < 1.0 - MIN_SHARE);
+    let others = if has_others { " and other calls" } else { "" };
     let text = format!(
-        "{name}{} waits in {} for {} of {}. All work together takes {}.{}",
+        "{name}{} waits in {}{others} for {} of {}. All work together takes {}.{}",
         sentences::caller(&all, &spot),
         spot.callee.map_or("a library".to_owned(), |(callee, _)| quoted(all.name(callee))),
         whole_percent(share),
@@ -220,7 +223,10 @@ fn without_clients(all: Selection<'_>) -> Selection<'_> {
             .filter(|peer| peer.rsplit(':').next().and_then(|port| port.parse().ok()) >= Some(FIRST_EPHEMERAL_PORT))
     };
     let is_reading = &all.context.trace.names[all.measure.name] == "socket_read";
-    if is_reading && weights_by(&all, &client).len() >= MIN_CLIENTS {
+    let is_accept =
+        |name: &str| name.ends_with("Net.accept") || name.ends_with("accept0") || name.ends_with("socketAccept");
+    let is_server = || Selection::named(all.context, "native").is_some_and(|it| it.under(&is_accept).weight() > 0);
+    if is_reading && weights_by(&all, &client).len() >= MIN_CLIENTS && is_server() {
         all.only(&|it| client(it).is_none())
     } else {
         all

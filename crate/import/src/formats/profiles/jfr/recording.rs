@@ -130,6 +130,7 @@ impl Recording {
         if let Some((process, collections)) = self.current.take() {
             gc_run::record(collections, &process, &mut self.fragment);
             if let Some(dump) = self.dump.take() {
+                self.fragment.source.facts.push(("thread_dump".to_owned(), "yes".to_owned()));
                 dump.record(process.pid_name, &mut self.profile, &mut self.fragment.names);
             }
         }

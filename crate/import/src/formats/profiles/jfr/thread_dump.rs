@@ -17,7 +17,7 @@ impl ThreadDump {
         for (position, part) in self.text.split(DEADLOCK).enumerate() {
             let is_deadlock = position > 0;
             for (thread, lines) in part.split("\n\"").filter_map(|thread| thread.split_once('"')) {
-                let is_stuck = is_deadlock || (lines.contains("State: BLOCKED") && !thread.starts_with("JFR "));
+                let is_stuck = is_deadlock || (lines.lines().any(is_at_lock) && !thread.starts_with("JFR "));
                 let calls = lines.lines().filter_map(|line| line.strip_prefix("\tat ")?.split_once('('));
                 let Some((_, place)) = calls.clone().next().filter(|_| is_stuck) else { continue };
                 let line = place.rsplit_once(':').and_then(|it| it.1.trim_end_matches(')').parse().ok()).unwrap_or(0);
@@ -32,4 +32,8 @@ impl ThreadDump {
             }
         }
     }
+}
+
+fn is_at_lock(line: &str) -> bool {
+    line.contains("State: BLOCKED") || (line.contains("- parking to wait for") && line.contains("locks.Reentrant"))
 }
