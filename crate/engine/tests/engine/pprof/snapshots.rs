@@ -157,3 +157,9 @@ fn a_younger_replica_is_kept_because_it_has_met_its_stacks_in_another_order() {
     let allocated = |depths| total(&together(&[profile(depths, 1), profile([0, 1, 2, 3, 4], 9)]), "alloc_space");
     assert_eq!([allocated([0, 1, 2, 3, 4]), allocated([0, 2, 1, 3, 4])], [45 * MIB, 50 * MIB]);
 }
+
+#[test]
+fn a_profile_without_a_function_to_blame_still_has_a_verdict() {
+    let threads = [measure("goroutine", "count"), sample(&[], &[5], &[]), symbols()].concat();
+    open(threads).answer().assert_verdict("profile.unjudged", json!({}));
+}

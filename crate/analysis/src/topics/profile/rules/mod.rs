@@ -163,6 +163,9 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.healthy", Severity::AllClear, flat)
         .fires_when(|| format!("No function of the program has {} of the busy samples, or a JVM or a process of .NET mostly waits and has under {MIN_SAMPLES} samples.", percent(MIN_SHARE)))
         .yielding_if(is_beside_collections),
+    Rule::new("profile.unjudged", Severity::LastResort, other_measures::unjudged)
+        .fires_when(|| "No other rule gives a verdict on a profile without spans, as when all of its stacks are in the runtime.".to_owned())
+        .yielding(),
 ];
 
 fn other_measure(what: &str) -> String {

@@ -1,17 +1,19 @@
 //! Which function leads in a measure other than time?
 
-use tracedrop_report::Finding;
+use tracedrop_report::{Finding, Link};
 use tracedrop_trace::{MeasureKind, MeasureUnit};
 
-use super::super::hot_spot::hot_spots;
+use super::super::hot_spot::{heaviest, hot_spots};
 use super::super::sentences;
 use super::super::sentences::{whole, whole_percent};
+use super::super::{FUNCTIONS, SECTION};
 use super::{
     COST_OF_OTHER_MEASURE, MIN_OTHER_SAMPLES, MIN_OTHER_SHARE, MIN_SHARE, MIN_WARNING_SHARE, MOST,
     is_beside_collections, is_default, of_kind, on_function, share_and_callees,
 };
 use crate::Context;
 use crate::blocks::samples::noun;
+use crate::derived::samples::{MeasureSpec, Selection};
 use crate::stats::ratio;
 use crate::wording::quoted;
 
@@ -68,4 +70,17 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }
     (share >= MIN_OTHER_SHARE && is_enough && !is_small).then(|| finding.costing(COST_OF_OTHER_MEASURE))
+}
+
+pub fn unjudged(context: Context<'_>) -> Option<Finding> {
+    context.trace.spans.is_empty().then_some(())?;
+    let all = Selection::new(context, *MeasureSpec::all(context).first()?);
+    let (function, weight) = heaviest(all.by_function().into_iter().map(|it| it.self_weight).enumerate())?;
+    let text = format!(
+        "No rule finds a cause in this profile. {} has the most, with {} of {}.",
+        quoted(all.name(function)),
+        whole_percent(ratio(weight, all.weight())),
+        whole(&all, "")
+    );
+    Some(Finding::new("Nothing in the program's own code stands out.", text, Link::to(SECTION.id, FUNCTIONS)))
 }
