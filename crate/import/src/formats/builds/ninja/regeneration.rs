@@ -26,7 +26,9 @@ pub fn take_all(log: &mut Log, names: &Names) -> Vec<Regeneration> {
             }
             Some(_) => {}
             None => {
-                all.last_mut().map(|last| last.next.get_or_insert(lines[0].file_offset));
+                if let Some(last) = all.last_mut() {
+                    last.next.get_or_insert(lines[0].file_offset);
+                }
                 others.extend(lines);
             }
         }
