@@ -38,7 +38,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     });
     let parked: String = parked.collect();
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
-    if all.count().is_some_and(|count| count < MIN_SAMPLES) && idleness::mostly_waits(context).is_some() {
+    let (is_sparse, mostly_waits) = (is_sparse(&all), idleness::mostly_waits(context));
+    if is_sparse && mostly_waits.is_some() {
         return None;
     }
     let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
@@ -52,8 +53,8 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let hidden_caller = sentences::hidden_caller(&busy, spot);
     // Spans say more about a program's idle time than its samples do.
     let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
-    let mostly_waits = idleness::mostly_waits(context).filter(|_| all.measure.kind == MeasureKind::Cpu);
-    let (is_idle, is_sparse) = (little_work.is_some(), all.count().is_some_and(|count| count < MIN_SAMPLES));
+    let mostly_waits = mostly_waits.filter(|_| all.measure.kind == MeasureKind::Cpu);
+    let is_idle = little_work.is_some();
     let is_even = others.get(1).is_some_and(|third| ratio(third.charged, spot.charged) >= MIN_PEER_SHARE);
     let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
         _ if is_idle => MOSTLY_IDLE.to_owned(),
@@ -129,6 +130,10 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     )
 }
 
+fn is_sparse(samples: &Selection<'_>) -> bool {
+    samples.count().is_some_and(|count| count < MIN_SAMPLES)
+}
+
 /// The share of one CPU that CPU samples keep busy, up to 1. It is 1 if that is not known.
 fn load_of(busy: &Selection<'_>) -> f64 {
     let is_cpu_time = (busy.measure.kind, busy.measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
@@ -153,7 +158,7 @@ fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
 pub fn flat(context: Context<'_>) -> Option<Finding> {
     let link = Link::to(SECTION.id, OWN_FUNCTIONS);
     let all = sampled_time(context);
-    if all.as_ref().is_none_or(|all| all.count().is_some_and(|count| count < MIN_SAMPLES))
+    if all.as_ref().is_none_or(is_sparse)
         && let Some(finding) = idleness::verdict(context)
     {
         return Some(finding);
@@ -186,7 +191,7 @@ pub fn flat(context: Context<'_>) -> Option<Finding> {
 pub fn no_names(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let (busy, tree) = (all.busy(), all.tree);
-    (all.count().is_none_or(|count| count >= MIN_SAMPLES) || idleness::mostly_waits(context).is_none()).then_some(())?;
+    (!is_sparse(&all) || idleness::mostly_waits(context).is_none()).then_some(())?;
     // A system library without names is charged to its caller, unless that library is the program.
     let is_unnamed = |function: usize| {
         tree.functions[function].origin == Origin::Unnamed
