@@ -37,6 +37,38 @@ fn nodes_last_few_collections_count_once() {
 }
 
 #[test]
+fn nodes_name_value_pairs_give_pauses_sizes_and_phases() {
+    let log = fixture_text("node-nvp.log");
+    let of_process =
+        |pid| open(log.lines().filter(|line| line.starts_with(pid)).map(|it| it.to_owned() + "\n").join(""));
+    for (pid, collections, marking) in [
+        (
+            "[2215",
+            json!([["Scavenge", "", 31_400_000, 3_438_264], ["Mark-Compact", "", 29_100_000, 2_648_552]]),
+            [12.0, 0.2],
+        ),
+        ("[2299", json!([["Scavenge", "", MS, 950_000], ["Mark-Compact", "", 7_800_000, 3_282_088]]), [6.0, 0.1]),
+        (
+            "[3047",
+            json!([
+                ["Scavenge", "allocation failure", 2_733_000, 4_687_080],
+                ["Mark-Compact", "testing", 20_373_000, 4_205_240]
+            ]),
+            [17.811, 0.276],
+        ),
+    ] {
+        let mut engine = of_process(pid);
+        assert_eq!(engine.answer().cells("gc.collections", "kind cause pause heap_after"), collections);
+        let trace = engine.trace();
+        let phases = trace.gc[0].phases.iter().map(|it| (trace.names[it.path].replace('\u{1f}', "/"), it.elapsed_ms));
+        let phases: std::collections::HashMap<_, _> = phases.collect();
+        assert_eq!([phases["mark"], phases["mark/roots"]], marking);
+        assert!(phases.contains_key("clear/join_job"));
+        assert!(!phases.keys().any(|path| path.contains("background") || path.contains("ephemeron")));
+    }
+}
+
+#[test]
 fn a_full_collection_inside_a_young_one_is_one_pause() {
     let log = "[4.662s][info][gc,start] GC(13) Pause Young (Allocation Failure)\n\
                [4.663s][info][gc,start] GC(14) Pause Full (Allocation Failure)\n\
@@ -66,7 +98,12 @@ fn what_is_dropped_or_not_understood_is_reported_with_an_example() {
         ("hotspot.log", "[11.000s][warning][  ]     40 messages dropped due to async logging", "dropped_lines", 40),
         ("hotspot.log", "[11.000s][info][gc] GC(4) Halt Everything 9M->1M(64M) 5.000ms", "unknown_record", 1),
         ("hotspot.log", "[11.000s][info][safepoint] Safepoint \"Cleanup\", All: 5 us", "damaged", 1),
-        ("node-gc.log", "[7:0x1000]      400 ms: pause=1.2 mutator=3.4 gc=s", "unknown_record", 1),
+        (
+            "node-gc.log",
+            "[7:0x1000]      400 ms: pause=1.2 mutator=3.4 gc=s total_size_before=9 total_size_after=4",
+            "damaged",
+            1,
+        ),
         ("go-gc.log", "gc 3 @3.000s 1%: 0.1+0.2+0.3+0.4+0.5 ms clock, 4 P", "truncated", 1),
         (
             "go-gc.log",

@@ -12,11 +12,12 @@ use tracedrop_engine::runs::compare_sides;
 use tracedrop_engine::{Engine, LoadError};
 use tracedrop_report::{Query, Range};
 
-pub const LINE_LOGS: [&str; 20] = [
+pub const LINE_LOGS: [&str; 21] = [
     "hotspot.log",
     "ark.log",
     "go-gc.log",
     "node-gc.log",
+    "node-nvp.log",
     "jdk8-gc.log",
     "jdk8-g1.log",
     "jdk8-cms.log",

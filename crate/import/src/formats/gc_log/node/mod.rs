@@ -1,20 +1,24 @@
-//! V8's `--trace-gc`, as Node writes it.
+//! V8's `--trace-gc` and `--trace-gc-nvp`, as Node writes it.
 //!
 //! ```text
 //! [28067:0x33eef0d0]  28 ms: Scavenge 5.4 (5.5) -> 4.7 (6.5) MB, 1.31 / 0.00 ms  (average mu = 1.000, current mu = 1.000) allocation failure;
 //! ```
 
+mod name_value_pairs;
+
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcRun, GcRuntime, Heap, NameId, Nanos, OptionalI64,
+    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos, OptionalI64,
 };
 
+use super::phase_paths::PhasePaths;
 use super::{PLAIN, checked_time, mark_line, milliseconds};
 use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
 use crate::parse::parsed_lines::{ParsedLine, in_parallel};
 use crate::parse::scan::{Scan, find, starts};
 use crate::parse::wire::wire;
+use name_value_pairs::Pairs;
 
 pub const FORMAT: Format = Format {
     id: "node-gc",
@@ -29,7 +33,7 @@ const RUNTIME: GcRuntime = GcRuntime {
     title: "Node",
     capacity_follows_use: true,
     to_record_pauses: "--trace-gc records them.",
-    to_record_phases: "For V8's phases, open the trace of --trace-event-categories disabled-by-default-v8.gc.",
+    to_record_phases: "--trace-gc-nvp records them.",
     ..PLAIN
 };
 
@@ -50,6 +54,7 @@ struct Reader {
     is_below_stack: bool,
     /// The position of the run that logged last.
     last_run: usize,
+    paths: PhasePaths,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +94,8 @@ impl<'a> ParsedLine<'a> for Option<Parsed<'a>> {
 
 fn starts_here(start: &Start<'_>) -> bool {
     let is_record = |start: &Start<'_>| {
-        head(start.line()).is_some_and(|head| !start.is_quoted(head.rest) && body(head.rest).is_some())
+        let has_body = |rest| body(rest).or_else(|| Pairs::of(rest)?.body()).is_some();
+        head(start.line()).is_some_and(|head| !start.is_quoted(head.rest) && has_body(head.rest))
     };
     is_record(start) || (starts(start.line(), LAST_FEW) && Start::each_line(start.bytes).any(|line| is_record(&line)))
 }
@@ -104,6 +110,10 @@ fn head(line: &[u8]) -> Option<Head<'_>> {
         let before = &line[..line.len() - rest.0.len() - 1];
         let mut read = || {
             let (pid, isolate) = (rest.integer()?, rest.expect(":")?.take_class(ALPHANUMERIC, true));
+            // From Node 24 on, the lines of --trace-gc-nvp also number the isolate.
+            if rest.has(":") {
+                rest.digits();
+            }
             let end = checked_time(rest.expect("]")?.spaces().scaled(6).filter(|_| rest.has(" ms: "))?)?;
             Some(Head { before, pid, isolate, end, rest: rest.0 })
         };
@@ -151,7 +161,9 @@ impl LineReader for Reader {
 
     fn may_be_cut(&self, text: &[u8]) -> bool {
         let may_hold_head = text.ends_with(b"[") || text.windows(2).any(|pair| matches!(pair, [b'[', b'0'..=b'9']));
-        may_hold_head && !ENDINGS.iter().any(|ending| text.ends_with(ending.as_bytes()))
+        may_hold_head
+            && !ENDINGS.iter().any(|ending| text.ends_with(ending.as_bytes()))
+            && !name_value_pairs::is_whole(text)
     }
 }
 
@@ -178,17 +190,17 @@ impl Reader {
 
     fn record(&mut self, head: &Head<'_>, body: Option<Body<'_>>, fragment: &mut Fragment) -> Verdict {
         let Head { pid, isolate, end, rest, .. } = *head;
-        let (key, mode) = ((pid, fragment.names.intern_bytes(isolate)), mode(rest));
+        let key = (pid, fragment.names.intern_bytes(isolate));
+        let pairs = if body.is_none() { Pairs::of(rest) } else { None };
         let entry = self.isolates.get_mut(&key);
         let known = entry.as_deref().copied();
         if self.is_in_last_few && known.is_some_and(|(_, last)| end <= last) {
             return Verdict::Header;
         }
-        let Some(body) = body else {
-            return match mode {
+        let Some(body) = body.or_else(|| pairs.as_ref()?.body()) else {
+            return match mode(rest) {
                 Some(_) => Verdict::Broken,
-                // These are the collections of --trace-gc-nvp.
-                None if starts(rest, "pause=") || starts(rest, "GC: {") => Verdict::Unknown,
+                None if pairs.is_some() => Verdict::Broken,
                 None if find(rest, ") -> ").is_some() => Verdict::Unknown,
                 // V8's other tracing options print with the same head.
                 None => Verdict::Record,
@@ -207,10 +219,22 @@ impl Reader {
 
         let is_cause_cut = self.is_in_last_few && !rest.contains(&b';');
         let (names, cause) = (&mut fragment.names, if is_cause_cut { &[] } else { body.cause });
-        let kind = names.intern_bytes(body.kind);
+        let (kind, mode) = (names.intern_bytes(body.kind), mode(body.kind));
         let label = GcLabel { name: kind, kind, cause: names.intern_bytes(cause), mode };
         let run = &mut fragment.gc[position];
-        let pause = GcEvent::new(GcActivity::Pause, run.events.len() as u32 + 1, label, end - body.pause, body.pause);
+        let index = run.events.len() as u32;
+        for (depth, name, length) in pairs.iter().flat_map(Pairs::phases) {
+            let (path, elapsed_ms) = (self.paths.enter(names, depth, name), length.0 as f64 / 1e6);
+            run.phases.push(GcPhase {
+                event: Some(index),
+                number: index + 1,
+                path,
+                mode,
+                elapsed_ms,
+                cpu_ms: f64::NAN,
+            });
+        }
+        let pause = GcEvent::new(GcActivity::Pause, index + 1, label, end - body.pause, body.pause);
         run.push_timed(GcEvent { heap: body.heap, ..pause });
         run.clocks.process_start = Some(Nanos::ZERO);
         mark_line(run, Some(end), None);
