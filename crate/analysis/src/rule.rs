@@ -14,6 +14,8 @@ pub struct Rule {
     pub advice: &'static [&'static str],
     /// The ids of the rules whose findings would only repeat this rule's finding, or state its effect.
     pub replaces: &'static [&'static str],
+    /// Whether even a plain finding of this rule replaces their warnings, because it shows that those would mislead.
+    pub overrules: bool,
     /// Whether the next topic's all-clear is asked if this all-clear has nothing to say.
     pub may_yield: fn(Context<'_>) -> bool,
     /// The chart that shows a finding of this rule in the Summary.
@@ -64,6 +66,7 @@ impl Rule {
             check,
             advice: &[],
             replaces: &[],
+            overrules: false,
             may_yield: |_| false,
             chart: |_, _| None,
             figures: |_, _| None,
@@ -88,6 +91,10 @@ impl Rule {
 
     pub const fn replacing(self, replaces: &'static [&'static str]) -> Rule {
         Rule { replaces, ..self }
+    }
+
+    pub const fn overruling(self, replaces: &'static [&'static str]) -> Rule {
+        Rule { replaces, overrules: true, ..self }
     }
 
     pub const fn yielding(self) -> Rule {

@@ -56,6 +56,8 @@ pub fn ranked(context: Context<'_>) -> Vec<Ranked> {
     };
     let usual = rules.iter().filter(|(_, rule)| !matches!(rule.severity, Severity::AllClear | Severity::LastResort));
     let mut all: Vec<_> = usual.copied().flat_map(ask).collect();
+    let overruled = Vec::from_iter(all.iter().filter(|it| it.rule.overrules).flat_map(|it| it.rule.replaces));
+    all.retain(|it| !overruled.contains(&&it.rule.id));
     // Only the most specific topic can call a trace healthy: the others have not checked what matters in it.
     if !all.iter().any(|it| it.is_warning() && !it.is_on_data()) {
         all.extend(first_of(Severity::AllClear));

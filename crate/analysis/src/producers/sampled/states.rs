@@ -48,8 +48,8 @@ pub fn of(symbol: Symbol<'_>) -> State {
         return State::Collecting;
     }
     match (name, symbol.source_file().rsplit(['/', '\\']).next().unwrap_or_default()) {
-        // The queue of a ThreadPoolExecutor is written in C, so it has no frame.
-        ("_worker", "thread.py") => return State::Fetching,
+        // The queues of these pools are written in C, so they have no frame.
+        ("_worker", "thread.py") | ("_handle_tasks" | "Pool._handle_tasks", "pool.py") => return State::Fetching,
         ("wait" | "communicate" | "Popen.wait" | "Popen.communicate", "subprocess.py") => return State::Waiting,
         _ => {}
     }

@@ -153,9 +153,11 @@ impl<'a> Pair<'a> {
             rule: "compare.function".to_owned(),
             ..Finding::new(title, text, Link::to(COMPARISON, TABLE))
         };
-        let (sign, verb) = if later < earlier { (-1, "fell") } else { (1, "rose") };
-        let change = |[before, after]: [i128; 2]| sign * (after - before);
         let charged = self.by_row(&|_, side| side.charged());
+        // A smaller total, as from a shorter recording, must not hide the function that changed most.
+        let largest = charged.iter().map(|[before, after]| after - before).max_by_key(|it| (it.abs(), *it < 0));
+        let (sign, verb) = if later < earlier && largest < Some(0) { (-1, "fell") } else { (1, "rose") };
+        let change = |[before, after]: [i128; 2]| sign * (after - before);
         let blamed = heaviest(charged.iter().copied().map(change).enumerate());
         let blamed = blamed.filter(|&(row, weight)| {
             ratio(weight, earlier.max(later)) >= MIN_BLAMED_SHARE && !self.is_noise(charged[row])
@@ -175,14 +177,18 @@ impl<'a> Pair<'a> {
             let is_new = if callees[callee][0] == 0 { ", which it did not call before" } else { "" };
             format!(" Of the change, {} is in {}{is_new}.", after.format(weight), quoted(self.names[callee]))
         });
-        let (name, [from, to]) = (quoted(self.names[row]), self.totals()[row].map(|it| after.format(it)));
-        let mut text = format!("{overall}. {name} changed most: its total went from {from} to {to}.{callee}");
+        let (name, totals) = (quoted(self.names[row]), self.totals()[row]);
+        let (what, figures) = match ratio((change(totals) - weight).abs(), weight) < MIN_CHANGE {
+            true => ("its total", totals),
+            false => ("with the libraries that it calls, it", charged[row]),
+        };
+        let [from, to] = figures.map(|it| after.format(it));
+        let mut text = format!("{overall}. {name} changed most: {what} went from {from} to {to}.{callee}");
         let lengths = self.sides.each_ref().map(Selection::duration);
         if let [Some(first), Some(second)] = lengths
             && ratio((second - first).0.abs().into(), first.max(second).0.into()) >= MIN_CHANGE
         {
-            let [before, after] =
-                [0, 1].map(|side| whole_percent(ratio(self.totals()[row][side], [earlier, later][side])));
+            let [before, after] = [0, 1].map(|side| whole_percent(ratio(figures[side], [earlier, later][side])));
             text += &format!(
                 " Its share went from {before} to {after}. The recordings last {} and {}, so check that they cover the same work.",
                 time(first),

@@ -12,7 +12,8 @@ use crate::producers::sampled::{Origin, State};
 const MIN_NEIGHBOUR_SHARE: f64 = 0.25;
 /// A function and its caller are one hot spot if together they are this share of the caller's total,
 const MIN_PAIR_SHARE: f64 = 0.9;
-/// and the caller's own work is this share of that total.
+/// and the caller's own work is this share of that total. If the function has the most, half of that work must be in the
+/// caller itself, because a handler that merely sends an answer has no part in the function's work.
 const MIN_CALLER_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy)]
@@ -57,6 +58,7 @@ pub fn hot_spots(samples: &Selection<'_>, count: usize) -> Vec<HotSpot> {
             let is_only_caller =
                 samples.callers(function)[caller] as f64 >= MIN_PAIR_SHARE * sums[function].total as f64;
             share(charged[caller]) >= MIN_CALLER_SHARE
+                && (share(sums[caller].self_weight) >= MIN_CALLER_SHARE / 2.0 || share(charged[function]) < 0.5)
                 && share(charged[caller] + charged[function]) >= MIN_PAIR_SHARE
                 && is_only_caller
                 && is_helper(samples, caller, sums[caller].total)

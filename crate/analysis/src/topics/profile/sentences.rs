@@ -133,34 +133,6 @@ pub fn idle(all: &Selection<'_>) -> String {
     }
 }
 
-/// py-spy shows no frame for a function in C, so under `--idle` a sleep looks like work on the line that calls it.
-pub fn hidden_sleep(all: &Selection<'_>, spot: &HotSpot) -> String {
-    if is_python_leaf(all, spot) && all.busy().weight() < all.weight() {
-        " Some samples are of waits, and a call such as time.sleep has no frame, so this code may only be waiting."
-            .to_owned()
-    } else {
-        String::new()
-    }
-}
-
-pub fn is_python_leaf(all: &Selection<'_>, spot: &HotSpot) -> bool {
-    is_python(all, spot) && spot.callee.is_none()
-}
-
-fn is_python(all: &Selection<'_>, spot: &HotSpot) -> bool {
-    all.tree.symbol(all.context.trace, spot.function).source_file().ends_with(".py")
-}
-
-/// py-spy's files do not say whether it sampled threads that wait. Only many idle samples show that it did.
-pub fn unsampled_waits(all: &Selection<'_>, spot: &HotSpot) -> String {
-    let is_open = all.measure.kind == MeasureKind::Unknown && all.duration().is_none();
-    if is_open && is_python(all, spot) && 2 * all.busy().weight() > all.weight() {
-        " Waits may be missing, as they are from py-spy without --idle, and may take most of the run.".to_owned()
-    } else {
-        String::new()
-    }
-}
-
 /// .NET stops a thread for a sample only at certain places, such as where it returns from native code. It may
 /// also fail to mark the samples of running threads.
 pub fn safepoint_bias(samples: &Selection<'_>, spot: &HotSpot) -> String {

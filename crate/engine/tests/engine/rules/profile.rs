@@ -365,3 +365,94 @@ fn rust_s_impls_for_primitive_types_are_library_code_unless_the_trait_is_the_pro
         assert_eq!(name(leaf), leaf);
     }
 }
+
+/// Stacks of py-spy, in which the main thread waits for the whole run of 100 samples.
+fn python_threads(count: u32, stacks: &[(&str, u32)]) -> Answer {
+    let of_thread =
+        |id| stacks.iter().map(move |(stack, weight)| format!("thread ({id});work (app.py:9);{stack} {weight}"));
+    let main = "thread (99);<module> (app.py:20);_wait_for_tstate_lock (threading.py:1139) 100".to_owned();
+    answer(&(1..=count).flat_map(of_thread).chain([main]).collect::<Vec<_>>().join(" | "))
+}
+
+#[test]
+fn python_threads_on_one_line_wait_for_a_lock_if_the_rest_of_the_function_has_one_thread_at_a_time() {
+    let convoy = python_threads(4, &[("record (app.py:6)", 75), ("record (app.py:7);flush (app.py:3)", 25)]);
+    convoy.assert_verdict("profile.crowded_line", json!({"name": "record (app.py)", "line": 6, "at_once": 3.0}));
+    assert!(convoy.findings()[0].contains("holder is mostly in “flush (app.py)”"));
+    assert_eq!(convoy.alarms(), ["profile.crowded_line"]);
+    for stacks in [&[("score (app.py:6)", 100)][..], &[("score (app.py:6)", 60), ("score (app.py:7)", 40)]] {
+        let shared = python_threads(4, stacks);
+        assert_eq!((shared.rules(), shared.alarms().len()), (vec!["profile.crowded_line"], 0));
+    }
+    python_threads(1, &[("record (app.py:6)", 75), ("record (app.py:7)", 25)]).assert_silent("profile.crowded_line");
+}
+
+#[test]
+fn a_few_samples_of_waits_do_not_show_that_py_spy_sampled_all_waits() {
+    let verdict = |waits| {
+        let stacks = format!("thread (1);sum (app.py:4) 200 | thread (2);wait (threading.py:320) {waits}");
+        answer(&stacks).verdict().clone()
+    };
+    assert_eq!(verdict(20)["title"], "“sum (app.py)” is the hot spot.");
+    assert_eq!(verdict(150)["title"], "The profile does not show whether “sum (app.py)” works or waits.");
+    assert!(!verdict(150)["text"].as_str().unwrap().contains("may be missing"));
+}
+
+#[test]
+fn the_task_thread_of_a_process_pool_is_idle() {
+    let stacks =
+        "thread (1);sum (app.py:4);add (app.py:2) 60 | thread (2);_handle_tasks (multiprocessing/pool.py:531) 90";
+    answer(stacks).assert_verdict("profile.hot_spot", json!({"name": "add (app.py)", "share": 1.0}));
+}
+
+#[test]
+fn imports_are_named_by_their_package_but_the_programs_own_module_is_no_import() {
+    let import = "<module> (app.py:1);_find_and_load (<frozen importlib._bootstrap>:1176)";
+    let stacks =
+        format!("{import};<module> (pandas/__init__.py:9);<module> (numpy/__init__.py:3) 70 | main (app.py:5) 30");
+    answer(&stacks).assert_verdict("profile.imports", json!({"share": 0.7}));
+    assert!(answer(&stacks).findings()[0].contains("The package “pandas” takes 70%"));
+    let own = answer(&format!("{import};<module> (job.py:9);crunch (job.py:3) 70 | main (app.py:5) 30"));
+    own.assert_verdict("profile.hot_spot", json!({"name": "crunch (job.py)"}));
+}
+
+#[test]
+fn a_handler_that_only_sends_the_answer_does_not_stand_in_for_its_callee() {
+    let name = |rest: &str| {
+        let stacks = format!(
+            "main (a.py:1);item (a.py:5);load (a.py:3) 54 | main (a.py:1);item (a.py:6){rest} 28 | main (a.py:2) 18"
+        );
+        answer(&stacks).verdict()["figures"]["name"].clone()
+    };
+    assert_eq!(name(";dumps (json/__init__.py:5)"), "load (a.py)");
+    assert_eq!(name(""), "item (a.py)");
+}
+
+#[test]
+fn a_comparison_names_the_largest_rise_even_if_the_total_fell() {
+    let [before, after] = ["main;item 390 | main;other 270", "main;item 150 | main;item;load 280 | main;other 100"];
+    let open_stacks = |stacks: &str| open(stacks.replace(" | ", "\n") + "\n");
+    let title = |after| crate::support::compared(open_stacks(before), open_stacks(after), &[]).findings()[0].to_owned();
+    assert!(title(after).contains("“load” changed most: its total went from 0 to 280."), "{}", title(after));
+    let moved = title("main;item 150 | main;item;load 200 | main;other 200");
+    assert!(
+        moved.contains("“item” changed most: with the libraries that it calls, it went from 390 to 150."),
+        "{moved}"
+    );
+}
+
+#[test]
+fn the_top_levels_of_unnamed_scripts_stay_apart_and_a_few_samples_in_them_are_no_leak() {
+    let node = |id: u32, size: u32, children: Value| {
+        let frame =
+            json!({"functionName": "", "scriptId": id.to_string(), "url": "", "lineNumber": -1, "columnNumber": -1});
+        json!({"callFrame": frame, "selfSize": size << 19, "id": id, "children": children})
+    };
+    let mut head = node(1, 0, json!([node(80, 2, json!([node(81, 6, json!([]))]))]));
+    head["callFrame"] =
+        json!({"functionName": "(root)", "scriptId": "0", "url": "", "lineNumber": -1, "columnNumber": -1});
+    let samples = [80, 80, 81, 81, 81, 81, 81, 81].map(|id| json!({"size": 1 << 19, "nodeId": id, "ordinal": 1}));
+    let answer = open(json!({"head": head, "samples": samples}).to_string()).answer();
+    answer.assert_verdict("profile.memory", json!({"name": "(anonymous) (script 81)", "share": 0.75}));
+    assert_eq!(answer.alarms().len(), 0);
+}

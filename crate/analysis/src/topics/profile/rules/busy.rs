@@ -1,31 +1,25 @@
 //! Which code keeps the threads busy?
 
-use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, Link};
 use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 
-use super::super::function::line_weights;
-use super::super::hot_spot::{HotSpot, deepest_holding, heaviest, hot_spots};
+use super::super::hot_spot::{deepest_holding, heaviest, hot_spots};
 use super::super::sentences::{margin, whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
 use super::idleness::{self, MOSTLY_IDLE, MOSTLY_WAITS, little_work, longest_rest};
+use super::python::{self, is_parked};
 use super::{
-    ALLOCATE_LESS, CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE,
-    MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST, OPTIMISE, RUNDOWN,
-    SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function, paused_share,
-    sampled_time, share_and_callees,
+    ALLOCATE_LESS, CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_PEER_SHARE,
+    MIN_SAMPLES, MIN_SHARE, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
+    OPTIMISE, RUNDOWN, SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function,
+    paused_share, sampled_time, share_and_callees, waits,
 };
 use crate::Context;
-use crate::blocks::samples::{thread_name, weights_by};
+use crate::blocks::samples::weights_by;
 use crate::derived::samples::{Activity, Selection};
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
 use crate::wording::quoted;
-
-/// A thread also has a sample or two as it starts.
-const MIN_PARKED_SHARE: f64 = 0.97;
-/// A thread or a function with this share of the samples of another is sampled for about as long.
-const MIN_PEER_SHARE: f64 = 0.9;
 
 pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
@@ -74,7 +68,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         with_callees,
         sentences::inside(&busy, spot, weight),
         hidden_caller,
-        sentences::hidden_sleep(&all, spot),
+        python::event_loop(&busy, spot),
         sentences::safepoint_bias(&busy, spot),
         if spot.callee.is_none_or(|it| 2 * it.1 < spot.total) {
             sentences::inlining(&busy, spot)
@@ -85,7 +79,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
         parked,
         idle,
         match worker {
-            Some(0) => sentences::unsampled_waits(&all, spot),
+            Some(0) => python::doubt_about_waits(&all, spot),
             Some(_) => String::new(),
             None => format!(" The thread of {name} never leaves one line."),
         },
@@ -109,8 +103,10 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let stands_alone = context.analyzer.has_only_gc_pauses() && is_default(&all);
     let finding = on_function(&busy, spot, title, text.concat()).advising(advice);
     let waited = all.only(&|it| it.activity == Activity::Waiting).weight();
-    let cost =
-        if waited as f64 >= MIN_WAIT_TO_WORK * weight as f64 { ratio(spot.charged, weight + waited) } else { share };
+    let waits_longer = waited as f64 >= MIN_WAIT_TO_WORK * weight as f64;
+    let cost = if waits_longer { ratio(spot.charged, weight + waited) } else { share };
+    let is_beside_waits = waits_longer && waits::waiting(context).is_some();
+    (!is_beside_waits || cost >= MIN_SHARE || !stands_alone).then_some(())?;
     // No thread runs the program's code during a pause.
     let cost = cost * (1.0 - paused_share(context));
     // However little the program works, its time says more than its allocations do.
@@ -124,6 +120,7 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
                     && is_sure
                     && stands_alone
                     && !is_idle
+                    && !is_beside_waits
                     && mostly_waits.is_none()
                     && worker.is_some(),
             ),
@@ -138,21 +135,6 @@ fn is_sparse(samples: &Selection<'_>) -> bool {
 fn load_of(busy: &Selection<'_>) -> f64 {
     let is_cpu_time = (busy.measure.kind, busy.measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
     busy.duration().filter(|_| is_cpu_time).map_or(1.0, |duration| ratio(busy.weight(), duration.0.into()).min(1.0))
-}
-
-/// Whether a Python function that may hide a sleep has all of its threads' samples, and has them on one line.
-fn is_parked(all: &Selection<'_>, spot: &HotSpot) -> bool {
-    if !sentences::is_python_leaf(all, spot) {
-        return false;
-    }
-    let own = all.only(&|it| all.owner(it) == Some(spot.function));
-    let threads: FxHashSet<_> = own.stacks.iter().map(|it| it.tag).collect();
-    let of_threads = all.only(&|it| threads.contains(it.tag)).weight();
-    let line = line_weights(&own, Some(spot.function)).first().map_or(0, |it| it.1);
-    // Python's threads take turns, so two of them are only sampled all the time if waits are sampled.
-    let others = weights_by(&all.only(&|it| !threads.contains(it.tag)), &|it| thread_name(all.context, it));
-    let has_peer = others.first().is_some_and(|it| ratio(it.1 * threads.len() as i128, of_threads) >= MIN_PEER_SHARE);
-    ratio(line, of_threads) >= MIN_PARKED_SHARE && (has_peer || all.busy().weight() < all.weight())
 }
 
 pub fn flat(context: Context<'_>) -> Option<Finding> {

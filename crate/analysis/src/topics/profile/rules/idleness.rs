@@ -9,6 +9,7 @@ use super::super::{OWN_FUNCTIONS, SECTION};
 use super::jvm_load::JvmLoad;
 use super::{MIN_SHARE_OF_DURATION, MOST, dotnet_threads, waits};
 use crate::Context;
+use crate::blocks::samples::{thread_name, weights_by};
 use crate::derived::samples::{MeasureSpec, Selection};
 use crate::stats::ratio;
 use crate::wording::{quoted, sum, time};
@@ -84,4 +85,9 @@ pub fn longest_rest(context: Context<'_>) -> Option<String> {
     };
     (ratio(spot.charged, all.duration()?.0.into()) >= MOST)
         .then(|| format!(" Its threads wait longest in {name}{callee}, for {amount} in all.{doubt}"))
+}
+
+/// The weight of the thread that was sampled longest. In a profile that samples waits, the run lasts about that long.
+pub fn longest_thread(all: &Selection<'_>) -> i128 {
+    weights_by(all, &|it| thread_name(all.context, it)).first().map_or(all.weight(), |it| it.1)
 }

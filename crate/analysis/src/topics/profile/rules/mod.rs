@@ -6,11 +6,13 @@ mod dotnet_threads;
 mod exceptions;
 mod file_calls;
 mod idleness;
+mod imports;
 mod jvm_load;
 mod jvm_threads;
 mod lost_callers;
 mod other_measures;
 mod process_starts;
+mod python;
 mod snapshots;
 mod waits;
 
@@ -54,6 +56,8 @@ const MIN_STUCK_THREADS: i128 = 100;
 /// A leaked connection leaves several threads behind, such as a reader and a writer.
 const MAX_STUCK_PLACES: usize = 4;
 const MOST: f64 = 0.5;
+/// A thread or a function with this share of the samples of another is sampled for about as long.
+const MIN_PEER_SHARE: f64 = 0.9;
 
 const OPTIMISE: &str =
     "Make this function do less work, or call it less often. Its hot lines and callees show where the work is.";
@@ -84,6 +88,8 @@ pub const RULES: &[Rule] = &[
     dotnet_threads::NATIVE,
     lost_callers::RULE,
     process_starts::RULE,
+    imports::RULE,
+    python::CROWDED_LINE,
     Rule::new("profile.no_names", Severity::ByCost, no_names)
         .fires_when(|| format!(
             "Code whose functions have no names has {} of the busy samples, and weighs at least half as much as the hot spot. \
@@ -120,7 +126,7 @@ pub const RULES: &[Rule] = &[
         .fires_when(|| format!(
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration. Nor is it a warning in a JVM or a process of .NET that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
+             recording's duration. Nor is it a warning beside `profile.waiting`, or in a JVM or a process of .NET that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
              Nor does it name one among three functions of about equal weight.",
             percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), idleness::MIN_WARNING_CORES
         ))

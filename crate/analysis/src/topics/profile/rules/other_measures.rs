@@ -14,6 +14,7 @@ use super::{
 use crate::Context;
 use crate::blocks::samples::noun;
 use crate::derived::samples::{MeasureSpec, Selection};
+use crate::producers::sampled::Origin;
 use crate::stats::ratio;
 use crate::wording::quoted;
 
@@ -26,7 +27,7 @@ const MIN_WARNING_MEBIBYTES: i128 = 4;
 pub fn small_memory() -> String {
     format!(
         " If the profile does not count its samples, a function with under {MIN_WARNING_MEBIBYTES} MiB is no warning. Such a \
-         function is named only for the default measure."
+         function is named only for the default measure. An anonymous function or a function of the runtime is no warning with under {MIN_OTHER_SAMPLES} samples."
     )
 }
 
@@ -66,7 +67,11 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
         && spot.charged < MIN_WARNING_MEBIBYTES << 20;
     if is_default(&samples) && (is_enough || left_out == 0) && !is_beside_collections(context) {
         let is_sure = !is_small && samples.count().is_none_or(|count| count >= MIN_WARNING_SAMPLES);
-        let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE;
+        // The runtime and a script's modules hold some memory, and have the most if the program holds hardly any.
+        let symbol = samples.tree.symbol(context.trace, spot.function);
+        let is_runtime = samples.tree.functions[spot.function].origin == Origin::Standard || symbol.is_anonymous();
+        let is_large = ratio(spot.charged, weight) >= MIN_WARNING_SHARE
+            && !(is_runtime && samples.count().is_some_and(|count| count < MIN_OTHER_SAMPLES));
         return Some(finding.costing(share.max(MIN_SHARE)).warning_if(is_large && is_sure));
     }
     (share >= MIN_OTHER_SHARE && is_enough && !is_small).then(|| finding.costing(COST_OF_OTHER_MEASURE))

@@ -19,6 +19,8 @@ const MIN_RATIO: f64 = 10.0;
 const MIN_RATIO_IN_POOL: f64 = 4.0;
 /// The longest call takes this many times as long as any call that is not slow.
 const MIN_LEAD: f64 = 2.0;
+/// A call that is much shorter than the longest is slow for some other reason, and is not counted in the finding.
+const MIN_SHARE_OF_LONGEST: f64 = 0.02;
 /// At most one in this many calls is slow. With more, the calls are of two kinds.
 const CALLS_PER_SLOW_CALL: usize = 5;
 /// The excess over the usual duration takes this share of the range.
@@ -129,12 +131,14 @@ fn slow_calls(context: Context<'_>, are_first: bool) -> Option<Finding> {
     let program = &Program::of(context)?;
     let found = candidates(program, MIN_CALLS).into_iter().filter_map(|site| slow_calls_of(program, site, are_first));
     // The same delay shows at each level of the stack. The outermost level is the task that the user knows.
-    let SlowCalls { site, slow, median, share, is_straggler } =
+    let SlowCalls { site, mut slow, median, share, is_straggler } =
         found.reduce(|outer, inner| if inner.share > 1.2 * outer.share { inner } else { outer })?;
     let spans = &context.trace.spans;
     let longest = slow.iter().copied().max_by_key(|&id| spans.get(id).duration)?;
-    let (max, total) =
-        (spans.get(longest).duration.0 as f64, slow.iter().map(|&id| spans.get(id).duration.0 as f64).sum());
+    let duration = |&id: &SpanId| spans.get(id).duration.0 as f64;
+    let max = duration(&longest);
+    slow.retain(|id| duration(id) >= MIN_SHARE_OF_LONGEST * max);
+    let total = slow.iter().map(duration).sum();
     if max < MIN_DELAY && share < MIN_SHARE_OF_BRIEF_CALLS {
         return None;
     }

@@ -118,7 +118,7 @@ fn checked(context: Context<'_>, is_threaded: bool, is_repeated: bool) -> String
     format!(
         " Nothing else stands out: there is no sign of {}{}a long stall, a costly warm-up or a slowdown.",
         if is_threaded { "lock contention, a straggler, " } else { "" },
-        if is_repeated { "" } else { "N+1 calls, " },
+        if is_repeated { "" } else { "costly N+1 calls, " },
     )
 }
 

@@ -25,7 +25,8 @@ const MIN_SHARE_OF_TURN: f64 = 0.85;
 const ROUND_TRIPS: &str = "query sql select insert db rpc http fetch redis commit fsync";
 /// These words may also name work in memory.
 const ACCESSES: &str = "get load find lookup read write send put save store update call request";
-const LIBRARY_ROUND_TRIPS: &str = "execute commit fetchone flush fsync fdatasync stat urlopen request send sendall";
+const LIBRARY_ROUND_TRIPS: &str =
+    "execute commit fetchone fetchall flush fsync fdatasync stat urlopen request send sendall";
 const BATCHES: &str = "batch batched batches bulk many chunk block page";
 /// Each of these is a job of its own, which its caller cannot merge with the next.
 const JOBS: &str = "handle handler serve job task step frame tick";

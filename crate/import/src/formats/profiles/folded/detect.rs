@@ -33,7 +33,9 @@ pub fn is_folded(head: &[u8]) -> Result<bool, ImportError> {
     let text = whole_lines(head);
     let Some(stacks) = stacks(text).filter(|stacks| !stacks.is_empty()) else { return Ok(false) };
     let with_caller = stacks.iter().filter(|stack| stack.contains(&b';')).count();
+    // With py-spy's --threads, each thread that stays in one place has a root of its own.
     let is_table = stacks.len() >= MIN_ROWS_OF_TABLE
+        && !stacks[0].starts_with(b"thread (")
         && stacks.iter().map(|stack| frames(stack).count()).all_equal()
         && stacks.iter().map(|stack| frames(stack).next()).all_unique();
     let other_formats = || FORMATS.iter().filter(|format| format.id != super::FORMAT.id);

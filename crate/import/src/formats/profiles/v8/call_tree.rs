@@ -80,7 +80,7 @@ impl<'a> CallTree<'a> {
         while let Some(index) = self.path.pop() {
             let node = &self.recording.nodes[index];
             if frame.is_some() || &self.fragment.names[node.name] != "(root)" {
-                let function = function(node, self.profile, &mut self.fragment.names);
+                let function = function(node, self.recording.is_heap, self.profile, &mut self.fragment.names);
                 frame = Some(self.profile.frame(frame, function));
             }
             self.states[index] = State::Framed(frame);
@@ -109,7 +109,7 @@ impl<'a> CallTree<'a> {
     }
 }
 
-fn function(node: &Node, profile: &mut ProfileBuilder, names: &mut Names) -> u32 {
+fn function(node: &Node, is_heap: bool, profile: &mut ProfileBuilder, names: &mut Names) -> u32 {
     let name = if node.name == NameId::default() { names.intern("(anonymous)") } else { node.name };
     let has_url = node.url != NameId::default();
     if has_url && node.line > 0 {
@@ -119,5 +119,7 @@ fn function(node: &Node, profile: &mut ProfileBuilder, names: &mut Names) -> u32
     }
     // Heap profiles lose the URLs of the program's own scripts. Their functions must not pass for built-in ones.
     let file = if has_url || node.script == 0 { node.url } else { names.intern("(unnamed script)") };
+    let is_nameless = is_heap && !has_url && node.script != 0 && node.name == NameId::default();
+    let name = if is_nameless { names.intern(&format!("(anonymous) (script {})", node.script)) } else { name };
     profile.function(Function { name, file, ..Function::default() })
 }
