@@ -31,6 +31,9 @@ const FULL_SIZES: [f64; 2] = [0.95, 0.9];
 /// G1 and CMS free the old generation only after their marking pauses, within about this many young collections.
 const YOUNG_UNTIL_FREED: u32 = 2;
 
+/// The share by which a nearly full heap must grow from one quarter of its time to the next.
+const MIN_CREEP: f64 = 0.01;
+
 /// A size of the heap, in nanoseconds and bytes.
 #[derive(Clone, Copy)]
 pub struct Level {
@@ -151,6 +154,25 @@ impl Levels {
     }
 }
 
+/// The steady growth of a size outside the heap, which must go on until the end.
+pub fn growth_of(levels: &[Level]) -> Option<Growth> {
+    Trend::of(levels, false)?.growth
+}
+
+/// The growth of a heap whose lowest floor is higher in each quarter of the time than in the quarter before. A collector
+/// that keeps running slows the program down, so a leak then looks as if it levels off.
+pub fn creeping_growth(floors: &[Level]) -> Option<Growth> {
+    let floors = without_shutdown(floors);
+    let (from, to) = (*floors.first()?, *floors.last()?);
+    let mut lowest = [f64::INFINITY; 4];
+    for floor in floors {
+        let quarter = &mut lowest[((4.0 * (floor.time - from.time) / (to.time - from.time)) as usize).min(3)];
+        *quarter = quarter.min(floor.bytes);
+    }
+    let rises = lowest.windows(2).all(|pair| pair[1].is_finite() && pair[1] > pair[0] * (1.0 + MIN_CREEP));
+    Some(Growth { from, to }).filter(|growth| rises && growth.bytes() >= MIN_BYTES)
+}
+
 /// What all sizes show, before the floors have confirmed it.
 struct Trend {
     last: Level,
@@ -186,7 +208,7 @@ impl Trend {
 }
 
 /// A program often drops its data as it ends or dies.
-fn without_shutdown(levels: &[Level]) -> &[Level] {
+pub fn without_shutdown(levels: &[Level]) -> &[Level] {
     let (Some(first), Some(last)) = (levels.first(), levels.last()) else { return levels };
     let ending = levels.partition_point(|it| it.time < last.time - (last.time - first.time) / 10.0);
     let peak = levels[ending..].iter().fold(0.0, |peak, it| it.bytes.max(peak));

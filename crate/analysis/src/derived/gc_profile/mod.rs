@@ -99,6 +99,8 @@ pub struct GcProfile {
     pub leak: Option<Growth>,
     /// The steady growth of the heap after all collections, which may be only uncollected garbage.
     rise: Option<Growth>,
+    /// The steady growth of the metaspace or of Go's stacks.
+    pub off_heap_growth: Option<(Gauge, Growth)>,
     /// Whether the program ran out of memory within the range.
     pub is_out_of_memory: bool,
 }
@@ -143,11 +145,20 @@ impl GcProfile {
     pub fn kept_rise(&self) -> Option<Growth> {
         let keeps_more =
             |pair: &[Level]| pair[1].bytes - pair[0].bytes >= growth::MIN_BYTES.max(pair[1].bytes * growth::MIN_SHARE);
-        self.rise.filter(|rise| match self.floors[..] {
+        // A log without young collections has only the floors.
+        let of_floors =
+            || (self.floors.len() > 2).then(|| Growth { from: self.floors[0], to: self.floors[self.floors.len() - 1] });
+        self.rise.or_else(of_floors).filter(|rise| match self.floors[..] {
             [] => false,
             [only] => keeps_more(&[rise.from, only]),
             _ => self.floors.windows(2).all(keeps_more),
         })
+    }
+
+    /// What the last collection of the old generation left. A program that runs out of memory drops its data as it dies.
+    pub fn last_live(&self) -> Option<f64> {
+        let is_dying = self.is_out_of_memory || self.is_thrashing();
+        Some(if is_dying { growth::without_shutdown(&self.floors) } else { &self.floors }.last()?.bytes)
     }
 
     /// A concurrent collector answers a full heap by holding up the threads that allocate.

@@ -1,8 +1,9 @@
 //! Gathers a profile in one pass over a run's events.
 
-use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcMode, GcRun, Names, TimeRange};
+use itertools::Itertools;
+use tracedrop_trace::{Gauge, GcActivity, GcEvent, GcMode, GcRun, Names, Nanos, TimeRange};
 
-use super::growth::Levels;
+use super::growth::{Growth, Level, Levels, MIN_BYTES, growth_of};
 use super::triggers::{Meaning, Meanings};
 use super::{
     FULL_HEAP, FULL_OLD_GENERATION, FUTILE, GcProfile, HeapGrowths, TIGHT_GOAL, Tally, Trigger, ends_out_of_memory,
@@ -155,9 +156,24 @@ impl<'a> Pass<'a> {
         let is_exhausted = profile.is_out_of_memory || profile.is_thrashing() || profile.is_throttled(levels.last());
         if run.range.is_some() {
             (profile.floors, profile.leak, profile.rise) = levels.finish(profile.limit, is_exhausted);
+            let large =
+                [Gauge::Metaspace, Gauge::Stacks].into_iter().find(|&it| profile.gauge(it).last as f64 >= MIN_BYTES);
+            profile.off_heap_growth = large.and_then(|gauge| Some((gauge, growth_outside_heap(run, gauge, range)?)));
         }
         profile
     }
+}
+
+/// Only the readings that differ from the one before are looked at, since a long log has millions of equal ones.
+#[inline(never)]
+fn growth_outside_heap(run: &GcRun, gauge: Gauge, range: TimeRange) -> Option<Growth> {
+    let changes = run.readings.iter().filter(|it| it.gauge == gauge).dedup_by(|a, b| a.value == b.value);
+    let timed = changes.map(|it| (run.events.get(it.event as usize).range().end, it.value));
+    let level = |(time, bytes): (Nanos, i64)| Level { time: time.0 as f64, bytes: bytes as f64 };
+    let mut levels: Vec<_> = timed.filter(|it| range.contains(it.0)).map(level).collect();
+    let last_collection = run.events.get(run.events.len() - 1).range().end.min(range.end);
+    levels.push(Level { time: last_collection.0 as f64, ..*levels.last()? });
+    growth_of(&levels)
 }
 
 /// Corrects the trigger that an event's label gives by what else the log says about the event.

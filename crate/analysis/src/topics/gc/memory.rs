@@ -23,8 +23,8 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
             "live",
             if profile.floors_hold_garbage { "Last live heap, at most" } else { "Last live heap" },
             size,
-            "What the last collection of the old generation left.",
-            profile.floors.last().map(|it| it.bytes),
+            "What the last collection of the old generation left. If the heap was exhausted, a collection after the program dropped its data does not count.",
+            profile.last_live(),
         ),
         (
             "limit",
@@ -71,6 +71,14 @@ pub fn figures(scope: &Scope<'_>) -> Option<Table> {
             gauge(Gauge::Large).map(max),
         ),
         ("metaspace", "Metaspace", size, "Its greatest size after a collection.", gauge(Gauge::Metaspace).map(max)),
+        ("stacks", "Stacks", size, "The greatest size of all goroutines' stacks.", gauge(Gauge::Stacks).map(max)),
+        (
+            "incremental_marking",
+            "Incremental marking",
+            time,
+            "How long V8 marked in short steps on the program's thread. These steps are no pauses.",
+            gauge(Gauge::IncrementalMarking).map(|it| it.sum),
+        ),
         (
             "promotion_rate",
             "Promotion",

@@ -83,7 +83,8 @@ fn missing_pauses(scope: &Scope<'_>, totals: &GcTotals) -> Option<String> {
 fn summary(scope: &Scope<'_>, totals: &GcTotals) -> Table {
     let (quantiles, logged) = (totals.quantiles, |value| totals.logs_pauses.then_some(value));
     let share = |id, title| Column::new(id, title, Unit::Share);
-    let rate = Column::new("allocation_rate", "Allocation", Unit::BytesPerSecond)
+    let rate = if scope.allocates_unseen() { "Allocation, at least" } else { "Allocation" };
+    let rate = Column::new("allocation_rate", rate, Unit::BytesPerSecond)
         .help("The heap's growth between collections, over time. What is allocated during one is not seen.");
     let figures = vec![
         (

@@ -200,6 +200,11 @@ impl<'a> Scope<'a> {
         (nanoseconds > 0.0).then_some(bytes / nanoseconds * 1e9)
     }
 
+    /// Whether a collector runs beside the program for so long that the allocation rate may be far too low.
+    pub fn allocates_unseen(&self) -> bool {
+        self.runs.iter().any(|&run| matches!(&*self.run(run).name, "ZGC" | "Shenandoah"))
+    }
+
     fn add_up(&self) -> GcTotals {
         let (mut totals, mut durations, mut cpu, mut between) =
             (GcTotals::default(), Vec::new(), CpuUse::default(), 0.0);

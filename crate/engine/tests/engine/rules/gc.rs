@@ -4,6 +4,7 @@ mod corpus;
 mod crashes;
 mod details;
 mod leaks;
+mod slow_growth;
 mod triggers;
 
 use itertools::Itertools;

@@ -26,6 +26,10 @@ pub enum Gauge {
     Large,
     /// The bytes of class metadata after the collection.
     Metaspace,
+    /// The bytes of all goroutines' stacks. Only a collection at which they have changed has it.
+    Stacks,
+    /// How long V8 marked in steps on the program's thread before this pause.
+    IncrementalMarking,
     /// The bytes that marking found alive, where the size after the collection also holds newer objects.
     Live,
     /// The heap size at which Go meant to finish the collection.
@@ -57,6 +61,8 @@ impl Gauge {
         Gauge::Promoted,
         Gauge::Large,
         Gauge::Metaspace,
+        Gauge::Stacks,
+        Gauge::IncrementalMarking,
         Gauge::Live,
         Gauge::Goal,
         Gauge::CpuPerProcessor,

@@ -28,6 +28,7 @@ pub const MEMORY_LIMIT: Rule = Rule::new("gc.memory_limit", Severity::ByCost, |c
     })
     .advising(&[
         "Raise GOMEMLIMIT to at least twice the live heap, or keep less data. If GOGC is below 100, raise GOGC.",
+        super::memory::LEAK_OR_MORE_HEAP,
     ])
     .replacing(&["gc.cpu_share", "gc.time_paused"])
     .showing(heap_chart);
@@ -55,16 +56,18 @@ fn cpu_use(subject: &Subject<'_>, least: f64) -> Option<(f64, String)> {
 }
 
 pub fn memory_limit(subject: &Subject<'_>) -> Option<Finding> {
-    let profile = subject.profile();
+    let (profile, growth) = (subject.profile(), subject.creeping_growth());
     let (goal, live) = (profile.tight_goals.mean()?, profile.live_at_tight_goals.mean()?);
     let (share, cpu) = cpu_use(subject, MIN_CPU_AT_TIGHT_GOAL / if goal < live * CRAMPED_GOAL { 2.0 } else { 1.0 })?;
     let text = format!(
         "{cpu} On average the heap goal is only {} for a live heap of {}, where Go's default is twice the live heap. \
-         The memory limit (GOMEMLIMIT) is too low, or else GOGC is.",
+         The memory limit (GOMEMLIMIT) is too low, or else GOGC is.{}",
         bytes(goal),
-        bytes(live)
+        bytes(live),
+        growth.as_deref().unwrap_or_default()
     );
     let finding = warning("The heap has too little room, so the collector keeps running.", text, MEMORY, share);
+    let finding = finding.advising(MEMORY_LIMIT.advice[usize::from(growth.is_some())]);
     let is_usual = profile.tight_goals.count * 2 >= profile.gauge(Gauge::Goal).count;
     is_usual.then(|| finding.with("share", share).with("goal", goal).with("live", live))
 }

@@ -25,6 +25,7 @@ const FIND_THE_LEAK: AdviceByRuntime = [
     "Take two heap dumps some time apart (dotnet-gcdump collect), and see which types grow.",
     "Take two heap dumps some time apart, and see which classes grow.",
 ];
+pub const LEAK_OR_MORE_HEAP: &str = "Compare two heap dumps or heap profiles to see what grows. Raise the memory limit only if the program needs all of that data.";
 const MORE_HEAP: [&str; 1] = [
     "Raise the heap's limit (-Xmx for a JVM, --max-old-space-size for Node), or keep less data. A heap dump shows what fills the heap.",
 ];
@@ -66,7 +67,7 @@ pub const HEAP_FULL: Rule = Rule::new("gc.heap_full", Severity::Failure, |contex
             percent(MIN_FUTILE_SHARE_OF_RUN)
         )
     })
-    .advising(&MORE_HEAP)
+    .advising(&[MORE_HEAP[0], LEAK_OR_MORE_HEAP])
     .replacing(&["gc.out_of_memory", "gc.collector_failure", "gc.time_paused", "gc.worst_pause"])
     .showing(heap_chart);
 
@@ -148,19 +149,21 @@ pub fn heap_full(subject: &Subject<'_>) -> Option<Finding> {
     }
     let limit =
         subject.profile().limit.map(|it| format!(" The heap's limit is {}.", bytes(it as f64))).unwrap_or_default();
-    let (before, after) = (heap.before.get()?, heap.after.get()?);
+    let (before, after, growth) = (heap.before.get()?, heap.after.get()?, subject.creeping_growth());
     let text = format!(
         "The heap is too small for the live data: {} free little, and take {}. \
-         The last of them went from {} to {}.{limit}{}{}",
+         The last of them went from {} to {}.{limit}{}{}{}",
         counted(group.collections, "full collection"),
         duration(group.pauses.sum),
         bytes(before as f64),
         bytes(after as f64),
         ending(subject),
+        growth.as_deref().unwrap_or_default(),
         subject.pauses()
     );
     let finding =
         warning("The heap is full, and full collections free little.", text, TRIGGERS, share + precedence(subject));
+    let finding = finding.advising(HEAP_FULL.advice[usize::from(growth.is_some())]);
     Some(finding.with("count", group.collections).with("total", group.pauses.sum).with("after", after))
 }
 

@@ -17,6 +17,7 @@ use super::scope::{RUN, Scope, run_description};
 use super::{SECTION, SUMMARY, joins, one_pause};
 use crate::Context;
 use crate::derived::GcTotals;
+use crate::derived::gc_profile::Trigger;
 use crate::derived::gc_profile::growth::MIN_BYTES;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, sum};
@@ -29,6 +30,7 @@ pub const RULES: &[Rule] = &[
     memory::HEAP_FULL,
     memory::OUT_OF_MEMORY,
     off_heap::EXHAUSTED,
+    off_heap::GROWTH,
     triggers::EXPLICIT,
     triggers::LARGE_OBJECTS,
     triggers::METASPACE,
@@ -125,17 +127,28 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
         ),
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [first, _, _, .., last] => {
+            // What the program builds as it starts is no growth.
+            let early = profile.floors.iter().take_while(|it| it.time <= first.time + (last.time - first.time) / 6.0);
+            let started = early.fold(0.0, |most, it| it.bytes.max(most));
             // Go logs whole MiB, so a small heap is logged as zero.
             let most = if profile.floors_hold_garbage { "no more than " } else { "" };
             let size =
                 if last.bytes > 0.0 { format!("at {most}{}", bytes(last.bytes)) } else { "under 1 MiB".to_owned() };
-            let trend = match last.bytes - first.bytes {
+            let trend = match last.bytes - started {
                 ..MIN_BYTES => "It does not grow by much, so there is no sign of a leak",
-                _ => "It has grown, but too briefly or too unevenly to suggest a leak",
+                _ => "It has grown, but not steadily enough or for long enough to show a leak",
             };
             format!(" The live heap ends {size}. {trend}.")
         }
         _ => " The old generation was not collected often enough to rule out a leak.".to_owned(),
     };
-    cpu.unwrap_or_default() + &heap
+    let lacks_young =
+        scope.run(scope.runs[0]).runtime.title == "Node" && profile.group(Trigger::Young).collections == 0;
+    let young = match lacks_young {
+        true => {
+            " The log has no young collection. If --trace-gc-ignore-scavenger hid them, the time paused is too low."
+        }
+        false => "",
+    };
+    cpu.unwrap_or_default() + &heap + young
 }

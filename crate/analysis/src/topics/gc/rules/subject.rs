@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use tracedrop_report::{Chart, Finding, Link, Unit, counted};
-use tracedrop_trace::GcRun;
+use tracedrop_trace::{Gauge, GcRun};
 
 use crate::Context;
 use crate::derived::GcTotals;
 use crate::derived::gc_profile::GcProfile;
+use crate::derived::gc_profile::growth::creeping_growth;
 use crate::topics::gc::scope::{RUN, Scope, run_description};
 use crate::topics::gc::{SECTION, charts};
 use crate::wording::percent;
 
 /// A fault that is worth a warning costs at least this, since pauses are not its only harm.
 pub const LEAST_COST: f64 = 0.05;
+
+/// V8's steps between pauses are mentioned if they take this share of the time of the pauses.
+const MIN_SHARE_OF_STEPS: f64 = 0.1;
 
 pub struct Subject<'a> {
     pub scope: Scope<'a>,
@@ -74,7 +78,10 @@ pub fn whole(context: Context<'_>) -> &'static str {
 pub fn pause_sentence(scope: &Scope<'_>, totals: &GcTotals) -> String {
     let share = totals.share.map(|share| format!("{} of the {}: ", percent(share), whole(scope.context)));
     let (total, count) = (duration(totals.paused as f64), counted(totals.count as u64, "pause"));
-    format!("GC stops the program for {}{total} in {count}.", share.unwrap_or_default())
+    let steps = (scope.runs.len() == 1).then(|| scope.profile(totals).gauge(Gauge::IncrementalMarking).sum);
+    let steps = steps.filter(|&steps| steps > 0.0 && steps >= MIN_SHARE_OF_STEPS * totals.paused as f64);
+    let steps = steps.map(|it| format!(" Incremental marking takes another {} on the program's thread.", duration(it)));
+    format!("GC stops the program for {}{total} in {count}.{}", share.unwrap_or_default(), steps.unwrap_or_default())
 }
 
 impl Subject<'_> {
@@ -104,7 +111,18 @@ impl Subject<'_> {
     /// The sentence on the allocation rate, after a space. It is empty if the rate is not known.
     pub fn allocation(&self) -> String {
         let rate = self.scope.allocation_rate().filter(|&rate| rate > 0.0);
-        rate.map(|rate| format!(" The program allocates {}/s.", bytes(rate))).unwrap_or_default()
+        let least = if self.scope.allocates_unseen() { "at least " } else { "" };
+        rate.map(|rate| format!(" The program allocates {least}{}/s.", bytes(rate))).unwrap_or_default()
+    }
+
+    /// A sentence on a live heap that still grows while it is short of room, after a space.
+    pub fn creeping_growth(&self) -> Option<String> {
+        let growth = creeping_growth(&self.profile().floors)?;
+        Some(format!(
+            " The live heap grew from {} to {}, and was still growing at the end. That may be a leak, which more memory would only delay.",
+            bytes(growth.from.bytes),
+            bytes(growth.to.bytes)
+        ))
     }
 
     /// The position of the run's runtime in an [`AdviceByRuntime`].

@@ -14,10 +14,12 @@ pub struct Found<'a> {
     pub is_forced: bool,
     /// In mebibytes.
     pub goal: Option<u32>,
+    /// In mebibytes. Go logs it from version 1.18 on.
+    pub stacks: Option<u32>,
     pub processors: Option<u32>,
 }
 
-wire!(struct Found<'a> { record, rest, is_forced, goal, processors });
+wire!(struct Found<'a> { record, rest, is_forced, goal, stacks, processors });
 
 impl<'a> ParsedLine<'a> for Option<Found<'a>> {
     #[inline]
@@ -42,9 +44,11 @@ impl<'a> Found<'a> {
 
     #[inline]
     pub fn new(record: Record, rest: &'a [u8]) -> Found<'a> {
-        let goal = Scan(rest).expect(", ").and_then(|it| it.integer().filter(|_| it.has(" MB goal")));
+        let mut scan = Scan(rest);
+        let goal = scan.expect(", ").and_then(|it| it.integer().filter(|_| it.has(" MB goal")));
+        let stacks = scan.expect(", ").and_then(|it| it.integer().filter(|_| it.has(" MB stacks")));
         let processors = Scan(rest).until_text(" P").and_then(|text| Scan(last_word(text).1).integer());
-        Found { record, rest, is_forced: find(rest, FORCED).is_some(), goal, processors }
+        Found { record, rest, is_forced: find(rest, FORCED).is_some(), goal, stacks, processors }
     }
 }
 

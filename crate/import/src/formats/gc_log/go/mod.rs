@@ -57,6 +57,8 @@ struct Reader {
     logs_numbers: bool,
     /// GOMAXPROCS, from the last record whose end was not parted from it.
     processors: Option<i64>,
+    /// The mebibytes of stacks that were last logged.
+    stacks: u32,
 }
 
 /// A record that the program's output has interrupted.
@@ -158,6 +160,7 @@ impl Reader {
             awaits_end: false,
             logs_numbers: false,
             processors: None,
+            stacks: 0,
         }
     }
 
@@ -223,6 +226,8 @@ impl Reader {
         run.push_timed(GcEvent { heap, ..GcEvent::new(GcActivity::Cycle, number, cycle, start, total) });
         let index = run.events.len() - 1;
         run.add_reading(index, Gauge::Goal, found.goal.map(|goal| i64::from(goal) << 20));
+        let stacks = found.stacks.filter(|&stacks| stacks != std::mem::replace(&mut self.stacks, stacks));
+        run.add_reading(index, Gauge::Stacks, stacks.map(|stacks| i64::from(stacks) << 20));
         let processors = self.processors.filter(|_| !(record.has_touched_cpu && self.logs_numbers));
         run.add_reading(index, Gauge::CpuPerProcessor, processors.map(|count| record.cpu_time() / count));
         for (((_, activity), label), duration) in STEPS.into_iter().zip(labels).zip(steps) {

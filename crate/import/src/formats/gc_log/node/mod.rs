@@ -8,7 +8,7 @@ mod name_value_pairs;
 
 use rustc_hash::FxHashMap;
 use tracedrop_trace::{
-    Fragment, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos, OptionalI64,
+    Fragment, Gauge, GcActivity, GcEvent, GcLabel, GcMode, GcPhase, GcRun, GcRuntime, Heap, NameId, Nanos, OptionalI64,
 };
 
 use super::phase_paths::PhasePaths;
@@ -71,6 +71,8 @@ struct Body<'a> {
     kind: &'a [u8],
     heap: Heap,
     pause: Nanos,
+    /// The steps of incremental marking since the last full collection.
+    steps: Option<Nanos>,
     cause: &'a [u8],
 }
 
@@ -82,7 +84,7 @@ struct Parsed<'a> {
 }
 
 wire!(struct Head<'a> { before, pid, isolate, end, rest });
-wire!(struct Body<'a> { kind, heap, pause, cause });
+wire!(struct Body<'a> { kind, heap, pause, steps, cause });
 wire!(struct Parsed<'a> { head, body, has_next });
 
 impl<'a> ParsedLine<'a> for Option<Parsed<'a>> {
@@ -137,8 +139,9 @@ fn body(text: &[u8]) -> Option<Body<'_>> {
         scan.past(", ")?;
     }
     let pause = milliseconds(&mut scan).filter(|_| scan.has(" / "))?;
+    let steps = scan.past(" ms").and_then(|it| milliseconds(it.spaces().expect("(+ ")?));
     let cause = scan.past("current mu = ").and_then(|rest| rest.past(") ")).map_or(&[][..], |rest| rest.0);
-    Some(Body { kind, heap, pause, cause: Scan(cause).take_until([b';']) })
+    Some(Body { kind, heap, pause, steps, cause: Scan(cause).take_until([b';']) })
 }
 
 fn mode(text: &[u8]) -> Option<GcMode> {
@@ -236,6 +239,7 @@ impl Reader {
         }
         let pause = GcEvent::new(GcActivity::Pause, index + 1, label, end - body.pause, body.pause);
         run.push_timed(GcEvent { heap: body.heap, ..pause });
+        run.add_reading(index as usize, Gauge::IncrementalMarking, body.steps.map(|steps| steps.0));
         run.clocks.process_start = Some(Nanos::ZERO);
         mark_line(run, Some(end), None);
         Verdict::Record

@@ -73,7 +73,8 @@ impl<'a> Pairs<'a> {
         let short = self.get(&["gc"])?;
         let kind = KINDS.iter().find(|kind| kind.0.as_bytes() == short).map_or(short, |kind| kind.1.as_bytes());
         let pause = milliseconds(&mut Scan(self.get(&["pause"])?))?;
-        Some(Body { kind, heap, pause, cause: self.get(&["reason"]).unwrap_or_default() })
+        let steps = self.get(&["incremental"]).and_then(|it| milliseconds(&mut Scan(it))).filter(|it| it.0 > 0);
+        Some(Body { kind, heap, pause, steps, cause: self.get(&["reason"]).unwrap_or_default() })
     }
 
     /// Each phase comes after its parent. A name with two dots is left out, because it does not tell its parent.
