@@ -4,7 +4,7 @@ use super::{PLAIN, Producer, Sign};
 
 pub const REQUESTS: Producer = Producer {
     title: "distributed trace",
-    signs: &[Sign::Formats(&["otlp-json", "otlp-protobuf", "jaeger", "zipkin"])],
+    signs: &[Sign::Formats(&["otlp-json", "otlp-protobuf", "otel-console", "jaeger", "zipkin"])],
     ..PLAIN
 };
 

@@ -11,6 +11,7 @@ use crate::perfetto::{bytes, number, varint};
 use crate::stack_listing::{assert_survives, listing, origin};
 use crate::support::{Ask, fixture, open, open_in_chunks, refusal, seeded, try_open};
 
+mod go_rules;
 pub mod snapshots;
 
 const STRINGS: [&str; 25] = [

@@ -12,7 +12,7 @@ use crate::format::{Format, Importer, Input, ParsedChunk, Start};
 use crate::limits::{MAX_FILES, MAX_RECORD_BYTES};
 use crate::{HEAD_BYTES, ImportError};
 
-const OTHER_OUTPUT: ProblemKind =
+pub const OTHER_OUTPUT: ProblemKind =
     ProblemKind::unread("other_output", "Lines of other output, mixed in with the log, were skipped.");
 const BROKEN_LINE: ProblemKind =
     ProblemKind::damaged("Lines start like a record but do not end like one, and were skipped.").counting(Unit::Record);

@@ -6,7 +6,7 @@ use tracedrop_trace::{Measure, MeasureKind, MeasureUnit, NameId, SampleTag, Samp
 
 use super::{SampleNode, SampleTree};
 use crate::derived::{Context, ROOT};
-use crate::producers::sampled::State;
+use crate::producers::sampled::{Origin, State};
 use crate::stats::Scale;
 
 /// A measure that one or more profiles have.
@@ -204,9 +204,18 @@ impl<'a> Selection<'a> {
         self.tree.symbol(self.context.trace, function).name
     }
 
-    /// The function of the program's own code that a sample is charged to.
+    /// The function of the program's own code that a sample is charged to. In a list of threads, a library's own thread
+    /// goes to its first function, because the program may still have left that thread behind.
     pub fn owner(&self, picked: &Picked<'_>) -> Option<usize> {
-        self.tree.function_at(self.tree.nodes[picked.node as usize].owner)
+        let nodes = &self.tree.nodes;
+        self.tree.function_at(nodes[picked.node as usize].owner).or_else(|| {
+            let leaf = (self.measure.kind == MeasureKind::Threads).then_some(picked.node);
+            let callers = std::iter::successors(leaf, |&node| Some(nodes[node as usize].parent));
+            let functions = callers.map_while(|node| self.tree.function_at(node));
+            functions
+                .filter(|&it| self.tree.functions[it].origin != Origin::MadeUp && self.name(it) != "runtime.goexit")
+                .last()
+        })
     }
 
     /// The self weight and the total of each node.

@@ -136,6 +136,13 @@ impl SampleTree {
                 }
                 State::Running => (outer.owner, own_state),
                 State::Kernel if own_state == State::Halted => (outer.owner, own_state),
+                // A condition variable unlocks its mutex as it starts to wait, which Go's mutex profile records.
+                State::Idle
+                    if own_state == State::Locked
+                        && self.functions[function as usize].runtime == SampledRuntime::Go =>
+                {
+                    (outer.owner, own_state)
+                }
                 state => (outer.owner, state),
             };
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracedrop_report::{Axis, Bar, Block, Chart, Column, Finding, Link, Mark, Series, Table, Unit, cells, shortened};
-use tracedrop_trace::{MeasureUnit, Ordered};
+use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered, SampledRuntime};
 
 use super::hot_spot::heaviest;
 use super::sentences::whole_percent;
@@ -26,6 +26,8 @@ const FOCUS: &str = "compare.focus";
 const MIN_CHANGE: f64 = 0.2;
 /// A function is blamed if it changed by this share of the larger profile.
 const MIN_BLAMED_SHARE: f64 = 0.02;
+/// Go's heap profiles do not count their samples. This is the default of `runtime.MemProfileRate`.
+const GO_BYTES_PER_SAMPLE: i128 = 512 << 10;
 const COLORS: [(&str, Option<usize>); 3] = [("Grew", Some(3)), ("Shrank", Some(0)), ("About the same", None)];
 
 /// Two profiles, with their functions paired.
@@ -148,7 +150,9 @@ impl<'a> Pair<'a> {
         let (after, [earlier, later]) = (&self.sides[1], self.sides.each_ref().map(Selection::weight));
         let noun = capitalized(&noun(after.context, after.measure));
         let noun = if noun == "Time" { "Busy time".to_owned() } else { noun };
-        let overall = format!("{noun} went from {} to {}", after.format(earlier), after.format(later));
+        let scope =
+            if after.measure.kind == MeasureKind::Blocked { ", without threads that wait for work," } else { "" };
+        let overall = format!("{noun}{scope} went from {} to {}", after.format(earlier), after.format(later));
         let finding = |title: String, text| Finding {
             rule: "compare.function".to_owned(),
             ..Finding::new(title, text, Link::to(COMPARISON, TABLE))
@@ -200,7 +204,8 @@ impl<'a> Pair<'a> {
         let finding =
             finding(format!("{name} {verb} by {}{unit}.", after.format(weight)), text).with("name", self.names[row]);
         let finding = finding.with("change", after.cell(sign * weight));
-        if sign > 0 {
+        // The number of threads follows the load.
+        if sign > 0 && (after.measure.kind != MeasureKind::Threads || weight >= super::rules::MIN_STUCK_THREADS) {
             finding.warning().advising("Look at what changed in this function, and at how often it is called.")
         } else {
             finding
@@ -209,8 +214,13 @@ impl<'a> Pair<'a> {
 
     /// Counts a and b that differ by less than 2 × √(a + b) may differ by chance.
     fn is_noise(&self, weights: [i128; 2]) -> bool {
-        let count =
-            |side: usize| Some(ratio(weights[side], self.sides[side].weight()) * self.sides[side].count()? as f64);
+        let count = |side: usize| {
+            let (samples, weight) = (&self.sides[side], weights[side]);
+            let is_go = samples.tree.functions.first().is_some_and(|it| it.runtime == SampledRuntime::Go);
+            let of_go =
+                (is_go && samples.measure.unit == MeasureUnit::Bytes).then(|| ratio(weight, GO_BYTES_PER_SAMPLE));
+            samples.count().map(|count| ratio(weight, samples.weight()) * count as f64).or(of_go)
+        };
         count(0).zip(count(1)).is_some_and(|(a, b)| (a - b).abs() < 2.0 * (a + b).sqrt())
     }
 

@@ -87,6 +87,62 @@ fn the_files_of_several_services_are_one_bag_and_a_retried_span_counts_once() {
 }
 
 #[test]
+fn a_span_in_two_formats_counts_once_although_zipkin_rounds_its_times() {
+    let mut exact = span(0, (1, 0), "GET", SERVER, (0, 10));
+    (exact["traceId"], exact["spanId"]) = (json!("a"), json!("1"));
+    exact["endTimeUnixNano"] = json!((EPOCH + 10 * MS + 600).to_string());
+    let requests = |duration: i64| {
+        let zipkin =
+            json!([{"traceId": "a", "id": "1", "name": "get", "timestamp": EPOCH / 1000, "duration": duration}]);
+        let files = [otlp("api", [exact.clone()]), zipkin.to_string()];
+        let mut engine = try_open(&[("a.jsonl", files[0].as_bytes()), ("b.json", files[1].as_bytes())]).unwrap();
+        engine.answer().sum("requests.by_endpoint", "count")
+    };
+    assert_eq!([requests(10_001), requests(10_005)], [1, 2]);
+}
+
+#[test]
+fn the_console_exporters_spans_may_lie_among_the_programs_output() {
+    let printed = |id: u32, parent: Value, service, status, [start, end]: [u32; 2]| {
+        let time = |ms| format!("2027-01-04T19:05:23.{ms:03}000Z");
+        format!(
+            "{{\n    \"name\": \"get\",\n{}\n",
+            &format!(
+                "{:#}",
+                json!({"context": {"trace_id": format!("0x{:032x}", 7), "span_id": format!("0x{id:016x}")},
+                    "kind": "SpanKind.SERVER", "parent_id": parent, "start_time": time(start), "end_time": time(end),
+                    "status": {"status_code": status}, "resource": {"attributes": {"service.name": service}}})
+            )[2..]
+        )
+    };
+    let [child, root] = [
+        printed(2, json!("0x0000000000000001"), "db", "UNSET", [2, 6]),
+        printed(1, Value::Null, "api", "ERROR", [0, 10]),
+    ];
+    let other = " * Serving Flask app\n[INFO] ready\n{\"name\": \"log\"}\n{'id': 7}\n";
+    for text in [child.clone() + &root, [other, &child, other, &root, other].concat()] {
+        let answer = open(text).answer();
+        assert_eq!(path(&answer), json!({"api: get": 6, "db: get": 4}));
+        assert_eq!(answer.sum("requests.by_endpoint", "failed"), 1);
+        assert!(answer.problems().as_object().unwrap().keys().all(|kind| kind == "other_output"));
+    }
+    assert_eq!(open(root.clone() + &child.replace("\"context\":", "oops") + &root).answer().problems()["damaged"], 1);
+    assert_eq!(open(root + &child[..90]).answer().problems()["truncated"], 1);
+}
+
+#[test]
+fn a_comparison_tells_more_calls_from_slower_calls() {
+    let run = |calls: i64, each: i64| {
+        let root = span(0, (1, 0), "get", SERVER, (0, calls * each + 2));
+        let queries = (0..calls).map(|n| span(0, (2 + n, 1), "query", SERVER, (1 + n * each, 1 + (n + 1) * each)));
+        open(otlp("api", queries.chain([root]).collect::<Vec<_>>()))
+    };
+    compared(run(1, 5), run(4, 5), &[])
+        .assert_verdict("compare.more_calls", json!({"name": "api: query", "before": 1.0, "after": 4.0}));
+    compared(run(1, 5), run(2, 50), &[]).assert_silent("compare.more_calls");
+}
+
+#[test]
 fn a_damaged_line_costs_only_itself() {
     let line = |trace| otlp("api", [span(trace, (1, 0), "get", SERVER, (0, 10))]);
     let answer =

@@ -1,6 +1,7 @@
 //! Distributed traces: OTLP as JSON and as protobuf, Jaeger and Zipkin. Each is a bag of spans with ids.
 
 mod attributes;
+mod console_spans;
 mod json_envelope;
 mod json_spans;
 mod protobuf;
@@ -28,7 +29,6 @@ const OTLP_SIGNS: &[&str] = &[
     "/batches//instrumentationLibrarySpans",
     "/trace/resourceSpans",
     "/result/resourceSpans",
-    "/context/trace_id",
 ];
 const JAEGER_SIGNS: &[&str] = &["/data//traceID", "/data//spans", "/data//processes", "/spans//spanID"];
 const ZIPKIN_SIGNS: &[&str] = &["//traceId", "///traceId"];
@@ -45,6 +45,13 @@ pub const OTLP_PROTOBUF: Format = Format {
     title: "OTLP protobuf",
     starts: |start| start.is_first && protobuf::starts(start.bytes),
     importer: |input| Box::new(Records::new(protobuf::Reader(recorder::Recorder::new(OTLP_PROTOBUF.id, &input)))),
+};
+
+pub const CONSOLE: Format = Format {
+    id: "otel-console",
+    title: "OpenTelemetry's console output",
+    starts: |start| has_sign(start, &["/context/span_id"]),
+    importer: |input| json_envelope::importer(CONSOLE.id, &input),
 };
 
 pub const JAEGER: Format = Format {
@@ -71,6 +78,7 @@ fn arguments(file: &mut dyn Read, _offset: u64) -> Option<Pairs> {
     // What was read before a failure may still hold the span.
     file.take(MAX_SPAN_BYTES).read_to_end(&mut bytes).ok();
     let span = match bytes.first()? {
+        b'{' if let Some((span, _)) = Cursor::at(&bytes, 0).value(0).ok().and_then(console_spans::read) => span,
         b'{' => {
             let mut span = span::Span::default();
             json_spans::read_span(&mut Cursor::at(&bytes, 0), &mut span).ok()?;

@@ -1,10 +1,12 @@
 //! Makes trees of the spans of one trace: finds parents, corrects skewed clocks, and cuts each child to its parent.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::{LoggedSpan, Nanos, ProblemKind, Problems, SpanKind, TimeRange};
 
 const DUPLICATE: ProblemKind = ProblemKind::repaired(
     "duplicate_span",
-    "Spans repeat the ids, the name and the times of another span, as when an exporter retries. They count once.",
+    "Spans repeat the ids and the times of another span, as when an exporter retries or writes two formats. They count once.",
 );
 const ORPHAN: ProblemKind = ProblemKind::repaired(
     "orphan_span",
@@ -36,6 +38,7 @@ const DETACHED: ProblemKind = ProblemKind::repaired(
 );
 
 const NONE: u32 = u32::MAX;
+const MICROSECOND: i64 = 1_000;
 const MILLISECOND: i64 = 1_000_000;
 /// So many siblings are asked what their parent did, which keeps the work for a huge fan-out linear.
 const MAX_SIBLINGS: usize = 256;
@@ -120,10 +123,18 @@ impl Forest {
 
     #[cold]
     fn drop_duplicates(&mut self, problems: &mut Problems) {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let (mut seen, mut firsts) = (FxHashSet::default(), FxHashMap::default());
         self.nodes.retain(|Node { span, .. }| {
             let key = (span.facts.id, span.parent, span.label, span.range.start, span.range.end, span.is_shared);
-            let is_new = span.facts.id == 0 || seen.insert(key);
+            // Zipkin and Jaeger round to microseconds, and Zipkin's server changes the case of names.
+            let first = firsts.entry((span.facts.id, span.parent, span.is_shared)).or_insert(None);
+            let is_rounded = first.is_some_and(|first: TimeRange| {
+                [first.start - span.range.start, first.end - span.range.end]
+                    .iter()
+                    .all(|it| it.0.abs() < 2 * MICROSECOND)
+            });
+            first.get_or_insert(span.range);
+            let is_new = span.facts.id == 0 || (seen.insert(key) && !is_rounded);
             if !is_new {
                 problems.record(&DUPLICATE, span.file_offset);
             }

@@ -52,7 +52,9 @@ const MIN_COLLECTOR_SHARE: f64 = 0.1;
 const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
 /// Work that takes less of the recording's duration is no cost to speak of.
 const MIN_SHARE_OF_DURATION: f64 = 0.05;
-const MIN_STUCK_THREADS: i128 = 100;
+pub const MIN_STUCK_THREADS: i128 = 100;
+/// A function of a library needs this many times as many threads.
+const LIBRARY_PILE_FACTOR: i128 = 10;
 /// A leaked connection leaves several threads behind, such as a reader and a writer.
 const MAX_STUCK_PLACES: usize = 4;
 const MOST: f64 = 0.5;
@@ -135,7 +137,8 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
         .fires_when(|| format!(
-            "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all.",
+            "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all. \
+             A thread without any of the program's functions counts for its first function, which needs {LIBRARY_PILE_FACTOR} times as many threads.",
             percent(MOST)
         ))
         .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])

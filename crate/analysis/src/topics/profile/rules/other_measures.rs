@@ -56,6 +56,11 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
             format!(" Each thread's first sample is left out, which is {} in all.", samples.format(left_out))
         },
         sentences::trust(&samples, share),
+        if context.trace.problems.count("earlier_snapshot") > 0 {
+            " Only the last snapshot of each process counts here. To see what grew, compare the snapshots.".to_owned()
+        } else {
+            String::new()
+        },
     ];
     let how_much = if share >= MOST { "most" } else { "the largest part" };
     let title = format!("{name} {verb} {how_much} of the {}.", noun(context, samples.measure));

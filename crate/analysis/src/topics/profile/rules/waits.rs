@@ -4,13 +4,13 @@ use tracedrop_report::Finding;
 use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
 
 use super::super::groups::label;
-use super::super::hot_spot::hot_spots;
+use super::super::hot_spot::{HotSpot, hot_spots};
 use super::super::sentences;
 use super::super::sentences::{whole, whole_percent};
 use super::dotnet_threads::sampled_cores;
 use super::{
-    MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK,
-    MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
+    LIBRARY_PILE_FACTOR, MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE,
+    MIN_WAIT_TO_WORK, MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
 };
 use crate::Context;
 use crate::blocks::samples::{noun, thread_name, weights_by};
@@ -29,9 +29,11 @@ const MIN_CLIENTS: usize = 2;
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
 
 const NO_CONTENTION: &str = "If the program should have been busy, record it under load.";
-pub const LOCK_ADVICE: [&str; 3] = [
+const FULL_CHANNEL: &str = "If the channel limits how many threads use a resource, enlarge it or give its slots back sooner. Otherwise speed up its receivers.";
+pub const LOCK_ADVICE: [&str; 4] = [
     "Hold this lock for less time, move slow calls out of it, or split the data among several locks.",
     "If these threads wait for a connection or another pooled resource, enlarge the pool or return the resource sooner. If they only wait for work, nothing needs to change.",
+    FULL_CHANNEL,
     NO_CONTENTION,
 ];
 
@@ -86,7 +88,10 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
     let cost = ratio(spot.charged, length.map_or(samples.weight(), |length| length.0.into()));
     // Nobody need hold a semaphore that counts pieces of work.
     let is_semaphore = place.contains("Semaphore");
-    let title = if is_semaphore {
+    let is_full_channel = place.contains("runtime.chansend");
+    let title = if is_full_channel {
+        format!("Threads wait to send on a full channel in {name}.")
+    } else if is_semaphore {
         format!("Threads wait for the permits of a semaphore in {name}.")
     } else if is_lock {
         format!("Threads contend for a lock in {name}.")
@@ -94,7 +99,11 @@ pub fn lock(context: Context<'_>) -> Option<Finding> {
         format!("Threads wait most in {name}.")
     };
     let finding = on_function(&all, &spot, title, text).with("share", share).costing(cost);
-    let finding = finding.advising(LOCK_ADVICE[usize::from(!is_lock || is_semaphore)]);
+    let finding = finding.advising(if is_full_channel {
+        FULL_CHANNEL
+    } else {
+        LOCK_ADVICE[usize::from(!is_lock || is_semaphore)]
+    });
     (cost >= MIN_WAIT_SHARE || is_default(&all)).then(|| finding.warning_if(is_lock && cost >= MIN_WARNING_WAIT_SHARE))
 }
 
@@ -158,7 +167,13 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
 pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     let all = of_kind(context, &[MeasureKind::Threads])?;
     let spots = hot_spots(&all, MAX_STUCK_PLACES);
-    let (spot, piles) = (spots.first()?, spots.iter().filter(|it| it.charged >= MIN_STUCK_THREADS));
+    // A server has a thread or two for each open connection.
+    let is_pile = |it: &&HotSpot| {
+        it.charged >= MIN_STUCK_THREADS * if all.tree.is_own(it.function) { 1 } else { LIBRARY_PILE_FACTOR }
+    };
+    let piles = spots.iter().filter(is_pile);
+    let of_client = piles.clone().find(|it| all.name(it.function).ends_with("persistConn).readLoop"));
+    let spot = of_client.or(piles.clone().next()).or(spots.first())?;
     let (name, share, threads) =
         (quoted(all.name(spot.function)), ratio(spot.charged, all.weight()), noun(context, all.measure));
     let place = match spot.callee.map(|(callee, _)| all.name(callee)) {
@@ -168,11 +183,19 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     };
     let is_many = ratio(piles.clone().map(|it| it.charged).sum(), all.weight()) >= MOST;
     let mut text = format!("{} of {} are in {name}{place}.", all.format(spot.charged), whole(&all, ""));
-    for other in piles.skip(1) {
+    for other in piles.filter(|it| it.function != spot.function) {
         text += &format!(" Another {} are in {}.", all.format(other.charged), quoted(all.name(other.function)));
     }
     let title = if is_many {
-        text += " So many in one place suggest a leak.";
+        text += match of_client.is_some() {
+            true => {
+                " Each readLoop is an open connection of an HTTP client, which suggests that the bodies of responses are not closed."
+            }
+            false if place.contains("receive") => {
+                " So many in one place suggest a leak, unless they are a pool of idle workers."
+            }
+            false => " So many in one place suggest a leak.",
+        };
         format!("Many {threads} are stuck in {name}.")
     } else if spot.charged >= MIN_STUCK_THREADS {
         format!("The largest group of {threads} is in {name}.")

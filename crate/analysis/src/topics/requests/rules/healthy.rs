@@ -28,7 +28,7 @@ pub const LARGEST_PART: Rule =
         .fires_when(|| {
             "Repeated calls get a warning, but another span takes more of the critical path than they do.".to_owned()
         })
-        .advising(&[START_HERE]);
+        .advising(&[START_HERE, ADD_SPANS]);
 
 pub const HEALTHY: Rule = rule("requests.healthy", Severity::AllClear, |context| of_chosen(context, |group| healthy(context, group)))
         .fires_when(|| format!("No other rule warns. The finding names the largest parts of the leading endpoint's critical path. The other rules judge up to {MAX_JUDGED} endpoints, each with at least {} of the total time of the first endpoint in whose median request a span below the root takes {}.", percent(MIN_JUDGED_SHARE), percent(MIN_CHILD_SHARE)))
@@ -88,7 +88,8 @@ fn largest_part(context: Context<'_>, group: &Group) -> Option<Finding> {
     }
     let title =
         format!("{} is the largest part of the {}.", quoted(name), if count == 1 { "request" } else { "requests" });
-    Some(finding(title, text))
+    let is_untraced = kind != SpanKind::Client && 2 * sums.parents > sums.spans && share >= 0.5;
+    Some(finding(title, text).advising(if is_untraced { ADD_SPANS } else { START_HERE }))
 }
 
 fn larger_than_repeats(context: Context<'_>, group: &Group) -> Option<Finding> {
