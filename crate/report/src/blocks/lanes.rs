@@ -17,6 +17,11 @@ pub struct Lane {
     pub ticks: Vec<f64>,
 }
 
+impl Lane {
+    /// What a name starts with, once for each level of a tree.
+    pub const INDENT: &str = "· ";
+}
+
 /// One interval of a lane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

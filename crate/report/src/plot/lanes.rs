@@ -21,12 +21,16 @@ pub fn lane_height(count: usize) -> f64 {
 impl<B: DrawingBackend> Canvas<'_, B> {
     pub fn draw_lanes(&self) -> Drawn<B> {
         let (theme, height, mut bars) = (self.appearance.theme, self.lane_height(), Vec::new());
+        let is_tree = self.chart.lanes.iter().any(|lane| lane.name.starts_with(Lane::INDENT));
         for (top, lane) in self.lanes_in_view() {
             if !lane.name.is_empty() {
                 self.rule((0.0, top - 1.0), (self.frame.right, top - 1.0), theme.grid())?;
             }
             if !lane.name.is_empty() && !self.is_timeline() {
-                self.row_name(&lane.name, top + height / 2.0)?;
+                match is_tree {
+                    true => self.indented_name(&lane.name, top + height / 2.0)?,
+                    false => self.row_name(&lane.name, top + height / 2.0)?,
+                }
             }
             bars.extend(
                 lane.bars.iter().filter(|bar| self.is_in_view(bar)).map(|bar| (top, lane.ticks.is_empty(), bar)),
@@ -47,6 +51,11 @@ impl<B: DrawingBackend> Canvas<'_, B> {
         }
         self.chart.outlines.iter().try_for_each(|outline| self.draw_outline(outline))?;
         self.chart.arrows.iter().try_for_each(|arrow| self.draw_arrow(arrow))
+    }
+
+    /// Indents show a tree only if its names start at the left.
+    fn indented_name(&self, name: &str, y: f64) -> Drawn<B> {
+        self.label(&shortened(name, ((self.frame.left - 10.0) / CHARACTER_WIDTH) as usize), (2.0, y), HPos::Left)
     }
 
     fn draw_bar(&self, bar: &Bar, top: f64, has_gaps: bool) -> Drawn<B> {

@@ -159,17 +159,17 @@ pub fn growth_of(levels: &[Level]) -> Option<Growth> {
     Trend::of(levels, false)?.growth
 }
 
-/// The growth of a heap whose lowest floor is higher in each quarter of the time than in the quarter before. A collector
-/// that keeps running slows the program down, so a leak then looks as if it levels off.
+/// The growth of a heap whose lowest floor rises from each quarter of the time to the next, while its highest floor does
+/// not fall. A collector that keeps running slows the program down, so a leak then looks as if it levels off.
 pub fn creeping_growth(floors: &[Level]) -> Option<Growth> {
     let floors = without_shutdown(floors);
     let (from, to) = (*floors.first()?, *floors.last()?);
-    let mut lowest = [f64::INFINITY; 4];
+    let mut extremes = [[f64::INFINITY, 0.0]; 4];
     for floor in floors {
-        let quarter = &mut lowest[((4.0 * (floor.time - from.time) / (to.time - from.time)) as usize).min(3)];
-        *quarter = quarter.min(floor.bytes);
+        let [low, high] = &mut extremes[((4.0 * (floor.time - from.time) / (to.time - from.time)) as usize).min(3)];
+        (*low, *high) = (low.min(floor.bytes), high.max(floor.bytes));
     }
-    let rises = lowest.windows(2).all(|pair| pair[1].is_finite() && pair[1] > pair[0] * (1.0 + MIN_CREEP));
+    let rises = extremes.windows(2).all(|pair| pair[1][0] > pair[0][0] * (1.0 + MIN_CREEP) && pair[1][1] >= pair[0][1]);
     Some(Growth { from, to }).filter(|growth| rises && growth.bytes() >= MIN_BYTES)
 }
 

@@ -74,20 +74,31 @@ fn parts(scope: &Scope<'_>, buckets: Buckets) -> Vec<Series> {
         (Gauge::Live, "Live", Mark::Steps, 4),
         (Gauge::Goal, "Goal", Mark::Steps, 3),
     ];
-    let mut sizes = vec![Extremes::new(buckets); PARTS.len()];
+    of_gauges(scope, buckets, &PARTS)
+}
+
+pub fn outside_heap(scope: &Scope<'_>, gauge: Gauge) -> Option<Chart> {
+    let title = if gauge == Gauge::Stacks { "Stacks" } else { "Metaspace" };
+    let buckets = Buckets::new(scope.context.range, scope.context.pixels());
+    let series = of_gauges(scope, buckets, &[(gauge, title, Mark::Steps, 0)]);
+    (!series[0].points.is_empty()).then(|| chart(scope, "gc.outside_heap", title, Unit::Bytes).with_series(series))
+}
+
+fn of_gauges(scope: &Scope<'_>, buckets: Buckets, parts: &[(Gauge, &str, Mark, usize)]) -> Vec<Series> {
+    let mut sizes = vec![Extremes::new(buckets); parts.len()];
     for &run in scope.runs.iter().filter(|_| !scope.overlaps) {
         for reading in scope.run(run).readings.iter() {
-            if let Some(part) = PARTS.iter().position(|&(gauge, ..)| gauge == reading.gauge)
+            if let Some(part) = parts.iter().position(|&(gauge, ..)| gauge == reading.gauge)
                 && let Some(inside) = scope.event_at((run, reading.event as usize)).and_then(|it| it.inside)
             {
                 sizes[part].add(inside.end, reading.value as f64);
             }
         }
     }
-    PARTS
-        .into_iter()
+    parts
+        .iter()
         .zip(sizes)
-        .map(|((_, name, mark, color), sizes)| Series::new(name, mark, color, sizes.points()))
+        .map(|(&(_, name, mark, color), sizes)| Series::new(name, mark, color, sizes.points()))
         .collect()
 }
 

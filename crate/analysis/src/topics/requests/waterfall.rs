@@ -113,7 +113,11 @@ pub fn chart(context: Context<'_>, position: usize) -> Chart {
             recorded.map_or(own.on_path, |it| TimeRange { start: it.start - root.start, end: it.end - root.start });
         let bars =
             [bar(drawn, own.facts.is_error.then_some(ERROR_COLOR), whole.clone())].into_iter().chain(on_path).collect();
-        Lane { name: format!("{}{name}, {duration}", "· ".repeat(depth.min(MAX_INDENT))), bars, ticks: Vec::new() }
+        Lane {
+            name: format!("{}{name}, {duration}", Lane::INDENT.repeat(depth.min(MAX_INDENT))),
+            bars,
+            ticks: Vec::new(),
+        }
     });
     let lanes = lanes.collect_vec();
     let mut description =

@@ -105,23 +105,21 @@ fn a_span_in_two_formats_counts_once_although_zipkin_rounds_its_times() {
 fn the_console_exporters_spans_may_lie_among_the_programs_output() {
     let printed = |id: u32, parent: Value, service, status, [start, end]: [u32; 2]| {
         let time = |ms| format!("2027-01-04T19:05:23.{ms:03}000Z");
-        format!(
-            "{{\n    \"name\": \"get\",\n{}\n",
-            &format!(
-                "{:#}",
-                json!({"context": {"trace_id": format!("0x{:032x}", 7), "span_id": format!("0x{id:016x}")},
-                    "kind": "SpanKind.SERVER", "parent_id": parent, "start_time": time(start), "end_time": time(end),
-                    "status": {"status_code": status}, "resource": {"attributes": {"service.name": service}}})
-            )[2..]
-        )
+        let context = json!({"trace_id": format!("0x{:032x}", 7), "span_id": format!("0x{id:016x}")});
+        let rest =
+            json!({"kind": "SpanKind.SERVER", "parent_id": parent, "start_time": time(start), "end_time": time(end),
+            "status": {"status_code": status}, "resource": {"attributes": {"service.name": service}}})
+            .to_string();
+        format!("{{\n    \"name\": \"get\",\n    \"context\": {context},\n    {}\n}}\n", &rest[1..rest.len() - 1])
     };
     let [child, root] = [
         printed(2, json!("0x0000000000000001"), "db", "UNSET", [2, 6]),
         printed(1, Value::Null, "api", "ERROR", [0, 10]),
     ];
-    let other = " * Serving Flask app\n[INFO] ready\n{\"name\": \"log\"}\n{'id': 7}\n";
+    let other = " * Serving Flask app\n[INFO] ready\n{\"name\": \"log\"}\n{'id': 7}\n[ 50% Processing... ";
     for text in [child.clone() + &root, [other, &child, other, &root, other].concat()] {
-        let answer = open(text).answer();
+        let answer = open(&text).answer();
+        assert_eq!(crate::support::open_in_chunks(text.as_bytes(), 3).unwrap().answer().tables(), answer.tables());
         assert_eq!(path(&answer), json!({"api: get": 6, "db: get": 4}));
         assert_eq!(answer.sum("requests.by_endpoint", "failed"), 1);
         assert!(answer.problems().as_object().unwrap().keys().all(|kind| kind == "other_output"));

@@ -36,6 +36,7 @@ fn goroutines_of_a_library_count_for_their_first_function() {
     let leak = goroutines(1400).answer();
     leak.assert_verdict("profile.stuck_threads", json!({"name": "net/http.(*persistConn).readLoop", "charged": 1400}));
     assert!(leak.findings()[0].contains("are not closed") && leak.alarms().len() == 1);
+    assert_eq!(goroutines(300).answer().alarms().len(), 1);
     assert!(goroutines(130).answer().alarms().is_empty());
     let alarms = |before, after| compared(goroutines(before), goroutines(after), &[]).alarms().len();
     assert_eq!([alarms(350, 1400), alarms(94, 129)], [1, 0]);

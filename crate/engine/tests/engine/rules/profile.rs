@@ -375,11 +375,11 @@ fn python_threads(count: u32, stacks: &[(&str, u32)]) -> Answer {
 }
 
 #[test]
-fn python_threads_on_one_line_wait_for_a_lock_if_the_rest_of_the_function_has_one_thread_at_a_time() {
+fn python_threads_on_one_line_are_no_hot_spot() {
     let convoy = python_threads(4, &[("record (app.py:6)", 75), ("record (app.py:7);flush (app.py:3)", 25)]);
     convoy.assert_verdict("profile.crowded_line", json!({"name": "record (app.py)", "line": 6, "at_once": 3.0}));
-    assert!(convoy.findings()[0].contains("holder is mostly in “flush (app.py)”"));
-    assert_eq!(convoy.alarms(), ["profile.crowded_line"]);
+    assert!(convoy.findings()[0].contains("“flush (app.py)” has 1.0 threads"));
+    assert_eq!(convoy.alarms().len(), 0);
     for stacks in [&[("score (app.py:6)", 100)][..], &[("score (app.py:6)", 60), ("score (app.py:7)", 40)]] {
         let shared = python_threads(4, stacks);
         assert_eq!((shared.rules(), shared.alarms().len()), (vec!["profile.crowded_line"], 0));
@@ -414,6 +414,8 @@ fn imports_are_named_by_their_package_but_the_programs_own_module_is_no_import()
     assert!(answer(&stacks).findings()[0].contains("The package “pandas” takes 70%"));
     let own = answer(&format!("{import};<module> (job.py:9);crunch (job.py:3) 70 | main (app.py:5) 30"));
     own.assert_verdict("profile.hot_spot", json!({"name": "crunch (job.py)"}));
+    let of_launcher = stacks.replace("<module> (app.py:1)", "_run_code (runpy.py:88)");
+    answer(&of_launcher).assert_verdict("profile.imports", json!({"share": 0.7}));
 }
 
 #[test]

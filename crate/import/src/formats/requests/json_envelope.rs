@@ -2,16 +2,15 @@
 
 use tracedrop_trace::{Fragment, Names, ProblemKind};
 
+use super::json_spans;
 use super::recorder::Recorder;
 use super::span::{Span, Text};
-use super::{CONSOLE, console_spans, json_spans};
 use crate::ImportError;
 use crate::format::{Importer, Input};
 use crate::parse::json::walk::{End, Visitor, Walker};
 use crate::parse::json::{Cursor, Stop, Value};
-use crate::parse::lines::OTHER_OUTPUT;
 
-const TRUNCATED: ProblemKind = ProblemKind::truncated(
+pub const TRUNCATED: ProblemKind = ProblemKind::truncated(
     "The file is cut short. Every whole span before the cut was read; whatever followed is missing.",
 );
 const DAMAGED: ProblemKind = ProblemKind::damaged(
@@ -42,10 +41,6 @@ struct Envelope {
     /// Whether the container that is about to open is an object.
     is_object: bool,
     refusal: Option<&'static str>,
-    /// Whether each document is one span, and the program's own output may lie between them.
-    is_console: bool,
-    /// The offset of the last document that starts as a span of the console does.
-    console_span: Option<u64>,
     /// An empty list that is lent to each span, so that no span allocates.
     room: Vec<(Text<'static>, Text<'static>)>,
 }
@@ -56,32 +51,9 @@ pub fn importer(format: &'static str, input: &Input<'_>) -> Box<dyn Importer> {
         places: Vec::new(),
         is_object: false,
         refusal: None,
-        is_console: format == CONSOLE.id,
-        console_span: None,
         room: Vec::new(),
     };
     Box::new(Feeder { walker: Walker::of_sequence(input.offset), envelope, unused: Names::default() })
-}
-
-impl Envelope {
-    #[inline(never)]
-    fn read_console_output(&mut self, cursor: &mut Cursor<'_>, offset: u64) -> Result<(), Stop> {
-        let mut ahead = cursor.clone();
-        ahead.position += 1;
-        // The exporter indents its spans, while a logger prints each object on one line.
-        if self.is_object && !ahead.pass_text(b"\"") && ahead.key()?.is_some_and(|key| key.bytes == b"name") {
-            self.console_span = Some(offset);
-        }
-        match console_spans::read(cursor.value(0)?) {
-            Some((mut span, resource)) => {
-                self.recorder.add(&mut span, offset);
-                self.recorder.describe_owner(b"", None, &resource);
-                self.recorder.assign_owners();
-            }
-            None => self.abandon(offset),
-        }
-        Ok(())
-    }
 }
 
 impl Visitor for Envelope {
@@ -89,7 +61,6 @@ impl Visitor for Envelope {
     fn read_whole(&mut self, key: &[u8], cursor: &mut Cursor<'_>, offset: u64) -> Result<bool, Stop> {
         self.is_object = cursor.is_at_object();
         match (self.places.last().filter(|_| self.is_object), key) {
-            (None, _) if self.is_console => self.read_console_output(cursor, offset)?,
             (Some(Place::Spans), _) => {
                 let mut span = Span { attributes: std::mem::take(&mut self.room), ..Span::default() };
                 json_spans::read_span(cursor, &mut span)?;
@@ -152,8 +123,7 @@ impl Visitor for Envelope {
         self.places.clear();
         self.recorder.assign_owners();
         let fragment = &mut self.recorder.fragment;
-        let kind = if self.is_console && self.console_span != Some(offset) { &OTHER_OUTPUT } else { &DAMAGED };
-        fragment.problems.record(kind, fragment.file_offset(offset));
+        fragment.problems.record(&DAMAGED, fragment.file_offset(offset));
     }
 }
 
@@ -175,9 +145,8 @@ impl Importer for Feeder {
         self.push(&[])?;
         let (fragment, offset) = (&mut self.envelope.recorder.fragment, self.walker.offset);
         match end {
-            // The walker holds no container open for a span of the console that never ends.
-            End::Whole if self.envelope.console_span != Some(offset) => {}
-            End::Whole | End::Cut | End::Damaged => fragment.problems.record(&TRUNCATED, fragment.file_offset(offset)),
+            End::Whole => {}
+            End::Cut | End::Damaged => fragment.problems.record(&TRUNCATED, fragment.file_offset(offset)),
             End::PastLimit(what) => return Err(ImportError::PastLimit { what, offset }),
         }
         self.envelope.recorder.finish()

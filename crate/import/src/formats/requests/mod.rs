@@ -1,7 +1,7 @@
 //! Distributed traces: OTLP as JSON and as protobuf, Jaeger and Zipkin. Each is a bag of spans with ids.
 
 mod attributes;
-mod console_spans;
+mod console;
 mod json_envelope;
 mod json_spans;
 mod protobuf;
@@ -50,8 +50,8 @@ pub const OTLP_PROTOBUF: Format = Format {
 pub const CONSOLE: Format = Format {
     id: "otel-console",
     title: "OpenTelemetry's console output",
-    starts: |start| has_sign(start, &["/context/span_id"]),
-    importer: |input| json_envelope::importer(CONSOLE.id, &input),
+    starts: console::starts_here,
+    importer: |input| Box::new(console::Feeder::new(CONSOLE.id, &input)),
 };
 
 pub const JAEGER: Format = Format {
@@ -78,7 +78,7 @@ fn arguments(file: &mut dyn Read, _offset: u64) -> Option<Pairs> {
     // What was read before a failure may still hold the span.
     file.take(MAX_SPAN_BYTES).read_to_end(&mut bytes).ok();
     let span = match bytes.first()? {
-        b'{' if let Some((span, _)) = Cursor::at(&bytes, 0).value(0).ok().and_then(console_spans::read) => span,
+        b'{' if let Some((span, _)) = Cursor::at(&bytes, 0).value(0).ok().and_then(console::read) => span,
         b'{' => {
             let mut span = span::Span::default();
             json_spans::read_span(&mut Cursor::at(&bytes, 0), &mut span).ok()?;

@@ -117,7 +117,6 @@ impl<'a> Value<'a> {
 }
 
 /// A position among an object's members.
-#[derive(Clone)]
 pub struct Cursor<'a> {
     bytes: &'a [u8],
     pub position: usize,

@@ -121,9 +121,11 @@ fn leak(subject: &Subject<'_>) -> Option<Finding> {
         true => ("The heap is leaking.", ""),
         false => ("The heap seems to be leaking.", " A cache that is still filling would look the same."),
     };
+    let is_cut_off = is_full && profile.floors.last().is_some_and(|last| last.time > growth.to.time);
+    let end = if is_cut_off { "until the heap was full" } else { "and did not level off" };
     let holder = holder_sentence(subject.scope.context).unwrap_or_default();
     let text = format!(
-        "The memory left after collections grew from {} to {} in {} ({}/s) and did not level off, which suggests a \
+        "The memory left after collections grew from {} to {} in {} ({}/s) {end}, which suggests a \
          leak.{outlook}{doubt}{holder}{}",
         bytes(growth.from.bytes.round()),
         bytes(growth.to.bytes),

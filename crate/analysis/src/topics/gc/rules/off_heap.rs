@@ -3,11 +3,12 @@
 use tracedrop_report::{Finding, Link};
 use tracedrop_trace::{Gauge, OffHeap};
 
-use super::subject::{LEAST_COST, Subject, bytes, duration, gravest, warning};
+use super::subject::{LEAST_COST, Subject, bytes, duration, gravest, run_of, warning};
 use crate::derived::gc_profile::{Trigger, ends_within};
 use crate::rule::{Rule, Severity};
 use crate::topics::gc::memory::MEMORY;
-use crate::topics::gc::{SECTION, SUMMARY};
+use crate::topics::gc::scope::Scope;
+use crate::topics::gc::{SECTION, SUMMARY, charts};
 
 const FIND_THE_CLASSES: &str = "Find what keeps defining classes (-Xlog:class+load), and check -XX:MaxMetaspaceSize.";
 /// In the order of [`OffHeap`].
@@ -35,7 +36,11 @@ pub const GROWTH: Rule = Rule::new("gc.off_heap_growth", Severity::ByCost, |cont
         )
     })
     .advising(&[FIND_THE_GOROUTINES, FIND_THE_CLASSES])
-    .replacing(&["gc.healthy"]);
+    .replacing(&["gc.healthy"])
+    .showing(|context, finding| {
+        let scope = Scope::of_run(context, run_of(finding)?);
+        charts::outside_heap(&scope, scope.profile(&scope.totals()).off_heap_growth?.0)
+    });
 
 fn growth(subject: &Subject<'_>) -> Option<Finding> {
     let (gauge, growth) = subject.profile().off_heap_growth?;
@@ -43,9 +48,9 @@ fn growth(subject: &Subject<'_>) -> Option<Finding> {
     let is_leak = !is_metaspace || growth.nanoseconds() >= MIN_SECONDS_OF_CLASS_LEAK * 1e9;
     let (title, what, meaning) = match (is_metaspace, is_leak) {
         (false, _) => (
-            "Goroutines seem to be leaking.",
+            "The goroutines' stacks keep growing.",
             "The stacks of all goroutines",
-            "A load that is still rising would look the same.",
+            "Unless the load was rising, goroutines are leaking.",
         ),
         (true, true) => (
             "Classes seem to be leaking.",

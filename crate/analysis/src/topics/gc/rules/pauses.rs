@@ -107,7 +107,16 @@ fn reason(subject: &Subject<'_>, interval: f64) -> (&'static str, String, usize)
         return ("Requested collections take most of the time paused.", text, ON_EXPLICIT);
     }
     if full.sum * 2.0 > subject.paused() {
-        let guess = if full.count > 2 { ", which suggests that the heap is too small for what survives" } else { "" };
+        let last = profile.group(Trigger::Full).last_event(subject.run());
+        let lacks_cause = subject.run().runtime.title == "Node"
+            && last.is_some_and(|it| subject.scope.text(it.label.cause).is_empty());
+        let guess = match full.count {
+            ..=2 => "",
+            _ if lacks_cause => {
+                ". The log does not say whether they come from a small heap or from calls of gc(), which --trace-gc would show"
+            }
+            _ => ", which suggests that the heap is too small for what survives",
+        };
         let text = format!(
             " Most of the time, {}, goes to {}{guess}.",
             duration(full.sum),

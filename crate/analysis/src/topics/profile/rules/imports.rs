@@ -1,14 +1,15 @@
 //! Does the time go to loading modules? Each library is then charged to the script that imports it, which says little.
 
 use rustc_hash::FxHashMap;
-use tracedrop_report::{Finding, Link};
-use tracedrop_trace::{MeasureUnit, Nanos};
+use tracedrop_report::{Chart, Finding, Link, Unit};
+use tracedrop_trace::{MeasureUnit, Nanos, Ordered, SampledRuntime};
 
 use super::super::sentences::{self, whole, whole_percent};
 use super::super::{FUNCTIONS, SECTION};
 use super::idleness::{little_work, longest_thread};
 use super::{MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE, MOST, is_default, sampled_time, waits};
 use crate::Context;
+use crate::blocks::ranked_bars;
 use crate::derived::samples::Selection;
 use crate::producers::sampled::{Origin, Symbol, package};
 use crate::rule::{Rule, Severity};
@@ -21,7 +22,7 @@ const MIN_WARNING_TIME: Nanos = Nanos(500_000_000);
 pub const RULE: Rule = Rule::new("profile.imports", Severity::ByCost, imports)
     .fires_when(|| {
         format!(
-            "Python's imports or Node's require have {} of the busy samples. This is a warning if they take {} of the run and \
+            "Python's imports or Node's loading of modules have {} of the busy samples. This is a warning if they take {} of the run and \
              last {}. In a profile without times, they must have {MIN_OTHER_SAMPLES} samples instead.",
             percent(MOST),
             percent(MOST),
@@ -31,27 +32,52 @@ pub const RULE: Rule = Rule::new("profile.imports", Severity::ByCost, imports)
     .advising(&[
         "If the start matters, import large packages only in the functions that need them. Otherwise record for longer, or only after the start.",
     ])
-    .overruling(&["profile.hot_spot"]);
+    .overruling(&["profile.hot_spot", "profile.healthy"])
+    .showing(chart);
 
-/// Whether a library function that the program calls loads a module. pyinstrument shows only the module itself.
-fn starts_import(symbol: Symbol<'_>) -> bool {
-    let (name, file) = (symbol.bare_name(), symbol.source_file());
-    matches!(name, "_find_and_load" | "<module>") || (name == "require" && file.starts_with("node:"))
+fn is_node_loader(symbol: Symbol<'_>) -> bool {
+    symbol.file.starts_with("node:internal/modules/")
 }
 
-/// `Some` for each node within an import by the program's own code. It holds the first dependency on the way there.
+/// `Some` for each node that loads a module. It holds the first dependency on the way there.
 fn in_imports(busy: &Selection<'_>) -> Vec<Option<Option<usize>>> {
     let tree = busy.tree;
-    let mut inside = vec![None; tree.nodes.len()];
+    let (mut inside, mut is_under_own) = (vec![None; tree.nodes.len()], vec![false; tree.nodes.len()]);
     for (index, node) in tree.nodes.iter().enumerate().skip(1) {
-        let function = node.function as usize;
-        if node.owner != 0 && node.owner as usize != index {
-            let starts = || starts_import(tree.symbol(busy.context.trace, function)).then_some(None);
-            let dependency = (tree.functions[function].origin == Origin::Dependency).then_some(function);
-            inside[index] = inside[node.parent as usize].or_else(starts).map(|first| first.or(dependency));
+        let (function, parent) = (node.function as usize, node.parent as usize);
+        let (origin, symbol) = (tree.functions[function].origin, tree.symbol(busy.context.trace, function));
+        is_under_own[index] = is_under_own[parent] || origin == Origin::Own;
+        // Node starts a tool, such as tsc, by loading it. pyinstrument shows only a module, and not its loader.
+        let is_tool = origin == Origin::Dependency && !is_under_own[index] && !symbol.source_file().ends_with(".py");
+        let starts = || match symbol.bare_name() {
+            "_find_and_load" => true,
+            "<module>" => is_under_own[index],
+            _ => is_node_loader(symbol),
+        };
+        if origin != Origin::Own && !is_tool {
+            let dependency = (origin == Origin::Dependency).then_some(function);
+            inside[index] = inside[parent].or_else(|| starts().then_some(None)).map(|first| first.or(dependency));
         }
     }
     inside
+}
+
+/// The weight of each package that is imported, the largest first.
+fn by_package(busy: &Selection<'_>, inside: &[Option<Option<usize>>]) -> Vec<(String, i128)> {
+    let mut weights = FxHashMap::<&str, i128>::default();
+    for picked in &busy.stacks {
+        if let Some(Some(function)) = inside[picked.node as usize] {
+            *weights.entry(package(busy.tree.symbol(busy.context.trace, function))).or_default() += picked.weight;
+        }
+    }
+    weights.into_iter().ordered_by_key(|&(name, weight)| (-weight, name)).map(|it| (it.0.to_owned(), it.1)).collect()
+}
+
+fn chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    let busy = sampled_time(context)?.busy();
+    let shares = by_package(&busy, &in_imports(&busy)).into_iter().map(|it| (it.0, ratio(it.1, busy.weight())));
+    let chart = ranked_bars("Imports by package", Unit::Share, &shares.collect::<Vec<_>>(), 1)?;
+    Some(chart.described("Each package includes all that it is the first to import."))
 }
 
 fn imports(context: Context<'_>) -> Option<Finding> {
@@ -62,22 +88,19 @@ fn imports(context: Context<'_>) -> Option<Finding> {
     let (share, count) = (ratio(loading.weight(), busy.weight()), loading.count());
     (share >= MOST && count.is_none_or(|it| it >= MIN_SAMPLES) && little_work(context, Some(&busy)).is_none())
         .then_some(())?;
-    let mut by_package = FxHashMap::<&str, i128>::default();
-    for picked in &loading.stacks {
-        if let Some(Some(function)) = inside[picked.node as usize] {
-            *by_package.entry(package(busy.tree.symbol(context.trace, function))).or_default() += picked.weight;
-        }
-    }
-    let largest = by_package.into_iter().max_by_key(|&(name, weight)| (weight, name));
+    let largest = by_package(&busy, &inside).into_iter().next();
     let largest = largest.filter(|it| ratio(it.1, loading.weight()) >= MIN_SHARE).map(|(name, weight)| {
         format!(
             " The package {} takes {}, with all that it imports.",
-            quoted(name),
+            quoted(&name),
             whole_percent(ratio(weight, busy.weight()))
         )
     });
+    // The top level of a module that a tool loads cannot be told from the tool's work.
+    let is_node = busy.tree.functions.first().is_some_and(|it| it.runtime == SampledRuntime::JavaScript);
+    let least = if is_node { "at least " } else { "" };
     let text = format!(
-        "Imports take {} of {}.{}{}{}",
+        "Imports take {least}{} of {}.{}{}{}",
         whole_percent(share),
         whole(&busy, if busy.weight() < all.weight() { "busy " } else { "" }),
         largest.unwrap_or_default(),

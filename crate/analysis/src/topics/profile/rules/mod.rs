@@ -138,8 +138,9 @@ pub const RULES: &[Rule] = &[
     Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
         .fires_when(|| format!(
             "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all. \
-             A thread without any of the program's functions counts for its first function, which needs {LIBRARY_PILE_FACTOR} times as many threads.",
-            percent(MOST)
+             A thread without any of the program's functions counts for its first function, which needs {LIBRARY_PILE_FACTOR} times as many threads. \
+             That factor does not apply if Go's HTTP client has over {} open connections.",
+            percent(MOST), waits::MAX_IDLE_CONNECTIONS
         ))
         .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])
         .showing(chart),

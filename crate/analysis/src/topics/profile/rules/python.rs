@@ -20,23 +20,19 @@ use crate::wording::{percent, quoted};
 /// A thread also has a sample or two as it starts.
 const MIN_PARKED_SHARE: f64 = 0.97;
 const MIN_THREADS_AT_ONCE: f64 = 1.5;
-/// A lock is held for this share of the time in which others wait for it, by one thread at a time.
-const HELD_SHARES: std::ops::Range<f64> = 0.6..1.1;
-
-const SHARE_THE_GIL: &str = "If that line computes, use processes in place of threads. If it sleeps or calls a library in C, \
-    the threads may overlap as intended. A recording with py-spy's --gil shows only what holds the GIL.";
 
 pub const CROWDED_LINE: Rule = Rule::new("profile.crowded_line", Severity::ByCost, crowded_line)
     .fires_when(|| {
         format!(
             "In a profile of Python that samples waits, one line has {} of the busy samples, and {MIN_THREADS_AT_ONCE} \
-             threads of one process are on it at once. The rule warns of a lock if the function's other lines run in only one \
-             thread at a time, for {} of the run.",
-            percent(MIN_WARNING_SHARE),
-            percent(HELD_SHARES.start)
+             threads of one process are on it at once. This is no warning, because a lock and a sleep look the same.",
+            percent(MIN_WARNING_SHARE)
         )
     })
-    .advising(&[SHARE_THE_GIL, super::waits::LOCK_ADVICE[0]])
+    .advising(&[
+        "Read that line. If it takes a lock, hold the lock for less time. If it computes, use processes in place of threads. \
+         If it sleeps, or calls C code that releases the GIL, the threads overlap as intended.",
+    ])
     .overruling(&["profile.hot_spot"])
     .showing(chart);
 
@@ -111,32 +107,20 @@ fn crowded_line(context: Context<'_>) -> Option<Finding> {
     let process = all.only(&|it| context.trace.names[it.tag.pid] == pid);
     let length = longest_thread(&process);
     let at_once = Some(ratio(in_process, length)).filter(|&it| it >= MIN_THREADS_AT_ONCE)?;
-    let held = ratio(process.by_function()[spot.function].total - in_process, length);
     let name = quoted(all.name(spot.function));
-    let crowd = format!(
-        "On average {at_once:.1} threads at once are on line {line} of {name}, which is {} of {}.",
+    let callee =
+        heaviest(process.callees(spot.function).into_iter().enumerate()).filter(|it| ratio(it.1, length) >= MOST);
+    let callee = callee.map(|(callee, weight)| {
+        format!(" Meanwhile {} has {:.1} threads on average.", quoted(all.name(callee)), ratio(weight, length))
+    });
+    let text = format!(
+        "On average {at_once:.1} threads at once are on line {line} of {name}, which is {} of {}. Only one thread runs \
+         Python at a time, so the others wait there for a lock, for the GIL, or in a call that has no frame.{}{}",
         whole_percent(share),
-        whole(&busy, "busy ")
+        whole(&busy, "busy "),
+        callee.unwrap_or_default(),
+        sentences::trust(&busy, share)
     );
-    let callee = heaviest(process.callees(spot.function).into_iter().enumerate());
-    let holder = callee.filter(|it| ratio(it.1, length) >= MOST * held);
-    let holder =
-        holder.map_or(String::new(), |it| format!(" The lock's holder is mostly in {}.", quoted(all.name(it.0))));
-    let is_lock = HELD_SHARES.contains(&held);
-    let (title, meaning) = match is_lock {
-        true => (
-            format!("Threads seem to contend for a lock in {name}."),
-            format!(
-                "The rest of the function has about one thread at a time, so that line probably takes a lock.{holder}"
-            ),
-        ),
-        false => (
-            format!("Several threads share one line of {name}."),
-            "Only one thread runs Python at a time, so the others wait there: for the GIL, or in a call that has no frame.".to_owned(),
-        ),
-    };
-    let finding = on_function(&busy, &spot, title, format!("{crowd} {meaning}{}", sentences::trust(&busy, share)));
-    let finding =
-        finding.advising(CROWDED_LINE.advice[usize::from(is_lock)]).with("line", line).with("at_once", at_once);
-    Some(finding.with("share", share).costing(share).warning_if(is_lock))
+    let finding = on_function(&busy, &spot, format!("Several threads wait on one line of {name}."), text);
+    Some(finding.with("line", line).with("at_once", at_once).with("share", share).costing(share))
 }

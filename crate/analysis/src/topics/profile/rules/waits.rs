@@ -24,6 +24,9 @@ pub const MIN_WAIT: Nanos = Nanos(10_000_000);
 
 /// A thread also has some samples as it starts.
 const MIN_PARKED_SHARE: f64 = 0.8;
+/// Twice what Go's HTTP client keeps open by default.
+pub const MAX_IDLE_CONNECTIONS: i128 = 200;
+const MIN_NAMED_THREADS: i128 = 20;
 /// One such port may also be that of a server in the same program.
 const MIN_CLIENTS: usize = 2;
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
@@ -168,12 +171,17 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
     let all = of_kind(context, &[MeasureKind::Threads])?;
     let spots = hot_spots(&all, MAX_STUCK_PLACES);
     // A server has a thread or two for each open connection.
+    let is_client = |it: &&HotSpot| all.name(it.function).ends_with("persistConn).readLoop");
+    let is_sender = |it: &&HotSpot| it.callee.is_some_and(|it| all.name(it.0).starts_with("runtime.chansend"));
+    let has_clients = spots.iter().filter(is_client).any(|it| it.charged > MAX_IDLE_CONNECTIONS);
     let is_pile = |it: &&HotSpot| {
-        it.charged >= MIN_STUCK_THREADS * if all.tree.is_own(it.function) { 1 } else { LIBRARY_PILE_FACTOR }
+        it.charged
+            >= MIN_STUCK_THREADS * if all.tree.is_own(it.function) || has_clients { 1 } else { LIBRARY_PILE_FACTOR }
     };
     let piles = spots.iter().filter(is_pile);
-    let of_client = piles.clone().find(|it| all.name(it.function).ends_with("persistConn).readLoop"));
-    let spot = of_client.or(piles.clone().next()).or(spots.first())?;
+    let of_client = piles.clone().find(is_client);
+    // Idle workers wait to receive, but nothing healthy waits to send for long.
+    let spot = of_client.or(piles.clone().find(is_sender)).or(piles.clone().next()).or(spots.first())?;
     let (name, share, threads) =
         (quoted(all.name(spot.function)), ratio(spot.charged, all.weight()), noun(context, all.measure));
     let place = match spot.callee.map(|(callee, _)| all.name(callee)) {
@@ -197,7 +205,7 @@ pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
             false => " So many in one place suggest a leak.",
         };
         format!("Many {threads} are stuck in {name}.")
-    } else if spot.charged >= MIN_STUCK_THREADS {
+    } else if spot.charged >= MIN_STUCK_THREADS || (share >= MOST && spot.charged >= MIN_NAMED_THREADS) {
         format!("The largest group of {threads} is in {name}.")
     } else {
         format!("No pile of {threads} has built up.")
