@@ -24,6 +24,7 @@ pub struct Request {
     pub redirects: Nanos,
     /// It includes the redirects.
     pub first_byte: Option<Nanos>,
+    pub is_from_service_worker: bool,
     pub thread: TrackId,
 }
 
@@ -69,8 +70,9 @@ impl Network {
         for (event, id) in events.ordered_by_key(|(event, _)| event.time) {
             let (time, thread) = (event.time, event.track);
             let range = TimeRange::at(time);
-            let (url, redirects, first_byte) = Default::default();
-            let new = Request { url, range, is_blocking: false, is_document: false, redirects, first_byte, thread };
+            let (url, is_blocking, is_document, redirects, first_byte, is_from_service_worker) = Default::default();
+            let new =
+                Request { url, range, is_blocking, is_document, redirects, first_byte, is_from_service_worker, thread };
             match (trace.name_of(event.label), loads.get_mut(&id)) {
                 ("navigationStart", None) => {
                     loads.insert(id, Load { start: time, thread, first_paint: None, largest_paint: None });
@@ -99,6 +101,8 @@ impl Network {
                     if let (Some(request), Some(milliseconds)) = (open.get_mut(&id), measured) {
                         let wait = Nanos::checked((milliseconds * 1e6).round() as i64).filter(|it| it.0 >= 0);
                         request.first_byte = wait.map(|wait| request.redirects + wait);
+                        request.is_from_service_worker =
+                            trace.arguments.get(Argument::SERVICE_WORKER, event.file_offset).is_some();
                     }
                 }
                 ("ResourceFinish", load) => all.extend(open.remove(&id).map(|it| Request {

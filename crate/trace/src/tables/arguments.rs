@@ -38,6 +38,8 @@ impl Argument {
     pub const BLOCKING_URL: &str = "(blocking URL)";
     /// The key of the milliseconds from a request to the headers of its answer, as the network measured them.
     pub const FIRST_BYTE: &str = "(first byte)";
+    /// The key that marks an answer which a service worker gave.
+    pub const SERVICE_WORKER: &str = "(service worker)";
     /// The key of the score of a page's layout shift that no input has caused.
     pub const SHIFT: &str = "(layout shift)";
     /// The key of the thread on which one of Node's async spans begins. Only worker threads are noted.

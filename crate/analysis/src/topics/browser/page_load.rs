@@ -24,12 +24,15 @@ const VAGUER: &[&str] = &["spans.most_time", "threads.off_cpu"];
 
 const FOR_SERVER: &str = "Trace this request on the server, or cache the page. Faster code in the page will not help.";
 const FOR_REDIRECTS: &str = "Link to the final URL, or let one redirect lead straight to it.";
+const FOR_SERVICE_WORKER: &str = "Load the page again while DevTools bypasses the service worker. If it is then fast, look at what the worker's fetch handler waits for.";
+const BY_SERVICE_WORKER: &str =
+    " A service worker gives the answer, so the time may pass in that worker and not on the server.";
 const FOR_SCRIPT: &str = "Load this script with defer or async. Otherwise serve the file faster.";
 const FOR_STYLES: &str = "Put the styles of the first screen into the page, and link the others without @import. Otherwise serve the files faster.";
 
 pub const SLOW_SERVER: Rule = Rule::new("browser.slow_server", Severity::ByCost, slow_server)
     .fires_when(|| format!("The first byte of a page's HTML takes {} to arrive.", time(MIN_FIRST_BYTE)))
-    .advising(&[FOR_SERVER, FOR_REDIRECTS])
+    .advising(&[FOR_SERVER, FOR_REDIRECTS, FOR_SERVICE_WORKER])
     .replacing(VAGUER)
     .showing(chart);
 
@@ -55,14 +58,15 @@ pub const LATE_CONTENT: Rule = Rule::new("browser.late_content", Severity::ByCos
             time(MAX_TIME_TO_PAINT)
         )
     })
-    .advising(&["Serve this request faster, make its answer smaller, or start it earlier with a preload."])
+    .advising(&["Serve this request faster, make its answer smaller, or start it earlier with a preload.", FOR_SERVICE_WORKER])
     .replacing(VAGUER)
     .showing(chart);
 
 fn slow_server(context: Context<'_>) -> Option<Finding> {
     let network = Network::of(context);
     let documents = network.requests.iter().filter(|it| it.is_document);
-    let (wait, redirects, url) = documents.filter_map(|it| Some((it.first_byte?, it.redirects, it.url))).max()?;
+    let (wait, redirects, url, is_from_worker) =
+        documents.filter_map(|it| Some((it.first_byte?, it.redirects, it.url, it.is_from_service_worker))).max()?;
     let mut text = format!(
         "The first byte of {} takes {} to arrive, and the page cannot start before that.",
         code(&context.trace.names[url]),
@@ -71,6 +75,10 @@ fn slow_server(context: Context<'_>) -> Option<Finding> {
     text.extend((redirects > Nanos::ZERO).then(|| format!(" Redirects take {} of that time.", time(redirects))));
     let (title, advice) = match redirects + redirects > wait {
         true => ("Redirects delay the page.", FOR_REDIRECTS),
+        false if is_from_worker => {
+            text += BY_SERVICE_WORKER;
+            ("The page waits for its service worker.", FOR_SERVICE_WORKER)
+        }
         false => ("The page waits for its server.", FOR_SERVER),
     };
     (wait >= MIN_FIRST_BYTE).then(|| warning(context, title, text, url, wait).advising(advice))
@@ -118,14 +126,17 @@ fn late_content(context: Context<'_>) -> Option<Finding> {
     });
     let request = awaited.max_by_key(|it| it.range.length()).filter(|it| it.range.length() >= MIN_CONTENT_WAIT)?;
     let text = format!(
-        "The {} contentful paint comes {} after the navigation, and {} after {} has arrived. That request takes {}.",
+        "The {} contentful paint comes {} after the navigation, and {} after {} has arrived. That request takes {}.{}",
         if load.largest_paint.is_some() { "largest" } else { "first" },
         time(load.range().length()),
         time(painted - request.range.end),
         code(&context.trace.names[request.url]),
-        time(request.range.length())
+        time(request.range.length()),
+        if request.is_from_service_worker { BY_SERVICE_WORKER } else { "" }
     );
-    Some(warning(context, "The page's content waits for a slow request.", text, request.url, request.range.length()))
+    let finding =
+        warning(context, "The page's content waits for a slow request.", text, request.url, request.range.length());
+    Some(finding.advising(LATE_CONTENT.advice[usize::from(request.is_from_service_worker)]))
 }
 
 /// What a finding says of a request that is long, though it blocks nothing that the trace shows.

@@ -61,7 +61,7 @@ fn slow_frames(context: Context<'_>) -> Option<Finding> {
     let text = format!(
         "The animation drops frames: {} take a median of {}, where 60 frames per second allow 16.7 ms. {activity} \
          takes {} of their time.{}",
-        counted(count as u64, "animation frame"),
+        counted(count as u64, "slow animation frame"),
         time(tasks.all[count / 2].length()),
         percent(own as f64 / tasks.total() as f64),
         tasks.origin_sentences()

@@ -63,7 +63,7 @@ fn slow_load(context: Context<'_>) -> Option<Finding> {
 fn layout_shift(context: Context<'_>) -> Option<Finding> {
     let (score, start) = Network::of(context).shift.filter(|&(score, _)| score > MAX_SHIFT)?;
     let text = format!(
-        "The cumulative layout shift is {score:.3}, and a good page has at most {MAX_SHIFT}. These shifts begin at {}.",
+        "The cumulative layout shift is {score:.3}, and a good page has at most {MAX_SHIFT}. These shifts begin {} after the start of the trace.",
         time(start)
     );
     let finding = Finding::new("The page's content moves while it is on screen.", text, link(Runtime::Page, "totals"));

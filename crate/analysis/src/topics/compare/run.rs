@@ -10,9 +10,12 @@ use crate::Context;
 use crate::blocks::samples::{event_of, measure_control, sampling_period};
 use crate::blocks::{Ranking, grouping_controls};
 use crate::derived::build_steps::BuildSteps;
+use crate::derived::network::Network;
 use crate::derived::samples::{Activity, Selection};
+use crate::derived::training::Run;
 use crate::derived::{BusyTime, time_paused, time_stalled};
 use crate::grouping::normalized;
+use crate::producers::pytorch::PYTORCH;
 
 /// The totals and the rankings of one run.
 #[derive(Clone)]
@@ -26,6 +29,10 @@ pub struct RunSummary {
     pub(super) stalled: i128,
     /// Whether a GC log shows collections, but has no line for their pauses.
     pub(super) lacks_pauses: bool,
+    /// The number of PyTorch's steps, and the nanoseconds of a mean step, if there are several steps.
+    pub(super) steps: Option<(i128, i128)>,
+    /// The nanoseconds until a page's largest contentful paint.
+    pub(super) paint: Option<i128>,
     pub(super) sampled: Option<i128>,
     /// What a profile's chosen measure counts.
     pub(super) event: Option<String>,
@@ -51,7 +58,12 @@ impl RunSummary {
         } else {
             Vec::from_iter(measure.map(|it| it.0.into()))
         };
+        let steps = context.analyzer.has(&PYTORCH).then(|| Run::all(context));
+        let steps = steps.iter().flat_map(|runs| runs.iter()).filter(|run| run.steps.len() > 1);
+        let steps = steps.map(|run| (run.steps.len() as i128, run.mean(run.usual.length()).0.into()));
         RunSummary {
+            steps: steps.max_by_key(|it| it.1),
+            paint: Network::of(context).load.and_then(|load| Some((load.largest_paint? - load.start).0.into())),
             source,
             wall: (!trace.is_placed_by_guess).then_some(trace.duration.0.into()),
             work: Some(BuildSteps::chosen(context).map_or_else(|| BusyTime::of(context).total(), |build| build.work)),

@@ -42,6 +42,12 @@ impl RunSummary {
                 .into_iter()
                 .flatten()
                 .sum(),
+            steps: sum(report, "pytorch.totals", "steps").filter(|&count| count > 1).zip(sum(
+                report,
+                "pytorch.totals",
+                "step",
+            )),
+            paint: sum(report, "browser.totals", "largest_paint"),
             lacks_pauses: false,
             period: None,
             sampled: sampled.map(|total| (total * active_share).round() as i128),

@@ -68,7 +68,13 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     let held = total(HELD_TIME, &|run| Some(run.paused.filter(|_| !run.lacks_pauses)? + run.stalled), &[]);
     let held = held.filter(|_| !is_filtered && runs.iter().any(stalls));
     let sampled = total("Sampled time", &|run| run.sampled.filter(|_| run.event == runs[0].event), &[]);
-    let totals = [total(WALL_TIME, &|run| run.wall, &[]), effort, held, sampled];
+    // A recording lasts as long as someone lets it run, so what a step or a page load takes comes first.
+    let step = total("Mean step", &|run| Some(run.steps?.1), &[]).filter(|_| !is_filtered);
+    if step.is_some() && !runs.iter().map(|run| run.steps.map(|it| it.0)).all_equal() {
+        return Vec::from_iter(step);
+    }
+    let paint = total("Largest contentful paint", &|run| run.paint, &[]).filter(|_| !is_filtered);
+    let totals = [step, paint, total(WALL_TIME, &|run| run.wall, &[]), effort, held, sampled];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
 }
 

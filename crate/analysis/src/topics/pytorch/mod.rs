@@ -3,6 +3,7 @@
 mod blocks;
 mod cost;
 mod places;
+mod recompiles;
 mod rules;
 mod uneven_rules;
 

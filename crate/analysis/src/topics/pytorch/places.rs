@@ -20,11 +20,17 @@ impl<'a> Stretches<'a> {
     }
 
     pub fn of(run: &'a Run, steps: &mut dyn Iterator<Item = &Step>, phase: Phase) -> Stretches<'a> {
+        Stretches::picked(run, steps, &|segment| segment.phase == phase)
+    }
+
+    pub fn picked(
+        run: &'a Run,
+        steps: &mut dyn Iterator<Item = &Step>,
+        is_kept: &dyn Fn(&Segment) -> bool,
+    ) -> Stretches<'a> {
         let mut all = Vec::new();
         for step in steps {
-            all.extend(
-                step.segments.clone().map(|index| (index, &run.segments[index])).filter(|it| it.1.phase == phase),
-            );
+            all.extend(step.segments.clone().map(|index| (index, &run.segments[index])).filter(|it| is_kept(it.1)));
         }
         let stride = (all.len() / MAX_SEGMENTS) | 1;
         Stretches(all.into_iter().step_by(stride).collect())

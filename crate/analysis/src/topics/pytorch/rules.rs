@@ -1,16 +1,17 @@
 //! Which part of a step takes longer than it should?
 
 use tracedrop_report::{Finding, counted};
-use tracedrop_trace::{Nanos, Ordered};
+use tracedrop_trace::{Nanos, Ordered, TimeRange, TrackKind};
 
 use super::blocks::BREAKDOWN;
 use super::cost::{Cost, MIN_TIME, condition};
 use super::places::{self, Stretches, innermost, place_sentence};
-use super::{PHASES, link, of_slowest, uneven_rules};
+use super::{PHASES, link, of_slowest, recompiles, uneven_rules};
 use crate::Context;
 use crate::derived::training::{MIN_GAP, Phase, Run, Segment};
 use crate::producers::pytorch::Meaning;
 use crate::rule::{Rule, Severity};
+use crate::stats::ratio;
 use crate::wording::{percent, quoted, time};
 
 /// The shares of a step from which a phase is a problem.
@@ -77,6 +78,7 @@ pub const RULES: &[Rule] = &[
             format!("The GPU computes or communicates for less than {share} of the steps, and is idle for {least}.")
         })
         .advising(&["Give the GPU more work per call: use larger batches, torch.compile or CUDA graphs."]),
+    recompiles::RULE,
     uneven_rules::WARM_UP,
     uneven_rules::SLOW_STEP,
     Rule::new("pytorch.healthy", Severity::AllClear, |context| of_slowest(context, healthy))
@@ -152,10 +154,11 @@ fn tiny_operators(context: Context<'_>, run: &Run) -> Option<Finding> {
     let mean = Nanos(total.0 / operators.max(1) as i64);
     (count >= MIN_TINY_OPERATORS).then_some(())?;
     let phase = [Phase::OtherOperators, Phase::Forward].into_iter().max_by_key(|&phase| run.usual.time(phase))?;
-    let stretches = Stretches::usual(run, phase);
+    let is_tiny = |it: &Segment| it.phase == phase && it.range.length() < MAX_TINY;
+    let stretches = Stretches::picked(run, &mut run.usual_steps(), &is_tiny);
     let main = stretches
         .main_span(context)
-        .map(|(name, _)| format!(" Outside the backward pass, {} takes the most time.", quoted(name)));
+        .map(|(name, _)| format!(" Outside the backward pass, {} takes the most time among them.", quoted(name)));
     let scope = places::place(context, run, &stretches).map(|it| format!(" The calls come from {}.", quoted(it.scope)));
     let text = format!(
         "{} per step take {}. At a mean of {} each, the overhead of calling them outweighs their arithmetic.{}{}",
@@ -231,19 +234,26 @@ fn healthy(context: Context<'_>, run: &Run) -> Option<Finding> {
         text += &format!(" Step {} takes {}, and is left out.", index + 1, time(run.steps[index].length()));
     }
     let in_steps = run.steps.iter().fold(Nanos::ZERO, |sum, step| sum + step.length());
-    if run.steps.len() > 1 && context.share(in_steps.0) < MIN_STEP_SHARE {
-        let rest = time(context.range.length() - in_steps);
-        text += &format!(
-            " The steps cover only {} of the range, and the other {rest} are not judged.",
-            percent(context.share(in_steps.0))
-        );
+    // The mark at the end of the file is written only once the profiler has processed its events.
+    let ends = context.trace.tracks_of(TrackKind::Thread).filter_map(|(_, it)| context.trace.spans.on(it).next());
+    let profiled = ends.filter(|(_, it)| context.trace.name_of(it.label).starts_with("PyTorch Profiler ("));
+    let recorded = profiled.filter_map(|(_, it)| context.range.clip(it.range())).reduce(TimeRange::union);
+    let recorded = recorded.unwrap_or(context.range).length();
+    let covered = ratio(in_steps.0.into(), recorded.0.into());
+    if run.steps.len() > 1 && covered < MIN_STEP_SHARE {
+        let rest = time(recorded - in_steps);
+        text +=
+            &format!(" The steps cover only {} of the range, and the other {rest} are not judged.", percent(covered));
     }
+    let uneven = uneven_rules::slow_steps_sentence(run);
+    text += uneven.as_deref().unwrap_or_default();
     let title = if usual.length() < MIN_TIME + MIN_TIME {
         "The recording is too short to show a bottleneck."
     } else {
         text += " There is no sign of a stall on input, on the optimizer or on synchronisation.";
         match run.outlier.is_some_and(|index| 2 * run.steps[index].length().0 >= usual.length().0) {
             true => "One step is far slower than the others, which show no bottleneck.",
+            false if uneven.is_some() => "Some steps are far slower than the others.",
             false => "The steps show no bottleneck.",
         }
     };

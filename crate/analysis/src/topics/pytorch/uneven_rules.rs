@@ -20,6 +20,7 @@ const MIN_EXCESS: Nanos = Nanos(500_000_000);
 const MIN_EXCESS_SHARE: f64 = 0.4;
 /// A first call is warm-up if it is this many times as long as any later call of its operator.
 const MIN_FIRST_CALL_FACTOR: i64 = 10;
+const MIN_SLOW_FACTOR: i64 = 3;
 /// A rank is late if the others wait longer than it by this share of a step.
 const MIN_LATE_SHARE: f64 = 0.2;
 
@@ -96,6 +97,23 @@ fn outlier(context: Context<'_>, run: &Run, index: usize, title: &str, subject: 
     );
     let finding = Finding::new(title, text, link(STEPS)).warning().costing(context.share(excess.0));
     Some(finding.with("step", index + 1).with("duration", step.length().0).with("mean", mean.0))
+}
+
+/// A sentence on several steps that are far slower than the median step, which the mean step then does not show.
+pub fn slow_steps_sentence(run: &Run) -> Option<String> {
+    let lengths: Vec<_> = run.usual_steps().map(|step| step.length()).ordered_by(Ord::cmp).collect();
+    let median = lengths[lengths.len() / 2];
+    let slow = &lengths[lengths.partition_point(|it| it.0 < MIN_SLOW_FACTOR * median.0)..];
+    let share = slow.iter().map(|it| it.0 as f64).sum::<f64>() / run.usual.length().0.max(1) as f64;
+    (slow.len() > 1 && share >= MIN_EXCESS_SHARE).then(|| {
+        format!(
+            " The median step takes only {}, while {} take {} or more. Those make up {} of the time, as they may if batches differ in size.",
+            time(median),
+            counted(slow.len() as u64, "step"),
+            time(slow[0]),
+            percent(share)
+        )
+    })
 }
 
 fn first_calls(context: Context<'_>, run: &Run, title: &str) -> Option<Finding> {

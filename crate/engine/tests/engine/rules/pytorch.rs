@@ -242,3 +242,43 @@ fn the_set_up_of_a_loader_is_no_step() {
     let steps = [vec![vec![("aten::random_", 0.2)]], vec![vec![(LOADER, 90.0), ("aten::mm", 10.0)]; 4]].concat();
     assert_eq!(answer(&events(&steps, false)).rows("pytorch.steps").len(), 4);
 }
+
+#[test]
+fn compiling_in_several_later_steps_is_a_warning() {
+    let compiling = |steps: &[usize]| {
+        let all = (0..6).map(|it| [vec![("dynamo", 200.0); usize::from(steps.contains(&it))], step(&[])].concat());
+        answer(&events(&all.collect::<Vec<_>>(), true))
+    };
+    compiling(&[0, 2, 4]).assert_verdict("pytorch.recompiles", json!({"count": 2, "total": 400 * MS}));
+    compiling(&[0, 1]).assert_silent("pytorch.recompiles");
+}
+
+#[test]
+fn several_slow_steps_are_no_all_clear() {
+    let title = |slow: f64| {
+        let steps =
+            [1.0, slow, 1.0, 1.0, slow, 1.0, 1.0].map(|it| vec![("aten::mm", 50.0 * it), (BACKWARD, 50.0 * it)]);
+        answer(&events(&steps, true)).verdict()["title"].clone()
+    };
+    assert_eq!(
+        [title(4.0), title(2.0)],
+        ["Some steps are far slower than the others.", "The steps show no bottleneck."]
+    );
+}
+
+#[test]
+fn the_tiny_operator_that_is_named_is_tiny() {
+    let parts = [vec![("aten::linear", 12.0)], vec![("aten::mul", 0.02); 500], vec![("aten::add", 0.01); 500]].concat();
+    let answer = answer(&events(&vec![parts; 12], true));
+    assert!(answer.findings()[0].contains("“aten::mul” takes the most time"), "{:?}", answer.findings());
+}
+
+#[test]
+fn runs_with_different_numbers_of_steps_are_compared_by_their_mean_step() {
+    let run = |count, length: f64| open(json!(events(&vec![vec![("aten::mm", length)]; count], true)).to_string());
+    let totals = |count| {
+        crate::support::compared(run(20, 70.0), run(count, 170.0), &[]).cells("compare.totals", "name before after")
+    };
+    assert_eq!(totals(3), json!([["Mean step", 70 * MS, 170 * MS]]));
+    assert_eq!(totals(20)[1], json!(["Wall time", 1400 * MS, 3400 * MS]));
+}

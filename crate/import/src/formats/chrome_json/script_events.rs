@@ -73,6 +73,9 @@ impl ScriptEvent {
                 (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))
             }
             ScriptEvent::Response => {
+                if member("fromServiceWorker").is_some_and(|it| it.bytes == b"true") {
+                    fragment.arguments.add(Argument::SERVICE_WORKER, owner.file_offset, Argument::Number(1.0));
+                }
                 let time = member("timing")?.member("receiveHeadersEnd");
                 fragment.arguments.add(Argument::FIRST_BYTE, owner.file_offset, Argument::Number(time.number()?));
                 (Argument::REQUEST, names.intern_bytes(&member("requestId")?.text()))

@@ -21,6 +21,8 @@ use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
 use crate::wording::quoted;
 
+pub const MIN_SHARE_BESIDE_SPANS: f64 = 0.01;
+
 pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     let all = sampled_time(context)?;
     let busy = all.busy();
@@ -32,6 +34,9 @@ pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
     });
     let parked: String = parked.collect();
     let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
+    // Beside spans, the samples of a page that hardly runs only add noise.
+    let is_timed = all.measure.unit == MeasureUnit::Nanoseconds && !context.analyzer.has_only_gc_pauses();
+    (!is_timed || context.share(spot.total) >= MIN_SHARE_BESIDE_SPANS).then_some(())?;
     let (is_sparse, mostly_waits) = (is_sparse(&all), idleness::mostly_waits(context));
     if is_sparse && mostly_waits.is_some() {
         return None;

@@ -129,8 +129,8 @@ pub const RULES: &[Rule] = &[
             "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
              on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
              recording's duration. Nor is it a warning beside `profile.waiting`, or in a JVM or a process of .NET that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
-             Nor does it name one among three functions of about equal weight.",
-            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), idleness::MIN_WARNING_CORES
+             Nor does it name one among three functions of about equal weight. In a trace with spans, the function must take {} of the range.",
+            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), idleness::MIN_WARNING_CORES, percent(busy::MIN_SHARE_BESIDE_SPANS)
         ))
         .advising(&[OPTIMISE, CALL_LESS, ALLOCATE_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])

@@ -151,3 +151,24 @@ fn a_request_that_ends_after_the_first_paint_has_not_blocked_it() {
     answer(950).assert_verdict("browser.blocking_request", json!({"time": 800 * MS}));
     assert_calm(&answer(130), "browser");
 }
+
+#[test]
+fn a_slow_answer_of_a_service_worker_is_not_blamed_on_the_server() {
+    let data =
+        json!({"requestId": "N", "url": "/cart", "fromServiceWorker": true, "timing": {"receiveHeadersEnd": 900}});
+    let steps = [
+        ("ResourceWillSendRequest", 12),
+        ("ResourceSendRequest", 950),
+        ("ResourceReceiveResponse", 951),
+        ("ResourceFinish", 1000),
+    ];
+    let answer = page(&[load(1100, 1200), steps.map(|(name, time)| mark(name, time, &data)).to_vec()].concat());
+    assert_eq!(answer.verdict()["title"], "The page waits for its service worker.");
+}
+
+#[test]
+fn a_comparison_of_page_loads_starts_with_the_largest_paint() {
+    let run = |painted| crate::support::open(super::trace("CrRendererMain", &load(50, painted)));
+    let totals = crate::support::compared(run(210), run(1010), &[]).cells("compare.totals", "name before after");
+    assert_eq!(totals[0], json!(["Largest contentful paint", 200 * MS, 1000 * MS]));
+}
