@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Argument, NameId, Nanos, Ordered, TimeRange, TrackId};
+use tracedrop_trace::{Argument, NameId, Nanos, Ordered, TimeRange, TrackId, TrackKind};
 
 use super::Context;
 use super::main_threads::Runtime;
@@ -44,6 +44,8 @@ pub struct Network {
     pub load: Option<Load>,
     /// The largest sum of one burst of layout shifts that no input has caused, and the time of that burst's start.
     pub shift: Option<(f64, Nanos)>,
+    /// The slowest click or key press until its paint, and the time of its handlers.
+    pub interaction: Option<(TimeRange, Nanos)>,
 }
 
 impl Load {
@@ -129,6 +131,7 @@ impl Network {
             requests: inside.ordered_by_key(|it| it.range.start).collect(),
             load: loads.max_by_key(|it| (it.range().length(), it.start)),
             shift: cumulative_shift(context),
+            interaction: slowest_interaction(context),
         }
     }
 }
@@ -141,6 +144,20 @@ fn check_blocking(requests: &mut [Request], loads: &FxHashMap<NameId, Load>) {
         let load = by_start[..before].last().filter(|load| load.thread == request.thread);
         request.is_blocking = load.is_some_and(|it| it.first_paint.is_none_or(|paint| paint >= request.range.end));
     }
+}
+
+/// One click is several events, which end with the same paint.
+fn slowest_interaction(context: Context<'_>) -> Option<(TimeRange, Nanos)> {
+    let trace = context.trace;
+    let tracks = trace.tracks_of(TrackKind::Async).take_while(|_| trace.arguments.has(Argument::HANDLERS));
+    let spans = tracks.flat_map(|(_, track)| trace.spans.on(track)).filter(|(_, it)| context.range.contains(it.start));
+    let events = spans.filter_map(|(id, it)| {
+        Some((it.range(), trace.arguments.number(Argument::HANDLERS, trace.spans.file_offset(id))?))
+    });
+    let events = events.collect_vec();
+    let slowest = events.iter().map(|it| it.0).max_by_key(|it| (it.length(), it.start))?;
+    let milliseconds: f64 = events.iter().filter(|it| it.0.end == slowest.end).map(|it| it.1).sum();
+    Some((slowest, Nanos(((milliseconds * 1e6).round() as i64).clamp(0, slowest.length().0))))
 }
 
 fn cumulative_shift(context: Context<'_>) -> Option<(f64, Nanos)> {

@@ -40,6 +40,8 @@ impl Argument {
     pub const FIRST_BYTE: &str = "(first byte)";
     /// The key that marks an answer which a service worker gave.
     pub const SERVICE_WORKER: &str = "(service worker)";
+    /// The key of the milliseconds that the handlers of a click or a key press take, on the span until its paint.
+    pub const HANDLERS: &str = "(handlers)";
     /// The key of the score of a page's layout shift that no input has caused.
     pub const SHIFT: &str = "(layout shift)";
     /// The key of the thread on which one of Node's async spans begins. Only worker threads are noted.

@@ -66,6 +66,7 @@ pub const RULES: &[Rule] = &[
     request_chains::RULE,
     vitals::LAYOUT_SHIFT,
     vitals::SLOW_LOAD,
+    vitals::SLOW_INTERACTION,
     Rule::new("browser.healthy", Severity::AllClear, healthy)
         .fires_when(|| "A page's main thread runs tasks in the range, and no other rule warns.".to_owned()),
 ];

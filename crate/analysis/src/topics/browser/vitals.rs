@@ -1,4 +1,4 @@
-//! Does a page paint late, or move its content?
+//! Does a page paint late, respond late, or move its content?
 
 use tracedrop_report::{Cell, Column, Finding, Unit};
 use tracedrop_trace::Nanos;
@@ -13,6 +13,7 @@ use crate::wording::time;
 
 /// The limits of a good page, as the Core Web Vitals set them.
 const MAX_PAINT: Nanos = Nanos(2_500_000_000);
+const MAX_INTERACTION: Nanos = Nanos(200_000_000);
 const MAX_SHIFT: f64 = 0.1;
 /// A shift takes no time, so it follows the findings that do.
 const COST_OF_SHIFTS: f64 = 0.05;
@@ -22,6 +23,11 @@ pub const SLOW_LOAD: Rule = Rule::new("browser.slow_load", Severity::ByCost, slo
         format!("A page's largest contentful paint comes over {} after its navigation, and no other rule warns.", time(MAX_PAINT))
     })
     .advising(&["Put the main content into the HTML, or find the timer or the request that it waits for. The timeline shows what runs just before the paint."])
+    .replacing(&["spans.most_time"]);
+
+pub const SLOW_INTERACTION: Rule = Rule::new("browser.slow_interaction", Severity::ByCost, slow_interaction)
+    .fires_when(|| format!("A click or a key press takes over {} until the next paint, and no other rule warns.", time(MAX_INTERACTION)))
+    .advising(&["Show a response first, and do the rest of the work in later tasks. If the handlers are short, the timeline shows what delays them or the paint."])
     .replacing(&["spans.most_time"]);
 
 pub const LAYOUT_SHIFT: Rule = Rule::new("browser.layout_shift", Severity::ByCost, layout_shift)
@@ -44,7 +50,10 @@ pub fn figures(context: Context<'_>) -> Vec<(Column, Cell)> {
         })
     });
     let shift = Column::new("layout_shift", "Cumulative layout shift", Unit::Number);
-    paints.chain(network.shift.map(|(score, _)| (shift, score.into()))).collect()
+    let help = "The time from a click or a key press until the next paint.";
+    let interaction = Column::time("interaction", "Slowest interaction").help(help);
+    let interaction = network.interaction.map(|(range, _)| (interaction, range.length().0.into()));
+    paints.chain(network.shift.map(|(score, _)| (shift, score.into()))).chain(interaction).collect()
 }
 
 /// It has no cost, so any finding on a cause takes its place.
@@ -58,6 +67,21 @@ fn slow_load(context: Context<'_>) -> Option<Finding> {
     );
     let finding = Finding::new("The page shows its content late.", text, link(Runtime::Page, "totals"));
     Some(finding.warning().costing(0.0).with("time", length.0))
+}
+
+/// It has no cost either.
+fn slow_interaction(context: Context<'_>) -> Option<Finding> {
+    let (range, handlers) = Network::of(context).interaction.filter(|it| it.0.length() > MAX_INTERACTION)?;
+    let text = format!(
+        "The slowest click or key press takes {} until the next paint, and a good page needs at most {}. Its handlers \
+         take {}. It comes {} after the start of the trace.",
+        time(range.length()),
+        time(MAX_INTERACTION),
+        time(handlers),
+        time(range.start)
+    );
+    let finding = Finding::new("The page responds late to an input.", text, link(Runtime::Page, "totals"));
+    Some(finding.warning().costing(0.0).with("time", range.length().0).with("handlers", handlers.0))
 }
 
 fn layout_shift(context: Context<'_>) -> Option<Finding> {

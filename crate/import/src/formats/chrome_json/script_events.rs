@@ -22,6 +22,7 @@ pub enum ScriptEvent {
     Navigation,
     Paint,
     LayoutShift,
+    Input,
     /// The recorder reads it as samples.
     Profile,
 }
@@ -38,6 +39,7 @@ impl ScriptEvent {
             "ResourceReceiveResponse" => ScriptEvent::Response,
             "ResourceWillSendRequest" | "ResourceFinish" => ScriptEvent::Request,
             "firstContentfulPaint" | "largestContentfulPaint::Candidate" => ScriptEvent::Paint,
+            "EventTiming" => ScriptEvent::Input,
             "LayoutShift" => return Some(ScriptEvent::LayoutShift),
             "navigationStart" => return Some(ScriptEvent::Navigation),
             "CpuProfile" => return Some(ScriptEvent::Profile),
@@ -91,6 +93,13 @@ impl ScriptEvent {
                 let score = member("weighted_score_delta")
                     .filter(|_| member("had_recent_input").is_none_or(|it| it.bytes != b"true"));
                 fragment.arguments.add(Argument::SHIFT, owner.file_offset, Argument::Number(score?.number()?));
+                return Some(());
+            }
+            ScriptEvent::Input => {
+                // A move of the pointer is no interaction.
+                member("interactionId")?.number().filter(|&id| id > 0.0)?;
+                let time = member("processingEnd")?.number()? - member("processingStart")?.number()?;
+                fragment.arguments.add(Argument::HANDLERS, owner.file_offset, Argument::Number(time));
                 return Some(());
             }
             ScriptEvent::Profile => return Some(()),

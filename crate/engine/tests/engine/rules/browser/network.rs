@@ -172,3 +172,21 @@ fn a_comparison_of_page_loads_starts_with_the_largest_paint() {
     let totals = crate::support::compared(run(210), run(1010), &[]).cells("compare.totals", "name before after");
     assert_eq!(totals[0], json!(["Largest contentful paint", 200 * MS, 1000 * MS]));
 }
+
+#[test]
+fn a_click_that_is_painted_late_is_a_warning() {
+    let answer = |length: i64, interaction: u32| {
+        let event = |id: u32, start: i64, handlers: i64| {
+            let data = json!({"interactionId": interaction, "processingStart": 5, "processingEnd": 5 + handlers});
+            [("b", start), ("e", 100 + length)].map(|(phase, time)| {
+                let mut edge = mark("EventTiming", time, if phase == "b" { &data } else { &serde_json::Value::Null });
+                (edge["ph"], edge["id"]) = (phase.into(), id.into());
+                edge
+            })
+        };
+        page(&[load(50, 60), event(1, 100, 2).to_vec(), event(2, 101, 150).to_vec()].concat())
+    };
+    answer(245, 7).assert_verdict("browser.slow_interaction", json!({"time": 245 * MS, "handlers": 152 * MS}));
+    assert_calm(&answer(200, 7), "browser");
+    assert_calm(&answer(245, 0), "browser");
+}
