@@ -56,12 +56,13 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     let find = Control::text("flame.find", "Find", "A part of a name", context.query);
     let root = Control::text("flame.root", "Focus on", "A name", context.query);
     let chart = graph(context, &source, direction.value() == "up", find.value(), root.value());
+    let paths = hottest(&source, root_frame(&source, root.value()));
     let mut blocks = vec![direction.into()];
     blocks.extend((has_spans && has_samples).then(|| made_of.into()));
     blocks.extend(controls);
     let is_empty = source.tree.nodes.iter().all(|node| node.self_weight == 0);
     let chart = if is_empty { Block::note("Nothing in this range passes the choices above.") } else { chart.into() };
-    blocks.extend([find.into(), root.into(), chart, hottest(&source).into()]);
+    blocks.extend([find.into(), root.into(), chart, paths.into()]);
     blocks
 }
 
@@ -96,14 +97,19 @@ fn sample_tree(samples: &Selection<'_>, hides_libraries: bool) -> CallTree {
     tree
 }
 
+/// The frame of exactly this name, or else the heaviest frame whose name holds the text.
+fn root_frame(Source { tree, frames, .. }: &Source<'_>, text: &str) -> Option<usize> {
+    let part = Some(text.to_lowercase()).filter(|part| !part.is_empty())?;
+    let (totals, name) = (tree.totals(), |node: usize| frames[tree.nodes[node].frame].0);
+    let named = (1..totals.len()).filter(|&it| name(it).to_lowercase().contains(&part));
+    named.max_by_key(|&it| (name(it) == text, totals[it])).map(|it| tree.nodes[it].frame)
+}
+
 fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &str, root: &str) -> Chart {
     let Source { tree, frames, scale, noun, is_of_spans } = source;
-    let (totals, find, part) = (tree.totals(), find.to_lowercase(), root.to_lowercase());
+    let (totals, find) = (tree.totals(), find.to_lowercase());
     let is_found = frames.iter().map(|it| !find.is_empty() && it.0.to_lowercase().contains(&find)).collect_vec();
-    let named = (1..totals.len())
-        .filter(|&it| !part.is_empty() && frames[tree.nodes[it].frame].0.to_lowercase().contains(&part));
-    let root_frame =
-        named.max_by_key(|&it| (frames[tree.nodes[it].frame].0 == root, totals[it])).map(|it| tree.nodes[it].frame);
+    let root_frame = root_frame(source, root);
     let with_share =
         |weight| format!("{} ({})", scale.format(weight), percent(weight as f64 / totals[ROOT].max(1) as f64));
     let paint = |bar: &Merged| {
@@ -159,20 +165,25 @@ fn graph(context: Context<'_>, source: &Source<'_>, is_bottom_up: bool, find: &s
     Chart { lanes, hint, ..Chart::new(CHART, &title, axis, Unit::Number).described(description) }
 }
 
-/// The weight of the paths that hold a marked frame.
-fn weight_under(tree: &CallTree, is_marked: &[bool]) -> i128 {
-    let (mut is_inside, mut weight) = (vec![false; tree.nodes.len()], 0);
+/// For each node, whether its path holds a marked frame.
+fn nodes_under(tree: &CallTree, is_marked: &dyn Fn(usize) -> bool) -> Vec<bool> {
+    let mut is_inside = vec![false; tree.nodes.len()];
     for (index, node) in tree.nodes.iter().enumerate().skip(1) {
-        is_inside[index] = is_marked[node.frame] || is_inside[node.parent];
-        weight += if is_inside[index] { node.self_weight } else { 0 };
+        is_inside[index] = is_marked(node.frame) || is_inside[node.parent];
     }
-    weight
+    is_inside
 }
 
-fn hottest(Source { tree, frames, scale, noun, is_of_spans }: &Source<'_>) -> Table {
+fn weight_under(tree: &CallTree, is_marked: &[bool]) -> i128 {
+    let nodes = tree.nodes.iter().zip(nodes_under(tree, &|frame| is_marked[frame]));
+    nodes.filter(|it| it.1).map(|(node, _)| node.self_weight).sum()
+}
+
+fn hottest(Source { tree, frames, scale, noun, is_of_spans }: &Source<'_>, root: Option<usize>) -> Table {
     let name = |node: &Node| frames[node.frame].0;
-    let hottest =
-        (1..tree.nodes.len()).k_smallest_by_key(MAX_PATHS, |&node| (Reverse(tree.nodes[node].self_weight), node));
+    let is_shown = root.map(|root| nodes_under(tree, &|frame| frame == root));
+    let shown = (1..tree.nodes.len()).filter(|&node| is_shown.as_ref().is_none_or(|it| it[node]));
+    let hottest = shown.k_smallest_by_key(MAX_PATHS, |&node| (Reverse(tree.nodes[node].self_weight), node));
     let rows = hottest.map(|index| {
         let callers = tree.path(index).skip(1).take(MAX_CALLERS).map(|it| shortened(name(it), 60)).join(" ← ");
         let node = &tree.nodes[index];

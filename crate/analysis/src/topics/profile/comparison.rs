@@ -8,6 +8,7 @@ use tracedrop_report::{Axis, Bar, Block, Chart, Column, Finding, Link, Mark, Ser
 use tracedrop_trace::{MeasureKind, MeasureUnit, Ordered, SampledRuntime};
 
 use super::hot_spot::heaviest;
+use super::rules::stuck_threads::MIN_STUCK_THREADS;
 use super::sentences::whole_percent;
 
 use crate::Context;
@@ -205,7 +206,7 @@ impl<'a> Pair<'a> {
             finding(format!("{name} {verb} by {}{unit}.", after.format(weight)), text).with("name", self.names[row]);
         let finding = finding.with("change", after.cell(sign * weight));
         // The number of threads follows the load.
-        if sign > 0 && (after.measure.kind != MeasureKind::Threads || weight >= super::rules::MIN_STUCK_THREADS) {
+        if sign > 0 && (after.measure.kind != MeasureKind::Threads || weight >= MIN_STUCK_THREADS) {
             finding.warning().advising("Look at what changed in this function, and at how often it is called.")
         } else {
             finding

@@ -117,7 +117,11 @@ fn the_console_exporters_spans_may_lie_among_the_programs_output() {
         printed(1, Value::Null, "api", "ERROR", [0, 10]),
     ];
     let other = " * Serving Flask app\n[INFO] ready\n{\"name\": \"log\"}\n{'id': 7}\n[ 50% Processing... ";
-    for text in [child.clone() + &root, [other, &child, other, &root, other].concat()] {
+    for text in [
+        child.clone() + &root,
+        (child.clone() + &root).replace('\n', "  \r\n"),
+        [other, &child, other, &root, other].concat(),
+    ] {
         let answer = open(&text).answer();
         assert_eq!(crate::support::open_in_chunks(text.as_bytes(), 3).unwrap().answer().tables(), answer.tables());
         assert_eq!(path(&answer), json!({"api: get": 6, "db: get": 4}));

@@ -458,3 +458,10 @@ fn the_top_levels_of_unnamed_scripts_stay_apart_and_a_few_samples_in_them_are_no
     answer.assert_verdict("profile.memory", json!({"name": "(anonymous) (script 81)", "share": 0.75}));
     assert_eq!(answer.alarms().len(), 0);
 }
+
+#[test]
+fn the_table_of_the_flame_graph_follows_its_focus() {
+    let mut engine = open("main;load;parse 30\nmain;load 5\nmain;save 70\n");
+    let focused = crate::support::section(&mut engine, "flame", &crate::support::query(&[("flame.root", "load")]));
+    assert_eq!(focused.cells("flame.paths", "name"), json!([["parse"], ["load"]]));
+}

@@ -21,8 +21,8 @@ const DAMAGED: ProblemKind =
 const NAME: &[u8] = b"\n    \"name\": ";
 const CONTEXT: &[u8] = b"\n    \"context\": {";
 const END: &[u8] = b"\n}";
-/// The brace and a carriage return come before the name.
-const BEFORE_NAME: usize = 2;
+/// The brace, and perhaps spaces and a carriage return, come before the name.
+const BEFORE_NAME: usize = 16;
 
 pub fn starts_here(start: &Start<'_>) -> bool {
     let mut later = start.bytes.split(|&byte| byte == b'\n').skip(1);
@@ -65,26 +65,26 @@ impl Feeder {
         let Some(name) = memmem::find(bytes, NAME) else {
             return self.pass(&bytes[..bytes.len().saturating_sub(NAME.len() + BEFORE_NAME)]);
         };
-        match bytes[..name].strip_suffix(b"\r").unwrap_or(&bytes[..name]) {
+        match bytes[..name].trim_ascii_end() {
             [b'{'] => {}
             [other @ .., b'{'] => return self.pass(other),
             _ => return self.pass(&bytes[..=name]),
         }
         let bytes = &bytes[..bytes.len().min(MAX_SPAN_BYTES as usize)];
-        let end = memmem::find(bytes, END).map(|at| at + END.len());
-        let text = &bytes[..end.unwrap_or(bytes.len())];
         // A program that is killed leaves a part of a span, and its next run may append to the file.
-        let next = memmem::find(&text[name + 1..], NAME).map(|at| (name + 1 + at).saturating_sub(BEFORE_NAME).max(1));
+        let next = memmem::find(&bytes[name + 1..], NAME).map(|at| name + 1 + at);
+        let end = memmem::find(&bytes[..next.unwrap_or(bytes.len())], END).map(|at| at + END.len());
         let is_too_long = bytes.len() == MAX_SPAN_BYTES as usize;
-        let Some(length) = next.or(end).or(is_too_long.then_some(bytes.len())) else { return 0 };
+        let next = next.map(|next| next.saturating_sub(BEFORE_NAME).max(name + 1));
+        let Some(length) = end.or(next).or(is_too_long.then_some(bytes.len())) else { return 0 };
         self.report_other_output();
-        match Cursor::at(&text[..length], 0).value(0).ok().and_then(read) {
+        match Cursor::at(&bytes[..length], 0).value(0).ok().and_then(read) {
             Some((mut span, resource)) => {
                 self.recorder.add(&mut span, self.offset);
                 self.recorder.describe_owner(b"", None, &resource);
                 self.recorder.assign_owners();
             }
-            None if memmem::find(&text[..length], b"\"span_id\"").is_some() => self.report(&DAMAGED, self.offset),
+            None if memmem::find(&bytes[..length], b"\"span_id\"").is_some() => self.report(&DAMAGED, self.offset),
             None => self.other_output = Some(self.offset),
         }
         length

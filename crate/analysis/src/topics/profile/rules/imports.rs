@@ -35,39 +35,53 @@ pub const RULE: Rule = Rule::new("profile.imports", Severity::ByCost, imports)
     .overruling(&["profile.hot_spot", "profile.healthy"])
     .showing(chart);
 
-fn is_node_loader(symbol: Symbol<'_>) -> bool {
-    symbol.file.starts_with("node:internal/modules/")
+/// What a function means for an import.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Loader,
+    /// The top level of a Python module. pyinstrument shows only that, and not its loader.
+    Module,
+    /// A dependency in JavaScript. Node starts a tool, such as tsc, by loading it.
+    Script,
+    Other,
+}
+
+fn part(origin: Origin, symbol: Symbol<'_>) -> Part {
+    match symbol.bare_name() {
+        "_find_and_load" => Part::Loader,
+        "<module>" => Part::Module,
+        _ if symbol.file.starts_with("node:internal/modules/") => Part::Loader,
+        _ if origin == Origin::Dependency && !symbol.source_file().ends_with(".py") => Part::Script,
+        _ => Part::Other,
+    }
 }
 
 /// `Some` for each node that loads a module. It holds the first dependency on the way there.
-fn in_imports(busy: &Selection<'_>) -> Vec<Option<Option<usize>>> {
+fn in_imports(busy: &Selection<'_>) -> Vec<Option<Option<u32>>> {
     let tree = busy.tree;
+    let parts =
+        (0..tree.functions.len()).map(|it| part(tree.functions[it].origin, tree.symbol(busy.context.trace, it)));
+    let parts: Vec<_> = parts.collect();
     let (mut inside, mut is_under_own) = (vec![None; tree.nodes.len()], vec![false; tree.nodes.len()]);
     for (index, node) in tree.nodes.iter().enumerate().skip(1) {
-        let (function, parent) = (node.function as usize, node.parent as usize);
-        let (origin, symbol) = (tree.functions[function].origin, tree.symbol(busy.context.trace, function));
-        is_under_own[index] = is_under_own[parent] || origin == Origin::Own;
-        // Node starts a tool, such as tsc, by loading it. pyinstrument shows only a module, and not its loader.
-        let is_tool = origin == Origin::Dependency && !is_under_own[index] && !symbol.source_file().ends_with(".py");
-        let starts = || match symbol.bare_name() {
-            "_find_and_load" => true,
-            "<module>" => is_under_own[index],
-            _ => is_node_loader(symbol),
-        };
-        if origin != Origin::Own && !is_tool {
-            let dependency = (origin == Origin::Dependency).then_some(function);
-            inside[index] = inside[parent].or_else(|| starts().then_some(None)).map(|first| first.or(dependency));
+        let (origin, part) = (tree.functions[node.function as usize].origin, parts[node.function as usize]);
+        is_under_own[index] = is_under_own[node.parent as usize] || origin == Origin::Own;
+        if origin != Origin::Own && (part != Part::Script || is_under_own[index]) {
+            let starts = part == Part::Loader || (part == Part::Module && is_under_own[index]);
+            let dependency = (origin == Origin::Dependency).then_some(node.function);
+            inside[index] = inside[node.parent as usize].or(starts.then_some(None)).map(|first| first.or(dependency));
         }
     }
     inside
 }
 
 /// The weight of each package that is imported, the largest first.
-fn by_package(busy: &Selection<'_>, inside: &[Option<Option<usize>>]) -> Vec<(String, i128)> {
+fn by_package(busy: &Selection<'_>, inside: &[Option<Option<u32>>]) -> Vec<(String, i128)> {
     let mut weights = FxHashMap::<&str, i128>::default();
     for picked in &busy.stacks {
         if let Some(Some(function)) = inside[picked.node as usize] {
-            *weights.entry(package(busy.tree.symbol(busy.context.trace, function))).or_default() += picked.weight;
+            *weights.entry(package(busy.tree.symbol(busy.context.trace, function as usize))).or_default() +=
+                picked.weight;
         }
     }
     weights.into_iter().ordered_by_key(|&(name, weight)| (-weight, name)).map(|it| (it.0.to_owned(), it.1)).collect()

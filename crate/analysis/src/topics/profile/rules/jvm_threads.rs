@@ -5,7 +5,8 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{Counter, JVM_THREADS, MeasureKind};
 
 use super::super::hot_spot::hot_spots;
-use super::{MIN_STUCK_THREADS, MOST, chart, figures, of_kind, on_function};
+use super::stuck_threads::MIN_STUCK_THREADS;
+use super::{MOST, chart, figures, of_kind, on_function};
 use crate::Context;
 use crate::blocks::counter_chart;
 use crate::derived::samples::Selection;

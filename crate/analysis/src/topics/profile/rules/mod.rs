@@ -14,6 +14,7 @@ mod other_measures;
 mod process_starts;
 mod python;
 mod snapshots;
+pub mod stuck_threads;
 mod waits;
 
 use tracedrop_report::{Chart, Finding, Link, Table};
@@ -30,7 +31,7 @@ use crate::stats::ratio;
 use crate::wording::{percent, time};
 use busy::{collector, flat, hot_spot, label, no_names};
 use other_measures::leader;
-use waits::{lock, pinned, slow_io, stuck_threads, waiting};
+use waits::{lock, pinned, slow_io, waiting};
 
 /// A function with this share is a hot spot.
 const MIN_SHARE: f64 = 0.1;
@@ -52,11 +53,6 @@ const MIN_COLLECTOR_SHARE: f64 = 0.1;
 const MIN_WARNING_COLLECTOR_SHARE: f64 = 0.3;
 /// Work that takes less of the recording's duration is no cost to speak of.
 const MIN_SHARE_OF_DURATION: f64 = 0.05;
-pub const MIN_STUCK_THREADS: i128 = 100;
-/// A function of a library needs this many times as many threads.
-const LIBRARY_PILE_FACTOR: i128 = 10;
-/// A leaked connection leaves several threads behind, such as a reader and a writer.
-const MAX_STUCK_PLACES: usize = 4;
 const MOST: f64 = 0.5;
 /// A thread or a function with this share of the samples of another is sampled for about as long.
 const MIN_PEER_SHARE: f64 = 0.9;
@@ -135,15 +131,7 @@ pub const RULES: &[Rule] = &[
         .advising(&[OPTIMISE, CALL_LESS, ALLOCATE_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
         .replacing(&["spans.most_time"])
         .showing(chart),
-    Rule::new("profile.stuck_threads", Severity::ByCost, stuck_threads)
-        .fires_when(|| format!(
-            "The profile lists threads or goroutines. It is a warning if up to {MAX_STUCK_PLACES} functions have {MIN_STUCK_THREADS} of them each, and together {} of all. \
-             A thread without any of the program's functions counts for its first function, which needs {LIBRARY_PILE_FACTOR} times as many threads. \
-             That factor does not apply if Go's HTTP client has over {} open connections.",
-            percent(MOST), waits::MAX_IDLE_CONNECTIONS
-        ))
-        .advising(&["Take another profile later. If the number grows, give these waits a timeout or a context that ends them."])
-        .showing(chart),
+    stuck_threads::RULE,
     Rule::new("profile.memory", Severity::ByCost, |context| leader(context, MeasureKind::InUse, "holds"))
         .fires_when(|| other_measure("the memory in use") + &other_measures::small_memory())
         .advising(&["Check what keeps this function's objects alive, and bound it. Compare with a later profile to tell a leak from a cache."])

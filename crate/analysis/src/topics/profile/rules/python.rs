@@ -94,9 +94,9 @@ pub fn event_loop(busy: &Selection<'_>, spot: &HotSpot) -> String {
 }
 
 fn crowded_line(context: Context<'_>) -> Option<Finding> {
-    let all = sampled_time(context)?;
+    let all = sampled_time(context).filter(|all| all.thread_count() > 1 && samples_waits(all))?;
     let busy = all.busy();
-    let spot = hot_spots(&busy, 1).pop().filter(|it| is_python(&all, it) && samples_waits(&all))?;
+    let spot = hot_spots(&busy, 1).pop().filter(|it| is_python(&all, it))?;
     let &((_, line), weight) = line_weights(&busy, Some(spot.function)).first()?;
     let share = ratio(weight, busy.weight());
     (share >= MIN_WARNING_SHARE && busy.count().is_none_or(|it| it >= MIN_OTHER_SAMPLES)).then_some(())?;

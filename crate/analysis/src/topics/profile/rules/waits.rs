@@ -4,13 +4,13 @@ use tracedrop_report::Finding;
 use tracedrop_trace::{MeasureKind, MeasureUnit, Nanos};
 
 use super::super::groups::label;
-use super::super::hot_spot::{HotSpot, hot_spots};
+use super::super::hot_spot::hot_spots;
 use super::super::sentences;
 use super::super::sentences::{whole, whole_percent};
 use super::dotnet_threads::sampled_cores;
 use super::{
-    LIBRARY_PILE_FACTOR, MAX_STUCK_PLACES, MIN_OTHER_SAMPLES, MIN_SHARE, MIN_STUCK_THREADS, MIN_WAIT_SHARE,
-    MIN_WAIT_TO_WORK, MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST, is_default, of_kind, on_function, sampled_time,
+    MIN_OTHER_SAMPLES, MIN_SHARE, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_SHARE, MIN_WARNING_WAIT_SHARE, MOST,
+    is_default, of_kind, on_function, sampled_time,
 };
 use crate::Context;
 use crate::blocks::samples::{noun, thread_name, weights_by};
@@ -24,9 +24,6 @@ pub const MIN_WAIT: Nanos = Nanos(10_000_000);
 
 /// A thread also has some samples as it starts.
 const MIN_PARKED_SHARE: f64 = 0.8;
-/// Twice what Go's HTTP client keeps open by default.
-pub const MAX_IDLE_CONNECTIONS: i128 = 200;
-const MIN_NAMED_THREADS: i128 = 20;
 /// One such port may also be that of a server in the same program.
 const MIN_CLIENTS: usize = 2;
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
@@ -165,53 +162,6 @@ pub fn waiting(context: Context<'_>) -> Option<Finding> {
     );
     let finding = on_function(&all, &spot, format!("The program mostly waits in {name}."), text).with("share", share);
     (spot.charged as f64 >= MIN_WAIT_TO_WORK * work as f64).then(|| finding.costing(share).warning_if(is_default(&all)))
-}
-
-pub fn stuck_threads(context: Context<'_>) -> Option<Finding> {
-    let all = of_kind(context, &[MeasureKind::Threads])?;
-    let spots = hot_spots(&all, MAX_STUCK_PLACES);
-    // A server has a thread or two for each open connection.
-    let is_client = |it: &&HotSpot| all.name(it.function).ends_with("persistConn).readLoop");
-    let is_sender = |it: &&HotSpot| it.callee.is_some_and(|it| all.name(it.0).starts_with("runtime.chansend"));
-    let has_clients = spots.iter().filter(is_client).any(|it| it.charged > MAX_IDLE_CONNECTIONS);
-    let is_pile = |it: &&HotSpot| {
-        it.charged
-            >= MIN_STUCK_THREADS * if all.tree.is_own(it.function) || has_clients { 1 } else { LIBRARY_PILE_FACTOR }
-    };
-    let piles = spots.iter().filter(is_pile);
-    let of_client = piles.clone().find(is_client);
-    // Idle workers wait to receive, but nothing healthy waits to send for long.
-    let spot = of_client.or(piles.clone().find(is_sender)).or(piles.clone().next()).or(spots.first())?;
-    let (name, share, threads) =
-        (quoted(all.name(spot.function)), ratio(spot.charged, all.weight()), noun(context, all.measure));
-    let place = match spot.callee.map(|(callee, _)| all.name(callee)) {
-        Some(callee) if callee.starts_with("runtime.chanrecv") => ", blocked on a channel receive".to_owned(),
-        Some(callee) if callee.starts_with("runtime.chansend") => ", blocked on a channel send".to_owned(),
-        callee => callee.map_or(String::new(), |callee| format!(", inside {}", quoted(callee))),
-    };
-    let is_many = ratio(piles.clone().map(|it| it.charged).sum(), all.weight()) >= MOST;
-    let mut text = format!("{} of {} are in {name}{place}.", all.format(spot.charged), whole(&all, ""));
-    for other in piles.filter(|it| it.function != spot.function) {
-        text += &format!(" Another {} are in {}.", all.format(other.charged), quoted(all.name(other.function)));
-    }
-    let title = if is_many {
-        text += match of_client.is_some() {
-            true => {
-                " Each readLoop is an open connection of an HTTP client, which suggests that the bodies of responses are not closed."
-            }
-            false if place.contains("receive") => {
-                " So many in one place suggest a leak, unless they are a pool of idle workers."
-            }
-            false => " So many in one place suggest a leak.",
-        };
-        format!("Many {threads} are stuck in {name}.")
-    } else if spot.charged >= MIN_STUCK_THREADS || (share >= MOST && spot.charged >= MIN_NAMED_THREADS) {
-        format!("The largest group of {threads} is in {name}.")
-    } else {
-        format!("No pile of {threads} has built up.")
-    };
-    let cost = if spot.charged >= MIN_STUCK_THREADS { share } else { 0.0 };
-    Some(on_function(&all, spot, title, text).with("share", share).costing(cost).warning_if(is_many))
 }
 
 pub fn pinned(context: Context<'_>) -> Option<Finding> {
