@@ -59,6 +59,16 @@ fn time_off_the_cpu_counts_outermost_spans_once() {
 }
 
 #[test]
+fn cpu_time_in_a_range_comes_from_the_spans_inside_it() {
+    let span = |name, ts, dur, tdur| json!({"ph": "X", "name": name, "ts": ts, "dur": dur, "tdur": tdur});
+    let mut engine =
+        open(json!([span("main", 0, 100, 20), span("sleep", 0, 80, 1), span("sum", 81, 18, 18)]).to_string());
+    let answer = engine.between(80_500, 100_000);
+    assert_eq!(answer.cells("threads.busy", "elapsed cpu"), json!([[18_000, 18_000]]));
+    answer.assert_silent("threads.off_cpu");
+}
+
+#[test]
 fn waits_wrappers_and_summaries_top_no_finding() {
     let mut engine = open(
         r#"[{"ph":"X","cat":"Trace","name":"PyTorch Profiler (0)","tid":9,"ts":0,"dur":1000},

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, counted};
+use tracedrop_trace::Ordered;
 
 use super::findings::finding;
 use super::totals::{MIN_STALL_SHARE, middle};
@@ -13,8 +14,6 @@ use crate::wording::{percent, sum, time};
 
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
-/// A build with less than this share of the baseline's steps has done other work.
-const MIN_STEP_SHARE: f64 = 0.75;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
     let of_side = |side| {
@@ -54,19 +53,20 @@ fn failed_run(sides: Sides<'_>, side: usize) -> Option<Finding> {
     Some(finding("data.failed_run", "One run failed.", text).warning())
 }
 
-/// Neither ninja nor Bazel records that a build failed, or that it was incremental.
-pub fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
-    let count = |run: &RunSummary| {
-        Some(["build.steps", "bazel.targets"].iter().find_map(|id| run.ranking(id))?.rows.len() as i128)
-    };
-    let [before, after] = sides.0.map(|runs| Some(middle(&runs.iter().map(count).collect::<Option<Vec<_>>>()?)));
-    let (before, after) =
-        before.zip(after).filter(|&(before, after)| (after as f64) < MIN_STEP_SHARE * before as f64)?;
-    let text = format!(
-        "The baseline builds {}, and the other side only {after}. A build that fails or is incremental also looks faster.",
-        counted(before as u64, "target")
-    );
-    Some(finding("compare.fewer_steps", "The two sides do not build the same.", text).warning())
+/// A sentence on the later build that falls shortest of the baseline's median build, and whether it is only a part of that.
+pub fn short_build(sides: Sides<'_>) -> Option<(String, bool)> {
+    let builds = |side: usize| sides.0[side].iter().filter_map(|run| Some((run, run.built.as_ref()?)));
+    let baselines = builds(0).ordered_by_key(|it| it.1.count()).collect_vec();
+    let baseline = baselines.get(baselines.len() / 2)?.1;
+    let shortfalls = builds(1).filter_map(|(run, built)| Some((run, built.count(), built.shortfall(baseline)?)));
+    let (run, _, shortfall) = shortfalls.min_by_key(|(_, count, it)| (!it.is_partial, *count))?;
+    let title = sides.title(1, run);
+    let text = format!("{title} {}. A build that fails or is incremental also looks faster.", shortfall.text);
+    Some((text, shortfall.is_partial))
+}
+
+fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
+    Some(finding("compare.fewer_steps", "The two sides do not build the same.", short_build(sides)?.0).warning())
 }
 
 fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {

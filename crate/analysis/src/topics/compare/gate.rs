@@ -71,7 +71,9 @@ impl Gate {
                 gate.margins[side].push(margin);
             }
         }
-        gate.doubts.extend(cautions::fewer_steps(sides).map(|it| it.text));
+        if let Some((text, is_partial)) = cautions::short_build(sides) {
+            if is_partial { &mut gate.faults } else { &mut gate.doubts }.push(text);
+        }
         if gate.totals.is_empty() && gate.faults.is_empty() {
             let fault = if is_filtered {
                 "No span passes the filter, apart from any waits."

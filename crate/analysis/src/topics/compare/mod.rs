@@ -1,5 +1,6 @@
 //! What changed between runs, and is the change more than noise?
 
+mod built;
 mod cautions;
 mod changes;
 mod distribution;

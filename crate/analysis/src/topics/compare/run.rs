@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use tracedrop_report::{Block, SourceSummary};
 use tracedrop_trace::{MeasureUnit, Nanos};
 
+use super::built::Built;
 use super::health::Health;
 use super::matching::loose_name;
 use crate::Context;
@@ -40,6 +41,7 @@ pub struct RunSummary {
     pub(super) period: Option<Nanos>,
     pub(super) rankings: Vec<Ranking>,
     pub(super) health: Health,
+    pub(super) built: Option<Built>,
     /// The controls that change the rankings. A saved report has none.
     pub(super) controls: Option<Vec<Block>>,
 }
@@ -76,6 +78,7 @@ impl RunSummary {
             period,
             rankings,
             health: Health::of(context),
+            built: Built::of(context),
             controls: Some(controls),
         }
     }

@@ -3,6 +3,7 @@
 use tracedrop_report::{Cell, Query, Report, Unit};
 
 use super::RunSummary;
+use super::built::Built;
 use super::health::Health;
 use crate::blocks::Ranking;
 use crate::blocks::samples::event_of;
@@ -53,6 +54,7 @@ impl RunSummary {
             sampled: sampled.map(|total| (total * active_share).round() as i128),
             event: figure(report, "measure").map(|name| event_of(&name.format(Unit::Text))),
             health: Health::of_saved(report, &rankings),
+            built: Built::of_saved(report),
             rankings,
             controls: None,
             source,

@@ -213,10 +213,3 @@ fn a_serial_half_bounds_a_build_whose_other_half_fills_the_slots() {
     open(with_links(6)).answer().assert_verdict("build.serial", json!({"at_once": 2.5}));
     open(with_links(5)).answer().assert_silent("build.serial");
 }
-
-#[test]
-fn a_build_with_far_fewer_steps_is_not_simply_faster() {
-    let compared = |count| crate::support::compared(open(with_links(8)), open(with_links(count)), &[]);
-    assert_eq!(compared(4).rules()[0], "compare.fewer_steps");
-    compared(5).assert_silent("compare.fewer_steps");
-}

@@ -1,5 +1,6 @@
 //! Comparisons and trends of repeated runs.
 
+mod builds;
 mod calibration;
 mod folders;
 mod saved;

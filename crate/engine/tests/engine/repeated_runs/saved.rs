@@ -11,7 +11,7 @@ fn alone(bytes: Vec<u8>) -> Files {
     vec![("run".to_owned(), bytes)]
 }
 
-fn saved(trace: &[u8], query: &Query) -> Vec<u8> {
+pub fn saved(trace: &[u8], query: &Query) -> Vec<u8> {
     ReportForm::Json.write(&open(trace).report(query)).unwrap()
 }
 

@@ -32,7 +32,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         Column::new("busy_share", "Of the range", Unit::Share).help("Busy time as a share of the range."),
         Column::time("active", "Active")
             .help("Time in work, asleep or blocked on input or output. Waits for other threads do not count."),
-        Column::time("elapsed", "In spans").help("The outermost whole spans that record CPU time."),
+        Column::time("elapsed", "In spans")
+            .help("The outermost spans that record CPU time and lie wholly inside the range."),
         Column::time("cpu", "On a CPU").help("The CPU time of those spans."),
         Column::text("key", "Key").hidden(),
     ];
@@ -76,13 +77,14 @@ fn spans_in_range(context: Context<'_>, time_index: &TimeIndex, id: TrackId) -> 
     ending_at_start.count() + thread_index.ends_inside() + ending_later.count()
 }
 
-/// The elapsed time and the CPU time of a thread's outermost busy spans that record both.
+/// The elapsed time and the CPU time of a thread's outermost busy spans that record both. A span that the range cuts
+/// does not say when it ran, so the spans inside it stand in.
 fn cpu_use(context: Context<'_>, thread: &Track) -> Option<(i128, i128)> {
     let (spans, groups, mut sums, mut until) = (&context.trace.spans, context.grouping().on(thread), None, Nanos::ZERO);
     spans.has_cpu_times().then_some(())?;
     spans.around(thread, context.range).for_each(|(id, span)| {
-        let counts =
-            span.start >= until && groups.role(id, span).is_busy() && context.range.clip(span.range()).is_some();
+        let is_inside = context.range.clip(span.range()) == Some(span.range());
+        let counts = span.start >= until && groups.role(id, span).is_busy() && is_inside;
         if let Some(time) = spans.cpu_time(id).filter(|_| counts) {
             let (elapsed, cpu) = sums.get_or_insert((0, 0));
             (*elapsed, *cpu, until) = (*elapsed + i128::from(span.duration.0), *cpu + i128::from(time.0), span.end());
