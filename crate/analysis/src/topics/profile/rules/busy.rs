@@ -1,143 +1,29 @@
-//! Which code keeps the threads busy?
+//! What keeps the threads busy, if no single function of the program does?
 
 use tracedrop_report::{Finding, Link};
 use tracedrop_trace::{MeasureKind, MeasureUnit, SampledRuntime};
 
 use super::super::hot_spot::{deepest_holding, heaviest, hot_spots};
-use super::super::sentences::{margin, whole, whole_percent};
+use super::super::sentences::{whole, whole_percent};
 use super::super::{FUNCTIONS, OWN_FUNCTIONS, SECTION, groups, sentences};
-use super::idleness::{self, MOSTLY_IDLE, MOSTLY_WAITS, little_work, longest_rest};
-use super::python::{self, is_parked};
+use super::idleness::{self, little_work};
 use super::{
-    ALLOCATE_LESS, CALL_LESS, COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_PEER_SHARE,
-    MIN_SAMPLES, MIN_SHARE, MIN_WAIT_SHARE, MIN_WAIT_TO_WORK, MIN_WARNING_COLLECTOR_SHARE, MIN_WARNING_SHARE, MOST,
-    OPTIMISE, RUNDOWN, SAMPLE_MORE, SYMBOLS, UNBLOCK, UNDER_LOAD, WITHOUT_IDLE, is_default, of_kind, on_function,
-    paused_share, sampled_time, share_and_callees, waits,
+    COST_OF_OTHER_MEASURE, MIN_COLLECTOR_SHARE, MIN_OTHER_SAMPLES, MIN_SAMPLES, MIN_SHARE, MIN_WARNING_COLLECTOR_SHARE,
+    MOST, RUNDOWN, SYMBOLS, is_default, of_kind, sampled_time,
 };
 use crate::Context;
 use crate::blocks::samples::weights_by;
-use crate::derived::samples::{Activity, Selection};
+use crate::derived::samples::Selection;
 use crate::producers::sampled::{Origin, State};
 use crate::stats::ratio;
 use crate::wording::quoted;
 
-pub const MIN_SHARE_BESIDE_SPANS: f64 = 0.01;
-
-pub fn hot_spot(context: Context<'_>) -> Option<Finding> {
-    let all = sampled_time(context)?;
-    let busy = all.busy();
-    let (mut spots, weight) = (hot_spots(&busy, 3), busy.weight());
-    let worker = spots.iter().position(|it| ratio(it.charged, weight) >= MIN_SHARE && !is_parked(&all, it));
-    let parked = spots.drain(..worker.unwrap_or(0)).map(|it| {
-        let (name, share) = (quoted(busy.name(it.function)), whole_percent(ratio(it.charged, weight)));
-        format!(" {name} has {share}, but its thread never leaves one line, so it may only be waiting there.")
-    });
-    let parked: String = parked.collect();
-    let (spot, others) = spots.split_first().filter(|(first, _)| ratio(first.charged, weight) >= MIN_SHARE)?;
-    // Beside spans, the samples of a page that hardly runs only add noise.
-    let is_timed = all.measure.unit == MeasureUnit::Nanoseconds && !context.analyzer.has_only_gc_pauses();
-    (!is_timed || context.share(spot.total) >= MIN_SHARE_BESIDE_SPANS).then_some(())?;
-    let (is_sparse, mostly_waits) = (is_sparse(&all), idleness::mostly_waits(context));
-    if is_sparse && mostly_waits.is_some() {
-        return None;
-    }
-    let (name, share) = (quoted(busy.name(spot.function)), ratio(spot.charged, weight));
-    let (shown, with_callees) = share_and_callees(spot, weight);
-    let idle = sentences::idle(&all);
-    let of_whole = whole(&busy, if weight < all.weight() { "busy " } else { "" });
-    let of_all = match ratio(weight, all.weight()) {
-        busy_share if !idle.is_empty() => format!(", and {} of the whole profile", whole_percent(shown * busy_share)),
-        _ => String::new(),
-    };
-    let hidden_caller = sentences::hidden_caller(&busy, spot);
-    // Spans say more about a program's idle time than its samples do.
-    let little_work = little_work(context, Some(&busy)).filter(|_| context.analyzer.has_only_gc_pauses());
-    let mostly_waits = mostly_waits.filter(|_| all.measure.kind == MeasureKind::Cpu);
-    let is_idle = little_work.is_some();
-    let is_even = others.get(1).is_some_and(|third| ratio(third.charged, spot.charged) >= MIN_PEER_SHARE);
-    let title = match spot.callee.filter(|&(_, weight)| !hidden_caller.is_empty() && 2 * weight > spot.total) {
-        _ if is_idle => MOSTLY_IDLE.to_owned(),
-        _ if mostly_waits.is_some() => MOSTLY_WAITS.to_owned(),
-        _ if is_sparse => "The profile has too few samples to show a hot spot.".to_owned(),
-        _ if worker.is_none() => format!("The profile does not show whether {name} works or waits."),
-        _ if is_even => "Several functions take about the same time.".to_owned(),
-        Some((callee, _)) => format!("{} is the hot spot, somewhere under {name}.", quoted(busy.name(callee))),
-        None => format!("{name} is the hot spot."),
-    };
-    let text = [
-        little_work
-            .map(|it| it + &longest_rest(context).unwrap_or_default())
-            .or(mostly_waits.clone())
-            .map_or(String::new(), |sentence| sentence + " "),
-        format!("{name}{} takes {} of {of_whole}{of_all}.", sentences::caller(&busy, spot), whole_percent(shown)),
-        with_callees,
-        sentences::inside(&busy, spot, weight),
-        hidden_caller,
-        python::event_loop(&busy, spot),
-        sentences::safepoint_bias(&busy, spot),
-        if spot.callee.is_none_or(|it| 2 * it.1 < spot.total) {
-            sentences::inlining(&busy, spot)
-        } else {
-            String::new()
-        },
-        sentences::runners_up(&busy, others),
-        parked,
-        idle,
-        match worker {
-            Some(0) => python::doubt_about_waits(&all, spot),
-            Some(_) => String::new(),
-            None => format!(" The thread of {name} never leaves one line."),
-        },
-        sentences::stack_faults(&busy),
-        sentences::trust(&busy, shown),
-    ];
-    let library = spot.callee.filter(|&(callee, weight)| !busy.tree.is_own(callee) && 2 * weight > spot.total);
-    let allocating = || collecting(&busy).only(&|it| busy.owner(it) == Some(spot.function)).weight();
-    let advice = match library.map(|(callee, _)| busy.tree.symbol(context.trace, callee)) {
-        _ if is_idle || mostly_waits.is_some() => UNDER_LOAD,
-        _ if is_sparse => SAMPLE_MORE,
-        _ if worker.is_none() => WITHOUT_IDLE,
-        Some(callee) if callee.bare_name().ends_with("Sync") && callee.file.starts_with("node:") => UNBLOCK,
-        // What another library allocates is best saved by calling that library less often.
-        Some(callee) if callee.name.starts_with("runtime.") && 2 * allocating() > spot.charged => ALLOCATE_LESS,
-        Some(_) => CALL_LESS,
-        None => OPTIMISE,
-    };
-    let is_sure = busy.count().is_none_or(|count| margin(share, count) <= MIN_WARNING_SHARE / 2.0);
-    // Spans have rules that know whether this much time is a problem.
-    let stands_alone = context.analyzer.has_only_gc_pauses() && is_default(&all);
-    let finding = on_function(&busy, spot, title, text.concat()).advising(advice);
-    let waited = all.only(&|it| it.activity == Activity::Waiting).weight();
-    let waits_longer = waited as f64 >= MIN_WAIT_TO_WORK * weight as f64;
-    let cost = if waits_longer { ratio(spot.charged, weight + waited) } else { share };
-    let is_beside_waits = waits_longer && waits::waiting(context).is_some();
-    (!is_beside_waits || cost >= MIN_SHARE || !stands_alone).then_some(())?;
-    // No thread runs the program's code during a pause.
-    let cost = cost * (1.0 - paused_share(context));
-    // However little the program works, its time says more than its allocations do.
-    let cost = (cost * load_of(&busy)).max(cost.min(MIN_WAIT_SHARE));
-    Some(
-        finding
-            .with("share", shown)
-            .costing(if is_idle || is_sparse || mostly_waits.is_some() { cost.min(MIN_WAIT_SHARE) } else { cost })
-            .warning_if(
-                share >= MIN_WARNING_SHARE
-                    && is_sure
-                    && stands_alone
-                    && !is_idle
-                    && !is_beside_waits
-                    && mostly_waits.is_none()
-                    && worker.is_some(),
-            ),
-    )
-}
-
-fn is_sparse(samples: &Selection<'_>) -> bool {
+pub fn is_sparse(samples: &Selection<'_>) -> bool {
     samples.count().is_some_and(|count| count < MIN_SAMPLES)
 }
 
 /// The share of one CPU that CPU samples keep busy, up to 1. It is 1 if that is not known.
-fn load_of(busy: &Selection<'_>) -> f64 {
+pub fn load_of(busy: &Selection<'_>) -> f64 {
     let is_cpu_time = (busy.measure.kind, busy.measure.unit) == (MeasureKind::Cpu, MeasureUnit::Nanoseconds);
     busy.duration().filter(|_| is_cpu_time).map_or(1.0, |duration| ratio(busy.weight(), duration.0.into()).min(1.0))
 }
@@ -205,7 +91,7 @@ pub fn no_names(context: Context<'_>) -> Option<Finding> {
         .then(|| finding.warning_if(share >= MOST && is_sure && context.analyzer.has_only_gc_pauses()))
 }
 
-fn collecting<'a>(busy: &Selection<'a>) -> Selection<'a> {
+pub fn collecting<'a>(busy: &Selection<'a>) -> Selection<'a> {
     busy.only(&|it| busy.tree.nodes[it.node as usize].state == State::Collecting)
 }
 

@@ -5,6 +5,7 @@ mod coverage;
 mod dotnet_threads;
 mod exceptions;
 mod file_calls;
+mod hot_function;
 mod idleness;
 mod imports;
 mod jvm_load;
@@ -29,7 +30,7 @@ use crate::derived::samples::{Activity, MeasureSpec, Selection};
 use crate::rule::{Rule, Severity};
 use crate::stats::ratio;
 use crate::wording::{percent, time};
-use busy::{collector, flat, hot_spot, label, no_names};
+use busy::{collector, flat, label, no_names};
 use other_measures::leader;
 use waits::{lock, pinned, slow_io, waiting};
 
@@ -57,17 +58,6 @@ const MOST: f64 = 0.5;
 /// A thread or a function with this share of the samples of another is sampled for about as long.
 const MIN_PEER_SHARE: f64 = 0.9;
 
-const OPTIMISE: &str =
-    "Make this function do less work, or call it less often. Its hot lines and callees show where the work is.";
-const CALL_LESS: &str =
-    "Call the hottest callee less often, such as by keeping its result, or use a cheaper way to the same result.";
-const ALLOCATE_LESS: &str =
-    "Most of this function's time goes to allocation. Reuse its buffers and objects, or make fewer of them.";
-const UNBLOCK: &str =
-    "This synchronous call blocks the event loop. Use its asynchronous form, or move the work to a worker thread.";
-const WITHOUT_IDLE: &str = "Record again without py-spy's --idle, so that only running threads are sampled.";
-const SAMPLE_MORE: &str = "Record for longer, or take samples more often.";
-const UNDER_LOAD: &str = "Faster code will gain little. If the program should have been busy, record it under load, or find out what it waits for.";
 const SYMBOLS: &str = "Record again with symbols: build with debug information and do not strip the program. With samply, save with --presymbolicate.";
 const RUNDOWN: &str =
     "Record again with the rundown switched on, and let the session end before the process is killed.";
@@ -120,17 +110,7 @@ pub const RULES: &[Rule] = &[
         ))
         .advising(&["Faster code will not help. Wait less often, overlap the waits, or speed up what this function waits for."])
         .showing(chart),
-    Rule::new("profile.hot_spot", Severity::ByCost, hot_spot)
-        .fires_when(|| format!(
-            "One of the program's own functions has {} of the busy samples, with the library functions that it calls. From {} \
-             on this is a warning, unless there are few samples, the trace also has spans, or all work takes under {} of the \
-             recording's duration. Nor is it a warning beside `profile.waiting`, or in a JVM or a process of .NET that keeps under {} CPUs busy. With fewer than {MIN_SAMPLES} samples, the title names no hot spot. \
-             Nor does it name one among three functions of about equal weight. In a trace with spans, the function must take {} of the range.",
-            percent(MIN_SHARE), percent(MIN_WARNING_SHARE), percent(MIN_SHARE_OF_DURATION), idleness::MIN_WARNING_CORES, percent(busy::MIN_SHARE_BESIDE_SPANS)
-        ))
-        .advising(&[OPTIMISE, CALL_LESS, ALLOCATE_LESS, UNBLOCK, WITHOUT_IDLE, UNDER_LOAD, SAMPLE_MORE])
-        .replacing(&["spans.most_time"])
-        .showing(chart),
+    hot_function::RULE,
     stuck_threads::RULE,
     Rule::new("profile.memory", Severity::ByCost, |context| leader(context, MeasureKind::InUse, "holds"))
         .fires_when(|| other_measure("the memory in use") + &other_measures::small_memory())
