@@ -17,4 +17,4 @@ pub use completion_chart::{chart_and_table, milestone_columns};
 pub use instants::counts_by_name;
 pub use links::{DETAIL, GROUP, SLOWEST, SPAN, TABLE_ID, to_detail};
 pub use ranked_bars::ranked_bars;
-pub use ranking::{COMPARISON, LATENCIES, Matching, Ranked, Ranking, TopicComparison};
+pub use ranking::{COMPARISON, FAILURES, LATENCIES, Matching, Ranked, Ranking, TopicComparison};

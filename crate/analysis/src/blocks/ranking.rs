@@ -14,6 +14,8 @@ use crate::stats::{Quantiles, Scale};
 pub const COMPARISON: &str = "compare";
 /// The id of the table of endpoints, whose first row stands for a whole run of requests.
 pub const LATENCIES: &str = "requests.by_endpoint";
+/// The id of the ranking of endpoints by the share of their requests that failed.
+pub const FAILURES: &str = "requests.failures";
 
 /// What a topic that compares its own data adds to a comparison.
 #[derive(Default)]
@@ -46,6 +48,7 @@ pub struct Ranking {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Matching {
     Exact,
+    Span,
     Path,
     Thread,
     Process,
@@ -158,7 +161,7 @@ impl Ranking {
             (By::UsersChoice, "thread") => Matching::Thread,
             (By::UsersChoice, "process") => Matching::Process,
             (By::UsersChoice, "file") => Matching::Path,
-            _ => Matching::Exact,
+            _ => Matching::Span,
         };
         let ranking = Ranking { matching, ..Ranking::of_times(spec.id, spec.title, noun, rows) };
         if spec.measure == "self" { Ranking { amount: ("self", "Self", Scale::TIME), ..ranking } } else { ranking }

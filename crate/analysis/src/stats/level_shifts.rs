@@ -7,7 +7,7 @@ use super::{RankTest, median_of_floats, robust_deviation};
 /// A level holds for at least this many values, so that an outlier is no shift.
 const MIN_LEVEL_LENGTH: usize = 3;
 /// A shift is at least this share of the earlier level.
-const MIN_SHIFT: f64 = 0.05;
+pub const MIN_SHIFT: f64 = 0.05;
 /// The chance of a false shift in one stretch, which its possible positions share.
 const FALSE_SHIFT_CHANCE: f64 = 0.005;
 /// Levels that are too short for the rank test must lie this many standard deviations apart, and must not overlap.
@@ -51,13 +51,15 @@ fn find(values: &[f64], stretch: Range<usize>, noise: f64, depth: u32) -> Option
     best_split(&values[stretch], noise).map(|split| start + split).or_else(in_parts)
 }
 
+pub fn distance_from_median(level: &[f64]) -> f64 {
+    let median = median_of_floats(level);
+    level.iter().map(|value| (value - median).abs()).sum()
+}
+
 fn best_split(values: &[f64], noise: f64) -> Option<usize> {
     let splits = MIN_LEVEL_LENGTH..(values.len() + 1).saturating_sub(MIN_LEVEL_LENGTH);
-    let distance = |level: &[f64]| {
-        let median = median_of_floats(level);
-        level.iter().map(|value| (value - median).abs()).sum::<f64>()
-    };
-    let costs = splits.clone().map(|split| (distance(&values[..split]) + distance(&values[split..]), split));
+    let cost = |split| distance_from_median(&values[..split]) + distance_from_median(&values[split..]);
+    let costs = splits.clone().map(|split| (cost(split), split));
     let (_, split) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
     let sides =
         [&values[split.saturating_sub(MAX_TESTED)..split], &values[split..values.len().min(split + MAX_TESTED)]];

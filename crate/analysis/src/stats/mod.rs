@@ -1,6 +1,7 @@
 //! Statistics on plain numbers, which know nothing of spans or tables.
 
 mod buckets;
+mod drift;
 mod level_shifts;
 mod occupancy;
 mod quantiles;
@@ -15,6 +16,7 @@ use itertools::Itertools;
 use tracedrop_trace::{Nanos, TimeRange};
 
 pub use buckets::{Buckets, Cursor, Extremes};
+pub use drift::{drift, line_through};
 pub use level_shifts::level_shifts;
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median, median_of_floats, nearest_rank, robust_deviation};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tracedrop_engine::runs::{Reading, Side, distinct_names, trend_of};
+use tracedrop_engine::runs::{Reading, Side, distinct_names, in_order_of_numbers, trend_of};
 
 use crate::failure::Failure;
 use crate::input::load::{check_standard_input, read_side};
@@ -31,7 +31,7 @@ pub struct Arguments {
 pub fn run(Arguments { runs: paths, printing, choices }: Arguments) -> Result<(), Failure> {
     check_standard_input(&paths)?;
     printing.output.check(&paths)?;
-    let (query, mut all) = (choices.query(), Side::default());
+    let (query, mut all, paths) = (choices.query(), Side::default(), in_order_of_numbers(paths));
     if let names @ [first, .., last] = &distinct_names(&paths)[..] {
         all.name = format!("{first} to {last}");
         for (path, name) in paths.iter().zip(names) {

@@ -1,6 +1,7 @@
 //! Splits a list of files into the entries of the folder that holds them all.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 /// A file or a subfolder.
 pub struct Entry {
@@ -31,10 +32,24 @@ pub fn shared_folder(names: &[impl AsRef<str>]) -> &str {
 }
 
 /// Paths without the folders that all of them start with.
-pub fn distinct_names(paths: &[std::path::PathBuf]) -> Vec<String> {
+pub fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
     let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy().trim_end_matches('/').to_owned()).collect();
     let start = shared_folder(&paths).len();
     paths.iter().map(|path| path[start..].to_owned()).collect()
+}
+
+/// A shell sorts `run-10` before `run-2`. This sorts the paths that came in such an order by their numbers instead.
+pub fn in_order_of_numbers(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+    // Most locales ignore punctuation.
+    let letters = |path: &PathBuf| text(path).replace(|it: char| !it.is_alphanumeric(), "");
+    let without_digits = |path: &PathBuf| text(path).replace(|it: char| it.is_ascii_digit(), "");
+    for numbered in paths.chunk_by_mut(|a, b| without_digits(a) == without_digits(b)) {
+        if numbered.is_sorted_by_key(text) || numbered.is_sorted_by_key(letters) {
+            numbered.sort_by(|a, b| natural_key(&text(a)).cmp(&natural_key(&text(b))));
+        }
+    }
+    paths
 }
 
 /// Each run of digits gets its length before it, so that 9 sorts before 10.

@@ -6,7 +6,7 @@ mod reader;
 mod side;
 mod survey;
 
-pub use entries::distinct_names;
+pub use entries::{distinct_names, in_order_of_numbers};
 pub use plan::Plan;
 pub use reader::{Reading, SideReader};
 pub use side::{Side, compare_sides, trend_of};

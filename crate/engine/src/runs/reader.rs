@@ -5,7 +5,7 @@ use tracedrop_import::{ImportError, LoadError, Loader};
 use tracedrop_report::Query;
 
 use super::READING;
-use super::entries::{Entry, entries, shared_folder};
+use super::entries::{Entry, entries, pattern, shared_folder};
 use super::side::Side;
 use super::survey::{self, Decision, Traits};
 use crate::{Engine, Opened};
@@ -27,6 +27,8 @@ pub struct SideReader {
     name: String,
     query: Query,
     entries: Vec<Entry>,
+    /// The name of each file.
+    names: Vec<String>,
     all_files: Vec<usize>,
     /// How many entries have been read.
     position: usize,
@@ -60,6 +62,7 @@ impl SideReader {
         SideReader {
             name: shared_folder(names).trim_end_matches('/').to_owned(),
             query: Query { range: None, ..query.clone() },
+            names: names.iter().map(|name| name.as_ref().to_owned()).collect(),
             all_files: (0..names.len()).collect(),
             position: 0,
             decision: sure.map(|reading| Decision { reading, doubt: None }),
@@ -104,7 +107,7 @@ impl SideReader {
             },
             Err(failure) => self.failures.push((name, failure)),
         }
-        if self.position == self.entries.len() && !self.reads_all() {
+        if self.position == self.entries.len() && !self.reads_all() && self.descend().is_none() {
             self.end_survey()?;
         }
         Ok(())
@@ -120,8 +123,9 @@ impl SideReader {
         match Opened::new(loader)? {
             Opened::Trace(engine) => {
                 // An archive is one entry, whatever it holds.
+                let is_told = self.is_forced && self.decision.is_some_and(|it| it.reading == Reading::OneRun);
                 self.side.hidden_repeats =
-                    survey::repeats_within(engine.trace()).filter(|_| self.entries.len() == 1 && !self.is_forced);
+                    survey::repeats_within(engine.trace()).filter(|_| self.entries.len() == 1 && !is_told);
                 self.side.name = engine.source().name.clone();
                 self.side.engine = Some(engine);
             }
@@ -155,6 +159,35 @@ impl SideReader {
         }
     }
 
+    /// Starts again with the entries of a subfolder, if all traces lie in it and only stray files lie beside it.
+    fn descend(&mut self) -> Option<()> {
+        let [only] = &self.runs[..] else { return None };
+        let files = &self.entries.iter().find(|it| it.name == only.source.name && it.files.len() > 1)?.files;
+        // An unreadable entry that is numbered like the subfolder is a lost run.
+        let is_stray = |it: &(String, _)| pattern(&it.0) != pattern(&only.source.name);
+        (self.saved.is_empty() || !self.is_forced).then_some(())?;
+        self.failures.iter().all(is_stray).then_some(())?;
+        let mut inner = entries(&files.iter().map(|&file| &self.names[file]).collect::<Vec<_>>());
+        inner.iter_mut().flat_map(|entry| &mut entry.files).for_each(|file| *file = files[*file]);
+        (self.entries, self.position, self.side.engine) = (inner, 0, None);
+        (self.traits, self.runs, self.saved, self.failures) = Default::default();
+        Some(())
+    }
+
+    fn is_lost(&self, (name, failure): &(String, LoadError)) -> bool {
+        let ending = |name: &str| name.rsplit_once('.').map(|it| it.1.to_owned());
+        match failure {
+            LoadError::File { cause, .. } | LoadError::AllFiles { cause, .. } => match cause {
+                ImportError::Unusable(_) => false,
+                ImportError::Empty | ImportError::Unidentified(_) => {
+                    self.runs.iter().any(|run| ending(&run.source.name) == ending(name))
+                }
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+
     fn end_survey(&mut self) -> Result<(), LoadError> {
         let sure = |reading| Decision { reading, doubt: None };
         // A report that lies beside traces is most likely a report of those traces.
@@ -171,21 +204,11 @@ impl SideReader {
             self.side.engine = None;
             return Ok(());
         }
-        let ending = |name: &str| name.rsplit_once('.').map(|it| it.1.to_owned());
-        let endings: Vec<_> = self.runs.iter().map(|run| ending(&run.source.name)).collect();
-        let is_lost = |(name, failure): &(String, LoadError)| match failure {
-            LoadError::File { cause, .. } | LoadError::AllFiles { cause, .. } => match cause {
-                ImportError::Unusable(_) => false,
-                ImportError::Empty | ImportError::Unidentified(_) => endings.contains(&ending(name)),
-                _ => true,
-            },
-            _ => true,
-        };
         if self.runs.is_empty() {
-            let worst = self.failures.iter().position(is_lost).unwrap_or(0);
+            let worst = self.failures.iter().position(|it| self.is_lost(it)).unwrap_or(0);
             return Err(self.failures.drain(..).nth(worst).map_or(LoadError::NoFiles, |it| it.1));
         }
-        self.side.lost = self.failures.iter().filter(|it| is_lost(it)).map(|it| it.1.to_string()).collect();
+        self.side.lost = self.failures.iter().filter(|it| self.is_lost(it)).map(|it| it.1.to_string()).collect();
         self.side.name =
             if self.name.is_empty() { format!("{} and others", self.runs[0].source.name) } else { self.name.clone() };
         (self.side.runs, self.is_done) = (std::mem::take(&mut self.runs), true);

@@ -146,7 +146,7 @@ pub fn compare_sides([before, after]: [&mut Side; 2], query: &Query) -> (Report,
     gate.faults.extend(before.lost.iter().chain(&after.lost).cloned());
     let counts = [&before, &after].map(|side| side.hidden_repeats.unwrap_or(1));
     if counts[0] != counts[1] {
-        gate.faults.push("An archive seems to hold repeated runs, and their sum follows their number. Unpack the archive and give its folder with --runs, or give --one-run.".to_owned());
+        gate.faults.push("An archive seems to hold repeated runs, and their sum follows their number. Unpack the archive and give its folder, or give --one-run.".to_owned());
     }
     let findings = [before.cautions(&section.id), after.cautions(&section.id), findings].concat();
     (

@@ -287,10 +287,14 @@ fn a_log_whose_newest_line_comes_first_is_one_run_or_is_named() {
 }
 
 #[test]
-fn a_crash_in_the_output_of_go_or_node_is_reported() {
+fn a_crash_in_the_output_beside_a_log_is_reported() {
     let crashes = |runtime: usize, end: &str| {
         open((0..5).map(RUNTIMES[runtime]).join("") + end).answer().problems()["crashed"] == 1
     };
+    for jvm in [0, 2] {
+        let uncaught = |thread| format!("Exception in thread \"{thread}\" java.lang.IllegalStateException: x\n");
+        assert!(crashes(jvm, &uncaught("main")) && !crashes(jvm, &uncaught("worker-1")));
+    }
     assert!(crashes(3, "panic: boom\n") && !crashes(3, "http: panic serving 10.0.0.1\n"));
     assert!(!crashes(3, &format!("panic: recovered\n{}", RUNTIMES[3](5))));
     assert!(!crashes(4, "    at main (a.js:1:1)\nNode.js v20.20.2 listens\n"));

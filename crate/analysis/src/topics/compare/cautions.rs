@@ -5,15 +5,22 @@ use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::Ordered;
 
+use super::evidence::split;
 use super::findings::finding;
+use super::matching::{Matched, Row};
 use super::totals::{MIN_STALL_SHARE, middle};
 use super::{RunSummary, Sides};
+use crate::blocks::FAILURES;
+use crate::derived::requests::MIN_REQUESTS;
 use crate::derived::{ASYNC, NAMES};
 use crate::grouping::normalized;
-use crate::wording::{percent, sum, time};
+use crate::stats::median_of_floats;
+use crate::wording::{percent, quoted, sum, time};
 
 /// Runs look unrelated if they share less than this of their names, with numbers folded.
 const MIN_SHARED: f64 = 0.25;
+/// The share of an endpoint's requests that fail may rise by this much before its latency means something else.
+const MIN_FAILURE_RISE: f64 = 0.1;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
     let of_side = |side| {
@@ -67,6 +74,26 @@ pub fn short_build(sides: Sides<'_>) -> Option<(String, bool)> {
 
 fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
     Some(finding("compare.fewer_steps", "The two sides do not build the same.", short_build(sides)?.0).warning())
+}
+
+/// The endpoint whose share of failed requests rose most, if that rise can move its median latency.
+pub fn more_failures(sides: Sides<'_>, tables: &[Matched]) -> Option<Finding> {
+    let failures = tables.iter().find(|it| it.ranking.id == FAILURES)?;
+    let (count, scale) = (sides.runs().len(), failures.ranking.amount.2);
+    let is_measured =
+        |row: &&Row| row.runs.len() == count && row.runs.iter().all(|it| it.1.count >= MIN_REQUESTS as u64);
+    let shares =
+        |row: &Row| split(row.per_run(count, |it| it.amount as f64), sides.0[0].len()).map(|it| median_of_floats(&it));
+    let rises = failures.rows.iter().filter(is_measured).map(|row| (row, shares(row).map(|it| scale.value(it))));
+    let (row, [before, after]) = rises.max_by(|(_, a), (_, b)| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
+    let text = format!(
+        "In {}, {} of the requests failed, against {} in the baseline. A request that fails is often fast, so the latencies cannot be compared.",
+        quoted(&row.name),
+        percent(after),
+        percent(before)
+    );
+    let found = finding("compare.failures", "More requests fail.", text).warning().with("name", &*row.name);
+    (after - before >= MIN_FAILURE_RISE).then_some(found)
 }
 
 fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {

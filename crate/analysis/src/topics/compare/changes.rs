@@ -11,6 +11,7 @@ use super::matching::{Matched, Row};
 use super::totals::{is_stream, middle};
 use super::{SECTION, Sides, distribution};
 use crate::blocks::{LATENCIES, Ranked, Ranking, path};
+use crate::derived::requests::MIN_REQUESTS;
 use crate::stats::{RankTest, median};
 use crate::wording::quoted;
 
@@ -135,6 +136,12 @@ impl Changes {
         let mut all = tables.into_iter().map(changes).collect_vec();
         if let Some(test) = test {
             judge(&mut all, test, is_noisy);
+        }
+        for change in all.iter_mut().filter(|it| it.ranking.id == LATENCIES).flat_map(|it| &mut it.rows) {
+            // Any endpoint may be what its users wait for, however small its share of the table is.
+            let is_measured = change.sides.iter().all(|side| side.count >= MIN_REQUESTS as u64);
+            let plain = change.evidence.filter(|_| is_measured).and_then(|it| it.plainly_beyond(NOTABLE_SHARE));
+            change.judgement = plain.or(change.judgement);
         }
         for changes in &mut all {
             let mut rows = std::mem::take(&mut changes.rows);
@@ -268,8 +275,11 @@ impl Changes {
             cause => format!("{name} went from {from} to {to} ({cause})"),
         };
         let found = change.judgement.and_then(|it| Some((it.estimate.growth(), it.estimate.bounds_in_words()?)));
+        let is_estimate = change.judgement.is_some_and(|it| it.is_typical) && self.cause(change).contains("often");
+        let lead =
+            if is_estimate { "If each is taken to last as long as its run's median, the change is" } else { "That is" };
         let bounds = found.map(|(growth, bounds)| {
-            format!(" That is {}, and with 95% confidence it lies {bounds}.", signed_percent(growth))
+            format!(" {lead} {}, and with 95% confidence it lies {bounds}.", signed_percent(growth))
         });
         format!("{}: {what}.{}", self.ranking.title, bounds.unwrap_or_default())
     }

@@ -9,7 +9,7 @@ use super::totals::{self, Total};
 use super::{SECTION, Sides, distribution};
 use crate::blocks::{LATENCIES, path};
 use crate::derived::{ASYNC, IDLE};
-use crate::stats::{median_of_floats, ratio, robust_deviation};
+use crate::stats::{median_of_floats, robust_deviation};
 use crate::wording::{percent, quoted, sum};
 
 const MAX_NAMED: usize = 3;
@@ -18,7 +18,7 @@ const MAX_TIMES_SMALLER: i128 = 20;
 /// A row without a verdict is named if its change is this share of the total's change.
 const MIN_SUSPECT_SHARE: f64 = 0.5;
 /// With one run per side, a total that changed by less than this share may as well be noise.
-const MIN_SINGLE_GROWTH: f64 = 0.1;
+pub const MIN_SINGLE_GROWTH: f64 = 0.1;
 /// An outlier lies this many standard deviations from its side's median, and this share of that median.
 const MIN_OUTLIER_DEVIATIONS: f64 = 3.5;
 const MIN_OUTLIER_SHARE: f64 = 0.1;
@@ -41,16 +41,19 @@ fn telling(tables: &[Changes]) -> impl Iterator<Item = &Changes> + Clone {
 }
 
 /// The largest regression of each table, and then the largest improvement.
-pub fn named_changes<'a>(tables: &'a [Changes], total: Option<&Total>) -> Vec<(&'a Changes, &'a Change)> {
+pub fn named_changes<'a>(tables: &'a [Changes], totals: &[Total]) -> Vec<(&'a Changes, &'a Change)> {
     let time =
         |changes: &Changes, row: &Change| (changes.ranking.amount.2.unit == Unit::Ns).then(|| row.shown_amount().abs());
     // With repeated runs, a change without a verdict may be noise, and dwarfs nothing.
     let is_sure = |row: &&Change| row.judgement.is_none_or(|it| it.verdict.is_change());
     let largest =
         telling(tables).flat_map(|it| it.rows.iter().filter(is_sure).filter_map(move |row| time(it, row))).max();
-    let explained = largest.min(total.map(|it| (it.sides[1] - it.sides[0]).abs())).unwrap_or(0);
-    let is_dwarfed =
-        |changes, top: &Change| time(changes, top).is_some_and(|time| time * MAX_TIMES_SMALLER < explained);
+    let explained = largest.min(totals.first().map(|it| (it.sides[1] - it.sides[0]).abs())).unwrap_or(0);
+    // The rows of negligible work are negligible too.
+    let least = totals.iter().filter(|it| it.is_negligible).flat_map(|it| it.sides).max().unwrap_or(0);
+    let is_dwarfed = |changes, top: &Change| {
+        time(changes, top).is_some_and(|time| time * MAX_TIMES_SMALLER < explained || time <= least)
+    };
     let tops = [Verdict::Slower, Verdict::Faster].map(|direction| {
         let tops = telling(tables).filter_map(|changes| Some((changes, changes.top(direction)?)));
         let tops = tops.filter(|&(changes, top)| !is_dwarfed(changes, top));
@@ -76,19 +79,13 @@ pub fn of_change(&(changes, top): &(&Changes, &Change)) -> Finding {
 pub fn of_single_runs(totals: &[Total]) -> Option<Finding> {
     let (last, mut text) = (totals.last()?, totals::distinct(totals).map(Total::sentence).join(" "));
     // The length of a GC log is often only how long someone recorded.
-    let changed = totals.iter().filter(|total| total.growth().abs() >= MIN_SINGLE_GROWTH);
+    let changed = totals.iter().filter(|total| !total.is_negligible && total.growth().abs() >= MIN_SINGLE_GROWTH);
     let title = match changed.min_by_key(|it| (it.title != totals::HELD_TIME, it.title != totals::PAUSE_TIME)) {
         Some(total) => total.headline(total.growth()) + ".",
         None if totals.iter().all(|total| total.growth() == 0.0) => totals[0].headline(0.0) + ".",
         None => "One run per side cannot tell a change this small from noise.".to_owned(),
     };
-    if let [wall, paused, ..] = totals
-        && (wall.title, paused.title) == (totals::WALL_TIME, totals::PAUSE_TIME)
-        && wall.growth().abs() >= MIN_SINGLE_GROWTH
-    {
-        let [before, after] = [0, 1].map(|side| percent(ratio(paused.sides[side], wall.sides[side])));
-        text += &format!(" As a share of wall time, pause time went from {before} to {after}.");
-    }
+    text.extend(totals::pause_share(totals).map(|it| format!(" {it}")));
     text += " With one run per side, nothing can be concluded about small changes.";
     let advice = format!("To tell a change from noise, compare two folders with at least {MIN_RUNS} runs each.");
     Some(
@@ -111,6 +108,10 @@ pub fn of_repeated_runs(
         (judged.iter().map(|&(total, found)| sentence(total, found)).join(" "), found.estimate.growth());
     let [before, after] = sides.0.map(|runs| runs.len());
     let mut text = format!("{sentences} Each figure is the median of its runs: {before} before and {after} after.");
+    text.extend(totals::pause_share(totals).map(|it| format!(" {it}")));
+    if total.title == totals::SAMPLED_TIME && found.verdict.is_change() {
+        text += " A longer recording also has more samples, so check that both sides cover the same work.";
+    }
     // The main endpoint's own row would only repeat the total.
     let is_total = |top: &Change| {
         top.sides.each_ref().map(|side| side.amount) == total.sides
@@ -119,6 +120,9 @@ pub fn of_repeated_runs(
     let leading =
         named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == found.verdict) && !is_total(top));
     let suspect = suspect(tables, found).filter(|_| leading.is_none());
+    // Pauses are only a small part of a GC log's wall time.
+    let is_of_rows = total.title != totals::WALL_TIME || totals.iter().all(|it| it.title != totals::PAUSE_TIME);
+    let [leading, suspect] = [leading.copied(), suspect].map(|row| row.filter(|_| is_of_rows));
     let cause = match (leading, suspect) {
         (Some((changes, top)), _) => format!(", and {} changed most", changes.quoted_name(top)),
         (_, Some((changes, top))) => {

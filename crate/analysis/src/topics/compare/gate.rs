@@ -6,7 +6,7 @@ use tracedrop_trace::Ordered;
 
 use super::changes::Changes;
 use super::evidence::{MIN_RUNS, Measured, Verdict};
-use super::totals::{LEVEL, PAUSE_TIME, Total, WALL_TIME, is_stream};
+use super::totals::{self, LEVEL, PAUSE_TIME, Total, WALL_TIME, is_stream};
 use super::{RunSummary, Sides, cautions};
 use crate::blocks::{LATENCIES, Ranked};
 use crate::derived::requests::MIN_REQUESTS;
@@ -22,6 +22,8 @@ pub struct Gate {
     test: Option<RankTest>,
     /// Sentences on why the runs cannot be judged.
     pub faults: Vec<String>,
+    /// Sentences on requests that fail more often. They stop a pass, but do not excuse a growth.
+    pub(super) failures: Option<String>,
     doubts: Vec<String>,
     small_losses: Vec<String>,
     /// For each run of each side, how many nanoseconds its small losses may have taken from a total.
@@ -61,7 +63,7 @@ impl Gate {
     ) -> Gate {
         let endpoints = slower_endpoints(tables, &totals, sides);
         let (faults, doubts, small_losses, margins) = Default::default();
-        let mut gate = Gate { totals, test, faults, doubts, small_losses, margins, blame, endpoints };
+        let mut gate = Gate { totals, test, faults, failures: None, doubts, small_losses, margins, blame, endpoints };
         for side in 0..2 {
             let others = sides.0[1 - side].iter().ordered_by_key(|run| run.health.span_count()).collect_vec();
             for (position, run) in sides.0[side].iter().enumerate() {
@@ -80,7 +82,7 @@ impl Gate {
             } else if sides.runs().iter().all(|run| run.event.is_some())
                 && sides.runs().iter().map(|run| &run.event).all_equal()
             {
-                "Only times can be checked against a limit, and these profiles measure something else."
+                "Only times can be checked against a limit, and these profiles have no unit of time. Save a profile of time as pprof or as speedscope JSON, which have one."
             } else {
                 "The runs have no measure in common."
             };
@@ -144,8 +146,12 @@ impl Gate {
             ));
         }
         if !at_best.is_empty() {
-            let sentences = self.grown(limit, None).into_iter().chain(self.blame.clone()).unique();
+            let sentences = self.grown(limit, None).into_iter();
+            let sentences = sentences.chain(self.blame.clone()).chain(totals::pause_share(&self.totals)).unique();
             return Ruling { outcome: Outcome::Grown(sentences.collect_vec().join(" ")), warnings };
+        }
+        if let Some(failures) = &self.failures {
+            return Ruling { outcome: Outcome::Undecided(failures.clone()), warnings };
         }
         let may_be_past =
             |it: &&Total| it.evidence.and_then(|it| it.total.bounds()).is_some_and(|it| 100.0 * it[1] > limit);

@@ -142,11 +142,19 @@ fn tail(path: &str, depth: usize) -> &str {
     path.rmatch_indices(['/', '\\']).nth(depth - 1).map_or(path, |(at, _)| &path[at + 1..])
 }
 
+/// The start of a name such as `main (app.py:8)`, up to its line number.
+fn without_line(name: &str) -> Option<&str> {
+    let (start, line) = name.strip_suffix(')')?.rsplit_once(':')?;
+    let ending = start.rsplit_once('.')?.1;
+    (line.parse::<u32>().is_ok() && ["py", "js", "mjs", "cjs", "ts", "rb"].contains(&ending)).then_some(start)
+}
+
 /// A name without its folder, its ids or its line numbers.
 pub fn loose_name(matching: Matching, name: &str) -> String {
     let is_id = |text: &str| !text.is_empty() && text.chars().all(|it| it.is_ascii_digit() || "/:#) ".contains(it));
     let (name, word, unnamed) = match matching {
         Matching::Exact => return name.to_owned(),
+        Matching::Span => return without_line(name).unwrap_or(name).to_owned(),
         Matching::Path => return tail(name, 1).to_owned(),
         Matching::Function => return loose_key(name).0,
         Matching::Thread => {

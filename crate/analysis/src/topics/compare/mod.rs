@@ -8,6 +8,7 @@ mod evidence;
 mod findings;
 mod gate;
 mod health;
+mod log_length;
 mod matching;
 mod run;
 mod saved;
@@ -15,11 +16,11 @@ mod totals;
 mod trend;
 
 use itertools::Itertools;
-use tracedrop_report::{Axis, Block, Chart, Finding, Mark, Query, Section, Series, Unit};
+use tracedrop_report::{Axis, Block, Chart, Finding, Mark, Query, Section, Series, Tone, Unit};
 use tracedrop_trace::{Nanos, TrackKind};
 
 use crate::Context;
-use crate::blocks::{COMPARISON, TopicComparison};
+use crate::blocks::{COMPARISON, FAILURES, LATENCIES, TopicComparison};
 use crate::derived::completions::completions;
 use crate::grouping::{KEEP, LEAVE_OUT};
 use crate::stats::{Buckets, RankTest};
@@ -83,12 +84,14 @@ pub(crate) fn compare_with_traces(
     let (runs, is_repeated) = (sides.runs(), sides.are_repeated());
     let test = is_repeated.then(|| RankTest::new(sides.0.map(<[_]>::len)));
     let mut matched = Matched::all(&runs);
+    let failures = cautions::more_failures(sides, &matched);
     matched.retain(|it| own.is_none() || !it.ranking.has_own_comparison);
     if runs.iter().any(|run| run.lacks_pauses) {
         matched.clear();
     }
     let totals = totals::of_runs(&runs, &matched, is_filtered);
     let mut totals = totals.into_iter().map(|total| Total::new(total, sides, test.as_ref())).collect_vec();
+    totals::mark_negligible(&mut totals, is_filtered);
     let is_noisy = totals.first().and_then(Total::judgement).is_some_and(|it| it.verdict == Verdict::Unclear);
     let tables = Changes::all(matched, sides, test.as_ref(), is_noisy);
     let is_profile = own.is_some() && traces.is_some_and(|it| it[1].analyzer.has_only_gc_pauses());
@@ -98,12 +101,14 @@ pub(crate) fn compare_with_traces(
         if is_profile || own.findings_lead { (own.findings, Vec::new()) } else { (Vec::new(), own.findings) };
 
     let everything = findings::everything(&tables);
-    let named = if everything.is_some() { Vec::new() } else { findings::named_changes(&tables, totals.first()) };
+    let mut named = if everything.is_some() { Vec::new() } else { findings::named_changes(&tables, &totals) };
+    named.retain(|(changes, _)| failures.is_none() || changes.ranking.id != FAILURES);
     // With a filter, the verdict and the gate are about the spans that pass it.
     let skipped = usize::from(is_filtered && totals.first().is_some_and(|total| total.title == WALL_TIME));
     let outliers = totals.first().map_or(Vec::new(), findings::outliers);
     let mut findings = cautions::all(sides);
     findings.extend(cautions::other_periods(&runs).filter(|_| traces.is_none()));
+    findings.extend(failures.clone().filter(|_| traces.is_none()));
     let has_own_verdict = own_first.iter().any(|it| !it.rule.starts_with("data."));
     findings.extend(own_first);
     let verdict_at = findings.len();
@@ -116,7 +121,12 @@ pub(crate) fn compare_with_traces(
     };
     // A row that surely changed says more than totals that cannot tell.
     let is_unclear = verdict.as_ref().is_some_and(|it| it.figures.contains_key("runs_needed"));
-    let verdict_at = verdict_at + usize::from(is_unclear && !named.is_empty());
+    // So does an endpoint that got slower while the main endpoint did not.
+    let is_main_slower = totals.iter().any(|total| total.growth() >= findings::MIN_SINGLE_GROWTH);
+    let is_endpoint_slower = named.first().is_some_and(|(it, top)| it.ranking.id == LATENCIES && top.amount() > 0);
+    let is_warning = verdict.as_ref().is_some_and(|it| it.tone == Tone::Warning);
+    let row_leads = (is_unclear && !named.is_empty()) || (is_endpoint_slower && !is_main_slower && !is_warning);
+    let verdict_at = verdict_at + usize::from(row_leads);
     findings.splice(verdict_at..verdict_at, verdict);
     findings.extend(own_last);
     if findings.iter().all(|it| it.rule.starts_with("data.")) {
@@ -124,9 +134,9 @@ pub(crate) fn compare_with_traces(
         findings.push(findings::finding("compare.no_change", "No change stands out.", text));
     }
     findings.extend(totals.first().and_then(|total| findings::of_outliers(total, sides, &outliers)));
-    if runs.iter().any(|run| run.wall.is_none() && run.source.duration_ns > 0) {
-        let text = "Wall time is not compared, because the files of a run are not known to share a clock.";
-        findings.push(findings::finding("compare.no_wall_time", "The runs have no wall time.", text.to_owned()));
+    if let Some(why) = runs.iter().filter(|run| run.source.duration_ns > 0).find_map(|run| run.wall.err()) {
+        let text = format!("Wall time is not compared, because {why}.");
+        findings.push(findings::finding("compare.no_wall_time", "The runs have no wall time.", text));
     }
     findings.iter_mut().zip(1..).for_each(|(finding, rank)| finding.weight = 1.0 / f64::from(rank));
 
@@ -148,7 +158,10 @@ pub(crate) fn compare_with_traces(
 
     let blame = named.iter().find(|(_, top)| top.judgement.is_some_and(|it| it.verdict == Verdict::Slower));
     let blame = blame.map(|(changes, top)| changes.sentence(top));
-    let gate = Gate::new(sides, totals.split_off(skipped), is_filtered, test, blame, &tables);
+    totals.drain(..skipped);
+    totals.retain(|total| !total.is_negligible);
+    let mut gate = Gate::new(sides, totals, is_filtered, test, blame, &tables);
+    gate.failures = failures.map(|it| it.text);
     Comparison { findings, section: Section { id: SECTION.to_owned(), title: "Comparison".to_owned(), blocks }, gate }
 }
 

@@ -6,6 +6,7 @@ use tracedrop_trace::{MeasureUnit, Nanos};
 
 use super::built::Built;
 use super::health::Health;
+use super::log_length;
 use super::matching::loose_name;
 use crate::Context;
 use crate::blocks::samples::{event_of, measure_control, sampling_period};
@@ -18,13 +19,16 @@ use crate::derived::{BusyTime, time_paused, time_stalled};
 use crate::grouping::normalized;
 use crate::producers::pytorch::PYTORCH;
 
+pub(super) const NO_SHARED_CLOCK: &str = "the files of a run are not known to share a clock";
+
 /// The totals and the rankings of one run.
 #[derive(Clone)]
 pub struct RunSummary {
     /// What was read.
     pub source: SourceSummary,
-    /// The nanoseconds of each total that the run has.
-    pub(super) wall: Option<i128>,
+    /// The nanoseconds of the wall time, or a clause on why that is not known.
+    pub(super) wall: Result<i128, &'static str>,
+    /// The nanoseconds of each other total that the run has.
     pub(super) work: Option<i128>,
     pub(super) paused: Option<i128>,
     pub(super) stalled: i128,
@@ -67,7 +71,13 @@ impl RunSummary {
             steps: steps.max_by_key(|it| it.1),
             paint: Network::of(context).load.and_then(|load| Some((load.largest_paint? - load.start).0.into())),
             source,
-            wall: (!trace.is_placed_by_guess).then_some(trace.duration.0.into()),
+            wall: if trace.is_placed_by_guess {
+                Err(NO_SHARED_CLOCK)
+            } else if !has_spans && trace.samples.is_empty() && !log_length::is_telling(trace) {
+                Err(log_length::UNTELLING)
+            } else {
+                Ok(trace.duration.0.into())
+            },
             work: Some(BuildSteps::chosen(context).map_or_else(|| BusyTime::of(context).total(), |build| build.work)),
             paused: (!trace.gc.is_empty()).then(|| trace.gc.iter().map(time_paused).sum()),
             stalled: trace.gc.iter().map(time_stalled).sum(),

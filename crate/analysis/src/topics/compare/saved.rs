@@ -2,9 +2,10 @@
 
 use tracedrop_report::{Cell, Query, Report, Unit};
 
-use super::RunSummary;
 use super::built::Built;
 use super::health::Health;
+use super::run::NO_SHARED_CLOCK;
+use super::{RunSummary, log_length};
 use crate::blocks::Ranking;
 use crate::blocks::samples::event_of;
 use crate::grouping::{KEEP, LEAVE_OUT};
@@ -31,14 +32,21 @@ impl RunSummary {
         let source = report.source.clone();
         let busy =
             sum(report, "threads.busy", "busy").map(|it| it + sum(report, "threads.streams", "busy").unwrap_or(0));
+        let paused = sum(report, "gc.by_kind", "total");
         let active_share = 1.0 - figure(report, "idle").and_then(Cell::number).unwrap_or(0.0);
         let is_time = rankings.iter().any(|it| it.id == "functions" && it.amount.2 == crate::stats::Scale::TIME);
         let sampled = figure(report, "total").and_then(Cell::number).filter(|_| source.is_profile && is_time);
         Ok(RunSummary {
             // A report does not say whether several files shared a clock.
-            wall: (source.files == 1).then_some(source.duration_ns.into()),
+            wall: if source.files != 1 {
+                Err(NO_SHARED_CLOCK)
+            } else if busy <= paused && sampled.is_none() && !log_length::is_telling_in_saved(report) {
+                Err(log_length::UNTELLING)
+            } else {
+                Ok(source.duration_ns.into())
+            },
             work: sum(report, "build.totals", "work").or(busy),
-            paused: sum(report, "gc.by_kind", "total"),
+            paused,
             stalled: [sum(report, "gc.stalls", "total"), sum(report, "gc.memory", "pacing")]
                 .into_iter()
                 .flatten()

@@ -8,17 +8,24 @@ use super::matching::Matched;
 use super::{RunSummary, Sides, changes};
 use crate::blocks::{LATENCIES, Ranked};
 use crate::derived::{NAMES, WORK};
-use crate::stats::{RankTest, median_of_floats};
+use crate::stats::{RankTest, median_of_floats, ratio};
 use crate::wording::{percent, sum};
 
 pub const TABLE: &str = "compare.totals";
 pub const WALL_TIME: &str = "Wall time";
+const WORK_TIME: &str = "Work time";
+pub const SAMPLED_TIME: &str = "Sampled time";
 pub const PAUSE_TIME: &str = "Pause time";
 pub const HELD_TIME: &str = "Pause and stall time";
 /// Stalls matter from this share of a run on.
 pub const MIN_STALL_SHARE: f64 = 0.02;
 /// The chance that noise alone gets a total called slower or faster. Half of that chance is a false alarm.
 pub const LEVEL: f64 = 0.02;
+/// Work time is only noise if it stays below this many nanoseconds, and below this share of the wall time.
+const MAX_NEGLIGIBLE: i128 = 10_000_000;
+const MAX_NEGLIGIBLE_SHARE: f64 = 0.01;
+/// Two recordings differ in length from this growth on.
+const MIN_OTHER_LENGTH: f64 = 0.1;
 const MIN_STREAM_SHARE: f64 = 0.1;
 const MIN_STREAM: i128 = 2_000_000_000;
 
@@ -39,6 +46,8 @@ pub struct Total {
     pub measured: Measured,
     /// One run per side gives none.
     pub evidence: Option<Evidence>,
+    /// Whether it is too small to get a verdict or to fail a limit.
+    pub is_negligible: bool,
 }
 
 /// The totals that all runs have. `is_filtered` says that the user keeps only some spans.
@@ -61,20 +70,20 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     let effort = if !is_filtered && runs.iter().any(|run| run.paused.is_some()) {
         total(PAUSE_TIME, &|run| (!run.lacks_pauses).then(|| run.paused.unwrap_or(0)), &["gc.by_kind"])
     } else {
-        total("Work time", &|run| run.work, &[WORK.id, NAMES.id])
+        total(WORK_TIME, &|run| run.work, &[WORK.id, NAMES.id])
     };
     // A concurrent collector trades pauses for stalls.
     let stalls = |run: &&RunSummary| run.stalled as f64 > MIN_STALL_SHARE * run.source.duration_ns as f64;
     let held = total(HELD_TIME, &|run| Some(run.paused.filter(|_| !run.lacks_pauses)? + run.stalled), &[]);
     let held = held.filter(|_| !is_filtered && runs.iter().any(stalls));
-    let sampled = total("Sampled time", &|run| run.sampled.filter(|_| run.event == runs[0].event), &[]);
+    let sampled = total(SAMPLED_TIME, &|run| run.sampled.filter(|_| run.event == runs[0].event), &[]);
     // A recording lasts as long as someone lets it run, so what a step or a page load takes comes first.
     let step = total("Mean step", &|run| Some(run.steps?.1), &[]).filter(|_| !is_filtered);
     if step.is_some() && !runs.iter().map(|run| run.steps.map(|it| it.0)).all_equal() {
         return Vec::from_iter(step);
     }
     let paint = total("Largest contentful paint", &|run| run.paint, &[]).filter(|_| !is_filtered);
-    let totals = [step, paint, total(WALL_TIME, &|run| run.wall, &[]), effort, held, sampled];
+    let totals = [step, paint, total(WALL_TIME, &|run| run.wall.ok(), &[]), effort, held, sampled];
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
 }
 
@@ -113,7 +122,13 @@ impl Total {
         let totals = split(runs.iter().map(|&time| time as f64).collect(), count);
         let measured = Measured { totals, typical: typical.map(|typical| split(typical, count)) };
         let evidence = test.map(|test| measured.evidence(test));
-        Total { title, sides: [middle(&runs[..count]), middle(&runs[count..])], measured, evidence }
+        Total {
+            title,
+            sides: [middle(&runs[..count]), middle(&runs[count..])],
+            measured,
+            evidence,
+            is_negligible: false,
+        }
     }
 
     pub fn judgement(&self) -> Option<Judgement> {
@@ -160,10 +175,32 @@ impl Total {
     }
 }
 
-/// Leaves out a total that only repeats the one before, as the work time of a single thread repeats its wall time.
+pub fn mark_negligible(totals: &mut [Total], is_filtered: bool) {
+    let wall = totals.iter().find(|it| it.title == WALL_TIME && !is_filtered).map_or([0; 2], |it| it.sides);
+    for work in totals.iter_mut().filter(|it| it.title == WORK_TIME) {
+        let is_small = |(work, wall)| work < MAX_NEGLIGIBLE && ratio(work, wall) < MAX_NEGLIGIBLE_SHARE && wall > 0;
+        work.is_negligible = work.sides.into_iter().zip(wall).all(is_small);
+    }
+}
+
+/// For GC logs of different lengths, sentences on the share of their time in pauses.
+pub fn pause_share(totals: &[Total]) -> Option<String> {
+    let [wall, paused] = [WALL_TIME, PAUSE_TIME].map(|title| totals.iter().find(|it| it.title == title));
+    let (wall, paused) = wall.filter(|it| it.growth().abs() >= MIN_OTHER_LENGTH).zip(paused)?;
+    let [before, after] = [0, 1].map(|side| percent(ratio(paused.sides[side], wall.sides[side])));
+    Some(format!(
+        "As a share of wall time, pause time went from {before} to {after}. A longer recording also has more pauses, so check that both sides cover the same work."
+    ))
+}
+
+/// Leaves out a negligible total, and one that only repeats the one before, as the work time of a single thread repeats
+/// its wall time.
 pub fn distinct(totals: &[Total]) -> impl Iterator<Item = &Total> {
     let verdict = |total: &Total| total.judgement().map(|it| it.verdict);
-    totals.iter().dedup_by(move |a, b| a.sides.map(sum) == b.sides.map(sum) && verdict(a) == verdict(b))
+    totals
+        .iter()
+        .filter(|it| !it.is_negligible)
+        .dedup_by(move |a, b| a.sides.map(sum) == b.sides.map(sum) && verdict(a) == verdict(b))
 }
 
 pub fn table(totals: &[Total], sides: Sides<'_>, is_filtered: bool) -> Table {

@@ -1,10 +1,10 @@
-//! Where, in a series of runs, did a level shift?
+//! Where, in a series of runs, did a level shift, and does a total drift?
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 use tracedrop_report::{
-    Axis, Block, Cell, Chart, Column, Finding, Guide, Link, Mark, Query, Section, Series, Table, Unit, cells,
+    Axis, Block, Cell, Chart, Column, Finding, Guide, Link, Mark, Query, Section, Series, Table, Tone, Unit, cells,
 };
 use tracedrop_trace::{Order, Ordered};
 
@@ -12,14 +12,18 @@ use super::evidence::signed_percent;
 use super::matching::Matched;
 use super::{RunSummary, is_filtered, totals};
 use crate::derived::IDLE;
-use crate::stats::{Scale, level_shifts};
+use crate::stats::{Scale, drift, level_shifts, line_through};
 use crate::wording::{percent, quoted};
 
 /// The section's id.
 pub const TREND: &str = "trend";
 const CHANGES: &str = "trend.changes";
+const TOTALS: &str = "trend.totals";
+const ROWS: &str = "trend.rows";
 /// Only a row with this share of its table is searched for shifts, and its shift must be this share of the table too.
 const MIN_SHARE: f64 = 0.02;
+/// A row is named if it has this share of a total's drift.
+const MIN_DRIFT_SHARE: f64 = 0.25;
 const MAX_CHARTED_ROWS: usize = 6;
 const MAX_FINDINGS: usize = 4;
 /// A level holds for three runs, so fewer runs than this show no shift.
@@ -67,13 +71,15 @@ pub fn trend(runs: &[RunSummary], query: &Query) -> (Vec<Finding>, Section) {
 
     let mut blocks = super::controls(&all);
     blocks.push(changes_table(&shifts, runs).into());
-    blocks.extend(chart("trend.totals", "Totals by run", totals.iter().collect(), &shifts).map(Block::from));
+    blocks.extend(chart(TOTALS, "Totals by run", totals.iter().collect(), &shifts).map(Block::from));
     let of_first_table = rows.iter().filter(|line| line.table == rows[0].table);
     let charted = of_first_table.ordered_by_key(|line| !shifts.iter().any(|it| std::ptr::eq(it.line, *line)));
     let title = format!("The largest rows by run: {}", rows.first().and_then(|line| line.table).unwrap_or_default());
-    blocks.extend(chart("trend.rows", &title, charted.take(MAX_CHARTED_ROWS).collect(), &shifts).map(Block::from));
+    blocks.extend(chart(ROWS, &title, charted.take(MAX_CHARTED_ROWS).collect(), &shifts).map(Block::from));
     blocks.push(runs_table(&totals, runs).into());
-    (findings(&shifts, runs), Section { id: TREND.to_owned(), title: "Trend".to_owned(), blocks })
+    let drift = totals.iter().find_map(|total| of_drift(total, &rows));
+    let drift = drift.or_else(|| rows.iter().find_map(|row| of_drift(row, &[])));
+    (findings(drift, &shifts, runs), Section { id: TREND.to_owned(), title: "Trend".to_owned(), blocks })
 }
 
 fn large_rows(table: &Matched, count: usize) -> Vec<Line> {
@@ -91,10 +97,14 @@ fn large_rows(table: &Matched, count: usize) -> Vec<Line> {
 }
 
 impl Line {
-    /// Typical durations are searched only if the values themselves show no shift.
+    fn subject(&self) -> String {
+        if self.table.is_some() { quoted(&self.name) } else { self.name.clone() }
+    }
+
+    /// Typical durations are searched only if the values themselves show no shift. A drift has no run to blame.
     fn shifts(&self) -> Vec<Shift<'_>> {
         let of = |values: &[f64], is_typical| {
-            let found = level_shifts(values).into_iter();
+            let found = if drift(values).is_some() { Vec::new() } else { level_shifts(values) }.into_iter();
             let found = found.map(|it| Shift { line: self, position: it.position, levels: it.levels, is_typical });
             found.filter(|shift| shift.size().abs() >= self.least_shift).collect_vec()
         };
@@ -114,32 +124,54 @@ impl Shift<'_> {
         self.size() / self.levels[0]
     }
 
-    fn subject(&self) -> String {
-        if self.line.table.is_some() { quoted(&self.line.name) } else { self.line.name.clone() }
-    }
-
     fn sentence(&self) -> String {
         let [from, to] = self.levels.map(|level| self.line.scale.format(level.round() as i128));
         let growth =
             if self.growth().is_finite() { format!(" ({})", signed_percent(self.growth())) } else { String::new() };
         let basis = if self.is_typical { ", if each span is taken to last as long as its run's median" } else { "" };
-        format!("{} went from {from} to {to}{growth}{basis}.", self.subject())
+        format!("{} went from {from} to {to}{growth}{basis}.", self.line.subject())
     }
 }
 
-fn findings(shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
-    let finding = |rule: &str, title: String, text: String| Finding {
-        rule: rule.to_owned(),
-        ..Finding::new(title, text, Link::to(TREND, CHANGES))
+fn finding(rule: &str, title: String, text: String) -> Finding {
+    Finding { rule: rule.to_owned(), ..Finding::new(title, text, Link::to(TREND, CHANGES)) }
+}
+
+/// The drift of a total or of a row. That of a total names the row that moved most in its direction.
+fn of_drift(line: &Line, rows: &[Line]) -> Option<Finding> {
+    let ends @ [first, last] = drift(&line.values)?;
+    ((last - first).abs() >= line.least_shift).then_some(())?;
+    let sentence = |line: &Line, ends: [f64; 2]| {
+        let [from, to] = ends.map(|it| line.scale.format(it.max(0.0).round() as i128));
+        format!("{} went from {from} to {to}.", line.subject())
     };
+    let moved = rows.iter().filter(|row| row.scale == line.scale).map(|row| (row, line_through(&row.values)));
+    let moved = moved.map(|(row, ends)| ((ends[1] - ends[0]) / (last - first), row, ends));
+    let most = moved.filter(|it| it.0 >= MIN_DRIFT_SHARE).max_by(|a, b| a.0.total_cmp(&b.0));
+    let (verb, count) = (if last > first { "rose" } else { "fell" }, line.values.len());
+    let title = format!("{} {verb} by {} over {count} runs.", line.subject(), percent((last / first - 1.0).abs()));
+    let text = format!(
+        "The change came little by little, and not at one run. {}{} These figures lie on a straight line through the runs.",
+        sentence(line, ends),
+        most.map_or(String::new(), |(_, row, ends)| format!(" {}", sentence(row, ends)))
+    );
+    let found = finding("trend.drift", title, text).warning_if(last > first);
+    let found = found.advising(
+        "Look for something that changes with every run, such as the amount of data or the state of the machine.",
+    );
+    let link = Link::to(TREND, if line.table.is_some() { ROWS } else { TOTALS });
+    Some(Finding { link, ..found }.with("growth", last / first - 1.0).with("name", &*most.map_or(line, |it| it.1).name))
+}
+
+fn findings(drift: Option<Finding>, shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
     let of_run = |same_run: &[Shift<'_>]| {
         let (first, row) = (&same_run[0], same_run.iter().find(|it| it.line.table.is_some()));
         let (number, verb) = (first.position + 1, if first.size() > 0.0 { "rose" } else { "fell" });
         let by =
             if first.growth().is_finite() { format!(" by {}", percent(first.growth().abs())) } else { String::new() };
         let most =
-            row.filter(|_| first.line.table.is_none()).map(|row| format!(", and {} shifted most", row.subject()));
-        let title = format!("{} {verb}{by} at run {number}{}.", first.subject(), most.unwrap_or_default());
+            row.filter(|_| first.line.table.is_none()).map(|row| format!(", and {} shifted most", row.line.subject()));
+        let title = format!("{} {verb}{by} at run {number}{}.", first.line.subject(), most.unwrap_or_default());
         let sentences = same_run.iter().filter(|it| it.line.table.is_none()).chain(row).map(Shift::sentence).join(" ");
         let [earlier, later] = [first.position - 1, first.position].map(|run| quoted(&runs[run].source.name));
         let text = format!("The first run at the new level is {later}. {sentences}");
@@ -151,7 +183,8 @@ fn findings(shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
     let ranked = by_run.ordered_by_key(|it| {
         (it[0].size() < 0.0, it[0].line.table.is_some(), Reverse((1e6 * it[0].growth().abs()) as u64))
     });
-    let mut findings = ranked.take(MAX_FINDINGS).map(of_run).collect_vec();
+    let all = drift.into_iter().chain(ranked.map(of_run)).ordered_by_key(|it| it.tone != Tone::Warning);
+    let mut findings = all.take(MAX_FINDINGS).collect_vec();
     if runs.len() < MIN_RUNS {
         let text = format!(
             "A level must hold for three runs on each side of a shift, so a trend needs at least {MIN_RUNS} runs."
@@ -159,7 +192,7 @@ fn findings(shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
         findings.push(finding("trend.too_few", "These runs are too few to show a shift.".to_owned(), text));
     } else if findings.is_empty() {
         let text = format!(
-            "In {} runs, no total and no large row moves to another level by more than its noise and by at least 5%. A shift in \
+            "In {} runs, no total and no large row drifts, or moves to another level by more than its noise and by at least 5%. A shift in \
              the last two runs would not show yet.",
             runs.len()
         );

@@ -5,7 +5,7 @@ use tracedrop_report::{Column, Finding, Link, Report, Table, Unit, cells, counte
 use tracedrop_trace::Nanos;
 
 use crate::Context;
-use crate::blocks::{COMPARISON, LATENCIES, Ranked, Ranking, TopicComparison};
+use crate::blocks::{COMPARISON, FAILURES, LATENCIES, Ranked, Ranking, TopicComparison};
 use crate::derived::requests::{self, Group, MIN_REQUESTS};
 use crate::stats::{Scale, nearest_rank};
 use crate::wording::{quoted, time};
@@ -151,6 +151,6 @@ fn ranked([medians, tails, failures]: [Vec<Ranked>; 3]) -> Vec<Ranking> {
     vec![
         ranking(LATENCIES, "Median latency", ("latency", "Median", Scale::TIME), medians),
         ranking("requests.tails", "Tail latency", ("p99", "99th percentile", Scale::TIME), tails),
-        ranking("requests.failures", "Failed requests", ("failed", "Share that failed", RATE), failures),
+        ranking(FAILURES, "Failed requests", ("failed", "Share that failed", RATE), failures),
     ]
 }

@@ -69,8 +69,9 @@ fn simulated_runs_meet_the_stated_rates() {
             [before.split_off(8), before]
         });
         let changed = rates("step 2", || [sample(&base, 8, noise), sample(&slower, 8, noise)]);
-        let shifts =
-            (0..200).filter(|_| trend(&sample(&base, 30, noise), &Query::default()).0[0].rule == "trend.shift").count();
+        let shifts = (0..200)
+            .filter(|_| trend(&sample(&base, 30, noise), &Query::default()).0[0].rule != "trend.steady")
+            .count();
         println!(
             "noise {deviation}: unchanged {unchanged:.3?}, 10% slower {changed:.3?}, false shifts {shifts} of 200"
         );

@@ -1,10 +1,12 @@
 //! Whether a folder holds repeats of one program or the parts of one run.
 
 use serde_json::json;
-use tracedrop_engine::runs::Reading;
+use tracedrop_engine::compare::Outcome;
+use tracedrop_engine::runs::{Reading, compare_sides};
+use tracedrop_report::Query;
 
 use super::{Files, files_in, folder, program, try_side};
-use crate::support::{corpus, fixture, project_root};
+use crate::support::{corpus, fixture, project_root, tar};
 
 /// Whether the folder is read as repeated runs, and whether that is a guess.
 fn reading(files: &Files) -> (bool, bool) {
@@ -131,4 +133,25 @@ fn the_projects_of_one_run_of_tsc_are_parts() {
     let files = |names: [&str; 2]| named(&[(names[0], process(1, 0, json!({}))), (names[1], process(1, 7, json!({})))]);
     assert_eq!(reading(&files(["trace.7-1.json", "trace.7-2.json"])), PARTS);
     assert_eq!(reading(&files(["trace.7-1.json", "trace.9-1.json"])), RUNS);
+}
+
+#[test]
+fn runs_in_a_subfolder_are_found_beside_a_stray_log() {
+    let mut files = folder("artifact/traces", program(3, [1.0; 3], 1));
+    files.insert(0, ("artifact/build.log".to_owned(), b"Compiling".to_vec()));
+    for chosen in [None, Some(Reading::Runs)] {
+        assert!(try_side(&files, chosen, &[]).unwrap().is_repeated());
+    }
+    assert!(!try_side(&files, Some(Reading::OneRun), &[]).unwrap().is_repeated());
+}
+
+#[test]
+fn asking_for_runs_does_not_hide_the_runs_in_an_archive() {
+    let side = |count| {
+        let runs = folder("runs", program(count, [1.0; 3], 1));
+        let archive = tar(&runs.iter().map(|it| (&*it.0, &it.1[..])).collect::<Vec<_>>());
+        try_side(&vec![("runs.tar".to_owned(), archive)], Some(Reading::Runs), &[]).unwrap()
+    };
+    let gate = compare_sides([&mut side(8), &mut side(5)], &Query::default()).1;
+    assert!(matches!(gate.judge(5.0).outcome, Outcome::Undecided(why) if why.contains("Unpack the archive")));
 }

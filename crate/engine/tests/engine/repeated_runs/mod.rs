@@ -4,6 +4,7 @@ mod builds;
 mod calibration;
 mod folders;
 mod saved;
+mod totals;
 mod trend;
 mod verdicts;
 

@@ -1,7 +1,7 @@
 //! Where a level shifts.
 
 use serde_json::json;
-use tracedrop_engine::runs::{Reading, trend_of};
+use tracedrop_engine::runs::{Reading, in_order_of_numbers, trend_of};
 use tracedrop_report::Query;
 
 use super::{Files, files_in, folder, program, try_side};
@@ -27,6 +27,31 @@ fn a_shift_names_its_run_and_its_row() {
         0.5e6,
         "levels",
     );
+}
+
+#[test]
+fn a_drift_is_no_shift_and_names_its_row() {
+    for count in [12, 30] {
+        // The row starts at 30 ms of 100, and ends at 90 ms.
+        let runs = (0..count).flat_map(|run| program(1, [1.0, 1.0 + 2.0 * run as f64 / (count - 1) as f64, 1.0], run));
+        let answer = trend(&folder("nightly", runs));
+        assert_eq!((answer.rules(), &answer.verdict()["figures"]["name"]), (vec!["trend.drift"], &json!("tokenize")));
+        crate::support::assert_close(&answer.verdict()["figures"]["growth"], &json!(0.6), 0.03, "growth");
+    }
+}
+
+#[test]
+fn the_order_of_a_shell_yields_to_that_of_the_numbers() {
+    let ordered = |paths: &str| {
+        let paths = in_order_of_numbers(paths.split(' ').map(Into::into).collect());
+        paths.iter().map(|path| path.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        ordered("old/1.json old/10.json old/2.json new/10 new/9"),
+        "old/1.json old/2.json old/10.json new/9 new/10"
+    );
+    assert_eq!(ordered("r10.json r1.json r2.json"), "r1.json r2.json r10.json");
+    assert_eq!(ordered("r3 r10 r2"), "r3 r10 r2");
 }
 
 #[test]

@@ -93,9 +93,14 @@ fn mark_start(run: &mut GcRun) {
     run.boundary.get_or_insert_default().has_start = true;
 }
 
-/// Notes what has run out, if a line of a JVM's other output reports an `OutOfMemoryError`.
-fn note_out_of_memory(run: &mut GcRun, line: &[u8]) {
-    let Some(message) = Scan(line).past("OutOfMemoryError").map(|rest| rest.0) else { return };
+/// Notes a line of a JVM's other output that reports a crash, or an `OutOfMemoryError` and what has run out.
+fn note_java_error(run: &mut GcRun, line: &[u8], fragment: &mut Fragment) {
+    let Some(message) = Scan(line).past("OutOfMemoryError").map(|rest| rest.0) else {
+        if starts(line, "Exception in thread \"main\"") || starts(line, "# A fatal error has been detected") {
+            crate::formats::note_crash(line, fragment);
+        }
+        return;
+    };
     // A JVM that cannot even print the error does not say what has run out, so its last full collection must show that.
     if starts(message, " thrown from the Uncaught") {
         let last_full = run.events.iter().rev().take(8).find(|event| event.label.mode == Some(GcMode::Full));

@@ -13,7 +13,7 @@ use tracedrop_trace::{
 
 use super::interleaved_runs::{Fit, InterleavedRuns, Skip};
 use super::phase_paths::{MAX_NAME_BYTES, PhasePaths};
-use super::{LabelCache, note_out_of_memory, time_to_safepoint};
+use super::{LabelCache, note_java_error, time_to_safepoint};
 use crate::ImportError;
 use crate::format::{Format, ParallelFormat, Start};
 use crate::parse::lines::{self, Line, LineReader, Verdict};
@@ -113,7 +113,7 @@ impl LineReader for Reader {
             fragment.problems.record_many(&DROPPED_LINES, count, whole.file_offset);
             return Verdict::Header;
         } else if self.fields != Some(line.fields) || (line.time.is_none() && self.run().has_times()) {
-            note_out_of_memory(&mut self.run().rows, whole.text);
+            note_java_error(&mut self.run().rows, whole.text, fragment);
             return Verdict::Other;
         }
         if let Some((now, last)) = line.time.zip(std::mem::replace(&mut self.direction.last, line.time)) {

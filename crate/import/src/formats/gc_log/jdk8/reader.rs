@@ -13,7 +13,7 @@ use super::trailers::Trailers;
 use super::whole_line::{Pause, WholeLine};
 use crate::ImportError;
 use crate::formats::gc_log::generations::Generations;
-use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, mark_start, note_out_of_memory, report_cut_record};
+use crate::formats::gc_log::{LabelCache, UNCLOSED_RECORD, mark_start, note_java_error, report_cut_record};
 use crate::parse::lines::{Line, LineReader, Verdict};
 use crate::parse::scan::{Scan, find, starts};
 
@@ -167,7 +167,7 @@ impl Reader {
                 self.parted_stamp = Stamp::leading(text);
             }
             if !plain_lines::is_ignored(text) {
-                note_out_of_memory(&mut self.run.rows, text);
+                note_java_error(&mut self.run.rows, text, fragment);
                 return Verdict::Other;
             }
         }
