@@ -37,7 +37,7 @@ impl CpuUsage {
         let (trace, schedule) = (context.trace, Schedule::of(context));
         let (mut by_track, mut by_cpu) = (vec![(0, 0); trace.tracks.len()], vec![0; schedule.cpus.len()]);
         for (cpu, busy) in schedule.cpus.iter().zip(&mut by_cpu) {
-            cpu.slices(context.range).filter(|slice| !schedule.is_idle(slice.thread)).for_each(|slice| {
+            cpu.slices(context.range).filter(|slice| schedule.counts(slice.thread)).for_each(|slice| {
                 let (runs, time) = &mut by_track[slice.thread.index()];
                 (*runs, *time, *busy) =
                     (*runs + 1, *time + i128::from(slice.range.length().0), *busy + slice.range.length().0);

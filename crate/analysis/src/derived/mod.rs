@@ -5,6 +5,7 @@ pub mod bazel_build;
 pub mod bigslice_job;
 pub mod build_steps;
 mod busy_time;
+mod bystanders;
 mod cache;
 pub mod call_sites;
 mod call_totals;

@@ -29,7 +29,7 @@ pub struct RunQueue {
 }
 
 /// A thread's finished states, cut to the range, each with the state that follows it.
-fn states(context: Context<'_>, thread: TrackId) -> impl Iterator<Item = (TimeRange, RunState, RunState)> {
+pub(super) fn states(context: Context<'_>, thread: TrackId) -> impl Iterator<Item = (TimeRange, RunState, RunState)> {
     let all = context.trace.run_states.get(thread.index()).map_or(&[][..], Vec::as_slice);
     let from = all.partition_point(|state| state.0 < context.range.start).saturating_sub(1);
     let pairs = all[from..].windows(2).take_while(move |pair| pair[0].0 <= context.range.end);
@@ -54,7 +54,9 @@ impl RunQueue {
             });
             queued
         };
-        let threads = (0..context.trace.run_states.len()).map(TrackId::new).map(queued).filter(|it| it.waits > 0);
+        let known =
+            (0..context.trace.run_states.len()).map(TrackId::new).filter(|&it| Schedule::of(context).counts(it));
+        let threads = known.map(queued).filter(|it| it.waits > 0);
         let mut pairs = FxHashMap::<_, u64>::default();
         let wakeups = context.trace.wakeups.iter().filter(|wakeup| context.range.contains(wakeup.time));
         wakeups.for_each(|wakeup| *pairs.entry((wakeup.waker, wakeup.woken)).or_default() += 1);

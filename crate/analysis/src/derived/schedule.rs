@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tracedrop_trace::{Nanos, Order, SourceId, Switch, TimeRange, Trace, TrackId};
 
+use super::bystanders::bystanders;
 use crate::Context;
 
 pub struct Schedule {
@@ -15,6 +16,8 @@ pub struct Schedule {
     pub unsure_share: f64,
     /// Whether each track is an idle thread.
     is_idle: Vec<bool>,
+    /// If only chosen processes were recorded, whether each track is a thread of another process.
+    bystanders: Option<Vec<bool>>,
     /// Each track's nice value when it last left a CPU. It is 0 unless the thread's priority was lowered.
     pub nice_values: Vec<u8>,
 }
@@ -72,9 +75,11 @@ impl Schedule {
             }
         });
         let whole = (cpus.len() as f64 * trace.duration.0 as f64).max(1.0);
-        let lacks_switches = 2 * gaps > usize::saturating_sub(recorded, cpus.len()) || 2.0 * unseen > whole;
-        let unsure_share = unsure / whole;
         let is_idle: Vec<_> = trace.tracks.iter().map(|track| &trace.names[track.key.tid] == "0").collect();
+        let is_broken = 2 * gaps > usize::saturating_sub(recorded, cpus.len());
+        let bystanders = (gaps > 0 && !is_broken).then(|| bystanders(trace, &is_idle)).flatten();
+        let lacks_switches = is_broken || (bystanders.is_none() && 2.0 * unseen > whole);
+        let unsure_share = if bystanders.is_some() { 0.0 } else { unsure / whole };
         let cpus = cpus.into_iter().filter_map(|((source, number), (mut switches, restored))| {
             switches.order_by_key(|it| it.0);
             let &(start, thread) = switches.last()?;
@@ -83,7 +88,7 @@ impl Schedule {
             let end = if has_left || lacks_switches { start } else { recording_ends[source.index()] };
             Some(Cpu { source, number, switches, restored, end })
         });
-        Schedule { cpus: cpus.collect(), lacks_switches, unsure_share, is_idle, nice_values }
+        Schedule { cpus: cpus.collect(), lacks_switches, unsure_share, is_idle, bystanders, nice_values }
     }
 
     /// The CPU on which a switch happened.
@@ -92,16 +97,27 @@ impl Schedule {
         self.cpus.binary_search_by_key(&key, |cpu| (cpu.source, cpu.number)).ok().map(|position| &self.cpus[position])
     }
 
-    /// The CPUs of a machine that are idle in the middle of a wait.
+    /// The CPUs of a machine that are known to be idle in the middle of a wait.
     pub fn idle_cpus(&self, source: SourceId, wait: TimeRange) -> impl Iterator<Item = u16> {
         let middle = wait.start + Nanos(wait.length().0 / 2);
         let is_idle = move |cpu: &&Cpu| cpu.source == source && self.is_idle(cpu.slice(cpu.index_at(middle)).thread);
-        self.cpus.iter().filter(is_idle).map(|cpu| cpu.number)
+        self.cpus.iter().filter(|_| !self.is_filtered()).filter(is_idle).map(|cpu| cpu.number)
     }
 
     #[inline]
     pub fn is_idle(&self, thread: TrackId) -> bool {
         self.is_idle[thread.index()]
+    }
+
+    /// Whether only chosen processes were recorded.
+    pub fn is_filtered(&self) -> bool {
+        self.bystanders.is_some()
+    }
+
+    /// Whether a thread's runs are known, and are work.
+    #[inline]
+    pub fn counts(&self, thread: TrackId) -> bool {
+        !self.is_idle(thread) && self.bystanders.as_ref().is_none_or(|all| !all[thread.index()])
     }
 }
 

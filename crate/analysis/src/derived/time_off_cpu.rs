@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tracedrop_trace::TrackId;
+use tracedrop_trace::{Departure, RunState, TrackId};
 
-use super::{Context, CpuUsage, Schedule, ThreadStates};
+use super::{Context, CpuUsage, Schedule, ThreadStates, run_queue};
 
 /// Times within the range.
 pub struct TimeOffCpu {
@@ -17,7 +17,10 @@ pub struct TimeOffCpu {
 #[derive(Clone, Copy, Default)]
 pub struct OffCpu {
     pub preempted: i128,
+    pub preemptions: u64,
     pub otherwise: i128,
+    /// The part of the time otherwise off in which the thread cannot be interrupted.
+    pub blocked: i128,
     /// The nice value of a thread whose priority was lowered below that of most of the machine's work.
     pub background_nice: Option<u8>,
 }
@@ -46,10 +49,17 @@ impl TimeOffCpu {
             for interval in states.within(trace, id, context.range) {
                 let (switch, length) = (interval.switch(trace), i128::from(interval.range.length().0));
                 *if switch.is_preemption() { &mut own.preempted } else { &mut own.otherwise } += length;
+                own.preemptions += u64::from(switch.is_preemption());
+                own.blocked += if switch.departure == Departure::Blocked { length } else { 0 };
                 if switch.is_preemption() && own.background_nice.is_none() {
                     preempted_by_cpu.resize(preempted_by_cpu.len().max(usize::from(switch.cpu) + 1), 0);
                     preempted_by_cpu[usize::from(switch.cpu)] += length;
                 }
+            }
+            // The wait for a CPU after a wake-up is no part of the blocked time.
+            if own.blocked > 0 && !trace.run_states.is_empty() {
+                let blocked = run_queue::states(context, id).filter(|it| it.1 == RunState::Blocked);
+                own.blocked = blocked.map(|it| i128::from(it.0.length().0)).sum();
             }
         }
         TimeOffCpu { by_track, preempted_by_cpu, has_background_threads }

@@ -19,7 +19,7 @@ mod viztracer;
 
 use std::borrow::Cow;
 
-use tracedrop_trace::{LabelId, Source, SpanId, Trace, WantedArgument};
+use tracedrop_trace::{LabelId, SYSTEM_CALL, Source, SpanId, Trace, WantedArgument};
 
 pub use bazel::{ACTION, BAZEL, CRITICAL_PATH, PHASE, QUEUES};
 pub use bigslice::BIGSLICE;
@@ -27,7 +27,7 @@ pub use clang::CLANG;
 pub use code::{Activity, Origin, activity_by_words, has_word, is_among, words_of};
 pub use go::GO;
 pub use py_spy::PY_SPY;
-pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_launcher, is_tracer};
+pub use system_calls::{SYSTEM_CALLS, is_build_tool, is_kernel_thread, is_launcher, is_tracer};
 pub use tsc::{TSC, tsc_build};
 pub use viztracer::{VIZTRACER, code as python_code, is_interpreted};
 
@@ -220,8 +220,9 @@ fn sources_with(trace: &Trace, sign: &Sign) -> Vec<bool> {
         Sign::Thread(names) => {
             let mut sources = vec![false; trace.sources.len()];
             for track in &trace.tracks {
-                sources[track.source.index()] |=
-                    !track.spans.is_empty() && track.name.is_some_and(|name| names.contains(&&trace.names[name]));
+                // A trace of a machine's system calls has the threads of whatever runs there.
+                sources[track.source.index()] |= track.name.is_some_and(|name| names.contains(&&trace.names[name]))
+                    && trace.spans.on(track).any(|(_, span)| trace.category_of(span.label) != SYSTEM_CALL);
             }
             return sources;
         }

@@ -32,3 +32,10 @@ pub fn is_build_tool(name: &str) -> bool {
 pub fn is_launcher(name: &str) -> bool {
     "sh bash dash zsh time timeout sudo su npm npx".split(' ').any(|launcher| launcher == name)
 }
+
+/// Whether a thread has the name of one of Linux's own threads.
+pub fn is_kernel_thread(name: &str) -> bool {
+    let starts =
+        "kworker/ ksoftirqd/ migration/ rcu_ rcuc/ rcuo jbd2/ kswapd kcompactd khugepaged irq/ cpuhp/ watchdog/";
+    starts.split(' ').any(|start| name.starts_with(start))
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tracedrop_engine::{GROUP_BY, KEEP, LEAVE_OUT, chosen_argument, grouping_named};
 use tracedrop_report::{Control, Query, Report};
+use tracedrop_trace::ARCHITECTURES;
 
 use crate::failure::Failure;
 
@@ -75,6 +76,10 @@ impl Choices {
         let controls = report.controls().chain(others);
         for (id, value) in self.settings() {
             let Some(control) = controls.clone().find(|control| control.id == *id) else {
+                // The architecture names the calls in every section, but only one section shows its control.
+                if id == "io.architecture" && ARCHITECTURES.contains(&value.as_str()) {
+                    continue;
+                }
                 let known: BTreeSet<_> = controls.map(|control| control.id.as_str()).collect();
                 return Err(Failure::no_such("control", id, known.into_iter()));
             };

@@ -195,6 +195,26 @@ fn the_architecture_is_guessed_and_can_be_changed() {
 }
 
 #[test]
+fn one_hot_call_does_not_decide_the_architecture() {
+    // On arm64, 63 is read and 0 to 3 are calls of asynchronous I/O. On x86_64, 63 is uname.
+    let call = |number| {
+        format!(
+            "a-1 [000] 1.0: sys_enter: NR {number} (3, 7ffea508c6c1, 4, 0, 0, 0)\na-1 [000] 1.0: sys_exit: NR {number} = 4\n"
+        )
+    };
+    let log = [(63, 1000), (0, 100), (1, 100), (3, 100)].map(|(number, count)| call(number).repeat(count)).concat();
+    let answer = open(log).answer();
+    assert_eq!(answer.sum("io.summary", "written"), 400);
+    assert!(answer.findings().concat().contains("are read as those of x86_64"), "{:?}", answer.findings());
+}
+
+#[test]
+fn the_output_of_perf_trace_is_refused_with_advice() {
+    let log = "     0.100 ( 0.010 ms): w/8314 brk()      = 0x55f95d7fd000\n";
+    assert!(crate::support::refusal(log).contains("perf trace record"));
+}
+
+#[test]
 fn android_markers_hold_the_calls_made_inside_them() {
     let events = [
         "1.0: sys_write(fd: 3)",

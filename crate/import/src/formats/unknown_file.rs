@@ -14,6 +14,8 @@ const GO_TRACE: &str = "is a Go execution trace, which tracedrop does not read; 
                         profile of its waits with `go tool trace -pprof=sync trace.out > sync.pprof`";
 const FLAME_GRAPH: &str = "is a drawn flame graph, not a profile; open the folded stacks that it was drawn from, or \
                            record again with `py-spy record -f raw` or `asprof -o collapsed`";
+const PERF_TRACE: &str = "is the output of `perf trace`, which tracedrop does not read; record with `strace -f -ttt -T -yy`, \
+    or with `perf trace record` and then `perf script`";
 const SAVED_PAGE: &str = "is a report saved as HTML; open it in a browser, or save it as JSON to open it here";
 const WEB_PAGE: &str = "is a web page, not a trace; if it came from a link, download the raw file";
 const TSC_LEGEND: &str = "only lists the files that tsc wrote; open the folder that holds them";
@@ -87,6 +89,14 @@ pub fn explain(head: &[u8]) -> ImportError {
     })
 }
 
+/// Whether one of the first lines starts like `0.100 ( 0.010 ms): `.
+fn is_perf_trace(head: &[u8]) -> bool {
+    head.split(|&byte| byte == b'\n').take(5).any(|line| {
+        let times = memchr::memmem::find(line, b" ms): ").map(|end| &line[..end]);
+        times.is_some_and(|times| times.contains(&b'(') && times.iter().all(|byte| b"0123456789.( ".contains(byte)))
+    })
+}
+
 /// The sentence for a file whose first bytes give it away.
 pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     if head.starts_with(b"version https://git-lfs") {
@@ -97,6 +107,9 @@ pub fn known_kind(head: &[u8]) -> Option<ImportError> {
     }
     if memchr::memmem::find(head, " · tracedrop</title>".as_bytes()).is_some() {
         return Some(ImportError::Unusable(SAVED_PAGE.to_owned()));
+    }
+    if is_perf_trace(head) {
+        return Some(ImportError::Unusable(PERF_TRACE.to_owned()));
     }
     if head.starts_with(b"[") && memchr::memmem::find(head, b"\"tracePath\":").is_some() {
         return Some(ImportError::Unusable(TSC_LEGEND.to_owned()));

@@ -34,6 +34,10 @@ pub fn small_memory() -> String {
 /// The function that has most of a measure other than time.
 pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Finding> {
     let mut samples = of_kind(context, &[kind])?;
+    // The stacks of the kernel's events only say where those events come from, and the events have rules of their own.
+    let has_kernel_events = !context.trace.switches.is_empty() || context.trace.io.iter().any(|log| log.has_calls);
+    (kind != MeasureKind::Events || !has_kernel_events || !context.trace.names[samples.measure.name].contains(':'))
+        .then_some(())?;
     let left_out = samples.drop_first_jvm_allocations();
     let (spots, weight) = (hot_spots(&samples, 3), samples.weight());
     let (spot, others) = spots.split_first()?;

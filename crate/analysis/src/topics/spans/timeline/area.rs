@@ -56,7 +56,7 @@ fn spans(context: Context<'_>, range: TimeRange, rows: &[Content]) -> Table {
 fn runs(context: Context<'_>, range: TimeRange, rows: &[Content]) -> Table {
     let cpus = rows.iter().filter_map(|&row| if let Content::Cpu(position) = row { Some(position) } else { None });
     let slices = cpus.flat_map(|position| Schedule::of(context).cpus[position].slices(range));
-    let busy = slices.filter(|slice| !Schedule::of(context).is_idle(slice.thread));
+    let busy = slices.filter(|slice| Schedule::of(context).counts(slice.thread));
     let times = busy.map(|slice| (slice.thread, slice.range.length().0)).into_grouping_map().sum();
     let rows = times
         .into_iter()

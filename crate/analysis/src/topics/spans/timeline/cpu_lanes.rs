@@ -19,7 +19,7 @@ fn bars(context: Context<'_>, schedule: &Schedule, cpu: &Cpu, step: Nanos) -> Ve
     while index < cpu.switches.len() && cpu.slice(index).range.start <= context.range.end {
         let slice = cpu.slice(index);
         index += 1;
-        if !schedule.is_idle(slice.thread) {
+        if schedule.counts(slice.thread) {
             let (thread, [start, end]) =
                 (context.trace.track(slice.thread), [slice.range.start, slice.range.end].map(|time| time.0 as f64));
             let (color, detail) = (

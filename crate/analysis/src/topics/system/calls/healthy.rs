@@ -16,8 +16,14 @@ const MIN_CALLS_WITHOUT_CLOSE: u64 = 50;
 pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     let (trace, totals, clock, io) =
         (context.trace, CallTotals::of(context), WallClock::of(context), IoTotals::of(context));
-    let plain_waits =
-        [waits::sleep, waits::timer, waits::stream, waits::unexplained, super::unseen_waits::late_answers];
+    let plain_waits = [
+        waits::sleep,
+        waits::timer,
+        waits::stream,
+        waits::unexplained,
+        waits::file_transfers,
+        super::unseen_waits::late_answers,
+    ];
     if totals.calls == 0 || plain_waits.iter().any(|rule| rule(context).is_some_and(|it| it.weight >= MAX_WAIT_SHARE)) {
         return None;
     }
@@ -41,7 +47,9 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
     let waiting = if log.has_times { clock.share(clock.time_of(|cause| !cause.is_work())) } else { 0.0 };
     let outside = share_outside_calls(context, &clock, totals.calls);
     text += &match clock.main {
-        None => " Waits are not judged, because most threads of a whole machine are idle.".to_owned(),
+        None => " Waits are not judged, because the kernel's events do not tell an idle thread from one that is held up. A log of \
+            strace -f does."
+            .to_owned(),
         Some(_) if is_filtered => {
             " Some waits may not show, because strace has left out some kinds of calls.".to_owned()
         }
@@ -64,6 +72,10 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         Some(_) => " No timeout, sleep, lock or slow server holds the program up for long.".to_owned(),
     };
     text.extend(outside.map(|share| format!(" At least {} of the time passes between the recorded calls. A CPU profile shows that time, unless it goes to calls that strace -e has left out.", percent(share))));
+    let architecture = trace.io.iter().find_map(|log| log.architecture);
+    text.extend(
+        architecture.map(|name| format!(" The calls are recorded by number, and are read as those of {name}.")),
+    );
     if trace.io.iter().filter(|log| log.main_thread.is_some()).count() > 1 {
         text += &format!(
             " Only the waits of {} are judged, so open each log by itself.",

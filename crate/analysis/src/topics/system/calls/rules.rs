@@ -127,6 +127,18 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Check what is behind the path: a busy disk, a network file system, or a named pipe that waits for its other end."])
+        .replacing(replaced!["calls.file_transfers"]),
+    Rule::new("calls.file_transfers", Severity::ByCost, waits::file_transfers)
+        .fires_when(|| {
+            format!(
+                "Reads or writes of files with one call hold {} of the wall clock and at least {} s, and the average call lasts {} µs. \
+                 The finding does not warn.",
+                percent(healthy::MAX_WAIT_SHARE),
+                waits::MIN_WORK_SECONDS,
+                1e6 * storms::TRACED_CALL_SECONDS
+            )
+        })
+        .advising(&["Move less data, or check with iostat -x whether the disk is at its limit."])
         .replacing(replaced![]),
     Rule::new("calls.other_wait", Severity::ByCost, waits::unexplained)
         .fires_when(|| holds("Waits for standard input, a signal or an untraced thread", " The finding does not warn."))
@@ -142,7 +154,7 @@ pub const RULES: &[Rule] = &[
             )
         })
         .advising(&["Sync once per batch, not once per record. In a database, put many changes into one transaction."])
-        .replacing(replaced!["calls.slow_call", "calls.tiny_io", "calls.repeated_lookups"])
+        .replacing(replaced!["calls.slow_call", "calls.file_transfers", "calls.tiny_io", "calls.repeated_lookups"])
         .showing(storms::sync_chart),
     Rule::new("calls.failures", Severity::ByCost, failures::storm)
         .fires_when(|| {

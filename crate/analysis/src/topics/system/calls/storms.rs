@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Chart, Finding, Link, Unit, counted, grouped, shortened};
 use tracedrop_trace::{CallEnding, CallKind, FileKind, IoRoute, NameId, Ordered, SYSTEM_CALL, TrackId};
 
@@ -127,11 +128,8 @@ pub fn syncs(context: Context<'_>) -> Option<Finding> {
     let is_timed = trace.io.iter().all(|log| log.has_times && log.has_durations);
     let share = if is_timed { context.share(all.time).min(1.0) } else { 0.0 };
     // A sync in the background does not hold the program up.
-    let held = if clock.main.is_some() && trace.io[clock.log].has_times {
-        clock.share(clock.time_of(|it| it == Cause::Sync))
-    } else {
-        share
-    };
+    let is_held_known = clock.main.is_some() && trace.io[clock.log].has_times;
+    let held = if is_held_known { clock.share(clock.time_of(|it| it == Cause::Sync)) } else { share };
     let is_dense =
         call_share(context, all.count) >= MIN_SYNC_CALL_SHARE && cost(context, all.count * CALLS_PER_OPEN) >= MIN_COST;
     if held < MIN_COST && !is_dense {
@@ -143,11 +141,18 @@ pub fn syncs(context: Context<'_>) -> Option<Finding> {
     let calls =
         if is_mixed { format!("{} such as {call}", counted(all.count, "call")) } else { counted(all.count, &calls) };
     let mut text = format!("{} syncs to disk in {calls}.", label(context, all.top.thread));
-    if all.members.iter().any(|it| it.thread != all.top.thread) {
+    let is_spread = all.members.iter().any(|it| it.thread != all.top.thread);
+    if is_spread {
         text = format!("Several threads sync to disk in {calls}.");
     }
     if is_timed {
-        text += &format!(" The syncs take {}, {} of the wall clock.", sum(all.time), percent(share));
+        text += &format!(" The syncs take {}", sum(all.time));
+        // Several threads sync at once, or one thread syncs in the background.
+        text += &match (is_held_known, percent(held) == percent(share)) {
+            (true, false) => format!(" in all, and hold {} of the wall clock.", percent(held)),
+            (false, _) if is_spread => " in all threads together.".to_owned(),
+            _ => format!(", {} of the wall clock.", percent(share)),
+        };
     }
     if file.top.target != NameId::default() {
         let count = if file.count == all.count { "All".to_owned() } else { grouped(file.count as i64) };
@@ -163,11 +168,21 @@ pub fn tiny_transfers(context: Context<'_>) -> Option<Finding> {
     let (trace, totals) = (context.trace, IoTotals::of(context));
     let busy = totals.files.iter().filter(|(_, flows)| flows.iter().any(|flow| flow.calls >= MIN_CALLS_PER_FILE));
     let sides = busy.flat_map(|(key, flows)| [READ, WRITE].map(|side| (*key, side, flows[side], flows[1 - side])));
+    // A pipe has one direction, so its answers come through a second pipe.
+    let pipes = sides.clone().filter(|&((log, _, file), _, flow, _)| {
+        flow.calls >= MIN_CALLS_PER_FILE
+            && trace.io[log].files.get(file.index()).is_some_and(|it| it.kind == FileKind::Pipe)
+    });
+    let ends = pipes.map(|((log, thread, file), side, ..)| ((trace.io[log].files[file.index()].name, side), thread));
+    let ends: FxHashMap<_, _> = ends.ordered_by_key(|it| it.1).collect();
+    let link = |pipe| Some([*ends.get(&(pipe, WRITE))?, *ends.get(&(pipe, READ))?]);
+    let links: FxHashSet<_> = ends.keys().filter_map(|it| link(it.0)).collect();
+    let is_answered = |pipe| link(pipe).is_some_and(|[from, to]| from != to && links.contains(&[to, from]));
     let tiny = sides.filter(|&((log, _, file), _, flow, opposite)| {
         let Some(file) = trace.io[log].files.get(file.index()) else { return false };
         let name = &trace.names[file.name];
         // A buffer would not help with requests and their answers, with wake-ups, or with a terminal.
-        let is_dialogue = file.kind != FileKind::File && opposite.calls * 4 > flow.calls;
+        let is_dialogue = (file.kind != FileKind::File && opposite.calls * 4 > flow.calls) || is_answered(file.name);
         let is_exempt =
             is_dialogue || file.kind == FileKind::Other || name.starts_with("/dev/pts") || name.starts_with("/dev/tty");
         flow.calls >= MIN_CALLS_PER_FILE

@@ -3,6 +3,8 @@
 use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallEnding, CallKind, NameId, Nanos, ThreadLife};
 
+use super::healthy::MAX_WAIT_SHARE;
+use super::storms::TRACED_CALL_SECONDS;
 use super::tables::WALL_CLOCK;
 use super::{SECTION, place, program};
 use crate::Context;
@@ -92,6 +94,11 @@ impl<'a> Hold<'a> {
 
     fn place(&self, preposition: &str) -> String {
         place(self.context.trace, preposition, self.top.target())
+    }
+
+    fn calls_and_longest_place(&self) -> String {
+        let place = self.place("on");
+        format!("{}{}{place}", self.calls(), if place.is_empty() { "" } else { ", longest" })
     }
 
     /// A program that the tracer attached to, or that a signal stopped, may be a daemon with nothing to do.
@@ -291,9 +298,21 @@ pub fn slow_call(context: Context<'_>) -> Option<Finding> {
     let is_slow = |hold: &Hold<'_>| hold.seconds() >= MIN_WORK_SECONDS && hold.mean_seconds() >= MIN_SLOW_CALL_SECONDS;
     let of = |cause| Hold::find(context, cause, &|top, part| top.call() == part.call()).filter(is_slow);
     let hold = of(Cause::Sync).or_else(|| of(Cause::SlowCall))?;
-    let claim = format!("The program blocks in {}, longest{}", hold.calls(), hold.place("on"));
-    let claim = claim.strip_suffix(", longest").unwrap_or(&claim).to_owned();
+    let claim = format!("The program blocks in {}", hold.calls_and_longest_place());
     Some(hold.finding(format!("Slow {} calls hold the program up.", hold.call()), claim).warning())
+}
+
+pub fn file_transfers(context: Context<'_>) -> Option<Finding> {
+    let hold = Hold::find(context, Cause::SlowCall, &|top, part| top.call() == part.call())?;
+    let verb = match hold.top.calls?.kind {
+        CallKind::Read => "reading",
+        CallKind::Write => "writing",
+        _ => return None,
+    };
+    let claim = format!("The program is in {}", hold.calls_and_longest_place());
+    let is_large = hold.share >= MAX_WAIT_SHARE && hold.seconds() >= MIN_WORK_SECONDS;
+    (is_large && hold.mean_seconds() >= TRACED_CALL_SECONDS)
+        .then(|| hold.finding(format!("The time goes to {verb} files."), claim))
 }
 
 pub fn unexplained(context: Context<'_>) -> Option<Finding> {

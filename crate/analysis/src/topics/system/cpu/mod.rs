@@ -1,5 +1,7 @@
 //! Who had the CPUs?
 
+mod blocked;
+mod churn;
 mod confined;
 mod low_priority;
 mod rules;
@@ -26,11 +28,15 @@ const PROCESSES: &str = "cpu.by_process";
 const THREADS: &str = "cpu.by_thread";
 const LACKS_SWITCHES: &str = "Most context switches are missing, as when only one process is recorded, so running \
     times are wrong.";
+const FILTERED: &str = "Only some processes were recorded, so the trace does not show what else had the CPUs.";
 const RECORD_ALL: &str = "Record all processes, for example with perf record -a.";
 /// From this share of the CPUs' time on, slices without a recorded end are worth a warning.
 const MIN_UNSURE_SHARE: f64 = 0.05;
 
 fn doubt(context: Context<'_>) -> Option<String> {
+    if Schedule::of(context).is_filtered() {
+        return Some(FILTERED.to_owned());
+    }
     let share = Schedule::of(context).unsure_share;
     (share >= MIN_UNSURE_SHARE).then(|| {
         format!(
@@ -48,9 +54,7 @@ fn use_over_time(context: Context<'_>, id: &str, title: &str) -> Chart {
     let (schedule, buckets) = (Schedule::of(context), Buckets::new(context.range, context.intervals(6)));
     let series = schedule.cpus.iter().enumerate().map(|(color, cpu)| {
         let mut busy = Occupancy::new(buckets);
-        cpu.slices(context.range)
-            .filter(|slice| !schedule.is_idle(slice.thread))
-            .for_each(|slice| busy.add(slice.range));
+        cpu.slices(context.range).filter(|slice| schedule.counts(slice.thread)).for_each(|slice| busy.add(slice.range));
         let means = busy.means();
         Series::new(cpu.name(context.trace), Mark::Area, color, buckets.points(|index| means[index]))
     });
@@ -97,6 +101,9 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .help("The time off the CPU without being preempted: asleep, blocked, or woken and not yet running.");
     let woken =
         Column::time("woken", "Woken").help("From a wake-up to its next run. It is a part of the time otherwise off.");
+    let blocked = Column::time("blocked", "Blocked")
+        .help("The time in the kernel's state D, usually a wait for a disk. It is a part of the time otherwise off.");
+    let has_blocked = usage.threads.iter().any(|it| time_off.thread(it.0).blocked > 0);
     let queued: FxHashMap<_, _> = RunQueue::of(context).threads.iter().map(|it| (it.thread, it.time)).collect();
     let threads = usage.threads.iter().map(|&(id, runs, time)| {
         let woken = (!trace.wakeups.is_empty()).then(|| queued.get(&id).copied().unwrap_or(0));
@@ -110,13 +117,14 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
             away.preempted,
             away.otherwise,
             runs,
-            woken
+            woken,
+            Some(away.blocked).filter(|_| has_blocked)
         ]
     });
     let threads = Table::new(
         THREADS,
         "Threads by running time",
-        vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs, woken],
+        vec![Column::text("name", "Thread"), id("tid"), id("pid"), running, preempted, off, runs, woken, blocked],
     )
     .with_rows(threads);
     let columns = vec![
@@ -132,8 +140,8 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         let switches = cpu.switches.iter().map(|switch| is_inside(switch.0)).sum::<usize>() - restored;
         cells![cpu.name(trace), u32::from(cpu.number), switches, busy, context.share(busy)]
     });
-    let ranked =
-        [processes, threads].map(|table| table.hiding_unrecorded(&["pid", "woken"]).ranked_by("running").into());
+    let ranked = [processes, threads]
+        .map(|table| table.hiding_unrecorded(&["pid", "woken", "blocked"]).ranked_by("running").into());
     let cpus = Table::new("cpu.by_cpu", "CPUs", columns).with_rows(cpus);
     let mut warnings = losses::beside_numbers(trace);
     if schedule.lacks_switches {
@@ -158,9 +166,10 @@ fn chart(context: Context<'_>) -> Option<Chart> {
 
 fn key_figures(context: Context<'_>) -> Option<Table> {
     let usage = CpuUsage::of(context);
+    let busy = if Schedule::of(context).is_filtered() { "Busy, at least" } else { "Busy" };
     let figures = vec![
         (Column::count("cpus", "CPUs"), usage.by_cpu.len().into()),
-        (Column::new("busy_share", "Busy", Unit::Share), usage.busy_share(context).into()),
+        (Column::new("busy_share", busy, Unit::Share), usage.busy_share(context).into()),
         (Column::count("threads", "Threads that ran"), usage.threads.len().into()),
     ];
     (!Schedule::of(context).lacks_switches).then(|| Table::figures("", "", figures))

@@ -14,6 +14,8 @@ const MIN_FULL_SHARE: f64 = 0.9;
 pub const MIN_SECONDS: f64 = 1.0;
 /// A machine is overloaded if, on average, this many threads per CPU wait for their turn.
 const MIN_QUEUE_PER_CPU: f64 = 0.5;
+/// The same in all, if the trace does not show how busy the CPUs are.
+const MIN_FILTERED_QUEUE: f64 = 1.0;
 
 /// The scheduler would move one of this many threads that wait for one CPU, if no thread waited for any other CPU.
 const MIN_LONE_QUEUE: f64 = 1.5;
@@ -30,11 +32,15 @@ pub const RULES: &[Rule] = &[
     super::wakeups::RUN_QUEUE,
     super::confined::RULE,
     super::low_priority::RULE,
+    super::blocked::RULE,
+    super::churn::SWITCHES,
+    super::churn::SHORT_LIVES,
     Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
         .fires_when(|| {
             format!(
                 "In a range of at least {MIN_SECONDS} s, the CPUs are {} busy, and an average of {MIN_QUEUE_PER_CPU} \
-                 preempted threads per CPU wait for their turn. Background threads do not count.",
+                 preempted threads per CPU wait for their turn. Background threads do not count. If only some processes were \
+                 recorded, it is enough that an average of {MIN_FILTERED_QUEUE} preempted thread waits.",
                 percent(MIN_FULL_SHARE)
             )
         })
@@ -53,7 +59,7 @@ pub const RULES: &[Rule] = &[
             .to_owned()
     }),
     Rule::new("cpu.healthy", Severity::AllClear, healthy)
-        .fires_when(|| "The trace has the context switches of all processes, and no other rule warns.".to_owned()),
+        .fires_when(|| "The trace has whole runs of its threads, and no other rule warns.".to_owned()),
 ];
 
 pub fn is_long(context: Context<'_>) -> bool {
@@ -68,7 +74,8 @@ pub fn usage(context: Context<'_>) -> Option<std::sync::Arc<CpuUsage>> {
 pub fn load(context: Context<'_>, usage: &CpuUsage) -> String {
     let cpus = counted(usage.by_cpu.len() as u64, "CPU");
     let doubt = doubt(context).map(|doubt| format!(" {doubt}")).unwrap_or_default();
-    format!("The machine has {cpus} in the trace and is {} busy.{doubt}", percent(usage.busy_share(context)))
+    let least = if Schedule::of(context).is_filtered() { "at least " } else { "" };
+    format!("The machine has {cpus} in the trace and is {least}{} busy.{doubt}", percent(usage.busy_share(context)))
 }
 
 fn missing_switches(context: Context<'_>) -> Option<Finding> {
@@ -83,7 +90,9 @@ fn exception(off: &TimeOffCpu) -> &'static str {
 }
 
 fn overloaded(context: Context<'_>) -> Option<Finding> {
-    let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
+    let is_filtered = Schedule::of(context).is_filtered();
+    let is_full = |usage: &CpuUsage| is_filtered || usage.busy_share(context) >= MIN_FULL_SHARE;
+    let usage = usage(context).filter(|usage| is_long(context) && is_full(usage))?;
     let ((name, .., running), off) = (usage.processes.first()?, TimeOffCpu::of(context));
     let foreground = |&id| Some(off.thread(id)).filter(|it| it.background_nice.is_none()).map(|it| it.preempted);
     let waits = usage.processes.iter().map(|it| (it.1.iter().filter_map(foreground).sum::<i128>(), &it.0));
@@ -94,7 +103,8 @@ fn overloaded(context: Context<'_>) -> Option<Finding> {
     let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
-        "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
+        "{} threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
+        if is_filtered { "Preempted" } else { "The CPUs are overloaded: preempted" },
         exception(&off),
         sum(preempted),
         quoted(waiter),
@@ -106,7 +116,9 @@ fn overloaded(context: Context<'_>) -> Option<Finding> {
     );
     let finding = Finding::new("Threads queue for the CPUs.", text, Link::to(SECTION.id, THREADS)).warning();
     let finding = finding.advising(OVERLOAD_ADVICE[usize::from(lone.is_some())]);
-    (queue >= MIN_QUEUE_PER_CPU).then(|| {
+    let is_long_queue =
+        if is_filtered { context.share(preempted) >= MIN_FILTERED_QUEUE } else { queue >= MIN_QUEUE_PER_CPU };
+    is_long_queue.then(|| {
         finding
             .costing(queue / (1.0 + queue))
             .with("name", &**name)
@@ -148,13 +160,24 @@ fn busiest_process(context: Context<'_>) -> Option<Finding> {
 
 fn healthy(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context)?;
-    let (title, checked) = if is_long(context) {
-        (
-            "No shortage of CPU shows.",
-            "There is no sign of a lasting queue for the CPUs, or of a lone thread that spins.",
-        )
-    } else {
-        ("The range is too short to show a shortage of CPU.", "In so short a range, a busy CPU may be only a burst.")
+    let full = usage.threads.iter().filter(|it| context.share(it.2) >= MIN_FULL_SHARE).collect::<Vec<_>>();
+    let no_queue = "There is no sign of a lasting queue for the CPUs";
+    let (title, checked) = match full[..] {
+        _ if !is_long(context) => (
+            "The range is too short to show a shortage of CPU.".to_owned(),
+            "In so short a range, a busy CPU may be only a burst.".to_owned(),
+        ),
+        [&(thread, _, running)] => {
+            let (name, share) = (thread_label(context.trace, context.trace.track(thread)), context.share(running));
+            (
+                format!("No queue for the CPUs shows, but {name} keeps a CPU busy."),
+                format!(
+                    "{no_queue}. {name} runs for {} of the range, so it either spins or is limited by one CPU.",
+                    percent(share)
+                ),
+            )
+        }
+        _ => ("No shortage of CPU shows.".to_owned(), format!("{no_queue}, or of a lone thread that spins.")),
     };
     let off = TimeOffCpu::of(context);
     let preempted = match off.preempted_by_cpu.iter().sum() {

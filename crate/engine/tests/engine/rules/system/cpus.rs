@@ -165,3 +165,81 @@ fn a_fork_starts_a_life() {
     let [first, second] = calls;
     assert_eq!(trace([first, fork, second]).cells("calls.processes", "start"), json!([[0], [300 * MS]]));
 }
+
+/// Threads 5 to 7 take turns on CPU 0, while CPU 1 runs threads that are seen only beside thread 8.
+fn beside_other_processes(is_whole_machine: bool) -> Answer {
+    let turns = (0..20).map(|n| (0, 100 * n, if n == 0 { 0 } else { 5 + (n - 1) % 3 }, 'R', 5 + n % 3));
+    let visits = (0..10).flat_map(|n| {
+        let seen = [(1, 200 * n, 20 + n % 2, 'R', 8), (1, 200 * n + 1, 8, 'S', 20 + n % 2)];
+        seen.into_iter().chain(is_whole_machine.then_some((1, 200 * n + 100, 20 + n % 2, 'S', 21 - n % 2)))
+    });
+    let mut all: Vec<_> = turns.chain(visits).collect();
+    all.sort_by_key(|it| it.1);
+    switches(&all)
+}
+
+#[test]
+fn a_trace_of_chosen_processes_says_nothing_about_the_others() {
+    let chosen = beside_other_processes(false);
+    assert_eq!(chosen.cells("cpu.by_thread", "name"), json!([["t5"], ["t6"], ["t7"], ["t8"]]));
+    assert_eq!(chosen.sum("cpu.by_cpu", "busy"), 2010 * MS);
+    assert_eq!(chosen.alarms(), ["cpu.overloaded"]);
+    let text = chosen.findings()[0];
+    assert!(text.contains("is for CPU 0") && text.contains("Only some processes were recorded"), "{text}");
+    assert_eq!(beside_other_processes(true).sum("cpu.by_cpu", "busy"), 4000 * MS);
+}
+
+#[test]
+fn blocked_time_ends_at_the_wake_up_and_is_named() {
+    let answer = |state, running: u32| {
+        trace((0..10).flat_map(|n| {
+            let wake = event(0, 200 * n + 150, 0, "sched_waking: comm=t5 pid=5 prio=120 target_cpu=000");
+            [switch(&(0, 200 * n, 0, 'R', 5)), switch(&(0, 200 * n + running, 5, state, 0)), wake]
+        }))
+    };
+    answer('D', 10).assert_verdict("cpu.blocked", json!({"name": "t5", "blocked": 1400 * MS}));
+    assert_eq!(answer('D', 10).cells("cpu.by_thread", "running blocked"), json!([[100 * MS, 1400 * MS]]));
+    assert!(answer('D', 1).alarms().is_empty());
+    answer('S', 10).assert_silent("cpu.blocked");
+    answer('D', 80).assert_silent("cpu.blocked");
+}
+
+/// A thread gets CPU 0 every so many microseconds for a second, and keeps it for half of that period.
+fn in_periods(period: u32, state: char, tid: impl Fn(u32) -> u32) -> Answer {
+    let line = |time: u32, (old, state, new): (u32, char, u32)| {
+        let [from, to] = [old, new].map(|tid| if tid == 0 { "swapper" } else { "app" });
+        let fields = format!("prev_pid={old} prev_prio=120 prev_state={state} ==> next_comm={to} next_pid={new}");
+        format!(
+            "{from}-{old} [000] {:.6}: sched_switch: prev_comm={from} {fields} next_prio=120\n",
+            1.0 + f64::from(time) / 1e6
+        )
+    };
+    let turn = |n| line(period * n, (0, 'R', tid(n))) + &line(period * n + period / 2, (tid(n), state, 0));
+    open((0..=1_000_000 / period).map(turn).collect::<String>()).answer()
+}
+
+#[test]
+fn very_short_runs_are_a_storm_of_switches() {
+    in_periods(40, 'S', |_| 5).assert_verdict("cpu.switch_storm", json!({"name": "app", "runs": 25_001}));
+    assert!(in_periods(200, 'S', |_| 5).alarms().is_empty());
+    assert!(in_periods(200, 'R', |_| 5).alarms().contains(&&json!("cpu.switch_storm")));
+    in_periods(1000, 'R', |_| 5).assert_silent("cpu.switch_storm");
+}
+
+#[test]
+fn many_short_lives_are_named_but_a_pool_is_not() {
+    in_periods(1000, 'X', |n| 5 + n).assert_verdict("cpu.short_lives", json!({"name": "app", "count": 1001}));
+    in_periods(400, 'S', |n| 5 + n % 200).assert_silent("cpu.short_lives");
+}
+
+#[test]
+fn an_all_clear_does_not_deny_a_thread_that_keeps_a_cpu() {
+    let answer = switches(&[(0, 0, 0, 'R', 5), (1, 0, 0, 'R', 7), (0, 1400, 5, 'S', 0)]);
+    assert_eq!(answer.verdict()["title"], "No queue for the CPUs shows, but t7 (7) keeps a CPU busy.");
+}
+
+#[test]
+fn a_browser_on_the_machine_does_not_turn_waits_into_work() {
+    let lines = ["1.0: sys_poll(fd: 3)", "2.0: sys_poll -> 0x1"].map(|it| format!("Chrome_IOThread-9 [000] {it}\n"));
+    assert_eq!(open(lines.concat()).answer().cells("spans.waits", "name"), json!([["poll"]]));
+}

@@ -165,3 +165,36 @@ fn a_file_that_a_server_sends_may_be_opened_for_each_request() {
     assert_healthy(&serve("sendfile(3, 4, NULL, 4000) = 4000"));
     serve("read(4, \"\", 4000) = 4000").assert_verdict("calls.repeated_lookups", json!({"count": 300}));
 }
+
+#[test]
+fn bytes_that_are_answered_through_a_second_pipe_need_no_buffer() {
+    let answer = |back: &str| {
+        let calls = ["1 write(3<pipe:[5]>", "2 read(4<pipe:[5]>", "2 write(5<pipe:[6]>", back];
+        let line = |(n, call): (u32, &&str)| {
+            format!("{} {} 0.05 {}, \"a\", 1) = 1\n", &call[..1], f64::from(n) / 10.0, &call[2..])
+        };
+        let calls: String = (100..4100).zip(calls.iter().cycle()).map(line).collect();
+        super::run(&format!("1 1 0.05 {0} = 2\n1 2 0.05 {0} = 3\n{calls}", super::THREAD), 411)
+    };
+    assert_healthy(&answer("1 read(6<pipe:[6]>"));
+    answer("3 read(6<pipe:[6]>").assert_verdict("calls.tiny_io", json!({"count": 1000}));
+}
+
+#[test]
+fn syncs_of_two_threads_at_once_hold_the_clock_once() {
+    let sync = |n: u32| format!("1 {0} 5 fsync(3</a>) = 0\n2 {0} 5 fsync(4</b>) = 0\n", 10 * n);
+    let answer =
+        super::run(&format!("1 1 0.05 {} = 2\n{}", super::THREAD, (1..51).map(sync).collect::<String>()), 1000);
+    let text = answer.findings()[0];
+    assert!(text.contains("The syncs take 500 ms in all, and hold 25.0% of the wall clock."), "{text}");
+}
+
+#[test]
+fn reading_files_all_the_time_is_the_verdict() {
+    let answer = |length: f64| {
+        let read = |n: u32| format!("1 {} {length} pread64(3</big>, \"\", 65536, {}) = 65536\n", 2 * n, 65536 * n);
+        super::run(&(1..1000).map(read).collect::<String>(), 2000)
+    };
+    answer(1.5).assert_verdict("calls.file_transfers", json!({"call": "pread64", "count": 999}));
+    assert_healthy(&answer(0.5));
+}

@@ -13,7 +13,7 @@ pub const TABLES: [fn(c_long) -> Option<&'static str>; 4] =
     [x86_64::sys_call_name, aarch64::sys_call_name, arm::sys_call_name, x86::sys_call_name];
 
 /// The calls that any running system makes all the time.
-const COMMON_CALLS: &str = "read write writev close futex ioctl poll ppoll epoll_wait epoll_pwait select pselect6 \
+const COMMON_CALLS: &str = "read write writev close futex ioctl poll ppoll epoll_wait epoll_pwait epoll_ctl select pselect6 \
     mmap mmap2 munmap mprotect madvise openat open recvfrom recvmsg sendto sendmsg clock_gettime rt_sigprocmask \
     rt_sigaction fstat fstat64 newfstatat fcntl fcntl64 nanosleep clock_nanosleep socketcall getuid32 gettimeofday";
 
@@ -60,11 +60,17 @@ impl NumberedCalls {
     }
 
     /// The architecture under which most calls are common ones. A 32-bit kernel has no wide arguments.
+    ///
+    /// A number's vote grows only with the logarithm of its count, since one hot call may be common elsewhere by chance.
     fn guess(&self) -> usize {
         let fits = |name: &str| COMMON_CALLS.split(' ').any(|common| common == name) || Effect::of(name).moves_bytes();
         let votes = |&table: &usize| -> u64 {
             let is_common = |number: i32| TABLES[table](number as c_long).is_some_and(fits);
-            self.counts.iter().filter(|&(&number, _)| is_common(number)).map(|(_, count)| count).sum()
+            self.counts
+                .iter()
+                .filter(|&(&number, _)| is_common(number))
+                .map(|(_, count)| u64::from(count.ilog2()) + 1)
+                .sum()
         };
         (0..if self.is_wide { 2 } else { TABLES.len() }).rev().max_by_key(votes).unwrap_or(0)
     }
