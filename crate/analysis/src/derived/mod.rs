@@ -65,7 +65,7 @@ pub use mpi_ranks::Rank;
 pub use schedule::{Cpu, Schedule};
 pub use span_batches::for_each_batch;
 pub use span_stats::{GroupStats, SpanSelection};
-pub use span_table::{ASYNC, By, GPU, IDLE, NAMES, Rows, SUMMARIES, SpanTableSpec, WORK};
+pub use span_table::{ASYNC, ASYNC_GROUPS, By, GPU, IDLE, NAMES, Rows, SUMMARIES, SpanTableSpec, WORK};
 pub use thread_states::{ThreadStates, times_away};
 pub use time_index::{Piece, ThreadIndex, TimeIndex, for_each_piece};
 pub use time_off_cpu::TimeOffCpu;

@@ -1,14 +1,16 @@
-//! The spans and the instants whose name or subject matches a search.
+//! The spans and the instants whose name, subject or script matches a search.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracedrop_trace::{Anchor, Nanos, TrackId};
+use tracedrop_trace::{Anchor, Label, Nanos, Span, TrackId};
 
+use super::main_threads::code_of;
 use super::timeline_layout::TimelineLayout;
 use super::{Context, slots};
 use crate::grouping::Filter;
 use crate::producers::Role;
+use crate::producers::chromium::{self, Activity};
 
 pub struct Hits {
     /// The text, and the user's choice of threads.
@@ -42,6 +44,9 @@ impl Hits {
     ) -> Hits {
         let (trace, passes) = (context.trace, |name: &str| filter.lets_pass(Default::default(), name));
         let by_label: Vec<_> = trace.labels.all().iter().map(|label| passes(&trace.names[label.name])).collect();
+        let runs_script = |label: &Label| chromium::activity(&trace.names[label.name]) == Some(Activity::Script);
+        let runs_script: Vec<_> = trace.labels.all().iter().map(runs_script).collect();
+        let script = |id, span: &Span| runs_script[span.label.index()].then(|| code_of(trace, id))?;
         let (mut by_track, mut by_subject): (Vec<Vec<_>>, _) = (slots(trace.tracks.len()), FxHashMap::default());
         for (position, (track, hits)) in trace.tracks.iter().zip(&mut by_track).enumerate() {
             if !is_shown(TrackId::new(position)) {
@@ -50,7 +55,8 @@ impl Hits {
             let (groups, on_track) = (&context.grouping().groups, context.grouping().on(track));
             trace.spans.on(track).for_each(|(id, span)| {
                 let mut has_subject = |subject| *by_subject.entry(subject).or_insert_with(|| passes(subject));
-                let matches = by_label[span.label.index()] || context.about(id).is_some_and(&mut has_subject);
+                let matches = by_label[span.label.index()]
+                    || context.about(id).or_else(|| script(id, span)).is_some_and(&mut has_subject);
                 if matches && groups[on_track.index(id, span)].role != Role::LeftOut {
                     hits.push((span.start, Anchor::Span(id)));
                 }

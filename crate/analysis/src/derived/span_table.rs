@@ -59,6 +59,14 @@ pub const ASYNC: SpanTableSpec = SpanTableSpec {
     measure: "total",
     ..NAMES
 };
+pub const ASYNC_GROUPS: SpanTableSpec = SpanTableSpec {
+    id: "spans.async_groups",
+    title: "Async spans by group",
+    noun: "",
+    by: By::UsersChoice,
+    has_role: |role| !matches!(role, Role::LeftOut | Role::Summary),
+    ..ASYNC
+};
 pub const WORK: SpanTableSpec =
     SpanTableSpec { id: "spans.work", title: "Work", noun: "", by: By::UsersChoice, ..NAMES };
 pub const GPU: SpanTableSpec =

@@ -141,8 +141,10 @@ impl Screen {
         View { findings_markdown: findings_as_markdown(&view, &subtitles), tabs, section: id, blocks, aside, ..view }
     }
 
-    /// Writes the whole report or comparison, with its tables sorted and filtered as on the screen. It also has
-    /// `section`, if that is one which a whole report leaves out.
+    /// Writes the whole report or comparison. It also has `section`, if that is one which a whole report leaves out.
+    ///
+    /// The tables are sorted and filtered as on the screen. JSON is an exception, because it can replace its trace in a
+    /// comparison, which needs every row.
     pub fn report(
         &mut self,
         query: &Query,
@@ -151,7 +153,8 @@ impl Screen {
         form: ReportForm,
     ) -> io::Result<Vec<u8>> {
         let mut report = self.subject.report(query, section);
-        for (id, query) in tables.iter().filter(|(_, query)| query.sort.is_some() || !query.filter.is_empty()) {
+        let tables = tables.iter().filter(|_| !matches!(form, ReportForm::Json));
+        for (id, query) in tables.filter(|(_, query)| query.sort.is_some() || !query.filter.is_empty()) {
             for block in report.to_mut().sections.iter_mut().flat_map(|section| &mut section.blocks) {
                 if let Block::Table(table) = block
                     && table.id == *id

@@ -72,7 +72,9 @@ fn a_report_as_json_ends_where_the_memory_does_and_says_so() {
     assert_eq!([&cut, &whole].map(|it| it.sum(TABLE, "pause")), [3000 * 28 * MS, (3571 * 28 + 6) * MS]);
     assert!(cut.notes().contains("partial: they end after 21,000 rows"));
     assert!(!whole.notes().contains("partial") && cut.sum("gc.summary", "count") == COUNT as i64);
-    assert_eq!(report(|_| 0, &[(TABLE, descending("number"))]).rows(TABLE)[0]["number"], 24_999);
+    // A comparison may read the file, so the screen's order and filter must not reach it.
+    let arranged = TableQuery { filter: "system.GC".to_owned(), ..descending("number") };
+    assert!(report(|bytes| bytes, &[(TABLE, arranged)]) == whole);
 }
 
 #[test]

@@ -52,6 +52,27 @@ fn a_search_lists_and_marks_its_matches() {
 }
 
 #[test]
+fn a_search_finds_the_function_that_a_browser_calls() {
+    let args = json!({"data": {"functionName": "onClick", "url": "app.js", "lineNumber": 7}});
+    let call =
+        json!([{"ph": "X", "cat": "devtools.timeline", "name": "FunctionCall", "ts": 0, "dur": 9, "args": args}]);
+    let answer = section(&mut open(call.to_string()), "timeline", &query(&[("timeline.find", "onclick")]));
+    assert_eq!(answer.cells("timeline.found", "duration"), json!([[9000]]));
+}
+
+#[test]
+fn async_spans_follow_the_grouping() {
+    use crate::links::otlp::{SERVER, requests, span, with};
+    let tenant =
+        |n: i64| vec![with(span(n, (1, 0), "GET /", SERVER, (0, 10)), "tenant", if n < 3 { "a" } else { "b" })];
+    let query = query(&[("spans.group_by", "arg:tenant")]);
+    let mut loader = Engine::loader_for(&query);
+    loader.read("spans", &mut requests(4, tenant).as_bytes());
+    let answer = section(&mut Engine::new(loader).unwrap(), "spans", &query);
+    assert_eq!(answer.cells("spans.async_groups", "name total"), json!([["a", 30_000_000], ["b", 10_000_000]]));
+}
+
+#[test]
 fn bars_follow_the_screen_and_not_the_trace() {
     let tiny: String = (0..50_000).map(|n| format!("1 tiny {} 1;", 2 * n + n / 25_000 * 50_000)).collect();
     let drawn = bars(

@@ -11,8 +11,11 @@ use tracedrop_trace::{LabelId, Nanos, Nesting, SpanId, TimeRange, Trace, Track, 
 use crate::Context;
 use crate::producers::chromium::{self, Activity};
 use crate::producers::node;
+pub use origin::code_of;
 pub use script_samples::ScriptSamples;
 
+/// The web's definition of a long task.
+pub const LONG: Nanos = Nanos(50_000_000);
 /// A shorter task is only added to the totals, unless it thrashes.
 pub const MIN_KEPT: Nanos = Nanos(10_000_000);
 /// A task that forces this many layouts thrashes.
@@ -60,6 +63,8 @@ pub struct Task {
     pub span: Option<SpanId>,
     /// The part that lies in the range.
     pub range: TimeRange,
+    /// The length of the rest, if enough of the task lies in the range for it to be judged as a whole.
+    pub outside: Nanos,
     pub times: Times,
     /// The larger of the counts of forced layouts and of forced style recalculations.
     pub forced_layouts: usize,
@@ -138,7 +143,7 @@ impl MainThreads {
         if task.is_start_up {
             self.start_up.add(&task.times);
         }
-        if task.range.length() >= MIN_KEPT || task.forced_layouts >= MIN_THRASHING_LAYOUTS {
+        if task.range.length() + task.outside >= MIN_KEPT || task.forced_layouts >= MIN_THRASHING_LAYOUTS {
             self.tasks.push(task);
         }
     }
@@ -151,6 +156,7 @@ impl Task {
             thread,
             span,
             range,
+            outside: Nanos::ZERO,
             times,
             forced_layouts: 0,
             cpu_share: 1.0,
@@ -180,7 +186,9 @@ fn for_each_task(context: Context<'_>, thread: TrackId, kinds: &[Kind], visit: &
         if outer.is_none() {
             let cpu_share =
                 spans.cpu_time(id).map_or(1.0, |cpu| (cpu.0 as f64 / span.duration.0.max(1) as f64).min(1.0));
-            if let Some(finished) = task.replace(Task { cpu_share, ..Task::new(thread, Some(id), inside) }) {
+            let is_judged = inside.length() >= Nanos(context.range.length().0 / 2).min(LONG);
+            let outside = if is_judged { span.duration - inside.length() } else { Nanos::ZERO };
+            if let Some(finished) = task.replace(Task { cpu_share, outside, ..Task::new(thread, Some(id), inside) }) {
                 visit(finished);
             }
             forced = [0, 0];

@@ -11,7 +11,7 @@ use crate::stats::Tally;
 const MIN_HANDLER_SHARE: f64 = 0.25;
 
 /// The JavaScript that a span runs, or that forces it.
-fn code_of(trace: &Trace, span: SpanId) -> Option<&str> {
+pub fn code_of(trace: &Trace, span: SpanId) -> Option<&str> {
     trace.arguments.text(Argument::CODE, trace.spans.file_offset(span), &trace.names)
 }
 

@@ -3,12 +3,12 @@
 use tracedrop_report::{Axis, Bar, Block, Chart, Column, Lane, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::Ordered;
 
-use super::long_tasks::{Cause, LONG, MAX_EXAMINED, Tasks, short, table_id};
+use super::long_tasks::{Cause, MAX_EXAMINED, Tasks, short, table_id};
 use super::{requests, vitals};
 use crate::Context;
 use crate::blocks::{SPAN, ranked_bars, to_detail};
 use crate::derived::NAMES;
-use crate::derived::main_threads::{MIN_KEPT, MainThreads, Runtime, ScriptSamples, Task};
+use crate::derived::main_threads::{LONG, MIN_KEPT, MainThreads, Runtime, ScriptSamples, Task};
 use crate::producers::chromium::Activity;
 use crate::wording::{thread_label, time};
 
@@ -114,6 +114,9 @@ fn tasks(context: Context<'_>, runtime: Runtime, threads: &MainThreads) -> Table
         Runtime::Page => " Shorter tasks are listed if they force many layouts.",
         Runtime::Node => " A task is a callback with the microtasks that follow it.",
     };
+    if !context.is_whole() {
+        description += " Start and Duration are those of the part of a task that lies inside the range.";
+    }
     Table::new(&table_id(runtime, "tasks"), "Longest tasks", columns)
         .described(description)
         .with_rows(Tasks::picked(context, threads, &|_| true).examined().map(row))

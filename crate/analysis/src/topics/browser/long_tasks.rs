@@ -5,13 +5,11 @@ use tracedrop_trace::{Nanos, Ordered, Trace};
 
 use super::section_id;
 use crate::Context;
-use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime, ScriptSamples, Task, Times};
+use crate::derived::main_threads::{LONG, MIN_THRASHING_LAYOUTS, MainThreads, Runtime, ScriptSamples, Task, Times};
 use crate::producers::chromium::Activity;
 use crate::stats::Tally;
 use crate::wording::{percent, quoted, sum, time};
 
-/// The web's definition of a long task.
-pub const LONG: Nanos = Nanos(50_000_000);
 /// Long tasks are a problem from this count on, or from [`MIN_BLOCKING`] on.
 const MIN_COUNT: usize = 3;
 const MIN_BLOCKING: Nanos = Nanos(150_000_000);
@@ -61,8 +59,9 @@ pub fn lasts(task: &Task, least: Nanos) -> bool {
 }
 
 fn own_length(task: &Task) -> Nanos {
-    let working = task.length().0 as f64 * task.cpu_share + task.times.of(&[Activity::SyncCall]) as f64;
-    task.length().min(Nanos(working as i64))
+    let whole = task.length() + task.outside;
+    let working = whole.0 as f64 * task.cpu_share + task.times.of(&[Activity::SyncCall]) as f64;
+    whole.min(Nanos(working as i64))
 }
 
 fn is_long(task: &Task) -> bool {
@@ -172,10 +171,14 @@ impl<'a> Tasks<'a> {
             (_, None) => counted(count, noun),
             (_, Some(all)) => format!("{} of the {all}", grouped(count as i64)),
         };
-        match count {
+        let cut = self.all.iter().find(|task| task.outside > Nanos::ZERO);
+        let cut =
+            cut.map(|it| format!(" The range cuts a {noun} that takes {} as a whole.", time(it.length() + it.outside)));
+        let sentence = match count {
             1 => format!("{subject} blocks {what} for {longest}."),
             _ => format!("{subject} block {what} for {} in all. The longest takes {longest}.", sum(self.total())),
-        }
+        };
+        sentence + &cut.unwrap_or_default()
     }
 
     /// Says what starts the tasks and what they run. It is empty if the trace tells neither.

@@ -4,11 +4,11 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::Nanos;
 
 use super::blocks::activity_chart;
-use super::long_tasks::{self, Cause, LONG, Tasks, link};
+use super::long_tasks::{self, Cause, Tasks, link};
 use super::page_rules::{GC_ADVICE, few_long_tasks, gc, gc_condition};
 use crate::Context;
 use crate::derived::NAMES;
-use crate::derived::main_threads::{MainThreads, Runtime};
+use crate::derived::main_threads::{LONG, MainThreads, Runtime};
 use crate::producers::chromium::Activity;
 use crate::producers::node;
 use crate::rule::{Rule, Severity};

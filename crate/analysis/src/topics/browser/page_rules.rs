@@ -5,11 +5,11 @@ use tracedrop_trace::Nanos;
 
 use super::blocks::{ACTIVITIES, activity_chart};
 use super::long_tasks::{
-    self, Cause, LONG, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
+    self, Cause, MIN_ACTIVITY_SHARE, MIN_FORCED_SHARE, RENDERING, Tasks, code, lasts, link, short, within,
 };
 use super::{page_load, request_chains, slow_frames, vitals};
 use crate::Context;
-use crate::derived::main_threads::{MIN_THRASHING_LAYOUTS, MainThreads, Runtime};
+use crate::derived::main_threads::{LONG, MIN_THRASHING_LAYOUTS, MainThreads, Runtime};
 use crate::producers::chromium;
 use crate::producers::chromium::Activity;
 use crate::rule::{Rule, Severity};

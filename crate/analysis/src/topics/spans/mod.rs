@@ -10,13 +10,13 @@ mod throughput;
 mod timeline;
 
 use crate::blocks::Ranking;
-use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::derived::{ASYNC, ASYNC_GROUPS, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::Topic;
 use causes::{durations, event_loop, gaps, healthy, locks, long_step, pools, repeats, slowdown, start_up, waits};
 
 pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
-    span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC],
+    span_tables: &[&WORK, &GPU, &IDLE, &NAMES, &SUMMARIES, &ASYNC, &ASYNC_GROUPS],
     rules: &[
         by_name::unjudged::SAMPLED,
         locks::LOCK,

@@ -57,6 +57,15 @@ fn long_tasks_are_named_by_their_handler_and_its_event() {
 }
 
 #[test]
+fn a_range_inside_a_long_task_keeps_its_verdict() {
+    let mut engine = open(trace("CrRendererMain", &click(500, 300, &[])));
+    let inside = engine.between(600 * MS, 630 * MS);
+    inside.assert_verdict("browser.long_tasks", json!({"total": 30 * MS}));
+    assert!(inside.findings()[0].contains("cuts a long task that takes 300 ms as a whole"), "{:?}", inside.findings());
+    assert_calm(&engine.between(790 * MS, 2000 * MS), "browser");
+}
+
+#[test]
 fn a_finding_on_some_of_the_long_tasks_says_how_many_there_are() {
     let scripts = [click(0, 200, &[]), click(300, 100, &[])].concat();
     let text = |events: &[Value]| page(events).verdict()["text"].as_str().unwrap().to_owned();

@@ -125,6 +125,9 @@ fn on_memory(scope: &Scope<'_>, totals: &GcTotals) -> String {
             bytes(rise.to.bytes),
             bytes(last.bytes)
         ),
+        [] if !scope.context.is_whole() => {
+            " The range has no collection of the old generation, so it cannot show a leak.".to_owned()
+        }
         [] => " No collection of the old generation is logged, so a rising heap would not show a leak.".to_owned(),
         [first, _, _, .., last] => {
             // What the program builds as it starts is no growth.

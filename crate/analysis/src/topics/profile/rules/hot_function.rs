@@ -142,7 +142,8 @@ impl Hottest<'_> {
         let of_whole = whole(busy, if weight < all.weight() { "busy " } else { "" });
         let of_all = match ratio(weight, all.weight()) {
             busy_share if !idle.is_empty() => {
-                format!(", and {} of the whole profile", whole_percent(shown * busy_share))
+                let scope = if all.context.is_whole() { "profile" } else { "range" };
+                format!(", and {} of the whole {scope}", whole_percent(shown * busy_share))
             }
             _ => String::new(),
         };

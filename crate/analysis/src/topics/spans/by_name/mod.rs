@@ -9,7 +9,7 @@ use tracedrop_report::{Block, Table, Unit};
 
 use crate::Context;
 use crate::blocks::{counts_by_name, grouping_controls};
-use crate::derived::{ASYNC, GPU, IDLE, NAMES, SUMMARIES, WORK};
+use crate::derived::{ASYNC, ASYNC_GROUPS, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::SectionSpec;
 
 pub const SECTION: SectionSpec = SectionSpec::new("spans", "Spans", |analyzer| !analyzer.is_profile(), blocks);
@@ -51,6 +51,10 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
         .described("These spans began and never ended, so they have no duration.");
     let instants = counts_by_name(context, "spans.instants", "Instants", context.trace.instants.iter())
         .described("These are instant events, and spans of no length.");
+    if !matches!(context.analyzer.options.key(), "kind" | "name") {
+        let groups = ASYNC_GROUPS.table(context).described("Async spans may overlap, so a total can exceed the range.");
+        blocks.push(groups.without(&["self"]).into());
+    }
     blocks.push(by_name.into());
     blocks.extend(super::by_caller::table(context).map(Block::from));
     blocks.extend([summaries, off_threads, unfinished, instants].map(Block::from));
