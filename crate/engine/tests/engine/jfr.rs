@@ -287,6 +287,16 @@ fn a_jvm_that_only_waits_for_a_lock_opens_with_these_waits() {
 }
 
 #[test]
+fn a_range_has_the_part_of_a_wait_that_lies_inside_it() {
+    let mut chunk = with_load(0.01, 0, 0);
+    chunk.event("jdk.JavaMonitorEnter", &[&numbers(&[1_000_000_000, 1, 6_000_000_000])]);
+    let mut engine = open(chunk.bytes());
+    let mut total =
+        |from: i64, to: i64| engine.between(from * 1_000_000, to * 1_000_000).sum("summary.figures", "total");
+    assert_eq!([total(3000, 5000), total(4000, 4100)], [2_000_000_000, 100_000_000]);
+}
+
+#[test]
 fn a_jvm_that_mostly_waits_says_where_its_own_code_parks() {
     let text = |class: &str, seconds: u64| {
         let mut chunk = with_load(0.05, 0, 100);

@@ -48,6 +48,7 @@ mod perfetto;
 mod pprof;
 mod producers;
 mod profile;
+mod ranges;
 mod recorded;
 mod rendering;
 mod repeated_runs;

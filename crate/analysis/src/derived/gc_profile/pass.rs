@@ -85,6 +85,9 @@ impl<'a> Pass<'a> {
         self.readings.recorded = 0;
         if self.readings.next_event <= index {
             self.take_readings(index);
+            if inside.length() < event.duration {
+                self.cut_cpu_time(1.0 - inside.length().0 as f64 / event.duration.0 as f64);
+            }
         }
         match event.activity {
             GcActivity::Stall => self.profile.stalls.add(inside.length().0),
@@ -123,6 +126,13 @@ impl<'a> Pass<'a> {
             }
             own.next += 1;
         }
+    }
+
+    /// Takes away the CPU time of the share of the current collection that lies outside the range.
+    #[cold]
+    fn cut_cpu_time(&mut self, share: f64) {
+        let whole = self.readings.get(Gauge::CpuPerProcessor).unwrap_or(0);
+        self.profile.gauges[Gauge::CpuPerProcessor as usize].sum -= share * whole as f64;
     }
 
     #[inline(always)]

@@ -143,7 +143,7 @@ impl<'a> Turns<'a> {
             // What no span of the thread covers is the code of the callbacks.
             turn.times.0[Activity::Script as usize] += i128::from(turn.range.length().0) - turn.times.sum();
             turn.is_start_up = self.first_event.is_some_and(|first| turn.range.end <= first);
-            all.add(turn);
+            all.add(self.context, turn);
         }
     }
 }

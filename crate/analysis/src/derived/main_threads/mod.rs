@@ -131,13 +131,18 @@ impl MainThreads {
                 for_each_task(context, id, &kinds, &mut |task| turns.add(task, &mut all));
                 turns.finish(&mut all);
             } else {
-                all.animation_frames += for_each_task(context, id, &kinds, &mut |task| all.add(task));
+                all.animation_frames += for_each_task(context, id, &kinds, &mut |task| all.add(context, task));
             }
         }
         all
     }
 
-    fn add(&mut self, task: Task) {
+    fn add(&mut self, context: Context<'_>, mut task: Task) {
+        if !context.is_whole() && task.range.length() >= Nanos(context.range.length().0 / 2).min(LONG) {
+            let spans = [task.span, task.callback].into_iter().flatten().map(|id| context.trace.spans.get(id).range());
+            let outside = |whole: TimeRange| Some(whole.length() - context.range.clip(whole)?.length());
+            task.outside = spans.filter_map(outside).max().unwrap_or_default();
+        }
         self.count += 1;
         self.times.add(&task.times);
         if task.is_start_up {
@@ -186,9 +191,7 @@ fn for_each_task(context: Context<'_>, thread: TrackId, kinds: &[Kind], visit: &
         if outer.is_none() {
             let cpu_share =
                 spans.cpu_time(id).map_or(1.0, |cpu| (cpu.0 as f64 / span.duration.0.max(1) as f64).min(1.0));
-            let is_judged = inside.length() >= Nanos(context.range.length().0 / 2).min(LONG);
-            let outside = if is_judged { span.duration - inside.length() } else { Nanos::ZERO };
-            if let Some(finished) = task.replace(Task { cpu_share, outside, ..Task::new(thread, Some(id), inside) }) {
+            if let Some(finished) = task.replace(Task { cpu_share, ..Task::new(thread, Some(id), inside) }) {
                 visit(finished);
             }
             forced = [0, 0];

@@ -32,9 +32,10 @@ pub use variants::Peer;
 
 /// The control that chooses a group by its name.
 pub const GROUP: &str = "requests.group";
+const MIN_STREAM_SECONDS: f64 = 10.0;
 const MAX_CHOICES: usize = 200;
 
-/// The requests of one endpoint that start in the range.
+/// The requests of one endpoint in the range.
 pub struct Group {
     pub name: String,
     /// The position of each request, the shortest first. A request's place in this list is its rank.
@@ -71,13 +72,21 @@ pub fn has_failed(trace: &Trace, request: &Request) -> bool {
     trace.requests.member(request.rows.start).facts.is_error
 }
 
+/// Whether a request starts in the range, or began earlier and fills half of it. A stream would fill any range.
+fn is_in_range(context: Context<'_>, root: &Span) -> bool {
+    let fills = |part: Nanos, whole: Nanos| part.0 >= whole.0 / 2;
+    let fills_range = || context.range.clip(root.range()).is_some_and(|it| fills(it.length(), context.range.length()));
+    let is_stream = root.duration.as_seconds() >= MIN_STREAM_SECONDS && fills(root.duration, context.trace.duration);
+    context.range.contains(root.start) || (fills_range() && !is_stream)
+}
+
 /// The most total time first.
 pub fn groups(context: Context<'_>) -> Arc<Vec<Group>> {
     context.cached(
         |cache| &cache.request_groups,
         || {
             let trace = context.trace;
-            let is_inside = |&it: &usize| context.range.contains(trace.spans.get(trace.requests.all[it].root()).start);
+            let is_inside = |&it: &usize| is_in_range(context, trace.spans.get(trace.requests.all[it].root()));
             let endpoints = endpoints(trace).into_iter();
             let mut groups: Vec<_> = endpoints
                 .filter_map(|(name, all)| Group::new(trace, name, all.into_iter().filter(is_inside)))

@@ -4,5 +4,5 @@ mod duration;
 mod selection;
 mod tree;
 
-pub use selection::{Activity, MeasureSpec, Picked, Selection, Sums};
+pub use selection::{Activity, MeasureSpec, Picked, Selection, Sums, weight_in_range};
 pub use tree::{SampleNode, SampleTree, SampledFunction};

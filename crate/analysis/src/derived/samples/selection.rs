@@ -2,7 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracedrop_report::{Cell, Unit};
-use tracedrop_trace::{Measure, MeasureKind, MeasureUnit, NameId, SampleTag, SampledRuntime, SourceId, WeightedStack};
+use tracedrop_trace::{
+    Measure, MeasureKind, MeasureUnit, NameId, Nanos, SampleTag, SampledRuntime, SourceId, TimeRange, TimedSample,
+    WeightedStack,
+};
 
 use super::{SampleNode, SampleTree};
 use crate::derived::{Context, ROOT};
@@ -283,9 +286,20 @@ impl<'a> Selection<'a> {
 
 fn stacks_in_range(context: Context<'_>, measure: &Measure) -> Vec<WeightedStack> {
     let mut stacks: Vec<_> = measure.stacks.iter().map(|&it| WeightedStack { weight: 0, count: 0, ..it }).collect();
-    for sample in measure.timed.iter().filter(|sample| context.range.contains(sample.time)) {
-        stacks[sample.stack as usize].weight += i128::from(sample.weight);
+    for sample in measure.timed.iter() {
+        let Some(weight) = weight_in_range(context, measure, sample) else { continue };
+        stacks[sample.stack as usize].weight += i128::from(weight);
         stacks[sample.stack as usize].count += u64::from(sample.count);
     }
     stacks
+}
+
+/// A recorded wait lasts from its time on, so the range may cut it. Any other sample lies at one moment.
+pub fn weight_in_range(context: Context<'_>, measure: &Measure, sample: &TimedSample) -> Option<i64> {
+    let is_wait = matches!(measure.kind, MeasureKind::Blocked | MeasureKind::Io | MeasureKind::Resting);
+    if !is_wait || measure.unit != MeasureUnit::Nanoseconds || sample.weight <= 0 {
+        return context.range.contains(sample.time).then_some(sample.weight);
+    }
+    let wait = TimeRange { start: sample.time, end: Nanos(sample.time.0.saturating_add(sample.weight)) };
+    context.range.clip(wait).map(|inside| inside.length().0).filter(|&length| length > 0)
 }

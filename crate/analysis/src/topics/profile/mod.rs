@@ -156,16 +156,17 @@ fn over_time(context: Context<'_>, measure: MeasureSpec) -> Option<Chart> {
             measure.activity(tree.node(index, it.frame), &table.tags[it.tag as usize])
         };
         let is_shown = own.stacks.iter().map(|it| activity(it) != Activity::Idle).collect_vec();
-        for sample in own.timed.iter().filter(|it| is_shown[it.stack as usize] && context.range.contains(it.time)) {
+        let is_inside = |it| crate::derived::samples::weight_in_range(context, own, it).is_some();
+        for sample in own.timed.iter().filter(|it| is_shown[it.stack as usize] && is_inside(it)) {
             if measure.unit != MeasureUnit::Nanoseconds {
                 sums[buckets.index(sample.time)] += sample.weight as f64;
                 continue;
             }
             // A long sample fills several intervals. Otherwise one thread would look like several.
             let end = Nanos(sample.time.0.saturating_add(sample.weight.max(0))).min(context.range.end);
-            let stretch = TimeRange { start: sample.time, end };
+            let stretch = TimeRange { start: sample.time.max(context.range.start), end };
             for (index, sum) in
-                sums.iter_mut().enumerate().take(buckets.index(end) + 1).skip(buckets.index(sample.time))
+                sums.iter_mut().enumerate().take(buckets.index(end) + 1).skip(buckets.index(stretch.start))
             {
                 *sum += buckets.range(index).clip(stretch).map_or(0.0, |part| part.length().0 as f64);
             }

@@ -62,6 +62,8 @@ fn a_range_inside_a_long_task_keeps_its_verdict() {
     let inside = engine.between(600 * MS, 630 * MS);
     inside.assert_verdict("browser.long_tasks", json!({"total": 30 * MS}));
     assert!(inside.findings()[0].contains("cuts a long task that takes 300 ms as a whole"), "{:?}", inside.findings());
+    let mut server = open(trace("JavaScriptMainThread", &callback("Timeout", 500, 300)));
+    server.between(600 * MS, 630 * MS).assert_verdict("node.long_callbacks", json!({"total": 30 * MS}));
     assert_calm(&engine.between(790 * MS, 2000 * MS), "browser");
 }
 

@@ -223,7 +223,7 @@ fn a_log_that_lacks_calls_which_every_program_makes_rules_out_no_wait() {
 #[test]
 fn a_range_inside_a_sleep_does_not_deny_the_sleep() {
     let mut engine = open(log("1 10 900 nanosleep({tv_sec=0, tv_nsec=900000000}, NULL) = 0"));
-    assert!(engine.between(100 * MS, 300 * MS).findings()[0].contains("Waits hold 100% of the time"));
+    engine.between(100 * MS, 300 * MS).assert_verdict("calls.sleep", json!({"time": 200 * MS}));
 }
 
 #[test]

@@ -102,6 +102,10 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     let title = match totals.share {
         _ if is_rising(&scope) => "The heap is still growing, but the log is too short to show a leak.",
         Some(share) if share < pauses::RAISED_SHARE => "Garbage collection is healthy.",
+        Some(0.5..) if !scope.context.is_whole() => "The program is paused for most of this range.",
+        Some(_) if totals.count < pauses::MIN_PAUSES && !scope.context.is_whole() => {
+            "The range has too few pauses to judge."
+        }
         Some(_) if totals.count < pauses::MIN_PAUSES => "The log has too few pauses to judge.",
         _ => "Garbage collection shows no clear problem.",
     };

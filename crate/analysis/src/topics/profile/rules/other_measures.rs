@@ -89,6 +89,10 @@ pub fn leader(context: Context<'_>, kind: MeasureKind, verb: &str) -> Option<Fin
 pub fn unjudged(context: Context<'_>) -> Option<Finding> {
     context.trace.spans.is_empty().then_some(())?;
     let all = Selection::new(context, *MeasureSpec::all(context).first()?);
+    if all.stacks.is_empty() && !context.is_whole() {
+        let text = "The profile has no sample in this range, so the program probably waits.".to_owned();
+        return Some(Finding::new("Nothing was sampled in this range.", text, Link::to_section(SECTION.id)));
+    }
     let (function, weight) = heaviest(all.by_function().into_iter().map(|it| it.self_weight).enumerate())?;
     let text = format!(
         "No rule finds a cause in this profile. {} has the most, with {} of {}.",

@@ -19,7 +19,7 @@ const OWN_TASKS: u32 = 3;
 pub const BLOCKED: Rule = Rule::new("spans.blocked_loop", Severity::ByCost, blocked)
     .fires_when(|| {
         format!(
-            "A call site under asyncio's event loop blocks for {} of the range. Work counts too if the program has \
+            "Call sites under asyncio's event loop block for {} of the range, and one site has half of that. Work counts too if the program has \
              several tasks and the calls last {} on average.",
             percent(MIN_BLOCKED_SHARE),
             lasting(MIN_DELAY)
@@ -43,19 +43,33 @@ fn tasks(program: &Program<'_>) -> u32 {
     counts.filter(|(function, _)| function.name.contains("create_task (base_events.py")).map(|it| it.1).sum()
 }
 
+/// The tasks that run in a range were mostly made before it.
+fn tasks_in_trace(context: Context<'_>) -> usize {
+    let trace = context.trace;
+    let creates = |name: &str| name.contains("create_task (") && name.contains("base_events.py");
+    let creates: Vec<_> = trace.labels.all().iter().map(|label| creates(&trace.names[label.name])).collect();
+    let spans = trace.spans.rows(0..if creates.contains(&true) { trace.spans.len() } else { 0 });
+    spans.filter(|(_, span)| creates[span.label.index()]).take(OWN_TASKS as usize + 1).count()
+}
+
 fn blocked(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context).filter(|program| program.functions.is_python)?;
-    let has_tasks = tasks(program) > OWN_TASKS;
+    let has_tasks = tasks(program) > OWN_TASKS || (!context.is_whole() && tasks_in_trace(context) > OWN_TASKS as usize);
     let time = |site: &Site| match site.is_in_loop {
         true if has_tasks && site.mean() >= MIN_DELAY => site.own(),
         true => site.time(Activity::Blocked),
         false => 0.0,
     };
-    let site =
-        program.top(&time).filter(|site| time(site) >= MIN_DELAY && program.share(time(site)) >= MIN_BLOCKED_SHARE)?;
+    let all: f64 = program.sites.iter().map(time).filter(|&time| time >= MIN_DELAY).sum();
+    let site = program.top(&time).filter(|site| 2.0 * time(site) >= all && program.share(all) >= MIN_BLOCKED_SHARE)?;
     let share = program.share(time(site)).min(1.0);
+    let others = if all > time(site) {
+        format!(" With other calls, the loop is blocked for {}.", lasting(all))
+    } else {
+        String::new()
+    };
     let text = format!(
-        "{} blocks the event loop for {} in {}, {} of {}. No other task can run meanwhile.",
+        "{} blocks the event loop for {} in {}, {} of {}. No other task can run meanwhile.{others}",
         program.subject(site),
         lasting(time(site)),
         calls(site.count),

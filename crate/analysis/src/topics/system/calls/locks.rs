@@ -4,7 +4,7 @@ use tracedrop_report::{Finding, Link, counted};
 use tracedrop_trace::{CallEnding, CallKind, IoLog, Nanos, Order, Ordered, TrackId};
 
 use super::tables::WAITS;
-use super::waits::{MIN_SECONDS, MIN_SHARE};
+use super::waits::{MIN_SECONDS, MIN_SHARE, fills_range};
 use super::{SECTION, place};
 use crate::Context;
 use crate::derived::{CallGroup, CallTotals, Cause, WallClock, groups};
@@ -70,6 +70,6 @@ pub fn contention(context: Context<'_>) -> Option<Finding> {
         finding.with("target", &trace.names[lock.top.target]).with("time", lock.time).with("count", lock.count);
     // Without durations, the time after a lock was taken would pass for a wait.
     let is_known = trace.io.iter().all(|log| log.has_durations) || call != "fcntl";
-    (share >= MIN_SHARE && lock.time as f64 / 1e9 >= MIN_SECONDS && is_known)
-        .then(|| finding.warning_if(clock.main.is_some()).costing(share))
+    let is_long = lock.time as f64 / 1e9 >= MIN_SECONDS || fills_range(context, lock.count, share);
+    (share >= MIN_SHARE && is_long && is_known).then(|| finding.warning_if(clock.main.is_some()).costing(share))
 }

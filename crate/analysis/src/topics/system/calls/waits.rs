@@ -38,6 +38,11 @@ const MIN_LONG_POLL_SECONDS: f64 = 0.5;
 pub const IF_NOT_IDLE: &str =
     "If the program should be busy, find the wait with strace -k. Otherwise record it while it works.";
 
+/// Whether one wait fills the range, as when the user has chosen a part of a longer wait.
+pub fn fills_range(context: Context<'_>, count: u64, share: f64) -> bool {
+    !context.is_whole() && count == 1 && share >= 0.9
+}
+
 /// The parts of the wall clock that have one cause and one subject.
 struct Hold<'a> {
     context: Context<'a>,
@@ -63,7 +68,8 @@ impl<'a> Hold<'a> {
         let hold =
             Hold { context, main: clock.main?, top, time, count, share: clock.share(time), log: clock.log, is_mixed };
         let least = if context.trace.io[clock.log].has_times { MIN_SECONDS } else { MIN_WORK_SECONDS };
-        (hold.share >= MIN_SHARE && hold.seconds() >= least).then_some(hold)
+        (hold.share >= MIN_SHARE && (hold.seconds() >= least || fills_range(context, hold.count, hold.share)))
+            .then_some(hold)
     }
 
     /// Prefers the cause's main target. If no one target holds enough, all targets count together.

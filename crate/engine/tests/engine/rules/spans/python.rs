@@ -136,3 +136,14 @@ fn a_module_that_runs_inside_one_library_call_names_its_own_largest_cost() {
     let answer = answer(&[start, in_a_row("builtins.compile", 0, [9; 10])]);
     answer.assert_verdict("spans.most_time", json!({"name": "builtins.compile", "self": ms(90)}));
 }
+
+#[test]
+fn work_blocks_the_loop_in_a_range_after_the_tasks_were_made_and_beside_other_calls() {
+    let create = "BaseEventLoop.create_task (/usr/lib/python3.11/asyncio/base_events.py:429)";
+    let turns = [(100, "time.sleep", 250), (500, "builtins.sum", 100)];
+    let turns = turns.map(|(at, call, length)| [RUN_ONCE, PRICE, call].map(|name| (1, name, at, length)));
+    let mut engine =
+        open(events("fee", &[vec![(1, MAIN, 0, 1000)], in_a_row(create, 0, [1; 4]), turns.concat()].concat()));
+    engine.between(ms(520), ms(580)).assert_verdict("spans.blocked_loop", json!({"blocked": ms(60)}));
+    engine.answer().assert_finds("spans.blocked_loop", json!({"blocked": ms(250)}));
+}
