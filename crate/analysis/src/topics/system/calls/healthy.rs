@@ -36,6 +36,16 @@ pub fn all_clear(context: Context<'_>) -> Option<Finding> {
         "The trace has {}{length}, which read {read} and write {written}.",
         counted(totals.calls, "system call")
     );
+    let [calls, bytes] =
+        threads.flat_map(|it| it.flows).fold([0, 0], |sums, it| [sums[0] + it.calls, sums[1] + it.bytes]);
+    // Without descriptors, tiny transfers cannot be told from requests and their answers.
+    if clock.main.is_none()
+        && calls >= storms::MIN_CALLS.max(totals.calls / 2)
+        && bytes <= calls * storms::MAX_TINY_BYTES
+    {
+        let mean = Unit::Bytes.format((bytes as f64 / calls as f64).round());
+        text += &format!(" Its reads and writes move only {mean} on average, so a buffer may help.");
+    }
     text += " There is no sign of costly failures, of excessive syncing or of a busy loop.";
     let is_alone = log.lives.iter().filter(|life| life.calls > 0).count() == 1;
     let is_filtered = is_filtered(context, &clock);

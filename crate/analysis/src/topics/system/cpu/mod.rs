@@ -1,6 +1,7 @@
 //! Who had the CPUs?
 
 mod blocked;
+mod chosen;
 mod churn;
 mod confined;
 mod low_priority;

@@ -14,13 +14,11 @@ const MIN_FULL_SHARE: f64 = 0.9;
 pub const MIN_SECONDS: f64 = 1.0;
 /// A machine is overloaded if, on average, this many threads per CPU wait for their turn.
 const MIN_QUEUE_PER_CPU: f64 = 0.5;
-/// The same in all, if the trace does not show how busy the CPUs are.
-const MIN_FILTERED_QUEUE: f64 = 1.0;
 
 /// The scheduler would move one of this many threads that wait for one CPU, if no thread waited for any other CPU.
 const MIN_LONE_QUEUE: f64 = 1.5;
 
-const OVERLOAD_ADVICE: [&str; 2] = [
+pub const OVERLOAD_ADVICE: [&str; 2] = [
     "Run fewer threads at once, move the busiest process to another machine, or add CPUs.",
     "Check the affinity of the threads that wait (taskset -p TID) and their cpusets, and spread these threads over the CPUs.",
 ];
@@ -33,19 +31,19 @@ pub const RULES: &[Rule] = &[
     super::confined::RULE,
     super::low_priority::RULE,
     super::blocked::RULE,
+    super::chosen::RULE,
     super::churn::SWITCHES,
     super::churn::SHORT_LIVES,
     Rule::new("cpu.overloaded", Severity::ByCost, overloaded)
         .fires_when(|| {
             format!(
                 "In a range of at least {MIN_SECONDS} s, the CPUs are {} busy, and an average of {MIN_QUEUE_PER_CPU} \
-                 preempted threads per CPU wait for their turn. Background threads do not count. If only some processes were \
-                 recorded, it is enough that an average of {MIN_FILTERED_QUEUE} preempted thread waits.",
+                 preempted threads per CPU wait for their turn. Background threads do not count.",
                 percent(MIN_FULL_SHARE)
             )
         })
         .advising(&OVERLOAD_ADVICE)
-        .replacing(&["cpu.busy_thread", "cpu.busiest_process"])
+        .replacing(&["cpu.chosen_waiting", "cpu.busy_thread", "cpu.busiest_process"])
         .showing(|context, _| Some(use_over_time(context, "", "Use of each CPU"))),
     Rule::new("cpu.busy_thread", Severity::ByCost, busy_thread)
         .fires_when(|| {
@@ -89,36 +87,38 @@ fn exception(off: &TimeOffCpu) -> &'static str {
     if off.has_background_threads { " other than those of a low priority" } else { "" }
 }
 
+/// A sentence on the one CPU that nearly all preempted threads wait for.
+pub fn lone_queue(context: Context<'_>, usage: &CpuUsage) -> Option<String> {
+    let by_cpu = &TimeOffCpu::of(context).preempted_by_cpu;
+    let preempted: i128 = by_cpu.iter().sum();
+    let is_lone = |&time: &i128| 10 * time >= 9 * preempted && context.share(time) >= MIN_LONE_QUEUE;
+    let cpu = by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1)?;
+    Some(format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."))
+}
+
 fn overloaded(context: Context<'_>) -> Option<Finding> {
-    let is_filtered = Schedule::of(context).is_filtered();
-    let is_full = |usage: &CpuUsage| is_filtered || usage.busy_share(context) >= MIN_FULL_SHARE;
-    let usage = usage(context).filter(|usage| is_long(context) && is_full(usage))?;
+    let usage = usage(context).filter(|usage| is_long(context) && usage.busy_share(context) >= MIN_FULL_SHARE)?;
     let ((name, .., running), off) = (usage.processes.first()?, TimeOffCpu::of(context));
     let foreground = |&id| Some(off.thread(id)).filter(|it| it.background_nice.is_none()).map(|it| it.preempted);
     let waits = usage.processes.iter().map(|it| (it.1.iter().filter_map(foreground).sum::<i128>(), &it.0));
     let (waited, waiter) = waits.max()?;
     let preempted: i128 = off.preempted_by_cpu.iter().sum();
-    let is_lone = |&time: &i128| 10 * time >= 9 * preempted && context.share(time) >= MIN_LONE_QUEUE;
-    let lone = off.preempted_by_cpu.iter().position(is_lone).filter(|_| usage.by_cpu.len() > 1);
-    let pinned = lone.map(|cpu| format!(" Nearly all of that wait is for CPU {cpu}, which suggests pinned threads."));
+    let pinned = lone_queue(context, &usage);
     let queue = context.share(preempted) / usage.by_cpu.len() as f64;
     let text = format!(
-        "{} threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
-        if is_filtered { "Preempted" } else { "The CPUs are overloaded: preempted" },
+        "The CPUs are overloaded: preempted threads{} wait for a CPU for {} in all. {} waits longest, for {}.{} {} {} runs longest, for {}.",
         exception(&off),
         sum(preempted),
         quoted(waiter),
         sum(waited),
-        pinned.unwrap_or_default(),
+        pinned.as_deref().unwrap_or_default(),
         load(context, &usage),
         quoted(name),
         sum(*running)
     );
     let finding = Finding::new("Threads queue for the CPUs.", text, Link::to(SECTION.id, THREADS)).warning();
-    let finding = finding.advising(OVERLOAD_ADVICE[usize::from(lone.is_some())]);
-    let is_long_queue =
-        if is_filtered { context.share(preempted) >= MIN_FILTERED_QUEUE } else { queue >= MIN_QUEUE_PER_CPU };
-    is_long_queue.then(|| {
+    let finding = finding.advising(OVERLOAD_ADVICE[usize::from(pinned.is_some())]);
+    (queue >= MIN_QUEUE_PER_CPU).then(|| {
         finding
             .costing(queue / (1.0 + queue))
             .with("name", &**name)
@@ -149,10 +149,11 @@ fn busiest_process(context: Context<'_>) -> Option<Finding> {
     let ((name, .., running), busy_share) = (usage.processes.first()?, usage.busy_share(context));
     let cost = context.share(*running) / usage.by_cpu.len() as f64;
     let text = format!(
-        "{} runs for {}, which is {} of all running time.",
+        "{} runs for {}, which is {} of all running time.{}",
         quoted(name),
         sum(*running),
-        percent(cost / busy_share)
+        percent(cost / busy_share),
+        doubt(context).map(|doubt| format!(" {doubt}")).unwrap_or_default()
     );
     let finding = Finding::new(format!("{} uses the most CPU.", quoted(name)), text, Link::to(SECTION.id, PROCESSES));
     Some(finding.costing(cost).with("name", &**name).with("running", *running).with("busy_share", busy_share))

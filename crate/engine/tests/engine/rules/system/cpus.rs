@@ -183,7 +183,7 @@ fn a_trace_of_chosen_processes_says_nothing_about_the_others() {
     let chosen = beside_other_processes(false);
     assert_eq!(chosen.cells("cpu.by_thread", "name"), json!([["t5"], ["t6"], ["t7"], ["t8"]]));
     assert_eq!(chosen.sum("cpu.by_cpu", "busy"), 2010 * MS);
-    assert_eq!(chosen.alarms(), ["cpu.overloaded"]);
+    assert_eq!(chosen.alarms(), ["cpu.chosen_waiting"]);
     let text = chosen.findings()[0];
     assert!(text.contains("is for CPU 0") && text.contains("Only some processes were recorded"), "{text}");
     assert_eq!(beside_other_processes(true).sum("cpu.by_cpu", "busy"), 4000 * MS);
@@ -204,6 +204,23 @@ fn blocked_time_ends_at_the_wake_up_and_is_named() {
     answer('D', 80).assert_silent("cpu.blocked");
 }
 
+#[test]
+fn a_wait_in_vfork_is_no_wait_for_a_disk() {
+    let answer = trace((0..10).flat_map(|n| {
+        let wake = event(0, 200 * n + 150, 10 + n, "sched_waking: comm=t5 pid=5 prio=120 target_cpu=000");
+        let [start, end] = [(0, 200 * n + 10, 5, 'D', 10 + n), (0, 200 * n + 160, 10 + n, 'X', 0)];
+        [switch(&(0, 200 * n, 0, 'R', 5)), switch(&start), wake, switch(&end)]
+    }));
+    assert_eq!(answer.sum("cpu.by_thread", "blocked"), 1400 * MS);
+    answer.assert_silent("cpu.blocked");
+}
+
+#[test]
+fn tiny_transfers_are_mentioned_where_descriptors_are_not_known() {
+    let call = |n| [event(0, n, 5, "sys_write(fd: 3)"), event(0, n, 5, "sys_write -> 0x1")];
+    assert!(trace((0..1000).flat_map(call)).findings()[0].contains("move only 1 B on average"));
+}
+
 /// A thread gets CPU 0 every so many microseconds for a second, and keeps it for half of that period.
 fn in_periods(period: u32, state: char, tid: impl Fn(u32) -> u32) -> Answer {
     let line = |time: u32, (old, state, new): (u32, char, u32)| {
@@ -221,7 +238,7 @@ fn in_periods(period: u32, state: char, tid: impl Fn(u32) -> u32) -> Answer {
 #[test]
 fn very_short_runs_are_a_storm_of_switches() {
     in_periods(40, 'S', |_| 5).assert_verdict("cpu.switch_storm", json!({"name": "app", "runs": 25_001}));
-    assert!(in_periods(200, 'S', |_| 5).alarms().is_empty());
+    in_periods(200, 'S', |_| 5).assert_silent("cpu.switch_storm");
     assert!(in_periods(200, 'R', |_| 5).alarms().contains(&&json!("cpu.switch_storm")));
     in_periods(1000, 'R', |_| 5).assert_silent("cpu.switch_storm");
 }
