@@ -8,6 +8,7 @@ use super::{RankTest, median_of_floats, robust_deviation};
 const MIN_LEVEL_LENGTH: usize = 3;
 /// A shift is at least this share of the earlier level.
 pub const MIN_SHIFT: f64 = 0.05;
+const MIN_LATE_RISE: f64 = 0.2;
 /// The chance of a false shift in one stretch, which its possible positions share.
 const FALSE_SHIFT_CHANCE: f64 = 0.005;
 /// Levels that are too short for the rank test must lie this many standard deviations apart, and must not overlap.
@@ -23,8 +24,7 @@ pub struct Shift {
 }
 
 pub fn level_shifts(values: &[f64]) -> Vec<Shift> {
-    // Steps between neighbours show the noise, because few of them are shifts.
-    let noise = robust_deviation(values.windows(2).map(|pair| pair[1] - pair[0])) / 2f64.sqrt();
+    let noise = noise(values);
     let (mut bounds, mut open) = (vec![0, values.len()], Vec::from_iter(Some(0..values.len())));
     while let Some(stretch) = open.pop() {
         if let Some(position) = find(values, stretch.clone(), noise, 2) {
@@ -37,6 +37,22 @@ pub fn level_shifts(values: &[f64]) -> Vec<Shift> {
         bounds.remove(index + 1);
     }
     bounds.windows(3).map(|it| Shift { position: it[1], levels: levels(it) }).collect()
+}
+
+/// A rise in the last values, which are too few to be a level yet.
+pub fn late_rise(values: &[f64]) -> Option<Shift> {
+    let rise = |position: usize| {
+        let (earlier, late) = (&values[position.checked_sub(MIN_LEVEL_LENGTH)?..position], &values[position..]);
+        let levels = [earlier, late].map(median_of_floats);
+        let bar = levels[0] + (MIN_DEVIATIONS * noise(values)).max(MIN_LATE_RISE * levels[0]);
+        late.iter().all(|&value| value > bar).then_some(Shift { position, levels })
+    };
+    (values.len().saturating_sub(MIN_LEVEL_LENGTH - 1)..values.len()).find_map(rise)
+}
+
+/// Steps between neighbours show the noise, because few of them are shifts.
+fn noise(values: &[f64]) -> f64 {
+    robust_deviation(values.windows(2).map(|pair| pair[1] - pair[0])) / 2f64.sqrt()
 }
 
 fn is_large([before, after]: [f64; 2]) -> bool {
@@ -60,7 +76,10 @@ fn best_split(values: &[f64], noise: f64) -> Option<usize> {
     let splits = MIN_LEVEL_LENGTH..(values.len() + 1).saturating_sub(MIN_LEVEL_LENGTH);
     let cost = |split| distance_from_median(&values[..split]) + distance_from_median(&values[split..]);
     let costs = splits.clone().map(|split| (cost(split), split));
-    let (_, split) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (least, split) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    // A step that lies too near an end to count would otherwise be placed at the nearest position that does.
+    let nearer_end = [(splits.start, splits.start - 1), (splits.end - 1, splits.end)];
+    nearer_end.iter().all(|&(edge, beyond)| split != edge || 2.0 * cost(beyond) >= least).then_some(())?;
     let sides =
         [&values[split.saturating_sub(MAX_TESTED)..split], &values[split..values.len().min(split + MAX_TESTED)]];
     let (test, levels) = (RankTest::new(sides.map(<[f64]>::len)), sides.map(median_of_floats));

@@ -17,7 +17,7 @@ use tracedrop_trace::{Nanos, TimeRange};
 
 pub use buckets::{Buckets, Cursor, Extremes};
 pub use drift::{drift, line_through};
-pub use level_shifts::level_shifts;
+pub use level_shifts::{late_rise, level_shifts};
 pub use occupancy::Occupancy;
 pub use quantiles::{Milestones, Quantiles, median, median_of_floats, nearest_rank, robust_deviation};
 pub use rank_test::RankTest;

@@ -43,8 +43,7 @@ pub fn in_order_of_numbers(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let text = |path: &PathBuf| path.to_string_lossy().into_owned();
     // Most locales ignore punctuation.
     let letters = |path: &PathBuf| text(path).replace(|it: char| !it.is_alphanumeric(), "");
-    let without_digits = |path: &PathBuf| text(path).replace(|it: char| it.is_ascii_digit(), "");
-    for numbered in paths.chunk_by_mut(|a, b| without_digits(a) == without_digits(b)) {
+    for numbered in paths.chunk_by_mut(|a, b| pattern(&text(a)) == pattern(&text(b))) {
         if numbered.is_sorted_by_key(text) || numbered.is_sorted_by_key(letters) {
             numbered.sort_by(|a, b| natural_key(&text(a)).cmp(&natural_key(&text(b))));
         }

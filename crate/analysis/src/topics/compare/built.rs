@@ -30,6 +30,7 @@ pub struct Shortfall {
     pub text: String,
     /// Whether the build only left work out. A build that has other steps instead may have been rearranged.
     pub is_partial: bool,
+    pub has_far_fewer: bool,
 }
 
 impl Built {
@@ -38,7 +39,9 @@ impl Built {
         if let Some(build) = trace.builds.last() {
             let names = build.steps.iter().map(|step| trace.name_of(step.label).to_owned()).collect();
             let last = trace.name_of(build.steps.iter().max_by_key(|step| step.range.end)?.label).to_owned();
-            return Some(Built { count: build.steps.len(), names, last });
+            // cargo lists a unit that was up to date as a step of no length.
+            let count = build.steps.iter().filter(|step| step.range.start < step.range.end).count();
+            return Some(Built { count, names, last });
         }
         let build = context.analyzer.has(&BAZEL).then(|| Build::of(context))?;
         let actions = trace.spans.rows(0..trace.spans.len()).filter(|it| trace.category_of(it.1.label) == ACTION);
@@ -52,7 +55,9 @@ impl Built {
         let starts = |table| Ranked::of_saved_column(report, table, "start");
         let path = starts("build.chain").or_else(|| starts("bazel.critical_path"))?;
         let last = path.iter().ordered_by_key(|step| step.amount).last()?.name.clone();
-        let count = sum(report, "build.totals", "steps").or_else(|| sum(report, "bazel.mnemonics", "count"))?;
+        let lengths = Ranked::of_saved_column(report, "build.steps", "duration");
+        let count = lengths.map(|steps| steps.iter().filter(|step| step.amount > 0).count() as i128);
+        let count = count.or_else(|| sum(report, "bazel.mnemonics", "count"))?;
         let steps = starts("build.steps").or_else(|| Ranked::of_saved_column(report, NAMES.id, "total"))?;
         Some(Built { count: count as usize, names: steps.into_iter().chain(path).map(|it| it.name).collect(), last })
     }
@@ -61,14 +66,20 @@ impl Built {
         self.count
     }
 
+    /// The first by name of the baseline's steps that this build lacks, if it has no new step instead.
+    pub fn lacking<'a>(&'a self, baseline: &'a Built) -> Option<&'a str> {
+        baseline.names.difference(&self.names).min().filter(|_| self.names.is_subset(&baseline.names)).map(|it| &**it)
+    }
+
     pub fn shortfall(&self, baseline: &Built) -> Option<Shortfall> {
         let counts = format!("has {} against {}", counted(self.count as u64, "step"), grouped(baseline.count as i64));
+        let has_far_fewer = (self.count as f64) < MIN_STEP_SHARE * baseline.count as f64;
         let has_renamed_last = self.count >= baseline.count && !baseline.names.contains(&self.last);
         if !has_renamed_last && !self.names.contains(&baseline.last) {
-            let text = format!("{counts}, and never builds {}, which ends the baseline", quoted(&baseline.last));
-            return Some(Shortfall { text, is_partial: true });
+            let text = format!("{counts}, and never builds {}, which ends the other build", quoted(&baseline.last));
+            return Some(Shortfall { text, is_partial: true, has_far_fewer });
         }
         let is_partial = self.names.is_subset(&baseline.names);
-        ((self.count as f64) < MIN_STEP_SHARE * baseline.count as f64).then_some(Shortfall { text: counts, is_partial })
+        has_far_fewer.then_some(Shortfall { text: counts, is_partial, has_far_fewer })
     }
 }

@@ -5,12 +5,13 @@ use rustc_hash::FxHashSet;
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::Ordered;
 
+use super::built::Built;
 use super::evidence::split;
 use super::findings::finding;
 use super::matching::{Matched, Row};
-use super::totals::{MIN_STALL_SHARE, middle};
+use super::totals::{MIN_STALL_SHARE, main_endpoint, middle};
 use super::{RunSummary, Sides};
-use crate::blocks::FAILURES;
+use crate::blocks::{FAILURES, LATENCIES};
 use crate::derived::requests::MIN_REQUESTS;
 use crate::derived::{ASYNC, NAMES};
 use crate::grouping::normalized;
@@ -21,6 +22,8 @@ use crate::wording::{percent, quoted, sum, time};
 const MIN_SHARED: f64 = 0.25;
 /// The share of an endpoint's requests that fail may rise by this much before its latency means something else.
 const MIN_FAILURE_RISE: f64 = 0.1;
+/// The rise must also be this many standard deviations, or a flaky endpoint would often show it by chance.
+const MIN_FAILURE_DEVIATIONS: f64 = 3.0;
 
 pub fn all(sides: Sides<'_>) -> Vec<Finding> {
     let of_side = |side| {
@@ -28,7 +31,12 @@ pub fn all(sides: Sides<'_>) -> Vec<Finding> {
         [incomplete, no_pauses(sides, side), stray_times(sides, side)]
     };
     let first = unrelated([&sides.0[0][0], &sides.0[1][0]]);
-    [first].into_iter().chain((0..2).flat_map(of_side)).chain([fewer_steps(sides), stalls(sides)]).flatten().collect()
+    [first]
+        .into_iter()
+        .chain((0..2).flat_map(of_side))
+        .chain([fewer_steps(sides), lost_endpoint(sides), stalls(sides)])
+        .flatten()
+        .collect()
 }
 
 fn count_of(run: &RunSummary, kind: &str) -> Option<u64> {
@@ -60,20 +68,45 @@ fn failed_run(sides: Sides<'_>, side: usize) -> Option<Finding> {
     Some(finding("data.failed_run", "One run failed.", text).warning())
 }
 
-/// A sentence on the later build that falls shortest of the baseline's median build, and whether it is only a part of that.
+/// Each build of a side, with the median build of the other side.
+fn builds(sides: Sides<'_>, side: usize) -> impl Iterator<Item = (&RunSummary, &Built, &Built)> {
+    let others = sides.0[1 - side].iter().filter_map(|run| run.built.as_ref()).ordered_by_key(|it| it.count());
+    let others = others.collect_vec();
+    let other = others.get(others.len() / 2).copied();
+    sides.0[side].iter().filter_map(move |run| Some((run, run.built.as_ref()?, other?)))
+}
+
+/// A sentence on the build that falls shortest of the other side, and whether that stops a limit from being checked.
 pub fn short_build(sides: Sides<'_>) -> Option<(String, bool)> {
-    let builds = |side: usize| sides.0[side].iter().filter_map(|run| Some((run, run.built.as_ref()?)));
-    let baselines = builds(0).ordered_by_key(|it| it.1.count()).collect_vec();
-    let baseline = baselines.get(baselines.len() / 2)?.1;
-    let shortfalls = builds(1).filter_map(|(run, built)| Some((run, built.count(), built.shortfall(baseline)?)));
-    let (run, _, shortfall) = shortfalls.min_by_key(|(_, count, it)| (!it.is_partial, *count))?;
-    let title = sides.title(1, run);
-    let text = format!("{title} {}. A build that fails or is incremental also looks faster.", shortfall.text);
-    Some((text, shortfall.is_partial))
+    let of_side = |side: usize| {
+        let all = builds(sides, side).filter_map(|(run, own, other)| Some((run, own.count(), own.shortfall(other)?)));
+        // A later build may well end with a new step, so only its number of steps speaks against a baseline.
+        let all = all.filter(|(.., it)| side == 1 || it.has_far_fewer);
+        let (run, _, shortfall) = all.min_by_key(|(_, count, it)| (!it.is_partial, *count))?;
+        let title = sides.title(side, run);
+        let text = format!("{title} {}. A build that fails or is incremental also looks faster.", shortfall.text);
+        Some((text, side == 1 && shortfall.is_partial))
+    };
+    of_side(1).or_else(|| of_side(0))
+}
+
+/// A sentence on a step of the baseline that a later build lacks.
+pub fn lost_step(sides: Sides<'_>) -> Option<String> {
+    let (run, step) = builds(sides, 1).find_map(|(run, own, other)| Some((run, own.lacking(other)?)))?;
+    Some(format!("{} never builds {}. That step was removed, or it failed.", sides.title(1, run), quoted(step)))
 }
 
 fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
     Some(finding("compare.fewer_steps", "The two sides do not build the same.", short_build(sides)?.0).warning())
+}
+
+pub fn lost_endpoint(sides: Sides<'_>) -> Option<Finding> {
+    let main = main_endpoint(&sides.0[0][0])?;
+    let lacks_it =
+        |run: &&RunSummary| run.ranking(LATENCIES).is_some_and(|it| it.rows.iter().all(|row| row.name != main));
+    let title = sides.title(1, sides.0[1].iter().find(lacks_it)?);
+    let text = format!("{title} has no request of {}, which takes the most time in the baseline.", quoted(main));
+    Some(finding("compare.lost_endpoint", "The main endpoint is gone or renamed.", text).warning())
 }
 
 /// The endpoint whose share of failed requests rose most, if that rise can move its median latency.
@@ -93,7 +126,10 @@ pub fn more_failures(sides: Sides<'_>, tables: &[Matched]) -> Option<Finding> {
         percent(before)
     );
     let found = finding("compare.failures", "More requests fail.", text).warning().with("name", &*row.name);
-    (after - before >= MIN_FAILURE_RISE).then_some(found)
+    let counts = split(row.per_run(count, |it| it.count as f64), sides.0[0].len()).map(|it| it.iter().sum::<f64>());
+    let pooled = (before * counts[0] + after * counts[1]) / (counts[0] + counts[1]);
+    let deviation = (pooled * (1.0 - pooled) * (1.0 / counts[0] + 1.0 / counts[1])).sqrt();
+    (after - before >= MIN_FAILURE_RISE.max(MIN_FAILURE_DEVIATIONS * deviation)).then_some(found)
 }
 
 fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {

@@ -140,7 +140,7 @@ impl Changes {
         for change in all.iter_mut().filter(|it| it.ranking.id == LATENCIES).flat_map(|it| &mut it.rows) {
             // Any endpoint may be what its users wait for, however small its share of the table is.
             let is_measured = change.sides.iter().all(|side| side.count >= MIN_REQUESTS as u64);
-            let plain = change.evidence.filter(|_| is_measured).and_then(|it| it.plainly_beyond(NOTABLE_SHARE));
+            let plain = change.evidence.filter(|_| is_measured).and_then(|it| it.beyond(NOTABLE_SHARE));
             change.judgement = plain.or(change.judgement);
         }
         for changes in &mut all {

@@ -154,13 +154,8 @@ impl Evidence {
         self.beyond(SAME_WITHIN).filter(|_| !found.verdict.is_change() && self.smallest_p <= level).unwrap_or(found)
     }
 
-    /// As [`Evidence::beyond`], if the two sides do not overlap at all.
-    pub fn plainly_beyond(&self, share: f64) -> Option<Judgement> {
-        self.beyond(share).filter(|_| self.total.p <= self.smallest_p)
-    }
-
     /// A change of the total whose whole interval lies further than `share` from zero.
-    fn beyond(&self, share: f64) -> Option<Judgement> {
+    pub fn beyond(&self, share: f64) -> Option<Judgement> {
         let [low, _] = self.total.bounds().filter(|&[low, high]| low > share || high < -share)?;
         let verdict = if low > 0.0 { Verdict::Slower } else { Verdict::Faster };
         Some(Judgement { verdict, estimate: self.total, is_typical: false })

@@ -75,7 +75,10 @@ impl Gate {
         }
         if let Some((text, is_partial)) = cautions::short_build(sides) {
             if is_partial { &mut gate.faults } else { &mut gate.doubts }.push(text);
+        } else {
+            gate.doubts.extend(cautions::lost_step(sides));
         }
+        gate.faults.extend(cautions::lost_endpoint(sides).map(|it| it.text));
         if gate.totals.is_empty() && gate.faults.is_empty() {
             let fault = if is_filtered {
                 "No span passes the filter, apart from any waits."

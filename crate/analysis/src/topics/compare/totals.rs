@@ -87,7 +87,7 @@ pub fn of_runs(runs: &[&RunSummary], tables: &[Matched], is_filtered: bool) -> V
     totals.into_iter().flatten().filter(|total| total.runs.iter().any(|&time| time != 0)).collect()
 }
 
-fn main_endpoint(run: &RunSummary) -> Option<&str> {
+pub fn main_endpoint(run: &RunSummary) -> Option<&str> {
     let endpoints = &run.ranking(LATENCIES)?.rows;
     Some(&endpoints.iter().find(|it| !is_stream(run, it)).or(endpoints.first())?.name)
 }

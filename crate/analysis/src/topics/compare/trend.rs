@@ -12,7 +12,7 @@ use super::evidence::signed_percent;
 use super::matching::Matched;
 use super::{RunSummary, is_filtered, totals};
 use crate::derived::IDLE;
-use crate::stats::{Scale, drift, level_shifts, line_through};
+use crate::stats::{Scale, drift, late_rise, level_shifts, line_through};
 use crate::wording::{percent, quoted};
 
 /// The section's id.
@@ -79,7 +79,8 @@ pub fn trend(runs: &[RunSummary], query: &Query) -> (Vec<Finding>, Section) {
     blocks.push(runs_table(&totals, runs).into());
     let drift = totals.iter().find_map(|total| of_drift(total, &rows));
     let drift = drift.or_else(|| rows.iter().find_map(|row| of_drift(row, &[])));
-    (findings(drift, &shifts, runs), Section { id: TREND.to_owned(), title: "Trend".to_owned(), blocks })
+    let late = totals.iter().find_map(|total| of_late_rise(total, runs)).filter(|_| runs.len() >= MIN_RUNS);
+    (findings([late, drift], &shifts, runs), Section { id: TREND.to_owned(), title: "Trend".to_owned(), blocks })
 }
 
 fn large_rows(table: &Matched, count: usize) -> Vec<Line> {
@@ -163,7 +164,34 @@ fn of_drift(line: &Line, rows: &[Line]) -> Option<Finding> {
     Some(Finding { link, ..found }.with("growth", last / first - 1.0).with("name", &*most.map_or(line, |it| it.1).name))
 }
 
-fn findings(drift: Option<Finding>, shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
+fn of_late_rise(line: &Line, runs: &[RunSummary]) -> Option<Finding> {
+    let rise = late_rise(&line.values)?;
+    let rise = Shift { line, position: rise.position, levels: rise.levels, is_typical: false };
+    let (number, name) = (rise.position + 1, quoted(&runs[rise.position].source.name));
+    let title = format!("{} rose at run {number}, near the end of the series.", line.name);
+    let text = format!(
+        "At {name}, {} A level must hold for three runs, so this may still be an outlier.",
+        rise.sentence().replacen(&line.name, &line.name.to_lowercase(), 1)
+    );
+    let found = finding("trend.late_rise", title, text)
+        .warning()
+        .advising("Record the same version again to see whether the rise holds.");
+    Some(Finding { link: Link::to(TREND, TOTALS), ..found }.with("run", number))
+}
+
+/// The first build that is only a part of the build before it.
+fn of_partial_build(runs: &[RunSummary]) -> Option<Finding> {
+    let shortfall =
+        |pair: &[RunSummary]| pair[1].built.as_ref()?.shortfall(pair[0].built.as_ref()?).filter(|it| it.is_partial);
+    let (name, shortfall) = runs.windows(2).find_map(|pair| Some((quoted(&pair[1].source.name), shortfall(pair)?)))?;
+    let text = format!(
+        "Beside the run before it, {name} {}. A build that fails or is incremental also looks faster.",
+        shortfall.text
+    );
+    Some(finding("compare.fewer_steps", "The runs do not all build the same.".to_owned(), text).warning())
+}
+
+fn findings(others: [Option<Finding>; 2], shifts: &[Shift<'_>], runs: &[RunSummary]) -> Vec<Finding> {
     let of_run = |same_run: &[Shift<'_>]| {
         let (first, row) = (&same_run[0], same_run.iter().find(|it| it.line.table.is_some()));
         let (number, verb) = (first.position + 1, if first.size() > 0.0 { "rose" } else { "fell" });
@@ -183,7 +211,7 @@ fn findings(drift: Option<Finding>, shifts: &[Shift<'_>], runs: &[RunSummary]) -
     let ranked = by_run.ordered_by_key(|it| {
         (it[0].size() < 0.0, it[0].line.table.is_some(), Reverse((1e6 * it[0].growth().abs()) as u64))
     });
-    let all = drift.into_iter().chain(ranked.map(of_run)).ordered_by_key(|it| it.tone != Tone::Warning);
+    let all = others.into_iter().flatten().chain(ranked.map(of_run)).ordered_by_key(|it| it.tone != Tone::Warning);
     let mut findings = all.take(MAX_FINDINGS).collect_vec();
     if runs.len() < MIN_RUNS {
         let text = format!(
@@ -192,12 +220,13 @@ fn findings(drift: Option<Finding>, shifts: &[Shift<'_>], runs: &[RunSummary]) -
         findings.push(finding("trend.too_few", "These runs are too few to show a shift.".to_owned(), text));
     } else if findings.is_empty() {
         let text = format!(
-            "In {} runs, no total and no large row drifts, or moves to another level by more than its noise and by at least 5%. A shift in \
+            "In {} runs, no total and no large row drifts, or moves to another level by more than its noise and by at least 5%. A small shift in \
              the last two runs would not show yet.",
             runs.len()
         );
         findings.push(finding("trend.steady", "No level shifts.".to_owned(), text));
     }
+    findings.splice(..0, of_partial_build(runs));
     let lossy = runs.iter().find(|run| run.source.problems.iter().any(|problem| problem.severity == "lost"));
     let lost = lossy.map(|run| format!("{} has lost data, so its numbers are too low.", quoted(&run.source.name)));
     findings.splice(..0, lost.map(|text| finding("data.lost", "A run is incomplete.".to_owned(), text).warning()));

@@ -28,11 +28,10 @@ const WHOLE: &str = "a b c d e f g app";
 fn a_part_of_the_baseline_cannot_be_judged() {
     let cases = [
         (WHOLE, 0, ""),
-        ("a b c d e f g", 1, "has 7 steps against 8, and never builds “app”, which ends the baseline."),
+        ("a b c d e f g", 1, "has 7 steps against 8, and never builds “app”, which ends the other build."),
         ("a b c d e f new", 1, "never builds “app”"),
         ("a b c d app", 1, "has 5 steps against 8. A build that fails or is incremental"),
         ("unity app", 0, "has 2 steps against 8."),
-        ("a b c d e app", 0, ""),
         ("a b c d e f g renamed", 0, ""),
         ("a b c d e f g app test", 3, "Wall time"),
     ];
@@ -52,4 +51,30 @@ fn one_failed_build_among_many_stops_the_check() {
     let runs = |name, last| folder(name, [WHOLE, WHOLE, WHOLE, WHOLE, last].map(ninja));
     let (status, reasons) = judged(&runs("base", WHOLE), &runs("new", "a b c d e f g"), &[]).1;
     assert!(status == 1 && reasons.contains("5.json") && reasons.contains("never builds “app”"), "{reasons}");
+}
+
+#[test]
+fn a_lost_step_and_a_short_baseline_get_a_warning_and_stop_nothing() {
+    let judge = |before, after| judged(&folder("a", [ninja(before)]), &folder("b", [ninja(after)]), &[]);
+    let (answer, (status, warnings)) = judge(WHOLE, "a b c d e app");
+    assert!(status == 0 && warnings.contains("never builds “f”. That step was removed, or it failed."), "{warnings}");
+    answer.assert_silent("compare.fewer_steps");
+    let (answer, (status, _)) = judge("a b c", WHOLE);
+    assert_eq!((answer.rules()[0], status), ("compare.fewer_steps", 3));
+}
+
+#[test]
+fn steps_of_no_length_were_not_built() {
+    let up_to_date = (0..7).map(|n| format!("0\t0\t0\t{}\t{n:016x}\n", &WHOLE[2 * n..=2 * n])).collect::<String>();
+    let log = format!("# ninja log v7\n{up_to_date}0\t100\t0\tapp\t7\n").into_bytes();
+    for log in [saved(&log, &Query::default()), log] {
+        let (status, reasons) = judged(&folder("a", [ninja(WHOLE)]), &folder("b", [log]), &[]).1;
+        assert!(status == 1 && reasons.contains("has 1 step against 8"), "{reasons}");
+    }
+}
+
+#[test]
+fn a_trend_warns_of_a_failed_build() {
+    let runs = folder("nightly", [[WHOLE; 4], ["a b c"; 4]].concat().into_iter().map(ninja));
+    assert_eq!(super::trend::trend(&runs).rules()[0], "compare.fewer_steps");
 }

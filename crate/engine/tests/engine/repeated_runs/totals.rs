@@ -26,6 +26,8 @@ fn a_gc_log_has_a_wall_time_only_if_collections_fill_its_run() {
         let (answer, (status, _)) = against(gc_log((1..41).map(|it| 2 * it)));
         assert_eq!((answer.cells("compare.totals", "name"), status), (json!([["Wall time"], ["Pause time"]]), 3));
         assert!(answer.findings()[0].contains("from 1.0% to 0.51%. A longer recording"), "{:?}", answer.findings());
+        // A stall at the start is real time.
+        assert_eq!(against(gc_log([1].into_iter().chain(31..70))).1.0, 3);
         for log in [gc_log((1..41).chain([400])), gc_log(100..140)] {
             let (answer, (status, _)) = against(log);
             assert_eq!((answer.cells("compare.totals", "name"), status), (json!([["Pause time"]]), 0));
@@ -85,4 +87,19 @@ fn requests_that_fail_pass_no_limit() {
         assert!(reasons.contains("of the requests failed, against 0% in the baseline"), "{reasons}");
         assert_eq!(judged(&service(count, 5, 6), &service(count, 5, 6), &[]).1.0, 0);
     }
+}
+
+#[test]
+fn a_few_more_failures_may_be_chance() {
+    assert_eq!(judged(&service(1, 5, 1), &service(1, 5, 3), &[]).1.0, 0);
+}
+
+#[test]
+fn a_run_without_the_main_endpoint_passes_no_limit() {
+    let renamed = service(1, 5, 0)
+        .into_iter()
+        .map(|(name, log)| (name, String::from_utf8(log).unwrap().replace("orders", "cart").into()));
+    let (answer, (status, reasons)) = judged(&service(1, 5, 0), &renamed.collect(), &[]);
+    assert!(status == 1 && reasons.contains("has no request of “api: GET /orders”"), "{reasons}");
+    assert!(answer.rules().contains(&"compare.lost_endpoint"));
 }

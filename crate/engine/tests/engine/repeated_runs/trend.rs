@@ -7,7 +7,7 @@ use tracedrop_report::Query;
 use super::{Files, files_in, folder, program, try_side};
 use crate::support::{Answer, corpus};
 
-fn trend(files: &Files) -> Answer {
+pub fn trend(files: &Files) -> Answer {
     let mut side = try_side(files, Some(Reading::Runs), &[]).unwrap();
     Answer(serde_json::to_value(trend_of(&mut side, &Query::default())).unwrap())
 }
@@ -41,6 +41,14 @@ fn a_drift_is_no_shift_and_names_its_row() {
 }
 
 #[test]
+fn a_step_in_the_last_two_runs_is_placed_at_its_own_run() {
+    for late in [1, 2] {
+        let answer = trend(&folder("nightly", [program(18, [1.0; 3], 1), program(late, [2.0; 3], 2)].concat()));
+        assert_eq!((answer.rules(), &answer.verdict()["figures"]["run"]), (vec!["trend.late_rise"], &json!(19)));
+    }
+}
+
+#[test]
 fn the_order_of_a_shell_yields_to_that_of_the_numbers() {
     let ordered = |paths: &str| {
         let paths = in_order_of_numbers(paths.split(' ').map(Into::into).collect());
@@ -51,6 +59,7 @@ fn the_order_of_a_shell_yields_to_that_of_the_numbers() {
         "old/1.json old/2.json old/10.json new/9 new/10"
     );
     assert_eq!(ordered("r10.json r1.json r2.json"), "r1.json r2.json r10.json");
+    assert_eq!(ordered("b-1-f3a b-10-9bc b-2-a1e"), "b-1-f3a b-2-a1e b-10-9bc");
     assert_eq!(ordered("r3 r10 r2"), "r3 r10 r2");
 }
 
