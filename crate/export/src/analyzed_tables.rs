@@ -30,7 +30,7 @@ pub const EXPORTS: &[Export<Analyzer>] = &[
 fn write_sources(analyzer: &Analyzer, out: &mut dyn RowWriter) -> io::Result<()> {
     analyzer.trace().sources.iter().try_for_each(|source| {
         let unix_origin = match source.clock {
-            Clock::Own => None,
+            Clock::Own | Clock::Uptime => None,
             Clock::Wall(base) | Clock::Machine(base) => base.0.checked_add(source.origin.0),
         };
         out.row(&values![&*source.name], &values![source.format, source.events, source.origin, unix_origin])

@@ -73,7 +73,9 @@ pub fn code(name: &str) -> (Activity, Origin) {
     }
     if !LIBRARY_PATHS.iter().any(|path| name.contains(path)) {
         let is_inline = has("listcomp dictcomp setcomp genexpr lambda") && name.contains("> (");
-        return (Activity::Work, if is_inline { Origin::Inline } else { Origin::User });
+        // viztracer does not record the calls of mpi4py, so their waits are the self time of their callers.
+        let activity = if name.starts_with("barrier (") { Activity::Idle } else { Activity::Work };
+        return (activity, if is_inline { Origin::Inline } else { Origin::User });
     }
     let synchronises = SYNCHRONISING_PATHS.iter().any(|path| name.contains(path));
     let activity = if synchronises && has("semaphore") && has("acquire") {

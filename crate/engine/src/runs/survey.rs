@@ -60,7 +60,7 @@ impl Traits {
         let from = |start: Nanos| TimeRange { start, end: Nanos(start.0.saturating_add(trace.duration.0)) };
         let shared_start = match clock {
             Clock::Wall(base) | Clock::Machine(base) => Some(Nanos(base.0.saturating_add(start.0))),
-            Clock::Own => Some(start).filter(|&start| start > MIN_SHARED_START.max(trace.duration)),
+            Clock::Own | Clock::Uptime => Some(start).filter(|&start| start > MIN_SHARED_START.max(trace.duration)),
         };
         // `strace -ff` writes a file per thread, and ends its name in the thread's id.
         let is_of_a_thread = first.is_some_and(|source| source.format == "strace")

@@ -36,29 +36,33 @@ fn bounds_by_group(trace: &Trace) -> Vec<Option<TimeRange>> {
     bounds
 }
 
-/// Each file starts at zero, unless the wall clock places it during or soon after another. Also gives how many
+/// Each file starts at zero, unless its clock places it during or soon after another. Also gives how many
 /// unrelated timelines start at zero.
 fn origins(trace: &Trace, bounds: &[Option<TimeRange>]) -> (Vec<Nanos>, usize) {
     let mut origins: Vec<_> = bounds.iter().map(|bounds| bounds.map_or(Nanos::ZERO, |bounds| bounds.start)).collect();
-    let on_wall_clock = |(index, bounds): (usize, &Option<TimeRange>)| {
-        let (Clock::Wall(base) | Clock::Machine(base), Some(bounds)) = (trace.sources[index].clock, bounds) else {
-            return None;
+    let placed = |(index, bounds): (usize, &Option<TimeRange>)| {
+        let (is_uptime, base) = match trace.sources[index].clock {
+            Clock::Own => return None,
+            Clock::Uptime => (true, Nanos::ZERO),
+            Clock::Wall(base) | Clock::Machine(base) => (false, base),
         };
-        let since_epoch = |time: Nanos| Nanos::checked((time + base).0).filter(|&time| time >= Nanos::ZERO);
-        Some((since_epoch(bounds.start)?, since_epoch(bounds.end)?, index))
+        let on_clock = |time: Nanos| Nanos::checked((time + base).0).filter(|&time| time >= Nanos::ZERO);
+        Some((is_uptime, on_clock(bounds.as_ref()?.start)?, on_clock(bounds.as_ref()?.end)?, index))
     };
-    let mut files: Vec<_> = bounds.iter().enumerate().filter_map(on_wall_clock).collect();
+    let mut files: Vec<_> = bounds.iter().enumerate().filter_map(placed).collect();
     files.order_by(Ord::cmp);
 
     let mut timelines = bounds.iter().flatten().count();
-    let mut run: Option<TimeRange> = None;
-    for (start, end, index) in files {
-        let file = TimeRange { start, end };
-        let earlier = run.filter(|run| start - run.end <= MAX_GAP);
-        timelines -= usize::from(earlier.is_some());
-        let joined = earlier.map_or(file, |run| run.union(file));
-        origins[index] -= start - joined.start;
-        run = Some(joined);
+    for files in files.chunk_by(|a, b| a.0 == b.0) {
+        let mut run: Option<TimeRange> = None;
+        for &(is_uptime, start, end, index) in files {
+            let file = TimeRange { start, end };
+            let earlier = run.filter(|run| start - run.end <= if is_uptime { Nanos::ZERO } else { MAX_GAP });
+            timelines -= usize::from(earlier.is_some());
+            let joined = earlier.map_or(file, |run| run.union(file));
+            origins[index] -= start - joined.start;
+            run = Some(joined);
+        }
     }
     (origins, timelines)
 }

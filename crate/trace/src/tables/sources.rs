@@ -52,6 +52,8 @@ pub enum Clock {
     /// Something that only this file knows.
     #[default]
     Own,
+    /// The start of a machine that the file does not name. Files whose times overlap are taken to share that machine.
+    Uptime,
     /// A time on the wall clock, which is this long after the Unix epoch.
     Wall(Nanos),
     /// When a machine started, this long after the epoch. Files that agree on it share their thread ids.

@@ -12,7 +12,10 @@ mod timeline;
 use crate::blocks::Ranking;
 use crate::derived::{ASYNC, ASYNC_GROUPS, GPU, IDLE, NAMES, SUMMARIES, WORK};
 use crate::topic::Topic;
-use causes::{durations, event_loop, gaps, healthy, locks, long_step, pools, repeats, slowdown, start_up, waits};
+use causes::{
+    durations, event_loop, gaps, healthy, locks, lockstep, long_step, pools, repeats, slowdown, start_up, tiny_tasks,
+    waits,
+};
 
 pub const TOPIC: Topic = Topic {
     sections: &[by_name::SECTION, detail::SECTION, threads::SECTION, timeline::SECTION],
@@ -27,6 +30,9 @@ pub const TOPIC: Topic = Topic {
         durations::UNEVEN,
         slowdown::SLOWDOWN,
         pools::STRAGGLER,
+        lockstep::LATE_PROCESS,
+        lockstep::BARRIER,
+        tiny_tasks::RULE,
         repeats::LIBRARY_CALL,
         repeats::MANY_CALLS,
         waits::WAITING,

@@ -20,6 +20,9 @@ pub fn record_member(fragment: &mut Fragment, key: &[u8], value: Option<Value<'_
         b"baseTimeNanoseconds" => set_wall_clock(fragment, value, 0),
         b"beginningOfTime" => set_wall_clock(fragment, value, 3),
         b"viztracer_metadata" => {
+            if fragment.source.clock == Clock::Own {
+                fragment.source.clock = Clock::Uptime;
+            }
             set_wall_clock(fragment, value.member("baseTimeNanoseconds"), 0);
             if value.member("overflow").bytes == b"true" {
                 fragment.problems.record(&OVERFLOW, file_offset);

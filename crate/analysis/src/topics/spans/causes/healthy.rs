@@ -4,7 +4,7 @@ use tracedrop_report::{Finding, Unit, counted};
 
 use super::gaps::longest_gap;
 use super::program::lasting;
-use super::{MIN_OVERLAP, Program, locks, long_step};
+use super::{ALONE, MIN_OVERLAP, Program, locks, long_step};
 use crate::Context;
 use crate::blocks::links;
 use crate::derived::call_sites::Site;
@@ -22,6 +22,8 @@ const MIN_SECOND_SHARE: f64 = 0.15;
 /// Shorter imports are not named as the largest cost.
 const MIN_IMPORTS: f64 = 250e6;
 const MIN_REPEATS: usize = 20;
+/// A pool whose threads each wait this often has tasks in a queue.
+const MIN_PER_THREAD: usize = 10;
 const MIN_IDLE_SHARE: f64 = 0.4;
 /// During a sleep in the background, so many threads are active on average. The sleeping thread is one of them.
 const MIN_BESIDE_SLEEP: f64 = 1.8;
@@ -77,7 +79,11 @@ fn healthy(context: Context<'_>) -> Option<Finding> {
     }
     let is_dominant = program.share(site.active()) >= MIN_DOMINANT_SHARE && at_once < MIN_OVERLAP;
     let is_repeated = is_dominant && site.count >= MIN_REPEATS;
-    if is_repeated && is_wait {
+    if is_wait && is_threaded && at_once >= MIN_OVERLAP && site.count >= MIN_REPEATS.max(MIN_PER_THREAD * site.threads)
+    {
+        text += " If these waits do not depend on each other, more threads would overlap more of them.";
+    }
+    if is_repeated && is_wait && at_once < ALONE {
         text += " The waits come one at a time.";
     }
     text += &checked(context, is_threaded, is_repeated);

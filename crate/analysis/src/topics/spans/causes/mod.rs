@@ -5,12 +5,14 @@ pub mod event_loop;
 pub mod gaps;
 pub mod healthy;
 pub mod locks;
+pub mod lockstep;
 pub mod long_step;
 pub mod pools;
 mod program;
 pub mod repeats;
 pub mod slowdown;
 pub mod start_up;
+pub mod tiny_tasks;
 pub mod waits;
 
 pub use program::Program;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracedrop_report::{Finding, Link, counted};
-use tracedrop_trace::{Nanos, Ordered, TimeRange};
+use tracedrop_trace::{Nanos, Ordered, TimeRange, TrackId};
 
 use super::healthy::can_judge;
 use super::program::lasting;
@@ -40,7 +40,7 @@ pub const STRAGGLER: Rule = Rule::new("threads.straggler", Severity::ByCost, str
         )
     })
     .advising(&["Split the work into smaller pieces, and let each thread take the next piece from a shared queue."])
-    .replacing(&["threads.low_parallelism", "threads.waiting", "spans.many_calls", "spans.untraced"])
+    .replacing(&["threads.barrier", "threads.low_parallelism", "threads.waiting", "spans.many_calls", "spans.untraced"])
     .showing(thread_chart);
 
 pub const LOW_PARALLELISM: Rule = Rule::new("threads.low_parallelism", Severity::ByCost, low_parallelism)
@@ -57,7 +57,7 @@ pub const LOW_PARALLELISM: Rule = Rule::new("threads.low_parallelism", Severity:
         "Shorten the serial phase, split it over the threads, or overlap it with the parallel phase. More threads \
          will not help.",
     ])
-    .replacing(&["spans.untraced"])
+    .replacing(&["threads.barrier", "spans.untraced"])
     .showing(activity_chart);
 
 fn straggler(context: Context<'_>) -> Option<Finding> {
@@ -76,6 +76,20 @@ fn straggler(context: Context<'_>) -> Option<Finding> {
         lags.max_by(|a, b| a.weight.total_cmp(&b.weight))
     };
     pools(&by_entry, 2).or_else(|| pools(&by_verb, 3)).or_else(|| pools(&by_name, 3))
+}
+
+/// A thread, with as much of its process as tells it from a peer.
+pub fn thread_label(context: Context<'_>, thread: TrackId, peer: TrackId) -> String {
+    let (trace, [track, peer]) = (context.trace, [thread, peer].map(|id| context.trace.track(id)));
+    let (name, process) = (thread_name(trace, track), process_name(trace, track));
+    let mut label = if track.name.is_some() { format!("Thread {}", quoted(&name)) } else { name };
+    if (peer.source, peer.key.pid) != (track.source, track.key.pid) {
+        label += &format!(" of {}", quoted(&process));
+        if process == process_name(trace, peer) {
+            label += &format!(" ({})", &trace.names[track.key.pid]);
+        }
+    }
+    label
 }
 
 /// The pool is in order of active time.
@@ -100,12 +114,8 @@ fn lag_in(program: &Program<'_>, pool: &[&ThreadTime]) -> Option<Finding> {
     if !is_clear && can_judge(program) {
         return None;
     }
-    let (track, own) = (context.trace.track(thread.id), program.during(context.range, Some(thread.id))?);
-    let name = thread_name(context.trace, track);
-    let mut label = if track.name.is_some() { format!("Thread {}", quoted(&name)) } else { name.clone() };
-    if context.trace.track(peers[0].id).key.pid != track.key.pid {
-        label += &format!(" of {}", quoted(&process_name(context.trace, track)));
-    }
+    let (own, label) = (program.during(context.range, Some(thread.id))?, thread_label(context, thread.id, peers[0].id));
+    let name = thread_name(context.trace, context.trace.track(thread.id));
     let text = format!(
         "{label} is a straggler: it is active for {}, against a median of {} for its {}.{}",
         time(active),

@@ -15,6 +15,8 @@ use crate::topics::spans::by_caller;
 use crate::wording::{quoted, sum};
 
 const MAX_CALLERS: usize = 3;
+/// A caller with this share of a function's time counts as its only caller.
+const MIN_ONLY_CALLER: f64 = 0.9;
 
 pub struct Program<'a> {
     pub context: Context<'a>,
@@ -123,7 +125,14 @@ impl<'a> Program<'a> {
     pub fn origin(&self, site: &Site) -> Option<String> {
         let mut callers = self.callers(site).into_iter().map(|caller| quoted(self.name(caller)));
         let (first, outer) = (callers.next()?, callers.join(" and "));
-        Some(format!("called from {first}{}{outer}", if outer.is_empty() { "" } else { " under " }))
+        let of_caller = self.all().iter().filter(|it| Some(it.callee) == site.caller).map(|it| it.total);
+        let is_shared = self.above(site).is_some_and(|above| above.total < MIN_ONLY_CALLER * of_caller.sum::<f64>());
+        let joint = match () {
+            () if outer.is_empty() => "",
+            () if is_shared => ", which runs longest under ",
+            () => " under ",
+        };
+        Some(format!("called from {first}{joint}{outer}"))
     }
 
     /// A site's function with its callers.

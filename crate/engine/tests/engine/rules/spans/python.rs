@@ -147,3 +147,55 @@ fn work_blocks_the_loop_in_a_range_after_the_tasks_were_made_and_beside_other_ca
     engine.between(ms(520), ms(580)).assert_verdict("spans.blocked_loop", json!({"blocked": ms(60)}));
     engine.answer().assert_finds("spans.blocked_loop", json!({"blocked": ms(250)}));
 }
+
+/// One file per process, without the wall clock. Each of 10 steps computes and then waits until its 100 ms are over.
+fn ranks(compute: impl Fn(i64, i64) -> i64, wait: Option<&'static str>) -> Answer {
+    let file = |rank: i64| {
+        let step = |n| {
+            let (start, length) = (500_000 + 100 * n, compute(rank, n));
+            let calls =
+                [(1, "step (/app/a.py:9)", start, 100), (1, PRICE, start, length), (1, "time.sleep", start, length)];
+            calls.into_iter().chain(wait.map(|name| (1, name, start + length, 100 - length)))
+        };
+        let calls: Vec<_> =
+            [(1, MAIN, 500_000 - rank, 1000 + rank)].into_iter().chain((0..10).flat_map(step)).collect();
+        let events = events("fee", &calls).replace("\"pid\":1", &format!("\"pid\":{}", 7 + rank));
+        (format!("rank{rank}.json"), format!("{{\"traceEvents\":{events},\"viztracer_metadata\":{{}}}}"))
+    };
+    let files = [0, 1, 2].map(file);
+    crate::support::try_open(&files.each_ref().map(|it| (&*it.0, it.1.as_bytes()))).unwrap().answer()
+}
+
+#[test]
+fn a_late_rank_is_found_although_the_waits_of_the_others_are_not_recorded() {
+    let late = ranks(|rank, _| if rank == 2 { 95 } else { 30 }, None);
+    assert_warning(&late, "threads.late_process", json!({"delay": ms(650)}), "rank2.json");
+    assert_eq!(late.0["source"]["duration_ns"], ms(1002));
+    assert_healthy(&ranks(|rank, _| 80 + rank, None));
+}
+
+#[test]
+fn a_barrier_is_the_verdict_only_if_no_one_rank_is_late() {
+    let with =
+        |late: fn(i64) -> i64| ranks(|rank, n| if rank == late(n) { 95 } else { 30 }, Some("barrier (/app/a.py:3)"));
+    assert_eq!(with(|_| 2).alarms(), ["threads.straggler"]);
+    assert_eq!(with(|n| n % 3).rules()[0], "threads.barrier");
+    ranks(|_, _| 90, Some("barrier (/app/a.py:3)")).assert_silent("threads.barrier");
+}
+
+#[test]
+fn tiny_tasks_count_if_each_is_handed_over_by_itself() {
+    let answer = |per_message: usize| {
+        let span = |tid, name: &str, ts, dur| json!({"ph": "X", "pid": 1, "tid": tid, "cat": "fee", "name": name, "ts": ts, "dur": dur});
+        let get = "SimpleQueue.get (/usr/lib/python3.11/multiprocessing/queues.py:363)";
+        let mut all = vec![
+            span(1, MAIN, 0, 100_000),
+            span(1, "Pool.map (/usr/lib/python3.11/multiprocessing/pool.py:362)", 0, 100_000),
+        ];
+        all.extend((0..1000).step_by(per_message).map(|n| span(2, get, 100 * n, 90)));
+        all.extend((0..1000).map(|n| span(2, PRICE, 100 * n + 95, 2)));
+        open(json!(all).to_string()).answer()
+    };
+    answer(1).assert_verdict("threads.tiny_tasks", json!({"name": "price (a.py:5)", "count": 1000}));
+    answer(10).assert_silent("threads.tiny_tasks");
+}

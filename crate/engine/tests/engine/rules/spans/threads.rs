@@ -73,7 +73,7 @@ fn a_straggler_shows_although_its_peers_wait_at_a_barrier() {
         answer(&(0..12).flat_map(round).collect::<Vec<_>>())
     };
     assert_warning(&rounds(29), "threads.straggler", json!({"busy": ms(116), "median": ms(60)}), "“relax”");
-    assert_healthy(&rounds(17));
+    assert_eq!(rounds(17).alarms(), ["threads.barrier"]);
 }
 
 #[test]
