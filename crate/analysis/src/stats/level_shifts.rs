@@ -43,7 +43,8 @@ pub fn level_shifts(values: &[f64]) -> Vec<Shift> {
 pub fn late_rise(values: &[f64]) -> Option<Shift> {
     let rise = |position: usize| {
         let (earlier, late) = (&values[position.checked_sub(MIN_LEVEL_LENGTH)?..position], &values[position..]);
-        let levels = [earlier, late].map(median_of_floats);
+        // A return to the usual level after a few quick runs is no rise.
+        let levels = [median_of_floats(earlier).max(median_of_floats(&values[..position])), median_of_floats(late)];
         let bar = levels[0] + (MIN_DEVIATIONS * noise(values)).max(MIN_LATE_RISE * levels[0]);
         late.iter().all(|&value| value > bar).then_some(Shift { position, levels })
     };

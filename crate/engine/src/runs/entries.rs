@@ -44,11 +44,25 @@ pub fn in_order_of_numbers(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     // Most locales ignore punctuation.
     let letters = |path: &PathBuf| text(path).replace(|it: char| !it.is_alphanumeric(), "");
     for numbered in paths.chunk_by_mut(|a, b| pattern(&text(a)) == pattern(&text(b))) {
-        if numbered.is_sorted_by_key(text) || numbered.is_sorted_by_key(letters) {
+        let is_from_shell = numbered.is_sorted_by_key(text) || numbered.is_sorted_by_key(letters);
+        if is_from_shell && differ_in_whole_numbers(&numbered.iter().map(text).collect::<Vec<_>>()) {
             numbered.sort_by(|a, b| natural_key(&text(a)).cmp(&natural_key(&text(b))));
         }
     }
     paths
+}
+
+/// Whether the names first differ in a number that is neither a fraction nor the start of a hash.
+fn differ_in_whole_numbers(names: &[String]) -> bool {
+    let shared = |name: &String| name.bytes().zip(names[0].bytes()).take_while(|(a, b)| a == b).count();
+    let start = &names[0].as_bytes()[..names.iter().map(shared).min().unwrap_or(0)];
+    let start = &start[..start.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1)];
+    let is_number = |name: &String| {
+        let rest = &name.as_bytes()[start.len()..];
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        digits > 0 && !rest.get(digits).is_some_and(u8::is_ascii_alphabetic)
+    };
+    !matches!(start, [.., b'0'..=b'9', b'.']) && names.iter().all(is_number)
 }
 
 /// Each run of digits gets its length before it, so that 9 sorts before 10.

@@ -164,7 +164,7 @@ impl SideReader {
         let [only] = &self.runs[..] else { return None };
         let files = &self.entries.iter().find(|it| it.name == only.source.name && it.files.len() > 1)?.files;
         // An unreadable entry that is numbered like the subfolder is a lost run.
-        let is_stray = |it: &(String, _)| pattern(&it.0) != pattern(&only.source.name);
+        let is_stray = |it: &(String, _)| !self.is_lost(it) && pattern(&it.0) != pattern(&only.source.name);
         (self.saved.is_empty() || !self.is_forced).then_some(())?;
         self.failures.iter().all(is_stray).then_some(())?;
         let mut inner = entries(&files.iter().map(|&file| &self.names[file]).collect::<Vec<_>>());

@@ -66,15 +66,16 @@ impl Built {
         self.count
     }
 
-    /// The first by name of the baseline's steps that this build lacks, if it has no new step instead.
-    pub fn lacking<'a>(&'a self, baseline: &'a Built) -> Option<&'a str> {
-        baseline.names.difference(&self.names).min().filter(|_| self.names.is_subset(&baseline.names)).map(|it| &**it)
+    /// A step of the baseline that this build lacks: the last step, or any step if this build has no new step instead.
+    pub fn lacking<'a>(&'a self, baseline: &'a Built) -> Option<&'a String> {
+        let any = || baseline.names.difference(&self.names).min().filter(|_| self.names.is_subset(&baseline.names));
+        Some(&baseline.last).filter(|&last| !self.names.contains(last)).or_else(any)
     }
 
     pub fn shortfall(&self, baseline: &Built) -> Option<Shortfall> {
         let counts = format!("has {} against {}", counted(self.count as u64, "step"), grouped(baseline.count as i64));
         let has_far_fewer = (self.count as f64) < MIN_STEP_SHARE * baseline.count as f64;
-        let has_renamed_last = self.count >= baseline.count && !baseline.names.contains(&self.last);
+        let has_renamed_last = self.count >= baseline.count && !self.names.is_subset(&baseline.names);
         if !has_renamed_last && !self.names.contains(&baseline.last) {
             let text = format!("{counts}, and never builds {}, which ends the other build", quoted(&baseline.last));
             return Some(Shortfall { text, is_partial: true, has_far_fewer });

@@ -93,7 +93,11 @@ pub fn short_build(sides: Sides<'_>) -> Option<(String, bool)> {
 /// A sentence on a step of the baseline that a later build lacks.
 pub fn lost_step(sides: Sides<'_>) -> Option<String> {
     let (run, step) = builds(sides, 1).find_map(|(run, own, other)| Some((run, own.lacking(other)?)))?;
-    Some(format!("{} never builds {}. That step was removed, or it failed.", sides.title(1, run), quoted(step)))
+    Some(format!(
+        "{} never builds {}. That step was removed or renamed, or it failed.",
+        sides.title(1, run),
+        quoted(step)
+    ))
 }
 
 fn fewer_steps(sides: Sides<'_>) -> Option<Finding> {
@@ -118,6 +122,12 @@ pub fn more_failures(sides: Sides<'_>, tables: &[Matched]) -> Option<Finding> {
     let shares =
         |row: &Row| split(row.per_run(count, |it| it.amount as f64), sides.0[0].len()).map(|it| median_of_floats(&it));
     let rises = failures.rows.iter().filter(is_measured).map(|row| (row, shares(row).map(|it| scale.value(it))));
+    let rises = rises.filter(|&(row, [before, after])| {
+        let counts = split(row.per_run(count, |it| it.count as f64), sides.0[0].len()).map(|it| it.iter().sum::<f64>());
+        let pooled = (before * counts[0] + after * counts[1]) / (counts[0] + counts[1]);
+        let deviation = (pooled * (1.0 - pooled) * (1.0 / counts[0] + 1.0 / counts[1])).sqrt();
+        after - before >= MIN_FAILURE_RISE.max(MIN_FAILURE_DEVIATIONS * deviation)
+    });
     let (row, [before, after]) = rises.max_by(|(_, a), (_, b)| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
     let text = format!(
         "In {}, {} of the requests failed, against {} in the baseline. A request that fails is often fast, so the latencies cannot be compared.",
@@ -125,11 +135,7 @@ pub fn more_failures(sides: Sides<'_>, tables: &[Matched]) -> Option<Finding> {
         percent(after),
         percent(before)
     );
-    let found = finding("compare.failures", "More requests fail.", text).warning().with("name", &*row.name);
-    let counts = split(row.per_run(count, |it| it.count as f64), sides.0[0].len()).map(|it| it.iter().sum::<f64>());
-    let pooled = (before * counts[0] + after * counts[1]) / (counts[0] + counts[1]);
-    let deviation = (pooled * (1.0 - pooled) * (1.0 / counts[0] + 1.0 / counts[1])).sqrt();
-    (after - before >= MIN_FAILURE_RISE.max(MIN_FAILURE_DEVIATIONS * deviation)).then_some(found)
+    Some(finding("compare.failures", "More requests fail.", text).warning().with("name", &*row.name))
 }
 
 fn no_pauses(sides: Sides<'_>, side: usize) -> Option<Finding> {

@@ -71,6 +71,11 @@ impl Change {
         Measured { totals: split(self.row.per_run(all, |it| it.amount as f64), count), typical }
     }
 
+    fn has_other_count(&self) -> bool {
+        let [before, after] = self.sides.each_ref().map(|side| side.count as f64);
+        (after - before).abs() > MIN_GROWTH * before.min(after)
+    }
+
     /// Whether the number of spans and their median duration are about the same on both sides.
     fn is_only_in_tail(&self) -> bool {
         let ([before, after], is_near) = (&self.sides, |a: f64, b: f64| (a - b).abs() <= 2.0 * SAME_WITHIN * a);
@@ -266,7 +271,7 @@ impl Changes {
         let what = match self.cause(change).as_str() {
             "new" => format!("{name} is new, at {to}"),
             "vanished" => format!("{name} has vanished, from {from}"),
-            cause if change.judgement.is_some_and(|it| it.is_typical) && !cause.contains("often") => {
+            _ if change.judgement.is_some_and(|it| it.is_typical) && !change.has_other_count() => {
                 format!(
                     "the median duration of {name} went from {usual_from} to {usual_to}, though its total is too noisy to show that"
                 )
@@ -275,7 +280,7 @@ impl Changes {
             cause => format!("{name} went from {from} to {to} ({cause})"),
         };
         let found = change.judgement.and_then(|it| Some((it.estimate.growth(), it.estimate.bounds_in_words()?)));
-        let is_estimate = change.judgement.is_some_and(|it| it.is_typical) && self.cause(change).contains("often");
+        let is_estimate = change.judgement.is_some_and(|it| it.is_typical) && change.has_other_count();
         let lead =
             if is_estimate { "If each is taken to last as long as its run's median, the change is" } else { "That is" };
         let bounds = found.map(|(growth, bounds)| {

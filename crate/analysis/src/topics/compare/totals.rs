@@ -13,7 +13,7 @@ use crate::wording::{percent, sum};
 
 pub const TABLE: &str = "compare.totals";
 pub const WALL_TIME: &str = "Wall time";
-const WORK_TIME: &str = "Work time";
+pub const WORK_TIME: &str = "Work time";
 pub const SAMPLED_TIME: &str = "Sampled time";
 pub const PAUSE_TIME: &str = "Pause time";
 pub const HELD_TIME: &str = "Pause and stall time";
@@ -22,7 +22,7 @@ pub const MIN_STALL_SHARE: f64 = 0.02;
 /// The chance that noise alone gets a total called slower or faster. Half of that chance is a false alarm.
 pub const LEVEL: f64 = 0.02;
 /// Work time is only noise if it stays below this many nanoseconds, and below this share of the wall time.
-const MAX_NEGLIGIBLE: i128 = 10_000_000;
+const MAX_NEGLIGIBLE: f64 = 10e6;
 const MAX_NEGLIGIBLE_SHARE: f64 = 0.01;
 /// Two recordings differ in length from this growth on.
 const MIN_OTHER_LENGTH: f64 = 0.1;
@@ -175,10 +175,15 @@ impl Total {
     }
 }
 
+/// The work time below which a run of this wall time only shows noise.
+pub fn negligible_beside(wall: f64) -> f64 {
+    MAX_NEGLIGIBLE.min(MAX_NEGLIGIBLE_SHARE * wall)
+}
+
 pub fn mark_negligible(totals: &mut [Total], is_filtered: bool) {
     let wall = totals.iter().find(|it| it.title == WALL_TIME && !is_filtered).map_or([0; 2], |it| it.sides);
     for work in totals.iter_mut().filter(|it| it.title == WORK_TIME) {
-        let is_small = |(work, wall)| work < MAX_NEGLIGIBLE && ratio(work, wall) < MAX_NEGLIGIBLE_SHARE && wall > 0;
+        let is_small = |(work, wall): (i128, i128)| (work as f64) < negligible_beside(wall as f64);
         work.is_negligible = work.sides.into_iter().zip(wall).all(is_small);
     }
 }

@@ -32,7 +32,7 @@ fn a_part_of_the_baseline_cannot_be_judged() {
         ("a b c d e f new", 1, "never builds “app”"),
         ("a b c d app", 1, "has 5 steps against 8. A build that fails or is incremental"),
         ("unity app", 0, "has 2 steps against 8."),
-        ("a b c d e f g renamed", 0, ""),
+        ("a b c d e f renamed g", 0, "never builds “app”. That step was removed or renamed"),
         ("a b c d e f g app test", 3, "Wall time"),
     ];
     let forms: [fn(Vec<u8>) -> Vec<u8>; 2] = [|it| it, |it| saved(&it, &Query::default())];
@@ -41,7 +41,11 @@ fn a_part_of_the_baseline_cannot_be_judged() {
             let [before, after] = [WHOLE, steps].map(|steps| vec![("run".to_owned(), form(build(steps)))]);
             let (answer, found) = judged(&before, &after, &[]);
             assert!(found.0 == status && found.1.contains(words), "{steps}: {found:?}");
-            assert_eq!(answer.rules().contains(&"compare.fewer_steps"), status < 3 && !words.is_empty(), "{steps}");
+            assert_eq!(
+                answer.rules().contains(&"compare.fewer_steps"),
+                status == 1 || steps.starts_with("unity"),
+                "{steps}"
+            );
         }
     }
 }
@@ -57,7 +61,10 @@ fn one_failed_build_among_many_stops_the_check() {
 fn a_lost_step_and_a_short_baseline_get_a_warning_and_stop_nothing() {
     let judge = |before, after| judged(&folder("a", [ninja(before)]), &folder("b", [ninja(after)]), &[]);
     let (answer, (status, warnings)) = judge(WHOLE, "a b c d e app");
-    assert!(status == 0 && warnings.contains("never builds “f”. That step was removed, or it failed."), "{warnings}");
+    assert!(
+        status == 0 && warnings.contains("never builds “f”. That step was removed or renamed, or it failed."),
+        "{warnings}"
+    );
     answer.assert_silent("compare.fewer_steps");
     let (answer, (status, _)) = judge("a b c", WHOLE);
     assert_eq!((answer.rules()[0], status), ("compare.fewer_steps", 3));

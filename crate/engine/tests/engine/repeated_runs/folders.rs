@@ -146,6 +146,15 @@ fn runs_in_a_subfolder_are_found_beside_a_stray_log() {
 }
 
 #[test]
+fn a_lost_run_beside_a_subfolder_is_no_stray_file() {
+    let mut files = folder("runs/first", program(3, [1.0; 3], 1));
+    files.push(("runs/second/1.json".to_owned(), Vec::new()));
+    let mut sides = [0; 2].map(|_| try_side(&files, Some(Reading::Runs), &[]).unwrap());
+    let gate = compare_sides(sides.each_mut(), &Query::default()).1;
+    assert!(matches!(gate.judge(5.0).outcome, Outcome::Undecided(_)));
+}
+
+#[test]
 fn asking_for_runs_does_not_hide_the_runs_in_an_archive() {
     let side = |count| {
         let runs = folder("runs", program(count, [1.0; 3], 1));

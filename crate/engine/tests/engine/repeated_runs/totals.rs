@@ -52,6 +52,12 @@ fn a_moment_of_work_in_a_long_run_fails_no_limit() {
 }
 
 #[test]
+fn a_moment_of_work_makes_no_shift() {
+    let runs = folder("nightly", [[200; 6], [400; 6]].concat().into_iter().map(|work| sleeper(5, work).remove(0).1));
+    assert_eq!(super::trend::trend(&runs).rules(), ["trend.steady"]);
+}
+
+#[test]
 fn a_function_that_moved_is_the_same_span() {
     let answer = judged(&sleeper(5, 30_000), &sleeper(8, 30_000), &[]).0;
     assert_eq!(answer.cells("compare.work", "name self_change"), json!([["main (app.py:8)", 0]]));
@@ -102,4 +108,17 @@ fn a_run_without_the_main_endpoint_passes_no_limit() {
     let (answer, (status, reasons)) = judged(&service(1, 5, 0), &renamed.collect(), &[]);
     assert!(status == 1 && reasons.contains("has no request of “api: GET /orders”"), "{reasons}");
     assert!(answer.rules().contains(&"compare.lost_endpoint"));
+}
+
+#[test]
+fn a_flaky_endpoint_hides_no_failures_of_another() {
+    let run = |failing: [i64; 2]| {
+        let request = |it: i64| {
+            let (name, fails) = if it < 20 { ("GET /rare", it < failing[0]) } else { ("GET /", it < 20 + failing[1]) };
+            let span = span(it, (1, 0), name, SERVER, (0, 10));
+            vec![if fails { failed(span) } else { span }]
+        };
+        folder("run", [requests(320, request).into_bytes()])
+    };
+    assert_eq!(judged(&run([2, 0]), &run([7, 60]), &[]).1.0, 1);
 }

@@ -48,6 +48,24 @@ fn a_step_in_the_last_two_runs_is_placed_at_its_own_run() {
     }
 }
 
+fn of_factors(factors: impl Iterator<Item = f64>) -> Answer {
+    trend(&folder("nightly", factors.zip(1..).flat_map(|(factor, seed)| program(1, [factor; 3], seed))))
+}
+
+#[test]
+fn a_step_shows_beside_a_drift() {
+    let answer = of_factors((0..40).map(|run| 1.0 + 0.02 * f64::from(run) + if run >= 37 { 0.3 } else { 0.0 }));
+    assert!(answer.rules().contains(&"trend.drift"), "{:?}", answer.findings());
+    answer.assert_finds("trend.shift", json!({"run": 38}));
+}
+
+#[test]
+fn a_late_rise_is_neither_a_return_to_normal_nor_a_shift_told_twice() {
+    let ending = |last: &[f64]| of_factors([1.0; 10].iter().chain(last).copied());
+    ending(&[0.5, 0.5, 1.0, 1.0]).assert_silent("trend.late_rise");
+    assert_eq!(ending(&[1.4, 2.0, 2.0]).alarms().len(), 1);
+}
+
 #[test]
 fn the_order_of_a_shell_yields_to_that_of_the_numbers() {
     let ordered = |paths: &str| {
@@ -60,7 +78,9 @@ fn the_order_of_a_shell_yields_to_that_of_the_numbers() {
     );
     assert_eq!(ordered("r10.json r1.json r2.json"), "r1.json r2.json r10.json");
     assert_eq!(ordered("b-1-f3a b-10-9bc b-2-a1e"), "b-1-f3a b-2-a1e b-10-9bc");
-    assert_eq!(ordered("r3 r10 r2"), "r3 r10 r2");
+    for given in ["r3 r10 r2", "load-0.125 load-0.25 load-0.5", "c-123abc c-45def c-6fed"] {
+        assert_eq!(ordered(given), given);
+    }
 }
 
 #[test]

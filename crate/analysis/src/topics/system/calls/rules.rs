@@ -131,7 +131,7 @@ pub const RULES: &[Rule] = &[
     Rule::new("calls.file_transfers", Severity::ByCost, waits::file_transfers)
         .fires_when(|| {
             format!(
-                "Reads or writes of files with one call hold {} of the wall clock and at least {} s, and the average call lasts {} µs. \
+                "Calls of one name that read or write files hold {} of the wall clock and at least {} s, and the average call lasts {} µs. \
                  The finding does not warn.",
                 percent(healthy::MAX_WAIT_SHARE),
                 waits::MIN_WORK_SECONDS,

@@ -42,7 +42,7 @@ fn waits_for_children(context: Context<'_>, off: &TimeOffCpu) -> Vec<i128> {
         let wait = context.range.clip(TimeRange { start, end: wakeup.time })?;
         (state == RunState::Blocked && born >= start - MAX_CHILD_AGE && born > Nanos::ZERO).then(|| wait.length().0)
     };
-    context.trace.wakeups.iter().for_each(|it| times[it.woken.index()] += i128::from(for_child(&it).unwrap_or(0)));
+    context.trace.wakeups.iter().for_each(|it| times[it.woken.index()] += i128::from(for_child(it).unwrap_or(0)));
     times
 }
 
