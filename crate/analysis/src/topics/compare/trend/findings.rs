@@ -34,7 +34,7 @@ fn of_drift(line: &Line, rows: &[Line]) -> Option<Finding> {
     let (verb, count) = (if last > first { "rose" } else { "fell" }, line.values.len());
     let title = format!("{} {verb} by {} over {count} runs.", line.subject(), percent((last / first - 1.0).abs()));
     let text = format!(
-        "This change came little by little. {}{} These figures lie on a straight line through the runs.",
+        "This change came little by little. {}{} These figures are the ends of a straight line that is fitted to the runs.",
         sentence(line, ends),
         most.map_or(String::new(), |(_, row, ends)| format!(" {}", sentence(row, ends)))
     );

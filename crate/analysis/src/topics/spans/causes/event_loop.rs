@@ -19,7 +19,7 @@ const OWN_TASKS: u32 = 3;
 pub const BLOCKED: Rule = Rule::new("spans.blocked_loop", Severity::ByCost, blocked)
     .fires_when(|| {
         format!(
-            "Call sites under asyncio's event loop block for {} of the range, and one site has half of that. Work counts too if the program has \
+            "Call sites under asyncio's event loop block for {} of the range, as a mean over the loops. Work counts too if the program has \
              several tasks and the calls last {} on average.",
             percent(MIN_BLOCKED_SHARE),
             lasting(MIN_DELAY)
@@ -55,29 +55,41 @@ fn tasks_in_trace(context: Context<'_>) -> usize {
 fn blocked(context: Context<'_>) -> Option<Finding> {
     let program = &Program::of(context).filter(|program| program.functions.is_python)?;
     let has_tasks = tasks(program) > OWN_TASKS || (!context.is_whole() && tasks_in_trace(context) > OWN_TASKS as usize);
-    let time = |site: &Site| match site.is_in_loop {
+    let in_all_loops = |site: &Site| match site.is_in_loop {
         true if has_tasks && site.mean() >= MIN_DELAY => site.own(),
         true => site.time(Activity::Blocked),
         false => 0.0,
     };
-    let all: f64 = program.sites.iter().map(time).filter(|&time| time >= MIN_DELAY).sum();
-    let site = program.top(&time).filter(|site| 2.0 * time(site) >= all && program.share(all) >= MIN_BLOCKED_SHARE)?;
+    // Each process or thread has a loop of its own.
+    let loops = program.all().iter().filter(|site| in_all_loops(site) >= MIN_DELAY).map(|site| site.threads).max()?;
+    let time =
+        |site: &Site| Some(in_all_loops(site) / loops.max(1) as f64).filter(|&it| it >= MIN_DELAY).unwrap_or(0.0);
+    let all: f64 = program.all().iter().map(time).sum();
+    let site = program.top(&time).filter(|_| program.share(all) >= MIN_BLOCKED_SHARE)?;
     let share = program.share(time(site)).min(1.0);
-    let others = if all > time(site) {
-        format!(" With other calls, the loop is blocked for {}.", lasting(all))
-    } else {
-        String::new()
-    };
-    let text = format!(
-        "{} blocks the event loop for {} in {}, {} of {}. No other task can run meanwhile.{others}",
+    let mut text = format!(
+        "{} blocks the event loop for {} in {}, {} of {}. No other task can run meanwhile.",
         program.subject(site),
         lasting(time(site)),
-        calls(site.count),
+        calls(site.count / loops.max(1)),
         percent(share),
         program.whole()
     );
+    if let Some(next) = program.top(&|other| if std::ptr::eq(other, site) { 0.0 } else { time(other) }) {
+        let next = program.brief(program.owner(next));
+        text += &format!(" With other calls, such as those in {next}, the loop is blocked for {}.", lasting(all));
+    }
+    if loops > 1 {
+        text += &format!(" These figures are the means of {loops} loops.");
+    }
     let title = format!("{} blocks the event loop.", program.brief(program.owner(site)));
-    Some(program.finding(site, title, text).warning().costing(share).with("blocked", time(site) as i128))
+    Some(
+        program
+            .finding(site, title, text)
+            .warning()
+            .costing(program.share(all).min(1.0))
+            .with("blocked", time(site) as i128),
+    )
 }
 
 fn serial_awaits(context: Context<'_>) -> Option<Finding> {

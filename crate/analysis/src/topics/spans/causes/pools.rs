@@ -63,7 +63,9 @@ pub const LOW_PARALLELISM: Rule = Rule::new("threads.low_parallelism", Severity:
 fn straggler(context: Context<'_>) -> Option<Finding> {
     let (program, trace) = (&Program::of(context)?, context.trace);
     let by_entry = |thread: &ThreadTime| Some(normalized(program.name(thread.entry?)));
-    let by_verb = |thread: &ThreadTime| Some(program.name(thread.entry?).split(' ').next()?.to_owned());
+    // The first word of a Python function is its whole name, which unrelated scripts share.
+    let entry = |thread: &ThreadTime| thread.entry.filter(|_| !program.functions.is_python);
+    let by_verb = |thread: &ThreadTime| Some(program.name(entry(thread)?).split(' ').next()?.to_owned());
     let by_name = |thread: &ThreadTime| {
         let name = normalized(&trace.names[trace.track(thread.id).name?]);
         Some(name).filter(|name| name.contains('N') && name.len() > 1 && !has_word(name, "thread"))
@@ -82,6 +84,9 @@ fn straggler(context: Context<'_>) -> Option<Finding> {
 pub fn thread_label(context: Context<'_>, thread: TrackId, peer: TrackId) -> String {
     let (trace, [track, peer]) = (context.trace, [thread, peer].map(|id| context.trace.track(id)));
     let (name, process) = (thread_name(trace, track), process_name(trace, track));
+    if name == "MainThread" && peer.source != track.source {
+        return format!("The process of {}", quoted(&trace.sources[track.source.index()].name));
+    }
     let mut label = if track.name.is_some() { format!("Thread {}", quoted(&name)) } else { name };
     if (peer.source, peer.key.pid) != (track.source, track.key.pid) {
         label += &format!(" of {}", quoted(&process));

@@ -1,12 +1,13 @@
 //! Does the CPU time go into switching between threads, or into starting them?
 
 use itertools::Itertools;
-use tracedrop_report::{Finding, Link, grouped};
-use tracedrop_trace::Nanos;
+use tracedrop_report::{Chart, Finding, Link, Unit, grouped};
+use tracedrop_trace::{Nanos, TrackId};
 
 use super::rules::{MIN_SECONDS, is_long, usage};
 use super::{PROCESSES, SECTION, THREADS};
 use crate::Context;
+use crate::blocks::ranked_bars;
 use crate::derived::TimeOffCpu;
 use crate::grouping::normalized;
 use crate::rule::{Rule, Severity};
@@ -55,7 +56,8 @@ pub const SHORT_LIVES: Rule = Rule::new("cpu.short_lives", Severity::ByCost, sho
         )
     })
     .advising(&["Give one process many items, as xargs does, or keep a pool of threads or processes."])
-    .replacing(&["cpu.busiest_process", "cpu.switch_storm", "cpu.chosen_waiting"]);
+    .replacing(&["cpu.busiest_process", "cpu.switch_storm", "cpu.chosen_waiting"])
+    .showing(life_chart);
 
 fn switches(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context).filter(|_| is_long(context))?;
@@ -80,9 +82,20 @@ fn switches(context: Context<'_>) -> Option<Finding> {
     Some(finding.with("name", &**name).with("runs", *runs))
 }
 
+fn is_short(&(_, runs, running): &(TrackId, u64, i128)) -> bool {
+    runs <= MAX_RUNS_PER_LIFE && running <= MAX_LIFE.0.into()
+}
+
+fn life_chart(context: Context<'_>, _: &Finding) -> Option<Chart> {
+    let usage = usage(context)?;
+    let time = |short| usage.threads.iter().filter(|it| is_short(it) == short).map(|it| it.2).sum::<i128>() as f64;
+    let rows = [("Short-lived threads and processes".to_owned(), time(true)), ("All others".to_owned(), time(false))];
+    ranked_bars("Running time", Unit::Ns, &rows, 1)
+}
+
 fn short_lives(context: Context<'_>) -> Option<Finding> {
     let usage = usage(context).filter(|_| is_long(context))?;
-    let short = usage.threads.iter().filter(|it| it.1 <= MAX_RUNS_PER_LIFE && it.2 <= MAX_LIFE.0.into());
+    let short = usage.threads.iter().filter(|it| is_short(it));
     let (count, running) = (short.clone().count() as u64, short.clone().map(|it| it.2).sum::<i128>());
     let (share, part) = (context.share(running), ratio(running, usage.threads.iter().map(|it| it.2).sum()));
     (count >= MIN_LIVES && share >= MIN_SHARE && part >= MIN_PART).then_some(())?;

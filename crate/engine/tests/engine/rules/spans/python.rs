@@ -172,6 +172,8 @@ fn a_late_rank_is_found_although_the_waits_of_the_others_are_not_recorded() {
     assert_warning(&late, "threads.late_process", json!({"delay": ms(650)}), "rank2.json");
     assert_eq!(late.0["source"]["duration_ns"], ms(1002));
     assert_healthy(&ranks(|rank, _| 80 + rank, None));
+    // Only a master has the site, so it may be the one that waits.
+    ranks(|rank, _| if rank == 0 { 95 } else { 0 }, None).assert_silent("threads.late_process");
 }
 
 #[test]
@@ -198,4 +200,28 @@ fn tiny_tasks_count_if_each_is_handed_over_by_itself() {
     };
     answer(1).assert_verdict("threads.tiny_tasks", json!({"name": "price (a.py:5)", "count": 1000}));
     answer(10).assert_silent("threads.tiny_tasks");
+}
+
+#[test]
+fn the_loops_of_several_processes_do_not_add_up() {
+    let answer = |blocked| {
+        let process = |tid| {
+            [
+                (tid, MAIN, 0, 1000),
+                (tid, RUN_ONCE, 0, blocked),
+                (tid, PRICE, 0, blocked),
+                (tid, "time.sleep", 0, blocked),
+            ]
+        };
+        answer(&[[1, 2, 3, 4].map(process).concat()])
+    };
+    answer(100).assert_silent("spans.blocked_loop");
+    answer(400).assert_finds("spans.blocked_loop", json!({"blocked": ms(400)}));
+}
+
+#[test]
+fn scripts_that_only_share_a_function_name_are_no_pool() {
+    let scripts = [(1, "main (/app/a.py:1)", 1000), (2, "main (/app/b.py:1)", 200), (3, "main (/app/c.py:1)", 200)];
+    let calls = scripts.map(|(tid, name, length)| [(tid, name, 0, length), (tid, "time.sleep", 0, length)]);
+    answer(&[calls.concat()]).assert_silent("threads.straggler");
 }

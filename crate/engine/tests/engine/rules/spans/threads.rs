@@ -101,3 +101,15 @@ fn a_serial_phase_is_named() {
     assert_warning(&run(300), "threads.low_parallelism", figures, "For 75.0% of the time, at most one thread is busy");
     assert_healthy(&run(90));
 }
+
+#[test]
+fn a_barrier_has_rounds_and_lets_its_threads_go_together() {
+    let rounds = |count: i64, stagger: i64| {
+        let round = |at: i64| {
+            let (thread, start) = (at % 3, at / 3 * 300 + at % 3 * stagger);
+            [(thread, "relax", start, 100), (thread, "barrier", start + 100, 200)]
+        };
+        answer(&(0..3 * count).flat_map(round).collect::<Vec<_>>()).rules().contains(&"threads.barrier")
+    };
+    assert_eq!([rounds(3, 0), rounds(2, 0), rounds(3, 40)], [true, false, false]);
+}
