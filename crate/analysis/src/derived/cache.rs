@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use tracedrop_report::Chart;
 use tracedrop_trace::{SourceId, TimeRange};
 
 use super::call_sites::{CallSites, Functions};
@@ -68,6 +69,7 @@ pub struct RangeCache {
     pub run_queue: Slot<super::run_queue::RunQueue>,
     pub mpi_ranks: Slot<BTreeMap<SourceId, Arc<[super::Rank]>>>,
     pub io_totals: Slot<IoTotals>,
+    pub io_overview: Slot<Option<Chart>>,
     pub call_totals: Slot<CallTotals>,
     pub wall_clock: Slot<WallClock>,
     /// For the spans on threads, then for async spans.

@@ -50,8 +50,8 @@ impl GpuCategory {
 struct Rank {
     calls: FxHashMap<i64, SpanId>,
     waiting_calls: Vec<SpanId>,
-    /// Each activity with its correlation id.
-    activities: Vec<(SpanId, Option<i64>)>,
+    /// Each activity with the call that launched it.
+    activities: Vec<(SpanId, Option<SpanId>)>,
     waits: Vec<SpanId>,
 }
 
@@ -66,18 +66,19 @@ pub fn resolve(trace: &mut Trace) {
     let waits = |label| ["Synchronize", "Memcpy"].iter().any(|word| trace.name_of(LabelId::new(label)).contains(word));
     let may_wait: Vec<_> = (0..categories.len()).map(waits).collect();
     for tracks in trace.tracks.chunk_by(|a, b| a.source == b.source) {
-        let mut rank = Rank::default();
+        let (mut rank, mut calls, mut activities) = (Rank::default(), Column::default(), Column::default());
         tracks.iter().flat_map(|track| trace.spans.on(track)).for_each(|(id, span)| {
             match categories[span.label.index()] {
                 GpuCategory::Call => {
-                    rank.calls.extend(correlation(id).map(|correlation| (correlation, id)));
+                    calls.extend(correlation(id).map(|correlation| (correlation, id)));
                     rank.waiting_calls.extend(may_wait[span.label.index()].then_some(id));
                 }
-                GpuCategory::Kernel | GpuCategory::Memory => rank.activities.push((id, correlation(id))),
+                GpuCategory::Kernel | GpuCategory::Memory => activities.push((id, correlation(id))),
                 GpuCategory::Wait => rank.waits.push(id),
                 _ => {}
             }
         });
+        rank.match_calls(calls, activities);
         rank.add_launches(trace, &mut links);
         rank.add_waits_of_calls(trace, &mut links);
         rank.add_waits_of_streams(trace, &mut links);
@@ -97,8 +98,18 @@ fn sync(trace: &Trace, activity: SpanId, to: SpanId, arrives: Nanos) -> Option<S
 }
 
 impl Rank {
+    /// Takes the calls and the activities with their correlation ids.
+    fn match_calls(&mut self, calls: Column<(i64, SpanId)>, activities: Column<(SpanId, Option<i64>)>) {
+        self.calls.reserve(calls.len());
+        self.calls.extend(calls.into_rows());
+        self.activities.reserve_exact(activities.len());
+        activities.into_rows().for_each(|(activity, correlation)| {
+            self.activities.push((activity, correlation.and_then(|id| self.calls.get(&id).copied())));
+        });
+    }
+
     fn launched(&self) -> impl Iterator<Item = (SpanId, SpanId)> {
-        self.activities.iter().filter_map(|&(activity, correlation)| Some((*self.calls.get(&correlation?)?, activity)))
+        self.activities.iter().filter_map(|&(activity, call)| Some((call?, activity)))
     }
 
     fn add_launches(&self, trace: &Trace, links: &mut Column<SpanLink>) {

@@ -1,7 +1,7 @@
 //! Is a thread kept waiting although a CPU is idle? Then its affinity or a quota confines the thread.
 
 use tracedrop_report::{Finding, Link};
-use tracedrop_trace::Ordered;
+use tracedrop_trace::{Ordered, for_each_in_batches};
 
 use super::rules::{MIN_SECONDS, is_long, load, usage};
 use super::{SECTION, THREADS, use_over_time};
@@ -38,19 +38,20 @@ fn confined(context: Context<'_>) -> Option<Finding> {
     let preempted = usage.threads.iter().map(|it| (off.thread(it.0).preempted, it.0, it.2));
     let beside_idle_cpu = |(preempted, thread, running)| {
         let (mut waited, mut beside_own) = (0, 0);
-        for wait in states.within(trace, thread, context.range).filter(|it| it.switch(trace).is_preemption()) {
+        let waits = states.within(trace, thread, context.range).filter(|it| it.switch(trace).is_preemption());
+        for_each_in_batches(waits, |wait| {
             let (length, own) = (i128::from(wait.range.length().0), wait.switch(trace).cpu);
-            let idle = || schedule.idle_cpus(trace.track(thread).source, wait.range);
-            waited += idle().next().map_or(0, |_| length);
+            let mut idle = schedule.idle_cpus(trace.track(thread).source, wait.range).peekable();
+            waited += idle.peek().map_or(0, |_| length);
             // Only a quota takes a thread off a CPU that nobody else wants.
-            beside_own += if idle().any(|cpu| cpu == own) { length } else { 0 };
-        }
+            beside_own += if idle.any(|cpu| cpu == own) { length } else { 0 };
+        });
         (waited, beside_own, thread, preempted, running)
     };
-    let longest = preempted.filter(|it| it.0 > 0).collect::<Vec<_>>();
+    let longest = preempted.filter(|it| it.0 > 0).ordered_by_key(|it| -it.0).take(MAX_THREADS).collect::<Vec<_>>();
     // Most traces end here, before any wait is looked up.
     (context.share(longest.iter().map(|it| it.0).sum::<i128>()) >= MIN_SHARE).then_some(())?;
-    let waits: Vec<_> = longest.into_iter().ordered_by_key(|it| -it.0).take(MAX_THREADS).map(beside_idle_cpu).collect();
+    let waits: Vec<_> = longest.into_iter().map(beside_idle_cpu).collect();
     let share = context.share(waits.iter().map(|it| it.0).sum::<i128>());
     let &(waited, beside_own, thread, preempted, running) = waits.iter().max().filter(|_| share >= MIN_SHARE)?;
     let (label, is_throttled) = (thread_label(trace, trace.track(thread)), 2 * beside_own > waited);

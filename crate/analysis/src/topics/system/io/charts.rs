@@ -82,7 +82,12 @@ pub fn blocks(context: Context<'_>, totals: &IoTotals) -> Vec<Block> {
     }
 }
 
+/// The Summary can ask for this chart twice, and it takes a pass over all calls.
 pub fn overview(context: Context<'_>) -> Option<Chart> {
+    Option::clone(&context.cached(|cache| &cache.io_overview, || bytes_over_time(context)))
+}
+
+fn bytes_over_time(context: Context<'_>) -> Option<Chart> {
     let buckets = Buckets::new(context.range, context.intervals(4));
     let mut bytes = Occupancy::new(buckets);
     let sides = |route: &IoRoute| f64::from(u8::from(route.read.is_some()) + u8::from(route.written.is_some()));
