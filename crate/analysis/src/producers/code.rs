@@ -48,11 +48,13 @@ pub fn activity_by_words(name: &str) -> Activity {
     let has = |words| has_word(name, words);
     // A join of tables is work.
     let joins_threads = name.eq_ignore_ascii_case("join") || has("join") && has("thread threads worker workers all");
+    // The barriers of a collector or a processor are work.
+    let meets_threads = has("barrier") && !has("read write load store memory gc");
     if has("lock mutex rwlock semaphore") && !has("held hold holding file") {
         Activity::Lock
     } else if has("sleep backoff") {
         Activity::Blocked
-    } else if has("wait waiting await barrier idle park") || joins_threads {
+    } else if has("wait waiting await idle park") || meets_threads || joins_threads {
         Activity::Idle
     } else {
         Activity::Work
@@ -72,6 +74,7 @@ mod tests {
             ["Mutex::lock", "readBlock", "lock held", "retrySleep", "join_workers", "hash_join", "f (wait.py:1)"];
         use Activity::{Blocked, Idle, Lock, Work};
         assert_eq!(names.map(activity_by_words), [Lock, Work, Work, Blocked, Idle, Work, Work]);
+        assert_eq!(["pthread_barrier", "gc_write_barrier", "LoadBarrier"].map(activity_by_words), [Idle, Work, Work]);
     }
 
     proptest! {
