@@ -11,6 +11,7 @@ mod scale;
 mod separation;
 mod straggler;
 mod tally;
+mod turns;
 
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, TimeRange};
@@ -26,6 +27,7 @@ pub use scale::Scale;
 pub use separation::{Dominance, LogSum, first_high, high_stretches, step_up};
 pub use straggler::Lag;
 pub use tally::Tally;
+pub use turns::{Round, Turns};
 
 /// The share of a whole that may be zero.
 pub fn ratio(part: i128, whole: i128) -> f64 {

@@ -73,6 +73,15 @@ impl Step {
         self.times.iter().fold(Nanos::ZERO, |sum, &time| sum + time)
     }
 
+    /// The time spent waiting for the GPU or for other ranks.
+    pub fn waiting(&self) -> Nanos {
+        self.time(Phase::Sync) + self.time(Phase::Communication)
+    }
+
+    pub fn own_time(&self) -> Nanos {
+        self.length() - self.waiting()
+    }
+
     pub fn share(&self, phase: Phase) -> f64 {
         self.time(phase).0 as f64 / self.length().0.max(1) as f64
     }

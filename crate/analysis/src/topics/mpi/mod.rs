@@ -1,6 +1,7 @@
 //! How did an MPI job progress, and which rank held it up?
 
 mod delay;
+mod late_ranks;
 mod messages;
 mod progress;
 mod ranks;

@@ -1,18 +1,24 @@
 //! Which rank do the others wait for?
 
+use itertools::Itertools;
 use tracedrop_report::{Chart, Finding, Link, counted};
-use tracedrop_trace::Nanos;
+use tracedrop_trace::{Nanos, Ordered};
 
 use super::delay::{self, MIN_SECONDS, MIN_WAITED_SHARE};
 use super::ranks::{Ranks, TABLE, waiting_share};
-use super::{LOG, SECTION};
+use super::{LOG, SECTION, late_ranks};
 use crate::Context;
+use crate::derived::Rank;
 use crate::producers::Role;
 use crate::rule::{Rule, Severity};
 use crate::wording::{percent, quoted, time};
 
 /// The workers wait too much from this share of their time on.
 const MIN_WAITING_SHARE: f64 = 0.5;
+/// From this share of waits on, equal totals do not prove that the work is balanced.
+const DOUBTFUL_WAITING_SHARE: f64 = 0.3;
+/// A rank is as late as the straggler if it trails by at most this share of the straggler's lead.
+const MAX_GAP_OF_ALIKE: f64 = 0.2;
 /// A shorter delay may be one turn of the scheduler.
 const MIN_DELAY: Nanos = Nanos(20_000_000);
 
@@ -31,6 +37,15 @@ pub const RULES: &[Rule] = &[
         .advising(&["Spread this rank's extra work over all ranks. If its work is the same as theirs, check whether its node is slower or shared."])
         .replacing(&["mpi.waiting", "spans.most_time"])
         .showing(chart),
+    Rule::many("mpi.late_in_turn", Severity::ByCost, |context| of_each_log(context, late_ranks::finding))
+        .fires_when(|| {
+            "The ranks [take turns](statistics.md#stragglers) in being late. A round is a call of MPI_Barrier, MPI_Allreduce, \
+             MPI_Allgather, MPI_Alltoall or MPI_Reduce_scatter that all ranks make and leave together."
+                .to_owned()
+        })
+        .advising(&["Give the ranks equal work in each round, or let them meet less often. If their work is equal, check whether they share CPUs with each other or with other programs."])
+        .replacing(&["mpi.straggler", "mpi.waiting", "spans.most_time"])
+        .showing(|context, finding| late_ranks::chart(&ranks_of(context, finding)?)),
     Rule::many("mpi.waiting", Severity::ByCost, |context| of_each_log(context, waiting))
         .fires_when(|| {
             let share = percent(MIN_WAITING_SHARE);
@@ -56,10 +71,12 @@ fn of_each_log(context: Context<'_>, check: fn(&Ranks<'_>) -> Option<Finding>) -
     findings.collect()
 }
 
+fn ranks_of<'a>(context: Context<'a>, finding: &Finding) -> Option<Ranks<'a>> {
+    Some(Ranks::new(context, &context.trace.mpi[finding.figures.get("log")?.number()? as usize - 1]))
+}
+
 fn chart(context: Context<'_>, finding: &Finding) -> Option<Chart> {
-    let figure = |name: &str| finding.figures.get(name)?.number();
-    let log = &context.trace.mpi[figure("log")? as usize - 1];
-    Ranks::new(context, log).chart(figure("rank").map(|rank| rank as i32))
+    ranks_of(context, finding)?.chart(finding.figures.get("rank").and_then(|rank| Some(rank.number()? as i32)))
 }
 
 fn straggler(ranks: &Ranks<'_>) -> Option<Finding> {
@@ -74,9 +91,20 @@ fn straggler(ranks: &Ranks<'_>) -> Option<Finding> {
     let waits = ranks.main_state(&delay.others, Role::Wait).map(|state| {
         format!(" The others wait for a median of {}, mostly in {}.", time(delay.usual_waiting), quoted(state))
     });
-    let title = format!("Rank {number} holds the job up.");
+    let is_alike = |other: &&&Rank| (own - other.active()).0 as f64 <= MAX_GAP_OF_ALIKE * (own - delay.usual).0 as f64;
+    let alike = delay.others.iter().filter(is_alike).map(|other| other.number).ordered_by(Ord::cmp).collect_vec();
+    let (title, alike) = match alike[..] {
+        [] => (format!("Rank {number} holds the job up."), String::new()),
+        [other] => {
+            (format!("Ranks {number} and {other} hold the job up."), format!(" Rank {other} works about as long."))
+        }
+        [first, ..] => (
+            format!("{} ranks hold the job up.", alike.len() + 1),
+            format!(" Rank {first} and {} work about as long.", counted(alike.len() as u64 - 1, "more rank")),
+        ),
+    };
     let text = format!(
-        "Rank {number} is a straggler that holds the job up: it works for {}, against a median of {} for {}. {cause}{}",
+        "Rank {number} is a straggler that holds the job up: it works for {}, against a median of {} for {}. {cause}{alike}{}",
         time(own),
         time(delay.usual),
         counted(delay.others.len() as u64, "other rank"),
@@ -119,6 +147,13 @@ fn healthy(ranks: &Ranks<'_>) -> Option<Finding> {
         delay.rank.number,
         time(excess)
     );
-    let finding = Finding::new("The ranks' work is balanced.", text, Link::to(SECTION.id, TABLE));
+    let (title, doubt) = match share < DOUBTFUL_WAITING_SHARE {
+        true => ("The ranks' work is balanced.", ""),
+        false => (
+            "The ranks work equally long, but wait often.",
+            " The timeline shows whether they take turns in being late, or wait for large messages.",
+        ),
+    };
+    let finding = Finding::new(title, text + doubt, Link::to(SECTION.id, TABLE));
     (share < MIN_WAITING_SHARE).then(|| finding.with("excess", excess.0).with("waiting", share))
 }

@@ -128,6 +128,10 @@ pub fn chart_of_ranks(context: Context<'_>) -> Option<Chart> {
     of_lanes("The mean step of each rank", lanes.collect())
 }
 
+pub fn chart_of_steps<'a>(title: &str, steps: impl Iterator<Item = (&'a str, &'a Step)>) -> Option<Chart> {
+    of_lanes(title, steps.map(|(name, step)| lane(name.to_owned(), step, 1)).collect())
+}
+
 fn color(phase: Phase) -> Option<usize> {
     (phase != Phase::Outside).then_some(phase as usize)
 }

@@ -25,6 +25,15 @@ pub fn condition(subject: &str, share: f64) -> String {
     )
 }
 
+/// Takes a time per step. If few steps have most of the sum, this gives their number and their mean.
+pub fn rare_steps(times: &[Nanos]) -> Option<(usize, Nanos)> {
+    let total: i64 = times.iter().map(|time| time.0).sum();
+    let mean = total.checked_div(times.len() as i64).filter(|&mean| mean > 0)?;
+    let long = times.iter().filter(|time| time.0 / 2 >= mean);
+    let (count, sum) = (long.clone().count(), long.map(|time| time.0).sum::<i64>());
+    (sum as f64 >= MIN_RARE_SHARE * total as f64).then(|| (count, Nanos(sum / count as i64)))
+}
+
 /// The time of the usual steps that a rule blames.
 pub struct Cost<'a> {
     run: &'a Run,
@@ -53,10 +62,8 @@ impl<'a> Cost<'a> {
 
     /// If few steps have most of the time, as with a checkpoint or an evaluation: their number and their mean.
     pub fn rare_steps(&self) -> Option<(usize, Nanos)> {
-        let (phase, mean) = (self.phase?, self.run.mean(self.time));
-        let long = self.run.usual_steps().map(|step| step.time(phase)).filter(|&time| time >= mean + mean);
-        let (count, sum) = long.fold((0, Nanos::ZERO), |(count, sum), time| (count + 1, sum + time));
-        (sum.0 as f64 >= MIN_RARE_SHARE * self.time.0 as f64).then(|| (count, Nanos(sum.0 / count as i64)))
+        let phase = self.phase?;
+        rare_steps(&self.run.usual_steps().map(|step| step.time(phase)).collect::<Vec<_>>())
     }
 
     pub fn warning(&self, context: Context<'_>, title: &str, text: String) -> Finding {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cost;
+mod late_ranks;
 mod places;
 mod recompiles;
 mod rules;
@@ -37,7 +38,7 @@ const PHASES: [&str; Phase::ALL.len()] = [
 
 /// The time per step in which a run does not wait for its GPU or for other ranks.
 fn own_time(run: &Run) -> Nanos {
-    run.mean(run.usual.length() - run.usual.time(Phase::Sync) - run.usual.time(Phase::Communication))
+    run.mean(run.usual.own_time())
 }
 
 /// The run that the section and the rules are about. Of several ranks, that is the one that sets the pace.

@@ -67,8 +67,8 @@ fn name_of(context: Context<'_>, span: SpanId) -> &str {
     context.trace.name_of(context.trace.spans.get(span).label)
 }
 
-/// The innermost span whose name covers at least half of the stretches.
-pub fn innermost(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> Option<SpanId> {
+/// For each label: the share of the stretches that it covers, and its span that covers most.
+fn coverage(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> Option<Vec<(f64, SpanId)>> {
     let (spans, thread) = (&context.trace.spans, context.trace.track(run.thread));
     // For each label: the time that it covers, its longest part with that part's span, and the end of its last part.
     let mut labels = vec![(Nanos::ZERO, (Nanos::ZERO, 0), Nanos::ZERO); run.meanings.len()];
@@ -86,15 +86,27 @@ pub fn innermost(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> 
             }
         }
     }
-    let wide = labels.iter().filter(|(covered, ..)| covered.0 > total / 2);
-    wide.min_by_key(|(covered, (_, span), _)| (*covered, std::cmp::Reverse(*span)))
-        .map(|(_, (_, span), _)| SpanId::new(*span))
+    let share = |covered: Nanos| covered.0 as f64 / total.max(1) as f64;
+    Some(labels.into_iter().map(|(covered, (_, span), _)| (share(covered), SpanId::new(span))).collect())
+}
+
+fn narrowest(labels: impl Iterator<Item = (f64, SpanId)>) -> Option<SpanId> {
+    labels.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map(|(_, span)| span)
+}
+
+/// The innermost span whose name covers at least half of the stretches.
+pub fn innermost(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> Option<SpanId> {
+    narrowest(coverage(context, run, stretches)?.into_iter().filter(|&(share, _)| share > 0.5))
 }
 
 /// The user's own label or function that covers at least half of the stretches.
 pub fn place<'a>(context: Context<'a>, run: &Run, stretches: &Stretches<'_>) -> Option<Place<'a>> {
+    place_around(context, run, innermost(context, run, stretches)?)
+}
+
+fn place_around<'a>(context: Context<'a>, run: &Run, span: SpanId) -> Option<Place<'a>> {
     let (trace, mut callee) = (context.trace, None);
-    for id in trace.spans.ancestry(innermost(context, run, stretches)?) {
+    for id in trace.spans.ancestry(span) {
         let (label, name) = (trace.spans.get(id).label, name_of(context, id));
         match run.meanings[label.index()] {
             Meaning::UserScope => return Some(Place { scope: name, callee }),
@@ -110,11 +122,23 @@ pub fn place<'a>(context: Context<'a>, run: &Run, stretches: &Stretches<'_>) -> 
 
 /// Says where the time of some stretches goes. It is empty if the trace does not tell.
 pub fn place_sentence(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> String {
-    match place(context, run, stretches) {
-        Some(Place { scope, callee: Some(callee) }) => {
-            format!(" Most of that time is in {}, which calls {}.", quoted(scope), quoted(callee))
-        }
-        Some(Place { scope, .. }) => format!(" Most of that time is in {}.", quoted(scope)),
-        None => String::new(),
-    }
+    sentence("that time", place(context, run, stretches))
+}
+
+/// Says where a rank spends more of a phase than a peer does. Each comes with the steps to compare.
+pub fn excess_sentence(context: Context<'_>, phase: Phase, sides: [(&Run, Vec<&Step>); 2]) -> String {
+    let [(late, own), (usual, peer)] = sides.each_ref().map(|(run, steps)| {
+        let mean = steps.iter().map(|step| step.time(phase).0 as f64).sum::<f64>() / steps.len().max(1) as f64;
+        (mean, coverage(context, run, &Stretches::of(run, &mut steps.iter().copied(), phase)).unwrap_or_default())
+    });
+    let excess = |label: usize| late * own[label].0 - peer.get(label).map_or(0.0, |it| usual * it.0);
+    let wide = (0..own.len()).filter(|&label| late > usual && excess(label) > (late - usual) / 2.0);
+    let span = narrowest(wide.map(|label| own[label]));
+    sentence("the extra time", span.and_then(|span| place_around(context, sides[0].0, span)))
+}
+
+fn sentence(subject: &str, place: Option<Place<'_>>) -> String {
+    let Some(Place { scope, callee }) = place else { return String::new() };
+    let callee = callee.map(|callee| format!(", which calls {}", quoted(callee))).unwrap_or_default();
+    format!(" Most of {subject} is in {}{callee}.", quoted(scope))
 }

@@ -6,7 +6,7 @@ use tracedrop_trace::{Nanos, Ordered, TimeRange, TrackKind};
 use super::blocks::BREAKDOWN;
 use super::cost::{Cost, MIN_TIME, condition};
 use super::places::{self, Stretches, innermost, place_sentence};
-use super::{PHASES, link, of_slowest, recompiles, uneven_rules};
+use super::{PHASES, late_ranks, link, of_slowest, recompiles, uneven_rules};
 use crate::Context;
 use crate::derived::training::{MIN_GAP, Phase, Run, Segment};
 use crate::producers::pytorch::Meaning;
@@ -31,6 +31,11 @@ const MIN_TINY_OPERATORS: usize = 300;
 /// A longer operator does real arithmetic, however many tiny operators stand beside it.
 const MAX_TINY: Nanos = Nanos(75_000);
 
+const COMMUNICATION_ADVICE: &[&str] = &[
+    "Open the traces of all ranks together to see whether one is late. If none is, communicate less often: use larger batches, or no_sync() with gradient accumulation.",
+    "Communicate less often: use larger batches, or no_sync() with gradient accumulation. A faster network or compressed gradients make each exchange shorter.",
+];
+
 const LOADER_ADVICE: &[&str] = &[
     "Give the DataLoader worker processes (num_workers above 0), so that it prepares batches while the model runs.",
     "The workers do not keep up. Raise num_workers, set persistent_workers, or make each sample cheaper, for example by preprocessing it once.",
@@ -41,7 +46,8 @@ const LOADER_ADVICE: &[&str] = &[
 pub const GPU_IDLE: &str = "pytorch.gpu_idle";
 
 pub const RULES: &[Rule] = &[
-    uneven_rules::STRAGGLER,
+    late_ranks::STRAGGLER,
+    late_ranks::TURNS,
     Rule::new("pytorch.data_loading", Severity::ByCost, |context| of_slowest(context, data_loading))
         .fires_when(|| condition("Data loading takes", MIN_SHARE))
         .advising(LOADER_ADVICE)
@@ -67,7 +73,7 @@ pub const RULES: &[Rule] = &[
         .replacing(&[GPU_IDLE]),
     Rule::new("pytorch.communication", Severity::ByCost, |context| of_slowest(context, communication))
         .fires_when(|| condition("The loop's waits for collectives, or the GPU's communication kernels, take", MIN_SHARE))
-        .advising(&["Open the traces of all ranks together to see whether one is late. If none is, communicate less often: use larger batches, or no_sync() with gradient accumulation."]),
+        .advising(COMMUNICATION_ADVICE),
     Rule::new("pytorch.other_operators", Severity::ByCost, |context| of_slowest(context, other_operators))
         .fires_when(|| condition("Operators that follow the backward pass and are no part of an optimizer take", MIN_OTHER_SHARE))
         .advising(&["Check whether each step needs this work. Metrics, logging and evaluation can run once in many steps."])
@@ -189,7 +195,8 @@ fn communication(context: Context<'_>, run: &Run) -> Option<Finding> {
     let cost = Cost::new(run, run.usual.time(Phase::Communication).max(on_gpu), MIN_SHARE)?;
     let text =
         format!("Communication with other ranks takes {}. That includes any wait for a late rank.", cost.words());
-    Some(cost.warning(context, "Communication takes much of each step.", text))
+    let advice = COMMUNICATION_ADVICE[usize::from(Run::all(context).len() > 1)];
+    Some(cost.warning(context, "Communication takes much of each step.", text).advising(advice))
 }
 
 fn other_operators(context: Context<'_>, run: &Run) -> Option<Finding> {

@@ -1,12 +1,12 @@
-//! Is one step or one rank far slower than the others?
+//! Is one step far slower than the others?
 
 use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Nanos, Ordered};
 
-use super::blocks::{RANKS, STEPS, chart_of_ranks};
+use super::blocks::STEPS;
 use super::places::{Stretches, place_sentence};
 use super::rules::GPU_IDLE;
-use super::{PHASES, link, name, of_slowest, own_time};
+use super::{PHASES, link, of_slowest};
 use crate::Context;
 use crate::blocks::{GROUP, to_detail};
 use crate::derived::NAMES;
@@ -21,20 +21,6 @@ const MIN_EXCESS_SHARE: f64 = 0.4;
 /// A first call is warm-up if it is this many times as long as any later call of its operator.
 const MIN_FIRST_CALL_FACTOR: i64 = 10;
 const MIN_SLOW_FACTOR: i64 = 3;
-/// A rank is late if the others wait longer than it by this share of a step.
-const MIN_LATE_SHARE: f64 = 0.2;
-
-pub const STRAGGLER: Rule = Rule::new("pytorch.straggler", Severity::ByCost, straggler)
-    .fires_when(|| {
-        format!(
-            "The files are those of several ranks. One rank works longer than the median of the others by {} of a \
-             step, and they spend that much longer in synchronisation and communication.",
-            percent(MIN_LATE_SHARE)
-        )
-    })
-    .advising(&["Give every rank the same amount of work in this phase. If the work is the same, check this rank's machine and its storage."])
-    .replacing(&["pytorch.data_loading", "pytorch.outside", "pytorch.communication", GPU_IDLE, "gpu.late_rank", "gpu.communication"])
-    .showing(|context, _| chart_of_ranks(context));
 
 pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_slowest(context, warm_up))
     .fires_when(|| {
@@ -150,30 +136,4 @@ fn first_calls(context: Context<'_>, run: &Run, title: &str) -> Option<Finding> 
     let link = to_detail(&NAMES, "").choosing(GROUP, trace.name_of(label));
     let finding = Finding::new(title, text, link).warning().costing(context.share(total.0));
     Some(finding.with("name", trace.name_of(label)).with("duration", total.0))
-}
-
-fn straggler(context: Context<'_>) -> Option<Finding> {
-    let runs = Run::all(context);
-    let is_rank = |run: &&Run| context.trace.sources[run.source.index()].rank().is_some();
-    let ranks: Vec<_> = runs.iter().filter(is_rank).ordered_by_key(|run| own_time(run)).collect();
-    let (&late, others) = ranks.split_last()?;
-    let usual = *others.get(others.len() / 2)?;
-    let waiting = |run: &Run| run.mean(run.usual.length()) - own_time(run);
-    let delay = (own_time(late) - own_time(usual)).min(waiting(usual) - waiting(late));
-    let share = delay.0 as f64 / late.mean(late.usual.length()).0.max(1) as f64;
-    (share >= MIN_LATE_SHARE).then_some(())?;
-    let per_step = |run: &Run, phase| run.mean(run.usual.time(phase));
-    let phase = Phase::ALL.into_iter().max_by_key(|&phase| per_step(late, phase) - per_step(usual, phase))?;
-    let rank = name(context, late);
-    let text = format!(
-        "{rank} holds {} up by {} per step. Its phase “{}” takes {}, against {} on a typical rank.{}",
-        counted(others.len() as u64, "other rank"),
-        time(delay),
-        PHASES[phase as usize],
-        time(per_step(late, phase)),
-        time(per_step(usual, phase)),
-        place_sentence(context, late, &Stretches::usual(late, phase))
-    );
-    let finding = Finding::new(format!("{rank} holds the job up."), text, link(RANKS)).warning().costing(share);
-    Some(finding.with("rank", rank).with("delay", delay.0))
 }

@@ -8,18 +8,48 @@ const S: i64 = 1_000_000_000;
 
 /// A synthetic MPE log in which each rank works for its number of seconds, and is then in `wait` until `end`.
 fn job(work: &[f64], wait: &str, end: f64) -> Answer {
-    let mut log = format!("CLOG-02.44\nis_big_endian = TRUE\nmax_comm_world_size = {}\n", work.len());
+    job_in_rounds(work.len(), 1, wait, |rank, _| [0.0, work[rank], end])
+}
+
+/// `times` gives the start of a rank's work in a round, the start of its wait, and the end of that wait.
+fn job_in_rounds(ranks: usize, rounds: usize, wait: &str, times: impl Fn(usize, usize) -> [f64; 3]) -> Answer {
+    let mut log = format!("CLOG-02.44\nis_big_endian = TRUE\nmax_comm_world_size = {ranks}\n");
     let head = |time: f64, rank: usize| format!("ts={time:.6} icomm=0 rank={rank} thd=0");
     for (start, name) in [(600, "solve"), (602, wait)] {
         let ids = format!("state={start} s_et={start} e_et={}", start + 1);
         log += &format!("{} type=sdef {ids} color=red name={name} fmt=\n", head(0.0, 0));
     }
-    for (rank, &seconds) in work.iter().enumerate() {
-        for (time, event) in [(0.0, 600), (seconds, 601), (seconds, 602), (end, 603)] {
+    for (rank, round) in (0..ranks).flat_map(|rank| (0..rounds).map(move |round| (rank, round))) {
+        let [start, arrival, end] = times(rank, round);
+        for (time, event) in [(start, 600), (arrival, 601), (arrival, 602), (end, 603)] {
             log += &format!("{} type=bare et={event}\n", head(time, rank));
         }
     }
     open(log).answer()
+}
+
+#[test]
+fn ranks_that_take_turns_in_being_late_are_not_balanced() {
+    let job = |wait, late: fn(usize) -> usize| {
+        job_in_rounds(3, 6, wait, |rank, round| {
+            [0.0, if rank == late(round) { 0.9 } else { 0.5 }, 1.0].map(|time| round as f64 + time)
+        })
+    };
+    let answer = job("MPI_Allreduce", |round| round % 3);
+    answer.assert_verdict("mpi.late_in_turn", json!({"delay": 6 * 4 * S / 10, "rounds": 6}));
+    assert!(answer.findings()[0].contains("mostly in “solve”"));
+    job("MPI_Allreduce", |_| 1).assert_verdict("mpi.straggler", json!({"rank": 1}));
+    // A receive is no meeting of all ranks.
+    job("MPI_Recv", |round| round % 3).assert_silent("mpi.late_in_turn");
+}
+
+#[test]
+fn calls_that_do_not_end_together_are_no_round() {
+    let times = |rank, round| {
+        let end = if rank == round % 3 { 0.6 } else { 1.0 };
+        [0.0, 0.5, end].map(|time| round as f64 + time)
+    };
+    job_in_rounds(3, 6, "MPI_Allreduce", times).assert_silent("mpi.late_in_turn");
 }
 
 #[test]
@@ -37,6 +67,18 @@ fn ranks_that_differ_by_under_a_tenth_of_the_run_are_balanced() {
     let answer = job(&[8.0, 8.0, 8.9, 8.0], "MPI_Barrier", 10.0);
     answer.assert_verdict("mpi.healthy", json!({"excess": 9 * S / 10, "waiting": 0.1775}));
     assert!(answer.alarms().is_empty());
+}
+
+#[test]
+fn ranks_that_are_as_late_as_the_straggler_share_the_blame() {
+    let title = |second| job(&[4.0, 4.0, 9.0, second, 4.0, 4.0], "MPI_Barrier", 10.0).verdict()["title"].clone();
+    assert_eq!([8.5, 7.5].map(title), ["Ranks 2 and 3 hold the job up.", "Rank 2 holds the job up."]);
+}
+
+#[test]
+fn equal_totals_are_no_proof_of_balance_beside_long_waits() {
+    let title = |work| job(&[work; 3], "MPI_Sendrecv", 10.0).verdict()["title"].clone();
+    assert_eq!([7.5, 6.5].map(title), ["The ranks' work is balanced.", "The ranks work equally long, but wait often."]);
 }
 
 #[test]

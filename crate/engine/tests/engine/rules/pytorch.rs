@@ -282,3 +282,42 @@ fn runs_with_different_numbers_of_steps_are_compared_by_their_mean_step() {
     assert_eq!(totals(3), json!([["Mean step", 70 * MS, 170 * MS]]));
     assert_eq!(totals(20)[1], json!(["Wall time", 1400 * MS, 3400 * MS]));
 }
+
+/// Three ranks with six steps of 100 ms. In each step, the late rank loads data while the others wait.
+fn job_with_late_rank(delay: f64, late: fn(usize) -> usize) -> Answer {
+    let file = |rank: usize| {
+        let steps = (0..6).map(|it| step(&[(if late(it) == rank { LOADER } else { "gloo:all_reduce" }, delay)]));
+        let events = events(&steps.collect::<Vec<_>>(), true);
+        json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
+    };
+    let files = [0, 1, 2].map(file);
+    let files = [("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes()), ("c.json", files[2].as_bytes())];
+    try_open(&files).unwrap().answer()
+}
+
+#[test]
+fn ranks_that_take_turns_in_being_late_are_not_taken_for_slow_communication() {
+    let answer = job_with_late_rank(60.0, |step| step % 3);
+    answer.assert_verdict("pytorch.late_in_turn", json!({"delay": 60 * MS}));
+    answer.assert_silent("pytorch.communication");
+    assert!(answer.findings()[0].contains("“Data loading” takes 60.0 ms on the slowest rank"));
+    job_with_late_rank(19.0, |step| step % 3).assert_silent("pytorch.late_in_turn");
+    job_with_late_rank(60.0, |_| 1).assert_verdict("pytorch.straggler", json!({"rank": "Rank 1"}));
+}
+
+#[test]
+fn a_straggler_s_place_is_where_it_differs_from_its_peer() {
+    let file = |rank: usize, extra| {
+        let step = |it: usize| {
+            let extra = vec![(extra, 160.0); usize::from(it % 4 == 3)];
+            [vec![("aten::mm", 5.0), (BACKWARD, 5.0), ("augment", 60.0)], extra].concat()
+        };
+        let events = events(&(0..8).map(step).collect::<Vec<_>>(), true);
+        json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
+    };
+    let files = [file(0, "push_metrics"), file(1, "gloo:all_reduce")];
+    let answer = try_open(&[("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes())]).unwrap().answer();
+    answer.assert_verdict("pytorch.straggler", json!({"rank": "Rank 0", "delay": 40 * MS}));
+    let text = &answer.findings()[0];
+    assert!(text.contains("extra time is in “push_metrics”") && text.contains("only 2 of the 8 steps"), "{text}");
+}
