@@ -30,6 +30,12 @@ impl Rank {
         Arc::clone(&all[&log.source])
     }
 
+    /// Whether most of the ranks' work lies between their states, as it does if only the calls of MPI are logged.
+    pub fn work_is_unlogged(context: Context<'_>) -> bool {
+        let excess = |log| Rank::all_of(context, log).iter().map(|rank| rank.outside - rank.busy).sum::<i128>();
+        context.trace.mpi.iter().map(excess).sum::<i128>() > 0
+    }
+
     pub fn per_thread(&self, time: i128) -> Nanos {
         Nanos((time / self.threads.len() as i128) as i64)
     }

@@ -25,7 +25,7 @@ pub use rank_test::RankTest;
 pub use saturation::Saturation;
 pub use scale::Scale;
 pub use separation::{Dominance, LogSum, first_high, high_stretches, step_up};
-pub use straggler::Lag;
+pub use straggler::{Lag, is_as_late};
 pub use tally::Tally;
 pub use turns::{Round, Turns};
 

@@ -8,6 +8,13 @@ use super::quantiles::middle;
 const MIN_RATIO: f64 = 1.5;
 /// A straggler delays its peers by at least this share of the range.
 const MIN_SHARE: f64 = 0.2;
+/// A peer is as late as the straggler if it trails by at most this share of the straggler's lead.
+const MAX_GAP: f64 = 0.2;
+
+/// Whether a peer is busy about as long as the straggler, so that a faster straggler would gain little.
+pub fn is_as_late(peer: Nanos, straggler: Nanos, median: Nanos) -> bool {
+    (straggler - peer).0 as f64 <= MAX_GAP * (straggler - median).0 as f64
+}
 
 /// A worker beside its peers.
 pub struct Lag {

@@ -4,8 +4,8 @@ use tracedrop_trace::{Nanos, Ordered};
 
 use super::quantiles::middle;
 
-/// Workers that meet less often cannot be said to take turns.
-const MIN_ROUNDS: usize = 4;
+/// A round with a greater part of all delay is a stall of its own.
+const MAX_PART: f64 = 1.0 / 3.0;
 const MIN_SHARE: f64 = 0.2;
 /// A shorter delay in all may be a few turns of the scheduler.
 const MIN_DELAY: Nanos = Nanos(50_000_000);
@@ -34,7 +34,7 @@ impl Round {
 }
 
 pub struct Turns {
-    pub rounds: usize,
+    longest: Nanos,
     /// For each worker, the delay of the rounds in which it came last.
     pub delays: Vec<Nanos>,
     lateness: Vec<Nanos>,
@@ -42,11 +42,11 @@ pub struct Turns {
 
 impl Turns {
     pub fn new(workers: usize) -> Turns {
-        Turns { rounds: 0, delays: vec![Nanos::ZERO; workers], lateness: vec![Nanos::ZERO; workers] }
+        Turns { longest: Nanos::ZERO, delays: vec![Nanos::ZERO; workers], lateness: vec![Nanos::ZERO; workers] }
     }
 
     pub fn add(&mut self, round: Round, lateness: &[Nanos], delay: Nanos) {
-        self.rounds += 1;
+        self.longest = self.longest.max(delay);
         self.delays[round.late] += delay.max(Nanos::ZERO);
         self.lateness.iter_mut().zip(lateness).for_each(|(sum, &own)| *sum += own);
     }
@@ -65,8 +65,9 @@ impl Turns {
     pub fn costly_share(&self, whole: Nanos) -> Option<f64> {
         let (delay, steady) = (self.delay(), Round::of(&self.lateness)?.lead(|worker| self.lateness[worker]));
         let share = delay.0 as f64 / whole.0.max(1) as f64;
-        let is_costly = self.rounds >= MIN_ROUNDS && delay >= MIN_DELAY && share >= MIN_SHARE;
-        (is_costly && delay.0 as f64 >= MIN_RATIO * steady.0 as f64).then_some(share.min(1.0))
+        let is_spread =
+            self.longest.0 as f64 <= MAX_PART * delay.0 as f64 && delay.0 as f64 >= MIN_RATIO * steady.0 as f64;
+        (is_spread && delay >= MIN_DELAY && share >= MIN_SHARE).then_some(share.min(1.0))
     }
 }
 
@@ -90,9 +91,15 @@ mod tests {
 
     #[test]
     fn each_round_adds_the_lead_of_its_last_worker_over_the_median_of_the_others() {
-        let turns = turns(&[[40, 10, 20], [10, 50, 10], [10, 10, 25], [30, 10, 10]]);
-        assert_eq!((&turns.delays[..], turns.worst()), (&[45, 40, 15].map(|it| Nanos(it * MS))[..], Some((0, 0.45))));
+        let turns = turns(&[[40, 10, 20], [10, 40, 10], [10, 10, 35], [30, 10, 10]]);
+        assert_eq!((&turns.delays[..], turns.worst()), (&[45, 30, 25].map(|it| Nanos(it * MS))[..], Some((0, 0.45))));
         assert_eq!([500, 501].map(|whole| turns.costly_share(Nanos(whole * MS))), [Some(0.2), None]);
+    }
+
+    #[test]
+    fn two_stalls_among_balanced_rounds_are_no_turns() {
+        let rounds = [vec![[300, 0, 0], [0, 300, 0]], vec![[0, 0, 1]; 30]].concat();
+        assert_eq!(turns(&rounds).costly_share(Nanos(1000 * MS)), None);
     }
 
     proptest! {

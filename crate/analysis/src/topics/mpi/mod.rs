@@ -8,10 +8,13 @@ mod ranks;
 mod rules;
 mod states;
 
-use tracedrop_report::{Block, Choice, Column, Control, Table, Unit, cells};
+use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Table, Unit, cells};
 use tracedrop_trace::MpiLog;
 
 use crate::Context;
+use crate::derived::{Rank, for_each_stretch};
+use crate::producers::Role;
+use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
 use ranks::Ranks;
 
@@ -21,7 +24,8 @@ pub const TOPIC: Topic = Topic {
     ..Topic::new(&[SECTION], rules::RULES)
 };
 
-pub const SECTION: SectionSpec = SectionSpec::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks);
+pub const SECTION: SectionSpec =
+    SectionSpec { overview, ..SectionSpec::new("mpi", "MPI", |analyzer| !analyzer.trace().mpi.is_empty(), blocks) };
 
 const LOG: &str = "mpi.log";
 const RANK: &str = "mpi.rank";
@@ -52,7 +56,7 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
     blocks.extend(progress::blocks(context, log, rank));
     if log.states.is_empty() {
         blocks.push(Block::warning(
-            "This log defines no states. Open it together with the file of rank 0, or open the merged log.",
+            "This log defines no states. Open it together with the file of rank 0, or open the whole merged log of a job that has ended.",
         ));
     }
     let straggler = delay::longest(&ranks).filter(|delay| delay.is_straggler).map(|delay| delay.rank.number);
@@ -73,4 +77,20 @@ fn blocks(context: Context<'_>) -> Vec<Block> {
 
 fn ranks_of_chosen_log(context: Context<'_>) -> Ranks<'_> {
     Ranks::new(context, chosen_log(context).0)
+}
+
+/// The usual strip of busy threads would be empty for a log that has only the calls of MPI.
+fn overview(context: Context<'_>) -> Option<Chart> {
+    Rank::work_is_unlogged(context).then_some(())?;
+    let (buckets, subjects) = (Buckets::new(context.range, context.intervals(2)), context.subjects());
+    let mut waiting = Occupancy::new(buckets);
+    let jobs = context.trace.mpi.iter().map(|log| Rank::all_of(context, log)).collect::<Vec<_>>();
+    for &thread in jobs.iter().flat_map(|ranks| ranks.iter()).flat_map(|rank| &rank.threads) {
+        let is_wait = |group: usize| subjects.groups[group].role == Role::Wait;
+        for_each_stretch(context, subjects, context.trace.track(thread), is_wait, |stretch| waiting.add(stretch));
+    }
+    let (means, title) = (waiting.means(), "Waiting ranks");
+    let series = Series::new(title, Mark::Area, 0, buckets.points(|index| means[index]));
+    let chart = Chart::new("overview", title, context.time_axis(), Unit::Number).with_series([series]);
+    (chart.peak() > 0.0).then_some(chart)
 }

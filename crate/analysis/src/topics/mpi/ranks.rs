@@ -113,11 +113,12 @@ impl<'a> Ranks<'a> {
     }
 
     pub fn key_figures(&self) -> Table {
-        let workers = self.workers();
+        let (workers, sum) = (self.workers(), |time: fn(&Rank) -> i128| self.all.iter().map(time).sum::<i128>());
         let figures = vec![
             (Column::count("ranks", "Ranks"), self.all.len().into()),
             (Column::time("duration", "Wall time"), self.context.range.length().0.into()),
-            (Column::time("busy", "Busy, all ranks"), self.all.iter().map(|rank| rank.busy).sum::<i128>().into()),
+            (Column::time("busy", "Work in states, all ranks"), sum(|rank| rank.busy).into()),
+            (Column::time("outside", "Work outside states"), sum(|rank| rank.outside).into()),
             (Column::new("waiting", "Workers' time in waits", Unit::Share), waiting_share(&workers).into()),
         ];
         Table::figures("", "", figures)

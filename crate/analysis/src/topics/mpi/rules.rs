@@ -11,16 +11,17 @@ use crate::Context;
 use crate::derived::Rank;
 use crate::producers::Role;
 use crate::rule::{Rule, Severity};
+use crate::stats::is_as_late;
 use crate::wording::{percent, quoted, time};
 
 /// The workers wait too much from this share of their time on.
 const MIN_WAITING_SHARE: f64 = 0.5;
 /// From this share of waits on, equal totals do not prove that the work is balanced.
 const DOUBTFUL_WAITING_SHARE: f64 = 0.3;
-/// A rank is as late as the straggler if it trails by at most this share of the straggler's lead.
-const MAX_GAP_OF_ALIKE: f64 = 0.2;
 /// A shorter delay may be one turn of the scheduler.
 const MIN_DELAY: Nanos = Nanos(20_000_000);
+
+const NO_STRAGGLER: &str = "No rank holds the job up.";
 
 pub const RULES: &[Rule] = &[
     Rule::many("mpi.straggler", Severity::ByCost, |context| of_each_log(context, straggler))
@@ -39,8 +40,9 @@ pub const RULES: &[Rule] = &[
         .showing(chart),
     Rule::many("mpi.late_in_turn", Severity::ByCost, |context| of_each_log(context, late_ranks::finding))
         .fires_when(|| {
-            "The ranks [take turns](statistics.md#stragglers) in being late. A round is a call of MPI_Barrier, MPI_Allreduce, \
-             MPI_Allgather, MPI_Alltoall or MPI_Reduce_scatter that all ranks make and leave together."
+            "The ranks [take turns](statistics.md#stragglers) in being late. A round ends with a wait that each rank makes \
+             equally often, if the late rank and a typical rank leave that wait together. The late rank is the one that has \
+             waited least in the round."
                 .to_owned()
         })
         .advising(&["Give the ranks equal work in each round, or let them meet less often. If their work is equal, check whether they share CPUs with each other or with other programs."])
@@ -91,7 +93,7 @@ fn straggler(ranks: &Ranks<'_>) -> Option<Finding> {
     let waits = ranks.main_state(&delay.others, Role::Wait).map(|state| {
         format!(" The others wait for a median of {}, mostly in {}.", time(delay.usual_waiting), quoted(state))
     });
-    let is_alike = |other: &&&Rank| (own - other.active()).0 as f64 <= MAX_GAP_OF_ALIKE * (own - delay.usual).0 as f64;
+    let is_alike = |other: &&&Rank| is_as_late(other.active(), own, delay.usual);
     let alike = delay.others.iter().filter(is_alike).map(|other| other.number).ordered_by(Ord::cmp).collect_vec();
     let (title, alike) = match alike[..] {
         [] => (format!("Rank {number} holds the job up."), String::new()),
@@ -121,7 +123,8 @@ fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
     let length = ranks.context.range.length();
     let is_long = length.as_seconds() >= MIN_SECONDS;
     let text = format!(
-        "No rank holds the job up. The {} spend {} of their time waiting, {}.",
+        "{} The {} spend {} of their time waiting, {}.",
+        silent_rank(ranks).unwrap_or_else(|| NO_STRAGGLER.to_owned()),
         counted(workers.len() as u64, "working rank"),
         percent(share),
         if is_long {
@@ -135,25 +138,44 @@ fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
     (workers.len() > 1 && share >= MIN_WAITING_SHARE).then(|| finding.with("share", share))
 }
 
+/// A sentence on a rank whose states cover under half of the range. Such a rank may work unseen.
+fn silent_rank(ranks: &Ranks<'_>) -> Option<String> {
+    let is_silent = |rank: &&Rank| ranks.context.share((rank.active() + rank.per_thread(rank.waiting)).0) < 0.5;
+    let silent = ranks.all.iter().filter(|_| ranks.context.is_whole() && !ranks.is_task_pool()).find(is_silent)?;
+    Some(format!("Rank {} logs nothing for most of the time, so the others may be waiting for it.", silent.number))
+}
+
 fn healthy(ranks: &Ranks<'_>) -> Option<Finding> {
     let (delay, workers) = (delay::longest(ranks).filter(|delay| !delay.is_straggler)?, ranks.workers());
-    let (excess, share) = (delay.rank.active() - delay.usual, waiting_share(&workers));
+    let (excess, share, idlest) = (delay.rank.active() - delay.usual, waiting_share(&workers), delay.others[0]);
     let waits = match ranks.main_state(&workers, Role::Wait) {
         Some(_) => format!("The ranks spend {} of their time waiting.", percent(share)),
         None => "The log records no waits.".to_owned(),
     };
+    let silent = silent_rank(ranks).filter(|_| share >= DOUBTFUL_WAITING_SHARE);
+    let is_idle =
+        !ranks.is_task_pool() && idlest.active().0 < delay.usual.0 / 2 && waiting_share(&[idlest]) >= MIN_WAITING_SHARE;
+    let (title, more) = if silent.is_some() {
+        ("The ranks wait often, perhaps for a rank that logs nothing.".to_owned(), String::new())
+    } else if is_idle {
+        let (own, usual) = (time(idlest.active()), time(delay.usual));
+        let more = format!(
+            " Rank {} works for only {own}, against a median of {usual}. That is usual only for a master.",
+            idlest.number
+        );
+        (format!("Rank {} has far less work than the others.", idlest.number), more)
+    } else if share >= DOUBTFUL_WAITING_SHARE {
+        let more = " The timeline shows whether they take turns in being late, or wait for large messages.";
+        ("The ranks work equally long, but wait often.".to_owned(), more.to_owned())
+    } else {
+        ("The ranks' work is balanced.".to_owned(), String::new())
+    };
     let text = format!(
-        "No rank holds the job up. Rank {} works longest, {} more than the median of the others. {waits}",
+        "{} Rank {} works longest, {} more than the median of the others. {waits}{more}",
+        silent.as_deref().unwrap_or(NO_STRAGGLER),
         delay.rank.number,
         time(excess)
     );
-    let (title, doubt) = match share < DOUBTFUL_WAITING_SHARE {
-        true => ("The ranks' work is balanced.", ""),
-        false => (
-            "The ranks work equally long, but wait often.",
-            " The timeline shows whether they take turns in being late, or wait for large messages.",
-        ),
-    };
-    let finding = Finding::new(title, text + doubt, Link::to(SECTION.id, TABLE));
+    let finding = Finding::new(title, text, Link::to(SECTION.id, TABLE));
     (share < MIN_WAITING_SHARE).then(|| finding.with("excess", excess.0).with("waiting", share))
 }

@@ -36,6 +36,8 @@ const PHASES: [&str; Phase::ALL.len()] = [
     "Outside operators",
 ];
 
+type Check = fn(Context<'_>, &Run) -> Option<Finding>;
+
 /// The time per step in which a run does not wait for its GPU or for other ranks.
 fn own_time(run: &Run) -> Nanos {
     run.mean(run.usual.own_time())
@@ -51,10 +53,15 @@ fn name(context: Context<'_>, run: &Run) -> String {
     context.trace.sources[run.source.index()].rank_or_name()
 }
 
-/// Runs a rule on the slowest run, and says which run that is if there are several.
-fn of_slowest(context: Context<'_>, check: fn(Context<'_>, &Run) -> Option<Finding>) -> Option<Finding> {
+/// Runs a rule on the slowest run.
+fn of_slowest(context: Context<'_>, check: Check) -> Option<Finding> {
+    of_longest(context, own_time, check)
+}
+
+/// Runs a rule on the run with the longest `time`, and says which run that is if there are several.
+fn of_longest(context: Context<'_>, time: fn(&Run) -> Nanos, check: Check) -> Option<Finding> {
     let runs = Run::all(context);
-    let run = slowest(&runs)?;
+    let run = runs.iter().max_by_key(|run| time(run))?;
     let finding = check(context, run)?;
     Some(if runs.len() > 1 {
         Finding { text: format!("{}: {}", name(context, run), finding.text), ..finding }

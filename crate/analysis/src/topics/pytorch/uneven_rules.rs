@@ -6,7 +6,7 @@ use tracedrop_trace::{Nanos, Ordered};
 use super::blocks::STEPS;
 use super::places::{Stretches, place_sentence};
 use super::rules::GPU_IDLE;
-use super::{PHASES, link, of_slowest};
+use super::{PHASES, link, of_longest, own_time};
 use crate::Context;
 use crate::blocks::{GROUP, to_detail};
 use crate::derived::NAMES;
@@ -22,7 +22,7 @@ const MIN_EXCESS_SHARE: f64 = 0.4;
 const MIN_FIRST_CALL_FACTOR: i64 = 10;
 const MIN_SLOW_FACTOR: i64 = 3;
 
-pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_slowest(context, warm_up))
+pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |context| of_longest(context, outlier_time, warm_up))
     .fires_when(|| {
         format!(
             "The first step is {MIN_WARM_UP_FACTOR} times as long as the median step. In a trace without steps, the \
@@ -33,14 +33,21 @@ pub const WARM_UP: Rule = Rule::new("pytorch.warm_up", Severity::ByCost, |contex
     .advising(&["This cost is paid once. To measure the steady state, skip the first steps with torch.profiler.schedule(wait=1, warmup=2, active=…)."])
     .replacing(&[GPU_IDLE]);
 
-pub const SLOW_STEP: Rule = Rule::new("pytorch.slow_step", Severity::ByCost, |context| of_slowest(context, slow_step))
-    .fires_when(|| {
-        format!(
-            "A later step is {MIN_OUTLIER_FACTOR} times as long as the median step, and twice as long as any other. {}",
-            excess_condition()
-        )
-    })
-    .advising(&["Look at what only this step does, such as saving a checkpoint, evaluating or compiling again."]);
+pub const SLOW_STEP: Rule = Rule::new("pytorch.slow_step", Severity::ByCost, |context| {
+    of_longest(context, outlier_time, slow_step)
+})
+.fires_when(|| {
+    format!(
+        "A later step is {MIN_OUTLIER_FACTOR} times as long as the median step, and twice as long as any other. {}",
+        excess_condition()
+    )
+})
+.advising(&["Look at what only this step does, such as saving a checkpoint, evaluating or compiling again."]);
+
+/// A stall on one rank lengthens that step on all ranks, but the others only wait.
+fn outlier_time(run: &Run) -> Nanos {
+    run.outlier.map_or(own_time(run), |index| run.steps[index].own_time())
+}
 
 fn excess_condition() -> String {
     format!("The excess is at least {} and {} of the range.", time(MIN_EXCESS), percent(MIN_EXCESS_SHARE))

@@ -36,11 +36,10 @@ fn ranks_that_take_turns_in_being_late_are_not_balanced() {
         })
     };
     let answer = job("MPI_Allreduce", |round| round % 3);
-    answer.assert_verdict("mpi.late_in_turn", json!({"delay": 6 * 4 * S / 10, "rounds": 6}));
+    answer.assert_verdict("mpi.late_in_turn", json!({"delay": 6 * 4 * S / 10}));
     assert!(answer.findings()[0].contains("mostly in “solve”"));
     job("MPI_Allreduce", |_| 1).assert_verdict("mpi.straggler", json!({"rank": 1}));
-    // A receive is no meeting of all ranks.
-    job("MPI_Recv", |round| round % 3).assert_silent("mpi.late_in_turn");
+    job("MPI_Wait", |round| round % 3).assert_verdict("mpi.late_in_turn", json!({"delay": 6 * 4 * S / 10}));
 }
 
 #[test]
@@ -79,6 +78,32 @@ fn ranks_that_are_as_late_as_the_straggler_share_the_blame() {
 fn equal_totals_are_no_proof_of_balance_beside_long_waits() {
     let title = |work| job(&[work; 3], "MPI_Sendrecv", 10.0).verdict()["title"].clone();
     assert_eq!([7.5, 6.5].map(title), ["The ranks' work is balanced.", "The ranks work equally long, but wait often."]);
+}
+
+#[test]
+fn an_idle_rank_and_a_silent_rank_are_no_balance() {
+    let idle = job(&[1.0, 9.0, 9.0, 9.0, 9.0], "MPI_Barrier", 10.0);
+    assert_eq!(idle.verdict()["title"], "Rank 0 has far less work than the others.");
+    let times = |rank, _| if rank == 3 { [0.0, 0.1, 0.1] } else { [0.0, 6.0, 10.0] };
+    assert!(job_in_rounds(4, 1, "MPI_Barrier", times).findings()[0].starts_with("Rank 3 logs nothing"));
+}
+
+#[test]
+fn work_between_the_calls_is_no_idle_time() {
+    let mut log = "CLOG-02.44\nis_big_endian = TRUE\nmax_comm_world_size = 2\n".to_owned();
+    for (start, name) in [(600, "MPI_Comm_rank"), (602, "MPI_Barrier")] {
+        let ids = format!("state={start} s_et={start} e_et={}", start + 1);
+        log += &format!("ts=0.000000 icomm=0 rank=0 thd=0 type=sdef {ids} color=red name={name} fmt=\n");
+    }
+    for rank in 0..2 {
+        for (time, event) in [(0.0, 600), (0.001, 601), (9.001, 602), (10.0, 603)] {
+            log += &format!("ts={time:.6} icomm=0 rank={rank} thd=0 type=bare et={event}\n");
+        }
+    }
+    let answer = open(log).answer();
+    assert_eq!(answer.rules(), ["mpi.healthy"]);
+    assert_eq!(answer.block("overview")["title"], "Waiting ranks");
+    assert_eq!(answer.cells("summary.figures", "busy outside"), json!([[S / 500, 18 * S]]));
 }
 
 #[test]

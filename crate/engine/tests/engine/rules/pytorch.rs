@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Ask, open, open_in_corpus, seeded, try_open};
 
 const MS: i64 = 1_000_000;
+const EPOCH: i64 = 1_790_000_000_000 * MS;
 const LOADER: &str = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__";
 const BACKWARD: &str = "autograd::engine::evaluate_function: MmBackward0";
 const OPTIMIZER: &str = "Optimizer.step#Adam.step";
@@ -185,14 +186,7 @@ fn without_steps_a_slow_first_call_is_warm_up() {
 
 #[test]
 fn the_rank_that_the_others_wait_for_is_named() {
-    let job = |delay| {
-        let file = |rank: i32, part| {
-            let events = events(&vec![step(&[(part, delay)]); 4], true);
-            json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
-        };
-        let files = [file(0, "gloo:all_reduce"), file(1, LOADER)];
-        try_open(&[("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes())]).unwrap().answer()
-    };
+    let job = |delay| job_of((0..2).map(|rank| (rank, events(&vec![step_of_rank(rank == 1, delay); 4], true))));
     job(20.0).assert_finds("pytorch.straggler", json!({"rank": "Rank 1", "delay": 20 * MS}));
     job(19.0).assert_silent("pytorch.straggler");
 }
@@ -285,14 +279,8 @@ fn runs_with_different_numbers_of_steps_are_compared_by_their_mean_step() {
 
 /// Three ranks with six steps of 100 ms. In each step, the late rank loads data while the others wait.
 fn job_with_late_rank(delay: f64, late: fn(usize) -> usize) -> Answer {
-    let file = |rank: usize| {
-        let steps = (0..6).map(|it| step(&[(if late(it) == rank { LOADER } else { "gloo:all_reduce" }, delay)]));
-        let events = events(&steps.collect::<Vec<_>>(), true);
-        json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
-    };
-    let files = [0, 1, 2].map(file);
-    let files = [("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes()), ("c.json", files[2].as_bytes())];
-    try_open(&files).unwrap().answer()
+    let steps = |rank| (0..6).map(|it| step_of_rank(late(it) == rank, delay)).collect::<Vec<_>>();
+    job_of((0..3).map(|rank| (rank, events(&steps(rank), true))))
 }
 
 #[test]
@@ -312,12 +300,60 @@ fn a_straggler_s_place_is_where_it_differs_from_its_peer() {
             let extra = vec![(extra, 160.0); usize::from(it % 4 == 3)];
             [vec![("aten::mm", 5.0), (BACKWARD, 5.0), ("augment", 60.0)], extra].concat()
         };
-        let events = events(&(0..8).map(step).collect::<Vec<_>>(), true);
-        json!({"distributedInfo": {"rank": rank}, "traceEvents": events}).to_string()
+        (rank, events(&(0..8).map(step).collect::<Vec<_>>(), true))
     };
-    let files = [file(0, "push_metrics"), file(1, "gloo:all_reduce")];
-    let answer = try_open(&[("a.json", files[0].as_bytes()), ("b.json", files[1].as_bytes())]).unwrap().answer();
+    let answer = job_of([file(0, "push_metrics"), file(1, "gloo:all_reduce")]);
     answer.assert_verdict("pytorch.straggler", json!({"rank": "Rank 0", "delay": 40 * MS}));
     let text = &answer.findings()[0];
     assert!(text.contains("extra time is in “push_metrics”") && text.contains("only 2 of the 8 steps"), "{text}");
+}
+
+/// Each file is a rank with its events.
+fn job_of(files: impl IntoIterator<Item = (usize, Vec<Value>)>) -> Answer {
+    let file = |(rank, events)| {
+        json!({"distributedInfo": {"rank": rank}, "baseTimeNanoseconds": EPOCH, "traceEvents": events}).to_string()
+    };
+    let files: Vec<_> = files.into_iter().map(file).zip(0..).map(|(text, it)| (format!("{it}.json"), text)).collect();
+    try_open(&files.iter().map(|(name, text)| (&**name, text.as_bytes())).collect::<Vec<_>>()).unwrap().answer()
+}
+
+fn step_of_rank(is_late: bool, delay: f64) -> Parts<'static> {
+    step(&[(if is_late { LOADER } else { "gloo:all_reduce" }, delay)])
+}
+
+#[test]
+fn the_steps_of_ranks_are_matched_by_their_numbers() {
+    let file = |rank: usize| {
+        let all = events(&(0..12).map(|it| step_of_rank(it % 3 == rank, 60.0)).collect::<Vec<_>>(), true);
+        (rank, all[4 * rank..4 * (rank + 9)].to_vec())
+    };
+    job_of((0..3).map(file)).assert_verdict("pytorch.late_in_turn", json!({"delay": 60 * MS}));
+}
+
+#[test]
+fn two_jobs_in_one_folder_do_not_wait_for_each_other() {
+    let file = |it: usize| {
+        let mut all = events(&vec![step_of_rank(it == 4, 60.0); 12], true);
+        all.iter_mut().for_each(|event| event["pid"] = it.into());
+        (it % 3, if it < 3 { all[..16].to_vec() } else { all[32..].to_vec() })
+    };
+    let answer = job_of((0..6).map(file));
+    answer.assert_verdict("pytorch.straggler", json!({"rank": "Rank 1", "job": 2}));
+    assert!(answer.findings()[0].contains("holds 2 other ranks up"));
+}
+
+#[test]
+fn a_second_slow_rank_is_named() {
+    let answer = job_of((0..4).map(|rank| (rank, events(&vec![step_of_rank(rank > 1, 60.0); 4], true))));
+    assert!(answer.findings()[0].ends_with("Rank 2 is about as slow."), "{}", answer.findings()[0]);
+}
+
+#[test]
+fn a_stall_is_blamed_on_the_rank_that_does_not_wait() {
+    let file = |rank: usize| {
+        let mut steps = vec![step_of_rank(rank == 2, 5.0); 6];
+        steps[3].push((if rank == 0 { LOADER } else { "gloo:all_reduce" }, 900.0));
+        (rank, events(&steps, true))
+    };
+    assert!(job_of((0..3).map(file)).findings()[0].starts_with("Rank 0: Step 4 takes"));
 }

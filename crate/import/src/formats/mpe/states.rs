@@ -13,8 +13,9 @@ use crate::parse::id_map::IdMap;
 const NO_DEFINITIONS: ProblemKind = ProblemKind::lost(
     "undefined_event",
     "undefined events",
-    "The log defines no states, so none of its events can be timed. The definitions are in the file of rank 0. \
-     Open the files of all ranks together, or open the merged log.",
+    "The log defines no states, so none of its events can be timed. Rank 0 writes the definitions, and writes \
+     those of MPI's calls only as the job ends. Open the files of all ranks together, or open the whole merged log. The \
+     log of a job that was killed may have no definitions at all.",
 );
 const UNDEFINED: ProblemKind =
     ProblemKind::unread("undefined_event", "Events have ids that the log does not define, so they belong to no state.");

@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Label, TrackKind};
 
 use crate::Context;
-use crate::derived::{BusyTime, GroupStats, IDLE, Rows, SpanTableSpec, covered};
+use crate::derived::{BusyTime, GroupStats, IDLE, Rank, Rows, SpanTableSpec, covered};
 use crate::grouping::{Group, WITHOUT_ARGUMENT};
 use crate::producers::{Role, SYSTEM_CALLS, node};
 use crate::rule::{Rule, Severity};
@@ -21,7 +21,7 @@ pub const MOST_TIME: Rule = Rule::new("spans.most_time", Severity::ByCost, |cont
         format!(
             "The finding names the work with the most self time, where `spans.healthy` cannot judge the trace. If \
              spans cross on a thread, the top {CANDIDATES} groups are measured again without their overlap. The rule is \
-             silent on a trace of Node's callbacks."
+             silent on a trace of Node's callbacks, and on an MPE log whose ranks work mostly outside its states."
         )
     })
     .advising(&["Open these spans to see their callers and the slowest of them."]);
@@ -37,6 +37,9 @@ struct Work<'a> {
 impl Work<'_> {
     fn of(context: Context<'_>) -> Option<Work<'_>> {
         if context.analyzer.has_only_gc_pauses() || Program::any(context).is_some_and(|it| can_judge(&it)) {
+            return None;
+        }
+        if Rank::work_is_unlogged(context) {
             return None;
         }
         // Node's callbacks are async spans, so the spans of its threads are only a small part of its work.
