@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tracedrop_report::{Axis, Bar, Chart, Column, Lane, Link, Mark, Series, Table, Unit, cells};
-use tracedrop_trace::{MpiLog, Ordered};
+use tracedrop_trace::{MpiLog, Ordered, SourceId};
 
 use super::{RANK, SECTION};
 use crate::Context;
@@ -20,13 +20,14 @@ const TASK_WAITS: [&str; 2] = ["ADLB_wkr_get", "ADLB_Get"];
 
 pub struct Ranks<'a> {
     pub context: Context<'a>,
+    pub source: SourceId,
     /// The ranks in the order of their numbers.
     pub all: Arc<[Rank]>,
 }
 
 impl<'a> Ranks<'a> {
     pub fn new(context: Context<'a>, log: &MpiLog) -> Ranks<'a> {
-        Ranks { context, all: Rank::all_of(context, log) }
+        Ranks { context, source: log.source, all: Rank::all_of(context, log) }
     }
 
     pub fn state_name(&self, index: usize) -> &'a str {

@@ -141,7 +141,7 @@ fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
 /// A sentence on a rank whose states cover under half of the range. Such a rank may work unseen.
 fn silent_rank(ranks: &Ranks<'_>) -> Option<String> {
     let is_silent = |rank: &&Rank| ranks.context.share((rank.active() + rank.per_thread(rank.waiting)).0) < 0.5;
-    let silent = ranks.all.iter().filter(|_| ranks.context.is_whole() && !ranks.is_task_pool()).find(is_silent)?;
+    let silent = ranks.all.iter().find(is_silent).filter(|_| ranks.context.is_whole() && !ranks.is_task_pool())?;
     Some(format!("Rank {} logs nothing for most of the time, so the others may be waiting for it.", silent.number))
 }
 
