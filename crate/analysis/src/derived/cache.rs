@@ -67,7 +67,7 @@ pub struct RangeCache {
     pub linked_path: Slot<super::paths::Walk>,
     pub request_groups: Slot<Vec<super::requests::Group>>,
     pub run_queue: Slot<super::run_queue::RunQueue>,
-    pub mpi_ranks: Slot<BTreeMap<SourceId, Arc<[super::Rank]>>>,
+    pub mpi_jobs: Slot<super::MpiJobs>,
     pub mpi_rounds: Slot<BTreeMap<SourceId, OnceLock<Option<Arc<super::MpiRounds>>>>>,
     pub io_totals: Slot<IoTotals>,
     pub io_overview: Slot<Option<Chart>>,

@@ -62,7 +62,7 @@ pub use gc_totals::{CpuUse, GcTotals, time_paused, time_stalled};
 pub use host::Host;
 pub use io_totals::{FileRow, Flow, IoTotals, READ, ThreadIo, WRITE, add};
 pub use merged_span_stats::GroupMerge;
-pub use mpi_ranks::Rank;
+pub use mpi_ranks::{MpiJobs, Rank};
 pub use mpi_rounds::MpiRounds;
 pub use schedule::{Cpu, Schedule};
 pub use span_batches::for_each_batch;

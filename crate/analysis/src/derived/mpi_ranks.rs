@@ -22,20 +22,30 @@ pub struct Rank {
     pub last_end: Nanos,
 }
 
-impl Rank {
-    /// The ranks of a job, in the order of their numbers.
-    pub fn all_of(context: Context<'_>, log: &MpiLog) -> Arc<[Rank]> {
+/// The ranks of each job, in the order of their numbers.
+pub struct MpiJobs(BTreeMap<SourceId, Arc<[Rank]>>);
+
+impl MpiJobs {
+    pub fn of(context: Context<'_>) -> Arc<MpiJobs> {
         let of_log = |log: &MpiLog| (log.source, add_up(context, log.source));
-        let all = context.cached(|cache| &cache.mpi_ranks, || context.trace.mpi.iter().map(of_log).collect());
-        Arc::clone(&all[&log.source])
+        context.cached(|cache| &cache.mpi_jobs, || MpiJobs(context.trace.mpi.iter().map(of_log).collect()))
+    }
+
+    pub fn ranks(&self, source: SourceId) -> Arc<[Rank]> {
+        Arc::clone(&self.0[&source])
+    }
+
+    pub fn all_ranks(&self) -> impl Iterator<Item = &Rank> {
+        self.0.values().flat_map(|ranks| ranks.iter())
     }
 
     /// Whether most of the ranks' work lies between their states, as it does if only the calls of MPI are logged.
-    pub fn work_is_unlogged(context: Context<'_>) -> bool {
-        let excess = |log| Rank::all_of(context, log).iter().map(|rank| rank.outside - rank.busy).sum::<i128>();
-        context.trace.mpi.iter().map(excess).sum::<i128>() > 0
+    pub fn work_is_unlogged(&self) -> bool {
+        self.all_ranks().map(|rank| rank.outside - rank.busy).sum::<i128>() > 0
     }
+}
 
+impl Rank {
     pub fn per_thread(&self, time: i128) -> Nanos {
         Nanos((time / self.threads.len() as i128) as i64)
     }

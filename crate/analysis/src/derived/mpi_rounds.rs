@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use tracedrop_trace::{Nanos, SourceId, Span, TimeRange, TrackId, for_each_in_batches};
 
-use super::Rank;
+use super::{MpiJobs, Rank};
 use crate::Context;
 use crate::producers::Role;
 use crate::stats::{Round, Turns};
@@ -46,10 +46,12 @@ fn common_counts(context: Context<'_>, workers: &[&Rank]) -> Option<Vec<usize>> 
 }
 
 impl MpiRounds {
-    pub fn of(context: Context<'_>, source: SourceId, ranks: &[Rank]) -> Option<Arc<MpiRounds>> {
+    pub fn of(context: Context<'_>, source: SourceId) -> Option<Arc<MpiRounds>> {
         let slots = || context.trace.mpi.iter().map(|log| (log.source, OnceLock::new())).collect();
         let slots = context.cached(|cache| &cache.mpi_rounds, slots);
-        slots[&source].get_or_init(|| MpiRounds::compute(context, ranks).map(Arc::new)).clone()
+        slots[&source]
+            .get_or_init(|| MpiRounds::compute(context, &MpiJobs::of(context).ranks(source)).map(Arc::new))
+            .clone()
     }
 
     /// The waits that all ranks make equally often are taken to be the same calls in the same order.

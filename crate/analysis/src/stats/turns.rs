@@ -3,6 +3,7 @@
 use tracedrop_trace::{Nanos, Ordered};
 
 use super::quantiles::middle;
+use super::ratio;
 
 /// A round with a greater part of all delay is a stall of its own.
 const MAX_PART: f64 = 1.0 / 3.0;
@@ -58,13 +59,13 @@ impl Turns {
     /// The worker that causes most of the delay, and its share of the delay.
     pub fn worst(&self) -> Option<(usize, f64)> {
         let worker = (0..self.delays.len()).rev().max_by_key(|&worker| self.delays[worker])?;
-        Some((worker, self.delays[worker].0 as f64 / self.delay().0.max(1) as f64))
+        Some((worker, ratio(self.delays[worker].0.into(), self.delay().0.into())))
     }
 
     /// The delay's share of `whole`, if the workers take turns and that share matters.
     pub fn costly_share(&self, whole: Nanos) -> Option<f64> {
         let (delay, steady) = (self.delay(), Round::of(&self.lateness)?.lead(|worker| self.lateness[worker]));
-        let share = delay.0 as f64 / whole.0.max(1) as f64;
+        let share = ratio(delay.0.into(), whole.0.into());
         let is_spread =
             self.longest.0 as f64 <= MAX_PART * delay.0 as f64 && delay.0 as f64 >= MIN_RATIO * steady.0 as f64;
         (is_spread && delay >= MIN_DELAY && share >= MIN_SHARE).then_some(share.min(1.0))

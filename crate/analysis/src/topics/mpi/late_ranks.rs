@@ -20,7 +20,7 @@ const MIN_WAITING_SHARE: f64 = 0.1;
 
 fn rounds(ranks: &Ranks<'_>) -> Option<Arc<MpiRounds>> {
     (!ranks.is_task_pool() && waiting_share(&ranks.workers()) >= MIN_WAITING_SHARE).then_some(())?;
-    MpiRounds::of(ranks.context, ranks.source, &ranks.all)
+    MpiRounds::of(ranks.context, ranks.source)
 }
 
 /// The state that the late ranks are in for at least half of the time in which the others wait.

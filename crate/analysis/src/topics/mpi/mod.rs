@@ -12,7 +12,7 @@ use tracedrop_report::{Block, Chart, Choice, Column, Control, Mark, Series, Tabl
 use tracedrop_trace::MpiLog;
 
 use crate::Context;
-use crate::derived::{Rank, for_each_stretch};
+use crate::derived::{MpiJobs, for_each_stretch};
 use crate::producers::Role;
 use crate::stats::{Buckets, Occupancy};
 use crate::topic::{SectionSpec, Topic};
@@ -81,11 +81,11 @@ fn ranks_of_chosen_log(context: Context<'_>) -> Ranks<'_> {
 
 /// The usual strip of busy threads would be empty for a log that has only the calls of MPI.
 fn overview(context: Context<'_>) -> Option<Chart> {
-    Rank::work_is_unlogged(context).then_some(())?;
+    let jobs = MpiJobs::of(context);
+    jobs.work_is_unlogged().then_some(())?;
     let (buckets, subjects) = (Buckets::new(context.range, context.intervals(2)), context.subjects());
     let mut waiting = Occupancy::new(buckets);
-    let jobs = context.trace.mpi.iter().map(|log| Rank::all_of(context, log)).collect::<Vec<_>>();
-    for &thread in jobs.iter().flat_map(|ranks| ranks.iter()).flat_map(|rank| &rank.threads) {
+    for &thread in jobs.all_ranks().flat_map(|rank| &rank.threads) {
         let is_wait = |group: usize| subjects.groups[group].role == Role::Wait;
         for_each_stretch(context, subjects, context.trace.track(thread), is_wait, |stretch| waiting.add(stretch));
     }

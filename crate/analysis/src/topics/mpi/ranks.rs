@@ -8,7 +8,7 @@ use tracedrop_trace::{MpiLog, Ordered, SourceId};
 
 use super::{RANK, SECTION};
 use crate::Context;
-use crate::derived::Rank;
+use crate::derived::{MpiJobs, Rank};
 use crate::producers::Role;
 
 pub const TABLE: &str = "mpi.ranks";
@@ -27,7 +27,7 @@ pub struct Ranks<'a> {
 
 impl<'a> Ranks<'a> {
     pub fn new(context: Context<'a>, log: &MpiLog) -> Ranks<'a> {
-        Ranks { context, source: log.source, all: Rank::all_of(context, log) }
+        Ranks { context, source: log.source, all: MpiJobs::of(context).ranks(log.source) }
     }
 
     pub fn state_name(&self, index: usize) -> &'a str {

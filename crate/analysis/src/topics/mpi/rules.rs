@@ -138,7 +138,7 @@ fn waiting(ranks: &Ranks<'_>) -> Option<Finding> {
     (workers.len() > 1 && share >= MIN_WAITING_SHARE).then(|| finding.with("share", share))
 }
 
-/// A sentence on a rank whose states cover under half of the range. Such a rank may work unseen.
+/// A sentence on a rank whose first and last states are under half of the range apart. Such a rank may work unseen.
 fn silent_rank(ranks: &Ranks<'_>) -> Option<String> {
     let is_silent = |rank: &&Rank| ranks.context.share((rank.active() + rank.per_thread(rank.waiting)).0) < 0.5;
     let silent = ranks.all.iter().find(is_silent).filter(|_| ranks.context.is_whole() && !ranks.is_task_pool())?;

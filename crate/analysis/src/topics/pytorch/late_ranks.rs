@@ -65,14 +65,12 @@ fn of_each_job(context: Context<'_>, check: fn(Context<'_>, &[&Run]) -> Option<F
     let runs = Run::all(context);
     let jobs = jobs(context, &runs);
     let findings = jobs.iter().zip(1..).filter_map(|(ranks, number): (_, usize)| {
-        let finding = check(context, ranks)?.with("job", number);
-        let file = &context.trace.sources[ranks[0].source.index()].name;
-        let which = if jobs.len() > 1 {
-            format!(" This is the job of {file}, one of {} jobs.", jobs.len())
-        } else {
-            String::new()
-        };
-        Some(Finding { text: finding.text.clone() + &which, ..finding })
+        let mut finding = check(context, ranks)?.with("job", number);
+        if jobs.len() > 1 {
+            let file = &context.trace.sources[ranks[0].source.index()].name;
+            finding.text += &format!(" This is the job of {file}, one of {} jobs.", jobs.len());
+        }
+        Some(finding)
     });
     findings.collect()
 }
@@ -138,6 +136,7 @@ struct Lockstep<'a> {
 
 impl<'a> Lockstep<'a> {
     fn of(context: Context<'_>, ranks: &[&'a Run]) -> Option<Lockstep<'a>> {
+        (ranks.len() > 1).then_some(())?;
         let firsts = ranks.iter().map(|run| first_number(context, run)).collect::<Option<Vec<_>>>();
         let firsts =
             firsts.or_else(|| ranks.iter().map(|run| run.steps.len()).all_equal().then(|| vec![0; ranks.len()]))?;

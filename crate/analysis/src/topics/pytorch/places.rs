@@ -5,7 +5,7 @@ use tracedrop_trace::{Nanos, SpanId};
 use crate::Context;
 use crate::derived::training::{Phase, Run, Segment, Step};
 use crate::producers::pytorch::Meaning;
-use crate::stats::Tally;
+use crate::stats::{Tally, ratio};
 use crate::wording::quoted;
 
 /// Of more segments, an even sample is examined.
@@ -86,7 +86,7 @@ fn coverage(context: Context<'_>, run: &Run, stretches: &Stretches<'_>) -> Optio
             }
         }
     }
-    let share = |covered: Nanos| covered.0 as f64 / total.max(1) as f64;
+    let share = |covered: Nanos| ratio(covered.0.into(), total.into());
     Some(labels.into_iter().map(|(covered, (_, span), _)| (share(covered), SpanId::new(span))).collect())
 }
 

@@ -13,15 +13,22 @@ fn job(work: &[f64], wait: &str, end: f64) -> Answer {
 
 /// `times` gives the start of a rank's work in a round, the start of its wait, and the end of that wait.
 fn job_in_rounds(ranks: usize, rounds: usize, wait: &str, times: impl Fn(usize, usize) -> [f64; 3]) -> Answer {
+    job_of_states(ranks, rounds, ["solve", wait], |rank, round| {
+        let [start, arrival, end] = times(rank, round);
+        [start, arrival, arrival, end]
+    })
+}
+
+/// `times` gives the start and the stop of both states, for a rank and a round.
+fn job_of_states(ranks: usize, rounds: usize, names: [&str; 2], times: impl Fn(usize, usize) -> [f64; 4]) -> Answer {
     let mut log = format!("CLOG-02.44\nis_big_endian = TRUE\nmax_comm_world_size = {ranks}\n");
     let head = |time: f64, rank: usize| format!("ts={time:.6} icomm=0 rank={rank} thd=0");
-    for (start, name) in [(600, "solve"), (602, wait)] {
+    for (start, name) in [600, 602].into_iter().zip(names) {
         let ids = format!("state={start} s_et={start} e_et={}", start + 1);
         log += &format!("{} type=sdef {ids} color=red name={name} fmt=\n", head(0.0, 0));
     }
     for (rank, round) in (0..ranks).flat_map(|rank| (0..rounds).map(move |round| (rank, round))) {
-        let [start, arrival, end] = times(rank, round);
-        for (time, event) in [(start, 600), (arrival, 601), (arrival, 602), (end, 603)] {
+        for (time, event) in times(rank, round).into_iter().zip(600..) {
             log += &format!("{} type=bare et={event}\n", head(time, rank));
         }
     }
@@ -90,17 +97,7 @@ fn an_idle_rank_and_a_silent_rank_are_no_balance() {
 
 #[test]
 fn work_between_the_calls_is_no_idle_time() {
-    let mut log = "CLOG-02.44\nis_big_endian = TRUE\nmax_comm_world_size = 2\n".to_owned();
-    for (start, name) in [(600, "MPI_Comm_rank"), (602, "MPI_Barrier")] {
-        let ids = format!("state={start} s_et={start} e_et={}", start + 1);
-        log += &format!("ts=0.000000 icomm=0 rank=0 thd=0 type=sdef {ids} color=red name={name} fmt=\n");
-    }
-    for rank in 0..2 {
-        for (time, event) in [(0.0, 600), (0.001, 601), (9.001, 602), (10.0, 603)] {
-            log += &format!("ts={time:.6} icomm=0 rank={rank} thd=0 type=bare et={event}\n");
-        }
-    }
-    let answer = open(log).answer();
+    let answer = job_of_states(2, 1, ["MPI_Comm_rank", "MPI_Barrier"], |_, _| [0.0, 0.001, 9.001, 10.0]);
     assert_eq!(answer.rules(), ["mpi.healthy"]);
     assert_eq!(answer.block("overview")["title"], "Waiting ranks");
     assert_eq!(answer.cells("summary.figures", "busy outside"), json!([[S / 500, 18 * S]]));

@@ -5,7 +5,7 @@ use tracedrop_report::{Finding, counted};
 use tracedrop_trace::{Label, TrackKind};
 
 use crate::Context;
-use crate::derived::{BusyTime, GroupStats, IDLE, Rank, Rows, SpanTableSpec, covered};
+use crate::derived::{BusyTime, GroupStats, IDLE, MpiJobs, Rows, SpanTableSpec, covered};
 use crate::grouping::{Group, WITHOUT_ARGUMENT};
 use crate::producers::{Role, SYSTEM_CALLS, node};
 use crate::rule::{Rule, Severity};
@@ -39,7 +39,7 @@ impl Work<'_> {
         if context.analyzer.has_only_gc_pauses() || Program::any(context).is_some_and(|it| can_judge(&it)) {
             return None;
         }
-        if Rank::work_is_unlogged(context) {
+        if MpiJobs::of(context).work_is_unlogged() {
             return None;
         }
         // Node's callbacks are async spans, so the spans of its threads are only a small part of its work.

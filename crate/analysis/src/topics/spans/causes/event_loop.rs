@@ -61,9 +61,9 @@ fn blocked(context: Context<'_>) -> Option<Finding> {
         false => 0.0,
     };
     // Each process or thread has a loop of its own.
-    let loops = program.all().iter().filter(|site| in_all_loops(site) >= MIN_DELAY).map(|site| site.threads).max()?;
-    let time =
-        |site: &Site| Some(in_all_loops(site) / loops.max(1) as f64).filter(|&it| it >= MIN_DELAY).unwrap_or(0.0);
+    let loops =
+        program.all().iter().filter(|site| in_all_loops(site) >= MIN_DELAY).map(|site| site.threads.max(1)).max()?;
+    let time = |site: &Site| Some(in_all_loops(site) / loops as f64).filter(|&it| it >= MIN_DELAY).unwrap_or(0.0);
     let all: f64 = program.all().iter().map(time).sum();
     let site = program.top(&time).filter(|_| program.share(all) >= MIN_BLOCKED_SHARE)?;
     let share = program.share(time(site)).min(1.0);
@@ -71,7 +71,7 @@ fn blocked(context: Context<'_>) -> Option<Finding> {
         "{} blocks the event loop for {} in {}, {} of {}. No other task can run meanwhile.",
         program.subject(site),
         lasting(time(site)),
-        calls(site.count / loops.max(1)),
+        calls(site.count / loops),
         percent(share),
         program.whole()
     );
